@@ -1,0 +1,85 @@
+"""Tests "this threshold misses the precision target" for every threshold at once.
+
+The chance of ever certifying one that misses it is at most ALPHA, whichever pairs were asked
+for and however often the result is read. docs/method.md has the argument.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.calibration.labels import Verdict
+from calib.calibration.sampling import Sample
+
+ALPHA = 0.05
+CONFIDENCE = 1 - ALPHA
+
+# The evidence is averaged over these guesses at the false matches, as shares of those allowed.
+ALTERNATIVES = np.array([0, 0.2, 0.4, 0.6, 0.8])
+
+
+@dataclass(frozen=True, eq=False)
+class Certificates:
+    """One entry for each band: the threshold at the band's top."""
+
+    pairs: NDArray[np.int64]  # matched
+    allowed: NDArray[np.int64]  # false matches that the target permits
+    tested: NDArray[np.int64]  # length of the answered run of lowest-ranked matches
+    tested_false: NDArray[np.int64]
+    level: NDArray[np.float64]  # the part of ALPHA that this test has
+    certified: NDArray[np.bool_]
+    refuted: NDArray[np.bool_]  # more false matches have been seen than are allowed
+
+
+def certify(sample: Sample, *, precision: float) -> Certificates:
+    pool = sample.pool
+    pairs = pool.sizes.cumsum()
+    allowed = np.floor((1 - precision) * pairs + 1e-9).astype(np.int64)
+    answers, same = sample.tally()
+    proven = same.cumsum() >= pairs - allowed
+    refuted = (answers - same).cumsum() > allowed
+
+    rows = sample.answered()
+    rows = rows[np.argsort(pool.rank[rows])]
+    reach = np.minimum.accumulate(sample.frontier()[1])
+    in_run = (pool.band[rows] <= np.arange(pairs.size)[:, None]) & (pool.rank[rows] < reach[:, None])
+    is_false = sample.verdicts[rows] != Verdict.SAME.value
+    evidence = np.zeros(pairs.size)
+    live = ~(refuted | proven)
+    evidence[live] = _peak_evidence(in_run[live], is_false, pairs[live], allowed[live])
+
+    # The fallback procedure: a test that succeeds hands its part of ALPHA to the next one up.
+    level = ALPHA * _shares(pool.sizes)
+    certified = proven.copy()
+    for band in range(pairs.size):
+        if band and certified[band - 1]:
+            level[band] += level[band - 1]
+        certified[band] |= evidence[band] * level[band] >= 1
+    tested, tested_false = in_run.sum(axis=1), (in_run & is_false).sum(axis=1)
+    return Certificates(pairs, allowed, tested, tested_false, level, certified, refuted)
+
+
+def _shares(sizes: NDArray[np.int64]) -> NDArray[np.float64]:
+    return np.ones(sizes.size) / max(sizes.size, 1)
+
+
+def _peak_evidence(
+    in_run: NDArray[np.bool_],
+    is_false: NDArray[np.bool_],
+    pairs: NDArray[np.int64],
+    allowed: NDArray[np.int64],
+) -> NDArray[np.float64]:
+    """The highest likelihood ratio along each run, against one false match too many."""
+    false, true = in_run & is_false, in_run & ~is_false
+    false_before, true_before = false.cumsum(axis=1) - false, true.cumsum(axis=1) - true
+    null = (allowed + 1)[:, None]
+    guess = np.floor(ALTERNATIVES[:, None, None] * allowed[:, None])
+    # Drawn without replacement, an answer's chance is in proportion to how many like it are left.
+    left_if_null = np.where(is_false, null - false_before, pairs[:, None] - null - true_before)
+    surplus = np.where(is_false, guess - null, null - guess)
+    ratio = np.where(in_run, np.maximum(1 + surplus / np.maximum(left_if_null, 1), 0), 1)
+    with np.errstate(divide="ignore"):
+        log_ratio = np.log(ratio).cumsum(axis=2)
+    peak: NDArray[np.float64] = np.exp(np.minimum(log_ratio, 50)).mean(axis=0).max(axis=1, initial=1)
+    return peak

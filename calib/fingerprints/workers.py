@@ -1,0 +1,109 @@
+"""A pool in which one task that hangs or crashes costs only its own result.
+
+The standard executors cannot kill a single task. loky starts the processes, because its workers
+never import the user's script, so that the script needs no `__main__` guard.
+"""
+
+import signal
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
+
+import loky
+from loky.backend import get_context
+
+from calib.errors import CalibError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+# Beyond this many readers a disk thrashes, and each may hold a large picture in memory.
+MAX_DEFAULT_WORKERS = 8
+_START_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Lost:
+    """Stands for the result of a task that never returned."""
+
+    reason: str
+
+
+def run_isolated(
+    function: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    *,
+    workers: int | None,
+    timeout: float,
+) -> Generator[tuple[Task, Result | Lost], None, None]:
+    """Yields each task with its result, as they finish. `timeout` is in seconds per task."""
+    size = min(workers or MAX_DEFAULT_WORKERS, loky.cpu_count())
+    waiting = deque(tasks)
+    pool: list[_Worker] = []
+    try:
+        while waiting or pool:
+            while len(pool) < min(size, len(waiting)):
+                pool.append(_Worker(function))
+            patience = min(worker.deadline for worker in pool) - time.monotonic()
+            wait([worker.pipe for worker in pool], max(patience, 0))
+            for worker in [worker for worker in pool if worker.needs_attention()]:
+                finished, result = worker.task, worker.receive(timeout)
+                if waiting and not isinstance(result, Lost):
+                    worker.send(waiting.popleft(), timeout)
+                else:
+                    worker.kill()
+                    pool.remove(worker)
+                if finished is not None:
+                    yield finished, result
+                elif isinstance(result, Lost):
+                    raise CalibError(
+                        "A worker process did not start. Check that the machine has free memory, "
+                        "and scan again with --workers 1; finished files are kept."
+                    )
+    finally:
+        for worker in pool:
+            worker.kill()
+
+
+class _Worker:
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        context = get_context("loky")
+        self.pipe, far_end = context.Pipe()
+        self._process = context.Process(target=_serve, args=(function, far_end), daemon=True)
+        self._process.start()
+        far_end.close()
+        self.task: Any = None
+        self.deadline = time.monotonic() + _START_SECONDS
+
+    def needs_attention(self) -> bool:
+        return bool(self.pipe.poll()) or time.monotonic() >= self.deadline
+
+    def send(self, task: object, timeout: float) -> None:
+        self.task, self.deadline = task, time.monotonic() + timeout
+        with suppress(OSError):  # a dead worker shows at the next receive
+            self.pipe.send(task)
+
+    def receive(self, timeout: float) -> Any:
+        if not self.pipe.poll():
+            return Lost(f"not decoded within {timeout:g} seconds")
+        try:
+            return self.pipe.recv()
+        except (EOFError, OSError):
+            return Lost("the decoder crashed")
+
+    def kill(self) -> None:
+        self._process.terminate()
+        self._process.join(timeout=5)
+        self.pipe.close()
+
+
+def _serve(function: Callable[[Any], Any], pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    with suppress(EOFError, ConnectionError):  # the parent has gone
+        pipe.send(None)  # ready: start-up does not count toward a task's time
+        while True:
+            pipe.send(function(pipe.recv()))

@@ -1,0 +1,133 @@
+"""Decodes still pictures, either as a person sees them or as they are stored."""
+
+import io
+import stat
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
+
+from calib.errors import UnreadableFile
+
+pillow_heif.register_heif_opener()
+
+MAX_JPEG_PIXELS = 300_000_000
+# Decoding a JPEG down to this size moves a hash by 0.2 bits on average; down to 32, by 1.5.
+HASHING_SIDE = 256
+
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
+# In the other formats, extra frames are pages, depth maps or previews.
+_ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")
+_FLAT_DEVIATION = 2.0
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[BinaryIO]:
+    """Opens a media file. Whatever goes wrong inside the block becomes `UnreadableFile`."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):  # opening a pipe would hang
+            raise UnreadableFile(str(path), "not a regular file")
+        if not status.st_size:
+            raise UnreadableFile(str(path), "the file is empty")
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            yield file
+    except UnreadableFile:
+        raise
+    except UnidentifiedImageError as error:
+        raise UnreadableFile(str(path), "not a picture in a supported format") from error
+    except Exception as error:  # decoders raise anything from SyntaxError to MemoryError
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise UnreadableFile(str(path), " ".join(cause.split()).rstrip(".")) from error
+
+
+def as_stored(file: BinaryIO) -> Image.Image:
+    """The picture at full size, with no orientation and no backdrop."""
+    if file.read(3) == b"\xff\xd8\xff":
+        file.seek(0)
+        # Image.open refuses 200-megapixel phone photos, which are cheap to decode reduced.
+        jpeg = JpegImagePlugin.JpegImageFile(file)
+        if jpeg.width * jpeg.height > MAX_JPEG_PIXELS:
+            raise UnreadableFile(file.name, f"more than {MAX_JPEG_PIXELS:,} pixels")
+        return jpeg
+    file.seek(0)
+    image = Image.open(file, formats=_FORMATS)
+    if image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False):
+        raise UnreadableFile(file.name, "animations are not supported", kind="video")
+    return image
+
+
+def as_seen(file: BinaryIO, *, side: int = HASHING_SIDE) -> Image.Image:
+    """The picture upright and opaque, in mode L or RGB, decoded no larger than `side` needs."""
+    image = as_stored(file)
+    image.draft(None, (side, side))
+    image.load()
+    turn = _turn(image)
+    image = _opaque(image)
+    return image if turn is None else image.transpose(turn)
+
+
+def is_flat(image: Image.Image) -> bool:
+    """Whether the picture has too little structure for its hash to mean anything."""
+    small = image.convert("L").resize((32, 32), Image.Resampling.BOX)
+    return float(np.asarray(small).std()) < _FLAT_DEVIATION
+
+
+def preview(path: Path, *, side: int) -> bytes:
+    """A JPEG of the picture as a person sees it, at most `side` pixels each way."""
+    with reading(path) as file:
+        image = as_seen(file, side=side)
+        image.thumbnail((side, side))
+        encoded = io.BytesIO()
+        image.save(encoded, "JPEG", quality=90)
+    return encoded.getvalue()
+
+
+def _turn(image: Image.Image) -> Image.Transpose | None:
+    try:
+        return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # sloppy EXIF is common, and the pixels are fine
+        return None
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        return _stretched(image)
+    if image.mode == "LAB":
+        return image.getchannel("L")
+    if image.has_transparency_data:
+        on_white = _over(image, "white")
+        # A white logo on a transparent ground vanishes on white.
+        return _over(image, "black") if is_flat(on_white) else on_white
+    if image.mode in ("L", "RGB"):
+        return image
+    return image.convert("L" if image.mode == "1" else "RGB")
+
+
+def _over(image: Image.Image, colour: str) -> Image.Image:
+    layer = image.convert("RGBA")
+    backdrop = Image.new("RGB", image.size, colour)
+    backdrop.paste(layer, mask=layer)
+    return backdrop
+
+
+def _stretched(image: Image.Image) -> Image.Image:
+    """Deep grey to 8 bits. The file does not say which part of its range it uses."""
+    values = np.nan_to_num(np.array(image, dtype=np.float32), copy=False, posinf=0, neginf=0)
+    values -= values.min()
+    values *= 255 / (values.max() or 1)
+    return Image.fromarray(values.round(out=values).astype(np.uint8))

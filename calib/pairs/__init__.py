@@ -1,0 +1,1 @@
+"""Bits to distances. Sees arrays, never files, SQL or a screen."""

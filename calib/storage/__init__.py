@@ -1,0 +1,1 @@
+"""The store, the places where things go, and the tables that users bring."""

@@ -1,0 +1,1 @@
+"""Widgets and pages. They are given results and callbacks, never the Library."""
