@@ -1,5 +1,7 @@
 """The error family. Each message says what happened and what to do next."""
 
+import warnings
+
 
 class CalibError(Exception):
     """A problem that the user can put right."""
@@ -42,3 +44,7 @@ class StoreError(CalibError):
 
 class CalibWarning(UserWarning):
     """The work was done, with something that the user should know."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, CalibWarning, stacklevel=3)

@@ -30,6 +30,7 @@ class Certificates:
     level: NDArray[np.float64]  # the part of ALPHA that this test has
     certified: NDArray[np.bool_]
     refuted: NDArray[np.bool_]  # more false matches have been seen than are allowed
+    best: int | None  # the certified band to recommend
 
 
 def certify(sample: Sample, *, precision: float) -> Certificates:
@@ -43,7 +44,9 @@ def certify(sample: Sample, *, precision: float) -> Certificates:
     rows = sample.answered()
     rows = rows[np.argsort(pool.rank[rows])]
     reach = np.minimum.accumulate(sample.frontier()[1])
-    in_run = (pool.band[rows] <= np.arange(pairs.size)[:, None]) & (pool.rank[rows] < reach[:, None])
+    in_run = (pool.band[rows] <= np.arange(pairs.size)[:, None]) & (
+        pool.rank[rows] < reach[:, None]
+    )
     is_false = sample.verdicts[rows] != Verdict.SAME.value
     evidence = np.zeros(pairs.size)
     live = ~(refuted | proven)
@@ -57,11 +60,19 @@ def certify(sample: Sample, *, precision: float) -> Certificates:
             level[band] += level[band - 1]
         certified[band] |= evidence[band] * level[band] >= 1
     tested, tested_false = in_run.sum(axis=1), (in_run & is_false).sum(axis=1)
-    return Certificates(pairs, allowed, tested, tested_false, level, certified, refuted)
+    best = None
+    for band in np.flatnonzero(certified).tolist():
+        # A higher threshold is better only if it was seen to find more duplicates.
+        if best is None or same[best + 1 : band + 1].any():
+            best = band
+    return Certificates(pairs, allowed, tested, tested_false, level, certified, refuted, best)
 
 
 def _shares(sizes: NDArray[np.int64]) -> NDArray[np.float64]:
-    return np.ones(sizes.size) / max(sizes.size, 1)
+    """How ALPHA is first divided: most goes where the histogram is flat, as between its humps."""
+    weights = np.clip((sizes.cumsum() - sizes) / sizes, 0.25, 4)
+    shares: NDArray[np.float64] = weights / weights.sum()
+    return shares
 
 
 def _peak_evidence(
@@ -81,5 +92,7 @@ def _peak_evidence(
     ratio = np.where(in_run, np.maximum(1 + surplus / np.maximum(left_if_null, 1), 0), 1)
     with np.errstate(divide="ignore"):
         log_ratio = np.log(ratio).cumsum(axis=2)
-    peak: NDArray[np.float64] = np.exp(np.minimum(log_ratio, 50)).mean(axis=0).max(axis=1, initial=1)
+    peak: NDArray[np.float64] = (
+        np.exp(np.minimum(log_ratio, 50)).mean(axis=0).max(axis=1, initial=1)
+    )
     return peak

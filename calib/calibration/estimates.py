@@ -43,6 +43,13 @@ class Curve:
     precision: Estimate
     recall: Estimate
 
+    def columns(self) -> dict[str, Rates]:
+        return self.precision.columns("precision") | self.recall.columns("recall")
+
+    def at(self, th: int) -> dict[str, float]:
+        rates = {name: float(column[th]) for name, column in self.columns().items()}
+        return {"pairs": int(self.pairs[th])} | rates
+
 
 class _Count(NamedTuple):
     """Duplicates among some pairs: an estimate, and draws that lean low and high."""
@@ -58,8 +65,9 @@ def estimate(
     *,
     counts: NDArray[np.int64] | None = None,
     without: NDArray[np.bool_] | None = None,
+    only: int | None = None,
 ) -> Curve:
-    """The curve out to the pool's radius.
+    """The curve out to the pool's radius, or at the one threshold `only`.
 
     To leave some items out, mark them in `without` and give the histogram of the rest as `counts`.
     """
@@ -92,8 +100,8 @@ def estimate(
 
     pairs = counts.cumsum()
     rates = np.full((2, 3, counts.size), np.nan)
-    for th in range(counts.size):
-        if th and not counts[th]:
+    for th in range(counts.size) if only is None else [only]:
+        if only is None and th and not counts[th]:
             rates[:, :, th] = rates[:, :, th - 1]
             continue
         # "Unsure" always counts against: it is a false match inside, and a miss outside.
@@ -160,12 +168,3 @@ def _recall(found: _Count, missed: _Count) -> tuple[float, float, float]:
 def _with_interval(value: float, lows: Rates, highs: Rates) -> tuple[float, float, float]:
     low, high = np.quantile(lows, 0.025), np.quantile(highs, 0.975)
     return value, float(np.fmin(low, value)), float(np.fmax(high, value))
-
-
-def forecast(precision: Estimate, *, growth: float) -> Estimate:
-    """Precision in a library `growth` times the size: false pairs grow with N², true ones with N."""
-
-    def grown(rate: Rates) -> Rates:
-        return rate / (rate + growth * (1 - rate))
-
-    return Estimate(grown(precision.value), grown(precision.low), grown(precision.high))

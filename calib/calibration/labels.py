@@ -1,6 +1,12 @@
 """What a person can answer, and how each answer counts."""
 
+from collections import Counter
+from collections.abc import Iterable
 from enum import IntEnum, StrEnum
+from typing import NamedTuple
+
+# Labels belong to contents: two content ids, the lower first.
+Pair = tuple[bytes, bytes]
 
 
 class Label(StrEnum):
@@ -19,6 +25,11 @@ class Source(StrEnum):
     IMPORT = "imported"
 
 
+class Answer(NamedTuple):
+    label: Label
+    source: Source
+
+
 class Verdict(IntEnum):
     """A pair's part in the sample. From SAME up, it has been answered."""
 
@@ -29,9 +40,19 @@ class Verdict(IntEnum):
     UNSURE = 4
 
 
-def verdict_of(label: Label | None, *, similar_is_same: bool) -> Verdict:
-    if label is None:
+def verdict_of(answer: Answer | None, *, similar_is_same: bool) -> Verdict:
+    if answer is None:
         return Verdict.OPEN
-    if label is Label.SIMILAR:
+    if answer.label is Label.SIMILAR:
         return Verdict.SAME if similar_is_same else Verdict.DIFFERENT
-    return Verdict[label.name]
+    return Verdict[answer.label.name]
+
+
+def pair_of(first: bytes, second: bytes) -> Pair:
+    return (first, second) if first <= second else (second, first)
+
+
+def describe_sources(answers: Iterable[Answer]) -> str:
+    """Such as "120 answered by hand, 8 imported"."""
+    tally = Counter(answer.source for answer in answers)
+    return ", ".join(f"{count:,} {source}" for source, count in tally.most_common())

@@ -1,6 +1,7 @@
 """Chooses the next pair to ask about. A poor choice wastes labels; it cannot void a certificate."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +12,16 @@ from calib.calibration.certify import ALTERNATIVES, Certificates, certify
 from calib.calibration.sampling import FEW_PAIRS, Sample
 from calib.calibration.targets import Target
 
-# Labels that each band gets before any threshold is pursued, and before labelling may end.
-_FIRST_LOOK = 3
-_CURVE_FLOOR = 10
+# Labels that each band gets before any threshold is pursued.
+FIRST_LOOK = 3
+# Labels spread evenly over the bands before labelling may end, so that the whole curve is drawn.
+_CURVE_FLOOR = 100
 # Targets that are read off the curve cannot be certain, so they end at this many labels.
 _CURVE_LABELS = 200
 # A first certificate is worth this many more labels...
 _PATIENCE = 600
 # ...and a better one this many for each 1% more duplicates that it would find.
-_LABELS_PER_PERCENT = 15
+_LABELS_PER_PERCENT = 25
 _STEPS = np.geomspace(0.001, 1, 60)
 
 
@@ -28,17 +30,10 @@ class Plan:
     """`row` is the pool row to ask about next, or None when there is none worth asking."""
 
     row: int | None
-    certified: int | None = None  # the highest certified th
+    certified: int | None = None  # the th that would be recommended now
     aim: int | None = None  # the th being pursued
     remaining: int = 0  # a guess at the labels still needed
-
-
-@dataclass(frozen=True, eq=False)
-class Prospects:
-    """For each band's threshold: duplicates it would find, and labels it would take (or inf)."""
-
-    duplicates: NDArray[np.float64]
-    cost: NDArray[np.float64]
+    exploring: bool = False  # some band has not had its first look
 
 
 def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
@@ -50,24 +45,15 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     cost = 0
     if target.kind == "precision" and pool.tops.size:
         certificates = certify(sample, precision=target.value)
-        best = highest_certified(certificates)
-        outlook = prospects(sample, certificates)
-        aim = choose_aim(outlook, best, patient=keep_going)
-        if aim is not None:
-            cost = int(outlook.cost[aim])
+        best = certificates.best
+        aim, cost = _choose_aim(sample, certificates, patient=keep_going)
     elif target.kind != "precision":
         cost = max(min(_CURVE_LABELS, int(pool.sizes.sum())) - int(answers.sum()), 0)
 
-    wanted = np.minimum(pool.sizes, _CURVE_FLOOR)
-    counted = pool.sizes.cumsum() <= FEW_PAIRS
-    if not counted.all():
-        counted &= best is not None and counted[best]
-        counted[(best or 0) + 1 :] = False
-    wanted[counted] = pool.sizes[counted]
-    owed = np.where(rows >= 0, np.maximum(wanted - answers, 0), 0)
+    owed = np.where(rows >= 0, np.maximum(_minimum_labels(pool.sizes, best) - answers, 0), 0)
 
     unanswered = sample.open()
-    unseen = (rows >= 0) & (answers < _FIRST_LOOK)
+    unseen = (rows >= 0) & (answers < FIRST_LOOK)
     if unanswered.size:
         row = int(unanswered[np.argmin(pool.rank[unanswered])])
     elif unseen.any():
@@ -86,16 +72,25 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
         None if best is None else int(pool.tops[best]),
         None if aim is None else int(pool.tops[aim]),
         int(max(cost, beyond) if aim is None else cost + beyond),
+        bool(unseen.any()),
     )
 
 
-def highest_certified(certificates: Certificates) -> int | None:
-    bands = np.flatnonzero(certificates.certified)
-    return int(bands[-1]) if bands.size else None
+def _minimum_labels(sizes: NDArray[np.int64], best: int | None) -> NDArray[np.int64]:
+    """Enough in every band to draw the curve; all of them where that makes the answer exact."""
+    if sizes.sum() <= FEW_PAIRS:
+        return sizes
+    wanted = np.minimum(sizes, min(_CURVE_FLOOR // sizes.size, 10))
+    if best is not None and sizes[: best + 1].sum() <= FEW_PAIRS:
+        wanted[: best + 1] = sizes[: best + 1]
+    return wanted
 
 
-def prospects(sample: Sample, certificates: Certificates) -> Prospects:
-    pool = sample.pool
+def _choose_aim(
+    sample: Sample, certificates: Certificates, *, patient: bool
+) -> tuple[int | None, int]:
+    """The band whose threshold promises the most new duplicates for its labels, and their number."""
+    pool, best = sample.pool, certificates.best
     answers, same = sample.tally()
     false, left = answers - same, pool.sizes - answers
     # A band with few answers leans on its neighbours, as if false matches rose with distance.
@@ -103,24 +98,26 @@ def prospects(sample: Sample, certificates: Certificates) -> Prospects:
     rate = (false + 2 * trend) / (answers + 2)
     expected_false = (false + left * rate).cumsum()
     doubt = np.sqrt((left * pool.sizes * rate * (1 - rate) / (answers + 3)).cumsum())
-    # Some optimism, so that one unlucky answer does not end the pursuit of a good threshold.
-    hoped_false = np.maximum(expected_false - 0.5 * doubt, false.cumsum())
-    cost = _labels_to_certify(sample, certificates, hoped_false)
-    cost[(hoped_false > certificates.allowed) | certificates.certified] = np.inf
-    return Prospects(certificates.pairs - expected_false, cost)
+    duplicates = certificates.pairs - expected_false
+    gain = duplicates - (0 if best is None else duplicates[best])
+    patience = np.full(gain.size, np.inf if patient else _PATIENCE)
+    if best is not None and not patient:
+        patience = np.minimum(patience, _LABELS_PER_PERCENT * 100 * gain / duplicates[best])
 
-
-def choose_aim(outlook: Prospects, best: int | None, *, patient: bool) -> int | None:
-    """The band whose threshold promises the most new duplicates for its labels."""
-    gain = outlook.duplicates - (0 if best is None else outlook.duplicates[best])
-    worth = np.isfinite(outlook.cost) & (gain > 0)
-    if not patient:
-        worth &= outlook.cost <= _PATIENCE
-        if best is not None:
-            worth &= outlook.cost <= _LABELS_PER_PERCENT * 100 * gain / outlook.duplicates[best]
-    # The fixed charge stops a climb by many small steps, whose labels the last step cannot use.
-    value = np.where(worth, gain / (outlook.cost + FEW_PAIRS), -1)
-    return int(value.argmax()) if worth.any() else None
+    # Some optimism, in standard deviations, keeps one unlucky answer from ending a good pursuit.
+    # Giving up with no certificate at all takes stronger evidence.
+    for optimism in (0.5, 2) if best is None else (0.5,):
+        hoped_false = np.maximum(expected_false - optimism * doubt, false.cumsum())
+        worth = (hoped_false <= certificates.allowed) & ~certificates.certified & (gain > 0)
+        if not worth.any():
+            continue
+        cost = _labels_to_certify(sample, certificates, hoped_false)
+        worth &= np.isfinite(cost) & (cost <= patience)
+        if worth.any():
+            # The fixed charge stops a climb by small steps, whose labels the last cannot use.
+            aim = int(np.argmax(np.where(worth, gain / (cost + FEW_PAIRS), -1)))
+            return aim, int(cost[aim])
+    return None, 0
 
 
 def _labels_to_certify(
@@ -136,7 +133,7 @@ def _labels_to_certify(
         (length - tested) / np.maximum(pairs - tested, 1)
     )
 
-    def log_chance(total_false: NDArray[np.float64]) -> NDArray[np.float64]:
+    def log_chance(total_false: NDArray[Any]) -> Any:
         false_left, true_left = total_false - false, pairs - total_false - (length - false)
         ways = gammaln(total_false + 1) + gammaln(pairs - total_false + 1)
         ways = ways - gammaln(np.maximum(false_left + 1, 0)) - gammaln(np.maximum(true_left + 1, 0))
@@ -158,5 +155,7 @@ def _curve_gain(
 ) -> NDArray[np.float64]:
     """How much one more answer in each band would steady the precision at its threshold."""
     rate = (same + 1) / (answers + 2)
-    gain: NDArray[np.float64] = (sizes / sizes.cumsum()) ** 2 * rate * (1 - rate) / (answers + 1) ** 2
+    gain: NDArray[np.float64] = (
+        (sizes / sizes.cumsum()) ** 2 * rate * (1 - rate) / (answers + 1) ** 2
+    )
     return gain

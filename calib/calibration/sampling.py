@@ -26,8 +26,9 @@ def choose_radius(counts: NDArray[np.int64], *, items: int) -> int:
     A quarter of the bits, and up to three eighths while there are fewer pairs than pictures.
     """
     bits = counts.size - 1
-    sparse = int(np.sum(counts.cumsum() <= max(items, FEW_PAIRS))) - 1
-    return max(round(bits / 4), min(sparse, round(3 * bits / 8)))
+    reach = counts[: round(3 * bits / 8) + 1]
+    sparse = np.flatnonzero((reach > 0) & (reach.cumsum() <= max(items, FEW_PAIRS)))
+    return int(sparse.max(initial=round(bits / 4)))
 
 
 def item_keys(contents: Sequence[bytes], *, seed: int) -> NDArray[np.uint64]:
@@ -44,7 +45,8 @@ def ranks(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> NDArray[np.f
     mixed = first + second  # then the SplitMix64 finaliser
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
+    mixed = (mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11)
+    return np.ldexp(mixed.astype(np.float64), -53)
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,6 +30,10 @@ class Recipe:
     def hex_digits(self) -> int:
         return -(-self.bits // 4)
 
+    def could_make(self, value: bytes) -> bool:
+        # Each half of a phash fills four bytes, but the second half has only 31 bits.
+        return self.name != "phash" or value[4] < 0x80
+
     def check_th(self, th: int) -> None:
         if not 0 <= th <= self.bits:
             raise BadInput(
@@ -118,5 +122,5 @@ def fingerprint(path: str | os.PathLike[str], *, recipe: str = DEFAULT_RECIPE) -
             image = images.as_seen(file)
             bits = None if images.is_flat(image) else chosen.compute(image)
         file.seek(0)
-        content = hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]
+        content = hashlib.file_digest(file, "sha256").digest()
     return Fingerprint(chosen.name, content, bits)

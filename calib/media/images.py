@@ -36,7 +36,7 @@ _UPRIGHT = {
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[BinaryIO]:
+def reading(path: Path) -> Iterator[io.BufferedReader]:
     """Opens a media file. Whatever goes wrong inside the block becomes `UnreadableFile`."""
     try:
         status = path.stat()

@@ -58,6 +58,11 @@ def walk(root: Path) -> Iterator[Found]:
                 yield _describe(entry, prefix + entry.name, suffix)
 
 
+def printable(text: str) -> str:
+    """Spells out control characters and bytes that are not UTF-8, which file names may hold."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
 def _describe(entry: os.DirEntry[str], path: str, suffix: str) -> Found:
     if suffix in VIDEO_SUFFIXES:
         return Found(path, "video", reason="videos are not supported")

@@ -1,0 +1,43 @@
+"""Everything that is known about each threshold."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.calibration.estimates import Curve, estimate
+from calib.calibration.sampling import Sample
+from calib.calibration.survey import Survey
+
+
+@dataclass(frozen=True, eq=False)
+class WithoutGroup:
+    """One threshold's figures after leaving out the group that supplies `share` of its matches."""
+
+    files: int
+    share: float
+    rates: Curve
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """How the matches spread over the library's files. Index and key are `th`."""
+
+    files_flagged: NDArray[np.int64]
+    largest_group: NDArray[np.int64]
+    without_group: dict[int, WithoutGroup] = field(default_factory=dict)
+
+
+def measure_spread(sample: Sample, survey: Survey, *, flat_copies: list[int]) -> Spread:
+    """`flat_copies` are the sizes of the sets of identical flat files, which match at any `th`."""
+    chains = survey.chains
+    without = {
+        th: WithoutGroup(
+            int(survey.files[group.members].sum()),
+            group.share,
+            estimate(sample, counts=group.counts_without, without=group.members, only=th),
+        )
+        for th, group in chains.dominant.items()
+    }
+    largest = np.maximum(chains.largest, max(flat_copies, default=0))
+    return Spread(chains.flagged + sum(flat_copies), largest, without)

@@ -1,0 +1,43 @@
+"""The `calib` command: parse, call, print."""
+
+import sys
+import warnings
+
+import typer
+
+from calib.cli import deciding, files, labelling, output, starting
+from calib.errors import CalibError, CalibWarning
+
+app = typer.Typer(
+    help="Find the right perceptual-hash threshold for a photo library, and how sure you can be.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+app.command()(starting.demo)
+app.command()(starting.lab)
+app.command()(files.scan)
+app.command("import")(files.import_hashes)
+app.command()(files.files)
+app.command()(files.histogram)
+app.command()(labelling.label)
+app.add_typer(labelling.labels, name="labels")
+app.command()(deciding.tune)
+app.command()(deciding.export)
+app.command()(deciding.report)
+app.command()(deciding.pairs)
+
+
+def main() -> None:
+    with warnings.catch_warnings(action="always", category=CalibWarning):
+        warnings.showwarning = lambda message, *_details, **_more: output.note(f"Note: {message}")
+        try:
+            app(prog_name="calib")
+        except CalibError as error:
+            output.note(str(error))
+            sys.exit(2)
+        except OSError as error:
+            output.note(f"{error}. Check the path, its permissions and the free space.")
+            sys.exit(2)

@@ -1,0 +1,107 @@
+"""Commands that choose a threshold and put it to use."""
+
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import calib
+from calib.cli import options, output
+
+_TUNING_FIELDS = (
+    *("th", "cutoff", "certified", "exact", "labels", "radius"),
+    *("summary", "advice", "recipe", "scope"),
+)
+
+
+def tune(
+    precision: options.Precision = None,
+    preset: options.Preset = None,
+    recall: options.Recall = None,
+    f_beta: options.FBeta = None,
+    knee: options.Knee = False,
+    similar_is_same: options.SimilarIsSame = False,
+    labelled: options.Labelled = False,
+    library: options.LibraryName = None,
+    as_json: options.Json = False,
+    as_csv: options.Csv = False,
+) -> None:
+    """Show precision and recall at every threshold, and recommend one."""
+    target = options.target_of(precision, preset, recall, f_beta, knee, similar_is_same)
+    tuning = options.open_library(library).tune(labelled=labelled, **target)
+    if as_csv:
+        output.table(tuning.curve, as_json=as_json, as_csv=True)
+        output.note(f"{tuning.summary} {tuning.basis}")
+        return
+    document = {name: getattr(tuning, name) for name in _TUNING_FIELDS}
+    document |= {"target": tuning.target, "label_sources": tuning.provenance}
+    for name in ("curve", "customary", "forecast"):
+        document[name] = output.records(getattr(tuning, name))
+    output.result(document, *_describe(tuning), as_json=as_json)
+
+
+def export(
+    th: options.Th = None,
+    precision: options.Precision = None,
+    preset: options.Preset = None,
+    recall: options.Recall = None,
+    f_beta: options.FBeta = None,
+    knee: options.Knee = False,
+    similar_is_same: options.SimilarIsSame = False,
+    labelled: options.Labelled = False,
+    library: options.LibraryName = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write the threshold, its recipe and its evidence to reports/NAME/config.toml."""
+    target = options.target_of(precision, preset, recall, f_beta, knee, similar_is_same)
+    path = options.open_library(library).export(th=th, labelled=labelled, **target)
+    config = calib.load_config(path)
+    standing = "certified" if config.certified else "not certified"
+    output.result(
+        {"config": path, "recipe": config.recipe, "th": config.th, "certified": config.certified},
+        f"Wrote {path}: {config.recipe}, th={config.th}, {standing}.",
+        as_json=as_json,
+    )
+
+
+def report(
+    precision: options.Precision = None,
+    preset: options.Preset = None,
+    recall: options.Recall = None,
+    f_beta: options.FBeta = None,
+    knee: options.Knee = False,
+    similar_is_same: options.SimilarIsSame = False,
+    labelled: options.Labelled = False,
+    library: options.LibraryName = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write one self-contained page to reports/NAME/report.html."""
+    target = options.target_of(precision, preset, recall, f_beta, knee, similar_is_same)
+    path = options.open_library(library).report(labelled=labelled, **target)
+    output.result({"report": path}, f"Wrote {path}", as_json=as_json)
+
+
+def pairs(
+    th: options.Th = None,
+    config: Annotated[Path | None, typer.Option(help="Default: the exported config.")] = None,
+    library: options.LibraryName = None,
+    as_json: options.Json = False,
+    as_csv: options.Csv = False,
+) -> None:
+    """List every matching pair, exact copies too."""
+    matches = options.open_library(library).pairs(th=th, config=config)
+    output.table(matches, as_json=as_json, as_csv=as_csv)
+    output.note(f"Matching pairs: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
+
+
+def _describe(tuning: "calib.Tuning") -> Iterator[str]:
+    for table in tuning.tables():
+        rows = [[f"{'* ' * table.is_chosen(row)}{row[0]}", *row[1:]] for row in table.rows]
+        yield table.title
+        yield from output.aligned([table.columns, *rows], ">")
+        yield from textwrap.wrap(table.note, 100)
+        yield ""
+    # The verdict comes last, where the eye lands in a terminal.
+    yield from (tuning.basis, tuning.summary, tuning.advice)

@@ -1,0 +1,94 @@
+"""Commands that make a library and look at it."""
+
+import math
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import calib
+from calib.cli import options, output
+
+_SKIPPED_SHOWN = 10
+
+
+def scan(
+    folder: Path,
+    recipe: Annotated[
+        str | None,
+        typer.Option(
+            help="phash (a new library's), dhash, dhash-12, dhash-16, ahash, plain:dhash."
+        ),
+    ] = None,
+    workers: Annotated[int | None, typer.Option(help="Default: one per core, up to 8.")] = None,
+    timeout: Annotated[float, typer.Option(help="Seconds allowed for each file.")] = 60,
+    library: options.LibraryName = None,
+    as_json: options.Json = False,
+) -> None:
+    """Fingerprint what is new or changed in a folder."""
+    store = options.store_of(library)
+    lib = calib.scan(folder, recipe=recipe, store=store, workers=workers, timeout=timeout)
+    assert lib.last_scan is not None
+    counts = asdict(lib.last_scan)
+    if skipped := counts["skipped"]:
+        for file in lib.files().query("status == 'skipped'").head(_SKIPPED_SHOWN).itertuples():
+            output.note(f"Skipped {file.path}: {file.reason}")
+        if skipped > _SKIPPED_SHOWN:
+            output.note(f"`calib files` lists {skipped - _SKIPPED_SHOWN:,} more skipped files.")
+    if (counts["hashed"] or counts["removed"]) and (lib.reports / "config.toml").exists():
+        output.note(
+            f"The config in {lib.reports} is from before this change: tune and export again."
+        )
+    output.result(
+        counts | {"library": lib.name, "recipe": lib.recipe, "summary": lib.summary},
+        ", ".join(f"{count:,} {name}" for name, count in counts.items()) + ".",
+        lib.summary,
+        as_json=as_json,
+    )
+
+
+def import_hashes(
+    file: Path,
+    recipe: Annotated[
+        str | None, typer.Option(help="The calib recipe that made them, if any.")
+    ] = None,
+    root: Annotated[
+        Path | None, typer.Option(help="The pictures' folder. Default: the table's.")
+    ] = None,
+    library: options.LibraryName = None,
+    as_json: options.Json = False,
+) -> None:
+    """Make a library from a path,hash table."""
+    lib = calib.from_hashes(file, recipe=recipe, store=options.store_of(library), root=root)
+    imported = int(lib.files()["hash"].notna().sum())
+    document = {"imported": imported, "library": lib.name, "recipe": lib.recipe}
+    output.result(document, lib.summary, as_json=as_json)
+
+
+def files(
+    library: options.LibraryName = None, as_json: options.Json = False, as_csv: options.Csv = False
+) -> None:
+    """List the files, with their hashes or the reason they have none."""
+    output.table(options.open_library(library).files(), as_json=as_json, as_csv=as_csv)
+
+
+def histogram(
+    library: options.LibraryName = None, as_json: options.Json = False, as_csv: options.Csv = False
+) -> None:
+    """Count the pairs at each distance."""
+    result = options.open_library(library).histogram()
+    if as_csv:
+        output.table(result.to_frame(), as_json=as_json, as_csv=True)
+        return
+    counts = result.counts.tolist()
+    occupied = [(distance, count) for distance, count in enumerate(counts) if count]
+    numbers = output.aligned([("Bits", "Pairs"), *((str(d), f"{n:,}") for d, n in occupied)], ">")
+    bars = ["(log scale)"] + [
+        "#" * (1 + round(6 * math.log10(count))) + "  <- valley" * (distance == result.valley)
+        for distance, count in occupied
+    ]
+    document = {"recipe": result.recipe, "counts": counts, "valley": result.valley}
+    document |= {"same": result.same.tolist(), "different": result.different.tolist()}
+    lines = map("  ".join, zip(numbers, bars, strict=True))
+    output.result(document, *lines, "", result.summary, as_json=as_json)

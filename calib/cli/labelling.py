@@ -1,0 +1,81 @@
+"""Commands that make, check and move labels."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from calib.cli import options, output
+
+labels = typer.Typer(help="Export, import and check labels.", no_args_is_help=True)
+
+
+def label(
+    truth: Annotated[Path | None, typer.Option(help="Answer from this path,group table.")] = None,
+    budget: Annotated[
+        int | None, typer.Option(min=0, help="New questions at most. Default with --truth: 200.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Fixed by the first labels. Default: 0.")] = None,
+    keep_going: Annotated[
+        bool, typer.Option("--keep-going", help="Ask on after the answer is settled.")
+    ] = False,
+    precision: options.Precision = None,
+    preset: options.Preset = None,
+    recall: options.Recall = None,
+    f_beta: options.FBeta = None,
+    knee: options.Knee = False,
+    similar_is_same: options.SimilarIsSame = False,
+    port: options.Port = None,
+    no_browser: options.NoBrowser = False,
+    library: options.LibraryName = None,
+    as_json: options.Json = False,
+) -> None:
+    """Label pairs by keyboard in JupyterLab, or from known truth."""
+    from calib.lab import launch_labelling
+
+    lib = options.open_library(library)
+    target = options.target_of(precision, preset, recall, f_beta, knee, similar_is_same)
+    if truth is None:
+        asking = {"budget": budget, "seed": seed, "keep_going": keep_going, **target}
+        output.note("Opening the labelling notebook. Choose Run > Run All Cells to begin.")
+        launch_labelling(lib, asking, options.jupyter_options(port, no_browser))
+    oracle = lib.truth(truth)
+    progress = lib.label(oracle=oracle, budget=budget, seed=seed, keep_going=keep_going, **target)
+    origin = "known by construction" if lib.is_sample else "from known truth"
+    output.result(
+        asdict(progress),
+        f"Took {progress.asked:,} answers {origin}; the sample has {progress.labels:,}.",
+        progress.message,
+        as_json=as_json,
+    )
+
+
+@labels.command("export")
+def export_labels(
+    file: Path, library: options.LibraryName = None, as_json: options.Json = False
+) -> None:
+    """Write the labels as an a,b,label table."""
+    count = options.open_library(library).export_labels(file)
+    output.result({"count": count}, f"Wrote {count:,} labels to {file}.", as_json=as_json)
+
+
+@labels.command("import")
+def import_labels(
+    file: Path, library: options.LibraryName = None, as_json: options.Json = False
+) -> None:
+    """Read labels from an a,b,label table."""
+    count = options.open_library(library).import_labels(file)
+    text = f"Imported {count:,} labels. `calib tune --labelled` sweeps just these pairs."
+    output.result({"count": count}, text, as_json=as_json)
+
+
+@labels.command()
+def slips(
+    library: options.LibraryName = None, as_json: options.Json = False, as_csv: options.Csv = False
+) -> None:
+    """List the answers that contradict each other or their distance."""
+    found = options.open_library(library).slips()
+    output.table(found, as_json=as_json, as_csv=as_csv)
+    if len(found):
+        output.note("To answer these again, run `calib label` and go to the second look.")

@@ -1,0 +1,54 @@
+"""Prints results to standard output, and notes to standard error."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from calib.errors import BadInput
+from calib.media.walk import printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def result(document: Mapping[str, Any], *lines: str, as_json: bool) -> None:
+    """The document for a program, or the lines for a person."""
+    if as_json:
+        print(json.dumps(document, default=str, allow_nan=False))
+    else:
+        print(*map(printable, lines), sep="\n")
+
+
+def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def table(frame: pd.DataFrame, *, as_json: bool, as_csv: bool) -> None:
+    if as_json and as_csv:
+        raise BadInput("Give --json or --csv, not both.")
+    if as_json:
+        print(json.dumps(records(frame), allow_nan=False))
+        return
+    rows = [list(record.values()) for record in records(frame)]
+    if as_csv:
+        from calib.storage.csv_files import to_csv
+
+        sys.stdout.buffer.write(to_csv(list(frame.columns), rows).encode(errors="surrogateescape"))
+        return
+    cells = [["" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+    print(*aligned([list(frame.columns), *cells], "<"), sep="\n")
+
+
+def aligned(rows: Sequence[Sequence[str]], side: str) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(f"{cell:{side}{width}}" for cell, width in zip(row, widths, strict=True)).rstrip()
+        for row in rows
+    ]

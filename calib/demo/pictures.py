@@ -1,0 +1,63 @@
+"""The sample library's originals: parts of free photographs, and pictures drawn in code."""
+
+from collections.abc import Iterator
+from itertools import product
+from random import Random
+
+from PIL import Image, ImageDraw, ImageOps
+
+WIDTH, HEIGHT = 320, 240
+
+# They ship inside scikit-image, whose documentation gives each as CC0 or public domain.
+_PHOTOGRAPHS = (
+    *("astronaut", "brick", "camera", "cat", "coffee"),
+    *("gravel", "hubble_deep_field", "retina", "rocket"),
+)
+
+
+def photographs() -> Iterator[tuple[str, Image.Image]]:
+    """Each photograph's four quarters, which share no pixels."""
+    from skimage import data
+
+    for name in _PHOTOGRAPHS:
+        whole = Image.fromarray(getattr(data, name)()).convert("RGB")
+        width, height = whole.width // 2, whole.height // 2
+        for part, (y, x) in enumerate(product((0, height), (0, width)), start=1):
+            quarter = whole.crop((x, y, x + width, y + height))
+            yield f"{name}-{part}", ImageOps.fit(quarter, (WIDTH, HEIGHT))
+
+
+def landscape(rng: Random) -> Image.Image:
+    sky = Image.linear_gradient("L").resize((WIDTH, HEIGHT))
+    image = ImageOps.colorize(sky, _colour(rng, 60, 200), _colour(rng, 170, 255))
+    draw = ImageDraw.Draw(image)
+    draw.circle((rng.uniform(0, WIDTH), rng.uniform(10, 90)), rng.uniform(12, 40), "#fff4d0")
+    for depth in range(3):
+        ridge = [(x, rng.uniform(40, 170) + 35 * depth) for x in range(0, WIDTH + 1, 40)]
+        draw.polygon([(0, HEIGHT), *ridge, (WIDTH, HEIGHT)], _colour(rng, 20, 190))
+    return image
+
+
+def collage(rng: Random) -> Image.Image:
+    image = Image.new("RGB", (WIDTH, HEIGHT), _colour(rng, 0, 255))
+    for _ in range(14):
+        _add_shape(image, rng, rng.uniform(20, 70))
+    return image
+
+
+def look_alike(image: Image.Image, rng: Random) -> Image.Image:
+    """Another picture on the same ground, as from one template."""
+    changed = image.copy()
+    for _ in range(3):
+        _add_shape(changed, rng, rng.uniform(24, 38))
+    return changed
+
+
+def _add_shape(image: Image.Image, rng: Random, radius: float) -> None:
+    circle = (rng.uniform(0, WIDTH), rng.uniform(0, HEIGHT), radius)
+    sides, turn = rng.choice((3, 4, 6, 40)), rng.uniform(0, 360)
+    ImageDraw.Draw(image).regular_polygon(circle, sides, turn, _colour(rng, 0, 255), "white")
+
+
+def _colour(rng: Random, low: int, high: int) -> tuple[int, int, int]:
+    return rng.randint(low, high), rng.randint(low, high), rng.randint(low, high)

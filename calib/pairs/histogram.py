@@ -1,0 +1,103 @@
+"""The distance histogram and its valley."""
+
+from __future__ import annotations
+
+import html
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib import plots
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+def find_valley(counts: NDArray[np.int64]) -> int | None:
+    """The lowest point between the duplicates' hump and the bulk of unrelated pairs, if clear.
+
+    Clear means at most half as high as the hump, by more than three standard deviations of
+    counting noise.
+    """
+    # Bins of an even width hide the empty odd distances of median hashes.
+    width = 2 * max(1, round((counts.size - 1) / 64))
+    bins = np.add.reduceat(counts, np.arange(0, counts.size, width))
+    # Unrelated pairs centre on half the bits, even where duplicates outnumber them.
+    quarter = bins.size // 4
+    bulk = quarter + int(bins[quarter:].argmax())
+    near = bins[:bulk]
+    if not near.size:
+        return None
+    hump = np.maximum.accumulate(near)
+    rim = np.minimum(hump, bins[bulk])
+    clear = (2 * near <= rim) & (rim - near > 3 * np.sqrt(rim + near))
+    if not clear.any():
+        return None
+    floor = np.flatnonzero(clear & (near == near[clear].min()))
+    return int(floor[(floor.size - 1) // 2]) * width
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """`counts[d]` pairs of distinct pictures lie exactly d bits apart.
+
+    `same` and `different` count the labelled pairs likewise; `provenance` says who labelled them.
+    """
+
+    recipe: str
+    pictures: int
+    counts: NDArray[np.int64]
+    same: NDArray[np.int64]
+    different: NDArray[np.int64]
+    provenance: str = ""
+
+    def __post_init__(self) -> None:
+        for array in (self.counts, self.same, self.different):
+            array.setflags(write=False)
+
+    @property
+    def valley(self) -> int | None:
+        return find_valley(self.counts)
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.same.any() or self.different.any())
+
+    @property
+    def summary(self) -> str:
+        hint = "There is no clear valley, so only labels can show where duplicates end."
+        if self.valley is not None:
+            hint = f"There is a valley at {self.valley} bits: a hint, for labels to confirm."
+        return (
+            f"{self.pictures:,} pictures make {self.counts.sum():,} pairs ({self.recipe}). {hint}"
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        columns = {"distance": np.arange(self.counts.size), "pairs": self.counts}
+        if self.has_labels:
+            columns |= {"labelled_same": self.same, "labelled_different": self.different}
+        return pd.DataFrame(columns)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draws all pairs. On a figure of its own, the labelled pairs get a second panel."""
+        if ax is None:
+            ax, *beside = plots.new_axes(1 + self.has_labels)
+            if beside:
+                self.plot_labelled(beside[0])
+        title = f"All pairs of {self.pictures:,} pictures ({self.recipe})"
+        plots.pair_counts(ax, self.counts, valley=self.valley, title=title)
+        return ax
+
+    def plot_labelled(self, ax: Axes | None = None) -> Axes:
+        ax = ax or plots.new_axes()[0]
+        title = f"Labelled pairs, not the library\n{self.provenance}"
+        plots.labelled_counts(ax, self.same, self.different, title=title)
+        return ax
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(self.summary)}</p>"

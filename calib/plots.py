@@ -1,0 +1,112 @@
+"""Draws arrays onto Axes, in one style, with Okabe and Ito's colours for colour-blind readers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#8C9BAB", "#222222"
+PANEL_INCHES = (5.6, 3.7)
+
+
+def new_axes(panels: int = 1) -> list[Axes]:
+    import matplotlib.pyplot as plt
+
+    size = (max(panels * PANEL_INCHES[0], 7), PANEL_INCHES[1])
+    figure = plt.figure(figsize=size, layout="constrained")
+    return list(figure.subplots(1, panels, squeeze=False)[0])
+
+
+def pair_counts(ax: Axes, counts: NDArray[np.int64], *, valley: int | None, title: str) -> None:
+    ax.bar(np.arange(counts.size), counts, width=_bar_width(counts), color=GREY, linewidth=0)
+    ax.set(yscale="log", ylim=(0.6, max(counts.max(), 10) * 3), xlim=(-1.5, counts.size))
+    if valley is None:
+        ax.text(0.02, 0.97, "no clear valley", transform=ax.transAxes, va="top", color=INK)
+    else:
+        _mark(ax, valley, f"valley at {valley}")
+        ax.legend(frameon=False, loc="upper right")
+    _finish(ax, title, "Distance (bits)", "Pairs (log scale)")
+
+
+def labelled_counts(
+    ax: Axes, same: NDArray[np.int64], different: NDArray[np.int64], *, title: str
+) -> None:
+    both = same + different
+    distances, width = np.arange(both.size), _bar_width(both) / 2
+    ax.bar(distances - width / 2, same, width, color=BLUE, label="same")
+    ax.bar(distances + width / 2, different, width, color=ORANGE, label="different or similar")
+    ax.set(xlim=(-1.5, np.flatnonzero(both).max(initial=0) + 1.5))
+    ax.set(ylim=(0, 1.25 * max(same.max(), different.max(), 1)))
+    ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    ax.legend(frameon=False, loc="upper right", ncols=2)
+    _finish(ax, title, "Distance (bits)", "Labelled pairs")
+
+
+def rate_by_threshold(
+    ax: Axes,
+    value: NDArray[Any],
+    low: NDArray[Any],
+    high: NDArray[Any],
+    *,
+    colour: str,
+    marker: str,
+    label: str,
+) -> None:
+    th = np.arange(value.size)
+    ax.fill_between(th, low, high, color=colour, alpha=0.15, linewidth=0)
+    ax.plot(th, value, color=colour, marker=marker, markersize=3.5, label=label)
+
+
+def finish_rates(ax: Axes, *, th: int | None, floor: float | None, title: str) -> None:
+    if floor is not None:
+        ax.axhline(floor, color=INK, linestyle=":", linewidth=1, label=f"target {floor:g}")
+    if th is not None:
+        _mark(ax, th, f"th={th}")
+    ax.set(ylim=(-0.02, 1.03))
+    ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2)
+    _finish(ax, title, "Threshold th (bits)", "Rate, with 95% interval")
+
+
+def precision_against_recall(
+    ax: Axes, precision: NDArray[Any], recall: NDArray[Any], *, th: int | None, xlabel: str
+) -> None:
+    ax.plot(recall, precision, color=BLUE, marker="o", markersize=3.5)
+    known = np.flatnonzero(np.isfinite(precision + recall))
+    if known.size < 2:
+        ax.text(0.5, 0.5, "too few labels for a curve", ha="center", color=INK)
+    named: list[int] = []
+    for index in sorted(known.tolist(), key=lambda index: index != th):
+        gaps = np.hypot(precision[named] - precision[index], recall[named] - recall[index])
+        if (gaps > 0.14).all():
+            named.append(index)
+            point = (recall[index], precision[index])
+            ax.annotate(f"th={index}", point, (4, 5), textcoords="offset points", fontsize=8)
+    if th is not None:
+        ax.plot(recall[th], precision[th], "o", markersize=9, fillstyle="none", color=INK)
+    ax.set(xlim=(-0.02, 1.12), ylim=(-0.02, 1.1), xticks=np.linspace(0, 1, 6))
+    _finish(ax, "Precision against recall", xlabel, "Precision", whole_x=False)
+
+
+def _bar_width(counts: NDArray[np.int64]) -> float:
+    """Median hashes have next to no odd distances, so their bars can be twice as wide."""
+    return 1.7 if counts[1::2].sum() < 0.02 * counts.sum() else 0.85
+
+
+def _mark(ax: Axes, x: int, label: str) -> None:
+    ax.axvline(x, color=INK, linestyle="--", linewidth=1, label=label)
+
+
+def _finish(ax: Axes, title: str, xlabel: str, ylabel: str, *, whole_x: bool = True) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    ax.set_title(title, loc="left", fontsize=10.5)
+    ax.set(xlabel=xlabel, ylabel=ylabel, axisbelow=True)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(axis="y", color="#E6E6E6")
+    if whole_x:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))

@@ -1,0 +1,181 @@
+"""The store's files and fingerprints: reading them, and bringing them up to date."""
+
+import hashlib
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from calib.errors import UnreadableFile
+from calib.fingerprints.recipes import Recipe, hamming, recipe_named
+from calib.fingerprints.scan import Outcome
+from calib.media.walk import Found
+from calib.storage.database import Database, Settings, read_settings, touch
+
+_WITH_FINGERPRINTS = (
+    "files LEFT JOIN fingerprints ON fingerprints.content = files.content AND recipe = ?"
+)
+
+
+class File(NamedTuple):
+    """`status` is ok, flat, skipped, or pending where a scan was interrupted."""
+
+    path: str
+    kind: str
+    status: str
+    reason: str | None
+    content: bytes | None
+    hash: bytes | None
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    """The library at one moment. Its items are the distinct contents that have a hash."""
+
+    settings: Settings
+    files: Sequence[File]
+
+    @property
+    def recipe(self) -> Recipe:
+        return recipe_named(self.settings.recipe)
+
+    @cached_property
+    def paths(self) -> Mapping[bytes, list[str]]:
+        """The files of each content, sorted."""
+        paths = defaultdict(list)
+        for file in self.files:
+            if file.content is not None:
+                paths[file.content].append(file.path)
+        return dict(paths)
+
+    @cached_property
+    def items(self) -> Mapping[bytes, bytes]:
+        return {file.content: file.hash for file in self.files if file.content and file.hash}
+
+    @cached_property
+    def copies(self) -> list[list[str]]:
+        return [paths for paths in self.paths.values() if len(paths) > 1]
+
+    @property
+    def flat_copies(self) -> list[int]:
+        """The size of each set of byte-identical files that has no hash."""
+        sets = (paths for content, paths in self.paths.items() if content not in self.items)
+        return [len(paths) for paths in sets if len(paths) > 1]
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(file.status for file in self.files)
+        parts = {
+            f"to compare with {self.recipe.name}": len(self.items),
+            "byte-identical to another": sum(len(self.paths[item]) - 1 for item in self.items),
+            **{status: counts[status] for status in ("flat", "skipped", "pending")},
+        }
+        listed = ", ".join(f"{count:,} {part}" for part, count in parts.items() if count)
+        text = f"{len(self.files):,} file{'s' * (len(self.files) != 1)} ({listed})."
+        if len(self.items) < 2 and not counts["pending"]:
+            text += " Calibrating takes at least two different pictures: add more, and scan again."
+        return text
+
+    def with_status(self, status: str) -> list[File]:
+        return [file for file in self.files if file.status == status]
+
+    def name(self, content: bytes) -> str:
+        return self.paths[content][0]
+
+    def names(self, contents: Iterable[bytes]) -> list[str]:
+        return sorted(map(self.name, contents))
+
+    def distance(self, a: bytes, b: bytes) -> int | None:
+        return 0 if a == b else hamming(self.items.get(a), self.items.get(b))
+
+
+def read_catalog(database: Database) -> Catalog:
+    with database.reading() as connection:
+        settings = read_settings(connection)
+        rows = connection.execute(
+            "SELECT path, kind, reason, files.content, hash, fingerprints.content IS NOT NULL "
+            f"FROM {_WITH_FINGERPRINTS}",
+            (settings.recipe,),
+        ).fetchall()
+    files = []
+    for path, kind, reason, content, value, fingerprinted in rows:
+        if reason is not None:
+            status, value = "skipped", None
+        elif not fingerprinted:
+            status, reason = "pending", "the scan has not reached it"
+        elif value is None:
+            status, reason = "flat", "too little structure to hash; matches only exact copies"
+        else:
+            status = "ok"
+        files.append(File(os.fsdecode(path), kind, status, reason, content, value))
+    return Catalog(settings, sorted(files, key=lambda file: file.path))
+
+
+def begin_scan(
+    database: Database, settings: Settings, found: Sequence[Found]
+) -> tuple[list[str], int]:
+    """Makes the file list match `found`. Returns the paths to fingerprint, and how many are gone.
+
+    Skipped files are tried again, since their cause can be put right without touching them.
+    """
+    with database.configuring(settings) as connection:
+        before = {
+            os.fsdecode(path): tuple(state)
+            for path, *state in connection.execute("SELECT path, size, mtime_ns, reason FROM files")
+        }
+        connection.executemany(
+            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, NULL, ?)",
+            [
+                (os.fsencode(file.path), file.kind, file.size, file.mtime_ns, file.reason)
+                for file in found
+                if before.get(file.path) != (file.size, file.mtime_ns, file.reason)
+            ],
+        )
+        gone = before.keys() - {file.path for file in found}
+        connection.executemany(
+            "DELETE FROM files WHERE path = ?", [(os.fsencode(path),) for path in gone]
+        )
+        pending = connection.execute(
+            f"SELECT path FROM {_WITH_FINGERPRINTS} "
+            "WHERE reason IS NULL AND fingerprints.content IS NULL",
+            (settings.recipe,),
+        )
+        return [os.fsdecode(path) for (path,) in pending], len(gone)
+
+
+def save_outcomes(database: Database, outcomes: Iterable[tuple[str, Outcome]]) -> None:
+    with database.writing() as connection:
+        for path, outcome in outcomes:
+            if isinstance(outcome, UnreadableFile):
+                reason = outcome.reason.encode(errors="backslashreplace").decode()
+                connection.execute(
+                    "UPDATE files SET kind = ?, reason = ? WHERE path = ?",
+                    (outcome.kind, reason, os.fsencode(path)),
+                )
+                continue
+            connection.execute(
+                "UPDATE files SET content = ? WHERE path = ?", (outcome.content, os.fsencode(path))
+            )
+            connection.execute(
+                "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?)",
+                (outcome.recipe, outcome.content, outcome.hash),
+            )
+        touch(connection)
+
+
+def save_imported(
+    database: Database, settings: Settings, hashes: Mapping[str, bytes | None]
+) -> None:
+    """Replaces the file list. An imported file is known by its path, so its labels follow that."""
+    files, fingerprints = [], []
+    for path, value in hashes.items():
+        name = os.fsencode(path)
+        content = hashlib.sha256(b"path:" + name).digest()
+        files.append((name, content, None if value else "the table gives no hash"))
+        fingerprints.append((settings.recipe, content, value))
+    with database.configuring(settings) as connection:
+        connection.execute("DELETE FROM files")
+        connection.executemany("INSERT INTO files VALUES (?, 'image', 0, 0, ?, ?)", files)
+        connection.executemany("INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?)", fingerprints)

@@ -1,0 +1,163 @@
+"""The SQLite file: its format, its settings and its transactions."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from calib.errors import StoreError
+
+FORMAT = 1
+_APPLICATION_ID = int.from_bytes(b"calb")
+_LOCK_SECONDS = 60
+
+# Paths are blobs because file names need not be UTF-8; hashes, because integers are signed.
+_SCHEMA = (
+    """CREATE TABLE library (
+        origin BLOB NOT NULL,          -- the scanned folder or the imported table
+        root BLOB NOT NULL,            -- what paths are relative to
+        imported INTEGER NOT NULL,
+        sample INTEGER NOT NULL,       -- calib's own sample library
+        recipe TEXT NOT NULL,
+        seed INTEGER,                  -- fixed by the first draw
+        revision INTEGER NOT NULL      -- rises whenever the files or the recipe change
+    )""",
+    """CREATE TABLE files (
+        path BLOB PRIMARY KEY,
+        kind TEXT NOT NULL,
+        size INTEGER NOT NULL,
+        mtime_ns INTEGER NOT NULL,
+        content BLOB,                  -- SHA-256 of the bytes; of the path, if imported
+        reason TEXT                    -- why it was skipped
+    ) WITHOUT ROWID""",
+    """CREATE TABLE fingerprints (
+        recipe TEXT NOT NULL,
+        content BLOB NOT NULL,
+        hash BLOB,                     -- NULL for a flat picture
+        PRIMARY KEY (recipe, content)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE labels (           -- rows are never deleted; the latest unretracted one holds
+        id INTEGER PRIMARY KEY,
+        a BLOB NOT NULL,
+        b BLOB NOT NULL,
+        label TEXT NOT NULL,
+        source TEXT NOT NULL,
+        time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+        retracted INTEGER NOT NULL DEFAULT 0
+    )""",
+    """CREATE TABLE draws (            -- the band's pairs up to this rank are in the sample
+        recipe TEXT NOT NULL,
+        band INTEGER NOT NULL,         -- its nearest distance
+        rank REAL NOT NULL,
+        PRIMARY KEY (recipe, band)
+    ) WITHOUT ROWID""",
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    origin: Path
+    root: Path
+    imported: bool
+    sample: bool
+    recipe: str
+    seed: int | None = None
+    revision: int = 0
+
+
+class Database:
+    """Connects for each transaction, so that threads, notebooks and commands can share a store."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._transaction("BEGIN") as connection:
+            self._check_format(connection)
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            self._check_format(connection)
+            yield connection
+
+    @contextmanager
+    def configuring(self, settings: Settings) -> Iterator[sqlite3.Connection]:
+        """A write that creates the store if need be, and sets all but the seed and revision."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.touch()
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+                for statement in _SCHEMA:
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+                connection.execute(f"PRAGMA user_version = {FORMAT}")
+                connection.execute("INSERT INTO library VALUES ('', '', 0, 0, '', NULL, 0)")
+            self._check_format(connection)
+            connection.execute(
+                "UPDATE library SET origin = ?, root = ?, imported = ?, sample = ?, recipe = ?",
+                (
+                    os.fsencode(settings.origin),
+                    os.fsencode(settings.root),
+                    settings.imported,
+                    settings.sample,
+                    settings.recipe,
+                ),
+            )
+            touch(connection)
+            yield connection
+
+    def exists(self) -> bool:
+        # A first scan that is killed at once leaves an empty file.
+        return self.path.exists() and self.path.stat().st_size > 0
+
+    def settings(self) -> Settings:
+        with self.reading() as connection:
+            return read_settings(connection)
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        if not self.path.is_file():
+            others = ", ".join(sorted(path.stem for path in self.path.parent.glob("*.sqlite")))
+            raise StoreError(
+                f"There is no library at {self.path}. Run `calib scan FOLDER` to make one"
+                + (f", or choose from: {others}." if others else ".")
+            )
+        try:
+            connection = sqlite3.connect(self.path, timeout=_LOCK_SECONDS, isolation_level=None)
+            with closing(connection), connection:
+                connection.execute(begin)
+                yield connection
+        except sqlite3.Error as error:
+            raise StoreError(
+                f"The store {self.path} cannot be used: {error}. Check its disk and permissions; "
+                "if it is damaged, restore it from a backup."
+            ) from error
+
+    def _check_format(self, connection: sqlite3.Connection) -> None:
+        if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            raise StoreError(
+                f"{self.path} is not a calib store. Run `calib scan FOLDER --library NAME` to "
+                "make one under another name."
+            )
+        if (found := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+            raise StoreError(
+                f"{self.path} has store format {found}, and this calib reads format {FORMAT}. "
+                "Upgrade calib to open it."
+            )
+
+
+def read_settings(connection: sqlite3.Connection) -> Settings:
+    origin, root, imported, sample, *rest = connection.execute(
+        "SELECT origin, root, imported, sample, recipe, seed, revision FROM library"
+    ).fetchone()
+    paths = Path(os.fsdecode(origin)), Path(os.fsdecode(root))
+    return Settings(*paths, bool(imported), bool(sample), *rest)
+
+
+def touch(connection: sqlite3.Connection) -> None:
+    connection.execute("UPDATE library SET revision = revision + 1")

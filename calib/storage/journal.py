@@ -1,0 +1,63 @@
+"""The store's labels and draws. Labels cannot be recomputed, so none is ever deleted."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from calib.calibration.labelling import Reach
+from calib.calibration.labels import Answer, Label, Pair, Source
+from calib.storage.database import Database
+
+
+@dataclass(frozen=True)
+class StoredJournal:
+    """Labels are shared by all recipes; draws belong to `recipe` and were ranked with `seed`."""
+
+    database: Database
+    recipe: str
+    seed: int
+
+    def answers(self) -> dict[Pair, Answer]:
+        with self.database.reading() as connection:
+            rows = connection.execute(
+                "SELECT a, b, label, source FROM labels WHERE NOT retracted ORDER BY id"
+            )
+            return {(a, b): Answer(Label(label), Source(source)) for a, b, label, source in rows}
+
+    def reach(self) -> Reach:
+        with self.database.reading() as connection:
+            query = "SELECT band, rank FROM draws WHERE recipe = ?"
+            return dict(connection.execute(query, (self.recipe,)))
+
+    def record(self, answers: Mapping[Pair, Answer], reach: Reach) -> None:
+        with self.database.writing() as connection:
+            connection.executemany(
+                "INSERT INTO labels (a, b, label, source) VALUES (?, ?, ?, ?)",
+                [(*pair, label.value, source.value) for pair, (label, source) in answers.items()],
+            )
+            if not reach:
+                return
+            connection.execute("UPDATE library SET seed = ? WHERE seed IS NULL", (self.seed,))
+            # Two sittings that began with different seeds share labels, but not draws.
+            if connection.execute("SELECT seed FROM library").fetchone()[0] == self.seed:
+                connection.executemany(
+                    "INSERT INTO draws VALUES (?, ?, ?) "
+                    "ON CONFLICT (recipe, band) DO UPDATE SET rank = max(rank, excluded.rank)",
+                    [(self.recipe, band, rank) for band, rank in reach.items()],
+                )
+
+    def retract_last(self, among: Collection[Pair]) -> Pair | None:
+        with self.database.writing() as connection:
+            rows = connection.execute(
+                "SELECT id, a, b, source FROM labels WHERE NOT retracted ORDER BY id DESC"
+            ).fetchall()
+            superseded = set()
+            for row, a, b, source in rows:
+                if source == Source.PERSON and (a, b) in among and (a, b) not in superseded:
+                    connection.execute("UPDATE labels SET retracted = 1 WHERE id = ?", (row,))
+                    return a, b
+                superseded.add((a, b))
+        return None
+
+    def forget_draws(self) -> None:
+        with self.database.writing() as connection:
+            connection.execute("DELETE FROM draws WHERE recipe = ?", (self.recipe,))

@@ -1,0 +1,82 @@
+"""The keyboard labelling widget."""
+
+import base64
+import html
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import ipywidgets
+import traitlets
+
+from calib.calibration.labelling import Sitting
+from calib.calibration.labels import Label
+from calib.errors import UnreadableFile
+from calib.media.walk import printable
+
+PREVIEW_SIDE = 900
+
+
+class _Stage(anywidget.AnyWidget):
+    _esm = Path(__file__).with_name("labeller.js").read_text("utf-8")
+    _css = Path(__file__).with_name("labeller.css").read_text("utf-8")
+    view = traitlets.Dict().tag(sync=True)
+
+
+class Labeller(ipywidgets.VBox):  # type: ignore[misc]
+    """Shows a sitting's questions. `name` and `picture` give a content's file name and a JPEG."""
+
+    def __init__(
+        self, sitting: Sitting, *, name: Callable[[bytes], str], picture: Callable[[bytes], bytes]
+    ) -> None:
+        self._sitting, self._name, self._picture = sitting, name, picture
+        self._turn = 0
+        self.stage = _Stage()
+        self._bar = ipywidgets.FloatProgress(max=1, layout={"width": "160px"})
+        self._status = ipywidgets.HTML()
+        super().__init__([self.stage, ipywidgets.HBox([self._bar, self._status])])
+        self.stage.on_msg(lambda _widget, message, _buffers: self.handle(message))
+        self._show()
+
+    def handle(self, message: Mapping[str, Any]) -> None:
+        """Acts on a key press, unless it was meant for a pair that is no longer shown."""
+        if message.get("turn") != self._turn:
+            return
+        problem = ""
+        try:
+            if message["action"] == "undo":
+                self._sitting.undo()
+            elif message["action"] == "more":
+                self._sitting.keep_going()
+            elif self._sitting.question is not None:
+                self._sitting.answer(Label(message["action"]))
+        except Exception as error:  # Jupyter would hide it and leave the widget waiting
+            problem = f"That did not work: {error}"
+        self._show(problem)
+
+    def __repr__(self) -> str:
+        return f"<Labeller: {self._sitting.progress.message}>"
+
+    def _show(self, problem: str = "") -> None:
+        question, progress = self._sitting.question, self._sitting.progress
+        self._turn += 1
+        self._bar.value = progress.labels / max(progress.labels + progress.remaining, 1)
+        self._bar.bar_style = "success" if progress.settled else ""
+        self._status.value = html.escape(f"Labels: {progress.labels:,}. {progress.message}")
+        self.stage.view = {
+            "turn": self._turn,
+            "pair": "-".join(content.hex()[:12] for content in question or ()),
+            "sides": [self._side(content) for content in question or ()],
+            "ending": progress.message if progress.settled else "That is this sitting's budget.",
+            "canContinue": progress.can_continue,
+            "problem": printable(problem),
+        }
+
+    def _side(self, content: bytes) -> dict[str, str]:
+        side = {"name": printable(self._name(content))}
+        try:
+            encoded = base64.b64encode(self._picture(content)).decode()
+        except UnreadableFile as error:
+            return side | {"problem": printable(str(error))}
+        return side | {"src": f"data:image/jpeg;base64,{encoded}"}
