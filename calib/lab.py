@@ -34,11 +34,8 @@ def launch_tutorial(folder: Path | None, store: Path | None, options: Sequence[s
     _launch("1-scan.ipynb", variables, options)
 
 
-def launch_labelling(
-    lib: library.Library, asking: Mapping[str, Any], options: Sequence[str]
-) -> NoReturn:
-    lib.label(**asking)  # whatever is wrong shows here, before a browser opens
-    variables = {_STORE_VARIABLE: str(lib.store), _ASKING_VARIABLE: json.dumps(asking)}
+def launch_labelling(store: Path, asking: Mapping[str, Any], options: Sequence[str]) -> NoReturn:
+    variables = {_STORE_VARIABLE: str(store), _ASKING_VARIABLE: json.dumps(asking)}
     _launch("2-label.ipynb", variables | {_FOLDER_VARIABLE: ""}, options)
 
 

@@ -97,6 +97,7 @@ class Tuning:
         rates, spread = self.rates, self.spread
         counts = {"th": np.arange(self.radius + 1), "pairs": rates.pairs, "labels": rates.labels}
         frame = pd.DataFrame({**counts, **rates.columns()})
+        frame["caveat"] = [wording.caveat(rates, th) for th in range(self.radius + 1)]
         if spread is None:
             return frame
         frame["files_flagged"], frame["largest_group"] = spread.files_flagged, spread.largest_group
@@ -146,7 +147,7 @@ class Tuning:
             "radius": self.radius,
         }
         if 0 <= chosen <= self.radius:
-            evidence |= self.rates.at(chosen)
+            evidence |= self.rates.at(chosen) | {"caveat": wording.caveat(self.rates, chosen)}
         return Config(self.recipe, chosen, self.certified and th is None, evidence)
 
     def export(self, path: PathLike) -> Path:

@@ -84,7 +84,8 @@ def _certified(sample: Sample, curve: Curve, target: Target, recipe: str) -> Dec
         exact = bool(curve.labels[th] == pairs)
         summary = (
             f"th={th}: at least {100 * target.value:g}% of the {pairs:,} matched pairs in this "
-            f"library are true duplicates, with {CONFIDENCE:.0%} confidence, from {labels:,} labels."
+            f"library are true duplicates, with {CONFIDENCE:.0%} confidence, "
+            f"from {labels:,} labels."
         )
         if exact:
             found = round(curve.precision.value[th] * pairs)

@@ -89,7 +89,7 @@ def _minimum_labels(sizes: NDArray[np.int64], best: int | None) -> NDArray[np.in
 def _choose_aim(
     sample: Sample, certificates: Certificates, *, patient: bool
 ) -> tuple[int | None, int]:
-    """The band whose threshold promises the most new duplicates for its labels, and their number."""
+    """The band that promises the most new duplicates for its labels, and how many labels."""
     pool, best = sample.pool, certificates.best
     answers, same = sample.tally()
     false, left = answers - same, pool.sizes - answers

@@ -46,7 +46,7 @@ def ranks(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> NDArray[np.f
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     mixed = (mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11)
-    return np.ldexp(mixed.astype(np.float64), -53)
+    return np.asarray(mixed, np.float64) / 2.0**53
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +134,7 @@ class Sample:
         )
 
     def frontier(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-        """For each band, its first unanswered row (-1 if none) and the rank that it is answered to."""
+        """Each band's first unanswered row (-1 if none), and the rank that it is answered to."""
         pool = self.pool
         rows = pool.starts[:-1] + self.tally()[0]
         unanswered = self.open()

@@ -63,7 +63,7 @@ class Target:
         return own + (" --similar-is-same" if self.similar_is_same else "")
 
     def best(self, precision: NDArray[np.float64], recall: NDArray[np.float64]) -> int | None:
-        """The threshold that serves the target best if these rates are right; the lowest of equals."""
+        """The best threshold if these rates are right; the lowest of equals."""
         with np.errstate(invalid="ignore"):
             if self.kind == "precision":
                 score = np.where(precision >= self.value - 1e-12, recall, np.nan)

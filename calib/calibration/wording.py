@@ -14,6 +14,7 @@ from calib.calibration.sweep import Spread
 CUSTOMARY = (6, 10, 14)
 LABELLED_SCOPE = "these pairs, not the library"
 LIBRARY_SCOPE = "the whole library"
+TOO_FEW = "too few labels"
 
 _RATE_COLUMNS = ["th", "Pairs", "Precision", "Recall"]
 _READING = "Brackets hold 95% intervals. A th that is left out matches the same pairs as the last."
@@ -48,7 +49,7 @@ def prose_html(text: str) -> str:
     return re.sub("`([^`]+)`", r"<code>\1</code>", html.escape(text))
 
 
-def rate_text(rate: Estimate, th: int, *, counted: bool = False) -> str:
+def rate_text(rate: Estimate, th: int, *, counted: bool = False, vague: str = TOO_FEW) -> str:
     """Such as "0.98 (0.95–1.00)", bounds rounded outward. A `counted` rate is always shown."""
     value, low, high = rate.value[th], rate.low[th], rate.high[th]
     if math.isnan(low):
@@ -56,8 +57,21 @@ def rate_text(rate: Estimate, th: int, *, counted: bool = False) -> str:
     if low == high and not math.isnan(value):
         return f"{value:.3f} (exact)"
     bounds = f"{math.floor(100 * low + 1e-9) / 100:.2f}–{math.ceil(100 * high - 1e-9) / 100:.2f}"
-    shown = f"{value:.2f}" if counted or rate.useful[th] else "too few labels"
+    # A third digit keeps "nearly all" from reading as "all".
+    digits = 3 if 0 < min(value, 1 - value) < 0.005 else 2
+    shown = f"{value:.{digits}f}" if counted or rate.useful[th] else vague
     return f"{shown} ({bounds.replace('-0.00', '0.00')})"
+
+
+def caveat(rates: Curve, th: int) -> str | None:
+    """Why a rate at `th` is unknown, or too vague to rely on."""
+    if not rates.pairs[th]:
+        return "no pairs match"
+    if math.isnan(rates.recall.high[th]):
+        return "there are no duplicates to recall"
+    useful = {"precision": rates.precision.useful[th], "recall": rates.recall.useful[th]}
+    vague = " and ".join(name for name in useful if not useful[name])
+    return f"{TOO_FEW} for {vague}" if vague else None
 
 
 def labelled_tables(rates: Curve, th: int | None) -> list[Table]:
@@ -112,7 +126,10 @@ def _without_group(spread: Spread, steps: list[int], th: int | None) -> Table:
 
 def _forecast(rates: Curve, steps: list[int], th: int | None) -> Table:
     estimates = [rates.precision, *(forecast(rates, growth=growth) for growth in GROWTHS)]
-    rows = [[str(step), *(rate_text(rate, step) for rate in estimates)] for step in steps]
+    rows = [
+        [str(step), *(rate_text(e, step, vague="too uncertain") for e in estimates)]
+        for step in steps
+    ]
     columns = ["th", "Now", *(f"{growth}× larger" for growth in GROWTHS)]
     note = (
         "Not certified. It assumes that new pictures resemble these and have as many copies each, "

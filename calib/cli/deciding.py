@@ -36,7 +36,7 @@ def tune(
         output.note(f"{tuning.summary} {tuning.basis}")
         return
     document = {name: getattr(tuning, name) for name in _TUNING_FIELDS}
-    document |= {"target": tuning.target, "label_sources": tuning.provenance}
+    document |= {"target": str(tuning.target), "label_sources": tuning.provenance}
     for name in ("curve", "customary", "forecast"):
         document[name] = output.records(getattr(tuning, name))
     output.result(document, *_describe(tuning), as_json=as_json)

@@ -37,9 +37,10 @@ def label(
     lib = options.open_library(library)
     target = options.target_of(precision, preset, recall, f_beta, knee, similar_is_same)
     if truth is None:
+        lib.label(seed=seed, **target)  # whatever is wrong shows here, before a browser opens
         asking = {"budget": budget, "seed": seed, "keep_going": keep_going, **target}
         output.note("Opening the labelling notebook. Choose Run > Run All Cells to begin.")
-        launch_labelling(lib, asking, options.jupyter_options(port, no_browser))
+        launch_labelling(lib.store, asking, options.jupyter_options(port, no_browser))
     oracle = lib.truth(truth)
     progress = lib.label(oracle=oracle, budget=budget, seed=seed, keep_going=keep_going, **target)
     origin = "known by construction" if lib.is_sample else "from known truth"

@@ -32,26 +32,30 @@ def read_rows(
     delimiter, header_line, header = _find_header(table, text, columns)
     places = [_place(table, header, name, others) for name, others in columns.items()]
     places += [header.index(name) if name in header else len(header) for name in optional]
-    first = places[0]
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    lines = islice(io.StringIO(text), header_line, None)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    first, read = places[0], 0
     try:
         for row in reader:
-            if reader.line_num <= header_line or not any(cell.strip() for cell in row):
+            number, read = header_line + read + 1, reader.line_num
+            if not any(cell.strip() for cell in row):
                 continue
+            if len(row) < len(header) and "\n" in row[-1]:
+                raise BadInput(f"{table}, row {number}: a quote is never closed. Close it.")
             if any(cell.strip() for cell in row[len(header) :]):
                 raise BadInput(
-                    f"{table}, row {reader.line_num}: there are more cells than the header has. "
+                    f"{table}, row {number}: there are more cells than the header has. "
                     f"Put a name that contains {delimiter!r} in double quotes."
                 )
             row += [""] * (len(header) + 1 - len(row))
-            repeats_header = (
-                _key(row[first]) == header[first]
-                and [_key(cell) for cell in row[: len(header)]] == header
+            repeats_header = _key(row[first]) == header[first] and all(
+                _key(cell) == name for cell, name in zip(row, header, strict=False)
             )
             if not repeats_header:
-                yield reader.line_num, [row[place].strip() for place in places]
+                yield number, [row[place].strip() for place in places]
     except csv.Error as error:
-        raise BadInput(f"{table}, row {reader.line_num}: {error}. Check its quotes.") from error
+        number = header_line + read + 1
+        raise BadInput(f"{table}, row {number}: {error}. Check its quotes.") from error
 
 
 def refuse(table: Path, problems: Sequence[str], remedy: str) -> None:

@@ -1,0 +1,69 @@
+import json
+import os
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+import calib
+from calib.cli import main
+from tests.making import hash_table, picture
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def work(tmp_path, monkeypatch):
+    """Every test runs in an empty working folder of its own."""
+    folder = tmp_path / "work"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    for name in [name for name in os.environ if name.startswith("CALIB_")]:
+        monkeypatch.delenv(name)
+    return folder
+
+
+@pytest.fixture
+def media(tmp_path):
+    """Six pictures, and a smaller copy of each of the first four."""
+    folder = tmp_path / "media"
+    (folder / "small").mkdir(parents=True)
+    for n in range(6):
+        picture(n).save(folder / f"{n}.png")
+        if n < 4:
+            picture(n).reduce(2).save(folder / "small" / f"{n}.jpg")
+    return folder
+
+
+@pytest.fixture
+def lib(work):
+    """Imported hashes: duplicates out to 10 bits, and look-alikes from 8."""
+    return calib.from_hashes(hash_table(work / "hashes.csv"))
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["calib", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit_:
+            main()
+        out, err = capsys.readouterr()
+        assert exit_.value.code == status, err
+        document = json.loads(out) if "--json" in arguments and not status else None
+        return SimpleNamespace(out=out, err=err, json=document)
+
+    return run
+
+
+@pytest.fixture
+def shared():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real libraries in ../shared/data are not here")
+    return folder

@@ -1,0 +1,50 @@
+"""Small pictures and hash tables whose truth is known."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+# Distance: (true pairs, false pairs).
+BANDS = {0: (60, 0), 2: (60, 0), 4: (60, 0), 6: (60, 0), 8: (50, 3), 10: (10, 50), 12: (0, 80)}
+
+
+def picture(seed):
+    coarse = np.random.default_rng(seed).integers(0, 256, (6, 8, 3), np.uint8)
+    return Image.fromarray(coarse).resize((160, 120), Image.Resampling.BICUBIC)
+
+
+def hash_rows(bands=BANDS, *, seed=0, bits=64):
+    """`same` tells the duplicates by their names."""
+    rng, rows = np.random.default_rng(seed), []
+    for distance, (true, false) in bands.items():
+        for n in range(true + false):
+            value = int.from_bytes(rng.bytes(bits // 8))
+            flips = sum(1 << int(bit) for bit in rng.choice(bits, distance, replace=False))
+            group = f"s{seed}d{distance}n{n}"
+            rows.append((f"{group}.a", f"{value:0{bits // 4}x}"))
+            rows.append((f"{group}{'' if n < true else 'x'}.b", f"{value ^ flips:0{bits // 4}x}"))
+    return rows
+
+
+def hash_table(path, rows=None):
+    rows = hash_rows() if rows is None else rows
+    path.write_text("path,hash\n" + "".join(f"{name},{value}\n" for name, value in rows))
+    return path
+
+
+def same(a, b):
+    return Path(a).stem == Path(b).stem
+
+
+def true_precision(lib, th):
+    pairs = lib.pairs(th=th)
+    return np.mean([same(a, b) for a, b in zip(pairs.a, pairs.b, strict=True)])
+
+
+def press(widget, action):
+    widget.handle({"action": action, "turn": widget.stage.view["turn"]})
+
+
+def shown(widget):
+    return [side["name"] for side in widget.stage.view["sides"]]

@@ -1,0 +1,101 @@
+import csv
+import io
+import re
+from pathlib import Path
+
+import pytest
+
+import calib
+from tests.making import picture
+
+
+def test_the_whole_job_from_the_shell(media, work, cli):
+    rows = [f"{path},{path.stem}\n" for path in media.rglob("*.*")]
+    (work / "truth.csv").write_text("path,group\n" + "".join(rows))
+    assert cli("scan", media, "--workers", 1, "--json").json["hashed"] == 10
+    assert {"path", "kind", "status", "reason", "hash"} <= cli("files", "--json").json[0].keys()
+    assert sum(cli("histogram", "--json").json["counts"]) == 45
+    asked = cli("label", "--truth", "truth.csv", "--seed", 3, "--json").json["asked"]
+    tuning = cli("tune", "--json").json
+    assert (tuning["certified"], tuning["labels"], tuning["cutoff"]) == (True, asked, None)
+    assert tuning["curve"][tuning["th"]]["pairs"] == 4
+    config = cli("export", "--json").json["config"]
+    assert Path(config) == work / "reports/media/config.toml"
+    assert [pair["a"] for pair in cli("pairs", "--config", config, "--json").json].count("0.png")
+    assert len(cli("pairs", "--json").json) == 4
+    assert Path(cli("report", "--json").json["report"]).is_file()
+    assert cli("labels", "export", "labels.csv", "--json").json["count"] == asked
+    assert cli("labels", "slips", "--json").json == []
+    columns = {"files": "hash", "histogram": "pairs", "tune": "recall", "pairs": "b"}
+    for command, column in columns.items():
+        assert column in next(csv.DictReader(io.StringIO(cli(command, "--csv").out)))
+        assert cli(command).out.count("\n") > 4
+
+
+@pytest.mark.parametrize(
+    ("before", "command", "next_step"),
+    [
+        ([], "scan missing", "Check the spelling"),
+        ([], "scan empty", "Give a folder that holds"),
+        ([], "lab empty", "Give a folder that holds"),
+        ([], "scan one/0.png", "Give the folder"),
+        ([], "tune", "calib scan FOLDER"),
+        ([], "scan one --recipe xhash", "Choose one of"),
+        ([], "scan one --library ../x", "plain name"),
+        ([], "import missing.csv", "Check the path"),
+        (["scan one"], "histogram", "add more"),
+        (["scan one"], "label", "add more"),
+        (["scan one"], "tune", "add more"),
+        (["scan ../media"], "tune", "calib label"),
+        (["scan ../media"], "export", "calib label"),
+        (["scan ../media"], "tune --labelled", "calib labels import"),
+        (["scan ../media"], "tune --precision 95", "0.95"),
+        (["scan ../media"], "pairs", "--th N"),
+        (["scan ../media"], "export --th 99", "0 to 63"),
+        (["scan ../media"], "files --library other", "choose from: media"),
+        (["scan ../media", "scan one"], "files", "--library NAME"),
+        (
+            ["scan ../media", "export --th 8", "scan ../media --recipe dhash"],
+            "pairs --config reports/media/config.toml",
+            "export a new config",
+        ),
+    ],
+)
+def test_bad_input_gets_one_paragraph_with_the_next_step(
+    media, work, cli, before, command, next_step
+):
+    (work / "empty").mkdir()
+    (work / "one").mkdir()
+    picture(0).save(work / "one/0.png")
+    for step in before:
+        cli(*step.split())
+    result = cli(*command.split(), status=2)
+    assert result.out == "" and result.err.count("\n") == 1 and next_step in result.err
+
+
+def test_without_a_threshold_tune_and_report_succeed_but_export_does_not(lib, cli):
+    lib.label(oracle=lambda a, b: False)
+    tuning = cli("tune", "--json").json
+    assert (tuning["th"], tuning["certified"]) == (None, False)
+    cli("report")
+    assert tuning["advice"] in cli("export", status=2).err
+
+
+def test_the_report_stands_alone_and_names_stay_text(media, work):
+    (media / "<img src=x onerror=alert(1)>.jpg").touch()
+    page = calib.scan(media, store=work / "<b>.sqlite").report().read_text()
+    assert "&lt;img src=x onerror=alert(1)&gt;.jpg" in page and "<b>" not in page
+    assert "no labels yet" in page
+    assert re.findall(r'(?:src|href)="(.{11})', page) == ["data:image/"]
+
+
+def test_the_demo_marks_its_answers_everywhere(work, cli):
+    result = cli("demo", "--json").json
+    lib = calib.open()
+    assert len(lib.files()) > 300 and calib.load_config(result["config"]).certified
+    oracle, pairs = lib.truth(calib.sample_library().truth), lib.pairs()
+    assert sum(map(oracle, pairs.a, pairs.b)) >= 0.95 * len(pairs)
+    lib.export_labels("labels.csv")
+    texts = [Path(name).read_text() for name in (result["config"], result["report"], "labels.csv")]
+    for text in (*texts, cli("demo").out, cli("tune").out, cli("tune", "--json").out):
+        assert "known by construction" in text

@@ -1,0 +1,141 @@
+"""A small, seeded version of benchmarks/guarantee.py, and the exact facts that it rests on."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binom, chisquare, hypergeom
+
+from benchmarks.simulation import Known, coverage, simulate
+from calib.calibration import certify as certify_module
+from calib.calibration.certify import ALPHA, _peak_evidence
+from calib.calibration.estimates import estimate
+from calib.calibration.forecast import forecast
+from calib.calibration.labels import Verdict
+from calib.calibration.sampling import Pool, Sample, item_keys, ranks
+
+SLOPE = {
+    0: (150, 0),
+    2: (100, 0),
+    4: (100, 1),
+    6: (90, 3),
+    8: (60, 30),
+    10: (30, 200),
+    12: (9, 900),
+}
+BUMPY = {0: (2, 8), 2: (5, 15), 4: (40, 20), 6: (70, 50), 8: (90, 160), 10: (60, 400)}
+KNIFE_EDGE = {0: (94, 6), 2: (95, 5), 4: (95, 5)}
+
+
+def test_ranks_never_change():
+    keys = item_keys([b"a", b"b"], seed=0)
+    assert (
+        ranks(keys[:1], keys[1:]).tolist()
+        == ranks(keys[1:], keys[:1]).tolist()
+        == [0.8163539230222023]
+    )
+
+
+def test_every_pair_of_a_clique_is_as_likely_to_be_drawn_first():
+    first, second = np.array(list(combinations(range(8), 2))).T
+    contents, winners = [bytes([n]) for n in range(8)], []
+    for seed in range(2000):
+        keys = item_keys(contents, seed=seed)
+        winners.append(ranks(keys[first], keys[second]).argmin())
+    assert chisquare(np.bincount(winners, minlength=28)).pvalue > 0.001
+
+
+@given(st.integers(0, 1000), st.integers(1, 7))
+def test_the_pool_is_the_lowest_ranked_pairs_however_they_arrive(seed, blocks):
+    known = Known.built(BUMPY)
+    keys = item_keys(known.contents, seed=seed)
+    shuffled = np.array_split(np.random.default_rng(seed).permutation(known.near), blocks)
+    pool = Pool.gather(shuffled, keys, known.counts, radius=10, size=30)
+    rank = ranks(keys[known.near[:, 0]], keys[known.near[:, 1]])
+    for band, distance in enumerate(BUMPY):
+        kept = pool.rank[pool.band == band]
+        assert kept.tolist() == sorted(rank[known.near[:, 2] == distance])[: kept.size]
+        assert kept.size < 70
+
+
+@pytest.mark.parametrize("false", [4, 5, 7])
+def test_evidence_obeys_villes_inequality_over_every_order(false):
+    pairs, allowed, peaks = 16, 3, []
+    for places in combinations(range(pairs), false):
+        is_false = np.isin(np.arange(pairs), places)
+        run = np.ones((1, pairs), bool)
+        peaks.append(_peak_evidence(run, is_false, np.array([pairs]), np.array([allowed]))[0])
+    peaks = np.array(peaks)
+    assert peaks.max() > 5
+    assert all(np.mean(peaks >= level) <= 1 / level + 1e-12 for level in np.unique(peaks))
+
+
+def misses_on_the_knife_edge(seeds):
+    known = Known.built(KNIFE_EDGE)
+    runs = (simulate(known, 0.95, seed, budgets=[250], keep_going=True) for seed in range(seeds))
+    return sum(any(known.misses(th, 0.95) for th in run.looks) for run in runs)
+
+
+def test_looking_every_ten_labels_keeps_the_guarantee():
+    assert misses_on_the_knife_edge(80) <= binom.ppf(0.99, 80, ALPHA)
+
+
+def test_that_simulation_catches_a_lax_test(monkeypatch):
+    monkeypatch.setattr(certify_module, "ALPHA", 0.9)
+    assert misses_on_the_knife_edge(40) > binom.ppf(0.99, 40, ALPHA)
+
+
+@pytest.mark.parametrize("bands", [SLOPE, BUMPY])
+def test_intervals_hold_the_truth_and_certificates_find_most(bands):
+    known = Known.built(bands)
+    runs = [simulate(known, 0.9, seed, budgets=[200]) for seed in range(60)]
+    for name in ("precision", "recall"):
+        held = coverage([getattr(run.curves[200], name) for run in runs], getattr(known, name))
+        assert held.mean() >= 0.93 and held.min() >= 0.88
+    assert sum(known.misses(run.th[200], 0.9) for run in runs) <= 3
+    if bands is SLOPE:
+        assert np.mean([known.share_of_best(run.th[200], 0.9) for run in runs]) >= 0.85
+        widths = [run.curves[200].precision.high - run.curves[200].precision.low for run in runs]
+        assert np.median(widths, axis=0)[6] <= 0.1
+
+
+def sample_of(bands, verdicts):
+    known = Known.built(bands)
+    keys = item_keys(known.contents, seed=0)
+    sample = Sample(Pool.gather([known.near], keys, known.counts, radius=known.radius))
+    for start, answers in zip(sample.pool.starts, verdicts, strict=False):
+        sample.verdicts[start : start + len(answers)] = answers
+    return sample
+
+
+def test_one_band_gives_the_exact_hypergeometric_interval():
+    rate = estimate(sample_of({0: (1000, 0)}, [[Verdict.SAME] * 45 + [Verdict.DIFFERENT] * 5]))
+    true = np.arange(1001)
+    plausible = true[
+        (hypergeom.sf(44, 1000, true, 50) > 0.025) & (hypergeom.cdf(45, 1000, true, 50) > 0.025)
+    ]
+    assert rate.precision.value[0] == pytest.approx(0.9)
+    assert rate.precision.low[0] == pytest.approx(plausible.min() / 1000, abs=0.012)
+    assert rate.precision.high[0] == pytest.approx(plausible.max() / 1000, abs=0.012)
+
+
+def test_labels_are_weighted_back_and_unsure_counts_against():
+    near, far = [Verdict.SAME] * 10, [Verdict.SAME, Verdict.UNSURE] + [Verdict.DIFFERENT] * 8
+    rates = estimate(sample_of({0: (100, 0), 2: (0, 900)}, [near, far]))
+    assert rates.precision.value[2] == pytest.approx((100 + 90) / 1000)
+    assert rates.recall.value[0] == pytest.approx(100 / (100 + 90 + 90))
+
+
+def test_a_band_without_labels_is_unknown_not_zero():
+    rates = estimate(sample_of({0: (100, 0), 2: (0, 900)}, [[Verdict.SAME] * 10]))
+    assert np.isnan(rates.precision.value[2]) and np.isnan(rates.recall.value[0])
+    assert rates.precision.low[2] < 0.1 and rates.precision.high[2] == 1
+
+
+def test_the_forecast_grows_false_pairs_faster_and_doubts_a_clean_count():
+    census = [[Verdict.SAME] * 50, [Verdict.SAME] * 40 + [Verdict.DIFFERENT] * 10]
+    grown = forecast(estimate(sample_of({0: (50, 0), 2: (40, 10)}, census)), growth=10)
+    assert grown.value[2] == pytest.approx(90 * 10 / (90 * 10 + 10 * 100))
+    assert grown.value[0] == 1 and grown.low[0] < 0.6

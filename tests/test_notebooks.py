@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+import calib
+from calib.lab import install_notebooks
+from calib.storage.workspace import Workspace
+from tests.making import same
+
+NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+EXPECTED = {
+    "1-scan": ["image/png", "pictures make"],
+    "2-label": ["jupyter.widget-view"],
+    "3-tune": ["image/png", "certified = true", "these pairs, not the library"],
+}
+
+
+def run(path):
+    notebook = nbformat.read(path, 4)
+    assert not any(cell.get("outputs") for cell in notebook.cells), "commit it without outputs"
+    NotebookClient(notebook, timeout=300).execute(cwd=os.curdir)
+    return str([cell.get("outputs") for cell in notebook.cells])
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_each_runs_by_itself_on_the_sample(path):
+    outputs = run(path)
+    assert all(text in outputs for text in EXPECTED[path.stem])
+
+
+def test_tuning_a_users_folder_adds_no_labels(media, monkeypatch):
+    asked = calib.scan(media).label(oracle=same).asked
+    monkeypatch.setenv("CALIB_FOLDER", str(media))
+    assert "known by construction" not in run(NOTEBOOKS[2])
+    assert len(calib.open().labels()) == asked
+
+
+def test_installing_keeps_edited_notebooks(work):
+    folder = install_notebooks(Workspace(work))
+    assert sorted(path.stem for path in folder.iterdir()) == sorted(EXPECTED)
+    (folder / "1-scan.ipynb").write_text("mine")
+    assert (install_notebooks(Workspace(work)) / "1-scan.ipynb").read_text() == "mine"

@@ -1,0 +1,51 @@
+import csv
+import shutil
+
+import numpy as np
+
+import calib
+
+
+def test_photos_estimates_are_near_the_truth_and_the_config_gives_its_pairs(shared, work):
+    scanned = calib.scan(shared / "photos/media")
+    oracle, pairs = scanned.truth(shared / "photos/truth.csv"), scanned.pairs(th=14)
+    pairs["true"] = list(map(oracle, pairs.a, pairs.b))
+    truth = [pairs.true[pairs.distance <= th].mean() for th in (10, 12, 14)]
+
+    values = np.array([int(text, 16) for text in scanned.files()["hash"]], np.uint64)
+    every = np.bitwise_count(values[:, None] ^ values)[np.triu_indices(values.size, 1)]
+    assert (scanned.histogram().counts == np.bincount(every, minlength=64)).all()
+
+    errors = []
+    for seed in range(20):
+        lib = calib.open(shutil.copy(scanned.store, work / f"{seed}.sqlite"))
+        lib.label(oracle=oracle, budget=200, seed=seed)
+        tuning = lib.tune()
+        errors.append(abs(tuning.curve.precision[[10, 12, 14]] - truth))
+        assert len(lib.pairs(config=lib.export())) == tuning.curve.pairs[tuning.th]
+    assert np.mean(errors, axis=0).max() <= 0.05
+
+
+def test_receipts_get_no_threshold_and_a_reason(shared, cli):
+    cli("scan", shared / "receipts/media")
+    cli("label", "--truth", shared / "receipts/truth.csv")
+    tuning = cli("tune", "--json").json
+    assert tuning["th"] is None
+    assert "th=10 would match" in tuning["advice"] and "dhash-16" in tuning["advice"]
+
+
+def test_awkward_still_pictures(shared):
+    lib = calib.scan(shared / "awkward")
+    status = lib.files().set_index("path").status
+    matches = {frozenset(pair) for pair in lib.pairs(th=10)[["a", "b"]].values}
+    with (shared / "awkward/expected.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["file"].startswith("images/")]
+    for row in rows:
+        name, expected = row["file"], row["expect"]
+        if "anim_" in name or expected == "same_or_skipped":
+            continue
+        if expected in ("flat", "skipped"):
+            assert status[name] == expected, name
+        else:
+            assert status[name] == "ok", name
+            assert ({name, row["reference"]} in matches) == (expected == "same"), name

@@ -1,0 +1,147 @@
+import csv
+import os
+import shutil
+
+import pytest
+
+import calib
+from tests.making import hash_table, picture
+
+HASHES = "path,hash\nx/a.jpg,00ff00ff00ff00ff\nb.jpg,ffff00ff00ff00ff\n"
+
+
+def write(path, text):
+    path.write_bytes(text.encode())
+    return path
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HASHES,
+        "\ufeff" + HASHES.replace("\n", "\r\n"),
+        HASHES.replace(",", ";"),
+        HASHES.replace(",", "\t"),
+        HASHES.replace(",", " , "),
+        HASHES.replace("path,hash", "Path,HASH").replace("ff", "FF"),
+        "My hashes\n\n" + HASHES.replace("\n", "\n,\n"),
+        HASHES.replace("/", "\\").replace(",00", ",0x00"),
+        HASHES + HASHES,
+    ],
+)
+def test_a_table_as_people_save_it(work, text):
+    files = calib.from_hashes(write(work / "t.csv", text)).files()
+    assert files[["path", "hash"]].values.tolist() == [
+        ["b.jpg", "ffff00ff00ff00ff"],
+        ["x/a.jpg", "00ff00ff00ff00ff"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (HASHES + "c.jpg,1.23E+15\n", "row 4.*not hexadecimal"),
+        (HASHES + "c.jpg,ff\n", "row 4 has 2.*two recipes"),
+        (HASHES + "b.jpg,0000000000000000\n", "rows 3 and 4"),
+        (HASHES + "c,d.jpg,0000000000000000\n", "row 4.*more cells"),
+        (HASHES + '"c.jpg,0000000000000000\nd.jpg,0000000000000000\n', "quote"),
+        ("path,hash\na,18446744073709551615\nb,18446744073709551614\n", "decimal"),
+        ("path,hash\n", "no hashes"),
+        ("a.jpg,00ff\n", "no header"),
+    ],
+)
+def test_a_bad_hash_table_is_refused_by_row(work, text, cause):
+    with pytest.raises(calib.CalibError, match=rf"t\.csv.*{cause}"):
+        calib.from_hashes(write(work / "t.csv", text))
+    assert not (work / "data").exists()
+
+
+def test_equal_imported_hashes_stay_separate_items(work):
+    table = hash_table(work / "t.csv", [(name, "f" * 16) for name in "abc"])
+    assert calib.from_hashes(table).histogram().counts[0] == 3
+    with pytest.raises(calib.RecipeMismatch, match="never gives"):
+        calib.from_hashes(table, recipe="phash")
+
+
+def test_the_file_list_imports_as_the_same_library(media, work, cli):
+    (media / "empty.jpg").touch()
+    scanned = calib.scan(media)
+    write(work / "list.csv", cli("files", "--csv").out)
+    assert (
+        cli("import", "list.csv", "--recipe", "phash", "--root", media, "--json").json["imported"]
+        == 10
+    )
+    imported = calib.open("data/list.sqlite")
+    assert imported.pairs(th=30).equals(scanned.pairs(th=30))
+    assert all("src" in side for side in imported.label().stage.view["sides"])
+    assert "cannot mix" in cli("scan", media, "--library", "list", status=2).err
+
+
+def test_paths_are_absolute_or_relative_to_the_table_or_the_folder(media):
+    lib = calib.scan(media)
+    rows = f"a,b,label\n{media}/0.png,media/small/0.jpg,YES\n./1.png,small\\1.JPG,0\n2.png,3.png,\n"
+    with pytest.warns(calib.CalibWarning, match="no label"):
+        assert lib.import_labels(write(media.parent / "labels.csv", rows)) == 2
+    assert lib.labels()[["a", "b", "label"]].values.tolist() == [
+        ["0.png", "small/0.jpg", "same"],
+        ["1.png", "small/1.jpg", "different"],
+    ]
+
+
+def test_a_path_with_two_meanings_is_refused(media):
+    picture(30).save(media / "small" / "0.png")
+    picture(31).save(media / "small" / "1.png")
+    with pytest.raises(calib.BadInput, match="could mean"):
+        calib.scan(media).import_labels(write(media / "small/t.csv", "a,b,label\n0.png,1.png,same"))
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("2.png,nowhere.png,same", "row 3.*not in the library"),
+        ("2.png,3.png,maybe", "row 3.*'maybe'"),
+        ("1.png,0.png,different", "rows 2 and 3 disagree"),
+    ],
+)
+def test_a_failed_import_changes_nothing(media, work, row, cause):
+    lib = calib.scan(media)
+    with pytest.raises(calib.BadInput, match=cause):
+        lib.import_labels(write(work / "t.csv", f"a,b,label\n0.png,1.png,same\n{row}\n"))
+    assert lib.labels().empty
+
+
+def test_odd_names_survive_export_and_never_run_as_formulas(media, work):
+    names = [
+        "=1+1.png",
+        "@x.png",
+        "-x.png",
+        " x.png",
+        'a,"b".png',
+        "猫.png",
+        "a\nb.png",
+        "a\\b.png",
+    ]
+    for n, name in enumerate([*names, os.fsdecode(b"caf\xe9.png")]):
+        picture(0).resize((100 + n, 90)).save(media / name)
+    lib = calib.scan(media)
+    lib.label(oracle=lambda a, b: len(a) % 2 == 0)
+    assert lib.export_labels("labels.csv") == len(lib.labels()) > 50
+    with (work / "labels.csv").open(errors="surrogateescape", newline="") as file:
+        rows = list(csv.reader(file))
+    assert rows[0] == ["a", "b", "label"]
+    assert not any(cell[0] in "=+-@ " for row in rows for cell in row)
+    fresh = calib.scan(media, store=work / "fresh.sqlite")
+    fresh.import_labels("labels.csv")
+    assert fresh.labels().drop(columns="source").equals(lib.labels().drop(columns="source"))
+
+
+def test_truth_may_leave_out_unique_files_but_not_misspell_them(media, work):
+    shutil.copy(media / "0.png", media / "twin.png")
+    lib, rows = calib.scan(media), "path,group\ntwin.png,cat\nsmall/0.jpg,Cat\n"
+    with pytest.warns(calib.CalibWarning, match="count as unique"):
+        oracle = lib.truth(write(work / "truth.csv", rows))
+    assert oracle("0.png", "small/0.jpg") and not oracle("1.png", "small/1.jpg")
+    with pytest.raises(calib.BadInput, match=r"row 4: 'smal/1\.jpg'"):
+        lib.truth(write(work / "truth.csv", rows + "smal/1.jpg,dog\n"))
+    with pytest.raises(calib.BadInput, match="two groups"):
+        lib.truth(write(work / "truth.csv", rows + "0.png,dog\n"))
