@@ -16,9 +16,7 @@ import calib
 from tests.making import picture
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("CI"), reason="needs chromium on PATH, or CHROMIUM set"
-)
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or CHROMIUM set")
 PATIENCE_MS = 120_000
 
 

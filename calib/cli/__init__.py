@@ -1,5 +1,6 @@
 """The `calib` command: parse, call, print."""
 
+import io
 import sys
 import warnings
 
@@ -31,6 +32,8 @@ app.command()(deciding.pairs)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8
     with warnings.catch_warnings(action="always", category=CalibWarning):
         warnings.showwarning = lambda message, *_details, **_more: output.note(f"Note: {message}")
         try:

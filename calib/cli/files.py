@@ -36,10 +36,8 @@ def scan(
             output.note(f"Skipped {file.path}: {file.reason}")
         if skipped > _SKIPPED_SHOWN:
             output.note(f"`calib files` lists {skipped - _SKIPPED_SHOWN:,} more skipped files.")
-    if (counts["hashed"] or counts["removed"]) and (lib.reports / "config.toml").exists():
-        output.note(
-            f"The config in {lib.reports} is from before this change: tune and export again."
-        )
+    if counts["hashed"] or counts["removed"]:
+        _note_older_config(lib)
     output.result(
         counts | {"library": lib.name, "recipe": lib.recipe, "summary": lib.summary},
         ", ".join(f"{count:,} {name}" for name, count in counts.items()) + ".",
@@ -61,6 +59,7 @@ def import_hashes(
 ) -> None:
     """Make a library from a path,hash table."""
     lib = calib.from_hashes(file, recipe=recipe, store=options.store_of(library), root=root)
+    _note_older_config(lib)
     imported = int(lib.files()["hash"].notna().sum())
     document = {"imported": imported, "library": lib.name, "recipe": lib.recipe}
     output.result(document, lib.summary, as_json=as_json)
@@ -92,3 +91,8 @@ def histogram(
     document |= {"same": result.same.tolist(), "different": result.different.tolist()}
     lines = map("  ".join, zip(numbers, bars, strict=True))
     output.result(document, *lines, "", result.summary, as_json=as_json)
+
+
+def _note_older_config(lib: "calib.Library") -> None:
+    if (lib.reports / "config.toml").exists():
+        output.note(f"The config in {lib.reports} predates this change: tune and export again.")

@@ -71,4 +71,4 @@ def _joined(base: Path, path: str) -> str:
 
 
 def _folded(location: str) -> str:
-    return unicodedata.normalize("NFC", location).casefold()
+    return unicodedata.normalize("NFKC", location).casefold()
