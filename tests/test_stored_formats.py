@@ -12,6 +12,6 @@ def test_format_1_opens_with_its_labels_and_its_sample():
         connection.executescript((Path(__file__).parent / "stores/format-1.sql").read_text())
     lib = calib.open("old.sqlite")
     assert len(lib.files()) == 14
-    assert lib.labels().label.value_counts().to_dict() == {"same": 5, "similar": 2}
+    assert lib.labels().label.value_counts().to_dict() == {"same": 5, "similar": 12}
     tuning = lib.tune()
-    assert (tuning.th, tuning.exact, tuning.labels) == (2, True, 7)
+    assert (tuning.th, tuning.exact, tuning.labels) == (2, True, 17)

@@ -18,6 +18,7 @@ from calib.calibration.labels import Verdict
 POOL_SIZE = 5000
 # So few pairs are quicker to label than to reason about.
 FEW_PAIRS = 100
+RANK_STEPS = 2**53
 
 
 def choose_radius(counts: NDArray[np.int64], *, items: int) -> int:
@@ -46,7 +47,7 @@ def ranks(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> NDArray[np.f
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     mixed = (mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11)
-    return np.asarray(mixed, np.float64) / 2.0**53
+    return np.asarray(mixed, np.float64) / RANK_STEPS
 
 
 @dataclass(frozen=True, eq=False)

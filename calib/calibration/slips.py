@@ -51,14 +51,19 @@ def _chances(
 
 def _contradictions(labels: Mapping[Pair, Label]) -> dict[Pair, str]:
     """Every answer in a loop such as A=B, B=C, A≠C: one of them is wrong."""
+    from scipy.cluster.hierarchy import DisjointSet
+
     same_as: dict[bytes, list[bytes]] = defaultdict(list)
+    groups = DisjointSet(content for pair in labels for content in pair)
     for (a, b), label in labels.items():
         if label is Label.SAME:
+            groups.merge(a, b)
             same_as[a].append(b)
             same_as[b].append(a)
     reasons = {}
     for (a, b), label in labels.items():
-        if label in (Label.DIFFERENT, Label.SIMILAR) and (chain := _chain(same_as, a, b)):
+        denied = label in (Label.DIFFERENT, Label.SIMILAR)
+        if denied and groups.connected(a, b) and (chain := _chain(same_as, a, b)):
             reasons[a, b] = "other answers link these two as the same"
             for link in chain:
                 reasons[link] = "it links two pictures that were called different"

@@ -50,7 +50,7 @@ _SCHEMA = (
     """CREATE TABLE draws (            -- the band's pairs up to this rank are in the sample
         recipe TEXT NOT NULL,
         band INTEGER NOT NULL,         -- its nearest distance
-        rank REAL NOT NULL,
+        rank INTEGER NOT NULL,         -- in steps of 2**-53, so that a text dump is exact
         PRIMARY KEY (recipe, band)
     ) WITHOUT ROWID""",
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from calib.calibration.labelling import Reach
 from calib.calibration.labels import Answer, Label, Pair, Source
+from calib.calibration.sampling import RANK_STEPS
 from calib.storage.database import Database
 
 
@@ -26,7 +27,8 @@ class StoredJournal:
     def reach(self) -> Reach:
         with self.database.reading() as connection:
             query = "SELECT band, rank FROM draws WHERE recipe = ?"
-            return dict(connection.execute(query, (self.recipe,)))
+            rows = connection.execute(query, (self.recipe,))
+            return {band: rank / RANK_STEPS for band, rank in rows}
 
     def record(self, answers: Mapping[Pair, Answer], reach: Reach) -> None:
         with self.database.writing() as connection:
@@ -42,7 +44,7 @@ class StoredJournal:
                 connection.executemany(
                     "INSERT INTO draws VALUES (?, ?, ?) "
                     "ON CONFLICT (recipe, band) DO UPDATE SET rank = max(rank, excluded.rank)",
-                    [(self.recipe, band, rank) for band, rank in reach.items()],
+                    [(self.recipe, band, int(rank * RANK_STEPS)) for band, rank in reach.items()],
                 )
 
     def retract_last(self, among: Collection[Pair]) -> Pair | None:

@@ -4,13 +4,13 @@ BEGIN TRANSACTION;
 CREATE TABLE draws (            -- the band's pairs up to this rank are in the sample
         recipe TEXT NOT NULL,
         band INTEGER NOT NULL,         -- its nearest distance
-        rank REAL NOT NULL,
+        rank INTEGER NOT NULL,         -- in steps of 2**-53, so that a text dump is exact
         PRIMARY KEY (recipe, band)
     ) WITHOUT ROWID;
-INSERT INTO "draws" VALUES('imported-64',2,9.24583403587809660173e-01);
-INSERT INTO "draws" VALUES('imported-64',8,8.3968251853792730266e-01);
-INSERT INTO "draws" VALUES('imported-64',22,9.07465108634939898735e-01);
-INSERT INTO "draws" VALUES('imported-64',24,7.59496911256694162695e-01);
+INSERT INTO "draws" VALUES('imported-64',2,8327906943742009);
+INSERT INTO "draws" VALUES('imported-64',8,7563187755193858);
+INSERT INTO "draws" VALUES('imported-64',22,8173719050200084);
+INSERT INTO "draws" VALUES('imported-64',24,6840940013049381);
 CREATE TABLE files (
         path BLOB PRIMARY KEY,
         kind TEXT NOT NULL,
