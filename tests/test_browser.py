@@ -93,14 +93,19 @@ def test_labelling_by_keyboard_survives_a_restart(media, tmp_path):
         page.get_by_role("link", name="2. Label").click()
         widget = labeller(page)
         before = page.evaluate(cells)
-        pairs = [press(page, widget, key) for key in ("s", "d", "D", "m", "u")]
+        pairs, texts = [], widget.inner_text()
+        for key in ("s", "d", "D", "m", "u"):
+            pairs.append(press(page, widget, key))
+            texts += widget.inner_text()
         assert len(set(pairs)) == 5
         labels = ["same", "different", "different", "similar", "unsure"]
         assert calib.open().labels().label.tolist() == labels
         assert press(page, widget, "z") == pairs[3]
         assert page.evaluate(cells) == before
         assert widget.locator("img").count() == 2
-        assert "<img src=x" in widget.inner_text()
+        assert "<img src=x" in texts
+        page.keyboard.press("Escape")
+        assert page.evaluate("document.activeElement.classList.contains('jp-Cell')")
 
     with jupyter(tmp_path / "second", "label", "--precision", 0.9, "--budget", 1) as page:
         widget = labeller(page)

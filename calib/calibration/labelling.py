@@ -177,7 +177,7 @@ class Labelling:
         held = "" if certified is None else f"th={certified} is certified for {self._target}. "
         if self._plan.row is None:
             if self._target.kind != "precision":
-                return f"There are enough labels to estimate {self._target}."
+                return f"Labelling for {self._target} is done."
             if certified is None:
                 return f"No threshold looks able to reach {self._target}."
             return f"{held}Labelling is done."
