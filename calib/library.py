@@ -17,8 +17,8 @@ from calib.calibration.labelled import count_labelled, sweep_labelled
 from calib.calibration.labelling import Labelling, Progress, SecondLook, Sitting, pair_at, restore
 from calib.calibration.labels import Answer, Pair, Source, describe_sources
 from calib.calibration.slips import Slip, find_slips
+from calib.calibration.spread import measure_spread
 from calib.calibration.survey import Survey
-from calib.calibration.sweep import measure_spread
 from calib.calibration.targets import Target
 from calib.config import Config, load_config
 from calib.errors import BadInput, NotEnoughLabels, StoreError, warn
@@ -95,6 +95,8 @@ class Library:
         self.store = database.path
         self.name = database.path.stem
         self.reports = Workspace.current().reports(self.name)
+        self.config_path = self.reports / "config.toml"
+        self.report_path = self.reports / "report.html"
 
     @property
     def root(self) -> Path:
@@ -168,7 +170,7 @@ class Library:
         """
         if budget is not None and budget < 0:
             raise BadInput(f"A budget of {budget} questions is below zero. Try {DEFAULT_BUDGET}.")
-        wanted, snapshot, journal = Target.of(**target), self._comparable(), self._journal(seed)
+        wanted, snapshot, journal = self._before_labelling(seed, target)
         source = Source.PERSON
         if oracle is not None:
             source = Source.CONSTRUCTION if self.is_sample else Source.TRUTH
@@ -185,6 +187,10 @@ class Library:
         if oracle is None:
             return _labeller(sitting, snapshot.catalog)
         return sitting.ask(lambda pair: oracle(*map(snapshot.catalog.name, pair)))
+
+    def check_label(self, *, seed: int | None = None, **target: Unpack[TargetOptions]) -> None:
+        """Raises whatever `label` would refuse these options with, without comparing any pairs."""
+        self._before_labelling(seed, target)
 
     def truth(self, table: PathLike) -> Oracle:
         """An oracle for `label` that answers from a `path,group` table."""
@@ -254,7 +260,7 @@ class Library:
         else:
             config = self.tune(labelled=labelled, **target).config(th)
         mark_as_output(self.reports)
-        return config.save(self.reports / "config.toml")
+        return config.save(self.config_path)
 
     def pairs(
         self, *, th: int | None = None, config: Config | PathLike | None = None
@@ -263,7 +269,7 @@ class Library:
         snapshot = self._finished()
         catalog, survey = snapshot.catalog, snapshot.survey
         if config is None and th is None:
-            config = self.reports / "config.toml"
+            config = self.config_path
             if not config.exists():
                 raise BadInput("There is no threshold yet. Give --th N, or run `calib export`.")
         if config is not None:
@@ -287,13 +293,18 @@ class Library:
             tuning = str(error)
         page = render_report(self.name, self._current().catalog, self.histogram(), tuning)
         mark_as_output(self.reports)
-        return write_text(self.reports / "report.html", page)
+        return write_text(self.report_path, page)
 
     def __repr__(self) -> str:
         return f"<Library {self.summary}>"
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(printable(self.summary))}</p>"
+
+    def _before_labelling(
+        self, seed: int | None, target: TargetOptions
+    ) -> tuple[Target, _Snapshot, StoredJournal]:
+        return Target.of(**target), self._comparable(), self._journal(seed)
 
     def _tune_library(self, target: Target) -> Tuning:
         snapshot, journal = self._comparable(), self._journal()

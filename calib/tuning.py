@@ -19,7 +19,7 @@ from calib.calibration.certify import CONFIDENCE
 from calib.calibration.estimates import Curve, Estimate
 from calib.calibration.forecast import GROWTHS, forecast
 from calib.calibration.labels import Answer, describe_sources
-from calib.calibration.sweep import Spread
+from calib.calibration.spread import Spread
 from calib.calibration.targets import Target
 from calib.config import Config
 from calib.errors import NoThreshold

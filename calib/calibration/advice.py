@@ -8,7 +8,7 @@ import numpy as np
 from calib.calibration.certify import CONFIDENCE, certify
 from calib.calibration.estimates import Curve
 from calib.calibration.labels import Answer, Pair, Source
-from calib.calibration.planner import plan
+from calib.calibration.planner import Plan, plan
 from calib.calibration.sampling import Sample
 from calib.calibration.targets import Target
 from calib.calibration.wording import CUSTOMARY, LABELLED_SCOPE, rate_text
@@ -50,9 +50,10 @@ def decide(sample: Sample, curve: Curve, target: Target, *, recipe: str) -> Deci
             f"No two pictures lie within {sample.pool.radius} bits, so no threshold up to that "
             "matches anything but exact copies. `calib pairs --th 0` lists those.",
         )
+    now = plan(sample, target)
     if target.kind == "precision":
-        return _certified(sample, curve, target, recipe)
-    return _estimated(sample, curve, target)
+        return _certified(sample, curve, target, now, recipe)
+    return _estimated(sample, curve, target, now)
 
 
 def decide_labelled(curve: Curve, target: Target, *, labels: int) -> Decision:
@@ -72,12 +73,10 @@ def decide_labelled(curve: Curve, target: Target, *, labels: int) -> Decision:
     return Decision(th, summary, caution)
 
 
-def _certified(sample: Sample, curve: Curve, target: Target, recipe: str) -> Decision:
-    certificates = certify(sample, precision=target.value)
-    now, further = plan(sample, target), plan(sample, target, keep_going=True)
-    hope = now if now.aim is not None else further
+def _certified(sample: Sample, curve: Curve, target: Target, now: Plan, recipe: str) -> Decision:
+    hope = now if now.aim is not None else plan(sample, target, keep_going=True)
     command = f"`calib label{target.options}{'' if hope is now else ' --keep-going'}`"
-    gaps = _gaps(sample, target)
+    gaps = _gaps(sample, target, now)
 
     if (th := now.certified) is not None:
         pairs, labels = curve.pairs[th], curve.labels[-1]
@@ -104,8 +103,8 @@ def _certified(sample: Sample, curve: Curve, target: Target, recipe: str) -> Dec
     waiting = f"No threshold is certified yet for {target}."
     if gaps:
         return Decision(None, waiting, gaps)
-    tops = sample.pool.tops
-    undecided = tops[~certificates.refuted & ~(curve.precision.high[tops] < target.value)]
+    tops, refuted = sample.pool.tops, certify(sample, precision=target.value).refuted
+    undecided = tops[~refuted & ~(curve.precision.high[tops] < target.value)]
     if undecided.size and hope.aim is not None:
         advice = (
             f"The most promising threshold is th={hope.aim}. About {hope.remaining:,} more labels "
@@ -131,9 +130,9 @@ def _certified(sample: Sample, curve: Curve, target: Target, recipe: str) -> Dec
     return Decision(None, summary, " ".join(part for part in parts if part))
 
 
-def _estimated(sample: Sample, curve: Curve, target: Target) -> Decision:
+def _estimated(sample: Sample, curve: Curve, target: Target, now: Plan) -> Decision:
     th = target.best(curve.precision.value, curve.recall.value)
-    gaps = _gaps(sample, target)
+    gaps = _gaps(sample, target, now)
     more = f"`calib label{target.options} --keep-going`"
     if th is None or gaps:
         advice = gaps or f"No duplicates were found among the labelled pairs; {more} looks further."
@@ -152,17 +151,17 @@ def _estimated(sample: Sample, curve: Curve, target: Target) -> Decision:
     return Decision(th, summary, advice, certified=exact, exact=exact)
 
 
-def _gaps(sample: Sample, target: Target) -> str:
+def _gaps(sample: Sample, target: Target, now: Plan) -> str:
     command = f"`calib label{target.options}`"
     if unanswered := sample.open().size:
         return (
             f"The sample lacks {unanswered:,} of its answers, because the library changed or they "
             f"were undone. Run {command}; it reuses the labels that you have."
         )
-    if (first := plan(sample, target)).exploring:
+    if now.exploring:
         return (
             f"There are too few labels at some distances. Run {command}: it takes "
-            f"{max(first.remaining, 1):,} more if all goes well, and reuses any that you have."
+            f"{max(now.remaining, 1):,} more if all goes well, and reuses any that you have."
         )
     return ""
 

@@ -13,7 +13,7 @@ from calib.calibration.sampling import FEW_PAIRS, Sample
 from calib.calibration.targets import Target
 
 # Labels that each band gets before any threshold is pursued.
-FIRST_LOOK = 3
+_FIRST_LOOK = 3
 # Labels spread evenly over the bands before labelling may end, so that the whole curve is drawn.
 _CURVE_FLOOR = 100
 # Targets that are read off the curve cannot be certain, so they end at this many labels.
@@ -53,7 +53,7 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     owed = np.where(rows >= 0, np.maximum(_minimum_labels(pool.sizes, best) - answers, 0), 0)
 
     unanswered = sample.open()
-    unseen = (rows >= 0) & (answers < FIRST_LOOK)
+    unseen = (rows >= 0) & (answers < _FIRST_LOOK)
     if unanswered.size:
         row = int(unanswered[np.argmin(pool.rank[unanswered])])
     elif unseen.any():

@@ -9,7 +9,7 @@ import numpy as np
 
 from calib.calibration.estimates import Curve, Estimate
 from calib.calibration.forecast import GROWTHS, forecast
-from calib.calibration.sweep import Spread
+from calib.calibration.spread import Spread
 
 CUSTOMARY = (6, 10, 14)
 LABELLED_SCOPE = "these pairs, not the library"
@@ -60,7 +60,7 @@ def rate_text(rate: Estimate, th: int, *, counted: bool = False, vague: str = TO
     # A third digit keeps "nearly all" from reading as "all".
     digits = 3 if 0 < min(value, 1 - value) < 0.005 else 2
     shown = f"{value:.{digits}f}" if counted or rate.useful[th] else vague
-    return f"{shown} ({bounds.replace('-0.00', '0.00')})"
+    return f"{shown} ({bounds})"
 
 
 def caveat(rates: Curve, th: int) -> str | None:

@@ -3,12 +3,15 @@
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import calib
 from calib.cli import options, output
+
+if TYPE_CHECKING:
+    from calib.library import TargetOptions
 
 _TUNING_FIELDS = (
     *("th", "cutoff", "certified", "exact", "labels", "radius"),
@@ -16,20 +19,16 @@ _TUNING_FIELDS = (
 )
 
 
+@options.with_target
 def tune(
-    precision: options.Precision = None,
-    preset: options.Preset = None,
-    recall: options.Recall = None,
-    f_beta: options.FBeta = None,
-    knee: options.Knee = False,
-    similar_is_same: options.SimilarIsSame = False,
+    *,
+    target: "TargetOptions",
     labelled: options.Labelled = False,
     library: options.LibraryName = None,
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
     """Show precision and recall at every threshold, and recommend one."""
-    target = options.target_of(precision, preset, recall, f_beta, knee, similar_is_same)
     tuning = options.open_library(library).tune(labelled=labelled, **target)
     if as_csv:
         output.table(tuning.curve, as_json=as_json, as_csv=True)
@@ -42,20 +41,16 @@ def tune(
     output.result(document, *_describe(tuning), as_json=as_json)
 
 
+@options.with_target
 def export(
+    *,
     th: options.Th = None,
-    precision: options.Precision = None,
-    preset: options.Preset = None,
-    recall: options.Recall = None,
-    f_beta: options.FBeta = None,
-    knee: options.Knee = False,
-    similar_is_same: options.SimilarIsSame = False,
+    target: "TargetOptions",
     labelled: options.Labelled = False,
     library: options.LibraryName = None,
     as_json: options.Json = False,
 ) -> None:
     """Write the threshold, its recipe and its evidence to reports/NAME/config.toml."""
-    target = options.target_of(precision, preset, recall, f_beta, knee, similar_is_same)
     path = options.open_library(library).export(th=th, labelled=labelled, **target)
     config = calib.load_config(path)
     standing = "certified" if config.certified else "not certified"
@@ -66,19 +61,15 @@ def export(
     )
 
 
+@options.with_target
 def report(
-    precision: options.Precision = None,
-    preset: options.Preset = None,
-    recall: options.Recall = None,
-    f_beta: options.FBeta = None,
-    knee: options.Knee = False,
-    similar_is_same: options.SimilarIsSame = False,
+    *,
+    target: "TargetOptions",
     labelled: options.Labelled = False,
     library: options.LibraryName = None,
     as_json: options.Json = False,
 ) -> None:
     """Write one self-contained page to reports/NAME/report.html."""
-    target = options.target_of(precision, preset, recall, f_beta, knee, similar_is_same)
     path = options.open_library(library).report(labelled=labelled, **target)
     output.result({"report": path}, f"Wrote {path}", as_json=as_json)
 

@@ -94,5 +94,5 @@ def histogram(
 
 
 def _note_older_config(lib: "calib.Library") -> None:
-    if (lib.reports / "config.toml").exists():
+    if lib.config_path.exists():
         output.note(f"The config in {lib.reports} predates this change: tune and export again.")

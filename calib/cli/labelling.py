@@ -2,16 +2,21 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from calib.cli import options, output
 
+if TYPE_CHECKING:
+    from calib.library import TargetOptions
+
 labels = typer.Typer(help="Export, import and check labels.", no_args_is_help=True)
 
 
+@options.with_target
 def label(
+    *,
     truth: Annotated[Path | None, typer.Option(help="Answer from this path,group table.")] = None,
     budget: Annotated[
         int | None, typer.Option(min=0, help="New questions at most. Default with --truth: 200.")
@@ -20,12 +25,7 @@ def label(
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="Ask on after the answer is settled.")
     ] = False,
-    precision: options.Precision = None,
-    preset: options.Preset = None,
-    recall: options.Recall = None,
-    f_beta: options.FBeta = None,
-    knee: options.Knee = False,
-    similar_is_same: options.SimilarIsSame = False,
+    target: "TargetOptions",
     port: options.Port = None,
     no_browser: options.NoBrowser = False,
     library: options.LibraryName = None,
@@ -35,9 +35,8 @@ def label(
     from calib.lab import launch_labelling
 
     lib = options.open_library(library)
-    target = options.target_of(precision, preset, recall, f_beta, knee, similar_is_same)
     if truth is None:
-        lib.label(seed=seed, **target)  # whatever is wrong shows here, before a browser opens
+        lib.check_label(seed=seed, **target)  # whatever is wrong shows here, before a browser opens
         asking = {"budget": budget, "seed": seed, "keep_going": keep_going, **target}
         output.note("Opening the labelling notebook. Choose Run > Run All Cells to begin.")
         launch_labelling(lib.store, asking, options.jupyter_options(port, no_browser))

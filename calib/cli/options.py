@@ -1,31 +1,19 @@
 """Options that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
 import calib
 
-if TYPE_CHECKING:
-    from calib.library import TargetOptions
-
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")]
 LibraryName = Annotated[
     str | None, typer.Option("--library", metavar="NAME", help="Needed if there are several.")
-]
-Precision = Annotated[
-    float | None, typer.Option(help="Target: the lowest precision to accept. Default: 0.95.")
-]
-Preset = Annotated[
-    str | None, typer.Option(help="Target: conservative (0.99), general (0.95), aggressive (0.9).")
-]
-Recall = Annotated[float | None, typer.Option(help="Target: the lowest recall to accept.")]
-FBeta = Annotated[float | None, typer.Option(help="Target: the best F-score with this beta.")]
-Knee = Annotated[bool, typer.Option("--knee", help="Target: the knee of the curve.")]
-SimilarIsSame = Annotated[
-    bool, typer.Option("--similar-is-same", help="Count a similar shot as a duplicate.")
 ]
 Labelled = Annotated[
     bool, typer.Option("--labelled", help="Use just the labelled pairs, not the whole library.")
@@ -45,22 +33,45 @@ def open_library(name: str | None) -> "calib.Library":
     return calib.open(store_of(name))
 
 
-def target_of(
-    precision: float | None,
-    preset: str | None,
-    recall: float | None,
-    f_beta: float | None,
-    knee: bool,
-    similar_is_same: bool,
-) -> "TargetOptions":
-    return {
-        "precision": precision,
-        "preset": preset,
-        "recall": recall,
-        "f_beta": f_beta,
-        "knee": knee,
-        "similar_is_same": similar_is_same,
-    }
+def _target_options(
+    precision: Annotated[
+        float | None, typer.Option(help="Target: the lowest precision to accept. Default: 0.95.")
+    ] = None,
+    preset: Annotated[
+        str | None,
+        typer.Option(help="Target: conservative (0.99), general (0.95), aggressive (0.9)."),
+    ] = None,
+    recall: Annotated[
+        float | None, typer.Option(help="Target: the lowest recall to accept.")
+    ] = None,
+    f_beta: Annotated[
+        float | None, typer.Option(help="Target: the best F-score with this beta.")
+    ] = None,
+    knee: Annotated[bool, typer.Option("--knee", help="Target: the knee of the curve.")] = False,
+    similar_is_same: Annotated[
+        bool, typer.Option("--similar-is-same", help="Count a similar shot as a duplicate.")
+    ] = False,
+) -> None:
+    """Only its signature is used, by `with_target`."""
+
+
+def with_target(command: Callable[..., None]) -> Callable[..., None]:
+    """Offers the target's options in place of the command's `target`, and gathers them into it."""
+    shared = inspect.signature(_target_options).parameters
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        target = {name: given.pop(name) for name in shared}
+        command(target=target, **given)
+
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for own in inspect.signature(command).parameters.values()
+        for parameter in (shared.values() if own.name == "target" else [own])
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
 
 def jupyter_options(port: int | None, no_browser: bool) -> list[str]:

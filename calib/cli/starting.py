@@ -15,7 +15,7 @@ def demo(as_json: options.Json = False) -> None:
     output.note("Calibrating a sample library. Its answers are known by construction.")
     library = run_demo()
     tuning = library.tune()
-    report, config = library.reports / "report.html", library.reports / "config.toml"
+    report, config = library.report_path, library.config_path
     output.result(
         {"report": report, "config": config, "th": tuning.th, "label_sources": tuning.provenance},
         *(library.summary, tuning.summary, tuning.basis),

@@ -7,6 +7,7 @@ from random import Random
 
 from PIL import Image
 
+from calib.calibration.labels import Source
 from calib.demo import pictures
 from calib.errors import BadInput
 from calib.ingest import SAMPLE_MARKER
@@ -47,7 +48,7 @@ def sample_library() -> Sample:
         (sample.folder / path).parent.mkdir(exist_ok=True)
         image.save(sample.folder / path, quality=88)
         groups[path] = group
-    source = "known by construction"
+    source = Source.CONSTRUCTION
     truth = [(path, group, source) for path, group in groups.items()]
     write_text(sample.truth, to_csv(["path", "group", "source"], truth))
 

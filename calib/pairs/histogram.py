@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -58,7 +59,7 @@ class Histogram:
         for array in (self.counts, self.same, self.different):
             array.setflags(write=False)
 
-    @property
+    @cached_property
     def valley(self) -> int | None:
         return find_valley(self.counts)
 

@@ -28,11 +28,10 @@ def read_rows(
     `columns` maps each name to its other spellings. With `raw_names`, bytes that are not UTF-8
     pass through as they do in file names.
     """
-    text = _read_text(table, raw_names)
-    delimiter, header_line, header = _find_header(table, text, columns)
+    lines = io.StringIO(_read_text(table, raw_names))
+    delimiter, header_line, header = _find_header(table, lines, columns)
     places = [_place(table, header, name, others) for name, others in columns.items()]
     places += [header.index(name) if name in header else len(header) for name in optional]
-    lines = islice(io.StringIO(text), header_line, None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     first, read = places[0], 0
     try:
@@ -84,23 +83,26 @@ def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _read_text(table: Path, raw_names: bool) -> str:
+    not_text = f'{table} is not UTF-8 text. Save it as "CSV UTF-8".'
     try:
         if table.stat().st_size > MAX_TABLE_BYTES:
             raise BadInput(f"{table} is over the limit of {MAX_TABLE_BYTES:,} bytes for a table.")
-        return table.read_text("utf-8-sig", "surrogateescape" if raw_names else "strict")
+        text = table.read_text("utf-8-sig", "surrogateescape" if raw_names else "strict")
     except OSError as error:
         raise BadInput(f"{table} cannot be read: {error.strerror}. Check the path.") from error
     except UnicodeDecodeError as error:
-        raise BadInput(f'{table} is not UTF-8 text. Save it as "CSV UTF-8".') from error
+        raise BadInput(not_text) from error
+    if "\0" in text:
+        raise BadInput(not_text)
+    return text
 
 
 def _find_header(
-    table: Path, text: str, columns: Mapping[str, Sequence[str]]
+    table: Path, lines: Iterator[str], columns: Mapping[str, Sequence[str]]
 ) -> tuple[str, int, list[str]]:
-    if "\0" in text:
-        raise BadInput(f'{table} is not UTF-8 text. Save it as "CSV UTF-8".')
-    lines = (line for line in enumerate(io.StringIO(text), start=1) if line[1].strip())
-    for number, line in islice(lines, _TITLE_ROWS):
+    """Reads `lines` as far as the header, and no further."""
+    filled = (line for line in enumerate(lines, start=1) if line[1].strip())
+    for number, line in islice(filled, _TITLE_ROWS):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
             header = [_key(cell) for cell in cells]

@@ -1,6 +1,6 @@
-"""Everything that is known about each threshold."""
+"""The files that each threshold flags, and its figures without a dominant group."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ class Spread:
 
     files_flagged: NDArray[np.int64]
     largest_group: NDArray[np.int64]
-    without_group: dict[int, WithoutGroup] = field(default_factory=dict)
+    without_group: dict[int, WithoutGroup]
 
 
 def measure_spread(sample: Sample, survey: Survey, *, flat_copies: list[int]) -> Spread:
