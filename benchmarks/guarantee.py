@@ -19,7 +19,8 @@ from calib.calibration.forecast import forecast
 from calib.calibration.labelled import sweep_labelled
 from calib.calibration.labels import Answer, Label, Source
 from calib.calibration.targets import Target
-from calib.fingerprints.recipes import hamming
+from calib.fingerprints.hashes import hamming
+from calib.pairs.grid import Grid
 
 SETS = ("photos", "cifair10", "icons", "screenshots", "receipts")
 RECIPES, TARGETS, BUDGETS = ("phash", "dhash"), (0.90, 0.95), (100, 200, 400)
@@ -75,8 +76,8 @@ def show_misses(sets: dict[tuple[str, str], Known], results: Results) -> None:
             [
                 *(name, recipe, f"{target:.2f}"),
                 f"{np.median([run.labels for run in runs]):.0f}",
-                percent(run.th[400] is not None for run in runs),
-                percent(known.misses(run.th[200], target) for run in runs),
+                percent(run.chosen[400] is not None for run in runs),
+                percent(known.misses(run.chosen[200], target) for run in runs),
                 *missed_when_looking(known, runs, target),
             ]
         )
@@ -129,7 +130,11 @@ def show_accuracy(known: Known, runs: list[Run]) -> None:
         [str(th), *(f"{column[th]:.3f}" for column in (known.precision, error, width))]
         for th in range(6, 15, 2)
     ]
-    show(f"Accuracy, radius {known.radius}", "th|True precision|Mean error|Median width", rows)
+    show(
+        f"Accuracy, radius {known.strata.grid.radius}",
+        "th|True precision|Mean error|Median width",
+        rows,
+    )
 
 
 def show_recall(sets: dict[tuple[str, str], Known], results: Results, seeds: range) -> None:
@@ -137,7 +142,9 @@ def show_recall(sets: dict[tuple[str, str], Known], results: Results, seeds: ran
     for name, target in (("photos", 0.95), ("cifair10", 0.90)):
         known = sets[name, "phash"]
         choices = {
-            f"calib, {budget} labels": [run.th[budget] for run in results[name, "phash", target]]
+            f"calib, {budget} labels": [
+                run.chosen[budget] for run in results[name, "phash", target]
+            ]
             for budget in BUDGETS
         }
         choices["200 random pairs"] = [baseline(known, target, seed, 0) for seed in seeds]
@@ -167,16 +174,11 @@ def baseline(known: Known, target: float, seed: int, true_pairs: int) -> int | N
         i, j = sorted(rng.choice(groups.size, 2, replace=False))
         if not true_pairs or groups[i] != groups[j]:
             pairs.add((i, j))
-    hashes = dict(zip(known.contents, known.hashes, strict=True))
-    answers = {
-        (known.contents[i], known.contents[j]): Answer(
-            Label.SAME if groups[i] == groups[j] else Label.DIFFERENT, Source.TRUTH
-        )
-        for i, j in pairs
-    }
-    wanted, bits = Target.of(precision=target), known.counts.size - 1
-    curve = sweep_labelled(answers, lambda a, b: hamming(hashes[a], hashes[b]), wanted, bits=bits)
-    return wanted.best(curve.precision.value, curve.recall.value)
+    labels = [Label.SAME if groups[i] == groups[j] else Label.DIFFERENT for i, j in pairs]
+    answers = [Answer(label, Source.TRUTH) for label in labels]
+    distances = np.array([[hamming(known.hashes[i], known.hashes[j]) for i, j in pairs]])
+    wanted = Target.of(precision=target)
+    return wanted.best(sweep_labelled(answers, distances, Grid.of_pictures(known.bits), wanted))
 
 
 def show_forecast(whole: Known, seeds: range) -> None:

@@ -16,8 +16,13 @@ from calib.calibration.estimates import Curve, Estimate, estimate
 from calib.calibration.labelling import Labelling, Reach
 from calib.calibration.labels import Answer, Label, Pair, Source
 from calib.calibration.sampling import Pool, item_keys
+from calib.calibration.strata import Strata, video_names
 from calib.calibration.survey import Survey
 from calib.calibration.targets import Target
+from calib.fingerprints.video_recipes import is_video_recipe
+from calib.pairs.compare import count_distances, to_words
+from calib.pairs.grid import Grid
+from calib.shelves import Shelves
 from calib.storage.catalog import read_catalog
 from calib.storage.csv_files import read_rows
 from calib.storage.database import Database
@@ -51,90 +56,106 @@ class Known:
 
     contents: Sequence[bytes]
     groups: NDArray[np.int64]
-    counts: NDArray[np.int64]
+    strata: Strata
     near: NDArray[np.int32]
-    radius: int
     hashes: Sequence[bytes] = ()
+    bits: int = 64
 
     @classmethod
     def scan(cls, folder: Path, recipe: str) -> "Known":
         """`folder` holds `media/`, and a `truth.csv` whose paths start with `media/`."""
+        kind, option = ("video", "video_recipe") if is_video_recipe(recipe) else ("image", "recipe")
         with tempfile.TemporaryDirectory() as scratch:
             store = Path(scratch, "store.sqlite")
-            calib.scan(folder / "media", recipe=recipe, store=store, progress=False)
-            catalog = read_catalog(Database(store))
+            calib.scan(folder / "media", store=store, progress=False, **{option: recipe})
+            shelf = Shelves(read_catalog(Database(store))).one(kind)
         rows = read_rows(folder / "truth.csv", {"path": (), "group": ()})
-        truth = {path: group for _, (path, group) in rows}
+        truth, catalog = {path: group for _, (path, group) in rows}, shelf.catalog
         names = [truth[f"media/{catalog.name(content)}"] for content in catalog.items]
         groups = np.unique(names, return_inverse=True)[1]
-        return cls.of(
-            list(catalog.items), list(catalog.items.values()), groups, catalog.recipe.bits
-        )
+        return cls.of(shelf.survey, groups, list(catalog.items.values()), shelf.recipe.bits)
 
     @classmethod
     def of(
-        cls,
-        contents: Sequence[bytes],
-        hashes: Sequence[bytes],
-        groups: NDArray[np.int64],
-        bits: int,
+        cls, survey: Survey, groups: NDArray[np.int64], hashes: Sequence[bytes], bits: int
     ) -> "Known":
-        survey = Survey(contents, hashes, [1] * len(hashes), bits=bits)
         near = np.concatenate(list(survey.near))
-        return cls(contents, groups, survey.counts, near, survey.near.radius, hashes)
+        return cls(survey.contents, groups, survey.strata, near, hashes, bits)
 
     @classmethod
     def built(cls, bands: Mapping[int, tuple[int, int]], *, bits: int = 64) -> "Known":
-        """`bands` maps a distance to its numbers of true and false pairs, which share no items."""
-        kinds = [
-            (distance, index < true)
-            for distance, (true, false) in bands.items()
-            for index in range(true + false)
-        ]
-        near = np.array([(2 * k, 2 * k + 1, d) for k, (d, _) in enumerate(kinds)], np.int32)
-        groups = np.arange(2 * len(kinds))
-        groups[1::2] -= [true for _, true in kinds]
-        contents = [item.to_bytes(4) for item in range(groups.size)]
-        return cls(contents, groups, np.bincount(near[:, 2], minlength=bits + 1), near, max(bands))
+        """`bands` maps a distance to its numbers of true and false pairs."""
+        distances = np.repeat(list(bands), [sum(sizes) for sizes in bands.values()])
+        true = np.concatenate([np.repeat([True, False], sizes) for sizes in bands.values()])
+        strata = Strata.of_pictures(np.bincount(distances, minlength=bits + 1), radius=max(bands))
+        return cls._apart(strata, distances, true)
+
+    @classmethod
+    def built_videos(cls, similarity: NDArray[np.float64], true: NDArray[np.bool_]) -> "Known":
+        """`similarity[pair, step]` runs along the grid's thresholds."""
+        grid = Grid.of_videos(64)
+        near = similarity[:, -1] >= grid.cutoffs[0]
+        named = video_names(grid.entries(similarity[near]))
+        names, cells, counts = np.unique(named, return_inverse=True, return_counts=True)
+        return cls._apart(Strata.of_videos(grid, names, counts), cells, true[near])
+
+    @classmethod
+    def _apart(cls, strata: Strata, cells: NDArray[np.int64], true: NDArray[np.bool_]) -> "Known":
+        """Pairs that share no items."""
+        groups = np.arange(2 * cells.size)
+        near = np.column_stack([groups.reshape(-1, 2), cells]).astype(np.int32)
+        groups[1::2] -= true
+        return cls([item.to_bytes(4) for item in range(groups.size)], groups, strata, near)
 
     def sample_of_groups(self, share: float, rng: np.random.Generator) -> "Known":
         names = np.unique(self.groups)
         chosen = rng.choice(names, round(share * names.size), replace=False)
         kept = np.flatnonzero(np.isin(self.groups, chosen))
         contents, hashes = [self.contents[i] for i in kept], [self.hashes[i] for i in kept]
-        return Known.of(contents, hashes, self.groups[kept], self.counts.size - 1)
+        words = to_words(hashes)
+        counts = count_distances(words, bits=self.bits)
+        survey = Survey.of_pictures(contents, [1] * kept.size, words, counts)
+        return Known.of(survey, self.groups[kept], hashes, self.bits)
+
+    @cached_property
+    def pairs(self) -> NDArray[np.int64]:
+        """Pairs matched at each setting."""
+        return self.strata.matches @ self.strata.counts
 
     @cached_property
     def found(self) -> NDArray[np.int64]:
-        """True pairs matched at each threshold."""
+        """True pairs matched at each setting."""
         true = self.groups[self.near[:, 0]] == self.groups[self.near[:, 1]]
-        return np.bincount(self.near[true, 2], minlength=self.radius + 1).cumsum()
+        cells = self.strata.counts.size
+        return self.strata.matches @ np.bincount(self.near[true, 2], minlength=cells)
 
     @cached_property
     def precision(self) -> NDArray[np.float64]:
         with np.errstate(invalid="ignore"):
-            return self.found / self.counts[: self.radius + 1].cumsum()
+            return self.found / self.pairs
 
     @cached_property
     def recall(self) -> NDArray[np.float64]:
         with np.errstate(invalid="ignore"):
-            return self.found / self.found[-1]
+            return self.found / self.found.max()
 
-    def misses(self, th: int | None, target: float) -> bool:
+    def misses(self, setting: int | None, target: float) -> bool:
+        if setting is None:
+            return False
         # Libraries are only followed out to the radius, where none meets a target.
-        return th is not None and (th > self.radius or bool(self.precision[th] < target - 1e-12))
+        return setting >= self.pairs.size or bool(self.precision[setting] < target - 1e-12)
 
-    def share_of_best(self, th: int | None, target: float) -> float:
+    def share_of_best(self, setting: int | None, target: float) -> float:
         """Recall, as a share of the best that meets the target. A miss, or no answer, scores 0."""
         best = self.found[self.precision >= target - 1e-12].max(initial=0)
         if not best:
             return np.nan
-        return 0 if th is None or self.misses(th, target) else self.found[th] / best
+        return 0 if setting is None or self.misses(setting, target) else self.found[setting] / best
 
     def start(self, target: float, seed: int, *, keep_going: bool = False) -> Labelling:
         keys = item_keys(self.contents, seed=seed)
         return Labelling(
-            Pool.gather([self.near], keys, self.counts, radius=self.radius),
+            Pool.gather([self.near], keys, self.strata),
             self.contents,
             MemoryJournal(),
             target=Target.of(precision=target),
@@ -156,9 +177,9 @@ class Known:
 
 @dataclass(frozen=True)
 class Run:
-    """`th` and `curves` are keyed by budget. `looks` are the certificates seen every 10 labels."""
+    """`chosen` and `curves` are by budget. `looks` are the certificates seen every 10 labels."""
 
-    th: dict[int, int | None]
+    chosen: dict[int, int | None]
     curves: dict[int, Curve]
     looks: list[int]
     labels: int
@@ -169,18 +190,18 @@ def simulate(
 ) -> Run:
     sitting = known.start(target, seed, keep_going=keep_going)
     sample, wanted = sitting.sample, Target.of(precision=target)
-    th, curves, looks = {}, {}, []
+    chosen, curves, looks = {}, {}, []
     for spent in range(10, max(budgets) + 1, 10):
         known.answer(sitting, 10)
-        if (band := certify(sample, precision=target).best) is not None:
-            looks.append(int(sample.pool.tops[band]))
+        if (best := certify(sample, precision=target).best) is not None:
+            looks.append(int(known.strata.candidates[best]))
         if spent in budgets:
             curves[spent] = estimate(sample)
-            th[spent] = decide(sample, curves[spent], wanted, recipe="").th
-    return Run(th, curves, looks, sitting.progress.labels)
+            chosen[spent] = decide(sample, curves[spent], wanted, recipe="").setting
+    return Run(chosen, curves, looks, sitting.progress.labels)
 
 
 def coverage(estimates: Sequence[Estimate], truth: NDArray[np.float64]) -> NDArray[np.float64]:
-    """For each threshold where the true rate exists, how often the interval held it."""
+    """For each setting where the true rate exists, how often the interval held it."""
     held = [(rate.low - 1e-9 <= truth) & (truth <= rate.high + 1e-9) for rate in estimates]
     return np.mean(held, axis=0)[np.isfinite(truth)]

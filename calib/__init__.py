@@ -1,4 +1,4 @@
-"""Find the right perceptual-hash threshold for a photo library, and how sure you can be.
+"""Find the right perceptual-hash threshold for a photo or video library, and how sure you can be.
 
 lib = calib.scan("~/Pictures")
 lib.label()
@@ -22,31 +22,43 @@ from calib.errors import (
 if TYPE_CHECKING:
     from calib.config import Config, load_config
     from calib.demo.sample import sample_library
-    from calib.fingerprints.recipes import Fingerprint, fingerprint
+    from calib.fingerprints.files import Fingerprint, fingerprint
     from calib.lab import lab_library, lab_options
     from calib.library import Library, from_hashes, open, scan
     from calib.pairs.histogram import Histogram
+    from calib.pairs.video_histogram import VideoHistogram
+    from calib.regression.family import family_matrix
+    from calib.regression.gate import Check, check
+    from calib.regression.matrix import Matrix, matrix
+    from calib.rules import Rule
     from calib.tuning import Tuning
 
 __all__ = [
     "BadInput",
     "CalibError",
     "CalibWarning",
+    "Check",
     "Config",
     "Fingerprint",
     "Histogram",
     "Library",
+    "Matrix",
     "NoThreshold",
     "NotEnoughLabels",
     "RecipeMismatch",
+    "Rule",
     "StoreError",
     "Tuning",
     "UnreadableFile",
+    "VideoHistogram",
+    "check",
+    "family_matrix",
     "fingerprint",
     "from_hashes",
     "lab_library",
     "lab_options",
     "load_config",
+    "matrix",
     "open",
     "sample_library",
     "scan",
@@ -56,10 +68,15 @@ __all__ = [
 _HOMES = {
     "config": ("Config", "load_config"),
     "demo.sample": ("sample_library",),
-    "fingerprints.recipes": ("Fingerprint", "fingerprint"),
+    "fingerprints.files": ("Fingerprint", "fingerprint"),
     "lab": ("lab_library", "lab_options"),
     "library": ("Library", "from_hashes", "open", "scan"),
     "pairs.histogram": ("Histogram",),
+    "pairs.video_histogram": ("VideoHistogram",),
+    "regression.family": ("family_matrix",),
+    "regression.gate": ("Check", "check"),
+    "regression.matrix": ("Matrix", "matrix"),
+    "rules": ("Rule",),
     "tuning": ("Tuning",),
 }
 

@@ -1,115 +1,152 @@
-"""The exported config: a calibrated rule with its evidence, ready to apply to files."""
+"""The exported config: a calibrated rule for each kind of file, with its evidence."""
 
 import math
-import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from calib.errors import BadInput, RecipeMismatch
-from calib.fingerprints.recipes import Fingerprint, fingerprint, recipe_named
+from calib.errors import BadInput
+from calib.fingerprints.files import Fingerprint, fingerprint
+from calib.fingerprints.recipes import recipe_named
+from calib.fingerprints.video_recipes import video_recipe_named
+from calib.media.walk import KINDS, Kind
+from calib.pairs.directions import Direction
+from calib.rules import Rule
+from calib.storage.toml_files import Table, lower_keys, number, read_toml, whole
 from calib.storage.workspace import PathLike, absolute, write_text
 
 FORMAT = 1
-_MAX_BYTES = 1_000_000
+
+_MEANINGS = {
+    "image": "Pictures match when their hashes differ in at most th bits.",
+    "video": "Videos match when at least cutoff of the frames are found within th bits.",
+}
 
 
 @dataclass(frozen=True)
 class Config:
-    """Two pictures match when their `recipe` hashes differ in at most `th` bits."""
+    """A rule for pictures, for videos, or for each.
 
-    recipe: str
-    th: int
-    certified: bool = False
-    evidence: Mapping[str, Any] = field(default_factory=dict)
+    `recipe`, `th`, `certified` and `evidence` are those of the first that it has.
+    """
 
-    def __post_init__(self) -> None:
-        recipe_named(self.recipe).check_th(self.th)
+    image: Rule | None = None
+    video: Rule | None = None
+
+    @classmethod
+    def of(cls, rules: Iterable[Rule]) -> "Config":
+        """Of two rules for one kind, the later holds."""
+        return cls(**{rule.kind: rule for rule in rules})
+
+    @property
+    def rules(self) -> dict[Kind, Rule]:
+        return {rule.kind: rule for rule in (self.image, self.video) if rule}
+
+    @property
+    def recipe(self) -> str:
+        return self._first.recipe
+
+    @property
+    def th(self) -> int:
+        return self._first.th
+
+    @property
+    def cutoff(self) -> float | None:
+        return self.video.cutoff if self.video else None
+
+    @property
+    def certified(self) -> bool:
+        return self._first.certified
+
+    @property
+    def evidence(self) -> Mapping[str, Any]:
+        return self._first.evidence
+
+    @property
+    def recipes(self) -> dict[str, Any]:
+        """The options that make `fingerprint` follow this config."""
+        return {
+            "recipe": self.image and self.image.recipe,
+            "video_recipe": self.video and self.video.recipe,
+        }
 
     def fingerprint(self, path: PathLike) -> Fingerprint:
         """Hash a file once with this, to compare it many times with `matches`."""
-        return fingerprint(path, recipe=self.recipe)
+        return fingerprint(path, **self.recipes)
 
     def matches(self, a: PathLike | Fingerprint, b: PathLike | Fingerprint) -> bool:
-        """Byte-identical files always match; flat pictures match in no other way."""
+        """Byte-identical files always match, and flat ones in no other way. Two kinds never do."""
         first, second = (x if isinstance(x, Fingerprint) else self.fingerprint(x) for x in (a, b))
-        distance = first.distance(second)
-        self.require_recipe(first.recipe)
-        return distance is not None and distance <= self.th
+        if first.kind != second.kind:
+            return False
+        return self.rules.get(first.kind, self._first).matches(first, second)
 
-    def require_recipe(self, recipe: str) -> None:
-        if recipe != self.recipe:
-            raise RecipeMismatch(
-                f"The config's th={self.th} was measured on {self.recipe} hashes and says nothing "
-                f"about {recipe} hashes. Use hashes of the config's recipe, or calibrate {recipe} "
-                "and export a new config."
-            )
+    def tables(self) -> dict[str, dict[str, Any]]:
+        """The rules as they are written in TOML, less their evidence."""
+        return {
+            kind: {"recipe": rule.recipe, "th": rule.th}
+            | ({"cutoff": rule.cutoff, "direction": str(rule.direction)} if kind == "video" else {})
+            for kind, rule in self.rules.items()
+        }
 
     def save(self, path: PathLike) -> Path:
+        """A config that is already there keeps its rule for a kind that this one lacks."""
         import tomlkit
 
-        document = tomlkit.document()
-        document.add(tomlkit.comment("Pictures match when their hashes differ in at most th bits."))
+        both = self
+        with suppress(BadInput):
+            both = Config.of((load_config(path).rules | self.rules).values())
+        document, tables = tomlkit.document(), both.tables()
+        for kind in both.rules:
+            document.add(tomlkit.comment(_MEANINGS[kind]))
         document["format"] = FORMAT
-        # TOML has no null, so what is unknown is left out.
-        known = {
-            key: round(value, 6) if isinstance(value, float) else value
-            for key, value in self.evidence.items()
-            if not (value is None or (isinstance(value, float) and math.isnan(value)))
-        }
-        document["image"] = {
-            "recipe": self.recipe,
-            "th": self.th,
-            "certified": self.certified,
-        } | known
+        for kind, rule in both.rules.items():
+            # TOML has no null, so what is unknown is left out.
+            known = {
+                key: round(value, 6) if isinstance(value, float) else value
+                for key, value in rule.evidence.items()
+                if not (value is None or (isinstance(value, float) and math.isnan(value)))
+            }
+            document[kind] = tables[kind] | {"certified": rule.certified} | known
         return write_text(path, tomlkit.dumps(document))
+
+    @property
+    def _first(self) -> Rule:
+        return next(iter(self.rules.values()))
 
 
 def load_config(path: PathLike) -> Config:
     """Reads a `config.toml` written by `calib export`, or by hand."""
     file = absolute(path)
-    try:
-        if file.stat().st_size > _MAX_BYTES:
-            raise BadInput("It is far too large to be one.")
-        return _parse(tomllib.loads(file.read_text("utf-8-sig")))
-    except OSError as error:
-        cause = f"{error.strerror}. Check the path, or write one with `calib export`."
-    except UnicodeDecodeError:
-        cause = "It is not UTF-8 text; save it as UTF-8."
-    except tomllib.TOMLDecodeError as error:
-        cause = f"It is not valid TOML: {error}. Correct it, or run `calib export` again."
-    except BadInput as error:
-        cause = str(error)
-    raise BadInput(f"The config {file} cannot be used. {cause}")
+    return read_toml(file, parse_config, what="config", command="calib export", version=FORMAT)
 
 
-def _parse(raw: Mapping[str, Any]) -> Config:
-    document = _lower_keys(raw)
-    if (found := _whole(document, "format")) != FORMAT:
-        raise BadInput(f"It has format {found}; this calib reads format {FORMAT}. Upgrade calib.")
-    if not isinstance(document.get("image"), dict):
-        raise BadInput("It has no [image] table. Run `calib export` again.")
-    table = _lower_keys(document["image"])
-    if not isinstance(table.get("recipe"), str):
-        raise BadInput('Its [image] table needs a line such as recipe = "phash".')
-    th = _whole(table, "th")
-    evidence = {k: v for k, v in table.items() if k not in ("recipe", "th", "certified")}
-    recipe = recipe_named(table["recipe"]).name
-    # A certificate is about one rule, and does not follow an edit of `th` or the recipe.
-    certified = table.get("certified") is True and evidence.get("measured") == f"{recipe} th={th}"
-    return Config(recipe, th, certified, evidence)
+def as_config(config: Config | PathLike) -> Config:
+    return config if isinstance(config, Config) else load_config(config)
 
 
-def _lower_keys(table: Mapping[str, Any]) -> dict[str, Any]:
-    lowered = {key.strip().lower(): value for key, value in table.items()}
-    if len(lowered) < len(table):
-        raise BadInput("It has one key twice, in different letter case. Keep one.")
-    return lowered
+def parse_config(document: Table) -> Config:
+    kinds = [kind for kind in KINDS if isinstance(document.get(kind), dict)]
+    if not kinds:
+        raise BadInput("It has no [image] or [video] table. Write it again with calib.")
+    return Config.of(_parse_rule(kind, lower_keys(document[kind])) for kind in kinds)
 
 
-def _whole(table: Mapping[str, Any], key: str) -> int:
-    text = str(table.get(key, "")).strip().removesuffix(".0")
-    if not (text.isdecimal() and len(text) < 10):
-        raise BadInput(f"It needs `{key}` as a whole number" + (f", not {text}." if text else "."))
-    return int(text)
+def _parse_rule(kind: Kind, table: Table) -> Rule:
+    if not isinstance(name := table.get("recipe"), str):
+        example = "phash" if kind == "image" else "dense"
+        raise BadInput(f'Its [{kind}] table needs a line such as recipe = "{example}".')
+    if kind == "image":
+        rule = Rule(recipe_named(name).name, whole(table, "th"))
+    else:
+        seconds = number(table, "bucket_sec") if "bucket_sec" in table else None
+        recipe = video_recipe_named(name, bucket_sec=seconds).name
+        direction = Direction.named(str(table.get("direction", "")))
+        rule = Rule(recipe, whole(table, "th"), number(table, "cutoff"), direction)
+    own = ("recipe", "bucket_sec", "th", "cutoff", "direction", "certified")
+    evidence = {key: value for key, value in table.items() if key not in own}
+    # A certificate is about one rule, and does not follow an edit of it.
+    certified = table.get("certified") is True and evidence.get("measured") == str(rule)
+    return replace(rule, certified=certified, evidence=evidence)

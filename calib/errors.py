@@ -18,9 +18,9 @@ class BadInput(CalibError):
 class UnreadableFile(CalibError):
     """A media file has no fingerprint."""
 
-    def __init__(self, path: str, reason: str, kind: str = "image") -> None:
-        super().__init__(path, reason, kind)
-        self.path, self.reason, self.kind = path, reason, kind
+    def __init__(self, path: str, reason: str) -> None:
+        super().__init__(path, reason)
+        self.path, self.reason = path, reason
 
     def __str__(self) -> str:
         return f"{self.path} cannot be read: {self.reason}."

@@ -2,12 +2,14 @@
 
 import time
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calib.errors import BadInput, StoreError
-from calib.fingerprints.recipes import DEFAULT_RECIPE, Fingerprint, hashing_recipe
+from calib.fingerprints.files import Fingerprint
+from calib.fingerprints.recipes import DEFAULT_RECIPE, hashing_recipe
 from calib.fingerprints.scan import Outcome, fingerprint_files
+from calib.fingerprints.video_recipes import video_recipe_named
 from calib.media.walk import Found, walk
 from calib.storage import catalog
 from calib.storage.database import Database, Settings
@@ -35,6 +37,8 @@ def scan_folder(
     *,
     store: PathLike | None,
     recipe: str | None,
+    video_recipe: str | None,
+    bucket_sec: float | None,
     workers: int | None,
     timeout: float,
     progress: bool,
@@ -44,14 +48,24 @@ def scan_folder(
     given = existing_folder(folder)
     root = given.resolve()
     database = _database_for(root, given.name or "library", store, imported=False)
-    current = database.settings().recipe if database.exists() else DEFAULT_RECIPE
-    chosen = hashing_recipe(recipe or current).name
+    fresh = Settings(root, root, False, (root / SAMPLE_MARKER).exists(), DEFAULT_RECIPE)
+    current = database.settings() if database.exists() else fresh
+    chosen = hashing_recipe(recipe or current.recipe).name
+    for_videos = video_recipe_named(
+        video_recipe or current.video_recipe, bucket_sec=bucket_sec
+    ).name
     found = media_under(root)
 
-    settings = Settings(root, root, False, (root / SAMPLE_MARKER).exists(), chosen)
+    settings = replace(fresh, recipe=chosen, video_recipe=for_videos)
     pending, removed = catalog.begin_scan(database, settings, found)
     outcomes = fingerprint_files(
-        root, pending, recipe=chosen, workers=workers, timeout=timeout, progress=progress
+        root,
+        pending,
+        recipe=chosen,
+        video_recipe=for_videos,
+        workers=workers,
+        timeout=timeout,
+        progress=progress,
     )
     hashed, due = 0, time.monotonic() + _COMMIT_SECONDS
     batch: list[tuple[str, Outcome]] = []
@@ -93,8 +107,8 @@ def media_under(root: Path) -> list[Found]:
         ) from error
     if not found:
         raise BadInput(
-            f"There are no pictures in {root}, so nothing was changed. Give a folder that holds "
-            "JPEG, PNG, HEIC or other pictures; if it is on a drive, check that it is connected."
+            f"There are no pictures or videos in {root}, so nothing was changed. Give a folder "
+            "that holds some; if it is on a drive, check that it is connected."
         )
     return found
 

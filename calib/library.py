@@ -3,33 +3,27 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack, overload
 
 import pandas as pd
 
-from calib import ingest
-from calib.calibration.advice import decide, decide_labelled, require_sampled
-from calib.calibration.estimates import estimate
-from calib.calibration.labelled import count_labelled, sweep_labelled
-from calib.calibration.labelling import Labelling, Progress, SecondLook, Sitting, pair_at, restore
-from calib.calibration.labels import Answer, Pair, Source, describe_sources
-from calib.calibration.slips import Slip, find_slips
-from calib.calibration.spread import measure_spread
-from calib.calibration.survey import Survey
+from calib import ingest, listings, sweeps
+from calib.calibration.labelling import Labelling, Progress, SecondLook, Sitting
+from calib.calibration.labels import Answer, Pair, Source
 from calib.calibration.targets import Target
-from calib.config import Config, load_config
-from calib.errors import BadInput, NotEnoughLabels, StoreError, warn
+from calib.config import Config, as_config
+from calib.errors import BadInput, NotEnoughLabels, NoThreshold, StoreError, warn
 from calib.fingerprints.scan import DEFAULT_TIMEOUT
-from calib.media.images import preview
-from calib.media.walk import printable
-from calib.pairs.compare import NearPairs
+from calib.media.walk import Kind, printable
 from calib.pairs.histogram import Histogram
-from calib.pairs.matches import list_matches
+from calib.pairs.video_histogram import VideoHistogram
+from calib.rules import Rule
+from calib.shelves import Shelf, Shelves, Videos
 from calib.storage import tables
-from calib.storage.catalog import Catalog, read_catalog
+from calib.storage.catalog import read_catalog
 from calib.storage.database import Database
 from calib.storage.journal import StoredJournal
 from calib.storage.workspace import PathLike, Workspace, absolute, mark_as_output, write_text
@@ -57,14 +51,26 @@ def scan(
     folder: PathLike,
     *,
     recipe: str | None = None,
+    video_recipe: str | None = None,
+    bucket_sec: float | None = None,
     store: PathLike | None = None,
     workers: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     progress: bool = True,
 ) -> Library:
-    """Fingerprints what is new or changed under `folder`. `timeout` is in seconds per file."""
+    """Fingerprints what is new or changed under `folder`.
+
+    `timeout` is the seconds that a picture may take, or a video may go without progress.
+    """
     database, summary = ingest.scan_folder(
-        folder, store=store, recipe=recipe, workers=workers, timeout=timeout, progress=progress
+        folder,
+        store=store,
+        recipe=recipe,
+        video_recipe=video_recipe,
+        bucket_sec=bucket_sec,
+        workers=workers,
+        timeout=timeout,
+        progress=progress,
     )
     return Library(database, summary)
 
@@ -86,11 +92,15 @@ def open(store: PathLike | None = None) -> Library:
 
 
 class Library:
-    """A set of pictures with their hashes and labels. It follows changes that others make."""
+    """Pictures and videos with their hashes and labels. It follows changes that others make.
+
+    Each kind is calibrated apart. Where a method needs one, `kind` is "image" or "video"; the
+    default is the first of `kinds`. `direction` is for videos: "larger", "smaller" or "newer".
+    """
 
     def __init__(self, database: Database, last_scan: ingest.ScanSummary | None = None) -> None:
         self._database = database
-        self._snapshot = _Snapshot(read_catalog(database))
+        self._shelves = Shelves(read_catalog(database))
         self.last_scan = last_scan
         self.store = database.path
         self.name = database.path.stem
@@ -107,6 +117,15 @@ class Library:
         return self._database.settings().recipe
 
     @property
+    def video_recipe(self) -> str:
+        return self._database.settings().video_recipe
+
+    @property
+    def kinds(self) -> list[Kind]:
+        """The kinds of which it has enough different files to calibrate."""
+        return self._current().catalog.kinds
+
+    @property
     def is_sample(self) -> bool:
         return self._database.settings().sample
 
@@ -116,20 +135,17 @@ class Library:
 
     def files(self) -> pd.DataFrame:
         """Every file, with its status, the reason for it, and its hash in hex."""
-        catalog = self._current().catalog
-        digits = catalog.recipe.hex_digits
-        rows = [(*file[:4], file.hash and file.hash.hex()[-digits:]) for file in catalog.files]
-        return _frame(rows, "path", "kind", "status", "reason", "hash")
+        return listings.files(self._current().catalog)
 
-    def histogram(self) -> Histogram:
-        """The exact number of pairs at each distance. Byte-identical files count once."""
-        snapshot = self._comparable()
-        catalog, answers = snapshot.catalog, self._answers(snapshot.catalog)
-        same, different = count_labelled(answers, catalog.distance, bits=catalog.recipe.bits)
-        counts, provenance = snapshot.survey.counts, describe_sources(answers.values())
-        return Histogram(
-            catalog.recipe.name, len(catalog.items), counts, same, different, provenance
-        )
+    def histogram(
+        self, *, kind: str | None = None, direction: str | None = None, th: int | None = None
+    ) -> Histogram | VideoHistogram:
+        """The exact number of pairs at each distance. Byte-identical files count once.
+
+        For videos, also the pairs at each similarity, with frames matched within `th` bits.
+        """
+        shelf = self._finished().comparable(kind, direction)
+        return shelf.histogram(self._answers(shelf), th=th)
 
     @overload
     def label(
@@ -139,6 +155,8 @@ class Library:
         budget: int | None = None,
         seed: int | None = None,
         keep_going: bool = False,
+        kind: str | None = None,
+        direction: str | None = None,
         **target: Unpack[TargetOptions],
     ) -> Labeller: ...
 
@@ -150,6 +168,8 @@ class Library:
         budget: int | None = None,
         seed: int | None = None,
         keep_going: bool = False,
+        kind: str | None = None,
+        direction: str | None = None,
         **target: Unpack[TargetOptions],
     ) -> Progress: ...
 
@@ -160,6 +180,8 @@ class Library:
         budget: int | None = None,
         seed: int | None = None,
         keep_going: bool = False,
+        kind: str | None = None,
+        direction: str | None = None,
         **target: Unpack[TargetOptions],
     ) -> Labeller | Progress:
         """Asks about the pairs that best serve the target, until the answer is settled.
@@ -170,14 +192,15 @@ class Library:
         """
         if budget is not None and budget < 0:
             raise BadInput(f"A budget of {budget} questions is below zero. Try {DEFAULT_BUDGET}.")
-        wanted, snapshot, journal = self._before_labelling(seed, target)
+        wanted, shelf = Target.of(**target), self._finished().comparable(kind, direction)
+        journal = self._journal(shelf, seed)
         source = Source.PERSON
         if oracle is not None:
             source = Source.CONSTRUCTION if self.is_sample else Source.TRUTH
             budget = DEFAULT_BUDGET if budget is None else budget
         sitting = Labelling(
-            snapshot.survey.pool(journal.seed),
-            snapshot.survey.contents,
+            shelf.survey.pool(journal.seed),
+            shelf.survey.contents,
             journal,
             target=wanted,
             source=source,
@@ -185,32 +208,35 @@ class Library:
             keep_going=keep_going,
         )
         if oracle is None:
-            return _labeller(sitting, snapshot.catalog)
-        return sitting.ask(lambda pair: oracle(*map(snapshot.catalog.name, pair)))
+            return _labeller(sitting, [shelf])
+        return sitting.ask(lambda pair: oracle(*map(shelf.catalog.name, pair)))
 
-    def check_label(self, *, seed: int | None = None, **target: Unpack[TargetOptions]) -> None:
+    def check_label(
+        self,
+        *,
+        seed: int | None = None,
+        kind: str | None = None,
+        direction: str | None = None,
+        **target: Unpack[TargetOptions],
+    ) -> None:
         """Raises whatever `label` would refuse these options with, without comparing any pairs."""
-        self._before_labelling(seed, target)
+        Target.of(**target)
+        self._journal(self._finished().comparable(kind, direction), seed)
 
     def truth(self, table: PathLike) -> Oracle:
         """An oracle for `label` that answers from a `path,group` table."""
-        return tables.read_truth(absolute(table), self._comparable().catalog)
+        return tables.read_truth(absolute(table), self._finished().catalog)
 
     def labels(self) -> pd.DataFrame:
         """The labels of pairs whose files are in the library."""
-        catalog = self._current().catalog
-        rows = [
-            (*catalog.names(pair), label.value, catalog.distance(*pair), source.value)
-            for pair, (label, source) in self._answers(catalog).items()
-        ]
-        return _frame(rows, "a", "b", "label", "distance", "source")
+        return listings.labels(self._current().held(), self._journal().answers())
 
     def export_labels(self, table: PathLike) -> int:
         """Writes an `a,b,label` table and returns the number of labels in it."""
-        catalog = self._current().catalog
-        answers = self._answers(catalog)
+        catalog, stored = self._current().catalog, self._journal().answers()
+        answers = catalog.among(stored)
         write_text(table, tables.labels_csv(answers, catalog))
-        if absent := len(self._journal().answers()) - len(answers):
+        if absent := len(stored) - len(answers):
             warn(f"{absent:,} labels are about files that are gone; they stay in {self.store}.")
         return len(answers)
 
@@ -229,71 +255,138 @@ class Library:
 
     def slips(self) -> pd.DataFrame:
         """The answers that most contradict each other or their distance, likeliest slip first."""
-        catalog = self._finished().catalog
-        rows = [
-            (*catalog.names(slip.pair), slip.label.value, catalog.distance(*slip.pair), slip.reason)
-            for slip in self._slips(catalog)
-        ]
-        return _frame(rows, "a", "b", "label", "distance", "reason")
+        return listings.slips(self._finished().held(), self._journal().answers())
 
     def recheck(self) -> Labeller:
         """The labelling widget, asking again about the pairs that `slips` lists."""
-        catalog = self._finished().catalog
-        pairs = [slip.pair for slip in self._slips(catalog)]
-        return _labeller(SecondLook(pairs, self._journal()), catalog)
+        shelves = self._finished().held()
+        pairs = [slip.pair for shelf in shelves for slip in shelf.slips(self._answers(shelf))]
+        return _labeller(SecondLook(pairs, self._journal()), shelves)
 
-    def tune(self, *, labelled: bool = False, **target: Unpack[TargetOptions]) -> Tuning:
-        """Sweeps every threshold and recommends one, for the whole library.
+    def tune(
+        self,
+        *,
+        labelled: bool = False,
+        kind: str | None = None,
+        direction: str | None = None,
+        **target: Unpack[TargetOptions],
+    ) -> Tuning:
+        """Sweeps every setting and recommends one, for the whole library.
 
         With `labelled`, sweeps just the labelled pairs, unweighted.
         """
-        wanted = Target.of(**target)
-        return self._tune_labelled(wanted) if labelled else self._tune_library(wanted)
+        wanted, shelves = Target.of(**target), self._finished()
+        if labelled:
+            shelf = shelves.one(kind, direction)
+            return sweeps.tune_labelled(shelf, self._answers(shelf), wanted)
+        shelf = shelves.comparable(kind, direction)
+        return sweeps.tune_library(shelf, self._journal(shelf), wanted)
 
     def export(
-        self, *, th: int | None = None, labelled: bool = False, **target: Unpack[TargetOptions]
+        self,
+        *,
+        th: int | None = None,
+        cutoff: float | None = None,
+        labelled: bool = False,
+        kind: str | None = None,
+        direction: str | None = None,
+        **target: Unpack[TargetOptions],
     ) -> Path:
-        """Writes `reports/NAME/config.toml` for the recommended threshold, or for `th`."""
-        catalog = self._finished().catalog
-        if th is not None and not labelled and not self._journal().reach():
-            config = Config(catalog.recipe.name, th, evidence={"labels": 0})
-        else:
-            config = self.tune(labelled=labelled, **target).config(th)
+        """Writes `reports/NAME/config.toml` with the recommended rule, or with `th` and `cutoff`.
+
+        Without `kind`, it writes each kind that has a rule. The file keeps its other rule.
+        """
+        Target.of(**target)
+        if th is None and cutoff is not None:
+            raise BadInput("A cutoff of your own needs a th to go with it. Give --th N too.")
+
+        def rule_for(shelf: Shelf) -> Rule:
+            def tuning() -> Tuning:
+                return self.tune(labelled=labelled, kind=shelf.kind, direction=direction, **target)
+
+            if th is None:
+                return tuning().rule()
+            own = shelf.customary.adjusted(th, cutoff, direction)
+            if labelled or self._journal(shelf).reach():
+                return tuning().with_evidence(own)
+            return replace(own, evidence={"labels": 0})
+
+        rules, lacking = [], {}
+        for shelf in self._finished().each(kind, direction):
+            try:
+                rules.append(rule_for(shelf))
+            except (NotEnoughLabels, NoThreshold) as error:
+                lacking[shelf.kind] = error
+        if not rules:
+            raise next(iter(lacking.values()))
+        for left_out, cause in lacking.items():
+            warn(f"No new [{left_out}] rule was written. {cause}")
         mark_as_output(self.reports)
-        return config.save(self.config_path)
+        return Config.of(rules).save(self.config_path)
 
     def pairs(
-        self, *, th: int | None = None, config: Config | PathLike | None = None
+        self,
+        *,
+        th: int | None = None,
+        cutoff: float | None = None,
+        config: Config | PathLike | None = None,
+        kind: str | None = None,
+        direction: str | None = None,
     ) -> pd.DataFrame:
         """Every matching pair of files, by `th`, else by `config`, else by the exported config."""
-        snapshot = self._finished()
-        catalog, survey = snapshot.catalog, snapshot.survey
+        shelves = self._finished().held(kind)
         if config is None and th is None:
             config = self.config_path
             if not config.exists():
                 raise BadInput("There is no threshold yet. Give --th N, or run `calib export`.")
-        if config is not None:
-            rule = config if isinstance(config, Config) else load_config(config)
-            rule.require_recipe(catalog.recipe.name)
-            th = rule.th if th is None else th
-        assert th is not None
-        catalog.recipe.check_th(th)
-        paths = [catalog.paths[content] for content in survey.contents]
-        rows = list_matches(NearPairs(survey.words, radius=th), paths, catalog.copies)
-        return _frame(rows, "a", "b", "distance", "exact")
+        given = {} if config is None else as_config(config).rules
+        rules = {
+            shelf: given.get(shelf.kind, shelf.customary).adjusted(th, cutoff, direction)
+            for shelf in shelves
+            if shelf.kind in given or th is not None
+        }
+        for shelf in shelves:
+            if shelf in rules:
+                rules[shelf].require_recipe(shelf.recipe.name)
+                continue
+            lack = f"The config has no [{shelf.kind}] rule. Run `calib export --kind {shelf.kind}`."
+            if not rules:
+                raise BadInput(lack)
+            warn(f"No {shelf.labelled_grid.noun} are listed. {lack}")
+        return listings.matches(rules)
 
-    def report(self, *, labelled: bool = False, **target: Unpack[TargetOptions]) -> Path:
+    def report(
+        self,
+        *,
+        labelled: bool = False,
+        kind: str | None = None,
+        direction: str | None = None,
+        **target: Unpack[TargetOptions],
+    ) -> Path:
         """Writes `reports/NAME/report.html`, one page that needs no other file."""
-        from calib.views.report import render_report
+        from calib.views.report import Section, render_report
 
-        tuning: Tuning | str
-        try:
-            tuning = self.tune(labelled=labelled, **target)
-        except NotEnoughLabels as error:
-            tuning = str(error)
-        page = render_report(self.name, self._current().catalog, self.histogram(), tuning)
+        def section(shelf: Shelf) -> Section:
+            histogram = self.histogram(kind=shelf.kind, direction=direction)
+            try:
+                tuning = self.tune(
+                    labelled=labelled, kind=shelf.kind, direction=direction, **target
+                )
+                found = Section(histogram, tuning)
+                rule = shelf.customary.adjusted(tuning.th, tuning.cutoff, direction)
+            except NotEnoughLabels as error:
+                found = Section(histogram, missing=str(error))
+                rule = shelf.customary.adjusted(None, None, direction)
+            return (
+                replace(found, matrix=shelf.example_matrix(rule))
+                if isinstance(shelf, Videos)
+                else found
+            )
+
+        shelves = self._finished()
+        sections = {shelf.kind: section(shelf) for shelf in shelves.each(kind, direction)}
         mark_as_output(self.reports)
-        return write_text(self.report_path, page)
+        return write_text(self.report_path, render_report(self.name, shelves.catalog, sections))
 
     def __repr__(self) -> str:
         return f"<Library {self.summary}>"
@@ -301,103 +394,40 @@ class Library:
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(printable(self.summary))}</p>"
 
-    def _before_labelling(
-        self, seed: int | None, target: TargetOptions
-    ) -> tuple[Target, _Snapshot, StoredJournal]:
-        return Target.of(**target), self._comparable(), self._journal(seed)
+    def _answers(self, shelf: Shelf) -> dict[Pair, Answer]:
+        return shelf.catalog.among(self._journal().answers())
 
-    def _tune_library(self, target: Target) -> Tuning:
-        snapshot, journal = self._comparable(), self._journal()
-        catalog, survey = snapshot.catalog, snapshot.survey
-        answers, reach, pool = journal.answers(), journal.reach(), survey.pool(journal.seed)
-        if pool.sizes.size and not reach:
-            require_sampled(answers)
-        sample = restore(pool, survey.contents, answers, reach, target)
-        used = [answers[pair_at(pool, survey.contents, row)] for row in sample.answered()]
-        rates = estimate(sample)
-        decision = decide(sample, rates, target, recipe=catalog.recipe.name)
-        spread = measure_spread(sample, survey, flat_copies=catalog.flat_copies)
-        return Tuning.of(decision, rates, spread, target=target, catalog=catalog, answers=used)
-
-    def _tune_labelled(self, target: Target) -> Tuning:
-        catalog = self._finished().catalog
-        if not (answers := self._answers(catalog)):
-            raise NotEnoughLabels(
-                "There are no labelled pairs to sweep. Bring yours with "
-                "`calib labels import FILE`, or run `calib label`."
-            )
-        rates = sweep_labelled(answers, catalog.distance, target, bits=catalog.recipe.bits)
-        decision = decide_labelled(rates, target, labels=len(answers))
-        used = list(answers.values())
-        return Tuning.of(decision, rates, None, target=target, catalog=catalog, answers=used)
-
-    def _slips(self, catalog: Catalog) -> list[Slip]:
-        labels = {pair: answer.label for pair, answer in self._answers(catalog).items()}
-        return find_slips(labels, {pair: catalog.distance(*pair) for pair in labels})
-
-    def _answers(self, catalog: Catalog) -> dict[Pair, Answer]:
-        answers, present = self._journal().answers(), catalog.paths
-        return {
-            (a, b): answer for (a, b), answer in answers.items() if a in present and b in present
-        }
-
-    def _journal(self, seed: int | None = None) -> StoredJournal:
-        settings = self._database.settings()
+    def _journal(self, shelf: Shelf | None = None, seed: int | None = None) -> StoredJournal:
+        """Without a shelf, it serves for labels alone."""
+        first = self._database.settings().seed
         if seed is not None and not 0 <= seed < 2**63:
             raise BadInput(f"The seed {seed} is out of range. Give a whole number from 0 up.")
-        if seed is not None and settings.seed not in (None, seed):
+        if seed is not None and first not in (None, seed):
             warn(
-                f"This library keeps its first seed, {settings.seed}: drawing again until a sample "
+                f"This library keeps its first seed, {first}: drawing again until a sample "
                 "looks good would void the guarantee."
             )
-        chosen = int(seed or 0) if settings.seed is None else settings.seed
-        return StoredJournal(self._database, settings.recipe, chosen)
+        chosen = int(seed or 0) if first is None else first
+        return StoredJournal(self._database, shelf.draws if shelf else "", chosen)
 
-    def _current(self) -> _Snapshot:
-        if self._database.settings().revision != self._snapshot.catalog.settings.revision:
-            self._snapshot = _Snapshot(read_catalog(self._database))
-        return self._snapshot
+    def _current(self) -> Shelves:
+        if self._database.settings().revision != self._shelves.catalog.settings.revision:
+            self._shelves = Shelves(read_catalog(self._database))
+        return self._shelves
 
-    def _finished(self) -> _Snapshot:
-        snapshot = self._current()
-        if pending := snapshot.catalog.with_status("pending"):
+    def _finished(self) -> Shelves:
+        shelves = self._current()
+        if pending := shelves.catalog.with_status("pending"):
             raise StoreError(
                 f"The scan of {self.root} has {len(pending):,} files to go, so any figure would "
                 "be about part of the library. Run `calib scan` on that folder to finish it."
             )
-        return snapshot
-
-    def _comparable(self) -> _Snapshot:
-        snapshot = self._finished()
-        if len(snapshot.catalog.items) < 2:
-            raise BadInput(f"{self.summary} `calib files` gives the status of each file.")
-        return snapshot
+        return shelves
 
 
-class _Snapshot:
-    """The files at one moment, with the costly comparisons made on first use."""
+def _labeller(sitting: Sitting, shelves: list[Shelf]) -> Labeller:
+    from calib.views.labeller import Labeller
 
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
-
-    @cached_property
-    def survey(self) -> Survey:
-        items, paths = self.catalog.items, self.catalog.paths
-        files = [len(paths[content]) for content in items]
-        return Survey(list(items), list(items.values()), files, bits=self.catalog.recipe.bits)
-
-
-def _labeller(sitting: Sitting, catalog: Catalog) -> Labeller:
-    from calib.views.labeller import PREVIEW_SIDE, Labeller
-
-    def picture(content: bytes) -> bytes:
-        return preview(catalog.settings.root / catalog.name(content), side=PREVIEW_SIDE)
-
-    return Labeller(sitting, name=catalog.name, picture=picture)
-
-
-def _frame(rows: Sequence[tuple[object, ...]], *columns: str) -> pd.DataFrame:
-    # Arrow-backed strings cannot hold file names that are not UTF-8.
-    frame = pd.DataFrame(rows, columns=list(columns), dtype=object)
-    types = {"distance": "Int64", "exact": "bool"}
-    return frame.astype({name: kind for name, kind in types.items() if name in columns})
+    return Labeller(
+        sitting, lambda pair: next(s for s in shelves if pair[0] in s.catalog.paths).sides(pair)
+    )

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import datetime
 import html
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,17 +14,17 @@ import numpy as np
 import pandas as pd
 
 from calib import plots
-from calib.calibration import wording
-from calib.calibration.advice import Decision
+from calib.calibration import sweep_tables, wording
 from calib.calibration.certify import CONFIDENCE
 from calib.calibration.estimates import Curve, Estimate
 from calib.calibration.forecast import GROWTHS, forecast
-from calib.calibration.labels import Answer, describe_sources
 from calib.calibration.spread import Spread
 from calib.calibration.targets import Target
 from calib.config import Config
-from calib.errors import NoThreshold
-from calib.storage.catalog import Catalog
+from calib.errors import BadInput, NoThreshold
+from calib.pairs.directions import Direction
+from calib.pairs.grid import Setting
+from calib.rules import Rule
 from calib.storage.workspace import PathLike
 
 if TYPE_CHECKING:
@@ -33,47 +34,34 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """`th` is None when no threshold meets the target; `advice` then says what to do.
+    """`th` is None when no setting meets the target; `advice` then says what to do.
 
-    Recall is measured among the pairs within `radius` bits. With `labelled`, every figure is about
-    the labelled pairs alone.
+    Recall is measured among the pairs that the loosest setting matches, whose th is `radius`. With
+    `labelled`, every figure is about the labelled pairs alone.
     """
 
     recipe: str
+    direction: Direction
     target: Target
-    th: int | None
+    setting: int | None  # the recommended row of `curve`
     summary: str
     advice: str
     certified: bool
     exact: bool
     labels: int
     provenance: str
-    pictures: int
+    items: int
     rates: Curve = field(repr=False)
-    spread: Spread | None = field(default=None, repr=False)
-    cutoff: float | None = None  # pictures have none
+    spread: Spread | None = field(repr=False)
 
-    @classmethod
-    def of(
-        cls,
-        decision: Decision,
-        rates: Curve,
-        spread: Spread | None,
-        *,
-        target: Target,
-        catalog: Catalog,
-        answers: list[Answer],
-    ) -> Tuning:
-        return cls(
-            **asdict(decision),
-            recipe=catalog.recipe.name,
-            target=target,
-            labels=len(answers),
-            provenance=describe_sources(answers),
-            pictures=len(catalog.items),
-            rates=rates,
-            spread=spread,
-        )
+    @property
+    def th(self) -> int | None:
+        return self._chosen.th if self._chosen else None
+
+    @property
+    def cutoff(self) -> float | None:
+        """Pictures have none."""
+        return self._chosen.cutoff if self._chosen else None
 
     @property
     def labelled(self) -> bool:
@@ -81,7 +69,7 @@ class Tuning:
 
     @property
     def radius(self) -> int:
-        return self.rates.pairs.size - 1
+        return self.rates.grid.radius
 
     @property
     def scope(self) -> str:
@@ -89,36 +77,39 @@ class Tuning:
 
     @property
     def basis(self) -> str:
-        return f"Recipe {self.recipe}; target: {self.target}; labels: {self.provenance or 'none'}."
+        direction = f"; direction: {self.direction}" if self.rates.grid.cutoffs else ""
+        labels = self.provenance or "none"
+        return f"Recipe {self.recipe}{direction}; target: {self.target}; labels: {labels}."
 
     @cached_property
     def curve(self) -> pd.DataFrame:
-        """One row for each threshold."""
+        """One row for each setting."""
         rates, spread = self.rates, self.spread
-        counts = {"th": np.arange(self.radius + 1), "pairs": rates.pairs, "labels": rates.labels}
+        counts = self._settings | {"pairs": rates.pairs, "labels": rates.labels}
         frame = pd.DataFrame({**counts, **rates.columns()})
-        frame["caveat"] = [wording.caveat(rates, th) for th in range(self.radius + 1)]
+        frame["caveat"] = [wording.caveat(rates, setting) for setting in frame.index]
         if spread is None:
             return frame
         frame["files_flagged"], frame["largest_group"] = spread.files_flagged, spread.largest_group
         columns = ["group_share", *(f"{name}_without_group" for name in rates.at(0))]
         rest = {
-            th: [group.share, *group.rates.at(th).values()]
-            for th, group in spread.without_group.items()
+            setting: [group.share, *group.rates.at(setting).values()]
+            for setting, group in spread.without_group.items()
         }
         return frame.join(pd.DataFrame(list(rest.values()), list(rest), columns, dtype=float))
 
     @property
     def customary(self) -> pd.DataFrame:
         """The rows of `curve` for the thresholds that people usually copy."""
-        return self.curve[self.curve["th"].isin(wording.CUSTOMARY)]
+        return self.curve.loc[self.rates.grid.customary]
 
     @property
     def forecast(self) -> pd.DataFrame:
-        """Precision at each threshold in a library `growth` times the size. Empty if `labelled`."""
+        """Precision at each setting in a library `growth` times the size. Empty if `labelled`."""
         frames = [
             pd.DataFrame(
-                {"growth": growth, "th": np.arange(self.radius + 1)}
+                {"growth": growth}
+                | self._settings
                 | forecast(self.rates, growth=growth).columns("precision")
             )
             for growth in GROWTHS
@@ -128,42 +119,105 @@ class Tuning:
     def to_frame(self) -> pd.DataFrame:
         return self.curve.copy()
 
-    def config(self, th: int | None = None) -> Config:
-        """The recommended rule, or the uncertified rule for a `th` of your own."""
-        chosen = self.th if th is None else th
-        if chosen is None:
+    def rule(self) -> Rule:
+        """The recommended rule, with its evidence."""
+        if self._chosen is None:
             raise NoThreshold(f"{self.summary} {self.advice}")
-        evidence: dict[str, Any] = {"measured": f"{self.recipe} th={chosen}"}
-        if th is None:
-            evidence |= {"summary": self.summary, "target": str(self.target), "exact": self.exact}
-            evidence["confidence"] = CONFIDENCE if self.certified and not self.exact else None
-        evidence |= {
+        claim: dict[str, Any] = {
+            "summary": self.summary,
+            "target": str(self.target),
+            "exact": self.exact,
+        }
+        claim["confidence"] = CONFIDENCE if self.certified and not self.exact else None
+        return self.with_evidence(
+            Rule(self.recipe, *self._chosen, self.direction, self.certified), claim
+        )
+
+    def with_evidence(self, rule: Rule, claim: Mapping[str, Any] | None = None) -> Rule:
+        """Any rule of this recipe and direction, with what the sweep knows of it."""
+        grid, setting = self.rates.grid, Setting(rule.th, rule.cutoff)
+        evidence = {"measured": str(rule), **(claim or {})} | {
             "scope": self.scope,
             "date": datetime.date.today().isoformat(),
-            "pictures": self.pictures,
+            grid.noun: self.items,
             "labels": self.labels,
             "label_sources": self.provenance,
             "similar_is_same": self.target.similar_is_same,
             "radius": self.radius,
         }
-        if 0 <= chosen <= self.radius:
-            evidence |= self.rates.at(chosen) | {"caveat": wording.caveat(self.rates, chosen)}
-        return Config(self.recipe, chosen, self.certified and th is None, evidence)
+        if setting in grid.settings:
+            row = grid.settings.index(setting)
+            evidence |= self.rates.at(row) | {"caveat": wording.caveat(self.rates, row)}
+        return replace(rule, evidence=evidence)
 
     def export(self, path: PathLike) -> Path:
-        return self.config().save(path)
+        """A config that is already there keeps its rule for the other kind of file."""
+        return Config.of([self.rule()]).save(path)
 
-    def tables(self) -> list[wording.Table]:
-        """The sweep and what goes beside it, worded for a terminal or a page."""
+    def tables(self, *, grids: bool = True) -> list[wording.Table]:
+        """The sweep and what goes beside it. `grids` repeat the heat maps, for a terminal."""
+        rates, chosen = self.rates, self.setting
+        first = sweep_tables.grid_tables(rates, chosen, counted=self.labelled) if grids else []
         if self.spread is None:
-            return wording.labelled_tables(self.rates, self.th)
-        return wording.library_tables(self.rates, self.spread, self.th)
+            return first + sweep_tables.labelled_tables(rates, chosen)
+        return first + sweep_tables.library_tables(rates, self.spread, chosen)
+
+    @property
+    def panels(self) -> list[plots.Panel]:
+        if self.rates.grid.cutoffs:
+            return [self.plot_precision, self.plot_recall, self.plot_tradeoff]
+        return [self._plot_rates, self.plot_tradeoff]
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Both rates against `th`. On a figure of its own, one against the other goes beside it."""
-        if ax is None:
-            ax, beside = plots.new_axes(2)
-            self.plot_tradeoff(beside)
+        """Both rates against `th`; for videos, the precision map. A new figure gets every panel."""
+        return plots.draw(self.panels, ax)
+
+    def plot_precision(self, ax: Axes | None = None) -> Axes:
+        """A heat map over `th` and `cutoff`."""
+        return self._plot_grid(
+            ax, self.rates.precision, f"Precision of {self.recipe}: {self.scope}"
+        )
+
+    def plot_recall(self, ax: Axes | None = None) -> Axes:
+        """A heat map over `th` and `cutoff`."""
+        return self._plot_grid(ax, self.rates.recall, self._recall_name)
+
+    def plot_tradeoff(self, ax: Axes | None = None) -> Axes:
+        ax = ax or plots.new_axes()[0]
+        precision, recall = self._shown(self.rates.precision), self._shown(self.rates.recall)
+        if cutoffs := self.rates.grid.cutoffs:
+            chosen = None if self.setting is None else (self.setting, str(self._chosen))
+            plots.precision_against_recall_by_cutoff(
+                ax, precision, recall, cutoffs=cutoffs, chosen=chosen, xlabel=self._recall_name
+            )
+        else:
+            plots.precision_against_recall(
+                ax, precision, recall, th=self.th, xlabel=self._recall_name
+            )
+        return ax
+
+    def _plot_grid(self, ax: Axes | None, rate: Estimate, name: str) -> Axes:
+        grid = self.rates.grid
+        if not grid.cutoffs:
+            raise BadInput("Pictures have no cutoff, and so no heat map. Use plot().")
+        ax = ax or plots.new_axes()[0]
+        cells = sweep_tables.grid_cells(rate, counted=self.labelled)
+        notes = [
+            f"labels: {self.provenance or 'none'}",
+            *[f"?: {wording.TOO_FEW}"] * ("?" in cells),
+        ]
+        plots.rate_grid(
+            ax,
+            self._shown(rate),
+            cells,
+            ths=grid.ths,
+            cutoffs=grid.cutoffs,
+            chosen=self.setting,
+            title=f"{name}\n{'; '.join(notes)}",
+        )
+        return ax
+
+    def _plot_rates(self, ax: Axes) -> Axes:
         for rate, colour, marker, label in (
             (self.rates.precision, plots.BLUE, "o", "Precision"),
             (self.rates.recall, plots.ORANGE, "s", self._recall_name),
@@ -177,21 +231,25 @@ class Tuning:
         plots.finish_rates(ax, th=self.th, floor=floor, title=title)
         return ax
 
-    def plot_tradeoff(self, ax: Axes | None = None) -> Axes:
-        ax = ax or plots.new_axes()[0]
-        precision, recall = self._shown(self.rates.precision), self._shown(self.rates.recall)
-        plots.precision_against_recall(ax, precision, recall, th=self.th, xlabel=self._recall_name)
-        return ax
-
     def _repr_html_(self) -> str:
         return (
             f"<p><b>{html.escape(self.summary)}</b></p><p>{wording.prose_html(self.advice)}</p>"
-            f"<p>{html.escape(self.basis)}</p>" + "".join(t.to_html() for t in self.tables())
+            f"<p>{html.escape(self.basis)}</p>"
+            + "".join(t.to_html() for t in self.tables(grids=False))
         )
 
     @property
+    def _chosen(self) -> Setting | None:
+        return None if self.setting is None else self.rates.grid.settings[self.setting]
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        ths, cutoffs = zip(*self.rates.grid.settings, strict=True)
+        return {"th": ths} | ({"cutoff": cutoffs} if self.rates.grid.cutoffs else {})
+
+    @property
     def _recall_name(self) -> str:
-        return "Recall" if self.labelled else f"Recall within {self.radius} bits"
+        return "Recall" if self.labelled else f"Recall within {self.rates.grid.extent}"
 
     def _shown(self, rate: Estimate) -> NDArray[np.float64]:
         # Over labelled pairs a rate is a plain count, however few they are.

@@ -56,7 +56,7 @@ def test_a_certificate_covers_neither_a_chosen_nor_an_edited_threshold(media, wo
     ],
 )
 def test_a_config_as_people_type_it(work, text):
-    assert load(work, text) == calib.Config("phash", 10)
+    assert load(work, text) == calib.Config(image=calib.Rule("phash", 10))
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def test_the_pool_is_the_lowest_ranked_pairs_however_they_arrive(seed, blocks):
     known = Known.built(BUMPY)
     keys = item_keys(known.contents, seed=seed)
     shuffled = np.array_split(np.random.default_rng(seed).permutation(known.near), blocks)
-    pool = Pool.gather(shuffled, keys, known.counts, radius=10, size=30)
+    pool = Pool.gather(shuffled, keys, known.strata, size=30)
     rank = ranks(keys[known.near[:, 0]], keys[known.near[:, 1]])
     for band, distance in enumerate(BUMPY):
         kept = pool.rank[pool.band == band]
@@ -94,9 +94,9 @@ def test_intervals_hold_the_truth_and_certificates_find_most(bands):
     for name in ("precision", "recall"):
         held = coverage([getattr(run.curves[200], name) for run in runs], getattr(known, name))
         assert held.mean() >= 0.93 and held.min() >= 0.88
-    assert sum(known.misses(run.th[200], 0.9) for run in runs) <= 3
+    assert sum(known.misses(run.chosen[200], 0.9) for run in runs) <= 3
     if bands is SLOPE:
-        assert np.mean([known.share_of_best(run.th[200], 0.9) for run in runs]) >= 0.85
+        assert np.mean([known.share_of_best(run.chosen[200], 0.9) for run in runs]) >= 0.85
         widths = [run.curves[200].precision.high - run.curves[200].precision.low for run in runs]
         assert np.median(widths, axis=0)[6] <= 0.1
 
@@ -104,7 +104,7 @@ def test_intervals_hold_the_truth_and_certificates_find_most(bands):
 def sample_of(bands, verdicts):
     known = Known.built(bands)
     keys = item_keys(known.contents, seed=0)
-    sample = Sample(Pool.gather([known.near], keys, known.counts, radius=known.radius))
+    sample = Sample(Pool.gather([known.near], keys, known.strata))
     for start, answers in zip(sample.pool.starts, verdicts, strict=False):
         sample.verdicts[start : start + len(answers)] = answers
     return sample

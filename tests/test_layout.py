@@ -7,8 +7,9 @@ import calib
 
 # Each part may import only from itself and the parts before it.
 ORDER = [
-    *("errors", "plots", "media", "fingerprints", "pairs", "calibration", "storage", "config"),
-    *("tuning", "views", "ingest", "library", "demo", "lab", "cli", "__main__", "__init__"),
+    *("errors", "plots", "media", "fingerprints", "pairs", "calibration", "storage", "rules"),
+    *("config", "tuning", "regression", "views", "shelves", "sweeps", "listings", "ingest"),
+    *("library", "demo", "lab", "cli", "__main__", "__init__"),
 ]
 ARRAYS_ONLY = {"pairs", "calibration"}
 

@@ -11,6 +11,7 @@ from calib.errors import BadInput
 from calib.pairs import compare
 from calib.pairs.chains import find_chains
 from calib.pairs.compare import NearPairs, count_distances, to_words
+from calib.pairs.grid import Grid
 from calib.pairs.histogram import find_valley
 from calib.pairs.matches import list_matches
 
@@ -51,7 +52,9 @@ def test_many_tiles_and_blocks(monkeypatch, remembered):
 def test_chains_equal_connected_components(items):
     hashes, files = [value for value, _ in items], np.array([count for _, count in items])
     table = distances(hashes)
-    chains = find_chains(NearPairs(to_words(hashes), radius=6), files)
+    chains = find_chains(
+        NearPairs(to_words(hashes), radius=6), files, Grid.of_pictures(6), np.arange(7)[None]
+    )
     for th in range(7):
         group = connected_components(table <= th)[1]
         sizes = [size for size in np.bincount(group, files) if size > 1]
@@ -88,4 +91,4 @@ def test_a_dip_within_the_noise_is_no_valley():
 
 def test_too_many_matches_are_refused_before_they_are_listed():
     with pytest.raises(BadInput, match="too many to list"):
-        list_matches([], [], [["copy"] * 50_000])
+        list_matches([], [], [["copy"] * 50_000], identical=[0])

@@ -63,18 +63,20 @@ def test_bad_files_are_listed_with_a_reason(media):
         "page.jpg": "not a picture",
         "cut.png": "truncated",
         "gone.jpg": "No such file",
-        "clip.mp4": "videos",
+        "clip.mp4": "not a video",
         "pipe.jpg": "not a regular file",
-        "moving.gif": "animations",
     }
     assert set(reasons.index) == set(expected)
     assert all(text in reasons[name] for name, text in expected.items())
     assert (files.status["red.png"], files.kind["moving.gif"]) == ("flat", "video")
-    assert counts(lib) == (11, 0, 7, 0)
-    assert counts(calib.scan(media)) == (0, 11, 7, 0)
+    assert counts(lib) == (12, 0, 6, 0)
+    assert counts(calib.scan(media)) == (0, 12, 6, 0)
 
 
-def misbehave(task):
+def misbehave(task, alive):
+    for _ in range(50 * (task == "slow")):
+        time.sleep(0.1)
+        alive()
     if task == "hang":
         time.sleep(600)
     if task == "crash":
@@ -82,12 +84,12 @@ def misbehave(task):
     return task.upper()
 
 
-def test_a_hang_or_a_crash_costs_one_task():
-    tasks = ["a", "hang", "b", "crash", "c", "d"]
+def test_a_hang_or_a_crash_costs_one_task_and_slow_progress_none():
+    tasks = ["slow", "a", "hang", "b", "crash", "c", "d"]
     results = dict(run_isolated(misbehave, tasks, workers=2, timeout=3))
     assert results.pop("hang") == Lost("not decoded within 3 seconds")
     assert results.pop("crash") == Lost("the decoder crashed")
-    assert results == {"a": "A", "b": "B", "c": "C", "d": "D"}
+    assert results == {"slow": "SLOW", "a": "A", "b": "B", "c": "C", "d": "D"}
 
 
 def test_an_interrupted_scan_resumes_and_gives_no_figures_meanwhile(media, monkeypatch):

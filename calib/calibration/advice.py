@@ -11,7 +11,7 @@ from calib.calibration.labels import Answer, Pair, Source
 from calib.calibration.planner import Plan, plan
 from calib.calibration.sampling import Sample
 from calib.calibration.targets import Target
-from calib.calibration.wording import CUSTOMARY, LABELLED_SCOPE, rate_text
+from calib.calibration.wording import LABELLED_SCOPE, rate_text
 from calib.errors import NotEnoughLabels
 
 
@@ -19,140 +19,150 @@ from calib.errors import NotEnoughLabels
 class Decision:
     """`summary` is the result in a sentence; `advice` gives the reason and the next step."""
 
-    th: int | None
+    setting: int | None
     summary: str
     advice: str
     certified: bool = False
     exact: bool = False
 
 
-def require_sampled(answers: Mapping[Pair, Answer]) -> None:
+def require_sampled(answers: Mapping[Pair, Answer], *, flags: str) -> None:
     """Raises, with the next step, unless some label came from one of calib's questions."""
     if not answers:
         raise NotEnoughLabels(
             "There are no labels yet, so precision and recall cannot be measured. Run "
-            "`calib label` (in Python, lib.label()), or `calib export --th N` for a threshold of "
-            "your own."
+            f"`calib label{flags}` (in Python, lib.label()), or `calib export{flags} --th N` for a "
+            "threshold of your own."
         )
     if all(answer.source is Source.IMPORT for answer in answers.values()):
         raise NotEnoughLabels(
             f"The {len(answers):,} labels were imported, not sampled, so they cannot speak for the "
-            "whole library. Run `calib tune --labelled` (in Python, labelled=True) to sweep just "
-            "those pairs, or `calib label` to measure the library; it reuses them where it can."
+            f"whole library. Run `calib tune{flags} --labelled` (in Python, labelled=True) to "
+            f"sweep just those pairs, or `calib label{flags}` to measure the library; it reuses "
+            "them where it can."
         )
 
 
-def decide(sample: Sample, curve: Curve, target: Target, *, recipe: str) -> Decision:
-    if not sample.pool.sizes.size:
+def decide(
+    sample: Sample, curve: Curve, target: Target, *, recipe: str, flags: str = ""
+) -> Decision:
+    """`flags` are the options, besides the target's, that the commands in the advice need."""
+    if not curve.pairs.any():
         return Decision(
             None,
             "There is nothing to calibrate.",
-            f"No two pictures lie within {sample.pool.radius} bits, so no threshold up to that "
-            "matches anything but exact copies. `calib pairs --th 0` lists those.",
+            f"No two {curve.grid.noun} lie within {curve.grid.extent}, so no threshold up to that "
+            f"matches anything but exact copies. `calib pairs{flags} --th 0` lists those.",
         )
-    now = plan(sample, target)
+    now, flags = plan(sample, target), flags + target.options
     if target.kind == "precision":
-        return _certified(sample, curve, target, now, recipe)
-    return _estimated(sample, curve, target, now)
+        return _certified(sample, curve, target, now, recipe, flags)
+    return _estimated(sample, curve, target, now, flags)
 
 
-def decide_labelled(curve: Curve, target: Target, *, labels: int) -> Decision:
-    th = target.best(curve.precision.value, curve.recall.value)
-    caution = (
-        "A library holds far more unrelated pairs than a labelled table does, so its precision "
-        "can be much lower. Run `calib label` to measure it."
-    )
-    if th is None:
+def decide_labelled(curve: Curve, target: Target, *, labels: int, flags: str) -> Decision:
+    if (best := target.best(curve)) is None:
         summary = f"No threshold gives {target} on these {labels:,} pairs."
-        return Decision(None, summary, f"{summary} Check the labels, or lower the target.")
-    precision, recall = curve.precision.value[th], curve.recall.value[th]
-    summary = (
-        f"th={th} gives precision {precision:.3f} and recall {recall:.3f} on {labels:,} labelled "
-        f"pairs: {LABELLED_SCOPE}. Not certified."
+        return Decision(None, summary, "Check the labels, or lower the target.")
+    precision, recall = curve.precision.value[best], curve.recall.value[best]
+    return Decision(
+        best,
+        f"{curve.grid.settings[best]} gives precision {precision:.3f} and recall {recall:.3f} on "
+        f"{labels:,} labelled pairs: {LABELLED_SCOPE}. Not certified.",
+        "A library holds far more unrelated pairs than a labelled table does, so its precision "
+        f"can be much lower. Run `calib label{flags}` to measure it.",
     )
-    return Decision(th, summary, caution)
 
 
-def _certified(sample: Sample, curve: Curve, target: Target, now: Plan, recipe: str) -> Decision:
+def _certified(
+    sample: Sample, curve: Curve, target: Target, now: Plan, recipe: str, flags: str
+) -> Decision:
     hope = now if now.aim is not None else plan(sample, target, keep_going=True)
-    command = f"`calib label{target.options}{'' if hope is now else ' --keep-going'}`"
-    gaps = _gaps(sample, target, now)
+    command = f"`calib label{flags}{'' if hope is now else ' --keep-going'}`"
+    gaps, names = _gaps(sample, now, flags), curve.grid.settings
 
-    if (th := now.certified) is not None:
-        pairs, labels = curve.pairs[th], curve.labels[-1]
-        exact = bool(curve.labels[th] == pairs)
+    if (best := now.certified) is not None:
+        pairs, labels = curve.pairs[best], sample.answered().size
+        exact = bool(curve.labels[best] == pairs)
         summary = (
-            f"th={th}: at least {100 * target.value:g}% of the {pairs:,} matched pairs in this "
-            f"library are true duplicates, with {CONFIDENCE:.0%} confidence, "
-            f"from {labels:,} labels."
+            f"{names[best]}: at least {100 * target.value:g}% of the {pairs:,} matched pairs in "
+            f"this library are true duplicates, with {CONFIDENCE:.0%} confidence, from {labels:,} "
+            "labels."
         )
         if exact:
-            found = round(curve.precision.value[th] * pairs)
+            found = round(curve.precision.value[best] * pairs)
             summary = (
-                f"th={th}: {found:,} of the {pairs:,} matched pairs in this library are true "
+                f"{names[best]}: {found:,} of the {pairs:,} matched pairs in this library are true "
                 "duplicates. Each was labelled, so this is exact."
             )
-        advice = f"`calib export{target.options}` writes the config."
+        advice = f"`calib export{flags}` writes the config."
         if hope.aim is not None and not gaps:
             advice += (
-                f" About {hope.remaining:,} more labels may certify th={hope.aim}, which finds "
+                f" About {hope.remaining:,} more labels may certify {names[hope.aim]}, which finds "
                 f"more: {command}."
             )
-        return Decision(th, summary, f"{advice} {gaps}".strip(), certified=True, exact=exact)
+        return Decision(best, summary, f"{advice} {gaps}".strip(), certified=True, exact=exact)
 
     waiting = f"No threshold is certified yet for {target}."
     if gaps:
         return Decision(None, waiting, gaps)
-    tops, refuted = sample.pool.tops, certify(sample, precision=target.value).refuted
-    undecided = tops[~refuted & ~(curve.precision.high[tops] < target.value)]
+    candidates = sample.pool.strata.candidates
+    refuted = certify(sample, precision=target.value).refuted
+    undecided = candidates[~refuted & ~(curve.precision.high[candidates] < target.value)]
     if undecided.size and hope.aim is not None:
         advice = (
-            f"The most promising threshold is th={hope.aim}. About {hope.remaining:,} more labels "
-            f"would certify it if its answers go well: run {command}."
+            f"The most promising threshold is {names[hope.aim]}. About {hope.remaining:,} more "
+            f"labels would certify it if its answers go well: run {command}."
         )
         return Decision(None, waiting, f"{advice} {_customary(curve, target)}".strip())
     if undecided.size:
-        th = int(undecided[0])
+        first = int(undecided[0])
         summary = f"No threshold of {recipe} looks able to reach {target} on this library."
         why = (
-            f"th={th} is not ruled out; at most {curve.pairs[th] - curve.labels[th]:,} more labels "
-            f"would settle it ({command})."
+            f"{names[first]} is not ruled out; at most "
+            f"{curve.pairs[first] - curve.labels[first]:,} more labels would settle it ({command})."
         )
     else:
         summary = f"No threshold of {recipe} reaches {target} on this library."
-        why = "Too many different pictures have nearly the same hash."
-    remedy = "Accept a lower target and review the matches by eye."
-    if recipe.startswith("imported"):
-        remedy = "Try a longer hash, or accept a lower target."
-    elif recipe != "dhash-16":
-        remedy = "Try a longer hash (`calib scan FOLDER --recipe dhash-16`), or a lower target."
-    parts = (why, _customary(curve, target), remedy)
+        why = f"Too many different {curve.grid.noun} have nearly the same hash."
+    parts = (why, _customary(curve, target), _remedy(recipe, videos=bool(curve.grid.cutoffs)))
     return Decision(None, summary, " ".join(part for part in parts if part))
 
 
-def _estimated(sample: Sample, curve: Curve, target: Target, now: Plan) -> Decision:
-    th = target.best(curve.precision.value, curve.recall.value)
-    gaps = _gaps(sample, target, now)
-    more = f"`calib label{target.options} --keep-going`"
-    if th is None or gaps:
+def _remedy(recipe: str, *, videos: bool) -> str:
+    if recipe.startswith("imported"):
+        return "Try a longer hash, or accept a lower target."
+    if recipe in ("dhash-16", "dense-16"):
+        return "Accept a lower target and review the matches by eye."
+    if videos and not recipe.startswith("dense"):
+        return "Try the motion check (`calib scan FOLDER --video-recipe dense`), or a lower target."
+    longer = "--video-recipe dense-16" if videos else "--recipe dhash-16"
+    return f"Try a longer hash (`calib scan FOLDER {longer}`), or a lower target."
+
+
+def _estimated(sample: Sample, curve: Curve, target: Target, now: Plan, flags: str) -> Decision:
+    best, gaps = target.best(curve), _gaps(sample, now, flags)
+    more = f"`calib label{flags} --keep-going`"
+    if best is None or gaps:
         advice = gaps or f"No duplicates were found among the labelled pairs; {more} looks further."
         return Decision(None, f"No threshold can be named for {target}.", advice)
-    exact = bool(curve.labels[-1] == curve.pairs[-1])
+    labels = curve.labels[curve.loosest]
+    exact = bool(labels == curve.pairs[curve.loosest])
     basis = "Every pair within the radius was labelled, so this is exact."
     if not exact:
-        basis = f"Estimated from {curve.labels[-1]:,} labels, not certified."
+        basis = f"Estimated from {labels:,} labels, not certified."
     summary = (
-        f"th={th} for {target}. Precision: {rate_text(curve.precision, th)}; recall within "
-        f"{sample.pool.radius} bits: {rate_text(curve.recall, th)}. {basis}"
+        f"{curve.grid.settings[best]} for {target}. Precision: {rate_text(curve.precision, best)}; "
+        f"recall within {curve.grid.extent}: {rate_text(curve.recall, best)}. {basis}"
     )
-    advice = f"`calib export{target.options}` writes the config."
-    if not (curve.precision.useful[th] and curve.recall.useful[th]):
+    advice = f"`calib export{flags}` writes the config."
+    if not (curve.precision.useful[best] and curve.recall.useful[best]):
         advice = f"There are too few labels to rely on this choice: run {more}."
-    return Decision(th, summary, advice, certified=exact, exact=exact)
+    return Decision(best, summary, advice, certified=exact, exact=exact)
 
 
-def _gaps(sample: Sample, target: Target, now: Plan) -> str:
-    command = f"`calib label{target.options}`"
+def _gaps(sample: Sample, now: Plan, flags: str) -> str:
+    command = f"`calib label{flags}`"
     if unanswered := sample.open().size:
         return (
             f"The sample lacks {unanswered:,} of its answers, because the library changed or they "
@@ -167,11 +177,11 @@ def _gaps(sample: Sample, target: Target, now: Plan) -> str:
 
 
 def _customary(curve: Curve, target: Target) -> str:
-    th = CUSTOMARY[1]
-    if th >= curve.pairs.size or not curve.precision.high[th] < target.value:
-        return ""
-    at_most = np.ceil(100 * curve.precision.high[th] - 1e-9)
-    return (
-        f"The customary th={th} would match {curve.pairs[th]:,} pairs here, of which at most "
-        f"{at_most:.0f}% are duplicates."
-    )
+    for usual in curve.grid.customary[1:2]:
+        if curve.precision.high[usual] < target.value:
+            at_most = np.ceil(100 * curve.precision.high[usual] - 1e-9)
+            return (
+                f"The customary {curve.grid.settings[usual]} would match {curve.pairs[usual]:,} "
+                f"pairs here, of which at most {at_most:.0f}% are duplicates."
+            )
+    return ""

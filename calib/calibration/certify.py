@@ -1,4 +1,4 @@
-"""Tests "this threshold misses the precision target" for every threshold at once.
+"""Tests "this setting misses the precision target" for every setting at once.
 
 The chance of ever certifying one that misses it is at most ALPHA, whichever pairs were asked
 for and however often the result is read. docs/method.md has the argument.
@@ -21,7 +21,7 @@ ALTERNATIVES = np.array([0, 0.2, 0.4, 0.6, 0.8])
 
 @dataclass(frozen=True, eq=False)
 class Certificates:
-    """One entry for each band: the threshold at the band's top."""
+    """One entry for each of the candidate settings."""
 
     pairs: NDArray[np.int64]  # matched
     allowed: NDArray[np.int64]  # false matches that the target permits
@@ -30,47 +30,45 @@ class Certificates:
     level: NDArray[np.float64]  # the part of ALPHA that this test has
     certified: NDArray[np.bool_]
     refuted: NDArray[np.bool_]  # more false matches have been seen than are allowed
-    best: int | None  # the certified band to recommend
+    best: int | None  # the certified candidate to recommend
 
 
 def certify(sample: Sample, *, precision: float) -> Certificates:
-    pool = sample.pool
-    pairs = pool.sizes.cumsum()
+    pool, covers = sample.pool, sample.pool.strata.covers
+    pairs = covers @ pool.strata.sizes
     allowed = np.floor((1 - precision) * pairs + 1e-9).astype(np.int64)
     answers, same = sample.tally()
-    proven = same.cumsum() >= pairs - allowed
-    refuted = (answers - same).cumsum() > allowed
+    false = covers @ (answers - same)
+    proven, refuted = covers @ same >= pairs - allowed, false > allowed
 
     rows = sample.answered()
     rows = rows[np.argsort(pool.rank[rows])]
-    reach = np.minimum.accumulate(sample.frontier()[1])
-    in_run = (pool.band[rows] <= np.arange(pairs.size)[:, None]) & (
-        pool.rank[rows] < reach[:, None]
-    )
+    in_run = pool.runs(covers, rows, sample.frontier()[1])
     is_false = sample.verdicts[rows] != Verdict.SAME.value
     evidence = np.zeros(pairs.size)
     live = ~(refuted | proven)
     evidence[live] = _peak_evidence(in_run[live], is_false, pairs[live], allowed[live])
 
     # The fallback procedure: a test that succeeds hands its part of ALPHA to the next one up.
-    level = ALPHA * _shares(pool.sizes)
+    level = ALPHA * _shares(pairs)
     certified = proven.copy()
-    for band in range(pairs.size):
-        if band and certified[band - 1]:
-            level[band] += level[band - 1]
-        certified[band] |= evidence[band] * level[band] >= 1
+    for k in range(pairs.size):
+        if k and certified[k - 1]:
+            level[k] += level[k - 1]
+        certified[k] |= evidence[k] * level[k] >= 1
     tested, tested_false = in_run.sum(axis=1), (in_run & is_false).sum(axis=1)
-    best = None
-    for band in np.flatnonzero(certified).tolist():
-        # A higher threshold is better only if it was seen to find more duplicates.
-        if best is None or same[best + 1 : band + 1].any():
-            best = band
+    best, at_most = None, pairs - false
+    for k in np.flatnonzero(certified).tolist():
+        # A setting with more matches is better only if it was seen to find other duplicates.
+        if best is None or (at_most[k] > at_most[best] and same[covers[k] & ~covers[best]].any()):
+            best = k
     return Certificates(pairs, allowed, tested, tested_false, level, certified, refuted, best)
 
 
-def _shares(sizes: NDArray[np.int64]) -> NDArray[np.float64]:
+def _shares(pairs: NDArray[np.int64]) -> NDArray[np.float64]:
     """How ALPHA is first divided: most goes where the histogram is flat, as between its humps."""
-    weights = np.clip((sizes.cumsum() - sizes) / sizes, 0.25, 4)
+    added = np.diff(pairs, prepend=0)
+    weights = np.clip((pairs - added) / np.maximum(added, 1), 0.25, 4)
     shares: NDArray[np.float64] = weights / weights.sum()
     return shares
 

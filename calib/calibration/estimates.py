@@ -1,4 +1,4 @@
-"""Precision and recall for the whole library at each threshold, with 95% intervals."""
+"""Precision and recall for the whole library at each setting, with 95% intervals."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from calib.calibration.labels import Verdict
 from calib.calibration.sampling import Sample
+from calib.pairs.grid import Grid
 
 # An estimate is withheld when more than this share of what it rests on has no answers behind it.
 _MAX_UNKNOWN_SHARE = 0.1
@@ -20,7 +21,7 @@ Rates = NDArray[np.float64]
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """A rate at each threshold. NaN is unknown."""
+    """A rate at each setting. NaN is unknown."""
 
     value: Rates
     low: Rates
@@ -36,8 +37,9 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Index is `th`. `labels` counts the answers about the pairs that it matches."""
+    """Index is the setting. `labels` counts the answers about the pairs that it matches."""
 
+    grid: Grid
     pairs: NDArray[np.int64]
     labels: NDArray[np.int64]
     precision: Estimate
@@ -46,9 +48,14 @@ class Curve:
     def columns(self) -> dict[str, Rates]:
         return self.precision.columns("precision") | self.recall.columns("recall")
 
-    def at(self, th: int) -> dict[str, float]:
-        rates = {name: float(column[th]) for name, column in self.columns().items()}
-        return {"pairs": int(self.pairs[th])} | rates
+    @property
+    def loosest(self) -> int:
+        """The setting that matches every pair that any does."""
+        return len(self.grid.ths) - 1
+
+    def at(self, setting: int) -> dict[str, float]:
+        rates = {name: float(column[setting]) for name, column in self.columns().items()}
+        return {"pairs": int(self.pairs[setting])} | rates
 
 
 class _Count(NamedTuple):
@@ -67,50 +74,47 @@ def estimate(
     without: NDArray[np.bool_] | None = None,
     only: int | None = None,
 ) -> Curve:
-    """The curve out to the pool's radius, or at the one threshold `only`.
+    """The rates at every setting, or at the one setting `only`.
 
-    To leave some items out, mark them in `without` and give the histogram of the rest as `counts`.
+    To leave some items out, mark them in `without` and give the others' pairs by cell as `counts`.
     """
-    pool = sample.pool
-    counts = pool.counts if counts is None else counts
-    rows = sample.drawn()
-    depth = np.bincount(pool.band[rows], minlength=pool.tops.size)
-    # Each drawn pair speaks for itself and for this many others of its band.
-    band_weight = (pool.sizes - depth) / np.maximum(depth, 1)
+    pool, strata = sample.pool, sample.pool.strata
+    counts = strata.counts if counts is None else counts
+    rows, band_weight = sample.weighted()
     if without is not None:
         rows = rows[~without[pool.pairs[rows, :2]].any(axis=1)]
+    cells = np.flatnonzero(counts)
     tallies = np.zeros((len(Verdict), counts.size))
     np.add.at(tallies, (sample.verdicts[rows], pool.pairs[rows, 2]), 1)
+    tallies, counts, matches = tallies[:, cells], counts[cells], strata.matches[:, cells]
     same, unsure, unanswered = tallies[[Verdict.SAME, Verdict.UNSURE, Verdict.OPEN]]
     answers = tallies[Verdict.SAME :].sum(axis=0)
-
-    occupied = np.flatnonzero(counts)
-    band = np.searchsorted(pool.tops, occupied)
-    weight, unknown = np.zeros(counts.size), np.zeros(counts.size)
-    weight[occupied] = band_weight[band]
-    unknown[occupied] = np.where(
-        depth[band] == 0, counts[occupied], unanswered[occupied] * (1 + band_weight[band])
-    )
-    unknown = np.minimum(unknown, counts - answers)
+    zone, weight = strata.zone[strata.band[cells]], band_weight[strata.band[cells]]
+    weight = np.minimum(weight, counts.sum())
+    unknown = np.minimum(unanswered * (1 + weight), counts - answers)
 
     rng = np.random.default_rng(0)  # the same labels always give the same figures
 
-    def duplicates(part: slice, yes: Rates) -> _Count:
-        return _count(counts[part], unknown[part], answers[part], yes[part], weight[part], rng)
+    def duplicates(part: NDArray[np.bool_], yes: Rates) -> _Count:
+        return _count(
+            counts[part], unknown[part], answers[part], yes[part], weight[part], zone[part], rng
+        )
 
-    pairs = counts.cumsum()
-    rates = np.full((2, 3, counts.size), np.nan)
-    for th in range(counts.size) if only is None else [only]:
-        if only is None and th and not counts[th]:
-            rates[:, :, th] = rates[:, :, th - 1]
+    pairs = matches @ counts
+    rates = np.full((2, 3, pairs.size), np.nan)
+    first_to_match: dict[bytes, int] = {}
+    for setting in range(pairs.size) if only is None else [only]:
+        inside = matches[setting]
+        if (twin := first_to_match.setdefault(inside.tobytes(), setting)) != setting:
+            rates[:, :, setting] = rates[:, :, twin]
             continue
         # "Unsure" always counts against: it is a false match inside, and a miss outside.
-        found = duplicates(slice(th + 1), same)
-        missed = duplicates(slice(th + 1, None), same + unsure)
-        if pairs[th]:
-            rates[0, :, th] = _precision(found, int(pairs[th]))
-        rates[1, :, th] = _recall(found, missed)
-    return Curve(pairs, answers.cumsum().astype(np.int64), Estimate(*rates[0]), Estimate(*rates[1]))
+        found, missed = duplicates(inside, same), duplicates(~inside, same + unsure)
+        if pairs[setting]:
+            rates[0, :, setting] = _precision(found, int(pairs[setting]))
+        rates[1, :, setting] = _recall(found, missed)
+    labels = (matches @ answers).astype(np.int64)
+    return Curve(strata.grid, pairs, labels, Estimate(*rates[0]), Estimate(*rates[1]))
 
 
 def _count(
@@ -119,24 +123,30 @@ def _count(
     answers: Rates,
     yes: Rates,
     weight: Rates,
+    zone: NDArray[np.int64],
     rng: np.random.Generator,
 ) -> _Count:
-    """A weighted Bayesian bootstrap, with one adverse answer added at the greatest weight.
+    """A weighted Bayesian bootstrap over some cells, with one adverse answer of the top weight.
 
     With equal weights it gives the exact hypergeometric interval.
     """
-    known, blind = yes.sum(), unknown.sum()
-    rest = max(round(counts.sum() - answers.sum() - blind), 0)
-    if not rest or not weight @ answers:
-        blind += rest
+    # The answers of each zone speak for exactly the pairs of these cells that it has left unseen.
+    unseen, voice = (
+        np.bincount(zone, counts - answers - unknown),
+        np.bincount(zone, weight * answers),
+    )
+    known, blind = yes.sum(), unknown.sum() + unseen[voice == 0].sum()
+    if not (rest := round(unseen[voice > 0].sum())):
         return _Count(known, blind, np.full(_DRAWS, known), np.full(_DRAWS, known + blind))
+    weight = weight * (unseen / np.where(voice > 0, voice, np.inf))[zone]
 
     def resampled(tally: Rates) -> Rates:
-        used = (tally * weight) > 0
-        return rng.standard_gamma(tally[used], (_DRAWS, used.sum())) @ weight[used]
+        weights, alike = np.unique(weight[tally > 0], return_inverse=True)
+        shapes = np.bincount(alike, tally[tally > 0])
+        return rng.standard_gamma(shapes, (_DRAWS, shapes.size)) @ weights
 
     favourable = resampled(yes)
-    adverse = weight.max() * rng.standard_exponential(_DRAWS)
+    adverse = np.minimum(weight, unseen[zone]).max() * rng.standard_exponential(_DRAWS)
     total = favourable + resampled(answers - yes) + adverse
     return _Count(
         known + rest * (weight @ yes) / (weight @ answers),

@@ -1,48 +1,45 @@
 """The plain, unweighted sweep over a set of labelled pairs. It says nothing about the library."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from calib.calibration.estimates import Curve, Estimate
-from calib.calibration.labels import Answer, Pair, Verdict, verdict_of
+from calib.calibration.labels import Answer, Verdict, verdict_of
 from calib.calibration.targets import Target
-
-# None for a pair that matches at no threshold, such as one with a flat picture.
-Distance = Callable[[bytes, bytes], int | None]
+from calib.pairs.grid import Entries, Grid
 
 
 def count_labelled(
-    answers: Mapping[Pair, Answer], distance: Distance, *, bits: int
+    answers: Iterable[Answer], bins: NDArray[np.int64], *, size: int
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The pairs at each distance that were called the same, and different or similar."""
-    tally = _tally(answers, distance, bits, similar_is_same=False)
-    return tally[Verdict.SAME, :-1], tally[Verdict.DIFFERENT, :-1]
+    """The pairs in each of `size` bins that were called the same, and different or similar."""
+    tally = _tally(answers, bins[None], size, similar_is_same=False)[:, 0, :-1]
+    return tally[Verdict.SAME], tally[Verdict.DIFFERENT]
 
 
 def sweep_labelled(
-    answers: Mapping[Pair, Answer], distance: Distance, target: Target, *, bits: int
+    answers: Iterable[Answer], entries: Entries, grid: Grid, target: Target
 ) -> Curve:
-    within = _tally(answers, distance, bits, similar_is_same=target.similar_is_same).cumsum(axis=1)
-    same, unsure = within[Verdict.SAME], within[Verdict.UNSURE]
-    matched, found = within.sum(axis=0)[:-1], same[:-1]
+    tally = _tally(answers, entries, len(grid.ths), similar_is_same=target.similar_is_same)
+    within, every = tally.cumsum(axis=2)[:, :, :-1].reshape(len(tally), -1), tally[:, 0].sum(axis=1)
+    matched, found = within.sum(axis=0), within[Verdict.SAME]
     # "Unsure" always counts against: it is a false match inside, and a miss outside.
-    duplicates = same[-1] + unsure[-1] - unsure[:-1]
-    return Curve(matched, matched, _proportion(found, matched), _proportion(found, duplicates))
+    duplicates = every[Verdict.SAME] + every[Verdict.UNSURE] - within[Verdict.UNSURE]
+    return Curve(
+        grid, matched, matched, _proportion(found, matched), _proportion(found, duplicates)
+    )
 
 
 def _tally(
-    answers: Mapping[Pair, Answer], distance: Distance, bits: int, *, similar_is_same: bool
+    answers: Iterable[Answer], entries: Entries, steps: int, *, similar_is_same: bool
 ) -> NDArray[np.int64]:
-    """Pairs by verdict and distance. The last column holds those that never match."""
-    tally = np.zeros((len(Verdict), bits + 2), np.int64)
-    for pair, answer in answers.items():
-        apart = distance(*pair)
-        tally[
-            verdict_of(answer, similar_is_same=similar_is_same), -1 if apart is None else apart
-        ] += 1
+    """Pairs by verdict, cutoff and entry. The last entry holds those that never match."""
+    verdicts = np.array([verdict_of(a, similar_is_same=similar_is_same) for a in answers], int)
+    tally = np.zeros((len(Verdict), len(entries), steps + 1), np.int64)
+    np.add.at(tally, (verdicts, np.arange(len(entries))[:, None], entries), 1)
     return tally
 
 

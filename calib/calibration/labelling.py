@@ -12,7 +12,7 @@ from calib.calibration.sampling import Pool, Sample
 from calib.calibration.targets import Target
 from calib.errors import BadInput
 
-# How far each band has been drawn: its nearest distance, to the rank of its last drawn pair.
+# How far each band has been drawn: its name, to the rank of its last drawn pair.
 Reach = Mapping[int, float]
 
 
@@ -64,7 +64,7 @@ def restore(
 ) -> Sample:
     """The sample as far as it was drawn. Answers about pairs that were not drawn stay out."""
     sample = Sample(pool)
-    drawn_to = np.array([reach.get(nearest, -1.0) for nearest in pool.nearest.tolist()])
+    drawn_to = np.array([reach.get(name, -1.0) for name in pool.strata.names.tolist()])
     for row in np.flatnonzero(pool.rank <= drawn_to[pool.band]).tolist():
         answer = answers.get(pair_at(pool, contents, row))
         sample.verdicts[row] = verdict_of(answer, similar_is_same=target.similar_is_same)
@@ -124,7 +124,7 @@ class Labelling:
         self._advance()
 
     def ask(self, oracle: Callable[[Pair], object]) -> Progress:
-        """Has `oracle` answer every question: True for the same picture, False for different."""
+        """Has `oracle` answer every question: True for the same, False for different."""
         while (pair := self.question) is not None:
             if (same := oracle(pair)) not in (True, False):
                 raise BadInput(f"An oracle must return True or False, but it returned {same!r}.")
@@ -166,15 +166,16 @@ class Labelling:
         return pair_at(self._pool, self._contents, row)
 
     def _reach_of(self, row: int) -> dict[int, float]:
-        return {int(self._pool.nearest[self._pool.band[row]]): float(self._pool.rank[row])}
+        return {int(self._pool.strata.names[self._pool.band[row]]): float(self._pool.rank[row])}
 
     def _message(self) -> str:
         certified, aim, more = self._plan.certified, self._plan.aim, self._plan.remaining
-        if not self._pool.sizes.size:
-            return (
-                f"No two pictures lie within {self._pool.radius} bits: there is nothing to label."
-            )
-        held = "" if certified is None else f"th={certified} is certified for {self._target}. "
+        grid = self._pool.strata.grid
+        if not self._pool.rank.size:
+            return f"No two {grid.noun} lie within {grid.extent}: there is nothing to label."
+        held = ""
+        if certified is not None:
+            held = f"{grid.settings[certified]} is certified for {self._target}. "
         if self._plan.row is None:
             if self._target.kind != "precision":
                 return f"Labelling for {self._target} is done."
@@ -184,7 +185,7 @@ class Labelling:
         if self._plan.exploring:
             return f"{held}Taking a first look at each distance."
         if aim is not None:
-            return f"{held}Trying for th={aim}: about {more:,} more."
+            return f"{held}Trying for {grid.settings[aim]}: about {more:,} more."
         return f"{held}Filling in the curve" + (f": about {more:,} more." if more else ".")
 
 

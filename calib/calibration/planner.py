@@ -9,12 +9,13 @@ from scipy.optimize import isotonic_regression
 from scipy.special import gammaln
 
 from calib.calibration.certify import ALTERNATIVES, Certificates, certify
-from calib.calibration.sampling import FEW_PAIRS, Sample
+from calib.calibration.sampling import Sample
+from calib.calibration.strata import FEW_PAIRS, Strata
 from calib.calibration.targets import Target
 
-# Labels that each band gets before any threshold is pursued.
+# Labels that each zone gets before any setting is pursued.
 _FIRST_LOOK = 3
-# Labels spread evenly over the bands before labelling may end, so that the whole curve is drawn.
+# Labels spread evenly over the zones before labelling may end, so that the whole curve is drawn.
 _CURVE_FLOOR = 100
 # Targets that are read off the curve cannot be certain, so they end at this many labels.
 _CURVE_LABELS = 200
@@ -30,74 +31,80 @@ class Plan:
     """`row` is the pool row to ask about next, or None when there is none worth asking."""
 
     row: int | None
-    certified: int | None = None  # the th that would be recommended now
-    aim: int | None = None  # the th being pursued
+    certified: int | None = None  # the setting that would be recommended now
+    aim: int | None = None  # the setting being pursued
     remaining: int = 0  # a guess at the labels still needed
-    exploring: bool = False  # some band has not had its first look
+    exploring: bool = False  # some zone has not had its first look
 
 
 def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     """With `keep_going`, there is a next pair for as long as any is unanswered."""
-    pool = sample.pool
+    pool, strata = sample.pool, sample.pool.strata
+    if not strata.sizes.size:
+        return Plan(None)
     rows, reach = sample.frontier()
-    answers, same = sample.tally()
+
+    def first_in(bands: NDArray[np.bool_]) -> Any:
+        return rows[np.where(bands, reach, np.inf).argmin(axis=-1)]
+
+    by_band = sample.tally()
+    sizes, answers, same = (strata.zones @ tally for tally in (strata.sizes, *by_band))
     best = aim = None
-    cost = 0
-    if target.kind == "precision" and pool.tops.size:
+    if target.kind == "precision":
         certificates = certify(sample, precision=target.value)
         best = certificates.best
         aim, cost = _choose_aim(sample, certificates, patient=keep_going)
-    elif target.kind != "precision":
-        cost = max(min(_CURVE_LABELS, int(pool.sizes.sum())) - int(answers.sum()), 0)
+    else:
+        cost = max(min(_CURVE_LABELS, int(sizes.sum())) - int(answers.sum()), 0)
 
-    owed = np.where(rows >= 0, np.maximum(_minimum_labels(pool.sizes, best) - answers, 0), 0)
+    # Enough in every zone to draw the curve; all of them where that makes the answer exact.
+    upcoming = first_in(strata.zones)
+    floor = sizes if sizes.sum() <= FEW_PAIRS else min(_CURVE_FLOOR // sizes.size, 10)
+    owed = np.where(upcoming >= 0, np.maximum(np.minimum(sizes, floor) - answers, 0), 0)
+    due = upcoming
+    if best is not None and strata.covers[best] @ strata.sizes <= FEW_PAIRS:
+        matched = strata.zones & strata.covers[best]
+        left = matched @ (strata.sizes - by_band[0])
+        owed, due = np.maximum(owed, left), np.where(left > 0, first_in(matched), upcoming)
 
     unanswered = sample.open()
-    unseen = (rows >= 0) & (answers < _FIRST_LOOK)
+    unseen = (upcoming >= 0) & (answers < _FIRST_LOOK)
     if unanswered.size:
         row = int(unanswered[np.argmin(pool.rank[unanswered])])
     elif unseen.any():
-        row = int(rows[np.argmin(np.where(unseen, answers, np.inf))])
+        row = int(upcoming[np.argmin(np.where(unseen, answers, np.inf))])
     elif aim is not None:
-        row = int(rows[np.argmin(reach[: aim + 1])])
+        row = int(first_in(strata.covers[aim]))
     elif owed.any():
-        row = int(rows[np.argmin(np.where(owed > 0, answers, np.inf))])
-    elif (cost or keep_going) and (rows >= 0).any():
-        row = int(rows[np.argmax(np.where(rows >= 0, _curve_gain(pool.sizes, answers, same), -1))])
+        row = int(due[np.argmin(np.where(owed > 0, answers, np.inf))])
+    elif (cost or keep_going) and (upcoming >= 0).any():
+        gain = _curve_gain(sizes, answers, same, strata.tier)
+        row = int(upcoming[np.argmax(np.where(upcoming >= 0, gain, -1))])
     else:
         row = -1
-    beyond = owed[0 if aim is None else aim + 1 :].sum()
+    remaining = max(cost, owed.sum())
+    if aim is not None:
+        remaining = cost + owed[~(strata.zones @ strata.covers[aim])].sum()
     return Plan(
         row if row >= 0 else None,
-        None if best is None else int(pool.tops[best]),
-        None if aim is None else int(pool.tops[aim]),
-        int(max(cost, beyond) if aim is None else cost + beyond),
+        None if best is None else int(strata.candidates[best]),
+        None if aim is None else int(strata.candidates[aim]),
+        int(remaining),
         bool(unseen.any()),
     )
-
-
-def _minimum_labels(sizes: NDArray[np.int64], best: int | None) -> NDArray[np.int64]:
-    """Enough in every band to draw the curve; all of them where that makes the answer exact."""
-    if sizes.sum() <= FEW_PAIRS:
-        return sizes
-    wanted = np.minimum(sizes, min(_CURVE_FLOOR // sizes.size, 10))
-    if best is not None and sizes[: best + 1].sum() <= FEW_PAIRS:
-        wanted[: best + 1] = sizes[: best + 1]
-    return wanted
 
 
 def _choose_aim(
     sample: Sample, certificates: Certificates, *, patient: bool
 ) -> tuple[int | None, int]:
-    """The band that promises the most new duplicates for its labels, and how many labels."""
-    pool, best = sample.pool, certificates.best
-    answers, same = sample.tally()
-    false, left = answers - same, pool.sizes - answers
-    # A band with few answers leans on its neighbours, as if false matches rose with distance.
-    trend = isotonic_regression(false / np.maximum(answers, 1), weights=answers + 1e-9).x
-    rate = (false + 2 * trend) / (answers + 2)
-    expected_false = (false + left * rate).cumsum()
-    doubt = np.sqrt((left * pool.sizes * rate * (1 - rate) / (answers + 3)).cumsum())
+    """The candidate that promises the most new duplicates for its labels, and how many labels."""
+    strata, best = sample.pool.strata, certificates.best
+    asked, same = sample.tally()
+    sizes, answers, false = map(strata.by_zone, (strata.sizes, asked, asked - same))
+    left = sizes - answers
+    rate = (false + 2 * _trend(strata, asked, same)) / (answers + 2)
+    expected_false = (false + left * rate).sum(axis=1)
+    doubt = np.sqrt((left * sizes * rate * (1 - rate) / (answers + 3)).sum(axis=1))
     duplicates = certificates.pairs - expected_false
     gain = duplicates - (0 if best is None else duplicates[best])
     patience = np.full(gain.size, np.inf if patient else _PATIENCE)
@@ -107,11 +114,11 @@ def _choose_aim(
     # Some optimism, in standard deviations, keeps one unlucky answer from ending a good pursuit.
     # Giving up with no certificate at all takes stronger evidence.
     for optimism in (0.5, 2) if best is None else (0.5,):
-        hoped_false = np.maximum(expected_false - optimism * doubt, false.cumsum())
+        hoped_false = np.maximum(expected_false - optimism * doubt, false.sum(axis=1))
         worth = (hoped_false <= certificates.allowed) & ~certificates.certified & (gain > 0)
         if not worth.any():
             continue
-        cost = _labels_to_certify(sample, certificates, hoped_false)
+        cost = _labels_to_certify(sample, certificates, hoped_false, sizes, answers)
         worth &= np.isfinite(cost) & (cost <= patience)
         if worth.any():
             # The fixed charge stops a climb by small steps, whose labels the last cannot use.
@@ -120,8 +127,23 @@ def _choose_aim(
     return None, 0
 
 
+def _trend(
+    strata: Strata, asked: NDArray[np.int64], same: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """Each zone's rate of false matches, leaning on its neighbours as if it rose with distance."""
+    answers, false = strata.zones @ asked, strata.zones @ (asked - same)
+    trend: NDArray[np.float64] = false / np.maximum(answers, 1)
+    for tier in np.equal.outer(np.unique(strata.tier), strata.tier):
+        trend[tier] = isotonic_regression(trend[tier], weights=answers[tier] + 1e-9).x
+    return trend
+
+
 def _labels_to_certify(
-    sample: Sample, certificates: Certificates, false_matches: NDArray[np.float64]
+    sample: Sample,
+    certificates: Certificates,
+    false_matches: NDArray[np.float64],
+    sizes: NDArray[np.float64],
+    answers: NDArray[np.float64],
 ) -> NDArray[np.float64]:
     """New answers until the evidence suffices, if false matches turn up at their average rate."""
     pool, pairs = sample.pool, certificates.pairs[:, None]
@@ -143,19 +165,22 @@ def _labels_to_certify(
     evidence = np.exp(np.minimum(log_chance(guesses) - log_chance(allowed + 1.0), 50)).mean(axis=0)
     enough = (evidence * certificates.level[:, None] >= 1) | (length - false >= pairs - allowed)
     share = (length / pairs)[np.arange(pairs.size), enough.argmax(axis=1)]
-    # Bands that were already drawn deeper than that have nothing to add.
-    missing = np.maximum(share[:, None] * pool.sizes - sample.tally()[0], 0)
-    cost = np.maximum(np.ceil(np.tril(missing).sum(axis=1)), 1)
-    drawable = share <= np.minimum.accumulate(pool.horizons)
+    # Zones that were already drawn deeper than that have nothing to add.
+    cost = np.maximum(np.ceil(np.maximum(share[:, None] * sizes - answers, 0).sum(axis=1)), 1)
+    drawable = share <= np.where(pool.strata.covers, pool.horizons, np.inf).min(axis=1)
     return np.where(enough.any(axis=1) & drawable, cost, np.inf)
 
 
 def _curve_gain(
-    sizes: NDArray[np.int64], answers: NDArray[np.int64], same: NDArray[np.int64]
+    sizes: NDArray[np.int64],
+    answers: NDArray[np.int64],
+    same: NDArray[np.int64],
+    tier: NDArray[np.int64],
 ) -> NDArray[np.float64]:
-    """How much one more answer in each band would steady the precision at its threshold."""
+    """How much one more answer in each zone would steady the precision where it first matches."""
+    stricter = np.less.outer(tier, tier) | np.tril(np.equal.outer(tier, tier))
     rate = (same + 1) / (answers + 2)
     gain: NDArray[np.float64] = (
-        (sizes / sizes.cumsum()) ** 2 * rate * (1 - rate) / (answers + 1) ** 2
+        (sizes / (stricter @ sizes)) ** 2 * rate * (1 - rate) / (answers + 1) ** 2
     )
     return gain

@@ -1,8 +1,8 @@
-"""Samples pairs by distance.
+"""Samples pairs by band.
 
-Every pair has a random rank, which depends only on the seed and its two contents. Each band of
-distances is drawn in rank order. So the pairs drawn from a band are a uniform sample of it, and
-the lowest-ranked matches of any threshold are a uniform sample of those matches.
+Every pair has a random rank, which depends only on the seed and its two contents. Each band is
+drawn in rank order. So the pairs drawn from a band are a uniform sample of it, and the
+lowest-ranked matches of any setting are a uniform sample of those matches.
 """
 
 import hashlib
@@ -13,23 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.calibration.labels import Verdict
+from calib.calibration.strata import Strata
 
 # About this many pairs of each band are kept: far more than anyone labels.
 POOL_SIZE = 5000
-# So few pairs are quicker to label than to reason about.
-FEW_PAIRS = 100
 RANK_STEPS = 2**53
-
-
-def choose_radius(counts: NDArray[np.int64], *, items: int) -> int:
-    """How far out pairs are sampled. It depends on the histogram alone, never on labels.
-
-    A quarter of the bits, and up to three eighths while there are fewer pairs than pictures.
-    """
-    bits = counts.size - 1
-    reach = counts[: round(3 * bits / 8) + 1]
-    sparse = np.flatnonzero((reach > 0) & (reach.cumsum() <= max(items, FEW_PAIRS)))
-    return int(sparse.max(initial=round(bits / 4)))
 
 
 def item_keys(contents: Sequence[bytes], *, seed: int) -> NDArray[np.uint64]:
@@ -52,16 +40,12 @@ def ranks(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> NDArray[np.f
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """The lowest-ranked pairs of each band that holds any.
+    """The lowest-ranked pairs of each band, as (i, j, cell) rows.
 
-    Band b holds `sizes[b]` pairs of the library, from distance `nearest[b]` out to `tops[b]`.
-    Its rows here are `starts[b]:starts[b + 1]`: all its pairs ranked below `horizons[b]`.
+    Band b has rows `starts[b]:starts[b + 1]`: all its pairs ranked below `horizons[b]`.
     """
 
-    counts: NDArray[np.int64]
-    nearest: NDArray[np.int64]
-    tops: NDArray[np.int64]
-    sizes: NDArray[np.int64]
+    strata: Strata
     horizons: NDArray[np.float64]
     starts: NDArray[np.int64]
     pairs: NDArray[np.int32]
@@ -73,39 +57,37 @@ class Pool:
         cls,
         near: Iterable[NDArray[np.int32]],
         keys: NDArray[np.uint64],
-        counts: NDArray[np.int64],
+        strata: Strata,
         *,
-        radius: int,
         size: int = POOL_SIZE,
     ) -> "Pool":
-        """`near` yields the (i, j, distance) rows within `radius`; `counts` is the histogram."""
-        # Long hashes have too many distances to label each, so neighbours share a band.
-        width = -(-(counts.size - 1) // 64)
-        counts = counts[: radius + 1]
-        occupied = np.flatnonzero(counts)
-        cells, first = np.unique(-(-occupied // width), return_index=True)
-        tops = occupied[np.append(first[1:], occupied.size) - 1] if cells.size else occupied
-        sizes = np.diff(counts.cumsum()[tops], prepend=0)
-        horizons = size / sizes
-
+        horizons = size / strata.sizes
         kept, kept_ranks = [np.empty((0, 3), np.int32)], [np.empty(0)]
         for block in near:
             rank = ranks(keys[block[:, 0]], keys[block[:, 1]])
-            low = rank < horizons[np.searchsorted(tops, block[:, 2])]
+            low = rank < horizons[strata.band[block[:, 2]]]
             kept.append(block[low])
             kept_ranks.append(rank[low])
         pairs, rank = np.concatenate(kept), np.concatenate(kept_ranks)
-        band = np.searchsorted(tops, pairs[:, 2])
+        band = strata.band[pairs[:, 2]]
         order = np.lexsort((rank, band))
-        starts = np.searchsorted(band[order], np.arange(tops.size + 1))
-        nearest = np.maximum((cells - 1) * width + 1, 0)
-        return cls(
-            counts, nearest, tops, sizes, horizons, starts, pairs[order], rank[order], band[order]
-        )
+        starts = np.searchsorted(band[order], np.arange(horizons.size + 1))
+        return cls(strata, horizons, starts, pairs[order], rank[order], band[order])
 
-    @property
-    def radius(self) -> int:
-        return self.counts.size - 1
+    def reach(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+        """The rank of one row of each band, or the band's horizon if the row is past its end."""
+        left = rows < self.starts[1:]
+        reach = self.horizons.copy()
+        reach[left] = self.rank[rows[left]]
+        return reach
+
+    def runs(
+        self, sets: NDArray[np.bool_], rows: NDArray[np.int64], reach: NDArray[np.float64]
+    ) -> NDArray[np.bool_]:
+        """`[set, row]`: is the row in that set of bands, and ranked below the reach of them all?"""
+        limit = np.where(sets, reach, np.inf).min(axis=1, initial=np.inf)
+        inside: NDArray[np.bool_] = sets[:, self.band[rows]] & (self.rank[rows] < limit[:, None])
+        return inside
 
 
 class Sample:
@@ -127,7 +109,7 @@ class Sample:
 
     def tally(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """For each band, the number of answers and the number that say same."""
-        rows, bands = self.answered(), self.pool.tops.size
+        rows, bands = self.answered(), self.pool.horizons.size
         same = rows[self.verdicts[rows] == Verdict.SAME.value]
         return (
             np.bincount(self.pool.band[rows], minlength=bands),
@@ -140,7 +122,20 @@ class Sample:
         rows = pool.starts[:-1] + self.tally()[0]
         unanswered = self.open()
         np.minimum.at(rows, pool.band[unanswered], unanswered)
-        left = rows < pool.starts[1:]
-        reach = pool.horizons.copy()
-        reach[left] = pool.rank[rows[left]]
-        return np.where(left, rows, -1), reach
+        return np.where(rows < pool.starts[1:], rows, -1), pool.reach(rows)
+
+    def weighted(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """The rows that are a fair sample, and for each band how many others one stands for.
+
+        A band is weighted as the most deeply drawn set that it belongs to.
+        """
+        pool, rows = self.pool, self.drawn()
+        sets, depth = (
+            pool.strata.drawn_sets,
+            np.bincount(pool.band[rows], minlength=pool.horizons.size),
+        )
+        runs = pool.runs(sets, rows, pool.reach(pool.starts[:-1] + depth))
+        drawn, sizes = runs.sum(axis=1), sets @ pool.strata.sizes
+        others = np.where(drawn > 0, (sizes - drawn) / np.maximum(drawn, 1), np.inf)
+        weight = np.where(sets, others[:, None], np.inf).min(axis=0, initial=np.inf)
+        return rows[runs.any(axis=0)], weight

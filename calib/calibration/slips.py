@@ -1,12 +1,12 @@
 """Finds the answers most likely to be slips of the finger."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from calib.calibration.labels import Label, Pair, pair_of
+from calib.calibration.labels import Answer, Label, Pair, pair_of
 
 # An answer contradicts its distance when the fitted curve gives it less than this chance.
 _SURPRISING = 0.1
@@ -21,15 +21,22 @@ class Slip:
     reason: str
 
 
-def find_slips(labels: Mapping[Pair, Label], distances: Mapping[Pair, int | None]) -> list[Slip]:
-    """Answers that contradict each other come first, then those that contradict their distance."""
+def find_slips(
+    answers: Mapping[Pair, Answer], measured: Sequence[int | None], *, apart: str
+) -> list[Slip]:
+    """Answers that contradict each other come first, then those that contradict their distance.
+
+    `measured` has each pair's distance, and `apart` words one, in the place of any `{}`.
+    """
+    labels = {pair: answer.label for pair, answer in answers.items()}
+    distances = dict(zip(answers, measured, strict=True))
     chances = _chances(labels, distances)
     reasons = _contradictions(labels)
     order = sorted(reasons, key=lambda pair: chances.get(pair, 1))
     for pair in sorted(chances, key=chances.__getitem__):
         if chances[pair] < _SURPRISING and pair not in reasons:
             usual = "different" if labels[pair] is Label.SAME else "the same"
-            reasons[pair] = f"pairs {distances[pair]} bits apart are nearly always {usual}"
+            reasons[pair] = f"pairs {apart.format(distances[pair])} are nearly always {usual}"
             order.append(pair)
     return [Slip(pair, labels[pair], reasons[pair]) for pair in order]
 
@@ -66,7 +73,7 @@ def _contradictions(labels: Mapping[Pair, Label]) -> dict[Pair, str]:
         if denied and groups.connected(a, b) and (chain := _chain(same_as, a, b)):
             reasons[a, b] = "other answers link these two as the same"
             for link in chain:
-                reasons[link] = "it links two pictures that were called different"
+                reasons[link] = "it links two files that were called different"
     return reasons
 
 

@@ -1,4 +1,4 @@
-"""The files that each threshold flags, and its figures without a dominant group."""
+"""The files that each setting flags, and its figures without a dominant group."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from calib.calibration.survey import Survey
 
 @dataclass(frozen=True, eq=False)
 class WithoutGroup:
-    """One threshold's figures after leaving out the group that supplies `share` of its matches."""
+    """One setting's figures after leaving out the group that supplies `share` of its matches."""
 
     files: int
     share: float
@@ -21,7 +21,7 @@ class WithoutGroup:
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    """How the matches spread over the library's files. Index and key are `th`."""
+    """How the matches spread over the library's files. Index and key are the setting."""
 
     files_flagged: NDArray[np.int64]
     largest_group: NDArray[np.int64]
@@ -29,15 +29,15 @@ class Spread:
 
 
 def measure_spread(sample: Sample, survey: Survey, *, flat_copies: list[int]) -> Spread:
-    """`flat_copies` are the sizes of the sets of identical flat files, which match at any `th`."""
+    """`flat_copies` are the sizes of the sets of identical flat files, which always match."""
     chains = survey.chains
     without = {
-        th: WithoutGroup(
+        setting: WithoutGroup(
             int(survey.files[group.members].sum()),
             group.share,
-            estimate(sample, counts=group.counts_without, without=group.members, only=th),
+            estimate(sample, counts=group.counts_without, without=group.members, only=setting),
         )
-        for th, group in chains.dominant.items()
+        for setting, group in chains.dominant.items()
     }
     largest = np.maximum(chains.largest, max(flat_copies, default=0))
     return Spread(chains.flagged + sum(flat_copies), largest, without)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.calibration.estimates import Curve
 from calib.errors import BadInput
 
 PRESETS = {"conservative": 0.99, "general": 0.95, "aggressive": 0.90}
@@ -62,8 +63,10 @@ class Target:
             own = ""
         return own + (" --similar-is-same" if self.similar_is_same else "")
 
-    def best(self, precision: NDArray[np.float64], recall: NDArray[np.float64]) -> int | None:
-        """The best threshold if these rates are right; the lowest of equals."""
+    def best(self, curve: Curve) -> int | None:
+        """The best setting if these rates are right; of equals, one with the fewest matches."""
+        order = np.argsort(curve.pairs, kind="stable")
+        precision, recall = curve.precision.value[order], curve.recall.value[order]
         with np.errstate(invalid="ignore"):
             if self.kind == "precision":
                 score = np.where(precision >= self.value - 1e-12, recall, np.nan)
@@ -74,7 +77,10 @@ class Target:
                 score = (1 + weight) * precision * recall / (weight * precision + recall)
             else:
                 score = _above_chord(precision, recall)
-        return None if np.isnan(score).all() else int(np.nanargmax(score))
+        if np.isnan(score).all():
+            return None
+        equals = order[score == np.nanmax(score)]
+        return curve.grid.pick(equals[curve.pairs[equals] == curve.pairs[equals[0]]])
 
 
 def _rate(name: str, value: float) -> float:

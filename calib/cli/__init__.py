@@ -6,11 +6,11 @@ import warnings
 
 import typer
 
-from calib.cli import deciding, files, labelling, output, starting
+from calib.cli import deciding, files, guarding, labelling, output, starting
 from calib.errors import CalibError, CalibWarning
 
 app = typer.Typer(
-    help="Find the right perceptual-hash threshold for a photo library, and how sure you can be.",
+    help="Find the right perceptual-hash threshold for photos and videos, and how sure you can be.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -29,6 +29,8 @@ app.command()(deciding.tune)
 app.command()(deciding.export)
 app.command()(deciding.report)
 app.command()(deciding.pairs)
+app.command()(guarding.matrix)
+app.command()(guarding.check)
 
 
 def main() -> None:

@@ -24,12 +24,16 @@ def tune(
     *,
     target: "TargetOptions",
     labelled: options.Labelled = False,
+    kind: options.Kind = None,
+    direction: options.Direction = None,
     library: options.LibraryName = None,
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
     """Show precision and recall at every threshold, and recommend one."""
-    tuning = options.open_library(library).tune(labelled=labelled, **target)
+    tuning = options.open_for_one_kind(library, kind).tune(
+        labelled=labelled, kind=kind, direction=direction, **target
+    )
     if as_csv:
         output.table(tuning.curve, as_json=as_json, as_csv=True)
         output.note(f"{tuning.summary} {tuning.basis}")
@@ -45,20 +49,24 @@ def tune(
 def export(
     *,
     th: options.Th = None,
+    cutoff: options.Cutoff = None,
     target: "TargetOptions",
     labelled: options.Labelled = False,
+    kind: options.Kind = None,
+    direction: options.Direction = None,
     library: options.LibraryName = None,
     as_json: options.Json = False,
 ) -> None:
     """Write the threshold, its recipe and its evidence to reports/NAME/config.toml."""
-    path = options.open_library(library).export(th=th, labelled=labelled, **target)
-    config = calib.load_config(path)
-    standing = "certified" if config.certified else "not certified"
-    output.result(
-        {"config": path, "recipe": config.recipe, "th": config.th, "certified": config.certified},
-        f"Wrote {path}: {config.recipe}, th={config.th}, {standing}.",
-        as_json=as_json,
+    path = options.open_library(library).export(
+        th=th, cutoff=cutoff, labelled=labelled, kind=kind, direction=direction, **target
     )
+    config = calib.load_config(path)
+    rules = config.rules
+    shown = next((rules[name] for name in rules if name == (kind or "").strip().lower()), config)
+    document = {name: getattr(shown, name) for name in ("recipe", "th", "cutoff", "certified")}
+    lines = [f"  {rule}: {'' if rule.certified else 'not '}certified." for rule in rules.values()]
+    output.result({"config": path} | document, f"Wrote {path}", *lines, as_json=as_json)
 
 
 @options.with_target
@@ -66,23 +74,32 @@ def report(
     *,
     target: "TargetOptions",
     labelled: options.Labelled = False,
+    kind: options.Kind = None,
+    direction: options.Direction = None,
     library: options.LibraryName = None,
     as_json: options.Json = False,
 ) -> None:
     """Write one self-contained page to reports/NAME/report.html."""
-    path = options.open_library(library).report(labelled=labelled, **target)
+    path = options.open_library(library).report(
+        labelled=labelled, kind=kind, direction=direction, **target
+    )
     output.result({"report": path}, f"Wrote {path}", as_json=as_json)
 
 
 def pairs(
     th: options.Th = None,
+    cutoff: options.Cutoff = None,
     config: Annotated[Path | None, typer.Option(help="Default: the exported config.")] = None,
+    kind: options.Kind = None,
+    direction: options.Direction = None,
     library: options.LibraryName = None,
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
     """List every matching pair, exact copies too."""
-    matches = options.open_library(library).pairs(th=th, config=config)
+    matches = options.open_library(library).pairs(
+        th=th, cutoff=cutoff, config=config, kind=kind, direction=direction
+    )
     output.table(matches, as_json=as_json, as_csv=as_csv)
     output.note(f"Matching pairs: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
 

@@ -15,20 +15,27 @@ _SKIPPED_SHOWN = 10
 
 def scan(
     folder: Path,
-    recipe: Annotated[
-        str | None,
-        typer.Option(
-            help="phash (a new library's), dhash, dhash-12, dhash-16, ahash, plain:dhash."
-        ),
-    ] = None,
+    recipe: options.Recipe = None,
+    video_recipe: options.VideoRecipe = None,
+    bucket_sec: options.BucketSec = None,
     workers: Annotated[int | None, typer.Option(help="Default: one per core, up to 8.")] = None,
-    timeout: Annotated[float, typer.Option(help="Seconds allowed for each file.")] = 60,
+    timeout: Annotated[
+        float, typer.Option(help="Seconds that a file may go without progress.")
+    ] = 60,
     library: options.LibraryName = None,
     as_json: options.Json = False,
 ) -> None:
-    """Fingerprint what is new or changed in a folder."""
+    """Fingerprint what is new or changed in a folder. A library keeps its last recipes."""
     store = options.store_of(library)
-    lib = calib.scan(folder, recipe=recipe, store=store, workers=workers, timeout=timeout)
+    lib = calib.scan(
+        folder,
+        recipe=recipe,
+        video_recipe=video_recipe,
+        bucket_sec=bucket_sec,
+        store=store,
+        workers=workers,
+        timeout=timeout,
+    )
     assert lib.last_scan is not None
     counts = asdict(lib.last_scan)
     if skipped := counts["skipped"]:
@@ -39,7 +46,13 @@ def scan(
     if counts["hashed"] or counts["removed"]:
         _note_older_config(lib)
     output.result(
-        counts | {"library": lib.name, "recipe": lib.recipe, "summary": lib.summary},
+        counts
+        | {
+            "library": lib.name,
+            "recipe": lib.recipe,
+            "video_recipe": lib.video_recipe,
+            "summary": lib.summary,
+        },
         ", ".join(f"{count:,} {name}" for name, count in counts.items()) + ".",
         lib.summary,
         as_json=as_json,
@@ -73,24 +86,44 @@ def files(
 
 
 def histogram(
-    library: options.LibraryName = None, as_json: options.Json = False, as_csv: options.Csv = False
+    th: Annotated[
+        int | None, typer.Option(help="Videos: the th for similarities. Default: 10.")
+    ] = None,
+    kind: options.Kind = None,
+    direction: options.Direction = None,
+    library: options.LibraryName = None,
+    as_json: options.Json = False,
+    as_csv: options.Csv = False,
 ) -> None:
-    """Count the pairs at each distance."""
-    result = options.open_library(library).histogram()
+    """Count the pairs at each distance; for videos, pairs of frames, and each similarity too."""
+    result = options.open_for_one_kind(library, kind).histogram(
+        kind=kind, direction=direction, th=th
+    )
     if as_csv:
         output.table(result.to_frame(), as_json=as_json, as_csv=True)
         return
     counts = result.counts.tolist()
-    occupied = [(distance, count) for distance, count in enumerate(counts) if count]
-    numbers = output.aligned([("Bits", "Pairs"), *((str(d), f"{n:,}") for d, n in occupied)], ">")
-    bars = ["(log scale)"] + [
-        "#" * (1 + round(6 * math.log10(count))) + "  <- valley" * (distance == result.valley)
-        for distance, count in occupied
-    ]
     document = {"recipe": result.recipe, "counts": counts, "valley": result.valley}
     document |= {"same": result.same.tolist(), "different": result.different.tolist()}
-    lines = map("  ".join, zip(numbers, bars, strict=True))
-    output.result(document, *lines, "", result.summary, as_json=as_json)
+    bins = {str(distance): count for distance, count in enumerate(counts)}
+    if isinstance(result, calib.Histogram):
+        lines = _bars(("Bits", "Pairs"), bins, valley=result.valley)
+    else:
+        document |= {"th": result.th, "similarities": result.similarities.tolist()}
+        tenths = {f"{k / 10:.1f}": count for k, count in enumerate(result.similarities.tolist())}
+        lines = _bars(("Bits", "Pairs of frames"), bins, valley=result.valley)
+        lines += _bars(("Similarity from", "Pairs of videos"), tenths)
+    output.result(document, *lines, result.summary, as_json=as_json)
+
+
+def _bars(header: tuple[str, str], bins: dict[str, int], *, valley: int | None = None) -> list[str]:
+    occupied = {name: count for name, count in bins.items() if count}
+    numbers = output.aligned([header, *((name, f"{n:,}") for name, n in occupied.items())], ">")
+    bars = ["(log scale)"] + [
+        "#" * (1 + round(6 * math.log10(count))) + "  <- valley" * (name == str(valley))
+        for name, count in occupied.items()
+    ]
+    return [*map("  ".join, zip(numbers, bars, strict=True)), ""]
 
 
 def _note_older_config(lib: "calib.Library") -> None:

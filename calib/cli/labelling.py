@@ -26,6 +26,8 @@ def label(
         bool, typer.Option("--keep-going", help="Ask on after the answer is settled.")
     ] = False,
     target: "TargetOptions",
+    kind: options.Kind = None,
+    direction: options.Direction = None,
     port: options.Port = None,
     no_browser: options.NoBrowser = False,
     library: options.LibraryName = None,
@@ -34,14 +36,24 @@ def label(
     """Label pairs by keyboard in JupyterLab, or from known truth."""
     from calib.lab import launch_labelling
 
-    lib = options.open_library(library)
+    lib = options.open_for_one_kind(library, kind)
     if truth is None:
-        lib.check_label(seed=seed, **target)  # whatever is wrong shows here, before a browser opens
+        # Whatever is wrong shows here, before a browser opens.
+        lib.check_label(seed=seed, kind=kind, direction=direction, **target)
         asking = {"budget": budget, "seed": seed, "keep_going": keep_going, **target}
+        asking |= {"kind": kind, "direction": direction}
         output.note("Opening the labelling notebook. Choose Run > Run All Cells to begin.")
         launch_labelling(lib.store, asking, options.jupyter_options(port, no_browser))
     oracle = lib.truth(truth)
-    progress = lib.label(oracle=oracle, budget=budget, seed=seed, keep_going=keep_going, **target)
+    progress = lib.label(
+        oracle=oracle,
+        budget=budget,
+        seed=seed,
+        keep_going=keep_going,
+        kind=kind,
+        direction=direction,
+        **target,
+    )
     origin = "known by construction" if lib.is_sample else "from known truth"
     output.result(
         asdict(progress),

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import calib
+from calib.cli import output
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")]
@@ -19,6 +20,26 @@ Labelled = Annotated[
     bool, typer.Option("--labelled", help="Use just the labelled pairs, not the whole library.")
 ]
 Th = Annotated[int | None, typer.Option(help="Match within this many bits.")]
+Cutoff = Annotated[float | None, typer.Option(help="Videos: the share of frames to be found.")]
+Kind = Annotated[
+    str | None, typer.Option(metavar="image|video", help="For a library that holds both.")
+]
+Direction = Annotated[
+    str | None,
+    typer.Option(
+        help="Videos: whose share counts. larger (default), smaller, or newer (in older)."
+    ),
+]
+Recipe = Annotated[
+    str | None,
+    typer.Option(help="Pictures: phash (default), dhash, dhash-12, dhash-16, ahash, plain:dhash."),
+]
+VideoRecipe = Annotated[
+    str | None, typer.Option(help="dense (default), buckets or keyframes; add -12 or -16 for size.")
+]
+BucketSec = Annotated[
+    float | None, typer.Option(help="Seconds for each frame of buckets. Default: 5.")
+]
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help="The port for JupyterLab.")]
 NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Only print JupyterLab's address.")]
 
@@ -31,6 +52,13 @@ def store_of(name: str | None) -> Path | None:
 
 def open_library(name: str | None) -> "calib.Library":
     return calib.open(store_of(name))
+
+
+def open_for_one_kind(name: str | None, kind: str | None) -> "calib.Library":
+    library = open_library(name)
+    if kind is None and len(library.kinds) > 1:
+        output.note("This is about the library's pictures. For its videos, add --kind video.")
+    return library
 
 
 def _target_options(

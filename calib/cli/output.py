@@ -40,10 +40,18 @@ def table(frame: pd.DataFrame, *, as_json: bool, as_csv: bool) -> None:
     if as_csv:
         from calib.storage.csv_files import to_csv
 
-        sys.stdout.buffer.write(to_csv(list(frame.columns), rows).encode(errors="surrogateescape"))
+        sys.stdout.buffer.write(
+            to_csv(list(map(str, frame.columns)), rows).encode(errors="surrogateescape")
+        )
         return
-    cells = [["" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+    cells = [list(map(_cell, row)) for row in rows]
     print(*aligned([list(frame.columns), *cells], "<"), sep="\n")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return "" if value is None else printable(str(value))
 
 
 def aligned(rows: Sequence[Sequence[str]], side: str) -> list[str]:

@@ -10,17 +10,27 @@ from calib.cli import options, output
 
 def demo(as_json: options.Json = False) -> None:
     """Do the whole job on a sample library, offline."""
-    from calib.demo import run_demo
+    from calib.demo import baseline_of, run_demo
 
     output.note("Calibrating a sample library. Its answers are known by construction.")
     library = run_demo()
-    tuning = library.tune()
-    report, config = library.report_path, library.config_path
+    pictures, videos = library.tune(kind="image"), library.tune(kind="video")
+    report, config, baseline = library.report_path, library.config_path, baseline_of(library)
     output.result(
-        {"report": report, "config": config, "th": tuning.th, "label_sources": tuning.provenance},
-        *(library.summary, tuning.summary, tuning.basis),
-        *(f"Report: {report}", f"Config: {config}"),
-        "Next, try your own pictures: calib lab FOLDER",
+        {"report": report, "config": config, "baseline": baseline, "th": pictures.th}
+        | {
+            "label_sources": pictures.provenance,
+            "video": {"th": videos.th, "cutoff": videos.cutoff},
+        },
+        library.summary,
+        *(
+            f"Pictures, {pictures.summary}",
+            pictures.basis,
+            f"Videos, {videos.summary}",
+            videos.basis,
+        ),
+        *(f"Report: {report}", f"Config: {config}", f"Baseline for `calib check`: {baseline}"),
+        "Next, try your own files: calib lab FOLDER",
         as_json=as_json,
     )
 

@@ -1,18 +1,29 @@
 """The whole job, offline, on a sample library."""
 
+from pathlib import Path
+
 from calib.demo.sample import NAME, sample_library
 from calib.library import Library, scan
+from calib.regression.family import family_matrix
 from calib.storage.workspace import Workspace
 
 
 def scan_sample() -> Library:
-    return scan(sample_library().folder, recipe="phash", store=Workspace.current().store(NAME))
+    store = Workspace.current().store(NAME)
+    return scan(sample_library().folder, recipe="phash", video_recipe="dense", store=store)
 
 
 def run_demo() -> Library:
-    """Scans and labels the sample library, and writes its config and report."""
-    library = scan_sample()
-    library.label(oracle=library.truth(sample_library().truth), budget=400)
-    library.export()
+    """Scans and labels the sample library, and writes its config, its report and a baseline."""
+    library, sample = scan_sample(), sample_library()
+    for kind in library.kinds:
+        library.label(oracle=library.truth(sample.truth), budget=400, kind=kind)
+    config = library.export()
     library.report()
+    family = family_matrix(sample.video, folder=library.reports / "baseline-files", config=config)
+    family.save(baseline_of(library))
     return library
+
+
+def baseline_of(library: Library) -> Path:
+    return library.reports / "baseline.toml"

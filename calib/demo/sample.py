@@ -8,20 +8,26 @@ from random import Random
 from PIL import Image
 
 from calib.calibration.labels import Source
-from calib.demo import pictures
-from calib.errors import BadInput
+from calib.demo import pictures, videos
 from calib.ingest import SAMPLE_MARKER
 from calib.media.edits import EDITS
-from calib.media.walk import OUTPUT_MARKER
+from calib.media.encoding import video_writer
 from calib.storage.csv_files import to_csv
-from calib.storage.workspace import Workspace, mark_as_output, write_text
+from calib.storage.workspace import Workspace, output_folder, write_text
 
 NAME = "calib-demo"
+# Written last, and raised when the files change, so that a partial or older sample is built again.
+_EDITION = "2"
 
 
 @dataclass(frozen=True)
 class Sample:
     folder: Path
+
+    @property
+    def video(self) -> Path:
+        """One of its videos."""
+        return self.folder / "videos" / "film-1.mp4"
 
     @property
     def truth(self) -> Path:
@@ -37,17 +43,22 @@ class Sample:
 def sample_library() -> Sample:
     """The sample library in `data/calib-demo`, which is built on first use."""
     sample = Sample(Workspace.current().data / NAME)
-    if (sample.folder / SAMPLE_MARKER).exists():
+    marker = sample.folder / SAMPLE_MARKER
+    if marker.exists() and marker.read_text() == _EDITION:
         return sample
-    if any(sample.folder.glob("*")) and not (sample.folder / OUTPUT_MARKER).exists():
-        raise BadInput(f"{sample.folder} holds files that are not calib's. Work in another folder.")
-    mark_as_output(sample.folder)
+    output_folder(sample.folder)
 
     rng, groups = Random(0), {}
     for path, group, image in _files(rng):
         (sample.folder / path).parent.mkdir(exist_ok=True)
         image.save(sample.folder / path, quality=88)
         groups[path] = group
+    sample.video.parent.mkdir(exist_ok=True)
+    for name, group, clip in videos.clips(Random(0)):
+        groups[path := f"videos/{name}.mp4"] = group
+        with video_writer(sample.folder / path, rate=videos.RATE) as add:
+            for image in clip:
+                add(image)
     source = Source.CONSTRUCTION
     truth = [(path, group, source) for path, group in groups.items()]
     write_text(sample.truth, to_csv(["path", "group", "source"], truth))
@@ -59,7 +70,7 @@ def sample_library() -> Sample:
         (a, b, "different", source) for a, b in zip(originals[:100], originals[100:], strict=True)
     ]
     write_text(sample.labelled_pairs, to_csv(["a", "b", "label", "source"], pairs))
-    (sample.folder / SAMPLE_MARKER).touch()
+    marker.write_text(_EDITION)
     return sample
 
 

@@ -1,18 +1,15 @@
-"""Recipes, which are everything that decides the bits, and the fingerprints that carry them."""
+"""The recipes for pictures. A recipe is everything that decides the bits."""
 
-import hashlib
-import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from PIL import Image
 
 from calib.errors import BadInput, RecipeMismatch
 from calib.fingerprints import hashes
-from calib.media import images
+from calib.fingerprints.video_recipes import is_video_recipe
 
 DEFAULT_RECIPE = "phash"
 
@@ -33,13 +30,6 @@ class Recipe:
     def could_make(self, value: bytes) -> bool:
         # Each half of a phash fills four bytes, but the second half has only 31 bits.
         return self.name != "phash" or value[4] < 0x80
-
-    def check_th(self, th: int) -> None:
-        if not 0 <= th <= self.bits:
-            raise BadInput(
-                f"th={th} is out of range: two {self.name} hashes differ in 0 to {self.bits} bits. "
-                "Give a whole number in that range."
-            )
 
 
 RECIPES = {
@@ -66,6 +56,8 @@ def recipe_named(name: str) -> Recipe:
         return RECIPES[spelling]
     if imported := re.fullmatch(r"imported-([0-9]{1,4})", name.strip().lower()):
         return imported_recipe(int(imported[1]))
+    if is_video_recipe(name):
+        raise BadInput(f"{name} is a recipe for videos. Give it as the video recipe.")
     raise BadInput(f"There is no recipe called {name!r}. Choose one of {', '.join(RECIPES)}.")
 
 
@@ -79,48 +71,3 @@ def hashing_recipe(name: str) -> Recipe:
             "--recipe if one of calib's recipes made it."
         )
     return recipe
-
-
-@dataclass(frozen=True)
-class Fingerprint:
-    """A picture's SHA-256 `content` id and its perceptual `hash`, which a flat picture lacks."""
-
-    recipe: str
-    content: bytes
-    hash: bytes | None
-
-    @property
-    def hex(self) -> str | None:
-        return None if self.hash is None else self.hash.hex()
-
-    def distance(self, other: "Fingerprint") -> int | None:
-        """Differing bits: 0 for byte-identical files, otherwise None if either picture is flat."""
-        if self.recipe != other.recipe:
-            raise RecipeMismatch(
-                f"A {self.recipe} hash cannot be compared with a {other.recipe} hash: their bits "
-                "mean different things. Fingerprint both files with one recipe."
-            )
-        if self.content == other.content:
-            return 0
-        return hamming(self.hash, other.hash)
-
-
-def hamming(first: bytes | None, second: bytes | None) -> int | None:
-    if first is None or second is None:
-        return None
-    return (int.from_bytes(first) ^ int.from_bytes(second)).bit_count()
-
-
-def fingerprint(path: str | os.PathLike[str], *, recipe: str = DEFAULT_RECIPE) -> Fingerprint:
-    """Fingerprints one picture, exactly as a scan would."""
-    chosen = hashing_recipe(recipe)
-    assert chosen.compute is not None
-    with images.reading(Path(path).expanduser()) as file:
-        if chosen.as_stored:
-            bits: bytes | None = chosen.compute(images.as_stored(file))
-        else:
-            image = images.as_seen(file)
-            bits = None if images.is_flat(image) else chosen.compute(image)
-        file.seek(0)
-        content = hashlib.file_digest(file, "sha256").digest()
-    return Fingerprint(chosen.name, content, bits)

@@ -1,7 +1,7 @@
 """Fingerprints many files in worker processes."""
 
 import sys
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from calib.errors import UnreadableFile
-from calib.fingerprints.recipes import Fingerprint, fingerprint
+from calib.fingerprints.files import Fingerprint, fingerprint
 from calib.fingerprints.workers import Lost, run_isolated
 
 DEFAULT_TIMEOUT = 60.0
@@ -21,13 +21,15 @@ def fingerprint_files(
     root: Path,
     paths: Sequence[str],
     *,
-    recipe: str,
+    recipe: str | None,
+    video_recipe: str | None,
     workers: int | None,
     timeout: float,
     progress: bool,
 ) -> Generator[tuple[str, Outcome], None, None]:
     """Yields each path under `root` with its fingerprint, or with the reason it has none."""
-    results = run_isolated(partial(_attempt, root, recipe), paths, workers=workers, timeout=timeout)
+    attempt = partial(_attempt, root, recipe, video_recipe)
+    results = run_isolated(attempt, paths, workers=workers, timeout=timeout)
     live = sys.stderr.isatty() or "ipykernel" in sys.modules
     bar = tqdm(
         total=len(paths),
@@ -41,8 +43,10 @@ def fingerprint_files(
             yield path, UnreadableFile(path, result.reason) if isinstance(result, Lost) else result
 
 
-def _attempt(root: Path, recipe: str, path: str) -> Outcome:
+def _attempt(
+    root: Path, recipe: str | None, video_recipe: str | None, path: str, alive: Callable[[], None]
+) -> Outcome:
     try:
-        return fingerprint(root / path, recipe=recipe)
+        return fingerprint(root / path, recipe=recipe, video_recipe=video_recipe, alive=alive)
     except UnreadableFile as error:
         return error

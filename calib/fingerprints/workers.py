@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 # Beyond this many readers a disk thrashes, and each may hold a large picture in memory.
 MAX_DEFAULT_WORKERS = 8
 _START_SECONDS = 120
+_ALIVE_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,21 @@ class Lost:
     reason: str
 
 
+class _Alive:
+    """A worker's word that its task is making progress."""
+
+
 def run_isolated(
-    function: Callable[[Task], Result],
+    function: Callable[[Task, Callable[[], None]], Result],
     tasks: Sequence[Task],
     *,
     workers: int | None,
     timeout: float,
 ) -> Generator[tuple[Task, Result | Lost], None, None]:
-    """Yields each task with its result, as they finish. `timeout` is in seconds per task."""
+    """Yields each task with its result, as they finish.
+
+    A task is lost after `timeout` seconds, counted from when it last called its second argument.
+    """
     size = min(workers or MAX_DEFAULT_WORKERS, loky.cpu_count())
     waiting = deque(tasks)
     pool: list[_Worker] = []
@@ -52,6 +60,9 @@ def run_isolated(
             wait([worker.pipe for worker in pool], max(patience, 0))
             for worker in [worker for worker in pool if worker.needs_attention()]:
                 finished, result = worker.task, worker.receive(timeout)
+                if isinstance(result, _Alive):
+                    worker.deadline = time.monotonic() + timeout
+                    continue
                 if waiting and not isinstance(result, Lost):
                     worker.send(waiting.popleft(), timeout)
                 else:
@@ -70,7 +81,7 @@ def run_isolated(
 
 
 class _Worker:
-    def __init__(self, function: Callable[[Any], Any]) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         context = get_context("loky")
         self.pipe, far_end = context.Pipe()
         self._process = context.Process(target=_serve, args=(function, far_end), daemon=True)
@@ -101,9 +112,18 @@ class _Worker:
         self.pipe.close()
 
 
-def _serve(function: Callable[[Any], Any], pipe: Connection) -> None:
+def _serve(function: Callable[..., Any], pipe: Connection) -> None:
+    last_word = 0.0
+
+    def alive() -> None:
+        nonlocal last_word
+        if time.monotonic() > last_word + _ALIVE_SECONDS:
+            last_word = time.monotonic()
+            pipe.send(_Alive())
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     with suppress(EOFError, ConnectionError):  # the parent has gone
         pipe.send(None)  # ready: start-up does not count toward a task's time
         while True:
-            pipe.send(function(pipe.recv()))
+            task, last_word = pipe.recv(), time.monotonic()
+            pipe.send(function(task, alive))

@@ -1,16 +1,10 @@
 """Decodes still pictures, either as a person sees them or as they are stored."""
 
-import io
-import stat
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, JpegImagePlugin
 
 from calib.errors import UnreadableFile
 
@@ -35,26 +29,6 @@ _UPRIGHT = {
 }
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[io.BufferedReader]:
-    """Opens a media file. Whatever goes wrong inside the block becomes `UnreadableFile`."""
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):  # opening a pipe would hang
-            raise UnreadableFile(str(path), "not a regular file")
-        if not status.st_size:
-            raise UnreadableFile(str(path), "the file is empty")
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            yield file
-    except UnreadableFile:
-        raise
-    except UnidentifiedImageError as error:
-        raise UnreadableFile(str(path), "not a picture in a supported format") from error
-    except Exception as error:  # decoders raise anything from SyntaxError to MemoryError
-        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        raise UnreadableFile(str(path), " ".join(cause.split()).rstrip(".")) from error
-
-
 def as_stored(file: BinaryIO) -> Image.Image:
     """The picture at full size, with no orientation and no backdrop."""
     if file.read(3) == b"\xff\xd8\xff":
@@ -65,19 +39,19 @@ def as_stored(file: BinaryIO) -> Image.Image:
             raise UnreadableFile(file.name, f"more than {MAX_JPEG_PIXELS:,} pixels")
         return jpeg
     file.seek(0)
-    image = Image.open(file, formats=_FORMATS)
-    if image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False):
-        raise UnreadableFile(file.name, "animations are not supported", kind="video")
-    return image
+    return Image.open(file, formats=_FORMATS)
 
 
-def as_seen(file: BinaryIO, *, side: int = HASHING_SIDE) -> Image.Image:
-    """The picture upright and opaque, in mode L or RGB, decoded no larger than `side` needs."""
-    image = as_stored(file)
+def is_animation(image: Image.Image) -> bool:
+    return image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False)
+
+
+def as_seen(image: Image.Image, *, side: int = HASHING_SIDE) -> Image.Image:
+    """A stored picture upright and opaque, in L or RGB, decoded no larger than `side` needs."""
     image.draft(None, (side, side))
     image.load()
     turn = _turn(image)
-    image = _opaque(image)
+    image = opaque(image)
     return image if turn is None else image.transpose(turn)
 
 
@@ -87,16 +61,6 @@ def is_flat(image: Image.Image) -> bool:
     return float(np.asarray(small).std()) < _FLAT_DEVIATION
 
 
-def preview(path: Path, *, side: int) -> bytes:
-    """A JPEG of the picture as a person sees it, at most `side` pixels each way."""
-    with reading(path) as file:
-        image = as_seen(file, side=side)
-        image.thumbnail((side, side))
-        encoded = io.BytesIO()
-        image.save(encoded, "JPEG", quality=90)
-    return encoded.getvalue()
-
-
 def _turn(image: Image.Image) -> Image.Transpose | None:
     try:
         return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
@@ -104,7 +68,7 @@ def _turn(image: Image.Image) -> Image.Transpose | None:
         return None
 
 
-def _opaque(image: Image.Image) -> Image.Image:
+def opaque(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         return _stretched(image)
     if image.mode == "LAB":

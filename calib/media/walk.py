@@ -5,6 +5,10 @@ import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
+
+Kind = Literal["image", "video"]
+KINDS: tuple[Kind, ...] = ("image", "video")
 
 PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".tif", ".tiff", ".bmp"}
@@ -15,7 +19,7 @@ RAW_SUFFIXES = frozenset(
 )
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".mpg", ".mpeg"}
-    | {".mts", ".m2ts", ".3gp", ".ogv"}
+    | {".ts", ".mts", ".m2ts", ".vob", ".3gp", ".3g2", ".ogv", ".asf", ".h264", ".hevc"}
 )
 MEDIA_SUFFIXES = PICTURE_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES
 
@@ -28,7 +32,7 @@ class Found:
     """A file as the folder lists it. `reason` is set when it is already known to be unusable."""
 
     path: str
-    kind: str = "image"
+    kind: Kind = "image"
     size: int = 0
     mtime_ns: int = 0
     reason: str | None = None
@@ -64,14 +68,13 @@ def printable(text: str) -> str:
 
 
 def _describe(entry: os.DirEntry[str], path: str, suffix: str) -> Found:
-    if suffix in VIDEO_SUFFIXES:
-        return Found(path, "video", reason="videos are not supported")
+    kind: Kind = "video" if suffix in VIDEO_SUFFIXES else "image"
     if suffix in RAW_SUFFIXES:
         return Found(path, reason="camera RAW files are not supported")
     try:
         status = entry.stat()
     except OSError as error:
-        return Found(path, reason=error.strerror)
+        return Found(path, kind, reason=error.strerror)
     if not stat.S_ISREG(status.st_mode):
-        return Found(path, reason="not a regular file")
-    return Found(path, size=status.st_size, mtime_ns=status.st_mtime_ns)
+        return Found(path, kind, reason="not a regular file")
+    return Found(path, kind, status.st_size, status.st_mtime_ns)

@@ -1,8 +1,9 @@
 """Compares every pair of hashes, in blocks of bounded size, on all cores."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
 from typing import TypeVar
 
 import loky
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from calib.pairs import kernels
 from calib.pairs.kernels import Words
 
+Task = TypeVar("Task")
 Block = TypeVar("Block")
 
 _BLOCK_PAIRS = 2_000_000
@@ -61,15 +63,23 @@ class NearPairs:
         return kernels.collect_rows(self._words, start, stop, self.radius)
 
 
-def _by_blocks(kernel: Callable[[int, int], Block], words: Words) -> Iterator[Block]:
-    """Runs `kernel` over ranges of rows, in order, never far ahead of the reader."""
-    size, threads = words.shape[1], loky.cpu_count()
+def in_threads(work: Callable[[Task], Block], tasks: Iterable[Task]) -> Iterator[Block]:
+    """Runs `work` on all cores, and yields its results in order, never far ahead of the reader."""
+    threads = loky.cpu_count()
     running: deque[Future[Block]] = deque()
     with ThreadPoolExecutor(threads) as executor:
-        start = 0
-        while start < size or running:
-            while start < size and len(running) < 2 * threads:
-                stop = min(size, start + max(1, _BLOCK_PAIRS // (size - start)))
-                running.append(executor.submit(kernel, start, stop))
-                start = stop
-            yield running.popleft().result()
+        for task in tasks:
+            running.append(executor.submit(work, task))
+            if len(running) >= 2 * threads:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
+
+
+def _by_blocks(kernel: Callable[[int, int], Block], words: Words) -> Iterator[Block]:
+    """Runs `kernel` over ranges of rows that each hold about as many pairs."""
+    size, edges = words.shape[1], [0]
+    while (start := edges[-1]) < size:
+        edges.append(min(size, start + max(1, _BLOCK_PAIRS // (size - start))))
+    if len(edges) == 2:  # not worth starting threads for
+        return iter([kernel(*edges)])
+    return in_threads(lambda rows: kernel(*rows), pairwise(edges))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -76,6 +77,10 @@ class Histogram:
             f"{self.pictures:,} pictures make {self.counts.sum():,} pairs ({self.recipe}). {hint}"
         )
 
+    @property
+    def panels(self) -> Sequence[plots.Panel]:
+        return [self._plot_all, self.plot_labelled][: 1 + self.has_labels]
+
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
@@ -86,10 +91,9 @@ class Histogram:
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draws all pairs. On a figure of its own, the labelled pairs get a second panel."""
-        if ax is None:
-            ax, *beside = plots.new_axes(1 + self.has_labels)
-            if beside:
-                self.plot_labelled(beside[0])
+        return plots.draw(self.panels, ax)
+
+    def _plot_all(self, ax: Axes) -> Axes:
         title = f"All pairs of {self.pictures:,} pictures ({self.recipe})"
         plots.pair_counts(ax, self.counts, valley=self.valley, title=title)
         return ax

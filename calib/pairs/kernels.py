@@ -18,7 +18,7 @@ Words = NDArray[np.uint64]
 _TILE = 512
 
 
-def _compiled(function: Function) -> Function:
+def compiled(function: Function) -> Function:
     try:
         return cast(Function, numba.njit(nogil=True, cache=True)(function))
     except RuntimeError:  # neither the install nor the home folder is writable
@@ -29,20 +29,20 @@ def _define_popcount(_typing_context: Any, word: Any) -> Any:
     return word(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])
 
 
-_popcount = intrinsic(_define_popcount)
+popcount = intrinsic(_define_popcount)
 
 
-@_compiled
+@compiled
 def _measure(words: Words, row: int, first: int, tile: NDArray[np.uint16]) -> None:
     """Fills `tile` with the distances from item `row` to the items from `first` on."""
     tile[:] = 0
     for w in range(words.shape[0]):
         word, others = words[w, row], words[w, first : first + tile.size]
         for j in range(tile.size):
-            tile[j] += np.uint16(_popcount(word ^ others[j]))
+            tile[j] += np.uint16(popcount(word ^ others[j]))
 
 
-@_compiled
+@compiled
 def count_rows(words: Words, start: int, stop: int) -> NDArray[np.int64]:
     """Pairs (i, j) at each distance, for start ≤ i < stop and i < j."""
     size = words.shape[1]
@@ -59,7 +59,7 @@ def count_rows(words: Words, start: int, stop: int) -> NDArray[np.int64]:
     return total
 
 
-@_compiled
+@compiled
 def collect_rows(words: Words, start: int, stop: int, radius: int) -> NDArray[np.int32]:
     """Rows (i, j, distance) for the same pairs, where the distance is at most `radius`."""
     size = words.shape[1]
@@ -77,7 +77,7 @@ def collect_rows(words: Words, start: int, stop: int, radius: int) -> NDArray[np
     return found[:used].copy()
 
 
-@_compiled
+@compiled
 def _root(parent: NDArray[np.int32], item: int) -> int:
     while parent[item] != item:
         parent[item] = parent[parent[item]]
@@ -85,20 +85,20 @@ def _root(parent: NDArray[np.int32], item: int) -> int:
     return item
 
 
-@_compiled
+@compiled
 def _unite(parent: NDArray[np.int32], a: int, b: int) -> None:
     first, second = _root(parent, a), _root(parent, b)
     parent[max(first, second)] = min(first, second)
 
 
-@_compiled
-def link(parents: NDArray[np.int32], pairs: NDArray[np.int32]) -> None:
-    """Adds (i, j, distance) rows to `parents`, which holds one union-find per distance."""
+@compiled
+def link(parents: NDArray[np.int32], pairs: NDArray[np.int32], steps: NDArray[np.int64]) -> None:
+    """Adds each pair to `parents`, which holds one union-find for each step of th."""
     for k in range(pairs.shape[0]):
-        _unite(parents[pairs[k, 2]], pairs[k, 0], pairs[k, 1])
+        _unite(parents[steps[k]], pairs[k, 0], pairs[k, 1])
 
 
-@_compiled
+@compiled
 def accumulate_links(parents: NDArray[np.int32]) -> None:
     """Turns those union-finds into groups: `parents[th, i]` becomes i's group at `th`."""
     for th in range(parents.shape[0]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,38 +11,44 @@ from calib.errors import BadInput
 
 MAX_LISTED_PAIRS = 10_000_000
 
-Match = tuple[str, str, int, bool]
+# Rows (i, j), and for each its measures: the one that decides, then any of i and of j in turn.
+Block = tuple[NDArray[np.int32], NDArray[Any]]
 
 
 def list_matches(
-    near: Iterable[NDArray[np.int32]],
+    near: Iterable[Block],
     paths: Sequence[Sequence[str]],
     copies: Sequence[Sequence[str]],
-) -> list[Match]:
-    """Rows (a, b, distance, byte-identical), nearest first.
+    *,
+    identical: Sequence[float],
+) -> list[tuple[Any, ...]]:
+    """Rows (a, b, *measures, byte-identical), the most alike first.
 
-    `paths[i]` are the files of item i; `copies` are the sets of byte-identical files, each sorted.
+    `paths[i]` are the files of item i. `copies` are the sets of byte-identical files, each sorted,
+    whose measures are `identical`.
     """
     files = np.array([len(names) for names in paths], np.int64)
     total = _allowed(sum(len(names) * (len(names) - 1) // 2 for names in copies))
     blocks = []
-    for block in near:
-        total = _allowed(total + int(files[block[:, 0]] @ files[block[:, 1]]))
-        blocks.append(block)
-    matches = [(a, b, 0, True) for names in copies for a, b in combinations(names, 2)]
-    matches += [
-        (min(pair), max(pair), distance, False)
-        for block in blocks
-        for i, j, distance in block.tolist()
-        for pair in product(paths[i], paths[j])
+    for pairs, measures in near:
+        total = _allowed(total + int(files[pairs[:, 0]] @ files[pairs[:, 1]]))
+        blocks.append((pairs, measures))
+    matches: list[tuple[Any, ...]] = [
+        (a, b, *identical, True) for names in copies for a, b in combinations(names, 2)
     ]
-    return sorted(matches, key=lambda match: (match[2], match[0], match[1]))
+    matches += [
+        (a, b, deciding, *each, False) if a < b else (b, a, deciding, *each[::-1], False)
+        for pairs, measures in blocks
+        for (i, j), (deciding, *each) in zip(pairs.tolist(), measures.tolist(), strict=True)
+        for a, b in product(paths[i], paths[j])
+    ]
+    return sorted(matches, key=lambda match: (abs(match[2] - identical[0]), match[0], match[1]))
 
 
 def _allowed(total: int) -> int:
     if total > MAX_LISTED_PAIRS:
         raise BadInput(
             f"More than {MAX_LISTED_PAIRS:,} pairs match, which is too many to list. "
-            "`calib histogram` shows how many each threshold matches; choose a lower one."
+            "`calib histogram` shows how many each threshold matches; choose a stricter one."
         )
     return total

@@ -8,26 +8,30 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from calib.calibration.labels import Answer, Pair
 from calib.errors import UnreadableFile
-from calib.fingerprints.recipes import Recipe, hamming, recipe_named
+from calib.fingerprints.recipes import Recipe, recipe_named
 from calib.fingerprints.scan import Outcome
-from calib.media.walk import Found
+from calib.fingerprints.video_recipes import VideoRecipe, video_recipe_named
+from calib.media.walk import KINDS, Found, Kind
 from calib.storage.database import Database, Settings, read_settings, touch
 
 _WITH_FINGERPRINTS = (
-    "files LEFT JOIN fingerprints ON fingerprints.content = files.content AND recipe = ?"
+    "files LEFT JOIN fingerprints ON fingerprints.content = files.content "
+    "AND recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
 )
 
 
 class File(NamedTuple):
-    """`status` is ok, flat, skipped, or pending where a scan was interrupted."""
+    """`status` is ok, flat, partial, skipped, or pending where a scan was interrupted."""
 
     path: str
-    kind: str
+    kind: Kind
     status: str
     reason: str | None
     content: bytes | None
     hash: bytes | None
+    mtime_ns: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,24 @@ class Catalog:
     def recipe(self) -> Recipe:
         return recipe_named(self.settings.recipe)
 
+    @property
+    def video_recipe(self) -> VideoRecipe:
+        return video_recipe_named(self.settings.video_recipe)
+
+    def of_kind(self, kind: Kind) -> "Catalog":
+        return self._by_kind[kind]
+
+    @property
+    def kinds(self) -> list[Kind]:
+        """The kinds of which it has enough different files to calibrate."""
+        return [kind for kind in KINDS if len(self.of_kind(kind).items) > 1]
+
+    @property
+    def default_kind(self) -> Kind:
+        """Pictures, unless only the videos can be calibrated, or there is nothing else."""
+        held = [kind for kind in KINDS if self.of_kind(kind).paths]
+        return (self.kinds or held or KINDS)[0]
+
     @cached_property
     def paths(self) -> Mapping[bytes, list[str]]:
         """The files of each content, sorted."""
@@ -53,6 +75,16 @@ class Catalog:
     @cached_property
     def items(self) -> Mapping[bytes, bytes]:
         return {file.content: file.hash for file in self.files if file.content and file.hash}
+
+    @property
+    def item_files(self) -> list[int]:
+        return [len(self.paths[content]) for content in self.items]
+
+    @cached_property
+    def mtimes(self) -> Mapping[bytes, int]:
+        """A content is as old as its oldest file."""
+        newest_first = sorted(self.files, key=lambda file: -file.mtime_ns)
+        return {file.content: file.mtime_ns for file in newest_first if file.content}
 
     @cached_property
     def copies(self) -> list[list[str]]:
@@ -68,14 +100,15 @@ class Catalog:
     def summary(self) -> str:
         counts = Counter(file.status for file in self.files)
         parts = {
-            f"to compare with {self.recipe.name}": len(self.items),
+            f"to compare with {self.recipe.name}": len(self.of_kind("image").items),
+            f"to compare as video with {self.video_recipe.name}": len(self.of_kind("video").items),
             "byte-identical to another": sum(len(self.paths[item]) - 1 for item in self.items),
             **{status: counts[status] for status in ("flat", "skipped", "pending")},
         }
         listed = ", ".join(f"{count:,} {part}" for part, count in parts.items() if count)
         text = f"{len(self.files):,} file{'s' * (len(self.files) != 1)} ({listed})."
-        if len(self.items) < 2 and not counts["pending"]:
-            text += " Calibrating takes at least two different pictures: add more, and scan again."
+        if not self.kinds and not counts["pending"]:
+            text += " Calibrating takes two different pictures or videos: add more, and rescan."
         return text
 
     def with_status(self, status: str) -> list[File]:
@@ -87,29 +120,38 @@ class Catalog:
     def names(self, contents: Iterable[bytes]) -> list[str]:
         return sorted(map(self.name, contents))
 
-    def distance(self, a: bytes, b: bytes) -> int | None:
-        return 0 if a == b else hamming(self.items.get(a), self.items.get(b))
+    def among(self, answers: Mapping[Pair, Answer]) -> dict[Pair, Answer]:
+        """The answers about pairs whose files are both here."""
+        here = self.paths
+        return {(a, b): answer for (a, b), answer in answers.items() if a in here and b in here}
+
+    @cached_property
+    def _by_kind(self) -> dict[Kind, "Catalog"]:
+        files = {kind: [file for file in self.files if file.kind == kind] for kind in KINDS}
+        return {kind: Catalog(self.settings, files[kind]) for kind in KINDS}
 
 
 def read_catalog(database: Database) -> Catalog:
     with database.reading() as connection:
         settings = read_settings(connection)
         rows = connection.execute(
-            "SELECT path, kind, reason, files.content, hash, fingerprints.content IS NOT NULL "
-            f"FROM {_WITH_FINGERPRINTS}",
-            (settings.recipe,),
+            "SELECT path, kind, reason, files.content, hash, mtime_ns, damage, "
+            f"fingerprints.content IS NOT NULL FROM {_WITH_FINGERPRINTS}",
+            (settings.recipe, settings.video_recipe),
         ).fetchall()
     files = []
-    for path, kind, reason, content, value, fingerprinted in rows:
+    for path, kind, reason, content, value, mtime_ns, damage, fingerprinted in rows:
         if reason is not None:
             status, value = "skipped", None
         elif not fingerprinted:
             status, reason = "pending", "the scan has not reached it"
+        elif damage is not None:
+            status, reason = "partial", damage
         elif value is None:
             status, reason = "flat", "too little structure to hash; matches only exact copies"
         else:
             status = "ok"
-        files.append(File(os.fsdecode(path), kind, status, reason, content, value))
+        files.append(File(os.fsdecode(path), kind, status, reason, content, value, mtime_ns))
     return Catalog(settings, sorted(files, key=lambda file: file.path))
 
 
@@ -140,7 +182,7 @@ def begin_scan(
         pending = connection.execute(
             f"SELECT path FROM {_WITH_FINGERPRINTS} "
             "WHERE reason IS NULL AND fingerprints.content IS NULL",
-            (settings.recipe,),
+            (settings.recipe, settings.video_recipe),
         )
         return [os.fsdecode(path) for (path,) in pending], len(gone)
 
@@ -151,16 +193,17 @@ def save_outcomes(database: Database, outcomes: Iterable[tuple[str, Outcome]]) -
             if isinstance(outcome, UnreadableFile):
                 reason = outcome.reason.encode(errors="backslashreplace").decode()
                 connection.execute(
-                    "UPDATE files SET kind = ?, reason = ? WHERE path = ?",
-                    (outcome.kind, reason, os.fsencode(path)),
+                    "UPDATE files SET reason = ? WHERE path = ?",
+                    (reason, os.fsencode(path)),
                 )
                 continue
             connection.execute(
-                "UPDATE files SET content = ? WHERE path = ?", (outcome.content, os.fsencode(path))
+                "UPDATE files SET kind = ?, content = ? WHERE path = ?",
+                (outcome.kind, outcome.content, os.fsencode(path)),
             )
             connection.execute(
-                "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?)",
-                (outcome.recipe, outcome.content, outcome.hash),
+                "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, ?)",
+                (outcome.recipe, outcome.content, outcome.hash, outcome.damage),
             )
         touch(connection)
 
@@ -178,4 +221,6 @@ def save_imported(
     with database.configuring(settings) as connection:
         connection.execute("DELETE FROM files")
         connection.executemany("INSERT INTO files VALUES (?, 'image', 0, 0, ?, ?)", files)
-        connection.executemany("INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?)", fingerprints)
+        connection.executemany(
+            "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, NULL)", fingerprints
+        )

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from calib.errors import StoreError
+from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE
 
-FORMAT = 1
+FORMAT = 2
 _APPLICATION_ID = int.from_bytes(b"calb")
 _LOCK_SECONDS = 60
 
@@ -22,7 +23,8 @@ _SCHEMA = (
         sample INTEGER NOT NULL,       -- calib's own sample library
         recipe TEXT NOT NULL,
         seed INTEGER,                  -- fixed by the first draw
-        revision INTEGER NOT NULL      -- rises whenever the files or the recipe change
+        revision INTEGER NOT NULL,     -- rises whenever the files or a recipe change
+        video_recipe TEXT NOT NULL DEFAULT 'dense'
     )""",
     """CREATE TABLE files (
         path BLOB PRIMARY KEY,
@@ -35,7 +37,8 @@ _SCHEMA = (
     """CREATE TABLE fingerprints (
         recipe TEXT NOT NULL,
         content BLOB NOT NULL,
-        hash BLOB,                     -- NULL for a flat picture
+        hash BLOB,                     -- a reel for a video; NULL for a flat file
+        damage TEXT,                   -- what is missing from a partial video
         PRIMARY KEY (recipe, content)
     ) WITHOUT ROWID""",
     """CREATE TABLE labels (           -- rows are never deleted; the latest unretracted one holds
@@ -48,12 +51,19 @@ _SCHEMA = (
         retracted INTEGER NOT NULL DEFAULT 0
     )""",
     """CREATE TABLE draws (            -- the band's pairs up to this rank are in the sample
-        recipe TEXT NOT NULL,
-        band INTEGER NOT NULL,         -- its nearest distance
+        recipe TEXT NOT NULL,          -- for videos, followed by the direction
+        band INTEGER NOT NULL,         -- its name in calibration/strata.py
         rank INTEGER NOT NULL,         -- in steps of 2**-53, so that a text dump is exact
         PRIMARY KEY (recipe, band)
     ) WITHOUT ROWID""",
 )
+# What turns each format into the next.
+_MIGRATIONS = {
+    1: (
+        "ALTER TABLE library ADD COLUMN video_recipe TEXT NOT NULL DEFAULT 'dense'",
+        "ALTER TABLE fingerprints ADD COLUMN damage TEXT",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,7 @@ class Settings:
     imported: bool
     sample: bool
     recipe: str
+    video_recipe: str = DEFAULT_VIDEO_RECIPE
     seed: int | None = None
     revision: int = 0
 
@@ -76,13 +87,19 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         with self._transaction("BEGIN") as connection:
-            self._check_format(connection)
-            yield connection
+            if self._format(connection) == FORMAT:
+                yield connection
+                return
+            # An older store is upgraded only when written to, so that a read-only one opens.
+            with closing(sqlite3.connect(":memory:")) as copy:
+                connection.backup(copy)
+                self._upgrade(copy)
+                yield copy
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         with self._transaction("BEGIN IMMEDIATE") as connection:
-            self._check_format(connection)
+            self._upgrade(connection)
             yield connection
 
     @contextmanager
@@ -96,16 +113,18 @@ class Database:
                     connection.execute(statement)
                 connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
                 connection.execute(f"PRAGMA user_version = {FORMAT}")
-                connection.execute("INSERT INTO library VALUES ('', '', 0, 0, '', NULL, 0)")
-            self._check_format(connection)
+                connection.execute("INSERT INTO library VALUES ('', '', 0, 0, '', NULL, 0, '')")
+            self._upgrade(connection)
             connection.execute(
-                "UPDATE library SET origin = ?, root = ?, imported = ?, sample = ?, recipe = ?",
+                "UPDATE library SET origin = ?, root = ?, imported = ?, sample = ?, recipe = ?, "
+                "video_recipe = ?",
                 (
                     os.fsencode(settings.origin),
                     os.fsencode(settings.root),
                     settings.imported,
                     settings.sample,
                     settings.recipe,
+                    settings.video_recipe,
                 ),
             )
             touch(connection)
@@ -138,22 +157,32 @@ class Database:
                 "if it is damaged, restore it from a backup."
             ) from error
 
-    def _check_format(self, connection: sqlite3.Connection) -> None:
-        if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+    def _upgrade(self, connection: sqlite3.Connection) -> None:
+        for older in range(self._format(connection), FORMAT):
+            for statement in (*_MIGRATIONS[older], f"PRAGMA user_version = {older + 1}"):
+                connection.execute(statement)
+
+    def _format(self, connection: sqlite3.Connection) -> int:
+        found: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if (
+            connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID
+            or found < 1
+        ):
             raise StoreError(
                 f"{self.path} is not a calib store. Run `calib scan FOLDER --library NAME` to "
                 "make one under another name."
             )
-        if (found := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+        if found > FORMAT:
             raise StoreError(
                 f"{self.path} has store format {found}, and this calib reads format {FORMAT}. "
                 "Upgrade calib to open it."
             )
+        return found
 
 
 def read_settings(connection: sqlite3.Connection) -> Settings:
     origin, root, imported, sample, *rest = connection.execute(
-        "SELECT origin, root, imported, sample, recipe, seed, revision FROM library"
+        "SELECT origin, root, imported, sample, recipe, video_recipe, seed, revision FROM library"
     ).fetchone()
     paths = Path(os.fsdecode(origin)), Path(os.fsdecode(root))
     return Settings(*paths, bool(imported), bool(sample), *rest)

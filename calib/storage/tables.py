@@ -9,6 +9,7 @@ from pathlib import Path
 from calib.calibration.labels import Answer, Label, Pair, Source, pair_of
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.fingerprints.recipes import Recipe, imported_recipe, recipe_named
+from calib.media.walk import KINDS
 from calib.storage.catalog import Catalog
 from calib.storage.csv_files import read_rows, refuse, summarise, to_csv
 from calib.storage.paths import resolve
@@ -112,6 +113,8 @@ def read_labels(table: Path, catalog: Catalog) -> dict[Pair, Answer]:
                 contents.append(file.content)
         if (label := _LABELS.get(text.lower())) is None:
             problems.append(f"row {row}: {text!r} is not one of {', '.join(Label)}")
+        elif len(contents) == 2 and files[paths[a]].kind != files[paths[b]].kind:
+            problems.append(f"row {row}: a picture and a video are never compared")
         elif len(contents) == 2:
             pair = pair_of(*contents)
             constructed = source.lower() == Source.CONSTRUCTION
@@ -149,21 +152,29 @@ def read_truth(table: Path, catalog: Catalog) -> Callable[[str, str], bool]:
         elif (content := contents[paths[cell]]) and group:
             first_row, first_group = groups.setdefault(content, (row, group.casefold()))
             if first_group != group.casefold():
-                problems.append(f"rows {first_row} and {row} put one picture in two groups")
+                problems.append(f"rows {first_row} and {row} put one file in two groups")
     refuse(table, problems, "Byte-identical files belong in one group; correct the table.")
     if not groups and not unknown:
-        raise BadInput(f"{table} holds no groups. Add a `path,group` row for each picture.")
+        raise BadInput(f"{table} holds no groups. Add a `path,group` row for each file.")
 
-    unlisted = catalog.items.keys() - {contents[path] for path in paths.values()}
+    # A table may be about the pictures alone, or the videos.
+    kinds = {file.path: file.kind for file in catalog.files}
+    covered = {kinds[path] for path in paths.values()} or set(KINDS)
+    unlisted = {item for kind in covered for item in catalog.of_kind(kind).items}
+    unlisted -= {contents[path] for path in paths.values()}
     if unlisted:
         # An unknown path may be the misspelling of an unlisted file.
         remedy = "Paths are absolute, or relative to the table or to the scanned folder."
         refuse(table, unknown, remedy)
-        warn(f"{table} leaves out {len(unlisted):,} of the pictures; they count as unique.")
+        warn(f"{table} leaves out {len(unlisted):,} of the files; they count as unique.")
     elif unknown:
         warn(f"{table} covers the library and more: {summarise(unknown)}.")
 
     def same(a: str, b: str) -> bool:
+        if kinds[a] not in covered:
+            raise BadInput(
+                f"{table} lists no {kinds[a]} files, so it cannot answer for {a}. Add them."
+            )
         first, second = (groups.get(contents[path] or b"") for path in (a, b))
         return first is not None and second is not None and first[1] == second[1]
 

@@ -62,7 +62,7 @@ def existing_folder(folder: PathLike) -> Path:
         return path
     if path.exists():
         raise BadInput(
-            f"{path} is a single file, and calibrating takes many pictures. Give the folder that "
+            f"{path} is a single file, and calibrating takes many. Give the folder that "
             f"holds them, such as {path.parent}."
         )
     raise BadInput(
@@ -74,6 +74,14 @@ def existing_folder(folder: PathLike) -> Path:
 def mark_as_output(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / OUTPUT_MARKER).touch()
+
+
+def output_folder(folder: Path) -> Path:
+    """A folder that calib may fill with media files: a new or empty one, or one that it made."""
+    if any(folder.glob("*")) and not (folder / OUTPUT_MARKER).exists():
+        raise BadInput(f"{folder} holds files that are not calib's. Choose another place.")
+    mark_as_output(folder)
+    return folder
 
 
 def write_text(path: PathLike, text: str) -> Path:

@@ -14,13 +14,40 @@ function element(tag, properties, ...children) {
   return node;
 }
 
+async function image(src, alt) {
+  const node = element("img", { src, alt });
+  await node.decode().catch(() => {});
+  return node;
+}
+
+async function still(frame) {
+  if (!frame) return element("div", { className: "calib-still calib-absent" }, "not playing");
+  const className = `calib-still${frame.found ? " calib-found" : ""}`;
+  const caption = element("span", {}, `${frame.time} ${frame.found ? "✓ matches" : "no match"}`);
+  return element("div", { className }, await image(frame.src, frame.time), caption);
+}
+
+function stretch(className, [from, to]) {
+  const node = element("div", { className });
+  Object.assign(node.style, { left: `${100 * from}%`, width: `${100 * (to - from)}%` });
+  return node;
+}
+
 async function figure(side) {
   let shown = element("div", { className: "calib-missing" }, side.problem ?? "");
-  if (side.src) {
-    shown = element("img", { src: side.src, alt: side.name });
-    await shown.decode().catch(() => {});
+  if (side.src) shown = await image(side.src, side.name);
+  if (!side.plays) return element("figure", {}, shown, element("figcaption", {}, side.name));
+  if (side.strip) {
+    shown = element("div", { className: "calib-strip" }, ...(await Promise.all(side.strip.map(still))));
   }
-  return element("figure", {}, shown, element("figcaption", {}, side.name));
+  const timeline = element(
+    "div",
+    { className: "calib-timeline", title: "Grey: where it plays. Blue: where it matches the other." },
+    stretch("calib-plays", side.plays),
+    ...side.found.map((span) => stretch("calib-found", span)),
+  );
+  const caption = element("figcaption", {}, `${side.name} (${side.length})`);
+  return element("figure", { className: "calib-film" }, caption, shown, timeline);
 }
 
 function applies(action, view) {
@@ -74,6 +101,7 @@ function render({ model, el }) {
     if (view.turn !== model.get("view").turn) return;
     const ending = element("p", { className: "calib-ending" }, view.ending);
     pictures.replaceChildren(...(view.pair ? figures : [ending]));
+    buttons[0].lastChild.textContent = view.sides[0]?.plays ? "Same video" : ACTIONS[0].text;
     problem.textContent = view.problem;
     for (const button of buttons) button.hidden = !applies(button.dataset.action, view);
     Object.assign(root.dataset, { pair: view.pair, ready: view.turn });

@@ -1,6 +1,5 @@
 """The keyboard labelling widget."""
 
-import base64
 import html
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,11 +10,9 @@ import ipywidgets
 import traitlets
 
 from calib.calibration.labelling import Sitting
-from calib.calibration.labels import Label
-from calib.errors import UnreadableFile
+from calib.calibration.labels import Label, Pair
 from calib.media.walk import printable
-
-PREVIEW_SIDE = 900
+from calib.views.sides import Side
 
 
 class _Stage(anywidget.AnyWidget):
@@ -25,12 +22,10 @@ class _Stage(anywidget.AnyWidget):
 
 
 class Labeller(ipywidgets.VBox):  # type: ignore[misc]
-    """Shows a sitting's questions. `name` and `picture` give a content's file name and a JPEG."""
+    """Shows a sitting's questions. `sides` gives what to show of a pair."""
 
-    def __init__(
-        self, sitting: Sitting, *, name: Callable[[bytes], str], picture: Callable[[bytes], bytes]
-    ) -> None:
-        self._sitting, self._name, self._picture = sitting, name, picture
+    def __init__(self, sitting: Sitting, sides: Callable[[Pair], list[Side]]) -> None:
+        self._sitting, self._sides = sitting, sides
         self._turn = 0
         self.stage = _Stage()
         self._bar = ipywidgets.FloatProgress(max=1, layout={"width": "160px"})
@@ -67,16 +62,8 @@ class Labeller(ipywidgets.VBox):  # type: ignore[misc]
         self.stage.view = {
             "turn": self._turn,
             "pair": "-".join(content.hex()[:12] for content in question or ()),
-            "sides": [self._side(content) for content in question or ()],
+            "sides": self._sides(question) if question else [],
             "ending": progress.message if progress.settled else "That is this sitting's budget.",
             "canContinue": progress.can_continue,
             "problem": printable(problem),
         }
-
-    def _side(self, content: bytes) -> dict[str, str]:
-        side = {"name": printable(self._name(content))}
-        try:
-            encoded = base64.b64encode(self._picture(content)).decode()
-        except UnreadableFile as error:
-            return side | {"problem": printable(str(error))}
-        return side | {"src": f"data:image/jpeg;base64,{encoded}"}

@@ -1,25 +1,17 @@
-"""Draws arrays onto Axes, in one style, with Okabe and Ito's colours for colour-blind readers."""
+"""Histograms and curves."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.plots.style import BLUE, GREY, INK, ORANGE, finish
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#8C9BAB", "#222222"
-PANEL_INCHES = (5.6, 3.7)
-
-
-def new_axes(panels: int = 1) -> list[Axes]:
-    import matplotlib.pyplot as plt
-
-    size = (max(panels * PANEL_INCHES[0], 7), PANEL_INCHES[1])
-    figure = plt.figure(figsize=size, layout="constrained")
-    return list(figure.subplots(1, panels, squeeze=False)[0])
 
 
 def pair_counts(ax: Axes, counts: NDArray[np.int64], *, valley: int | None, title: str) -> None:
@@ -30,7 +22,21 @@ def pair_counts(ax: Axes, counts: NDArray[np.int64], *, valley: int | None, titl
     else:
         _mark(ax, valley, f"valley at {valley}")
         ax.legend(frameon=False, loc="upper right")
-    _finish(ax, title, "Distance (bits)", "Pairs (log scale)")
+    finish(ax, title, "Distance (bits)", "Pairs (log scale)")
+
+
+def similarity_counts(ax: Axes, counts: NDArray[np.int64], *, title: str) -> None:
+    bars = ax.bar(np.arange(counts.size), counts, width=0.85, color=GREY, linewidth=0)
+    ax.bar_label(bars, [f"{count:,}" if count else "" for count in counts], fontsize=8, color=INK)
+    ax.set(yscale="log", ylim=(0.6, max(counts.max(), 10) * 3))
+    finish(ax, title, "", "Pairs (log scale)")
+    similarity_axis(ax)
+
+
+def similarity_axis(ax: Axes) -> None:
+    """For bars that each hold a tenth, with a last one for a similarity of exactly 1."""
+    ax.set_xticks([*np.arange(0, 10, 2) - 0.5, 10], ["0", "0.2", "0.4", "0.6", "0.8", "1"])
+    ax.set(xlim=(-0.7, 10.7), xlabel="Similarity (share of frames found)")
 
 
 def labelled_counts(
@@ -44,7 +50,7 @@ def labelled_counts(
     ax.set(ylim=(0, 1.25 * max(same.max(), different.max(), 1)))
     ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     ax.legend(frameon=False, loc="upper right", ncols=2)
-    _finish(ax, title, "Distance (bits)", "Labelled pairs")
+    finish(ax, title, "Distance (bits)", "Labelled pairs")
 
 
 def rate_by_threshold(
@@ -69,7 +75,7 @@ def finish_rates(ax: Axes, *, th: int | None, floor: float | None, title: str) -
         _mark(ax, th, f"th={th}")
     ax.set(ylim=(-0.02, 1.03))
     ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2)
-    _finish(ax, title, "Threshold th (bits)", "Rate, with 95% interval")
+    finish(ax, title, "Threshold th (bits)", "Rate, with 95% interval")
 
 
 def precision_against_recall(
@@ -89,7 +95,48 @@ def precision_against_recall(
     if th is not None:
         ax.plot(recall[th], precision[th], "o", markersize=9, fillstyle="none", color=INK)
     ax.set(xlim=(-0.02, 1.12), ylim=(-0.02, 1.1), xticks=np.linspace(0, 1, 6))
-    _finish(ax, "Precision against recall", xlabel, "Precision", whole_x=False)
+    finish(ax, "Precision against recall", xlabel, "Precision", whole_x=False)
+
+
+def precision_against_recall_by_cutoff(
+    ax: Axes,
+    precision: NDArray[Any],
+    recall: NDArray[Any],
+    *,
+    cutoffs: Sequence[float],
+    chosen: tuple[int, str] | None,
+    xlabel: str,
+) -> None:
+    """The rates run along the thresholds, one cutoff after another. `chosen` has a name too."""
+    from matplotlib import colormaps
+
+    colours = colormaps["viridis"](np.linspace(0, 0.92, len(cutoffs)))
+    lines = zip(np.split(recall, len(cutoffs)), np.split(precision, len(cutoffs)), strict=True)
+    for cutoff, line, colour, marker in zip(cutoffs, lines, colours, "osD^vP<X>", strict=True):
+        ax.plot(
+            *line,
+            color=colour,
+            marker=marker,
+            markersize=4,
+            linewidth=1.2,
+            label=f"cutoff {cutoff:g}",
+        )
+    if chosen is not None:
+        point = recall[chosen[0]], precision[chosen[0]]
+        ax.plot(*point, "o", markersize=13, fillstyle="none", color=ORANGE, mew=2, label=chosen[1])
+    known = np.isfinite(precision + recall)
+    if not known.any():
+        ax.text(0.5, 0.5, "too few labels for a curve", ha="center", color=INK)
+    lowest = precision[known].min(initial=0.8) if known.any() else 0
+    ax.set(xlim=(-0.02, 1.04), ylim=(lowest - 0.03, 1.02))
+    ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=5, fontsize=9)
+    finish(
+        ax,
+        "Precision against recall as th rises, for each cutoff",
+        xlabel,
+        "Precision",
+        whole_x=False,
+    )
 
 
 def _bar_width(counts: NDArray[np.int64]) -> float:
@@ -99,14 +146,3 @@ def _bar_width(counts: NDArray[np.int64]) -> float:
 
 def _mark(ax: Axes, x: int, label: str) -> None:
     ax.axvline(x, color=INK, linestyle="--", linewidth=1, label=label)
-
-
-def _finish(ax: Axes, title: str, xlabel: str, ylabel: str, *, whole_x: bool = True) -> None:
-    from matplotlib.ticker import MaxNLocator
-
-    ax.set_title(title, loc="left", fontsize=10.5)
-    ax.set(xlabel=xlabel, ylabel=ylabel, axisbelow=True)
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.grid(axis="y", color="#E6E6E6")
-    if whole_x:
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))

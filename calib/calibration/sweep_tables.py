@@ -1,0 +1,140 @@
+"""The tables that show a sweep, in the terminal, in notebooks and in the report."""
+
+import math
+
+import numpy as np
+
+from calib.calibration.estimates import Curve, Estimate
+from calib.calibration.forecast import GROWTHS, forecast
+from calib.calibration.spread import Spread
+from calib.calibration.wording import LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, Table, rate_text
+
+_RATES = ["Pairs", "Precision", "Recall"]
+_BRACKETS = "Brackets hold 95% intervals."
+_READING = f"{_BRACKETS} A th that is left out matches the same pairs as the last."
+
+
+def labelled_tables(rates: Curve, chosen: int | None) -> list[Table]:
+    settings = _notable(rates, chosen) if rates.grid.cutoffs else _steps(rates)
+    rows = [_rates_row(rates, setting, counted=True) for setting in settings]
+    title = f"Precision and recall: {LABELLED_SCOPE}"
+    return [
+        _table(rates, chosen, title, _RATES, rows, _BRACKETS if rates.grid.cutoffs else _READING)
+    ]
+
+
+def library_tables(rates: Curve, spread: Spread, chosen: int | None) -> list[Table]:
+    """The sweep, then the recommended and customary settings from three sides."""
+    notable = _notable(rates, chosen)
+
+    def table(title: str, settings: list[int], note: str) -> Table:
+        flagged, largest = spread.files_flagged, spread.largest_group
+        rows = [[*_rates_row(rates, s), f"{flagged[s]:,}", f"{largest[s]:,}"] for s in settings]
+        return _table(rates, chosen, title, [*_RATES, "Files flagged", "Largest group"], rows, note)
+
+    limit = (
+        f"Recall is among the pairs within {rates.grid.extent}; duplicates further apart are "
+        "unmeasured."
+    )
+    sweep = [] if rates.grid.cutoffs else _steps(rates)  # a grid has too many settings to list
+    tables = [
+        table(f"Precision and recall: {LIBRARY_SCOPE}", sweep, f"{_READING} {limit}"),
+        table("Beside the customary thresholds", notable, "" if sweep else f"{_BRACKETS} {limit}"),
+        _without_group(rates, spread, notable, chosen),
+        _forecast(rates, notable, chosen),
+    ]
+    return [table for table in tables if table.rows and rates.pairs.any()]
+
+
+def grid_tables(rates: Curve, chosen: int | None, *, counted: bool) -> list[Table]:
+    """Each rate over `th` and `cutoff`. `counted` rates are about the labelled pairs."""
+    grid, scope = rates.grid, LABELLED_SCOPE if counted else LIBRARY_SCOPE
+    if not (grid.cutoffs and rates.pairs.any()):
+        return []
+    columns = ["cutoff", *(f"th={th}" for th in grid.ths)]
+
+    def rows(rate: Estimate) -> list[list[str]]:
+        cells = [
+            "* " * (setting == chosen) + cell
+            for setting, cell in enumerate(grid_cells(rate, counted=counted))
+        ]
+        lines = np.reshape(cells, grid.shape).tolist()
+        return [[f"{c:g}", *line] for c, line in zip(grid.cutoffs, lines, strict=True)][::-1]
+
+    key = f"Rounded down. * is the chosen setting, ? is {TOO_FEW}, and – is nothing to measure."
+    return [
+        Table(f"Precision: {scope}", columns, rows(rates.precision), None),
+        Table(f"Recall: {scope}", columns, rows(rates.recall), None, key),
+    ]
+
+
+def grid_cells(rate: Estimate, *, counted: bool) -> list[str]:
+    """Each setting's rate, rounded down so that a near miss never reads as the target."""
+    values = np.floor(100 * rate.value + 1e-9) / 100
+    return [
+        "–" if math.isnan(low) else f"{value:.2f}" if shown else "?"
+        for value, low, shown in zip(values, rate.low, rate.useful | counted, strict=True)
+    ]
+
+
+def _table(
+    rates: Curve,
+    chosen: int | None,
+    title: str,
+    columns: list[str],
+    rows: list[list[str]],
+    note: str,
+) -> Table:
+    first = "th, cutoff" if rates.grid.cutoffs else "th"
+    return Table(
+        title, [first, *columns], rows, None if chosen is None else _name(rates, chosen), note
+    )
+
+
+def _name(rates: Curve, setting: int) -> str:
+    return ", ".join(f"{part:g}" for part in rates.grid.settings[setting] if part is not None)
+
+
+def _notable(rates: Curve, chosen: int | None) -> list[int]:
+    return sorted({*rates.grid.customary, *([] if chosen is None else [chosen])})
+
+
+def _steps(rates: Curve) -> list[int]:
+    return [int(th) for th in np.flatnonzero(np.diff(rates.pairs, prepend=0))]
+
+
+def _rates_row(rates: Curve, setting: int, *, counted: bool = False) -> list[str]:
+    precision, recall = (
+        rate_text(rate, setting, counted=counted) for rate in (rates.precision, rates.recall)
+    )
+    pairs = rates.pairs[setting]
+    if not counted and pairs == rates.pairs[rates.loosest] and rates.recall.low[setting] == 1:
+        recall = "1 by definition"  # it matches everything within the radius
+    return [_name(rates, setting), f"{pairs:,}", precision, recall]
+
+
+def _without_group(rates: Curve, spread: Spread, settings: list[int], chosen: int | None) -> Table:
+    rows = [
+        [*_rates_row(group.rates, setting), f"{group.files:,}", f"{group.share:.0%}"]
+        for setting, group in spread.without_group.items()
+        if setting in settings
+    ]
+    columns = [*_RATES, "Files left out", "Their matches"]
+    note = "At these thresholds, one connected group supplies over a quarter of the matches."
+    return _table(rates, chosen, "Without the dominant group", columns, rows, note)
+
+
+def _forecast(rates: Curve, settings: list[int], chosen: int | None) -> Table:
+    estimates = [rates.precision, *(forecast(rates, growth=growth) for growth in GROWTHS)]
+    rows = [
+        [_name(rates, setting), *(rate_text(e, setting, vague="too uncertain") for e in estimates)]
+        for setting in settings
+    ]
+    columns = ["Now", *(f"{growth}× larger" for growth in GROWTHS)]
+    note = (
+        f"Not certified. It assumes that new {rates.grid.noun} resemble these and have as many "
+        "copies each, so that false pairs grow with the square of the library, and true pairs in "
+        "step with it. False pairs within bursts grow more slowly, so it is pessimistic where "
+        "they dominate."
+    )
+    return _table(rates, chosen, "Precision as the library grows", columns, rows, note)

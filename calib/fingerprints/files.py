@@ -1,0 +1,87 @@
+"""Fingerprints one file, picture or video."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from PIL import Image
+
+from calib.errors import RecipeMismatch, UnreadableFile
+from calib.fingerprints.hashes import hamming
+from calib.fingerprints.recipes import DEFAULT_RECIPE, hashing_recipe
+from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE, video_recipe_named
+from calib.media import images
+from calib.media.opening import identify, reading
+from calib.media.walk import Kind
+
+_READ_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """A file's SHA-256 `content` id and its perceptual `hash`, which a flat file lacks.
+
+    A video's hash holds all its sampled frames, and `damage` says if part of it was missing.
+    """
+
+    recipe: str
+    content: bytes
+    hash: bytes | None
+    kind: Kind = "image"
+    damage: str | None = None
+    mtime_ns: int = field(default=0, compare=False)
+
+    @property
+    def hex(self) -> str | None:
+        return self.hash.hex() if self.hash and self.kind == "image" else None
+
+    def distance(self, other: "Fingerprint") -> int | None:
+        """Differing bits: 0 for byte-identical files, otherwise None if either picture is flat."""
+        if self.recipe != other.recipe:
+            raise RecipeMismatch(
+                f"A {self.recipe} hash cannot be compared with a {other.recipe} hash: their bits "
+                "mean different things. Fingerprint both files with one recipe."
+            )
+        if self.kind == "video":
+            raise RecipeMismatch("Videos have a similarity, not a distance. Use `calib.matrix`.")
+        return 0 if self.content == other.content else hamming(self.hash, other.hash)
+
+
+def fingerprint(
+    path: str | os.PathLike[str],
+    *,
+    recipe: str | None = DEFAULT_RECIPE,
+    video_recipe: str | None = DEFAULT_VIDEO_RECIPE,
+    alive: Callable[[], None] = lambda: None,
+) -> Fingerprint:
+    """Fingerprints one file, exactly as a scan would. A kind whose recipe is None is refused.
+
+    `alive` is called again and again for as long as a long file makes progress.
+    """
+    for_pictures = None if recipe is None else hashing_recipe(recipe)
+    for_videos = None if video_recipe is None else video_recipe_named(video_recipe)
+    kind: Kind
+    with reading(Path(path).expanduser()) as file:
+        media = identify(file, alive=alive)
+        if isinstance(media, Image.Image):
+            if for_pictures is None:
+                raise UnreadableFile(file.name, "it is a picture, and the config has no [image]")
+            assert for_pictures.compute is not None
+            image = media if for_pictures.as_stored else images.as_seen(media)
+            flat = not for_pictures.as_stored and images.is_flat(image)
+            bits = None if flat else for_pictures.compute(image)
+            name, kind, damage = for_pictures.name, "image", None
+        else:
+            if for_videos is None:
+                raise UnreadableFile(file.name, "it is a video, and the config has no [video]")
+            bits = for_videos.compute(media)
+            name, kind, damage = for_videos.name, "video", media.damage
+        file.seek(0)
+        content = hashlib.sha256()
+        while chunk := file.read(_READ_BYTES):
+            content.update(chunk)
+            alive()
+        mtime_ns = os.fstat(file.fileno()).st_mtime_ns
+    return Fingerprint(name, content.digest(), bits, kind, damage, mtime_ns)

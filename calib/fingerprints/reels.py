@@ -1,0 +1,39 @@
+"""A reel is a video's fingerprint: a hash for each sampled frame, in order of time."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.fingerprints import hashes
+from calib.media.videos import Frame
+
+Reel = NDArray[Any]
+
+MOTION_BITS = 256
+# Activity is in twentieths of a grey level. Below this, a frame is still: codec noise stays under.
+STILL = 12
+
+
+def reel_type(bits: int, *, motion: bool) -> np.dtype[Any]:
+    """One frame's record. Stores hold reels in this layout.
+
+    `motion` hashes how the picture changes around the frame, and again a quarter second later.
+    """
+    fields: list[Any] = [("time", "<f4"), ("hash", "u1", (bits // 8,))]
+    if motion:
+        fields += [("motion", "u1", (2, MOTION_BITS // 8)), ("activity", "u1")]
+    return np.dtype(fields)
+
+
+def plain_reel(frames: Iterable[Frame], *, size: int) -> Reel:
+    """The dHash of each whole frame, flat or not, as production code takes it."""
+
+    @lru_cache(maxsize=1)  # a held frame comes many times
+    def hashed(frame: Frame) -> list[int]:
+        return list(hashes.dhash(frame.whole(), size=size))
+
+    records = [(frame.time, hashed(frame)) for frame in frames]
+    return np.array(records, reel_type(size * size, motion=False))

@@ -1,0 +1,70 @@
+"""The tables that list a library's files, labels and matching pairs."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from calib.calibration.labels import Answer, Pair
+from calib.pairs.matches import list_matches
+from calib.rules import Rule
+from calib.shelves import Shelf
+from calib.storage.catalog import Catalog
+
+_TYPES = {"distance": "Int64", "exact": "bool"} | dict.fromkeys(
+    ("similarity", "a_in_b", "b_in_a"), "float"
+)
+
+
+def files(catalog: Catalog) -> pd.DataFrame:
+    digits = catalog.recipe.hex_digits
+    rows = [
+        (*file[:4], file.hash.hex()[-digits:] if file.hash and file.kind == "image" else None)
+        for file in catalog.files
+    ]
+    return _frame(rows, "path", "kind", "status", "reason", "hash")
+
+
+def labels(shelves: Sequence[Shelf], answers: Mapping[Pair, Answer]) -> pd.DataFrame:
+    def notes(shelf: Shelf) -> dict[Pair, tuple[str, str]]:
+        own = shelf.catalog.among(answers)
+        return {pair: (label.value, source.value) for pair, (label, source) in own.items()}
+
+    return _joined([_about_pairs(shelf, notes(shelf), "source") for shelf in shelves])
+
+
+def slips(shelves: Sequence[Shelf], answers: Mapping[Pair, Answer]) -> pd.DataFrame:
+    def notes(shelf: Shelf) -> dict[Pair, tuple[str, str]]:
+        found = shelf.slips(shelf.catalog.among(answers))
+        return {slip.pair: (slip.label.value, slip.reason) for slip in found}
+
+    return _joined([_about_pairs(shelf, notes(shelf), "reason") for shelf in shelves])
+
+
+def matches(rules: Mapping[Shelf, Rule]) -> pd.DataFrame:
+    frames = []
+    for shelf, rule in rules.items():
+        catalog, identical = shelf.catalog, list(shelf.measures.values())
+        paths = [catalog.paths[content] for content in catalog.items]
+        rows = list_matches(shelf.matching(rule), paths, catalog.copies, identical=identical)
+        frames.append(_frame(rows, "a", "b", *shelf.measures, "exact"))
+    return _joined(frames)
+
+
+def _about_pairs(shelf: Shelf, notes: Mapping[Pair, tuple[str, str]], last: str) -> pd.DataFrame:
+    """`notes` holds each pair's label, and its value in the `last` column."""
+    rows = [
+        (*shelf.catalog.names(pair), label, measure, note)
+        for (pair, (label, note)), measure in zip(notes.items(), shelf.measure(notes), strict=True)
+    ]
+    return _frame(rows, "a", "b", "label", next(iter(shelf.measures)), last)
+
+
+def _joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Pictures, then videos. The videos' own columns come last."""
+    return pd.concat(frames, ignore_index=True)
+
+
+def _frame(rows: Sequence[tuple[object, ...]], *columns: str) -> pd.DataFrame:
+    # Arrow-backed strings cannot hold file names that are not UTF-8.
+    frame = pd.DataFrame(rows, columns=list(columns), dtype=object)
+    return frame.astype({name: kind for name, kind in _TYPES.items() if name in columns})

@@ -1,0 +1,55 @@
+"""Opens a media file as what its content shows it to be."""
+
+import stat
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from PIL import Image, UnidentifiedImageError
+
+from calib.errors import UnreadableFile
+from calib.media import images
+from calib.media.videos import Animation, Movie, Video
+from calib.media.walk import PICTURE_SUFFIXES, RAW_SUFFIXES
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[BinaryIO]:
+    """Opens a media file. Whatever goes wrong inside the block becomes `UnreadableFile`."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):  # opening a pipe would hang
+            raise UnreadableFile(str(path), "not a regular file")
+        if not status.st_size:
+            raise UnreadableFile(str(path), "the file is empty")
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            yield file
+    except UnreadableFile:
+        raise
+    except UnidentifiedImageError as error:
+        raise UnreadableFile(str(path), "not a picture in a supported format") from error
+    except Exception as error:  # decoders raise anything from SyntaxError to MemoryError
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise UnreadableFile(str(path), " ".join(cause.split()).rstrip(".")) from error
+
+
+def identify(file: BinaryIO, *, alive: Callable[[], None] = lambda: None) -> Image.Image | Video:
+    """A still picture as it is stored, or a video, which calls `alive` as it decodes."""
+    try:
+        image = images.as_stored(file)
+    except UnidentifiedImageError:
+        # A damaged HEIC or a RAW file would pass for a video of one frame.
+        if Path(file.name).suffix.lower() in PICTURE_SUFFIXES | RAW_SUFFIXES:
+            raise
+        return Movie(file, alive)
+    return Animation(image, alive) if images.is_animation(image) else image
+
+
+@contextmanager
+def reading_video(path: Path) -> Iterator[Video]:
+    with reading(path) as file:
+        if isinstance(video := identify(file), Image.Image):
+            raise UnreadableFile(str(path), "it is a still picture, not a video")
+        yield video

@@ -1,0 +1,231 @@
+"""Decodes videos and animations in memory, into upright frames on a clock that starts at zero."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, BinaryIO
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.reformatter import VideoReformatter
+from PIL import Image, ImageSequence
+
+from calib.errors import UnreadableFile
+from calib.media import images
+
+MAX_HOURS = 24
+
+# Playlists are left out, and so is every protocol: a local file must not open anything else.
+_CONTAINERS = {
+    "protocol_whitelist": "none",
+    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,h264,hevc",
+}
+# PyAV 18 fails on tags that are not UTF-8 without this, and 19 rejects it.
+_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+# The signs of a display matrix's four corner terms.
+_UPRIGHT = {
+    (-1, 0, 0, 1): Image.Transpose.FLIP_LEFT_RIGHT,
+    (1, 0, 0, -1): Image.Transpose.FLIP_TOP_BOTTOM,
+    (-1, 0, 0, -1): Image.Transpose.ROTATE_180,
+    (0, 1, -1, 0): Image.Transpose.ROTATE_270,
+    (0, -1, 1, 0): Image.Transpose.ROTATE_90,
+    (0, 1, 1, 0): Image.Transpose.TRANSPOSE,
+    (0, -1, -1, 0): Image.Transpose.TRANSVERSE,
+}
+# A broadcast stream's clock is taken to have jumped after a gap this long, as ffmpeg does.
+_JUMP_SECONDS = 10
+_SEEK_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Display:
+    """How a stream's stored pixels become the picture that is shown."""
+
+    scaler: VideoReformatter
+    turn: Image.Transpose | None = None
+    pixel_aspect: float = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Shown from `time` seconds. `length` is how long, should no other frame follow."""
+
+    time: float
+    length: float
+    pixels: av.VideoFrame
+    display: Display
+
+    def whole(self) -> Image.Image:
+        """In RGB at its stored size."""
+        return self._scaled("rgb24", self.pixels.width, self.pixels.height, "BICUBIC")
+
+    def grey(self, side: int) -> Image.Image:
+        """Squeezed into a square."""
+        return self._scaled("gray", side, side, "AREA")
+
+    def fitted(self, side: int) -> Image.Image:
+        """In RGB and in its true shape, with even sides of at most `side` pixels."""
+        size = self.pixels.width * self.display.pixel_aspect, self.pixels.height
+        width, height = (max(2 * int(n * min(side / max(size), 1) / 2), 2) for n in size)
+        return self._scaled("rgb24", width, height, "AREA")
+
+    def _scaled(self, mode: str, width: int, height: int, method: str) -> Image.Image:
+        scaler, turn = self.display.scaler, self.display.turn
+        scaled = scaler.reformat(self.pixels, width, height, mode, interpolation=method, threads=1)
+        image = Image.fromarray(scaled.to_ndarray())
+        return image if turn is None else image.transpose(turn)
+
+
+class Animation:
+    """A GIF, PNG, WebP or AVIF of several frames, played once."""
+
+    damage: str | None = None
+
+    def __init__(self, image: Image.Image, alive: Callable[[], None]) -> None:
+        self._image, self._alive = image, alive
+
+    def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
+        display, time = Display(VideoReformatter()), 0.0
+        for page in ImageSequence.Iterator(self._image):
+            self._alive()
+            seen = np.asarray(images.opaque(page).convert("RGB"))
+            # Browsers show a frame of 10 ms or less for 100 ms.
+            length = ms / 1000 if (ms := page.info.get("duration", 0)) > 10 else 0.1
+            yield Frame(time, length, av.VideoFrame.from_ndarray(seen, "rgb24"), display)
+            time += length
+
+
+class Movie:
+    """A video file. Once all its frames are read, `damage` says what was missing, if anything."""
+
+    def __init__(self, file: BinaryIO, alive: Callable[[], None]) -> None:
+        self._file, self._alive = file, alive
+        self.damage: str | None = None
+
+    def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
+        """All frames, or at least those on screen from `start` seconds on."""
+        if start > _SEEK_SECONDS:
+            with suppress(av.FFmpegError, StopIteration):
+                later = self._frames(start - _SEEK_SECONDS / 2, keys_only)
+                # Streams without an index land late, or nowhere.
+                if (first := next(later)).time <= start:
+                    yield from chain([first], later)
+                    return
+        yield from self._frames(0, keys_only)
+
+    def _frames(self, seek: float, keys_only: bool) -> Iterator[Frame]:
+        with self._opened() as (container, stream):
+            if keys_only:
+                stream.codec_context.skip_frame = "NONKEY"
+            decoded = self._decoded(container, stream)
+            if (first := next(decoded, None)) is None:
+                raise UnreadableFile(self._file.name, "none of its frames can be decoded")
+            display = Display(
+                VideoReformatter(), _turn(first), float(stream.sample_aspect_ratio or 1)
+            )
+            step = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+            origin = first.time or 0.0
+            if seek and stream.time_base:
+                container.seek(round((origin + seek) / stream.time_base), stream=stream)
+                decoded = self._decoded(container, stream)
+            else:
+                decoded = chain([first], decoded)
+
+            can_jump = container.format.name in ("mpegts", "mpeg") and not (seek or keys_only)
+            time = -step
+            for pixels in decoded:
+                stamp = time + step if pixels.time is None else pixels.time - origin
+                if stamp < time - 1 or (can_jump and stamp > time + _JUMP_SECONDS):
+                    origin, stamp = origin + stamp - (time + step), time + step
+                time = max(stamp, time)  # AVI stores no display order
+                length = float((pixels.duration or 0) * (pixels.time_base or 0)) or step
+                if time + length > 3600 * MAX_HOURS:
+                    raise UnreadableFile(self._file.name, f"longer than {MAX_HOURS} hours")
+                if pixels.key_frame or pixels is first or not keys_only:  # not all codecs skip
+                    yield Frame(time, length, pixels, display)
+            promised = _promised_seconds(container, stream)
+            if self._demuxed < 0.95 * promised - 1:
+                self.damage = f"it ends after {self._demuxed:.0f} of its {promised:.0f} seconds"
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        self._file.seek(0)
+        try:
+            container = av.open(self._file, "r", container_options=_CONTAINERS, **_TAGS)
+        except av.FFmpegError as error:
+            reason = "not a video in a supported format, or cut off before its index"
+            raise UnreadableFile(self._file.name, reason) from error
+        with container:
+            covers = Disposition.attached_pic
+            streams = [s for s in container.streams.video if not s.disposition & covers]
+            if not streams:
+                raise UnreadableFile(self._file.name, "it holds no moving picture")
+            if streams[0].codec_context is None:
+                raise UnreadableFile(self._file.name, "there is no decoder for its codec")
+            streams[0].codec_context.thread_count = 1  # scans run one process on each core
+            yield container, streams[0]
+
+    def _decoded(
+        self, container: InputContainer, stream: av.VideoStream
+    ) -> Iterator[av.VideoFrame]:
+        """Carries on past damaged packets, where `container.decode` would stop."""
+        self._demuxed = 0.0
+        with suppress(av.FFmpegError):
+            for packet in container.demux(stream):
+                self._alive()
+                if (stamp := packet.pts or packet.dts) and stream.time_base:
+                    end = (stamp + (packet.duration or 0)) * stream.time_base
+                    self._demuxed = max(self._demuxed, float(end))
+                with suppress(av.FFmpegError):
+                    yield from stream.codec_context.decode(packet)
+
+
+Video = Animation | Movie
+
+
+def every(seconds: float, frames: Iterable[Frame]) -> Iterator[Frame]:
+    """The frame on screen just before the middle of each period, as ffmpeg's `fps` filter picks.
+
+    A video that ends before the first of those moments gives its last frame.
+    """
+    shown, taken = None, 0
+    for frame in frames:
+        while shown is not None and (taken + 0.5) * seconds <= frame.time + 1e-6:
+            yield shown
+            taken += 1
+        shown = frame
+    if shown is not None:
+        periods = int((shown.time + shown.length + 1e-6) / seconds + 0.5)
+        yield from [shown] * (max(periods, 1) - taken)
+
+
+def frames_at(video: Video, times: Iterable[float]) -> Iterator[Frame]:
+    """The frame on screen at each of the rising `times`."""
+    shown: Frame | None = None
+    for time in times:
+        if shown is None or (isinstance(video, Movie) and time > shown.time + 2 * _SEEK_SECONDS):
+            frames = video.frames(start=time)
+            shown, coming = next(frames), next(frames, None)
+        while coming is not None and coming.time <= time + 1e-3:
+            shown, coming = coming, next(frames, None)
+        yield shown
+
+
+def _turn(frame: av.VideoFrame) -> Image.Transpose | None:
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return None
+    terms = np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]]
+    return _UPRIGHT.get(tuple(np.round(terms / (abs(terms).max() or 1)).astype(int).tolist()))
+
+
+def _promised_seconds(container: InputContainer, stream: av.VideoStream) -> float:
+    """The length that the header gives the picture, which the sound may outlast. 0 if unknown."""
+    if stream.duration and stream.time_base and container.format.name.startswith(("mov", "avi")):
+        return float(stream.duration * stream.time_base)
+    with suppress(KeyError, ValueError):  # Matroska keeps it in a tag
+        hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))
+        return 3600 * hours + 60 * minutes + seconds
+    return 0

@@ -1,0 +1,96 @@
+"""The settings that a sweep tries: every `th` for pictures, `th` × `cutoff` for videos."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+CUTOFFS = tuple(tenths / 10 for tenths in range(2, 11))
+CUSTOMARY_TH, CUSTOMARY_CUTOFF = 10, 0.6
+
+# `entries[line, pair]` is the first step along that cutoff's thresholds at which the pair matches.
+# It equals the number of steps if there is none. For pictures it is the pair's distance.
+Entries = NDArray[np.int64]
+
+
+class Setting(NamedTuple):
+    th: int
+    cutoff: float | None = None
+
+    def __str__(self) -> str:
+        return f"th={self.th}" + ("" if self.cutoff is None else f", cutoff={self.cutoff:g}")
+
+
+def customary_th(bits: int) -> int:
+    """The th that people copy for 64 bits, in proportion for a longer hash."""
+    return CUSTOMARY_TH * _step(bits) // 2
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Settings are numbered along `ths`, one cutoff after another. For pictures, number is th."""
+
+    ths: tuple[int, ...]
+    cutoffs: tuple[float, ...] = ()
+
+    @classmethod
+    def of_pictures(cls, radius: int) -> "Grid":
+        return cls(tuple(range(radius + 1)))
+
+    @classmethod
+    def of_videos(cls, bits: int) -> "Grid":
+        """Nine thresholds, out to about a quarter of the bits."""
+        return cls(tuple(range(0, 9 * _step(bits), _step(bits))), CUTOFFS)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.cutoffs) or 1, len(self.ths)
+
+    @property
+    def radius(self) -> int:
+        return self.ths[-1]
+
+    @property
+    def settings(self) -> list[Setting]:
+        return [Setting(th, cutoff) for cutoff in self.cutoffs or [None] for th in self.ths]
+
+    @property
+    def customary(self) -> list[int]:
+        """The settings that people usually copy, as far as the grid holds them."""
+        if not self.cutoffs:
+            return [th for th in (6, CUSTOMARY_TH, 14) if th <= self.radius]
+        return [self.settings.index(Setting(th, CUSTOMARY_CUTOFF)) for th in self.ths[3::2]]
+
+    @property
+    def noun(self) -> str:
+        return "videos" if self.cutoffs else "pictures"
+
+    @property
+    def extent(self) -> str:
+        """Says which pairs the loosest setting matches, after the word "within"."""
+        if not self.cutoffs:
+            return f"{self.radius} bits"
+        return f"reach of {Setting(self.radius, self.cutoffs[0])}"
+
+    def entries(self, similarity: NDArray[np.float64]) -> Entries:
+        """From `similarity[pair, step]`, which never falls as th rises."""
+        short: Entries = (similarity < np.array(self.cutoffs)[:, None, None]).sum(axis=2)
+        return short
+
+    def matches(self, entries: Entries) -> NDArray[np.bool_]:
+        """`[setting, pair]`"""
+        steps = np.arange(len(self.ths))[:, None]
+        return (entries[:, None, :] <= steps).reshape(len(entries) * steps.size, -1)
+
+    def pick(self, equals: NDArray[Any]) -> int:
+        """One of several settings that match alike: the lowest th, or the middle of a plateau."""
+        if not self.cutoffs:
+            return int(equals.min())
+        places = np.array(np.unravel_index(equals, self.shape))
+        off_centre = ((places - places.mean(axis=1, keepdims=True)) ** 2).sum(axis=0)
+        return int(equals[np.argmin(off_centre)])
+
+
+def _step(bits: int) -> int:
+    return 2 * max(round(bits / 64), 1)

@@ -1,0 +1,34 @@
+"""Draws arrays onto Axes, in one style."""
+
+from calib.plots.charts import (
+    finish_rates,
+    labelled_counts,
+    pair_counts,
+    precision_against_recall,
+    precision_against_recall_by_cutoff,
+    rate_by_threshold,
+    similarity_axis,
+    similarity_counts,
+)
+from calib.plots.heat_maps import rate_grid, similarity_matrix
+from calib.plots.style import BLUE, ORANGE, PANEL_INCHES, Panel, draw, new_axes, png
+
+__all__ = [
+    "BLUE",
+    "ORANGE",
+    "PANEL_INCHES",
+    "Panel",
+    "draw",
+    "finish_rates",
+    "labelled_counts",
+    "new_axes",
+    "pair_counts",
+    "png",
+    "precision_against_recall",
+    "precision_against_recall_by_cutoff",
+    "rate_by_threshold",
+    "rate_grid",
+    "similarity_axis",
+    "similarity_counts",
+    "similarity_matrix",
+]

@@ -1,0 +1,62 @@
+"""Figures, and Okabe and Ito's colours for colour-blind readers."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#8C9BAB", "#222222"
+PANEL_INCHES = (5.6, 3.9)
+
+Panel = Callable[["Axes"], "Axes"]
+Inches = tuple[float, float]
+
+
+def new_axes(panels: int = 1, *, inches: Inches | None = None) -> list[Axes]:
+    import matplotlib.pyplot as plt
+
+    return _laid_out(plt.figure(), panels, inches)
+
+
+def draw(panels: Sequence[Panel], ax: Axes | None) -> Axes:
+    """Draws the first panel on `ax`; or, without one, them all on a new figure."""
+    axes = [ax] if ax else new_axes(len(panels))
+    for panel, place in zip(panels, axes, strict=False):
+        panel(place)
+    return axes[0]
+
+
+def png(panels: Sequence[Panel], *, inches: Inches | None = None) -> bytes:
+    from matplotlib.figure import Figure
+
+    figure = Figure()  # needs no display, and leaves the user's pyplot state alone
+    for panel, ax in zip(panels, _laid_out(figure, len(panels), inches), strict=True):
+        panel(ax)
+    encoded = io.BytesIO()
+    figure.savefig(encoded, format="png", dpi=140, metadata={"Software": None})
+    return encoded.getvalue()
+
+
+def finish(ax: Axes, title: str, xlabel: str, ylabel: str, *, whole_x: bool = True) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    ax.set_title(title, loc="left", fontsize=10.5)
+    ax.set(xlabel=xlabel, ylabel=ylabel, axisbelow=True)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(axis="y", color="#E6E6E6")
+    if whole_x:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+
+
+def _laid_out(figure: Figure, panels: int, inches: Inches | None) -> list[Axes]:
+    """Two panels to a row. An odd one out gets the last row to itself."""
+    width, height = PANEL_INCHES
+    rows = [[k, min(k + 1, panels - 1)] for k in range(0, panels, 2)]
+    figure.set_size_inches(inches or (2 * width if panels > 1 else 7, len(rows) * height))
+    figure.set_layout_engine("constrained", hspace=0.08, wspace=0.04)
+    return list(figure.subplot_mosaic(rows).values())  # type: ignore[arg-type]

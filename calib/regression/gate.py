@@ -1,0 +1,83 @@
+"""Recomputes a saved matrix, and finds the cells that got worse."""
+
+import html
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from calib.config import Config, as_config
+from calib.media.walk import printable
+from calib.regression.baseline import DIGITS, load_baseline
+from calib.regression.matrix import Matrix, matrix
+from calib.storage.workspace import PathLike
+
+
+@dataclass(frozen=True)
+class Change:
+    """The score of `a` against `b` got worse. None is no score at all."""
+
+    a: str
+    b: str
+    true_pair: bool
+    before: float | None
+    after: float | None
+    reason: str
+
+    def __str__(self) -> str:
+        before, after = ("none" if s is None else f"{s:.3f}" for s in (self.before, self.after))
+        pair = "a true pair" if self.true_pair else "an unrelated pair"
+        return f"{self.a} in {self.b}: {before} to {after}; {pair} {self.reason}"
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    changes: list[Change]
+    matrix: Matrix
+
+    @property
+    def passed(self) -> bool:
+        return not self.changes
+
+    @property
+    def summary(self) -> str:
+        size = len(self.matrix.files)
+        verdict = "Passed: none" if self.passed else f"Failed: {len(self.changes):,}"
+        return f"{verdict} of {size * (size - 1):,} cells got worse ({self.matrix.summary})."
+
+    def _repr_html_(self) -> str:
+        items = "".join(f"<li>{html.escape(printable(str(c)))}</li>" for c in self.changes)
+        return f"<p><b>{html.escape(self.summary)}</b></p><ul>{items}</ul>"
+
+
+def check(
+    baseline: PathLike, *, config: Config | PathLike | None = None, tolerance: float | None = None
+) -> Check:
+    """Fingerprints a baseline's files afresh, with its own rule or with `config`'s.
+
+    A missing or unreadable file raises `UnreadableFile`.
+    """
+    saved = load_baseline(baseline)
+    if tolerance is not None:
+        saved = replace(saved, tolerance=tolerance)
+    now = replace(
+        matrix(saved.files, config=as_config(config or saved.config)), related=saved.related
+    )
+    names, changes = now.names, []
+    for i, j in np.argwhere(~np.eye(len(names), dtype=bool)).tolist():
+        before, after, true_pair = saved.scores[i, j], now.scores[i, j], bool(saved.related[i, j])
+        old_rule = saved.config.rules.get(now.kinds[i], now.config.rules[now.kinds[i]])
+        matched = round(before, DIGITS) >= round(old_rule.line, DIGITS)
+        matches = after >= now.config.rules[now.kinds[i]].line
+        worse_by = round(before - after if true_pair else after - before, DIGITS - 1)
+        if matched != matches and matched == true_pair:
+            reason = "fell below the cutoff" if true_pair else "reached the cutoff"
+        elif worse_by > saved.tolerance:
+            reason = f"{'fell' if true_pair else 'rose'} by more than {saved.tolerance:g}"
+        elif math.isnan(after) and not math.isnan(before):
+            reason = "can no longer be compared"
+        else:
+            continue
+        scores = (None if math.isnan(score) else float(score) for score in (before, after))
+        changes.append(Change(names[i], names[j], true_pair, next(scores), next(scores), reason))
+    return Check(changes, now)

@@ -1,0 +1,132 @@
+"""The rule that decides whether two files of one kind match."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.errors import BadInput, RecipeMismatch
+from calib.fingerprints.files import Fingerprint
+from calib.fingerprints.recipes import recipe_named
+from calib.fingerprints.video_recipes import video_recipe_named
+from calib.media.walk import Kind
+from calib.pairs.directions import Direction
+from calib.pairs.grid import CUSTOMARY_CUTOFF, Setting, customary_th
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Pictures match when their `recipe` hashes differ in at most `th` bits.
+
+    Videos match when at least `cutoff` of one's frames do; `direction` says which one's.
+    """
+
+    recipe: str
+    th: int
+    cutoff: float | None = None
+    direction: Direction = Direction.LARGER
+    certified: bool = False
+    evidence: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.th <= self.bits:
+            raise BadInput(
+                f"th={self.th} is out of range: two {self.recipe} hashes differ in 0 to "
+                f"{self.bits} bits. Give a whole number in that range."
+            )
+        if self.cutoff is not None and not 0 <= self.cutoff <= 1:
+            raise BadInput(
+                f"cutoff={self.cutoff:g} is out of range: it is a share of the frames, from 0 to "
+                "1. Write 60% as 0.6."
+            )
+
+    @classmethod
+    def customary(cls, kind: Kind, recipe: str) -> "Rule":
+        """What people use without calibrating."""
+        if kind == "image":
+            named = recipe_named(recipe)
+            return cls(named.name, customary_th(named.bits))
+        video = video_recipe_named(recipe)
+        return cls(video.name, customary_th(video.bits), CUSTOMARY_CUTOFF)
+
+    def adjusted(self, th: int | None, cutoff: float | None, direction: str | None) -> "Rule":
+        """This rule, without its evidence, and with whichever values are given and apply to it."""
+        towards = Direction.named(direction or self.direction)
+        if self.cutoff is None:
+            return Rule(self.recipe, self.th if th is None else th)
+        cutoff = self.cutoff if cutoff is None else cutoff
+        return Rule(self.recipe, self.th if th is None else th, cutoff, towards)
+
+    def __str__(self) -> str:
+        direction = "" if self.cutoff is None else f", direction={self.direction}"
+        return f"{self.recipe} {Setting(self.th, self.cutoff)}{direction}"
+
+    @property
+    def kind(self) -> Kind:
+        return "image" if self.cutoff is None else "video"
+
+    @property
+    def bits(self) -> int:
+        return (recipe_named if self.kind == "image" else video_recipe_named)(self.recipe).bits
+
+    @property
+    def line(self) -> float:
+        """The lowest score that matches."""
+        return 1 - self.th / self.bits if self.cutoff is None else self.cutoff
+
+    def require_recipe(self, recipe: str) -> None:
+        if recipe != self.recipe:
+            raise RecipeMismatch(
+                f"The config's th={self.th} was measured on {self.recipe} hashes and says nothing "
+                f"about {recipe} hashes. Use hashes of the config's recipe, or calibrate {recipe} "
+                "and export a new config."
+            )
+
+    def matches(self, first: Fingerprint, second: Fingerprint) -> bool:
+        if self.kind == "video":
+            return bool(self.compare([first, second])[1][0, 1])
+        distance = first.distance(second)  # far quicker than a matrix of two
+        self.require_recipe(first.recipe)
+        return distance is not None and distance <= self.th
+
+    def compare(
+        self, prints: Sequence[Fingerprint]
+    ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """The score of every two files, and whether they match.
+
+        For videos `scores[i, j]` is the share of i found in j; for pictures, 1 − distance/bits.
+        Byte-identical files score 1. Otherwise a flat file scores NaN, and matches nothing.
+        """
+        for fingerprint in prints:
+            self.require_recipe(fingerprint.recipe)
+        scores = np.full((len(prints),) * 2, np.nan)
+        deciding = scores.copy()
+        hashed = np.flatnonzero([fingerprint.hash is not None for fingerprint in prints])
+        if hashed.size > 1:
+            pairs = np.array(list(combinations(range(hashed.size), 2)))
+            both, one = self._measure([prints[index] for index in hashed.tolist()], pairs)
+            i, j = hashed[pairs].T
+            scores[i, j], scores[j, i] = both.T
+            deciding[i, j] = deciding[j, i] = one
+        identical = np.array([[a.content == b.content for a in prints] for b in prints])
+        scores[identical] = 1
+        return scores, identical | (deciding >= self.line)
+
+    def _measure(
+        self, prints: Sequence[Fingerprint], pairs: NDArray[np.int64]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each pair's scores both ways, and the one that decides."""
+        if self.kind == "image":
+            distances = np.array([prints[i].distance(prints[j]) for i, j in pairs], float)
+            score = 1 - distances / self.bits
+            return np.column_stack([score, score]), score
+        from calib.pairs.similarity import Reels  # pictures alone need no compiler
+
+        recipe = video_recipe_named(self.recipe)
+        reels = [recipe.reel(fingerprint.hash or b"") for fingerprint in prints]
+        mtimes = [fingerprint.mtime_ns for fingerprint in prints]
+        compared = Reels(reels, mtimes, bits=self.bits).compare(pairs, [self.th], self.direction)
+        return compared.shares[:, :, 0], compared.similarity[:, 0]

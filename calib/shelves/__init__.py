@@ -1,0 +1,55 @@
+"""A shelf is a library's files of one kind at one moment, with their comparisons.
+
+`Pictures` and `Videos` answer the same questions, so that the rest of calib need not ask which
+it has. The costly comparisons are made on first use.
+"""
+
+from calib.errors import BadInput
+from calib.media.walk import KINDS
+from calib.pairs.directions import Direction
+from calib.shelves.pictures import Pictures
+from calib.shelves.videos import Videos
+from calib.storage.catalog import Catalog
+
+__all__ = ["Shelf", "Shelves", "Videos"]
+
+Shelf = Pictures | Videos
+
+
+class Shelves:
+    """Hands out a catalog's shelves, by the `kind` and `direction` that a user gave."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self._pictures = Pictures(catalog)
+        self._videos = {direction: Videos(catalog, direction) for direction in Direction}
+
+    def one(self, kind: str | None, direction: str | None = None) -> Shelf:
+        videos = self._videos[Direction.named(direction)]
+        if (name := (kind or self.catalog.default_kind).strip().lower()) not in KINDS:
+            raise BadInput(f"There is no kind {kind!r}. Choose image or video.")
+        return videos if name == "video" else self._pictures
+
+    def comparable(self, kind: str | None, direction: str | None) -> Shelf:
+        shelf = self.one(kind, direction)
+        if shelf.kind not in self.catalog.kinds:
+            lack = f" It lacks two different {shelf.labelled_grid.noun}." * bool(self.catalog.kinds)
+            raise BadInput(
+                f"The library has {self.catalog.summary}{lack} `calib files` gives the status of "
+                "each file."
+            )
+        return shelf
+
+    def each(self, kind: str | None, direction: str | None) -> list[Shelf]:
+        """The shelf that was named, or else all that can be calibrated; never none."""
+        kinds = [kind] if kind or not self.catalog.kinds else self.catalog.kinds
+        return [self.one(name, direction) for name in kinds]
+
+    def held(self, kind: str | None = None) -> list[Shelf]:
+        """The shelf that was named, or else all that hold a pair of files; never none."""
+        pairable = [
+            shelf
+            for shelf in map(self.one, KINDS)
+            if len(shelf.catalog.paths) > 1 or shelf.catalog.copies
+        ]
+        return [self.one(kind)] if kind or not pairable else pairable

@@ -1,0 +1,122 @@
+"""A library's videos."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.calibration.labelled import count_labelled
+from calib.calibration.labels import Answer, Pair, describe_sources
+from calib.calibration.slips import Slip, find_slips
+from calib.calibration.survey import Survey
+from calib.config import Config
+from calib.fingerprints.files import Fingerprint
+from calib.media.walk import Kind
+from calib.pairs.alignment import Track, line_up
+from calib.pairs.directions import Direction
+from calib.pairs.grid import Entries, Grid
+from calib.pairs.matches import Block
+from calib.pairs.similarity import Reels
+from calib.pairs.video_histogram import EDGES, VideoHistogram, bins_of
+from calib.regression.matrix import Matrix
+from calib.rules import Rule
+from calib.storage.catalog import Catalog
+from calib.views.sides import Side, video_sides
+
+_EXAMPLE_MATCHES, _EXAMPLE_OTHERS = 6, 2
+
+
+class Videos:
+    kind: Kind = "video"
+    # What `matching` tells of each pair, and its values for byte-identical files.
+    measures: Mapping[str, float] = {"similarity": 1, "a_in_b": 1, "b_in_a": 1}
+
+    def __init__(self, catalog: Catalog, direction: Direction) -> None:
+        self.catalog, self.direction = catalog.of_kind(self.kind), direction
+        self.recipe = catalog.video_recipe
+        # The direction decides which band a pair is in, so each has a sample of its own.
+        self.draws = f"{self.recipe.name} {direction}"
+        self.flags = "" if catalog.default_kind == "video" else " --kind video"
+        self.flags += "" if direction is Direction.LARGER else f" --direction {direction}"
+        self.labelled_grid = Grid.of_videos(self.recipe.bits)
+        self.customary = Rule.customary(self.kind, self.recipe.name)
+        self._index = {content: index for index, content in enumerate(self.catalog.items)}
+
+    @cached_property
+    def survey(self) -> Survey:
+        files = self.catalog.item_files
+        return Survey.of_videos(list(self._index), files, self._reels, self.direction)
+
+    def histogram(self, answers: Mapping[Pair, Answer], *, th: int | None = None) -> VideoHistogram:
+        th, videos = self.customary.adjusted(th, None, None).th, len(self._index)
+        counts = np.zeros(EDGES.size, np.int64)
+        for block in self._reels.matching([th], EDGES[1], self.direction):
+            counts += np.bincount(bins_of(block.similarity[:, 0]), minlength=EDGES.size)
+        counts[0] = videos * (videos - 1) // 2 - counts.sum()
+        bins = bins_of(self._similarity(answers, [th])[:, 0])
+        same, different = count_labelled(answers.values(), bins, size=EDGES.size)
+        frames, provenance = self._reels.frame_counts, describe_sources(answers.values())
+        return VideoHistogram(
+            self.recipe.name, videos, frames, th, counts, same, different, provenance
+        )
+
+    def measure(self, pairs: Collection[Pair]) -> list[float]:
+        """Similarities at the customary th. NaN for a pair with a flat video."""
+        return list(self._similarity(pairs, [self.customary.th])[:, 0].tolist())
+
+    def entries(self, pairs: Collection[Pair]) -> Entries:
+        grid = self.labelled_grid
+        return grid.entries(np.nan_to_num(self._similarity(pairs, grid.ths)))
+
+    def slips(self, answers: Mapping[Pair, Answer]) -> list[Slip]:
+        settings_missed = self.entries(answers).sum(axis=0).tolist()
+        return find_slips(answers, settings_missed, apart="this alike")
+
+    def matching(self, rule: Rule) -> Iterator[Block]:
+        if self._index:
+            for pairs, shares, similarity in self._reels.matching(
+                [rule.th], rule.line, rule.direction
+            ):
+                yield pairs, np.hstack([similarity, shares[:, :, 0]])
+
+    def sides(self, pair: Pair) -> list[Side]:
+        tracks: Sequence[Track] = (
+            Track(0, np.zeros(1), np.zeros(1, bool)),
+        ) * 2  # a flat video has no samples
+        if all(content in self._index for content in pair):
+            a, b = (self._index[content] for content in pair)
+            tracks = line_up(self._reels, a, b, th=self.labelled_grid.radius)
+        return video_sides(self.catalog.settings.root, list(map(self.catalog.name, pair)), tracks)
+
+    def example_matrix(self, rule: Rule) -> Matrix:
+        """The video with the most matches, some of those, and two that it does not match."""
+        pairs = [pair for block, _ in self.matching(rule) for pair in block.tolist()]
+        busiest = Counter(item for pair in pairs for item in pair).most_common(1)
+        hub = busiest[0][0] if busiest else 0
+        group = [hub, *(sum(pair) - hub for pair in pairs if hub in pair)]
+        others = sorted(set(range(len(self._index))) - set(group))
+        others = others[:: -(-len(others) // _EXAMPLE_OTHERS) or 1]
+        catalog, contents = self.catalog, list(self._index)
+        chosen = [contents[item] for item in (*group[:_EXAMPLE_MATCHES], *others)]
+        prints = [
+            Fingerprint(rule.recipe, c, catalog.items[c], self.kind, mtime_ns=catalog.mtimes[c])
+            for c in chosen
+        ]
+        files = [catalog.settings.root / catalog.name(content) for content in chosen]
+        return Matrix.of(files, prints, Config(video=rule))
+
+    def _similarity(self, pairs: Collection[Pair], ths: Sequence[int]) -> NDArray[np.float64]:
+        rows = np.array([[self._index.get(c, -1) for c in pair] for pair in pairs]).reshape(-1, 2)
+        similarity, hashed = np.full((len(pairs), len(ths)), np.nan), (rows >= 0).all(axis=1)
+        if hashed.any():
+            similarity[hashed] = self._reels.compare(rows[hashed], ths, self.direction).similarity
+        similarity[[a == b for a, b in pairs]] = 1
+        return similarity
+
+    @cached_property
+    def _reels(self) -> Reels:
+        items, mtimes = self.catalog.items, self.catalog.mtimes
+        reels = [self.recipe.reel(stored) for stored in items.values()]
+        return Reels(reels, [mtimes[content] for content in items], bits=self.recipe.bits)

@@ -1,0 +1,75 @@
+"""What the labelling widget shows of each file in a pair."""
+
+import base64
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from calib.errors import UnreadableFile
+from calib.media.previews import preview, stills
+from calib.media.walk import printable
+from calib.pairs.alignment import Track, moments
+from calib.pairs.compare import in_threads
+
+Side = dict[str, Any]
+
+_PICTURE_SIDE, _STILL_SIDE, _STRIP_LENGTH = 900, 400, 5
+
+
+def picture_side(root: Path, name: str) -> Side:
+    return _side(name, lambda: {"src": _address(preview(root / name, side=_PICTURE_SIDE))})
+
+
+def video_sides(root: Path, names: Sequence[str], tracks: Sequence[Track]) -> list[Side]:
+    """Two filmstrips whose columns show the same moments, over one timeline."""
+    columns, length = moments(tracks, count=_STRIP_LENGTH), max(track.end for track in tracks)
+
+    def side(k: int) -> Side:
+        strip = _side(names[k], lambda: {"strip": _strip(root / names[k], tracks[k], columns)})
+        return strip | _timeline(tracks[k], length)
+
+    return list(in_threads(side, range(2)))
+
+
+def _side(name: str, load: Callable[[], Side]) -> Side:
+    try:
+        return {"name": printable(name)} | load()
+    except UnreadableFile as error:
+        return {"name": printable(name), "problem": printable(str(error))}
+
+
+def _strip(path: Path, track: Track, columns: Sequence[float]) -> list[Side | None]:
+    """None stands where the video has not begun, or has ended."""
+    playing = {at: sample for at in columns if (sample := track.sample_at(at)) is not None}
+    jpegs = stills(path, [at - track.start for at in playing], side=_STILL_SIDE)
+    frames = {
+        at: {
+            "src": _address(jpeg),
+            "time": _clock(at - track.start),
+            "found": bool(track.found[playing[at]]),
+        }
+        for at, jpeg in zip(playing, jpegs, strict=True)
+    }
+    return [frames.get(at) for at in columns]
+
+
+def _timeline(track: Track, length: float) -> Side:
+    """Where the video plays, and where it is found in the other, as shares of the whole line."""
+    edges = np.flatnonzero(np.diff(track.found, prepend=False, append=False)).reshape(-1, 2)
+    seconds = track.start + track.times[edges - np.arange(2)] + [-track.step / 2, track.step / 2]
+    return {
+        "length": _clock(track.end - track.start),
+        "plays": [track.start / length, track.end / length],
+        "found": (seconds.clip(track.start, track.end) / length).tolist(),
+    }
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(10 * seconds), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
+
+
+def _address(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
