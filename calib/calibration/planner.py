@@ -16,7 +16,7 @@ from calib.calibration.targets import Target
 # Labels that each zone gets before any setting is pursued.
 _FIRST_LOOK = 3
 # Labels spread evenly over the zones before labelling may end, so that the whole curve is drawn.
-_CURVE_FLOOR = 100
+_CURVE_FLOOR, _DEEPEST_FLOOR = 100, 30
 # Targets that are read off the curve cannot be certain, so they end at this many labels.
 _CURVE_LABELS = 200
 # A first certificate is worth this many more labels...
@@ -57,12 +57,10 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     else:
         cost = max(min(_CURVE_LABELS, int(sizes.sum())) - int(answers.sum()), 0)
 
-    # Enough in every zone to draw the curve; all of them where that makes the answer exact.
-    upcoming = first_in(strata.zones)
-    floor = sizes if sizes.sum() <= FEW_PAIRS else min(_CURVE_FLOOR // sizes.size, 10)
-    owed = np.where(upcoming >= 0, np.maximum(np.minimum(sizes, floor) - answers, 0), 0)
+    upcoming, floor = first_in(strata.zones), _floor(strata, sizes, answers, same)
+    owed = np.where(upcoming >= 0, np.maximum(floor - answers, 0), 0)
     due = upcoming
-    if best is not None and strata.covers[best] @ strata.sizes <= FEW_PAIRS:
+    if best is not None and strata.covers[best] @ strata.sizes <= FEW_PAIRS:  # make it exact
         matched = strata.zones & strata.covers[best]
         left = matched @ (strata.sizes - by_band[0])
         owed, due = np.maximum(owed, left), np.where(left > 0, first_in(matched), upcoming)
@@ -92,6 +90,19 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
         int(remaining),
         bool(unseen.any()),
     )
+
+
+def _floor(
+    strata: Strata, sizes: NDArray[np.int64], answers: NDArray[np.int64], same: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    """The labels that each zone needs for the curve to be drawn; all, if there are few pairs."""
+    if sizes.sum() <= FEW_PAIRS:
+        return sizes
+    floor = np.full(sizes.size, min(_CURVE_FLOOR // sizes.size, 10))
+    if strata.grid.cutoffs and (duplicates := sizes @ (same / np.maximum(answers, 1))):
+        # The recall map is blank while one answer stands for over a tenth of the duplicates.
+        floor = np.clip(np.ceil(10 * sizes / duplicates), floor, _DEEPEST_FLOOR).astype(np.int64)
+    return np.minimum(sizes, floor)
 
 
 def _choose_aim(
