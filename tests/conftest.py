@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,7 +11,7 @@ from hypothesis import settings
 
 import calib
 from calib.cli import main
-from tests.making import hash_table, picture
+from tests.making import film, hash_table, picture, video
 
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -40,6 +41,24 @@ def media(tmp_path):
     return folder
 
 
+@pytest.fixture(scope="session")
+def made_clips(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+    (folder / "cut").mkdir()
+    for n in range(4):
+        video(folder / f"{n}.mp4", film(n))
+    for n in range(3):
+        video(folder / "cut" / f"{n}.mkv", film(n)[15 + 30 * n :])
+    video(folder / "episode.mp4", film(3)[:44] + film(9)[:80])
+    return folder
+
+
+@pytest.fixture
+def clips(made_clips, tmp_path):
+    """Four films, a trimmed copy of three, and an episode that opens like the fourth."""
+    return shutil.copytree(made_clips, tmp_path / "clips")
+
+
 @pytest.fixture
 def lib(work):
     """Imported hashes: duplicates out to 10 bits, and look-alikes from 8."""
@@ -55,7 +74,7 @@ def cli(monkeypatch, capsys):
             main()
         out, err = capsys.readouterr()
         assert exit_.value.code == status, err
-        document = json.loads(out) if "--json" in arguments and not status else None
+        document = json.loads(out) if "--json" in arguments and status < 2 else None
         return SimpleNamespace(out=out, err=err, json=document)
 
     return run

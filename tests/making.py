@@ -1,9 +1,15 @@
-"""Small pictures and hash tables whose truth is known."""
+"""Small pictures, videos and hash tables whose truth is known."""
 
 from pathlib import Path
+from random import Random
 
 import numpy as np
 from PIL import Image
+
+from calib.media import footage
+from calib.media.encoding import video_writer
+
+RATE = 12
 
 # Distance: (true pairs, false pairs).
 BANDS = {0: (60, 0), 2: (60, 0), 4: (60, 0), 6: (60, 0), 8: (50, 3), 10: (10, 50), 12: (0, 80)}
@@ -12,6 +18,23 @@ BANDS = {0: (60, 0), 2: (60, 0), 4: (60, 0), 6: (60, 0), 8: (50, 3), 10: (10, 50
 def picture(seed):
     coarse = np.random.default_rng(seed).integers(0, 256, (6, 8, 3), np.uint8)
     return Image.fromarray(coarse).resize((160, 120), Image.Resampling.BICUBIC)
+
+
+def shot(seed, seconds=4):
+    rng = Random(seed)
+    return list(footage.pan(footage.clouds(rng), rng, seconds=seconds, rate=RATE))
+
+
+def film(seed):
+    """Twelve seconds, in three scenes."""
+    return [frame for scene in range(3) for frame in shot(f"{seed}-{scene}")]
+
+
+def video(path, frames, rate=RATE, **options):
+    with video_writer(Path(path), rate=rate, **options) as add:
+        for frame in frames:
+            add(frame)
+    return path
 
 
 def hash_rows(bands=BANDS, *, seed=0, bits=64):

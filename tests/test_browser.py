@@ -113,3 +113,25 @@ def test_labelling_by_keyboard_survives_a_restart(media, tmp_path):
         widget.get_by_role("button", name="Same picture").click()
         widget.get_by_text("this sitting's budget").wait_for()
         assert calib.open().labels().label.tolist() == [*labels[:4], "same"]
+
+
+def test_videos_show_as_two_filmstrips_in_step(clips, tmp_path):
+    calib.scan(clips)
+    with jupyter(tmp_path / "server", "label") as page:
+        widget = labeller(page)
+        seen = {}
+        for _ in range(4):
+            strips = widget.locator(".calib-film").all()
+            names = [strip.locator("figcaption").inner_text().split()[0] for strip in strips]
+            seen[min(names)] = {
+                name: strip.locator(".calib-still").all_inner_texts()
+                for name, strip in zip(names, strips, strict=True)
+            }
+            assert widget.locator("img").evaluate_all("all => all.every(i => i.naturalWidth)")
+            press(page, widget, "d" if "episode.mp4" in names else "s")
+
+    for whole, cut in zip(seen["1.mp4"]["1.mp4"], seen["1.mp4"]["cut/1.mkv"], strict=True):
+        assert "matches" in whole and "matches" in cut
+        assert float(whole[2:6]) - float(cut[2:6]) == pytest.approx(45 / 12, abs=0.5)
+    assert ["matches" in text for text in seen["3.mp4"]["episode.mp4"]] == [True] * 2 + [False] * 3
+    assert calib.open().tune().exact

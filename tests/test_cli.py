@@ -92,7 +92,10 @@ def test_the_report_stands_alone_and_names_stay_text(media, work):
 def test_the_demo_marks_its_answers_everywhere(work, cli):
     result = cli("demo", "--json").json
     lib = calib.open()
-    assert len(lib.files()) > 300 and calib.load_config(result["config"]).certified
+    config = calib.load_config(result["config"])
+    assert len(lib.files()) > 300 and config.image.certified and config.video.certified
+    assert "Videos: similarity matrix" in Path(result["report"]).read_text()
+    assert cli("check", result["baseline"], "--json").json["passed"]
     oracle, pairs = lib.truth(calib.sample_library().truth), lib.pairs()
     assert sum(map(oracle, pairs.a, pairs.b)) >= 0.95 * len(pairs)
     lib.export_labels("labels.csv")

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom, chisquare, hypergeom
 
+from benchmarks.grid_guarantee import knife_edge, mixed
 from benchmarks.simulation import Known, coverage, simulate
 from calib.calibration import certify as certify_module
 from calib.calibration.certify import ALPHA, _peak_evidence
@@ -99,6 +100,30 @@ def test_intervals_hold_the_truth_and_certificates_find_most(bands):
         assert np.mean([known.share_of_best(run.chosen[200], 0.9) for run in runs]) >= 0.85
         widths = [run.curves[200].precision.high - run.curves[200].precision.low for run in runs]
         assert np.median(widths, axis=0)[6] <= 0.1
+
+
+def misses_on_the_grid(seeds):
+    known = knife_edge()
+    runs = (simulate(known, 0.95, seed, budgets=[150], keep_going=True) for seed in range(seeds))
+    return sum(any(known.misses(setting, 0.95) for setting in run.looks) for run in runs)
+
+
+def test_the_guarantee_holds_on_a_grid_where_every_setting_just_misses(monkeypatch):
+    assert (knife_edge().precision < 0.95).all()
+    assert misses_on_the_grid(30) <= binom.ppf(0.99, 30, ALPHA)
+    # The same simulation catches a test that gives each setting the whole of a lax level.
+    monkeypatch.setattr(certify_module, "_shares", lambda pairs: np.full(pairs.size, 10.0))
+    assert misses_on_the_grid(15) > binom.ppf(0.99, 15, ALPHA)
+
+
+def test_on_the_grid_intervals_hold_the_truth_and_certificates_find_most():
+    known = mixed(30)
+    runs = [simulate(known, 0.9, seed, budgets=[300]) for seed in range(12)]
+    for name in ("precision", "recall"):
+        held = coverage([getattr(run.curves[300], name) for run in runs], getattr(known, name))
+        assert held.mean() >= 0.93
+    assert np.mean([known.share_of_best(run.chosen[300], 0.9) for run in runs]) >= 0.85
+    assert all(run.curves[300].recall.useful[run.chosen[300]] for run in runs)
 
 
 def sample_of(bands, verdicts):

@@ -15,6 +15,8 @@ EXPECTED = {
     "1-scan": ["image/png", "pictures make"],
     "2-label": ["jupyter.widget-view"],
     "3-tune": ["image/png", "certified = true", "these pairs, not the library"],
+    "4-video": ["image/png", "jupyter.widget-view", "so this is exact", "a_in_b"],
+    "5-matrix": ["image/png", "Passed: none", "Failed: "],
 }
 
 

@@ -34,18 +34,29 @@ def test_receipts_get_no_threshold_and_a_reason(shared, cli):
     assert "th=10 would match" in tuning["advice"] and "dhash-16" in tuning["advice"]
 
 
-def test_awkward_still_pictures(shared):
+def test_videos_are_certified_and_the_config_gives_their_pairs(shared, cli):
+    truth = shared / "videos/truth.csv"
+    cli("scan", shared / "videos/media")
+    cli("label", "--truth", truth)
+    assert cli("tune", "--precision", 0.9, "--json").json["certified"]
+    cli("export", "--precision", 0.9)
+    oracle = calib.open().truth(truth)
+    true = [oracle(pair["a"], pair["b"]) for pair in cli("pairs", "--json").json]
+    assert true.count(True) >= 31 and true.count(False) <= 2
+
+
+def test_awkward_files(shared):
     lib = calib.scan(shared / "awkward")
     status = lib.files().set_index("path").status
     matches = {frozenset(pair) for pair in lib.pairs(th=10)[["a", "b"]].values}
     with (shared / "awkward/expected.csv").open(encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file) if row["file"].startswith("images/")]
+        rows = list(csv.DictReader(file))
     for row in rows:
         name, expected = row["file"], row["expect"]
-        if "anim_" in name or expected == "same_or_skipped":
+        if expected == "same_or_skipped":
             continue
-        if expected in ("flat", "skipped"):
-            assert status[name] == expected, name
+        if expected in ("flat", "skipped", "damaged"):
+            assert status[name] == expected.replace("damaged", "partial"), name
         else:
             assert status[name] == "ok", name
             assert ({name, row["reference"]} in matches) == (expected == "same"), name

@@ -1,17 +1,59 @@
-"""What a released calib stored must keep opening. The dumps in stores/ are never regenerated."""
+"""What a released calib stored must keep opening. The files in stores/ are never regenerated."""
 
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import calib
+from calib.storage.database import FORMAT
+
+STORES = Path(__file__).parent / "stores"
 
 
-def test_format_1_opens_with_its_labels_and_its_sample():
+def restored(number):
     with closing(sqlite3.connect("old.sqlite")) as connection:
-        connection.executescript((Path(__file__).parent / "stores/format-1.sql").read_text())
-    lib = calib.open("old.sqlite")
+        connection.executescript((STORES / f"format-{number}.sql").read_text())
+    return Path("old.sqlite")
+
+
+def layout(store):
+    with closing(sqlite3.connect(store)) as connection:
+        columns = "SELECT m.name, c.* FROM sqlite_master m, pragma_table_info(m.name) c"
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        return version, sorted(connection.execute(columns), key=str)
+
+
+def test_format_1_opens_untouched_with_its_labels_and_its_sample():
+    store = restored(1)
+    before, lib = store.read_bytes(), calib.open(store)
     assert len(lib.files()) == 14
     assert lib.labels().label.value_counts().to_dict() == {"same": 5, "similar": 12}
     tuning = lib.tune()
     assert (tuning.th, tuning.exact, tuning.labels) == (2, True, 17)
+    assert store.read_bytes() == before
+
+
+def test_the_first_write_upgrades_format_1_whole(media):
+    lib = calib.open(restored(1))
+    labels, curve = lib.labels(), lib.tune().curve
+    lib.export_labels("labels.csv")
+    lib.import_labels("labels.csv")
+    assert layout(lib.store) == layout(calib.scan(media).store) and layout(lib.store)[0] == FORMAT
+    again = calib.open(lib.store)
+    assert again.labels().equals(labels) and again.tune().curve.equals(curve)
+
+
+def test_format_2_opens_with_its_videos_and_their_sample():
+    lib = calib.open(restored(2))
+    assert lib.labels().label.value_counts().to_dict() == {"same": 3, "different": 1}
+    tuning = lib.tune(kind="video")
+    assert (tuning.exact, tuning.labels, tuning.curve.pairs[tuning.setting]) == (True, 4, 3)
+    assert len(lib.pairs(th=10, cutoff=0.6)) == 3
+
+
+def test_a_config_for_pictures_alone_keeps_its_certificate(work):
+    rule = 'recipe = "phash"\nth = 12\ncertified = true\nmeasured = "phash th=12"\npairs = 753\n'
+    (work / "config.toml").write_text(f"format = 1\n[image]\n{rule}")
+    config = calib.load_config("config.toml")
+    assert (config.recipe, config.th, config.certified) == ("phash", 12, True)
+    assert config.evidence["pairs"] == 753

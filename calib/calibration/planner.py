@@ -102,7 +102,7 @@ def _floor(
     if strata.grid.cutoffs and (duplicates := sizes @ (same / np.maximum(answers, 1))):
         # The recall map is blank while one answer stands for over a tenth of the duplicates.
         floor = np.clip(np.ceil(10 * sizes / duplicates), floor, _DEEPEST_FLOOR).astype(np.int64)
-    return np.minimum(sizes, floor)
+    return np.where(floor < sizes, floor, sizes)
 
 
 def _choose_aim(
