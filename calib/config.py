@@ -9,7 +9,6 @@ from typing import Any
 
 from calib.errors import BadInput
 from calib.fingerprints.files import Fingerprint, fingerprint
-from calib.fingerprints.recipes import recipe_named
 from calib.fingerprints.video_recipes import video_recipe_named
 from calib.media.walk import KINDS, Kind
 from calib.pairs.directions import Direction
@@ -34,6 +33,13 @@ class Config:
 
     image: Rule | None = None
     video: Rule | None = None
+
+    def __post_init__(self) -> None:
+        given = {kind: rule for kind in KINDS if (rule := getattr(self, kind)) is not None}
+        if not given or any(getattr(rule, "kind", None) != kind for kind, rule in given.items()):
+            raise BadInput(
+                "A Config takes image=Rule(recipe, th), video=Rule(recipe, th, cutoff), or both."
+            )
 
     @classmethod
     def of(cls, rules: Iterable[Rule]) -> "Config":
@@ -139,7 +145,7 @@ def _parse_rule(kind: Kind, table: Table) -> Rule:
         example = "phash" if kind == "image" else "dense"
         raise BadInput(f'Its [{kind}] table needs a line such as recipe = "{example}".')
     if kind == "image":
-        rule = Rule(recipe_named(name).name, whole(table, "th"))
+        rule = Rule(name, whole(table, "th"))
     else:
         seconds = number(table, "bucket_sec") if "bucket_sec" in table else None
         recipe = video_recipe_named(name, bucket_sec=seconds).name

@@ -1,7 +1,7 @@
 """The rule that decides whether two files of one kind match."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from calib.errors import BadInput, RecipeMismatch
 from calib.fingerprints.files import Fingerprint
-from calib.fingerprints.recipes import recipe_named
-from calib.fingerprints.video_recipes import video_recipe_named
+from calib.fingerprints.recipes import Recipe, recipe_named
+from calib.fingerprints.video_recipes import VideoRecipe, video_recipe_named
 from calib.media.walk import Kind
 from calib.pairs.directions import Direction
 from calib.pairs.grid import CUSTOMARY_CUTOFF, Setting, customary_th
@@ -32,6 +32,8 @@ class Rule:
     evidence: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "recipe", self._recipe.name)
+        object.__setattr__(self, "direction", Direction.named(self.direction))
         if not 0 <= self.th <= self.bits:
             raise BadInput(
                 f"th={self.th} is out of range: two {self.recipe} hashes differ in 0 to "
@@ -46,11 +48,8 @@ class Rule:
     @classmethod
     def customary(cls, kind: Kind, recipe: str) -> "Rule":
         """What people use without calibrating."""
-        if kind == "image":
-            named = recipe_named(recipe)
-            return cls(named.name, customary_th(named.bits))
-        video = video_recipe_named(recipe)
-        return cls(video.name, customary_th(video.bits), CUSTOMARY_CUTOFF)
+        strictest = cls(recipe, 0, None if kind == "image" else CUSTOMARY_CUTOFF)
+        return replace(strictest, th=customary_th(strictest.bits))
 
     def adjusted(self, th: int | None, cutoff: float | None, direction: str | None) -> "Rule":
         """This rule, without its evidence, and with whichever values are given and apply to it."""
@@ -70,7 +69,7 @@ class Rule:
 
     @property
     def bits(self) -> int:
-        return (recipe_named if self.kind == "image" else video_recipe_named)(self.recipe).bits
+        return self._recipe.bits
 
     @property
     def line(self) -> float:
@@ -114,6 +113,10 @@ class Rule:
         identical = np.array([[a.content == b.content for a in prints] for b in prints])
         scores[identical] = 1
         return scores, identical | (deciding >= self.line)
+
+    @property
+    def _recipe(self) -> Recipe | VideoRecipe:
+        return (recipe_named if self.kind == "image" else video_recipe_named)(self.recipe)
 
     def _measure(
         self, prints: Sequence[Fingerprint], pairs: NDArray[np.int64]

@@ -155,3 +155,8 @@ def test_a_bad_baseline_names_the_file_and_the_cause(baseline, cli, old, new, ca
 def test_a_baseline_that_could_never_fail_is_refused(media, clips, cli):
     error = cli("matrix", media / "0.png", clips / "0.mp4", "--save", "b.toml", status=2).err
     assert "could never fail" in error
+
+
+def test_a_th_need_only_fit_the_kind_that_is_compared(clips, cli):
+    cli("matrix", clips / "0.mp4", clips / "1.mp4", "--video-recipe", "dense-16", "--th", 64)
+    assert "0 to 64" in cli("matrix", clips / "0.mp4", "--th", 65, status=2).err

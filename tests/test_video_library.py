@@ -10,7 +10,7 @@ from PIL import Image
 from sklearn.metrics import precision_score, recall_score
 
 import calib
-from tests.making import film, press, same, shown, video
+from tests.making import film, press, same, shot, shown, video
 
 RULE = 'format = 1\n[video]\nrecipe = "dense"\nth = 10\ncutoff = 0.6\n'
 
@@ -171,6 +171,16 @@ def test_the_heat_maps_show_the_figures_and_mark_the_choice(clips):
     plt.close("all")
 
 
+@pytest.mark.parametrize("recipe", ["dense", "buckets", "keyframes"])
+def test_filmstrips_span_the_video_however_few_frames_are_hashed(work, recipe):
+    video("a.mp4", shot(0))
+    video("b.mkv", shot(0))
+    for side in calib.scan(work, video_recipe=recipe).label().stage.view["sides"]:
+        assert (side["length"], side["plays"]) == ("0:04.0", pytest.approx([0, 1], abs=0.02))
+        assert len({frame["src"] for frame in side["strip"]}) == 5
+        assert all(frame["found"] for frame in side["strip"])
+
+
 def test_a_video_that_has_gone_can_still_be_passed_over(clips):
     lib = calib.scan(clips)
     shutil.rmtree(clips)
@@ -210,3 +220,34 @@ def test_a_certificate_does_not_follow_an_edit(clips):
     for old, new in ((f"\ncutoff = {cutoff}", "\ncutoff = 0.25"), ('= "larger"', '= "newer"')):
         lib.config_path.write_text(text.replace(old, new))
         assert not calib.load_config(lib.config_path).certified
+
+
+def test_a_rule_made_in_code_is_read_like_one_in_a_file(clips):
+    config = calib.Config(video=calib.Rule("Dense-8", 10, 0.8, "smaller"))
+    assert [config.matches(clips / f"{n}.mp4", clips / f"cut/{n}.mkv") for n in (0, 2)] == [
+        True,
+        False,
+    ]
+    with pytest.raises(calib.BadInput, match="video=Rule"):
+        calib.Config(config.video)
+
+
+@pytest.mark.parametrize("target", [[], ["--knee"]])
+def test_videos_with_no_near_pairs_need_no_labels(work, cli, target):
+    for n in range(2):
+        video(f"{n}.mp4", shot(n))
+    assert calib.scan(work).label(oracle=same).asked == 0
+    assert "nothing to calibrate" in cli("tune", *target).out
+    assert "nothing to calibrate" in Path(cli("report", "--json").json["report"]).read_text()
+    assert cli("pairs", "--th", 10, "--json").json == []
+
+
+def test_flat_videos_match_only_as_exact_copies(work, cli):
+    for name in ("a.mp4", "b.mkv"):
+        video(name, [Image.new("RGB", (64, 48))] * 9)
+    shutil.copy("a.mp4", "copy.mp4")
+    lib = calib.scan(work)
+    assert lib.pairs(th=64, cutoff=0)[["a", "b", "exact"]].values.tolist() == [
+        ["a.mp4", "copy.mp4", True]
+    ]
+    assert "two different pictures or videos" in cli("tune", status=2).err

@@ -3,12 +3,15 @@
 import math
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import calib
 from calib.cli import options, output
+
+if TYPE_CHECKING:
+    from calib.regression.matrix import RuleOptions
 
 Tolerance = Annotated[
     float | None,
@@ -37,22 +40,13 @@ def matrix(
     as_csv: options.Csv = False,
 ) -> None:
     """Draw the similarity of every two files, in both directions."""
-    from calib.regression.matrix import chosen_config
-
-    rule = chosen_config(
-        config=config,
-        th=th,
-        cutoff=cutoff,
-        direction=direction,
-        recipe=recipe,
-        video_recipe=video_recipe,
-        bucket_sec=bucket_sec,
-    )
+    rule: RuleOptions = {"config": config, "th": th, "cutoff": cutoff, "direction": direction}
+    rule |= {"recipe": recipe, "video_recipe": video_recipe, "bucket_sec": bucket_sec}
     if len(files) > 1:
-        result = calib.matrix([*files, *(control or [])], config=rule)
+        result = calib.matrix([*files, *(control or [])], **rule)
     else:
         folder = save and save.with_name(f"{save.stem}-files")
-        result = calib.family_matrix(files[0], folder=folder, controls=control or [], config=rule)
+        result = calib.family_matrix(files[0], folder=folder, controls=control or [], **rule)
         output.note(f"Made copies of the video in {result.files[1].parent}.")
     baseline = save and result.save(save, tolerance=tolerance)
     plot = result.write_plot()

@@ -23,13 +23,14 @@ _READ_BYTES = 1 << 20
 class Fingerprint:
     """A file's SHA-256 `content` id and its perceptual `hash`, which a flat file lacks.
 
-    A video's hash holds all its sampled frames, and `damage` says if part of it was missing.
+    A video's hash holds all its sampled frames, over `seconds`; `damage` says if part was missing.
     """
 
     recipe: str
     content: bytes
     hash: bytes | None
     kind: Kind = "image"
+    seconds: float | None = None
     damage: str | None = None
     mtime_ns: int = field(default=0, compare=False)
 
@@ -72,16 +73,16 @@ def fingerprint(
             image = media if for_pictures.as_stored else images.as_seen(media)
             flat = not for_pictures.as_stored and images.is_flat(image)
             bits = None if flat else for_pictures.compute(image)
-            name, kind, damage = for_pictures.name, "image", None
+            name, kind, seconds, damage = for_pictures.name, "image", None, None
         else:
             if for_videos is None:
                 raise UnreadableFile(file.name, "it is a video, and the config has no [video]")
             bits = for_videos.compute(media)
-            name, kind, damage = for_videos.name, "video", media.damage
+            name, kind, seconds, damage = for_videos.name, "video", media.seconds, media.damage
         file.seek(0)
         content = hashlib.sha256()
         while chunk := file.read(_READ_BYTES):
             content.update(chunk)
             alive()
         mtime_ns = os.fstat(file.fileno()).st_mtime_ns
-    return Fingerprint(name, content.digest(), bits, kind, damage, mtime_ns)
+    return Fingerprint(name, content.digest(), bits, kind, seconds, damage, mtime_ns)

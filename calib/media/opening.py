@@ -51,5 +51,5 @@ def identify(file: BinaryIO, *, alive: Callable[[], None] = lambda: None) -> Ima
 def reading_video(path: Path) -> Iterator[Video]:
     with reading(path) as file:
         if isinstance(video := identify(file), Image.Image):
-            raise UnreadableFile(str(path), "it is a still picture, not a video")
+            raise UnreadableFile(str(path), "it is a still picture, and this needs a video")
         yield video

@@ -58,6 +58,10 @@ class Frame:
     pixels: av.VideoFrame
     display: Display
 
+    def __post_init__(self) -> None:
+        if self.time + self.length > 3600 * MAX_HOURS:
+            raise ValueError(f"longer than {MAX_HOURS} hours")
+
     def whole(self) -> Image.Image:
         """In RGB at its stored size."""
         return self._scaled("rgb24", self.pixels.width, self.pixels.height, "BICUBIC")
@@ -82,6 +86,7 @@ class Frame:
 class Animation:
     """A GIF, PNG, WebP or AVIF of several frames, played once."""
 
+    seconds = 0.0
     damage: str | None = None
 
     def __init__(self, image: Image.Image, alive: Callable[[], None]) -> None:
@@ -96,14 +101,17 @@ class Animation:
             length = ms / 1000 if (ms := page.info.get("duration", 0)) > 10 else 0.1
             yield Frame(time, length, av.VideoFrame.from_ndarray(seen, "rgb24"), display)
             time += length
+        self.seconds = time
 
 
 class Movie:
-    """A video file. Once all its frames are read, `damage` says what was missing, if anything."""
+    """A video file. Reading all its frames sets `seconds`, and `damage` if some are missing."""
+
+    seconds = 0.0
+    damage: str | None = None
 
     def __init__(self, file: BinaryIO, alive: Callable[[], None]) -> None:
         self._file, self._alive = file, alive
-        self.damage: str | None = None
 
     def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
         """All frames, or at least those on screen from `start` seconds on."""
@@ -135,17 +143,16 @@ class Movie:
                 decoded = chain([first], decoded)
 
             can_jump = container.format.name in ("mpegts", "mpeg") and not (seek or keys_only)
-            time = -step
+            time, length = -step, step
             for pixels in decoded:
                 stamp = time + step if pixels.time is None else pixels.time - origin
                 if stamp < time - 1 or (can_jump and stamp > time + _JUMP_SECONDS):
                     origin, stamp = origin + stamp - (time + step), time + step
                 time = max(stamp, time)  # AVI stores no display order
                 length = float((pixels.duration or 0) * (pixels.time_base or 0)) or step
-                if time + length > 3600 * MAX_HOURS:
-                    raise UnreadableFile(self._file.name, f"longer than {MAX_HOURS} hours")
                 if pixels.key_frame or pixels is first or not keys_only:  # not all codecs skip
                     yield Frame(time, length, pixels, display)
+            self.seconds = max(time + length, self._demuxed - origin if keys_only else 0)
             promised = _promised_seconds(container, stream)
             if self._demuxed < 0.95 * promised - 1:
                 self.damage = f"it ends after {self._demuxed:.0f} of its {promised:.0f} seconds"

@@ -21,40 +21,50 @@ class Track:
     """
 
     start: float
+    seconds: float
     times: NDArray[np.float64]
     found: NDArray[np.bool_]
 
     @property
-    def step(self) -> float:
-        """The usual time between its samples."""
-        return float(np.median(np.diff(self.times))) if self.times.size > 1 else _STEP_SECONDS
-
-    @property
     def end(self) -> float:
-        return self.start + float(self.times[-1]) + self.step / 2
+        return self.start + self.seconds
 
-    def sample_at(self, moment: float) -> int | None:
-        """The sample closest to a moment on the common clock, unless the video is not playing."""
-        if not self.start <= moment <= self.end:
-            return None
-        return int(np.argmin(abs(self.start + self.times - moment)))
+    def found_at(self, moment: float) -> bool:
+        """Whether the sample closest to a moment on the common clock is found."""
+        return bool(self.found[np.argmin(abs(self.start + self.times - moment))])
+
+    def found_spans(self) -> NDArray[np.float64]:
+        """Rows (from, to) on the common clock."""
+        step = np.median(np.diff(self.times)) if self.times.size > 1 else 2 * self.seconds
+        edges = np.flatnonzero(np.diff(self.found, prepend=False, append=False)).reshape(-1, 2)
+        spans = self.times[edges - np.arange(2)] + [-step / 2, step / 2]
+        return np.asarray(self.start + spans.clip(0, self.seconds))
 
 
-def line_up(reels: Reels, a: int, b: int, *, th: int) -> tuple[Track, ...]:
-    first, second = reels.reels[a], reels.reels[b]
-    offset = best_offset(first, second, bits=reels.bits)
-    return (
-        Track(max(offset, 0), first["time"].astype(float), reels.found(a, b, th=th)),
-        Track(max(-offset, 0), second["time"].astype(float), reels.found(b, a, th=th)),
-    )
+def line_up(reels: Reels, pair: Sequence[int], seconds: Sequence[float], *, th: int) -> list[Track]:
+    a, b = pair
+    offset = best_offset(reels.reels[a], reels.reels[b], bits=reels.bits)
+    return [
+        Track(
+            max(lead, 0),
+            length,
+            reels.reels[own]["time"].astype(float),
+            reels.found(own, other, th=th),
+        )
+        for own, other, lead, length in ((a, b, offset, seconds[0]), (b, a, -offset, seconds[1]))
+    ]
 
 
 def moments(tracks: Sequence[Track], *, count: int) -> list[float]:
-    """Up to `count` moments, spread over the samples of the shorter video."""
-    shorter = min(tracks, key=lambda track: track.end - track.start)
-    count = min(count, shorter.times.size)
-    picks = ((np.arange(count) + 0.5) * shorter.times.size / count).astype(int)
-    return list((shorter.start + shorter.times[picks]).tolist())
+    """Moments spread over the shorter video: at its samples, if it has enough of them."""
+    shorter = min(tracks, key=lambda track: track.seconds)
+    places, samples = (np.arange(count) + 0.5) / count, shorter.times.size
+    times = (
+        shorter.times[(places * samples).astype(int)]
+        if samples >= count
+        else places * shorter.seconds
+    )
+    return list((shorter.start + times).tolist())
 
 
 def best_offset(first: Reel, second: Reel, *, bits: int) -> float:

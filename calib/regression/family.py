@@ -11,12 +11,13 @@ from typing import NamedTuple, Unpack
 import numpy as np
 from PIL import Image
 
+from calib.config import Config
 from calib.errors import BadInput, warn
 from calib.media import edits, footage
 from calib.media.encoding import video_writer
 from calib.media.opening import reading_video
 from calib.media.videos import every
-from calib.regression.matrix import Matrix, RuleOptions, chosen_config, matrix
+from calib.regression.matrix import Matrix, RuleOptions, adjusted, base_config, matrix
 from calib.storage.workspace import PathLike, Workspace, absolute, output_folder
 
 RATE, LONGEST_SIDE, LONGEST_SECONDS = 24, 1280, 180
@@ -52,9 +53,10 @@ def family_matrix(
 
     Without controls, it makes two. What it makes goes in `folder`, or under `reports/matrix/`.
     """
-    original, config = absolute(video), chosen_config(**options)
-    if config.video is None:
+    original, rule = absolute(video), base_config(options).video
+    if rule is None:
         raise BadInput("The config has no [video] rule. Run `calib export --kind video`.")
+    config = Config(video=adjusted(rule, options))
     if folder is None:
         folder = output_folder(Workspace.current().reports("matrix")) / f"{original.stem}-family"
     home = absolute(folder)
@@ -78,11 +80,11 @@ def family_matrix(
 
 
 def _make_copies(original: Path, folder: Path) -> list[Path]:
-    with reading_video(original) as video:  # a bad file leaves nothing behind
+    with reading_video(original) as video:  # before a bad file can leave anything behind
         beats = sum(
             1 for _ in islice(every(1 / RATE, video.frames()), round(4 * _TRIM_SECONDS * RATE))
         )
-    cut = beats // 4
+    cut = beats // 4  # a short clip loses no more than a quarter
     paths = [output_folder(folder) / copy.name for copy in _COPIES]
     with ExitStack() as stack:
         writers = [

@@ -62,12 +62,11 @@ class Matrix:
     def of(cls, files: Sequence[Path], prints: Sequence[Fingerprint], config: Config) -> Matrix:
         scores, matches = np.full((len(files),) * 2, np.nan), np.zeros((len(files),) * 2, bool)
         kinds = [fingerprint.kind for fingerprint in prints]
-        used = Config.of(config.rules[kind] for kind in kinds)
-        for kind, rule in used.rules.items():
+        for kind, rule in config.rules.items():
             own = [index for index in range(len(files)) if kinds[index] == kind]
             block = np.ix_(own, own)
             scores[block], matches[block] = rule.compare([prints[index] for index in own])
-        return cls(files, used, scores, matches, matches, kinds)
+        return cls(files, config, scores, matches, matches, kinds)
 
     @property
     def names(self) -> list[str]:
@@ -143,7 +142,7 @@ class Matrix:
 
 def matrix(files: Sequence[PathLike], **options: Unpack[RuleOptions]) -> Matrix:
     """Compares every two of `files`, which may be pictures or videos. It needs no library."""
-    config = chosen_config(**options)
+    config = base_config(options)
     if isinstance(files, str | os.PathLike) or not 1 <= len(files) <= MAX_FILES:
         raise BadInput(f"A matrix takes a list of 1 to {MAX_FILES} files. For more, scan a folder.")
     paths = [absolute(file) for file in files]
@@ -165,10 +164,15 @@ def matrix(files: Sequence[PathLike], **options: Unpack[RuleOptions]) -> Matrix:
         if outcome.damage:
             warn(f"{path} is partial: {outcome.damage}.")
         prints.append(outcome)
-    return Matrix.of(paths, prints, config)
+    kinds = {fingerprint.kind for fingerprint in prints}
+    return Matrix.of(paths, prints, Config.of(adjusted(config.rules[k], options) for k in kinds))
 
 
-def chosen_config(**options: Unpack[RuleOptions]) -> Config:
+def adjusted(rule: Rule, options: RuleOptions) -> Rule:
+    return rule.adjusted(options.get("th"), options.get("cutoff"), options.get("direction"))
+
+
+def base_config(options: RuleOptions) -> Config:
     recipe, video_recipe, seconds = (
         options.get("recipe"),
         options.get("video_recipe"),
@@ -176,18 +180,13 @@ def chosen_config(**options: Unpack[RuleOptions]) -> Config:
     )
     if (config := options.get("config")) is None:
         video = video_recipe_named(video_recipe or DEFAULT_VIDEO_RECIPE, bucket_sec=seconds)
-        rules = [
-            Rule.customary("image", recipe or DEFAULT_RECIPE),
-            Rule.customary("video", video.name),
-        ]
+        image = Rule.customary("image", recipe or DEFAULT_RECIPE)
+        config = Config(image, Rule.customary("video", video.name))
     elif recipe or video_recipe or seconds is not None:
         raise BadInput(
             "A config's thresholds hold only for its own recipes. Give a config or a recipe."
         )
-    else:
-        rules = list(as_config(config).rules.values())
-    th, cutoff, direction = options.get("th"), options.get("cutoff"), options.get("direction")
-    chosen = Config.of(rule.adjusted(th, cutoff, direction) for rule in rules)
+    chosen = as_config(config)
     if chosen.image:
-        hashing_recipe(chosen.image.recipe)
+        hashing_recipe(chosen.image.recipe)  # refuses imported hashes
     return chosen

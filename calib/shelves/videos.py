@@ -82,12 +82,12 @@ class Videos:
                 yield pairs, np.hstack([similarity, shares[:, :, 0]])
 
     def sides(self, pair: Pair) -> list[Side]:
-        tracks: Sequence[Track] = (
-            Track(0, np.zeros(1), np.zeros(1, bool)),
-        ) * 2  # a flat video has no samples
+        seconds = [self.catalog.oldest[content].seconds or 0 for content in pair]
         if all(content in self._index for content in pair):
-            a, b = (self._index[content] for content in pair)
-            tracks = line_up(self._reels, a, b, th=self.labelled_grid.radius)
+            items = [self._index[content] for content in pair]
+            tracks = line_up(self._reels, items, seconds, th=self.labelled_grid.radius)
+        else:  # a flat video has no samples
+            tracks = [Track(0, length, np.zeros(1), np.zeros(1, bool)) for length in seconds]
         return video_sides(self.catalog.settings.root, list(map(self.catalog.name, pair)), tracks)
 
     def example_matrix(self, rule: Rule) -> Matrix:
@@ -101,7 +101,9 @@ class Videos:
         catalog, contents = self.catalog, list(self._index)
         chosen = [contents[item] for item in (*group[:_EXAMPLE_MATCHES], *others)]
         prints = [
-            Fingerprint(rule.recipe, c, catalog.items[c], self.kind, mtime_ns=catalog.mtimes[c])
+            Fingerprint(
+                rule.recipe, c, catalog.items[c], self.kind, mtime_ns=catalog.oldest[c].mtime_ns
+            )
             for c in chosen
         ]
         files = [catalog.settings.root / catalog.name(content) for content in chosen]
@@ -117,6 +119,6 @@ class Videos:
 
     @cached_property
     def _reels(self) -> Reels:
-        items, mtimes = self.catalog.items, self.catalog.mtimes
+        items, files = self.catalog.items, self.catalog.oldest
         reels = [self.recipe.reel(stored) for stored in items.values()]
-        return Reels(reels, [mtimes[content] for content in items], bits=self.recipe.bits)
+        return Reels(reels, [files[content].mtime_ns for content in items], bits=self.recipe.bits)

@@ -32,6 +32,7 @@ class File(NamedTuple):
     content: bytes | None
     hash: bytes | None
     mtime_ns: int
+    seconds: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +82,10 @@ class Catalog:
         return [len(self.paths[content]) for content in self.items]
 
     @cached_property
-    def mtimes(self) -> Mapping[bytes, int]:
-        """A content is as old as its oldest file."""
+    def oldest(self) -> Mapping[bytes, File]:
+        """The file that dates each content."""
         newest_first = sorted(self.files, key=lambda file: -file.mtime_ns)
-        return {file.content: file.mtime_ns for file in newest_first if file.content}
+        return {file.content: file for file in newest_first if file.content}
 
     @cached_property
     def copies(self) -> list[list[str]]:
@@ -135,12 +136,12 @@ def read_catalog(database: Database) -> Catalog:
     with database.reading() as connection:
         settings = read_settings(connection)
         rows = connection.execute(
-            "SELECT path, kind, reason, files.content, hash, mtime_ns, damage, "
+            "SELECT path, kind, reason, files.content, hash, mtime_ns, seconds, damage, "
             f"fingerprints.content IS NOT NULL FROM {_WITH_FINGERPRINTS}",
             (settings.recipe, settings.video_recipe),
         ).fetchall()
     files = []
-    for path, kind, reason, content, value, mtime_ns, damage, fingerprinted in rows:
+    for path, kind, reason, content, value, mtime_ns, seconds, damage, fingerprinted in rows:
         if reason is not None:
             status, value = "skipped", None
         elif not fingerprinted:
@@ -151,7 +152,9 @@ def read_catalog(database: Database) -> Catalog:
             status, reason = "flat", "too little structure to hash; matches only exact copies"
         else:
             status = "ok"
-        files.append(File(os.fsdecode(path), kind, status, reason, content, value, mtime_ns))
+        files.append(
+            File(os.fsdecode(path), kind, status, reason, content, value, mtime_ns, seconds)
+        )
     return Catalog(settings, sorted(files, key=lambda file: file.path))
 
 
@@ -202,8 +205,8 @@ def save_outcomes(database: Database, outcomes: Iterable[tuple[str, Outcome]]) -
                 (outcome.kind, outcome.content, os.fsencode(path)),
             )
             connection.execute(
-                "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, ?)",
-                (outcome.recipe, outcome.content, outcome.hash, outcome.damage),
+                "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, ?, ?)",
+                (outcome.recipe, outcome.content, outcome.hash, outcome.seconds, outcome.damage),
             )
         touch(connection)
 
@@ -222,5 +225,5 @@ def save_imported(
         connection.execute("DELETE FROM files")
         connection.executemany("INSERT INTO files VALUES (?, 'image', 0, 0, ?, ?)", files)
         connection.executemany(
-            "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, NULL)", fingerprints
+            "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, NULL, NULL)", fingerprints
         )

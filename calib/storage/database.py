@@ -38,6 +38,7 @@ _SCHEMA = (
         recipe TEXT NOT NULL,
         content BLOB NOT NULL,
         hash BLOB,                     -- a reel for a video; NULL for a flat file
+        seconds REAL,                  -- a video's length
         damage TEXT,                   -- what is missing from a partial video
         PRIMARY KEY (recipe, content)
     ) WITHOUT ROWID""",
@@ -61,6 +62,7 @@ _SCHEMA = (
 _MIGRATIONS = {
     1: (
         "ALTER TABLE library ADD COLUMN video_recipe TEXT NOT NULL DEFAULT 'dense'",
+        "ALTER TABLE fingerprints ADD COLUMN seconds REAL",
         "ALTER TABLE fingerprints ADD COLUMN damage TEXT",
     ),
 }

@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from calib.errors import UnreadableFile
 from calib.media.previews import preview, stills
 from calib.media.walk import printable
@@ -42,13 +40,13 @@ def _side(name: str, load: Callable[[], Side]) -> Side:
 
 def _strip(path: Path, track: Track, columns: Sequence[float]) -> list[Side | None]:
     """None stands where the video has not begun, or has ended."""
-    playing = {at: sample for at in columns if (sample := track.sample_at(at)) is not None}
+    playing = [at for at in columns if track.start <= at <= track.end]
     jpegs = stills(path, [at - track.start for at in playing], side=_STILL_SIDE)
     frames = {
         at: {
             "src": _address(jpeg),
             "time": _clock(at - track.start),
-            "found": bool(track.found[playing[at]]),
+            "found": track.found_at(at),
         }
         for at, jpeg in zip(playing, jpegs, strict=True)
     }
@@ -57,12 +55,10 @@ def _strip(path: Path, track: Track, columns: Sequence[float]) -> list[Side | No
 
 def _timeline(track: Track, length: float) -> Side:
     """Where the video plays, and where it is found in the other, as shares of the whole line."""
-    edges = np.flatnonzero(np.diff(track.found, prepend=False, append=False)).reshape(-1, 2)
-    seconds = track.start + track.times[edges - np.arange(2)] + [-track.step / 2, track.step / 2]
     return {
-        "length": _clock(track.end - track.start),
+        "length": _clock(track.seconds),
         "plays": [track.start / length, track.end / length],
-        "found": (seconds.clip(track.start, track.end) / length).tolist(),
+        "found": (track.found_spans() / length).tolist(),
     }
 
 
