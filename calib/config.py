@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from calib.errors import BadInput
+from calib.errors import BadInput, warn
 from calib.fingerprints.files import Fingerprint, fingerprint
 from calib.fingerprints.video_recipes import video_recipe_named
 from calib.media.walk import KINDS, Kind
@@ -102,8 +101,11 @@ class Config:
         import tomlkit
 
         both = self
-        with suppress(BadInput):
+        unreadable = False
+        try:
             both = Config.of((load_config(path).rules | self.rules).values())
+        except BadInput:
+            unreadable = absolute(path).is_file() and absolute(path).stat().st_size > 0
         document, tables = tomlkit.document(), both.tables()
         for kind in both.rules:
             document.add(tomlkit.comment(_MEANINGS[kind]))
@@ -116,7 +118,10 @@ class Config:
                 if not (value is None or (isinstance(value, float) and math.isnan(value)))
             }
             document[kind] = tables[kind] | {"certified": rule.certified} | known
-        return write_text(path, tomlkit.dumps(document))
+        written = write_text(path, tomlkit.dumps(document))
+        if unreadable:
+            warn(f"{written} was not a valid config, so none of its rules were kept.")
+        return written
 
     @property
     def _first(self) -> Rule:

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, TypedDict, Unpack, overload
 
 import pandas as pd
 
-from calib import ingest, listings, sweeps
+from calib import choosing, ingest, listings, sweeps
 from calib.calibration.labelling import Labelling, Progress, SecondLook, Sitting
 from calib.calibration.labels import Answer, Pair, Source
 from calib.calibration.targets import Target
 from calib.config import Config, as_config
-from calib.errors import BadInput, NotEnoughLabels, NoThreshold, StoreError, warn
+from calib.errors import BadInput, NotEnoughLabels, StoreError, warn
 from calib.fingerprints.scan import DEFAULT_TIMEOUT
 from calib.media.walk import Kind, printable
 from calib.pairs.histogram import Histogram
@@ -311,18 +311,9 @@ class Library:
                 return tuning().with_evidence(own)
             return replace(own, evidence={"labels": 0})
 
-        rules, lacking = [], {}
-        for shelf in self._finished().each(kind, direction):
-            try:
-                rules.append(rule_for(shelf))
-            except (NotEnoughLabels, NoThreshold) as error:
-                lacking[shelf.kind] = error
-        if not rules:
-            raise next(iter(lacking.values()))
-        for left_out, cause in lacking.items():
-            warn(f"No new [{left_out}] rule was written. {cause}")
+        config = choosing.rules_to_export(self._finished().each(kind, direction), rule_for)
         mark_as_output(self.reports)
-        return Config.of(rules).save(self.config_path)
+        return config.save(self.config_path)
 
     def pairs(
         self,
@@ -339,20 +330,8 @@ class Library:
             config = self.config_path
             if not config.exists():
                 raise BadInput("There is no threshold yet. Give --th N, or run `calib export`.")
-        given = {} if config is None else as_config(config).rules
-        rules = {
-            shelf: given.get(shelf.kind, shelf.customary).adjusted(th, cutoff, direction)
-            for shelf in shelves
-            if shelf.kind in given or th is not None
-        }
-        for shelf in shelves:
-            if shelf in rules:
-                rules[shelf].require_recipe(shelf.recipe.name)
-                continue
-            lack = f"The config has no [{shelf.kind}] rule. Run `calib export --kind {shelf.kind}`."
-            if not rules:
-                raise BadInput(lack)
-            warn(f"No {shelf.labelled_grid.noun} are listed. {lack}")
+        given = None if config is None else as_config(config)
+        rules = choosing.rules_to_list(shelves, given, th=th, cutoff=cutoff, direction=direction)
         return listings.matches(rules)
 
     def report(
@@ -368,20 +347,16 @@ class Library:
 
         def section(shelf: Shelf) -> Section:
             histogram = self.histogram(kind=shelf.kind, direction=direction)
+            tuning, missing = None, ""
             try:
                 tuning = self.tune(
                     labelled=labelled, kind=shelf.kind, direction=direction, **target
                 )
-                found = Section(histogram, tuning)
-                rule = shelf.customary.adjusted(tuning.th, tuning.cutoff, direction)
             except NotEnoughLabels as error:
-                found = Section(histogram, missing=str(error))
-                rule = shelf.customary.adjusted(None, None, direction)
-            return (
-                replace(found, matrix=shelf.example_matrix(rule))
-                if isinstance(shelf, Videos)
-                else found
-            )
+                missing = str(error)
+            setting = (tuning.th, tuning.cutoff) if tuning else (None, None)
+            matrix = shelf.example_matrix(*setting) if isinstance(shelf, Videos) else None
+            return Section(histogram, tuning, missing, matrix)
 
         shelves = self._finished()
         sections = {shelf.kind: section(shelf) for shelf in shelves.each(kind, direction)}

@@ -31,7 +31,7 @@ def tune_library(shelf: Shelf, journal: StoredJournal, target: Target) -> Tuning
 def tune_labelled(shelf: Shelf, answers: Mapping[Pair, Answer], target: Target) -> Tuning:
     if not answers:
         raise NotEnoughLabels(
-            f"There are no labelled pairs of {shelf.labelled_grid.noun} to sweep. Bring yours with "
+            f"There are no labelled pairs of {shelf.noun} to sweep. Bring yours with "
             f"`calib labels import FILE`, or run `calib label{shelf.flags}`."
         )
     rates = sweep_labelled(answers.values(), shelf.entries(answers), shelf.labelled_grid, target)

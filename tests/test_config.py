@@ -74,3 +74,10 @@ def test_a_config_as_people_type_it(work, text):
 def test_a_bad_config_names_the_file_and_the_cause(work, old, new, cause):
     with pytest.raises(calib.BadInput, match=rf"config\.toml.*{cause}"):
         load(work, PLAIN.replace(old, new))
+
+
+def test_replacing_a_broken_config_is_noted(work):
+    (work / "config.toml").write_text("[video")
+    with pytest.warns(calib.CalibWarning, match="none of its rules were kept"):
+        calib.Config(calib.Rule("phash", 8)).save("config.toml")
+    assert calib.load_config("config.toml").th == 8

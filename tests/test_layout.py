@@ -8,7 +8,17 @@ import calib
 # Each part may import only from itself and the parts before it.
 ORDER = [
     *("errors", "plots", "media", "fingerprints", "pairs", "calibration", "storage", "rules"),
-    *("config", "tuning", "regression", "views", "shelves", "sweeps", "listings", "ingest"),
+    *(
+        "config",
+        "tuning",
+        "regression",
+        "views",
+        "shelves",
+        "sweeps",
+        "choosing",
+        "listings",
+        "ingest",
+    ),
     *("library", "demo", "lab", "cli", "__main__", "__init__"),
 ]
 ARRAYS_ONLY = {"pairs", "calibration"}

@@ -196,7 +196,7 @@ def test_a_video_that_has_gone_can_still_be_passed_over(clips):
     [
         ("0.6", '"0.6"', calib.Rule("dense", 10, 0.6)),
         ("0.6", '1\nDirection = " Smaller"', calib.Rule("dense", 10, 1, "smaller")),
-        ('"dense"', '"Buckets-8"\nbucket_sec = 2.0', calib.Rule("buckets@2s", 10, 0.6)),
+        ('"dense"', '"Buckets-8"\nBucket-Sec = 2.0', calib.Rule("buckets@2s", 10, 0.6)),
         ("0.6", "60", "Write 60% as 0.6"),
         ("0.6", "nan", "out of range"),
         ("cutoff = 0.6", "", "needs `cutoff`"),

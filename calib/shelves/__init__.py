@@ -33,7 +33,7 @@ class Shelves:
     def comparable(self, kind: str | None, direction: str | None) -> Shelf:
         shelf = self.one(kind, direction)
         if shelf.kind not in self.catalog.kinds:
-            lack = f" It lacks two different {shelf.labelled_grid.noun}." * bool(self.catalog.kinds)
+            lack = f" It lacks two different {shelf.noun}." * bool(self.catalog.kinds)
             raise BadInput(
                 f"The library has {self.catalog.summary}{lack} `calib files` gives the status of "
                 "each file."

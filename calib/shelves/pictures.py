@@ -24,6 +24,7 @@ from calib.views.sides import Side, picture_side
 
 class Pictures:
     kind: Kind = "image"
+    noun = "pictures"
     direction = Direction.LARGER  # a distance is the same both ways
     flags = ""
     # What `matching` tells of each pair, and its values for byte-identical files.

@@ -30,6 +30,7 @@ _EXAMPLE_MATCHES, _EXAMPLE_OTHERS = 6, 2
 
 class Videos:
     kind: Kind = "video"
+    noun = "videos"
     # What `matching` tells of each pair, and its values for byte-identical files.
     measures: Mapping[str, float] = {"similarity": 1, "a_in_b": 1, "b_in_a": 1}
 
@@ -90,8 +91,9 @@ class Videos:
             tracks = [Track(0, length, np.zeros(1), np.zeros(1, bool)) for length in seconds]
         return video_sides(self.catalog.settings.root, list(map(self.catalog.name, pair)), tracks)
 
-    def example_matrix(self, rule: Rule) -> Matrix:
+    def example_matrix(self, th: int | None, cutoff: float | None) -> Matrix:
         """The video with the most matches, some of those, and two that it does not match."""
+        rule = self.customary.adjusted(th, cutoff, self.direction)
         pairs = [pair for block, _ in self.matching(rule) for pair in block.tolist()]
         busiest = Counter(item for pair in pairs for item in pair).most_common(1)
         hub = busiest[0][0] if busiest else 0

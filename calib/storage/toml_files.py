@@ -38,7 +38,7 @@ def read_toml(
 
 
 def lower_keys(table: Table) -> dict[str, Any]:
-    lowered = {key.strip().lower(): value for key, value in table.items()}
+    lowered = {key.strip().lower().replace("-", "_"): value for key, value in table.items()}
     if len(lowered) < len(table):
         raise BadInput("It has one key twice, in different letter case. Keep one.")
     return lowered

@@ -24,9 +24,9 @@ class Section:
     """The findings for one kind of file. `missing` says why there is no `tuning`."""
 
     histogram: Histogram | VideoHistogram
-    tuning: Tuning | None = None
-    missing: str = ""
-    matrix: Matrix | None = None
+    tuning: Tuning | None
+    missing: str
+    matrix: Matrix | None
 
 
 def render_report(name: str, catalog: Catalog, sections: Mapping[Kind, Section]) -> str:

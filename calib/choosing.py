@@ -1,0 +1,50 @@
+"""Chooses each kind's rule, from what the user gave and what the library knows."""
+
+from collections.abc import Callable, Sequence
+
+from calib.config import Config
+from calib.errors import BadInput, CalibError, NotEnoughLabels, NoThreshold, warn
+from calib.rules import Rule
+from calib.shelves import Shelf
+
+
+def rules_to_export(shelves: Sequence[Shelf], rule_for: Callable[[Shelf], Rule]) -> Config:
+    """One kind without a threshold does not hold the other back."""
+    rules: list[Rule] = []
+    lacking: dict[str, CalibError] = {}
+    for shelf in shelves:
+        try:
+            rules.append(rule_for(shelf))
+        except (NotEnoughLabels, NoThreshold) as error:
+            lacking[shelf.kind] = error
+    if not rules:
+        raise next(iter(lacking.values()))
+    for kind, cause in lacking.items():
+        warn(f"No new [{kind}] rule was written. {cause}")
+    return Config.of(rules)
+
+
+def rules_to_list(
+    shelves: Sequence[Shelf],
+    config: Config | None,
+    *,
+    th: int | None,
+    cutoff: float | None,
+    direction: str | None,
+) -> dict[Shelf, Rule]:
+    """The config's rules, adjusted. A kind that it lacks is listed only if `th` is given."""
+    given = config.rules if config else {}
+    rules = {
+        shelf: given.get(shelf.kind, shelf.customary).adjusted(th, cutoff, direction)
+        for shelf in shelves
+        if shelf.kind in given or th is not None
+    }
+    for shelf in shelves:
+        if shelf in rules:
+            rules[shelf].require_recipe(shelf.recipe.name)
+            continue
+        lack = f"The config has no [{shelf.kind}] rule. Run `calib export --kind {shelf.kind}`."
+        if not rules:
+            raise BadInput(lack)
+        warn(f"No {shelf.noun} are listed. {lack}")
+    return rules
