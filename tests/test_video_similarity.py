@@ -167,3 +167,9 @@ def test_a_black_intro_or_side_bars_make_no_match_and_hide_none():
     stills = [[picture(n).resize(footage.SIZE)] * 30 for n in (0, 1)]
     found = scores(barred(shot(0)), barred(shot(1)), *map(barred, stills), shot(0))
     assert (found[:4, :4] == np.eye(4)).all() and found[0, 4] == found[4, 0] == 1
+
+
+@pytest.mark.parametrize(("gain", "bar"), [(0.07, 0), (1, 14)])
+def test_bars_are_found_around_a_dark_film_and_when_they_are_not_quite_black(gain, bar):
+    frames = [frame.point(lambda value: value * gain) for frame in shot(0)]
+    assert scores(frames, [ImageOps.expand(f, (0, 60), (bar,) * 3) for f in frames]).min() == 1

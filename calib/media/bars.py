@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-_BLACK = 20
+# Bars from tape are not quite black; around a dark film, only true black tells them apart.
+_BLACKS = (20, 5)
 # A bar may carry a logo or subtitles, but the picture must begin at a sharp edge.
 _MOST_LIT, _EDGE = 0.3, 0.4
 _WIDEST = 0.42
@@ -12,16 +13,19 @@ _DARK_FRAME = 0.15
 
 def without_bars(frames: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Crops grey `frames[t, y, x]`. Opposite bars are taken as equal, which spares dark scenes."""
-    lit = frames > _BLACK
+    y, x = next((bars for black in _BLACKS if any(bars := _bars(frames > black))), (0, 0))
+    return frames[:, y : frames.shape[1] - y, x : frames.shape[2] - x]
+
+
+def _bars(lit: NDArray[np.bool_]) -> tuple[int, int]:
     lit = lit[lit.mean(axis=(1, 2)) >= _DARK_FRAME]
     if not lit.size:
-        return frames
+        return 0, 0
     share = lit.mean(axis=0)
     height, width = share.shape
     y = _bar(share.mean(axis=1))
     x = _bar(share[y : height - y].mean(axis=0))
-    y = _bar(share[:, x : width - x].mean(axis=1))  # side bars dimmed the first reading
-    return frames[:, y : height - y, x : width - x]
+    return _bar(share[:, x : width - x].mean(axis=1)), x  # side bars dimmed the first reading
 
 
 def _bar(lit: NDArray[np.float64]) -> int:
