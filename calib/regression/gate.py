@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calib.config import Config, as_config
+from calib.config import Config
 from calib.media.walk import printable
 from calib.regression.baseline import DIGITS, load_baseline
 from calib.regression.matrix import Matrix, matrix
@@ -60,15 +60,14 @@ def check(
     saved = load_baseline(baseline)
     if tolerance is not None:
         saved = replace(saved, tolerance=tolerance)
-    now = replace(
-        matrix(saved.files, config=as_config(config or saved.config)), related=saved.related
-    )
+    now = matrix(saved.files, config=config or saved.config)
+    lines = {kind: rule.line for kind, rule in now.config.rules.items()}
+    old_lines = lines | {kind: rule.line for kind, rule in saved.config.rules.items()}
     names, changes = now.names, []
     for i, j in np.argwhere(~np.eye(len(names), dtype=bool)).tolist():
         before, after, true_pair = saved.scores[i, j], now.scores[i, j], bool(saved.related[i, j])
-        old_rule = saved.config.rules.get(now.kinds[i], now.config.rules[now.kinds[i]])
-        matched = round(before, DIGITS) >= round(old_rule.line, DIGITS)
-        matches = after >= now.config.rules[now.kinds[i]].line
+        matched = round(before, DIGITS) >= round(old_lines[now.kinds[i]], DIGITS)
+        matches = after >= lines[now.kinds[i]]
         worse_by = round(before - after if true_pair else after - before, DIGITS - 1)
         if matched != matches and matched == true_pair:
             reason = "fell below the cutoff" if true_pair else "reached the cutoff"
@@ -78,6 +77,9 @@ def check(
             reason = "can no longer be compared"
         else:
             continue
-        scores = (None if math.isnan(score) else float(score) for score in (before, after))
-        changes.append(Change(names[i], names[j], true_pair, next(scores), next(scores), reason))
-    return Check(changes, now)
+        changes.append(Change(names[i], names[j], true_pair, _known(before), _known(after), reason))
+    return Check(changes, replace(now, related=saved.related))
+
+
+def _known(score: float) -> float | None:
+    return None if math.isnan(score) else float(score)
