@@ -1,6 +1,7 @@
 import os
 import shutil
 import tomllib
+import warnings
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -179,6 +180,16 @@ def test_filmstrips_span_the_video_however_few_frames_are_hashed(work, recipe):
         assert (side["length"], side["plays"]) == ("0:04.0", pytest.approx([0, 1], abs=0.02))
         assert len({frame["src"] for frame in side["strip"]}) == 5
         assert all(frame["found"] for frame in side["strip"])
+
+
+def test_showing_filmstrips_leaves_the_warning_filters_alone(clips):
+    lib = calib.scan(clips)
+    widget, before = lib.label(budget=0), list(warnings.filters)
+    press(widget, "more")
+    for _ in range(10):
+        press(widget, "same")
+        press(widget, "undo")
+        assert shown(widget) and warnings.filters == before
 
 
 def test_a_video_that_has_gone_can_still_be_passed_over(clips):

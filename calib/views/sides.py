@@ -1,6 +1,7 @@
 """What the labelling widget shows of each file in a pair."""
 
 import base64
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,9 @@ def video_sides(root: Path, names: Sequence[str], tracks: Sequence[Track]) -> li
         strip = _side(names[k], lambda: {"strip": _strip(root / names[k], tracks[k], columns)})
         return strip | _timeline(tracks[k], length)
 
-    return list(in_threads(side, range(2)))
+    # Each reader silences warnings for the whole process, and two that overlap leave them off.
+    with warnings.catch_warnings():
+        return list(in_threads(side, range(2)))
 
 
 def _side(name: str, load: Callable[[], Side]) -> Side:
