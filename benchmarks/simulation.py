@@ -95,9 +95,8 @@ class Known:
         """`similarity[pair, step]` runs along the grid's thresholds."""
         grid = Grid.of_videos(64)
         near = similarity[:, -1] >= grid.cutoffs[0]
-        named = video_names(grid.entries(similarity[near]))
-        names, cells, counts = np.unique(named, return_inverse=True, return_counts=True)
-        return cls._apart(Strata.of_videos(grid, names, counts), cells, true[near])
+        strata, cells = Strata.of_videos(grid, video_names(grid.entries(similarity[near])))
+        return cls._apart(strata, cells, true[near])
 
     @classmethod
     def _apart(cls, strata: Strata, cells: NDArray[np.int64], true: NDArray[np.bool_]) -> "Known":

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 import calib
 from benchmarks.guarantee import show
-from calib.media.encoding import video_writer
+from calib.media.encoding import write_video
 from calib.media.opening import reading_video
 from calib.media.videos import every
 
@@ -88,9 +88,7 @@ def edited_copies(clip: Path) -> NDArray[np.bool_]:
     with tempfile.TemporaryDirectory() as scratch:
         paths = [Path(scratch, f"{number}.mp4") for number in range(len(copies))]
         for path, copy in zip(paths, copies, strict=True):
-            with video_writer(path, rate=RATE) as add:
-                for image in copy:
-                    add(image)
+            write_video(path, copy, rate=RATE)
         matched = []
         for recipe in RECIPES:
             config = calib.Config(video=calib.Rule(recipe, 10, 0.6))

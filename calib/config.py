@@ -86,7 +86,8 @@ class Config:
         first, second = (x if isinstance(x, Fingerprint) else self.fingerprint(x) for x in (a, b))
         if first.kind != second.kind:
             return False
-        return self.rules.get(first.kind, self._first).matches(first, second)
+        rule = self.image if first.kind == "image" else self.video
+        return (rule or self._first).matches(first, second)
 
     def tables(self) -> dict[str, dict[str, Any]]:
         """The rules as they are written in TOML, less their evidence."""

@@ -192,8 +192,7 @@ class Library:
         """
         if budget is not None and budget < 0:
             raise BadInput(f"A budget of {budget} questions is below zero. Try {DEFAULT_BUDGET}.")
-        wanted, shelf = Target.of(**target), self._finished().comparable(kind, direction)
-        journal = self._journal(shelf, seed)
+        wanted, shelf, journal = self._before_labelling(seed, kind, direction, target)
         source = Source.PERSON
         if oracle is not None:
             source = Source.CONSTRUCTION if self.is_sample else Source.TRUTH
@@ -220,8 +219,7 @@ class Library:
         **target: Unpack[TargetOptions],
     ) -> None:
         """Raises whatever `label` would refuse these options with, without comparing any pairs."""
-        Target.of(**target)
-        self._journal(self._finished().comparable(kind, direction), seed)
+        self._before_labelling(seed, kind, direction, target)
 
     def truth(self, table: PathLike) -> Oracle:
         """An oracle for `label` that answers from a `path,group` table."""
@@ -368,6 +366,12 @@ class Library:
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(printable(self.summary))}</p>"
+
+    def _before_labelling(
+        self, seed: int | None, kind: str | None, direction: str | None, target: TargetOptions
+    ) -> tuple[Target, Shelf, StoredJournal]:
+        wanted, shelf = Target.of(**target), self._finished().comparable(kind, direction)
+        return wanted, shelf, self._journal(shelf, seed)
 
     def _answers(self, shelf: Shelf) -> dict[Pair, Answer]:
         return shelf.catalog.among(self._journal().answers())

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from calib.media import footage
-from calib.media.encoding import video_writer
+from calib.media.encoding import write_video
 
 RATE = 12
 
@@ -31,9 +31,7 @@ def film(seed):
 
 
 def video(path, frames, rate=RATE, **options):
-    with video_writer(Path(path), rate=rate, **options) as add:
-        for frame in frames:
-            add(frame)
+    write_video(Path(path), frames, rate=rate, **options)
     return path
 
 

@@ -62,14 +62,15 @@ class Strata:
         return cls(Grid.of_pictures(radius), counts, distances[None], band, names, zones, 0 * zones)
 
     @classmethod
-    def of_videos(cls, grid: Grid, names: Numbers, counts: Numbers) -> "Strata":
-        """`counts` pairs lie in each of the cells that `video_names` called `names`."""
+    def of_videos(cls, grid: Grid, named: Numbers) -> tuple["Strata", Numbers]:
+        """The strata of the pairs that `video_names` called `named`, and the cell of each."""
+        names, cell_of_pair, counts = np.unique(named, return_inverse=True, return_counts=True)
         entries = names // 16 ** np.arange(len(grid.cutoffs))[:, None] % 16
         at_tiers = entries[[grid.cutoffs.index(cutoff) for cutoff in _TIERS]]
         tier, cells = (at_tiers < len(grid.ths)).sum(axis=0) - 1, np.arange(names.size)
         step = np.digitize(at_tiers[tier, cells], _ZONE_STEPS)
         zones, zone = np.unique(16 * tier + step, return_inverse=True)
-        return cls(grid, counts, entries, cells, names, zone, zones // 16)
+        return cls(grid, counts, entries, cells, names, zone, zones // 16), cell_of_pair
 
     @cached_property
     def matches(self) -> NDArray[np.bool_]:

@@ -55,9 +55,8 @@ class Survey:
             for pairs, _, similarity in reels.matching(grid.ths, grid.cutoffs[0], direction)
         ]
         pairs, named = map(np.concatenate, zip(*blocks, strict=True))
-        names, cell, counts = np.unique(named, return_inverse=True, return_counts=True)
-        near = np.column_stack([pairs, cell.astype(np.int32)])
-        return cls(contents, files, Strata.of_videos(grid, names, counts), [near])
+        strata, cell = Strata.of_videos(grid, named)
+        return cls(contents, files, strata, [np.column_stack([pairs, cell.astype(np.int32)])])
 
     @cached_property
     def chains(self) -> Chains:

@@ -11,7 +11,7 @@ from calib.calibration.labels import Source
 from calib.demo import pictures, videos
 from calib.ingest import SAMPLE_MARKER
 from calib.media.edits import EDITS
-from calib.media.encoding import video_writer
+from calib.media.encoding import write_video
 from calib.storage.csv_files import to_csv
 from calib.storage.workspace import Workspace, output_folder, write_text
 
@@ -56,9 +56,7 @@ def sample_library() -> Sample:
     sample.video.parent.mkdir(exist_ok=True)
     for name, group, clip in videos.clips(Random(0)):
         groups[path := f"videos/{name}.mp4"] = group
-        with video_writer(sample.folder / path, rate=videos.RATE) as add:
-            for image in clip:
-                add(image)
+        write_video(sample.folder / path, clip, rate=videos.RATE)
     source = Source.CONSTRUCTION
     truth = [(path, group, source) for path, group in groups.items()]
     write_text(sample.truth, to_csv(["path", "group", "source"], truth))

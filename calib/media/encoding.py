@@ -1,6 +1,6 @@
 """Writes the videos that calib makes itself: the sample library's, and a test family's."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,3 +33,11 @@ def video_writer(
 
         yield add
         container.mux(stream.encode())
+
+
+def write_video(
+    path: Path, images: Iterable[Image.Image], *, rate: int, codec: str = "libx264"
+) -> None:
+    with video_writer(path, rate=rate, codec=codec) as add:
+        for image in images:
+            add(image)

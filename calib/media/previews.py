@@ -1,5 +1,6 @@
 """JPEGs of pictures and of video frames, for people to look at."""
 
+import base64
 import io
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,6 +24,11 @@ def stills(path: Path, times: Sequence[float], *, side: int) -> list[bytes]:
     """What the video shows at each of the rising `times`."""
     with reading_video(path) as video:
         return [_jpeg(frame.fitted(side)) for frame in frames_at(video, times)]
+
+
+def inline(encoded: bytes, subtype: str) -> str:
+    """An address that holds the image itself, so that a page needs no other file."""
+    return f"data:image/{subtype};base64,{base64.b64encode(encoded).decode()}"
 
 
 def _jpeg(image: Image.Image) -> bytes:

@@ -1,6 +1,7 @@
 """The settings that a sweep tries: every `th` for pictures, `th` × `cutoff` for videos."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,9 +52,9 @@ class Grid:
     def radius(self) -> int:
         return self.ths[-1]
 
-    @property
-    def settings(self) -> list[Setting]:
-        return [Setting(th, cutoff) for cutoff in self.cutoffs or [None] for th in self.ths]
+    @cached_property
+    def settings(self) -> tuple[Setting, ...]:
+        return tuple(Setting(th, cutoff) for cutoff in self.cutoffs or [None] for th in self.ths)
 
     @property
     def customary(self) -> list[int]:

@@ -11,12 +11,11 @@ from calib.plots.charts import (
     similarity_counts,
 )
 from calib.plots.heat_maps import rate_grid, similarity_matrix
-from calib.plots.style import BLUE, ORANGE, PANEL_INCHES, Panel, draw, new_axes, png
+from calib.plots.style import BLUE, ORANGE, Panel, draw, new_axes, png
 
 __all__ = [
     "BLUE",
     "ORANGE",
-    "PANEL_INCHES",
     "Panel",
     "draw",
     "finish_rates",

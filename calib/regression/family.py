@@ -14,9 +14,9 @@ from PIL import Image
 from calib.config import Config
 from calib.errors import BadInput, warn
 from calib.media import edits, footage
-from calib.media.encoding import video_writer
+from calib.media.encoding import video_writer, write_video
 from calib.media.opening import reading_video
-from calib.media.videos import every
+from calib.media.videos import Frame, every
 from calib.regression.matrix import Matrix, RuleOptions, adjusted, base_config, matrix
 from calib.storage.workspace import PathLike, Workspace, absolute, output_folder
 
@@ -80,35 +80,32 @@ def family_matrix(
 
 
 def _make_copies(original: Path, folder: Path) -> list[Path]:
-    with reading_video(original) as video:  # before a bad file can leave anything behind
-        beats = sum(
-            1 for _ in islice(every(1 / RATE, video.frames()), round(4 * _TRIM_SECONDS * RATE))
-        )
-    cut = beats // 4  # a short clip loses no more than a quarter
-    paths = [output_folder(folder) / copy.name for copy in _COPIES]
+    # A short clip loses no more than a quarter. A bad file fails here, before anything is written.
+    cut = sum(1 for _ in _frames(original, seconds=4 * _TRIM_SECONDS)) // 4
+    output_folder(folder)
+    paths = [folder / copy.name for copy in _COPIES]
     with ExitStack() as stack:
         writers = [
             stack.enter_context(video_writer(path, rate=RATE, codec=copy.codec))
             for path, copy in zip(paths, _COPIES, strict=True)
         ]
-        for index, image in enumerate(_images(original)):
+        for index, frame in enumerate(_frames(original, seconds=LONGEST_SECONDS)):
+            image = frame.fitted(LONGEST_SIDE)
             for add, copy in zip(writers, _COPIES, strict=True):
                 if index >= cut * copy.trimmed:
                     add(copy.edit(image))
     return paths
 
 
-def _images(original: Path) -> Iterator[Image.Image]:
+def _frames(original: Path, *, seconds: float) -> Iterator[Frame]:
     with reading_video(original) as video:
-        for frame in islice(every(1 / RATE, video.frames()), LONGEST_SECONDS * RATE):
-            yield frame.fitted(LONGEST_SIDE)
+        yield from islice(every(1 / RATE, video.frames()), round(seconds * RATE))
 
 
 def _make_controls(folder: Path) -> list[Path]:
     paths = [folder / f"unrelated-{number + 1}.mp4" for number in range(_CONTROLS)]
     for path in paths:
         rng = Random(path.name)
-        with video_writer(path, rate=RATE) as add:
-            for image in footage.pan(footage.clouds(rng), rng, seconds=_CONTROL_SECONDS, rate=RATE):
-                add(image)
+        clip = footage.pan(footage.clouds(rng), rng, seconds=_CONTROL_SECONDS, rate=RATE)
+        write_video(path, clip, rate=RATE)
     return paths

@@ -4,6 +4,8 @@
 it has. The costly comparisons are made on first use.
 """
 
+from functools import cached_property
+
 from calib.errors import BadInput
 from calib.media.walk import KINDS
 from calib.pairs.directions import Direction
@@ -21,14 +23,17 @@ class Shelves:
 
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
-        self._pictures = Pictures(catalog)
-        self._videos = {direction: Videos(catalog, direction) for direction in Direction}
+        self._videos: dict[Direction, Videos] = {}
 
     def one(self, kind: str | None, direction: str | None = None) -> Shelf:
-        videos = self._videos[Direction.named(direction)]
+        towards = Direction.named(direction)
         if (name := (kind or self.catalog.default_kind).strip().lower()) not in KINDS:
             raise BadInput(f"There is no kind {kind!r}. Choose image or video.")
-        return videos if name == "video" else self._pictures
+        if name == "image":
+            return self._pictures
+        if towards not in self._videos:
+            self._videos[towards] = Videos(self.catalog, towards)
+        return self._videos[towards]
 
     def comparable(self, kind: str | None, direction: str | None) -> Shelf:
         shelf = self.one(kind, direction)
@@ -53,3 +58,7 @@ class Shelves:
             if len(shelf.catalog.paths) > 1 or shelf.catalog.copies
         ]
         return [self.one(kind)] if kind or not pairable else pairable
+
+    @cached_property
+    def _pictures(self) -> Pictures:
+        return Pictures(self.catalog)

@@ -24,7 +24,6 @@ from calib.views.sides import Side, picture_side
 
 class Pictures:
     kind: Kind = "image"
-    noun = "pictures"
     direction = Direction.LARGER  # a distance is the same both ways
     flags = ""
     # What `matching` tells of each pair, and its values for byte-identical files.
@@ -36,6 +35,7 @@ class Pictures:
         self.draws = self.recipe.name
         self.customary = Rule.customary(self.kind, self.recipe.name)
         self.labelled_grid = Grid.of_pictures(self.recipe.bits)
+        self.noun = self.labelled_grid.noun
 
     @cached_property
     def survey(self) -> Survey:

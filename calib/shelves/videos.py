@@ -30,7 +30,6 @@ _EXAMPLE_MATCHES, _EXAMPLE_OTHERS = 6, 2
 
 class Videos:
     kind: Kind = "video"
-    noun = "videos"
     # What `matching` tells of each pair, and its values for byte-identical files.
     measures: Mapping[str, float] = {"similarity": 1, "a_in_b": 1, "b_in_a": 1}
 
@@ -42,6 +41,7 @@ class Videos:
         self.flags = "" if catalog.default_kind == "video" else " --kind video"
         self.flags += "" if direction is Direction.LARGER else f" --direction {direction}"
         self.labelled_grid = Grid.of_videos(self.recipe.bits)
+        self.noun = self.labelled_grid.noun
         self.customary = Rule.customary(self.kind, self.recipe.name)
         self._index = {content: index for index, content in enumerate(self.catalog.items)}
 

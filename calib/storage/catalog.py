@@ -61,8 +61,7 @@ class Catalog:
     @property
     def default_kind(self) -> Kind:
         """Pictures, unless only the videos can be calibrated, or there is nothing else."""
-        held = [kind for kind in KINDS if self.of_kind(kind).paths]
-        return (self.kinds or held or KINDS)[0]
+        return (self.kinds or [kind for kind in KINDS if self.of_kind(kind).paths] or KINDS)[0]
 
     @cached_property
     def paths(self) -> Mapping[bytes, list[str]]:

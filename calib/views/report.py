@@ -1,14 +1,15 @@
 """The HTML report: one page, with its plots inside it."""
 
-import base64
 import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import jinja2
 
 from calib import plots
 from calib.calibration.wording import prose_html
+from calib.media.previews import inline
 from calib.media.walk import Kind, printable
 from calib.pairs.histogram import Histogram
 from calib.pairs.video_histogram import VideoHistogram
@@ -36,7 +37,7 @@ def render_report(name: str, catalog: Catalog, sections: Mapping[Kind, Section])
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {"printable": printable, "prose": prose_html}
-    environment.filters |= {"png": plots.png, "inline": _inline}
+    environment.filters |= {"png": plots.png, "inline": partial(inline, subtype="png")}
     flawed = [file for file in catalog.files if file.status != "ok"]
     return environment.get_template("report.html.j2").render(
         name=name,
@@ -47,7 +48,3 @@ def render_report(name: str, catalog: Catalog, sections: Mapping[Kind, Section])
         flawed=flawed[:_FILES_LISTED],
         unlisted=max(len(flawed) - _FILES_LISTED, 0),
     )
-
-
-def _inline(png: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(png).decode()

@@ -1,13 +1,12 @@
 """What the labelling widget shows of each file in a pair."""
 
-import base64
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from calib.errors import UnreadableFile
-from calib.media.previews import preview, stills
+from calib.media.previews import inline, preview, stills
 from calib.media.walk import printable
 from calib.pairs.alignment import Track, moments
 from calib.pairs.compare import in_threads
@@ -18,7 +17,7 @@ _PICTURE_SIDE, _STILL_SIDE, _STRIP_LENGTH = 900, 400, 5
 
 
 def picture_side(root: Path, name: str) -> Side:
-    return _side(name, lambda: {"src": _address(preview(root / name, side=_PICTURE_SIDE))})
+    return _side(name, lambda: {"src": inline(preview(root / name, side=_PICTURE_SIDE), "jpeg")})
 
 
 def video_sides(root: Path, names: Sequence[str], tracks: Sequence[Track]) -> list[Side]:
@@ -47,7 +46,7 @@ def _strip(path: Path, track: Track, columns: Sequence[float]) -> list[Side | No
     jpegs = stills(path, [at - track.start for at in playing], side=_STILL_SIDE)
     frames = {
         at: {
-            "src": _address(jpeg),
+            "src": inline(jpeg, "jpeg"),
             "time": _clock(at - track.start),
             "found": track.found_at(at),
         }
@@ -68,7 +67,3 @@ def _timeline(track: Track, length: float) -> Side:
 def _clock(seconds: float) -> str:
     minutes, tenths = divmod(round(10 * seconds), 600)
     return f"{minutes}:{tenths / 10:04.1f}"
-
-
-def _address(jpeg: bytes) -> str:
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
