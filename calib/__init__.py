@@ -22,15 +22,17 @@ from calib.errors import (
 if TYPE_CHECKING:
     from calib.config import Config, load_config
     from calib.demo.sample import sample_library
+    from calib.entry import from_hashes, open, scan
     from calib.fingerprints.files import Fingerprint, fingerprint
     from calib.lab import lab_library, lab_options
-    from calib.library import Library, from_hashes, open, scan
+    from calib.library import Library
     from calib.pairs.histogram import Histogram
     from calib.pairs.video_histogram import VideoHistogram
     from calib.regression.family import family_matrix
     from calib.regression.gate import Check, check
     from calib.regression.matrix import Matrix, matrix
     from calib.rules import Rule
+    from calib.status import Status
     from calib.tuning import Tuning
 
 __all__ = [
@@ -47,6 +49,7 @@ __all__ = [
     "NotEnoughLabels",
     "RecipeMismatch",
     "Rule",
+    "Status",
     "StoreError",
     "Tuning",
     "UnreadableFile",
@@ -70,7 +73,9 @@ _HOMES = {
     "demo.sample": ("sample_library",),
     "fingerprints.files": ("Fingerprint", "fingerprint"),
     "lab": ("lab_library", "lab_options"),
-    "library": ("Library", "from_hashes", "open", "scan"),
+    "entry": ("from_hashes", "open", "scan"),
+    "library": ("Library",),
+    "status": ("Status",),
     "pairs.histogram": ("Histogram",),
     "pairs.video_histogram": ("VideoHistogram",),
     "regression.family": ("family_matrix",),

@@ -1,11 +1,24 @@
 """Chooses each kind's rule, from what the user gave and what the library knows."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypedDict
 
-from calib.config import Config
+from calib.config import Config, as_config
 from calib.errors import BadInput, CalibError, NotEnoughLabels, NoThreshold, warn
 from calib.rules import Rule
 from calib.shelves import Shelf
+from calib.storage.workspace import PathLike
+
+
+class MatchOptions(TypedDict, total=False):
+    """The rule is by `th`, else by `config`, else by the exported config."""
+
+    th: int | None
+    cutoff: float | None
+    config: Config | PathLike | None
+    kind: str | None
+    direction: str | None
 
 
 def rules_to_export(shelves: Sequence[Shelf], rule_for: Callable[[Shelf], Rule]) -> Config:
@@ -24,15 +37,23 @@ def rules_to_export(shelves: Sequence[Shelf], rule_for: Callable[[Shelf], Rule])
     return Config.of(rules)
 
 
+def config_to_list(options: MatchOptions, *, exported: Path) -> Config | None:
+    if unknown := options.keys() - MatchOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    if (config := options.get("config")) is not None:
+        return as_config(config)
+    if options.get("th") is not None:
+        return None
+    if not exported.exists():
+        raise BadInput("There is no threshold yet. Give --th N, or run `calib export`.")
+    return as_config(exported)
+
+
 def rules_to_list(
-    shelves: Sequence[Shelf],
-    config: Config | None,
-    *,
-    th: int | None,
-    cutoff: float | None,
-    direction: str | None,
+    shelves: Sequence[Shelf], config: Config | None, options: MatchOptions
 ) -> dict[Shelf, Rule]:
     """The config's rules, adjusted. A kind that it lacks is listed only if `th` is given."""
+    th, cutoff, direction = options.get("th"), options.get("cutoff"), options.get("direction")
     given = config.rules if config else {}
     rules = {
         shelf: given.get(shelf.kind, shelf.customary).adjusted(th, cutoff, direction)

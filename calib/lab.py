@@ -1,42 +1,63 @@
-"""Opens the notebooks in JupyterLab, and tells them which library they are about."""
+"""Opens the notebooks in JupyterLab or one view in Voilà, and tells them about their library."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
-from calib import library
+from calib import entry
 from calib.demo import scan_sample
+from calib.library import Library
 from calib.storage.workspace import HOME_VARIABLE, Workspace
 
 _FOLDER_VARIABLE, _STORE_VARIABLE, _ASKING_VARIABLE = "CALIB_FOLDER", "CALIB_STORE", "CALIB_ASKING"
+_VIEW_VARIABLE = "CALIB_VIEW"
 
 
-def lab_library() -> library.Library:
-    """The library that `calib lab` or `calib label` was started on, or else the sample library."""
+def lab_library() -> Library:
+    """The library that the notebook or page was started on, or else the sample library."""
     folder, store = os.environ.get(_FOLDER_VARIABLE), os.environ.get(_STORE_VARIABLE) or None
     if folder:
-        return library.scan(folder, store=store)
-    return library.open(store) if store else scan_sample()
+        return entry.scan(folder, store=store)
+    return entry.open(store) if store else scan_sample()
 
 
 def lab_options() -> dict[str, Any]:
-    """The target, budget and seed that `calib label` was given, as options for `Library.label`."""
+    """The options that the page was started with. In JupyterLab there are none."""
     return dict(json.loads(os.environ.get(_ASKING_VARIABLE) or "{}"))
 
 
-def launch_tutorial(folder: Path | None, store: Path | None, options: Sequence[str]) -> NoReturn:
-    variables = {_FOLDER_VARIABLE: str(folder or ""), _STORE_VARIABLE: str(store or "")}
-    _launch("1-scan.ipynb", variables, options)
+def lab_view() -> object:
+    """The widget that the page was started for."""
+    return getattr(lab_library(), os.environ[_VIEW_VARIABLE])(**lab_options())
 
 
-def launch_labelling(store: Path, asking: Mapping[str, Any], options: Sequence[str]) -> NoReturn:
-    variables = {_STORE_VARIABLE: str(store), _ASKING_VARIABLE: json.dumps(asking)}
-    _launch("2-label.ipynb", variables | {_FOLDER_VARIABLE: ""}, options)
+def serve_view(
+    library: Library,
+    view: str,
+    options: Mapping[str, Any],
+    *,
+    port: int | None,
+    browser: bool,
+    announce: Callable[[str], None],
+) -> None:
+    """Serves the widget that the library's method `view` gives, until interrupted."""
+    from calib.page import serve
+
+    os.environ.update(
+        {
+            _VIEW_VARIABLE: view,
+            _ASKING_VARIABLE: json.dumps(options, default=str),
+            _STORE_VARIABLE: str(library.store),
+            _FOLDER_VARIABLE: "",
+            HOME_VARIABLE: str(Workspace.current().folder),
+        }
+    )
+    serve(port=port, browser=browser, private=library.store.parent, announce=announce)
 
 
 def install_notebooks(workspace: Workspace) -> Path:
@@ -54,13 +75,20 @@ def install_notebooks(workspace: Workspace) -> Path:
     return target
 
 
-def _launch(notebook: str, variables: dict[str, str], options: Sequence[str]) -> NoReturn:
-    """Hands this process over to JupyterLab. `options` go to it unchanged."""
+def launch_tutorial(
+    folder: Path | None, store: Path | None, *, port: int | None, browser: bool
+) -> NoReturn:
+    """Hands this process over to JupyterLab."""
     workspace = Workspace.current()
     install_notebooks(workspace)
-    environment = os.environ | variables | {HOME_VARIABLE: str(workspace.folder)}
+    environment = os.environ | {
+        _FOLDER_VARIABLE: str(folder or ""),
+        _STORE_VARIABLE: str(store or ""),
+        HOME_VARIABLE: str(workspace.folder),
+    }
     command = [sys.executable, "-P", "-m", "jupyterlab", f"--ServerApp.root_dir={workspace.folder}"]
-    command += [f"--LabApp.default_url=/lab/tree/notebooks/{notebook}", *options]
+    command += ["--LabApp.default_url=/lab/tree/notebooks/1-scan.ipynb"]
+    command += [f"--port={port}"] * (port is not None) + ["--no-browser"] * (not browser)
     if sys.platform == "win32":  # it has no exec
         sys.exit(subprocess.call(command, env=environment))
     if os.geteuid() == 0:  # as in most containers

@@ -6,89 +6,42 @@ import html
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict, Unpack, overload
+from typing import TYPE_CHECKING, Unpack, overload
 
 import pandas as pd
 
-from calib import choosing, ingest, listings, sweeps
+from calib import choosing, findings, ingest, listings, sweeps
 from calib.calibration.labelling import Labelling, Progress, SecondLook, Sitting
 from calib.calibration.labels import Answer, Pair, Source
-from calib.calibration.targets import Target
-from calib.config import Config, as_config
-from calib.errors import BadInput, NotEnoughLabels, StoreError, warn
-from calib.fingerprints.scan import DEFAULT_TIMEOUT
+from calib.calibration.targets import Target, TargetOptions
+from calib.choosing import MatchOptions
+from calib.config import Config
+from calib.errors import BadInput, NotEnoughLabels, RecipeMismatch, StoreError, warn
+from calib.examples import Examples
+from calib.groups.building import Group, find_groups
 from calib.media.walk import Kind, printable
+from calib.pairs.grid import Setting
 from calib.pairs.histogram import Histogram
 from calib.pairs.video_histogram import VideoHistogram
 from calib.rules import Rule
 from calib.shelves import Shelf, Shelves, Videos
+from calib.status import Status, assess
 from calib.storage import tables
 from calib.storage.catalog import read_catalog
+from calib.storage.choices import read_choices
+from calib.storage.csv_files import frame_csv
 from calib.storage.database import Database
-from calib.storage.journal import StoredJournal
+from calib.storage.journal import StoredJournal, open_journal
 from calib.storage.workspace import PathLike, Workspace, absolute, mark_as_output, write_text
 from calib.tuning import Tuning
 
 if TYPE_CHECKING:
+    from calib.views.explorer import Explorer
     from calib.views.labeller import Labeller
+    from calib.views.review import Review
 
 Oracle = Callable[[str, str], bool]
 DEFAULT_BUDGET = 200
-
-
-class TargetOptions(TypedDict, total=False):
-    """At most one of the first five; the default is a precision floor of 0.95."""
-
-    precision: float | None
-    preset: str | None
-    recall: float | None
-    f_beta: float | None
-    knee: bool
-    similar_is_same: bool
-
-
-def scan(
-    folder: PathLike,
-    *,
-    recipe: str | None = None,
-    video_recipe: str | None = None,
-    bucket_sec: float | None = None,
-    store: PathLike | None = None,
-    workers: int | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
-    progress: bool = True,
-) -> Library:
-    """Fingerprints what is new or changed under `folder`.
-
-    `timeout` is the seconds that a picture may take, or a video may go without progress.
-    """
-    database, summary = ingest.scan_folder(
-        folder,
-        store=store,
-        recipe=recipe,
-        video_recipe=video_recipe,
-        bucket_sec=bucket_sec,
-        workers=workers,
-        timeout=timeout,
-        progress=progress,
-    )
-    return Library(database, summary)
-
-
-def from_hashes(
-    table: PathLike,
-    *,
-    recipe: str | None = None,
-    store: PathLike | None = None,
-    root: PathLike | None = None,
-) -> Library:
-    """A library from a `path,hash` table. Its pictures lie under `root`, or beside it."""
-    return Library(ingest.import_hashes(table, store=store, recipe=recipe, root=root))
-
-
-def open(store: PathLike | None = None) -> Library:
-    """The library in the file `store`, or the only one in the working folder."""
-    return Library(Database(Workspace.current().only_store() if store is None else absolute(store)))
 
 
 class Library:
@@ -207,7 +160,7 @@ class Library:
             keep_going=keep_going,
         )
         if oracle is None:
-            return _labeller(sitting, [shelf])
+            return self._labeller(sitting, direction, f"calib tune{shelf.flags}{wanted.options}")
         return sitting.ask(lambda pair: oracle(*map(shelf.catalog.name, pair)))
 
     def check_label(
@@ -259,7 +212,7 @@ class Library:
         """The labelling widget, asking again about the pairs that `slips` lists."""
         shelves = self._finished().held()
         pairs = [slip.pair for shelf in shelves for slip in shelf.slips(self._answers(shelf))]
-        return _labeller(SecondLook(pairs, self._journal()), shelves)
+        return self._labeller(SecondLook(pairs, self._journal()), None, "calib tune")
 
     def tune(
         self,
@@ -278,7 +231,35 @@ class Library:
             shelf = shelves.one(kind, direction)
             return sweeps.tune_labelled(shelf, self._answers(shelf), wanted)
         shelf = shelves.comparable(kind, direction)
+        sweeps.require_sample(shelf, self._journal(shelf))
         return sweeps.tune_library(shelf, self._journal(shelf), wanted)
+
+    def explore(
+        self,
+        *,
+        kind: str | None = None,
+        direction: str | None = None,
+        **target: Unpack[TargetOptions],
+    ) -> Explorer:
+        """The widget with sliders for `th` and `cutoff`. It works before there are any labels."""
+        from calib.views.explorer import Explorer
+
+        wanted = Target.of(**target)
+
+        def swept() -> tuple[Shelf, Tuning]:
+            shelf = self._finished().comparable(kind, direction)
+            return shelf, sweeps.tune_library(shelf, self._journal(shelf), wanted)
+
+        def export(setting: Setting) -> tuple[Path, bool]:
+            now = swept()[1]  # the labels or files may have changed since the widget opened
+            if now.recipe != tuning.recipe:
+                raise RecipeMismatch("The library has a new recipe. Open the explorer again.")
+            rule = now.rule_at(setting)
+            return self._save(Config.of([rule])), rule.certified
+
+        shelf, tuning = swept()
+        histogram = None if isinstance(shelf, Videos) else shelf.histogram({})
+        return Explorer(tuning, histogram, self._examples(shelf, wanted), self._shelves, export)
 
     def export(
         self,
@@ -309,57 +290,76 @@ class Library:
                 return tuning().with_evidence(own)
             return replace(own, evidence={"labels": 0})
 
-        config = choosing.rules_to_export(self._finished().each(kind, direction), rule_for)
-        mark_as_output(self.reports)
-        return config.save(self.config_path)
+        return self._save(
+            choosing.rules_to_export(self._finished().each(kind, direction), rule_for)
+        )
 
-    def pairs(
-        self,
-        *,
-        th: int | None = None,
-        cutoff: float | None = None,
-        config: Config | PathLike | None = None,
-        kind: str | None = None,
-        direction: str | None = None,
-    ) -> pd.DataFrame:
+    def pairs(self, **rule: Unpack[MatchOptions]) -> pd.DataFrame:
         """Every matching pair of files, by `th`, else by `config`, else by the exported config."""
-        shelves = self._finished().held(kind)
-        if config is None and th is None:
-            config = self.config_path
-            if not config.exists():
-                raise BadInput("There is no threshold yet. Give --th N, or run `calib export`.")
-        given = None if config is None else as_config(config)
-        rules = choosing.rules_to_list(shelves, given, th=th, cutoff=cutoff, direction=direction)
-        return listings.matches(rules)
+        return listings.matches(self._rules(rule)[0])
+
+    def groups(self, **rule: Unpack[MatchOptions]) -> pd.DataFrame:
+        """The files of each group of suspected duplicates. It takes the options of `pairs`.
+
+        A group's first file is the suggested copy to keep, and each of the others matches it.
+        """
+        return listings.groups(self._groups(rule)[0], read_choices(self._database))
+
+    def review(self, **rule: Unpack[MatchOptions]) -> Review:
+        """The widget that pages through `groups`, and records which files to keep."""
+        from calib.views.review import Review
+
+        def export() -> Path:
+            mark_as_output(self.reports)
+            table = listings.groups(groups, read_choices(self._database))
+            return write_text(self.reports / "choices.csv", frame_csv(table))
+
+        groups, rules = self._groups(rule)
+        return Review(groups, rules, self._database, self._shelves, export)
 
     def report(
         self,
         *,
         labelled: bool = False,
+        share: bool = False,
         kind: str | None = None,
         direction: str | None = None,
         **target: Unpack[TargetOptions],
     ) -> Path:
-        """Writes `reports/NAME/report.html`, one page that needs no other file."""
-        from calib.views.report import Section, render_report
+        """Writes `reports/NAME/report.html`, one page that needs no other file.
 
-        def section(shelf: Shelf) -> Section:
-            histogram = self.histogram(kind=shelf.kind, direction=direction)
-            tuning, missing = None, ""
+        With `share` it writes `report-shared.html`, which has no thumbnails and no file names.
+        """
+        from calib.views.report import render_report
+
+        def about(shelf: Shelf) -> findings.Findings:
+            shelves.comparable(shelf.kind, direction)
+            swept: Tuning | str
             try:
-                tuning = self.tune(
-                    labelled=labelled, kind=shelf.kind, direction=direction, **target
-                )
+                swept = self.tune(labelled=labelled, kind=shelf.kind, direction=direction, **target)
             except NotEnoughLabels as error:
-                missing = str(error)
-            setting = (tuning.th, tuning.cutoff) if tuning else (None, None)
-            matrix = shelf.example_matrix(*setting) if isinstance(shelf, Videos) else None
-            return Section(histogram, tuning, missing, matrix)
+                swept = str(error)
+            return findings.gather(
+                shelf, self._answers(shelf), self._examples(shelf, wanted), swept
+            )
 
-        shelves = self._finished()
-        sections = {shelf.kind: section(shelf) for shelf in shelves.each(kind, direction)}
+        wanted, shelves = Target.of(**target), self._finished()
+        found = {shelf.kind: about(shelf) for shelf in shelves.each(kind, direction)}
+        page = render_report(self.name, shelves, found, share=share)
         mark_as_output(self.reports)
-        return write_text(self.report_path, render_report(self.name, shelves.catalog, sections))
+        return write_text(self.reports / "report-shared.html" if share else self.report_path, page)
+
+    def status(self, **target: Unpack[TargetOptions]) -> Status:
+        """Where the library stands, and what to do next."""
+        Target.of(**target)
+        return assess(
+            self.name,
+            self._current(),
+            lambda shelf, direction: self.tune(kind=shelf.kind, direction=direction, **target),
+            lambda shelf: len(self._answers(shelf)),
+            self.config_path,
+            self.report_path,
+        )
 
     def __repr__(self) -> str:
         return f"<Library {self.summary}>"
@@ -378,16 +378,31 @@ class Library:
 
     def _journal(self, shelf: Shelf | None = None, seed: int | None = None) -> StoredJournal:
         """Without a shelf, it serves for labels alone."""
-        first = self._database.settings().seed
-        if seed is not None and not 0 <= seed < 2**63:
-            raise BadInput(f"The seed {seed} is out of range. Give a whole number from 0 up.")
-        if seed is not None and first not in (None, seed):
-            warn(
-                f"This library keeps its first seed, {first}: drawing again until a sample "
-                "looks good would void the guarantee."
-            )
-        chosen = int(seed or 0) if first is None else first
-        return StoredJournal(self._database, shelf.draws if shelf else "", chosen)
+        return open_journal(self._database, shelf.draws if shelf else "", seed)
+
+    def _rules(self, options: MatchOptions) -> tuple[dict[Shelf, Rule], Config | None]:
+        config = choosing.config_to_list(options, exported=self.config_path)
+        return choosing.rules_to_list(
+            self._finished().held(options.get("kind")), config, options
+        ), config
+
+    def _groups(self, options: MatchOptions) -> tuple[list[Group], str]:
+        rules, config = self._rules(options)
+        groups = find_groups(rules, self._journal().answers(), config)
+        return groups, " and ".join(map(str, rules.values()))
+
+    def _examples(self, shelf: Shelf, target: Target) -> Examples:
+        seed, answers = self._journal(shelf).seed, self._answers(shelf)
+        return Examples(shelf, answers, seed=seed, similar_is_same=target.similar_is_same)
+
+    def _labeller(self, sitting: Sitting, direction: str | None, command: str) -> Labeller:
+        from calib.views.labeller import Labeller
+
+        return Labeller(sitting, self._shelves, direction=direction, command=command)
+
+    def _save(self, config: Config) -> Path:
+        mark_as_output(self.reports)
+        return config.save(self.config_path)
 
     def _current(self) -> Shelves:
         if self._database.settings().revision != self._shelves.catalog.settings.revision:
@@ -402,11 +417,3 @@ class Library:
                 "be about part of the library. Run `calib scan` on that folder to finish it."
             )
         return shelves
-
-
-def _labeller(sitting: Sitting, shelves: list[Shelf]) -> Labeller:
-    from calib.views.labeller import Labeller
-
-    return Labeller(
-        sitting, lambda pair: next(s for s in shelves if pair[0] in s.catalog.paths).sides(pair)
-    )

@@ -1,17 +1,21 @@
-"""The tables that list a library's files, labels and matching pairs."""
+"""The tables that list a library's files, labels, matching pairs and groups."""
 
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from calib.calibration.labels import Answer, Pair
+from calib.groups.building import Group
 from calib.pairs.matches import list_matches
 from calib.rules import Rule
 from calib.shelves import Shelf
 from calib.storage.catalog import Catalog
+from calib.storage.choices import Choices
 
-_TYPES = {"distance": "Int64", "exact": "bool"} | dict.fromkeys(
-    ("similarity", "a_in_b", "b_in_a"), "float"
+_TYPES = (
+    dict.fromkeys(("distance", "bytes", "width", "height"), "Int64")
+    | dict.fromkeys(("similarity", "a_in_b", "b_in_a", "share", "seconds"), "float")
+    | {"exact": "bool", "suggested": "bool", "group": "int64"}
 )
 
 
@@ -48,6 +52,36 @@ def matches(rules: Mapping[Shelf, Rule]) -> pd.DataFrame:
         rows = list_matches(shelf.matching(rule), paths, catalog.copies, identical=identical)
         frames.append(_frame(rows, "a", "b", *shelf.measures, "exact"))
     return _joined(frames)
+
+
+def groups(found: Sequence[Group], choices: Choices) -> pd.DataFrame:
+    rows = []
+    for number, group in enumerate(found, start=1):
+        kept = choices.get(group.key)
+        for place, member in enumerate(group.members):
+            file, facts, _, measure, share, exact, label = member
+            choice = kept and ("keep" if file.path in kept else "remove")
+            advice = not place, member.evidence or group.reason
+            measures = (measure, None) if file.kind == "image" else (None, measure)
+            evidence = *measures, share, exact, label and label.value
+            rows.append(
+                (
+                    number,
+                    file.path,
+                    choice,
+                    *advice,
+                    file.kind,
+                    *evidence,
+                    facts.size and member.size,
+                    *facts[1:],
+                )
+            )
+    return _frame(
+        rows,
+        *("group", "path", "choice", "suggested", "reason", "kind"),
+        *("distance", "similarity", "share", "exact", "label"),
+        *("bytes", "width", "height", "seconds"),
+    )
 
 
 def _about_pairs(shelf: Shelf, notes: Mapping[Pair, tuple[str, str]], last: str) -> pd.DataFrame:

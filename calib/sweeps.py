@@ -15,11 +15,14 @@ from calib.storage.journal import StoredJournal
 from calib.tuning import Tuning
 
 
+def require_sample(shelf: Shelf, journal: StoredJournal) -> None:
+    if shelf.survey.strata.sizes.size and not journal.reach():
+        require_sampled(shelf.catalog.among(journal.answers()), flags=shelf.flags)
+
+
 def tune_library(shelf: Shelf, journal: StoredJournal, target: Target) -> Tuning:
     survey, answers, reach = shelf.survey, shelf.catalog.among(journal.answers()), journal.reach()
     pool = survey.pool(journal.seed)
-    if pool.rank.size and not reach:
-        require_sampled(answers, flags=shelf.flags)
     sample = restore(pool, survey.contents, answers, reach, target)
     used = [answers[pair_at(pool, survey.contents, row)] for row in sample.answered()]
     rates = estimate(sample)

@@ -64,6 +64,11 @@ class Tuning:
         return self._chosen.cutoff if self._chosen else None
 
     @property
+    def shown_setting(self) -> int:
+        """The row of `curve` to illustrate: the recommended one, or else the customary one."""
+        return self.rates.grid.usual if self.setting is None else self.setting
+
+    @property
     def labelled(self) -> bool:
         return self.spread is None
 
@@ -133,6 +138,12 @@ class Tuning:
             Rule(self.recipe, *self._chosen, self.direction, self.certified), claim
         )
 
+    def rule_at(self, setting: Setting) -> Rule:
+        """Only the recommended setting carries a certificate."""
+        if setting == self._chosen:
+            return self.rule()
+        return self.with_evidence(Rule(self.recipe, *setting, self.direction))
+
     def with_evidence(self, rule: Rule, claim: Mapping[str, Any] | None = None) -> Rule:
         """Any rule of this recipe and direction, with what the sweep knows of it."""
         grid, setting = self.rates.grid, Setting(rule.th, rule.cutoff)
@@ -166,11 +177,32 @@ class Tuning:
     def panels(self) -> list[plots.Panel]:
         if self.rates.grid.cutoffs:
             return [self.plot_precision, self.plot_recall, self.plot_tradeoff]
-        return [self._plot_rates, self.plot_tradeoff]
+        return [self.plot_rates, self.plot_tradeoff]
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Both rates against `th`; for videos, the precision map. A new figure gets every panel."""
         return plots.draw(self.panels, ax)
+
+    def plot_rates(self, ax: Axes | None = None, *, cutoff: float | None = None) -> Axes:
+        """Both rates against `th`; for videos, at one `cutoff`."""
+        ax, grid = ax or plots.new_axes()[0], self.rates.grid
+        cutoff = grid.settings[self.shown_setting].cutoff if cutoff is None else cutoff
+        rows = [row for row, setting in enumerate(grid.settings) if setting.cutoff == cutoff]
+        if not rows:
+            raise BadInput(f"The sweep has no cutoff {cutoff}. `curve` lists its settings.")
+        for rate, colour, marker, label in (
+            (self.rates.precision, plots.BLUE, "o", "Precision"),
+            (self.rates.recall, plots.ORANGE, "s", "Recall" if cutoff else self._recall_name),
+        ):
+            lines = self._shown(rate)[rows], rate.low[rows], rate.high[rows]
+            plots.rate_by_threshold(ax, grid.ths, *lines, colour=colour, marker=marker, label=label)
+        floor = self.target.value if self.target.kind in ("precision", "recall") else None
+        recipe = f"{self.recipe} at cutoff={cutoff:g}" if cutoff else self.recipe
+        title = f"{recipe}: {self.scope}\nlabels: {self.provenance or 'none'}"
+        plots.finish_rates(
+            ax, th=self.th if self.setting in rows else None, floor=floor, title=title
+        )
+        return ax
 
     def plot_precision(self, ax: Axes | None = None) -> Axes:
         """A heat map over `th` and `cutoff`."""
@@ -215,20 +247,6 @@ class Tuning:
             chosen=self.setting,
             title=f"{name}\n{'; '.join(notes)}",
         )
-        return ax
-
-    def _plot_rates(self, ax: Axes) -> Axes:
-        for rate, colour, marker, label in (
-            (self.rates.precision, plots.BLUE, "o", "Precision"),
-            (self.rates.recall, plots.ORANGE, "s", self._recall_name),
-        ):
-            shown = self._shown(rate)
-            plots.rate_by_threshold(
-                ax, shown, rate.low, rate.high, colour=colour, marker=marker, label=label
-            )
-        floor = self.target.value if self.target.kind in ("precision", "recall") else None
-        title = f"{self.recipe}: {self.scope}\nlabels: {self.provenance or 'none'}"
-        plots.finish_rates(ax, th=self.th, floor=floor, title=title)
         return ax
 
     def _repr_html_(self) -> str:

@@ -8,18 +8,9 @@ import calib
 # Each part may import only from itself and the parts before it.
 ORDER = [
     *("errors", "plots", "media", "fingerprints", "pairs", "calibration", "storage", "rules"),
-    *(
-        "config",
-        "tuning",
-        "regression",
-        "views",
-        "shelves",
-        "sweeps",
-        "choosing",
-        "listings",
-        "ingest",
-    ),
-    *("library", "demo", "lab", "cli", "__main__", "__init__"),
+    *("config", "tuning", "regression", "shelves", "sweeps", "choosing", "groups", "examples"),
+    *("findings", "status", "listings", "views", "ingest", "library", "entry", "demo", "page"),
+    *("lab", "cli", "__main__", "__init__"),
 ]
 ARRAYS_ONLY = {"pairs", "calibration"}
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from calib.calibration.labels import Answer, Label, Pair, Source, pair_of, verdict_of
+from calib.calibration.labels import Answer, Label, Pair, Source, Verdict, pair_of, verdict_of
 from calib.calibration.planner import Plan, plan
 from calib.calibration.sampling import Pool, Sample
 from calib.calibration.targets import Target
@@ -46,6 +46,7 @@ class Sitting(Protocol):
     def question(self) -> Pair | None: ...
     @property
     def progress(self) -> Progress: ...
+    def upcoming(self) -> list[Pair]: ...
     def answer(self, label: Label) -> None: ...
     def undo(self) -> None: ...
     def keep_going(self) -> None: ...
@@ -114,12 +115,25 @@ class Labelling:
             message=self._message(),
         )
 
+    def upcoming(self) -> list[Pair]:
+        """The questions that would follow each answer to this one."""
+        if self._row is None:
+            return []
+        pairs = []
+        for verdict in (Verdict.SAME, Verdict.DIFFERENT):
+            supposed = Sample(self._pool)
+            supposed.verdicts[:] = self.sample.verdicts
+            supposed.verdicts[self._row] = verdict
+            if (row := self._next_question(supposed)[0].row) is not None:
+                pairs.append(self._pair(row))
+        return list(dict.fromkeys(pairs))
+
     def answer(self, label: Label) -> None:
         assert self._row is not None, "there is no question to answer"
         pair, answer = self._pair(self._row), Answer(label, self._source)
         self._journal.record({pair: answer}, self._reach_of(self._row))
         self._answers[pair] = answer
-        self._take(self._row)
+        self._take(self.sample, self._row)
         self._asked += 1
         self._advance()
 
@@ -137,30 +151,36 @@ class Labelling:
         if (pair := self._journal.retract_last(rows)) is not None:
             self._answers = self._journal.answers()
             self._row = rows[pair]
-            self._take(self._row)
+            self._take(self.sample, self._row)
             self._asked = max(self._asked - 1, 0)
-            self._replan()
+            self._plan = self._planned(self.sample)
 
     def keep_going(self) -> None:
         self._budget, self._keep_going = None, self._keep_going or self._plan.row is None
         self._advance()
 
     def _advance(self) -> None:
-        reach: dict[int, float] = {}
-        while (row := self._replan().row) is not None and self._pair(row) in self._answers:
-            self._take(row)
-            reach |= self._reach_of(row)
+        self._plan, reach = self._next_question(self.sample)
         if reach:
             self._journal.record({}, reach)
-        self._row = row if self._budget is None or self._asked < self._budget else None
+        self._row = self._plan.row if self._budget is None or self._asked < self._budget else None
 
-    def _replan(self) -> Plan:
-        self._plan = plan(self.sample, self._target, keep_going=self._keep_going)
-        return self._plan
+    def _next_question(self, sample: Sample) -> tuple[Plan, Reach]:
+        """Draws into `sample` until a pair has no stored answer. Also tells how far it drew."""
+        reach: dict[int, float] = {}
+        while (now := self._planned(sample)).row is not None and self._pair(
+            now.row
+        ) in self._answers:
+            self._take(sample, now.row)
+            reach |= self._reach_of(now.row)
+        return now, reach
 
-    def _take(self, row: int) -> None:
+    def _planned(self, sample: Sample) -> Plan:
+        return plan(sample, self._target, keep_going=self._keep_going)
+
+    def _take(self, sample: Sample, row: int) -> None:
         answer = self._answers.get(self._pair(row))
-        self.sample.verdicts[row] = verdict_of(answer, similar_is_same=self._target.similar_is_same)
+        sample.verdicts[row] = verdict_of(answer, similar_is_same=self._target.similar_is_same)
 
     def _pair(self, row: int) -> Pair:
         return pair_at(self._pool, self._contents, row)
@@ -205,6 +225,9 @@ class SecondLook:
         left = len(self._pairs) - self._asked
         message = f"Second look: {left:,} to go." if left else "No answers left to check."
         return Progress(self._asked, self._asked, left, not left, False, message)
+
+    def upcoming(self) -> list[Pair]:
+        return list(self._pairs[self._asked + 1 : self._asked + 2])
 
     def answer(self, label: Label) -> None:
         self._journal.record({self._pairs[self._asked]: Answer(label, Source.PERSON)}, {})

@@ -65,16 +65,20 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
         left = matched @ (strata.sizes - by_band[0])
         owed, due = np.maximum(owed, left), np.where(left > 0, first_in(matched), upcoming)
 
+    def least_asked(rows: NDArray[np.int64], zones: NDArray[np.bool_]) -> int:
+        # Ties go by a rank's low digits, so that nobody can tell the next distance from the last.
+        return int(rows[np.argmin(np.where(zones, answers + pool.rank[rows] * 2**30 % 1, np.inf))])
+
     unanswered = sample.open()
     unseen = (upcoming >= 0) & (answers < _FIRST_LOOK)
     if unanswered.size:
         row = int(unanswered[np.argmin(pool.rank[unanswered])])
     elif unseen.any():
-        row = int(upcoming[np.argmin(np.where(unseen, answers, np.inf))])
+        row = least_asked(upcoming, unseen)
     elif aim is not None:
         row = int(first_in(strata.covers[aim]))
     elif owed.any():
-        row = int(due[np.argmin(np.where(owed > 0, answers, np.inf))])
+        row = least_asked(due, owed > 0)
     elif (cost or keep_going) and (upcoming >= 0).any():
         gain = _curve_gain(sizes, answers, same, strata.tier)
         row = int(upcoming[np.argmax(np.where(upcoming >= 0, gain, -1))])

@@ -7,7 +7,14 @@ import numpy as np
 from calib.calibration.estimates import Curve, Estimate
 from calib.calibration.forecast import GROWTHS, forecast
 from calib.calibration.spread import Spread
-from calib.calibration.wording import LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, Table, rate_text
+from calib.calibration.wording import (
+    LABELLED_SCOPE,
+    LIBRARY_SCOPE,
+    TOO_FEW,
+    Table,
+    rate_text,
+    share_text,
+)
 
 _RATES = ["Pairs", "Precision", "Recall"]
 _BRACKETS = "Brackets hold 95% intervals."
@@ -70,11 +77,21 @@ def grid_tables(rates: Curve, chosen: int | None, *, counted: bool) -> list[Tabl
 
 def grid_cells(rate: Estimate, *, counted: bool) -> list[str]:
     """Each setting's rate, rounded down so that a near miss never reads as the target."""
-    values = np.floor(100 * rate.value + 1e-9) / 100
     return [
-        "–" if math.isnan(low) else f"{value:.2f}" if shown else "?"
-        for value, low, shown in zip(values, rate.low, rate.useful | counted, strict=True)
+        "–" if math.isnan(low) else share_text(value) if shown and value >= 0 else "?"
+        for value, low, shown in zip(rate.value, rate.low, rate.useful | counted, strict=True)
     ]
+
+
+def rate_texts(rates: Curve, setting: int, *, counted: bool = False) -> tuple[str, str]:
+    """A setting's precision and recall."""
+    precision, recall = (
+        rate_text(rate, setting, counted=counted) for rate in (rates.precision, rates.recall)
+    )
+    everything = rates.pairs[setting] == rates.pairs[rates.loosest]  # within the radius
+    if not counted and everything and rates.recall.low[setting] == 1:
+        recall = "1 by definition"
+    return precision, recall
 
 
 def _table(
@@ -104,13 +121,8 @@ def _steps(rates: Curve) -> list[int]:
 
 
 def _rates_row(rates: Curve, setting: int, *, counted: bool = False) -> list[str]:
-    precision, recall = (
-        rate_text(rate, setting, counted=counted) for rate in (rates.precision, rates.recall)
-    )
-    pairs = rates.pairs[setting]
-    if not counted and pairs == rates.pairs[rates.loosest] and rates.recall.low[setting] == 1:
-        recall = "1 by definition"  # it matches everything within the radius
-    return [_name(rates, setting), f"{pairs:,}", precision, recall]
+    texts = rate_texts(rates, setting, counted=counted)
+    return [_name(rates, setting), f"{rates.pairs[setting]:,}", *texts]
 
 
 def _without_group(rates: Curve, spread: Spread, settings: list[int], chosen: int | None) -> Table:

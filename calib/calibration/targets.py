@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,17 @@ from calib.calibration.estimates import Curve
 from calib.errors import BadInput
 
 PRESETS = {"conservative": 0.99, "general": 0.95, "aggressive": 0.90}
+
+
+class TargetOptions(TypedDict, total=False):
+    """At most one of the first five; the default is a precision floor of 0.95."""
+
+    precision: float | None
+    preset: str | None
+    recall: float | None
+    f_beta: float | None
+    knee: bool
+    similar_is_same: bool
 
 
 @dataclass(frozen=True)

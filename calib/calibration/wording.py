@@ -10,6 +10,7 @@ from calib.calibration.estimates import Curve, Estimate
 LABELLED_SCOPE = "these pairs, not the library"
 LIBRARY_SCOPE = "the whole library"
 TOO_FEW = "too few labels"
+NO_HASH = "one is flat, and has no hash"
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,15 @@ def prose_html(text: str) -> str:
     return re.sub("`([^`]+)`", r"<code>\1</code>", html.escape(text))
 
 
+def bits_apart(distance: float) -> str:
+    return f"{distance:g} bit{'s' * (distance != 1)} apart"
+
+
+def share_text(share: float) -> str:
+    """Rounded down, so that a near miss never reads as a cutoff or a target."""
+    return f"{math.floor(100 * share + 1e-9) / 100:.2f}"
+
+
 def rate_text(rate: Estimate, setting: int, *, counted: bool = False, vague: str = TOO_FEW) -> str:
     """Such as "0.98 (0.95–1.00)", bounds rounded outward. A `counted` rate is always shown."""
     value, low, high = rate.value[setting], rate.low[setting], rate.high[setting]
@@ -48,7 +58,7 @@ def rate_text(rate: Estimate, setting: int, *, counted: bool = False, vague: str
         return "–"
     if low == high and not math.isnan(value):
         return f"{value:.3f} (exact)"
-    bounds = f"{math.floor(100 * low + 1e-9) / 100:.2f}–{math.ceil(100 * high - 1e-9) / 100:.2f}"
+    bounds = f"{share_text(low)}–{math.ceil(100 * high - 1e-9) / 100:.2f}"
     # A third digit keeps "nearly all" from reading as "all".
     digits = 3 if 0 < min(value, 1 - value) < 0.005 else 2
     shown = f"{value:.{digits}f}" if counted or rate.useful[setting] else vague

@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from calib.cli import deciding, files, guarding, labelling, output, starting
+from calib.cli import deciding, files, guarding, labelling, matching, output, starting
 from calib.errors import CalibError, CalibWarning
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 
 app.command()(starting.demo)
 app.command()(starting.lab)
+app.command()(deciding.status)
 app.command()(files.scan)
 app.command("import")(files.import_hashes)
 app.command()(files.files)
@@ -26,9 +27,12 @@ app.command()(files.histogram)
 app.command()(labelling.label)
 app.add_typer(labelling.labels, name="labels")
 app.command()(deciding.tune)
+app.command()(deciding.explore)
 app.command()(deciding.export)
 app.command()(deciding.report)
-app.command()(deciding.pairs)
+app.command()(matching.pairs)
+app.command()(matching.groups)
+app.command()(matching.review)
 app.command()(guarding.matrix)
 app.command()(guarding.check)
 

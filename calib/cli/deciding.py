@@ -1,17 +1,16 @@
-"""Commands that choose a threshold and put it to use."""
+"""Commands that choose a threshold and write it down."""
 
-import textwrap
 from collections.abc import Iterator
-from pathlib import Path
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import calib
-from calib.cli import options, output
+from calib.cli import charts, options, output
 
 if TYPE_CHECKING:
-    from calib.library import TargetOptions
+    from calib.calibration.targets import TargetOptions
 
 _TUNING_FIELDS = (
     *("th", "cutoff", "certified", "exact", "labels", "radius"),
@@ -46,6 +45,22 @@ def tune(
 
 
 @options.with_target
+def explore(
+    *,
+    target: "TargetOptions",
+    kind: options.Kind = None,
+    direction: options.Direction = None,
+    port: options.Port = None,
+    no_browser: options.NoBrowser = False,
+    library: options.LibraryName = None,
+) -> None:
+    """Try thresholds with sliders, in the browser."""
+    lib = options.open_for_one_kind(library, kind)
+    lib.check_label(kind=kind, direction=direction, **target)
+    output.serve(lib, "explore", {"kind": kind, "direction": direction, **target}, port, no_browser)
+
+
+@options.with_target
 def export(
     *,
     th: options.Th = None,
@@ -74,6 +89,9 @@ def report(
     *,
     target: "TargetOptions",
     labelled: options.Labelled = False,
+    share: Annotated[
+        bool, typer.Option("--share", help="Leave out thumbnails and names: report-shared.html.")
+    ] = False,
     kind: options.Kind = None,
     direction: options.Direction = None,
     library: options.LibraryName = None,
@@ -81,27 +99,19 @@ def report(
 ) -> None:
     """Write one self-contained page to reports/NAME/report.html."""
     path = options.open_library(library).report(
-        labelled=labelled, kind=kind, direction=direction, **target
+        labelled=labelled, share=share, kind=kind, direction=direction, **target
     )
     output.result({"report": path}, f"Wrote {path}", as_json=as_json)
 
 
-def pairs(
-    th: options.Th = None,
-    cutoff: options.Cutoff = None,
-    config: Annotated[Path | None, typer.Option(help="Default: the exported config.")] = None,
-    kind: options.Kind = None,
-    direction: options.Direction = None,
-    library: options.LibraryName = None,
-    as_json: options.Json = False,
-    as_csv: options.Csv = False,
+@options.with_target
+def status(
+    *, target: "TargetOptions", library: options.LibraryName = None, as_json: options.Json = False
 ) -> None:
-    """List every matching pair, exact copies too."""
-    matches = options.open_library(library).pairs(
-        th=th, cutoff=cutoff, config=config, kind=kind, direction=direction
-    )
-    output.table(matches, as_json=as_json, as_csv=as_csv)
-    output.note(f"Matching pairs: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
+    """Say where the library stands, and what to do next."""
+    result = options.open_library(library).status(**target)
+    lines = [line for name, text in result.rows for line in output.wrapped(text, lead=f"{name:10}")]
+    output.result(asdict(result), *lines, as_json=as_json)
 
 
 def _describe(tuning: "calib.Tuning") -> Iterator[str]:
@@ -109,7 +119,9 @@ def _describe(tuning: "calib.Tuning") -> Iterator[str]:
         rows = [[f"{'* ' * table.is_chosen(row)}{row[0]}", *row[1:]] for row in table.rows]
         yield table.title
         yield from output.aligned([table.columns, *rows], ">")
-        yield from textwrap.wrap(table.note, 100)
+        yield from output.wrapped(table.note)
         yield ""
+    yield from charts.rates(tuning)
     # The verdict comes last, where the eye lands in a terminal.
-    yield from (tuning.basis, tuning.summary, tuning.advice)
+    for text in (tuning.basis, tuning.summary, tuning.advice):
+        yield from output.wrapped(text)

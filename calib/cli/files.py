@@ -1,6 +1,5 @@
 """Commands that make a library and look at it."""
 
-import math
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 
 import calib
-from calib.cli import options, output
+from calib.cli import charts, options, output
 
 _SKIPPED_SHOWN = 10
 
@@ -107,23 +106,13 @@ def histogram(
     document |= {"same": result.same.tolist(), "different": result.different.tolist()}
     bins = {str(distance): count for distance, count in enumerate(counts)}
     if isinstance(result, calib.Histogram):
-        lines = _bars(("Bits", "Pairs"), bins, valley=result.valley)
+        lines = charts.counts(("Bits", "Pairs"), bins, valley=result.valley)
     else:
         document |= {"th": result.th, "similarities": result.similarities.tolist()}
         tenths = {f"{k / 10:.1f}": count for k, count in enumerate(result.similarities.tolist())}
-        lines = _bars(("Bits", "Pairs of frames"), bins, valley=result.valley)
-        lines += _bars(("Similarity from", "Pairs of videos"), tenths)
-    output.result(document, *lines, result.summary, as_json=as_json)
-
-
-def _bars(header: tuple[str, str], bins: dict[str, int], *, valley: int | None = None) -> list[str]:
-    occupied = {name: count for name, count in bins.items() if count}
-    numbers = output.aligned([header, *((name, f"{n:,}") for name, n in occupied.items())], ">")
-    bars = ["(log scale)"] + [
-        "#" * (1 + round(6 * math.log10(count))) + "  <- valley" * (name == str(valley))
-        for name, count in occupied.items()
-    ]
-    return [*map("  ".join, zip(numbers, bars, strict=True)), ""]
+        lines = charts.counts(("Bits", "Pairs of frames"), bins, valley=result.valley)
+        lines += charts.counts(("Similarity from", "Pairs of videos"), tenths)
+    output.result(document, *lines, *output.wrapped(result.summary), as_json=as_json)
 
 
 def _note_older_config(lib: "calib.Library") -> None:

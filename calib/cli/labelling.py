@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from calib.cli import options, output
+from calib.errors import BadInput
 
 if TYPE_CHECKING:
-    from calib.library import TargetOptions
+    from calib.calibration.targets import TargetOptions
 
 labels = typer.Typer(help="Export, import and check labels.", no_args_is_help=True)
 
@@ -25,6 +26,9 @@ def label(
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="Ask on after the answer is settled.")
     ] = False,
+    recheck: Annotated[
+        bool, typer.Option("--recheck", help="Ask again about the answers that look like slips.")
+    ] = False,
     target: "TargetOptions",
     kind: options.Kind = None,
     direction: options.Direction = None,
@@ -33,17 +37,20 @@ def label(
     library: options.LibraryName = None,
     as_json: options.Json = False,
 ) -> None:
-    """Label pairs by keyboard in JupyterLab, or from known truth."""
-    from calib.lab import launch_labelling
-
+    """Label pairs by keyboard in the browser, or from known truth."""
+    if recheck:
+        if truth is not None:
+            raise BadInput("--recheck asks a person, so it cannot go with --truth. Give one.")
+        lib = options.open_library(library)
+        lib.slips()
+        return output.serve(lib, "recheck", {}, port, no_browser)
     lib = options.open_for_one_kind(library, kind)
     if truth is None:
         # Whatever is wrong shows here, before a browser opens.
         lib.check_label(seed=seed, kind=kind, direction=direction, **target)
         asking = {"budget": budget, "seed": seed, "keep_going": keep_going, **target}
         asking |= {"kind": kind, "direction": direction}
-        output.note("Opening the labelling notebook. Choose Run > Run All Cells to begin.")
-        launch_labelling(lib.store, asking, options.jupyter_options(port, no_browser))
+        return output.serve(lib, "label", asking, port, no_browser)
     oracle = lib.truth(truth)
     progress = lib.label(
         oracle=oracle,
@@ -90,4 +97,4 @@ def slips(
     found = options.open_library(library).slips()
     output.table(found, as_json=as_json, as_csv=as_csv)
     if len(found):
-        output.note("To answer these again, run `calib label` and go to the second look.")
+        output.note("To answer these again, run `calib label --recheck`.")

@@ -40,8 +40,9 @@ VideoRecipe = Annotated[
 BucketSec = Annotated[
     float | None, typer.Option(help="Seconds for each frame of buckets. Default: 5.")
 ]
-Port = Annotated[int | None, typer.Option(min=0, max=65535, help="The port for JupyterLab.")]
-NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Only print JupyterLab's address.")]
+ConfigFile = Annotated[Path | None, typer.Option(help="Default: the exported config.")]
+Port = Annotated[int | None, typer.Option(min=0, max=65535, help="The port to listen on.")]
+NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Only print the address.")]
 
 
 def store_of(name: str | None) -> Path | None:
@@ -100,7 +101,3 @@ def with_target(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
-
-
-def jupyter_options(port: int | None, no_browser: bool) -> list[str]:
-    return ([] if port is None else [f"--port={port}"]) + ["--no-browser"] * no_browser

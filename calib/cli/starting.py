@@ -52,4 +52,4 @@ def lab(
         media_under(folder)  # an empty folder is refused before a browser opens
     elif library is not None:
         store = options.open_library(library).store
-    launch_tutorial(folder, store, options.jupyter_options(port, no_browser))
+    launch_tutorial(folder, store, port=port, browser=not no_browser)

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from calib.demo.sample import NAME, sample_library
-from calib.library import Library, scan
+from calib.entry import scan
+from calib.library import Library
 from calib.regression.family import family_matrix
 from calib.storage.workspace import Workspace
 

@@ -33,6 +33,7 @@ class Fingerprint:
     seconds: float | None = None
     damage: str | None = None
     mtime_ns: int = field(default=0, compare=False)
+    dimensions: tuple[int, int] = field(default=(0, 0), compare=False)
 
     @property
     def hex(self) -> str | None:
@@ -70,6 +71,7 @@ def fingerprint(
             if for_pictures is None:
                 raise UnreadableFile(file.name, "it is a picture, and the config has no [image]")
             assert for_pictures.compute is not None
+            dimensions = images.upright_size(media)
             image = media if for_pictures.as_stored else images.as_seen(media)
             flat = not for_pictures.as_stored and images.is_flat(image)
             bits = None if flat else for_pictures.compute(image)
@@ -79,10 +81,11 @@ def fingerprint(
                 raise UnreadableFile(file.name, "it is a video, and the config has no [video]")
             bits = for_videos.compute(media)
             name, kind, seconds, damage = for_videos.name, "video", media.seconds, media.damage
+            dimensions = media.size
         file.seek(0)
         content = hashlib.sha256()
         while chunk := file.read(_READ_BYTES):
             content.update(chunk)
             alive()
         mtime_ns = os.fstat(file.fileno()).st_mtime_ns
-    return Fingerprint(name, content.digest(), bits, kind, seconds, damage, mtime_ns)
+    return Fingerprint(name, content.digest(), bits, kind, seconds, damage, mtime_ns, dimensions)

@@ -27,6 +27,7 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_SIDEWAYS = {_UPRIGHT[orientation] for orientation in (5, 6, 7, 8)}
 
 
 def as_stored(file: BinaryIO) -> Image.Image:
@@ -53,6 +54,16 @@ def as_seen(image: Image.Image, *, side: int = HASHING_SIDE) -> Image.Image:
     turn = _turn(image)
     image = opaque(image)
     return image if turn is None else image.transpose(turn)
+
+
+def upright_size(image: Image.Image) -> tuple[int, int]:
+    """A stored picture's width and height as a person sees it, from its header."""
+    # A TIFF's size is upright already, and a PNG would be decoded in search of late EXIF.
+    return turned(image.size, _turn(image) if "exif" in image.info else None)
+
+
+def turned(size: tuple[int, int], turn: Image.Transpose | None) -> tuple[int, int]:
+    return (size[1], size[0]) if turn in _SIDEWAYS else size
 
 
 def is_flat(image: Image.Image) -> bool:

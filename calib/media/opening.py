@@ -1,9 +1,10 @@
 """Opens a media file as what its content shows it to be."""
 
+import re
 import stat
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +14,8 @@ from calib.errors import UnreadableFile
 from calib.media import images
 from calib.media.videos import Animation, Movie, Video
 from calib.media.walk import PICTURE_SUFFIXES, RAW_SUFFIXES
+
+_DECODERS = re.compile(r"(PIL|pillow_heif|calib\.media|calib\.fingerprints)\b")
 
 
 @contextmanager
@@ -24,7 +27,7 @@ def reading(path: Path) -> Iterator[BinaryIO]:
             raise UnreadableFile(str(path), "not a regular file")
         if not status.st_size:
             raise UnreadableFile(str(path), "the file is empty")
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        with path.open("rb") as file, _quiet_decoders():
             yield file
     except UnreadableFile:
         raise
@@ -53,3 +56,16 @@ def reading_video(path: Path) -> Iterator[Video]:
         if isinstance(video := identify(file), Image.Image):
             raise UnreadableFile(str(path), "it is a still picture, and this needs a video")
         yield video
+
+
+@contextmanager
+def _quiet_decoders() -> Iterator[None]:
+    """`catch_warnings` swaps the whole list of filters, which two threads would garble."""
+    filters, quiet = warnings.filters, ("ignore", None, Warning, _DECODERS, 0)
+    assert isinstance(filters, list)
+    filters.insert(0, quiet)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # someone reset the filters meanwhile
+            filters.remove(quiet)

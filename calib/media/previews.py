@@ -2,9 +2,11 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from calib.media import images
@@ -15,15 +17,23 @@ from calib.media.videos import frames_at
 def preview(path: Path, *, side: int) -> bytes:
     """The picture as a person sees it, at most `side` pixels each way."""
     with reading(path) as file:
-        image = images.as_seen(images.as_stored(file), side=side)
+        stored = images.as_stored(file)
+        shorter = max(side * min(stored.size) // max(stored.size), 1)
+        image = images.as_seen(stored, side=shorter)
         image.thumbnail((side, side))
         return _jpeg(image)
 
 
-def stills(path: Path, times: Sequence[float], *, side: int) -> list[bytes]:
-    """What the video shows at each of the rising `times`."""
+def stills(path: Path, times: Iterable[float], *, side: int) -> Iterator[bytes]:
+    """What the video shows at each of the rising `times`. It stays open until the last."""
     with reading_video(path) as video:
-        return [_jpeg(frame.fitted(side)) for frame in frames_at(video, times)]
+        yield from (_jpeg(frame.fitted(side)) for frame in frames_at(video, times))
+
+
+def glimpses(path: Path, times: Iterable[float]) -> NDArray[np.uint8]:
+    """The same in a few grey pixels, for lining videos up."""
+    with reading_video(path) as video:
+        return np.array([np.asarray(frame.grey(24)) for frame in frames_at(video, times)])
 
 
 def inline(encoded: bytes, subtype: str) -> str:
@@ -33,5 +43,5 @@ def inline(encoded: bytes, subtype: str) -> str:
 
 def _jpeg(image: Image.Image) -> bytes:
     encoded = io.BytesIO()
-    image.save(encoded, "JPEG", quality=90)
+    image.save(encoded, "JPEG", quality=85, comment=b"")  # a comment may name its file
     return encoded.getvalue()

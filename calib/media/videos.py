@@ -90,7 +90,7 @@ class Animation:
     damage: str | None = None
 
     def __init__(self, image: Image.Image, alive: Callable[[], None]) -> None:
-        self._image, self._alive = image, alive
+        self._image, self._alive, self.size = image, alive, image.size
 
     def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
         display, time = Display(VideoReformatter()), 0.0
@@ -105,8 +105,12 @@ class Animation:
 
 
 class Movie:
-    """A video file. Reading all its frames sets `seconds`, and `damage` if some are missing."""
+    """A video file. Reading all its frames sets `seconds`, and `damage` if some are missing.
 
+    Reading any sets `size`: the width and height in stored pixels, upright.
+    """
+
+    size = 0, 0
     seconds = 0.0
     damage: str | None = None
 
@@ -134,6 +138,7 @@ class Movie:
             display = Display(
                 VideoReformatter(), _turn(first), float(stream.sample_aspect_ratio or 1)
             )
+            self.size = images.turned((first.width, first.height), display.turn)
             step = 1 / float(stream.guessed_rate or stream.average_rate or 25)
             origin = first.time or 0.0
             if seek and stream.time_base:

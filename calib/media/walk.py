@@ -64,6 +64,8 @@ def walk(root: Path) -> Iterator[Found]:
 
 def printable(text: str) -> str:
     """Spells out control characters and bytes that are not UTF-8, which file names may hold."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 

@@ -1,7 +1,7 @@
 """Lines two videos up in time, for a person to compare."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from calib.pairs.similarity import Reels
 
 _STEP_SECONDS = 0.5
 _PROBES = 200
+_CLEAR_FIT = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,15 +30,23 @@ class Track:
     def end(self) -> float:
         return self.start + self.seconds
 
+    @property
+    def step(self) -> float:
+        """The usual seconds between samples."""
+        return float(np.median(np.diff(self.times))) if self.times.size > 1 else 2 * self.seconds
+
+    def own_time(self, moment: float) -> float:
+        """Where the video is at a moment on the common clock. It waits at either end."""
+        return min(max(moment - self.start, 0), self.seconds)
+
     def found_at(self, moment: float) -> bool:
         """Whether the sample closest to a moment on the common clock is found."""
         return bool(self.found[np.argmin(abs(self.start + self.times - moment))])
 
     def found_spans(self) -> NDArray[np.float64]:
         """Rows (from, to) on the common clock."""
-        step = np.median(np.diff(self.times)) if self.times.size > 1 else 2 * self.seconds
         edges = np.flatnonzero(np.diff(self.found, prepend=False, append=False)).reshape(-1, 2)
-        spans = self.times[edges - np.arange(2)] + [-step / 2, step / 2]
+        spans = self.times[edges - np.arange(2)] + [-self.step / 2, self.step / 2]
         return np.asarray(self.start + spans.clip(0, self.seconds))
 
 
@@ -53,6 +62,24 @@ def line_up(reels: Reels, pair: Sequence[int], seconds: Sequence[float], *, th: 
         )
         for own, other, lead, length in ((a, b, offset, seconds[0]), (b, a, -offset, seconds[1]))
     ]
+
+
+def delayed(tracks: Sequence[Track], seconds: float) -> list[Track]:
+    """The two tracks, with the second starting that much later."""
+    starts = tracks[0].start, tracks[1].start + seconds
+    return [replace(t, start=s - min(starts)) for t, s in zip(tracks, starts, strict=True)]
+
+
+def best_lag(stretch: NDArray[np.uint8], around: NDArray[np.uint8]) -> int:
+    """How many frames past the middle of `around` the `stretch` recurs. 0 if nowhere clearly."""
+
+    def motion(frames: NDArray[np.uint8]) -> NDArray[np.float64]:
+        change = (frames - frames.mean(axis=0)).ravel()  # which leaves out logos and bars
+        return np.asarray(change / (np.linalg.norm(change) or 1))
+
+    wanted, spare = motion(stretch), len(around) - len(stretch)
+    fit = np.array([wanted @ motion(around[k : k + len(stretch)]) for k in range(spare + 1)])
+    return int(fit.argmax()) - spare // 2 if fit.max() >= _CLEAR_FIT else 0
 
 
 def moments(tracks: Sequence[Track], *, count: int) -> list[float]:

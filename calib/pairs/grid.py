@@ -64,6 +64,11 @@ class Grid:
         return [self.settings.index(Setting(th, CUSTOMARY_CUTOFF)) for th in self.ths[3::2]]
 
     @property
+    def usual(self) -> int:
+        """The middle one of `customary`; the loosest setting of a grid that stops short of it."""
+        return [*self.customary[1:2], len(self.ths) - 1][0]
+
+    @property
     def noun(self) -> str:
         return "videos" if self.cutoffs else "pictures"
 
@@ -83,6 +88,12 @@ class Grid:
         """`[setting, pair]`"""
         steps = np.arange(len(self.ths))[:, None]
         return (entries[:, None, :] <= steps).reshape(len(entries) * steps.size, -1)
+
+    def margins(self, matches: NDArray[np.bool_], setting: int) -> NDArray[np.float64]:
+        """Given `matches[setting, pair]`, the fewest steps that change each pair's verdict."""
+        places = np.indices(self.shape).reshape(2, -1)
+        steps = abs(places - places[:, [setting]]).sum(axis=0)
+        return np.asarray(np.where(matches != matches[setting], steps[:, None], np.inf).min(axis=0))
 
     def pick(self, equals: NDArray[Any]) -> int:
         """One of several settings that match alike: the lowest th, or the middle of a plateau."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -77,9 +77,10 @@ class Histogram:
             f"{self.pictures:,} pictures make {self.counts.sum():,} pairs ({self.recipe}). {hint}"
         )
 
-    @property
-    def panels(self) -> Sequence[plots.Panel]:
-        return [self._plot_all, self.plot_labelled][: 1 + self.has_labels]
+    def panels(self, th: int | None = None) -> Sequence[plots.Panel]:
+        """With the pairs that `th` matches picked out."""
+        every: plots.Panel = partial(self._plot_all, th)
+        return [every, self.plot_labelled][: 1 + self.has_labels]
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
@@ -91,11 +92,11 @@ class Histogram:
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draws all pairs. On a figure of its own, the labelled pairs get a second panel."""
-        return plots.draw(self.panels, ax)
+        return plots.draw(self.panels(), ax)
 
-    def _plot_all(self, ax: Axes) -> Axes:
+    def _plot_all(self, th: int | None, ax: Axes) -> Axes:
         title = f"All pairs of {self.pictures:,} pictures ({self.recipe})"
-        plots.pair_counts(ax, self.counts, valley=self.valley, title=title)
+        plots.pair_counts(ax, self.counts, valley=self.valley, th=th, title=title)
         return ax
 
     def plot_labelled(self, ax: Axes | None = None) -> Axes:

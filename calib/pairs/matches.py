@@ -28,10 +28,10 @@ def list_matches(
     whose measures are `identical`.
     """
     files = np.array([len(names) for names in paths], np.int64)
-    total = _allowed(sum(len(names) * (len(names) - 1) // 2 for names in copies))
+    total = listable(sum(len(names) * (len(names) - 1) // 2 for names in copies))
     blocks = []
     for pairs, measures in near:
-        total = _allowed(total + int(files[pairs[:, 0]] @ files[pairs[:, 1]]))
+        total = listable(total + int(files[pairs[:, 0]] @ files[pairs[:, 1]]))
         blocks.append((pairs, measures))
     matches: list[tuple[Any, ...]] = [
         (a, b, *identical, True) for names in copies for a, b in combinations(names, 2)
@@ -45,7 +45,7 @@ def list_matches(
     return sorted(matches, key=lambda match: (abs(match[2] - identical[0]), match[0], match[1]))
 
 
-def _allowed(total: int) -> int:
+def listable(total: int) -> int:
     if total > MAX_LISTED_PAIRS:
         raise BadInput(
             f"More than {MAX_LISTED_PAIRS:,} pairs match, which is too many to list. "

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -64,9 +65,10 @@ class VideoHistogram:
             f"frame distances have {hint}. Only labels can show where duplicates end."
         )
 
-    @property
-    def panels(self) -> Sequence[plots.Panel]:
-        return [self.plot_frames, self.plot_similarities, self.plot_labelled][: 2 + self.has_labels]
+    def panels(self, th: int | None = None) -> Sequence[plots.Panel]:
+        """With the pairs of frames that lie within `th` picked out."""
+        frames: plots.Panel = partial(self.plot_frames, th=th)
+        return [frames, self.plot_similarities, self.plot_labelled][: 2 + self.has_labels]
 
     def to_frame(self) -> pd.DataFrame:
         """The pairs of frames at each `distance`, then the pairs of videos at each `similarity`."""
@@ -79,12 +81,12 @@ class VideoHistogram:
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draws the frame distances. On a figure of its own, the other panels go beside them."""
-        return plots.draw(self.panels, ax)
+        return plots.draw(self.panels(), ax)
 
-    def plot_frames(self, ax: Axes | None = None) -> Axes:
+    def plot_frames(self, ax: Axes | None = None, *, th: int | None = None) -> Axes:
         ax = ax or plots.new_axes()[0]
         title = f"Pairs of frames from different videos ({self.recipe})"
-        plots.pair_counts(ax, self.counts, valley=self.valley, title=title)
+        plots.pair_counts(ax, self.counts, valley=self.valley, th=th, title=title)
         return ax
 
     def plot_similarities(self, ax: Axes | None = None) -> Axes:

@@ -9,9 +9,10 @@ from calib.plots.charts import (
     rate_by_threshold,
     similarity_axis,
     similarity_counts,
+    similarity_tail,
 )
 from calib.plots.heat_maps import rate_grid, similarity_matrix
-from calib.plots.style import BLUE, ORANGE, Panel, draw, new_axes, png
+from calib.plots.style import BLUE, ORANGE, Panel, draw, framed, new_axes, png
 
 __all__ = [
     "BLUE",
@@ -19,6 +20,7 @@ __all__ = [
     "Panel",
     "draw",
     "finish_rates",
+    "framed",
     "labelled_counts",
     "new_axes",
     "pair_counts",
@@ -30,4 +32,5 @@ __all__ = [
     "similarity_axis",
     "similarity_counts",
     "similarity_matrix",
+    "similarity_tail",
 ]

@@ -14,23 +14,40 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def pair_counts(ax: Axes, counts: NDArray[np.int64], *, valley: int | None, title: str) -> None:
-    ax.bar(np.arange(counts.size), counts, width=_bar_width(counts), color=GREY, linewidth=0)
-    ax.set(yscale="log", ylim=(0.6, max(counts.max(), 10) * 3), xlim=(-1.5, counts.size))
+def pair_counts(
+    ax: Axes, counts: NDArray[np.int64], *, valley: int | None, th: int | None = None, title: str
+) -> None:
+    distances, width = np.arange(counts.size), _bar_width(counts)
+    ax.bar(distances, counts, width=width, color=GREY, linewidth=0)
+    if th is not None:
+        matched = distances[: th + 1], counts[: th + 1]
+        ax.bar(*matched, width=width, color=BLUE, linewidth=0, label=f"matched at th={th}")
+    ax.set(xlim=(-1.5, counts.size))
+    _count_axis(ax, counts.max(), headroom=1.2)
     if valley is None:
-        ax.text(0.02, 0.97, "no clear valley", transform=ax.transAxes, va="top", color=INK)
+        ax.plot([], [], " ", label="no clear valley")
     else:
         _mark(ax, valley, f"valley at {valley}")
-        ax.legend(frameon=False, loc="upper right")
+    ax.legend(frameon=False, loc="upper right", ncols=2, borderaxespad=0.1)
     finish(ax, title, "Distance (bits)", "Pairs (log scale)")
 
 
-def similarity_counts(ax: Axes, counts: NDArray[np.int64], *, title: str) -> None:
+def similarity_counts(
+    ax: Axes, counts: NDArray[np.int64], *, title: str, most: int | None = None
+) -> None:
     bars = ax.bar(np.arange(counts.size), counts, width=0.85, color=GREY, linewidth=0)
-    ax.bar_label(bars, [f"{count:,}" if count else "" for count in counts], fontsize=8, color=INK)
-    ax.set(yscale="log", ylim=(0.6, max(counts.max(), 10) * 3))
+    texts = [_brief(count) if count else "" for count in counts]
+    ax.bar_label(bars, texts, fontsize=8, color=INK, padding=1)
+    _count_axis(ax, most or counts.max(), headroom=1.1)
     finish(ax, title, "", "Pairs (log scale)")
     similarity_axis(ax)
+
+
+def similarity_tail(ax: Axes, counts: NDArray[np.int64], *, most: int, title: str) -> None:
+    """The last tenths alone, with room for a count of `most`."""
+    hidden = 11 - counts.size
+    similarity_counts(ax, np.pad(counts, (hidden, 0)), title=title, most=most)
+    ax.set_xlim(left=hidden - 0.7)
 
 
 def similarity_axis(ax: Axes) -> None:
@@ -55,6 +72,7 @@ def labelled_counts(
 
 def rate_by_threshold(
     ax: Axes,
+    th: Sequence[int],
     value: NDArray[Any],
     low: NDArray[Any],
     high: NDArray[Any],
@@ -63,7 +81,6 @@ def rate_by_threshold(
     marker: str,
     label: str,
 ) -> None:
-    th = np.arange(value.size)
     ax.fill_between(th, low, high, color=colour, alpha=0.15, linewidth=0)
     ax.plot(th, value, color=colour, marker=marker, markersize=3.5, label=label)
 
@@ -72,9 +89,9 @@ def finish_rates(ax: Axes, *, th: int | None, floor: float | None, title: str) -
     if floor is not None:
         ax.axhline(floor, color=INK, linestyle=":", linewidth=1, label=f"target {floor:g}")
     if th is not None:
-        _mark(ax, th, f"th={th}")
+        _mark(ax, th, f"recommended th={th}")
     ax.set(ylim=(-0.02, 1.03))
-    ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2)
+    ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, fontsize=9)
     finish(ax, title, "Threshold th (bits)", "Rate, with 95% interval")
 
 
@@ -137,6 +154,21 @@ def precision_against_recall_by_cutoff(
         "Precision",
         whole_x=False,
     )
+
+
+def _count_axis(ax: Axes, most: int, *, headroom: float) -> None:
+    """A log scale in plain numbers, with its top at `most` to the power `headroom`."""
+    ax.set(yscale="log", ylim=(0.6, 1.5 * float(max(most, 10)) ** headroom))
+    ax.yaxis.set_major_formatter(lambda count, _place: _brief(count))
+    ax.yaxis.set_minor_formatter("")
+    ax.tick_params(axis="y", which="minor", length=0)
+
+
+def _brief(count: float) -> str:
+    for power, word in ((12, "T"), (9, "B"), (6, "M")):
+        if count >= 0.9995 * 10**power:
+            return f"{count / 10**power:.3g}{word}"
+    return f"{count:,.0f}"
 
 
 def _bar_width(counts: NDArray[np.int64]) -> float:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -15,6 +15,17 @@ PANEL_INCHES = (5.6, 3.9)
 
 Panel = Callable[["Axes"], "Axes"]
 Inches = tuple[float, float]
+
+
+class Frame(NamedTuple):
+    """The edges of some axes, as shares of their picture, and the values at the left and right."""
+
+    left: float
+    right: float
+    top: float
+    bottom: float
+    low: float
+    high: float
 
 
 def new_axes(panels: int = 1, *, inches: Inches | None = None) -> list[Axes]:
@@ -32,14 +43,14 @@ def draw(panels: Sequence[Panel], ax: Axes | None) -> Axes:
 
 
 def png(panels: Sequence[Panel], *, inches: Inches | None = None) -> bytes:
-    from matplotlib.figure import Figure
+    return _rendered(panels, inches, transparent=False)[0]
 
-    figure = Figure()  # needs no display, and leaves the user's pyplot state alone
-    for panel, ax in zip(panels, _laid_out(figure, len(panels), inches), strict=True):
-        panel(ax)
-    encoded = io.BytesIO()
-    figure.savefig(encoded, format="png", dpi=140, metadata={"Software": None})
-    return encoded.getvalue()
+
+def framed(panel: Panel) -> tuple[bytes, Frame]:
+    """A PNG with no background, and where its axes lie, for drawing over it."""
+    encoded, [ax] = _rendered([panel], PANEL_INCHES, transparent=True)
+    box = ax.get_position()
+    return encoded, Frame(*map(float, (box.x0, box.x1, 1 - box.y1, 1 - box.y0, *ax.get_xlim())))
 
 
 def finish(ax: Axes, title: str, xlabel: str, ylabel: str, *, whole_x: bool = True) -> None:
@@ -51,6 +62,25 @@ def finish(ax: Axes, title: str, xlabel: str, ylabel: str, *, whole_x: bool = Tr
     ax.grid(axis="y", color="#E6E6E6")
     if whole_x:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+
+
+def _rendered(
+    panels: Sequence[Panel], inches: Inches | None, *, transparent: bool
+) -> tuple[bytes, list[Axes]]:
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    encoded = io.BytesIO()
+    # A page's plots look the same whatever style the notebook has set, and need no display.
+    with style.context("default"):
+        figure = Figure()
+        axes = _laid_out(figure, len(panels), inches)
+        for panel, ax in zip(panels, axes, strict=True):
+            panel(ax)
+        figure.savefig(
+            encoded, format="png", dpi=140, transparent=transparent, metadata={"Software": None}
+        )
+    return encoded.getvalue(), axes
 
 
 def _laid_out(figure: Figure, panels: int, inches: Inches | None) -> list[Axes]:

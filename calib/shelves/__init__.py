@@ -6,8 +6,10 @@ it has. The costly comparisons are made on first use.
 
 from functools import cached_property
 
+from calib.calibration.labels import Pair
 from calib.errors import BadInput
 from calib.media.walk import KINDS
+from calib.pairs.alignment import Track
 from calib.pairs.directions import Direction
 from calib.shelves.pictures import Pictures
 from calib.shelves.videos import Videos
@@ -31,9 +33,7 @@ class Shelves:
             raise BadInput(f"There is no kind {kind!r}. Choose image or video.")
         if name == "image":
             return self._pictures
-        if towards not in self._videos:
-            self._videos[towards] = Videos(self.catalog, towards)
-        return self._videos[towards]
+        return self._videos_towards(towards)
 
     def comparable(self, kind: str | None, direction: str | None) -> Shelf:
         shelf = self.one(kind, direction)
@@ -58,6 +58,14 @@ class Shelves:
             if len(shelf.catalog.paths) > 1 or shelf.catalog.copies
         ]
         return [self.one(kind)] if kind or not pairable else pairable
+
+    def tracks(self, pair: Pair) -> list[Track]:
+        return self._videos_towards(Direction.LARGER).tracks(pair)
+
+    def _videos_towards(self, direction: Direction) -> Videos:
+        if direction not in self._videos:
+            self._videos[direction] = Videos(self.catalog, direction)
+        return self._videos[direction]
 
     @cached_property
     def _pictures(self) -> Pictures:

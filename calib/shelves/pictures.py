@@ -10,6 +10,7 @@ from calib.calibration.labelled import count_labelled
 from calib.calibration.labels import Answer, Pair, describe_sources
 from calib.calibration.slips import Slip, find_slips
 from calib.calibration.survey import Survey
+from calib.calibration.wording import NO_HASH, bits_apart
 from calib.fingerprints.hashes import hamming
 from calib.media.walk import Kind
 from calib.pairs.compare import NearPairs, count_distances, to_words
@@ -19,7 +20,6 @@ from calib.pairs.histogram import Histogram
 from calib.pairs.matches import Block
 from calib.rules import Rule
 from calib.storage.catalog import Catalog
-from calib.views.sides import Side, picture_side
 
 
 class Pictures:
@@ -56,6 +56,9 @@ class Pictures:
         hashes = self.catalog.items
         return [0 if a == b else hamming(hashes.get(a), hashes.get(b)) for a, b in pairs]
 
+    def evidence(self, pairs: Collection[Pair], *, th: int | None = None) -> list[str]:
+        return [NO_HASH if d is None else bits_apart(d) for d in self.measure(pairs)]
+
     def entries(self, pairs: Collection[Pair]) -> Entries:
         never = self.recipe.bits + 1
         return np.array([[never if d is None else d for d in self.measure(pairs)]], np.int64)
@@ -66,9 +69,6 @@ class Pictures:
     def matching(self, rule: Rule) -> Iterator[Block]:
         for block in NearPairs(self._words, radius=rule.th):
             yield block[:, :2], block[:, 2:]
-
-    def sides(self, pair: Pair) -> list[Side]:
-        return [picture_side(self.catalog.settings.root, self.catalog.name(c)) for c in pair]
 
     @cached_property
     def _words(self) -> NDArray[np.uint64]:

@@ -1,6 +1,5 @@
 """A library's videos."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
@@ -11,8 +10,7 @@ from calib.calibration.labelled import count_labelled
 from calib.calibration.labels import Answer, Pair, describe_sources
 from calib.calibration.slips import Slip, find_slips
 from calib.calibration.survey import Survey
-from calib.config import Config
-from calib.fingerprints.files import Fingerprint
+from calib.calibration.wording import NO_HASH, share_text
 from calib.media.walk import Kind
 from calib.pairs.alignment import Track, line_up
 from calib.pairs.directions import Direction
@@ -20,12 +18,8 @@ from calib.pairs.grid import Entries, Grid
 from calib.pairs.matches import Block
 from calib.pairs.similarity import Reels
 from calib.pairs.video_histogram import EDGES, VideoHistogram, bins_of
-from calib.regression.matrix import Matrix
 from calib.rules import Rule
 from calib.storage.catalog import Catalog
-from calib.views.sides import Side, video_sides
-
-_EXAMPLE_MATCHES, _EXAMPLE_OTHERS = 6, 2
 
 
 class Videos:
@@ -67,6 +61,13 @@ class Videos:
         """Similarities at the customary th. NaN for a pair with a flat video."""
         return list(self._similarity(pairs, [self.customary.th])[:, 0].tolist())
 
+    def evidence(self, pairs: Collection[Pair], *, th: int | None = None) -> list[str]:
+        th = self.customary.th if th is None else th
+        return [
+            NO_HASH if np.isnan(value) else f"similarity {share_text(value)} at th={th}"
+            for value in self._similarity(pairs, [th])[:, 0]
+        ]
+
     def entries(self, pairs: Collection[Pair]) -> Entries:
         grid = self.labelled_grid
         return grid.entries(np.nan_to_num(self._similarity(pairs, grid.ths)))
@@ -82,34 +83,13 @@ class Videos:
             ):
                 yield pairs, np.hstack([similarity, shares[:, :, 0]])
 
-    def sides(self, pair: Pair) -> list[Side]:
+    def tracks(self, pair: Pair) -> list[Track]:
+        """The two videos on one clock, as well as their hashes can line them up."""
         seconds = [self.catalog.oldest[content].seconds or 0 for content in pair]
-        if all(content in self._index for content in pair):
-            items = [self._index[content] for content in pair]
-            tracks = line_up(self._reels, items, seconds, th=self.labelled_grid.radius)
-        else:  # a flat video has no samples
-            tracks = [Track(0, length, np.zeros(1), np.zeros(1, bool)) for length in seconds]
-        return video_sides(self.catalog.settings.root, list(map(self.catalog.name, pair)), tracks)
-
-    def example_matrix(self, th: int | None, cutoff: float | None) -> Matrix:
-        """The video with the most matches, some of those, and two that it does not match."""
-        rule = self.customary.adjusted(th, cutoff, self.direction)
-        pairs = [pair for block, _ in self.matching(rule) for pair in block.tolist()]
-        busiest = Counter(item for pair in pairs for item in pair).most_common(1)
-        hub = busiest[0][0] if busiest else 0
-        group = [hub, *(sum(pair) - hub for pair in pairs if hub in pair)]
-        others = sorted(set(range(len(self._index))) - set(group))
-        others = others[:: -(-len(others) // _EXAMPLE_OTHERS) or 1]
-        catalog, contents = self.catalog, list(self._index)
-        chosen = [contents[item] for item in (*group[:_EXAMPLE_MATCHES], *others)]
-        prints = [
-            Fingerprint(
-                rule.recipe, c, catalog.items[c], self.kind, mtime_ns=catalog.oldest[c].mtime_ns
-            )
-            for c in chosen
-        ]
-        files = [catalog.settings.root / catalog.name(content) for content in chosen]
-        return Matrix.of(files, prints, Config(video=rule))
+        if not all(content in self._index for content in pair):  # a flat video has no samples
+            return [Track(0, length, np.zeros(1), np.zeros(1, bool)) for length in seconds]
+        items = [self._index[content] for content in pair]
+        return line_up(self._reels, items, seconds, th=self.labelled_grid.radius)
 
     def _similarity(self, pairs: Collection[Pair], ths: Sequence[int]) -> NDArray[np.float64]:
         rows = np.array([[self._index.get(c, -1) for c in pair] for pair in pairs]).reshape(-1, 2)

@@ -13,6 +13,7 @@ from calib.errors import UnreadableFile
 from calib.fingerprints.recipes import Recipe, recipe_named
 from calib.fingerprints.scan import Outcome
 from calib.fingerprints.video_recipes import VideoRecipe, video_recipe_named
+from calib.media.facts import Facts, read_facts
 from calib.media.walk import KINDS, Found, Kind
 from calib.storage.database import Database, Settings, read_settings, touch
 
@@ -33,6 +34,9 @@ class File(NamedTuple):
     hash: bytes | None
     mtime_ns: int
     seconds: float | None
+    size: int
+    width: int | None
+    height: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +124,12 @@ class Catalog:
     def names(self, contents: Iterable[bytes]) -> list[str]:
         return sorted(map(self.name, contents))
 
+    def facts(self, file: File) -> Facts:
+        """As they were scanned. Where the store lacks the dimensions, as the file has them now."""
+        if file.width is None:
+            return read_facts(self.settings.root / file.path)._replace(seconds=file.seconds)
+        return Facts(file.size, file.width, file.height, file.seconds)
+
     def among(self, answers: Mapping[Pair, Answer]) -> dict[Pair, Answer]:
         """The answers about pairs whose files are both here."""
         here = self.paths
@@ -135,12 +145,12 @@ def read_catalog(database: Database) -> Catalog:
     with database.reading() as connection:
         settings = read_settings(connection)
         rows = connection.execute(
-            "SELECT path, kind, reason, files.content, hash, mtime_ns, seconds, damage, "
-            f"fingerprints.content IS NOT NULL FROM {_WITH_FINGERPRINTS}",
+            "SELECT path, kind, reason, files.content, hash, damage, fingerprints.content IS NOT "
+            f"NULL, mtime_ns, seconds, size, width, height FROM {_WITH_FINGERPRINTS}",
             (settings.recipe, settings.video_recipe),
         ).fetchall()
     files = []
-    for path, kind, reason, content, value, mtime_ns, seconds, damage, fingerprinted in rows:
+    for path, kind, reason, content, value, damage, fingerprinted, *rest in rows:
         if reason is not None:
             status, value = "skipped", None
         elif not fingerprinted:
@@ -151,9 +161,7 @@ def read_catalog(database: Database) -> Catalog:
             status, reason = "flat", "too little structure to hash; matches only exact copies"
         else:
             status = "ok"
-        files.append(
-            File(os.fsdecode(path), kind, status, reason, content, value, mtime_ns, seconds)
-        )
+        files.append(File(os.fsdecode(path), kind, status, reason, content, value, *rest))
     return Catalog(settings, sorted(files, key=lambda file: file.path))
 
 
@@ -203,9 +211,10 @@ def save_outcomes(database: Database, outcomes: Iterable[tuple[str, Outcome]]) -
                 "UPDATE files SET kind = ?, content = ? WHERE path = ?",
                 (outcome.kind, outcome.content, os.fsencode(path)),
             )
+            about = outcome.seconds, outcome.damage, *outcome.dimensions
             connection.execute(
-                "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, ?, ?)",
-                (outcome.recipe, outcome.content, outcome.hash, outcome.seconds, outcome.damage),
+                "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (outcome.recipe, outcome.content, outcome.hash, *about),
             )
         touch(connection)
 
@@ -224,5 +233,6 @@ def save_imported(
         connection.execute("DELETE FROM files")
         connection.executemany("INSERT INTO files VALUES (?, 'image', 0, 0, ?, ?)", files)
         connection.executemany(
-            "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, NULL, NULL)", fingerprints
+            "INSERT OR REPLACE INTO fingerprints (recipe, content, hash) VALUES (?, ?, ?)",
+            fingerprints,
         )

@@ -6,8 +6,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from calib.errors import BadInput
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_TABLE_BYTES = 1_000_000_000
 _DELIMITERS = ",;\t|"
@@ -80,6 +84,11 @@ def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
             for cell, is_path in zip(row, guarded, strict=True)
         )
     return text.getvalue()
+
+
+def frame_csv(frame: "pd.DataFrame") -> str:
+    rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
+    return to_csv(list(map(str, frame.columns)), rows)
 
 
 def _read_text(table: Path, raw_names: bool) -> str:

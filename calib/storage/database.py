@@ -10,10 +10,15 @@ from pathlib import Path
 from calib.errors import StoreError
 from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE
 
-FORMAT = 2
+FORMAT = 3
 _APPLICATION_ID = int.from_bytes(b"calb")
 _LOCK_SECONDS = 60
 
+_KEPT = """CREATE TABLE kept (     -- the files that a person chose to keep, in each reviewed group
+    grouping BLOB NOT NULL,            -- SHA-256 of all the group's paths and contents
+    path BLOB NOT NULL,
+    PRIMARY KEY (grouping, path)
+) WITHOUT ROWID"""
 # Paths are blobs because file names need not be UTF-8; hashes, because integers are signed.
 _SCHEMA = (
     """CREATE TABLE library (
@@ -40,6 +45,8 @@ _SCHEMA = (
         hash BLOB,                     -- a reel for a video; NULL for a flat file
         seconds REAL,                  -- a video's length
         damage TEXT,                   -- what is missing from a partial video
+        width INTEGER,                 -- upright; NULL if imported, or stored before format 3
+        height INTEGER,
         PRIMARY KEY (recipe, content)
     ) WITHOUT ROWID""",
     """CREATE TABLE labels (           -- rows are never deleted; the latest unretracted one holds
@@ -57,6 +64,7 @@ _SCHEMA = (
         rank INTEGER NOT NULL,         -- in steps of 2**-53, so that a text dump is exact
         PRIMARY KEY (recipe, band)
     ) WITHOUT ROWID""",
+    _KEPT,
 )
 # What turns each format into the next.
 _MIGRATIONS = {
@@ -64,6 +72,11 @@ _MIGRATIONS = {
         "ALTER TABLE library ADD COLUMN video_recipe TEXT NOT NULL DEFAULT 'dense'",
         "ALTER TABLE fingerprints ADD COLUMN seconds REAL",
         "ALTER TABLE fingerprints ADD COLUMN damage TEXT",
+    ),
+    2: (
+        "ALTER TABLE fingerprints ADD COLUMN width INTEGER",
+        "ALTER TABLE fingerprints ADD COLUMN height INTEGER",
+        _KEPT,
     ),
 }
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from calib.calibration.labelling import Reach
 from calib.calibration.labels import Answer, Label, Pair, Source
 from calib.calibration.sampling import RANK_STEPS
+from calib.errors import BadInput, warn
 from calib.storage.database import Database
 
 
@@ -63,3 +64,16 @@ class StoredJournal:
     def forget_draws(self) -> None:
         with self.database.writing() as connection:
             connection.execute("DELETE FROM draws WHERE recipe = ?", (self.recipe,))
+
+
+def open_journal(database: Database, recipe: str, seed: int | None) -> StoredJournal:
+    """`seed` counts only if the library has none yet."""
+    first = database.settings().seed
+    if seed is not None and not 0 <= seed < 2**63:
+        raise BadInput(f"The seed {seed} is out of range. Give a whole number from 0 up.")
+    if seed is not None and first not in (None, seed):
+        warn(
+            f"This library keeps its first seed, {first}: drawing again until a sample "
+            "looks good would void the guarantee."
+        )
+    return StoredJournal(database, recipe, int(seed or 0) if first is None else first)

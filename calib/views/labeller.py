@@ -1,69 +1,60 @@
 """The keyboard labelling widget."""
 
-import html
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any
-
-import anywidget
-import ipywidgets
-import traitlets
-
 from calib.calibration.labelling import Sitting
-from calib.calibration.labels import Label, Pair
-from calib.media.walk import printable
-from calib.views.sides import Side
+from calib.calibration.labels import Label
+from calib.shelves import Shelves
+from calib.views.gallery import Json
+from calib.views.view import View
 
 
-class _Stage(anywidget.AnyWidget):
-    _esm = Path(__file__).with_name("labeller.js").read_text("utf-8")
-    _css = Path(__file__).with_name("labeller.css").read_text("utf-8")
-    view = traitlets.Dict().tag(sync=True)
+class Labeller(View):
+    """Shows a sitting's questions. A pair's distance reaches the browser only once it is answered.
 
+    `command` is what to run for the result.
+    """
 
-class Labeller(ipywidgets.VBox):  # type: ignore[misc]
-    """Shows a sitting's questions. `sides` gives what to show of a pair."""
+    def __init__(
+        self, sitting: Sitting, shelves: Shelves, *, direction: str | None, command: str
+    ) -> None:
+        super().__init__("labeller", [self.state, self.act], shelves)
+        self._sitting, self._shelves, self._command = sitting, shelves, command
+        self._direction = direction
+        self._turn, self._last = 0, ""
 
-    def __init__(self, sitting: Sitting, sides: Callable[[Pair], list[Side]]) -> None:
-        self._sitting, self._sides = sitting, sides
-        self._turn = 0
-        self.stage = _Stage()
-        self._bar = ipywidgets.FloatProgress(max=1, layout={"width": "160px"})
-        self._status = ipywidgets.HTML()
-        super().__init__([self.stage, ipywidgets.HBox([self._bar, self._status])])
-        self.stage.on_msg(lambda _widget, message, _buffers: self.handle(message))
-        self._show()
+    def state(self) -> Json:
+        question, progress = self._sitting.question, self._sitting.progress
+        return {
+            "turn": self._turn,
+            "pair": question and self.gallery.numbers(question),
+            "upcoming": [self.gallery.numbers(pair) for pair in self._sitting.upcoming()],
+            "last": self._last,
+            "labels": progress.labels,
+            "done": progress.labels / max(progress.labels + progress.remaining, 1),
+            "settled": progress.settled,
+            "message": progress.message,
+            "canContinue": progress.can_continue,
+            "command": self._command,
+        }
 
-    def handle(self, message: Mapping[str, Any]) -> None:
+    def act(self, turn: int, action: str) -> Json:
         """Acts on a key press, unless it was meant for a pair that is no longer shown."""
-        if message.get("turn") != self._turn:
-            return
-        problem = ""
+        if turn != self._turn:
+            return self.state()
+        before = self._sitting.question
         try:
-            if message["action"] == "undo":
+            if action == "undo":
                 self._sitting.undo()
-            elif message["action"] == "more":
+                self._last = "Nothing to undo." if self._sitting.question == before else "Undone."
+            elif action == "more":
                 self._sitting.keep_going()
-            elif self._sitting.question is not None:
-                self._sitting.answer(Label(message["action"]))
-        except Exception as error:  # Jupyter would hide it and leave the widget waiting
-            problem = f"That did not work: {error}"
-        self._show(problem)
+            elif before is not None:
+                self._sitting.answer(Label(action))
+                kind = self._shelves.catalog.oldest[before[0]].kind
+                [evidence] = self._shelves.one(kind, self._direction).evidence([before])
+                self._last = f"Last pair: {action} · {evidence}"
+        finally:  # even a failure may have moved the question on
+            self._turn += 1
+        return self.state()
 
     def __repr__(self) -> str:
         return f"<Labeller: {self._sitting.progress.message}>"
-
-    def _show(self, problem: str = "") -> None:
-        question, progress = self._sitting.question, self._sitting.progress
-        self._turn += 1
-        self._bar.value = progress.labels / max(progress.labels + progress.remaining, 1)
-        self._bar.bar_style = "success" if progress.settled else ""
-        self._status.value = html.escape(f"Labels: {progress.labels:,}. {progress.message}")
-        self.stage.view = {
-            "turn": self._turn,
-            "pair": "-".join(content.hex()[:12] for content in question or ()),
-            "sides": self._sides(question) if question else [],
-            "ending": progress.message if progress.settled else "That is this sitting's budget.",
-            "canContinue": progress.can_continue,
-            "problem": printable(problem),
-        }

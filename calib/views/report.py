@@ -1,50 +1,68 @@
-"""The HTML report: one page, with its plots inside it."""
+"""The HTML report: one page, with its plots and thumbnails inside it."""
 
 import datetime
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
+from importlib.metadata import version
+from pathlib import Path
 
 import jinja2
 
 from calib import plots
+from calib.calibration.sweep_tables import rate_texts
 from calib.calibration.wording import prose_html
+from calib.examples import Example
+from calib.findings import Findings
 from calib.media.previews import inline
 from calib.media.walk import Kind, printable
-from calib.pairs.histogram import Histogram
-from calib.pairs.video_histogram import VideoHistogram
 from calib.regression.matrix import Matrix
-from calib.storage.catalog import Catalog
-from calib.tuning import Tuning
+from calib.shelves import Shelves
+from calib.views.gallery import Gallery, Json
 
 _FILES_LISTED = 200
 
 
-@dataclass(frozen=True)
-class Section:
-    """The findings for one kind of file. `missing` says why there is no `tuning`."""
-
-    histogram: Histogram | VideoHistogram
-    tuning: Tuning | None
-    missing: str
-    matrix: Matrix | None
-
-
-def render_report(name: str, catalog: Catalog, sections: Mapping[Kind, Section]) -> str:
+def render_report(
+    name: str, shelves: Shelves, findings: Mapping[Kind, Findings], *, share: bool
+) -> str:
+    """With `share`, no thumbnail and no name of a file or folder reaches the template."""
+    catalog, gallery = shelves.catalog, Gallery(shelves)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("calib", "views"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
     )
     environment.filters |= {"printable": printable, "prose": prose_html}
     environment.filters |= {"png": plots.png, "inline": partial(inline, subtype="png")}
+    environment.filters |= {"card": partial(_card, gallery), "number": "{:,}".format}
     flawed = [file for file in catalog.files if file.status != "ok"]
+    if share:
+        findings = {
+            kind: replace(found, inside=[], outside=[], matrix=_numbered(found.matrix))
+            for kind, found in findings.items()
+        }
     return environment.get_template("report.html.j2").render(
-        name=name,
+        name="a library" if share else name,
+        share=share,
         date=datetime.date.today().isoformat(),
-        catalog=catalog,
-        sections=sections,
+        version=version("phash-calib"),
+        files=catalog.summary,
+        sample=catalog.settings.sample,
+        findings=findings,
         nouns={"image": "Pictures", "video": "Videos"},
-        flawed=flawed[:_FILES_LISTED],
-        unlisted=max(len(flawed) - _FILES_LISTED, 0),
+        rate_texts=rate_texts,
+        flaws=Counter(file.status for file in flawed),
+        flawed=[] if share else flawed[:_FILES_LISTED],
     )
+
+
+def _card(gallery: Gallery, example: Example) -> Json:
+    card = gallery.card(example)
+    return card | {"sides": zip(card["names"], gallery.thumbnails(*card["files"]), strict=True)}
+
+
+def _numbered(matrix: Matrix) -> Matrix:
+    return replace(matrix, files=[Path(f"file {n + 1}") for n in range(len(matrix.files))])

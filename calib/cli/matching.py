@@ -1,0 +1,83 @@
+"""Commands that put a threshold to use."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from calib.cli import options, output
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from calib.choosing import MatchOptions
+
+
+def pairs(
+    th: options.Th = None,
+    cutoff: options.Cutoff = None,
+    config: options.ConfigFile = None,
+    kind: options.Kind = None,
+    direction: options.Direction = None,
+    library: options.LibraryName = None,
+    as_json: options.Json = False,
+    as_csv: options.Csv = False,
+) -> None:
+    """List every matching pair, exact copies too."""
+    matches = options.open_library(library).pairs(
+        th=th, cutoff=cutoff, config=config, kind=kind, direction=direction
+    )
+    output.table(matches, as_json=as_json, as_csv=as_csv)
+    output.note(f"Matching pairs: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
+
+
+def groups(
+    th: options.Th = None,
+    cutoff: options.Cutoff = None,
+    config: options.ConfigFile = None,
+    kind: options.Kind = None,
+    direction: options.Direction = None,
+    library: options.LibraryName = None,
+    as_json: options.Json = False,
+    as_csv: options.Csv = False,
+) -> None:
+    """List groups of suspected duplicates, each with a suggested copy to keep."""
+    from calib.media.facts import bytes_text
+
+    table = options.open_library(library).groups(
+        th=th, cutoff=cutoff, config=config, kind=kind, direction=direction
+    )
+    if as_json or as_csv:
+        output.table(table, as_json=as_json, as_csv=as_csv)
+    else:
+        output.result({}, *_describe(table), as_json=False)
+    spare = int(table.loc[~table["suggested"], "bytes"].sum())
+    output.note(
+        f"Groups: {table['group'].nunique():,}. Files: {len(table):,}."
+        + f" Beside the suggested copies (*), they take {bytes_text(spare)}." * bool(spare)
+        + " `calib review` shows them." * bool(len(table))
+    )
+
+
+def review(
+    th: options.Th = None,
+    cutoff: options.Cutoff = None,
+    config: options.ConfigFile = None,
+    kind: options.Kind = None,
+    direction: options.Direction = None,
+    port: options.Port = None,
+    no_browser: options.NoBrowser = False,
+    library: options.LibraryName = None,
+) -> None:
+    """Go through the groups in the browser, and record which files to keep."""
+    lib = options.open_library(library)
+    rule: MatchOptions = {"th": th, "cutoff": cutoff, "kind": kind, "direction": direction}
+    rule["config"] = config and config.expanduser().absolute()  # the page runs in another folder
+    lib.groups(**rule)  # whatever is wrong shows here, before a browser opens
+    output.serve(lib, "review", rule, port, no_browser)
+
+
+def _describe(table: "pd.DataFrame") -> Iterator[str]:
+    for file in output.records(table):
+        if file["suggested"]:
+            yield from ["", f"Group {file['group']}"][file["group"] == 1 :]
+        choice = f"[{file['choice']}] " if file["choice"] else ""
+        yield f"{'*' if file['suggested'] else ' '} {choice}{file['path']}  ({file['reason']})"

@@ -1,0 +1,64 @@
+"""The pairs that show what a setting does: those next to its line, and those that it gets wrong."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from calib.calibration.labelling import pair_at
+from calib.calibration.labels import Answer, Label, Pair, Verdict, verdict_of
+from calib.shelves import Shelf
+
+
+class Example(NamedTuple):
+    pair: Pair
+    evidence: str
+    label: Label | None
+
+
+class Examples:
+    """A setting is a row of the sweep's curve."""
+
+    def __init__(
+        self, shelf: Shelf, answers: Mapping[Pair, Answer], *, seed: int, similar_is_same: bool
+    ) -> None:
+        self._shelf, self._answers = shelf, answers
+        self._pool = shelf.survey.pool(seed)
+        # Byte-identical files match whatever the setting.
+        self._labelled = [pair for pair in answers if pair[0] != pair[1]]
+        self._entries = shelf.entries(self._labelled)
+        self._verdicts = np.array(
+            [verdict_of(answers[p], similar_is_same=similar_is_same) for p in self._labelled]
+        )
+
+    def at_line(self, setting: int, *, count: int) -> tuple[list[Example], list[Example]]:
+        """The pairs that only just match, and that only just fail. No label affects the choice."""
+        pool, strata = self._pool, self._pool.strata
+        cell = pool.pairs[:, 2]
+        order = np.lexsort((pool.rank, strata.grid.margins(strata.matches, setting)[cell]))
+        inside = strata.matches[setting][cell[order]]
+
+        def first(rows: Sequence[int]) -> list[Example]:
+            contents = self._shelf.survey.contents
+            return self._described([pair_at(pool, contents, row) for row in rows[:count]], setting)
+
+        return first(order[inside].tolist()), first(order[~inside].tolist())
+
+    def misjudged(self, setting: int) -> tuple[list[Example], list[Example]]:
+        """The labelled pairs that match but are not duplicates, and the duplicates that do not."""
+        matched = self._shelf.labelled_grid.matches(self._entries)[setting]
+        false, missed = (
+            self._described([self._labelled[row] for row in np.flatnonzero(wrong)], setting)
+            for wrong in (
+                matched & (self._verdicts == Verdict.DIFFERENT),
+                ~matched & (self._verdicts == Verdict.SAME),
+            )
+        )
+        return false, missed
+
+    def _described(self, pairs: Sequence[Pair], setting: int) -> list[Example]:
+        texts = self._shelf.evidence(pairs, th=self._pool.strata.grid.settings[setting].th)
+        return [
+            Example(pair, text, self._answers[pair].label if pair in self._answers else None)
+            for pair, text in zip(pairs, texts, strict=True)
+        ]

@@ -1,0 +1,83 @@
+"""Gathers what the report says about one kind of file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from calib.calibration.labels import Answer, Pair, pair_of
+from calib.config import Config
+from calib.examples import Example, Examples
+from calib.fingerprints.files import Fingerprint
+from calib.pairs.grid import Setting
+from calib.pairs.histogram import Histogram
+from calib.pairs.video_histogram import VideoHistogram
+from calib.regression.matrix import Matrix
+from calib.rules import Rule
+from calib.shelves import Shelf
+from calib.tuning import Tuning
+
+_AT_LINE, _MATRIX_MATCHES, _MATRIX_OTHERS = 4, 6, 2
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`missing` says why there is no `tuning`. `rule` is the recommended one, or the customary."""
+
+    rule: Rule
+    histogram: Histogram | VideoHistogram
+    tuning: Tuning | None
+    missing: str
+    inside: list[Example]
+    outside: list[Example]
+    matrix: Matrix
+
+    @property
+    def recommended(self) -> bool:
+        return self.tuning is not None and self.tuning.setting is not None
+
+    @property
+    def setting(self) -> Setting:
+        return Setting(self.rule.th, self.rule.cutoff)
+
+
+def gather(
+    shelf: Shelf, answers: Mapping[Pair, Answer], examples: Examples, swept: Tuning | str
+) -> Findings:
+    """`swept` is the sweep, or the reason that there is none."""
+    tuning, missing = (swept, "") if isinstance(swept, Tuning) else (None, swept)
+    grid = shelf.survey.strata.grid
+    setting = grid.settings[grid.usual]
+    if tuning and tuning.th is not None:
+        setting = Setting(tuning.th, tuning.cutoff)
+    rule = shelf.customary.adjusted(*setting, shelf.direction)
+    at_line: tuple[list[Example], list[Example]] = [], []
+    if setting in grid.settings:  # a sweep of labelled pairs reaches further than the sample
+        at_line = examples.at_line(grid.settings.index(setting), count=_AT_LINE)
+    histogram = shelf.histogram(answers, th=rule.th)
+    return Findings(rule, histogram, tuning, missing, *at_line, _matrix(shelf, rule))
+
+
+def _matrix(shelf: Shelf, rule: Rule) -> Matrix:
+    """The file with the most matches, some of those, and two that it does not match."""
+    catalog, contents = shelf.catalog, list(shelf.catalog.items)
+    matches = np.zeros(len(contents), np.int64)
+    for pairs, _ in shelf.matching(rule):
+        np.add.at(matches, pairs.ravel(), 1)
+    hub = int(matches.argmax())
+
+    def fingerprint(content: bytes) -> Fingerprint:
+        mtime_ns = catalog.oldest[content].mtime_ns
+        return Fingerprint(
+            rule.recipe, content, catalog.items[content], shelf.kind, mtime_ns=mtime_ns
+        )
+
+    rest = contents[:hub] + contents[hub + 1 :]
+    grid = shelf.labelled_grid
+    line, step = divmod(grid.settings.index(Setting(rule.th, rule.cutoff)), len(grid.ths))
+    matched = shelf.entries([pair_of(contents[hub], other) for other in rest])[line] <= step
+    near, far = (np.flatnonzero(part).tolist() for part in (matched, ~matched))
+    others = near[: _MATRIX_MATCHES - 1] + far[:: -(-len(far) // _MATRIX_OTHERS) or 1]
+    chosen = [contents[hub], *(rest[other] for other in others)]
+    files = [catalog.settings.root / catalog.name(content) for content in chosen]
+    return Matrix.of(files, list(map(fingerprint, chosen)), Config.of([rule]))

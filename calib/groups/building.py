@@ -1,0 +1,176 @@
+"""Builds the groups of one kind of file from its matches and its labels."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.calibration.labels import Answer, Label, Pair, Verdict, pair_of, verdict_of
+from calib.calibration.wording import bits_apart, share_text
+from calib.config import Config
+from calib.groups.merits import Merit, levelled
+from calib.media.facts import Facts
+from calib.pairs.leaders import follow_leaders
+from calib.pairs.matches import listable
+from calib.rules import Rule
+from calib.shelves import Shelf
+from calib.storage.catalog import Catalog, File
+
+
+class Member(NamedTuple):
+    """A file, and what ties it to its group's representative. That one has no ties of its own.
+
+    `share` is how much of a video is found in the representative.
+    """
+
+    file: File
+    facts: Facts
+    merit: Merit
+    measure: float | None = None
+    share: float | None = None
+    exact: bool = False
+    label: Label | None = None
+
+    @property
+    def size(self) -> int:
+        """The bytes that it takes. A link takes none."""
+        return 0 if self.merit.link else self.facts.size or 0
+
+    @property
+    def evidence(self) -> str:
+        if self.measure is None:
+            return ""
+        if self.exact:
+            text = "a link to the same bytes" if self.merit.link else "byte-identical"
+        elif self.share is None:
+            text = bits_apart(self.measure)
+        else:
+            found = f"{share_text(self.share)} of it is in the first"
+            text = f"similarity {share_text(self.measure)}; {found}"
+        return text + (f"; labelled {self.label}" if self.label else "")
+
+
+@dataclass(frozen=True)
+class Group:
+    """The first member is the representative, and the suggested copy to keep."""
+
+    members: Sequence[Member]
+
+    @property
+    def size(self) -> int:
+        return sum(member.size for member in self.members)
+
+    @property
+    def spare(self) -> int:
+        """The bytes of all but the suggested copy."""
+        return self.size - self.members[0].size
+
+    @property
+    def reason(self) -> str:
+        best, *others = self.members
+        rival = next((member for member in others if not member.exact), None)
+        reasons = [best.merit.reason_over(rival.merit)] if rival else []
+        if twin := next((member for member in others if member.exact), None):
+            reasons.append(f"among identical copies, {best.merit.reason_over(twin.merit)}")
+        return "; ".join(reasons)
+
+    @cached_property
+    def key(self) -> bytes:
+        """Changes with any member, so that a choice never covers a file that was not reviewed."""
+        files = (os.fsencode(m.file.path) + b"\0" + (m.file.content or b"") for m in self.members)
+        return hashlib.sha256(b"".join(sorted(files))).digest()
+
+
+def find_groups(
+    rules: Mapping[Shelf, Rule], answers: Mapping[Pair, Answer], config: Config | None
+) -> list[Group]:
+    """Those with the most spare bytes first. `config` may count similar shots as duplicates."""
+    given = config.rules if config else {}
+    similar_is_same = [
+        kind for kind in given if given[kind].evidence.get("similar_is_same") is True
+    ]
+    groups = [
+        group
+        for shelf, rule in rules.items()
+        for group in _groups_of(shelf, rule, answers, shelf.kind in similar_is_same)
+    ]
+    return sorted(groups, key=lambda group: (-group.spare, group.members[0].file.path))
+
+
+def _groups_of(
+    shelf: Shelf, rule: Rule, answers: Mapping[Pair, Answer], similar_is_same: bool
+) -> list[Group]:
+    catalog, items = shelf.catalog, list(shelf.catalog.items)
+    apart = {
+        pair
+        for pair, answer in answers.items()
+        if verdict_of(answer, similar_is_same=similar_is_same) is Verdict.DIFFERENT
+    }
+    pairs, measures = _matches(shelf, rule)
+    seconds = levelled([catalog.oldest[item].seconds or 0 for item in items], pairs)
+    involved = {items[item]: seconds[item] for item in np.unique(pairs).tolist()}
+    copies = _copies(catalog, involved, apart)
+    ranked = sorted(copies, key=lambda content: copies[content][0].merit)
+    rank = {content: place for place, content in enumerate(ranked)}
+    pairs = np.array([rank.get(item, -1) for item in items], np.int32)[pairs]
+    identical = next(iter(shelf.measures.values()))
+    ties = follow_leaders(
+        pairs,
+        abs(measures[:, 0] - identical),
+        apart=[(rank[a], rank[b]) for a, b in apart if a != b and a in rank and b in rank],
+    )
+
+    groups: dict[bytes, list[Member]] = {}
+    for place, content in enumerate(ranked):
+        if place not in ties:
+            best, *twins = copies[content]
+            groups[content] = [best, *(m._replace(measure=identical, exact=True) for m in twins)]
+            continue
+        ends, (measure, *shares) = pairs[ties[place]].tolist(), measures[ties[place]].tolist()
+        leader = ranked[min(ends)]
+        answer = answers.get(pair_of(leader, content))
+        share = shares[ends.index(place)] if shares else None
+        groups[leader] += [
+            member._replace(measure=measure, share=share, label=answer and answer.label)
+            for member in copies[content]
+        ]
+    return [Group(members) for members in groups.values() if len(members) > 1]
+
+
+def _matches(shelf: Shelf, rule: Rule) -> tuple[NDArray[np.int32], NDArray[Any]]:
+    pairs, total = [np.empty((0, 2), np.int32)], 0
+    measures = [np.empty((0, len(shelf.measures)), np.int32)]
+    for block, values in shelf.matching(rule):
+        total = listable(total + len(block))
+        pairs.append(block)
+        measures.append(values)
+    return np.concatenate(pairs), np.concatenate(measures)
+
+
+def _copies(
+    catalog: Catalog, matched: Mapping[bytes, float], apart: set[Pair]
+) -> dict[bytes, list[Member]]:
+    """The files, best first, of each content that is `matched` (to its length) or has several."""
+    copies = defaultdict(list)
+    for file in catalog.files:
+        if (content := file.content) is None:
+            continue
+        if (several := len(catalog.paths[content]) > 1) or content in matched:
+            # Keeping a link in place of its target would keep nothing.
+            link = several and os.path.islink(catalog.settings.root / file.path)  # noqa: PTH114
+            facts = catalog.facts(file)
+            merit = Merit.of(file, facts, seconds=matched.get(content, 0), link=link)
+            copies[content].append(Member(file, facts, merit))
+    # Even identical files stay apart if someone has labelled them different.
+    return {
+        content: sorted(members, key=lambda m: m.merit)[
+            : 1 if (content, content) in apart else None
+        ]
+        for content, members in copies.items()
+    }

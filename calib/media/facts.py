@@ -1,0 +1,54 @@
+"""A file's size, dimensions and length, and the words for them."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image
+
+from calib.errors import UnreadableFile
+from calib.media import images
+from calib.media.opening import identify, reading
+
+
+class Facts(NamedTuple):
+    """`size` is in bytes. What is unknown is None."""
+
+    size: int | None = None
+    width: int | None = None
+    height: int | None = None
+    seconds: float | None = None
+
+    @property
+    def pixels(self) -> int:
+        return (self.width or 0) * (self.height or 0)
+
+    def __str__(self) -> str:
+        parts = (
+            self.pixels and f"{self.width} × {self.height}",
+            self.seconds and clock(self.seconds),
+            self.size and bytes_text(self.size),
+        )
+        return " · ".join(part for part in parts if part)
+
+
+def read_facts(path: Path) -> Facts:
+    """From the header, which does not tell a video's length."""
+    with suppress(UnreadableFile), reading(path) as file:
+        if isinstance(media := identify(file), Image.Image):
+            return Facts(path.stat().st_size, *images.upright_size(media))
+        next(media.frames())
+        return Facts(path.stat().st_size, *media.size)
+    return Facts()
+
+
+def bytes_text(count: int) -> str:
+    for power, unit in ((12, "TB"), (9, "GB"), (6, "MB"), (3, "kB")):
+        if (value := count / 10**power) >= 0.9995:
+            return f"{value:.{int(value < 99.95)}f} {unit}"
+    return f"{count} bytes"
+
+
+def clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(10 * seconds), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"

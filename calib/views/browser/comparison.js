@@ -1,0 +1,129 @@
+// Two files side by side, with tools to zoom both, flick between them and see their difference.
+const ZOOMS = [1, 2, 4, 8];
+
+// Loads a pair and decodes its pictures, so that showing it takes no time.
+async function prepare(view, files) {
+  const pair = await view.load("pair", ...files);
+  const pictures = await Promise.all(pair.sides.map((side) => picture(side, side.name)));
+  const playable = pair.rate && pair.sides.every((side) => side.src);
+  const strips = remembering(1, async () => (playable ? view.load("strips", ...files) : [[], []]));
+  return { ...pair, files, pictures, strips };
+}
+
+function comparison(view) {
+  const screens = [0, 1].map(() => element("div.screen"));
+  const captions = [0, 1].map(() => element("div.caption"));
+  const stage = element("div.screens", {}, ...screens);
+  const below = element("div");
+  let pair = null, film = null, detailed = false;
+  let [mode, zoom, x, y] = ["both", 0, 50, 50];
+
+  function update() {
+    node.dataset.mode = mode;
+    node.dataset.zoom = ZOOMS[zoom];
+    stage.style.cssText = `--zoom: ${ZOOMS[zoom]}; --x: ${x}%; --y: ${y}%; --common: ${shape()}`;
+    tools.e.lastChild.textContent = zoom ? `Zoom ${ZOOMS[zoom]}×` : "Zoom";
+    const pressed = { e: zoom > 0, f: mode === "first" || mode === "second", x: mode === "difference", b: mode === "both" };
+    for (const key in pressed) tools[key].ariaPressed = pressed[key];
+  }
+
+  function shape() {
+    return pair?.pictures[0].style.getPropertyValue("--shape") || 1;
+  }
+
+  async function sharpen() {
+    if (detailed || !pair || pair.rate) return;
+    detailed = true;
+    const before = pair;
+    const pictures = await Promise.all(pair.files.map(async (file, k) => picture(await view.load("detail", file), before.sides[k].name)));
+    if (pair === before) screens.forEach((screen, k) => screen.replaceChildren(pictures[k]));
+  }
+
+  function zoomTo(step) {
+    zoom = Math.min(Math.max(step, 0), ZOOMS.length - 1);
+    if (zoom) sharpen().catch(view.complain);
+  }
+
+  function pan(across, down) {
+    [x, y] = [x + across, y + down].map((share) => Math.min(Math.max(share, 0), 100));
+  }
+
+  const actions = {
+    e: () => zoomTo((zoom + 1) % ZOOMS.length),
+    "+": () => zoomTo(zoom + 1),
+    "-": () => zoomTo(zoom - 1),
+    f: () => (mode = mode === "first" ? "second" : "first"),
+    x: () => (mode = mode === "difference" ? "both" : "difference"),
+    b: () => (mode = "both"),
+    h: () => (tools.h.ariaPressed = node.classList.toggle("calib-marked")),
+    arrowleft: () => pan(-10, 0),
+    arrowright: () => pan(10, 0),
+    arrowup: () => pan(0, -10),
+    arrowdown: () => pan(0, 10),
+  };
+  const keys = Object.fromEntries(Object.entries(actions).map(([key, act]) => [key, () => (act(), update())]));
+  const names = { e: "Zoom", f: "Flick", x: "Difference", b: "Side by side", h: "Hash's matches" };
+  const tools = Object.fromEntries(Object.entries(names).map(([key, text]) => [key, button(text, keys[key], key)]));
+  const node = element("div.comparison", {}, stage, element("div.columns", {}, ...captions), below);
+
+  for (const screen of screens) {
+    screen.onpointermove = (event) => {
+      const box = screen.getBoundingClientRect();
+      [x, y] = [(100 * (event.clientX - box.left)) / box.width, (100 * (event.clientY - box.top)) / box.height];
+      if (zoom) update();
+    };
+    screen.ondblclick = keys.e;
+  }
+
+  // Each pair opens side by side, so that nobody judges it by one of its files.
+  function show(next, note = "") {
+    film?.stop();
+    [pair, detailed, mode, zoom, x, y] = [next, false, "both", 0, 50, 50];
+    for (const [k, screen] of screens.entries()) {
+      const side = pair?.sides[k];
+      screen.replaceChildren(pair?.pictures[k] ?? element("div.missing", {}, note));
+      screen.className = "calib-screen";
+      delete screen.dataset.time;
+      captions[k].replaceChildren(...(side ? [fileName(side.name), element("div.quiet", {}, side.facts)] : []));
+    }
+    film = pair?.rate ? player(view, pair, screens) : null;
+    if (pair) {
+      below.replaceChildren(film?.node ?? "");
+      node.classList.toggle("calib-videos", Boolean(film));
+      tools.h.hidden = !film;
+    }
+    update();
+  }
+
+  show(null);
+  tools.h.hidden = true;
+  view.closed.addEventListener("abort", () => film?.stop());
+  return {
+    node,
+    show,
+    tools: element("div.row.tools", {}, ...Object.values(tools)),
+    keys: () => ({ ...keys, ...film?.keys, ...(zoom && { arrowleft: keys.arrowleft, arrowright: keys.arrowright }) }),
+  };
+}
+
+// Opens a comparison over the view.
+function compareInDialog(view, files, title) {
+  const compared = comparison(view);
+  const close = button("Close", () => dialog.close(), "Esc");
+  const header = element("div.row", {}, element("strong.wide", {}, title), compared.tools, close);
+  const dialog = element("dialog", { tabIndex: 0 }, header, compared.node);
+  listen(dialog, compared.keys);
+  dialog.addEventListener("click", () => dialog.open && dialog.focus());
+  dialog.addEventListener("close", () => {
+    compared.show(null);
+    dialog.remove();
+  });
+  view.root.append(dialog);
+  dialog.showModal();
+  dialog.focus();
+  compared.show(null, "Loading…");
+  prepare(view, files).then(
+    (pair) => dialog.open && compared.show(pair),
+    (error) => compared.show(null, error.message),
+  );
+}

@@ -1,0 +1,135 @@
+// Moves the markers and figures with the sliders, and asks explorer.py for example pairs.
+const EXAMPLES_AT_ONCE = 2;
+const LISTS = {
+  inside: ["Just inside the line", "No pairs match."],
+  outside: ["Just outside the line", "No pairs were sampled beyond this setting."],
+  false: ["Matched, but labelled different or similar", "None."],
+  missed: ["Missed, but labelled same", "None."],
+};
+
+// The marker shades what matches: all that lies to its `side`.
+function chart(side, alt) {
+  const [image, marker] = [element("img", { alt }), element(`div.marker.${side}`)];
+  function place({ src, left, right, top, bottom, low, high }, value) {
+    const at = left + ((right - left) * (Math.min(Math.max(value, low), high) - low)) / (high - low);
+    const edges = side === "left" ? [top, 1 - at, 1 - bottom, left] : [top, 1 - right, 1 - bottom, at];
+    marker.style.inset = edges.map((edge) => `${100 * edge}%`).join(" ");
+    if (image.src !== src) image.src = src;
+  }
+  return { place, node: element("div.chart", {}, image, marker) };
+}
+
+function slider(name, values, step, oninput) {
+  const input = element("input", { type: "range", max: values.length - 1, value: step, ariaLabel: name, oninput });
+  const output = element("output");
+  const update = () => (input.ariaValueText = output.textContent = values[input.value]);
+  return { input, update, node: element("label.row.slider", {}, element("strong", {}, name), input, output) };
+}
+
+function tile(name, text) {
+  const [, value, bounds] = text.match(/^(.*?)(?: \((.*)\))?$/);
+  const size = /^[\d.,]+$/.test(value) ? "figure" : "figure.words";
+  return element("div.tile", {}, element("div.quiet", {}, name), element(`div.${size}`, {}, value), element("div.quiet", {}, bounds));
+}
+
+function exampleList(view, kind, examples) {
+  const [title, none] = LISTS[kind];
+  const count = kind === "false" || kind === "missed" ? ` (${examples.length})` : "";
+  const cards = element("div.cards", {}, !examples.length && element("p.quiet", {}, none));
+  const more = button("Show more", () => add(3 * EXAMPLES_AT_ONCE));
+  function add(many) {
+    for (const { files, names, evidence, label } of examples.splice(0, many)) {
+      const holders = names.map(() => element("div.thumbnail"));
+      const sides = names.map((name, k) => element("div", {}, holders[k], fileName(name)));
+      const about = element("div.row", {}, element("span.wide", {}, evidence), label && element(`span.badge.${label}`, {}, `labelled ${label}`));
+      const onclick = () => compareInDialog(view, files, evidence);
+      cards.append(element("button.card", { type: "button", onclick }, element("div.columns", {}, ...sides), about));
+      view.thumbnails(holders, "thumbnails", ...files);
+    }
+    more.hidden = !examples.length;
+  }
+  add(EXAMPLES_AT_ONCE);
+  return element(`section.${kind}`, {}, element("h4", {}, title + count), cards, more);
+}
+
+function explore(view, state) {
+  const { ths, cutoffs } = state;
+  const setting = () => cutoff.input.valueAsNumber * ths.length + th.input.valueAsNumber;
+  let [asking, listed] = [false, null];
+
+  // One request at a time, so that dragging a slider leaves no queue behind.
+  async function list() {
+    if (asking || listed === setting()) return;
+    [asking, listed] = [true, setting()];
+    const found = await view.command("examples", listed);
+    asking = false;
+    if (listed !== setting()) return list();
+    lists.replaceChildren(...Object.keys(found ?? {}).map((kind) => exampleList(view, kind, found[kind])));
+    lists.dataset.setting = state.settings[listed].name;
+    lists.ariaBusy = false;
+  }
+
+  function update() {
+    const [step, line] = [th.input.valueAsNumber, cutoff.input.valueAsNumber];
+    const figures = state.settings[setting()];
+    th.update();
+    cutoff.update();
+    // A histogram's marker stands between two bars. Similarities have a bar for each tenth.
+    if (cutoffs.length) histogram.place(state.histograms[step], 10 * cutoffs[line] - 0.5);
+    else histogram.place(state.histograms[0], ths[step] + 0.5);
+    curves.place(state.curves[line], ths[step]);
+    tiles.replaceChildren(
+      tile("Precision", figures.precision),
+      tile("Recall", figures.recall),
+      tile("Matching pairs", figures.pairs),
+      tile("Files flagged", figures.flagged),
+      tile("Largest group", `${figures.largest} (files in one chain)`),
+    );
+    const recommended = setting() === state.recommended;
+    standing.textContent = recommended && state.certified ? "certified" : "not certified";
+    standing.classList.toggle("calib-same", recommended && state.certified);
+    back.disabled = recommended;
+    written.textContent = "";
+    view.root.dataset.setting = figures.name;
+    lists.ariaBusy = listed !== setting() || asking;
+    list();
+  }
+
+  function recommend() {
+    [cutoff.input.value, th.input.value] = [Math.floor(state.recommended / ths.length), state.recommended % ths.length];
+    update();
+  }
+
+  async function save() {
+    view.calm();
+    written.textContent = (await view.command("export", setting())) ?? "";
+  }
+
+  const th = slider("th", ths, state.start % ths.length, update);
+  const cutoff = slider("cutoff", cutoffs.length ? cutoffs : [0], Math.floor(state.start / ths.length), update);
+  const histogram = chart(cutoffs.length ? "right" : "left", "The histogram; what matches is shaded");
+  const curves = chart("left", "Precision and recall at each threshold");
+  const back = Object.assign(button("Back to recommended", recommend), { hidden: state.recommended === null });
+  const exporter = Object.assign(button("Export config", save), { className: "calib-primary" });
+  const [tiles, lists] = [element("div.tiles"), element("div.columns.lists")];
+  const [standing, written] = [element("span.badge"), element("div.written", { role: "status" })];
+  view.root.append(
+    element("h3", {}, state.summary),
+    element("div.quiet", {}, ...prose(state.advice)),
+    element("div.bar", {}, element("div.row", {}, th.node, cutoffs.length && cutoff.node, standing, back, exporter), written),
+    tiles,
+    element("div.columns", {}, histogram.node, curves.node),
+    element("div.quiet", {}, `Ranges are 95% intervals. Recall is among the pairs within ${state.extent}. Click a pair to compare it closely.`),
+    lists,
+  );
+  update();
+}
+
+function render({ model, el }) {
+  const view = openView(model, el, "explorer");
+  listen(view.root, () => ({}));
+  view.command("state").then((state) => state && explore(view, state));
+  return view.close;
+}
+
+export default { render };

@@ -1,0 +1,134 @@
+// What every view is built from: elements, the line to Python, keys and thumbnails.
+const SLOW_MS = 5000;
+const SLOW = "Python has not answered yet. If it was stopped or restarted, open this view again; nothing that was saved is lost.";
+
+// Strings become text nodes, so a file name is never read as markup.
+function element(spelling, properties = {}, ...children) {
+  const [tag, ...classes] = spelling.split(".");
+  const node = Object.assign(document.createElement(tag), properties);
+  node.classList.add(...classes.map((name) => `calib-${name}`));
+  node.append(...children.filter((child) => child));
+  return node;
+}
+
+function prose(text) {
+  return text.split("`").map((part, n) => (n % 2 ? element("code", {}, part) : part));
+}
+
+function button(text, onclick, key) {
+  return element("button", { type: "button", onclick }, key && element("kbd", {}, key), text);
+}
+
+// The folder is what gets cut short, since the file's own name tells more.
+function fileName(path) {
+  const cut = path.lastIndexOf("/") + 1;
+  const parts = [element("span.folder", {}, path.slice(0, cut)), element("span", {}, path.slice(cut))];
+  return element("div.name", { title: path }, ...parts);
+}
+
+async function picture({ src, problem }, alt = "") {
+  if (!src) return element("div.missing", { title: problem }, problem);
+  const node = element("img", { src, alt, draggable: false });
+  await node.decode().catch(() => {});
+  node.style.setProperty("--shape", node.naturalWidth / node.naturalHeight);
+  return node;
+}
+
+// Remembers the latest `size` results of `make`, but no failures.
+function remembering(size, make) {
+  const known = new Map();
+  return (...args) => {
+    const key = String(args);
+    const result = known.get(key) ?? make(...args);
+    known.delete(key);
+    known.set(key, result);
+    if (known.size > size) known.delete(known.keys().next().value);
+    result.catch(() => known.delete(key));
+    return result;
+  };
+}
+
+// `keys` maps a key, in lower case, to what it does. `root` takes them while it has the focus.
+function listen(root, keys) {
+  // Without this, JupyterLab takes D, M and Z as commands that delete and change cells.
+  root.dataset.lmSuppressShortcuts = "true";
+  root.addEventListener("keydown", (event) => {
+    const key = event.key.toLowerCase();
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const ownUse = event.target.matches("input") ? /^arrow/ : event.target.matches("button") ? /^ $/ : null;
+    const action = ownUse?.test(key) ? null : keys()[key];
+    if (!action) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (!event.repeat || key.startsWith("arrow")) action();
+  });
+}
+
+function openView(model, el, name) {
+  const problem = element("div.problem", { role: "alert" });
+  const root = element(`div.view.${name}`, { tabIndex: 0 }, problem);
+  const waiting = new Map();
+  const closing = new AbortController();
+
+  function receive({ id, result, error }) {
+    const [resolve, reject] = waiting.get(id) ?? [];
+    waiting.delete(id);
+    if (error === undefined) resolve?.(result);
+    else reject?.(new Error(error));
+  }
+
+  function load(call, ...args) {
+    return new Promise((resolve, reject) => {
+      const id = Math.random();
+      waiting.set(id, [resolve, reject]);
+      model.send({ id, name: call, args });
+    });
+  }
+
+  function complain(error) {
+    problem.replaceChildren(...prose(error.message));
+  }
+
+  // Gives undefined if it fails, and shows why.
+  async function command(call, ...args) {
+    const slow = setTimeout(() => complain({ message: SLOW }), SLOW_MS);
+    try {
+      const result = await load(call, ...args);
+      if (problem.textContent === SLOW) problem.replaceChildren();
+      return result;
+    } catch (error) {
+      complain(error);
+    } finally {
+      clearTimeout(slow);
+    }
+  }
+
+  // Thumbnails load in the order asked for, two at a time, and only while still on the page.
+  const lanes = [Promise.resolve(), Promise.resolve()];
+  const small = remembering(400, load);
+  function thumbnails(holders, call, ...args) {
+    const fill = async () => {
+      if (!holders[0].isConnected) return;
+      const sides = [await small(call, ...args)].flat();
+      for (const [n, holder] of holders.entries()) holder.replaceChildren(await picture(sides[n]));
+    };
+    lanes.push(lanes.shift().then(fill).catch(complain));
+  }
+
+  root.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !root.querySelector("dialog")) root.closest(".jp-Cell")?.focus();
+  });
+  model.on("msg:custom", receive);
+  closing.signal.addEventListener("abort", () => model.off("msg:custom", receive));
+  el.append(root);
+  return {
+    root,
+    load,
+    command,
+    complain,
+    thumbnails,
+    calm: () => problem.replaceChildren(),
+    closed: closing.signal,
+    close: () => closing.abort(),
+  };
+}

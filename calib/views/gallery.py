@@ -1,0 +1,127 @@
+"""What the views show of the library's files. A browser names a file by its number alone."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from calib.calibration.labels import Pair
+from calib.errors import UnreadableFile
+from calib.examples import Example
+from calib.media.facts import clock
+from calib.media.previews import inline, preview, stills
+from calib.media.walk import printable
+from calib.pairs.alignment import Track, moments
+from calib.shelves import Shelves
+from calib.views.projector import RATE, Projector, in_step
+
+Json = dict[str, Any]
+
+_THUMBNAIL, _PICTURE, _DETAIL = 320, 1400, 6000
+_STRIP_LENGTH = 5
+
+
+class Gallery:
+    """Each of `loads` is safe in any thread."""
+
+    def __init__(self, shelves: Shelves) -> None:
+        self._catalog, self._rough_tracks = shelves.catalog, shelves.tracks
+        self._tracks = lru_cache(maxsize=32)(self._fine_tracks)
+        self._projector = Projector()
+
+    @property
+    def loads(self) -> list[Callable[..., object]]:
+        return [self.thumbnail, self.thumbnails, self.pair, self.detail, self.strips, self.second]
+
+    def number(self, path: str) -> int:
+        return self._numbers[path]
+
+    def numbers(self, pair: Pair) -> list[int]:
+        return [self.number(self._catalog.name(content)) for content in pair]
+
+    def card(self, example: Example) -> Json:
+        names = [printable(self._catalog.name(content)) for content in example.pair]
+        about = {"evidence": example.evidence, "label": example.label}
+        return {"files": self.numbers(example.pair), "names": names} | about
+
+    def thumbnail(self, number: int) -> Json:
+        seconds = self._catalog.files[number].seconds
+        return self._picture(number, _THUMBNAIL, None if seconds is None else seconds / 2)
+
+    def thumbnails(self, a: int, b: int) -> list[Json]:
+        """Of two videos, the same moment."""
+        if not self._is_video(a):
+            return [self.thumbnail(a), self.thumbnail(b)]
+        tracks = self._rough_tracks(self._contents(a, b))
+        [moment] = moments(tracks, count=1)
+        return [
+            self._picture(number, _THUMBNAIL, track.own_time(moment))
+            for number, track in zip((a, b), tracks, strict=True)
+        ]
+
+    def pair(self, a: int, b: int) -> Json:
+        """All that a comparison opens with. Times are on the two videos' common clock."""
+        if not self._is_video(a):
+            return {"sides": [self._about(n) | self._picture(n, _PICTURE) for n in (a, b)]}
+        tracks = self._tracks(a, b)
+        first = max(track.start for track in tracks)
+        sides = [
+            self._about(number)
+            | self._picture(number, _THUMBNAIL, track.own_time(first))
+            | {"plays": [track.start, track.end], "found": track.found_spans().tolist()}
+            for number, track in zip((a, b), tracks, strict=True)
+        ]
+        return {"sides": sides, "rate": RATE}
+
+    def detail(self, number: int) -> Json:
+        return self._picture(number, _DETAIL)
+
+    def strips(self, a: int, b: int) -> list[list[Json | None]]:
+        """Two filmstrips of the same moments. None is where a video is not playing."""
+        tracks = self._tracks(a, b)
+        columns = moments(tracks, count=_STRIP_LENGTH)
+        return [self._strip(n, track, columns) for n, track in zip((a, b), tracks, strict=True)]
+
+    def second(self, a: int, b: int, side: int, second: int) -> list[str]:
+        """One side's frames for one second of the common clock."""
+        path, track = self._path((a, b)[side]), self._tracks(a, b)[side]
+        return [inline(jpeg, "jpeg") for jpeg in self._projector.second(path, track, second)]
+
+    def _about(self, number: int) -> Json:
+        file = self._catalog.files[number]
+        return {"name": printable(file.path), "facts": str(self._catalog.facts(file))}
+
+    def _picture(self, number: int, side: int, time: float | None = None) -> Json:
+        path = self._path(number)
+        try:
+            [jpeg] = [preview(path, side=side)] if time is None else stills(path, [time], side=side)
+        except UnreadableFile as error:
+            return {"problem": printable(f"This file cannot be shown: {error.reason}.")}
+        return {"src": inline(jpeg, "jpeg")}
+
+    def _strip(self, number: int, track: Track, columns: Sequence[float]) -> list[Json | None]:
+        playing = [at for at in columns if track.start <= at <= track.end]
+        jpegs = stills(self._path(number), map(track.own_time, playing), side=_THUMBNAIL)
+        frames = {
+            at: {"src": inline(jpeg, "jpeg"), "at": at, "found": track.found_at(at)}
+            | {"time": clock(track.own_time(at))}
+            for at, jpeg in zip(playing, jpegs, strict=True)
+        }
+        return [frames.get(at) for at in columns]
+
+    def _fine_tracks(self, a: int, b: int) -> list[Track]:
+        return in_step([self._path(a), self._path(b)], self._rough_tracks(self._contents(a, b)))
+
+    def _contents(self, a: int, b: int) -> Pair:
+        files = self._catalog.files
+        return files[a].content or b"", files[b].content or b""
+
+    def _is_video(self, number: int) -> bool:
+        return self._catalog.files[number].kind == "video"
+
+    def _path(self, number: int) -> Path:
+        return self._catalog.settings.root / self._catalog.files[number].path
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {file.path: number for number, file in enumerate(self._catalog.files)}

@@ -1,0 +1,106 @@
+"""The widget that pages through groups of suspected duplicates, and records what to keep."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from calib.groups.building import Group, Member
+from calib.media.facts import bytes_text
+from calib.media.walk import printable
+from calib.shelves import Shelves
+from calib.storage.choices import read_choices, save_choices
+from calib.storage.database import Database
+from calib.views.gallery import Json
+from calib.views.view import View
+
+PAGE = 10
+
+
+class Review(View):
+    """`rule` says what matched. Groups are numbered from 1, and their members from 0."""
+
+    def __init__(
+        self,
+        groups: Sequence[Group],
+        rule: str,
+        database: Database,
+        shelves: Shelves,
+        export: Callable[[], Path],
+    ) -> None:
+        super().__init__("review", [self.page, self.choose, self.export], shelves)
+        self._groups, self._rule, self._database, self._export = groups, rule, database, export
+
+    def page(self, number: int | None) -> Json:
+        """Pages count from 1. Without a number, it is the first with a group still to review."""
+        choices, pages = read_choices(self._database), max(-(-len(self._groups) // PAGE), 1)
+        if number is None:
+            waiting = (n for n, group in enumerate(self._groups) if group.key not in choices)
+            number = next(waiting, 0) // PAGE + 1
+        start = (min(max(number, 1), pages) - 1) * PAGE
+        return {
+            "page": start // PAGE + 1,
+            "pages": pages,
+            "summary": self._summary,
+            "rule": self._rule,
+            "tally": self._tally(),
+            "groups": [
+                {
+                    "number": start + offset + 1,
+                    "size": _sizes(len(group.members), group.size, group.spare),
+                    "reason": group.reason,
+                    "members": [self._member(member) for member in group.members],
+                    "kept": [
+                        place
+                        for place, member in enumerate(group.members)
+                        if member.file.path in choices.get(group.key, ())
+                    ],
+                }
+                for offset, group in enumerate(self._groups[start : start + PAGE])
+            ],
+        }
+
+    def choose(self, kept: Mapping[str, Sequence[int]]) -> str:
+        """Records the members to keep in each group. With none, a group is unreviewed again."""
+        groups = {number: self._groups[int(number) - 1] for number in kept}
+        save_choices(
+            self._database,
+            {g.key: {g.members[m].file.path for m in kept[n]} for n, g in groups.items()},
+        )
+        return self._tally()
+
+    def export(self) -> str:
+        return printable(f"Wrote {self._export()}")
+
+    def __repr__(self) -> str:
+        return f"<Review: {self._summary}>"
+
+    @property
+    def _summary(self) -> str:
+        groups = self._groups
+        if not groups:
+            return "No suspected duplicates"
+        totals = (
+            sum(part)
+            for part in zip(*((len(g.members), g.size, g.spare) for g in groups), strict=True)
+        )
+        return f"{len(groups):,} group{'s' * (len(groups) != 1)} · {_sizes(*totals)}"
+
+    def _tally(self) -> str:
+        choices = read_choices(self._database)
+        reviewed = [group for group in self._groups if group.key in choices]
+        unwanted = [m for g in reviewed for m in g.members if m.file.path not in choices[g.key]]
+        size = sum(member.size for member in unwanted)
+        marked = f"{len(unwanted):,} marked to remove" + f" ({bytes_text(size)})" * bool(size)
+        return f"{len(reviewed):,} of {len(self._groups):,} reviewed · {marked}"
+
+    def _member(self, member: Member) -> Json:
+        return {
+            "file": self.gallery.number(member.file.path),
+            "name": printable(member.file.path),
+            "facts": str(member.facts),
+            "evidence": member.evidence,
+        }
+
+
+def _sizes(files: int, size: int, spare: int) -> str:
+    space = f" · {bytes_text(size)}, of which {bytes_text(spare)} spare" if size else ""
+    return f"{files:,} files{space}"
