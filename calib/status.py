@@ -40,7 +40,7 @@ class Status:
 
     @property
     def rows(self) -> list[tuple[str, str]]:
-        rows = [("Library", f"{self.library}, from {self.root}"), ("Files", self.files)]
+        rows = [("Library", f"{self.library}, from {self.root}"), ("Holds", self.files)]
         for own in self.kinds:
             rows.append(("Pictures" if own.kind == "image" else "Videos", own.result))
             rows.append(("  Labels", f"{own.labels:,}"))

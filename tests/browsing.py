@@ -97,7 +97,9 @@ def jupyter(*arguments, **options):
 
 
 def lab_command(page, name, arguments=None):
-    page.evaluate("([name, args]) => { jupyterapp.commands.execute(name, args) }", [name, arguments or {}])
+    page.evaluate(
+        "([name, args]) => { jupyterapp.commands.execute(name, args) }", [name, arguments or {}]
+    )
 
 
 def await_kernel(page, notebook):

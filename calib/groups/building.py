@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from calib.calibration.labels import Answer, Label, Pair, Verdict, pair_of, verdict_of
 from calib.calibration.wording import bits_apart, share_text
 from calib.config import Config
-from calib.groups.merits import Merit, levelled
+from calib.groups.merits import Level, Merit, levelled
 from calib.media.facts import Facts
 from calib.pairs.leaders import follow_leaders
 from calib.pairs.matches import listable
@@ -51,8 +50,9 @@ class Member(NamedTuple):
         elif self.share is None:
             text = bits_apart(self.measure)
         else:
-            found = f"{share_text(self.share)} of it is in the first"
-            text = f"similarity {share_text(self.measure)}; {found}"
+            text = f"similarity {share_text(self.measure)}"
+            if self.share != self.measure:
+                text += f"; {share_text(self.share)} of it is in the first"
         return text + (f"; labelled {self.label}" if self.label else "")
 
 
@@ -113,9 +113,17 @@ def _groups_of(
         if verdict_of(answer, similar_is_same=similar_is_same) is Verdict.DIFFERENT
     }
     pairs, measures = _matches(shelf, rule)
-    seconds = levelled([catalog.oldest[item].seconds or 0 for item in items], pairs)
-    involved = {items[item]: seconds[item] for item in np.unique(pairs).tolist()}
-    copies = _copies(catalog, involved, apart)
+    files = _files(catalog, {items[item] for item in np.unique(pairs).tolist()}, apart)
+    facts = {content: catalog.facts(files[content][0]) for content in files}
+    levels = dict(
+        zip(items, levelled([facts.get(item, Facts()) for item in items], pairs), strict=True)
+    )
+    copies = {
+        content: _best_first(
+            catalog, files[content], facts[content], levels.get(content, Level(0, 0))
+        )
+        for content in files
+    }
     ranked = sorted(copies, key=lambda content: copies[content][0].merit)
     rank = {content: place for place, content in enumerate(ranked)}
     pairs = np.array([rank.get(item, -1) for item in items], np.int32)[pairs]
@@ -153,24 +161,25 @@ def _matches(shelf: Shelf, rule: Rule) -> tuple[NDArray[np.int32], NDArray[Any]]
     return np.concatenate(pairs), np.concatenate(measures)
 
 
-def _copies(
-    catalog: Catalog, matched: Mapping[bytes, float], apart: set[Pair]
-) -> dict[bytes, list[Member]]:
-    """The files, best first, of each content that is `matched` (to its length) or has several."""
-    copies = defaultdict(list)
+def _files(catalog: Catalog, matched: set[bytes], apart: set[Pair]) -> dict[bytes, list[File]]:
+    """The files of each content that is `matched`, or has several."""
+    files: dict[bytes, list[File]] = {}
     for file in catalog.files:
-        if (content := file.content) is None:
+        content = file.content
+        # Even identical files stay apart if someone has labelled them different.
+        if content is None or (content in files and (content, content) in apart):
             continue
-        if (several := len(catalog.paths[content]) > 1) or content in matched:
-            # Keeping a link in place of its target would keep nothing.
-            link = several and os.path.islink(catalog.settings.root / file.path)  # noqa: PTH114
-            facts = catalog.facts(file)
-            merit = Merit.of(file, facts, seconds=matched.get(content, 0), link=link)
-            copies[content].append(Member(file, facts, merit))
-    # Even identical files stay apart if someone has labelled them different.
-    return {
-        content: sorted(members, key=lambda m: m.merit)[
-            : 1 if (content, content) in apart else None
-        ]
-        for content, members in copies.items()
-    }
+        if content in matched or len(catalog.paths[content]) > 1:
+            files.setdefault(content, []).append(file)
+    return files
+
+
+def _best_first(
+    catalog: Catalog, files: Sequence[File], facts: Facts, level: Level
+) -> list[Member]:
+    def merit(file: File) -> Merit:
+        # Keeping a link in place of its target would keep nothing.
+        link = len(files) > 1 and os.path.islink(catalog.settings.root / file.path)  # noqa: PTH114
+        return Merit.of(file, facts, level, link=link)
+
+    return sorted((Member(file, facts, merit(file)) for file in files), key=lambda m: m.merit)

@@ -9,8 +9,15 @@ from numpy.typing import NDArray
 from calib.media.facts import Facts
 from calib.storage.catalog import File
 
-# Encoders pad and drop a few frames, so videos this close in length count as equally long.
-_SAME_SECONDS = 1.0
+# Encoders pad and drop a few frames, and a border adds pixels but no detail.
+_SAME_SECONDS, _SAME_PIXELS = 0.5, 1.25
+
+
+class Level(NamedTuple):
+    """A file's length and pixels, each raised to those of any match that has about as much."""
+
+    seconds: float
+    pixels: float
 
 
 class Merit(NamedTuple):
@@ -18,7 +25,7 @@ class Merit(NamedTuple):
 
     partial: bool
     shortness: float
-    coarseness: int
+    coarseness: float
     smallness: int
     link: bool
     mtime_ns: int
@@ -26,8 +33,8 @@ class Merit(NamedTuple):
     path: str
 
     @classmethod
-    def of(cls, file: File, facts: Facts, *, seconds: float, link: bool) -> "Merit":
-        quality = file.status == "partial", -seconds, -facts.pixels, -(facts.size or 0)
+    def of(cls, file: File, facts: Facts, level: Level, *, link: bool) -> "Merit":
+        quality = file.status == "partial", -level.seconds, -level.pixels, -(facts.size or 0)
         return cls(*quality, link, file.mtime_ns, len(file.path), file.path)
 
     def reason_over(self, other: "Merit") -> str:
@@ -41,7 +48,7 @@ _REASONS = {
     "partial": "not cut off",
     "shortness": "longest",
     "coarseness": "most pixels",
-    "smallness": "largest file at the top resolution",
+    "smallness": "top resolution, largest file",
     "link": "not a link",
     "mtime_ns": "oldest",
     "path_length": "shortest path",
@@ -49,9 +56,16 @@ _REASONS = {
 }
 
 
-def levelled(seconds: Sequence[float], pairs: NDArray[np.int32]) -> list[float]:
-    """Each length, raised to that of any match that is about as long."""
-    own = np.array(seconds, float)
-    level, close = own.copy(), pairs[abs(own[pairs[:, 0]] - own[pairs[:, 1]]) <= _SAME_SECONDS]
-    np.maximum.at(level, close.ravel(), own[close[:, ::-1]].ravel())
-    return list(level.tolist())
+def levelled(facts: Sequence[Facts], pairs: NDArray[np.int32]) -> list[Level]:
+    seconds, pixels = np.array([(f.seconds or 0, f.pixels) for f in facts], float).reshape(-1, 2).T
+
+    def raised(own: NDArray[np.float64], most: NDArray[np.float64]) -> list[float]:
+        level = own.copy()
+        for item, other in (pairs.T, pairs.T[::-1]):
+            close = own[other] <= most[item]
+            np.maximum.at(level, item[close], own[other[close]])
+        return list(level.tolist())
+
+    return list(
+        map(Level, raised(seconds, seconds + _SAME_SECONDS), raised(pixels, pixels * _SAME_PIXELS))
+    )

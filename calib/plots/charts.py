@@ -27,7 +27,7 @@ def pair_counts(
     if valley is None:
         ax.plot([], [], " ", label="no clear valley")
     else:
-        _mark(ax, valley, f"valley at {valley}")
+        _mark(ax, valley, f"valley at {valley}", height=0.88)  # it stops below the legend
     ax.legend(frameon=False, loc="upper right", ncols=2, borderaxespad=0.1)
     finish(ax, title, "Distance (bits)", "Pairs (log scale)")
 
@@ -36,7 +36,9 @@ def similarity_counts(
     ax: Axes, counts: NDArray[np.int64], *, title: str, most: int | None = None
 ) -> None:
     bars = ax.bar(np.arange(counts.size), counts, width=0.85, color=GREY, linewidth=0)
-    texts = [_brief(count) if count else "" for count in counts]
+    texts = [
+        (f"{count:,}" if count < 10**5 else _brief(count)) if count else "" for count in counts
+    ]
     ax.bar_label(bars, texts, fontsize=8, color=INK, padding=1)
     _count_axis(ax, most or counts.max(), headroom=1.1)
     finish(ax, title, "", "Pairs (log scale)")
@@ -81,7 +83,10 @@ def rate_by_threshold(
     marker: str,
     label: str,
 ) -> None:
-    ax.fill_between(th, low, high, color=colour, alpha=0.15, linewidth=0)
+    telling = high - low < 0.9  # a band over the whole plot would only tint it
+    if (np.isnan(value) & np.isfinite(low)).sum() > value.size / 2:
+        label += ": too few labels"
+    ax.fill_between(th, low, high, telling.tolist(), color=colour, alpha=0.15, linewidth=0)
     ax.plot(th, value, color=colour, marker=marker, markersize=3.5, label=label)
 
 
@@ -165,10 +170,10 @@ def _count_axis(ax: Axes, most: int, *, headroom: float) -> None:
 
 
 def _brief(count: float) -> str:
-    for power, word in ((12, "T"), (9, "B"), (6, "M")):
+    for power, word in ((12, "T"), (9, "B"), (6, "M"), (3, "k")):
         if count >= 0.9995 * 10**power:
             return f"{count / 10**power:.3g}{word}"
-    return f"{count:,.0f}"
+    return f"{count:.0f}"
 
 
 def _bar_width(counts: NDArray[np.int64]) -> float:
@@ -176,5 +181,5 @@ def _bar_width(counts: NDArray[np.int64]) -> float:
     return 1.7 if counts[1::2].sum() < 0.02 * counts.sum() else 0.85
 
 
-def _mark(ax: Axes, x: int, label: str) -> None:
-    ax.axvline(x, color=INK, linestyle="--", linewidth=1, label=label)
+def _mark(ax: Axes, x: int, label: str, *, height: float = 1) -> None:
+    ax.axvline(x, ymax=height, color=INK, linestyle="--", linewidth=1, label=label)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.plots.style import INK, ORANGE
+from calib.plots.style import AMBER, INK
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,7 +57,7 @@ def similarity_matrix(
         label.set(ha="right", rotation_mode="anchor")
     ax.set(xlabel=axes[0], ylabel=axes[1])
     for row, column in np.argwhere(matches & ~np.eye(len(names), dtype=bool)) if annotated else ():
-        _box(ax, row, column, width=1.3)
+        _box(ax, row, column, width=1.6)
 
 
 def _heat(ax: Axes, values: NDArray[np.float64], cells: NDArray[Any] | None, title: str) -> None:
@@ -80,4 +80,4 @@ def _box(ax: Axes, row: int, column: int, *, width: float) -> None:
     from matplotlib.patches import Rectangle
 
     corner = column - 0.45, row - 0.43
-    ax.add_patch(Rectangle(corner, 0.9, 0.86, fill=False, edgecolor=ORANGE, linewidth=width))
+    ax.add_patch(Rectangle(corner, 0.9, 0.86, fill=False, edgecolor=AMBER, linewidth=width))

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#8C9BAB", "#222222"
+AMBER = "#E69F00"  # stands out from dark blue by lightness too
 PANEL_INCHES = (5.6, 3.9)
 
 Panel = Callable[["Axes"], "Axes"]

@@ -1,6 +1,7 @@
 """The HTML report: one page, with its plots and thumbnails inside it."""
 
 import datetime
+import io
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import jinja2
+from PIL import Image
 
 from calib import plots
 from calib.calibration.sweep_tables import rate_texts
@@ -27,23 +29,17 @@ _FILES_LISTED = 200
 def render_report(
     name: str, shelves: Shelves, findings: Mapping[Kind, Findings], *, share: bool
 ) -> str:
-    """With `share`, no thumbnail and no name of a file or folder reaches the template."""
+    """With `share`, it has no thumbnail and no name of a file or folder."""
     catalog, gallery = shelves.catalog, Gallery(shelves)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("calib", "views"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
     )
     environment.filters |= {"printable": printable, "prose": prose_html}
-    environment.filters |= {"png": plots.png, "inline": partial(inline, subtype="png")}
+    environment.filters |= {"png": plots.png, "inline": _inline_plot, "numbered": _numbered}
     environment.filters |= {"card": partial(_card, gallery), "number": "{:,}".format}
     flawed = [file for file in catalog.files if file.status != "ok"]
-    if share:
-        findings = {
-            kind: replace(found, inside=[], outside=[], matrix=_numbered(found.matrix))
-            for kind, found in findings.items()
-        }
     return environment.get_template("report.html.j2").render(
         name="a library" if share else name,
         share=share,
@@ -64,5 +60,12 @@ def _card(gallery: Gallery, example: Example) -> Json:
     return card | {"sides": zip(card["names"], gallery.thumbnails(*card["files"]), strict=True)}
 
 
+def _inline_plot(png: bytes) -> str:
+    smaller = io.BytesIO()
+    Image.open(io.BytesIO(png)).save(smaller, "WEBP", lossless=True)
+    return inline(smaller.getvalue(), "webp")
+
+
 def _numbered(matrix: Matrix) -> Matrix:
+    """The names go beside the plot as text, since its font lacks most scripts."""
     return replace(matrix, files=[Path(f"file {n + 1}") for n in range(len(matrix.files))])

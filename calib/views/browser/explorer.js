@@ -7,7 +7,7 @@ const LISTS = {
   missed: ["Missed, but labelled same", "None."],
 };
 
-// The marker shades what matches: all that lies to its `side`.
+// What matches lies to the marker's `side`.
 function chart(side, alt) {
   const [image, marker] = [element("img", { alt }), element(`div.marker.${side}`)];
   function place({ src, left, right, top, bottom, low, high }, value) {

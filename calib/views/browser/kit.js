@@ -19,7 +19,6 @@ function button(text, onclick, key) {
   return element("button", { type: "button", onclick }, key && element("kbd", {}, key), text);
 }
 
-// The folder is what gets cut short, since the file's own name tells more.
 function fileName(path) {
   const cut = path.lastIndexOf("/") + 1;
   const parts = [element("span.folder", {}, path.slice(0, cut)), element("span", {}, path.slice(cut))];

@@ -21,7 +21,7 @@ function groupPanel(view, group, choose) {
     const why = place ? element("div.why", {}, member.evidence) : element("div.why.suggested", {}, `Suggested: ${group.reason}`);
     const toggles = [button("Keep", () => set(place, true)), button("Remove", () => set(place, false))];
     view.thumbnails([holder], "thumbnail", member.file);
-    return element("div.member", {}, holder, fileName(member.name), element("div.quiet", {}, member.facts), why, element("div.row.toggles", {}, ...toggles));
+    return element("div.member", {}, holder, why, element("div.quiet", {}, member.facts), fileName(member.name), element("div.row.toggles", {}, ...toggles));
   }
 
   function add(many) {
