@@ -120,9 +120,9 @@ def run_all(page, notebook):
 
 
 def labeller(page):
-    widget = page.locator(".calib-labeller[data-ready]").first
-    widget.wait_for(state="attached")
-    return page.locator(".calib-labeller").first
+    widget = page.locator(".calib-labeller:visible").first
+    expect(widget).to_have_attribute("data-ready", re.compile("."))
+    return widget
 
 
 def press(page, widget, key):

@@ -64,8 +64,17 @@ def true_precision(lib, th):
 
 
 def press(widget, action):
-    widget.handle({"action": action, "turn": widget.stage.view["turn"]})
+    return widget.act(widget.state()["turn"], action)
+
+
+def sides(widget):
+    pair = widget.state()["pair"]
+    return widget.gallery.pair(*pair)["sides"] if pair else []
 
 
 def shown(widget):
-    return [side["name"] for side in widget.stage.view["sides"]]
+    return [side["name"] for side in sides(widget)]
+
+
+def snapshot(folder):
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*.*")}

@@ -1,138 +1,325 @@
-"""Drives `calib lab` and `calib label` in real Chromium."""
+"""Drives every view in real Chromium, in JupyterLab and as a page of its own."""
 
-import json
-import os
-import secrets
-import shutil
-import subprocess
+import csv
+import io
+import re
+import socket
+import sqlite3
 import sys
-import time
-from contextlib import contextmanager, suppress
+import urllib.error
+import urllib.request
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from PIL import Image
+from playwright.sync_api import expect
 
 import calib
-from tests.making import picture
+from tests.browsing import (
+    CHROMIUM,
+    address_of,
+    await_kernel,
+    awaited,
+    browser_page,
+    jupyter,
+    lab_command,
+    labeller,
+    press,
+    run_all,
+    running,
+    voila,
+)
+from tests.making import RATE, film, picture, same, snapshot, video
 
-CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or CHROMIUM set")
-PATIENCE_MS = 120_000
+HOSTILE = "<img src=x onerror=alert(1)>.jpg"
 
 
-@contextmanager
-def jupyter(scratch, *arguments):
-    """Runs a calib command that starts JupyterLab, and yields a page on its first notebook."""
-    scratch.mkdir()
-    (scratch / "jupyter_server_config.json").write_text(
-        json.dumps({"LabApp": {"expose_app_in_browser": True, "news_url": None}})
-    )
-    token = secrets.token_hex()
-    folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
-    environment = os.environ | dict.fromkeys(folders, str(scratch)) | {"JUPYTER_TOKEN": token}
-    command = [sys.executable, "-m", "calib", *map(str, arguments), "--port=0", "--no-browser"]
-    server = subprocess.Popen(command, env=environment)
-    try:
-        with sync_playwright() as playwright:
-            flags = ["--disable-background-networking", "--disable-component-update"]
-            browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
-            page = browser.new_page(viewport={"width": 1300, "height": 1500})
-            page.set_default_timeout(PATIENCE_MS)
-            page.goto(f"http://127.0.0.1:{port_of(server, scratch)}/?token={token}")
-            page.wait_for_selector(".jp-Notebook")
-            page.wait_for_selector("#jupyterlab-splash", state="detached")
-            yield page
-    finally:
-        server.terminate()
-        server.wait(60)
-
-
-def port_of(server, scratch):
-    for _ in range(600):
-        assert server.poll() is None, "JupyterLab exited"
-        with suppress(StopIteration, ValueError):
-            return json.loads(next(scratch.glob("jpserver-*.json")).read_text())["port"]
-        time.sleep(0.2)
-    raise TimeoutError("JupyterLab did not start")
-
-
-def run_all(page, name):
-    page.wait_for_function(
-        """name => {
-            const panel = window.jupyterapp?.shell.currentWidget;
-            return panel?.title.label === name
-                && panel.sessionContext.session?.kernel?.status === "idle";
-        }""",
-        arg=name,
-    )
-    page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
-
-
-def labeller(page):
-    run_all(page, "2-label.ipynb")
-    widget = page.locator(".calib-labeller").first
-    widget.locator("img").first.click()
-    return widget
-
-
-def press(page, widget, key):
-    turn = int(widget.get_attribute("data-ready"))
-    page.keyboard.press(key)
-    expect(widget).to_have_attribute("data-ready", str(turn + 1), timeout=PATIENCE_MS)
-    return widget.get_attribute("data-pair")
-
-
-def test_labelling_by_keyboard_survives_a_restart(media, tmp_path):
+@pytest.fixture
+def hostile(media):
+    """Every pair within reach has a file of that name."""
     for n in range(4):
-        picture(0).resize((90 + n, 70)).save(media / f"<img src=x onerror=alert({n})>.png")
+        (media / str(n)).mkdir()
+        (media / f"small/{n}.jpg").rename(media / str(n) / HOSTILE)
+    return media
+
+
+def shows_name_as_text(place):
+    expect(place).to_contain_text(HOSTILE)
+    assert not place.locator("[onerror]").count()
+
+
+def brightness(place):
+    return np.asarray(Image.open(io.BytesIO(place.screenshot())).convert("L")).mean()
+
+
+def click(place, name):
+    place.get_by_role("button", name=name).first.click()
+
+
+def seconds_shown(widget):
+    """Read at one instant."""
+    widget.locator("[data-time]").nth(1).wait_for()
+    times = widget.locator(".calib-screen").evaluate_all("all => all.map(s => s.dataset.time)")
+    return [float(time.partition(":")[2]) for time in times]
+
+
+def test_in_lab_labelling_survives_a_kernel_restart_and_the_other_views_work(media, clips):
+    for n in range(4):
+        picture(0).resize((90 + n, 70)).save(media / f"{n}{HOSTILE}")
+    for name in ("1.mp4", "cut/1.mkv"):
+        (clips / name).rename(media / Path(name).name)
     cells = "jupyterapp.shell.currentWidget.model.toJSON().cells.map(c => [c.cell_type, c.source])"
 
-    with jupyter(tmp_path / "first", "lab", media) as page:
+    with jupyter(media, height=1500) as page:
+        await_kernel(page, "1-scan.ipynb")
         run_all(page, "1-scan.ipynb")
         page.get_by_text("14 pictures make 91 pairs").wait_for()
-        page.get_by_role("link", name="2. Label").click()
+        run_all(page, "2-label.ipynb")
         widget = labeller(page)
+        widget.locator(".calib-screen").first.click()
         before = page.evaluate(cells)
-        pairs, texts = [], widget.inner_text()
-        for key in ("s", "d", "D", "m", "u"):
-            pairs.append(press(page, widget, key))
-            texts += widget.inner_text()
-        assert len(set(pairs)) == 5
+        pairs = [widget.get_attribute("data-pair"), *(press(page, widget, key) for key in "sdDmu")]
+        assert len(set(pairs)) == 6
         labels = ["same", "different", "different", "similar", "unsure"]
         assert calib.open().labels().label.tolist() == labels
-        assert press(page, widget, "z") == pairs[3]
+        assert press(page, widget, "z") == pairs[4]
+        for key in "efxb":
+            page.keyboard.press(key)
         assert page.evaluate(cells) == before
-        assert widget.locator("img").count() == 2
-        assert "<img src=x" in texts
         page.keyboard.press("Escape")
         assert page.evaluate("document.activeElement.classList.contains('jp-Cell')")
 
-    with jupyter(tmp_path / "second", "label", "--precision", 0.9, "--budget", 1) as page:
+        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        lab_command(page, "notebook:clear-all-cell-outputs")
+        widget.wait_for(state="detached")
+        run_all(page, "2-label.ipynb")
+        expect(labeller(page)).to_have_attribute("data-pair", pairs[4])
+        widget.locator(".calib-screen").first.click()
+        assert [press(page, widget, "Backspace") for _ in range(4)] == pairs[3::-1]
+        assert not len(calib.open().labels())
+
+        light = brightness(widget.locator(".calib-answers"))
+        lab_command(page, "apputils:change-theme", {"theme": "JupyterLab Dark"})
+        page.wait_for_selector('[data-jp-theme-light="false"]', state="attached")
+        page.wait_for_selector("#jupyterlab-splash", state="detached")
+        assert brightness(widget.locator(".calib-answers")) < 80 < 200 < light
+
+        run_all(page, "4-video.ipynb")
         widget = labeller(page)
-        assert widget.get_attribute("data-pair") == pairs[3]
-        widget.get_by_role("button", name="Same picture").click()
-        widget.get_by_text("this sitting's budget").wait_for()
-        assert calib.open().labels().label.tolist() == [*labels[:4], "same"]
+        widget.locator(".calib-screen").first.click()
+        first, second = seconds_shown(widget)
+        assert abs(first - second) == pytest.approx(45 / RATE, abs=0.16)
+        press(page, widget, "s")
+        assert calib.open().tune(kind="video").exact
+
+        run_all(page, "6-review.ipynb")
+        click(page.locator(".calib-review"), "Keep all")
+        expect(page.locator(".calib-tally")).to_contain_text("1 of 5 reviewed")
 
 
-def test_videos_show_as_two_filmstrips_in_step(clips, tmp_path):
-    calib.scan(clips)
-    with jupyter(tmp_path / "server", "label") as page:
+def test_labelling_pictures_on_its_own_page(hostile):
+    lib = calib.scan(hostile)
+    with voila("label", "--budget", 3, color_scheme="dark") as page:
         widget = labeller(page)
-        seen = {}
-        for _ in range(4):
-            strips = widget.locator(".calib-film").all()
-            names = [strip.locator("figcaption").inner_text().split()[0] for strip in strips]
-            seen[min(names)] = {
-                name: strip.locator(".calib-still").all_inner_texts()
-                for name, strip in zip(names, strips, strict=True)
-            }
-            assert widget.locator("img").evaluate_all("all => all.every(i => i.naturalWidth)")
-            press(page, widget, "d" if "episode.mp4" in names else "s")
+        shows_name_as_text(widget)
+        assert re.search(r"160 × 120 · [\d.]+ kB", widget.inner_text())
+        assert (
+            "bits" not in widget.inner_html() and brightness(widget.locator(".calib-answers")) < 80
+        )
 
-    for whole, cut in zip(seen["1.mp4"]["1.mp4"], seen["1.mp4"]["cut/1.mkv"], strict=True):
-        assert "matches" in whole and "matches" in cut
-        assert float(whole[2:6]) - float(cut[2:6]) == pytest.approx(45 / 12, abs=0.5)
-    opening, _, *rest = seen["3.mp4"]["episode.mp4"]
-    assert "matches" in opening and all("no match" in text for text in rest)
-    assert calib.open().tune().exact
+        stage, screens = widget.locator(".calib-screens"), widget.locator(".calib-screen")
+        widths = "all => all.map(image => Math.round(image.getBoundingClientRect().width))"
+        plain = stage.locator("img").evaluate_all(widths)
+        page.keyboard.press("e")  # without a click first
+        assert stage.locator("img").evaluate_all(widths) == [pytest.approx(2 * plain[0], abs=2)] * 2
+        page.keyboard.press("-")
+        for visible in ([True, False], [False, True], [True, False]):
+            page.keyboard.press("f")
+            assert [screen.is_visible() for screen in screens.all()] == visible
+        flicked = brightness(stage)
+        click(widget, "Difference")
+        assert brightness(stage) < flicked / 4
+
+        first = widget.get_attribute("data-pair")
+        second = press(page, widget, "s")
+        expect(widget).to_contain_text(re.compile(r"Last pair: same · \d+ bits apart"))
+        expect(widget.locator(".calib-comparison")).to_have_attribute("data-mode", "both")
+
+        with closing(sqlite3.connect(lib.store, isolation_level=None)) as store:
+            store.execute(
+                "CREATE TRIGGER t BEFORE INSERT ON labels BEGIN SELECT RAISE(ABORT, 'no room'); END"
+            )
+            assert press(page, widget, "d") == second
+            expect(widget.get_by_role("alert")).to_contain_text("no room")
+            store.execute("DROP TRIGGER t")
+        click(widget, "Different")
+        expect(widget).to_contain_text("2 labels")
+        expect(widget.locator(".calib-problem")).to_be_hidden()
+
+        page.reload()
+        widget = labeller(page)
+        expect(widget).to_contain_text("2 labels")
+        assert [press(page, widget, "z") for _ in range(2)] == [second, first]
+        for _ in range(3):
+            press(page, widget, "s")
+        expect(widget).to_contain_text("this sitting's budget")
+        assert press(page, widget, "k")
+        assert lib.labels().label.tolist() == ["same"] * 3
+
+
+def test_videos_that_the_browser_cannot_decode_play_in_step(work):
+    video("whole.avi", film(0), codec="mpeg4")
+    video(f"{HOSTILE}.avi", film(0)[40:], codec="mpeg4")
+    lib = calib.scan(work)
+    with voila("label") as page:
+        assert not page.evaluate(
+            """document.createElement("video").canPlayType("video/x-msvideo")"""
+        )
+        widget = labeller(page)
+        shows_name_as_text(widget)
+        start = seconds_shown(widget)
+        while (now := seconds_shown(widget))[0] < start[0] + 1.5:
+            assert abs(now[0] - now[1]) == pytest.approx(40 / RATE, abs=0.16)
+        page.keyboard.press("Space")
+        widget.get_by_role("slider").fill("135")
+        expect(widget.locator('[data-time="0:09.0"]')).to_have_count(1)
+        stage = widget.locator(".calib-screens")
+        page.keyboard.press("f")
+        flicked = brightness(stage)
+        page.keyboard.press("x")
+        assert brightness(stage) < flicked / 4
+
+        expect(widget.locator(".calib-still img")).to_have_count(10)
+        assert "✓" not in widget.inner_text()
+        page.keyboard.press("h")
+        assert widget.inner_text().count("✓ matches") == 10
+        press(page, widget, "s")
+        expect(widget).to_contain_text("is certified")
+    assert lib.tune().exact
+
+
+def test_the_explorer_follows_its_slider_and_exports(hostile):
+    lib = calib.scan(hostile)
+    lib.label(oracle=lambda a, b: a[0] == b[0] != "3")
+    curve = lib.tune(precision=0.7).curve
+    with voila("explore", "--precision", 0.7) as page:
+        widget, edges = page.locator(".calib-explorer"), []
+        for th in (16, 0, 7):
+            page.get_by_role("slider", name="th").fill(str(th))
+            expect(widget.locator(".calib-lists")).to_have_attribute("data-setting", f"th={th}")
+            precision, _, *counts = widget.locator(".calib-figure").all_inner_texts()
+            row = curve.loc[th]
+            assert float(precision) == pytest.approx(row.precision, abs=0.001)
+            assert list(map(int, counts)) == [row.pairs, row.files_flagged, row.largest_group]
+            boxes = [marker.bounding_box() for marker in widget.locator(".calib-marker").all()]
+            edges.append([box["x"] + box["width"] for box in boxes])
+        for far, near, between in zip(*edges, strict=True):
+            assert (between - near) / (far - near) == pytest.approx(7 / 16, abs=0.02)
+
+        shows_name_as_text(widget.locator(".calib-inside"))
+        expect(widget.locator(".calib-false")).to_contain_text("labelled different")
+        widget.locator(".calib-false .calib-card").click()
+        shows_name_as_text(page.get_by_role("dialog"))
+        page.keyboard.press("Escape")
+        for certified in (False, True):
+            click(widget, "Export config")
+            expect(widget).to_contain_text("Wrote")
+            config = calib.load_config(lib.config_path)
+            wanted = lib.tune(precision=0.7).th if certified else 7
+            assert (config.th, config.certified) == (wanted, certified)
+            if not certified:
+                click(widget, "Back to recommended")
+
+
+def test_the_explorer_has_a_cutoff_for_videos(clips):
+    lib = calib.scan(clips)
+    lib.label(oracle=same)
+    with voila("explore") as page:
+        page.get_by_role("slider", name="th").fill("5")
+        for step, cutoff, mistakes in ((0, 0.2, 1), (6, 0.8, 0)):
+            page.get_by_role("slider", name="cutoff").fill(str(step))
+            name = f"th=10, cutoff={cutoff}"
+            expect(page.locator(".calib-lists")).to_have_attribute("data-setting", name)
+            pairs = len(lib.pairs(th=10, cutoff=cutoff))
+            assert page.locator(".calib-figure").nth(2).inner_text() == str(pairs)
+            expect(page.locator(".calib-false .calib-card img")).to_have_count(2 * mistakes)
+        click(page, "Export config")
+        page.get_by_text("Wrote").wait_for()
+    assert str(calib.load_config(lib.config_path).video) == f"dense {name}, direction=larger"
+
+
+def test_reviewing_groups_page_by_page(work, tmp_path):
+    media = tmp_path / "media"
+    for n in range(13):
+        (media / str(n)).mkdir(parents=True)
+        picture(n).save(media / f"{n}/large.png")
+        picture(n).reduce(2).save(media / str(n) / HOSTILE)
+    lib, before = calib.scan(media), snapshot(media)
+    with voila("review", "--th", 6) as page:
+        widget, groups = page.locator(".calib-review"), page.locator(".calib-group")
+        expect(groups.locator("img")).to_have_count(20)
+        shows_name_as_text(widget)
+        expect(groups.first).to_contain_text("Suggested: most pixels")
+        large, small = groups.first.locator(".calib-member").all()
+        click(large, "Remove")
+        expect(widget.get_by_role("alert")).to_contain_text("always kept")
+        click(small, "Keep")
+        click(large, "Remove")
+        click(groups.nth(1), "Keep all")
+        click(small, "Compare closely")
+        shows_name_as_text(page.get_by_role("dialog"))
+        page.keyboard.press("Escape")
+        page.keyboard.press("ArrowRight")
+        expect(groups).to_have_count(3)
+        click(widget, "Keep the suggested copy")
+        expect(widget).to_contain_text("5 of 13 reviewed · 4 marked to remove")
+
+        page.reload()
+        expect(large).to_have_attribute("data-choice", "remove")
+        click(widget, "Export choices")
+        expect(widget).to_contain_text("Wrote")
+    with (lib.reports / "choices.csv").open() as file:
+        choices = [row["choice"] for row in csv.DictReader(file)]
+    assert choices == ["remove", "keep", "keep", "keep", *[""] * 16, *["keep", "remove"] * 3]
+    assert snapshot(media) == before
+
+
+def test_the_report_shows_names_as_text(hostile):
+    (hostile / HOSTILE).touch()
+    report = calib.scan(hostile).report()
+    with browser_page() as page:
+        page.goto(report.as_uri())
+        for part in ("figure", ".matrix", "table.words"):
+            shows_name_as_text(page.locator(part).first)
+        assert page.locator("img").evaluate_all("all => all.every(image => image.naturalWidth)")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the list of sockets in /proc")
+def test_the_page_is_on_loopback_needs_its_token_and_hands_that_to_the_browser(lib, work):
+    opener = work / "browser"
+    opener.write_text(f'#!/bin/sh\necho "$1" > "{work}/opened"\n')
+    opener.chmod(0o755)
+    (work / "opened").touch()
+    (work / "voila.json").write_text('{"Voila": {"token": "", "ip": "localhost"}}')
+    with running(["label", "--recheck"], {"BROWSER": str(opener)}) as started:
+        address = urlsplit(address_of(*started))
+        listening = re.findall(
+            rf"(\w+):{address.port:04X} \w+:0000 0A", Path("/proc/net/tcp").read_text()
+        )
+        assert [socket.inet_ntoa(bytes.fromhex(host)[::-1]) for host in listening] == ["127.0.0.1"]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        for query in ("", "?token=wrong"):
+            assert "/login" in direct.open(f"http://{address.netloc}/{query}").url
+        with pytest.raises(urllib.error.HTTPError):
+            direct.open(f"http://{address.netloc}/voila/files/data/hashes.sqlite")
+
+        opened = awaited(*started, lambda: (work / "opened").read_text().split()[0])
+        assert "token" not in opened
+        with browser_page() as page:
+            page.goto(opened)
+            expect(labeller(page)).to_contain_text("No answers left to check")
+    assert [path.name for path in lib.store.parent.iterdir()] == ["hashes.sqlite"]

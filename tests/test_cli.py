@@ -1,12 +1,13 @@
 import csv
 import io
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 import calib
-from tests.making import picture
+from tests.making import picture, same
 
 
 def test_the_whole_job_from_the_shell(media, work, cli):
@@ -26,7 +27,13 @@ def test_the_whole_job_from_the_shell(media, work, cli):
     assert Path(cli("report", "--json").json["report"]).is_file()
     assert cli("labels", "export", "labels.csv", "--json").json["count"] == asked
     assert cli("labels", "slips", "--json").json == []
-    columns = {"files": "hash", "histogram": "pairs", "tune": "recall", "pairs": "b"}
+    columns = {
+        "files": "hash",
+        "histogram": "pairs",
+        "tune": "recall",
+        "pairs": "b",
+        "groups": "group",
+    }
     for command, column in columns.items():
         assert column in next(csv.DictReader(io.StringIO(cli(command, "--csv").out)))
         assert cli(command).out.count("\n") > 4
@@ -51,6 +58,12 @@ def test_the_whole_job_from_the_shell(media, work, cli):
         (["scan ../media"], "tune --labelled", "calib labels import"),
         (["scan ../media"], "tune --precision 95", "0.95"),
         (["scan ../media"], "pairs", "--th N"),
+        (["scan ../media"], "groups", "--th N"),
+        (["scan ../media"], "review", "--th N"),
+        (["scan ../media"], "review --config missing.toml", "missing.toml"),
+        (["scan ../media"], "label --recheck --truth x.csv", "Give one"),
+        (["scan one"], "explore", "add more"),
+        ([], "status", "calib scan FOLDER"),
         (["scan ../media"], "export --th 99", "0 to 63"),
         (["scan ../media"], "files --library other", "choose from: media"),
         (["scan ../media", "scan one"], "files", "--library NAME"),
@@ -81,12 +94,44 @@ def test_without_a_threshold_tune_and_report_succeed_but_export_does_not(lib, cl
     assert tuning["advice"] in cli("export", status=2).err
 
 
-def test_the_report_stands_alone_and_names_stay_text(media, work):
-    (media / "<img src=x onerror=alert(1)>.jpg").touch()
-    page = calib.scan(media, store=work / "<b>.sqlite").report().read_text()
-    assert "&lt;img src=x onerror=alert(1)&gt;.jpg" in page and "<b>" not in page
-    assert "no labels yet" in page
-    assert re.findall(r'(?:src|href)="(.{11})', page) == ["data:image/"]
+def test_the_terminal_charts_fit_and_put_each_rate_where_it_belongs(lib, cli):
+    lib.label(oracle=same)
+    curve, out = lib.tune().curve, cli("tune").out
+    lines = re.findall(r"(?m)^[ *]+(\d+)  \|(.*)\|  \|(.*)\|$", out)
+    assert [int(th) for th, *_ in lines][:7] == [0, 2, 4, 6, 8, 10, 12]
+    for th, precision, _ in lines[:7]:
+        assert precision.index("o") / 30 == pytest.approx(curve.precision[int(th)], abs=0.02)
+    bars = [line for line in cli("histogram").out.splitlines() if "#" in line]
+    assert max(map(len, bars)) <= 80
+
+
+def test_status_names_the_next_step_at_every_stage(media, cli):
+    def next_step():
+        return cli("status", "--json").json["next"][0]
+
+    lib = calib.scan(media)
+    assert "`calib label`" in next_step()
+    lib.label(oracle=same)
+    assert "`calib export`" in next_step()
+    lib.export(precision=0.9)
+    assert "`calib report`" in next_step()
+    lib.report()
+    assert "`calib review`" in next_step()
+    assert re.search(r"Config +current: phash th=\d+, certified", cli("status").out)
+    picture(5).reduce(2).save(media / "small/5.jpg")
+    calib.scan(media)
+    assert "`calib label`" in next_step() and lib.status().kinds[0].config == "outdated"
+    lib.config_path.write_text("not a config")
+    assert "config.toml" in cli("status").err
+
+
+def test_status_covers_both_kinds_and_a_library_too_small_to_calibrate(media, clips, work):
+    picture(0).save(work / "only.png")
+    assert "Add more files" in calib.scan(work).status().next[0]
+    lib = calib.scan(shutil.copytree(clips, media, dirs_exist_ok=True))
+    lib.label(oracle=same)
+    pictures, videos = lib.status().next
+    assert "`calib export`" in pictures and "`calib label --kind video`" in videos
 
 
 def test_the_demo_marks_its_answers_everywhere(work, cli):

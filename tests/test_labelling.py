@@ -1,10 +1,11 @@
 import shutil
+from random import Random
 
 import pytest
 
 import calib
 from calib.storage.journal import StoredJournal
-from tests.making import hash_rows, hash_table, picture, press, same, shown, true_precision
+from tests.making import hash_rows, hash_table, picture, press, same, shown, sides, true_precision
 
 
 def test_it_stops_once_the_answer_is_settled(lib):
@@ -56,24 +57,46 @@ def test_the_widget_commits_resumes_and_undoes_across_restarts(lib):
     assert shown(restarted) in asked[2:]
 
 
+def test_the_next_pair_is_always_one_that_was_announced(lib):
+    widget = lib.label()
+    state = widget.state()
+    for action in Random(0).choices(
+        ["same", "different", "similar", "unsure"], [40, 1, 1, 1], k=120
+    ):
+        upcoming, state = state["upcoming"], press(widget, action)
+        assert state["pair"] is None or (state["pair"] in upcoming and len(upcoming) <= 2)
+    assert state["labels"] > 60
+
+
+def test_a_distance_is_told_only_after_the_answer_and_does_not_foretell_the_next(lib):
+    widget, distances = lib.label(), []
+    assert "bits" not in str([widget.state(), sides(widget)])
+    for _ in range(14):
+        last = press(widget, "same")["last"]
+        distances.append(lib.labels().distance.iloc[-1])
+        assert last == f"Last pair: same · {distances[-1]} bits apart"
+    assert sorted(distances[:7]) != distances[:7] != distances[7:]
+    assert "bits" not in str(press(widget, "undo"))
+
+
 def test_a_key_meant_for_an_earlier_pair_is_dropped(lib):
     widget = lib.label()
-    message = {"action": "same", "turn": widget.stage.view["turn"]}
-    widget.handle(message)
-    widget.handle(message)
+    turn = widget.state()["turn"]
+    widget.act(turn, "same")
+    widget.act(turn, "same")
     assert len(lib.labels()) == 1
 
 
-def test_a_failed_save_shows_in_the_widget_and_asks_again(lib, monkeypatch):
+def test_a_failed_save_asks_again(lib, monkeypatch):
     def full(*_):
         raise calib.StoreError("disk is full")
 
     widget = lib.label()
     pair = shown(widget)
-    with monkeypatch.context() as patch:
+    with monkeypatch.context() as patch, pytest.raises(calib.StoreError):
         patch.setattr(StoredJournal, "record", full)
         press(widget, "same")
-    assert "disk is full" in widget.stage.view["problem"] and shown(widget) == pair
+    assert shown(widget) == pair
     press(widget, "same")
     assert len(lib.labels()) == 1
 

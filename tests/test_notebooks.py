@@ -14,9 +14,15 @@ NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 EXPECTED = {
     "1-scan": ["image/png", "pictures make"],
     "2-label": ["jupyter.widget-view"],
-    "3-tune": ["image/png", "certified = true", "these pairs, not the library"],
+    "3-tune": [
+        "image/png",
+        "certified = true",
+        "jupyter.widget-view",
+        "these pairs, not the library",
+    ],
     "4-video": ["image/png", "jupyter.widget-view", "so this is exact", "a_in_b"],
     "5-matrix": ["image/png", "Passed: none", "Failed: "],
+    "6-review": ["jupyter.widget-view", "suggested", "calib label"],
 }
 
 

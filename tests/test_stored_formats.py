@@ -51,6 +51,22 @@ def test_format_2_opens_with_its_videos_and_their_sample():
     assert len(lib.pairs(th=10, cutoff=0.6)) == 3
 
 
+def test_format_2_takes_choices_and_keeps_its_labels(media):
+    lib = calib.open(restored(2))
+    labels = lib.labels()
+    lib.review(th=10).choose({"1": [0]})
+    assert layout(lib.store) == layout(calib.scan(media).store)
+    assert lib.labels().equals(labels) and lib.groups(th=10).choice[0] == "keep"
+
+
+def test_format_3_opens_with_its_dimensions_and_choices():
+    groups = calib.open(restored(3)).groups(th=10)
+    assert groups[["path", "choice", "width"]].head(2).values.tolist() == [
+        ["0.png", "remove", 160],
+        ["small/0.jpg", "keep", 80],
+    ]
+
+
 def test_a_config_for_pictures_alone_keeps_its_certificate(work):
     rule = 'recipe = "phash"\nth = 12\ncertified = true\nmeasured = "phash th=12"\npairs = 753\n'
     (work / "config.toml").write_text(f"format = 1\n[image]\n{rule}")

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import calib
-from tests.making import hash_table, picture
+from tests.making import hash_table, picture, sides
 
 HASHES = "path,hash\nx/a.jpg,00ff00ff00ff00ff\nb.jpg,ffff00ff00ff00ff\n"
 
@@ -73,7 +73,7 @@ def test_the_file_list_imports_as_the_same_library(media, work, cli):
     )
     imported = calib.open("data/list.sqlite")
     assert imported.pairs(th=30).equals(scanned.pairs(th=30))
-    assert all("src" in side for side in imported.label().stage.view["sides"])
+    assert all("src" in side for side in sides(imported.label()))
     assert "cannot mix" in cli("scan", media, "--library", "list", status=2).err
 
 

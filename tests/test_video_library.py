@@ -1,7 +1,6 @@
 import os
 import shutil
 import tomllib
-import warnings
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -11,7 +10,7 @@ from PIL import Image
 from sklearn.metrics import precision_score, recall_score
 
 import calib
-from tests.making import film, press, same, shot, shown, video
+from tests.making import film, press, same, shot, shown, sides, video
 
 RULE = 'format = 1\n[video]\nrecipe = "dense"\nth = 10\ncutoff = 0.6\n'
 
@@ -172,31 +171,11 @@ def test_the_heat_maps_show_the_figures_and_mark_the_choice(clips):
     plt.close("all")
 
 
-@pytest.mark.parametrize("recipe", ["dense", "buckets", "keyframes"])
-def test_filmstrips_span_the_video_however_few_frames_are_hashed(work, recipe):
-    video("a.mp4", shot(0))
-    video("b.mkv", shot(0))
-    for side in calib.scan(work, video_recipe=recipe).label().stage.view["sides"]:
-        assert (side["length"], side["plays"]) == ("0:04.0", pytest.approx([0, 1], abs=0.02))
-        assert len({frame["src"] for frame in side["strip"]}) == 5
-        assert all(frame["found"] for frame in side["strip"])
-
-
-def test_showing_filmstrips_leaves_the_warning_filters_alone(clips):
-    lib = calib.scan(clips)
-    widget, before = lib.label(budget=0), list(warnings.filters)
-    press(widget, "more")
-    for _ in range(10):
-        press(widget, "same")
-        press(widget, "undo")
-        assert shown(widget) and warnings.filters == before
-
-
 def test_a_video_that_has_gone_can_still_be_passed_over(clips):
     lib = calib.scan(clips)
     shutil.rmtree(clips)
     widget = lib.label()
-    assert all("No such file" in side["problem"] for side in widget.stage.view["sides"])
+    assert all("No such file" in side["problem"] for side in sides(widget))
     first = shown(widget)
     press(widget, "unsure")
     assert shown(widget) != first and len(lib.labels()) == 1

@@ -1,0 +1,156 @@
+import csv
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from itertools import combinations
+from pathlib import Path
+from random import Random
+from tempfile import mkdtemp
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+import calib
+from tests.making import film, hash_table, picture, snapshot, video
+
+
+def members(table):
+    return [list(group.path) for _, group in table.groupby("group")]
+
+
+def label(lib, pairs, word="different"):
+    Path("labels.csv").write_text("a,b,label\n" + "".join(f"{a},{b},{word}\n" for a, b in pairs))
+    lib.import_labels("labels.csv")
+
+
+def library_of(hashes):
+    folder = Path(mkdtemp(dir="."))
+    rows = [(name, f"{value:04x}") for name, value in hashes.items()]
+    return calib.from_hashes(hash_table(folder / "hashes.csv", rows), store=folder / "x.sqlite")
+
+
+@given(st.lists(st.integers(0, 63), min_size=2, max_size=16), st.integers(0, 4), st.integers())
+def test_groups_are_stars_that_respect_labels_in_any_order_of_input(values, th, seed):
+    rng, hashes = Random(seed), {f"{n:02}": value for n, value in enumerate(values)}
+    apart = {pair for pair in combinations(hashes, 2) if rng.random() < 0.15} or {("00", "01")}
+    tables = []
+    for order in (list(hashes), rng.sample(list(hashes), len(hashes))):
+        lib = library_of({name: hashes[name] for name in order})
+        label(lib, apart)
+        tables.append(lib.groups(th=th))
+    assert tables[0].equals(tables[1]) and tables[0].path.is_unique
+
+    def distance(a, b):
+        return (hashes[a] ^ hashes[b]).bit_count()
+
+    groups = members(tables[0])
+    for _, group in tables[0].groupby("group"):
+        first, *others = group.path
+        assert others and list(group.distance[1:]) == [distance(first, path) for path in others]
+        assert group.distance.max() <= th and not apart & set(combinations(sorted(group.path), 2))
+    # Only a label keeps two representatives, or files in no group, apart when they match.
+    stars = groups + [[name] for name in hashes.keys() - set(tables[0].path)]
+    for one, other in combinations(stars, 2):
+        labelled = apart & set(combinations(sorted(one + other), 2))
+        assert labelled or distance(one[0], other[0]) > th
+
+
+def test_a_chain_is_cut_and_a_file_joins_its_closest_representative():
+    lib = library_of({"a": 0b0, "b": 0b11, "c": 0b1111, "d": 0b111111})
+    assert members(lib.groups(th=2)) == [["a", "b"], ["c", "d"]]
+    lib = library_of({"a": 0b0, "b": 0b1111, "c": 0b0111})
+    assert members(lib.groups(th=3)) == [["b", "c"]]
+
+
+def test_similar_shots_stay_apart_unless_the_config_counts_them():
+    lib = library_of({"a": 0, "b": 1, "c": 0xFF00})
+    label(lib, [("a", "b")], "similar")
+    lib.export(th=2, labelled=True)
+    assert lib.groups().empty and lib.groups(th=2).empty
+    lib.export(th=2, labelled=True, similar_is_same=True)
+    assert members(lib.groups()) == [["a", "b"]]
+
+
+def test_the_suggested_copy_and_its_reason(work):
+    large = [picture(n).resize((640, 480)) for n in range(3)]
+    large[0].save("z-large.jpg", quality=20)
+    picture(0).save("a-small.png")
+    large[1].save("z-fine.jpg", quality=95)
+    large[1].resize((660, 495)).save("a-coarse.jpg", quality=30)
+    large[2].save("z-old.png")
+    os.utime(shutil.copy("z-old.png", "a-new.png"), (2e9, 2e9))
+    Image.new("RGB", (64, 64)).save("z-flat.png")
+    Path("a.png").symlink_to("z-flat.png")
+    lib = calib.scan(work)
+    table = lib.groups(th=6)
+    assert dict(table[table.suggested][["path", "reason"]].values) == {
+        "z-large.jpg": "most pixels",
+        "z-fine.jpg": "top resolution, largest file",
+        "z-old.png": "among identical copies, oldest",
+        "z-flat.png": "among identical copies, not a link",
+    }
+    sizes = {path: 0 if path == "a.png" else Path(path).stat().st_size for path in table.path}
+    assert dict(table[["path", "bytes"]].values) == sizes
+    spare = table[~table.suggested].groupby("group").bytes.sum()
+    assert spare.is_monotonic_decreasing
+
+    with closing(sqlite3.connect(lib.store)) as connection, connection:
+        connection.execute("UPDATE fingerprints SET width = NULL, height = NULL")  # as in format 2
+    assert calib.open().groups(th=6).equals(table)
+    label(lib, [("z-old.png", "a-new.png")])
+    assert "z-old.png" not in set(lib.groups(th=6).path)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tiff", "avif"])
+def test_dimensions_are_those_of_the_upright_picture(work, suffix):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    picture(0).save(f"a.{suffix}", exif=exif)
+    shutil.copy(f"a.{suffix}", f"b.{suffix}")
+    assert calib.scan(work).groups(th=0)[["width", "height"]].values.tolist() == [[120, 160]] * 2
+
+
+def test_a_clip_in_two_films_does_not_join_them(work):
+    video("one.mp4", film(0) + film(1))
+    video("other.mp4", film(2) + film(0) + film(3))
+    video("clip.mp4", [frame.resize((640, 360)) for frame in film(0)])
+    table = calib.scan(work).groups(th=10, cutoff=0.8)
+    [[first, second]] = members(table)
+    assert first in ("one.mp4", "other.mp4") and second == "clip.mp4"
+    assert table.reason[0] == "longest" and table.share[1] >= 0.8
+
+
+def test_choices_are_saved_exported_and_lapse_when_their_group_changes(media):
+    (media / "small/0.jpg").rename(media / "=SUM(1).jpg")
+    lib = calib.scan(media)
+    before, review = snapshot(media), lib.review(th=6)
+    numbers = {g["members"][0]["name"]: str(g["number"]) for g in review.page(1)["groups"]}
+    tally = review.choose({numbers["0.png"]: [1], numbers["1.png"]: [0, 1], numbers["2.png"]: [0]})
+    assert tally.startswith("3 of 4 reviewed · 2 marked to remove")
+    review.choose({numbers["2.png"]: []})
+    calib.open().review(th=6).export()
+    with (lib.reports / "choices.csv").open() as file:
+        rows = {row["path"]: row["choice"] for row in csv.DictReader(file)}
+    chosen = {"0.png": "remove", "./=SUM(1).jpg": "keep", "1.png": "keep", "small/1.jpg": "keep"}
+    assert len(rows) == 8 and {path: word for path, word in rows.items() if word} == chosen
+    assert snapshot(media) == before
+
+    picture(0).reduce(3).save(media / "third.png")
+    table = calib.scan(media).groups(th=6)
+    assert set(table[table.choice.notna()].path) == {"1.png", "small/1.jpg"}
+
+
+def test_review_resumes_at_the_first_page_with_work_left(lib):
+    lib.review(th=2).choose({str(number): [0] for number in range(1, 24)})
+    review = calib.open().review(th=2)
+    assert [review.page(number)["page"] for number in (None, -3, 999)] == [3, 1, 12]
+
+
+def test_no_matches_give_an_empty_table_and_an_empty_review(cli, work):
+    lib = calib.from_hashes(hash_table(work / "far.csv", [("a", "0000"), ("b", "ffff")]))
+    assert cli("groups", "--th", 3, "--json").json == []
+    assert "Groups: 0" in cli("groups", "--th", 3).err
+    assert lib.review(th=3).page(None)["summary"] == "No suspected duplicates"

@@ -1,0 +1,42 @@
+import re
+import shutil
+from pathlib import Path
+
+import calib
+from tests.making import picture, same
+
+
+def test_it_stands_alone_and_reads_top_down(media, work):
+    lib = calib.scan(media, store=work / "<b>.sqlite")
+    assert "no labels yet" in lib.report().read_text()
+    lib.label(oracle=same)
+    page = lib.report().read_text()
+    assert "&lt;b&gt;</h1>" in page and page.index(lib.tune().summary) < page.index("<h2>")
+    assert re.findall("<h2>(.*)</h2>", page) == [
+        *("How sure it is", "Histogram", "Precision and recall", "Examples at the line"),
+        *("Similarity matrix", "Skipped files", "Recipe"),
+    ]
+    assert set(re.findall(r'(?:src|href)="(.{11})', page)) == {"data:image/"}
+
+
+def test_the_shared_report_has_no_thumbnail_and_no_name(media, clips, tmp_path, cli):
+    folder = tmp_path / "secret-holiday"
+    folder.mkdir()
+    for path in [*media.rglob("*.*"), *clips.rglob("*.*")]:
+        shutil.copy(path, folder / f"secret-{path.name}")
+    (folder / "secret-broken.jpg").write_text("?")
+    picture(0).save(folder / "secret-0.jpeg", comment="secret")
+    lib = calib.scan(folder)
+    for kind in lib.kinds:
+        lib.label(oracle=same, kind=kind)
+    full = lib.report().read_text()
+    shared = Path(cli("report", "--share", "--json").json["report"]).read_text()
+    assert "secret-0.png" in full and "secret-broken" in full and "image/jpeg" in full
+    assert "secret" not in shared and "image/jpeg" not in shared and str(tmp_path) not in shared
+    assert "1 skipped" in shared and lib.tune().summary in shared
+    assert lib.report_path.read_text() == full
+
+    # Names could also be drawn into a plot.
+    for path in folder.iterdir():
+        path.rename(path.with_name(path.name.replace("secret", "hidden")))
+    assert calib.scan(folder).report(share=True).read_text() == shared
