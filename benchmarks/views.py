@@ -20,7 +20,7 @@ from calib.media.previews import preview
 from tests.browsing import await_kernel, jupyter, lab_command, labeller, run_all, voila
 from tests.making import picture, same
 
-PHOTOS, PRESSES, GROUPS = 50, 40, 5000
+PHOTOS, PRESSES, GROUPS = 50, 40, 5050
 
 # Resolves, after the next paint, with the milliseconds from an event to a change of an attribute.
 STOPWATCH = """([event, selector, attribute]) => {
@@ -84,7 +84,7 @@ def labelling(folder: Path) -> None:
     for pair in zip(files[:10], files[10:], strict=False):
         start = time.perf_counter()
         for file in pair:
-            preview(file, side=1400)
+            preview(file, side=1000)
         laps.append(1000 * (time.perf_counter() - start))
     show("Decoding a pair when it is asked for", laps, floor := float(np.median(laps)))
     lib = calib.scan(folder, progress=False)

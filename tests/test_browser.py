@@ -94,6 +94,8 @@ def test_in_lab_labelling_survives_a_kernel_restart_and_the_other_views_work(med
         assert page.evaluate("document.activeElement.classList.contains('jp-Cell')")
 
         page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        click(widget, "Different")
+        expect(widget.get_by_role("alert")).to_contain_text("run the cell")
         lab_command(page, "notebook:clear-all-cell-outputs")
         widget.wait_for(state="detached")
         run_all(page, "2-label.ipynb")
@@ -169,6 +171,18 @@ def test_labelling_pictures_on_its_own_page(hostile):
         expect(widget).to_contain_text("this sitting's budget")
         assert press(page, widget, "k")
         assert lib.labels().label.tolist() == ["same"] * 3
+
+
+def test_zooming_fetches_the_detail(work):
+    for name in ("a.jpg", "b.png"):
+        picture(0).resize((2400, 1800)).save(name)
+    calib.scan(work)
+    with voila("label") as page:
+        images = labeller(page).locator(".calib-screen img")
+        expect(images.first).to_have_js_property("naturalWidth", 1000)
+        page.keyboard.type("ee")
+        for image in images.all():
+            expect(image).to_have_js_property("naturalWidth", 2400)
 
 
 def test_videos_that_the_browser_cannot_decode_play_in_step(work):
@@ -266,9 +280,8 @@ def test_reviewing_groups_page_by_page(work, tmp_path):
         expect(groups.first).to_contain_text("Suggested: most pixels")
         large, small = groups.first.locator(".calib-member").all()
         click(large, "Remove")
+        click(small, "Remove")
         expect(widget.get_by_role("alert")).to_contain_text("always kept")
-        click(small, "Keep")
-        click(large, "Remove")
         click(groups.nth(1), "Keep all")
         click(small, "Compare closely")
         shows_name_as_text(page.get_by_role("dialog"))

@@ -1,7 +1,7 @@
 import pytest
 
 import calib
-from tests.making import same
+from tests.making import same, shot, video
 
 
 def distances(cards):
@@ -53,3 +53,12 @@ def test_an_explorer_of_another_recipe_exports_nothing(media):
     with pytest.raises(calib.RecipeMismatch):
         explorer.export(4)
     assert not lib.config_path.exists()
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_videos_with_nothing_in_common_give_empty_charts(work):
+    video("a.mp4", shot(0))
+    video("b.mp4", shot(5))
+    explorer = calib.scan(work).explore()
+    assert {figures["pairs"] for figures in explorer.state()["settings"]} == {"0"}
+    assert not any(explorer.examples(3).values())

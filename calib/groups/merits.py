@@ -23,8 +23,8 @@ class Level(NamedTuple):
 class Merit(NamedTuple):
     """The lower one is better."""
 
-    partial: bool
     shortness: float
+    partial: bool
     coarseness: float
     smallness: int
     link: bool
@@ -34,7 +34,7 @@ class Merit(NamedTuple):
 
     @classmethod
     def of(cls, file: File, facts: Facts, level: Level, *, link: bool) -> "Merit":
-        quality = file.status == "partial", -level.seconds, -level.pixels, -(facts.size or 0)
+        quality = -level.seconds, file.status == "partial", -level.pixels, -(facts.size or 0)
         return cls(*quality, link, file.mtime_ns, len(file.path), file.path)
 
     def reason_over(self, other: "Merit") -> str:
@@ -45,8 +45,8 @@ class Merit(NamedTuple):
 
 
 _REASONS = {
-    "partial": "not cut off",
     "shortness": "longest",
+    "partial": "not cut off",
     "coarseness": "most pixels",
     "smallness": "top resolution, largest file",
     "link": "not a link",

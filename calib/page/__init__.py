@@ -13,8 +13,6 @@ from pathlib import Path
 
 from voila.app import Voila
 
-from calib.errors import BadInput
-
 _HERE = Path(__file__).parent
 _LOOPBACK, _USUAL_PORT = "127.0.0.1", 8866
 
@@ -23,7 +21,7 @@ def serve(
     *, port: int | None, browser: bool, private: Path, announce: Callable[[str], None]
 ) -> None:
     """Runs until interrupted. `private` is a folder of the user's, for one temporary file."""
-    token = secrets.token_hex(24)
+    token = os.environ.get("JUPYTER_TOKEN") or secrets.token_hex(24)
     # It holds the page's template, and a kernel that is always this Python.
     paths = [str(_HERE / "jupyter"), os.environ.get("JUPYTER_PATH", "")]
     os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, paths))
@@ -35,13 +33,12 @@ def serve(
                 folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix=".", dir=private))
                 _open(address, Path(folder) / "open.html")
 
-    page = Page.instance()
+    page = Page.instance(config_file_paths=[])  # one could open the page to others
     # Voilà serves the notebook's folder without a token, so that must hold nothing of the user's.
     flags = ["--template=calib", "--show_tracebacks=True", "--Voila.log_level=WARN"]
     page.initialize([str(_HERE / "page.ipynb"), *flags])
-    # Set last, so that no configuration file of Voilà's can open the page to others.
     page.ip, page.token, page.open_browser = _LOOPBACK, token, True
-    page.port = _USUAL_PORT if port is None else _free(port)
+    page.port = _USUAL_PORT if port is None else port or _any_port()
     with ExitStack() as cleanup:
         page.start()
 
@@ -52,10 +49,7 @@ def _open(address: str, redirect: Path) -> None:
     threading.Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()
 
 
-def _free(port: int) -> int:
-    """For 0, any free port: Voilà would listen on one, but not say which."""
-    try:
-        with socket.create_server((_LOOPBACK, port)) as probe:
-            return int(probe.getsockname()[1])
-    except OSError as error:
-        raise BadInput(f"Port {port} is in use or not allowed. Give another, or none.") from error
+def _any_port() -> int:
+    """Given 0, Voilà would listen on a free port, but not say which."""
+    with socket.create_server((_LOOPBACK, 0)) as probe:
+        return int(probe.getsockname()[1])

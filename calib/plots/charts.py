@@ -163,7 +163,7 @@ def precision_against_recall_by_cutoff(
 
 def _count_axis(ax: Axes, most: int, *, headroom: float) -> None:
     """A log scale in plain numbers, with its top at `most` to the power `headroom`."""
-    ax.set(yscale="log", ylim=(0.6, 1.5 * float(max(most, 10)) ** headroom))
+    ax.set(ylim=(0.6, 1.5 * float(max(most, 10)) ** headroom), yscale="log")
     ax.yaxis.set_major_formatter(lambda count, _place: _brief(count))
     ax.yaxis.set_minor_formatter("")
     ax.tick_params(axis="y", which="minor", length=0)

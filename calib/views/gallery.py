@@ -17,7 +17,8 @@ from calib.views.projector import RATE, Projector, in_step
 
 Json = dict[str, Any]
 
-_THUMBNAIL, _PICTURE, _DETAIL = 320, 1400, 6000
+# A 12-megapixel JPEG decodes to 1,000 pixels at a quarter of its size, which is twice as quick.
+_THUMBNAIL, _PICTURE, _DETAIL = 320, 1000, 6000
 _STRIP_LENGTH = 5
 
 
@@ -62,7 +63,8 @@ class Gallery:
     def pair(self, a: int, b: int) -> Json:
         """All that a comparison opens with. Times are on the two videos' common clock."""
         if not self._is_video(a):
-            return {"sides": [self._about(n) | self._picture(n, _PICTURE) for n in (a, b)]}
+            sides = [self._about(number) | self._picture(number, _PICTURE) for number in (a, b)]
+            return {"sides": sides, "side": _PICTURE}
         tracks = self._tracks(a, b)
         first = max(track.start for track in tracks)
         sides = [
@@ -73,8 +75,8 @@ class Gallery:
         ]
         return {"sides": sides, "rate": RATE}
 
-    def detail(self, number: int) -> Json:
-        return self._picture(number, _DETAIL)
+    def detail(self, number: int, side: int) -> Json:
+        return self._picture(number, min(side, _DETAIL))
 
     def strips(self, a: int, b: int) -> list[list[Json | None]]:
         """Two filmstrips of the same moments. None is where a video is not playing."""

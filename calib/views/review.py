@@ -45,7 +45,7 @@ class Review(View):
             "groups": [
                 {
                     "number": start + offset + 1,
-                    "size": _sizes(len(group.members), group.size, group.spare),
+                    "size": _sizes([group]),
                     "reason": group.reason,
                     "members": [self._member(member) for member in group.members],
                     "kept": [
@@ -78,11 +78,7 @@ class Review(View):
         groups = self._groups
         if not groups:
             return "No suspected duplicates"
-        totals = (
-            sum(part)
-            for part in zip(*((len(g.members), g.size, g.spare) for g in groups), strict=True)
-        )
-        return f"{len(groups):,} group{'s' * (len(groups) != 1)} · {_sizes(*totals)}"
+        return f"{len(groups):,} group{'s' * (len(groups) != 1)} · {_sizes(groups)}"
 
     def _tally(self) -> str:
         choices = read_choices(self._database)
@@ -101,6 +97,7 @@ class Review(View):
         }
 
 
-def _sizes(files: int, size: int, spare: int) -> str:
+def _sizes(groups: Sequence[Group]) -> str:
+    size, spare = sum(group.size for group in groups), sum(group.spare for group in groups)
     space = f" · {bytes_text(size)}, of which {bytes_text(spare)} spare" if size else ""
-    return f"{files:,} files{space}"
+    return f"{sum(len(group.members) for group in groups):,} files{space}"

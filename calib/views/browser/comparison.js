@@ -1,5 +1,6 @@
 // Two files side by side, with tools to zoom both, flick between them and see their difference.
 const ZOOMS = [1, 2, 4, 8];
+const LINGER_MS = 300;
 
 // Loads a pair and decodes its pictures, so that showing it takes no time.
 async function prepare(view, files) {
@@ -15,33 +16,40 @@ function comparison(view) {
   const captions = [0, 1].map(() => element("div.caption"));
   const stage = element("div.screens", {}, ...screens);
   const below = element("div");
-  let pair = null, film = null, detailed = false;
+  let pair = null, film = null, detailed = 0, lingering;
   let [mode, zoom, x, y] = ["both", 0, 50, 50];
 
   function update() {
     node.dataset.mode = mode;
     node.dataset.zoom = ZOOMS[zoom];
-    stage.style.cssText = `--zoom: ${ZOOMS[zoom]}; --x: ${x}%; --y: ${y}%; --common: ${shape()}`;
+    aim();
     tools.e.lastChild.textContent = zoom ? `Zoom ${ZOOMS[zoom]}×` : "Zoom";
     const pressed = { e: zoom > 0, f: mode === "first" || mode === "second", x: mode === "difference", b: mode === "both" };
     for (const key in pressed) tools[key].ariaPressed = pressed[key];
+    clearTimeout(lingering);
+    lingering = setTimeout(() => sharpen().catch(view.complain), LINGER_MS);
   }
 
-  function shape() {
-    return pair?.pictures[0].style.getPropertyValue("--shape") || 1;
+  function aim() {
+    const shape = pair?.pictures[0].style.getPropertyValue("--shape") || 1;
+    stage.style.cssText = `--zoom: ${ZOOMS[zoom]}; --x: ${x}%; --y: ${y}%; --common: ${shape}`;
   }
 
+  // A pair opens at a modest size, and is fetched larger once the screen or the zoom can use that.
   async function sharpen() {
-    if (detailed || !pair || pair.rate) return;
-    detailed = true;
     const before = pair;
-    const pictures = await Promise.all(pair.files.map(async (file, k) => picture(await view.load("detail", file), before.sides[k].name)));
-    if (pair === before) screens.forEach((screen, k) => screen.replaceChildren(pictures[k]));
+    if (!pair || pair.rate) return;
+    const sizes = [...stage.querySelectorAll("img")].map((image) => Math.max(image.offsetWidth, image.offsetHeight));
+    const side = Math.ceil(Math.max(0, ...sizes) * devicePixelRatio * ZOOMS[zoom]);
+    if (side <= Math.max(detailed, pair.side)) return;
+    detailed = side;
+    const larger = async (file, k) => picture(await view.load("detail", file, side), before.sides[k].name);
+    const pictures = await Promise.all(pair.files.map(larger));
+    if (pair === before && detailed === side) screens.forEach((screen, k) => screen.replaceChildren(pictures[k]));
   }
 
   function zoomTo(step) {
     zoom = Math.min(Math.max(step, 0), ZOOMS.length - 1);
-    if (zoom) sharpen().catch(view.complain);
   }
 
   function pan(across, down) {
@@ -70,7 +78,7 @@ function comparison(view) {
     screen.onpointermove = (event) => {
       const box = screen.getBoundingClientRect();
       [x, y] = [(100 * (event.clientX - box.left)) / box.width, (100 * (event.clientY - box.top)) / box.height];
-      if (zoom) update();
+      if (zoom) aim();
     };
     screen.ondblclick = keys.e;
   }
@@ -78,7 +86,7 @@ function comparison(view) {
   // Each pair opens side by side, so that nobody judges it by one of its files.
   function show(next, note = "") {
     film?.stop();
-    [pair, detailed, mode, zoom, x, y] = [next, false, "both", 0, 50, 50];
+    [pair, detailed, mode, zoom, x, y] = [next, 0, "both", 0, 50, 50];
     for (const [k, screen] of screens.entries()) {
       const side = pair?.sides[k];
       screen.replaceChildren(pair?.pictures[k] ?? element("div.missing", {}, note));

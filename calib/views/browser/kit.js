@@ -1,6 +1,6 @@
 // What every view is built from: elements, the line to Python, keys and thumbnails.
 const SLOW_MS = 5000;
-const SLOW = "Python has not answered yet. If it was stopped or restarted, open this view again; nothing that was saved is lost.";
+const SLOW = "Python is not answering. If it was stopped or restarted, run the cell or the command again. What was saved is safe.";
 
 // Strings become text nodes, so a file name is never read as markup.
 function element(spelling, properties = {}, ...children) {
@@ -80,7 +80,11 @@ function openView(model, el, name) {
     return new Promise((resolve, reject) => {
       const id = Math.random();
       waiting.set(id, [resolve, reject]);
-      model.send({ id, name: call, args });
+      try {
+        model.send({ id, name: call, args });
+      } catch {
+        receive({ id, error: SLOW });
+      }
     });
   }
 

@@ -5,9 +5,9 @@ const MEMBERS_AT_ONCE = 12;
 function groupPanel(view, group, choose) {
   const cards = [];
 
-  // Until a choice is made, the suggestion is what a click changes.
+  // A group's first click keeps just that file, or removes just that file.
   function set(place, keep) {
-    const kept = new Set(group.kept.length ? group.kept : [0]);
+    const kept = new Set(group.kept.length || keep ? group.kept : group.members.keys());
     kept[keep ? "add" : "delete"](place);
     if (kept.size) choose([...kept]);
     else view.complain(new Error("One file of each group is always kept. Choose Keep on another first."));
