@@ -204,8 +204,8 @@ class Labelling:
             return f"{held}Labelling is done."
         if self._plan.exploring:
             return f"{held}Taking a first look at each distance."
-        if aim is not None:
-            return f"{held}Trying for {grid.settings[aim]}: about {more:,} more."
+        if aim is not None:  # naming it would tell how close the next pair is
+            return f"{held}Trying for a {'better ' * bool(held)}certificate: about {more:,} more."
         return f"{held}Filling in the curve" + (f": about {more:,} more." if more else ".")
 
 

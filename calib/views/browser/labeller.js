@@ -55,7 +55,6 @@ function render({ model, el }) {
 
   function describe() {
     root.classList.toggle("calib-ended", !state.pair);
-    root.classList.toggle("calib-settled", state.settled);
     bar.value = state.done;
     count.textContent = `${state.labels.toLocaleString("en")} label${state.labels === 1 ? "" : "s"}`;
     message.textContent = state.pair || !state.settled ? state.message : "";
@@ -77,7 +76,7 @@ function render({ model, el }) {
     controls[action].dataset.action = action;
   }
   const bar = element("progress", { value: 0, ariaLabel: "Progress" });
-  const [count, message, last] = [element("strong"), element("span.wide.quiet"), element("span.last", { role: "status" })];
+  const [count, message, last] = [element("strong"), element("span.wide.quiet"), element("span", { role: "status" })];
   const ending = element("div.ending");
   const hint = element("span.hint", {}, "Click here to use the keys");
   root.append(

@@ -18,7 +18,7 @@ function groupPanel(view, group, choose) {
     const files = place ? [against.file, member.file] : [member.file, against.file];
     const onclick = () => compareInDialog(view, files, `Group ${group.number}: ${member.evidence || against.evidence}`);
     const holder = element("button.thumbnail", { type: "button", onclick, title: "Compare closely", ariaLabel: "Compare closely" });
-    const why = place ? element("div.why", {}, member.evidence) : element("div.why.suggested", {}, `Suggested: ${group.reason}`);
+    const why = place ? element("div", {}, member.evidence) : element("div.suggested", {}, `Suggested: ${group.reason}`);
     const toggles = [button("Keep", () => set(place, true)), button("Remove", () => set(place, false))];
     view.thumbnails([holder], "thumbnail", member.file);
     return element("div.member", {}, holder, why, element("div.quiet", {}, member.facts), fileName(member.name), element("div.row.toggles", {}, ...toggles));
