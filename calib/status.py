@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from calib.calibration.wording import LIBRARY_SCOPE, prose_html
+from calib.calibration.wording import LABELLED_SCOPE, prose_html
 from calib.config import load_config
 from calib.errors import BadInput, NotEnoughLabels, warn
 from calib.media.walk import Kind, printable
@@ -88,21 +88,34 @@ def assess(
 
 
 def _standing(shelf: Shelf, rule: Rule | None, tune: Tune, labels: int) -> Standing:
+    tuning = None
     try:
         tuning = tune(shelf, rule.direction if rule else None)
-        result, step, sampled = tuning.summary, tuning.advice, tuning.labels
+        result, step = tuning.summary, tuning.advice
     except NotEnoughLabels as error:
-        result, step, sampled = "Not calibrated yet.", str(error), 0
+        result, step = "Not calibrated yet.", str(error)
     if rule is None:
         return Standing(shelf.kind, labels, result, "none", None, step)
-    then, items = rule.evidence, len(shelf.catalog.items)
-    used = sampled if then.get("scope", LIBRARY_SCOPE) == LIBRARY_SCOPE else labels
-    now = shelf.recipe.name, items, used
-    current = (rule.recipe, then.get(shelf.noun, items), then.get("labels", used)) == now
     text = f"{rule}, {'' if rule.certified else 'not '}certified"
-    if current and rule.certified:  # for the target that it was exported with
-        return Standing(shelf.kind, labels, then.get("summary", result), "current", text, None)
-    return Standing(shelf.kind, labels, result, "current" if current else "outdated", text, step)
+    if not _is_current(rule, shelf, tuning, labels):
+        return Standing(shelf.kind, labels, result, "outdated", text, step)
+    # A certificate stands for the target that it was exported with, whichever is asked about now.
+    claim = rule.evidence.get("summary", result)
+    if rule.certified or rule.evidence.get("summary") == result:
+        return Standing(shelf.kind, labels, claim, "current", text, None)
+    return Standing(shelf.kind, labels, result, "current", text, step)
+
+
+def _is_current(rule: Rule, shelf: Shelf, tuning: Tuning | None, labels: int) -> bool:
+    """Whether the evidence in the config, as far as it goes, is what the library gives now."""
+    then = rule.evidence
+    now: dict[str, float] = {shelf.noun: len(shelf.catalog.items), "labels": labels}
+    if then.get("scope") != LABELLED_SCOPE:
+        now["labels"] = tuning.labels if tuning else 0
+        if tuning and then.get("similar_is_same") == tuning.target.similar_is_same:
+            fresh = tuning.with_evidence(rule).evidence
+            now |= {key: round(fresh[key], 6) for key in ("pairs", "precision") if key in fresh}
+    return rule.recipe == shelf.recipe.name and all(then[k] == now[k] for k in now if k in then)
 
 
 def _exported(config: Path) -> dict[Kind, Rule]:

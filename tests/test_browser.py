@@ -121,6 +121,11 @@ def test_in_lab_labelling_survives_a_kernel_restart_and_the_other_views_work(med
         run_all(page, "6-review.ipynb")
         click(page.locator(".calib-review"), "Keep all")
         expect(page.locator(".calib-tally")).to_contain_text("1 of 5 reviewed")
+        click(page.locator(".calib-review"), "Compare closely")
+        page.keyboard.press("f")
+        expect(page.locator("dialog .calib-comparison")).to_have_attribute("data-mode", "first")
+        page.keyboard.press("Escape")
+        expect(page.locator(".calib-review dialog")).to_have_count(0)
 
 
 def test_labelling_pictures_on_its_own_page(hostile):

@@ -125,6 +125,17 @@ def test_status_names_the_next_step_at_every_stage(media, cli):
     assert "config.toml" in cli("status").err
 
 
+def test_status_notices_a_changed_answer_and_accepts_any_target(media, cli):
+    lib = calib.scan(media)
+    lib.label(oracle=same)
+    for target in ({"recall": 0.5}, {"precision": 0.9}):
+        lib.export(**target)
+        assert lib.status(**target).kinds[0].next is None
+    Path("labels.csv").write_text("a,b,label\n0.png,small/0.jpg,different\n")
+    cli("labels", "import", "labels.csv")
+    assert lib.status(precision=0.9).kinds[0].config == "outdated"
+
+
 def test_status_covers_both_kinds_and_a_library_too_small_to_calibrate(media, clips, work):
     picture(0).save(work / "only.png")
     assert "Add more files" in calib.scan(work).status().next[0]

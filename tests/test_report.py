@@ -2,6 +2,8 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
+
 import calib
 from tests.making import picture, same
 
@@ -17,6 +19,14 @@ def test_it_stands_alone_and_reads_top_down(media, work):
         *("Similarity matrix", "Skipped files", "Recipe"),
     ]
     assert set(re.findall(r'(?:src|href)="(.{11})', page)) == {"data:image/"}
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_names_in_any_script_show_as_they_are(work):
+    for name in ("写真.png", "10.00\u202fAM.jpg"):
+        picture(0).save(name)
+    page = calib.scan(work).report().read_text()
+    assert "<li>写真.png" in page and "<li>10.00\u202fAM.jpg" in page
 
 
 def test_the_shared_report_has_no_thumbnail_and_no_name(media, clips, tmp_path, cli):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+from unicodedata import category
 
 Kind = Literal["image", "video"]
 KINDS: tuple[Kind, ...] = ("image", "video")
@@ -66,7 +67,8 @@ def printable(text: str) -> str:
     """Spells out control characters and bytes that are not UTF-8, which file names may hold."""
     if text.isprintable():
         return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    # Unusual spaces stay: macOS puts one in the name of every screenshot.
+    return "".join(c if c.isprintable() or category(c) == "Zs" else ascii(c)[1:-1] for c in text)
 
 
 def _describe(entry: os.DirEntry[str], path: str, suffix: str) -> Found:
