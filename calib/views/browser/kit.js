@@ -119,7 +119,7 @@ function openView(model, el, name) {
   }
 
   root.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && !root.querySelector("dialog")) root.closest(".jp-Cell")?.focus();
+    if (event.key === "Escape" && !root.querySelector("dialog[open]")) root.closest(".jp-Cell")?.focus();
   });
   model.on("msg:custom", receive);
   closing.signal.addEventListener("abort", () => model.off("msg:custom", receive));

@@ -108,7 +108,7 @@ function render({ model, el }) {
   const accept = Object.assign(button("Keep the suggested copy in this page's other groups", acceptPage), { hidden: true });
   const bar = element("div.bar", {}, element("div.row", {}, earlier, number, pages, later, tally, exporter), written);
   view.root.append(summary, rule, bar, groups, element("div.row", {}, accept));
-  listen(view.root, () => (view.root.querySelector("dialog") ? {} : { arrowleft: step(-1), arrowright: step(1) }));
+  listen(view.root, () => (view.root.querySelector("dialog[open]") ? {} : { arrowleft: step(-1), arrowright: step(1) }));
   turnTo(null);
   return view.close;
 }
