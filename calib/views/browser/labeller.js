@@ -25,6 +25,7 @@ function render({ model, el }) {
 
   async function show(next) {
     if (!next || next.turn <= (state?.turn ?? -1)) return;
+    if (!state && document.body.dataset.voila) focusWhenShown();
     state = next;
     delete root.dataset.ready;
     delete root.dataset.stalled;
@@ -43,8 +44,13 @@ function render({ model, el }) {
     describe();
     if (pair?.sides) controls.same.lastChild.textContent = pair.rate ? "Same video" : "Same picture";
     Object.assign(root.dataset, { pair: next.pair?.join("-") ?? "", ready: next.turn });
-    if (!next.turn && root.closest("[data-voila]")) root.focus();
     if (next.pair) preload(next);
+  }
+
+  // On a page of its own, the keys work without a click. Voilà keeps the page hidden at first.
+  function focusWhenShown() {
+    root.focus();
+    if (document.activeElement !== root) setTimeout(focusWhenShown, 20);
   }
 
   // One pair at a time, so that a quick labeller leaves no queue behind.
