@@ -122,6 +122,7 @@ def test_in_lab_labelling_survives_a_kernel_restart_and_the_other_views_work(med
         click(page.locator(".calib-review"), "Keep all")
         expect(page.locator(".calib-tally")).to_contain_text("1 of 5 reviewed")
         click(page.locator(".calib-review"), "Compare closely")
+        expect(page.locator("dialog .calib-screen img")).to_have_count(2)
         page.keyboard.press("f")
         expect(page.locator("dialog .calib-comparison")).to_have_attribute("data-mode", "first")
         page.keyboard.press("Escape")
@@ -200,8 +201,9 @@ def test_videos_that_the_browser_cannot_decode_play_in_step(work):
         )
         widget = labeller(page)
         shows_name_as_text(widget)
-        start = seconds_shown(widget)
-        while (now := seconds_shown(widget))[0] < start[0] + 1.5:
+        for _ in range(12):
+            now, screen = seconds_shown(widget), widget.locator(".calib-screen").first
+            expect(screen).not_to_have_attribute("data-time", f"0:{now[0]:04.1f}")
             assert abs(now[0] - now[1]) == pytest.approx(40 / RATE, abs=0.16)
         page.keyboard.press("Space")
         widget.get_by_role("slider").fill("135")
