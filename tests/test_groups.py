@@ -3,17 +3,20 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
-from itertools import combinations
+from itertools import combinations, pairwise, permutations
 from pathlib import Path
 from random import Random
 from tempfile import mkdtemp
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
 import calib
+from calib.groups.merits import levelled
+from calib.media.facts import Facts
 from tests.making import film, hash_table, picture, snapshot, video
 
 
@@ -74,6 +77,15 @@ def test_similar_shots_stay_apart_unless_the_config_counts_them():
     assert members(lib.groups()) == [["a", "b"]]
 
 
+@given(st.lists(st.integers(50, 150), min_size=2, max_size=8), st.randoms())
+def test_a_higher_level_always_has_more_pixels(widths, rng):
+    chain = rng.sample(range(len(widths)), len(widths))
+    levels = levelled([Facts(1, width, 1) for width in widths], np.array(list(pairwise(chain))))
+    for (width, level), (other, its_level) in permutations(zip(widths, levels, strict=True), 2):
+        assert level <= its_level or width > other
+        assert level != its_level or width <= 1.25 * other
+
+
 def test_the_suggested_copy_and_its_reason(work):
     large = [picture(n).resize((640, 480)) for n in range(3)]
     large[0].save("z-large.jpg", quality=20)
@@ -88,7 +100,7 @@ def test_the_suggested_copy_and_its_reason(work):
     table = lib.groups(th=6)
     assert dict(table[table.suggested][["path", "reason"]].values) == {
         "z-large.jpg": "most pixels",
-        "z-fine.jpg": "top resolution, largest file",
+        "z-fine.jpg": "largest file at about the top resolution",
         "z-old.png": "among identical copies, oldest",
         "z-flat.png": "among identical copies, not a link",
     }

@@ -1,10 +1,12 @@
 """Which of two copies is the better one to keep, and why."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from calib.media.facts import Facts
 from calib.storage.catalog import File
@@ -14,7 +16,7 @@ _SAME_SECONDS, _SAME_PIXELS = 0.5, 1.25
 
 
 class Level(NamedTuple):
-    """A file's length and pixels, each raised to those of any match that has about as much."""
+    """A file's length and pixels, each raised to the most of those that have about as much."""
 
     seconds: float
     pixels: float
@@ -48,7 +50,7 @@ _REASONS = {
     "shortness": "longest",
     "partial": "not cut off",
     "coarseness": "most pixels",
-    "smallness": "top resolution, largest file",
+    "smallness": "largest file at about the top resolution",
     "link": "not a link",
     "mtime_ns": "oldest",
     "path_length": "shortest path",
@@ -57,15 +59,18 @@ _REASONS = {
 
 
 def levelled(facts: Sequence[Facts], pairs: NDArray[np.int32]) -> list[Level]:
-    seconds, pixels = np.array([(f.seconds or 0, f.pixels) for f in facts], float).reshape(-1, 2).T
+    """Among files that matches connect, a higher level always means truly more."""
+    links = coo_array((np.ones(len(pairs), bool), pairs.T), shape=(len(facts),) * 2)
+    chain = connected_components(links, directed=False)[1].tolist()
 
-    def raised(own: NDArray[np.float64], most: NDArray[np.float64]) -> list[float]:
-        level = own.copy()
-        for item, other in (pairs.T, pairs.T[::-1]):
-            close = own[other] <= most[item]
-            np.maximum.at(level, item[close], own[other[close]])
-        return list(level.tolist())
+    def raised(values: list[float], about: Callable[[float, float], bool]) -> list[float]:
+        tops: dict[int, float] = {}
+        levels = values.copy()
+        for item in sorted(range(len(values)), key=values.__getitem__, reverse=True):
+            top = tops.get(chain[item], values[item])
+            levels[item] = tops[chain[item]] = top if about(values[item], top) else values[item]
+        return levels
 
-    return list(
-        map(Level, raised(seconds, seconds + _SAME_SECONDS), raised(pixels, pixels * _SAME_PIXELS))
-    )
+    seconds = raised([f.seconds or 0 for f in facts], lambda own, top: top <= own + _SAME_SECONDS)
+    pixels = raised([f.pixels for f in facts], lambda own, top: top <= own * _SAME_PIXELS)
+    return list(map(Level, seconds, pixels))
