@@ -12,11 +12,12 @@ from calib.fingerprints.video_recipes import video_recipe_named
 from calib.media.walk import KINDS, Kind
 from calib.pairs.directions import Direction
 from calib.rules import Rule
-from calib.storage.toml_files import Table, lower_keys, number, read_toml, whole
+from calib.storage.toml_files import Table, lower_keys, number, read_toml, refuse_misspelt, whole
 from calib.storage.workspace import PathLike, absolute, write_text
 
 FORMAT = 1
 
+_RULE_KEYS = ("recipe", "bucket_sec", "th", "cutoff", "direction", "certified")
 _MEANINGS = {
     "image": "Pictures match when their hashes differ in at most th bits.",
     "video": "Videos match when at least cutoff of the frames are found within th bits.",
@@ -140,6 +141,9 @@ def as_config(config: Config | PathLike) -> Config:
 
 
 def parse_config(document: Table) -> Config:
+    refuse_misspelt(document, KINDS)
+    if astray := [key for key in _RULE_KEYS if key in document]:
+        raise BadInput(f"It has `{astray[0]}` outside a table. Put it under [image] or [video].")
     kinds = [kind for kind in KINDS if isinstance(document.get(kind), dict)]
     if not kinds:
         raise BadInput("It has no [image] or [video] table. Write it again with calib.")
@@ -147,6 +151,7 @@ def parse_config(document: Table) -> Config:
 
 
 def _parse_rule(kind: Kind, table: Table) -> Rule:
+    refuse_misspelt(table, _RULE_KEYS)
     if not isinstance(name := table.get("recipe"), str):
         example = "phash" if kind == "image" else "dense"
         raise BadInput(f'Its [{kind}] table needs a line such as recipe = "{example}".')
@@ -157,8 +162,8 @@ def _parse_rule(kind: Kind, table: Table) -> Rule:
         recipe = video_recipe_named(name, bucket_sec=seconds).name
         direction = Direction.named(str(table.get("direction", "")))
         rule = Rule(recipe, whole(table, "th"), number(table, "cutoff"), direction)
-    own = ("recipe", "bucket_sec", "th", "cutoff", "direction", "certified")
-    evidence = {key: value for key, value in table.items() if key not in own}
+    evidence = {key: value for key, value in table.items() if key not in _RULE_KEYS}
     # A certificate is about one rule, and does not follow an edit of it.
-    certified = table.get("certified") is True and evidence.get("measured") == str(rule)
+    measured = " ".join(str(evidence.get("measured")).lower().split())
+    certified = str(table.get("certified")).lower() == "true" and measured == str(rule)
     return replace(rule, certified=certified, evidence=evidence)

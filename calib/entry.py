@@ -16,11 +16,13 @@ def scan(
     store: PathLike | None = None,
     workers: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
+    forget_missing: bool = False,
     progress: bool = True,
 ) -> Library:
     """Fingerprints what is new or changed under `folder`.
 
     `timeout` is the seconds that a picture may take, or a video may go without progress.
+    `forget_missing` goes on without the files of a drive that is no longer there.
     """
     database, summary = ingest.scan_folder(
         folder,
@@ -30,6 +32,7 @@ def scan(
         bucket_sec=bucket_sec,
         workers=workers,
         timeout=timeout,
+        forget_missing=forget_missing,
         progress=progress,
     )
     return Library(database, summary)

@@ -1,20 +1,25 @@
 """Fills a store from a folder or from a table of hashes."""
 
 import time
-from contextlib import closing, suppress
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from calib.errors import BadInput, StoreError
+from calib.errors import BadInput
 from calib.fingerprints.files import Fingerprint
 from calib.fingerprints.recipes import DEFAULT_RECIPE, hashing_recipe
-from calib.fingerprints.scan import Outcome, fingerprint_files
+from calib.fingerprints.scan import Outcome, Recognised, fingerprint_files
 from calib.fingerprints.video_recipes import video_recipe_named
+from calib.media import drives
 from calib.media.walk import Found, walk
-from calib.storage import catalog
+from calib.storage import updates
+from calib.storage.catalog import read_catalog
 from calib.storage.database import Database, Settings
+from calib.storage.placing import database_for
 from calib.storage.tables import read_hashes
-from calib.storage.workspace import PathLike, Workspace, absolute, existing_folder
+from calib.storage.workspace import PathLike, absolute, existing_folder
 
 # The folder of calib's own sample library holds this file.
 SAMPLE_MARKER = ".calib-sample"
@@ -24,7 +29,10 @@ _COMMIT_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class ScanSummary:
-    """Each file found is hashed, unchanged or skipped. `removed` files are no longer there."""
+    """Each file found is hashed, skipped or unchanged, as one that only moved is.
+
+    `removed` files are no longer there.
+    """
 
     hashed: int
     unchanged: int
@@ -41,13 +49,14 @@ def scan_folder(
     bucket_sec: float | None,
     workers: int | None,
     timeout: float,
+    forget_missing: bool,
     progress: bool,
 ) -> tuple[Database, ScanSummary]:
     if (workers is not None and workers < 1) or not 0 < timeout <= 86_400:
         raise BadInput("A scan needs at least one worker, and a timeout from 0 to 86,400 seconds.")
     given = existing_folder(folder)
     root = given.resolve()
-    database = _database_for(root, given.name or "library", store, imported=False)
+    database = database_for(root, given.name or "library", store, imported=False)
     fresh = Settings(root, root, False, (root / SAMPLE_MARKER).exists(), DEFAULT_RECIPE)
     current = database.settings() if database.exists() else fresh
     chosen = hashing_recipe(recipe or current.recipe).name
@@ -55,31 +64,31 @@ def scan_folder(
         video_recipe or current.video_recipe, bucket_sec=bucket_sec
     ).name
     found = media_under(root)
+    if current is not fresh and not forget_missing:
+        _require_drives(database, root, found)
 
+    files = {file.path: file for file in found}
+    mounted = drives.mount_points(root, (file.path for file in found if file.reason is None))
     settings = replace(fresh, recipe=chosen, video_recipe=for_videos)
-    pending, removed = catalog.begin_scan(database, settings, found)
+    work = updates.begin_scan(database, settings, found, mounted)
     outcomes = fingerprint_files(
         root,
-        pending,
+        work.pending,
         recipe=chosen,
         video_recipe=for_videos,
+        known=work.known,
         workers=workers,
         timeout=timeout,
         progress=progress,
     )
-    hashed, due = 0, time.monotonic() + _COMMIT_SECONDS
-    batch: list[tuple[str, Outcome]] = []
-    try:
-        with closing(outcomes):
-            for outcome in outcomes:
-                batch.append(outcome)
-                hashed += isinstance(outcome[1], Fingerprint)
-                if time.monotonic() >= due:
-                    catalog.save_outcomes(database, batch)
-                    batch, due = [], time.monotonic() + _COMMIT_SECONDS
-    finally:
-        catalog.save_outcomes(database, batch)
-    skipped = sum(file.reason is not None for file in found) + len(pending) - hashed
+    with closing(outcomes):
+        named = ((files[path], outcome) for path, outcome in outcomes)
+        hashed, recognised = _save(database, root, mounted, named)
+    if work.known:
+        updates.end_scan(database)
+    unread = len(work.pending) - hashed - recognised.total()
+    skipped = sum(file.reason is not None for file in found) + unread
+    removed = (work.gone - recognised).total()
     return database, ScanSummary(hashed, len(found) - hashed - skipped, skipped, removed)
 
 
@@ -87,14 +96,14 @@ def import_hashes(
     table: PathLike, *, store: PathLike | None, recipe: str | None, root: PathLike | None
 ) -> Database:
     source = absolute(table)
-    chosen, hashes = read_hashes(source, recipe)
-    database = _database_for(source.resolve(), source.stem, store, imported=True)
+    database = database_for(source.resolve(), source.stem, store, imported=True)
     media = source.parent if root is None else existing_folder(root)
     if root is None and database.exists():
         before = database.settings()
         media = before.root if before.origin == source.resolve() else media
+    chosen, hashes = read_hashes(source, recipe, media)
     settings = Settings(source.resolve(), media.resolve(), True, False, chosen.name)
-    catalog.save_imported(database, settings, hashes)
+    updates.save_imported(database, settings, hashes)
     return database
 
 
@@ -113,26 +122,48 @@ def media_under(root: Path) -> list[Found]:
     return found
 
 
-def _database_for(origin: Path, name: str, store: PathLike | None, *, imported: bool) -> Database:
-    """The store that was asked for, else the one that already holds `origin`, else a new one."""
-    if store is not None:
-        database = Database(absolute(store))
-        if database.exists() and database.settings().imported != imported:
+def _require_drives(database: Database, root: Path, found: Sequence[Found]) -> None:
+    """Refuses a rescan that would drop every file of the library, or of one of its drives."""
+    readable = {file.path for file in found if file.reason is None}
+    lost = [d for d in updates.read_drives(database) if not drives.is_mounted(root / d)]
+    if readable and not lost:
+        return
+    catalog = read_catalog(database)
+    for drive in lost if readable else [""]:
+        held = {file.path for file in catalog.files if file.content and file.path.startswith(drive)}
+        moved = catalog.settings.root != root and not drive
+        if held and not held & readable and not (moved and readable):
             raise BadInput(
-                f"The library {database.path.stem} cannot mix scanned files with imported hashes. "
-                "Make a new one with --library OTHER."
+                f"None of the {len(held):,} files that were in {root / drive} can be reached, so "
+                "nothing was changed. Connect their drive; or, if they are gone for good, scan "
+                "with --forget-missing (in Python, forget_missing=True), which keeps their labels."
             )
-        return database
-    workspace = Workspace.current()
-    default = Database(workspace.store(name))
-    for database in (default, *map(Database, workspace.stores())):
-        with suppress(StoreError):  # another library's trouble is not this one's
-            if database.settings().origin == origin:
-                return database
-    if default.exists():
-        raise BadInput(
-            f"There is already a library called {name}, made from {default.settings().origin}. "
-            f"Give --library OTHER to make a new one from {origin}, or --library {name} to say "
-            "that it has moved there (in Python, store=PATH)."
-        )
-    return default
+
+
+def _save(
+    database: Database,
+    root: Path,
+    mounted: Sequence[str],
+    outcomes: Iterable[tuple[Found, Outcome | Recognised]],
+) -> tuple[int, Counter[bytes | None]]:
+    """Commits as it goes. Returns the number of files hashed, and the contents recognised."""
+    hashed, recognised = 0, Counter[bytes | None]()
+    batch, due = [], time.monotonic() + _COMMIT_SECONDS
+    try:
+        for file, outcome in outcomes:
+            if isinstance(outcome, Fingerprint):
+                hashed += 1
+            elif isinstance(outcome, Recognised):
+                recognised[outcome.content] += 1
+            elif not (drives.answers(root) and all(drives.is_mounted(root / d) for d in mounted)):
+                raise BadInput(
+                    f"The drive that holds {root / file.path} went away during the scan. Connect "
+                    "it and scan again; finished files are kept."
+                )
+            batch.append((file, outcome))
+            if time.monotonic() >= due:
+                updates.save_outcomes(database, batch)
+                batch, due = [], time.monotonic() + _COMMIT_SECONDS
+    finally:
+        updates.save_outcomes(database, batch)
+    return hashed, recognised

@@ -19,7 +19,8 @@ from calib.config import Config
 from calib.errors import BadInput, NotEnoughLabels, RecipeMismatch, StoreError, warn
 from calib.examples import Examples
 from calib.groups.building import Group, find_groups
-from calib.media.walk import Kind, printable
+from calib.media.names import printable
+from calib.media.walk import Kind
 from calib.pairs.grid import Setting
 from calib.pairs.histogram import Histogram
 from calib.pairs.video_histogram import VideoHistogram

@@ -9,7 +9,8 @@ from pathlib import Path
 from calib.calibration.wording import LABELLED_SCOPE, prose_html
 from calib.config import load_config
 from calib.errors import BadInput, NotEnoughLabels, warn
-from calib.media.walk import Kind, printable
+from calib.media.names import printable
+from calib.media.walk import Kind
 from calib.rules import Rule
 from calib.shelves import Shelf, Shelves
 from calib.tuning import Tuning

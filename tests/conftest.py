@@ -86,3 +86,9 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the real libraries in ../shared/data are not here")
     return folder
+
+
+@pytest.fixture
+def command():
+    """For running calib as a process of its own."""
+    return [sys.executable, "-m", "calib"]

@@ -3,6 +3,7 @@
 from pathlib import Path
 from random import Random
 
+import av
 import numpy as np
 from PIL import Image
 
@@ -33,6 +34,21 @@ def film(seed):
 def video(path, frames, rate=RATE, **options):
     write_video(Path(path), frames, rate=rate, **options)
     return path
+
+
+def remux(source, target, *, clock=lambda seconds: seconds, prepare=lambda stream: None, **options):
+    with av.open(str(source)) as old, av.open(str(target), "w", **options) as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        prepare(stream)
+        for packet in old.demux(video=0):
+            if packet.dts is not None:
+                base = packet.time_base
+                packet.pts, packet.dts = (
+                    int(clock(t * base) / base) for t in (packet.pts, packet.dts)
+                )
+                packet.stream = stream
+                new.mux(packet)
+    return target
 
 
 def hash_rows(bands=BANDS, *, seed=0, bits=64):
@@ -76,5 +92,11 @@ def shown(widget):
     return [side["name"] for side in sides(widget)]
 
 
+def counts(library):
+    scan = library.last_scan
+    return scan.hashed, scan.unchanged, scan.skipped, scan.removed
+
+
 def snapshot(folder):
-    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*.*")}
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}

@@ -7,10 +7,11 @@ import calib
 from tests.making import same
 
 PLAIN = 'format = 1\n[image]\nrecipe = "phash"\nth = 10\n'
+VIDEO = '[video]\nrecipe = "dense"\nth = 10\ncutoff = 0.6\n'
 
 
 def load(work, text):
-    (work / "config.toml").write_bytes(text.encode())
+    (work / "config.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
     return calib.load_config("config.toml")
 
 
@@ -51,6 +52,9 @@ def test_a_certificate_covers_neither_a_chosen_nor_an_edited_threshold(media, wo
     [
         "\ufeff" + PLAIN.replace("\n", "\r\n"),
         PLAIN.upper(),
+        PLAIN.replace("\n", "\r"),
+        PLAIN.encode("utf-16"),
+        f"# café\n{PLAIN}".encode("cp1252"),
         PLAIN.replace("10", '"10"'),
         PLAIN.replace("10", "10.0"),
     ],
@@ -66,6 +70,9 @@ def test_a_config_as_people_type_it(work, text):
         ("10", "10.5", "whole number"),
         ("10", "true", "whole number"),
         ("10", "64", "out of range"),
+        ("= 1\n", "= 1\nth = 4\n", "`th` outside a table"),
+        ("10\n", "10\n[videos]\nth = 4\n", "Write `video`"),
+        ("10\n", f'10\n{VIDEO}directon = "smaller"', "Write `direction`"),
         ("phash", "xhash", "no recipe"),
         ("[image]", "[image", "not valid TOML"),
         ("[image]", "[other]", r"no \[image\]"),
@@ -74,6 +81,11 @@ def test_a_config_as_people_type_it(work, text):
 def test_a_bad_config_names_the_file_and_the_cause(work, old, new, cause):
     with pytest.raises(calib.BadInput, match=rf"config\.toml.*{cause}"):
         load(work, PLAIN.replace(old, new))
+
+
+@pytest.mark.parametrize("cutoff", ['"60%"', '"0,6"', '"0.6"'])
+def test_a_cutoff_as_people_type_it(work, cutoff):
+    assert load(work, PLAIN + VIDEO.replace("0.6", cutoff)).cutoff == 0.6
 
 
 def test_replacing_a_broken_config_is_noted(work):

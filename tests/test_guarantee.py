@@ -9,13 +9,15 @@ from hypothesis import strategies as st
 from scipy.stats import binom, chisquare, hypergeom
 
 from benchmarks.grid_guarantee import knife_edge, mixed
-from benchmarks.simulation import Known, coverage, simulate
+from benchmarks.simulation import Known, MemoryJournal, coverage, simulate
 from calib.calibration import certify as certify_module
 from calib.calibration.certify import ALPHA, _peak_evidence
 from calib.calibration.estimates import estimate
 from calib.calibration.forecast import forecast
-from calib.calibration.labels import Verdict
-from calib.calibration.sampling import Pool, Sample, item_keys, ranks
+from calib.calibration.labelling import Labelling
+from calib.calibration.labels import Label, Source, Verdict
+from calib.calibration.sampling import RANK_STEPS, Pool, Sample, item_keys, ranks
+from calib.calibration.targets import Target
 
 SLOPE = {
     0: (150, 0),
@@ -59,6 +61,38 @@ def test_the_pool_is_the_lowest_ranked_pairs_however_they_arrive(seed, blocks):
         kept = pool.rank[pool.band == band]
         assert kept.tolist() == sorted(rank[known.near[:, 2] == distance])[: kept.size]
         assert kept.size < 70
+
+
+@given(st.integers(0, 1000), st.lists(st.sampled_from([*Label, None]), max_size=40))
+def test_a_sitting_resumes_with_its_sample_and_never_asks_twice(seed, answers):
+    known = Known.built(BUMPY)
+    pool = Pool.gather([known.near], item_keys(known.contents, seed=seed), known.strata)
+    journal, held = MemoryJournal(), []
+
+    def sit():
+        return Labelling(pool, known.contents, journal, target=Target.of(), source=Source.PERSON)
+
+    sitting = sit()
+    for answer in answers:
+        if answer is None:
+            before, sitting = sitting, sit()
+            assert sitting.question == before.question
+            assert (sitting.sample.verdicts == before.sample.verdicts).all()
+        elif sitting.question:
+            held.append(sitting.question)
+            sitting.answer(answer)
+    assert len(set(held)) == len(held) == sitting.progress.labels
+    # Each band is drawn from its start, with no gap.
+    drawn = sitting.sample.drawn()
+    assert all(row == pool.starts[pool.band[row]] or row - 1 in drawn for row in drawn)
+
+
+@given(st.lists(st.binary(max_size=4), min_size=2, max_size=9, unique=True), st.integers(0, 2**63))
+def test_a_rank_depends_only_on_the_seed_and_the_two_contents(contents, seed):
+    keys, alone = item_keys(contents, seed=seed), item_keys(contents[1::-1], seed=seed)
+    rank = ranks(keys[:1], keys[1:2])[0]
+    assert rank == ranks(alone[:1], alone[1:])[0] and 0 <= rank < 1
+    assert int(rank * RANK_STEPS) / RANK_STEPS == rank
 
 
 @pytest.mark.parametrize("false", [4, 5, 7])

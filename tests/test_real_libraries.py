@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 
 import calib
+from tests.making import snapshot
 
 
 def test_photos_estimates_are_near_the_truth_and_the_config_gives_its_pairs(shared, work):
@@ -45,18 +46,21 @@ def test_videos_are_certified_and_the_config_gives_their_pairs(shared, cli):
     assert true.count(True) >= 31 and true.count(False) <= 2
 
 
-def test_awkward_files(shared):
-    lib = calib.scan(shared / "awkward")
-    status = lib.files().set_index("path").status
-    matches = {frozenset(pair) for pair in lib.pairs(th=10)[["a", "b"]].values}
-    with (shared / "awkward/expected.csv").open(encoding="utf-8") as file:
+def test_awkward_files(shared, cli):
+    folder = shared / "awkward"
+    before = snapshot(folder)
+    cli("scan", folder)
+    status = {file["path"]: file["status"] for file in cli("files", "--json").json}
+    pairs = cli("pairs", "--th", 10, "--cutoff", 0.6, "--json").json
+    matches = {frozenset((pair["a"], pair["b"])) for pair in pairs}
+    with (folder / "expected.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
+    assert len(rows) == len(status)
     for row in rows:
         name, expected = row["file"], row["expect"]
-        if expected == "same_or_skipped":
-            continue
         if expected in ("flat", "skipped", "damaged"):
             assert status[name] == expected.replace("damaged", "partial"), name
         else:
             assert status[name] == "ok", name
-            assert ({name, row["reference"]} in matches) == (expected == "same"), name
+            assert ({name, row["reference"]} in matches) == expected.startswith("same"), name
+    assert snapshot(folder) == before

@@ -1,10 +1,10 @@
+import multiprocessing
 import os
 import shutil
-import sqlite3
+import signal
 import subprocess
 import sys
 import time
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,12 +13,7 @@ from PIL import Image
 import calib
 from calib import ingest
 from calib.fingerprints.workers import Lost, run_isolated
-from tests.making import picture, same
-
-
-def counts(library):
-    scan = library.last_scan
-    return scan.hashed, scan.unchanged, scan.skipped, scan.removed
+from tests.making import counts, picture, same, snapshot
 
 
 def test_a_rescan_reads_only_what_changed(media):
@@ -79,16 +74,19 @@ def misbehave(task, alive):
         alive()
     if task == "hang":
         time.sleep(600)
+    if task == "freeze":
+        os.kill(os.getpid(), signal.SIGSTOP)
     if task == "crash":
-        os._exit(1)
+        os.kill(os.getpid(), signal.SIGSEGV)
     return task.upper()
 
 
 def test_a_hang_or_a_crash_costs_one_task_and_slow_progress_none():
-    tasks = ["slow", "a", "hang", "b", "crash", "c", "d"]
+    tasks = ["slow", "a", "hang", "b", "crash", "freeze", "c", "d"]
     results = dict(run_isolated(misbehave, tasks, workers=2, timeout=3))
-    assert results.pop("hang") == Lost("not decoded within 3 seconds")
-    assert results.pop("crash") == Lost("the decoder crashed")
+    assert results.pop("hang") == results.pop("freeze") == Lost("not decoded within 3 seconds")
+    assert results.pop("crash") == Lost("the decoder crashed, or ran out of memory")
+    assert not multiprocessing.active_children()
     assert results == {"slow": "SLOW", "a": "A", "b": "B", "c": "C", "d": "D"}
 
 
@@ -151,36 +149,18 @@ def test_an_emptied_folder_empties_nothing(media):
 
 
 def test_media_is_untouched_and_outputs_are_not_scanned(media, monkeypatch):
-    def state():
-        return {p: (p.read_bytes(), p.stat().st_mtime_ns) for p in media.rglob("*") if p.is_file()}
-
-    before = state()
+    before = snapshot(media)
     lib = calib.scan(media)
     lib.label(oracle=same)
     lib.export()
     lib.report()
     with pytest.raises(calib.BadInput, match="never writes over"):
         lib.export_labels(media / "0.png")
-    assert state() == before
+    assert snapshot(media) == before
 
     monkeypatch.chdir(media)
     picture(9).save(calib.scan(".").report().with_name("plot.png"))
     assert counts(calib.scan(".")) == (0, 10, 0, 0)
-
-
-@pytest.mark.parametrize(
-    ("statement", "message"),
-    [("PRAGMA user_version = 99", "Upgrade calib"), ("PRAGMA application_id = 0", "not a calib")],
-)
-def test_a_store_of_another_format_is_refused_untouched(media, statement, message):
-    store = calib.scan(media).store
-    with closing(sqlite3.connect(store)) as connection:
-        connection.execute(statement)
-    before = store.read_bytes()
-    for attempt in (calib.open, lambda: calib.scan(media)):
-        with pytest.raises(calib.StoreError, match=message):
-            attempt()
-    assert store.read_bytes() == before
 
 
 def test_the_python_example_runs_as_a_plain_script(media, work):

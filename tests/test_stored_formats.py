@@ -5,7 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 import calib
-from calib.storage.database import FORMAT
+from calib.storage.schema import FORMAT
+from tests.making import counts, shot, video
 
 STORES = Path(__file__).parent / "stores"
 
@@ -65,6 +66,25 @@ def test_format_3_opens_with_its_dimensions_and_choices():
         ["0.png", "remove", 160],
         ["small/0.jpg", "keep", 80],
     ]
+
+
+def test_a_scan_of_format_3_decodes_only_its_bare_streams_again(media):
+    video(media / "a.H264", shot(0))
+    store = calib.scan(media).store
+    with closing(sqlite3.connect(store)) as connection:
+        connection.executescript(
+            "ALTER TABLE files DROP ctime_ns; DROP TABLE departed; DROP TABLE drives;"
+            "PRAGMA user_version = 3"
+        )
+    assert layout(store) == layout(restored(3))
+    assert counts(calib.scan(media)) == (1, 10, 0, 0)
+    assert counts(calib.scan(media)) == (0, 11, 0, 0)
+
+
+def test_format_4_opens_with_its_labels():
+    lib = calib.open(restored(4))
+    assert lib.labels().label.value_counts().to_dict() == {"different": 2, "same": 1}
+    assert lib.tune().exact
 
 
 def test_a_config_for_pictures_alone_keeps_its_certificate(work):

@@ -1,17 +1,19 @@
 import csv
 import os
 import shutil
+from itertools import combinations
 
 import pytest
 
 import calib
+from calib.storage import csv_files
 from tests.making import hash_table, picture, sides
 
 HASHES = "path,hash\nx/a.jpg,00ff00ff00ff00ff\nb.jpg,ffff00ff00ff00ff\n"
 
 
 def write(path, text):
-    path.write_bytes(text.encode())
+    path.write_bytes(text if isinstance(text, bytes) else text.encode(errors="surrogateescape"))
     return path
 
 
@@ -27,6 +29,11 @@ def write(path, text):
         "My hashes\n\n" + HASHES.replace("\n", "\n,\n"),
         HASHES.replace("/", "\\").replace(",00", ",0x00"),
         HASHES + HASHES,
+        HASHES.replace("\n", "\r"),
+        HASHES.replace(",", "\t").encode("utf-16"),
+        HASHES.removeprefix("path,hash\n"),
+        HASHES.replace("00ff00ff00ff00ff", '"=""00ff00ff00ff00ff"""'),
+        f"```csv\n{HASHES}# checked, twice\n```\n",
     ],
 )
 def test_a_table_as_people_save_it(work, text):
@@ -40,14 +47,16 @@ def test_a_table_as_people_save_it(work, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (HASHES + "c.jpg,1.23E+15\n", "row 4.*not hexadecimal"),
+        (HASHES + "c.jpg,1.23E+15\n", "row 4.*turned the hash into the number"),
         (HASHES + "c.jpg,ff\n", "row 4 has 2.*two recipes"),
         (HASHES + "b.jpg,0000000000000000\n", "rows 3 and 4"),
         (HASHES + "c,d.jpg,0000000000000000\n", "row 4.*more cells"),
         (HASHES + '"c.jpg,0000000000000000\nd.jpg,0000000000000000\n', "quote"),
         ("path,hash\na,18446744073709551615\nb,18446744073709551614\n", "decimal"),
         ("path,hash\n", "no hashes"),
-        ("a.jpg,00ff\n", "no header"),
+        ("a.jpg,small,00ff\n", "no header"),
+        (HASHES + "caf\udce9.jpg,0000000000000000\n", "row 4.*not UTF-8"),
+        ("PK\3\4\0\0", "CSV UTF-8"),
     ],
 )
 def test_a_bad_hash_table_is_refused_by_row(work, text, cause):
@@ -145,3 +154,42 @@ def test_truth_may_leave_out_unique_files_but_not_misspell_them(media, work):
         lib.truth(write(work / "truth.csv", rows + "smal/1.jpg,dog\n"))
     with pytest.raises(calib.BadInput, match="two groups"):
         lib.truth(write(work / "truth.csv", rows + "0.png,dog\n"))
+
+
+@pytest.mark.parametrize(
+    ("yes", "no"), [("WAHR", "FALSCH"), ("1,00", "0,00"), ("Same.", "not  duplicate"), ("Y", "n")]
+)
+def test_labels_as_people_spell_them(media, work, yes, no):
+    lib = calib.scan(media)
+    lib.import_labels(write(work / "t.csv", f"0.png;small/0.jpg;{yes}\n0.png;1.png;{no}\n"))
+    assert lib.labels().label.tolist() == ["same", "different"]
+
+
+def test_excels_own_encoding_is_read_where_the_files_confirm_it(media, work):
+    (media / "0.png").rename(media / "café.png")
+    lib, rows = calib.scan(media), "a;b;label\ncafé.png;1.png;no\n"
+    lib.import_labels(write(work / "t.csv", rows.encode("cp1252")))
+    assert lib.labels().b.tolist() == ["café.png"]
+    with pytest.raises(calib.BadInput, match=r"row 2.*CSV UTF-8"):
+        lib.import_labels(write(work / "t.csv", rows.replace("café", "кафе").encode("cp1251")))
+    hashes = write(work / "h.csv", "path,hash\ncafé.png,00ff\n".encode("cp1252"))
+    assert calib.from_hashes(hashes, root=media).files().path.tolist() == ["café.png"]
+
+
+def test_placeholders_and_rounded_numbers_never_make_a_group(media, work):
+    lib = calib.scan(media)
+    groups = ["7", "N/A", "N/A", "-1", "-1", "", "7.0", "-", "-", "70"]
+    rows = "path,group\n" + "".join(map("{},{}\n".format, lib.files().path, groups))
+    oracle = lib.truth(write(work / "t.csv", rows))
+    assert [p for p in combinations(lib.files().path, 2) if oracle(*p)] == [
+        ("0.png", "small/0.jpg")
+    ]
+    with pytest.raises(calib.BadInput, match=r"row 3: a spreadsheet.*row 4"):
+        lib.truth(write(work / "t.csv", rows.replace("N/A", "1.23457E+17")))
+
+
+def test_a_table_past_the_limit_is_refused_unread(work):
+    with (work / "t.csv").open("wb") as file:
+        file.truncate(csv_files.MAX_TABLE_BYTES + 1)
+    with pytest.raises(calib.BadInput, match=r"t\.csv.*over the limit"):
+        calib.from_hashes("t.csv")

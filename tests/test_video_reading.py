@@ -13,7 +13,7 @@ from calib.fingerprints.hashes import dhash
 from calib.fingerprints.video_recipes import video_recipe_named
 from calib.media import videos
 from calib.media.opening import reading_video
-from tests.making import RATE, film, picture, shot, video
+from tests.making import RATE, film, picture, remux, shot, video
 
 
 def reel(path, recipe):
@@ -80,21 +80,6 @@ def test_dense_goes_on_across_its_stretches():
     video("long.mp4", frames * 3, rate=1)
     times = reel("long.mp4", "dense")["time"]
     assert len(times) == 2 * 3 * len(frames) and np.allclose(np.diff(times), 0.5)
-
-
-def remux(source, target, *, clock=lambda seconds: seconds, prepare=lambda stream: None):
-    with av.open(str(source)) as old, av.open(str(target), "w") as new:
-        stream = new.add_stream_from_template(old.streams.video[0])
-        prepare(stream)
-        for packet in old.demux(video=0):
-            if packet.dts is not None:
-                base = packet.time_base
-                packet.pts, packet.dts = (
-                    int(clock(t * base) / base) for t in (packet.pts, packet.dts)
-                )
-                packet.stream = stream
-                new.mux(packet)
-    return target
 
 
 def test_late_and_restarting_clocks_count_from_the_first_frame():

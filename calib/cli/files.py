@@ -21,6 +21,9 @@ def scan(
     timeout: Annotated[
         float, typer.Option(help="Seconds that a file may go without progress.")
     ] = 60,
+    forget_missing: Annotated[
+        bool, typer.Option("--forget-missing", help="Go on without a drive that is gone for good.")
+    ] = False,
     library: options.LibraryName = None,
     as_json: options.Json = False,
 ) -> None:
@@ -34,6 +37,7 @@ def scan(
         store=store,
         workers=workers,
         timeout=timeout,
+        forget_missing=forget_missing,
     )
     assert lib.last_scan is not None
     counts = asdict(lib.last_scan)

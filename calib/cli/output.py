@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from calib.errors import BadInput
-from calib.media.walk import printable
+from calib.media.names import printable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
 from PIL import Image
 
@@ -14,7 +15,7 @@ from calib.fingerprints.recipes import DEFAULT_RECIPE, hashing_recipe
 from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE, video_recipe_named
 from calib.media import images
 from calib.media.opening import identify, reading
-from calib.media.walk import Kind
+from calib.media.walk import Kind, Stamp
 
 _READ_BYTES = 1 << 20
 
@@ -66,6 +67,7 @@ def fingerprint(
     for_videos = None if video_recipe is None else video_recipe_named(video_recipe)
     kind: Kind
     with reading(Path(path).expanduser()) as file:
+        stamp = Stamp.of(os.fstat(file.fileno()))
         media = identify(file, alive=alive)
         if isinstance(media, Image.Image):
             if for_pictures is None:
@@ -82,10 +84,18 @@ def fingerprint(
             bits = for_videos.compute(media)
             name, kind, seconds, damage = for_videos.name, "video", media.seconds, media.damage
             dimensions = media.size
-        file.seek(0)
-        content = hashlib.sha256()
-        while chunk := file.read(_READ_BYTES):
-            content.update(chunk)
-            alive()
-        mtime_ns = os.fstat(file.fileno()).st_mtime_ns
-    return Fingerprint(name, content.digest(), bits, kind, seconds, damage, mtime_ns, dimensions)
+        content = content_of(file, alive)
+        # Else the pixels of one version would be stored as the content of another.
+        now = Stamp.of(os.fstat(file.fileno()))
+        if (now.size, now.mtime_ns) != (stamp.size, stamp.mtime_ns):
+            raise UnreadableFile(file.name, "it changed while it was being read")
+    return Fingerprint(name, content, bits, kind, seconds, damage, stamp.mtime_ns, dimensions)
+
+
+def content_of(file: BinaryIO, alive: Callable[[], None] = lambda: None) -> bytes:
+    file.seek(0)
+    content = hashlib.sha256()
+    while chunk := file.read(_READ_BYTES):
+        content.update(chunk)
+        alive()
+    return content.digest()

@@ -4,7 +4,9 @@ The standard executors cannot kill a single task. loky starts the processes, bec
 never import the user's script, so that the script needs no `__main__` guard.
 """
 
+import os
 import signal
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
@@ -84,7 +86,9 @@ class _Worker:
     def __init__(self, function: Callable[..., Any]) -> None:
         context = get_context("loky")
         self.pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(function, far_end), daemon=True)
+        self._process = context.Process(
+            target=_serve, args=(function, far_end, os.getpid()), daemon=True
+        )
         self._process.start()
         far_end.close()
         self.task: Any = None
@@ -104,15 +108,16 @@ class _Worker:
         try:
             return self.pipe.recv()
         except (EOFError, OSError):
-            return Lost("the decoder crashed")
+            return Lost("the decoder crashed, or ran out of memory")
 
     def kill(self) -> None:
-        self._process.terminate()
+        if self._process.is_alive():  # a stuck process may not heed SIGTERM, which is all loky has
+            os.kill(self._process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         self._process.join(timeout=5)
         self.pipe.close()
 
 
-def _serve(function: Callable[..., Any], pipe: Connection) -> None:
+def _serve(function: Callable[..., Any], pipe: Connection, parent: int) -> None:
     last_word = 0.0
 
     def alive() -> None:
@@ -122,8 +127,16 @@ def _serve(function: Callable[..., Any], pipe: Connection) -> None:
             pipe.send(_Alive())
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     with suppress(EOFError, ConnectionError):  # the parent has gone
         pipe.send(None)  # ready: start-up does not count toward a task's time
         while True:
             task, last_word = pipe.recv(), time.monotonic()
             pipe.send(function(task, alive))
+
+
+def _exit_with(parent: int) -> None:
+    """A decoder that hangs would outlive a scan that was killed."""
+    while os.name != "posix" or os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)

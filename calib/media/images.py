@@ -1,16 +1,21 @@
 """Decodes still pictures, either as a person sees them or as they are stored."""
 
+import struct
+from contextlib import suppress
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, JpegImagePlugin
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from calib.errors import UnreadableFile
+from calib.media.containers import is_cut_off
+from calib.media.deep import float_tiff, stretched
 
 pillow_heif.register_heif_opener()
 
-MAX_JPEG_PIXELS = 300_000_000
+MAX_PIXELS = 300_000_000
 # Decoding a JPEG down to this size moves a hash by 0.2 bits on average; down to 32, by 1.5.
 HASHING_SIDE = 256
 
@@ -30,17 +35,30 @@ _UPRIGHT = {
 _SIDEWAYS = {_UPRIGHT[orientation] for orientation in (5, 6, 7, 8)}
 
 
+def formats_of(file: BinaryIO) -> list[str]:
+    """The picture formats that the file's first bytes allow."""
+    Image.init()
+    file.seek(0)
+    start = file.read(16)
+    accepts = {name: Image.OPEN[name][1] for name in _FORMATS}
+    return [name for name, accept in accepts.items() if accept and accept(start) is True]
+
+
 def as_stored(file: BinaryIO) -> Image.Image:
     """The picture at full size, with no orientation and no backdrop."""
-    if file.read(3) == b"\xff\xd8\xff":
+    formats = formats_of(file)
+    if formats and is_cut_off(file):  # a HEIC's thumbnail would still decode
+        raise UnreadableFile(file.name, "the file is cut off")
+    # Image.open refuses 200-megapixel phone photos, and its limit belongs to the whole process.
+    for name in formats:
         file.seek(0)
-        # Image.open refuses 200-megapixel phone photos, which are cheap to decode reduced.
-        jpeg = JpegImagePlugin.JpegImageFile(file)
-        if jpeg.width * jpeg.height > MAX_JPEG_PIXELS:
-            raise UnreadableFile(file.name, f"more than {MAX_JPEG_PIXELS:,} pixels")
-        return jpeg
-    file.seek(0)
-    return Image.open(file, formats=_FORMATS)
+        with suppress(SyntaxError, IndexError, TypeError, struct.error):
+            image = Image.OPEN[name][0](file, "")
+            _check_size(file, *image.size)
+            return image
+    if "TIFF" in formats:
+        return float_tiff(file, partial(_check_size, file))
+    raise UnidentifiedImageError
 
 
 def is_animation(image: Image.Image) -> bool:
@@ -81,7 +99,7 @@ def _turn(image: Image.Image) -> Image.Transpose | None:
 
 def opaque(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):
-        return _stretched(image)
+        return stretched(image)
     if image.mode == "LAB":
         return image.getchannel("L")
     if image.has_transparency_data:
@@ -94,15 +112,14 @@ def opaque(image: Image.Image) -> Image.Image:
 
 
 def _over(image: Image.Image, colour: str) -> Image.Image:
-    layer = image.convert("RGBA")
+    layer = image if image.mode == "RGBA" else image.convert("RGBA")
     backdrop = Image.new("RGB", image.size, colour)
     backdrop.paste(layer, mask=layer)
     return backdrop
 
 
-def _stretched(image: Image.Image) -> Image.Image:
-    """Deep grey to 8 bits. The file does not say which part of its range it uses."""
-    values = np.nan_to_num(np.array(image, dtype=np.float32), copy=False, posinf=0, neginf=0)
-    values -= values.min()
-    values *= 255 / (values.max() or 1)
-    return Image.fromarray(values.round(out=values).astype(np.uint8))
+def _check_size(file: BinaryIO, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise UnreadableFile(
+            file.name, f"{width:,} × {height:,} is over the limit of {MAX_PIXELS:,} pixels"
+        )

@@ -12,8 +12,9 @@ from PIL import Image, UnidentifiedImageError
 
 from calib.errors import UnreadableFile
 from calib.media import images
+from calib.media.containers import is_container
+from calib.media.names import PICTURE_SUFFIXES, UNSUPPORTED
 from calib.media.videos import Animation, Movie, Video
-from calib.media.walk import PICTURE_SUFFIXES, RAW_SUFFIXES
 
 _DECODERS = re.compile(r"(PIL|pillow_heif|calib\.media|calib\.fingerprints)\b")
 
@@ -21,6 +22,8 @@ _DECODERS = re.compile(r"(PIL|pillow_heif|calib\.media|calib\.fingerprints)\b")
 @contextmanager
 def reading(path: Path) -> Iterator[BinaryIO]:
     """Opens a media file. Whatever goes wrong inside the block becomes `UnreadableFile`."""
+    if reason := UNSUPPORTED.get(path.suffix.lower()):  # most RAW files would open as TIFF
+        raise UnreadableFile(str(path), reason)
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # opening a pipe would hang
@@ -33,6 +36,9 @@ def reading(path: Path) -> Iterator[BinaryIO]:
         raise
     except UnidentifiedImageError as error:
         raise UnreadableFile(str(path), "not a picture in a supported format") from error
+    except Image.DecompressionBombError as error:
+        limit = f"it is over its format's limit of {2 * (Image.MAX_IMAGE_PIXELS or 0):,} pixels"
+        raise UnreadableFile(str(path), limit) from error
     except Exception as error:  # decoders raise anything from SyntaxError to MemoryError
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
         raise UnreadableFile(str(path), " ".join(cause.split()).rstrip(".")) from error
@@ -43,8 +49,9 @@ def identify(file: BinaryIO, *, alive: Callable[[], None] = lambda: None) -> Ima
     try:
         image = images.as_stored(file)
     except UnidentifiedImageError:
-        # A damaged HEIC or a RAW file would pass for a video of one frame.
-        if Path(file.name).suffix.lower() in PICTURE_SUFFIXES | RAW_SUFFIXES:
+        # A damaged HEIC would pass for a video of one frame.
+        is_video = is_container(file) and not images.formats_of(file)
+        if Path(file.name).suffix.lower() in PICTURE_SUFFIXES and not is_video:
             raise
         return Movie(file, alive)
     return Animation(image, alive) if images.is_animation(image) else image

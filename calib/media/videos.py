@@ -15,6 +15,7 @@ from PIL import Image, ImageSequence
 
 from calib.errors import UnreadableFile
 from calib.media import images
+from calib.media.containers import is_cut_off
 
 MAX_HOURS = 24
 
@@ -38,6 +39,9 @@ _UPRIGHT = {
 # A broadcast stream's clock is taken to have jumped after a gap this long, as ffmpeg does.
 _JUMP_SECONDS = 10
 _SEEK_SECONDS = 10
+# A bad sector costs a few frames, and leaves a video that still counts as whole.
+_TOLERATED_LOSS = 0.2
+_TOO_LONG = f"longer than {MAX_HOURS} hours"
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ class Frame:
 
     def __post_init__(self) -> None:
         if self.time + self.length > 3600 * MAX_HOURS:
-            raise ValueError(f"longer than {MAX_HOURS} hours")
+            raise ValueError(_TOO_LONG)
 
     def whole(self) -> Image.Image:
         """In RGB at its stored size."""
@@ -130,6 +134,12 @@ class Movie:
 
     def _frames(self, seek: float, keys_only: bool) -> Iterator[Frame]:
         with self._opened() as (container, stream):
+            promised = _promised_seconds(container, stream)
+            if (
+                promised - float((stream.start_time or 0) * (stream.time_base or 0))
+                > 3600 * MAX_HOURS
+            ):
+                raise UnreadableFile(self._file.name, _TOO_LONG)
             if keys_only:
                 stream.codec_context.skip_frame = "NONKEY"
             decoded = self._decoded(container, stream)
@@ -150,17 +160,24 @@ class Movie:
             can_jump = container.format.name in ("mpegts", "mpeg") and not (seek or keys_only)
             time, length = -step, step
             for pixels in decoded:
-                stamp = time + step if pixels.time is None else pixels.time - origin
+                stamp = time + length if pixels.time is None else pixels.time - origin
                 if stamp < time - 1 or (can_jump and stamp > time + _JUMP_SECONDS):
                     origin, stamp = origin + stamp - (time + step), time + step
                 time = max(stamp, time)  # AVI stores no display order
                 length = float((pixels.duration or 0) * (pixels.time_base or 0)) or step
                 if pixels.key_frame or pixels is first or not keys_only:  # not all codecs skip
                     yield Frame(time, length, pixels, display)
-            self.seconds = max(time + length, self._demuxed - origin if keys_only else 0)
-            promised = _promised_seconds(container, stream)
-            if self._demuxed < 0.95 * promised - 1:
-                self.damage = f"it ends after {self._demuxed:.0f} of its {promised:.0f} seconds"
+            self.seconds = max(time + length, self._reached - origin if keys_only else 0)
+        self.damage = self._damage(promised)
+
+    def _damage(self, promised: float) -> str | None:
+        if self._reached < 0.99 * promised - 1:
+            return f"it ends after {self._reached:.0f} of its {promised:.0f} seconds"
+        if is_cut_off(self._file):
+            return "the file is cut off, or part of it was never written"
+        if (lost := self._failed / max(self._packets, 1)) > _TOLERATED_LOSS:
+            return f"{lost:.0%} of its frames cannot be decoded"
+        return None
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
@@ -184,15 +201,19 @@ class Movie:
         self, container: InputContainer, stream: av.VideoStream
     ) -> Iterator[av.VideoFrame]:
         """Carries on past damaged packets, where `container.decode` would stop."""
-        self._demuxed = 0.0
+        self._reached, self._packets, self._failed = 0.0, 0, 0
         with suppress(av.FFmpegError):
             for packet in container.demux(stream):
                 self._alive()
+                self._packets += 1
+                try:
+                    yield from stream.codec_context.decode(packet)
+                except av.FFmpegError:
+                    self._failed += 1
+                    continue
                 if (stamp := packet.pts or packet.dts) and stream.time_base:
                     end = (stamp + (packet.duration or 0)) * stream.time_base
-                    self._demuxed = max(self._demuxed, float(end))
-                with suppress(av.FFmpegError):
-                    yield from stream.codec_context.decode(packet)
+                    self._reached = max(self._reached, float(end))
 
 
 Video = Animation | Movie

@@ -3,50 +3,54 @@
 import os
 import stat
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
-from unicodedata import category
+from typing import Literal, NamedTuple
+
+from calib.media.names import MEDIA_SUFFIXES, UNSUPPORTED, VIDEO_SUFFIXES, is_sidecar_folder
 
 Kind = Literal["image", "video"]
 KINDS: tuple[Kind, ...] = ("image", "video")
 
-PICTURE_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".tif", ".tiff", ".bmp"}
-    | {".avif", ".heic", ".heif", ".hif"}
-)
-RAW_SUFFIXES = frozenset(
-    {".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"}
-)
-VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".mpg", ".mpeg"}
-    | {".ts", ".mts", ".m2ts", ".vob", ".3gp", ".3g2", ".ogv", ".asf", ".h264", ".hevc"}
-)
-MEDIA_SUFFIXES = PICTURE_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES
-
 # calib leaves this file in the folders that it fills, so that it never scans its own output.
 OUTPUT_MARKER = ".calib-output"
 
+# Dates such as Windows' zero, in 1601, do not fit a 64-bit count of nanoseconds.
+_FURTHEST_NS = 2**63 - 1
 
-@dataclass(frozen=True, slots=True)
-class Found:
+
+class Stamp(NamedTuple):
+    """A file is taken to be unchanged while this is.
+
+    Editors can put the modification time back, but not the time of the last status change.
+    """
+
+    size: int = 0
+    mtime_ns: int = 0
+    ctime_ns: int = 0
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls(status.st_size, _storable(status.st_mtime_ns), _storable(status.st_ctime_ns))
+
+
+class Found(NamedTuple):
     """A file as the folder lists it. `reason` is set when it is already known to be unusable."""
 
     path: str
     kind: Kind = "image"
-    size: int = 0
-    mtime_ns: int = 0
+    stamp: Stamp = Stamp()
     reason: str | None = None
 
 
 def walk(root: Path) -> Iterator[Found]:
-    """Media files under `root`. Hidden names and links to folders are passed over."""
+    """Media files under `root`, less hidden names, sidecar folders and links to folders."""
     pending = [""]
     while pending:
         prefix = pending.pop()
         try:
             with os.scandir(root / prefix) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
+            folders = {entry.name for entry in entries if entry.is_dir(follow_symlinks=False)}
         except OSError as error:
             if not prefix:
                 raise
@@ -57,28 +61,25 @@ def walk(root: Path) -> Iterator[Found]:
         for entry in entries:
             if entry.name.startswith("."):
                 continue
-            if entry.is_dir(follow_symlinks=False):
-                pending.append(f"{prefix}{entry.name}/")
+            if entry.name in folders:
+                if not is_sidecar_folder(f"{root.name}/{prefix}{entry.name}"):
+                    pending.append(f"{prefix}{entry.name}/")
             elif (suffix := Path(entry.name).suffix.lower()) in MEDIA_SUFFIXES:
                 yield _describe(entry, prefix + entry.name, suffix)
 
 
-def printable(text: str) -> str:
-    """Spells out control characters and bytes that are not UTF-8, which file names may hold."""
-    if text.isprintable():
-        return text
-    # Unusual spaces stay: macOS puts one in the name of every screenshot.
-    return "".join(c if c.isprintable() or category(c) == "Zs" else ascii(c)[1:-1] for c in text)
-
-
 def _describe(entry: os.DirEntry[str], path: str, suffix: str) -> Found:
     kind: Kind = "video" if suffix in VIDEO_SUFFIXES else "image"
-    if suffix in RAW_SUFFIXES:
-        return Found(path, reason="camera RAW files are not supported")
+    if suffix in UNSUPPORTED:
+        return Found(path, reason=UNSUPPORTED[suffix])
     try:
         status = entry.stat()
     except OSError as error:
         return Found(path, kind, reason=error.strerror)
     if not stat.S_ISREG(status.st_mode):
         return Found(path, kind, reason="not a regular file")
-    return Found(path, kind, status.st_size, status.st_mtime_ns)
+    return Found(path, kind, Stamp.of(status))
+
+
+def _storable(nanoseconds: int) -> int:
+    return max(-_FURTHEST_NS, min(nanoseconds, _FURTHEST_NS))

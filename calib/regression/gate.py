@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calib.config import Config
-from calib.media.walk import printable
+from calib.media.names import printable
 from calib.regression.baseline import DIGITS, load_baseline
 from calib.regression.matrix import Matrix, matrix
 from calib.storage.workspace import PathLike

@@ -18,7 +18,8 @@ from calib.fingerprints.files import Fingerprint
 from calib.fingerprints.recipes import DEFAULT_RECIPE, hashing_recipe
 from calib.fingerprints.scan import DEFAULT_TIMEOUT, fingerprint_files
 from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE, video_recipe_named
-from calib.media.walk import Kind, printable
+from calib.media.names import printable
+from calib.media.walk import Kind
 from calib.regression.baseline import DEFAULT_TOLERANCE, Baseline
 from calib.rules import Rule
 from calib.storage.workspace import PathLike, Workspace, absolute, output_folder
@@ -152,6 +153,7 @@ def matrix(files: Sequence[PathLike], **options: Unpack[RuleOptions]) -> Matrix:
             Path(),
             distinct,
             **config.recipes,
+            known={},
             workers=None,
             timeout=DEFAULT_TIMEOUT,
             progress=False,
@@ -161,6 +163,7 @@ def matrix(files: Sequence[PathLike], **options: Unpack[RuleOptions]) -> Matrix:
     for path in paths:
         if isinstance(outcome := outcomes[str(path)], UnreadableFile):
             raise outcome
+        assert isinstance(outcome, Fingerprint)
         if outcome.damage:
             warn(f"{path} is partial: {outcome.damage}.")
         prints.append(outcome)

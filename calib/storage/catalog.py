@@ -1,6 +1,5 @@
-"""The store's files and fingerprints: reading them, and bringing them up to date."""
+"""The store's files and fingerprints, as read at one moment."""
 
-import hashlib
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,15 +8,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from calib.calibration.labels import Answer, Pair
-from calib.errors import UnreadableFile
 from calib.fingerprints.recipes import Recipe, recipe_named
-from calib.fingerprints.scan import Outcome
 from calib.fingerprints.video_recipes import VideoRecipe, video_recipe_named
 from calib.media.facts import Facts, read_facts
-from calib.media.walk import KINDS, Found, Kind
-from calib.storage.database import Database, Settings, read_settings, touch
+from calib.media.walk import KINDS, Kind
+from calib.storage.database import Database, Settings, read_settings
 
-_WITH_FINGERPRINTS = (
+WITH_FINGERPRINTS = (
     "files LEFT JOIN fingerprints ON fingerprints.content = files.content "
     "AND recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
 )
@@ -37,6 +34,7 @@ class File(NamedTuple):
     size: int
     width: int | None
     height: int | None
+    ctime_ns: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +144,7 @@ def read_catalog(database: Database) -> Catalog:
         settings = read_settings(connection)
         rows = connection.execute(
             "SELECT path, kind, reason, files.content, hash, damage, fingerprints.content IS NOT "
-            f"NULL, mtime_ns, seconds, size, width, height FROM {_WITH_FINGERPRINTS}",
+            f"NULL, mtime_ns, seconds, size, width, height, ctime_ns FROM {WITH_FINGERPRINTS}",
             (settings.recipe, settings.video_recipe),
         ).fetchall()
     files = []
@@ -163,76 +161,3 @@ def read_catalog(database: Database) -> Catalog:
             status = "ok"
         files.append(File(os.fsdecode(path), kind, status, reason, content, value, *rest))
     return Catalog(settings, sorted(files, key=lambda file: file.path))
-
-
-def begin_scan(
-    database: Database, settings: Settings, found: Sequence[Found]
-) -> tuple[list[str], int]:
-    """Makes the file list match `found`. Returns the paths to fingerprint, and how many are gone.
-
-    Skipped files are tried again, since their cause can be put right without touching them.
-    """
-    with database.configuring(settings) as connection:
-        before = {
-            os.fsdecode(path): tuple(state)
-            for path, *state in connection.execute("SELECT path, size, mtime_ns, reason FROM files")
-        }
-        connection.executemany(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, NULL, ?)",
-            [
-                (os.fsencode(file.path), file.kind, file.size, file.mtime_ns, file.reason)
-                for file in found
-                if before.get(file.path) != (file.size, file.mtime_ns, file.reason)
-            ],
-        )
-        gone = before.keys() - {file.path for file in found}
-        connection.executemany(
-            "DELETE FROM files WHERE path = ?", [(os.fsencode(path),) for path in gone]
-        )
-        pending = connection.execute(
-            f"SELECT path FROM {_WITH_FINGERPRINTS} "
-            "WHERE reason IS NULL AND fingerprints.content IS NULL",
-            (settings.recipe, settings.video_recipe),
-        )
-        return [os.fsdecode(path) for (path,) in pending], len(gone)
-
-
-def save_outcomes(database: Database, outcomes: Iterable[tuple[str, Outcome]]) -> None:
-    with database.writing() as connection:
-        for path, outcome in outcomes:
-            if isinstance(outcome, UnreadableFile):
-                reason = outcome.reason.encode(errors="backslashreplace").decode()
-                connection.execute(
-                    "UPDATE files SET reason = ? WHERE path = ?",
-                    (reason, os.fsencode(path)),
-                )
-                continue
-            connection.execute(
-                "UPDATE files SET kind = ?, content = ? WHERE path = ?",
-                (outcome.kind, outcome.content, os.fsencode(path)),
-            )
-            about = outcome.seconds, outcome.damage, *outcome.dimensions
-            connection.execute(
-                "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (outcome.recipe, outcome.content, outcome.hash, *about),
-            )
-        touch(connection)
-
-
-def save_imported(
-    database: Database, settings: Settings, hashes: Mapping[str, bytes | None]
-) -> None:
-    """Replaces the file list. An imported file is known by its path, so its labels follow that."""
-    files, fingerprints = [], []
-    for path, value in hashes.items():
-        name = os.fsencode(path)
-        content = hashlib.sha256(b"path:" + name).digest()
-        files.append((name, content, None if value else "the table gives no hash"))
-        fingerprints.append((settings.recipe, content, value))
-    with database.configuring(settings) as connection:
-        connection.execute("DELETE FROM files")
-        connection.executemany("INSERT INTO files VALUES (?, 'image', 0, 0, ?, ?)", files)
-        connection.executemany(
-            "INSERT OR REPLACE INTO fingerprints (recipe, content, hash) VALUES (?, ?, ?)",
-            fingerprints,
-        )

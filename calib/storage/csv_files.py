@@ -4,11 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
-from pathlib import Path
+from itertools import compress, islice
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from calib.errors import BadInput
+from calib.media.names import MEDIA_SUFFIXES
+from calib.storage.text_files import read_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,19 +23,22 @@ _PROBLEMS_SHOWN = 5
 
 
 def read_rows(
-    table: Path,
-    columns: Mapping[str, Sequence[str]],
-    *,
-    optional: Sequence[str] = (),
-    raw_names: bool = True,
+    table: Path, columns: Mapping[str, Sequence[str]], *, optional: Sequence[str] = ()
 ) -> Iterator[tuple[int, list[str]]]:
     """Yields each row's line number and its cells in `columns`, then in `optional`.
 
-    `columns` maps each name to its other spellings. With `raw_names`, bytes that are not UTF-8
-    pass through as they do in file names.
+    `columns` maps each name to its other spellings. Bytes that are not UTF-8 pass through as they
+    do in file names.
     """
-    lines = io.StringIO(_read_text(table, raw_names))
-    delimiter, header_line, header = _find_header(table, lines, columns)
+    try:
+        text = read_text(table, limit=MAX_TABLE_BYTES, errors="surrogateescape")
+    except BadInput as error:
+        raise BadInput(
+            f"{table} cannot be read: {error}. Check the path; from a spreadsheet, save the table "
+            'as "CSV UTF-8".'
+        ) from error
+    delimiter, header_line, header = _find_header(table, _lines(text), columns)
+    lines = islice(_lines(text), header_line, None)
     places = [_place(table, header, name, others) for name, others in columns.items()]
     places += [header.index(name) if name in header else len(header) for name in optional]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -41,9 +46,9 @@ def read_rows(
     try:
         for row in reader:
             number, read = header_line + read + 1, reader.line_num
-            if not any(cell.strip() for cell in row):
+            if not any(cell.strip() for cell in row) or _is_comment(row):
                 continue
-            if len(row) < len(header) and "\n" in row[-1]:
+            if len(row) < len(header) and re.search("[\r\n]", row[-1]):
                 raise BadInput(f"{table}, row {number}: a quote is never closed. Close it.")
             if any(cell.strip() for cell in row[len(header) :]):
                 raise BadInput(
@@ -76,13 +81,16 @@ def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A path that a spreadsheet would run as a formula gains `./`, which names the same file."""
     guarded = [column in _PATH_COLUMNS for column in columns]
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(columns)
+    plain, quoted = csv.writer(text), csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    plain.writerow(columns)
     for row in rows:
-        writer.writerow(
+        cells = [
             f"./{cell}" if is_path and re.match(r"[=+\-@\s]", str(cell)) else cell
             for cell, is_path in zip(row, guarded, strict=True)
-        )
+        ]
+        # A spreadsheet that also splits at these would find a formula in the middle of a name.
+        splits = any(re.search("[;\t]", str(cell)) for cell in compress(cells, guarded))
+        (quoted if splits else plain).writerow(cells)
     return text.getvalue()
 
 
@@ -91,36 +99,46 @@ def frame_csv(frame: "pd.DataFrame") -> str:
     return to_csv(list(map(str, frame.columns)), rows)
 
 
-def _read_text(table: Path, raw_names: bool) -> str:
-    not_text = f'{table} is not UTF-8 text. Save it as "CSV UTF-8".'
-    try:
-        if table.stat().st_size > MAX_TABLE_BYTES:
-            raise BadInput(f"{table} is over the limit of {MAX_TABLE_BYTES:,} bytes for a table.")
-        text = table.read_text("utf-8-sig", "surrogateescape" if raw_names else "strict")
-    except OSError as error:
-        raise BadInput(f"{table} cannot be read: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise BadInput(not_text) from error
-    if "\0" in text:
-        raise BadInput(not_text)
-    return text
+def _lines(text: str) -> Iterator[str]:
+    """With their own endings, which a quoted name may hold, and without a copy of the text."""
+    return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
 
 
 def _find_header(
     table: Path, lines: Iterator[str], columns: Mapping[str, Sequence[str]]
 ) -> tuple[str, int, list[str]]:
-    """Reads `lines` as far as the header, and no further."""
+    """The delimiter, the number of lines above the data, and the columns' keys."""
     filled = (line for line in enumerate(lines, start=1) if line[1].strip())
-    for number, line in islice(filled, _TITLE_ROWS):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
-            header = [_key(cell) for cell in cells]
-            if all({name, *others} & set(header) for name, others in columns.items()):
-                return delimiter, number, header
+    readings = [
+        (
+            delimiter,
+            number,
+            next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True)),
+        )
+        for number, line in islice(filled, _TITLE_ROWS)
+        for delimiter in _DELIMITERS
+    ]
+    for delimiter, number, cells in readings:
+        header = [_key(cell) for cell in cells]
+        if all({name, *others} & set(header) for name, others in columns.items()):
+            return delimiter, number, header
+    # With no header at all, the first line must be just the columns, in their usual order.
+    paths = [name in _PATH_COLUMNS for name in columns]
+    for delimiter, _, cells in readings[: len(_DELIMITERS)]:
+        if list(map(_names_media, cells)) == paths:
+            return delimiter, 0, list(columns)
     raise BadInput(
         f"{table} has no header row naming the columns {', '.join(columns)}. "
         f"Add the line `{','.join(columns)}` above the data."
     )
+
+
+def _is_comment(row: Sequence[str]) -> bool:
+    return row[0].startswith(("# ", "```")) and not any(map(_names_media, row))
+
+
+def _names_media(cell: str) -> bool:
+    return PurePath(cell.strip()).suffix.lower() in MEDIA_SUFFIXES
 
 
 def _place(table: Path, header: list[str], name: str, others: Sequence[str]) -> int:

@@ -1,4 +1,4 @@
-"""The SQLite file: its format, its settings and its transactions."""
+"""The SQLite file: its settings and its transactions."""
 
 import os
 import sqlite3
@@ -9,75 +9,15 @@ from pathlib import Path
 
 from calib.errors import StoreError
 from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE
+from calib.storage import schema
 
-FORMAT = 3
-_APPLICATION_ID = int.from_bytes(b"calb")
 _LOCK_SECONDS = 60
 
-_KEPT = """CREATE TABLE kept (     -- the files that a person chose to keep, in each reviewed group
-    grouping BLOB NOT NULL,            -- SHA-256 of all the group's paths and contents
-    path BLOB NOT NULL,
-    PRIMARY KEY (grouping, path)
-) WITHOUT ROWID"""
-# Paths are blobs because file names need not be UTF-8; hashes, because integers are signed.
-_SCHEMA = (
-    """CREATE TABLE library (
-        origin BLOB NOT NULL,          -- the scanned folder or the imported table
-        root BLOB NOT NULL,            -- what paths are relative to
-        imported INTEGER NOT NULL,
-        sample INTEGER NOT NULL,       -- calib's own sample library
-        recipe TEXT NOT NULL,
-        seed INTEGER,                  -- fixed by the first draw
-        revision INTEGER NOT NULL,     -- rises whenever the files or a recipe change
-        video_recipe TEXT NOT NULL DEFAULT 'dense'
-    )""",
-    """CREATE TABLE files (
-        path BLOB PRIMARY KEY,
-        kind TEXT NOT NULL,
-        size INTEGER NOT NULL,
-        mtime_ns INTEGER NOT NULL,
-        content BLOB,                  -- SHA-256 of the bytes; of the path, if imported
-        reason TEXT                    -- why it was skipped
-    ) WITHOUT ROWID""",
-    """CREATE TABLE fingerprints (
-        recipe TEXT NOT NULL,
-        content BLOB NOT NULL,
-        hash BLOB,                     -- a reel for a video; NULL for a flat file
-        seconds REAL,                  -- a video's length
-        damage TEXT,                   -- what is missing from a partial video
-        width INTEGER,                 -- upright; NULL if imported, or stored before format 3
-        height INTEGER,
-        PRIMARY KEY (recipe, content)
-    ) WITHOUT ROWID""",
-    """CREATE TABLE labels (           -- rows are never deleted; the latest unretracted one holds
-        id INTEGER PRIMARY KEY,
-        a BLOB NOT NULL,
-        b BLOB NOT NULL,
-        label TEXT NOT NULL,
-        source TEXT NOT NULL,
-        time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
-        retracted INTEGER NOT NULL DEFAULT 0
-    )""",
-    """CREATE TABLE draws (            -- the band's pairs up to this rank are in the sample
-        recipe TEXT NOT NULL,          -- for videos, followed by the direction
-        band INTEGER NOT NULL,         -- its name in calibration/strata.py
-        rank INTEGER NOT NULL,         -- in steps of 2**-53, so that a text dump is exact
-        PRIMARY KEY (recipe, band)
-    ) WITHOUT ROWID""",
-    _KEPT,
-)
-# What turns each format into the next.
-_MIGRATIONS = {
-    1: (
-        "ALTER TABLE library ADD COLUMN video_recipe TEXT NOT NULL DEFAULT 'dense'",
-        "ALTER TABLE fingerprints ADD COLUMN seconds REAL",
-        "ALTER TABLE fingerprints ADD COLUMN damage TEXT",
-    ),
-    2: (
-        "ALTER TABLE fingerprints ADD COLUMN width INTEGER",
-        "ALTER TABLE fingerprints ADD COLUMN height INTEGER",
-        _KEPT,
-    ),
+_DAMAGE_CODES = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_REMEDIES = {
+    sqlite3.SQLITE_FULL: "free some space",
+    sqlite3.SQLITE_BUSY: "close the other program that has it open",
+    sqlite3.SQLITE_READONLY: "check the permissions of the file and its folder",
 }
 
 
@@ -98,38 +38,36 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._checked = False
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         with self._transaction("BEGIN") as connection:
-            if self._format(connection) == FORMAT:
+            if (found := self._format(connection)) == schema.FORMAT:
                 yield connection
                 return
             # An older store is upgraded only when written to, so that a read-only one opens.
             with closing(sqlite3.connect(":memory:")) as copy:
                 connection.backup(copy)
-                self._upgrade(copy)
+                schema.upgrade(copy, found)
                 yield copy
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         with self._transaction("BEGIN IMMEDIATE") as connection:
-            self._upgrade(connection)
+            schema.upgrade(connection, self._format(connection))
             yield connection
 
     @contextmanager
     def configuring(self, settings: Settings) -> Iterator[sqlite3.Connection]:
         """A write that creates the store if need be, and sets all but the seed and revision."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.path.touch()
+        if not self.path.exists():
+            self.path.touch()
         with self._transaction("BEGIN IMMEDIATE") as connection:
-            if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
-                for statement in _SCHEMA:
-                    connection.execute(statement)
-                connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-                connection.execute(f"PRAGMA user_version = {FORMAT}")
-                connection.execute("INSERT INTO library VALUES ('', '', 0, 0, '', NULL, 0, '')")
-            self._upgrade(connection)
+            if _is_blank(connection):
+                schema.create(connection)
+            schema.upgrade(connection, self._format(connection))
             connection.execute(
                 "UPDATE library SET origin = ?, root = ?, imported = ?, sample = ?, recipe = ?, "
                 "video_recipe = ?",
@@ -146,8 +84,10 @@ class Database:
             yield connection
 
     def exists(self) -> bool:
-        # A first scan that is killed at once leaves an empty file.
-        return self.path.exists() and self.path.stat().st_size > 0
+        if not self.path.exists():
+            return False
+        with self._transaction("BEGIN") as connection:
+            return not _is_blank(connection)
 
     def settings(self) -> Settings:
         with self.reading() as connection:
@@ -156,43 +96,61 @@ class Database:
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
         if not self.path.is_file():
-            others = ", ".join(sorted(path.stem for path in self.path.parent.glob("*.sqlite")))
-            raise StoreError(
-                f"There is no library at {self.path}. Run `calib scan FOLDER` to make one"
-                + (f", or choose from: {others}." if others else ".")
-            )
+            raise self._missing()
         try:
             connection = sqlite3.connect(self.path, timeout=_LOCK_SECONDS, isolation_level=None)
             with closing(connection), connection:
                 connection.execute(begin)
                 yield connection
         except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+            if code in _DAMAGE_CODES:
+                raise self._damaged(str(error)) from error
+            remedy = _REMEDIES.get(code, "check that its disk is connected, writable and not full")
             raise StoreError(
-                f"The store {self.path} cannot be used: {error}. Check its disk and permissions; "
-                "if it is damaged, restore it from a backup."
+                f"The store {self.path} cannot be used: {error}. What was saved before is safe; "
+                f"{remedy}, and try again."
             ) from error
 
-    def _upgrade(self, connection: sqlite3.Connection) -> None:
-        for older in range(self._format(connection), FORMAT):
-            for statement in (*_MIGRATIONS[older], f"PRAGMA user_version = {older + 1}"):
-                connection.execute(statement)
-
     def _format(self, connection: sqlite3.Connection) -> int:
+        """Refuses what is not a sound store that this calib can read."""
+        if _is_blank(connection):
+            raise self._missing()
         found: int = connection.execute("PRAGMA user_version").fetchone()[0]
-        if (
-            connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID
-            or found < 1
-        ):
+        owner = connection.execute("PRAGMA application_id").fetchone()[0]
+        if owner != schema.APPLICATION_ID or found < 1:
             raise StoreError(
                 f"{self.path} is not a calib store. Run `calib scan FOLDER --library NAME` to "
                 "make one under another name."
             )
-        if found > FORMAT:
+        if found > schema.FORMAT:
             raise StoreError(
-                f"{self.path} has store format {found}, and this calib reads format {FORMAT}. "
-                "Upgrade calib to open it."
+                f"{self.path} has store format {found}, and this calib reads format "
+                f"{schema.FORMAT}. Upgrade calib to open it."
             )
+        if not self._checked and (damage := schema.damage(connection)):
+            raise self._damaged(damage)
+        self._checked = True
         return found
+
+    def _missing(self) -> StoreError:
+        stores = self.path.parent.glob("*.sqlite")
+        others = ", ".join(sorted(path.stem for path in stores if path != self.path))
+        return StoreError(
+            f"There is no library at {self.path}. Run `calib scan FOLDER` to make one"
+            + (f", or choose from: {others}." if others else ".")
+        )
+
+    def _damaged(self, cause: str) -> StoreError:
+        return StoreError(
+            f"The store {self.path} is damaged ({cause}), and calib has left it as it is. Restore "
+            "it from a backup, or scan with --library NAME to start another."
+        )
+
+
+def _is_blank(connection: sqlite3.Connection) -> bool:
+    """A first scan that is killed at once leaves a file with no tables."""
+    return connection.execute("SELECT 1 FROM sqlite_master").fetchone() is None
 
 
 def read_settings(connection: sqlite3.Connection) -> Settings:

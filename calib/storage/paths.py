@@ -9,6 +9,19 @@ from pathlib import Path
 
 from calib.errors import BadInput
 
+# Excel's plain CSV is in Windows-1252, whose letters arrive as bytes that are not UTF-8.
+_WINDOWS_LETTERS = {0xDC00 + n: bytes([n]).decode("cp1252", "replace") for n in range(128, 256)}
+
+
+def has_stray_bytes(cell: str) -> bool:
+    return not cell.isascii() and cell != cell.translate(_WINDOWS_LETTERS)
+
+
+def name_on_disk(cell: str, root: Path) -> str | None:
+    """What a name with stray bytes means. Only a file that is there can settle that."""
+    spellings = cell, cell.translate(_WINDOWS_LETTERS)
+    return next((name for name in spellings if os.path.lexists(root / name)), None)
+
 
 def resolve(
     cells: Collection[str], *, table: Path, root: Path, paths: Iterable[str]
@@ -43,7 +56,7 @@ class _Index:
     def _find(self, base: Path, cell: str) -> str | None:
         if path := self._exact.get(_joined(base, cell)):
             return path
-        location = _joined(base, cell.replace("\\", "/"))
+        location = _joined(base, os.path.expanduser(cell.replace("\\", "/")))  # noqa: PTH111
         folder, name = posixpath.split(location)
         if folder not in self._real_folders:
             self._real_folders[folder] = Path(os.path.realpath(folder)).as_posix()
@@ -57,7 +70,7 @@ class _Index:
 
     @cached_property
     def _loose(self) -> dict[str, str | None]:
-        """Ignores letter case and Unicode form, unless files differ in nothing else."""
+        """Ignores letter case, Unicode form and encoding, unless files differ in nothing else."""
         loose: dict[str, str | None] = {}
         for location, path in self._exact.items():
             key = _folded(location)
@@ -71,4 +84,4 @@ def _joined(base: Path, path: str) -> str:
 
 
 def _folded(location: str) -> str:
-    return unicodedata.normalize("NFKC", location).casefold()
+    return unicodedata.normalize("NFKC", location.translate(_WINDOWS_LETTERS)).casefold()

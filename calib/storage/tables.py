@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,35 +13,51 @@ from calib.fingerprints.recipes import Recipe, imported_recipe, recipe_named
 from calib.media.walk import KINDS
 from calib.storage.catalog import Catalog
 from calib.storage.csv_files import read_rows, refuse, summarise, to_csv
-from calib.storage.paths import resolve
+from calib.storage.paths import has_stray_bytes, name_on_disk, resolve
 
 MAX_HASH_BITS = 1024
 
-_PATH = ("file", "filename", "filepath", "image")
+_PATH = ("file", "filename", "filepath", "image", "imagepath", "fullpath")
 _LABEL_COLUMNS = {
-    "a": ("patha", "filea", "path1", "file1"),
-    "b": ("pathb", "fileb", "path2", "file2"),
-    "label": ("same", "duplicate", "isduplicate"),
+    "a": ("patha", "filea", "imagea", "path1", "file1", "image1", "left"),
+    "b": ("pathb", "fileb", "imageb", "path2", "file2", "image2", "right"),
+    "label": ("same", "duplicate", "isduplicate", "match"),
 }
+# A spreadsheet saves TRUE and FALSE in its own language.
+_TRUE = ("true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar")
+_FALSE = ("false", "falsch", "faux", "falso", "onwaar")
 _LABELS = (
     {label.value: label for label in Label}
-    | dict.fromkeys(("yes", "y", "true", "1", "1.0", "duplicate"), Label.SAME)
-    | dict.fromkeys(("no", "n", "false", "0", "0.0"), Label.DIFFERENT)
-    | {"similar shot": Label.SIMILAR}
+    | dict.fromkeys(("yes", "y", "t", "1", "duplicate", *_TRUE), Label.SAME)
+    | dict.fromkeys(("no", "n", "f", "0", "not duplicate", *_FALSE), Label.DIFFERENT)
+    | {"similar shot": Label.SIMILAR, "not sure": Label.UNSURE}
 )
+# Taken as names, these would make one group of all the files that have none.
+_NO_GROUP = ("", "-", "–", "—", "?", "-1", "na", "n/a", "#n/a", "nan", "none", "null")
+_ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?e\+[0-9]+", re.IGNORECASE)
+_SHEET_ERROR = re.compile(r"#(ref!|value!|name\?|num!|div/0!)")
+_NOT_UTF8 = 'is not UTF-8 (save the table as "CSV UTF-8")'
 _UNCHANGED = "Nothing was imported; correct the table and try again."
 
 
-def read_hashes(table: Path, recipe: str | None) -> tuple[Recipe, dict[str, bytes | None]]:
-    """A `path,hash` table of hex hashes. A row with no hash maps to None."""
+def read_hashes(
+    table: Path, recipe: str | None, root: Path
+) -> tuple[Recipe, dict[str, bytes | None]]:
+    """A `path,hash` table of hex hashes, about files under `root`. No hash maps to None."""
     spelled: dict[str, tuple[int, str]] = {}
     problems = []
     columns = {"path": _PATH, "hash": ("phash", "dhash", "ahash", "hex")}
-    for row, (cell, text) in read_rows(table, columns, raw_names=False):
-        path = posixpath.normpath(cell.replace("\\", "/"))
-        digits = text.lower().removeprefix("'").removeprefix("0x")
+    for row, (cell, text) in read_rows(table, columns):
+        typed = posixpath.normpath(cell.replace("\\", "/"))
+        path = name_on_disk(typed, root) if has_stray_bytes(typed) else typed
+        # 'text and ="text" are how people stop a spreadsheet from making numbers of them.
+        digits = text.lower().removeprefix("=").strip("'\"").removeprefix("0x")
         if not cell:
             problems.append(f"row {row} has no path")
+        elif path is None:
+            problems.append(f"row {row}: {cell!r} {_NOT_UTF8}")
+        elif _ROUNDED.fullmatch(text):
+            problems.append(f"row {row}: a spreadsheet has turned the hash into the number {text}")
         elif not re.fullmatch("[0-9a-f]*", digits):
             problems.append(f"row {row}: {text!r} is not hexadecimal")
         elif spelled.setdefault(path, (row, digits))[1] != digits:
@@ -74,7 +91,7 @@ def _recipe_of(table: Path, hashes: list[tuple[int, str]], name: str | None) -> 
         raise RecipeMismatch(
             f"Most hashes in {table} have {length} hex digits, but {summarise(odd)}. Hashes of two "
             "recipes cannot be compared: import each recipe from a table of its own, or restore "
-            "any leading zeros that were dropped."
+            "any leading zeros that a spreadsheet dropped when it took a hash for a number."
         )
     if not 16 <= 4 * length <= MAX_HASH_BITS:
         raise BadInput(
@@ -106,12 +123,12 @@ def read_labels(table: Path, catalog: Catalog) -> dict[Pair, Answer]:
         contents = []
         for cell in (a, b):
             if cell not in paths:
-                problems.append(f"row {row}: {cell!r} is not in the library")
+                problems.append(_unknown(row, cell))
             elif (file := files[paths[cell]]).content is None:
                 problems.append(f"row {row}: {cell!r} was not read ({file.reason})")
             else:
                 contents.append(file.content)
-        if (label := _LABELS.get(text.lower())) is None:
+        if (label := _LABELS.get(_plain(text).removesuffix("."))) is None:
             problems.append(f"row {row}: {text!r} is not one of {', '.join(Label)}")
         elif len(contents) == 2 and files[paths[a]].kind != files[paths[b]].kind:
             problems.append(f"row {row}: a picture and a video are never compared")
@@ -146,15 +163,18 @@ def read_truth(table: Path, catalog: Catalog) -> Callable[[str, str], bool]:
 
     groups: dict[bytes, tuple[int, str]] = {}
     unknown, problems = [], []
-    for row, (cell, group) in rows:
+    for row, (cell, text) in rows:
+        group = _plain(text)
         if cell not in paths:
-            unknown.append(f"row {row}: {cell!r} is not in the library")
-        elif (content := contents[paths[cell]]) and group:
-            first_row, first_group = groups.setdefault(content, (row, group.casefold()))
-            if first_group != group.casefold():
+            unknown.append(_unknown(row, cell))
+        elif _ROUNDED.fullmatch(group) or _SHEET_ERROR.fullmatch(group):
+            problems.append(f"row {row}: a spreadsheet has turned the group into {text}")
+        elif (content := contents[paths[cell]]) and group not in _NO_GROUP:
+            first_row, first_group = groups.setdefault(content, (row, group))
+            if first_group != group:
                 problems.append(f"rows {first_row} and {row} put one file in two groups")
-    refuse(table, problems, "Byte-identical files belong in one group; correct the table.")
-    if not groups and not unknown:
+    refuse(table, problems, "Give each file, and its byte-identical copies, one group, as text.")
+    if not any(text for _, (_cell, text) in rows) and not unknown:
         raise BadInput(f"{table} holds no groups. Add a `path,group` row for each file.")
 
     # A table may be about the pictures alone, or the videos.
@@ -179,3 +199,15 @@ def read_truth(table: Path, catalog: Catalog) -> Callable[[str, str], bool]:
         return first is not None and second is not None and first[1] == second[1]
 
     return same
+
+
+def _unknown(row: int, cell: str) -> str:
+    if not cell:
+        return f"row {row} lacks a path"
+    return f"row {row}: {cell!r} {_NOT_UTF8 if has_stray_bytes(cell) else 'is not in the library'}"
+
+
+def _plain(text: str) -> str:
+    """Without what typing or a spreadsheet varies: case, width, spacing, and 1.00 for 1."""
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return re.sub(r"^(-?[0-9]+)[.,]00?$", r"\1", folded)

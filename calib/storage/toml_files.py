@@ -1,11 +1,14 @@
 """Reads TOML files as people type them."""
 
+import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
 from calib.errors import BadInput
+from calib.storage.text_files import read_text
 
 Parsed = TypeVar("Parsed")
 Table = Mapping[str, Any]
@@ -18,23 +21,35 @@ def read_toml(
 ) -> Parsed:
     """`what` names the kind of file, `command` writes one, and `version` is its format number."""
     try:
-        if file.stat().st_size > _MAX_BYTES:
-            raise BadInput("It is far too large to be one.")
-        document = lower_keys(tomllib.loads(file.read_text("utf-8-sig")))
+        text = read_text(file, limit=_MAX_BYTES, errors="replace")
+    except BadInput as error:
+        raise BadInput(
+            f"The {what} {file} cannot be read: {error}. Check the path, or write one with "
+            f"`{command}`."
+        ) from error
+    try:
+        document = lower_keys(tomllib.loads(re.sub("\r\n?", "\n", text)))
         if (found := whole(document, "format")) != version:
             raise BadInput(
                 f"It has format {found}; this calib reads format {version}. Upgrade calib."
             )
         return parse(document)
-    except OSError as error:
-        cause = f"{error.strerror}. Check the path, or write one with `{command}`."
-    except UnicodeDecodeError:
-        cause = "It is not UTF-8 text; save it as UTF-8."
-    except tomllib.TOMLDecodeError as error:
-        cause = f"It is not valid TOML: {error}. Correct it, or run `{command}` again."
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        cause = (
+            f'It is not valid TOML: {error}. Write lines such as recipe = "phash" and cutoff = '
+            f"0.6, with plain quotes and spaces, or run `{command}` again."
+        )
     except BadInput as error:
         cause = str(error)
     raise BadInput(f"The {what} {file} cannot be used. {cause}")
+
+
+def refuse_misspelt(table: Table, keys: Collection[str]) -> None:
+    """Other keys are allowed, so a slip in an optional one would go unnoticed."""
+    absent = [key for key in keys if key not in table]
+    for key in table:
+        if meant := get_close_matches(key, absent, n=1, cutoff=0.8):
+            raise BadInput(f"It has `{key}`, which calib does not read. Write `{meant[0]}`.")
 
 
 def lower_keys(table: Table) -> dict[str, Any]:
@@ -54,7 +69,7 @@ def whole(table: Table, key: str) -> int:
 def number(table: Table, key: str) -> float:
     text = str(table.get(key, "")).strip()
     try:
-        return float(text)
+        return float(text.replace(",", ".").removesuffix("%")) / (100 if "%" in text else 1)
     except ValueError:
         raise BadInput(
             f"It needs `{key}` as a number" + (f", not {text}." if text else ".")

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from calib.errors import BadInput, StoreError
-from calib.media.walk import MEDIA_SUFFIXES, OUTPUT_MARKER
+from calib.media.names import MEDIA_SUFFIXES
+from calib.media.walk import OUTPUT_MARKER
 
 PathLike = str | os.PathLike[str]
 

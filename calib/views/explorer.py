@@ -10,8 +10,8 @@ import numpy as np
 from calib import plots
 from calib.calibration.sweep_tables import rate_texts
 from calib.examples import Examples
+from calib.media.names import printable
 from calib.media.previews import inline
-from calib.media.walk import printable
 from calib.pairs.grid import Setting
 from calib.pairs.histogram import Histogram
 from calib.shelves import Shelves

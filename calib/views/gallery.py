@@ -8,9 +8,12 @@ from typing import Any
 from calib.calibration.labels import Pair
 from calib.errors import UnreadableFile
 from calib.examples import Example
+from calib.fingerprints.files import content_of
 from calib.media.facts import clock
+from calib.media.names import printable
+from calib.media.opening import reading
 from calib.media.previews import inline, preview, stills
-from calib.media.walk import printable
+from calib.media.walk import Stamp
 from calib.pairs.alignment import Track, moments
 from calib.shelves import Shelves
 from calib.views.projector import RATE, Projector, in_step
@@ -94,8 +97,8 @@ class Gallery:
         return {"name": printable(file.path), "facts": str(self._catalog.facts(file))}
 
     def _picture(self, number: int, side: int, time: float | None = None) -> Json:
-        path = self._path(number)
         try:
+            path = self._path(number)
             [jpeg] = [preview(path, side=side)] if time is None else stills(path, [time], side=side)
         except UnreadableFile as error:
             return {"problem": printable(f"This file cannot be shown: {error.reason}.")}
@@ -112,7 +115,11 @@ class Gallery:
         return [frames.get(at) for at in columns]
 
     def _fine_tracks(self, a: int, b: int) -> list[Track]:
-        return in_step([self._path(a), self._path(b)], self._rough_tracks(self._contents(a, b)))
+        tracks = self._rough_tracks(self._contents(a, b))
+        try:
+            return in_step([self._path(a), self._path(b)], tracks)
+        except UnreadableFile:  # the file's own pane will say why
+            return tracks
 
     def _contents(self, a: int, b: int) -> Pair:
         files = self._catalog.files
@@ -122,8 +129,23 @@ class Gallery:
         return self._catalog.files[number].kind == "video"
 
     def _path(self, number: int) -> Path:
-        return self._catalog.settings.root / self._catalog.files[number].path
+        """An answer is stored for the scanned content, so no other may be shown in its place."""
+        file = self._catalog.files[number]
+        path = self._catalog.settings.root / file.path
+        if not self._catalog.settings.imported:
+            with reading(path):
+                now = Stamp.of(path.stat())
+            as_scanned = now == (file.size, file.mtime_ns, file.ctime_ns or now.ctime_ns)
+            if not (as_scanned or (now.size == file.size and _content(path, now) == file.content)):
+                raise UnreadableFile(str(path), "it has changed since the scan")
+        return path
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
         return {file.path: number for number, file in enumerate(self._catalog.files)}
+
+
+@lru_cache(maxsize=1024)
+def _content(path: Path, _stamp: Stamp) -> bytes:
+    with reading(path) as file:
+        return content_of(file)

@@ -7,7 +7,6 @@ from threading import Lock
 
 import numpy as np
 
-from calib.errors import UnreadableFile
 from calib.media.previews import glimpses, stills
 from calib.pairs.alignment import Track, best_lag, delayed
 
@@ -46,9 +45,6 @@ def in_step(paths: Sequence[Path], tracks: list[Track]) -> list[Track]:
         return tracks
     reach = round(_FINE_RATE * min(max(first.step, second.step), _FURTHEST_SECONDS))
     around = moments[0] + np.arange(-reach, _STRETCH_SECONDS * _FINE_RATE + reach) / _FINE_RATE
-    try:
-        stretch = glimpses(paths[0], map(first.own_time, around[reach : around.size - reach]))
-        lag = best_lag(stretch, glimpses(paths[1], map(second.own_time, around)))
-    except UnreadableFile:  # the file's own pane will say why
-        return tracks
+    stretch = glimpses(paths[0], map(first.own_time, around[reach : around.size - reach]))
+    lag = best_lag(stretch, glimpses(paths[1], map(second.own_time, around)))
     return delayed(tracks, -lag / _FINE_RATE)

@@ -17,8 +17,9 @@ from calib.calibration.sweep_tables import rate_texts
 from calib.calibration.wording import prose_html
 from calib.examples import Example
 from calib.findings import Findings
+from calib.media.names import printable
 from calib.media.previews import inline
-from calib.media.walk import Kind, printable
+from calib.media.walk import Kind
 from calib.regression.matrix import Matrix
 from calib.shelves import Shelves
 from calib.views.gallery import Gallery, Json

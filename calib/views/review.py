@@ -5,7 +5,7 @@ from pathlib import Path
 
 from calib.groups.building import Group, Member
 from calib.media.facts import bytes_text
-from calib.media.walk import printable
+from calib.media.names import printable
 from calib.shelves import Shelves
 from calib.storage.choices import read_choices, save_choices
 from calib.storage.database import Database

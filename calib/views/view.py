@@ -8,7 +8,7 @@ from typing import Any
 import anywidget
 
 from calib.errors import CalibError
-from calib.media.walk import printable
+from calib.media.names import printable
 from calib.shelves import Shelves
 from calib.views.gallery import Gallery
 

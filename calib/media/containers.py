@@ -1,0 +1,100 @@
+"""Tells a half-copied file from its container's own lengths, which decoders often pass over."""
+
+import os
+from collections.abc import Callable
+from typing import BinaryIO
+
+_Check = Callable[[BinaryIO, int], bool]
+
+_EBML, _SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
+_ASF = b"\x30\x26\xb2\x75\x8e\x66\xcf\x11"
+# The length of a transport stream's packets, and where in each the sync byte is.
+_PACKETS = ((188, 0), (192, 4), (204, 0))
+
+
+def is_container(file: BinaryIO) -> bool:
+    return _check_for(file) is not None
+
+
+def is_cut_off(file: BinaryIO) -> bool:
+    """False also where the format gives no way to tell."""
+    check = _check_for(file)
+    return check is not None and check(file, file.seek(0, os.SEEK_END))
+
+
+def _check_for(file: BinaryIO) -> _Check | None:
+    head = _read(file, 0, 1024)
+    if head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide"):
+        return _boxes_overrun
+    signatures = {b"RIFF": _chunks_overrun, _EBML: _elements_overrun}
+    signatures |= {_ASF: _objects_overrun, b"FLV": _last_tag_is_broken}
+    for signature, check in signatures.items():
+        if head.startswith(signature):
+            return check
+    for length, sync in _PACKETS:
+        if head[sync::length][:5] == b"GGGGG":
+            return lambda file, size: _read(file, size - length + sync, 1) != b"G"
+    return None
+
+
+def _boxes_overrun(file: BinaryIO, size: int) -> bool:
+    """MP4, MOV, HEIC and AVIF. Cameras append trailers of their own, which do not count."""
+    at = 0
+    while at + 8 <= size:
+        head = _read(file, at, 16)
+        length = int.from_bytes(head[:4])
+        length = int.from_bytes(head[8:]) if length == 1 else length
+        if length < 8:  # it runs to the end, wherever that is
+            return False
+        at += length
+        if at > size:
+            return head[4:8] in (b"mdat", b"moov", b"moof", b"meta")
+    return False
+
+
+def _chunks_overrun(file: BinaryIO, size: int) -> bool:
+    """AVI and WebP."""
+    at = 0
+    while (head := _read(file, at, 8)).startswith(b"RIFF") and head[4:] != b"\xff" * 4:
+        at += 8 + int.from_bytes(head[4:], "little")
+    return at > size + 1  # the byte of padding may be missing
+
+
+def _elements_overrun(file: BinaryIO, size: int) -> bool:
+    """Matroska and WebM. Zeros in place of an element are space that a download never filled."""
+    at, end = 0, size
+    while at < end:
+        head = _read(file, at, 16).ljust(16, b"\0")
+        name = 9 - head[0].bit_length()
+        width = 9 - head[name].bit_length()
+        if name > 4 or width > 8:
+            return True
+        unknown = (1 << 7 * width) - 1
+        length = int.from_bytes(head[name : name + width]) & unknown
+        at += name + width
+        if length == unknown:  # written live: its children follow
+            continue
+        if head.startswith(_SEGMENT):
+            end = at + length if length else size
+        else:
+            at += length
+    return at > size
+
+
+def _objects_overrun(file: BinaryIO, size: int) -> bool:
+    """WMV: the header, then the data."""
+    at = 0
+    for _ in range(2):
+        at += int.from_bytes(_read(file, min(at + 16, size), 8), "little")
+    return at > size
+
+
+def _last_tag_is_broken(file: BinaryIO, size: int) -> bool:
+    """FLV gives each tag's length before it and after it."""
+    length = int.from_bytes(_read(file, max(size - 4, 0), 4))
+    return length > size - 4 or int.from_bytes(_read(file, size - 3 - length, 3)) + 11 != length
+
+
+def _read(file: BinaryIO, at: int, count: int) -> bytes:
+    file.seek(at)
+    return file.read(count)

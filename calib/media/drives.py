@@ -1,0 +1,25 @@
+"""Tells a drive that was unplugged from files that were deleted."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+
+def mount_points(root: Path, paths: Iterable[str]) -> list[str]:
+    """The folders above `paths` where a drive is mounted, each ending in `/`. `root` is ""."""
+    nearest = {path.rpartition("/")[0] for path in paths}
+    folders = {up for folder in map(PurePosixPath, nearest) for up in (folder, *folder.parents)}
+    prefixes = (f"{folder}/".removeprefix("./") for folder in folders)
+    return sorted(prefix for prefix in prefixes if os.path.ismount(root / prefix))
+
+
+def is_mounted(folder: Path) -> bool:
+    return os.path.ismount(folder) and answers(folder)
+
+
+def answers(folder: Path) -> bool:
+    """A drive that is pulled out leaves a folder that is gone, empty or cannot be listed."""
+    with suppress(OSError), os.scandir(folder) as listing:
+        return next(listing, None) is not None
+    return False

@@ -1,0 +1,133 @@
+"""The store's tables, how older formats become today's, and what a sound store looks like."""
+
+import sqlite3
+
+from calib.calibration.labels import Label, Source
+
+FORMAT = 4
+APPLICATION_ID = int.from_bytes(b"calb")
+# As a file's `ctime_ns`, this has the next scan replace its fingerprint.
+DECODE_AGAIN = -1
+
+_DEPARTED = """CREATE TABLE departed (  -- contents that left their path, and may turn up elsewhere
+    content BLOB PRIMARY KEY,
+    kind TEXT NOT NULL,
+    size INTEGER NOT NULL
+) WITHOUT ROWID"""
+_DRIVES = """CREATE TABLE drives (     -- the folders that were mount points at the last scan
+    path BLOB PRIMARY KEY
+) WITHOUT ROWID"""
+_KEPT = """CREATE TABLE kept (     -- the files that a person chose to keep, in each reviewed group
+    grouping BLOB NOT NULL,            -- SHA-256 of all the group's paths and contents
+    path BLOB NOT NULL,
+    PRIMARY KEY (grouping, path)
+) WITHOUT ROWID"""
+# Paths are blobs because file names need not be UTF-8; hashes, because integers are signed.
+_SCHEMA = (
+    """CREATE TABLE library (
+        origin BLOB NOT NULL,          -- the scanned folder or the imported table
+        root BLOB NOT NULL,            -- what paths are relative to
+        imported INTEGER NOT NULL,
+        sample INTEGER NOT NULL,       -- calib's own sample library
+        recipe TEXT NOT NULL,
+        seed INTEGER,                  -- fixed by the first draw
+        revision INTEGER NOT NULL,     -- rises whenever the files or a recipe change
+        video_recipe TEXT NOT NULL DEFAULT 'dense'
+    )""",
+    """CREATE TABLE files (
+        path BLOB PRIMARY KEY,
+        kind TEXT NOT NULL,
+        size INTEGER NOT NULL,
+        mtime_ns INTEGER NOT NULL,
+        content BLOB,                  -- SHA-256 of the bytes; of the path, if imported
+        reason TEXT,                   -- why it was skipped
+        ctime_ns INTEGER               -- NULL if listed before format 4
+    ) WITHOUT ROWID""",
+    """CREATE TABLE fingerprints (
+        recipe TEXT NOT NULL,
+        content BLOB NOT NULL,
+        hash BLOB,                     -- a reel for a video; NULL for a flat file
+        seconds REAL,                  -- a video's length
+        damage TEXT,                   -- what is missing from a partial video
+        width INTEGER,                 -- upright; NULL if imported, or stored before format 3
+        height INTEGER,
+        PRIMARY KEY (recipe, content)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE labels (           -- rows are never deleted; the latest unretracted one holds
+        id INTEGER PRIMARY KEY,
+        a BLOB NOT NULL,
+        b BLOB NOT NULL,
+        label TEXT NOT NULL,
+        source TEXT NOT NULL,
+        time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+        retracted INTEGER NOT NULL DEFAULT 0
+    )""",
+    """CREATE TABLE draws (            -- the band's pairs up to this rank are in the sample
+        recipe TEXT NOT NULL,          -- for videos, followed by the direction
+        band INTEGER NOT NULL,         -- its name in calibration/strata.py
+        rank INTEGER NOT NULL,         -- in steps of 2**-53, so that a text dump is exact
+        PRIMARY KEY (recipe, band)
+    ) WITHOUT ROWID""",
+    _KEPT,
+    _DEPARTED,
+    _DRIVES,
+)
+# What turns each format into the next.
+_MIGRATIONS = {
+    1: (
+        "ALTER TABLE library ADD COLUMN video_recipe TEXT NOT NULL DEFAULT 'dense'",
+        "ALTER TABLE fingerprints ADD COLUMN seconds REAL",
+        "ALTER TABLE fingerprints ADD COLUMN damage TEXT",
+    ),
+    2: (
+        "ALTER TABLE fingerprints ADD COLUMN width INTEGER",
+        "ALTER TABLE fingerprints ADD COLUMN height INTEGER",
+        _KEPT,
+    ),
+    3: (
+        "ALTER TABLE files ADD COLUMN ctime_ns INTEGER",
+        # Bare streams of a low frame rate were timed at twice their speed.
+        f"UPDATE files SET ctime_ns = {DECODE_AGAIN} "
+        "WHERE lower(CAST(substr(path, -5) AS TEXT)) IN ('.h264', '.hevc')",
+        _DEPARTED,
+        _DRIVES,
+    ),
+}
+
+
+_NOT_CONTENT = "typeof({0}) != 'blob' OR length({0}) != 32".format
+# Rows that calib never writes. Damage inside a value leaves SQLite's own structure sound.
+_UNSOUND = {
+    "library": "typeof(origin) != 'blob' OR typeof(root) != 'blob' OR typeof(recipe) != 'text'",
+    "files": "kind NOT IN ('image', 'video') OR typeof(path) != 'blob'",
+    "fingerprints": _NOT_CONTENT("content"),
+    "labels": f"label NOT IN {tuple(map(str, Label))} OR source NOT IN {tuple(map(str, Source))} "
+    f"OR {_NOT_CONTENT('a')} OR {_NOT_CONTENT('b')}",
+    "draws": "typeof(band) != 'integer' OR typeof(rank) != 'integer'",
+}
+
+
+def create(connection: sqlite3.Connection) -> None:
+    for statement in _SCHEMA:
+        connection.execute(statement)
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {FORMAT}")
+    connection.execute("INSERT INTO library VALUES (x'', x'', 0, 0, '', NULL, 0, '')")
+
+
+def upgrade(connection: sqlite3.Connection, found: int) -> None:
+    for older in range(found, FORMAT):
+        for statement in (*_MIGRATIONS[older], f"PRAGMA user_version = {older + 1}"):
+            connection.execute(statement)
+
+
+def damage(connection: sqlite3.Connection) -> str | None:
+    """What is wrong with a store of any format, if anything. It reads the whole file."""
+    if connection.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
+        return "its pages do not fit together"
+    if connection.execute("SELECT count(*) FROM library").fetchone()[0] != 1:
+        return "its settings are missing"
+    for table, unsound in _UNSOUND.items():
+        if connection.execute(f"SELECT 1 FROM {table} WHERE {unsound}").fetchone():
+            return f"its {table} table is garbled"
+    return None
