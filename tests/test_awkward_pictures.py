@@ -83,7 +83,34 @@ def test_a_half_copied_picture_gets_no_hash(suffix, name):
         calib.fingerprint(name.format(suffix))
 
 
-@pytest.mark.parametrize(("name", "mode"), [("phone.jpg", "L"), ("scan.png", "1")])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "gif", "avif", "heic"])
+def test_a_copy_that_reserved_its_space_and_stopped_gets_no_hash(suffix):
+    path = Path(f"a.{suffix}")
+    picture(0).resize((800, 600)).save(path, quality=95)
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) * 4 // 5].ljust(len(whole), b"\0"))
+    with pytest.raises(calib.UnreadableFile):
+        calib.fingerprint(path)
+
+
+@pytest.mark.parametrize("options", [{}, {"lossless": True, "method": 0, "quality": 0}])
+def test_a_long_blank_page_is_no_damage(options):
+    page = Image.new("RGB", (1000, 6000), "white")
+    page.paste(picture(0).resize((1000, 750)))
+    page.save("a.webp", **options)
+    assert bytes(300) in Path("a.webp").read_bytes()[-310:] and calib.fingerprint("a.webp").hash
+
+
+@pytest.mark.parametrize("name", ["a.webp", "a.avif", "a.heic"])
+def test_padding_is_no_damage(name):
+    picture(0).save(name, exif=exif(t274=1) + bytes(5000))
+    Path(name).write_bytes(Path(name).read_bytes() + bytes(5000))
+    assert matches_the_original(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"), [("phone.jpg", "L"), ("scan.png", "1"), ("scan.tif", "1")]
+)
 def test_200_megapixels_are_read_and_pillows_own_limit_is_left_alone(name, mode):
     small, limit = picture(0).convert(mode, dither=Image.Dither.NONE), Image.MAX_IMAGE_PIXELS
     small.save("small.png")

@@ -3,6 +3,7 @@
 import shutil
 import socket
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from PIL import ImageOps
 
 import calib
-from tests.making import RATE, film, picture, remux, video
+from tests.making import RATE, film, picture, remux, shot, video
 
 CONTAINERS = {
     "fast.mp4": {"options": {"movflags": "faststart"}},
@@ -22,6 +23,7 @@ CONTAINERS = {
     "a.flv": {},
     "a.avi": {},
     "a.wmv": {},
+    "a.ogv": {},
 }
 
 
@@ -31,6 +33,10 @@ def source(made_clips):
 
 
 def made(name, source):
+    if name.endswith("ogv"):
+        with av.open(name, "w") as container:
+            add_frames(container, film(0), "libvpx")
+        return Path(name)
     if name.endswith(("avi", "wmv")):
         return Path(video(name, film(0), codec="mpeg4"))
     return Path(remux(source, name, **CONTAINERS[name]))
@@ -68,6 +74,20 @@ def test_damaged_packets_are_stepped_over(source, lost, partial):
     result = calib.fingerprint("bad.mp4")
     assert result.seconds == pytest.approx(12, abs=0.5) and bool(result.damage) == partial
     assert partial or matches("bad.mp4", source)
+
+
+def test_an_avi_that_was_written_live_is_whole():
+    with Path("live.avi").open("wb") as file:
+        pipe = SimpleNamespace(write=file.write)
+        with av.open(pipe, "w", format="avi") as container:
+            add_frames(container, film(0))
+    assert calib.fingerprint("live.avi").damage is None
+
+
+def test_a_lossless_trim_that_hides_the_only_keyframe_gets_a_fingerprint():
+    trimmed = remux(video("a.mp4", shot(0)), "b.mp4", clock=lambda seconds: seconds - 1)
+    result = calib.fingerprint(trimmed, video_recipe="keyframes")
+    assert result.hash and result.seconds == pytest.approx(3, abs=0.1) and not result.damage
 
 
 def test_a_tag_that_is_not_utf8(source):

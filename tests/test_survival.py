@@ -185,6 +185,10 @@ def overwritten(table):
         (lambda store: query(store, "PRAGMA application_id = 0"), "not a calib"),
         (lambda store: store.write_text("not a database " * 99), "damaged"),
         (lambda store: os.truncate(store, store.stat().st_size // 2), "damaged"),
+        (
+            lambda s: s.write_bytes(s.read_bytes().replace(b"E TABLE kept", b"E \xffABLE kept")),
+            "damaged",
+        ),
         (overwritten("labels"), "damaged"),
         (overwritten("kept"), "damaged"),
         (lambda store: query(store, "DROP TABLE labels"), "damaged"),

@@ -127,6 +127,8 @@ def _serve(function: Callable[..., Any], pipe: Connection, parent: int) -> None:
             pipe.send(_Alive())
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    # C decoders print complaints that name no file; each file's reason is reported instead.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     with suppress(EOFError, ConnectionError):  # the parent has gone
         pipe.send(None)  # ready: start-up does not count toward a task's time

@@ -1,12 +1,13 @@
 """Tells a half-copied file from its container's own lengths, which decoders often pass over."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 _Check = Callable[[BinaryIO, int], bool]
 
 _EBML, _SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
+_BOXES = (b"mdat", b"moov", b"moof", b"meta")
 _ASF = b"\x30\x26\xb2\x75\x8e\x66\xcf\x11"
 # The length of a transport stream's packets, and where in each the sync byte is.
 _PACKETS = ((188, 0), (192, 4), (204, 0))
@@ -22,12 +23,23 @@ def is_cut_off(file: BinaryIO) -> bool:
     return check is not None and check(file, file.seek(0, os.SEEK_END))
 
 
+def picture_tail(file: BinaryIO, count: int) -> bytes:
+    """The last bytes of a HEIC's, AVIF's or lossy WebP's data. Empty for other files."""
+    parts = _webp_chunks(file) if _read(file, 8, 4) == b"WEBP" else _boxes(file)
+    end = max((end for name, end in parts if name in (b"mdat", b"VP8 ")), default=0)
+    return _read(file, max(end - count, 0), min(count, end))
+
+
 def _check_for(file: BinaryIO) -> _Check | None:
     head = _read(file, 0, 1024)
     if head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide"):
         return _boxes_overrun
     signatures = {b"RIFF": _chunks_overrun, _EBML: _elements_overrun}
-    signatures |= {_ASF: _objects_overrun, b"FLV": _last_tag_is_broken}
+    signatures |= {
+        _ASF: _objects_overrun,
+        b"FLV": _last_tag_is_broken,
+        b"OggS": _last_page_is_broken,
+    }
     for signature, check in signatures.items():
         if head.startswith(signature):
             return check
@@ -39,17 +51,20 @@ def _check_for(file: BinaryIO) -> _Check | None:
 
 def _boxes_overrun(file: BinaryIO, size: int) -> bool:
     """MP4, MOV, HEIC and AVIF. Cameras append trailers of their own, which do not count."""
-    at = 0
+    return any(end > size and name in _BOXES for name, end in _boxes(file))
+
+
+def _boxes(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
+    """The name and end of each, up to one that runs to the end of the file, wherever that is."""
+    at, size = 0, file.seek(0, os.SEEK_END)
     while at + 8 <= size:
         head = _read(file, at, 16)
         length = int.from_bytes(head[:4])
         length = int.from_bytes(head[8:]) if length == 1 else length
-        if length < 8:  # it runs to the end, wherever that is
-            return False
+        if length < 8:
+            return
         at += length
-        if at > size:
-            return head[4:8] in (b"mdat", b"moov", b"moof", b"meta")
-    return False
+        yield head[4:8], at
 
 
 def _chunks_overrun(file: BinaryIO, size: int) -> bool:
@@ -58,6 +73,14 @@ def _chunks_overrun(file: BinaryIO, size: int) -> bool:
     while (head := _read(file, at, 8)).startswith(b"RIFF") and head[4:] != b"\xff" * 4:
         at += 8 + int.from_bytes(head[4:], "little")
     return at > size + 1  # the byte of padding may be missing
+
+
+def _webp_chunks(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
+    at = 12
+    while any(head := _read(file, at, 8)):
+        at += 8 + int.from_bytes(head[4:], "little")
+        yield head[:4], at
+        at += at % 2
 
 
 def _elements_overrun(file: BinaryIO, size: int) -> bool:
@@ -93,6 +116,12 @@ def _last_tag_is_broken(file: BinaryIO, size: int) -> bool:
     """FLV gives each tag's length before it and after it."""
     length = int.from_bytes(_read(file, max(size - 4, 0), 4))
     return length > size - 4 or int.from_bytes(_read(file, size - 3 - length, 3)) + 11 != length
+
+
+def _last_page_is_broken(file: BinaryIO, size: int) -> bool:
+    """An Ogg page is at most 65,307 bytes: a header, a table of lengths, and the data."""
+    page = b"OggS" + _read(file, max(size - 2**16, 0), 2**16).rpartition(b"OggS")[2]
+    return len(page) < 27 or len(page) != 27 + page[26] + sum(page[27 : 27 + page[26]])
 
 
 def _read(file: BinaryIO, at: int, count: int) -> bytes:

@@ -8,9 +8,10 @@ from typing import BinaryIO
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.TiffImagePlugin import IMAGELENGTH, IMAGEWIDTH, TiffImageFile
 
 from calib.errors import UnreadableFile
-from calib.media.containers import is_cut_off
+from calib.media.containers import is_cut_off, picture_tail
 from calib.media.deep import float_tiff, stretched
 
 pillow_heif.register_heif_opener()
@@ -22,6 +23,8 @@ HASHING_SIDE = 256
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
 # In the other formats, extra frames are pages, depth maps or previews.
 _ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")
+_LARGE_TIFF = 150_000_000
+_UNWRITTEN_BYTES = 256
 _FLAT_DEVIATION = 2.0
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -54,11 +57,18 @@ def as_stored(file: BinaryIO) -> Image.Image:
         file.seek(0)
         with suppress(SyntaxError, IndexError, TypeError, struct.error):
             image = Image.OPEN[name][0](file, "")
-            _check_size(file, *image.size)
-            return image
-    if "TIFF" in formats:
-        return float_tiff(file, partial(_check_size, file))
-    raise UnidentifiedImageError
+            break
+    else:
+        if "TIFF" in formats:
+            return float_tiff(file, partial(_check_size, file))
+        raise UnidentifiedImageError
+    _check_size(file, *image.size)
+    if image.format in ("WEBP", "HEIF", "AVIF") and _ends_in_zeros(file, image):
+        raise UnreadableFile(file.name, "the end of the file was never written")
+    if isinstance(image, TiffImageFile) and image.width * image.height > _LARGE_TIFF:
+        stored = image.tag_v2[IMAGEWIDTH], image.tag_v2[IMAGELENGTH]
+        image.im = Image.new(image.mode, stored, None).im  # else `load` applies that limit
+    return image
 
 
 def is_animation(image: Image.Image) -> bool:
@@ -116,6 +126,17 @@ def _over(image: Image.Image, colour: str) -> Image.Image:
     backdrop = Image.new("RGB", image.size, colour)
     backdrop.paste(layer, mask=layer)
     return backdrop
+
+
+def _ends_in_zeros(file: BinaryIO, image: Image.Image) -> bool:
+    """A copy that reserved its space and stopped ends so, and these decoders take zeros as data."""
+    if image.format == "WEBP":  # it codes a blank area as a zero for every 10,000 pixels or so
+        usual = image.width * image.height // 2000
+    else:  # EXIF may come last, and be padded
+        exif = image.info.get("exif") or b""
+        usual = len(exif) - len(exif.rstrip(b"\0"))
+    count = usual + _UNWRITTEN_BYTES
+    return picture_tail(file, count) == bytes(count)
 
 
 def _check_size(file: BinaryIO, width: int, height: int) -> None:

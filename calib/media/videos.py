@@ -143,7 +143,11 @@ class Movie:
             if keys_only:
                 stream.codec_context.skip_frame = "NONKEY"
             decoded = self._decoded(container, stream)
-            if (first := next(decoded, None)) is None:
+            if (first := next(decoded, None)) is None and keys_only:
+                # A lossless trim hides the keyframe before the cut, which may be the only one.
+                yield from (f for n, f in enumerate(self._frames(0, False)) if not n)
+                return
+            if first is None:
                 raise UnreadableFile(self._file.name, "none of its frames can be decoded")
             display = Display(
                 VideoReformatter(), _turn(first), float(stream.sample_aspect_ratio or 1)
@@ -256,6 +260,8 @@ def _turn(frame: av.VideoFrame) -> Image.Transpose | None:
 
 def _promised_seconds(container: InputContainer, stream: av.VideoStream) -> float:
     """The length that the header gives the picture, which the sound may outlast. 0 if unknown."""
+    if stream.frames >= 2**30:  # the placeholder of an AVI that was written live
+        return 0
     if stream.duration and stream.time_base and container.format.name.startswith(("mov", "avi")):
         return float(stream.duration * stream.time_base)
     with suppress(KeyError, ValueError):  # Matroska keeps it in a tag

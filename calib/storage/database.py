@@ -102,6 +102,8 @@ class Database:
             with closing(connection), connection:
                 connection.execute(begin)
                 yield connection
+        except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes
+            raise self._damaged("its schema is garbled") from error
         except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
             if code in _DAMAGE_CODES:
