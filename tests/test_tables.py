@@ -178,7 +178,7 @@ def test_excels_own_encoding_is_read_where_the_files_confirm_it(media, work):
 
 def test_placeholders_and_rounded_numbers_never_make_a_group(media, work):
     lib = calib.scan(media)
-    groups = ["7", "N/A", "N/A", "-1", "-1", "", "7.0", "-", "-", "70"]
+    groups = ["7", "N/A", "N/A", "-1", "-1", "", "7.00E+00", "-", "-", "7E+01"]
     rows = "path,group\n" + "".join(map("{},{}\n".format, lib.files().path, groups))
     oracle = lib.truth(write(work / "t.csv", rows))
     assert [p for p in combinations(lib.files().path, 2) if oracle(*p)] == [

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from pathlib import Path
 
 from calib.calibration.labels import Answer, Label, Pair, Source, pair_of
@@ -34,7 +35,7 @@ _LABELS = (
 )
 # Taken as names, these would make one group of all the files that have none.
 _NO_GROUP = ("", "-", "–", "—", "?", "-1", "na", "n/a", "#n/a", "nan", "none", "null")
-_ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?e\+[0-9]+", re.IGNORECASE)
+_SCIENTIFIC = re.compile(r"([0-9])[.,]?([0-9]*)e\+([0-9]{1,3})", re.IGNORECASE)
 _SHEET_ERROR = re.compile(r"#(ref!|value!|name\?|num!|div/0!)")
 _NOT_UTF8 = 'is not UTF-8 (save the table as "CSV UTF-8")'
 _UNCHANGED = "Nothing was imported; correct the table and try again."
@@ -56,7 +57,7 @@ def read_hashes(
             problems.append(f"row {row} has no path")
         elif path is None:
             problems.append(f"row {row}: {cell!r} {_NOT_UTF8}")
-        elif _ROUNDED.fullmatch(text):
+        elif _SCIENTIFIC.fullmatch(text):
             problems.append(f"row {row}: a spreadsheet has turned the hash into the number {text}")
         elif not re.fullmatch("[0-9a-f]*", digits):
             problems.append(f"row {row}: {text!r} is not hexadecimal")
@@ -167,7 +168,7 @@ def read_truth(table: Path, catalog: Catalog) -> Callable[[str, str], bool]:
         group = _plain(text)
         if cell not in paths:
             unknown.append(_unknown(row, cell))
-        elif _ROUNDED.fullmatch(group) or _SHEET_ERROR.fullmatch(group):
+        elif _SCIENTIFIC.fullmatch(group) or _SHEET_ERROR.fullmatch(group):
             problems.append(f"row {row}: a spreadsheet has turned the group into {text}")
         elif (content := contents[paths[cell]]) and group not in _NO_GROUP:
             first_row, first_group = groups.setdefault(content, (row, group))
@@ -208,6 +209,9 @@ def _unknown(row: int, cell: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """Without what typing or a spreadsheet varies: case, width, spacing, and 1.00 for 1."""
+    """Without what typing or a spreadsheet varies: case, width, spacing, and 1.00 or 1E+00."""
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    # Beyond this, a spreadsheet may have dropped digits.
+    if (number := _SCIENTIFIC.fullmatch(folded)) and int(number[3]) <= max(len(number[2]), 2):
+        folded = f"{Decimal(folded.replace(',', '.')).normalize():f}"
     return re.sub(r"^(-?[0-9]+)[.,]00?$", r"\1", folded)
