@@ -65,7 +65,7 @@ def scan_folder(
     ).name
     found = media_under(root)
     if current is not fresh and not forget_missing:
-        _require_drives(database, root, found)
+        _require_drives(database, root, found, moved=current.root != root)
 
     files = {file.path: file for file in found}
     mounted = drives.mount_points(root, (file.path for file in found if file.reason is None))
@@ -122,17 +122,18 @@ def media_under(root: Path) -> list[Found]:
     return found
 
 
-def _require_drives(database: Database, root: Path, found: Sequence[Found]) -> None:
+def _require_drives(database: Database, root: Path, found: Sequence[Found], *, moved: bool) -> None:
     """Refuses a rescan that would drop every file of the library, or of one of its drives."""
     readable = {file.path for file in found if file.reason is None}
-    lost = [d for d in updates.read_drives(database) if not drives.is_mounted(root / d)]
+    # A library that has moved may have left its own drive, "", for good.
+    expected = [drive for drive in updates.read_drives(database) if drive or not moved]
+    lost = [drive for drive in expected if not drives.is_mounted(root / drive)]
     if readable and not lost:
         return
     catalog = read_catalog(database)
     for drive in lost if readable else [""]:
         held = {file.path for file in catalog.files if file.content and file.path.startswith(drive)}
-        moved = catalog.settings.root != root and not drive
-        if held and not held & readable and not (moved and readable):
+        if held and held.isdisjoint(readable):
             raise BadInput(
                 f"None of the {len(held):,} files that were in {root / drive} can be reached, so "
                 "nothing was changed. Connect their drive; or, if they are gone for good, scan "

@@ -24,12 +24,21 @@ def exif(**tags):
     return made.tobytes()
 
 
+def with_a_garbled_index(name):
+    picture(0).save(name, "MPO", append_images=[picture(1)])
+    count = struct.pack("<2H2I", 0xB001, 4, 1, 2)
+    data = Path(name).read_bytes()
+    assert count in data
+    Path(name).write_bytes(data.replace(count, count[:-4] + struct.pack("<I", 99)))
+
+
 FLOATS = np.asarray(picture(0), np.float32) / 255
 TURNED = picture(0).transpose(Image.Transpose.ROTATE_90)
 MAKERS = {
     "old.bmp": picture(0).save,
     "progressive.jpg": lambda name: picture(0).save(name, progressive=True),
     "camera.jpg": lambda name: picture(0).save(name, "MPO", append_images=[picture(1)]),
+    "garbled-index.jpg": with_a_garbled_index,
     "pages.tif": lambda name: picture(0).save(name, append_images=[picture(1)]),
     "webp.jpg": lambda name: picture(0).save(name, "WEBP"),
     "heic.JPG": lambda name: picture(0).save(name, "HEIF"),
