@@ -1,5 +1,6 @@
 """The runs that test_survival kills. Each line that they print acknowledges finished work."""
 
+import signal
 import sys
 
 import calib
@@ -24,4 +25,5 @@ def label(store):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs inherit none
     {"scan": scan, "label": label}[sys.argv[1]](sys.argv[2])

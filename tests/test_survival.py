@@ -101,6 +101,9 @@ def test_labelling_that_is_killed_keeps_every_acknowledged_label(large):
             time.sleep(rng.uniform(0, 0.02))
             assert process.poll() is None
             process.send_signal(signal.SIGINT if moment % 4 == 3 else signal.SIGKILL)
+            with suppress(subprocess.TimeoutExpired):  # Python drops a Ctrl-C inside a finaliser
+                process.wait(2)
+            process.kill()
             acknowledged |= {line.strip() for line in process.stdout if line.endswith("\n")}
         lib = calib.open(large.store)
         assert acknowledged <= labels_of(lib)
