@@ -1,12 +1,14 @@
 """The pairs that show what a setting does: those next to its line, and those that it gets wrong."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from calib.calibration.labelling import pair_at
 from calib.calibration.labels import Answer, Label, Pair, Verdict, verdict_of
+from calib.pairs.grid import Entries
 from calib.shelves import Shelf
 
 
@@ -26,7 +28,6 @@ class Examples:
         self._pool = shelf.survey.pool(seed)
         # Byte-identical files match whatever the setting.
         self._labelled = [pair for pair in answers if pair[0] != pair[1]]
-        self._entries = shelf.entries(self._labelled)
         self._verdicts = np.array(
             [verdict_of(answers[p], similar_is_same=similar_is_same) for p in self._labelled]
         )
@@ -55,6 +56,10 @@ class Examples:
             )
         )
         return false, missed
+
+    @cached_property
+    def _entries(self) -> Entries:
+        return self._shelf.entries(self._labelled)
 
     def _described(self, pairs: Sequence[Pair], setting: int) -> list[Example]:
         texts = self._shelf.evidence(pairs, th=self._pool.strata.grid.settings[setting].th)

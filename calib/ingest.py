@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -64,11 +64,11 @@ def scan_folder(
         video_recipe or current.video_recipe, bucket_sec=bucket_sec
     ).name
     found = media_under(root)
+    readable = {file.path: file for file in found if file.reason is None}
     if current is not fresh and not forget_missing:
-        _require_drives(database, root, found, moved=current.root != root)
+        _require_drives(database, root, readable.keys(), moved=current.root != root)
 
-    files = {file.path: file for file in found}
-    mounted = drives.mount_points(root, (file.path for file in found if file.reason is None))
+    mounted = drives.mount_points(root, readable)
     settings = replace(fresh, recipe=chosen, video_recipe=for_videos)
     work = updates.begin_scan(database, settings, found, mounted)
     outcomes = fingerprint_files(
@@ -82,12 +82,12 @@ def scan_folder(
         progress=progress,
     )
     with closing(outcomes):
-        named = ((files[path], outcome) for path, outcome in outcomes)
+        named = ((readable[path], outcome) for path, outcome in outcomes)
         hashed, recognised = _save(database, root, mounted, named)
     if work.known:
         updates.end_scan(database)
     unread = len(work.pending) - hashed - recognised.total()
-    skipped = sum(file.reason is not None for file in found) + unread
+    skipped = len(found) - len(readable) + unread
     removed = (work.gone - recognised).total()
     return database, ScanSummary(hashed, len(found) - hashed - skipped, skipped, removed)
 
@@ -122,9 +122,8 @@ def media_under(root: Path) -> list[Found]:
     return found
 
 
-def _require_drives(database: Database, root: Path, found: Sequence[Found], *, moved: bool) -> None:
+def _require_drives(database: Database, root: Path, readable: Set[str], *, moved: bool) -> None:
     """Refuses a rescan that would drop every file of the library, or of one of its drives."""
-    readable = {file.path for file in found if file.reason is None}
     # A library that has moved may have left its own drive, "", for good.
     expected = [drive for drive in updates.read_drives(database) if drive or not moved]
     lost = [drive for drive in expected if not drives.is_mounted(root / drive)]
@@ -133,7 +132,7 @@ def _require_drives(database: Database, root: Path, found: Sequence[Found], *, m
     catalog = read_catalog(database)
     for drive in lost if readable else [""]:
         held = {file.path for file in catalog.files if file.content and file.path.startswith(drive)}
-        if held and held.isdisjoint(readable):
+        if held and readable.isdisjoint(held):
             raise BadInput(
                 f"None of the {len(held):,} files that were in {root / drive} can be reached, so "
                 "nothing was changed. Connect their drive; or, if they are gone for good, scan "

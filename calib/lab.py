@@ -48,15 +48,8 @@ def serve_view(
     """Serves the widget that the library's method `view` gives, until interrupted."""
     from calib.page import serve
 
-    os.environ.update(
-        {
-            _VIEW_VARIABLE: view,
-            _ASKING_VARIABLE: json.dumps(options, default=str),
-            _STORE_VARIABLE: str(library.store),
-            _FOLDER_VARIABLE: "",
-            HOME_VARIABLE: str(Workspace.current().folder),
-        }
-    )
+    os.environ.update(_library_variables(None, library.store))
+    os.environ.update({_VIEW_VARIABLE: view, _ASKING_VARIABLE: json.dumps(options, default=str)})
     serve(port=port, browser=browser, private=library.store.parent, announce=announce)
 
 
@@ -81,11 +74,7 @@ def launch_tutorial(
     """Hands this process over to JupyterLab."""
     workspace = Workspace.current()
     install_notebooks(workspace)
-    environment = os.environ | {
-        _FOLDER_VARIABLE: str(folder or ""),
-        _STORE_VARIABLE: str(store or ""),
-        HOME_VARIABLE: str(workspace.folder),
-    }
+    environment = os.environ | _library_variables(folder, store)
     command = [sys.executable, "-P", "-m", "jupyterlab", f"--ServerApp.root_dir={workspace.folder}"]
     command += ["--LabApp.default_url=/lab/tree/notebooks/1-scan.ipynb"]
     command += [f"--port={port}"] * (port is not None) + ["--no-browser"] * (not browser)
@@ -95,3 +84,12 @@ def launch_tutorial(
         command.append("--allow-root")
     sys.stderr.flush()
     os.execve(sys.executable, command, environment)
+
+
+def _library_variables(folder: Path | None, store: Path | None) -> dict[str, str]:
+    """What `lab_library` reads, in the kernel."""
+    return {
+        _FOLDER_VARIABLE: str(folder or ""),
+        _STORE_VARIABLE: str(store or ""),
+        HOME_VARIABLE: str(Workspace.current().folder),
+    }

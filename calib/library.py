@@ -232,8 +232,9 @@ class Library:
             shelf = shelves.one(kind, direction)
             return sweeps.tune_labelled(shelf, self._answers(shelf), wanted)
         shelf = shelves.comparable(kind, direction)
-        sweeps.require_sample(shelf, self._journal(shelf))
-        return sweeps.tune_library(shelf, self._journal(shelf), wanted)
+        journal = self._journal(shelf)
+        sweeps.require_sample(shelf, journal)
+        return sweeps.tune_library(shelf, journal, wanted)
 
     def explore(
         self,

@@ -168,12 +168,12 @@ class Labelling:
     def _next_question(self, sample: Sample) -> tuple[Plan, Reach]:
         """Draws into `sample` until a pair has no stored answer. Also tells how far it drew."""
         reach: dict[int, float] = {}
-        while (now := self._planned(sample)).row is not None and self._pair(
-            now.row
-        ) in self._answers:
+        while True:
+            now = self._planned(sample)
+            if now.row is None or self._pair(now.row) not in self._answers:
+                return now, reach
             self._take(sample, now.row)
             reach |= self._reach_of(now.row)
-        return now, reach
 
     def _planned(self, sample: Sample) -> Plan:
         return plan(sample, self._target, keep_going=self._keep_going)

@@ -22,7 +22,7 @@ _READING = f"{_BRACKETS} A th that is left out matches the same pairs as the las
 
 
 def labelled_tables(rates: Curve, chosen: int | None) -> list[Table]:
-    settings = _notable(rates, chosen) if rates.grid.cutoffs else _steps(rates)
+    settings = _notable(rates, chosen) if rates.grid.cutoffs else steps(rates)
     rows = [_rates_row(rates, setting, counted=True) for setting in settings]
     title = f"Precision and recall: {LABELLED_SCOPE}"
     return [
@@ -43,7 +43,7 @@ def library_tables(rates: Curve, spread: Spread, chosen: int | None) -> list[Tab
         f"Recall is among the pairs within {rates.grid.extent}; duplicates further apart are "
         "unmeasured."
     )
-    sweep = [] if rates.grid.cutoffs else _steps(rates)  # a grid has too many settings to list
+    sweep = [] if rates.grid.cutoffs else steps(rates)  # a grid has too many settings to list
     tables = [
         table(f"Precision and recall: {LIBRARY_SCOPE}", sweep, f"{_READING} {limit}"),
         table("Beside the customary thresholds", notable, "" if sweep else f"{_BRACKETS} {limit}"),
@@ -83,6 +83,13 @@ def grid_cells(rate: Estimate, *, counted: bool) -> list[str]:
     ]
 
 
+def steps(rates: Curve, line: int = 0) -> list[int]:
+    """The settings that match more than the th before; for videos, at the cutoff `line`."""
+    width = len(rates.grid.ths)
+    pairs = rates.pairs[line * width : (line + 1) * width]
+    return [line * width + int(step) for step in np.flatnonzero(np.diff(pairs, prepend=0))]
+
+
 def rate_texts(rates: Curve, setting: int, *, counted: bool = False) -> tuple[str, str]:
     """A setting's precision and recall."""
     precision, recall = (
@@ -114,10 +121,6 @@ def _name(rates: Curve, setting: int) -> str:
 
 def _notable(rates: Curve, chosen: int | None) -> list[int]:
     return sorted({*rates.grid.customary, *([] if chosen is None else [chosen])})
-
-
-def _steps(rates: Curve) -> list[int]:
-    return [int(th) for th in np.flatnonzero(np.diff(rates.pairs, prepend=0))]
 
 
 def _rates_row(rates: Curve, setting: int, *, counted: bool = False) -> list[str]:

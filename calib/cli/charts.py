@@ -30,19 +30,16 @@ def counts(
 
 def rates(tuning: "Tuning") -> Iterator[str]:
     """Precision and recall as th rises; for videos, at one cutoff."""
+    from calib.calibration.sweep_tables import steps
+
     curve, grid = tuning.rates, tuning.rates.grid
     line = tuning.shown_setting // len(grid.ths)
-    rows = range(line * len(grid.ths), (line + 1) * len(grid.ths))
-    steps = [
-        r
-        for r in rows
-        if r == tuning.setting or curve.pairs[r] > (r > rows[0]) * curve.pairs[r - 1]
-    ]
-    if not steps:
+    chosen = [] if tuning.setting is None else [tuning.setting]
+    if not (rows := sorted({*steps(curve, line), *chosen})):
         return
     names = (f"0{name:^{_RATE_STEPS - 1}}1" for name in ("Precision", "Recall"))
     yield f"{'th':>5}   {'    '.join(names)}"
-    for row in steps:
+    for row in rows:
         name = "* " * (row == tuning.setting) + str(grid.settings[row].th)
         both = (_interval(rate, row, tuning.labelled) for rate in (curve.precision, curve.recall))
         yield f"{name:>5}  {'  '.join(both)}"

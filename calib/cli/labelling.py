@@ -42,7 +42,7 @@ def label(
         if truth is not None:
             raise BadInput("--recheck asks a person, so it cannot go with --truth. Give one.")
         lib = options.open_library(library)
-        lib.slips()
+        lib.slips()  # refuses an unfinished scan before a browser opens
         return output.serve(lib, "recheck", {}, port, no_browser)
     lib = options.open_for_one_kind(library, kind)
     if truth is None:

@@ -1,6 +1,7 @@
 """Commands that put a threshold to use."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from calib.cli import options, output
@@ -11,30 +12,24 @@ if TYPE_CHECKING:
     from calib.choosing import MatchOptions
 
 
+@options.with_rule
 def pairs(
-    th: options.Th = None,
-    cutoff: options.Cutoff = None,
-    config: options.ConfigFile = None,
-    kind: options.Kind = None,
-    direction: options.Direction = None,
+    *,
+    rule: "MatchOptions",
     library: options.LibraryName = None,
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
     """List every matching pair, exact copies too."""
-    matches = options.open_library(library).pairs(
-        th=th, cutoff=cutoff, config=config, kind=kind, direction=direction
-    )
+    matches = options.open_library(library).pairs(**rule)
     output.table(matches, as_json=as_json, as_csv=as_csv)
     output.note(f"Matching pairs: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
 
 
+@options.with_rule
 def groups(
-    th: options.Th = None,
-    cutoff: options.Cutoff = None,
-    config: options.ConfigFile = None,
-    kind: options.Kind = None,
-    direction: options.Direction = None,
+    *,
+    rule: "MatchOptions",
     library: options.LibraryName = None,
     as_json: options.Json = False,
     as_csv: options.Csv = False,
@@ -42,9 +37,7 @@ def groups(
     """List groups of suspected duplicates, each with a suggested copy to keep."""
     from calib.media.facts import bytes_text
 
-    table = options.open_library(library).groups(
-        th=th, cutoff=cutoff, config=config, kind=kind, direction=direction
-    )
+    table = options.open_library(library).groups(**rule)
     if as_json or as_csv:
         output.table(table, as_json=as_json, as_csv=as_csv)
     else:
@@ -57,20 +50,20 @@ def groups(
     )
 
 
+@options.with_rule
 def review(
-    th: options.Th = None,
-    cutoff: options.Cutoff = None,
-    config: options.ConfigFile = None,
-    kind: options.Kind = None,
-    direction: options.Direction = None,
+    *,
+    rule: "MatchOptions",
     port: options.Port = None,
     no_browser: options.NoBrowser = False,
     library: options.LibraryName = None,
 ) -> None:
     """Go through the groups in the browser, and record which files to keep."""
+    from calib.storage.workspace import absolute
+
     lib = options.open_library(library)
-    rule: MatchOptions = {"th": th, "cutoff": cutoff, "kind": kind, "direction": direction}
-    rule["config"] = config and config.expanduser().absolute()  # the page runs in another folder
+    if isinstance(config := rule["config"], Path):
+        rule["config"] = absolute(config)  # the page runs in another folder
     lib.groups(**rule)  # whatever is wrong shows here, before a browser opens
     output.serve(lib, "review", rule, port, no_browser)
 

@@ -11,6 +11,8 @@ import typer
 import calib
 from calib.cli import output
 
+Command = Callable[..., None]
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")]
 LibraryName = Annotated[
@@ -40,7 +42,6 @@ VideoRecipe = Annotated[
 BucketSec = Annotated[
     float | None, typer.Option(help="Seconds for each frame of buckets. Default: 5.")
 ]
-ConfigFile = Annotated[Path | None, typer.Option(help="Default: the exported config.")]
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help="The port to listen on.")]
 NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Only print the address.")]
 
@@ -84,20 +85,34 @@ def _target_options(
     """Only its signature is used, by `with_target`."""
 
 
-def with_target(command: Callable[..., None]) -> Callable[..., None]:
-    """Offers the target's options in place of the command's `target`, and gathers them into it."""
-    shared = inspect.signature(_target_options).parameters
+def _rule_options(
+    th: Th = None,
+    cutoff: Cutoff = None,
+    config: Annotated[Path | None, typer.Option(help="Default: the exported config.")] = None,
+    kind: Kind = None,
+    direction: Direction = None,
+) -> None:
+    """Only its signature is used, by `with_rule`."""
+
+
+def _gathered(into: str, template: Command, command: Command) -> Command:
+    """Offers the template's options in place of the command's `into`, and gathers them into it."""
+    shared = inspect.signature(template).parameters
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        target = {name: given.pop(name) for name in shared}
-        command(target=target, **given)
+        gathered = {name: given.pop(name) for name in shared}
+        command(**{into: gathered}, **given)
 
     parameters = [
         parameter.replace(kind=parameter.KEYWORD_ONLY)
         for own in inspect.signature(command).parameters.values()
-        for parameter in (shared.values() if own.name == "target" else [own])
+        for parameter in (shared.values() if own.name == into else [own])
     ]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+with_target = functools.partial(_gathered, "target", _target_options)
+with_rule = functools.partial(_gathered, "rule", _rule_options)

@@ -34,8 +34,9 @@ def _check_for(file: BinaryIO) -> _Check | None:
     head = _read(file, 0, 1024)
     if head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide"):
         return _boxes_overrun
-    signatures = {b"RIFF": _chunks_overrun, _EBML: _elements_overrun}
-    signatures |= {
+    signatures = {
+        b"RIFF": _chunks_overrun,
+        _EBML: _elements_overrun,
         _ASF: _objects_overrun,
         b"FLV": _last_tag_is_broken,
         b"OggS": _last_page_is_broken,

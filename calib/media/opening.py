@@ -50,8 +50,8 @@ def identify(file: BinaryIO, *, alive: Callable[[], None] = lambda: None) -> Ima
         image = images.as_stored(file)
     except UnidentifiedImageError:
         # A damaged HEIC would pass for a video of one frame.
-        is_video = is_container(file) and not images.formats_of(file)
-        if Path(file.name).suffix.lower() in PICTURE_SUFFIXES and not is_video:
+        named_as_picture = Path(file.name).suffix.lower() in PICTURE_SUFFIXES
+        if named_as_picture and (images.formats_of(file) or not is_container(file)):
             raise
         return Movie(file, alive)
     return Animation(image, alive) if images.is_animation(image) else image

@@ -41,7 +41,6 @@ _JUMP_SECONDS = 10
 _SEEK_SECONDS = 10
 # A bad sector costs a few frames, and leaves a video that still counts as whole.
 _TOLERATED_LOSS = 0.2
-_TOO_LONG = f"longer than {MAX_HOURS} hours"
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,7 @@ class Frame:
     display: Display
 
     def __post_init__(self) -> None:
-        if self.time + self.length > 3600 * MAX_HOURS:
-            raise ValueError(_TOO_LONG)
+        _check_length(self.time + self.length)
 
     def whole(self) -> Image.Image:
         """In RGB at its stored size."""
@@ -135,11 +133,7 @@ class Movie:
     def _frames(self, seek: float, keys_only: bool) -> Iterator[Frame]:
         with self._opened() as (container, stream):
             promised = _promised_seconds(container, stream)
-            if (
-                promised - float((stream.start_time or 0) * (stream.time_base or 0))
-                > 3600 * MAX_HOURS
-            ):
-                raise UnreadableFile(self._file.name, _TOO_LONG)
+            _check_length(promised - float((stream.start_time or 0) * (stream.time_base or 0)))
             if keys_only:
                 stream.codec_context.skip_frame = "NONKEY"
             decoded = self._decoded(container, stream)
@@ -249,6 +243,11 @@ def frames_at(video: Video, times: Iterable[float]) -> Iterator[Frame]:
         while coming is not None and coming.time <= time + 1e-3:
             shown, coming = coming, next(frames, None)
         yield shown
+
+
+def _check_length(seconds: float) -> None:
+    if seconds > 3600 * MAX_HOURS:
+        raise ValueError(f"longer than {MAX_HOURS} hours")
 
 
 def _turn(frame: av.VideoFrame) -> Image.Transpose | None:

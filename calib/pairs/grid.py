@@ -66,7 +66,7 @@ class Grid:
     @property
     def usual(self) -> int:
         """The middle one of `customary`; the loosest setting of a grid that stops short of it."""
-        return [*self.customary[1:2], len(self.ths) - 1][0]
+        return self.customary[1] if len(self.customary) > 1 else len(self.ths) - 1
 
     @property
     def noun(self) -> str:

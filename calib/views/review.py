@@ -7,7 +7,7 @@ from calib.groups.building import Group, Member
 from calib.media.facts import bytes_text
 from calib.media.names import printable
 from calib.shelves import Shelves
-from calib.storage.choices import read_choices, save_choices
+from calib.storage.choices import Choices, read_choices, save_choices
 from calib.storage.database import Database
 from calib.views.gallery import Json
 from calib.views.view import View
@@ -41,7 +41,7 @@ class Review(View):
             "pages": pages,
             "summary": self._summary,
             "rule": self._rule,
-            "tally": self._tally(),
+            "tally": self._tally(choices),
             "groups": [
                 {
                     "number": start + offset + 1,
@@ -65,7 +65,7 @@ class Review(View):
             self._database,
             {g.key: {g.members[m].file.path for m in kept[n]} for n, g in groups.items()},
         )
-        return self._tally()
+        return self._tally(read_choices(self._database))
 
     def export(self) -> str:
         return printable(f"Wrote {self._export()}")
@@ -80,8 +80,7 @@ class Review(View):
             return "No suspected duplicates"
         return f"{len(groups):,} group{'s' * (len(groups) != 1)} · {_sizes(groups)}"
 
-    def _tally(self) -> str:
-        choices = read_choices(self._database)
+    def _tally(self, choices: Choices) -> str:
         reviewed = [group for group in self._groups if group.key in choices]
         unwanted = [m for g in reviewed for m in g.members if m.file.path not in choices[g.key]]
         size = sum(member.size for member in unwanted)

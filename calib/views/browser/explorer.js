@@ -100,19 +100,14 @@ function explore(view, state) {
     update();
   }
 
-  async function save() {
-    view.calm();
-    written.textContent = (await view.command("export", setting())) ?? "";
-  }
-
   const th = slider("th", ths, state.start % ths.length, update);
   const cutoff = slider("cutoff", cutoffs.length ? cutoffs : [0], Math.floor(state.start / ths.length), update);
   const histogram = chart(cutoffs.length ? "right" : "left", "The histogram; what matches is shaded");
   const curves = chart("left", "Precision and recall at each threshold");
   const back = Object.assign(button("Back to recommended", recommend), { hidden: state.recommended === null });
-  const exporter = Object.assign(button("Export config", save), { className: "calib-primary" });
+  const [exporter, written] = exportButton(view, "Export config", () => [setting()]);
   const [tiles, lists] = [element("div.tiles"), element("div.columns.lists")];
-  const [standing, written] = [element("span.badge"), element("div.written", { role: "status" })];
+  const standing = element("span.badge");
   view.root.append(
     element("h3", {}, state.summary),
     element("div.quiet", {}, ...prose(state.advice)),

@@ -19,6 +19,16 @@ function button(text, onclick, key) {
   return element("button", { type: "button", onclick }, key && element("kbd", {}, key), text);
 }
 
+// `written` says what the button wrote. `args` gives the command's arguments at the click.
+function exportButton(view, text, args = () => []) {
+  const written = element("div.written", { role: "status" });
+  async function save() {
+    view.calm();
+    written.textContent = (await view.command("export", ...args())) ?? "";
+  }
+  return [Object.assign(button(text, save), { className: "calib-primary" }), written];
+}
+
 function fileName(path) {
   const cut = path.lastIndexOf("/") + 1;
   const parts = [element("span.folder", {}, path.slice(0, cut)), element("span", {}, path.slice(cut))];

@@ -90,11 +90,6 @@ function render({ model, el }) {
     view.root.dataset.page = page.page;
   }
 
-  async function save() {
-    view.calm();
-    written.textContent = (await view.command("export")) ?? "";
-  }
-
   function acceptPage() {
     choose(Object.fromEntries(page.groups.filter((group) => !group.kept.length).map((group) => [group.number, [0]])));
   }
@@ -103,8 +98,8 @@ function render({ model, el }) {
   const [earlier, later] = [button("Previous", step(-1), "←"), button("Next", step(1), "→")];
   const number = element("input", { type: "number", min: 1, ariaLabel: "Page", onchange: () => turnTo(Math.round(number.valueAsNumber) || 1) });
   const [summary, rule, tally, pages] = [element("h3"), element("div.quiet"), element("span.wide.tally"), element("span")];
-  const [groups, written] = [element("div.groups"), element("div.written", { role: "status" })];
-  const exporter = Object.assign(button("Export choices", save), { className: "calib-primary" });
+  const groups = element("div.groups");
+  const [exporter, written] = exportButton(view, "Export choices");
   const accept = Object.assign(button("Keep the suggested copy in this page's other groups", acceptPage), { hidden: true });
   const bar = element("div.bar", {}, element("div.row", {}, earlier, number, pages, later, tally, exporter), written);
   view.root.append(summary, rule, bar, groups, element("div.row", {}, accept));
