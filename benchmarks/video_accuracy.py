@@ -17,7 +17,7 @@ import calib
 from benchmarks.guarantee import show
 from calib.media.encoding import write_video
 from calib.media.opening import reading_video
-from calib.media.videos import every
+from calib.media.periods import every
 
 RECIPES = ("dense", "buckets", "keyframes")
 TRIMS = (0.7, 1.3, 2.4, 3.1, 3.8)

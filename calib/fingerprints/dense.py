@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import count, islice
 from typing import Any
 
@@ -14,7 +14,7 @@ from calib.fingerprints import hashes
 from calib.fingerprints.reels import MOTION_BITS, STILL, Reel, reel_type
 from calib.media import images
 from calib.media.bars import without_bars
-from calib.media.videos import Frame, every
+from calib.media.videos import Frame, Video, sampled
 
 # Time is counted in ticks. The picture is read at each, and a sample is taken at every fourth.
 _TICK_SECONDS = 1 / 8
@@ -26,9 +26,13 @@ _SIDE, _MOTION_SIDE = 128, 16
 _PICTURE_BLUR, _MOTION_BLUR = 8, 5
 
 
-def dense_reel(frames: Iterable[Frame], *, size: int) -> Reel:
+def dense_reel(video: Video, *, size: int) -> Reel:
+    return sampled(video, _TICK_SECONDS, partial(_reel, size=size))
+
+
+def _reel(frames: Iterable[Frame], *, size: int) -> Reel:
     grey = lru_cache(maxsize=1)(lambda frame: np.asarray(frame.grey(_SIDE)))
-    ticks = map(grey, every(_TICK_SECONDS, frames))
+    ticks = map(grey, frames)
     parts = []
     for first in count(0, _STRETCH_TICKS):
         if not (stretch := list(islice(ticks, _STRETCH_TICKS))):

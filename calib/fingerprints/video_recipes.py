@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from calib.errors import BadInput
 from calib.fingerprints.dense import dense_reel
 from calib.fingerprints.reels import Reel, plain_reel, reel_type
-from calib.media.videos import Video, every
+from calib.media.videos import Video, sampled
 
 DEFAULT_VIDEO_RECIPE = "dense"
 DEFAULT_BUCKET_SEC = 5.0
@@ -35,9 +36,9 @@ class VideoRecipe:
     def compute(self, video: Video) -> bytes | None:
         """The reel as it is stored. None if every frame is flat."""
         if self.method == "dense":
-            reel = dense_reel(video.frames(), size=self.size)
+            reel = dense_reel(video, size=self.size)
         elif self.method == "buckets":
-            reel = plain_reel(every(self.bucket_sec, video.frames()), size=self.size)
+            reel = sampled(video, self.bucket_sec, partial(plain_reel, size=self.size))
         else:
             reel = plain_reel(video.frames(keys_only=True), size=self.size)
         return reel.tobytes() or None

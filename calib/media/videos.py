@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 import av
 import numpy as np
@@ -16,6 +16,10 @@ from PIL import Image, ImageSequence
 from calib.errors import UnreadableFile
 from calib.media import images
 from calib.media.containers import is_cut_off
+from calib.media.periods import every
+from calib.media.skimming import Irregular, Skimmer, can_skim
+
+Result = TypeVar("Result")
 
 MAX_HOURS = 24
 
@@ -130,10 +134,22 @@ class Movie:
                     return
         yield from self._frames(0, keys_only)
 
+    def skimmed(self, seconds: float) -> Iterator[Frame]:
+        """What `every` picks from `frames`, at less cost; or else it raises `Irregular`."""
+        with self._opened() as (container, stream):
+            if not can_skim(stream):
+                raise Irregular
+            skimmer, display, frame = Skimmer(stream, step=_step(stream)), None, None
+            for slot, pixels in skimmer.sample(self._demuxed(container, stream), seconds):
+                display = display or self._display(stream, skimmer.first or pixels)
+                if frame is None or frame.pixels is not pixels:  # a held frame is hashed once
+                    frame = Frame(slot.time, slot.length, pixels, display)
+                yield frame
+            self.seconds = skimmer.seconds
+        self.damage = self._damage()
+
     def _frames(self, seek: float, keys_only: bool) -> Iterator[Frame]:
         with self._opened() as (container, stream):
-            promised = _promised_seconds(container, stream)
-            _check_length(promised - float((stream.start_time or 0) * (stream.time_base or 0)))
             if keys_only:
                 stream.codec_context.skip_frame = "NONKEY"
             decoded = self._decoded(container, stream)
@@ -143,11 +159,7 @@ class Movie:
                 return
             if first is None:
                 raise UnreadableFile(self._file.name, "none of its frames can be decoded")
-            display = Display(
-                VideoReformatter(), _turn(first), float(stream.sample_aspect_ratio or 1)
-            )
-            self.size = images.turned((first.width, first.height), display.turn)
-            step = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+            display, step = self._display(stream, first), _step(stream)
             origin = first.time or 0.0
             if seek and stream.time_base:
                 container.seek(round((origin + seek) / stream.time_base), stream=stream)
@@ -166,11 +178,16 @@ class Movie:
                 if pixels.key_frame or pixels is first or not keys_only:  # not all codecs skip
                     yield Frame(time, length, pixels, display)
             self.seconds = max(time + length, self._reached - origin if keys_only else 0)
-        self.damage = self._damage(promised)
+        self.damage = self._damage()
 
-    def _damage(self, promised: float) -> str | None:
-        if self._reached < 0.99 * promised - 1:
-            return f"it ends after {self._reached:.0f} of its {promised:.0f} seconds"
+    def _display(self, stream: av.VideoStream, first: av.VideoFrame) -> Display:
+        display = Display(VideoReformatter(), _turn(first), float(stream.sample_aspect_ratio or 1))
+        self.size = images.turned((first.width, first.height), display.turn)
+        return display
+
+    def _damage(self) -> str | None:
+        if self._reached < 0.99 * self._promised - 1:
+            return f"it ends after {self._reached:.0f} of its {self._promised:.0f} seconds"
         if is_cut_off(self._file):
             return "the file is cut off, or part of it was never written"
         if (lost := self._failed / max(self._packets, 1)) > _TOLERATED_LOSS:
@@ -190,47 +207,45 @@ class Movie:
             streams = [s for s in container.streams.video if not s.disposition & covers]
             if not streams:
                 raise UnreadableFile(self._file.name, "it holds no moving picture")
-            if streams[0].codec_context is None:
+            if (stream := streams[0]).codec_context is None:
                 raise UnreadableFile(self._file.name, "there is no decoder for its codec")
-            streams[0].codec_context.thread_count = 1  # scans run one process on each core
-            yield container, streams[0]
+            stream.codec_context.thread_count = 1  # scans run one process on each core
+            self._promised = _promised_seconds(container, stream)
+            _check_length(self._promised - (stream.start_time or 0) * float(stream.time_base or 0))
+            yield container, stream
 
     def _decoded(
         self, container: InputContainer, stream: av.VideoStream
     ) -> Iterator[av.VideoFrame]:
         """Carries on past damaged packets, where `container.decode` would stop."""
-        self._reached, self._packets, self._failed = 0.0, 0, 0
         with suppress(av.FFmpegError):
-            for packet in container.demux(stream):
-                self._alive()
-                self._packets += 1
+            for packet in self._demuxed(container, stream):
                 try:
                     yield from stream.codec_context.decode(packet)
                 except av.FFmpegError:
                     self._failed += 1
-                    continue
-                if (stamp := packet.pts or packet.dts) and stream.time_base:
-                    end = (stamp + (packet.duration or 0)) * stream.time_base
-                    self._reached = max(self._reached, float(end))
+
+    def _demuxed(self, container: InputContainer, stream: av.VideoStream) -> Iterator[Any]:
+        """Keeps count of the packets, and of how far those that did not fail reach."""
+        self._reached, self._packets, self._failed = 0.0, 0, 0
+        tick = float(stream.time_base or 0)
+        for packet in container.demux(stream):
+            self._alive()
+            self._packets, failed = self._packets + 1, self._failed
+            yield packet
+            if failed == self._failed and (stamp := packet.pts or packet.dts):
+                self._reached = max(self._reached, (stamp + (packet.duration or 0)) * tick)
 
 
 Video = Animation | Movie
 
 
-def every(seconds: float, frames: Iterable[Frame]) -> Iterator[Frame]:
-    """The frame on screen just before the middle of each period, as ffmpeg's `fps` filter picks.
-
-    A video that ends before the first of those moments gives its last frame.
-    """
-    shown, taken = None, 0
-    for frame in frames:
-        while shown is not None and (taken + 0.5) * seconds <= frame.time + 1e-6:
-            yield shown
-            taken += 1
-        shown = frame
-    if shown is not None:
-        periods = int((shown.time + shown.length + 1e-6) / seconds + 0.5)
-        yield from [shown] * (max(periods, 1) - taken)
+def sampled(video: Video, seconds: float, use: Callable[[Iterator[Frame]], Result]) -> Result:
+    """Gives `use` one frame for each period of `seconds`. It may be called again, afresh."""
+    if isinstance(video, Movie):
+        with suppress(Irregular):
+            return use(video.skimmed(seconds))
+    return use(every(seconds, video.frames()))
 
 
 def frames_at(video: Video, times: Iterable[float]) -> Iterator[Frame]:
@@ -248,6 +263,10 @@ def frames_at(video: Video, times: Iterable[float]) -> Iterator[Frame]:
 def _check_length(seconds: float) -> None:
     if seconds > 3600 * MAX_HOURS:
         raise ValueError(f"longer than {MAX_HOURS} hours")
+
+
+def _step(stream: av.VideoStream) -> float:
+    return 1 / float(stream.guessed_rate or stream.average_rate or 25)
 
 
 def _turn(frame: av.VideoFrame) -> Image.Transpose | None:

@@ -16,7 +16,8 @@ from calib.errors import BadInput, warn
 from calib.media import edits, footage
 from calib.media.encoding import video_writer, write_video
 from calib.media.opening import reading_video
-from calib.media.videos import Frame, every
+from calib.media.periods import every
+from calib.media.videos import Frame
 from calib.regression.matrix import Matrix, RuleOptions, adjusted, base_config, matrix
 from calib.storage.workspace import PathLike, Workspace, absolute, output_folder
 

@@ -1,0 +1,32 @@
+"""Picks one frame for each period of time."""
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol, TypeVar
+
+
+class Timed(Protocol):
+    """Shown from `time` seconds. `length` is how long, should no other frame follow."""
+
+    @property
+    def time(self) -> float: ...
+    @property
+    def length(self) -> float: ...
+
+
+Shown = TypeVar("Shown", bound=Timed)
+
+
+def every(seconds: float, frames: Iterable[Shown]) -> Iterator[Shown]:
+    """The frame on screen just before the middle of each period, as ffmpeg's `fps` filter picks.
+
+    A video that ends before the first of those moments gives its last frame.
+    """
+    shown, taken = None, 0
+    for frame in frames:
+        while shown is not None and (taken + 0.5) * seconds <= frame.time + 1e-6:
+            yield shown
+            taken += 1
+        shown = frame
+    if shown is not None:
+        periods = int((shown.time + shown.length + 1e-6) / seconds + 0.5)
+        yield from [shown] * (max(periods, 1) - taken)

@@ -1,0 +1,83 @@
+from pathlib import Path
+from random import Random
+
+import av
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import calib
+from calib.media import skimming, videos
+from calib.media.opening import reading_video
+from calib.media.periods import every
+from tests.making import film, remux
+
+FRAMES = [image.reduce(3) for image in film(0) + film(1) + film(2) + film(3)]
+ENCODINGS = [
+    "keyint=250",
+    "keyint=20:bframes=0",
+    "keyint=15:bframes=16:b-adapt=0:ref=8",
+    "keyint=24:open-gop=1:b-adapt=0",
+    "keyint=30:intra-refresh=1",
+    "keyint=30:slices=3:repeat-headers=1",
+    "keyint=1",
+    "keyint=40:interlaced=1",
+]
+
+
+def encode(name, parameters, count):
+    with av.open(name, "w") as container:
+        stream = container.add_stream("libx264", 24, {"x264-params": parameters})
+        stream.width, stream.height = FRAMES[0].size
+        for image in FRAMES[:count]:
+            container.mux(stream.encode(av.VideoFrame.from_image(image)))
+        container.mux(stream.encode())
+    return Path(name)
+
+
+def described(frames):
+    return [(round(frame.time, 6), frame.whole().tobytes()) for frame in frames]
+
+
+def assert_same_as_decoding_all(path, seconds):
+    with reading_video(path) as whole, reading_video(path) as skimmed:
+        expected = described(every(seconds, whole.frames()))
+        assert videos.sampled(skimmed, seconds, described) == expected
+    assert (skimmed.damage, skimmed.size) == (whole.damage, whole.size)
+    assert skimmed.seconds == pytest.approx(whole.seconds)
+
+
+@settings(max_examples=25)
+@given(
+    st.sampled_from([1, 2, 13, 100, len(FRAMES)]),
+    st.sampled_from(["mp4", "mkv"]),
+    st.sampled_from([0.02, 0.125, 0.7, 5, 40]),
+    st.sampled_from([None, lambda t: t - 0.5, lambda t: t + 3, lambda t: t + 9 * (t > 2)]),
+)
+@pytest.mark.parametrize("parameters", ENCODINGS)
+def test_skimmed_frames_equal_those_of_a_full_decode(parameters, count, suffix, seconds, clock):
+    if not (path := Path(f"{count}.{suffix}")).exists():
+        encode(path.name, parameters, count)
+    if clock and count > 13:  # a lossless trim, a late start, a held frame
+        path = Path(remux(path, f"timed.{suffix}", clock=clock))
+    assert_same_as_decoding_all(path, seconds)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_damage_gives_the_same_frames_and_the_same_status(seed):
+    path, rng = encode("a.mp4", "keyint=24", 400), Random(seed)
+    data = bytearray(path.read_bytes())
+    end = data.rindex(b"moov")
+    start, size = rng.randrange(end // 4, end // 2), end // rng.choice([3, 40])
+    data[start : start + size] = rng.randbytes(size) if seed % 2 else bytes(size)
+    path.write_bytes(data)
+    assert_same_as_decoding_all(path, 5)
+
+
+@pytest.mark.parametrize(("recipe", "most"), [("buckets", 0.2), ("dense", 0.8)])
+def test_frames_that_no_sample_needs_are_not_decoded(monkeypatch, recipe, most):
+    path, decoded, take = encode("a.mp4", "keyint=24:b-adapt=0", 480), [], skimming.Skimmer._take
+    monkeypatch.setattr(skimming.Skimmer, "_take", lambda s, f: (decoded.extend(f), take(s, f)))
+    monkeypatch.setattr(videos.Movie, "frames", None)
+    assert calib.fingerprint(path, video_recipe=recipe).seconds == pytest.approx(20)
+    assert 0 < len(decoded) < most * 480
