@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 import calib
 from calib.calibration.advice import decide
+from calib.calibration.census import take_census
 from calib.calibration.certify import certify
 from calib.calibration.estimates import Curve, Estimate, estimate
 from calib.calibration.labelling import Labelling, Reach
@@ -20,8 +21,8 @@ from calib.calibration.strata import Strata, video_names
 from calib.calibration.survey import Survey
 from calib.calibration.targets import Target
 from calib.fingerprints.video_recipes import is_video_recipe
-from calib.pairs.compare import count_distances, to_words
 from calib.pairs.grid import Grid
+from calib.pairs.near import Hashes, to_words
 from calib.shelves import Shelves
 from calib.storage.catalog import read_catalog
 from calib.storage.csv_files import read_rows
@@ -79,7 +80,9 @@ class Known:
     def of(
         cls, survey: Survey, groups: NDArray[np.int64], hashes: Sequence[bytes], bits: int
     ) -> "Known":
-        near = np.concatenate(list(survey.near))
+        rows = np.concatenate(list(survey.near))
+        *ends, row = survey.twins.expand(rows)
+        near = np.column_stack([*ends, rows[row, 2]]).astype(np.int32)
         return cls(survey.contents, groups, survey.strata, near, hashes, bits)
 
     @classmethod
@@ -112,8 +115,8 @@ class Known:
         kept = np.flatnonzero(np.isin(self.groups, chosen))
         contents, hashes = [self.contents[i] for i in kept], [self.hashes[i] for i in kept]
         words = to_words(hashes)
-        counts = count_distances(words, bits=self.bits)
-        survey = Survey.of_pictures(contents, [1] * kept.size, words, counts)
+        census = take_census(Hashes(words, bits=self.bits))
+        survey = Survey.of_pictures(contents, [1] * kept.size, census)
         return Known.of(survey, self.groups[kept], hashes, self.bits)
 
     @cached_property

@@ -1,46 +1,69 @@
-"""Times the comparison of stored fingerprints, with and without skipping hopeless pairs.
+"""Times the comparison of 5,000 one-minute videos from stored fingerprints.
 
 python -m benchmarks.video_pairs
 """
 
+import tempfile
 import time
-from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 
+import calib
+from benchmarks.hashes import KINDS, made_up
+from calib.fingerprints.files import Fingerprint
 from calib.fingerprints.reels import Reel, reel_type
-from calib.pairs.compare import in_threads
-from calib.pairs.directions import Direction
-from calib.pairs.similarity import Reels
+from calib.media.walk import Found
+from calib.storage import updates
+from calib.storage.database import Database, Settings
 
-VIDEOS, FRAMES = 1000, 120
+VIDEOS, FRAMES, COPIES = 5000, 120, 500
 
 
-def made_up_reel(rng: np.random.Generator) -> Reel:
-    """One minute, with a cut every five seconds or so, and three bits that change per sample."""
-    rate = np.where(rng.random((FRAMES, 1)) < 0.1, 0.5, 3 / 64)
-    rate[0] = 0.5
-    reel = np.zeros(FRAMES, reel_type(64, motion=True))
-    reel["hash"] = np.packbits(np.logical_xor.accumulate(rng.random((FRAMES, 64)) < rate), axis=1)
-    reel["motion"], reel["activity"] = rng.integers(0, 256, reel["motion"].shape), 100
-    return reel
+def made_up_reels(kind: str) -> list[Reel]:
+    """A cut every five seconds or so, and three bits that change per sample. Copies are trimmed."""
+    rng, reels = np.random.default_rng(0), []
+    scenes = np.unique(made_up(VIDEOS * FRAMES, kind)[0][: VIDEOS * FRAMES // 2])
+    for _ in range(VIDEOS - COPIES):
+        scene = (rng.random(FRAMES) < 0.1).cumsum()
+        drift = np.logical_xor.accumulate(rng.random((FRAMES, 64)) < 3 / 64)
+        drift ^= drift[np.searchsorted(scene, scene)]
+        reel = np.zeros(FRAMES, reel_type(64, motion=True))
+        openings = rng.choice(scenes, FRAMES).view(np.uint8).reshape(-1, 8)
+        reel["hash"] = openings[scene] ^ np.packbits(drift, axis=1)
+        reel["motion"], reel["activity"] = rng.integers(0, 256, reel["motion"].shape), 100
+        reels.append(reel)
+    return reels + [reel[rng.integers(1, 20) :] for reel in reels[:COPIES]]
+
+
+def stored(reels: list[Reel], folder: Path) -> Path:
+    database, files = Database(folder / "x.sqlite"), []
+    for n, reel in enumerate(reels):
+        print_ = Fingerprint("dense", n.to_bytes(32), reel.tobytes(), "video", 60)
+        files.append((Found(f"{n}.mp4", "video"), print_))
+    settings = Settings(folder, folder, False, False, "phash")
+    updates.begin_scan(database, settings, [file for file, _ in files], [])
+    updates.save_outcomes(database, files)
+    return database.path
+
+
+def alike(counts: np.ndarray) -> str:
+    return f"{counts[:17].sum() / counts.sum():.3%} of the pairs of frames lie within 16 bits"
 
 
 def main() -> None:
-    rng = np.random.default_rng(0)
-    reels = Reels([made_up_reel(rng) for _ in range(VIDEOS)], [0] * VIDEOS, bits=64)
-    next(reels.matching([0], 0, Direction.LARGER))  # compiles
-
-    blocks = np.array_split(np.array(list(combinations(range(VIDEOS), 2))), 100)
-    start = time.perf_counter()
-    list(in_threads(lambda pairs: reels.compare(pairs, [10], Direction.LARGER), blocks))
-    every = time.perf_counter() - start
-    print(f"Every pair of {VIDEOS:,} one-minute videos: {every:.1f} s")
-    for th, cutoff in ((10, 0.6), (16, 0.2)):
-        start = time.perf_counter()
-        list(reels.matching([th], cutoff, Direction.LARGER))
-        took = time.perf_counter() - start
-        print(f"Skipping, at th={th}, cutoff={cutoff}: {took:.1f} s, {every / took:.1f}× as fast")
+    for kind in KINDS:
+        with tempfile.TemporaryDirectory() as scratch:
+            store = stored(made_up_reels(kind), Path(scratch))
+            steps = {
+                "pairs": lambda lib: f"{len(lib.pairs(th=10))} pairs",
+                "label": lambda lib: lib.label(oracle=lambda a, b: True).message,
+                "histogram": lambda lib: alike(lib.histogram().counts),
+            }
+            for name, step in steps.items():
+                start = time.perf_counter()
+                result = step(calib.open(store))
+                print(f"{kind}, {name}: {time.perf_counter() - start:.1f} s ({result})", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The three ways to a Library: scan a folder, import hashes, or open a store."""
 
 from calib import ingest
+from calib.cluster import Client, cluster_of
 from calib.fingerprints.scan import DEFAULT_TIMEOUT
 from calib.library import Library
 from calib.storage.database import Database
@@ -18,12 +19,15 @@ def scan(
     timeout: float = DEFAULT_TIMEOUT,
     forget_missing: bool = False,
     progress: bool = True,
+    client: Client | None = None,
 ) -> Library:
     """Fingerprints what is new or changed under `folder`.
 
     `timeout` is the seconds that a picture may take, or a video may go without progress.
     `forget_missing` goes on without the files of a drive that is no longer there.
+    `client`, a Dask client or a scheduler's address, has its workers scan and compare.
     """
+    cluster = cluster_of(client)
     database, summary = ingest.scan_folder(
         folder,
         store=store,
@@ -34,8 +38,9 @@ def scan(
         timeout=timeout,
         forget_missing=forget_missing,
         progress=progress,
+        cluster=cluster,
     )
-    return Library(database, summary)
+    return Library(database, cluster, summary)
 
 
 def from_hashes(
@@ -44,11 +49,14 @@ def from_hashes(
     recipe: str | None = None,
     store: PathLike | None = None,
     root: PathLike | None = None,
+    client: Client | None = None,
 ) -> Library:
     """A library from a `path,hash` table. Its pictures lie under `root`, or beside it."""
-    return Library(ingest.import_hashes(table, store=store, recipe=recipe, root=root))
+    cluster = cluster_of(client)
+    return Library(ingest.import_hashes(table, store=store, recipe=recipe, root=root), cluster)
 
 
-def open(store: PathLike | None = None) -> Library:
+def open(store: PathLike | None = None, *, client: Client | None = None) -> Library:
     """The library in the file `store`, or the only one in the working folder."""
-    return Library(Database(Workspace.current().only_store() if store is None else absolute(store)))
+    path = Workspace.current().only_store() if store is None else absolute(store)
+    return Library(Database(path), cluster_of(client))

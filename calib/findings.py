@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calib.calibration.labels import Answer, Pair, pair_of
+from calib.calibration.labels import Answer, Pair
 from calib.config import Config
 from calib.examples import Example, Examples
 from calib.fingerprints.files import Fingerprint
@@ -60,11 +60,12 @@ def gather(
 
 def _matrix(shelf: Shelf, rule: Rule) -> Matrix:
     """The file with the most matches, some of those, and two that it does not match."""
-    catalog, contents = shelf.catalog, list(shelf.catalog.items)
-    matches = np.zeros(len(contents), np.int64)
+    catalog, contents = shelf.catalog, shelf.catalog.contents
+    sizes = shelf.twins.sizes
+    matches = sizes - 1
     for pairs, _ in shelf.matching(rule):
-        np.add.at(matches, pairs.ravel(), 1)
-    hub = int(matches.argmax())
+        np.add.at(matches, pairs.ravel(), sizes[pairs[:, ::-1].ravel()])
+    hub = int(shelf.twins.firsts[matches.argmax()])
 
     def fingerprint(content: bytes) -> Fingerprint:
         mtime_ns = catalog.oldest[content].mtime_ns
@@ -72,12 +73,10 @@ def _matrix(shelf: Shelf, rule: Rule) -> Matrix:
             rule.recipe, content, catalog.items[content], shelf.kind, mtime_ns=mtime_ns
         )
 
-    rest = contents[:hub] + contents[hub + 1 :]
-    grid = shelf.labelled_grid
-    line, step = divmod(grid.settings.index(Setting(rule.th, rule.cutoff)), len(grid.ths))
-    matched = shelf.entries([pair_of(contents[hub], other) for other in rest])[line] <= step
-    near, far = (np.flatnonzero(part).tolist() for part in (matched, ~matched))
-    others = near[: _MATRIX_MATCHES - 1] + far[:: -(-len(far) // _MATRIX_OTHERS) or 1]
-    chosen = [contents[hub], *(rest[other] for other in others)]
+    rest = np.delete(np.arange(len(contents)), hub)
+    near = shelf.match(rule, hub, rest).items
+    far = np.setdiff1d(rest, near)
+    others = *near[: _MATRIX_MATCHES - 1], *far[:: -(-len(far) // _MATRIX_OTHERS) or 1]
+    chosen = [contents[item] for item in (hub, *others)]
     files = [catalog.settings.root / catalog.name(content) for content in chosen]
     return Matrix.of(files, list(map(fingerprint, chosen)), Config.of([rule]))

@@ -7,11 +7,13 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from calib.cluster import Cluster
 from calib.errors import BadInput
 from calib.fingerprints.files import Fingerprint
 from calib.fingerprints.recipes import DEFAULT_RECIPE, hashing_recipe
-from calib.fingerprints.scan import Outcome, Recognised, fingerprint_files
+from calib.fingerprints.scan import Attempt, Reading, Recognised, readings
 from calib.fingerprints.video_recipes import video_recipe_named
+from calib.fingerprints.workers import run_isolated
 from calib.media import drives
 from calib.media.walk import Found, walk
 from calib.storage import updates
@@ -51,6 +53,7 @@ def scan_folder(
     timeout: float,
     forget_missing: bool,
     progress: bool,
+    cluster: Cluster | None,
 ) -> tuple[Database, ScanSummary]:
     if (workers is not None and workers < 1) or not 0 < timeout <= 86_400:
         raise BadInput("A scan needs at least one worker, and a timeout from 0 to 86,400 seconds.")
@@ -71,16 +74,13 @@ def scan_folder(
     mounted = drives.mount_points(root, readable)
     settings = replace(fresh, recipe=chosen, video_recipe=for_videos)
     work = updates.begin_scan(database, settings, found, mounted)
-    outcomes = fingerprint_files(
-        root,
-        work.pending,
-        recipe=chosen,
-        video_recipe=for_videos,
-        known=work.known,
-        workers=workers,
-        timeout=timeout,
-        progress=progress,
-    )
+    attempt = Attempt(root, chosen, for_videos, work.known)
+    if cluster is None:
+        results = run_isolated(attempt, work.pending, workers=workers, timeout=timeout)
+    else:
+        files = [readable[path] for path in work.pending]
+        results = cluster.fingerprint(attempt, files, workers=workers, timeout=timeout)
+    outcomes = readings(results, total=progress * len(work.pending))
     with closing(outcomes):
         named = ((readable[path], outcome) for path, outcome in outcomes)
         hashed, recognised = _save(database, root, mounted, named)
@@ -144,7 +144,7 @@ def _save(
     database: Database,
     root: Path,
     mounted: Sequence[str],
-    outcomes: Iterable[tuple[Found, Outcome | Recognised]],
+    outcomes: Iterable[tuple[Found, Reading]],
 ) -> tuple[int, Counter[bytes | None]]:
     """Commits as it goes. Returns the number of files hashed, and the contents recognised."""
     hashed, recognised = 0, Counter[bytes | None]()
@@ -165,5 +165,6 @@ def _save(
                 updates.save_outcomes(database, batch)
                 batch, due = [], time.monotonic() + _COMMIT_SECONDS
     finally:
-        updates.save_outcomes(database, batch)
+        if batch:
+            updates.save_outcomes(database, batch)
     return hashed, recognised

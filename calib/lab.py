@@ -15,15 +15,16 @@ from calib.library import Library
 from calib.storage.workspace import HOME_VARIABLE, Workspace
 
 _FOLDER_VARIABLE, _STORE_VARIABLE, _ASKING_VARIABLE = "CALIB_FOLDER", "CALIB_STORE", "CALIB_ASKING"
-_VIEW_VARIABLE = "CALIB_VIEW"
+_VIEW_VARIABLE, _SCHEDULER_VARIABLE = "CALIB_VIEW", "CALIB_SCHEDULER"
 
 
 def lab_library() -> Library:
     """The library that the notebook or page was started on, or else the sample library."""
     folder, store = os.environ.get(_FOLDER_VARIABLE), os.environ.get(_STORE_VARIABLE) or None
+    client = os.environ.get(_SCHEDULER_VARIABLE) or None
     if folder:
-        return entry.scan(folder, store=store)
-    return entry.open(store) if store else scan_sample()
+        return entry.scan(folder, store=store, client=client)
+    return entry.open(store, client=client) if store else scan_sample()
 
 
 def lab_options() -> dict[str, Any]:
@@ -41,6 +42,7 @@ def serve_view(
     view: str,
     options: Mapping[str, Any],
     *,
+    scheduler: str | None,
     port: int | None,
     browser: bool,
     announce: Callable[[str], None],
@@ -50,6 +52,7 @@ def serve_view(
 
     os.environ.update(_library_variables(None, library.store))
     os.environ.update({_VIEW_VARIABLE: view, _ASKING_VARIABLE: json.dumps(options, default=str)})
+    os.environ[_SCHEDULER_VARIABLE] = scheduler or ""
     serve(port=port, browser=browser, private=library.store.parent, announce=announce)
 
 

@@ -18,9 +18,11 @@ from calib.choosing import MatchOptions
 from calib.config import Config
 from calib.errors import BadInput, NotEnoughLabels, RecipeMismatch, StoreError, warn
 from calib.examples import Examples
+from calib.fingerprints.files import Fingerprint, fingerprint
 from calib.groups.building import Group, find_groups
 from calib.media.names import printable
 from calib.media.walk import Kind
+from calib.pairs.crews import LOCAL, Crew
 from calib.pairs.grid import Setting
 from calib.pairs.histogram import Histogram
 from calib.pairs.video_histogram import VideoHistogram
@@ -33,6 +35,7 @@ from calib.storage.choices import read_choices
 from calib.storage.csv_files import frame_csv
 from calib.storage.database import Database
 from calib.storage.journal import StoredJournal, open_journal
+from calib.storage.stock import take_stock
 from calib.storage.workspace import PathLike, Workspace, absolute, mark_as_output, write_text
 from calib.tuning import Tuning
 
@@ -52,14 +55,17 @@ class Library:
     default is the first of `kinds`. `direction` is for videos: "larger", "smaller" or "newer".
     """
 
-    def __init__(self, database: Database, last_scan: ingest.ScanSummary | None = None) -> None:
-        self._database = database
-        self._shelves = Shelves(read_catalog(database))
+    def __init__(
+        self, database: Database, crew: Crew | None, last_scan: ingest.ScanSummary | None = None
+    ) -> None:
+        database.settings()  # refuses a store that is missing or damaged
+        self._database, self._crew = database, crew or LOCAL
+        self._shelves: Shelves | None = None
         self.last_scan = last_scan
         self.store = database.path
         self.name = database.path.stem
         self.reports = Workspace.current().reports(self.name)
-        self.config_path = self.reports / "config.toml"
+        self.config_path = Workspace.current().config(self.name)
         self.report_path = self.reports / "report.html"
 
     @property
@@ -85,7 +91,7 @@ class Library:
 
     @property
     def summary(self) -> str:
-        return f"{self.name}: {self._current().catalog.summary}"
+        return f"{self.name}: {take_stock(self._database).summary}"
 
     def files(self) -> pd.DataFrame:
         """Every file, with its status, the reason for it, and its hash in hex."""
@@ -94,7 +100,7 @@ class Library:
     def histogram(
         self, *, kind: str | None = None, direction: str | None = None, th: int | None = None
     ) -> Histogram | VideoHistogram:
-        """The exact number of pairs at each distance. Byte-identical files count once.
+        """The number of pairs at each distance. Byte-identical files count once.
 
         For videos, also the pairs at each similarity, with frames matched within `th` bits.
         """
@@ -261,7 +267,7 @@ class Library:
 
         shelf, tuning = swept()
         histogram = None if isinstance(shelf, Videos) else shelf.histogram({})
-        return Explorer(tuning, histogram, self._examples(shelf, wanted), self._shelves, export)
+        return Explorer(tuning, histogram, self._examples(shelf, wanted), self._current(), export)
 
     def export(
         self,
@@ -300,6 +306,16 @@ class Library:
         """Every matching pair of files, by `th`, else by `config`, else by the exported config."""
         return listings.matches(self._rules(rule)[0])
 
+    def lookup(self, file: PathLike | Fingerprint, **rule: Unpack[MatchOptions]) -> pd.DataFrame:
+        """The library's files that match `file`, closest first. It takes the options of `pairs`."""
+        shelves = self._finished()
+        if not isinstance(file, Fingerprint):
+            file = fingerprint(file, recipe=self.recipe, video_recipe=self.video_recipe)
+        config = choosing.config_to_list(rule, exported=self.config_path)
+        [(shelf, chosen)] = choosing.rules_to_list([shelves.one(file.kind)], config, rule).items()
+        chosen.require_recipe(file.recipe)
+        return listings.lookup(shelf, chosen, file)
+
     def groups(self, **rule: Unpack[MatchOptions]) -> pd.DataFrame:
         """The files of each group of suspected duplicates. It takes the options of `pairs`.
 
@@ -317,7 +333,7 @@ class Library:
             return write_text(self.reports / "choices.csv", frame_csv(table))
 
         groups, rules = self._groups(rule)
-        return Review(groups, rules, self._database, self._shelves, export)
+        return Review(groups, rules, self._database, self._current(), export)
 
     def report(
         self,
@@ -400,15 +416,16 @@ class Library:
     def _labeller(self, sitting: Sitting, direction: str | None, command: str) -> Labeller:
         from calib.views.labeller import Labeller
 
-        return Labeller(sitting, self._shelves, direction=direction, command=command)
+        return Labeller(sitting, self._current(), direction=direction, command=command)
 
     def _save(self, config: Config) -> Path:
         mark_as_output(self.reports)
         return config.save(self.config_path)
 
     def _current(self) -> Shelves:
-        if self._database.settings().revision != self._shelves.catalog.settings.revision:
-            self._shelves = Shelves(read_catalog(self._database))
+        revision = self._database.settings().revision
+        if self._shelves is None or revision != self._shelves.catalog.settings.revision:
+            self._shelves = Shelves(read_catalog(self._database), self._crew)
         return self._shelves
 
     def _finished(self) -> Shelves:

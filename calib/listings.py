@@ -1,12 +1,16 @@
 """The tables that list a library's files, labels, matching pairs and groups."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from calib.calibration.labels import Answer, Pair
+from calib.fingerprints.files import Fingerprint
 from calib.groups.building import Group
 from calib.pairs.matches import list_matches
+from calib.pairs.twins import Twins
 from calib.rules import Rule
 from calib.shelves import Shelf
 from calib.storage.catalog import Catalog
@@ -45,13 +49,25 @@ def slips(shelves: Sequence[Shelf], answers: Mapping[Pair, Answer]) -> pd.DataFr
 
 
 def matches(rules: Mapping[Shelf, Rule]) -> pd.DataFrame:
-    frames = []
-    for shelf, rule in rules.items():
-        catalog, identical = shelf.catalog, list(shelf.measures.values())
-        paths = [catalog.paths[content] for content in catalog.items]
-        rows = list_matches(shelf.matching(rule), paths, catalog.copies, identical=identical)
-        frames.append(_frame(rows, "a", "b", *shelf.measures, "exact"))
-    return _joined(frames)
+    return _joined([_matches(shelf, rule) for shelf, rule in rules.items()])
+
+
+def lookup(shelf: Shelf, rule: Rule, new: Fingerprint) -> pd.DataFrame:
+    catalog, identical = shelf.catalog, list(shelf.measures.values())
+    found = {}
+    if new.hash and catalog.items:
+        items, measures = shelf.lookup(rule, new)
+        contents = (catalog.contents[item] for item in items.tolist())
+        found = dict(zip(contents, measures.tolist(), strict=True))
+    if new.content in catalog.paths:
+        found[new.content] = identical
+    rows: list[tuple[Any, ...]] = [
+        (path, *values, content == new.content)
+        for content, values in found.items()
+        for path in catalog.paths[content]
+    ]
+    rows.sort(key=lambda row: (abs(row[1] - identical[0]), not row[-1], row[0]))
+    return _frame(rows, "path", *shelf.measures, "exact")
 
 
 def groups(found: Sequence[Group], choices: Choices) -> pd.DataFrame:
@@ -84,6 +100,23 @@ def groups(found: Sequence[Group], choices: Choices) -> pd.DataFrame:
     )
 
 
+def _matches(shelf: Shelf, rule: Rule) -> pd.DataFrame:
+    catalog, twins = shelf.catalog, shelf.twins
+    # Flat files come after the items, and each content of theirs is a set of its own.
+    numbers = {content: n for n, content in enumerate({**catalog.items, **catalog.paths})}
+    sets = np.append(twins.of, twins.sizes.size + np.arange(len(numbers) - twins.of.size))
+    paths = np.array([file.path for file in catalog.files if file.content], object)
+    contents = np.array([numbers[file.content] for file in catalog.files if file.content], int)
+    a, b, measures = list_matches(
+        shelf.matching(rule),
+        Twins.numbered(sets[contents]),
+        identical=list(shelf.measures.values()),
+    )
+    names = pd.DataFrame({"a": paths[a], "b": paths[b]}, dtype=object)
+    values = dict(zip(shelf.measures, measures.T, strict=True))
+    return _typed(names.assign(**values, exact=contents[a] == contents[b]))
+
+
 def _about_pairs(shelf: Shelf, notes: Mapping[Pair, tuple[str, str]], last: str) -> pd.DataFrame:
     """`notes` holds each pair's label, and its value in the `last` column."""
     rows = [
@@ -100,5 +133,8 @@ def _joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def _frame(rows: Sequence[tuple[object, ...]], *columns: str) -> pd.DataFrame:
     # Arrow-backed strings cannot hold file names that are not UTF-8.
-    frame = pd.DataFrame(rows, columns=list(columns), dtype=object)
-    return frame.astype({name: kind for name, kind in _TYPES.items() if name in columns})
+    return _typed(pd.DataFrame(rows, columns=list(columns), dtype=object))
+
+
+def _typed(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.astype({name: kind for name, kind in _TYPES.items() if name in frame})

@@ -16,14 +16,14 @@ from tests.making import counts, picture, same, sides
 
 def before_reading(monkeypatch, action):
     """Runs `action` between a scan's listing and its reading."""
-    real = ingest.fingerprint_files
+    real = ingest.run_isolated
 
     def late(*arguments, **options):
-        monkeypatch.setattr(ingest, "fingerprint_files", real)
+        monkeypatch.setattr(ingest, "run_isolated", real)
         action()
         return real(*arguments, **options)
 
-    monkeypatch.setattr(ingest, "fingerprint_files", late)
+    monkeypatch.setattr(ingest, "run_isolated", late)
 
 
 def test_odd_names_are_read_and_kept_intact(media, cli):
@@ -186,7 +186,7 @@ def test_a_drive_that_goes_away_during_a_scan_is_an_error(media, monkeypatch):
 
 
 def test_a_slow_scan_does_not_overwrite_a_later_one(media):
-    real = ingest.fingerprint_files
+    real = ingest.run_isolated
 
     def overtaken(*arguments, **options):
         monkeypatch.undo()
@@ -197,6 +197,6 @@ def test_a_slow_scan_does_not_overwrite_a_later_one(media):
 
     store = Path("slow.sqlite").absolute()
     with pytest.MonkeyPatch.context() as monkeypatch:
-        monkeypatch.setattr(ingest, "fingerprint_files", overtaken)
+        monkeypatch.setattr(ingest, "run_isolated", overtaken)
         hashes = calib.scan(media, store=store).files().set_index("path").hash
     assert hashes["0.png"] == calib.fingerprint(media / "0.png").hex

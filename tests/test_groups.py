@@ -3,12 +3,11 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
-from itertools import combinations, pairwise, permutations
+from itertools import combinations, permutations
 from pathlib import Path
 from random import Random
 from tempfile import mkdtemp
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -77,10 +76,9 @@ def test_similar_shots_stay_apart_unless_the_config_counts_them():
     assert members(lib.groups()) == [["a", "b"]]
 
 
-@given(st.lists(st.integers(50, 150), min_size=2, max_size=8), st.randoms())
-def test_a_higher_level_always_has_more_pixels(widths, rng):
-    chain = rng.sample(range(len(widths)), len(widths))
-    levels = levelled([Facts(1, width, 1) for width in widths], np.array(list(pairwise(chain))))
+@given(st.lists(st.integers(50, 150), min_size=2, max_size=8))
+def test_a_higher_level_always_has_more_pixels(widths):
+    levels = levelled([Facts(1, width, 1) for width in widths], [0] * len(widths))
     for (width, level), (other, its_level) in permutations(zip(widths, levels, strict=True), 2):
         assert level <= its_level or width > other
         assert level != its_level or width <= 1.25 * other

@@ -7,7 +7,17 @@ import calib
 
 # Each part may import only from itself and the parts before it.
 ORDER = [
-    *("errors", "plots", "media", "fingerprints", "pairs", "calibration", "storage", "rules"),
+    *(
+        "errors",
+        "plots",
+        "media",
+        "fingerprints",
+        "cluster",
+        "pairs",
+        "calibration",
+        "storage",
+        "rules",
+    ),
     *("config", "tuning", "regression", "shelves", "sweeps", "choosing", "groups", "examples"),
     *("findings", "status", "listings", "views", "ingest", "library", "entry", "demo", "page"),
     *("lab", "cli", "__main__", "__init__"),

@@ -8,12 +8,14 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import binom
 
 from calib.errors import BadInput
-from calib.pairs import compare
-from calib.pairs.chains import find_chains
-from calib.pairs.compare import NearPairs, count_distances, to_words
+from calib.pairs import counting, near
+from calib.pairs.chains import connect, find_chains
+from calib.pairs.counting import count_distances
 from calib.pairs.grid import Grid
 from calib.pairs.histogram import find_valley
 from calib.pairs.matches import list_matches
+from calib.pairs.near import Hashes, NearPairs, to_words
+from calib.pairs.twins import Twins
 
 
 def distances(hashes):
@@ -32,29 +34,39 @@ def test_kernels_equal_brute_force(hashes, radius):
     every = [[i, j, table[i, j]] for i, j in combinations(range(len(hashes)), 2)]
     counts = count_distances(to_words(hashes), bits=bits)
     assert counts.tolist() == np.bincount([d for *_, d in every], minlength=bits + 1).tolist()
-    near = np.concatenate(list(NearPairs(to_words(hashes), radius=radius)))
-    assert near.tolist() == [row for row in every if row[2] <= radius]
+    held = Hashes(to_words(hashes), bits=bits)
+    rows = np.concatenate(list(NearPairs(held, radius=radius)))
+    a, b, row = held.twins.expand(rows)
+    found = np.column_stack([np.minimum(a, b), np.maximum(a, b), rows[row, 2]])
+    assert sorted(found.tolist()) == [row for row in every if row[2] <= radius]
+    assert np.bincount(row, minlength=len(rows)).tolist() == held.twins.weights(rows).tolist()
 
 
 @pytest.mark.parametrize("remembered", [0, 10**9])
 def test_many_tiles_and_blocks(monkeypatch, remembered):
-    monkeypatch.setattr(compare, "_BLOCK_PAIRS", 50_000)
-    monkeypatch.setattr(compare, "_REMEMBERED_PAIRS", remembered)
+    monkeypatch.setattr(counting, "_TASK_PAIRS", 50_000)
+    monkeypatch.setattr(near, "_REMEMBERED_ROWS", remembered)
+    monkeypatch.setattr(near, "_REMEMBERED_EACH", 0)
     rng = np.random.default_rng(0)
     hashes = [rng.bytes(8) for _ in range(1300)]
     upper = distances(hashes)[np.triu_indices(1300, 1)]
     assert (count_distances(to_words(hashes), bits=64) == np.bincount(upper, minlength=65)).all()
-    near = NearPairs(to_words(hashes), radius=22)
-    assert [sum(map(len, near)) for _ in range(2)] == [(upper <= 22).sum()] * 2
+    pairs = NearPairs(Hashes(to_words(hashes), bits=64), radius=22)
+    assert [sum(map(len, pairs)) for _ in range(2)] == [(upper <= 22).sum()] * 2
 
 
-@given(st.lists(st.tuples(st.binary(min_size=2, max_size=2), st.integers(1, 3)), min_size=2))
+SHORT = st.binary(min_size=2, max_size=2) | st.sampled_from([b"aa", b"ab", b"~~"])
+
+
+@given(st.lists(st.tuples(SHORT, st.integers(1, 3)), min_size=2))
 def test_chains_equal_connected_components(items):
     hashes, files = [value for value, _ in items], np.array([count for _, count in items])
     table = distances(hashes)
-    chains = find_chains(
-        NearPairs(to_words(hashes), radius=6), files, Grid.of_pictures(6), np.arange(7)[None]
-    )
+    held = Hashes(to_words(hashes), bits=16)
+    pairs = NearPairs(held, radius=6)
+    chains = find_chains(pairs, held.twins, files, Grid.of_pictures(6), np.arange(7)[None])
+    numbers = np.unique(connect(pairs, held.twins), return_inverse=True)[1]
+    assert numbers.tolist() == connected_components(table <= 6)[1].tolist()
     for th in range(7):
         group = connected_components(table <= th)[1]
         sizes = [size for size in np.bincount(group, files) if size > 1]
@@ -77,18 +89,19 @@ def unrelated(pairs, *, even):
 @pytest.mark.parametrize("even", [True, False])
 def test_the_valley_lies_between_the_humps(even):
     counts = unrelated(10**7, even=even)
-    assert find_valley(counts) is None
+    assert find_valley(counts, exact_within=64) is None
     counts[0:10:2] += [300, 200, 90, 30, 8]
-    assert 8 <= find_valley(counts) <= 14
+    assert 8 <= find_valley(counts, exact_within=64) <= 14
+    assert find_valley(counts, exact_within=3) is None
 
 
 def test_a_dip_within_the_noise_is_no_valley():
     counts = unrelated(10**7, even=True)
     counts[0] = 3
-    assert find_valley(counts) is None
-    assert find_valley(np.zeros(65, int)) is None
+    assert find_valley(counts, exact_within=64) is None
+    assert find_valley(np.zeros(65, int), exact_within=64) is None
 
 
 def test_too_many_matches_are_refused_before_they_are_listed():
     with pytest.raises(BadInput, match="too many to list"):
-        list_matches([], [], [["copy"] * 50_000], identical=[0])
+        list_matches([], Twins.numbered(np.zeros(50_000, int)), identical=[0])

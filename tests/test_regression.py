@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import calib
-from calib.fingerprints import dense, files
+from calib.fingerprints import dense
 from calib.regression import matrix as matrix_module
 from tests.making import film, picture, video
 
@@ -83,10 +83,10 @@ def test_a_baseline_moves_with_its_files(baseline, clips, tmp_path, cli):
 
 
 def test_the_projects_own_gate_fails_when_the_fingerprint_is_made_worse(cli, monkeypatch):
-    def in_this_process(root, paths, recipe, video_recipe, **_):
-        return [(p, files.fingerprint(p, recipe=recipe, video_recipe=video_recipe)) for p in paths]
+    def in_this_process(attempt, paths, **_):
+        return ((path, attempt(path, lambda: None)) for path in paths)
 
-    monkeypatch.setattr(matrix_module, "fingerprint_files", in_this_process)
+    monkeypatch.setattr(matrix_module, "run_isolated", in_this_process)
     assert cli("check", GATE, "--json").json["passed"]
     monkeypatch.setattr(dense, "_SAMPLE_TICKS", 40)  # a sample every five seconds
     result = cli("check", GATE, "--json", status=1)

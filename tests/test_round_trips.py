@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 import calib
 from calib.calibration.labels import Answer, Label, Source, pair_of
 from calib.fingerprints import hashes
-from calib.pairs.compare import count_distances, to_words
+from calib.pairs.counting import count_distances
+from calib.pairs.near import to_words
 from calib.storage import tables
 from calib.storage.catalog import Catalog, File
 from calib.storage.csv_files import frame_csv, to_csv

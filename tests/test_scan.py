@@ -91,14 +91,14 @@ def test_a_hang_or_a_crash_costs_one_task_and_slow_progress_none():
 
 
 def test_an_interrupted_scan_resumes_and_gives_no_figures_meanwhile(media, monkeypatch):
-    real = ingest.fingerprint_files
+    real = ingest.run_isolated
 
-    def interrupted(root, paths, **options):
-        yield from real(root, paths[:3], **options)
+    def interrupted(attempt, paths, **options):
+        yield from real(attempt, paths[:3], **options)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(ingest, "fingerprint_files", interrupted)
+        patch.setattr(ingest, "run_isolated", interrupted)
         calib.scan(media)
     with pytest.raises(calib.StoreError, match="7 files to go"):
         calib.open().histogram()
@@ -187,3 +187,13 @@ print(rule.matches("{media}/0.png", "{media}/small/0.jpg"), rule.matches("{media
     )
     assert done.stdout == "started\nTrue False\n", done.stderr
     assert "10 of 10" in done.stderr
+
+
+def test_a_rescan_that_finds_nothing_new_keeps_the_comparisons(media):
+    lib = calib.scan(media)
+    counted = lib.histogram().counts
+    calib.scan(media)
+    assert lib.histogram().counts is counted
+    (media / "0.png").unlink()
+    calib.scan(media)
+    assert lib.histogram().pictures == 9

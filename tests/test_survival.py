@@ -208,3 +208,13 @@ def test_a_newer_or_damaged_store_is_refused_untouched(media, cli, harm, message
     for arguments in (["files"], ["scan", media], ["scan", media, "--library", "media"]):
         assert message in cli(*arguments, status=2).err
     assert (lib.store.read_bytes(), lib.store.stat().st_mtime_ns) == before
+
+
+def test_a_damaged_library_under_another_name_is_not_passed_over(media, work, cli):
+    store = calib.scan(media, store="data/mine.sqlite").store
+    with closing(sqlite3.connect(store)) as connection, connection:
+        connection.execute("UPDATE files SET kind = 'garbled'")
+    assert "mine.sqlite is damaged" in cli("scan", media, status=2).err
+    assert list(store.parent.iterdir()) == [store]
+    store.write_bytes(b"nothing of it is left" * 100)
+    assert "mine.sqlite is damaged" in cli("scan", media).err

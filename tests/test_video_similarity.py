@@ -119,7 +119,8 @@ def test_the_sweep_the_pairs_the_matrix_and_the_config_agree_with_brute_force(cl
 def test_hopeless_pairs_are_skipped():
     recipe = video_recipe_named("dense")
     reels = [recipe.reel(calib.fingerprint(video("a.mp4", film(n))).hash) for n in (0, 1, 2, 3, 0)]
-    assert Reels(reels, [0] * 5, bits=64).hopeful(0, th=10, cutoff=0.6).tolist() == [[0, 4]]
+    held = Reels(reels, [0] * 5, bits=64)
+    assert held.search(10, searches=5).hopeful(held.words(0), cutoff=0.6).tolist() == [0, 4]
 
 
 def scores(*clips, **options):

@@ -8,12 +8,15 @@ lowest-ranked matches of any setting are a uniform sample of those matches.
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.calibration.labels import Verdict
 from calib.calibration.strata import Strata
+from calib.pairs.kernels import Rows, compiled
+from calib.pairs.twins import Twins
 
 # About this many pairs of each band are kept: far more than anyone labels.
 POOL_SIZE = 5000
@@ -26,8 +29,9 @@ def item_keys(contents: Sequence[bytes], *, seed: int) -> NDArray[np.uint64]:
     return np.frombuffer(b"".join(digests), "<u8")
 
 
-def ranks(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> NDArray[np.float64]:
-    """Ranks in [0, 1) for pairs of item keys, the same either way round.
+@compiled
+def ranks(first: Any, second: Any) -> Any:
+    """Ranks in [0, 1) for a pair of item keys, or for arrays of them; the same either way round.
 
     Stores remember how far each band was drawn as a rank, so this function must never change.
     """
@@ -35,7 +39,28 @@ def ranks(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> NDArray[np.f
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     mixed = (mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11)
-    return np.asarray(mixed, np.float64) / RANK_STEPS
+    return mixed / np.float64(RANK_STEPS)
+
+
+@compiled
+def _ranked_below(
+    horizons: NDArray[np.float64], rows: Rows, twins: Twins, keys: NDArray[np.uint64]
+) -> Rows:
+    """Of the pairs that `rows` stand for, the (i, j, cell) that rank below their cell's horizon.
+
+    `keys` are in the order of the twins' members.
+    """
+    _, starts, members = twins
+    kept = []
+    for k in range(len(rows)):
+        s, t, cell = rows[k, 0], rows[k, 1], np.int64(rows[k, 2])
+        for first in range(starts[s], starts[s + 1]):
+            key, horizon = keys[first], horizons[cell]
+            for second in range(first + 1 if s == t else starts[t], starts[t + 1]):
+                if ranks(key, keys[second]) < horizon:
+                    i, j = members[first], members[second]
+                    kept.extend([min(i, j), max(i, j), cell])
+    return np.array(kept, np.int32).reshape(-1, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,20 +80,20 @@ class Pool:
     @classmethod
     def gather(
         cls,
-        near: Iterable[NDArray[np.int32]],
+        near: Iterable[Rows],
         keys: NDArray[np.uint64],
         strata: Strata,
         *,
+        twins: Twins | None = None,
         size: int = POOL_SIZE,
     ) -> "Pool":
-        horizons = size / strata.sizes
-        kept, kept_ranks = [np.empty((0, 3), np.int32)], [np.empty(0)]
-        for block in near:
-            rank = ranks(keys[block[:, 0]], keys[block[:, 1]])
-            low = rank < horizons[strata.band[block[:, 2]]]
-            kept.append(block[low])
-            kept_ranks.append(rank[low])
-        pairs, rank = np.concatenate(kept), np.concatenate(kept_ranks)
+        """The rows of `near` are about sets of `twins`, if given, and else about items."""
+        horizons, sets = size / strata.sizes, twins or Twins.none(keys.size)
+        by_cell = np.append(horizons, 0)[strata.band]  # with no pairs, there is no band
+        in_sets = keys[sets.members]
+        kept = [_ranked_below(by_cell, block, sets, in_sets) for block in near]
+        pairs = np.concatenate([np.empty((0, 3), np.int32), *kept])
+        rank = ranks(keys[pairs[:, 0]], keys[pairs[:, 1]])
         band = strata.band[pairs[:, 2]]
         order = np.lexsort((rank, band))
         starts = np.searchsorted(band[order], np.arange(horizons.size + 1))

@@ -7,6 +7,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,7 @@ _ZONE_STEPS = (3, 5, 7)
 Numbers = NDArray[np.int64]
 
 
-def choose_radius(counts: Numbers, *, items: int) -> int:
+def choose_radius(counts: NDArray[Any], *, items: int) -> int:
     """How far out pairs of pictures are sampled.
 
     A quarter of the bits, and up to three eighths while there are fewer pairs than pictures.

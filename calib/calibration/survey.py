@@ -4,22 +4,23 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from calib.calibration.census import Census
 from calib.calibration.sampling import Pool, item_keys
-from calib.calibration.strata import Strata, choose_radius, video_names
+from calib.calibration.strata import Strata, video_names
 from calib.pairs.chains import Chains, find_chains
-from calib.pairs.compare import NearPairs
+from calib.pairs.crews import Crew
 from calib.pairs.directions import Direction
 from calib.pairs.grid import Grid
-from calib.pairs.kernels import Words
+from calib.pairs.kernels import Rows
 from calib.pairs.similarity import Reels
+from calib.pairs.twins import Twins
 
 
 class Survey:
     """Item i has content id `contents[i]` and `files[i]` byte-identical files.
 
-    `near` can be read many times, and yields blocks of (i, j, cell) rows.
+    `near` can be read many times, and yields blocks of (s, t, cell) rows about sets of `twins`.
     """
 
     def __init__(
@@ -27,43 +28,45 @@ class Survey:
         contents: Sequence[bytes],
         files: Sequence[int],
         strata: Strata,
-        near: Iterable[NDArray[np.int32]],
+        near: Iterable[Rows],
+        twins: Twins,
     ) -> None:
-        self.contents, self.strata, self.near = contents, strata, near
+        self.contents, self.strata, self.near, self.twins = contents, strata, near, twins
         self.files = np.array(files, np.int64)
         self._pool: tuple[int, Pool] | None = None
 
     @classmethod
     def of_pictures(
-        cls,
-        contents: Sequence[bytes],
-        files: Sequence[int],
-        words: Words,
-        counts: NDArray[np.int64],
+        cls, contents: Sequence[bytes], files: Sequence[int], census: Census
     ) -> "Survey":
-        radius = choose_radius(counts, items=len(contents))
-        strata = Strata.of_pictures(counts, radius=radius)
-        return cls(contents, files, strata, NearPairs(words, radius=radius))
+        strata = Strata.of_pictures(census.counts, radius=census.near.radius)
+        return cls(contents, files, strata, census.near, census.near.hashes.twins)
 
     @classmethod
     def of_videos(
-        cls, contents: Sequence[bytes], files: Sequence[int], reels: Reels, direction: Direction
+        cls,
+        contents: Sequence[bytes],
+        files: Sequence[int],
+        reels: Reels,
+        direction: Direction,
+        crew: Crew,
     ) -> "Survey":
         grid = Grid.of_videos(reels.bits)
         blocks = [
             (pairs, video_names(grid.entries(similarity)))
-            for pairs, _, similarity in reels.matching(grid.ths, grid.cutoffs[0], direction)
+            for pairs, _, similarity in reels.matching(grid.ths, grid.cutoffs[0], direction, crew)
         ]
         pairs, named = map(np.concatenate, zip(*blocks, strict=True))
         strata, cell = Strata.of_videos(grid, named)
-        return cls(contents, files, strata, [np.column_stack([pairs, cell.astype(np.int32)])])
+        near = [np.column_stack([pairs, cell.astype(np.int32)])]
+        return cls(contents, files, strata, near, Twins.none(len(contents)))
 
     @cached_property
     def chains(self) -> Chains:
-        return find_chains(self.near, self.files, self.strata.grid, self.strata.entries)
+        return find_chains(self.near, self.twins, self.files, self.strata.grid, self.strata.entries)
 
     def pool(self, seed: int) -> Pool:
         if self._pool is None or self._pool[0] != seed:
             keys = item_keys(self.contents, seed=seed)
-            self._pool = seed, Pool.gather(self.near, keys, self.strata)
+            self._pool = seed, Pool.gather(self.near, keys, self.strata, twins=self.twins)
         return self._pool[1]

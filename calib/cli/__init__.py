@@ -1,5 +1,6 @@
 """The `calib` command: parse, call, print."""
 
+import gc
 import io
 import sys
 import warnings
@@ -31,6 +32,7 @@ app.command()(deciding.explore)
 app.command()(deciding.export)
 app.command()(deciding.report)
 app.command()(matching.pairs)
+app.command()(matching.lookup)
 app.command()(matching.groups)
 app.command()(matching.review)
 app.command()(guarding.matrix)
@@ -38,6 +40,7 @@ app.command()(guarding.check)
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # a large library is millions of objects, with no cycles to find
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8
     with warnings.catch_warnings(action="always", category=CalibWarning):

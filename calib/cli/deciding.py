@@ -26,11 +26,12 @@ def tune(
     kind: options.Kind = None,
     direction: options.Direction = None,
     library: options.LibraryName = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
     """Show precision and recall at every threshold, and recommend one."""
-    tuning = options.open_for_one_kind(library, kind).tune(
+    tuning = options.open_for_one_kind(library, kind, scheduler).tune(
         labelled=labelled, kind=kind, direction=direction, **target
     )
     if as_csv:
@@ -53,11 +54,19 @@ def explore(
     port: options.Port = None,
     no_browser: options.NoBrowser = False,
     library: options.LibraryName = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Try thresholds with sliders, in the browser."""
-    lib = options.open_for_one_kind(library, kind)
+    lib = options.open_for_one_kind(library, kind, scheduler)
     lib.check_label(kind=kind, direction=direction, **target)
-    output.serve(lib, "explore", {"kind": kind, "direction": direction, **target}, port, no_browser)
+    output.serve(
+        lib,
+        "explore",
+        {"kind": kind, "direction": direction, **target},
+        port,
+        no_browser,
+        scheduler,
+    )
 
 
 @options.with_target
@@ -70,10 +79,11 @@ def export(
     kind: options.Kind = None,
     direction: options.Direction = None,
     library: options.LibraryName = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Write the threshold, its recipe and its evidence to reports/NAME/config.toml."""
-    path = options.open_library(library).export(
+    path = options.open_library(library, scheduler).export(
         th=th, cutoff=cutoff, labelled=labelled, kind=kind, direction=direction, **target
     )
     config = calib.load_config(path)
@@ -95,10 +105,11 @@ def report(
     kind: options.Kind = None,
     direction: options.Direction = None,
     library: options.LibraryName = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Write one self-contained page to reports/NAME/report.html."""
-    path = options.open_library(library).report(
+    path = options.open_library(library, scheduler).report(
         labelled=labelled, share=share, kind=kind, direction=direction, **target
     )
     output.result({"report": path}, f"Wrote {path}", as_json=as_json)
@@ -106,10 +117,14 @@ def report(
 
 @options.with_target
 def status(
-    *, target: "TargetOptions", library: options.LibraryName = None, as_json: options.Json = False
+    *,
+    target: "TargetOptions",
+    library: options.LibraryName = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.Json = False,
 ) -> None:
     """Say where the library stands, and what to do next."""
-    result = options.open_library(library).status(**target)
+    result = options.open_library(library, scheduler).status(**target)
     lines = [line for name, text in result.rows for line in output.wrapped(text, lead=f"{name:10}")]
     output.result(asdict(result), *lines, as_json=as_json)
 

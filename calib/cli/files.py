@@ -2,12 +2,16 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import calib
 from calib.cli import charts, options, output
+
+if TYPE_CHECKING:
+    from calib.storage.database import Database
+    from calib.storage.stock import Stock
 
 _SKIPPED_SHOWN = 10
 
@@ -25,39 +29,37 @@ def scan(
         bool, typer.Option("--forget-missing", help="Go on without a drive that is gone for good.")
     ] = False,
     library: options.LibraryName = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Fingerprint what is new or changed in a folder. A library keeps its last recipes."""
-    store = options.store_of(library)
-    lib = calib.scan(
+    # As `calib.scan`, less the Library, which takes longer to load than a rescan takes to run.
+    from calib import ingest
+    from calib.cluster import cluster_of
+    from calib.storage.stock import read_skipped
+
+    database, scanned = ingest.scan_folder(
         folder,
         recipe=recipe,
         video_recipe=video_recipe,
         bucket_sec=bucket_sec,
-        store=store,
+        store=options.store_of(library),
         workers=workers,
         timeout=timeout,
         forget_missing=forget_missing,
+        progress=True,
+        cluster=cluster_of(scheduler),
     )
-    assert lib.last_scan is not None
-    counts = asdict(lib.last_scan)
-    if skipped := counts["skipped"]:
-        for file in lib.files().query("status == 'skipped'").head(_SKIPPED_SHOWN).itertuples():
-            output.note(f"Skipped {file.path}: {file.reason}")
-        if skipped > _SKIPPED_SHOWN:
-            output.note(f"`calib files` lists {skipped - _SKIPPED_SHOWN:,} more skipped files.")
-    if counts["hashed"] or counts["removed"]:
-        _note_older_config(lib)
+    for path, reason in read_skipped(database, most=min(scanned.skipped, _SKIPPED_SHOWN)):
+        output.note(f"Skipped {path}: {reason}")
+    if (more := scanned.skipped - _SKIPPED_SHOWN) > 0:
+        output.note(f"`calib files` lists {more:,} more skipped files.")
+    stock, about = _after_filling(database, changed=bool(scanned.hashed or scanned.removed))
+    counts, summary = asdict(scanned), f"{about['library']}: {stock.summary}"
     output.result(
-        counts
-        | {
-            "library": lib.name,
-            "recipe": lib.recipe,
-            "video_recipe": lib.video_recipe,
-            "summary": lib.summary,
-        },
+        counts | about | {"video_recipe": stock.settings.video_recipe, "summary": summary},
         ", ".join(f"{count:,} {name}" for name, count in counts.items()) + ".",
-        lib.summary,
+        summary,
         as_json=as_json,
     )
 
@@ -74,11 +76,12 @@ def import_hashes(
     as_json: options.Json = False,
 ) -> None:
     """Make a library from a path,hash table."""
-    lib = calib.from_hashes(file, recipe=recipe, store=options.store_of(library), root=root)
-    _note_older_config(lib)
-    imported = int(lib.files()["hash"].notna().sum())
-    document = {"imported": imported, "library": lib.name, "recipe": lib.recipe}
-    output.result(document, lib.summary, as_json=as_json)
+    from calib import ingest
+
+    database = ingest.import_hashes(file, recipe=recipe, store=options.store_of(library), root=root)
+    stock, about = _after_filling(database, changed=True)
+    summary = f"{about['library']}: {stock.summary}"
+    output.result({"imported": stock.hashed} | about, summary, as_json=as_json)
 
 
 def files(
@@ -95,11 +98,12 @@ def histogram(
     kind: options.Kind = None,
     direction: options.Direction = None,
     library: options.LibraryName = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
     """Count the pairs at each distance; for videos, pairs of frames, and each similarity too."""
-    result = options.open_for_one_kind(library, kind).histogram(
+    result = options.open_for_one_kind(library, kind, scheduler).histogram(
         kind=kind, direction=direction, th=th
     )
     if as_csv:
@@ -107,6 +111,7 @@ def histogram(
         return
     counts = result.counts.tolist()
     document = {"recipe": result.recipe, "counts": counts, "valley": result.valley}
+    document["exact_within"] = result.exact_within
     document |= {"same": result.same.tolist(), "different": result.different.tolist()}
     bins = {str(distance): count for distance, count in enumerate(counts)}
     if isinstance(result, calib.Histogram):
@@ -119,6 +124,11 @@ def histogram(
     output.result(document, *lines, *output.wrapped(result.summary), as_json=as_json)
 
 
-def _note_older_config(lib: "calib.Library") -> None:
-    if lib.config_path.exists():
-        output.note(f"The config in {lib.reports} predates this change: tune and export again.")
+def _after_filling(database: "Database", *, changed: bool) -> tuple["Stock", dict[str, str]]:
+    from calib.storage.stock import take_stock
+    from calib.storage.workspace import Workspace
+
+    name, stock = database.path.stem, take_stock(database)
+    if changed and (config := Workspace.current().config(name)).exists():
+        output.note(f"The config in {config.parent} predates this change: tune and export again.")
+    return stock, {"library": name, "recipe": stock.settings.recipe}

@@ -35,22 +35,23 @@ def label(
     port: options.Port = None,
     no_browser: options.NoBrowser = False,
     library: options.LibraryName = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Label pairs by keyboard in the browser, or from known truth."""
     if recheck:
         if truth is not None:
             raise BadInput("--recheck asks a person, so it cannot go with --truth. Give one.")
-        lib = options.open_library(library)
+        lib = options.open_library(library, scheduler)
         lib.slips()  # refuses an unfinished scan before a browser opens
-        return output.serve(lib, "recheck", {}, port, no_browser)
-    lib = options.open_for_one_kind(library, kind)
+        return output.serve(lib, "recheck", {}, port, no_browser, scheduler)
+    lib = options.open_for_one_kind(library, kind, scheduler)
     if truth is None:
         # Whatever is wrong shows here, before a browser opens.
         lib.check_label(seed=seed, kind=kind, direction=direction, **target)
         asking = {"budget": budget, "seed": seed, "keep_going": keep_going, **target}
         asking |= {"kind": kind, "direction": direction}
-        return output.serve(lib, "label", asking, port, no_browser)
+        return output.serve(lib, "label", asking, port, no_browser, scheduler)
     oracle = lib.truth(truth)
     progress = lib.label(
         oracle=oracle,

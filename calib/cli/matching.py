@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from calib.cli import options, output
 
@@ -17,13 +19,29 @@ def pairs(
     *,
     rule: "MatchOptions",
     library: options.LibraryName = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
     """List every matching pair, exact copies too."""
-    matches = options.open_library(library).pairs(**rule)
+    matches = options.open_library(library, scheduler).pairs(**rule)
     output.table(matches, as_json=as_json, as_csv=as_csv)
     output.note(f"Matching pairs: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
+
+
+@options.with_rule
+def lookup(
+    *,
+    file: Annotated[Path, typer.Argument()],
+    rule: "MatchOptions",
+    library: options.LibraryName = None,
+    as_json: options.Json = False,
+    as_csv: options.Csv = False,
+) -> None:
+    """List the library's files that match one more file, without adding it."""
+    matches = options.open_library(library).lookup(file, **rule)
+    output.table(matches, as_json=as_json, as_csv=as_csv)
+    output.note(f"Matching files: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
 
 
 @options.with_rule
@@ -31,13 +49,14 @@ def groups(
     *,
     rule: "MatchOptions",
     library: options.LibraryName = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
     """List groups of suspected duplicates, each with a suggested copy to keep."""
     from calib.media.facts import bytes_text
 
-    table = options.open_library(library).groups(**rule)
+    table = options.open_library(library, scheduler).groups(**rule)
     if as_json or as_csv:
         output.table(table, as_json=as_json, as_csv=as_csv)
     else:
@@ -57,15 +76,16 @@ def review(
     port: options.Port = None,
     no_browser: options.NoBrowser = False,
     library: options.LibraryName = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Go through the groups in the browser, and record which files to keep."""
     from calib.storage.workspace import absolute
 
-    lib = options.open_library(library)
+    lib = options.open_library(library, scheduler)
     if isinstance(config := rule["config"], Path):
         rule["config"] = absolute(config)  # the page runs in another folder
     lib.groups(**rule)  # whatever is wrong shows here, before a browser opens
-    output.serve(lib, "review", rule, port, no_browser)
+    output.serve(lib, "review", rule, port, no_browser, scheduler)
 
 
 def _describe(table: "pd.DataFrame") -> Iterator[str]:

@@ -18,6 +18,12 @@ Csv = Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")]
 LibraryName = Annotated[
     str | None, typer.Option("--library", metavar="NAME", help="Needed if there are several.")
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", envvar="CALIB_SCHEDULER", help="A Dask scheduler, to share the work."
+    ),
+]
 Labelled = Annotated[
     bool, typer.Option("--labelled", help="Use just the labelled pairs, not the whole library.")
 ]
@@ -52,12 +58,12 @@ def store_of(name: str | None) -> Path | None:
     return None if name is None else Workspace.current().store(name)
 
 
-def open_library(name: str | None) -> "calib.Library":
-    return calib.open(store_of(name))
+def open_library(name: str | None, scheduler: str | None = None) -> "calib.Library":
+    return calib.open(store_of(name), client=scheduler)
 
 
-def open_for_one_kind(name: str | None, kind: str | None) -> "calib.Library":
-    library = open_library(name)
+def open_for_one_kind(name: str | None, kind: str | None, scheduler: str | None) -> "calib.Library":
+    library = open_library(name, scheduler)
     if kind is None and len(library.kinds) > 1:
         output.note("This is about the library's pictures. For its videos, add --kind video.")
     return library

@@ -31,7 +31,12 @@ def result(document: Mapping[str, Any], *lines: str, as_json: bool) -> None:
 
 
 def serve(
-    library: Library, view: str, options: Mapping[str, Any], port: int | None, no_browser: bool
+    library: Library,
+    view: str,
+    options: Mapping[str, Any],
+    port: int | None,
+    no_browser: bool,
+    scheduler: str | None,
 ) -> None:
     from calib.lab import serve_view
 
@@ -39,6 +44,7 @@ def serve(
         library,
         view,
         options,
+        scheduler=scheduler,
         port=port,
         browser=not no_browser,
         announce=lambda address: note(f"Open {address} in a browser. Ctrl-C here stops the page."),

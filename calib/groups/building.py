@@ -2,21 +2,20 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from calib.calibration.labels import Answer, Label, Pair, Verdict, pair_of, verdict_of
 from calib.calibration.wording import bits_apart, share_text
 from calib.config import Config
 from calib.groups.merits import Level, Merit, levelled
 from calib.media.facts import Facts
+from calib.pairs.chains import connect
 from calib.pairs.leaders import follow_leaders
-from calib.pairs.matches import listable
 from calib.rules import Rule
 from calib.shelves import Shelf
 from calib.storage.catalog import Catalog, File
@@ -106,18 +105,18 @@ def find_groups(
 def _groups_of(
     shelf: Shelf, rule: Rule, answers: Mapping[Pair, Answer], similar_is_same: bool
 ) -> list[Group]:
-    catalog, items = shelf.catalog, list(shelf.catalog.items)
+    catalog, items = shelf.catalog, shelf.catalog.contents
     apart = {
         pair
         for pair, answer in answers.items()
         if verdict_of(answer, similar_is_same=similar_is_same) is Verdict.DIFFERENT
     }
-    pairs, measures = _matches(shelf, rule)
-    files = _files(catalog, {items[item] for item in np.unique(pairs).tolist()}, apart)
+    chains = connect((pairs for pairs, _ in shelf.matching(rule)), shelf.twins)
+    matched = {items[i]: i for i in np.flatnonzero(np.bincount(chains)[chains] > 1).tolist()}
+    files, chain = _files(catalog, matched.keys(), apart), chains.tolist()
     facts = {content: catalog.facts(files[content][0]) for content in files}
-    levels = dict(
-        zip(items, levelled([facts.get(item, Facts()) for item in items], pairs), strict=True)
-    )
+    raised = levelled([facts[content] for content in matched], [chain[i] for i in matched.values()])
+    levels = dict(zip(matched, raised, strict=True))
     copies = {
         content: _best_first(
             catalog, files[content], facts[content], levels.get(content, Level(0, 0))
@@ -125,25 +124,24 @@ def _groups_of(
         for content in files
     }
     ranked = sorted(copies, key=lambda content: copies[content][0].merit)
-    rank = {content: place for place, content in enumerate(ranked)}
-    pairs = np.array([rank.get(item, -1) for item in items], np.int32)[pairs]
     identical = next(iter(shelf.measures.values()))
     ties = follow_leaders(
-        pairs,
-        abs(measures[:, 0] - identical),
-        apart=[(rank[a], rank[b]) for a, b in apart if a != b and a in rank and b in rank],
+        [matched[content] for content in ranked if content in matched],
+        chain,
+        partial(shelf.match, rule),
+        identical=identical,
+        apart=[(matched[a], matched[b]) for a, b in apart if a in matched and b in matched],
     )
 
     groups: dict[bytes, list[Member]] = {}
-    for place, content in enumerate(ranked):
-        if place not in ties:
+    for content in ranked:
+        if (tie := ties.get(matched.get(content, -1))) is None:
             best, *twins = copies[content]
             groups[content] = [best, *(m._replace(measure=identical, exact=True) for m in twins)]
             continue
-        ends, (measure, *shares) = pairs[ties[place]].tolist(), measures[ties[place]].tolist()
-        leader = ranked[min(ends)]
+        leader, (measure, *shares) = items[tie[0]], tie[1]
         answer = answers.get(pair_of(leader, content))
-        share = shares[ends.index(place)] if shares else None
+        share = shares[0] if shares else None
         groups[leader] += [
             member._replace(measure=measure, share=share, label=answer and answer.label)
             for member in copies[content]
@@ -151,17 +149,7 @@ def _groups_of(
     return [Group(members) for members in groups.values() if len(members) > 1]
 
 
-def _matches(shelf: Shelf, rule: Rule) -> tuple[NDArray[np.int32], NDArray[Any]]:
-    pairs, total = [np.empty((0, 2), np.int32)], 0
-    measures = [np.empty((0, len(shelf.measures)), np.int32)]
-    for block, values in shelf.matching(rule):
-        total = listable(total + len(block))
-        pairs.append(block)
-        measures.append(values)
-    return np.concatenate(pairs), np.concatenate(measures)
-
-
-def _files(catalog: Catalog, matched: set[bytes], apart: set[Pair]) -> dict[bytes, list[File]]:
+def _files(catalog: Catalog, matched: Set[bytes], apart: set[Pair]) -> dict[bytes, list[File]]:
     """The files of each content that is `matched`, or has several."""
     files: dict[bytes, list[File]] = {}
     for file in catalog.files:

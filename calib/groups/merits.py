@@ -3,11 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-
 from calib.media.facts import Facts
 from calib.storage.catalog import File
 
@@ -58,10 +53,8 @@ _REASONS = {
 }
 
 
-def levelled(facts: Sequence[Facts], pairs: NDArray[np.int32]) -> list[Level]:
-    """Among files that matches connect, a higher level always means truly more."""
-    links = coo_array((np.ones(len(pairs), bool), pairs.T), shape=(len(facts),) * 2)
-    chain = connected_components(links, directed=False)[1].tolist()
+def levelled(facts: Sequence[Facts], chain: Sequence[int]) -> list[Level]:
+    """Among the files of one `chain` of matches, a higher level always means truly more."""
 
     def raised(values: list[float], about: Callable[[float, float], bool]) -> list[float]:
         tops: dict[int, float] = {}

@@ -30,7 +30,10 @@ class Stamp(NamedTuple):
 
     @classmethod
     def of(cls, status: os.stat_result) -> "Stamp":
-        return cls(status.st_size, _storable(status.st_mtime_ns), _storable(status.st_ctime_ns))
+        mtime_ns, ctime_ns = status.st_mtime_ns, status.st_ctime_ns
+        if abs(mtime_ns) > _FURTHEST_NS or abs(ctime_ns) > _FURTHEST_NS:
+            mtime_ns, ctime_ns = _storable(mtime_ns), _storable(ctime_ns)
+        return tuple.__new__(cls, (status.st_size, mtime_ns, ctime_ns))  # twice as fast as cls()
 
 
 class Found(NamedTuple):
@@ -49,23 +52,23 @@ def walk(root: Path) -> Iterator[Found]:
         prefix = pending.pop()
         try:
             with os.scandir(root / prefix) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
-            folders = {entry.name for entry in entries if entry.is_dir(follow_symlinks=False)}
+                entries = {entry.name: entry for entry in listing}
+            folders = {name for name in entries if entries[name].is_dir(follow_symlinks=False)}
         except OSError as error:
             if not prefix:
                 raise
             yield Found(prefix, reason=f"the folder cannot be listed ({error.strerror})")
             continue
-        if prefix and any(entry.name == OUTPUT_MARKER for entry in entries):
+        if prefix and OUTPUT_MARKER in entries:
             continue
-        for entry in entries:
-            if entry.name.startswith("."):
+        for name in sorted(entries):
+            if name[0] == ".":
                 continue
-            if entry.name in folders:
-                if not is_sidecar_folder(f"{root.name}/{prefix}{entry.name}"):
-                    pending.append(f"{prefix}{entry.name}/")
-            elif (suffix := Path(entry.name).suffix.lower()) in MEDIA_SUFFIXES:
-                yield _describe(entry, prefix + entry.name, suffix)
+            if name in folders:
+                if not is_sidecar_folder(f"{root.name}/{prefix}{name}"):
+                    pending.append(f"{prefix}{name}/")
+            elif (suffix := name[name.rfind(".") :].lower()) in MEDIA_SUFFIXES:
+                yield _describe(entries[name], prefix + name, suffix)
 
 
 def _describe(entry: os.DirEntry[str], path: str, suffix: str) -> Found:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.pairs import kernels
 from calib.pairs.grid import Entries, Grid
+from calib.pairs.kernels import Rows, compiled
+from calib.pairs.twins import Twins
 
 DOMINANT_SHARE = 0.25
 
@@ -30,41 +31,100 @@ class Chains:
     dominant: dict[int, Dominant]
 
 
-def find_chains(
-    near: Iterable[NDArray[np.int32]], files: NDArray[np.int64], grid: Grid, entries: Entries
-) -> Chains:
-    """`near` yields (i, j, cell) rows, `entries` is by cell, and item i has `files[i]` files."""
-    (lines, steps), items, cells = grid.shape, files.size, entries.shape[1]
-    # The extra step takes the pairs that a cutoff never matches.
-    groups = np.tile(np.arange(items, dtype=np.int32), (lines, steps + 1, 1))
-    degree = np.zeros(groups.shape, np.int32)
+def connect(near: Iterable[Rows], twins: Twins) -> NDArray[np.int32]:
+    """The number of each item's connected group."""
+    groups = np.arange(twins.sizes.size, dtype=np.int32)[None]
     for block in near:
+        _link(groups, block, np.zeros(len(block), np.int64))
+    _accumulate_links(groups)
+    return groups.take(twins.of)
+
+
+def find_chains(
+    near: Iterable[Rows], twins: Twins, files: NDArray[np.int64], grid: Grid, entries: Entries
+) -> Chains:
+    """`near` yields (s, t, cell) rows, `entries` is by cell, and item i has `files[i]` files."""
+    held = np.bincount(twins.of, files)
+    (lines, steps), sets = grid.shape, held.size
+    # The extra step takes the pairs that a cutoff never matches.
+    groups = np.tile(np.arange(sets, dtype=np.int32), (lines, steps + 1, 1))
+    degree = np.zeros(groups.shape, np.int64)
+    for block in near:
+        weights = twins.weights(block)
         for line in range(lines):
             entry = entries[line, block[:, 2]]
-            kernels.link(groups[line], block, entry)
-            np.add.at(degree[line], (entry, block[:, 0]), 1)
+            _link(groups[line], block, entry)
+            np.add.at(degree[line].ravel(), entry * sets + block[:, 0], weights)
 
     flagged, largest = np.zeros((2, lines * steps), np.int64)
-    dominant: dict[int, Dominant] = {}
-    distinct: list[Dominant] = []
+    distinct: list[tuple[NDArray[np.bool_], float]] = []
+    dominated: dict[int, int] = {}
     for line in range(lines):
-        kernels.accumulate_links(groups[line])
-        matches = np.zeros(items)
+        _accumulate_links(groups[line])
+        matches = np.zeros(sets)
         for step in range(steps):
             setting, group = line * steps + step, groups[line, step]
-            sizes = np.bincount(group, files)
+            sizes = np.bincount(group, held)
             sizes[sizes < 2] = 0
             flagged[setting], largest[setting] = sizes.sum(), sizes.max()
             matches += degree[line, step]
             supplied = np.bincount(group, matches)
             if supplied.max() > DOMINANT_SHARE * matches.sum():
                 if degree[line, step].any():
-                    members, share = group == supplied.argmax(), supplied.max() / matches.sum()
-                    distinct.append(Dominant(members, share, np.zeros(cells, np.int64)))
-                dominant[setting] = distinct[-1]
+                    distinct.append((group == supplied.argmax(), supplied.max() / matches.sum()))
+                dominated[setting] = len(distinct) - 1
+    if not distinct:
+        return Chains(flagged, largest, {})
 
-    for block in near if distinct else ():
-        for found in distinct:
-            outside = ~(found.members[block[:, 0]] | found.members[block[:, 1]])
-            found.counts_without[:] += np.bincount(block[outside, 2], minlength=cells)
-    return Chains(flagged, largest, dominant)
+    inside = np.column_stack([members for members, _ in distinct])
+    without = np.zeros((entries.shape[1], len(distinct)), np.int64)
+    for block in near:
+        _count_outside(inside, block, twins.weights(block), without)
+    found = [
+        Dominant(members[twins.of], share, counts)
+        for (members, share), counts in zip(distinct, without.T, strict=True)
+    ]
+    return Chains(flagged, largest, {setting: found[n] for setting, n in dominated.items()})
+
+
+@compiled
+def _count_outside(
+    inside: NDArray[np.bool_], rows: Rows, weights: NDArray[np.int64], counts: NDArray[np.int64]
+) -> None:
+    """Adds to `counts[cell, group]` the pairs with neither end `inside[set, group]`."""
+    for k in range(len(rows)):
+        s, t, cell = rows[k, 0], rows[k, 1], rows[k, 2]
+        for group in range(inside.shape[1]):
+            counts[cell, group] += weights[k] * (not (inside[s, group] | inside[t, group]))
+
+
+@compiled
+def _root(parent: NDArray[np.int32], item: int) -> int:
+    while parent[item] != item:
+        parent[item] = parent[parent[item]]
+        item = parent[item]
+    return item
+
+
+@compiled
+def _unite(parent: NDArray[np.int32], a: int, b: int) -> None:
+    first, second = _root(parent, a), _root(parent, b)
+    parent[max(first, second)] = min(first, second)
+
+
+@compiled
+def _link(parents: NDArray[np.int32], pairs: NDArray[np.int32], steps: NDArray[np.int64]) -> None:
+    """Adds each pair to `parents`, which holds one union-find for each step of th."""
+    for k in range(pairs.shape[0]):
+        _unite(parents[steps[k]], pairs[k, 0], pairs[k, 1])
+
+
+@compiled
+def _accumulate_links(parents: NDArray[np.int32]) -> None:
+    """Turns those union-finds into groups: `parents[th, i]` becomes i's group at `th`."""
+    for th in range(parents.shape[0]):
+        if th:
+            for item in range(parents.shape[1]):
+                _unite(parents[th], item, parents[th - 1, item])
+        for item in range(parents.shape[1]):
+            parents[th, item] = _root(parents[th], item)

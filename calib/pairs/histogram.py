@@ -6,7 +6,7 @@ import html
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def find_valley(counts: NDArray[np.int64]) -> int | None:
+def find_valley(counts: NDArray[np.int64], *, exact_within: int) -> int | None:
     """The lowest point between the duplicates' hump and the bulk of unrelated pairs, if clear.
 
     Clear means at most half as high as the hump, by more than three standard deviations of
-    counting noise.
+    counting noise. Sampled counts are too noisy to hold one.
     """
     # Bins of an even width hide the empty odd distances of median hashes.
     width = 2 * max(1, round((counts.size - 1) / 64))
@@ -30,7 +30,7 @@ def find_valley(counts: NDArray[np.int64]) -> int | None:
     # Unrelated pairs centre on half the bits, even where duplicates outnumber them.
     quarter = bins.size // 4
     bulk = quarter + int(bins[quarter:].argmax())
-    near = bins[:bulk]
+    near = bins[: min(bulk, (exact_within + 1) // width)]
     if not near.size:
         return None
     hump = np.maximum.accumulate(near)
@@ -42,9 +42,15 @@ def find_valley(counts: NDArray[np.int64]) -> int | None:
     return int(floor[(floor.size - 1) // 2]) * width
 
 
+def sampling_note(counts: NDArray[np.int64], *, exact_within: int) -> str:
+    """A sentence to add, if any count is an estimate."""
+    note = f" The counts are exact up to {exact_within} bits, and sampled beyond."
+    return note * (exact_within < counts.size - 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """`counts[d]` pairs of distinct pictures lie exactly d bits apart.
+    """`counts[d]` pairs of distinct pictures lie d bits apart; beyond `exact_within`, by a sample.
 
     `same` and `different` count the labelled pairs likewise; `provenance` says who labelled them.
     """
@@ -52,6 +58,7 @@ class Histogram:
     recipe: str
     pictures: int
     counts: NDArray[np.int64]
+    exact_within: int
     same: NDArray[np.int64]
     different: NDArray[np.int64]
     provenance: str = ""
@@ -62,7 +69,7 @@ class Histogram:
 
     @cached_property
     def valley(self) -> int | None:
-        return find_valley(self.counts)
+        return find_valley(self.counts, exact_within=self.exact_within)
 
     @property
     def has_labels(self) -> bool:
@@ -75,6 +82,7 @@ class Histogram:
             hint = f"There is a valley at {self.valley} bits: a hint, for labels to confirm."
         return (
             f"{self.pictures:,} pictures make {self.counts.sum():,} pairs ({self.recipe}). {hint}"
+            + sampling_note(self.counts, exact_within=self.exact_within)
         )
 
     def panels(self, th: int | None = None) -> Sequence[plots.Panel]:
@@ -85,7 +93,12 @@ class Histogram:
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        columns = {"distance": np.arange(self.counts.size), "pairs": self.counts}
+        columns: dict[str, NDArray[Any]] = {
+            "distance": np.arange(self.counts.size),
+            "pairs": self.counts,
+        }
+        if self.exact_within < self.counts.size - 1:
+            columns["sampled"] = columns["distance"] > self.exact_within
         if self.has_labels:
             columns |= {"labelled_same": self.same, "labelled_different": self.different}
         return pd.DataFrame(columns)
@@ -96,7 +109,9 @@ class Histogram:
 
     def _plot_all(self, th: int | None, ax: Axes) -> Axes:
         title = f"All pairs of {self.pictures:,} pictures ({self.recipe})"
-        plots.pair_counts(ax, self.counts, valley=self.valley, th=th, title=title)
+        plots.pair_counts(
+            ax, self.counts, exact_within=self.exact_within, valley=self.valley, th=th, title=title
+        )
         return ax
 
     def plot_labelled(self, ax: Axes | None = None) -> Axes:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Words = NDArray[np.uint64]
+Rows = NDArray[np.int32]
 
 _TILE = 512
 
@@ -33,11 +34,17 @@ popcount = intrinsic(_define_popcount)
 
 
 @compiled
-def _measure(words: Words, row: int, first: int, tile: NDArray[np.uint16]) -> None:
-    """Fills `tile` with the distances from item `row` to the items from `first` on."""
+def ones(word: np.uint64) -> int:
+    """Signed, since numba adds signed and unsigned numbers as floats."""
+    return int(np.int64(popcount(word)))
+
+
+@compiled
+def measure(one: Words, words: Words, first: int, tile: NDArray[np.uint16]) -> None:
+    """Fills `tile` with the distances from the hash `one` to the items from `first` on."""
     tile[:] = 0
     for w in range(words.shape[0]):
-        word, others = words[w, row], words[w, first : first + tile.size]
+        word, others = one[w], words[w, first : first + tile.size]
         for j in range(tile.size):
             tile[j] += np.uint16(popcount(word ^ others[j]))
 
@@ -52,7 +59,7 @@ def count_rows(words: Words, start: int, stop: int) -> NDArray[np.int64]:
     for row in range(start, stop):
         for first in range(row + 1, size, _TILE):
             tile = buffer[: min(_TILE, size - first)]
-            _measure(words, row, first, tile)
+            measure(words[:, row], words, first, tile)
             for j in range(tile.size):
                 counts[j & 3, tile[j]] += 1
     total: NDArray[np.int64] = counts[0] + counts[1] + counts[2] + counts[3]
@@ -60,50 +67,13 @@ def count_rows(words: Words, start: int, stop: int) -> NDArray[np.int64]:
 
 
 @compiled
-def collect_rows(words: Words, start: int, stop: int, radius: int) -> NDArray[np.int32]:
-    """Rows (i, j, distance) for the same pairs, where the distance is at most `radius`."""
-    size = words.shape[1]
-    found = np.empty(((stop - start) * (size - start), 3), np.int32)
-    used = 0
-    buffer = np.empty(_TILE, np.uint16)
-    for row in range(start, stop):
-        for first in range(row + 1, size, _TILE):
-            tile = buffer[: min(_TILE, size - first)]
-            _measure(words, row, first, tile)
-            for j in range(tile.size):
-                if tile[j] <= radius:
-                    found[used, 0], found[used, 1], found[used, 2] = row, first + j, tile[j]
-                    used += 1
-    return found[:used].copy()
-
-
-@compiled
-def _root(parent: NDArray[np.int32], item: int) -> int:
-    while parent[item] != item:
-        parent[item] = parent[parent[item]]
-        item = parent[item]
-    return item
-
-
-@compiled
-def _unite(parent: NDArray[np.int32], a: int, b: int) -> None:
-    first, second = _root(parent, a), _root(parent, b)
-    parent[max(first, second)] = min(first, second)
-
-
-@compiled
-def link(parents: NDArray[np.int32], pairs: NDArray[np.int32], steps: NDArray[np.int64]) -> None:
-    """Adds each pair to `parents`, which holds one union-find for each step of th."""
-    for k in range(pairs.shape[0]):
-        _unite(parents[steps[k]], pairs[k, 0], pairs[k, 1])
-
-
-@compiled
-def accumulate_links(parents: NDArray[np.int32]) -> None:
-    """Turns those union-finds into groups: `parents[th, i]` becomes i's group at `th`."""
-    for th in range(parents.shape[0]):
-        if th:
-            for item in range(parents.shape[1]):
-                _unite(parents[th], item, parents[th - 1, item])
-        for item in range(parents.shape[1]):
-            parents[th, item] = _root(parents[th], item)
+def near_one(
+    words: Words, item: int, others: NDArray[np.int64], th: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Those of `others` that lie within `th` of `item`, and a column of their distances."""
+    apart = np.zeros(others.size, np.int64)
+    for w in range(words.shape[0]):
+        for k in range(others.size):
+            apart[k] += ones(words[w, item] ^ words[w, others[k]])
+    near = np.flatnonzero(apart <= th)
+    return others[near], apart[near].reshape(-1, 1)

@@ -1,35 +1,45 @@
 """Gathers matching items around leaders, so that groups cannot chain."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import pairwise
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.pairs.matches import Found
+
 
 def follow_leaders(
-    pairs: NDArray[Any], gaps: NDArray[Any], *, apart: Iterable[tuple[int, int]]
-) -> dict[int, int]:
-    """For each follower, the row of `pairs` that ties it to its leader.
+    ranked: Sequence[int],
+    chain: Sequence[int],
+    match: Callable[[int, NDArray[np.int64]], Found],
+    *,
+    identical: float,
+    apart: Iterable[tuple[int, int]],
+) -> dict[int, tuple[int, list[float]]]:
+    """For each follower, its leader and their measures.
 
-    Items are numbered from the best. In that order, each follows the leader that it matches with
-    the least gap, or else becomes a leader. No group gets both items of a pair in `apart`.
+    From the best of `ranked` on, each item follows the leader that it matches most closely, or
+    else becomes a leader. No group gets both items of a pair in `apart`. An item is compared only
+    with the leaders of its own `chain`, so no list of pairs is needed.
     """
     shunned = defaultdict(list)
-    for pair in apart:
-        shunned[max(pair)].append(min(pair))
-    better, worse = pairs.min(axis=1), pairs.max(axis=1)
-    order = np.lexsort((better, gaps, worse))
-    edges = np.flatnonzero(np.diff(worse[order], prepend=-1, append=-1))
-    leader, ties = np.arange(worse.max(initial=0) + 1), {}
-    for start, stop in pairwise(edges.tolist()):
-        rows = order[start:stop]
-        item, options = int(worse[rows[0]]), better[rows]
-        open_to_it = leader[options] == options
+    for a, b in apart:
+        shunned[a].append(b)
+        shunned[b].append(a)
+    ties: dict[int, tuple[int, list[float]]] = {}
+    leaders, count = np.empty(len(ranked), np.int64), 0
+    for item in sorted(ranked, key=chain.__getitem__):
+        if count and chain[leaders[0]] != chain[item]:
+            count = 0
+        options, measures = match(item, leaders[:count])
         if item in shunned:
-            open_to_it &= ~np.isin(options, leader[shunned[item]])
-        if open_to_it[first := open_to_it.argmax()]:
-            leader[item], ties[item] = options[first], int(rows[first])
+            closed = [ties[other][0] if other in ties else other for other in shunned[item]]
+            open_to_it = ~np.isin(options, closed)
+            options, measures = options[open_to_it], measures[open_to_it]
+        if options.size:
+            closest = abs(measures[:, 0] - identical).argmin()
+            ties[item] = int(options[closest]), measures[closest].tolist()
+        else:
+            leaders[count], count = item, count + 1
     return ties

@@ -1,54 +1,55 @@
 """Lists every matching pair of files."""
 
 from collections.abc import Iterable, Sequence
-from itertools import combinations, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.errors import BadInput
+from calib.pairs.twins import Twins
 
 MAX_LISTED_PAIRS = 10_000_000
+# Someone who looks one file up will often look up more.
+EXPECTED_LOOKUPS = 1000
 
-# Rows (i, j), and for each its measures: the one that decides, then any of i and of j in turn.
+# Rows (s, t), and for each its measures: the one that decides, then any of s and of t in turn.
 Block = tuple[NDArray[np.int32], NDArray[Any]]
 
 
+class Found(NamedTuple):
+    """What one file matches. The measures are as in a `Block`, with that file first."""
+
+    items: NDArray[np.int64]
+    measures: NDArray[Any]
+
+
 def list_matches(
-    near: Iterable[Block],
-    paths: Sequence[Sequence[str]],
-    copies: Sequence[Sequence[str]],
-    *,
-    identical: Sequence[float],
-) -> list[tuple[Any, ...]]:
-    """Rows (a, b, *measures, byte-identical), the most alike first.
+    near: Iterable[Block], files: Twins, *, identical: Sequence[float]
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[Any]]:
+    """Files a < b and their measures, the most alike first.
 
-    `paths[i]` are the files of item i. `copies` are the sets of byte-identical files, each sorted,
-    whose measures are `identical`.
+    `near` is about different sets of `files`. Two files of one set measure `identical`.
     """
-    files = np.array([len(names) for names in paths], np.int64)
-    total = listable(sum(len(names) * (len(names) - 1) // 2 for names in copies))
-    blocks = []
+    within = files.within[:, :2]
+    blocks = [(within, np.tile(identical, (len(within), 1)))]
+    total = _listable(files.weights(within).sum())
     for pairs, measures in near:
-        total = listable(total + int(files[pairs[:, 0]] @ files[pairs[:, 1]]))
+        total = _listable(total + files.weights(pairs).sum())
         blocks.append((pairs, measures))
-    matches: list[tuple[Any, ...]] = [
-        (a, b, *identical, True) for names in copies for a, b in combinations(names, 2)
-    ]
-    matches += [
-        (a, b, deciding, *each, False) if a < b else (b, a, deciding, *each[::-1], False)
-        for pairs, measures in blocks
-        for (i, j), (deciding, *each) in zip(pairs.tolist(), measures.tolist(), strict=True)
-        for a, b in product(paths[i], paths[j])
-    ]
-    return sorted(matches, key=lambda match: (abs(match[2] - identical[0]), match[0], match[1]))
+    pairs, measures = map(np.concatenate, zip(*blocks, strict=True))
+    a, b, row = files.expand(pairs)
+    measures = measures[row]
+    measures[a > b, 1:] = measures[a > b, :0:-1]
+    a, b = np.minimum(a, b), np.maximum(a, b)
+    order = np.lexsort((b, a, abs(measures[:, 0] - identical[0])))
+    return a[order], b[order], measures[order]
 
 
-def listable(total: int) -> int:
+def _listable(total: int) -> int:
     if total > MAX_LISTED_PAIRS:
         raise BadInput(
             f"More than {MAX_LISTED_PAIRS:,} pairs match, which is too many to list. "
-            "`calib histogram` shows how many each threshold matches; choose a stricter one."
+            "`calib groups` lists each file once; or choose a stricter threshold."
         )
     return total

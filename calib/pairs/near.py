@@ -1,85 +1,68 @@
-"""Compares every pair of hashes, in blocks of bounded size, on all cores."""
+"""A library's hashes, and the pairs of them that lie near each other."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import pairwise
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-import loky
 import numpy as np
-from numpy.typing import NDArray
 
-from calib.pairs import kernels
-from calib.pairs.kernels import Words
+from calib.pairs.crews import LOCAL, Crew
+from calib.pairs.index import all_pairs
+from calib.pairs.kernels import Rows, Words
+from calib.pairs.twins import Twins
 
-Task = TypeVar("Task")
-Block = TypeVar("Block")
-
-_BLOCK_PAIRS = 2_000_000
-_REMEMBERED_PAIRS = 10_000_000
+# So many rows are remembered, or this many for each hash if that is more.
+_REMEMBERED_ROWS, _REMEMBERED_EACH = 15_000_000, 15
 
 
 def to_words(hashes: Sequence[bytes]) -> Words:
     """Hashes of one length, in the layout that the kernels read."""
-    width = -(-len(hashes[0]) // 8) if hashes else 1
-    padded = b"".join(value.rjust(8 * width, b"\0") for value in hashes)
-    return np.frombuffer(padded, np.uint64).reshape(-1, width).T.copy()
+    length = len(hashes[0]) if hashes else 8
+    stored = np.frombuffer(b"".join(hashes), np.uint8).reshape(-1, length)
+    return np.pad(stored, ((0, 0), (0, -length % 8))).view(np.uint64).T.copy()
 
 
-def count_distances(words: Words, *, bits: int) -> NDArray[np.int64]:
-    """`counts[d]` pairs lie exactly d bits apart."""
-    counts = np.zeros(bits + 1, np.int64)
-    for block in _by_blocks(lambda start, stop: kernels.count_rows(words, start, stop), words):
-        counts += block[: bits + 1]
-    return counts
+class Hashes:
+    """Item i has the hash `words[:, i]`, and set s of `twins` has `distinct[:, s]`."""
+
+    def __init__(self, words: Words, *, bits: int, crew: Crew = LOCAL) -> None:
+        self.words, self.bits, self.crew = words, bits, crew
+
+    def __len__(self) -> int:
+        return int(self.words.shape[1])
+
+    @cached_property
+    def twins(self) -> Twins:
+        return Twins.among(self.words)
+
+    @cached_property
+    def distinct(self) -> Words:
+        return self.words.take(self.twins.firsts, axis=1)
+
+    def between_sets(self, radius: int) -> Iterator[Rows]:
+        """Blocks of (s, t, distance) rows, for different sets of twins."""
+        return all_pairs(self.distinct, radius, self.crew)
 
 
 class NearPairs:
-    """The pairs within `radius` bits, as blocks of (i, j, distance) rows with i < j.
+    """All pairs within `radius` bits, as blocks of (s, t, distance) rows about sets of twins.
 
-    It can be read many times. Few pairs are remembered; many are found again.
+    It can be read many times. Few rows are remembered; many are found again.
     """
 
-    def __init__(self, words: Words, *, radius: int) -> None:
-        self.radius = radius
-        self._words = words
-        self._remembered: list[NDArray[np.int32]] | None = None
+    def __init__(self, hashes: Hashes, *, radius: int) -> None:
+        self.hashes, self.radius = hashes, radius
+        self._remembered: list[Rows] | None = None
 
-    def __iter__(self) -> Iterator[NDArray[np.int32]]:
+    def __iter__(self) -> Iterator[Rows]:
+        yield self.hashes.twins.within
         if self._remembered is not None:
             yield from self._remembered
             return
-        blocks, total = [], 0
-        for block in _by_blocks(self._collect, self._words):
-            total += len(block)
-            if total <= _REMEMBERED_PAIRS:
-                blocks.append(block)
+        blocks, room = [], max(_REMEMBERED_ROWS, _REMEMBERED_EACH * len(self.hashes))
+        for block in self.hashes.between_sets(self.radius):
+            blocks.append(block)
+            if (room := room - len(block)) < 0:
+                blocks.clear()
             yield block
-        if blocks and total <= _REMEMBERED_PAIRS:
-            self._remembered = np.array_split(np.concatenate(blocks), total // _BLOCK_PAIRS + 1)
-
-    def _collect(self, start: int, stop: int) -> NDArray[np.int32]:
-        return kernels.collect_rows(self._words, start, stop, self.radius)
-
-
-def in_threads(work: Callable[[Task], Block], tasks: Iterable[Task]) -> Iterator[Block]:
-    """Runs `work` on all cores, and yields its results in order, never far ahead of the reader."""
-    threads = loky.cpu_count()
-    running: deque[Future[Block]] = deque()
-    with ThreadPoolExecutor(threads) as executor:
-        for task in tasks:
-            running.append(executor.submit(work, task))
-            if len(running) >= 2 * threads:
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
-
-
-def _by_blocks(kernel: Callable[[int, int], Block], words: Words) -> Iterator[Block]:
-    """Runs `kernel` over ranges of rows that each hold about as many pairs."""
-    size, edges = words.shape[1], [0]
-    while (start := edges[-1]) < size:
-        edges.append(min(size, start + max(1, _BLOCK_PAIRS // (size - start))))
-    if len(edges) == 2:  # not worth starting threads for
-        return iter([kernel(*edges)])
-    return in_threads(lambda rows: kernel(*rows), pairwise(edges))
+        if room >= 0:
+            self._remembered = blocks

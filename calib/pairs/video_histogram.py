@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib import plots
-from calib.pairs.histogram import find_valley
+from calib.pairs.histogram import find_valley, sampling_note
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,15 +29,17 @@ def bins_of(similarity: NDArray[np.float64]) -> NDArray[np.int64]:
 
 @dataclass(frozen=True, eq=False)
 class VideoHistogram:
-    """`counts[d]` pairs of frames, from two different videos, lie exactly d bits apart.
+    """`counts[d]` pairs of frames, from two different videos, lie d bits apart.
 
-    At `th`, `similarities[k]` pairs of videos have a similarity from k/10 up to the next tenth.
-    `same` and `different` count the labelled pairs likewise; `provenance` says who labelled them.
+    Those beyond `exact_within` are sampled. At `th`, `similarities[k]` pairs of videos have a
+    similarity from k/10 up to the next tenth. `same` and `different` count the labelled pairs
+    likewise; `provenance` says who labelled them.
     """
 
     recipe: str
     videos: int
     counts: NDArray[np.int64]
+    exact_within: int
     th: int
     similarities: NDArray[np.int64]
     same: NDArray[np.int64]
@@ -50,7 +52,7 @@ class VideoHistogram:
 
     @property
     def valley(self) -> int | None:
-        return find_valley(self.counts)
+        return find_valley(self.counts, exact_within=self.exact_within)
 
     @property
     def has_labels(self) -> bool:
@@ -63,6 +65,7 @@ class VideoHistogram:
             f"{self.videos:,} videos make {self.similarities.sum():,} pairs ({self.recipe}); at "
             f"th={self.th}, {self.similarities[1:].sum():,} have a similarity of 0.1 or more. The "
             f"frame distances have {hint}. Only labels can show where duplicates end."
+            + sampling_note(self.counts, exact_within=self.exact_within)
         )
 
     def panels(self, th: int | None = None) -> Sequence[plots.Panel]:
@@ -77,7 +80,10 @@ class VideoHistogram:
         frames = {"distance": pd.array(range(self.counts.size), "Int64"), "pairs": self.counts}
         videos = {"similarity": EDGES, "pairs": self.similarities}
         both = pd.concat([pd.DataFrame(frames), pd.DataFrame(videos)], ignore_index=True)
-        return both[["distance", "similarity", "pairs"]]
+        both = both[["distance", "similarity", "pairs"]]
+        if self.exact_within < self.counts.size - 1:
+            return both.assign(sampled=both["distance"].fillna(0) > self.exact_within)
+        return both
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draws the frame distances. On a figure of its own, the other panels go beside them."""
@@ -86,7 +92,9 @@ class VideoHistogram:
     def plot_frames(self, ax: Axes | None = None, *, th: int | None = None) -> Axes:
         ax = ax or plots.new_axes()[0]
         title = f"Pairs of frames from different videos ({self.recipe})"
-        plots.pair_counts(ax, self.counts, valley=self.valley, th=th, title=title)
+        plots.pair_counts(
+            ax, self.counts, exact_within=self.exact_within, valley=self.valley, th=th, title=title
+        )
         return ax
 
     def plot_similarities(self, ax: Axes | None = None) -> Axes:

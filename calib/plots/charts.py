@@ -15,13 +15,23 @@ if TYPE_CHECKING:
 
 
 def pair_counts(
-    ax: Axes, counts: NDArray[np.int64], *, valley: int | None, th: int | None = None, title: str
+    ax: Axes,
+    counts: NDArray[np.int64],
+    *,
+    exact_within: int,
+    valley: int | None,
+    th: int | None = None,
+    title: str,
 ) -> None:
     distances, width = np.arange(counts.size), _bar_width(counts)
-    ax.bar(distances, counts, width=width, color=GREY, linewidth=0)
+    bars = list(ax.bar(distances, counts, width=width, color=GREY, linewidth=0))
     if th is not None:
         matched = distances[: th + 1], counts[: th + 1]
         ax.bar(*matched, width=width, color=BLUE, linewidth=0, label=f"matched at th={th}")
+    if sampled := bars[exact_within + 1 :]:
+        title += f"\nExact up to {exact_within} bits; the paler bars are sampled"
+    for bar in sampled:
+        bar.set_alpha(0.45)
     ax.set(xlim=(-1.5, counts.size))
     _count_axis(ax, counts.max(), headroom=1.2)
     if valley is None:

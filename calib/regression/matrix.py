@@ -16,8 +16,9 @@ from calib.config import Config, as_config
 from calib.errors import BadInput, UnreadableFile, warn
 from calib.fingerprints.files import Fingerprint
 from calib.fingerprints.recipes import DEFAULT_RECIPE, hashing_recipe
-from calib.fingerprints.scan import DEFAULT_TIMEOUT, fingerprint_files
+from calib.fingerprints.scan import DEFAULT_TIMEOUT, Attempt, readings
 from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE, video_recipe_named
+from calib.fingerprints.workers import run_isolated
 from calib.media.names import printable
 from calib.media.walk import Kind
 from calib.regression.baseline import DEFAULT_TOLERANCE, Baseline
@@ -148,16 +149,9 @@ def matrix(files: Sequence[PathLike], **options: Unpack[RuleOptions]) -> Matrix:
         raise BadInput(f"A matrix takes a list of 1 to {MAX_FILES} files. For more, scan a folder.")
     paths = [absolute(file) for file in files]
     distinct = [str(path) for path in dict.fromkeys(paths)]
+    attempt = Attempt(Path(), **config.recipes, known={})
     outcomes = dict(
-        fingerprint_files(
-            Path(),
-            distinct,
-            **config.recipes,
-            known={},
-            workers=None,
-            timeout=DEFAULT_TIMEOUT,
-            progress=False,
-        )
+        readings(run_isolated(attempt, distinct, workers=None, timeout=DEFAULT_TIMEOUT))
     )
     prints = []
     for path in paths:

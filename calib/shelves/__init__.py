@@ -10,6 +10,7 @@ from calib.calibration.labels import Pair
 from calib.errors import BadInput
 from calib.media.walk import KINDS
 from calib.pairs.alignment import Track
+from calib.pairs.crews import LOCAL, Crew
 from calib.pairs.directions import Direction
 from calib.shelves.pictures import Pictures
 from calib.shelves.videos import Videos
@@ -23,8 +24,8 @@ Shelf = Pictures | Videos
 class Shelves:
     """Hands out a catalog's shelves, by the `kind` and `direction` that a user gave."""
 
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
+    def __init__(self, catalog: Catalog, crew: Crew = LOCAL) -> None:
+        self.catalog, self._crew = catalog, crew
         self._videos: dict[Direction, Videos] = {}
 
     def one(self, kind: str | None, direction: str | None = None) -> Shelf:
@@ -64,9 +65,9 @@ class Shelves:
 
     def _videos_towards(self, direction: Direction) -> Videos:
         if direction not in self._videos:
-            self._videos[direction] = Videos(self.catalog, direction)
+            self._videos[direction] = Videos(self.catalog, direction, self._crew)
         return self._videos[direction]
 
     @cached_property
     def _pictures(self) -> Pictures:
-        return Pictures(self.catalog)
+        return Pictures(self.catalog, self._crew)

@@ -11,13 +11,17 @@ from calib.calibration.labels import Answer, Pair, describe_sources
 from calib.calibration.slips import Slip, find_slips
 from calib.calibration.survey import Survey
 from calib.calibration.wording import NO_HASH, share_text
+from calib.fingerprints.files import Fingerprint
 from calib.media.walk import Kind
 from calib.pairs.alignment import Track, line_up
+from calib.pairs.crews import Crew
 from calib.pairs.directions import Direction
 from calib.pairs.grid import Entries, Grid
-from calib.pairs.matches import Block
-from calib.pairs.similarity import Reels
+from calib.pairs.matches import EXPECTED_LOOKUPS, Block, Found
+from calib.pairs.similarity import Compared, Reels
+from calib.pairs.twins import Twins
 from calib.pairs.video_histogram import EDGES, VideoHistogram, bins_of
+from calib.pairs.video_search import FrameSearch
 from calib.rules import Rule
 from calib.storage.catalog import Catalog
 
@@ -27,8 +31,8 @@ class Videos:
     # What `matching` tells of each pair, and its values for byte-identical files.
     measures: Mapping[str, float] = {"similarity": 1, "a_in_b": 1, "b_in_a": 1}
 
-    def __init__(self, catalog: Catalog, direction: Direction) -> None:
-        self.catalog, self.direction = catalog.of_kind(self.kind), direction
+    def __init__(self, catalog: Catalog, direction: Direction, crew: Crew) -> None:
+        self.catalog, self.direction, self._crew = catalog.of_kind(self.kind), direction, crew
         self.recipe = catalog.video_recipe
         # The direction decides which band a pair is in, so each has a sample of its own.
         self.draws = f"{self.recipe.name} {direction}"
@@ -38,23 +42,27 @@ class Videos:
         self.noun = self.labelled_grid.noun
         self.customary = Rule.customary(self.kind, self.recipe.name)
         self._index = {content: index for index, content in enumerate(self.catalog.items)}
+        self._searches: dict[int, FrameSearch] = {}
+        self.twins = Twins.none(len(self._index))
 
     @cached_property
     def survey(self) -> Survey:
         files = self.catalog.item_files
-        return Survey.of_videos(list(self._index), files, self._reels, self.direction)
+        return Survey.of_videos(
+            self.catalog.contents, files, self._reels, self.direction, self._crew
+        )
 
     def histogram(self, answers: Mapping[Pair, Answer], *, th: int | None = None) -> VideoHistogram:
         th, videos = self.customary.adjusted(th, None, None).th, len(self._index)
         counts = np.zeros(EDGES.size, np.int64)
-        for block in self._reels.matching([th], EDGES[1], self.direction):
+        for block in self._reels.matching([th], EDGES[1], self.direction, self._crew):
             counts += np.bincount(bins_of(block.similarity[:, 0]), minlength=EDGES.size)
         counts[0] = videos * (videos - 1) // 2 - counts.sum()
         bins = bins_of(self._similarity(answers, [th])[:, 0])
         same, different = count_labelled(answers.values(), bins, size=EDGES.size)
-        frames, provenance = self._reels.frame_counts, describe_sources(answers.values())
+        frames, provenance = self._frame_counts, describe_sources(answers.values())
         return VideoHistogram(
-            self.recipe.name, videos, frames, th, counts, same, different, provenance
+            self.recipe.name, videos, *frames, th, counts, same, different, provenance
         )
 
     def measure(self, pairs: Collection[Pair]) -> list[float]:
@@ -78,10 +86,23 @@ class Videos:
 
     def matching(self, rule: Rule) -> Iterator[Block]:
         if self._index:
-            for pairs, shares, similarity in self._reels.matching(
-                [rule.th], rule.line, rule.direction
-            ):
-                yield pairs, np.hstack([similarity, shares[:, :, 0]])
+            for compared in self._reels.matching([rule.th], rule.line, rule.direction, self._crew):
+                yield compared.pairs, _measures(compared)
+
+    def match(self, rule: Rule, item: int, others: NDArray[np.int64]) -> Found:
+        return _match(self._reels, rule, item, others)
+
+    def lookup(self, rule: Rule, new: Fingerprint) -> Found:
+        assert new.hash is not None
+        if (th := rule.th) not in self._searches:
+            self._searches = {th: self._reels.search(th, searches=EXPECTED_LOOKUPS)}
+        reel, bits = self.recipe.reel(new.hash), self.recipe.bits
+        frames = Reels([reel], [new.mtime_ns], bits=bits).words(0)
+        hopeful = self._searches[th].hopeful(frames, cutoff=rule.line)
+        reels = [*(self._reels.reels[item] for item in hopeful.tolist()), reel]
+        together = Reels(reels, [*self._reels.mtimes[hopeful], new.mtime_ns], bits=bits)
+        found = _match(together, rule, hopeful.size, np.arange(hopeful.size))
+        return Found(hopeful[found.items], found.measures)
 
     def tracks(self, pair: Pair) -> list[Track]:
         """The two videos on one clock, as well as their hashes can line them up."""
@@ -104,3 +125,17 @@ class Videos:
         items, files = self.catalog.items, self.catalog.oldest
         reels = [self.recipe.reel(stored) for stored in items.values()]
         return Reels(reels, [files[content].mtime_ns for content in items], bits=self.recipe.bits)
+
+    @cached_property
+    def _frame_counts(self) -> tuple[NDArray[np.int64], int]:
+        return self._reels.frame_counts(self._crew)
+
+
+def _match(reels: Reels, rule: Rule, item: int, others: NDArray[np.int64]) -> Found:
+    pairs = np.column_stack([np.full(others.size, item), others])
+    compared = reels.compare(pairs, [rule.th], rule.direction).reaching(rule.line)
+    return Found(compared.pairs[:, 1].astype(np.int64), _measures(compared))
+
+
+def _measures(compared: Compared) -> NDArray[np.float64]:
+    return np.hstack([compared.similarity, compared.shares[:, :, 0]])

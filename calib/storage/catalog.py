@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from itertools import starmap
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from calib.calibration.labels import Answer, Pair
 from calib.fingerprints.recipes import Recipe, recipe_named
@@ -13,11 +15,8 @@ from calib.fingerprints.video_recipes import VideoRecipe, video_recipe_named
 from calib.media.facts import Facts, read_facts
 from calib.media.walk import KINDS, Kind
 from calib.storage.database import Database, Settings, read_settings
-
-WITH_FINGERPRINTS = (
-    "files LEFT JOIN fingerprints ON fingerprints.content = files.content "
-    "AND recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
-)
+from calib.storage.schema import WITH_FINGERPRINTS
+from calib.storage.stock import Stock
 
 
 class File(NamedTuple):
@@ -78,9 +77,16 @@ class Catalog:
     def items(self) -> Mapping[bytes, bytes]:
         return {file.content: file.hash for file in self.files if file.content and file.hash}
 
+    @cached_property
+    def contents(self) -> list[bytes]:
+        """By the number of the item."""
+        return list(self.items)
+
     @property
     def item_files(self) -> list[int]:
-        return [len(self.paths[content]) for content in self.items]
+        """How many files each item has."""
+        counts = Counter(file.content for file in self.files if file.hash)
+        return list(counts.values())
 
     @cached_property
     def oldest(self) -> Mapping[bytes, File]:
@@ -95,23 +101,13 @@ class Catalog:
     @property
     def flat_copies(self) -> list[int]:
         """The size of each set of byte-identical files that has no hash."""
-        sets = (paths for content, paths in self.paths.items() if content not in self.items)
-        return [len(paths) for paths in sets if len(paths) > 1]
+        sets = Counter(file.content for file in self.files if file.content and not file.hash)
+        return [size for size in sets.values() if size > 1]
 
     @property
     def summary(self) -> str:
-        counts = Counter(file.status for file in self.files)
-        parts = {
-            f"to compare with {self.recipe.name}": len(self.of_kind("image").items),
-            f"to compare as video with {self.video_recipe.name}": len(self.of_kind("video").items),
-            "byte-identical to another": sum(len(self.paths[item]) - 1 for item in self.items),
-            **{status: counts[status] for status in ("flat", "skipped", "pending")},
-        }
-        listed = ", ".join(f"{count:,} {part}" for part, count in parts.items() if count)
-        text = f"{len(self.files):,} file{'s' * (len(self.files) != 1)} ({listed})."
-        if not self.kinds and not counts["pending"]:
-            text += " Calibrating takes two different pictures or videos: add more, and rescan."
-        return text
+        sorts = ((file.kind if file.hash else file.status, file.content) for file in self.files)
+        return Stock.of(self.settings, sorts).summary
 
     def with_status(self, status: str) -> list[File]:
         return [file for file in self.files if file.status == status]
@@ -146,18 +142,30 @@ def read_catalog(database: Database) -> Catalog:
             "SELECT path, kind, reason, files.content, hash, damage, fingerprints.content IS NOT "
             f"NULL, mtime_ns, seconds, size, width, height, ctime_ns FROM {WITH_FINGERPRINTS}",
             (settings.recipe, settings.video_recipe),
-        ).fetchall()
-    files = []
-    for path, kind, reason, content, value, damage, fingerprinted, *rest in rows:
-        if reason is not None:
-            status, value = "skipped", None
-        elif not fingerprinted:
-            status, reason = "pending", "the scan has not reached it"
-        elif damage is not None:
-            status, reason = "partial", damage
-        elif value is None:
-            status, reason = "flat", "too little structure to hash; matches only exact copies"
-        else:
-            status = "ok"
-        files.append(File(os.fsdecode(path), kind, status, reason, content, value, *rest))
-    return Catalog(settings, sorted(files, key=lambda file: file.path))
+        )
+        files = list(starmap(_file, rows))
+    return Catalog(settings, sorted(files, key=attrgetter("path")))
+
+
+def _file(
+    path: bytes,
+    kind: Kind,
+    reason: str | None,
+    content: bytes | None,
+    value: bytes | None,
+    damage: str | None,
+    fingerprinted: bool,
+    *rest: Any,
+) -> File:
+    if reason is not None:
+        status, value = "skipped", None
+    elif not fingerprinted:
+        status, reason = "pending", "the scan has not reached it"
+    elif damage is not None:
+        status, reason = "partial", damage
+    elif value is None:
+        status, reason = "flat", "too little structure to hash; matches only exact copies"
+    else:
+        status = "ok"
+    kind = "image" if kind == "image" else "video"  # two strings, not one for each file
+    return File(os.fsdecode(path), kind, status, reason, content, value, *rest)

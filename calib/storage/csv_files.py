@@ -46,11 +46,11 @@ def read_rows(
     try:
         for row in reader:
             number, read = header_line + read + 1, reader.line_num
-            if not any(cell.strip() for cell in row) or _is_comment(row):
+            if not "".join(row).strip() or _is_comment(row):
                 continue
             if len(row) < len(header) and re.search("[\r\n]", row[-1]):
                 raise BadInput(f"{table}, row {number}: a quote is never closed. Close it.")
-            if any(cell.strip() for cell in row[len(header) :]):
+            if "".join(row[len(header) :]).strip():
                 raise BadInput(
                     f"{table}, row {number}: there are more cells than the header has. "
                     f"Put a name that contains {delimiter!r} in double quotes."
@@ -150,4 +150,4 @@ def _place(table: Path, header: list[str], name: str, others: Sequence[str]) -> 
 
 
 def _key(cell: str) -> str:
-    return re.sub(r"[\W_]", "", cell).lower()
+    return "".join(filter(str.isalnum, cell)).lower()

@@ -12,6 +12,7 @@ from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE
 from calib.storage import schema
 
 _LOCK_SECONDS = 60
+_CACHE_KIBIBYTES = 100_000
 
 _DAMAGE_CODES = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _REMEDIES = {
@@ -68,6 +69,7 @@ class Database:
             if _is_blank(connection):
                 schema.create(connection)
             schema.upgrade(connection, self._format(connection))
+            before = read_settings(connection)
             connection.execute(
                 "UPDATE library SET origin = ?, root = ?, imported = ?, sample = ?, recipe = ?, "
                 "video_recipe = ?",
@@ -80,7 +82,8 @@ class Database:
                     settings.video_recipe,
                 ),
             )
-            touch(connection)
+            if read_settings(connection) != before:
+                touch(connection)
             yield connection
 
     def exists(self) -> bool:
@@ -93,6 +96,14 @@ class Database:
         with self.reading() as connection:
             return read_settings(connection)
 
+    def source(self) -> tuple[Path, bool]:
+        """Its origin, and whether that was imported. Most damage leaves these two readable."""
+        with self._transaction("BEGIN") as connection:
+            query = "SELECT origin, imported FROM library WHERE typeof(origin) = 'blob'"
+            if (row := connection.execute(query).fetchone()) is None:
+                raise self._damaged("its settings are missing")
+        return Path(os.fsdecode(row[0])), bool(row[1])
+
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
         if not self.path.is_file():
@@ -100,6 +111,7 @@ class Database:
         try:
             connection = sqlite3.connect(self.path, timeout=_LOCK_SECONDS, isolation_level=None)
             with closing(connection), connection:
+                connection.execute(f"PRAGMA cache_size = -{_CACHE_KIBIBYTES}")
                 connection.execute(begin)
                 yield connection
         except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes

@@ -31,9 +31,11 @@ def resolve(
     A cell may be absolute, or relative to `root` or to the table's folder. Where both readings
     name a file, the one that explains more of the table holds.
     """
-    index = _Index(root, paths)
+    index, folder = _Index(root, paths), table.parent.resolve()
     from_root = index.find_all(root, cells)
-    from_table = index.find_all(table.parent.resolve(), cells)
+    if folder == root:
+        return from_root
+    from_table = index.find_all(folder, cells)
     if len(from_root) == len(from_table):
         for cell, path in from_root.items():
             if from_table.get(cell, path) != path:
@@ -46,14 +48,16 @@ def resolve(
 
 class _Index:
     def __init__(self, root: Path, paths: Iterable[str]) -> None:
-        self._exact = {_joined(root, path): path for path in paths}
+        base = str(root)
+        self._exact = {_joined(base, path): path for path in paths}
         self._real_folders: dict[str, str] = {}
 
     def find_all(self, base: Path, cells: Iterable[str]) -> dict[str, str]:
-        found = ((cell, self._find(base, cell)) for cell in cells if cell and "\0" not in cell)
+        folder = str(base)
+        found = ((cell, self._find(folder, cell)) for cell in cells if cell and "\0" not in cell)
         return {cell: path for cell, path in found if path is not None}
 
-    def _find(self, base: Path, cell: str) -> str | None:
+    def _find(self, base: str, cell: str) -> str | None:
         if path := self._exact.get(_joined(base, cell)):
             return path
         location = _joined(base, os.path.expanduser(cell.replace("\\", "/")))  # noqa: PTH111
@@ -78,7 +82,7 @@ class _Index:
         return loose
 
 
-def _joined(base: Path, path: str) -> str:
+def _joined(base: str, path: str) -> str:
     full = path if os.path.isabs(path) else f"{base}/{path}"  # noqa: PTH117 - strings are faster
     return os.path.normpath(full).replace(os.sep, "/")
 

@@ -1,6 +1,6 @@
 """Chooses the store for a folder or a table."""
 
-from contextlib import suppress
+import os
 from pathlib import Path
 
 from calib.errors import BadInput, StoreError, warn
@@ -20,22 +20,31 @@ def database_for(origin: Path, name: str, store: PathLike | None, *, imported: b
         return database
     workspace = Workspace.current()
     default = Database(workspace.store(name))
-    strays = []
-    for database in (default, *map(Database, workspace.stores())):
-        with suppress(StoreError, OSError):  # another library's trouble is not this one's
-            if (settings := database.settings()).origin == origin:
-                return database
-            if not (imported or settings.imported or settings.origin.exists()):
-                strays.append((database.path.stem, settings.origin))
+    holding, doubts = [], []
+    for database in map(Database, workspace.stores()):
+        try:
+            if not database.exists():
+                continue
+            its_origin, its_imported = database.source()
+        except StoreError as error:  # another library's trouble is not this one's
+            if database.path != default.path:
+                doubts.append(f"{name} is a new library, though another may be its own. {error}")
+            continue
+        if its_origin == origin:
+            holding.append(database)
+        elif not (imported or its_imported or os.path.exists(its_origin)):  # noqa: PTH110
+            doubts.append(
+                f"{name} is a new library. If it is {its_origin} under a new name, scan it with "
+                f"--library {database.path.stem}, which has its labels."
+            )
+    if holding:
+        return min(holding, key=lambda database: database.path != default.path)
     if default.exists():
         raise BadInput(
             f"There is already a library called {name}, made from {default.settings().origin}. "
             f"Give --library OTHER to make a new one from {origin}, or --library {name} to say "
             "that it has moved there (in Python, store=PATH)."
         )
-    for other, folder in strays:
-        warn(
-            f"{name} is a new library. If it is {folder} under a new name, scan it with "
-            f"--library {other}, which has its labels."
-        )
+    for doubt in doubts:
+        warn(doubt)
     return default

@@ -8,6 +8,10 @@ FORMAT = 4
 APPLICATION_ID = int.from_bytes(b"calb")
 # As a file's `ctime_ns`, this has the next scan replace its fingerprint.
 DECODE_AGAIN = -1
+WITH_FINGERPRINTS = (
+    "files LEFT JOIN fingerprints ON fingerprints.content = files.content "
+    "AND recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
+)
 
 _DEPARTED = """CREATE TABLE departed (  -- contents that left their path, and may turn up elsewhere
     content BLOB PRIMARY KEY,

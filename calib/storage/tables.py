@@ -210,6 +210,8 @@ def _unknown(row: int, cell: str) -> str:
 
 def _plain(text: str) -> str:
     """Without what typing or a spreadsheet varies: case, width, spacing, and 1.00 or 1E+00."""
+    if text.isascii() and text.isalnum():
+        return text.lower()
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     # Beyond this, a spreadsheet may have dropped digits.
     if (number := _SCIENTIFIC.fullmatch(folded)) and int(number[3]) <= max(len(number[2]), 2):

@@ -5,15 +5,15 @@ import os
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from calib.errors import UnreadableFile
 from calib.fingerprints.files import Fingerprint
-from calib.fingerprints.scan import Known, Outcome, Recognised
+from calib.fingerprints.scan import Known, Reading
 from calib.media.walk import Found, Kind
-from calib.storage.catalog import WITH_FINGERPRINTS
 from calib.storage.database import Database, Settings, touch
-from calib.storage.schema import DECODE_AGAIN
+from calib.storage.schema import DECODE_AGAIN, WITH_FINGERPRINTS
 
 # Another scan may have found the file changed since this one listed it.
 _AS_LISTED = "path = ? AND size = ? AND mtime_ns = ? AND ctime_ns = ?"
@@ -63,16 +63,19 @@ def begin_scan(
 
 
 def _relist(connection: sqlite3.Connection, found: Sequence[Found]) -> Counter[bytes | None]:
-    rows = connection.execute("SELECT path, content, size, mtime_ns, ctime_ns, reason FROM files")
+    rows = connection.execute("SELECT path, size, mtime_ns, ctime_ns, reason FROM files")
     before = {row[0]: row for row in rows}
     changed, undated = [], []
-    for file in found:
-        path, state = os.fsencode(file.path), (*file.stamp, file.reason)
-        stored = before.pop(path, ())[2:]
-        if stored == (*state[:2], None, file.reason):  # listed before format 4
-            undated.append((file.stamp.ctime_ns, path))
-        elif stored != state:
-            changed.append((path, file.kind, *state))
+    for name, kind, (size, mtime_ns, ctime_ns), reason in found:
+        stored = before.pop(path := os.fsencode(name), None)
+        if stored == (path, size, mtime_ns, ctime_ns, reason):
+            continue
+        if stored == (path, size, mtime_ns, None, reason):  # listed before format 4
+            undated.append((ctime_ns, path))
+        else:
+            changed.append((path, kind, size, mtime_ns, ctime_ns, reason))
+    query = "SELECT content FROM files WHERE path = ?"
+    gone = Counter(connection.execute(query, (path,)).fetchone()[0] for path in before)
     leaving = [(path,) for path in (*before, *(row[0] for row in changed))]
     connection.executemany(
         "INSERT OR REPLACE INTO departed "
@@ -87,12 +90,12 @@ def _relist(connection: sqlite3.Connection, found: Sequence[Found]) -> Counter[b
         changed,
     )
     connection.executemany("UPDATE files SET ctime_ns = ? WHERE path = ?", undated)
-    return Counter(row[1] for row in before.values())
+    if leaving or undated:
+        touch(connection)
+    return gone
 
 
-def save_outcomes(
-    database: Database, outcomes: Iterable[tuple[Found, Outcome | Recognised]]
-) -> None:
+def save_outcomes(database: Database, outcomes: Iterable[tuple[Found, Reading]]) -> None:
     with database.writing() as connection:
         for file, outcome in outcomes:
             listed = os.fsencode(file.path), *file.stamp
@@ -130,7 +133,10 @@ def save_imported(
         content = hashlib.sha256(b"path:" + name).digest()
         files.append((name, content, None if value else "the table gives no hash"))
         fingerprints.append((settings.recipe, content, value))
+    for rows, key in ((files, 0), (fingerprints, 1)):  # SQLite adds rows far faster in order
+        rows.sort(key=itemgetter(key))
     with database.configuring(settings) as connection:
+        touch(connection)
         connection.execute("DELETE FROM files")
         connection.executemany("INSERT INTO files VALUES (?, 'image', 0, 0, ?, ?, 0)", files)
         connection.executemany(

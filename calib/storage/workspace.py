@@ -51,6 +51,9 @@ class Workspace:
     def reports(self, name: str) -> Path:
         return self.folder / "reports" / name
 
+    def config(self, name: str) -> Path:
+        return self.reports(name) / "config.toml"
+
 
 def absolute(path: PathLike) -> Path:
     """Expands `~` and `..` but keeps the names of links."""

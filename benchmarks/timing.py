@@ -1,0 +1,53 @@
+"""Times one piece of work beside another. Linux only."""
+
+import os
+import resource
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from statistics import median
+
+Work = Callable[[], object]
+
+
+def cpu_clock() -> float:
+    """Counts the processes that have ended, too."""
+    whose = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
+    return sum(sum(resource.getrusage(who)[:2]) for who in whose)
+
+
+@contextmanager
+def cores(count: int) -> Iterator[None]:
+    """For this thread, and the threads and processes that it starts."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def on(count: int, work: Work) -> Work:
+    def pinned() -> object:
+        with cores(count):
+            return work()
+
+    return pinned
+
+
+def race(
+    works: Mapping[str, Work], *, laps: int = 3, clock: Callable[[], float] = time.perf_counter
+) -> dict[str, float]:
+    """Median seconds. They take turns, so that a busy moment is shared."""
+    seconds: dict[str, list[float]] = {name: [] for name in works}
+    for _ in range(laps):
+        for name, work in works.items():
+            start = clock()
+            work()
+            seconds[name].append(clock() - start)
+    return {name: median(times) for name, times in seconds.items()}
+
+
+def show(work: str, own: float, peer: str, theirs: float) -> None:
+    ratio = f"{theirs / own:.2f}× as fast" if theirs >= own else f"{own / theirs:.2f}× as long"
+    print(f"| {work} | {own:.2f} s | {peer} | {theirs:,.2f} s | {ratio} |", flush=True)

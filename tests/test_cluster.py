@@ -1,0 +1,180 @@
+"""A real scheduler and two workers, started as the docs say, on loopback."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from types import SimpleNamespace
+
+import distributed
+import pytest
+
+import calib
+from benchmarks.hashes import write_tables
+from calib import cluster
+from calib.pairs import counting, index
+from tests.making import counts, picture, same
+
+
+@contextmanager
+def running(folder):
+    def start(*arguments):
+        command = [sys.executable, "-m", "dask", *arguments, "--host=127.0.0.1", "--no-dashboard"]
+        command += ["--scheduler-file", folder / "scheduler.json"]
+        # Its HTTP port would otherwise be a fixed one, on every interface.
+        command += ["--dashboard-address=127.0.0.1:0"]
+        return subprocess.Popen(command, cwd=folder, start_new_session=True)
+
+    def kill(process):
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+    processes = [start("scheduler", "--port=0"), *(start("worker", "--nthreads=1") for _ in "ab")]
+    try:
+        with distributed.Client(scheduler_file=folder / "scheduler.json", timeout=120) as client:
+            client.wait_for_workers(2, timeout=120)
+            yield SimpleNamespace(
+                client=client,
+                address=json.loads((folder / "scheduler.json").read_text())["address"],
+                kill=lambda number: kill(processes[number]),
+            )
+    finally:
+        for process in processes:
+            kill(process)
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    with running(tmp_path_factory.mktemp("dask")) as started:
+        yield started
+
+
+@pytest.fixture
+def doomed(tmp_path):
+    with running(tmp_path) as started:
+        yield started
+
+
+@pytest.fixture
+def small_tasks(monkeypatch):
+    monkeypatch.setattr(counting, "_TASK_PAIRS", 2_000_000)
+    monkeypatch.setattr(index, "_TASK_NANOSECONDS", 2e5)
+
+
+def tasks_run(dask):
+    return dask.client.run(lambda dask_worker: dask_worker.state.executed_count)
+
+
+def outcome(lib, oracle=same, **kind):
+    asked = []
+    lib.label(oracle=lambda a, b: asked.append((a, b)) or oracle(a, b), budget=40, **kind)
+    tables = lib.files(), lib.histogram(**kind).to_frame(), lib.tune(**kind).curve, lib.pairs(th=8)
+    return asked, [table.to_csv() for table in tables]
+
+
+def kill_after(monkeypatch, results, action):
+    """Runs `action` once so many results have come, while other tasks are under way."""
+    real, seen = cluster.Cluster._results, []
+
+    def watched(*arguments, **options):
+        for result in real(*arguments, **options):
+            seen.append(None)
+            if len(seen) == results:
+                action()
+            yield result
+
+    monkeypatch.setattr(cluster.Cluster, "_results", watched)
+    return seen
+
+
+def test_a_cluster_gives_what_one_machine_does(dask, media, clips, cli):
+    clips.rename(media / "clips")
+    (media / "broken.jpg").write_bytes(b"not a picture")
+    local, before = calib.scan(media, store="local.sqlite"), tasks_run(dask)
+    scanned = cli("scan", media, "--scheduler", dask.address, "--json").json
+    assert (scanned["hashed"], scanned["skipped"]) == (18, 1)
+    assert all(count > before[worker] for worker, count in tasks_run(dask).items())
+    for kind in ("image", "video"):
+        shared = outcome(calib.open(client=dask.client), kind=kind)
+        assert shared[0] and shared == outcome(local, kind=kind)
+    before = sum(tasks_run(dask).values())
+    assert cli("histogram", "--scheduler", dask.address).out == cli("histogram").out
+    assert sum(tasks_run(dask).values()) > before
+    (media / "0.png").rename(media / "moved.png")
+    assert counts(calib.scan(media, client=dask.address)) == (0, 18, 1, 0)
+
+
+def test_a_worker_killed_during_a_scan_costs_nothing(doomed, media, monkeypatch):
+    for n in range(10, 50):
+        picture(n).save(media / f"{n}.jpg")
+    seen = kill_after(monkeypatch, 2, lambda: doomed.kill(1))
+    lib = calib.scan(media, client=doomed.address)
+    assert len(seen) > 4 and len(doomed.client.nthreads()) == 1
+    assert outcome(lib) == outcome(calib.scan(media, store="local.sqlite"))
+
+
+@pytest.mark.parametrize("exact_up_to", [10**6, 1000])
+def test_a_worker_killed_during_a_count_costs_nothing(
+    doomed, work, monkeypatch, small_tasks, exact_up_to
+):
+    monkeypatch.setattr(counting, "EXACT_UP_TO", exact_up_to)
+    hashes, truth = write_tables(work, 12_000, "clustered")
+    local = calib.from_hashes(hashes, store="local.sqlite")
+    expected = outcome(local, local.truth(truth))
+    lib = calib.from_hashes(hashes, client=doomed.client)
+    seen = kill_after(monkeypatch, 5, lambda: doomed.kill(2))
+    lib.histogram()
+    assert len(seen) > 20 and len(doomed.client.nthreads()) == 1
+    assert outcome(lib, local.truth(truth)) == expected
+
+
+def test_losing_every_worker_or_the_scheduler_is_explained(doomed, media, monkeypatch):
+    monkeypatch.setattr(cluster, "_WORKERLESS_SECONDS", 1)
+    kill_after(monkeypatch, 1, lambda: (doomed.kill(1), doomed.kill(2)))
+    with pytest.raises(calib.CalibError, match="no workers"):
+        calib.scan(media, client=doomed.address)
+    hashed, unchanged, *_ = counts(calib.scan(media))
+    assert hashed and unchanged and hashed + unchanged == 10
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 3)
+    lib = calib.open(client=doomed.address)
+    monkeypatch.setattr(cluster.Cluster, "_threads", lambda _: doomed.kill(0) or 1)
+    with pytest.raises(calib.CalibError, match="cluster failed"):
+        lib.histogram()
+
+
+def test_files_that_a_worker_sees_otherwise_are_read_here(dask, media, tmp_path, monkeypatch):
+    """The workers' copy of the folder has one file out of date, and lacks the rest."""
+    (stale := tmp_path / "stale").mkdir()
+    picture(77).save(stale / "0.png")
+    share = cluster.Cluster.share
+
+    def elsewhere(crew, job):
+        return share(crew, job._replace(attempt=replace(job.attempt, root=stale)))
+
+    monkeypatch.setattr(cluster.Cluster, "share", elsewhere)
+    with pytest.warns(calib.CalibWarning, match="does not see"):
+        lib = calib.scan(media, client=dask.client)
+    assert lib.files().equals(calib.scan(media, store="local.sqlite").files())
+
+
+def test_a_worker_with_another_decoder_is_refused(dask, media, monkeypatch):
+    monkeypatch.setitem(cluster._versions(), "pillow", "1.0")
+    with pytest.raises(calib.CalibError, match="A worker has pillow"):
+        calib.scan(media, client=dask.client)
+
+
+def test_a_missing_scheduler_or_extra_is_explained(media, cli, monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 1)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        assert (
+            "No Dask scheduler answers" in cli("scan", media, "--scheduler", address, status=2).err
+        )
+        monkeypatch.setitem(sys.modules, "distributed", None)
+        assert "phash-calib[dask]" in cli("scan", media, "--scheduler", address, status=2).err

@@ -1,0 +1,99 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import calib
+from benchmarks.hashes import made_up, write_tables
+from calib.calibration import census
+from calib.calibration.sampling import Pool, item_keys
+from calib.calibration.survey import Survey
+from calib.pairs import counting
+from calib.pairs.near import Hashes
+from tests.making import hash_rows, hash_table, same
+
+
+def test_beyond_the_exact_size_far_pairs_are_sampled_and_all_say_so(work, cli, monkeypatch):
+    hashes, truth = write_tables(work, 6000, "clustered")
+    lib = calib.from_hashes(hashes)
+    lib.label(oracle=lib.truth(truth))
+    exact, tuning = lib.histogram(), lib.tune()
+    assert exact.exact_within == 64 and "sampled" not in exact.summary + exact.plot().get_title(
+        "left"
+    )
+
+    monkeypatch.setattr(counting, "EXACT_UP_TO", 5999)
+    large = calib.open()
+    sampled = large.histogram()
+    assert sampled.exact_within == tuning.radius == 16
+    assert sampled.counts[:17].tolist() == exact.counts[:17].tolist()
+    assert sampled.counts.sum() == exact.counts.sum()
+    assert sampled.counts[24:41] == pytest.approx(exact.counts[24:41], rel=0.1)
+    assert large.tune().curve.equals(tuning.curve)
+    assert "paler bars are sampled" in sampled.plot().get_title("left")
+    assert sampled.to_frame().sampled.tolist() == [False] * 17 + [True] * 48
+    assert "exact up to 16 bits, and sampled beyond" in cli("histogram").out
+    assert cli("histogram", "--json").json["exact_within"] == 16
+
+
+def test_sampled_counts_are_unbiased_and_close():
+    ratios = []
+    for seed in range(30):
+        words = np.random.default_rng(seed).permutation(made_up(3000, "clustered")[0])[None]
+        exact = counting.count_distances(words, bits=64).cumsum()
+        ratios.append((counting.sample_distances(words, bits=64).cumsum() / exact)[[20, 26, 32]])
+    assert np.mean(ratios, axis=0) == pytest.approx(1, abs=0.01)
+    assert np.abs(np.subtract(ratios, 1)).max() < 0.1
+
+
+def test_the_frames_of_many_videos_are_sampled_too(clips, monkeypatch):
+    exact = calib.scan(clips).histogram()
+    monkeypatch.setattr(counting, "EXACT_UP_TO", 10)
+    sampled = calib.open().histogram()
+    assert sampled.counts[:17].tolist() == exact.counts[:17].tolist()
+    assert sampled.similarities.tolist() == exact.similarities.tolist()
+    assert "sampled beyond" in sampled.summary and sampled.to_frame().sampled.sum() == 48
+
+
+@pytest.mark.parametrize(("affordable", "radius"), [(20, 16), (14, 14), (4, 10)])
+def test_a_large_library_draws_its_radius_in_where_pairs_abound(monkeypatch, affordable, radius):
+    hashes = Hashes(made_up(20_000, "clustered")[0][None], bits=64)
+    within = counting.count_distances(hashes.distinct, bits=64).cumsum()
+    monkeypatch.setattr(counting, "EXACT_UP_TO", 10)
+    monkeypatch.setattr(census, "_MOST_PAIRS", within[affordable : affordable + 2].mean())
+    monkeypatch.setattr(census, "_MOST_EACH", 0)
+    taken = census.take_census(hashes)
+    assert taken.near.radius == taken.exact_within == radius
+
+
+def test_twins_are_sampled_as_if_they_were_listed_pair_by_pair():
+    words = made_up(4000, "clustered")[0][None]
+    contents = [n.to_bytes(4) for n in range(4000)]
+    survey = Survey.of_pictures(contents, [1] * 4000, census.take_census(Hashes(words, bits=64)))
+    table = np.bitwise_count(words ^ words.T)
+    i, j = np.nonzero(np.triu(table <= survey.strata.grid.radius, 1))
+    listed = np.column_stack([i, j, table[i, j]]).astype(np.int32)
+    expected = Pool.gather([listed], item_keys(contents, seed=3), survey.strata)
+    assert np.count_nonzero(expected.band == 0) < survey.strata.sizes[0] / 2
+    assert survey.pool(3).pairs.tolist() == expected.pairs.tolist()
+
+
+def test_memory_follows_the_files_when_50_000_share_one_hash(work):
+    def job(crowd):
+        rows = hash_rows() + [(f"crowd.{n}", "0123456789abcdef") for n in range(crowd)]
+        lib = calib.from_hashes(hash_table(work / f"{crowd}.csv", rows))
+        lib.label(oracle=same, budget=20)
+        return lib, lib.tune().curve, lib.groups(th=4)
+
+    job(2)  # loads and compiles
+    tracemalloc.start()
+    try:
+        lib, curve, groups = job(50_000)
+        with pytest.raises(calib.BadInput, match="too many to list"):
+            lib.pairs(th=0)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert curve.pairs[0] == lib.histogram().counts[0] == 50_000 * 49_999 // 2 + 60
+    assert curve.largest_group[0] == groups.group.value_counts().max() == 50_000
+    assert peak < 3000 * 50_000
