@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 import calib
-from benchmarks.hashes import KINDS, made_up
 from calib.fingerprints.files import Fingerprint
 from calib.fingerprints.reels import Reel, reel_type
 from calib.media.walk import Found
@@ -18,19 +17,21 @@ from calib.storage import updates
 from calib.storage.database import Database, Settings
 
 VIDEOS, FRAMES, COPIES = 5000, 120, 500
+# A scene's bits follow this many hidden traits. With few, frames are as alike as real ones.
+TRAITS = {"uniform": 4000, "skewed": 6}
 
 
 def made_up_reels(kind: str) -> list[Reel]:
     """A cut every five seconds or so, and three bits that change per sample. Copies are trimmed."""
     rng, reels = np.random.default_rng(0), []
-    scenes = np.unique(made_up(VIDEOS * FRAMES, kind)[0][: VIDEOS * FRAMES // 2])
+    mixing = rng.normal(size=(TRAITS[kind], 64))
     for _ in range(VIDEOS - COPIES):
         scene = (rng.random(FRAMES) < 0.1).cumsum()
         drift = np.logical_xor.accumulate(rng.random((FRAMES, 64)) < 3 / 64)
         drift ^= drift[np.searchsorted(scene, scene)]
         reel = np.zeros(FRAMES, reel_type(64, motion=True))
-        openings = rng.choice(scenes, FRAMES).view(np.uint8).reshape(-1, 8)
-        reel["hash"] = openings[scene] ^ np.packbits(drift, axis=1)
+        openings = rng.normal(size=(scene[-1] + 1, len(mixing))) @ mixing > 0
+        reel["hash"] = np.packbits(openings[scene] ^ drift, axis=1)
         reel["motion"], reel["activity"] = rng.integers(0, 256, reel["motion"].shape), 100
         reels.append(reel)
     return reels + [reel[rng.integers(1, 20) :] for reel in reels[:COPIES]]
@@ -52,7 +53,7 @@ def alike(counts: np.ndarray) -> str:
 
 
 def main() -> None:
-    for kind in KINDS:
+    for kind in TRAITS:
         with tempfile.TemporaryDirectory() as scratch:
             store = stored(made_up_reels(kind), Path(scratch))
             steps = {

@@ -74,4 +74,4 @@ def test_the_planned_index_finds_what_the_exact_histogram_counts(kind, length):
 def test_a_crowd_comes_in_blocks_of_bounded_size(monkeypatch):
     monkeypatch.setattr(index, "_BLOCK_ROWS", 10_000)
     sizes = list(map(len, index.all_pairs(np.arange(4096, dtype=np.uint64)[None], 12, LOCAL)))
-    assert sum(sizes) == 4096 * 4095 // 2 and max(sizes) <= 10_000 + 64 * 4096
+    assert sum(sizes) == 4096 * 4095 // 2 and max(sizes) <= 10_000 + 128 * 4096

@@ -3,7 +3,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
@@ -14,6 +14,7 @@ from calib.media import footage
 from calib.pairs.alignment import best_offset
 from calib.pairs.directions import Direction
 from calib.pairs.similarity import Reels
+from calib.pairs.video_search import hopeful
 from tests.making import RATE, film, picture, shot, video
 
 
@@ -62,6 +63,7 @@ def drifting_reels(seed, bits, motion):
     return reels
 
 
+@settings(max_examples=300)
 @given(
     st.integers(0, 10_000),
     st.sampled_from([64, 144, 256]),
@@ -120,7 +122,9 @@ def test_hopeless_pairs_are_skipped():
     recipe = video_recipe_named("dense")
     reels = [recipe.reel(calib.fingerprint(video("a.mp4", film(n))).hash) for n in (0, 1, 2, 3, 0)]
     held = Reels(reels, [0] * 5, bits=64)
-    assert held.search(10, searches=5).hopeful(held.words(0), cutoff=0.6).tolist() == [0, 4]
+    seen = held.search(10, searches=5).sight(held.words(0))
+    assert (seen.shares.max(axis=0) >= 0.6).tolist() == [True, False, False, False, True]
+    assert hopeful(held.frames, 0, seen, 0.6).tolist() == [[0, 4]]
 
 
 def scores(*clips, **options):

@@ -17,7 +17,7 @@ from calib.pairs.kernels import Words
 _WIDTHS = range(6, 25)
 _SAMPLED_PAIRS = 16_384
 # Measured nanoseconds. They steer the choice, and cannot change which pairs are found.
-_TO_SORT, _TO_PROBE, _TO_GATHER, _TO_COMPARE = 150, 10, 2, 0.3
+_TO_SORT, _TO_PROBE, _TO_GATHER, _TO_COMPARE = 150, 25, 2, 0.3
 _NOT_WORTH_PLANNING = 2e7
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from calib.pairs.kernels import Rows, Words, compiled, ones, popcount
 
 # So many queries with one key share the work of gathering their candidates.
-GROUP = 64
+GROUP = 128
 _TILE = 1024
 
 
@@ -74,7 +74,9 @@ def search(
                     if own:
                         low = max(low, start + 1)
                     elif first:
-                        low += np.searchsorted(items[low:high], first)
+                        floor, low = low, high
+                        while low > floor and items[low - 1] >= first:
+                            low -= 1
                 for _ in range(min(high - low, _TILE - filled)):
                     places[filled] = low
                     filled, low = filled + 1, low + 1

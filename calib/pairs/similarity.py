@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from calib.fingerprints.reels import MOTION_BITS, Reel
-from calib.pairs import counting, video_kernels
+from calib.pairs import video_kernels
+from calib.pairs.counting import count_distances
 from calib.pairs.crews import LOCAL, Crew
 from calib.pairs.directions import Direction
-from calib.pairs.grid import Grid
 from calib.pairs.kernels import Words
-from calib.pairs.near import Hashes, NearPairs
 from calib.pairs.video_kernels import Frames
-from calib.pairs.video_search import FrameSearch
+from calib.pairs.video_search import FrameSearch, hopeful
 
 Pairs = NDArray[np.int32]
 
@@ -65,7 +64,7 @@ class Reels:
         rows = range(len(self.reels))
         search = self.search(ths[-1], searches=len(rows))
         step = min(len(rows) // _FEWEST_TASKS + 1, _MOST_ROWS_A_TASK)
-        job = crew.share(_Job(self, search, ths, cutoff, direction))
+        job = crew.share(_Job(self, search, ths, float(cutoff), direction))
         return crew.map(_Job.run, job, [rows[start : start + step] for start in rows[::step]])
 
     def search(self, th: int, *, searches: int) -> FrameSearch:
@@ -75,18 +74,10 @@ class Reels:
         starts = self.frames.starts
         return self.frames.hashes[starts[video] : starts[video + 1]].T.copy()
 
-    def frame_counts(self, crew: Crew) -> tuple[NDArray[np.int64], int]:
-        """Pairs of frames from two different videos, by distance; and how far out that is exact."""
-        every = Hashes(self.frames.hashes.T.copy(), bits=self.bits, crew=crew)
-        if len(every) <= counting.EXACT_UP_TO:
-            exact_within = self.bits
-            counts = counting.count_distances(every.words, bits=self.bits, crew=crew)
-        else:
-            exact_within = Grid.of_videos(self.bits).radius
-            counts = counting.count_near(NearPairs(every, radius=exact_within))
-        for video in range(len(self.reels)):
-            counts -= counting.count_distances(self.words(video), bits=self.bits)
-        return counts.clip(0), exact_within
+    def own_counts(self) -> NDArray[np.int64]:
+        """`[d]` pairs of frames from one and the same video lie d bits apart."""
+        videos = map(self.words, range(len(self.reels)))
+        return np.asarray(np.sum([count_distances(own, bits=self.bits) for own in videos], axis=0))
 
 
 class _Job(NamedTuple):
@@ -100,7 +91,7 @@ class _Job(NamedTuple):
         """The matches of each of `rows` with later videos."""
         pairs = []
         for row in rows:
-            later = self.search.hopeful(self.reels.words(row), cutoff=self.cutoff, first=row + 1)
-            pairs.append(np.column_stack([np.full(later.size, row), later]))
+            seen = self.search.sight(self.reels.words(row), first=row + 1)
+            pairs.append(hopeful(self.reels.frames, row, seen, self.cutoff))
         compared = self.reels.compare(np.concatenate(pairs), self.ths, self.direction)
         return compared.reaching(self.cutoff)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.fingerprints.reels import STILL
+from calib.fingerprints.reels import MOTION_BITS, STILL
 from calib.pairs.kernels import Words, compiled, measure, ones
 
 # Two frames move alike within this many of the motion hash's 256 bits: a correlation of 0.8.
 LIKE_MOTION = 52
 VOTERS = 7
 UNMATCHED = 0xFFFF
+_UNASKED, _ABSTAINS, _NO, _YES = range(4)
 
 
 class Frames(NamedTuple):
@@ -39,71 +40,97 @@ def _apart(hashes: Words, i: int, j: int) -> int:
 def motion_apart(motion: Words, i: int, j: int) -> int:
     """Frame j has a second phase, so that a trim can put frame i anywhere between two of its."""
     on_time = later = 0
-    for w in range(motion.shape[2]):
+    for w in range(MOTION_BITS // 64):
         on_time += ones(motion[i, 0, w] ^ motion[j, 0, w])
         later += ones(motion[i, 0, w] ^ motion[j, 1, w])
     return min(on_time, later)
 
 
+class _Poll(NamedTuple):
+    """Video a's `votes` on whether it moves like video b, each taken when it is first needed."""
+
+    a: int
+    b: int
+    votes: NDArray[np.uint8]
+    theirs: Words
+    apart: NDArray[np.uint16]  # room for the distances to `theirs`
+
+
+@compiled
+def _poll(frames: Frames, a: int, b: int) -> _Poll:
+    starts = frames.starts
+    votes = np.zeros(starts[a + 1] - starts[a], np.uint8)
+    theirs = frames.hashes[starts[b] : starts[b + 1]].T.copy()
+    return _Poll(a, b, votes, theirs, np.empty(theirs.shape[1], np.uint16))
+
+
 @compiled
 def nearest(frames: Frames, a: int, b: int, th: int) -> NDArray[np.uint16]:
-    """From each frame of video a to the closest of video b; over `th` if it moves otherwise."""
-    bits, starts, hashes, motion, activity = frames
-    first, size = starts[a], starts[a + 1] - starts[a]
-    distances = np.empty(size, np.uint16)
-    ours = hashes[first : first + size]
-    theirs = hashes[starts[b] : starts[b + 1]].T.copy()
-    apart = np.empty(theirs.shape[1], np.uint16)
-    for k in range(size):
-        measure(ours[k], theirs, 0, apart)
+    """From each frame of video a to the closest of video b; UNMATCHED if it is not found."""
+    poll = _poll(frames, a, b)
+    first, apart = frames.starts[a], poll.apart
+    distances = np.full(poll.votes.size, UNMATCHED, np.uint16)
+    for k in range(distances.size):
+        measure(frames.hashes[first + k], poll.theirs, 0, apart)
         least = apart[0]
         for j in range(apart.size):
             least = min(least, apart[j])
-        distances[k] = least
-    if not activity.size or distances.min() > th:
-        return distances
-    quiet, agrees = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
-    resembling = 3 * bits // 8
-    for k in range(size):
-        if distances[k] > resembling:
-            continue
-        i = first + k
-        measure(ours[k], theirs, 0, apart)
-        for j in range(starts[b], starts[b + 1]):
-            if apart[j - starts[b]] <= resembling:
-                # The slack keeps a frame on the verge of stillness from disagreeing with its copy.
-                quiet[k] = activity[i] < STILL and activity[j] < 2 * STILL
-                agrees[k] = agrees[k] or motion_apart(motion, i, j) <= LIKE_MOTION
-                if quiet[k] or (agrees[k] and activity[i] >= STILL):
-                    break
-    voters = np.flatnonzero(~quiet)
-    for k in range(size):
-        if distances[k] <= th and _outvoted(ours, k, voters, agrees, bits // 4):
-            distances[k] = UNMATCHED
+        if least <= th and not _outvoted(frames, poll, k):
+            distances[k] = least
     return distances
 
 
 @compiled
-def _outvoted(
-    hashes: Words, frame: int, voters: NDArray[np.int64], agrees: NDArray[np.bool_], scene: int
-) -> bool:
+def can_stand(frames: Frames, a: int, b: int, near: NDArray[np.bool_], cutoff: float) -> bool:
+    """Whether the frames of video a that are `near` one of b reach `cutoff`, motion and all."""
+    poll, standing = _poll(frames, a, b), near.sum()
+    for k in range(near.size):
+        if near[k] and _outvoted(frames, poll, k):
+            standing -= 1
+            if standing / near.size < cutoff:
+                break
+    return bool(standing / near.size >= cutoff)
+
+
+@compiled
+def _outvoted(frames: Frames, poll: _Poll, frame: int) -> bool:
     """Whether most of the voters nearest in time disagree, among those that show the same scene.
 
     So a pause follows the action around it, and one odd frame at a cut changes nothing.
     """
-    after = int(np.searchsorted(voters, frame))
-    before, votes, ayes = after - 1, 0, 0
-    while votes < VOTERS and (before >= 0 or after < voters.size):
-        if after == voters.size or (
-            before >= 0 and frame - voters[before] <= voters[after] - frame
-        ):
-            voter, before = voters[before], before - 1
-        else:
-            voter, after = voters[after], after + 1
-        if _apart(hashes, frame, voter) <= scene:
-            votes += 1
-            ayes += agrees[voter]
-    return 2 * ayes < votes
+    bits, starts, hashes, _, activity = frames
+    a, b, votes, theirs, apart = poll
+    first, ayes, noes = starts[a], 0, 0
+    for step in range(2 * max(frame + 1, votes.size - frame) if activity.size else 0):
+        k = frame - (step + 1) // 2 if step % 2 else frame + step // 2
+        if k < 0 or k >= votes.size or votes[k] == _ABSTAINS:
+            continue
+        if _apart(hashes, first + frame, first + k) <= bits // 4:
+            if votes[k] == _UNASKED:
+                measure(hashes[first + k], theirs, 0, apart)
+                votes[k] = _vote(frames, first + k, b, apart)
+            ayes, noes = ayes + (votes[k] == _YES), noes + (votes[k] == _NO)
+            if 2 * max(ayes, noes) > VOTERS:
+                break
+    return noes > ayes
+
+
+@compiled
+def _vote(frames: Frames, i: int, b: int, apart: NDArray[np.uint16]) -> int:
+    """Whether frame i moves like a frame of video b that resembles it, given how far `apart`."""
+    bits, starts, _, motion, activity = frames
+    vote, still = _NO, activity[i] < STILL
+    for k in range(apart.size):
+        if apart[k] <= 3 * bits // 8:
+            j = starts[b] + k
+            # The slack keeps a frame on the verge of stillness from disagreeing with its copy.
+            if still and activity[j] < 2 * STILL:
+                return _ABSTAINS
+            if vote == _NO and motion_apart(motion, i, j) <= LIKE_MOTION:
+                vote = _YES
+                if not still:
+                    break
+    return vote
 
 
 @compiled

@@ -1,6 +1,7 @@
-"""Finds the videos that hold enough of one video's frames to be worth comparing with it."""
+"""Finds one video's frames in all the others at once, to see which are worth comparing with it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,41 +9,68 @@ from numpy.typing import NDArray
 from calib.pairs.index import Index
 from calib.pairs.kernels import Rows, Words, compiled
 from calib.pairs.twins import Twins
+from calib.pairs.video_kernels import Frames, can_stand
 
-_QUERIES = 1024
+
+class Sightings(NamedTuple):
+    """Which frames lie within `th`. The motion check can only lower these `shares`.
+
+    The query's frame k is in video v if `here[v, own[k]]`, which makes `shares[0, v]`. Frame j of
+    the library is in the query if `there[theirs[j]]`, which makes `shares[1]`.
+    """
+
+    shares: NDArray[np.float64]
+    here: NDArray[np.bool_]
+    own: NDArray[np.int64]
+    there: NDArray[np.bool_]
+    theirs: NDArray[np.int64]
 
 
 class FrameSearch:
-    """It counts the frames within `th`. The motion check only lowers that, so it loses no match.
+    """Video v has the frames `videos[v]`. It is laid out for about so many `searches`.
 
-    Video v has the frames `videos[v]`. It is laid out for about so many `searches`.
+    A hash that recurs within a video, as a still's does, is searched once.
     """
 
     def __init__(self, videos: Sequence[Words], th: int, *, searches: int) -> None:
-        hashes, repeats = zip(*map(_distinct, videos), strict=True)
-        sizes = [len(counts) for counts in repeats]
-        self._lengths = np.array([words.shape[1] for words in videos])
-        self._starts, self._repeats = np.cumsum([0, *sizes]), np.concatenate(repeats)
+        sets = [Twins.among(words) for words in videos]
+        sizes = [twins.sizes.size for twins in sets]
+        self._lengths = np.array([twins.of.size for twins in sets])
+        self._starts = np.cumsum([0, *sizes])
+        self._repeats = np.concatenate([twins.sizes for twins in sets])
+        self._of = np.concatenate([twins.of for twins in sets])
+        self._of += np.repeat(self._starts[:-1], self._lengths)
         self._video = np.repeat(np.arange(len(videos), dtype=np.int32), sizes)
+        hashes = [
+            words.take(twins.firsts, axis=1) for words, twins in zip(videos, sets, strict=True)
+        ]
         self._index = Index(np.hstack(hashes), th, batch=float(np.mean(sizes)), searches=searches)
 
-    def hopeful(self, frames: Words, *, cutoff: float, first: int = 0) -> NDArray[np.int64]:
-        """The videos from `first` on, less those that cannot reach `cutoff` with `frames`."""
-        hashes, repeats = _distinct(frames)
-        found = np.zeros((2, self._lengths.size), np.int64)
+    def sight(self, frames: Words, *, first: int = 0) -> Sightings:
+        """In the videos from `first` on."""
+        twins, videos = Twins.among(frames), self._lengths.size
+        found = np.zeros((2, videos), np.int64)
+        here = np.zeros((videos, twins.sizes.size), np.bool_)
         there = np.zeros(self._video.size, np.bool_)
-        for start in range(0, repeats.size, _QUERIES):
-            part = slice(start, start + _QUERIES)
-            here = np.zeros((repeats[part].size, self._lengths.size), np.bool_)
-            for rows in self._index.near(hashes[:, part].copy(), first=self._starts[first]):
-                _tally(rows, self._video, repeats[part], self._repeats, here, there, found)
-        best = np.maximum(found[0] / frames.shape[1], found[1] / self._lengths)
-        return first + np.flatnonzero(best[first:] >= cutoff)
+        for rows in self._index.near(frames.take(twins.firsts, axis=1), first=self._starts[first]):
+            _tally(rows, self._video, twins.sizes, self._repeats, here, there, found)
+        shares = np.array([found[0] / frames.shape[1], found[1] / self._lengths])
+        return Sightings(shares, here, twins.of, there, self._of)
 
 
-def _distinct(frames: Words) -> tuple[Words, NDArray[np.int64]]:
-    twins = Twins.among(frames)
-    return frames.take(twins.firsts, axis=1), twins.sizes
+@compiled
+def hopeful(frames: Frames, a: int, seen: Sightings, cutoff: float) -> NDArray[np.int32]:
+    """The pairs of video a and a later one, less those with no share that can reach `cutoff`."""
+    shares, here, own, there, theirs = seen
+    starts, kept = frames.starts, np.zeros(len(here), np.bool_)
+    for b in range(a + 1, kept.size):
+        if shares[0, b] >= cutoff:
+            kept[b] = can_stand(frames, a, b, here[b][own], cutoff)
+        if shares[1, b] >= cutoff and not kept[b]:
+            kept[b] = can_stand(frames, b, a, there[theirs[starts[b] : starts[b + 1]]], cutoff)
+    pairs = np.full((kept.sum(), 2), a, np.int32)
+    pairs[:, 1] = np.flatnonzero(kept)
+    return pairs
 
 
 @compiled
@@ -55,10 +83,9 @@ def _tally(
     there: NDArray[np.bool_],
     found: NDArray[np.int64],
 ) -> None:
-    """`found[0, v]` counts the queries found in video v, and `found[1, v]` v's frames found."""
     for k in range(len(rows)):
         query, frame = rows[k, 0], rows[k, 1]
         v = video[frame]
-        found[0, v] += own_repeats[query] * (not here[query, v])
+        found[0, v] += own_repeats[query] * (not here[v, query])
         found[1, v] += repeats[frame] * (not there[frame])
-        here[query, v] = there[frame] = True
+        here[v, query] = there[frame] = True

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.calibration.census import take_census
 from calib.calibration.labelled import count_labelled
 from calib.calibration.labels import Answer, Pair, describe_sources
 from calib.calibration.slips import Slip, find_slips
@@ -18,6 +19,7 @@ from calib.pairs.crews import Crew
 from calib.pairs.directions import Direction
 from calib.pairs.grid import Entries, Grid
 from calib.pairs.matches import EXPECTED_LOOKUPS, Block, Found
+from calib.pairs.near import Hashes
 from calib.pairs.similarity import Compared, Reels
 from calib.pairs.twins import Twins
 from calib.pairs.video_histogram import EDGES, VideoHistogram, bins_of
@@ -98,7 +100,7 @@ class Videos:
             self._searches = {th: self._reels.search(th, searches=EXPECTED_LOOKUPS)}
         reel, bits = self.recipe.reel(new.hash), self.recipe.bits
         frames = Reels([reel], [new.mtime_ns], bits=bits).words(0)
-        hopeful = self._searches[th].hopeful(frames, cutoff=rule.line)
+        hopeful = np.flatnonzero(self._searches[th].sight(frames).shares.max(axis=0) >= rule.line)
         reels = [*(self._reels.reels[item] for item in hopeful.tolist()), reel]
         together = Reels(reels, [*self._reels.mtimes[hopeful], new.mtime_ns], bits=bits)
         found = _match(together, rule, hopeful.size, np.arange(hopeful.size))
@@ -128,7 +130,10 @@ class Videos:
 
     @cached_property
     def _frame_counts(self) -> tuple[NDArray[np.int64], int]:
-        return self._reels.frame_counts(self._crew)
+        """Pairs of frames from two different videos, by distance; and how far out that is exact."""
+        reels = self._reels
+        every = take_census(Hashes(reels.frames.hashes.T.copy(), bits=reels.bits, crew=self._crew))
+        return (every.counts - reels.own_counts()).clip(0), every.exact_within
 
 
 def _match(reels: Reels, rule: Rule, item: int, others: NDArray[np.int64]) -> Found:
