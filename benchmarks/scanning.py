@@ -17,7 +17,7 @@ from benchmarks.timing import cpu_clock, on, race, show
 from calib.fingerprints.hashes import dhash
 from calib.media import footage
 
-PHOTOS, SMALL_FILES = 300, 100_000
+PHOTOS, SMALL_FILES = 200, 100_000
 # Grain decides a JPEG's size, and most of the time that decoding it takes.
 GRAINS = (4, 7)
 CLIPS, CLIP_SECONDS, CLIP_RATE, CLIP_SIZE = 3, 60, 30, (1280, 720)
@@ -27,7 +27,7 @@ def photos(folder: Path) -> None:
     if any(folder.iterdir()):
         return _race_photos(folder)
     for grain in GRAINS:
-        _write_photos(folder, grain)
+        write_photos(folder, grain)
         _race_photos(folder)
 
 
@@ -115,7 +115,7 @@ def _python(code: str) -> None:
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def _write_photos(folder: Path, deviation: float) -> None:
+def write_photos(folder: Path, deviation: float) -> None:
     rng = Random(0)
     grain = np.random.default_rng(0).normal(0, deviation, (3000, 4000, 3)).astype(np.int16)
     for n in range(PHOTOS):

@@ -430,9 +430,9 @@ class Library:
 
     def _finished(self) -> Shelves:
         shelves = self._current()
-        if pending := shelves.catalog.with_status("pending"):
+        if pending := shelves.catalog.pending:
             raise StoreError(
-                f"The scan of {self.root} has {len(pending):,} files to go, so any figure would "
+                f"The scan of {self.root} has {pending:,} files to go, so any figure would "
                 "be about part of the library. Run `calib scan` on that folder to finish it."
             )
         return shelves

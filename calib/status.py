@@ -71,8 +71,8 @@ def assess(
     """`tune` takes a shelf, and the direction of its exported rule."""
     catalog, root = shelves.catalog, shelves.catalog.settings.root
     written = datetime.date.fromtimestamp(report.stat().st_mtime) if report.exists() else None
-    if catalog.with_status("pending") or not catalog.kinds:
-        lack = "The scan is unfinished" if catalog.with_status("pending") else "Add more files"
+    if catalog.pending or not catalog.kinds:
+        lack = "The scan is unfinished" if catalog.pending else "Add more files"
         step = f"{lack}: run `calib scan` on {root}."
         return Status(name, root, catalog.summary, [], written, [step])
     rules = _exported(config)

@@ -32,7 +32,8 @@ def test_beyond_the_exact_size_far_pairs_are_sampled_and_all_say_so(work, cli, m
     assert large.tune().curve.equals(tuning.curve)
     assert "paler bars are sampled" in sampled.plot().get_title("left")
     assert sampled.to_frame().sampled.tolist() == [False] * 17 + [True] * 48
-    assert "exact up to 16 bits, and sampled beyond" in cli("histogram").out
+    text = cli("histogram").out
+    assert "exact up to 16 bits, and sampled beyond" in text and f"~{sampled.counts[17]:,}" in text
     assert cli("histogram", "--json").json["exact_within"] == 16
 
 

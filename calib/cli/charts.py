@@ -14,12 +14,18 @@ _LONGEST_BAR, _RATE_STEPS = 36, 30
 
 
 def counts(
-    header: tuple[str, str], bins: Mapping[str, int], *, valley: int | None = None
+    header: tuple[str, str],
+    bins: Mapping[str, int],
+    *,
+    valley: int | None = None,
+    exact_within: int | None = None,
 ) -> list[str]:
-    """Empty bins are left out, unless the valley lies there."""
+    """Empty bins are left out, unless the valley lies there. Sampled counts get a ~."""
     shown = {name: count for name, count in bins.items() if count or name == str(valley)}
     scale = (_LONGEST_BAR - 1) / math.log10(max(10, *bins.values()))
-    numbers = output.aligned([header, *((name, f"{n:,}") for name, n in shown.items())], ">")
+    sampled = [] if exact_within is None else list(bins)[exact_within + 1 :]
+    rows = [(name, f"{'~' * (name in sampled)}{n:,}") for name, n in shown.items()]
+    numbers = output.aligned([header, *rows], ">")
     bars = ["(log scale)"] + [
         "#" * (count and 1 + round(scale * math.log10(count)))
         + "  <- valley" * (name == str(valley))

@@ -110,16 +110,16 @@ def histogram(
         output.table(result.to_frame(), as_json=as_json, as_csv=True)
         return
     counts = result.counts.tolist()
-    document = {"recipe": result.recipe, "counts": counts, "valley": result.valley}
-    document["exact_within"] = result.exact_within
+    marks = {"valley": result.valley, "exact_within": result.exact_within}
+    document = {"recipe": result.recipe, "counts": counts, **marks}
     document |= {"same": result.same.tolist(), "different": result.different.tolist()}
     bins = {str(distance): count for distance, count in enumerate(counts)}
     if isinstance(result, calib.Histogram):
-        lines = charts.counts(("Bits", "Pairs"), bins, valley=result.valley)
+        lines = charts.counts(("Bits", "Pairs"), bins, **marks)
     else:
         document |= {"th": result.th, "similarities": result.similarities.tolist()}
         tenths = {f"{k / 10:.1f}": count for k, count in enumerate(result.similarities.tolist())}
-        lines = charts.counts(("Bits", "Pairs of frames"), bins, valley=result.valley)
+        lines = charts.counts(("Bits", "Pairs of frames"), bins, **marks)
         lines += charts.counts(("Similarity from", "Pairs of videos"), tenths)
     output.result(document, *lines, *output.wrapped(result.summary), as_json=as_json)
 

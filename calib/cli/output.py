@@ -6,7 +6,9 @@ import json
 import shutil
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from calib.errors import BadInput
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from calib.library import Library
+
+# As text, a row takes many times the memory that it does in a frame.
+_ROWS_AT_A_TIME = 20_000
 
 
 def note(text: str) -> None:
@@ -58,16 +63,32 @@ def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
 def table(frame: pd.DataFrame, *, as_json: bool, as_csv: bool) -> None:
     if as_json and as_csv:
         raise BadInput("Give --json or --csv, not both.")
+    starts = range(0, len(frame) or 1, _ROWS_AT_A_TIME)
+    parts = [frame.iloc[start : start + _ROWS_AT_A_TIME] for start in starts]
     if as_json:
-        print(json.dumps(records(frame), allow_nan=False))
-        return
-    if as_csv:
+        for number, part in enumerate(parts):
+            print(
+                ", " if number else "[",
+                json.dumps(records(part), allow_nan=False)[1:-1],
+                sep="",
+                end="",
+            )
+        print("]")
+    elif as_csv:
         from calib.storage.csv_files import frame_csv
 
-        sys.stdout.buffer.write(frame_csv(frame).encode(errors="surrogateescape"))
-        return
-    cells = [list(map(_cell, record.values())) for record in records(frame)]
-    print(*aligned([list(frame.columns), *cells], "<"), sep="\n")
+        for number, part in enumerate(parts):
+            text = frame_csv(part).partition("\n")[2] if number else frame_csv(part)
+            sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+    else:
+        widths = _widths(chain([list(frame.columns)], *map(_cells, parts)))
+        for row in chain([list(frame.columns)], *map(_cells, parts)):
+            print(_padded(row, "<", widths))
+
+
+def _cells(frame: pd.DataFrame) -> Iterator[list[str]]:
+    for record in records(frame):
+        yield list(map(_cell, record.values()))
 
 
 def _cell(value: object) -> str:
@@ -77,11 +98,18 @@ def _cell(value: object) -> str:
 
 
 def aligned(rows: Sequence[Sequence[str]], side: str) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join(f"{cell:{side}{width}}" for cell, width in zip(row, widths, strict=True)).rstrip()
-        for row in rows
-    ]
+    widths = _widths(rows)
+    return [_padded(row, side, widths) for row in rows]
+
+
+def _widths(rows: Iterable[Sequence[str]]) -> list[int]:
+    lengths = (list(map(len, row)) for row in rows)
+    return reduce(lambda most, row: list(map(max, most, row)), lengths)
+
+
+def _padded(row: Sequence[str], side: str, widths: Sequence[int]) -> str:
+    cells = (f"{cell:{side}{width}}" for cell, width in zip(row, widths, strict=True))
+    return "  ".join(cells).rstrip()
 
 
 def wrapped(text: str, *, lead: str = "") -> list[str]:

@@ -1,6 +1,6 @@
 """Compiled loops over the frames of pairs of videos."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from calib.pairs.kernels import Words, compiled, measure, ones
 LIKE_MOTION = 52
 VOTERS = 7
 UNMATCHED = 0xFFFF
-_UNASKED, _ABSTAINS, _NO, _YES = range(4)
+_UNASKED, _NO, _YES, _ABSTAINS = range(4)
 
 
 class Frames(NamedTuple):
@@ -46,6 +46,15 @@ def motion_apart(motion: Words, i: int, j: int) -> int:
     return min(on_time, later)
 
 
+@compiled
+def _least(values: NDArray[Any]) -> Any:
+    """Unlike numba's own `min`, this vectorises."""
+    least = values[0]
+    for k in range(values.size):
+        least = min(least, values[k])
+    return least
+
+
 class _Poll(NamedTuple):
     """Video a's `votes` on whether it moves like video b, each taken when it is first needed."""
 
@@ -72,9 +81,7 @@ def nearest(frames: Frames, a: int, b: int, th: int) -> NDArray[np.uint16]:
     distances = np.full(poll.votes.size, UNMATCHED, np.uint16)
     for k in range(distances.size):
         measure(frames.hashes[first + k], poll.theirs, 0, apart)
-        least = apart[0]
-        for j in range(apart.size):
-            least = min(least, apart[j])
+        least = _least(apart)
         if least <= th and not _outvoted(frames, poll, k):
             distances[k] = least
     return distances
@@ -83,13 +90,15 @@ def nearest(frames: Frames, a: int, b: int, th: int) -> NDArray[np.uint16]:
 @compiled
 def can_stand(frames: Frames, a: int, b: int, near: NDArray[np.bool_], cutoff: float) -> bool:
     """Whether the frames of video a that are `near` one of b reach `cutoff`, motion and all."""
-    poll, standing = _poll(frames, a, b), near.sum()
+    poll, found, possible = _poll(frames, a, b), 0, near.sum()
     for k in range(near.size):
+        if not found / near.size < cutoff <= possible / near.size:
+            break
         if near[k] and _outvoted(frames, poll, k):
-            standing -= 1
-            if standing / near.size < cutoff:
-                break
-    return bool(standing / near.size >= cutoff)
+            possible -= 1
+        else:
+            found += near[k]
+    return bool(found / near.size >= cutoff)
 
 
 @compiled
@@ -100,8 +109,10 @@ def _outvoted(frames: Frames, poll: _Poll, frame: int) -> bool:
     """
     bits, starts, hashes, _, activity = frames
     a, b, votes, theirs, apart = poll
+    if not activity.size or _least(votes) == _ABSTAINS:
+        return False
     first, ayes, noes = starts[a], 0, 0
-    for step in range(2 * max(frame + 1, votes.size - frame) if activity.size else 0):
+    for step in range(2 * max(frame + 1, votes.size - frame)):
         k = frame - (step + 1) // 2 if step % 2 else frame + step // 2
         if k < 0 or k >= votes.size or votes[k] == _ABSTAINS:
             continue

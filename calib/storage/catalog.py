@@ -109,6 +109,11 @@ class Catalog:
         sorts = ((file.kind if file.hash else file.status, file.content) for file in self.files)
         return Stock.of(self.settings, sorts).summary
 
+    @cached_property
+    def pending(self) -> int:
+        """The files that an interrupted scan has not reached."""
+        return sum(file.status == "pending" for file in self.files)
+
     def with_status(self, status: str) -> list[File]:
         return [file for file in self.files if file.status == status]
 
