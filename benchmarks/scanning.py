@@ -64,6 +64,8 @@ def videos(folder: Path) -> None:
     if not any(folder.iterdir()):
         for clip in range(CLIPS):
             _write_clip(folder / f"{clip}.mp4", Random(clip))
+            for name in "ab":  # encoding takes far longer than scanning
+                (folder / f"{clip}{name}.mp4").hardlink_to(folder / f"{clip}.mp4")
     files = sorted(folder.iterdir())
 
     def ffmpeg() -> None:

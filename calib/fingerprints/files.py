@@ -17,7 +17,8 @@ from calib.media import images
 from calib.media.opening import identify, reading
 from calib.media.walk import Kind, Stamp
 
-_READ_BYTES = 1 << 20
+# Larger pieces fall out of the cache, and each costs fresh pages of memory.
+_READ_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)

@@ -114,9 +114,6 @@ class Catalog:
         """The files that an interrupted scan has not reached."""
         return sum(file.status == "pending" for file in self.files)
 
-    def with_status(self, status: str) -> list[File]:
-        return [file for file in self.files if file.status == status]
-
     def name(self, content: bytes) -> str:
         return self.paths[content][0]
 
