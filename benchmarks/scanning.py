@@ -129,7 +129,7 @@ def _write_clip(path: Path, rng: Random) -> None:
     """With x264's defaults: B-frames, and a keyframe at each cut or every 250 frames."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", CLIP_RATE)
-        stream.width, stream.height = CLIP_SIZE
+        stream.codec_context.width, stream.codec_context.height = CLIP_SIZE
         for image in _scenes(rng):
             container.mux(stream.encode(av.VideoFrame.from_image(image)))
         container.mux(stream.encode())

@@ -28,7 +28,7 @@ ENCODINGS = [
 def encode(name, parameters, count):
     with av.open(name, "w") as container:
         stream = container.add_stream("libx264", 24, {"x264-params": parameters})
-        stream.width, stream.height = FRAMES[0].size
+        stream.codec_context.width, stream.codec_context.height = FRAMES[0].size
         for image in FRAMES[:count]:
             container.mux(stream.encode(av.VideoFrame.from_image(image)))
         container.mux(stream.encode())
@@ -36,7 +36,7 @@ def encode(name, parameters, count):
 
 
 def described(frames):
-    return [(round(frame.time, 6), frame.whole().tobytes()) for frame in frames]
+    return [(frame.time, frame.whole().tobytes()) for frame in frames]
 
 
 def assert_same_as_decoding_all(path, seconds):
@@ -44,7 +44,7 @@ def assert_same_as_decoding_all(path, seconds):
         expected = described(every(seconds, whole.frames()))
         assert videos.sampled(skimmed, seconds, described) == expected
     assert (skimmed.damage, skimmed.size) == (whole.damage, whole.size)
-    assert skimmed.seconds == pytest.approx(whole.seconds)
+    assert skimmed.seconds == whole.seconds
 
 
 @settings(max_examples=25)

@@ -6,6 +6,7 @@ Decoding can start afresh at an IDR picture, and no frame needs a non-reference 
 import heapq
 from collections import deque
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import av
@@ -50,7 +51,7 @@ class Skimmer:
 
     def __init__(self, stream: av.VideoStream, *, step: float) -> None:
         self._decoder, self._step = stream.codec_context, step
-        self._tick = float(stream.time_base or 0)
+        self._tick = stream.time_base or Fraction()
         self._held: deque[Any] = deque()
         self._fed = 0
         self._wanted: deque[Slot] = deque()
@@ -85,10 +86,14 @@ class Skimmer:
                 self._origin = pts
             elif pts <= last:
                 raise Irregular
-            last, time = pts, pts * self._tick - (self._origin or 0) * self._tick
-            slot = Slot(time, duration * self._tick or self._step, pts, number)
+            last, time = pts, self._in_seconds(pts) - self._in_seconds(self._origin or 0)
+            slot = Slot(time, self._in_seconds(duration) or self._step, pts, number)
             self.seconds = slot.time + slot.length
             yield slot
+
+    def _in_seconds(self, ticks: int) -> float:
+        """Rounded as a decoded frame's time is."""
+        return ticks * self._tick.numerator / self._tick.denominator
 
     def _in_time_order(self, packets: Iterable[Any]) -> Iterator[tuple[int, int, int]]:
         waiting: list[tuple[int, int, int]] = []
