@@ -11,9 +11,8 @@ from pathlib import Path
 import numpy as np
 from distributed import Client
 
-import calib
 from benchmarks.hashes import made_up
-from benchmarks.scanning import GRAINS, PHOTOS, write_photos
+from benchmarks.scanning import GRAINS, PHOTOS, scan, write_photos
 from benchmarks.timing import race, show
 from calib.cluster import Cluster
 from calib.pairs.crews import LOCAL, Threads
@@ -37,16 +36,13 @@ class Sampler(Threads):
         return iter(())
 
 
-def scan(folder: Path, client: Client | None) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        calib.scan(folder, store=Path(scratch, "x.sqlite"), progress=False, client=client)
-
-
 def overheads(folder: Path, client: Client) -> None:
     write_photos(folder, GRAINS[-1])
     for number, photo in enumerate(LINKS * list(folder.iterdir())):
         (folder / f"link-{number}.jpg").hardlink_to(photo)
-    took = race({"dask": partial(scan, folder, client), "own": partial(scan, folder, None)}, laps=1)
+    took = race(
+        {"dask": partial(scan, folder, client=client), "own": partial(scan, folder)}, laps=1
+    )
     show(f"Scan {PHOTOS * (LINKS + 1):,} JPEGs on Dask", took["dask"], "no Dask", took["own"])
     words = np.unique(made_up(1_000_000, "clustered")[0])[None]
     crews = {"dask": Cluster(client), "own": LOCAL}

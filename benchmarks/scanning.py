@@ -51,7 +51,7 @@ def _race_photos(folder: Path) -> None:
     }
 
     works = {name: on(1, work) for name, work in peers.items()}
-    took = race(works | {f"{n}": on(n, partial(_scan, folder)) for n in (1, 2)})
+    took = race(works | {f"{n}": on(n, partial(scan, folder)) for n in (1, 2)})
     megabytes = np.mean([file.stat().st_size for file in folder.iterdir()]) / 1e6
     for name in peers:
         show(
@@ -76,7 +76,7 @@ def videos(folder: Path) -> None:
                 for frame in Path(frames).iterdir():
                     dhash(Image.open(frame), size=8)
 
-    own = {name: partial(_scan, folder, video_recipe=name) for name in ("buckets", "dense")}
+    own = {name: partial(scan, folder, video_recipe=name) for name in ("buckets", "dense")}
     took = race(own | {"ffmpeg": ffmpeg}, clock=cpu_clock)
     for name in own:
         work = f"Scan {len(files)} videos, `{name}`, CPU time"
@@ -106,7 +106,7 @@ def rescan(folder: Path) -> None:
     show("`calib --help`", took["help"], "Starting Python", took["bare"])
 
 
-def _scan(folder: Path, **options: str) -> None:
+def scan(folder: Path, **options: object) -> None:
     """Into a new store, with the workers' start and the content hash."""
     with tempfile.TemporaryDirectory() as scratch:
         done = calib.scan(folder, store=Path(scratch, "x.sqlite"), progress=False, **options)

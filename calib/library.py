@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack, overload
 
@@ -60,7 +61,6 @@ class Library:
     ) -> None:
         database.settings()  # refuses a store that is missing or damaged
         self._database, self._crew = database, crew or LOCAL
-        self._shelves: Shelves | None = None
         self.last_scan = last_scan
         self.store = database.path
         self.name = database.path.stem
@@ -267,7 +267,7 @@ class Library:
 
         shelf, tuning = swept()
         histogram = None if isinstance(shelf, Videos) else shelf.histogram({})
-        return Explorer(tuning, histogram, self._examples(shelf, wanted), self._current(), export)
+        return Explorer(tuning, histogram, self._examples(shelf, wanted), self._shelves, export)
 
     def export(
         self,
@@ -333,7 +333,7 @@ class Library:
             return write_text(self.reports / "choices.csv", frame_csv(table))
 
         groups, rules = self._groups(rule)
-        return Review(groups, rules, self._database, self._current(), export)
+        return Review(groups, rules, self._database, self._shelves, export)
 
     def report(
         self,
@@ -416,16 +416,22 @@ class Library:
     def _labeller(self, sitting: Sitting, direction: str | None, command: str) -> Labeller:
         from calib.views.labeller import Labeller
 
-        return Labeller(sitting, self._current(), direction=direction, command=command)
+        return Labeller(sitting, self._shelves, direction=direction, command=command)
 
     def _save(self, config: Config) -> Path:
         mark_as_output(self.reports)
         return config.save(self.config_path)
 
+    @cached_property
+    def _shelves(self) -> Shelves:
+        return self._read_shelves()
+
+    def _read_shelves(self) -> Shelves:
+        return Shelves(read_catalog(self._database), self._crew)
+
     def _current(self) -> Shelves:
-        revision = self._database.settings().revision
-        if self._shelves is None or revision != self._shelves.catalog.settings.revision:
-            self._shelves = Shelves(read_catalog(self._database), self._crew)
+        if self._shelves.catalog.settings.revision != self._database.settings().revision:
+            self._shelves = self._read_shelves()
         return self._shelves
 
     def _finished(self) -> Shelves:

@@ -67,12 +67,8 @@ def table(frame: pd.DataFrame, *, as_json: bool, as_csv: bool) -> None:
     parts = [frame.iloc[start : start + _ROWS_AT_A_TIME] for start in starts]
     if as_json:
         for number, part in enumerate(parts):
-            print(
-                ", " if number else "[",
-                json.dumps(records(part), allow_nan=False)[1:-1],
-                sep="",
-                end="",
-            )
+            listed = json.dumps(records(part), allow_nan=False)[1:-1]
+            sys.stdout.write((", " if number else "[") + listed)
         print("]")
     elif as_csv:
         from calib.storage.csv_files import frame_csv

@@ -35,7 +35,7 @@ class Slot(NamedTuple):
 
 
 def can_skim(stream: av.VideoStream) -> bool:
-    """Other containers lack exact times. A first byte of 1 means that units carry their size."""
+    """Other containers lack exact times. Bytes 0 and 4 say that units have four-byte sizes."""
     codec, indexed = stream.codec_context, ("mov", "matroska")
     return (
         codec.name == "h264"

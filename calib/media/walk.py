@@ -33,7 +33,7 @@ class Stamp(NamedTuple):
         mtime_ns, ctime_ns = status.st_mtime_ns, status.st_ctime_ns
         if abs(mtime_ns) > _FURTHEST_NS or abs(ctime_ns) > _FURTHEST_NS:
             mtime_ns, ctime_ns = _storable(mtime_ns), _storable(ctime_ns)
-        return tuple.__new__(cls, (status.st_size, mtime_ns, ctime_ns))  # twice as fast as cls()
+        return cls(status.st_size, mtime_ns, ctime_ns)
 
 
 class Found(NamedTuple):

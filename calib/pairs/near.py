@@ -36,7 +36,7 @@ class Hashes:
 
     @cached_property
     def distinct(self) -> Words:
-        return self.words.take(self.twins.firsts, axis=1)
+        return self.twins.distinct(self.words)
 
     def between_sets(self, radius: int) -> Iterator[Rows]:
         """Blocks of (s, t, distance) rows, for different sets of twins."""

@@ -49,6 +49,10 @@ class Twins(NamedTuple):
         """A row (s, s, 0) for each set that holds a pair."""
         return np.outer(np.flatnonzero(self.sizes > 1), [1, 1, 0]).astype(np.int32)
 
+    def distinct(self, words: Words) -> Words:
+        """The hash of each set, given those of the items."""
+        return words.take(self.firsts, axis=1)
+
     def weights(self, rows: Rows) -> NDArray[np.int64]:
         """How many pairs of items each row stands for."""
         return _weights(self.starts, rows)

@@ -41,19 +41,17 @@ class FrameSearch:
         self._of = np.concatenate([twins.of for twins in sets])
         self._of += np.repeat(self._starts[:-1], self._lengths)
         self._video = np.repeat(np.arange(len(videos), dtype=np.int32), sizes)
-        hashes = [
-            words.take(twins.firsts, axis=1) for words, twins in zip(videos, sets, strict=True)
-        ]
+        hashes = [twins.distinct(words) for words, twins in zip(videos, sets, strict=True)]
         self._index = Index(np.hstack(hashes), th, batch=float(np.mean(sizes)), searches=searches)
 
     def sight(self, frames: Words, *, first: int = 0) -> Sightings:
         """In the videos from `first` on."""
         twins, videos = Twins.among(frames), self._lengths.size
-        found = np.zeros((2, videos), np.int64)
-        here = np.zeros((videos, twins.sizes.size), np.bool_)
+        repeats, found = twins.sizes, np.zeros((2, videos), np.int64)
+        here = np.zeros((videos, repeats.size), np.bool_)
         there = np.zeros(self._video.size, np.bool_)
-        for rows in self._index.near(frames.take(twins.firsts, axis=1), first=self._starts[first]):
-            _tally(rows, self._video, twins.sizes, self._repeats, here, there, found)
+        for rows in self._index.near(twins.distinct(frames), first=self._starts[first]):
+            _tally(rows, self._video, repeats, self._repeats, here, there, found)
         shares = np.array([found[0] / frames.shape[1], found[1] / self._lengths])
         return Sightings(shares, here, twins.of, there, self._of)
 

@@ -19,7 +19,7 @@ from calib.pairs.crews import Crew
 from calib.pairs.directions import Direction
 from calib.pairs.grid import Entries, Grid
 from calib.pairs.matches import EXPECTED_LOOKUPS, Block, Found
-from calib.pairs.near import Hashes
+from calib.pairs.near import Hashes, to_words
 from calib.pairs.similarity import Compared, Reels
 from calib.pairs.twins import Twins
 from calib.pairs.video_histogram import EDGES, VideoHistogram, bins_of
@@ -99,7 +99,7 @@ class Videos:
         if (th := rule.th) not in self._searches:
             self._searches = {th: self._reels.search(th, searches=EXPECTED_LOOKUPS)}
         reel, bits = self.recipe.reel(new.hash), self.recipe.bits
-        frames = Reels([reel], [new.mtime_ns], bits=bits).words(0)
+        frames = to_words([value.tobytes() for value in reel["hash"]])
         hopeful = np.flatnonzero(self._searches[th].sight(frames).shares.max(axis=0) >= rule.line)
         reels = [*(self._reels.reels[item] for item in hopeful.tolist()), reel]
         together = Reels(reels, [*self._reels.mtimes[hopeful], new.mtime_ns], bits=bits)
