@@ -24,10 +24,13 @@ if TYPE_CHECKING:
     from calib.demo.sample import sample_library
     from calib.entry import from_hashes, open, scan
     from calib.fingerprints.files import Fingerprint, fingerprint
+    from calib.fingerprints.recipes import register_recipe
     from calib.lab import lab_library, lab_options
     from calib.library import Library
     from calib.pairs.histogram import Histogram
     from calib.pairs.video_histogram import VideoHistogram
+    from calib.peers import ToolSettings
+    from calib.ranking import Ranking
     from calib.regression.family import family_matrix
     from calib.regression.gate import Check, check
     from calib.regression.matrix import Matrix, matrix
@@ -47,10 +50,12 @@ __all__ = [
     "Matrix",
     "NoThreshold",
     "NotEnoughLabels",
+    "Ranking",
     "RecipeMismatch",
     "Rule",
     "Status",
     "StoreError",
+    "ToolSettings",
     "Tuning",
     "UnreadableFile",
     "VideoHistogram",
@@ -63,6 +68,7 @@ __all__ = [
     "load_config",
     "matrix",
     "open",
+    "register_recipe",
     "sample_library",
     "scan",
 ]
@@ -72,12 +78,15 @@ _HOMES = {
     "config": ("Config", "load_config"),
     "demo.sample": ("sample_library",),
     "fingerprints.files": ("Fingerprint", "fingerprint"),
+    "fingerprints.recipes": ("register_recipe",),
     "lab": ("lab_library", "lab_options"),
     "entry": ("from_hashes", "open", "scan"),
     "library": ("Library",),
     "status": ("Status",),
     "pairs.histogram": ("Histogram",),
     "pairs.video_histogram": ("VideoHistogram",),
+    "peers": ("ToolSettings",),
+    "ranking": ("Ranking",),
     "regression.family": ("family_matrix",),
     "regression.gate": ("Check", "check"),
     "regression.matrix": ("Matrix", "matrix"),

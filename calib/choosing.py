@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypedDict
 
+from calib import peers
 from calib.config import Config, as_config
 from calib.errors import BadInput, CalibError, NotEnoughLabels, NoThreshold, warn
 from calib.rules import Rule
-from calib.shelves import Shelf
+from calib.shelves import Shelf, Shelves
 from calib.storage.workspace import PathLike
 
 
@@ -19,6 +20,14 @@ class MatchOptions(TypedDict, total=False):
     config: Config | PathLike | None
     kind: str | None
     direction: str | None
+
+
+def shelf_for_tool(shelves: Shelves, tool: str, kind: str | None) -> Shelf:
+    """Refuses a library whose hashes are not that tool's."""
+    own = shelves.one(peers.kind_of(tool))
+    shelf = shelves.one(kind) if kind or not own.catalog.files else own
+    peers.require_hashes_of(tool, shelf.recipe.name)
+    return shelf
 
 
 def rules_to_export(shelves: Sequence[Shelf], rule_for: Callable[[Shelf], Rule]) -> Config:
@@ -63,6 +72,8 @@ def rules_to_list(
     for shelf in shelves:
         if shelf in rules:
             rules[shelf].require_recipe(shelf.recipe.name)
+            if shelf.signature and shelf.kind in given:
+                given[shelf.kind].check_decoders(shelf.signature)
             continue
         lack = f"The config has no [{shelf.kind}] rule. Run `calib export --kind {shelf.kind}`."
         if not rules:

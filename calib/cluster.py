@@ -17,6 +17,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from calib.errors import BadInput, CalibError, warn
 from calib.fingerprints.scan import Attempt, Reading
+from calib.fingerprints.signatures import signature
+from calib.fingerprints.video_recipes import video_recipe_named
 from calib.fingerprints.workers import Lost, run_isolated
 from calib.media.walk import Found
 
@@ -60,13 +62,14 @@ class Cluster:
         if not files:
             return
         most = min(_BATCH_FILES, -(-len(files) // (_BATCHES_A_THREAD * self._threads())))
-        job, unseen = self.share(_Scan(attempt, timeout)), list[str]()
+        job, unseen = self.share(_Scan(attempt, _signatures(attempt), timeout)), list[str]()
         with closing(self._results(_Scan.run, job, _batches(files, most), in_order=False)) as done:
             for readings, others in done:
                 if others and not unseen:
                     warn(
                         f"A worker does not see {attempt.root / others[0]} as this machine does, "
-                        "so such files are read here. Mount the folder at one path everywhere."
+                        "so such files are read here. Mount the folder at one path everywhere, "
+                        "and use machines whose decoders give the same pixels."
                     )
                 unseen += others
                 yield from readings
@@ -164,15 +167,22 @@ def _versions() -> dict[str, str]:
 
 class _Scan(NamedTuple):
     attempt: Attempt
+    signatures: list[str]
     timeout: float
 
     def run(self, batch: list[Found]) -> tuple[list[tuple[str, Reading | Lost]], list[str]]:
         """The readings, and the paths that this worker does not see as they were listed."""
-        seen = [file.path for file in batch if _is_as_listed(self.attempt.root, file)]
+        alike = _signatures(self.attempt) == self.signatures  # processors can differ too
+        seen = [file.path for file in batch if alike and _is_as_listed(self.attempt.root, file)]
         # A daemon may have no children, lest they be orphaned; these exit with their parent.
         multiprocessing.current_process().daemon = False
         readings = list(run_isolated(self.attempt, seen, workers=1, timeout=self.timeout))
         return readings, sorted({file.path for file in batch}.difference(seen))
+
+
+def _signatures(attempt: Attempt) -> list[str]:
+    for_videos = attempt.video_recipe and video_recipe_named(attempt.video_recipe)
+    return [signature(recipe) for recipe in (attempt.recipe, for_videos) if recipe]
 
 
 def _is_as_listed(root: Path, file: Found) -> bool:

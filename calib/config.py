@@ -1,19 +1,24 @@
 """The exported config: a calibrated rule for each kind of file, with its evidence."""
 
+import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from calib.errors import BadInput, warn
 from calib.fingerprints.files import Fingerprint, fingerprint
-from calib.fingerprints.video_recipes import video_recipe_named
+from calib.fingerprints.recipes import hashing_recipe
+from calib.fingerprints.video_recipes import hashing_video_recipe, video_recipe_named
 from calib.media.walk import KINDS, Kind
 from calib.pairs.directions import Direction
 from calib.rules import Rule
 from calib.storage.toml_files import Table, lower_keys, number, read_toml, refuse_misspelt, whole
 from calib.storage.workspace import PathLike, absolute, write_text
+
+if TYPE_CHECKING:
+    from calib.peers import ToolSettings
 
 FORMAT = 1
 
@@ -74,13 +79,15 @@ class Config:
     def recipes(self) -> dict[str, Any]:
         """The options that make `fingerprint` follow this config."""
         return {
-            "recipe": self.image and self.image.recipe,
-            "video_recipe": self.video and self.video.recipe,
+            "recipe": self.image and hashing_recipe(self.image.recipe),
+            "video_recipe": self.video and hashing_video_recipe(self.video.recipe).name,
         }
 
     def fingerprint(self, path: PathLike) -> Fingerprint:
         """Hash a file once with this, to compare it many times with `matches`."""
-        return fingerprint(path, **self.recipes)
+        result = fingerprint(path, **self.recipes)
+        self.rules[result.kind].check_decoders()
+        return result
 
     def matches(self, a: PathLike | Fingerprint, b: PathLike | Fingerprint) -> bool:
         """Byte-identical files always match, and flat ones in no other way. Two kinds never do."""
@@ -98,32 +105,48 @@ class Config:
             for kind, rule in self.rules.items()
         }
 
-    def save(self, path: PathLike) -> Path:
-        """A config that is already there keeps its rule for a kind that this one lacks."""
-        import tomlkit
+    def for_tool(self, tool: str) -> "ToolSettings":
+        """The rule in that tool's own names and units. It must be about that tool's hashes."""
+        from calib import peers  # production code has no use for the importers
 
+        return peers.settings_for(tool, self.rules.get(peers.kind_of(tool), self._first))
+
+    def to_dict(self) -> dict[str, Any]:
+        """All that its file holds. TOML has no null, so what is unknown is left out."""
+        document: dict[str, Any] = {"format": FORMAT} | self.tables()
+        for kind, rule in self.rules.items():
+            document[kind] |= {"certified": rule.certified} | {
+                key: round(value, 6) if isinstance(value, float) else value
+                for key, value in rule.evidence.items()
+                if not (value is None or (isinstance(value, float) and not math.isfinite(value)))
+            }
+        return document
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, default=str) + "\n"
+
+    def save(self, path: PathLike) -> Path:
+        """As JSON if so named. A config that is there keeps its rule for a kind that this lacks."""
         both = self
         unreadable = False
         try:
             both = Config.of((load_config(path).rules | self.rules).values())
         except BadInput:
             unreadable = absolute(path).is_file() and absolute(path).stat().st_size > 0
-        document, tables = tomlkit.document(), both.tables()
-        for kind in both.rules:
-            document.add(tomlkit.comment(_MEANINGS[kind]))
-        document["format"] = FORMAT
-        for kind, rule in both.rules.items():
-            # TOML has no null, so what is unknown is left out.
-            known = {
-                key: round(value, 6) if isinstance(value, float) else value
-                for key, value in rule.evidence.items()
-                if not (value is None or (isinstance(value, float) and math.isnan(value)))
-            }
-            document[kind] = tables[kind] | {"certified": rule.certified} | known
-        written = write_text(path, tomlkit.dumps(document))
+        as_json = absolute(path).suffix.lower() == ".json"
+        written = write_text(path, both.to_json() if as_json else both._to_toml())
         if unreadable:
             warn(f"{written} was not a valid config, so none of its rules were kept.")
         return written
+
+    def _to_toml(self) -> str:
+        import tomlkit
+
+        document = tomlkit.document()
+        for kind in self.rules:
+            document.add(tomlkit.comment(_MEANINGS[kind]))
+        document.update(self.to_dict())
+        return tomlkit.dumps(document)
 
     @property
     def _first(self) -> Rule:
@@ -131,7 +154,7 @@ class Config:
 
 
 def load_config(path: PathLike) -> Config:
-    """Reads a `config.toml` written by `calib export`, or by hand."""
+    """Reads a config in TOML or JSON, written by `calib export` or by hand."""
     file = absolute(path)
     return read_toml(file, parse_config, what="config", command="calib export", version=FORMAT)
 

@@ -2,6 +2,7 @@
 
 from calib import ingest
 from calib.cluster import Client, cluster_of
+from calib.fingerprints.recipes import RecipeLike
 from calib.fingerprints.scan import DEFAULT_TIMEOUT
 from calib.library import Library
 from calib.storage.database import Database
@@ -11,7 +12,7 @@ from calib.storage.workspace import PathLike, Workspace, absolute
 def scan(
     folder: PathLike,
     *,
-    recipe: str | None = None,
+    recipe: RecipeLike | None = None,
     video_recipe: str | None = None,
     bucket_sec: float | None = None,
     store: PathLike | None = None,
@@ -23,6 +24,7 @@ def scan(
 ) -> Library:
     """Fingerprints what is new or changed under `folder`.
 
+    `recipe` is a name, or a function of your own, as for `register_recipe`.
     `timeout` is the seconds that a picture may take, or a video may go without progress.
     `forget_missing` goes on without the files of a drive that is no longer there.
     `client`, a Dask client or a scheduler's address, has its workers scan and compare.
@@ -46,14 +48,24 @@ def scan(
 def from_hashes(
     table: PathLike,
     *,
+    source: str | None = None,
     recipe: str | None = None,
     store: PathLike | None = None,
     root: PathLike | None = None,
+    encoding: str | None = None,
+    kind: str | None = None,
     client: Client | None = None,
 ) -> Library:
-    """A library from a `path,hash` table. Its pictures lie under `root`, or beside it."""
+    """A library from a `path,hash` table, or from the file of the tool that `source` names.
+
+    Its media lie under `root`, or beside it. `encoding` is hex, base64 or integer, where the
+    hashes do not show which. With `kind="video"`, a table's rows are frames.
+    """
     cluster = cluster_of(client)
-    return Library(ingest.import_hashes(table, store=store, recipe=recipe, root=root), cluster)
+    database = ingest.import_hashes(
+        table, source=source, store=store, recipe=recipe, root=root, encoding=encoding, kind=kind
+    )
+    return Library(database, cluster)
 
 
 def open(store: PathLike | None = None, *, client: Client | None = None) -> Library:

@@ -1,4 +1,4 @@
-"""Fills a store from a folder or from a table of hashes."""
+"""Fills a store from a folder or from another program's hashes."""
 
 import time
 from collections import Counter
@@ -7,12 +7,13 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from calib import drift
 from calib.cluster import Cluster
 from calib.errors import BadInput
 from calib.fingerprints.files import Fingerprint
-from calib.fingerprints.recipes import DEFAULT_RECIPE, hashing_recipe
-from calib.fingerprints.scan import Attempt, Reading, Recognised, readings
-from calib.fingerprints.video_recipes import video_recipe_named
+from calib.fingerprints.recipes import DEFAULT_RECIPE, RecipeLike, chosen_recipe, hashing_recipe
+from calib.fingerprints.scan import COMMIT_SECONDS, Attempt, Reading, Recognised, readings
+from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE, hashing_video_recipe
 from calib.fingerprints.workers import run_isolated
 from calib.media import drives
 from calib.media.walk import Found, walk
@@ -20,13 +21,10 @@ from calib.storage import updates
 from calib.storage.catalog import read_catalog
 from calib.storage.database import Database, Settings
 from calib.storage.placing import database_for
-from calib.storage.tables import read_hashes
 from calib.storage.workspace import PathLike, absolute, existing_folder
 
 # The folder of calib's own sample library holds this file.
 SAMPLE_MARKER = ".calib-sample"
-
-_COMMIT_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ def scan_folder(
     folder: PathLike,
     *,
     store: PathLike | None,
-    recipe: str | None,
+    recipe: RecipeLike | None,
     video_recipe: str | None,
     bucket_sec: float | None,
     workers: int | None,
@@ -62,19 +60,18 @@ def scan_folder(
     database = database_for(root, given.name or "library", store, imported=False)
     fresh = Settings(root, root, False, (root / SAMPLE_MARKER).exists(), DEFAULT_RECIPE)
     current = database.settings() if database.exists() else fresh
-    chosen = hashing_recipe(recipe or current.recipe).name
-    for_videos = video_recipe_named(
-        video_recipe or current.video_recipe, bucket_sec=bucket_sec
-    ).name
+    chosen = chosen_recipe(recipe) if recipe else hashing_recipe(current.recipe)
+    for_videos = hashing_video_recipe(video_recipe or current.video_recipe, bucket_sec=bucket_sec)
     found = media_under(root)
     readable = {file.path: file for file in found if file.reason is None}
     if current is not fresh and not forget_missing:
         _require_drives(database, root, readable.keys(), moved=current.root != root)
 
     mounted = drives.mount_points(root, readable)
-    settings = replace(fresh, recipe=chosen, video_recipe=for_videos)
-    work = updates.begin_scan(database, settings, found, mounted)
-    attempt = Attempt(root, chosen, for_videos, work.known)
+    settings = replace(fresh, recipe=chosen.name, video_recipe=for_videos.name)
+    signings = drift.signings(database, root, [chosen, for_videos], timeout=timeout)
+    work = updates.begin_scan(database, settings, found, mounted, signings)
+    attempt = Attempt(root, chosen, for_videos.name, work.known)
     if cluster is None:
         results = run_isolated(attempt, work.pending, workers=workers, timeout=timeout)
     else:
@@ -93,17 +90,28 @@ def scan_folder(
 
 
 def import_hashes(
-    table: PathLike, *, store: PathLike | None, recipe: str | None, root: PathLike | None
+    table: PathLike,
+    *,
+    source: str | None,
+    store: PathLike | None,
+    recipe: str | None,
+    root: PathLike | None,
+    encoding: str | None,
+    kind: str | None,
 ) -> Database:
-    source = absolute(table)
-    database = database_for(source.resolve(), source.stem, store, imported=True)
-    media = source.parent if root is None else existing_folder(root)
+    from calib import peers  # a rescan has no use for them
+
+    file = absolute(table)
+    origin, beside = file.resolve(), file if file.is_dir() else file.parent
+    database = database_for(origin, file.stem, store, imported=True)
+    media = beside if root is None else existing_folder(root)
     if root is None and database.exists():
         before = database.settings()
-        media = before.root if before.origin == source.resolve() else media
-    chosen, hashes = read_hashes(source, recipe, media)
-    settings = Settings(source.resolve(), media.resolve(), True, False, chosen.name)
-    updates.save_imported(database, settings, hashes)
+        media = before.root if before.origin == origin else media
+    given = root is not None or media.resolve() != beside.resolve()
+    found = peers.read_hashes(source, peers.Request(file, media, given, recipe, encoding, kind))
+    recipes = found.recipe or DEFAULT_RECIPE, found.video_recipe or DEFAULT_VIDEO_RECIPE
+    updates.save_imported(database, Settings(origin, media.resolve(), True, False, *recipes), found)
     return database
 
 
@@ -148,7 +156,7 @@ def _save(
 ) -> tuple[int, Counter[bytes | None]]:
     """Commits as it goes. Returns the number of files hashed, and the contents recognised."""
     hashed, recognised = 0, Counter[bytes | None]()
-    batch, due = [], time.monotonic() + _COMMIT_SECONDS
+    batch, due = [], time.monotonic() + COMMIT_SECONDS
     try:
         for file, outcome in outcomes:
             if isinstance(outcome, Fingerprint):
@@ -163,7 +171,7 @@ def _save(
             batch.append((file, outcome))
             if time.monotonic() >= due:
                 updates.save_outcomes(database, batch)
-                batch, due = [], time.monotonic() + _COMMIT_SECONDS
+                batch, due = [], time.monotonic() + COMMIT_SECONDS
     finally:
         if batch:
             updates.save_outcomes(database, batch)

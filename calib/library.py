@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,15 +11,18 @@ from typing import TYPE_CHECKING, Unpack, overload
 
 import pandas as pd
 
-from calib import choosing, findings, ingest, listings, sweeps
-from calib.calibration.labelling import Labelling, Progress, SecondLook, Sitting
+from calib import choosing, comparing, drift, findings, ingest, listings, sweeps
+from calib.calibration.contest import Contest
+from calib.calibration.labelling import Labelling, Progress, SecondLook, Sitting, ask
 from calib.calibration.labels import Answer, Pair, Source
 from calib.calibration.targets import Target, TargetOptions
 from calib.choosing import MatchOptions
-from calib.config import Config
+from calib.comparing import CompareOptions
+from calib.config import Config, load_config
 from calib.errors import BadInput, NotEnoughLabels, RecipeMismatch, StoreError, warn
 from calib.examples import Examples
 from calib.fingerprints.files import Fingerprint, fingerprint
+from calib.fingerprints.recipes import RecipeLike, hashing_recipe
 from calib.groups.building import Group, find_groups
 from calib.media.names import printable
 from calib.media.walk import Kind
@@ -27,6 +30,7 @@ from calib.pairs.crews import LOCAL, Crew
 from calib.pairs.grid import Setting
 from calib.pairs.histogram import Histogram
 from calib.pairs.video_histogram import VideoHistogram
+from calib.ranking import Ranking
 from calib.rules import Rule
 from calib.shelves import Shelf, Shelves, Videos
 from calib.status import Status, assess
@@ -153,22 +157,20 @@ class Library:
         if budget is not None and budget < 0:
             raise BadInput(f"A budget of {budget} questions is below zero. Try {DEFAULT_BUDGET}.")
         wanted, shelf, journal = self._before_labelling(seed, kind, direction, target)
-        source = Source.PERSON
-        if oracle is not None:
-            source = Source.CONSTRUCTION if self.is_sample else Source.TRUTH
-            budget = DEFAULT_BUDGET if budget is None else budget
+        if oracle is not None and budget is None:
+            budget = DEFAULT_BUDGET
         sitting = Labelling(
             shelf.survey.pool(journal.seed),
             shelf.survey.contents,
             journal,
             target=wanted,
-            source=source,
+            source=self._source(oracle),
             budget=budget,
             keep_going=keep_going,
         )
         if oracle is None:
             return self._labeller(sitting, direction, f"calib tune{shelf.flags}{wanted.options}")
-        return sitting.ask(lambda pair: oracle(*map(shelf.catalog.name, pair)))
+        return ask(sitting, lambda pair: oracle(*map(shelf.catalog.name, pair)))
 
     def check_label(
         self,
@@ -269,11 +271,35 @@ class Library:
         histogram = None if isinstance(shelf, Videos) else shelf.histogram({})
         return Explorer(tuning, histogram, self._examples(shelf, wanted), self._shelves, export)
 
+    def recipes(
+        self,
+        recipes: Sequence[RecipeLike] | None = None,
+        *,
+        oracle: Oracle | None = None,
+        **options: Unpack[CompareOptions],
+    ) -> Ranking:
+        """Ranks `recipes`, or the usual ones, by recall at the target precision.
+
+        It hashes what they lack, and uses the labels that there are. An `oracle` is asked for more.
+        """
+        line_up, contest, shelf = self._contest(recipes, oracle, options, asking=oracle is not None)
+        if oracle is not None:
+            ask(contest, lambda pair: oracle(*map(shelf.catalog.name, pair)))
+        return line_up.ranking(contest, self._journal().answers())
+
+    def label_recipes(
+        self, recipes: Sequence[RecipeLike] | None = None, **options: Unpack[CompareOptions]
+    ) -> Labeller:
+        """The labelling widget, asking only for the answers that `recipes` lacks."""
+        line_up, contest, _ = self._contest(recipes, None, options, asking=True)
+        return self._labeller(contest, options.get("direction"), line_up.command)
+
     def export(
         self,
         *,
         th: int | None = None,
         cutoff: float | None = None,
+        tool: str | None = None,
         labelled: bool = False,
         kind: str | None = None,
         direction: str | None = None,
@@ -282,8 +308,13 @@ class Library:
         """Writes `reports/NAME/config.toml` with the recommended rule, or with `th` and `cutoff`.
 
         Without `kind`, it writes each kind that has a rule. The file keeps its other rule.
+        With `tool`, it refuses a rule that `Config.for_tool` could not word for that tool. The
+        tool "json" gets `config.json` too, whose path is then returned.
         """
         Target.of(**target)
+        as_json = (tool or "").strip().lower() == "json"
+        if tool := None if as_json else tool:
+            kind = choosing.shelf_for_tool(self._finished(), tool, kind).kind
         if th is None and cutoff is not None:
             raise BadInput("A cutoff of your own needs a th to go with it. Give --th N too.")
 
@@ -296,11 +327,12 @@ class Library:
             own = shelf.customary.adjusted(th, cutoff, direction)
             if labelled or self._journal(shelf).reach():
                 return tuning().with_evidence(own)
-            return replace(own, evidence={"labels": 0})
+            return replace(own, evidence={"labels": 0, "decoders": shelf.signature})
 
-        return self._save(
-            choosing.rules_to_export(self._finished().each(kind, direction), rule_for)
-        )
+        config = choosing.rules_to_export(self._finished().each(kind, direction), rule_for)
+        if tool:
+            config.for_tool(tool)
+        return self._save(config, as_json=as_json)
 
     def pairs(self, **rule: Unpack[MatchOptions]) -> pd.DataFrame:
         """Every matching pair of files, by `th`, else by `config`, else by the exported config."""
@@ -310,10 +342,12 @@ class Library:
         """The library's files that match `file`, closest first. It takes the options of `pairs`."""
         shelves = self._finished()
         if not isinstance(file, Fingerprint):
-            file = fingerprint(file, recipe=self.recipe, video_recipe=self.video_recipe)
+            recipe = hashing_recipe(self.recipe)
+            file = fingerprint(file, recipe=recipe, video_recipe=self.video_recipe)
         config = choosing.config_to_list(rule, exported=self.config_path)
         [(shelf, chosen)] = choosing.rules_to_list([shelves.one(file.kind)], config, rule).items()
         chosen.require_recipe(file.recipe)
+        drift.require_current(shelves.catalog, shelf.kind, shelf.recipe.name)
         return listings.lookup(shelf, chosen, file)
 
     def groups(self, **rule: Unpack[MatchOptions]) -> pd.DataFrame:
@@ -391,6 +425,43 @@ class Library:
         wanted, shelf = Target.of(**target), self._finished().comparable(kind, direction)
         return wanted, shelf, self._journal(shelf, seed)
 
+    def _contest(
+        self,
+        recipes: Sequence[RecipeLike] | None,
+        oracle: Oracle | None,
+        options: CompareOptions,
+        *,
+        asking: bool,
+    ) -> tuple[comparing.LineUp, Contest, Shelf]:
+        target = comparing.target_of(options)
+        shelf = self._finished().comparable(options.get("kind"), options.get("direction"))
+        journal = self._journal(seed=options.get("seed"))
+        line_up = comparing.line_up(
+            self._database,
+            shelf,
+            recipes,
+            crew=self._crew,
+            target=target,
+            seed=journal.seed,
+            progress=options.get("progress", True),
+        )
+        if asking:
+            journal.keep_seed()
+        contest = Contest(
+            line_up.field,
+            journal,
+            target=target,
+            source=self._source(oracle),
+            budget=options.get("budget"),
+            keep_going=options.get("keep_going", False),
+        )
+        return line_up, contest, shelf
+
+    def _source(self, oracle: Oracle | None) -> Source:
+        if oracle is None:
+            return Source.PERSON
+        return Source.CONSTRUCTION if self.is_sample else Source.TRUTH
+
     def _answers(self, shelf: Shelf) -> dict[Pair, Answer]:
         return shelf.catalog.among(self._journal().answers())
 
@@ -418,9 +489,12 @@ class Library:
 
         return Labeller(sitting, self._shelves, direction=direction, command=command)
 
-    def _save(self, config: Config) -> Path:
+    def _save(self, config: Config, *, as_json: bool = False) -> Path:
         mark_as_output(self.reports)
-        return config.save(self.config_path)
+        path, twin = config.save(self.config_path), self.config_path.with_suffix(".json")
+        if as_json or twin.exists():  # once there, it never falls behind
+            write_text(twin, load_config(path).to_json())
+        return twin if as_json else path
 
     @cached_property
     def _shelves(self) -> Shelves:

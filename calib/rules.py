@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.errors import BadInput, RecipeMismatch
+from calib.errors import BadInput, RecipeMismatch, warn
 from calib.fingerprints.files import Fingerprint
 from calib.fingerprints.recipes import Recipe, recipe_named
+from calib.fingerprints.signatures import differences, recipe_of, signature
 from calib.fingerprints.video_recipes import VideoRecipe, video_recipe_named
 from calib.media.walk import Kind
 from calib.pairs.directions import Direction
@@ -82,6 +83,17 @@ class Rule:
                 f"The config's th={self.th} was measured on {self.recipe} hashes and says nothing "
                 f"about {recipe} hashes. Use hashes of the config's recipe, or calibrate {recipe} "
                 "and export a new config."
+            )
+
+    def check_decoders(self, now: str | None = None) -> None:
+        """Warns if it was measured with another signature than `now`, or than this machine's."""
+        if (then := self.evidence.get("decoders")) is None:
+            return
+        if changed := differences(str(then), now or signature(recipe_of(self.kind, self.recipe))):
+            warn(
+                f"The config's th={self.th} was measured when {self.recipe} gave other bits (what "
+                f"changed: {changed}). Its evidence may no longer hold, and hashes kept from then "
+                "do not compare with new ones. Scan, label and export again."
             )
 
     def matches(self, first: Fingerprint, second: Fingerprint) -> bool:

@@ -110,7 +110,9 @@ def _standing(shelf: Shelf, rule: Rule | None, tune: Tune, labels: int) -> Stand
 def _is_current(rule: Rule, shelf: Shelf, tuning: Tuning | None, labels: int) -> bool:
     """Whether the evidence in the config, as far as it goes, is what the library gives now."""
     then = rule.evidence
-    now: dict[str, float] = {shelf.noun: len(shelf.catalog.items), "labels": labels}
+    now: dict[str, object] = {shelf.noun: len(shelf.catalog.items), "labels": labels}
+    if shelf.signature:
+        now["decoders"] = shelf.signature
     if then.get("scope") != LABELLED_SCOPE:
         now["labels"] = tuning.labels if tuning else 0
         if tuning and then.get("similar_is_same") == tuning.target.similar_is_same:

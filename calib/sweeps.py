@@ -53,6 +53,7 @@ def _tuning(
     return Tuning(
         **vars(decision),
         recipe=shelf.recipe.name,
+        signature=shelf.signature,
         direction=shelf.direction,
         target=target,
         labels=len(used),

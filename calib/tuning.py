@@ -41,6 +41,7 @@ class Tuning:
     """
 
     recipe: str
+    signature: str | None = field(repr=False)
     direction: Direction
     target: Target
     setting: int | None  # the recommended row of `curve`
@@ -155,6 +156,7 @@ class Tuning:
             "label_sources": self.provenance,
             "similar_is_same": self.target.similar_is_same,
             "radius": self.radius,
+            "decoders": self.signature,
         }
         if setting in grid.settings:
             row = grid.settings.index(setting)

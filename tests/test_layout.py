@@ -7,20 +7,11 @@ import calib
 
 # Each part may import only from itself and the parts before it.
 ORDER = [
-    *(
-        "errors",
-        "plots",
-        "media",
-        "fingerprints",
-        "cluster",
-        "pairs",
-        "calibration",
-        "storage",
-        "rules",
-    ),
-    *("config", "tuning", "regression", "shelves", "sweeps", "choosing", "groups", "examples"),
-    *("findings", "status", "listings", "views", "ingest", "library", "entry", "demo", "page"),
-    *("lab", "cli", "__main__", "__init__"),
+    *("errors", "plots", "media", "fingerprints", "cluster", "pairs", "calibration", "storage"),
+    *("rules", "peers", "config", "tuning", "regression", "shelves", "sweeps", "choosing"),
+    *("groups", "examples", "findings", "status", "listings", "views", "drift", "ranking"),
+    *("comparing", "ingest", "library", "entry", "demo", "page", "lab", "cli"),
+    *("__main__", "__init__"),
 ]
 ARRAYS_ONLY = {"pairs", "calibration"}
 

@@ -109,7 +109,7 @@ def test_other_encodings_of_a_picture_match_it(name, convert):
     assert of(convert(grey), name).distance(of(grey)) <= 4
 
 
-@pytest.mark.parametrize("recipe", [name for name in RECIPES if name != "plain:dhash"])
+@pytest.mark.parametrize("recipe", [name for name in RECIPES if not RECIPES[name].as_stored])
 def test_flat_pictures_match_only_their_exact_copies(recipe):
     black = of(Image.new("L", (50, 50)), recipe=recipe)
     assert black.hash is None

@@ -1,5 +1,6 @@
 """Turns the evidence into a recommendation, and says it in words."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -130,14 +131,15 @@ def _certified(
 
 
 def _remedy(recipe: str, *, videos: bool) -> str:
-    if recipe.startswith("imported"):
+    if re.match(r"(imported|image\w+|perception|stash|frames)-|czkawka|vpdq", recipe):
         return "Try a longer hash, or accept a lower target."
     if recipe in ("dhash-16", "dense-16"):
         return "Accept a lower target and review the matches by eye."
     if videos and not recipe.startswith("dense"):
         return "Try the motion check (`calib scan FOLDER --video-recipe dense`), or a lower target."
-    longer = "--video-recipe dense-16" if videos else "--recipe dhash-16"
-    return f"Try a longer hash (`calib scan FOLDER {longer}`), or a lower target."
+    if videos:
+        return "Try a longer hash (`calib scan FOLDER --video-recipe dense-16`), or a lower target."
+    return "Try a longer hash (`calib recipes` compares them), or a lower target."
 
 
 def _estimated(sample: Sample, curve: Curve, target: Target, now: Plan, flags: str) -> Decision:

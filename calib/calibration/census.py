@@ -22,14 +22,18 @@ class Census(NamedTuple):
     near: NearPairs
 
 
-def take_census(hashes: Hashes) -> Census:
-    items, bits = len(hashes), hashes.bits
+def take_census(hashes: Hashes, *, most: int | None = None) -> Census:
+    """The radius is at `most` so many bits."""
+    items, bits, most = len(hashes), hashes.bits, most or hashes.bits
     if items <= counting.EXACT_UP_TO:
         counts = counting.count_distances(hashes.words, bits=bits, crew=hashes.crew)
-        return Census(counts, bits, NearPairs(hashes, radius=choose_radius(counts, items=items)))
+        radius = min(choose_radius(counts, items=items), most)
+        return Census(counts, bits, NearPairs(hashes, radius=radius))
     # Twins are left out: one crowd of them says nothing about the rest.
     expected = counting.sample_distances(hashes.distinct, bits=bits)
     affordable = np.count_nonzero(expected.cumsum() <= max(_MOST_PAIRS, _MOST_EACH * items)) - 1
-    radius = min(choose_radius(expected, items=items), max(int(affordable), customary_th(bits)))
+    radius = min(
+        choose_radius(expected, items=items), max(int(affordable), customary_th(bits)), most
+    )
     near = NearPairs(hashes, radius=radius)
     return Census(counting.count_near(near), radius, near)

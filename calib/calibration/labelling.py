@@ -52,6 +52,15 @@ class Sitting(Protocol):
     def keep_going(self) -> None: ...
 
 
+def ask(sitting: Sitting, oracle: Callable[[Pair], object]) -> Progress:
+    """Has `oracle` answer every question: True for the same, False for different."""
+    while (pair := sitting.question) is not None:
+        if (same := oracle(pair)) not in (True, False):
+            raise BadInput(f"An oracle must return True or False, but it returned {same!r}.")
+        sitting.answer(Label.SAME if same else Label.DIFFERENT)
+    return sitting.progress
+
+
 def pair_at(pool: Pool, contents: Sequence[bytes], row: int) -> Pair:
     return pair_of(contents[pool.pairs[row, 0]], contents[pool.pairs[row, 1]])
 
@@ -136,14 +145,6 @@ class Labelling:
         self._take(self.sample, self._row)
         self._asked += 1
         self._advance()
-
-    def ask(self, oracle: Callable[[Pair], object]) -> Progress:
-        """Has `oracle` answer every question: True for the same, False for different."""
-        while (pair := self.question) is not None:
-            if (same := oracle(pair)) not in (True, False):
-                raise BadInput(f"An oracle must return True or False, but it returned {same!r}.")
-            self.answer(Label.SAME if same else Label.DIFFERENT)
-        return self.progress
 
     def undo(self) -> None:
         """Withdraws the latest answer given by hand, in this sitting or an earlier one."""

@@ -7,7 +7,7 @@ import warnings
 
 import typer
 
-from calib.cli import deciding, files, guarding, labelling, matching, output, starting
+from calib.cli import comparing, deciding, files, guarding, labelling, matching, output, starting
 from calib.errors import CalibError, CalibWarning
 
 app = typer.Typer(
@@ -29,6 +29,7 @@ app.command()(labelling.label)
 app.add_typer(labelling.labels, name="labels")
 app.command()(deciding.tune)
 app.command()(deciding.explore)
+app.command()(comparing.recipes)
 app.command()(deciding.export)
 app.command()(deciding.report)
 app.command()(matching.pairs)

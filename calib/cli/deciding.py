@@ -74,6 +74,12 @@ def export(
     *,
     th: options.Th = None,
     cutoff: options.Cutoff = None,
+    tool: Annotated[
+        str | None,
+        typer.Option(
+            "--for", metavar="TOOL", help=f"Also word it for {options.TOOLS}; or as json."
+        ),
+    ] = None,
     target: "TargetOptions",
     labelled: options.Labelled = False,
     kind: options.Kind = None,
@@ -84,13 +90,19 @@ def export(
 ) -> None:
     """Write the threshold, its recipe and its evidence to reports/NAME/config.toml."""
     path = options.open_library(library, scheduler).export(
-        th=th, cutoff=cutoff, labelled=labelled, kind=kind, direction=direction, **target
+        th=th, cutoff=cutoff, tool=tool, labelled=labelled, kind=kind, direction=direction, **target
     )
     config = calib.load_config(path)
     rules = config.rules
     shown = next((rules[name] for name in rules if name == (kind or "").strip().lower()), config)
     document = {name: getattr(shown, name) for name in ("recipe", "th", "cutoff", "certified")}
     lines = [f"  {rule}: {'' if rule.certified else 'not '}certified." for rule in rules.values()]
+    if path.suffix == ".json":
+        document["settings"] = config.to_dict()
+    elif tool:
+        worded = config.for_tool(tool)
+        document |= {"settings": worded.settings, "usage": worded.usage}
+        lines += [f"For {worded.tool}:", *(f"  {line}" for line in worded.lines), worded.usage]
     output.result({"config": path} | document, f"Wrote {path}", *lines, as_json=as_json)
 
 
@@ -131,11 +143,7 @@ def status(
 
 def _describe(tuning: "calib.Tuning") -> Iterator[str]:
     for table in tuning.tables():
-        rows = [[f"{'* ' * table.is_chosen(row)}{row[0]}", *row[1:]] for row in table.rows]
-        yield table.title
-        yield from output.aligned([table.columns, *rows], ">")
-        yield from output.wrapped(table.note)
-        yield ""
+        yield from output.titled(table)
     yield from charts.rates(tuning)
     # The verdict comes last, where the eye lands in a terminal.
     for text in (tuning.basis, tuning.summary, tuning.advice):

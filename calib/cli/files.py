@@ -66,22 +66,42 @@ def scan(
 
 def import_hashes(
     file: Path,
+    source: Annotated[
+        str | None,
+        typer.Option("--from", metavar="TOOL", help=f"table (default), {options.TOOLS}."),
+    ] = None,
     recipe: Annotated[
-        str | None, typer.Option(help="The calib recipe that made them, if any.")
+        str | None, typer.Option(help="The calib recipe that gives the same bits, if any.")
     ] = None,
     root: Annotated[
-        Path | None, typer.Option(help="The pictures' folder. Default: the table's.")
+        Path | None, typer.Option(help="The folder of the media. Default: the file's.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="hex, base64 or integer. Default: as the hashes show.")
+    ] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(metavar="image|video", help="A table's rows are frames; or Stash's images."),
     ] = None,
     library: options.LibraryName = None,
     as_json: options.Json = False,
 ) -> None:
-    """Make a library from a path,hash table."""
+    """Make a library from a path,hash table, or from another tool's hashes."""
     from calib import ingest
 
-    database = ingest.import_hashes(file, recipe=recipe, store=options.store_of(library), root=root)
+    database = ingest.import_hashes(
+        file,
+        source=source,
+        recipe=recipe,
+        store=options.store_of(library),
+        root=root,
+        encoding=encoding,
+        kind=kind,
+    )
     stock, about = _after_filling(database, changed=True)
     summary = f"{about['library']}: {stock.summary}"
-    output.result({"imported": stock.hashed} | about, summary, as_json=as_json)
+    document = {"imported": stock.hashed, "video_recipe": stock.settings.video_recipe}
+    output.result(document | about, summary, as_json=as_json)
 
 
 def files(

@@ -18,14 +18,12 @@ labels = typer.Typer(help="Export, import and check labels.", no_args_is_help=Tr
 @options.with_target
 def label(
     *,
-    truth: Annotated[Path | None, typer.Option(help="Answer from this path,group table.")] = None,
+    truth: options.Truth = None,
     budget: Annotated[
         int | None, typer.Option(min=0, help="New questions at most. Default with --truth: 200.")
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="Fixed by the first labels. Default: 0.")] = None,
-    keep_going: Annotated[
-        bool, typer.Option("--keep-going", help="Ask on after the answer is settled.")
-    ] = False,
+    seed: options.Seed = None,
+    keep_going: options.KeepGoing = False,
     recheck: Annotated[
         bool, typer.Option("--recheck", help="Ask again about the answers that look like slips.")
     ] = False,

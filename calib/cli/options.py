@@ -13,6 +13,12 @@ from calib.cli import output
 
 Command = Callable[..., None]
 
+TOOLS = "imagehash, imagededup, perception, czkawka, stash, vpdq"
+RECIPES = (
+    "phash, dhash, dhash-12, dhash-16, ahash, plain:dhash, imagehash:phash, imagededup:phash, pdq "
+    "and more; or FILE.py:FUNCTION"
+)
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")]
 LibraryName = Annotated[
@@ -40,13 +46,27 @@ Direction = Annotated[
 ]
 Recipe = Annotated[
     str | None,
-    typer.Option(help="Pictures: phash (default), dhash, dhash-12, dhash-16, ahash, plain:dhash."),
+    typer.Option(help=f"Pictures: {RECIPES}. Default: phash."),
 ]
 VideoRecipe = Annotated[
     str | None, typer.Option(help="dense (default), buckets or keyframes; add -12 or -16 for size.")
 ]
 BucketSec = Annotated[
     float | None, typer.Option(help="Seconds for each frame of buckets. Default: 5.")
+]
+Precision = Annotated[
+    float | None, typer.Option(help="Target: the lowest precision to accept. Default: 0.95.")
+]
+Preset = Annotated[
+    str | None, typer.Option(help="Target: conservative (0.99), general (0.95), aggressive (0.9).")
+]
+SimilarIsSame = Annotated[
+    bool, typer.Option("--similar-is-same", help="Count a similar shot as a duplicate.")
+]
+Truth = Annotated[Path | None, typer.Option(help="Answer from this path,group table.")]
+Seed = Annotated[int | None, typer.Option(help="Fixed by the first labels. Default: 0.")]
+KeepGoing = Annotated[
+    bool, typer.Option("--keep-going", help="Ask on after the answer is settled.")
 ]
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help="The port to listen on.")]
 NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Only print the address.")]
@@ -70,13 +90,8 @@ def open_for_one_kind(name: str | None, kind: str | None, scheduler: str | None)
 
 
 def _target_options(
-    precision: Annotated[
-        float | None, typer.Option(help="Target: the lowest precision to accept. Default: 0.95.")
-    ] = None,
-    preset: Annotated[
-        str | None,
-        typer.Option(help="Target: conservative (0.99), general (0.95), aggressive (0.9)."),
-    ] = None,
+    precision: Precision = None,
+    preset: Preset = None,
     recall: Annotated[
         float | None, typer.Option(help="Target: the lowest recall to accept.")
     ] = None,
@@ -84,9 +99,7 @@ def _target_options(
         float | None, typer.Option(help="Target: the best F-score with this beta.")
     ] = None,
     knee: Annotated[bool, typer.Option("--knee", help="Target: the knee of the curve.")] = False,
-    similar_is_same: Annotated[
-        bool, typer.Option("--similar-is-same", help="Count a similar shot as a duplicate.")
-    ] = False,
+    similar_is_same: SimilarIsSame = False,
 ) -> None:
     """Only its signature is used, by `with_target`."""
 

@@ -17,6 +17,7 @@ from calib.media.names import printable
 if TYPE_CHECKING:
     import pandas as pd
 
+    from calib.calibration.wording import Table
     from calib.library import Library
 
 # As text, a row takes many times the memory that it does in a frame.
@@ -91,6 +92,11 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
     return "" if value is None else printable(str(value))
+
+
+def titled(table: Table) -> list[str]:
+    rows = [[f"{'* ' * table.is_chosen(row)}{row[0]}", *row[1:]] for row in table.rows]
+    return [table.title, *aligned([table.columns, *rows], ">"), *wrapped(table.note), ""]
 
 
 def aligned(rows: Sequence[Sequence[str]], side: str) -> list[str]:

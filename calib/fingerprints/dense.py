@@ -21,7 +21,7 @@ _TICK_SECONDS = 1 / 8
 _SAMPLE_TICKS = 4
 # Five minutes are held in memory at a time, and have their own black bars.
 _STRETCH_TICKS = 2400
-_SIDE, _MOTION_SIDE = 128, 16
+SIDE, _MOTION_SIDE = 128, 16
 # Half-widths of the blur over time, which makes a sample the same wherever a trim puts it.
 _PICTURE_BLUR, _MOTION_BLUR = 8, 5
 
@@ -31,7 +31,7 @@ def dense_reel(video: Video, *, size: int) -> Reel:
 
 
 def _reel(frames: Iterable[Frame], *, size: int) -> Reel:
-    grey = lru_cache(maxsize=1)(lambda frame: np.asarray(frame.grey(_SIDE)))
+    grey = lru_cache(maxsize=1)(lambda frame: np.asarray(frame.grey(SIDE)))
     ticks = map(grey, frames)
     parts = []
     for first in count(0, _STRETCH_TICKS):

@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -11,10 +12,18 @@ from PIL import Image
 
 from calib.errors import RecipeMismatch, UnreadableFile
 from calib.fingerprints.hashes import hamming
-from calib.fingerprints.recipes import DEFAULT_RECIPE, hashing_recipe
-from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE, video_recipe_named
+from calib.fingerprints.recipes import (
+    DEFAULT_RECIPE,
+    Recipe,
+    RecipeLike,
+    chosen_recipe,
+    maker_of,
+    recipe_named,
+)
+from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE, VideoRecipe, hashing_video_recipe
 from calib.media import images
 from calib.media.opening import identify, reading
+from calib.media.videos import Animation, Video
 from calib.media.walk import Kind, Stamp
 
 # Larger pieces fall out of the cache, and each costs fresh pages of memory.
@@ -39,7 +48,9 @@ class Fingerprint:
 
     @property
     def hex(self) -> str | None:
-        return self.hash.hex() if self.hash and self.kind == "image" else None
+        if not self.hash or self.kind == "video":
+            return None
+        return self.hash.hex()[-recipe_named(self.recipe).hex_digits :]
 
     def distance(self, other: "Fingerprint") -> int | None:
         """Differing bits: 0 for byte-identical files, otherwise None if either picture is flat."""
@@ -56,7 +67,7 @@ class Fingerprint:
 def fingerprint(
     path: str | os.PathLike[str],
     *,
-    recipe: str | None = DEFAULT_RECIPE,
+    recipe: RecipeLike | None = DEFAULT_RECIPE,
     video_recipe: str | None = DEFAULT_VIDEO_RECIPE,
     alive: Callable[[], None] = lambda: None,
 ) -> Fingerprint:
@@ -64,33 +75,57 @@ def fingerprint(
 
     `alive` is called again and again for as long as a long file makes progress.
     """
-    for_pictures = None if recipe is None else hashing_recipe(recipe)
-    for_videos = None if video_recipe is None else video_recipe_named(video_recipe)
-    kind: Kind
-    with reading(Path(path).expanduser()) as file:
-        stamp = Stamp.of(os.fstat(file.fileno()))
+    for_pictures = None if recipe is None else chosen_recipe(recipe)
+    for_videos = None if video_recipe is None else hashing_video_recipe(video_recipe)
+    with _unchanging(Path(path).expanduser()) as (file, mtime_ns):
         media = identify(file, alive=alive)
-        if isinstance(media, Image.Image):
-            if for_pictures is None:
-                raise UnreadableFile(file.name, "it is a picture, and the config has no [image]")
-            assert for_pictures.compute is not None
-            dimensions = images.upright_size(media)
-            image = media if for_pictures.as_stored else images.as_seen(media)
-            flat = not for_pictures.as_stored and images.is_flat(image)
-            bits = None if flat else for_pictures.compute(image)
-            name, kind, seconds, damage = for_pictures.name, "image", None, None
-        else:
+        if (
+            isinstance(media, Animation)
+            and not for_videos
+            and for_pictures
+            and for_pictures.as_stored
+        ):
+            media = images.as_stored(file)  # production code hashes the first frame
+        if not isinstance(media, Image.Image):
             if for_videos is None:
                 raise UnreadableFile(file.name, "it is a video, and the config has no [video]")
-            bits = for_videos.compute(media)
-            name, kind, seconds, damage = for_videos.name, "video", media.seconds, media.damage
-            dimensions = media.size
+            reel = for_videos.compute(media)
+            return _of_video(media, for_videos, reel, content_of(file, alive), mtime_ns)
+        if for_pictures is None:
+            raise UnreadableFile(file.name, "it is a picture, and the config has no [image]")
+        dimensions = images.upright_size(media)
+        bits = _bits(media if for_pictures.as_stored else images.as_seen(media), for_pictures)
         content = content_of(file, alive)
-        # Else the pixels of one version would be stored as the content of another.
-        now = Stamp.of(os.fstat(file.fileno()))
-        if (now.size, now.mtime_ns) != (stamp.size, stamp.mtime_ns):
-            raise UnreadableFile(file.name, "it changed while it was being read")
-    return Fingerprint(name, content, bits, kind, seconds, damage, stamp.mtime_ns, dimensions)
+        return Fingerprint(
+            for_pictures.name, content, bits, mtime_ns=mtime_ns, dimensions=dimensions
+        )
+
+
+def fingerprints(
+    path: Path, recipes: Sequence[Recipe | VideoRecipe], alive: Callable[[], None]
+) -> list[Fingerprint]:
+    """What `fingerprint` gives with each of the recipes that can take the file.
+
+    A picture is decoded once, and again only if recipes need it both reduced and at full size.
+    """
+    with _unchanging(path) as (file, mtime_ns):
+        content = content_of(file, alive)
+        media = identify(file, alive=alive)
+        if not isinstance(media, Image.Image):
+            for_videos = [recipe for recipe in recipes if isinstance(recipe, VideoRecipe)]
+            return [_of_video(media, r, r.compute(media), content, mtime_ns) for r in for_videos]
+        for_pictures = [recipe for recipe in recipes if isinstance(recipe, Recipe)]
+        dimensions, found = images.upright_size(media), []
+        for recipe, image in _views(file, media, for_pictures):
+            alive()
+            with suppress(ValueError):
+                bits = _bits(image, recipe)
+                found.append(
+                    Fingerprint(
+                        recipe.name, content, bits, mtime_ns=mtime_ns, dimensions=dimensions
+                    )
+                )
+        return found
 
 
 def content_of(file: BinaryIO, alive: Callable[[], None] = lambda: None) -> bytes:
@@ -100,3 +135,41 @@ def content_of(file: BinaryIO, alive: Callable[[], None] = lambda: None) -> byte
         content.update(chunk)
         alive()
     return content.digest()
+
+
+@contextmanager
+def _unchanging(path: Path) -> Iterator[tuple[BinaryIO, int]]:
+    """The file and its date. Else the pixels of one version could pass for another's."""
+    with reading(path) as file:
+        before = Stamp.of(os.fstat(file.fileno()))
+        yield file, before.mtime_ns
+        now = Stamp.of(os.fstat(file.fileno()))
+        if (now.size, now.mtime_ns) != (before.size, before.mtime_ns):
+            raise UnreadableFile(file.name, "it changed while it was being read")
+
+
+def _views(
+    file: BinaryIO, stored: Image.Image, recipes: Sequence[Recipe]
+) -> Iterator[tuple[Recipe, Image.Image]]:
+    size, seen = stored.size, None
+    for recipe in sorted(recipes, key=lambda recipe: recipe.as_stored):
+        if not recipe.as_stored:
+            yield recipe, (seen := seen or images.as_seen(stored))
+        elif maker_of(recipe.name) == "own":  # it may shrink the picture in place
+            yield recipe, images.as_stored(file)
+        else:
+            if stored.size != size:
+                stored = images.as_stored(file)
+            yield recipe, stored
+
+
+def _bits(image: Image.Image, recipe: Recipe) -> bytes | None:
+    assert recipe.compute is not None
+    return None if not recipe.as_stored and images.is_flat(image) else recipe.compute(image)
+
+
+def _of_video(
+    video: Video, recipe: VideoRecipe, reel: bytes | None, content: bytes, mtime_ns: int
+) -> Fingerprint:
+    about = video.seconds, video.damage, mtime_ns, video.size
+    return Fingerprint(recipe.name, content, reel, "video", *about)

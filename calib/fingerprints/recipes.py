@@ -1,17 +1,30 @@
 """The recipes for pictures. A recipe is everything that decides the bits."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from importlib.util import find_spec
 
 from PIL import Image
 
 from calib.errors import BadInput, RecipeMismatch
-from calib.fingerprints import hashes
+from calib.fingerprints import hashes, own, tool_hashes
 from calib.fingerprints.video_recipes import is_video_recipe
 
 DEFAULT_RECIPE = "phash"
+MAX_BITS = 4096
+# Names a `FILE.py:FUNCTION` for the commands that take no --recipe.
+OWN_VARIABLE = "CALIB_OWN_RECIPE"
+
+_IMAGEHASH = re.compile(r"imagehash:([adpw]hash)(?:-([0-9]{1,3}))?")
+# Hashes that calib cannot compute from the name alone: who made them, how, and their bits.
+_FOREIGN = re.compile(
+    r"(imported|imagehash|imagededup|perception|stash|czkawka(?::\w+)?|own:\w+)-([1-9][0-9]{0,3})"
+)
+# Czkawka accepts no higher threshold.
+_CZKAWKA_MOST = 40
 
 
 @dataclass(frozen=True)
@@ -27,10 +40,18 @@ class Recipe:
     def hex_digits(self) -> int:
         return -(-self.bits // 4)
 
+    @property
+    def most_th(self) -> int:
+        """The highest threshold that its tool can be given."""
+        return min(self.bits, _CZKAWKA_MOST) if maker_of(self.name) == "czkawka" else self.bits
+
     def could_make(self, value: bytes) -> bool:
         # Each half of a phash fills four bytes, but the second half has only 31 bits.
-        return self.name != "phash" or value[4] < 0x80
+        return value[4] < 0x80 if self.name == "phash" else not int.from_bytes(value) >> self.bits
 
+
+# A recipe's name, a function of the user's, or its place as `FILE.py:FUNCTION`.
+RecipeLike = str | own.Function | Recipe
 
 RECIPES = {
     recipe.name: recipe
@@ -41,33 +62,101 @@ RECIPES = {
         Recipe("dhash-16", 256, partial(hashes.dhash, size=16)),
         Recipe("ahash", 64, hashes.ahash),
         Recipe("plain:dhash", 64, partial(hashes.dhash, size=8), as_stored=True),
+        *(
+            Recipe(f"imagededup:{name}", 64, partial(tool_hashes.imagededup, method=name), True)
+            for name in tool_hashes.IMAGEDEDUP_SIZES
+        ),
+        Recipe("pdq", 256, tool_hashes.pdq, as_stored=True),
     )
 }
+_registered: dict[str, Recipe] = {}
 
 
-def imported_recipe(bits: int) -> Recipe:
-    """The recipe of hashes that something else made."""
-    return Recipe(f"imported-{bits}", bits)
+def maker_of(name: str) -> str:
+    """The first word of a recipe's name, which for another tool's hashes is that tool."""
+    return re.split("[:-]", name)[0]
 
 
 def recipe_named(name: str) -> Recipe:
-    spelling = name.strip().lower().removesuffix("-8")
-    if spelling in RECIPES:
-        return RECIPES[spelling]
-    if imported := re.fullmatch(r"imported-([0-9]{1,4})", name.strip().lower()):
-        return imported_recipe(int(imported[1]))
+    """It never runs a file, so the name may come from a config or a store."""
+    spelling = name.strip().lower()
+    if recipe := RECIPES.get(spelling.removesuffix("-8")) or _registered.get(spelling):
+        return recipe
+    if parts := _IMAGEHASH.fullmatch(spelling):
+        return _imagehash(parts[1], int(parts[2] or 8))
+    if parts := _FOREIGN.fullmatch(spelling):
+        return Recipe(spelling, int(parts[2]))
     if is_video_recipe(name):
         raise BadInput(f"{name} is a recipe for videos. Give it as the video recipe.")
-    raise BadInput(f"There is no recipe called {name!r}. Choose one of {', '.join(RECIPES)}.")
+    raise BadInput(
+        f"There is no recipe called {name!r}. Choose one of {', '.join(RECIPES)}; or "
+        "imagehash:ahash, :dhash, :phash or :whash, with a size as in imagehash:phash-16."
+    )
 
 
 def hashing_recipe(name: str) -> Recipe:
     """A recipe that can be applied to files."""
     recipe = recipe_named(name)
+    if recipe.compute is None and maker_of(recipe.name) == "own":
+        if place := os.environ.get(OWN_VARIABLE):
+            chosen_recipe(place)
+        if (recipe := recipe_named(name)).compute is None:
+            raise RecipeMismatch(
+                f"{recipe.name} is a function of your own, which calib runs only when you name it. "
+                f"Give --recipe FILE.py:FUNCTION, or set {OWN_VARIABLE} to that; in Python, call "
+                "calib.register_recipe(function) first."
+            )
     if recipe.compute is None:
         raise RecipeMismatch(
             f"{recipe.name} stands for hashes that another program made, so calib cannot compute "
             "them from files. Use the threshold in that program, or import the table again with "
             "--recipe if one of calib's recipes made it."
         )
+    if recipe.name == "pdq" and not _has_pdq():
+        raise BadInput("The pdq recipe needs the pdq extra. Run: pip install pdqhash")
     return recipe
+
+
+def chosen_recipe(given: RecipeLike) -> Recipe:
+    """The recipe that a user gave as an argument."""
+    if isinstance(given, Recipe):
+        return given
+    if callable(given):
+        return hashing_recipe(register_recipe(given))
+    if re.fullmatch(r".+\.py:\w+", given.strip()):
+        name, function = own.function_in(given)
+        return hashing_recipe(register_recipe(function, name=name))
+    return hashing_recipe(given)
+
+
+def register_recipe(
+    function: own.Function, *, name: str | None = None, bits: int | None = None
+) -> str:
+    """Makes `function(image)` a recipe in this process, and returns the recipe's name.
+
+    The function gets a picture as `PIL.Image.open` gives it. `bits` is needed only if it returns
+    an integer that does not have 64.
+    """
+    word = re.sub(r"\W", "", name or getattr(function, "__name__", "")).lower() or "function"
+    length = own.length_of(function, word, bits or getattr(function, "bits", None))
+    if not 0 < length <= MAX_BITS:
+        raise BadInput(f"{word} gives {length:,} bits, and calib takes 1 to {MAX_BITS:,}.")
+    compute = partial(own.own_hash, function=function, bits=length)
+    recipe = Recipe(f"own:{word}-{length}", length, compute, as_stored=True)
+    _registered[recipe.name] = recipe
+    return recipe.name
+
+
+@cache
+def _imagehash(method: str, size: int) -> Recipe:
+    if not 4 <= size**2 <= MAX_BITS or (method == "whash" and size.bit_count() > 1):
+        raise BadInput(
+            f"imagehash:{method} has no size {size}. Give 2 to 64; for whash, a power of 2."
+        )
+    name = f"imagehash:{method}-{size}".removesuffix("-8")
+    return Recipe(name, size**2, partial(tool_hashes.imagehash, method=method, size=size), True)
+
+
+@cache
+def _has_pdq() -> bool:
+    return find_spec("pdqhash") is not None

@@ -1,6 +1,6 @@
 """A reel is a video's fingerprint: a hash for each sampled frame, in order of time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -22,7 +22,7 @@ def reel_type(bits: int, *, motion: bool) -> np.dtype[Any]:
 
     `motion` hashes how the picture changes around the frame, and again a quarter second later.
     """
-    fields: list[Any] = [("time", "<f4"), ("hash", "u1", (bits // 8,))]
+    fields: list[Any] = [("time", "<f4"), ("hash", "u1", (-(-bits // 8),))]
     if motion:
         fields += [("motion", "u1", (2, MOTION_BITS // 8)), ("activity", "u1")]
     return np.dtype(fields)
@@ -37,3 +37,17 @@ def plain_reel(frames: Iterable[Frame], *, size: int) -> Reel:
 
     records = [(frame.time, hashed(frame)) for frame in frames]
     return np.array(records, reel_type(size * size, motion=False))
+
+
+def imported_reel(
+    times: Sequence[float], frames: Sequence[bytes], *, bits: int
+) -> tuple[bytes | None, float | None]:
+    """Frames that another program hashed, as they are stored; and about how long they last."""
+    reel = np.zeros(len(frames), reel_type(bits, motion=False))
+    reel["time"] = times
+    reel["hash"] = np.frombuffer(b"".join(frames), np.uint8).reshape(reel["hash"].shape)
+    reel = np.unique(reel)  # in order of time, and a row that was listed twice counts once
+    steps = np.diff(reel["time"])
+    return reel.tobytes() or None, float(
+        reel["time"][-1] + np.median(steps)
+    ) if steps.size else None

@@ -10,11 +10,14 @@ from typing import NamedTuple
 
 from calib.errors import UnreadableFile
 from calib.fingerprints.files import Fingerprint, content_of, fingerprint
-from calib.fingerprints.workers import Lost
+from calib.fingerprints.recipes import Recipe
+from calib.fingerprints.workers import Lost, Result
 from calib.media.opening import reading
 from calib.media.walk import Kind
 
 DEFAULT_TIMEOUT = 60.0
+# How often finished files are saved.
+COMMIT_SECONDS = 0.5
 
 Outcome = Fingerprint | UnreadableFile
 # By size, the contents that have a fingerprint already.
@@ -36,7 +39,7 @@ class Attempt:
     """Reads a file under `root`. A kind whose recipe is None is refused."""
 
     root: Path
-    recipe: str | None
+    recipe: Recipe | None
     video_recipe: str | None
     known: Known
 
@@ -55,8 +58,8 @@ class Attempt:
 
 
 def readings(
-    results: Generator[tuple[str, Reading | Lost], None, None], *, total: int | None = None
-) -> Generator[tuple[str, Reading], None, None]:
+    results: Generator[tuple[str, Result | Lost], None, None], *, total: int | None = None
+) -> Generator[tuple[str, Result | UnreadableFile], None, None]:
     """Each path with its fingerprint, or with the reason it has none. A `total` shows progress."""
     from tqdm import tqdm  # a worker starts sooner without it
 

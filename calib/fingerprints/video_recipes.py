@@ -1,58 +1,63 @@
 """The recipes for videos: which frames are hashed, and at what size."""
 
+import math
 import re
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from PIL import Image
 
-from calib.errors import BadInput
-from calib.fingerprints.dense import dense_reel
+from calib.errors import BadInput, RecipeMismatch
+from calib.fingerprints.dense import SIDE, dense_reel
 from calib.fingerprints.reels import Reel, plain_reel, reel_type
-from calib.media.videos import Video, sampled
+from calib.media.videos import Frame, Video, sampled
 
 DEFAULT_VIDEO_RECIPE = "dense"
 DEFAULT_BUCKET_SEC = 5.0
 
 _SPELLING = re.compile(r"(dense|buckets|keyframes)(?:-(8|12|16))?(?:@([0-9]+\.?[0-9]*)s?)?")
+# Frames that another program hashed: from a table, or by vPDQ's Python or C++ tools.
+_FOREIGN = re.compile(r"frames-([1-9][0-9]{0,3})|vpdq|vpdq-cpp")
+_PDQ_BITS = 256
 
 
 @dataclass(frozen=True)
 class VideoRecipe:
-    method: str
-    size: int
-    bucket_sec: float
+    """`method` is None for imported frames, which calib can compare but not make."""
 
-    @property
-    def name(self) -> str:
-        size = "" if self.size == 8 else f"-{self.size}"
-        bucket = "" if self.bucket_sec == DEFAULT_BUCKET_SEC else f"@{self.bucket_sec:g}s"
-        return self.method + size + bucket
-
-    @property
-    def bits(self) -> int:
-        return self.size**2
+    name: str
+    bits: int
+    method: str | None = None
+    bucket_sec: float = DEFAULT_BUCKET_SEC
 
     def compute(self, video: Video) -> bytes | None:
         """The reel as it is stored. None if every frame is flat."""
+        size = math.isqrt(self.bits)
         if self.method == "dense":
-            reel = dense_reel(video, size=self.size)
+            reel = dense_reel(video, size=size)
         elif self.method == "buckets":
-            reel = sampled(video, self.bucket_sec, partial(plain_reel, size=self.size))
+            reel = sampled(video, self.bucket_sec, partial(plain_reel, size=size))
         else:
-            reel = plain_reel(video.frames(keys_only=True), size=self.size)
+            reel = plain_reel(video.frames(keys_only=True), size=size)
         return reel.tobytes() or None
+
+    def view(self, frame: Frame) -> Image.Image:
+        """The pixels that it takes from a frame."""
+        return frame.grey(SIDE) if self.method == "dense" else frame.whole()
 
     def reel(self, stored: bytes) -> Reel:
         return np.frombuffer(stored, reel_type(self.bits, motion=self.method == "dense"))
 
 
 def is_video_recipe(name: str) -> bool:
-    return bool(_SPELLING.fullmatch(name.strip().lower()))
+    return any(form.fullmatch(name.strip().lower()) for form in (_SPELLING, _FOREIGN))
 
 
 def video_recipe_named(name: str, *, bucket_sec: float | None = None) -> VideoRecipe:
     """Such as `dense`, `keyframes-16` or `buckets-12@2s`. `bucket_sec` overrides the name's."""
+    if foreign := _FOREIGN.fullmatch(name.strip().lower()):
+        return VideoRecipe(foreign[0], int(foreign[1] or _PDQ_BITS))
     if not (parts := _SPELLING.fullmatch(name.strip().lower())):
         raise BadInput(
             f"There is no video recipe called {name!r}. Choose dense, buckets or keyframes; add "
@@ -65,4 +70,18 @@ def video_recipe_named(name: str, *, bucket_sec: float | None = None) -> VideoRe
         bucket_sec = float(seconds or DEFAULT_BUCKET_SEC)
     if not 0.1 <= bucket_sec <= 3600:
         raise BadInput(f"A bucket lasts from 0.1 to 3,600 seconds, not {bucket_sec:g}. Try 5.")
-    return VideoRecipe(method, int(size or 8), float(f"{bucket_sec:g}"))
+    bucket_sec = float(f"{bucket_sec:g}")
+    spelling = f"{method}-{size or 8}".removesuffix("-8")
+    spelling += "" if bucket_sec == DEFAULT_BUCKET_SEC else f"@{bucket_sec:g}s"
+    return VideoRecipe(spelling, int(size or 8) ** 2, method, bucket_sec)
+
+
+def hashing_video_recipe(name: str, *, bucket_sec: float | None = None) -> VideoRecipe:
+    """A recipe that can be applied to files."""
+    recipe = video_recipe_named(name, bucket_sec=bucket_sec)
+    if recipe.method is None:
+        raise RecipeMismatch(
+            f"{recipe.name} stands for frames that another program hashed, so calib cannot compute "
+            "them from files. Use the setting in that program."
+        )
+    return recipe

@@ -1,5 +1,6 @@
 """A file's size, dimensions and length, and the words for them."""
 
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +9,8 @@ from PIL import Image
 
 from calib.errors import UnreadableFile
 from calib.media import images
-from calib.media.opening import identify, reading
+from calib.media.opening import identify, reading, reading_video
+from calib.media.videos import Movie
 
 
 class Facts(NamedTuple):
@@ -40,6 +42,16 @@ def read_facts(path: Path) -> Facts:
         next(media.frames())
         return Facts(path.stat().st_size, *media.size)
     return Facts()
+
+
+def read_seconds(path: Path) -> float:
+    """A video's length, from its header if that tells. 0 if it cannot be read."""
+    with suppress(UnreadableFile), reading_video(path) as video:
+        if isinstance(video, Movie) and (seconds := video.stated_seconds()):
+            return seconds
+        deque(video.frames(keys_only=True), maxlen=0)
+        return video.seconds
+    return 0
 
 
 def bytes_text(count: int) -> str:

@@ -134,6 +134,11 @@ class Movie:
                     return
         yield from self._frames(0, keys_only)
 
+    def stated_seconds(self) -> float:
+        """The length that the header gives. 0 if it gives none."""
+        with self._opened() as (container, _):
+            return self._promised or (container.duration or 0) / av.time_base
+
     def skimmed(self, seconds: float) -> Iterator[Frame]:
         """What `every` picks from `frames`, at less cost; or else it raises `Irregular`."""
         with self._opened() as (container, stream):

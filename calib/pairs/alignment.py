@@ -26,6 +26,11 @@ class Track:
     times: NDArray[np.float64]
     found: NDArray[np.bool_]
 
+    @classmethod
+    def unmarked(cls, seconds: float) -> "Track":
+        """Of a video with no timed samples."""
+        return cls(0, seconds, np.zeros(1), np.zeros(1, bool))
+
     @property
     def end(self) -> float:
         return self.start + self.seconds

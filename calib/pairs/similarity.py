@@ -40,7 +40,7 @@ class Reels:
         self.reels, self.bits = reels, bits
         self.mtimes = np.array(mtimes, np.int64)
         every = np.concatenate(reels)
-        padded = np.pad(every["hash"], ((0, 0), (0, -(bits // 8) % 8)))
+        padded = np.pad(every["hash"], ((0, 0), (0, -every["hash"].shape[1] % 8)))
         motion, activity = np.empty((0, 2, MOTION_BITS // 8), np.uint8), np.empty(0, np.uint8)
         if "motion" in (every.dtype.names or ()):
             motion, activity = every["motion"].copy(), every["activity"].copy()

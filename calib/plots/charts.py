@@ -42,6 +42,29 @@ def pair_counts(
     finish(ax, title, "Distance (bits)", "Pairs (log scale)")
 
 
+def ranked_rates(
+    ax: Axes,
+    names: Sequence[str],
+    value: NDArray[np.float64],
+    low: NDArray[np.float64],
+    high: NDArray[np.float64],
+    *,
+    notes: Sequence[str],
+    title: str,
+    xlabel: str,
+) -> None:
+    """A row for each name, from the top. One whose value is NaN shows its note."""
+    rows = np.arange(len(names))
+    errors = np.array([value - low, high - value])
+    ax.errorbar(value, rows, xerr=errors, fmt="o", color=BLUE, capsize=4, clip_on=False)
+    for row, note in enumerate(notes):
+        ax.text(0.02, row, note, color=INK, fontsize=9, style="italic", va="center")
+    finish(ax, title, xlabel, "", whole_x=False)
+    ax.set(xlim=(0, 1.02), ylim=(len(names) - 0.5, -0.5), yticks=rows, yticklabels=names)
+    ax.grid(axis="y", visible=False)
+    ax.grid(axis="x", color="#E6E6E6")
+
+
 def similarity_counts(
     ax: Axes, counts: NDArray[np.int64], *, title: str, most: int | None = None
 ) -> None:

@@ -15,8 +15,9 @@ from calib import plots
 from calib.config import Config, as_config
 from calib.errors import BadInput, UnreadableFile, warn
 from calib.fingerprints.files import Fingerprint
-from calib.fingerprints.recipes import DEFAULT_RECIPE, hashing_recipe
+from calib.fingerprints.recipes import DEFAULT_RECIPE, RecipeLike, chosen_recipe
 from calib.fingerprints.scan import DEFAULT_TIMEOUT, Attempt, readings
+from calib.fingerprints.signatures import recipe_of
 from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE, video_recipe_named
 from calib.fingerprints.workers import run_isolated
 from calib.media.names import printable
@@ -40,7 +41,7 @@ class RuleOptions(TypedDict, total=False):
     th: int | None
     cutoff: float | None
     direction: str | None
-    recipe: str | None
+    recipe: RecipeLike | None
     video_recipe: str | None
     bucket_sec: float | None
 
@@ -162,6 +163,8 @@ def matrix(files: Sequence[PathLike], **options: Unpack[RuleOptions]) -> Matrix:
             warn(f"{path} is partial: {outcome.damage}.")
         prints.append(outcome)
     kinds = {fingerprint.kind for fingerprint in prints}
+    for kind in kinds:
+        config.rules[kind].check_decoders()
     return Matrix.of(paths, prints, Config.of(adjusted(config.rules[k], options) for k in kinds))
 
 
@@ -177,13 +180,13 @@ def base_config(options: RuleOptions) -> Config:
     )
     if (config := options.get("config")) is None:
         video = video_recipe_named(video_recipe or DEFAULT_VIDEO_RECIPE, bucket_sec=seconds)
-        image = Rule.customary("image", recipe or DEFAULT_RECIPE)
+        image = Rule.customary("image", chosen_recipe(recipe or DEFAULT_RECIPE).name)
         config = Config(image, Rule.customary("video", video.name))
     elif recipe or video_recipe or seconds is not None:
         raise BadInput(
             "A config's thresholds hold only for its own recipes. Give a config or a recipe."
         )
     chosen = as_config(config)
-    if chosen.image:
-        hashing_recipe(chosen.image.recipe)  # refuses imported hashes
+    for rule in chosen.rules.values():
+        recipe_of(rule.kind, rule.recipe)  # refuses imported hashes
     return chosen

@@ -38,6 +38,7 @@ class Pictures:
     def __init__(self, catalog: Catalog, crew: Crew) -> None:
         self.catalog, self._crew = catalog.of_kind(self.kind), crew
         self.recipe = catalog.recipe
+        self.signature = catalog.signatures.get(self.recipe.name)
         self.draws = self.recipe.name
         self.customary = Rule.customary(self.kind, self.recipe.name)
         self.labelled_grid = Grid.of_pictures(self.recipe.bits)
@@ -95,4 +96,4 @@ class Pictures:
 
     @cached_property
     def _census(self) -> Census:
-        return take_census(self._hashes)
+        return take_census(self._hashes, most=self.recipe.most_th)

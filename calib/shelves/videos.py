@@ -36,6 +36,7 @@ class Videos:
     def __init__(self, catalog: Catalog, direction: Direction, crew: Crew) -> None:
         self.catalog, self.direction, self._crew = catalog.of_kind(self.kind), direction, crew
         self.recipe = catalog.video_recipe
+        self.signature = catalog.signatures.get(self.recipe.name)
         # The direction decides which band a pair is in, so each has a sample of its own.
         self.draws = f"{self.recipe.name} {direction}"
         self.flags = "" if catalog.default_kind == "video" else " --kind video"
@@ -110,7 +111,7 @@ class Videos:
         """The two videos on one clock, as well as their hashes can line them up."""
         seconds = [self.catalog.oldest[content].seconds or 0 for content in pair]
         if not all(content in self._index for content in pair):  # a flat video has no samples
-            return [Track(0, length, np.zeros(1), np.zeros(1, bool)) for length in seconds]
+            return list(map(Track.unmarked, seconds))
         items = [self._index[content] for content in pair]
         return line_up(self._reels, items, seconds, th=self.labelled_grid.radius)
 

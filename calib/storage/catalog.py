@@ -3,7 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import starmap
 from operator import attrgetter
@@ -14,7 +14,7 @@ from calib.fingerprints.recipes import Recipe, recipe_named
 from calib.fingerprints.video_recipes import VideoRecipe, video_recipe_named
 from calib.media.facts import Facts, read_facts
 from calib.media.walk import KINDS, Kind
-from calib.storage.database import Database, Settings, read_settings
+from calib.storage.database import Database, Settings, read_settings, read_signatures
 from calib.storage.schema import WITH_FINGERPRINTS
 from calib.storage.stock import Stock
 
@@ -42,6 +42,7 @@ class Catalog:
 
     settings: Settings
     files: Sequence[File]
+    signatures: Mapping[str, str]  # by recipe
 
     @property
     def recipe(self) -> Recipe:
@@ -134,19 +135,24 @@ class Catalog:
     @cached_property
     def _by_kind(self) -> dict[Kind, "Catalog"]:
         files = {kind: [file for file in self.files if file.kind == kind] for kind in KINDS}
-        return {kind: Catalog(self.settings, files[kind]) for kind in KINDS}
+        return {kind: replace(self, files=files[kind]) for kind in KINDS}
 
 
-def read_catalog(database: Database) -> Catalog:
+def read_catalog(database: Database, trying: Recipe | VideoRecipe | None = None) -> Catalog:
+    """With `trying`, as if that recipe were the current one of its kind."""
     with database.reading() as connection:
-        settings = read_settings(connection)
+        settings, signatures = read_settings(connection), read_signatures(connection)
+        if isinstance(trying, Recipe):
+            settings = replace(settings, recipe=trying.name)
+        elif trying:
+            settings = replace(settings, video_recipe=trying.name)
         rows = connection.execute(
             "SELECT path, kind, reason, files.content, hash, damage, fingerprints.content IS NOT "
             f"NULL, mtime_ns, seconds, size, width, height, ctime_ns FROM {WITH_FINGERPRINTS}",
             (settings.recipe, settings.video_recipe),
         )
         files = list(starmap(_file, rows))
-    return Catalog(settings, sorted(files, key=attrgetter("path")))
+    return Catalog(settings, sorted(files, key=attrgetter("path")), signatures)
 
 
 def _file(

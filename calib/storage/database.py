@@ -175,5 +175,10 @@ def read_settings(connection: sqlite3.Connection) -> Settings:
     return Settings(*paths, bool(imported), bool(sample), *rest)
 
 
+def read_signatures(connection: sqlite3.Connection) -> dict[str, str]:
+    rows = connection.execute("SELECT recipe, CAST(signature AS TEXT) FROM signatures")
+    return dict(rows.fetchall())
+
+
 def touch(connection: sqlite3.Connection) -> None:
     connection.execute("UPDATE library SET revision = revision + 1")

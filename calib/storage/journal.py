@@ -9,6 +9,8 @@ from calib.calibration.sampling import RANK_STEPS
 from calib.errors import BadInput, warn
 from calib.storage.database import Database
 
+_KEEP_SEED = "UPDATE library SET seed = ? WHERE seed IS NULL"
+
 
 @dataclass(frozen=True)
 class StoredJournal:
@@ -39,7 +41,7 @@ class StoredJournal:
             )
             if not reach:
                 return
-            connection.execute("UPDATE library SET seed = ? WHERE seed IS NULL", (self.seed,))
+            connection.execute(_KEEP_SEED, (self.seed,))
             # Two sittings that began with different seeds share labels, but not draws.
             if connection.execute("SELECT seed FROM library").fetchone()[0] == self.seed:
                 connection.executemany(
@@ -47,6 +49,11 @@ class StoredJournal:
                     "ON CONFLICT (recipe, band) DO UPDATE SET rank = max(rank, excluded.rank)",
                     [(self.recipe, band, int(rank * RANK_STEPS)) for band, rank in reach.items()],
                 )
+
+    def keep_seed(self) -> None:
+        """For a sitting that stores no draws."""
+        with self.database.writing() as connection:
+            connection.execute(_KEEP_SEED, (self.seed,))
 
     def retract_last(self, among: Collection[Pair]) -> Pair | None:
         with self.database.writing() as connection:

@@ -4,7 +4,7 @@ import sqlite3
 
 from calib.calibration.labels import Label, Source
 
-FORMAT = 4
+FORMAT = 5
 APPLICATION_ID = int.from_bytes(b"calb")
 # As a file's `ctime_ns`, this has the next scan replace its fingerprint.
 DECODE_AGAIN = -1
@@ -25,6 +25,10 @@ _KEPT = """CREATE TABLE kept (     -- the files that a person chose to keep, in 
     grouping BLOB NOT NULL,            -- SHA-256 of all the group's paths and contents
     path BLOB NOT NULL,
     PRIMARY KEY (grouping, path)
+) WITHOUT ROWID"""
+_SIGNATURES = """CREATE TABLE signatures (  -- how the decoders behaved that made a recipe's hashes
+    recipe TEXT PRIMARY KEY,           -- absent if imported, or last scanned before format 5
+    signature TEXT NOT NULL
 ) WITHOUT ROWID"""
 # Paths are blobs because file names need not be UTF-8; hashes, because integers are signed.
 _SCHEMA = (
@@ -75,6 +79,7 @@ _SCHEMA = (
     _KEPT,
     _DEPARTED,
     _DRIVES,
+    _SIGNATURES,
 )
 # What turns each format into the next.
 _MIGRATIONS = {
@@ -96,6 +101,7 @@ _MIGRATIONS = {
         _DEPARTED,
         _DRIVES,
     ),
+    4: (_SIGNATURES,),
 }
 
 

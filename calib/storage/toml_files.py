@@ -1,5 +1,6 @@
-"""Reads TOML files as people type them."""
+"""Reads TOML files as people type them, and the same documents in JSON."""
 
+import json
 import re
 import tomllib
 from collections.abc import Callable, Collection, Mapping
@@ -28,12 +29,15 @@ def read_toml(
             f"`{command}`."
         ) from error
     try:
-        document = lower_keys(tomllib.loads(re.sub("\r\n?", "\n", text)))
+        loads = json.loads if text.lstrip().startswith("{") else tomllib.loads
+        document = lower_keys(loads(re.sub("\r\n?", "\n", text)))
         if (found := whole(document, "format")) != version:
             raise BadInput(
                 f"It has format {found}; this calib reads format {version}. Upgrade calib."
             )
         return parse(document)
+    except json.JSONDecodeError as error:
+        cause = f"It is not valid JSON: {error}. Correct it, or run `{command}` again."
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         cause = (
             f'It is not valid TOML: {error}. Write lines such as recipe = "phash" and cutoff = '

@@ -4,7 +4,7 @@ import hashlib
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -12,7 +12,8 @@ from calib.errors import UnreadableFile
 from calib.fingerprints.files import Fingerprint
 from calib.fingerprints.scan import Known, Reading
 from calib.media.walk import Found, Kind
-from calib.storage.database import Database, Settings, touch
+from calib.storage.database import Database, Settings, read_signatures, touch
+from calib.storage.imported import Imported
 from calib.storage.schema import DECODE_AGAIN, WITH_FINGERPRINTS
 
 # Another scan may have found the file changed since this one listed it.
@@ -30,13 +31,42 @@ class Work(NamedTuple):
     gone: Counter[bytes | None]
 
 
+class Signing(NamedTuple):
+    """A recipe's signature now. If `outdated`, its stored fingerprints must go."""
+
+    recipe: str
+    signature: str
+    outdated: bool
+
+
 def read_drives(database: Database) -> list[str]:
     with database.reading() as connection:
         return [os.fsdecode(path) for (path,) in connection.execute("SELECT path FROM drives")]
 
 
+def read_signed(database: Database) -> dict[str, str | None]:
+    """Each recipe that has fingerprints, with its signature if that is known."""
+    with database.reading() as connection:
+        signatures = read_signatures(connection)
+        # One step through the index for each recipe, where DISTINCT would read every row.
+        query, recipes = "SELECT min(recipe) FROM fingerprints WHERE recipe > ?", [""]
+        while recipe := connection.execute(query, recipes[-1:]).fetchone()[0]:
+            recipes.append(recipe)
+    return {recipe: signatures.get(recipe) for recipe in recipes[1:]}
+
+
+def read_fingerprinted(database: Database, recipe: str) -> set[bytes]:
+    with database.reading() as connection:
+        query = "SELECT content FROM fingerprints WHERE recipe = ?"
+        return {content for (content,) in connection.execute(query, (recipe,))}
+
+
 def begin_scan(
-    database: Database, settings: Settings, found: Sequence[Found], drives: Sequence[str]
+    database: Database,
+    settings: Settings,
+    found: Sequence[Found],
+    drives: Sequence[str],
+    signings: Sequence[Signing] = (),
 ) -> Work:
     """Makes the file list match `found`.
 
@@ -44,6 +74,7 @@ def begin_scan(
     """
     recipes = settings.recipe, settings.video_recipe
     with database.configuring(settings) as connection:
+        _sign(connection, signings)
         connection.execute("DELETE FROM drives")
         connection.executemany("INSERT INTO drives VALUES (?)", [(os.fsencode(d),) for d in drives])
         gone = _relist(connection, found)
@@ -110,12 +141,35 @@ def save_outcomes(database: Database, outcomes: Iterable[tuple[Found, Reading]])
                 (outcome.kind, outcome.content, *listed),
             )
             if isinstance(outcome, Fingerprint):
-                about = outcome.seconds, outcome.damage, *outcome.dimensions
-                connection.execute(
-                    "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, ?, ?, ?, ?)",
-                    (outcome.recipe, outcome.content, outcome.hash, *about),
-                )
+                _add(connection, outcome)
         touch(connection)
+
+
+def save_fingerprints(
+    database: Database, prints: Iterable[Fingerprint], signings: Sequence[Signing] = ()
+) -> None:
+    """Of recipes that are not the current ones."""
+    with database.writing() as connection:
+        _sign(connection, signings)
+        for fingerprint in prints:
+            _add(connection, fingerprint)
+
+
+def _add(connection: sqlite3.Connection, new: Fingerprint) -> None:
+    connection.execute(
+        "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (new.recipe, new.content, new.hash, new.seconds, new.damage, *new.dimensions),
+    )
+
+
+def _sign(connection: sqlite3.Connection, signings: Sequence[Signing]) -> None:
+    before = read_signatures(connection)
+    for recipe, signature, outdated in signings:
+        if outdated:
+            connection.execute("DELETE FROM fingerprints WHERE recipe = ?", (recipe,))
+        if before.get(recipe) != signature:
+            connection.execute("REPLACE INTO signatures VALUES (?, ?)", (recipe, signature))
+            touch(connection)
 
 
 def end_scan(database: Database) -> None:
@@ -123,23 +177,23 @@ def end_scan(database: Database) -> None:
         connection.execute("DELETE FROM departed WHERE content IN (SELECT content FROM files)")
 
 
-def save_imported(
-    database: Database, settings: Settings, hashes: Mapping[str, bytes | None]
-) -> None:
-    """Replaces the file list. An imported file is known by its path, so its labels follow that."""
+def save_imported(database: Database, settings: Settings, found: Imported) -> None:
+    """Replaces the file list. A file and its labels go by the path that its tool wrote."""
     files, fingerprints = [], []
-    for path, value in hashes.items():
-        name = os.fsencode(path)
-        content = hashlib.sha256(b"path:" + name).digest()
-        files.append((name, content, None if value else "the table gives no hash"))
-        fingerprints.append((settings.recipe, content, value))
+    for path, value in found.hashes.items():
+        content = hashlib.sha256(b"path:" + os.fsencode(path)).digest()
+        is_video = path in found.videos
+        name, kind = os.fsencode(found.places.get(path, path)), "video" if is_video else "image"
+        files.append((name, kind, content, None if value else found.lack))
+        recipe = settings.video_recipe if is_video else settings.recipe
+        fingerprints.append((recipe, content, value, found.seconds.get(path)))
     for rows, key in ((files, 0), (fingerprints, 1)):  # SQLite adds rows far faster in order
         rows.sort(key=itemgetter(key))
     with database.configuring(settings) as connection:
         touch(connection)
         connection.execute("DELETE FROM files")
-        connection.executemany("INSERT INTO files VALUES (?, 'image', 0, 0, ?, ?, 0)", files)
+        connection.executemany("INSERT INTO files VALUES (?, ?, 0, 0, ?, ?, 0)", files)
         connection.executemany(
-            "INSERT OR REPLACE INTO fingerprints (recipe, content, hash) VALUES (?, ?, ?)",
+            "REPLACE INTO fingerprints (recipe, content, hash, seconds) VALUES (?, ?, ?, ?)",
             fingerprints,
         )

@@ -9,8 +9,8 @@ from calib.calibration.labels import Pair
 from calib.errors import UnreadableFile
 from calib.examples import Example
 from calib.fingerprints.files import content_of
-from calib.media.facts import clock
-from calib.media.names import printable
+from calib.media.facts import clock, read_seconds
+from calib.media.names import VIDEO_SUFFIXES, printable
 from calib.media.opening import reading
 from calib.media.previews import inline, preview, stills
 from calib.media.walk import Stamp
@@ -29,7 +29,7 @@ class Gallery:
     """Each of `loads` is safe in any thread."""
 
     def __init__(self, shelves: Shelves) -> None:
-        self._catalog, self._rough_tracks = shelves.catalog, shelves.tracks
+        self._shelves, self._catalog = shelves, shelves.catalog
         self._tracks = lru_cache(maxsize=32)(self._fine_tracks)
         self._projector = Projector()
 
@@ -49,14 +49,13 @@ class Gallery:
         return {"files": self.numbers(example.pair), "names": names} | about
 
     def thumbnail(self, number: int) -> Json:
-        seconds = self._catalog.files[number].seconds
-        return self._picture(number, _THUMBNAIL, None if seconds is None else seconds / 2)
+        return self._picture(number, _THUMBNAIL)
 
     def thumbnails(self, a: int, b: int) -> list[Json]:
         """Of two videos, the same moment."""
-        if not self._is_video(a):
+        if not (self._is_video(a) and self._is_video(b)):
             return [self.thumbnail(a), self.thumbnail(b)]
-        tracks = self._rough_tracks(self._contents(a, b))
+        tracks = self._rough_tracks(a, b)
         [moment] = moments(tracks, count=1)
         return [
             self._picture(number, _THUMBNAIL, track.own_time(moment))
@@ -65,7 +64,7 @@ class Gallery:
 
     def pair(self, a: int, b: int) -> Json:
         """All that a comparison opens with. Times are on the two videos' common clock."""
-        if not self._is_video(a):
+        if not (self._is_video(a) and self._is_video(b)):
             sides = [self._about(number) | self._picture(number, _PICTURE) for number in (a, b)]
             return {"sides": sides, "side": _PICTURE}
         tracks = self._tracks(a, b)
@@ -97,6 +96,9 @@ class Gallery:
         return {"name": printable(file.path), "facts": str(self._catalog.facts(file))}
 
     def _picture(self, number: int, side: int, time: float | None = None) -> Json:
+        """Without a time, a video shows its middle."""
+        if time is None and self._is_video(number):
+            time = self._seconds(number) / 2
         try:
             path = self._path(number)
             [jpeg] = [preview(path, side=side)] if time is None else stills(path, [time], side=side)
@@ -115,18 +117,28 @@ class Gallery:
         return [frames.get(at) for at in columns]
 
     def _fine_tracks(self, a: int, b: int) -> list[Track]:
-        tracks = self._rough_tracks(self._contents(a, b))
+        tracks = self._rough_tracks(a, b)
         try:
             return in_step([self._path(a), self._path(b)], tracks)
         except UnreadableFile:  # the file's own pane will say why
             return tracks
 
-    def _contents(self, a: int, b: int) -> Pair:
-        files = self._catalog.files
-        return files[a].content or b"", files[b].content or b""
+    def _rough_tracks(self, a: int, b: int) -> list[Track]:
+        first, second = self._catalog.files[a], self._catalog.files[b]
+        if all(file.kind == "video" and file.seconds is not None for file in (first, second)):
+            return self._shelves.tracks((first.content or b"", second.content or b""))
+        return [Track.unmarked(self._seconds(number)) for number in (a, b)]
+
+    def _seconds(self, number: int) -> float:
+        file = self._catalog.files[number]
+        return file.seconds or read_seconds(self._catalog.settings.root / file.path)
 
     def _is_video(self, number: int) -> bool:
-        return self._catalog.files[number].kind == "video"
+        """An imported video with one hash for all of it is filed with the pictures."""
+        file = self._catalog.files[number]
+        if file.kind == "video" or not self._catalog.settings.imported:
+            return file.kind == "video"
+        return file.seconds is not None or Path(file.path).suffix.lower() in VIDEO_SUFFIXES
 
     def _path(self, number: int) -> Path:
         """An answer is stored for the scanned content, so no other may be shown in its place."""

@@ -1,0 +1,150 @@
+"""One sample for comparing several recipes.
+
+A pair has the same rank under every recipe. So the pairs ranked below some depth are a uniform
+sample of the matches of every setting of every recipe at once, and one answer serves them all.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.calibration.labels import Answer, Pair, Verdict, pair_of, verdict_of
+from calib.calibration.sampling import Pool
+from calib.calibration.strata import Numbers, Strata
+
+# The first stage should hold about this many duplicates, at most.
+_FIRST_STAGE = 25
+
+
+class Entrant(NamedTuple):
+    """A recipe's pool. Its item i is the field's item `items[i]`."""
+
+    pool: Pool
+    items: Numbers
+
+
+class Field:
+    """The pairs of all the pools, in rank order. `bands[recipe, row]` is -1 outside its pool."""
+
+    def __init__(self, entrants: Sequence[Entrant], contents: Sequence[bytes]) -> None:
+        self._contents = contents
+        self.strata = [entrant.pool.strata for entrant in entrants]
+        ends = [np.sort(items[pool.pairs[:, :2]], axis=1) for pool, items in entrants]
+        codes = np.concatenate(ends) @ np.array([len(contents), 1])
+        ranks = np.concatenate([entrant.pool.rank for entrant in entrants])
+        self._codes, first, pair = np.unique(codes, return_index=True, return_inverse=True)
+        self._order = np.argsort(ranks[first])
+        self._rows, self.rank = np.argsort(self._order), ranks[first][self._order]
+        self.bands = np.full((len(entrants), self.rank.size), -1, np.int32)
+        owner = np.repeat(np.arange(len(entrants)), list(map(len, ends)))
+        self.bands[owner, self._rows[pair]] = np.concatenate([e.pool.band for e in entrants])
+
+    @cached_property
+    def depths(self) -> list[float]:
+        """Each is √2 times the last, up to 1, which is every pair."""
+        usual = [(strata.matches @ strata.counts)[strata.grid.usual] for strata in self.strata]
+        most = max(len(self._contents), float(np.median(usual)), _FIRST_STAGE)
+        return [2 ** (-k / 2) for k in range(int(2 * np.log2(most / _FIRST_STAGE)), -1, -1)]
+
+    def pair(self, row: int) -> Pair:
+        a, b = divmod(int(self._codes[self._order[row]]), len(self._contents))
+        return pair_of(self._contents[a], self._contents[b])
+
+    def verdicts(
+        self, answers: Mapping[Pair, Answer], *, similar_is_same: bool
+    ) -> NDArray[np.int8]:
+        verdicts = np.full(self.rank.size, Verdict.OPEN, np.int8)
+        for pair, answer in answers.items():
+            if pair[0] in self._items and pair[1] in self._items:
+                a, b = sorted(self._items[content] for content in pair)
+                place = self._codes.searchsorted(code := a * len(self._contents) + b)
+                if place < self._codes.size and self._codes[place] == code:
+                    verdicts[self._rows[place]] = verdict_of(
+                        answer, similar_is_same=similar_is_same
+                    )
+        return verdicts
+
+    @cached_property
+    def _items(self) -> dict[bytes, int]:
+        return {content: item for item, content in enumerate(self._contents)}
+
+
+class Tally(NamedTuple):
+    """For each of a recipe's candidate settings: its matches, and what the sample says of them."""
+
+    pairs: Numbers
+    same: Numbers
+    false: Numbers
+    open: Numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """The pairs ranked below `depth`. Answers about other pairs stay out."""
+
+    field: Field
+    depth: float
+    verdicts: NDArray[np.int8]
+    precision: float
+
+    @classmethod
+    def at(
+        cls, field: Field, depth: float, verdicts: NDArray[np.int8], precision: float
+    ) -> "Stage":
+        return cls(field, depth, verdicts[: field.rank.searchsorted(depth)].copy(), precision)
+
+    @cached_property
+    def duplicates(self) -> int:
+        return int(np.count_nonzero(self.verdicts == Verdict.SAME))
+
+    @cached_property
+    def answered(self) -> Numbers:
+        return np.flatnonzero(self.verdicts >= Verdict.SAME)
+
+    @cached_property
+    def tallies(self) -> list[Tally]:
+        return list(map(self._tally, self.field.strata, self.field.bands[:, : self.verdicts.size]))
+
+    @cached_property
+    def wanted(self) -> list[Numbers]:
+        """Each recipe's candidates that lack answers and could still reach the target.
+
+        One is given up when it has clearly more false matches than it could afford even if it
+        found every duplicate that any recipe has.
+        """
+        afford = self.duplicates * (1 - self.precision) / self.precision
+        limit = afford + 2 + 2 * np.sqrt((1 - self.depth) * afford)
+        return [np.flatnonzero((t.open > 0) & (t.false <= limit)) for t in self.tallies]
+
+    @property
+    def complete(self) -> bool:
+        return not any(candidates.size for candidates in self.wanted)
+
+    def question(self) -> int:
+        """From the strictest setting that needs one, so that duplicates turn up first."""
+        _, recipe, candidate = min(
+            (self.tallies[recipe].pairs[candidates[0]], recipe, candidates[0])
+            for recipe, candidates in enumerate(self.wanted)
+            if candidates.size
+        )
+        rows = np.flatnonzero(self.verdicts == Verdict.OPEN)
+        return int(rows[self.matches(recipe, rows)[candidate].argmax()])
+
+    def matches(self, recipe: int, rows: Numbers) -> NDArray[np.bool_]:
+        """`[candidate, row]`"""
+        covers = np.pad(self.field.strata[recipe].covers, ((0, 0), (0, 1)))  # for band -1
+        return covers[:, self.field.bands[recipe, rows]]
+
+    def _tally(self, strata: Strata, bands: NDArray[np.int32]) -> Tally:
+        kinds, inside = len(Verdict), bands >= 0
+        counts = np.bincount(
+            kinds * bands[inside] + self.verdicts[inside], minlength=kinds * strata.sizes.size
+        )
+        by_verdict = (strata.covers @ counts.reshape(-1, kinds)).T
+        false = by_verdict[Verdict.DIFFERENT] + by_verdict[Verdict.UNSURE]
+        pairs = strata.covers @ strata.sizes
+        return Tally(pairs, by_verdict[Verdict.SAME], false, by_verdict[Verdict.OPEN])

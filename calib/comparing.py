@@ -1,0 +1,205 @@
+"""Gives a library the hashes of several recipes, and lines their pairs up for a comparison."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypedDict
+
+import numpy as np
+
+from calib import drift
+from calib.calibration import standings
+from calib.calibration.contest import Contest
+from calib.calibration.labels import Answer, Pair, describe_sources
+from calib.calibration.stages import Entrant, Field
+from calib.calibration.targets import Target
+from calib.errors import BadInput, UnreadableFile, warn
+from calib.fingerprints.files import Fingerprint, fingerprints
+from calib.fingerprints.recipes import Recipe, RecipeLike, chosen_recipe, maker_of
+from calib.fingerprints.scan import COMMIT_SECONDS, DEFAULT_TIMEOUT, readings
+from calib.fingerprints.signatures import recipe_of
+from calib.fingerprints.video_recipes import VideoRecipe, hashing_video_recipe
+from calib.fingerprints.workers import run_isolated
+from calib.pairs.crews import Crew
+from calib.ranking import Ranking
+from calib.shelves import Shelf, Shelves
+from calib.storage import updates
+from calib.storage.catalog import read_catalog
+from calib.storage.database import Database
+
+# Those for pictures all take the same reduced picture.
+USUAL_RECIPES = {
+    "image": ("phash", "dhash", "dhash-12", "dhash-16", "ahash"),
+    "video": ("dense", "dense-16", "buckets", "keyframes"),
+}
+
+AnyRecipe = Recipe | VideoRecipe
+
+
+class CompareOptions(TypedDict, total=False):
+    """As for `Library.label`. `progress` shows the hashing."""
+
+    precision: float | None
+    preset: str | None
+    similar_is_same: bool
+    kind: str | None
+    direction: str | None
+    budget: int | None
+    seed: int | None
+    keep_going: bool
+    progress: bool
+
+
+@dataclass(frozen=True, eq=False)
+class LineUp:
+    recipes: Sequence[AnyRecipe]
+    field: Field
+    target: Target
+    command: str  # the one that compares them
+
+    def ranking(self, contest: Contest, answers: Mapping[Pair, Answer]) -> Ranking:
+        stage, progress = contest.stage(), contest.progress
+        option = "--recipe" if isinstance(self.recipes[0], Recipe) else "--video-recipe"
+        return Ranking(
+            self.target,
+            progress.settled,
+            progress.asked,
+            describe_sources(answers[self.field.pair(row)] for row in stage.answered.tolist()),
+            [recipe.name for recipe in self.recipes],
+            [recipe.bits for recipe in self.recipes],
+            standings.measure(stage),
+            self.command,
+            f"calib scan FOLDER {option}",
+        )
+
+
+def target_of(options: CompareOptions) -> Target:
+    if unknown := options.keys() - CompareOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    if (budget := options.get("budget") or 0) < 0:
+        raise BadInput(f"A budget of {budget} questions is below zero. Leave it out.")
+    return Target.of(
+        precision=options.get("precision"),
+        preset=options.get("preset"),
+        similar_is_same=options.get("similar_is_same", False),
+    )
+
+
+def line_up(
+    database: Database,
+    shelf: Shelf,
+    given: Sequence[RecipeLike] | None,
+    *,
+    crew: Crew,
+    target: Target,
+    seed: int,
+    progress: bool,
+) -> LineUp:
+    """Hashes what the recipes lack. The library's own recipe stays its current one."""
+    recipes = _recipes(shelf, given)
+    unread = _hash(database, shelf, recipes, progress=progress)
+    contents = [content for content in shelf.catalog.paths if content not in unread]
+    numbers = {content: item for item, content in enumerate(contents)}
+    entrants = []
+    for recipe in recipes:
+        catalog = read_catalog(database, recipe)
+        catalog = replace(catalog, files=[f for f in catalog.files if f.content in numbers])
+        if len(catalog.of_kind(shelf.kind).items) < 2:
+            raise BadInput(
+                f"{recipe.name} hashes fewer than two of the {shelf.noun}. Leave it out."
+            )
+        survey = Shelves(catalog, crew).one(shelf.kind, shelf.direction).survey
+        entrants.append(Entrant(survey.pool(seed), np.array([numbers[c] for c in survey.contents])))
+    named = "".join(f" --recipe {recipe.name}" for recipe in recipes) if given else ""
+    command = f"calib recipes{named}{shelf.flags}{target.options}"
+    return LineUp(recipes, Field(entrants, contents), target, command)
+
+
+def _recipes(shelf: Shelf, given: Sequence[RecipeLike] | None) -> list[AnyRecipe]:
+    if shelf.catalog.settings.imported:
+        raise BadInput(
+            "Comparing recipes hashes the files themselves, and this library is of imported "
+            "hashes. Run `calib scan FOLDER` first; `calib labels export` and `import` carry its "
+            "labels over."
+        )
+    recipes: list[AnyRecipe]
+    if not given:
+        recipes = [
+            recipe_of(shelf.kind, name) for name in (*USUAL_RECIPES[shelf.kind], shelf.recipe.name)
+        ]
+    else:
+        listed = [given] if isinstance(given, str) or callable(given) else given
+        is_video = shelf.kind == "video"
+        recipes = [hashing_video_recipe(str(r)) if is_video else chosen_recipe(r) for r in listed]
+    distinct = {recipe.name: recipe for recipe in recipes}
+    for recipe in recipes:
+        if maker_of(recipe.name) == "own" and distinct[recipe.name] != recipe:
+            raise BadInput(
+                f"Two functions are called {recipe.name}. Name each with register_recipe."
+            )
+    if len(distinct) == 1:  # one alone is set beside the library's
+        distinct.setdefault(shelf.recipe.name, recipe_of(shelf.kind, shelf.recipe.name))
+    if len(distinct) == 1:
+        raise BadInput(f"{shelf.recipe.name} is the library's own recipe. Name another beside it.")
+    return list(distinct.values())
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    root: Path
+    recipes: Sequence[AnyRecipe]
+
+    def __call__(
+        self, task: tuple[str, list[int]], alive: Callable[[], None]
+    ) -> list[Fingerprint] | UnreadableFile:
+        try:
+            return fingerprints(self.root / task[0], [self.recipes[k] for k in task[1]], alive)
+        except UnreadableFile as error:
+            return error
+
+
+def _hash(
+    database: Database, shelf: Shelf, recipes: Sequence[AnyRecipe], *, progress: bool
+) -> set[bytes]:
+    """Returns the contents that could not be read, which no recipe is then judged on."""
+    catalog, root = shelf.catalog, shelf.catalog.settings.root
+    others = [recipe for recipe in recipes if recipe.name != shelf.recipe.name]
+    if len(others) < len(recipes):
+        drift.require_current(catalog, shelf.kind, shelf.recipe.name)
+    signings = drift.signings(database, root, others, timeout=DEFAULT_TIMEOUT)
+    if any(catalog.signatures.get(signing.recipe) != signing.signature for signing in signings):
+        updates.save_fingerprints(database, [], signings)
+    lacking = defaultdict(list)
+    for place, recipe in enumerate(others):
+        for content in catalog.paths.keys() - updates.read_fingerprinted(database, recipe.name):
+            lacking[content].append(place)
+    contents = {catalog.name(content): content for content in lacking}
+    tasks = [(path, lacking[contents[path]]) for path in sorted(contents)]
+    results = run_isolated(_Attempt(root, others), tasks, workers=None, timeout=DEFAULT_TIMEOUT)
+    unread: dict[str, str] = {}
+    batch, due = list[Fingerprint](), time.monotonic() + COMMIT_SECONDS
+    with closing(results):
+        named = ((path, result) for (path, _), result in results)
+        for path, outcome in readings(named, total=progress * len(tasks)):
+            if isinstance(outcome, UnreadableFile):
+                unread[path] = outcome.reason
+            elif any(new.content != contents[path] for new in outcome):
+                unread[path] = "it has changed since the scan"
+            else:
+                batch += outcome
+            if time.monotonic() >= due:
+                updates.save_fingerprints(database, batch)
+                batch, due = [], time.monotonic() + COMMIT_SECONDS
+    if batch:
+        updates.save_fingerprints(database, batch)
+    if unread:
+        path, reason = min(unread.items())
+        if len(unread) > len(catalog.paths) / 2:
+            raise BadInput(
+                f"Most files cannot be read, such as {root / path}: {reason}. Scan again."
+            )
+        warn(f"The comparison leaves out {len(unread):,} of the files, such as {path}: {reason}.")
+    return {contents[path] for path in unread}

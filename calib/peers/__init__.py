@@ -1,0 +1,72 @@
+"""Other tools: one module for each, which reads its hashes and words a rule in its settings."""
+
+from dataclasses import replace
+from typing import Protocol
+
+from calib.errors import BadInput, RecipeMismatch
+from calib.fingerprints.recipes import maker_of
+from calib.media.walk import KINDS, Kind
+from calib.peers import czkawka, imagededup, imagehash, perception, stash, table, vpdq
+from calib.peers.terms import Request, ToolSettings
+from calib.rules import Rule
+from calib.storage.imported import Imported, places_under
+
+__all__ = ["Request", "ToolSettings", "kind_of", "read_hashes", "require_hashes_of", "settings_for"]
+
+
+class Tool(Protocol):
+    HOW: str  # to get a library of its hashes
+
+    def read(self, request: Request) -> Imported: ...
+    def settings(self, rule: Rule) -> ToolSettings: ...
+
+
+_TOOLS: dict[str, Tool] = {
+    "imagehash": imagehash,
+    "imagededup": imagededup,
+    "perception": perception,
+    "czkawka": czkawka,
+    "stash": stash,
+    "vpdq": vpdq,
+}
+_TABLE = ("table", "csv")
+# Their files say how the hashes were made and spelled.
+_SELF_DESCRIBING = (czkawka, stash, vpdq)
+
+
+def read_hashes(source: str | None, request: Request) -> Imported:
+    """`source` names a tool; the default is a table."""
+    name, kind = (word and word.strip().lower() for word in (source or "table", request.kind))
+    if kind not in (None, *KINDS):
+        raise BadInput(f"There is no kind {request.kind!r}. Choose image or video.")
+    tool = table if name in _TABLE else _tool(str(name), "table")
+    if tool in _SELF_DESCRIBING and (request.recipe or request.encoding):
+        raise BadInput(f"{name}'s files say how they were hashed. Give no recipe and no encoding.")
+    if tool not in (table, stash) and kind not in (None, kind_of(str(name))):
+        raise BadInput(f"calib imports no hashes of kind {kind} from {name}. Leave --kind out.")
+    found = tool.read(replace(request, kind=kind))
+    places = places_under(request.root, found.hashes, only_astray=tool is table)
+    return replace(found, places={**places, **found.places})
+
+
+def kind_of(tool: str) -> Kind:
+    return "video" if _tool(tool) is vpdq else "image"
+
+
+def require_hashes_of(tool: str, recipe: str) -> None:
+    if _TOOLS.get(maker_of(recipe)) is not (own := _tool(tool)):
+        raise RecipeMismatch(
+            f"These are {recipe} hashes, and a threshold for them says nothing about "
+            f"{tool.strip()}'s. {own.HOW}"
+        )
+
+
+def settings_for(tool: str, rule: Rule) -> ToolSettings:
+    require_hashes_of(tool, rule.recipe)
+    return _tool(tool).settings(rule)
+
+
+def _tool(name: str, *others: str) -> Tool:
+    if (tool := _TOOLS.get(name.strip().lower())) is None:
+        raise BadInput(f"There is no tool {name!r}. Choose one of {', '.join([*_TOOLS, *others])}.")
+    return tool

@@ -1,0 +1,40 @@
+"""perception. Its threshold is a share of the bits, and leaves out its end."""
+
+import math
+from pathlib import Path
+
+from calib.errors import BadInput
+from calib.peers import table
+from calib.peers.terms import Request, ToolSettings
+from calib.rules import Rule
+from calib.storage.imported import Imported
+from calib.storage.spellings import Hashes
+
+HOW = "Import its hashes with --from perception."
+
+_BLOCK_MEAN_BITS = 968
+
+
+def read(request: Request) -> Imported:
+    return table.read_as("perception", request, _unpadded)
+
+
+def settings(rule: Rule) -> ToolSettings:
+    # Half-way to the next distance, where neither < nor rounding can move a pair.
+    threshold = (rule.th + 0.5) / rule.bits
+    usage = f"perception.tools.deduplicate(files, hashers=[(hasher, {threshold})])"
+    return ToolSettings("perception", {"threshold": threshold}, usage)
+
+
+def _unpadded(file: Path, hashes: Hashes) -> Hashes:
+    """Its hashes are squares, BlockMean's aside, with zeros after them to fill the last byte."""
+    bits = math.isqrt(hashes.width) ** 2
+    spare = hashes.width - bits
+    if spare < 8 and not any(value and value % (1 << spare) for value in hashes.values):
+        return Hashes([value and value >> spare for value in hashes.values], bits)
+    if hashes.width == _BLOCK_MEAN_BITS:
+        return hashes
+    raise BadInput(
+        f"The hashes in {file} have {hashes.width:,} bits, as none of perception's Hamming hashers "
+        "do. Those that use Euclidean distance, such as PHashU8, cannot be calibrated in bits."
+    )

@@ -1,0 +1,132 @@
+"""A list of paths and hashes, whichever program made it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+
+from calib.errors import BadInput, RecipeMismatch
+from calib.fingerprints.recipes import MAX_BITS, Recipe, maker_of, recipe_named
+from calib.fingerprints.reels import imported_reel
+from calib.media.names import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from calib.peers.terms import Request
+from calib.storage.csv_files import refuse
+from calib.storage.hash_lists import HashList, read_hash_list, seconds_in
+from calib.storage.imported import Imported
+from calib.storage.spellings import UNCHANGED, Hashes, read_spellings
+
+_FEWEST_BITS = 16
+_STILL_SUFFIXES = PICTURE_SUFFIXES - {".gif", ".apng"}
+_LACK = "the table gives no hash"
+
+# Takes off a tool's own padding, and so finds the true number of bits.
+Trim = Callable[[Path, Hashes], Hashes]
+
+
+def read(request: Request) -> Imported:
+    return read_as("imported", request)
+
+
+def read_as(maker: str, request: Request, trim: Trim | None = None) -> Imported:
+    """The hashes are taken to be `maker`'s, unless the request names their recipe."""
+    file, named = request.file, None if request.recipe is None else recipe_named(request.recipe)
+    if named and maker not in ("imported", maker_of(named.name)):
+        raise RecipeMismatch(f"{named.name} is not a recipe of {maker}. Leave --recipe out.")
+    listed = read_hash_list(file, request.root)
+    cells = [row.hash for row in listed.rows]
+    bits = named.bits if named else None
+    hashes = read_spellings(file, cells, listed.where, encoding=request.encoding, bits=bits)
+    recipe = _recipe(file, hashes := trim(file, hashes) if trim else hashes, maker, named)
+    size = -(-recipe.bits // 8)
+    values = [None if value is None else value.to_bytes(size) for value in hashes.values]
+    for place, value in enumerate(values):
+        if value and not recipe.could_make(value):
+            raise RecipeMismatch(
+                f"{file}, {listed.where(place)}: {recipe.name} never gives this hash, so "
+                "another program made it. Import the table without --recipe."
+            )
+
+    videos = _videos(listed, values, request.kind) if maker == "imported" else {}
+    found: dict[str, bytes | None] = {}
+    first: dict[str, int] = {}
+    problems = []
+    for row, value in zip(listed.rows, values, strict=True):
+        earlier = first.setdefault(row.path, row.number)
+        if row.path not in videos and found.setdefault(row.path, value) != value:
+            plural = "rows" if listed.unit == "row" else "entries"
+            problems.append(
+                f"{plural} {earlier} and {row.number} give {row.path!r} different hashes"
+            )
+    refuse(file, problems, f"For the frames of videos, add --kind video. {UNCHANGED}")
+
+    seconds = {}
+    for path, places in videos.items():
+        frames = [(place, value) for place in places if (value := values[place])]
+        times, timed = _times(file, listed, [place for place, _ in frames])
+        found[path], length = imported_reel(times, [value for _, value in frames], bits=recipe.bits)
+        if timed and length:
+            seconds[path] = length
+    video_recipe = f"frames-{recipe.bits}" if videos else None
+    return Imported(found, _LACK, recipe.name, video_recipe, videos.keys(), seconds)
+
+
+def _recipe(file: Path, hashes: Hashes, maker: str, named: Recipe | None) -> Recipe:
+    if named is None:
+        if not _FEWEST_BITS <= hashes.width <= MAX_BITS:
+            raise BadInput(
+                f"The hashes in {file} have {hashes.width:,} bits, and calib takes {_FEWEST_BITS} "
+                f"to {MAX_BITS:,}. Check that the `hash` column holds perceptual hashes."
+            )
+        return recipe_named(f"{maker}-{hashes.width}")
+    if not named.bits <= hashes.width <= -(-named.bits // 8) * 8:
+        raise RecipeMismatch(
+            f"The hashes in {file} have {-(-hashes.width // 4)} hex digits, so they are not "
+            f"{named.name} hashes. Import the table without --recipe."
+        )
+    return named
+
+
+def _videos(
+    listed: HashList, values: Sequence[bytes | None], kind: str | None
+) -> Mapping[str, list[int]]:
+    """The rows of each path whose hashes are frames.
+
+    One hash for a whole video has a distance, as a picture's does, and is kept as one.
+    """
+    if (
+        kind is None and len({row.path for row in listed.rows}) == len(listed.rows)
+    ) or kind == "image":
+        return {}
+    rows = defaultdict(list)
+    for place, row in enumerate(listed.rows):
+        rows[row.path].append(place)
+
+    def suffix(path: str) -> str:
+        return PurePosixPath(path).suffix.lower()
+
+    def has_frames(path: str) -> bool:
+        own = [listed.rows[place] for place in rows[path]]
+        if len({(row.time, row.frame) for row in own}) > 1:
+            return suffix(path) not in _STILL_SUFFIXES
+        return suffix(path) in VIDEO_SUFFIXES and len({values[k] for k in rows[path]}) > 1
+
+    if not (kind or any(len(rows[path]) > 1 and has_frames(path) for path in rows)):
+        return {}
+    return {path: places for path, places in rows.items() if suffix(path) not in _STILL_SUFFIXES}
+
+
+def _times(file: Path, listed: HashList, places: Sequence[int]) -> tuple[list[float], bool]:
+    """Each frame's time, and whether those are real. Else they only give the order."""
+    rows = [listed.rows[place] for place in places]
+    timed = any(row.time for row in rows)
+    if not (timed or any(row.frame for row in rows)):
+        return list(range(len(rows))), False
+    texts = [row.time if timed else row.frame for row in rows]
+    times = list(map(seconds_in, texts))
+    problems = [
+        f"{listed.where(place)}: {text!r} is not a {'time' if timed else 'frame number'}"
+        for place, text, time in zip(places, texts, times, strict=True)
+        if math.isnan(time)
+    ]
+    refuse(file, problems, f"Give times in seconds. {UNCHANGED}")
+    return times, timed

@@ -1,0 +1,133 @@
+"""Reads a column of hashes, written as hex, base64 or integers."""
+
+import base64
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from calib.errors import BadInput, RecipeMismatch
+from calib.storage.csv_files import refuse, summarise
+
+ENCODINGS = ("hex", "base64", "integer")
+SCIENTIFIC = re.compile(r"-?([0-9])[.,]?([0-9]*)e\+([0-9]{1,3})", re.IGNORECASE)
+UNCHANGED = "Nothing was imported; correct the file and try again."
+
+_FORMS = {
+    # goimagehash writes a letter and a colon first.
+    "hex": re.compile(r"(?:0x|[adpw]:)?([0-9a-f]+)", re.IGNORECASE),
+    "base64": re.compile(r"((?:[\w+/-]{4})*(?:[\w+/-]{2}(?:==)?|[\w+/-]{3}=?)?)", re.ASCII),
+    "integer": re.compile(r"\+?(-?[0-9]{1,1300})"),
+}
+_NAMES = {"hex": "hexadecimal", "base64": "base64", "integer": "a whole number"}
+_ALIASES = dict.fromkeys(("int", "decimal", "signed", "unsigned"), "integer")
+_AS_TEXT = f"In a spreadsheet, keep the hash column as text. {UNCHANGED}"
+_SAMPLED = 1000
+
+# Names a hash's place in its file, such as "row 7".
+Where = Callable[[int], str]
+
+
+class Hashes(NamedTuple):
+    """Unsigned numbers, written in `width` bits. None is an empty cell."""
+
+    values: list[int | None]
+    width: int
+
+
+def read_spellings(
+    file: Path, cells: Sequence[str], where: Where, *, encoding: str | None, bits: int | None
+) -> Hashes:
+    """The whole column decides its encoding, unless that is given. `bits` are its recipe's."""
+    # 'text and ="text" are how people stop a spreadsheet from making numbers of them.
+    texts = [cell.removeprefix("=").strip("'\"") for cell in cells]
+    if not (filled := [text for text in texts if text]):
+        raise BadInput(f"{file} holds no hashes. Add a path and a hash for each picture.")
+    sample = filled[:: -(-len(filled) // _SAMPLED)]
+    chosen = _guess(sample) if encoding is None else _named(encoding)
+    form, digits, problems = _FORMS[chosen], [], []
+    for place, text in enumerate(texts):
+        if "+" in text and SCIENTIFIC.fullmatch(text):
+            problems.append(
+                f"{where(place)}: a spreadsheet has turned the hash into the number {text}"
+            )
+        elif parts := form.fullmatch(text):
+            digits.append(parts[1])
+        elif text:
+            problems.append(f"{where(place)}: {text[:80]!r} is not {_NAMES[chosen]}")
+        else:
+            digits.append("")
+    refuse(file, problems, _AS_TEXT)
+    if chosen == "integer":
+        return _integers(file, digits, where, bits)
+    if chosen == "base64":
+        digits = [base64.urlsafe_b64decode(text + "==").hex() for text in digits]
+    elif (encoding or sample[0].lower().startswith("0x")) and max(map(len, digits)) == 16:
+        digits = [text and text.zfill(16) for text in digits]  # a 64-bit number, left unpadded
+    return _hex(file, digits, where)
+
+
+def _named(encoding: str) -> str:
+    name = encoding.strip().lower()
+    if (name := _ALIASES.get(name, name)) not in ENCODINGS:
+        raise BadInput(f"There is no encoding {encoding!r}. Choose one of {', '.join(ENCODINGS)}.")
+    return name
+
+
+def _guess(sample: Sequence[str]) -> str:
+    """By the majority, so that one slip is reported and does not change how the rest is read."""
+
+    def mostly(test: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(test(text) or SCIENTIFIC.fullmatch(text)) for text in sample) >= len(
+            sample
+        )
+
+    numbers = [text for text in sample if _FORMS["integer"].fullmatch(text)]
+    if numbers and mostly(_FORMS["integer"].fullmatch):
+        lengths = set(map(len, numbers))
+        # 16 digits, or a longer hash's even run of them, may well be hex.
+        could_be_hex = max(lengths) <= 16 or lengths in ({32}, {36}, {64}, {256})
+        has_letters = any(re.fullmatch("[0-9]*[a-fA-F][0-9a-fA-F]*", text) for text in sample)
+        if any(text[0] == "-" for text in numbers) or not (could_be_hex or has_letters):
+            return "integer"
+    if mostly(_FORMS["hex"].fullmatch) or not mostly(_FORMS["base64"].fullmatch):
+        return "hex"
+    return "base64"
+
+
+def _hex(file: Path, digits: Sequence[str], where: Where) -> Hashes:
+    lengths = Counter(len(text) for text in digits if text)
+    length = lengths.most_common(1)[0][0]
+    if len(lengths) > 1:
+        odd = [
+            f"{where(k)} has {len(t)}" for k, t in enumerate(digits) if len(t) not in (0, length)
+        ]
+        raise RecipeMismatch(
+            f"Most hashes in {file} have {length} hex digits, but {summarise(odd)}. Hashes of two "
+            "recipes cannot be compared: import each recipe from a file of its own. If they only "
+            "lack their leading zeros, give --encoding hex or --encoding integer."
+        )
+    return Hashes([int(text, 16) if text else None for text in digits], 4 * length)
+
+
+def _integers(file: Path, digits: Sequence[str], where: Where, bits: int | None) -> Hashes:
+    """A negative one is in two's complement, as databases keep them."""
+    numbers = [int(text) if text else None for text in digits]
+    long = [text for text in digits if len(text.lstrip("-")) >= 18]
+    if long and all(text.endswith("000") for text in long):
+        raise BadInput(f"A spreadsheet has rounded the hashes in {file} to 15 digits. {_AS_TEXT}")
+    needs = [(~n).bit_length() + 1 if n < 0 else n.bit_length() for n in (n or 0 for n in numbers)]
+    if bits is None and max(needs) <= 32 and any(text.startswith("-") for text in digits):
+        raise BadInput(
+            f"The signed hashes in {file} could have 32 bits or 64, and their distances depend on "
+            "which. Say it, as in --recipe imported-64."
+        )
+    # Half of all hashes need their top bit, so one that needs far more than the rest is a slip.
+    usual = sorted(need for need in needs if need) or [0]
+    width = -(-bits // 4) * 4 if bits else max(-(-usual[len(usual) // 2] // 16) * 16, 64)
+    over = [f"{where(k)} needs {need} bits" for k, need in enumerate(needs) if need > width]
+    refuse(
+        file, over, f"The hashes were taken to have {width}; --recipe imported-N says otherwise."
+    )
+    return Hashes([None if n is None else n % (1 << width) for n in numbers], width)
