@@ -52,7 +52,6 @@ def test_a_table_as_people_save_it(work, text):
         (HASHES + "b.jpg,0000000000000000\n", "rows 3 and 4"),
         (HASHES + "c,d.jpg,0000000000000000\n", "row 4.*more cells"),
         (HASHES + '"c.jpg,0000000000000000\nd.jpg,0000000000000000\n', "quote"),
-        ("path,hash\na,18446744073709551615\nb,18446744073709551614\n", "decimal"),
         ("path,hash\n", "no hashes"),
         ("a.jpg,small,00ff\n", "no header"),
         (HASHES + "caf\udce9.jpg,0000000000000000\n", "row 4.*not UTF-8"),

@@ -25,7 +25,7 @@ class Setting(NamedTuple):
 
 def customary_th(bits: int) -> int:
     """The th that people copy for 64 bits, in proportion for a longer hash."""
-    return CUSTOMARY_TH * _step(bits) // 2
+    return min(CUSTOMARY_TH * _step(bits) // 2, bits)
 
 
 @dataclass(frozen=True)

@@ -110,8 +110,8 @@ def _is_hash_file(path: Path, folder: Path) -> bool:
 
 
 def _frames(file: Path) -> tuple[str, list[_Frame]]:
-    text = read_export(file, _REMEDY).strip()
-    form, unit = ("vpdq", "entry") if text.startswith("[") else ("vpdq-cpp", "line")
+    text = read_export(file, _REMEDY)
+    form, unit = ("vpdq", "entry") if text.lstrip().startswith("[") else ("vpdq-cpp", "line")
     frames = []
     lines = parse_json(file, text, _REMEDY) if form == "vpdq" else text.splitlines()
     for number, line in enumerate(lines, 1):
