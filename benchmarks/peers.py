@@ -4,11 +4,14 @@ python -m benchmarks.peers DATA
 
 It needs `pip install imagededup perception vpdq threatexchange`: imagededup brings torch, and
 vpdq compiles against FFmpeg's headers. Each folder of DATA that is named below holds `media/`.
+vPDQ's C++ tools are checked too if `vpdq-hash-video` and `match-hashes-brute` are on the path.
 """
 
 import argparse
 import json
 import os
+import shutil
+import subprocess
 import sys
 import tempfile
 import warnings
@@ -24,6 +27,8 @@ from calib.fingerprints.tool_hashes import IMAGEHASH_FUNCTIONS
 
 SETS = ("photos", "icons", "screenshots")
 THRESHOLDS = (0, 5, 6, 10)
+VIDEO_RULES = ((31, 0.8, "larger"), (32, 0.5, "larger"), (40, 0.5, "smaller"))
+CPP_HASHER = "vpdq-hash-video"
 
 # What was checked, the number of cases, and the number that differ.
 Row = tuple[str, int, int]
@@ -37,7 +42,8 @@ def main() -> None:
     failed = False
     print("| Set | Check | Cases | Differ |\n| --- | --- | --- | --- |")
     checks = [(n, check) for n in SETS for check in (by_imagehash, by_imagededup, by_perception)]
-    for name, check in [*checks, ("videos", by_vpdq)]:
+    checks += [("videos", by_vpdq), *[("videos", by_vpdq_cpp)] * bool(shutil.which(CPP_HASHER))]
+    for name, check in checks:
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
             for what, cases, differ in check(data / name / "media"):
@@ -131,7 +137,7 @@ def by_vpdq(media: Path) -> Iterator[Row]:
     library = calib.from_hashes("hashes", source="vpdq", root=media)
     usable = library.files().query("status == 'ok'").path  # vPDQ divides by zero on the others
     theirs = {path: json_to_vpdq(Path("hashes", f"{path}.json").read_text()) for path in usable}
-    for th, cutoff, direction in ((31, 0.8, "larger"), (32, 0.5, "larger"), (40, 0.5, "smaller")):
+    for th, cutoff, direction in VIDEO_RULES:
         rule, settings = exported(library, "vpdq", th=th, cutoff=cutoff, direction=direction)
         limits = settings["quality_tolerance"], settings["distance_tolerance"]
         found = (
@@ -141,6 +147,23 @@ def by_vpdq(media: Path) -> Iterator[Row]:
             and shares.query_match_percent >= settings["query_match_pct_thresh"]
             and shares.compared_match_percent >= settings["compare_match_pct_thresh"]
         )
+        yield same_pairs(library, rule, found)
+
+
+def by_vpdq_cpp(media: Path) -> Iterator[Row]:
+    theirs = {path: Path("hashes", f"{path}.txt") for path in files_in(media)}
+    for path, file in theirs.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        subprocess.run([CPP_HASHER, "-i", media / path, "-o", file, "-r", "1"], capture_output=True)
+    library = calib.from_hashes("hashes", source="vpdq", root=media)
+    usable = library.files().query("status == 'ok'").path
+    for th, cutoff, direction in VIDEO_RULES:
+        rule, settings = exported(library, "vpdq", th=th, cutoff=cutoff, direction=direction)
+        limits, found = [str(settings[f"{name}Tolerance"]) for name in ("distance", "quality")], []
+        for a, b in combinations(usable, 2):
+            said = subprocess.check_output(["match-hashes-brute", theirs[a], theirs[b], *limits])
+            least, most = sorted(float(line.split()[0]) for line in said.splitlines())
+            found += [(a, b)] * (most >= settings["qMatch"] and least >= settings["tMatch"])
         yield same_pairs(library, rule, found)
 
 

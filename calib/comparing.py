@@ -167,8 +167,6 @@ def _hash(
     """Returns the contents that could not be read, which no recipe is then judged on."""
     catalog, root = shelf.catalog, shelf.catalog.settings.root
     others = [recipe for recipe in recipes if recipe.name != shelf.recipe.name]
-    if len(others) < len(recipes):
-        drift.require_current(catalog, shelf.kind, shelf.recipe.name)
     signings = drift.signings(database, root, others, timeout=DEFAULT_TIMEOUT)
     if any(catalog.signatures.get(signing.recipe) != signing.signature for signing in signings):
         updates.save_fingerprints(database, [], signings)

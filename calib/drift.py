@@ -32,11 +32,11 @@ def signings(
         if (then := stored.get(recipe.name, now)) is None:
             changed = _changed_formats(read_catalog(database, recipe), root, recipe, timeout)
         else:
-            changed = differences(then, now)
+            changed = differences(then, now, versions=True)
         if changed:
             warn(
-                f"{recipe.name} no longer gives the stored bits (what changed: {changed}), so the "
-                "files are hashed again. Their labels are kept."
+                f"{recipe.name} may no longer give the stored bits (what changed: {changed}), so "
+                "the files are hashed again. Their labels are kept."
             )
         result.append(Signing(recipe.name, now, bool(changed)))
     return result
@@ -44,13 +44,17 @@ def signings(
 
 def require_current(catalog: Catalog, kind: Kind, recipe: str) -> None:
     """Refuses to set a new hash beside the stored ones, if the two would not compare."""
-    then = catalog.signatures.get(recipe)
-    if then and (changed := differences(then, signature(recipe_of(kind, recipe)))):
+    if (then := catalog.signatures.get(recipe)) is None:
+        return
+    now = signature(recipe_of(kind, recipe))
+    remedy = f"`calib scan` on {catalog.settings.root} hashes it again, and keeps the labels."
+    if changed := differences(then, now):
         raise RecipeMismatch(
             f"{recipe} no longer gives the bits that the library holds (what changed: {changed}). "
-            f"Run `calib scan` on {catalog.settings.root}, which hashes it again and keeps the "
-            "labels."
+            + remedy
         )
+    if changed := differences(then, now, versions=True):
+        warn(f"The library was hashed with another version of {changed}. {remedy}")
 
 
 def _changed_formats(

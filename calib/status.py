@@ -9,6 +9,7 @@ from pathlib import Path
 from calib.calibration.wording import LABELLED_SCOPE, prose_html
 from calib.config import load_config
 from calib.errors import BadInput, NotEnoughLabels, warn
+from calib.fingerprints.signatures import differences
 from calib.media.names import printable
 from calib.media.walk import Kind
 from calib.rules import Rule
@@ -110,9 +111,9 @@ def _standing(shelf: Shelf, rule: Rule | None, tune: Tune, labels: int) -> Stand
 def _is_current(rule: Rule, shelf: Shelf, tuning: Tuning | None, labels: int) -> bool:
     """Whether the evidence in the config, as far as it goes, is what the library gives now."""
     then = rule.evidence
-    now: dict[str, object] = {shelf.noun: len(shelf.catalog.items), "labels": labels}
-    if shelf.signature:
-        now["decoders"] = shelf.signature
+    now: dict[str, float] = {shelf.noun: len(shelf.catalog.items), "labels": labels}
+    if shelf.signature and differences(str(then.get("decoders", shelf.signature)), shelf.signature):
+        return False
     if then.get("scope") != LABELLED_SCOPE:
         now["labels"] = tuning.labels if tuning else 0
         if tuning and then.get("similar_is_same") == tuning.target.similar_is_same:

@@ -81,12 +81,25 @@ def test_a_config_from_other_decoders_says_so_where_it_is_applied(media):
         calib.load_config(path).matches(media / "0.png", media / "1.png")
 
 
+def test_a_new_version_renews_the_store_but_leaves_a_config_alone(media, recwarn):
+    lib = calib.scan(media)
+    sql(lib.store, "UPDATE signatures SET signature = replace(signature, 'pillow=', 'pillow=0')")
+    lib = calib.open()
+    assert calib.load_config(lib.export(th=10)).matches(media / "0.png", media / "small/0.jpg")
+    assert not recwarn
+    with pytest.warns(calib.CalibWarning, match="another version of pillow"):
+        lib.lookup(media / "0.png")
+    with pytest.warns(calib.CalibWarning, match="what changed: pillow"):
+        assert counts(calib.scan(media))[0] == 10
+    assert lib.status().kinds[0].config == "current"
+
+
 def test_videos_are_hashed_again_alone(clips, media):
     shutil.copy(media / "0.png", clips)
     sql(
         calib.scan(clips).store, "UPDATE signatures SET signature = 'h264:0' WHERE recipe = 'dense'"
     )
-    with pytest.warns(calib.CalibWarning, match="dense no longer"):
+    with pytest.warns(calib.CalibWarning, match="dense may no longer"):
         assert counts(calib.scan(clips)) == (8, 1, 0, 0)
 
 

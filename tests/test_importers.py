@@ -281,6 +281,16 @@ def test_vpdq(clips, work, cli, form, share, settings):
     assert list(smaller.for_tool("vpdq").settings.values())[-2:] == [30, 30]
 
 
+def test_vpdq_files_without_folders_find_only_a_video_that_is_beyond_doubt(clips, work):
+    (work / "hashes").mkdir()
+    (clips / "episode.mp4").rename(clips / "cut/episode.mp4")
+    for name in ("episode", "0"):
+        (work / f"hashes/{name}.txt").write_text(f"0,100,{'a' * 64},0.000")
+    with pytest.warns(calib.CalibWarning, match="several videos"):
+        library = calib.from_hashes("hashes", source="vpdq", root=clips)
+    assert library.files().path.tolist() == ["0", "cut/episode.mp4"]
+
+
 def test_vpdq_names_a_bad_line_and_keeps_its_two_forms_apart(work):
     folder = vpdq_files(work / "hashes", "cpp")
     vpdq_files(folder / "more", "python")

@@ -23,6 +23,7 @@ EXPECTED = {
     "4-video": ["image/png", "jupyter.widget-view", "so this is exact", "a_in_b"],
     "5-matrix": ["image/png", "Passed: none", "Failed: "],
     "6-review": ["jupyter.widget-view", "suggested", "calib label"],
+    "7-recipes": ["jupyter.widget-view", "image/png", "finds the most"],
 }
 
 

@@ -1,24 +1,29 @@
 """Tells whether a recipe still gives the bits that it gave, by running it on fixed inputs.
 
 A signature has a digest for each probe file, of its pixels as the recipe decodes them, and one for
-the hash function. Version numbers would raise false alarms, and miss a user's edited function.
+the hash function. Probes can miss a change, so it also has the versions of the packages.
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
+from importlib import import_module
 from pathlib import Path
 
+import PIL
 from PIL import Image
 
 from calib.fingerprints import probes
-from calib.fingerprints.recipes import Recipe, hashing_recipe
+from calib.fingerprints.recipes import RECIPES, Recipe, hashing_recipe, maker_of
 from calib.fingerprints.video_recipes import VideoRecipe, hashing_video_recipe
 from calib.media import images
 from calib.media.opening import reading, reading_video
 from calib.media.walk import Kind
 
-_NOISE_PICTURES, _NOISE_SIZE = 16, (45, 37)
+# Pillow orders the two passes of a resize by the picture's shape.
+_NOISE_SIZES = ((45, 37), (37, 45), (90, 20), (20, 90)) * 4
+_PACKAGES = {"imagehash": ("imagehash", "pywt"), "pdq": ("pdqhash",)}
 
 
 def recipe_of(kind: Kind, name: str) -> Recipe | VideoRecipe:
@@ -27,19 +32,24 @@ def recipe_of(kind: Kind, name: str) -> Recipe | VideoRecipe:
 
 @lru_cache(maxsize=64)
 def signature(recipe: Recipe | VideoRecipe) -> str:
-    """Such as "jpeg:1f0c93 png:77ab02 …"."""
+    """Such as "jpeg:1f0c93e2 png:77ab02c4 … pillow=12.1.0"."""
     if isinstance(recipe, VideoRecipe):
         parts = {name: partial(_video, recipe, path) for name, path in probes.VIDEOS.items()}
+        parts["hashing"], packages = partial(_noise, RECIPES["dhash"]), ["av"]
     else:
         parts = {name: partial(_picture, recipe, path) for name, path in probes.PICTURES.items()}
         parts["hashing"] = partial(_noise, recipe)
-    return " ".join(f"{name}:{_digest(part)}" for name, part in parts.items())
+        packages = ["pillow_heif", *_PACKAGES.get(maker_of(recipe.name), ())]
+    digests = [f"{name}:{_digest(part)}" for name, part in parts.items()]
+    versions = [f"{name}={import_module(name).__version__}" for name in packages]
+    return " ".join([*digests, f"pillow={PIL.__version__}", *versions])
 
 
-def differences(first: str, second: str) -> str:
-    """The parts in which two signatures differ, such as "heic, avif". Empty if there is none."""
+def differences(first: str, second: str, *, versions: bool = False) -> str:
+    """The probes whose results differ, such as "avif, heic"; and if asked, the packages too."""
     odd = set(first.lower().split()) ^ set(second.lower().split())
-    return ", ".join(sorted({part.partition(":")[0] for part in odd}))
+    names = {re.split("[:=]", part)[0] for part in odd if versions or "=" not in part}
+    return ", ".join(sorted(names))
 
 
 def _digest(part: Callable[[], Iterator[bytes]]) -> str:
@@ -61,9 +71,9 @@ def _picture(recipe: Recipe, path: Path) -> Iterator[bytes]:
 def _noise(recipe: Recipe) -> Iterator[bytes]:
     """Pictures so nearly flat that rounding decides their bits."""
     assert recipe.compute is not None
-    for number in range(_NOISE_PICTURES):
-        noise = hashlib.shake_128(b"calib %d" % number).digest(3 * _NOISE_SIZE[0] * _NOISE_SIZE[1])
-        image = Image.frombytes("RGB", _NOISE_SIZE, noise)
+    for number, (width, height) in enumerate(_NOISE_SIZES):
+        noise = hashlib.shake_128(b"calib %d" % number).digest(3 * width * height)
+        image = Image.frombytes("RGB", (width, height), noise)
         yield recipe.compute(image.point(lambda level: 120 + level // 16))
 
 

@@ -125,12 +125,13 @@ def _frames(file: Path) -> tuple[str, list[_Frame]]:
 
 
 def _videos_named(root: Path, names: Collection[str]) -> dict[str, str]:
-    """A hash file may leave out its video's extension, as vPDQ's own scripts do."""
+    """A hash file may leave out its video's extension and folder, as vPDQ's own tool does."""
     bare = [name for name in names if PurePosixPath(name).suffix.lower() not in MEDIA_SUFFIXES]
     videos = defaultdict(list)
     for found in walk(root) if bare else ():
         if found.kind == "video" and found.path not in names:
-            videos[PurePosixPath(found.path).with_suffix("").as_posix()].append(found.path)
+            stem = PurePosixPath(found.path).with_suffix("")
+            videos[str(stem) if str(stem) in names else stem.name].append(found.path)
     if unclear := [name for name in bare if len(videos[name]) > 1]:
         warn(
             f"{len(unclear):,} hash files, such as {unclear[0]}, could each be of several videos, "
