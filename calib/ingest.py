@@ -111,7 +111,14 @@ def import_hashes(
     given = root is not None or media.resolve() != beside.resolve()
     found = peers.read_hashes(source, peers.Request(file, media, given, recipe, encoding, kind))
     recipes = found.recipe or DEFAULT_RECIPE, found.video_recipe or DEFAULT_VIDEO_RECIPE
-    updates.save_imported(database, Settings(origin, media.resolve(), True, False, *recipes), found)
+    settings = Settings(origin, media.resolve(), True, False, *recipes)
+    try:
+        updates.save_imported(database, settings, found)
+    except UnicodeEncodeError as error:
+        raise BadInput(
+            f"{file} has the path {error.object!a}, which cannot name a file here. Correct it, or "
+            "use a UTF-8 locale."
+        ) from error
     return database
 
 

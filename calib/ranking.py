@@ -19,7 +19,6 @@ from calib.calibration.targets import Target
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_RECALL = "Recall is among the duplicates that any of these recipes finds at its setting"
 _PROVISIONAL = f"{wording.TOO_FEW} to rule out better settings"
 
 
@@ -90,7 +89,8 @@ class Ranking:
             pairs, precision = f"{own.pairs[k]:,.0f}", wording.rate_text(own.precision, k)
             rows.append([*row, str(setting), pairs, precision, recall])
         columns = ["Recipe", "Bits", "Setting", "Pairs", "Precision", "Recall"]
-        note = f"{_RECALL}. Labels: {self.provenance or 'none'}."
+        note = f"Recall is among {self._pooled} that any of these finds at its setting. "
+        note += f"Labels: {self.provenance or 'none'}."
         return wording.Table(f"Recipes for {self.target}", columns, rows, self.best, note)
 
     def to_frame(self) -> pd.DataFrame:
@@ -125,7 +125,7 @@ class Ranking:
             own.recall.high[order],
             notes=notes,
             title=f"Recipes for {self.target}\nlabels: {self.provenance or 'none'}",
-            xlabel="Recall, among the duplicates that any of them finds",
+            xlabel=f"Recall, among {self._pooled} that any of them finds",
         )
         return ax
 
@@ -134,6 +134,14 @@ class Ranking:
             f"<p><b>{html.escape(self.summary)}</b></p><p>{wording.prose_html(self.advice)}</p>"
             + self.table.to_html()
         )
+
+    @property
+    def _pooled(self) -> str:
+        own, first = self.standings, self.standings.order[0]
+        if not (self.best and own.recall.useful[first]):
+            return "the duplicate pairs"
+        count = round(own.duplicates.value[first] / own.recall.value[first])
+        return f"the {'' if own.exact else 'roughly '}{count:,} duplicate pair{'s' * (count != 1)}"
 
     def _caveat(self, recipe: int) -> str | None:
         own = self.standings

@@ -25,7 +25,10 @@ def read(request: Request) -> Imported:
             "Stash, run the Generate task with them switched on."
         )
     if request.kind is None and videos and pictures:
-        warn(f"Stash compares its {len(pictures):,} images apart. Import them with --kind image.")
+        warn(
+            f"Stash compares its {len(pictures):,} images apart from its videos. To calibrate "
+            "those, import again with --kind image --library NAME."
+        )
     named = {tidy_path(posixpath.join(file.folder, file.name)): file for file in chosen}
     return Imported(
         {

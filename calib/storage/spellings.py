@@ -20,7 +20,8 @@ _FORMS = {
     "base64": re.compile(r"((?:[\w+/-]{4})*(?:[\w+/-]{2}(?:==)?|[\w+/-]{3}=?)?)", re.ASCII),
     "integer": re.compile(r"\+?(-?[0-9]{1,1300})"),
 }
-_NAMES = {"hex": "hexadecimal", "base64": "base64", "integer": "a whole number"}
+_FORMATTED_NUMBER = re.compile(r"[-−(]?[0-9][0-9.,\s]*[-)]?")
+_NAMES = {"hex": "hexadecimal", "base64": "base64", "integer": "a plain whole number"}
 _ALIASES = dict.fromkeys(("int", "decimal", "signed", "unsigned"), "integer")
 _AS_TEXT = f"In a spreadsheet, keep the hash column as text. {UNCHANGED}"
 _SAMPLED = 1000
@@ -91,9 +92,13 @@ def _guess(sample: Sequence[str]) -> str:
         has_letters = any(re.fullmatch("[0-9]*[a-fA-F][0-9a-fA-F]*", text) for text in sample)
         if any(text[0] == "-" for text in numbers) or not (could_be_hex or has_letters):
             return "integer"
-    if mostly(_FORMS["hex"].fullmatch) or not mostly(_FORMS["base64"].fullmatch):
+    if mostly(_FORMS["hex"].fullmatch):
         return "hex"
-    return "base64"
+    if mostly(_FORMATTED_NUMBER.fullmatch):
+        return "integer"
+    # Many a word is valid base64, so it must look like it too.
+    looks = mostly(lambda text: text.endswith("=") or text not in (text.lower(), text.upper()))
+    return "base64" if looks and mostly(_FORMS["base64"].fullmatch) else "hex"
 
 
 def _hex(file: Path, digits: Sequence[str], where: Where) -> Hashes:
