@@ -7,6 +7,7 @@ from scipy.stats import binom
 
 import calib
 from benchmarks.races import Race
+from benchmarks.simulation import Known
 from tests.making import counts, picture, press, same, shown, snapshot
 
 
@@ -45,6 +46,12 @@ def test_a_small_library_is_ranked_exactly(edited):
     assert library.recipes(names, oracle=same).asked == 0
     assert library.recipe == "phash" and snapshot(edited) == before
     assert counts(calib.scan(edited, recipe="dhash")) == (0, 48, 0, 0)
+
+
+def test_a_small_setting_is_not_given_up_for_its_first_false_matches():
+    known = Known.built({0: (0, 4), 2: (12, 0)})
+    outcomes = [Race([known], 0.7).run(seed, follow=False) for seed in range(5)]
+    assert all(all(map(all, outcome.held)) and outcome.labels == 16 for outcome in outcomes)
 
 
 def test_with_no_labels_it_says_so_and_asks_nothing(media, cli):

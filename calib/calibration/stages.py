@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from calib.calibration.labels import Answer, Pair, Verdict, pair_of, verdict_of
 from calib.calibration.sampling import Pool
-from calib.calibration.strata import Numbers, Strata
+from calib.calibration.strata import FEW_PAIRS, Numbers, Strata
 
 # The first stage should hold about this many duplicates, at most.
 _FIRST_STAGE = 25
@@ -114,11 +114,16 @@ class Stage:
         """Each recipe's candidates that lack answers and could still reach the target.
 
         One is given up when it has clearly more false matches than it could afford even if it
-        found every duplicate that any recipe has.
+        found every duplicate that any recipe has. One with few pairs, only when it is ruled out.
         """
         afford = self.duplicates * (1 - self.precision) / self.precision
         limit = afford + 2 + 2 * np.sqrt((1 - self.depth) * afford)
-        return [np.flatnonzero((t.open > 0) & (t.false <= limit)) for t in self.tallies]
+
+        def hopeful(tally: Tally) -> NDArray[np.bool_]:
+            allowed = (1 - self.precision) * tally.pairs + 1e-9
+            return tally.false <= np.where(tally.pairs <= FEW_PAIRS, allowed, limit)
+
+        return [np.flatnonzero((tally.open > 0) & hopeful(tally)) for tally in self.tallies]
 
     @property
     def complete(self) -> bool:
