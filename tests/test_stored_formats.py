@@ -87,6 +87,12 @@ def test_format_4_opens_with_its_labels():
     assert lib.tune().exact
 
 
+def test_format_5_opens_with_its_imported_frames():
+    lib = calib.open(restored(5))
+    assert lib.pairs(th=1).a.tolist() == ["x.jpg", "a.mp4"]
+    assert lib.tune().exact and lib.tune(kind="video").exact
+
+
 def test_a_config_for_pictures_alone_keeps_its_certificate(work):
     rule = 'recipe = "phash"\nth = 12\ncertified = true\nmeasured = "phash th=12"\npairs = 753\n'
     (work / "config.toml").write_text(f"format = 1\n[image]\n{rule}")

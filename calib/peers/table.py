@@ -105,12 +105,12 @@ def _videos(
         return PurePosixPath(path).suffix.lower()
 
     def has_frames(path: str) -> bool:
-        own = [listed.rows[place] for place in rows[path]]
-        if len({(row.time, row.frame) for row in own}) > 1:
-            return suffix(path) not in _STILL_SUFFIXES
-        return suffix(path) in VIDEO_SUFFIXES and len({values[k] for k in rows[path]}) > 1
+        moments = {(listed.rows[place].time, listed.rows[place].frame) for place in rows[path]}
+        timed = len(moments) > 1 and suffix(path) not in _STILL_SUFFIXES
+        differ = len({values[place] for place in rows[path]}) > 1
+        return differ and (timed or suffix(path) in VIDEO_SUFFIXES)
 
-    if not (kind or any(len(rows[path]) > 1 and has_frames(path) for path in rows)):
+    if not (kind or any(map(has_frames, rows))):
         return {}
     return {path: places for path, places in rows.items() if suffix(path) not in _STILL_SUFFIXES}
 

@@ -13,10 +13,7 @@ from calib.storage.paths import has_stray_bytes, name_on_disk
 from calib.storage.spellings import UNCHANGED
 from calib.storage.tables import NOT_UTF8, PATH_COLUMNS
 
-_COLUMNS = {
-    "path": (*PATH_COLUMNS, "video", "videopath"),
-    "hash": ("phash", "dhash", "ahash", "whash", "hex"),
-}
+_COLUMNS = {"path": PATH_COLUMNS, "hash": ("phash", "dhash", "ahash", "hex")}
 _TIME_COLUMNS = ("time", "timestamp", "seconds", "sec", "t")
 _FRAME_COLUMNS = ("frame", "framenumber", "frameindex", "bucket")
 _SHAPES = 'Write {"path": "hash", ...}, or a list of objects that each have a path and a hash.'
