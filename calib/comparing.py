@@ -1,11 +1,7 @@
-"""Gives a library the hashes of several recipes, and lines their pairs up for a comparison."""
+"""Lines up a library's pairs under several recipes, for a comparison."""
 
-import time
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TypedDict
 
 import numpy as np
@@ -16,19 +12,16 @@ from calib.calibration.contest import Contest
 from calib.calibration.labels import Answer, Pair, describe_sources
 from calib.calibration.stages import Entrant, Field
 from calib.calibration.targets import Target
-from calib.errors import BadInput, UnreadableFile, warn
-from calib.fingerprints.files import Fingerprint, fingerprints
+from calib.errors import BadInput
 from calib.fingerprints.recipes import Recipe, RecipeLike, chosen_recipe, maker_of
-from calib.fingerprints.scan import COMMIT_SECONDS, DEFAULT_TIMEOUT, readings
 from calib.fingerprints.signatures import recipe_of
 from calib.fingerprints.video_recipes import VideoRecipe, hashing_video_recipe
-from calib.fingerprints.workers import run_isolated
 from calib.pairs.crews import Crew
 from calib.ranking import Ranking
 from calib.shelves import Shelf, Shelves
-from calib.storage import updates
 from calib.storage.catalog import read_catalog
 from calib.storage.database import Database
+from calib.trial_hashes import hash_lacking
 
 # Those for pictures all take the same reduced picture.
 USUAL_RECIPES = {
@@ -100,7 +93,7 @@ def line_up(
 ) -> LineUp:
     """Hashes what the recipes lack. The library's own recipe stays its current one."""
     recipes = _recipes(shelf, given)
-    unread = _hash(database, shelf, recipes, progress=progress)
+    unread = hash_lacking(database, shelf, recipes, progress=progress)
     contents = [content for content in shelf.catalog.paths if content not in unread]
     numbers = {content: item for item, content in enumerate(contents)}
     entrants = []
@@ -127,13 +120,13 @@ def _recipes(shelf: Shelf, given: Sequence[RecipeLike] | None) -> list[AnyRecipe
         )
     recipes: list[AnyRecipe]
     if not given:
-        recipes = [
-            recipe_of(shelf.kind, name) for name in (*USUAL_RECIPES[shelf.kind], shelf.recipe.name)
-        ]
+        recipes = [*(recipe_of(shelf.kind, n) for n in USUAL_RECIPES[shelf.kind]), shelf.recipe]
     else:
         listed = [given] if isinstance(given, str) or callable(given) else given
         is_video = shelf.kind == "video"
         recipes = [hashing_video_recipe(str(r)) if is_video else chosen_recipe(r) for r in listed]
+        if any(recipe.name == shelf.recipe.name for recipe in recipes):  # a function may be edited
+            drift.require_current(shelf.catalog, shelf.kind, shelf.recipe.name)
     distinct = {recipe.name: recipe for recipe in recipes}
     for recipe in recipes:
         if maker_of(recipe.name) == "own" and distinct[recipe.name] != recipe:
@@ -141,63 +134,7 @@ def _recipes(shelf: Shelf, given: Sequence[RecipeLike] | None) -> list[AnyRecipe
                 f"Two functions are called {recipe.name}. Name each with register_recipe."
             )
     if len(distinct) == 1:  # one alone is set beside the library's
-        distinct.setdefault(shelf.recipe.name, recipe_of(shelf.kind, shelf.recipe.name))
+        distinct.setdefault(shelf.recipe.name, shelf.recipe)
     if len(distinct) == 1:
         raise BadInput(f"{shelf.recipe.name} is the library's own recipe. Name another beside it.")
     return list(distinct.values())
-
-
-@dataclass(frozen=True)
-class _Attempt:
-    root: Path
-    recipes: Sequence[AnyRecipe]
-
-    def __call__(
-        self, task: tuple[str, list[int]], alive: Callable[[], None]
-    ) -> list[Fingerprint] | UnreadableFile:
-        try:
-            return fingerprints(self.root / task[0], [self.recipes[k] for k in task[1]], alive)
-        except UnreadableFile as error:
-            return error
-
-
-def _hash(
-    database: Database, shelf: Shelf, recipes: Sequence[AnyRecipe], *, progress: bool
-) -> set[bytes]:
-    """Returns the contents that could not be read, which no recipe is then judged on."""
-    catalog, root = shelf.catalog, shelf.catalog.settings.root
-    others = [recipe for recipe in recipes if recipe.name != shelf.recipe.name]
-    signings = drift.signings(database, root, others, timeout=DEFAULT_TIMEOUT)
-    if any(catalog.signatures.get(signing.recipe) != signing.signature for signing in signings):
-        updates.save_fingerprints(database, [], signings)
-    lacking = defaultdict(list)
-    for place, recipe in enumerate(others):
-        for content in catalog.paths.keys() - updates.read_fingerprinted(database, recipe.name):
-            lacking[content].append(place)
-    contents = {catalog.name(content): content for content in lacking}
-    tasks = [(path, lacking[contents[path]]) for path in sorted(contents)]
-    results = run_isolated(_Attempt(root, others), tasks, workers=None, timeout=DEFAULT_TIMEOUT)
-    unread: dict[str, str] = {}
-    batch, due = list[Fingerprint](), time.monotonic() + COMMIT_SECONDS
-    with closing(results):
-        named = ((path, result) for (path, _), result in results)
-        for path, outcome in readings(named, total=progress * len(tasks)):
-            if isinstance(outcome, UnreadableFile):
-                unread[path] = outcome.reason
-            elif any(new.content != contents[path] for new in outcome):
-                unread[path] = "it has changed since the scan"
-            else:
-                batch += outcome
-            if time.monotonic() >= due:
-                updates.save_fingerprints(database, batch)
-                batch, due = [], time.monotonic() + COMMIT_SECONDS
-    if batch:
-        updates.save_fingerprints(database, batch)
-    if unread:
-        path, reason = min(unread.items())
-        if len(unread) > len(catalog.paths) / 2:
-            raise BadInput(
-                f"Most files cannot be read, such as {root / path}: {reason}. Scan again."
-            )
-        warn(f"The comparison leaves out {len(unread):,} of the files, such as {path}: {reason}.")
-    return {contents[path] for path in unread}

@@ -123,6 +123,15 @@ def test_paths_of_another_machine_are_found_under_the_root_and_keep_their_labels
     assert calib.from_hashes(here, root=media).files().path[0] == str(media / "0.png")
 
 
+def test_a_name_that_is_there_by_chance_moves_no_path(media, work):
+    paths = [f"camera/{name}.png" for name in ("0", "x", "y")]
+    table = hash_table(work / "t.csv", [(path, "f" * 16) for path in paths])
+    with pytest.warns(calib.CalibWarning, match="not found under"):
+        assert calib.from_hashes(table, root=media).files().path.tolist() == paths
+    beside = hash_table(media / "b.csv", [("camera/0.png", "f" * 16)])
+    assert calib.from_hashes(beside).files().path.tolist() == ["camera/0.png"]
+
+
 @pytest.fixture
 def frames(clips):
     """What a production script might list: a hash each second."""

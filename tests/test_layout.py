@@ -10,7 +10,7 @@ ORDER = [
     *("errors", "plots", "media", "fingerprints", "cluster", "pairs", "calibration", "storage"),
     *("rules", "peers", "config", "tuning", "regression", "shelves", "sweeps", "choosing"),
     *("groups", "examples", "findings", "status", "listings", "views", "drift", "ranking"),
-    *("comparing", "ingest", "library", "entry", "demo", "page", "lab", "cli"),
+    *("trial_hashes", "comparing", "ingest", "library", "entry", "demo", "page", "lab", "cli"),
     *("__main__", "__init__"),
 ]
 ARRAYS_ONLY = {"pairs", "calibration"}

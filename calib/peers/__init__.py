@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Protocol
 
-from calib.errors import BadInput, RecipeMismatch
+from calib.errors import BadInput, RecipeMismatch, warn
 from calib.fingerprints.recipes import maker_of
 from calib.media.walk import KINDS, Kind
 from calib.peers import czkawka, imagededup, imagehash, perception, stash, table, vpdq
 from calib.peers.terms import Request, ToolSettings
 from calib.rules import Rule
-from calib.storage.imported import Imported, places_under
+from calib.storage.imported import Imported, count_present, places_found, places_under
 
 __all__ = ["Request", "ToolSettings", "kind_of", "read_hashes", "require_hashes_of", "settings_for"]
 
@@ -45,8 +45,14 @@ def read_hashes(source: str | None, request: Request) -> Imported:
     if tool not in (table, stash) and kind not in (None, kind_of(str(name))):
         raise BadInput(f"calib imports no hashes of kind {kind} from {name}. Leave --kind out.")
     found = tool.read(replace(request, kind=kind))
-    places = places_under(request.root, found.hashes, only_astray=tool is table)
-    return replace(found, places={**places, **found.places})
+    root, paths = request.root, found.hashes
+    # A table is the user's own, so its paths stay as they are if they lead to the files.
+    places = found.places or ({} if tool is table else places_under(root, paths))
+    if request.root_given:
+        places = places or places_found(root, paths)
+        if not count_present(root, [places.get(path, path) for path in paths]):
+            warn(f"The files were not found under {root}, so labelling cannot show them.")
+    return replace(found, places=places)
 
 
 def kind_of(tool: str) -> Kind:

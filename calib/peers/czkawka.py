@@ -9,7 +9,7 @@ from calib.errors import BadInput, RecipeMismatch, warn
 from calib.fingerprints.recipes import MAX_BITS, recipe_named
 from calib.peers.terms import Request, ToolSettings, Value
 from calib.rules import Rule
-from calib.storage.imported import Imported, places_under, tidy_path
+from calib.storage.imported import Imported, places_found, places_under, tidy_path
 from calib.storage.json_files import read_json
 
 HOW = "Import its JSON cache with --from czkawka."
@@ -34,16 +34,19 @@ def read(request: Request) -> Imported:
         raise BadInput(f"{file} holds no hashes of up to {MAX_BITS:,} bits. {_REMEDY}")
     if len(lengths) > 1:
         raise RecipeMismatch(f"{file} mixes hashes of {sorted(lengths)} bits. {_REMEDY}")
-    # One cache serves every folder that was ever searched.
-    if request.root_given and (inside := places_under(request.root, hashes, only_astray=False)):
+    root, inside = request.root, dict[str, str]()
+    if request.root_given:
+        inside = places_under(root, hashes) or places_found(root, hashes)
+    if inside:  # one cache serves every folder that was ever searched
         if outside := len(hashes) - len(inside):
-            warn(f"{outside:,} of the files in {file.name} lie outside {request.root}: left out.")
+            warn(f"{outside:,} of the files in {file.name} lie outside {root}: left out.")
         hashes = {path: hashes[path] for path in inside}
     options = _OPTIONS.search(file.name)
     return Imported(
         {path: value if set(value) not in ({0}, {255}) else None for path, value in hashes.items()},
         "Czkawka compares no hash that is empty, all zeros or all ones",
         f"czkawka{f':{options[0].lower()}' if options else ''}-{max(lengths)}",
+        places=inside,
     )
 
 

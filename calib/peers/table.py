@@ -93,9 +93,7 @@ def _videos(
 
     One hash for a whole video has a distance, as a picture's does, and is kept as one.
     """
-    if (
-        kind is None and len({row.path for row in listed.rows}) == len(listed.rows)
-    ) or kind == "image":
+    if kind == "image" or (not kind and len({row.path for row in listed.rows}) == len(values)):
         return {}
     rows = defaultdict(list)
     for place, row in enumerate(listed.rows):

@@ -31,28 +31,38 @@ def tidy_path(written: str) -> str:
     return posixpath.normpath(written.replace("\\", "/"))
 
 
-def places_under(root: Path, paths: Collection[str], *, only_astray: bool) -> dict[str, str]:
-    """The paths as they lie under `root`, which their tool may have known by another name.
+def places_under(root: Path, paths: Collection[str]) -> dict[str, str]:
+    """The paths that begin with `root`, relative to it."""
+    starts = (f"{folder.as_posix().rstrip('/')}/" for folder in (root, root.resolve()))
+    return next(filter(None, (_without(start, paths) for start in starts)), {})
 
-    With `only_astray`, paths that already lead to their files are left as they are.
-    """
-    sample = list(paths)[:: -(-len(paths) // _TRIED) or 1]
+
+def places_found(root: Path, paths: Collection[str]) -> dict[str, str]:
+    """For paths that lead nowhere, because their tool knew `root` by another name."""
+    sample = _sample(paths)
 
     def found(start: str) -> int:
-        own = (path.removeprefix(start) for path in sample if path.startswith(start))
-        return sum(os.path.lexists(root / path) for path in own)
+        own = [path.removeprefix(start) for path in sample if path.startswith(start)]
+        there = count_present(root, own)
+        return there if 2 * there >= len(own) else 0  # a few names may be there by chance
 
-    here = found("")
-    own_names = [f"{folder.as_posix().rstrip('/')}/" for folder in (root, root.resolve())]
-    start = next((name for name in own_names if any(p.startswith(name) for p in paths)), None)
-    if start is None:
-        starts = {path[: cut.end()] for path in sample for cut in re.finditer("/", path)}
-        # Of two that find as many, the shorter keeps more of each path.
-        start = max(sorted(starts, key=lambda name: (len(name), name)), key=found, default="")
-        if found(start) <= (here if only_astray or not sample[0].startswith("/") else 0):
-            return {}
-    elif only_astray:
-        return {}
+    starts = {path[: cut.end()] for path in sample for cut in re.finditer("/", path)}
+    # Of two that find as many, the shorter keeps more of each path.
+    best = max(sorted(starts, key=lambda start: (len(start), start)), key=found, default="")
+    return _without(best, paths) if found(best) > count_present(root, sample) else {}
+
+
+def count_present(root: Path, paths: Collection[str]) -> int:
+    """Among a sample of the paths."""
+    return sum(os.path.lexists(root / path) for path in _sample(paths))
+
+
+def _sample(paths: Collection[str]) -> list[str]:
+    return list(paths)[:: -(-len(paths) // _TRIED) or 1]
+
+
+def _without(start: str, paths: Collection[str]) -> dict[str, str]:
+    """Empty if two files would get one name."""
     places = {path: path.removeprefix(start) for path in paths if path.startswith(start)}
-    taken = set(paths) - places.keys()
-    return places if taken.isdisjoint(places.values()) else {}
+    clash = any(place in paths and place not in places for place in places.values())
+    return {} if clash else places

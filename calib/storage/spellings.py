@@ -80,9 +80,8 @@ def _guess(sample: Sequence[str]) -> str:
     """By the majority, so that one slip is reported and does not change how the rest is read."""
 
     def mostly(test: Callable[[str], object]) -> bool:
-        return 2 * sum(bool(test(text) or SCIENTIFIC.fullmatch(text)) for text in sample) >= len(
-            sample
-        )
+        passed = [text for text in sample if test(text) or SCIENTIFIC.fullmatch(text)]
+        return 2 * len(passed) >= len(sample)
 
     numbers = [text for text in sample if _FORMS["integer"].fullmatch(text)]
     if numbers and mostly(_FORMS["integer"].fullmatch):
