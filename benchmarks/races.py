@@ -71,7 +71,7 @@ class Race:
                 {tuple(pair) for pair in np.sort(near[inside, :2]).tolist()} if good.size else set()
             )
         found = np.array(list(map(len, finds)), float)
-        return found, found / max(len(set().union(*finds)), 1)
+        return found, found / (len(set().union(*finds)) or np.nan)
 
     def run(self, seed: int, *, budget: int | None = None, follow: bool = True) -> Outcome:
         keys, items = item_keys(self.contents, seed=seed), np.arange(len(self.contents))

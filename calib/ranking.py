@@ -43,14 +43,15 @@ class Ranking:
     def best(self) -> str | None:
         """The leader. None while labels are lacking, or if no recipe meets the target."""
         first = self.standings.order[0]
-        known = self.standings.settings[first] and not self.standings.lacks.any()
-        return self.names[first] if known else None
+        return self.names[first] if self._rankable and self.standings.settings[first] else None
 
     @property
     def summary(self) -> str:
         own, first = self.standings, self.standings.order[0]
-        if own.lacks.any() or not (self.settled or own.recall.useful[first]):
+        if not self._rankable:
             return f"There are {wording.TOO_FEW} to rank the recipes for {self.target}."
+        if not own.labels:
+            return "No recipe puts any two files near each other, so there is nothing to rank."
         if self.best is None:
             return f"No recipe was seen to reach {self.target}, in {own.labels:,} labels."
         basis = "Each match was labelled, so this is exact."
@@ -69,6 +70,8 @@ class Ranking:
     def advice(self) -> str:
         if not self.settled:
             return f"`{self.command} --label` asks for the labels that it lacks, and no others."
+        if not self.standings.labels:
+            return "`calib pairs --th 0` lists the exact copies."
         if self.best is None:
             return "Accept a lower target, and review the matches by eye."
         return (
@@ -134,6 +137,10 @@ class Ranking:
             f"<p><b>{html.escape(self.summary)}</b></p><p>{wording.prose_html(self.advice)}</p>"
             + self.table.to_html()
         )
+
+    @property
+    def _rankable(self) -> bool:
+        return self.settled or bool(self.standings.recall.useful[self.standings.order[0]])
 
     @property
     def _pooled(self) -> str:

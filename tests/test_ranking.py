@@ -69,6 +69,13 @@ def test_with_no_labels_it_says_so_and_asks_nothing(media, cli):
     assert calib.open().labels().empty
 
 
+def test_a_library_with_no_near_pairs_has_nothing_to_rank(work):
+    for seed in (1, 2):
+        picture(seed).save(work / f"{seed}.png")
+    ranking = calib.scan(work).recipes()
+    assert "nothing to rank" in ranking.summary and ranking.to_frame().recall_high.isna().all()
+
+
 def test_a_budget_and_earlier_labels_both_save_questions(edited):
     whole = calib.scan(edited, store="whole.db").recipes(oracle=same)
     library = calib.scan(edited)

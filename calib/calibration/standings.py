@@ -85,6 +85,10 @@ def measure(stage: Stage) -> Standings:
     most = np.array([tally.pairs.max(initial=0) for tally in stage.tallies])
     precision = np.where(has, np.array([_precision(*counts) for counts in picked]).T, np.nan)
     top, rates = found[leader[0]], _estimate(recall, has, np.zeros(recipes))
+    if lacks.any():  # what any recipe lacks, the recall of each depends on
+        rates = replace(rates, low=np.zeros(recipes), high=np.ones(recipes))
+    elif not found.any():  # there is nothing to recall
+        rates = Estimate(*np.full((3, recipes), np.nan))
     return Standings(
         [
             strata.grid.settings[strata.candidates[k]] if k >= 0 else None
@@ -93,8 +97,7 @@ def measure(stage: Stage) -> Standings:
         np.where(has, [counts[0] for counts in picked], np.nan),
         Estimate(*precision),
         _estimate(found, has, np.where(lacks, most, 0)),
-        # What any recipe lacks, the recall of each depends on.
-        replace(rates, low=0 * rates.low, high=0 * rates.high + 1) if lacks.any() else rates,
+        rates,
         lacks,
         lacks | (((found >= top) & (found > 0)).mean(axis=1) > 0.025),
         bool(not lacks.any() and np.mean(top >= (1 - MARGIN) * found.max(axis=0)) >= 0.95),
