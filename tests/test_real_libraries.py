@@ -32,7 +32,7 @@ def test_receipts_get_no_threshold_and_a_reason(shared, cli):
     cli("label", "--truth", shared / "receipts/truth.csv")
     tuning = cli("tune", "--json").json
     assert tuning["th"] is None
-    assert "th=10 would match" in tuning["advice"] and "dhash-16" in tuning["advice"]
+    assert "th=10 would match" in tuning["advice"] and "calib recipes" in tuning["advice"]
 
 
 def test_videos_are_certified_and_the_config_gives_their_pairs(shared, cli):
