@@ -10,12 +10,15 @@ import pytest
 from PIL import Image
 
 import calib
+from calib.cluster import _Scan
 from calib.fingerprints import probes
 from calib.fingerprints.recipes import RECIPES
+from calib.fingerprints.scan import Attempt
 from calib.fingerprints.signatures import differences, signature
 from calib.fingerprints.video_recipes import video_recipe_named
 from calib.media import images
 from calib.media.opening import reading
+from calib.media.walk import walk
 from tests.making import counts, same
 
 # Stands for a new libjpeg, in every process that has it on its path.
@@ -126,6 +129,14 @@ def test_an_edited_function_counts_as_changed(media):
     assert counts(scan(Image.Resampling.BICUBIC))[0] == 0
     with pytest.warns(calib.CalibWarning, match="hashing"):
         assert counts(scan(Image.Resampling.LANCZOS))[0] == 10
+
+
+def test_a_worker_with_other_decoders_leaves_its_files_to_this_machine(media):
+    attempt, files = Attempt(media, RECIPES["phash"], None, {}), list(walk(media))
+    readings, left = _Scan(attempt, [signature(RECIPES["phash"])], 60).run(files)
+    assert (len(readings), left) == (10, [])
+    readings, left = _Scan(attempt, ["jpeg:0"], 60).run(files)
+    assert (readings, len(left)) == ([], 10)
 
 
 def test_every_probe_is_read_and_two_of_them_reduced():
