@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.simulation import Known, MemoryJournal
+from benchmarks.simulation import Known, MemoryJournal, coverage
 from calib.calibration import standings
 from calib.calibration.certify import certify
 from calib.calibration.contest import Contest
 from calib.calibration.labelling import Labelling, ask
-from calib.calibration.labels import Pair, Source
+from calib.calibration.labels import Source
 from calib.calibration.sampling import Pool, item_keys
 from calib.calibration.stages import Entrant, Field
 from calib.calibration.strata import Strata
@@ -80,9 +80,10 @@ class Race:
             Field([Entrant(pool, items) for pool in pools], self.contents),
             MemoryJournal(),
         )
+        same = self.knowns[0].same
         options = {"target": Target.of(precision=self.target), "source": Source.TRUTH}
         contest = Contest(field, journal, budget=budget, **options)
-        labels, result = ask(contest, self._same).asked, standings.measure(contest.stage())
+        labels, result = ask(contest, same).asked, standings.measure(contest.stage())
         leader, (found, recall) = result.order[0], self.truth
         precision = np.array(
             [
@@ -91,25 +92,14 @@ class Race:
             ]
         )
         rates = (result.precision, precision), (result.recall, recall), (result.duplicates, found)
-        held = [
-            ((r.low - 1e-9 <= t) & (t <= r.high + 1e-9))[np.isfinite(t)].tolist() for r, t in rates
-        ]
+        held = [coverage([rate], truth).astype(bool).tolist() for rate, truth in rates]
         apart, wrong = MemoryJournal(), False
         if follow:
             for pool in pools:
-                ask(
-                    Labelling(pool, self.contents, MemoryJournal(apart.held), **options), self._same
-                )
-            ask(sitting := Labelling(pools[leader], self.contents, journal, **options), self._same)
+                ask(Labelling(pool, self.contents, MemoryJournal(apart.held), **options), same)
+            ask(sitting := Labelling(pools[leader], self.contents, journal, **options), same)
             best, known = certify(sitting.sample, precision=self.target).best, self.knowns[leader]
             wrong = best is not None and known.misses(known.strata.candidates[best], self.target)
         share = found[leader] / found.max() if found.any() else np.nan
         named = not found.any() or bool(result.rivals[found == found.max()].any())
         return Outcome(labels, len(apart.held), share, named, held, wrong)
-
-    def _same(self, pair: Pair) -> bool:
-        return self._groups[pair[0]] == self._groups[pair[1]]
-
-    @cached_property
-    def _groups(self) -> dict[bytes, int]:
-        return dict(zip(self.contents, self.knowns[0].groups.tolist(), strict=True))

@@ -169,8 +169,10 @@ class Known:
         for _ in range(count):
             if sitting.question is None:
                 return
-            a, b = (self._group_of[content] for content in sitting.question)
-            sitting.answer(Label.SAME if a == b else Label.DIFFERENT)
+            sitting.answer(Label.SAME if self.same(sitting.question) else Label.DIFFERENT)
+
+    def same(self, pair: Pair) -> bool:
+        return self._group_of[pair[0]] == self._group_of[pair[1]]
 
     @cached_property
     def _group_of(self) -> dict[bytes, int]:

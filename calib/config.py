@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from calib.errors import BadInput, warn
 from calib.fingerprints.files import Fingerprint, fingerprint
 from calib.fingerprints.recipes import hashing_recipe
-from calib.fingerprints.video_recipes import hashing_video_recipe, video_recipe_named
+from calib.fingerprints.video_recipes import video_recipe_named
 from calib.media.walk import KINDS, Kind
 from calib.pairs.directions import Direction
 from calib.rules import Rule
@@ -80,7 +80,7 @@ class Config:
         """The options that make `fingerprint` follow this config."""
         return {
             "recipe": self.image and hashing_recipe(self.image.recipe),
-            "video_recipe": self.video and hashing_video_recipe(self.video.recipe).name,
+            "video_recipe": self.video and self.video.recipe,
         }
 
     def fingerprint(self, path: PathLike) -> Fingerprint:

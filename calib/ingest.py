@@ -1,10 +1,10 @@
 """Fills a store from a folder or from another program's hashes."""
 
-import time
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from calib import drift
@@ -12,12 +12,13 @@ from calib.cluster import Cluster
 from calib.errors import BadInput
 from calib.fingerprints.files import Fingerprint
 from calib.fingerprints.recipes import DEFAULT_RECIPE, RecipeLike, chosen_recipe, hashing_recipe
-from calib.fingerprints.scan import COMMIT_SECONDS, Attempt, Reading, Recognised, readings
+from calib.fingerprints.scan import Attempt, Reading, Recognised, readings
 from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE, hashing_video_recipe
 from calib.fingerprints.workers import run_isolated
 from calib.media import drives
 from calib.media.walk import Found, walk
 from calib.storage import updates
+from calib.storage.batches import batched
 from calib.storage.catalog import read_catalog
 from calib.storage.database import Database, Settings
 from calib.storage.placing import database_for
@@ -163,8 +164,7 @@ def _save(
 ) -> tuple[int, Counter[bytes | None]]:
     """Commits as it goes. Returns the number of files hashed, and the contents recognised."""
     hashed, recognised = 0, Counter[bytes | None]()
-    batch, due = [], time.monotonic() + COMMIT_SECONDS
-    try:
+    with batched(partial(updates.save_outcomes, database)) as save:
         for file, outcome in outcomes:
             if isinstance(outcome, Fingerprint):
                 hashed += 1
@@ -175,11 +175,5 @@ def _save(
                     f"The drive that holds {root / file.path} went away during the scan. Connect "
                     "it and scan again; finished files are kept."
                 )
-            batch.append((file, outcome))
-            if time.monotonic() >= due:
-                updates.save_outcomes(database, batch)
-                batch, due = [], time.monotonic() + COMMIT_SECONDS
-    finally:
-        if batch:
-            updates.save_outcomes(database, batch)
+            save((file, outcome))
     return hashed, recognised

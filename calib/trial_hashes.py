@@ -1,21 +1,22 @@
 """Adds the hashes of recipes that a library is trying, beside those of its own."""
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from calib import drift
 from calib.errors import BadInput, UnreadableFile, warn
 from calib.fingerprints.files import Fingerprint, fingerprints
 from calib.fingerprints.recipes import Recipe
-from calib.fingerprints.scan import COMMIT_SECONDS, DEFAULT_TIMEOUT, readings
+from calib.fingerprints.scan import DEFAULT_TIMEOUT, readings
 from calib.fingerprints.video_recipes import VideoRecipe
 from calib.fingerprints.workers import run_isolated
 from calib.shelves import Shelf
 from calib.storage import updates
+from calib.storage.batches import batched
 from calib.storage.database import Database
 
 
@@ -50,8 +51,7 @@ def hash_lacking(
     tasks = [(path, lacking[contents[path]]) for path in sorted(contents)]
     results = run_isolated(_Attempt(root, others), tasks, workers=None, timeout=DEFAULT_TIMEOUT)
     unread: dict[str, str] = {}
-    batch, due = list[Fingerprint](), time.monotonic() + COMMIT_SECONDS
-    with closing(results):
+    with closing(results), batched(partial(updates.save_fingerprints, database)) as save:
         named = ((path, result) for (path, _), result in results)
         for path, outcome in readings(named, total=progress * len(tasks)):
             if isinstance(outcome, UnreadableFile):
@@ -59,12 +59,8 @@ def hash_lacking(
             elif any(new.content != contents[path] for new in outcome):
                 unread[path] = "it has changed since the scan"
             else:
-                batch += outcome
-            if time.monotonic() >= due:
-                updates.save_fingerprints(database, batch)
-                batch, due = [], time.monotonic() + COMMIT_SECONDS
-    if batch:
-        updates.save_fingerprints(database, batch)
+                for new in outcome:
+                    save(new)
     if unread:
         path, reason = min(unread.items())
         if len(unread) > len(catalog.paths) / 2:

@@ -4,12 +4,13 @@ import signal
 import sys
 
 import calib
-from calib import ingest
+from calib.storage import batches
 from tests.making import press, same, shown
 
 
 def scan(folder):
-    ingest._COMMIT_SECONDS = 0  # so that many kills land inside a write
+    assert batches.COMMIT_SECONDS  # else the next line would change nothing
+    batches.COMMIT_SECONDS = 0  # so that many kills land inside a write
     print("ready", flush=True)
     calib.scan(folder, progress=False)
     print("done", flush=True)

@@ -47,5 +47,10 @@ def test_the_command_starts_without_heavy_libraries():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
+def test_a_library_opens_without_scipys_distributions():
+    code = "import sys, calib.library; print('scipy.stats' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
 def test_every_public_name_loads():
     assert all(getattr(calib, name) for name in calib.__all__)

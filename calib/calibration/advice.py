@@ -1,6 +1,5 @@
 """Turns the evidence into a recommendation, and says it in words."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -14,6 +13,7 @@ from calib.calibration.sampling import Sample
 from calib.calibration.targets import Target
 from calib.calibration.wording import LABELLED_SCOPE, rate_text
 from calib.errors import NotEnoughLabels
+from calib.fingerprints.recipes import is_imported
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ def _certified(
 
 
 def _remedy(recipe: str, *, videos: bool) -> str:
-    if re.match(r"(imported|image\w+|perception|stash|frames)-|czkawka|vpdq", recipe):
+    if is_imported(recipe):
         return "Try a longer hash, or accept a lower target."
     if recipe in ("dhash-16", "dense-16"):
         return "Accept a lower target and review the matches by eye."

@@ -33,10 +33,15 @@ class Certificates:
     best: int | None  # the certified candidate to recommend
 
 
+def allowed_false(pairs: NDArray[np.int64], precision: float) -> NDArray[np.int64]:
+    """The false matches that the target permits among so many."""
+    return np.floor((1 - precision) * pairs + 1e-9).astype(np.int64)
+
+
 def certify(sample: Sample, *, precision: float) -> Certificates:
     pool, covers = sample.pool, sample.pool.strata.covers
     pairs = covers @ pool.strata.sizes
-    allowed = np.floor((1 - precision) * pairs + 1e-9).astype(np.int64)
+    allowed = allowed_false(pairs, precision)
     answers, same = sample.tally()
     false = covers @ (answers - same)
     proven, refuted = covers @ same >= pairs - allowed, false > allowed

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.calibration.certify import allowed_false
 from calib.calibration.labels import Answer, Pair, Verdict, pair_of, verdict_of
 from calib.calibration.sampling import Pool
 from calib.calibration.strata import FEW_PAIRS, Numbers, Strata
@@ -120,7 +121,7 @@ class Stage:
         limit = afford + 2 + 2 * np.sqrt((1 - self.depth) * afford)
 
         def hopeful(tally: Tally) -> NDArray[np.bool_]:
-            allowed = (1 - self.precision) * tally.pairs + 1e-9
+            allowed = allowed_false(tally.pairs, self.precision)
             return tally.false <= np.where(tally.pairs <= FEW_PAIRS, allowed, limit)
 
         return [np.flatnonzero((tally.open > 0) & hopeful(tally)) for tally in self.tallies]
@@ -137,12 +138,14 @@ class Stage:
             if candidates.size
         )
         rows = np.flatnonzero(self.verdicts == Verdict.OPEN)
-        return int(rows[self.matches(recipe, rows)[candidate].argmax()])
+        return int(rows[self.matches(recipe, rows, candidate).argmax()])
 
-    def matches(self, recipe: int, rows: Numbers) -> NDArray[np.bool_]:
-        """`[candidate, row]`"""
+    def matches(
+        self, recipe: int, rows: Numbers, only: int | slice = slice(None)
+    ) -> NDArray[np.bool_]:
+        """`[candidate, row]`, or `[row]` for `only` one candidate."""
         covers = np.pad(self.field.strata[recipe].covers, ((0, 0), (0, 1)))  # for band -1
-        return covers[:, self.field.bands[recipe, rows]]
+        return covers[only, self.field.bands[recipe, rows]]
 
     def _tally(self, strata: Strata, bands: NDArray[np.int32]) -> Tally:
         kinds, inside = len(Verdict), bands >= 0

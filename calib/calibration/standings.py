@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import betabinom
 
 from calib.calibration.estimates import Estimate, Rates
 from calib.calibration.labels import Verdict
@@ -146,6 +145,8 @@ def _best(tally: Tally, found: Rates, precision: float) -> Numbers:
 
 def _precision(pairs: int, same: int, false: int, unanswered: int) -> tuple[float, float, float]:
     """With the exact hypergeometric interval."""
+    from scipy.stats import betabinom  # it would slow the start of every command
+
     if not pairs:
         return 0, 0, 0
     rest, hoped = pairs - same - false - unanswered, same + unanswered

@@ -11,7 +11,7 @@ from PIL import Image
 
 from calib.errors import BadInput, RecipeMismatch
 from calib.fingerprints import hashes, own, tool_hashes
-from calib.fingerprints.video_recipes import is_video_recipe
+from calib.fingerprints.video_recipes import is_imported_video, is_video_recipe
 
 DEFAULT_RECIPE = "phash"
 MAX_BITS = 4096
@@ -75,6 +75,11 @@ _registered: dict[str, Recipe] = {}
 def maker_of(name: str) -> str:
     """The first word of a recipe's name, which for another tool's hashes is that tool."""
     return re.split("[:-]", name)[0]
+
+
+def is_imported(name: str) -> bool:
+    """Whether a recipe, of either kind, stands for hashes that another program made."""
+    return is_imported_video(name) or bool(_FOREIGN.fullmatch(name) and maker_of(name) != "own")
 
 
 def recipe_named(name: str) -> Recipe:

@@ -39,15 +39,16 @@ def plain_reel(frames: Iterable[Frame], *, size: int) -> Reel:
     return np.array(records, reel_type(size * size, motion=False))
 
 
-def imported_reel(
-    times: Sequence[float], frames: Sequence[bytes], *, bits: int
-) -> tuple[bytes | None, float | None]:
-    """Frames that another program hashed, as they are stored; and about how long they last."""
+def imported_reel(frames: Sequence[tuple[float, bytes]], *, bits: int) -> Reel:
+    """From the time and hash of each frame that another program hashed."""
     reel = np.zeros(len(frames), reel_type(bits, motion=False))
-    reel["time"] = times
-    reel["hash"] = np.frombuffer(b"".join(frames), np.uint8).reshape(reel["hash"].shape)
-    reel = np.unique(reel)  # in order of time, and a row that was listed twice counts once
+    joined = b"".join(value for _, value in frames)
+    reel["time"] = [time for time, _ in frames]
+    reel["hash"] = np.frombuffer(joined, np.uint8).reshape(reel["hash"].shape)
+    return np.unique(reel)  # in order of time, and a row that was listed twice counts once
+
+
+def seconds_of(reel: Reel) -> float | None:
+    """About how long its video lasts. One frame does not tell."""
     steps = np.diff(reel["time"])
-    return reel.tobytes() or None, float(
-        reel["time"][-1] + np.median(steps)
-    ) if steps.size else None
+    return float(reel["time"][-1] + np.median(steps)) if steps.size else None

@@ -16,8 +16,6 @@ from calib.media.opening import reading
 from calib.media.walk import Kind
 
 DEFAULT_TIMEOUT = 60.0
-# How often finished files are saved.
-COMMIT_SECONDS = 0.5
 
 Outcome = Fingerprint | UnreadableFile
 # By size, the contents that have a fingerprint already.

@@ -54,6 +54,10 @@ def is_video_recipe(name: str) -> bool:
     return any(form.fullmatch(name.strip().lower()) for form in (_SPELLING, _FOREIGN))
 
 
+def is_imported_video(name: str) -> bool:
+    return bool(_FOREIGN.fullmatch(name))
+
+
 def video_recipe_named(name: str, *, bucket_sec: float | None = None) -> VideoRecipe:
     """Such as `dense`, `keyframes-16` or `buckets-12@2s`. `bucket_sec` overrides the name's."""
     if foreign := _FOREIGN.fullmatch(name.strip().lower()):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from calib.errors import BadInput
 from calib.media.names import MEDIA_SUFFIXES, UNSUPPORTED, VIDEO_SUFFIXES, is_sidecar_folder
 
 Kind = Literal["image", "video"]
@@ -16,6 +17,13 @@ OUTPUT_MARKER = ".calib-output"
 
 # Dates such as Windows' zero, in 1601, do not fit a 64-bit count of nanoseconds.
 _FURTHEST_NS = 2**63 - 1
+
+
+def kind_named(name: str) -> Kind:
+    for kind in KINDS:
+        if kind == name.strip().lower():
+            return kind
+    raise BadInput(f"There is no kind {name!r}. Choose image or video.")
 
 
 class Stamp(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.fingerprints.recipes import maker_of
-from calib.media.walk import KINDS, Kind
+from calib.media.walk import Kind, kind_named
 from calib.peers import czkawka, imagededup, imagehash, perception, stash, table, vpdq
 from calib.peers.terms import Request, ToolSettings
 from calib.rules import Rule
@@ -36,13 +36,12 @@ _SELF_DESCRIBING = (czkawka, stash, vpdq)
 
 def read_hashes(source: str | None, request: Request) -> Imported:
     """`source` names a tool; the default is a table."""
-    name, kind = (word and word.strip().lower() for word in (source or "table", request.kind))
-    if kind not in (None, *KINDS):
-        raise BadInput(f"There is no kind {request.kind!r}. Choose image or video.")
-    tool = table if name in _TABLE else _tool(str(name), "table")
+    name = (source or "table").strip().lower()
+    kind = None if request.kind is None else kind_named(request.kind)
+    tool = table if name in _TABLE else _tool(name, "table")
     if tool in _SELF_DESCRIBING and (request.recipe or request.encoding):
         raise BadInput(f"{name}'s files say how they were hashed. Give no recipe and no encoding.")
-    if tool not in (table, stash) and kind not in (None, kind_of(str(name))):
+    if tool not in (table, stash) and kind not in (None, kind_of(name)):
         raise BadInput(f"calib imports no hashes of kind {kind} from {name}. Leave --kind out.")
     found = tool.read(replace(request, kind=kind))
     root, paths = request.root, found.hashes

@@ -1,7 +1,6 @@
 """Czkawka's similar images. Its maximum difference counts bits, and includes its end."""
 
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +28,7 @@ def read(request: Request) -> Imported:
     if not isinstance(entries := read_json(file, _REMEDY), list):
         raise BadInput(f"{file} is not a list of pictures. {_REMEDY}")
     hashes = dict(_entry(file, number, entry) for number, entry in enumerate(entries, 1))
-    lengths = Counter(8 * len(value) for value in hashes.values() if value)
+    lengths = {8 * len(value) for value in hashes.values() if value}
     if not lengths or max(lengths) > MAX_BITS:
         raise BadInput(f"{file} holds no hashes of up to {MAX_BITS:,} bits. {_REMEDY}")
     if len(lengths) > 1:

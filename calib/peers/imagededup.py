@@ -7,7 +7,7 @@ from calib.peers import table
 from calib.peers.terms import Request, ToolSettings
 from calib.rules import Rule
 from calib.storage.imported import Imported
-from calib.storage.spellings import Hashes
+from calib.storage.spellings import Spelled
 
 HOW = "Scan with a recipe such as imagededup:phash, or import its encodings with --from imagededup."
 
@@ -21,7 +21,7 @@ def settings(rule: Rule) -> ToolSettings:
     return ToolSettings("imagededup", {"max_distance_threshold": rule.th}, usage)
 
 
-def _of_64_bits(file: Path, hashes: Hashes) -> Hashes:
+def _of_64_bits(file: Path, hashes: Spelled) -> Spelled:
     if hashes.width != 64:
         raise BadInput(
             f"The hashes in {file} have {hashes.width} bits, and imagededup's have 64. Save what "

@@ -7,7 +7,7 @@ from calib.peers import table
 from calib.peers.terms import Request, ToolSettings
 from calib.rules import Rule
 from calib.storage.imported import Imported
-from calib.storage.spellings import Hashes
+from calib.storage.spellings import Spelled
 
 HOW = "Scan with a recipe such as imagehash:phash, or import its hashes with --from imagehash."
 
@@ -21,7 +21,7 @@ def settings(rule: Rule) -> ToolSettings:
     return ToolSettings("imagehash", {"max_distance": rule.th}, usage)
 
 
-def _square(_file: Path, hashes: Hashes) -> Hashes:
+def _square(_file: Path, hashes: Spelled) -> Spelled:
     """An odd size leaves the first hex digit part empty. Other lengths, as colorhash's, stay."""
     bits = math.isqrt(hashes.width) ** 2
     fits = hashes.width - bits < 4 and not any(value and value >> bits for value in hashes.values)

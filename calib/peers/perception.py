@@ -8,7 +8,7 @@ from calib.peers import table
 from calib.peers.terms import Request, ToolSettings
 from calib.rules import Rule
 from calib.storage.imported import Imported
-from calib.storage.spellings import Hashes
+from calib.storage.spellings import Spelled
 
 HOW = "Import its hashes with --from perception."
 
@@ -26,12 +26,12 @@ def settings(rule: Rule) -> ToolSettings:
     return ToolSettings("perception", {"threshold": threshold}, usage)
 
 
-def _unpadded(file: Path, hashes: Hashes) -> Hashes:
+def _unpadded(file: Path, hashes: Spelled) -> Spelled:
     """Its hashes are squares, BlockMean's aside, with zeros after them to fill the last byte."""
     bits = math.isqrt(hashes.width) ** 2
     spare = hashes.width - bits
     if spare < 8 and not any(value and value % (1 << spare) for value in hashes.values):
-        return Hashes([value and value >> spare for value in hashes.values], bits)
+        return Spelled([value and value >> spare for value in hashes.values], bits)
     if hashes.width == _BLOCK_MEAN_BITS:
         return hashes
     raise BadInput(

@@ -7,20 +7,20 @@ from pathlib import Path, PurePosixPath
 
 from calib.errors import BadInput, RecipeMismatch
 from calib.fingerprints.recipes import MAX_BITS, Recipe, maker_of, recipe_named
-from calib.fingerprints.reels import imported_reel
+from calib.fingerprints.reels import imported_reel, seconds_of
 from calib.media.names import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from calib.peers.terms import Request
 from calib.storage.csv_files import refuse
 from calib.storage.hash_lists import HashList, read_hash_list, seconds_in
 from calib.storage.imported import Imported
-from calib.storage.spellings import UNCHANGED, Hashes, read_spellings
+from calib.storage.spellings import UNCHANGED, Spelled, read_spellings
 
 _FEWEST_BITS = 16
 _STILL_SUFFIXES = PICTURE_SUFFIXES - {".gif", ".apng"}
 _LACK = "the table gives no hash"
 
 # Takes off a tool's own padding, and so finds the true number of bits.
-Trim = Callable[[Path, Hashes], Hashes]
+Trim = Callable[[Path, Spelled], Spelled]
 
 
 def read(request: Request) -> Imported:
@@ -36,7 +36,8 @@ def read_as(maker: str, request: Request, trim: Trim | None = None) -> Imported:
     cells = [row.hash for row in listed.rows]
     bits = named.bits if named else None
     hashes = read_spellings(file, cells, listed.where, encoding=request.encoding, bits=bits)
-    recipe = _recipe(file, hashes := trim(file, hashes) if trim else hashes, maker, named)
+    hashes = trim(file, hashes) if trim else hashes
+    recipe = _recipe(file, hashes, maker, named)
     size = -(-recipe.bits // 8)
     values = [None if value is None else value.to_bytes(size) for value in hashes.values]
     for place, value in enumerate(values):
@@ -61,16 +62,17 @@ def read_as(maker: str, request: Request, trim: Trim | None = None) -> Imported:
 
     seconds = {}
     for path, places in videos.items():
-        frames = [(place, value) for place in places if (value := values[place])]
-        times, timed = _times(file, listed, [place for place, _ in frames])
-        found[path], length = imported_reel(times, [value for _, value in frames], bits=recipe.bits)
-        if timed and length:
+        frames = {place: value for place in places if (value := values[place])}
+        times, timed = _times(file, listed, list(frames))
+        reel = imported_reel(list(zip(times, frames.values(), strict=True)), bits=recipe.bits)
+        found[path] = reel.tobytes() or None
+        if timed and (length := seconds_of(reel)):
             seconds[path] = length
     video_recipe = f"frames-{recipe.bits}" if videos else None
     return Imported(found, _LACK, recipe.name, video_recipe, videos.keys(), seconds)
 
 
-def _recipe(file: Path, hashes: Hashes, maker: str, named: Recipe | None) -> Recipe:
+def _recipe(file: Path, hashes: Spelled, maker: str, named: Recipe | None) -> Recipe:
     if named is None:
         if not _FEWEST_BITS <= hashes.width <= MAX_BITS:
             raise BadInput(

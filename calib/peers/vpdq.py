@@ -12,24 +12,25 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from calib.errors import BadInput, RecipeMismatch, warn
-from calib.fingerprints.reels import imported_reel
+from calib.fingerprints.reels import Reel, imported_reel, seconds_of
 from calib.media.names import MEDIA_SUFFIXES
 from calib.media.walk import walk
 from calib.pairs.directions import Direction
 from calib.peers.terms import Request, ToolSettings, Value
 from calib.rules import Rule
+from calib.storage.csv_files import read_export
 from calib.storage.hash_lists import seconds_in
 from calib.storage.imported import Imported
-from calib.storage.json_files import parse_json, read_export
+from calib.storage.json_files import parse_json
 
 HOW = "Import its hash files with --from vpdq."
 
 _BITS, _QUALITY = 256, 50
 _SUFFIXES = (".txt", ".json", ".csv", ".vpdq", ".hash")
-_HASH, _REST = "(?P<hash>[0-9a-fA-F]{64})", "(?P<quality>[0-9]{1,3})"
+_HASH, _SCORE = "(?P<hash>[0-9a-fA-F]{64})", "(?P<quality>[0-9]{1,3})"
 _FORMS = {
-    "vpdq": re.compile(f"{_HASH},{_REST},(?P<time>[^,]+)"),
-    "vpdq-cpp": re.compile(f"[0-9]+,{_REST},{_HASH},(?P<time>[^,]+)"),
+    "vpdq": re.compile(f"{_HASH},{_SCORE},(?P<time>[^,]+)"),
+    "vpdq-cpp": re.compile(f"[0-9]+,{_SCORE},{_HASH},(?P<time>[^,]+)"),
 }
 _REMEDY = (
     "Give a folder with one hash file for each video, named after it, as in clip.mp4.txt. Each "
@@ -56,14 +57,11 @@ def read(request: Request) -> Imported:
             forms.setdefault(form, file)
         if (name := file.relative_to(folder).with_suffix("").as_posix()) in hashes:
             raise BadInput(f"{folder} has two hash files for {name}. Keep one.")
-        if length := imported_reel([f.time for f in frames], [f.hash for f in frames], bits=_BITS)[
-            1
-        ]:
+        if length := seconds_of(_reel(frames)):
             seconds[name] = length
         if form == "vpdq":
             frames = list({frame.hash: frame for frame in reversed(frames)}.values())
-        kept = [frame for frame in frames if frame.quality >= _QUALITY]
-        hashes[name] = imported_reel([f.time for f in kept], [f.hash for f in kept], bits=_BITS)[0]
+        hashes[name] = _reel([f for f in frames if f.quality >= _QUALITY]).tobytes() or None
     if not forms:
         raise BadInput(f"The files in {folder} hold no hashes. {_REMEDY}")
     if len(forms) > 1:
@@ -102,6 +100,10 @@ def settings(rule: Rule) -> ToolSettings:
             f"query_match_percent >= {percent:g} and compared_match_percent >= {other:g}."
         )
     return ToolSettings("vpdq", values, usage + both_ways)
+
+
+def _reel(frames: list[_Frame]) -> Reel:
+    return imported_reel([(frame.time, frame.hash) for frame in frames], bits=_BITS)
 
 
 def _is_hash_file(path: Path, folder: Path) -> bool:

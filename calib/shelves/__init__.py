@@ -8,7 +8,7 @@ from functools import cached_property
 
 from calib.calibration.labels import Pair
 from calib.errors import BadInput
-from calib.media.walk import KINDS
+from calib.media.walk import KINDS, kind_named
 from calib.pairs.alignment import Track
 from calib.pairs.crews import LOCAL, Crew
 from calib.pairs.directions import Direction
@@ -30,9 +30,7 @@ class Shelves:
 
     def one(self, kind: str | None, direction: str | None = None) -> Shelf:
         towards = Direction.named(direction)
-        if (name := (kind or self.catalog.default_kind).strip().lower()) not in KINDS:
-            raise BadInput(f"There is no kind {kind!r}. Choose image or video.")
-        if name == "image":
+        if kind_named(kind or self.catalog.default_kind) == "image":
             return self._pictures
         return self._videos_towards(towards)
 

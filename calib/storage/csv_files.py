@@ -22,6 +22,14 @@ _PATH_COLUMNS = ("path", "a", "b")
 _PROBLEMS_SHOWN = 5
 
 
+def read_export(file: Path, remedy: str) -> str:
+    """The text of a table, or of another file that a program exported."""
+    try:
+        return read_text(file, limit=MAX_TABLE_BYTES, errors="surrogateescape")
+    except BadInput as error:
+        raise BadInput(f"{file} cannot be read: {error}. {remedy}") from error
+
+
 def read_rows(
     table: Path, columns: Mapping[str, Sequence[str]], *, optional: Sequence[str] = ()
 ) -> Iterator[tuple[int, list[str]]]:
@@ -30,13 +38,8 @@ def read_rows(
     `columns` maps each name to its other spellings. Bytes that are not UTF-8 pass through as they
     do in file names.
     """
-    try:
-        text = read_text(table, limit=MAX_TABLE_BYTES, errors="surrogateescape")
-    except BadInput as error:
-        raise BadInput(
-            f"{table} cannot be read: {error}. Check the path; from a spreadsheet, save the table "
-            'as "CSV UTF-8".'
-        ) from error
+    remedy = 'Check the path; from a spreadsheet, save the table as "CSV UTF-8".'
+    text = read_export(table, remedy)
     delimiter, header_line, header = _find_header(table, _lines(text), columns)
     lines = islice(_lines(text), header_line, None)
     places = [_place(table, header, name, others) for name, others in columns.items()]
@@ -56,8 +59,8 @@ def read_rows(
                     f"Put a name that contains {delimiter!r} in double quotes."
                 )
             row += [""] * (len(header) + 1 - len(row))
-            repeats_header = _key(row[first]) == header[first] and all(
-                _key(cell) == name for cell, name in zip(row, header, strict=False)
+            repeats_header = column_key(row[first]) == header[first] and all(
+                column_key(cell) == name for cell, name in zip(row, header, strict=False)
             )
             if not repeats_header:
                 yield number, [row[place].strip() for place in places]
@@ -119,7 +122,7 @@ def _find_header(
         for delimiter in _DELIMITERS
     ]
     for delimiter, number, cells in readings:
-        header = [_key(cell) for cell in cells]
+        header = [column_key(cell) for cell in cells]
         if all({name, *others} & set(header) for name, others in columns.items()):
             return delimiter, number, header
     # With no header at all, the first line must be just the columns, in their usual order.
@@ -149,5 +152,5 @@ def _place(table: Path, header: list[str], name: str, others: Sequence[str]) -> 
     return places[0]
 
 
-def _key(cell: str) -> str:
+def column_key(cell: str) -> str:
     return "".join(filter(str.isalnum, cell)).lower()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from calib.errors import BadInput
-from calib.storage.csv_files import read_rows, refuse
+from calib.storage.csv_files import column_key, read_rows, refuse
 from calib.storage.imported import tidy_path
 from calib.storage.json_files import read_json
 from calib.storage.paths import has_stray_bytes, name_on_disk
@@ -77,7 +77,7 @@ def _entries(file: Path) -> Iterator[tuple[int, str, str, str, str]]:
     for number, entry in enumerate(document.items() if isinstance(document, dict) else document, 1):
         path = value = time = frame = None
         if isinstance(entry, dict):
-            fields = {"".join(filter(str.isalnum, key)).lower(): v for key, v in entry.items()}
+            fields = {column_key(key): cell for key, cell in entry.items()}
             path, value = (_field(fields, name, *others) for name, others in _COLUMNS.items())
             time, frame = _field(fields, *_TIME_COLUMNS), _field(fields, *_FRAME_COLUMNS)
         elif isinstance(entry, tuple | list) and len(entry) == 2:

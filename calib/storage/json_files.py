@@ -5,15 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from calib.errors import BadInput
-from calib.storage.csv_files import MAX_TABLE_BYTES
-from calib.storage.text_files import read_text
-
-
-def read_export(file: Path, remedy: str) -> str:
-    try:
-        return read_text(file, limit=MAX_TABLE_BYTES, errors="surrogateescape")
-    except BadInput as error:
-        raise BadInput(f"{file} cannot be read: {error}. {remedy}") from error
+from calib.storage.csv_files import read_export
 
 
 def parse_json(file: Path, text: str, remedy: str) -> Any:

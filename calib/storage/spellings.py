@@ -30,7 +30,7 @@ _SAMPLED = 1000
 Where = Callable[[int], str]
 
 
-class Hashes(NamedTuple):
+class Spelled(NamedTuple):
     """Unsigned numbers, written in `width` bits. None is an empty cell."""
 
     values: list[int | None]
@@ -39,7 +39,7 @@ class Hashes(NamedTuple):
 
 def read_spellings(
     file: Path, cells: Sequence[str], where: Where, *, encoding: str | None, bits: int | None
-) -> Hashes:
+) -> Spelled:
     """The whole column decides its encoding, unless that is given. `bits` are its recipe's."""
     # 'text and ="text" are how people stop a spreadsheet from making numbers of them.
     texts = [cell.removeprefix("=").strip("'\"") for cell in cells]
@@ -100,7 +100,7 @@ def _guess(sample: Sequence[str]) -> str:
     return "base64" if looks and mostly(_FORMS["base64"].fullmatch) else "hex"
 
 
-def _hex(file: Path, digits: Sequence[str], where: Where) -> Hashes:
+def _hex(file: Path, digits: Sequence[str], where: Where) -> Spelled:
     lengths = Counter(len(text) for text in digits if text)
     length = lengths.most_common(1)[0][0]
     if len(lengths) > 1:
@@ -112,10 +112,10 @@ def _hex(file: Path, digits: Sequence[str], where: Where) -> Hashes:
             "recipes cannot be compared: import each recipe from a file of its own. If they only "
             "lack their leading zeros, give --encoding hex or --encoding integer."
         )
-    return Hashes([int(text, 16) if text else None for text in digits], 4 * length)
+    return Spelled([int(text, 16) if text else None for text in digits], 4 * length)
 
 
-def _integers(file: Path, digits: Sequence[str], where: Where, bits: int | None) -> Hashes:
+def _integers(file: Path, digits: Sequence[str], where: Where, bits: int | None) -> Spelled:
     """A negative one is in two's complement, as databases keep them."""
     numbers = [int(text) if text else None for text in digits]
     long = [text for text in digits if len(text.lstrip("-")) >= 18]
@@ -134,4 +134,4 @@ def _integers(file: Path, digits: Sequence[str], where: Where, bits: int | None)
     refuse(
         file, over, f"The hashes were taken to have {width}; --recipe imported-N says otherwise."
     )
-    return Hashes([None if n is None else n % (1 << width) for n in numbers], width)
+    return Spelled([None if n is None else n % (1 << width) for n in numbers], width)
