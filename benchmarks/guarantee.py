@@ -20,6 +20,7 @@ from calib.calibration.labelled import sweep_labelled
 from calib.calibration.labels import Answer, Label, Source
 from calib.calibration.targets import Target
 from calib.fingerprints.hashes import hamming
+from calib.fingerprints.scales import Scale
 from calib.pairs.grid import Grid
 
 SETS = ("photos", "cifair10", "icons", "screenshots", "receipts")
@@ -178,7 +179,9 @@ def baseline(known: Known, target: float, seed: int, true_pairs: int) -> int | N
     answers = [Answer(label, Source.TRUTH) for label in labels]
     distances = np.array([[hamming(known.hashes[i], known.hashes[j]) for i, j in pairs]])
     wanted = Target.of(precision=target)
-    return wanted.best(sweep_labelled(answers, distances, Grid.of_pictures(known.bits), wanted))
+    return wanted.best(
+        sweep_labelled(answers, distances, Grid.of_pictures(known.bits, Scale(known.bits)), wanted)
+    )
 
 
 def show_forecast(whole: Known, seeds: range) -> None:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from calib.fingerprints.recipes import register_recipe
     from calib.lab import lab_library, lab_options
     from calib.library import Library
+    from calib.opinion import Opinion
     from calib.pairs.histogram import Histogram
     from calib.pairs.video_histogram import VideoHistogram
     from calib.peers import ToolSettings
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from calib.regression.family import family_matrix
     from calib.regression.gate import Check, check
     from calib.regression.matrix import Matrix, matrix
+    from calib.robustness.result import Robustness
     from calib.rules import Rule
     from calib.status import Status
     from calib.tuning import Tuning
@@ -50,8 +52,10 @@ __all__ = [
     "Matrix",
     "NoThreshold",
     "NotEnoughLabels",
+    "Opinion",
     "Ranking",
     "RecipeMismatch",
+    "Robustness",
     "Rule",
     "Status",
     "StoreError",
@@ -90,6 +94,8 @@ _HOMES = {
     "regression.family": ("family_matrix",),
     "regression.gate": ("Check", "check"),
     "regression.matrix": ("Matrix", "matrix"),
+    "opinion": ("Opinion",),
+    "robustness.result": ("Robustness",),
     "rules": ("Rule",),
     "tuning": ("Tuning",),
 }

@@ -1,8 +1,8 @@
 """Lines up a library's pairs under several recipes, for a comparison."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -62,18 +62,22 @@ class LineUp:
             progress.asked,
             describe_sources(answers[self.field.pair(row)] for row in stage.answered.tolist()),
             [recipe.name for recipe in self.recipes],
-            [recipe.bits for recipe in self.recipes],
+            [recipe.bits or None for recipe in self.recipes],
             standings.measure(stage),
             self.command,
             f"calib scan FOLDER {option}",
         )
 
 
-def target_of(options: CompareOptions) -> Target:
-    if unknown := options.keys() - CompareOptions.__optional_keys__:
+def check_asking(options: Mapping[str, Any], known: Set[str]) -> None:
+    if unknown := options.keys() - known:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     if (budget := options.get("budget") or 0) < 0:
         raise BadInput(f"A budget of {budget} questions is below zero. Leave it out.")
+
+
+def target_of(options: CompareOptions) -> Target:
+    check_asking(options, CompareOptions.__optional_keys__)
     return Target.of(
         precision=options.get("precision"),
         preset=options.get("preset"),

@@ -23,10 +23,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 
 _RULE_KEYS = ("recipe", "bucket_sec", "th", "cutoff", "direction", "certified")
-_MEANINGS = {
-    "image": "Pictures match when their hashes differ in at most th bits.",
-    "video": "Videos match when at least cutoff of the frames are found within th bits.",
-}
+_VIDEO_MEANING = "Videos match when at least cutoff of the frames are found within th bits."
 
 
 @dataclass(frozen=True)
@@ -143,8 +140,8 @@ class Config:
         import tomlkit
 
         document = tomlkit.document()
-        for kind in self.rules:
-            document.add(tomlkit.comment(_MEANINGS[kind]))
+        for kind, rule in self.rules.items():
+            document.add(tomlkit.comment(rule.scale.meaning if kind == "image" else _VIDEO_MEANING))
         document.update(self.to_dict())
         return tomlkit.dumps(document)
 
@@ -188,5 +185,7 @@ def _parse_rule(kind: Kind, table: Table) -> Rule:
     evidence = {key: value for key, value in table.items() if key not in _RULE_KEYS}
     # A certificate is about one rule, and does not follow an edit of it.
     measured = " ".join(str(evidence.get("measured")).lower().split())
-    certified = str(table.get("certified")).lower() == "true" and measured == str(rule)
+    certified = str(table.get("certified")).lower() == "true" and measured == " ".join(
+        str(rule).lower().split()
+    )
     return replace(rule, certified=certified, evidence=evidence)

@@ -65,6 +65,7 @@ def scan_folder(
     for_videos = hashing_video_recipe(video_recipe or current.video_recipe, bucket_sec=bucket_sec)
     found = media_under(root)
     readable = {file.path: file for file in found if file.reason is None}
+    chosen.require_room(sum(file.kind == "image" for file in readable.values()))
     if current is not fresh and not forget_missing:
         _require_drives(database, root, readable.keys(), moved=current.root != root)
 
@@ -84,6 +85,10 @@ def scan_folder(
         hashed, recognised = _save(database, root, mounted, named)
     if work.known:
         updates.end_scan(database)
+    if chosen.options.verify:
+        from calib.verifying import verify_pairs  # other scans need no compiler
+
+        verify_pairs(database, chosen, progress=progress)
     unread = len(work.pending) - hashed - recognised.total()
     skipped = len(found) - len(readable) + unread
     removed = (work.gone - recognised).total()

@@ -26,12 +26,16 @@ from calib.fingerprints.recipes import RecipeLike, hashing_recipe
 from calib.groups.building import Group, find_groups
 from calib.media.names import printable
 from calib.media.walk import Kind
+from calib.opinion import Opinion
 from calib.pairs.crews import LOCAL, Crew
 from calib.pairs.grid import Setting
 from calib.pairs.histogram import Histogram
 from calib.pairs.video_histogram import VideoHistogram
 from calib.ranking import Ranking
+from calib.robustness.measuring import measure
+from calib.robustness.result import Robustness
 from calib.rules import Rule
+from calib.second_opinion import Consultation, OpinionOptions, consult
 from calib.shelves import Shelf, Shelves, Videos
 from calib.status import Status, assess
 from calib.storage import tables
@@ -294,6 +298,42 @@ class Library:
         line_up, contest, _ = self._contest(recipes, None, options, asking=True)
         return self._labeller(contest, options.get("direction"), line_up.command)
 
+    def robustness(
+        self,
+        *,
+        sample: int | None = None,
+        seed: int = 0,
+        kind: str | None = None,
+        direction: str | None = None,
+        progress: bool = True,
+    ) -> Robustness:
+        """Edits a `sample` of the files in memory, to see which edits each threshold survives."""
+        shelf = self._finished().comparable(kind, direction)
+        return measure(shelf, sample=sample, seed=seed, progress=progress)
+
+    def second_opinion(
+        self,
+        recipe: RecipeLike | None = None,
+        *,
+        oracle: Oracle | None = None,
+        **options: Unpack[OpinionOptions],
+    ) -> Opinion:
+        """Counts the duplicate pictures beyond the radius that `recipe`, or an embedding, finds.
+
+        It uses the labels that there are. An `oracle` is asked for more.
+        """
+        asking = self._consultation(recipe, oracle, options)
+        if oracle is not None:
+            ask(asking.sitting, lambda pair: oracle(*map(asking.first.catalog.name, pair)))
+        return asking.opinion()
+
+    def label_second_opinion(
+        self, recipe: RecipeLike | None = None, **options: Unpack[OpinionOptions]
+    ) -> Labeller:
+        """The labelling widget, asking for the answers that `second_opinion` lacks."""
+        asking = self._consultation(recipe, None, options)
+        return self._labeller(asking.sitting, None, asking.command)
+
     def export(
         self,
         *,
@@ -456,6 +496,12 @@ class Library:
             keep_going=options.get("keep_going", False),
         )
         return line_up, contest, shelf
+
+    def _consultation(
+        self, recipe: RecipeLike | None, oracle: Oracle | None, options: OpinionOptions
+    ) -> Consultation:
+        shelf, source = self._finished().comparable("image", None), self._source(oracle)
+        return consult(self._database, shelf, recipe, options, crew=self._crew, source=source)
 
     def _source(self, oracle: Oracle | None) -> Source:
         if oracle is None:

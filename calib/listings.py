@@ -24,9 +24,9 @@ _TYPES = (
 
 
 def files(catalog: Catalog) -> pd.DataFrame:
-    digits = catalog.recipe.hex_digits
+    spelled = catalog.recipe.hex
     rows = [
-        (*file[:4], file.hash.hex()[-digits:] if file.hash and file.kind == "image" else None)
+        (*file[:4], spelled(file.hash) if file.hash and file.kind == "image" else None)
         for file in catalog.files
     ]
     return _frame(rows, "path", "kind", "status", "reason", "hash")
@@ -75,7 +75,7 @@ def groups(found: Sequence[Group], choices: Choices) -> pd.DataFrame:
     for number, group in enumerate(found, start=1):
         kept = choices.get(group.key)
         for place, member in enumerate(group.members):
-            file, facts, _, measure, share, exact, label = member
+            file, facts, _, measure, share, exact, label, _ = member
             choice = kept and ("keep" if file.path in kept else "remove")
             advice = not place, member.evidence or group.reason
             measures = (measure, None) if file.kind == "image" else (None, measure)

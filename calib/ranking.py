@@ -34,7 +34,7 @@ class Ranking:
     asked: int
     provenance: str
     names: Sequence[str] = field(repr=False)
-    bits: Sequence[int] = field(repr=False)
+    bits: Sequence[int | None] = field(repr=False)
     standings: Standings = field(repr=False)
     command: str = field(repr=False)  # the one that made it
     scan: str = field(repr=False)  # the one that a recipe's name completes
@@ -84,7 +84,7 @@ class Ranking:
         own = self.standings
         rows = []
         for k in own.order:
-            row = [self.names[k], str(self.bits[k])]
+            row = [self.names[k], str(self.bits[k] or "–")]
             if (setting := own.settings[k]) is None:
                 rows.append([*row, "–", "–", "–", str(self._caveat(k))])
                 continue
@@ -108,7 +108,7 @@ class Ranking:
             | {name: n.round() for name, n in own.duplicates.columns("duplicates").items()}
             | {"caveat": list(map(self._caveat, range(len(self.names))))}
         )
-        whole = ["th", "pairs", *own.duplicates.columns("duplicates")]
+        whole = ["bits", "th", "pairs", *own.duplicates.columns("duplicates")]
         typed = frame.astype(dict.fromkeys(whole, "Int64") | {"cutoff": "float"})
         return typed.iloc[own.order].reset_index(drop=True)
 

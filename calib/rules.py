@@ -11,16 +11,17 @@ from numpy.typing import NDArray
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.fingerprints.files import Fingerprint
 from calib.fingerprints.recipes import Recipe, recipe_named
+from calib.fingerprints.scales import Scale
 from calib.fingerprints.signatures import differences, recipe_of, signature
 from calib.fingerprints.video_recipes import VideoRecipe, video_recipe_named
 from calib.media.walk import Kind
 from calib.pairs.directions import Direction
-from calib.pairs.grid import CUSTOMARY_CUTOFF, Setting, customary_th
+from calib.pairs.grid import CUSTOMARY_CUTOFF, Setting
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Pictures match when their `recipe` hashes differ in at most `th` bits.
+    """Pictures match when their distance by `recipe` is at most `th`: bits, or thousandths.
 
     Videos match when at least `cutoff` of one's frames do; `direction` says which one's.
     """
@@ -35,10 +36,12 @@ class Rule:
     def __post_init__(self) -> None:
         object.__setattr__(self, "recipe", self._recipe.name)
         object.__setattr__(self, "direction", Direction.named(self.direction))
-        if not 0 <= self.th <= self.bits:
+        if not 0 <= self.th <= (scale := self.scale).loosest:
+            span = f"two {self.recipe} hashes differ in 0 to {scale.most} bits"
+            if scale.quantity:
+                span = f"for {self.recipe} it is the {scale.unit}, from 0 to {scale.loosest}"
             raise BadInput(
-                f"th={self.th} is out of range: two {self.recipe} hashes differ in 0 to "
-                f"{self.bits} bits. Give a whole number in that range."
+                f"th={self.th} is out of range: {span}. Give a whole number in that range."
             )
         if self.cutoff is not None and not 0 <= self.cutoff <= 1:
             raise BadInput(
@@ -50,7 +53,7 @@ class Rule:
     def customary(cls, kind: Kind, recipe: str) -> "Rule":
         """What people use without calibrating."""
         strictest = cls(recipe, 0, None if kind == "image" else CUSTOMARY_CUTOFF)
-        return replace(strictest, th=customary_th(strictest.bits))
+        return replace(strictest, th=strictest.scale.customary)
 
     def adjusted(self, th: int | None, cutoff: float | None, direction: str | None) -> "Rule":
         """This rule, without its evidence, and with whichever values are given and apply to it."""
@@ -69,13 +72,13 @@ class Rule:
         return "image" if self.cutoff is None else "video"
 
     @property
-    def bits(self) -> int:
-        return self._recipe.bits
+    def scale(self) -> Scale:
+        return self._recipe.scale
 
     @property
     def line(self) -> float:
         """The lowest score that matches."""
-        return 1 - self.th / self.bits if self.cutoff is None else self.cutoff
+        return 1 - self.th / self.scale.most if self.cutoff is None else self.cutoff
 
     def require_recipe(self, recipe: str) -> None:
         if recipe != self.recipe:
@@ -108,7 +111,7 @@ class Rule:
     ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """The score of every two files, and whether they match.
 
-        For videos `scores[i, j]` is the share of i found in j; for pictures, 1 − distance/bits.
+        For videos `scores[i, j]` is the share of i found in j; for pictures, 1 − distance/most.
         Byte-identical files score 1. Otherwise a flat file scores NaN, and matches nothing.
         """
         for fingerprint in prints:
@@ -136,12 +139,11 @@ class Rule:
         """Each pair's scores both ways, and the one that decides."""
         if self.kind == "image":
             distances = np.array([prints[i].distance(prints[j]) for i, j in pairs], float)
-            score = 1 - distances / self.bits
+            score = 1 - distances / self.scale.most
             return np.column_stack([score, score]), score
         from calib.pairs.similarity import Reels  # pictures alone need no compiler
 
-        recipe = video_recipe_named(self.recipe)
-        reels = [recipe.reel(fingerprint.hash or b"") for fingerprint in prints]
-        mtimes = [fingerprint.mtime_ns for fingerprint in prints]
-        compared = Reels(reels, mtimes, bits=self.bits).compare(pairs, [self.th], self.direction)
+        stored, mtimes = [p.hash or b"" for p in prints], [p.mtime_ns for p in prints]
+        reels = Reels.of(video_recipe_named(self.recipe), stored, mtimes)
+        compared = reels.compare(pairs, [self.th], self.direction)
         return compared.shares[:, :, 0], compared.similarity[:, 0]

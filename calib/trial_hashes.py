@@ -18,6 +18,7 @@ from calib.shelves import Shelf
 from calib.storage import updates
 from calib.storage.batches import batched
 from calib.storage.database import Database
+from calib.verifying import verify_pairs
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,15 @@ def hash_lacking(
     """Returns the contents that could not be read, which no recipe is then judged on."""
     catalog, root = shelf.catalog, shelf.catalog.settings.root
     others = [recipe for recipe in recipes if recipe.name != shelf.recipe.name]
+    verified = [r for r in others if isinstance(r, Recipe) and r.options.verify]
+    for recipe in verified:
+        recipe.require_room(len(catalog.paths))
     signings = drift.signings(database, root, others, timeout=DEFAULT_TIMEOUT)
     if any(catalog.signatures.get(signing.recipe) != signing.signature for signing in signings):
         updates.save_fingerprints(database, [], signings)
     lacking = defaultdict(list)
-    for place, recipe in enumerate(others):
-        for content in catalog.paths.keys() - updates.read_fingerprinted(database, recipe.name):
+    for place, other in enumerate(others):
+        for content in catalog.paths.keys() - updates.read_fingerprinted(database, other.name):
             lacking[content].append(place)
     contents = {catalog.name(content): content for content in lacking}
     tasks = [(path, lacking[contents[path]]) for path in sorted(contents)]
@@ -68,4 +72,6 @@ def hash_lacking(
                 f"Most files cannot be read, such as {root / path}: {reason}. Scan again."
             )
         warn(f"The comparison leaves out {len(unread):,} of the files, such as {path}: {reason}.")
+    for recipe in verified:
+        verify_pairs(database, recipe, progress=progress)
     return {contents[path] for path in unread}

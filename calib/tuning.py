@@ -202,7 +202,11 @@ class Tuning:
         recipe = f"{self.recipe} at cutoff={cutoff:g}" if cutoff else self.recipe
         title = f"{recipe}: {self.scope}\nlabels: {self.provenance or 'none'}"
         plots.finish_rates(
-            ax, th=self.th if self.setting in rows else None, floor=floor, title=title
+            ax,
+            th=self.th if self.setting in rows else None,
+            floor=floor,
+            title=title,
+            unit=grid.scale.unit,
         )
         return ax
 
@@ -226,7 +230,12 @@ class Tuning:
             )
         else:
             plots.precision_against_recall(
-                ax, precision, recall, th=self.th, xlabel=self._recall_name
+                ax,
+                precision,
+                recall,
+                ths=self.rates.grid.ths,
+                chosen=self.setting,
+                xlabel=self._recall_name,
             )
         return ax
 

@@ -109,7 +109,7 @@ def test_videos_are_hashed_again_alone(clips, media):
 def test_a_store_with_no_signature_is_checked_on_its_own_files(media):
     lib = calib.scan(media)
     before = lib.files()
-    sql(lib.store, "DROP TABLE signatures; PRAGMA user_version = 4")
+    sql(lib.store, "DROP TABLE signatures; DROP TABLE distances; PRAGMA user_version = 4")
     assert counts(calib.scan(media)) == (0, 10, 0, 0)
     sql(
         lib.store,

@@ -10,8 +10,8 @@ ORDER = [
     *("errors", "plots", "media", "fingerprints", "cluster", "pairs", "calibration", "storage"),
     *("rules", "peers", "config", "tuning", "regression", "shelves", "sweeps", "choosing"),
     *("groups", "examples", "findings", "status", "listings", "views", "drift", "ranking"),
-    *("trial_hashes", "comparing", "ingest", "library", "entry", "demo", "page", "lab", "cli"),
-    *("__main__", "__init__"),
+    *("verifying", "trial_hashes", "comparing", "opinion", "second_opinion", "robustness"),
+    *("ingest", "library", "entry", "demo", "page", "lab", "cli", "__main__", "__init__"),
 ]
 ARRAYS_ONLY = {"pairs", "calibration"}
 

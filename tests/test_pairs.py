@@ -64,7 +64,9 @@ def test_chains_equal_connected_components(items):
     table = distances(hashes)
     held = Hashes(to_words(hashes), bits=16)
     pairs = NearPairs(held, radius=6)
-    chains = find_chains(pairs, held.twins, files, Grid.of_pictures(6), np.arange(7)[None])
+    chains = find_chains(
+        pairs, held.twins, files, Grid.of_pictures(6, held.scale), np.arange(7)[None]
+    )
     numbers = np.unique(connect(pairs, held.twins), return_inverse=True)[1]
     assert numbers.tolist() == connected_components(table <= 6)[1].tolist()
     for th in range(7):

@@ -74,7 +74,7 @@ def test_a_scan_of_format_3_decodes_only_its_bare_streams_again(media):
     with closing(sqlite3.connect(store)) as connection:
         connection.executescript(
             "ALTER TABLE files DROP ctime_ns; DROP TABLE departed; DROP TABLE drives;"
-            "DROP TABLE signatures; PRAGMA user_version = 3"
+            "DROP TABLE signatures; DROP TABLE distances; PRAGMA user_version = 3"
         )
     assert layout(store) == layout(restored(3))
     assert counts(calib.scan(media)) == (1, 10, 0, 0)

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import calib
-from calib.fingerprints import recipes
+from calib.fingerprints import extras, recipes
 from calib.fingerprints.files import fingerprints
 from calib.media import images
 from tests.making import counts, picture
@@ -116,7 +116,7 @@ def test_pdq_is_spelled_first_bit_first(odd):
 
 
 def test_pdq_names_its_install_command(media, monkeypatch):
-    monkeypatch.setattr(recipes, "_has_pdq", lambda: False)
+    monkeypatch.setattr(extras, "_has", lambda module: False)
     with pytest.raises(calib.BadInput, match="pip install pdqhash"):
         calib.scan(media, recipe="pdq")
 

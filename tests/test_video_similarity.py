@@ -124,7 +124,7 @@ def test_hopeless_pairs_are_skipped():
     held = Reels(reels, [0] * 5, bits=64)
     seen = held.search(10, searches=5).sight(held.words(0))
     assert (seen.shares.max(axis=0) >= 0.6).tolist() == [True, False, False, False, True]
-    assert hopeful(held.frames, 0, seen, 0.6).tolist() == [[0, 4]]
+    assert hopeful(held.frames, 0, seen, 0.6, 1).tolist() == [[0, 4]]
 
 
 def scores(*clips, **options):

@@ -13,7 +13,7 @@ from calib.calibration.sampling import Sample
 from calib.calibration.targets import Target
 from calib.calibration.wording import LABELLED_SCOPE, rate_text
 from calib.errors import NotEnoughLabels
-from calib.fingerprints.recipes import is_imported
+from calib.fingerprints.recipes import is_imported, maker_of
 
 
 @dataclass(frozen=True)
@@ -132,8 +132,10 @@ def _certified(
 
 def _remedy(recipe: str, *, videos: bool) -> str:
     if is_imported(recipe):
-        return "Try a longer hash, or accept a lower target."
-    if recipe in ("dhash-16", "dense-16"):
+        return "Try a longer hash or another model, or accept a lower target."
+    if maker_of(recipe) == "embed" and "+verify" not in recipe:
+        return "Try checking the pixels too (add +verify to the recipe), or a lower target."
+    if recipe.startswith(("dhash-16", "dense-16")) or "+verify" in recipe:
         return "Accept a lower target and review the matches by eye."
     if videos and not recipe.startswith("dense"):
         return "Try the motion check (`calib scan FOLDER --video-recipe dense`), or a lower target."

@@ -6,34 +6,45 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.calibration.strata import choose_radius
-from calib.pairs import counting
-from calib.pairs.grid import customary_th
-from calib.pairs.near import Hashes, NearPairs
+from calib.pairs.near import NearPairs, Space
 
 # A large library's radius holds about this many pairs, or this many for each picture if more.
 _MOST_PAIRS, _MOST_EACH = 10_000_000, 10
 
 
 class Census(NamedTuple):
-    """The `counts` beyond `exact_within` bits are estimates."""
+    """The `counts` beyond `exact_within` are estimates."""
 
     counts: NDArray[np.int64]
     exact_within: int
     near: NearPairs
 
 
-def take_census(hashes: Hashes, *, most: int | None = None) -> Census:
-    """The radius is at `most` so many bits."""
-    items, bits, most = len(hashes), hashes.bits, most or hashes.bits
-    if items <= counting.EXACT_UP_TO:
-        counts = counting.count_distances(hashes.words, bits=bits, crew=hashes.crew)
-        radius = min(choose_radius(counts, items=items), most)
-        return Census(counts, bits, NearPairs(hashes, radius=radius))
+def take_census(space: Space, *, most: int | None = None) -> Census:
+    """The radius is no more than `most`."""
+    items, scale = len(space), space.scale
+    most = most or scale.loosest
+    if space.countable:
+        counts = space.count()
+        radius = min(choose_radius(counts, scale, items=items), most)
+        return Census(counts, scale.most, NearPairs(space, radius=radius))
     # Twins are left out: one crowd of them says nothing about the rest.
-    expected = counting.sample_distances(hashes.distinct, bits=bits)
+    expected = space.sample(distinct=True)
     affordable = np.count_nonzero(expected.cumsum() <= max(_MOST_PAIRS, _MOST_EACH * items)) - 1
-    radius = min(
-        choose_radius(expected, items=items), max(int(affordable), customary_th(bits)), most
-    )
-    near = NearPairs(hashes, radius=radius)
-    return Census(counting.count_near(near), radius, near)
+    limit = min(max(int(affordable), scale.customary), most)
+    radius = scale.ths(min(choose_radius(expected, scale, items=items), limit))[-1]
+    near = NearPairs(space, radius=radius)
+    return Census(_count_near(near), radius, near)
+
+
+def _count_near(near: NearPairs) -> NDArray[np.int64]:
+    """Exact within the radius. The other pairs are shared out as they are in a sample."""
+    space, beyond = near.space, slice(near.radius + 1, None)
+    counts = np.zeros(space.scale.most + 1, np.int64)
+    for block in near:
+        np.add.at(counts, block[:, 2], space.twins.weights(block))
+    rest = len(space) * (len(space) - 1) // 2 - counts.sum()
+    sampled = space.sample(distinct=False)[beyond].cumsum()
+    if sampled.any():
+        counts[beyond] = np.diff((rest * (sampled / sampled[-1])).round(), prepend=0)
+    return counts

@@ -67,6 +67,57 @@ class _Count(NamedTuple):
     high: Rates
 
 
+class _Cells(NamedTuple):
+    """What is known of each cell that holds pairs."""
+
+    numbers: NDArray[np.int64]
+    counts: NDArray[np.int64]
+    unknown: Rates
+    answers: Rates
+    same: Rates
+    unsure: Rates
+    weight: Rates
+    zone: NDArray[np.int64]
+
+    @classmethod
+    def of(
+        cls, sample: Sample, counts: NDArray[np.int64] | None, without: NDArray[np.bool_] | None
+    ) -> "_Cells":
+        pool, strata = sample.pool, sample.pool.strata
+        counts = strata.counts if counts is None else counts
+        rows, band_weight = sample.weighted()
+        if without is not None:
+            rows = rows[~without[pool.pairs[rows, :2]].any(axis=1)]
+        cells = np.flatnonzero(counts)
+        tallies = np.zeros((len(Verdict), counts.size))
+        np.add.at(tallies, (sample.verdicts[rows], pool.pairs[rows, 2]), 1)
+        tallies, counts = tallies[:, cells], counts[cells]
+        same, unsure, unanswered = tallies[[Verdict.SAME, Verdict.UNSURE, Verdict.OPEN]]
+        answers = tallies[Verdict.SAME :].sum(axis=0)
+        zone, weight = strata.zone[strata.band[cells]], band_weight[strata.band[cells]]
+        weight = np.minimum(weight, counts.sum())
+        unknown = np.minimum(unanswered * (1 + weight), counts - answers)
+        return cls(cells, counts, unknown, answers, same, unsure, weight, zone)
+
+    def duplicates(self, part: NDArray[np.bool_], yes: Rates, rng: np.random.Generator) -> _Count:
+        _, counts, unknown, answers, _, _, weight, zone = self
+        return _count(
+            counts[part], unknown[part], answers[part], yes[part], weight[part], zone[part], rng
+        )
+
+
+def estimate_duplicates(sample: Sample) -> tuple[float, float, float]:
+    """How many of all the pairs are duplicates, with a 95% interval. "Unsure" counts as one."""
+    cells = _Cells.of(sample, None, None)
+    found = cells.duplicates(cells.counts > 0, cells.same + cells.unsure, np.random.default_rng(0))
+    value, low, high = _with_interval(found.value, found.low, found.high)
+    carried = (
+        found.unknown <= _MAX_UNKNOWN_SHARE * value
+        and high - low <= MAX_USEFUL_WIDTH * cells.counts.sum()
+    )
+    return float(value) if carried else np.nan, low, high
+
+
 def estimate(
     sample: Sample,
     *,
@@ -78,29 +129,10 @@ def estimate(
 
     To leave some items out, mark them in `without` and give the others' pairs by cell as `counts`.
     """
-    pool, strata = sample.pool, sample.pool.strata
-    counts = strata.counts if counts is None else counts
-    rows, band_weight = sample.weighted()
-    if without is not None:
-        rows = rows[~without[pool.pairs[rows, :2]].any(axis=1)]
-    cells = np.flatnonzero(counts)
-    tallies = np.zeros((len(Verdict), counts.size))
-    np.add.at(tallies, (sample.verdicts[rows], pool.pairs[rows, 2]), 1)
-    tallies, counts, matches = tallies[:, cells], counts[cells], strata.matches[:, cells]
-    same, unsure, unanswered = tallies[[Verdict.SAME, Verdict.UNSURE, Verdict.OPEN]]
-    answers = tallies[Verdict.SAME :].sum(axis=0)
-    zone, weight = strata.zone[strata.band[cells]], band_weight[strata.band[cells]]
-    weight = np.minimum(weight, counts.sum())
-    unknown = np.minimum(unanswered * (1 + weight), counts - answers)
-
+    strata, cells = sample.pool.strata, _Cells.of(sample, counts, without)
+    matches, same, unsure = strata.matches[:, cells.numbers], cells.same, cells.unsure
     rng = np.random.default_rng(0)  # the same labels always give the same figures
-
-    def duplicates(part: NDArray[np.bool_], yes: Rates) -> _Count:
-        return _count(
-            counts[part], unknown[part], answers[part], yes[part], weight[part], zone[part], rng
-        )
-
-    pairs = matches @ counts
+    pairs = matches @ cells.counts
     rates = np.full((2, 3, pairs.size), np.nan)
     first_to_match: dict[bytes, int] = {}
     for setting in range(pairs.size) if only is None else [only]:
@@ -109,11 +141,14 @@ def estimate(
             rates[:, :, setting] = rates[:, :, twin]
             continue
         # "Unsure" always counts against: it is a false match inside, and a miss outside.
-        found, missed = duplicates(inside, same), duplicates(~inside, same + unsure)
+        found, missed = (
+            cells.duplicates(inside, same, rng),
+            cells.duplicates(~inside, same + unsure, rng),
+        )
         if pairs[setting]:
             rates[0, :, setting] = _precision(found, int(pairs[setting]))
         rates[1, :, setting] = _recall(found, missed)
-    labels = (matches @ answers).astype(np.int64)
+    labels = (matches @ cells.answers).astype(np.int64)
     return Curve(strata.grid, pairs, labels, Estimate(*rates[0]), Estimate(*rates[1]))
 
 

@@ -28,9 +28,7 @@ def sweep_labelled(
     matched, found = within.sum(axis=0), within[Verdict.SAME]
     # "Unsure" always counts against: it is a false match inside, and a miss outside.
     duplicates = every[Verdict.SAME] + every[Verdict.UNSURE] - within[Verdict.UNSURE]
-    return Curve(
-        grid, matched, matched, _proportion(found, matched), _proportion(found, duplicates)
-    )
+    return Curve(grid, matched, matched, proportion(found, matched), proportion(found, duplicates))
 
 
 def _tally(
@@ -43,7 +41,7 @@ def _tally(
     return tally
 
 
-def _proportion(hits: NDArray[np.int64], trials: NDArray[np.int64]) -> Estimate:
+def proportion(hits: NDArray[np.int64], trials: NDArray[np.int64]) -> Estimate:
     """With Clopper–Pearson intervals."""
     misses = trials - hits
     low = np.where(hits > 0, betaincinv(np.maximum(hits, 1), misses + 1, 0.025), 0)

@@ -192,6 +192,8 @@ class Labelling:
     def _message(self) -> str:
         certified, aim, more = self._plan.certified, self._plan.aim, self._plan.remaining
         grid = self._pool.strata.grid
+        if not self._pool.rank.size and self._target.kind == "count":
+            return "The second opinion has no pairs to add: there is nothing to label."
         if not self._pool.rank.size:
             return f"No two {grid.noun} lie within {grid.extent}: there is nothing to label."
         held = ""
@@ -207,7 +209,8 @@ class Labelling:
             return f"{held}Taking a first look at each distance."
         if aim is not None:  # naming it would tell how close the next pair is
             return f"{held}Trying for a {'better ' * bool(held)}certificate: about {more:,} more."
-        return f"{held}Filling in the curve" + (f": about {more:,} more." if more else ".")
+        doing = "Counting" if self._target.kind == "count" else "Filling in the curve"
+        return f"{held}{doing}" + (f": about {more:,} more." if more else ".")
 
 
 class SecondLook:

@@ -80,7 +80,9 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     elif owed.any():
         row = least_asked(due, owed > 0)
     elif (cost or keep_going) and (upcoming >= 0).any():
-        gain = _curve_gain(sizes, answers, same, strata.tier)
+        gain = _count_gain(sizes, answers, same)
+        if target.kind != "count":
+            gain /= _matched_by(sizes, strata.tier) ** 2
         row = int(upcoming[np.argmax(np.where(upcoming >= 0, gain, -1))])
     else:
         row = -1
@@ -186,16 +188,15 @@ def _labels_to_certify(
     return np.where(enough.any(axis=1) & drawable, cost, np.inf)
 
 
-def _curve_gain(
-    sizes: NDArray[np.int64],
-    answers: NDArray[np.int64],
-    same: NDArray[np.int64],
-    tier: NDArray[np.int64],
+def _count_gain(
+    sizes: NDArray[np.int64], answers: NDArray[np.int64], same: NDArray[np.int64]
 ) -> NDArray[np.float64]:
-    """How much one more answer in each zone would steady the precision where it first matches."""
-    stricter = np.less.outer(tier, tier) | np.tril(np.equal.outer(tier, tier))
+    """How much one more answer in each zone would steady the number of duplicates."""
     rate = (same + 1) / (answers + 2)
-    gain: NDArray[np.float64] = (
-        (sizes / (stricter @ sizes)) ** 2 * rate * (1 - rate) / (answers + 1) ** 2
-    )
-    return gain
+    return np.asarray((sizes / (answers + 1)) ** 2 * rate * (1 - rate))
+
+
+def _matched_by(sizes: NDArray[np.int64], tier: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The pairs that match where each zone first does, and so share in the precision there."""
+    stricter = np.less.outer(tier, tier) | np.tril(np.equal.outer(tier, tier))
+    return np.asarray(stricter @ sizes, np.float64)

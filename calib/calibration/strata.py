@@ -1,6 +1,6 @@
 """Sorts a library's near pairs into the classes that sampling works with. No label affects it.
 
-- A **cell** holds the pairs that exactly the same settings match: for pictures, one distance.
+- A **cell** holds the pairs that exactly the same settings match: for hashes, one distance.
 - A **band** of cells is drawn in rank order. The store remembers how far, under the band's name.
 - A **zone** of bands is large enough to get labels of its own. For pictures it is one band.
 """
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.fingerprints.scales import Scale
 from calib.pairs.grid import Entries, Grid
 
 # So few pairs are quicker to label than to reason about.
@@ -24,15 +25,13 @@ _ZONE_STEPS = (3, 5, 7)
 Numbers = NDArray[np.int64]
 
 
-def choose_radius(counts: NDArray[Any], *, items: int) -> int:
-    """How far out pairs of pictures are sampled.
-
-    A quarter of the bits, and up to three eighths while there are fewer pairs than pictures.
-    """
-    bits = counts.size - 1
-    reach = counts[: round(3 * bits / 8) + 1]
-    sparse = np.flatnonzero((reach > 0) & (reach.cumsum() <= max(items, FEW_PAIRS)))
-    return int(sparse.max(initial=round(bits / 4)))
+def choose_radius(counts: NDArray[Any], scale: Scale, *, items: int) -> int:
+    """How far out pairs of pictures are sampled: further while there are fewer than pictures."""
+    least, most = scale.radii
+    ths = np.array(scale.ths(most))
+    pairs = counts.cumsum()[ths]
+    sparse = (np.diff(pairs, prepend=0) > 0) & (pairs <= max(items, FEW_PAIRS))
+    return int(ths[sparse].max(initial=least))
 
 
 def video_names(entries: Entries) -> Numbers:
@@ -52,15 +51,20 @@ class Strata:
     tier: Numbers  # by zone; along a tier, later zones are further apart
 
     @classmethod
-    def of_pictures(cls, histogram: Numbers, *, radius: int) -> "Strata":
+    def of_pictures(
+        cls, histogram: Numbers, *, radius: int, scale: Scale | None = None
+    ) -> "Strata":
+        """The distances of `histogram` are bits, unless `scale` says otherwise."""
+        grid = Grid.of_pictures(radius, scale or Scale(histogram.size - 1))
         # Long hashes have too many distances to label each, so neighbours share a band.
-        width = -(-(histogram.size - 1) // 64)
-        counts, distances = histogram[: radius + 1], np.arange(radius + 1)
-        nearest = np.maximum((-(-distances // width) - 1) * width + 1, 0)
+        width = 1 if grid.scale.quantity else -(-grid.scale.most // 64)
+        counts = np.diff(histogram.cumsum()[list(grid.ths)], prepend=0)
+        steps = np.arange(counts.size)
+        nearest = np.maximum((-(-steps // width) - 1) * width + 1, 0)
         names = np.unique(nearest[counts > 0])
         band = np.minimum(np.searchsorted(names, nearest), names.size - 1)
         zones = np.arange(names.size)
-        return cls(Grid.of_pictures(radius), counts, distances[None], band, names, zones, 0 * zones)
+        return cls(grid, counts, steps[None], band, names, zones, 0 * zones)
 
     @classmethod
     def of_videos(cls, grid: Grid, named: Numbers) -> tuple["Strata", Numbers]:

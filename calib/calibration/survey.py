@@ -1,6 +1,7 @@
 """What can be known of a library without labels, each part computed at most once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -39,8 +40,10 @@ class Survey:
     def of_pictures(
         cls, contents: Sequence[bytes], files: Sequence[int], census: Census
     ) -> "Survey":
-        strata = Strata.of_pictures(census.counts, radius=census.near.radius)
-        return cls(contents, files, strata, census.near, census.near.hashes.twins)
+        near, space = census.near, census.near.space
+        strata = Strata.of_pictures(census.counts, radius=near.radius, scale=space.scale)
+        cells = _InCells(near, strata.grid) if space.scale.quantity else near
+        return cls(contents, files, strata, cells, space.twins)
 
     @classmethod
     def of_videos(
@@ -70,3 +73,15 @@ class Survey:
             keys = item_keys(self.contents, seed=seed)
             self._pool = seed, Pool.gather(self.near, keys, self.strata, twins=self.twins)
         return self._pool[1]
+
+
+@dataclass(frozen=True)
+class _InCells:
+    """Rows with the step of the grid in place of the distance."""
+
+    near: Iterable[Rows]
+    grid: Grid
+
+    def __iter__(self) -> Iterator[Rows]:
+        for block in self.near:
+            yield np.column_stack([block[:, :2], self.grid.steps(block[:, 2]).astype(np.int32)])

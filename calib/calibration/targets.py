@@ -26,9 +26,12 @@ class TargetOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Target:
-    """`value` is the floor for precision or recall, or beta. Build one with `Target.of`."""
+    """`value` is the floor for precision or recall, or beta. Build one with `Target.of`.
 
-    kind: Literal["precision", "recall", "f-beta", "knee"] = "precision"
+    A "count" wants no threshold, only the number of duplicates.
+    """
+
+    kind: Literal["precision", "recall", "f-beta", "knee", "count"] = "precision"
     value: float = PRESETS["general"]
     similar_is_same: bool = False
 
@@ -60,6 +63,8 @@ class Target:
         return cls("precision", _rate("Precision", precision), similar_is_same)
 
     def __str__(self) -> str:
+        if self.kind == "count":
+            return "the count of missed duplicates"
         if self.kind == "knee":
             return "the knee of the curve"
         if self.kind == "f-beta":
@@ -70,7 +75,7 @@ class Target:
     def options(self) -> str:
         """The command-line options that ask for this target, with a leading space."""
         own = " --knee" if self.kind == "knee" else f" --{self.kind} {self.value:g}"
-        if (self.kind, self.value) == ("precision", PRESETS["general"]):
+        if self.kind == "count" or (self.kind, self.value) == ("precision", PRESETS["general"]):
             own = ""
         return own + (" --similar-is-same" if self.similar_is_same else "")
 

@@ -42,10 +42,6 @@ def prose_html(text: str) -> str:
     return re.sub("`([^`]+)`", r"<code>\1</code>", html.escape(text))
 
 
-def bits_apart(distance: float) -> str:
-    return f"{distance:g} bit{'s' * (distance != 1)} apart"
-
-
 def share_text(share: float) -> str:
     """Rounded down, so that a near miss never reads as a cutoff or a target."""
     return f"{math.floor(100 * share + 1e-9) / 100:.2f}"

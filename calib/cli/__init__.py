@@ -7,7 +7,17 @@ import warnings
 
 import typer
 
-from calib.cli import comparing, deciding, files, guarding, labelling, matching, output, starting
+from calib.cli import (
+    blind_spots,
+    comparing,
+    deciding,
+    files,
+    guarding,
+    labelling,
+    matching,
+    output,
+    starting,
+)
 from calib.errors import CalibError, CalibWarning
 
 app = typer.Typer(
@@ -25,11 +35,13 @@ app.command()(files.scan)
 app.command("import")(files.import_hashes)
 app.command()(files.files)
 app.command()(files.histogram)
+app.command()(blind_spots.robustness)
 app.command()(labelling.label)
 app.add_typer(labelling.labels, name="labels")
 app.command()(deciding.tune)
 app.command()(deciding.explore)
 app.command()(comparing.recipes)
+app.command("second-opinion")(blind_spots.second_opinion)
 app.command()(deciding.export)
 app.command()(deciding.report)
 app.command()(matching.pairs)

@@ -68,7 +68,9 @@ def import_hashes(
     file: Path,
     source: Annotated[
         str | None,
-        typer.Option("--from", metavar="TOOL", help=f"table (default), {options.TOOLS}."),
+        typer.Option(
+            "--from", metavar="TOOL", help=f"table (default), embeddings, {options.TOOLS}."
+        ),
     ] = None,
     recipe: Annotated[
         str | None, typer.Option(help="The calib recipe that gives the same bits, if any.")
@@ -123,6 +125,8 @@ def histogram(
     as_csv: options.Csv = False,
 ) -> None:
     """Count the pairs at each distance; for videos, pairs of frames, and each similarity too."""
+    from calib import plots
+
     result = options.open_for_one_kind(library, kind, scheduler).histogram(
         kind=kind, direction=direction, th=th
     )
@@ -135,7 +139,13 @@ def histogram(
     document |= {"same": result.same.tolist(), "different": result.different.tolist()}
     bins = {str(distance): count for distance, count in enumerate(counts)}
     if isinstance(result, calib.Histogram):
-        lines = charts.counts(("Bits", "Pairs"), bins, **marks)
+        document["unit"] = (scale := result.scale).unit
+        if scale.quantity:
+            ends, pairs = plots.in_bars(result.counts, 2 * result.bar)
+            bins = dict(zip(map(str, ends), pairs.tolist(), strict=True))
+            lines = charts.counts((f"{scale.unit.capitalize()}, up to", "Pairs"), bins)
+        else:
+            lines = charts.counts(("Bits", "Pairs"), bins, **marks)
     else:
         document |= {"th": result.th, "similarities": result.similarities.tolist()}
         tenths = {f"{k / 10:.1f}": count for k, count in enumerate(result.similarities.tolist())}

@@ -100,7 +100,7 @@ def _describe(result: "calib.Matrix") -> list[str]:
         for line, name in zip(table, ["", *result.names], strict=True)
     ]
     meanings = {
-        "image": "Pictures score 1 − distance/bits.",
+        "image": "Pictures score 1 − distance/bits, or 1 − distance/1000.",
         "video": "Videos score the share of the row's file that is found in the column's.",
     }
     return [

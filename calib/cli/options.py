@@ -13,10 +13,10 @@ from calib.cli import output
 
 Command = Callable[..., None]
 
-TOOLS = "imagehash, imagededup, perception, czkawka, stash, vpdq"
+TOOLS = "imagehash, imagededup, perception, czkawka, stash, vpdq, immich"
 RECIPES = (
-    "phash, dhash, dhash-12, dhash-16, ahash, plain:dhash, imagehash:phash, imagededup:phash, pdq "
-    "and more; or FILE.py:FUNCTION"
+    "phash, dhash, dhash-12, dhash-16, ahash, plain:dhash, imagehash:phash, imagededup:phash, pdq, "
+    "embed and more; add +mirror, +turns, +borders or +verify; or FILE.py:FUNCTION"
 )
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -33,7 +33,10 @@ Scheduler = Annotated[
 Labelled = Annotated[
     bool, typer.Option("--labelled", help="Use just the labelled pairs, not the whole library.")
 ]
-Th = Annotated[int | None, typer.Option(help="Match within this many bits.")]
+Th = Annotated[
+    int | None,
+    typer.Option(help="Match within this many bits; for embed and +verify, thousandths."),
+]
 Cutoff = Annotated[float | None, typer.Option(help="Videos: the share of frames to be found.")]
 Kind = Annotated[
     str | None, typer.Option(metavar="image|video", help="For a library that holds both.")
@@ -49,7 +52,11 @@ Recipe = Annotated[
     typer.Option(help=f"Pictures: {RECIPES}. Default: phash."),
 ]
 VideoRecipe = Annotated[
-    str | None, typer.Option(help="dense (default), buckets or keyframes; add -12 or -16 for size.")
+    str | None,
+    typer.Option(
+        help="dense (default), buckets or keyframes; add -12 or -16 for size. "
+        "dense takes +mirror, +turns, +borders and +audio."
+    ),
 ]
 BucketSec = Annotated[
     float | None, typer.Option(help="Seconds for each frame of buckets. Default: 5.")
@@ -64,6 +71,10 @@ SimilarIsSame = Annotated[
     bool, typer.Option("--similar-is-same", help="Count a similar shot as a duplicate.")
 ]
 Truth = Annotated[Path | None, typer.Option(help="Answer from this path,group table.")]
+Label = Annotated[
+    bool, typer.Option("--label", help="Answer the questions that it needs, in the browser.")
+]
+Budget = Annotated[int | None, typer.Option(min=0, help="New questions at most.")]
 Seed = Annotated[int | None, typer.Option(help="Fixed by the first labels. Default: 0.")]
 KeepGoing = Annotated[
     bool, typer.Option("--keep-going", help="Ask on after the answer is settled.")
@@ -87,6 +98,11 @@ def open_for_one_kind(name: str | None, kind: str | None, scheduler: str | None)
     if kind is None and len(library.kinds) > 1:
         output.note("This is about the library's pictures. For its videos, add --kind video.")
     return library
+
+
+def require_one_labeller(label: bool, truth: Path | None) -> None:
+    if label and truth is not None:
+        raise calib.BadInput("--label asks a person, so it cannot go with --truth. Give one.")
 
 
 def _target_options(

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     from calib.calibration.wording import Table
     from calib.library import Library
+    from calib.ranking import Ranking
+    from calib.robustness.result import Robustness
 
 # As text, a row takes many times the memory that it does in a frame.
 _ROWS_AT_A_TIME = 20_000
@@ -81,6 +83,14 @@ def table(frame: pd.DataFrame, *, as_json: bool, as_csv: bool) -> None:
         widths = _widths(chain([list(frame.columns)], *map(_cells, parts)))
         for row in chain([list(frame.columns)], *map(_cells, parts)):
             print(_padded(row, "<", widths))
+
+
+def verdict(found: Ranking | Robustness, *, as_json: bool, as_csv: bool) -> None:
+    """A result's table, and what it means."""
+    if as_json or as_csv:
+        table(found.to_frame(), as_json=as_json, as_csv=as_csv)
+        return note(f"{found.summary} {found.advice}")
+    result({}, *titled(found.table), *wrapped(found.summary), *wrapped(found.advice), as_json=False)
 
 
 def _cells(frame: pd.DataFrame) -> Iterator[list[str]]:

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from calib.fingerprints import hashes
-from calib.fingerprints.reels import MOTION_BITS, STILL, Reel, reel_type
+from calib.fingerprints.options import Options
+from calib.fingerprints.reels import GLIMPSE_SIDE, MOTION_BITS, STILL, Reel, reel_type
 from calib.media import images
 from calib.media.bars import without_bars
+from calib.media.borders import border_box
 from calib.media.videos import Frame, Video, sampled
 
 # Time is counted in ticks. The picture is read at each, and a sample is taken at every fourth.
@@ -23,22 +25,42 @@ _SAMPLE_TICKS = 4
 _STRETCH_TICKS = 2400
 SIDE, _MOTION_SIDE = 128, 16
 # Half-widths of the blur over time, which makes a sample the same wherever a trim puts it.
-_PICTURE_BLUR, _MOTION_BLUR = 8, 5
+_PICTURE_BLUR, _MOTION_BLUR, _GLIMPSE_BLUR = 8, 5, 7
 
 
-def dense_reel(video: Video, *, size: int) -> Reel:
-    return sampled(video, _TICK_SECONDS, partial(_reel, size=size))
+def dense_reels(video: Video, *, size: int, options: Options) -> list[Reel]:
+    """One for each view. With `+audio`, the first one's glimpses come last."""
+    return sampled(video, _TICK_SECONDS, partial(_reels, size=size, options=options))
 
 
-def _reel(frames: Iterable[Frame], *, size: int) -> Reel:
+def _reels(frames: Iterable[Frame], *, size: int, options: Options) -> list[Reel]:
     grey = lru_cache(maxsize=1)(lambda frame: np.asarray(frame.grey(SIDE)))
     ticks = map(grey, frames)
     parts = []
     for first in count(0, _STRETCH_TICKS):
-        if not (stretch := list(islice(ticks, _STRETCH_TICKS))):
+        if not (stretch := np.array(list(islice(ticks, _STRETCH_TICKS)))).size:
             break
-        parts.append(_samples(without_bars(np.array(stretch)), first, size))
-    return np.concatenate(parts)
+        framings = [without_bars(stretch)]
+        if options.borders:
+            left, top, right, bottom = border_box(stretch)
+            framings.append(without_bars(stretch[:, top:bottom, left:right]))
+        views = (_posed(framing, pose) for pose in options.poses for framing in framings)
+        parts.append([_samples(view, first, size) for view in views])
+        if options.audio:
+            sampled_ticks = (parts[-1][0]["time"] / _TICK_SECONDS).astype(int) - first
+            parts[-1].append(_glimpses(framings[0], sampled_ticks))
+    return [np.concatenate(own) for own in zip(*parts, strict=True)]
+
+
+def _posed(ticks: NDArray[np.uint8], pose: Image.Transpose | None) -> NDArray[np.uint8]:
+    return ticks if pose is None else np.array([Image.fromarray(t).transpose(pose) for t in ticks])
+
+
+def _glimpses(ticks: NDArray[np.uint8], chosen: Iterable[int]) -> NDArray[np.uint8]:
+    size = GLIMPSE_SIDE, GLIMPSE_SIDE
+    blurred = (Image.fromarray(_blurred(ticks, tick, _GLIMPSE_BLUR)) for tick in chosen)
+    small = np.array([image.resize(size, Image.Resampling.BOX) for image in blurred])
+    return small.round().astype(np.uint8).reshape(-1, *size)
 
 
 def _samples(ticks: NDArray[np.uint8], first: int, size: int) -> Reel:

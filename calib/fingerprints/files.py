@@ -5,13 +5,14 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
 from PIL import Image
 
 from calib.errors import RecipeMismatch, UnreadableFile
-from calib.fingerprints.hashes import hamming
+from calib.fingerprints.metrics import Metric
 from calib.fingerprints.recipes import (
     DEFAULT_RECIPE,
     Recipe,
@@ -50,10 +51,10 @@ class Fingerprint:
     def hex(self) -> str | None:
         if not self.hash or self.kind == "video":
             return None
-        return self.hash.hex()[-recipe_named(self.recipe).hex_digits :]
+        return recipe_named(self.recipe).hex(self.hash)
 
     def distance(self, other: "Fingerprint") -> int | None:
-        """Differing bits: 0 for byte-identical files, otherwise None if either picture is flat."""
+        """In the recipe's unit: 0 for byte-identical files, else None if either picture is flat."""
         if self.recipe != other.recipe:
             raise RecipeMismatch(
                 f"A {self.recipe} hash cannot be compared with a {other.recipe} hash: their bits "
@@ -61,7 +62,9 @@ class Fingerprint:
             )
         if self.kind == "video":
             raise RecipeMismatch("Videos have a similarity, not a distance. Use `calib.matrix`.")
-        return 0 if self.content == other.content else hamming(self.hash, other.hash)
+        if self.content == other.content:
+            return 0
+        return _metric(self.recipe).distance(self.hash, other.hash)
 
 
 def fingerprint(
@@ -94,7 +97,7 @@ def fingerprint(
         if for_pictures is None:
             raise UnreadableFile(file.name, "it is a picture, and the config has no [image]")
         dimensions = images.upright_size(media)
-        bits = _bits(media if for_pictures.as_stored else images.as_seen(media), for_pictures)
+        bits = picture_hash(media, for_pictures)
         content = content_of(file, alive)
         return Fingerprint(
             for_pictures.name, content, bits, mtime_ns=mtime_ns, dimensions=dimensions
@@ -128,6 +131,10 @@ def fingerprints(
         return found
 
 
+def picture_hash(stored: Image.Image, recipe: Recipe) -> bytes | None:
+    return _bits(stored if recipe.as_stored else images.as_seen(stored), recipe)
+
+
 def content_of(file: BinaryIO, alive: Callable[[], None] = lambda: None) -> bytes:
     file.seek(0)
     content = hashlib.sha256()
@@ -135,6 +142,11 @@ def content_of(file: BinaryIO, alive: Callable[[], None] = lambda: None) -> byte
         content.update(chunk)
         alive()
     return content.digest()
+
+
+@lru_cache(maxsize=64)  # production code compares many pairs
+def _metric(recipe: str) -> Metric:
+    return recipe_named(recipe).metric
 
 
 @contextmanager

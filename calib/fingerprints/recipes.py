@@ -2,19 +2,21 @@
 
 import os
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, partial
-from importlib.util import find_spec
-
-from PIL import Image
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 
 from calib.errors import BadInput, RecipeMismatch
 from calib.fingerprints import hashes, own, tool_hashes
+from calib.fingerprints.embeddings import Embedder
+from calib.fingerprints.extras import require_extras
+from calib.fingerprints.metrics import Compute, Metric, in_views
+from calib.fingerprints.options import PLAIN, Options, refuse_unknown, split_options
+from calib.fingerprints.scales import Scale
 from calib.fingerprints.video_recipes import is_imported_video, is_video_recipe
 
 DEFAULT_RECIPE = "phash"
 MAX_BITS = 4096
+MAX_VERIFIED = 200_000
 # Names a `FILE.py:FUNCTION` for the commands that take no --recipe.
 OWN_VARIABLE = "CALIB_OWN_RECIPE"
 
@@ -23,27 +25,63 @@ _IMAGEHASH = re.compile(r"imagehash:([adpw]hash)(?:-([0-9]{1,3}))?")
 _FOREIGN = re.compile(
     r"(imported|imagehash|imagededup|perception|stash|czkawka(?::\w+)?|own:\w+)-([1-9][0-9]{0,3})"
 )
-# Czkawka accepts no higher threshold.
-_CZKAWKA_MOST = 40
+# Embeddings that another program made, and their length.
+_FOREIGN_EMBEDDINGS = re.compile(r"(embeddings|immich)-[1-9][0-9]{0,3}")
+_EMBED = re.compile(r"embed(?::(.*))?", re.IGNORECASE)
+# These tools accept no higher threshold.
+_MOST_TH = {"czkawka": 40, "immich": 100}
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`compute` is None for imported hashes, which calib can compare but not make."""
+    """`compute` is None for imported hashes, which calib can compare but not make.
+
+    An embedding has no `bits`.
+    """
 
     name: str
     bits: int
-    compute: Callable[[Image.Image], bytes] | None = None
+    compute: Compute | None = None
     as_stored: bool = False
+    options: Options = PLAIN
+    embedder: Embedder | None = None
+
+    @cached_property
+    def metric(self) -> Metric:
+        return Metric(self.bits, self.options)
 
     @property
-    def hex_digits(self) -> int:
-        return -(-self.bits // 4)
+    def scale(self) -> Scale:
+        return self.metric.scale
 
     @property
     def most_th(self) -> int:
         """The highest threshold that its tool can be given."""
-        return min(self.bits, _CZKAWKA_MOST) if maker_of(self.name) == "czkawka" else self.bits
+        return min(self.scale.loosest, _MOST_TH.get(maker_of(self.name), MAX_BITS))
+
+    def hex(self, value: bytes) -> str | None:
+        """Of the whole picture, upright. An embedding has none."""
+        return self.metric.views(value)[0].hex()[-self.bits // 4 :] if self.bits else None
+
+    def require_room(self, pictures: int) -> None:
+        if self.options.verify and pictures > MAX_VERIFIED:
+            raise BadInput(
+                f"+verify holds about 30 kB in memory for each picture, and takes up to "
+                f"{MAX_VERIFIED:,} of them, not {pictures:,}. Scan without it, or a smaller folder."
+            )
+
+    def with_options(self, options: Options) -> "Recipe":
+        if options == PLAIN:
+            return self
+        if options.audio:
+            raise BadInput("+audio is an option for videos. Give dense+audio as the video recipe.")
+        if self.as_stored or self.compute is None:
+            raise BadInput(
+                f"{self.name} stands for another program's bits, so it takes no options. Add "
+                f"{options} to phash, dhash, ahash or embed."
+            )
+        compute = partial(in_views, compute=self.compute, options=options)
+        return replace(self, name=f"{self.name}{options}", compute=compute, options=options)
 
     def could_make(self, value: bytes) -> bool:
         # Each half of a phash fills four bytes, but the second half has only 31 bits.
@@ -74,29 +112,19 @@ _registered: dict[str, Recipe] = {}
 
 def maker_of(name: str) -> str:
     """The first word of a recipe's name, which for another tool's hashes is that tool."""
-    return re.split("[:-]", name)[0]
+    return re.split("[:+-]", name)[0]
 
 
 def is_imported(name: str) -> bool:
     """Whether a recipe, of either kind, stands for hashes that another program made."""
-    return is_imported_video(name) or bool(_FOREIGN.fullmatch(name) and maker_of(name) != "own")
+    foreign = _FOREIGN.fullmatch(name) or _FOREIGN_EMBEDDINGS.fullmatch(name)
+    return is_imported_video(name) or bool(foreign and maker_of(name) != "own")
 
 
 def recipe_named(name: str) -> Recipe:
     """It never runs a file, so the name may come from a config or a store."""
-    spelling = name.strip().lower()
-    if recipe := RECIPES.get(spelling.removesuffix("-8")) or _registered.get(spelling):
-        return recipe
-    if parts := _IMAGEHASH.fullmatch(spelling):
-        return _imagehash(parts[1], int(parts[2] or 8))
-    if parts := _FOREIGN.fullmatch(spelling):
-        return Recipe(spelling, int(parts[2]))
-    if is_video_recipe(name):
-        raise BadInput(f"{name} is a recipe for videos. Give it as the video recipe.")
-    raise BadInput(
-        f"There is no recipe called {name!r}. Choose one of {', '.join(RECIPES)}; or "
-        "imagehash:ahash, :dhash, :phash or :whash, with a size as in imagehash:phash-16."
-    )
+    own_name, options = split_options(name)
+    return _without_options(own_name).with_options(options)
 
 
 def hashing_recipe(name: str) -> Recipe:
@@ -117,8 +145,8 @@ def hashing_recipe(name: str) -> Recipe:
             "them from files. Use the threshold in that program, or import the table again with "
             "--recipe if one of calib's recipes made it."
         )
-    if recipe.name == "pdq" and not _has_pdq():
-        raise BadInput("The pdq recipe needs the pdq extra. Run: pip install pdqhash")
+    needs = {"pdq": recipe.name == "pdq", "embed": recipe.embedder, "verify": recipe.options.verify}
+    require_extras([extra for extra in needs if needs[extra]], f"The {recipe.name} recipe")
     return recipe
 
 
@@ -131,7 +159,10 @@ def chosen_recipe(given: RecipeLike) -> Recipe:
     if re.fullmatch(r".+\.py:\w+", given.strip()):
         name, function = own.function_in(given)
         return hashing_recipe(register_recipe(function, name=name))
-    return hashing_recipe(given)
+    recipe = hashing_recipe(given)
+    if recipe.embedder:  # so that a bad model is refused before anything is changed
+        recipe.embedder.load()
+    return recipe
 
 
 def register_recipe(
@@ -152,6 +183,28 @@ def register_recipe(
     return recipe.name
 
 
+def _without_options(name: str) -> Recipe:
+    spelling = name.lower()
+    if recipe := RECIPES.get(spelling.removesuffix("-8")) or _registered.get(spelling):
+        return recipe
+    if parts := _IMAGEHASH.fullmatch(spelling):
+        return _imagehash(parts[1], int(parts[2] or 8))
+    if parts := _FOREIGN.fullmatch(spelling):
+        return Recipe(spelling, int(parts[2]))
+    if _FOREIGN_EMBEDDINGS.fullmatch(spelling):
+        return Recipe(spelling, 0)
+    if parts := _EMBED.fullmatch(name):
+        embedder = Embedder.named(parts[1] or "")
+        return Recipe(embedder.recipe, 0, embedder, embedder=embedder)
+    if is_video_recipe(name):
+        raise BadInput(f"{name} is a recipe for videos. Give it as the video recipe.")
+    refuse_unknown(name, ("mirror", "turns", "borders", "verify"))
+    raise BadInput(
+        f"There is no recipe called {name!r}. Choose one of {', '.join(RECIPES)}, embed; or "
+        "imagehash:ahash, :dhash, :phash or :whash, with a size as in imagehash:phash-16."
+    )
+
+
 @cache
 def _imagehash(method: str, size: int) -> Recipe:
     if not 4 <= size**2 <= MAX_BITS or (method == "whash" and size.bit_count() > 1):
@@ -160,8 +213,3 @@ def _imagehash(method: str, size: int) -> Recipe:
         )
     name = f"imagehash:{method}-{size}".removesuffix("-8")
     return Recipe(name, size**2, partial(tool_hashes.imagehash, method=method, size=size), True)
-
-
-@cache
-def _has_pdq() -> bool:
-    return find_spec("pdqhash") is not None

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.fingerprints import hashes
+from calib.fingerprints.peaks import Peaks
 from calib.media.videos import Frame
 
 Reel = NDArray[Any]
@@ -15,6 +16,14 @@ Reel = NDArray[Any]
 MOTION_BITS = 256
 # Activity is in twentieths of a grey level. Below this, a frame is still: codec noise stays under.
 STILL = 12
+GLIMPSE_SIDE = 32
+
+
+class Sound(NamedTuple):
+    """What `+audio` adds. `glimpses` are the reel's frames in small, to check a match by sound."""
+
+    peaks: Peaks
+    glimpses: NDArray[np.uint8]
 
 
 def reel_type(bits: int, *, motion: bool) -> np.dtype[Any]:

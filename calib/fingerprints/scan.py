@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from calib.errors import UnreadableFile
 from calib.fingerprints.files import Fingerprint, content_of, fingerprint
@@ -56,19 +56,26 @@ class Attempt:
 
 
 def readings(
-    results: Generator[tuple[str, Result | Lost], None, None], *, total: int | None = None
+    results: Generator[tuple[str, Result | Lost], None, None],
+    *,
+    total: int | None = None,
+    doing: str = "Fingerprinting",
 ) -> Generator[tuple[str, Result | UnreadableFile], None, None]:
     """Each path with its fingerprint, or with the reason it has none. A `total` shows progress."""
-    from tqdm import tqdm  # a worker starts sooner without it
-
-    live = sys.stderr.isatty() or "ipykernel" in sys.modules
-    bar = tqdm(
-        total=total,
-        bar_format="Fingerprinting {n:,} of {total:,} |{bar:20}| {remaining} left",
-        mininterval=0.2 if live else 10,  # a log file needs few lines
-        disable=not total,
-    )
-    with closing(results), bar:
+    with closing(results), progress_bar(doing, total) as bar:
         for path, result in results:
             bar.update()
             yield path, UnreadableFile(path, result.reason) if isinstance(result, Lost) else result
+
+
+def progress_bar(doing: str, total: int | None) -> Any:
+    """It shows nothing without a `total`."""
+    from tqdm import tqdm  # a worker starts sooner without it
+
+    live = sys.stderr.isatty() or "ipykernel" in sys.modules
+    return tqdm(
+        total=total,
+        bar_format=doing + " {n:,} of {total:,} |{bar:20}| {remaining} left",
+        mininterval=0.2 if live else 10,  # a log file needs few lines
+        disable=not total,
+    )

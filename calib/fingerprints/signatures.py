@@ -15,7 +15,8 @@ import PIL
 from PIL import Image
 
 from calib.fingerprints import probes
-from calib.fingerprints.recipes import RECIPES, Recipe, hashing_recipe, maker_of
+from calib.fingerprints.options import split_options
+from calib.fingerprints.recipes import RECIPES, Recipe, hashing_recipe, maker_of, recipe_named
 from calib.fingerprints.video_recipes import VideoRecipe, hashing_video_recipe
 from calib.media import images
 from calib.media.opening import reading, reading_video
@@ -37,10 +38,13 @@ def signature(recipe: Recipe | VideoRecipe) -> str:
         parts = {name: partial(_video, recipe, path) for name, path in probes.VIDEOS.items()}
         parts["hashing"], packages = partial(_noise, RECIPES["dhash"]), ["av"]
     else:
-        parts = {name: partial(_picture, recipe, path) for name, path in probes.PICTURES.items()}
-        parts["hashing"] = partial(_noise, recipe)
+        exact = _exact_part(recipe)
+        parts = {name: partial(_picture, exact, path) for name, path in probes.PICTURES.items()}
+        parts["hashing"] = partial(_noise, exact)
         packages = ["pillow_heif", *_PACKAGES.get(maker_of(recipe.name), ())]
     digests = [f"{name}:{_digest(part)}" for name, part in parts.items()]
+    if isinstance(recipe, Recipe) and recipe.embedder:
+        digests.append(f"model:{recipe.embedder.digest}")
     versions = [f"{name}={import_module(name).__version__}" for name in packages]
     return " ".join([*digests, f"pillow={PIL.__version__}", *versions])
 
@@ -50,6 +54,14 @@ def differences(first: str, second: str, *, versions: bool = False) -> str:
     odd = set(first.lower().split()) ^ set(second.lower().split())
     names = {re.split("[:=]", part)[0] for part in odd if versions or "=" not in part}
     return ", ".join(sorted(names))
+
+
+def _exact_part(recipe: Recipe) -> Recipe:
+    """Less its model and its keypoints, whose last digits depend on the processor."""
+    if not (recipe.embedder or recipe.options.verify):
+        return recipe
+    plain = RECIPES["phash"] if recipe.embedder else recipe_named(split_options(recipe.name)[0])
+    return plain.with_options(recipe.options._replace(verify=False))
 
 
 def _digest(part: Callable[[], Iterator[bytes]]) -> str:

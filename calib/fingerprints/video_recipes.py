@@ -9,8 +9,12 @@ import numpy as np
 from PIL import Image
 
 from calib.errors import BadInput, RecipeMismatch
-from calib.fingerprints.dense import SIDE, dense_reel
-from calib.fingerprints.reels import Reel, plain_reel, reel_type
+from calib.fingerprints.dense import SIDE, dense_reels
+from calib.fingerprints.options import PLAIN, Options, refuse_unknown, split_options
+from calib.fingerprints.parts import joined, parts_of
+from calib.fingerprints.peaks import PEAK, find_peaks
+from calib.fingerprints.reels import GLIMPSE_SIDE, Reel, Sound, plain_reel, reel_type
+from calib.fingerprints.scales import Scale
 from calib.media.videos import Frame, Video, sampled
 
 DEFAULT_VIDEO_RECIPE = "dense"
@@ -30,12 +34,22 @@ class VideoRecipe:
     bits: int
     method: str | None = None
     bucket_sec: float = DEFAULT_BUCKET_SEC
+    options: Options = PLAIN
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.bits)
 
     def compute(self, video: Video) -> bytes | None:
         """The reel as it is stored. None if every frame is flat."""
         size = math.isqrt(self.bits)
         if self.method == "dense":
-            reel = dense_reel(video, size=size)
+            reel, *others = dense_reels(video, size=size, options=self.options)
+            if reel.size and self.options != PLAIN:
+                # A view that is all flat has the whole picture's frames instead.
+                parts = [reel, *(own if own.size else reel for own in others)]
+                parts += [find_peaks(video.sound())] if self.options.audio else []
+                return joined(part.tobytes() for part in parts)
         elif self.method == "buckets":
             reel = sampled(video, self.bucket_sec, partial(plain_reel, size=size))
         else:
@@ -47,11 +61,23 @@ class VideoRecipe:
         return frame.grey(SIDE) if self.method == "dense" else frame.whole()
 
     def reel(self, stored: bytes) -> Reel:
-        return np.frombuffer(stored, reel_type(self.bits, motion=self.method == "dense"))
+        """Of the whole picture, upright."""
+        return self.reels(stored)[0]
+
+    def reels(self, stored: bytes) -> list[Reel]:
+        """One for each view."""
+        views = [stored] if self.options == PLAIN else parts_of(stored)[: self.options.views]
+        layout = reel_type(self.bits, motion=self.method == "dense")
+        return [np.frombuffer(view, layout) for view in views]
+
+    def sound(self, stored: bytes) -> Sound:
+        *_, glimpses, peaks = parts_of(stored)
+        frames = np.frombuffer(glimpses, np.uint8).reshape(-1, GLIMPSE_SIDE, GLIMPSE_SIDE)
+        return Sound(np.frombuffer(peaks, PEAK), frames)
 
 
 def is_video_recipe(name: str) -> bool:
-    return any(form.fullmatch(name.strip().lower()) for form in (_SPELLING, _FOREIGN))
+    return any(form.fullmatch(split_options(name)[0].lower()) for form in (_SPELLING, _FOREIGN))
 
 
 def is_imported_video(name: str) -> bool:
@@ -60,9 +86,15 @@ def is_imported_video(name: str) -> bool:
 
 def video_recipe_named(name: str, *, bucket_sec: float | None = None) -> VideoRecipe:
     """Such as `dense`, `keyframes-16` or `buckets-12@2s`. `bucket_sec` overrides the name's."""
-    if foreign := _FOREIGN.fullmatch(name.strip().lower()):
+    own_name, options = split_options(name)
+    if options.verify:
+        raise BadInput("+verify is an option for pictures. For cropped videos, try dense+audio.")
+    if options != PLAIN and not own_name.lower().startswith("dense"):
+        raise BadInput(f"Of the video recipes, only dense takes options. Give dense{options}.")
+    if foreign := _FOREIGN.fullmatch(own_name.lower()):
         return VideoRecipe(foreign[0], int(foreign[1] or _PDQ_BITS))
-    if not (parts := _SPELLING.fullmatch(name.strip().lower())):
+    if not (parts := _SPELLING.fullmatch(own_name.lower())):
+        refuse_unknown(own_name, ("mirror", "turns", "borders", "audio"))
         raise BadInput(
             f"There is no video recipe called {name!r}. Choose dense, buckets or keyframes; add "
             "-12 or -16 for a longer hash."
@@ -77,7 +109,7 @@ def video_recipe_named(name: str, *, bucket_sec: float | None = None) -> VideoRe
     bucket_sec = float(f"{bucket_sec:g}")
     spelling = f"{method}-{size or 8}".removesuffix("-8")
     spelling += "" if bucket_sec == DEFAULT_BUCKET_SEC else f"@{bucket_sec:g}s"
-    return VideoRecipe(spelling, int(size or 8) ** 2, method, bucket_sec)
+    return VideoRecipe(f"{spelling}{options}", int(size or 8) ** 2, method, bucket_sec, options)
 
 
 def hashing_video_recipe(name: str, *, bucket_sec: float | None = None) -> VideoRecipe:

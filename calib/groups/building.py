@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from calib.calibration.labels import Answer, Label, Pair, Verdict, pair_of, verdict_of
-from calib.calibration.wording import bits_apart, share_text
+from calib.calibration.wording import share_text
 from calib.config import Config
 from calib.groups.merits import Level, Merit, levelled
 from calib.media.facts import Facts
@@ -34,6 +34,7 @@ class Member(NamedTuple):
     share: float | None = None
     exact: bool = False
     label: Label | None = None
+    apart: str = ""  # a picture's distance, in words
 
     @property
     def size(self) -> int:
@@ -47,7 +48,7 @@ class Member(NamedTuple):
         if self.exact:
             text = "a link to the same bytes" if self.merit.link else "byte-identical"
         elif self.share is None:
-            text = bits_apart(self.measure)
+            text = self.apart
         else:
             text = f"similarity {share_text(self.measure)}"
             if self.share != self.measure:
@@ -142,8 +143,11 @@ def _groups_of(
         leader, (measure, *shares) = items[tie[0]], tie[1]
         answer = answers.get(pair_of(leader, content))
         share = shares[0] if shares else None
+        worded = "" if shares else rule.scale.apart(measure)
         groups[leader] += [
-            member._replace(measure=measure, share=share, label=answer and answer.label)
+            member._replace(
+                measure=measure, share=share, label=answer and answer.label, apart=worded
+            )
             for member in copies[content]
         ]
     return [Group(members) for members in groups.values() if len(members) > 1]

@@ -13,7 +13,7 @@ def recompress(image: Image.Image, strength: float) -> Image.Image:
 
 
 def resize(image: Image.Image, strength: float) -> Image.Image:
-    return ImageOps.scale(image, 0.85 - 0.5 * strength)
+    return ImageOps.scale(image, max(0.85 - 0.5 * strength, 1 / min(image.size)))
 
 
 def crop(image: Image.Image, strength: float) -> Image.Image:
@@ -24,7 +24,7 @@ def crop(image: Image.Image, strength: float) -> Image.Image:
 def watermark(image: Image.Image, strength: float) -> Image.Image:
     marked = image.copy()
     corner = (image.width * 0.96, image.height * 0.96)
-    size = image.height * (0.07 + 0.1 * strength)
+    size = max(image.height * (0.07 + 0.1 * strength), 1)
     ImageDraw.Draw(marked).text(
         corner, "PROOF", "white", anchor="rd", font_size=size, stroke_width=1, stroke_fill="black"
     )
@@ -43,6 +43,36 @@ def tilt(image: Image.Image, strength: float) -> Image.Image:
     return image.rotate(0.5 + 2.5 * strength, Image.Resampling.BICUBIC, fillcolor="grey")
 
 
+def crop_hard(image: Image.Image, strength: float) -> Image.Image:
+    """Keeps from 98% of each side down to 70%, off centre."""
+    x, y = (int(side * (0.02 + 0.28 * strength)) for side in image.size)
+    return ImageOps.crop(image, (x // 3, y - y // 3, x - x // 3, y // 3))
+
+
+def frame(image: Image.Image, strength: float) -> Image.Image:
+    """From 2% of each side to 12%, in white, black or grey."""
+    x, y = (round(side * (0.02 + 0.1 * strength)) for side in image.size)
+    return ImageOps.expand(image, (x, y), ("white", "black", "grey")[int(1000 * strength) % 3])
+
+
+def recolour(image: Image.Image, strength: float) -> Image.Image:
+    """Brighter, and faded toward grey."""
+    return ImageEnhance.Color(brighten(image, strength)).enhance(1 - strength)
+
+
+def tilt_hard(image: Image.Image, strength: float) -> Image.Image:
+    return image.rotate(0.5 + 7.5 * strength, Image.Resampling.BILINEAR, fillcolor="grey")
+
+
+def turn(image: Image.Image, strength: float) -> Image.Image:
+    return image.rotate(90 if strength < 0.5 else 270, expand=True)
+
+
+def mirror(image: Image.Image, strength: float) -> Image.Image:
+    return ImageOps.mirror(image)
+
+
+# The slight ones, which the sample library is made with.
 EDITS: dict[str, Callable[[Image.Image, float], Image.Image]] = {
     edit.__name__: edit for edit in (recompress, resize, crop, watermark, border, brighten, tilt)
 }

@@ -18,6 +18,7 @@ from calib.media import images
 from calib.media.containers import is_cut_off
 from calib.media.periods import every
 from calib.media.skimming import Irregular, Skimmer, can_skim
+from calib.media.sound import Samples, read_sound
 
 Result = TypeVar("Result")
 
@@ -109,6 +110,9 @@ class Animation:
             time += length
         self.seconds = time
 
+    def sound(self) -> Iterator[Samples]:
+        return iter(())
+
 
 class Movie:
     """A video file. Reading all its frames sets `seconds`, and `damage` if some are missing.
@@ -138,6 +142,14 @@ class Movie:
         """The length that the header gives. 0 if it gives none."""
         with self._opened() as (container, _):
             return self._promised or (container.duration or 0) / av.time_base
+
+    def sound(self) -> Iterator[Samples]:
+        """On the picture's clock. There may be none."""
+        with self._opened() as (container, stream):
+            origin = float((stream.start_time or 0) * (stream.time_base or 0))
+            for samples in read_sound(container, origin=origin):
+                self._alive()
+                yield samples
 
     def skimmed(self, seconds: float) -> Iterator[Frame]:
         """What `every` picks from `frames`, at less cost; or else it raises `Irregular`."""

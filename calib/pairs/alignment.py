@@ -56,16 +56,16 @@ class Track:
 
 
 def line_up(reels: Reels, pair: Sequence[int], seconds: Sequence[float], *, th: int) -> list[Track]:
-    a, b = pair
+    """By the views in which they are most alike; or by their sound, if that finds as much."""
+    views = a, b = reels.best_views(*pair, th=th)
     offset = best_offset(reels.reels[a], reels.reels[b], bits=reels.bits)
+    found = [reels.found(a, b, th=th), reels.found(b, a, th=th)]
+    for heard, both in reels.by_sound(*pair)[::-1] if reels.sounds else ():
+        if sum((own <= th).sum() for own in both) >= sum(own.sum() for own in found):
+            views, offset, found = list(pair), heard.offset, [own <= th for own in both]
     return [
-        Track(
-            max(lead, 0),
-            length,
-            reels.reels[own]["time"].astype(float),
-            reels.found(own, other, th=th),
-        )
-        for own, other, lead, length in ((a, b, offset, seconds[0]), (b, a, -offset, seconds[1]))
+        Track(max(lead, 0), length, reels.reels[view]["time"].astype(float), marks)
+        for view, lead, length, marks in zip(views, (offset, -offset), seconds, found, strict=True)
     ]
 
 

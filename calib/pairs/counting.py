@@ -1,4 +1,4 @@
-"""Counts the pairs at each distance: all of them, or the near ones and a sample of the rest."""
+"""Counts the pairs at each distance: all of them, or a sample."""
 
 from itertools import pairwise
 
@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from calib.pairs import kernels
 from calib.pairs.crews import LOCAL, Crew
 from calib.pairs.kernels import Words
-from calib.pairs.near import NearPairs
 
 # Up to this many hashes, every pair is counted.
 EXACT_UP_TO = 200_000
@@ -38,19 +37,6 @@ def sample_distances(words: Words, *, bits: int) -> NDArray[np.float64]:
         apart = np.bitwise_count(shuffled ^ np.roll(shuffled, shift, axis=1))
         counts += np.bincount(apart.sum(axis=0, dtype=np.intp), minlength=bits + 1)
     return np.asarray(counts * (size - 1) / (2 * _SAMPLED_PARTNERS))
-
-
-def count_near(near: NearPairs) -> Counts:
-    """Exact within the radius. The other pairs are shared out as they are in a sample."""
-    hashes, beyond = near.hashes, slice(near.radius + 1, None)
-    counts = np.zeros(hashes.bits + 1, np.int64)
-    for block in near:
-        np.add.at(counts, block[:, 2], hashes.twins.weights(block))
-    rest = len(hashes) * (len(hashes) - 1) // 2 - counts.sum()
-    sampled = sample_distances(hashes.words, bits=hashes.bits)[beyond].cumsum()
-    if sampled.any():
-        counts[beyond] = np.diff((rest * (sampled / sampled[-1])).round(), prepend=0)
-    return counts
 
 
 def _count_rows(words: Words, rows: tuple[int, int]) -> Counts:

@@ -5,13 +5,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from calib.fingerprints.scales import CUSTOMARY_TH, Scale
 
 CUTOFFS = tuple(tenths / 10 for tenths in range(2, 11))
-CUSTOMARY_TH, CUSTOMARY_CUTOFF = 10, 0.6
+CUSTOMARY_CUTOFF = 0.6
 
 # `entries[line, pair]` is the first step along that cutoff's thresholds at which the pair matches.
-# It equals the number of steps if there is none. For pictures it is the pair's distance.
+# It equals the number of steps if there is none. For hashes it is the pair's distance.
 Entries = NDArray[np.int64]
 
 
@@ -23,26 +25,23 @@ class Setting(NamedTuple):
         return f"th={self.th}" + ("" if self.cutoff is None else f", cutoff={self.cutoff:g}")
 
 
-def customary_th(bits: int) -> int:
-    """The th that people copy for 64 bits, in proportion for a longer hash."""
-    return min(CUSTOMARY_TH * _step(bits) // 2, bits)
-
-
 @dataclass(frozen=True)
 class Grid:
-    """Settings are numbered along `ths`, one cutoff after another. For pictures, number is th."""
+    """Settings are numbered along `ths`, one cutoff after another."""
 
+    scale: Scale
     ths: tuple[int, ...]
     cutoffs: tuple[float, ...] = ()
 
     @classmethod
-    def of_pictures(cls, radius: int) -> "Grid":
-        return cls(tuple(range(radius + 1)))
+    def of_pictures(cls, radius: int, scale: Scale) -> "Grid":
+        return cls(scale, scale.ths(radius))
 
     @classmethod
     def of_videos(cls, bits: int) -> "Grid":
         """Nine thresholds, out to about a quarter of the bits."""
-        return cls(tuple(range(0, 9 * _step(bits), _step(bits))), CUTOFFS)
+        scale = Scale(bits)
+        return cls(scale, tuple(range(0, 9 * scale.step, scale.step)), CUTOFFS)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -60,7 +59,10 @@ class Grid:
     def customary(self) -> list[int]:
         """The settings that people usually copy, as far as the grid holds them."""
         if not self.cutoffs:
-            return [th for th in (6, CUSTOMARY_TH, 14) if th <= self.radius]
+            usual = (
+                (10, self.scale.customary, 100) if self.scale.quantity else (6, CUSTOMARY_TH, 14)
+            )
+            return [self.ths.index(th) for th in usual if th <= self.radius]
         return [self.settings.index(Setting(th, CUSTOMARY_CUTOFF)) for th in self.ths[3::2]]
 
     @property
@@ -76,8 +78,12 @@ class Grid:
     def extent(self) -> str:
         """Says which pairs the loosest setting matches, after the word "within"."""
         if not self.cutoffs:
-            return f"{self.radius} bits"
+            return self.scale.span(self.radius)
         return f"reach of {Setting(self.radius, self.cutoffs[0])}"
+
+    def steps(self, distances: ArrayLike) -> NDArray[np.int64]:
+        """For pairs of pictures, the first step at which each matches."""
+        return np.asarray(np.searchsorted(self.ths, distances), np.int64)
 
     def entries(self, similarity: NDArray[np.float64]) -> Entries:
         """From `similarity[pair, step]`, which never falls as th rises."""
@@ -102,7 +108,3 @@ class Grid:
         places = np.array(np.unravel_index(equals, self.shape))
         off_centre = ((places - places.mean(axis=1, keepdims=True)) ** 2).sum(axis=0)
         return int(equals[np.argmin(off_centre)])
-
-
-def _step(bits: int) -> int:
-    return 2 * max(round(bits / 64), 1)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib import plots
+from calib.fingerprints.scales import MISMATCH, Scale
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,20 +43,21 @@ def find_valley(counts: NDArray[np.int64], *, exact_within: int) -> int | None:
     return int(floor[(floor.size - 1) // 2]) * width
 
 
-def sampling_note(counts: NDArray[np.int64], *, exact_within: int) -> str:
+def sampling_note(scale: Scale, *, exact_within: int) -> str:
     """A sentence to add, if any count is an estimate."""
-    note = f" The counts are exact up to {exact_within} bits, and sampled beyond."
-    return note * (exact_within < counts.size - 1)
+    note = f" The counts are exact up to {scale.span(exact_within)}, and sampled beyond."
+    return note * (exact_within < scale.most)
 
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """`counts[d]` pairs of distinct pictures lie d bits apart; beyond `exact_within`, by a sample.
+    """`counts[d]` pairs of distinct pictures lie d apart; beyond `exact_within`, by a sample.
 
     `same` and `different` count the labelled pairs likewise; `provenance` says who labelled them.
     """
 
     recipe: str
+    scale: Scale
     pictures: int
     counts: NDArray[np.int64]
     exact_within: int
@@ -69,7 +71,14 @@ class Histogram:
 
     @cached_property
     def valley(self) -> int | None:
-        return find_valley(self.counts, exact_within=self.exact_within)
+        if not self.scale.quantity:
+            return find_valley(self.counts, exact_within=self.exact_within)
+        return find_valley(self.counts, exact_within=min(self.exact_within, self.scale.loosest))
+
+    @property
+    def bar(self) -> int:
+        """How many distances one bar of a chart holds."""
+        return self.scale.step if self.scale.quantity else 1
 
     @property
     def has_labels(self) -> bool:
@@ -79,10 +88,11 @@ class Histogram:
     def summary(self) -> str:
         hint = "There is no clear valley, so only labels can show where duplicates end."
         if self.valley is not None:
-            hint = f"There is a valley at {self.valley} bits: a hint, for labels to confirm."
+            place = self.scale.span(self.valley)
+            hint = f"There is a valley at {place}: a hint, for labels to confirm."
         return (
             f"{self.pictures:,} pictures make {self.counts.sum():,} pairs ({self.recipe}). {hint}"
-            + sampling_note(self.counts, exact_within=self.exact_within)
+            + sampling_note(self.scale, exact_within=self.exact_within)
         )
 
     def panels(self, th: int | None = None) -> Sequence[plots.Panel]:
@@ -109,15 +119,34 @@ class Histogram:
 
     def _plot_all(self, th: int | None, ax: Axes) -> Axes:
         title = f"All pairs of {self.pictures:,} pictures ({self.recipe})"
+        counts, scale = self.counts, self.scale
+        if scale == MISMATCH:
+            title += f"\nThe {counts[-1]:,} that do not align are left out"
+            counts = counts[: scale.loosest + 1]
         plots.pair_counts(
-            ax, self.counts, exact_within=self.exact_within, valley=self.valley, th=th, title=title
+            ax,
+            counts,
+            exact_within=self.exact_within,
+            valley=self.valley,
+            th=th,
+            title=title,
+            unit=scale.unit,
+            bar=self.bar,
         )
         return ax
 
     def plot_labelled(self, ax: Axes | None = None) -> Axes:
         ax = ax or plots.new_axes()[0]
         title = f"Labelled pairs, not the library\n{self.provenance}"
-        plots.labelled_counts(ax, self.same, self.different, title=title)
+        shown = slice(self.scale.loosest + 1 if self.scale == MISMATCH else None)
+        plots.labelled_counts(
+            ax,
+            self.same[shown],
+            self.different[shown],
+            title=title,
+            unit=self.scale.unit,
+            bar=self.bar,
+        )
         return ax
 
     def _repr_html_(self) -> str:

@@ -1,23 +1,28 @@
 """How alike videos are. The sweep, the list of pairs, the matrix and the config all ask here."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from calib.fingerprints.reels import MOTION_BITS, Reel
+from calib.fingerprints.options import PLAIN, Options
+from calib.fingerprints.reels import MOTION_BITS, Reel, Sound
+from calib.fingerprints.video_recipes import VideoRecipe
 from calib.pairs import video_kernels
 from calib.pairs.counting import count_distances
 from calib.pairs.crews import LOCAL, Crew
 from calib.pairs.directions import Direction
 from calib.pairs.kernels import Words
+from calib.pairs.reframing import Glimpses, nearest_when_heard
+from calib.pairs.soundtracks import Heard, Landmarks, SoundSearch, same_sound
 from calib.pairs.video_kernels import Frames
 from calib.pairs.video_search import FrameSearch, hopeful
 
 Pairs = NDArray[np.int32]
 
-_MOST_ROWS_A_TASK, _FEWEST_TASKS = 32, 256
+_MOST_ROWS_A_TASK, _MOST_PAIRS_A_TASK, _FEWEST_TASKS = 32, 4096, 256
 
 
 class Compared(NamedTuple):
@@ -34,10 +39,22 @@ class Compared(NamedTuple):
 
 
 class Reels:
-    """Video i has the fingerprint `reels[i]`, of one frame or more, and dates from `mtimes[i]`."""
+    """Video i has the fingerprint `reels[i]`, of one frame or more, and dates from `mtimes[i]`.
 
-    def __init__(self, reels: Sequence[Reel], mtimes: Sequence[int], *, bits: int) -> None:
-        self.reels, self.bits = reels, bits
+    The reels of any further views follow, one view after another. A share is the best that any
+    pair of views gives, or the `sounds`.
+    """
+
+    def __init__(
+        self,
+        reels: Sequence[Reel],
+        mtimes: Sequence[int],
+        *,
+        bits: int,
+        options: Options = PLAIN,
+        sounds: Sequence[Sound] = (),
+    ) -> None:
+        self.reels, self.bits, self.sounds, self._options = reels, bits, sounds, options
         self.mtimes = np.array(mtimes, np.int64)
         every = np.concatenate(reels)
         padded = np.pad(every["hash"], ((0, 0), (0, -every["hash"].shape[1] % 8)))
@@ -47,51 +64,116 @@ class Reels:
         starts = np.cumsum([0, *map(len, reels)])
         self.frames = Frames(bits, starts, padded.view(np.uint64), motion.view(np.uint64), activity)
 
-    def found(self, a: int, b: int, *, th: int) -> NDArray[np.bool_]:
-        """Which frames of video a are found in video b."""
-        return video_kernels.nearest(self.frames, a, b, th) <= th
+    @classmethod
+    def of(cls, recipe: VideoRecipe, stored: Sequence[bytes], mtimes: Sequence[int]) -> "Reels":
+        views = zip(*map(recipe.reels, stored), strict=True)
+        reels = [reel for view in views for reel in view]
+        sounds = list(map(recipe.sound, stored)) if recipe.options.audio else []
+        return cls(reels, mtimes, bits=recipe.bits, options=recipe.options, sounds=sounds)
+
+    def __len__(self) -> int:
+        return self.mtimes.size
 
     def compare(self, pairs: ArrayLike, ths: Sequence[int], direction: Direction) -> Compared:
         """The `ths` rise."""
         rows = np.ascontiguousarray(pairs, np.int32).reshape(-1, 2)
-        shares = video_kernels.shares(self.frames, rows, np.array(ths, np.int64))
+        shares = self._shares_by_view(rows, ths).max(axis=0)
+        for row, (a, b) in enumerate(rows.tolist() if self.sounds else ()):
+            for _, both in self.by_sound(a, b):
+                found = [(distances[:, None] <= ths).mean(axis=0) for distances in both]
+                shares[row] = np.maximum(shares[row], found)
         return Compared(rows, shares, direction.similarity(shares, self.mtimes[rows]))
+
+    def best_views(self, a: int, b: int, *, th: int) -> list[int]:
+        """The two of `reels` in which the videos are most alike."""
+        shares = self._shares_by_view(np.array([[a, b]], np.int32), [th])
+        best = self._options.view_pairs[shares.sum(axis=(1, 2, 3)).argmax()]
+        return [view * len(self) + video for view, video in zip(best, (a, b), strict=True)]
+
+    def found(self, a: int, b: int, *, th: int) -> NDArray[np.bool_]:
+        """Which frames of reel a are found in reel b."""
+        return video_kernels.nearest(self.frames, a, b, th) <= th
+
+    def by_sound(self, a: int, b: int) -> list[tuple[Heard, Sequence[NDArray[np.uint16]]]]:
+        """Each stretch of a's sound in b, with the distances of each one's frames then."""
+        first, second = sorted((a, b), key=self._precedence.__getitem__)  # alike both ways round
+        glimpses = [
+            Glimpses(self.reels[v]["time"], self.sounds[v].glimpses) for v in (first, second)
+        ]
+        found: list[tuple[Heard, Sequence[NDArray[np.uint16]]]] = []
+        for heard in same_sound(self.landmarks[first], self.landmarks[second]):
+            both = nearest_when_heard(glimpses[0], glimpses[1], heard, bits=self.bits)
+            found.append((heard, both) if first == a else (heard.reversed(), both[::-1]))
+        return found
 
     def matching(
         self, ths: Sequence[int], cutoff: float, direction: Direction, crew: Crew = LOCAL
     ) -> Iterator[Compared]:
         """Blocks of all the pairs (i < j) that reach `cutoff` at the last of the rising `ths`."""
-        rows = range(len(self.reels))
-        search = self.search(ths[-1], searches=len(rows))
+        rows = range(len(self))
+        search = self.search(ths[-1], searches=len(self.reels))
+        by_sound = SoundSearch(self.landmarks) if self.sounds else None
+        job = crew.share(_Job(self, search, by_sound, ths, float(cutoff), direction))
         step = min(len(rows) // _FEWEST_TASKS + 1, _MOST_ROWS_A_TASK)
-        job = crew.share(_Job(self, search, ths, float(cutoff), direction))
-        return crew.map(_Job.run, job, [rows[start : start + step] for start in rows[::step]])
+        blocks = crew.map(_Job.hopeful, job, [rows[start : start + step] for start in rows[::step]])
+        pairs = np.unique(np.concatenate(list(blocks)), axis=0)
+        step = min(len(pairs) // _FEWEST_TASKS + 16, _MOST_PAIRS_A_TASK)
+        tasks = [pairs[start : start + step] for start in range(0, len(pairs) or 1, step)]
+        return crew.map(_Job.compare, job, tasks)
 
     def search(self, th: int, *, searches: int) -> FrameSearch:
-        return FrameSearch(list(map(self.words, range(len(self.reels)))), th, searches=searches)
+        """Of the upright views."""
+        upright = range(len(self) * self._options.framings)
+        return FrameSearch(list(map(self.words, upright)), th, searches=searches)
 
-    def words(self, video: int) -> Words:
+    def words(self, reel: int) -> Words:
         starts = self.frames.starts
-        return self.frames.hashes[starts[video] : starts[video + 1]].T.copy()
+        return self.frames.hashes[starts[reel] : starts[reel + 1]].T.copy()
+
+    def whole_words(self) -> Words:
+        """The frames of every video's first view."""
+        return self.frames.hashes[: self.frames.starts[len(self)]].T.copy()
 
     def own_counts(self) -> NDArray[np.int64]:
-        """`[d]` pairs of frames from one and the same video lie d bits apart."""
-        videos = map(self.words, range(len(self.reels)))
+        """`[d]` pairs of those frames, from one and the same video, lie d bits apart."""
+        videos = map(self.words, range(len(self)))
         return np.asarray(np.sum([count_distances(own, bits=self.bits) for own in videos], axis=0))
+
+    @cached_property
+    def landmarks(self) -> list[Landmarks]:
+        return [Landmarks.of(sound.peaks) for sound in self.sounds]
+
+    @cached_property
+    def _precedence(self) -> list[tuple[int, int]]:
+        return [(sound.peaks.size, int(sound.glimpses.sum())) for sound in self.sounds]
+
+    def _shares_by_view(self, rows: Pairs, ths: Sequence[int]) -> NDArray[np.float64]:
+        moves = len(self) * np.array(self._options.view_pairs, np.int32)
+        steps = np.array(ths, np.int64)
+        return np.array([video_kernels.shares(self.frames, rows + move, steps) for move in moves])
 
 
 class _Job(NamedTuple):
     reels: Reels
     search: FrameSearch
+    by_sound: SoundSearch | None
     ths: Sequence[int]
     cutoff: float
     direction: Direction
 
-    def run(self, rows: range) -> Compared:
-        """The matches of each of `rows` with later videos."""
-        pairs = []
+    def hopeful(self, rows: range) -> Pairs:
+        """The pairs that may match, by the views or the sound of each of `rows`."""
+        reels, videos, pairs = self.reels, len(self.reels), []
         for row in rows:
-            seen = self.search.sight(self.reels.words(row), first=row + 1)
-            pairs.append(hopeful(self.reels.frames, row, seen, self.cutoff))
-        compared = self.reels.compare(np.concatenate(pairs), self.ths, self.direction)
-        return compared.reaching(self.cutoff)
+            for reel in range(row, len(reels.reels), videos):
+                first = reel + 1 if reel < self.search.size else 0  # upright pairs are met once
+                seen = self.search.sight(reels.words(reel), first=first)
+                pairs.append(hopeful(reels.frames, reel, seen, self.cutoff, first) % videos)
+            if self.by_sound:
+                heard = self.by_sound.hopeful(reels.landmarks[row], first=row + 1)
+                pairs.append(np.column_stack([np.full_like(heard, row), heard]))
+        found = np.sort(np.concatenate(pairs), axis=1).astype(np.int32)
+        return found[found[:, 0] < found[:, 1]]
+
+    def compare(self, pairs: Pairs) -> Compared:
+        return self.reels.compare(pairs, self.ths, self.direction).reaching(self.cutoff)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib import plots
+from calib.fingerprints.scales import Scale
 from calib.pairs.histogram import find_valley, sampling_note
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ class VideoHistogram:
             f"{self.videos:,} videos make {self.similarities.sum():,} pairs ({self.recipe}); at "
             f"th={self.th}, {self.similarities[1:].sum():,} have a similarity of 0.1 or more. The "
             f"frame distances have {hint}. Only labels can show where duplicates end."
-            + sampling_note(self.counts, exact_within=self.exact_within)
+            + sampling_note(Scale(self.counts.size - 1), exact_within=self.exact_within)
         )
 
     def panels(self, th: int | None = None) -> Sequence[plots.Panel]:

@@ -33,6 +33,7 @@ class FrameSearch:
     """
 
     def __init__(self, videos: Sequence[Words], th: int, *, searches: int) -> None:
+        self.size = len(videos)
         sets = [Twins.among(words) for words in videos]
         sizes = [twins.sizes.size for twins in sets]
         self._lengths = np.array([twins.of.size for twins in sets])
@@ -57,11 +58,13 @@ class FrameSearch:
 
 
 @compiled
-def hopeful(frames: Frames, a: int, seen: Sightings, cutoff: float) -> NDArray[np.int32]:
-    """The pairs of video a and a later one, less those with no share that can reach `cutoff`."""
+def hopeful(
+    frames: Frames, a: int, seen: Sightings, cutoff: float, first: int
+) -> NDArray[np.int32]:
+    """The pairs of video a and one from `first` on, less those that cannot reach `cutoff`."""
     shares, here, own, there, theirs = seen
     starts, kept = frames.starts, np.zeros(len(here), np.bool_)
-    for b in range(a + 1, kept.size):
+    for b in range(first, kept.size):
         if shares[0, b] >= cutoff:
             kept[b] = can_stand(frames, a, b, here[b][own], cutoff)
         if shares[1, b] >= cutoff and not kept[b]:

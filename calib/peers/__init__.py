@@ -6,7 +6,17 @@ from typing import Protocol
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.fingerprints.recipes import maker_of
 from calib.media.walk import Kind, kind_named
-from calib.peers import czkawka, imagededup, imagehash, perception, stash, table, vpdq
+from calib.peers import (
+    czkawka,
+    embeddings,
+    imagededup,
+    imagehash,
+    immich,
+    perception,
+    stash,
+    table,
+    vpdq,
+)
 from calib.peers.terms import Request, ToolSettings
 from calib.rules import Rule
 from calib.storage.imported import Imported, count_present, places_found, places_under
@@ -28,25 +38,27 @@ _TOOLS: dict[str, Tool] = {
     "czkawka": czkawka,
     "stash": stash,
     "vpdq": vpdq,
+    "immich": immich,
 }
-_TABLE = ("table", "csv")
+# Lists that any program may have made.
+_LISTS = {"table": table, "csv": table, "embeddings": embeddings}
 # Their files say how the hashes were made and spelled.
-_SELF_DESCRIBING = (czkawka, stash, vpdq)
+_SELF_DESCRIBING = (czkawka, stash, vpdq, immich, embeddings)
 
 
 def read_hashes(source: str | None, request: Request) -> Imported:
     """`source` names a tool; the default is a table."""
     name = (source or "table").strip().lower()
     kind = None if request.kind is None else kind_named(request.kind)
-    tool = table if name in _TABLE else _tool(name, "table")
+    tool = _LISTS.get(name) or _tool(name, "table", "embeddings")
     if tool in _SELF_DESCRIBING and (request.recipe or request.encoding):
         raise BadInput(f"{name}'s files say how they were hashed. Give no recipe and no encoding.")
-    if tool not in (table, stash) and kind not in (None, kind_of(name)):
+    if tool not in (table, stash) and kind not in (None, "video" if tool is vpdq else "image"):
         raise BadInput(f"calib imports no hashes of kind {kind} from {name}. Leave --kind out.")
     found = tool.read(replace(request, kind=kind))
     root, paths = request.root, found.hashes
     # A table is the user's own, so its paths stay as they are if they lead to the files.
-    places = found.places or ({} if tool is table else places_under(root, paths))
+    places = found.places or ({} if name in _LISTS else places_under(root, paths))
     if request.root_given:
         places = places or places_found(root, paths)
         if not count_present(root, [places.get(path, path) for path in paths]):

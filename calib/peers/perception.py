@@ -21,7 +21,7 @@ def read(request: Request) -> Imported:
 
 def settings(rule: Rule) -> ToolSettings:
     # Half-way to the next distance, where neither < nor rounding can move a pair.
-    threshold = (rule.th + 0.5) / rule.bits
+    threshold = (rule.th + 0.5) / rule.scale.most
     usage = f"perception.tools.deduplicate(files, hashers=[(hasher, {threshold})])"
     return ToolSettings("perception", {"threshold": threshold}, usage)
 

@@ -30,6 +30,8 @@ def read(request: Request) -> Imported:
 def read_as(maker: str, request: Request, trim: Trim | None = None) -> Imported:
     """The hashes are taken to be `maker`'s, unless the request names their recipe."""
     file, named = request.file, None if request.recipe is None else recipe_named(request.recipe)
+    if named and not named.metric.is_plain_hash:
+        raise BadInput(f"{named.name} is not one hash. For embeddings, give --from embeddings.")
     if named and maker not in ("imported", maker_of(named.name)):
         raise RecipeMismatch(f"{named.name} is not a recipe of {maker}. Leave --recipe out.")
     listed = read_hash_list(file, request.root)

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.plots.style import BLUE, GREY, INK, ORANGE, finish
+from calib.plots.style import BLUE, GREY, INK, ORANGE, SERIES, finish
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+def in_bars(counts: NDArray[np.int64], bar: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The greatest distance in each bar, and its count. The first holds the distance 0 too."""
+    ends = np.arange(bar if bar > 1 else 0, counts.size, bar)
+    return ends, np.diff(counts.cumsum()[ends], prepend=0)
 
 
 def pair_counts(
@@ -22,24 +29,29 @@ def pair_counts(
     valley: int | None,
     th: int | None = None,
     title: str,
+    unit: str = "bits",
+    bar: int = 1,
 ) -> None:
-    distances, width = np.arange(counts.size), _bar_width(counts)
-    bars = list(ax.bar(distances, counts, width=width, color=GREY, linewidth=0))
+    """Each `bar` so many distances share one."""
+    ax.set(xlim=(-1.5 * bar, counts.size))
     if th is not None:
-        matched = distances[: th + 1], counts[: th + 1]
-        ax.bar(*matched, width=width, color=BLUE, linewidth=0, label=f"matched at th={th}")
-    if sampled := bars[exact_within + 1 :]:
-        title += f"\nExact up to {exact_within} bits; the paler bars are sampled"
-    for bar in sampled:
-        bar.set_alpha(0.45)
-    ax.set(xlim=(-1.5, counts.size))
+        matched = in_bars(np.where(np.arange(counts.size) <= th, counts, 0), bar)[1]
+    ends, counts = in_bars(counts, bar)
+    places, width = ends - (bar - 1) / 2, bar * _bar_width(counts)
+    bars = ax.bar(places, counts, width=width, color=GREY, linewidth=0)
+    if th is not None:
+        ax.bar(places, matched, width=width, color=BLUE, linewidth=0, label=f"matched at th={th}")
+    if sampled := list(compress(bars, ends > exact_within)):
+        title += f"\nExact up to {exact_within}{' bits' * (bar == 1)}; the paler bars are sampled"
+    for pale in sampled:
+        pale.set_alpha(0.45)
     _count_axis(ax, counts.max(), headroom=1.2)
     if valley is None:
         ax.plot([], [], " ", label="no clear valley")
     else:
         _mark(ax, valley, f"valley at {valley}", height=0.88)  # it stops below the legend
     ax.legend(frameon=False, loc="upper right", ncols=2, borderaxespad=0.1)
-    finish(ax, title, "Distance (bits)", "Pairs (log scale)")
+    finish(ax, title, f"Distance ({unit})", "Pairs (log scale)")
 
 
 def ranked_rates(
@@ -92,17 +104,24 @@ def similarity_axis(ax: Axes) -> None:
 
 
 def labelled_counts(
-    ax: Axes, same: NDArray[np.int64], different: NDArray[np.int64], *, title: str
+    ax: Axes,
+    same: NDArray[np.int64],
+    different: NDArray[np.int64],
+    *,
+    title: str,
+    unit: str = "bits",
+    bar: int = 1,
 ) -> None:
+    (ends, same), different = in_bars(same, bar), in_bars(different, bar)[1]
     both = same + different
-    distances, width = np.arange(both.size), _bar_width(both) / 2
-    ax.bar(distances - width / 2, same, width, color=BLUE, label="same")
-    ax.bar(distances + width / 2, different, width, color=ORANGE, label="different or similar")
-    ax.set(xlim=(-1.5, np.flatnonzero(both).max(initial=0) + 1.5))
+    places, width = ends - (bar - 1) / 2, bar * _bar_width(both) / 2
+    ax.bar(places - width / 2, same, width, color=BLUE, label="same")
+    ax.bar(places + width / 2, different, width, color=ORANGE, label="different or similar")
+    ax.set(xlim=(-1.5 * bar, ends[both > 0].max(initial=0) + 1.5 * bar))
     ax.set(ylim=(0, 1.25 * max(same.max(), different.max(), 1)))
     ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     ax.legend(frameon=False, loc="upper right", ncols=2)
-    finish(ax, title, "Distance (bits)", "Labelled pairs")
+    finish(ax, title, f"Distance ({unit})", "Labelled pairs")
 
 
 def rate_by_threshold(
@@ -123,32 +142,56 @@ def rate_by_threshold(
     ax.plot(th, value, color=colour, marker=marker, markersize=3.5, label=label)
 
 
-def finish_rates(ax: Axes, *, th: int | None, floor: float | None, title: str) -> None:
+def recall_by_edit(
+    ax: Axes, recalls: Mapping[str, NDArray[np.float64]], *, th: int, title: str, unit: str
+) -> None:
+    """Each runs along the thresholds from 0."""
+    for number, (edit, recall) in enumerate(recalls.items()):
+        lap, colour = divmod(number, len(SERIES))
+        every = max(recall.size // 8, 1)  # staggered marks show lines that lie on each other
+        marks: dict[str, Any] = {
+            "marker": "osD^vP<X>*h"[number],
+            "markevery": (number % every, every),
+        }
+        ax.plot(recall, ["-", "--"][lap], color=SERIES[colour], label=edit, markersize=4, **marks)
+    _mark(ax, th, f"first th={th}, not certified", style=":")
+    ax.set(ylim=(-0.03, 1.03))
+    ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=4, fontsize=8)
+    finish(ax, title, f"Threshold th ({unit})", "Recall")
+
+
+def finish_rates(ax: Axes, *, th: int | None, floor: float | None, title: str, unit: str) -> None:
     if floor is not None:
         ax.axhline(floor, color=INK, linestyle=":", linewidth=1, label=f"target {floor:g}")
     if th is not None:
         _mark(ax, th, f"recommended th={th}")
     ax.set(ylim=(-0.02, 1.03))
     ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, fontsize=9)
-    finish(ax, title, "Threshold th (bits)", "Rate, with 95% interval")
+    finish(ax, title, f"Threshold th ({unit})", "Rate, with 95% interval")
 
 
 def precision_against_recall(
-    ax: Axes, precision: NDArray[Any], recall: NDArray[Any], *, th: int | None, xlabel: str
+    ax: Axes,
+    precision: NDArray[Any],
+    recall: NDArray[Any],
+    *,
+    ths: Sequence[int],
+    chosen: int | None,
+    xlabel: str,
 ) -> None:
     ax.plot(recall, precision, color=BLUE, marker="o", markersize=3.5)
     known = np.flatnonzero(np.isfinite(precision + recall))
     if known.size < 2:
         ax.text(0.5, 0.5, "too few labels for a curve", ha="center", color=INK)
     named: list[int] = []
-    for index in sorted(known.tolist(), key=lambda index: index != th):
+    for index in sorted(known.tolist(), key=lambda index: index != chosen):
         gaps = np.hypot(precision[named] - precision[index], recall[named] - recall[index])
         if (gaps > 0.14).all():
             named.append(index)
             point = (recall[index], precision[index])
-            ax.annotate(f"th={index}", point, (4, 5), textcoords="offset points", fontsize=8)
-    if th is not None:
-        ax.plot(recall[th], precision[th], "o", markersize=9, fillstyle="none", color=INK)
+            ax.annotate(f"th={ths[index]}", point, (4, 5), textcoords="offset points", fontsize=8)
+    if chosen is not None:
+        ax.plot(recall[chosen], precision[chosen], "o", markersize=9, fillstyle="none", color=INK)
     ax.set(xlim=(-0.02, 1.12), ylim=(-0.02, 1.1), xticks=np.linspace(0, 1, 6))
     finish(ax, "Precision against recall", xlabel, "Precision", whole_x=False)
 
@@ -214,5 +257,5 @@ def _bar_width(counts: NDArray[np.int64]) -> float:
     return 1.7 if counts[1::2].sum() < 0.02 * counts.sum() else 0.85
 
 
-def _mark(ax: Axes, x: int, label: str, *, height: float = 1) -> None:
-    ax.axvline(x, ymax=height, color=INK, linestyle="--", linewidth=1, label=label)
+def _mark(ax: Axes, x: int, label: str, *, height: float = 1, style: str = "--") -> None:
+    ax.axvline(x, ymax=height, color=INK, linestyle=style, linewidth=1, label=label)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#8C9BAB", "#222222"
 AMBER = "#E69F00"  # stands out from dark blue by lightness too
+SERIES = (BLUE, ORANGE, "#009E73", "#CC79A7", AMBER, "#56B4E9")
 PANEL_INCHES = (5.6, 3.9)
 
 Panel = Callable[["Axes"], "Axes"]
@@ -35,9 +36,9 @@ def new_axes(panels: int = 1, *, inches: Inches | None = None) -> list[Axes]:
     return _laid_out(plt.figure(), panels, inches)
 
 
-def draw(panels: Sequence[Panel], ax: Axes | None) -> Axes:
+def draw(panels: Sequence[Panel], ax: Axes | None, *, inches: Inches | None = None) -> Axes:
     """Draws the first panel on `ax`; or, without one, them all on a new figure."""
-    axes = [ax] if ax else new_axes(len(panels))
+    axes = [ax] if ax else new_axes(len(panels), inches=inches)
     for panel, place in zip(panels, axes, strict=False):
         panel(place)
     return axes[0]

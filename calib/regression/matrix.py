@@ -107,7 +107,8 @@ class Matrix:
         axes = ("… found in this file", "The share of this file …")
         title = "\n".join([*map(str, self.config.rules.values()), "Outlined pairs match"])
         if self.config.image:
-            title += "; pictures score 1 − distance/bits"
+            scale = self.config.image.scale
+            title += f"; pictures score 1 − {scale.quantity or 'distance/bits'}"
         plots.similarity_matrix(
             ax,
             self.scores,

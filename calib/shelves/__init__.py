@@ -16,7 +16,7 @@ from calib.shelves.pictures import Pictures
 from calib.shelves.videos import Videos
 from calib.storage.catalog import Catalog
 
-__all__ = ["Shelf", "Shelves", "Videos"]
+__all__ = ["Pictures", "Shelf", "Shelves", "Videos"]
 
 Shelf = Pictures | Videos
 
@@ -60,6 +60,9 @@ class Shelves:
 
     def tracks(self, pair: Pair) -> list[Track]:
         return self._videos_towards(Direction.LARGER).tracks(pair)
+
+    def sound(self, pair: Pair) -> str:
+        return self._videos_towards(Direction.LARGER).sound(pair)
 
     def _videos_towards(self, direction: Direction) -> Videos:
         if direction not in self._videos:

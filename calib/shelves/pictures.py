@@ -11,19 +11,18 @@ from calib.calibration.labelled import count_labelled
 from calib.calibration.labels import Answer, Pair, describe_sources
 from calib.calibration.slips import Slip, find_slips
 from calib.calibration.survey import Survey
-from calib.calibration.wording import NO_HASH, bits_apart
+from calib.calibration.wording import NO_HASH
 from calib.fingerprints.files import Fingerprint
-from calib.fingerprints.hashes import hamming
 from calib.media.walk import Kind
-from calib.pairs import kernels
+from calib.pairs.clouds import Cloud
 from calib.pairs.crews import Crew
 from calib.pairs.directions import Direction
 from calib.pairs.grid import Entries, Grid
 from calib.pairs.histogram import Histogram
-from calib.pairs.index import Index
-from calib.pairs.matches import EXPECTED_LOOKUPS, Block, Found
-from calib.pairs.near import Hashes, to_words
+from calib.pairs.matches import Block, Found
+from calib.pairs.near import Hashes, Space, to_words
 from calib.pairs.twins import Twins
+from calib.pairs.verified import Verified
 from calib.rules import Rule
 from calib.storage.catalog import Catalog
 
@@ -41,59 +40,82 @@ class Pictures:
         self.signature = catalog.signatures.get(self.recipe.name)
         self.draws = self.recipe.name
         self.customary = Rule.customary(self.kind, self.recipe.name)
-        self.labelled_grid = Grid.of_pictures(self.recipe.bits)
+        self.labelled_grid = Grid.of_pictures(self.recipe.most_th, self.recipe.scale)
         self.noun = self.labelled_grid.noun
-        self._indexes: dict[int, Index] = {}
 
     @cached_property
     def survey(self) -> Survey:
-        return Survey.of_pictures(self.catalog.contents, self.catalog.item_files, self._census)
+        return Survey.of_pictures(self.catalog.contents, self.catalog.item_files, self.census)
 
     @property
     def twins(self) -> Twins:
-        return self._hashes.twins
+        return self.space.twins
 
     def histogram(self, answers: Mapping[Pair, Answer], *, th: int | None = None) -> Histogram:
-        counts, exact_within, _ = self._census
-        labelled = count_labelled(answers.values(), self.entries(answers)[0], size=counts.size)
+        counts, exact_within, _ = self.census
+        labelled = count_labelled(answers.values(), self._distances(answers), size=counts.size)
         pictures, provenance = len(self.catalog.items), describe_sources(answers.values())
-        return Histogram(self.recipe.name, pictures, counts, exact_within, *labelled, provenance)
+        return Histogram(
+            self.recipe.name,
+            self.recipe.scale,
+            pictures,
+            counts,
+            exact_within,
+            *labelled,
+            provenance,
+        )
 
     def measure(self, pairs: Collection[Pair]) -> list[int | None]:
         """Distances. None for a pair that matches at no threshold, since a picture is flat."""
-        hashes = self.catalog.items
-        return [0 if a == b else hamming(hashes.get(a), hashes.get(b)) for a, b in pairs]
+        values, known, distance = (
+            self.catalog.items,
+            self.catalog.verified,
+            self.recipe.metric.distance,
+        )
+        return [
+            0
+            if a == b
+            else known[a, b]
+            if (a, b) in known
+            else distance(values.get(a), values.get(b))
+            for a, b in pairs
+        ]
 
     def evidence(self, pairs: Collection[Pair], *, th: int | None = None) -> list[str]:
-        return [NO_HASH if d is None else bits_apart(d) for d in self.measure(pairs)]
+        return [NO_HASH if d is None else self.recipe.scale.apart(d) for d in self.measure(pairs)]
 
     def entries(self, pairs: Collection[Pair]) -> Entries:
-        never = self.recipe.bits + 1
-        return np.array([[never if d is None else d for d in self.measure(pairs)]], np.int64)
+        return self.labelled_grid.steps(self._distances(pairs))[None]
 
     def slips(self, answers: Mapping[Pair, Answer]) -> list[Slip]:
-        return find_slips(answers, self.measure(answers), apart="{} bits apart")
+        apart = "this alike" if self.recipe.scale.quantity else "{} bits apart"
+        return find_slips(answers, self.measure(answers), apart=apart)
 
     def matching(self, rule: Rule) -> Iterator[Block]:
         """The matches between different sets of `twins`."""
-        for block in self._hashes.between_sets(rule.th):
+        for block in self.space.between_sets(rule.th):
             yield block[:, :2].copy(), block[:, 2:]
 
     def match(self, rule: Rule, item: int, others: NDArray[np.int64]) -> Found:
-        return Found(*kernels.near_one(self._hashes.words, item, others, rule.th))
+        return self.space.near_item(item, others, rule.th)
 
     def lookup(self, rule: Rule, new: Fingerprint) -> Found:
         assert new.hash is not None
-        if (th := rule.th) not in self._indexes:
-            self._indexes = {th: Index(self._hashes.words, th, batch=1, searches=EXPECTED_LOOKUPS)}
-        rows = np.concatenate(list(self._indexes[th].near(to_words([new.hash]))))
-        return Found(rows[:, 1].astype(np.int64), rows[:, 2:])
+        return self.space.near_new(new.hash, rule.th)
 
     @cached_property
-    def _hashes(self) -> Hashes:
-        words = to_words(list(self.catalog.items.values()))
-        return Hashes(words, bits=self.recipe.bits, crew=self._crew)
+    def space(self) -> Space:
+        values, metric = list(self.catalog.items.values()), self.recipe.metric
+        if metric.is_plain_hash:
+            return Hashes(to_words(values), bits=metric.bits, crew=self._crew)
+        if metric.options.verify:
+            return Verified(values, metric, self.catalog.contents, self.catalog.verified)
+        return Cloud(values, metric, self._crew)
 
     @cached_property
-    def _census(self) -> Census:
-        return take_census(self._hashes, most=self.recipe.most_th)
+    def census(self) -> Census:
+        return take_census(self.space, most=self.recipe.most_th)
+
+    def _distances(self, pairs: Collection[Pair]) -> NDArray[np.int64]:
+        never = self.recipe.scale.most + 1
+        return np.array([never if d is None else d for d in self.measure(pairs)], np.int64)

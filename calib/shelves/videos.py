@@ -13,6 +13,7 @@ from calib.calibration.slips import Slip, find_slips
 from calib.calibration.survey import Survey
 from calib.calibration.wording import NO_HASH, share_text
 from calib.fingerprints.files import Fingerprint
+from calib.fingerprints.options import PLAIN
 from calib.media.walk import Kind
 from calib.pairs.alignment import Track, line_up
 from calib.pairs.crews import Crew
@@ -97,13 +98,9 @@ class Videos:
 
     def lookup(self, rule: Rule, new: Fingerprint) -> Found:
         assert new.hash is not None
-        if (th := rule.th) not in self._searches:
-            self._searches = {th: self._reels.search(th, searches=EXPECTED_LOOKUPS)}
-        reel, bits = self.recipe.reel(new.hash), self.recipe.bits
-        frames = to_words([value.tobytes() for value in reel["hash"]])
-        hopeful = np.flatnonzero(self._searches[th].sight(frames).shares.max(axis=0) >= rule.line)
-        reels = [*(self._reels.reels[item] for item in hopeful.tolist()), reel]
-        together = Reels(reels, [*self._reels.mtimes[hopeful], new.mtime_ns], bits=bits)
+        hopeful, values = self._hopeful(rule, new.hash), self.catalog.items
+        stored = [*(values[self.catalog.contents[item]] for item in hopeful.tolist()), new.hash]
+        together = Reels.of(self.recipe, stored, [*self._reels.mtimes[hopeful], new.mtime_ns])
         found = _match(together, rule, hopeful.size, np.arange(hopeful.size))
         return Found(hopeful[found.items], found.measures)
 
@@ -114,6 +111,26 @@ class Videos:
             return list(map(Track.unmarked, seconds))
         items = [self._index[content] for content in pair]
         return line_up(self._reels, items, seconds, th=self.labelled_grid.radius)
+
+    def sound(self, pair: Pair) -> str:
+        """What the two soundtracks have in common, if the recipe listens."""
+        if not (self.recipe.options.audio and all(content in self._index for content in pair)):
+            return ""
+        a, b = (self._index[content] for content in pair)
+        if silent := sum(not self._reels.sounds[video].peaks.size for video in (a, b)):
+            return "both are silent" if silent == 2 else "one is silent"
+        if heard := self._reels.by_sound(a, b):
+            return f"the same sound for {max(own.seconds for own, _ in heard):,} seconds"
+        return "no sound in common"
+
+    def _hopeful(self, rule: Rule, stored: bytes) -> NDArray[np.int64]:
+        """The items that a video from outside may match."""
+        if self.recipe.options != PLAIN:
+            return np.arange(len(self._index))
+        if (th := rule.th) not in self._searches:
+            self._searches = {th: self._reels.search(th, searches=EXPECTED_LOOKUPS)}
+        frames = to_words([value.tobytes() for value in self.recipe.reel(stored)["hash"]])
+        return np.flatnonzero(self._searches[th].sight(frames).shares.max(axis=0) >= rule.line)
 
     def _similarity(self, pairs: Collection[Pair], ths: Sequence[int]) -> NDArray[np.float64]:
         rows = np.array([[self._index.get(c, -1) for c in pair] for pair in pairs]).reshape(-1, 2)
@@ -126,14 +143,13 @@ class Videos:
     @cached_property
     def _reels(self) -> Reels:
         items, files = self.catalog.items, self.catalog.oldest
-        reels = [self.recipe.reel(stored) for stored in items.values()]
-        return Reels(reels, [files[content].mtime_ns for content in items], bits=self.recipe.bits)
+        return Reels.of(self.recipe, list(items.values()), [files[c].mtime_ns for c in items])
 
     @cached_property
     def _frame_counts(self) -> tuple[NDArray[np.int64], int]:
         """Pairs of frames from two different videos, by distance; and how far out that is exact."""
         reels = self._reels
-        every = take_census(Hashes(reels.frames.hashes.T.copy(), bits=reels.bits, crew=self._crew))
+        every = take_census(Hashes(reels.whole_words(), bits=reels.bits, crew=self._crew))
         return (every.counts - reels.own_counts()).clip(0), every.exact_within
 
 

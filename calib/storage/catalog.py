@@ -43,6 +43,7 @@ class Catalog:
     settings: Settings
     files: Sequence[File]
     signatures: Mapping[str, str]  # by recipe
+    verified: Mapping[Pair, int]  # the stored distances of a +verify recipe
 
     @property
     def recipe(self) -> Recipe:
@@ -152,7 +153,9 @@ def read_catalog(database: Database, trying: Recipe | VideoRecipe | None = None)
             (settings.recipe, settings.video_recipe),
         )
         files = list(starmap(_file, rows))
-    return Catalog(settings, sorted(files, key=attrgetter("path")), signatures)
+        query = "SELECT a, b, distance FROM distances WHERE recipe = ?"
+        verified = {(a, b): d for a, b, d in connection.execute(query, (settings.recipe,))}
+    return Catalog(settings, sorted(files, key=attrgetter("path")), signatures, verified)
 
 
 def _file(

@@ -31,18 +31,23 @@ def read_export(file: Path, remedy: str) -> str:
 
 
 def read_rows(
-    table: Path, columns: Mapping[str, Sequence[str]], *, optional: Sequence[str] = ()
+    table: Path,
+    columns: Mapping[str, Sequence[str]],
+    *,
+    optional: Sequence[str] = (),
+    last_resort: Mapping[str, Sequence[str]] = {},
 ) -> Iterator[tuple[int, list[str]]]:
     """Yields each row's line number and its cells in `columns`, then in `optional`.
 
-    `columns` maps each name to its other spellings. Bytes that are not UTF-8 pass through as they
-    do in file names.
+    `columns` maps each name to its other spellings, and `last_resort` to those that serve where
+    none of these is there. Bytes that are not UTF-8 pass through as they do in file names.
     """
     remedy = 'Check the path; from a spreadsheet, save the table as "CSV UTF-8".'
     text = read_export(table, remedy)
-    delimiter, header_line, header = _find_header(table, _lines(text), columns)
+    widest = {name: [*others, *last_resort.get(name, ())] for name, others in columns.items()}
+    delimiter, header_line, header = _find_header(table, _lines(text), widest)
     lines = islice(_lines(text), header_line, None)
-    places = [_place(table, header, name, others) for name, others in columns.items()]
+    places = [_place(table, header, [name], columns[name], widest[name]) for name in columns]
     places += [header.index(name) if name in header else len(header) for name in optional]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     first, read = places[0], 0
@@ -144,9 +149,10 @@ def _names_media(cell: str) -> bool:
     return PurePath(cell.strip()).suffix.lower() in MEDIA_SUFFIXES
 
 
-def _place(table: Path, header: list[str], name: str, others: Sequence[str]) -> int:
-    spellings = [name] if name in header else others
-    places = [place for place, cell in enumerate(header) if cell in spellings]
+def _place(table: Path, header: list[str], *spellings: Sequence[str]) -> int:
+    """By the first of the lists of `spellings` that has a column."""
+    found = ([place for place, cell in enumerate(header) if cell in own] for own in spellings)
+    places, name = next(filter(None, found)), spellings[0][0]
     if len(places) > 1:
         raise BadInput(f"{table} has {len(places)} columns that could be `{name}`. Keep one.")
     return places[0]

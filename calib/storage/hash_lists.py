@@ -41,16 +41,22 @@ def read_hash_list(file: Path, root: Path) -> HashList:
     is_json = file.suffix.lower() == ".json"
     unit, rows, problems = "entry" if is_json else "row", [], []
     for number, written, *rest in _entries(file) if is_json else _rows(file):
-        typed = tidy_path(written)
-        path = name_on_disk(typed, root) if has_stray_bytes(typed) else typed
-        if not written or "\0" in written:
-            problems.append(f"{unit} {number} has no path")
-        elif path is None:
-            problems.append(f"{unit} {number}: {written!r} {NOT_UTF8}")
-        else:
-            rows.append(Listed(number, path, *rest))
+        try:
+            rows.append(Listed(number, listed_path(written, root), *rest))
+        except ValueError as error:
+            problems.append(f"{unit} {number}: {error}")
     refuse(file, problems, UNCHANGED)
     return HashList(rows, unit)
+
+
+def listed_path(written: object, root: Path) -> str:
+    """`ValueError` gives the cause alone, as a clause."""
+    if not isinstance(written, str) or not written or "\0" in written:
+        raise ValueError("it has no path")
+    typed = tidy_path(written)
+    if (path := name_on_disk(typed, root) if has_stray_bytes(typed) else typed) is None:
+        raise ValueError(f"{written!r} {NOT_UTF8}")
+    return path
 
 
 def seconds_in(text: str) -> float:
@@ -87,7 +93,7 @@ def _entries(file: Path) -> Iterator[tuple[int, str, str, str, str]]:
         if type(value) not in (str, int, type(None)):
             raise BadInput(
                 f"{file}, entry {number}: {path!r} has {value!s:.30}…, which is not one hash. "
-                "Embeddings, and several turned hashes for one picture, cannot be imported."
+                "For embeddings, give --from embeddings."
             )
         value, time, frame = ("" if cell is None else str(cell) for cell in (value, time, frame))
         yield number, path, value.strip(), time, frame

@@ -4,7 +4,7 @@ import sqlite3
 
 from calib.calibration.labels import Label, Source
 
-FORMAT = 5
+FORMAT = 6
 APPLICATION_ID = int.from_bytes(b"calb")
 # As a file's `ctime_ns`, this has the next scan replace its fingerprint.
 DECODE_AGAIN = -1
@@ -29,6 +29,13 @@ _KEPT = """CREATE TABLE kept (     -- the files that a person chose to keep, in 
 _SIGNATURES = """CREATE TABLE signatures (  -- how the decoders behaved that made a recipe's hashes
     recipe TEXT PRIMARY KEY,           -- absent if imported, or last scanned before format 5
     signature TEXT NOT NULL
+) WITHOUT ROWID"""
+_DISTANCES = """CREATE TABLE distances (  -- the pairs that a +verify recipe has tried
+    recipe TEXT NOT NULL,
+    a BLOB NOT NULL,
+    b BLOB NOT NULL,
+    distance INTEGER NOT NULL,
+    PRIMARY KEY (recipe, a, b)
 ) WITHOUT ROWID"""
 # Paths are blobs because file names need not be UTF-8; hashes, because integers are signed.
 _SCHEMA = (
@@ -80,6 +87,7 @@ _SCHEMA = (
     _DEPARTED,
     _DRIVES,
     _SIGNATURES,
+    _DISTANCES,
 )
 # What turns each format into the next.
 _MIGRATIONS = {
@@ -102,6 +110,7 @@ _MIGRATIONS = {
         _DRIVES,
     ),
     4: (_SIGNATURES,),
+    5: (_DISTANCES,),
 }
 
 

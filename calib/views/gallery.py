@@ -75,7 +75,8 @@ class Gallery:
             | {"plays": [track.start, track.end], "found": track.found_spans().tolist()}
             for number, track in zip((a, b), tracks, strict=True)
         ]
-        return {"sides": sides, "rate": RATE}
+        one, other = (self._catalog.files[number].content or b"" for number in (a, b))
+        return {"sides": sides, "rate": RATE, "sound": self._shelves.sound((one, other))}
 
     def detail(self, number: int, side: int) -> Json:
         return self._picture(number, min(side, _DETAIL))

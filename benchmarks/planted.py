@@ -1,0 +1,79 @@
+"""Plants edited copies among real photos, and counts those that each recipe finds.
+
+Usage: python -m benchmarks.planted PHOTOS WORK [EDIT...]
+"""
+
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+
+from PIL import Image, ImageOps
+
+from benchmarks.truths import best_matches, read_groups, scanned
+
+COPIES = 200
+
+Edit = Callable[[Image.Image, Random], Image.Image]
+
+
+def bordered(image: Image.Image, rng: Random) -> Image.Image:
+    colour = rng.choice(["white", "black", tuple(rng.randbytes(3))])
+    return ImageOps.expand(image, (round(image.width / 10), round(image.height / 10)), colour)
+
+
+def cropped(image: Image.Image, rng: Random) -> Image.Image:
+    width, height = (round(0.6 * side) for side in image.size)
+    x, y = rng.randint(0, image.width - width), rng.randint(0, image.height - height)
+    return image.crop((x, y, x + width, y + height))
+
+
+def rotated(image: Image.Image, rng: Random) -> Image.Image:
+    return image.rotate(rng.uniform(0, 360), Image.Resampling.BICUBIC, expand=True)
+
+
+EDITS: dict[str, tuple[Edit, list[str]]] = {
+    "mirrored": (lambda image, _: ImageOps.mirror(image), ["phash+mirror"]),
+    "turned": (
+        lambda image, rng: image.rotate(rng.choice([90, 270]), expand=True),
+        ["phash+turns"],
+    ),
+    "bordered": (bordered, ["phash+borders"]),
+    "cropped": (cropped, ["phash+verify", "embed", "embed+verify"]),
+    "rotated": (rotated, ["embed+verify"]),
+}
+COMBINED = "phash+mirror+turns+borders"
+
+
+def plant(photos: Path, media: Path, edit: str, *, seed: int = 0) -> dict[str, str]:
+    """Fills `media` with the originals and the copies, and returns each file's group."""
+    groups = {path: group for path, group in read_groups(photos).items() if "/" not in path}
+    shutil.rmtree(media, ignore_errors=True)
+    (media / "planted").mkdir(parents=True)
+    for path in groups:
+        shutil.copy2(photos / "media" / path, media)
+    rng = Random(f"{seed} {edit}")
+    for path in rng.sample(sorted(groups), COPIES):
+        with Image.open(media / path) as image:
+            copy = EDITS[edit][0](image.convert("RGB"), rng)
+        # As a repost would be: smaller, and compressed again.
+        copy = ImageOps.scale(copy, rng.uniform(0.7, 1))
+        copy.save(media / "planted" / path, quality=rng.randint(60, 90))
+        groups[f"planted/{path}"] = groups[path]
+    return groups
+
+
+def main(photos: Path, work: Path, edits: list[str]) -> None:
+    print("| Copies | Recipe | th | Copies found | False pairs |\n|---|---|---|---|---|")
+    for edit in edits:
+        groups = plant(photos, work / "planted", edit)
+        for recipe in ("phash", COMBINED, *EDITS[edit][1]):
+            lib = scanned(work / "planted", work / "planted.sqlite", recipe=recipe)
+            th, pairs = best_matches(lib, groups)
+            found = (pairs.b == "planted/" + pairs.a).sum()
+            print(f"| {edit} | `{recipe}` | {th} | {found} | {(~pairs.true).sum()} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:] or list(EDITS))

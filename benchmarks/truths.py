@@ -1,0 +1,43 @@
+"""Scans libraries whose truth is known, and scores a recipe on them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import calib
+from calib.storage.csv_files import read_rows
+
+PRECISION = 0.95
+
+
+def read_groups(folder: Path) -> dict[str, str]:
+    """`folder` holds `media/`, and a `truth.csv` whose paths start with `media/`."""
+    rows = read_rows(folder / "truth.csv", {"path": (), "group": ()})
+    return {path.removeprefix("media/"): group for _, (path, group) in rows}
+
+
+def scanned(media: Path, store: Path, **recipes: str) -> calib.Library:
+    """A store that is there already keeps its hashes, so a second run is quick."""
+    return calib.scan(media, store=store, progress=False, **recipes)
+
+
+def judged(pairs: pd.DataFrame, groups: Mapping[str, str]) -> pd.DataFrame:
+    """Less the byte-identical pairs, and with a column `true`."""
+    pairs = pairs[~pairs.exact]
+    return pairs.assign(true=pairs.a.map(groups) == pairs.b.map(groups))
+
+
+def best_matches(lib: calib.Library, groups: Mapping[str, str]) -> tuple[int | None, pd.DataFrame]:
+    """The th that finds the most duplicates at a true precision of 0.95, and its pairs."""
+    scale, counts = (histogram := lib.histogram(kind="image")).scale, histogram.counts
+    sizes = np.unique(list(groups.values()), return_counts=True)[1]
+    # With more pairs than this, no threshold could be precise enough.
+    hopeless = counts.cumsum() > (sizes @ (sizes - 1) / 2) / PRECISION
+    ths = scale.ths(min(int(hopeless.argmax()) - 1, scale.radii[1]))
+    pairs = judged(lib.pairs(th=max(ths, default=0), kind="image"), groups)
+    matches = {th: pairs[pairs.distance <= th] for th in ths}
+    precise = [th for th in ths if matches[th].true.mean() >= PRECISION]
+    best = max(precise, key=lambda th: matches[th].true.sum(), default=None)
+    return best, matches.get(best, pairs[:0])

@@ -1,0 +1,54 @@
+"""Picks the pairs that a second signal finds near and the hash does not, to count duplicates in."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.calibration.census import Census
+from calib.calibration.strata import FEW_PAIRS, Strata
+from calib.pairs.kernels import Rows
+from calib.pairs.near import Space
+
+# The second signal's pairs are looked through until there are this many for each picture.
+_SEARCHED_EACH = 20
+
+
+def beyond(first: Census, second: Census, items: NDArray[np.int64]) -> tuple[Strata, Rows]:
+    """The second's nearest pairs outside the first's radius: up to one for each picture.
+
+    The second's item i is the first's `items[i]`. Rows are (i, j, cell), in the second's items.
+    """
+    space, room = second.near.space, max(items.size, FEW_PAIRS)
+    searched = _loosest(space, second.counts, _SEARCHED_EACH * room)
+    rows = _without(_of_items(space, searched), first, items)
+    counts = np.bincount(rows[:, 2], minlength=space.scale.most + 1)
+    radius = min(_loosest(space, counts, room), searched)
+    strata, rows = (
+        Strata.of_pictures(counts, radius=radius, scale=space.scale),
+        rows[rows[:, 2] <= radius],
+    )
+    rows[:, 2] = strata.grid.steps(rows[:, 2])
+    return strata, rows
+
+
+def _loosest(space: Space, counts: NDArray[np.int64], room: int) -> int:
+    """The highest th that matches no more than `room` pairs, or else the lowest."""
+    ths = np.array(space.scale.ths(space.scale.radii[1]))
+    return int(ths[counts.cumsum()[ths] <= room].max(initial=ths[0]))
+
+
+def _of_items(space: Space, radius: int) -> Rows:
+    rows = np.concatenate([space.twins.within, *space.between_sets(radius)])
+    i, j, row = space.twins.expand(rows)
+    return np.column_stack([i, j, rows[row, 2]]).astype(np.int32)
+
+
+def _without(rows: Rows, first: Census, items: NDArray[np.int64]) -> Rows:
+    sets = first.near.space.twins.of[items[rows[:, :2]]]
+    codes, inside = _codes(sets), np.zeros(len(rows), np.bool_)
+    for block in first.near:
+        inside |= np.isin(codes, _codes(block[:, :2]))
+    return rows[~inside]
+
+
+def _codes(pairs: NDArray[np.integer]) -> NDArray[np.int64]:
+    return np.asarray(pairs.min(axis=1).astype(np.int64) << 32 | pairs.max(axis=1))

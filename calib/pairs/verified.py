@@ -1,0 +1,121 @@
+"""Verifies each picture's nearest neighbours, since there are too many pairs to verify them all."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.fingerprints.metrics import Metric
+from calib.pairs.clouds import Cloud
+from calib.pairs.crews import LOCAL
+from calib.pairs.kernels import Rows
+from calib.pairs.matches import Found
+
+# A picture's neighbours are tried, nearest first, until so many have failed or so many are tried.
+FAILURES, NEIGHBOURS = 10, 100
+
+_ROWS = 32
+
+# Two content ids, the lower first.
+Key = tuple[bytes, bytes]
+
+
+class Verified:
+    """A `Space` in which a pair that is never tried lies at the greatest distance.
+
+    Item i has the content id `contents[i]`. Distances that are `known` are not measured again.
+    """
+
+    countable = True
+
+    def __init__(
+        self,
+        values: Sequence[bytes],
+        metric: Metric,
+        contents: Sequence[bytes],
+        known: Mapping[Key, int],
+    ) -> None:
+        self.scale, self._metric, self._rough = metric.scale, metric, Cloud(values, metric)
+        self.twins, self._values = self._rough.twins, self._rough.distinct
+        self._contents = [contents[item] for item in self.twins.firsts.tolist()]
+        self._known = dict(known)
+
+    def __len__(self) -> int:
+        return len(self._rough)
+
+    def count(self) -> NDArray[np.int64]:
+        rows = np.concatenate([self.twins.within, self._tried])
+        counts = np.bincount(rows[:, 2], self.twins.weights(rows), self.scale.most + 1)
+        counts[-1] += len(self) * (len(self) - 1) // 2 - counts.sum()
+        return counts.astype(np.int64)
+
+    def sample(self, *, distinct: bool) -> NDArray[np.float64]:
+        return self.count().astype(float)
+
+    def between_sets(self, radius: int) -> Iterator[Rows]:
+        yield self._tried[self._tried[:, 2] <= radius]
+
+    def near_item(self, item: int, others: NDArray[np.int64], th: int) -> Found:
+        own, sets = int(self.twins.of[item]), self.twins.of[others]
+        distinct = np.unique(sets)
+        rough = self._rough.from_points(self._metric.points([self._values[own]]), distinct)[0]
+        return _found(others, sets, self._walk(own, distinct, rough), th)
+
+    def near_new(self, value: bytes, th: int) -> Found:
+        rough = self._rough.from_points(self._metric.points([value]))[0]
+        tried = self._walk(value, np.arange(rough.size), rough)
+        return _found(np.arange(len(self)), self.twins.of, tried, th)
+
+    def trials(self) -> Iterator[dict[int, dict[int, int]]]:
+        """For a few sets at a time, the distance to each neighbour that was tried."""
+        self._rough.from_sets(slice(0))  # laid out once, before the threads start
+        return LOCAL.map(Verified._try, self, range(0, len(self._values), _ROWS))
+
+    def key(self, s: int, t: int) -> Key:
+        first, second = sorted((self._contents[s], self._contents[t]))
+        return first, second
+
+    @cached_property
+    def _tried(self) -> Rows:
+        rows = {
+            (min(s, t), max(s, t), distance)
+            for block in self.trials()
+            for s, tried in block.items()
+            for t, distance in tried.items()
+        }
+        return np.array(sorted(rows), np.int32).reshape(-1, 3)
+
+    def _try(self, start: int) -> dict[int, dict[int, int]]:
+        sets = np.arange(len(self._values))
+        table = self._rough.from_sets(slice(start, start + _ROWS))
+        return {
+            own: self._walk(own, np.delete(sets, own), np.delete(rough, own))
+            for own, rough in enumerate(table, start)
+        }
+
+    def _walk(
+        self, own: int | bytes, sets: NDArray[np.int64], rough: NDArray[np.int16]
+    ) -> dict[int, int]:
+        """`own` is a set, or a fingerprint from outside. It lies `rough` from each of `sets`."""
+        near = np.flatnonzero(rough <= self._metric.gate)
+        tried, failures = {}, 0
+        for other in sets[near[np.argsort(rough[near], kind="stable")[:NEIGHBOURS]]].tolist():
+            tried[other] = self._distance(own, other)
+            if (failures := failures + (tried[other] > self.scale.radii[0])) == FAILURES:
+                break
+        return tried
+
+    def _distance(self, own: int | bytes, other: int) -> int:
+        if isinstance(own, bytes):
+            return self._metric.verified(own, self._values[other])
+        if (key := self.key(own, other)) not in self._known:
+            self._known[key] = self._metric.verified(self._values[own], self._values[other])
+        return self._known[key]
+
+
+def _found(
+    items: NDArray[np.int64], sets: NDArray[np.int64], tried: Mapping[int, int], th: int
+) -> Found:
+    near = np.isin(sets, [other for other, distance in tried.items() if distance <= th])
+    return Found(items[near], np.array([tried[s] for s in sets[near].tolist()], np.int64)[:, None])
