@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from benchmarks import planted
-from benchmarks.truths import judged, read_groups, scanned
+from benchmarks.truths import judged, read_groups, row, scanned
 from calib.fingerprints.peaks import find_peaks
 from calib.media import sound
 from calib.media.encoding import write_video
@@ -51,12 +51,8 @@ def emptied(folder: Path) -> Path:
     return folder
 
 
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
 def plant(videos: Path, work: Path) -> None:
-    """One copy of each different video, with its first tenth cut. For `+audio`, those with sound."""
+    """A copy of each video, less its first tenth. For `+audio`, of those with sound."""
     groups = read_groups(videos)
     sources = {
         path: opening(videos / "media" / path)

@@ -41,3 +41,7 @@ def best_matches(lib: calib.Library, groups: Mapping[str, str]) -> tuple[int | N
     precise = [th for th in ths if matches[th].true.mean() >= PRECISION]
     best = max(precise, key=lambda th: matches[th].true.sum(), default=None)
     return best, matches.get(best, pairs[:0])
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)

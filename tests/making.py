@@ -5,9 +5,9 @@ from random import Random
 
 import av
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
-from calib.media import footage
+from calib.media import footage, sound
 from calib.media.encoding import write_video
 
 RATE = 12
@@ -100,3 +100,26 @@ def counts(library):
 def snapshot(folder):
     files = [path for path in folder.rglob("*") if path.is_file()]
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+def scene(seed, size=(320, 240)):
+    """Corners and edges, for keypoints to hold on to."""
+    rng, image = Random(seed), picture(seed).resize(size)
+    for _ in range(120):
+        x, y = rng.randrange(size[0]), rng.randrange(size[1])
+        box = x, y, x + rng.randint(5, 40), y + rng.randint(5, 40)
+        draw = ImageDraw.Draw(image)
+        rng.choice([draw.rectangle, draw.ellipse])(box, tuple(rng.randbytes(3)))
+    return image
+
+
+def tune(seed, seconds=12):
+    """Plucked chords, eight a second."""
+    rng, time = np.random.default_rng(seed), np.arange(sound.RATE // 8) / sound.RATE
+    pitches = rng.uniform(200, 3000, (8 * seconds, 3, 1))
+    notes = np.sin(2 * np.pi * pitches * time).sum(axis=1) * np.sin(8 * np.pi * time) ** 2
+    return (0.2 * notes).astype(np.float32).ravel()
+
+
+def named_pairs(frame):
+    return set(zip(frame.a, frame.b, strict=True))

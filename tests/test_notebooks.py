@@ -24,6 +24,7 @@ EXPECTED = {
     "5-matrix": ["image/png", "Passed: none", "Failed: "],
     "6-review": ["jupyter.widget-view", "suggested", "calib label"],
     "7-recipes": ["jupyter.widget-view", "image/png", "finds the most"],
+    "8-robustness": ["image/png", "not certified", "cutoff=0.6", "misses outright"],
 }
 
 

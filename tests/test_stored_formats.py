@@ -93,6 +93,13 @@ def test_format_5_opens_with_its_imported_frames():
     assert lib.tune().exact and lib.tune(kind="video").exact
 
 
+def test_format_6_opens_with_its_views_its_verified_pairs_and_its_sound():
+    lib = calib.open(restored(6))
+    assert (lib.recipe, lib.video_recipe) == ("phash+mirror+verify", "dense+mirror+audio")
+    assert lib.pairs(th=16).a.tolist() == ["a.png", "a.mp4"]
+    assert lib.tune().exact and lib.tune(kind="video").exact
+
+
 def test_a_config_for_pictures_alone_keeps_its_certificate(work):
     rule = 'recipe = "phash"\nth = 12\ncertified = true\nmeasured = "phash th=12"\npairs = 753\n'
     (work / "config.toml").write_text(f"format = 1\n[image]\n{rule}")

@@ -33,7 +33,7 @@ def require_sampled(answers: Mapping[Pair, Answer], *, flags: str) -> None:
         raise NotEnoughLabels(
             "There are no labels yet, so precision and recall cannot be measured. Run "
             f"`calib label{flags}` (in Python, lib.label()), or `calib export{flags} --th N` for a "
-            "threshold of your own."
+            f"threshold of your own; `calib robustness{flags}` suggests one."
         )
     if all(answer.source is Source.IMPORT for answer in answers.values()):
         raise NotEnoughLabels(

@@ -42,7 +42,7 @@ def library_tables(rates: Curve, spread: Spread, chosen: int | None) -> list[Tab
     limit = (
         f"Recall is among the pairs within {rates.grid.extent}; duplicates further apart are "
         "unmeasured."
-    )
+    ) + " `calib second-opinion` looks for some of them." * (not rates.grid.cutoffs)
     sweep = [] if rates.grid.cutoffs else steps(rates)  # a grid has too many settings to list
     tables = [
         table(f"Precision and recall: {LIBRARY_SCOPE}", sweep, f"{_READING} {limit}"),

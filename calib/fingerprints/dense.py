@@ -1,9 +1,9 @@
 """The `dense` recipe: twice a second, what the picture looks like and how it moves."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache, partial
-from itertools import count, islice
+from itertools import count, islice, product
 from typing import Any
 
 import numpy as np
@@ -30,10 +30,14 @@ _PICTURE_BLUR, _MOTION_BLUR, _GLIMPSE_BLUR = 8, 5, 7
 
 def dense_reels(video: Video, *, size: int, options: Options) -> list[Reel]:
     """One for each view. With `+audio`, the first one's glimpses come last."""
-    return sampled(video, _TICK_SECONDS, partial(_reels, size=size, options=options))
+    return sampled(
+        video, _TICK_SECONDS, partial(_reels, size=size, options=options, alive=video.alive)
+    )
 
 
-def _reels(frames: Iterable[Frame], *, size: int, options: Options) -> list[Reel]:
+def _reels(
+    frames: Iterable[Frame], *, size: int, options: Options, alive: Callable[[], None]
+) -> list[Reel]:
     grey = lru_cache(maxsize=1)(lambda frame: np.asarray(frame.grey(SIDE)))
     ticks = map(grey, frames)
     parts = []
@@ -44,11 +48,14 @@ def _reels(frames: Iterable[Frame], *, size: int, options: Options) -> list[Reel
         if options.borders:
             left, top, right, bottom = border_box(stretch)
             framings.append(without_bars(stretch[:, top:bottom, left:right]))
-        views = (_posed(framing, pose) for pose in options.poses for framing in framings)
-        parts.append([_samples(view, first, size) for view in views])
+        reels = []
+        for pose, framing in product(options.poses, framings):
+            alive()
+            reels.append(_samples(_posed(framing, pose), first, size))
         if options.audio:
-            sampled_ticks = (parts[-1][0]["time"] / _TICK_SECONDS).astype(int) - first
-            parts[-1].append(_glimpses(framings[0], sampled_ticks))
+            sampled_ticks = (reels[0]["time"] / _TICK_SECONDS).astype(int) - first
+            reels.append(_glimpses(framings[0], sampled_ticks))
+        parts.append(reels)
     return [np.concatenate(own) for own in zip(*parts, strict=True)]
 
 

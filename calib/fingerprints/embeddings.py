@@ -47,6 +47,9 @@ class Embedder:
     def recipe(self) -> str:
         return f"embed:{self.model}".removesuffix(f":{DEFAULT_MODEL}")
 
+    def fetch(self) -> None:
+        _folder(self.model)
+
     def load(self) -> None:
         _network(self.model)
 

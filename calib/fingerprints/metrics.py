@@ -1,23 +1,19 @@
 """The distance between two fingerprints of pictures, for every recipe."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from calib.fingerprints import keypoints
 from calib.fingerprints.hashes import hamming
 from calib.fingerprints.options import PLAIN, Options
-from calib.fingerprints.parts import joined, parts_of
+from calib.fingerprints.parts import parts_of
 from calib.fingerprints.scales import COSINE, MISMATCH, Scale
 from calib.fingerprints.vectors import VECTOR, cosine_distances
-from calib.media import images
-from calib.media.borders import border_box
 
-Compute = Callable[[Image.Image], bytes]
 # `[item, view]` is a hash as 64-bit words, or an embedding.
 Points = NDArray[Any]
 
@@ -79,29 +75,6 @@ class Metric:
         for a, b in self.options.view_pairs[1:]:
             np.minimum(least, between(first[:, a], second[:, b]), out=least)
         return least
-
-
-def in_views(image: Image.Image, *, compute: Compute, options: Options) -> bytes:
-    """The fingerprint that `Metric` reads: `compute` of each view, and then any sketches."""
-    framings = [image, _unframed(image)] if options.borders else [image]
-    values: list[bytes] = []
-    for pose in options.poses:
-        for place, framing in enumerate(framings):
-            if place and framing is image:
-                values.append(values[-1])
-            else:
-                values.append(compute(framing if pose is None else framing.transpose(pose)))
-    if options.verify:  # keypoints follow a turn by themselves
-        mirrored = [image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)] if options.mirror else []
-        values += map(keypoints.sketch, [image, *mirrored])
-    return joined(values)
-
-
-def _unframed(image: Image.Image) -> Image.Image:
-    box = border_box(np.asarray(image.convert("L"))[None])
-    if box == (0, 0, *image.size) or images.is_flat(inside := image.crop(box)):
-        return image
-    return inside
 
 
 def _differing_bits(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> NDArray[np.int16]:

@@ -9,10 +9,11 @@ from calib.errors import BadInput, RecipeMismatch
 from calib.fingerprints import hashes, own, tool_hashes
 from calib.fingerprints.embeddings import Embedder
 from calib.fingerprints.extras import require_extras
-from calib.fingerprints.metrics import Compute, Metric, in_views
+from calib.fingerprints.metrics import Metric
 from calib.fingerprints.options import PLAIN, Options, refuse_unknown, split_options
 from calib.fingerprints.scales import Scale
 from calib.fingerprints.video_recipes import is_imported_video, is_video_recipe
+from calib.fingerprints.views import Compute, InViews
 
 DEFAULT_RECIPE = "phash"
 MAX_BITS = 4096
@@ -80,7 +81,7 @@ class Recipe:
                 f"{self.name} stands for another program's bits, so it takes no options. Add "
                 f"{options} to phash, dhash, ahash or embed."
             )
-        compute = partial(in_views, compute=self.compute, options=options)
+        compute = InViews(self.compute, options)
         return replace(self, name=f"{self.name}{options}", compute=compute, options=options)
 
     def could_make(self, value: bytes) -> bool:
@@ -147,6 +148,8 @@ def hashing_recipe(name: str) -> Recipe:
         )
     needs = {"pdq": recipe.name == "pdq", "embed": recipe.embedder, "verify": recipe.options.verify}
     require_extras([extra for extra in needs if needs[extra]], f"The {recipe.name} recipe")
+    if recipe.embedder:
+        recipe.embedder.fetch()
     return recipe
 
 

@@ -37,6 +37,7 @@ class Scale:
 
     most: int
     quantity: str | None = None
+    reach: int = _LADDER[-1]  # of a quantity: beyond this, pairs have nothing in common
 
     @property
     def unit(self) -> str:
@@ -45,7 +46,7 @@ class Scale:
     @property
     def loosest(self) -> int:
         """The highest threshold."""
-        return _LADDER[-1] if self.quantity else self.most
+        return self.reach if self.quantity else self.most
 
     @property
     def customary(self) -> int:
@@ -92,4 +93,4 @@ class Scale:
 
 COSINE = Scale(1000, "cosine distance")
 # One less the correlation of two pictures' pixels, once they are aligned.
-MISMATCH = Scale(1000, "pixel mismatch")
+MISMATCH = Scale(1000, "pixel mismatch", reach=200)

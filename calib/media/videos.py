@@ -97,12 +97,12 @@ class Animation:
     damage: str | None = None
 
     def __init__(self, image: Image.Image, alive: Callable[[], None]) -> None:
-        self._image, self._alive, self.size = image, alive, image.size
+        self._image, self.alive, self.size = image, alive, image.size
 
     def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
         display, time = Display(VideoReformatter()), 0.0
         for page in ImageSequence.Iterator(self._image):
-            self._alive()
+            self.alive()
             seen = np.asarray(images.opaque(page).convert("RGB"))
             # Browsers show a frame of 10 ms or less for 100 ms.
             length = ms / 1000 if (ms := page.info.get("duration", 0)) > 10 else 0.1
@@ -125,7 +125,7 @@ class Movie:
     damage: str | None = None
 
     def __init__(self, file: BinaryIO, alive: Callable[[], None]) -> None:
-        self._file, self._alive = file, alive
+        self._file, self.alive = file, alive
 
     def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
         """All frames, or at least those on screen from `start` seconds on."""
@@ -148,7 +148,7 @@ class Movie:
         with self._opened() as (container, stream):
             origin = float((stream.start_time or 0) * (stream.time_base or 0))
             for samples in read_sound(container, origin=origin):
-                self._alive()
+                self.alive()
                 yield samples
 
     def skimmed(self, seconds: float) -> Iterator[Frame]:
@@ -247,7 +247,7 @@ class Movie:
         self._reached, self._packets, self._failed = 0.0, 0, 0
         tick = float(stream.time_base or 0)
         for packet in container.demux(stream):
-            self._alive()
+            self.alive()
             self._packets, failed = self._packets + 1, self._failed
             yield packet
             if failed == self._failed and (stamp := packet.pts or packet.dts):

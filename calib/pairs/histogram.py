@@ -19,14 +19,16 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def find_valley(counts: NDArray[np.int64], *, exact_within: int) -> int | None:
+def find_valley(
+    counts: NDArray[np.int64], *, exact_within: int, width: int | None = None
+) -> int | None:
     """The lowest point between the duplicates' hump and the bulk of unrelated pairs, if clear.
 
     Clear means at most half as high as the hump, by more than three standard deviations of
     counting noise. Sampled counts are too noisy to hold one.
     """
     # Bins of an even width hide the empty odd distances of median hashes.
-    width = 2 * max(1, round((counts.size - 1) / 64))
+    width = width or Scale(counts.size - 1).step
     bins = np.add.reduceat(counts, np.arange(0, counts.size, width))
     # Unrelated pairs centre on half the bits, even where duplicates outnumber them.
     quarter = bins.size // 4
@@ -71,9 +73,8 @@ class Histogram:
 
     @cached_property
     def valley(self) -> int | None:
-        if not self.scale.quantity:
-            return find_valley(self.counts, exact_within=self.exact_within)
-        return find_valley(self.counts, exact_within=min(self.exact_within, self.scale.loosest))
+        within = min(self.exact_within, self.scale.loosest)
+        return find_valley(self.counts, exact_within=within, width=self.scale.step)
 
     @property
     def bar(self) -> int:

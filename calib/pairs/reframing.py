@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.fingerprints.reels import GLIMPSE_SIDE
 from calib.pairs.soundtracks import Heard
 from calib.pairs.video_kernels import UNMATCHED
 
@@ -18,10 +17,12 @@ Frames = NDArray[np.float32]
 # Rows (start, length), as shares of one side.
 Spans = NDArray[np.float64]
 
-_SAMPLE_SECONDS, _FEWEST_FRAMES, _FITTED_FRAMES = 0.5, 3, 24
-_LEAST_KEPT, _COARSE_STEP, _FIT_SIDE, _DETAIL_SIDE = 0.3, 0.05, 8, 12
+_SAMPLE_SECONDS, _FEWEST_FRAMES, _FITTED_FRAMES = 0.5, 3, 12
+# As shares of a side: the least that a crop keeps, and the steps between the crops first tried.
+_LEAST_KEPT, _ROUGH_STEP = 0.3, 0.05
+_ROUGH_SIDE, _FIT_SIDE, _DETAIL_SIDE = 16, 8, 12
 # Correlations. A frame is still if it changes by less than so many levels of grey.
-_LIKE_DETAIL, _LIKE_MOTION, _STILL = 0.8, 0.8, 1.0
+_HOPELESS, _LIKE_DETAIL, _LIKE_MOTION, _STILL = 0.85, 0.8, 0.8, 0.5
 
 
 class Glimpses(NamedTuple):
@@ -30,9 +31,18 @@ class Glimpses(NamedTuple):
 
 
 class _Fit(NamedTuple):
+    """The second video shows this part of the first; or, if `swap`, the other way round."""
+
     score: float
+    swap: bool
+    mirror: bool
     down: Spans
     across: Spans
+
+    def sides(self, a: Frames, b: Frames) -> tuple[Frames, Frames]:
+        """The one that has the part, and the one that shows it."""
+        outer, inner = (b, a) if self.swap else (a, b)
+        return outer, inner[..., ::-1] if self.mirror else inner
 
 
 def nearest_when_heard(
@@ -45,16 +55,20 @@ def nearest_when_heard(
     if rows.size < _FEWEST_FRAMES:
         return distances[0], distances[1]
     some = slice(None, None, -(-rows.size // _FITTED_FRAMES))
-    options = [(swap, mirror) for swap in (False, True) for mirror in (False, True)]
-    fits = [fit for outer, inner in ((a, b), (b, a)) for fit in _fits(outer[some], inner[some])]
-    fit, (swap, mirror) = max(zip(fits, options, strict=True), key=lambda each: each[0].score)
+    ends = ((a[some], b[some]), (b[some], a[some]))
+    fits = [_rough_fit(*both, swap=bool(swap)) for swap, both in enumerate(ends)]
+    fit = max(fits, key=lambda own: own.score)
+    if fit.score < _HOPELESS:
+        return distances[0], distances[1]
+    fit = _refined(fit, a[some], b[some])
 
     def common(a: Frames, b: Frames, height: int, width: int) -> tuple[Frames, Frames]:
-        outer, inner = (b, a) if swap else (a, b)
-        part = _weights(fit.down, height)[0] @ outer @ _weights(fit.across, width)[0].T
-        return part, _shrunk(inner[..., ::-1] if mirror else inner, height, width)
+        outer, inner = fit.sides(a, b)
+        return _parts(outer, fit.down, fit.across, height, width)[0], _shrunk(inner, height, width)
 
-    if _agree(*common(a, b, _DETAIL_SIDE, _DETAIL_SIDE)):
+    # Judged on the whole frames, since the part that fits best is often just the backdrop.
+    still = max(_changes(_shrunk(own, _DETAIL_SIDE, _DETAIL_SIDE)).std() for own in (a, b)) < _STILL
+    if _agree(*common(a, b, _DETAIL_SIDE, _DETAIL_SIDE), still=still):
         later_rows, later_b, later_a = _together(second, first, -heard.offset, spans[1])
         for own, at, both in zip(
             distances, (rows, later_rows), ((a, b), (later_a, later_b)), strict=True
@@ -78,52 +92,62 @@ def _together(
     return rows, own.frames[rows].astype(np.float32), between
 
 
-def _fits(outer: Frames, inner: Frames) -> list[_Fit]:
-    """The part of `outer` that `inner` shows, as it is and mirrored."""
-    outer = outer - outer.mean(axis=(1, 2), keepdims=True)
-    small, fits = _shrunk(inner, _FIT_SIDE, _FIT_SIDE), []
-    small = small - small.mean(axis=(1, 2), keepdims=True)
-    small /= np.linalg.norm(small) or 1
-    coarse = _energy(outer, _coarse_weights(), _coarse_weights())
-    for view in (small, small[..., ::-1]):
-        scores = _products(outer, view, _coarse_weights(), _coarse_weights()) / coarse
-        fit = _best(scores, _coarse_spans(), _coarse_spans())
-        for step in (_COARSE_STEP / 2, _COARSE_STEP / 6):
-            spans = _around(fit.down, step), _around(fit.across, step)
-            weights = [_weights(own, _FIT_SIDE) for own in spans]
-            fit = _best(_products(outer, view, *weights) / _energy(outer, *weights), *spans)
-        fits.append(fit)
-    return fits
-
-
-def _best(scores: Frames, down: Spans, across: Spans) -> _Fit:
-    y, x = np.unravel_index(scores.argmax(), scores.shape)
-    return _Fit(float(scores[y, x]), down[[y]], across[[x]])
-
-
-def _products(outer: Frames, inner: Frames, down: Frames, across: Frames) -> Frames:
-    """`[down, across]`: the sum over each part of `outer`, times `inner`. No part is ever made."""
-    both = np.tensordot(inner, outer, (0, 0)).transpose(0, 2, 1, 3).reshape(down[0].size, -1)
-    return np.asarray(down.reshape(len(down), -1) @ both @ across.reshape(len(across), -1).T)
-
-
-def _energy(outer: Frames, down: Frames, across: Frames) -> Frames:
-    """The length of each part, less each frame's mean."""
-    squares = _products(outer, outer, *(own.swapaxes(1, 2) @ own for own in (down, across)))
-    sums = down.sum(axis=1) @ outer @ across.sum(axis=1).T
-    spread = squares - (sums**2).sum(axis=0) / _FIT_SIDE**2
-    return np.asarray(np.sqrt(np.maximum(spread, len(outer) * _FIT_SIDE**2)))
-
-
-def _agree(first: Frames, second: Frames) -> bool:
-    details = (np.diff(np.diff(frames, axis=1), axis=2) for frames in (first, second))
-    # Exposure is not motion.
-    level = [frames - frames.mean(axis=(1, 2), keepdims=True) for frames in (first, second)]
-    changes = [frames - frames.mean(axis=0) for frames in level]
-    still = max(change.std() for change in changes) < _STILL
-    return _correlation(*details) >= _LIKE_DETAIL and (
-        still or _correlation(*changes) >= _LIKE_MOTION
+def _rough_fit(outer: Frames, inner: Frames, *, swap: bool) -> _Fit:
+    """Scores every part at once, through sums of products, and never makes one."""
+    outer = _level(_shrunk(outer, _ROUGH_SIDE, _ROUGH_SIDE))
+    small, (spans, weights, overlaps) = _level(_shrunk(inner, _FIT_SIDE, _FIT_SIDE)), _rough_spans()
+    sums = weights.sum(axis=1) @ outer @ weights.sum(axis=1).T
+    spread = _products(outer, outer, overlaps) - np.einsum("tyx,tyx->yx", sums, sums) / _FIT_SIDE**2
+    lengths = np.sqrt(np.maximum(spread, small.size)) * (np.linalg.norm(small) or 1)
+    scores = (
+        np.array([_products(outer, view, weights) for view in (small, small[..., ::-1])]) / lengths
     )
+    mirror, y, x = np.unravel_index(scores.argmax(), scores.shape)
+    return _Fit(float(scores[mirror, y, x]), swap, bool(mirror), spans[[y]], spans[[x]])
+
+
+def _products(outer: Frames, inner: Frames, weights: Frames) -> Frames:
+    """`[down, across]`: the sum over that part of `outer`, times `inner`."""
+    both = np.tensordot(inner, outer, (0, 0)).transpose(0, 2, 1, 3).reshape(weights[0].size, -1)
+    flat = weights.reshape(len(weights), -1)
+    return np.asarray(flat @ both @ flat.T)
+
+
+def _refined(fit: _Fit, a: Frames, b: Frames) -> _Fit:
+    """Moves the part's edges by ever smaller steps, along one side and then the other."""
+    outer, inner = fit.sides(a, b)
+    small = _level(_shrunk(inner, _FIT_SIDE, _FIT_SIDE)).ravel()
+
+    def best(down: Spans, across: Spans) -> list[int]:
+        parts = _level(_parts(outer, down, across, _FIT_SIDE, _FIT_SIDE)).reshape(-1, small.size)
+        return [int(np.argmax(parts @ small / np.maximum(np.linalg.norm(parts, axis=1), 1)))]
+
+    down, across = fit.down, fit.across
+    for step in _ROUGH_STEP / np.array([2, 3, 8]):
+        down = (tried := _around(down, step))[best(tried, across)]
+        across = (tried := _around(across, step))[best(down, tried)]
+    return fit._replace(down=down, across=across)
+
+
+def _parts(frames: Frames, down: Spans, across: Spans, height: int, width: int) -> Frames:
+    """`[span, t, y, x]`, where at most one of the two sides has several spans."""
+    side = frames.shape[-1]
+    rows, columns = _weights(down, height, side), _weights(across, width, side)
+    return np.asarray(rows[:, None] @ frames @ columns[:, None].swapaxes(2, 3))
+
+
+def _level(frames: Frames) -> Frames:
+    return np.asarray(frames - frames.mean(axis=(-2, -1), keepdims=True))
+
+
+def _agree(first: Frames, second: Frames, *, still: bool) -> bool:
+    details = (np.diff(np.diff(frames, axis=1), axis=2) for frames in (first, second))
+    moves_alike = still or _correlation(_changes(first), _changes(second)) >= _LIKE_MOTION
+    return moves_alike and _correlation(*details) >= _LIKE_DETAIL
+
+
+def _changes(frames: Frames) -> Frames:
+    return _level(frames - frames.mean(axis=0))  # exposure is not motion
 
 
 def _correlation(first: Frames, second: Frames) -> float:
@@ -132,14 +156,14 @@ def _correlation(first: Frames, second: Frames) -> float:
 
 def _shrunk(frames: Frames, height: int, width: int) -> Frames:
     whole = np.array([[0.0, 1.0]])
-    return np.asarray(_weights(whole, height)[0] @ frames @ _weights(whole, width)[0].T)
+    return np.asarray(_parts(frames, whole, whole, height, width)[0])
 
 
-def _weights(spans: Spans, cells: int) -> Frames:
+def _weights(spans: Spans, cells: int, side: int) -> Frames:
     """`[span, cell, pixel]`: a triangular blur around each of the span's cells."""
-    starts, lengths = GLIMPSE_SIDE * spans.T[:, :, None, None]
+    starts, lengths = side * spans.T[:, :, None, None]
     centres = starts + lengths * (np.arange(cells)[:, None] + 0.5) / cells
-    pixels = np.arange(GLIMPSE_SIDE) + 0.5
+    pixels = np.arange(side) + 0.5
     weights = np.maximum(1 - abs(pixels - centres) / np.maximum(lengths / cells, 1), 0)
     weights *= np.clip(np.minimum(pixels - starts, starts + lengths - pixels) + 0.5, 1e-3, 1)
     return np.asarray(weights / weights.sum(axis=2, keepdims=True), np.float32)
@@ -153,11 +177,9 @@ def _around(span: Spans, step: float) -> Spans:
 
 
 @cache
-def _coarse_spans() -> Spans:
-    edges = np.linspace(0, 1, round(1 / _COARSE_STEP) + 1)
-    return np.array([(a, b - a) for a in edges for b in edges if b - a >= _LEAST_KEPT - 1e-9])
-
-
-@cache
-def _coarse_weights() -> Frames:
-    return _weights(_coarse_spans(), _FIT_SIDE)
+def _rough_spans() -> tuple[Spans, Frames, Frames]:
+    """With their weights, and the products of those with themselves."""
+    edges = np.linspace(0, 1, round(1 / _ROUGH_STEP) + 1)
+    spans = np.array([(a, b - a) for a in edges for b in edges if b - a >= _LEAST_KEPT - 1e-9])
+    weights = _weights(spans, _FIT_SIDE, _ROUGH_SIDE)
+    return spans, weights, weights.swapaxes(1, 2) @ weights

@@ -81,7 +81,7 @@ def same_sound(first: Landmarks, second: Landmarks) -> list[Heard]:
             offset = float(offsets[run].mean() / BEATS_A_SECOND)
             heard.append(Heard(offset, float(clear[0]), float(clear[-1] + 1), clear.size))
         votes[abs(offsets - offsets[best]) <= 4 * _SPREAD] = 0
-    return heard
+    return [own for own in heard if 2 * own.seconds >= heard[0].seconds]
 
 
 class SoundSearch:

@@ -19,8 +19,8 @@ from calib.robustness.copies import PICTURE_EDITS, VIDEO_EDITS, PictureTrial, Vi
 from calib.robustness.result import Robustness
 from calib.shelves import Pictures, Shelf, Videos
 
-# Each takes about a minute at most, on two cores.
-_PICTURES, _EMBEDDED_PICTURES, _VIDEOS = 100, 25, 12
+# Each takes about a minute or less, on two cores.
+_PICTURES, _EMBEDDED_PICTURES, _VIDEOS, _FEWEST = 100, 25, 12, 4
 
 
 def measure(shelf: Shelf, *, sample: int | None, seed: int, progress: bool) -> Robustness:
@@ -28,7 +28,8 @@ def measure(shelf: Shelf, *, sample: int | None, seed: int, progress: bool) -> R
         raise BadInput(f"A sample of {sample} files is too few. Give 1 or more, or leave it out.")
     if isinstance(shelf, Videos):
         return _of_videos(shelf, sample or _VIDEOS, seed, progress)
-    usual = _EMBEDDED_PICTURES if shelf.recipe.embedder else _PICTURES
+    embedded = max(_EMBEDDED_PICTURES // shelf.recipe.options.views, _FEWEST)
+    usual = embedded if shelf.recipe.embedder else _PICTURES
     return _of_pictures(shelf, sample or usual, seed, progress)
 
 

@@ -70,9 +70,7 @@ class Robustness:
             text += (
                 f", and matches {self.histogram.counts[: self.th + 1].sum():,} pairs in the library"
             )
-        return (
-            f"{text}. Edits say nothing of false matches, which may be most of those that it finds."
-        )
+        return f"{text}. Only labels can show how many of its matches are false."
 
     @property
     def advice(self) -> str:
@@ -164,9 +162,9 @@ class Robustness:
         names = [f"{own}{options}"]
         if not is_video and {"crop", "tilt"} & set(missed):
             names.append("embed+verify")
-        names = [f"`{name}`" for name in names if name != recipe.name]
         flag = "--video-recipe" if is_video else "--recipe"
-        return f"To find more, scan with {flag} {' or '.join(names)}. " * bool(names)
+        ways = [f"`{flag} {name}`" for name in names if name != recipe.name]
+        return f"To find more, scan with {' or '.join(ways)}. " * bool(ways)
 
     @property
     def _setting(self) -> Setting:

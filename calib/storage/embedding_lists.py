@@ -1,5 +1,6 @@
 """Reads paths and embeddings from a table, from JSON, or from numpy's .npz."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from calib.errors import BadInput
 from calib.fingerprints.vectors import MAX_DIMENSIONS, packed
-from calib.storage.csv_files import column_key, read_rows, refuse
+from calib.storage.csv_files import MAX_TABLE_BYTES, column_key, read_rows, refuse
 from calib.storage.hash_lists import listed_path
 from calib.storage.json_files import read_json
 from calib.storage.spellings import UNCHANGED
@@ -51,6 +52,8 @@ def read_embeddings(file: Path, root: Path) -> dict[str, bytes | None]:
 
 
 def _vector(numbers: Any) -> Any:
+    if isinstance(numbers, str) and "." not in numbers and re.search(r"\d,\d+[;\s]", numbers):
+        raise ValueError("its embedding has decimal commas; write 0.5, not 0,5")
     cells = numbers.translate(_BRACKETS).split() if isinstance(numbers, str) else numbers
     try:
         vector = np.array([] if cells is None else cells, np.float64).squeeze()
@@ -89,7 +92,11 @@ def _entries(file: Path) -> Iterator[Entry]:
 def _arrays(file: Path) -> Iterator[Entry]:
     try:
         with np.load(file, allow_pickle=False) as arrays:
+            if sum(member.file_size for member in arrays.zip.infolist()) > MAX_TABLE_BYTES:
+                raise ValueError(f"it unpacks to over the limit of {MAX_TABLE_BYTES:,} bytes")
             paths, vectors = _named({column_key(name): arrays[name] for name in arrays})
+        if paths is None or vectors is None:
+            raise ValueError("it has no array named paths, or none named embeddings")
         rows = list(zip(paths.tolist(), vectors, strict=True))
     except Exception as error:  # numpy and zipfile raise many kinds
         raise BadInput(

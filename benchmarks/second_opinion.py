@@ -1,0 +1,67 @@
+"""How often the second opinion's interval holds the true number of missed duplicates.
+
+Usage: python -m benchmarks.second_opinion DATA WORK [SET...]
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.simulation import Known, MemoryJournal
+from benchmarks.truths import read_groups, scanned
+from calib.calibration.estimates import estimate_duplicates
+from calib.calibration.labelling import Labelling
+from calib.calibration.labels import Source
+from calib.calibration.misses import beyond
+from calib.calibration.sampling import Pool, item_keys
+from calib.calibration.targets import Target
+from calib.fingerprints.recipes import recipe_named
+from calib.shelves import Pictures, Shelves
+from calib.storage.catalog import read_catalog
+from calib.storage.database import Database
+
+SEEDS, BUDGETS = 500, (50, 100, 200)
+
+
+def candidates(folder: Path, store: Path) -> Known:
+    scanned(folder / "media", store, recipe="embed")
+    scanned(folder / "media", store, recipe="phash")
+    catalogs = (read_catalog(Database(store), recipe_named(name)) for name in ("phash", "embed"))
+    first, second = (Shelves(catalog).one("image") for catalog in catalogs)
+    assert isinstance(first, Pictures) and isinstance(second, Pictures)
+    contents, truth = second.catalog.contents, read_groups(folder)
+    assert contents == first.catalog.contents
+    groups = np.unique([truth[second.catalog.name(c)] for c in contents], return_inverse=True)[1]
+    return Known(contents, groups, *beyond(first.census, second.census, np.arange(len(contents))))
+
+
+def counts(known: Known, seed: int, budgets: tuple[int, ...]) -> list[tuple[float, float, float]]:
+    """The estimate and its interval, after each of the rising numbers of labels."""
+    pool = Pool.gather([known.near], item_keys(known.contents, seed=seed), known.strata)
+    sitting = Labelling(
+        pool, known.contents, MemoryJournal(), target=Target("count", 0), source=Source.TRUTH
+    )
+    found = []
+    for more in np.diff(budgets, prepend=0):
+        known.answer(sitting, more)
+        found.append(estimate_duplicates(sitting.sample))
+    return found
+
+
+def main(data: Path, work: Path, names: list[str]) -> None:
+    print("| Library | Candidates | Missed | Labels | Interval held | Median estimate |")
+    for name in names:
+        known = candidates(data / name, work / f"{name}.sqlite")
+        runs, true = (
+            np.array([counts(known, seed, BUDGETS) for seed in range(SEEDS)]),
+            known.found[-1],
+        )
+        for labels, (value, low, high) in zip(BUDGETS, runs.transpose(1, 2, 0), strict=True):
+            held = np.mean((low <= true) & (true <= high))
+            usual = f"{np.median(value):.0f} ({np.median(low):.0f}–{np.median(high):.0f})"
+            print(f"| {name} | {known.pairs[-1]:,} | {true} | {labels} | {held:.1%} | {usual} |")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:] or ["cifair10", "photos"])

@@ -1,0 +1,68 @@
+"""What each signal costs for one file, and what it gains on each real library.
+
+Usage: python -m benchmarks.signals DATA WORK [gains|costs|first]
+"""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+import calib
+from benchmarks.guarantee import SETS
+from benchmarks.truths import best_matches, judged, read_groups, row, scanned
+
+PICTURES = (
+    *("phash", "phash+mirror", "phash+turns", "phash+borders", "phash+mirror+turns+borders"),
+    *("phash+verify", "embed", "embed+verify"),
+)
+VIDEOS = ("dense", "dense+mirror", "dense+turns", "dense+borders", "dense+audio")
+TIMED_PICTURES = 40
+
+
+def gains(data: Path, work: Path) -> None:
+    """Duplicate pairs found at a true precision of 0.95. For videos, true and false pairs."""
+    row("Recipe", *SETS)
+    for recipe in PICTURES:
+        cells = []
+        for name in SETS:
+            lib = scanned(data / name / "media", work / f"{name}.sqlite", recipe=recipe)
+            th, pairs = best_matches(lib, read_groups(data / name))
+            cells.append("–" if th is None else f"{pairs.true.sum():,} (th={th})")
+        row(f"`{recipe}`", *cells)
+    for recipe in VIDEOS:
+        lib = scanned(data / "videos" / "media", work / "videos.sqlite", video_recipe=recipe)
+        pairs = judged(lib.pairs(th=10, cutoff=0.6), read_groups(data / "videos"))
+        row(f"`{recipe}`", pairs.true.sum(), (~pairs.true).sum())
+
+
+def costs(data: Path, work: Path) -> None:
+    """On one core, decoding included."""
+    os.environ["OMP_NUM_THREADS"] = "1"
+    photos = sorted((data / "photos" / "media").glob("*.jpg"))[:TIMED_PICTURES]
+    videos = sorted((data / "videos" / "media").glob("mdn*"))
+    for recipes, option, files in ((PICTURES, "recipe", photos), (VIDEOS, "video_recipe", videos)):
+        for recipe in recipes:
+            calib.fingerprint(files[0], **{option: recipe})  # loads what it needs
+            start = time.perf_counter()
+            prints = [calib.fingerprint(file, **{option: recipe}) for file in files]
+            spent, stored = time.perf_counter() - start, sum(len(p.hash or b"") for p in prints)
+            units = sum(p.seconds or 1 for p in prints)  # pictures, or seconds of video
+            row(f"`{recipe}`", f"{1000 * spent / units:.1f} ms", f"{stored / units:,.0f} bytes")
+
+
+def first(data: Path, work: Path) -> None:
+    """The first threshold of `calib robustness`, and its true precision."""
+    for name in SETS:
+        lib = scanned(data / name / "media", work / f"{name}.sqlite", recipe="phash")
+        th = lib.robustness(kind="image", progress=False).th
+        pairs = judged(lib.pairs(th=th, kind="image"), read_groups(data / name))
+        row(name, th, f"{np.mean(pairs.true):.2f}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (costs, gains, first)}
+    for chosen in sys.argv[3:] or parts:
+        parts[chosen](Path(sys.argv[1]), Path(sys.argv[2]))
