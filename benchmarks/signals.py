@@ -1,6 +1,6 @@
 """What each signal costs for one file, and what it gains on each real library.
 
-Usage: python -m benchmarks.signals DATA WORK [gains|costs|first]
+Usage: python -m benchmarks.signals DATA WORK [costs|gains|first|untried]
 """
 
 import os
@@ -13,6 +13,8 @@ import numpy as np
 import calib
 from benchmarks.guarantee import SETS
 from benchmarks.truths import best_matches, judged, read_groups, row, scanned
+from calib.storage.catalog import read_catalog
+from calib.storage.database import Database
 
 PICTURES = (
     *("phash", "phash+mirror", "phash+turns", "phash+borders", "phash+mirror+turns+borders"),
@@ -62,7 +64,22 @@ def first(data: Path, work: Path) -> None:
         row(name, th, f"{np.mean(pairs.true):.2f}")
 
 
+def untried(data: Path, work: Path) -> None:
+    """Pairs that `embed+verify` matches when asked about them, and those that a scan lists."""
+    for name in SETS[:3]:
+        media, store = data / name / "media", work / f"{name}.sqlite"
+        gated = scanned(media, store, recipe="embed").pairs(th=500, kind="image")
+        listed = scanned(media, store, recipe="embed+verify").pairs(th=50, kind="image")
+        catalog = read_catalog(Database(store))
+        values, distance = (
+            {file.path: file.hash for file in catalog.files},
+            catalog.recipe.metric.distance,
+        )
+        asked = [distance(values[a], values[b]) for a, b in zip(gated.a, gated.b, strict=True)]
+        row(name, sum((d or 0) <= 50 for d in asked), len(listed))
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (costs, gains, first)}
+    parts = {part.__name__: part for part in (costs, gains, first, untried)}
     for chosen in sys.argv[3:] or parts:
         parts[chosen](Path(sys.argv[1]), Path(sys.argv[2]))

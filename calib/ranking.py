@@ -15,6 +15,7 @@ from calib import plots
 from calib.calibration import wording
 from calib.calibration.standings import Standings
 from calib.calibration.targets import Target
+from calib.fingerprints.recipes import without_folder
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -122,7 +123,7 @@ class Ranking:
         ]
         plots.ranked_rates(
             ax,
-            [f"{self.names[k]}\n{own.settings[k] or ''}".strip() for k in order],
+            [f"{without_folder(self.names[k])}\n{own.settings[k] or ''}".strip() for k in order],
             shown[order],
             own.recall.low[order],
             own.recall.high[order],

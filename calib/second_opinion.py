@@ -59,7 +59,13 @@ class Consultation:
         outside = f"beyond {own.scale.span(radius)} by {own.name}"
         return Opinion(
             *(own.name, radius, self.second, grid.radius, int(pool.strata.counts.sum()), len(used)),
-            *(missed, math.floor(low), math.ceil(high), progress.settled, progress.asked),
+            *(
+                float(np.round(missed)),
+                math.floor(low),
+                math.ceil(high),
+                progress.settled,
+                progress.asked,
+            ),
             describe_sources(used),
             f"{outside}, yet within {grid.extent} by {self.second}",
             self.command,

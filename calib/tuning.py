@@ -22,6 +22,7 @@ from calib.calibration.spread import Spread
 from calib.calibration.targets import Target
 from calib.config import Config
 from calib.errors import BadInput, NoThreshold
+from calib.fingerprints.recipes import without_folder
 from calib.pairs.directions import Direction
 from calib.pairs.grid import Setting
 from calib.rules import Rule
@@ -199,7 +200,7 @@ class Tuning:
             lines = self._shown(rate)[rows], rate.low[rows], rate.high[rows]
             plots.rate_by_threshold(ax, grid.ths, *lines, colour=colour, marker=marker, label=label)
         floor = self.target.value if self.target.kind in ("precision", "recall") else None
-        recipe = f"{self.recipe} at cutoff={cutoff:g}" if cutoff else self.recipe
+        recipe = f"{self.recipe} at cutoff={cutoff:g}" if cutoff else without_folder(self.recipe)
         title = f"{recipe}: {self.scope}\nlabels: {self.provenance or 'none'}"
         plots.finish_rates(
             ax,

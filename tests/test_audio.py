@@ -67,7 +67,7 @@ def test_it_is_labelled_with_its_sound_and_exported(folder):
         return gallery.pair(gallery.number(a), gallery.number(b))
 
     both = pair("film.mp4", "film-reframed.mkv")
-    assert re.fullmatch("the same sound for (9|10|11) seconds", both["sound"])
+    assert re.fullmatch("the same for (9|10|11) seconds", both["sound"])
     assert both["sides"][1]["plays"][0] == pytest.approx(CUT / RATE, abs=0.15)
     assert pair("film.mp4", "silent.mp4")["sound"] == "one is silent"
     assert pair("mute.mp4", "silent.mp4")["sound"] == "both are silent"

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
 import calib
@@ -32,7 +32,7 @@ from tests.browsing import (
     running,
     voila,
 )
-from tests.making import RATE, film, picture, same, snapshot, video
+from tests.making import RATE, film, picture, same, snapshot, tune, video
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or CHROMIUM set")
 HOSTILE = "<img src=x onerror=alert(1)>.jpg"
@@ -343,3 +343,12 @@ def test_the_page_is_on_loopback_needs_its_token_and_hands_that_to_the_browser(l
             page.goto(opened)
             expect(labeller(page)).to_contain_text("No answers left to check")
     assert [path.name for path in lib.store.parent.iterdir()] == ["hashes.sqlite"]
+
+
+def test_labelling_videos_tells_what_their_sound_has_in_common(work):
+    (work / "clips").mkdir()
+    video(work / "clips/a.mp4", film(0)[:60], sound=tune(0, 5))
+    video(work / "clips/b.mp4", map(ImageOps.mirror, film(0)[:60]), sound=tune(0, 5))
+    calib.scan(work / "clips", video_recipe="dense+audio")
+    with voila("label") as page:
+        expect(labeller(page)).to_contain_text("Soundtracks: the same for 5 seconds.")

@@ -76,6 +76,17 @@ def test_a_model_in_a_folder_gives_the_same_vector_each_time_it_loads(kind, work
 
 
 @needs_extra
+def test_a_shared_report_does_not_name_the_models_folder(media, work):
+    lib = calib.scan(media, recipe=saved("vit", work / "Sam's secret") + "+mirror", workers=1)
+    lib.label(oracle=lambda a, b: False)
+    page = lib.report(share=True).read_text()
+    assert "secret" not in page and "embed:FOLDER+mirror" in page
+    assert "secret" not in lib.histogram().plot().get_title("left") + lib.tune().plot().get_title(
+        "left"
+    )
+
+
+@needs_extra
 def test_new_weights_change_the_signature(work):
     before = signature(recipe_named(saved("vit", work / "a")))
     assert differences(before, signature(recipe_named(saved("vit", work / "b", seed=1)))) == "model"

@@ -88,6 +88,14 @@ def test_a_wrong_option_is_refused_by_name(media, options, message):
         calib.scan(media, **options)
 
 
+def test_a_large_picture_keeps_its_own_hash_and_is_still_found(work):
+    large = picture(0).resize((1600, 1200))
+    large.save("a.bmp")
+    ImageOps.mirror(ImageOps.expand(large, 120, "white")).save("b.bmp")
+    assert calib.fingerprint("a.bmp", recipe=f"phash{ALL}").hex == calib.fingerprint("a.bmp").hex
+    assert calib.Config(calib.Rule(f"phash{ALL}", 4)).matches("a.bmp", "b.bmp")
+
+
 def test_a_config_works_out_its_signature_once():
     assert signature(recipe_named(f"phash{ALL}")) is signature(recipe_named(f"phash{ALL}"))
 

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from pathlib import Path
 
 from calib.errors import BadInput, RecipeMismatch
 from calib.fingerprints import hashes, own, tool_hashes
@@ -114,6 +115,13 @@ _registered: dict[str, Recipe] = {}
 def maker_of(name: str) -> str:
     """The first word of a recipe's name, which for another tool's hashes is that tool."""
     return re.split("[:+-]", name)[0]
+
+
+def without_folder(name: str) -> str:
+    """A recipe's name for a plot or a shared page, where a model's path has no place."""
+    own_name, options = split_options(name)
+    is_folder = maker_of(name) == "embed" and Path(own_name.partition(":")[2]).is_absolute()
+    return f"embed:FOLDER{options}" if is_folder else name
 
 
 def is_imported(name: str) -> bool:

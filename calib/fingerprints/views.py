@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -14,6 +15,9 @@ from calib.media.borders import border_box
 
 Compute = Callable[[Image.Image], bytes]
 
+# The other views are taken from a copy that has at least this many pixels a side.
+_SIDE = 512
+
 
 @dataclass(frozen=True)  # unlike two partials, two of these are equal, and share a signature
 class InViews:
@@ -23,18 +27,18 @@ class InViews:
     options: Options
 
     def __call__(self, image: Image.Image) -> bytes:
-        options = self.options
-        framings = [image, _unframed(image)] if options.borders else [image]
-        values: list[bytes] = []
-        for pose in options.poses:
-            for place, own in enumerate(framings):
-                if place and own is image:
-                    values.append(values[-1])
-                else:
-                    values.append(self.compute(own if pose is None else own.transpose(pose)))
+        options, factor = self.options, min(image.size) // _SIDE
+        small = image.reduce(factor) if factor > 1 else image
+        framings = [small, _unframed(small)] if options.borders else [small]
+        values = [self.compute(image)]  # the recipe's own hash
+        for pose, (place, own) in list(product(options.poses, enumerate(framings)))[1:]:
+            if place and own is small:
+                values.append(values[-1])
+            else:
+                values.append(self.compute(own if pose is None else own.transpose(pose)))
         if options.verify:  # keypoints follow a turn by themselves
-            mirrored = [ImageOps.mirror(image)] if options.mirror else []
-            values += map(keypoints.sketch, [image, *mirrored])
+            mirrored = [ImageOps.mirror(small)] if options.mirror else []
+            values += map(keypoints.sketch, [small, *mirrored])
         return joined(values)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib import plots
+from calib.fingerprints.recipes import without_folder
 from calib.fingerprints.scales import MISMATCH, Scale
 
 if TYPE_CHECKING:
@@ -119,7 +120,7 @@ class Histogram:
         return plots.draw(self.panels(), ax)
 
     def _plot_all(self, th: int | None, ax: Axes) -> Axes:
-        title = f"All pairs of {self.pictures:,} pictures ({self.recipe})"
+        title = f"All pairs of {self.pictures:,} pictures ({without_folder(self.recipe)})"
         counts, scale = self.counts, self.scale
         if scale == MISMATCH:
             title += f"\nThe {counts[-1]:,} that do not align are left out"

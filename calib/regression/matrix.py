@@ -15,7 +15,7 @@ from calib import plots
 from calib.config import Config, as_config
 from calib.errors import BadInput, UnreadableFile, warn
 from calib.fingerprints.files import Fingerprint
-from calib.fingerprints.recipes import DEFAULT_RECIPE, RecipeLike, chosen_recipe
+from calib.fingerprints.recipes import DEFAULT_RECIPE, RecipeLike, chosen_recipe, without_folder
 from calib.fingerprints.scan import DEFAULT_TIMEOUT, Attempt, readings
 from calib.fingerprints.signatures import recipe_of
 from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE, video_recipe_named
@@ -105,7 +105,10 @@ class Matrix:
         half = _LONGEST_NAME // 2
         names = [f"{n[:half]}…{n[1 - half :]}" if len(n) > _LONGEST_NAME else n for n in names]
         axes = ("… found in this file", "The share of this file …")
-        title = "\n".join([*map(str, self.config.rules.values()), "Outlined pairs match"])
+        rules = (
+            str(r).replace(r.recipe, without_folder(r.recipe)) for r in self.config.rules.values()
+        )
+        title = "\n".join([*rules, "Outlined pairs match"])
         if self.config.image:
             scale = self.config.image.scale
             title += f"; pictures score 1 − {scale.quantity or 'distance/bits'}"

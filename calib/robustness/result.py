@@ -19,7 +19,7 @@ from calib.calibration.estimates import Estimate
 from calib.calibration.labelled import proportion
 from calib.calibration.strata import FEW_PAIRS
 from calib.fingerprints.options import split_options
-from calib.fingerprints.recipes import Recipe
+from calib.fingerprints.recipes import Recipe, without_folder
 from calib.fingerprints.video_recipes import VideoRecipe
 from calib.pairs.grid import Setting
 from calib.pairs.histogram import Histogram
@@ -175,7 +175,7 @@ class Robustness:
         noun, at = (
             ("pictures", "") if self.cutoff is None else ("videos", f", cutoff={self.cutoff:g}")
         )
-        return f"Edited copies found, of {self.files:,} {noun} ({self.recipe.name}{at})"
+        return f"Edited copies found, of {self.files:,} {noun} ({without_folder(self.recipe.name)}{at})"
 
     @cached_property
     def _recalls(self) -> list[Estimate]:

@@ -120,8 +120,8 @@ class Videos:
         if silent := sum(not self._reels.sounds[video].peaks.size for video in (a, b)):
             return "both are silent" if silent == 2 else "one is silent"
         if heard := self._reels.by_sound(a, b):
-            return f"the same sound for {max(own.seconds for own, _ in heard):,} seconds"
-        return "no sound in common"
+            return f"the same for {max(own.seconds for own, _ in heard):,} seconds"
+        return "nothing in common"
 
     def _hopeful(self, rule: Rule, stored: bytes) -> NDArray[np.int64]:
         """The items that a video from outside may match."""

@@ -1,6 +1,7 @@
 """The HTML report: one page, with its plots and thumbnails inside it."""
 
 import datetime
+import html
 import io
 from collections import Counter
 from collections.abc import Mapping
@@ -10,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import jinja2
+import markupsafe
 from PIL import Image
 
 from calib import plots
@@ -17,6 +19,7 @@ from calib.calibration.sweep_tables import rate_texts
 from calib.calibration.wording import prose_html
 from calib.examples import Example
 from calib.findings import Findings
+from calib.fingerprints.recipes import without_folder
 from calib.media.names import printable
 from calib.media.previews import inline
 from calib.media.walk import Kind
@@ -41,7 +44,7 @@ def render_report(
     environment.filters |= {"png": plots.png, "inline": _inline_plot, "numbered": _numbered}
     environment.filters |= {"card": partial(_card, gallery), "number": "{:,}".format}
     flawed = [file for file in catalog.files if file.status != "ok"]
-    return environment.get_template("report.html.j2").render(
+    page = environment.get_template("report.html.j2").render(
         name="a library" if share else name,
         share=share,
         date=datetime.date.today().isoformat(),
@@ -54,6 +57,10 @@ def render_report(
         flaws=Counter(file.status for file in flawed),
         flawed=[] if share else flawed[:_FILES_LISTED],
     )
+    recipe = catalog.settings.recipe
+    for escaped in (html.escape(recipe), markupsafe.escape(recipe)) if share else ():
+        page = page.replace(escaped, without_folder(recipe))
+    return page
 
 
 def _card(gallery: Gallery, example: Example) -> Json:

@@ -96,7 +96,7 @@ function comparison(view) {
     }
     film = pair?.rate ? player(view, pair, screens) : null;
     if (pair) {
-      below.replaceChildren(pair.sound ? element("div.sound", {}, `Sound: ${pair.sound}.`) : "", film?.node ?? "");
+      below.replaceChildren(pair.sound ? element("div.sound", {}, `Soundtracks: ${pair.sound}.`) : "", film?.node ?? "");
       node.classList.toggle("calib-videos", Boolean(film));
       tools.h.hidden = !film;
     }
