@@ -41,7 +41,7 @@ EDITS: dict[str, tuple[Edit, list[str]]] = {
     ),
     "bordered": (bordered, ["phash+borders"]),
     "cropped": (cropped, ["phash+verify", "embed", "embed+verify"]),
-    "rotated": (rotated, ["embed+verify"]),
+    "rotated": (rotated, ["embed+verify", "embed+turns+verify"]),
 }
 COMBINED = "phash+mirror+turns+borders"
 

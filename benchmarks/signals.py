@@ -65,7 +65,7 @@ def first(data: Path, work: Path) -> None:
 
 
 def untried(data: Path, work: Path) -> None:
-    """Pairs that `embed+verify` matches when asked about them, and those that a scan lists."""
+    """Of the pairs that are near by embedding and pass verification, those that a scan lists."""
     for name in SETS[:3]:
         media, store = data / name / "media", work / f"{name}.sqlite"
         gated = scanned(media, store, recipe="embed").pairs(th=500, kind="image")
@@ -76,7 +76,8 @@ def untried(data: Path, work: Path) -> None:
             catalog.recipe.metric.distance,
         )
         asked = [distance(values[a], values[b]) for a, b in zip(gated.a, gated.b, strict=True)]
-        row(name, sum((d or 0) <= 50 for d in asked), len(listed))
+        passed = gated[np.array(asked, float) <= 50]
+        row(name, len(passed), len(passed.merge(listed, on=["a", "b"])))
 
 
 if __name__ == "__main__":

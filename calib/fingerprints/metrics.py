@@ -17,6 +17,9 @@ from calib.fingerprints.vectors import VECTOR, cosine_distances
 # `[item, view]` is a hash as 64-bit words, or an embedding.
 Points = NDArray[Any]
 
+# A rotated copy often lies beyond every threshold of an embedding.
+_COSINE_GATE = 800
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -41,7 +44,7 @@ class Metric:
     @property
     def gate(self) -> int:
         """Pairs that are roughly further apart than this are not verified."""
-        return self.rough_scale.radii[1]
+        return self.rough_scale.radii[1] if self.bits else _COSINE_GATE
 
     def distance(self, first: bytes | None, second: bytes | None) -> int | None:
         if first is None or second is None or self.is_plain_hash:

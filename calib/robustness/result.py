@@ -175,7 +175,8 @@ class Robustness:
         noun, at = (
             ("pictures", "") if self.cutoff is None else ("videos", f", cutoff={self.cutoff:g}")
         )
-        return f"Edited copies found, of {self.files:,} {noun} ({without_folder(self.recipe.name)}{at})"
+        recipe = without_folder(self.recipe.name)
+        return f"Edited copies found, of {self.files:,} {noun} ({recipe}{at})"
 
     @cached_property
     def _recalls(self) -> list[Estimate]:
