@@ -28,8 +28,11 @@ def test_a_page_ends_in_its_tools_settings(page, work, made_clips, cli):
         work / "cache_similar_images_16_Gradient_Lanczos3_100.json",
         [{"path": str(work / f"photos/{name}.jpg"), "hash": [7] * 32} for name in "ab"],
     )
+    (work / "immich.csv").write_text(
+        'originalPath,embedding\n/data/a.jpg,"[1,0]"\n/data/b.jpg,"[1,0.1]"\n/data/c.jpg,"[0,1]"\n'
+    )
     said = ""
-    for language, code in re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL):
+    for language, code in re.findall(r"```(python|sh)\n(.*?)```", page.read_text(), re.DOTALL):
         if language == "python":
             exec(code, {})
             continue
