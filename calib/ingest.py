@@ -9,11 +9,18 @@ from pathlib import Path
 
 from calib import drift
 from calib.cluster import Cluster
-from calib.errors import BadInput
+from calib.errors import BadInput, warn
 from calib.fingerprints.files import Fingerprint
-from calib.fingerprints.recipes import DEFAULT_RECIPE, RecipeLike, chosen_recipe, hashing_recipe
+from calib.fingerprints.options import PLAIN
+from calib.fingerprints.recipes import (
+    DEFAULT_RECIPE,
+    Recipe,
+    RecipeLike,
+    chosen_recipe,
+    hashing_recipe,
+)
 from calib.fingerprints.scan import Attempt, Reading, Recognised, readings
-from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE, hashing_video_recipe
+from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE, VideoRecipe, hashing_video_recipe
 from calib.fingerprints.workers import run_isolated
 from calib.media import drives
 from calib.media.walk import Found, walk
@@ -66,6 +73,8 @@ def scan_folder(
     found = media_under(root)
     readable = {file.path: file for file in found if file.reason is None}
     chosen.require_room(sum(file.kind == "image" for file in readable.values()))
+    if recipe and not video_recipe and any(file.kind == "video" for file in readable.values()):
+        _note_video_options(chosen, for_videos)
     if current is not fresh and not forget_missing:
         _require_drives(database, root, readable.keys(), moved=current.root != root)
 
@@ -141,6 +150,15 @@ def media_under(root: Path) -> list[Found]:
             "that holds some; if it is on a drive, check that it is connected."
         )
     return found
+
+
+def _note_video_options(for_pictures: Recipe, for_videos: VideoRecipe) -> None:
+    views = for_pictures.options._replace(verify=False)
+    if views != PLAIN and for_videos.options == PLAIN:
+        warn(
+            f"{for_pictures.name} is for the pictures, and the videos keep {for_videos.name}. "
+            f"For them too, give --video-recipe dense{views}."
+        )
 
 
 def _require_drives(database: Database, root: Path, readable: Set[str], *, moved: bool) -> None:

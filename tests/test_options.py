@@ -88,6 +88,12 @@ def test_a_wrong_option_is_refused_by_name(media, options, message):
         calib.scan(media, **options)
 
 
+def test_an_option_for_pictures_points_to_its_twin_for_videos(media, cli):
+    video(media / "a.mp4", shot(0))
+    assert "--video-recipe dense+mirror" in cli("scan", media, "--recipe", "phash+mirror").err
+    assert "Write a distance of 0.05 as 50" in cli("pairs", "--th", 0.05, status=2).err
+
+
 def test_a_large_picture_keeps_its_own_hash_and_is_still_found(work):
     large = picture(0).resize((1600, 1200))
     large.save("a.bmp")

@@ -22,7 +22,7 @@ def robustness(
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
-    """Edit copies of some files in memory, and show which edits each threshold survives."""
+    """Show which edits each threshold survives. It needs no labels."""
     lib = options.open_for_one_kind(library, kind, scheduler)
     result = lib.robustness(sample=sample, seed=seed, kind=kind, direction=direction)
     output.note(f"Wrote {result.write_plot(lib.reports)}")
@@ -45,7 +45,7 @@ def second_opinion(
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
-    """Count the duplicate pictures that lie beyond the hash's radius, but near by embedding."""
+    """Count the duplicates that the hash misses. They lie beyond its radius, near by embedding."""
     options.require_one_labeller(label, truth)
     asking: OpinionOptions = {"budget": budget, "seed": seed, "keep_going": keep_going}
     asking |= {"similar_is_same": similar_is_same}

@@ -32,7 +32,7 @@ def recipes(
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
-    """Rank recipes by the duplicates that each finds in this library, at the target precision."""
+    """Rank recipes on this library. The best finds the most at the target precision."""
     options.require_one_labeller(label, truth)
     asking: CompareOptions = {"budget": budget, "seed": seed, "keep_going": keep_going}
     asking |= {"precision": precision, "preset": preset, "similar_is_same": similar_is_same}

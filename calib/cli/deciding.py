@@ -30,7 +30,7 @@ def tune(
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
-    """Show precision and recall at every threshold, and recommend one."""
+    """Recommend a threshold. It shows precision and recall at each."""
     tuning = options.open_for_one_kind(library, kind, scheduler).tune(
         labelled=labelled, kind=kind, direction=direction, **target
     )
@@ -88,7 +88,7 @@ def export(
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write the threshold, its recipe and its evidence to reports/NAME/config.toml."""
+    """Write the threshold and its evidence. They go to reports/NAME/config.toml."""
     path = options.open_library(library, scheduler).export(
         th=th, cutoff=cutoff, tool=tool, labelled=labelled, kind=kind, direction=direction, **target
     )

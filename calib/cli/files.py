@@ -88,7 +88,7 @@ def import_hashes(
     library: options.LibraryName = None,
     as_json: options.Json = False,
 ) -> None:
-    """Make a library from a path,hash table, or from another tool's hashes."""
+    """Make a library from existing hashes or embeddings."""
     from calib import ingest
 
     database = ingest.import_hashes(
@@ -109,7 +109,7 @@ def import_hashes(
 def files(
     library: options.LibraryName = None, as_json: options.Json = False, as_csv: options.Csv = False
 ) -> None:
-    """List the files, with their hashes or the reason they have none."""
+    """List the files. Each has its hash, or the reason it has none."""
     output.table(options.open_library(library).files(), as_json=as_json, as_csv=as_csv)
 
 
@@ -124,7 +124,7 @@ def histogram(
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
-    """Count the pairs at each distance; for videos, pairs of frames, and each similarity too."""
+    """Count the pairs at each distance. For videos: of frames, and each similarity too."""
     from calib import plots
 
     result = options.open_for_one_kind(library, kind, scheduler).histogram(

@@ -39,7 +39,7 @@ def matrix(
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
-    """Draw the similarity of every two files, in both directions."""
+    """Draw the similarity of every two files, both ways."""
     rule: RuleOptions = {"config": config, "th": th, "cutoff": cutoff, "direction": direction}
     rule |= {"recipe": recipe, "video_recipe": video_recipe, "bucket_sec": bucket_sec}
     if len(files) > 1:

@@ -36,7 +36,7 @@ def label(
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
-    """Label pairs by keyboard in the browser, or from known truth."""
+    """Label pairs in the browser, or from known truth."""
     if recheck:
         if truth is not None:
             raise BadInput("--recheck asks a person, so it cannot go with --truth. Give one.")

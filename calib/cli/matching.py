@@ -38,7 +38,7 @@ def lookup(
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
-    """List the library's files that match one more file, without adding it."""
+    """List the files that match one more file. It is not added."""
     matches = options.open_library(library).lookup(file, **rule)
     output.table(matches, as_json=as_json, as_csv=as_csv)
     output.note(f"Matching files: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
@@ -53,7 +53,7 @@ def groups(
     as_json: options.Json = False,
     as_csv: options.Csv = False,
 ) -> None:
-    """List groups of suspected duplicates, each with a suggested copy to keep."""
+    """List groups of suspected duplicates. Each suggests a copy to keep."""
     from calib.media.facts import bytes_text
 
     table = options.open_library(library, scheduler).groups(**rule)
@@ -78,7 +78,7 @@ def review(
     library: options.LibraryName = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Go through the groups in the browser, and record which files to keep."""
+    """Go through the groups in the browser. It records which files to keep."""
     from calib.storage.workspace import absolute
 
     lib = options.open_library(library, scheduler)

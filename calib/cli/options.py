@@ -19,6 +19,17 @@ RECIPES = (
     "embed and more; add +mirror, +turns, +borders or +verify; or FILE.py:FUNCTION"
 )
 
+
+def _whole_th(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise calib.BadInput(
+            f"--th takes a whole number, not {text}: bits, or for embeddings and +verify, "
+            "thousandths. Write a distance of 0.05 as 50."
+        ) from None
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")]
 LibraryName = Annotated[
@@ -35,7 +46,11 @@ Labelled = Annotated[
 ]
 Th = Annotated[
     int | None,
-    typer.Option(help="Match within this many bits; for embed and +verify, thousandths."),
+    typer.Option(
+        parser=_whole_th,
+        metavar="N",
+        help="Match within N bits; for embed and +verify, thousandths.",
+    ),
 ]
 Cutoff = Annotated[float | None, typer.Option(help="Videos: the share of frames to be found.")]
 Kind = Annotated[

@@ -22,8 +22,9 @@ def require_extras(extras: Sequence[str], user: str) -> None:
         if not _has(module)
     }
     if missing:
-        names = " and ".join(dict.fromkeys(missing.values()))
-        raise BadInput(f"{user} needs the {names} extra. Run: pip install {' '.join(missing)}")
+        lacking = list(dict.fromkeys(missing.values()))
+        names = f"{' and '.join(lacking)} extra{'s' * (len(lacking) > 1)}"
+        raise BadInput(f"{user} needs the {names}. Run: pip install {' '.join(missing)}")
 
 
 @cache
