@@ -8,7 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
 from itertools import islice
@@ -98,12 +98,19 @@ class Cluster:
                     time.sleep(_POLL_SECONDS)
                 for future in finished:
                     running.remove(future)
-                    with _explaining():
-                        result = future.result()
-                    yield result
+                    yield self._fetched(future)
         finally:
             for future in running:
                 future.release()
+
+    def _fetched(self, future: Any) -> Any:
+        """A result that was lost with the last worker would be waited for without end."""
+        patience = _WORKERLESS_SECONDS
+        while True:
+            with _explaining(), suppress(TimeoutError):
+                return future.result(patience)
+            self._threads()
+            patience *= 2  # or it is just large
 
     def _submit(self, function: Callable[..., Any], *arguments: object) -> Any:
         with _explaining():

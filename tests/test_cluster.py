@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from types import SimpleNamespace
@@ -135,7 +136,8 @@ def test_a_worker_killed_during_a_count_costs_nothing(
 
 def test_losing_every_worker_or_the_scheduler_is_explained(doomed, media, monkeypatch):
     monkeypatch.setattr(cluster, "_WORKERLESS_SECONDS", 1)
-    kill_after(monkeypatch, 1, lambda: (doomed.kill(1), doomed.kill(2)))
+    # The pause lets results finish, to be lost with their workers.
+    kill_after(monkeypatch, 1, lambda: (time.sleep(3), doomed.kill(1), doomed.kill(2)))
     with pytest.raises(calib.CalibError, match="no workers"):
         calib.scan(media, client=doomed.address)
     hashed, unchanged, *_ = counts(calib.scan(media))
