@@ -39,7 +39,7 @@ def catalog_of(paths):
         File(path, "image", "ok", None, n.to_bytes(32), b"hash", 0, None, 0, None, None, 0)
         for n, path in enumerate(paths)
     ]
-    return Catalog(Settings(Path("/media"), Path("/media"), False, False, "phash"), files, {})
+    return Catalog(Settings(Path("/media"), Path("/media"), False, False, "phash"), files, {}, {})
 
 
 def assert_no_formulas(text):
