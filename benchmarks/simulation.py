@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import calib
+from benchmarks.truths import read_groups
 from calib.calibration.advice import decide
 from calib.calibration.census import take_census
 from calib.calibration.certify import certify
@@ -25,7 +26,6 @@ from calib.pairs.grid import Grid
 from calib.pairs.near import Hashes, to_words
 from calib.shelves import Shelves
 from calib.storage.catalog import read_catalog
-from calib.storage.csv_files import read_rows
 from calib.storage.database import Database
 
 
@@ -70,9 +70,8 @@ class Known:
             store = Path(scratch, "store.sqlite")
             calib.scan(folder / "media", store=store, progress=False, **{option: recipe})
             shelf = Shelves(read_catalog(Database(store))).one(kind)
-        rows = read_rows(folder / "truth.csv", {"path": (), "group": ()})
-        truth, catalog = {path: group for _, (path, group) in rows}, shelf.catalog
-        names = [truth[f"media/{catalog.name(content)}"] for content in catalog.items]
+        truth, catalog = read_groups(folder), shelf.catalog
+        names = [truth[catalog.name(content)] for content in catalog.items]
         groups = np.unique(names, return_inverse=True)[1]
         return cls.of(shelf.survey, groups, list(catalog.items.values()), shelf.recipe.bits)
 

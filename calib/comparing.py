@@ -1,7 +1,7 @@
 """Lines up a library's pairs under several recipes, for a comparison."""
 
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
 import numpy as np
@@ -102,8 +102,7 @@ def line_up(
     numbers = {content: item for item, content in enumerate(contents)}
     entrants = []
     for recipe in recipes:
-        catalog = read_catalog(database, recipe)
-        catalog = replace(catalog, files=[f for f in catalog.files if f.content in numbers])
+        catalog = read_catalog(database, recipe).only(numbers)
         if len(catalog.of_kind(shelf.kind).items) < 2:
             raise BadInput(
                 f"{recipe.name} hashes fewer than two of the {shelf.noun}. Leave it out."

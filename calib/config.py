@@ -184,8 +184,6 @@ def _parse_rule(kind: Kind, table: Table) -> Rule:
         rule = Rule(recipe, whole(table, "th"), number(table, "cutoff"), direction)
     evidence = {key: value for key, value in table.items() if key not in _RULE_KEYS}
     # A certificate is about one rule, and does not follow an edit of it.
-    measured = " ".join(str(evidence.get("measured")).lower().split())
-    certified = str(table.get("certified")).lower() == "true" and measured == " ".join(
-        str(rule).lower().split()
-    )
+    measured, now = (str(own).lower().split() for own in (evidence.get("measured"), rule))
+    certified = str(table.get("certified")).lower() == "true" and measured == now
     return replace(rule, certified=certified, evidence=evidence)

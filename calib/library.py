@@ -174,7 +174,7 @@ class Library:
         )
         if oracle is None:
             return self._labeller(sitting, direction, f"calib tune{shelf.flags}{wanted.options}")
-        return ask(sitting, lambda pair: oracle(*map(shelf.catalog.name, pair)))
+        return _ask(sitting, oracle, shelf)
 
     def check_label(
         self,
@@ -288,7 +288,7 @@ class Library:
         """
         line_up, contest, shelf = self._contest(recipes, oracle, options, asking=oracle is not None)
         if oracle is not None:
-            ask(contest, lambda pair: oracle(*map(shelf.catalog.name, pair)))
+            _ask(contest, oracle, shelf)
         return line_up.ranking(contest, self._journal().answers())
 
     def label_recipes(
@@ -324,7 +324,7 @@ class Library:
         """
         asking = self._consultation(recipe, oracle, options)
         if oracle is not None:
-            ask(asking.sitting, lambda pair: oracle(*map(asking.first.catalog.name, pair)))
+            _ask(asking.sitting, oracle, asking.first)
         return asking.opinion()
 
     def label_second_opinion(
@@ -562,3 +562,7 @@ class Library:
                 "be about part of the library. Run `calib scan` on that folder to finish it."
             )
         return shelves
+
+
+def _ask(sitting: Sitting, oracle: Oracle, shelf: Shelf) -> Progress:
+    return ask(sitting, lambda pair: oracle(*map(shelf.catalog.name, pair)))

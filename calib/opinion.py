@@ -67,6 +67,6 @@ class Opinion:
 
     def _repr_html_(self) -> str:
         return (
-            f"<p><b>{html.escape(self.summary)}</b></p><p>{wording.prose_html(self.advice)}</p>"
-            f"<p>Labels: {html.escape(self.provenance or 'none')}.</p>"
+            wording.verdict_html(self.summary, self.advice)
+            + f"<p>Labels: {html.escape(self.provenance or 'none')}.</p>"
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -134,10 +133,7 @@ class Ranking:
         return ax
 
     def _repr_html_(self) -> str:
-        return (
-            f"<p><b>{html.escape(self.summary)}</b></p><p>{wording.prose_html(self.advice)}</p>"
-            + self.table.to_html()
-        )
+        return wording.verdict_html(self.summary, self.advice) + self.table.to_html()
 
     @property
     def _rankable(self) -> bool:

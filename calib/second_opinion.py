@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypedDict
 
 import numpy as np
@@ -47,28 +47,28 @@ class Consultation:
     command: str
 
     def opinion(self) -> Opinion:
-        sample, progress, answers = (
-            self.sitting.sample,
-            self.sitting.progress,
-            self.journal.answers(),
-        )
+        sample, progress = self.sitting.sample, self.sitting.progress
+        answers = self.journal.answers()
         pool, radius = sample.pool, self.first.census.near.radius
         used = [answers[pair_at(pool, self.contents, row)] for row in sample.answered()]
         missed, low, high = estimate_duplicates(sample)
         own, grid = self.first.recipe, pool.strata.grid
         outside = f"beyond {own.scale.span(radius)} by {own.name}"
         return Opinion(
-            *(own.name, radius, self.second, grid.radius, int(pool.strata.counts.sum()), len(used)),
-            *(
-                float(np.round(missed)),
-                math.floor(low),
-                math.ceil(high),
-                progress.settled,
-                progress.asked,
-            ),
-            describe_sources(used),
-            f"{outside}, yet within {grid.extent} by {self.second}",
-            self.command,
+            recipe=own.name,
+            radius=radius,
+            second=self.second,
+            second_radius=grid.radius,
+            candidates=int(pool.strata.counts.sum()),
+            labels=len(used),
+            missed=float(np.round(missed)),
+            missed_low=math.floor(low),
+            missed_high=math.ceil(high),
+            settled=progress.settled,
+            asked=progress.asked,
+            provenance=describe_sources(used),
+            scope=f"{outside}, yet within {grid.extent} by {self.second}",
+            command=self.command,
         )
 
 
@@ -97,10 +97,7 @@ def consult(
     hash_lacking(database, shelf, [recipe], progress=options.get("progress", True))
 
     numbers = {content: item for item, content in enumerate(shelf.catalog.contents)}
-    catalog = read_catalog(database, recipe)
-    second = Pictures(
-        replace(catalog, files=[f for f in catalog.files if f.content in numbers]), crew
-    )
+    second = Pictures(read_catalog(database, recipe).only(numbers), crew)
     if len(contents := second.catalog.contents) < 2:
         raise BadInput(f"{recipe.name} hashes fewer than two of the pictures. Name another.")
     strata, rows = beyond(shelf.census, second.census, np.array([numbers[c] for c in contents]))

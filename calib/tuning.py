@@ -263,8 +263,8 @@ class Tuning:
 
     def _repr_html_(self) -> str:
         return (
-            f"<p><b>{html.escape(self.summary)}</b></p><p>{wording.prose_html(self.advice)}</p>"
-            f"<p>{html.escape(self.basis)}</p>"
+            wording.verdict_html(self.summary, self.advice)
+            + f"<p>{html.escape(self.basis)}</p>"
             + "".join(t.to_html() for t in self.tables(grids=False))
         )
 

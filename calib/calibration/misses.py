@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from calib.calibration.census import Census
 from calib.calibration.strata import FEW_PAIRS, Strata
 from calib.pairs.kernels import Rows
-from calib.pairs.near import Space
+from calib.pairs.near import NearPairs, Space
 
 # The second signal's pairs are looked through until there are this many for each picture.
 _SEARCHED_EACH = 20
@@ -22,10 +22,8 @@ def beyond(first: Census, second: Census, items: NDArray[np.int64]) -> tuple[Str
     rows = _without(_of_items(space, searched), first, items)
     counts = np.bincount(rows[:, 2], minlength=space.scale.most + 1)
     radius = min(_loosest(space, counts, room), searched)
-    strata, rows = (
-        Strata.of_pictures(counts, radius=radius, scale=space.scale),
-        rows[rows[:, 2] <= radius],
-    )
+    strata = Strata.of_pictures(counts, radius=radius, scale=space.scale)
+    rows = rows[rows[:, 2] <= radius]
     rows[:, 2] = strata.grid.steps(rows[:, 2])
     return strata, rows
 
@@ -37,7 +35,7 @@ def _loosest(space: Space, counts: NDArray[np.int64], room: int) -> int:
 
 
 def _of_items(space: Space, radius: int) -> Rows:
-    rows = np.concatenate([space.twins.within, *space.between_sets(radius)])
+    rows = np.concatenate(list(NearPairs(space, radius=radius)))
     i, j, row = space.twins.expand(rows)
     return np.column_stack([i, j, rows[row, 2]]).astype(np.int32)
 

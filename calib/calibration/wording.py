@@ -42,6 +42,10 @@ def prose_html(text: str) -> str:
     return re.sub("`([^`]+)`", r"<code>\1</code>", html.escape(text))
 
 
+def verdict_html(summary: str, advice: str) -> str:
+    return f"<p><b>{html.escape(summary)}</b></p><p>{prose_html(advice)}</p>"
+
+
 def share_text(share: float) -> str:
     """Rounded down, so that a near miss never reads as a cutoff or a target."""
     return f"{math.floor(100 * share + 1e-9) / 100:.2f}"

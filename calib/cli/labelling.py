@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from calib.cli import options, output
-from calib.errors import BadInput
 
 if TYPE_CHECKING:
     from calib.calibration.targets import TargetOptions
@@ -37,9 +36,8 @@ def label(
     as_json: options.Json = False,
 ) -> None:
     """Label pairs in the browser, or from known truth."""
+    options.require_one_labeller(recheck, truth, "--recheck")
     if recheck:
-        if truth is not None:
-            raise BadInput("--recheck asks a person, so it cannot go with --truth. Give one.")
         lib = options.open_library(library, scheduler)
         lib.slips()  # refuses an unfinished scan before a browser opens
         return output.serve(lib, "recheck", {}, port, no_browser, scheduler)

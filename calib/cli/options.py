@@ -115,9 +115,9 @@ def open_for_one_kind(name: str | None, kind: str | None, scheduler: str | None)
     return library
 
 
-def require_one_labeller(label: bool, truth: Path | None) -> None:
+def require_one_labeller(label: bool, truth: Path | None, option: str = "--label") -> None:
     if label and truth is not None:
-        raise calib.BadInput("--label asks a person, so it cannot go with --truth. Give one.")
+        raise calib.BadInput(f"{option} asks a person, so it cannot go with --truth. Give one.")
 
 
 def _target_options(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from calib.fingerprints import keypoints
 from calib.fingerprints.hashes import hamming
 from calib.fingerprints.options import PLAIN, Options
-from calib.fingerprints.parts import parts_of
+from calib.fingerprints.parts import parts_of, views_of
 from calib.fingerprints.scales import COSINE, MISMATCH, Scale
 from calib.fingerprints.vectors import VECTOR, cosine_distances
 
@@ -60,11 +60,8 @@ class Metric:
         sketches = (parts_of(value)[self.options.views :] for value in (first, second))
         return keypoints.mismatch(*sketches)
 
-    def views(self, value: bytes) -> Sequence[bytes | memoryview]:
-        return [value] if self.options == PLAIN else parts_of(value)[: self.options.views]
-
     def points(self, values: Sequence[bytes]) -> Points:
-        views = [view for value in values for view in self.views(value)]
+        views = [view for value in values for view in views_of(value, self.options)]
         length = len(views[0]) if views else 8
         rows = np.frombuffer(b"".join(views), np.uint8).reshape(-1, self.options.views, length)
         if not self.bits:

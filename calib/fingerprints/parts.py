@@ -1,7 +1,9 @@
 """Keeps several strings of bytes as one. Stores hold fingerprints in this layout."""
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from calib.fingerprints.options import PLAIN, Options
 
 _LENGTH = struct.Struct("<I")
 
@@ -17,3 +19,8 @@ def parts_of(stored: bytes) -> list[memoryview]:
         parts.append(rest[_LENGTH.size : end])
         rest = rest[end:]
     return parts
+
+
+def views_of(stored: bytes, options: Options) -> Sequence[bytes | memoryview]:
+    """A recipe with no options stores its one view bare."""
+    return [stored] if options == PLAIN else parts_of(stored)[: options.views]

@@ -12,6 +12,7 @@ from calib.fingerprints.embeddings import Embedder
 from calib.fingerprints.extras import require_extras
 from calib.fingerprints.metrics import Metric
 from calib.fingerprints.options import PLAIN, Options, refuse_unknown, split_options
+from calib.fingerprints.parts import views_of
 from calib.fingerprints.scales import Scale
 from calib.fingerprints.video_recipes import is_imported_video, is_video_recipe
 from calib.fingerprints.views import Compute, InViews
@@ -63,7 +64,7 @@ class Recipe:
 
     def hex(self, value: bytes) -> str | None:
         """Of the whole picture, upright. An embedding has none."""
-        return self.metric.views(value)[0].hex()[-self.bits // 4 :] if self.bits else None
+        return views_of(value, self.options)[0].hex()[-self.bits // 4 :] if self.bits else None
 
     def require_room(self, pictures: int) -> None:
         if self.options.verify and pictures > MAX_VERIFIED:

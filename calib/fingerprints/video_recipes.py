@@ -11,7 +11,7 @@ from PIL import Image
 from calib.errors import BadInput, RecipeMismatch
 from calib.fingerprints.dense import SIDE, dense_reels
 from calib.fingerprints.options import PLAIN, Options, refuse_unknown, split_options
-from calib.fingerprints.parts import joined, parts_of
+from calib.fingerprints.parts import joined, parts_of, views_of
 from calib.fingerprints.peaks import PEAK, find_peaks
 from calib.fingerprints.reels import GLIMPSE_SIDE, Reel, Sound, plain_reel, reel_type
 from calib.fingerprints.scales import Scale
@@ -66,9 +66,8 @@ class VideoRecipe:
 
     def reels(self, stored: bytes) -> list[Reel]:
         """One for each view."""
-        views = [stored] if self.options == PLAIN else parts_of(stored)[: self.options.views]
         layout = reel_type(self.bits, motion=self.method == "dense")
-        return [np.frombuffer(view, layout) for view in views]
+        return [np.frombuffer(view, layout) for view in views_of(stored, self.options)]
 
     def sound(self, stored: bytes) -> Sound:
         *_, glimpses, peaks = parts_of(stored)

@@ -1,7 +1,6 @@
 """Fingerprints that are more than one hash: several views of a picture, or embeddings."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +28,7 @@ class Cloud:
         sets = [numbers.setdefault(value, len(numbers)) for value in values]
         self.twins = Twins.numbered(np.array(sets, np.int64))
         self.distinct = list(numbers)
+        self.points = metric.points(self.distinct)
 
     def __len__(self) -> int:
         return self.twins.of.size
@@ -41,7 +41,7 @@ class Cloud:
         counts, sizes = np.zeros(self.scale.most + 1), self.twins.sizes
         counts[0] = sizes @ (sizes - 1) // 2
         for start in range(0, sizes.size, _ROWS):
-            for first, apart in _later(self._metric, self._points, start):
+            for first, apart in _later(self._metric, self.points, start):
                 own, theirs = sizes[start:][: len(apart)], sizes[first:][: apart.shape[1]]
                 weights = np.outer(own, theirs).ravel()
                 counts += np.bincount(apart.ravel(), weights, counts.size + 1)[:-1]
@@ -55,12 +55,12 @@ class Cloud:
         )
         some = min(_SAMPLED_ROWS, items.size // 2)
         for first in range(some, min(items.size, 9 * some), some or 1):
-            ends = self._points[shuffled[:some]], self._points[shuffled[first : first + some]]
+            ends = self.points[shuffled[:some]], self.points[shuffled[first : first + some]]
             counts += np.bincount(self._metric.table(*ends).ravel(), minlength=counts.size)
         return np.asarray(counts * (items.size * (items.size - 1) / 2 / max(counts.sum(), 1)))
 
     def between_sets(self, radius: int) -> Iterator[Rows]:
-        points, metric = self._points, self._metric
+        points, metric = self.points, self._metric
         indexes = _indexes(points, metric, radius) if metric.bits else None
         job = self._crew.share((metric, points, radius, indexes))
         work = _looked_up if indexes else _measured
@@ -68,26 +68,18 @@ class Cloud:
 
     def near_item(self, item: int, others: NDArray[np.int64], th: int) -> Found:
         sets = self.twins.of
-        return _within(others, self.from_points(self._points[sets[[item]]], sets[others])[0], th)
+        return _within(others, self.from_points(self.points[sets[[item]]], sets[others])[0], th)
 
     def near_new(self, value: bytes, th: int) -> Found:
         apart = self.from_points(self._metric.points([value]))[0]
         return _within(np.arange(len(self)), apart[self.twins.of], th)
 
-    def from_sets(self, sets: slice) -> NDArray[np.int16]:
-        """From each of those sets to every set."""
-        return self.from_points(self._points[sets])
-
     def from_points(
         self, points: Points, sets: NDArray[np.int64] | None = None
     ) -> NDArray[np.int16]:
-        theirs = self._points if sets is None else self._points[sets]
+        theirs = self.points if sets is None else self.points[sets]
         starts = range(0, len(theirs) or 1, _COLUMNS)
         return np.hstack([self._metric.table(points, theirs[k : k + _COLUMNS]) for k in starts])
-
-    @cached_property
-    def _points(self) -> Points:
-        return self._metric.points(self.distinct)
 
 
 def _within(items: NDArray[np.int64], apart: NDArray[np.int16], th: int) -> Found:

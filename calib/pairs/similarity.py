@@ -94,14 +94,18 @@ class Reels:
         """Which frames of reel a are found in reel b."""
         return video_kernels.nearest(self.frames, a, b, th) <= th
 
+    def seconds_heard(self, a: int, b: int) -> int:
+        """The most seconds for which their sound is clearly the same."""
+        return max((heard.seconds for heard in self._heard(*self._in_order(a, b))), default=0)
+
     def by_sound(self, a: int, b: int) -> list[tuple[Heard, Sequence[NDArray[np.uint16]]]]:
         """Each stretch of a's sound in b, with the distances of each one's frames then."""
-        first, second = sorted((a, b), key=self._precedence.__getitem__)  # alike both ways round
+        first, second = self._in_order(a, b)
         glimpses = [
             Glimpses(self.reels[v]["time"], self.sounds[v].glimpses) for v in (first, second)
         ]
         found: list[tuple[Heard, Sequence[NDArray[np.uint16]]]] = []
-        for heard in same_sound(self.landmarks[first], self.landmarks[second]):
+        for heard in self._heard(first, second):
             both = nearest_when_heard(glimpses[0], glimpses[1], heard, bits=self.bits)
             found.append((heard, both) if first == a else (heard.reversed(), both[::-1]))
         return found
@@ -146,6 +150,13 @@ class Reels:
     @cached_property
     def _precedence(self) -> list[tuple[int, int]]:
         return [(sound.peaks.size, int(sound.glimpses.sum())) for sound in self.sounds]
+
+    def _in_order(self, a: int, b: int) -> list[int]:
+        """So that a pair is heard alike both ways round."""
+        return sorted((a, b), key=self._precedence.__getitem__)
+
+    def _heard(self, first: int, second: int) -> list[Heard]:
+        return same_sound(self.landmarks[first], self.landmarks[second])
 
     def _shares_by_view(self, rows: Pairs, ths: Sequence[int]) -> NDArray[np.float64]:
         moves = len(self) * np.array(self._options.view_pairs, np.int32)

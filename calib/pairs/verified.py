@@ -59,7 +59,7 @@ class Verified:
     def near_item(self, item: int, others: NDArray[np.int64], th: int) -> Found:
         own, sets = int(self.twins.of[item]), self.twins.of[others]
         distinct = np.unique(sets)
-        rough = self._rough.from_points(self._metric.points([self._values[own]]), distinct)[0]
+        rough = self._rough.from_points(self._rough.points[[own]], distinct)[0]
         return _found(others, sets, self._walk(own, distinct, rough), th)
 
     def near_new(self, value: bytes, th: int) -> Found:
@@ -69,7 +69,6 @@ class Verified:
 
     def trials(self) -> Iterator[dict[int, dict[int, int]]]:
         """For a few sets at a time, the distance to each neighbour that was tried."""
-        self._rough.from_sets(slice(0))  # laid out once, before the threads start
         return LOCAL.map(Verified._try, self, range(0, len(self._values), _ROWS))
 
     def key(self, s: int, t: int) -> Key:
@@ -88,7 +87,7 @@ class Verified:
 
     def _try(self, start: int) -> dict[int, dict[int, int]]:
         sets = np.arange(len(self._values))
-        table = self._rough.from_sets(slice(start, start + _ROWS))
+        table = self._rough.from_points(self._rough.points[start : start + _ROWS])
         return {
             own: self._walk(own, np.delete(sets, own), np.delete(rough, own))
             for own, rough in enumerate(table, start)

@@ -1,7 +1,6 @@
 """Tries the edits on a sample of a shelf's files."""
 
 from collections.abc import Callable
-from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -73,8 +72,7 @@ def _tried(
     drawn = np.argsort(item_keys(catalog.contents, seed=seed))[:sample]
     paths = [catalog.name(catalog.contents[item]) for item in drawn.tolist()]
     results = run_isolated(trial, paths, workers=None, timeout=DEFAULT_TIMEOUT)
-    with closing(results):
-        outcomes = dict(readings(results, total=progress * len(paths), doing="Editing"))
+    outcomes = dict(readings(results, total=progress * len(paths), doing="Editing"))
     if unread := {p: own.reason for p, own in outcomes.items() if isinstance(own, UnreadableFile)}:
         path, reason = min(unread.items())
         if len(unread) > len(paths) / 2:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -132,10 +131,7 @@ class Robustness:
         return ax
 
     def _repr_html_(self) -> str:
-        return (
-            f"<p><b>{html.escape(self.summary)}</b></p><p>{wording.prose_html(self.advice)}</p>"
-            + self.table.to_html()
-        )
+        return wording.verdict_html(self.summary, self.advice) + self.table.to_html()
 
     @property
     def _limit(self) -> int:
@@ -143,11 +139,10 @@ class Robustness:
         scale, histogram = self.recipe.scale, self.histogram
         if not isinstance(histogram, Histogram):
             return scale.customary
-        limit = min(
-            scale.customary if histogram.valley is None else histogram.valley, scale.radii[0]
-        )
-        sparse = histogram.counts.cumsum()[: limit + 1] <= max(histogram.pictures, FEW_PAIRS)
-        return limit if histogram.valley is not None else max(int(sparse.sum()) - 1, 1)
+        if histogram.valley is not None:
+            return min(histogram.valley, scale.radii[0])
+        pairs = histogram.counts.cumsum()[: min(scale.customary, scale.radii[0]) + 1]
+        return max(int((pairs <= max(histogram.pictures, FEW_PAIRS)).sum()) - 1, 1)
 
     def _remedy(self, missed: Sequence[str]) -> str:
         recipe, is_video = self.recipe, self.cutoff is not None

@@ -67,19 +67,7 @@ class Pictures:
 
     def measure(self, pairs: Collection[Pair]) -> list[int | None]:
         """Distances. None for a pair that matches at no threshold, since a picture is flat."""
-        values, known, distance = (
-            self.catalog.items,
-            self.catalog.verified,
-            self.recipe.metric.distance,
-        )
-        return [
-            0
-            if a == b
-            else known[a, b]
-            if (a, b) in known
-            else distance(values.get(a), values.get(b))
-            for a, b in pairs
-        ]
+        return list(map(self._distance, pairs))
 
     def evidence(self, pairs: Collection[Pair], *, th: int | None = None) -> list[str]:
         return [NO_HASH if d is None else self.recipe.scale.apart(d) for d in self.measure(pairs)]
@@ -115,6 +103,13 @@ class Pictures:
     @cached_property
     def census(self) -> Census:
         return take_census(self.space, most=self.recipe.most_th)
+
+    def _distance(self, pair: Pair) -> int | None:
+        if pair[0] == pair[1]:
+            return 0
+        if pair in self.catalog.verified:
+            return self.catalog.verified[pair]
+        return self.recipe.metric.distance(*map(self.catalog.items.get, pair))
 
     def _distances(self, pairs: Collection[Pair]) -> NDArray[np.int64]:
         never = self.recipe.scale.most + 1

@@ -119,8 +119,8 @@ class Videos:
         a, b = (self._index[content] for content in pair)
         if silent := sum(not self._reels.sounds[video].peaks.size for video in (a, b)):
             return "both are silent" if silent == 2 else "one is silent"
-        if heard := self._reels.by_sound(a, b):
-            return f"the same for {max(own.seconds for own, _ in heard):,} seconds"
+        if seconds := self._reels.seconds_heard(a, b):
+            return f"the same for {seconds:,} seconds"
         return "nothing in common"
 
     def _hopeful(self, rule: Rule, stored: bytes) -> NDArray[np.int64]:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import starmap
@@ -55,6 +55,9 @@ class Catalog:
 
     def of_kind(self, kind: Kind) -> "Catalog":
         return self._by_kind[kind]
+
+    def only(self, contents: Container[bytes]) -> "Catalog":
+        return replace(self, files=[file for file in self.files if file.content in contents])
 
     @property
     def kinds(self) -> list[Kind]:
