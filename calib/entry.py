@@ -58,8 +58,8 @@ def from_hashes(
 ) -> Library:
     """A library from a `path,hash` table, or from the file of the tool that `source` names.
 
-    Its media lie under `root`, or beside it. `encoding` is hex, base64 or integer, where the
-    hashes do not show which. With `kind="video"`, a table's rows are frames.
+    Its media lie under `root`, or beside it. `encoding` is hex, binary, base64 or integer,
+    where the hashes do not show which. With `kind="video"`, a table's rows are frames.
     """
     cluster = cluster_of(client)
     database = ingest.import_hashes(

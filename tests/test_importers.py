@@ -21,6 +21,11 @@ from tests.making import hash_rows, hash_table, sides, snapshot
 ROWS = hash_rows({0: (3, 0), 4: (20, 0), 12: (0, 20)})
 SPELLINGS = {
     "hex": lambda n, bits: f"{n:0{bits // 4}X}",
+    "bit(n)": lambda n, bits: f"{n:0{bits}b}",
+    "bit literal": lambda n, bits: f"B'{n:0{bits}b}'",
+    "bin()": lambda n, bits: bin(n),
+    "bytea": lambda n, bits: rf"\x{n:0{bits // 4}x}",
+    "bytea from COPY": lambda n, bits: rf"\\x{n:0{bits // 4}x}",
     "unsigned": lambda n, bits: str(n),
     "signed": lambda n, bits: str(n - (n >> (bits - 1) << bits)),
     "base64": lambda n, bits: base64.b64encode(n.to_bytes(bits // 8)).decode(),
@@ -53,6 +58,11 @@ def test_every_spelling_gives_the_same_numbers(name, bits, seed):
         (["ff", "f" * 16], {"encoding": "HEX"}, ["00000000000000ff", "f" * 16]),
         (["p:" + "f" * 16], {}, ["f" * 16]),
         (["1234567890123456"], {}, ["1234567890123456"]),
+        (["01" * 32, "0" * 64], {}, ["5" * 16, "0" * 16]),
+        (["0" * 64, "f" * 64], {}, ["0" * 64, "f" * 64]),
+        (["01" * 32], {"encoding": "hex"}, ["01" * 32]),
+        (["01" * 8], {}, ["01" * 8]),
+        (["01" * 8], {"encoding": "binary"}, ["5555"]),
         (["255", "1"], {"encoding": "integer"}, ["00000000000000ff", "0000000000000001"]),
         (["-1", "1"], {"recipe": "imported-32"}, ["ffffffff", "00000001"]),
         (["-1"], {"recipe": "plain:dhash"}, ["f" * 16]),
@@ -73,6 +83,8 @@ def test_spellings_that_need_a_hint_or_a_rule(work, cells, options, expected):
         (["7946785942044036619-", "3647565843674338000-"], "row 2.*not a plain whole"),
         (["ff00-ff00-ff00-ff001", "aa00-ff00-ff00-ff001"], "row 2.*not hexadecimal"),
         (["f" * 16, "a" * 16, "g" * 16], "row 4.*not hexadecimal"),
+        (["01" * 32, "10" * 32, "12" * 32], "row 4.*not a run of 0s and 1s"),
+        (["01" * 32, "10" * 32, "1" * 62], "64 binary digits, but row 4 has 62"),
         (["//////////8=", "//////////8=", "#NAME?"], "row 4.*not base64"),
     ],
 )

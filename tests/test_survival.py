@@ -122,6 +122,18 @@ def test_a_first_scan_that_was_killed_while_it_made_the_store(media, work):
     assert counts(calib.scan(media)) == (10, 0, 0, 0)
 
 
+def test_a_first_import_that_fails_or_is_killed_leaves_no_second_library(lib, work, cli):
+    table = hash_table(work / "more.csv")
+    with no_file_beyond(20_000), pytest.raises(calib.StoreError, match="full"):
+        calib.from_hashes(table)
+    assert [path.name for path in lib.store.parent.iterdir()] == ["hashes.sqlite"]
+    (work / "data/more.sqlite").touch()  # what a kill leaves, once SQLite has rolled it back
+    assert len(cli("files", "--json").json) == len(lib.files())
+    assert cli("files", "--library", "other", status=2).err.endswith("choose from: hashes.\n")
+    cli("import", table)
+    assert "several libraries" in cli("files", status=2).err
+
+
 @contextmanager
 def no_file_beyond(size):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)

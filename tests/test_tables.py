@@ -33,6 +33,7 @@ def write(path, text):
         HASHES.replace(",", "\t").encode("utf-16"),
         HASHES.removeprefix("path,hash\n"),
         HASHES.replace("00ff00ff00ff00ff", '"=""00ff00ff00ff00ff"""'),
+        HASHES.replace(",", " | ").replace("hash\n", "hash\n-----+-----\n") + "(2 rows)\n",
         f"```csv\n{HASHES}# checked, twice\n```\n",
     ],
 )

@@ -79,7 +79,8 @@ def import_hashes(
         Path | None, typer.Option(help="The folder of the media. Default: the file's.")
     ] = None,
     encoding: Annotated[
-        str | None, typer.Option(help="hex, base64 or integer. Default: as the hashes show.")
+        str | None,
+        typer.Option(help="hex, binary, base64 or integer. Default: as the hashes show."),
     ] = None,
     kind: Annotated[
         str | None,

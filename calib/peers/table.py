@@ -84,7 +84,7 @@ def _recipe(file: Path, hashes: Spelled, maker: str, named: Recipe | None) -> Re
         return recipe_named(f"{maker}-{hashes.width}")
     if not named.bits <= hashes.width <= -(-named.bits // 8) * 8:
         raise RecipeMismatch(
-            f"The hashes in {file} have {-(-hashes.width // 4)} hex digits, so they are not "
+            f"The hashes in {file} have {hashes.width:,} bits, so they are not "
             f"{named.name} hashes. Import the table without --recipe."
         )
     return named

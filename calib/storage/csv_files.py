@@ -20,6 +20,8 @@ _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50
 _PATH_COLUMNS = ("path", "a", "b")
 _PROBLEMS_SHOWN = 5
+# What psql prints under the header, and under the last row.
+_PSQL_FRAME = re.compile(r"-+(\+-+)+|\([0-9]+ rows?\)")
 
 
 def read_export(file: Path, remedy: str) -> str:
@@ -142,6 +144,8 @@ def _find_header(
 
 
 def _is_comment(row: Sequence[str]) -> bool:
+    if len(row) == 1 and _PSQL_FRAME.fullmatch(row[0]):
+        return True
     return row[0].startswith(("# ", "```")) and not any(map(_names_media, row))
 
 

@@ -63,9 +63,7 @@ class Database:
     def configuring(self, settings: Settings) -> Iterator[sqlite3.Connection]:
         """A write that creates the store if need be, and sets all but the seed and revision."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        if not self.path.exists():
-            self.path.touch()
-        with self._transaction("BEGIN IMMEDIATE") as connection:
+        with self._creating(), self._transaction("BEGIN IMMEDIATE") as connection:
             if _is_blank(connection):
                 schema.create(connection)
             schema.upgrade(connection, self._format(connection))
@@ -103,6 +101,17 @@ class Database:
             if (row := connection.execute(query).fetchone()) is None:
                 raise self._damaged("its settings are missing")
         return Path(os.fsdecode(row[0])), bool(row[1])
+
+    @contextmanager
+    def _creating(self) -> Iterator[None]:
+        """Makes the file if there is none, and takes it away again if nothing was committed."""
+        if is_new := not self.path.exists():
+            self.path.touch()
+        try:
+            yield
+        finally:
+            if is_new and self.path.is_file() and not self.path.stat().st_size:
+                self.path.unlink()
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
@@ -148,8 +157,7 @@ class Database:
         return found
 
     def _missing(self) -> StoreError:
-        stores = self.path.parent.glob("*.sqlite")
-        others = ", ".join(sorted(path.stem for path in stores if path != self.path))
+        others = ", ".join(path.stem for path in stores_in(self.path.parent, but=self.path))
         return StoreError(
             f"There is no library at {self.path}. Run `calib scan FOLDER` to make one"
             + (f", or choose from: {others}." if others else ".")
@@ -162,8 +170,22 @@ class Database:
         )
 
 
+def stores_in(folder: Path, *, but: Path | None = None) -> list[Path]:
+    """Blank files are left out. A damaged store stays in, so that its damage gets reported."""
+
+    def holds_a_library(path: Path) -> bool:
+        try:
+            return Database(path).exists()
+        except StoreError:
+            return True
+
+    return [
+        path for path in sorted(folder.glob("*.sqlite")) if path != but and holds_a_library(path)
+    ]
+
+
 def _is_blank(connection: sqlite3.Connection) -> bool:
-    """A first scan that is killed at once leaves a file with no tables."""
+    """A first scan or import that is killed leaves a file with no tables."""
     return connection.execute("SELECT 1 FROM sqlite_master").fetchone() is None
 
 

@@ -23,8 +23,6 @@ def database_for(origin: Path, name: str, store: PathLike | None, *, imported: b
     holding, doubts = [], []
     for database in map(Database, workspace.stores()):
         try:
-            if not database.exists():
-                continue
             its_origin, its_imported = database.source()
         except StoreError as error:  # another library's trouble is not this one's
             if database.path != default.path:

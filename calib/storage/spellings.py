@@ -1,4 +1,4 @@
-"""Reads a column of hashes, written as hex, base64 or integers."""
+"""Reads a column of hashes, written as hex, binary digits, base64 or integers."""
 
 import base64
 import re
@@ -10,21 +10,32 @@ from typing import NamedTuple
 from calib.errors import BadInput, RecipeMismatch
 from calib.storage.csv_files import refuse, summarise
 
-ENCODINGS = ("hex", "base64", "integer")
+ENCODINGS = ("hex", "binary", "base64", "integer")
 SCIENTIFIC = re.compile(r"-?([0-9])[.,]?([0-9]*)e\+([0-9]{1,3})", re.IGNORECASE)
 UNCHANGED = "Nothing was imported; correct the file and try again."
 
 _FORMS = {
-    # goimagehash writes a letter and a colon first.
-    "hex": re.compile(r"(?:0x|[adpw]:)?([0-9a-f]+)", re.IGNORECASE),
+    # goimagehash writes a letter and a colon first. PostgreSQL's bytea has \x, which COPY escapes.
+    "hex": re.compile(r"(?:0x|[adpw]:|\\{1,2}x|x')?([0-9a-f]+)", re.IGNORECASE),
+    "binary": re.compile(r"(?:0b|b')?([01]+)", re.IGNORECASE),
     "base64": re.compile(r"((?:[\w+/-]{4})*(?:[\w+/-]{2}(?:==)?|[\w+/-]{3}=?)?)", re.ASCII),
     "integer": re.compile(r"\+?(-?[0-9]{1,1300})"),
 }
 _FORMATTED_NUMBER = re.compile(r"[-−(]?[0-9][0-9.,\s]*[-)]?")
-_NAMES = {"hex": "hexadecimal", "base64": "base64", "integer": "a plain whole number"}
-_ALIASES = dict.fromkeys(("int", "decimal", "signed", "unsigned"), "integer")
+_NAMES = {
+    "hex": "hexadecimal",
+    "binary": "a run of 0s and 1s",
+    "base64": "base64",
+    "integer": "a plain whole number",
+}
+_ALIASES = dict.fromkeys(("int", "decimal", "signed", "unsigned"), "integer") | {
+    "bits": "binary",
+    "bytea": "hex",
+}
 _AS_TEXT = f"In a spreadsheet, keep the hash column as text. {UNCHANGED}"
 _SAMPLED = 1000
+# The shortest hash that calib takes has as many binary digits as a 64-bit one has in hex.
+_SHORTEST_BINARY, _FEWEST_OF_THAT_LENGTH = 16, 8
 
 # Names a hash's place in its file, such as "row 7".
 Where = Callable[[int], str]
@@ -62,11 +73,16 @@ def read_spellings(
     refuse(file, problems, _AS_TEXT)
     if chosen == "integer":
         return _integers(file, digits, where, bits)
+    if chosen == "binary":
+        if sample[0].lower().startswith("0b"):  # Python's bin() leaves out leading zeros
+            width = bits or -(-max(map(len, digits)) // 4) * 4
+            digits = [text and text.zfill(width) for text in digits]
+        return _positional(file, digits, where, "binary")
     if chosen == "base64":
         digits = [base64.urlsafe_b64decode(text + "==").hex() for text in digits]
     elif (encoding or sample[0].lower().startswith("0x")) and max(map(len, digits)) == 16:
         digits = [text and text.zfill(16) for text in digits]  # a 64-bit number, left unpadded
-    return _hex(file, digits, where)
+    return _positional(file, digits, where, "hex")
 
 
 def _named(encoding: str) -> str:
@@ -83,6 +99,8 @@ def _guess(sample: Sequence[str]) -> str:
         passed = [text for text in sample if test(text) or SCIENTIFIC.fullmatch(text)]
         return 2 * len(passed) >= len(sample)
 
+    if _is_binary(sample):
+        return "binary"
     numbers = [text for text in sample if _FORMS["integer"].fullmatch(text)]
     if numbers and mostly(_FORMS["integer"].fullmatch):
         lengths = set(map(len, numbers))
@@ -100,19 +118,31 @@ def _guess(sample: Sequence[str]) -> str:
     return "base64" if looks and mostly(_FORMS["base64"].fullmatch) else "hex"
 
 
-def _hex(file: Path, digits: Sequence[str], where: Where) -> Spelled:
+def _is_binary(sample: Sequence[str]) -> bool:
+    """A hash in any other encoding all but never has 0s and 1s alone, unless it is all zeros."""
+    telling = [text for text in sample if text.strip("0")]
+    runs = [text for text in telling if _FORMS["binary"].fullmatch(text)]
+    longer = sum(len(text) > _SHORTEST_BINARY for text in runs)
+    shortest = sum(len(text) == _SHORTEST_BINARY for text in runs)
+    return 2 * (longer + shortest * (shortest >= _FEWEST_OF_THAT_LENGTH)) > len(telling)
+
+
+def _positional(file: Path, digits: Sequence[str], where: Where, encoding: str) -> Spelled:
+    """Hex or binary digits, as many for each hash."""
     lengths = Counter(len(text) for text in digits if text)
     length = lengths.most_common(1)[0][0]
     if len(lengths) > 1:
         odd = [
             f"{where(k)} has {len(t)}" for k, t in enumerate(digits) if len(t) not in (0, length)
         ]
+        padding = "give --encoding hex or --encoding integer" if encoding == "hex" else "add them"
         raise RecipeMismatch(
-            f"Most hashes in {file} have {length} hex digits, but {summarise(odd)}. Hashes of two "
-            "recipes cannot be compared: import each recipe from a file of its own. If they only "
-            "lack their leading zeros, give --encoding hex or --encoding integer."
+            f"Most hashes in {file} have {length} {encoding} digits, but {summarise(odd)}. Hashes "
+            "of two recipes cannot be compared: import each recipe from a file of its own. If "
+            f"they only lack their leading zeros, {padding}."
         )
-    return Spelled([int(text, 16) if text else None for text in digits], 4 * length)
+    each = 4 if encoding == "hex" else 1
+    return Spelled([int(text, 2**each) if text else None for text in digits], each * length)
 
 
 def _integers(file: Path, digits: Sequence[str], where: Where, bits: int | None) -> Spelled:

@@ -7,6 +7,7 @@ from pathlib import Path
 from calib.errors import BadInput, StoreError
 from calib.media.names import MEDIA_SUFFIXES
 from calib.media.walk import OUTPUT_MARKER
+from calib.storage.database import stores_in
 
 PathLike = str | os.PathLike[str]
 
@@ -34,7 +35,7 @@ class Workspace:
         return self.data / f"{name}.sqlite"
 
     def stores(self) -> list[Path]:
-        return sorted(self.data.glob("*.sqlite"))
+        return stores_in(self.data)
 
     def only_store(self) -> Path:
         stores = self.stores()
