@@ -30,6 +30,18 @@ def test_robustness_needs_no_labels_and_leaves_the_media_alone(media, cli):
     assert lib.labels().empty and cli("robustness", "--json").json == run.json
 
 
+def test_robustness_recommends_no_threshold(media, cli):
+    result = calib.scan(media).robustness(sample=2)
+    assert not hasattr(result, "th") and "first" not in result.to_frame()
+    assert "not which threshold is safe" in result.summary and "`calib label`" in result.advice
+    assert "*" not in cli("robustness", "--sample", 2).out
+
+
+def test_robustness_takes_a_hash_of_16_bits(media):
+    result = calib.scan(media, recipe="imagehash:ahash-4").robustness(sample=2)
+    assert result.table.columns == ["Edit", "th=1", "th=2", "th=4"] and "th=2" in result.summary
+
+
 def test_the_options_mend_what_it_shows(media):
     result = calib.scan(media, recipe="phash+mirror+turns+borders").robustness(sample=6)
     assert result.files == 6 and (recalls(result, 6)[["mirror", "turn", "border"]] == 1).all()

@@ -143,7 +143,7 @@ def rate_by_threshold(
 
 
 def recall_by_edit(
-    ax: Axes, recalls: Mapping[str, NDArray[np.float64]], *, th: int, title: str, unit: str
+    ax: Axes, recalls: Mapping[str, NDArray[np.float64]], *, title: str, unit: str
 ) -> None:
     """Each runs along the thresholds from 0."""
     for number, (edit, recall) in enumerate(recalls.items()):
@@ -154,7 +154,6 @@ def recall_by_edit(
             "markevery": (number % every, every),
         }
         ax.plot(recall, ["-", "--"][lap], color=SERIES[colour], label=edit, markersize=4, **marks)
-    _mark(ax, th, f"first th={th}, not certified", style=":")
     ax.set(ylim=(-0.03, 1.03))
     ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=4, fontsize=8)
     finish(ax, title, f"Threshold th ({unit})", "Recall")
@@ -257,5 +256,5 @@ def _bar_width(counts: NDArray[np.int64]) -> float:
     return 1.7 if counts[1::2].sum() < 0.02 * counts.sum() else 0.85
 
 
-def _mark(ax: Axes, x: int, label: str, *, height: float = 1, style: str = "--") -> None:
-    ax.axvline(x, ymax=height, color=INK, linestyle=style, linewidth=1, label=label)
+def _mark(ax: Axes, x: int, label: str, *, height: float = 1) -> None:
+    ax.axvline(x, ymax=height, color=INK, linestyle="--", linewidth=1, label=label)

@@ -1,4 +1,4 @@
-"""Recall for each kind of edit, and a first threshold."""
+"""Recall for each kind of edit. Edits cannot show false matches, so it recommends nothing."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ from calib import plots
 from calib.calibration import wording
 from calib.calibration.estimates import Estimate
 from calib.calibration.labelled import proportion
-from calib.calibration.strata import FEW_PAIRS
 from calib.fingerprints.options import split_options
 from calib.fingerprints.recipes import Recipe, without_folder
 from calib.fingerprints.video_recipes import VideoRecipe
@@ -28,8 +27,6 @@ from calib.storage.workspace import output_folder
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# The first threshold is the lowest that finds this share of what the loosest safe-looking one does.
-_ENOUGH = 0.98
 # An edit counts as mostly missed below this recall.
 _MISSED = 0.5
 _INCHES = (11.2, 4.8)
@@ -40,7 +37,7 @@ _OPTIONS = {"mirror": "mirror", "turn": "turns", "border": "borders"}
 class Robustness:
     """Of the `files` that were edited, `found[edit, th]` still match their copy.
 
-    For videos, that is at `cutoff`. `th` is a first threshold, and is never certified.
+    For videos, that is at `cutoff`.
     """
 
     edits: Sequence[str]
@@ -52,34 +49,24 @@ class Robustness:
 
     certified = False
 
-    @cached_property
-    def th(self) -> int:
-        copies = self.found.sum(axis=0)
-        steps = np.array(self.recipe.scale.ths(self._limit))
-        return int(steps[np.argmax(copies[steps] >= _ENOUGH * copies[steps[-1]])])
-
     @property
     def summary(self) -> str:
-        share = self.found[:, self.th].sum() / (self.files * len(self.edits))
-        text = (
-            f"A first threshold for {self.recipe.name}, not certified: {self._setting}. It finds "
-            f"{share:.0%} of these edited copies"
+        share = self.found[:, self._usual].sum() / (self.files * len(self.edits))
+        return (
+            "Edits show what copies need, not which threshold is safe: only labels can show false "
+            f"matches. At the customary {Setting(self._usual, self.cutoff)}, which is not "
+            f"certified, {self.recipe.name} finds {share:.0%} of these edited copies."
         )
-        if isinstance(self.histogram, Histogram):
-            text += (
-                f", and matches {self.histogram.counts[: self.th + 1].sum():,} pairs in the library"
-            )
-        return f"{text}. Only labels can show how many of its matches are false."
 
     @property
     def advice(self) -> str:
         is_video = self.cutoff is not None
         missed = [
             e
-            for e, n in zip(self.edits, self.found[:, self.th], strict=True)
+            for e, n in zip(self.edits, self.found[:, self._usual], strict=True)
             if n < _MISSED * self.files
         ]
-        text = f"`calib label{' --kind video' * is_video}` measures its precision."
+        text = f"To find a threshold that is safe, run `calib label{' --kind video' * is_video}`."
         if not missed:
             return text
         return f"It misses most copies after: {', '.join(missed)}. {self._remedy(missed)}{text}"
@@ -87,24 +74,23 @@ class Robustness:
     @property
     def table(self) -> wording.Table:
         scale = self.recipe.scale
-        ths = sorted({scale.customary // 2, scale.customary, scale.radii[0], self.th})
+        ths = sorted({self._usual // 2, self._usual, scale.radii[0]})
         rows = [
             [edit, *(wording.rate_text(recall, th, counted=True) for th in ths)]
             for edit, recall in zip(self.edits, self._recalls, strict=True)
         ]
-        columns = ["Edit", *(f"{'* ' * (th == self.th)}th={th}" for th in ths)]
-        note = "* is the first threshold. Brackets hold 95% intervals."
-        return wording.Table(self._title, columns, rows, None, note)
+        columns = ["Edit", *(f"th={th}" for th in ths)]
+        return wording.Table(self._title, columns, rows, None, "Brackets hold 95% intervals.")
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each edit and `th`. `first` marks the first threshold."""
+        """One row for each edit and `th`."""
         ths = np.arange(self.found.shape[1])
         frames = [
             pd.DataFrame(
                 {"edit": edit, "th": ths}
                 | ({} if self.cutoff is None else {"cutoff": self.cutoff})
                 | recall.columns("recall")
-                | {"files": self.files, "first": ths == self.th, "certified": False}
+                | {"files": self.files, "certified": False}
             )
             for edit, recall in zip(self.edits, self._recalls, strict=True)
         ]
@@ -112,7 +98,7 @@ class Robustness:
 
     @property
     def panels(self) -> list[plots.Panel]:
-        return [self._plot_recall, self.histogram.panels(self.th)[0]]
+        return [self._plot_recall, self.histogram.panels()[0]]
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Recall against `th`. On a figure of its own, the library's histogram goes beside it."""
@@ -125,24 +111,15 @@ class Robustness:
 
     def _plot_recall(self, ax: Axes) -> Axes:
         recalls = dict(zip(self.edits, self.found / self.files, strict=True))
-        plots.recall_by_edit(
-            ax, recalls, th=self.th, title=self._title, unit=self.recipe.scale.unit
-        )
+        plots.recall_by_edit(ax, recalls, title=self._title, unit=self.recipe.scale.unit)
         return ax
 
     def _repr_html_(self) -> str:
         return wording.verdict_html(self.summary, self.advice) + self.table.to_html()
 
     @property
-    def _limit(self) -> int:
-        """The valley; or the customary th, while it matches fewer pairs than there are pictures."""
-        scale, histogram = self.recipe.scale, self.histogram
-        if not isinstance(histogram, Histogram):
-            return scale.customary
-        if histogram.valley is not None:
-            return min(histogram.valley, scale.radii[0])
-        pairs = histogram.counts.cumsum()[: min(scale.customary, scale.radii[0]) + 1]
-        return max(int((pairs <= max(histogram.pictures, FEW_PAIRS)).sum()) - 1, 1)
+    def _usual(self) -> int:
+        return self.recipe.scale.customary
 
     def _remedy(self, missed: Sequence[str]) -> str:
         recipe, is_video = self.recipe, self.cutoff is not None
@@ -160,10 +137,6 @@ class Robustness:
         flag = "--video-recipe" if is_video else "--recipe"
         ways = [f"`{flag} {name}`" for name in names if name != recipe.name]
         return f"To find more, scan with {' or '.join(ways)}. " * bool(ways)
-
-    @property
-    def _setting(self) -> Setting:
-        return Setting(self.th, self.cutoff)
 
     @property
     def _title(self) -> str:
