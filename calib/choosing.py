@@ -6,8 +6,15 @@ from typing import TypedDict
 
 from calib import peers
 from calib.config import Config, as_config
-from calib.errors import BadInput, CalibError, NotEnoughLabels, NoThreshold, warn
-from calib.rules import Rule
+from calib.errors import (
+    BadInput,
+    CalibError,
+    NotEnoughLabels,
+    NoThreshold,
+    refuse_unknown_keywords,
+    warn,
+)
+from calib.rules import Rule, adjust_rules, unit_clash
 from calib.shelves import Shelf, Shelves
 from calib.storage.workspace import PathLike
 
@@ -30,6 +37,20 @@ def shelf_for_tool(shelves: Shelves, tool: str, kind: str | None) -> Shelf:
     return shelf
 
 
+def shelves_to_export(
+    shelves: Sequence[Shelf], th: int | None, cutoff: float | None
+) -> Sequence[Shelf]:
+    """Those that a user's own `th` and `cutoff` are meant for."""
+    if th is None and cutoff is not None:
+        raise BadInput("A cutoff of your own needs a th to go with it. Give --th N too.")
+    if not (clash := unit_clash({shelf.kind: shelf.customary for shelf in shelves}, th)):
+        return shelves
+    if cutoff is not None:
+        raise BadInput(f"{clash} Export each kind by itself, with --kind image and --kind video.")
+    warn(f"No new [video] rule was written. {clash} To set theirs, give --kind video.")
+    return [shelf for shelf in shelves if shelf.kind == "image"]
+
+
 def rules_to_export(shelves: Sequence[Shelf], rule_for: Callable[[Shelf], Rule]) -> Config:
     """One kind without a threshold does not hold the other back."""
     rules: list[Rule] = []
@@ -47,8 +68,7 @@ def rules_to_export(shelves: Sequence[Shelf], rule_for: Callable[[Shelf], Rule])
 
 
 def config_to_list(options: MatchOptions, *, exported: Path) -> Config | None:
-    if unknown := options.keys() - MatchOptions.__optional_keys__:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    refuse_unknown_keywords(options, MatchOptions.__optional_keys__)
     if (config := options.get("config")) is not None:
         return as_config(config)
     if options.get("th") is not None:
@@ -64,11 +84,9 @@ def rules_to_list(
     """The config's rules, adjusted. A kind that it lacks is listed only if `th` is given."""
     th, cutoff, direction = options.get("th"), options.get("cutoff"), options.get("direction")
     given = config.rules if config else {}
-    rules = {
-        shelf: given.get(shelf.kind, shelf.customary).adjusted(th, cutoff, direction)
-        for shelf in shelves
-        if shelf.kind in given or th is not None
-    }
+    listed = [shelf for shelf in shelves if shelf.kind in given or th is not None]
+    bases = {shelf.kind: given.get(shelf.kind, shelf.customary) for shelf in listed}
+    rules = dict(zip(listed, adjust_rules(bases, th, cutoff, direction).values(), strict=True))
     for shelf in shelves:
         if shelf in rules:
             rules[shelf].require_recipe(shelf.recipe.name)

@@ -12,7 +12,7 @@ from calib.calibration.contest import Contest
 from calib.calibration.labels import Answer, Pair, describe_sources
 from calib.calibration.stages import Entrant, Field
 from calib.calibration.targets import Target
-from calib.errors import BadInput
+from calib.errors import BadInput, refuse_unknown_keywords
 from calib.fingerprints.recipes import Recipe, RecipeLike, chosen_recipe, maker_of
 from calib.fingerprints.signatures import recipe_of
 from calib.fingerprints.video_recipes import VideoRecipe, hashing_video_recipe
@@ -70,8 +70,7 @@ class LineUp:
 
 
 def check_asking(options: Mapping[str, Any], known: Set[str]) -> None:
-    if unknown := options.keys() - known:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    refuse_unknown_keywords(options, known)
     if (budget := options.get("budget") or 0) < 0:
         raise BadInput(f"A budget of {budget} questions is below zero. Leave it out.")
 

@@ -11,7 +11,7 @@ from calib.errors import BadInput, warn
 from calib.fingerprints.files import Fingerprint, fingerprint
 from calib.fingerprints.recipes import hashing_recipe
 from calib.fingerprints.video_recipes import video_recipe_named
-from calib.media.walk import KINDS, Kind
+from calib.media.walk import KINDS, OUTPUT_MARKER, Kind
 from calib.pairs.directions import Direction
 from calib.rules import Rule
 from calib.storage.toml_files import Table, lower_keys, number, read_toml, refuse_misspelt, whole
@@ -123,18 +123,23 @@ class Config:
         return json.dumps(self.to_dict(), indent=2, default=str) + "\n"
 
     def save(self, path: PathLike) -> Path:
-        """As JSON if so named. A config that is there keeps its rule for a kind that this lacks."""
-        both = self
-        unreadable = False
+        """As JSON if so named. A config that is there keeps its rule for a kind that this lacks.
+
+        A library's `config.toml` and `config.json` are one config, so saving either updates both.
+        """
+        target = absolute(path)
+        files = _files_of(target)
+        both, held = self, next((file for file in files if file.is_file()), target)
         try:
-            both = Config.of((load_config(path).rules | self.rules).values())
+            both = Config.of((load_config(held).rules | self.rules).values())
+            unreadable = False
         except BadInput:
-            unreadable = absolute(path).is_file() and absolute(path).stat().st_size > 0
-        as_json = absolute(path).suffix.lower() == ".json"
-        written = write_text(path, both.to_json() if as_json else both._to_toml())
+            unreadable = held.is_file() and held.stat().st_size > 0
+        for file in files:
+            write_text(file, both.to_json() if file.suffix.lower() == ".json" else both._to_toml())
         if unreadable:
-            warn(f"{written} was not a valid config, so none of its rules were kept.")
-        return written
+            warn(f"{held} was not a valid config, so none of its rules were kept.")
+        return target
 
     def _to_toml(self) -> str:
         import tomlkit
@@ -148,6 +153,14 @@ class Config:
     @property
     def _first(self) -> Rule:
         return next(iter(self.rules.values()))
+
+
+def _files_of(target: Path) -> list[Path]:
+    """The files that hold the config `target`. In a library's outputs, the TOML one leads."""
+    toml, as_json = target.with_name("config.toml"), target.with_name("config.json")
+    if target in (toml, as_json) and (target.parent / OUTPUT_MARKER).exists():
+        return [toml, as_json] if target == as_json or as_json.exists() else [toml]
+    return [target]
 
 
 def load_config(path: PathLike) -> Config:

@@ -18,7 +18,7 @@ from calib.calibration.labels import Answer, Pair, Source
 from calib.calibration.targets import Target, TargetOptions
 from calib.choosing import MatchOptions
 from calib.comparing import CompareOptions
-from calib.config import Config, load_config
+from calib.config import Config
 from calib.errors import BadInput, NotEnoughLabels, RecipeMismatch, StoreError, warn
 from calib.examples import Examples
 from calib.fingerprints.files import Fingerprint, fingerprint
@@ -355,8 +355,7 @@ class Library:
         as_json = (tool or "").strip().lower() == "json"
         if tool := None if as_json else tool:
             kind = choosing.shelf_for_tool(self._finished(), tool, kind).kind
-        if th is None and cutoff is not None:
-            raise BadInput("A cutoff of your own needs a th to go with it. Give --th N too.")
+        shelves = choosing.shelves_to_export(self._finished().each(kind, direction), th, cutoff)
 
         def rule_for(shelf: Shelf) -> Rule:
             def tuning() -> Tuning:
@@ -369,7 +368,7 @@ class Library:
                 return tuning().with_evidence(own)
             return replace(own, evidence={"labels": 0, "decoders": shelf.signature})
 
-        config = choosing.rules_to_export(self._finished().each(kind, direction), rule_for)
+        config = choosing.rules_to_export(shelves, rule_for)
         if tool:
             config.for_tool(tool)
         return self._save(config, as_json=as_json)
@@ -537,10 +536,7 @@ class Library:
 
     def _save(self, config: Config, *, as_json: bool = False) -> Path:
         mark_as_output(self.reports)
-        path, twin = config.save(self.config_path), self.config_path.with_suffix(".json")
-        if as_json or twin.exists():  # once there, it never falls behind
-            write_text(twin, load_config(path).to_json())
-        return twin if as_json else path
+        return config.save(self.config_path.with_suffix(".json" if as_json else ".toml"))
 
     @cached_property
     def _shelves(self) -> Shelves:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -36,17 +37,15 @@ class Rule:
     def __post_init__(self) -> None:
         object.__setattr__(self, "recipe", self._recipe.name)
         object.__setattr__(self, "direction", Direction.named(self.direction))
+        object.__setattr__(self, "th", _whole_th(self.th))
+        if self.cutoff is not None:
+            object.__setattr__(self, "cutoff", _share_of_frames(self.cutoff))
         if not 0 <= self.th <= (scale := self.scale).loosest:
             span = f"two {self.recipe} hashes differ in 0 to {scale.most} bits"
             if scale.quantity:
                 span = f"for {self.recipe} it is the {scale.unit}, from 0 to {scale.loosest}"
             raise BadInput(
                 f"th={self.th} is out of range: {span}. Give a whole number in that range."
-            )
-        if self.cutoff is not None and not 0 <= self.cutoff <= 1:
-            raise BadInput(
-                f"cutoff={self.cutoff:g} is out of range: it is a share of the frames, from 0 to "
-                "1. Write 60% as 0.6."
             )
 
     @classmethod
@@ -65,11 +64,15 @@ class Rule:
 
     def __str__(self) -> str:
         direction = "" if self.cutoff is None else f", direction={self.direction}"
-        return f"{self.recipe} {Setting(self.th, self.cutoff)}{direction}"
+        return f"{self.recipe} {self.setting}{direction}"
 
     @property
     def kind(self) -> Kind:
         return "image" if self.cutoff is None else "video"
+
+    @property
+    def setting(self) -> Setting:
+        return Setting(self.th, self.cutoff)
 
     @property
     def scale(self) -> Scale:
@@ -147,3 +150,43 @@ class Rule:
         reels = Reels.of(video_recipe_named(self.recipe), stored, mtimes)
         compared = reels.compare(pairs, [self.th], self.direction)
         return compared.shares[:, :, 0], compared.similarity[:, 0]
+
+
+def adjust_rules(
+    rules: Mapping[Kind, Rule], th: int | None, cutoff: float | None, direction: str | None
+) -> dict[Kind, Rule]:
+    """Each rule with the values that are given. A `th` in the pictures' unit is theirs alone."""
+    ths: dict[Kind, int | None] = dict.fromkeys(rules, th)
+    if clash := unit_clash(rules, th):
+        ths["video"] = None
+        warn(
+            f"{clash} The videos keep th={rules['video'].th}; to set theirs, give --kind video "
+            "(for a matrix, give it videos alone)."
+        )
+    return {kind: rule.adjusted(ths[kind], cutoff, direction) for kind, rule in rules.items()}
+
+
+def unit_clash(rules: Mapping[Kind, Rule], th: int | None) -> str:
+    """Why the pictures' `th` cannot serve the videos too; empty if it can."""
+    if not th or len(rules) < 2 or rules["image"].scale.counts_as(rules["video"].scale):
+        return ""
+    image, video = rules["image"].recipe, rules["video"].recipe
+    return f"th={th} is for the pictures' {image}, and would mean something else for {video}."
+
+
+def _whole_th(th: object) -> int:
+    if isinstance(th, bool) or not isinstance(th, Real) or th % 1 != 0:
+        raise BadInput(
+            f"th takes a whole number, not {th!r}: bits, or for embeddings and +verify, "
+            "thousandths. Write a distance of 0.05 as 50."
+        )
+    return round(float(th))
+
+
+def _share_of_frames(cutoff: object) -> float:
+    if isinstance(cutoff, bool) or not isinstance(cutoff, Real) or not 0 <= float(cutoff) <= 1:
+        raise BadInput(
+            f"cutoff={cutoff} is out of range: it is a share of the frames, from 0 to 1. Write "
+            "60% as 0.6."
+        )
+    return float(cutoff)

@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -93,3 +94,59 @@ def test_replacing_a_broken_config_is_noted(work):
     with pytest.warns(calib.CalibWarning, match="none of its rules were kept"):
         calib.Config(calib.Rule("phash", 8)).save("config.toml")
     assert calib.load_config("config.toml").th == 8
+
+
+def test_every_way_to_export_keeps_the_json_and_the_toml_alike(media):
+    lib = calib.scan(media)
+    lib.label(oracle=same)
+    files = lib.config_path, lib.export(th=30, tool="json")
+    for path in files:
+        lib.tune().export(path)
+        assert [calib.load_config(file).th for file in files] == [lib.tune().th] * 2
+        lib.explore().export(9)
+        assert [calib.load_config(file).th for file in files] == [9, 9]
+
+
+def test_a_users_own_config_json_is_left_alone(media, work):
+    (work / "config.json").write_text('{"port": 80}')
+    calib.Config(calib.Rule("phash", 8)).save("config.toml")
+    assert (work / "config.json").read_text() == '{"port": 80}'
+
+
+@pytest.mark.parametrize("th", [0.05, float("nan"), float("inf"), True, "8"])
+def test_a_th_that_would_not_load_is_never_written(lib, th):
+    for call in (lib.export, lib.pairs):
+        with pytest.raises(calib.BadInput, match="whole number"):
+            call(th=th)
+    assert not lib.config_path.exists()
+
+
+@pytest.mark.parametrize("th", [8.0, np.int64(8), np.float32(8)])
+def test_any_whole_number_is_a_th(lib, th):
+    assert "\nth = 8\n" in lib.export(th=th).read_text()
+
+
+def test_a_th_for_long_picture_hashes_is_not_given_to_the_videos(media, clips):
+    lib = calib.scan(shutil.copytree(clips, media, dirs_exist_ok=True), recipe="dhash-16")
+    with pytest.warns(calib.CalibWarning, match=r"No new \[video\] rule"):
+        config = calib.load_config(lib.export(th=40))
+    assert (config.image.th, config.video) == (40, None)
+    with pytest.raises(calib.BadInput, match="each kind by itself"):
+        lib.export(th=40, cutoff=0.5)
+    with pytest.warns(calib.CalibWarning, match="The videos keep th=10"):
+        assert lib.pairs(th=40).similarity.count() == len(lib.pairs(th=10, kind="video"))
+        matrix = calib.matrix([media / "0.png", media / "0.mp4"], recipe="dhash-16", th=40)
+    assert (matrix.config.image.th, matrix.config.video.th) == (40, 10)
+    assert calib.load_config(calib.scan(media, recipe="phash").export(th=8)).video.th == 8
+
+
+@pytest.mark.parametrize(
+    ("recipe", "customary"),
+    [("phash", [6, 10, 14]), ("dhash-16", [24, 40, 56]), ("imagehash:ahash-4", [2, 4])],
+)
+def test_customary_means_one_thing_everywhere(media, recipe, customary):
+    lib = calib.scan(media, recipe=recipe)
+    lib.label(oracle=same)
+    assert lib.tune().customary.th.tolist() == customary
+    usual = calib.matrix([media / "0.png", media / "1.png"], recipe=recipe).config.th
+    assert usual == customary[-2] == lib.tune().rates.grid.usual

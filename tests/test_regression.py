@@ -8,7 +8,7 @@ from PIL import Image
 import calib
 from calib.fingerprints import dense
 from calib.regression import matrix as matrix_module
-from tests.making import film, picture, video
+from tests.making import film, picture, snapshot, video
 
 GATE = Path(__file__).parent / "gate" / "baseline.toml"
 
@@ -75,6 +75,25 @@ def test_a_family_is_never_written_over_the_users_files(clips, work):
     with pytest.raises(calib.BadInput, match="beside your files"):
         calib.family_matrix(made, folder=work / "family")
     assert made.read_bytes() == before
+
+
+@pytest.mark.parametrize("folder", [None, "files"])
+def test_a_second_family_leaves_the_files_of_a_baseline_alone(clips, work, folder):
+    namesake = shutil.copy(clips / "1.mp4", clips / "cut/0.mp4")
+    first = calib.family_matrix(clips / "0.mp4", folder=folder)
+    saved, before = first.save("baseline.toml"), snapshot(work)
+    second = calib.family_matrix(namesake, folder=folder, controls=[clips / "2.mp4"])
+    assert second.matches[:6, :6].all() and not {*first.files} & {*second.files}
+    assert calib.family_matrix(clips / "0.mp4", folder=folder).files == first.files
+    assert all(snapshot(work)[file] == before[file] for file in first.files[1:])
+    assert calib.check(saved).passed
+
+
+def test_an_unknown_keyword_is_refused(media, clips):
+    with pytest.raises(TypeError, match="threshold"):
+        calib.matrix([media / "0.png", media / "1.png"], threshold=2)
+    with pytest.raises(TypeError, match="threshold"):
+        calib.family_matrix(clips / "0.mp4", threshold=2)
 
 
 def test_a_baseline_moves_with_its_files(baseline, clips, tmp_path, cli):

@@ -33,7 +33,7 @@ def require_sampled(answers: Mapping[Pair, Answer], *, flags: str) -> None:
         raise NotEnoughLabels(
             "There are no labels yet, so precision and recall cannot be measured. Run "
             f"`calib label{flags}` (in Python, lib.label()), or `calib export{flags} --th N` for a "
-            f"threshold of your own; `calib robustness{flags}` suggests one."
+            "threshold of your own."
         )
     if all(answer.source is Source.IMPORT for answer in answers.values()):
         raise NotEnoughLabels(
@@ -181,11 +181,13 @@ def _gaps(sample: Sample, now: Plan, flags: str) -> str:
 
 
 def _customary(curve: Curve, target: Target) -> str:
-    for usual in curve.grid.customary[1:2]:
-        if curve.precision.high[usual] < target.value:
-            at_most = np.ceil(100 * curve.precision.high[usual] - 1e-9)
-            return (
-                f"The customary {curve.grid.settings[usual]} would match {curve.pairs[usual]:,} "
-                f"pairs here, of which at most {at_most:.0f}% are duplicates."
-            )
-    return ""
+    grid, usual = curve.grid, curve.grid.usual
+    if grid.settings[usual].th != grid.scale.customary or not (
+        curve.precision.high[usual] < target.value
+    ):
+        return ""
+    at_most = np.ceil(100 * curve.precision.high[usual] - 1e-9)
+    return (
+        f"The customary {grid.settings[usual]} would match {curve.pairs[usual]:,} pairs here, of "
+        f"which at most {at_most:.0f}% are duplicates."
+    )

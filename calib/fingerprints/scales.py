@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-CUSTOMARY_TH = 10
+# What people copy: a strict, a usual and a loose threshold.
+_CUSTOMARY_OF_64_BITS, _CUSTOMARY_THOUSANDTHS = (6, 10, 14), (10, 50, 100)
 
 # Finer near zero, where a small step matters.
 _LADDER = (
@@ -49,9 +50,17 @@ class Scale:
         return self.reach if self.quantity else self.most
 
     @property
+    def customary_ths(self) -> tuple[int, ...]:
+        """The three that people copy for 64 bits, in proportion for another length."""
+        if self.quantity:
+            return _CUSTOMARY_THOUSANDTHS
+        lengths = min(self.most / 64, 1) * self.step / 2
+        return tuple(2 * round(th / 2 * lengths) for th in _CUSTOMARY_OF_64_BITS)
+
+    @property
     def customary(self) -> int:
-        """The th that people copy for 64 bits, in proportion for a longer hash."""
-        return 50 if self.quantity else min(CUSTOMARY_TH * self.step // 2, self.most)
+        """The usual one of those."""
+        return self.customary_ths[1]
 
     @property
     def step(self) -> int:
@@ -64,6 +73,10 @@ class Scale:
         if self.quantity:
             return 100, self.loosest
         return round(self.most / 4), round(3 * self.most / 8)
+
+    def counts_as(self, other: "Scale") -> bool:
+        """Whether one `th` is about as strict in both, as it is for 63 bits and 64."""
+        return (self.quantity, self.customary_ths) == (other.quantity, other.customary_ths)
 
     def ths(self, radius: int) -> tuple[int, ...]:
         """The thresholds that a sweep tries."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from calib.fingerprints.scales import CUSTOMARY_TH, Scale
+from calib.fingerprints.scales import Scale
 
 CUTOFFS = tuple(tenths / 10 for tenths in range(2, 11))
 CUSTOMARY_CUTOFF = 0.6
@@ -58,17 +58,21 @@ class Grid:
     @property
     def customary(self) -> list[int]:
         """The settings that people usually copy, as far as the grid holds them."""
-        if not self.cutoffs:
-            usual = (
-                (10, self.scale.customary, 100) if self.scale.quantity else (6, CUSTOMARY_TH, 14)
-            )
-            return [self.ths.index(th) for th in usual if th <= self.radius]
-        return [self.settings.index(Setting(th, CUSTOMARY_CUTOFF)) for th in self.ths[3::2]]
+        rows = (self.row_of(self._at_usual_cutoff(th)) for th in self.scale.customary_ths)
+        return sorted({row for row in rows if row is not None})
 
     @property
     def usual(self) -> int:
         """The middle one of `customary`; the loosest setting of a grid that stops short of it."""
-        return self.customary[1] if len(self.customary) > 1 else len(self.ths) - 1
+        row = self.row_of(self._at_usual_cutoff(self.scale.customary))
+        return len(self.ths) - 1 if row is None else row
+
+    def row_of(self, setting: Setting) -> int | None:
+        """None for a setting off the grid."""
+        return self.settings.index(setting) if setting in self.settings else None
+
+    def _at_usual_cutoff(self, th: int) -> Setting:
+        return Setting(th, CUSTOMARY_CUTOFF if self.cutoffs else None)
 
     @property
     def noun(self) -> str:

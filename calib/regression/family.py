@@ -1,21 +1,22 @@
 """Makes the standard family of one video, and controls that are unrelated to it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 from typing import NamedTuple, Unpack
 
 import numpy as np
 from PIL import Image
 
-from calib.config import Config
 from calib.errors import BadInput, warn
+from calib.fingerprints.files import content_of
 from calib.media import edits, footage
 from calib.media.encoding import video_writer, write_video
-from calib.media.opening import reading_video
+from calib.media.opening import reading, reading_video
 from calib.media.periods import every
 from calib.media.videos import Frame
 from calib.regression.matrix import Matrix, RuleOptions, adjusted, base_config, matrix
@@ -25,6 +26,8 @@ RATE, LONGEST_SIDE, LONGEST_SECONDS = 24, 1280, 180
 # Off the half-second beat on purpose, since that is where sampling goes wrong.
 _TRIM_SECONDS = 1.3
 _CONTROLS, _CONTROL_SECONDS = 2, 20
+# Holds the content id of the video whose family a folder has.
+_OWNER = ".calib-family"
 
 
 class _Copy(NamedTuple):
@@ -53,11 +56,13 @@ def family_matrix(
     """The matrix of a video, five copies of it, and unrelated `controls`.
 
     Without controls, it makes two. What it makes goes in `folder`, or under `reports/matrix/`.
+    A baseline may rest on the files that are there, so none is replaced: they are used again for
+    the same video, and another video gets a folder of its own inside.
     """
     original, rule = absolute(video), base_config(options).video
     if rule is None:
         raise BadInput("The config has no [video] rule. Run `calib export --kind video`.")
-    config = Config(video=adjusted(rule, options))
+    config = adjusted([rule], options)
     if folder is None:
         folder = output_folder(Workspace.current().reports("matrix")) / f"{original.stem}-family"
     home = absolute(folder)
@@ -66,7 +71,10 @@ def family_matrix(
         raise BadInput(
             f"The copies would be written beside your files, in {home}. Choose another place."
         )
-    family = [original, *_make_copies(original, home)]
+    # A short clip loses no more than a quarter. A bad file fails here, before anything is written.
+    cut = sum(1 for _ in _frames(original, seconds=4 * _TRIM_SECONDS)) // 4
+    home = _folder_for(original, output_folder(home))
+    family = [original, *_make_copies(original, home, cut=cut)]
     result = matrix([*family, *(unrelated or _make_controls(home))], config=config)
 
     related = np.eye(len(result.files), dtype=bool)
@@ -80,22 +88,40 @@ def family_matrix(
     return replace(result, related=related)
 
 
-def _make_copies(original: Path, folder: Path) -> list[Path]:
-    # A short clip loses no more than a quarter. A bad file fails here, before anything is written.
-    cut = sum(1 for _ in _frames(original, seconds=4 * _TRIM_SECONDS)) // 4
-    output_folder(folder)
-    paths = [folder / copy.name for copy in _COPIES]
-    with ExitStack() as stack:
-        writers = [
-            stack.enter_context(video_writer(path, rate=RATE, codec=copy.codec))
-            for path, copy in zip(paths, _COPIES, strict=True)
-        ]
-        for index, frame in enumerate(_frames(original, seconds=LONGEST_SECONDS)):
-            image = frame.fitted(LONGEST_SIDE)
-            for add, copy in zip(writers, _COPIES, strict=True):
-                if index >= cut * copy.trimmed:
-                    add(copy.edit(image))
-    return paths
+def _folder_for(original: Path, folder: Path) -> Path:
+    with reading(original) as file:
+        content = content_of(file).hex()
+    owner = folder / _OWNER
+    owned = owner.is_file() and owner.read_text() == content
+    if not owned and any(not path.name.startswith(".") for path in folder.iterdir()):
+        return output_folder(folder / content[:16])
+    owner.write_text(content)
+    return folder
+
+
+@contextmanager
+def _drafts(folder: Path) -> Iterator[Path]:
+    """A place to write files, which move to `folder` once all are whole."""
+    with TemporaryDirectory(prefix=".", dir=folder) as drafts:
+        yield Path(drafts)
+        for draft in Path(drafts).iterdir():
+            draft.replace(folder / draft.name)
+
+
+def _make_copies(original: Path, folder: Path, *, cut: int) -> list[Path]:
+    """The trimmed one lacks the first `cut` frames."""
+    if lacking := [copy for copy in _COPIES if not (folder / copy.name).exists()]:
+        with _drafts(folder) as drafts, ExitStack() as stack:
+            writers = [
+                stack.enter_context(video_writer(drafts / copy.name, rate=RATE, codec=copy.codec))
+                for copy in lacking
+            ]
+            for index, frame in enumerate(_frames(original, seconds=LONGEST_SECONDS)):
+                image = frame.fitted(LONGEST_SIDE)
+                for add, copy in zip(writers, lacking, strict=True):
+                    if index >= cut * copy.trimmed:
+                        add(copy.edit(image))
+    return [folder / copy.name for copy in _COPIES]
 
 
 def _frames(original: Path, *, seconds: float) -> Iterator[Frame]:
@@ -105,8 +131,9 @@ def _frames(original: Path, *, seconds: float) -> Iterator[Frame]:
 
 def _make_controls(folder: Path) -> list[Path]:
     paths = [folder / f"unrelated-{number + 1}.mp4" for number in range(_CONTROLS)]
-    for path in paths:
-        rng = Random(path.name)
-        clip = footage.pan(footage.clouds(rng), rng, seconds=_CONTROL_SECONDS, rate=RATE)
-        write_video(path, clip, rate=RATE)
+    with _drafts(folder) as drafts:
+        for name in (path.name for path in paths if not path.exists()):
+            rng = Random(name)
+            clip = footage.pan(footage.clouds(rng), rng, seconds=_CONTROL_SECONDS, rate=RATE)
+            write_video(drafts / name, clip, rate=RATE)
     return paths

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from calib import plots
 from calib.config import Config, as_config
-from calib.errors import BadInput, UnreadableFile, warn
+from calib.errors import BadInput, UnreadableFile, refuse_unknown_keywords, warn
 from calib.fingerprints.files import Fingerprint
 from calib.fingerprints.recipes import DEFAULT_RECIPE, RecipeLike, chosen_recipe, without_folder
 from calib.fingerprints.scan import DEFAULT_TIMEOUT, Attempt, readings
@@ -23,7 +23,7 @@ from calib.fingerprints.workers import run_isolated
 from calib.media.names import printable
 from calib.media.walk import Kind
 from calib.regression.baseline import DEFAULT_TOLERANCE, Baseline
-from calib.rules import Rule
+from calib.rules import Rule, adjust_rules
 from calib.storage.workspace import PathLike, Workspace, absolute, output_folder
 
 if TYPE_CHECKING:
@@ -169,14 +169,16 @@ def matrix(files: Sequence[PathLike], **options: Unpack[RuleOptions]) -> Matrix:
     kinds = {fingerprint.kind for fingerprint in prints}
     for kind in kinds:
         config.rules[kind].check_decoders()
-    return Matrix.of(paths, prints, Config.of(adjusted(config.rules[k], options) for k in kinds))
+    return Matrix.of(paths, prints, adjusted([config.rules[kind] for kind in kinds], options))
 
 
-def adjusted(rule: Rule, options: RuleOptions) -> Rule:
-    return rule.adjusted(options.get("th"), options.get("cutoff"), options.get("direction"))
+def adjusted(rules: Sequence[Rule], options: RuleOptions) -> Config:
+    given = options.get("th"), options.get("cutoff"), options.get("direction")
+    return Config.of(adjust_rules({rule.kind: rule for rule in rules}, *given).values())
 
 
 def base_config(options: RuleOptions) -> Config:
+    refuse_unknown_keywords(options, RuleOptions.__optional_keys__)
     recipe, video_recipe, seconds = (
         options.get("recipe"),
         options.get("video_recipe"),
