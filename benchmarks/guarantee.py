@@ -24,7 +24,7 @@ from calib.fingerprints.scales import Scale
 from calib.pairs.grid import Grid
 
 SETS = ("photos", "cifair10", "icons", "screenshots", "receipts")
-RECIPES, TARGETS, BUDGETS = ("phash", "dhash"), (0.90, 0.95), (100, 200, 400)
+RECIPES, TARGETS, BUDGETS = ("phash", "dhash"), (0.90, 0.95), (100, 240, 400)
 
 # Every threshold that misses a target of 0.95 does so by one pair: the hardest case for a test.
 KNIFE_EDGES = {
@@ -78,11 +78,11 @@ def show_misses(sets: dict[tuple[str, str], Known], results: Results) -> None:
                 *(name, recipe, f"{target:.2f}"),
                 f"{np.median([run.labels for run in runs]):.0f}",
                 percent(run.chosen[400] is not None for run in runs),
-                percent(known.misses(run.chosen[200], target) for run in runs),
+                percent(known.misses(run.chosen[240], target) for run in runs),
                 *missed_when_looking(known, runs, target),
             ]
         )
-    header = "Set|Recipe|Target|Labels used|Certified|Missed at 200|Missed, first look|Missed, ever"
+    header = "Set|Recipe|Target|Labels used|Certified|Missed at 240|Missed, first look|Missed, ever"
     show("Misses", header, rows)
 
 
@@ -105,12 +105,12 @@ def show_coverage(sets: dict[tuple[str, str], Known], results: Results) -> None:
     rows = []
     for name in SETS:
         row = [name]
-        for rate in ("precision", "recall"):
+        for rate in ("precision", "recall", "file_precision"):
             held = np.concatenate(
                 [
                     coverage(
                         [
-                            getattr(run.curves[budget], rate)
+                            getattr(run.curves[budget], rate, run.files[budget])
                             for run in results[name, recipe, target]
                         ],
                         getattr(sets[name, recipe], rate),
@@ -120,11 +120,15 @@ def show_coverage(sets: dict[tuple[str, str], Known], results: Results) -> None:
             )
             row += [f"{held.mean():.1%}", f"{held.min():.1%}"]
         rows.append(row)
-    show("Coverage", "Set|Precision, pooled|Worst th|Recall, pooled|Worst th", rows)
+    show(
+        "Coverage",
+        "Set|Precision, pooled|Worst th|Recall, pooled|Worst th|Files, pooled|Worst th",
+        rows,
+    )
 
 
 def show_accuracy(known: Known, runs: list[Run]) -> None:
-    rates = [run.curves[200].precision for run in runs]
+    rates = [run.curves[240].precision for run in runs]
     error = np.mean([abs(rate.value - known.precision) for rate in rates], axis=0)
     width = np.median([rate.high - rate.low for rate in rates], axis=0)
     rows = [
@@ -148,8 +152,8 @@ def show_recall(sets: dict[tuple[str, str], Known], results: Results, seeds: ran
             ]
             for budget in BUDGETS
         }
-        choices["200 random pairs"] = [baseline(known, target, seed, 0) for seed in seeds]
-        choices["100 true + 100 false pairs"] = [baseline(known, target, s, 100) for s in seeds]
+        choices["240 random pairs"] = [baseline(known, target, seed, 0) for seed in seeds]
+        choices["120 true + 120 false pairs"] = [baseline(known, target, s, 120) for s in seeds]
         columns += [
             [
                 f"{np.mean([known.share_of_best(t, target) for t in ths]):.3f}"
@@ -163,7 +167,7 @@ def show_recall(sets: dict[tuple[str, str], Known], results: Results, seeds: ran
 
 
 def baseline(known: Known, target: float, seed: int, true_pairs: int) -> int | None:
-    """The usual sweep over 200 pairs: all random, or `true_pairs` duplicates and random others."""
+    """The usual sweep over 240 pairs: all random, or `true_pairs` duplicates and random others."""
     rng, groups = np.random.default_rng(seed), known.groups
     duplicates = [
         pair
@@ -171,7 +175,7 @@ def baseline(known: Known, target: float, seed: int, true_pairs: int) -> int | N
         for pair in combinations(np.flatnonzero(groups == group), 2)
     ]
     pairs = {duplicates[k] for k in rng.choice(len(duplicates), true_pairs, replace=False)}
-    while len(pairs) < 200:
+    while len(pairs) < 240:
         i, j = sorted(rng.choice(groups.size, 2, replace=False))
         if not true_pairs or groups[i] != groups[j]:
             pairs.add((i, j))
@@ -188,9 +192,9 @@ def show_forecast(whole: Known, seeds: range) -> None:
     now, forecasts = [], []
     for seed in seeds:
         quarter = whole.sample_of_groups(0.25, np.random.default_rng(seed))
-        sitting = quarter.start(0.95, seed)
-        whole.answer(sitting, 200)
-        rates = estimate(sitting.sample)
+        session = quarter.start(0.95, seed)
+        whole.answer(session, 240)
+        rates = estimate(session.task.sample)
         now.append(rates.precision.value)
         forecasts.append(forecast(rates, growth=4))
     rows = [

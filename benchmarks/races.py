@@ -8,13 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.simulation import Known, MemoryJournal, coverage
+from benchmarks.memory_store import MemoryStore
+from benchmarks.simulation import Known, coverage
 from calib.calibration import standings
 from calib.calibration.certify import certify
-from calib.calibration.contest import Contest
-from calib.calibration.labelling import Labelling, ask
 from calib.calibration.labels import Source
-from calib.calibration.sampling import Pool, item_keys
+from calib.calibration.pair_ranks import item_keys
+from calib.calibration.ranking_task import RankingTask
+from calib.calibration.sampling import Pool
+from calib.calibration.session import Session, ask
 from calib.calibration.stages import Entrant, Field
 from calib.calibration.strata import Strata
 from calib.calibration.targets import Target
@@ -76,14 +78,15 @@ class Race:
     def run(self, seed: int, *, budget: int | None = None, follow: bool = True) -> Outcome:
         keys, items = item_keys(self.contents, seed=seed), np.arange(len(self.contents))
         pools = [Pool.gather([known.near], keys, known.strata) for known in self.knowns]
-        field, journal = (
-            Field([Entrant(pool, items) for pool in pools], self.contents),
-            MemoryJournal(),
+        field, store = Field([Entrant(pool, items) for pool in pools], self.contents), MemoryStore()
+        same, target = self.knowns[0].same, Target.of(precision=self.target)
+        session = Session(
+            store,
+            lambda answers, _asked: RankingTask(field, answers, target),
+            source=Source.TRUTH,
+            budget=budget,
         )
-        same = self.knowns[0].same
-        options = {"target": Target.of(precision=self.target), "source": Source.TRUTH}
-        contest = Contest(field, journal, budget=budget, **options)
-        labels, result = ask(contest, same).asked, standings.measure(contest.stage())
+        labels, result = ask(session, same).asked, standings.measure(session.task.stage())
         leader, (found, recall) = result.order[0], self.truth
         precision = np.array(
             [
@@ -93,12 +96,13 @@ class Race:
         )
         rates = (result.precision, precision), (result.recall, recall), (result.duplicates, found)
         held = [coverage([rate], truth).astype(bool).tolist() for rate, truth in rates]
-        apart, wrong = MemoryJournal(), False
+        apart, wrong = MemoryStore(), False
         if follow:
-            for pool in pools:
-                ask(Labelling(pool, self.contents, MemoryJournal(apart.held), **options), same)
-            ask(sitting := Labelling(pools[leader], self.contents, journal, **options), same)
-            best, known = certify(sitting.sample, precision=self.target).best, self.knowns[leader]
+            for known in self.knowns:
+                ask(known.start(target, seed, store=MemoryStore(apart.held)), same)
+            known = self.knowns[leader]
+            ask(following := known.start(target, seed, store=store), same)
+            best = certify(following.task.sample, precision=self.target).best
             wrong = best is not None and known.misses(known.strata.candidates[best], self.target)
         share = found[leader] / found.max() if found.any() else np.nan
         named = not found.any() or bool(result.rivals[found == found.max()].any())

@@ -8,13 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.simulation import Known, MemoryJournal
+from benchmarks.simulation import Known
 from benchmarks.truths import read_groups, scanned
 from calib.calibration.estimates import estimate_duplicates
-from calib.calibration.labelling import Labelling
-from calib.calibration.labels import Source
 from calib.calibration.misses import beyond
-from calib.calibration.sampling import Pool, item_keys
 from calib.calibration.targets import Target
 from calib.fingerprints.recipes import recipe_named
 from calib.shelves import Pictures, Shelves
@@ -38,14 +35,11 @@ def candidates(folder: Path, store: Path) -> Known:
 
 def counts(known: Known, seed: int, budgets: tuple[int, ...]) -> list[tuple[float, float, float]]:
     """The estimate and its interval, after each of the rising numbers of labels."""
-    pool = Pool.gather([known.near], item_keys(known.contents, seed=seed), known.strata)
-    sitting = Labelling(
-        pool, known.contents, MemoryJournal(), target=Target("count", 0), source=Source.TRUTH
-    )
+    session = known.start(Target("count", 0), seed)
     found = []
     for more in np.diff(budgets, prepend=0):
-        known.answer(sitting, more)
-        found.append(estimate_duplicates(sitting.sample))
+        known.answer(session, more)
+        found.append(estimate_duplicates(session.task.sample))
     return found
 
 

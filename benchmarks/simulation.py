@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -10,50 +10,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 import calib
+from benchmarks.memory_store import MemoryStore
 from benchmarks.truths import read_groups
 from calib.calibration.advice import decide
-from calib.calibration.census import take_census
 from calib.calibration.certify import certify
 from calib.calibration.estimates import Curve, Estimate, estimate
-from calib.calibration.labelling import Labelling, Reach
+from calib.calibration.file_precision import FilePrecision
 from calib.calibration.labels import Answer, Label, Pair, Source
-from calib.calibration.sampling import Pool, item_keys
+from calib.calibration.links import Links
+from calib.calibration.pair_ranks import item_keys
+from calib.calibration.sampling import Pool
+from calib.calibration.sampling_task import SamplingTask, StoredSample
+from calib.calibration.session import Session
 from calib.calibration.strata import Strata, video_names
-from calib.calibration.survey import Survey
 from calib.calibration.targets import Target
 from calib.fingerprints.video_recipes import is_video_recipe
 from calib.pairs.grid import Grid
-from calib.pairs.near import Hashes, to_words
-from calib.shelves import Shelves
-from calib.storage.catalog import read_catalog
+from calib.shelves import Shelf, Shelves
+from calib.storage.catalog import Catalog, read_catalog
 from calib.storage.database import Database
-
-
-@dataclass
-class MemoryJournal:
-    held: dict[Pair, Answer] = field(default_factory=dict)
-    drawn: dict[int, float] = field(default_factory=dict)
-
-    def answers(self) -> dict[Pair, Answer]:
-        return dict(self.held)
-
-    def reach(self) -> Reach:
-        return self.drawn
-
-    def record(self, answers: Mapping[Pair, Answer], reach: Reach) -> None:
-        self.held |= answers
-        self.drawn |= reach
-
-    def retract_last(self, among: Collection[Pair]) -> Pair | None:
-        return None  # only answers given by hand can be undone
-
-    def forget_draws(self) -> None:
-        self.drawn.clear()
 
 
 @dataclass(eq=False)
 class Known:
-    """A library with its truth: items of one group are duplicates."""
+    """A library with its truth: items of one group are duplicates.
+
+    `linked` has each setting's links. Without it, no two pairs share an item, so each is a link.
+    """
 
     contents: Sequence[bytes]
     groups: NDArray[np.int64]
@@ -61,6 +44,8 @@ class Known:
     near: NDArray[np.int32]
     hashes: Sequence[bytes] = ()
     bits: int = 64
+    linked: Sequence[NDArray[np.int64]] = ()
+    catalog: Catalog | None = None
 
     @classmethod
     def scan(cls, folder: Path, recipe: str) -> "Known":
@@ -73,16 +58,17 @@ class Known:
         truth, catalog = read_groups(folder), shelf.catalog
         names = [truth[catalog.name(content)] for content in catalog.items]
         groups = np.unique(names, return_inverse=True)[1]
-        return cls.of(shelf.survey, groups, list(catalog.items.values()), shelf.recipe.bits)
+        return cls.of(shelf, groups)
 
     @classmethod
-    def of(
-        cls, survey: Survey, groups: NDArray[np.int64], hashes: Sequence[bytes], bits: int
-    ) -> "Known":
+    def of(cls, shelf: Shelf, groups: NDArray[np.int64]) -> "Known":
+        survey, catalog, bits = shelf.survey, shelf.catalog, shelf.recipe.bits
         rows = np.concatenate(list(survey.near))
         *ends, row = survey.twins.expand(rows)
         near = np.column_stack([*ends, rows[row, 2]]).astype(np.int32)
-        return cls(survey.contents, groups, survey.strata, near, hashes, bits)
+        linked = list(map(survey.links, range(len(survey.strata.grid.settings))))
+        hashes = list(catalog.items.values())
+        return cls(survey.contents, groups, survey.strata, near, hashes, bits, linked, catalog)
 
     @classmethod
     def built(cls, bands: Mapping[int, tuple[int, int]], *, bits: int = 64) -> "Known":
@@ -112,11 +98,13 @@ class Known:
         names = np.unique(self.groups)
         chosen = rng.choice(names, round(share * names.size), replace=False)
         kept = np.flatnonzero(np.isin(self.groups, chosen))
-        contents, hashes = [self.contents[i] for i in kept], [self.hashes[i] for i in kept]
-        words = to_words(hashes)
-        census = take_census(Hashes(words, bits=self.bits))
-        survey = Survey.of_pictures(contents, [1] * kept.size, census)
-        return Known.of(survey, self.groups[kept], hashes, self.bits)
+        catalog = self.catalog.only({self.contents[item] for item in kept})
+        return Known.of(Shelves(catalog).one("image"), self.groups[kept])
+
+    def links(self, setting: int) -> NDArray[np.int64]:
+        if self.linked:
+            return self.linked[setting]
+        return self.near[self.strata.matches[setting, self.near[:, 2]], :2].astype(np.int64)
 
     @cached_property
     def pairs(self) -> NDArray[np.int64]:
@@ -136,6 +124,15 @@ class Known:
             return self.found / self.pairs
 
     @cached_property
+    def file_precision(self) -> NDArray[np.float64]:
+        ends = [self.groups[self.links(setting)] for setting in range(self.pairs.size)]
+        return np.array([np.mean(e[:, 0] == e[:, 1]) if e.size else np.nan for e in ends])
+
+    def meets(self, target: float) -> NDArray[np.bool_]:
+        """For pairs, and for files."""
+        return np.minimum(self.precision, self.file_precision) >= target - 1e-12
+
+    @cached_property
     def recall(self) -> NDArray[np.float64]:
         with np.errstate(invalid="ignore"):
             return self.found / self.found.max()
@@ -144,31 +141,38 @@ class Known:
         if setting is None:
             return False
         # Libraries are only followed out to the radius, where none meets a target.
-        return setting >= self.pairs.size or bool(self.precision[setting] < target - 1e-12)
+        return setting >= self.pairs.size or not self.meets(target)[setting]
 
     def share_of_best(self, setting: int | None, target: float) -> float:
         """Recall, as a share of the best that meets the target. A miss, or no answer, scores 0."""
-        best = self.found[self.precision >= target - 1e-12].max(initial=0)
+        best = self.found[self.meets(target)].max(initial=0)
         if not best:
             return np.nan
         return 0 if setting is None or self.misses(setting, target) else self.found[setting] / best
 
-    def start(self, target: float, seed: int, *, keep_going: bool = False) -> Labelling:
-        keys = item_keys(self.contents, seed=seed)
-        return Labelling(
-            Pool.gather([self.near], keys, self.strata),
-            self.contents,
-            MemoryJournal(),
-            target=Target.of(precision=target),
-            source=Source.TRUTH,
-            keep_going=keep_going,
-        )
+    def start(
+        self,
+        target: Target | float,
+        seed: int,
+        *,
+        keep_going: bool = False,
+        store: MemoryStore | None = None,
+    ) -> Session[SamplingTask]:
+        keys, kept = item_keys(self.contents, seed=seed), store or MemoryStore()
+        pool, links = Pool.gather([self.near], keys, self.strata), Links(self.links, keys)
+        wanted = target if isinstance(target, Target) else Target.of(precision=target)
 
-    def answer(self, sitting: Labelling, count: int) -> None:
+        def open_task(answers: Mapping[Pair, Answer], _asked: Collection[Pair]) -> SamplingTask:
+            stored = StoredSample(self.contents, pool, links, kept.draws)
+            return SamplingTask(stored, answers, wanted)
+
+        return Session(kept, open_task, source=Source.TRUTH, keep_going=keep_going)
+
+    def answer(self, session: Session[SamplingTask], count: int) -> None:
         for _ in range(count):
-            if sitting.question is None:
+            if session.question is None:
                 return
-            sitting.answer(Label.SAME if self.same(sitting.question) else Label.DIFFERENT)
+            session.answer(Label.SAME if self.same(session.question) else Label.DIFFERENT)
 
     def same(self, pair: Pair) -> bool:
         return self._group_of[pair[0]] == self._group_of[pair[1]]
@@ -180,10 +184,11 @@ class Known:
 
 @dataclass(frozen=True)
 class Run:
-    """`chosen` and `curves` are by budget. `looks` are the certificates seen every 10 labels."""
+    """`looks` are the certificates seen every 10 labels. The other tables are by budget."""
 
     chosen: dict[int, int | None]
     curves: dict[int, Curve]
+    files: dict[int, Estimate]
     looks: list[int]
     labels: int
 
@@ -191,17 +196,18 @@ class Run:
 def simulate(
     known: Known, target: float, seed: int, *, budgets: Sequence[int], keep_going: bool = False
 ) -> Run:
-    sitting = known.start(target, seed, keep_going=keep_going)
-    sample, wanted = sitting.sample, Target.of(precision=target)
-    chosen, curves, looks = {}, {}, []
+    session = known.start(target, seed, keep_going=keep_going)
+    sample, wanted = session.task.sample, Target.of(precision=target)
+    chosen, curves, files, looks = {}, {}, {}, []
     for spent in range(10, max(budgets) + 1, 10):
-        known.answer(sitting, 10)
+        known.answer(session, 10)
         if (best := certify(sample, precision=target).best) is not None:
             looks.append(int(known.strata.candidates[best]))
         if spent in budgets:
-            curves[spent] = estimate(sample)
-            chosen[spent] = decide(sample, curves[spent], wanted, recipe="").setting
-    return Run(chosen, curves, looks, sitting.progress.labels)
+            curves[spent], by_file = estimate(sample), FilePrecision(sample)
+            chosen[spent] = decide(sample, curves[spent], by_file, wanted, recipe="").setting
+            files[spent] = by_file.at(*range(known.pairs.size)).precision
+    return Run(chosen, curves, files, looks, session.progress.labels)
 
 
 def coverage(estimates: Sequence[Estimate], truth: NDArray[np.float64]) -> NDArray[np.float64]:

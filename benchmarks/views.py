@@ -71,7 +71,7 @@ def time_keys(page, name: str, floor: float) -> None:
             a, b = page.locator(".calib-caption .calib-name").evaluate_all(
                 "a => a.map(n => n.title)"
             )
-            watch = ["keydown", ".calib-labeller", "data-ready"]
+            watch = ["keydown", ".calib-labeller", "data-turn"]
             laps.append(lap(page, "s" if same(a, b) else "d", watch))
         show(f"Key to next pair, {name}, after a look of {pause:g} s", laps, floor)
 

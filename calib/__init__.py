@@ -15,6 +15,7 @@ from calib.errors import (
     NotEnoughLabels,
     NoThreshold,
     RecipeMismatch,
+    RefutedRule,
     StoreError,
     UnreadableFile,
 )
@@ -55,6 +56,7 @@ __all__ = [
     "Opinion",
     "Ranking",
     "RecipeMismatch",
+    "RefutedRule",
     "Robustness",
     "Rule",
     "Status",

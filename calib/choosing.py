@@ -78,6 +78,10 @@ def config_to_list(options: MatchOptions, *, exported: Path) -> Config | None:
     return as_config(exported)
 
 
+def names_a_rule(options: MatchOptions) -> bool:
+    return options.get("th") is not None or options.get("config") is not None
+
+
 def rules_to_list(
     shelves: Sequence[Shelf], config: Config | None, options: MatchOptions
 ) -> dict[Shelf, Rule]:

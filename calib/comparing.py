@@ -1,26 +1,26 @@
 """Lines up a library's pairs under several recipes, for a comparison."""
 
-from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence, Set
 from typing import Any, TypedDict
 
 import numpy as np
 
 from calib import drift
 from calib.calibration import standings
-from calib.calibration.contest import Contest
-from calib.calibration.labels import Answer, Pair, describe_sources
+from calib.calibration.labels import Answer, Pair
+from calib.calibration.ranking_task import RankingTask
+from calib.calibration.session import Session, require_budget
 from calib.calibration.stages import Entrant, Field
 from calib.calibration.targets import Target
 from calib.errors import BadInput, refuse_unknown_keywords
 from calib.fingerprints.recipes import Recipe, RecipeLike, chosen_recipe, maker_of
 from calib.fingerprints.signatures import recipe_of
 from calib.fingerprints.video_recipes import VideoRecipe, hashing_video_recipe
-from calib.pairs.crews import Crew
+from calib.labelling.samples import open_ranks, user_seed
 from calib.ranking import Ranking
 from calib.shelves import Shelf, Shelves
+from calib.shelves.current import CurrentShelves
 from calib.storage.catalog import read_catalog
-from calib.storage.database import Database
 from calib.trial_hashes import hash_lacking
 
 # Those for pictures all take the same reduced picture.
@@ -46,71 +46,70 @@ class CompareOptions(TypedDict, total=False):
     progress: bool
 
 
-@dataclass(frozen=True, eq=False)
-class LineUp:
-    recipes: Sequence[AnyRecipe]
-    field: Field
-    target: Target
-    command: str  # the one that compares them
+class Comparison:
+    """Hashes what the recipes lack. The library's own recipe stays its current one."""
 
-    def ranking(self, contest: Contest, answers: Mapping[Pair, Answer]) -> Ranking:
-        stage, progress = contest.stage(), contest.progress
-        option = "--recipe" if isinstance(self.recipes[0], Recipe) else "--video-recipe"
+    def __init__(
+        self, current: CurrentShelves, given: Sequence[RecipeLike] | None, options: CompareOptions
+    ) -> None:
+        check_asking(options, CompareOptions.__optional_keys__)
+        self._target = Target.of(
+            precision=options.get("precision"),
+            preset=options.get("preset"),
+            similar_is_same=options.get("similar_is_same", False),
+        )
+        shelf = current.to_label().comparable(options.get("kind"), options.get("direction"))
+        self._current, self._kind, self._direction = current, shelf.kind, shelf.direction
+        self._seed = user_seed(current.database, options.get("seed"))
+        self._recipes, self._progress = _recipes(shelf, given), options.get("progress", True)
+        self._lined_up: tuple[object, Field] | None = None
+        named = "".join(f" --recipe {recipe.name}" for recipe in self._recipes) if given else ""
+        self.command = f"calib recipes{named}{shelf.flags}{self._target.options}"
+
+    def open_task(self, answers: Mapping[Pair, Answer], _asked: Collection[Pair]) -> RankingTask:
+        shelf = self._current.to_label().comparable(self._kind, self._direction)
+        ranks, _ = open_ranks(self._current.database, shelf, "recipes", seed=self._seed)
+        key = ranks.seed, shelf.inventory.digest, set(shelf.catalog.paths)
+        if self._lined_up is None or self._lined_up[0] != key:
+            self._lined_up = key, self._line_up(shelf, ranks.seed)
+        return RankingTask(self._lined_up[1], answers, self._target, ranks)
+
+    def ranking(self, session: Session[RankingTask]) -> Ranking:
+        progress, recipes = session.progress, self._recipes
+        option = "--recipe" if self._kind == "image" else "--video-recipe"
         return Ranking(
-            self.target,
+            self._target,
             progress.settled,
             progress.asked,
-            describe_sources(answers[self.field.pair(row)] for row in stage.answered.tolist()),
-            [recipe.name for recipe in self.recipes],
-            [recipe.bits or None for recipe in self.recipes],
-            standings.measure(stage),
+            session.describe_sources(session.task.reported()),
+            [recipe.name for recipe in recipes],
+            [recipe.bits or None for recipe in recipes],
+            standings.measure(session.task.stage()),
             self.command,
             f"calib scan FOLDER {option}",
         )
 
+    def _line_up(self, shelf: Shelf, seed: int) -> Field:
+        database = self._current.database
+        unread = hash_lacking(database, shelf, self._recipes, progress=self._progress)
+        contents = [content for content in shelf.catalog.paths if content not in unread]
+        numbers = {content: item for item, content in enumerate(contents)}
+        entrants = []
+        for recipe in self._recipes:
+            catalog = read_catalog(database, recipe).only(numbers)
+            if len(catalog.of_kind(shelf.kind).items) < 2:
+                raise BadInput(
+                    f"{recipe.name} hashes fewer than two of the {shelf.noun}. Leave it out."
+                )
+            survey = Shelves(catalog, self._current.crew).one(shelf.kind, shelf.direction).survey
+            items = np.array([numbers[content] for content in survey.contents])
+            entrants.append(Entrant(survey.ranked(seed)[0], items))
+        return Field(entrants, contents)
+
 
 def check_asking(options: Mapping[str, Any], known: Set[str]) -> None:
     refuse_unknown_keywords(options, known)
-    if (budget := options.get("budget") or 0) < 0:
-        raise BadInput(f"A budget of {budget} questions is below zero. Leave it out.")
-
-
-def target_of(options: CompareOptions) -> Target:
-    check_asking(options, CompareOptions.__optional_keys__)
-    return Target.of(
-        precision=options.get("precision"),
-        preset=options.get("preset"),
-        similar_is_same=options.get("similar_is_same", False),
-    )
-
-
-def line_up(
-    database: Database,
-    shelf: Shelf,
-    given: Sequence[RecipeLike] | None,
-    *,
-    crew: Crew,
-    target: Target,
-    seed: int,
-    progress: bool,
-) -> LineUp:
-    """Hashes what the recipes lack. The library's own recipe stays its current one."""
-    recipes = _recipes(shelf, given)
-    unread = hash_lacking(database, shelf, recipes, progress=progress)
-    contents = [content for content in shelf.catalog.paths if content not in unread]
-    numbers = {content: item for item, content in enumerate(contents)}
-    entrants = []
-    for recipe in recipes:
-        catalog = read_catalog(database, recipe).only(numbers)
-        if len(catalog.of_kind(shelf.kind).items) < 2:
-            raise BadInput(
-                f"{recipe.name} hashes fewer than two of the {shelf.noun}. Leave it out."
-            )
-        survey = Shelves(catalog, crew).one(shelf.kind, shelf.direction).survey
-        entrants.append(Entrant(survey.pool(seed), np.array([numbers[c] for c in survey.contents])))
-    named = "".join(f" --recipe {recipe.name}" for recipe in recipes) if given else ""
-    command = f"calib recipes{named}{shelf.flags}{target.options}"
-    return LineUp(recipes, Field(entrants, contents), target, command)
+    require_budget(options.get("budget"))
 
 
 def _recipes(shelf: Shelf, given: Sequence[RecipeLike] | None) -> list[AnyRecipe]:

@@ -195,8 +195,8 @@ def _parse_rule(kind: Kind, table: Table) -> Rule:
         recipe = video_recipe_named(name, bucket_sec=seconds).name
         direction = Direction.named(str(table.get("direction", "")))
         rule = Rule(recipe, whole(table, "th"), number(table, "cutoff"), direction)
-    evidence = {key: value for key, value in table.items() if key not in _RULE_KEYS}
+    rule = replace(rule, evidence={key: table[key] for key in table if key not in _RULE_KEYS})
     # A certificate is about one rule, and does not follow an edit of it.
-    measured, now = (str(own).lower().split() for own in (evidence.get("measured"), rule))
-    certified = str(table.get("certified")).lower() == "true" and measured == now
-    return replace(rule, certified=certified, evidence=evidence)
+    return replace(
+        rule, certified=str(table.get("certified")).lower() == "true" and rule.as_measured
+    )

@@ -62,7 +62,7 @@ def from_hashes(
     where the hashes do not show which. With `kind="video"`, a table's rows are frames.
     """
     cluster = cluster_of(client)
-    database = ingest.import_hashes(
+    database, _ = ingest.import_hashes(
         table, source=source, store=store, recipe=recipe, root=root, encoding=encoding, kind=kind
     )
     return Library(database, cluster)

@@ -39,6 +39,10 @@ class NoThreshold(CalibError):
     """No threshold meets the target, so there is nothing to export."""
 
 
+class RefutedRule(CalibError):
+    """The labels show that the exported rule misses its target."""
+
+
 class StoreError(CalibError):
     """A store is missing, damaged, unfinished or from a newer calib."""
 

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from calib.calibration.labelling import pair_at
-from calib.calibration.labels import Answer, Label, Pair, Verdict, verdict_of
+from calib.calibration.labels import Answer, Label, Pair, Verdict, pair_of, verdict_of
 from calib.pairs.grid import Entries
 from calib.shelves import Shelf
+
+# No sample has this seed, so the examples give away nothing about what will be drawn.
+_SEED = -1
 
 
 class Example(NamedTuple):
@@ -22,10 +24,10 @@ class Examples:
     """A setting is a row of the sweep's curve."""
 
     def __init__(
-        self, shelf: Shelf, answers: Mapping[Pair, Answer], *, seed: int, similar_is_same: bool
+        self, shelf: Shelf, answers: Mapping[Pair, Answer], *, similar_is_same: bool
     ) -> None:
         self._shelf, self._answers = shelf, answers
-        self._pool = shelf.survey.pool(seed)
+        self._pool = shelf.survey.ranked(_SEED)[0]
         # Byte-identical files match whatever the setting.
         self._labelled = [pair for pair in answers if pair[0] != pair[1]]
         self._verdicts = np.array(
@@ -41,7 +43,8 @@ class Examples:
 
         def first(rows: Sequence[int]) -> list[Example]:
             contents = self._shelf.survey.contents
-            return self._described([pair_at(pool, contents, row) for row in rows[:count]], setting)
+            pairs = [pair_of(contents[i], contents[j]) for i, j in map(pool.items, rows[:count])]
+            return self._described(pairs, setting)
 
         return first(order[inside].tolist()), first(order[~inside].tolist())
 

@@ -22,6 +22,7 @@ from calib.fingerprints.recipes import (
 from calib.fingerprints.scan import Attempt, Reading, Recognised, readings
 from calib.fingerprints.video_recipes import DEFAULT_VIDEO_RECIPE, VideoRecipe, hashing_video_recipe
 from calib.fingerprints.workers import run_isolated
+from calib.labelling.showable import Unshowable
 from calib.media import drives
 from calib.media.walk import Found, walk
 from calib.storage import updates
@@ -113,7 +114,7 @@ def import_hashes(
     root: PathLike | None,
     encoding: str | None,
     kind: str | None,
-) -> Database:
+) -> tuple[Database, Unshowable]:
     from calib import peers  # a rescan has no use for them
 
     file = absolute(table)
@@ -134,7 +135,11 @@ def import_hashes(
             f"{file} has the path {error.object!a}, which cannot name a file here. Correct it, or "
             "use a UTF-8 locale."
         ) from error
-    return database
+    hashed = (found.places.get(path, path) for path, value in found.hashes.items() if value)
+    unshowable = Unshowable.among(settings.root, hashed)
+    if 0 < unshowable.total < unshowable.files:  # hashes without any files are a use of their own
+        warn(unshowable.summary)
+    return database, unshowable
 
 
 def media_under(root: Path) -> list[Found]:

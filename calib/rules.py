@@ -75,6 +75,12 @@ class Rule:
         return Setting(self.th, self.cutoff)
 
     @property
+    def as_measured(self) -> bool:
+        """Whether its evidence is about this very rule, which an edit of the config undoes."""
+        measured, now = (str(own).lower().split() for own in (self.evidence.get("measured"), self))
+        return measured == now
+
+    @property
     def scale(self) -> Scale:
         return self._recipe.scale
 

@@ -6,32 +6,39 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from calib.calibration.wording import LABELLED_SCOPE, prose_html
+from calib.calibration.wording import prose_html
 from calib.config import load_config
 from calib.errors import BadInput, NotEnoughLabels, warn
-from calib.fingerprints.signatures import differences
 from calib.media.names import printable
-from calib.media.walk import Kind
+from calib.media.walk import KINDS, Kind
 from calib.rules import Rule
 from calib.shelves import Shelf, Shelves
 from calib.tuning import Tuning
+from calib.validity.validator import Validator
 
 
 @dataclass(frozen=True)
 class Standing:
-    """One kind of file. `config` is "none", "current" or "outdated". `next` is None when done."""
+    """One kind of file. `next` is None when done.
+
+    `config` is "none" or "current"; or else "outdated" or "refuted", for a `reason`.
+    """
 
     kind: Kind
     labels: int
     result: str
     config: str
     rule: str | None
+    reason: str | None
     next: str | None
 
 
 @dataclass(frozen=True)
 class Status:
-    """`report` is the day that it was last written. `next` has the steps to take, in order."""
+    """`report` is the day that it was last written. `next` has the steps to take, in order.
+
+    `passed` is False if there is a config, and it is not known to be current.
+    """
 
     library: str
     root: Path
@@ -39,6 +46,7 @@ class Status:
     kinds: Sequence[Standing]
     report: datetime.date | None
     next: Sequence[str]
+    passed: bool
 
     @property
     def rows(self) -> list[tuple[str, str]]:
@@ -46,7 +54,8 @@ class Status:
         for own in self.kinds:
             rows.append(("Pictures" if own.kind == "image" else "Videos", own.result))
             rows.append(("  Labels", f"{own.labels:,}"))
-            rows.append(("  Config", own.config + (f": {own.rule}" if own.rule else "")))
+            rule, reason = f": {own.rule}" * bool(own.rule), f". {own.reason}" * bool(own.reason)
+            rows.append(("  Config", own.config + rule + reason))
         report = f"written on {self.report}" if self.report else "none"
         rows += [("Report", report), *(("Next", step) for step in self.next)]
         return [(name, printable(text)) for name, text in rows]
@@ -66,6 +75,8 @@ def assess(
     shelves: Shelves,
     tune: Tune,
     labels: Callable[[Shelf], int],
+    validator: Validator,
+    *,
     config: Path,
     report: Path,
 ) -> Status:
@@ -75,51 +86,42 @@ def assess(
     if catalog.pending or not catalog.kinds:
         lack = "The scan is unfinished" if catalog.pending else "Add more files"
         step = f"{lack}: run `calib scan` on {root}."
-        return Status(name, root, catalog.summary, [], written, [step])
+        return Status(name, root, catalog.summary, [], written, [step], not config.exists())
     rules = _exported(config)
     kinds = [
-        _standing(shelf, rules.get(shelf.kind), tune, labels(shelf))
-        for shelf in shelves.each(None, None)
+        _standing(shelf, rules.get(shelf.kind), tune, labels(shelf), validator)
+        for shelf in map(shelves.one, KINDS)
+        if shelf.kind in catalog.kinds or shelf.kind in rules
     ]
     steps = [own.next for own in kinds if own.next]
     if any(own.config == "current" for own in kinds):
         if not written:
             steps.append("`calib report` writes a page to show others.")
         steps.append("`calib review` goes through the suspected duplicates.")
-    return Status(name, root, catalog.summary, kinds, written, steps)
+    readable = bool(rules) or not config.exists()
+    passed = readable and all(own.config in ("none", "current") for own in kinds)
+    return Status(name, root, catalog.summary, kinds, written, steps, passed)
 
 
-def _standing(shelf: Shelf, rule: Rule | None, tune: Tune, labels: int) -> Standing:
-    tuning = None
+def _standing(
+    shelf: Shelf, rule: Rule | None, tune: Tune, labels: int, validator: Validator
+) -> Standing:
     try:
         tuning = tune(shelf, rule.direction if rule else None)
         result, step = tuning.summary, tuning.advice
-    except NotEnoughLabels as error:
+    except (NotEnoughLabels, BadInput) as error:
         result, step = "Not calibrated yet.", str(error)
     if rule is None:
-        return Standing(shelf.kind, labels, result, "none", None, step)
+        return Standing(shelf.kind, labels, result, "none", None, None, step)
+    state, reason = validator.of(rule)
+    if state != "current":
+        return Standing(shelf.kind, labels, result, state, str(rule), reason, step)
     text = f"{rule}, {'' if rule.certified else 'not '}certified"
-    if not _is_current(rule, shelf, tuning, labels):
-        return Standing(shelf.kind, labels, result, "outdated", text, step)
     # A certificate stands for the target that it was exported with, whichever is asked about now.
     claim = rule.evidence.get("summary", result)
     if rule.certified or rule.evidence.get("summary") == result:
-        return Standing(shelf.kind, labels, claim, "current", text, None)
-    return Standing(shelf.kind, labels, result, "current", text, step)
-
-
-def _is_current(rule: Rule, shelf: Shelf, tuning: Tuning | None, labels: int) -> bool:
-    """Whether the evidence in the config, as far as it goes, is what the library gives now."""
-    then = rule.evidence
-    now: dict[str, float] = {shelf.noun: len(shelf.catalog.items), "labels": labels}
-    if shelf.signature and differences(str(then.get("decoders", shelf.signature)), shelf.signature):
-        return False
-    if then.get("scope") != LABELLED_SCOPE:
-        now["labels"] = tuning.labels if tuning else 0
-        if tuning and then.get("similar_is_same") == tuning.target.similar_is_same:
-            fresh = tuning.with_evidence(rule).evidence
-            now |= {key: round(fresh[key], 6) for key in ("pairs", "precision") if key in fresh}
-    return rule.recipe == shelf.recipe.name and all(then[k] == now[k] for k in now if k in then)
+        return Standing(shelf.kind, labels, claim, state, text, None, None)
+    return Standing(shelf.kind, labels, result, state, text, None, step)
 
 
 def _exported(config: Path) -> dict[Kind, Rule]:

@@ -17,6 +17,7 @@ from calib import plots
 from calib.calibration import sweep_tables, wording
 from calib.calibration.certify import CONFIDENCE
 from calib.calibration.estimates import Curve, Estimate
+from calib.calibration.file_precision import FilePrecision, FileRates
 from calib.calibration.forecast import GROWTHS, forecast
 from calib.calibration.spread import Spread
 from calib.calibration.targets import Target
@@ -42,11 +43,11 @@ class Tuning:
     """
 
     recipe: str
-    signature: str | None = field(repr=False)
     direction: Direction
     target: Target
     setting: int | None  # the recommended row of `curve`
-    summary: str
+    headline: str
+    notes: tuple[str, ...]  # what the recommendation costs, and what it rests on
     advice: str
     certified: bool
     exact: bool
@@ -54,7 +55,13 @@ class Tuning:
     provenance: str
     items: int
     rates: Curve = field(repr=False)
-    spread: Spread | None = field(repr=False)
+    measured_on: Mapping[str, Any] = field(repr=False)  # what tells later that it is outdated
+    spread: Spread | None = field(default=None, repr=False)
+    files: FilePrecision | None = field(default=None, repr=False)
+
+    @property
+    def summary(self) -> str:
+        return " ".join([self.headline, *self.notes])
 
     @property
     def th(self) -> int | None:
@@ -89,14 +96,24 @@ class Tuning:
         return f"Recipe {self.recipe}{direction}; target: {self.target}; labels: {labels}."
 
     @cached_property
+    def by_file(self) -> FileRates | None:
+        """Precision for files against their representatives. None if `labelled`."""
+        return self.files.along(self.rates) if self.files else None
+
+    @cached_property
     def curve(self) -> pd.DataFrame:
         """One row for each setting."""
         rates, spread = self.rates, self.spread
         counts = self._settings | {"pairs": rates.pairs, "labels": rates.labels}
         frame = pd.DataFrame({**counts, **rates.columns()})
-        frame["caveat"] = [wording.caveat(rates, setting) for setting in frame.index]
-        if spread is None:
+        frame["caveat"] = list(map(self._caveat, frame.index))
+        if spread is None or (by_file := self.by_file) is None:
             return frame
+        frame = frame.assign(
+            pairs_with_copies=spread.pairs_with_copies,
+            files_grouped=pd.Series(by_file.files).astype("Int64"),
+            **by_file.precision.columns("file_precision"),
+        )
         frame["files_flagged"], frame["largest_group"] = spread.files_flagged, spread.largest_group
         columns = ["group_share", *(f"{name}_without_group" for name in rates.at(0))]
         rest = {
@@ -157,11 +174,14 @@ class Tuning:
             "label_sources": self.provenance,
             "similar_is_same": self.target.similar_is_same,
             "radius": self.radius,
-            "decoders": self.signature,
+            **self.measured_on,
         }
         if setting in grid.settings:
             row = grid.settings.index(setting)
-            evidence |= self.rates.at(row) | {"caveat": wording.caveat(self.rates, row)}
+            evidence |= self.rates.at(row) | {"caveat": self._caveat(row)}
+            if self.files:
+                by_file = self.files.at(row).precision.columns("file_precision")
+                evidence |= {name: float(column[row]) for name, column in by_file.items()}
         return replace(rule, evidence=evidence)
 
     def export(self, path: PathLike) -> Path:
@@ -172,9 +192,9 @@ class Tuning:
         """The sweep and what goes beside it. `grids` repeat the heat maps, for a terminal."""
         rates, chosen = self.rates, self.setting
         first = sweep_tables.grid_tables(rates, chosen, counted=self.labelled) if grids else []
-        if self.spread is None:
+        if self.spread is None or self.by_file is None:
             return first + sweep_tables.labelled_tables(rates, chosen)
-        return first + sweep_tables.library_tables(rates, self.spread, chosen)
+        return first + sweep_tables.library_tables(rates, self.by_file, self.spread, chosen)
 
     @property
     def panels(self) -> list[plots.Panel]:
@@ -263,7 +283,7 @@ class Tuning:
 
     def _repr_html_(self) -> str:
         return (
-            wording.verdict_html(self.summary, self.advice)
+            wording.verdict_html(self.headline, *self.notes, self.advice)
             + f"<p>{html.escape(self.basis)}</p>"
             + "".join(t.to_html() for t in self.tables(grids=False))
         )
@@ -280,6 +300,9 @@ class Tuning:
     @property
     def _recall_name(self) -> str:
         return "Recall" if self.labelled else f"Recall within {self.rates.grid.extent}"
+
+    def _caveat(self, setting: int) -> str | None:
+        return wording.caveat(self.rates, setting, counted=self.labelled)
 
     def _shown(self, rate: Estimate) -> NDArray[np.float64]:
         # Over labelled pairs a rate is a plain count, however few they are.

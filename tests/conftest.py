@@ -11,7 +11,7 @@ from hypothesis import settings
 
 import calib
 from calib.cli import main
-from tests.making import film, hash_table, picture, video
+from tests.making import film, hash_rows, hash_table, picture, video, with_files
 
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -63,6 +63,12 @@ def clips(made_clips, tmp_path):
 def lib(work):
     """Imported hashes: duplicates out to 10 bits, and look-alikes from 8."""
     return calib.from_hashes(hash_table(work / "hashes.csv"))
+
+
+@pytest.fixture
+def shown_lib(work):
+    """The same, with a file behind each hash, so that a person can answer."""
+    return calib.from_hashes(hash_table(work / "hashes.csv", with_files(work, hash_rows())))
 
 
 @pytest.fixture

@@ -70,6 +70,14 @@ def hash_table(path, rows=None):
     return path
 
 
+def with_files(folder, rows):
+    """Puts the same small picture at each row's path."""
+    picture(0).reduce(8).save(first := folder / rows[0][0], "PNG")
+    for name, _ in rows[1:]:
+        (folder / name).write_bytes(first.read_bytes())
+    return rows
+
+
 def same(a, b):
     return Path(a).stem == Path(b).stem
 

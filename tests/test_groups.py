@@ -9,12 +9,12 @@ from random import Random
 from tempfile import mkdtemp
 
 import pytest
+from calib.groups.merits import levelled
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
 import calib
-from calib.groups.merits import levelled
 from calib.media.facts import Facts
 from tests.making import film, hash_table, picture, snapshot, video
 

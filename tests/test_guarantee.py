@@ -9,15 +9,15 @@ from hypothesis import strategies as st
 from scipy.stats import binom, chisquare, hypergeom
 
 from benchmarks.grid_guarantee import knife_edge, mixed
-from benchmarks.simulation import Known, MemoryJournal, coverage, simulate
+from benchmarks.memory_store import MemoryStore
+from benchmarks.simulation import Known, coverage, simulate
 from calib.calibration import certify as certify_module
 from calib.calibration.certify import ALPHA, _peak_evidence
 from calib.calibration.estimates import estimate
 from calib.calibration.forecast import forecast
-from calib.calibration.labelling import Labelling
-from calib.calibration.labels import Label, Source, Verdict
-from calib.calibration.sampling import RANK_STEPS, Pool, Sample, item_keys, ranks
-from calib.calibration.targets import Target
+from calib.calibration.labels import Label, Verdict
+from calib.calibration.pair_ranks import RANK_STEPS, item_keys, ranks
+from calib.calibration.sampling import Pool, Sample
 
 SLOPE = {
     0: (150, 0),
@@ -64,26 +64,25 @@ def test_the_pool_is_the_lowest_ranked_pairs_however_they_arrive(seed, blocks):
 
 
 @given(st.integers(0, 1000), st.lists(st.sampled_from([*Label, None]), max_size=40))
-def test_a_sitting_resumes_with_its_sample_and_never_asks_twice(seed, answers):
+def test_a_session_resumes_with_its_sample_and_never_asks_twice(seed, answers):
     known = Known.built(BUMPY)
-    pool = Pool.gather([known.near], item_keys(known.contents, seed=seed), known.strata)
-    journal, held = MemoryJournal(), []
+    store, held = MemoryStore(), []
 
     def sit():
-        return Labelling(pool, known.contents, journal, target=Target.of(), source=Source.PERSON)
+        return known.start(0.95, seed, store=store)
 
-    sitting = sit()
+    session = sit()
     for answer in answers:
         if answer is None:
-            before, sitting = sitting, sit()
-            assert sitting.question == before.question
-            assert (sitting.sample.verdicts == before.sample.verdicts).all()
-        elif sitting.question:
-            held.append(sitting.question)
-            sitting.answer(answer)
-    assert len(set(held)) == len(held) == sitting.progress.labels
+            before, session = session, sit()
+            assert session.question == before.question
+            assert (session.task.sample.verdicts == before.task.sample.verdicts).all()
+        elif session.question:
+            held.append(session.question)
+            session.answer(answer)
+    assert len(set(held)) == len(held) == session.progress.labels
     # Each band is drawn from its start, with no gap.
-    drawn = sitting.sample.drawn()
+    drawn, pool = session.task.sample.drawn(), session.task.sample.pool
     assert all(row == pool.starts[pool.band[row]] or row - 1 in drawn for row in drawn)
 
 

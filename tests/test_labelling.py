@@ -4,8 +4,13 @@ from random import Random
 import pytest
 
 import calib
-from calib.storage.journal import StoredJournal
+from calib.storage.label_store import StoredLabels
 from tests.making import hash_rows, hash_table, picture, press, same, shown, sides, true_precision
+
+
+@pytest.fixture
+def lib(shown_lib):
+    return shown_lib
 
 
 def test_it_stops_once_the_answer_is_settled(lib):
@@ -88,13 +93,13 @@ def test_a_key_meant_for_an_earlier_pair_is_dropped(lib):
 
 
 def test_a_failed_save_asks_again(lib, monkeypatch):
-    def full(*_):
+    def full(*_, **__):
         raise calib.StoreError("disk is full")
 
     widget = lib.label()
     pair = shown(widget)
     with monkeypatch.context() as patch, pytest.raises(calib.StoreError):
-        patch.setattr(StoredJournal, "record", full)
+        patch.setattr(StoredLabels, "save", full)
         press(widget, "same")
     assert shown(widget) == pair
     press(widget, "same")

@@ -1,10 +1,11 @@
-"""Tests "this setting misses the precision target" for every setting at once.
+"""Tests "this setting misses the precision target, for pairs or for files" for every setting.
 
 The chance of ever certifying one that misses it is at most ALPHA, whichever pairs were asked
 for and however often the result is read. docs/method.md has the argument.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,17 +20,33 @@ CONFIDENCE = 1 - ALPHA
 ALTERNATIVES = np.array([0, 0.2, 0.4, 0.6, 0.8])
 
 
+class Tests(NamedTuple):
+    """Each is about one set of pairs: a setting's matches, or its links."""
+
+    pairs: NDArray[np.int64]
+    allowed: NDArray[np.int64]  # false ones that the target permits
+    lost: NDArray[np.int64]  # left the library unseen; the test takes them to be there, and true
+    false: NDArray[np.int64]  # seen so far
+    tested: NDArray[np.int64]  # length of the answered run of lowest-ranked pairs
+    tested_false: NDArray[np.int64]
+    evidence: NDArray[np.float64]  # infinite once enough were answered same to settle it
+
+    @property
+    def refuted(self) -> NDArray[np.bool_]:
+        return self.false > self.allowed
+
+    def passed(self, level: float | NDArray[np.float64]) -> NDArray[np.bool_]:
+        return self.evidence * level >= 1
+
+
 @dataclass(frozen=True, eq=False)
 class Certificates:
-    """One entry for each of the candidate settings."""
+    """One entry for each of the candidate settings. `links` has those whose pairs have passed."""
 
-    pairs: NDArray[np.int64]  # matched
-    allowed: NDArray[np.int64]  # false matches that the target permits
-    tested: NDArray[np.int64]  # length of the answered run of lowest-ranked matches
-    tested_false: NDArray[np.int64]
-    level: NDArray[np.float64]  # the part of ALPHA that this test has
+    matches: Tests
+    links: dict[int, Tests]
+    level: NDArray[np.float64]  # the part of ALPHA that each of a candidate's two tests has
     certified: NDArray[np.bool_]
-    refuted: NDArray[np.bool_]  # more false matches have been seen than are allowed
     best: int | None  # the certified candidate to recommend
 
 
@@ -39,35 +56,68 @@ def allowed_false(pairs: NDArray[np.int64], precision: float) -> NDArray[np.int6
 
 
 def certify(sample: Sample, *, precision: float) -> Certificates:
-    pool, covers = sample.pool, sample.pool.strata.covers
-    pairs = covers @ pool.strata.sizes
-    allowed = allowed_false(pairs, precision)
-    answers, same = sample.tally()
-    false = covers @ (answers - same)
-    proven, refuted = covers @ same >= pairs - allowed, false > allowed
-
+    pool, strata = sample.pool, sample.pool.strata
+    covers, (answers, same) = strata.covers, sample.tally()
     rows = sample.answered()
     rows = rows[np.argsort(pool.rank[rows])]
-    in_run = pool.runs(covers, rows, sample.frontier()[1])
-    is_false = sample.verdicts[rows] != Verdict.SAME.value
-    evidence = np.zeros(pairs.size)
-    live = ~(refuted | proven)
-    evidence[live] = _peak_evidence(in_run[live], is_false, pairs[live], allowed[live])
+    matches = _tests(
+        covers @ strata.sizes,
+        lost=sample.lost[strata.candidates],
+        same=covers @ same,
+        false=covers @ (answers - same),
+        in_run=pool.runs(covers, rows, sample.frontier()[1]),
+        is_false=sample.verdicts[rows] != Verdict.SAME.value,
+        precision=precision,
+    )
 
-    # The fallback procedure: a test that succeeds hands its part of ALPHA to the next one up.
-    level = ALPHA * _shares(pairs)
-    certified = proven.copy()
-    for k in range(pairs.size):
+    # The fallback procedure: a setting that passes hands its part of ALPHA to the next one up.
+    level, links = ALPHA * _shares(matches.pairs), {}
+    certified = np.zeros(level.size, np.bool_)
+    for k in range(level.size):
         if k and certified[k - 1]:
             level[k] += level[k - 1]
-        certified[k] |= evidence[k] * level[k] >= 1
-    tested, tested_false = in_run.sum(axis=1), (in_run & is_false).sum(axis=1)
-    best, at_most = None, pairs - false
+        if matches.evidence[k] * level[k] >= 1:
+            links[k] = link_test(sample, k, precision=precision)
+            certified[k] = links[k].passed(level[k])[0]
+    best, at_most = None, matches.pairs - matches.false
     for k in np.flatnonzero(certified).tolist():
         # A setting with more matches is better only if it was seen to find other duplicates.
         if best is None or (at_most[k] > at_most[best] and same[covers[k] & ~covers[best]].any()):
             best = k
-    return Certificates(pairs, allowed, tested, tested_false, level, certified, refuted, best)
+    return Certificates(matches, links, level, certified, best)
+
+
+def link_test(sample: Sample, candidate: int, *, precision: float) -> Tests:
+    """Of that one candidate's links."""
+    setting = sample.pool.strata.candidates[[candidate]]
+    size, _, verdicts, run = sample.along_links(int(setting[0]))
+    return _tests(
+        np.array([size]),
+        lost=sample.lost[setting],
+        same=np.array([np.count_nonzero(verdicts == Verdict.SAME.value)]),
+        false=np.array([np.count_nonzero(verdicts > Verdict.SAME.value)]),
+        in_run=np.ones((1, run), np.bool_),
+        is_false=verdicts[:run] != Verdict.SAME.value,
+        precision=precision,
+    )
+
+
+def _tests(
+    pairs: NDArray[np.int64],
+    *,
+    lost: NDArray[np.int64],
+    same: NDArray[np.int64],
+    false: NDArray[np.int64],
+    in_run: NDArray[np.bool_],
+    is_false: NDArray[np.bool_],
+    precision: float,
+) -> Tests:
+    allowed = allowed_false(pairs, precision)
+    proven = same >= pairs - allowed
+    evidence, live = np.where(proven, np.inf, 0), ~proven & (false <= allowed)
+    evidence[live] = _peak_evidence(in_run[live], is_false, (pairs + lost)[live], allowed[live])
+    tested, tested_false = in_run.sum(axis=1), (in_run & is_false).sum(axis=1)
+    return Tests(pairs, allowed, lost, false, tested, tested_false, evidence)
 
 
 def _shares(pairs: NDArray[np.int64]) -> NDArray[np.float64]:

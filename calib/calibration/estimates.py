@@ -53,6 +53,17 @@ class Curve:
         """The setting that matches every pair that any does."""
         return len(self.grid.ths) - 1
 
+    @property
+    def at_radius(self) -> NDArray[np.bool_]:
+        """The settings whose recall is 1 by definition, and that it takes the last step to reach.
+
+        Duplicates are still turning up there, so more are likely to lie beyond.
+        """
+        ths, everything = self.grid.ths, self.pairs == self.pairs[self.loosest]
+        edge = ths[-2:][0] if self.grid.scale.quantity else ths[-1] - self.grid.scale.step
+        inner = np.array([setting.th <= edge for setting in self.grid.settings])
+        return np.asarray(everything & ~(everything & inner).any())
+
     def at(self, setting: int) -> dict[str, float]:
         rates = {name: float(column[setting]) for name, column in self.columns().items()}
         return {"pairs": int(self.pairs[setting])} | rates
@@ -116,6 +127,14 @@ def estimate_duplicates(sample: Sample) -> tuple[float, float, float]:
         and high - low <= MAX_USEFUL_WIDTH * cells.counts.sum()
     )
     return float(value) if carried else np.nan, low, high
+
+
+def estimate_share(size: int, *, answers: int, same: int) -> tuple[float, float, float]:
+    """The share of `size` pairs that are duplicates, from a uniform sample, with a 95% interval."""
+    unknown, asked, yes, weight = np.array([[0], [answers], [same], [1]], float)
+    zone, rng = np.zeros(1, np.int64), np.random.default_rng(0)
+    found = _count(np.array([size]), unknown, asked, yes, weight, zone, rng)
+    return _precision(found, size)
 
 
 def estimate(

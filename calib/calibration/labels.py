@@ -1,7 +1,8 @@
 """What a person can answer, and how each answer counts."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
@@ -50,6 +51,12 @@ def verdict_of(answer: Answer | None, *, similar_is_same: bool) -> Verdict:
 
 def pair_of(first: bytes, second: bytes) -> Pair:
     return (first, second) if first <= second else (second, first)
+
+
+def digest_of(answers: Mapping[Pair, Answer]) -> str:
+    """It changes with any label."""
+    rows = sorted(a + b + answer.label.encode() for (a, b), answer in answers.items())
+    return hashlib.sha256(b"".join(rows)).hexdigest()[:16]
 
 
 def describe_sources(answers: Iterable[Answer]) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.calibration.census import Census
+from calib.calibration.links import pair_codes
 from calib.calibration.strata import FEW_PAIRS, Strata
 from calib.pairs.kernels import Rows
 from calib.pairs.near import NearPairs, Space
@@ -42,11 +43,7 @@ def _of_items(space: Space, radius: int) -> Rows:
 
 def _without(rows: Rows, first: Census, items: NDArray[np.int64]) -> Rows:
     sets = first.near.space.twins.of[items[rows[:, :2]]]
-    codes, inside = _codes(sets), np.zeros(len(rows), np.bool_)
+    codes, inside = pair_codes(sets), np.zeros(len(rows), np.bool_)
     for block in first.near:
-        inside |= np.isin(codes, _codes(block[:, :2]))
+        inside |= np.isin(codes, pair_codes(block[:, :2]))
     return rows[~inside]
-
-
-def _codes(pairs: NDArray[np.integer]) -> NDArray[np.int64]:
-    return np.asarray(pairs.min(axis=1).astype(np.int64) << 32 | pairs.max(axis=1))

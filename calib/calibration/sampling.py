@@ -1,45 +1,25 @@
 """Samples pairs by band.
 
-Every pair has a random rank, which depends only on the seed and its two contents. Each band is
-drawn in rank order. So the pairs drawn from a band are a uniform sample of it, and the
+Each band is drawn in rank order. So the pairs drawn from a band are a uniform sample of it, and the
 lowest-ranked matches of any setting are a uniform sample of those matches.
 """
 
-import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.calibration.labels import Verdict
-from calib.calibration.strata import Strata
+from calib.calibration.links import Links, pair_codes
+from calib.calibration.pair_ranks import POOL_SIZE, ranks
+from calib.calibration.strata import Numbers, Strata
 from calib.pairs.kernels import Rows, compiled
 from calib.pairs.twins import Twins
 
-# About this many pairs of each band are kept: far more than anyone labels.
-POOL_SIZE = 5000
-RANK_STEPS = 2**53
-
-
-def item_keys(contents: Sequence[bytes], *, seed: int) -> NDArray[np.uint64]:
-    salt = f"{seed}:".encode()
-    digests = (hashlib.blake2b(salt + content, digest_size=8).digest() for content in contents)
-    return np.frombuffer(b"".join(digests), "<u8")
-
-
-@compiled
-def ranks(first: Any, second: Any) -> Any:
-    """Ranks in [0, 1) for a pair of item keys, or for arrays of them; the same either way round.
-
-    Stores remember how far each band was drawn as a rank, so this function must never change.
-    """
-    mixed = first + second  # then the SplitMix64 finaliser
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    mixed = (mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11)
-    return mixed / np.float64(RANK_STEPS)
+# A pair, as the numbers of its two items: the lower first.
+Items = tuple[int, int]
 
 
 @compiled
@@ -99,6 +79,10 @@ class Pool:
         starts = np.searchsorted(band[order], np.arange(horizons.size + 1))
         return cls(strata, horizons, starts, pairs[order], rank[order], band[order])
 
+    def items(self, row: int) -> Items:
+        first, second = self.pairs[row, :2].tolist()
+        return min(first, second), max(first, second)
+
     def reach(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
         """The rank of one row of each band, or the band's horizon if the row is past its end."""
         left = rows < self.starts[1:]
@@ -115,12 +99,64 @@ class Pool:
         return inside
 
 
-class Sample:
-    """The pool's rows that have been drawn, and what was said of them."""
+class LinkAnswers(NamedTuple):
+    """A setting has `size` links. The lowest-ranked are `pairs`, and the first `run` are answered.
 
-    def __init__(self, pool: Pool) -> None:
-        self.pool = pool
+    `verdicts` is 0 for those that are not.
+    """
+
+    size: int
+    pairs: Numbers
+    verdicts: NDArray[np.int8]
+    run: int
+
+    def items(self, row: int) -> Items:
+        first, second = self.pairs[row].tolist()
+        return first, second
+
+
+class Sample:
+    """The pool's rows that have been drawn, the pairs drawn as links, and what was said of them.
+
+    `lost` counts, by setting, the matches that have left the library unseen since the first draw.
+    """
+
+    def __init__(self, pool: Pool, links: Links | None = None, lost: Numbers | None = None) -> None:
+        self.pool, self._links = pool, links
+        self.lost = np.zeros_like(pool.strata.pairs) if lost is None else lost
         self.verdicts = np.zeros(pool.rank.size, np.int8)
+        self.link_verdicts: dict[Items, Verdict] = {}
+
+    def copy(self) -> "Sample":
+        other = Sample(self.pool, self._links, self.lost)
+        other.verdicts[:], other.link_verdicts = self.verdicts, dict(self.link_verdicts)
+        return other
+
+    @property
+    def labels(self) -> int:
+        return np.unique(pair_codes(self._every_answer()[0])).size
+
+    def answered_items(self) -> list[Items]:
+        return list(dict.fromkeys((i, j) for i, j in self._every_answer()[0].tolist()))
+
+    def along_links(self, setting: int) -> LinkAnswers:
+        assert self._links is not None, "this sample is not about groups"
+        links, (pairs, verdicts) = self._links.at(setting), self._every_answer()
+        along = links.spread(pair_codes(pairs), verdicts)
+        return LinkAnswers(links.size, links.pairs, along, int(np.append(along, 0).argmin()))
+
+    def false_links(self, setting: int) -> list[Items]:
+        links = self.along_links(setting)
+        return list(map(links.items, np.flatnonzero(links.verdicts > Verdict.SAME).tolist()))
+
+    def _every_answer(self) -> tuple[Numbers, NDArray[np.int8]]:
+        """(i, j) rows and their verdicts. A pair that was drawn both ways comes twice."""
+        rows = self.answered()
+        linked = np.array(list(self.link_verdicts), np.int64).reshape(-1, 2)
+        verdicts = np.fromiter(self.link_verdicts.values(), np.int8)
+        given = verdicts >= Verdict.SAME
+        pairs = np.vstack([np.sort(self.pool.pairs[rows, :2], axis=1), linked[given]])
+        return pairs, np.append(self.verdicts[rows], verdicts[given])
 
     def drawn(self) -> NDArray[np.int64]:
         return np.flatnonzero(self.verdicts != Verdict.NOT_DRAWN.value)

@@ -21,8 +21,12 @@ class WithoutGroup:
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    """How the matches spread over the library's files. Index and key are the setting."""
+    """How the matches spread over the library's files. Index and key are the setting.
 
+    `pairs_with_copies` counts the pairs of files, so byte-identical ones too.
+    """
+
+    pairs_with_copies: NDArray[np.int64]
     files_flagged: NDArray[np.int64]
     largest_group: NDArray[np.int64]
     without_group: dict[int, WithoutGroup]
@@ -40,4 +44,8 @@ def measure_spread(sample: Sample, survey: Survey, *, flat_copies: list[int]) ->
         for setting, group in chains.dominant.items()
     }
     largest = np.maximum(chains.largest, max(flat_copies, default=0))
-    return Spread(chains.flagged + sum(flat_copies), largest, without)
+    copies = np.array([*survey.files[survey.files > 1], *flat_copies], np.int64)
+    pairs = survey.weighted_pairs(survey.files) if copies.size else survey.strata.pairs
+    return Spread(
+        pairs + copies @ (copies - 1) // 2, chains.flagged + sum(flat_copies), largest, without
+    )

@@ -47,7 +47,7 @@ class Field:
     @cached_property
     def depths(self) -> list[float]:
         """Each is √2 times the last, up to 1, which is every pair."""
-        usual = [(strata.matches @ strata.counts)[strata.grid.usual] for strata in self.strata]
+        usual = [strata.pairs[strata.grid.usual] for strata in self.strata]
         most = max(len(self._contents), float(np.median(usual)), _FIRST_STAGE)
         return [2 ** (-k / 2) for k in range(int(2 * np.log2(most / _FIRST_STAGE)), -1, -1)]
 
@@ -60,8 +60,8 @@ class Field:
     ) -> NDArray[np.int8]:
         verdicts = np.full(self.rank.size, Verdict.OPEN, np.int8)
         for pair, answer in answers.items():
-            if pair[0] in self._items and pair[1] in self._items:
-                a, b = sorted(self._items[content] for content in pair)
+            if pair[0] in self.items and pair[1] in self.items:
+                a, b = sorted(self.items[content] for content in pair)
                 place = self._codes.searchsorted(code := a * len(self._contents) + b)
                 if place < self._codes.size and self._codes[place] == code:
                     verdicts[self._rows[place]] = verdict_of(
@@ -70,7 +70,8 @@ class Field:
         return verdicts
 
     @cached_property
-    def _items(self) -> dict[bytes, int]:
+    def items(self) -> dict[bytes, int]:
+        """The number of each content."""
         return {content: item for item, content in enumerate(self._contents)}
 
 

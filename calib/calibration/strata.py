@@ -83,6 +83,11 @@ class Strata:
         return self.grid.matches(self.entries)
 
     @cached_property
+    def pairs(self) -> Numbers:
+        """The pairs that each setting matches."""
+        return self.matches @ self.counts
+
+    @cached_property
     def sizes(self) -> Numbers:
         """The pairs in each band."""
         occupied = self.counts > 0

@@ -1,21 +1,27 @@
 """What can be known of a library without labels, each part computed at most once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from calib.calibration.census import Census
-from calib.calibration.sampling import Pool, item_keys
-from calib.calibration.strata import Strata, video_names
+from calib.calibration.links import Links
+from calib.calibration.pair_ranks import item_keys
+from calib.calibration.sampling import Pool
+from calib.calibration.strata import Numbers, Strata, video_names
 from calib.pairs.chains import Chains, find_chains
 from calib.pairs.crews import Crew
 from calib.pairs.directions import Direction
-from calib.pairs.grid import Grid
+from calib.pairs.grid import Grid, Setting
 from calib.pairs.kernels import Rows
 from calib.pairs.similarity import Reels
 from calib.pairs.twins import Twins
+
+# Gives a setting's links as (i, j) rows, from the number of each item's connected group.
+FindLinks = Callable[[Setting, NDArray[np.int32]], Numbers]
 
 
 class Survey:
@@ -31,19 +37,22 @@ class Survey:
         strata: Strata,
         near: Iterable[Rows],
         twins: Twins,
+        find_links: FindLinks,
     ) -> None:
         self.contents, self.strata, self.near, self.twins = contents, strata, near, twins
         self.files = np.array(files, np.int64)
-        self._pool: tuple[int, Pool] | None = None
+        self._find_links = find_links
+        self._links: dict[tuple[bytes, int], Numbers] = {}
+        self._ranked: dict[int, tuple[Pool, Links]] = {}
 
     @classmethod
     def of_pictures(
-        cls, contents: Sequence[bytes], files: Sequence[int], census: Census
+        cls, contents: Sequence[bytes], files: Sequence[int], census: Census, find_links: FindLinks
     ) -> "Survey":
         near, space = census.near, census.near.space
         strata = Strata.of_pictures(census.counts, radius=near.radius, scale=space.scale)
         cells = _InCells(near, strata.grid) if space.scale.quantity else near
-        return cls(contents, files, strata, cells, space.twins)
+        return cls(contents, files, strata, cells, space.twins, find_links)
 
     @classmethod
     def of_videos(
@@ -53,6 +62,7 @@ class Survey:
         reels: Reels,
         direction: Direction,
         crew: Crew,
+        find_links: FindLinks,
     ) -> "Survey":
         grid = Grid.of_videos(reels.bits)
         blocks = [
@@ -62,17 +72,40 @@ class Survey:
         pairs, named = map(np.concatenate, zip(*blocks, strict=True))
         strata, cell = Strata.of_videos(grid, named)
         near = [np.column_stack([pairs, cell.astype(np.int32)])]
-        return cls(contents, files, strata, near, Twins.none(len(contents)))
+        return cls(contents, files, strata, near, Twins.none(len(contents)), find_links)
 
     @cached_property
     def chains(self) -> Chains:
         return find_chains(self.near, self.twins, self.files, self.strata.grid, self.strata.entries)
 
-    def pool(self, seed: int) -> Pool:
-        if self._pool is None or self._pool[0] != seed:
+    def ranked(self, seed: int) -> tuple[Pool, Links]:
+        """The lowest-ranked pairs and links. Those of the last few seeds are remembered."""
+        if seed not in self._ranked:
             keys = item_keys(self.contents, seed=seed)
-            self._pool = seed, Pool.gather(self.near, keys, self.strata, twins=self.twins)
-        return self._pool[1]
+            pool = Pool.gather(self.near, keys, self.strata, twins=self.twins)
+            self._ranked = dict(list(self._ranked.items())[-2:])
+            self._ranked[seed] = pool, Links(self.links, keys)
+        return self._ranked[seed]
+
+    def links(self, setting: int) -> Numbers:
+        """The (i, j) rows that tie a file to its group's representative."""
+        strata, named = self.strata, self.strata.grid.settings[setting]
+        # A video joins the closest representative, and which that is depends on th.
+        cells = strata.matches[setting, strata.counts > 0]
+        if (key := (cells.tobytes(), named.th if named.cutoff else 0)) not in self._links:
+            self._links[key] = self._find_links(named, self.chains.groups[setting][self.twins.of])
+        return self._links[key]
+
+    def weighted_pairs(self, weights: ArrayLike) -> Numbers:
+        """The pairs that each setting matches, if item i stands for `weights[i]` items."""
+        weights = np.asarray(weights, float)
+        held, squares = (np.bincount(self.twins.of, each) for each in (weights, weights**2))
+        counts = np.zeros(self.strata.counts.size)
+        for block in self.near:
+            s, t, cell = block[:, :3].T
+            pairs = np.where(s == t, (held[s] ** 2 - squares[s]) / 2, held[s] * held[t])
+            counts += np.bincount(cell, pairs, counts.size)
+        return np.asarray(self.strata.matches @ counts.astype(np.int64), np.int64)
 
 
 @dataclass(frozen=True)

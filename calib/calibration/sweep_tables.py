@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from calib.calibration.estimates import Curve, Estimate
+from calib.calibration.file_precision import FileRates
 from calib.calibration.forecast import GROWTHS, forecast
 from calib.calibration.spread import Spread
 from calib.calibration.wording import (
@@ -30,16 +31,29 @@ def labelled_tables(rates: Curve, chosen: int | None) -> list[Table]:
     ]
 
 
-def library_tables(rates: Curve, spread: Spread, chosen: int | None) -> list[Table]:
+def library_tables(
+    rates: Curve, by_file: FileRates, spread: Spread, chosen: int | None
+) -> list[Table]:
     """The sweep, then the recommended and customary settings from three sides."""
     notable = _notable(rates, chosen)
 
     def table(title: str, settings: list[int], note: str) -> Table:
         flagged, largest = spread.files_flagged, spread.largest_group
-        rows = [[*_rates_row(rates, s), f"{flagged[s]:,}", f"{largest[s]:,}"] for s in settings]
-        return _table(rates, chosen, title, [*_RATES, "Files flagged", "Largest group"], rows, note)
+        rows = [
+            [
+                *_rates_row(rates, s),
+                rate_text(by_file.precision, s),
+                f"{flagged[s]:,}",
+                f"{largest[s]:,}",
+            ]
+            for s in settings
+        ]
+        columns = [*_RATES, "File precision", "Flagged", "Largest group"]
+        return _table(rates, chosen, title, columns, rows, note)
 
     limit = (
+        "File precision is the share of the files put under a representative that are copies of "
+        "it. Flagged files are those in any match. "
         f"Recall is among the pairs within {rates.grid.extent}; duplicates further apart are "
         "unmeasured."
     ) + " `calib second-opinion` looks for some of them." * (not rates.grid.cutoffs)

@@ -1,6 +1,7 @@
 """What the user wants from a threshold."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
@@ -62,6 +63,14 @@ class Target:
             raise BadInput(f"There is no preset {preset!r}. Choose one of {', '.join(PRESETS)}.")
         return cls("precision", _rate("Precision", precision), similar_is_same)
 
+    @classmethod
+    def described(cls, text: str, *, similar_is_same: bool) -> "Target | None":
+        """The floor that `str` gave as `text`. None for any other target."""
+        if not (parts := re.fullmatch(r"(precision|recall) of at least ([0-9]+\.?[0-9]*)%", text)):
+            return None
+        kind: Literal["precision", "recall"] = "recall" if parts[1] == "recall" else "precision"
+        return cls(kind, float(parts[2]) / 100, similar_is_same)
+
     def __str__(self) -> str:
         if self.kind == "count":
             return "the count of missed duplicates"
@@ -79,7 +88,7 @@ class Target:
             own = ""
         return own + (" --similar-is-same" if self.similar_is_same else "")
 
-    def best(self, curve: Curve) -> int | None:
+    def best(self, curve: Curve, *, barred: NDArray[np.bool_] | None = None) -> int | None:
         """The best setting if these rates are right; of equals, one with the fewest matches."""
         order = np.argsort(curve.pairs, kind="stable")
         precision, recall = curve.precision.value[order], curve.recall.value[order]
@@ -93,6 +102,8 @@ class Target:
                 score = (1 + weight) * precision * recall / (weight * precision + recall)
             else:
                 score = _above_chord(precision, recall)
+        if barred is not None:
+            score = np.where(barred[order], np.nan, score)
         if np.isnan(score).all():
             return None
         equals = order[score == np.nanmax(score)]

@@ -42,13 +42,27 @@ def prose_html(text: str) -> str:
     return re.sub("`([^`]+)`", r"<code>\1</code>", html.escape(text))
 
 
-def verdict_html(summary: str, advice: str) -> str:
-    return f"<p><b>{html.escape(summary)}</b></p><p>{prose_html(advice)}</p>"
+def verdict_html(summary: str, *more: str) -> str:
+    rest = "".join(f"<p>{prose_html(text)}</p>" for text in more)
+    return f"<p><b>{html.escape(summary)}</b></p>{rest}"
 
 
 def share_text(share: float) -> str:
     """Rounded down, so that a near miss never reads as a cutoff or a target."""
     return f"{math.floor(100 * share + 1e-9) / 100:.2f}"
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def percent_up(share: float) -> str:
+    return f"{math.ceil(100 * share - 1e-9)}%"
+
+
+def percent_range(low: float, high: float) -> str:
+    """Rounded outward."""
+    return f"{math.floor(100 * low + 1e-9)}% to {percent_up(high)}"
 
 
 def rate_text(rate: Estimate, setting: int, *, counted: bool = False, vague: str = TOO_FEW) -> str:
@@ -65,12 +79,15 @@ def rate_text(rate: Estimate, setting: int, *, counted: bool = False, vague: str
     return f"{shown} ({bounds})"
 
 
-def caveat(rates: Curve, setting: int) -> str | None:
-    """Why a rate at a setting is unknown, or too vague to rely on."""
+def caveat(rates: Curve, setting: int, *, counted: bool) -> str | None:
+    """Why a setting's rate is unknown, or not to be relied on. `counted` rates have no radius."""
     if not rates.pairs[setting]:
         return "no pairs match"
     if math.isnan(rates.recall.high[setting]):
         return "there are no duplicates to recall"
     useful = {"precision": rates.precision.useful[setting], "recall": rates.recall.useful[setting]}
     vague = " and ".join(name for name in useful if not useful[name])
-    return f"{TOO_FEW} for {vague}" if vague else None
+    if vague:
+        return f"{TOO_FEW} for {vague}"
+    everything = not counted and rates.pairs[setting] == rates.pairs[rates.loosest]
+    return "recall is 1 by definition" if everything else None

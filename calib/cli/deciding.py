@@ -96,7 +96,10 @@ def export(
     rules = config.rules
     shown = next((rules[name] for name in rules if name == (kind or "").strip().lower()), config)
     document = {name: getattr(shown, name) for name in ("recipe", "th", "cutoff", "certified")}
-    lines = [f"  {rule}: {'' if rule.certified else 'not '}certified." for rule in rules.values()]
+    lines = []
+    for rule in rules.values():
+        lines.append(f"  {rule}: {'' if rule.certified else 'not '}certified.")
+        lines += output.wrapped(str(rule.evidence.get("summary", "")), lead="    ")
     if path.suffix == ".json":
         document["settings"] = config.to_dict()
     elif tool:
@@ -130,6 +133,9 @@ def report(
 @options.with_target
 def status(
     *,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit 1 if the config is outdated or refuted.")
+    ] = False,
     target: "TargetOptions",
     library: options.LibraryName = None,
     scheduler: options.Scheduler = None,
@@ -139,6 +145,8 @@ def status(
     result = options.open_library(library, scheduler).status(**target)
     lines = [line for name, text in result.rows for line in output.wrapped(text, lead=f"{name:10}")]
     output.result(asdict(result), *lines, as_json=as_json)
+    if check and not result.passed:
+        raise typer.Exit(1)
 
 
 def _describe(tuning: "calib.Tuning") -> Iterator[str]:
@@ -146,5 +154,5 @@ def _describe(tuning: "calib.Tuning") -> Iterator[str]:
         yield from output.titled(table)
     yield from charts.rates(tuning)
     # The verdict comes last, where the eye lands in a terminal.
-    for text in (tuning.basis, tuning.summary, tuning.advice):
+    for text in (tuning.basis, tuning.headline, *tuning.notes, tuning.advice):
         yield from output.wrapped(text)

@@ -92,7 +92,7 @@ def import_hashes(
     """Make a library from existing hashes or embeddings."""
     from calib import ingest
 
-    database = ingest.import_hashes(
+    database, unshowable = ingest.import_hashes(
         file,
         source=source,
         recipe=recipe,
@@ -101,10 +101,12 @@ def import_hashes(
         encoding=encoding,
         kind=kind,
     )
+    if unshowable.total == unshowable.files:
+        output.note(f"Note: {unshowable.summary}")
     stock, about = _after_filling(database, changed=True)
     summary = f"{about['library']}: {stock.summary}"
     document = {"imported": stock.hashed, "video_recipe": stock.settings.video_recipe}
-    output.result(document | about, summary, as_json=as_json)
+    output.result(document | {"unshowable": unshowable.total} | about, summary, as_json=as_json)
 
 
 def files(
@@ -161,5 +163,5 @@ def _after_filling(database: "Database", *, changed: bool) -> tuple["Stock", dic
 
     name, stock = database.path.stem, take_stock(database)
     if changed and (config := Workspace.current().config(name)).exists():
-        output.note(f"The config in {config.parent} predates this change: tune and export again.")
+        output.note(f"The config in {config.parent} predates this change: see `calib status`.")
     return stock, {"library": name, "recipe": stock.settings.recipe}

@@ -2,9 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +12,13 @@ import numpy as np
 from calib.calibration.labels import Answer, Label, Pair, Verdict, pair_of, verdict_of
 from calib.calibration.wording import share_text
 from calib.config import Config
-from calib.groups.merits import Level, Merit, levelled
 from calib.media.facts import Facts
 from calib.pairs.chains import connect
-from calib.pairs.leaders import follow_leaders
 from calib.rules import Rule
 from calib.shelves import Shelf
-from calib.storage.catalog import Catalog, File
+from calib.shelves.merits import Level, Merit
+from calib.shelves.representatives import follow_representatives
+from calib.storage.catalog import File
 
 
 class Member(NamedTuple):
@@ -114,24 +114,27 @@ def _groups_of(
     }
     chains = connect((pairs for pairs, _ in shelf.matching(rule)), shelf.twins)
     matched = {items[i]: i for i in np.flatnonzero(np.bincount(chains)[chains] > 1).tolist()}
-    files, chain = _files(catalog, matched.keys(), apart), chains.tolist()
-    facts = {content: catalog.facts(files[content][0]) for content in files}
-    raised = levelled([facts[content] for content in matched], [chain[i] for i in matched.values()])
-    levels = dict(zip(matched, raised, strict=True))
+    order, chain = shelf.keep_order, chains.tolist()
+    levels = {content: Level(0, 0) for content, paths in catalog.paths.items() if len(paths) > 1}
+    levels |= order.levels({content: chain[item] for content, item in matched.items()})
+    ranked = order.best_first(levels)
     copies = {
-        content: _best_first(
-            catalog, files[content], facts[content], levels.get(content, Level(0, 0))
-        )
-        for content in files
+        content: [
+            Member(file, facts, merit.at(levels[content]))
+            # Even identical files stay apart if someone has labelled them different.
+            for merit, file, facts in order.copies(content)[
+                : 1 if (content, content) in apart else None
+            ]
+        ]
+        for content in ranked
     }
-    ranked = sorted(copies, key=lambda content: copies[content][0].merit)
     identical = next(iter(shelf.measures.values()))
-    ties = follow_leaders(
+    ties = follow_representatives(
+        shelf,
+        rule.setting,
         [matched[content] for content in ranked if content in matched],
         chain,
-        partial(shelf.match, rule),
-        identical=identical,
-        apart=[(matched[a], matched[b]) for a, b in apart if a in matched and b in matched],
+        [(matched[a], matched[b]) for a, b in apart if a in matched and b in matched],
     )
 
     groups: dict[bytes, list[Member]] = {}
@@ -151,27 +154,3 @@ def _groups_of(
             for member in copies[content]
         ]
     return [Group(members) for members in groups.values() if len(members) > 1]
-
-
-def _files(catalog: Catalog, matched: Set[bytes], apart: set[Pair]) -> dict[bytes, list[File]]:
-    """The files of each content that is `matched`, or has several."""
-    files: dict[bytes, list[File]] = {}
-    for file in catalog.files:
-        content = file.content
-        # Even identical files stay apart if someone has labelled them different.
-        if content is None or (content in files and (content, content) in apart):
-            continue
-        if content in matched or len(catalog.paths[content]) > 1:
-            files.setdefault(content, []).append(file)
-    return files
-
-
-def _best_first(
-    catalog: Catalog, files: Sequence[File], facts: Facts, level: Level
-) -> list[Member]:
-    def merit(file: File) -> Merit:
-        # Keeping a link in place of its target would keep nothing.
-        link = len(files) > 1 and os.path.islink(catalog.settings.root / file.path)  # noqa: PTH114
-        return Merit.of(file, facts, level, link=link)
-
-    return sorted((Member(file, facts, merit(file)) for file in files), key=lambda m: m.merit)

@@ -24,8 +24,12 @@ class Dominant:
 
 @dataclass(frozen=True, eq=False)
 class Chains:
-    """Index and key are the setting. Sizes are in files, so byte-identical copies count."""
+    """Index and key are the setting. Sizes are in files, so byte-identical copies count.
 
+    `groups` has the number of the connected group of each set of twins.
+    """
+
+    groups: list[NDArray[np.int32]]
     flagged: NDArray[np.int64]
     largest: NDArray[np.int64]
     dominant: dict[int, Dominant]
@@ -73,8 +77,9 @@ def find_chains(
                 if degree[line, step].any():
                     distinct.append((group == supplied.argmax(), supplied.max() / matches.sum()))
                 dominated[setting] = len(distinct) - 1
+    by_setting = [groups[line, step] for line in range(lines) for step in range(steps)]
     if not distinct:
-        return Chains(flagged, largest, {})
+        return Chains(by_setting, flagged, largest, {})
 
     inside = np.column_stack([members for members, _ in distinct])
     without = np.zeros((entries.shape[1], len(distinct)), np.int64)
@@ -84,7 +89,8 @@ def find_chains(
         Dominant(members[twins.of], share, counts)
         for (members, share), counts in zip(distinct, without.T, strict=True)
     ]
-    return Chains(flagged, largest, {setting: found[n] for setting, n in dominated.items()})
+    dominant = {setting: found[n] for setting, n in dominated.items()}
+    return Chains(by_setting, flagged, largest, dominant)
 
 
 @compiled

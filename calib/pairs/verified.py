@@ -1,5 +1,6 @@
 """Verifies each picture's nearest neighbours, since there are too many pairs to verify them all."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
@@ -57,10 +58,8 @@ class Verified:
         yield self._tried[self._tried[:, 2] <= radius]
 
     def near_item(self, item: int, others: NDArray[np.int64], th: int) -> Found:
-        own, sets = int(self.twins.of[item]), self.twins.of[others]
-        distinct = np.unique(sets)
-        rough = self._rough.from_points(self._rough.points[[own]], distinct)[0]
-        return _found(others, sets, self._walk(own, distinct, rough), th)
+        own = int(self.twins.of[item])
+        return _found(others, self.twins.of[others], self._neighbours[own] | {own: 0}, th)
 
     def near_new(self, value: bytes, th: int) -> Found:
         rough = self._rough.from_points(self._metric.points([value]))[0]
@@ -84,6 +83,14 @@ class Verified:
             for t, distance in tried.items()
         }
         return np.array(sorted(rows), np.int32).reshape(-1, 3)
+
+    @cached_property
+    def _neighbours(self) -> defaultdict[int, dict[int, int]]:
+        """For each set, its distance to those that it was tried with and may match."""
+        neighbours: defaultdict[int, dict[int, int]] = defaultdict(dict)
+        for s, t, distance in self._tried[self._tried[:, 2] <= self.scale.loosest].tolist():
+            neighbours[s][t] = neighbours[t][s] = distance
+        return neighbours
 
     def _try(self, start: int) -> dict[int, dict[int, int]]:
         sets = np.arange(len(self._values))

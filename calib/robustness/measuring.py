@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.calibration.sampling import item_keys
+from calib.calibration.pair_ranks import item_keys
 from calib.errors import BadInput, UnreadableFile, warn
 from calib.fingerprints.recipes import hashing_recipe
 from calib.fingerprints.scan import DEFAULT_TIMEOUT, readings

@@ -28,6 +28,12 @@ class Shelves:
         self.catalog, self._crew = catalog, crew
         self._videos: dict[Direction, Videos] = {}
 
+    @cached_property
+    def to_label(self) -> "Shelves":
+        """Those that samples are drawn from: without the files that could not be shown."""
+        catalog = self.catalog.to_label()
+        return self if catalog is self.catalog else Shelves(catalog, self._crew)
+
     def one(self, kind: str | None, direction: str | None = None) -> Shelf:
         towards = Direction.named(direction)
         if kind_named(kind or self.catalog.default_kind) == "image":

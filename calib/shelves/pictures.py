@@ -1,12 +1,13 @@
 """A library's still pictures."""
 
 from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.calibration.census import Census, take_census
+from calib.calibration.frames import Inventory
 from calib.calibration.labelled import count_labelled
 from calib.calibration.labels import Answer, Pair, describe_sources
 from calib.calibration.slips import Slip, find_slips
@@ -24,6 +25,7 @@ from calib.pairs.near import Hashes, Space, to_words
 from calib.pairs.twins import Twins
 from calib.pairs.verified import Verified
 from calib.rules import Rule
+from calib.shelves.representatives import KeepOrder, find_links
 from calib.storage.catalog import Catalog
 
 
@@ -42,10 +44,16 @@ class Pictures:
         self.customary = Rule.customary(self.kind, self.recipe.name)
         self.labelled_grid = Grid.of_pictures(self.recipe.most_th, self.recipe.scale)
         self.noun = self.labelled_grid.noun
+        self.keep_order = KeepOrder(self.catalog)
 
     @cached_property
     def survey(self) -> Survey:
-        return Survey.of_pictures(self.catalog.contents, self.catalog.item_files, self.census)
+        contents, files = self.catalog.contents, self.catalog.item_files
+        return Survey.of_pictures(contents, files, self.census, partial(find_links, self))
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        return Inventory.of(self.catalog.items)
 
     @property
     def twins(self) -> Twins:

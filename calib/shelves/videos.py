@@ -1,12 +1,13 @@
 """A library's videos."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.calibration.census import take_census
+from calib.calibration.frames import Inventory
 from calib.calibration.labelled import count_labelled
 from calib.calibration.labels import Answer, Pair, describe_sources
 from calib.calibration.slips import Slip, find_slips
@@ -26,6 +27,7 @@ from calib.pairs.twins import Twins
 from calib.pairs.video_histogram import EDGES, VideoHistogram, bins_of
 from calib.pairs.video_search import FrameSearch
 from calib.rules import Rule
+from calib.shelves.representatives import KeepOrder, find_links
 from calib.storage.catalog import Catalog
 
 
@@ -44,6 +46,7 @@ class Videos:
         self.flags += "" if direction is Direction.LARGER else f" --direction {direction}"
         self.labelled_grid = Grid.of_videos(self.recipe.bits)
         self.noun = self.labelled_grid.noun
+        self.keep_order = KeepOrder(self.catalog)
         self.customary = Rule.customary(self.kind, self.recipe.name)
         self._index = {content: index for index, content in enumerate(self.catalog.items)}
         self._searches: dict[int, FrameSearch] = {}
@@ -51,10 +54,15 @@ class Videos:
 
     @cached_property
     def survey(self) -> Survey:
-        files = self.catalog.item_files
-        return Survey.of_videos(
-            self.catalog.contents, files, self._reels, self.direction, self._crew
-        )
+        contents, files = self.catalog.contents, self.catalog.item_files
+        links = partial(find_links, self)
+        return Survey.of_videos(contents, files, self._reels, self.direction, self._crew, links)
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        items, files = self.catalog.items, self.catalog.oldest
+        dated = self.direction is Direction.NEWER
+        return Inventory.of(items, [files[c].mtime_ns for c in items] if dated else None)
 
     def histogram(self, answers: Mapping[Pair, Answer], *, th: int | None = None) -> VideoHistogram:
         th, videos = self.customary.adjusted(th, None, None).th, len(self._index)

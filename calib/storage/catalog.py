@@ -1,6 +1,7 @@
 """The store's files and fingerprints, as read at one moment."""
 
 import os
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -44,6 +45,8 @@ class Catalog:
     files: Sequence[File]
     signatures: Mapping[str, str]  # by recipe
     verified: Mapping[Pair, int]  # the stored distances of a +verify recipe
+    left_out: Mapping[bytes, str]  # contents that could not be shown, with their files' condition
+    omitted: Sequence[File] = ()  # their files, once `to_label` has taken them out
 
     @property
     def recipe(self) -> Recipe:
@@ -58,6 +61,13 @@ class Catalog:
 
     def only(self, contents: Container[bytes]) -> "Catalog":
         return replace(self, files=[file for file in self.files if file.content in contents])
+
+    def to_label(self) -> "Catalog":
+        """Without the files that were left out of labelling. It is itself if there are none."""
+        if not (self.left_out and (omitted := self.only(self.left_out).files)):
+            return self
+        files = [file for file in self.files if file.content not in self.left_out]
+        return replace(self, files=files, omitted=omitted)
 
     @property
     def kinds(self) -> list[Kind]:
@@ -122,6 +132,12 @@ class Catalog:
     def name(self, content: bytes) -> str:
         return self.paths[content][0]
 
+    def files_of(self, content: bytes) -> list[File]:
+        return list(map(self.file_at, self.paths[content]))
+
+    def file_at(self, path: str) -> File:
+        return self.files[bisect_left(self.files, path, key=attrgetter("path"))]
+
     def names(self, contents: Iterable[bytes]) -> list[str]:
         return sorted(map(self.name, contents))
 
@@ -138,8 +154,13 @@ class Catalog:
 
     @cached_property
     def _by_kind(self) -> dict[Kind, "Catalog"]:
-        files = {kind: [file for file in self.files if file.kind == kind] for kind in KINDS}
-        return {kind: replace(self, files=files[kind]) for kind in KINDS}
+        def own(files: Sequence[File], kind: Kind) -> list[File]:
+            return [file for file in files if file.kind == kind]
+
+        return {
+            kind: replace(self, files=own(self.files, kind), omitted=own(self.omitted, kind))
+            for kind in KINDS
+        }
 
 
 def read_catalog(database: Database, trying: Recipe | VideoRecipe | None = None) -> Catalog:
@@ -158,7 +179,8 @@ def read_catalog(database: Database, trying: Recipe | VideoRecipe | None = None)
         files = list(starmap(_file, rows))
         query = "SELECT a, b, distance FROM distances WHERE recipe = ?"
         verified = {(a, b): d for a, b, d in connection.execute(query, (settings.recipe,))}
-    return Catalog(settings, sorted(files, key=attrgetter("path")), signatures, verified)
+        left_out = dict(connection.execute("SELECT content, condition FROM left_out").fetchall())
+    return Catalog(settings, sorted(files, key=attrgetter("path")), signatures, verified, left_out)
 
 
 def _file(

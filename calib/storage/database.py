@@ -54,6 +54,13 @@ class Database:
                 yield copy
 
     @contextmanager
+    def glancing(self) -> Iterator[sqlite3.Connection]:
+        """A read of what every format has, which spares an older store the upgrade."""
+        with self._transaction("BEGIN") as connection:
+            self._format(connection)
+            yield connection
+
+    @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         with self._transaction("BEGIN IMMEDIATE") as connection:
             schema.upgrade(connection, self._format(connection))
@@ -93,6 +100,10 @@ class Database:
     def settings(self) -> Settings:
         with self.reading() as connection:
             return read_settings(connection)
+
+    def revision(self) -> int:
+        with self.glancing() as connection:
+            return int(connection.execute("SELECT revision FROM library").fetchone()[0])
 
     def source(self) -> tuple[Path, bool]:
         """Its origin, and whether that was imported. Most damage leaves these two readable."""

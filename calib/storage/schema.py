@@ -4,7 +4,7 @@ import sqlite3
 
 from calib.calibration.labels import Label, Source
 
-FORMAT = 6
+FORMAT = 7
 APPLICATION_ID = int.from_bytes(b"calb")
 # As a file's `ctime_ns`, this has the next scan replace its fingerprint.
 DECODE_AGAIN = -1
@@ -37,6 +37,40 @@ _DISTANCES = """CREATE TABLE distances (  -- the pairs that a +verify recipe has
     distance INTEGER NOT NULL,
     PRIMARY KEY (recipe, a, b)
 ) WITHOUT ROWID"""
+_SAMPLES = (
+    """CREATE TABLE rank_seeds (       -- what each kind's pairs are ranked by, since its first draw
+        kind TEXT PRIMARY KEY,
+        seed INTEGER NOT NULL
+    ) WITHOUT ROWID""",
+    """CREATE TABLE seen (             -- the pairs that were drawn or shown under those ranks
+        kind TEXT NOT NULL,
+        sample TEXT NOT NULL,          -- as `recipe` in draws
+        a BLOB NOT NULL,
+        b BLOB NOT NULL,
+        as_link INTEGER NOT NULL,      -- drawn as a file's link to its representative
+        PRIMARY KEY (kind, sample, a, b)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE false_links (      -- the answers that counted against a setting's files
+        kind TEXT NOT NULL,
+        sample TEXT NOT NULL,
+        setting INTEGER NOT NULL,      -- its row in the grid
+        a BLOB NOT NULL,
+        b BLOB NOT NULL,
+        PRIMARY KEY (kind, sample, setting, a, b)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE frames (           -- little-endian arrays, as in calibration/frames.py
+        kind TEXT NOT NULL,
+        sample TEXT NOT NULL,
+        keys BLOB NOT NULL,            -- 8 bytes for each item
+        checksums BLOB NOT NULL,       -- 4 bytes for each item
+        pairs BLOB NOT NULL,           -- 8 bytes for each setting
+        PRIMARY KEY (kind, sample)
+    )""",
+    """CREATE TABLE left_out (         -- contents that could not be shown, so are not sampled
+        content BLOB PRIMARY KEY,
+        condition TEXT NOT NULL        -- its file's size and times; empty if it would not open
+    ) WITHOUT ROWID""",
+)
 # Paths are blobs because file names need not be UTF-8; hashes, because integers are signed.
 _SCHEMA = (
     """CREATE TABLE library (
@@ -47,7 +81,8 @@ _SCHEMA = (
         recipe TEXT NOT NULL,
         seed INTEGER,                  -- fixed by the first draw
         revision INTEGER NOT NULL,     -- rises whenever the files or a recipe change
-        video_recipe TEXT NOT NULL DEFAULT 'dense'
+        video_recipe TEXT NOT NULL DEFAULT 'dense',
+        label_revision INTEGER NOT NULL DEFAULT 0  -- rises with each draw and each undo
     )""",
     """CREATE TABLE files (
         path BLOB PRIMARY KEY,
@@ -81,6 +116,7 @@ _SCHEMA = (
         recipe TEXT NOT NULL,          -- for videos, followed by the direction
         band INTEGER NOT NULL,         -- its name in calibration/strata.py
         rank INTEGER NOT NULL,         -- in steps of 2**-53, so that a text dump is exact
+        kind TEXT NOT NULL DEFAULT 'image',
         PRIMARY KEY (recipe, band)
     ) WITHOUT ROWID""",
     _KEPT,
@@ -88,6 +124,7 @@ _SCHEMA = (
     _DRIVES,
     _SIGNATURES,
     _DISTANCES,
+    *_SAMPLES,
 )
 # What turns each format into the next.
 _MIGRATIONS = {
@@ -111,6 +148,20 @@ _MIGRATIONS = {
     ),
     4: (_SIGNATURES,),
     5: (_DISTANCES,),
+    6: (
+        "ALTER TABLE library ADD COLUMN label_revision INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE draws ADD COLUMN kind TEXT NOT NULL DEFAULT 'image'",
+        "UPDATE draws SET kind = 'video' "
+        "WHERE recipe LIKE '% larger' OR recipe LIKE '% smaller' OR recipe LIKE '% newer'",
+        *_SAMPLES,
+        # Both kinds were ranked by the user's seed itself, and any pair that calib asked was seen.
+        "INSERT INTO rank_seeds SELECT column1, seed FROM (VALUES ('image'), ('video')), library "
+        "WHERE seed IS NOT NULL",
+        "INSERT OR IGNORE INTO seen SELECT CASE WHEN EXISTS (SELECT 1 FROM fingerprints "
+        "WHERE content = a AND recipe IN (SELECT video_recipe FROM library UNION SELECT "
+        "substr(recipe, 1, instr(recipe, ' ') - 1) FROM draws WHERE kind = 'video')) "
+        f"THEN 'video' ELSE 'image' END, '', a, b, 0 FROM labels WHERE source != '{Source.IMPORT}'",
+    ),
 }
 
 
@@ -123,6 +174,8 @@ _UNSOUND = {
     "labels": f"label NOT IN {tuple(map(str, Label))} OR source NOT IN {tuple(map(str, Source))} "
     f"OR {_NOT_CONTENT('a')} OR {_NOT_CONTENT('b')}",
     "draws": "typeof(band) != 'integer' OR typeof(rank) != 'integer'",
+    "rank_seeds": "typeof(seed) != 'integer'",
+    "frames": "length(keys) != 2 * length(checksums) OR length(keys) % 8 OR length(pairs) % 8",
 }
 
 
@@ -131,7 +184,7 @@ def create(connection: sqlite3.Connection) -> None:
         connection.execute(statement)
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {FORMAT}")
-    connection.execute("INSERT INTO library VALUES (x'', x'', 0, 0, '', NULL, 0, '')")
+    connection.execute("INSERT INTO library VALUES (x'', x'', 0, 0, '', NULL, 0, '', 0)")
 
 
 def upgrade(connection: sqlite3.Connection, found: int) -> None:
@@ -146,7 +199,11 @@ def damage(connection: sqlite3.Connection) -> str | None:
         return "its pages do not fit together"
     if connection.execute("SELECT count(*) FROM library").fetchone()[0] != 1:
         return "its settings are missing"
+    older = connection.execute("PRAGMA user_version").fetchone()[0] < FORMAT
+    tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
     for table, unsound in _UNSOUND.items():
+        if older and table not in tables:
+            continue
         if connection.execute(f"SELECT 1 FROM {table} WHERE {unsound}").fetchone():
             return f"its {table} table is garbled"
     return None

@@ -3,21 +3,23 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from calib import plots
 from calib.calibration.sweep_tables import rate_texts
+from calib.calibration.wording import rate_text
+from calib.errors import RecipeMismatch
 from calib.examples import Examples
 from calib.media.names import printable
 from calib.media.previews import inline
-from calib.pairs.grid import Setting
 from calib.pairs.histogram import Histogram
-from calib.shelves import Shelves
+from calib.rules import Rule
+from calib.shelves.current import CurrentShelves
 from calib.tuning import Tuning
 from calib.views.gallery import Json
-from calib.views.view import View
+from calib.views.view import Snapshot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,32 +27,28 @@ if TYPE_CHECKING:
 _AT_LINE = 12
 
 
-class Explorer(View):
-    """Every figure and chart is sent at the start, so a slider never waits for Python.
+class Sweep(NamedTuple):
+    """Videos have no `histogram`: theirs changes with `th`, and comes from the `tuning`."""
 
-    Videos have no `histogram`: theirs changes with `th`, and comes from the sweep.
-    """
+    tuning: Tuning
+    histogram: Histogram | None
+    examples: Examples
+
+
+class Explorer(Snapshot):
+    """Every figure and chart is sent at the start, so a slider never waits for Python."""
 
     def __init__(
-        self,
-        tuning: Tuning,
-        histogram: Histogram | None,
-        examples: Examples,
-        shelves: Shelves,
-        export: Callable[[Setting], tuple[Path, bool]],
+        self, shelves: CurrentShelves, sweep: Callable[[], Sweep], save: Callable[[Rule], Path]
     ) -> None:
+        self._sweep, self._save = sweep, save
         super().__init__("explorer", [self.state, self.examples, self.export], shelves)
-        self._tuning, self._examples, self._export = tuning, examples, export
-        self._grid = grid = tuning.rates.grid
-        counts = [partial(self._plot_similarities, step) for step in range(len(grid.ths))]
-        rates = [partial(tuning.plot_rates, cutoff=cutoff) for cutoff in grid.cutoffs or [None]]
-        self._histograms = [_chart(panel) for panel in ([histogram.plot] if histogram else counts)]
-        self._curves = [_chart(panel) for panel in rates]
 
     def state(self) -> Json:
         tuning, grid = self._tuning, self._grid
         return {
-            "summary": tuning.summary,
+            "summary": tuning.headline,
+            "notes": tuning.notes,
             "advice": "" if tuning.certified else tuning.advice,
             "ths": grid.ths,
             "cutoffs": grid.cutoffs,
@@ -71,21 +69,35 @@ class Explorer(View):
         }
 
     def export(self, setting: int) -> str:
-        path, certified = self._export(chosen := self._grid.settings[setting])
-        return printable(f"Wrote {chosen}, {'' if certified else 'not '}certified, to {path}")
+        now = self._sweep().tuning if self.is_stale() else self._tuning
+        if now.recipe != self._tuning.recipe:
+            raise RecipeMismatch("The library has a new recipe. Refresh the explorer.")
+        rule = now.rule_at(chosen := self._grid.settings[setting])
+        standing = "certified" if rule.certified else "not certified"
+        return printable(f"Wrote {chosen}, {standing}, to {self._save(rule)}")
 
     def __repr__(self) -> str:
         return f"<Explorer: {self._tuning.summary}>"
 
+    def _compute(self) -> None:
+        tuning, histogram, self._examples = self._sweep()
+        self._tuning, self._grid = tuning, (grid := tuning.rates.grid)
+        counts = [partial(self._plot_similarities, step) for step in range(len(grid.ths))]
+        rates = [partial(tuning.plot_rates, cutoff=cutoff) for cutoff in grid.cutoffs or [None]]
+        self._histograms = [_chart(panel) for panel in ([histogram.plot] if histogram else counts)]
+        self._curves = [_chart(panel) for panel in rates]
+
     def _figures(self, setting: int) -> Json:
-        rates, spread = self._tuning.rates, self._tuning.spread
-        assert spread is not None
+        rates, spread, by_file = self._tuning.rates, self._tuning.spread, self._tuning.by_file
+        assert spread is not None and by_file is not None
+        pairs, listed = rates.pairs[setting], spread.pairs_with_copies[setting]
         precision, recall = rate_texts(rates, setting)
         return {
             "name": str(self._grid.settings[setting]),
             "precision": precision,
             "recall": recall,
-            "pairs": f"{rates.pairs[setting]:,}",
+            "files": rate_text(by_file.precision, setting),
+            "pairs": f"{pairs:,}" + f" ({listed:,} with identical copies)" * int(listed != pairs),
             "flagged": f"{spread.files_flagged[setting]:,}",
             "largest": f"{spread.largest_group[setting]:,}",
         }

@@ -1,21 +1,20 @@
 """What the views show of the library's files. A browser names a file by its number alone."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from calib.calibration.labels import Pair
 from calib.errors import UnreadableFile
 from calib.examples import Example
-from calib.fingerprints.files import content_of
+from calib.labelling.showable import path_to_show
 from calib.media.facts import clock, read_seconds
 from calib.media.names import VIDEO_SUFFIXES, printable
-from calib.media.opening import reading
 from calib.media.previews import inline, preview, stills
-from calib.media.walk import Stamp
 from calib.pairs.alignment import Track, moments
 from calib.shelves import Shelves
+from calib.storage.catalog import Catalog, File
 from calib.views.projector import RATE, Projector, in_step
 
 Json = dict[str, Any]
@@ -26,22 +25,45 @@ _STRIP_LENGTH = 5
 
 
 class Gallery:
-    """Each of `loads` is safe in any thread."""
+    """Each of `loads` is safe in any thread. A number never comes to mean another file."""
 
     def __init__(self, shelves: Shelves) -> None:
-        self._shelves, self._catalog = shelves, shelves.catalog
+        self.shelves = shelves
+        self._files: list[File] = []
+        self._numbers: dict[tuple[Path, File], int] = {}
+        self._problems: dict[int, str | None] = {}  # how each file's last load went
         self._tracks = lru_cache(maxsize=32)(self._fine_tracks)
         self._projector = Projector()
+
+    def follow(self, shelves: Shelves) -> None:
+        self.shelves = shelves
 
     @property
     def loads(self) -> list[Callable[..., object]]:
         return [self.thumbnail, self.thumbnails, self.pair, self.detail, self.strips, self.second]
 
     def number(self, path: str) -> int:
-        return self._numbers[path]
+        file = self._catalog.file_at(path)
+        number = self._numbers.setdefault((self._catalog.settings.root, file), len(self._files))
+        if number == len(self._files):
+            self._files.append(file)
+        return number
 
     def numbers(self, pair: Pair) -> list[int]:
         return [self.number(self._catalog.name(content)) for content in pair]
+
+    def problems(self, pair: Pair) -> dict[bytes, str]:
+        """Why either file cannot be shown. One that has not been loaded yet is tried now."""
+        numbers = dict(zip(pair, self.numbers(pair), strict=True))
+        for number in numbers.values():
+            if self._problems.get(number, "") is not None:
+                self.thumbnail(number)
+        return {c: problem for c, n in numbers.items() if (problem := self._problems[n])}
+
+    def not_shown(self, pair: Pair) -> set[bytes]:
+        """Those that failed to load, or are still loading."""
+        numbers = zip(pair, self.numbers(pair), strict=True)
+        return {content for content, n in numbers if self._problems.get(n, "") is not None}
 
     def card(self, example: Example) -> Json:
         names = [printable(self._catalog.name(content)) for content in example.pair]
@@ -75,8 +97,8 @@ class Gallery:
             | {"plays": [track.start, track.end], "found": track.found_spans().tolist()}
             for number, track in zip((a, b), tracks, strict=True)
         ]
-        one, other = (self._catalog.files[number].content or b"" for number in (a, b))
-        return {"sides": sides, "rate": RATE, "sound": self._shelves.sound((one, other))}
+        one, other = (self._files[number].content or b"" for number in (a, b))
+        return {"sides": sides, "rate": RATE, "sound": self.shelves.sound((one, other))}
 
     def detail(self, number: int, side: int) -> Json:
         return self._picture(number, min(side, _DETAIL))
@@ -93,7 +115,7 @@ class Gallery:
         return [inline(jpeg, "jpeg") for jpeg in self._projector.second(path, track, second)]
 
     def _about(self, number: int) -> Json:
-        file = self._catalog.files[number]
+        file = self._files[number]
         return {"name": printable(file.path), "facts": str(self._catalog.facts(file))}
 
     def _picture(self, number: int, side: int, time: float | None = None) -> Json:
@@ -104,7 +126,9 @@ class Gallery:
             path = self._path(number)
             [jpeg] = [preview(path, side=side)] if time is None else stills(path, [time], side=side)
         except UnreadableFile as error:
-            return {"problem": printable(f"This file cannot be shown: {error.reason}.")}
+            self._problems[number] = printable(f"This file cannot be shown: {error.reason}.")
+            return {"problem": self._problems[number]}
+        self._problems[number] = None
         return {"src": inline(jpeg, "jpeg")}
 
     def _strip(self, number: int, track: Track, columns: Sequence[float]) -> list[Json | None]:
@@ -125,40 +149,26 @@ class Gallery:
             return tracks
 
     def _rough_tracks(self, a: int, b: int) -> list[Track]:
-        first, second = self._catalog.files[a], self._catalog.files[b]
-        if all(file.kind == "video" and file.seconds is not None for file in (first, second)):
-            return self._shelves.tracks((first.content or b"", second.content or b""))
+        first, second = self._files[a], self._files[b]
+        here = first.content in self._catalog.paths and second.content in self._catalog.paths
+        if here and all(f.kind == "video" and f.seconds is not None for f in (first, second)):
+            return self.shelves.tracks((first.content or b"", second.content or b""))
         return [Track.unmarked(self._seconds(number)) for number in (a, b)]
 
     def _seconds(self, number: int) -> float:
-        file = self._catalog.files[number]
+        file = self._files[number]
         return file.seconds or read_seconds(self._catalog.settings.root / file.path)
 
     def _is_video(self, number: int) -> bool:
         """An imported video with one hash for all of it is filed with the pictures."""
-        file = self._catalog.files[number]
+        file = self._files[number]
         if file.kind == "video" or not self._catalog.settings.imported:
             return file.kind == "video"
         return file.seconds is not None or Path(file.path).suffix.lower() in VIDEO_SUFFIXES
 
     def _path(self, number: int) -> Path:
-        """An answer is stored for the scanned content, so no other may be shown in its place."""
-        file = self._catalog.files[number]
-        path = self._catalog.settings.root / file.path
-        if not self._catalog.settings.imported:
-            with reading(path):
-                now = Stamp.of(path.stat())
-            as_scanned = now == (file.size, file.mtime_ns, file.ctime_ns or now.ctime_ns)
-            if not (as_scanned or (now.size == file.size and _content(path, now) == file.content)):
-                raise UnreadableFile(str(path), "it has changed since the scan")
-        return path
+        return path_to_show(self._catalog, self._files[number])
 
-    @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {file.path: number for number, file in enumerate(self._catalog.files)}
-
-
-@lru_cache(maxsize=1024)
-def _content(path: Path, _stamp: Stamp) -> bytes:
-    with reading(path) as file:
-        return content_of(file)
+    @property
+    def _catalog(self) -> Catalog:
+        return self.shelves.catalog

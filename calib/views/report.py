@@ -16,7 +16,7 @@ from PIL import Image
 
 from calib import plots
 from calib.calibration.sweep_tables import rate_texts
-from calib.calibration.wording import prose_html
+from calib.calibration.wording import prose_html, rate_text
 from calib.examples import Example
 from calib.findings import Findings
 from calib.fingerprints.recipes import without_folder
@@ -54,6 +54,7 @@ def render_report(
         findings=findings,
         nouns={"image": "Pictures", "video": "Videos"},
         rate_texts=rate_texts,
+        rate_text=rate_text,
         flaws=Counter(file.status for file in flawed),
         flawed=[] if share else flawed[:_FILES_LISTED],
     )

@@ -2,32 +2,38 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from calib.groups.building import Group, Member
 from calib.media.facts import bytes_text
 from calib.media.names import printable
-from calib.shelves import Shelves
+from calib.shelves.current import CurrentShelves
 from calib.storage.choices import Choices, read_choices, save_choices
-from calib.storage.database import Database
 from calib.views.gallery import Json
-from calib.views.view import View
+from calib.views.view import Snapshot
 
 PAGE = 10
 
 
-class Review(View):
-    """`rule` says what matched. Groups are numbered from 1, and their members from 0."""
+class Grouping(NamedTuple):
+    """`rule` says what matched, and `notices` where its evidence no longer holds."""
+
+    groups: Sequence[Group]
+    rule: str
+    notices: Sequence[str]
+
+
+class Review(Snapshot):
+    """Groups are numbered from 1, and their members from 0."""
 
     def __init__(
         self,
-        groups: Sequence[Group],
-        rule: str,
-        database: Database,
-        shelves: Shelves,
-        export: Callable[[], Path],
+        shelves: CurrentShelves,
+        grouping: Callable[[], Grouping],
+        export: Callable[[Sequence[Group]], Path],
     ) -> None:
+        self._database, self._grouping, self._export = shelves.database, grouping, export
         super().__init__("review", [self.page, self.choose, self.export], shelves)
-        self._groups, self._rule, self._database, self._export = groups, rule, database, export
 
     def page(self, number: int | None) -> Json:
         """Pages count from 1. Without a number, it is the first with a group still to review."""
@@ -41,6 +47,7 @@ class Review(View):
             "pages": pages,
             "summary": self._summary,
             "rule": self._rule,
+            "notices": self._notices,
             "tally": self._tally(choices),
             "groups": [
                 {
@@ -68,10 +75,15 @@ class Review(View):
         return self._tally(read_choices(self._database))
 
     def export(self) -> str:
-        return printable(f"Wrote {self._export()}")
+        """A choice counts only for the very group that was reviewed, if that is still there."""
+        groups = self._grouping().groups if self.is_stale() else self._groups
+        return printable(f"Wrote {self._export(groups)}")
 
     def __repr__(self) -> str:
         return f"<Review: {self._summary}>"
+
+    def _compute(self) -> None:
+        self._groups, self._rule, self._notices = self._grouping()
 
     @property
     def _summary(self) -> str:

@@ -6,9 +6,10 @@ const LINGER_MS = 300;
 async function prepare(view, files) {
   const pair = await view.load("pair", ...files);
   const pictures = await Promise.all(pair.sides.map((side) => picture(side, side.name)));
-  const playable = pair.rate && pair.sides.every((side) => side.src);
+  const showable = pair.sides.every((side) => side.src);
+  const playable = pair.rate && showable;
   const strips = remembering(1, async () => (playable ? view.load("strips", ...files) : [[], []]));
-  return { ...pair, files, pictures, strips };
+  return { ...pair, files, pictures, strips, showable };
 }
 
 function comparison(view) {

@@ -80,6 +80,7 @@ function explore(view, state) {
     curves.place(state.curves[line], ths[step]);
     tiles.replaceChildren(
       tile("Precision", figures.precision),
+      tile("File precision", figures.files),
       tile("Recall", figures.recall),
       tile("Matching pairs", figures.pairs),
       tile("Files flagged", figures.flagged),
@@ -107,23 +108,32 @@ function explore(view, state) {
   const back = Object.assign(button("Back to recommended", recommend), { hidden: state.recommended === null });
   const [exporter, written] = exportButton(view, "Export config", () => [setting()]);
   const [tiles, lists] = [element("div.tiles"), element("div.columns.lists")];
-  const standing = element("span.badge");
-  view.root.append(
-    element("h3", {}, state.summary),
-    element("div.quiet", {}, ...prose(state.advice)),
+  const standing = element("span.badge.verdict");
+  const parts = [
+    element("div.verdict", {}, element("h3", {}, state.summary), ...state.notes.map((note) => element("div", {}, ...prose(note)))),
+    element("div.quiet.verdict", {}, ...prose(state.advice)),
     element("div.bar", {}, element("div.row", {}, th.node, cutoffs.length && cutoff.node, standing, back, exporter), written),
     tiles,
     element("div.columns", {}, histogram.node, curves.node),
-    element("div.quiet", {}, `Ranges are 95% intervals. Recall is among the pairs within ${state.extent}. Click a pair to compare it closely.`),
+    element("div.quiet", {}, `Ranges are 95% intervals. File precision is the share of the files put under a representative that are copies of it. Recall is among the pairs within ${state.extent}. Click a pair to compare it closely.`),
     lists,
-  );
+  ];
   update();
+  return parts;
 }
 
 function render({ model, el }) {
   const view = openView(model, el, "explorer");
   listen(view.root, () => ({}));
-  view.command("state").then((state) => state && explore(view, state));
+  let parts = [];
+  async function draw() {
+    const state = await view.command("state");
+    if (!state) return;
+    for (const part of parts) part.remove();
+    view.root.append(...(parts = explore(view, state)));
+  }
+  view.root.append(staleNotice(view, draw));
+  draw();
   return view.close;
 }
 

@@ -1,5 +1,6 @@
 // What every view is built from: elements, the line to Python, keys and thumbnails.
 const SLOW_MS = 5000;
+const POLL_MS = 2000;
 const SLOW = "Python is not answering. If it was stopped or restarted, run the cell or the command again. What was saved is safe.";
 
 // Strings become text nodes, so a file name is never read as markup.
@@ -29,6 +30,20 @@ function exportButton(view, text, args = () => []) {
   return [Object.assign(button(text, save), { className: "calib-primary" }), written];
 }
 
+// Appears once the store has moved on from what the view shows. `redraw` follows a refresh.
+function staleNotice(view, redraw) {
+  const mark = (stale) => view.root.classList.toggle("calib-stale", stale);
+  async function refresh() {
+    view.calm();
+    if (!(await view.command("refresh"))) return;
+    await redraw();
+    mark(false);
+  }
+  view.poll(async () => mark(await view.load("is_stale")));
+  const text = element("span.wide", {}, "The library or its labels have changed, so this page is out of date.");
+  return element("div.row.notice.refresh", { role: "status" }, text, button("Refresh", refresh));
+}
+
 function fileName(path) {
   const cut = path.lastIndexOf("/") + 1;
   const parts = [element("span.folder", {}, path.slice(0, cut)), element("span", {}, path.slice(cut))];
@@ -52,7 +67,7 @@ function remembering(size, make) {
     known.delete(key);
     known.set(key, result);
     if (known.size > size) known.delete(known.keys().next().value);
-    result.catch(() => known.delete(key));
+    result.then((value) => value?.showable === false && known.delete(key), () => known.delete(key));
     return result;
   };
 }
@@ -128,6 +143,20 @@ function openView(model, el, name) {
     lanes.push(lanes.shift().then(fill).catch(complain));
   }
 
+  // Runs `check` every few seconds while the view is in sight, and whenever its tab comes back.
+  function poll(check) {
+    let busy = false;
+    async function run() {
+      if (busy || document.hidden || !root.offsetParent) return;
+      busy = true;
+      await check().catch(() => {});
+      busy = false;
+    }
+    const timer = setInterval(run, POLL_MS);
+    document.addEventListener("visibilitychange", run, { signal: closing.signal });
+    closing.signal.addEventListener("abort", () => clearInterval(timer));
+  }
+
   root.addEventListener("keydown", (event) => {
     if (event.key === "Escape" && !root.querySelector("dialog[open]")) root.closest(".jp-Cell")?.focus();
   });
@@ -140,6 +169,7 @@ function openView(model, el, name) {
     command,
     complain,
     thumbnails,
+    poll,
     calm: () => problem.replaceChildren(),
     closed: closing.signal,
     close: () => closing.abort(),

@@ -81,6 +81,7 @@ function render({ model, el }) {
     groups.replaceChildren(...panels.map((panel) => panel.node));
     summary.textContent = page.summary;
     rule.textContent = `Each file matches the first of its group by ${page.rule}. Your choices are only recorded: calib deletes nothing.`;
+    notices.replaceChildren(...page.notices.map((notice) => element("p", {}, ...prose(notice))));
     tally.textContent = page.tally;
     Object.assign(number, { value: page.page, max: page.pages });
     pages.textContent = `of ${page.pages.toLocaleString("en")}`;
@@ -98,11 +99,11 @@ function render({ model, el }) {
   const [earlier, later] = [button("Previous", step(-1), "←"), button("Next", step(1), "→")];
   const number = element("input", { type: "number", min: 1, ariaLabel: "Page", onchange: () => turnTo(Math.round(number.valueAsNumber) || 1) });
   const [summary, rule, tally, pages] = [element("h3"), element("div.quiet"), element("span.wide.tally"), element("span")];
-  const groups = element("div.groups");
+  const [groups, notices] = [element("div.groups"), element("div.notice")];
   const [exporter, written] = exportButton(view, "Export choices");
   const accept = Object.assign(button("Keep the suggested copy in this page's other groups", acceptPage), { hidden: true });
   const bar = element("div.bar", {}, element("div.row", {}, earlier, number, pages, later, tally, exporter), written);
-  view.root.append(summary, rule, bar, groups, element("div.row", {}, accept));
+  view.root.append(staleNotice(view, () => turnTo(page?.page ?? null)), summary, rule, notices, bar, groups, element("div.row", {}, accept));
   listen(view.root, () => (view.root.querySelector("dialog[open]") ? {} : { arrowleft: step(-1), arrowright: step(1) }));
   turnTo(null);
   return view.close;

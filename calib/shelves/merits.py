@@ -30,9 +30,13 @@ class Merit(NamedTuple):
     path: str
 
     @classmethod
-    def of(cls, file: File, facts: Facts, level: Level, *, link: bool) -> "Merit":
-        quality = -level.seconds, file.status == "partial", -level.pixels, -(facts.size or 0)
+    def of(cls, file: File, facts: Facts, *, link: bool) -> "Merit":
+        """As yet without a level."""
+        quality = 0, file.status == "partial", 0, -(facts.size or 0)
         return cls(*quality, link, file.mtime_ns, len(file.path), file.path)
+
+    def at(self, level: Level) -> "Merit":
+        return Merit(-level.seconds, self.partial, -level.pixels, *self[3:])
 
     def reason_over(self, other: "Merit") -> str:
         deciding = next(

@@ -1,0 +1,37 @@
+"""Keeps a simulation's labels and draws in memory, which is many times quicker than a store."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from calib.calibration.draws import Draws, Ranks
+from calib.calibration.labels import Answer, Pair
+from calib.calibration.session import Entry, Saved, Version
+
+
+@dataclass
+class MemoryStore:
+    """It serves one session at a time, and has no undo."""
+
+    held: dict[Pair, Answer] = field(default_factory=dict)
+    draws: Draws = field(default_factory=Draws)
+
+    def version(self) -> Version:
+        return Version(0, len(self.held), None)
+
+    def answers(self) -> dict[Pair, Answer]:
+        return dict(self.held)
+
+    def entries(self) -> list[Entry]:
+        return []
+
+    def retract(self, entry: Entry) -> bool:
+        return False
+
+    def save(
+        self, answers: Mapping[Pair, Answer], ranks: Ranks | None, draws: Draws, *, since: Version
+    ) -> Saved:
+        self.held |= answers
+        self.draws = Draws(
+            {**self.draws.reach, **draws.reach}, links=self.draws.links | draws.links
+        )
+        return Saved(self.version(), alone=True)

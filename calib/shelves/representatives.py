@@ -1,0 +1,86 @@
+"""Which file of a group leads it, and so which pairs link a file to its representative."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.media.facts import Facts
+from calib.pairs.grid import Setting
+from calib.pairs.leaders import follow_leaders
+from calib.shelves.merits import Level, Merit, levelled
+from calib.storage.catalog import Catalog, File
+
+if TYPE_CHECKING:
+    from calib.shelves import Shelf
+
+
+class Copy(NamedTuple):
+    merit: Merit
+    file: File
+    facts: Facts
+
+
+class KeepOrder:
+    """Sorts a catalog's files from the best copy to the worst. It reads each one's facts once."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._copies: dict[bytes, list[Copy]] = {}
+
+    def copies(self, content: bytes) -> list[Copy]:
+        """The byte-identical files of one content, best first. Their merits have no level."""
+        if content not in self._copies:
+            catalog, files = self._catalog, self._catalog.files_of(content)
+            facts = catalog.facts(files[0])
+
+            def merit(file: File) -> Merit:
+                # Keeping a link in place of its target would keep nothing.
+                link = len(files) > 1 and os.path.islink(catalog.settings.root / file.path)  # noqa: PTH114
+                return Merit.of(file, facts, link=link)
+
+            self._copies[content] = sorted(Copy(merit(file), file, facts) for file in files)
+        return self._copies[content]
+
+    def levels(self, chains: Mapping[bytes, int]) -> dict[bytes, Level]:
+        """`chains` has the number of each content's connected group."""
+        facts = [self.copies(content)[0].facts for content in chains]
+        return dict(zip(chains, levelled(facts, list(chains.values())), strict=True))
+
+    def best_first(self, levels: Mapping[bytes, Level]) -> list[bytes]:
+        return sorted(levels, key=lambda c: self.copies(c)[0].merit.at(levels[c]))
+
+
+def follow_representatives(
+    shelf: Shelf,
+    setting: Setting,
+    ranked: Sequence[int],
+    chain: Sequence[int],
+    apart: Sequence[tuple[int, int]] = (),
+) -> dict[int, tuple[int, list[float]]]:
+    """For each of the `ranked` items that is put under another: that one, and their measures."""
+    match = partial(shelf.match, shelf.customary.adjusted(*setting, shelf.direction))
+    identical = next(iter(shelf.measures.values()))
+    return follow_leaders(ranked, chain, match, identical=identical, apart=apart)
+
+
+def find_links(shelf: Shelf, setting: Setting, chain: NDArray[np.int32]) -> NDArray[np.int64]:
+    """The (i, j) rows that tie a file to its representative, in groups built without labels.
+
+    Item i is in the connected group `chain[i]`.
+    """
+    sizes, contents, order = np.bincount(chain)[chain], shelf.catalog.contents, shelf.keep_order
+    # Two files that match only each other are linked, whichever of them leads.
+    coupled = np.flatnonzero(sizes == 2)
+    couples = coupled[np.argsort(chain[coupled], kind="stable")].reshape(-1, 2)
+    chains = chain.tolist()
+    items = {contents[item]: item for item in np.flatnonzero(sizes > 2).tolist()}
+    ranked = order.best_first(order.levels({content: chains[i] for content, i in items.items()}))
+    ties = follow_representatives(shelf, setting, [items[content] for content in ranked], chains)
+    others = np.array([(item, tie[0]) for item, tie in ties.items()], np.int64).reshape(-1, 2)
+    return np.sort(np.vstack([couples, others]), axis=1)

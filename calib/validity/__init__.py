@@ -1,0 +1,1 @@
+"""Says whether an exported rule is current, outdated or refuted."""

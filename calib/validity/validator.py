@@ -1,0 +1,129 @@
+"""Whether a config's rule still has the evidence that it was exported with."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from calib import sweeps
+from calib.calibration.estimates import estimate
+from calib.calibration.labels import digest_of
+from calib.calibration.sampling import Sample
+from calib.calibration.targets import Target
+from calib.calibration.wording import LABELLED_SCOPE, LIBRARY_SCOPE
+from calib.config import Config
+from calib.errors import RefutedRule, warn
+from calib.fingerprints.signatures import differences
+from calib.rules import Rule
+from calib.shelves import Shelf
+from calib.shelves.current import CurrentShelves
+from calib.storage.database import Database
+from calib.storage.label_store import StoredLabels
+from calib.storage.samples import has_draws
+from calib.validity.refutation import refutation, still_telling
+
+_NEW_LABELS = "The labels have changed since it was exported."
+
+
+class Validity(NamedTuple):
+    """`reason` is a sentence. A current rule has none."""
+
+    state: Literal["current", "outdated", "refuted"]
+    reason: str = ""
+
+
+class Validator:
+    """Remembers what it found until the store changes, since that can take a sweep."""
+
+    def __init__(self, current: CurrentShelves) -> None:
+        self._current = current
+        self._last: dict[str, tuple[object, Validity]] = {}
+
+    def of(self, rule: Rule) -> Validity:
+        key = rule, StoredLabels(self._current.database).version()
+        if rule.kind not in self._last or self._last[rule.kind][0] != key:
+            shelf = self._current.to_label().one(rule.kind, rule.direction)
+            self._last[rule.kind] = key, _judge(rule, shelf, self._current.database)
+        return self._last[rule.kind][1]
+
+    def notices(
+        self, rules: Mapping[Shelf, Rule], config: Config | None, *, named: bool
+    ) -> list[str]:
+        """About the `rules` that are the config's own. Unless `named`, a refuted one raises."""
+        notices = []
+        for shelf, listed in rules.items():
+            rule = config.rules.get(shelf.kind) if config else None
+            if rule is None or str(rule) != str(listed):
+                continue
+            state, reason = self.of(rule)
+            flags = self._current.now().one(shelf.kind, rule.direction).flags
+            notice = (
+                f"The config's rule, {rule}, is {state}. {reason} Run `calib label{flags}` and "
+                f"`calib export{flags}` for one that fits the library."
+            )
+            if state == "refuted" and not named:
+                raise RefutedRule(
+                    f"{notice} To use it all the same, name it with --th or --config."
+                )
+            if state != "current":
+                notices.append(notice)
+            elif left_out := rule.evidence.get("left_out"):
+                notices.append(
+                    f"The evidence for {rule} leaves out {left_out} files that could not be shown, "
+                    "so their matches are unmeasured."
+                )
+        return notices
+
+    def check(self, rules: Mapping[Shelf, Rule], config: Config | None, *, named: bool) -> None:
+        for notice in self.notices(rules, config, named=named):
+            warn(notice)
+
+
+def _judge(rule: Rule, shelf: Shelf, database: Database) -> Validity:
+    then = rule.evidence
+    if rule.recipe != shelf.recipe.name:
+        return Validity("outdated", f"The library's recipe is now {shelf.recipe.name}.")
+    if "measured" in then and not rule.as_measured:
+        return Validity("outdated", f"It was edited: the evidence is about {then['measured']}.")
+    answers = shelf.catalog.among(StoredLabels(database).answers())
+    change = _change_of_files(rule, shelf)
+    if then.get("answers") == digest_of(answers):
+        return Validity("outdated" if change else "current", change)
+    if then.get("scope") != LIBRARY_SCOPE:
+        sampled = then.get("scope") == LABELLED_SCOPE or has_draws(database, shelf.draws)
+        if then.get("labels") not in (None, len(answers) * sampled):
+            change = change or _NEW_LABELS
+    elif shelf.catalog.kinds:
+        similar = then.get("similar_is_same") is True
+        target = Target.described(str(then.get("target")), similar_is_same=similar)
+        counting = target or Target(similar_is_same=similar)
+        stored, sample = sweeps.sample_of(database, shelf, answers, counting)
+        samples = [sample]
+        if stored.ranks and stored.ranks.renewed:
+            samples += still_telling(database, shelf, counting)
+        if target and (reason := refutation(rule, shelf, answers, samples, target)):
+            return Validity("refuted", reason)
+        change = change or _change_of_figures(rule, sample)
+    return Validity("outdated" if change else "current", change)
+
+
+def _change_of_files(rule: Rule, shelf: Shelf) -> str:
+    then, items = rule.evidence, len(shelf.catalog.items)
+    if shelf.signature and differences(str(then.get("decoders", shelf.signature)), shelf.signature):
+        return "It was measured when the decoders gave other bits."
+    if then.get(shelf.noun, items) != items:
+        return f"It was measured on {then[shelf.noun]} {shelf.noun}, and the library has {items}."
+    if "library" in then and then["library"] != shelf.inventory.digest:
+        return f"It was measured on other {shelf.noun} than the library has now."
+    if rule.certified and "file_precision_low" not in then:
+        return "It was certified for pairs, but not for files against their representatives."
+    return ""
+
+
+def _change_of_figures(rule: Rule, sample: Sample) -> str:
+    """Labels outside the sample, such as those that compare recipes, change nothing."""
+    now: dict[str, float] = {"labels": sample.labels}
+    if rule.setting in (settings := sample.pool.strata.grid.settings):
+        setting = settings.index(rule.setting)
+        figures = estimate(sample, only=setting).at(setting)
+        now |= {key: round(figures[key], 6) for key in ("pairs", "precision")}
+    same = all(rule.evidence.get(key, value) == value for key, value in now.items() if value >= 0)
+    return "" if same else _NEW_LABELS
