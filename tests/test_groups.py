@@ -9,13 +9,13 @@ from random import Random
 from tempfile import mkdtemp
 
 import pytest
-from calib.groups.merits import levelled
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
 import calib
 from calib.media.facts import Facts
+from calib.shelves.merits import levelled
 from tests.making import film, hash_table, picture, snapshot, video
 
 

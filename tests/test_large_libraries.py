@@ -6,7 +6,8 @@ import pytest
 import calib
 from benchmarks.hashes import made_up, write_tables
 from calib.calibration import census
-from calib.calibration.sampling import Pool, item_keys
+from calib.calibration.pair_ranks import item_keys
+from calib.calibration.sampling import Pool
 from calib.calibration.survey import Survey
 from calib.pairs import counting
 from calib.pairs.near import Hashes
@@ -70,13 +71,14 @@ def test_a_large_library_draws_its_radius_in_where_pairs_abound(monkeypatch, aff
 def test_twins_are_sampled_as_if_they_were_listed_pair_by_pair():
     words = made_up(4000, "clustered")[0][None]
     contents = [n.to_bytes(4) for n in range(4000)]
-    survey = Survey.of_pictures(contents, [1] * 4000, census.take_census(Hashes(words, bits=64)))
+    taken = census.take_census(Hashes(words, bits=64))
+    survey = Survey.of_pictures(contents, [1] * 4000, taken, find_links=None)
     table = np.bitwise_count(words ^ words.T)
     i, j = np.nonzero(np.triu(table <= survey.strata.grid.radius, 1))
     listed = np.column_stack([i, j, table[i, j]]).astype(np.int32)
     expected = Pool.gather([listed], item_keys(contents, seed=3), survey.strata)
     assert np.count_nonzero(expected.band == 0) < survey.strata.sizes[0] / 2
-    assert survey.pool(3).pairs.tolist() == expected.pairs.tolist()
+    assert survey.ranked(3)[0].pairs.tolist() == expected.pairs.tolist()
 
 
 def test_memory_follows_the_files_when_50_000_share_one_hash(work):

@@ -74,6 +74,9 @@ def test_a_scan_of_format_3_decodes_only_its_bare_streams_again(media):
     with closing(sqlite3.connect(store)) as connection:
         connection.executescript(
             "ALTER TABLE files DROP ctime_ns; DROP TABLE departed; DROP TABLE drives;"
+            "DROP TABLE rank_seeds; DROP TABLE seen; DROP TABLE false_links; DROP TABLE frames;"
+            "DROP TABLE left_out; ALTER TABLE library DROP label_revision;"
+            "ALTER TABLE draws DROP kind;"
             "DROP TABLE signatures; DROP TABLE distances; PRAGMA user_version = 3"
         )
     assert layout(store) == layout(restored(3))

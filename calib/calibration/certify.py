@@ -17,7 +17,8 @@ ALPHA = 0.05
 CONFIDENCE = 1 - ALPHA
 
 # The evidence is averaged over these guesses at the false matches, as shares of those allowed.
-ALTERNATIVES = np.array([0, 0.2, 0.4, 0.6, 0.8])
+# Most are low, since a person's labels can only vouch for a setting that has room to spare.
+ALTERNATIVES = np.array([0, 0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75])
 
 
 class Tests(NamedTuple):
@@ -123,7 +124,12 @@ def _tests(
 def _shares(pairs: NDArray[np.int64]) -> NDArray[np.float64]:
     """How ALPHA is first divided: most goes where the histogram is flat, as between its humps."""
     added = np.diff(pairs, prepend=0)
-    weights = np.clip((pairs - added) / np.maximum(added, 1), 0.25, 4)
+    flatness = (pairs - added) / np.maximum(added, 1)
+    weights = np.clip(flatness, 0.25, 4)
+    if flatness.max(initial=0) > 1:
+        # Short of the flattest step a certificate finds less, and past it false matches set in.
+        valley = pairs[flatness.argmax()]
+        weights *= np.where(pairs > valley, 0.25, np.maximum(pairs / valley, 0.25))
     shares: NDArray[np.float64] = weights / weights.sum()
     return shares
 
