@@ -75,7 +75,8 @@ def address_of(server, scratch):
 def voila(*arguments, **options):
     """Runs a command that serves one view, and yields the page."""
     with running([*arguments, "--no-browser"]) as started, browser_page(**options) as page:
-        page.goto(address_of(*started))
+        page.address = address_of(*started)  # the page itself drops the token
+        page.goto(page.address)
         yield page
 
 
@@ -130,4 +131,10 @@ def press(page, widget, key):
     turn = int(widget.get_attribute("data-ready"))
     page.keyboard.press(key)
     expect(widget).to_have_attribute("data-ready", str(turn + 1))
-    return widget.get_attribute("data-pair")
+    return on_screen(widget)
+
+
+def on_screen(widget):
+    return tuple(
+        widget.locator(".calib-caption .calib-name").evaluate_all("n => n.map(e => e.title)")
+    )

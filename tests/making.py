@@ -1,5 +1,7 @@
 """Small pictures, videos and hash tables whose truth is known."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from random import Random
 
@@ -98,6 +100,17 @@ def sides(widget):
 
 def shown(widget):
     return [side["name"] for side in sides(widget)]
+
+
+def as_format_6(store):
+    """Takes out of a store what format 7 added."""
+    tables = ("rank_seeds", "seen", "false_links", "frames", "left_out")
+    with closing(sqlite3.connect(store)) as connection:
+        connection.executescript(
+            "".join(f"DROP TABLE {table};" for table in tables)
+            + "ALTER TABLE library DROP label_revision; ALTER TABLE draws DROP kind;"
+            "PRAGMA user_version = 6"
+        )
 
 
 def counts(library):

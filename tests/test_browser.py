@@ -27,6 +27,7 @@ from tests.browsing import (
     jupyter,
     lab_command,
     labeller,
+    on_screen,
     press,
     run_all,
     running,
@@ -82,7 +83,7 @@ def test_in_lab_labelling_survives_a_kernel_restart_and_the_other_views_work(med
         widget = labeller(page)
         widget.locator(".calib-screen").first.click()
         before = page.evaluate(cells)
-        pairs = [widget.get_attribute("data-pair"), *(press(page, widget, key) for key in "sdDmu")]
+        pairs = [on_screen(widget), *(press(page, widget, key) for key in "sdDmu")]
         assert len(set(pairs)) == 6
         labels = ["same", "different", "different", "similar", "unsure"]
         assert calib.open().labels().label.tolist() == labels
@@ -99,7 +100,7 @@ def test_in_lab_labelling_survives_a_kernel_restart_and_the_other_views_work(med
         lab_command(page, "notebook:clear-all-cell-outputs")
         widget.wait_for(state="detached")
         run_all(page, "2-label.ipynb")
-        expect(labeller(page)).to_have_attribute("data-pair", pairs[4])
+        assert on_screen(labeller(page)) == pairs[4]
         widget.locator(".calib-screen").first.click()
         assert [press(page, widget, "Backspace") for _ in range(4)] == pairs[3::-1]
         assert not len(calib.open().labels())
@@ -152,7 +153,7 @@ def test_labelling_pictures_on_its_own_page(hostile):
         click(widget, "Difference")
         assert brightness(stage) < flicked / 4
 
-        first = widget.get_attribute("data-pair")
+        first = on_screen(widget)
         second = press(page, widget, "s")
         expect(widget).to_contain_text(re.compile(r"Last pair: same · \d+ bits apart"))
         expect(widget.locator(".calib-comparison")).to_have_attribute("data-mode", "both")
@@ -232,9 +233,10 @@ def test_the_explorer_follows_its_slider_and_exports(hostile):
         for th in (16, 0, 7):
             page.get_by_role("slider", name="th").fill(str(th))
             expect(widget.locator(".calib-lists")).to_have_attribute("data-setting", f"th={th}")
-            precision, _, *counts = widget.locator(".calib-figure").all_inner_texts()
+            precision, files, _, *counts = widget.locator(".calib-figure").all_inner_texts()
             row = curve.loc[th]
             assert float(precision) == pytest.approx(row.precision, abs=0.001)
+            assert float(files) == pytest.approx(row.file_precision, abs=0.001)
             assert list(map(int, counts)) == [row.pairs, row.files_flagged, row.largest_group]
             boxes = [marker.bounding_box() for marker in widget.locator(".calib-marker").all()]
             edges.append([box["x"] + box["width"] for box in boxes])
@@ -266,7 +268,7 @@ def test_the_explorer_has_a_cutoff_for_videos(clips):
             name = f"th=10, cutoff={cutoff}"
             expect(page.locator(".calib-lists")).to_have_attribute("data-setting", name)
             pairs = len(lib.pairs(th=10, cutoff=cutoff))
-            assert page.locator(".calib-figure").nth(2).inner_text() == str(pairs)
+            assert page.locator(".calib-figure").nth(3).inner_text() == str(pairs)
             expect(page.locator(".calib-false .calib-card img")).to_have_count(2 * mistakes)
         click(page, "Export config")
         page.get_by_text("Wrote").wait_for()

@@ -133,7 +133,7 @@ def test_status_notices_a_changed_answer_and_accepts_any_target(media, cli):
         assert lib.status(**target).kinds[0].next is None
     Path("labels.csv").write_text("a,b,label\n0.png,small/0.jpg,different\n")
     cli("labels", "import", "labels.csv")
-    assert lib.status(precision=0.9).kinds[0].config == "outdated"
+    assert lib.status(precision=0.9).kinds[0].config == "refuted"
 
 
 def test_status_covers_both_kinds_and_a_library_too_small_to_calibrate(media, clips, work):

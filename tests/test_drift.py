@@ -19,7 +19,7 @@ from calib.fingerprints.video_recipes import video_recipe_named
 from calib.media import images
 from calib.media.opening import reading
 from calib.media.walk import walk
-from tests.making import counts, same
+from tests.making import as_format_6, counts, same
 
 # Stands for a new libjpeg, in every process that has it on its path.
 UPGRADE = """
@@ -109,6 +109,7 @@ def test_videos_are_hashed_again_alone(clips, media):
 def test_a_store_with_no_signature_is_checked_on_its_own_files(media):
     lib = calib.scan(media)
     before = lib.files()
+    as_format_6(lib.store)
     sql(lib.store, "DROP TABLE signatures; DROP TABLE distances; PRAGMA user_version = 4")
     assert counts(calib.scan(media)) == (0, 10, 0, 0)
     sql(

@@ -130,7 +130,8 @@ def test_paths_of_another_machine_are_found_under_the_root_and_keep_their_labels
     calib.from_hashes(table).label(oracle=lambda a, b: True)
     library = calib.from_hashes(table, root=media)
     assert library.labels()[["a", "b"]].values.tolist() == [names]
-    assert library.label().gallery.thumbnail(1)["src"]
+    gallery = library.label().gallery
+    assert gallery.thumbnail(gallery.number(names[1]))["src"]
     here = hash_table(work / "here.csv", [(media / name, "f" * 16) for name in names])
     assert calib.from_hashes(here, root=media).files().path[0] == str(media / "0.png")
 
@@ -148,8 +149,8 @@ def test_a_name_that_is_there_by_chance_moves_no_path(media, work):
 def frames(clips):
     """What a production script might list: a hash each second."""
     library = calib.scan(clips, video_recipe="buckets", bucket_sec=1, store=clips.parent / "s.db")
-    recipe, rows = library._shelves.catalog.video_recipe, []
-    for file in library._shelves.catalog.files:
+    recipe, rows = library._shelves.now().catalog.video_recipe, []
+    for file in library._shelves.now().catalog.files:
         reel = recipe.reel(file.hash)
         rows += [
             (file.path, k, time, value.tobytes().hex()) for k, (time, value) in enumerate(reel)

@@ -16,7 +16,11 @@ def pixels(address):
 
 
 def gallery_of(work, **options):
-    return calib.scan(work, **options).review(th=10).gallery
+    """Its files are numbered in order."""
+    lib = calib.scan(work, **options)
+    gallery = lib.review(th=10).gallery
+    assert list(map(gallery.number, lib.files().path)) == list(lib.files().index)
+    return gallery
 
 
 @pytest.mark.parametrize("cut", [15, 32, 46])

@@ -13,7 +13,7 @@ def test_it_stands_alone_and_reads_top_down(media, work):
     assert "no labels yet" in lib.report().read_text()
     lib.label(oracle=same)
     page = lib.report().read_text()
-    assert "&lt;b&gt;</h1>" in page and page.index(lib.tune().summary) < page.index("<h2>")
+    assert "&lt;b&gt;</h1>" in page and page.index(lib.tune().notes[0]) < page.index("<h2>")
     assert re.findall("<h2>(.*)</h2>", page) == [
         *("How sure it is", "Histogram", "Precision and recall", "Examples at the line"),
         *("Similarity matrix", "Skipped files", "Recipe"),
@@ -43,7 +43,7 @@ def test_the_shared_report_has_no_thumbnail_and_no_name(media, clips, tmp_path, 
     shared = Path(cli("report", "--share", "--json").json["report"]).read_text()
     assert "secret-0.png" in full and "secret-broken" in full and "image/jpeg" in full
     assert "secret" not in shared and "image/jpeg" not in shared and str(tmp_path) not in shared
-    assert "1 skipped" in shared and lib.tune().summary in shared
+    assert "1 skipped" in shared and lib.tune().headline in shared
     assert lib.report_path.read_text() == full
 
     # Names could also be drawn into a plot.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import calib
 from calib.storage.schema import FORMAT
-from tests.making import counts, shot, video
+from tests.making import as_format_6, counts, shot, video
 
 STORES = Path(__file__).parent / "stores"
 
@@ -70,13 +70,10 @@ def test_format_3_opens_with_its_dimensions_and_choices():
 
 def test_a_scan_of_format_3_decodes_only_its_bare_streams_again(media):
     video(media / "a.H264", shot(0))
-    store = calib.scan(media).store
+    as_format_6(store := calib.scan(media).store)
     with closing(sqlite3.connect(store)) as connection:
         connection.executescript(
             "ALTER TABLE files DROP ctime_ns; DROP TABLE departed; DROP TABLE drives;"
-            "DROP TABLE rank_seeds; DROP TABLE seen; DROP TABLE false_links; DROP TABLE frames;"
-            "DROP TABLE left_out; ALTER TABLE library DROP label_revision;"
-            "ALTER TABLE draws DROP kind;"
             "DROP TABLE signatures; DROP TABLE distances; PRAGMA user_version = 3"
         )
     assert layout(store) == layout(restored(3))

@@ -15,7 +15,7 @@ from random import Random
 import pytest
 
 import calib
-from tests.making import counts, hash_rows, hash_table, picture, press, same, shown
+from tests.making import counts, hash_rows, hash_table, picture, press, same, shown, with_files
 
 KILLS, FILES = 20, 60
 
@@ -60,7 +60,7 @@ def labels_of(lib):
 @pytest.fixture
 def large(work):
     rows = [row for seed in range(4) for row in hash_rows(seed=seed)]
-    return calib.from_hashes(hash_table(work / "large.csv", rows))
+    return calib.from_hashes(hash_table(work / "large.csv", with_files(work, rows)))
 
 
 def test_a_scan_that_is_killed_leaves_the_store_whole_and_resumes(media, work):
@@ -145,13 +145,14 @@ def no_file_beyond(size):
 
 
 def test_a_full_disk_refuses_the_answer_and_loses_none(large):
-    widget, answered = large.label(keep_going=True), 0
+    widget, answered = large.label(keep_going=True), 1
+    press(widget, "same")  # the first also stores the sample's frame
     with no_file_beyond(large.store.stat().st_size), pytest.raises(calib.StoreError, match="full"):
         while True:
             asked = shown(widget)
             press(widget, "same")
             answered += 1
-    assert len(calib.open().labels()) == answered > 0 and shown(widget) == asked
+    assert len(calib.open().labels()) == answered > 1 and shown(widget) == asked
     press(widget, "same")
     assert calib.open().tune().labels == answered + 1
 

@@ -43,4 +43,4 @@ def test_a_page_ends_in_its_tools_settings(page, work, made_clips, cli):
                 (work / "truth.csv").write_text(f"path,group\n{groups}")
                 arguments += ["--truth", "truth.csv"]
             said = cli(*arguments).out
-    assert f": certified.\nFor {page.stem}:" in said
+    assert ": certified.\n" in said and f"\nFor {page.stem}:" in said

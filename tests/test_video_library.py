@@ -171,14 +171,16 @@ def test_the_heat_maps_show_the_figures_and_mark_the_choice(clips):
     plt.close("all")
 
 
-def test_a_video_that_has_gone_can_still_be_passed_over(clips):
+def test_a_video_that_has_gone_takes_no_answer_and_can_be_left_out(clips):
     lib = calib.scan(clips)
-    shutil.rmtree(clips)
     widget = lib.label()
-    assert all("No such file" in side["problem"] for side in sides(widget))
-    first = shown(widget)
-    press(widget, "unsure")
-    assert shown(widget) != first and len(lib.labels()) == 1
+    gone = shown(widget)[0]
+    (clips / gone).unlink()
+    assert "No such file" in sides(widget)[0]["problem"]
+    with pytest.raises(calib.BadInput, match="not stored"):
+        press(widget, "unsure")
+    assert press(widget, "leave")["last"] == "Left out 1 file that cannot be shown."
+    assert gone not in shown(widget) and not len(lib.labels())
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,9 @@ def choose_aim(
     if best is not None and not patient:
         patience = np.minimum(patience, _LABELS_PER_PERCENT * 100 * gain / duplicates[best])
     links = dict(certificates.links)
+    # Any certificate is worth much more than none. After that, a fixed charge stops a climb by
+    # small steps, whose labels the last cannot use.
+    value, charge = (np.sqrt(gain.clip(0)), 1) if best is None else (gain, FEW_PAIRS)
 
     # Some optimism, in standard deviations, keeps one unlucky answer from ending a good pursuit.
     # Giving up with no certificate at all takes stronger evidence.
@@ -57,8 +60,7 @@ def choose_aim(
             continue
         costs = _labels_for_pairs(sample, certificates, hoped_false, sizes, answers)
         worth &= np.isfinite(costs) & (costs <= patience)
-        # The fixed charge stops a climb by small steps, whose labels the last cannot use.
-        scores = np.where(worth, gain / (costs + FEW_PAIRS), 0)
+        scores = np.where(worth, value / (costs + charge), 0)
         aim, top = None, 0.0
         for k in np.argsort(-scores, kind="stable").tolist():
             if scores[k] <= top:  # links only add to the cost
@@ -69,7 +71,7 @@ def choose_aim(
             hoped_rate = hoped_false[k] / matches.pairs[k]
             for_links = _labels_for_links(links[k], hoped_rate, optimism, certificates.level[k])
             cost = costs[k] + max(for_links - share * costs[k], 0)
-            if cost <= patience[k] and (score := gain[k] / (cost + FEW_PAIRS)) > top:
+            if cost <= patience[k] and (score := value[k] / (cost + charge)) > top:
                 # Where few pairs are links, answers about pairs would not show that they are bad.
                 by_link = for_links > 0 and (costs[k] == 0 or share < 0.5)
                 aim, top = Aim(k, int(np.ceil(cost)), bool(by_link)), score

@@ -4,7 +4,7 @@ import os
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import starmap
 from operator import attrgetter
@@ -45,7 +45,8 @@ class Catalog:
     files: Sequence[File]
     signatures: Mapping[str, str]  # by recipe
     verified: Mapping[Pair, int]  # the stored distances of a +verify recipe
-    left_out: Mapping[bytes, str]  # contents that could not be shown, with their files' condition
+    # Contents that could not be shown, with their files' condition.
+    left_out: Mapping[bytes, str] = field(default_factory=dict)
     omitted: Sequence[File] = ()  # their files, once `to_label` has taken them out
 
     @property

@@ -109,8 +109,8 @@ def _change_of_files(rule: Rule, shelf: Shelf) -> str:
     then, items = rule.evidence, len(shelf.catalog.items)
     if shelf.signature and differences(str(then.get("decoders", shelf.signature)), shelf.signature):
         return "It was measured when the decoders gave other bits."
-    if then.get(shelf.noun, items) != items:
-        return f"It was measured on {then[shelf.noun]} {shelf.noun}, and the library has {items}."
+    if isinstance(before := then.get(shelf.noun), int) and before != items:
+        return f"It was measured on {before:,} {shelf.noun}, and the library has {items:,}."
     if "library" in then and then["library"] != shelf.inventory.digest:
         return f"It was measured on other {shelf.noun} than the library has now."
     if rule.certified and "file_precision_low" not in then:

@@ -59,7 +59,7 @@ function render({ model, el }) {
     if (own !== showing) return;
     put(pair instanceof Error ? null : pair, pair?.showable ? "shown" : "blocked", pair?.message);
     if (pair?.sides) controls.same.lastChild.textContent = pair.rate ? "Same video" : "Same picture";
-    Object.assign(root.dataset, { pair: now.pair?.join("-") ?? "", turn: now.turn });
+    root.dataset.turn = now.turn;
     if (!now.pair) return;
     view.load("seen", now.turn).catch(() => {});
     preload(now);

@@ -1,0 +1,140 @@
+"""Whatever applies a config says when its evidence no longer holds."""
+
+import re
+
+import pytest
+
+import calib
+from tests.making import hash_rows, hash_table, picture, same
+
+pytestmark = pytest.mark.filterwarnings("error::calib.CalibWarning")
+GOOD = hash_rows({0: (200, 0), 4: (200, 0), 14: (0, 200)})
+RECEIPTS = hash_rows({2: (0, 300), 4: (0, 400)}, seed=1)
+
+
+def imported(rows):
+    return calib.from_hashes(hash_table(calib.open().store.parents[1] / "hashes.csv", rows))
+
+
+@pytest.fixture
+def lib(work):
+    lib = calib.from_hashes(hash_table(work / "hashes.csv", GOOD))
+    lib.label(oracle=same)
+    assert calib.load_config(lib.export()).certified
+    return lib
+
+
+def state(lib):
+    return lib.status().kinds[0].config
+
+
+def test_a_current_config_is_applied_in_silence(lib, cli):
+    assert "Note" not in cli("groups").err + cli("pairs").err
+    assert cli("status", "--check", "--json").json["passed"]
+    assert not lib.review().page(1)["notices"]
+
+
+def test_new_files_outdate_it_and_their_labels_refute_it(lib, cli):
+    imported(GOOD + RECEIPTS)
+    for command in ("groups", "pairs"):
+        assert "is outdated. It was measured on 1,200 pictures" in cli(command).err
+    assert "outdated" in lib.review().page(1)["notices"][0]
+    assert re.search("Config +outdated", cli("status", "--check", status=1).out)
+
+    lib.label(oracle=same)
+    for command in ("groups", "pairs", "review"):
+        refusal = cli(command, status=2)
+        assert "is refuted" in refusal.err and "--th or --config" in refusal.err and not refusal.out
+    with pytest.raises(calib.RefutedRule):
+        lib.review()
+    assert cli("status", "--check", "--json", status=1).json["kinds"][0]["config"] == "refuted"
+    assert "refuted" in cli("status").out and "certified\n" not in cli("status").out
+    assert "Note" not in cli("groups", "--th", 4).err
+    assert "is refuted" in cli("groups", "--config", lib.config_path).err
+
+    lib.export()
+    assert calib.load_config(lib.config_path).th == 0 and "Note" not in cli("groups").err
+
+
+def test_lookup_follows_suit(media, cli):
+    calib.scan(media).label(oracle=same)
+    calib.open().export()
+    assert "Note" not in cli("lookup", media / "0.png").err
+    for n in range(3):
+        picture(4).resize((100 + n, 70)).save(media / f"other-{n}.jpg")
+    lib = calib.scan(media)
+    assert "is outdated" in cli("lookup", media / "0.png").err
+    lib.label(oracle=same)
+    assert "is refuted" in cli("lookup", media / "0.png", status=2).err
+    assert cli("lookup", media / "0.png", "--th", 2, "--json").json
+
+
+def test_swapping_a_file_outdates_it_but_moving_one_does_not(media):
+    calib.scan(media).label(oracle=same)
+    calib.open().export()
+    (media / "small").rename(media / "moved")
+    assert state(calib.scan(media)) == "current"
+    picture(77).save(media / "5.png")
+    assert state(calib.scan(media)) == "outdated"
+
+
+def test_files_alone_can_refute_it(work):
+    crowd = [(f"crowd.{n}", "00ff" * 4) for n in range(100)]
+    lib = calib.from_hashes(hash_table(work / "hashes.csv", crowd))
+    lib.label(oracle=same)
+    lib.export()
+    imported(crowd + hash_rows({0: (0, 60)})).label(oracle=same)
+    with pytest.raises(calib.RefutedRule, match="under a representative"):
+        lib.groups()
+
+
+def test_imported_labels_refute_it_once_they_are_more_than_it_allows(lib, work):
+    pairs, seen = lib.pairs(), {*lib.labels().a}
+    for count, expected in ((20, "current"), (21, "refuted")):
+        pairs[~pairs.a.isin(seen)].head(count).assign(label="different").to_csv("mine.csv")
+        lib.import_labels("mine.csv")
+        assert state(lib) == expected
+
+
+def test_deleting_the_false_pairs_that_were_seen_does_not_clear_it(lib):
+    imported(GOOD + RECEIPTS).label(oracle=same)
+    gone = {*lib.labels().query("label == 'different' and distance == 4").b[:3]}
+    assert state(imported([row for row in GOOD + RECEIPTS if row[0] not in gone])) == "refuted"
+
+
+def test_a_rule_beyond_the_shrunken_radius_is_refuted_too(work):
+    rows = hash_rows({20: (3, 0)})
+    lib = calib.from_hashes(hash_table(work / "hashes.csv", rows))
+    lib.label(oracle=same)
+    assert calib.load_config(lib.export()).th == 20
+    crowd = [(f"crowd{n}.a", "00ff" * 4) for n in range(150)]
+    imported(rows + crowd).label(oracle=same)
+    assert lib.tune().radius == 16 and state(lib) == "refuted"
+
+
+def test_more_labels_or_an_edit_outdate_it(lib):
+    text = lib.config_path.read_text()
+    lib.config_path.write_text(text.replace("th = 4", "th = 14"))
+    with pytest.warns(calib.CalibWarning, match="edited: the evidence is about imported-64 th=4"):
+        lib.pairs()
+    lib.config_path.write_text(text)
+    lib.label(oracle=same, budget=5, keep_going=True)
+    with pytest.warns(calib.CalibWarning, match="labels have changed"):
+        lib.pairs()
+
+
+def test_a_certificate_for_pairs_alone_is_outdated(lib):
+    lines = lib.config_path.read_text().splitlines(keepends=True)
+    new = ("library", "answers", "file_precision")
+    lib.config_path.write_text("".join(line for line in lines if not line.startswith(new)))
+    with pytest.warns(calib.CalibWarning, match="not for files"):
+        lib.groups()
+
+
+def test_a_config_by_hand_claims_nothing_and_a_broken_one_fails_the_check(lib, cli):
+    lib.config_path.write_text('format = 1\n[image]\nrecipe = "imported-64"\nth = 14\n')
+    assert "Note" not in cli("pairs").err and cli("status", "--check").out
+    lib.config_path.write_text("not a config")
+    cli("status", "--check", status=1)
+    lib.config_path.unlink()
+    cli("status", "--check")
