@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.hashes import KINDS, write_tables
 
 SIZES = (10_000, 100_000, 1_000_000)
-JOB = ("import hashes.csv", "label --truth truth.csv", "tune", "export")
+JOB = ("import hashes.csv", "label --truth truth.csv --budget 600", "tune", "export")
 AFTER = ("histogram", "groups --th 8 --csv")
 
 

@@ -36,6 +36,7 @@ class Known:
     """A library with its truth: items of one group are duplicates.
 
     `linked` has each setting's links. Without it, no two pairs share an item, so each is a link.
+    `outline` is the survey's bound on their numbers.
     """
 
     contents: Sequence[bytes]
@@ -46,6 +47,7 @@ class Known:
     bits: int = 64
     linked: Sequence[NDArray[np.int64]] = ()
     catalog: Catalog | None = None
+    outline: NDArray[np.int64] | None = None
 
     @classmethod
     def scan(cls, folder: Path, recipe: str) -> "Known":
@@ -68,7 +70,17 @@ class Known:
         near = np.column_stack([*ends, rows[row, 2]]).astype(np.int32)
         linked = list(map(survey.links, range(len(survey.strata.grid.settings))))
         hashes = list(catalog.items.values())
-        return cls(survey.contents, groups, survey.strata, near, hashes, bits, linked, catalog)
+        return cls(
+            survey.contents,
+            groups,
+            survey.strata,
+            near,
+            hashes,
+            bits,
+            linked,
+            catalog,
+            survey.most_links,
+        )
 
     @classmethod
     def built(cls, bands: Mapping[int, tuple[int, int]], *, bits: int = 64) -> "Known":
@@ -100,6 +112,10 @@ class Known:
         kept = np.flatnonzero(np.isin(self.groups, chosen))
         catalog = self.catalog.only({self.contents[item] for item in kept})
         return Known.of(Shelves(catalog).one("image"), self.groups[kept])
+
+    @cached_property
+    def most_links(self) -> NDArray[np.int64]:
+        return self.pairs if self.outline is None else self.outline
 
     def links(self, setting: int) -> NDArray[np.int64]:
         if self.linked:
@@ -159,7 +175,8 @@ class Known:
         store: MemoryStore | None = None,
     ) -> Session[SamplingTask]:
         keys, kept = item_keys(self.contents, seed=seed), store or MemoryStore()
-        pool, links = Pool.gather([self.near], keys, self.strata), Links(self.links, keys)
+        pool = Pool.gather([self.near], keys, self.strata)
+        links = Links(self.links, keys, most=self.most_links)
         wanted = target if isinstance(target, Target) else Target.of(precision=target)
 
         def open_task(answers: Mapping[Pair, Answer], _asked: Collection[Pair]) -> SamplingTask:

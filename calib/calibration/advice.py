@@ -126,7 +126,8 @@ def _certified(
         return Decision(None, waiting, gaps)
     candidates = sample.pool.strata.candidates
     refuted = certify(sample, precision=target.value).matches.refuted
-    by_pairs = candidates[~refuted & ~(curve.precision.high[candidates] < target.value)].tolist()
+    hopeful = ~refuted & ~(curve.precision.high[candidates] < target.value)
+    by_pairs = [own for own in candidates[hopeful].tolist() if own in files.candidates]
     undecided = next(
         (own for own in by_pairs if not files.at(own).precision.high[own] < target.value), None
     )

@@ -31,9 +31,9 @@ class Aim(NamedTuple):
 
 
 def choose_aim(
-    sample: Sample, certificates: Certificates, precision: float, *, patient: bool
+    sample: Sample, certificates: Certificates, precision: float, *, patient: bool, rough: bool
 ) -> tuple[Aim | None, list[int]]:
-    """Also gives the candidates whose links it has weighed."""
+    """Also gives the candidates whose links it has weighed. A `rough` choice weighs none."""
     strata, matches, best = sample.pool.strata, certificates.matches, certificates.best
     asked, same = sample.tally()
     sizes, answers, false = map(strata.by_zone, (strata.sizes, asked, asked - same))
@@ -41,7 +41,10 @@ def choose_aim(
     rate = (false + 2 * _trend(strata, asked, same)) / (answers + 2)
     expected_false = (false + left * rate).sum(axis=1)
     doubt = np.sqrt((left * sizes * rate * (1 - rate) / (answers + 3)).sum(axis=1))
-    duplicates = matches.pairs - expected_false
+    # A large group of copies has many pairs for its files, which would drown out all the rest.
+    most_links = sample.most_links[strata.candidates]
+    counted = np.maximum(np.minimum(matches.pairs, 2 * most_links), 1)
+    duplicates = np.maximum(counted - expected_false, 1e-9)
     gain = duplicates - (0 if best is None else duplicates[best])
     patience = np.full(gain.size, np.inf if patient else _PATIENCE)
     if best is not None and not patient:
@@ -56,6 +59,7 @@ def choose_aim(
     for optimism in (0.5, 2) if best is None else (0.5,):
         hoped_false = np.maximum(expected_false - optimism * doubt, false.sum(axis=1))
         worth = (hoped_false <= matches.allowed) & ~certificates.certified & (gain > 0)
+        worth &= most_links > 0
         if not worth.any():
             continue
         costs = _labels_for_pairs(sample, certificates, hoped_false, sizes, answers)
@@ -65,10 +69,12 @@ def choose_aim(
         for k in np.argsort(-scores, kind="stable").tolist():
             if scores[k] <= top:  # links only add to the cost
                 break
+            if rough:
+                return Aim(k, int(np.ceil(costs[k])), False), list(links)
             if k not in links:
                 links[k] = link_test(sample, k, precision=precision)
             share = links[k].pairs[0] / matches.pairs[k]
-            hoped_rate = hoped_false[k] / matches.pairs[k]
+            hoped_rate = min(hoped_false[k] / counted[k], 1)
             for_links = _labels_for_links(links[k], hoped_rate, optimism, certificates.level[k])
             cost = costs[k] + max(for_links - share * costs[k], 0)
             if cost <= patience[k] and (score := value[k] / (cost + charge)) > top:

@@ -73,11 +73,11 @@ def certify(sample: Sample, *, precision: float) -> Certificates:
 
     # The fallback procedure: a setting that passes hands its part of ALPHA to the next one up.
     level, links = ALPHA * _shares(matches.pairs), {}
-    certified = np.zeros(level.size, np.bool_)
+    certified, linked = np.zeros(level.size, np.bool_), sample.most_links[strata.candidates] > 0
     for k in range(level.size):
         if k and certified[k - 1]:
             level[k] += level[k - 1]
-        if matches.evidence[k] * level[k] >= 1:
+        if linked[k] and matches.evidence[k] * level[k] >= 1:
             links[k] = link_test(sample, k, precision=precision)
             certified[k] = links[k].passed(level[k])[0]
     best, at_most = None, matches.pairs - matches.false

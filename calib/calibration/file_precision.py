@@ -8,7 +8,7 @@ from calib.calibration.estimates import Curve, Estimate, Rates, estimate_share
 from calib.calibration.labels import Verdict
 from calib.calibration.sampling import Sample
 
-# With more matches than this, a setting whose matches are mostly false is not worth grouping.
+# With more matches than this, a setting that is far from any target is not worth grouping.
 _ALWAYS_GROUPED = 20_000
 
 
@@ -26,7 +26,8 @@ class FilePrecision:
     """
 
     def __init__(self, sample: Sample) -> None:
-        self._sample, self.candidates = sample, sample.pool.strata.candidates
+        candidates = sample.pool.strata.candidates
+        self._sample, self.candidates = sample, candidates[sample.most_links[candidates] > 0]
         self._figures = np.full((4, len(sample.pool.strata.grid.settings)), np.nan)
 
     def at(self, *settings: int) -> FileRates:
@@ -39,12 +40,14 @@ class FilePrecision:
 
     def along(self, curve: Curve) -> FileRates:
         """Known for every setting that is in the running, or is quick to group."""
-        wanted = (curve.pairs <= _ALWAYS_GROUPED) | (curve.precision.value >= 0.5)
+        wanted = (curve.pairs <= _ALWAYS_GROUPED) | (curve.precision.value >= 0.8)
         return self.at(*np.flatnonzero(wanted).tolist())
 
     def _measure(self, setting: int) -> tuple[float, ...]:
         if not self._sample.pool.strata.pairs[setting]:
             return 0, np.nan, np.nan, np.nan
+        if not self._sample.most_links[setting]:
+            return (np.nan,) * 4
         links = self._sample.along_links(setting)
         run = links.verdicts[: links.run]
         same = np.count_nonzero(run == Verdict.SAME)

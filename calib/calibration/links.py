@@ -46,10 +46,15 @@ class LinkPool:
 
 
 class Links:
-    """`find` gives all the links of a setting, and item i has the rank key `keys[i]`."""
+    """`find` gives all the links of a setting, and item i has the rank key `keys[i]`.
 
-    def __init__(self, find: Callable[[int], Numbers], keys: NDArray[np.uint64]) -> None:
-        self._find, self._keys = find, keys
+    Each setting has at `most` so many. That is 0 for one that is too tangled to group.
+    """
+
+    def __init__(
+        self, find: Callable[[int], Numbers], keys: NDArray[np.uint64], *, most: Numbers
+    ) -> None:
+        self._find, self._keys, self.most = find, keys, most
         self._pools: dict[int, LinkPool] = {}
 
     def at(self, setting: int) -> LinkPool:

@@ -45,10 +45,14 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
 
     by_band = sample.tally()
     sizes, answers, same = (strata.zones @ tally for tally in (strata.sizes, *by_band))
+    upcoming = first_in(strata.zones)
+    unseen = (upcoming >= 0) & (answers < _FIRST_LOOK)
     best, aim, linked = None, None, []
     if target.kind == "precision":
         certificates = certify(sample, precision=target.value)
-        aim, weighed = choose_aim(sample, certificates, target.value, patient=keep_going)
+        aim, weighed = choose_aim(
+            sample, certificates, target.value, patient=keep_going, rough=bool(unseen.any())
+        )
         best, cost, linked = (
             certificates.best,
             aim.cost if aim else 0,
@@ -57,7 +61,7 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     else:
         cost = max(min(_CURVE_LABELS, int(sizes.sum())) - int(answers.sum()), 0)
 
-    upcoming, floor = first_in(strata.zones), _floor(strata, sizes, answers, same)
+    floor = _floor(strata, sizes, answers, same)
     owed = np.where(upcoming >= 0, np.maximum(floor - answers, 0), 0)
     due = upcoming
     if best is not None and strata.covers[best] @ strata.sizes <= FEW_PAIRS:  # make it exact
@@ -70,7 +74,6 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
         return int(rows[np.argmin(np.where(zones, answers + pool.rank[rows] * 2**30 % 1, np.inf))])
 
     unanswered = sample.open()
-    unseen = (upcoming >= 0) & (answers < _FIRST_LOOK)
     link = None
     if unanswered.size:
         row = int(unanswered[np.argmin(pool.rank[unanswered])])

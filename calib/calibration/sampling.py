@@ -139,6 +139,11 @@ class Sample:
     def answered_items(self) -> list[Items]:
         return list(dict.fromkeys((i, j) for i, j in self._every_answer()[0].tolist()))
 
+    @property
+    def most_links(self) -> Numbers:
+        """By setting. One with none cannot be certified."""
+        return self._links.most if self._links else 0 * self.pool.strata.pairs
+
     def along_links(self, setting: int) -> LinkAnswers:
         assert self._links is not None, "this sample is not about groups"
         links, (pairs, verdicts) = self._links.at(setting), self._every_answer()

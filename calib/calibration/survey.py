@@ -20,6 +20,10 @@ from calib.pairs.kernels import Rows
 from calib.pairs.similarity import Reels
 from calib.pairs.twins import Twins
 
+# A setting that chains more different hashes than this is not grouped, and so not certified. Such a
+# chain comes from chance matches, and grouping it takes time in the square of its size.
+LARGEST_CHAIN = 20_000
+
 # Gives a setting's links as (i, j) rows, from the number of each item's connected group.
 FindLinks = Callable[[Setting, NDArray[np.int32]], Numbers]
 
@@ -78,13 +82,22 @@ class Survey:
     def chains(self) -> Chains:
         return find_chains(self.near, self.twins, self.files, self.strata.grid, self.strata.entries)
 
+    @cached_property
+    def most_links(self) -> Numbers:
+        """By setting: all but one item of each connected group. 0 if a group is too large."""
+        chains = (np.bincount(groups) for groups in self.chains.groups)
+        items = len(self.contents)
+        return np.array(
+            [(items - np.count_nonzero(sets)) * (sets.max() <= LARGEST_CHAIN) for sets in chains]
+        )
+
     def ranked(self, seed: int) -> tuple[Pool, Links]:
         """The lowest-ranked pairs and links. Those of the last few seeds are remembered."""
         if seed not in self._ranked:
             keys = item_keys(self.contents, seed=seed)
             pool = Pool.gather(self.near, keys, self.strata, twins=self.twins)
             self._ranked = dict(list(self._ranked.items())[-2:])
-            self._ranked[seed] = pool, Links(self.links, keys)
+            self._ranked[seed] = pool, Links(self.links, keys, most=self.most_links)
         return self._ranked[seed]
 
     def links(self, setting: int) -> Numbers:

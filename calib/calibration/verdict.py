@@ -37,7 +37,8 @@ def near_miss(
     better = np.flatnonzero(close & (found >= max(_MUCH_BETTER * own, own + 2) - 1e-9))
     candidates = [other for other in better.tolist() if other in files.candidates]
     for other in sorted(candidates, key=lambda s: (-found.round()[s], curve.pairs[s])):
-        if files.at(other).precision.high[other] >= target.value - 2 * _JUST_MISSES:
+        by_file = files.at(other).precision
+        if by_file.useful[other] and by_file.value[other] >= target.value - 2 * _JUST_MISSES - 1e-9:
             return other
     return None
 

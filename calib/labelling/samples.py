@@ -93,6 +93,8 @@ def _keeps_false_links(stored: StoredSample, shelf: Shelf) -> bool:
     false_links, settings = stored.draws.false_links, len(shelf.survey.strata.grid.settings)
     items = stored.items_of([pair for _, pair in false_links])
     for setting in {setting for setting, _ in false_links if setting < settings}:
+        if not shelf.survey.most_links[setting]:
+            return False
         own = [items.get(pair, (0, 0)) for at, pair in false_links if at == setting]
         if not np.isin(pair_codes(np.array(own)), pair_codes(shelf.survey.links(setting))).all():
             return False
