@@ -141,6 +141,7 @@ def test_leaving_them_out_once_leads_to_a_certificate_that_says_so(patchy, cli):
         assert "Left out 60 files" in press(widget, "leave")["last"]
         leaves += 1
     tuning = lib.tune()
+    assert "leaves out 60 files" in widget.state()["message"]
     assert leaves == 1 and tuning.th == 4 and "leaves out 60 that cannot" in tuning.summary
     assert all(Path(name).exists() for name in (*lib.labels().a, *lib.labels().b))
     lib.export()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import calib
 from calib.storage.schema import FORMAT
-from tests.making import as_format_6, counts, shot, video
+from tests.making import as_format_6, counts, hash_rows, hash_table, same, shot, video
 
 STORES = Path(__file__).parent / "stores"
 
@@ -98,6 +98,30 @@ def test_format_6_opens_with_its_views_its_verified_pairs_and_its_sound():
     assert (lib.recipe, lib.video_recipe) == ("phash+mirror+verify", "dense+mirror+audio")
     assert lib.pairs(th=16).a.tolist() == ["a.png", "a.mp4"]
     assert lib.tune().exact and lib.tune(kind="video").exact
+
+
+def test_format_7_opens_with_its_sample_its_links_and_what_it_left_out():
+    lib = calib.open(restored(7))
+    assert lib.labels().label.value_counts().to_dict() == {"same": 4, "different": 1}
+    tuning = lib.tune(precision=0.7)
+    assert (
+        tuning.exact and "3 of the 4 files" in tuning.summary and "leaves out 1" in tuning.summary
+    )
+
+
+def test_a_sample_of_format_6_stands_until_one_of_its_files_goes(lib, work):
+    lib.label(oracle=same, budget=1000)
+    with closing(sqlite3.connect(lib.store)) as connection, connection:
+        connection.execute("UPDATE library SET seed = (SELECT seed FROM rank_seeds)")
+    as_format_6(lib.store)
+    old = calib.open()
+    assert old.label(oracle=same).asked == 0 and old.tune().certified
+    as_format_6(lib.store)
+    gone = old.labels().b[0]
+    rows = [row for row in hash_rows() if row[0] != gone]
+    assert (
+        "no longer speaks" in calib.from_hashes(hash_table(work / "hashes.csv", rows)).tune().advice
+    )
 
 
 def test_a_config_for_pictures_alone_keeps_its_certificate(work):

@@ -112,6 +112,17 @@ def test_a_rule_beyond_the_shrunken_radius_is_refuted_too(work):
     assert lib.tune().radius == 16 and state(lib) == "refuted"
 
 
+def test_a_rule_from_a_table_of_labelled_pairs_is_refuted_by_the_library(work):
+    lib = calib.from_hashes(hash_table(work / "hashes.csv", GOOD + RECEIPTS))
+    pairs = lib.pairs(th=4)
+    pairs[list(map(same, pairs.a, pairs.b))].assign(label="same").to_csv("mine.csv")
+    lib.import_labels("mine.csv")
+    lib.export(labelled=True)
+    assert state(lib) == "current"
+    lib.label(oracle=same)
+    assert state(lib) == "refuted"
+
+
 def test_more_labels_or_an_edit_outdate_it(lib):
     text = lib.config_path.read_text()
     lib.config_path.write_text(text.replace("th = 4", "th = 14"))

@@ -87,13 +87,13 @@ def _judge(rule: Rule, shelf: Shelf, database: Database) -> Validity:
     change = _change_of_files(rule, shelf)
     if then.get("answers") == digest_of(answers):
         return Validity("outdated" if change else "current", change)
-    if then.get("scope") != LIBRARY_SCOPE:
-        sampled = then.get("scope") == LABELLED_SCOPE or has_draws(database, shelf.draws)
-        if then.get("labels") not in (None, len(answers) * sampled):
+    scope, similar = then.get("scope"), then.get("similar_is_same") is True
+    if scope != LIBRARY_SCOPE:
+        counted = scope == LABELLED_SCOPE or has_draws(database, shelf.draws)
+        if then.get("labels") not in (None, len(answers) * counted):
             change = change or _NEW_LABELS
-    elif shelf.catalog.kinds:
-        similar = then.get("similar_is_same") is True
-        target = Target.described(str(then.get("target")), similar_is_same=similar)
+    target = Target.described(str(then.get("target")), similar_is_same=similar)
+    if shelf.catalog.kinds and (target or scope == LIBRARY_SCOPE):
         counting = target or Target(similar_is_same=similar)
         stored, sample = sweeps.sample_of(database, shelf, answers, counting)
         samples = [sample]
@@ -101,7 +101,8 @@ def _judge(rule: Rule, shelf: Shelf, database: Database) -> Validity:
             samples += still_telling(database, shelf, counting)
         if target and (reason := refutation(rule, shelf, answers, samples, target)):
             return Validity("refuted", reason)
-        change = change or _change_of_figures(rule, sample)
+        if scope == LIBRARY_SCOPE:
+            change = change or _change_of_figures(rule, sample)
     return Validity("outdated" if change else "current", change)
 
 

@@ -74,13 +74,15 @@ class Labeller(View):
         session, gallery = self._session, self.gallery
         gallery.follow(self.shelves.now())
         question, progress, entry = session.question, session.progress, session.undoable
+        omitted = len(gallery.shelves.to_label.catalog.omitted)
+        rest = f" This leaves out {count_of(omitted, 'file')} that cannot be shown."
         return {
             "pair": question and gallery.numbers(question),
             "upcoming": [gallery.numbers(pair) for pair in session.upcoming()],
             "labels": progress.labels,
             "done": progress.labels / max(progress.labels + progress.remaining, 1),
             "settled": progress.settled,
-            "message": progress.message,
+            "message": progress.message + rest * bool(omitted and not question),
             "canContinue": progress.can_continue,
             "undo": entry and {"label": entry.label, "text": self._named(entry)},
         }

@@ -114,7 +114,7 @@ function render({ model, el }) {
     controls[action].dataset.action = action;
   }
   const { leave, ...answers } = controls;
-  const why = "A pair that cannot be shown takes no answer. Put the file back, or leave out all the files that cannot be shown: the result is then about the rest, and says so.";
+  const why = "A pair that cannot be shown takes no answer. Put the file back, or scan again if it is gone. Or leave out all such files: the result is then about the rest, and says so.";
   const blocked = element("div.row.notice", { hidden: true }, element("span.wide", {}, why), leave);
   const bar = element("progress", { value: 0, ariaLabel: "Progress" });
   const [count, message, last] = [element("strong"), element("span.wide.quiet"), element("span.last", { role: "status" })];
