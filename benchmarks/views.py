@@ -68,6 +68,7 @@ def time_keys(page, name: str, floor: float) -> None:
         laps = []
         for _ in range(PRESSES if pause else PRESSES // 2):
             page.wait_for_timeout(1000 * pause)
+            labeller(page)  # keys count only after a moment
             a, b = page.locator(".calib-caption .calib-name").evaluate_all(
                 "a => a.map(n => n.title)"
             )
