@@ -164,3 +164,10 @@ def test_no_matches_give_an_empty_table_and_an_empty_review(cli, work):
     assert cli("groups", "--th", 3, "--json").json == []
     assert "Groups: 0" in cli("groups", "--th", 3).err
     assert lib.review(th=3).page(None)["summary"] == "No suspected duplicates"
+
+
+@pytest.mark.parametrize("direction", ["larger", "smaller"])
+def test_a_video_is_tied_to_its_representative_in_the_rules_direction(clips, direction):
+    lib, rule = calib.scan(clips), {"th": 10, "cutoff": 0.5, "direction": direction}
+    tied = lib.groups(**rule).query("not suggested").similarity
+    assert len(tied) and sorted(tied) == pytest.approx(sorted(lib.pairs(**rule).similarity))

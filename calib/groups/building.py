@@ -131,7 +131,7 @@ def _groups_of(
     identical = next(iter(shelf.measures.values()))
     ties = follow_representatives(
         shelf,
-        rule.setting,
+        rule,
         [matched[content] for content in ranked if content in matched],
         chain,
         [(matched[a], matched[b]) for a, b in apart if a in matched and b in matched],

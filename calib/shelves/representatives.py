@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from calib.media.facts import Facts
 from calib.pairs.grid import Setting
 from calib.pairs.leaders import follow_leaders
+from calib.rules import Rule
 from calib.shelves.merits import Level, Merit, levelled
 from calib.storage.catalog import Catalog, File
 
@@ -58,14 +59,13 @@ class KeepOrder:
 
 def follow_representatives(
     shelf: Shelf,
-    setting: Setting,
+    rule: Rule,
     ranked: Sequence[int],
     chain: Sequence[int],
     apart: Sequence[tuple[int, int]] = (),
 ) -> dict[int, tuple[int, list[float]]]:
     """For each of the `ranked` items that is put under another: that one, and their measures."""
-    match = partial(shelf.match, shelf.customary.adjusted(*setting, shelf.direction))
-    identical = next(iter(shelf.measures.values()))
+    match, identical = partial(shelf.match, rule), next(iter(shelf.measures.values()))
     return follow_leaders(ranked, chain, match, identical=identical, apart=apart)
 
 
@@ -81,6 +81,7 @@ def find_links(shelf: Shelf, setting: Setting, chain: NDArray[np.int32]) -> NDAr
     chains = chain.tolist()
     items = {contents[item]: item for item in np.flatnonzero(sizes > 2).tolist()}
     ranked = order.best_first(order.levels({content: chains[i] for content, i in items.items()}))
-    ties = follow_representatives(shelf, setting, [items[content] for content in ranked], chains)
+    rule = shelf.customary.adjusted(*setting, shelf.direction)
+    ties = follow_representatives(shelf, rule, [items[content] for content in ranked], chains)
     others = np.array([(item, tie[0]) for item, tie in ties.items()], np.int64).reshape(-1, 2)
     return np.sort(np.vstack([couples, others]), axis=1)
