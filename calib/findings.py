@@ -52,8 +52,9 @@ def gather(
         setting = Setting(tuning.th, tuning.cutoff)
     rule = shelf.customary.adjusted(*setting, shelf.direction)
     at_line: tuple[list[Example], list[Example]] = [], []
-    if setting in grid.settings:  # a sweep of labelled pairs reaches further than the sample
-        at_line = examples.at_line(grid.settings.index(setting), count=_AT_LINE)
+    # A sweep of labelled pairs reaches further than the sample.
+    if (row := grid.row_of(setting)) is not None:
+        at_line = examples.at_line(row, count=_AT_LINE)
     histogram = shelf.histogram(answers, th=rule.th)
     return Findings(rule, histogram, tuning, missing, *at_line, _matrix(shelf, rule))
 

@@ -33,7 +33,7 @@ def sample_of(
 ) -> tuple[StoredSample, Sample]:
     """A new sample is drawn as far as the stored answers go, as labelling would begin."""
     stored = open_sample(database, shelf)
-    if not (stored.ranks and stored.ranks.renewed):
+    if not stored.renewed:
         return stored, stored.restore(answers, target)
     task = SamplingTask(stored, answers, target)
     task.advance(keep_going=False)
@@ -44,9 +44,14 @@ def tune_library(database: Database, shelf: Shelf, answers: Answers, target: Tar
     stored, sample = sample_of(database, shelf, answers, target)
     used = [answers[stored.pair(items)] for items in sample.answered_items()]
     rates, files = estimate(sample), FilePrecision(sample)
-    renewed = stored.ranks is not None and stored.ranks.renewed
     decision = decide(
-        sample, rates, files, target, recipe=shelf.recipe.name, flags=shelf.flags, renewed=renewed
+        sample,
+        rates,
+        files,
+        target,
+        recipe=shelf.recipe.name,
+        flags=shelf.flags,
+        renewed=stored.renewed,
     )
     spread = measure_spread(sample, shelf.survey, flat_copies=shelf.catalog.flat_copies)
     tuning = _tuning(shelf, answers, used, target, decision, rates)

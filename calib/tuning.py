@@ -165,7 +165,7 @@ class Tuning:
 
     def with_evidence(self, rule: Rule, claim: Mapping[str, Any] | None = None) -> Rule:
         """Any rule of this recipe and direction, with what the sweep knows of it."""
-        grid, setting = self.rates.grid, Setting(rule.th, rule.cutoff)
+        grid = self.rates.grid
         evidence = {"measured": str(rule), **(claim or {})} | {
             "scope": self.scope,
             "date": datetime.date.today().isoformat(),
@@ -176,8 +176,7 @@ class Tuning:
             "radius": self.radius,
             **self.measured_on,
         }
-        if setting in grid.settings:
-            row = grid.settings.index(setting)
+        if (row := grid.row_of(rule.setting)) is not None:
             evidence |= self.rates.at(row) | {"caveat": self._caveat(row)}
             if self.files:
                 by_file = self.files.at(row).precision.columns("file_precision")

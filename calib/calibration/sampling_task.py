@@ -27,6 +27,11 @@ class StoredSample:
     draws: Draws = field(default_factory=Draws)
     ranks: Ranks | None = None
 
+    @property
+    def renewed(self) -> bool:
+        """Whether it takes the place of one that a change of the library has ended."""
+        return self.ranks is not None and self.ranks.renewed
+
     def pair(self, items: Sequence[int]) -> Pair:
         return pair_of(self.contents[items[0]], self.contents[items[1]])
 
@@ -149,8 +154,7 @@ class SamplingTask:
         if self._plan.items is None:
             return self._ending(held)
         if self._plan.exploring:
-            renewed = self.ranks is not None and self.ranks.renewed
-            why = "The library has changed, so this is a new sample. " * renewed
+            why = "The library has changed, so this is a new sample. " * self._stored.renewed
             return f"{held}{why}Taking a first look at each distance."
         if aim is not None:  # naming it would tell how close the next pair is
             return f"{held}Trying for a {'better ' * bool(held)}certificate: about {more:,} more."

@@ -52,8 +52,7 @@ def _upper_bounds(rule: Rule, shelf: Shelf, sample: Sample, target: Target) -> d
     strata, matched = sample.pool.strata, "its matched pairs"
     if not strata.pairs.any():
         return {}
-    if rule.setting in strata.grid.settings:
-        setting = strata.grid.settings.index(rule.setting)
+    if (setting := strata.grid.row_of(rule.setting)) is not None:
         curve = estimate(sample, only=setting)
         if target.kind == "recall":
             return {"recall": curve.recall.high[setting]}
@@ -74,7 +73,8 @@ def _pairs(rule: Rule, shelf: Shelf) -> int:
     if isinstance(shelf, Pictures):
         return int(shelf.census.counts[: rule.th + 1].sum())
     strata = shelf.survey.strata
-    return int(dict(zip(strata.grid.settings, strata.pairs, strict=True)).get(rule.setting, 0))
+    setting = strata.grid.row_of(rule.setting)
+    return 0 if setting is None else int(strata.pairs[setting])
 
 
 def _false_matches(rule: Rule, shelf: Shelf, answers: Mapping[Pair, Answer], target: Target) -> int:
@@ -85,6 +85,6 @@ def _false_matches(rule: Rule, shelf: Shelf, answers: Mapping[Pair, Answer], tar
         for pair, answer in answers.items()
         if pair[0] != pair[1] and verdict_of(answer, similar_is_same=similar) is Verdict.DIFFERENT
     ]
-    if not false or rule.setting not in grid.settings:
+    if not false or (setting := grid.row_of(rule.setting)) is None:
         return 0
-    return int(grid.matches(shelf.entries(false))[grid.settings.index(rule.setting)].sum())
+    return int(grid.matches(shelf.entries(false))[setting].sum())

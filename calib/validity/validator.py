@@ -97,7 +97,7 @@ def _judge(rule: Rule, shelf: Shelf, database: Database) -> Validity:
         counting = target or Target(similar_is_same=similar)
         stored, sample = sweeps.sample_of(database, shelf, answers, counting)
         samples = [sample]
-        if stored.ranks and stored.ranks.renewed:
+        if stored.renewed:
             samples += still_telling(database, shelf, counting)
         if target and (reason := refutation(rule, shelf, answers, samples, target)):
             return Validity("refuted", reason)
@@ -122,8 +122,7 @@ def _change_of_files(rule: Rule, shelf: Shelf) -> str:
 def _change_of_figures(rule: Rule, sample: Sample) -> str:
     """Labels outside the sample, such as those that compare recipes, change nothing."""
     now: dict[str, float] = {"labels": sample.labels}
-    if rule.setting in (settings := sample.pool.strata.grid.settings):
-        setting = settings.index(rule.setting)
+    if (setting := sample.pool.strata.grid.row_of(rule.setting)) is not None:
         figures = estimate(sample, only=setting).at(setting)
         now |= {key: round(figures[key], 6) for key in ("pairs", "precision")}
     same = all(rule.evidence.get(key, value) == value for key, value in now.items() if value >= 0)
