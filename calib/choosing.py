@@ -82,6 +82,11 @@ def names_a_rule(options: MatchOptions) -> bool:
     return options.get("th") is not None or options.get("config") is not None
 
 
+def adjusts_a_rule(options: MatchOptions) -> bool:
+    refuse_unknown_keywords(options, MatchOptions.__optional_keys__)
+    return any(value is not None for name, value in options.items() if name != "kind")
+
+
 def rules_to_list(
     shelves: Sequence[Shelf], config: Config | None, options: MatchOptions
 ) -> dict[Shelf, Rule]:

@@ -14,6 +14,8 @@ from calib import choosing, drift, findings, ingest, listings, sweeps
 from calib.calibration.labels import Answer, Pair, Source
 from calib.calibration.session import AnyTask, OpenTask, Progress, Session, Task, ask
 from calib.calibration.targets import Target, TargetOptions
+from calib.choices.lapsing import lapsed
+from calib.choices.listing import last_rules, list_removals
 from calib.choosing import MatchOptions
 from calib.comparing import CompareOptions, Comparison
 from calib.config import Config
@@ -21,7 +23,9 @@ from calib.errors import NotEnoughLabels, warn
 from calib.examples import Examples
 from calib.fingerprints.files import Fingerprint, fingerprint
 from calib.fingerprints.recipes import RecipeLike, hashing_recipe
-from calib.groups.building import Group, find_groups
+from calib.groups.group import Group, GroupRule
+from calib.groups.grouping import Grouping, group_rules
+from calib.groups.preferring import Folders
 from calib.labelling import tasks
 from calib.labelling.samples import user_seed
 from calib.labelling.showable import take_back_changed
@@ -48,7 +52,7 @@ from calib.storage.samples import has_draws
 from calib.storage.stock import take_stock
 from calib.storage.workspace import PathLike, Workspace, absolute, mark_as_output, write_text
 from calib.tuning import Tuning
-from calib.validity.validator import Validator
+from calib.validity.validator import Standing, Validator
 
 if TYPE_CHECKING:
     from calib.views.explorer import Explorer
@@ -384,32 +388,57 @@ class Library:
         self._validator.check({shelf: chosen}, config, named=choosing.names_a_rule(rule))
         return listings.lookup(shelf, chosen, file)
 
-    def groups(self, **rule: Unpack[MatchOptions]) -> pd.DataFrame:
+    def groups(
+        self, *, prefer: Folders = None, progress: bool = True, **rule: Unpack[MatchOptions]
+    ) -> pd.DataFrame:
         """The files of each group of suspected duplicates. It takes the options of `pairs`.
 
-        A group's first file is the suggested copy to keep, and each of the others matches it.
+        A group's first file is its representative, and each of the others matches it. A file is
+        `spare` only if the representative holds all that it has, and never if it is in a folder
+        that `prefer` names. The first call compares the files, with a bar if `progress` is true.
         """
         rules, config = self._rules(rule)
         self._validator.check(rules, config, named=choosing.names_a_rule(rule))
-        groups = find_groups(rules, self._labels.answers(), config)
-        return listings.groups(groups, read_choices(self._database))
+        grouping, choices = (
+            self._grouping(group_rules(rules, config), prefer),
+            read_choices(self._database),
+        )
+        for notice in lapsed(
+            self._shelves.last.catalog, grouping.settings, grouping.groups, choices
+        ):
+            warn(notice)
+        return listings.groups(grouping, grouping.examined(progress=progress), choices)
 
-    def review(self, **rule: Unpack[MatchOptions]) -> Review:
-        """The widget that pages through `groups`, and records which files to keep."""
-        from calib.views.review import Grouping, Review
+    def review(self, *, prefer: Folders = None, **rule: Unpack[MatchOptions]) -> Review:
+        """The widget that pages through `groups`, and records which files to keep and remove."""
+        from calib.views.review import Review
 
-        def grouping() -> Grouping:
+        def regroup(strict: bool) -> tuple[Grouping, Standing]:
             rules, config = self._rules(rule)
-            notices = self._validator.notices(rules, config, named=choosing.names_a_rule(rule))
-            groups = find_groups(rules, self._labels.answers(), config)
-            return Grouping(groups, " and ".join(map(str, rules.values())), notices)
+            named = choosing.names_a_rule(rule) or not strict
+            standing = self._validator.standing(rules, config, named=named)
+            return self._grouping(group_rules(rules, config), prefer), standing
 
-        def export(groups: Sequence[Group]) -> Path:
+        def export(grouping: Grouping, groups: Sequence[Group]) -> Path:
             mark_as_output(self.reports)
-            table = listings.groups(groups, read_choices(self._database))
+            table = listings.groups(grouping, groups, read_choices(self._database))
             return write_text(self.reports / "choices.csv", frame_csv(table))
 
-        return Review(self._shelves, grouping, export)
+        return Review(self._shelves, regroup, export)
+
+    def choices(self, *, progress: bool = True, **rule: Unpack[MatchOptions]) -> pd.DataFrame:
+        """The files that a person marked for removal in `review`, with absolute paths.
+
+        It reads each of them and its kept copies, with a bar if `progress` is true. A file is held
+        back, with a warning, unless all are there with their scanned bytes. The groups are those
+        that the review last showed, unless the options of `pairs` name a rule.
+        """
+        if not (choices := read_choices(self._database)):
+            return listings.removals([])
+        rules = last_rules(self._database, self._shelves.finished(), rule.get("kind"))
+        if rules is None or choosing.adjusts_a_rule(rule):
+            rules = group_rules(*self._rules(rule))
+        return listings.removals(list_removals(self._grouping(rules), choices, progress=progress))
 
     def report(
         self,
@@ -493,6 +522,10 @@ class Library:
         config = choosing.config_to_list(options, exported=self.config_path)
         shelves = self._shelves.finished().held(options.get("kind"))
         return choosing.rules_to_list(shelves, config, options), config
+
+    def _grouping(self, rules: Mapping[Shelf, GroupRule], prefer: Folders = None) -> Grouping:
+        answers = self._labels.answers()
+        return Grouping.of(self._shelves.last, rules, answers, store=self.store, prefer=prefer)
 
     def _examples(self, shelf: Shelf, target: Target) -> Examples:
         return Examples(shelf, self._answers(shelf), similar_is_same=target.similar_is_same)

@@ -7,8 +7,12 @@ import numpy as np
 import pandas as pd
 
 from calib.calibration.labels import Answer, Pair
+from calib.choices.listing import Row
+from calib.choices.marking import chosen_in
+from calib.choices.removals import Removals
 from calib.fingerprints.files import Fingerprint
-from calib.groups.building import Group
+from calib.groups.group import Group
+from calib.groups.grouping import Grouping
 from calib.pairs.matches import list_matches
 from calib.pairs.twins import Twins
 from calib.rules import Rule
@@ -19,7 +23,7 @@ from calib.storage.choices import Choices
 _TYPES = (
     dict.fromkeys(("distance", "bytes", "width", "height"), "Int64")
     | dict.fromkeys(("similarity", "a_in_b", "b_in_a", "share", "seconds"), "float")
-    | {"exact": "bool", "suggested": "bool", "group": "int64"}
+    | {"exact": "bool", "suggested": "bool", "spare": "bool", "group": "int64"}
 )
 
 
@@ -70,34 +74,39 @@ def lookup(shelf: Shelf, rule: Rule, new: Fingerprint) -> pd.DataFrame:
     return _frame(rows, "path", *shelf.measures, "exact")
 
 
-def groups(found: Sequence[Group], choices: Choices) -> pd.DataFrame:
-    rows = []
+def groups(grouping: Grouping, found: Sequence[Group], choices: Choices) -> pd.DataFrame:
+    examiner, rows = grouping.examiner, []
+    removals = Removals(examiner.shelves.catalog, found, choices, examiner.cache)
     for number, group in enumerate(found, start=1):
-        kept = choices.get(group.key)
-        for place, member in enumerate(group.members):
-            file, facts, _, measure, share, exact, label, _ = member
-            choice = kept and ("keep" if file.path in kept else "remove")
-            advice = not place, member.evidence or group.reason
+        chosen = chosen_in(group, choices.get(group.key))
+        for member in group.members:
+            file, tie = member.file, member.tie
+            choice: str | None = chosen[file.path]
+            if (
+                choice == "remove"
+                and (removal := removals.check(file.path)).held
+                and not removal.gone
+            ):
+                choice = "held back"
+            reason = "; ".join(filter(None, [member.reason, group.evidence(member)]))
+            measure, share, label, _ = tie or (None,) * 4
             measures = (measure, None) if file.kind == "image" else (None, measure)
-            evidence = *measures, share, exact, label and label.value
+            evidence = *measures, share, member.exact, label and label.value
+            size = member.facts.size if member.size is None else member.size
+            advice = tie is None, member.spare, reason
             rows.append(
-                (
-                    number,
-                    file.path,
-                    choice,
-                    *advice,
-                    file.kind,
-                    *evidence,
-                    facts.size and member.size,
-                    *facts[1:],
-                )
+                (number, file.path, choice, *advice, file.kind, *evidence, size, *member.facts[1:])
             )
     return _frame(
         rows,
-        *("group", "path", "choice", "suggested", "reason", "kind"),
+        *("group", "path", "choice", "suggested", "spare", "reason", "kind"),
         *("distance", "similarity", "share", "exact", "label"),
         *("bytes", "width", "height", "seconds"),
     )
+
+
+def removals(rows: Sequence[Row]) -> pd.DataFrame:
+    return _frame(rows, *Row._fields)
 
 
 def _matches(shelf: Shelf, rule: Rule) -> pd.DataFrame:

@@ -7,10 +7,30 @@ import calib
 
 # Each part may import only from itself and the parts before it.
 ORDER = [
-    *("errors", "plots", "media", "fingerprints", "cluster", "pairs", "calibration", "storage"),
+    *(
+        "errors",
+        "plots",
+        "media",
+        "versions",
+        "fingerprints",
+        "cluster",
+        "pairs",
+        "calibration",
+        "storage",
+    ),
     *("rules", "peers", "config", "tuning", "regression", "shelves", "labelling", "sweeps"),
     *("validity", "choosing"),
-    *("groups", "examples", "findings", "status", "listings", "views", "drift", "ranking"),
+    *(
+        "groups",
+        "choices",
+        "examples",
+        "findings",
+        "status",
+        "listings",
+        "views",
+        "drift",
+        "ranking",
+    ),
     *("verifying", "trial_hashes", "comparing", "opinion", "second_opinion", "robustness"),
     *("ingest", "library", "entry", "demo", "page", "lab", "cli", "__main__", "__init__"),
 ]

@@ -48,6 +48,7 @@ app.command()(matching.pairs)
 app.command()(matching.lookup)
 app.command()(matching.groups)
 app.command()(matching.review)
+app.command()(matching.choices)
 app.command()(guarding.matrix)
 app.command()(guarding.check)
 

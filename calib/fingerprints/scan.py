@@ -68,8 +68,8 @@ def readings(
             yield path, UnreadableFile(path, result.reason) if isinstance(result, Lost) else result
 
 
-def progress_bar(doing: str, total: int | None) -> Any:
-    """It shows nothing without a `total`."""
+def progress_bar(doing: str, total: int | None, *, delay: float = 0) -> Any:
+    """It shows nothing without a `total`, nor for the first `delay` seconds."""
     from tqdm import tqdm  # a worker starts sooner without it
 
     live = sys.stderr.isatty() or "ipykernel" in sys.modules
@@ -78,4 +78,5 @@ def progress_bar(doing: str, total: int | None) -> Any:
         bar_format=doing + " {n:,} of {total:,} |{bar:20}| {remaining} left",
         mininterval=0.2 if live else 10,  # a log file needs few lines
         disable=not total,
+        delay=delay,
     )

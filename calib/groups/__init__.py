@@ -1,1 +1,1 @@
-"""Groups of suspected duplicates, each led by the copy that is best to keep."""
+"""Groups of suspected duplicates: who represents each, and which of its files are spare."""

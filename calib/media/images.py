@@ -79,7 +79,7 @@ def as_seen(image: Image.Image, *, side: int = HASHING_SIDE) -> Image.Image:
     """A stored picture upright and opaque, in L or RGB, decoded no larger than `side` needs."""
     image.draft(None, (side, side))
     image.load()
-    turn = _turn(image)
+    turn = turn_of(image)
     image = opaque(image)
     return image if turn is None else image.transpose(turn)
 
@@ -87,7 +87,7 @@ def as_seen(image: Image.Image, *, side: int = HASHING_SIDE) -> Image.Image:
 def upright_size(image: Image.Image) -> tuple[int, int]:
     """A stored picture's width and height as a person sees it, from its header."""
     # A TIFF's size is upright already, and a PNG would be decoded in search of late EXIF.
-    return turned(image.size, _turn(image) if "exif" in image.info else None)
+    return turned(image.size, turn_of(image) if "exif" in image.info else None)
 
 
 def turned(size: tuple[int, int], turn: Image.Transpose | None) -> tuple[int, int]:
@@ -100,7 +100,7 @@ def is_flat(image: Image.Image) -> bool:
     return float(np.asarray(small).std()) < _FLAT_DEVIATION
 
 
-def _turn(image: Image.Image) -> Image.Transpose | None:
+def turn_of(image: Image.Image) -> Image.Transpose | None:
     try:
         return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # sloppy EXIF is common, and the pixels are fine

@@ -14,13 +14,13 @@ VIDEO_SUFFIXES = _suffixes(
     "mp4 m4v f4v mov qt mkv webm avi divx wmv asf flv mpg mpeg mpe m2v vob ts mts m2ts m2t tod "
     "3gp 3g2 ogv ogm h264 264 hevc h265 265"
 )
-_RAW_SUFFIXES = _suffixes(
+RAW_SUFFIXES = _suffixes(
     "3fr arw cr2 cr3 crw dcr dng erf fff gpr iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl "
     "sr2 srf srw x3f"
 )
 _OTHER_SUFFIXES = _suffixes("jxl jp2 j2k jxr psd psb xcf exr tga mxf dv rm rmvb braw r3d")
 # These are listed with their reason, so that nobody takes them to have been compared.
-UNSUPPORTED = dict.fromkeys(_RAW_SUFFIXES, "camera RAW files are not supported") | {
+UNSUPPORTED = dict.fromkeys(RAW_SUFFIXES, "camera RAW files are not supported") | {
     suffix: f"{suffix[1:].upper()} files are not supported" for suffix in _OTHER_SUFFIXES
 }
 MEDIA_SUFFIXES = PICTURE_SUFFIXES | VIDEO_SUFFIXES | set(UNSUPPORTED)

@@ -73,9 +73,9 @@ class Frame:
         """In RGB at its stored size."""
         return self._scaled("rgb24", self.pixels.width, self.pixels.height, "BICUBIC")
 
-    def grey(self, side: int) -> Image.Image:
+    def grey(self, side: int, method: str = "AREA") -> Image.Image:
         """Squeezed into a square."""
-        return self._scaled("gray", side, side, "AREA")
+        return self._scaled("gray", side, side, method)
 
     def fitted(self, side: int) -> Image.Image:
         """In RGB and in its true shape, with even sides of at most `side` pixels."""
@@ -98,6 +98,7 @@ class Animation:
 
     def __init__(self, image: Image.Image, alive: Callable[[], None]) -> None:
         self._image, self.alive, self.size = image, alive, image.size
+        self.transparent = image.has_transparency_data
 
     def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
         display, time = Display(VideoReformatter()), 0.0
@@ -140,12 +141,12 @@ class Movie:
 
     def stated_seconds(self) -> float:
         """The length that the header gives. 0 if it gives none."""
-        with self._opened() as (container, _):
+        with self.opened() as (container, _):
             return self._promised or (container.duration or 0) / av.time_base
 
     def sound(self) -> Iterator[Samples]:
         """On the picture's clock. There may be none."""
-        with self._opened() as (container, stream):
+        with self.opened() as (container, stream):
             origin = float((stream.start_time or 0) * (stream.time_base or 0))
             for samples in read_sound(container, origin=origin):
                 self.alive()
@@ -153,7 +154,7 @@ class Movie:
 
     def skimmed(self, seconds: float) -> Iterator[Frame]:
         """What `every` picks from `frames`, at less cost; or else it raises `Irregular`."""
-        with self._opened() as (container, stream):
+        with self.opened() as (container, stream):
             if not can_skim(stream):
                 raise Irregular
             skimmer, display, frame = Skimmer(stream, step=_step(stream)), None, None
@@ -166,7 +167,7 @@ class Movie:
         self.damage = self._damage()
 
     def _frames(self, seek: float, keys_only: bool) -> Iterator[Frame]:
-        with self._opened() as (container, stream):
+        with self.opened() as (container, stream):
             if keys_only:
                 stream.codec_context.skip_frame = "NONKEY"
             decoded = self._decoded(container, stream)
@@ -212,7 +213,8 @@ class Movie:
         return None
 
     @contextmanager
-    def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    def opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        """The container, and the stream that is its picture."""
         self._file.seek(0)
         try:
             container = av.open(self._file, "r", container_options=_CONTAINERS, **_TAGS)

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import starmap
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from calib.calibration.labels import Answer, Pair
 from calib.fingerprints.recipes import Recipe, recipe_named
 from calib.fingerprints.video_recipes import VideoRecipe, video_recipe_named
 from calib.media.facts import Facts, read_facts
+from calib.media.names import VIDEO_SUFFIXES
 from calib.media.walk import KINDS, Kind
 from calib.storage.database import Database, Settings, read_settings, read_signatures
 from calib.storage.schema import WITH_FINGERPRINTS
@@ -139,6 +141,11 @@ class Catalog:
     def file_at(self, path: str) -> File:
         return self.files[bisect_left(self.files, path, key=attrgetter("path"))]
 
+    def compares(self, path: str) -> bool:
+        """Whether it has a file at `path`, and has read it."""
+        place = bisect_left(self.files, path, key=attrgetter("path"))
+        return any(file.path == path and file.content for file in self.files[place : place + 1])
+
     def names(self, contents: Iterable[bytes]) -> list[str]:
         return sorted(map(self.name, contents))
 
@@ -147,6 +154,12 @@ class Catalog:
         if file.width is None:
             return read_facts(self.settings.root / file.path)._replace(seconds=file.seconds)
         return Facts(file.size, file.width, file.height, file.seconds)
+
+    def is_video(self, file: File) -> bool:
+        """An imported video with one hash for all of it is filed with the pictures."""
+        if file.kind == "video" or not self.settings.imported:
+            return file.kind == "video"
+        return file.seconds is not None or Path(file.path).suffix.lower() in VIDEO_SUFFIXES
 
     def among(self, answers: Mapping[Pair, Answer]) -> dict[Pair, Answer]:
         """The answers about pairs whose files are both here."""

@@ -4,7 +4,7 @@ import sqlite3
 
 from calib.calibration.labels import Label, Source
 
-FORMAT = 7
+FORMAT = 8
 APPLICATION_ID = int.from_bytes(b"calb")
 # As a file's `ctime_ns`, this has the next scan replace its fingerprint.
 DECODE_AGAIN = -1
@@ -26,6 +26,21 @@ _KEPT = """CREATE TABLE kept (     -- the files that a person chose to keep, in 
     path BLOB NOT NULL,
     PRIMARY KEY (grouping, path)
 ) WITHOUT ROWID"""
+_CHOICES = (
+    """CREATE TABLE choices (          -- what a person chose for the files of a group
+        grouping BLOB NOT NULL,        -- SHA-256 of all the group's paths and contents
+        path BLOB NOT NULL,
+        choice TEXT,                   -- keep or remove; NULL while undecided
+        stamp TEXT NOT NULL,           -- an imported file's size and date at that time
+        rule TEXT NOT NULL,            -- what made the group; empty if chosen before format 8
+        PRIMARY KEY (grouping, path)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX choices_by_path ON choices (path)",
+    """CREATE TABLE review_rules (     -- what the review last grouped each kind by, as JSON
+        kind TEXT PRIMARY KEY,
+        rule TEXT NOT NULL
+    ) WITHOUT ROWID""",
+)
 _SIGNATURES = """CREATE TABLE signatures (  -- how the decoders behaved that made a recipe's hashes
     recipe TEXT PRIMARY KEY,           -- absent if imported, or last scanned before format 5
     signature TEXT NOT NULL
@@ -119,7 +134,7 @@ _SCHEMA = (
         kind TEXT NOT NULL DEFAULT 'image',
         PRIMARY KEY (recipe, band)
     ) WITHOUT ROWID""",
-    _KEPT,
+    *_CHOICES,
     _DEPARTED,
     _DRIVES,
     _SIGNATURES,
@@ -162,6 +177,11 @@ _MIGRATIONS = {
         "substr(recipe, 1, instr(recipe, ' ') - 1) FROM draws WHERE kind = 'video')) "
         f"THEN 'video' ELSE 'image' END, '', a, b, 0 FROM labels WHERE source != '{Source.IMPORT}'",
     ),
+    7: (
+        *_CHOICES,
+        "INSERT INTO choices SELECT grouping, path, 'keep', '', '' FROM kept",
+        "DROP TABLE kept",
+    ),
 }
 
 
@@ -173,6 +193,8 @@ _UNSOUND = {
     "fingerprints": _NOT_CONTENT("content"),
     "labels": f"label NOT IN {tuple(map(str, Label))} OR source NOT IN {tuple(map(str, Source))} "
     f"OR {_NOT_CONTENT('a')} OR {_NOT_CONTENT('b')}",
+    "choices": "choice NOT IN ('keep', 'remove') OR typeof(path) != 'blob'",
+    "review_rules": "NOT json_valid(rule)",
     "draws": "typeof(band) != 'integer' OR typeof(rank) != 'integer'",
     "rank_seeds": "typeof(seed) != 'integer'",
     "frames": "length(keys) != 2 * length(checksums) OR length(keys) % 8 OR length(pairs) % 8",

@@ -1,6 +1,6 @@
 """Whether a config's rule still has the evidence that it was exported with."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from calib import sweeps
@@ -30,6 +30,14 @@ class Validity(NamedTuple):
     reason: str = ""
 
 
+class Standing(NamedTuple):
+    """`certified` has the kinds whose rule is certified and current. `summary` says so in words."""
+
+    certified: Collection[str]
+    summary: str
+    notices: Sequence[str]
+
+
 class Validator:
     """Remembers what it found until the store changes, since that can take a sweep."""
 
@@ -50,8 +58,7 @@ class Validator:
         """About the `rules` that are the config's own. Unless `named`, a refuted one raises."""
         notices = []
         for shelf, listed in rules.items():
-            rule = config.rules.get(shelf.kind) if config else None
-            if rule is None or str(rule) != str(listed):
+            if (rule := _own_rule(config, listed)) is None:
                 continue
             state, reason = self.of(rule)
             flags = self._current.now().one(shelf.kind, rule.direction).flags
@@ -72,9 +79,35 @@ class Validator:
                 )
         return notices
 
+    def standing(
+        self, rules: Mapping[Shelf, Rule], config: Config | None, *, named: bool
+    ) -> Standing:
+        """How far matches by the `rules` can be trusted. It raises as `notices` does."""
+        notices, certified, sentences = self.notices(rules, config, named=named), [], []
+        for shelf, listed in rules.items():
+            rule = _own_rule(config, listed)
+            if rule and rule.certified and self.of(rule).state == "current":
+                certified.append(shelf.kind)
+                sentences.append(
+                    f"The rule {listed} is certified and current, for "
+                    f"{rule.evidence.get('target')}."
+                )
+            else:
+                sentences.append(
+                    f"The rule {listed} has no current certificate, so a group's {shelf.noun} "
+                    "may be unrelated. Accepting in bulk marks only byte-identical ones."
+                )
+        return Standing(certified, " ".join(sentences), notices)
+
     def check(self, rules: Mapping[Shelf, Rule], config: Config | None, *, named: bool) -> None:
         for notice in self.notices(rules, config, named=named):
             warn(notice)
+
+
+def _own_rule(config: Config | None, listed: Rule) -> Rule | None:
+    """The config's rule, with its evidence, unless `listed` was adjusted from it."""
+    rule = config.rules.get(listed.kind) if config else None
+    return rule if str(rule) == str(listed) else None
 
 
 def _judge(rule: Rule, shelf: Shelf, database: Database) -> Validity:

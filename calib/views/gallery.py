@@ -10,7 +10,7 @@ from calib.errors import UnreadableFile
 from calib.examples import Example
 from calib.labelling.showable import path_to_show
 from calib.media.facts import clock, read_seconds
-from calib.media.names import VIDEO_SUFFIXES, printable
+from calib.media.names import printable
 from calib.media.previews import inline, preview, stills
 from calib.pairs.alignment import Track, moments
 from calib.shelves import Shelves
@@ -40,7 +40,7 @@ class Gallery:
 
     @property
     def loads(self) -> list[Callable[..., object]]:
-        return [self.thumbnail, self.thumbnails, self.pair, self.detail, self.strips, self.second]
+        return [self.thumbnails, self.pair, self.detail, self.strips, self.second]
 
     def number(self, path: str) -> int:
         file = self._catalog.file_at(path)
@@ -48,6 +48,9 @@ class Gallery:
         if number == len(self._files):
             self._files.append(file)
         return number
+
+    def path(self, number: int) -> str:
+        return self._files[number].path
 
     def numbers(self, pair: Pair) -> list[int]:
         return [self.number(self._catalog.name(content)) for content in pair]
@@ -73,15 +76,21 @@ class Gallery:
     def thumbnail(self, number: int) -> Json:
         return self._picture(number, _THUMBNAIL)
 
-    def thumbnails(self, a: int, b: int) -> list[Json]:
-        """Of two videos, the same moment."""
-        if not (self._is_video(a) and self._is_video(b)):
-            return [self.thumbnail(a), self.thumbnail(b)]
-        tracks = self._rough_tracks(a, b)
-        [moment] = moments(tracks, count=1)
+    def thumbnails(self, first: int, *others: int) -> list[Json]:
+        """Of videos, the moment that most of them share. One that lacks it shows what it shares."""
+        if not others or not all(map(self._is_video, (first, *others))):
+            return list(map(self.thumbnail, (first, *others)))
+        pairs = [self._rough_tracks(first, other) for other in others]
+        # On the first video's own clock.
+        spans = [(b.start - a.start, b.end - a.start) for a, b in pairs]
+        shared = [moments([a, b], count=1)[0] - a.start for a, b in pairs]
+        moment = max(shared, key=lambda time: sum(start <= time <= end for start, end in spans))
+        times = [pairs[0][0].own_time(pairs[0][0].start + moment)] + [
+            b.own_time(a.start + (moment if start <= moment <= end else own))
+            for (a, b), (start, end), own in zip(pairs, spans, shared, strict=True)
+        ]
         return [
-            self._picture(number, _THUMBNAIL, track.own_time(moment))
-            for number, track in zip((a, b), tracks, strict=True)
+            self._picture(n, _THUMBNAIL, t) for n, t in zip((first, *others), times, strict=True)
         ]
 
     def pair(self, a: int, b: int) -> Json:
@@ -160,11 +169,7 @@ class Gallery:
         return file.seconds or read_seconds(self._catalog.settings.root / file.path)
 
     def _is_video(self, number: int) -> bool:
-        """An imported video with one hash for all of it is filed with the pictures."""
-        file = self._files[number]
-        if file.kind == "video" or not self._catalog.settings.imported:
-            return file.kind == "video"
-        return file.seconds is not None or Path(file.path).suffix.lower() in VIDEO_SUFFIXES
+        return self._catalog.is_video(self._files[number])
 
     def _path(self, number: int) -> Path:
         return path_to_show(self._catalog, self._files[number])

@@ -24,7 +24,7 @@ class View(anywidget.AnyWidget):
     """Runs `browser/NAME.js`. Its `commands` run in order; the gallery loads in the background."""
 
     def __init__(self, name: str, commands: Sequence[Call], shelves: CurrentShelves) -> None:
-        self._esm = _joined("js", "kit", "player", "comparison", name)
+        self._esm = _joined("js", "kit", "player", "comparison", "group", name)
         self._css = _joined("css", "kit", "comparison", name)
         super().__init__()
         self.shelves, self.gallery = shelves, Gallery(shelves.now())

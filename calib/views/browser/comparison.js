@@ -115,13 +115,15 @@ function comparison(view) {
   };
 }
 
-// Opens a comparison over the view.
-function compareInDialog(view, files, title) {
+// Opens a comparison over the view. `verdicts` maps a key to the [text, action] of a button that closes it.
+function compareInDialog(view, files, title, verdicts = {}) {
   const compared = comparison(view);
   const close = button("Close", () => dialog.close(), "Esc");
-  const header = element("div.row", {}, element("strong.wide", {}, title), compared.tools, close);
+  const keys = Object.fromEntries(Object.entries(verdicts).map(([key, [, action]]) => [key, () => (dialog.close(), action())]));
+  const buttons = Object.entries(verdicts).map(([key, [text]]) => button(text, keys[key], key));
+  const header = element("div.row", {}, element("strong.wide", {}, title), compared.tools, ...buttons, close);
   const dialog = element("dialog", { tabIndex: 0 }, header, compared.node);
-  listen(dialog, compared.keys);
+  listen(dialog, () => ({ ...compared.keys(), ...keys }));
   dialog.addEventListener("click", () => dialog.open && dialog.focus());
   dialog.addEventListener("close", () => {
     compared.show(null);

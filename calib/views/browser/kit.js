@@ -1,7 +1,7 @@
 // What every view is built from: elements, the line to Python, keys and thumbnails.
 const SLOW_MS = 5000;
 const POLL_MS = 2000;
-const SLOW = "Python is not answering. If it was stopped or restarted, run the cell or the command again. What was saved is safe.";
+const SLOW = "Python is not answering, so your last step is not saved. If it was stopped or restarted, run the cell or the command again. What was saved is safe.";
 
 // Strings become text nodes, so a file name is never read as markup.
 function element(spelling, properties = {}, ...children) {
@@ -136,7 +136,7 @@ function openView(model, el, name) {
   const small = remembering(400, load);
   function thumbnails(holders, call, ...args) {
     const fill = async () => {
-      if (!holders[0].isConnected) return;
+      if (!holders.some((holder) => holder.isConnected)) return;
       const sides = [await small(call, ...args)].flat();
       for (const [n, holder] of holders.entries()) holder.replaceChildren(await picture(sides[n]));
     };
@@ -157,6 +157,14 @@ function openView(model, el, name) {
     closing.signal.addEventListener("abort", () => clearInterval(timer));
   }
 
+  // There the keys work without a click. Voilà keeps the page hidden at first.
+  async function focusOnItsOwnPage() {
+    while (document.body.dataset.voila && !root.contains(document.activeElement)) {
+      root.focus({ preventScroll: true });
+      if (document.activeElement !== root) await new Promise((resolve) => setTimeout(resolve, 20));
+    }
+  }
+
   root.addEventListener("keydown", (event) => {
     if (event.key === "Escape" && !root.querySelector("dialog[open]")) root.closest(".jp-Cell")?.focus();
   });
@@ -170,6 +178,7 @@ function openView(model, el, name) {
     complain,
     thumbnails,
     poll,
+    focusOnItsOwnPage,
     calm: () => problem.replaceChildren(),
     closed: closing.signal,
     close: () => closing.abort(),

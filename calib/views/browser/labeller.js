@@ -29,7 +29,7 @@ function render({ model, el }) {
 
   function take(next, dwell) {
     if (!next || next.turn < state?.turn) return;
-    if (!state && document.body.dataset.voila) focusWhenShown();
+    if (!state) view.focusOnItsOwnPage();
     const sameTurn = next.turn === state?.turn;
     state = next;
     if (sameTurn) describe();
@@ -73,12 +73,6 @@ function render({ model, el }) {
     take(next, DWELL_AFTER_SURPRISE_MS);
     if (!offered("leave") || root.dataset.turn !== String(next.turn)) return;
     if ((await prepared(...next.pair)).showable && state.turn === next.turn) show(DWELL_AFTER_SURPRISE_MS);
-  }
-
-  // On a page of its own, the keys work without a click. Voilà keeps the page hidden at first.
-  function focusWhenShown() {
-    root.focus();
-    if (document.activeElement !== root) setTimeout(focusWhenShown, 20);
   }
 
   // One pair at a time, so that a quick labeller leaves no queue behind.

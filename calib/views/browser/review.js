@@ -1,111 +1,193 @@
-// Pages through the groups, and sends each choice to review.py.
-const MEMBERS_AT_ONCE = 12;
-
-// `choose` takes the places of the members to keep. With none, the group is unreviewed.
-function groupPanel(view, group, choose) {
-  const cards = [];
-
-  // A group's first click keeps just that file, or removes just that file.
-  function set(place, keep) {
-    const kept = new Set(group.kept.length || keep ? group.kept : group.members.keys());
-    kept[keep ? "add" : "delete"](place);
-    if (kept.size) choose([...kept]);
-    else view.complain(new Error("One file of each group is always kept. Choose Keep on another first."));
-  }
-
-  function card(member, place) {
-    const against = group.members[place ? 0 : 1];
-    const files = place ? [against.file, member.file] : [member.file, against.file];
-    const onclick = () => compareInDialog(view, files, `Group ${group.number}: ${member.evidence || against.evidence}`);
-    const holder = element("button.thumbnail", { type: "button", onclick, title: "Compare closely", ariaLabel: "Compare closely" });
-    const why = place ? element("div", {}, member.evidence) : element("div.suggested", {}, `Suggested: ${group.reason}`);
-    const toggles = [button("Keep", () => set(place, true)), button("Remove", () => set(place, false))];
-    view.thumbnails([holder], "thumbnail", member.file);
-    return element("div.member", {}, holder, why, element("div.quiet", {}, member.facts), fileName(member.name), element("div.row.toggles", {}, ...toggles));
-  }
-
-  function add(many) {
-    const added = group.members.slice(cards.length, cards.length + many).map((member, n) => card(member, cards.length + n));
-    cards.push(...added);
-    members.append(...added);
-    more.hidden = cards.length === group.members.length;
-    more.textContent = `Show more (${(group.members.length - cards.length).toLocaleString("en")} hidden)`;
-    update();
-  }
-
-  function update() {
-    const kept = new Set(group.kept);
-    for (const [place, node] of cards.entries()) {
-      node.dataset.choice = !kept.size ? "" : kept.has(place) ? "keep" : "remove";
-      for (const toggle of node.lastChild.children) toggle.ariaPressed = toggle.textContent.toLowerCase() === node.dataset.choice;
-    }
-    clear.disabled = !kept.size;
-    node.classList.toggle("calib-reviewed", kept.size > 0);
-  }
-
-  const members = element("div.members");
-  const more = button("", () => add(4 * MEMBERS_AT_ONCE));
-  const clear = button("Clear", () => choose([]));
-  const header = element(
-    "div.row",
-    {},
-    element("div.wide", {}, element("h4", {}, `Group ${group.number.toLocaleString("en")}`), element("div.quiet", {}, group.size)),
-    element("div.row.tools", {}, button("Keep suggested", () => choose([0])), button("Keep all", () => choose([...group.members.keys()])), clear),
-  );
-  const node = element("section.group", {}, header, members, more);
-  node.style.setProperty("--members", Math.min(group.members.length, 6));
-  add(MEMBERS_AT_ONCE);
-  return { node, update };
-}
+// Pages through the groups by keys or clicks. It shows a choice only once review.py has stored it.
+const FILTERS = { all: "All", identical: "Byte-identical", spare: "Spare", versions: "Versions", unreviewed: "Unreviewed" };
+// A key that has waited this long behind another is dropped: the page may have changed since.
+const QUEUED_MS = 2000;
 
 function render({ model, el }) {
   const view = openView(model, el, "review");
-  let [page, panels] = [null, []];
+  const { root } = view;
+  let [page, panels, queue] = [null, new Map(), Promise.resolve()];
+  // The group and the file that the keys act on.
+  let [row, place] = [0, 0];
+  const sight = new IntersectionObserver((entries) => entries.forEach((e) => e.isIntersecting && (e.target.dataset.seen = "true")), { threshold: 0.5 });
+  const here = () => ({ filter: page.filter, page: page.page });
+  const current = () => page.groups[row];
 
-  // A choice shows at once, so that the next click builds on it, and is taken back if it was not saved.
-  async function choose(choices) {
+  function inTurn(action) {
+    const asked = performance.now();
+    queue = queue.then(() => page && performance.now() - asked < QUEUED_MS && action()).catch(view.complain);
+  }
+
+  // If Python refuses, the page is fetched again, since that is often why.
+  async function send(call, ...args) {
     view.calm();
     written.textContent = "";
-    for (const group of page.groups) group.kept = choices[group.number] ?? group.kept;
-    for (const panel of panels) panel.update();
-    const saved = await view.command("choose", choices);
-    if (saved) tally.textContent = saved;
-    else turnTo(page.page);
+    root.dataset.busy = "true";
+    const next = await view.command(call, ...args);
+    draw(next ?? (page && (await view.command("page", here()))), true);
+    written.textContent = next?.done ?? "";
+    delete root.dataset.busy;
+    return next;
+  }
+
+  function draw(next, moved) {
+    if (!next) return;
+    const [before, file] = page ? [current()?.key, current()?.members[place]?.file] : [];
+    const turned = next.page !== page?.page || next.filter !== page?.filter;
+    page = next;
+    panels = new Map(page.groups.map((group) => [group.key, panels.get(group.key) ?? groupPanel(view, group, click, sight)]));
+    const nodes = [...panels.values()].map((panel) => panel.node);
+    if (nodes.length !== groups.children.length || nodes.some((node, n) => node !== groups.children[n])) groups.replaceChildren(...nodes);
+    for (const group of page.groups) panels.get(group.key).update(group);
+    describe();
+    const found = page.groups.findIndex((group) => group.key === (page.group ?? before));
+    const to = found >= 0 ? found : turned ? 0 : row;
+    point(to, Math.max(page.groups[to]?.members.findIndex((member) => member.file === file) ?? 0, 0), moved);
+    // A clicked button may be gone, or disabled, and would take the keys with it.
+    if (moved && document.activeElement === document.body && document.hasFocus()) root.focus({ preventScroll: true });
+  }
+
+  function describe() {
+    summary.textContent = page.summary;
+    comparing.textContent = page.comparing ? `Still comparing the files of ${page.comparing.toLocaleString("en")} groups. You can start.` : "";
+    standing.replaceChildren(...prose(page.standing));
+    standing.className = page.certified ? "calib-quiet" : "calib-notice";
+    notices.replaceChildren(...page.notices.map((notice) => element("p", {}, ...prose(notice))));
+    tally.textContent = page.tally;
+    if (document.activeElement !== number) number.value = page.page;
+    number.max = page.pages;
+    pages.textContent = `of ${page.pages.toLocaleString("en")}`;
+    [earlier.disabled, later.disabled, undo.disabled] = [page.page === 1, page.page === page.pages, !page.undo];
+    undo.title = page.undo;
+    for (const name in filters) filters[name].ariaPressed = name === page.filter;
+    identical.hidden = !page.identical;
+    identical.lastChild.textContent = `Accept all byte-identical groups (${page.identical.toLocaleString("en")})`;
+    acceptPage.hidden = !page.groups.length;
+    acceptPage.lastChild.textContent = `Accept the ${page.certified ? "spare" : "byte-identical"} files that were on the screen`;
+    empty.hidden = page.groups.length > 0;
+    root.dataset.page = page.page;
+  }
+
+  function point(toRow, toPlace, scroll = true) {
+    root.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    row = Math.max(Math.min(toRow, page.groups.length - 1), 0);
+    if (!current()) return;
+    place = Math.min(toPlace, current().members.length - 1);
+    const panel = panels.get(current().key), card = panel.reveal(place);
+    card.ariaCurrent = "true";
+    if (scroll && root.contains(document.activeElement)) (panel.node.offsetHeight < 0.7 * innerHeight ? panel.node : card).scrollIntoView({ block: "nearest" });
   }
 
   async function turnTo(wanted) {
-    const next = await view.command("page", wanted);
-    if (!next) return;
-    page = next;
-    panels = page.groups.map((group) => groupPanel(view, group, (kept) => choose({ [group.number]: kept })));
-    groups.replaceChildren(...panels.map((panel) => panel.node));
-    summary.textContent = page.summary;
-    rule.textContent = `Each file matches the first of its group by ${page.rule}. Your choices are only recorded: calib deletes nothing.`;
-    notices.replaceChildren(...page.notices.map((notice) => element("p", {}, ...prose(notice))));
-    tally.textContent = page.tally;
-    Object.assign(number, { value: page.page, max: page.pages });
-    pages.textContent = `of ${page.pages.toLocaleString("en")}`;
-    [earlier.disabled, later.disabled] = [page.page === 1, page.page === page.pages];
-    accept.hidden = !page.groups.length;
-    if (view.root.dataset.page && view.root.getBoundingClientRect().top < 0) view.root.scrollIntoView();
-    view.root.dataset.page = page.page;
+    if (wanted === page.page || !(await send("page", { ...here(), page: wanted }))) return;
+    if (root.getBoundingClientRect().top < 0) root.scrollIntoView();
   }
 
-  function acceptPage() {
-    choose(Object.fromEntries(page.groups.filter((group) => !group.kept.length).map((group) => [group.number, [0]])));
+  // Past the last group of a page comes the next page.
+  async function stepGroup(by, toPlace = 0) {
+    if (page.groups[row + by]) return point(row + by, toPlace);
+    if (page.page + by < 1 || page.page + by > page.pages) return;
+    await turnTo(page.page + by);
+    point(by > 0 ? 0 : Infinity, toPlace);
   }
 
-  const step = (by) => () => page && turnTo(page.page + by);
-  const [earlier, later] = [button("Previous", step(-1), "←"), button("Next", step(1), "→")];
-  const number = element("input", { type: "number", min: 1, ariaLabel: "Page", onchange: () => turnTo(Math.round(number.valueAsNumber) || 1) });
-  const [summary, rule, tally, pages] = [element("h3"), element("div.quiet"), element("span.wide.tally"), element("span")];
-  const [groups, notices] = [element("div.groups"), element("div.notice")];
+  const stepFile = (by) => (current()?.members[place + by] ? point(row, place + by) : stepGroup(by, by > 0 ? 0 : Infinity));
+
+  function compare() {
+    const { key, number, members } = current();
+    const [head, other] = [members[0], members[place || 1]];
+    const apart = () => inTurn(() => send("set_apart", here(), panels.get(key).seen(), ...(place ? [other.file] : [head.file, other.file])));
+    const title = `Group ${number}: ${[other.reason, other.evidence].filter(Boolean).join("; ")}`;
+    compareInDialog(view, [head.file, other.file], title, other.exact ? {} : { d: ["Not a duplicate", apart] });
+  }
+
+  // Each acts on the file or the group under the cursor.
+  const seen = () => panels.get(current().key).seen();
+  const mark = (choice) => () => send("mark", here(), seen(), current().members[place].file, choice);
+  const whole = (name) => (onward) => send("act", { ...here(), onward }, seen(), name);
+  const actions = {
+    point: () => {},
+    keep: mark("keep"),
+    remove: mark("remove"),
+    accept: whole("accept"),
+    keep_all: whole("keep_all"),
+    clear: whole("clear"),
+    apart: () => send("set_apart", here(), seen(), current().members[place].file),
+    compare,
+  };
+
+  function click(name, key, file) {
+    inTurn(() => {
+      const at = page.groups.findIndex((group) => group.key === key);
+      if (at < 0) return;
+      point(at, Math.max(page.groups[at].members.findIndex((member) => member.file === file), 0), false);
+      return actions[name](false);
+    });
+  }
+
+  const press = (name) => () => current() && actions[name](true);
+  const bindings = {
+    arrowleft: () => stepFile(-1),
+    arrowright: () => stepFile(1),
+    arrowup: () => stepGroup(-1),
+    arrowdown: () => stepGroup(1),
+    pageup: () => turnTo(Math.max(page.page - 1, 1)),
+    pagedown: () => turnTo(Math.min(page.page + 1, page.pages)),
+    n: () => send("next_unreviewed", here(), current()?.key ?? null),
+    k: press("keep"),
+    r: press("remove"),
+    a: press("accept"),
+    e: press("keep_all"),
+    d: press("apart"),
+    c: press("compare"),
+    z: () => page.undo && send("undo", here()),
+    p: () => send("accept_page", here(), [...panels.values()].map((panel) => panel.seen())),
+    b: () => send("accept_identical", here()),
+    ...Object.fromEntries(Object.keys(FILTERS).map((name, n) => [n + 1, () => send("open", name)])),
+  };
+  const keys = Object.fromEntries(Object.entries(bindings).map(([key, action]) => [key, () => inTurn(action)]));
+
+  const [earlier, later, undo] = [button("Previous", keys.pageup), button("Next", keys.pagedown), button("Undo", keys.z, "z")];
+  const filters = Object.fromEntries(Object.entries(FILTERS).map(([name, text], n) => [name, button(text, keys[n + 1], String(n + 1))]));
+  const [identical, acceptPage] = [button("…", keys.b, "b"), button("…", keys.p, "p")].map((node) => Object.assign(node, { hidden: true }));
+  const number = element("input", { type: "number", min: 1, ariaLabel: "Page", onchange: () => inTurn(() => turnTo(Math.round(number.valueAsNumber) || 1)) });
+  const [summary, standing, tally, pages] = [element("h3"), element("div"), element("span.wide.tally"), element("span")];
+  const [groups, notices, comparing] = [element("div.groups"), element("div.notice"), element("div.quiet")];
+  const empty = element("p.quiet", { hidden: true }, "No group fits this filter.");
   const [exporter, written] = exportButton(view, "Export choices");
-  const accept = Object.assign(button("Keep the suggested copy in this page's other groups", acceptPage), { hidden: true });
-  const bar = element("div.bar", {}, element("div.row", {}, earlier, number, pages, later, tally, exporter), written);
-  view.root.append(staleNotice(view, () => turnTo(page?.page ?? null)), summary, rule, notices, bar, groups, element("div.row", {}, accept));
-  listen(view.root, () => (view.root.querySelector("dialog[open]") ? {} : { arrowleft: step(-1), arrowright: step(1) }));
-  turnTo(null);
+  const legend = { "←→↑↓": "Move", k: "Keep", r: "Remove", a: "Accept", e: "Keep all", d: "Not a duplicate", c: "Compare", n: "Next unreviewed" };
+  const help = Object.entries(legend).map(([key, text]) => element("span", {}, element("kbd", {}, key), text));
+  const bar = element(
+    "div.bar",
+    {},
+    element("div.row", {}, earlier, number, pages, later, tally, undo, exporter),
+    element("div.row.legend", {}, ...help, element("span.hint", {}, "Click here to use the keys")),
+    written,
+  );
+  const about =
+    "A spare file has nothing that the suggested copy lacks. Accept marks the spare files for removal, and keeps the rest. " +
+    "calib only records your choices: `calib choices` lists the marked files.";
+  root.append(
+    staleNotice(view, () => send("open", page?.filter ?? "all")),
+    summary,
+    element("div.quiet", {}, ...prose(about)),
+    standing,
+    notices,
+    comparing,
+    element("div.row.tools", {}, ...Object.values(filters), element("span.wide"), identical),
+    bar,
+    groups,
+    empty,
+    element("div.row", {}, acceptPage),
+  );
+  listen(root, () => (root.querySelector("dialog[open]") ? {} : keys));
+  view.poll(async () => {
+    const asked = page;
+    const next = page && !root.dataset.busy && (await view.load("page", { ...here(), wait: 0 }));
+    if (next && page === asked && !root.dataset.busy) draw(next, false);
+  });
+  view.closed.addEventListener("abort", () => sight.disconnect());
+  send("open", "all").then(() => view.focusOnItsOwnPage().then(() => page && point(row, place)));
   return view.close;
 }
 

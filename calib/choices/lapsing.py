@@ -1,0 +1,34 @@
+"""Says which stored choices are about groups that no longer exist."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from calib.groups.group import Group
+from calib.rules import Rule
+from calib.storage.catalog import Catalog
+from calib.storage.choices import Choices
+
+
+def lapsed(
+    catalog: Catalog, rules: Collection[Rule], groups: Sequence[Group], choices: Choices
+) -> list[str]:
+    """A sentence for each cause. A choice that was carried out has not lapsed."""
+    now, names = {group.key for group in groups}, set(map(str, rules))
+    kinds, causes = {rule.kind for rule in rules}, Counter[str]()
+    for key, marks in choices.items():
+        if key in now:
+            continue
+        going = [path for path, choice in marks.choices.items() if choice == "remove"]
+        here = [path for path in going or marks.choices if catalog.compares(path)]
+        if len(here) >= (1 if going else 2) and catalog.file_at(here[0]).kind in kinds:
+            causes[marks.rule if marks.rule not in names else ""] += 1
+    return [
+        f"Your choices for {count:,} group{'s' * (count != 1)} have lapsed, since "
+        + (
+            f"they were made at {rule}, which groups the files otherwise."
+            if rule
+            else "their files have changed."
+        )
+        + " They mark nothing, and come back if the same groups do."
+        for rule, count in causes.items()
+    ]

@@ -1,0 +1,229 @@
+"""One person's pass through the groups. Each action is stored at once, or refused."""
+
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from calib.calibration.labels import Answer, Label, Source, pair_of
+from calib.calibration.session import Entry
+from calib.choices import marking
+from calib.choices.marking import Chosen
+from calib.errors import BadInput, StoreError
+from calib.groups.disk import OnDisk, look_at
+from calib.groups.examination import Examination
+from calib.groups.group import Group
+from calib.groups.grouping import Grouping
+from calib.storage.choices import Choice, Marks, change_choices, read_choices, save_review_rules
+from calib.storage.database import Database
+from calib.storage.label_store import StoredLabels
+from calib.validity.validator import Standing
+
+_ELSEWHERE = (
+    "Nothing was changed, since this group was changed elsewhere. It now shows as it is stored."
+)
+_PATIENCE_SECONDS = 2
+
+Stored = Mapping[bytes, Marks | None]
+
+
+class Seen(NamedTuple):
+    """A group as it was on the screen: its choices, its spare files, and the files in sight."""
+
+    key: bytes
+    chosen: Chosen
+    spare: Collection[str]
+    shown: Collection[str]
+
+
+class _Step(NamedTuple):
+    text: str
+    before: Stored
+    after: Stored
+    labels: Sequence[Entry] = ()
+
+
+class Reviewer:
+    """`regroup` gives the groups as the store has them. If it is strict, a refuted rule raises."""
+
+    grouping: Grouping
+    standing: Standing
+    examination: Examination
+
+    def __init__(
+        self, database: Database, regroup: Callable[[bool], tuple[Grouping, Standing]]
+    ) -> None:
+        self._database, self._regroup, self._labels = database, regroup, StoredLabels(database)
+        self._steps: list[_Step] = []
+        self._places: dict[str, int] = {}
+
+    def refresh(self, *, after_label: bool = False) -> None:
+        """Groups keep their places, so that a person keeps theirs."""
+        grouping, self.standing = self._regroup(not after_label)
+        done = []
+        if hasattr(self, "examination"):
+            self.examination.stop()
+            if after_label and grouping.examiner.shelves is self.grouping.examiner.shelves:
+                done = [group for group in self.examination.groups if group.examined]
+        last = len(self._places)
+        grouping.groups.sort(
+            key=lambda g: min(self._places.get(m.file.path, last) for m in g.members)
+        )
+        places = {m.file.path: n for n, group in enumerate(grouping.groups) for m in group.members}
+        self._places = places | self._places if after_label else places
+        self.grouping, self.examination = (
+            grouping,
+            Examination(grouping.groups, grouping.examiner, done),
+        )
+
+    def current_grouping(self) -> Grouping:
+        """As the store has it now. The review itself stays as it is."""
+        return self._regroup(False)[0]
+
+    def announce(self) -> None:
+        """Makes these the groups that `calib choices` goes by."""
+        with suppress(StoreError):  # a read-only store can still be looked at
+            if read_choices(self._database):
+                self._save_rules()
+
+    @property
+    def undoable(self) -> str:
+        return self._steps[-1].text if self._steps else ""
+
+    def mark(self, seen: Seen, path: str, choice: Choice) -> None:
+        group = self._group(seen)
+        if choice == "remove" and self.grouping.examiner.reference.has(
+            self._disks(group)[path].path
+        ):
+            raise BadInput(f"{path} is in the reference folder, so it cannot be marked.")
+        self._change_one(
+            f"{choice.title()} {path}", seen, group, marking.marked(seen.chosen, path, choice)
+        )
+
+    def clear(self, seen: Seen) -> None:
+        self._change_one("Clear", seen, self._group(seen), dict.fromkeys(seen.chosen))
+
+    def keep_all(self, seen: Seen) -> None:
+        self._change_one("Keep all", seen, self._group(seen), dict.fromkeys(seen.chosen, "keep"))
+
+    def accept(self, seen: Seen) -> None:
+        if (group := self._as_seen(seen)) is None:
+            raise BadInput(
+                "Nothing was changed, since these files have changed or are not compared yet."
+            )
+        self._change_one("Accept", seen, group, marking.accepted(group, seen.chosen, seen.shown))
+
+    def accept_shown(self, page: Sequence[Seen], *, current: bool) -> int:
+        """Marks the spare files that were in sight, and gives their number.
+
+        Unless their rule is certified, and the groups are `current`, only the byte-identical ones.
+        """
+        stored, changes = read_choices(self._database), {}
+        for seen in page:
+            group = self._as_seen(seen)
+            if group and marking.chosen_in(group, stored.get(seen.key)) == seen.chosen:
+                trusted = current and group.shelf.kind in self.standing.certified
+                changes[group] = marking.with_spare_removed(
+                    group, seen.chosen, seen.shown, identical_only=not trusted
+                )
+        return self._change_many("Accept this page", stored, changes)
+
+    def accept_identical(self) -> int:
+        """Marks the spare files of every untouched group that is all byte-identical."""
+        stored = read_choices(self._database)
+        groups = [g for g in self.grouping.groups if g.identical and g.key not in stored]
+        changes = {}
+        for group in self.examination.wait(groups):
+            now = marking.chosen_in(group, None)
+            changes[group] = marking.with_spare_removed(group, now, now, identical_only=True)
+        return self._change_many("Accept byte-identical groups", stored, changes)
+
+    def set_apart(self, seen: Seen, path: str, other: str | None = None) -> None:
+        """Labels a file as different from the group's picture, or from just one `other` file."""
+        group = self._group(seen)
+        by_path = {member.file.path: member for member in group.members}
+        own, head = by_path[path], group.members[0]
+        rest = [member for member in group.members if member.content != own.content]
+        if own.content != head.content:
+            others = [member for member in rest if member.related or member.content == head.content]
+        elif other is not None:
+            others = [member for member in rest if member.file.path == other]
+        else:
+            others = [member for member in rest if not member.related] or rest
+        if not others:
+            raise BadInput(
+                "These files are byte-identical. To leave them as they are, keep them all."
+            )
+        pairs = {pair_of(own.content, member.content) for member in others}
+        before, after = self._stored_as(seen, group), {group.key: None}
+        if not change_choices(self._database, before, after):
+            raise BadInput(_ELSEWHERE)
+        self._labels.add(dict.fromkeys(pairs, Answer(Label.DIFFERENT, Source.PERSON)))
+        entries = [entry for entry in self._labels.entries() if entry.pair in pairs]
+        self._steps.append(_Step(f"Not a duplicate: {path}", before, after, entries))
+
+    def undo(self) -> Container[bytes]:
+        """Gives the keys of the groups that it put back. A withdrawn label needs a refresh."""
+        if not self._steps:
+            raise BadInput("There is nothing to undo.")
+        step = self._steps.pop()
+        if not change_choices(self._database, step.after, step.before):
+            raise BadInput(
+                f"“{step.text}” was not undone, since its files were chosen again elsewhere."
+            )
+        for entry in step.labels:
+            self._labels.retract(entry)
+        return step.before
+
+    def _group(self, seen: Seen) -> Group:
+        if (group := self.examination.get(seen.key)) is None:
+            raise BadInput(_ELSEWHERE)
+        return group
+
+    def _as_seen(self, seen: Seen) -> Group | None:
+        """None unless it is examined, and has the very spare files that it showed."""
+        [group] = self.examination.wait([self._group(seen)], _PATIENCE_SECONDS)
+        spare = {member.file.path for member in group.members if member.spare}
+        return group if group.examined and spare == set(seen.spare) else None
+
+    def _disks(self, group: Group) -> dict[str, OnDisk]:
+        return {m.file.path: look_at(group.shelf.catalog, m.file) for m in group.members}
+
+    def _stored_as(self, seen: Seen, group: Group) -> Stored:
+        marks = read_choices(self._database).get(group.key)
+        if marking.chosen_in(group, marks) != seen.chosen:
+            raise BadInput(_ELSEWHERE)
+        return {group.key: marks}
+
+    def _change_one(self, text: str, seen: Seen, group: Group, new: Chosen) -> None:
+        before, disks = self._stored_as(seen, group), self._disks(group)
+        marking.require_a_kept_copy(seen.chosen, new, disks)
+        self._store(text, before, {group.key: _marks(group, new, disks)})
+
+    def _change_many(self, text: str, stored: Stored, changes: Mapping[Group, Chosen]) -> int:
+        after, count = {}, 0
+        for group, new in changes.items():
+            now = marking.chosen_in(group, stored.get(group.key))
+            disks = {m.file.path: m.disk for m in group.members if m.disk}
+            with suppress(BadInput):
+                marking.require_a_kept_copy(now, new, disks)
+                if added := sum(new[path] == "remove" != now[path] for path in new):
+                    after[group.key], count = _marks(group, new, disks), count + added
+        self._store(text, {key: stored.get(key) for key in after}, after)
+        return count
+
+    def _store(self, text: str, before: Stored, after: Stored) -> None:
+        if before != after:
+            self._save_rules()
+            if not change_choices(self._database, before, after):
+                raise BadInput(_ELSEWHERE)
+            self._steps.append(_Step(text, before, after))
+
+    def _save_rules(self) -> None:
+        rules = {str(shelf.kind): rule.to_json() for shelf, rule in self.grouping.rules.items()}
+        save_review_rules(self._database, rules)
+
+
+def _marks(group: Group, chosen: Chosen, disks: Mapping[str, OnDisk]) -> Marks | None:
+    imported = group.shelf.catalog.settings.imported
+    stamps = {path: disk.stamp for path, disk in disks.items() if imported and disk.stamp}
+    return Marks(chosen, stamps, str(group.rule)) if any(chosen.values()) else None

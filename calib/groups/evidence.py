@@ -1,0 +1,90 @@
+"""Compares the contents of a library's files, and remembers what it found."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+from calib.errors import UnreadableFile
+from calib.groups.disk import look_at
+from calib.groups.group import Member
+from calib.media.walk import Stamp
+from calib.shelves import Shelves
+from calib.storage.cache import Cache
+from calib.versions.differences import Relation
+from calib.versions.pictures import compare_pictures
+from calib.versions.recordings import read_recording
+from calib.versions.stills import read_still
+from calib.versions.videos import compare_videos
+
+# Raise it with any change to what `versions/` finds, so that the cached relations go unused.
+_METHOD = b"relation 1"
+# The hashes line two videos up to within their samples' spacing.
+_LEAST_REACH, _MOST_REACH = 1.0, 6.0
+
+
+class Evidence:
+    """For one group at a time, in one thread. `alive` is called while a comparison runs."""
+
+    def __init__(self, shelves: Shelves, cache: Cache, alive: Callable[[], None]) -> None:
+        self._shelves, self._cache, self._alive = shelves, cache, alive
+        self._still = lru_cache(maxsize=3)(read_still)
+
+    def relation(self, first: Member, second: Member) -> Relation:
+        """It raises `UnreadableFile` if either cannot be compared."""
+        if second.content < first.content:
+            return self.relation(second, first).reversed()
+        key = hashlib.sha256(_METHOD + self._identity(first) + self._identity(second)).digest()
+        return Relation.from_json(
+            self._cache.get(key, lambda: self._compare(first, second).to_json())
+        )
+
+    def _identity(self, member: Member) -> bytes:
+        """An imported file's content id stands only for its path."""
+        assert member.disk is not None
+        if member.disk.problem:
+            raise UnreadableFile(member.file.path, member.disk.problem)
+        return member.content + member.disk.stamp.encode() * self._shelves.catalog.settings.imported
+
+    def _compare(self, *both: Member) -> Relation:
+        self._alive()
+        catalog, files = self._shelves.catalog, [member.file for member in both]
+        paths = [catalog.settings.root / file.path for file in files]
+        if any(catalog.is_video(file) for file in files):
+            starts, reach = [0.0, 0.0], _MOST_REACH
+            if files[0].kind == "video":
+                tracks = self._shelves.tracks((both[0].content, both[1].content))
+                starts = [track.start for track in tracks]
+                reach = min(max(_LEAST_REACH, *(track.step for track in tracks)), _MOST_REACH)
+            first, second = map(read_recording, paths)
+            relation = compare_videos(first, second, starts=starts, reach=reach, alive=self._alive)
+        else:
+            relation = compare_pictures(*map(self._still, paths))
+        for member in both:
+            now = look_at(catalog, member.file)
+            if member.disk is None or now.stamp != member.disk.stamp:
+                raise UnreadableFile(member.file.path, "it changed while it was being read")
+        return relation
+
+
+def same_bytes(first: Path, second: Path, cache: Cache) -> bool:
+    """Whether two files that the scan does not read are separate copies of one another."""
+
+    def digest(path: Path) -> object:
+        def compute() -> str:
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+
+        key = hashlib.sha256(repr((os.fsencode(path), *Stamp.of(path.stat()))).encode()).digest()
+        return cache.get(key, compute)
+
+    try:
+        separate = not (second.is_symlink() or first.resolve() == second.resolve())
+        return (
+            separate
+            and first.stat().st_size == second.stat().st_size
+            and digest(first) == digest(second)
+        )
+    except OSError:
+        return False

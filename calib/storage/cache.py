@@ -1,0 +1,50 @@
+"""Keeps results that are slow to work out, in a file beside the store that may be deleted."""
+
+import json
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from threading import Lock
+from typing import Any
+from weakref import finalize
+
+
+class Cache:
+    """Any thread may use it. If its file cannot be read or written, it remembers nothing."""
+
+    def __init__(self, store: Path) -> None:
+        self._path, self._lock = store.with_suffix(".cache"), Lock()
+        self._connection: sqlite3.Connection | None = None
+
+    def get(self, key: bytes, compute: Callable[[], Any]) -> Any:
+        """`compute` gives JSON, and is called only if there is nothing under `key`."""
+        if row := self._run("SELECT value FROM results WHERE key = ? AND json_valid(value)", key):
+            return json.loads(row[0])
+        value = json.dumps(compute())
+        self._run("REPLACE INTO results VALUES (?, ?)", key, value)
+        return json.loads(value)
+
+    def _run(self, statement: str, *values: object) -> Any:
+        with self._lock:
+            try:
+                with closing(self._connected().execute(statement, values)) as cursor:
+                    return cursor.fetchone()
+            except sqlite3.Error as error:
+                self._connection = None
+                if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                    with suppress(OSError):
+                        self._path.unlink()
+                return None
+
+    def _connected(self) -> sqlite3.Connection:
+        if self._connection is None:
+            connection = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
+            finalize(self, connection.close)
+            connection.execute("PRAGMA synchronous = OFF")
+            connection.execute(
+                "CREATE TABLE IF NOT EXISTS results (key BLOB PRIMARY KEY, value TEXT NOT NULL) "
+                "WITHOUT ROWID"
+            )
+            self._connection = connection
+        return self._connection

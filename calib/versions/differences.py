@@ -1,0 +1,139 @@
+"""The ways in which two matching files can differ, and what follows from them."""
+
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from typing import NamedTuple
+
+
+class Aspect(Enum):
+    """The words for the file that is ahead in it, and for the other. Some have no such order.
+
+    The earlier an aspect stands here, the more it counts in choosing a representative.
+    """
+
+    COLOUR = "more colour", "less colour"
+    DETAIL = "more detail", "less detail"
+    CAMERA = "camera metadata that the other lacks", "less camera metadata"
+    RESAVE = "the earlier encoding", "a re-save"
+    ENLARGEMENT = "as much detail in fewer pixels", "an enlargement"
+    SOURCE = "signs of being the source", ""
+    RANGE = "more dynamic range", "less dynamic range"
+    FRAMING = "more at the edges", "cropped"
+    PAGES = "further pages or frames", "no further pages"
+    SOUND = "sound that the other lacks", "less sound"
+    BORDER = "no added border", "an added border"
+    FINENESS = "seemingly finer detail", "seemingly coarser detail"
+    FOOTAGE = "footage that the other lacks", "less footage"
+    RATE = "more frames a second", "fewer frames a second"
+    TRANSPARENCY = "transparency that the other lacks", "no transparency"
+    ATTACHMENT = "an attached clip, depth map or track", "nothing attached"
+    CARD = "no added title or end card", "an added title or end card"
+    CONTRAST = "gentler contrast", "harder contrast"
+    NOTES = "keywords, notes or a colour profile that the other lacks", "fewer notes"
+    EXPOSURE = ("taken at another time",)
+    OTHER = ("another shot, or heavily edited",)
+    TURN = ("turned or mirrored",)
+    TILT = ("tilted",)
+    STRETCH = ("stretched",)
+    TONE = ("other brightness",)
+    TINT = ("other colours",)
+    PART = ("different in places",)
+    DOUBT = ("looks the same, but may be the better or earlier copy",)
+
+
+# To be behind in one of these is to have been edited, which makes a version and not a copy.
+_EDITS = {Aspect.SOURCE, Aspect.COLOUR, Aspect.FRAMING, Aspect.CONTRAST}
+# With these, two files may as well be two shots.
+_UNRELATED = {Aspect.EXPOSURE, Aspect.OTHER, Aspect.PART}
+# An edit can as easily put a file ahead in these.
+HINTS = {Aspect.FINENESS, Aspect.CONTRAST, Aspect.NOTES}
+_ORDER = {aspect: place for place, aspect in enumerate(Aspect)}
+
+
+class Difference(NamedTuple):
+    """`ahead` is 0 for the first file, 1 for the second, and None if neither is."""
+
+    aspect: Aspect
+    ahead: int | None = None
+
+
+class Relation(NamedTuple):
+    """How a second file differs from a first. Without any difference, each holds the other."""
+
+    differences: tuple[Difference, ...] = ()
+
+    @classmethod
+    def of(cls, differences: Iterable[Difference]) -> "Relation":
+        return cls(tuple(sorted(set(differences), key=lambda d: (_ORDER[d.aspect], d.ahead or 0))))
+
+    def reversed(self) -> "Relation":
+        return Relation.of(swapped(self.differences))
+
+    def to_json(self) -> list[tuple[str, int | None]]:
+        return [(aspect.name, ahead) for aspect, ahead in self.differences]
+
+    @classmethod
+    def from_json(cls, rows: Iterable[tuple[str, int | None]]) -> "Relation":
+        return cls(tuple(Difference(Aspect[name], ahead) for name, ahead in rows))
+
+    @property
+    def holds(self) -> bool:
+        """Whether the first file holds all that the second has."""
+        return all(ahead == 0 and aspect not in _EDITS for aspect, ahead in self.differences)
+
+    @property
+    def related(self) -> bool:
+        """Whether the two are shown to be one picture or one recording."""
+        aspects = {aspect for aspect, _ in self.differences}
+        return Aspect.SOURCE in aspects or not aspects & _UNRELATED
+
+    @property
+    def deciding(self) -> Difference | None:
+        """The weightiest aspect in which just one of the files is ahead."""
+        one_sided = (
+            Difference(aspect, ahead)
+            for aspect, ahead in self.differences
+            if ahead is not None and (aspect, 1 - ahead) not in self.differences
+        )
+        return next(one_sided, None)
+
+    @property
+    def words(self) -> str:
+        """About the second file: first whatever keeps it from being spare."""
+        own = [a.value[0] for a, ahead in self.differences if ahead != 0]
+        lacks = [
+            a.value[-1]
+            for a, ahead in self.differences
+            if ahead == 0 and (a, 1) not in self.differences
+        ]
+        return ", ".join(filter(None, own + lacks)) or "the same content"
+
+
+def swapped(differences: Iterable[Difference]) -> list[Difference]:
+    """With the two files the other way round."""
+    return [Difference(a, None if ahead is None else 1 - ahead) for a, ahead in differences]
+
+
+def lost_its_camera(copy: Mapping[str, object], original: Mapping[str, object]) -> bool:
+    """Cameras name themselves in their metadata, and only a later program takes that out."""
+    return "Model" in original and not copy
+
+
+def ahead_in(aspect: Aspect, first: float, second: float, *, by: float = 1) -> list[Difference]:
+    """The file whose figure is over `by` times the other's, if either is."""
+    return [
+        Difference(aspect, side)
+        for side, (own, other) in enumerate([(first, second), (second, first)])
+        if own > by * other
+    ]
+
+
+def unshared(
+    aspect: Aspect, first: Mapping[str, object], second: Mapping[str, object]
+) -> list[Difference]:
+    """Each file that has an entry which the other lacks, or has with another value."""
+    return [
+        Difference(aspect, side)
+        for side, (own, other) in enumerate([(first, second), (second, first)])
+        if any(other.get(name) != value for name, value in own.items())
+    ]
