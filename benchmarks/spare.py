@@ -1,6 +1,6 @@
 """Measures what `groups` calls spare, on real libraries and on edits planted in real photos.
 
-python -m benchmarks.spare DATA [--photos 30] [--seed 0]
+python -m benchmarks.spare DATA [--originals 30] [--planted] [--seed 0]
 
 DATA holds photos, bursts, receipts, screenshots, icons and cifair10, each with `media/` and a
 `truth.csv`. The copies in photos are named ORIGINAL_N_EDIT.
@@ -17,6 +17,7 @@ from random import Random
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageEnhance, ImageFilter
+from threadpoolctl import threadpool_limits
 
 from benchmarks.truths import read_groups, row, scanned
 from calib.groups.building import find_groups
@@ -134,22 +135,21 @@ PLANTED: dict[str, Make] = {
 }
 
 
-def planted(photos: list[Path], scratch: Path, rng: Random) -> None:
+def planted(what: str, originals: list[bytes], scratch: Path, rng: Random) -> None:
     """No file has metadata, so the pixels alone decide."""
     counts = {name: Counter[str]() for name in PLANTED}
-    for photo in photos:
-        for make_original in ORIGINALS.values():
-            (scratch / "a").write_bytes(make_original(Image.open(photo), rng))
-            original = read_still(scratch / "a")
-            for name, make in PLANTED.items():
-                (scratch / "b").write_bytes(make(original.image, rng))
-                relation = compare_pictures(original, read_still(scratch / "b"))
-                counts[name].update(
-                    spare=relation.holds,
-                    ahead=bool(relation.deciding and relation.deciding.ahead),
-                    lost=relation.reversed().holds and not relation.holds,
-                )
-    print(f"\nOf {len(photos) * len(ORIGINALS)} originals:\n")
+    for encoded in originals:
+        (scratch / "a").write_bytes(encoded)
+        original = read_still(scratch / "a")
+        for name, make in PLANTED.items():
+            (scratch / "b").write_bytes(make(original.image.convert("RGB"), rng))
+            relation = compare_pictures(original, read_still(scratch / "b"))
+            counts[name].update(
+                spare=relation.holds,
+                ahead=bool(relation.deciding and relation.deciding.ahead),
+                lost=relation.reversed().holds and not relation.holds,
+            )
+    print(f"\nOf {len(originals)} {what}:\n")
     row("The copy was", "Copy is spare", "Copy is suggested", "Original is spare")
     row(*["---"] * 4)
     for name, count in counts.items():
@@ -159,14 +159,25 @@ def planted(photos: list[Path], scratch: Path, rng: Random) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--photos", type=int, default=30)
+    parser.add_argument("--originals", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--planted", action="store_true", help="Leave the real libraries out.")
     given = parser.parse_args()
     rng = Random(given.seed)
-    with tempfile.TemporaryDirectory() as scratch:
-        real(given.data, Path(scratch))
-        photos = sorted((given.data / "photos" / "media").glob("*.jpg"))
-        planted(rng.sample(photos, given.photos), Path(scratch), rng)
+
+    def some(library: str) -> list[Path]:
+        files = sorted(
+            p for p in (given.data / library / "media").rglob("*.*g") if p.parent.name != "copies"
+        )
+        return rng.sample(files, given.originals)
+
+    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+        if not given.planted:
+            real(given.data, Path(scratch))
+        photos = [make(Image.open(p), rng) for p in some("photos") for make in ORIGINALS.values()]
+        planted("photos, as JPEG, PNG and WebP", photos, Path(scratch), rng)
+        pages = [path.read_bytes() for path in some("screenshots") + some("receipts")]
+        planted("screenshots and receipts", pages, Path(scratch), rng)
 
 
 if __name__ == "__main__":

@@ -125,7 +125,9 @@ def reviewing(folder: Path) -> None:
         picture(n).resize((480, 360)).save(folder / f"{n}-small.jpg")
     lib = calib.scan(folder, progress=False)
     lib.export(th=8)
-    groups = lib.groups().group.nunique()
+    groups = lib.groups(progress=False).group.nunique()
+    cache = lib.store.with_suffix(".cache")
+    kept = cache.rename(folder.with_name("compared"))
     thumbnails = "document.querySelectorAll('.calib-group img').length >= 20"
 
     def timed(page, start) -> float:
@@ -144,11 +146,25 @@ def reviewing(folder: Path) -> None:
             lab_command(page, "notebook:clear-all-cell-outputs")
             page.wait_for_function(f"!({thumbnails})")
             laps.append(timed(page, lambda: lab_command(page, "notebook:run-all-cells")))
-        show(f"`review()` on {groups:,} groups to its thumbnails, first in its kernel", laps[:1])
+        show(
+            f"`review()` on {groups:,} groups to its thumbnails, first in its kernel, with nothing compared yet",
+            laps[:1],
+        )
         show("The same again", laps[1:])
+    kept.replace(cache)
     with voila("review", "--library", lib.name) as page:
         laps = [timed(page, page.reload) for _ in range(3)]
         show("Loading its own page, which starts Python", laps)
+        page.wait_for_function("!document.body.innerText.includes('Still comparing')")
+        laps = [timed_key(page) for _ in range(20)]
+        show("Accept to the next group, once it is stored", laps)
+
+
+def timed_key(page) -> float:
+    began = time.perf_counter()
+    page.keyboard.press("a")
+    page.wait_for_function("!document.querySelector('.calib-review[data-busy]')")
+    return 1000 * (time.perf_counter() - began)
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from random import Random
 
 import av
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
 from calib.media import footage, sound
 from calib.media.encoding import write_video
@@ -102,14 +102,37 @@ def shown(widget):
     return [side["name"] for side in sides(widget)]
 
 
+AT = {"filter": "all", "page": 1, "wait": 60}
+
+
+def on_page(review, path, page=None):
+    """A file's group as the review's first page shows it, all in sight, and the file in it."""
+    for group in (page or review.page(AT))["groups"]:
+        for member in group["members"]:
+            if member["name"] == path:
+                return group | {"shown": [own["file"] for own in group["members"]]}, member
+    raise LookupError(path)
+
+
+def choose(review, path, action, page=None):
+    """Does to a file or its group what a key would. `page` is what the screen showed."""
+    group, member = on_page(review, path, page)
+    if action in ("keep", "remove"):
+        return review.mark(AT, group, member["file"], action)
+    if action == "apart":
+        return review.set_apart(AT, group, member["file"])
+    return review.act(AT, group, action)
+
+
 def as_format_6(store):
-    """Takes out of a store what format 7 added."""
-    tables = ("rank_seeds", "seen", "false_links", "frames", "left_out")
+    """Takes out of a store what later formats added."""
+    tables = ("rank_seeds", "seen", "false_links", "frames", "left_out", "choices", "review_rules")
     with closing(sqlite3.connect(store)) as connection:
         connection.executescript(
             "".join(f"DROP TABLE {table};" for table in tables)
             + "ALTER TABLE library DROP label_revision; ALTER TABLE draws DROP kind;"
-            "PRAGMA user_version = 6"
+            "CREATE TABLE kept (grouping BLOB NOT NULL, path BLOB NOT NULL, "
+            "PRIMARY KEY (grouping, path)) WITHOUT ROWID; PRAGMA user_version = 6"
         )
 
 
@@ -132,6 +155,13 @@ def scene(seed, size=(320, 240)):
         draw = ImageDraw.Draw(image)
         rng.choice([draw.rectangle, draw.ellipse])(box, tuple(rng.randbytes(3)))
     return image
+
+
+def photo(seed, size=(320, 240)):
+    """A scene with soft edges and a sensor's grain."""
+    soft = np.asarray(scene(seed, size).filter(ImageFilter.GaussianBlur(0.7))) * 0.8 + 25
+    grain = np.random.default_rng(seed).normal(0, 4, (size[1], size[0], 1))
+    return Image.fromarray((soft + grain).clip(0, 255).astype(np.uint8))
 
 
 def tune(seed, seconds=12):

@@ -1,6 +1,5 @@
 """Drives every view in real Chromium, in JupyterLab and as a page of its own."""
 
-import csv
 import io
 import re
 import socket
@@ -33,7 +32,7 @@ from tests.browsing import (
     running,
     voila,
 )
-from tests.making import RATE, film, picture, same, snapshot, tune, video
+from tests.making import RATE, film, picture, same, tune, video
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or CHROMIUM set")
 HOSTILE = "<img src=x onerror=alert(1)>.jpg"
@@ -273,41 +272,6 @@ def test_the_explorer_has_a_cutoff_for_videos(clips):
         click(page, "Export config")
         page.get_by_text("Wrote").wait_for()
     assert str(calib.load_config(lib.config_path).video) == f"dense {name}, direction=larger"
-
-
-def test_reviewing_groups_page_by_page(work, tmp_path):
-    media = tmp_path / "media"
-    for n in range(13):
-        (media / str(n)).mkdir(parents=True)
-        picture(n).save(media / f"{n}/large.png")
-        picture(n).reduce(2).save(media / str(n) / HOSTILE)
-    lib, before = calib.scan(media), snapshot(media)
-    with voila("review", "--th", 6) as page:
-        widget, groups = page.locator(".calib-review"), page.locator(".calib-group")
-        expect(groups.locator("img")).to_have_count(20)
-        shows_name_as_text(widget)
-        expect(groups.first).to_contain_text("Suggested: most pixels")
-        large, small = groups.first.locator(".calib-member").all()
-        click(large, "Remove")
-        click(small, "Remove")
-        expect(widget.get_by_role("alert")).to_contain_text("always kept")
-        click(groups.nth(1), "Keep all")
-        click(small, "Compare closely")
-        shows_name_as_text(page.get_by_role("dialog"))
-        page.keyboard.press("Escape")
-        page.keyboard.press("ArrowRight")
-        expect(groups).to_have_count(3)
-        click(widget, "Keep the suggested copy")
-        expect(widget).to_contain_text("5 of 13 reviewed · 4 marked to remove")
-
-        page.reload()
-        expect(large).to_have_attribute("data-choice", "remove")
-        click(widget, "Export choices")
-        expect(widget).to_contain_text("Wrote")
-    with (lib.reports / "choices.csv").open() as file:
-        choices = [row["choice"] for row in csv.DictReader(file)]
-    assert choices == ["remove", "keep", "keep", "keep", *[""] * 16, *["keep", "remove"] * 3]
-    assert snapshot(media) == before
 
 
 def test_the_report_shows_names_as_text(hostile):

@@ -1,4 +1,3 @@
-import csv
 import os
 import shutil
 import sqlite3
@@ -11,12 +10,12 @@ from tempfile import mkdtemp
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageEnhance
 
 import calib
 from calib.media.facts import Facts
 from calib.shelves.merits import levelled
-from tests.making import film, hash_table, picture, snapshot, video
+from tests.making import film, hash_table, picture, scene, video
 
 
 def members(table):
@@ -85,33 +84,84 @@ def test_a_higher_level_always_has_more_pixels(widths):
 
 
 def test_the_suggested_copy_and_its_reason(work):
-    large = [picture(n).resize((640, 480)) for n in range(3)]
-    large[0].save("z-large.jpg", quality=20)
-    picture(0).save("a-small.png")
-    large[1].save("z-fine.jpg", quality=95)
-    large[1].resize((660, 495)).save("a-coarse.jpg", quality=30)
-    large[2].save("z-old.png")
+    scene(0).save("z-large.jpg", quality=90)
+    Image.open("z-large.jpg").resize((120, 90)).save("a-small.png")
+    scene(1).save("z-camera.jpg", quality=80)
+    Image.open("z-camera.jpg").save("a-resaved.jpg", quality=98)
+    scene(2).save("z-old.png")
     os.utime(shutil.copy("z-old.png", "a-new.png"), (2e9, 2e9))
     Image.new("RGB", (64, 64)).save("z-flat.png")
     Path("a.png").symlink_to("z-flat.png")
     lib = calib.scan(work)
     table = lib.groups(th=6)
     assert dict(table[table.suggested][["path", "reason"]].values) == {
-        "z-large.jpg": "most pixels",
-        "z-fine.jpg": "largest file at about the top resolution",
+        "z-large.jpg": "more detail",
+        "z-camera.jpg": "the earlier encoding",
         "z-old.png": "among identical copies, oldest",
         "z-flat.png": "among identical copies, not a link",
     }
+    assert list(table.spare) == list(~table.suggested)
     sizes = {path: 0 if path == "a.png" else Path(path).stat().st_size for path in table.path}
     assert dict(table[["path", "bytes"]].values) == sizes
-    spare = table[~table.suggested].groupby("group").bytes.sum()
-    assert spare.is_monotonic_decreasing
 
     with closing(sqlite3.connect(lib.store)) as connection, connection:
         connection.execute("UPDATE fingerprints SET width = NULL, height = NULL")  # as in format 2
     assert calib.open().groups(th=6).equals(table)
     label(lib, [("z-old.png", "a-new.png")])
     assert "z-old.png" not in set(lib.groups(th=6).path)
+
+
+def test_the_original_leads_among_many_larger_edits_and_each_member_matches_it(work):
+    scene(0).save("z.jpg", quality=80)
+    for n in range(9):
+        edit = ImageEnhance.Contrast(Image.open("z.jpg")).enhance(1.1 + n / 30)
+        edit.save(f"{n}.jpg", quality=98)
+    Image.open("z.jpg").save("small.jpg", quality=40)
+    lib = calib.scan(work)
+    table = lib.groups(th=10).set_index("path")
+    assert list(table.index[table.suggested]) == ["z.jpg"] and len(table) == 11
+    assert list(table.index[table.spare]) == ["small.jpg"]
+    distances = lib.lookup("z.jpg", th=10).set_index("path").distance
+    assert table.distance[1:].equals(distances[table.index[1:]])
+
+
+def test_the_second_run_opens_no_picture_and_a_damaged_cache_does_no_harm(media, monkeypatch):
+    lib = calib.scan(media)
+    first = lib.groups(th=6)
+    with monkeypatch.context() as patched:
+        patched.setattr("calib.groups.evidence.read_still", lambda path: pytest.fail(str(path)))
+        assert calib.open().groups(th=6).equals(first) and first.spare.sum() == 4
+    lib.store.with_suffix(".cache").write_bytes(b"damaged" * 1000)
+    assert calib.open().groups(th=6).equals(first)
+
+
+def test_nothing_is_spare_beside_a_file_that_is_gone_or_changed(media):
+    lib = calib.scan(media)
+    lib.groups(th=6)
+    (media / "0.png").unlink()
+    picture(5).save(media / "1.png")
+    table = lib.groups(th=6)
+    assert set(table.path[table.spare]) == {"small/2.jpg", "small/3.jpg"}
+    assert {"small/0.jpg", "small/1.jpg"} < set(table.path[table.suggested])
+
+
+def test_imported_files_are_compared_as_they_are_now(media):
+    rows = [("0.png", "00ff"), ("small/0.jpg", "00ff")]
+    lib = calib.from_hashes(hash_table(media / "hashes.csv", rows))
+    assert list(lib.groups(th=0).spare) == [False, True]
+    picture(1).reduce(2).save(media / "small/0.jpg")
+    assert not lib.groups(th=0).spare.any()
+
+
+def test_a_reference_folder_leads_and_is_never_spare(media, cli):
+    shutil.copy(media / "4.png", media / "small/4.png")
+    shutil.copy(media / "4.png", media / "small/again.png")
+    calib.scan(media)
+    for folder in ("small", media / "small", "../media/small/"):
+        files = cli("groups", "--th", 6, "--prefer", folder, "--json").json
+        assert [file["path"] for file in files if file["spare"]] == ["4.png"]
+        assert all(file["path"].startswith("small/") for file in files if file["suggested"])
+    assert "holds none of" in cli("groups", "--th", 6, "--prefer", "smal", status=2).err
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tiff", "avif"])
@@ -130,40 +180,14 @@ def test_a_clip_in_two_films_does_not_join_them(work):
     table = calib.scan(work).groups(th=10, cutoff=0.8)
     [[first, second]] = members(table)
     assert first in ("one.mp4", "other.mp4") and second == "clip.mp4"
-    assert table.reason[0] == "longest" and table.share[1] >= 0.8
-
-
-def test_choices_are_saved_exported_and_lapse_when_their_group_changes(media):
-    (media / "small/0.jpg").rename(media / "=SUM(1).jpg")
-    lib = calib.scan(media)
-    before, review = snapshot(media), lib.review(th=6)
-    numbers = {g["members"][0]["name"]: str(g["number"]) for g in review.page(1)["groups"]}
-    tally = review.choose({numbers["0.png"]: [1], numbers["1.png"]: [0, 1], numbers["2.png"]: [0]})
-    assert tally.startswith("3 of 4 reviewed · 2 marked to remove")
-    review.choose({numbers["2.png"]: []})
-    calib.open().review(th=6).export()
-    with (lib.reports / "choices.csv").open() as file:
-        rows = {row["path"]: row["choice"] for row in csv.DictReader(file)}
-    chosen = {"0.png": "remove", "./=SUM(1).jpg": "keep", "1.png": "keep", "small/1.jpg": "keep"}
-    assert len(rows) == 8 and {path: word for path, word in rows.items() if word} == chosen
-    assert snapshot(media) == before
-
-    picture(0).reduce(3).save(media / "third.png")
-    table = calib.scan(media).groups(th=6)
-    assert set(table[table.choice.notna()].path) == {"1.png", "small/1.jpg"}
-
-
-def test_review_resumes_at_the_first_page_with_work_left(lib):
-    lib.review(th=2).choose({str(number): [0] for number in range(1, 24)})
-    review = calib.open().review(th=2)
-    assert [review.page(number)["page"] for number in (None, -3, 999)] == [3, 1, 12]
+    assert "less footage" in table.reason[1] and table.share[1] >= 0.8
 
 
 def test_no_matches_give_an_empty_table_and_an_empty_review(cli, work):
     lib = calib.from_hashes(hash_table(work / "far.csv", [("a", "0000"), ("b", "ffff")]))
     assert cli("groups", "--th", 3, "--json").json == []
     assert "Groups: 0" in cli("groups", "--th", 3).err
-    assert lib.review(th=3).page(None)["summary"] == "No suspected duplicates"
+    assert lib.review(th=3).start()["summary"] == "No suspected duplicates"
 
 
 @pytest.mark.parametrize("direction", ["larger", "smaller"])

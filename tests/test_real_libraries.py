@@ -4,6 +4,8 @@ import shutil
 import numpy as np
 
 import calib
+from benchmarks.spare import originals_and_copies, with_representatives
+from benchmarks.truths import read_groups
 from tests.making import snapshot
 
 
@@ -47,6 +49,32 @@ def test_videos_are_certified_and_the_config_gives_their_pairs(shared, cli):
     oracle = calib.open().truth(truth)
     true = [oracle(pair["a"], pair["b"]) for pair in cli("pairs", "--json").json]
     assert true.count(True) >= 31 and true.count(False) <= 2
+
+
+def test_no_reported_original_is_spare(shared, work):
+    with (shared / "reported/expected.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["expect"] == "keep-a"]
+    assert len(rows) >= 13
+    for row in rows:
+        lib = calib.scan(shared / "reported" / row["case"])
+        table = lib.groups(th=10, cutoff=0.6).set_index("path")
+        a, b = (row[side].partition("/")[2] for side in "ab")
+        assert not table.spare[a] and table.group[a] == table.group[b], row
+        both_have_their_own = "montage" in row["case"] or "overlapping" in row["case"]
+        assert table.suggested[a] or both_have_their_own, row
+
+
+def test_the_originals_in_photos_stay_and_their_plain_copies_are_spare(shared):
+    lib = calib.scan(shared / "photos/media")
+    figures = originals_and_copies(lib, lib.groups(th=10)).values()
+    lost, suggested, spare = (count / total for count, total in figures)
+    assert lost <= 0.01 and suggested >= 0.9 and spare >= 0.9
+
+
+def test_receipts_that_look_alike_are_not_spare(shared):
+    truth = read_groups(shared / "receipts")
+    table = with_representatives(calib.scan(shared / "receipts/media").groups(th=10), truth)
+    assert (~table.true).sum() > 100 and not (table.spare & ~table.true).any()
 
 
 def test_awkward_files(shared, cli):

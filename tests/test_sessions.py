@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import calib
-from tests.making import hash_rows, hash_table, picture, press, same, shown, with_files
+from tests.making import choose, hash_rows, hash_table, picture, press, same, shown, with_files
 
 
 @pytest.fixture
@@ -96,16 +96,15 @@ def test_undo_does_not_bring_back_a_slip_that_a_recheck_corrected(lib):
 def test_the_explorer_and_the_review_know_when_they_are_stale(media):
     lib = calib.scan(media)
     explorer, review = lib.explore(), lib.review(th=10)
-    review.choose({"1": [0]})
+    choose(review, kept := "0.png", "accept")
     assert not explorer.is_stale() and not review.is_stale()
-    kept = review.page(1)["groups"][0]["members"][0]["name"]
     (media / kept).unlink()
     calib.scan(media)
     review.export()
     assert "remove" not in (lib.reports / "choices.csv").read_text()
     for view in (explorer, review):
         assert view.is_stale() and view.refresh() and not view.is_stale()
-    assert review.page(1)["summary"].startswith("3 groups")
+    assert review.start()["summary"].startswith("3 groups")
 
 
 @pytest.fixture

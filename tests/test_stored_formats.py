@@ -4,9 +4,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 import calib
 from calib.storage.schema import FORMAT
-from tests.making import as_format_6, counts, hash_rows, hash_table, same, shot, video
+from tests.making import as_format_6, choose, counts, hash_rows, hash_table, same, shot, video
 
 STORES = Path(__file__).parent / "stores"
 
@@ -55,7 +57,7 @@ def test_format_2_opens_with_its_videos_and_their_sample():
 def test_format_2_takes_choices_and_keeps_its_labels(media):
     lib = calib.open(restored(2))
     labels = lib.labels()
-    lib.review(th=10).choose({"1": [0]})
+    choose(lib.review(th=10), lib.groups(th=10).path[0], "keep")
     assert layout(lib.store) == layout(calib.scan(media).store)
     assert lib.labels().equals(labels) and lib.groups(th=10).choice[0] == "keep"
 
@@ -107,6 +109,27 @@ def test_format_7_opens_with_its_sample_its_links_and_what_it_left_out():
     assert (
         tuning.exact and "3 of the 4 files" in tuning.summary and "leaves out 1" in tuning.summary
     )
+
+
+def test_format_8_opens_with_its_choices_and_the_rule_of_its_review():
+    lib = calib.open(restored(8))
+    assert lib.labels().label.tolist() == ["different"]
+    chosen = dict(lib.groups(th=6).dropna(subset="choice")[["path", "choice"]].values)
+    assert chosen == {"0.png": "keep", "small/0.jpg": "remove", "1.png": "keep"}
+    with pytest.warns(calib.CalibWarning, match="1 are gone already"):
+        assert lib.choices().empty
+
+
+def test_choices_of_format_7_are_checked_and_listed(media):
+    lib = calib.scan(media)
+    choose(lib.review(th=6), "small/0.jpg", "remove")
+    with closing(sqlite3.connect(lib.store)) as connection:
+        kept = connection.execute("SELECT grouping, path FROM choices WHERE choice = 'keep'")
+        kept = kept.fetchall()
+    as_format_6(lib.store)
+    with closing(sqlite3.connect(lib.store)) as connection, connection:
+        connection.executemany("INSERT INTO kept VALUES (?, ?)", kept)
+    assert list(calib.open().choices(th=6).path) == [str(media / "small/0.jpg")]
 
 
 def test_a_sample_of_format_6_stands_until_one_of_its_files_goes(lib, work):

@@ -31,14 +31,14 @@ def state(lib):
 def test_a_current_config_is_applied_in_silence(lib, cli):
     assert "Note" not in cli("groups").err + cli("pairs").err
     assert cli("status", "--check", "--json").json["passed"]
-    assert not lib.review().page(1)["notices"]
+    assert not lib.review().start()["notices"]
 
 
 def test_new_files_outdate_it_and_their_labels_refute_it(lib, cli):
     imported(GOOD + RECEIPTS)
     for command in ("groups", "pairs"):
         assert "is outdated. It was measured on 1,200 pictures" in cli(command).err
-    assert "outdated" in lib.review().page(1)["notices"][0]
+    assert "outdated" in lib.review().start()["notices"][0]
     assert re.search("Config +outdated", cli("status", "--check", status=1).out)
 
     lib.label(oracle=same)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from calib.versions.differences import HINTS, Relation
 
-# In a larger group, a content is compared with all the others only once it has beaten the best.
+# In a larger group, a content meets all the others only once it has beaten one that was.
 _ALL_PAIRS = 6
 
 # How the second content differs from the first. None if they cannot be compared.
@@ -45,17 +45,20 @@ def rank_contents(count: int, compare: Compare, *, preferred: Collection[int]) -
     def record(own: int) -> Record:
         return Record.of([compare(own, other) for other in range(count) if other != own])
 
-    def beats(rival: int, best: int) -> bool:
-        relation = compare(best, rival)
-        return bool(relation and relation.related and relation.deciding and relation.deciding.ahead)
+    def beats(rival: int, known: int) -> bool:
+        relation = compare(known, rival)
+        return bool(relation and relation.deciding and relation.deciding.ahead)
 
     first = range(count) if count <= _ALL_PAIRS else [0, *sorted(preferred)[:_ALL_PAIRS]]
     records = {own: record(own) for own in first}
     for _ in range(_ALL_PAIRS):
-        best = min(records, key=records.__getitem__)
-        if (
-            rival := next((n for n in range(count) if n not in records and beats(n, best)), None)
-        ) is None:
+        rivals = (
+            rival
+            for known in sorted(records, key=records.__getitem__)
+            for rival in range(count)
+            if rival not in records and beats(rival, known)
+        )
+        if (rival := next(rivals, None)) is None:
             break
         records[rival] = record(rival)
 

@@ -12,6 +12,7 @@ from calib.groups.group import Member
 from calib.media.walk import Stamp
 from calib.shelves import Shelves
 from calib.storage.cache import Cache
+from calib.storage.catalog import File
 from calib.versions.differences import Relation
 from calib.versions.pictures import compare_pictures
 from calib.versions.recordings import read_recording
@@ -47,25 +48,34 @@ class Evidence:
             raise UnreadableFile(member.file.path, member.disk.problem)
         return member.content + member.disk.stamp.encode() * self._shelves.catalog.settings.imported
 
-    def _compare(self, *both: Member) -> Relation:
+    def _compare(self, first: Member, second: Member) -> Relation:
         self._alive()
-        catalog, files = self._shelves.catalog, [member.file for member in both]
-        paths = [catalog.settings.root / file.path for file in files]
-        if any(catalog.is_video(file) for file in files):
-            starts, reach = [0.0, 0.0], _MOST_REACH
-            if files[0].kind == "video":
-                tracks = self._shelves.tracks((both[0].content, both[1].content))
-                starts = [track.start for track in tracks]
-                reach = min(max(_LEAST_REACH, *(track.step for track in tracks)), _MOST_REACH)
-            first, second = map(read_recording, paths)
-            relation = compare_videos(first, second, starts=starts, reach=reach, alive=self._alive)
-        else:
-            relation = compare_pictures(*map(self._still, paths))
-        for member in both:
-            now = look_at(catalog, member.file)
-            if member.disk is None or now.stamp != member.disk.stamp:
+        try:
+            relation = self._read(first.file, second.file)
+        except UnreadableFile:
+            raise
+        except Exception as error:  # one odd pair must not stop the others
+            raise UnreadableFile(second.file.path, f"comparing it failed ({error!r})") from error
+        for member in (first, second):
+            if (
+                member.disk
+                and look_at(self._shelves.catalog, member.file).stamp != member.disk.stamp
+            ):
                 raise UnreadableFile(member.file.path, "it changed while it was being read")
         return relation
+
+    def _read(self, first: File, second: File) -> Relation:
+        catalog = self._shelves.catalog
+        paths = [catalog.settings.root / file.path for file in (first, second)]
+        if not (catalog.is_video(first) or catalog.is_video(second)):
+            return compare_pictures(*map(self._still, paths))
+        starts, reach = [0.0, 0.0], _MOST_REACH
+        if first.kind == "video":
+            tracks = self._shelves.tracks((first.content or b"", second.content or b""))
+            starts = [track.start for track in tracks]
+            reach = min(max(_LEAST_REACH, *(track.step for track in tracks)), _MOST_REACH)
+        one, other = map(read_recording, paths)
+        return compare_videos(one, other, starts=starts, reach=reach, alive=self._alive)
 
 
 def same_bytes(first: Path, second: Path, cache: Cache) -> bool:

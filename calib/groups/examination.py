@@ -2,26 +2,39 @@
 
 import atexit
 import os
-import threading
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from threading import Condition, Thread, current_thread
+from typing import ClassVar
 from weakref import WeakSet
+
+from threadpoolctl import threadpool_limits
 
 from calib.fingerprints.scan import progress_bar
 from calib.groups.examining import Examiner
 from calib.groups.group import Group
 
-# Each may hold a few large pictures.
+# For each queue. A thread may hold a few large pictures.
 _THREADS = min(os.cpu_count() or 1, 4)
-_RUNNING: WeakSet["Examination"] = WeakSet()
+_STARTED: WeakSet[Thread] = WeakSet()
 
 
 class _Stopped(BaseException):
     """Unlike an `Exception`, it does not pass for a decoder's failure."""
 
 
+@dataclass
+class _Queue:
+    keys: deque[bytes] = field(default_factory=deque)
+    threads: list[Thread] = field(default_factory=list)
+
+
 class Examination:
-    """Nothing runs until the first `wait`."""
+    """Nothing runs until it is waited for. Only the one that was last waited for takes new work."""
+
+    _latest: ClassVar[int | None] = None
+    _exiting: ClassVar[bool] = False
 
     def __init__(
         self, groups: Sequence[Group], examiner: Examiner, done: Iterable[Group] = ()
@@ -29,10 +42,11 @@ class Examination:
         """`done` are groups that have been examined already."""
         self._groups, self._examiner = {group.key: group for group in groups}, examiner
         self._done = {group.key: group for group in done if group.key in self._groups}
-        self._waiting, self._taken = deque(self._groups), set(self._done)
-        self._changed, self._threads = threading.Condition(), list[threading.Thread]()
-        self._stopped = False
+        self._taken, self._changed, self._stopped = set(self._done), Condition(), False
         self._failure: Exception | None = None
+        self._quick, self._slow = _Queue(), _Queue()
+        for group in groups:
+            self._queue_of(group).keys.append(group.key)
 
     @property
     def groups(self) -> list[Group]:
@@ -53,29 +67,25 @@ class Examination:
                 del self._done[key]
                 self._taken.discard(key)
             missing = [key for key in keys if key not in self._done]
-            self._waiting.extendleft(key for key in reversed(missing) if key not in self._taken)
-            self._start()
+            for key in reversed(missing):
+                self._queue_of(self._groups[key]).keys.appendleft(key)
 
-            def ready() -> bool:
-                while missing and missing[-1] in self._done:
-                    missing.pop()
-                return not missing or self._failure is not None
+        def ready() -> bool:
+            while missing and missing[-1] in self._done:
+                missing.pop()
+            return not missing
 
-            self._changed.wait_for(ready, seconds)
-        if self._failure:
-            raise self._failure
+        self._run_until(ready, seconds)
         return [self._done.get(key, self._groups[key]) for key in keys]
 
     def finish(self, *, progress: bool) -> list[Group]:
+        total = len(self._groups)
+        bar = progress_bar("Comparing groups", total * progress, delay=2)
         try:
-            with progress_bar("Comparing groups", len(self._groups) * progress, delay=2) as bar:
-                while len(self._done) < len(self._groups):
-                    with self._changed:
-                        self._start()
-                        self._changed.wait_for(lambda: not self._threads or self._failure, 0.2)
-                    if self._failure:
-                        raise self._failure
+            with bar, threadpool_limits(1):  # its own threads take all the cores
+                while not self._run_until(lambda: len(self._done) == total, 0.2):
                     bar.update(len(self._done) - bar.n)
+                bar.update(total - bar.n)
         finally:
             self.stop()
         return self.groups
@@ -84,44 +94,51 @@ class Examination:
         """Its threads end at their next chance."""
         self._stopped = True
 
-    def _start(self) -> None:
-        while self._waiting and len(self._threads) < _THREADS:
-            self._threads.append(threading.Thread(target=self._work, daemon=True))
-            self._threads[-1].start()
-            _RUNNING.add(self)
+    def _queue_of(self, group: Group) -> _Queue:
+        """A film can take minutes, and must not hold up the rest."""
+        is_video = group.shelf.catalog.is_video(group.members[0].file)
+        return self._slow if is_video and not group.identical else self._quick
 
-    def _work(self) -> None:
-        while key := self._take():
+    def _run_until(self, ready: Callable[[], bool], seconds: float | None) -> bool:
+        with self._changed:
+            Examination._latest = id(self)
+            for queue in (self._quick, self._slow):
+                while queue.keys and len(queue.threads) < _THREADS:
+                    queue.threads.append(Thread(target=self._work, args=[queue], daemon=True))
+                    queue.threads[-1].start()
+                    _STARTED.add(queue.threads[-1])
+            self._changed.wait_for(lambda: ready() or self._failure, seconds)
+            if self._failure:
+                raise self._failure
+            return ready()
+
+    def _work(self, queue: _Queue) -> None:
+        while key := self._take(queue):
             try:
-                group = self._examiner(self._groups[key], self._alive)
+                self._done[key] = self._examiner(self._groups[key], self._alive)
             except _Stopped:
                 continue
             except Exception as error:
                 self._failure, self._stopped = error, True
-                continue
-            with self._changed:
-                self._done[key] = group
-                self._changed.notify_all()
 
-    def _take(self) -> bytes | None:
+    def _take(self, queue: _Queue) -> bytes | None:
         with self._changed:
-            while self._waiting and not self._stopped:
-                if (key := self._waiting.popleft()) not in self._taken:
+            self._changed.notify_all()
+            while queue.keys and not self._stopped and Examination._latest == id(self):
+                if (key := queue.keys.popleft()) not in self._taken:
                     self._taken.add(key)
                     return key
-            self._threads.remove(threading.current_thread())
-            self._changed.notify_all()
+            queue.threads.remove(current_thread())
             return None
 
     def _alive(self) -> None:
-        if self._stopped:
+        if self._stopped or Examination._exiting:
             raise _Stopped
 
 
 @atexit.register
 def _stop_all() -> None:
     """A thread that is inside a decoder when Python ends can take the process down."""
-    for examination in list(_RUNNING):
-        examination.stop()
-        for thread in list(examination._threads):
-            thread.join(timeout=10)
+    Examination._latest, Examination._exiting = None, True
+    for thread in list(_STARTED):
+        thread.join(timeout=10)

@@ -47,7 +47,7 @@ class Detail(NamedTuple):
     @property
     def large_has_more(self) -> bool:
         """Beyond what the noise of an enlargement could pass for."""
-        return self.finer > 0.25 and self.scale < 0.75 and self.copy_adds_nothing
+        return self.finer > 0.25 and self.scale < 0.75 and self.sharpness < 1.1
 
     @property
     def guess(self) -> list[Difference]:

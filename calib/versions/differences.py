@@ -38,7 +38,7 @@ class Aspect(Enum):
     TONE = ("other brightness",)
     TINT = ("other colours",)
     PART = ("different in places",)
-    DOUBT = ("looks the same, but may be the better or earlier copy",)
+    DOUBT = ("not shown to be a lesser copy",)
 
 
 # To be behind in one of these is to have been edited, which makes a version and not a copy.

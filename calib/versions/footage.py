@@ -104,6 +104,7 @@ def _sample(frame: _Shown, other: _Shown, likeness: float, before: Plane, stray:
         likeness = float(abs(own.mean() - theirs.mean()) < _LIT)
     terms = np.vander(theirs.ravel() / 255, 3)
     residual = own - (terms @ np.linalg.lstsq(terms, own.ravel())[0]).reshape(own.shape)
+    residual[[0, -1]] = residual[:, [0, -1]] = 0  # a bar bleeds into the rim
     contrast = np.sqrt((shrunk(own**2, 4) - shrunk(own, 4) ** 2).clip(0))
     changed = (np.sqrt(shrunk(residual**2, 4)) > stray + _STRAY_AT_EDGES * contrast).any()
     plain = np.mean(abs(own - np.median(own)) <= _SAME_LEVEL)

@@ -20,10 +20,9 @@ _REPRODUCED, _INHERITED = 0.975, 0.06
 
 
 class Lineage(NamedTuple):
-    """For each file, the fit of a prediction from the other, and the size of its own steps."""
+    """For each file, the fit of a prediction from the other."""
 
     fits: list[Fit]
-    coarseness: list[float]
 
     @property
     def reproduced(self) -> list[bool]:
@@ -42,30 +41,32 @@ class Lineage(NamedTuple):
     @property
     def source(self) -> int | None:
         """The file that the other was made from, if the steps show it."""
+        return self._better_source(least=_REPRODUCED, margin=4)
+
+    @property
+    def likely_source(self) -> int | None:
+        """For edits, which are predicted less well. It must never make a file spare."""
+        return self._better_source(least=0.85, margin=1.5)
+
+    def _better_source(self, *, least: float, margin: float) -> int | None:
         if self.ancestor is not None:
             return self.ancestor
-        made = [self.made(side) for side in range(2)]
-        if all(made):  # fine steps keep what coarse ones lose, but not the other way round
-            return None if len(set(self.coarseness)) < 2 else int(np.argmin(self.coarseness))
-        if any(made):
-            return made.index(False)
-        return self.reproduced.index(False) if sum(self.reproduced) == 1 else None
+        # Saving loses something, so a source is reproduced worse than what was made from it.
+        misses = [1 - own.within for own in self.fits]
+        source = int(misses[1] > misses[0])
+        clear = misses[source] > margin * misses[1 - source] + 0.005
+        return source if clear and self.fits[1 - source].within >= least else None
 
 
 def of_copies(first: Still, second: Still) -> Lineage:
     """For two pictures that show the same, perhaps at two sizes."""
-    fits = [_fit_of_copy(first, second), _fit_of_copy(second, first)]
-    return Lineage(fits, [float(s.quantiser.luma[:4, :4].mean()) for s in (first, second)])
+    return Lineage([_fit_of_copy(first, second), _fit_of_copy(second, first)])
 
 
 def of_edits(first: Still, second: Still, warp: Warp, *, toned: bool) -> Lineage:
     """`warp` leads from the first to the second. If `toned`, their brightness differs too."""
     stills, warps = (first, second), (warp, np.linalg.inv(warp))
-    fits = [_fit_of_edit(stills[n], stills[1 - n], warps[n], toned) for n in range(2)]
-    contrast = [s.thumbnail.std() + 1 if toned else 1 for s in stills]
-    return Lineage(
-        fits, [s.quantiser.luma[:4, :4].mean() / c for s, c in zip(stills, contrast, strict=True)]
-    )
+    return Lineage([_fit_of_edit(stills[n], stills[1 - n], warps[n], toned) for n in range(2)])
 
 
 def detail_of(large: Still, small: Still) -> Detail:

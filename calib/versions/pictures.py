@@ -94,7 +94,8 @@ def _at_two_sizes(large: Still, small: Still) -> list[Difference]:
         sure = enlarged or not detail.large_has_more
         return [Difference(Aspect.ENLARGEMENT, 1)] + [Difference(Aspect.DOUBT)] * (not sure)
     stripped = lost_its_camera(small.camera, large.camera) and detail.copy_adds_nothing
-    if not enlarged and (told.made(1) or detail.large_has_more or stripped):
+    made = told.made(1) or (shrunk and small.quantiser.lossless and detail.sharpness < 1)
+    if not enlarged and (made or detail.large_has_more or stripped):
         return [Difference(Aspect.DETAIL, 0)]
     return [*detail.guess, Difference(Aspect.DOUBT)]
 
@@ -106,7 +107,7 @@ def _as_edits(first: Still, second: Still) -> list[Difference]:
         return found
     aspects = {aspect for aspect, _ in found}
     toned = bool(aspects & {Aspect.TONE, Aspect.CONTRAST, Aspect.TINT})
-    source = lineage.of_edits(first, second, warp, toned=toned).source
+    source = lineage.of_edits(first, second, warp, toned=toned).likely_source
     moved = aspects & {Aspect.TILT, Aspect.FRAMING}
     if source is None and moved and Aspect.PART in aspects:
         return [Difference(Aspect.OTHER)]

@@ -97,19 +97,22 @@ def fit(
     If the prediction was `resampled`, the filter's softness is measured and allowed for.
     """
     actual, expected = (coefficients(plane - 128).reshape(-1, 8, 8) for plane in (own, predicted))
-    clipped = ((own <= 0) | (own >= 255)).astype(np.float32)
-    exact = coefficients(clipped, lowest=1).ravel() <= 1
-    if steps.any() and exact.mean() > 0.1:  # decoding cuts off what overshoots black or white
-        actual, expected = actual[exact], expected[exact]
+    if not actual.size:
+        return UNTOLD
+    # A blank or a line that repeats would count as many coincidences.
+    distinct = np.unique(expected.reshape(-1, 64) @ np.sqrt(np.arange(2, 66)), return_index=True)[1]
+    actual, expected = actual[distinct], expected[distinct]
     if resampled:
         expected *= _gains(actual, expected, steps)
     cell = np.maximum(steps, 2)
     telling = np.maximum(abs(actual), abs(expected)) > cell / 2 + _ROUNDING
     if np.count_nonzero(telling) < _FEWEST_COEFFICIENTS:
         return UNTOLD
-    within = abs(actual - expected) <= 0.55 * cell + _ROUNDING
+    within = abs(actual - expected) <= (0.55 if resampled else 0.5) * cell + _ROUNDING
+    within |= abs(actual - _saved(expected, steps)) <= 1.5 * _ROUNDING
     # Near zero, coefficients crowd whatever their past.
     usable = (abs(expected) > cell / 2) & (steps >= 3)
+    usable[:, 0, 0] = False  # and a backdrop's level may lie on a multiple by chance
     scores = []
     if other_steps is not None:
         stepped = usable & (other_steps >= 3) & (abs(expected) < 12 * other_steps)
@@ -118,6 +121,13 @@ def fit(
     phases = np.cos(2 * np.pi * expected / cell)
     scores += [_clear_mean(phases[usable & (steps >= least)]) for least in (3, 8)]
     return Fit(float(within[telling].mean()), float(np.fmax.reduce(scores)))
+
+
+def _saved(blocks: Plane, steps: Steps) -> Plane:
+    """As they would come back from a file. Decoding cuts off what overshoots black or white."""
+    steps = np.maximum(steps, 1)
+    pixels = _BASIS.T @ (np.round(blocks / steps) * steps) @ _BASIS
+    return np.asarray(_BASIS @ pixels.clip(-128, 127) @ _BASIS.T)
 
 
 def _clear_mean(values: Plane) -> float:

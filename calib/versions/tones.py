@@ -14,7 +14,7 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 def compare_tones(first: Plane, second: Plane) -> list[Difference]:
     """Each is `[red, green or blue, pixel]`, with the same pixels in the same order."""
     found, lumas = [], [LUMA @ planes for planes in (first, second)]
-    if _rms(matched(*lumas) - lumas[0]) > _TONE_SHIFT:
+    if _shift(*lumas) > _TONE_SHIFT:
         clipped = [_clipped(planes) + 0.02 for planes in (first, second)]
         found += ahead_in(Aspect.RANGE, *clipped[::-1], by=1.5)
         gentler = ahead_in(Aspect.CONTRAST, lumas[1].std(), lumas[0].std(), by=1.04)
@@ -25,7 +25,7 @@ def compare_tones(first: Plane, second: Plane) -> list[Difference]:
     colours = list(map(_colourfulness, lumas, chromas))
     if max(colours) > _SOME_COLOUR and (richer := ahead_in(Aspect.COLOUR, *colours, by=2.5)):
         return found + richer
-    shift = max(_rms(matched(a, b) - a) for a, b in zip(*chromas, strict=True))
+    shift = max(map(_shift, *chromas))
     return found + [Difference(Aspect.TINT)] * (shift > _TINT_SHIFT)
 
 
@@ -33,10 +33,16 @@ def matched(values: Plane, like: Plane) -> Plane:
     """`values` through the curve that brings most of them to `like`. A stamp does not bend it."""
     every = max(values.size // _SAMPLED, 1) | 1
     own, wanted = values.ravel()[::every], like.ravel()[::every]
-    bins = np.array_split(np.argsort(own), min(_BINS, own.size))
-    levels = [np.median(own[part]) for part in bins]
-    shifts = [np.median(wanted[part] - own[part]) for part in bins]
+    count = min(_BINS, own.size)
+    bins = np.argsort(own)[np.linspace(0, own.size - 1, own.size // count * count).astype(int)]
+    own, wanted = own[bins].reshape(count, -1), wanted[bins].reshape(count, -1)
+    levels, shifts = np.median(own, axis=1), np.median(wanted - own, axis=1)
     return np.asarray(values + np.interp(values, levels, shifts), np.float32)
+
+
+def _shift(first: Plane, second: Plane) -> float:
+    """How far the levels have moved. A stamp may take over some levels, but only one way round."""
+    return min(_rms(matched(a, b) - a) for a, b in ((first, second), (second, first)))
 
 
 def _clipped(planes: Plane) -> float:

@@ -76,6 +76,8 @@ def compare_videos(
                 Difference(Aspect.FRAMING, side) if lit else Difference(Aspect.BORDER, 1 - side)
             )
     found += _looks(both, parts, seen, edited=not Relation.of(found).related)
+    if any(aspect is Aspect.COLOUR for aspect, _ in found):  # which moves the greys too
+        found = [difference for difference in found if difference.aspect is not Aspect.PART]
     return Relation.of(found + _sound(both, lag, seen.seconds, alive))
 
 
@@ -175,11 +177,8 @@ def _detail(large: Recording, small: Recording, detail: Detail) -> list[Differen
         return [Difference(Aspect.DETAIL, 0)]
     if lost_its_camera(small.camera, large.camera) and detail.copy_adds_nothing:
         return [Difference(Aspect.DETAIL if detail.scale < 1 else Aspect.RESAVE, 0)]
-    if (
-        lost_its_camera(large.camera, small.camera)
-        and detail.finer < 0.1
-        and detail.sharpness > 0.77
-    ):
+    as_sharp = detail.sharpness > (1 if detail.scale < 1 else 0.8)
+    if lost_its_camera(large.camera, small.camera) and as_sharp:
         return [Difference(Aspect.ENLARGEMENT if detail.scale < 1 else Aspect.RESAVE, 1)]
     return [*detail.guess, Difference(Aspect.DOUBT)]
 

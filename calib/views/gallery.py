@@ -81,6 +81,11 @@ class Gallery:
         if not others or not all(map(self._is_video, (first, *others))):
             return list(map(self.thumbnail, (first, *others)))
         pairs = [self._rough_tracks(first, other) for other in others]
+        # Hashes place a trim only to the nearest sample.
+        pairs = [
+            [a, b] if a.start == b.start else self._tracks(first, other)
+            for other, (a, b) in zip(others, pairs, strict=True)
+        ]
         # On the first video's own clock.
         spans = [(b.start - a.start, b.end - a.start) for a, b in pairs]
         shared = [moments([a, b], count=1)[0] - a.start for a, b in pairs]

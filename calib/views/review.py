@@ -40,7 +40,7 @@ class Review(Snapshot):
         self._reviewer, self._own_label = Reviewer(shelves.database, regroup), False
         self._reviewed_before: Container[bytes] = ()
         actions = self.mark, self.act, self.set_apart, self.accept_page, self.accept_identical
-        places = self.open, self.page, self.next_unreviewed
+        places = self.start, self.page, self.next_unreviewed
         super().__init__("review", [*places, *actions, self.undo, self.export], shelves)
 
     @property
@@ -48,7 +48,7 @@ class Review(Snapshot):
         """Those that `prefer` named, as absolute paths."""
         return list(self._reviewer.grouping.examiner.reference.prefixes)
 
-    def open(self, name: str = "all") -> Json:
+    def start(self, name: str = "all") -> Json:
         """One filter's first group that is still to review."""
         self._reviewer.announce()
         choices = read_choices(self._database)

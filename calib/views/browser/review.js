@@ -143,7 +143,7 @@ function render({ model, el }) {
     z: () => page.undo && send("undo", here()),
     p: () => send("accept_page", here(), [...panels.values()].map((panel) => panel.seen())),
     b: () => send("accept_identical", here()),
-    ...Object.fromEntries(Object.keys(FILTERS).map((name, n) => [n + 1, () => send("open", name)])),
+    ...Object.fromEntries(Object.keys(FILTERS).map((name, n) => [n + 1, () => send("start", name)])),
   };
   const keys = Object.fromEntries(Object.entries(bindings).map(([key, action]) => [key, () => inTurn(action)]));
 
@@ -168,7 +168,7 @@ function render({ model, el }) {
     "A spare file has nothing that the suggested copy lacks. Accept marks the spare files for removal, and keeps the rest. " +
     "calib only records your choices: `calib choices` lists the marked files.";
   root.append(
-    staleNotice(view, () => send("open", page?.filter ?? "all")),
+    staleNotice(view, () => send("start", page?.filter ?? "all")),
     summary,
     element("div.quiet", {}, ...prose(about)),
     standing,
@@ -187,7 +187,7 @@ function render({ model, el }) {
     if (next && page === asked && !root.dataset.busy) draw(next, false);
   });
   view.closed.addEventListener("abort", () => sight.disconnect());
-  send("open", "all").then(() => view.focusOnItsOwnPage().then(() => page && point(row, place)));
+  send("start", "all").then(() => view.focusOnItsOwnPage().then(() => page && point(row, place)));
   return view.close;
 }
 

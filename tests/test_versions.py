@@ -1,0 +1,254 @@
+"""What the comparison of two files finds, on pictures and videos whose history is known."""
+
+import io
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+import tifffile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import ExifTags, Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps, PngImagePlugin
+
+from calib.media import edits
+from calib.versions.pictures import compare_pictures
+from calib.versions.recordings import read_recording
+from calib.versions.stills import read_still
+from calib.versions.videos import compare_videos
+from tests.making import RATE, photo, remux, scene, tune, video
+
+
+def relation(first, second):
+    found = compare_pictures(read_still(Path(first)), read_still(Path(second)))
+    back = compare_pictures(read_still(Path(second)), read_still(Path(first)))
+    assert (back.holds, back.reversed().holds) == (found.reversed().holds, found.holds)
+    return found
+
+
+def exif(when="2020:01:02 03:04:05", **tags):
+    data = Image.Exif()
+    data[ExifTags.Base.Model] = "Test camera"
+    data.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = when
+    data.update({ExifTags.Base[name]: value for name, value in tags.items()})
+    return data
+
+
+@pytest.fixture
+def original():
+    photo(0).save("original.jpg", quality=85)
+    return Image.open("original.jpg")
+
+
+@pytest.mark.parametrize(
+    ("edit", "name", "options", "words"),
+    [
+        (lambda image: image, "b.jpg", {"quality": 30}, "a re-save"),
+        (lambda image: image, "b.jpg", {"quality": 78}, "a re-save"),
+        (lambda image: image, "b.jpg", {"quality": 98}, "a re-save"),
+        (lambda image: image, "b.png", {}, "a re-save"),
+        (lambda image: ImageOps.scale(image, 0.4), "b.jpg", {}, "less detail"),
+        (lambda image: ImageOps.scale(image, 1.7), "b.jpg", {"quality": 95}, "an enlargement"),
+        (lambda image: ImageOps.scale(image, 2), "b.png", {}, "an enlargement"),
+        (lambda image: ImageOps.expand(image, 13, "white"), "b.jpg", {}, "an added border"),
+    ],
+)
+def test_a_copy_adds_nothing(original, edit, name, options, words):
+    edit(original).save(name, **options)
+    found = relation("original.jpg", name)
+    assert found.holds and not found.reversed().holds and words in found.words
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        (lambda image: ImageEnhance.Contrast(image).enhance(1.3), "harder contrast"),
+        (lambda image: image.convert("L"), "less colour"),
+        (lambda image: ImageOps.colorize(image.convert("L"), "#210", "#fda"), "less colour"),
+        (lambda image: edits.crop(image, 0.8), "cropped"),
+        (lambda image: edits.tilt(image, 0.5), "tilted"),
+        (lambda image: edits.watermark(image, 0), "different in places"),
+    ],
+)
+def test_an_edit_is_a_version_behind_its_original(original, edit, words):
+    edit(original).save("b.jpg", quality=95)
+    found = relation("original.jpg", "b.jpg")
+    assert not found.holds and not found.reversed().holds
+    assert words in found.words and found.deciding.ahead == 0
+
+
+STEPS = {
+    "shrink": lambda image: ImageOps.scale(image, 0.7),
+    "enlarge": lambda image: ImageOps.scale(image, 1.5, Image.Resampling.BILINEAR),
+    "sharpen": lambda image: image.filter(ImageFilter.UnsharpMask(1, 60, 0)),
+    "border": lambda image: edits.border(image, 0.5),
+    "crop": lambda image: edits.crop(image, 0.2),
+    "save": lambda image: image,
+}
+
+
+@settings(max_examples=60)
+@given(
+    st.integers(0, 99),
+    st.integers(75, 97),
+    st.lists(st.tuples(st.sampled_from(list(STEPS)), st.integers(40, 100)), min_size=1, max_size=2),
+)
+def test_no_chain_of_edits_makes_its_original_spare(seed, quality, steps):
+    photo(seed).save("a.jpg", quality=quality)
+    image = Image.open("a.jpg")
+    for step, saved_at in steps:
+        STEPS[step](image).save(encoded := io.BytesIO(), "JPEG", quality=saved_at)
+        image = Image.open(encoded)
+    Path("b.jpg").write_bytes(encoded.getvalue())
+    found = relation("a.jpg", "b.jpg")
+    assert found.holds or not found.reversed().holds
+
+
+def test_one_digit_makes_another_page():
+    for name, total in (("a", "18.00"), ("b", "13.00")):
+        page = Image.new("RGB", (900, 1200), "white")
+        for row in range(40):
+            ImageDraw.Draw(page).text((60, 28 * row), f"Item {row} ... 4.50", "black", font_size=16)
+        ImageDraw.Draw(page).text((700, 1150), total, "black", font_size=16)
+        page.save(f"{name}.png")
+        page.save(f"{name}.jpg")
+    assert relation("a.png", "a.jpg").holds
+    assert not relation("a.png", "b.png").holds and not relation("a.png", "b.jpg").holds
+
+
+def test_two_exposures_of_a_still_scene_are_both_kept():
+    for n in range(2):
+        grainy = np.asarray(scene(0)) + np.random.default_rng(n).normal(0, 3, (240, 320, 1))
+        image = Image.fromarray(grainy.clip(0, 255).astype(np.uint8))
+        image.save(f"{n}.jpg", quality=90)
+        image.save(f"timed-{n}.jpg", quality=90, exif=exif(f"2020:01:02 03:04:0{n}"))
+    found = relation("0.jpg", "1.jpg")
+    assert not found.holds and not found.reversed().holds
+    assert relation("timed-0.jpg", "timed-1.jpg").words == "taken at another time"
+
+
+def with_clip(image):
+    image.save("b.jpg", quality=50)
+    with Path("b.jpg").open("ab") as file:
+        file.write(b"\0\0\0\x18ftypmp42" + bytes(range(256)))
+
+
+def with_hole(image):
+    image.putalpha(255)
+    image.putpixel((0, 0), (*image.getpixel((0, 0))[:3], 250))
+    image.save("b.jpg", "PNG")
+
+
+def with_text(image):
+    (info := PngImagePlugin.PngInfo()).add_text("Description", "At the lake")
+    image.save("b.jpg", "PNG", pnginfo=info)
+
+
+@pytest.mark.parametrize(
+    ("save", "words"),
+    [
+        (lambda image: image.save("b.jpg", quality=50, exif=exif()), "camera metadata"),
+        (lambda image: image.save("b.jpg", quality=50, xmp=b"<x:keywords/>"), "keywords"),
+        (lambda image: image.save("b.jpg", "TIFF", save_all=True, append_images=[image]), "pages"),
+        (with_clip, "attached"),
+        (with_hole, "transparency"),
+        (with_text, "notes"),
+    ],
+)
+def test_a_copy_with_anything_more_is_not_spare(original, save, words):
+    save(original.copy())
+    found = relation("original.jpg", "b.jpg")
+    assert not found.holds and words in found.words
+
+
+def test_sixteen_bits_are_not_spare_beside_eight():
+    tifffile.imwrite("deep.tif", np.asarray(photo(0)).astype(np.uint16) * 256 + 77)
+    photo(0).save("plain.png")
+    assert relation("deep.tif", "plain.png").holds
+    assert "more dynamic range" in relation("plain.png", "deep.tif").words
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_a_copy_that_was_turned_upright_is_a_re_save(orientation):
+    photo(0).crop((0, 0, 317, 235)).save("a.jpg", quality=80, exif=exif(Orientation=orientation))
+    upright = ImageOps.exif_transpose(Image.open("a.jpg"))
+    upright.save("b.jpg", quality=97, exif=upright.getexif())
+    assert relation("a.jpg", "b.jpg").words == "a re-save"
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 200), (7, 7), (9, 5), (2000, 2)])
+def test_tiny_and_thin_pictures_can_be_compared(original, size):
+    original.resize(size).save("a.png")
+    original.resize(size).save("b.jpg")
+    ImageOps.invert(original).resize(size).save("c.jpg")
+    assert not relation("b.jpg", "a.png").holds and not relation("a.png", "c.jpg").holds
+    assert not relation("a.png", "original.jpg").holds
+
+
+def pan(seed, seconds=4):
+    wide = photo(seed, (640, 240))
+    return [wide.crop((2 * n, 0, 2 * n + 320, 240)) for n in range(seconds * RATE)]
+
+
+def compared(first, second, starts=(0, 0)):
+    recordings = map(read_recording, map(Path, (first, second)))
+    return compare_videos(*recordings, starts=starts, reach=1)
+
+
+def quarter(frames):
+    return [frame.reduce(4) for frame in frames]
+
+
+def test_a_small_copy_is_spare_with_its_bars_or_its_end_card():
+    video("a.mp4", pan(0), sound=tune(0, 4))
+    card = Image.new("RGB", (80, 60), "navy")
+    ImageDraw.Draw(card).text((15, 25), "The end")
+    copies = {
+        "less detail, less sound": (quarter(pan(0)), None),
+        "less detail": (quarter(pan(0)), tune(0, 4)),
+        "an added title or end card": (quarter(pan(0)) + [card] * RATE, tune(0, 4)),
+        "an added border": ([ImageOps.expand(f, (0, 20)) for f in quarter(pan(0))], None),
+        "less footage": (quarter(pan(0))[: 2 * RATE], tune(0, 4)[:16000]),
+    }
+    for words, (frames, sound) in copies.items():
+        found = compared("a.mp4", video("b.mp4", frames, sound=sound))
+        assert found.holds and words in found.words, found.words
+
+
+def test_a_small_copy_with_a_second_or_a_sound_of_its_own_is_not():
+    video("a.mp4", pan(0), sound=tune(0, 4))
+    small, spoken = quarter(pan(0)), tune(0, 4)
+    spoken[16000:24000] += tune(1, 1)
+    copies = [
+        ("footage", small + quarter(pan(1, 1)), None),
+        ("footage", small[:20] + quarter(pan(1, 1)) + small[32:], None),
+        ("sound", small, tune(1, 4)),
+        ("sound", small, spoken),
+    ]
+    for words, frames, sound in copies:
+        found = compared("a.mp4", video("b.mp4", frames, sound=sound))
+        assert not found.holds and f"{words} that the other lacks" in found.words, found.words
+
+
+def test_overlapping_cuts_each_have_their_own_footage():
+    video("early.mp4", pan(0, 6)[: 5 * RATE])
+    video("late.mp4", pan(0, 6)[RATE:])
+    found = compared("early.mp4", "late.mp4", (0, 1))
+    assert all("footage" in own.words for own in (found, found.reversed()))
+    assert not found.holds and not found.reversed().holds
+
+
+def test_at_one_size_only_the_same_frames_or_a_lost_camera_make_a_video_spare():
+    video("a.mp4", pan(0))
+    frames = [frame.to_image() for frame in av.open("a.mp4").decode(video=0)]
+    for name, edited in (("b.mp4", frames), ("large.mp4", [ImageOps.scale(f, 2) for f in frames])):
+        found = compared("a.mp4", video(name, edited, crf=16))
+        assert not found.holds and not found.reversed().holds
+    assert compared("a.mp4", remux("a.mp4", "a.mkv")).differences == ()
+
+    def name_the_camera(stream):
+        stream.container.metadata["model"] = "Test camera"
+
+    remux("a.mp4", "camera.mov", prepare=name_the_camera)
+    assert compared("camera.mov", "b.mp4").holds and compared("camera.mov", "large.mp4").holds
+    assert not compared("a.mp4", "camera.mov").holds
