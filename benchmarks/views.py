@@ -147,7 +147,7 @@ def reviewing(folder: Path) -> None:
             page.wait_for_function(f"!({thumbnails})")
             laps.append(timed(page, lambda: lab_command(page, "notebook:run-all-cells")))
         show(
-            f"`review()` on {groups:,} groups to its thumbnails, first in its kernel, with nothing compared yet",
+            f"`review()` on {groups:,} groups to its thumbnails, with nothing compared",
             laps[:1],
         )
         show("The same again", laps[1:])

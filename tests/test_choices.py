@@ -4,6 +4,7 @@ import csv
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -197,21 +198,28 @@ def test_bytes_that_rot_under_the_same_dates_are_noticed(media, monkeypatch):
     assert listed(lib) == []
 
 
-def test_the_list_goes_through_xargs_whatever_the_names(media, command, cli, work):
+@pytest.mark.skipif(sys.platform != "linux", reason="the bin is in a folder of the test's own")
+def test_the_list_goes_to_the_bin_whatever_the_names(media, command, cli, work):
     names = ["=SUM(1).jpg", "-rf two\nlines.jpg", os.fsdecode(b"caf\xe9.jpg")]
     for n, name in enumerate(names):
         (media / f"small/{n}.jpg").rename(media / name)
+    (media / "link.png").symlink_to("5.png")
     lib, before = calib.scan(media), snapshot(media)
     assert cli("choices", "--json").json == [] and cli("choices").out == ""
     review = lib.review(th=6)
-    for n in range(3):
+    for n in (0, 1, 2, 5):
         choose(review, f"{n}.png", "accept")
     paths = subprocess.run([*command, "choices", "--print0"], capture_output=True, check=True)
     assert snapshot(media) == before
-    (work / "bin").mkdir()
-    subprocess.run(["xargs", "-0", "-I{}", "mv", "{}", "bin"], input=paths.stdout, check=True)
-    assert sorted(path.name for path in (work / "bin").iterdir()) == sorted(names)
-    assert "3 are gone already" in cli("choices").err
+    subprocess.run(
+        ["xargs", "-0", "-r", Path(sys.executable).with_name("send2trash")],
+        input=paths.stdout,
+        env=os.environ | {"XDG_DATA_HOME": str(work), "HOME": str(work)},
+        check=True,
+    )
+    assert {path.name for path in (work / "Trash/files").iterdir()} == {*names, "link.png"}
+    assert (media / "5.png").exists()
+    assert "4 are gone already" in cli("choices").err
 
 
 def test_links_free_nothing_and_never_stand_in_for_their_target(media):

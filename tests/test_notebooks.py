@@ -22,7 +22,7 @@ EXPECTED = {
     ],
     "4-video": ["image/png", "jupyter.widget-view", "so this is exact", "a_in_b"],
     "5-matrix": ["image/png", "Passed: none", "Failed: "],
-    "6-review": ["jupyter.widget-view", "suggested", "calib label"],
+    "6-review": ["jupyter.widget-view", "kept", "calib label"],
     "7-recipes": ["jupyter.widget-view", "image/png", "finds the most"],
     "8-robustness": ["image/png", "not certified", "cutoff=0.6", "misses outright"],
 }

@@ -120,16 +120,22 @@ def test_format_8_opens_with_its_choices_and_the_rule_of_its_review():
         assert lib.choices().empty
 
 
-def test_choices_of_format_7_are_checked_and_listed(media):
+def test_choices_of_format_7_are_listed_unless_they_would_lose_an_original(media):
     lib = calib.scan(media)
-    choose(lib.review(th=6), "small/0.jpg", "remove")
+    for path in ("small/0.jpg", "1.png"):
+        choose(lib.review(th=6), path, "remove")
     with closing(sqlite3.connect(lib.store)) as connection:
         kept = connection.execute("SELECT grouping, path FROM choices WHERE choice = 'keep'")
         kept = kept.fetchall()
     as_format_6(lib.store)
     with closing(sqlite3.connect(lib.store)) as connection, connection:
         connection.executemany("INSERT INTO kept VALUES (?, ?)", kept)
-    assert list(calib.open().choices(th=6).path) == [str(media / "small/0.jpg")]
+    with pytest.warns(calib.CalibWarning, match="1.png is held back, since it is not spare"):
+        assert list(lib.choices(th=6).path) == [str(media / "small/0.jpg")]
+    choose(lib.review(th=6), "1.png", "accept")
+    assert len(lib.choices()) == 1
+    choose(lib.review(th=6), "1.png", "remove")
+    assert len(lib.choices()) == 2
 
 
 def test_a_sample_of_format_6_stands_until_one_of_its_files_goes(lib, work):

@@ -43,7 +43,10 @@ def last_rules(
 def list_removals(grouping: Grouping, choices: Choices, *, progress: bool) -> list[Row]:
     """It warns of each file that it holds back."""
     catalog, cache = grouping.examiner.shelves.catalog, grouping.examiner.cache
-    removals = Removals(catalog, grouping.groups, choices, cache, thorough=True)
+    # Only a choice from before format 8 needs to know which files are spare.
+    touched = [group for group in grouping.groups if group.key in choices]
+    groups = [group if choices[group.key].rule else grouping.examiner(group) for group in touched]
+    removals = Removals(catalog, groups, choices, cache, thorough=True)
     checked = []
     with progress_bar("Checking", len(removals.marked) * progress, delay=2) as bar:
         for path in sorted(removals.marked):

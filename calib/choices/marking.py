@@ -15,6 +15,18 @@ def chosen_in(group: Group, marks: Marks | None) -> Chosen:
     return {m.file.path: marks.of(m.file.path) if marks else None for m in group.members}
 
 
+def unconfirmed(group: Group, marks: Marks | None) -> set[str]:
+    """The files that are marked in a choice from before format 8, and are not spare.
+
+    There, keeping one file marked all the others, originals and unrelated files too.
+    """
+    if marks is None or marks.rule:
+        return set()
+    staying = {m.content for m in group.members if marks.of(m.file.path) != "remove"}
+    led = group.members[0].content in staying
+    return {m.file.path for m in group.members if not (m.content in staying or (led and m.spare))}
+
+
 def is_reviewed(marks: Marks | None) -> bool:
     return marks is not None and all(marks.choices.values())
 

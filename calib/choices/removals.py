@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from calib.choices.marking import chosen_in
+from calib.choices.marking import chosen_in, unconfirmed
 from calib.errors import UnreadableFile
 from calib.fingerprints.files import content_of
 from calib.groups.disk import OnDisk, look_at
@@ -92,6 +92,8 @@ class Removals:
                 ), []
             if kept.needs(own):
                 return removal._replace(held=f"its kept copy {name} only leads to it"), []
+        if path in unconfirmed(group, self._choices[group.key]):
+            return removal._replace(held="it is not spare, and calib before 0.9 marked it"), []
         theirs = {other for kept in staying.values() for other in (kept.path, *kept.companions)}
         unshared = [other for other in own.companions if other not in theirs]
         halves = list(self._in_library(path, unshared))

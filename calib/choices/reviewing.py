@@ -96,7 +96,10 @@ class Reviewer:
         ):
             raise BadInput(f"{path} is in the reference folder, so it cannot be marked.")
         self._change_one(
-            f"{choice.title()} {path}", seen, group, marking.marked(seen.chosen, path, choice)
+            f"{choice.title()} {path}",
+            seen,
+            group,
+            marking.marked(self._confirmed(seen, group), path, choice),
         )
 
     def clear(self, seen: Seen) -> None:
@@ -110,7 +113,9 @@ class Reviewer:
             raise BadInput(
                 "Nothing was changed, since these files have changed or are not compared yet."
             )
-        self._change_one("Accept", seen, group, marking.accepted(group, seen.chosen, seen.shown))
+        self._change_one(
+            "Accept", seen, group, marking.accepted(group, self._confirmed(seen, group), seen.shown)
+        )
 
     def accept_shown(self, page: Sequence[Seen], *, current: bool) -> int:
         """Marks the spare files that were in sight, and gives their number.
@@ -184,6 +189,10 @@ class Reviewer:
         [group] = self.examination.wait([self._group(seen)], _PATIENCE_SECONDS)
         spare = {member.file.path for member in group.members if member.spare}
         return group if group.examined and spare == set(seen.spare) else None
+
+    def _confirmed(self, seen: Seen, group: Group) -> Chosen:
+        marks = read_choices(self._database).get(group.key)
+        return seen.chosen | dict.fromkeys(marking.unconfirmed(group, marks))
 
     def _disks(self, group: Group) -> dict[str, OnDisk]:
         return {m.file.path: look_at(group.shelf.catalog, m.file) for m in group.members}

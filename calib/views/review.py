@@ -20,7 +20,7 @@ from calib.views.view import Snapshot
 
 PAGE = 10
 # A page opens without the groups that take longer than this to compare, and fills them in.
-_PATIENCE_SECONDS = 0.6
+_PATIENCE_SECONDS = 0.1
 
 
 class Review(Snapshot):

@@ -2,6 +2,7 @@
 const FILTERS = { all: "All", identical: "Byte-identical", spare: "Spare", versions: "Versions", unreviewed: "Unreviewed" };
 // A key that has waited this long behind another is dropped: the page may have changed since.
 const QUEUED_MS = 2000;
+const FILLING_MS = 400;
 
 function render({ model, el }) {
   const view = openView(model, el, "review");
@@ -9,6 +10,7 @@ function render({ model, el }) {
   let [page, panels, queue] = [null, new Map(), Promise.resolve()];
   // The group and the file that the keys act on.
   let [row, place] = [0, 0];
+  let filling;
   const sight = new IntersectionObserver((entries) => entries.forEach((e) => e.isIntersecting && (e.target.dataset.seen = "true")), { threshold: 0.5 });
   const here = () => ({ filter: page.filter, page: page.page });
   const current = () => page.groups[row];
@@ -40,11 +42,21 @@ function render({ model, el }) {
     if (nodes.length !== groups.children.length || nodes.some((node, n) => node !== groups.children[n])) groups.replaceChildren(...nodes);
     for (const group of page.groups) panels.get(group.key).update(group);
     describe();
+    clearTimeout(filling);
+    if (page.groups.some((group) => group.members[0].role === "comparing") && !view.closed.aborted) {
+      filling = setTimeout(() => catchUp().catch(() => {}), FILLING_MS);
+    }
     const found = page.groups.findIndex((group) => group.key === (page.group ?? before));
     const to = found >= 0 ? found : turned ? 0 : row;
     point(to, Math.max(page.groups[to]?.members.findIndex((member) => member.file === file) ?? 0, 0), moved);
     // A clicked button may be gone, or disabled, and would take the keys with it.
     if (moved && document.activeElement === document.body && document.hasFocus()) root.focus({ preventScroll: true });
+  }
+
+  async function catchUp() {
+    const asked = page;
+    const next = page && !root.dataset.busy && (await view.load("page", { ...here(), wait: 0 }));
+    if (next && page === asked && !root.dataset.busy) draw(next, false);
   }
 
   function describe() {
@@ -181,11 +193,7 @@ function render({ model, el }) {
     element("div.row", {}, acceptPage),
   );
   listen(root, () => (root.querySelector("dialog[open]") ? {} : keys));
-  view.poll(async () => {
-    const asked = page;
-    const next = page && !root.dataset.busy && (await view.load("page", { ...here(), wait: 0 }));
-    if (next && page === asked && !root.dataset.busy) draw(next, false);
-  });
+  view.poll(catchUp);
   view.closed.addEventListener("abort", () => sight.disconnect());
   send("start", "all").then(() => view.focusOnItsOwnPage().then(() => page && point(row, place)));
   return view.close;
