@@ -256,7 +256,7 @@ def test_one_file_under_two_imported_paths_is_not_its_own_copy(media):
             "IMG_1.mov IMG_1.AAE IMG_O1.AAE img_1.CR2",
             "IMG_1.JPG IMG_10.mov IMG_1.png",
         ),
-        ("a.b.jpg", "a.b.xmp a.b.jpg.xmp a.b.JPG.json", "a.xmp a.b.png.xmp a.b.txt"),
+        ("a.b.jpg", "a.b.xmp a.b.jpg.xmp a.b.JPG.json a.b.nef.xmp", "a.xmp a.b.png.xmp a.b.txt"),
         ("x(1).jpg", "x.jpg(1).json x.jpg.supplemental-metadata(1).json", "x.jpg.json"),
         ("x.mp4", "x.mp4.suppl.json x.srt x.jpg", "x.webm x.mov"),
     ],

@@ -104,6 +104,20 @@ def test_no_chain_of_edits_makes_its_original_spare(seed, quality, steps):
     assert found.holds or not found.reversed().holds
 
 
+def test_a_small_sharp_subject_keeps_the_full_export_from_passing_for_an_enlargement():
+    soft = scene(0).resize((1600, 1200)).filter(ImageFilter.GaussianBlur(5))
+    soft.paste(photo(1, (120, 90)).point(lambda level: 100 + level // 4), (1400, 60))
+    soft.save("full.jpg", quality=85)
+    soft.reduce(2).save("web.jpg", quality=95)
+    assert not relation("web.jpg", "full.jpg").holds
+
+
+def test_a_picture_that_is_compared_at_a_reduced_size_is_never_spare(original, monkeypatch):
+    monkeypatch.setattr("calib.versions.stills.MOST_PIXELS", 70_000)
+    ImageOps.scale(original, 0.9).save("b.jpg", quality=95)
+    assert not relation("b.jpg", "original.jpg").holds
+
+
 def test_one_digit_makes_another_page():
     for name, total in (("a", "18.00"), ("b", "13.00")):
         page = Image.new("RGB", (900, 1200), "white")

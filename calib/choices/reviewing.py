@@ -45,35 +45,28 @@ class _Step(NamedTuple):
 class Reviewer:
     """`regroup` gives the groups as the store has them. If it is strict, a refuted rule raises."""
 
-    grouping: Grouping
-    standing: Standing
-    examination: Examination
-
     def __init__(
         self, database: Database, regroup: Callable[[bool], tuple[Grouping, Standing]]
     ) -> None:
         self._database, self._regroup, self._labels = database, regroup, StoredLabels(database)
         self._steps: list[_Step] = []
         self._places: dict[str, int] = {}
+        self._version = self._labels.version()
+        self.grouping, self.standing = regroup(True)
+        self.examination = self._examine([])
+
+    def is_stale(self) -> bool:
+        """Whether the store's files or labels have changed since the groups were made."""
+        return self._labels.version() != self._version
 
     def refresh(self, *, after_label: bool = False) -> None:
-        """Groups keep their places, so that a person keeps theirs."""
-        grouping, self.standing = self._regroup(not after_label)
-        done = []
-        if hasattr(self, "examination"):
-            self.examination.stop()
-            if after_label and grouping.examiner.shelves is self.grouping.examiner.shelves:
-                done = [group for group in self.examination.groups if group.examined]
-        last = len(self._places)
-        grouping.groups.sort(
-            key=lambda g: min(self._places.get(m.file.path, last) for m in g.members)
-        )
-        places = {m.file.path: n for n, group in enumerate(grouping.groups) for m in group.members}
-        self._places = places | self._places if after_label else places
-        self.grouping, self.examination = (
-            grouping,
-            Examination(grouping.groups, grouping.examiner, done),
-        )
+        """After a label of its own, it carries on even if that has refuted the rule."""
+        version, shelves = self._labels.version(), self.grouping.examiner.shelves
+        self.grouping, self.standing = self._regroup(not after_label)
+        self.examination.stop()
+        as_before = after_label and self.grouping.examiner.shelves is shelves
+        self._version = version
+        self.examination = self._examine(self.examination.groups * as_before)
 
     def current_grouping(self) -> Grouping:
         """As the store has it now. The review itself stays as it is."""
@@ -117,12 +110,13 @@ class Reviewer:
             "Accept", seen, group, marking.accepted(group, self._confirmed(seen, group), seen.shown)
         )
 
-    def accept_shown(self, page: Sequence[Seen], *, current: bool) -> int:
+    def accept_shown(self, page: Sequence[Seen]) -> int:
         """Marks the spare files that were in sight, and gives their number.
 
-        Unless their rule is certified, and the groups are `current`, only the byte-identical ones.
+        Unless their rule is certified, and the groups are up to date, only the byte-identical ones.
         """
         stored, changes = read_choices(self._database), {}
+        current = not self.is_stale()
         for seen in page:
             group = self._as_seen(seen)
             if group and marking.chosen_in(group, stored.get(seen.key)) == seen.chosen:
@@ -165,9 +159,10 @@ class Reviewer:
         self._labels.add(dict.fromkeys(pairs, Answer(Label.DIFFERENT, Source.PERSON)))
         entries = [entry for entry in self._labels.entries() if entry.pair in pairs]
         self._steps.append(_Step(f"Not a duplicate: {path}", before, after, entries))
+        self.refresh(after_label=True)
 
     def undo(self) -> Container[bytes]:
-        """Gives the keys of the groups that it put back. A withdrawn label needs a refresh."""
+        """Gives the keys of the groups that it put back."""
         if not self._steps:
             raise BadInput("There is nothing to undo.")
         step = self._steps.pop()
@@ -177,7 +172,18 @@ class Reviewer:
             )
         for entry in step.labels:
             self._labels.retract(entry)
+        if step.labels:
+            self.refresh(after_label=True)
         return step.before
+
+    def _examine(self, known: Sequence[Group]) -> Examination:
+        """Groups keep their places, so that a person keeps theirs."""
+        groups, places = self.grouping.groups, self._places
+        last = len(places)
+        groups.sort(key=lambda group: min(places.get(m.file.path, last) for m in group.members))
+        for member in (member for group in groups for member in group.members):
+            places.setdefault(member.file.path, len(places))
+        return Examination(groups, self.grouping.examiner, (g for g in known if g.examined))
 
     def _group(self, seen: Seen) -> Group:
         if (group := self.examination.get(seen.key)) is None:

@@ -49,7 +49,7 @@ def _groups_of(shelf: Shelf, given: GroupRule, answers: Mapping[Pair, Answer]) -
         [(matched[a], matched[b]) for a, b in apart if a in matched and b in matched],
     )
 
-    identical = Tie(next(iter(shelf.measures.values())), exact=True)
+    identical = Tie.identical(shelf)
     groups: dict[bytes, list[Member]] = {}
     for content in ranked:
         item = matched.get(content, -1)

@@ -43,10 +43,11 @@ class Evidence:
 
     def _identity(self, member: Member) -> bytes:
         """An imported file's content id stands only for its path."""
-        assert member.disk is not None
-        if member.disk.problem:
-            raise UnreadableFile(member.file.path, member.disk.problem)
-        return member.content + member.disk.stamp.encode() * self._shelves.catalog.settings.imported
+        if member.on_disk.problem:
+            raise UnreadableFile(member.file.path, member.on_disk.problem)
+        return (
+            member.content + member.on_disk.stamp.encode() * self._shelves.catalog.settings.imported
+        )
 
     def _compare(self, first: Member, second: Member) -> Relation:
         self._alive()
@@ -57,10 +58,7 @@ class Evidence:
         except Exception as error:  # one odd pair must not stop the others
             raise UnreadableFile(second.file.path, f"comparing it failed ({error!r})") from error
         for member in (first, second):
-            if (
-                member.disk
-                and look_at(self._shelves.catalog, member.file).stamp != member.disk.stamp
-            ):
+            if look_at(self._shelves.catalog, member.file).stamp != member.on_disk.stamp:
                 raise UnreadableFile(member.file.path, "it changed while it was being read")
         return relation
 

@@ -43,6 +43,10 @@ class Tie(NamedTuple):
     label: Label | None = None
     exact: bool = False
 
+    @classmethod
+    def identical(cls, shelf: Shelf) -> "Tie":
+        return cls(next(iter(shelf.measures.values())), exact=True)
+
 
 class Member(NamedTuple):
     """A file of a group. `item` is its number on the shelf, and the representative has no `tie`.
@@ -66,6 +70,11 @@ class Member(NamedTuple):
     @property
     def content(self) -> bytes:
         return self.file.content or b""
+
+    @property
+    def on_disk(self) -> OnDisk:
+        assert self.disk is not None, "its group is not examined"
+        return self.disk
 
     @property
     def exact(self) -> bool:

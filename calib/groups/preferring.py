@@ -9,6 +9,8 @@ from calib.errors import BadInput
 from calib.storage.catalog import Catalog
 from calib.storage.workspace import PathLike, absolute
 
+PREFERRED = "in the reference folder"
+
 Folders = PathLike | Sequence[PathLike] | None
 
 

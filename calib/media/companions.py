@@ -49,7 +49,9 @@ def is_half(path: Path) -> bool:
 def _belong(first: _Name, second: _Name) -> bool:
     roles = {first.role, second.role}
     if len(roles) == 2 and "sidecar" in roles:
-        return first.suffix == second.suffix or not (first.suffix and second.suffix)
+        suffix, its_own = (first.suffix, second.suffix)[:: 1 if first.role == "sidecar" else -1]
+        # A RAW file goes with its JPEG, and so must the RAW file's sidecar.
+        return suffix in ("", its_own) or (suffix in RAW_SUFFIXES and "photo" in roles)
     return len(roles) == 2 and "other" not in roles
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from calib.versions.detail import Detail, spectrum
-from calib.versions.quantisation import UNTOLD, Fit, Plane, Steps, coefficients, fit
+from calib.versions.quantisation import UNTOLD, Fit, Plane, Steps, fit
 from calib.versions.registration import Warp, refine
 from calib.versions.stills import Still
 from calib.versions.tones import LUMA, matched
@@ -149,11 +149,11 @@ def _shared(own: Still, other: Still, x: int, y: int) -> Steps | None:
 
 
 def _patch(still: Still, *, margin: float = 0) -> tuple[int, int, int, int]:
-    """Whole blocks, around the busiest part of the picture."""
-    busy = abs(coefficients(still.thumbnail[1]))[..., 2:, 2:].sum(axis=(2, 3))[2:-2, 2:-2]
-    centre = (np.array(np.unravel_index(busy.argmax(), busy.shape))[::-1] + 2.5) / 16
+    """Whole blocks, around the sharpest part of the picture."""
     edges = []
-    for side, origin, middle in zip(still.image.size, still.quantiser.origin, centre, strict=True):
+    for side, origin, middle in zip(
+        still.image.size, still.quantiser.origin, still.sharpest, strict=True
+    ):
         origin += int(margin * side) // 8 * 8
         blocks = (side - int(margin * side) - origin) // 8
         if blocks < 1:

@@ -35,6 +35,7 @@ def compare_pictures(first: Still, second: Still) -> Relation:
         *ahead_in(Aspect.RANGE, first.deep, second.deep),
     ]
     for side, still in enumerate((first, second)):
+        found += [Difference(Aspect.FINENESS, side)] * still.reduced  # it has pixels that go unseen
         found += [Difference(Aspect.PAGES, side)] * still.paged
         found += [Difference(Aspect.ATTACHMENT, side)] * (still.attached and not still.paged)
     if (seen := _as_copies(first, second)) is None:
@@ -60,8 +61,7 @@ def _as_copies(first: Still, second: Still) -> list[Difference] | None:
 
 def _as_same_frame(first: Still, second: Still) -> list[Difference]:
     found = _transparency(first, second)
-    # Only 8 bits of each were compared, and only part of the pixels of one that was reduced.
-    if (first.deep and second.deep) or (first.reduced and second.reduced):
+    if first.deep and second.deep:  # only 8 bits of each were compared
         return [*found, Difference(Aspect.DOUBT)]
     if first.image.size == second.image.size:
         return found + _at_one_size(first, second)
@@ -73,10 +73,9 @@ def _at_one_size(first: Still, second: Still) -> list[Difference]:
     if first.image.convert("RGB").tobytes() == second.image.convert("RGB").tobytes():
         lossy = [not still.quantiser.lossless for still in stills]
         return ahead_in(Aspect.RESAVE, *lossy)
-    told = lineage.of_copies(first, second)
     if first.quantiser.lossless and second.quantiser.lossless:
         return [Difference(Aspect.DOUBT)]
-    if (source := told.source) is not None:
+    if (source := lineage.of_copies(first, second).source) is not None:
         return [Difference(Aspect.RESAVE, source)]
     detail = lineage.detail_of(first, second)
     for side, sharpness in enumerate([detail.sharpness, 1 / detail.sharpness]):
@@ -90,7 +89,10 @@ def _at_two_sizes(large: Still, small: Still) -> list[Difference]:
     enlarged, shrunk = told.reproduced
     if told.ancestor == 0:
         return [Difference(Aspect.DETAIL, 0)]
-    if told.ancestor == 1 or told.made(0) or enlarged > shrunk:
+    # Each of two exports of one soft picture is reproduced from the other.
+    if told.ancestor == 1 or (
+        enlarged and (not shrunk or lost_its_camera(large.camera, small.camera))
+    ):
         sure = enlarged or not detail.large_has_more
         return [Difference(Aspect.ENLARGEMENT, 1)] + [Difference(Aspect.DOUBT)] * (not sure)
     stripped = lost_its_camera(small.camera, large.camera) and detail.copy_adds_nothing

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageChops
 
 from calib.media import images
 from calib.media.opening import reading
@@ -62,6 +62,17 @@ class Still:
         """Squeezed into a square, as planes of red, green and blue."""
         small = self.image.resize((128, 128), Image.Resampling.BICUBIC, reducing_gap=4)
         return np.moveaxis(np.asarray(small.convert("RGB"), np.float32), 2, 0)
+
+    @cached_property
+    def sharpest(self) -> tuple[float, float]:
+        """The point with the most fine detail around it, as shares of the width and the height."""
+        grey = self.image.convert("L")
+        blurred = grey.reduce(2).resize(grey.size, Image.Resampling.BILINEAR)
+        fine = ImageChops.difference(grey, blurred).point(lambda level: min(level**2, 255))
+        row, column = divmod(
+            int(np.asarray(fine.resize((16, 16), Image.Resampling.BOX)).argmax()), 16
+        )
+        return (column + 0.5) / 16, (row + 0.5) / 16
 
     def cropped(self, box: tuple[int, int, int, int]) -> "Still":
         alpha = self.alpha and self.alpha.crop(box)

@@ -17,9 +17,10 @@ from calib.media.previews import inline
 from calib.pairs.histogram import Histogram
 from calib.rules import Rule
 from calib.shelves.current import CurrentShelves
+from calib.storage.label_store import StoredLabels
 from calib.tuning import Tuning
 from calib.views.gallery import Json
-from calib.views.view import Snapshot
+from calib.views.view import View
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,14 +36,27 @@ class Sweep(NamedTuple):
     examples: Examples
 
 
-class Explorer(Snapshot):
+class Explorer(View):
     """Every figure and chart is sent at the start, so a slider never waits for Python."""
 
     def __init__(
         self, shelves: CurrentShelves, sweep: Callable[[], Sweep], save: Callable[[Rule], Path]
     ) -> None:
         self._sweep, self._save = sweep, save
-        super().__init__("explorer", [self.state, self.examples, self.export], shelves)
+        self._labels = StoredLabels(shelves.database)
+        commands = self.state, self.examples, self.export, self.is_stale, self.refresh
+        super().__init__("explorer", commands, shelves)
+        self.refresh()
+
+    def is_stale(self) -> bool:
+        return self._labels.version() != self._version
+
+    def refresh(self) -> bool:
+        version = self._labels.version()
+        self._compute()
+        self.gallery.follow(self.shelves.last)
+        self._version = version
+        return True
 
     def state(self) -> Json:
         tuning, grid = self._tuning, self._grid

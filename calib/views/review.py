@@ -16,14 +16,14 @@ from calib.shelves.current import CurrentShelves
 from calib.storage.choices import Choice, Choices, read_choices
 from calib.validity.validator import Standing
 from calib.views.gallery import Json
-from calib.views.view import Snapshot
+from calib.views.view import View
 
 PAGE = 10
 # A page opens without the groups that take longer than this to compare, and fills them in.
 _PATIENCE_SECONDS = 0.1
 
 
-class Review(Snapshot):
+class Review(View):
     """Each command gives the page as the store then has it.
 
     `at` is the place to show: a `filter`, and a `page` from 1 or the key of a `group`. An action
@@ -37,16 +37,27 @@ class Review(Snapshot):
         export: Callable[[Grouping, Sequence[Group]], Path],
     ) -> None:
         self._database, self._export = shelves.database, export
-        self._reviewer, self._own_label = Reviewer(shelves.database, regroup), False
+        self._reviewer = Reviewer(shelves.database, regroup)
         self._reviewed_before: Container[bytes] = ()
         actions = self.mark, self.act, self.set_apart, self.accept_page, self.accept_identical
         places = self.start, self.page, self.next_unreviewed
-        super().__init__("review", [*places, *actions, self.undo, self.export], shelves)
+        super().__init__(
+            "review",
+            [*places, *actions, self.undo, self.export, self.is_stale, self.refresh],
+            shelves,
+        )
 
     @property
     def reference_folders(self) -> list[str]:
         """Those that `prefer` named, as absolute paths."""
         return list(self._reviewer.grouping.examiner.reference.prefixes)
+
+    def is_stale(self) -> bool:
+        return self._reviewer.is_stale()
+
+    def refresh(self) -> bool:
+        self._reviewer.refresh()
+        return True
 
     def start(self, name: str = "all") -> Json:
         """One filter's first group that is still to review."""
@@ -57,6 +68,7 @@ class Review(Snapshot):
 
     def page(self, at: Json) -> Json:
         reviewer, choices = self._reviewer, read_choices(self._database)
+        self.gallery.follow(reviewer.grouping.examiner.shelves)
         listed = self._filtered(at["filter"])
         keys, pages = [group.key.hex() for group in listed], max(-(-len(listed) // PAGE), 1)
         number = keys.index(at["group"]) // PAGE + 1 if at.get("group") in keys else at["page"]
@@ -116,13 +128,10 @@ class Review(Snapshot):
         self._reviewer.set_apart(
             self._seen(group), path, None if other is None else self.gallery.path(other)
         )
-        self._follow_own_label()
         return self.page(at) | {"done": printable(f"{path} is labelled as not a duplicate.")}
 
     def accept_page(self, at: Json, groups: Sequence[Json]) -> Json:
-        count = self._reviewer.accept_shown(
-            list(map(self._seen, groups)), current=not self.is_stale()
-        )
+        count = self._reviewer.accept_shown(list(map(self._seen, groups)))
         page = self.page(at)
         members = (member for group in page["groups"] for member in group["members"])
         left = sum(member["role"] == "spare" and not member["choice"] for member in members)
@@ -134,10 +143,7 @@ class Review(Snapshot):
         return self.page(at) | {"done": _marked(count)}
 
     def undo(self, at: Json) -> Json:
-        text, version = self._reviewer.undoable, self._labels.version()
-        restored = self._reviewer.undo()
-        if self._labels.version() != version:
-            self._follow_own_label()
+        text, restored = self._reviewer.undoable, self._reviewer.undo()
         group = next((g.key.hex() for g in self._filtered(at["filter"]) if g.key in restored), None)
         return self.page(at | {"group": group}) | {"done": printable(f"Undid “{text}”.")}
 
@@ -150,16 +156,6 @@ class Review(Snapshot):
 
     def __repr__(self) -> str:
         return f"<Review: {_summary(self._reviewer.examination.groups)}>"
-
-    def _compute(self) -> None:
-        self._reviewer.refresh(after_label=self._own_label)
-
-    def _follow_own_label(self) -> None:
-        self._own_label = True
-        try:
-            self.refresh()
-        finally:
-            self._own_label = False
 
     def _filtered(self, name: str) -> list[Group]:
         """A group that is reviewed stays under "unreviewed" until a filter is chosen again."""

@@ -10,7 +10,6 @@ import anywidget
 from calib.errors import CalibError
 from calib.media.names import printable
 from calib.shelves.current import CurrentShelves
-from calib.storage.label_store import StoredLabels
 from calib.views.gallery import Gallery
 
 _BROWSER = Path(__file__).with_name("browser")
@@ -44,28 +43,6 @@ class View(anywidget.AnyWidget):
         except Exception as error:  # Jupyter would hide it, and leave the browser waiting
             text = str(error) if isinstance(error, CalibError) else f"That did not work: {error!r}"
             self.send({"id": request["id"], "error": printable(text)})
-
-
-class Snapshot(View):
-    """A view of results that take long to work out. It says when the store has moved on."""
-
-    def __init__(self, name: str, commands: Sequence[Call], shelves: CurrentShelves) -> None:
-        super().__init__(name, [*commands, self.is_stale, self.refresh], shelves)
-        self._labels = StoredLabels(shelves.database)
-        self.refresh()
-
-    def is_stale(self) -> bool:
-        return self._labels.version() != self._version
-
-    def refresh(self) -> bool:
-        version = self._labels.version()
-        self._compute()
-        self.gallery.follow(self.shelves.last)
-        self._version = version
-        return True
-
-    def _compute(self) -> None:
-        raise NotImplementedError
 
 
 def _joined(suffix: str, *names: str) -> str:

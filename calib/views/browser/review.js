@@ -49,7 +49,6 @@ function render({ model, el }) {
     const found = page.groups.findIndex((group) => group.key === (page.group ?? before));
     const to = found >= 0 ? found : turned ? 0 : row;
     point(to, Math.max(page.groups[to]?.members.findIndex((member) => member.file === file) ?? 0, 0), moved);
-    // A clicked button may be gone, or disabled, and would take the keys with it.
     if (moved && document.activeElement === document.body && document.hasFocus()) root.focus({ preventScroll: true });
   }
 
@@ -63,7 +62,7 @@ function render({ model, el }) {
     summary.textContent = page.summary;
     comparing.textContent = page.comparing ? `Still comparing the files of ${page.comparing.toLocaleString("en")} groups. You can start.` : "";
     standing.replaceChildren(...prose(page.standing));
-    standing.className = page.certified ? "calib-quiet" : "calib-notice";
+    standing.className = page.certified ? "calib-quiet calib-verdict" : "calib-notice";
     notices.replaceChildren(...page.notices.map((notice) => element("p", {}, ...prose(notice))));
     tally.textContent = page.tally;
     if (document.activeElement !== number) number.value = page.page;
@@ -192,6 +191,8 @@ function render({ model, el }) {
     empty,
     element("div.row", {}, acceptPage),
   );
+  // A clicked button may go away, or be disabled, and would take the keys with it.
+  root.addEventListener("click", (event) => event.detail && !event.target.closest("input, dialog") && root.focus({ preventScroll: true }), true);
   listen(root, () => (root.querySelector("dialog[open]") ? {} : keys));
   view.poll(catchUp);
   view.closed.addEventListener("abort", () => sight.disconnect());

@@ -1,4 +1,4 @@
-"""Chooses a group's representative among its different contents, by comparing them."""
+"""Ranks a group's different contents by comparing them with each other."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
