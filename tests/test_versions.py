@@ -175,10 +175,10 @@ def test_a_copy_with_anything_more_is_not_spare(original, save, words):
     assert not found.holds and words in found.words
 
 
-def test_sixteen_bits_are_not_spare_beside_eight():
+def test_of_sixteen_bits_and_eight_either_may_be_the_original():
     tifffile.imwrite("deep.tif", np.asarray(photo(0)).astype(np.uint16) * 256 + 77)
     photo(0).save("plain.png")
-    assert relation("deep.tif", "plain.png").holds
+    assert not relation("deep.tif", "plain.png").holds
     assert "more dynamic range" in relation("plain.png", "deep.tif").words
 
 

@@ -41,7 +41,11 @@ class Lineage(NamedTuple):
     @property
     def source(self) -> int | None:
         """The file that the other was made from, if the steps show it."""
-        return self._better_source(least=_REPRODUCED, margin=4)
+        source = self._better_source(least=_REPRODUCED, margin=4)
+        if source is None or source == self.ancestor:
+            return source
+        # A fine re-save misses a little too, so one that is nearly reproduced needs both signs.
+        return source if self.fits[source].within < 0.9 or self.made(1 - source) else None
 
     @property
     def likely_source(self) -> int | None:

@@ -72,7 +72,9 @@ def _at_one_size(first: Still, second: Still) -> list[Difference]:
     stills = first, second
     if first.image.convert("RGB").tobytes() == second.image.convert("RGB").tobytes():
         lossy = [not still.quantiser.lossless for still in stills]
-        return ahead_in(Aspect.RESAVE, *lossy)
+        # The deeper of two lossless files may hold more, or be a conversion of the other.
+        converted = first.deep != second.deep and not any(lossy)
+        return [Difference(Aspect.DOUBT)] if converted else ahead_in(Aspect.RESAVE, *lossy)
     if first.quantiser.lossless and second.quantiser.lossless:
         return [Difference(Aspect.DOUBT)]
     if (source := lineage.of_copies(first, second).source) is not None:
@@ -93,7 +95,7 @@ def _at_two_sizes(large: Still, small: Still) -> list[Difference]:
     if told.ancestor == 1 or (
         enlarged and (not shrunk or lost_its_camera(large.camera, small.camera))
     ):
-        sure = enlarged or not detail.large_has_more
+        sure = enlarged or (detail.sharpness > 0.8 and not detail.large_has_more)
         return [Difference(Aspect.ENLARGEMENT, 1)] + [Difference(Aspect.DOUBT)] * (not sure)
     stripped = lost_its_camera(small.camera, large.camera) and detail.copy_adds_nothing
     made = told.made(1) or (shrunk and small.quantiser.lossless and detail.sharpness < 1)
