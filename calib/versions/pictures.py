@@ -98,7 +98,9 @@ def _at_two_sizes(large: Still, small: Still) -> list[Difference]:
         sure = enlarged or (detail.sharpness > 0.8 and not detail.large_has_more)
         return [Difference(Aspect.ENLARGEMENT, 1)] + [Difference(Aspect.DOUBT)] * (not sure)
     stripped = lost_its_camera(small.camera, large.camera) and detail.copy_adds_nothing
-    made = told.made(1) or (shrunk and small.quantiser.lossless and detail.sharpness < 1)
+    # A lossless file has no steps to leave a trace, so the larger must be far from reproduced.
+    exact = small.quantiser.lossless and detail.sharpness < 1 and told.fits[0].within < 0.8
+    made = told.made(1) or (shrunk and exact)
     if not enlarged and (made or detail.large_has_more or stripped):
         return [Difference(Aspect.DETAIL, 0)]
     return [*detail.guess, Difference(Aspect.DOUBT)]
