@@ -202,11 +202,11 @@ def overwritten(table):
         (lambda store: store.write_text("not a database " * 99), "damaged"),
         (lambda store: os.truncate(store, store.stat().st_size // 2), "damaged"),
         (
-            lambda s: s.write_bytes(s.read_bytes().replace(b"E TABLE kept", b"E \xffABLE kept")),
+            lambda s: s.write_bytes(s.read_bytes().replace(b"E TABLE seen", b"E \xffABLE seen")),
             "damaged",
         ),
         (overwritten("labels"), "damaged"),
-        (overwritten("kept"), "damaged"),
+        (overwritten("choices"), "damaged"),
         (lambda store: query(store, "DROP TABLE labels"), "damaged"),
         (lambda store: query(store, "DELETE FROM library"), "damaged"),
         (lambda store: query(store, "UPDATE labels SET label = 'sxme'"), "damaged"),

@@ -66,7 +66,7 @@ def test_it_goes_from_scan_to_config_and_verifies_each_pair_once(scenes, monkeyp
         (a, b) for a, b in combinations(prints, 2) if config.matches(prints[a], prints[b])
     }
     assert lib.lookup(scenes / "0.png").path.tolist() == ["0.png", "tilted/0.jpg"]
-    assert lib.groups().reason[1].startswith("pixel mismatch 0.0")
+    assert lib.groups().reason[1].startswith("tilted; pixel mismatch 0.0")
     assert "pixel mismatch" in lib.report().read_text()
     assert "phash+verify" in lib.recipes(["phash"], oracle=same).to_frame().recipe.tolist()
 

@@ -29,11 +29,15 @@ class Examiner:
 
     def __call__(self, group: Group, alive: Callable[[], None] = lambda: None) -> Group:
         """Any thread may call it. `alive` is called while files are compared, and may raise."""
+        seen = [m._replace(disk=look_at(self.shelves.catalog, m.file)) for m in group.members]
+        if all(member.on_disk.problem for member in seen):  # as with millions of imported hashes
+            reason = seen[0].merit.reason_over(seen[1].merit)
+            others = (m._replace(reason="not compared, since it cannot be read") for m in seen[1:])
+            return replace(group, members=[seen[0]._replace(reason=reason), *others])
         evidence = Evidence(self.shelves, self.cache, alive)
         by_content: dict[bytes, list[Member]] = {}
-        for member in group.members:
-            seen = member._replace(disk=look_at(self.shelves.catalog, member.file))
-            by_content.setdefault(member.content, []).append(seen)
+        for member in seen:
+            by_content.setdefault(member.content, []).append(member)
         contents = [best_copy_first(copies, self.reference) for copies in by_content.values()]
         heads = [copies[0] for copies in contents]
 
@@ -42,7 +46,7 @@ class Examiner:
             try:
                 return evidence.relation(heads[first], heads[second])
             except UnreadableFile as error:
-                return error
+                return UnreadableFile(error.path, error.reason)  # its traceback would hold pictures
 
         @cache
         def ties(best: int) -> dict[int, Tie]:
