@@ -23,13 +23,19 @@ class OnDisk(NamedTuple):
     `names` counts its hard links.
     """
 
-    path: Path
+    root: Path
+    name: str
     problem: str = ""
     entries: tuple[Entry, ...] = ()
     size: int = 0
     mtime_ns: int = 0
     names: int = 1
     companions: tuple[Path, ...] = ()
+
+    @property
+    def path(self) -> Path:
+        """Made when asked for, since a million of them would take much memory."""
+        return self.root / self.name
 
     @property
     def link(self) -> bool:
@@ -50,20 +56,21 @@ class OnDisk(NamedTuple):
 
 
 def look_at(catalog: Catalog, file: File) -> OnDisk:
-    path = catalog.settings.root / file.path
+    place = catalog.settings.root, file.path
+    path = Path(*place)
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            return OnDisk(path, "not a regular file")
+            return OnDisk(*place, "not a regular file")
         path_to_show(catalog, file)
         about = status.st_size, status.st_mtime_ns, status.st_nlink
-        return OnDisk(path, "", _entries(path), *about, tuple(companions_of(path)))
+        return OnDisk(*place, "", _entries(path), *about, tuple(companions_of(path)))
     except (FileNotFoundError, ValueError):  # an imported path may hold anything
-        return OnDisk(path, "it is not there")
+        return OnDisk(*place, "it is not there")
     except OSError as error:
-        return OnDisk(path, error.strerror or "it cannot be opened")
+        return OnDisk(*place, error.strerror or "it cannot be opened")
     except UnreadableFile as error:
-        return OnDisk(path, error.reason)
+        return OnDisk(*place, error.reason)
 
 
 def freed(files: Iterable[OnDisk]) -> list[int]:
