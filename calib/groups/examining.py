@@ -32,8 +32,8 @@ class Examiner:
         seen = [m._replace(disk=look_at(self.shelves.catalog, m.file)) for m in group.members]
         if all(member.on_disk.problem for member in seen):  # as with millions of imported hashes
             reason = seen[0].merit.reason_over(seen[1].merit)
-            others = (m._replace(reason="not compared, since it cannot be read") for m in seen[1:])
-            return replace(group, members=[seen[0]._replace(reason=reason), *others])
+            rest = (m._replace(reason="not compared, since it cannot be read") for m in seen[1:])
+            return replace(group, members=[seen[0]._replace(reason=reason), *rest])
         evidence = Evidence(self.shelves, self.cache, alive)
         by_content: dict[bytes, list[Member]] = {}
         for member in seen:
