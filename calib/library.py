@@ -399,13 +399,9 @@ class Library:
         """
         rules, config = self._rules(rule)
         self._validator.check(rules, config, named=choosing.names_a_rule(rule))
-        grouping, choices = (
-            self._grouping(group_rules(rules, config), prefer),
-            read_choices(self._database),
-        )
-        for notice in lapsed(
-            self._shelves.last.catalog, grouping.settings, grouping.groups, choices
-        ):
+        grouping = self._grouping(group_rules(rules, config), prefer)
+        choices = read_choices(self._database)
+        for notice in lapsed(grouping, choices):
             warn(notice)
         return listings.groups(grouping, grouping.examined(progress=progress), choices)
 

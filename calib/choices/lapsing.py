@@ -1,19 +1,18 @@
 """Says which stored choices are about groups that no longer exist."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
 
-from calib.groups.group import Group
-from calib.rules import Rule
-from calib.storage.catalog import Catalog
+from calib.groups.grouping import Grouping
 from calib.storage.choices import Choices
 
 
-def lapsed(
-    catalog: Catalog, rules: Collection[Rule], groups: Sequence[Group], choices: Choices
-) -> list[str]:
+def lapsed(grouping: Grouping, choices: Choices) -> list[str]:
     """A sentence for each cause. A choice that was carried out has not lapsed."""
-    now, names = {group.key for group in groups}, set(map(str, rules))
+    catalog, rules = (
+        grouping.examiner.shelves.catalog,
+        [rule for rule, _ in grouping.rules.values()],
+    )
+    now, names = {group.key for group in grouping.groups}, set(map(str, rules))
     kinds, causes = {rule.kind for rule in rules}, Counter[str]()
     for key, marks in choices.items():
         if key in now:

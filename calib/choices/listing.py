@@ -53,7 +53,7 @@ def list_removals(grouping: Grouping, choices: Choices, *, progress: bool) -> li
             checked.append(removals.check(path))
             bar.update()
 
-    for notice in lapsed(catalog, grouping.settings, grouping.groups, choices):
+    for notice in lapsed(grouping, choices):
         warn(notice)
     if gone := sum(removal.gone for removal in checked):
         warn(f"Of the marked files, {gone:,} are gone already.")

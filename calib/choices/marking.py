@@ -53,7 +53,10 @@ def with_spare_removed(
     spare: Chosen = {
         m.file.path: "remove"
         for m in group.members
-        if m.spare and m.file.path in shown and not now[m.file.path] and m.exact >= identical_only
+        if m.spare
+        and (m.exact or not identical_only)
+        and m.file.path in shown
+        and not now[m.file.path]
     }
     return now | spare | {head: "keep"} if spare and now[head] != "remove" else now
 

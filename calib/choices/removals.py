@@ -8,8 +8,7 @@ from typing import NamedTuple
 from calib.choices.marking import chosen_in, unconfirmed
 from calib.errors import UnreadableFile
 from calib.fingerprints.files import content_of
-from calib.groups.disk import OnDisk, look_at
-from calib.groups.evidence import same_bytes
+from calib.groups.disk import OnDisk, look_at, same_bytes
 from calib.groups.group import Group
 from calib.media.companions import companions_of
 from calib.media.opening import reading

@@ -84,22 +84,19 @@ class Reviewer:
 
     def mark(self, seen: Seen, path: str, choice: Choice) -> None:
         group = self._group(seen)
-        if choice == "remove" and self.grouping.examiner.reference.has(
-            self._disks(group)[path].path
-        ):
+        place = group.shelf.catalog.settings.root / path
+        if choice == "remove" and self.grouping.examiner.reference.has(place):
             raise BadInput(f"{path} is in the reference folder, so it cannot be marked.")
-        self._change_one(
-            f"{choice.title()} {path}",
-            seen,
-            group,
-            marking.marked(self._confirmed(seen, group), path, choice),
-        )
+        text = f"{choice.title()} {path}"
+        self._change_one(text, seen, group, lambda now: marking.marked(now, path, choice))
 
     def clear(self, seen: Seen) -> None:
-        self._change_one("Clear", seen, self._group(seen), dict.fromkeys(seen.chosen))
+        self._change_one("Clear", seen, self._group(seen), dict.fromkeys)
 
     def keep_all(self, seen: Seen) -> None:
-        self._change_one("Keep all", seen, self._group(seen), dict.fromkeys(seen.chosen, "keep"))
+        self._change_one(
+            "Keep all", seen, self._group(seen), lambda now: dict.fromkeys(now, "keep")
+        )
 
     def accept(self, seen: Seen) -> None:
         if (group := self._as_seen(seen)) is None:
@@ -107,7 +104,7 @@ class Reviewer:
                 "Nothing was changed, since these files have changed or are not compared yet."
             )
         self._change_one(
-            "Accept", seen, group, marking.accepted(group, self._confirmed(seen, group), seen.shown)
+            "Accept", seen, group, lambda now: marking.accepted(group, now, seen.shown)
         )
 
     def accept_shown(self, page: Sequence[Seen]) -> int:
@@ -196,21 +193,18 @@ class Reviewer:
         spare = {member.file.path for member in group.members if member.spare}
         return group if group.examined and spare == set(seen.spare) else None
 
-    def _confirmed(self, seen: Seen, group: Group) -> Chosen:
-        marks = read_choices(self._database).get(group.key)
-        return seen.chosen | dict.fromkeys(marking.unconfirmed(group, marks))
-
-    def _disks(self, group: Group) -> dict[str, OnDisk]:
-        return {m.file.path: look_at(group.shelf.catalog, m.file) for m in group.members}
-
     def _stored_as(self, seen: Seen, group: Group) -> Stored:
         marks = read_choices(self._database).get(group.key)
         if marking.chosen_in(group, marks) != seen.chosen:
             raise BadInput(_ELSEWHERE)
         return {group.key: marks}
 
-    def _change_one(self, text: str, seen: Seen, group: Group, new: Chosen) -> None:
-        before, disks = self._stored_as(seen, group), self._disks(group)
+    def _change_one(
+        self, text: str, seen: Seen, group: Group, change: Callable[[Chosen], Chosen]
+    ) -> None:
+        before = self._stored_as(seen, group)
+        new = change(seen.chosen | dict.fromkeys(marking.unconfirmed(group, before[group.key])))
+        disks = {m.file.path: look_at(group.shelf.catalog, m.file) for m in group.members}
         marking.require_a_kept_copy(seen.chosen, new, disks)
         self._store(text, before, {group.key: _marks(group, new, disks)})
 

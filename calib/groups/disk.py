@@ -1,5 +1,6 @@
 """What a file is like on its disk now: whether it is there, and what it hangs together with."""
 
+import hashlib
 import os
 import stat
 from collections import Counter
@@ -8,8 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from calib.errors import UnreadableFile
+from calib.fingerprints.files import content_of
 from calib.labelling.showable import path_to_show
 from calib.media.companions import companions_of
+from calib.media.walk import Stamp
+from calib.storage.cache import Cache
 from calib.storage.catalog import Catalog, File
 
 # One name in one folder, however it was reached: the folder's and the file's inodes, and the name.
@@ -80,6 +84,28 @@ def freed(files: Iterable[OnDisk]) -> list[int]:
         gone[file.inode] += 1
         sizes.append(file.size if file.inode and gone[file.inode] == file.names else 0)
     return sizes
+
+
+def same_bytes(first: Path, second: Path, cache: Cache) -> bool:
+    """Whether two files that the scan does not read are separate copies of one another."""
+
+    def digest(path: Path) -> object:
+        def compute() -> str:
+            with path.open("rb") as file:
+                return content_of(file).hex()
+
+        key = hashlib.sha256(repr((os.fsencode(path), *Stamp.of(path.stat()))).encode()).digest()
+        return cache.get(key, compute)
+
+    try:
+        separate = not (second.is_symlink() or first.resolve() == second.resolve())
+        return (
+            separate
+            and first.stat().st_size == second.stat().st_size
+            and digest(first) == digest(second)
+        )
+    except OSError:
+        return False
 
 
 def _entries(path: Path) -> tuple[Entry, ...]:

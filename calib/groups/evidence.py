@@ -1,15 +1,12 @@
 """Compares the contents of a library's files, and remembers what it found."""
 
 import hashlib
-import os
 from collections.abc import Callable
 from functools import lru_cache
-from pathlib import Path
 
 from calib.errors import UnreadableFile
 from calib.groups.disk import look_at
 from calib.groups.group import Member
-from calib.media.walk import Stamp
 from calib.shelves import Shelves
 from calib.storage.cache import Cache
 from calib.storage.catalog import File
@@ -74,25 +71,3 @@ class Evidence:
             reach = min(max(_LEAST_REACH, *(track.step for track in tracks)), _MOST_REACH)
         one, other = map(read_recording, paths)
         return compare_videos(one, other, starts=starts, reach=reach, alive=self._alive)
-
-
-def same_bytes(first: Path, second: Path, cache: Cache) -> bool:
-    """Whether two files that the scan does not read are separate copies of one another."""
-
-    def digest(path: Path) -> object:
-        def compute() -> str:
-            with path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
-
-        key = hashlib.sha256(repr((os.fsencode(path), *Stamp.of(path.stat()))).encode()).digest()
-        return cache.get(key, compute)
-
-    try:
-        separate = not (second.is_symlink() or first.resolve() == second.resolve())
-        return (
-            separate
-            and first.stat().st_size == second.stat().st_size
-            and digest(first) == digest(second)
-        )
-    except OSError:
-        return False

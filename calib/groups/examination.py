@@ -6,14 +6,16 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from threading import Condition, Thread, current_thread
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 from weakref import WeakSet
 
 from threadpoolctl import threadpool_limits
 
 from calib.fingerprints.scan import progress_bar
-from calib.groups.examining import Examiner
 from calib.groups.group import Group
+
+if TYPE_CHECKING:
+    from calib.groups.examining import Examiner
 
 # For each queue. A thread may hold a few large pictures.
 _THREADS = min(os.cpu_count() or 1, 4)
@@ -37,7 +39,7 @@ class Examination:
     _exiting: ClassVar[bool] = False
 
     def __init__(
-        self, groups: Sequence[Group], examiner: Examiner, done: Iterable[Group] = ()
+        self, groups: Sequence[Group], examiner: "Examiner", done: Iterable[Group] = ()
     ) -> None:
         """`done` are groups that have been examined already."""
         self._groups, self._examiner = {group.key: group for group in groups}, examiner

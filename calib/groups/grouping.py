@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from calib.calibration.labels import Answer, Pair
 from calib.config import Config
 from calib.groups.building import find_groups
 from calib.groups.examination import Examination
-from calib.groups.examining import Examiner
 from calib.groups.group import Group, GroupRule
 from calib.groups.preferring import Folders, Reference
 from calib.rules import Rule
 from calib.shelves import Shelf, Shelves
 from calib.storage.cache import Cache
+
+if TYPE_CHECKING:
+    from calib.groups.examining import Examiner
 
 
 class Grouping(NamedTuple):
@@ -21,7 +23,7 @@ class Grouping(NamedTuple):
 
     rules: Mapping[Shelf, GroupRule]
     groups: list[Group]
-    examiner: Examiner
+    examiner: "Examiner"
 
     @classmethod
     def of(
@@ -33,12 +35,10 @@ class Grouping(NamedTuple):
         store: Path,
         prefer: Folders = None,
     ) -> "Grouping":
+        from calib.groups.examining import Examiner  # other commands start sooner without it
+
         examiner = Examiner(shelves, answers, Reference.of(shelves.catalog, prefer), Cache(store))
         return cls(rules, find_groups(rules, answers), examiner)
-
-    @property
-    def settings(self) -> list[Rule]:
-        return [own.rule for own in self.rules.values()]
 
     def examined(self, *, progress: bool) -> list[Group]:
         return Examination(self.groups, self.examiner).finish(progress=progress)

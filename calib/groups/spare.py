@@ -5,8 +5,7 @@ from pathlib import Path
 
 from calib.calibration.labels import Label
 from calib.errors import UnreadableFile
-from calib.groups.disk import OnDisk, freed
-from calib.groups.evidence import same_bytes
+from calib.groups.disk import OnDisk, freed, same_bytes
 from calib.groups.group import Member
 from calib.groups.preferring import PREFERRED, Reference
 from calib.media.companions import is_half

@@ -35,7 +35,7 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-_SIDEWAYS = {_UPRIGHT[orientation] for orientation in (5, 6, 7, 8)}
+SIDEWAYS = {_UPRIGHT[orientation] for orientation in (5, 6, 7, 8)}
 
 
 def formats_of(file: BinaryIO) -> list[str]:
@@ -91,7 +91,7 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
 
 
 def turned(size: tuple[int, int], turn: Image.Transpose | None) -> tuple[int, int]:
-    return (size[1], size[0]) if turn in _SIDEWAYS else size
+    return (size[1], size[0]) if turn in SIDEWAYS else size
 
 
 def is_flat(image: Image.Image) -> bool:

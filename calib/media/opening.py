@@ -58,9 +58,9 @@ def identify(file: BinaryIO, *, alive: Callable[[], None] = lambda: None) -> Ima
 
 
 @contextmanager
-def reading_video(path: Path) -> Iterator[Video]:
+def reading_video(path: Path, *, alive: Callable[[], None] = lambda: None) -> Iterator[Video]:
     with reading(path) as file:
-        if isinstance(video := identify(file), Image.Image):
+        if isinstance(video := identify(file, alive=alive), Image.Image):
             raise UnreadableFile(str(path), "it is a still picture, and this needs a video")
         yield video
 

@@ -67,5 +67,10 @@ def _differ_in_places(own: Plane, other: Plane, inside: Mask) -> bool:
     planes = np.zeros((2, *inside.shape), np.float32)
     predicted = list(map(matched, other[:, inside], own[:, inside]))
     planes[:, inside] = LUMA @ own[:, inside], LUMA @ predicted
-    contrast = np.sqrt((shrunk(planes[0] ** 2, 4) - shrunk(planes[0], 4) ** 2).clip(0))
-    return bool((np.sqrt(shrunk((planes[0] - planes[1]) ** 2, 4)) > 12 + 0.4 * contrast).any())
+    return differs_locally(planes[0], planes[0] - planes[1], stray=12, at_edges=0.4)
+
+
+def differs_locally(picture: Plane, residual: Plane, *, stray: float, at_edges: float) -> bool:
+    """Whether some 4 × 4 area is out by over `stray` levels, plus `at_edges` of its contrast."""
+    contrast = np.sqrt((shrunk(picture**2, 4) - shrunk(picture, 4) ** 2).clip(0))
+    return bool((np.sqrt(shrunk(residual**2, 4)) > stray + at_edges * contrast).any())

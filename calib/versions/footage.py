@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from calib.media.opening import identify, reading
+from calib.media.opening import reading_video
+from calib.versions.edits import differs_locally
 from calib.versions.quantisation import Plane
-from calib.versions.registration import shrunk
 
 # Left, top, right and bottom, as shares of a frame's sides.
 Part = tuple[float, float, float, float]
@@ -105,15 +105,14 @@ def _sample(frame: _Shown, other: _Shown, likeness: float, before: Plane, stray:
     terms = np.vander(theirs.ravel() / 255, 3)
     residual = own - (terms @ np.linalg.lstsq(terms, own.ravel())[0]).reshape(own.shape)
     residual[[0, -1]] = residual[:, [0, -1]] = 0  # a bar bleeds into the rim
-    contrast = np.sqrt((shrunk(own**2, 4) - shrunk(own, 4) ** 2).clip(0))
-    changed = (np.sqrt(shrunk(residual**2, 4)) > stray + _STRAY_AT_EDGES * contrast).any()
+    changed = differs_locally(own, residual, stray=stray, at_edges=_STRAY_AT_EDGES)
     plain = np.mean(abs(own - np.median(own)) <= _SAME_LEVEL)
     equal, moved = np.array_equal(own, theirs), abs(own - before).mean()
     return Sample(
         frame.time,
         other.time,
         likeness,
-        bool(changed),
+        changed,
         equal,
         float(plain),
         float(moved),
@@ -123,9 +122,8 @@ def _sample(frame: _Shown, other: _Shown, likeness: float, before: Plane, stray:
 
 def _shown(path: Path, part: Part, alive: Callable[[], None]) -> Iterator[_Shown]:
     """Each frame lasts until the next."""
-    with reading(path) as file:
-        video, last = identify(file, alive=alive), None
-        assert not isinstance(video, Image.Image)
+    with reading_video(path, alive=alive) as video:
+        last = None
         for frame in video.frames():
             if last:
                 yield last._replace(end=frame.time)

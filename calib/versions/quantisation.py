@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from calib.media.images import SIDEWAYS
+
 Plane = NDArray[np.floating]
 Steps = NDArray[Any]
 Mask = NDArray[np.bool_]
@@ -22,7 +24,6 @@ _BASIS[0] /= np.sqrt(2)
 _Turn = Image.Transpose
 _FROM_RIGHT = {_Turn.FLIP_LEFT_RIGHT, _Turn.ROTATE_180, _Turn.ROTATE_270, _Turn.TRANSVERSE}
 _FROM_BELOW = {_Turn.FLIP_TOP_BOTTOM, _Turn.ROTATE_180, _Turn.ROTATE_90, _Turn.TRANSVERSE}
-_SIDEWAYS = {_Turn.ROTATE_90, _Turn.ROTATE_270, _Turn.TRANSPOSE, _Turn.TRANSVERSE}
 # Rounding to whole levels, in two colour spaces, moves a coefficient by about this much.
 _ROUNDING = 1.0
 _FEWEST_COEFFICIENTS = 30
@@ -54,7 +55,7 @@ class Quantiser:
     def turned(self, turn: Image.Transpose | None, size: tuple[int, int]) -> "Quantiser":
         """For the picture after `turn`, which then has that `size`."""
         origin = size[0] % 8 * (turn in _FROM_RIGHT), size[1] % 8 * (turn in _FROM_BELOW)
-        luma, chroma = (t.T if turn in _SIDEWAYS else t for t in (self.luma, self.chroma))
+        luma, chroma = (t.T if turn in SIDEWAYS else t for t in (self.luma, self.chroma))
         return Quantiser(luma, chroma, self.known, origin)
 
 

@@ -35,10 +35,6 @@ class Recording:
     camera: Mapping[str, object] = field(default_factory=dict)
     notes: Mapping[str, object] = field(default_factory=dict)
 
-    @property
-    def pixels(self) -> int:
-        return self.size[0] * self.size[1]
-
 
 def read_recording(path: Path) -> Recording:
     with reading_video(path) as video:

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 from scipy import fft
 
-from calib.media.opening import identify, reading
+from calib.media.opening import reading_video
 from calib.media.sound import RATE
 from calib.versions.differences import Aspect, Difference
 from calib.versions.quantisation import Plane
@@ -23,9 +22,7 @@ _LONGEST_LAG = _PER_SECOND // 2
 def read_levels(path: Path, alive: Callable[[], None]) -> Plane:
     """The amplitude in each band of pitch, 50 times a second."""
     levels, waiting, taper = [np.zeros((0, _BANDS))], np.zeros(0), np.hanning(_WINDOW)
-    with reading(path) as file:
-        video = identify(file, alive=alive)
-        assert not isinstance(video, Image.Image)
+    with reading_video(path, alive=alive) as video:
         for samples in video.sound():
             waiting = np.append(waiting, samples)
             if waiting.size >= _WINDOW:

@@ -79,7 +79,6 @@ class Review(View):
         groups, examiner = reviewer.examination.groups, reviewer.grouping.examiner
         numbers = {group.key: n for n, group in enumerate(groups, start=1)}
         removals = Removals(examiner.shelves.catalog, groups, choices, examiner.cache)
-        lapses = lapsed(examiner.shelves.catalog, reviewer.grouping.settings, groups, choices)
         return {
             "filter": at["filter"],
             "page": start // PAGE + 1,
@@ -90,7 +89,7 @@ class Review(View):
             "identical": sum(group.identical and group.key not in choices for group in groups),
             "standing": reviewer.standing.summary,
             "certified": len(reviewer.standing.certified) == len(reviewer.grouping.rules),
-            "notices": [*reviewer.standing.notices, *lapses],
+            "notices": [*reviewer.standing.notices, *lapsed(reviewer.grouping, choices)],
             "tally": _tally(groups, choices, removals),
             "undo": printable(reviewer.undoable),
             "groups": [
