@@ -5,7 +5,7 @@ import sys
 
 import calib
 from calib.storage import batches
-from tests.making import press, same, shown
+from tests.making import answer_truly
 
 
 def scan(folder):
@@ -19,10 +19,8 @@ def scan(folder):
 def label(store):
     widget = calib.open(store).label(keep_going=True)
     print("ready", flush=True)
-    while pair := shown(widget):
-        answer = "same" if same(*pair) else "different"
-        press(widget, answer)
-        print(",".join([*sorted(pair), answer]), flush=True)
+    for row in answer_truly(widget):
+        print(row, flush=True)
 
 
 if __name__ == "__main__":

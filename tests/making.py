@@ -102,6 +102,18 @@ def shown(widget):
     return [side["name"] for side in sides(widget)]
 
 
+def answer_truly(widget):
+    """Yields each answer that was stored, as a row of `labels`.
+
+    As a browser does, it answers the turn that it saw: another session can move the question on.
+    """
+    while (state := widget.state())["pair"]:
+        pair = sorted(side["name"] for side in widget.gallery.pair(*state["pair"])["sides"])
+        answer = "same" if same(*pair) else "different"
+        if widget.act(state["turn"], answer)["last"].startswith("Last pair"):
+            yield ",".join([*pair, answer])
+
+
 AT = {"filter": "all", "page": 1, "wait": 60}
 
 

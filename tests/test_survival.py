@@ -15,7 +15,17 @@ from random import Random
 import pytest
 
 import calib
-from tests.making import counts, hash_rows, hash_table, picture, press, same, shown, with_files
+from tests.making import (
+    answer_truly,
+    counts,
+    hash_rows,
+    hash_table,
+    picture,
+    press,
+    same,
+    shown,
+    with_files,
+)
 
 KILLS, FILES = 20, 60
 
@@ -172,10 +182,10 @@ def test_a_notebook_and_commands_use_one_store_at_once(large, command):
     widget, mine = large.label(keep_going=True), set()
     with running("label", large.store) as other:
         importing = subprocess.Popen([*command, "import", "large.csv"])
-        while importing.poll() is None and (pair := shown(widget)):
-            answer = "same" if same(*pair) else "different"
-            press(widget, answer)
-            mine.add(",".join([*sorted(pair), answer]))
+        for row in answer_truly(widget):
+            mine.add(row)
+            if importing.poll() is not None:
+                break
         assert importing.wait() == 0 and other.poll() in (None, 0)
         other.kill()
         theirs = {line.strip() for line in other.stdout if line.endswith("\n")}
