@@ -14,9 +14,9 @@ from distributed import Client
 from benchmarks.hashes import made_up
 from benchmarks.scanning import GRAINS, PHOTOS, scan, write_photos
 from benchmarks.timing import race, show
-from calib.cluster import Cluster
-from calib.pairs.crews import LOCAL, Threads
-from calib.pairs.index import all_pairs
+from calib.execution.cluster import Cluster
+from calib.execution.executor import LOCAL, Threads
+from calib.search.hamming.multi_index import all_pairs
 
 HUGE, LINKS, TASKS_TIMED = 100_000_000, 10, 40
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from benchmarks.hashes import KINDS, made_up
 from benchmarks.timing import cores, race, show
-from calib.pairs.counting import count_distances
-from calib.pairs.near import Hashes
+from calib.search.hamming.counting import count_distances
+from calib.search.hamming.index import HammingIndex
 
 COUNTED, SEARCHED, RADIUS = 100_000, 1_000_000, 10
 # A peer would take from minutes to hours for the whole million.
@@ -41,7 +41,7 @@ def pairs() -> None:
     """The peers get the different hashes only, which spares them the crowd that shares one."""
     for kind in KINDS:
         hashes = made_up(SEARCHED, kind)[0]
-        distinct = Hashes(hashes[None], bits=64).distinct[0]
+        distinct = HammingIndex(hashes[None], bits=64).distinct[0]
         rows = _own_pairs(hashes)
         asked = np.random.default_rng(0).choice(distinct.size, PEER_QUERIES, replace=False)
         expected = np.isin(rows[:, :2], asked).sum() + PEER_QUERIES  # each finds itself too
@@ -59,7 +59,7 @@ def pairs() -> None:
 
 
 def _own_pairs(hashes: NDArray[np.uint64]) -> NDArray[np.int32]:
-    return np.concatenate(list(Hashes(hashes[None], bits=64).between_sets(RADIUS)))
+    return np.concatenate(list(HammingIndex(hashes[None], bits=64).between_sets(RADIUS)))
 
 
 def _peers() -> Iterator[tuple[str, Callable[[NDArray[np.uint8]], Search]]]:

@@ -16,7 +16,7 @@ from scipy.stats import norm
 
 from benchmarks.guarantee import missed_when_looking, percent, run_all, show
 from benchmarks.simulation import Known, coverage
-from calib.pairs.grid import Grid
+from calib.search.grid import Grid
 
 GRID = Grid.of_videos(64)
 BUDGET = 400
@@ -64,18 +64,18 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=200)
     options = parser.parse_args()
-    seeds, pool = range(options.seeds), get_reusable_executor()
+    seeds, bottom_k = range(options.seeds), get_reusable_executor()
 
     sets = {f"built, {14 * scale:,} copies": mixed(scale) for scale in (30, 1000)}
     for recipe in ("buckets", "keyframes"):
         sets[f"videos, {recipe}"] = Known.scan(options.data / "videos", recipe)
     jobs = {
-        (name, target): pool.submit(run_all, sets[name], target, seeds, (BUDGET,), False)
+        (name, target): bottom_k.submit(run_all, sets[name], target, seeds, (BUDGET,), False)
         for name, target in product(sets, (0.90, 0.95))
     }
     edges = {"every setting just misses": knife_edge()}
     edges["a good corner, then misses"] = knife_edge(good_corner=True)
-    hard = {n: pool.submit(run_all, edges[n], 0.95, seeds, (1000,), True) for n in edges}
+    hard = {n: bottom_k.submit(run_all, edges[n], 0.95, seeds, (1000,), True) for n in edges}
 
     rows = []
     for (name, target), job in jobs.items():

@@ -14,14 +14,14 @@ import numpy as np
 from loky import get_reusable_executor
 
 from benchmarks.simulation import Known, Run, coverage, simulate
-from calib.calibration.estimates import estimate
-from calib.calibration.forecast import forecast
-from calib.calibration.labelled import sweep_labelled
-from calib.calibration.labels import Answer, Label, Source
-from calib.calibration.targets import Target
-from calib.fingerprints.hashes import hamming
-from calib.fingerprints.scales import Scale
-from calib.pairs.grid import Grid
+from calib.analyses.tuning.labelled import sweep_labelled
+from calib.labelling.labels import Answer, Label, Source
+from calib.recipes.image.hashes import hamming
+from calib.search.grid import Grid
+from calib.search.scale import Scale
+from calib.stats.estimates import estimate
+from calib.stats.forecast import forecast
+from calib.stats.targets import Target
 
 SETS = ("photos", "cifair10", "icons", "screenshots", "receipts")
 RECIPES, TARGETS, BUDGETS = ("phash", "dhash"), (0.90, 0.95), (100, 240, 400)
@@ -45,13 +45,13 @@ def main() -> None:
     seeds = range(options.seeds)
 
     sets = {key: Known.scan(options.data / key[0], key[1]) for key in product(SETS, RECIPES)}
-    pool = get_reusable_executor()
+    bottom_k = get_reusable_executor()
     jobs = {
-        (*key, target): pool.submit(run_all, sets[key], target, seeds, BUDGETS, False)
+        (*key, target): bottom_k.submit(run_all, sets[key], target, seeds, BUDGETS, False)
         for key, target in product(sets, TARGETS)
     }
     edges = {
-        name: pool.submit(run_all, Known.built(bands), 0.95, seeds, (1000,), True)
+        name: bottom_k.submit(run_all, Known.built(bands), 0.95, seeds, (1000,), True)
         for name, bands in KNIFE_EDGES.items()
     }
     results = {key: job.result() for key, job in jobs.items()}

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from calib.calibration.draws import Draws, Ranks
-from calib.calibration.labels import Answer, Pair
-from calib.calibration.session import Entry, Saved, Version
+from calib.labelling.labels import Answer, Pair
+from calib.labelling.session import Entry, Saved, Version
+from calib.stats.draws import Draws, Ranks
 
 
 @dataclass

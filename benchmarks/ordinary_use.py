@@ -101,7 +101,7 @@ def big_group(seed: int, *, close: int = 25) -> list[Outcome]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=200)
-    seeds, pool = range(parser.parse_args().seeds), get_reusable_executor()
+    seeds, bottom_k = range(parser.parse_args().seeds), get_reusable_executor()
     cases = {
         "Three clean-ups, 8% false": (cleaning_up, {}),
         "Three clean-ups, 6% false": (cleaning_up, {"false": 0.06}),
@@ -111,7 +111,7 @@ def main() -> None:
     }
     rows = []
     for name, (case, options) in cases.items():
-        runs = [job.result() for job in [pool.submit(case, seed, **options) for seed in seeds]]
+        runs = [job.result() for job in [bottom_k.submit(case, seed, **options) for seed in seeds]]
         rows.append(
             [
                 name,

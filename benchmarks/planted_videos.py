@@ -15,11 +15,11 @@ from PIL import Image, ImageOps
 
 from benchmarks import planted
 from benchmarks.truths import judged, read_groups, row, scanned
-from calib.fingerprints.peaks import find_peaks
 from calib.media import sound
-from calib.media.encoding import write_video
+from calib.media.frame_sampling import every
 from calib.media.opening import reading_video
-from calib.media.periods import every
+from calib.media.synthetic.encoding import write_video
+from calib.recipes.video.peaks import find_peaks
 
 RATE, SECONDS, SIDE, STILLS = 15, 10, 320, 60
 

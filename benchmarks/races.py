@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 
 from benchmarks.memory_store import MemoryStore
 from benchmarks.simulation import Known, coverage
-from calib.calibration import standings
-from calib.calibration.certify import certify
-from calib.calibration.labels import Source
-from calib.calibration.pair_ranks import item_keys
-from calib.calibration.ranking_task import RankingTask
-from calib.calibration.sampling import Pool
-from calib.calibration.session import Session, ask
-from calib.calibration.stages import Entrant, Field
-from calib.calibration.strata import Strata
-from calib.calibration.targets import Target
+from calib.analyses.ranking import scores
+from calib.analyses.ranking.stages import PooledSample, RecipeSample
+from calib.analyses.ranking.task import RankingTask
+from calib.labelling.labels import Source
+from calib.labelling.session import Session, ask
+from calib.search.strata import Strata
+from calib.stats.certify import certify
+from calib.stats.pair_ranks import item_keys
+from calib.stats.sampling import BottomK
+from calib.stats.targets import Target
 
 
 class Outcome(NamedTuple):
@@ -77,8 +77,11 @@ class Race:
 
     def run(self, seed: int, *, budget: int | None = None, follow: bool = True) -> Outcome:
         keys, items = item_keys(self.contents, seed=seed), np.arange(len(self.contents))
-        pools = [Pool.gather([known.near], keys, known.strata) for known in self.knowns]
-        field, store = Field([Entrant(pool, items) for pool in pools], self.contents), MemoryStore()
+        pools = [BottomK.gather([known.near], keys, known.strata) for known in self.knowns]
+        field, store = (
+            PooledSample([RecipeSample(bottom_k, items) for bottom_k in pools], self.contents),
+            MemoryStore(),
+        )
         same, target = self.knowns[0].same, Target.of(precision=self.target)
         session = Session(
             store,
@@ -86,7 +89,7 @@ class Race:
             source=Source.TRUTH,
             budget=budget,
         )
-        labels, result = ask(session, same).asked, standings.measure(session.task.stage())
+        labels, result = ask(session, same).asked, scores.measure(session.task.stage())
         leader, (found, recall) = result.order[0], self.truth
         precision = np.array(
             [

@@ -10,13 +10,14 @@ import numpy as np
 
 from benchmarks.simulation import Known
 from benchmarks.truths import read_groups, scanned
-from calib.calibration.estimates import estimate_duplicates
-from calib.calibration.misses import beyond
-from calib.calibration.targets import Target
-from calib.fingerprints.recipes import recipe_named
-from calib.shelves import Pictures, Shelves
-from calib.storage.catalog import read_catalog
-from calib.storage.database import Database
+from calib.analyses.second_opinion.misses import beyond
+from calib.collection.pictures import Pictures
+from calib.collection.snapshot import Snapshot
+from calib.recipes.registry import recipe_named
+from calib.stats.estimates import estimate_duplicates
+from calib.stats.targets import Target
+from calib.store.catalog import read_catalog
+from calib.store.database import Database
 
 SEEDS, BUDGETS = 500, (50, 100, 200)
 
@@ -25,12 +26,12 @@ def candidates(folder: Path, store: Path) -> Known:
     scanned(folder / "media", store, recipe="embed")
     scanned(folder / "media", store, recipe="phash")
     catalogs = (read_catalog(Database(store), recipe_named(name)) for name in ("phash", "embed"))
-    first, second = (Shelves(catalog).one("image") for catalog in catalogs)
+    first, second = (Snapshot(catalog).one("image") for catalog in catalogs)
     assert isinstance(first, Pictures) and isinstance(second, Pictures)
     contents, truth = second.catalog.contents, read_groups(folder)
     assert contents == first.catalog.contents
     groups = np.unique([truth[second.catalog.name(c)] for c in contents], return_inverse=True)[1]
-    return Known(contents, groups, *beyond(first.census, second.census, np.arange(len(contents))))
+    return Known(contents, groups, *beyond(first.counted, second.counted, np.arange(len(contents))))
 
 
 def counts(known: Known, seed: int, budgets: tuple[int, ...]) -> list[tuple[float, float, float]]:

@@ -13,8 +13,8 @@ import numpy as np
 import calib
 from benchmarks.guarantee import SETS
 from benchmarks.truths import best_matches, judged, read_groups, row, scanned
-from calib.storage.catalog import read_catalog
-from calib.storage.database import Database
+from calib.store.catalog import read_catalog
+from calib.store.database import Database
 
 PICTURES = (
     *("phash", "phash+mirror", "phash+turns", "phash+borders", "phash+mirror+turns+borders"),

@@ -1,7 +1,7 @@
 """Labels libraries whose truth is known, with calib's own labelling and tuning code."""
 
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,23 +12,23 @@ from numpy.typing import NDArray
 import calib
 from benchmarks.memory_store import MemoryStore
 from benchmarks.truths import read_groups
-from calib.calibration.advice import decide
-from calib.calibration.certify import certify
-from calib.calibration.estimates import Curve, Estimate, estimate
-from calib.calibration.file_precision import FilePrecision
-from calib.calibration.labels import Answer, Label, Pair, Source
-from calib.calibration.links import Links
-from calib.calibration.pair_ranks import item_keys
-from calib.calibration.sampling import Pool
-from calib.calibration.sampling_task import SamplingTask, StoredSample
-from calib.calibration.session import Session
-from calib.calibration.strata import Strata, video_names
-from calib.calibration.targets import Target
-from calib.fingerprints.video_recipes import is_video_recipe
-from calib.pairs.grid import Grid
-from calib.shelves import Shelf, Shelves
-from calib.storage.catalog import Catalog, read_catalog
-from calib.storage.database import Database
+from calib.analyses.tuning.advice import decide
+from calib.analyses.tuning.task import SamplingTask, StoredSample
+from calib.collection.snapshot import Collection, Snapshot
+from calib.labelling.labels import Answer, Label, Pair, Source
+from calib.labelling.session import Session
+from calib.recipes.video.recipes import is_video_recipe
+from calib.search.grid import Grid
+from calib.search.strata import Strata, video_names
+from calib.stats.certify import certify
+from calib.stats.estimates import Curve, Estimate, estimate
+from calib.stats.file_precision import FilePrecision
+from calib.stats.links import Links
+from calib.stats.pair_ranks import item_keys
+from calib.stats.sampling import BottomK
+from calib.stats.targets import Target
+from calib.store.catalog import Catalog, read_catalog
+from calib.store.database import Database
 
 
 @dataclass(eq=False)
@@ -56,30 +56,30 @@ class Known:
         with tempfile.TemporaryDirectory() as scratch:
             store = Path(scratch, "store.sqlite")
             calib.scan(folder / "media", store=store, progress=False, **{option: recipe})
-            shelf = Shelves(read_catalog(Database(store))).one(kind)
-        truth, catalog = read_groups(folder), shelf.catalog
+            collection = Snapshot(read_catalog(Database(store))).one(kind)
+        truth, catalog = read_groups(folder), collection.catalog
         names = [truth[catalog.name(content)] for content in catalog.items]
         groups = np.unique(names, return_inverse=True)[1]
-        return cls.of(shelf, groups)
+        return cls.of(collection, groups)
 
     @classmethod
-    def of(cls, shelf: Shelf, groups: NDArray[np.int64]) -> "Known":
-        survey, catalog, bits = shelf.survey, shelf.catalog, shelf.recipe.bits
-        rows = np.concatenate(list(survey.near))
-        *ends, row = survey.twins.expand(rows)
+    def of(cls, collection: Collection, groups: NDArray[np.int64]) -> "Known":
+        frame, catalog, bits = collection.frame, collection.catalog, collection.recipe.bits
+        rows = np.concatenate(list(frame.near))
+        *ends, row = frame.equal.expand(rows)
         near = np.column_stack([*ends, rows[row, 2]]).astype(np.int32)
-        linked = list(map(survey.links, range(len(survey.strata.grid.settings))))
+        linked = list(map(frame.links, range(len(frame.strata.grid.settings))))
         hashes = list(catalog.items.values())
         return cls(
-            survey.contents,
+            frame.contents,
             groups,
-            survey.strata,
+            frame.strata,
             near,
             hashes,
             bits,
             linked,
             catalog,
-            survey.most_links,
+            frame.most_links,
         )
 
     @classmethod
@@ -111,7 +111,7 @@ class Known:
         chosen = rng.choice(names, round(share * names.size), replace=False)
         kept = np.flatnonzero(np.isin(self.groups, chosen))
         catalog = self.catalog.only({self.contents[item] for item in kept})
-        return Known.of(Shelves(catalog).one("image"), self.groups[kept])
+        return Known.of(Snapshot(catalog).one("image"), self.groups[kept])
 
     @cached_property
     def most_links(self) -> NDArray[np.int64]:
@@ -175,12 +175,12 @@ class Known:
         store: MemoryStore | None = None,
     ) -> Session[SamplingTask]:
         keys, kept = item_keys(self.contents, seed=seed), store or MemoryStore()
-        pool = Pool.gather([self.near], keys, self.strata)
+        bottom_k = BottomK.gather([self.near], keys, self.strata)
         links = Links(self.links, keys, most=self.most_links)
         wanted = target if isinstance(target, Target) else Target.of(precision=target)
 
-        def open_task(answers: Mapping[Pair, Answer], _asked: Collection[Pair]) -> SamplingTask:
-            stored = StoredSample(self.contents, pool, links, kept.draws)
+        def open_task(answers: Mapping[Pair, Answer], _asked: Container[Pair]) -> SamplingTask:
+            stored = StoredSample(self.contents, bottom_k, links, kept.draws)
             return SamplingTask(stored, answers, wanted)
 
         return Session(kept, open_task, source=Source.TRUTH, keep_going=keep_going)

@@ -20,11 +20,11 @@ from PIL import Image, ImageEnhance, ImageFilter
 from threadpoolctl import threadpool_limits
 
 from benchmarks.truths import read_groups, row, scanned
-from calib.groups.building import find_groups
-from calib.groups.group import GroupRule
-from calib.media import edits
-from calib.versions.pictures import compare_pictures
-from calib.versions.stills import read_still
+from calib.analyses.groups.building import find_groups
+from calib.analyses.groups.group import GroupRule
+from calib.media.synthetic import edits
+from calib.media.versions.pictures import compare_pictures
+from calib.media.versions.stills import read_still
 
 TH = 10
 LIBRARIES = ("photos", "bursts", "receipts", "screenshots", "icons", "cifair10")
@@ -70,8 +70,10 @@ def real(data: Path, scratch: Path) -> None:
         lib = scanned(data / name / "media", scratch / f"{name}.sqlite")
         truth = read_groups(data / name)
         table = with_representatives(lib.groups(th=TH, kind="image", progress=False), truth)
-        shelf = lib._shelves.now().one("image")
-        led = find_groups({shelf: GroupRule(shelf.customary.adjusted(TH, None, None))}, {})
+        collection = lib._snapshot.now().one("image")
+        led = find_groups(
+            {collection: GroupRule(collection.customary.adjusted(TH, None, None))}, {}
+        )
         false = sum(
             truth[member.file.path] != truth[group.members[0].file.path]
             for group in led

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import calib
-from calib.storage.csv_files import read_rows
+from calib.io.csv_files import read_rows
 
 PRECISION = 0.95
 

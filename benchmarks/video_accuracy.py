@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 import calib
 from benchmarks.guarantee import show
-from calib.media.encoding import write_video
+from calib.media.frame_sampling import every
 from calib.media.opening import reading_video
-from calib.media.periods import every
+from calib.media.synthetic.encoding import write_video
 
 RECIPES = ("dense", "buckets", "keyframes")
 TRIMS = (0.7, 1.3, 2.4, 3.1, 3.8)
@@ -28,14 +28,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     folder = parser.parse_args().data.absolute() / "videos"
-    clips, pool = sorted((folder / "media").iterdir()), get_reusable_executor()
-    seconds = dict(zip(clips, pool.map(length, clips), strict=True))
+    clips, bottom_k = sorted((folder / "media").iterdir()), get_reusable_executor()
+    seconds = dict(zip(clips, bottom_k.map(length, clips), strict=True))
 
     header = "Recipe|At th=10, cutoff=0.6|Best with at most 2 false|Certified for 0.90|Labels"
     show("True and false pairs", header, [on_the_set(folder, recipe) for recipe in RECIPES])
 
     long = [clip for clip in clips if seconds[clip] > 9]
-    matched = np.array(list(pool.map(edited_copies, long)))
+    matched = np.array(list(bottom_k.map(edited_copies, long)))
     rows = [
         [recipe, f"{m[:, :-1].sum()} of {m[:, :-1].size}", f"{m[:, -1].sum()} of {len(m)}"]
         for recipe, m in zip(RECIPES, matched.swapaxes(0, 1), strict=True)

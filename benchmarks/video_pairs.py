@@ -10,18 +10,18 @@ from pathlib import Path
 import numpy as np
 
 import calib
-from calib.fingerprints.files import Fingerprint
-from calib.fingerprints.reels import Reel, reel_type
-from calib.media.walk import Found
-from calib.storage import updates
-from calib.storage.database import Database, Settings
+from calib.media.walk import Listing
+from calib.recipes.files import Fingerprint
+from calib.search.video.frame_hashes import FrameHashes, frame_layout
+from calib.store import updates
+from calib.store.database import Database, Settings
 
 VIDEOS, FRAMES, COPIES = 5000, 120, 500
 # A scene's bits follow this many hidden traits. With few, frames are as alike as real ones.
 TRAITS = {"uniform": 4000, "skewed": 6}
 
 
-def made_up_reels(kind: str) -> list[Reel]:
+def made_up_reels(kind: str) -> list[FrameHashes]:
     """A cut every five seconds or so, and three bits that change per sample. Copies are trimmed."""
     rng, reels = np.random.default_rng(0), []
     mixing = rng.normal(size=(TRAITS[kind], 64))
@@ -29,7 +29,7 @@ def made_up_reels(kind: str) -> list[Reel]:
         scene = (rng.random(FRAMES) < 0.1).cumsum()
         drift = np.logical_xor.accumulate(rng.random((FRAMES, 64)) < 3 / 64)
         drift ^= drift[np.searchsorted(scene, scene)]
-        reel = np.zeros(FRAMES, reel_type(64, motion=True))
+        reel = np.zeros(FRAMES, frame_layout(64, motion=True))
         openings = rng.normal(size=(scene[-1] + 1, len(mixing))) @ mixing > 0
         reel["hash"] = np.packbits(openings[scene] ^ drift, axis=1)
         reel["motion"], reel["activity"] = rng.integers(0, 256, reel["motion"].shape), 100
@@ -37,11 +37,11 @@ def made_up_reels(kind: str) -> list[Reel]:
     return reels + [reel[rng.integers(1, 20) :] for reel in reels[:COPIES]]
 
 
-def stored(reels: list[Reel], folder: Path) -> Path:
+def stored(reels: list[FrameHashes], folder: Path) -> Path:
     database, files = Database(folder / "x.sqlite"), []
     for n, reel in enumerate(reels):
         print_ = Fingerprint("dense", n.to_bytes(32), reel.tobytes(), "video", 60)
-        files.append((Found(f"{n}.mp4", "video"), print_))
+        files.append((Listing(f"{n}.mp4", "video"), print_))
     settings = Settings(folder, folder, False, False, "phash")
     updates.begin_scan(database, settings, [file for file, _ in files], [])
     updates.save_outcomes(database, files)

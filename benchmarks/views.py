@@ -15,8 +15,8 @@ import numpy as np
 from PIL import Image
 
 import calib
-from calib.media.edits import EDITS
 from calib.media.previews import preview
+from calib.media.synthetic.edits import EDITS
 from tests.browsing import await_kernel, jupyter, lab_command, labeller, run_all, voila
 from tests.making import picture, same
 

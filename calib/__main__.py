@@ -1,3 +1,3 @@
-from calib.cli import main
+from calib.app.cli import main
 
 main()

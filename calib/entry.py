@@ -1,12 +1,12 @@
 """The three ways to a Library: scan a folder, import hashes, or open a store."""
 
-from calib import ingest
-from calib.cluster import Client, cluster_of
-from calib.fingerprints.recipes import RecipeLike
-from calib.fingerprints.scan import DEFAULT_TIMEOUT
+from calib.collection import ingest
+from calib.execution.cluster import Client, cluster_of
 from calib.library import Library
-from calib.storage.database import Database
-from calib.storage.workspace import PathLike, Workspace, absolute
+from calib.recipes.batch import DEFAULT_TIMEOUT
+from calib.recipes.registry import RecipeLike
+from calib.store.database import Database
+from calib.store.workspace import PathLike, Workspace, absolute
 
 
 def scan(

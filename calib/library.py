@@ -10,54 +10,57 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import pandas as pd
 
-from calib import choosing, drift, findings, ingest, listings, sweeps
-from calib.calibration.labels import Answer, Pair, Source
-from calib.calibration.session import AnyTask, OpenTask, Progress, Session, Task, ask
-from calib.calibration.targets import Target, TargetOptions
-from calib.choices.lapsing import lapsed
-from calib.choices.listing import last_rules, list_removals
-from calib.choosing import MatchOptions
-from calib.comparing import CompareOptions, Comparison
-from calib.config import Config
+from calib.analyses.choices.lapsing import lapsed
+from calib.analyses.choices.listing import last_rules, list_removals
+from calib.analyses.groups.group import Group, GroupRule
+from calib.analyses.groups.grouping import Grouping, group_rules
+from calib.analyses.groups.preferring import Folders
+from calib.analyses.histogram import Histogram
+from calib.analyses.ranking.comparison import CompareOptions, Comparison
+from calib.analyses.ranking.result import Ranking
+from calib.analyses.robustness.measuring import measure
+from calib.analyses.robustness.result import Robustness
+from calib.analyses.second_opinion.consultation import Consultation, OpinionOptions
+from calib.analyses.second_opinion.result import Opinion
+from calib.analyses.status.result import Status, assess
+from calib.analyses.status.validator import Standing, Validator
+from calib.analyses.tuning import sweep as sweeps
+from calib.analyses.tuning import tasks
+from calib.analyses.tuning.examples import Examples
+from calib.analyses.tuning.result import Tuning
+from calib.analyses.video_histogram import VideoHistogram
+from calib.collection import drift, ingest, listings, resolution
+from calib.collection.current import Snapshots
+from calib.collection.resolution import MatchOptions
+from calib.collection.samples import user_seed
+from calib.collection.showable import take_back_changed
+from calib.collection.snapshot import Collection
+from calib.collection.videos import Videos
 from calib.errors import NotEnoughLabels, warn
-from calib.examples import Examples
-from calib.fingerprints.files import Fingerprint, fingerprint
-from calib.fingerprints.recipes import RecipeLike, hashing_recipe
-from calib.groups.group import Group, GroupRule
-from calib.groups.grouping import Grouping, group_rules
-from calib.groups.preferring import Folders
-from calib.labelling import tasks
-from calib.labelling.samples import user_seed
-from calib.labelling.showable import take_back_changed
+from calib.execution.executor import LOCAL, Executor
+from calib.io import label_tables as tables
+from calib.io.csv_files import frame_csv
+from calib.labelling.labels import Answer, Pair, Source
+from calib.labelling.session import AnyTask, OpenTask, Progress, Session, Task, ask
 from calib.media.names import printable
 from calib.media.walk import Kind
-from calib.opinion import Opinion
-from calib.pairs.crews import LOCAL, Crew
-from calib.pairs.histogram import Histogram
-from calib.pairs.video_histogram import VideoHistogram
-from calib.ranking import Ranking
-from calib.robustness.measuring import measure
-from calib.robustness.result import Robustness
-from calib.rules import Rule
-from calib.second_opinion import Consultation, OpinionOptions
-from calib.shelves import Shelf, Videos
-from calib.shelves.current import CurrentShelves
-from calib.status import Status, assess
-from calib.storage import tables
-from calib.storage.choices import read_choices
-from calib.storage.csv_files import frame_csv
-from calib.storage.database import Database
-from calib.storage.label_store import StoredLabels
-from calib.storage.samples import has_draws
-from calib.storage.stock import take_stock
-from calib.storage.workspace import PathLike, Workspace, absolute, mark_as_output, write_text
-from calib.tuning import Tuning
-from calib.validity.validator import Standing, Validator
+from calib.recipes.files import Fingerprint, fingerprint
+from calib.recipes.registry import RecipeLike, hashing_recipe
+from calib.rules.config import Config
+from calib.rules.rule import Rule
+from calib.stats.targets import Target, TargetOptions
+from calib.store.choices import read_choices
+from calib.store.database import Database
+from calib.store.file_counts import count_files
+from calib.store.label_store import StoredLabels
+from calib.store.samples import has_draws
+from calib.store.workspace import PathLike, Workspace, absolute, mark_as_output, write_text
+from calib.ui.report import data as findings
 
 if TYPE_CHECKING:
-    from calib.views.explorer import Explorer
-    from calib.views.labeller import Labeller
-    from calib.views.review import Review
+    from calib.ui.explorer import Explorer
+    from calib.ui.labeller import Labeller
+    from calib.ui.review import Review
 
 Oracle = Callable[[str, str], bool]
 DEFAULT_BUDGET = 200
@@ -71,12 +74,15 @@ class Library:
     """
 
     def __init__(
-        self, database: Database, crew: Crew | None, last_scan: ingest.ScanSummary | None = None
+        self,
+        database: Database,
+        executor: Executor | None,
+        last_scan: ingest.ScanSummary | None = None,
     ) -> None:
         database.settings()  # refuses a store that is missing or damaged
         self._database, self._labels = database, StoredLabels(database)
-        self._shelves = CurrentShelves(database, crew or LOCAL)
-        self._validator = Validator(self._shelves)
+        self._snapshot = Snapshots(database, executor or LOCAL)
+        self._validator = Validator(self._snapshot)
         self.last_scan = last_scan
         self.store = database.path
         self.name = database.path.stem
@@ -99,7 +105,7 @@ class Library:
     @property
     def kinds(self) -> list[Kind]:
         """The kinds of which it has enough different files to calibrate."""
-        return self._shelves.now().catalog.kinds
+        return self._snapshot.now().catalog.kinds
 
     @property
     def is_sample(self) -> bool:
@@ -107,11 +113,11 @@ class Library:
 
     @property
     def summary(self) -> str:
-        return f"{self.name}: {take_stock(self._database).summary}"
+        return f"{self.name}: {count_files(self._database).summary}"
 
     def files(self) -> pd.DataFrame:
         """Every file, with its status, the reason for it, and its hash in hex."""
-        return listings.files(self._shelves.now().catalog)
+        return listings.files(self._snapshot.now().catalog)
 
     def histogram(
         self, *, kind: str | None = None, direction: str | None = None, th: int | None = None
@@ -120,8 +126,8 @@ class Library:
 
         For videos, also the pairs at each similarity, with frames matched within `th` bits.
         """
-        shelf = self._shelves.finished().comparable(kind, direction)
-        return shelf.histogram(self._answers(shelf), th=th)
+        collection = self._snapshot.finished().comparable(kind, direction)
+        return collection.histogram(self._answers(collection), th=th)
 
     @overload
     def label(
@@ -167,14 +173,18 @@ class Library:
         library is labelled with stays its seed. `keep_going` asks on after the answer is settled.
         """
         wanted = Target.of(**target)
-        take_back_changed(self._database, self._shelves.finished().catalog)
-        shelf = self._shelves.to_label().comparable(kind, direction)
-        task = tasks.calibrating(self._shelves, shelf, wanted, seed=user_seed(self._database, seed))
+        take_back_changed(self._database, self._snapshot.finished().catalog)
+        collection = self._snapshot.to_label().comparable(kind, direction)
+        task = tasks.calibrating(
+            self._snapshot, collection, wanted, seed=user_seed(self._database, seed)
+        )
         if oracle is not None and budget is None:
             budget = DEFAULT_BUDGET
         session = self._session(task, oracle, {"budget": budget, "keep_going": keep_going})
         if oracle is None:
-            return self._labeller(session, direction, f"calib tune{shelf.flags}{wanted.options}")
+            return self._labeller(
+                session, direction, f"calib tune{collection.flags}{wanted.options}"
+            )
         return session.progress
 
     def check_label(
@@ -187,20 +197,20 @@ class Library:
     ) -> None:
         """Raises whatever `label` would refuse these options with, without comparing any pairs."""
         Target.of(**target)
-        self._shelves.to_label().comparable(kind, direction)
+        self._snapshot.to_label().comparable(kind, direction)
         user_seed(self._database, seed)
 
     def truth(self, table: PathLike) -> Oracle:
         """An oracle for `label` that answers from a `path,group` table."""
-        return tables.read_truth(absolute(table), self._shelves.finished().catalog)
+        return tables.read_truth(absolute(table), self._snapshot.finished().catalog)
 
     def labels(self) -> pd.DataFrame:
         """The labels of pairs whose files are in the library."""
-        return listings.labels(self._shelves.now().held(), self._labels.answers())
+        return listings.labels(self._snapshot.now().held(), self._labels.answers())
 
     def export_labels(self, table: PathLike) -> int:
         """Writes an `a,b,label` table and returns the number of labels in it."""
-        catalog, stored = self._shelves.now().catalog, self._labels.answers()
+        catalog, stored = self._snapshot.now().catalog, self._labels.answers()
         answers = catalog.among(stored)
         write_text(table, tables.labels_csv(answers, catalog))
         if absent := len(stored) - len(answers):
@@ -209,7 +219,7 @@ class Library:
 
     def import_labels(self, table: PathLike) -> int:
         """Reads an `a,b,label` table, all or nothing, and returns the number of pairs in it."""
-        answers = tables.read_labels(absolute(table), self._shelves.finished().catalog)
+        answers = tables.read_labels(absolute(table), self._snapshot.finished().catalog)
         held = {pair: answer.label for pair, answer in self._labels.answers().items()}
         new = {
             pair: answer for pair, answer in answers.items() if held.get(pair) is not answer.label
@@ -221,11 +231,11 @@ class Library:
 
     def slips(self) -> pd.DataFrame:
         """The answers that most contradict each other or their distance, likeliest slip first."""
-        return listings.slips(self._shelves.finished().held(), self._labels.answers())
+        return listings.slips(self._snapshot.finished().held(), self._labels.answers())
 
     def recheck(self) -> Labeller:
         """The labelling widget, asking again about the pairs that `slips` lists."""
-        return self._labeller(self._session(tasks.rechecking(self._shelves)), None, "calib tune")
+        return self._labeller(self._session(tasks.rechecking(self._snapshot)), None, "calib tune")
 
     def tune(
         self,
@@ -241,11 +251,11 @@ class Library:
         """
         wanted = Target.of(**target)
         if labelled:
-            shelf = self._shelves.to_label().one(kind, direction)
-            return sweeps.tune_labelled(shelf, self._answers(shelf), wanted)
-        shelf = self._shelves.to_label().comparable(kind, direction)
-        sweeps.require_sample(self._database, shelf, answers := self._answers(shelf))
-        return sweeps.tune_library(self._database, shelf, answers, wanted)
+            collection = self._snapshot.to_label().one(kind, direction)
+            return sweeps.tune_labelled(collection, self._answers(collection), wanted)
+        collection = self._snapshot.to_label().comparable(kind, direction)
+        sweeps.require_sample(self._database, collection, answers := self._answers(collection))
+        return sweeps.tune_library(self._database, collection, answers, wanted)
 
     def explore(
         self,
@@ -255,18 +265,20 @@ class Library:
         **target: Unpack[TargetOptions],
     ) -> Explorer:
         """The widget with sliders for `th` and `cutoff`. It works before there are any labels."""
-        from calib.views.explorer import Explorer, Sweep
+        from calib.ui.explorer import Explorer, Sweep
 
         wanted = Target.of(**target)
-        kind = self._shelves.to_label().comparable(kind, direction).kind
+        kind = self._snapshot.to_label().comparable(kind, direction).kind
 
         def sweep() -> Sweep:
-            shelf = self._shelves.to_label().comparable(kind, direction)
-            tuning = sweeps.tune_library(self._database, shelf, self._answers(shelf), wanted)
-            histogram = None if isinstance(shelf, Videos) else shelf.histogram({})
-            return Sweep(tuning, histogram, self._examples(shelf, wanted))
+            collection = self._snapshot.to_label().comparable(kind, direction)
+            tuning = sweeps.tune_library(
+                self._database, collection, self._answers(collection), wanted
+            )
+            histogram = None if isinstance(collection, Videos) else collection.histogram({})
+            return Sweep(tuning, histogram, self._examples(collection, wanted))
 
-        return Explorer(self._shelves, sweep, lambda rule: self._save(Config.of([rule])))
+        return Explorer(self._snapshot, sweep, lambda rule: self._save(Config.of([rule])))
 
     def recipes(
         self,
@@ -279,14 +291,14 @@ class Library:
 
         It hashes what they lack, and uses the labels that there are. An `oracle` is asked for more.
         """
-        comparison = Comparison(self._shelves, recipes, options)
+        comparison = Comparison(self._snapshot, recipes, options)
         return comparison.ranking(self._session(comparison.open_task, oracle, options))
 
     def label_recipes(
         self, recipes: Sequence[RecipeLike] | None = None, **options: Unpack[CompareOptions]
     ) -> Labeller:
         """The labelling widget, asking only for the answers that `recipes` lacks."""
-        comparison = Comparison(self._shelves, recipes, options)
+        comparison = Comparison(self._snapshot, recipes, options)
         session = self._session(comparison.open_task, None, options)
         return self._labeller(session, options.get("direction"), comparison.command)
 
@@ -300,8 +312,8 @@ class Library:
         progress: bool = True,
     ) -> Robustness:
         """Edits a `sample` of the files in memory, to see which edits each threshold survives."""
-        shelf = self._shelves.finished().comparable(kind, direction)
-        return measure(shelf, sample=sample, seed=seed, progress=progress)
+        collection = self._snapshot.finished().comparable(kind, direction)
+        return measure(collection, sample=sample, seed=seed, progress=progress)
 
     def second_opinion(
         self,
@@ -314,14 +326,14 @@ class Library:
 
         It uses the labels that there are. An `oracle` is asked for more.
         """
-        asking = Consultation(self._shelves, recipe, options)
+        asking = Consultation(self._snapshot, recipe, options)
         return asking.opinion(self._session(asking.open_task, oracle, options))
 
     def label_second_opinion(
         self, recipe: RecipeLike | None = None, **options: Unpack[OpinionOptions]
     ) -> Labeller:
         """The labelling widget, asking for the answers that `second_opinion` lacks."""
-        asking = Consultation(self._shelves, recipe, options)
+        asking = Consultation(self._snapshot, recipe, options)
         return self._labeller(self._session(asking.open_task, None, options), None, asking.command)
 
     def export(
@@ -344,23 +356,25 @@ class Library:
         Target.of(**target)
         as_json = (tool or "").strip().lower() == "json"
         if tool := None if as_json else tool:
-            kind = choosing.shelf_for_tool(self._shelves.finished(), tool, kind).kind
-        shelves = choosing.shelves_to_export(
-            self._shelves.finished().each(kind, direction), th, cutoff
+            kind = resolution.collection_for_tool(self._snapshot.finished(), tool, kind).kind
+        snapshot = resolution.snapshot_to_export(
+            self._snapshot.finished().each(kind, direction), th, cutoff
         )
 
-        def rule_for(shelf: Shelf) -> Rule:
+        def rule_for(collection: Collection) -> Rule:
             def tuning() -> Tuning:
-                return self.tune(labelled=labelled, kind=shelf.kind, direction=direction, **target)
+                return self.tune(
+                    labelled=labelled, kind=collection.kind, direction=direction, **target
+                )
 
             if th is None:
                 return tuning().rule()
-            own = shelf.customary.adjusted(th, cutoff, direction)
-            if labelled or has_draws(self._database, shelf.draws):
+            own = collection.customary.adjusted(th, cutoff, direction)
+            if labelled or has_draws(self._database, collection.draws):
                 return tuning().with_evidence(own)
-            return replace(own, evidence={"labels": 0, "decoders": shelf.signature})
+            return replace(own, evidence={"labels": 0, "decoders": collection.signature})
 
-        config = choosing.rules_to_export(shelves, rule_for)
+        config = resolution.rules_to_export(snapshot, rule_for)
         if tool:
             config.for_tool(tool)
         return self._save(config, as_json=as_json)
@@ -372,21 +386,23 @@ class Library:
         `RefutedRule`, unless it was named with `config`.
         """
         rules, config = self._rules(rule)
-        self._validator.check(rules, config, named=choosing.names_a_rule(rule))
+        self._validator.check(rules, config, named=resolution.names_a_rule(rule))
         return listings.matches(rules)
 
     def lookup(self, file: PathLike | Fingerprint, **rule: Unpack[MatchOptions]) -> pd.DataFrame:
         """The library's files that match `file`, closest first. It takes the options of `pairs`."""
-        shelves = self._shelves.finished()
+        snapshot = self._snapshot.finished()
         if not isinstance(file, Fingerprint):
             recipe = hashing_recipe(self.recipe)
             file = fingerprint(file, recipe=recipe, video_recipe=self.video_recipe)
-        config = choosing.config_to_list(rule, exported=self.config_path)
-        [(shelf, chosen)] = choosing.rules_to_list([shelves.one(file.kind)], config, rule).items()
+        config = resolution.config_to_list(rule, exported=self.config_path)
+        [(collection, chosen)] = resolution.rules_to_list(
+            [snapshot.one(file.kind)], config, rule
+        ).items()
         chosen.require_recipe(file.recipe)
-        drift.require_current(shelves.catalog, shelf.kind, shelf.recipe.name)
-        self._validator.check({shelf: chosen}, config, named=choosing.names_a_rule(rule))
-        return listings.lookup(shelf, chosen, file)
+        drift.require_current(snapshot.catalog, collection.kind, collection.recipe.name)
+        self._validator.check({collection: chosen}, config, named=resolution.names_a_rule(rule))
+        return listings.lookup(collection, chosen, file)
 
     def groups(
         self, *, prefer: Folders = None, progress: bool = True, **rule: Unpack[MatchOptions]
@@ -398,7 +414,7 @@ class Library:
         that `prefer` names. The first call compares the files, with a bar if `progress` is true.
         """
         rules, config = self._rules(rule)
-        self._validator.check(rules, config, named=choosing.names_a_rule(rule))
+        self._validator.check(rules, config, named=resolution.names_a_rule(rule))
         grouping = self._grouping(group_rules(rules, config), prefer)
         choices = read_choices(self._database)
         for notice in lapsed(grouping, choices):
@@ -407,11 +423,11 @@ class Library:
 
     def review(self, *, prefer: Folders = None, **rule: Unpack[MatchOptions]) -> Review:
         """The widget that pages through `groups`, and records which files to keep and remove."""
-        from calib.views.review import Review
+        from calib.ui.review import Review
 
         def regroup(strict: bool) -> tuple[Grouping, Standing]:
             rules, config = self._rules(rule)
-            named = choosing.names_a_rule(rule) or not strict
+            named = resolution.names_a_rule(rule) or not strict
             standing = self._validator.standing(rules, config, named=named)
             return self._grouping(group_rules(rules, config), prefer), standing
 
@@ -420,7 +436,7 @@ class Library:
             table = listings.groups(grouping, groups, read_choices(self._database))
             return write_text(self.reports / "choices.csv", frame_csv(table))
 
-        return Review(self._shelves, regroup, export)
+        return Review(self._snapshot, regroup, export)
 
     def choices(self, *, progress: bool = True, **rule: Unpack[MatchOptions]) -> pd.DataFrame:
         """The files that a person marked for removal in `review`, with absolute paths.
@@ -431,8 +447,8 @@ class Library:
         """
         if not (choices := read_choices(self._database)):
             return listings.removals([])
-        rules = last_rules(self._database, self._shelves.finished(), rule.get("kind"))
-        if rules is None or choosing.adjusts_a_rule(rule):
+        rules = last_rules(self._database, self._snapshot.finished(), rule.get("kind"))
+        if rules is None or resolution.adjusts_a_rule(rule):
             rules = group_rules(*self._rules(rule))
         return listings.removals(list_removals(self._grouping(rules), choices, progress=progress))
 
@@ -449,22 +465,27 @@ class Library:
 
         With `share` it writes `report-shared.html`, which has no thumbnails and no file names.
         """
-        from calib.views.report import render_report
+        from calib.ui.report.page import render_report
 
-        def about(shelf: Shelf) -> findings.Findings:
-            shelves.comparable(shelf.kind, direction)
+        def about(collection: Collection) -> findings.ReportData:
+            snapshot.comparable(collection.kind, direction)
             swept: Tuning | str
             try:
-                swept = self.tune(labelled=labelled, kind=shelf.kind, direction=direction, **target)
+                swept = self.tune(
+                    labelled=labelled, kind=collection.kind, direction=direction, **target
+                )
             except NotEnoughLabels as error:
                 swept = str(error)
             return findings.gather(
-                shelf, self._answers(shelf), self._examples(shelf, wanted), swept
+                collection, self._answers(collection), self._examples(collection, wanted), swept
             )
 
-        wanted, shelves = Target.of(**target), self._shelves.finished()
-        found = {shelf.kind: about(shelf) for shelf in shelves.to_label.each(kind, direction)}
-        page = render_report(self.name, shelves, found, share=share)
+        wanted, snapshot = Target.of(**target), self._snapshot.finished()
+        found = {
+            collection.kind: about(collection)
+            for collection in snapshot.to_label.each(kind, direction)
+        }
+        page = render_report(self.name, snapshot, found, share=share)
         mark_as_output(self.reports)
         return write_text(self.reports / "report-shared.html" if share else self.report_path, page)
 
@@ -473,9 +494,11 @@ class Library:
         Target.of(**target)
         return assess(
             self.name,
-            self._shelves.now(),
-            lambda shelf, direction: self.tune(kind=shelf.kind, direction=direction, **target),
-            lambda shelf: len(self._answers(shelf)),
+            self._snapshot.now(),
+            lambda collection, direction: self.tune(
+                kind=collection.kind, direction=direction, **target
+            ),
+            lambda collection: len(self._answers(collection)),
             self._validator,
             config=self.config_path,
             report=self.report_path,
@@ -503,28 +526,30 @@ class Library:
             keep_going=(options or {}).get("keep_going", False),
         )
         if oracle is not None:
-            ask(session, lambda pair: oracle(*map(self._shelves.last.catalog.name, pair)))
+            ask(session, lambda pair: oracle(*map(self._snapshot.last.catalog.name, pair)))
         return session
 
     def _labeller(self, session: Session[Task], direction: str | None, command: str) -> Labeller:
-        from calib.views.labeller import Labeller
+        from calib.ui.labeller import Labeller
 
-        return Labeller(session, self._shelves, direction=direction, command=command)
+        return Labeller(session, self._snapshot, direction=direction, command=command)
 
-    def _answers(self, shelf: Shelf) -> dict[Pair, Answer]:
-        return shelf.catalog.among(self._labels.answers())
+    def _answers(self, collection: Collection) -> dict[Pair, Answer]:
+        return collection.catalog.among(self._labels.answers())
 
-    def _rules(self, options: MatchOptions) -> tuple[dict[Shelf, Rule], Config | None]:
-        config = choosing.config_to_list(options, exported=self.config_path)
-        shelves = self._shelves.finished().held(options.get("kind"))
-        return choosing.rules_to_list(shelves, config, options), config
+    def _rules(self, options: MatchOptions) -> tuple[dict[Collection, Rule], Config | None]:
+        config = resolution.config_to_list(options, exported=self.config_path)
+        snapshot = self._snapshot.finished().held(options.get("kind"))
+        return resolution.rules_to_list(snapshot, config, options), config
 
-    def _grouping(self, rules: Mapping[Shelf, GroupRule], prefer: Folders = None) -> Grouping:
+    def _grouping(self, rules: Mapping[Collection, GroupRule], prefer: Folders = None) -> Grouping:
         answers = self._labels.answers()
-        return Grouping.of(self._shelves.last, rules, answers, store=self.store, prefer=prefer)
+        return Grouping.of(self._snapshot.last, rules, answers, store=self.store, prefer=prefer)
 
-    def _examples(self, shelf: Shelf, target: Target) -> Examples:
-        return Examples(shelf, self._answers(shelf), similar_is_same=target.similar_is_same)
+    def _examples(self, collection: Collection, target: Target) -> Examples:
+        return Examples(
+            collection, self._answers(collection), similar_is_same=target.similar_is_same
+        )
 
     def _save(self, config: Config, *, as_json: bool = False) -> Path:
         mark_as_output(self.reports)

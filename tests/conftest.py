@@ -10,7 +10,7 @@ import pytest
 from hypothesis import settings
 
 import calib
-from calib.cli import main
+from calib.app.cli import main
 from tests.making import film, hash_rows, hash_table, picture, video, with_files
 
 matplotlib.use("Agg")

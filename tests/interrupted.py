@@ -4,7 +4,7 @@ import signal
 import sys
 
 import calib
-from calib.storage import batches
+from calib.store import batches
 from tests.making import answer_truly
 
 

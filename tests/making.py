@@ -9,8 +9,9 @@ import av
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from calib.media import footage, sound
-from calib.media.encoding import write_video
+from calib.media import sound
+from calib.media.synthetic import footage
+from calib.media.synthetic.encoding import write_video
 
 RATE = 12
 

@@ -9,10 +9,11 @@ import pytest
 from PIL import ImageOps
 
 import calib
-from calib.fingerprints import peaks
-from calib.media import footage, sound
+from calib.media import sound
 from calib.media.opening import reading_video
-from calib.pairs.soundtracks import Landmarks, SoundSearch, same_sound
+from calib.media.synthetic import footage
+from calib.recipes.video import peaks
+from calib.search.video.audio import Landmarks, SoundSearch, same_sound
 from tests.making import RATE, film, named_pairs, press, scene, shot, shown, tune, video
 
 CUT = 17  # frames; off the half-second beat
@@ -99,7 +100,7 @@ def test_the_search_misses_no_pair_that_is_heard():
     marks = [Landmarks.of(peaks.find_peaks([track])) for track in [*tracks, tracks[-1]]]
     heard = {(a, b) for a, b in combinations(range(8), 2) if same_sound(marks[a], marks[b])}
     search = SoundSearch(marks)
-    assert heard <= {(a, b) for a in range(8) for b in search.hopeful(marks[a], first=a + 1)}
+    assert heard <= {(a, b) for a in range(8) for b in search.shortlist(marks[a], first=a + 1)}
     assert heard - {(6, 7)} == {(0, 1), (0, 3), (1, 3), (2, 4)}
 
 

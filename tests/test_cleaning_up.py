@@ -6,7 +6,7 @@ import pytest
 import calib
 from benchmarks.ordinary_use import big_group, cleaning_up, near_pairs
 from benchmarks.ordinary_use import same as same_group
-from calib.labelling import samples
+from calib.collection import samples
 from tests.making import hash_rows, hash_table, picture, press, same, shown, with_files
 
 ROWS = hash_rows({0: (300, 3), 4: (300, 3), 14: (0, 200)})
@@ -43,12 +43,12 @@ def test_three_clean_ups_give_no_wrong_certificate():
 
 
 def test_that_simulation_catches_ranks_that_outlive_a_clean_up(monkeypatch):
-    def always(sampling, shelf):
-        now = samples.FrameRecord(shelf.inventory, shelf.survey.strata.pairs)
+    def always(sampling, collection):
+        now = samples.FrameRecord(collection.inventory, collection.frame.strata.pairs)
         return None if sampling.seed is None else now
 
     monkeypatch.setattr(samples, "_frame_now", always)
-    monkeypatch.setattr(samples, "_keeps_false_links", lambda stored, shelf: True)
+    monkeypatch.setattr(samples, "_keeps_false_links", lambda stored, collection: True)
     assert wrong_after_cleaning_up(3) >= 2
 
 
@@ -169,8 +169,8 @@ def test_a_new_store_of_the_cleaned_library_does_not_inherit_the_clean_sample(wo
 def test_what_was_seen_while_comparing_recipes_counts_too(media):
     lib = calib.scan(media)
     lib.recipes(["dhash"], oracle=same)
-    before = samples.open_sample(lib._database, lib._shelves.now().one("image")).ranks
+    before = samples.open_sample(lib._database, lib._snapshot.now().one("image")).ranks
     (media / lib.labels().b[0]).unlink()
     lib = calib.scan(media)
-    after = samples.open_sample(lib._database, lib._shelves.now().one("image")).ranks
+    after = samples.open_sample(lib._database, lib._snapshot.now().one("image")).ranks
     assert not before.renewed and after.renewed

@@ -16,8 +16,9 @@ import pytest
 
 import calib
 from benchmarks.hashes import write_tables
-from calib import cluster
-from calib.pairs import counting, index
+from calib.execution import cluster
+from calib.search.hamming import counting
+from calib.search.hamming import multi_index as index
 from tests.making import counts, picture, same
 
 
@@ -155,8 +156,8 @@ def test_files_that_a_worker_sees_otherwise_are_read_here(dask, media, tmp_path,
     picture(77).save(stale / "0.png")
     share = cluster.Cluster.share
 
-    def elsewhere(crew, job):
-        return share(crew, job._replace(attempt=replace(job.attempt, root=stale)))
+    def elsewhere(executor, job):
+        return share(executor, job._replace(attempt=replace(job.attempt, root=stale)))
 
     monkeypatch.setattr(cluster.Cluster, "share", elsewhere)
     with pytest.warns(calib.CalibWarning, match="does not see"):

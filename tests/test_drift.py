@@ -10,15 +10,15 @@ import pytest
 from PIL import Image
 
 import calib
-from calib.cluster import _Scan
-from calib.fingerprints import probes
-from calib.fingerprints.recipes import RECIPES
-from calib.fingerprints.scan import Attempt
-from calib.fingerprints.signatures import differences, signature
-from calib.fingerprints.video_recipes import video_recipe_named
+from calib.execution.cluster import _Scan
 from calib.media import images
 from calib.media.opening import reading
 from calib.media.walk import walk
+from calib.recipes import probes
+from calib.recipes.batch import Attempt
+from calib.recipes.registry import RECIPES
+from calib.recipes.signatures import differences, signature
+from calib.recipes.video.recipes import video_recipe_named
 from tests.making import as_format_6, counts, same
 
 # Stands for a new libjpeg, in every process that has it on its path.

@@ -12,8 +12,8 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cosine
 
 import calib
-from calib.fingerprints.metrics import Metric
-from calib.fingerprints.vectors import packed
+from calib.search.image.metric import Metric
+from calib.search.image.vectors import packed
 from tests.making import named_pairs, same
 
 

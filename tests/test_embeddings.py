@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 import calib
-from calib.fingerprints import embeddings, extras
-from calib.fingerprints.recipes import recipe_named
-from calib.fingerprints.signatures import differences, signature
+from calib.recipes import extras
+from calib.recipes.image import embeddings
+from calib.recipes.registry import recipe_named
+from calib.recipes.signatures import differences, signature
 from tests.making import named_pairs, same, scene
 
 needs_extra = pytest.mark.skipif(not find_spec("transformers"), reason="it needs the embed extra")

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import calib
-from calib import ingest
-from calib.fingerprints import files as file_prints
+from calib.collection import ingest
+from calib.recipes import files as file_prints
 from tests.making import counts, picture, same, sides
 
 

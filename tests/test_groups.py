@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageEnhance
 
 import calib
+from calib.collection.keep_priority import levelled
 from calib.media.facts import Facts
-from calib.shelves.merits import levelled
 from tests.making import film, hash_table, picture, scene, video
 
 
@@ -129,7 +129,9 @@ def test_the_second_run_opens_no_picture_and_a_damaged_cache_does_no_harm(media,
     lib = calib.scan(media)
     first = lib.groups(th=6)
     with monkeypatch.context() as patched:
-        patched.setattr("calib.groups.evidence.read_still", lambda path: pytest.fail(str(path)))
+        patched.setattr(
+            "calib.analyses.groups.evidence.read_still", lambda path: pytest.fail(str(path))
+        )
         assert calib.open().groups(th=6).equals(first) and first.spare.sum() == 4
     lib.store.with_suffix(".cache").write_bytes(b"damaged" * 1000)
     assert calib.open().groups(th=6).equals(first)

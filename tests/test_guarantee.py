@@ -11,13 +11,13 @@ from scipy.stats import binom, chisquare, hypergeom
 from benchmarks.grid_guarantee import knife_edge, mixed
 from benchmarks.memory_store import MemoryStore
 from benchmarks.simulation import Known, coverage, simulate
-from calib.calibration import certify as certify_module
-from calib.calibration.certify import ALPHA, _peak_evidence
-from calib.calibration.estimates import estimate
-from calib.calibration.forecast import forecast
-from calib.calibration.labels import Label, Verdict
-from calib.calibration.pair_ranks import RANK_STEPS, item_keys, ranks
-from calib.calibration.sampling import Pool, Sample
+from calib.labelling.labels import Label, Verdict
+from calib.stats import certify as certify_module
+from calib.stats.certify import ALPHA, _peak_evidence
+from calib.stats.estimates import estimate
+from calib.stats.forecast import forecast
+from calib.stats.pair_ranks import RANK_STEPS, item_keys, ranks
+from calib.stats.sampling import BottomK, Sample
 
 SLOPE = {
     0: (150, 0),
@@ -51,14 +51,14 @@ def test_every_pair_of_a_clique_is_as_likely_to_be_drawn_first():
 
 
 @given(st.integers(0, 1000), st.integers(1, 7))
-def test_the_pool_is_the_lowest_ranked_pairs_however_they_arrive(seed, blocks):
+def test_the_bottom_k_is_the_lowest_ranked_pairs_however_they_arrive(seed, blocks):
     known = Known.built(BUMPY)
     keys = item_keys(known.contents, seed=seed)
     shuffled = np.array_split(np.random.default_rng(seed).permutation(known.near), blocks)
-    pool = Pool.gather(shuffled, keys, known.strata, size=30)
+    bottom_k = BottomK.gather(shuffled, keys, known.strata, size=30)
     rank = ranks(keys[known.near[:, 0]], keys[known.near[:, 1]])
     for band, distance in enumerate(BUMPY):
-        kept = pool.rank[pool.band == band]
+        kept = bottom_k.rank[bottom_k.band == band]
         assert kept.tolist() == sorted(rank[known.near[:, 2] == distance])[: kept.size]
         assert kept.size < 70
 
@@ -82,8 +82,8 @@ def test_a_session_resumes_with_its_sample_and_never_asks_twice(seed, answers):
             session.answer(answer)
     assert len(set(held)) == len(held) == session.progress.labels
     # Each band is drawn from its start, with no gap.
-    drawn, pool = session.task.sample.drawn(), session.task.sample.pool
-    assert all(row == pool.starts[pool.band[row]] or row - 1 in drawn for row in drawn)
+    drawn, bottom_k = session.task.sample.drawn(), session.task.sample.bottom_k
+    assert all(row == bottom_k.starts[bottom_k.band[row]] or row - 1 in drawn for row in drawn)
 
 
 @given(st.lists(st.binary(max_size=4), min_size=2, max_size=9, unique=True), st.integers(0, 2**63))
@@ -162,8 +162,8 @@ def test_on_the_grid_intervals_hold_the_truth_and_certificates_find_most():
 def sample_of(bands, verdicts):
     known = Known.built(bands)
     keys = item_keys(known.contents, seed=0)
-    sample = Sample(Pool.gather([known.near], keys, known.strata))
-    for start, answers in zip(sample.pool.starts, verdicts, strict=False):
+    sample = Sample(BottomK.gather([known.near], keys, known.strata))
+    for start, answers in zip(sample.bottom_k.starts, verdicts, strict=False):
         sample.verdicts[start : start + len(answers)] = answers
     return sample
 
@@ -193,7 +193,7 @@ def test_a_band_without_labels_is_unknown_not_zero():
 
 
 def test_the_forecast_grows_false_pairs_faster_and_doubts_a_clean_count():
-    census = [[Verdict.SAME] * 50, [Verdict.SAME] * 40 + [Verdict.DIFFERENT] * 10]
-    grown = forecast(estimate(sample_of({0: (50, 0), 2: (40, 10)}, census)), growth=10)
+    counted = [[Verdict.SAME] * 50, [Verdict.SAME] * 40 + [Verdict.DIFFERENT] * 10]
+    grown = forecast(estimate(sample_of({0: (50, 0), 2: (40, 10)}, counted)), growth=10)
     assert grown.value[2] == pytest.approx(90 * 10 / (90 * 10 + 10 * 100))
     assert grown.value[0] == 1 and grown.low[0] < 0.6

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import calib
-from calib.storage.spellings import read_spellings
+from calib.io.hash_encodings import decode_hashes
 from tests.making import hash_rows, hash_table, sides, snapshot
 
 ROWS = hash_rows({0: (3, 0), 4: (20, 0), 12: (0, 20)})
@@ -48,7 +48,7 @@ def test_every_spelling_gives_the_same_numbers(name, bits, seed):
     rng = np.random.default_rng(seed)
     numbers = [0, 1, *(int.from_bytes(rng.bytes(bits // 8)) for _ in range(12))]
     cells = [SPELLINGS[name](n, bits) for n in numbers]
-    assert read_spellings("t", cells, str, encoding=None, bits=None) == (numbers, bits)
+    assert decode_hashes("t", cells, str, encoding=None, bits=None) == (numbers, bits)
 
 
 @pytest.mark.parametrize(
@@ -149,8 +149,8 @@ def test_a_name_that_is_there_by_chance_moves_no_path(media, work):
 def frames(clips):
     """What a production script might list: a hash each second."""
     library = calib.scan(clips, video_recipe="buckets", bucket_sec=1, store=clips.parent / "s.db")
-    recipe, rows = library._shelves.now().catalog.video_recipe, []
-    for file in library._shelves.now().catalog.files:
+    recipe, rows = library._snapshot.now().catalog.video_recipe, []
+    for file in library._snapshot.now().catalog.files:
         reel = recipe.reel(file.hash)
         rows += [
             (file.path, k, time, value.tobytes().hex()) for k, (time, value) in enumerate(reel)

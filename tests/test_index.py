@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.hashes import KINDS, made_up
-from calib.pairs import index
-from calib.pairs.banding import choose_bands, deal
-from calib.pairs.counting import count_distances
-from calib.pairs.crews import LOCAL
-from calib.pairs.near import to_words
+from calib.execution.executor import LOCAL
+from calib.search.hamming import multi_index as index
+from calib.search.hamming.counting import count_distances
+from calib.search.hamming.index import to_words
+from calib.search.hamming.partition import choose_partition, partition
 
 
 def apart(first, second):
@@ -31,7 +31,9 @@ def libraries(draw):
     words = to_words([np.packbits(row).tobytes() for row in rng.choice(centres, size) ^ noise])
     radius = draw(st.sampled_from([0, bits, *np.unique(apart(words, words)).tolist()]))
     telling = rng.permutation(bits)[: draw(st.integers(0, bits))]
-    cuts = deal(telling, radius, count=draw(st.integers(1, 12)), width=draw(st.integers(0, 10)))
+    cuts = partition(
+        telling, radius, count=draw(st.integers(1, 12)), width=draw(st.integers(0, 10))
+    )
     return words, radius, [cut._replace(cost=draw(st.floats(0, 5e8))) for cut in cuts]
 
 
@@ -39,7 +41,7 @@ def libraries(draw):
 @given(libraries(), st.sampled_from([1, 10**6]))
 def test_all_pairs_equal_brute_force(library, block):
     words, radius, cuts = library
-    with patch.multiple(index, choose_bands=lambda *_, **__: cuts, _BLOCK_ROWS=block):
+    with patch.multiple(index, choose_partition=lambda *_, **__: cuts, _BLOCK_ROWS=block):
         rows = np.concatenate(list(index.all_pairs(words, radius, LOCAL)))
     rows[:, :2].sort()
     expected = [[i, j, d] for i, j, d in rows_within(apart(words, words), radius) if i < j]
@@ -51,8 +53,10 @@ def test_all_pairs_equal_brute_force(library, block):
 def test_lookups_equal_brute_force(library, first, block):
     words, radius, cuts = library
     queries, held = words[:, ::2].copy(), words[:, words.shape[1] // 3 :].copy()
-    with patch.multiple(index, choose_bands=lambda *_, **__: cuts, _BLOCK_ROWS=block):
-        blocks = list(index.Index(held, radius, batch=1, searches=1).near(queries, first=first))
+    with patch.multiple(index, choose_partition=lambda *_, **__: cuts, _BLOCK_ROWS=block):
+        blocks = list(
+            index.MultiIndex(held, radius, batch=1, searches=1).near(queries, first=first)
+        )
     expected = [row for row in rows_within(apart(queries, held), radius) if row[1] >= first]
     assert sorted(np.concatenate(blocks).tolist()) == expected
 
@@ -67,7 +71,7 @@ def test_the_planned_index_finds_what_the_exact_histogram_counts(kind, length):
         for rows in index.all_pairs(words, radius, LOCAL):
             found += np.bincount(rows[:, 2], minlength=radius + 1)
         assert found.tolist() == counts[: radius + 1].tolist()
-        banded.append(bool(choose_bands(words, radius, batch=25_000, batches=0.5)[0].bits.size))
+        banded.append(bool(choose_partition(words, radius, batch=25_000, batches=0.5)[0].bits.size))
     assert banded[:2] == [True, True] and not banded[-1]
 
 

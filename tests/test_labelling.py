@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 import calib
-from calib.storage.label_store import StoredLabels
+from calib.store.label_store import StoredLabels
 from tests.making import hash_rows, hash_table, picture, press, same, shown, sides, true_precision
 
 

@@ -5,12 +5,12 @@ import pytest
 
 import calib
 from benchmarks.hashes import made_up, write_tables
-from calib.calibration import census
-from calib.calibration.pair_ranks import item_keys
-from calib.calibration.sampling import Pool
-from calib.calibration.survey import Survey
-from calib.pairs import counting
-from calib.pairs.near import Hashes
+from calib.search import distance_counts as counted
+from calib.search.hamming import counting
+from calib.search.hamming.index import HammingIndex
+from calib.stats.pair_ranks import item_keys
+from calib.stats.sampling import BottomK
+from calib.stats.sampling_frame import SamplingFrame
 from tests.making import hash_rows, hash_table, same
 
 
@@ -59,26 +59,26 @@ def test_the_frames_of_many_videos_are_sampled_too(clips, monkeypatch):
 
 @pytest.mark.parametrize(("affordable", "radius"), [(20, 16), (14, 14), (4, 10)])
 def test_a_large_library_draws_its_radius_in_where_pairs_abound(monkeypatch, affordable, radius):
-    hashes = Hashes(made_up(20_000, "clustered")[0][None], bits=64)
+    hashes = HammingIndex(made_up(20_000, "clustered")[0][None], bits=64)
     within = counting.count_distances(hashes.distinct, bits=64).cumsum()
     monkeypatch.setattr(counting, "EXACT_UP_TO", 10)
-    monkeypatch.setattr(census, "_MOST_PAIRS", within[affordable : affordable + 2].mean())
-    monkeypatch.setattr(census, "_MOST_EACH", 0)
-    taken = census.take_census(hashes)
+    monkeypatch.setattr(counted, "_MOST_PAIRS", within[affordable : affordable + 2].mean())
+    monkeypatch.setattr(counted, "_MOST_EACH", 0)
+    taken = counted.count_by_distance(hashes)
     assert taken.near.radius == taken.exact_within == radius
 
 
-def test_twins_are_sampled_as_if_they_were_listed_pair_by_pair():
+def test_equal_are_sampled_as_if_they_were_listed_pair_by_pair():
     words = made_up(4000, "clustered")[0][None]
     contents = [n.to_bytes(4) for n in range(4000)]
-    taken = census.take_census(Hashes(words, bits=64))
-    survey = Survey.of_pictures(contents, [1] * 4000, taken, find_links=None)
+    taken = counted.count_by_distance(HammingIndex(words, bits=64))
+    frame = SamplingFrame.of_pictures(contents, [1] * 4000, taken, find_links=None)
     table = np.bitwise_count(words ^ words.T)
-    i, j = np.nonzero(np.triu(table <= survey.strata.grid.radius, 1))
+    i, j = np.nonzero(np.triu(table <= frame.strata.grid.radius, 1))
     listed = np.column_stack([i, j, table[i, j]]).astype(np.int32)
-    expected = Pool.gather([listed], item_keys(contents, seed=3), survey.strata)
-    assert np.count_nonzero(expected.band == 0) < survey.strata.sizes[0] / 2
-    assert survey.ranked(3)[0].pairs.tolist() == expected.pairs.tolist()
+    expected = BottomK.gather([listed], item_keys(contents, seed=3), frame.strata)
+    assert np.count_nonzero(expected.band == 0) < frame.strata.sizes[0] / 2
+    assert frame.ranked(3)[0].pairs.tolist() == expected.pairs.tolist()
 
 
 def test_memory_follows_the_files_when_50_000_share_one_hash(work):

@@ -6,8 +6,8 @@ import pytest
 from nbclient import NotebookClient
 
 import calib
-from calib.lab import install_notebooks
-from calib.storage.workspace import Workspace
+from calib.app.lab import install_notebooks
+from calib.store.workspace import Workspace
 from tests.making import same
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))

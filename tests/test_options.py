@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 from PIL import ImageOps
 
 import calib
-from calib.calibration.census import take_census
-from calib.fingerprints.metrics import Metric
-from calib.fingerprints.options import Options
-from calib.fingerprints.parts import joined
-from calib.fingerprints.recipes import recipe_named
-from calib.fingerprints.signatures import signature
-from calib.fingerprints.vectors import packed
 from calib.media.borders import border_box
-from calib.pairs import clouds
-from calib.pairs.near import NearPairs
+from calib.recipes.registry import recipe_named
+from calib.recipes.signatures import signature
+from calib.search.distance_counts import count_by_distance
+from calib.search.hamming.index import NearPairs
+from calib.search.image import brute_force as clouds
+from calib.search.image.metric import Metric
+from calib.search.image.vectors import packed
+from calib.search.parts import joined
+from calib.search.transforms import Options
 from tests.making import named_pairs, picture, same, shot, video
 
 EDITS = {
@@ -131,12 +131,12 @@ def test_a_cloud_agrees_with_measuring_each_pair(bits, turns, borders, seed):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(clouds, "_ROWS", 4)
         patch.setattr(clouds, "_COLUMNS", 6)
-        cloud = clouds.Cloud(values, metric)
+        cloud = clouds.BruteForceIndex(values, metric)
         rows = np.concatenate(list(NearPairs(cloud, radius=radius)))
         counts, near_first = cloud.count(), cloud.near_new(values[0], radius).items
     listed = sorted(
         (min(i, j), max(i, j), rows[k, 2])
-        for i, j, k in zip(*cloud.twins.expand(rows), strict=True)
+        for i, j, k in zip(*cloud.equal.expand(rows), strict=True)
     )
     assert listed == [(*pair, d) for pair, d in apart.items() if d <= radius]
     assert counts.tolist() == np.bincount(list(apart.values()), minlength=counts.size).tolist()
@@ -146,10 +146,10 @@ def test_a_cloud_agrees_with_measuring_each_pair(bits, turns, borders, seed):
 @pytest.mark.parametrize("bits", [16, 0])
 def test_a_large_cloud_is_exact_within_its_radius(bits, monkeypatch):
     metric = Metric(bits, Options(mirror=True))
-    cloud = clouds.Cloud(random_values(metric, 600, 0), metric)
+    cloud = clouds.BruteForceIndex(random_values(metric, 600, 0), metric)
     exact = cloud.count()
     monkeypatch.setattr(clouds, "EXACT_UP_TO", 10)
-    counts, within, _ = take_census(cloud)
+    counts, within, _ = count_by_distance(cloud)
     assert within < metric.scale.most and counts.sum() == exact.sum()
     assert counts[: within + 1].tolist() == exact[: within + 1].tolist()
     assert abs(counts.cumsum() - exact.cumsum()).max() < 0.02 * exact.sum()

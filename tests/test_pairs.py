@@ -7,15 +7,16 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 from scipy.stats import binom
 
+from calib.analyses.histogram import find_valley
 from calib.errors import BadInput
-from calib.pairs import counting, near
-from calib.pairs.chains import connect, find_chains
-from calib.pairs.counting import count_distances
-from calib.pairs.grid import Grid
-from calib.pairs.histogram import find_valley
-from calib.pairs.matches import list_matches
-from calib.pairs.near import Hashes, NearPairs, to_words
-from calib.pairs.twins import Twins
+from calib.search.components import connect, find_components
+from calib.search.equal_hashes import EqualHashes
+from calib.search.grid import Grid
+from calib.search.hamming import counting
+from calib.search.hamming import index as near
+from calib.search.hamming.counting import count_distances
+from calib.search.hamming.index import HammingIndex, NearPairs, to_words
+from calib.search.matches import list_matches
 
 
 def distances(hashes):
@@ -34,12 +35,12 @@ def test_kernels_equal_brute_force(hashes, radius):
     every = [[i, j, table[i, j]] for i, j in combinations(range(len(hashes)), 2)]
     counts = count_distances(to_words(hashes), bits=bits)
     assert counts.tolist() == np.bincount([d for *_, d in every], minlength=bits + 1).tolist()
-    held = Hashes(to_words(hashes), bits=bits)
+    held = HammingIndex(to_words(hashes), bits=bits)
     rows = np.concatenate(list(NearPairs(held, radius=radius)))
-    a, b, row = held.twins.expand(rows)
+    a, b, row = held.equal.expand(rows)
     found = np.column_stack([np.minimum(a, b), np.maximum(a, b), rows[row, 2]])
     assert sorted(found.tolist()) == [row for row in every if row[2] <= radius]
-    assert np.bincount(row, minlength=len(rows)).tolist() == held.twins.weights(rows).tolist()
+    assert np.bincount(row, minlength=len(rows)).tolist() == held.equal.weights(rows).tolist()
 
 
 @pytest.mark.parametrize("remembered", [0, 10**9])
@@ -51,7 +52,7 @@ def test_many_tiles_and_blocks(monkeypatch, remembered):
     hashes = [rng.bytes(8) for _ in range(1300)]
     upper = distances(hashes)[np.triu_indices(1300, 1)]
     assert (count_distances(to_words(hashes), bits=64) == np.bincount(upper, minlength=65)).all()
-    pairs = NearPairs(Hashes(to_words(hashes), bits=64), radius=22)
+    pairs = NearPairs(HammingIndex(to_words(hashes), bits=64), radius=22)
     assert [sum(map(len, pairs)) for _ in range(2)] == [(upper <= 22).sum()] * 2
 
 
@@ -62,12 +63,12 @@ SHORT = st.binary(min_size=2, max_size=2) | st.sampled_from([b"aa", b"ab", b"~~"
 def test_chains_equal_connected_components(items):
     hashes, files = [value for value, _ in items], np.array([count for _, count in items])
     table = distances(hashes)
-    held = Hashes(to_words(hashes), bits=16)
+    held = HammingIndex(to_words(hashes), bits=16)
     pairs = NearPairs(held, radius=6)
-    chains = find_chains(
-        pairs, held.twins, files, Grid.of_pictures(6, held.scale), np.arange(7)[None]
+    chains = find_components(
+        pairs, held.equal, files, Grid.of_pictures(6, held.scale), np.arange(7)[None]
     )
-    numbers = np.unique(connect(pairs, held.twins), return_inverse=True)[1]
+    numbers = np.unique(connect(pairs, held.equal), return_inverse=True)[1]
     assert numbers.tolist() == connected_components(table <= 6)[1].tolist()
     for th in range(7):
         group = connected_components(table <= th)[1]
@@ -106,4 +107,4 @@ def test_a_dip_within_the_noise_is_no_valley():
 
 def test_too_many_matches_are_refused_before_they_are_listed():
     with pytest.raises(BadInput, match="too many to list"):
-        list_matches([], Twins.numbered(np.zeros(50_000, int)), identical=[0])
+        list_matches([], EqualHashes.numbered(np.zeros(50_000, int)), identical=[0])

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 import calib
-from calib.fingerprints.recipes import RECIPES
+from calib.recipes.registry import RECIPES
 from tests.making import picture
 
 

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 import calib
-from calib.fingerprints import dense
-from calib.regression import matrix as matrix_module
+from calib.analyses.regression import matrix as matrix_module
+from calib.recipes.video import dense
 from tests.making import film, picture, snapshot, video
 
 GATE = Path(__file__).parent / "gate" / "baseline.toml"

@@ -13,15 +13,15 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import calib
-from calib.calibration.labels import Answer, Label, Source, pair_of
-from calib.fingerprints import hashes
-from calib.pairs.counting import count_distances
-from calib.pairs.near import to_words
-from calib.storage import tables
-from calib.storage.catalog import Catalog, File
-from calib.storage.csv_files import frame_csv, to_csv
-from calib.storage.database import Settings
-from calib.storage.workspace import write_text
+from calib.io import label_tables as tables
+from calib.io.csv_files import frame_csv, to_csv
+from calib.labelling.labels import Answer, Label, Source, pair_of
+from calib.recipes.image import hashes
+from calib.search.hamming.counting import count_distances
+from calib.search.hamming.index import to_words
+from calib.store.catalog import Catalog, File
+from calib.store.database import Settings
+from calib.store.workspace import write_text
 
 LETTERS = st.sampled_from("=+-@ \t\r\n,;|\"'#`~.aAé猫😀") | st.characters(
     codec="utf-8", exclude_characters="\0/\\"

@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 import calib
-from calib import ingest
-from calib.fingerprints.workers import Lost, run_isolated
+from calib.collection import ingest
+from calib.execution.processes import Lost, run_isolated
 from tests.making import counts, picture, same, snapshot
 
 

@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import calib
-from calib.media import skimming, videos
+from calib.media import selective_decoding as skimming
+from calib.media import videos
+from calib.media.frame_sampling import every
 from calib.media.opening import reading_video
-from calib.media.periods import every
 from tests.making import film, remux
 
 FRAMES = [image.reduce(3) for image in film(0) + film(1) + film(2) + film(3)]
@@ -76,8 +77,14 @@ def test_damage_gives_the_same_frames_and_the_same_status(seed):
 
 @pytest.mark.parametrize(("recipe", "most"), [("buckets", 0.2), ("dense", 0.8)])
 def test_frames_that_no_sample_needs_are_not_decoded(monkeypatch, recipe, most):
-    path, decoded, take = encode("a.mp4", "keyint=24:b-adapt=0", 480), [], skimming.Skimmer._take
-    monkeypatch.setattr(skimming.Skimmer, "_take", lambda s, f: (decoded.extend(f), take(s, f)))
+    path, decoded, take = (
+        encode("a.mp4", "keyint=24:b-adapt=0", 480),
+        [],
+        skimming.SelectiveDecoder._take,
+    )
+    monkeypatch.setattr(
+        skimming.SelectiveDecoder, "_take", lambda s, f: (decoded.extend(f), take(s, f))
+    )
     monkeypatch.setattr(videos.Movie, "frames", None)
     assert calib.fingerprint(path, video_recipe=recipe).seconds == pytest.approx(20)
     assert 0 < len(decoded) < most * 480

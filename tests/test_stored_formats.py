@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import calib
-from calib.storage.schema import FORMAT
+from calib.store.schema import FORMAT
 from tests.making import as_format_6, choose, counts, hash_rows, hash_table, same, shot, video
 
 STORES = Path(__file__).parent / "stores"

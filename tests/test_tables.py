@@ -6,7 +6,7 @@ from itertools import combinations
 import pytest
 
 import calib
-from calib.storage import csv_files
+from calib.io import csv_files
 from tests.making import hash_table, picture, sides
 
 HASHES = "path,hash\nx/a.jpg,00ff00ff00ff00ff\nb.jpg,ffff00ff00ff00ff\n"

@@ -7,9 +7,10 @@ import pytest
 from PIL import Image
 
 import calib
-from calib.fingerprints import extras, recipes
-from calib.fingerprints.files import fingerprints
 from calib.media import images
+from calib.recipes import extras
+from calib.recipes import registry as recipes
+from calib.recipes.files import fingerprints
 from tests.making import counts, picture
 
 IMAGEHASH = {

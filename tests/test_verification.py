@@ -6,8 +6,9 @@ import pytest
 from PIL import Image, ImageOps
 
 import calib
-from calib.fingerprints import extras, keypoints, recipes
-from calib.pairs import verified
+from calib.recipes import extras
+from calib.recipes import registry as recipes
+from calib.search.image import keypoints, verified
 from tests.making import named_pairs, picture, same, scene
 
 pytest.importorskip("cv2")
@@ -15,7 +16,7 @@ pytest.importorskip("cv2")
 
 def mismatch(a, b, *, mirror=False):
     views = ([image, *[ImageOps.mirror(image)] * mirror] for image in (a, b))
-    return keypoints.mismatch(*([keypoints.sketch(view) for view in own] for own in views))
+    return keypoints.mismatch(*([keypoints.describe(view) for view in own] for own in views))
 
 
 @pytest.mark.parametrize("seed", range(3))

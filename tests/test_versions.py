@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps, PngImagePlugin
 
-from calib.media import edits
-from calib.versions.pictures import compare_pictures
-from calib.versions.recordings import read_recording
-from calib.versions.stills import read_still
-from calib.versions.videos import compare_videos
+from calib.media.synthetic import edits
+from calib.media.versions.pictures import compare_pictures
+from calib.media.versions.recordings import read_recording
+from calib.media.versions.stills import read_still
+from calib.media.versions.videos import compare_videos
 from tests.making import RATE, photo, remux, scene, tune, video
 
 
@@ -113,7 +113,7 @@ def test_a_small_sharp_subject_keeps_the_full_export_from_passing_for_an_enlarge
 
 
 def test_a_picture_that_is_compared_at_a_reduced_size_is_never_spare(original, monkeypatch):
-    monkeypatch.setattr("calib.versions.stills.MOST_PIXELS", 70_000)
+    monkeypatch.setattr("calib.media.versions.stills.MOST_PIXELS", 70_000)
     ImageOps.scale(original, 0.9).save("b.jpg", quality=95)
     assert not relation("b.jpg", "original.jpg").holds
 

@@ -9,10 +9,10 @@ import pytest
 from PIL import Image
 
 import calib
-from calib.fingerprints.hashes import dhash
-from calib.fingerprints.video_recipes import video_recipe_named
 from calib.media import videos
 from calib.media.opening import reading_video
+from calib.recipes.image.hashes import dhash
+from calib.recipes.video.recipes import video_recipe_named
 from tests.making import RATE, film, picture, remux, shot, video
 
 

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 import calib
-from calib.fingerprints.reels import STILL, reel_type
-from calib.fingerprints.video_recipes import video_recipe_named
-from calib.media import footage
-from calib.pairs.alignment import best_offset
-from calib.pairs.directions import Direction
-from calib.pairs.similarity import Reels
-from calib.pairs.video_search import hopeful
+from calib.media.synthetic import footage
+from calib.recipes.video.recipes import video_recipe_named
+from calib.search.directions import Direction
+from calib.search.video.alignment import best_offset
+from calib.search.video.frame_hashes import STILL, frame_layout
+from calib.search.video.frame_search import shortlist
+from calib.search.video.similarity import VideoFrames
 from tests.making import RATE, film, picture, shot, video
 
 
@@ -54,7 +54,7 @@ def drifting_reels(seed, bits, motion):
     reels = []
     for _ in range(7):
         part = (rng.integers(40) + np.arange(rng.integers(1, 16))) % 40
-        reel = np.zeros(part.size, reel_type(bits, motion=motion))
+        reel = np.zeros(part.size, frame_layout(bits, motion=motion))
         reel["hash"] = np.packbits(noisy(looks[part], rng.uniform(0, 0.12)), axis=-1)
         if motion:
             reel["motion"] = np.packbits(noisy(moves[part], rng.uniform(0, 0.16)), axis=-1)
@@ -86,7 +86,7 @@ def test_similarities_and_matches_equal_brute_force(seed, bits, motion, reach, c
             expected[i, j] = [there, back], one
     found = {
         tuple(pair): (shares[:, 0].tolist(), similarity[0])
-        for block in Reels(reels, mtimes, bits=bits).matching([th], cutoff, direction)
+        for block in VideoFrames(reels, mtimes, bits=bits).matching([th], cutoff, direction)
         for pair, shares, similarity in zip(*block, strict=True)
     }
     assert found == expected
@@ -121,10 +121,10 @@ def test_the_sweep_the_pairs_the_matrix_and_the_config_agree_with_brute_force(cl
 def test_hopeless_pairs_are_skipped():
     recipe = video_recipe_named("dense")
     reels = [recipe.reel(calib.fingerprint(video("a.mp4", film(n))).hash) for n in (0, 1, 2, 3, 0)]
-    held = Reels(reels, [0] * 5, bits=64)
-    seen = held.search(10, searches=5).sight(held.words(0))
+    held = VideoFrames(reels, [0] * 5, bits=64)
+    seen = held.search(10, searches=5).hits_of(held.words(0))
     assert (seen.shares.max(axis=0) >= 0.6).tolist() == [True, False, False, False, True]
-    assert hopeful(held.frames, 0, seen, 0.6, 1).tolist() == [[0, 4]]
+    assert shortlist(held.frames, 0, seen, 0.6, 1).tolist() == [[0, 4]]
 
 
 def scores(*clips, **options):

@@ -1,1 +1,1 @@
-"""Joins the labelling tasks to a library: its stored samples, and its files that can be shown."""
+"""Labels, the session that asks for them, and the answers that look like slips."""

@@ -16,7 +16,7 @@ from calib.media.containers import is_container
 from calib.media.names import PICTURE_SUFFIXES, UNSUPPORTED
 from calib.media.videos import Animation, Movie, Video
 
-_DECODERS = re.compile(r"(PIL|pillow_heif|calib\.media|calib\.fingerprints)\b")
+_DECODERS = re.compile(r"(PIL|pillow_heif|calib\.media|calib\.recipes)\b")
 
 
 @contextmanager

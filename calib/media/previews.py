@@ -30,7 +30,7 @@ def stills(path: Path, times: Iterable[float], *, side: int) -> Iterator[bytes]:
         yield from (_jpeg(frame.fitted(side)) for frame in frames_at(video, times))
 
 
-def glimpses(path: Path, times: Iterable[float]) -> NDArray[np.uint8]:
+def thumbnails(path: Path, times: Iterable[float]) -> NDArray[np.uint8]:
     """The same in a few grey pixels, for lining videos up."""
     with reading_video(path) as video:
         return np.array([np.asarray(frame.grey(24)) for frame in frames_at(video, times)])

@@ -16,8 +16,8 @@ from PIL import Image, ImageSequence
 from calib.errors import UnreadableFile
 from calib.media import images
 from calib.media.containers import is_cut_off
-from calib.media.periods import every
-from calib.media.skimming import Irregular, Skimmer, can_skim
+from calib.media.frame_sampling import every
+from calib.media.selective_decoding import Irregular, SelectiveDecoder, can_select
 from calib.media.sound import Samples, read_sound
 
 Result = TypeVar("Result")
@@ -155,15 +155,15 @@ class Movie:
     def skimmed(self, seconds: float) -> Iterator[Frame]:
         """What `every` picks from `frames`, at less cost; or else it raises `Irregular`."""
         with self.opened() as (container, stream):
-            if not can_skim(stream):
+            if not can_select(stream):
                 raise Irregular
-            skimmer, display, frame = Skimmer(stream, step=_step(stream)), None, None
-            for slot, pixels in skimmer.sample(self._demuxed(container, stream), seconds):
-                display = display or self._display(stream, skimmer.first or pixels)
+            decoder, display, frame = SelectiveDecoder(stream, step=_step(stream)), None, None
+            for slot, pixels in decoder.sample(self._demuxed(container, stream), seconds):
+                display = display or self._display(stream, decoder.first or pixels)
                 if frame is None or frame.pixels is not pixels:  # a held frame is hashed once
                     frame = Frame(slot.time, slot.length, pixels, display)
                 yield frame
-            self.seconds = skimmer.seconds
+            self.seconds = decoder.seconds
         self.damage = self._damage()
 
     def _frames(self, seek: float, keys_only: bool) -> Iterator[Frame]:

@@ -44,7 +44,7 @@ class Stamp(NamedTuple):
         return cls(status.st_size, mtime_ns, ctime_ns)
 
 
-class Found(NamedTuple):
+class Listing(NamedTuple):
     """A file as the folder lists it. `reason` is set when it is already known to be unusable."""
 
     path: str
@@ -53,7 +53,7 @@ class Found(NamedTuple):
     reason: str | None = None
 
 
-def walk(root: Path) -> Iterator[Found]:
+def walk(root: Path) -> Iterator[Listing]:
     """Media files under `root`, less hidden names, sidecar folders and links to folders."""
     pending = [""]
     while pending:
@@ -65,7 +65,7 @@ def walk(root: Path) -> Iterator[Found]:
         except OSError as error:
             if not prefix:
                 raise
-            yield Found(prefix, reason=f"the folder cannot be listed ({error.strerror})")
+            yield Listing(prefix, reason=f"the folder cannot be listed ({error.strerror})")
             continue
         if prefix and OUTPUT_MARKER in entries:
             continue
@@ -79,17 +79,17 @@ def walk(root: Path) -> Iterator[Found]:
                 yield _describe(entries[name], prefix + name, suffix)
 
 
-def _describe(entry: os.DirEntry[str], path: str, suffix: str) -> Found:
+def _describe(entry: os.DirEntry[str], path: str, suffix: str) -> Listing:
     kind: Kind = "video" if suffix in VIDEO_SUFFIXES else "image"
     if suffix in UNSUPPORTED:
-        return Found(path, reason=UNSUPPORTED[suffix])
+        return Listing(path, reason=UNSUPPORTED[suffix])
     try:
         status = entry.stat()
     except OSError as error:
-        return Found(path, kind, reason=error.strerror)
+        return Listing(path, kind, reason=error.strerror)
     if not stat.S_ISREG(status.st_mode):
-        return Found(path, kind, reason="not a regular file")
-    return Found(path, kind, Stamp.of(status))
+        return Listing(path, kind, reason="not a regular file")
+    return Listing(path, kind, Stamp.of(status))
 
 
 def _storable(nanoseconds: int) -> int:

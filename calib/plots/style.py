@@ -19,7 +19,7 @@ Panel = Callable[["Axes"], "Axes"]
 Inches = tuple[float, float]
 
 
-class Frame(NamedTuple):
+class AxesBox(NamedTuple):
     """The edges of some axes, as shares of their picture, and the values at the left and right."""
 
     left: float
@@ -48,11 +48,11 @@ def png(panels: Sequence[Panel], *, inches: Inches | None = None) -> bytes:
     return _rendered(panels, inches, transparent=False)[0]
 
 
-def framed(panel: Panel) -> tuple[bytes, Frame]:
+def framed(panel: Panel) -> tuple[bytes, AxesBox]:
     """A PNG with no background, and where its axes lie, for drawing over it."""
     encoded, [ax] = _rendered([panel], PANEL_INCHES, transparent=True)
     box = ax.get_position()
-    return encoded, Frame(*map(float, (box.x0, box.x1, 1 - box.y1, 1 - box.y0, *ax.get_xlim())))
+    return encoded, AxesBox(*map(float, (box.x0, box.x1, 1 - box.y1, 1 - box.y0, *ax.get_xlim())))
 
 
 def finish(ax: Axes, title: str, xlabel: str, ylabel: str, *, whole_x: bool = True) -> None:

@@ -1,0 +1,1 @@
+"""The questions that calib answers. Each has its own task, result and advice."""

@@ -1,0 +1,240 @@
+"""One person's pass through the groups. Each action is stored at once, or refused."""
+
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from calib.analyses.choices import marking
+from calib.analyses.choices.marking import Chosen
+from calib.analyses.groups.disk import OnDisk, look_at
+from calib.analyses.groups.examination import Examination
+from calib.analyses.groups.group import Group
+from calib.analyses.groups.grouping import Grouping
+from calib.analyses.status.validator import Standing
+from calib.errors import BadInput, StoreError
+from calib.labelling.labels import Answer, Label, Source, pair_of
+from calib.labelling.session import Entry
+from calib.store.choices import Choice, Marks, change_choices, read_choices, save_review_rules
+from calib.store.database import Database
+from calib.store.label_store import StoredLabels
+
+_ELSEWHERE = (
+    "Nothing was changed, since this group was changed elsewhere. It now shows as it is stored."
+)
+_PATIENCE_SECONDS = 2
+
+Stored = Mapping[bytes, Marks | None]
+
+
+class Seen(NamedTuple):
+    """A group as it was on the screen: its choices, its spare files, and the files in sight."""
+
+    key: bytes
+    chosen: Chosen
+    spare: Collection[str]
+    shown: Collection[str]
+
+
+class _Step(NamedTuple):
+    text: str
+    before: Stored
+    after: Stored
+    labels: Sequence[Entry] = ()
+
+
+class Reviewer:
+    """`regroup` gives the groups as the store has them. If it is strict, a refuted rule raises."""
+
+    def __init__(
+        self, database: Database, regroup: Callable[[bool], tuple[Grouping, Standing]]
+    ) -> None:
+        self._database, self._regroup, self._labels = database, regroup, StoredLabels(database)
+        self._steps: list[_Step] = []
+        self._places: dict[str, int] = {}
+        self._version = self._labels.version()
+        self.grouping, self.standing = regroup(True)
+        self.examination = self._examine([])
+
+    def is_stale(self) -> bool:
+        """Whether the store's files or labels have changed since the groups were made."""
+        return self._labels.version() != self._version
+
+    def refresh(self, *, after_label: bool = False) -> None:
+        """After a label of its own, it carries on even if that has refuted the rule."""
+        version, snapshot = self._labels.version(), self.grouping.examiner.snapshot
+        self.grouping, self.standing = self._regroup(not after_label)
+        self.examination.stop()
+        as_before = after_label and self.grouping.examiner.snapshot is snapshot
+        self._version = version
+        self.examination = self._examine(self.examination.groups * as_before)
+
+    def current_grouping(self) -> Grouping:
+        """As the store has it now. The review itself stays as it is."""
+        return self._regroup(False)[0]
+
+    def announce(self) -> None:
+        """Makes these the groups that `calib choices` goes by."""
+        with suppress(StoreError):  # a read-only store can still be looked at
+            if read_choices(self._database):
+                self._save_rules()
+
+    @property
+    def undoable(self) -> str:
+        return self._steps[-1].text if self._steps else ""
+
+    def mark(self, seen: Seen, path: str, choice: Choice) -> None:
+        group = self._group(seen)
+        place = group.collection.catalog.settings.root / path
+        if choice == "remove" and self.grouping.examiner.reference.has(place):
+            raise BadInput(f"{path} is in the reference folder, so it cannot be marked.")
+        text = f"{choice.title()} {path}"
+        self._change_one(text, seen, group, lambda now: marking.marked(now, path, choice))
+
+    def clear(self, seen: Seen) -> None:
+        self._change_one("Clear", seen, self._group(seen), dict.fromkeys)
+
+    def keep_all(self, seen: Seen) -> None:
+        self._change_one(
+            "Keep all", seen, self._group(seen), lambda now: dict.fromkeys(now, "keep")
+        )
+
+    def accept(self, seen: Seen) -> None:
+        if (group := self._as_seen(seen)) is None:
+            raise BadInput(
+                "Nothing was changed, since these files have changed or are not compared yet."
+            )
+        self._change_one(
+            "Accept", seen, group, lambda now: marking.accepted(group, now, seen.shown)
+        )
+
+    def accept_shown(self, page: Sequence[Seen]) -> int:
+        """Marks the spare files that were in sight, and gives their number.
+
+        Unless their rule is certified, and the groups are up to date, only the byte-identical ones.
+        """
+        stored, changes = read_choices(self._database), {}
+        current = not self.is_stale()
+        for seen in page:
+            group = self._as_seen(seen)
+            if group and marking.chosen_in(group, stored.get(seen.key)) == seen.chosen:
+                trusted = current and group.collection.kind in self.standing.certified
+                changes[group] = marking.with_spare_removed(
+                    group, seen.chosen, seen.shown, identical_only=not trusted
+                )
+        return self._change_many("Accept this page", stored, changes)
+
+    def accept_identical(self) -> int:
+        """Marks the spare files of every untouched group that is all byte-identical."""
+        stored = read_choices(self._database)
+        groups = [g for g in self.grouping.groups if g.identical and g.key not in stored]
+        changes = {}
+        for group in self.examination.wait(groups):
+            now = marking.chosen_in(group, None)
+            changes[group] = marking.with_spare_removed(group, now, now, identical_only=True)
+        return self._change_many("Accept byte-identical groups", stored, changes)
+
+    def set_apart(self, seen: Seen, path: str, other: str | None = None) -> None:
+        """Labels a file as different from the group's picture, or from just one `other` file."""
+        group = self._group(seen)
+        by_path = {member.file.path: member for member in group.members}
+        own, head = by_path[path], group.members[0]
+        rest = [member for member in group.members if member.content != own.content]
+        if own.content != head.content:
+            others = [member for member in rest if member.related or member.content == head.content]
+        elif other is not None:
+            others = [member for member in rest if member.file.path == other]
+        else:
+            others = [member for member in rest if not member.related] or rest
+        if not others:
+            raise BadInput(
+                "These files are byte-identical. To leave them as they are, keep them all."
+            )
+        pairs = {pair_of(own.content, member.content) for member in others}
+        before, after = self._stored_as(seen, group), {group.key: None}
+        if not change_choices(self._database, before, after):
+            raise BadInput(_ELSEWHERE)
+        self._labels.add(dict.fromkeys(pairs, Answer(Label.DIFFERENT, Source.PERSON)))
+        entries = [entry for entry in self._labels.entries() if entry.pair in pairs]
+        self._steps.append(_Step(f"Not a duplicate: {path}", before, after, entries))
+        self.refresh(after_label=True)
+
+    def undo(self) -> Container[bytes]:
+        """Gives the keys of the groups that it put back."""
+        if not self._steps:
+            raise BadInput("There is nothing to undo.")
+        step = self._steps.pop()
+        if not change_choices(self._database, step.after, step.before):
+            raise BadInput(
+                f"“{step.text}” was not undone, since its files were chosen again elsewhere."
+            )
+        for entry in step.labels:
+            self._labels.retract(entry)
+        if step.labels:
+            self.refresh(after_label=True)
+        return step.before
+
+    def _examine(self, known: Sequence[Group]) -> Examination:
+        """Groups keep their places, so that a person keeps theirs."""
+        groups, places = self.grouping.groups, self._places
+        last = len(places)
+        groups.sort(key=lambda group: min(places.get(m.file.path, last) for m in group.members))
+        for member in (member for group in groups for member in group.members):
+            places.setdefault(member.file.path, len(places))
+        return Examination(groups, self.grouping.examiner, (g for g in known if g.examined))
+
+    def _group(self, seen: Seen) -> Group:
+        if (group := self.examination.get(seen.key)) is None:
+            raise BadInput(_ELSEWHERE)
+        return group
+
+    def _as_seen(self, seen: Seen) -> Group | None:
+        """None unless it is examined, and has the very spare files that it showed."""
+        [group] = self.examination.wait([self._group(seen)], _PATIENCE_SECONDS)
+        spare = {member.file.path for member in group.members if member.spare}
+        return group if group.examined and spare == set(seen.spare) else None
+
+    def _stored_as(self, seen: Seen, group: Group) -> Stored:
+        marks = read_choices(self._database).get(group.key)
+        if marking.chosen_in(group, marks) != seen.chosen:
+            raise BadInput(_ELSEWHERE)
+        return {group.key: marks}
+
+    def _change_one(
+        self, text: str, seen: Seen, group: Group, change: Callable[[Chosen], Chosen]
+    ) -> None:
+        before = self._stored_as(seen, group)
+        new = change(seen.chosen | dict.fromkeys(marking.unconfirmed(group, before[group.key])))
+        disks = {m.file.path: look_at(group.collection.catalog, m.file) for m in group.members}
+        marking.require_a_kept_copy(seen.chosen, new, disks)
+        self._store(text, before, {group.key: _marks(group, new, disks)})
+
+    def _change_many(self, text: str, stored: Stored, changes: Mapping[Group, Chosen]) -> int:
+        after, count = {}, 0
+        for group, new in changes.items():
+            now = marking.chosen_in(group, stored.get(group.key))
+            disks = {m.file.path: m.disk for m in group.members if m.disk}
+            with suppress(BadInput):
+                marking.require_a_kept_copy(now, new, disks)
+                if added := sum(new[path] == "remove" != now[path] for path in new):
+                    after[group.key], count = _marks(group, new, disks), count + added
+        self._store(text, {key: stored.get(key) for key in after}, after)
+        return count
+
+    def _store(self, text: str, before: Stored, after: Stored) -> None:
+        if before != after:
+            self._save_rules()
+            if not change_choices(self._database, before, after):
+                raise BadInput(_ELSEWHERE)
+            self._steps.append(_Step(text, before, after))
+
+    def _save_rules(self) -> None:
+        rules = {
+            str(collection.kind): rule.to_json() for collection, rule in self.grouping.rules.items()
+        }
+        save_review_rules(self._database, rules)
+
+
+def _marks(group: Group, chosen: Chosen, disks: Mapping[str, OnDisk]) -> Marks | None:
+    imported = group.collection.catalog.settings.imported
+    stamps = {path: disk.stamp for path, disk in disks.items() if imported and disk.stamp}
+    return Marks(chosen, stamps, str(group.rule)) if any(chosen.values()) else None

@@ -1,0 +1,116 @@
+"""What a file is like on its disk now: whether it is there, and what it hangs together with."""
+
+import hashlib
+import os
+import stat
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from calib.collection.showable import path_to_show
+from calib.errors import UnreadableFile
+from calib.media.companions import companions_of
+from calib.media.walk import Stamp
+from calib.recipes.files import content_of
+from calib.store.cache import Cache
+from calib.store.catalog import Catalog, File
+
+# One name in one folder, however it was reached: the folder's and the file's inodes, and the name.
+Entry = tuple[int, int, int, str]
+
+
+class OnDisk(NamedTuple):
+    """`problem` says why it cannot be relied on.
+
+    `entries` are the names that it needs: its own, then any that a symbolic link leads through.
+    `names` counts its hard links.
+    """
+
+    root: Path
+    name: str
+    problem: str = ""
+    entries: tuple[Entry, ...] = ()
+    size: int = 0
+    mtime_ns: int = 0
+    names: int = 1
+    companions: tuple[Path, ...] = ()
+
+    @property
+    def path(self) -> Path:
+        """Made when asked for, since a million of them would take much memory."""
+        return self.root / self.name
+
+    @property
+    def link(self) -> bool:
+        return len(self.entries) > 1
+
+    @property
+    def inode(self) -> tuple[int, int] | None:
+        """Of the bytes that it takes up itself."""
+        return (self.entries[0][0], self.entries[0][2]) if len(self.entries) == 1 else None
+
+    @property
+    def stamp(self) -> str:
+        return "" if self.problem else f"{self.size} {self.mtime_ns}"
+
+    def needs(self, other: "OnDisk") -> bool:
+        """Whether it would be lost with `other`."""
+        return bool(other.entries) and other.entries[0] in self.entries
+
+
+def look_at(catalog: Catalog, file: File) -> OnDisk:
+    place = catalog.settings.root, file.path
+    path = Path(*place)
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            return OnDisk(*place, "not a regular file")
+        path_to_show(catalog, file)
+        about = status.st_size, status.st_mtime_ns, status.st_nlink
+        return OnDisk(*place, "", _entries(path), *about, tuple(companions_of(path)))
+    except (FileNotFoundError, ValueError):  # an imported path may hold anything
+        return OnDisk(*place, "it is not there")
+    except OSError as error:
+        return OnDisk(*place, error.strerror or "it cannot be opened")
+    except UnreadableFile as error:
+        return OnDisk(*place, error.reason)
+
+
+def freed(files: Iterable[OnDisk]) -> list[int]:
+    """The bytes that each frees if they go in turn. Only the last of a file's names frees any."""
+    gone, sizes = Counter[object](), []
+    for file in files:
+        gone[file.inode] += 1
+        sizes.append(file.size if file.inode and gone[file.inode] == file.names else 0)
+    return sizes
+
+
+def same_bytes(first: Path, second: Path, cache: Cache) -> bool:
+    """Whether two files that the scan does not read are separate copies of one another."""
+
+    def digest(path: Path) -> object:
+        def compute() -> str:
+            with path.open("rb") as file:
+                return content_of(file).hex()
+
+        key = hashlib.sha256(repr((os.fsencode(path), *Stamp.of(path.stat()))).encode()).digest()
+        return cache.get(key, compute)
+
+    try:
+        separate = not (second.is_symlink() or first.resolve() == second.resolve())
+        return (
+            separate
+            and first.stat().st_size == second.stat().st_size
+            and digest(first) == digest(second)
+        )
+    except OSError:
+        return False
+
+
+def _entries(path: Path) -> tuple[Entry, ...]:
+    status = os.lstat(path)
+    own = status.st_dev, path.parent.stat().st_ino, status.st_ino, path.name.casefold()
+    return (
+        (own, *_entries(path.parent / path.readlink())) if stat.S_ISLNK(status.st_mode) else (own,)
+    )

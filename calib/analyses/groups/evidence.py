@@ -1,0 +1,74 @@
+"""Compares the contents of a library's files, and remembers what it found."""
+
+import hashlib
+from collections.abc import Callable
+from functools import lru_cache
+
+from calib.analyses.groups.disk import look_at
+from calib.analyses.groups.group import Member
+from calib.collection.snapshot import Snapshot
+from calib.errors import UnreadableFile
+from calib.media.versions.differences import Relation
+from calib.media.versions.pictures import compare_pictures
+from calib.media.versions.recordings import read_recording
+from calib.media.versions.stills import read_still
+from calib.media.versions.videos import compare_videos
+from calib.store.cache import Cache
+from calib.store.catalog import File
+
+# Raise it with any change to what `versions/` finds, so that the cached relations go unused.
+_METHOD = b"relation 1"
+# The hashes line two videos up to within their samples' spacing.
+_LEAST_REACH, _MOST_REACH = 1.0, 6.0
+
+
+class Evidence:
+    """For one group at a time, in one thread. `alive` is called while a comparison runs."""
+
+    def __init__(self, snapshot: Snapshot, cache: Cache, alive: Callable[[], None]) -> None:
+        self._snapshot, self._cache, self._alive = snapshot, cache, alive
+        self._still = lru_cache(maxsize=3)(read_still)
+
+    def relation(self, first: Member, second: Member) -> Relation:
+        """It raises `UnreadableFile` if either cannot be compared."""
+        if second.content < first.content:
+            return self.relation(second, first).reversed()
+        key = hashlib.sha256(_METHOD + self._identity(first) + self._identity(second)).digest()
+        return Relation.from_json(
+            self._cache.get(key, lambda: self._compare(first, second).to_json())
+        )
+
+    def _identity(self, member: Member) -> bytes:
+        """An imported file's content id stands only for its path."""
+        if member.on_disk.problem:
+            raise UnreadableFile(member.file.path, member.on_disk.problem)
+        return (
+            member.content
+            + member.on_disk.stamp.encode() * self._snapshot.catalog.settings.imported
+        )
+
+    def _compare(self, first: Member, second: Member) -> Relation:
+        self._alive()
+        try:
+            relation = self._read(first.file, second.file)
+        except UnreadableFile:
+            raise
+        except Exception as error:  # one odd pair must not stop the others
+            raise UnreadableFile(second.file.path, f"comparing it failed ({error!r})") from error
+        for member in (first, second):
+            if look_at(self._snapshot.catalog, member.file).stamp != member.on_disk.stamp:
+                raise UnreadableFile(member.file.path, "it changed while it was being read")
+        return relation
+
+    def _read(self, first: File, second: File) -> Relation:
+        catalog = self._snapshot.catalog
+        paths = [catalog.settings.root / file.path for file in (first, second)]
+        if not (catalog.is_video(first) or catalog.is_video(second)):
+            return compare_pictures(*map(self._still, paths))
+        starts, reach = [0.0, 0.0], _MOST_REACH
+        if first.kind == "video":
+            tracks = self._snapshot.tracks((first.content or b"", second.content or b""))
+            starts = [track.start for track in tracks]
+            reach = min(max(_LEAST_REACH, *(track.step for track in tracks)), _MOST_REACH)
+        one, other = map(read_recording, paths)
+        return compare_videos(one, other, starts=starts, reach=reach, alive=self._alive)

@@ -1,0 +1,89 @@
+"""Examines one group: chooses its representative, and tells its spare files from its versions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from calib.analyses.groups.building import tie_of
+from calib.analyses.groups.disk import look_at
+from calib.analyses.groups.evidence import Evidence
+from calib.analyses.groups.group import Group, Member, Tie
+from calib.analyses.groups.preferring import Reference
+from calib.analyses.groups.representative import best_copy_first, choose_representative
+from calib.analyses.groups.spare import judged, settled
+from calib.collection.snapshot import Snapshot
+from calib.errors import UnreadableFile
+from calib.labelling.labels import Answer, Pair, pair_of
+from calib.media.versions.differences import Relation
+from calib.store.cache import Cache
+
+
+@dataclass(frozen=True)
+class Examiner:
+    snapshot: Snapshot
+    answers: Mapping[Pair, Answer]
+    reference: Reference
+    cache: Cache
+
+    def __call__(self, group: Group, alive: Callable[[], None] = lambda: None) -> Group:
+        """Any thread may call it. `alive` is called while files are compared, and may raise."""
+        seen = [m._replace(disk=look_at(self.snapshot.catalog, m.file)) for m in group.members]
+        if all(member.on_disk.problem for member in seen):  # as with millions of imported hashes
+            reason = seen[0].priority.reason_over(seen[1].priority)
+            rest = (m._replace(reason="not compared, since it cannot be read") for m in seen[1:])
+            return replace(group, members=[seen[0]._replace(reason=reason), *rest])
+        evidence = Evidence(self.snapshot, self.cache, alive)
+        by_content: dict[bytes, list[Member]] = {}
+        for member in seen:
+            by_content.setdefault(member.content, []).append(member)
+        contents = [best_copy_first(copies, self.reference) for copies in by_content.values()]
+        heads = [copies[0] for copies in contents]
+
+        @cache
+        def compare(first: int, second: int) -> Relation | UnreadableFile:
+            try:
+                return evidence.relation(heads[first], heads[second])
+            except UnreadableFile as error:
+                return UnreadableFile(error.path, error.reason)  # its traceback would hold pictures
+
+        @cache
+        def ties(best: int) -> dict[int, Tie]:
+            return self._ties(group, heads, best)
+
+        best, why = choose_representative(
+            heads, compare, lambda own: bool(ties(own)), self.reference
+        )
+        head, *copies_of_head = contents[best]
+        head = head._replace(
+            tie=None, related=True, reason="; ".join(filter(None, [why, head.reason]))
+        )
+        identical = Tie.identical(group.collection)
+        others = [(twin._replace(tie=identical), Relation()) for twin in copies_of_head] + [
+            (member._replace(tie=tie), compare(best, own))
+            for own, tie in ties(best).items()
+            for member in contents[own]
+        ]
+        members = (
+            judged(member, head, found, self.reference, self.cache) for member, found in others
+        )
+        return replace(group, members=settled([head, *members]))
+
+    def is_outdated(self, group: Group) -> bool:
+        """Whether any file of an examined group has changed on its disk since."""
+        return any(look_at(self.snapshot.catalog, m.file) != m.disk for m in group.members)
+
+    def _ties(self, group: Group, heads: Sequence[Member], best: int) -> dict[int, Tie]:
+        """Empty unless all the other contents match `best`, as they do the leader."""
+        if not best:
+            return {own: head.tie for own, head in enumerate(heads) if own and head.tie}
+        ties, target = {}, np.array([heads[best].item])
+        for own, head in enumerate(heads):
+            if own != best:
+                _, measures = group.collection.match(group.rule, head.item, target)
+                if not len(measures):
+                    return {}
+                answer = self.answers.get(pair_of(head.content, heads[best].content))
+                ties[own] = tie_of(measures[0].tolist(), answer)
+        return ties

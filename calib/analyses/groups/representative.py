@@ -1,0 +1,86 @@
+"""Chooses the file that represents a group, and says why."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from calib.analyses.groups.group import Member
+from calib.analyses.groups.preferring import PREFERRED, Reference
+from calib.analyses.groups.ranking import rank_contents
+from calib.errors import UnreadableFile
+from calib.media.versions.differences import Relation
+
+# Each reason for coming first, with a value of which the lower is better, in order of weight.
+Standing = Mapping[str, object]
+
+
+def best_copy_first(copies: Sequence[Member], reference: Reference) -> list[Member]:
+    """Byte-identical files. The first has its reason."""
+    if len(copies) == 1:
+        return [copies[0]._replace(reason="")]
+    targets = {member.on_disk.entries[-1] for member in copies if member.on_disk.link}
+
+    def standing(member: Member) -> Standing:
+        disk, stem = member.on_disk, member.file.path.rpartition(".")[0]
+        return {
+            "as it was scanned": bool(disk.problem),
+            "not a link": disk.link,
+            PREFERRED: not reference.has(disk.path),
+            "has the files that belong with it": -len(disk.companions),
+            "a link leads to it": targets.isdisjoint(disk.entries),
+            # The halves of a Live Photo must come to the same folder, whatever their dates.
+            "oldest": 0 if disk.companions else member.file.mtime_ns,
+            "shortest path": len(stem),
+            "first by name": (stem, member.file.path),
+        }
+
+    best, *others = sorted(copies, key=lambda member: tuple(standing(member).values()))
+    reason = f"among identical copies, {_lead(standing(best), standing(others[0]))}"
+    return [best._replace(reason=reason), *others]
+
+
+def choose_representative(
+    heads: Sequence[Member],
+    compare: Callable[[int, int], Relation | UnreadableFile],
+    all_match: Callable[[int], bool],
+    reference: Reference,
+) -> tuple[int, str]:
+    """`heads` has one file of each content, the leader first. It gives a place there, and why."""
+    if len(heads) == 1:
+        return 0, ""
+
+    def relation(first: int, second: int) -> Relation | None:
+        return found if isinstance(found := compare(first, second), Relation) else None
+
+    preferred = {own for own, head in enumerate(heads) if reference.has(head.on_disk.path)}
+    records = rank_contents(len(heads), relation, preferred=preferred)
+    stems = [head.on_disk.path.stem for head in heads]
+
+    def standing(own: int) -> Standing:
+        disk = heads[own].on_disk
+        return {
+            "as it was scanned": bool(disk.problem),
+            PREFERRED: own not in preferred,
+            "most like the others": records[own],
+            "not a link": disk.link,
+            "has the files that belong with it": -len(disk.companions),
+            "the others' names build on its name": -sum(stems[own] in stem for stem in stems),
+            "oldest": 0 if disk.problem else heads[own].file.mtime_ns,
+        }
+
+    first, *rivals = ranked = sorted(sorted(records), key=lambda n: tuple(standing(n).values()))
+    best = next(filter(all_match, ranked))
+    if best in preferred and len(preferred) < len(heads):
+        return best, PREFERRED
+    if best != first:
+        return best, "the others all match it"
+    relations = (relation(best, other) for other in range(len(heads)) if other != best)
+    leads = [d.aspect.value[0] for r in relations if r and (d := r.deciding) and not d.ahead]
+    reason = ", ".join(dict.fromkeys(leads)) or (
+        rivals and _lead(standing(best), standing(rivals[0]))
+    )
+    return best, reason or heads[best].priority.reason_over(
+        heads[rivals[0] if rivals else 1].priority
+    )
+
+
+def _lead(own: Standing, other: Standing) -> str:
+    return next((name for name in own if own[name] != other[name]), "")

@@ -1,0 +1,1 @@
+"""Which recipe finds the most duplicates at the target."""

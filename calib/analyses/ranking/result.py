@@ -1,0 +1,157 @@
+"""The result of comparing recipes, and the ways to show it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from calib import plots
+from calib.analyses.ranking.scores import Scores
+from calib.recipes.registry import without_folder
+from calib.stats.targets import Target
+from calib.text import wording
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_PROVISIONAL = f"{wording.TOO_FEW} to rule out better settings"
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Recipes, ranked by the duplicates that each finds while it meets the target.
+
+    It is `settled` when no further question is worth its cost. `asked` counts this call's.
+    """
+
+    target: Target
+    settled: bool
+    asked: int
+    provenance: str
+    names: Sequence[str] = field(repr=False)
+    bits: Sequence[int | None] = field(repr=False)
+    scores: Scores = field(repr=False)
+    command: str = field(repr=False)  # the one that made it
+    scan: str = field(repr=False)  # the one that a recipe's name completes
+
+    @property
+    def best(self) -> str | None:
+        """The leader. None while labels are lacking, or if no recipe meets the target."""
+        first = self.scores.order[0]
+        return self.names[first] if self._rankable and self.scores.settings[first] else None
+
+    @property
+    def summary(self) -> str:
+        own, first = self.scores, self.scores.order[0]
+        if not self._rankable:
+            return f"There are {wording.TOO_FEW} to rank the recipes for {self.target}."
+        if not own.labels:
+            return "No recipe puts any two files near each other, so there is nothing to rank."
+        if self.best is None:
+            return f"No recipe was seen to reach {self.target}, in {own.labels:,} labels."
+        basis = "Each match was labelled, so this is exact."
+        count = f"{own.duplicates.value[first]:,.0f}"
+        if not own.exact:
+            basis, count = f"Estimated from {own.labels:,} labels, not certified.", f"about {count}"
+        rivals = ", ".join(self.names[k] for k in own.order[1:] if own.rivals[k])
+        missed = f" All miss {own.missed:,} of the labelled duplicates." * bool(own.missed)
+        level = f" {rivals} {'found' if own.exact else 'may find'} as many." if rivals else ""
+        return (
+            f"{self.best} finds the most duplicate pairs with {self.target}: {count}, at "
+            f"{own.settings[first]}.{level}{missed} {basis}"
+        )
+
+    @property
+    def advice(self) -> str:
+        if not self.settled:
+            return f"`{self.command} --label` asks for the labels that it lacks, and no others."
+        if not self.scores.labels:
+            return "`calib pairs --th 0` lists the exact copies."
+        if self.best is None:
+            return "Accept a lower target, and review the matches by eye."
+        return (
+            f"To certify a threshold for it, run `{self.scan} {self.best}` and "
+            f"`calib label{self.target.options}`; they reuse these hashes and labels."
+        )
+
+    @property
+    def table(self) -> wording.Table:
+        own = self.scores
+        rows = []
+        for k in own.order:
+            row = [self.names[k], str(self.bits[k] or "–")]
+            if (setting := own.settings[k]) is None:
+                rows.append([*row, "–", "–", "–", str(self._caveat(k))])
+                continue
+            recall = wording.TOO_FEW if own.lacks.any() else wording.rate_text(own.recall, k)
+            pairs, precision = f"{own.pairs[k]:,.0f}", wording.rate_text(own.precision, k)
+            rows.append([*row, str(setting), pairs, precision, recall])
+        columns = ["Recipe", "Bits", "Setting", "Pairs", "Precision", "Recall"]
+        note = f"Recall is among {self._pooled} that any of these finds at its setting. "
+        note += f"Labels: {self.provenance or 'none'}."
+        return wording.Table(f"Recipes for {self.target}", columns, rows, self.best, note)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each recipe, the best first."""
+        own = self.scores
+        ths, cutoffs = zip(*(setting or (None, None) for setting in own.settings), strict=True)
+        frame = pd.DataFrame(
+            {"recipe": self.names, "bits": self.bits, "th": ths, "cutoff": cutoffs}
+            | {"pairs": own.pairs}
+            | own.precision.columns("precision")
+            | own.recall.columns("recall")
+            | {name: n.round() for name, n in own.duplicates.columns("duplicates").items()}
+            | {"caveat": list(map(self._caveat, range(len(self.names))))}
+        )
+        whole = ["bits", "th", "pairs", *own.duplicates.columns("duplicates")]
+        typed = frame.astype(dict.fromkeys(whole, "Int64") | {"cutoff": "float"})
+        return typed.iloc[own.order].reset_index(drop=True)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        own, order = self.scores, self.scores.order
+        ax = ax or plots.new_axes(inches=(7, 1.7 + 0.42 * len(order)))[0]
+        shown = np.where(own.recall.useful, own.recall.value, np.nan)
+        notes = [
+            "" if math.isfinite(shown[k]) else str(self._caveat(k)).partition(" to ")[0]
+            for k in order
+        ]
+        plots.ranked_rates(
+            ax,
+            [f"{without_folder(self.names[k])}\n{own.settings[k] or ''}".strip() for k in order],
+            shown[order],
+            own.recall.low[order],
+            own.recall.high[order],
+            notes=notes,
+            title=f"Recipes for {self.target}\nlabels: {self.provenance or 'none'}",
+            xlabel=f"Recall, among {self._pooled} that any of them finds",
+        )
+        return ax
+
+    def _repr_html_(self) -> str:
+        return wording.verdict_html(self.summary, self.advice) + self.table.to_html()
+
+    @property
+    def _rankable(self) -> bool:
+        return self.settled or bool(self.scores.recall.useful[self.scores.order[0]])
+
+    @property
+    def _pooled(self) -> str:
+        own, first = self.scores, self.scores.order[0]
+        if not (self.best and own.recall.useful[first]):
+            return "the duplicate pairs"
+        count = round(own.duplicates.value[first] / own.recall.value[first])
+        return f"the {'' if own.exact else 'roughly '}{count:,} duplicate pair{'s' * (count != 1)}"
+
+    def _caveat(self, recipe: int) -> str | None:
+        own = self.scores
+        if own.settings[recipe] is None:
+            vague = own.lacks[recipe] or not self.settled
+            return wording.TOO_FEW if vague else "no setting reaches the target"
+        if own.lacks.any():
+            return _PROVISIONAL
+        return None if own.recall.useful[recipe] else f"{wording.TOO_FEW} for recall"

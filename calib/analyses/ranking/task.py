@@ -1,0 +1,116 @@
+"""The task that a comparison of recipes sets: one stage of the sample after another."""
+
+from collections.abc import Container, Iterator, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.analyses.ranking import scores
+from calib.analyses.ranking.stages import PooledSample, Stage
+from calib.labelling.labels import Answer, Pair, Verdict, verdict_of
+from calib.labelling.session import Progress
+from calib.stats.draws import Draws, Ranks
+from calib.stats.targets import Target
+
+# A stage can settle the ranking once its duplicates allow this many false matches...
+_FALSE_MATCHES, _FEWEST, _MOST = 5, 50, 500
+# ...and with this many times as many, recipes that are still level are left so.
+_PATIENCE = 2
+
+
+class RankingTask:
+    """It stores no draws, since the answers imply the stage."""
+
+    def __init__(
+        self,
+        pooled: PooledSample,
+        answers: Mapping[Pair, Answer],
+        target: Target,
+        ranks: Ranks | None = None,
+    ) -> None:
+        self.pooled, self.ranks, self._answers, self._target = pooled, ranks, answers, target
+        self.contents: Container[bytes] = pooled.items
+        self._enough = min(max(_FALSE_MATCHES / max(1 - target.value, 1e-9), _FEWEST), _MOST)
+        self._verdicts = pooled.verdicts(answers, similar_is_same=target.similar_is_same)
+        self._row: int | None = None
+
+    @property
+    def question(self) -> Pair | None:
+        return None if self._row is None else self.pooled.pair(self._row)
+
+    def advance(self, *, keep_going: bool) -> Draws:
+        self._keep_going, depth = keep_going, 0.0
+        if self._row is not None:
+            answer, similar = (
+                self._answers.get(self.pooled.pair(self._row)),
+                self._target.similar_is_same,
+            )
+            self._verdicts[self._row] = verdict_of(answer, similar_is_same=similar)
+            depth = self._stage.depth
+        self._stage: Stage = self._next(self._verdicts, depth)
+        if self._stage.complete and depth:  # a later answer can have reopened an earlier stage
+            self._stage = self._next(self._verdicts, 0)
+        self._row = None if self._stage.complete else self._stage.question()
+        return Draws()
+
+    def answered(self) -> list[Pair]:
+        return list(map(self.pooled.pair, self._stage.answered.tolist()))
+
+    def reported(self) -> list[Pair]:
+        """The answered pairs of the stage to report."""
+        return list(map(self.pooled.pair, self.stage().answered.tolist()))
+
+    def progress(self, asked: int) -> Progress:
+        stage, settled = self._stage, self._stage.complete
+        remaining = max(round(1.5 * self._enough) - stage.duplicates, 0) + 5 * len(stage.tallies)
+        return Progress(
+            asked=asked,
+            labels=stage.answered.size,
+            remaining=0 if settled else remaining,
+            settled=settled,
+            can_continue=not (settled and stage.depth == 1),
+            message="The recipes are compared." if settled else "Comparing the recipes.",
+        )
+
+    def stage(self) -> Stage:
+        """The stage to report: the deepest complete one, unless another has far more behind it.
+
+        The labels of one recipe complete no stage, but can still show what the others reach.
+        """
+        if self._stage.complete:
+            return self._stage
+        stages = list(self._stages(self._verdicts, 0))
+        best = stages[max(self.pooled.depths.index(self._stage.depth) - 1, 0)]
+        backed = max(stages, key=scores.backing)
+        return backed if scores.backing(backed) > 2 * scores.backing(best) else best
+
+    def upcoming(self) -> list[Pair]:
+        if self._row is None:
+            return []
+        pairs = []
+        for verdict in (Verdict.SAME, Verdict.DIFFERENT):
+            supposed = self._verdicts.copy()
+            supposed[self._row] = verdict
+            if not (stage := self._next(supposed, self._stage.depth)).complete:
+                pairs.append(self.pooled.pair(stage.question()))
+        return list(dict.fromkeys(pairs))
+
+    def _next(self, verdicts: NDArray[np.int8], depth: float) -> Stage:
+        """From `depth` on, the stage that needs answers; else the deepest that is complete."""
+        settled = None
+        for stage in self._stages(verdicts, depth):
+            if not stage.complete:
+                return settled or stage
+            if settled or stage.depth == 1 or self._settles(stage):
+                settled = stage
+        assert settled is not None
+        return settled
+
+    def _settles(self, stage: Stage) -> bool:
+        if self._keep_going or stage.duplicates < self._enough:
+            return False
+        return stage.duplicates >= _PATIENCE * self._enough or scores.measure(stage).clear
+
+    def _stages(self, verdicts: NDArray[np.int8], start: float) -> Iterator[Stage]:
+        depths = (depth for depth in self.pooled.depths if depth >= start)
+        return (Stage.at(self.pooled, depth, verdicts, self._target.value) for depth in depths)

@@ -1,0 +1,97 @@
+"""The baseline file: a saved matrix, with its rule and its true pairs."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.errors import BadInput
+from calib.io.toml_files import Document, number, read_toml
+from calib.rules.config import Config, parse_config
+from calib.store.workspace import PathLike, absolute, write_text
+
+FORMAT = 1
+DEFAULT_TOLERANCE = 0.05
+DIGITS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    files: Sequence[Path]
+    config: Config
+    scores: NDArray[np.float64]
+    related: NDArray[np.bool_]
+    tolerance: float
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.tolerance <= 1:
+            raise BadInput(
+                f"A tolerance lies from 0 to 1, not {self.tolerance:g}. Try {DEFAULT_TOLERANCE}."
+            )
+
+    def save(self, path: PathLike) -> Path:
+        import tomlkit
+
+        folder = absolute(path).parent.resolve()
+        names = [
+            Path(os.path.relpath(file.parent.resolve() / file.name, folder)).as_posix()
+            for file in self.files
+        ]
+        for name in names:
+            if name != name.encode(errors="replace").decode():
+                raise BadInput(
+                    f"{name} has a name that is not UTF-8, which TOML cannot hold. Use a renamed "
+                    "copy."
+                )
+        document = tomlkit.document()
+        document.add(tomlkit.comment("`calib check` on this file fails if these scores get worse."))
+        document.add(
+            tomlkit.comment("true_pairs numbers the files from 1; other pairs are unrelated.")
+        )
+        document.update(format=FORMAT, tolerance=self.tolerance)
+        document["files"] = tomlkit.item(names).multiline(True)
+        document["true_pairs"] = (np.argwhere(np.triu(self.related, 1)) + 1).tolist()
+        document["matrix"] = tomlkit.item(self.scores.round(DIGITS).tolist()).multiline(True)
+        document.update(self.config.tables())
+        return write_text(path, tomlkit.dumps(document))
+
+
+def load_baseline(path: PathLike) -> Baseline:
+    file = absolute(path)
+    parse = partial(_parse, file.parent.resolve())
+    return read_toml(file, parse, what="baseline", command="calib matrix --save", version=FORMAT)
+
+
+def _parse(folder: Path, document: Document) -> Baseline:
+    names = document.get("files")
+    if not (isinstance(names, list) and len(names) > 1 and all(isinstance(n, str) for n in names)):
+        raise BadInput(
+            "It needs `files`, a list of two paths or more. Write one with `calib matrix --save`."
+        )
+    size = len(names)
+    scores, pairs = _rows(document, "matrix", width=size), _rows(document, "true_pairs", width=2)
+    if len(scores) != size or (scores < 0).any() or (scores > 1).any():
+        raise BadInput(
+            f"Its `matrix` needs a row for each of the {size} files, with scores from 0 to 1."
+        )
+    if not np.isin(pairs, range(1, size + 1)).all():
+        raise BadInput(f"Its `true_pairs` must number the files from 1 to {size}.")
+    related = np.eye(size, dtype=bool)
+    related[tuple(pairs.astype(int).T - 1)] = True
+    files = [absolute(folder / name.replace("\\", "/")) for name in names]
+    return Baseline(
+        files, parse_config(document), scores, related | related.T, number(document, "tolerance")
+    )
+
+
+def _rows(document: Document, key: str, *, width: int) -> NDArray[np.float64]:
+    try:
+        rows: Any = document[key]
+        return np.array(rows, float).reshape(len(rows), width)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        raise BadInput(f"It needs `{key}` as a list of rows with {width} numbers each.") from None

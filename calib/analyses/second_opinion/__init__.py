@@ -1,0 +1,1 @@
+"""How many duplicates a recipe misses outright."""

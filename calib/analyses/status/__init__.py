@@ -1,0 +1,1 @@
+"""Where a library stands, and whether its config is current, outdated or refuted."""

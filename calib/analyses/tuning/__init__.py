@@ -1,0 +1,1 @@
+"""Which threshold meets the target, and how sure that is."""

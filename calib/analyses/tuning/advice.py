@@ -1,0 +1,272 @@
+"""Turns the evidence into a recommendation, and says it in words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from calib.analyses.tuning.notes import costs, lower_target, near_miss
+from calib.errors import NotEnoughLabels
+from calib.labelling.labels import Answer, Pair, Source
+from calib.recipes.registry import is_imported, maker_of
+from calib.stats.certify import CONFIDENCE, certify
+from calib.stats.estimates import Curve
+from calib.stats.file_precision import FilePrecision
+from calib.stats.planner import Plan, plan
+from calib.stats.sampling import Sample
+from calib.stats.targets import Target
+from calib.text.wording import LABELLED_SCOPE, count_of, percent_up, rate_text
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`headline` is the result, and `notes` say what it costs and what it rests on.
+
+    `advice` gives the reason and the next step.
+    """
+
+    setting: int | None
+    headline: str
+    advice: str
+    certified: bool = False
+    exact: bool = False
+    notes: tuple[str, ...] = ()
+
+
+def require_sampled(answers: Mapping[Pair, Answer], *, flags: str) -> None:
+    """Raises, with the next step, unless some label came from one of calib's questions."""
+    if not answers:
+        raise NotEnoughLabels(
+            "There are no labels yet, so precision and recall cannot be measured. Run "
+            f"`calib label{flags}` (in Python, lib.label()), or `calib export{flags} --th N` for a "
+            "threshold of your own."
+        )
+    if all(answer.source is Source.IMPORT for answer in answers.values()):
+        raise NotEnoughLabels(
+            f"The {len(answers):,} labels were imported, not sampled, so they cannot speak for the "
+            f"whole library. Run `calib tune{flags} --labelled` (in Python, labelled=True) to "
+            f"sweep just those pairs, or `calib label{flags}` to measure the library; it reuses "
+            "them where it can."
+        )
+
+
+def decide(
+    sample: Sample,
+    curve: Curve,
+    files: FilePrecision,
+    target: Target,
+    *,
+    recipe: str,
+    flags: str = "",
+    renewed: bool = False,
+) -> Decision:
+    """`flags` are the options, besides the target's, that the commands in the advice need.
+
+    `renewed` says that a change of the library has ended the last sample.
+    """
+    if not curve.pairs.any():
+        return Decision(
+            None,
+            "There is nothing to calibrate.",
+            f"No two {curve.grid.noun} lie within {curve.grid.extent}, so no threshold up to that "
+            f"matches anything but exact copies. `calib pairs{flags} --th 0` lists those.",
+        )
+    now, own_flags = plan(sample, target), flags + target.options
+    gaps = _gaps(sample, now, own_flags, renewed=renewed)
+    if target.kind == "precision":
+        decision = _certified(sample, curve, files, target, now, recipe, own_flags, gaps)
+    else:
+        decision = _estimated(curve, files, target, own_flags, gaps)
+    if gaps and decision.setting is None:
+        return decision
+    advice = f"{decision.advice} {_lower_target(curve, files, decision.setting, target, flags)}"
+    notes = costs(curve, files, decision.setting, target)
+    return replace(decision, advice=advice.strip(), notes=tuple(notes))
+
+
+def decide_labelled(curve: Curve, target: Target, *, labels: int, flags: str) -> Decision:
+    if (best := target.best(curve)) is None:
+        summary = f"No threshold gives {target} on these {labels:,} pairs."
+        return Decision(None, summary, "Check the labels, or lower the target.")
+    precision, recall = curve.precision.value[best], curve.recall.value[best]
+    return Decision(
+        best,
+        f"{curve.grid.settings[best]} gives precision {precision:.3f} and recall {recall:.3f} on "
+        f"{labels:,} labelled pairs: {LABELLED_SCOPE}. Not certified.",
+        "A library holds far more unrelated pairs than a labelled table does, so its precision "
+        f"can be much lower. Run `calib label{flags}` to measure it.",
+    )
+
+
+def _certified(
+    sample: Sample,
+    curve: Curve,
+    files: FilePrecision,
+    target: Target,
+    now: Plan,
+    recipe: str,
+    flags: str,
+    gaps: str,
+) -> Decision:
+    hope = now if now.aim is not None else plan(sample, target, keep_going=True)
+    command = f"`calib label{flags}{'' if hope is now else ' --keep-going'}`"
+    names = curve.grid.settings
+
+    if (best := now.certified) is not None:
+        advice = f"`calib export{flags}` writes the config."
+        if hope.aim is not None and not gaps:
+            advice += (
+                f" About {hope.remaining:,} more labels may certify {names[hope.aim]}, which finds "
+                f"more: {command}."
+            )
+        exact = bool(curve.labels[best] == curve.pairs[best])
+        claim = _claim(curve, files, best, target, labels=None if exact else sample.labels)
+        return Decision(best, claim, f"{advice} {gaps}".strip(), certified=True, exact=exact)
+
+    waiting = f"No threshold is certified yet for {target}."
+    if gaps:
+        return Decision(None, waiting, gaps)
+    candidates = sample.bottom_k.strata.candidates
+    refuted = certify(sample, precision=target.value).matches.refuted
+    hopeful = ~refuted & ~(curve.precision.high[candidates] < target.value)
+    by_pairs = [own for own in candidates[hopeful].tolist() if own in files.candidates]
+    undecided = next(
+        (own for own in by_pairs if not files.at(own).precision.high[own] < target.value), None
+    )
+    if undecided is not None and hope.aim is not None:
+        advice = (
+            f"The most promising threshold is {names[hope.aim]}. About {hope.remaining:,} more "
+            f"labels would certify it if its answers go well: run {command}."
+        )
+        return Decision(None, waiting, f"{advice} {_customary(curve, target)}".strip())
+    summary = f"No threshold of {recipe} reaches {target} on this library."
+    if undecided is not None:
+        summary = f"No threshold of {recipe} looks able to reach {target} on this library."
+        left = curve.pairs[undecided] - curve.labels[undecided]
+        why = (
+            f"{names[undecided]} is not ruled out; at most {left:,} more labels would settle it "
+            f"({command})."
+        )
+    elif by_pairs:
+        own = by_pairs[0]
+        share = rate_text(files.at(own).precision, own)
+        why = (
+            f"At {names[own]} the matched pairs may be precise enough, but the share of grouped "
+            f"files that are copies of their representative is {share}. A large group of copies "
+            "makes many true pairs out of few files."
+        )
+    else:
+        why = f"Too many different {curve.grid.noun} have nearly the same hash."
+    parts = (why, _customary(curve, target), _remedy(recipe, videos=bool(curve.grid.cutoffs)))
+    return Decision(None, summary, " ".join(part for part in parts if part))
+
+
+def _claim(
+    curve: Curve, files: FilePrecision, setting: int, target: Target, *, labels: int | None
+) -> str:
+    """Without `labels`, every match has one."""
+    name, pairs, by_file = curve.grid.settings[setting], curve.pairs[setting], files.at(setting)
+    links = int(by_file.files[setting])
+    grouped = f"the {count_of(links, 'file')} that it puts under a representative"
+    if labels is None:
+        found, copies = curve.precision.value[setting] * pairs, by_file.precision.value[setting]
+        return (
+            f"{name}: {found:,.0f} of the {pairs:,} matched pairs in this library are true "
+            f"duplicates, and so are {copies * links:,.0f} of {grouped}. Each was labelled, so "
+            "this is exact."
+        )
+    return (
+        f"{name}: at least {100 * target.value:g}% of the {pairs:,} matched pairs in this library, "
+        f"and of {grouped}, are true duplicates, with {CONFIDENCE:.0%} confidence, from "
+        f"{labels:,} labels."
+    )
+
+
+def _lower_target(
+    curve: Curve, files: FilePrecision, setting: int | None, target: Target, flags: str
+) -> str:
+    if (other := near_miss(curve, files, setting, target)) is None:
+        return ""
+    lower = replace(target, value=lower_target(curve, files, other))
+    if not 0 < lower.value < target.value:
+        return ""
+    command = "tune" if curve.labels[other] == curve.pairs[other] else "label"
+    return (
+        f"If {lower} will do, `calib {command}{flags}{lower.options}` may certify "
+        f"{curve.grid.settings[other]}."
+    )
+
+
+def _remedy(recipe: str, *, videos: bool) -> str:
+    if is_imported(recipe):
+        return "Try a longer hash or another model, or accept a lower target."
+    if maker_of(recipe) == "embed" and "+verify" not in recipe:
+        return "Try checking the pixels too (add +verify to the recipe), or a lower target."
+    if recipe.startswith(("dhash-16", "dense-16")) or "+verify" in recipe:
+        return "Accept a lower target and review the matches by eye."
+    if videos and not recipe.startswith("dense"):
+        return "Try the motion check (`calib scan FOLDER --video-recipe dense`), or a lower target."
+    if videos:
+        return "Try a longer hash (`calib scan FOLDER --video-recipe dense-16`), or a lower target."
+    return "Try a longer hash (`calib recipes` compares them), or a lower target."
+
+
+def _estimated(
+    curve: Curve, files: FilePrecision, target: Target, flags: str, gaps: str
+) -> Decision:
+    best = target.best(curve, barred=curve.at_radius if target.kind == "recall" else None)
+    more = f"`calib label{flags} --keep-going`"
+    if best is None or gaps:
+        advice = gaps or f"No duplicates were found among the labelled pairs; {more} looks further."
+        if not gaps and target.best(curve) is not None:
+            advice = (
+                f"Only a setting that matches every pair within {curve.grid.extent} gets there, "
+                "and its recall is 1 by definition. Duplicates still turn up at that distance, so "
+                "more are likely beyond it. Lower --recall, or find a recipe that keeps copies "
+                "closer with `calib recipes`."
+            )
+        return Decision(None, f"No threshold can be named for {target}.", advice)
+    labels = curve.labels[curve.loosest]
+    exact = bool(labels == curve.pairs[curve.loosest])
+    basis = "Every pair within the radius was labelled, so this is exact."
+    if not exact:
+        basis = f"Estimated from {labels:,} labels, not certified."
+    summary = (
+        f"{curve.grid.settings[best]} for {target}. Its precision is "
+        f"{rate_text(curve.precision, best)} for pairs, and "
+        f"{rate_text(files.at(best).precision, best)} for files. {basis}"
+    )
+    advice = f"`calib export{flags}` writes the config."
+    if not (curve.precision.useful[best] and curve.recall.useful[best]):
+        advice = f"There are too few labels to rely on this choice: run {more}."
+    return Decision(best, summary, advice, certified=exact, exact=exact)
+
+
+def _gaps(sample: Sample, now: Plan, flags: str, *, renewed: bool) -> str:
+    command = f"`calib label{flags}`"
+    if renewed and now.items:
+        return (
+            "The library changed after its sample was seen, so that sample no longer speaks for "
+            f"it. Run {command} to draw a new one; it reuses the labels that you have."
+        )
+    if unanswered := sample.open().size:
+        return (
+            f"The sample lacks {unanswered:,} of its answers, because the library changed or they "
+            f"were undone. Run {command}; it reuses the labels that you have."
+        )
+    if now.exploring:
+        return (
+            f"There are too few labels at some distances. Run {command}: it takes "
+            f"{max(now.remaining, 1):,} more if all goes well, and reuses any that you have."
+        )
+    return ""
+
+
+def _customary(curve: Curve, target: Target) -> str:
+    grid, usual = curve.grid, curve.grid.usual
+    if grid.settings[usual].th != grid.scale.customary or not (
+        curve.precision.high[usual] < target.value
+    ):
+        return ""
+    return (
+        f"The customary {grid.settings[usual]} would match {curve.pairs[usual]:,} pairs here, of "
+        f"which at most {percent_up(curve.precision.high[usual])} are duplicates."
+    )

@@ -1,0 +1,74 @@
+"""The pairs that show what a setting does: those next to its line, and those that it gets wrong."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from calib.collection.snapshot import Collection
+from calib.labelling.labels import Answer, Label, Pair, Verdict, pair_of, verdict_of
+from calib.search.grid import Entries
+
+# No sample has this seed, so the examples give away nothing about what will be drawn.
+_SEED = -1
+
+
+class Example(NamedTuple):
+    pair: Pair
+    evidence: str
+    label: Label | None
+
+
+class Examples:
+    """A setting is a row of the sweep's curve."""
+
+    def __init__(
+        self, collection: Collection, answers: Mapping[Pair, Answer], *, similar_is_same: bool
+    ) -> None:
+        self._collection, self._answers = collection, answers
+        self._bottom_k = collection.frame.ranked(_SEED)[0]
+        # Byte-identical files match whatever the setting.
+        self._labelled = [pair for pair in answers if pair[0] != pair[1]]
+        self._verdicts = np.array(
+            [verdict_of(answers[p], similar_is_same=similar_is_same) for p in self._labelled]
+        )
+
+    def at_line(self, setting: int, *, count: int) -> tuple[list[Example], list[Example]]:
+        """The pairs that only just match, and that only just fail. No label affects the choice."""
+        bottom_k, strata = self._bottom_k, self._bottom_k.strata
+        cell = bottom_k.pairs[:, 2]
+        order = np.lexsort((bottom_k.rank, strata.grid.margins(strata.matches, setting)[cell]))
+        inside = strata.matches[setting][cell[order]]
+
+        def first(rows: Sequence[int]) -> list[Example]:
+            contents = self._collection.frame.contents
+            pairs = [
+                pair_of(contents[i], contents[j]) for i, j in map(bottom_k.items, rows[:count])
+            ]
+            return self._described(pairs, setting)
+
+        return first(order[inside].tolist()), first(order[~inside].tolist())
+
+    def misjudged(self, setting: int) -> tuple[list[Example], list[Example]]:
+        """The labelled pairs that match but are not duplicates, and the duplicates that do not."""
+        matched = self._collection.labelled_grid.matches(self._entries)[setting]
+        false, missed = (
+            self._described([self._labelled[row] for row in np.flatnonzero(wrong)], setting)
+            for wrong in (
+                matched & (self._verdicts == Verdict.DIFFERENT),
+                ~matched & (self._verdicts == Verdict.SAME),
+            )
+        )
+        return false, missed
+
+    @cached_property
+    def _entries(self) -> Entries:
+        return self._collection.entries(self._labelled)
+
+    def _described(self, pairs: Sequence[Pair], setting: int) -> list[Example]:
+        texts = self._collection.evidence(pairs, th=self._bottom_k.strata.grid.settings[setting].th)
+        return [
+            Example(pair, text, self._answers[pair].label if pair in self._answers else None)
+            for pair, text in zip(pairs, texts, strict=True)
+        ]

@@ -1,0 +1,111 @@
+"""The sentences that go with every verdict: what it costs, and what it rests on."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from calib.labelling.labels import Answer, Label, Source
+from calib.stats.estimates import Curve, Rates
+from calib.stats.file_precision import FilePrecision
+from calib.stats.targets import Target
+from calib.text.wording import TOO_FEW, count_of, percent_range, rate_text
+
+# A setting is much better if it finds this many times the duplicates, and at least two more.
+_MUCH_BETTER = 1.2
+# It just misses a target within this margin for pairs, and twice that for files.
+_JUST_MISSES = 0.05
+
+
+def costs(curve: Curve, files: FilePrecision, setting: int | None, target: Target) -> list[str]:
+    """How much the recommended `setting` finds, and any far better one that was passed over."""
+    sentences = [] if setting is None else [_finds(curve, setting)]
+    if (other := near_miss(curve, files, setting, target)) is not None:
+        sentences.append(_passed_over(curve, files, other, target))
+    return sentences
+
+
+def near_miss(
+    curve: Curve, files: FilePrecision, setting: int | None, target: Target
+) -> int | None:
+    """The setting that finds most, of those that find far more and come close to the target."""
+    if target.kind != "precision":
+        return None
+    found = _duplicates(curve)
+    own = 0 if setting is None else np.nan_to_num(found[setting])
+    close = curve.precision.useful & (curve.precision.value >= target.value - _JUST_MISSES - 1e-9)
+    better = np.flatnonzero(close & (found >= max(_MUCH_BETTER * own, own + 2) - 1e-9))
+    candidates = [other for other in better.tolist() if other in files.candidates]
+    for other in sorted(candidates, key=lambda s: (-found.round()[s], curve.pairs[s])):
+        by_file = files.at(other).precision
+        if by_file.useful[other] and by_file.value[other] >= target.value - 2 * _JUST_MISSES - 1e-9:
+            return other
+    return None
+
+
+def lower_target(curve: Curve, files: FilePrecision, setting: int) -> float:
+    """The highest round precision that the setting's estimates meet, for pairs and for files."""
+    rate = np.fmin(curve.precision.value[setting], files.at(setting).precision.value[setting])
+    return math.floor(20 * float(rate) + 1e-9) / 20
+
+
+def grounds(used: Sequence[Answer], target: Target, *, left_out: int) -> list[str]:
+    """What the figures take on trust, or leave out."""
+    sentences = []
+    if imported := sum(answer.source is Source.IMPORT for answer in used):
+        were = "was" if imported == 1 else "were"
+        sentences.append(f"{imported:,} of the answers {were} imported, and taken on trust.")
+    if target.similar_is_same:
+        similar = count_of(sum(answer.label is Label.SIMILAR for answer in used), "answer")
+        sentences.append(f"Similar shots count as duplicates ({similar}).")
+    if left_out:
+        sentences.append(
+            f"This is only about files that can be shown: it leaves out {left_out:,} that cannot, "
+            "whose matches are unmeasured."
+        )
+    return sentences
+
+
+def copies_left_out(pairs: int, with_copies: int) -> list[str]:
+    if pairs == with_copies:
+        return []
+    return [
+        f"Byte-identical copies count once; with them, `calib pairs` lists {with_copies:,} pairs."
+    ]
+
+
+def _duplicates(curve: Curve) -> Rates:
+    return curve.precision.value * curve.pairs
+
+
+def _finds(curve: Curve, setting: int) -> str:
+    recall, within = curve.recall, f"within {curve.grid.extent}"
+    if curve.pairs[setting] == curve.pairs[curve.loosest]:
+        return (
+            f"It finds every pair {within}, so its recall there is 1 by definition; duplicates "
+            "further apart are unmeasured."
+        )
+    value, low, high = recall.value[setting], recall.low[setting], recall.high[setting]
+    if low == high and value > 0 and curve.labels[setting] == curve.pairs[setting]:
+        found = _duplicates(curve)[setting]
+        total = count_of(round(found / value), "duplicate pair")
+        return f"It finds {found:,.0f} of the {total} {within}, a recall of {value:.0%}."
+    if not recall.useful[setting]:
+        span = percent_range(low, high)
+        return f"It finds {span} of the duplicate pairs {within}: {TOO_FEW} for a closer recall."
+    return (
+        f"It finds about {value:.0%} of the duplicate pairs {within} (95% interval for this "
+        f"recall: {percent_range(low, high)})."
+    )
+
+
+def _passed_over(curve: Curve, files: FilePrecision, other: int, target: Target) -> str:
+    by_file = files.at(other).precision
+    short = np.fmin(curve.precision.value[other], by_file.value[other]) < target.value
+    about = "" if curve.labels[other] == curve.pairs[other] else "about "
+    return (
+        f"{curve.grid.settings[other]} finds {about}{_duplicates(curve)[other]:,.0f} duplicate "
+        f"pairs, but {'just misses the target' if short else 'is not certified'}: its precision "
+        f"is {rate_text(curve.precision, other)} for pairs, and {rate_text(by_file, other)} for "
+        "files."
+    )

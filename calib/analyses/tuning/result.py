@@ -1,0 +1,309 @@
+"""The result of a sweep: the recommendation, its evidence, and the ways to show and export it."""
+
+from __future__ import annotations
+
+import datetime
+import html
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from calib import plots
+from calib.analyses.tuning import tables as sweep_tables
+from calib.errors import BadInput, NoThreshold
+from calib.recipes.registry import without_folder
+from calib.rules.config import Config
+from calib.rules.rule import Rule
+from calib.search.directions import Direction
+from calib.search.grid import Setting
+from calib.stats.certify import CONFIDENCE
+from calib.stats.estimates import Curve, Estimate
+from calib.stats.file_precision import FilePrecision, FileRates
+from calib.stats.forecast import GROWTHS, forecast
+from calib.stats.group_statistics import GroupStatistics
+from calib.stats.targets import Target
+from calib.store.workspace import PathLike
+from calib.text import wording
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """`th` is None when no setting meets the target; `advice` then says what to do.
+
+    Recall is measured among the pairs that the loosest setting matches, whose th is `radius`. With
+    `labelled`, every figure is about the labelled pairs alone.
+    """
+
+    recipe: str
+    direction: Direction
+    target: Target
+    setting: int | None  # the recommended row of `curve`
+    headline: str
+    notes: tuple[str, ...]  # what the recommendation costs, and what it rests on
+    advice: str
+    certified: bool
+    exact: bool
+    labels: int
+    provenance: str
+    items: int
+    rates: Curve = field(repr=False)
+    measured_on: Mapping[str, Any] = field(repr=False)  # what tells later that it is outdated
+    groups: GroupStatistics | None = field(default=None, repr=False)
+    files: FilePrecision | None = field(default=None, repr=False)
+
+    @property
+    def summary(self) -> str:
+        return " ".join([self.headline, *self.notes])
+
+    @property
+    def th(self) -> int | None:
+        return self._chosen.th if self._chosen else None
+
+    @property
+    def cutoff(self) -> float | None:
+        """Pictures have none."""
+        return self._chosen.cutoff if self._chosen else None
+
+    @property
+    def shown_setting(self) -> int:
+        """The row of `curve` to illustrate: the recommended one, or else the customary one."""
+        return self.rates.grid.usual if self.setting is None else self.setting
+
+    @property
+    def labelled(self) -> bool:
+        return self.groups is None
+
+    @property
+    def radius(self) -> int:
+        return self.rates.grid.radius
+
+    @property
+    def scope(self) -> str:
+        return wording.LABELLED_SCOPE if self.labelled else wording.LIBRARY_SCOPE
+
+    @property
+    def basis(self) -> str:
+        direction = f"; direction: {self.direction}" if self.rates.grid.cutoffs else ""
+        labels = self.provenance or "none"
+        return f"Recipe {self.recipe}{direction}; target: {self.target}; labels: {labels}."
+
+    @cached_property
+    def by_file(self) -> FileRates | None:
+        """Precision for files against their representatives. None if `labelled`."""
+        return self.files.along(self.rates) if self.files else None
+
+    @cached_property
+    def curve(self) -> pd.DataFrame:
+        """One row for each setting."""
+        rates, groups = self.rates, self.groups
+        counts = self._settings | {"pairs": rates.pairs, "labels": rates.labels}
+        frame = pd.DataFrame({**counts, **rates.columns()})
+        frame["caveat"] = list(map(self._caveat, frame.index))
+        if groups is None or (by_file := self.by_file) is None:
+            return frame
+        frame = frame.assign(
+            pairs_with_copies=groups.pairs_with_copies,
+            files_grouped=pd.Series(by_file.files).astype("Int64"),
+            **by_file.precision.columns("file_precision"),
+        )
+        frame["files_flagged"], frame["largest_group"] = groups.files_flagged, groups.largest_group
+        columns = ["group_share", *(f"{name}_without_group" for name in rates.at(0))]
+        rest = {
+            setting: [group.share, *group.rates.at(setting).values()]
+            for setting, group in groups.without_group.items()
+        }
+        return frame.join(pd.DataFrame(list(rest.values()), list(rest), columns, dtype=float))
+
+    @property
+    def customary(self) -> pd.DataFrame:
+        """The rows of `curve` for the thresholds that people usually copy."""
+        return self.curve.loc[self.rates.grid.customary]
+
+    @property
+    def forecast(self) -> pd.DataFrame:
+        """Precision at each setting in a library `growth` times the size. Empty if `labelled`."""
+        frames = [
+            pd.DataFrame(
+                {"growth": growth}
+                | self._settings
+                | forecast(self.rates, growth=growth).columns("precision")
+            )
+            for growth in GROWTHS
+        ]
+        return pd.concat(frames, ignore_index=True).iloc[: 0 if self.labelled else None]
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.curve.copy()
+
+    def rule(self) -> Rule:
+        """The recommended rule, with its evidence."""
+        if self._chosen is None:
+            raise NoThreshold(f"{self.summary} {self.advice}")
+        claim: dict[str, Any] = {
+            "summary": self.summary,
+            "target": str(self.target),
+            "exact": self.exact,
+        }
+        claim["confidence"] = CONFIDENCE if self.certified and not self.exact else None
+        return self.with_evidence(
+            Rule(self.recipe, *self._chosen, self.direction, self.certified), claim
+        )
+
+    def rule_at(self, setting: Setting) -> Rule:
+        """Only the recommended setting carries a certificate."""
+        if setting == self._chosen:
+            return self.rule()
+        return self.with_evidence(Rule(self.recipe, *setting, self.direction))
+
+    def with_evidence(self, rule: Rule, claim: Mapping[str, Any] | None = None) -> Rule:
+        """Any rule of this recipe and direction, with what the sweep knows of it."""
+        grid = self.rates.grid
+        evidence = {"measured": str(rule), **(claim or {})} | {
+            "scope": self.scope,
+            "date": datetime.date.today().isoformat(),
+            grid.noun: self.items,
+            "labels": self.labels,
+            "label_sources": self.provenance,
+            "similar_is_same": self.target.similar_is_same,
+            "radius": self.radius,
+            **self.measured_on,
+        }
+        if (row := grid.row_of(rule.setting)) is not None:
+            evidence |= self.rates.at(row) | {"caveat": self._caveat(row)}
+            if self.files:
+                by_file = self.files.at(row).precision.columns("file_precision")
+                evidence |= {name: float(column[row]) for name, column in by_file.items()}
+        return replace(rule, evidence=evidence)
+
+    def export(self, path: PathLike) -> Path:
+        """A config that is already there keeps its rule for the other kind of file."""
+        return Config.of([self.rule()]).save(path)
+
+    def tables(self, *, grids: bool = True) -> list[wording.Table]:
+        """The sweep and what goes beside it. `grids` repeat the heat maps, for a terminal."""
+        rates, chosen = self.rates, self.setting
+        first = sweep_tables.grid_tables(rates, chosen, counted=self.labelled) if grids else []
+        if self.groups is None or self.by_file is None:
+            return first + sweep_tables.labelled_tables(rates, chosen)
+        return first + sweep_tables.library_tables(rates, self.by_file, self.groups, chosen)
+
+    @property
+    def panels(self) -> list[plots.Panel]:
+        if self.rates.grid.cutoffs:
+            return [self.plot_precision, self.plot_recall, self.plot_tradeoff]
+        return [self.plot_rates, self.plot_tradeoff]
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Both rates against `th`; for videos, the precision map. A new figure gets every panel."""
+        return plots.draw(self.panels, ax)
+
+    def plot_rates(self, ax: Axes | None = None, *, cutoff: float | None = None) -> Axes:
+        """Both rates against `th`; for videos, at one `cutoff`."""
+        ax, grid = ax or plots.new_axes()[0], self.rates.grid
+        cutoff = grid.settings[self.shown_setting].cutoff if cutoff is None else cutoff
+        rows = [row for row, setting in enumerate(grid.settings) if setting.cutoff == cutoff]
+        if not rows:
+            raise BadInput(f"The sweep has no cutoff {cutoff}. `curve` lists its settings.")
+        for rate, colour, marker, label in (
+            (self.rates.precision, plots.BLUE, "o", "Precision"),
+            (self.rates.recall, plots.ORANGE, "s", "Recall" if cutoff else self._recall_name),
+        ):
+            lines = self._shown(rate)[rows], rate.low[rows], rate.high[rows]
+            plots.rate_by_threshold(ax, grid.ths, *lines, colour=colour, marker=marker, label=label)
+        floor = self.target.value if self.target.kind in ("precision", "recall") else None
+        recipe = f"{self.recipe} at cutoff={cutoff:g}" if cutoff else without_folder(self.recipe)
+        title = f"{recipe}: {self.scope}\nlabels: {self.provenance or 'none'}"
+        plots.finish_rates(
+            ax,
+            th=self.th if self.setting in rows else None,
+            floor=floor,
+            title=title,
+            unit=grid.scale.unit,
+        )
+        return ax
+
+    def plot_precision(self, ax: Axes | None = None) -> Axes:
+        """A heat map over `th` and `cutoff`."""
+        return self._plot_grid(
+            ax, self.rates.precision, f"Precision of {self.recipe}: {self.scope}"
+        )
+
+    def plot_recall(self, ax: Axes | None = None) -> Axes:
+        """A heat map over `th` and `cutoff`."""
+        return self._plot_grid(ax, self.rates.recall, self._recall_name)
+
+    def plot_tradeoff(self, ax: Axes | None = None) -> Axes:
+        ax = ax or plots.new_axes()[0]
+        precision, recall = self._shown(self.rates.precision), self._shown(self.rates.recall)
+        if cutoffs := self.rates.grid.cutoffs:
+            chosen = None if self.setting is None else (self.setting, str(self._chosen))
+            plots.precision_against_recall_by_cutoff(
+                ax, precision, recall, cutoffs=cutoffs, chosen=chosen, xlabel=self._recall_name
+            )
+        else:
+            plots.precision_against_recall(
+                ax,
+                precision,
+                recall,
+                ths=self.rates.grid.ths,
+                chosen=self.setting,
+                xlabel=self._recall_name,
+            )
+        return ax
+
+    def _plot_grid(self, ax: Axes | None, rate: Estimate, name: str) -> Axes:
+        grid = self.rates.grid
+        if not grid.cutoffs:
+            raise BadInput("Pictures have no cutoff, and so no heat map. Use plot().")
+        ax = ax or plots.new_axes()[0]
+        cells = sweep_tables.grid_cells(rate, counted=self.labelled)
+        notes = [
+            f"labels: {self.provenance or 'none'}",
+            *[f"?: {wording.TOO_FEW}"] * ("?" in cells),
+        ]
+        plots.rate_grid(
+            ax,
+            self._shown(rate),
+            cells,
+            ths=grid.ths,
+            cutoffs=grid.cutoffs,
+            chosen=self.setting,
+            title=f"{name}\n{'; '.join(notes)}",
+        )
+        return ax
+
+    def _repr_html_(self) -> str:
+        return (
+            wording.verdict_html(self.headline, *self.notes, self.advice)
+            + f"<p>{html.escape(self.basis)}</p>"
+            + "".join(t.to_html() for t in self.tables(grids=False))
+        )
+
+    @property
+    def _chosen(self) -> Setting | None:
+        return None if self.setting is None else self.rates.grid.settings[self.setting]
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        ths, cutoffs = zip(*self.rates.grid.settings, strict=True)
+        return {"th": ths} | ({"cutoff": cutoffs} if self.rates.grid.cutoffs else {})
+
+    @property
+    def _recall_name(self) -> str:
+        return "Recall" if self.labelled else f"Recall within {self.rates.grid.extent}"
+
+    def _caveat(self, setting: int) -> str | None:
+        return wording.caveat(self.rates, setting, counted=self.labelled)
+
+    def _shown(self, rate: Estimate) -> NDArray[np.float64]:
+        # Over labelled pairs a rate is a plain count, however few they are.
+        return rate.value if self.labelled else np.where(rate.useful, rate.value, np.nan)

@@ -1,0 +1,164 @@
+"""The tables that show a sweep, in the terminal, in notebooks and in the report."""
+
+import math
+
+import numpy as np
+
+from calib.stats.estimates import Curve, Estimate
+from calib.stats.file_precision import FileRates
+from calib.stats.forecast import GROWTHS, forecast
+from calib.stats.group_statistics import GroupStatistics
+from calib.text.wording import LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, Table, rate_text, share_text
+
+_RATES = ["Pairs", "Precision", "Recall"]
+_BRACKETS = "Brackets hold 95% intervals."
+_READING = f"{_BRACKETS} A th that is left out matches the same pairs as the last."
+
+
+def labelled_tables(rates: Curve, chosen: int | None) -> list[Table]:
+    settings = _notable(rates, chosen) if rates.grid.cutoffs else steps(rates)
+    rows = [_rates_row(rates, setting, counted=True) for setting in settings]
+    title = f"Precision and recall: {LABELLED_SCOPE}"
+    return [
+        _table(rates, chosen, title, _RATES, rows, _BRACKETS if rates.grid.cutoffs else _READING)
+    ]
+
+
+def library_tables(
+    rates: Curve, by_file: FileRates, groups: GroupStatistics, chosen: int | None
+) -> list[Table]:
+    """The sweep, then the recommended and customary settings from three sides."""
+    notable = _notable(rates, chosen)
+
+    def table(title: str, settings: list[int], note: str) -> Table:
+        flagged, largest = groups.files_flagged, groups.largest_group
+        rows = [
+            [
+                *_rates_row(rates, s),
+                rate_text(by_file.precision, s),
+                f"{flagged[s]:,}",
+                f"{largest[s]:,}",
+            ]
+            for s in settings
+        ]
+        columns = [*_RATES, "File precision", "Flagged", "Largest group"]
+        return _table(rates, chosen, title, columns, rows, note)
+
+    limit = (
+        "File precision is the share of the files put under a representative that are copies of "
+        "it. Flagged files are those in any match. "
+        f"Recall is among the pairs within {rates.grid.extent}; duplicates further apart are "
+        "unmeasured."
+    ) + " `calib second-opinion` looks for some of them." * (not rates.grid.cutoffs)
+    sweep = [] if rates.grid.cutoffs else steps(rates)  # a grid has too many settings to list
+    tables = [
+        table(f"Precision and recall: {LIBRARY_SCOPE}", sweep, f"{_READING} {limit}"),
+        table("Beside the customary thresholds", notable, "" if sweep else f"{_BRACKETS} {limit}"),
+        _without_group(rates, groups, notable, chosen),
+        _forecast(rates, notable, chosen),
+    ]
+    return [table for table in tables if table.rows and rates.pairs.any()]
+
+
+def grid_tables(rates: Curve, chosen: int | None, *, counted: bool) -> list[Table]:
+    """Each rate over `th` and `cutoff`. `counted` rates are about the labelled pairs."""
+    grid, scope = rates.grid, LABELLED_SCOPE if counted else LIBRARY_SCOPE
+    if not (grid.cutoffs and rates.pairs.any()):
+        return []
+    columns = ["cutoff", *(f"th={th}" for th in grid.ths)]
+
+    def rows(rate: Estimate) -> list[list[str]]:
+        cells = [
+            "* " * (setting == chosen) + cell
+            for setting, cell in enumerate(grid_cells(rate, counted=counted))
+        ]
+        lines = np.reshape(cells, grid.shape).tolist()
+        return [[f"{c:g}", *line] for c, line in zip(grid.cutoffs, lines, strict=True)][::-1]
+
+    key = f"Rounded down. * is the chosen setting, ? is {TOO_FEW}, and – is nothing to measure."
+    return [
+        Table(f"Precision: {scope}", columns, rows(rates.precision), None),
+        Table(f"Recall: {scope}", columns, rows(rates.recall), None, key),
+    ]
+
+
+def grid_cells(rate: Estimate, *, counted: bool) -> list[str]:
+    """Each setting's rate, rounded down so that a near miss never reads as the target."""
+    return [
+        "–" if math.isnan(low) else share_text(value) if shown and value >= 0 else "?"
+        for value, low, shown in zip(rate.value, rate.low, rate.useful | counted, strict=True)
+    ]
+
+
+def steps(rates: Curve, line: int = 0) -> list[int]:
+    """The settings that match more than the th before; for videos, at the cutoff `line`."""
+    width = len(rates.grid.ths)
+    pairs = rates.pairs[line * width : (line + 1) * width]
+    return [line * width + int(step) for step in np.flatnonzero(np.diff(pairs, prepend=0))]
+
+
+def rate_texts(rates: Curve, setting: int, *, counted: bool = False) -> tuple[str, str]:
+    """A setting's precision and recall."""
+    precision, recall = (
+        rate_text(rate, setting, counted=counted) for rate in (rates.precision, rates.recall)
+    )
+    everything = rates.pairs[setting] == rates.pairs[rates.loosest]  # within the radius
+    if not counted and everything and rates.recall.low[setting] == 1:
+        recall = "1 by definition"
+    return precision, recall
+
+
+def _table(
+    rates: Curve,
+    chosen: int | None,
+    title: str,
+    columns: list[str],
+    rows: list[list[str]],
+    note: str,
+) -> Table:
+    first = "th, cutoff" if rates.grid.cutoffs else "th"
+    return Table(
+        title, [first, *columns], rows, None if chosen is None else _name(rates, chosen), note
+    )
+
+
+def _name(rates: Curve, setting: int) -> str:
+    return ", ".join(f"{part:g}" for part in rates.grid.settings[setting] if part is not None)
+
+
+def _notable(rates: Curve, chosen: int | None) -> list[int]:
+    return sorted({*rates.grid.customary, *([] if chosen is None else [chosen])})
+
+
+def _rates_row(rates: Curve, setting: int, *, counted: bool = False) -> list[str]:
+    texts = rate_texts(rates, setting, counted=counted)
+    return [_name(rates, setting), f"{rates.pairs[setting]:,}", *texts]
+
+
+def _without_group(
+    rates: Curve, groups: GroupStatistics, settings: list[int], chosen: int | None
+) -> Table:
+    rows = [
+        [*_rates_row(group.rates, setting), f"{group.files:,}", f"{group.share:.0%}"]
+        for setting, group in groups.without_group.items()
+        if setting in settings
+    ]
+    columns = [*_RATES, "Files left out", "Their matches"]
+    note = "At these thresholds, one connected group supplies over a quarter of the matches."
+    return _table(rates, chosen, "Without the dominant group", columns, rows, note)
+
+
+def _forecast(rates: Curve, settings: list[int], chosen: int | None) -> Table:
+    estimates = [rates.precision, *(forecast(rates, growth=growth) for growth in GROWTHS)]
+    rows = [
+        [_name(rates, setting), *(rate_text(e, setting, vague="too uncertain") for e in estimates)]
+        for setting in settings
+    ]
+    columns = ["Now", *(f"{growth}× larger" for growth in GROWTHS)]
+    note = (
+        f"Not certified. It assumes that new {rates.grid.noun} resemble these and have as many "
+        "copies each, so that false pairs grow with the square of the library, and true pairs in "
+        "step with it. False pairs within bursts grow more slowly, so it is pessimistic where "
+        "they dominate."
+    )
+    return _table(rates, chosen, "Precision as the library grows", columns, rows, note)

@@ -1,0 +1,182 @@
+"""The task that draws a sample as the planner chooses: to calibrate, or to count duplicates."""
+
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from calib.analyses.tuning.notes import costs
+from calib.labelling.labels import Answer, Pair, Verdict, pair_of, verdict_of
+from calib.labelling.session import Progress
+from calib.stats.draws import Draws, Ranks
+from calib.stats.estimates import estimate
+from calib.stats.file_precision import FilePrecision
+from calib.stats.links import Links
+from calib.stats.planner import Plan, plan
+from calib.stats.sampling import BottomK, Items, Sample
+from calib.stats.targets import Target
+
+
+@dataclass(frozen=True, eq=False)
+class StoredSample:
+    """A sample as far as it was drawn, without its answers. Item i is `contents[i]`."""
+
+    contents: Sequence[bytes]
+    bottom_k: BottomK
+    links: Links | None = None
+    draws: Draws = field(default_factory=Draws)
+    ranks: Ranks | None = None
+
+    @property
+    def renewed(self) -> bool:
+        """Whether it takes the place of one that a change of the library has ended."""
+        return self.ranks is not None and self.ranks.renewed
+
+    def pair(self, items: Sequence[int]) -> Pair:
+        return pair_of(self.contents[items[0]], self.contents[items[1]])
+
+    def restore(self, answers: Mapping[Pair, Answer], target: Target) -> Sample:
+        """Answers about pairs that were not drawn stay out."""
+        bottom_k, strata, draws = self.bottom_k, self.bottom_k.strata, self.draws
+        ever = self.ranks.frame.pairs if self.ranks and self.links else strata.pairs
+        sample = Sample(bottom_k, self.links, lost=ever - strata.pairs)
+
+        def verdict(pair: Pair) -> Verdict:
+            return verdict_of(answers.get(pair), similar_is_same=target.similar_is_same)
+
+        limits = np.array([draws.drawn_to.get(name, -1.0) for name in strata.names.tolist()])
+        for row in np.flatnonzero(bottom_k.rank <= limits[bottom_k.stratum]).tolist():
+            sample.verdicts[row] = verdict(self.pair(bottom_k.items(row)))
+        for pair, items in self.items_of(list(draws.links)).items():
+            sample.link_verdicts[items] = verdict(pair)
+        return sample
+
+    def items_of(self, pairs: Sequence[Pair]) -> dict[Pair, Items]:
+        """For those of `pairs` whose files are both here."""
+        if not (wanted := {content for pair in pairs for content in pair}):
+            return {}
+        item = {content: n for n, content in enumerate(self.contents) if content in wanted}
+        here = (pair for pair in pairs if pair[0] in item and pair[1] in item)
+        return {(a, b): (min(item[a], item[b]), max(item[a], item[b])) for a, b in here}
+
+
+class SamplingTask:
+    """`contents` are those of the library, if it has more than the sample's items."""
+
+    def __init__(
+        self,
+        stored: StoredSample,
+        answers: Mapping[Pair, Answer],
+        target: Target,
+        contents: Container[bytes] | None = None,
+    ) -> None:
+        self.ranks = stored.ranks
+        self.contents = set(stored.contents) if contents is None else contents
+        self._stored, self._answers, self._target = stored, answers, target
+        self._false_links = set(stored.draws.false_links)
+        self.sample = stored.restore(answers, target)
+        # The library has grown: drawing afresh costs fewer questions than filling the gaps.
+        self._restart = self.sample.open().size > max(10, self.sample.answered().size // 4)
+        if self._restart:
+            self.sample = replace(stored, draws=Draws()).restore(answers, target)
+        self._plan, self._keep_going = Plan(), False
+
+    @property
+    def question(self) -> Pair | None:
+        return self._plan.items and self._stored.pair(self._plan.items)
+
+    def advance(self, *, keep_going: bool) -> Draws:
+        self._keep_going = keep_going
+        steps = self._draw(self.sample, self._plan)
+        *taken, self._plan = steps
+        bottom_k, pair = self.sample.bottom_k, self._stored.pair
+        rows = [step.row for step in taken if step.row is not None]
+        false_links = {
+            (setting, pair(items))
+            for setting in {setting for step in steps for setting in step.linked}
+            for items in self.sample.false_links(setting)
+        }
+        draws = Draws(
+            drawn_to={
+                int(bottom_k.strata.names[bottom_k.stratum[row]]): float(bottom_k.rank[row])
+                for row in rows
+            },
+            seen={pair(step.items) for step in taken if step.items},
+            links={pair(step.items) for step in taken if step.items and step.row is None},
+            false_links=false_links - self._false_links,
+            restart=self._restart,
+        )
+        self._false_links |= false_links
+        self._restart = False
+        return draws
+
+    def upcoming(self) -> list[Pair]:
+        pairs = []
+        for verdict in (Verdict.SAME, Verdict.DIFFERENT) if self._plan.items else ():
+            supposed = self.sample.copy()
+            _enter(supposed, self._plan, verdict)
+            if items := self._draw(supposed, Plan())[-1].items:
+                pairs.append(self._stored.pair(items))
+        return list(dict.fromkeys(pairs))
+
+    def answered(self) -> list[Pair]:
+        return list(map(self._stored.pair, self.sample.answered_items()))
+
+    def progress(self, asked: int) -> Progress:
+        settled = self._plan.items is None
+        return Progress(
+            asked=asked,
+            labels=self.sample.labels,
+            remaining=0 if settled else max(self._plan.remaining, 1),
+            settled=settled,
+            can_continue=bool((self.sample.frontier()[0] >= 0).any()),
+            message=self._message(),
+        )
+
+    def _draw(self, sample: Sample, step: Plan) -> list[Plan]:
+        """Draws into `sample`, from `step` on, until a pair has no answer. That plan comes last."""
+        steps = []
+        if step.items is None:
+            step = plan(sample, self._target, keep_going=self._keep_going)
+        while step.items and (answer := self._answers.get(self._stored.pair(step.items))):
+            _enter(sample, step, verdict_of(answer, similar_is_same=self._target.similar_is_same))
+            steps.append(step)
+            step = plan(sample, self._target, keep_going=self._keep_going)
+        return [*steps, step]
+
+    def _message(self) -> str:
+        certified, aim, more = self._plan.certified, self._plan.aim, self._plan.remaining
+        bottom_k, grid = self.sample.bottom_k, self.sample.bottom_k.strata.grid
+        if not bottom_k.rank.size and self._target.kind == "count":
+            return "The second opinion has no pairs to add: there is nothing to label."
+        if not bottom_k.rank.size:
+            return f"No two {grid.noun} lie within {grid.extent}: there is nothing to label."
+        held = ""
+        if certified is not None:
+            held = f"{grid.settings[certified]} is certified for {self._target}. "
+        if self._plan.items is None:
+            return self._ending(held)
+        if self._plan.exploring:
+            why = "The library has changed, so this is a new sample. " * self._stored.renewed
+            return f"{held}{why}Taking a first look at each distance."
+        if aim is not None:  # naming it would tell how close the next pair is
+            return f"{held}Trying for a {'better ' * bool(held)}certificate: about {more:,} more."
+        doing = "Counting" if self._target.kind == "count" else "Filling in the curve"
+        return f"{held}{doing}" + (f": about {more:,} more." if more else ".")
+
+    def _ending(self, held: str) -> str:
+        if self._target.kind != "precision":
+            return f"Labelling for {self._target} is done."
+        sample, certified = self.sample, self._plan.certified
+        notes = costs(estimate(sample), FilePrecision(sample), certified, self._target)
+        if certified is None:
+            return " ".join([f"No threshold looks able to reach {self._target}.", *notes])
+        return f"{held}{' '.join(notes)} Labelling is done."
+
+
+def _enter(sample: Sample, step: Plan, verdict: Verdict) -> None:
+    assert step.items is not None
+    if step.row is None:
+        sample.link_verdicts[step.items] = verdict
+    else:
+        sample.verdicts[step.row] = verdict

@@ -1,0 +1,1 @@
+"""The ways to start calib: the command, JupyterLab, a page and the demo."""

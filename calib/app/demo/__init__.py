@@ -1,0 +1,30 @@
+"""The whole job, offline, on a sample library."""
+
+from pathlib import Path
+
+from calib.analyses.regression.family import family_matrix
+from calib.app.demo.sample import NAME, sample_library
+from calib.entry import scan
+from calib.library import Library
+from calib.store.workspace import Workspace
+
+
+def scan_sample() -> Library:
+    store = Workspace.current().store(NAME)
+    return scan(sample_library().folder, recipe="phash", video_recipe="dense", store=store)
+
+
+def run_demo() -> Library:
+    """Scans and labels the sample library, and writes its config, its report and a baseline."""
+    library, sample = scan_sample(), sample_library()
+    for kind in library.kinds:
+        library.label(oracle=library.truth(sample.truth), budget=400, kind=kind)
+    config = library.export()
+    library.report()
+    family = family_matrix(sample.video, folder=library.reports / "baseline-files", config=config)
+    family.save(baseline_of(library))
+    return library
+
+
+def baseline_of(library: Library) -> Path:
+    return library.reports / "baseline.toml"

@@ -1,0 +1,85 @@
+"""Builds the sample library, whose duplicates are known by construction."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from PIL import Image
+
+from calib.app.demo import pictures, videos
+from calib.collection.ingest import SAMPLE_MARKER
+from calib.io.csv_files import to_csv
+from calib.labelling.labels import Source
+from calib.media.synthetic.edits import EDITS
+from calib.media.synthetic.encoding import write_video
+from calib.store.workspace import Workspace, output_folder, write_text
+
+NAME = "calib-demo"
+# Written last, and raised when the files change, so that a partial or older sample is built again.
+_EDITION = "2"
+
+
+@dataclass(frozen=True)
+class Sample:
+    folder: Path
+
+    @property
+    def video(self) -> Path:
+        """One of its videos."""
+        return self.folder / "videos" / "film-1.mp4"
+
+    @property
+    def truth(self) -> Path:
+        """A `path,group` table of every file."""
+        return self.folder / "truth.csv"
+
+    @property
+    def labelled_pairs(self) -> Path:
+        """An `a,b,label` table such as people bring: as many different pairs as duplicates."""
+        return self.folder / "labelled-pairs.csv"
+
+
+def sample_library() -> Sample:
+    """The sample library in `data/calib-demo`, which is built on first use."""
+    sample = Sample(Workspace.current().data / NAME)
+    marker = sample.folder / SAMPLE_MARKER
+    if marker.exists() and marker.read_text() == _EDITION:
+        return sample
+    output_folder(sample.folder)
+
+    rng, groups = Random(0), {}
+    for path, group, image in _files(rng):
+        (sample.folder / path).parent.mkdir(exist_ok=True)
+        image.save(sample.folder / path, quality=88)
+        groups[path] = group
+    sample.video.parent.mkdir(exist_ok=True)
+    for name, group, clip in videos.clips(Random(0)):
+        groups[path := f"videos/{name}.mp4"] = group
+        write_video(sample.folder / path, clip, rate=videos.RATE)
+    source = Source.CONSTRUCTION
+    truth = [(path, group, source) for path, group in groups.items()]
+    write_text(sample.truth, to_csv(["path", "group", "source"], truth))
+
+    copies = [path for path in groups if path.startswith("copies/")][:100]
+    originals = rng.sample([path for path in groups if path.startswith("originals/")], 200)
+    pairs = [(f"originals/{groups[path]}.jpg", path, "same", source) for path in copies]
+    pairs += [
+        (a, b, "different", source) for a, b in zip(originals[:100], originals[100:], strict=True)
+    ]
+    write_text(sample.labelled_pairs, to_csv(["a", "b", "label", "source"], pairs))
+    marker.write_text(_EDITION)
+    return sample
+
+
+def _files(rng: Random) -> Iterator[tuple[str, str, Image.Image]]:
+    originals = dict(pictures.photographs())
+    originals |= {f"landscape-{n:03}": pictures.landscape(rng) for n in range(90)}
+    originals |= {f"collage-{n:03}": pictures.collage(rng) for n in range(150)}
+    for name, image in originals.items():
+        yield f"originals/{name}.jpg", name, image
+        for edit in rng.sample(sorted(EDITS), rng.choice((0, 0, 1, 2))):
+            yield f"copies/{name}-{edit}.jpg", name, EDITS[edit](image, rng.random())
+        if name.startswith("collage") and rng.random() < 0.25:
+            other = f"{name}-look-alike"
+            yield f"look-alikes/{other}.jpg", other, pictures.look_alike(image, rng)

@@ -1,0 +1,1 @@
+"""A library's files: how they get into the store, and their matches."""

@@ -1,0 +1,115 @@
+"""Which files a person can be shown. The others can be left out of labelling, all at once."""
+
+import os
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from calib.errors import BadInput, UnreadableFile
+from calib.media.names import MEDIA_SUFFIXES, UNSUPPORTED
+from calib.media.opening import identify, reading
+from calib.media.walk import Stamp
+from calib.recipes.files import content_of
+from calib.store import left_out
+from calib.store.catalog import Catalog, File
+from calib.store.database import Database
+
+
+class Unshowable(NamedTuple):
+    """Of the `files` under `root`, some are `missing`, and some of an `unsupported` format."""
+
+    root: Path
+    files: int
+    missing: int
+    unsupported: int
+
+    @classmethod
+    def among(cls, root: Path, paths: Iterable[str]) -> "Unshowable":
+        """By name alone, and without pathlib, since an import can hold millions."""
+        files = missing = unsupported = 0
+        for path in paths:
+            files += 1
+            if path[path.rfind(".") :].lower() in UNSUPPORTED:
+                unsupported += 1
+            elif not os.access(os.path.join(root, path.replace("\0", "")), os.R_OK):  # noqa: PTH118
+                missing += 1
+        return cls(root, files, missing, unsupported)
+
+    @property
+    def total(self) -> int:
+        return self.missing + self.unsupported
+
+    @property
+    def summary(self) -> str:
+        causes = {f"not in {self.root}": self.missing, "RAW or unsupported": self.unsupported}
+        way_on = "The labelling page offers to leave them out."
+        if self.missing == self.files:
+            way_on = "To label by eye, import again with --root FOLDER."
+        return (
+            f"{self.total:,} of the {self.files:,} files cannot be shown: "
+            + ", ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
+            + f". {way_on}"
+        )
+
+
+def path_to_show(catalog: Catalog, file: File) -> Path:
+    """An answer is stored for the scanned content, so no other may be shown in its place."""
+    path = catalog.settings.root / file.path
+    if not catalog.settings.imported:
+        with reading(path):
+            now = Stamp.of(path.stat())
+        as_scanned = now == (file.size, file.mtime_ns, file.ctime_ns or now.ctime_ns)
+        if not (as_scanned or (now.size == file.size and _content(path, now) == file.content)):
+            raise UnreadableFile(str(path), "it has changed since the scan")
+    return path
+
+
+def leave_out_unshowable(database: Database, catalog: Catalog, failed: Collection[bytes]) -> int:
+    """Leaves out the contents that `failed` to show, and all others that plainly would.
+
+    Taking only those that came up would clean the sample, and not the library. Returns how many.
+    """
+    conditions = {content: _condition(catalog, content) for content in catalog.items}
+    unshowable = {
+        content: condition
+        for content, (showable, condition) in conditions.items()
+        if not showable or content in failed
+    }
+    if len(conditions) - len(unshowable) < 2:
+        raise BadInput(
+            f"Next to none of the files can be shown from {catalog.settings.root}, so nothing was "
+            "left out. Connect their drive, or "
+            + ("import again with --root FOLDER." if catalog.settings.imported else "scan again.")
+        )
+    left_out.leave_out(database, unshowable)
+    return len(unshowable)
+
+
+def take_back_changed(database: Database, catalog: Catalog) -> None:
+    """A file that was left out gets another chance once it has come back or changed."""
+    changed = [
+        content
+        for content, then in catalog.left_out.items()
+        if content in catalog.paths and (now := _condition(catalog, content))[0] and now[1] != then
+    ]
+    if changed:
+        left_out.take_back(database, changed)
+
+
+def _condition(catalog: Catalog, content: bytes) -> tuple[bool, str]:
+    """Whether its file looks showable without decoding it, and a text that changes with it."""
+    try:
+        path = path_to_show(catalog, catalog.files_of(content)[0])
+        with reading(path) as file:
+            if path.suffix.lower() not in MEDIA_SUFFIXES:
+                identify(file)
+            return True, str(tuple(Stamp.of(path.stat())))
+    except UnreadableFile:
+        return False, ""
+
+
+@lru_cache(maxsize=1024)
+def _content(path: Path, _stamp: Stamp) -> bytes:
+    with reading(path) as file:
+        return content_of(file)

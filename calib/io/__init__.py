@@ -1,0 +1,1 @@
+"""The tables and files that users bring, and other tools' hashes and settings."""

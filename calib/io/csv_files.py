@@ -1,0 +1,166 @@
+"""Reads tables as spreadsheets and editors save them, and writes tables that they open safely."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress, islice
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
+
+from calib.errors import BadInput
+from calib.io.text_files import read_text
+from calib.media.names import MEDIA_SUFFIXES
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_TABLE_BYTES = 1_000_000_000
+_DELIMITERS = ",;\t|"
+_TITLE_ROWS = 50
+_PATH_COLUMNS = ("path", "a", "b")
+_PROBLEMS_SHOWN = 5
+# What psql prints under the header, and under the last row.
+_PSQL_FRAME = re.compile(r"-+(\+-+)+|\([0-9]+ rows?\)")
+
+
+def read_export(file: Path, remedy: str) -> str:
+    """The text of a table, or of another file that a program exported."""
+    try:
+        return read_text(file, limit=MAX_TABLE_BYTES, errors="surrogateescape")
+    except BadInput as error:
+        raise BadInput(f"{file} cannot be read: {error}. {remedy}") from error
+
+
+def read_rows(
+    table: Path,
+    columns: Mapping[str, Sequence[str]],
+    *,
+    optional: Sequence[str] = (),
+    last_resort: Mapping[str, Sequence[str]] = {},
+) -> Iterator[tuple[int, list[str]]]:
+    """Yields each row's line number and its cells in `columns`, then in `optional`.
+
+    `columns` maps each name to its other spellings, and `last_resort` to those that serve where
+    none of these is there. Bytes that are not UTF-8 pass through as they do in file names.
+    """
+    remedy = 'Check the path; from a spreadsheet, save the table as "CSV UTF-8".'
+    text = read_export(table, remedy)
+    widest = {name: [*others, *last_resort.get(name, ())] for name, others in columns.items()}
+    delimiter, header_line, header = _find_header(table, _lines(text), widest)
+    lines = islice(_lines(text), header_line, None)
+    places = [_place(table, header, [name], columns[name], widest[name]) for name in columns]
+    places += [header.index(name) if name in header else len(header) for name in optional]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    first, read = places[0], 0
+    try:
+        for row in reader:
+            number, read = header_line + read + 1, reader.line_num
+            if not "".join(row).strip() or _is_comment(row):
+                continue
+            if len(row) < len(header) and re.search("[\r\n]", row[-1]):
+                raise BadInput(f"{table}, row {number}: a quote is never closed. Close it.")
+            if "".join(row[len(header) :]).strip():
+                raise BadInput(
+                    f"{table}, row {number}: there are more cells than the header has. "
+                    f"Put a name that contains {delimiter!r} in double quotes."
+                )
+            row += [""] * (len(header) + 1 - len(row))
+            repeats_header = column_key(row[first]) == header[first] and all(
+                column_key(cell) == name for cell, name in zip(row, header, strict=False)
+            )
+            if not repeats_header:
+                yield number, [row[place].strip() for place in places]
+    except csv.Error as error:
+        number = header_line + read + 1
+        raise BadInput(f"{table}, row {number}: {error}. Check its quotes.") from error
+
+
+def refuse(table: Path, problems: Sequence[str], remedy: str) -> None:
+    """Raises if there are any problems, naming the first few."""
+    if problems:
+        raise BadInput(f"{table} cannot be used: {summarise(problems)}. {remedy}")
+
+
+def summarise(problems: Sequence[str]) -> str:
+    hidden = len(problems) - _PROBLEMS_SHOWN
+    return "; ".join(problems[:_PROBLEMS_SHOWN]) + (f"; and {hidden:,} more" if hidden > 0 else "")
+
+
+def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A path that a spreadsheet would run as a formula gains `./`, which names the same file."""
+    guarded = [column in _PATH_COLUMNS for column in columns]
+    text = io.StringIO()
+    plain, quoted = csv.writer(text), csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    plain.writerow(columns)
+    for row in rows:
+        cells = [
+            f"./{cell}" if is_path and re.match(r"[=+\-@\s]", str(cell)) else cell
+            for cell, is_path in zip(row, guarded, strict=True)
+        ]
+        # A spreadsheet that also splits at these would find a formula in the middle of a name.
+        splits = any(re.search("[;\t]", str(cell)) for cell in compress(cells, guarded))
+        (quoted if splits else plain).writerow(cells)
+    return text.getvalue()
+
+
+def frame_csv(frame: "pd.DataFrame") -> str:
+    rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
+    return to_csv(list(map(str, frame.columns)), rows)
+
+
+def _lines(text: str) -> Iterator[str]:
+    """With their own endings, which a quoted name may hold, and without a copy of the text."""
+    return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
+
+
+def _find_header(
+    table: Path, lines: Iterator[str], columns: Mapping[str, Sequence[str]]
+) -> tuple[str, int, list[str]]:
+    """The delimiter, the number of lines above the data, and the columns' keys."""
+    filled = (line for line in enumerate(lines, start=1) if line[1].strip())
+    readings = [
+        (
+            delimiter,
+            number,
+            next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True)),
+        )
+        for number, line in islice(filled, _TITLE_ROWS)
+        for delimiter in _DELIMITERS
+    ]
+    for delimiter, number, cells in readings:
+        header = [column_key(cell) for cell in cells]
+        if all({name, *others} & set(header) for name, others in columns.items()):
+            return delimiter, number, header
+    # With no header at all, the first line must be just the columns, in their usual order.
+    paths = [name in _PATH_COLUMNS for name in columns]
+    for delimiter, _, cells in readings[: len(_DELIMITERS)]:
+        if list(map(_names_media, cells)) == paths:
+            return delimiter, 0, list(columns)
+    raise BadInput(
+        f"{table} has no header row naming the columns {', '.join(columns)}. "
+        f"Add the line `{','.join(columns)}` above the data."
+    )
+
+
+def _is_comment(row: Sequence[str]) -> bool:
+    if len(row) == 1 and _PSQL_FRAME.fullmatch(row[0]):
+        return True
+    return row[0].startswith(("# ", "```")) and not any(map(_names_media, row))
+
+
+def _names_media(cell: str) -> bool:
+    return PurePath(cell.strip()).suffix.lower() in MEDIA_SUFFIXES
+
+
+def _place(table: Path, header: list[str], *spellings: Sequence[str]) -> int:
+    """By the first of the lists of `spellings` that has a column."""
+    found = ([place for place, cell in enumerate(header) if cell in own] for own in spellings)
+    places, name = next(filter(None, found)), spellings[0][0]
+    if len(places) > 1:
+        raise BadInput(f"{table} has {len(places)} columns that could be `{name}`. Keep one.")
+    return places[0]
+
+
+def column_key(cell: str) -> str:
+    return "".join(filter(str.isalnum, cell)).lower()

@@ -1,0 +1,146 @@
+"""The tables of labels and of truth that users bring."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from pathlib import Path
+
+from calib.errors import BadInput, warn
+from calib.io.csv_files import read_rows, refuse, summarise, to_csv
+from calib.io.hash_encodings import SCIENTIFIC, UNCHANGED
+from calib.io.paths import has_stray_bytes, resolve
+from calib.labelling.labels import Answer, Label, Pair, Source, pair_of
+from calib.media.walk import KINDS
+from calib.store.catalog import Catalog
+
+PATH_COLUMNS = ("file", "filename", "filepath", "image", "imagepath", "fullpath")
+_LABEL_COLUMNS = {
+    "a": ("patha", "filea", "imagea", "path1", "file1", "image1", "left"),
+    "b": ("pathb", "fileb", "imageb", "path2", "file2", "image2", "right"),
+    "label": ("same", "duplicate", "isduplicate", "match"),
+}
+# A spreadsheet saves TRUE and FALSE in its own language.
+_TRUE = ("true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar")
+_FALSE = ("false", "falsch", "faux", "falso", "onwaar")
+_LABELS = (
+    {label.value: label for label in Label}
+    | dict.fromkeys(("yes", "y", "t", "1", "duplicate", *_TRUE), Label.SAME)
+    | dict.fromkeys(("no", "n", "f", "0", "not duplicate", *_FALSE), Label.DIFFERENT)
+    | {"similar shot": Label.SIMILAR, "not sure": Label.UNSURE}
+)
+# Taken as names, these would make one group of all the files that have none.
+_NO_GROUP = ("", "-", "–", "—", "?", "-1", "na", "n/a", "#n/a", "nan", "none", "null")
+_SHEET_ERROR = re.compile(r"#(ref!|value!|name\?|num!|div/0!)")
+NOT_UTF8 = 'is not UTF-8 (save the table as "CSV UTF-8")'
+
+
+def read_labels(table: Path, catalog: Catalog) -> dict[Pair, Answer]:
+    """An `a,b,label` table. Rows with no label yet are passed over."""
+    rows = list(read_rows(table, _LABEL_COLUMNS, optional=["source"]))
+    blank = [f"row {row}" for row, cells in rows if not cells[2]]
+    rows = [(row, cells) for row, cells in rows if cells[2]]
+    files = {file.path: file for file in catalog.files}
+    cells = {cell for _, (a, b, *_rest) in rows for cell in (a, b)}
+    paths = resolve(cells, table=table, root=catalog.settings.root, paths=files)
+
+    answers: dict[Pair, Answer] = {}
+    first_rows: dict[Pair, int] = {}
+    problems = []
+    for row, (a, b, text, source) in rows:
+        contents = []
+        for cell in (a, b):
+            if cell not in paths:
+                problems.append(_unknown(row, cell))
+            elif (file := files[paths[cell]]).content is None:
+                problems.append(f"row {row}: {cell!r} was not read ({file.reason})")
+            else:
+                contents.append(file.content)
+        if (label := _LABELS.get(_plain(text).removesuffix("."))) is None:
+            problems.append(f"row {row}: {text!r} is not one of {', '.join(Label)}")
+        elif len(contents) == 2 and files[paths[a]].kind != files[paths[b]].kind:
+            problems.append(f"row {row}: a picture and a video are never compared")
+        elif len(contents) == 2:
+            pair = pair_of(*contents)
+            constructed = source.lower() == Source.CONSTRUCTION
+            answer = Answer(label, Source.CONSTRUCTION if constructed else Source.IMPORT)
+            first_rows.setdefault(pair, row)
+            if answers.setdefault(pair, answer).label is not label:
+                problems.append(f"rows {first_rows[pair]} and {row} disagree about one pair")
+    refuse(table, problems, UNCHANGED)
+    if not answers:
+        raise BadInput(f"{table} holds no labels. Add an `a,b,label` row for each pair.")
+    if blank:
+        warn(f"{table}: passed over rows with no label ({summarise(blank)}).")
+    return answers
+
+
+def labels_csv(answers: Mapping[Pair, Answer], catalog: Catalog) -> str:
+    """The `a,b,label` table, with a `source` column if any label is known by construction."""
+    width = 3 + any(answer.source is Source.CONSTRUCTION for answer in answers.values())
+    rows = ((*catalog.names(pair), *answer) for pair, answer in answers.items())
+    return to_csv(["a", "b", "label", "source"][:width], (row[:width] for row in rows))
+
+
+def read_truth(table: Path, catalog: Catalog) -> Callable[[str, str], bool]:
+    """A `path,group` table, as an oracle. A file with no group is a duplicate of nothing."""
+    rows = list(read_rows(table, {"path": PATH_COLUMNS, "group": ("groupid", "cluster")}))
+    contents = {file.path: file.content for file in catalog.files}
+    cells = {cell for _, (cell, _group) in rows}
+    paths = resolve(cells, table=table, root=catalog.settings.root, paths=contents)
+
+    groups: dict[bytes, tuple[int, str]] = {}
+    unknown, problems = [], []
+    for row, (cell, text) in rows:
+        group = _plain(text)
+        if cell not in paths:
+            unknown.append(_unknown(row, cell))
+        elif SCIENTIFIC.fullmatch(group) or _SHEET_ERROR.fullmatch(group):
+            problems.append(f"row {row}: a spreadsheet has turned the group into {text}")
+        elif (content := contents[paths[cell]]) and group not in _NO_GROUP:
+            first_row, first_group = groups.setdefault(content, (row, group))
+            if first_group != group:
+                problems.append(f"rows {first_row} and {row} put one file in two groups")
+    refuse(table, problems, "Give each file, and its byte-identical copies, one group, as text.")
+    if not any(text for _, (_cell, text) in rows) and not unknown:
+        raise BadInput(f"{table} holds no groups. Add a `path,group` row for each file.")
+
+    # A table may be about the pictures alone, or the videos.
+    kinds = {file.path: file.kind for file in catalog.files}
+    covered = {kinds[path] for path in paths.values()} or set(KINDS)
+    unlisted = {item for kind in covered for item in catalog.of_kind(kind).items}
+    unlisted -= {contents[path] for path in paths.values()}
+    if unlisted:
+        # An unknown path may be the misspelling of an unlisted file.
+        remedy = "Paths are absolute, or relative to the table or to the scanned folder."
+        refuse(table, unknown, remedy)
+        warn(f"{table} leaves out {len(unlisted):,} of the files; they count as unique.")
+    elif unknown:
+        warn(f"{table} covers the library and more: {summarise(unknown)}.")
+
+    def same(a: str, b: str) -> bool:
+        if kinds[a] not in covered:
+            raise BadInput(
+                f"{table} lists no {kinds[a]} files, so it cannot answer for {a}. Add them."
+            )
+        first, second = (groups.get(contents[path] or b"") for path in (a, b))
+        return first is not None and second is not None and first[1] == second[1]
+
+    return same
+
+
+def _unknown(row: int, cell: str) -> str:
+    if not cell:
+        return f"row {row} lacks a path"
+    return f"row {row}: {cell!r} {NOT_UTF8 if has_stray_bytes(cell) else 'is not in the library'}"
+
+
+def _plain(text: str) -> str:
+    """Without what typing or a spreadsheet varies: case, width, spacing, and 1.00 or 1E+00."""
+    if text.isascii() and text.isalnum():
+        return text.lower()
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    # Beyond this, a spreadsheet may have dropped digits.
+    if (number := SCIENTIFIC.fullmatch(folded)) and int(number[3]) <= max(len(number[2]), 2):
+        folded = f"{Decimal(folded.replace(',', '.')).normalize():f}"
+    return re.sub(r"^(-?[0-9]+)[.,]00?$", r"\1", folded)

@@ -1,0 +1,76 @@
+"""Czkawka's similar images. Its maximum difference counts bits, and includes its end."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from calib.errors import BadInput, RecipeMismatch, warn
+from calib.io.json_files import read_json
+from calib.io.tools.terms import Request, ToolSettings, Value
+from calib.recipes.registry import MAX_BITS, recipe_named
+from calib.rules.rule import Rule
+from calib.store.imported import Imported, places_found, places_under, tidy_path
+
+HOW = "Import its JSON cache with --from czkawka."
+
+_ALGORITHMS = ("Mean", "Gradient", "Blockhash", "VertGradient", "DoubleGradient", "Median")
+_FILTERS = ("Lanczos3", "Nearest", "Triangle", "Gaussian", "CatmullRom")
+# As in the name of the cache, and so in that of the recipe.
+_OPTIONS = re.compile(rf"([0-9]+)_({'|'.join(_ALGORITHMS)})_({'|'.join(_FILTERS)})", re.IGNORECASE)
+_REMEDY = (
+    "Have Czkawka also save its cache as JSON, search for similar images, and give the file "
+    "cache_similar_images_….json."
+)
+
+
+def read(request: Request) -> Imported:
+    file = request.file
+    if not isinstance(entries := read_json(file, _REMEDY), list):
+        raise BadInput(f"{file} is not a list of pictures. {_REMEDY}")
+    hashes = dict(_entry(file, number, entry) for number, entry in enumerate(entries, 1))
+    lengths = {8 * len(value) for value in hashes.values() if value}
+    if not lengths or max(lengths) > MAX_BITS:
+        raise BadInput(f"{file} holds no hashes of up to {MAX_BITS:,} bits. {_REMEDY}")
+    if len(lengths) > 1:
+        raise RecipeMismatch(f"{file} mixes hashes of {sorted(lengths)} bits. {_REMEDY}")
+    root, inside = request.root, dict[str, str]()
+    if request.root_given:
+        inside = places_under(root, hashes) or places_found(root, hashes)
+    if inside:  # one cache serves every folder that was ever searched
+        if outside := len(hashes) - len(inside):
+            warn(f"{outside:,} of the files in {file.name} lie outside {root}: left out.")
+        hashes = {path: hashes[path] for path in inside}
+    options = _OPTIONS.search(file.name)
+    return Imported(
+        {path: value if set(value) not in ({0}, {255}) else None for path, value in hashes.items()},
+        "Czkawka compares no hash that is empty, all zeros or all ones",
+        f"czkawka{f':{options[0].lower()}' if options else ''}-{max(lengths)}",
+        places=inside,
+    )
+
+
+def settings(rule: Rule) -> ToolSettings:
+    if rule.th > (most := recipe_named(rule.recipe).most_th):
+        raise BadInput(f"Czkawka's maximum difference stops at {most}. Give a th up to that.")
+    values: dict[str, Value] = {"max_difference": rule.th}
+    if options := _OPTIONS.search(rule.recipe):
+        spelled = {name.lower(): name for name in (*_ALGORITHMS, *_FILTERS)}
+        values["hash_size"] = int(options[1])
+        values |= {"hash_alg": spelled[options[2]], "image_filter": spelled[options[3]]}
+    flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in values.items())
+    return ToolSettings("czkawka", values, f"czkawka_cli image --directories FOLDER {flags}")
+
+
+def _entry(file: Path, number: int, entry: Any) -> tuple[str, bytes]:
+    try:
+        # Newer caches have a list of hashes, and older ones a single hash.
+        hashes = [bytes(list(value)) for value in entry.get("hashes", [entry.get("hash")])]
+        path = tidy_path(entry["path"])
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise BadInput(f"{file}, entry {number}: it lacks a path or a hash. {_REMEDY}") from None
+    if len(hashes) > 1:
+        raise BadInput(
+            f"{file}, entry {number}: it has {len(hashes)} hashes, for mirrored or turned copies, "
+            "and calib calibrates one for each picture. Search with geometric invariance off."
+        )
+    return path, b"".join(hashes)

@@ -1,0 +1,30 @@
+"""imagededup. Its threshold counts bits, and includes its end."""
+
+from pathlib import Path
+
+from calib.errors import BadInput
+from calib.io.hash_encodings import Decoded
+from calib.io.tools import table
+from calib.io.tools.terms import Request, ToolSettings
+from calib.rules.rule import Rule
+from calib.store.imported import Imported
+
+HOW = "Scan with a recipe such as imagededup:phash, or import its encodings with --from imagededup."
+
+
+def read(request: Request) -> Imported:
+    return table.read_as("imagededup", request, _of_64_bits)
+
+
+def settings(rule: Rule) -> ToolSettings:
+    usage = f"hasher.find_duplicates(image_dir=..., max_distance_threshold={rule.th})"
+    return ToolSettings("imagededup", {"max_distance_threshold": rule.th}, usage)
+
+
+def _of_64_bits(file: Path, hashes: Decoded) -> Decoded:
+    if hashes.width != 64:
+        raise BadInput(
+            f"The hashes in {file} have {hashes.width} bits, and imagededup's have 64. Save what "
+            "encode_images returns as JSON, or import the file without --from."
+        )
+    return hashes

@@ -1,0 +1,40 @@
+"""perception. Its threshold is a share of the bits, and leaves out its end."""
+
+import math
+from pathlib import Path
+
+from calib.errors import BadInput
+from calib.io.hash_encodings import Decoded
+from calib.io.tools import table
+from calib.io.tools.terms import Request, ToolSettings
+from calib.rules.rule import Rule
+from calib.store.imported import Imported
+
+HOW = "Import its hashes with --from perception."
+
+_BLOCK_MEAN_BITS = 968
+
+
+def read(request: Request) -> Imported:
+    return table.read_as("perception", request, _unpadded)
+
+
+def settings(rule: Rule) -> ToolSettings:
+    # Half-way to the next distance, where neither < nor rounding can move a pair.
+    threshold = (rule.th + 0.5) / rule.scale.most
+    usage = f"perception.tools.deduplicate(files, hashers=[(hasher, {threshold})])"
+    return ToolSettings("perception", {"threshold": threshold}, usage)
+
+
+def _unpadded(file: Path, hashes: Decoded) -> Decoded:
+    """Its hashes are squares, BlockMean's aside, with zeros after them to fill the last byte."""
+    bits = math.isqrt(hashes.width) ** 2
+    spare = hashes.width - bits
+    if spare < 8 and not any(value and value % (1 << spare) for value in hashes.values):
+        return Decoded([value and value >> spare for value in hashes.values], bits)
+    if hashes.width == _BLOCK_MEAN_BITS:
+        return hashes
+    raise BadInput(
+        f"The hashes in {file} have {hashes.width:,} bits, as none of perception's Hamming hashers "
+        "do. Those that use Euclidean distance, such as PHashU8, cannot be calibrated in bits."
+    )

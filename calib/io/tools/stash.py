@@ -1,0 +1,56 @@
+"""Stash. Its duplicate checker includes the distance that it is given; its list filter does not."""
+
+import posixpath
+from pathlib import PurePosixPath
+
+from calib.errors import BadInput, warn
+from calib.io.tools.terms import Request, ToolSettings
+from calib.media.names import PICTURE_SUFFIXES
+from calib.rules.rule import Rule
+from calib.store.imported import Imported, tidy_path
+from calib.store.other_databases import StashFile, read_stash
+
+HOW = "Import its database with --from stash."
+
+
+def read(request: Request) -> Imported:
+    """Stash has one hash for a whole video, so its videos have distances, as pictures do."""
+    files = read_stash(request.file)
+    videos = [file for file in files if _is_video(file)]
+    pictures = [file for file in files if not _is_video(file)]
+    chosen = {"image": pictures, "video": videos, None: videos or pictures}[request.kind]
+    if not any(isinstance(file.phash, int) for file in chosen):
+        raise BadInput(
+            f"{request.file} holds no perceptual hashes of {request.kind or 'any'} files. In "
+            "Stash, run the Generate task with them switched on."
+        )
+    if request.kind is None and videos and pictures:
+        warn(
+            f"Stash compares its {len(pictures):,} images apart from its videos. To calibrate "
+            "those, import again with --kind image --library NAME."
+        )
+    named = {tidy_path(posixpath.join(file.folder, file.name)): file for file in chosen}
+    return Imported(
+        {
+            path: file.phash.to_bytes(8, signed=True) if isinstance(file.phash, int) else None
+            for path, file in named.items()
+        },
+        "Stash holds a hash that is not a number",
+        "stash-64",
+        seconds={path: f.seconds for path, f in named.items() if f.seconds and f.seconds > 0},
+    )
+
+
+def settings(rule: Rule) -> ToolSettings:
+    values = {"distance": rule.th, "duration_diff": -1, "phash_distance.distance": rule.th + 1}
+    usage = (
+        f"The duplicate checker: findDuplicateScenes(distance: {rule.th}, duration_diff: -1). The "
+        f"pHash filter of a list leaves out its end, so give it the distance {rule.th + 1}."
+    )
+    return ToolSettings("stash", values, usage)
+
+
+def _is_video(file: StashFile) -> bool:
+    return (
+        file.seconds is not None or PurePosixPath(file.name).suffix.lower() not in PICTURE_SUFFIXES
+    )

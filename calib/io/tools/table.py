@@ -1,0 +1,134 @@
+"""A list of paths and hashes, whichever program made it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+
+from calib.errors import BadInput, RecipeMismatch
+from calib.io.csv_files import refuse
+from calib.io.hash_encodings import UNCHANGED, Decoded, decode_hashes
+from calib.io.hash_lists import HashList, read_hash_list, seconds_in
+from calib.io.tools.terms import Request
+from calib.media.names import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from calib.recipes.registry import MAX_BITS, Recipe, maker_of, recipe_named
+from calib.search.video.frame_hashes import imported_frames, seconds_of
+from calib.store.imported import Imported
+
+_FEWEST_BITS = 16
+_STILL_SUFFIXES = PICTURE_SUFFIXES - {".gif", ".apng"}
+_LACK = "the table gives no hash"
+
+# Takes off a tool's own padding, and so finds the true number of bits.
+Trim = Callable[[Path, Decoded], Decoded]
+
+
+def read(request: Request) -> Imported:
+    return read_as("imported", request)
+
+
+def read_as(maker: str, request: Request, trim: Trim | None = None) -> Imported:
+    """The hashes are taken to be `maker`'s, unless the request names their recipe."""
+    file, named = request.file, None if request.recipe is None else recipe_named(request.recipe)
+    if named and not named.metric.is_plain_hash:
+        raise BadInput(f"{named.name} is not one hash. For embeddings, give --from embeddings.")
+    if named and maker not in ("imported", maker_of(named.name)):
+        raise RecipeMismatch(f"{named.name} is not a recipe of {maker}. Leave --recipe out.")
+    listed = read_hash_list(file, request.root)
+    cells = [row.hash for row in listed.rows]
+    bits = named.bits if named else None
+    hashes = decode_hashes(file, cells, listed.where, encoding=request.encoding, bits=bits)
+    hashes = trim(file, hashes) if trim else hashes
+    recipe = _recipe(file, hashes, maker, named)
+    size = -(-recipe.bits // 8)
+    values = [None if value is None else value.to_bytes(size) for value in hashes.values]
+    for place, value in enumerate(values):
+        if value and not recipe.could_make(value):
+            raise RecipeMismatch(
+                f"{file}, {listed.where(place)}: {recipe.name} never gives this hash, so "
+                "another program made it. Import the table without --recipe."
+            )
+
+    videos = _videos(listed, values, request.kind) if maker == "imported" else {}
+    found: dict[str, bytes | None] = {}
+    first: dict[str, int] = {}
+    problems = []
+    for row, value in zip(listed.rows, values, strict=True):
+        earlier = first.setdefault(row.path, row.number)
+        if row.path not in videos and found.setdefault(row.path, value) != value:
+            plural = "rows" if listed.unit == "row" else "entries"
+            problems.append(
+                f"{plural} {earlier} and {row.number} give {row.path!r} different hashes"
+            )
+    refuse(file, problems, f"For the frames of videos, add --kind video. {UNCHANGED}")
+
+    seconds = {}
+    for path, places in videos.items():
+        frames = {place: value for place in places if (value := values[place])}
+        times, timed = _times(file, listed, list(frames))
+        reel = imported_frames(list(zip(times, frames.values(), strict=True)), bits=recipe.bits)
+        found[path] = reel.tobytes() or None
+        if timed and (length := seconds_of(reel)):
+            seconds[path] = length
+    video_recipe = f"frames-{recipe.bits}" if videos else None
+    return Imported(found, _LACK, recipe.name, video_recipe, videos.keys(), seconds)
+
+
+def _recipe(file: Path, hashes: Decoded, maker: str, named: Recipe | None) -> Recipe:
+    if named is None:
+        if not _FEWEST_BITS <= hashes.width <= MAX_BITS:
+            raise BadInput(
+                f"The hashes in {file} have {hashes.width:,} bits, and calib takes {_FEWEST_BITS} "
+                f"to {MAX_BITS:,}. Check that the `hash` column holds perceptual hashes."
+            )
+        return recipe_named(f"{maker}-{hashes.width}")
+    if not named.bits <= hashes.width <= -(-named.bits // 8) * 8:
+        raise RecipeMismatch(
+            f"The hashes in {file} have {hashes.width:,} bits, so they are not "
+            f"{named.name} hashes. Import the table without --recipe."
+        )
+    return named
+
+
+def _videos(
+    listed: HashList, values: Sequence[bytes | None], kind: str | None
+) -> Mapping[str, list[int]]:
+    """The rows of each path whose hashes are frames.
+
+    One hash for a whole video has a distance, as a picture's does, and is kept as one.
+    """
+    if kind == "image" or (not kind and len({row.path for row in listed.rows}) == len(values)):
+        return {}
+    rows = defaultdict(list)
+    for place, row in enumerate(listed.rows):
+        rows[row.path].append(place)
+
+    def suffix(path: str) -> str:
+        return PurePosixPath(path).suffix.lower()
+
+    def has_frames(path: str) -> bool:
+        moments = {(listed.rows[place].time, listed.rows[place].frame) for place in rows[path]}
+        timed = len(moments) > 1 and suffix(path) not in _STILL_SUFFIXES
+        differ = len({values[place] for place in rows[path]}) > 1
+        return differ and (timed or suffix(path) in VIDEO_SUFFIXES)
+
+    if not (kind or any(map(has_frames, rows))):
+        return {}
+    return {path: places for path, places in rows.items() if suffix(path) not in _STILL_SUFFIXES}
+
+
+def _times(file: Path, listed: HashList, places: Sequence[int]) -> tuple[list[float], bool]:
+    """Each frame's time, and whether those are real. Else they only give the order."""
+    rows = [listed.rows[place] for place in places]
+    timed = any(row.time for row in rows)
+    if not (timed or any(row.frame for row in rows)):
+        return list(range(len(rows))), False
+    texts = [row.time if timed else row.frame for row in rows]
+    times = list(map(seconds_in, texts))
+    problems = [
+        f"{listed.where(place)}: {text!r} is not a {'time' if timed else 'frame number'}"
+        for place, text, time in zip(places, texts, times, strict=True)
+        if math.isnan(time)
+    ]
+    refuse(file, problems, f"Give times in seconds. {UNCHANGED}")
+    return times, timed

@@ -1,1 +1,0 @@
-"""Bits to distances. Sees arrays, never files, SQL or a screen."""

@@ -1,0 +1,95 @@
+"""Tells whether a recipe still gives the bits that it gave, by running it on fixed inputs.
+
+A signature has a digest for each probe file, of its pixels as the recipe decodes them, and one for
+the hash function. Probes can miss a change, so it also has the versions of the packages.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from importlib import import_module
+from pathlib import Path
+
+import PIL
+from PIL import Image
+
+from calib.media import images
+from calib.media.opening import reading, reading_video
+from calib.media.walk import Kind
+from calib.recipes import probes
+from calib.recipes.registry import RECIPES, Recipe, hashing_recipe, maker_of, recipe_named
+from calib.recipes.video.recipes import VideoRecipe, hashing_video_recipe
+from calib.search.transforms import split_options
+
+# Pillow orders the two passes of a resize by the picture's shape.
+_NOISE_SIZES = ((45, 37), (37, 45), (90, 20), (20, 90)) * 4
+_PACKAGES = {"imagehash": ("imagehash", "pywt"), "pdq": ("pdqhash",)}
+
+
+def recipe_of(kind: Kind, name: str) -> Recipe | VideoRecipe:
+    return hashing_recipe(name) if kind == "image" else hashing_video_recipe(name)
+
+
+@lru_cache(maxsize=64)
+def signature(recipe: Recipe | VideoRecipe) -> str:
+    """Such as "jpeg:1f0c93e2 png:77ab02c4 … pillow=12.1.0"."""
+    if isinstance(recipe, VideoRecipe):
+        parts = {name: partial(_video, recipe, path) for name, path in probes.VIDEOS.items()}
+        parts["hashing"], packages = partial(_noise, RECIPES["dhash"]), ["av"]
+    else:
+        exact = _exact_part(recipe)
+        parts = {name: partial(_picture, exact, path) for name, path in probes.PICTURES.items()}
+        parts["hashing"] = partial(_noise, exact)
+        packages = ["pillow_heif", *_PACKAGES.get(maker_of(recipe.name), ())]
+    digests = [f"{name}:{_digest(part)}" for name, part in parts.items()]
+    if isinstance(recipe, Recipe) and recipe.embedder:
+        digests.append(f"model:{recipe.embedder.digest}")
+    versions = [f"{name}={import_module(name).__version__}" for name in packages]
+    return " ".join([*digests, f"pillow={PIL.__version__}", *versions])
+
+
+def differences(first: str, second: str, *, versions: bool = False) -> str:
+    """The probes whose results differ, such as "avif, heic"; and if asked, the packages too."""
+    odd = set(first.lower().split()) ^ set(second.lower().split())
+    names = {re.split("[:=]", part)[0] for part in odd if versions or "=" not in part}
+    return ", ".join(sorted(names))
+
+
+def _exact_part(recipe: Recipe) -> Recipe:
+    """Less its model and its keypoints, whose last digits depend on the processor."""
+    if not (recipe.embedder or recipe.options.verify):
+        return recipe
+    plain = RECIPES["phash"] if recipe.embedder else recipe_named(split_options(recipe.name)[0])
+    return plain.with_options(recipe.options._replace(verify=False))
+
+
+def _digest(part: Callable[[], Iterator[bytes]]) -> str:
+    try:
+        return hashlib.sha256(b"".join(part())).hexdigest()[:8]
+    except Exception:  # not every recipe takes every format
+        return "none"
+
+
+def _picture(recipe: Recipe, path: Path) -> Iterator[bytes]:
+    assert recipe.compute is not None
+    with reading(path) as file:
+        stored = images.as_stored(file)
+        image = stored if recipe.as_stored else images.as_seen(stored)
+        yield recipe.compute(image)
+        yield image.tobytes()
+
+
+def _noise(recipe: Recipe) -> Iterator[bytes]:
+    """Pictures so nearly flat that rounding decides their bits."""
+    assert recipe.compute is not None
+    for number, (width, height) in enumerate(_NOISE_SIZES):
+        noise = hashlib.shake_128(b"calib %d" % number).digest(3 * width * height)
+        image = Image.frombytes("RGB", (width, height), noise)
+        yield recipe.compute(image.point(lambda level: 120 + level // 16))
+
+
+def _video(recipe: VideoRecipe, path: Path) -> Iterator[bytes]:
+    with reading_video(path) as video:
+        yield recipe.compute(video) or b""
+        yield recipe.view(next(video.frames())).tobytes()

@@ -1,0 +1,202 @@
+"""The exported config: a calibrated rule for each kind of file, with its evidence."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from calib.errors import BadInput, warn
+from calib.io.toml_files import Document, lower_keys, number, read_toml, refuse_misspelt, whole
+from calib.media.walk import KINDS, OUTPUT_MARKER, Kind
+from calib.recipes.files import Fingerprint, fingerprint
+from calib.recipes.registry import hashing_recipe
+from calib.recipes.video.recipes import video_recipe_named
+from calib.rules.rule import Rule
+from calib.search.directions import Direction
+from calib.store.workspace import PathLike, absolute, write_text
+
+if TYPE_CHECKING:
+    from calib.io.tools.terms import ToolSettings
+
+FORMAT = 1
+
+_RULE_KEYS = ("recipe", "bucket_sec", "th", "cutoff", "direction", "certified")
+_VIDEO_MEANING = "Videos match when at least cutoff of the frames are found within th bits."
+
+
+@dataclass(frozen=True)
+class Config:
+    """A rule for pictures, for videos, or for each.
+
+    `recipe`, `th`, `certified` and `evidence` are those of the first that it has.
+    """
+
+    image: Rule | None = None
+    video: Rule | None = None
+
+    def __post_init__(self) -> None:
+        given = {kind: rule for kind in KINDS if (rule := getattr(self, kind)) is not None}
+        if not given or any(getattr(rule, "kind", None) != kind for kind, rule in given.items()):
+            raise BadInput(
+                "A Config takes image=Rule(recipe, th), video=Rule(recipe, th, cutoff), or both."
+            )
+
+    @classmethod
+    def of(cls, rules: Iterable[Rule]) -> "Config":
+        """Of two rules for one kind, the later holds."""
+        return cls(**{rule.kind: rule for rule in rules})
+
+    @property
+    def rules(self) -> dict[Kind, Rule]:
+        return {rule.kind: rule for rule in (self.image, self.video) if rule}
+
+    @property
+    def recipe(self) -> str:
+        return self._first.recipe
+
+    @property
+    def th(self) -> int:
+        return self._first.th
+
+    @property
+    def cutoff(self) -> float | None:
+        return self.video.cutoff if self.video else None
+
+    @property
+    def certified(self) -> bool:
+        return self._first.certified
+
+    @property
+    def evidence(self) -> Mapping[str, Any]:
+        return self._first.evidence
+
+    @property
+    def recipes(self) -> dict[str, Any]:
+        """The options that make `fingerprint` follow this config."""
+        return {
+            "recipe": self.image and hashing_recipe(self.image.recipe),
+            "video_recipe": self.video and self.video.recipe,
+        }
+
+    def fingerprint(self, path: PathLike) -> Fingerprint:
+        """Hash a file once with this, to compare it many times with `matches`."""
+        result = fingerprint(path, **self.recipes)
+        self.rules[result.kind].check_decoders()
+        return result
+
+    def matches(self, a: PathLike | Fingerprint, b: PathLike | Fingerprint) -> bool:
+        """Byte-identical files always match, and flat ones in no other way. Two kinds never do."""
+        first, second = (x if isinstance(x, Fingerprint) else self.fingerprint(x) for x in (a, b))
+        if first.kind != second.kind:
+            return False
+        rule = self.image if first.kind == "image" else self.video
+        return (rule or self._first).matches(first, second)
+
+    def tables(self) -> dict[str, dict[str, Any]]:
+        """The rules as they are written in TOML, less their evidence."""
+        return {
+            kind: {"recipe": rule.recipe, "th": rule.th}
+            | ({"cutoff": rule.cutoff, "direction": str(rule.direction)} if kind == "video" else {})
+            for kind, rule in self.rules.items()
+        }
+
+    def for_tool(self, tool: str) -> "ToolSettings":
+        """The rule in that tool's own names and units. It must be about that tool's hashes."""
+        from calib.io import tools  # production code has no use for the importers
+
+        return tools.settings_for(tool, self.rules.get(tools.kind_of(tool), self._first))
+
+    def to_dict(self) -> dict[str, Any]:
+        """All that its file holds. TOML has no null, so what is unknown is left out."""
+        document: dict[str, Any] = {"format": FORMAT} | self.tables()
+        for kind, rule in self.rules.items():
+            document[kind] |= {"certified": rule.certified} | {
+                key: round(value, 6) if isinstance(value, float) else value
+                for key, value in rule.evidence.items()
+                if not (value is None or (isinstance(value, float) and not math.isfinite(value)))
+            }
+        return document
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, default=str) + "\n"
+
+    def save(self, path: PathLike) -> Path:
+        """As JSON if so named. A config that is there keeps its rule for a kind that this lacks.
+
+        A library's `config.toml` and `config.json` are one config, so saving either updates both.
+        """
+        target = absolute(path)
+        files = _files_of(target)
+        both, held = self, next((file for file in files if file.is_file()), target)
+        try:
+            both = Config.of((load_config(held).rules | self.rules).values())
+            unreadable = False
+        except BadInput:
+            unreadable = held.is_file() and held.stat().st_size > 0
+        for file in files:
+            write_text(file, both.to_json() if file.suffix.lower() == ".json" else both._to_toml())
+        if unreadable:
+            warn(f"{held} was not a valid config, so none of its rules were kept.")
+        return target
+
+    def _to_toml(self) -> str:
+        import tomlkit
+
+        document = tomlkit.document()
+        for kind, rule in self.rules.items():
+            document.add(tomlkit.comment(rule.scale.meaning if kind == "image" else _VIDEO_MEANING))
+        document.update(self.to_dict())
+        return tomlkit.dumps(document)
+
+    @property
+    def _first(self) -> Rule:
+        return next(iter(self.rules.values()))
+
+
+def _files_of(target: Path) -> list[Path]:
+    """The files that hold the config `target`. In a library's outputs, the TOML one leads."""
+    toml, as_json = target.with_name("config.toml"), target.with_name("config.json")
+    if target in (toml, as_json) and (target.parent / OUTPUT_MARKER).exists():
+        return [toml, as_json] if target == as_json or as_json.exists() else [toml]
+    return [target]
+
+
+def load_config(path: PathLike) -> Config:
+    """Reads a config in TOML or JSON, written by `calib export` or by hand."""
+    file = absolute(path)
+    return read_toml(file, parse_config, what="config", command="calib export", version=FORMAT)
+
+
+def as_config(config: Config | PathLike) -> Config:
+    return config if isinstance(config, Config) else load_config(config)
+
+
+def parse_config(document: Document) -> Config:
+    refuse_misspelt(document, KINDS)
+    if astray := [key for key in _RULE_KEYS if key in document]:
+        raise BadInput(f"It has `{astray[0]}` outside a table. Put it under [image] or [video].")
+    kinds = [kind for kind in KINDS if isinstance(document.get(kind), dict)]
+    if not kinds:
+        raise BadInput("It has no [image] or [video] table. Write it again with calib.")
+    return Config.of(_parse_rule(kind, lower_keys(document[kind])) for kind in kinds)
+
+
+def _parse_rule(kind: Kind, table: Document) -> Rule:
+    refuse_misspelt(table, _RULE_KEYS)
+    if not isinstance(name := table.get("recipe"), str):
+        example = "phash" if kind == "image" else "dense"
+        raise BadInput(f'Its [{kind}] table needs a line such as recipe = "{example}".')
+    if kind == "image":
+        rule = Rule(name, whole(table, "th"))
+    else:
+        seconds = number(table, "bucket_sec") if "bucket_sec" in table else None
+        recipe = video_recipe_named(name, bucket_sec=seconds).name
+        direction = Direction.named(str(table.get("direction", "")))
+        rule = Rule(recipe, whole(table, "th"), number(table, "cutoff"), direction)
+    rule = replace(rule, evidence={key: table[key] for key in table if key not in _RULE_KEYS})
+    # A certificate is about one rule, and does not follow an edit of it.
+    return replace(
+        rule, certified=str(table.get("certified")).lower() == "true" and rule.as_measured
+    )

@@ -1,0 +1,1 @@
+"""Fingerprints to pairs. It sees arrays, and never files, SQL or a screen."""

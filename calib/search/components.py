@@ -1,0 +1,136 @@
+"""How matches chain into connected groups at each setting."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.search.equal_hashes import EqualHashes
+from calib.search.grid import Entries, Grid
+from calib.search.kernels import Rows, compiled
+
+DOMINANT_SHARE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Dominant:
+    """A group that supplies over a quarter of one setting's matches."""
+
+    members: NDArray[np.bool_]
+    share: float
+    counts_without: NDArray[np.int64]  # the pairs of other items in each cell
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """Index and key are the setting. Sizes are in files, so byte-identical copies count.
+
+    `groups` has the number of the connected group of each set of equal hashes.
+    """
+
+    groups: list[NDArray[np.int32]]
+    flagged: NDArray[np.int64]
+    largest: NDArray[np.int64]
+    dominant: dict[int, Dominant]
+
+
+def connect(near: Iterable[Rows], equal: EqualHashes) -> NDArray[np.int32]:
+    """The number of each item's connected group."""
+    groups = np.arange(equal.sizes.size, dtype=np.int32)[None]
+    for block in near:
+        _link(groups, block, np.zeros(len(block), np.int64))
+    _accumulate_links(groups)
+    return groups.take(equal.of)
+
+
+def find_components(
+    near: Iterable[Rows], equal: EqualHashes, files: NDArray[np.int64], grid: Grid, entries: Entries
+) -> Components:
+    """`near` yields (s, t, cell) rows, `entries` is by cell, and item i has `files[i]` files."""
+    held = np.bincount(equal.of, files)
+    (lines, steps), sets = grid.shape, held.size
+    # The extra step takes the pairs that a cutoff never matches.
+    groups = np.tile(np.arange(sets, dtype=np.int32), (lines, steps + 1, 1))
+    degree = np.zeros(groups.shape, np.int64)
+    for block in near:
+        weights = equal.weights(block)
+        for line in range(lines):
+            entry = entries[line, block[:, 2]]
+            _link(groups[line], block, entry)
+            np.add.at(degree[line].ravel(), entry * sets + block[:, 0], weights)
+
+    flagged, largest = np.zeros((2, lines * steps), np.int64)
+    distinct: list[tuple[NDArray[np.bool_], float]] = []
+    dominated: dict[int, int] = {}
+    for line in range(lines):
+        _accumulate_links(groups[line])
+        matches = np.zeros(sets)
+        for step in range(steps):
+            setting, group = line * steps + step, groups[line, step]
+            sizes = np.bincount(group, held)
+            sizes[sizes < 2] = 0
+            flagged[setting], largest[setting] = sizes.sum(), sizes.max()
+            matches += degree[line, step]
+            supplied = np.bincount(group, matches)
+            if supplied.max() > DOMINANT_SHARE * matches.sum():
+                if degree[line, step].any():
+                    distinct.append((group == supplied.argmax(), supplied.max() / matches.sum()))
+                dominated[setting] = len(distinct) - 1
+    by_setting = [groups[line, step] for line in range(lines) for step in range(steps)]
+    if not distinct:
+        return Components(by_setting, flagged, largest, {})
+
+    inside = np.column_stack([members for members, _ in distinct])
+    without = np.zeros((entries.shape[1], len(distinct)), np.int64)
+    for block in near:
+        _count_outside(inside, block, equal.weights(block), without)
+    found = [
+        Dominant(members[equal.of], share, counts)
+        for (members, share), counts in zip(distinct, without.T, strict=True)
+    ]
+    dominant = {setting: found[n] for setting, n in dominated.items()}
+    return Components(by_setting, flagged, largest, dominant)
+
+
+@compiled
+def _count_outside(
+    inside: NDArray[np.bool_], rows: Rows, weights: NDArray[np.int64], counts: NDArray[np.int64]
+) -> None:
+    """Adds to `counts[cell, group]` the pairs with neither end `inside[set, group]`."""
+    for k in range(len(rows)):
+        s, t, cell = rows[k, 0], rows[k, 1], rows[k, 2]
+        for group in range(inside.shape[1]):
+            counts[cell, group] += weights[k] * (not (inside[s, group] | inside[t, group]))
+
+
+@compiled
+def _root(parent: NDArray[np.int32], item: int) -> int:
+    while parent[item] != item:
+        parent[item] = parent[parent[item]]
+        item = parent[item]
+    return item
+
+
+@compiled
+def _unite(parent: NDArray[np.int32], a: int, b: int) -> None:
+    first, second = _root(parent, a), _root(parent, b)
+    parent[max(first, second)] = min(first, second)
+
+
+@compiled
+def _link(parents: NDArray[np.int32], pairs: NDArray[np.int32], steps: NDArray[np.int64]) -> None:
+    """Adds each pair to `parents`, which holds one union-find for each step of th."""
+    for k in range(pairs.shape[0]):
+        _unite(parents[steps[k]], pairs[k, 0], pairs[k, 1])
+
+
+@compiled
+def _accumulate_links(parents: NDArray[np.int32]) -> None:
+    """Turns those union-finds into groups: `parents[th, i]` becomes i's group at `th`."""
+    for th in range(parents.shape[0]):
+        if th:
+            for item in range(parents.shape[1]):
+                _unite(parents[th], item, parents[th - 1, item])
+        for item in range(parents.shape[1]):
+            parents[th, item] = _root(parents[th], item)

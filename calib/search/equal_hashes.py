@@ -1,0 +1,79 @@
+"""Items that share one hash are searched once, however many pairs they make."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.search.kernels import Rows, Words, compiled
+
+
+class EqualHashes(NamedTuple):
+    """Item i is in set `of[i]`, and set s has the items `members[starts[s]:starts[s + 1]]`.
+
+    A row (s, t, …) stands for every pair of items from the two sets, or within the one.
+    """
+
+    of: NDArray[np.int64]
+    starts: NDArray[np.int64]
+    members: NDArray[np.int64]
+
+    @classmethod
+    def numbered(cls, of: NDArray[np.int64]) -> "EqualHashes":
+        return cls(of, np.append(0, np.bincount(of).cumsum()), np.argsort(of, kind="stable"))
+
+    @classmethod
+    def none(cls, items: int) -> "EqualHashes":
+        return cls.numbered(np.arange(items))
+
+    @classmethod
+    def among(cls, words: Words) -> "EqualHashes":
+        """The sets are numbered in the order of their first items."""
+        order = np.lexsort(words)
+        new = np.ones(order.size, np.bool_)
+        new[1:] = np.diff(words[:, order]).any(axis=0)
+        first = np.empty_like(order)
+        first[order] = order[new][new.cumsum() - 1]
+        return cls.numbered(np.unique(first, return_inverse=True)[1])
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        return np.diff(self.starts)
+
+    @property
+    def firsts(self) -> NDArray[np.int64]:
+        return self.members[self.starts[:-1]]
+
+    @property
+    def within(self) -> Rows:
+        """A row (s, s, 0) for each set that holds a pair."""
+        return np.outer(np.flatnonzero(self.sizes > 1), [1, 1, 0]).astype(np.int32)
+
+    def distinct(self, words: Words) -> Words:
+        """The hash of each set, given those of the items."""
+        return words.take(self.firsts, axis=1)
+
+    def weights(self, rows: Rows) -> NDArray[np.int64]:
+        """How many pairs of items each row stands for."""
+        return _weights(self.starts, rows)
+
+    def expand(self, rows: Rows) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+        """Those pairs: the item from the first set, the item from the second, and their row."""
+        first, second = self.sizes[rows[:, :2].T]
+        cells = first * second
+        row = np.repeat(np.arange(len(rows)), cells)
+        i, j = np.divmod(np.arange(row.size) - (cells.cumsum() - cells)[row], second[row])
+        once = (i < j) | (rows[:, 0] != rows[:, 1])[row]
+        i, j, row = i[once], j[once], row[once]
+        ends = self.starts[rows[row, :2]]
+        return self.members[ends[:, 0] + i], self.members[ends[:, 1] + j], row
+
+
+@compiled
+def _weights(starts: NDArray[np.int64], rows: Rows) -> NDArray[np.int64]:
+    weights = np.empty(len(rows), np.int64)
+    for k in range(len(rows)):
+        s, t = rows[k, 0], rows[k, 1]
+        first, second = starts[s + 1] - starts[s], starts[t + 1] - starts[t]
+        weights[k] = first * (first - 1) // 2 if s == t else first * second
+    return weights

@@ -1,0 +1,114 @@
+"""The settings that a sweep tries: every `th` for pictures, `th` × `cutoff` for videos."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from calib.search.scale import Scale
+
+CUTOFFS = tuple(tenths / 10 for tenths in range(2, 11))
+CUSTOMARY_CUTOFF = 0.6
+
+# `entries[line, pair]` is the first step along that cutoff's thresholds at which the pair matches.
+# It equals the number of steps if there is none. For hashes it is the pair's distance.
+Entries = NDArray[np.int64]
+
+
+class Setting(NamedTuple):
+    th: int
+    cutoff: float | None = None
+
+    def __str__(self) -> str:
+        return f"th={self.th}" + ("" if self.cutoff is None else f", cutoff={self.cutoff:g}")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Settings are numbered along `ths`, one cutoff after another."""
+
+    scale: Scale
+    ths: tuple[int, ...]
+    cutoffs: tuple[float, ...] = ()
+
+    @classmethod
+    def of_pictures(cls, radius: int, scale: Scale) -> "Grid":
+        return cls(scale, scale.ths(radius))
+
+    @classmethod
+    def of_videos(cls, bits: int) -> "Grid":
+        """Nine thresholds, out to about a quarter of the bits."""
+        scale = Scale(bits)
+        return cls(scale, tuple(range(0, 9 * scale.step, scale.step)), CUTOFFS)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.cutoffs) or 1, len(self.ths)
+
+    @property
+    def radius(self) -> int:
+        return self.ths[-1]
+
+    @cached_property
+    def settings(self) -> tuple[Setting, ...]:
+        return tuple(Setting(th, cutoff) for cutoff in self.cutoffs or [None] for th in self.ths)
+
+    @property
+    def customary(self) -> list[int]:
+        """The settings that people usually copy, as far as the grid holds them."""
+        rows = (self.row_of(self._at_usual_cutoff(th)) for th in self.scale.customary_ths)
+        return sorted({row for row in rows if row is not None})
+
+    @property
+    def usual(self) -> int:
+        """The middle one of `customary`; the loosest setting of a grid that stops short of it."""
+        row = self.row_of(self._at_usual_cutoff(self.scale.customary))
+        return len(self.ths) - 1 if row is None else row
+
+    def row_of(self, setting: Setting) -> int | None:
+        """None for a setting off the grid."""
+        return self.settings.index(setting) if setting in self.settings else None
+
+    def _at_usual_cutoff(self, th: int) -> Setting:
+        return Setting(th, CUSTOMARY_CUTOFF if self.cutoffs else None)
+
+    @property
+    def noun(self) -> str:
+        return "videos" if self.cutoffs else "pictures"
+
+    @property
+    def extent(self) -> str:
+        """Says which pairs the loosest setting matches, after the word "within"."""
+        if not self.cutoffs:
+            return self.scale.span(self.radius)
+        return f"reach of {Setting(self.radius, self.cutoffs[0])}"
+
+    def steps(self, distances: ArrayLike) -> NDArray[np.int64]:
+        """For pairs of pictures, the first step at which each matches."""
+        return np.asarray(np.searchsorted(self.ths, distances), np.int64)
+
+    def entries(self, similarity: NDArray[np.float64]) -> Entries:
+        """From `similarity[pair, step]`, which never falls as th rises."""
+        short: Entries = (similarity < np.array(self.cutoffs)[:, None, None]).sum(axis=2)
+        return short
+
+    def matches(self, entries: Entries) -> NDArray[np.bool_]:
+        """`[setting, pair]`"""
+        steps = np.arange(len(self.ths))[:, None]
+        return (entries[:, None, :] <= steps).reshape(len(entries) * steps.size, -1)
+
+    def margins(self, matches: NDArray[np.bool_], setting: int) -> NDArray[np.float64]:
+        """Given `matches[setting, pair]`, the fewest steps that change each pair's verdict."""
+        places = np.indices(self.shape).reshape(2, -1)
+        steps = abs(places - places[:, [setting]]).sum(axis=0)
+        return np.asarray(np.where(matches != matches[setting], steps[:, None], np.inf).min(axis=0))
+
+    def pick(self, equals: NDArray[Any]) -> int:
+        """One of several settings that match alike: the lowest th, or the middle of a plateau."""
+        if not self.cutoffs:
+            return int(equals.min())
+        places = np.array(np.unravel_index(equals, self.shape))
+        off_centre = ((places - places.mean(axis=1, keepdims=True)) ** 2).sum(axis=0)
+        return int(equals[np.argmin(off_centre)])

@@ -1,0 +1,1 @@
+"""An exact index of plain hashes."""

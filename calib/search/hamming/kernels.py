@@ -1,0 +1,170 @@
+"""The compiled search of one band of the index."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.search.kernels import Rows, Words, compiled, ones, popcount
+
+# So many queries with one key share the work of gathering their candidates.
+GROUP = 128
+_TILE = 1024
+
+
+class Keyed(NamedTuple):
+    """Hashes in the order of their keys, which are their bits in one band."""
+
+    words: Words
+    keys: NDArray[np.int32]
+    items: NDArray[np.int32]
+
+
+class Band(NamedTuple):
+    """Key k has the rows `starts[k]:starts[k + 1]` of `held`, and its neighbours are `k ^ flips`.
+
+    An earlier band has found the pairs that differ in at most its limit of the bits in its mask.
+    """
+
+    held: Keyed
+    starts: NDArray[np.int32]
+    flips: NDArray[np.int32]
+    earlier_masks: Words  # [band, word]
+    earlier_limits: NDArray[np.int64]
+    radius: int
+
+
+@compiled
+def keys_of(words: Words, bits: NDArray[np.int64]) -> NDArray[np.int32]:
+    keys = np.zeros(words.shape[1], np.int32)
+    for bit in bits:
+        word, shift = words[bit // 64], np.uint64(bit % 64)
+        for i in range(keys.size):
+            keys[i] = 2 * keys[i] + np.int32((word[i] >> shift) & np.uint64(1))
+    return keys
+
+
+@compiled
+def search(
+    band: Band, queries: Keyed, start: int, stop: int, first: int, own: bool, most: int
+) -> tuple[Rows, int]:
+    """Rows (query, item, distance) for the queries `start:stop` and the items from `first` on.
+
+    `own` says that the queries are the band's own hashes, whose pairs are wanted once each.
+    It stops early once it has `most` rows, and returns the query to go on from.
+    """
+    (words, _, items), starts, flips = band[0], band[1], band[2]
+    tile, places = np.zeros((len(words), _TILE), np.uint64), np.empty(_TILE, np.int32)
+    planes, sums = np.empty((len(words), 8, _TILE), np.uint8), np.empty(_TILE, np.uint8)
+    found, used = np.empty((2 * GROUP * _TILE, 3), np.int32), 0
+    while start < stop and used < most:
+        key, end = queries.keys[start], start + 1
+        while end < min(stop, start + GROUP) and queries.keys[end] == key:
+            end += 1
+        flip = low = high = 0
+        while low < high or flip < flips.size:
+            filled = 0
+            while filled < _TILE and (low < high or flip < flips.size):
+                if low == high:
+                    other = key ^ flips[flip]
+                    flip += 1
+                    if own and other < key:
+                        continue
+                    low, high = starts[other], starts[other + 1]
+                    if own:
+                        low = max(low, start + 1)
+                    elif first:
+                        floor, low = low, high
+                        while low > floor and items[low - 1] >= first:
+                            low -= 1
+                for _ in range(min(high - low, _TILE - filled)):
+                    places[filled] = low
+                    filled, low = filled + 1, low + 1
+            if used + GROUP * _TILE > len(found):
+                found = np.concatenate((found, np.empty_like(found)))
+            _lay_out(words, places[:filled], tile, planes)
+            used = _sift(
+                band, queries, start, end, own, tile, planes, places[:filled], sums, found, used
+            )
+        start = end
+    return found[:used].copy(), start
+
+
+@compiled
+def _lay_out(
+    words: Words, places: NDArray[np.int32], tile: Words, planes: NDArray[np.uint8]
+) -> None:
+    """With each byte in a plane of its own, one instruction works on 16 hashes or more."""
+    for w in range(len(words)):
+        source, gathered, plane = words[w], tile[w], planes[w]
+        for j in range(places.size):
+            gathered[j] = source[np.uint32(places[j])]
+        for byte in range(8):
+            cut, shift = plane[byte], np.uint64(8 * byte)
+            for j in range(places.size):
+                cut[j] = gathered[j] >> shift
+
+
+@compiled
+def _sift(
+    band: Band,
+    queries: Keyed,
+    start: int,
+    end: int,
+    own: bool,
+    tile: Words,
+    planes: NDArray[np.uint8],
+    places: NDArray[np.int32],
+    sums: NDArray[np.uint8],
+    found: Rows,
+    used: int,
+) -> int:
+    """Adds the near pairs of some queries and a tile of candidates to `found[:used]`."""
+    items, masks, limits, radius = band[0].items, band[3], band[4], band[5]
+    words, asking = queries.words, queries.items
+    u8, size, eights = np.uint8, -(-places.size // 64) * 64, sums.view(np.uint64)
+    for row in range(start, end):
+        sums[:size] = 0
+        for w in range(len(words)):
+            word, p = words[w, row], planes[w]
+            q0, q1, q2, q3 = u8(word), u8(word >> 8), u8(word >> 16), u8(word >> 24)
+            q4, q5, q6, q7 = u8(word >> 32), u8(word >> 40), u8(word >> 48), u8(word >> 56)
+            for j in range(size):
+                sums[j] += u8(
+                    popcount(u8(q0 ^ p[0, j]))
+                    + popcount(u8(q1 ^ p[1, j]))
+                    + popcount(u8(q2 ^ p[2, j]))
+                    + popcount(u8(q3 ^ p[3, j]))
+                    + popcount(u8(q4 ^ p[4, j]))
+                    + popcount(u8(q5 ^ p[5, j]))
+                    + popcount(u8(q6 ^ p[6, j]))
+                    + popcount(u8(q7 ^ p[7, j]))
+                )
+        # A sum that overflows only lets through a pair that the full distance then rejects.
+        reach = u8(min(radius, 255))
+        for j in range(size):
+            sums[j] = sums[j] <= reach
+        for k in range(0, size // 8, 4):
+            if not (eights[k] | eights[k + 1] | eights[k + 2] | eights[k + 3]):
+                continue
+            for e in range(k, k + 4):
+                flags = eights[e]
+                while flags:
+                    below = flags - np.uint64(1)
+                    j = 8 * e + ones(below & ~flags) // 8
+                    flags &= below
+                    if j >= places.size or (own and places[j] <= row):
+                        continue
+                    distance = 0
+                    for w in range(len(words)):
+                        distance += ones(words[w, row] ^ tile[w, j])
+                    new = distance <= radius
+                    for b in range(limits.size):
+                        apart = 0
+                        for w in range(len(words)):
+                            apart += ones((words[w, row] ^ tile[w, j]) & masks[b, w])
+                        new &= apart > limits[b]
+                    found[used, 0], found[used, 1] = asking[row], items[places[j]]
+                    found[used, 2] = distance
+                    used += new
+    return used

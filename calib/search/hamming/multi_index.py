@@ -1,0 +1,89 @@
+"""Finds exactly the hashes that lie within a radius of each other, or of some queries."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from calib.execution.executor import Executor
+from calib.search.hamming.kernels import Band, Keyed, keys_of, search
+from calib.search.hamming.partition import Substring, choose_partition
+from calib.search.kernels import Rows, Words
+
+_BLOCK_ROWS = 1_000_000
+_TASK_NANOSECONDS = 1e8
+
+Span = tuple[int, int]
+
+
+def all_pairs(words: Words, radius: int, executor: Executor) -> Iterator[Rows]:
+    """Blocks of (i, j, distance) rows. Each pair comes once, either way round."""
+    size = words.shape[1]
+    substrings = choose_partition(words, radius, batch=size, batches=0.5)
+    for number, substring in enumerate(substrings):
+        band = executor.share(_band(words, substrings[: number + 1], radius))
+        spans = _split((0, size), math.ceil(substring.cost / _TASK_NANOSECONDS))
+        while spans:
+            unfinished = []
+            for rows, rest in executor.map(_search_own, band, spans):
+                unfinished += _split(rest, 2)
+                yield rows
+            spans = unfinished
+
+
+class MultiIndex:
+    """It is laid out for about so many `searches`, of `batch` queries each."""
+
+    def __init__(self, words: Words, radius: int, *, batch: float, searches: int) -> None:
+        self._words, self._radius = words, radius
+        self._substrings = choose_partition(words, radius, batch=batch, batches=searches)
+
+    def near(self, queries: Words, *, first: int = 0) -> Iterator[Rows]:
+        """Blocks of (query, item, distance) rows, for the items from `first` on."""
+        for substring, band in zip(self._substrings, self._bands, strict=True):
+            keyed, start, stop = _keyed(queries, substring), 0, queries.shape[1]
+            while start < stop:
+                rows, start = search(band, keyed, start, stop, first, False, _BLOCK_ROWS)
+                yield rows
+
+    @cached_property
+    def _bands(self) -> list[Band]:
+        substrings = self._substrings
+        return [
+            _band(self._words, substrings[: n + 1], self._radius) for n in range(len(substrings))
+        ]
+
+
+def _search_own(band: Band, span: Span) -> tuple[Rows, Span]:
+    rows, reached = search(band, band.held, *span, 0, True, _BLOCK_ROWS)
+    return rows, (reached, span[1])
+
+
+def _band(words: Words, substrings: Sequence[Substring], radius: int) -> Band:
+    """The band of the last of `substrings`."""
+    *earlier, substring = substrings
+    held, keys = _keyed(words, substring), np.arange(2**substring.bits.size + 1, dtype=np.int32)
+    masks = np.zeros((len(earlier), len(words)), np.uint64)
+    for mask, (bits, *_) in zip(masks, earlier, strict=True):
+        np.bitwise_or.at(mask, bits // 64, np.uint64(1) << (bits % 64).astype(np.uint64))
+    return Band(
+        held,
+        np.searchsorted(held.keys, keys).astype(np.int32),
+        keys[:-1][np.bitwise_count(keys[:-1]) <= substring.limit],
+        masks,
+        np.array([other.limit for other in earlier], np.int64),
+        radius,
+    )
+
+
+def _keyed(words: Words, substring: Substring) -> Keyed:
+    keys = keys_of(words, substring.bits.copy())
+    order = np.argsort(keys, kind="stable").astype(np.int32)
+    return Keyed(words.take(order, axis=1), keys[order], order)
+
+
+def _split(span: Span, parts: int) -> list[Span]:
+    edges = np.unique(np.linspace(*span, max(parts, 1) + 1).round().astype(int))
+    return list(pairwise(edges.tolist()))

@@ -1,0 +1,1 @@
+"""The distance between two pictures, and the indexes that find the near ones."""

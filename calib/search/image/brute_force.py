@@ -1,0 +1,136 @@
+"""Fingerprints that are more than one hash: several views of a picture, or embeddings."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.execution.executor import LOCAL, Executor
+from calib.search.equal_hashes import EqualHashes
+from calib.search.hamming.multi_index import MultiIndex
+from calib.search.image.metric import Metric, Points
+from calib.search.kernels import Rows
+from calib.search.matches import Neighbours
+
+# Up to this many items, every pair is counted.
+EXACT_UP_TO = 20_000
+
+_ROWS, _COLUMNS = 512, 2048
+_SAMPLED_ROWS = 2048
+
+
+class BruteForceIndex:
+    """A `DistanceIndex` of any metric, by its rough distance. Item i has the fingerprint `values[i]`."""
+
+    def __init__(self, values: Sequence[bytes], metric: Metric, executor: Executor = LOCAL) -> None:
+        self.scale, self._metric, self._executor = metric.first_stage_scale, metric, executor
+        numbers: dict[bytes, int] = {}
+        sets = [numbers.setdefault(value, len(numbers)) for value in values]
+        self.equal = EqualHashes.numbered(np.array(sets, np.int64))
+        self.distinct = list(numbers)
+        self.points = metric.points(self.distinct)
+
+    def __len__(self) -> int:
+        return self.equal.of.size
+
+    @property
+    def countable(self) -> bool:
+        return len(self) <= EXACT_UP_TO
+
+    def count(self) -> NDArray[np.int64]:
+        counts, sizes = np.zeros(self.scale.most + 1), self.equal.sizes
+        counts[0] = sizes @ (sizes - 1) // 2
+        for start in range(0, sizes.size, _ROWS):
+            for first, apart in _later(self._metric, self.points, start):
+                own, theirs = sizes[start:][: len(apart)], sizes[first:][: apart.shape[1]]
+                weights = np.outer(own, theirs).ravel()
+                counts += np.bincount(apart.ravel(), weights, counts.size + 1)[:-1]
+        return counts.astype(np.int64)
+
+    def sample(self, *, distinct: bool) -> NDArray[np.float64]:
+        items = np.arange(len(self.distinct)) if distinct else self.equal.of
+        shuffled, counts = (
+            np.random.default_rng(0).permutation(items),
+            np.zeros(self.scale.most + 1),
+        )
+        some = min(_SAMPLED_ROWS, items.size // 2)
+        for first in range(some, min(items.size, 9 * some), some or 1):
+            ends = self.points[shuffled[:some]], self.points[shuffled[first : first + some]]
+            counts += np.bincount(self._metric.table(*ends).ravel(), minlength=counts.size)
+        return np.asarray(counts * (items.size * (items.size - 1) / 2 / max(counts.sum(), 1)))
+
+    def between_sets(self, radius: int) -> Iterator[Rows]:
+        points, metric = self.points, self._metric
+        indexes = _indexes(points, metric, radius) if metric.bits else None
+        job = self._executor.share((metric, points, radius, indexes))
+        work = _looked_up if indexes else _measured
+        return self._executor.map(work, job, range(0, len(points), _ROWS))
+
+    def near_item(self, item: int, others: NDArray[np.int64], th: int) -> Neighbours:
+        sets = self.equal.of
+        return _within(others, self.from_points(self.points[sets[[item]]], sets[others])[0], th)
+
+    def near_new(self, value: bytes, th: int) -> Neighbours:
+        apart = self.from_points(self._metric.points([value]))[0]
+        return _within(np.arange(len(self)), apart[self.equal.of], th)
+
+    def from_points(
+        self, points: Points, sets: NDArray[np.int64] | None = None
+    ) -> NDArray[np.int16]:
+        theirs = self.points if sets is None else self.points[sets]
+        starts = range(0, len(theirs) or 1, _COLUMNS)
+        return np.hstack([self._metric.table(points, theirs[k : k + _COLUMNS]) for k in starts])
+
+
+def _within(items: NDArray[np.int64], apart: NDArray[np.int16], th: int) -> Neighbours:
+    return Neighbours(items[apart <= th], apart[apart <= th, None].astype(np.int64))
+
+
+def _later(metric: Metric, points: Points, start: int) -> Iterator[tuple[int, NDArray[np.int16]]]:
+    """Tables from the rows at `start` to the later ones, each with its first column."""
+    own = points[start : start + _ROWS]
+    for first in range(start, len(points), _COLUMNS):
+        apart = metric.table(own, points[first : first + _COLUMNS])
+        if first == start:
+            apart[np.tril_indices(len(own))] = metric.first_stage_scale.most + 1
+        yield first, apart
+
+
+def _measured(job: tuple[Metric, Points, int, None], start: int) -> Rows:
+    metric, points, radius, _ = job
+    rows = []
+    for first, apart in _later(metric, points, start):
+        i, j = np.nonzero(apart <= radius)
+        rows.append(np.column_stack([start + i, first + j, apart[i, j]]))
+    return np.concatenate(rows).astype(np.int32)
+
+
+def _indexes(points: Points, metric: Metric, radius: int) -> tuple[MultiIndex, MultiIndex]:
+    """Of every view, and of the upright ones."""
+    searches = -(-len(points) // _ROWS)
+    every, upright = (
+        MultiIndex(_words(views), radius, batch=_ROWS * metric.options.framings, searches=searches)
+        for views in (points, points[:, : metric.options.framings])
+    )
+    return every, upright
+
+
+def _looked_up(job: tuple[Metric, Points, int, tuple[MultiIndex, MultiIndex]], start: int) -> Rows:
+    metric, points, _, (every, upright) = job
+    own, framings = points[start : start + _ROWS], metric.options.framings
+    blocks = [np.empty((0, 3), np.int32)]
+    for index, held, asked in (
+        (every, points.shape[1], own[:, :framings]),
+        (upright, framings, own[:, framings:]),
+    ):
+        for rows in index.near(_words(asked), first=start * held):
+            rows = rows // np.array([asked.shape[1], held, 1], np.int32)
+            rows[:, 0] += start
+            blocks.append(rows[rows[:, 0] < rows[:, 1]])
+    rows = np.concatenate(blocks)
+    rows = rows[np.lexsort(rows.T[::-1])]
+    return rows[np.diff(rows[:, :2], axis=0, prepend=-1).any(axis=1)]  # each pair's closest views
+
+
+def _words(points: Points) -> NDArray[np.uint64]:
+    return points.reshape(-1, points.shape[2]).T.copy()

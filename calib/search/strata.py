@@ -1,0 +1,137 @@
+"""Sorts a library's near pairs into the classes that sampling works with. No label affects it.
+
+- A **cell** holds the pairs that exactly the same settings match: for hashes, one distance.
+- A **stratum** of cells is drawn in rank order. The store remembers how far, under the stratum's name.
+- A **allocation group** of strata is large enough to get labels of its own. For pictures it is one stratum.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.search.grid import Entries, Grid
+from calib.search.scale import Scale
+
+# So few pairs are quicker to label than to reason about.
+FEW_PAIRS = 100
+
+# Videos are zoned by the highest of these cutoffs that they reach, then by the th that it takes.
+_TIERS = (0.2, 0.5, 0.8)
+_ALLOCATION_STEPS = (3, 5, 7)
+
+Numbers = NDArray[np.int64]
+
+
+def choose_radius(counts: NDArray[Any], scale: Scale, *, items: int) -> int:
+    """How far out pairs of pictures are sampled: further while there are fewer than pictures."""
+    least, most = scale.radii
+    ths = np.array(scale.ths(most))
+    pairs = counts.cumsum()[ths]
+    sparse = (np.diff(pairs, prepend=0) > 0) & (pairs <= max(items, FEW_PAIRS))
+    return int(ths[sparse].max(initial=least))
+
+
+def video_names(entries: Entries) -> Numbers:
+    """A number for each pair's cell, with one hex digit for each cutoff. Stores depend on it."""
+    names: Numbers = 16 ** np.arange(len(entries)) @ entries
+    return names
+
+
+@dataclass(frozen=True, eq=False)
+class Strata:
+    grid: Grid
+    counts: Numbers  # by cell
+    entries: Entries  # by cell
+    stratum: Numbers  # by cell; meaningless for an empty one
+    names: Numbers  # by stratum
+    allocation: Numbers  # by stratum
+    tier: Numbers  # by allocation group; along a tier, later allocation groups are further apart
+
+    @classmethod
+    def of_pictures(
+        cls, histogram: Numbers, *, radius: int, scale: Scale | None = None
+    ) -> "Strata":
+        """The distances of `histogram` are bits, unless `scale` says otherwise."""
+        grid = Grid.of_pictures(radius, scale or Scale(histogram.size - 1))
+        # Long hashes have too many distances to label each, so neighbours share a stratum.
+        width = 1 if grid.scale.quantity else -(-grid.scale.most // 64)
+        counts = np.diff(histogram.cumsum()[list(grid.ths)], prepend=0)
+        steps = np.arange(counts.size)
+        nearest = np.maximum((-(-steps // width) - 1) * width + 1, 0)
+        names = np.unique(nearest[counts > 0])
+        stratum = np.minimum(np.searchsorted(names, nearest), names.size - 1)
+        allocations = np.arange(names.size)
+        return cls(grid, counts, steps[None], stratum, names, allocations, 0 * allocations)
+
+    @classmethod
+    def of_videos(cls, grid: Grid, named: Numbers) -> tuple["Strata", Numbers]:
+        """The strata of the pairs that `video_names` called `named`, and the cell of each."""
+        names, cell_of_pair, counts = np.unique(named, return_inverse=True, return_counts=True)
+        entries = names // 16 ** np.arange(len(grid.cutoffs))[:, None] % 16
+        at_tiers = entries[[grid.cutoffs.index(cutoff) for cutoff in _TIERS]]
+        tier, cells = (at_tiers < len(grid.ths)).sum(axis=0) - 1, np.arange(names.size)
+        step = np.digitize(at_tiers[tier, cells], _ALLOCATION_STEPS)
+        allocations, allocation = np.unique(16 * tier + step, return_inverse=True)
+        return cls(grid, counts, entries, cells, names, allocation, allocations // 16), cell_of_pair
+
+    @cached_property
+    def matches(self) -> NDArray[np.bool_]:
+        """`[setting, cell]`"""
+        return self.grid.matches(self.entries)
+
+    @cached_property
+    def pairs(self) -> Numbers:
+        """The pairs that each setting matches."""
+        return self.matches @ self.counts
+
+    @cached_property
+    def sizes(self) -> Numbers:
+        """The pairs in each stratum."""
+        occupied = self.counts > 0
+        return np.bincount(self.stratum[occupied], self.counts[occupied]).astype(np.int64)
+
+    @cached_property
+    def allocations(self) -> NDArray[np.bool_]:
+        """`[allocation, stratum]`"""
+        return np.equal.outer(np.arange(self.tier.size), self.allocation)
+
+    @cached_property
+    def candidates(self) -> Numbers:
+        """The settings that can be certified, by rising number of matches.
+
+        Each matches whole strata, and stands for all the settings that match the same ones.
+        """
+        _, first, alike = np.unique(self._matched, axis=0, return_index=True, return_inverse=True)
+        matched = self._matched[first]
+        whole = ((matched == 0) | (matched == self.sizes)).all(axis=1) & matched.any(axis=1)
+        order = np.lexsort((first, matched.sum(axis=1)))
+        picks = [self.grid.pick(np.flatnonzero(alike == kind)) for kind in order if whole[kind]]
+        return np.array(picks, np.int64)
+
+    @cached_property
+    def covers(self) -> NDArray[np.bool_]:
+        """`[candidate, stratum]`"""
+        return self._matched[self.candidates] > 0
+
+    @cached_property
+    def drawn_sets(self) -> NDArray[np.bool_]:
+        """`[set, stratum]` for the sets that questions work through in rank order.
+
+        A threshold for pictures is a union of allocation groups, so it need not be listed.
+        """
+        return np.vstack([self.allocations, self.covers]) if self.grid.cutoffs else self.allocations
+
+    def by_allocation(self, per_stratum: Numbers) -> NDArray[np.float64]:
+        """`[candidate, allocation]`: the sums over the strata that the two have in common."""
+        return np.asarray((self.covers * per_stratum.astype(float)) @ self.allocations.T, float)
+
+    @cached_property
+    def _matched(self) -> Numbers:
+        """Pairs, by `[setting, stratum]`."""
+        occupied = np.flatnonzero(self.counts)
+        pairs = np.zeros((self.names.size, len(self.matches)), np.int64)
+        np.add.at(pairs, self.stratum[occupied], (self.matches * self.counts).T[occupied])
+        return pairs.T

@@ -1,0 +1,120 @@
+"""Lines two videos up in time, for a person to compare."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.search.video.frame_hashes import MOTION_BITS, FrameHashes
+from calib.search.video.similarity import VideoFrames
+
+_STEP_SECONDS = 0.5
+_PROBES = 200
+_CLEAR_FIT = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One video on the pair's common clock, where its own zero lies at `start`.
+
+    Its sampled frames are at `times` on its own clock, and `found` in the other video or not.
+    """
+
+    start: float
+    seconds: float
+    times: NDArray[np.float64]
+    found: NDArray[np.bool_]
+
+    @classmethod
+    def unmarked(cls, seconds: float) -> "Track":
+        """Of a video with no timed samples."""
+        return cls(0, seconds, np.zeros(1), np.zeros(1, bool))
+
+    @property
+    def end(self) -> float:
+        return self.start + self.seconds
+
+    @property
+    def step(self) -> float:
+        """The usual seconds between samples."""
+        return float(np.median(np.diff(self.times))) if self.times.size > 1 else 2 * self.seconds
+
+    def own_time(self, moment: float) -> float:
+        """Where the video is at a moment on the common clock. It waits at either end."""
+        return min(max(moment - self.start, 0), self.seconds)
+
+    def found_at(self, moment: float) -> bool:
+        """Whether the sample closest to a moment on the common clock is found."""
+        return bool(self.found[np.argmin(abs(self.start + self.times - moment))])
+
+    def found_spans(self) -> NDArray[np.float64]:
+        """Rows (from, to) on the common clock."""
+        edges = np.flatnonzero(np.diff(self.found, prepend=False, append=False)).reshape(-1, 2)
+        spans = self.times[edges - np.arange(2)] + [-self.step / 2, self.step / 2]
+        return np.asarray(self.start + spans.clip(0, self.seconds))
+
+
+def line_up(
+    reels: VideoFrames, pair: Sequence[int], seconds: Sequence[float], *, th: int
+) -> list[Track]:
+    """By the views in which they are most alike; or by their sound, if that finds as much."""
+    views = a, b = reels.best_transforms(*pair, th=th)
+    offset = best_offset(reels.reels[a], reels.reels[b], bits=reels.bits)
+    found = [reels.found(a, b, th=th), reels.found(b, a, th=th)]
+    for audio, both in reels.by_sound(*pair)[::-1] if reels.sounds else ():
+        if sum((own <= th).sum() for own in both) >= sum(own.sum() for own in found):
+            views, offset, found = list(pair), audio.offset, [own <= th for own in both]
+    return [
+        Track(max(lead, 0), length, reels.reels[view]["time"].astype(float), marks)
+        for view, lead, length, marks in zip(views, (offset, -offset), seconds, found, strict=True)
+    ]
+
+
+def delayed(tracks: Sequence[Track], seconds: float) -> list[Track]:
+    """The two tracks, with the second starting that much later."""
+    starts = tracks[0].start, tracks[1].start + seconds
+    return [replace(t, start=s - min(starts)) for t, s in zip(tracks, starts, strict=True)]
+
+
+def best_lag(stretch: NDArray[np.uint8], around: NDArray[np.uint8]) -> int:
+    """How many frames past the middle of `around` the `stretch` recurs. 0 if nowhere clearly."""
+
+    def motion(frames: NDArray[np.uint8]) -> NDArray[np.float64]:
+        change = (frames - frames.mean(axis=0)).ravel()  # which leaves out logos and bars
+        return np.asarray(change / (np.linalg.norm(change) or 1))
+
+    wanted, spare = motion(stretch), len(around) - len(stretch)
+    fit = np.array([wanted @ motion(around[k : k + len(stretch)]) for k in range(spare + 1)])
+    return int(fit.argmax()) - spare // 2 if fit.max() >= _CLEAR_FIT else 0
+
+
+def moments(tracks: Sequence[Track], *, count: int) -> list[float]:
+    """Moments spread over the shorter video: at its samples, if it has enough of them."""
+    shorter = min(tracks, key=lambda track: track.seconds)
+    places, samples = (np.arange(count) + 0.5) / count, shorter.times.size
+    times = (
+        shorter.times[(places * samples).astype(int)]
+        if samples >= count
+        else places * shorter.seconds
+    )
+    return list((shorter.start + times).tolist())
+
+
+def best_offset(first: FrameHashes, second: FrameHashes, *, bits: int) -> float:
+    """The seconds to add to a time in `first` to reach the same moment in `second`."""
+    if len(first) > len(second):
+        return -best_offset(second, first, bits=bits)
+    offsets, votes = [], []
+    for frame in first[:: -(-len(first) // _PROBES)]:
+        apart = np.bitwise_count(second["hash"] ^ frame["hash"]).sum(axis=1) / bits
+        if "motion" in (first.dtype.names or ()):
+            moving = np.bitwise_count(second["motion"] ^ frame["motion"][0]).sum(axis=2).min(axis=1)
+            apart += moving / MOTION_BITS
+        offsets.append(np.round((second["time"] - frame["time"]) / _STEP_SECONDS))
+        # Only the closest frames count for much: from a fixed camera, all are fairly close.
+        votes.append(np.exp(-16 * apart))
+    steps, index = np.unique(np.concatenate(offsets), return_inverse=True)
+    score = np.bincount(index, np.concatenate(votes))
+    best = steps[score >= 0.999 * score.max()]
+    return float(best[np.argmin(abs(best))]) * _STEP_SECONDS

@@ -1,0 +1,198 @@
+"""How alike videos are. The sweep, the list of pairs, the matrix and the config all ask here."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from calib.execution.executor import LOCAL, Executor
+from calib.recipes.video.recipes import VideoRecipe
+from calib.search.directions import Direction
+from calib.search.hamming.counting import count_distances
+from calib.search.kernels import Words
+from calib.search.transforms import PLAIN, Options
+from calib.search.video import kernels as video_kernels
+from calib.search.video.audio import AudioMatch, Landmarks, SoundSearch, same_sound
+from calib.search.video.crop_registration import Thumbnails, nearest_by_audio
+from calib.search.video.frame_hashes import MOTION_BITS, FrameHashes, Sound
+from calib.search.video.frame_search import FrameSearch, shortlist
+from calib.search.video.kernels import FrameArrays
+
+Pairs = NDArray[np.int32]
+
+_MOST_ROWS_A_TASK, _MOST_PAIRS_A_TASK, _FEWEST_TASKS = 32, 4096, 256
+
+
+class Compared(NamedTuple):
+    """At threshold t, `shares[pair, side, t]` of that side's frames are found in the other."""
+
+    pairs: Pairs
+    shares: NDArray[np.float64]
+    similarity: NDArray[np.float64]  # [pair, t]
+
+    def reaching(self, cutoff: float) -> "Compared":
+        """The pairs that match at the last threshold."""
+        kept = self.similarity[:, -1] >= cutoff
+        return Compared._make(part[kept] for part in self)
+
+
+class VideoFrames:
+    """Video i has the fingerprint `reels[i]`, of one frame or more, and dates from `mtimes[i]`.
+
+    The reels of any further views follow, one view after another. A share is the best that any
+    pair of views gives, or the `sounds`.
+    """
+
+    def __init__(
+        self,
+        reels: Sequence[FrameHashes],
+        mtimes: Sequence[int],
+        *,
+        bits: int,
+        options: Options = PLAIN,
+        sounds: Sequence[Sound] = (),
+    ) -> None:
+        self.reels, self.bits, self.sounds, self._options = reels, bits, sounds, options
+        self.mtimes = np.array(mtimes, np.int64)
+        every = np.concatenate(reels)
+        padded = np.pad(every["hash"], ((0, 0), (0, -every["hash"].shape[1] % 8)))
+        motion, activity = np.empty((0, 2, MOTION_BITS // 8), np.uint8), np.empty(0, np.uint8)
+        if "motion" in (every.dtype.names or ()):
+            motion, activity = every["motion"].copy(), every["activity"].copy()
+        starts = np.cumsum([0, *map(len, reels)])
+        self.frames = FrameArrays(
+            bits, starts, padded.view(np.uint64), motion.view(np.uint64), activity
+        )
+
+    @classmethod
+    def of(
+        cls, recipe: VideoRecipe, stored: Sequence[bytes], mtimes: Sequence[int]
+    ) -> "VideoFrames":
+        views = zip(*map(recipe.reels, stored), strict=True)
+        reels = [reel for view in views for reel in view]
+        sounds = list(map(recipe.sound, stored)) if recipe.options.audio else []
+        return cls(reels, mtimes, bits=recipe.bits, options=recipe.options, sounds=sounds)
+
+    def __len__(self) -> int:
+        return self.mtimes.size
+
+    def compare(self, pairs: ArrayLike, ths: Sequence[int], direction: Direction) -> Compared:
+        """The `ths` rise."""
+        rows = np.ascontiguousarray(pairs, np.int32).reshape(-1, 2)
+        shares = self._shares_by_view(rows, ths).max(axis=0)
+        for row, (a, b) in enumerate(rows.tolist() if self.sounds else ()):
+            for _, both in self.by_sound(a, b):
+                found = [(distances[:, None] <= ths).mean(axis=0) for distances in both]
+                shares[row] = np.maximum(shares[row], found)
+        return Compared(rows, shares, direction.similarity(shares, self.mtimes[rows]))
+
+    def best_transforms(self, a: int, b: int, *, th: int) -> list[int]:
+        """The two of `reels` in which the videos are most alike."""
+        shares = self._shares_by_view(np.array([[a, b]], np.int32), [th])
+        best = self._options.transform_pairs[shares.sum(axis=(1, 2, 3)).argmax()]
+        return [view * len(self) + video for view, video in zip(best, (a, b), strict=True)]
+
+    def found(self, a: int, b: int, *, th: int) -> NDArray[np.bool_]:
+        """Which frames of reel a are found in reel b."""
+        return video_kernels.nearest(self.frames, a, b, th) <= th
+
+    def seconds_of_audio(self, a: int, b: int) -> int:
+        """The most seconds for which their sound is clearly the same."""
+        return max(
+            (audio.seconds for audio in self._audio_matches(*self._in_order(a, b))), default=0
+        )
+
+    def by_sound(self, a: int, b: int) -> list[tuple[AudioMatch, Sequence[NDArray[np.uint16]]]]:
+        """Each stretch of a's sound in b, with the distances of each one's frames then."""
+        first, second = self._in_order(a, b)
+        thumbnails = [
+            Thumbnails(self.reels[v]["time"], self.sounds[v].thumbnails) for v in (first, second)
+        ]
+        found: list[tuple[AudioMatch, Sequence[NDArray[np.uint16]]]] = []
+        for audio in self._audio_matches(first, second):
+            both = nearest_by_audio(thumbnails[0], thumbnails[1], audio, bits=self.bits)
+            found.append((audio, both) if first == a else (audio.reversed(), both[::-1]))
+        return found
+
+    def matching(
+        self, ths: Sequence[int], cutoff: float, direction: Direction, executor: Executor = LOCAL
+    ) -> Iterator[Compared]:
+        """Blocks of all the pairs (i < j) that reach `cutoff` at the last of the rising `ths`."""
+        rows = range(len(self))
+        search = self.search(ths[-1], searches=len(self.reels))
+        by_sound = SoundSearch(self.landmarks) if self.sounds else None
+        job = executor.share(_Job(self, search, by_sound, ths, float(cutoff), direction))
+        step = min(len(rows) // _FEWEST_TASKS + 1, _MOST_ROWS_A_TASK)
+        blocks = executor.map(
+            _Job.shortlist, job, [rows[start : start + step] for start in rows[::step]]
+        )
+        pairs = np.unique(np.concatenate(list(blocks)), axis=0)
+        step = min(len(pairs) // _FEWEST_TASKS + 16, _MOST_PAIRS_A_TASK)
+        tasks = [pairs[start : start + step] for start in range(0, len(pairs) or 1, step)]
+        return executor.map(_Job.compare, job, tasks)
+
+    def search(self, th: int, *, searches: int) -> FrameSearch:
+        """Of the upright views."""
+        upright = range(len(self) * self._options.framings)
+        return FrameSearch(list(map(self.words, upright)), th, searches=searches)
+
+    def words(self, reel: int) -> Words:
+        starts = self.frames.starts
+        return self.frames.hashes[starts[reel] : starts[reel + 1]].T.copy()
+
+    def whole_words(self) -> Words:
+        """The frames of every video's first view."""
+        return self.frames.hashes[: self.frames.starts[len(self)]].T.copy()
+
+    def own_counts(self) -> NDArray[np.int64]:
+        """`[d]` pairs of those frames, from one and the same video, lie d bits apart."""
+        videos = map(self.words, range(len(self)))
+        return np.asarray(np.sum([count_distances(own, bits=self.bits) for own in videos], axis=0))
+
+    @cached_property
+    def landmarks(self) -> list[Landmarks]:
+        return [Landmarks.of(sound.peaks) for sound in self.sounds]
+
+    @cached_property
+    def _precedence(self) -> list[tuple[int, int]]:
+        return [(sound.peaks.size, int(sound.thumbnails.sum())) for sound in self.sounds]
+
+    def _in_order(self, a: int, b: int) -> list[int]:
+        """So that a pair is heard alike both ways round."""
+        return sorted((a, b), key=self._precedence.__getitem__)
+
+    def _audio_matches(self, first: int, second: int) -> list[AudioMatch]:
+        return same_sound(self.landmarks[first], self.landmarks[second])
+
+    def _shares_by_view(self, rows: Pairs, ths: Sequence[int]) -> NDArray[np.float64]:
+        moves = len(self) * np.array(self._options.transform_pairs, np.int32)
+        steps = np.array(ths, np.int64)
+        return np.array([video_kernels.shares(self.frames, rows + move, steps) for move in moves])
+
+
+class _Job(NamedTuple):
+    reels: VideoFrames
+    search: FrameSearch
+    by_sound: SoundSearch | None
+    ths: Sequence[int]
+    cutoff: float
+    direction: Direction
+
+    def shortlist(self, rows: range) -> Pairs:
+        """The pairs that may match, by the views or the sound of each of `rows`."""
+        reels, videos, pairs = self.reels, len(self.reels), []
+        for row in rows:
+            for reel in range(row, len(reels.reels), videos):
+                first = reel + 1 if reel < self.search.size else 0  # upright pairs are met once
+                hits = self.search.hits_of(reels.words(reel), first=first)
+                pairs.append(shortlist(reels.frames, reel, hits, self.cutoff, first) % videos)
+            if self.by_sound:
+                audio = self.by_sound.shortlist(reels.landmarks[row], first=row + 1)
+                pairs.append(np.column_stack([np.full_like(audio, row), audio]))
+        found = np.sort(np.concatenate(pairs), axis=1).astype(np.int32)
+        return found[found[:, 0] < found[:, 1]]
+
+    def compare(self, pairs: Pairs) -> Compared:
+        return self.reels.compare(pairs, self.ths, self.direction).reaching(self.cutoff)

@@ -1,0 +1,1 @@
+"""Arrays to estimates and certificates. It loads no decoder, SQL or plotting."""

@@ -1,0 +1,157 @@
+"""Tests "this setting misses the precision target, for pairs or for files" for every setting.
+
+The chance of ever certifying one that misses it is at most ALPHA, whichever pairs were asked
+for and however often the result is read. docs/method.md has the argument.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.labelling.labels import Verdict
+from calib.stats.sampling import Sample
+
+ALPHA = 0.05
+CONFIDENCE = 1 - ALPHA
+
+# The evidence is averaged over these guesses at the false matches, as shares of those allowed.
+# Most are low, since a person's labels can only vouch for a setting that has room to spare.
+ALTERNATIVES = np.array([0, 0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75])
+
+
+class Tests(NamedTuple):
+    """Each is about one set of pairs: a setting's matches, or its links."""
+
+    pairs: NDArray[np.int64]
+    allowed: NDArray[np.int64]  # false ones that the target permits
+    lost: NDArray[np.int64]  # left the library unseen; the test takes them to be there, and true
+    false: NDArray[np.int64]  # seen so far
+    tested: NDArray[np.int64]  # length of the answered run of lowest-ranked pairs
+    tested_false: NDArray[np.int64]
+    evidence: NDArray[np.float64]  # infinite once enough were answered same to settle it
+
+    @property
+    def refuted(self) -> NDArray[np.bool_]:
+        return self.false > self.allowed
+
+    def passed(self, level: float | NDArray[np.float64]) -> NDArray[np.bool_]:
+        return self.evidence * level >= 1
+
+
+@dataclass(frozen=True, eq=False)
+class Certificates:
+    """One entry for each of the candidate settings. `links` has those whose pairs have passed."""
+
+    matches: Tests
+    links: dict[int, Tests]
+    level: NDArray[np.float64]  # the part of ALPHA that each of a candidate's two tests has
+    certified: NDArray[np.bool_]
+    best: int | None  # the certified candidate to recommend
+
+
+def allowed_false(pairs: NDArray[np.int64], precision: float) -> NDArray[np.int64]:
+    """The false matches that the target permits among so many."""
+    return np.floor((1 - precision) * pairs + 1e-9).astype(np.int64)
+
+
+def certify(sample: Sample, *, precision: float) -> Certificates:
+    bottom_k, strata = sample.bottom_k, sample.bottom_k.strata
+    covers, (answers, same) = strata.covers, sample.tally()
+    rows = sample.answered()
+    rows = rows[np.argsort(bottom_k.rank[rows])]
+    matches = _tests(
+        covers @ strata.sizes,
+        lost=sample.lost[strata.candidates],
+        same=covers @ same,
+        false=covers @ (answers - same),
+        in_run=bottom_k.runs(covers, rows, sample.frontier()[1]),
+        is_false=sample.verdicts[rows] != Verdict.SAME.value,
+        precision=precision,
+    )
+
+    # The fallback procedure: a setting that passes hands its part of ALPHA to the next one up.
+    level, links = ALPHA * _shares(matches.pairs), {}
+    certified, linked = np.zeros(level.size, np.bool_), sample.most_links[strata.candidates] > 0
+    for k in range(level.size):
+        if k and certified[k - 1]:
+            level[k] += level[k - 1]
+        if linked[k] and matches.evidence[k] * level[k] >= 1:
+            links[k] = link_test(sample, k, precision=precision)
+            certified[k] = links[k].passed(level[k])[0]
+    best, at_most = None, matches.pairs - matches.false
+    for k in np.flatnonzero(certified).tolist():
+        # A setting with more matches is better only if it was seen to find other duplicates.
+        if best is None or (at_most[k] > at_most[best] and same[covers[k] & ~covers[best]].any()):
+            best = k
+    return Certificates(matches, links, level, certified, best)
+
+
+def link_test(sample: Sample, candidate: int, *, precision: float) -> Tests:
+    """Of that one candidate's links."""
+    setting = sample.bottom_k.strata.candidates[[candidate]]
+    size, _, verdicts, run = sample.along_links(int(setting[0]))
+    return _tests(
+        np.array([size]),
+        lost=sample.lost[setting],
+        same=np.array([np.count_nonzero(verdicts == Verdict.SAME.value)]),
+        false=np.array([np.count_nonzero(verdicts > Verdict.SAME.value)]),
+        in_run=np.ones((1, run), np.bool_),
+        is_false=verdicts[:run] != Verdict.SAME.value,
+        precision=precision,
+    )
+
+
+def _tests(
+    pairs: NDArray[np.int64],
+    *,
+    lost: NDArray[np.int64],
+    same: NDArray[np.int64],
+    false: NDArray[np.int64],
+    in_run: NDArray[np.bool_],
+    is_false: NDArray[np.bool_],
+    precision: float,
+) -> Tests:
+    allowed = allowed_false(pairs, precision)
+    proven = same >= pairs - allowed
+    evidence, live = np.where(proven, np.inf, 0), ~proven & (false <= allowed)
+    evidence[live] = _peak_evidence(in_run[live], is_false, (pairs + lost)[live], allowed[live])
+    tested, tested_false = in_run.sum(axis=1), (in_run & is_false).sum(axis=1)
+    return Tests(pairs, allowed, lost, false, tested, tested_false, evidence)
+
+
+def _shares(pairs: NDArray[np.int64]) -> NDArray[np.float64]:
+    """How ALPHA is first divided: most goes where the histogram is flat, as between its humps."""
+    added = np.diff(pairs, prepend=0)
+    flatness = (pairs - added) / np.maximum(added, 1)
+    weights = np.clip(flatness, 0.25, 4)
+    if flatness.max(initial=0) > 1:
+        # Short of the flattest step a certificate finds less, and past it false matches set in.
+        valley = pairs[flatness.argmax()]
+        weights *= np.where(pairs > valley, 0.25, np.maximum(pairs / valley, 0.25))
+    shares: NDArray[np.float64] = weights / weights.sum()
+    return shares
+
+
+def _peak_evidence(
+    in_run: NDArray[np.bool_],
+    is_false: NDArray[np.bool_],
+    pairs: NDArray[np.int64],
+    allowed: NDArray[np.int64],
+) -> NDArray[np.float64]:
+    """The highest likelihood ratio along each run, against one false match too many."""
+    false, true = in_run & is_false, in_run & ~is_false
+    false_before, true_before = false.cumsum(axis=1) - false, true.cumsum(axis=1) - true
+    null = (allowed + 1)[:, None]
+    guess = np.floor(ALTERNATIVES[:, None, None] * allowed[:, None])
+    # Drawn without replacement, an answer's chance is in proportion to how many like it are left.
+    left_if_null = np.where(is_false, null - false_before, pairs[:, None] - null - true_before)
+    surplus = np.where(is_false, guess - null, null - guess)
+    ratio = np.where(in_run, np.maximum(1 + surplus / np.maximum(left_if_null, 1), 0), 1)
+    with np.errstate(divide="ignore"):
+        log_ratio = np.log(ratio).cumsum(axis=2)
+    peak: NDArray[np.float64] = (
+        np.exp(np.minimum(log_ratio, 50)).mean(axis=0).max(axis=1, initial=1)
+    )
+    return peak

@@ -1,0 +1,243 @@
+"""Precision and recall for the whole library at each setting, with 95% intervals."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.labelling.labels import Verdict
+from calib.search.grid import Grid
+from calib.stats.sampling import Sample
+
+# An estimate is withheld when more than this share of what it rests on has no answers behind it.
+_MAX_UNKNOWN_SHARE = 0.1
+# People are told "too few labels" in place of a rate whose interval is wider than this.
+MAX_USEFUL_WIDTH = 0.5
+_DRAWS = 2000
+
+Rates = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A rate at each setting. NaN is unknown."""
+
+    value: Rates
+    low: Rates
+    high: Rates
+
+    @property
+    def useful(self) -> NDArray[np.bool_]:
+        return np.isfinite(self.value) & (self.high - self.low <= MAX_USEFUL_WIDTH)
+
+    def columns(self, name: str) -> dict[str, Rates]:
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Index is the setting. `labels` counts the answers about the pairs that it matches."""
+
+    grid: Grid
+    pairs: NDArray[np.int64]
+    labels: NDArray[np.int64]
+    precision: Estimate
+    recall: Estimate
+
+    def columns(self) -> dict[str, Rates]:
+        return self.precision.columns("precision") | self.recall.columns("recall")
+
+    @property
+    def loosest(self) -> int:
+        """The setting that matches every pair that any does."""
+        return len(self.grid.ths) - 1
+
+    @property
+    def at_radius(self) -> NDArray[np.bool_]:
+        """The settings whose recall is 1 by definition, and that it takes the last step to reach.
+
+        Duplicates are still turning up there, so more are likely to lie beyond.
+        """
+        ths, everything = self.grid.ths, self.pairs == self.pairs[self.loosest]
+        edge = ths[-2:][0] if self.grid.scale.quantity else ths[-1] - self.grid.scale.step
+        inner = np.array([setting.th <= edge for setting in self.grid.settings])
+        return np.asarray(everything & ~(everything & inner).any())
+
+    def at(self, setting: int) -> dict[str, float]:
+        rates = {name: float(column[setting]) for name, column in self.columns().items()}
+        return {"pairs": int(self.pairs[setting])} | rates
+
+
+class _Count(NamedTuple):
+    """Duplicates among some pairs: an estimate, and draws that lean low and high."""
+
+    value: float
+    unknown: float
+    low: Rates
+    high: Rates
+
+
+class _Cells(NamedTuple):
+    """What is known of each cell that holds pairs."""
+
+    numbers: NDArray[np.int64]
+    counts: NDArray[np.int64]
+    unknown: Rates
+    answers: Rates
+    same: Rates
+    unsure: Rates
+    weight: Rates
+    allocation: NDArray[np.int64]
+
+    @classmethod
+    def of(
+        cls, sample: Sample, counts: NDArray[np.int64] | None, without: NDArray[np.bool_] | None
+    ) -> "_Cells":
+        bottom_k, strata = sample.bottom_k, sample.bottom_k.strata
+        counts = strata.counts if counts is None else counts
+        rows, stratum_weight = sample.weighted()
+        if without is not None:
+            rows = rows[~without[bottom_k.pairs[rows, :2]].any(axis=1)]
+        cells = np.flatnonzero(counts)
+        tallies = np.zeros((len(Verdict), counts.size))
+        np.add.at(tallies, (sample.verdicts[rows], bottom_k.pairs[rows, 2]), 1)
+        tallies, counts = tallies[:, cells], counts[cells]
+        same, unsure, unanswered = tallies[[Verdict.SAME, Verdict.UNSURE, Verdict.OPEN]]
+        answers = tallies[Verdict.SAME :].sum(axis=0)
+        allocation, weight = (
+            strata.allocation[strata.stratum[cells]],
+            stratum_weight[strata.stratum[cells]],
+        )
+        weight = np.minimum(weight, counts.sum())
+        unknown = np.minimum(unanswered * (1 + weight), counts - answers)
+        return cls(cells, counts, unknown, answers, same, unsure, weight, allocation)
+
+    def duplicates(self, part: NDArray[np.bool_], yes: Rates, rng: np.random.Generator) -> _Count:
+        _, counts, unknown, answers, _, _, weight, allocation = self
+        return _count(
+            counts[part],
+            unknown[part],
+            answers[part],
+            yes[part],
+            weight[part],
+            allocation[part],
+            rng,
+        )
+
+
+def estimate_duplicates(sample: Sample) -> tuple[float, float, float]:
+    """How many of all the pairs are duplicates, with a 95% interval. "Unsure" counts as one."""
+    cells = _Cells.of(sample, None, None)
+    found = cells.duplicates(cells.counts > 0, cells.same + cells.unsure, np.random.default_rng(0))
+    value, low, high = _with_interval(found.value, found.low, found.high)
+    carried = (
+        found.unknown <= _MAX_UNKNOWN_SHARE * value
+        and high - low <= MAX_USEFUL_WIDTH * cells.counts.sum()
+    )
+    return float(value) if carried else np.nan, low, high
+
+
+def estimate_share(size: int, *, answers: int, same: int) -> tuple[float, float, float]:
+    """The share of `size` pairs that are duplicates, from a uniform sample, with a 95% interval."""
+    unknown, asked, yes, weight = np.array([[0], [answers], [same], [1]], float)
+    allocation, rng = np.zeros(1, np.int64), np.random.default_rng(0)
+    found = _count(np.array([size]), unknown, asked, yes, weight, allocation, rng)
+    return _precision(found, size)
+
+
+def estimate(
+    sample: Sample,
+    *,
+    counts: NDArray[np.int64] | None = None,
+    without: NDArray[np.bool_] | None = None,
+    only: int | None = None,
+) -> Curve:
+    """The rates at every setting, or at the one setting `only`.
+
+    To leave some items out, mark them in `without` and give the others' pairs by cell as `counts`.
+    """
+    strata, cells = sample.bottom_k.strata, _Cells.of(sample, counts, without)
+    matches, same, unsure = strata.matches[:, cells.numbers], cells.same, cells.unsure
+    rng = np.random.default_rng(0)  # the same labels always give the same figures
+    pairs = matches @ cells.counts
+    rates = np.full((2, 3, pairs.size), np.nan)
+    first_to_match: dict[bytes, int] = {}
+    for setting in range(pairs.size) if only is None else [only]:
+        inside = matches[setting]
+        if (twin := first_to_match.setdefault(inside.tobytes(), setting)) != setting:
+            rates[:, :, setting] = rates[:, :, twin]
+            continue
+        # "Unsure" always counts against: it is a false match inside, and a miss outside.
+        found, missed = (
+            cells.duplicates(inside, same, rng),
+            cells.duplicates(~inside, same + unsure, rng),
+        )
+        if pairs[setting]:
+            rates[0, :, setting] = _precision(found, int(pairs[setting]))
+        rates[1, :, setting] = _recall(found, missed)
+    labels = (matches @ cells.answers).astype(np.int64)
+    return Curve(strata.grid, pairs, labels, Estimate(*rates[0]), Estimate(*rates[1]))
+
+
+def _count(
+    counts: NDArray[np.int64],
+    unknown: Rates,
+    answers: Rates,
+    yes: Rates,
+    weight: Rates,
+    allocation: NDArray[np.int64],
+    rng: np.random.Generator,
+) -> _Count:
+    """A weighted Bayesian bootstrap over some cells, with one adverse answer of the top weight.
+
+    With equal weights it gives the exact hypergeometric interval.
+    """
+    # The answers of each allocation group speak for exactly the pairs of these cells that it has left unseen.
+    unseen, voice = (
+        np.bincount(allocation, counts - answers - unknown),
+        np.bincount(allocation, weight * answers),
+    )
+    known, blind = yes.sum(), unknown.sum() + unseen[voice == 0].sum()
+    if not (rest := round(unseen[voice > 0].sum())):
+        return _Count(known, blind, np.full(_DRAWS, known), np.full(_DRAWS, known + blind))
+    weight = weight * (unseen / np.where(voice > 0, voice, np.inf))[allocation]
+
+    def resampled(tally: Rates) -> Rates:
+        weights, alike = np.unique(weight[tally > 0], return_inverse=True)
+        shapes = np.bincount(alike, tally[tally > 0])
+        return rng.standard_gamma(shapes, (_DRAWS, shapes.size)) @ weights
+
+    favourable = resampled(yes)
+    adverse = np.minimum(weight, unseen[allocation]).max() * rng.standard_exponential(_DRAWS)
+    total = favourable + resampled(answers - yes) + adverse
+    return _Count(
+        known + rest * (weight @ yes) / (weight @ answers),
+        blind,
+        known + rng.binomial(rest, favourable / total),
+        known + blind + rng.binomial(rest, np.minimum((favourable + adverse) / total, 1)),
+    )
+
+
+def _precision(found: _Count, pairs: int) -> tuple[float, float, float]:
+    value = found.value / pairs if found.unknown <= _MAX_UNKNOWN_SHARE * pairs else np.nan
+    return _with_interval(value, found.low / pairs, found.high / pairs)
+
+
+def _recall(found: _Count, missed: _Count) -> tuple[float, float, float]:
+    total = found.value + missed.value
+    if not (found.high + missed.high).any():  # no duplicates, so nothing to recall
+        return np.nan, np.nan, np.nan
+    carried = total and found.unknown + missed.unknown <= _MAX_UNKNOWN_SHARE * total
+    lows = 1 - missed.high / np.maximum(found.low + missed.high, 1e-9)
+    highs = found.high / np.maximum(found.high + missed.low, 1e-9)
+    if not found.high.any():
+        lows = highs
+    elif not missed.high.any():
+        highs = lows
+    return _with_interval(found.value / total if carried else np.nan, lows, highs)
+
+
+def _with_interval(value: float, lows: Rates, highs: Rates) -> tuple[float, float, float]:
+    low, high = np.quantile(lows, 0.025), np.quantile(highs, 0.975)
+    return value, float(np.fmin(low, value)), float(np.fmax(high, value))

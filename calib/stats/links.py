@@ -1,0 +1,63 @@
+"""Samples links: the pairs that tie a file to its group's representative.
+
+A link is a pair, so it has that pair's rank, and one answer serves both. Each setting has links of
+its own. They are worked out only for the settings that need them, since that takes a grouping.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.search.strata import Numbers
+from calib.stats.pair_ranks import BOTTOM_K, ranks
+
+
+def pair_codes(pairs: NDArray[np.integer]) -> Numbers:
+    """One number for each (i, j) row, the same either way round."""
+    first, second = pairs[:, 0].astype(np.int64), pairs[:, 1].astype(np.int64)
+    return np.asarray(np.minimum(first, second) << 32 | np.maximum(first, second))
+
+
+@dataclass(frozen=True, eq=False)
+class LowestLinks:
+    """A setting has `size` links. The lowest-ranked are the (i, j) rows of `pairs`, in order."""
+
+    size: int
+    pairs: Numbers
+    sorted_codes: Numbers
+    rows: Numbers  # by code
+
+    @classmethod
+    def gather(cls, links: Numbers, keys: NDArray[np.uint64]) -> "LowestLinks":
+        lowest = links[np.argsort(ranks(keys[links[:, 0]], keys[links[:, 1]]))[:BOTTOM_K]]
+        rows = np.argsort(codes := pair_codes(lowest))
+        return cls(len(links), lowest, codes[rows], rows)
+
+    def spread(self, codes: Numbers, verdicts: NDArray[np.int8]) -> NDArray[np.int8]:
+        """The verdict of each row, given those of some pairs. It is 0 for the others."""
+        along = np.zeros(len(self.pairs), np.int8)
+        if along.size:
+            places = np.minimum(self.sorted_codes.searchsorted(codes), along.size - 1)
+            linked = self.sorted_codes[places] == codes
+            along[self.rows[places[linked]]] = verdicts[linked]
+        return along
+
+
+class Links:
+    """`find` gives all the links of a setting, and item i has the rank key `keys[i]`.
+
+    Each setting has at `most` so many. That is 0 for one that is too tangled to group.
+    """
+
+    def __init__(
+        self, find: Callable[[int], Numbers], keys: NDArray[np.uint64], *, most: Numbers
+    ) -> None:
+        self._find, self._keys, self.most = find, keys, most
+        self._pools: dict[int, LowestLinks] = {}
+
+    def at(self, setting: int) -> LowestLinks:
+        if setting not in self._pools:
+            self._pools[setting] = LowestLinks.gather(self._find(setting), self._keys)
+        return self._pools[setting]

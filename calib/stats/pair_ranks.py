@@ -1,0 +1,42 @@
+"""Every pair has a random rank, which depends only on a seed and its two contents."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.search.kernels import compiled
+
+# About this many of the lowest-ranked pairs of a stratum are kept: far more than anyone labels.
+BOTTOM_K = 5000
+RANK_STEPS = 2**53
+
+
+def item_keys(contents: Sequence[bytes], *, seed: int) -> NDArray[np.uint64]:
+    salt = f"{seed}:".encode()
+    digests = (hashlib.blake2b(salt + content, digest_size=8).digest() for content in contents)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+@compiled
+def ranks(first: Any, second: Any) -> Any:
+    """Ranks in [0, 1) for a pair of item keys, or for arrays of them; the same either way round.
+
+    Stores remember how far each stratum was drawn as a rank, so this function must never change.
+    """
+    mixed = first + second  # then the SplitMix64 finaliser
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    mixed = (mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11)
+    return mixed / np.float64(RANK_STEPS)
+
+
+def fresh_seed(seed: int, *, replaced: int | None, library: str) -> int:
+    """A seed for ranks that nobody has seen, from the user's `seed` and the `library`'s digest.
+
+    The digest keeps a new store of a folder that was cleaned up from reusing the old one's ranks.
+    """
+    digest = hashlib.blake2b(f"{seed} {replaced} {library}".encode(), digest_size=8).digest()
+    return int.from_bytes(digest) >> 1

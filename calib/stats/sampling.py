@@ -1,0 +1,209 @@
+"""Samples pairs by stratum.
+
+Each stratum is drawn in rank order. So the pairs drawn from a stratum are a uniform sample of it, and the
+lowest-ranked matches of any setting are a uniform sample of those matches.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.labelling.labels import Verdict
+from calib.search.equal_hashes import EqualHashes
+from calib.search.kernels import Rows, compiled
+from calib.search.strata import Numbers, Strata
+from calib.stats.links import Links, pair_codes
+from calib.stats.pair_ranks import BOTTOM_K, ranks
+
+# A pair, as the numbers of its two items: the lower first.
+Items = tuple[int, int]
+
+
+@compiled
+def _ranked_below(
+    rank_limits: NDArray[np.float64], rows: Rows, equal: EqualHashes, keys: NDArray[np.uint64]
+) -> Rows:
+    """Of the pairs that `rows` stand for, the (i, j, cell) that rank below their cell's rank limit.
+
+    `keys` are in the order of the equal hashes' members.
+    """
+    _, starts, members = equal
+    kept = []
+    for k in range(len(rows)):
+        s, t, cell = rows[k, 0], rows[k, 1], np.int64(rows[k, 2])
+        for first in range(starts[s], starts[s + 1]):
+            key, rank_limit = keys[first], rank_limits[cell]
+            for second in range(first + 1 if s == t else starts[t], starts[t + 1]):
+                if ranks(key, keys[second]) < rank_limit:
+                    i, j = members[first], members[second]
+                    kept.extend([min(i, j), max(i, j), cell])
+    return np.array(kept, np.int32).reshape(-1, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class BottomK:
+    """The lowest-ranked pairs of each stratum, as (i, j, cell) rows.
+
+    Band b has rows `starts[b]:starts[b + 1]`: all its pairs ranked below `rank_limits[b]`.
+    """
+
+    strata: Strata
+    rank_limits: NDArray[np.float64]
+    starts: NDArray[np.int64]
+    pairs: NDArray[np.int32]
+    rank: NDArray[np.float64]
+    stratum: NDArray[np.int64]
+
+    @classmethod
+    def gather(
+        cls,
+        near: Iterable[Rows],
+        keys: NDArray[np.uint64],
+        strata: Strata,
+        *,
+        equal: EqualHashes | None = None,
+        size: int = BOTTOM_K,
+    ) -> "BottomK":
+        """The rows of `near` are about sets of `equal`, if given, and else about items."""
+        rank_limits, sets = size / strata.sizes, equal or EqualHashes.none(keys.size)
+        by_cell = np.append(rank_limits, 0)[strata.stratum]  # with no pairs, there is no stratum
+        in_sets = keys[sets.members]
+        kept = [_ranked_below(by_cell, block, sets, in_sets) for block in near]
+        pairs = np.concatenate([np.empty((0, 3), np.int32), *kept])
+        rank = ranks(keys[pairs[:, 0]], keys[pairs[:, 1]])
+        stratum = strata.stratum[pairs[:, 2]]
+        order = np.lexsort((rank, stratum))
+        starts = np.searchsorted(stratum[order], np.arange(rank_limits.size + 1))
+        return cls(strata, rank_limits, starts, pairs[order], rank[order], stratum[order])
+
+    def items(self, row: int) -> Items:
+        first, second = self.pairs[row, :2].tolist()
+        return min(first, second), max(first, second)
+
+    def drawn_to(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+        """The rank of one row of each stratum, or the stratum's rank limit if the row is past its end."""
+        left = rows < self.starts[1:]
+        drawn_to = self.rank_limits.copy()
+        drawn_to[left] = self.rank[rows[left]]
+        return drawn_to
+
+    def runs(
+        self, sets: NDArray[np.bool_], rows: NDArray[np.int64], drawn_to: NDArray[np.float64]
+    ) -> NDArray[np.bool_]:
+        """`[set, row]`: is the row in that set of strata, and ranked below the reach of them all?"""
+        limit = np.where(sets, drawn_to, np.inf).min(axis=1, initial=np.inf)
+        inside: NDArray[np.bool_] = sets[:, self.stratum[rows]] & (self.rank[rows] < limit[:, None])
+        return inside
+
+
+class LinkAnswers(NamedTuple):
+    """A setting has `size` links. The lowest-ranked are `pairs`, and the first `run` are answered.
+
+    `verdicts` is 0 for those that are not.
+    """
+
+    size: int
+    pairs: Numbers
+    verdicts: NDArray[np.int8]
+    run: int
+
+    def items(self, row: int) -> Items:
+        first, second = self.pairs[row].tolist()
+        return first, second
+
+
+class Sample:
+    """The bottom-k sample's rows that have been drawn, the pairs drawn as links, and what was said of them.
+
+    `lost` counts, by setting, the matches that have left the library unseen since the first draw.
+    """
+
+    def __init__(
+        self, bottom_k: BottomK, links: Links | None = None, lost: Numbers | None = None
+    ) -> None:
+        self.bottom_k, self._links = bottom_k, links
+        self.lost = np.zeros_like(bottom_k.strata.pairs) if lost is None else lost
+        self.verdicts = np.zeros(bottom_k.rank.size, np.int8)
+        self.link_verdicts: dict[Items, Verdict] = {}
+
+    def copy(self) -> "Sample":
+        other = Sample(self.bottom_k, self._links, self.lost)
+        other.verdicts[:], other.link_verdicts = self.verdicts, dict(self.link_verdicts)
+        return other
+
+    @property
+    def labels(self) -> int:
+        return np.unique(pair_codes(self._every_answer()[0])).size
+
+    def answered_items(self) -> list[Items]:
+        return list(dict.fromkeys((i, j) for i, j in self._every_answer()[0].tolist()))
+
+    @property
+    def most_links(self) -> Numbers:
+        """By setting. One with none cannot be certified."""
+        return self._links.most if self._links else 0 * self.bottom_k.strata.pairs
+
+    def along_links(self, setting: int) -> LinkAnswers:
+        assert self._links is not None, "this sample is not about groups"
+        links, (pairs, verdicts) = self._links.at(setting), self._every_answer()
+        along = links.spread(pair_codes(pairs), verdicts)
+        return LinkAnswers(links.size, links.pairs, along, int(np.append(along, 0).argmin()))
+
+    def false_links(self, setting: int) -> list[Items]:
+        links = self.along_links(setting)
+        return list(map(links.items, np.flatnonzero(links.verdicts > Verdict.SAME).tolist()))
+
+    def _every_answer(self) -> tuple[Numbers, NDArray[np.int8]]:
+        """(i, j) rows and their verdicts. A pair that was drawn both ways comes twice."""
+        rows = self.answered()
+        linked = np.array(list(self.link_verdicts), np.int64).reshape(-1, 2)
+        verdicts = np.fromiter(self.link_verdicts.values(), np.int8)
+        given = verdicts >= Verdict.SAME
+        pairs = np.vstack([np.sort(self.bottom_k.pairs[rows, :2], axis=1), linked[given]])
+        return pairs, np.append(self.verdicts[rows], verdicts[given])
+
+    def drawn(self) -> NDArray[np.int64]:
+        return np.flatnonzero(self.verdicts != Verdict.NOT_DRAWN.value)
+
+    def answered(self) -> NDArray[np.int64]:
+        return np.flatnonzero(self.verdicts >= Verdict.SAME.value)
+
+    def open(self) -> NDArray[np.int64]:
+        """Drawn but unanswered: the answer was undone, or a rescan brought the pair in."""
+        return np.flatnonzero(self.verdicts == Verdict.OPEN.value)
+
+    def tally(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """For each stratum, the number of answers and the number that say same."""
+        rows, size = self.answered(), self.bottom_k.rank_limits.size
+        same = rows[self.verdicts[rows] == Verdict.SAME.value]
+        return (
+            np.bincount(self.bottom_k.stratum[rows], minlength=size),
+            np.bincount(self.bottom_k.stratum[same], minlength=size),
+        )
+
+    def frontier(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """Each stratum's first unanswered row (-1 if none), and the rank that it is answered to."""
+        bottom_k = self.bottom_k
+        rows = bottom_k.starts[:-1] + self.tally()[0]
+        unanswered = self.open()
+        np.minimum.at(rows, bottom_k.stratum[unanswered], unanswered)
+        return np.where(rows < bottom_k.starts[1:], rows, -1), bottom_k.drawn_to(rows)
+
+    def weighted(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """The rows that are a fair sample, and for each stratum how many others one stands for.
+
+        A stratum is weighted as the most deeply drawn set that it belongs to.
+        """
+        bottom_k, rows = self.bottom_k, self.drawn()
+        sets, depth = (
+            bottom_k.strata.drawn_sets,
+            np.bincount(bottom_k.stratum[rows], minlength=bottom_k.rank_limits.size),
+        )
+        runs = bottom_k.runs(sets, rows, bottom_k.drawn_to(bottom_k.starts[:-1] + depth))
+        drawn, sizes = runs.sum(axis=1), sets @ bottom_k.strata.sizes
+        others = np.where(drawn > 0, (sizes - drawn) / np.maximum(drawn, 1), np.inf)
+        weight = np.where(sets, others[:, None], np.inf).min(axis=0, initial=np.inf)
+        return rows[runs.any(axis=0)], weight

@@ -1,0 +1,146 @@
+"""What can be known of a library without labels, each part computed at most once."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from calib.execution.executor import Executor
+from calib.search.components import Components, find_components
+from calib.search.directions import Direction
+from calib.search.distance_counts import DistanceCounts
+from calib.search.equal_hashes import EqualHashes
+from calib.search.grid import Grid, Setting
+from calib.search.kernels import Rows
+from calib.search.strata import Numbers, Strata, video_names
+from calib.search.video.similarity import VideoFrames
+from calib.stats.links import Links
+from calib.stats.pair_ranks import item_keys
+from calib.stats.sampling import BottomK
+
+# A setting that chains more different hashes than this is not grouped, and so not certified. Such a
+# chain comes from chance matches, and grouping it takes time in the square of its size.
+LARGEST_COMPONENT = 20_000
+
+# Gives a setting's links as (i, j) rows, from the number of each item's connected group.
+FindLinks = Callable[[Setting, NDArray[np.int32]], Numbers]
+
+
+class SamplingFrame:
+    """Item i has content id `contents[i]` and `files[i]` byte-identical files.
+
+    `near` can be read many times, and yields blocks of (s, t, cell) rows about sets of `equal`.
+    """
+
+    def __init__(
+        self,
+        contents: Sequence[bytes],
+        files: Sequence[int],
+        strata: Strata,
+        near: Iterable[Rows],
+        equal: EqualHashes,
+        find_links: FindLinks,
+    ) -> None:
+        self.contents, self.strata, self.near, self.equal = contents, strata, near, equal
+        self.files = np.array(files, np.int64)
+        self._find_links = find_links
+        self._links: dict[tuple[bytes, int], Numbers] = {}
+        self._ranked: dict[int, tuple[BottomK, Links]] = {}
+
+    @classmethod
+    def of_pictures(
+        cls,
+        contents: Sequence[bytes],
+        files: Sequence[int],
+        counted: DistanceCounts,
+        find_links: FindLinks,
+    ) -> "SamplingFrame":
+        near, space = counted.near, counted.near.space
+        strata = Strata.of_pictures(counted.counts, radius=near.radius, scale=space.scale)
+        cells = _InCells(near, strata.grid) if space.scale.quantity else near
+        return cls(contents, files, strata, cells, space.equal, find_links)
+
+    @classmethod
+    def of_videos(
+        cls,
+        contents: Sequence[bytes],
+        files: Sequence[int],
+        reels: VideoFrames,
+        direction: Direction,
+        executor: Executor,
+        find_links: FindLinks,
+    ) -> "SamplingFrame":
+        grid = Grid.of_videos(reels.bits)
+        blocks = [
+            (pairs, video_names(grid.entries(similarity)))
+            for pairs, _, similarity in reels.matching(
+                grid.ths, grid.cutoffs[0], direction, executor
+            )
+        ]
+        pairs, named = map(np.concatenate, zip(*blocks, strict=True))
+        strata, cell = Strata.of_videos(grid, named)
+        near = [np.column_stack([pairs, cell.astype(np.int32)])]
+        return cls(contents, files, strata, near, EqualHashes.none(len(contents)), find_links)
+
+    @cached_property
+    def components(self) -> Components:
+        return find_components(
+            self.near, self.equal, self.files, self.strata.grid, self.strata.entries
+        )
+
+    @cached_property
+    def most_links(self) -> Numbers:
+        """By setting: all but one item of each connected group. 0 if a group is too large."""
+        components = (np.bincount(groups) for groups in self.components.groups)
+        items = len(self.contents)
+        return np.array(
+            [
+                (items - np.count_nonzero(sets)) * (sets.max() <= LARGEST_COMPONENT)
+                for sets in components
+            ]
+        )
+
+    def ranked(self, seed: int) -> tuple[BottomK, Links]:
+        """The lowest-ranked pairs and links. Those of the last few seeds are remembered."""
+        if seed not in self._ranked:
+            keys = item_keys(self.contents, seed=seed)
+            bottom_k = BottomK.gather(self.near, keys, self.strata, equal=self.equal)
+            self._ranked = dict(list(self._ranked.items())[-2:])
+            self._ranked[seed] = bottom_k, Links(self.links, keys, most=self.most_links)
+        return self._ranked[seed]
+
+    def links(self, setting: int) -> Numbers:
+        """The (i, j) rows that tie a file to its group's representative."""
+        strata, named = self.strata, self.strata.grid.settings[setting]
+        # A video joins the closest representative, and which that is depends on th.
+        cells = strata.matches[setting, strata.counts > 0]
+        if (key := (cells.tobytes(), named.th if named.cutoff else 0)) not in self._links:
+            self._links[key] = self._find_links(
+                named, self.components.groups[setting][self.equal.of]
+            )
+        return self._links[key]
+
+    def weighted_pairs(self, weights: ArrayLike) -> Numbers:
+        """The pairs that each setting matches, if item i stands for `weights[i]` items."""
+        weights = np.asarray(weights, float)
+        held, squares = (np.bincount(self.equal.of, each) for each in (weights, weights**2))
+        counts = np.zeros(self.strata.counts.size)
+        for block in self.near:
+            s, t, cell = block[:, :3].T
+            pairs = np.where(s == t, (held[s] ** 2 - squares[s]) / 2, held[s] * held[t])
+            counts += np.bincount(cell, pairs, counts.size)
+        return np.asarray(self.strata.matches @ counts.astype(np.int64), np.int64)
+
+
+@dataclass(frozen=True)
+class _InCells:
+    """Rows with the step of the grid in place of the distance."""
+
+    near: Iterable[Rows]
+    grid: Grid
+
+    def __iter__(self) -> Iterator[Rows]:
+        for block in self.near:
+            yield np.column_stack([block[:, :2], self.grid.steps(block[:, 2]).astype(np.int32)])

@@ -1,0 +1,130 @@
+"""What the user wants from a threshold."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.errors import BadInput
+from calib.stats.estimates import Curve
+
+PRESETS = {"conservative": 0.99, "general": 0.95, "aggressive": 0.90}
+
+
+class TargetOptions(TypedDict, total=False):
+    """At most one of the first five; the default is a precision floor of 0.95."""
+
+    precision: float | None
+    preset: str | None
+    recall: float | None
+    f_beta: float | None
+    knee: bool
+    similar_is_same: bool
+
+
+@dataclass(frozen=True)
+class Target:
+    """`value` is the floor for precision or recall, or beta. Build one with `Target.of`.
+
+    A "count" wants no threshold, only the number of duplicates.
+    """
+
+    kind: Literal["precision", "recall", "f-beta", "knee", "count"] = "precision"
+    value: float = PRESETS["general"]
+    similar_is_same: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        *,
+        precision: float | None = None,
+        preset: str | None = None,
+        recall: float | None = None,
+        f_beta: float | None = None,
+        knee: bool = False,
+        similar_is_same: bool = False,
+    ) -> "Target":
+        if sum(option is not None for option in (precision, preset, recall, f_beta)) + knee > 1:
+            raise BadInput("Give one target only: precision, preset, recall, f-beta or knee.")
+        if knee:
+            return cls("knee", 0, similar_is_same)
+        if f_beta is not None:
+            if not 0 < f_beta < 1000:
+                raise BadInput(f"F-beta needs a beta between 0 and 1000, not {f_beta:g}. Try 1.")
+            return cls("f-beta", f_beta, similar_is_same)
+        if recall is not None:
+            return cls("recall", _rate("Recall", recall), similar_is_same)
+        if precision is None:
+            precision = PRESETS.get((preset or "general").lower())
+        if precision is None:
+            raise BadInput(f"There is no preset {preset!r}. Choose one of {', '.join(PRESETS)}.")
+        return cls("precision", _rate("Precision", precision), similar_is_same)
+
+    @classmethod
+    def described(cls, text: str, *, similar_is_same: bool) -> "Target | None":
+        """The floor that `str` gave as `text`. None for any other target."""
+        if not (parts := re.fullmatch(r"(precision|recall) of at least ([0-9]+\.?[0-9]*)%", text)):
+            return None
+        kind: Literal["precision", "recall"] = "recall" if parts[1] == "recall" else "precision"
+        return cls(kind, float(parts[2]) / 100, similar_is_same)
+
+    def __str__(self) -> str:
+        if self.kind == "count":
+            return "the count of missed duplicates"
+        if self.kind == "knee":
+            return "the knee of the curve"
+        if self.kind == "f-beta":
+            return f"the best F{self.value:g}"
+        return f"{self.kind} of at least {100 * self.value:g}%"
+
+    @property
+    def options(self) -> str:
+        """The command-line options that ask for this target, with a leading space."""
+        own = " --knee" if self.kind == "knee" else f" --{self.kind} {self.value:g}"
+        if self.kind == "count" or (self.kind, self.value) == ("precision", PRESETS["general"]):
+            own = ""
+        return own + (" --similar-is-same" if self.similar_is_same else "")
+
+    def best(self, curve: Curve, *, barred: NDArray[np.bool_] | None = None) -> int | None:
+        """The best setting if these rates are right; of equals, one with the fewest matches."""
+        order = np.argsort(curve.pairs, kind="stable")
+        precision, recall = curve.precision.value[order], curve.recall.value[order]
+        with np.errstate(invalid="ignore"):
+            if self.kind == "precision":
+                score = np.where(precision >= self.value - 1e-12, recall, np.nan)
+            elif self.kind == "recall":
+                score = np.where(recall >= self.value - 1e-12, precision, np.nan)
+            elif self.kind == "f-beta":
+                weight = self.value**2
+                score = (1 + weight) * precision * recall / (weight * precision + recall)
+            else:
+                score = _above_chord(precision, recall)
+        if barred is not None:
+            score = np.where(barred[order], np.nan, score)
+        if np.isnan(score).all():
+            return None
+        equals = order[score == np.nanmax(score)]
+        return curve.grid.pick(equals[curve.pairs[equals] == curve.pairs[equals[0]]])
+
+
+def _rate(name: str, value: float) -> float:
+    if not 0 < value <= 1:
+        raise BadInput(f"{name} is a rate above 0 and at most 1, not {value:g}. Write 95% as 0.95.")
+    return value
+
+
+def _above_chord(
+    precision: NDArray[np.float64], recall: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """How far each point lies beyond the straight line between the curve's two ends."""
+    known = np.flatnonzero(np.isfinite(precision + recall))
+    if not known.size:
+        return np.full(precision.shape, math.nan)
+    first, last = known[0], known[-1]
+    fall, rise = max(precision[first] - precision[last], 0), recall[last] - recall[first]
+    # Recall breaks ties, as on a curve where precision never falls.
+    height: NDArray[np.float64] = precision * rise + recall * (fall + 1e-9)
+    return height

@@ -1,0 +1,1 @@
+"""All SQL, and the places where stores and outputs go."""

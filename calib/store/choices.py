@@ -1,0 +1,84 @@
+"""What a person chose for the files of each group, and the rule that the review last used."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from calib.store.database import Database
+
+Choice = Literal["keep", "remove"]
+
+
+class Marks(NamedTuple):
+    """One group's choices, by path. None is undecided, and `rule` is what made the group.
+
+    An imported file has no scanned bytes to be checked against, so its `stamps` stand in.
+    """
+
+    choices: Mapping[str, Choice | None]
+    stamps: Mapping[str, str]
+    rule: str
+
+    def of(self, path: str) -> Choice | None:
+        return self.choices.get(path, "remove")  # format 7 listed only the files to keep
+
+
+# By the key of the group. One that nobody has touched has none.
+Choices = Mapping[bytes, Marks]
+
+
+def read_choices(database: Database) -> Choices:
+    with database.reading() as connection:
+        return _marks(connection.execute("SELECT * FROM choices"))
+
+
+def change_choices(
+    database: Database, before: Mapping[bytes, Marks | None], after: Mapping[bytes, Marks | None]
+) -> bool:
+    """False, with nothing changed, unless the store has `before`.
+
+    A choice replaces those of any other group that has one of its files.
+    """
+    with database.writing() as connection:
+        for key, marks in before.items():
+            rows = connection.execute("SELECT * FROM choices WHERE grouping = ?", (key,))
+            if _marks(rows).get(key) != marks:
+                return False
+        connection.executemany("DELETE FROM choices WHERE grouping = ?", zip(after))
+        new = [
+            (key, os.fsencode(path), choice, marks.stamps.get(path, ""), marks.rule)
+            for key, marks in after.items()
+            if marks
+            for path, choice in marks.choices.items()
+        ]
+        connection.executemany(
+            "DELETE FROM choices WHERE grouping IN (SELECT grouping FROM choices WHERE path = ?)",
+            [row[1:2] for row in new],
+        )
+        connection.executemany("INSERT INTO choices VALUES (?, ?, ?, ?, ?)", new)
+    return True
+
+
+def read_review_rules(database: Database) -> dict[str, dict[str, Any]]:
+    with database.reading() as connection:
+        rows = connection.execute("SELECT kind, rule FROM review_rules")
+        return {kind: json.loads(rule) for kind, rule in rows}
+
+
+def save_review_rules(database: Database, rules: Mapping[str, Mapping[str, Any]]) -> None:
+    if rules != {k: rule for k, rule in read_review_rules(database).items() if k in rules}:
+        with database.writing() as connection:
+            rows = [(kind, json.dumps(rule)) for kind, rule in rules.items()]
+            connection.executemany("REPLACE INTO review_rules VALUES (?, ?)", rows)
+
+
+def _marks(rows: Iterable[sqlite3.Row]) -> dict[bytes, Marks]:
+    groups: dict[bytes, tuple[dict[str, Choice | None], dict[str, str], str]] = {}
+    for key, path, choice, stamp, rule in rows:
+        choices, stamps, _ = groups.setdefault(key, ({}, {}, rule))
+        choices[os.fsdecode(path)] = choice
+        if stamp:
+            stamps[os.fsdecode(path)] = stamp
+    return {key: Marks(*group) for key, group in groups.items()}

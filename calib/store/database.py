@@ -1,0 +1,217 @@
+"""The SQLite file: its settings and its transactions."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from calib.errors import StoreError
+from calib.recipes.video.recipes import DEFAULT_VIDEO_RECIPE
+from calib.store import schema
+
+_LOCK_SECONDS = 60
+_CACHE_KIBIBYTES = 100_000
+
+_DAMAGE_CODES = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_REMEDIES = {
+    sqlite3.SQLITE_FULL: "free some space",
+    sqlite3.SQLITE_BUSY: "close the other program that has it open",
+    sqlite3.SQLITE_READONLY: "check the permissions of the file and its folder",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    origin: Path
+    root: Path
+    imported: bool
+    sample: bool
+    recipe: str
+    video_recipe: str = DEFAULT_VIDEO_RECIPE
+    seed: int | None = None
+    revision: int = 0
+
+
+class Database:
+    """Connects for each transaction, so that threads, notebooks and commands can share a store."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._checked = False
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._transaction("BEGIN") as connection:
+            if (found := self._format(connection)) == schema.FORMAT:
+                yield connection
+                return
+            # An older store is upgraded only when written to, so that a read-only one opens.
+            with closing(sqlite3.connect(":memory:")) as copy:
+                connection.backup(copy)
+                schema.upgrade(copy, found)
+                yield copy
+
+    @contextmanager
+    def glancing(self) -> Iterator[sqlite3.Connection]:
+        """A read of what every format has, which spares an older store the upgrade."""
+        with self._transaction("BEGIN") as connection:
+            self._format(connection)
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            schema.upgrade(connection, self._format(connection))
+            yield connection
+
+    @contextmanager
+    def configuring(self, settings: Settings) -> Iterator[sqlite3.Connection]:
+        """A write that creates the store if need be, and sets all but the seed and revision."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self._creating(), self._transaction("BEGIN IMMEDIATE") as connection:
+            if _is_blank(connection):
+                schema.create(connection)
+            schema.upgrade(connection, self._format(connection))
+            before = read_settings(connection)
+            connection.execute(
+                "UPDATE library SET origin = ?, root = ?, imported = ?, sample = ?, recipe = ?, "
+                "video_recipe = ?",
+                (
+                    os.fsencode(settings.origin),
+                    os.fsencode(settings.root),
+                    settings.imported,
+                    settings.sample,
+                    settings.recipe,
+                    settings.video_recipe,
+                ),
+            )
+            if read_settings(connection) != before:
+                touch(connection)
+            yield connection
+
+    def exists(self) -> bool:
+        if not self.path.exists():
+            return False
+        with self._transaction("BEGIN") as connection:
+            return not _is_blank(connection)
+
+    def settings(self) -> Settings:
+        with self.reading() as connection:
+            return read_settings(connection)
+
+    def revision(self) -> int:
+        with self.glancing() as connection:
+            return int(connection.execute("SELECT revision FROM library").fetchone()[0])
+
+    def source(self) -> tuple[Path, bool]:
+        """Its origin, and whether that was imported. Most damage leaves these two readable."""
+        with self._transaction("BEGIN") as connection:
+            query = "SELECT origin, imported FROM library WHERE typeof(origin) = 'blob'"
+            if (row := connection.execute(query).fetchone()) is None:
+                raise self._damaged("its settings are missing")
+        return Path(os.fsdecode(row[0])), bool(row[1])
+
+    @contextmanager
+    def _creating(self) -> Iterator[None]:
+        """Makes the file if there is none, and takes it away again if nothing was committed."""
+        if is_new := not self.path.exists():
+            self.path.touch()
+        try:
+            yield
+        finally:
+            if is_new and self.path.is_file() and not self.path.stat().st_size:
+                self.path.unlink()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        if not self.path.is_file():
+            raise self._missing()
+        try:
+            connection = sqlite3.connect(self.path, timeout=_LOCK_SECONDS, isolation_level=None)
+            with closing(connection), connection:
+                connection.execute(f"PRAGMA cache_size = -{_CACHE_KIBIBYTES}")
+                connection.execute(begin)
+                yield connection
+        except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes
+            raise self._damaged("its schema is garbled") from error
+        except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+            if code in _DAMAGE_CODES:
+                raise self._damaged(str(error)) from error
+            remedy = _REMEDIES.get(code, "check that its disk is connected, writable and not full")
+            raise StoreError(
+                f"The store {self.path} cannot be used: {error}. What was saved before is safe; "
+                f"{remedy}, and try again."
+            ) from error
+
+    def _format(self, connection: sqlite3.Connection) -> int:
+        """Refuses what is not a sound store that this calib can read."""
+        if _is_blank(connection):
+            raise self._missing()
+        found: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        owner = connection.execute("PRAGMA application_id").fetchone()[0]
+        if owner != schema.APPLICATION_ID or found < 1:
+            raise StoreError(
+                f"{self.path} is not a calib store. Run `calib scan FOLDER --library NAME` to "
+                "make one under another name."
+            )
+        if found > schema.FORMAT:
+            raise StoreError(
+                f"{self.path} has store format {found}, and this calib reads format "
+                f"{schema.FORMAT}. Upgrade calib to open it."
+            )
+        if not self._checked and (damage := schema.damage(connection)):
+            raise self._damaged(damage)
+        self._checked = True
+        return found
+
+    def _missing(self) -> StoreError:
+        others = ", ".join(path.stem for path in stores_in(self.path.parent, but=self.path))
+        return StoreError(
+            f"There is no library at {self.path}. Run `calib scan FOLDER` to make one"
+            + (f", or choose from: {others}." if others else ".")
+        )
+
+    def _damaged(self, cause: str) -> StoreError:
+        return StoreError(
+            f"The store {self.path} is damaged ({cause}), and calib has left it as it is. Restore "
+            "it from a backup, or scan with --library NAME to start another."
+        )
+
+
+def stores_in(folder: Path, *, but: Path | None = None) -> list[Path]:
+    """Blank files are left out. A damaged store stays in, so that its damage gets reported."""
+
+    def holds_a_library(path: Path) -> bool:
+        try:
+            return Database(path).exists()
+        except StoreError:
+            return True
+
+    return [
+        path for path in sorted(folder.glob("*.sqlite")) if path != but and holds_a_library(path)
+    ]
+
+
+def _is_blank(connection: sqlite3.Connection) -> bool:
+    """A first scan or import that is killed leaves a file with no tables."""
+    return connection.execute("SELECT 1 FROM sqlite_master").fetchone() is None
+
+
+def read_settings(connection: sqlite3.Connection) -> Settings:
+    origin, root, imported, sample, *rest = connection.execute(
+        "SELECT origin, root, imported, sample, recipe, video_recipe, seed, revision FROM library"
+    ).fetchone()
+    paths = Path(os.fsdecode(origin)), Path(os.fsdecode(root))
+    return Settings(*paths, bool(imported), bool(sample), *rest)
+
+
+def read_signatures(connection: sqlite3.Connection) -> dict[str, str]:
+    rows = connection.execute("SELECT recipe, CAST(signature AS TEXT) FROM signatures")
+    return dict(rows.fetchall())
+
+
+def touch(connection: sqlite3.Connection) -> None:
+    connection.execute("UPDATE library SET revision = revision + 1")

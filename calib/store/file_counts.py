@@ -1,0 +1,70 @@
+"""How many files a library has of each sort. It is far quicker to take than a catalog."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from calib.media.walk import KINDS
+from calib.store.database import Database, Settings, read_settings
+from calib.store.schema import WITH_FINGERPRINTS
+
+
+@dataclass(frozen=True)
+class FileCounts:
+    """A file's sort is its kind if it has a hash, and else its status."""
+
+    settings: Settings
+    files: Counter[str]
+    items: list[int]  # the different contents of each kind
+
+    @classmethod
+    def of(cls, settings: Settings, files: Iterable[tuple[str, bytes | None]]) -> "FileCounts":
+        """From each file's sort and content."""
+        sorts = defaultdict(list)
+        for sort, content in files:
+            sorts[sort].append(content)
+        return cls(
+            settings,
+            Counter({sort: len(contents) for sort, contents in sorts.items()}),
+            [len(set(sorts[kind])) for kind in KINDS],
+        )
+
+    @property
+    def hashed(self) -> int:
+        return sum(self.files[kind] for kind in KINDS)
+
+    @property
+    def summary(self) -> str:
+        items, total = self.items, self.files.total()
+        parts = {
+            f"to compare with {self.settings.recipe}": items[0],
+            f"to compare as video with {self.settings.video_recipe}": items[1],
+            "byte-identical to another": self.hashed - sum(items),
+            **{status: self.files[status] for status in ("flat", "skipped", "pending")},
+        }
+        listed = ", ".join(f"{count:,} {part}" for part, count in parts.items() if count)
+        text = f"{total:,} file{'s' * (total != 1)} ({listed})."
+        if max(items) < 2 and not self.files["pending"]:
+            text += " Calibrating takes two different pictures or videos: add more, and rescan."
+        return text
+
+
+def count_files(database: Database) -> FileCounts:
+    with database.reading() as connection:
+        settings = read_settings(connection)
+        rows = connection.execute(
+            "SELECT CASE WHEN reason IS NOT NULL THEN 'skipped' "
+            "WHEN fingerprints.content IS NULL THEN 'pending' WHEN hash IS NOT NULL THEN kind "
+            "WHEN damage IS NULL THEN 'flat' ELSE 'partial' END, files.content "
+            f"FROM {WITH_FINGERPRINTS}",
+            (settings.recipe, settings.video_recipe),
+        )
+        return FileCounts.of(settings, rows)
+
+
+def read_skipped(database: Database, *, most: int) -> list[tuple[str, str]]:
+    """The first skipped files, with their reasons."""
+    with database.reading() as connection:
+        query = "SELECT path, reason FROM files WHERE reason IS NOT NULL ORDER BY path LIMIT ?"
+        return [(os.fsdecode(path), reason) for path, reason in connection.execute(query, (most,))]

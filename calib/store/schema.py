@@ -1,0 +1,231 @@
+"""The store's tables, how older formats become today's, and what a sound store looks like."""
+
+import sqlite3
+
+from calib.labelling.labels import Label, Source
+
+FORMAT = 8
+APPLICATION_ID = int.from_bytes(b"calb")
+# As a file's `ctime_ns`, this has the next scan replace its fingerprint.
+DECODE_AGAIN = -1
+WITH_FINGERPRINTS = (
+    "files LEFT JOIN fingerprints ON fingerprints.content = files.content "
+    "AND recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
+)
+
+_DEPARTED = """CREATE TABLE departed (  -- contents that left their path, and may turn up elsewhere
+    content BLOB PRIMARY KEY,
+    kind TEXT NOT NULL,
+    size INTEGER NOT NULL
+) WITHOUT ROWID"""
+_DRIVES = """CREATE TABLE drives (     -- the folders that were mount points at the last scan
+    path BLOB PRIMARY KEY
+) WITHOUT ROWID"""
+_KEPT = """CREATE TABLE kept (     -- the files that a person chose to keep, in each reviewed group
+    grouping BLOB NOT NULL,            -- SHA-256 of all the group's paths and contents
+    path BLOB NOT NULL,
+    PRIMARY KEY (grouping, path)
+) WITHOUT ROWID"""
+_CHOICES = (
+    """CREATE TABLE choices (          -- what a person chose for the files of a group
+        grouping BLOB NOT NULL,        -- SHA-256 of all the group's paths and contents
+        path BLOB NOT NULL,
+        choice TEXT,                   -- keep or remove; NULL while undecided
+        stamp TEXT NOT NULL,           -- an imported file's size and date at that time
+        rule TEXT NOT NULL,            -- what made the group; empty if chosen before format 8
+        PRIMARY KEY (grouping, path)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX choices_by_path ON choices (path)",
+    """CREATE TABLE review_rules (     -- what the review last grouped each kind by, as JSON
+        kind TEXT PRIMARY KEY,
+        rule TEXT NOT NULL
+    ) WITHOUT ROWID""",
+)
+_SIGNATURES = """CREATE TABLE signatures (  -- how the decoders behaved that made a recipe's hashes
+    recipe TEXT PRIMARY KEY,           -- absent if imported, or last scanned before format 5
+    signature TEXT NOT NULL
+) WITHOUT ROWID"""
+_DISTANCES = """CREATE TABLE distances (  -- the pairs that a +verify recipe has tried
+    recipe TEXT NOT NULL,
+    a BLOB NOT NULL,
+    b BLOB NOT NULL,
+    distance INTEGER NOT NULL,
+    PRIMARY KEY (recipe, a, b)
+) WITHOUT ROWID"""
+_SAMPLES = (
+    """CREATE TABLE rank_seeds (       -- what each kind's pairs are ranked by, since its first draw
+        kind TEXT PRIMARY KEY,
+        seed INTEGER NOT NULL
+    ) WITHOUT ROWID""",
+    """CREATE TABLE seen (             -- the pairs that were drawn or shown under those ranks
+        kind TEXT NOT NULL,
+        sample TEXT NOT NULL,          -- as `recipe` in draws
+        a BLOB NOT NULL,
+        b BLOB NOT NULL,
+        as_link INTEGER NOT NULL,      -- drawn as a file's link to its representative
+        PRIMARY KEY (kind, sample, a, b)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE false_links (      -- the answers that counted against a setting's files
+        kind TEXT NOT NULL,
+        sample TEXT NOT NULL,
+        setting INTEGER NOT NULL,      -- its row in the grid
+        a BLOB NOT NULL,
+        b BLOB NOT NULL,
+        PRIMARY KEY (kind, sample, setting, a, b)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE frames (           -- little-endian arrays, as in calibration/frames.py
+        kind TEXT NOT NULL,
+        sample TEXT NOT NULL,
+        keys BLOB NOT NULL,            -- 8 bytes for each item
+        checksums BLOB NOT NULL,       -- 4 bytes for each item
+        pairs BLOB NOT NULL,           -- 8 bytes for each setting
+        PRIMARY KEY (kind, sample)
+    )""",
+    """CREATE TABLE left_out (         -- contents that could not be shown, so are not sampled
+        content BLOB PRIMARY KEY,
+        condition TEXT NOT NULL        -- its file's size and times; empty if it would not open
+    ) WITHOUT ROWID""",
+)
+# Paths are blobs because file names need not be UTF-8; hashes, because integers are signed.
+_SCHEMA = (
+    """CREATE TABLE library (
+        origin BLOB NOT NULL,          -- the scanned folder or the imported table
+        root BLOB NOT NULL,            -- what paths are relative to
+        imported INTEGER NOT NULL,
+        sample INTEGER NOT NULL,       -- calib's own sample library
+        recipe TEXT NOT NULL,
+        seed INTEGER,                  -- fixed by the first draw
+        revision INTEGER NOT NULL,     -- rises whenever the files or a recipe change
+        video_recipe TEXT NOT NULL DEFAULT 'dense',
+        label_revision INTEGER NOT NULL DEFAULT 0  -- rises with each draw and each undo
+    )""",
+    """CREATE TABLE files (
+        path BLOB PRIMARY KEY,
+        kind TEXT NOT NULL,
+        size INTEGER NOT NULL,
+        mtime_ns INTEGER NOT NULL,
+        content BLOB,                  -- SHA-256 of the bytes; of the path, if imported
+        reason TEXT,                   -- why it was skipped
+        ctime_ns INTEGER               -- NULL if listed before format 4
+    ) WITHOUT ROWID""",
+    """CREATE TABLE fingerprints (
+        recipe TEXT NOT NULL,
+        content BLOB NOT NULL,
+        hash BLOB,                     -- a reel for a video; NULL for a flat file
+        seconds REAL,                  -- a video's length
+        damage TEXT,                   -- what is missing from a partial video
+        width INTEGER,                 -- upright; NULL if imported, or stored before format 3
+        height INTEGER,
+        PRIMARY KEY (recipe, content)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE labels (           -- rows are never deleted; the latest unretracted one holds
+        id INTEGER PRIMARY KEY,
+        a BLOB NOT NULL,
+        b BLOB NOT NULL,
+        label TEXT NOT NULL,
+        source TEXT NOT NULL,
+        time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+        retracted INTEGER NOT NULL DEFAULT 0
+    )""",
+    """CREATE TABLE draws (            -- the band's pairs up to this rank are in the sample
+        recipe TEXT NOT NULL,          -- for videos, followed by the direction
+        band INTEGER NOT NULL,         -- its name in calibration/strata.py
+        rank INTEGER NOT NULL,         -- in steps of 2**-53, so that a text dump is exact
+        kind TEXT NOT NULL DEFAULT 'image',
+        PRIMARY KEY (recipe, band)
+    ) WITHOUT ROWID""",
+    *_CHOICES,
+    _DEPARTED,
+    _DRIVES,
+    _SIGNATURES,
+    _DISTANCES,
+    *_SAMPLES,
+)
+# What turns each format into the next.
+_MIGRATIONS = {
+    1: (
+        "ALTER TABLE library ADD COLUMN video_recipe TEXT NOT NULL DEFAULT 'dense'",
+        "ALTER TABLE fingerprints ADD COLUMN seconds REAL",
+        "ALTER TABLE fingerprints ADD COLUMN damage TEXT",
+    ),
+    2: (
+        "ALTER TABLE fingerprints ADD COLUMN width INTEGER",
+        "ALTER TABLE fingerprints ADD COLUMN height INTEGER",
+        _KEPT,
+    ),
+    3: (
+        "ALTER TABLE files ADD COLUMN ctime_ns INTEGER",
+        # Bare streams of a low frame rate were timed at twice their speed.
+        f"UPDATE files SET ctime_ns = {DECODE_AGAIN} "
+        "WHERE lower(CAST(substr(path, -5) AS TEXT)) IN ('.h264', '.hevc')",
+        _DEPARTED,
+        _DRIVES,
+    ),
+    4: (_SIGNATURES,),
+    5: (_DISTANCES,),
+    6: (
+        "ALTER TABLE library ADD COLUMN label_revision INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE draws ADD COLUMN kind TEXT NOT NULL DEFAULT 'image'",
+        "UPDATE draws SET kind = 'video' "
+        "WHERE recipe LIKE '% larger' OR recipe LIKE '% smaller' OR recipe LIKE '% newer'",
+        *_SAMPLES,
+        # Both kinds were ranked by the user's seed itself, and any pair that calib asked was seen.
+        "INSERT INTO rank_seeds SELECT column1, seed FROM (VALUES ('image'), ('video')), library "
+        "WHERE seed IS NOT NULL",
+        "INSERT OR IGNORE INTO seen SELECT CASE WHEN EXISTS (SELECT 1 FROM fingerprints "
+        "WHERE content = a AND recipe IN (SELECT video_recipe FROM library UNION SELECT "
+        "substr(recipe, 1, instr(recipe, ' ') - 1) FROM draws WHERE kind = 'video')) "
+        f"THEN 'video' ELSE 'image' END, '', a, b, 0 FROM labels WHERE source != '{Source.IMPORT}'",
+    ),
+    7: (
+        *_CHOICES,
+        "INSERT INTO choices SELECT grouping, path, 'keep', '', '' FROM kept",
+        "DROP TABLE kept",
+    ),
+}
+
+
+_NOT_CONTENT = "typeof({0}) != 'blob' OR length({0}) != 32".format
+# Rows that calib never writes. Damage inside a value leaves SQLite's own structure sound.
+_UNSOUND = {
+    "library": "typeof(origin) != 'blob' OR typeof(root) != 'blob' OR typeof(recipe) != 'text'",
+    "files": "kind NOT IN ('image', 'video') OR typeof(path) != 'blob'",
+    "fingerprints": _NOT_CONTENT("content"),
+    "labels": f"label NOT IN {tuple(map(str, Label))} OR source NOT IN {tuple(map(str, Source))} "
+    f"OR {_NOT_CONTENT('a')} OR {_NOT_CONTENT('b')}",
+    "choices": "choice NOT IN ('keep', 'remove') OR typeof(path) != 'blob'",
+    "review_rules": "NOT json_valid(rule)",
+    "draws": "typeof(band) != 'integer' OR typeof(rank) != 'integer'",
+    "rank_seeds": "typeof(seed) != 'integer'",
+    "frames": "length(keys) != 2 * length(checksums) OR length(keys) % 8 OR length(pairs) % 8",
+}
+
+
+def create(connection: sqlite3.Connection) -> None:
+    for statement in _SCHEMA:
+        connection.execute(statement)
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {FORMAT}")
+    connection.execute("INSERT INTO library VALUES (x'', x'', 0, 0, '', NULL, 0, '', 0)")
+
+
+def upgrade(connection: sqlite3.Connection, found: int) -> None:
+    for older in range(found, FORMAT):
+        for statement in (*_MIGRATIONS[older], f"PRAGMA user_version = {older + 1}"):
+            connection.execute(statement)
+
+
+def damage(connection: sqlite3.Connection) -> str | None:
+    """What is wrong with a store of any format, if anything. It reads the whole file."""
+    if connection.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
+        return "its pages do not fit together"
+    if connection.execute("SELECT count(*) FROM library").fetchone()[0] != 1:
+        return "its settings are missing"
+    older = connection.execute("PRAGMA user_version").fetchone()[0] < FORMAT
+    tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+    for table, unsound in _UNSOUND.items():
+        if older and table not in tables:
+            continue
+        if connection.execute(f"SELECT 1 FROM {table} WHERE {unsound}").fetchone():
+            return f"its {table} table is garbled"
+    return None

@@ -1,0 +1,112 @@
+"""Where stores and outputs go, and how output files are written."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from calib.errors import BadInput, StoreError
+from calib.media.names import MEDIA_SUFFIXES
+from calib.media.walk import OUTPUT_MARKER
+from calib.store.database import stores_in
+
+PathLike = str | os.PathLike[str]
+
+# Notebooks run in their own folder, so `calib lab` names the working folder for them.
+HOME_VARIABLE = "CALIB_HOME"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+
+    @classmethod
+    def current(cls) -> "Workspace":
+        return cls(absolute(os.environ.get(HOME_VARIABLE, ".")))
+
+    @property
+    def data(self) -> Path:
+        return self.folder / "data"
+
+    def store(self, name: str) -> Path:
+        if not name.strip(". ") or "/" in name or "\\" in name:
+            raise BadInput(
+                f"{name!r} cannot name a library. Give a plain name, such as --library photos."
+            )
+        return self.data / f"{name}.sqlite"
+
+    def stores(self) -> list[Path]:
+        return stores_in(self.data)
+
+    def only_store(self) -> Path:
+        stores = self.stores()
+        if not stores:
+            raise StoreError(
+                f"There is no library in {self.data}. Run `calib scan FOLDER` first, or "
+                "`calib demo` to try a sample."
+            )
+        if len(stores) > 1:
+            names = ", ".join(store.stem for store in stores)
+            raise BadInput(f"There are several libraries ({names}). Choose with --library NAME.")
+        return stores[0]
+
+    def reports(self, name: str) -> Path:
+        return self.folder / "reports" / name
+
+    def config(self, name: str) -> Path:
+        return self.reports(name) / "config.toml"
+
+
+def absolute(path: PathLike) -> Path:
+    """Expands `~` and `..` but keeps the names of links."""
+    return Path(os.path.normpath(Path(path).expanduser().absolute()))
+
+
+def existing_folder(folder: PathLike) -> Path:
+    path = absolute(folder)
+    if path.is_dir():
+        return path
+    if path.exists():
+        raise BadInput(
+            f"{path} is a single file, and calibrating takes many. Give the folder that "
+            f"holds them, such as {path.parent}."
+        )
+    raise BadInput(
+        f"The folder {path} does not exist. Check the spelling, or that its drive is connected, "
+        "and try again."
+    )
+
+
+def mark_as_output(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / OUTPUT_MARKER).touch()
+
+
+def output_folder(folder: Path) -> Path:
+    """A folder that calib may fill with media files: a new or empty one, or one that it made."""
+    if any(folder.glob("*")) and not (folder / OUTPUT_MARKER).exists():
+        raise BadInput(f"{folder} holds files that are not calib's. Choose another place.")
+    mark_as_output(folder)
+    return folder
+
+
+def write_text(path: PathLike, text: str) -> Path:
+    """Replaces the file whole or not at all, and never one that could be media or a store."""
+    target = absolute(path)
+    if target.suffix.lower() in {*MEDIA_SUFFIXES, ".sqlite"} or target.is_dir():
+        raise BadInput(
+            f"{target} is a folder, or named like a picture, video or store, and calib never "
+            "writes over those. Choose another file name."
+        )
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_text(text, "utf-8", "surrogateescape", newline="")
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise BadInput(
+            f"{target} cannot be written: {error.strerror}. Choose another place."
+        ) from error
+    return target

@@ -1,0 +1,1 @@
+"""Figures and names to words, and results to HTML."""

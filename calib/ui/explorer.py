@@ -1,0 +1,130 @@
+"""The widget with sliders for `th` and `cutoff`."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from calib import plots
+from calib.analyses.histogram import Histogram
+from calib.analyses.tuning.examples import Examples
+from calib.analyses.tuning.result import Tuning
+from calib.analyses.tuning.tables import rate_texts
+from calib.collection.current import Snapshots
+from calib.errors import RecipeMismatch
+from calib.media.names import printable
+from calib.media.previews import inline
+from calib.rules.rule import Rule
+from calib.store.label_store import StoredLabels
+from calib.text.wording import rate_text
+from calib.ui.gallery import Json
+from calib.ui.widget import Widget
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_AT_LINE = 12
+
+
+class Sweep(NamedTuple):
+    """Videos have no `histogram`: theirs changes with `th`, and comes from the `tuning`."""
+
+    tuning: Tuning
+    histogram: Histogram | None
+    examples: Examples
+
+
+class Explorer(Widget):
+    """Every figure and chart is sent at the start, so a slider never waits for Python."""
+
+    def __init__(
+        self, snapshot: Snapshots, sweep: Callable[[], Sweep], save: Callable[[Rule], Path]
+    ) -> None:
+        self._sweep, self._save = sweep, save
+        self._labels = StoredLabels(snapshot.database)
+        commands = self.state, self.examples, self.export, self.is_stale, self.refresh
+        super().__init__("explorer", commands, snapshot)
+        self.refresh()
+
+    def is_stale(self) -> bool:
+        return self._labels.version() != self._version
+
+    def refresh(self) -> bool:
+        version = self._labels.version()
+        self._compute()
+        self.gallery.follow(self.snapshot.last)
+        self._version = version
+        return True
+
+    def state(self) -> Json:
+        tuning, grid = self._tuning, self._grid
+        return {
+            "summary": tuning.headline,
+            "notes": tuning.notes,
+            "advice": "" if tuning.certified else tuning.advice,
+            "ths": grid.ths,
+            "cutoffs": grid.cutoffs,
+            "start": tuning.shown_setting,
+            "recommended": tuning.setting,
+            "certified": tuning.certified,
+            "extent": grid.extent,
+            "settings": [self._figures(setting) for setting in range(len(grid.settings))],
+            "histograms": self._histograms,
+            "curves": self._curves,
+        }
+
+    def examples(self, setting: int) -> Json:
+        lists = *self._examples.at_line(setting, count=_AT_LINE), *self._examples.misjudged(setting)
+        return {
+            name: [self.gallery.card(example) for example in examples]
+            for name, examples in zip(("inside", "outside", "false", "missed"), lists, strict=True)
+        }
+
+    def export(self, setting: int) -> str:
+        now = self._sweep().tuning if self.is_stale() else self._tuning
+        if now.recipe != self._tuning.recipe:
+            raise RecipeMismatch("The library has a new recipe. Refresh the explorer.")
+        rule = now.rule_at(chosen := self._grid.settings[setting])
+        standing = "certified" if rule.certified else "not certified"
+        return printable(f"Wrote {chosen}, {standing}, to {self._save(rule)}")
+
+    def __repr__(self) -> str:
+        return f"<Explorer: {self._tuning.summary}>"
+
+    def _compute(self) -> None:
+        tuning, histogram, self._examples = self._sweep()
+        self._tuning, self._grid = tuning, (grid := tuning.rates.grid)
+        counts = [partial(self._plot_similarities, step) for step in range(len(grid.ths))]
+        rates = [partial(tuning.plot_rates, cutoff=cutoff) for cutoff in grid.cutoffs or [None]]
+        self._histograms = [_chart(panel) for panel in ([histogram.plot] if histogram else counts)]
+        self._curves = [_chart(panel) for panel in rates]
+
+    def _figures(self, setting: int) -> Json:
+        rates, groups, by_file = self._tuning.rates, self._tuning.groups, self._tuning.by_file
+        assert groups is not None and by_file is not None
+        pairs, listed = rates.pairs[setting], groups.pairs_with_copies[setting]
+        precision, recall = rate_texts(rates, setting)
+        return {
+            "name": str(self._grid.settings[setting]),
+            "precision": precision,
+            "recall": recall,
+            "files": rate_text(by_file.precision, setting),
+            "pairs": f"{pairs:,}" + f" ({listed:,} with identical copies)" * int(listed != pairs),
+            "flagged": f"{groups.files_flagged[setting]:,}",
+            "largest": f"{groups.largest_group[setting]:,}",
+        }
+
+    def _plot_similarities(self, step: int, ax: "Axes") -> "Axes":
+        reaching = self._tuning.rates.pairs.reshape(self._grid.shape)[:, step]
+        th, lowest = self._grid.ths[step], self._grid.cutoffs[0]
+        title = f"Pairs of videos at th={th}\nfrom a similarity of {lowest} up"
+        most = int(self._tuning.rates.pairs.max())
+        plots.similarity_tail(ax, -np.diff(reaching, append=0), most=most, title=title)
+        return ax
+
+
+def _chart(panel: plots.Panel) -> Json:
+    png, frame = plots.framed(panel)
+    return {"src": inline(png, "png"), **frame._asdict()}

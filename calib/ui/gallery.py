@@ -1,0 +1,184 @@
+"""What the views show of the library's files. A browser names a file by its number alone."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from calib.analyses.tuning.examples import Example
+from calib.collection.showable import path_to_show
+from calib.collection.snapshot import Snapshot
+from calib.errors import UnreadableFile
+from calib.labelling.labels import Pair
+from calib.media.facts import clock, read_seconds
+from calib.media.names import printable
+from calib.media.previews import inline, preview, stills
+from calib.search.video.alignment import Track, moments
+from calib.store.catalog import Catalog, File
+from calib.ui.frame_streamer import RATE, FrameStreamer, in_step
+
+Json = dict[str, Any]
+
+# A 12-megapixel JPEG decodes to 1,000 pixels at a quarter of its size, which is twice as quick.
+_THUMBNAIL, _PICTURE, _DETAIL = 320, 1000, 6000
+_STRIP_LENGTH = 5
+
+
+class Gallery:
+    """Each of `loads` is safe in any thread. A number never comes to mean another file."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._files: list[File] = []
+        self._numbers: dict[tuple[Path, File], int] = {}
+        self._problems: dict[int, str | None] = {}  # how each file's last load went
+        self._tracks = lru_cache(maxsize=32)(self._fine_tracks)
+        self._streamer = FrameStreamer()
+
+    def follow(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+
+    @property
+    def loads(self) -> list[Callable[..., object]]:
+        return [self.thumbnails, self.pair, self.detail, self.strips, self.second]
+
+    def number(self, path: str) -> int:
+        file = self._catalog.file_at(path)
+        number = self._numbers.setdefault((self._catalog.settings.root, file), len(self._files))
+        if number == len(self._files):
+            self._files.append(file)
+        return number
+
+    def path(self, number: int) -> str:
+        return self._files[number].path
+
+    def numbers(self, pair: Pair) -> list[int]:
+        return [self.number(self._catalog.name(content)) for content in pair]
+
+    def problems(self, pair: Pair) -> dict[bytes, str]:
+        """Why either file cannot be shown. One that has not been loaded yet is tried now."""
+        numbers = dict(zip(pair, self.numbers(pair), strict=True))
+        for number in numbers.values():
+            if self._problems.get(number, "") is not None:
+                self.thumbnail(number)
+        return {c: problem for c, n in numbers.items() if (problem := self._problems[n])}
+
+    def not_shown(self, pair: Pair) -> set[bytes]:
+        """Those that failed to load, or are still loading."""
+        numbers = zip(pair, self.numbers(pair), strict=True)
+        return {content for content, n in numbers if self._problems.get(n, "") is not None}
+
+    def card(self, example: Example) -> Json:
+        names = [printable(self._catalog.name(content)) for content in example.pair]
+        about = {"evidence": example.evidence, "label": example.label}
+        return {"files": self.numbers(example.pair), "names": names} | about
+
+    def thumbnail(self, number: int) -> Json:
+        return self._picture(number, _THUMBNAIL)
+
+    def thumbnails(self, first: int, *others: int) -> list[Json]:
+        """Of videos, the moment that most of them share. One that lacks it shows what it shares."""
+        if not others or not all(map(self._is_video, (first, *others))):
+            return list(map(self.thumbnail, (first, *others)))
+        pairs = [self._rough_tracks(first, other) for other in others]
+        # Hashes place a trim only to the nearest sample.
+        pairs = [
+            [a, b] if a.start == b.start else self._tracks(first, other)
+            for other, (a, b) in zip(others, pairs, strict=True)
+        ]
+        # On the first video's own clock.
+        spans = [(b.start - a.start, b.end - a.start) for a, b in pairs]
+        shared = [moments([a, b], count=1)[0] - a.start for a, b in pairs]
+        moment = max(shared, key=lambda time: sum(start <= time <= end for start, end in spans))
+        times = [pairs[0][0].own_time(pairs[0][0].start + moment)] + [
+            b.own_time(a.start + (moment if start <= moment <= end else own))
+            for (a, b), (start, end), own in zip(pairs, spans, shared, strict=True)
+        ]
+        return [
+            self._picture(n, _THUMBNAIL, t) for n, t in zip((first, *others), times, strict=True)
+        ]
+
+    def pair(self, a: int, b: int) -> Json:
+        """All that a comparison opens with. Times are on the two videos' common clock."""
+        if not (self._is_video(a) and self._is_video(b)):
+            sides = [self._about(number) | self._picture(number, _PICTURE) for number in (a, b)]
+            return {"sides": sides, "side": _PICTURE}
+        tracks = self._tracks(a, b)
+        first = max(track.start for track in tracks)
+        sides = [
+            self._about(number)
+            | self._picture(number, _THUMBNAIL, track.own_time(first))
+            | {"plays": [track.start, track.end], "found": track.found_spans().tolist()}
+            for number, track in zip((a, b), tracks, strict=True)
+        ]
+        one, other = (self._files[number].content or b"" for number in (a, b))
+        return {"sides": sides, "rate": RATE, "sound": self.snapshot.sound((one, other))}
+
+    def detail(self, number: int, side: int) -> Json:
+        return self._picture(number, min(side, _DETAIL))
+
+    def strips(self, a: int, b: int) -> list[list[Json | None]]:
+        """Two filmstrips of the same moments. None is where a video is not playing."""
+        tracks = self._tracks(a, b)
+        columns = moments(tracks, count=_STRIP_LENGTH)
+        return [self._strip(n, track, columns) for n, track in zip((a, b), tracks, strict=True)]
+
+    def second(self, a: int, b: int, side: int, second: int) -> list[str]:
+        """One side's frames for one second of the common clock."""
+        path, track = self._path((a, b)[side]), self._tracks(a, b)[side]
+        return [inline(jpeg, "jpeg") for jpeg in self._streamer.second(path, track, second)]
+
+    def _about(self, number: int) -> Json:
+        file = self._files[number]
+        return {"name": printable(file.path), "facts": str(self._catalog.facts(file))}
+
+    def _picture(self, number: int, side: int, time: float | None = None) -> Json:
+        """Without a time, a video shows its middle."""
+        if time is None and self._is_video(number):
+            time = self._seconds(number) / 2
+        try:
+            path = self._path(number)
+            [jpeg] = [preview(path, side=side)] if time is None else stills(path, [time], side=side)
+        except UnreadableFile as error:
+            self._problems[number] = printable(f"This file cannot be shown: {error.reason}.")
+            return {"problem": self._problems[number]}
+        self._problems[number] = None
+        return {"src": inline(jpeg, "jpeg")}
+
+    def _strip(self, number: int, track: Track, columns: Sequence[float]) -> list[Json | None]:
+        playing = [at for at in columns if track.start <= at <= track.end]
+        jpegs = stills(self._path(number), map(track.own_time, playing), side=_THUMBNAIL)
+        frames = {
+            at: {"src": inline(jpeg, "jpeg"), "at": at, "found": track.found_at(at)}
+            | {"time": clock(track.own_time(at))}
+            for at, jpeg in zip(playing, jpegs, strict=True)
+        }
+        return [frames.get(at) for at in columns]
+
+    def _fine_tracks(self, a: int, b: int) -> list[Track]:
+        tracks = self._rough_tracks(a, b)
+        try:
+            return in_step([self._path(a), self._path(b)], tracks)
+        except UnreadableFile:  # the file's own pane will say why
+            return tracks
+
+    def _rough_tracks(self, a: int, b: int) -> list[Track]:
+        first, second = self._files[a], self._files[b]
+        here = first.content in self._catalog.paths and second.content in self._catalog.paths
+        if here and all(f.kind == "video" and f.seconds is not None for f in (first, second)):
+            return self.snapshot.tracks((first.content or b"", second.content or b""))
+        return [Track.unmarked(self._seconds(number)) for number in (a, b)]
+
+    def _seconds(self, number: int) -> float:
+        file = self._files[number]
+        return file.seconds or read_seconds(self._catalog.settings.root / file.path)
+
+    def _is_video(self, number: int) -> bool:
+        return self._catalog.is_video(self._files[number])
+
+    def _path(self, number: int) -> Path:
+        return path_to_show(self._catalog, self._files[number])
+
+    @property
+    def _catalog(self) -> Catalog:
+        return self.snapshot.catalog

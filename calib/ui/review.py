@@ -1,0 +1,234 @@
+"""The widget that pages through groups of suspected duplicates, and records what to keep."""
+
+from collections.abc import Callable, Container, Mapping, Sequence
+from pathlib import Path
+
+from calib.analyses.choices.lapsing import lapsed
+from calib.analyses.choices.marking import chosen_in, is_reviewed
+from calib.analyses.choices.removals import Removals
+from calib.analyses.choices.reviewing import Reviewer, Seen
+from calib.analyses.groups.disk import freed
+from calib.analyses.groups.group import Group, Member
+from calib.analyses.groups.grouping import Grouping
+from calib.analyses.status.validator import Standing
+from calib.collection.current import Snapshots
+from calib.media.facts import bytes_text
+from calib.media.names import printable
+from calib.store.choices import Choice, Choices, read_choices
+from calib.ui.gallery import Json
+from calib.ui.widget import Widget
+
+PAGE = 10
+# A page opens without the groups that take longer than this to compare, and fills them in.
+_PATIENCE_SECONDS = 0.1
+
+
+class Review(Widget):
+    """Each command gives the page as the store then has it.
+
+    `at` is the place to show: a `filter`, and a `page` from 1 or the key of a `group`. An action
+    takes its group as `page` gave it, with the numbers of the files that were `shown`.
+    """
+
+    def __init__(
+        self,
+        snapshot: Snapshots,
+        regroup: Callable[[bool], tuple[Grouping, Standing]],
+        export: Callable[[Grouping, Sequence[Group]], Path],
+    ) -> None:
+        self._database, self._export = snapshot.database, export
+        self._reviewer = Reviewer(snapshot.database, regroup)
+        self._reviewed_before: Container[bytes] = ()
+        actions = self.mark, self.act, self.set_apart, self.accept_page, self.accept_identical
+        places = self.start, self.page, self.next_unreviewed
+        super().__init__(
+            "review",
+            [*places, *actions, self.undo, self.export, self.is_stale, self.refresh],
+            snapshot,
+        )
+
+    @property
+    def reference_folders(self) -> list[str]:
+        """Those that `prefer` named, as absolute paths."""
+        return list(self._reviewer.grouping.examiner.reference.prefixes)
+
+    def is_stale(self) -> bool:
+        return self._reviewer.is_stale()
+
+    def refresh(self) -> bool:
+        self._reviewer.refresh()
+        return True
+
+    def start(self, name: str = "all") -> Json:
+        """One filter's first group that is still to review."""
+        self._reviewer.announce()
+        choices = read_choices(self._database)
+        self._reviewed_before = {key for key, marks in choices.items() if is_reviewed(marks)}
+        return self.next_unreviewed({"filter": name, "page": 1}, None)
+
+    def page(self, at: Json) -> Json:
+        reviewer, choices = self._reviewer, read_choices(self._database)
+        self.gallery.follow(reviewer.grouping.examiner.snapshot)
+        listed = self._filtered(at["filter"])
+        keys, pages = [group.key.hex() for group in listed], max(-(-len(listed) // PAGE), 1)
+        number = keys.index(at["group"]) // PAGE + 1 if at.get("group") in keys else at["page"]
+        start = (min(max(number, 1), pages) - 1) * PAGE
+        shown = reviewer.examination.wait(
+            listed[start : start + PAGE], at.get("wait", _PATIENCE_SECONDS)
+        )
+        groups, examiner = reviewer.examination.groups, reviewer.grouping.examiner
+        numbers = {group.key: n for n, group in enumerate(groups, start=1)}
+        removals = Removals(examiner.snapshot.catalog, groups, choices, examiner.cache)
+        return {
+            "filter": at["filter"],
+            "page": start // PAGE + 1,
+            "pages": pages,
+            "group": at.get("group"),
+            "summary": _summary(groups),
+            "comparing": sum(not group.examined for group in groups),
+            "identical": sum(group.identical and group.key not in choices for group in groups),
+            "standing": reviewer.standing.summary,
+            "certified": len(reviewer.standing.certified) == len(reviewer.grouping.rules),
+            "notices": [*reviewer.standing.notices, *lapsed(reviewer.grouping, choices)],
+            "tally": _tally(groups, choices, removals),
+            "undo": printable(reviewer.undoable),
+            "groups": [
+                self._group(group, numbers[group.key], choices, removals) for group in shown
+            ],
+        }
+
+    def next_unreviewed(self, at: Json, after: str | None) -> Json:
+        """It goes round to the start. With none left, it stays."""
+        choices, listed = read_choices(self._database), self._filtered(at["filter"])
+        keys = [group.key.hex() for group in listed]
+        start = keys.index(after) + 1 if after in keys else 0
+        waiting = (
+            g for g in listed[start:] + listed[:start] if not is_reviewed(choices.get(g.key))
+        )
+        group = next(waiting, None)
+        return self.page(at | {"group": group and group.key.hex()})
+
+    def mark(self, at: Json, group: Json, file: int, choice: Choice) -> Json:
+        self._reviewer.mark(self._seen(group), self.gallery.path(file), choice)
+        return self.page(at)
+
+    def act(self, at: Json, group: Json, action: str) -> Json:
+        """After "accept" or "keep_all" it moves on, if that has settled the group."""
+        reviewer, seen = self._reviewer, self._seen(group)
+        {"accept": reviewer.accept, "keep_all": reviewer.keep_all, "clear": reviewer.clear}[action](
+            seen
+        )
+        if at.get("onward") and is_reviewed(read_choices(self._database).get(seen.key)):
+            return self.next_unreviewed(at, group["key"])
+        return self.page(at)
+
+    def set_apart(self, at: Json, group: Json, file: int, other: int | None = None) -> Json:
+        path = self.gallery.path(file)
+        self._reviewer.set_apart(
+            self._seen(group), path, None if other is None else self.gallery.path(other)
+        )
+        return self.page(at) | {"done": printable(f"{path} is labelled as not a duplicate.")}
+
+    def accept_page(self, at: Json, groups: Sequence[Json]) -> Json:
+        count = self._reviewer.accept_shown(list(map(self._seen, groups)))
+        page = self.page(at)
+        members = (member for group in page["groups"] for member in group["members"])
+        left = sum(member["role"] == "spare" and not member["choice"] for member in members)
+        why = "were not on the screen" + ", or need a certified rule" * (not page["certified"])
+        return page | {"done": _marked(count) + f" Left, since they {why}: {left:,}." * bool(left)}
+
+    def accept_identical(self, at: Json) -> Json:
+        count = self._reviewer.accept_identical()
+        return self.page(at) | {"done": _marked(count)}
+
+    def undo(self, at: Json) -> Json:
+        text, restored = self._reviewer.undoable, self._reviewer.undo()
+        group = next((g.key.hex() for g in self._filtered(at["filter"]) if g.key in restored), None)
+        return self.page(at | {"group": group}) | {"done": printable(f"Undid “{text}”.")}
+
+    def export(self) -> str:
+        """A choice counts only for the very group that was reviewed, if that is still there."""
+        reviewer = self._reviewer
+        grouping = reviewer.current_grouping() if self.is_stale() else reviewer.grouping
+        groups = [reviewer.examination.get(group.key) or group for group in grouping.groups]
+        return printable(f"Wrote {self._export(grouping, groups)}")
+
+    def __repr__(self) -> str:
+        return f"<Review: {_summary(self._reviewer.examination.groups)}>"
+
+    def _filtered(self, name: str) -> list[Group]:
+        """A group that is reviewed stays under "unreviewed" until a filter is chosen again."""
+        tests: dict[str, Callable[[Group], bool]] = {
+            "all": lambda group: True,
+            "identical": lambda group: group.identical,
+            "spare": lambda group: any(member.spare for member in group.members),
+            "versions": lambda group: (
+                group.examined and not all(m.spare for m in group.members[1:])
+            ),
+            "unreviewed": lambda group: group.key not in self._reviewed_before,
+        }
+        return list(filter(tests[name], self._reviewer.examination.groups))
+
+    def _seen(self, group: Json) -> Seen:
+        members = {self.gallery.path(member["file"]): member for member in group["members"]}
+        return Seen(
+            bytes.fromhex(group["key"]),
+            {path: member["choice"] for path, member in members.items()},
+            [path for path, member in members.items() if member["role"] == "spare"],
+            set(map(self.gallery.path, group.get("shown", ()))),
+        )
+
+    def _group(self, group: Group, number: int, choices: Choices, removals: Removals) -> Json:
+        chosen = chosen_in(group, choices.get(group.key))
+        return {
+            "key": group.key.hex(),
+            "number": number,
+            "size": _sizes([group]),
+            "members": [self._member(group, m, chosen, removals) for m in group.members],
+        }
+
+    def _member(
+        self, group: Group, member: Member, chosen: Mapping[str, object], removals: Removals
+    ) -> Json:
+        path = member.file.path
+        role = "suggested" if member.tie is None else "spare" if member.spare else "version"
+        return {
+            "file": self.gallery.number(path),
+            "name": printable(path),
+            "facts": str(member.facts),
+            "role": role if group.examined else "comparing",
+            "reason": printable(member.reason) * group.examined,
+            "evidence": group.evidence(member),
+            "exact": member.exact,
+            "choice": chosen[path],
+            "held": printable(removals.check(path).held) if path in removals.marked else "",
+        }
+
+
+def _summary(groups: Sequence[Group]) -> str:
+    if not groups:
+        return "No suspected duplicates"
+    return f"{len(groups):,} group{'s' * (len(groups) != 1)} · {_sizes(groups)}"
+
+
+def _sizes(groups: Sequence[Group]) -> str:
+    size, spare = sum(group.size for group in groups), sum(group.spare for group in groups)
+    space = f" · {bytes_text(size)}" * bool(size) + f", of which {bytes_text(spare)} spare" * bool(
+        spare
+    )
+    return f"{sum(len(group.members) for group in groups):,} files{space}"
+
+
+def _tally(groups: Sequence[Group], choices: Choices, removals: Removals) -> str:
+    touched = [group for group in groups if group.key in choices]
+    going = [m for group in touched for m in group.members if m.file.path in removals.marked]
+    size = sum(freed(m.disk for m in going if m.disk)) + sum(
+        m.facts.size or 0 for m in going if not m.disk
+    )
+    reviewed = sum(is_reviewed(choices[group.key]) for group in touched)
+    marked = f"{len(going):,} marked to remove" + f" ({bytes_text(size)})" * bool(size)
+    return f"{reviewed:,} of {len(groups):,} reviewed · {marked}"
+
+
+def _marked(count: int) -> str:
+    return f"Marked {count:,} spare file{'s' * (count != 1)} for removal."

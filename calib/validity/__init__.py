@@ -1,1 +1,0 @@
-"""Says whether an exported rule is current, outdated or refuted."""
