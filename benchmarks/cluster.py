@@ -15,13 +15,13 @@ from benchmarks.hashes import made_up
 from benchmarks.scanning import GRAINS, PHOTOS, scan, write_photos
 from benchmarks.timing import race, show
 from calib.execution.cluster import Cluster
-from calib.execution.executor import LOCAL, Threads
+from calib.execution.executor import LOCAL, Local
 from calib.search.hamming.multi_index import all_pairs
 
 HUGE, LINKS, TASKS_TIMED = 100_000_000, 10, 40
 
 
-class Sampler(Threads):
+class Sampler(Local):
     """Times a few of each band's tasks on one core, and scales up."""
 
     seconds = spent = pairs = 0.0

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from benchmarks.hashes import KINDS, made_up
 from benchmarks.timing import cores, race, show
-from calib.search.hamming.counting import count_distances
-from calib.search.hamming.index import HammingIndex
+from calib.search.hamming.index import HammingIndex, count_distances
 
 COUNTED, SEARCHED, RADIUS = 100_000, 1_000_000, 10
 # A peer would take from minutes to hours for the whole million.

@@ -14,10 +14,10 @@ import numpy as np
 from loky import get_reusable_executor
 
 from benchmarks.simulation import Known, Run, coverage, simulate
-from calib.analyses.tuning.labelled import sweep_labelled
+from calib.analyses.tuning.sweep import sweep_labelled
 from calib.labelling.labels import Answer, Label, Source
-from calib.recipes.image.hashes import hamming
 from calib.search.grid import Grid
+from calib.search.image.distances import hamming
 from calib.search.scale import Scale
 from calib.stats.estimates import estimate
 from calib.stats.forecast import forecast

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from calib.labelling.labels import Answer, Pair
+from calib.labelling.labels import Answer
 from calib.labelling.session import Entry, Saved, Version
+from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
 
 

@@ -10,8 +10,7 @@ import numpy as np
 
 from benchmarks.simulation import Known
 from benchmarks.truths import read_groups, scanned
-from calib.analyses.second_opinion.misses import beyond
-from calib.collection.pictures import Pictures
+from calib.analyses.second_opinion.consultation import beyond
 from calib.collection.snapshot import Snapshot
 from calib.recipes.registry import recipe_named
 from calib.stats.estimates import estimate_duplicates
@@ -27,11 +26,13 @@ def candidates(folder: Path, store: Path) -> Known:
     scanned(folder / "media", store, recipe="phash")
     catalogs = (read_catalog(Database(store), recipe_named(name)) for name in ("phash", "embed"))
     first, second = (Snapshot(catalog).one("image") for catalog in catalogs)
-    assert isinstance(first, Pictures) and isinstance(second, Pictures)
+
     contents, truth = second.catalog.contents, read_groups(folder)
     assert contents == first.catalog.contents
     groups = np.unique([truth[second.catalog.name(c)] for c in contents], return_inverse=True)[1]
-    return Known(contents, groups, *beyond(first.counted, second.counted, np.arange(len(contents))))
+    return Known(
+        contents, groups, *beyond(first.index.counts, second.index.counts, np.arange(len(contents)))
+    )
 
 
 def counts(known: Known, seed: int, budgets: tuple[int, ...]) -> list[tuple[float, float, float]]:

@@ -73,7 +73,7 @@ def untried(data: Path, work: Path) -> None:
         catalog = read_catalog(Database(store))
         values, distance = (
             {file.path: file.hash for file in catalog.files},
-            catalog.recipe.metric.distance,
+            catalog.recipes["image"].metric.distance,
         )
         asked = [distance(values[a], values[b]) for a, b in zip(gated.a, gated.b, strict=True)]
         passed = gated[np.array(asked, float) <= 50]

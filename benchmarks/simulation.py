@@ -13,12 +13,17 @@ import calib
 from benchmarks.memory_store import MemoryStore
 from benchmarks.truths import read_groups
 from calib.analyses.tuning.advice import decide
-from calib.analyses.tuning.task import SamplingTask, StoredSample
-from calib.collection.snapshot import Collection, Snapshot
-from calib.labelling.labels import Answer, Label, Pair, Source
+from calib.analyses.tuning.task import SamplingTask
+from calib.collection.collection import Collection
+from calib.collection.snapshot import Snapshot
+from calib.labelling.labels import Answer, Label, Source
 from calib.labelling.session import Session
-from calib.recipes.video.recipes import is_video_recipe
+from calib.labelling.stored_sample import StoredSample
+from calib.media.kinds import RECIPE_OPTIONS
+from calib.recipes.image.recipes import RECIPES
+from calib.recipes.registry import recipe_named
 from calib.search.grid import Grid
+from calib.search.protocols import Pair
 from calib.search.strata import Strata, video_names
 from calib.stats.certify import certify
 from calib.stats.estimates import Curve, Estimate, estimate
@@ -52,7 +57,7 @@ class Known:
     @classmethod
     def scan(cls, folder: Path, recipe: str) -> "Known":
         """`folder` holds `media/`, and a `truth.csv` whose paths start with `media/`."""
-        kind, option = ("video", "video_recipe") if is_video_recipe(recipe) else ("image", "recipe")
+        option = RECIPE_OPTIONS[kind := recipe_named(recipe).kind]
         with tempfile.TemporaryDirectory() as scratch:
             store = Path(scratch, "store.sqlite")
             calib.scan(folder / "media", store=store, progress=False, **{option: recipe})
@@ -64,7 +69,7 @@ class Known:
 
     @classmethod
     def of(cls, collection: Collection, groups: NDArray[np.int64]) -> "Known":
-        frame, catalog, bits = collection.frame, collection.catalog, collection.recipe.bits
+        frame, catalog, bits = collection.frame, collection.catalog, collection.metric.bits
         rows = np.concatenate(list(frame.near))
         *ends, row = frame.equal.expand(rows)
         near = np.column_stack([*ends, rows[row, 2]]).astype(np.int32)
@@ -222,7 +227,9 @@ def simulate(
             looks.append(int(known.strata.candidates[best]))
         if spent in budgets:
             curves[spent], by_file = estimate(sample), FilePrecision(sample)
-            chosen[spent] = decide(sample, curves[spent], by_file, wanted, recipe="").setting
+            chosen[spent] = decide(
+                sample, curves[spent], by_file, wanted, recipe=RECIPES["phash"]
+            ).setting
             files[spent] = by_file.at(*range(known.pairs.size)).precision
     return Run(chosen, curves, files, looks, session.progress.labels)
 

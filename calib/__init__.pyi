@@ -1,4 +1,5 @@
 from .analyses.histogram import Histogram as Histogram
+from .analyses.histogram import VideoHistogram as VideoHistogram
 from .analyses.ranking.result import Ranking as Ranking
 from .analyses.regression.family import family_matrix as family_matrix
 from .analyses.regression.gate import Check as Check
@@ -9,7 +10,6 @@ from .analyses.robustness.result import Robustness as Robustness
 from .analyses.second_opinion.result import Opinion as Opinion
 from .analyses.status.result import Status as Status
 from .analyses.tuning.result import Tuning as Tuning
-from .analyses.video_histogram import VideoHistogram as VideoHistogram
 from .app.demo.sample import sample_library as sample_library
 from .app.lab import lab_library as lab_library
 from .entry import from_hashes as from_hashes
@@ -29,7 +29,7 @@ from .labelling.session import Progress as Progress
 from .library import Library as Library
 from .recipes.files import Fingerprint as Fingerprint
 from .recipes.files import fingerprint as fingerprint
-from .recipes.registry import register_recipe as register_recipe
+from .recipes.image.custom import register_recipe as register_recipe
 from .rules.config import Config as Config
 from .rules.config import load_config as load_config
 from .rules.rule import Rule as Rule

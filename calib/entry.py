@@ -1,7 +1,7 @@
 """The three ways to a Library: scan a folder, import hashes, or open a store."""
 
 from calib.collection import ingest
-from calib.execution.cluster import Client, cluster_of
+from calib.execution.cluster import Client, executor_for
 from calib.library import Library
 from calib.recipes.batch import DEFAULT_TIMEOUT
 from calib.recipes.registry import RecipeLike
@@ -29,20 +29,11 @@ def scan(
     `forget_missing` goes on without the files of a drive that is no longer there.
     `client`, a Dask client or a scheduler's address, has its workers scan and compare.
     """
-    cluster = cluster_of(client)
+    executor = executor_for(client, workers)
     database, summary = ingest.scan_folder(
-        folder,
-        store=store,
-        recipe=recipe,
-        video_recipe=video_recipe,
-        bucket_sec=bucket_sec,
-        workers=workers,
-        timeout=timeout,
-        forget_missing=forget_missing,
-        progress=progress,
-        cluster=cluster,
+        folder, store, recipe, video_recipe, bucket_sec, timeout, forget_missing, progress, executor
     )
-    return Library(database, cluster, summary)
+    return Library(database, executor, summary)
 
 
 def from_hashes(
@@ -54,6 +45,7 @@ def from_hashes(
     root: PathLike | None = None,
     encoding: str | None = None,
     kind: str | None = None,
+    workers: int | None = None,
     client: Client | None = None,
 ) -> Library:
     """A library from a `path,hash` table, or from the file of the tool that `source` names.
@@ -61,14 +53,14 @@ def from_hashes(
     Its media lie under `root`, or beside it. `encoding` is hex, binary, base64 or integer,
     where the hashes do not show which. With `kind="video"`, a table's rows are frames.
     """
-    cluster = cluster_of(client)
-    database, _ = ingest.import_hashes(
-        table, source=source, store=store, recipe=recipe, root=root, encoding=encoding, kind=kind
-    )
-    return Library(database, cluster)
+    executor = executor_for(client, workers)
+    database, _ = ingest.import_hashes(table, source, store, recipe, root, encoding, kind)
+    return Library(database, executor)
 
 
-def open(store: PathLike | None = None, *, client: Client | None = None) -> Library:
+def open(
+    store: PathLike | None = None, *, workers: int | None = None, client: Client | None = None
+) -> Library:
     """The library in the file `store`, or the only one in the working folder."""
     path = Workspace.current().only_store() if store is None else absolute(store)
-    return Library(Database(path), cluster_of(client))
+    return Library(Database(path), executor_for(client, workers))

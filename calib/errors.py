@@ -1,7 +1,6 @@
 """The error family. Each message says what happened and what to do next."""
 
 import warnings
-from collections.abc import Mapping, Set
 
 
 class CalibError(Exception):
@@ -53,9 +52,3 @@ class CalibWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, CalibWarning, stacklevel=3)
-
-
-def refuse_unknown_keywords(given: Mapping[str, object], known: Set[str]) -> None:
-    """What Python would do, for a call that gathers its options with `**`."""
-    if unknown := given.keys() - known:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")

@@ -4,13 +4,13 @@ import signal
 import sys
 
 import calib
-from calib.store import batches
+from calib.store import updates
 from tests.making import answer_truly
 
 
 def scan(folder):
-    assert batches.COMMIT_SECONDS  # else the next line would change nothing
-    batches.COMMIT_SECONDS = 0  # so that many kills land inside a write
+    assert updates.COMMIT_SECONDS  # else the next line would change nothing
+    updates.COMMIT_SECONDS = 0  # so that many kills land inside a write
     print("ready", flush=True)
     calib.scan(folder, progress=False)
     print("done", flush=True)

@@ -43,12 +43,11 @@ def test_three_clean_ups_give_no_wrong_certificate():
 
 
 def test_that_simulation_catches_ranks_that_outlive_a_clean_up(monkeypatch):
-    def always(sampling, collection):
-        now = samples.FrameRecord(collection.inventory, collection.frame.strata.pairs)
-        return None if sampling.seed is None else now
+    def always(own):
+        return None if own.stored.seed is None else own._record_anew()
 
-    monkeypatch.setattr(samples, "_frame_now", always)
-    monkeypatch.setattr(samples, "_keeps_false_links", lambda stored, collection: True)
+    monkeypatch.setattr(samples.Samples, "_record_now", always)
+    monkeypatch.setattr(samples.Samples, "_keeps_false_links", lambda own, sample: True)
     assert wrong_after_cleaning_up(3) >= 2
 
 

@@ -17,8 +17,8 @@ import pytest
 import calib
 from benchmarks.hashes import write_tables
 from calib.execution import cluster
-from calib.search.hamming import counting
-from calib.search.hamming import multi_index as index
+from calib.search.hamming import index as hamming_index
+from calib.search.hamming import multi_index
 from tests.making import counts, picture, same
 
 
@@ -64,8 +64,8 @@ def doomed(tmp_path):
 
 @pytest.fixture
 def small_tasks(monkeypatch):
-    monkeypatch.setattr(counting, "_TASK_PAIRS", 2_000_000)
-    monkeypatch.setattr(index, "_TASK_NANOSECONDS", 2e5)
+    monkeypatch.setattr(hamming_index, "_TASK_PAIRS", 2_000_000)
+    monkeypatch.setattr(multi_index, "_TASK_NANOSECONDS", 2e5)
 
 
 def tasks_run(dask):
@@ -124,7 +124,7 @@ def test_a_worker_killed_during_a_scan_costs_nothing(doomed, media, monkeypatch)
 def test_a_worker_killed_during_a_count_costs_nothing(
     doomed, work, monkeypatch, small_tasks, exact_up_to
 ):
-    monkeypatch.setattr(counting, "EXACT_UP_TO", exact_up_to)
+    monkeypatch.setattr(hamming_index, "EXACT_UP_TO", exact_up_to)
     hashes, truth = write_tables(work, 12_000, "clustered")
     local = calib.from_hashes(hashes, store="local.sqlite")
     expected = outcome(local, local.truth(truth))

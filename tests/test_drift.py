@@ -10,15 +10,15 @@ import pytest
 from PIL import Image
 
 import calib
-from calib.execution.cluster import _Scan
+from calib.execution import cluster
 from calib.media import images
 from calib.media.opening import reading
 from calib.media.walk import walk
 from calib.recipes import probes
-from calib.recipes.batch import Attempt
-from calib.recipes.registry import RECIPES
+from calib.recipes.batch import Job
+from calib.recipes.image.recipes import RECIPES
+from calib.recipes.registry import recipe_named
 from calib.recipes.signatures import differences, signature
-from calib.recipes.video.recipes import video_recipe_named
 from tests.making import as_format_6, counts, same
 
 # Stands for a new libjpeg, in every process that has it on its path.
@@ -133,15 +133,16 @@ def test_an_edited_function_counts_as_changed(media):
 
 
 def test_a_worker_with_other_decoders_leaves_its_files_to_this_machine(media):
-    attempt, files = Attempt(media, RECIPES["phash"], None, {}), list(walk(media))
-    readings, left = _Scan(attempt, [signature(RECIPES["phash"])], 60).run(files)
+    job = Job(media, [RECIPES["phash"]], lambda job, path, alive: path)
+    files = [cluster._stamped(media, file.path) for file in walk(media)]
+    readings, left = cluster._read_batch((job, job.signatures(), 60), files)
     assert (len(readings), left) == (10, [])
-    readings, left = _Scan(attempt, ["jpeg:0"], 60).run(files)
+    readings, left = cluster._read_batch((job, ["jpeg:0"], 60), files)
     assert (readings, len(left)) == ([], 10)
 
 
 def test_every_probe_is_read_and_two_of_them_reduced():
-    for recipe in (RECIPES["phash"], RECIPES["pdq"], video_recipe_named("dense")):
+    for recipe in (RECIPES["phash"], RECIPES["pdq"], recipe_named("dense")):
         assert "none" not in signature(recipe)
     assert "hashing" in differences(signature(RECIPES["dhash"]), signature(RECIPES["ahash"]))
     for name in ("jpeg", "heic"):

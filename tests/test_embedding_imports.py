@@ -12,8 +12,8 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cosine
 
 import calib
-from calib.search.image.metric import Metric
-from calib.search.image.vectors import packed
+from calib.search.image.distances import packed
+from calib.search.image.metric import ImageMetric
 from tests.making import named_pairs, same
 
 
@@ -107,5 +107,5 @@ def test_an_npz_never_runs_code():
 @given(arrays(float, (2, 8), elements=st.floats(0.01, 9) | st.floats(-9, -0.01)))
 def test_the_distance_is_the_cosine_distance_rounded_up(both):
     first, second = map(packed, both)
-    true, found = min(1000 * cosine(*both), 1000), Metric(0).distance(first, second)
-    assert true - 1e-3 <= found < true + 1 and Metric(0).distance(first, first) == 0
+    true, found = min(1000 * cosine(*both), 1000), ImageMetric.of(0).distance(first, second)
+    assert true - 1e-3 <= found < true + 1 and ImageMetric.of(0).distance(first, first) == 0

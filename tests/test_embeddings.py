@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import calib
-from calib.recipes import extras
+from calib.recipes import registry
 from calib.recipes.image import embeddings
 from calib.recipes.registry import recipe_named
 from calib.recipes.signatures import differences, signature
@@ -46,7 +46,7 @@ def test_the_default_install_needs_no_heavy_package(media, monkeypatch):
     code = "import sys, calib.library; print({'torch', 'transformers', 'cv2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
     lib = calib.scan(media)
-    monkeypatch.setattr(extras, "_has", lambda module: False)
+    monkeypatch.setattr(registry, "_has", lambda module: False)
     for call in (lambda: calib.scan(media, recipe="embed"), lib.second_opinion):
         with pytest.raises(
             calib.BadInput, match=r"embed extra\. Run: pip install torch transformers"

@@ -9,21 +9,21 @@ from pathlib import Path
 import pytest
 
 import calib
-from calib.collection import ingest
+from calib.execution import executor
 from calib.recipes import files as file_prints
 from tests.making import counts, picture, same, sides
 
 
 def before_reading(monkeypatch, action):
     """Runs `action` between a scan's listing and its reading."""
-    real = ingest.run_isolated
+    real = executor.run_isolated
 
     def late(*arguments, **options):
-        monkeypatch.setattr(ingest, "run_isolated", real)
+        monkeypatch.setattr(executor, "run_isolated", real)
         action()
         return real(*arguments, **options)
 
-    monkeypatch.setattr(ingest, "run_isolated", late)
+    monkeypatch.setattr(executor, "run_isolated", late)
 
 
 def test_odd_names_are_read_and_kept_intact(media, cli):
@@ -186,7 +186,7 @@ def test_a_drive_that_goes_away_during_a_scan_is_an_error(media, monkeypatch):
 
 
 def test_a_slow_scan_does_not_overwrite_a_later_one(media):
-    real = ingest.run_isolated
+    real = executor.run_isolated
 
     def overtaken(*arguments, **options):
         monkeypatch.undo()
@@ -197,6 +197,6 @@ def test_a_slow_scan_does_not_overwrite_a_later_one(media):
 
     store = Path("slow.sqlite").absolute()
     with pytest.MonkeyPatch.context() as monkeypatch:
-        monkeypatch.setattr(ingest, "run_isolated", overtaken)
+        monkeypatch.setattr(executor, "run_isolated", overtaken)
         hashes = calib.scan(media, store=store).files().set_index("path").hash
     assert hashes["0.png"] == calib.fingerprint(media / "0.png").hex

@@ -11,13 +11,14 @@ from scipy.stats import binom, chisquare, hypergeom
 from benchmarks.grid_guarantee import knife_edge, mixed
 from benchmarks.memory_store import MemoryStore
 from benchmarks.simulation import Known, coverage, simulate
-from calib.labelling.labels import Label, Verdict
+from calib.labelling.labels import Label
 from calib.stats import certify as certify_module
 from calib.stats.certify import ALPHA, _peak_evidence
 from calib.stats.estimates import estimate
 from calib.stats.forecast import forecast
 from calib.stats.pair_ranks import RANK_STEPS, item_keys, ranks
 from calib.stats.sampling import BottomK, Sample
+from calib.stats.verdict import Verdict
 
 SLOPE = {
     0: (150, 0),

@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 
 from benchmarks.hashes import KINDS, made_up
 from calib.execution.executor import LOCAL
-from calib.search.hamming import multi_index as index
-from calib.search.hamming.counting import count_distances
-from calib.search.hamming.index import to_words
+from calib.search.hamming import multi_index
+from calib.search.hamming.index import count_distances, to_words
 from calib.search.hamming.partition import choose_partition, partition
 
 
@@ -41,8 +40,8 @@ def libraries(draw):
 @given(libraries(), st.sampled_from([1, 10**6]))
 def test_all_pairs_equal_brute_force(library, block):
     words, radius, cuts = library
-    with patch.multiple(index, choose_partition=lambda *_, **__: cuts, _BLOCK_ROWS=block):
-        rows = np.concatenate(list(index.all_pairs(words, radius, LOCAL)))
+    with patch.multiple(multi_index, choose_partition=lambda *_, **__: cuts, _BLOCK_ROWS=block):
+        rows = np.concatenate(list(multi_index.all_pairs(words, radius, LOCAL)))
     rows[:, :2].sort()
     expected = [[i, j, d] for i, j, d in rows_within(apart(words, words), radius) if i < j]
     assert sorted(rows.tolist()) == expected
@@ -53,9 +52,9 @@ def test_all_pairs_equal_brute_force(library, block):
 def test_lookups_equal_brute_force(library, first, block):
     words, radius, cuts = library
     queries, held = words[:, ::2].copy(), words[:, words.shape[1] // 3 :].copy()
-    with patch.multiple(index, choose_partition=lambda *_, **__: cuts, _BLOCK_ROWS=block):
+    with patch.multiple(multi_index, choose_partition=lambda *_, **__: cuts, _BLOCK_ROWS=block):
         blocks = list(
-            index.MultiIndex(held, radius, batch=1, searches=1).near(queries, first=first)
+            multi_index.MultiIndex(held, radius, batch=1, searches=1).near(queries, first=first)
         )
     expected = [row for row in rows_within(apart(queries, held), radius) if row[1] >= first]
     assert sorted(np.concatenate(blocks).tolist()) == expected
@@ -68,7 +67,7 @@ def test_the_planned_index_finds_what_the_exact_histogram_counts(kind, length):
     counts, banded = count_distances(words, bits=64 * length), []
     for radius in (0, 3 * length, 10 * length, 21 * length):
         found = np.zeros(radius + 1, int)
-        for rows in index.all_pairs(words, radius, LOCAL):
+        for rows in multi_index.all_pairs(words, radius, LOCAL):
             found += np.bincount(rows[:, 2], minlength=radius + 1)
         assert found.tolist() == counts[: radius + 1].tolist()
         banded.append(bool(choose_partition(words, radius, batch=25_000, batches=0.5)[0].bits.size))
@@ -76,6 +75,6 @@ def test_the_planned_index_finds_what_the_exact_histogram_counts(kind, length):
 
 
 def test_a_crowd_comes_in_blocks_of_bounded_size(monkeypatch):
-    monkeypatch.setattr(index, "_BLOCK_ROWS", 10_000)
-    sizes = list(map(len, index.all_pairs(np.arange(4096, dtype=np.uint64)[None], 12, LOCAL)))
+    monkeypatch.setattr(multi_index, "_BLOCK_ROWS", 10_000)
+    sizes = list(map(len, multi_index.all_pairs(np.arange(4096, dtype=np.uint64)[None], 12, LOCAL)))
     assert sum(sizes) == 4096 * 4095 // 2 and max(sizes) <= 10_000 + 128 * 4096

@@ -5,8 +5,8 @@ import pytest
 
 import calib
 from benchmarks.hashes import made_up, write_tables
-from calib.search import distance_counts as counted
-from calib.search.hamming import counting
+from calib.search import distance_counts
+from calib.search.hamming import index as hamming_index
 from calib.search.hamming.index import HammingIndex
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
@@ -23,7 +23,7 @@ def test_beyond_the_exact_size_far_pairs_are_sampled_and_all_say_so(work, cli, m
         "left"
     )
 
-    monkeypatch.setattr(counting, "EXACT_UP_TO", 5999)
+    monkeypatch.setattr(hamming_index, "EXACT_UP_TO", 5999)
     large = calib.open()
     sampled = large.histogram()
     assert sampled.exact_within == tuning.radius == 16
@@ -42,15 +42,17 @@ def test_sampled_counts_are_unbiased_and_close():
     ratios = []
     for seed in range(30):
         words = np.random.default_rng(seed).permutation(made_up(3000, "clustered")[0])[None]
-        exact = counting.count_distances(words, bits=64).cumsum()
-        ratios.append((counting.sample_distances(words, bits=64).cumsum() / exact)[[20, 26, 32]])
+        exact = hamming_index.count_distances(words, bits=64).cumsum()
+        ratios.append(
+            (hamming_index.sample_distances(words, bits=64).cumsum() / exact)[[20, 26, 32]]
+        )
     assert np.mean(ratios, axis=0) == pytest.approx(1, abs=0.01)
     assert np.abs(np.subtract(ratios, 1)).max() < 0.1
 
 
 def test_the_frames_of_many_videos_are_sampled_too(clips, monkeypatch):
     exact = calib.scan(clips).histogram()
-    monkeypatch.setattr(counting, "EXACT_UP_TO", 10)
+    monkeypatch.setattr(hamming_index, "EXACT_UP_TO", 10)
     sampled = calib.open().histogram()
     assert sampled.counts[:17].tolist() == exact.counts[:17].tolist()
     assert sampled.similarities.tolist() == exact.similarities.tolist()
@@ -60,18 +62,18 @@ def test_the_frames_of_many_videos_are_sampled_too(clips, monkeypatch):
 @pytest.mark.parametrize(("affordable", "radius"), [(20, 16), (14, 14), (4, 10)])
 def test_a_large_library_draws_its_radius_in_where_pairs_abound(monkeypatch, affordable, radius):
     hashes = HammingIndex(made_up(20_000, "clustered")[0][None], bits=64)
-    within = counting.count_distances(hashes.distinct, bits=64).cumsum()
-    monkeypatch.setattr(counting, "EXACT_UP_TO", 10)
-    monkeypatch.setattr(counted, "_MOST_PAIRS", within[affordable : affordable + 2].mean())
-    monkeypatch.setattr(counted, "_MOST_EACH", 0)
-    taken = counted.count_by_distance(hashes)
+    within = hamming_index.count_distances(hashes.distinct, bits=64).cumsum()
+    monkeypatch.setattr(hamming_index, "EXACT_UP_TO", 10)
+    monkeypatch.setattr(distance_counts, "_MOST_PAIRS", within[affordable : affordable + 2].mean())
+    monkeypatch.setattr(distance_counts, "_MOST_EACH", 0)
+    taken = distance_counts.count_by_distance(hashes)
     assert taken.near.radius == taken.exact_within == radius
 
 
 def test_equal_are_sampled_as_if_they_were_listed_pair_by_pair():
     words = made_up(4000, "clustered")[0][None]
     contents = [n.to_bytes(4) for n in range(4000)]
-    taken = counted.count_by_distance(HammingIndex(words, bits=64))
+    taken = distance_counts.count_by_distance(HammingIndex(words, bits=64))
     frame = SamplingFrame.of_pictures(contents, [1] * 4000, taken, find_links=None)
     table = np.bitwise_count(words ^ words.T)
     i, j = np.nonzero(np.triu(table <= frame.strata.grid.radius, 1))

@@ -64,7 +64,9 @@ def test_the_statistics_see_no_files_and_only_storage_sees_sql():
 
 
 def test_the_command_starts_without_heavy_libraries():
-    code = "import sys, calib.cli; print({'numpy', 'pandas', 'numba', 'PIL'} & set(sys.modules))"
+    code = (
+        "import sys, calib.app.cli; print({'numpy', 'pandas', 'numba', 'PIL'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

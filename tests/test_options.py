@@ -10,15 +10,14 @@ from PIL import ImageOps
 
 import calib
 from calib.media.borders import border_box
+from calib.media.synthetic.footage import clouds
 from calib.recipes.registry import recipe_named
 from calib.recipes.signatures import signature
-from calib.search.distance_counts import count_by_distance
-from calib.search.hamming.index import NearPairs
-from calib.search.image import brute_force as clouds
-from calib.search.image.metric import Metric
-from calib.search.image.vectors import packed
-from calib.search.parts import joined
-from calib.search.transforms import Options
+from calib.search.distance_counts import NearPairs, count_by_distance
+from calib.search.image import brute_force
+from calib.search.image.distances import packed
+from calib.search.image.metric import ImageMetric
+from calib.search.transforms import Options, joined
 from tests.making import named_pairs, picture, same, shot, video
 
 EDITS = {
@@ -119,18 +118,18 @@ def random_values(metric, items, seed):
     def view():
         return rng.bytes(2) if metric.bits else packed(rng.normal(size=3))
 
-    values = [joined(view() for _ in range(metric.options.views)) for _ in range(items)]
+    values = [joined(view() for _ in range(metric.options.transforms)) for _ in range(items)]
     return values + values[:3]  # twins
 
 
 @given(st.sampled_from([16, 0]), st.booleans(), st.booleans(), st.integers(0, 99))
 def test_a_cloud_agrees_with_measuring_each_pair(bits, turns, borders, seed):
-    metric = Metric(bits, Options(mirror=True, turns=turns, borders=borders))
+    metric = ImageMetric.of(bits, Options(mirror=True, turns=turns, borders=borders))
     values, radius = random_values(metric, 11, seed), 3 if bits else 60
     apart = {(i, j): metric.distance(values[j], values[i]) for i, j in combinations(range(14), 2)}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(clouds, "_ROWS", 4)
-        patch.setattr(clouds, "_COLUMNS", 6)
+        patch.setattr(brute_force, "_ROWS", 4)
+        patch.setattr(brute_force, "_COLUMNS", 6)
         cloud = clouds.BruteForceIndex(values, metric)
         rows = np.concatenate(list(NearPairs(cloud, radius=radius)))
         counts, near_first = cloud.count(), cloud.near_new(values[0], radius).items
@@ -145,10 +144,10 @@ def test_a_cloud_agrees_with_measuring_each_pair(bits, turns, borders, seed):
 
 @pytest.mark.parametrize("bits", [16, 0])
 def test_a_large_cloud_is_exact_within_its_radius(bits, monkeypatch):
-    metric = Metric(bits, Options(mirror=True))
+    metric = ImageMetric.of(bits, Options(mirror=True))
     cloud = clouds.BruteForceIndex(random_values(metric, 600, 0), metric)
     exact = cloud.count()
-    monkeypatch.setattr(clouds, "EXACT_UP_TO", 10)
+    monkeypatch.setattr(brute_force, "EXACT_UP_TO", 10)
     counts, within, _ = count_by_distance(cloud)
     assert within < metric.scale.most and counts.sum() == exact.sum()
     assert counts[: within + 1].tolist() == exact[: within + 1].tolist()

@@ -9,13 +9,13 @@ from scipy.stats import binom
 
 from calib.analyses.histogram import find_valley
 from calib.errors import BadInput
+from calib.search import distance_counts
 from calib.search.components import connect, find_components
+from calib.search.distance_counts import NearPairs
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Grid
-from calib.search.hamming import counting
-from calib.search.hamming import index as near
-from calib.search.hamming.counting import count_distances
-from calib.search.hamming.index import HammingIndex, NearPairs, to_words
+from calib.search.hamming import index as hamming_index
+from calib.search.hamming.index import HammingIndex, count_distances, to_words
 from calib.search.matches import list_matches
 
 
@@ -45,9 +45,9 @@ def test_kernels_equal_brute_force(hashes, radius):
 
 @pytest.mark.parametrize("remembered", [0, 10**9])
 def test_many_tiles_and_blocks(monkeypatch, remembered):
-    monkeypatch.setattr(counting, "_TASK_PAIRS", 50_000)
-    monkeypatch.setattr(near, "_REMEMBERED_ROWS", remembered)
-    monkeypatch.setattr(near, "_REMEMBERED_EACH", 0)
+    monkeypatch.setattr(hamming_index, "_TASK_PAIRS", 50_000)
+    monkeypatch.setattr(distance_counts, "_REMEMBERED_ROWS", remembered)
+    monkeypatch.setattr(distance_counts, "_REMEMBERED_EACH", 0)
     rng = np.random.default_rng(0)
     hashes = [rng.bytes(8) for _ in range(1300)]
     upper = distances(hashes)[np.triu_indices(1300, 1)]

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 import calib
-from calib.recipes.registry import RECIPES
+from calib.recipes.image.recipes import RECIPES
 from tests.making import picture
 
 

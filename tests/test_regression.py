@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import calib
-from calib.analyses.regression import matrix as matrix_module
+from calib.execution import executor
 from calib.recipes.video import dense
 from tests.making import film, picture, snapshot, video
 
@@ -105,7 +105,7 @@ def test_the_projects_own_gate_fails_when_the_fingerprint_is_made_worse(cli, mon
     def in_this_process(attempt, paths, **_):
         return ((path, attempt(path, lambda: None)) for path in paths)
 
-    monkeypatch.setattr(matrix_module, "run_isolated", in_this_process)
+    monkeypatch.setattr(executor, "run_isolated", in_this_process)
     assert cli("check", GATE, "--json").json["passed"]
     monkeypatch.setattr(dense, "_SAMPLE_TICKS", 40)  # a sample every five seconds
     result = cli("check", GATE, "--json", status=1)

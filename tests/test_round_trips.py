@@ -17,8 +17,7 @@ from calib.io import label_tables as tables
 from calib.io.csv_files import frame_csv, to_csv
 from calib.labelling.labels import Answer, Label, Source, pair_of
 from calib.recipes.image import hashes
-from calib.search.hamming.counting import count_distances
-from calib.search.hamming.index import to_words
+from calib.search.hamming.index import count_distances, to_words
 from calib.store.catalog import Catalog, File
 from calib.store.database import Settings
 from calib.store.workspace import write_text
@@ -39,7 +38,9 @@ def catalog_of(paths):
         File(path, "image", "ok", None, n.to_bytes(32), b"hash", 0, None, 0, None, None, 0)
         for n, path in enumerate(paths)
     ]
-    return Catalog(Settings(Path("/media"), Path("/media"), False, False, "phash"), files, {}, {})
+    return Catalog(
+        None, Settings(Path("/media"), Path("/media"), False, False, "phash"), files, {}, {}
+    )
 
 
 def assert_no_formulas(text):

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import calib
-from calib.collection import ingest
+from calib.execution import executor
 from calib.execution.processes import Lost, run_isolated
 from tests.making import counts, picture, same, snapshot
 
@@ -91,14 +91,14 @@ def test_a_hang_or_a_crash_costs_one_task_and_slow_progress_none():
 
 
 def test_an_interrupted_scan_resumes_and_gives_no_figures_meanwhile(media, monkeypatch):
-    real = ingest.run_isolated
+    real = executor.run_isolated
 
     def interrupted(attempt, paths, **options):
         yield from real(attempt, paths[:3], **options)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(ingest, "run_isolated", interrupted)
+        patch.setattr(executor, "run_isolated", interrupted)
         calib.scan(media)
     with pytest.raises(calib.StoreError, match="7 files to go"):
         calib.open().histogram()

@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import calib
-from calib.media import selective_decoding as skimming
-from calib.media import videos
+from calib.media import selective_decoding, videos
 from calib.media.frame_sampling import every
 from calib.media.opening import reading_video
 from tests.making import film, remux
@@ -80,10 +79,10 @@ def test_frames_that_no_sample_needs_are_not_decoded(monkeypatch, recipe, most):
     path, decoded, take = (
         encode("a.mp4", "keyint=24:b-adapt=0", 480),
         [],
-        skimming.SelectiveDecoder._take,
+        selective_decoding.SelectiveDecoder._take,
     )
     monkeypatch.setattr(
-        skimming.SelectiveDecoder, "_take", lambda s, f: (decoded.extend(f), take(s, f))
+        selective_decoding.SelectiveDecoder, "_take", lambda s, f: (decoded.extend(f), take(s, f))
     )
     monkeypatch.setattr(videos.Movie, "frames", None)
     assert calib.fingerprint(path, video_recipe=recipe).seconds == pytest.approx(20)

@@ -7,10 +7,11 @@ import pytest
 from PIL import Image
 
 import calib
+from calib.app.cli.recipes import recipes
 from calib.media import images
-from calib.recipes import extras
-from calib.recipes import registry as recipes
-from calib.recipes.files import fingerprints
+from calib.recipes import registry
+from calib.recipes.files import fingerprint_file
+from calib.recipes.image import custom
 from tests.making import counts, picture
 
 IMAGEHASH = {
@@ -31,7 +32,7 @@ IMAGEDEDUP = {
 
 @pytest.fixture(autouse=True)
 def unregistered(monkeypatch):
-    monkeypatch.setattr(recipes, "_registered", {})
+    monkeypatch.setattr(custom, "_registered", {})
 
 
 def write_odd(folder):
@@ -117,7 +118,7 @@ def test_pdq_is_spelled_first_bit_first(odd):
 
 
 def test_pdq_names_its_install_command(media, monkeypatch):
-    monkeypatch.setattr(extras, "_has", lambda module: False)
+    monkeypatch.setattr(registry, "_has", lambda module: False)
     with pytest.raises(calib.BadInput, match="pip install pdqhash"):
         calib.scan(media, recipe="pdq")
 
@@ -136,7 +137,9 @@ def test_several_recipes_share_a_decode(work, monkeypatch, suffix, opened):
     alone = {calib.fingerprint(file, recipe=name) for name in names}
     calls, as_stored = [], images.as_stored
     monkeypatch.setattr(images, "as_stored", lambda file: calls.append(file) or as_stored(file))
-    assert set(fingerprints(file, list(map(recipes.recipe_named, names)), lambda: None)) == alone
+    assert (
+        set(fingerprint_file(file, list(map(registry.recipe_named, names)), lambda: None)) == alone
+    )
     assert len(calls) == opened
 
 

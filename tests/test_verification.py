@@ -6,8 +6,7 @@ import pytest
 from PIL import Image, ImageOps
 
 import calib
-from calib.recipes import extras
-from calib.recipes import registry as recipes
+from calib.recipes import registry
 from calib.search.image import keypoints, verified
 from tests.making import named_pairs, picture, same, scene
 
@@ -15,8 +14,10 @@ pytest.importorskip("cv2")
 
 
 def mismatch(a, b, *, mirror=False):
-    views = ([image, *[ImageOps.mirror(image)] * mirror] for image in (a, b))
-    return keypoints.mismatch(*([keypoints.describe(view) for view in own] for own in views))
+    transforms = ([image, *[ImageOps.mirror(image)] * mirror] for image in (a, b))
+    return keypoints.mismatch(
+        *([keypoints.describe(transform) for transform in own] for own in transforms)
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -82,10 +83,10 @@ def test_a_crowd_of_copies_is_followed_past_ten_neighbours(tmp_path):
 def test_its_limits_are_named(scenes, monkeypatch):
     with pytest.raises(calib.BadInput, match="pixel mismatch × 1000, from 0 to 200"):
         calib.Rule("phash+verify", 201)
-    monkeypatch.setattr(recipes, "MAX_VERIFIED", 11)
+    monkeypatch.setattr("calib.recipes.recipe.MAX_VERIFIED", 11)
     with pytest.raises(calib.BadInput, match="up to 11 of them, not 12"):
         calib.scan(scenes, recipe="phash+verify")
-    monkeypatch.setattr(extras, "_has", lambda module: False)
+    monkeypatch.setattr(registry, "_has", lambda module: False)
     with pytest.raises(
         calib.BadInput, match="pip install torch transformers opencv-python-headless"
     ):

@@ -12,13 +12,13 @@ import calib
 from calib.media import videos
 from calib.media.opening import reading_video
 from calib.recipes.image.hashes import dhash
-from calib.recipes.video.recipes import video_recipe_named
+from calib.recipes.registry import recipe_named
 from tests.making import RATE, film, picture, remux, shot, video
 
 
 def reel(path, recipe):
     stored = calib.fingerprint(path, video_recipe=recipe).hash
-    return video_recipe_named(recipe).reel(stored)
+    return recipe_named(recipe).metric.frames(stored)[0]
 
 
 def hashes(frames):

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 
 import calib
 from calib.media.synthetic import footage
-from calib.recipes.video.recipes import video_recipe_named
+from calib.recipes.registry import recipe_named
 from calib.search.directions import Direction
 from calib.search.video.alignment import best_offset
 from calib.search.video.frame_hashes import STILL, frame_layout
@@ -97,7 +97,7 @@ def test_the_sweep_the_pairs_the_matrix_and_the_config_agree_with_brute_force(cl
     lib = calib.scan(clips, video_recipe=recipe)
     names = lib.files().path.tolist()
     prints = [calib.fingerprint(clips / name, video_recipe=recipe) for name in names]
-    reels = [video_recipe_named(recipe).reel(fingerprint.hash) for fingerprint in prints]
+    reels = [recipe_named(recipe).metric.frames(fingerprint.hash)[0] for fingerprint in prints]
     lib.label(oracle=lambda a, b: True, budget=1)
     curve = lib.tune().curve
     for th in curve.th.unique()[[2, 5, 8]].tolist():
@@ -119,7 +119,7 @@ def test_the_sweep_the_pairs_the_matrix_and_the_config_agree_with_brute_force(cl
 
 
 def test_hopeless_pairs_are_skipped():
-    recipe = video_recipe_named("dense")
+    recipe = recipe_named("dense")
     reels = [recipe.reel(calib.fingerprint(video("a.mp4", film(n))).hash) for n in (0, 1, 2, 3, 0)]
     held = VideoFrames(reels, [0] * 5, bits=64)
     seen = held.search(10, searches=5).hits_of(held.words(0))
@@ -138,7 +138,7 @@ def test_trims_and_reordered_scenes_match_and_line_up():
     reordered = whole[96:] + whole[:48] + whole[48:96]
     found = scores(whole, *(whole[cut:] for cut in cuts), reordered, film(1))[:, 0]
     assert found[:-1].min() >= 0.85 and found[-1] == 0
-    recipe = video_recipe_named("dense")
+    recipe = recipe_named("dense")
     original, trimmed = (recipe.reel(calib.fingerprint(f"{n}.mp4").hash) for n in (0, 4))
     assert best_offset(trimmed, original, bits=64) == -best_offset(original, trimmed, bits=64) == 3
 

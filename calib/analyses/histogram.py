@@ -1,23 +1,26 @@
-"""The distance histogram and its valley."""
+"""The number of pairs at each distance, and the valley between duplicates and the rest."""
 
-from __future__ import annotations
-
-import html
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from calib import plots
-from calib.recipes.registry import without_folder
+from calib.collection.collection import Answers, Collection
+from calib.labelling.labels import describe_sources, verdict_of
+from calib.plots.charts import labelled_counts, pair_counts, similarity_axis, similarity_counts
+from calib.plots.style import Axes, Panel, draw, new_axes
+from calib.recipes.recipe import without_folder
+from calib.search.protocols import Floats
 from calib.search.scale import MISMATCH, Scale
+from calib.search.video.index import VideoIndex
+from calib.stats.verdict import Verdict
+from calib.text.tables import to_html
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
+# A bin of similarities runs from its edge up to the next. The last holds exactly 1.
+_EDGES = np.arange(11) / 10
 
 
 def find_valley(
@@ -46,12 +49,6 @@ def find_valley(
     return int(floor[(floor.size - 1) // 2]) * width
 
 
-def sampling_note(scale: Scale, *, exact_within: int) -> str:
-    """A sentence to add, if any count is an estimate."""
-    note = f" The counts are exact up to {scale.span(exact_within)}, and sampled beyond."
-    return note * (exact_within < scale.most)
-
-
 @dataclass(frozen=True, eq=False)
 class Histogram:
     """`counts[d]` pairs of distinct pictures lie d apart; beyond `exact_within`, by a sample.
@@ -61,21 +58,59 @@ class Histogram:
 
     recipe: str
     scale: Scale
-    pictures: int
+    files: int
     counts: NDArray[np.int64]
     exact_within: int
     same: NDArray[np.int64]
     different: NDArray[np.int64]
-    provenance: str = ""
+    provenance: str
 
     def __post_init__(self) -> None:
-        for array in (self.counts, self.same, self.different):
+        for array in (own for own in vars(self).values() if isinstance(own, np.ndarray)):
             array.setflags(write=False)
 
     @cached_property
     def valley(self) -> int | None:
+        """The distance of the dip after the duplicates' hump. None if there is no clear one."""
         within = min(self.exact_within, self.scale.loosest)
         return find_valley(self.counts, exact_within=within, width=self.scale.step)
+
+    @property
+    def summary(self) -> str:
+        """What the histogram shows, in words."""
+        note = (
+            f" The counts are exact up to {self.scale.span(self.exact_within)}, and sampled beyond."
+        )
+        return self._describe() + note * (self.exact_within < self.scale.most)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The `pairs` at each `distance`."""
+        frame = pd.DataFrame({"distance": range(self.counts.size), "pairs": self.counts})
+        if self.exact_within < self.scale.most:
+            frame["sampled"] = frame["distance"] > self.exact_within
+        return self._extended(frame)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `calib histogram --json` prints."""
+        arrays = {name: getattr(self, name).tolist() for name in ("counts", "same", "different")}
+        marks = {"recipe": self.recipe, "valley": self.valley, "exact_within": self.exact_within}
+        return marks | arrays | self._extras()
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        return draw(self.panels(), ax)
+
+    def plot_labelled(self, ax: Axes | None = None) -> Axes:
+        ax, shown = ax or new_axes()[0], self._shown
+        title = f"Labelled pairs, not the library\n{self.provenance}"
+        labelled_counts(
+            ax, self.same[shown], self.different[shown], title, self.scale.unit, self.bar
+        )
+        return ax
+
+    def panels(self, th: int | None = None) -> list[Panel]:
+        """With the pairs that `th` matches picked out."""
+        every: Panel = partial(self._plot_counts, th=th)
+        return [every, self.plot_labelled][: 1 + self._has_labels]
 
     @property
     def bar(self) -> int:
@@ -83,73 +118,106 @@ class Histogram:
         return self.scale.step if self.scale.quantity else 1
 
     @property
-    def has_labels(self) -> bool:
-        return bool(self.same.any() or self.different.any())
+    def _shown(self) -> slice:
+        return slice(self.scale.loosest + 1 if self.scale == MISMATCH else None)
 
     @property
-    def summary(self) -> str:
+    def _has_labels(self) -> bool:
+        return bool(self.same.any() or self.different.any())
+
+    def _describe(self) -> str:
         hint = "There is no clear valley, so only labels can show where duplicates end."
         if self.valley is not None:
             place = self.scale.span(self.valley)
             hint = f"There is a valley at {place}: a hint, for labels to confirm."
-        return (
-            f"{self.pictures:,} pictures make {self.counts.sum():,} pairs ({self.recipe}). {hint}"
-            + sampling_note(self.scale, exact_within=self.exact_within)
-        )
+        return f"{self.files:,} pictures make {self.counts.sum():,} pairs ({self.recipe}). {hint}"
 
-    def panels(self, th: int | None = None) -> Sequence[plots.Panel]:
-        """With the pairs that `th` matches picked out."""
-        every: plots.Panel = partial(self._plot_all, th)
-        return [every, self.plot_labelled][: 1 + self.has_labels]
+    def _extended(self, frame: pd.DataFrame) -> pd.DataFrame:
+        labelled = {"labelled_same": self.same, "labelled_different": self.different}
+        return frame.assign(**labelled) if self._has_labels else frame
 
-    def to_frame(self) -> pd.DataFrame:
-        import pandas as pd
+    def _extras(self) -> dict[str, Any]:
+        return {"unit": self.scale.unit}
 
-        columns: dict[str, NDArray[Any]] = {
-            "distance": np.arange(self.counts.size),
-            "pairs": self.counts,
-        }
-        if self.exact_within < self.counts.size - 1:
-            columns["sampled"] = columns["distance"] > self.exact_within
-        if self.has_labels:
-            columns |= {"labelled_same": self.same, "labelled_different": self.different}
-        return pd.DataFrame(columns)
-
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Draws all pairs. On a figure of its own, the labelled pairs get a second panel."""
-        return plots.draw(self.panels(), ax)
-
-    def _plot_all(self, th: int | None, ax: Axes) -> Axes:
-        title = f"All pairs of {self.pictures:,} pictures ({without_folder(self.recipe)})"
-        counts, scale = self.counts, self.scale
-        if scale == MISMATCH:
-            title += f"\nThe {counts[-1]:,} that do not align are left out"
-            counts = counts[: scale.loosest + 1]
-        plots.pair_counts(
-            ax,
-            counts,
-            exact_within=self.exact_within,
-            valley=self.valley,
-            th=th,
-            title=title,
-            unit=scale.unit,
-            bar=self.bar,
-        )
-        return ax
-
-    def plot_labelled(self, ax: Axes | None = None) -> Axes:
-        ax = ax or plots.new_axes()[0]
-        title = f"Labelled pairs, not the library\n{self.provenance}"
-        shown = slice(self.scale.loosest + 1 if self.scale == MISMATCH else None)
-        plots.labelled_counts(
-            ax,
-            self.same[shown],
-            self.different[shown],
-            title=title,
-            unit=self.scale.unit,
-            bar=self.bar,
-        )
+    def _plot_counts(self, ax: Axes, *, th: int | None, title: str = "") -> Axes:
+        title = title or f"All pairs of {self.files:,} pictures ({without_folder(self.recipe)})"
+        if self.scale == MISMATCH:
+            title += f"\nThe {self.counts[-1]:,} that do not align are left out"
+        marks = self.exact_within, self.valley, th
+        pair_counts(ax, self.counts[self._shown], *marks, title, self.scale.unit, self.bar)
         return ax
 
     def _repr_html_(self) -> str:
-        return f"<p>{html.escape(self.summary)}</p>"
+        return to_html(self.summary)
+
+
+@dataclass(frozen=True, eq=False)
+class VideoHistogram(Histogram):
+    """`counts[d]` pairs of frames, from two different videos, lie d bits apart.
+
+    At `th`, `similarities[k]` pairs of videos have a similarity from k/10 up to the next tenth.
+    `same` and `different` count the labelled pairs in those tenths.
+    """
+
+    th: int
+    similarities: NDArray[np.int64]
+
+    def plot_frames(self, ax: Axes | None = None, *, th: int | None = None) -> Axes:
+        title = f"Pairs of frames from different videos ({self.recipe})"
+        return self._plot_counts(ax or new_axes()[0], th=th, title=title)
+
+    def plot_similarities(self, ax: Axes | None = None) -> Axes:
+        ax, title = ax or new_axes()[0], f"All pairs of {self.files:,} videos, at th={self.th}"
+        similarity_counts(ax, self.similarities, title=title)
+        return ax
+
+    def plot_labelled(self, ax: Axes | None = None) -> Axes:
+        ax = ax or new_axes()[0]
+        title = f"Labelled pairs at th={self.th}, not the library\n{self.provenance}"
+        labelled_counts(ax, self.same, self.different, title)
+        similarity_axis(ax)
+        return ax
+
+    def panels(self, th: int | None = None) -> list[Panel]:
+        frames: Panel = partial(self.plot_frames, th=th)
+        return [frames, self.plot_similarities, self.plot_labelled][: 2 + self._has_labels]
+
+    def _describe(self) -> str:
+        hint = "no clear valley" if self.valley is None else f"a valley at {self.valley} bits"
+        return (
+            f"{self.files:,} videos make {self.similarities.sum():,} pairs ({self.recipe}); at "
+            f"th={self.th}, {self.similarities[1:].sum():,} have a similarity of 0.1 or more. The "
+            f"frame distances have {hint}. Only labels can show where duplicates end."
+        )
+
+    def _extended(self, frame: pd.DataFrame) -> pd.DataFrame:
+        videos = pd.DataFrame({"similarity": _EDGES, "pairs": self.similarities, "sampled": False})
+        both = pd.concat([frame.astype({"distance": "Int64"}), videos], ignore_index=True)
+        return both[["distance", "similarity", *frame.columns[1:]]]
+
+    def _extras(self) -> dict[str, Any]:
+        return {"th": self.th, "similarities": self.similarities.tolist()}
+
+
+def histogram_of(collection: Collection, answers: Answers, *, th: int | None = None) -> Histogram:
+    index, files = collection.index, len(collection.catalog.items)
+    about = collection.recipe.name, collection.metric.scale, files, *index.counts[:2]
+    verdicts = np.array([verdict_of(own, similar_is_same=False) for own in answers.values()])
+    provenance = describe_sources(answers.values())
+
+    def labelled(edges: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        values = index.measure(answers, th)
+        same, different = (values[verdicts == own] for own in (Verdict.SAME, Verdict.DIFFERENT))
+        return _binned(same, edges), _binned(different, edges)
+
+    if not isinstance(index, VideoIndex):
+        return Histogram(*about, *labelled(np.arange(index.counts.counts.size)), provenance)
+    th, counts = collection.customary.adjusted(th, None, None).th, np.zeros(_EDGES.size, np.int64)
+    for block in index.reaching([th], _EDGES[1]):
+        counts += _binned(block.similarity[:, 0], _EDGES)
+    counts[0] = files * (files - 1) // 2 - counts.sum()
+    return VideoHistogram(*about, *labelled(_EDGES), provenance, th, counts)
+
+
+def _binned(values: Floats, edges: NDArray[Any]) -> NDArray[np.int64]:
+    return np.histogram(values, [*edges, np.inf])[0]

@@ -1,59 +1,26 @@
-"""Opens the notebooks in JupyterLab or one view in Voilà, and tells them about their library."""
+"""Opens the notebooks in JupyterLab, and tells them about their library."""
 
-import json
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from calib import entry
 from calib.app.demo import scan_sample
 from calib.library import Library
 from calib.store.workspace import HOME_VARIABLE, Workspace
 
-_FOLDER_VARIABLE, _STORE_VARIABLE, _ASKING_VARIABLE = "CALIB_FOLDER", "CALIB_STORE", "CALIB_ASKING"
-_VIEW_VARIABLE, _SCHEDULER_VARIABLE = "CALIB_VIEW", "CALIB_SCHEDULER"
+_FOLDER_VARIABLE, _STORE_VARIABLE = "CALIB_FOLDER", "CALIB_STORE"
 
 
 def lab_library() -> Library:
-    """The library that the notebook or page was started on, or else the sample library."""
     folder, store = os.environ.get(_FOLDER_VARIABLE), os.environ.get(_STORE_VARIABLE) or None
-    client = os.environ.get(_SCHEDULER_VARIABLE) or None
+    client = os.environ.get("CALIB_SCHEDULER") or None
     if folder:
         return entry.scan(folder, store=store, client=client)
     return entry.open(store, client=client) if store else scan_sample()
-
-
-def lab_options() -> dict[str, Any]:
-    """The options that the page was started with. In JupyterLab there are none."""
-    return dict(json.loads(os.environ.get(_ASKING_VARIABLE) or "{}"))
-
-
-def lab_view() -> object:
-    """The widget that the page was started for."""
-    return getattr(lab_library(), os.environ[_VIEW_VARIABLE])(**lab_options())
-
-
-def serve_view(
-    library: Library,
-    view: str,
-    options: Mapping[str, Any],
-    *,
-    scheduler: str | None,
-    port: int | None,
-    browser: bool,
-    announce: Callable[[str], None],
-) -> None:
-    """Serves the widget that the library's method `view` gives, until interrupted."""
-    from calib.app.page import serve
-
-    os.environ.update(_library_variables(None, library.store))
-    os.environ.update({_VIEW_VARIABLE: view, _ASKING_VARIABLE: json.dumps(options, default=str)})
-    os.environ[_SCHEDULER_VARIABLE] = scheduler or ""
-    serve(port=port, browser=browser, private=library.store.parent, announce=announce)
 
 
 def install_notebooks(workspace: Workspace) -> Path:
@@ -77,7 +44,8 @@ def launch_tutorial(
     """Hands this process over to JupyterLab."""
     workspace = Workspace.current()
     install_notebooks(workspace)
-    environment = os.environ | _library_variables(folder, store)
+    places = {_FOLDER_VARIABLE: folder, _STORE_VARIABLE: store, HOME_VARIABLE: workspace.folder}
+    environment = os.environ | {name: str(place or "") for name, place in places.items()}
     command = [sys.executable, "-P", "-m", "jupyterlab", f"--ServerApp.root_dir={workspace.folder}"]
     command += ["--LabApp.default_url=/lab/tree/notebooks/1-scan.ipynb"]
     command += [f"--port={port}"] * (port is not None) + ["--no-browser"] * (not browser)
@@ -87,12 +55,3 @@ def launch_tutorial(
         command.append("--allow-root")
     sys.stderr.flush()
     os.execve(sys.executable, command, environment)
-
-
-def _library_variables(folder: Path | None, store: Path | None) -> dict[str, str]:
-    """What `lab_library` reads, in the kernel."""
-    return {
-        _FOLDER_VARIABLE: str(folder or ""),
-        _STORE_VARIABLE: str(store or ""),
-        HOME_VARIABLE: str(Workspace.current().folder),
-    }

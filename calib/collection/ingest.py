@@ -6,24 +6,30 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any, cast
 
 from calib.collection import drift
 from calib.collection.showable import Unshowable
 from calib.errors import BadInput, warn
-from calib.execution.cluster import Cluster
-from calib.execution.processes import run_isolated
+from calib.execution.executor import Executor, progress_bar
+from calib.io.tools.terms import Request
 from calib.media import drives
 from calib.media.walk import Listing, walk
-from calib.recipes.batch import Attempt, Reading, Recognised, readings
-from calib.recipes.files import Fingerprint
-from calib.recipes.registry import DEFAULT_RECIPE, Recipe, RecipeLike, chosen_recipe, hashing_recipe
-from calib.recipes.video.recipes import DEFAULT_VIDEO_RECIPE, VideoRecipe, hashing_video_recipe
-from calib.search.transforms import PLAIN
+from calib.recipes.batch import Reading, Recognised, fingerprint_files
+from calib.recipes.recipe import Recipe
+from calib.recipes.registry import (
+    DEFAULT_RECIPE,
+    DEFAULT_VIDEO_RECIPE,
+    RecipeLike,
+    chosen_recipe,
+    hashing_recipe,
+)
+from calib.recipes.suggestions import note_video_options
 from calib.store import updates
-from calib.store.batches import batched
 from calib.store.catalog import read_catalog
 from calib.store.database import Database, Settings
 from calib.store.placing import database_for
+from calib.store.updates import batched
 from calib.store.workspace import PathLike, absolute, existing_folder
 
 # The folder of calib's own sample library holds this file.
@@ -45,54 +51,54 @@ class ScanSummary:
 
 def scan_folder(
     folder: PathLike,
-    *,
     store: PathLike | None,
     recipe: RecipeLike | None,
     video_recipe: str | None,
     bucket_sec: float | None,
-    workers: int | None,
     timeout: float,
     forget_missing: bool,
     progress: bool,
-    cluster: Cluster | None,
+    executor: Executor,
 ) -> tuple[Database, ScanSummary]:
-    if (workers is not None and workers < 1) or not 0 < timeout <= 86_400:
-        raise BadInput("A scan needs at least one worker, and a timeout from 0 to 86,400 seconds.")
+    if not 0 < timeout <= 86_400:
+        raise BadInput("A scan needs a timeout from 0 to 86,400 seconds.")
     given = existing_folder(folder)
     root = given.resolve()
     database = database_for(root, given.name or "library", store, imported=False)
     fresh = Settings(root, root, False, (root / SAMPLE_MARKER).exists(), DEFAULT_RECIPE)
     current = database.settings() if database.exists() else fresh
-    chosen = chosen_recipe(recipe) if recipe else hashing_recipe(current.recipe)
-    for_videos = hashing_video_recipe(video_recipe or current.video_recipe, bucket_sec=bucket_sec)
+    chosen = chosen_recipe(recipe, "image") if recipe else hashing_recipe(current.recipe)
+    for_videos = hashing_recipe(
+        video_recipe or current.video_recipe, "video", bucket_sec=bucket_sec
+    )
     found = media_under(root)
     readable = {file.path: file for file in found if file.reason is None}
-    chosen.require_room(sum(file.kind == "image" for file in readable.values()))
-    if recipe and not video_recipe and any(file.kind == "video" for file in readable.values()):
-        _note_video_options(chosen, for_videos)
+    kinds = Counter(file.kind for file in readable.values())
+    chosen.require_room(kinds[chosen.kind])
+    if recipe and not video_recipe and kinds[for_videos.kind]:
+        note_video_options(chosen, for_videos)
     if current is not fresh and not forget_missing:
         _require_drives(database, root, readable.keys(), moved=current.root != root)
 
     mounted = drives.mount_points(root, readable)
     settings = replace(fresh, recipe=chosen.name, video_recipe=for_videos.name)
-    signings = drift.signings(database, root, [chosen, for_videos], timeout=timeout)
-    work = updates.begin_scan(database, settings, found, mounted, signings)
-    attempt = Attempt(root, chosen, for_videos.name, work.known)
-    if cluster is None:
-        results = run_isolated(attempt, work.pending, workers=workers, timeout=timeout)
-    else:
-        files = [readable[path] for path in work.pending]
-        results = cluster.fingerprint(attempt, files, workers=workers, timeout=timeout)
-    outcomes = readings(results, total=progress * len(work.pending))
+    recipes = chosen, for_videos
+    work = updates.begin_scan(database, settings, found, mounted, drift.signings(database, recipes))
+    outcomes = fingerprint_files(
+        root,
+        work.pending,
+        recipes,
+        executor=executor,
+        progress=progress,
+        timeout=timeout,
+        known=work.known,
+    )
     with closing(outcomes):
         named = ((readable[path], outcome) for path, outcome in outcomes)
         hashed, recognised = _save(database, root, mounted, named)
     if work.known:
         updates.end_scan(database)
-    if chosen.options.verify:
-        from calib.collection.verifying import verify_pairs  # other scans need no compiler
-
-        verify_pairs(database, chosen, progress=progress)
+    verify_pairs(database, chosen, progress=progress)
     unread = len(work.pending) - hashed - recognised.total()
     skipped = len(found) - len(readable) + unread
     removed = (work.gone - recognised).total()
@@ -101,7 +107,6 @@ def scan_folder(
 
 def import_hashes(
     table: PathLike,
-    *,
     source: str | None,
     store: PathLike | None,
     recipe: str | None,
@@ -119,7 +124,7 @@ def import_hashes(
         before = database.settings()
         media = before.root if before.origin == origin else media
     given = root is not None or media.resolve() != beside.resolve()
-    found = tools.read_hashes(source, tools.Request(file, media, given, recipe, encoding, kind))
+    found = tools.read_hashes(source, Request(file, media, given, recipe, encoding, kind))
     recipes = found.recipe or DEFAULT_RECIPE, found.video_recipe or DEFAULT_VIDEO_RECIPE
     settings = Settings(origin, media.resolve(), True, False, *recipes)
     try:
@@ -136,6 +141,26 @@ def import_hashes(
     return database, unshowable
 
 
+def verify_pairs(database: Database, recipe: Recipe, *, progress: bool) -> None:
+    """Verifies the pairs of a `+verify` recipe once, and stores their distances."""
+    if not recipe.metric.options.verify:
+        return
+    from calib.search.image.verified import VerifiedIndex  # other scans need no compiler
+
+    catalog, metric = read_catalog(database, recipe).of_kind(recipe.kind), cast(Any, recipe.metric)
+    index = VerifiedIndex(list(catalog.items.values()), metric, catalog.contents, catalog.verified)
+    with (
+        batched(partial(updates.save_distances, database, recipe.name)) as save,
+        progress_bar("Verifying", progress * index.equal.sizes.size) as bar,
+    ):
+        for block in index.trials():
+            for own, tried in block.items():
+                for other, distance in tried.items():
+                    if (key := index.key(own, other)) not in catalog.verified:
+                        save((*key, distance))
+            bar.update(len(block))
+
+
 def media_under(root: Path) -> list[Listing]:
     try:
         found = list(walk(root))
@@ -149,15 +174,6 @@ def media_under(root: Path) -> list[Listing]:
             "that holds some; if it is on a drive, check that it is connected."
         )
     return found
-
-
-def _note_video_options(for_pictures: Recipe, for_videos: VideoRecipe) -> None:
-    views = for_pictures.options._replace(verify=False)
-    if views != PLAIN and for_videos.options == PLAIN:
-        warn(
-            f"{for_pictures.name} is for the pictures, and the videos keep {for_videos.name}. "
-            f"For them too, give --video-recipe dense{views}."
-        )
 
 
 def _require_drives(database: Database, root: Path, readable: Set[str], *, moved: bool) -> None:
@@ -188,7 +204,7 @@ def _save(
     hashed, recognised = 0, Counter[bytes | None]()
     with batched(partial(updates.save_outcomes, database)) as save:
         for file, outcome in outcomes:
-            if isinstance(outcome, Fingerprint):
+            if isinstance(outcome, list):
                 hashed += 1
             elif isinstance(outcome, Recognised):
                 recognised[outcome.content] += 1

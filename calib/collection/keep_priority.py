@@ -1,10 +1,11 @@
 """Which of two copies is the better one to keep, and why."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from calib.media.facts import Facts
-from calib.store.catalog import File
+from calib.store.catalog import Catalog, File
 
 # Encoders pad and drop a few frames, and a border adds pixels but no detail.
 _SAME_SECONDS, _SAME_PIXELS = 0.5, 1.25
@@ -71,3 +72,39 @@ def levelled(facts: Sequence[Facts], component: Sequence[int]) -> list[Level]:
     seconds = raised([f.seconds or 0 for f in facts], lambda own, top: top <= own + _SAME_SECONDS)
     pixels = raised([f.pixels for f in facts], lambda own, top: top <= own * _SAME_PIXELS)
     return list(map(Level, seconds, pixels))
+
+
+class Copy(NamedTuple):
+    priority: KeepPriority
+    file: File
+    facts: Facts
+
+
+class KeepOrder:
+    """Sorts a catalog's files from the best copy to the worst. It reads each one's facts once."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._copies: dict[bytes, list[Copy]] = {}
+
+    def copies(self, content: bytes) -> list[Copy]:
+        """The byte-identical files of one content, best first. Their priorities have no level."""
+        if content not in self._copies:
+            catalog, files = self._catalog, self._catalog.files_of(content)
+            facts = catalog.facts(files[0])
+
+            def priority(file: File) -> KeepPriority:
+                # Keeping a link in place of its target would keep nothing.
+                link = len(files) > 1 and os.path.islink(catalog.settings.root / file.path)  # noqa: PTH114
+                return KeepPriority.of(file, facts, link=link)
+
+            self._copies[content] = sorted(Copy(priority(file), file, facts) for file in files)
+        return self._copies[content]
+
+    def levels(self, components: Mapping[bytes, int]) -> dict[bytes, Level]:
+        """`components` has the number of each content's connected group."""
+        facts = [self.copies(content)[0].facts for content in components]
+        return dict(zip(components, levelled(facts, list(components.values())), strict=True))
+
+    def best_first(self, levels: Mapping[bytes, Level]) -> list[bytes]:
+        return sorted(levels, key=lambda c: self.copies(c)[0].priority.at(levels[c]))

@@ -1,25 +1,30 @@
-"""Chooses each kind's rule, from what the user gave and what the library knows."""
+"""Chooses each kind's rule, from what the user gave and what the library has exported."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypedDict
+from typing import NamedTuple
 
-from calib.collection.snapshot import Collection, Snapshot
-from calib.errors import (
-    BadInput,
-    CalibError,
-    NotEnoughLabels,
-    NoThreshold,
-    refuse_unknown_keywords,
-    warn,
-)
-from calib.io import tools
+from calib.collection.collection import Collection
+from calib.collection.snapshot import Snapshot
+from calib.errors import BadInput, warn
 from calib.rules.config import Config, as_config
-from calib.rules.rule import Rule, adjust_rules, unit_clash
+from calib.rules.rule import Rule, adjust_rules
 from calib.store.workspace import PathLike
 
 
-class MatchOptions(TypedDict, total=False):
+class Resolved(NamedTuple):
+    """The `rules` may be adjusted from those of `config`. `named` says that the user chose them."""
+
+    rules: dict[Collection, Rule]
+    config: Config | None
+    named: bool
+
+    def own_rule(self, listed: Rule) -> Rule | None:
+        """The config's rule, with its evidence, unless `listed` was adjusted from it."""
+        rule = self.config.rules.get(listed.kind) if self.config else None
+        return rule if str(rule) == str(listed) else None
+
+
+class RuleChoice(NamedTuple):
     """The rule is by `th`, else by `config`, else by the exported config."""
 
     th: int | None
@@ -28,88 +33,28 @@ class MatchOptions(TypedDict, total=False):
     kind: str | None
     direction: str | None
 
+    @property
+    def is_given(self) -> bool:
+        return any(value is not None for value in self._replace(kind=None))
 
-def collection_for_tool(snapshot: Snapshot, tool: str, kind: str | None) -> Collection:
-    """Refuses a library whose hashes are not that tool's."""
-    own = snapshot.one(tools.kind_of(tool))
-    collection = snapshot.one(kind) if kind or not own.catalog.files else own
-    tools.require_hashes_of(tool, collection.recipe.name)
-    return collection
-
-
-def snapshot_to_export(
-    snapshot: Sequence[Collection], th: int | None, cutoff: float | None
-) -> Sequence[Collection]:
-    """Those that a user's own `th` and `cutoff` are meant for."""
-    if th is None and cutoff is not None:
-        raise BadInput("A cutoff of your own needs a th to go with it. Give --th N too.")
-    if not (
-        clash := unit_clash({collection.kind: collection.customary for collection in snapshot}, th)
-    ):
-        return snapshot
-    if cutoff is not None:
-        raise BadInput(f"{clash} Export each kind by itself, with --kind image and --kind video.")
-    warn(f"No new [video] rule was written. {clash} To set theirs, give --kind video.")
-    return [collection for collection in snapshot if collection.kind == "image"]
-
-
-def rules_to_export(
-    snapshot: Sequence[Collection], rule_for: Callable[[Collection], Rule]
-) -> Config:
-    """One kind without a threshold does not hold the other back."""
-    rules: list[Rule] = []
-    lacking: dict[str, CalibError] = {}
-    for collection in snapshot:
-        try:
-            rules.append(rule_for(collection))
-        except (NotEnoughLabels, NoThreshold) as error:
-            lacking[collection.kind] = error
-    if not rules:
-        raise next(iter(lacking.values()))
-    for kind, cause in lacking.items():
-        warn(f"No new [{kind}] rule was written. {cause}")
-    return Config.of(rules)
-
-
-def config_to_list(options: MatchOptions, *, exported: Path) -> Config | None:
-    refuse_unknown_keywords(options, MatchOptions.__optional_keys__)
-    if (config := options.get("config")) is not None:
-        return as_config(config)
-    if options.get("th") is not None:
-        return None
-    if not exported.exists():
-        raise BadInput("There is no threshold yet. Give --th N, or run `calib export`.")
-    return as_config(exported)
-
-
-def names_a_rule(options: MatchOptions) -> bool:
-    return options.get("th") is not None or options.get("config") is not None
-
-
-def adjusts_a_rule(options: MatchOptions) -> bool:
-    refuse_unknown_keywords(options, MatchOptions.__optional_keys__)
-    return any(value is not None for name, value in options.items() if name != "kind")
-
-
-def rules_to_list(
-    snapshot: Sequence[Collection], config: Config | None, options: MatchOptions
-) -> dict[Collection, Rule]:
-    """The config's rules, adjusted. A kind that it lacks is listed only if `th` is given."""
-    th, cutoff, direction = options.get("th"), options.get("cutoff"), options.get("direction")
-    given = config.rules if config else {}
-    listed = [collection for collection in snapshot if collection.kind in given or th is not None]
-    bases = {
-        collection.kind: given.get(collection.kind, collection.customary) for collection in listed
-    }
-    rules = dict(zip(listed, adjust_rules(bases, th, cutoff, direction).values(), strict=True))
-    for collection in snapshot:
-        if collection in rules:
-            rules[collection].require_recipe(collection.recipe.name)
-            if collection.signature and collection.kind in given:
-                given[collection.kind].check_decoders(collection.signature)
-            continue
-        lack = f"The config has no [{collection.kind}] rule. Run `calib export --kind {collection.kind}`."
-        if not rules:
-            raise BadInput(lack)
-        warn(f"No {collection.noun} are listed. {lack}")
-    return rules
+    def resolve(self, snapshot: Snapshot, exported: Path) -> Resolved:
+        """A kind that the config lacks is listed only if `th` is given."""
+        named = self.th is not None or self.config is not None
+        if not (named or exported.exists()):
+            raise BadInput("There is no threshold yet. Give --th N, or run `calib export`.")
+        source = self.config if named else exported
+        config = None if source is None else as_config(source)
+        given, held = config.rules if config else {}, snapshot.held(self.kind)
+        listed = [own for own in held if own.kind in given or self.th is not None]
+        bases = [given.get(own.kind, own.customary) for own in listed]
+        rules = adjust_rules(bases, self.th, self.cutoff, self.direction)
+        for own, base in zip(listed, bases, strict=True):
+            base.require_recipe(own.recipe.name)
+            if own.signature:
+                base.check_decoders(own.signature)
+        for own in (own for own in held if own not in listed):
+            lack = f"The config has no [{own.kind}] rule. Run `calib export --kind {own.kind}`."
+            if not listed:
+                raise BadInput(lack)
+            warn(f"No {own.noun} are listed. {lack}")
+        return Resolved({snapshot.one(r.kind, r.direction): r for r in rules}, config, named)

@@ -4,19 +4,17 @@ Ranks are random only to someone who has not seen them. Whoever has seen a sampl
 that part of the library, so such a change ends it. docs/method.md has the argument.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from calib.analyses.tuning.task import StoredSample
-from calib.collection.snapshot import Collection
+from calib.collection.collection import Collection
 from calib.errors import BadInput, warn
+from calib.labelling.stored_sample import StoredSample
 from calib.stats.draws import Draws, Ranks
 from calib.stats.frame_records import FrameRecord
 from calib.stats.links import pair_codes
 from calib.stats.pair_ranks import fresh_seed
 from calib.store.database import Database
-from calib.store.samples import Sampling, read_sampling
+from calib.store.samples import read_sampling
 
 
 def user_seed(database: Database, given: int | None) -> int:
@@ -32,102 +30,77 @@ def user_seed(database: Database, given: int | None) -> int:
     return int(given or 0) if first is None else first
 
 
-def open_sample(
-    database: Database, collection: Collection, *, seed: int | None = None
-) -> StoredSample:
-    """The sample that certificates rest on. Nothing is written until a session draws from it."""
-    sampling, seed = _read(database, collection, collection.draws, seed)
-    if (record := _frame_now(sampling, collection)) is not None:
-        stored = _sample(
-            collection, _kept(sampling, collection, collection.draws, seed, record), sampling.draws
+class Samples:
+    """One of a collection's samples, as the store has it. Nothing is written until a draw.
+
+    It is the one that certificates rest on, unless it has a `name`.
+    """
+
+    def __init__(self, collection: Collection, name: str = "", *, seed: int = 0) -> None:
+        self._own, self._name, database = (
+            collection,
+            name or collection.sample,
+            collection.catalog.database,
         )
-        if _keeps_false_links(stored, collection):
-            return stored
-    record = FrameRecord(collection.inventory, collection.frame.strata.pairs)
-    return _sample(
-        collection, _fresh(sampling, collection, collection.draws, seed, record), Draws()
-    )
+        self._seed = seed if (first := database.settings().seed) is None else first
+        self.stored = read_sampling(database, collection.kind, self._name)
 
+    def open(self) -> StoredSample:
+        if (record := self._record_now()) is not None:
+            sample = self._sample(self._ranks(record), self.stored.draws)
+            if self._keeps_false_links(sample):
+                return sample
+        return self._sample(self._ranks(self._record_anew(), fresh=True), Draws())
 
-def open_ranks(
-    database: Database, collection: Collection, name: str, *, seed: int
-) -> tuple[Ranks, Draws]:
-    """For a sample called `name` that gives estimates alone, and so outlives any unseen loss."""
-    sampling, seed = _read(database, collection, name, seed)
-    record = FrameRecord(collection.inventory, np.empty(0, np.int64))
-    if not _keeps_seen(sampling, collection):
-        return _fresh(sampling, collection, name, seed, record), Draws()
-    if name in sampling.frames:
-        record = replace(record, items=sampling.frames[name].items.joined(collection.inventory))
-    return _kept(sampling, collection, name, seed, record), sampling.draws
+    def open_ranks(self) -> tuple[Ranks, Draws]:
+        """For a sample that gives estimates alone, and so outlives any unseen loss."""
+        items, none = self._own.inventory, np.empty(0, np.int64)
+        if not self._keeps_seen():
+            return self._ranks(FrameRecord(items, none), fresh=True), Draws()
+        if self._name in self.stored.frames:
+            items = self.stored.frames[self._name].items.joined(items)
+        return self._ranks(FrameRecord(items, none)), self.stored.draws
 
+    def remains(self) -> StoredSample:
+        """What is left of it, however the library has changed. It certifies nothing."""
+        return self._sample(self._ranks(self._record_anew()), self.stored.draws)
 
-def ended_sample(database: Database, collection: Collection) -> tuple[StoredSample, Sampling]:
-    """What is left of the stored sample, however the library has changed. It certifies nothing."""
-    sampling, seed = _read(database, collection, collection.draws, None)
-    record = FrameRecord(collection.inventory, collection.frame.strata.pairs)
-    return _sample(
-        collection, _kept(sampling, collection, collection.draws, seed, record), sampling.draws
-    ), sampling
+    def _keeps_seen(self) -> bool:
+        here, stored = self._own.catalog.paths, self.stored
+        return stored.seed is not None and all(a in here and b in here for a, b in stored.seen)
 
+    def _record_anew(self) -> FrameRecord:
+        return FrameRecord(self._own.inventory, self._own.frame.strata.pairs)
 
-def _read(
-    database: Database, collection: Collection, name: str, seed: int | None
-) -> tuple[Sampling, int]:
-    first = database.settings().seed
-    return read_sampling(database, collection.kind, name), (seed or 0) if first is None else first
-
-
-def _keeps_seen(sampling: Sampling, collection: Collection) -> bool:
-    here = collection.catalog.paths
-    return sampling.seed is not None and all(a in here and b in here for a, b in sampling.seen)
-
-
-def _frame_now(sampling: Sampling, collection: Collection) -> FrameRecord | None:
-    """The record of the sample's frame, brought up to date. None if the sample has ended."""
-    if not _keeps_seen(sampling, collection):
-        return None
-    now, own = collection.inventory, sampling.frames.get(collection.draws)
-    # The ranks may have been seen in another sample, before this one began to count its losses.
-    for other in sampling.frames.values():
-        gone = other.items.missing_from(now)
-        if gone.size and (own is None or not np.isin(gone, own.items.keys).all()):
+    def _record_now(self) -> FrameRecord | None:
+        """The record of the sample's frame, brought up to date. None if the sample has ended."""
+        if not self._keeps_seen():
             return None
-    if own is None:
-        return FrameRecord(now, collection.frame.strata.pairs)
-    return own.extended(now, collection.frame)
+        now, own = self._own.inventory, self.stored.frames.get(self._name)
+        # The ranks may have been seen in another sample, before this one began to count its losses.
+        for other in self.stored.frames.values():
+            gone = other.items.missing_from(now)
+            if gone.size and (own is None or not np.isin(gone, own.items.keys).all()):
+                return None
+        return self._record_anew() if own is None else own.extended(now, self._own.frame)
 
+    def _keeps_false_links(self, sample: StoredSample) -> bool:
+        """A new representative can take a false link away without any file going."""
+        false_links, frame = sample.draws.false_links, self._own.frame
+        items = sample.items_of([pair for _, pair in false_links])
+        for setting in {at for at, _ in false_links if at < len(frame.strata.grid.settings)}:
+            if not frame.most_links[setting]:
+                return False
+            own = [items.get(pair, (0, 0)) for at, pair in false_links if at == setting]
+            if not np.isin(pair_codes(np.array(own)), pair_codes(frame.links(setting))).all():
+                return False
+        return True
 
-def _keeps_false_links(stored: StoredSample, collection: Collection) -> bool:
-    """A new representative can take a false link away without any file going."""
-    false_links, settings = stored.draws.false_links, len(collection.frame.strata.grid.settings)
-    items = stored.items_of([pair for _, pair in false_links])
-    for setting in {setting for setting, _ in false_links if setting < settings}:
-        if not collection.frame.most_links[setting]:
-            return False
-        own = [items.get(pair, (0, 0)) for at, pair in false_links if at == setting]
-        if not np.isin(
-            pair_codes(np.array(own)), pair_codes(collection.frame.links(setting))
-        ).all():
-            return False
-    return True
+    def _ranks(self, record: FrameRecord, *, fresh: bool = False) -> Ranks:
+        if (seed := self.stored.seed) is None or fresh:
+            seed = fresh_seed(self._seed, replaced=seed, library=self._own.inventory.digest)
+        return Ranks(self._own.kind, self._name, seed, self.stored.seed, self._seed, record)
 
-
-def _kept(
-    sampling: Sampling, collection: Collection, name: str, seed: int, record: FrameRecord
-) -> Ranks:
-    assert sampling.seed is not None
-    return Ranks(collection.kind, name, sampling.seed, sampling.seed, seed, record)
-
-
-def _fresh(
-    sampling: Sampling, collection: Collection, name: str, seed: int, record: FrameRecord
-) -> Ranks:
-    new = fresh_seed(seed, replaced=sampling.seed, library=collection.inventory.digest)
-    return Ranks(collection.kind, name, new, sampling.seed, seed, record)
-
-
-def _sample(collection: Collection, ranks: Ranks, draws: Draws) -> StoredSample:
-    return StoredSample(
-        collection.frame.contents, *collection.frame.ranked(ranks.seed), draws, ranks
-    )
+    def _sample(self, ranks: Ranks, draws: Draws) -> StoredSample:
+        frame = self._own.frame
+        return StoredSample(frame.contents, *frame.ranked(ranks.seed), draws, ranks)

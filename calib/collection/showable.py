@@ -11,9 +11,8 @@ from calib.media.names import MEDIA_SUFFIXES, UNSUPPORTED
 from calib.media.opening import identify, reading
 from calib.media.walk import Stamp
 from calib.recipes.files import content_of
-from calib.store import left_out
 from calib.store.catalog import Catalog, File
-from calib.store.database import Database
+from calib.store.label_store import leave_out, take_back
 
 
 class Unshowable(NamedTuple):
@@ -59,13 +58,13 @@ def path_to_show(catalog: Catalog, file: File) -> Path:
     if not catalog.settings.imported:
         with reading(path):
             now = Stamp.of(path.stat())
-        as_scanned = now == (file.size, file.mtime_ns, file.ctime_ns or now.ctime_ns)
+        as_scanned = now == (file.size, file.mtime_ns, file.ctime_ns)
         if not (as_scanned or (now.size == file.size and _content(path, now) == file.content)):
             raise UnreadableFile(str(path), "it has changed since the scan")
     return path
 
 
-def leave_out_unshowable(database: Database, catalog: Catalog, failed: Collection[bytes]) -> int:
+def leave_out_unshowable(catalog: Catalog, failed: Collection[bytes]) -> int:
     """Leaves out the contents that `failed` to show, and all others that plainly would.
 
     Taking only those that came up would clean the sample, and not the library. Returns how many.
@@ -82,11 +81,11 @@ def leave_out_unshowable(database: Database, catalog: Catalog, failed: Collectio
             "left out. Connect their drive, or "
             + ("import again with --root FOLDER." if catalog.settings.imported else "scan again.")
         )
-    left_out.leave_out(database, unshowable)
+    leave_out(catalog.database, unshowable)
     return len(unshowable)
 
 
-def take_back_changed(database: Database, catalog: Catalog) -> None:
+def take_back_changed(catalog: Catalog) -> None:
     """A file that was left out gets another chance once it has come back or changed."""
     changed = [
         content
@@ -94,7 +93,7 @@ def take_back_changed(database: Database, catalog: Catalog) -> None:
         if content in catalog.paths and (now := _condition(catalog, content))[0] and now[1] != then
     ]
     if changed:
-        left_out.take_back(database, changed)
+        take_back(catalog.database, changed)
 
 
 def _condition(catalog: Catalog, content: bytes) -> tuple[bool, str]:

@@ -1,24 +1,19 @@
-"""A collection is a library's files of one kind at one moment, with their comparisons.
-
-`Pictures` and `Videos` answer the same questions, so that the rest of calib need not ask which
-it has. The costly comparisons are made on first use.
-"""
+"""A library's collections at one moment, and as the store has them now."""
 
 from functools import cached_property
+from typing import cast
 
-from calib.collection.pictures import Pictures
-from calib.collection.videos import Videos
-from calib.errors import BadInput
+from calib.collection.collection import Collection
+from calib.errors import BadInput, StoreError
 from calib.execution.executor import LOCAL, Executor
-from calib.labelling.labels import Pair
-from calib.media.walk import KINDS, kind_named
+from calib.media.kinds import KINDS, Kind, kind_named
 from calib.search.directions import Direction
+from calib.search.protocols import Pair
 from calib.search.video.alignment import Track
-from calib.store.catalog import Catalog
-
-__all__ = ["Collection", "Pictures", "Snapshot", "Videos"]
-
-Collection = Pictures | Videos
+from calib.search.video.index import VideoIndex
+from calib.store.catalog import Catalog, read_catalog
+from calib.store.database import Database
+from calib.store.label_store import StoredLabels
 
 
 class Snapshot:
@@ -26,7 +21,7 @@ class Snapshot:
 
     def __init__(self, catalog: Catalog, executor: Executor = LOCAL) -> None:
         self.catalog, self._executor = catalog, executor
-        self._videos: dict[Direction, Videos] = {}
+        self._collections: dict[tuple[Kind, Direction], Collection] = {}
 
     @cached_property
     def to_label(self) -> "Snapshot":
@@ -35,10 +30,11 @@ class Snapshot:
         return self if catalog is self.catalog else Snapshot(catalog, self._executor)
 
     def one(self, kind: str | None, direction: str | None = None) -> Collection:
-        towards = Direction.named(direction)
-        if kind_named(kind or self.catalog.default_kind) == "image":
-            return self._pictures
-        return self._videos_towards(towards)
+        own, towards = kind_named(kind or self.catalog.default_kind), Direction.named(direction)
+        key = own, towards if self.catalog.recipes[own].metric.directed else Direction.LARGER
+        if key not in self._collections:
+            self._collections[key] = Collection(self.catalog, *key, self._executor)
+        return self._collections[key]
 
     def comparable(self, kind: str | None, direction: str | None) -> Collection:
         collection = self.one(kind, direction)
@@ -64,17 +60,42 @@ class Snapshot:
         ]
         return [self.one(kind)] if kind or not pairable else pairable
 
+    @property
+    def videos(self) -> VideoIndex:
+        return cast(VideoIndex, self.one("video").index)
+
     def tracks(self, pair: Pair) -> list[Track]:
-        return self._videos_towards(Direction.LARGER).tracks(pair)
+        return self.videos.tracks(pair, [self.catalog.oldest[own].seconds or 0 for own in pair])
 
-    def sound(self, pair: Pair) -> str:
-        return self._videos_towards(Direction.LARGER).sound(pair)
 
-    def _videos_towards(self, direction: Direction) -> Videos:
-        if direction not in self._videos:
-            self._videos[direction] = Videos(self.catalog, direction, self._executor)
-        return self._videos[direction]
+class Snapshots:
+    """Keeps a snapshot, with its comparisons, until the store's files or recipes change."""
 
-    @cached_property
-    def _pictures(self) -> Pictures:
-        return Pictures(self.catalog, self._executor)
+    def __init__(self, database: Database, executor: Executor) -> None:
+        self.database, self.executor, self.labels = database, executor, StoredLabels(database)
+        self._held: Snapshot | None = None
+
+    @property
+    def last(self) -> Snapshot:
+        """As it was last read, which is what a session's question comes from."""
+        return self._held or self.now()
+
+    def now(self) -> Snapshot:
+        if self._held is None or self._held.catalog.settings.revision != self.database.revision():
+            self._held = Snapshot(read_catalog(self.database), self.executor)
+        return self._held
+
+    def finished(self) -> Snapshot:
+        """Refuses a library whose scan is running, or was interrupted."""
+        snapshot = self.now()
+        if pending := snapshot.catalog.pending:
+            raise StoreError(
+                f"The scan of {snapshot.catalog.settings.root} has {pending:,} files to go, so any "
+                "figure would be about part of the library. Run `calib scan` on that folder to "
+                "finish it."
+            )
+        return snapshot
+
+    def to_label(self, kind: str | None, direction: str | None = None) -> Collection:
+        """The collection to sample from. It refuses one that cannot be calibrated."""
+        return self.finished().to_label.comparable(kind, direction)

@@ -1,81 +1,75 @@
 """Adds the hashes of recipes that a library is trying, beside those of its own."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import cast
 
 from calib.collection import drift
-from calib.collection.snapshot import Collection
-from calib.collection.verifying import verify_pairs
+from calib.collection.collection import Collection
+from calib.collection.ingest import verify_pairs
 from calib.errors import BadInput, UnreadableFile, warn
-from calib.execution.processes import run_isolated
-from calib.recipes.batch import DEFAULT_TIMEOUT, readings
-from calib.recipes.files import Fingerprint, fingerprints
-from calib.recipes.registry import Recipe
-from calib.recipes.video.recipes import VideoRecipe
+from calib.recipes.batch import fingerprint_files
+from calib.recipes.recipe import Recipe
 from calib.store import updates
-from calib.store.batches import batched
-from calib.store.database import Database
+from calib.store.catalog import read_catalog
+from calib.store.updates import batched
 
 
-@dataclass(frozen=True)
-class _Attempt:
-    root: Path
-    recipes: Sequence[Recipe | VideoRecipe]
-
-    def __call__(
-        self, task: tuple[str, list[int]], alive: Callable[[], None]
-    ) -> list[Fingerprint] | UnreadableFile:
-        try:
-            return fingerprints(self.root / task[0], [self.recipes[k] for k in task[1]], alive)
-        except UnreadableFile as error:
-            return error
-
-
-def hash_lacking(
-    database: Database,
-    collection: Collection,
-    recipes: Sequence[Recipe | VideoRecipe],
-    *,
-    progress: bool,
-) -> set[bytes]:
-    """Returns the contents that could not be read, which no recipe is then judged on."""
-    catalog, root = collection.catalog, collection.catalog.settings.root
-    others = [recipe for recipe in recipes if recipe.name != collection.recipe.name]
-    verified = [r for r in others if isinstance(r, Recipe) and r.options.verify]
-    for recipe in verified:
+def try_recipes(
+    own: Collection, recipes: Sequence[Recipe], *, progress: bool, among: Iterable[bytes] = ()
+) -> tuple[list[bytes], list[Collection]]:
+    """The contents that could be read, of any that it is `among`, and each recipe's collection."""
+    catalog, root, database = own.catalog, own.catalog.settings.root, own.catalog.database
+    others = [recipe for recipe in recipes if recipe.name != own.recipe.name]
+    for recipe in others:
         recipe.require_room(len(catalog.paths))
-    signings = drift.signings(database, root, others, timeout=DEFAULT_TIMEOUT)
+    signings = drift.signings(database, others)
     if any(catalog.signatures.get(signing.recipe) != signing.signature for signing in signings):
         updates.save_fingerprints(database, [], signings)
-    lacking = defaultdict(list)
-    for place, other in enumerate(others):
-        for content in catalog.paths.keys() - updates.read_fingerprinted(database, other.name):
-            lacking[content].append(place)
-    contents = {catalog.name(content): content for content in lacking}
-    tasks = [(path, lacking[contents[path]]) for path in sorted(contents)]
-    results = run_isolated(_Attempt(root, others), tasks, workers=None, timeout=DEFAULT_TIMEOUT)
-    unread: dict[str, str] = {}
-    with closing(results), batched(partial(updates.save_fingerprints, database)) as save:
-        named = ((path, result) for (path, _), result in results)
-        for path, outcome in readings(named, total=progress * len(tasks)):
-            if isinstance(outcome, UnreadableFile):
-                unread[path] = outcome.reason
-            elif any(new.content != contents[path] for new in outcome):
+    held = {recipe: updates.read_fingerprinted(database, recipe.name) for recipe in others}
+    lacking, unread = defaultdict(list), dict[str, str]()
+    for content, (path, *_) in catalog.paths.items():
+        lacking[tuple(recipe for recipe in others if content not in held[recipe])].append(path)
+    lacking.pop((), None)
+    read = partial(fingerprint_files, root, executor=own.executor, progress=progress, lenient=True)
+    with batched(partial(updates.save_fingerprints, database)) as save:
+        for path, outcome in chain.from_iterable(map(read, lacking.values(), lacking)):
+            if not isinstance(outcome, list):
+                unread[path] = cast(UnreadableFile, outcome).reason
+            elif any(new.content != catalog.file_at(path).content for new in outcome):
                 unread[path] = "it has changed since the scan"
             else:
                 for new in outcome:
                     save(new)
-    if unread:
-        path, reason = min(unread.items())
-        if len(unread) > len(catalog.paths) / 2:
-            raise BadInput(
-                f"Most files cannot be read, such as {root / path}: {reason}. Scan again."
-            )
-        warn(f"The comparison leaves out {len(unread):,} of the files, such as {path}: {reason}.")
-    for recipe in verified:
+    note_unread(unread, len(catalog.paths), root, "comparison")
+    for recipe in others:
         verify_pairs(database, recipe, progress=progress)
-    return {contents[path] for path in unread}
+    contents = dict.fromkeys(c for c in among or catalog.paths if catalog.name(c) not in unread)
+    catalogs = (read_catalog(database, recipe).only(contents) for recipe in recipes)
+    tried = [Collection(each, own.kind, own.direction, own.executor) for each in catalogs]
+    for name in (other.recipe.name for other in tried if len(other.catalog.items) < 2):
+        raise BadInput(f"{name} hashes fewer than two of the {own.noun}. Leave it out.")
+    return list(contents), tried
+
+
+def note_unread(reasons: Mapping[str, str], tried: int, root: Path, what: str) -> None:
+    """Warns of the files that `what` has to leave out, and refuses to go on without most."""
+    if reasons:
+        path, reason = min(reasons.items())
+        if len(reasons) > tried / 2:
+            raise BadInput(
+                f"Most files of the {what} cannot be read, such as {root / path}: {reason}. Check "
+                "that they are there, and scan again."
+            )
+        warn(f"The {what} leaves out {len(reasons):,} of the files, such as {path}: {reason}.")
+
+
+def require_scanned(collection: Collection, doing: str) -> None:
+    if collection.catalog.settings.imported:
+        raise BadInput(
+            f"{doing} hashes the files themselves, and this library is of imported hashes. Run "
+            "`calib scan FOLDER` first; `calib labels export` and `import` carry its labels over."
+        )

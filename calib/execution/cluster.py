@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import multiprocessing
 import os
 import time
@@ -13,17 +14,12 @@ from functools import cache
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 from calib.errors import BadInput, CalibError, warn
-from calib.execution.processes import Lost, run_isolated
-from calib.media.walk import Listing
-from calib.recipes.batch import Attempt, Reading
-from calib.recipes.signatures import signature
-from calib.recipes.video.recipes import video_recipe_named
+from calib.execution.executor import LOCAL, Executor, FileJob, Local, Outcomes
+from calib.execution.processes import Result, Task
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 # A `distributed.Client`, or a scheduler's address.
 Client = Any
 
@@ -34,14 +30,15 @@ _CONNECT_SECONDS, _WORKERLESS_SECONDS, _POLL_SECONDS = 10, 60, 0.005
 _BATCH_FILES, _BATCH_BYTES, _BATCHES_A_THREAD = 1000, 1_000_000_000, 4
 
 
+# A path, with its size and its modification time as this machine sees them.
+Stamped = tuple[str, int, float]
+
+
 class Cluster:
-    """A `Executor` that also fingerprints.
+    """An `Executor`. Dask runs a lost worker's tasks again, and each result is taken once."""
 
-    Dask runs a lost worker's tasks again, and each result is taken once.
-    """
-
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, client: Client, local: Local = LOCAL) -> None:
+        self._client, self._local = client, local
 
     def share(self, data: object) -> Any:
         import dask
@@ -55,25 +52,24 @@ class Cluster:
     ) -> Iterator[Result]:
         return self._results(work, shared, tasks, in_order=True)
 
-    def fingerprint(
-        self, attempt: Attempt, files: Sequence[Listing], *, workers: int | None, timeout: float
-    ) -> Generator[tuple[str, Reading | Lost], None, None]:
-        """What `run_isolated` yields. Files that a worker sees otherwise are read here."""
-        if not files:
+    def read(self, job: FileJob, paths: Sequence[str], *, timeout: float) -> Outcomes:
+        """Files that a worker sees otherwise are read here."""
+        if not paths:
             return
-        most = min(_BATCH_FILES, -(-len(files) // (_BATCHES_A_THREAD * self._threads())))
-        job, unseen = self.share(_Scan(attempt, _signatures(attempt), timeout)), list[str]()
-        with closing(self._results(_Scan.run, job, _batches(files, most), in_order=False)) as done:
-            for readings, others in done:
+        most = min(_BATCH_FILES, -(-len(paths) // (_BATCHES_A_THREAD * self._threads())))
+        batches = _batches((_stamped(job.root, path) for path in paths), most)
+        shared, unseen = self.share((job, job.signatures(), timeout)), list[str]()
+        with closing(self._results(_read_batch, shared, batches, in_order=False)) as done:
+            for outcomes, others in done:
                 if others and not unseen:
                     warn(
-                        f"A worker does not see {attempt.root / others[0]} as this machine does, "
+                        f"A worker does not see {job.root / others[0]} as this machine does, "
                         "so such files are read here. Mount the folder at one path everywhere, "
                         "and use machines whose decoders give the same pixels."
                     )
                 unseen += others
-                yield from readings
-        yield from run_isolated(attempt, unseen, workers=workers, timeout=timeout)
+                yield from outcomes
+        yield from self._local.read(job, unseen, timeout=timeout)
 
     def _results(
         self,
@@ -129,13 +125,17 @@ class Cluster:
         return int(threads)
 
 
-def cluster_of(client: Client | None) -> Cluster | None:
+def executor_for(client: Client | None, workers: int | None) -> Executor:
+    if workers is not None and workers < 1:
+        raise BadInput(f"Reading files needs at least one worker, not {workers}.")
+    local = Local(workers)
     if not isinstance(client, str):
-        return None if client is None else Cluster(client)
+        return local if client is None else Cluster(client, local)
     try:
         import distributed
 
-        return Cluster(distributed.Client(client, timeout=_CONNECT_SECONDS, set_as_default=False))
+        client = distributed.Client(client, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return Cluster(client, local)
     except ImportError as error:
         raise BadInput("A cluster needs Dask: pip install 'phash-calib[dask]'") from error
     except (OSError, ValueError) as error:
@@ -172,41 +172,35 @@ def _versions() -> dict[str, str]:
     return {package: version(package) for package in _PACKAGES}
 
 
-class _Scan(NamedTuple):
-    attempt: Attempt
-    signatures: list[str]
-    timeout: float
-
-    def run(self, batch: list[Listing]) -> tuple[list[tuple[str, Reading | Lost]], list[str]]:
-        """The readings, and the paths that this worker does not see as they were listed."""
-        alike = _signatures(self.attempt) == self.signatures  # processors can differ too
-        seen = [file.path for file in batch if alike and _is_as_listed(self.attempt.root, file)]
-        # A daemon may have no children, lest they be orphaned; these exit with their parent.
-        multiprocessing.current_process().daemon = False
-        readings = list(run_isolated(self.attempt, seen, workers=1, timeout=self.timeout))
-        return readings, sorted({file.path for file in batch}.difference(seen))
-
-
-def _signatures(attempt: Attempt) -> list[str]:
-    for_videos = attempt.video_recipe and video_recipe_named(attempt.video_recipe)
-    return [signature(recipe) for recipe in (attempt.recipe, for_videos) if recipe]
+def _read_batch(
+    shared: tuple[FileJob, list[str], float], batch: list[Stamped]
+) -> tuple[list[tuple[str, Any]], list[str]]:
+    """The outcomes, and the paths that this worker sees otherwise."""
+    job, signatures, timeout = shared
+    alike, seen = job.signatures() == signatures, []  # processors can differ too
+    for path, size, age in batch if alike else ():
+        _, own_size, own_age = _stamped(job.root, path)
+        if own_size == size and abs(own_age - age) <= 2:  # network file systems round times
+            seen.append(path)
+    # A daemon may have no children, lest they be orphaned; these exit with their parent.
+    multiprocessing.current_process().daemon = False
+    outcomes = list(Local(1).read(job, seen, timeout=timeout))
+    return outcomes, sorted({path for path, *_ in batch}.difference(seen))
 
 
-def _is_as_listed(root: Path, file: Listing) -> bool:
-    try:
-        status = (root / file.path).stat()
-    except OSError:
-        return False
-    # Network file systems round times, to two seconds at worst.
-    same_age = abs(status.st_mtime_ns - file.stamp.mtime_ns) <= 2e9
-    return same_age and status.st_size == file.stamp.size and os.access(root / file.path, os.R_OK)
+def _stamped(root: Path, path: str) -> Stamped:
+    """A file that cannot be read has no time."""
+    with suppress(OSError):
+        if os.access(root / path, os.R_OK):
+            return path, (status := (root / path).stat()).st_size, status.st_mtime
+    return path, 0, math.nan
 
 
-def _batches(files: Iterable[Listing], most: int) -> Iterator[list[Listing]]:
-    batch, size = list[Listing](), 0
+def _batches(files: Iterable[Stamped], most: int) -> Iterator[list[Stamped]]:
+    batch, size = list[Stamped](), 0
     for file in files:
         batch.append(file)
-        if (size := size + file.stamp.size) >= _BATCH_BYTES or len(batch) == most:
+        if (size := size + file[1]) >= _BATCH_BYTES or len(batch) == most:
             yield batch
             batch, size = [], 0
     if batch:

@@ -1,14 +1,30 @@
-"""Who does the comparing: this machine's cores, unless a cluster stands in for them."""
+"""Who does the work: this machine's cores, unless a cluster stands in for them."""
 
+import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Protocol, TypeVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
 
 import loky
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+from calib.execution.processes import Result, Task, run_isolated
+
+Outcomes = Generator[tuple[str, Any], None, None]
+
+
+class FileJob(Protocol):
+    """Reads a file under `root`, and calls `alive` for as long as it makes progress."""
+
+    @property
+    def root(self) -> Path: ...
+
+    def __call__(self, path: str, alive: Callable[[], None]) -> object: ...
+
+    def signatures(self) -> list[str]:
+        """They differ between two machines on which the job could give other results."""
 
 
 class Executor(Protocol):
@@ -20,8 +36,16 @@ class Executor(Protocol):
     ) -> Iterator[Result]:
         """Yields `work(data, task)` for each task, in order, and never far ahead of the reader."""
 
+    def read(self, job: FileJob, paths: Sequence[str], *, timeout: float) -> Outcomes:
+        """Yields each path with its result, or with `Lost`, as they finish."""
 
-class Threads:
+
+@dataclass(frozen=True)
+class Local:
+    """It compares in threads, and reads files in up to so many `workers`, which are processes."""
+
+    workers: int | None = None
+
     def share(self, data: object) -> Any:
         return data
 
@@ -40,5 +64,22 @@ class Threads:
                     yield running.popleft().result()
             yield from (future.result() for future in running)
 
+    def read(self, job: FileJob, paths: Sequence[str], *, timeout: float) -> Outcomes:
+        return run_isolated(job, paths, workers=self.workers, timeout=timeout)
 
-LOCAL = Threads()
+
+LOCAL = Local()
+
+
+def progress_bar(doing: str, total: int | None, *, delay: float = 0) -> Any:
+    """It shows nothing without a `total`, nor for the first `delay` seconds."""
+    from tqdm import tqdm  # a worker starts sooner without it
+
+    live = sys.stderr.isatty() or "ipykernel" in sys.modules
+    return tqdm(
+        total=total,
+        bar_format=doing + " {n:,} of {total:,} |{bar:20}| {remaining} left",
+        mininterval=0.2 if live else 10,  # a log file needs few lines
+        disable=not total,
+        delay=delay,
+    )

@@ -1,4 +1,4 @@
-"""A pool in which one task that hangs or crashes costs only its own result.
+"""Worker processes, in which one task that hangs or crashes costs only its own result.
 
 The standard executors cannot kill a single task. loky starts the processes, because its workers
 never import the user's script, so that the script needs no `__main__` guard.

@@ -9,27 +9,20 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from calib.errors import BadInput
-from calib.io.text_files import read_text
+from calib.io.text_files import read_export
 from calib.media.names import MEDIA_SUFFIXES
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_TABLE_BYTES = 1_000_000_000
+PATH_COLUMNS = ("file", "filename", "filepath", "image", "imagepath", "fullpath")
+NOT_UTF8 = 'is not UTF-8 (save the table as "CSV UTF-8")'
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50
 _PATH_COLUMNS = ("path", "a", "b")
 _PROBLEMS_SHOWN = 5
 # What psql prints under the header, and under the last row.
 _PSQL_FRAME = re.compile(r"-+(\+-+)+|\([0-9]+ rows?\)")
-
-
-def read_export(file: Path, remedy: str) -> str:
-    """The text of a table, or of another file that a program exported."""
-    try:
-        return read_text(file, limit=MAX_TABLE_BYTES, errors="surrogateescape")
-    except BadInput as error:
-        raise BadInput(f"{file} cannot be read: {error}. {remedy}") from error
 
 
 def read_rows(
@@ -146,7 +139,7 @@ def _find_header(
 def _is_comment(row: Sequence[str]) -> bool:
     if len(row) == 1 and _PSQL_FRAME.fullmatch(row[0]):
         return True
-    return row[0].startswith(("# ", "```")) and not any(map(_names_media, row))
+    return row[0].startswith("# ") and not any(map(_names_media, row))
 
 
 def _names_media(cell: str) -> bool:

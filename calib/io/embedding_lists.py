@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 
 from calib.errors import BadInput
-from calib.io.csv_files import MAX_TABLE_BYTES, column_key, read_rows, refuse
+from calib.io.csv_files import PATH_COLUMNS, read_rows, refuse
 from calib.io.hash_encodings import UNCHANGED
-from calib.io.hash_lists import listed_path
-from calib.io.json_files import read_json
-from calib.io.label_tables import PATH_COLUMNS
-from calib.search.image.vectors import MAX_DIMENSIONS, packed
+from calib.io.hash_lists import listed_path, pick, read_entries
+from calib.io.text_files import MAX_TABLE_BYTES
+from calib.search.image.distances import MAX_DIMENSIONS, VECTOR, packed
+from calib.store.updates import Imported
 
 _FEWEST_DIMENSIONS = 2
 _PATHS = (*PATH_COLUMNS, "paths", "originalpath")
 _EMBEDDINGS = ("embeddings", "vector", "features", "encoding")
 # Immich's own table has no paths.
 _IDS = ("assetid", "id")
+_COLUMNS = ("path", *_PATHS, *_IDS), ("embedding", *_EMBEDDINGS)
 _SHAPES = 'Write {"path": [0.1, ...], ...}, or a list of objects with a path and an embedding.'
 _BRACKETS = str.maketrans("[](){},;", " " * 8)
 
@@ -78,15 +79,8 @@ def _rows(table: Path) -> Iterator[Entry]:
 
 
 def _entries(file: Path) -> Iterator[Entry]:
-    document = read_json(file, _SHAPES)
-    if not isinstance(document, dict | list):
-        raise BadInput(f"{file} holds no embeddings. {_SHAPES}")
-    for number, entry in enumerate(document.items() if isinstance(document, dict) else document, 1):
-        if isinstance(entry, dict):
-            entry = _named({column_key(key): cell for key, cell in entry.items()})
-        if not (isinstance(entry, tuple | list) and len(entry) == 2):
-            raise BadInput(f"{file}, entry {number}: it has no path. {_SHAPES}")
-        yield f"entry {number}", entry[0], entry[1]
+    entries = read_entries(file, _COLUMNS, "embeddings", _SHAPES)
+    return ((f"entry {number}", path, numbers) for number, path, numbers in entries)
 
 
 def _arrays(file: Path) -> Iterator[Entry]:
@@ -94,7 +88,7 @@ def _arrays(file: Path) -> Iterator[Entry]:
         with np.load(file, allow_pickle=False) as arrays:
             if sum(member.file_size for member in arrays.zip.infolist()) > MAX_TABLE_BYTES:
                 raise ValueError(f"it unpacks to over the limit of {MAX_TABLE_BYTES:,} bytes")
-            paths, vectors = _named({column_key(name): arrays[name] for name in arrays})
+            paths, vectors = pick(arrays, _COLUMNS)
         if paths is None or vectors is None:
             raise ValueError("it has no array named paths, or none named embeddings")
         rows = list(zip(paths.tolist(), vectors, strict=True))
@@ -106,9 +100,7 @@ def _arrays(file: Path) -> Iterator[Entry]:
     return ((f"row {number}", *row) for number, row in enumerate(rows, 1))
 
 
-def _named(fields: dict[str, Any]) -> tuple[Any, Any]:
-    path, numbers = (
-        next((fields[name] for name in names if name in fields), None)
-        for names in (("path", *_PATHS, *_IDS), ("embedding", *_EMBEDDINGS))
-    )
-    return path, numbers
+def import_embeddings(maker: str, file: Path, root: Path) -> Imported:
+    found = read_embeddings(file, root)
+    dimensions = len(next(filter(None, found.values()))) // VECTOR.itemsize
+    return Imported(found, "the table gives no embedding", f"{maker}-{dimensions}")

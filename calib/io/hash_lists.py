@@ -1,17 +1,16 @@
 """Reads paths and hashes from a table, or from JSON."""
 
 import math
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from calib.errors import BadInput
-from calib.io.csv_files import column_key, read_rows, refuse
+from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, column_key, read_rows, refuse
 from calib.io.hash_encodings import UNCHANGED
-from calib.io.json_files import read_json
-from calib.io.label_tables import NOT_UTF8, PATH_COLUMNS
-from calib.io.paths import has_stray_bytes, name_on_disk
-from calib.store.imported import tidy_path
+from calib.io.paths import has_stray_bytes, tidy_path
+from calib.io.text_files import read_json
 
 _COLUMNS = {"path": PATH_COLUMNS, "hash": ("phash", "dhash", "ahash", "hex")}
 _TIME_COLUMNS = ("time", "timestamp", "seconds", "sec", "t")
@@ -53,8 +52,7 @@ def listed_path(written: object, root: Path) -> str:
     """`ValueError` gives the cause alone, as a clause."""
     if not isinstance(written, str) or not written or "\0" in written:
         raise ValueError("it has no path")
-    typed = tidy_path(written)
-    if (path := name_on_disk(typed, root) if has_stray_bytes(typed) else typed) is None:
+    if has_stray_bytes(path := tidy_path(written)) and not os.path.lexists(root / path):
         raise ValueError(f"{written!r} {NOT_UTF8}")
     return path
 
@@ -77,27 +75,33 @@ def _rows(table: Path) -> Iterator[tuple[int, str, str, str, str]]:
 
 
 def _entries(file: Path) -> Iterator[tuple[int, str, str, str, str]]:
-    document = read_json(file, _SHAPES)
-    if not isinstance(document, dict | list):
-        raise BadInput(f"{file} holds no hashes. {_SHAPES}")
-    for number, entry in enumerate(document.items() if isinstance(document, dict) else document, 1):
-        path = value = time = frame = None
-        if isinstance(entry, dict):
-            fields = {column_key(key): cell for key, cell in entry.items()}
-            path, value = (_field(fields, name, *others) for name, others in _COLUMNS.items())
-            time, frame = _field(fields, *_TIME_COLUMNS), _field(fields, *_FRAME_COLUMNS)
-        elif isinstance(entry, tuple | list) and len(entry) == 2:
-            path, value = entry
-        if not isinstance(path, str):
-            raise BadInput(f"{file}, entry {number}: it has no path. {_SHAPES}")
-        if type(value) not in (str, int, type(None)):
+    columns = [(name, *others) for name, others in _COLUMNS.items()]
+    columns += [_TIME_COLUMNS, _FRAME_COLUMNS]
+    for number, path, *cells in read_entries(file, columns, "hashes", _SHAPES):
+        if type(cells[0]) not in (str, int, type(None)):
             raise BadInput(
-                f"{file}, entry {number}: {path!r} has {value!s:.30}…, which is not one hash. "
+                f"{file}, entry {number}: {path!r} has {cells[0]!s:.30}…, which is not one hash. "
                 "For embeddings, give --from embeddings."
             )
-        value, time, frame = ("" if cell is None else str(cell) for cell in (value, time, frame))
+        value, time, frame = ("" if cell is None else str(cell) for cell in cells)
         yield number, path, value.strip(), time, frame
 
 
-def _field(fields: dict[str, Any], *names: str) -> Any:
-    return next((fields[name] for name in names if name in fields), None)
+def read_entries(
+    file: Path, columns: Sequence[Sequence[str]], what: str, remedy: str
+) -> Iterator[tuple[Any, ...]]:
+    """Each entry of a JSON file: its number, and its value in each column. The first is a path."""
+    if not isinstance(document := read_json(file, remedy), dict | list):
+        raise BadInput(f"{file} holds no {what}. {remedy}")
+    for number, entry in enumerate(document.items() if isinstance(document, dict) else document, 1):
+        if isinstance(entry, tuple | list) and len(entry) == 2:
+            entry = {columns[0][0]: entry[0], columns[1][0]: entry[1]}
+        if not isinstance(entry, dict) or not isinstance((cells := pick(entry, columns))[0], str):
+            raise BadInput(f"{file}, entry {number}: it has no path. {remedy}")
+        yield number, *cells
+
+
+def pick(named: Mapping[str, Any], columns: Sequence[Sequence[str]]) -> list[Any]:
+    """Each column's value, by the first of its names that is there; or else None."""
+    keys = {column_key(key): key for key in named}
+    return [next((named[keys[name]] for name in own if name in keys), None) for own in columns]

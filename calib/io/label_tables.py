@@ -7,14 +7,16 @@ from decimal import Decimal
 from pathlib import Path
 
 from calib.errors import BadInput, warn
-from calib.io.csv_files import read_rows, refuse, summarise, to_csv
+from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, read_rows, refuse, summarise, to_csv
 from calib.io.hash_encodings import SCIENTIFIC, UNCHANGED
 from calib.io.paths import has_stray_bytes, resolve
-from calib.labelling.labels import Answer, Label, Pair, Source, pair_of
-from calib.media.walk import KINDS
+from calib.labelling.labels import Answer, Label, Source, pair_of
+from calib.media.kinds import KINDS
+from calib.search.protocols import Pair
 from calib.store.catalog import Catalog
+from calib.store.label_store import StoredLabels
+from calib.store.workspace import PathLike, absolute, write_text
 
-PATH_COLUMNS = ("file", "filename", "filepath", "image", "imagepath", "fullpath")
 _LABEL_COLUMNS = {
     "a": ("patha", "filea", "imagea", "path1", "file1", "image1", "left"),
     "b": ("pathb", "fileb", "imageb", "path2", "file2", "image2", "right"),
@@ -32,7 +34,24 @@ _LABELS = (
 # Taken as names, these would make one group of all the files that have none.
 _NO_GROUP = ("", "-", "–", "—", "?", "-1", "na", "n/a", "#n/a", "nan", "none", "null")
 _SHEET_ERROR = re.compile(r"#(ref!|value!|name\?|num!|div/0!)")
-NOT_UTF8 = 'is not UTF-8 (save the table as "CSV UTF-8")'
+
+
+def import_labels(table: PathLike, catalog: Catalog) -> int:
+    answers, stored = read_labels(absolute(table), catalog), StoredLabels(catalog.database)
+    held = {pair: answer.label for pair, answer in stored.answers().items()}
+    stored.add(new := {p: own for p, own in answers.items() if held.get(p) is not own.label})
+    if replaced := len(new.keys() & held.keys()):
+        warn(f"{table} changed {replaced:,} of the labels that the library already had.")
+    return len(answers)
+
+
+def export_labels(table: PathLike, catalog: Catalog) -> int:
+    answers = catalog.among(stored := StoredLabels(catalog.database).answers())
+    write_text(table, labels_csv(answers, catalog))
+    if absent := len(stored) - len(answers):
+        store = catalog.database.path
+        warn(f"{absent:,} labels are about files that are gone; they stay in {store}.")
+    return len(answers)
 
 
 def read_labels(table: Path, catalog: Catalog) -> dict[Pair, Answer]:

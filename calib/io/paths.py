@@ -1,7 +1,8 @@
-"""Works out which of the library's files a table's paths mean."""
+"""Works out which files the paths in a user's table mean."""
 
 import os
 import posixpath
+import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -9,18 +10,12 @@ from pathlib import Path
 
 from calib.errors import BadInput
 
-# Excel's plain CSV is in Windows-1252, whose letters arrive as bytes that are not UTF-8.
-_WINDOWS_LETTERS = {0xDC00 + n: bytes([n]).decode("cp1252", "replace") for n in range(128, 256)}
+_TRIED = 200
 
 
 def has_stray_bytes(cell: str) -> bool:
-    return not cell.isascii() and cell != cell.translate(_WINDOWS_LETTERS)
-
-
-def name_on_disk(cell: str, root: Path) -> str | None:
-    """What a name with stray bytes means. Only a file that is there can settle that."""
-    spellings = cell, cell.translate(_WINDOWS_LETTERS)
-    return next((name for name in spellings if os.path.lexists(root / name)), None)
+    """Bytes that are not UTF-8 are read as they are in file names."""
+    return not cell.isascii() and bool(re.search("[\udc80-\udcff]", cell))
 
 
 def resolve(
@@ -74,7 +69,7 @@ class _Index:
 
     @cached_property
     def _loose(self) -> dict[str, str | None]:
-        """Ignores letter case, Unicode form and encoding, unless files differ in nothing else."""
+        """Ignores letter case and Unicode form, unless files differ in nothing else."""
         loose: dict[str, str | None] = {}
         for location, path in self._exact.items():
             key = _folded(location)
@@ -88,4 +83,45 @@ def _joined(base: str, path: str) -> str:
 
 
 def _folded(location: str) -> str:
-    return unicodedata.normalize("NFKC", location.translate(_WINDOWS_LETTERS)).casefold()
+    return unicodedata.normalize("NFKC", location).casefold()
+
+
+def tidy_path(written: str) -> str:
+    return posixpath.normpath(written.replace("\\", "/"))
+
+
+def places_under(root: Path, paths: Collection[str]) -> dict[str, str]:
+    """The paths that begin with `root`, relative to it."""
+    starts = (f"{folder.as_posix().rstrip('/')}/" for folder in (root, root.resolve()))
+    return next(filter(None, (_without(start, paths) for start in starts)), {})
+
+
+def places_found(root: Path, paths: Collection[str]) -> dict[str, str]:
+    """For paths that lead nowhere, because their tool knew `root` by another name."""
+    sample = _sample(paths)
+
+    def found(start: str) -> int:
+        own = [path.removeprefix(start) for path in sample if path.startswith(start)]
+        there = count_present(root, own)
+        return there if 2 * there >= len(own) else 0  # a few names may be there by chance
+
+    starts = {path[: cut.end()] for path in sample for cut in re.finditer("/", path)}
+    # Of two that find as many, the shorter keeps more of each path.
+    best = max(sorted(starts, key=lambda start: (len(start), start)), key=found, default="")
+    return _without(best, paths) if found(best) > count_present(root, sample) else {}
+
+
+def count_present(root: Path, paths: Collection[str]) -> int:
+    """Among a sample of the paths."""
+    return sum(os.path.lexists(root / path) for path in _sample(paths))
+
+
+def _sample(paths: Collection[str]) -> list[str]:
+    return list(paths)[:: -(-len(paths) // _TRIED) or 1]
+
+
+def _without(start: str, paths: Collection[str]) -> dict[str, str]:
+    """Empty if two files would get one name."""
+    places = {path: path.removeprefix(start) for path in paths if path.startswith(start)}
+    clash = any(place in paths and place not in places for place in places.values())
+    return {} if clash else places

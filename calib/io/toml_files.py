@@ -29,7 +29,7 @@ def read_toml(
             f"`{command}`."
         ) from error
     try:
-        loads = json.loads if text.lstrip().startswith("{") else tomllib.loads
+        loads = json.loads if file.suffix.lower() == ".json" else tomllib.loads
         document = lower_keys(loads(re.sub("\r\n?", "\n", text)))
         if (found := whole(document, "format")) != version:
             raise BadInput(

@@ -3,11 +3,11 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from enum import IntEnum, StrEnum
+from enum import StrEnum
 from typing import NamedTuple
 
-# Labels belong to contents: two content ids, the lower first.
-Pair = tuple[bytes, bytes]
+from calib.search.protocols import Pair
+from calib.stats.verdict import Verdict
 
 
 class Label(StrEnum):
@@ -29,16 +29,6 @@ class Source(StrEnum):
 class Answer(NamedTuple):
     label: Label
     source: Source
-
-
-class Verdict(IntEnum):
-    """A pair's part in the sample. From SAME up, it has been answered."""
-
-    NOT_DRAWN = 0
-    OPEN = 1
-    SAME = 2
-    DIFFERENT = 3
-    UNSURE = 4
 
 
 def verdict_of(answer: Answer | None, *, similar_is_same: bool) -> Verdict:

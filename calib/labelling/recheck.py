@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Container, Mapping
 
-from calib.labelling.labels import Answer, Pair
+from calib.labelling.labels import Answer
 from calib.labelling.session import Progress
+from calib.search.protocols import Pair
 from calib.stats.draws import Draws
 
 
@@ -20,11 +21,8 @@ class RecheckTask:
         asked: Collection[Pair],
     ) -> None:
         self.contents, self._asked = contents, asked
-        self._left = [
-            pair
-            for pair, answer in doubted.items()
-            if answers.get(pair) == answer and pair[0] in contents and pair[1] in contents
-        ]
+        here = (pair for pair in doubted if pair[0] in contents and pair[1] in contents)
+        self._left = [pair for pair in here if answers.get(pair) == doubted[pair]]
 
     @property
     def question(self) -> Pair | None:

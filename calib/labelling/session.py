@@ -5,11 +5,15 @@ A session follows the store: a rescan, or an answer in another tab, starts its t
 
 from collections.abc import Callable, Collection, Container, Mapping
 from dataclasses import dataclass, replace
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
 
 from calib.errors import BadInput
-from calib.labelling.labels import Answer, Label, Pair, Source, describe_sources
+from calib.labelling.labels import Answer, Label, Source, describe_sources
+from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,17 @@ class Progress:
     settled: bool
     can_continue: bool
     message: str
+
+    @property
+    def summary(self) -> str:
+        """Where the labelling stands, in words."""
+        return self.message
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row, with a column for each field."""
+        import pandas as pd
+
+        return pd.DataFrame([self])
 
 
 class Task(Protocol):

@@ -1,12 +1,13 @@
 """Finds the answers most likely to be slips of the finger."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from calib.labelling.labels import Answer, Label, Pair, pair_of
+from calib.labelling.labels import Answer, Label, pair_of
+from calib.search.protocols import Pair
 
 # An answer contradicts its distance when the fitted curve gives it less than this chance.
 _SURPRISING = 0.1
@@ -22,11 +23,11 @@ class Slip:
 
 
 def find_slips(
-    answers: Mapping[Pair, Answer], measured: Sequence[int | None], *, apart: str
+    answers: Mapping[Pair, Answer], measured: Iterable[float], *, apart: str
 ) -> list[Slip]:
     """Answers that contradict each other come first, then those that contradict their distance.
 
-    `measured` has each pair's distance, and `apart` words one, in the place of any `{}`.
+    `measured` has each pair's distance or NaN, and `apart` is the format that words one.
     """
     labels = {pair: answer.label for pair, answer in answers.items()}
     distances = dict(zip(answers, measured, strict=True))
@@ -41,11 +42,9 @@ def find_slips(
     return [Slip(pair, labels[pair], reasons[pair]) for pair in order]
 
 
-def _chances(
-    labels: Mapping[Pair, Label], distances: Mapping[Pair, int | None]
-) -> dict[Pair, float]:
+def _chances(labels: Mapping[Pair, Label], distances: Mapping[Pair, float]) -> dict[Pair, float]:
     """The chance of each answer under a logistic curve of "same" against distance."""
-    pairs = [p for p in labels if labels[p] is not Label.UNSURE and distances[p] is not None]
+    pairs = [p for p in labels if labels[p] is not Label.UNSURE and distances[p] >= 0]
     same = np.array([labels[pair] is Label.SAME for pair in pairs])
     if len(pairs) < _FEWEST_TO_FIT or same.all() or not same.any():
         return {}
@@ -58,37 +57,16 @@ def _chances(
 
 def _contradictions(labels: Mapping[Pair, Label]) -> dict[Pair, str]:
     """Every answer in a loop such as A=B, B=C, A≠C: one of them is wrong."""
-    from scipy.cluster.hierarchy import DisjointSet
+    import networkx as nx
 
-    same_as: dict[bytes, list[bytes]] = defaultdict(list)
-    groups = DisjointSet(content for pair in labels for content in pair)
+    same, reasons = nx.Graph(pair for pair in labels if labels[pair] is Label.SAME), {}
+    group = {own: n for n, members in enumerate(nx.connected_components(same)) for own in members}
     for (a, b), label in labels.items():
-        if label is Label.SAME:
-            groups.merge(a, b)
-            same_as[a].append(b)
-            same_as[b].append(a)
-    reasons = {}
-    for (a, b), label in labels.items():
-        denied = label in (Label.DIFFERENT, Label.SIMILAR)
-        if denied and groups.connected(a, b) and (chain := _chain(same_as, a, b)):
+        denied = label in (Label.DIFFERENT, Label.SIMILAR) and a != b
+        if not denied or group.get(a, -1) != group.get(b):
+            continue
+        if path := nx.single_source_shortest_path(same, a, _LONGEST_CHAIN).get(b):
             reasons[a, b] = "other answers link these two as the same"
-            for link in chain:
-                reasons[link] = "it links two files that were called different"
+            for link in pairwise(path):
+                reasons[pair_of(*link)] = "it links two files that were called different"
     return reasons
-
-
-def _chain(same_as: Mapping[bytes, list[bytes]], start: bytes, end: bytes) -> list[Pair]:
-    """The shortest run of "same" answers from `start` to `end`, or an empty list."""
-    routes: dict[bytes, list[Pair]] = {start: []}
-    edge = [start]
-    for _ in range(_LONGEST_CHAIN):
-        reached = []
-        for item in edge:
-            for other in same_as.get(item, ()):
-                if other not in routes:
-                    routes[other] = [*routes[item], pair_of(item, other)]
-                    reached.append(other)
-        if end in routes:
-            return routes[end]
-        edge = reached
-    return []

@@ -1,4 +1,4 @@
-"""A file's size, dimensions and length, and the words for them."""
+"""A file's size, dimensions and length."""
 
 from collections import deque
 from contextlib import suppress
@@ -11,6 +11,7 @@ from calib.errors import UnreadableFile
 from calib.media import images
 from calib.media.opening import identify, reading, reading_video
 from calib.media.videos import Movie
+from calib.text.wording import bytes_text, clock
 
 
 class Facts(NamedTuple):
@@ -52,15 +53,3 @@ def read_seconds(path: Path) -> float:
         deque(video.frames(keys_only=True), maxlen=0)
         return video.seconds
     return 0
-
-
-def bytes_text(count: int) -> str:
-    for power, unit in ((12, "TB"), (9, "GB"), (6, "MB"), (3, "kB")):
-        if (value := count / 10**power) >= 0.9995:
-            return f"{value:.{int(value < 99.95)}f} {unit}"
-    return f"{count} bytes"
-
-
-def clock(seconds: float) -> str:
-    minutes, tenths = divmod(round(10 * seconds), 600)
-    return f"{minutes}:{tenths / 10:04.1f}"

@@ -1,7 +1,5 @@
 """What calib makes of the names of files and folders."""
 
-from unicodedata import category
-
 
 def _suffixes(names: str) -> frozenset[str]:
     return frozenset(f".{name}" for name in names.split())
@@ -43,11 +41,3 @@ def is_sidecar_folder(folder: str) -> bool:
     """`folder` is a whole path, with `/`."""
     lowered = folder.lower()
     return lowered.rpartition("/")[2] in _SIDECAR_FOLDERS or lowered.endswith(_CACHE_ENDINGS)
-
-
-def printable(text: str) -> str:
-    """Spells out control characters and bytes that are not UTF-8, which file names may hold."""
-    if text.isprintable():
-        return text
-    # Unusual spaces stay: macOS puts one in the name of every screenshot.
-    return "".join(c if c.isprintable() or category(c) == "Zs" else ascii(c)[1:-1] for c in text)

@@ -4,26 +4,16 @@ import os
 import stat
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from calib.errors import BadInput
-from calib.media.names import MEDIA_SUFFIXES, UNSUPPORTED, VIDEO_SUFFIXES, is_sidecar_folder
-
-Kind = Literal["image", "video"]
-KINDS: tuple[Kind, ...] = ("image", "video")
+from calib.media.kinds import Kind, kind_by_name
+from calib.media.names import MEDIA_SUFFIXES, UNSUPPORTED, is_sidecar_folder
 
 # calib leaves this file in the folders that it fills, so that it never scans its own output.
 OUTPUT_MARKER = ".calib-output"
 
 # Dates such as Windows' zero, in 1601, do not fit a 64-bit count of nanoseconds.
 _FURTHEST_NS = 2**63 - 1
-
-
-def kind_named(name: str) -> Kind:
-    for kind in KINDS:
-        if kind == name.strip().lower():
-            return kind
-    raise BadInput(f"There is no kind {name!r}. Choose image or video.")
 
 
 class Stamp(NamedTuple):
@@ -80,7 +70,7 @@ def walk(root: Path) -> Iterator[Listing]:
 
 
 def _describe(entry: os.DirEntry[str], path: str, suffix: str) -> Listing:
-    kind: Kind = "video" if suffix in VIDEO_SUFFIXES else "image"
+    kind = kind_by_name(suffix)
     if suffix in UNSUPPORTED:
         return Listing(path, reason=UNSUPPORTED[suffix])
     try:

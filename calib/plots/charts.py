@@ -4,33 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from calib.plots.style import BLUE, GREY, INK, ORANGE, SERIES, finish
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from calib.plots.style import BLUE, GREY, INK, ORANGE, SERIES, Axes, finish
 
 
-def in_bars(counts: NDArray[np.int64], bar: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def in_bars(counts: ArrayLike, bar: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The greatest distance in each bar, and its count. The first holds the distance 0 too."""
-    ends = np.arange(bar if bar > 1 else 0, counts.size, bar)
-    return ends, np.diff(counts.cumsum()[ends], prepend=0)
+    ends = np.arange(bar if bar > 1 else 0, np.size(counts), bar)
+    return ends, np.diff(np.cumsum(counts)[ends], prepend=0)
 
 
 def pair_counts(
     ax: Axes,
     counts: NDArray[np.int64],
-    *,
     exact_within: int,
     valley: int | None,
-    th: int | None = None,
+    th: int | None,
     title: str,
-    unit: str = "bits",
-    bar: int = 1,
+    unit: str,
+    bar: int,
 ) -> None:
     """Each `bar` so many distances share one."""
     ax.set(xlim=(-1.5 * bar, counts.size))
@@ -107,7 +103,6 @@ def labelled_counts(
     ax: Axes,
     same: NDArray[np.int64],
     different: NDArray[np.int64],
-    *,
     title: str,
     unit: str = "bits",
     bar: int = 1,
@@ -159,7 +154,7 @@ def recall_by_edit(
     finish(ax, title, f"Threshold th ({unit})", "Recall")
 
 
-def finish_rates(ax: Axes, *, th: int | None, floor: float | None, title: str, unit: str) -> None:
+def finish_rates(ax: Axes, th: int | None, floor: float | None, title: str, unit: str) -> None:
     if floor is not None:
         ax.axhline(floor, color=INK, linestyle=":", linewidth=1, label=f"target {floor:g}")
     if th is not None:
@@ -173,67 +168,42 @@ def precision_against_recall(
     ax: Axes,
     precision: NDArray[Any],
     recall: NDArray[Any],
-    *,
     ths: Sequence[int],
-    chosen: int | None,
-    xlabel: str,
-) -> None:
-    ax.plot(recall, precision, color=BLUE, marker="o", markersize=3.5)
-    known = np.flatnonzero(np.isfinite(precision + recall))
-    if known.size < 2:
-        ax.text(0.5, 0.5, "too few labels for a curve", ha="center", color=INK)
-    named: list[int] = []
-    for index in sorted(known.tolist(), key=lambda index: index != chosen):
-        gaps = np.hypot(precision[named] - precision[index], recall[named] - recall[index])
-        if (gaps > 0.14).all():
-            named.append(index)
-            point = (recall[index], precision[index])
-            ax.annotate(f"th={ths[index]}", point, (4, 5), textcoords="offset points", fontsize=8)
-    if chosen is not None:
-        ax.plot(recall[chosen], precision[chosen], "o", markersize=9, fillstyle="none", color=INK)
-    ax.set(xlim=(-0.02, 1.12), ylim=(-0.02, 1.1), xticks=np.linspace(0, 1, 6))
-    finish(ax, "Precision against recall", xlabel, "Precision", whole_x=False)
-
-
-def precision_against_recall_by_cutoff(
-    ax: Axes,
-    precision: NDArray[Any],
-    recall: NDArray[Any],
-    *,
     cutoffs: Sequence[float],
     chosen: tuple[int, str] | None,
     xlabel: str,
 ) -> None:
-    """The rates run along the thresholds, one cutoff after another. `chosen` has a name too."""
+    """The rates run along `ths`, one cutoff after another. `chosen` is a row, and its name."""
     from matplotlib import colormaps
 
-    colours = colormaps["viridis"](np.linspace(0, 0.92, len(cutoffs)))
-    lines = zip(np.split(recall, len(cutoffs)), np.split(precision, len(cutoffs)), strict=True)
-    for cutoff, line, colour, marker in zip(cutoffs, lines, colours, "osD^vP<X>", strict=True):
-        ax.plot(
-            *line,
-            color=colour,
-            marker=marker,
-            markersize=4,
-            linewidth=1.2,
-            label=f"cutoff {cutoff:g}",
-        )
+    title, known = "Precision against recall", np.flatnonzero(np.isfinite(precision + recall))
+    if known.size < 2:
+        ax.text(0.5, 0.5, "too few labels for a curve", ha="center", transform=ax.transAxes)
     if chosen is not None:
         point = recall[chosen[0]], precision[chosen[0]]
         ax.plot(*point, "o", markersize=13, fillstyle="none", color=ORANGE, mew=2, label=chosen[1])
-    known = np.isfinite(precision + recall)
-    if not known.any():
-        ax.text(0.5, 0.5, "too few labels for a curve", ha="center", color=INK)
-    lowest = precision[known].min(initial=0.8) if known.any() else 0
-    ax.set(xlim=(-0.02, 1.04), ylim=(lowest - 0.03, 1.02))
-    ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=5, fontsize=9)
-    finish(
-        ax,
-        "Precision against recall as th rises, for each cutoff",
-        xlabel,
-        "Precision",
-        whole_x=False,
-    )
+    if cutoffs:
+        colours = colormaps["viridis"](np.linspace(0, 0.92, len(cutoffs)))
+        lines = np.stack([recall, precision]).reshape(2, len(cutoffs), -1).swapaxes(0, 1)
+        for cutoff, line, colour, marker in zip(cutoffs, lines, colours, "osD^vP<X>", strict=True):
+            ax.plot(*line, color=colour, marker=marker, ms=4, lw=1.2, label=f"cutoff {cutoff:g}")
+        ax.set(xlim=(-0.02, 1.04), ylim=(precision[known].min(initial=0.8) - 0.03, 1.02))
+        ax.legend(
+            frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=5, fontsize=9
+        )
+        title += " as th rises, for each cutoff"
+    else:
+        ax.plot(recall, precision, color=BLUE, marker="o", markersize=3.5)
+        named: list[int] = []
+        for index in sorted(known.tolist(), key=lambda row: not chosen or row != chosen[0]):
+            point = recall[index], precision[index]
+            if (np.hypot(recall[named] - point[0], precision[named] - point[1]) > 0.14).all():
+                named.append(index)
+                ax.annotate(
+                    f"th={ths[index]}", point, (7, 7), textcoords="offset points", fontsize=8
+                )
+        ax.set(xlim=(-0.02, 1.12), ylim=(-0.02, 1.1), xticks=np.linspace(0, 1, 6))
+    finish(ax, title, xlabel, "Precision", whole_x=False)
 
 
 def _count_axis(ax: Axes, most: int, *, headroom: float) -> None:

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.plots.style import AMBER, INK
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from calib.plots.style import AMBER, INK, Axes
 
 _MOST_ANNOTATED = 30
 
@@ -20,7 +17,6 @@ def rate_grid(
     ax: Axes,
     rates: NDArray[np.float64],
     cells: Sequence[str],
-    *,
     ths: Sequence[int],
     cutoffs: Sequence[float],
     chosen: int | None,

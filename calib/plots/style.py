@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from matplotlib.axes import Axes as Axes
     from matplotlib.figure import Figure
+else:
+    Axes = Any  # so that annotations can name it without loading matplotlib
 
 BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#8C9BAB", "#222222"
 AMBER = "#E69F00"  # stands out from dark blue by lightness too
 SERIES = (BLUE, ORANGE, "#009E73", "#CC79A7", AMBER, "#56B4E9")
 PANEL_INCHES = (5.6, 3.9)
 
-Panel = Callable[["Axes"], "Axes"]
+Panel = Callable[[Axes], Axes]
 Inches = tuple[float, float]
 
 

@@ -1,25 +1,27 @@
-"""Fingerprints many files in worker processes."""
+"""Reads many files through an executor. Whatever hashes more than one file goes through here."""
 
 import os
-import sys
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 from calib.errors import UnreadableFile
+from calib.execution.executor import Executor, progress_bar
 from calib.execution.processes import Lost, Result
+from calib.media.kinds import Kind
 from calib.media.opening import reading
-from calib.media.walk import Kind
-from calib.recipes.files import Fingerprint, content_of, fingerprint
-from calib.recipes.registry import Recipe
+from calib.recipes.files import Fingerprint, content_of, fingerprint_file
+from calib.recipes.recipe import Recipe
+from calib.recipes.signatures import signature
 
 DEFAULT_TIMEOUT = 60.0
 
-Outcome = Fingerprint | UnreadableFile
 # By size, the contents that have a fingerprint already.
 Known = Mapping[int, Mapping[bytes, Kind]]
+Alive = Callable[[], None]
 
 
 class Recognised(NamedTuple):
@@ -29,54 +31,57 @@ class Recognised(NamedTuple):
     kind: Kind
 
 
-Reading = Outcome | Recognised
+Reading = list[Fingerprint] | Recognised | UnreadableFile
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """Reads a file under `root`. A kind whose recipe is None is refused."""
+class Job(Generic[Result]):
+    """A `FileJob` that gives `read(job, path, alive)`, or the reason why a file is unreadable."""
 
     root: Path
-    recipe: Recipe | None
-    video_recipe: str | None
-    known: Known
+    recipes: Sequence[Recipe]
+    read: Callable[["Job[Any]", str, Alive], Result]
 
-    def __call__(self, path: str, alive: Callable[[], None]) -> Reading:
+    def __call__(self, path: str, alive: Alive) -> Result | UnreadableFile:
         try:
-            if self.known:
-                with reading(self.root / path) as file:
-                    kinds = self.known.get(os.fstat(file.fileno()).st_size)
-                    if kinds and (content := content_of(file, alive)) in kinds:
-                        return Recognised(content, kinds[content])
-            return fingerprint(
-                self.root / path, recipe=self.recipe, video_recipe=self.video_recipe, alive=alive
-            )
+            return self.read(self, path, alive)
         except UnreadableFile as error:
             return error
 
+    def signatures(self) -> list[str]:
+        return list(map(signature, self.recipes))
 
-def readings(
-    results: Generator[tuple[str, Result | Lost], None, None],
+    def run(
+        self, paths: Sequence[str], executor: Executor, doing: str, timeout: float = DEFAULT_TIMEOUT
+    ) -> Generator[tuple[str, Result | UnreadableFile], None, None]:
+        """Yields each path with its outcome, as they finish. `doing` names the progress bar."""
+        outcomes = executor.read(self, paths, timeout=timeout)
+        with closing(outcomes), progress_bar(doing, len(paths) * bool(doing)) as bar:
+            for path, own in outcomes:
+                bar.update()
+                yield path, UnreadableFile(path, own.reason) if isinstance(own, Lost) else own
+
+
+def fingerprint_files(
+    root: Path,
+    paths: Sequence[str],
+    recipes: Sequence[Recipe],
     *,
-    total: int | None = None,
-    doing: str = "Fingerprinting",
-) -> Generator[tuple[str, Result | UnreadableFile], None, None]:
-    """Each path with its fingerprint, or with the reason it has none. A `total` shows progress."""
-    with closing(results), progress_bar(doing, total) as bar:
-        for path, result in results:
-            bar.update()
-            yield path, UnreadableFile(path, result.reason) if isinstance(result, Lost) else result
+    executor: Executor,
+    progress: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+    known: Known | None = None,
+    lenient: bool = False,
+) -> Generator[tuple[str, Reading], None, None]:
+    """What `fingerprint_file` gives for each of the paths under `root`, unless it is `known`."""
+    job = Job(root, recipes, partial(_read, known=known, lenient=lenient))
+    return job.run(paths, executor, "Fingerprinting" * progress, timeout)
 
 
-def progress_bar(doing: str, total: int | None, *, delay: float = 0) -> Any:
-    """It shows nothing without a `total`, nor for the first `delay` seconds."""
-    from tqdm import tqdm  # a worker starts sooner without it
-
-    live = sys.stderr.isatty() or "ipykernel" in sys.modules
-    return tqdm(
-        total=total,
-        bar_format=doing + " {n:,} of {total:,} |{bar:20}| {remaining} left",
-        mininterval=0.2 if live else 10,  # a log file needs few lines
-        disable=not total,
-        delay=delay,
-    )
+def _read(job: Job[Any], path: str, alive: Alive, *, known: Known | None, lenient: bool) -> Reading:
+    if known:
+        with reading(job.root / path) as file:
+            kinds = known.get(os.fstat(file.fileno()).st_size)
+            if kinds and (content := content_of(file, alive)) in kinds:
+                return Recognised(content, kinds[content])
+    return fingerprint_file(job.root / path, job.recipes, alive, lenient=lenient)

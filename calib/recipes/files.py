@@ -5,27 +5,26 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from PIL import Image
 
 from calib.errors import RecipeMismatch, UnreadableFile
 from calib.media import images
+from calib.media.kinds import KINDS, NOUNS, Kind
 from calib.media.opening import identify, reading
 from calib.media.videos import Animation, Video
-from calib.media.walk import Kind, Stamp
+from calib.media.walk import Stamp
+from calib.recipes.recipe import Recipe, maker_of
 from calib.recipes.registry import (
     DEFAULT_RECIPE,
-    Recipe,
+    DEFAULT_VIDEO_RECIPE,
     RecipeLike,
     chosen_recipe,
-    maker_of,
     recipe_named,
+    remembered_recipe,
 )
-from calib.recipes.video.recipes import DEFAULT_VIDEO_RECIPE, VideoRecipe, hashing_video_recipe
-from calib.search.image.metric import Metric
 
 # Larger pieces fall out of the cache, and each costs fresh pages of memory.
 _READ_BYTES = 1 << 16
@@ -49,8 +48,7 @@ class Fingerprint:
 
     @property
     def hex(self) -> str | None:
-        if not self.hash or self.kind == "video":
-            return None
+        """A picture's hash in hex. Other fingerprints have None."""
         return recipe_named(self.recipe).hex(self.hash)
 
     def distance(self, other: "Fingerprint") -> int | None:
@@ -60,75 +58,71 @@ class Fingerprint:
                 f"A {self.recipe} hash cannot be compared with a {other.recipe} hash: their bits "
                 "mean different things. Fingerprint both files with one recipe."
             )
-        if self.kind == "video":
-            raise RecipeMismatch("Videos have a similarity, not a distance. Use `calib.matrix`.")
-        if self.content == other.content:
-            return 0
-        return _metric(self.recipe).distance(self.hash, other.hash)
+        apart = remembered_recipe(self.recipe).metric.distance(self.hash, other.hash)
+        return 0 if self.content == other.content else apart
 
 
 def fingerprint(
     path: str | os.PathLike[str],
     *,
     recipe: RecipeLike | None = DEFAULT_RECIPE,
-    video_recipe: str | None = DEFAULT_VIDEO_RECIPE,
-    alive: Callable[[], None] = lambda: None,
+    video_recipe: RecipeLike | None = DEFAULT_VIDEO_RECIPE,
 ) -> Fingerprint:
-    """Fingerprints one file, exactly as a scan would. A kind whose recipe is None is refused.
+    """Fingerprint one file, exactly as a scan would.
 
-    `alive` is called again and again for as long as a long file makes progress.
+    Parameters
+    ----------
+    path
+        A picture or a video. One that cannot be read raises `UnreadableFile`.
+    recipe
+        The recipe to use if it is a picture. With None, pictures are refused.
+    video_recipe
+        The recipe to use if it is a video. With None, videos are refused.
+
+    Examples
+    --------
+    >>> calib.fingerprint("cat.jpg", recipe="dhash").recipe
+    'dhash'
     """
-    for_pictures = None if recipe is None else chosen_recipe(recipe)
-    for_videos = None if video_recipe is None else hashing_video_recipe(video_recipe)
-    with _unchanging(Path(path).expanduser()) as (file, mtime_ns):
-        media = identify(file, alive=alive)
-        if (
-            isinstance(media, Animation)
-            and not for_videos
-            and for_pictures
-            and for_pictures.as_stored
-        ):
-            media = images.as_stored(file)  # production code hashes the first frame
-        if not isinstance(media, Image.Image):
-            if for_videos is None:
-                raise UnreadableFile(file.name, "it is a video, and the config has no [video]")
-            reel = for_videos.compute(media)
-            return _of_video(media, for_videos, reel, content_of(file, alive), mtime_ns)
-        if for_pictures is None:
-            raise UnreadableFile(file.name, "it is a picture, and the config has no [image]")
-        dimensions = images.upright_size(media)
-        bits = picture_hash(media, for_pictures)
-        content = content_of(file, alive)
-        return Fingerprint(
-            for_pictures.name, content, bits, mtime_ns=mtime_ns, dimensions=dimensions
-        )
+    given = zip(KINDS, (recipe, video_recipe), strict=True)
+    recipes = [chosen_recipe(own, kind) for kind, own in given if own is not None]
+    return fingerprint_file(Path(path).expanduser(), recipes)[0]
 
 
-def fingerprints(
-    path: Path, recipes: Sequence[Recipe | VideoRecipe], alive: Callable[[], None]
+def fingerprint_file(
+    path: Path,
+    recipes: Sequence[Recipe],
+    alive: Callable[[], None] = lambda: None,
+    *,
+    lenient: bool = False,
 ) -> list[Fingerprint]:
-    """What `fingerprint` gives with each of the recipes that can take the file.
+    """By each of the recipes of its kind. If `lenient`, one that refuses the file is passed over.
 
     A picture is decoded once, and again only if recipes need it both reduced and at full size.
     """
     with _unchanging(path) as (file, mtime_ns):
-        content = content_of(file, alive)
         media = identify(file, alive=alive)
-        if not isinstance(media, Image.Image):
-            for_videos = [recipe for recipe in recipes if isinstance(recipe, VideoRecipe)]
-            return [_of_video(media, r, r.compute(media), content, mtime_ns) for r in for_videos]
-        for_pictures = [recipe for recipe in recipes if isinstance(recipe, Recipe)]
-        dimensions, found = images.upright_size(media), []
-        for recipe, image in _views(file, media, for_pictures):
-            alive()
-            with suppress(ValueError):
-                bits = _bits(image, recipe)
-                found.append(
-                    Fingerprint(
-                        recipe.name, content, bits, mtime_ns=mtime_ns, dimensions=dimensions
-                    )
-                )
-        return found
+        if isinstance(media, Animation) and all(recipe.as_stored for recipe in recipes):
+            media = images.as_stored(file)  # production code hashes the first frame
+        kind: Kind = "image" if isinstance(media, Image.Image) else "video"
+        if not (own := [recipe for recipe in recipes if recipe.kind == kind]):
+            reason = f"it is a {NOUNS[kind][:-1]}, and the config has no [{kind}]"
+            raise UnreadableFile(file.name, reason)
+        if isinstance(media, Image.Image):
+            about, found = (None, None, mtime_ns, images.upright_size(media)), {}
+            for recipe, image in _inputs(file, media, own):
+                alive()
+                with suppress(*[ValueError] * lenient):
+                    found[recipe.name] = _bits(image, recipe), about
+        else:
+            found = {r.name: _of_video(media, r, mtime_ns) for r in own}
+        content = content_of(file, alive)
+        return [Fingerprint(name, content, bits, kind, *a) for name, (bits, a) in found.items()]
+
+
+def _of_video(video: Video, recipe: Recipe, mtime_ns: int) -> tuple[bytes | None, Any]:
+    assert recipe.compute is not None
+    return recipe.compute(video), (video.seconds, video.damage, mtime_ns, video.size)
 
 
 def picture_hash(stored: Image.Image, recipe: Recipe) -> bytes | None:
@@ -144,11 +138,6 @@ def content_of(file: BinaryIO, alive: Callable[[], None] = lambda: None) -> byte
     return content.digest()
 
 
-@lru_cache(maxsize=64)  # production code compares many pairs
-def _metric(recipe: str) -> Metric:
-    return recipe_named(recipe).metric
-
-
 @contextmanager
 def _unchanging(path: Path) -> Iterator[tuple[BinaryIO, int]]:
     """The file and its date. Else the pixels of one version could pass for another's."""
@@ -160,7 +149,7 @@ def _unchanging(path: Path) -> Iterator[tuple[BinaryIO, int]]:
             raise UnreadableFile(file.name, "it changed while it was being read")
 
 
-def _views(
+def _inputs(
     file: BinaryIO, stored: Image.Image, recipes: Sequence[Recipe]
 ) -> Iterator[tuple[Recipe, Image.Image]]:
     size, seen = stored.size, None
@@ -178,10 +167,3 @@ def _views(
 def _bits(image: Image.Image, recipe: Recipe) -> bytes | None:
     assert recipe.compute is not None
     return None if not recipe.as_stored and images.is_flat(image) else recipe.compute(image)
-
-
-def _of_video(
-    video: Video, recipe: VideoRecipe, reel: bytes | None, content: bytes, mtime_ns: int
-) -> Fingerprint:
-    about = video.seconds, video.damage, mtime_ns, video.size
-    return Fingerprint(recipe.name, content, reel, "video", *about)

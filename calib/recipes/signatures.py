@@ -16,10 +16,11 @@ from PIL import Image
 
 from calib.media import images
 from calib.media.opening import reading, reading_video
-from calib.media.walk import Kind
 from calib.recipes import probes
-from calib.recipes.registry import RECIPES, Recipe, hashing_recipe, maker_of, recipe_named
-from calib.recipes.video.recipes import VideoRecipe, hashing_video_recipe
+from calib.recipes.image.recipes import RECIPES
+from calib.recipes.recipe import Recipe, maker_of
+from calib.recipes.registry import recipe_named
+from calib.recipes.video.recipes import VideoHasher
 from calib.search.transforms import split_options
 
 # Pillow orders the two passes of a resize by the picture's shape.
@@ -27,15 +28,11 @@ _NOISE_SIZES = ((45, 37), (37, 45), (90, 20), (20, 90)) * 4
 _PACKAGES = {"imagehash": ("imagehash", "pywt"), "pdq": ("pdqhash",)}
 
 
-def recipe_of(kind: Kind, name: str) -> Recipe | VideoRecipe:
-    return hashing_recipe(name) if kind == "image" else hashing_video_recipe(name)
-
-
 @lru_cache(maxsize=64)
-def signature(recipe: Recipe | VideoRecipe) -> str:
+def signature(recipe: Recipe) -> str:
     """Such as "jpeg:1f0c93e2 png:77ab02c4 … pillow=12.1.0"."""
-    if isinstance(recipe, VideoRecipe):
-        parts = {name: partial(_video, recipe, path) for name, path in probes.VIDEOS.items()}
+    if isinstance(hasher := recipe.compute, VideoHasher):
+        parts = {name: partial(_video, hasher, path) for name, path in probes.VIDEOS.items()}
         parts["hashing"], packages = partial(_noise, RECIPES["dhash"]), ["av"]
     else:
         exact = _exact_part(recipe)
@@ -43,7 +40,7 @@ def signature(recipe: Recipe | VideoRecipe) -> str:
         parts["hashing"] = partial(_noise, exact)
         packages = ["pillow_heif", *_PACKAGES.get(maker_of(recipe.name), ())]
     digests = [f"{name}:{_digest(part)}" for name, part in parts.items()]
-    if isinstance(recipe, Recipe) and recipe.embedder:
+    if recipe.embedder:
         digests.append(f"model:{recipe.embedder.digest}")
     versions = [f"{name}={import_module(name).__version__}" for name in packages]
     return " ".join([*digests, f"pillow={PIL.__version__}", *versions])
@@ -58,10 +55,10 @@ def differences(first: str, second: str, *, versions: bool = False) -> str:
 
 def _exact_part(recipe: Recipe) -> Recipe:
     """Less its model and its keypoints, whose last digits depend on the processor."""
-    if not (recipe.embedder or recipe.options.verify):
+    if not (recipe.embedder or recipe.metric.options.verify):
         return recipe
-    plain = RECIPES["phash"] if recipe.embedder else recipe_named(split_options(recipe.name)[0])
-    return plain.with_options(recipe.options._replace(verify=False))
+    name, options = split_options(recipe.name)
+    return recipe_named(f"{'phash' if recipe.embedder else name}{options._replace(verify=False)}")
 
 
 def _digest(part: Callable[[], Iterator[bytes]]) -> str:
@@ -76,7 +73,7 @@ def _picture(recipe: Recipe, path: Path) -> Iterator[bytes]:
     with reading(path) as file:
         stored = images.as_stored(file)
         image = stored if recipe.as_stored else images.as_seen(stored)
-        yield recipe.compute(image)
+        yield recipe.compute(image) or b""
         yield image.tobytes()
 
 
@@ -86,10 +83,10 @@ def _noise(recipe: Recipe) -> Iterator[bytes]:
     for number, (width, height) in enumerate(_NOISE_SIZES):
         noise = hashlib.shake_128(b"calib %d" % number).digest(3 * width * height)
         image = Image.frombytes("RGB", (width, height), noise)
-        yield recipe.compute(image.point(lambda level: 120 + level // 16))
+        yield recipe.compute(image.point(lambda level: 120 + level // 16)) or b""
 
 
-def _video(recipe: VideoRecipe, path: Path) -> Iterator[bytes]:
+def _video(hasher: VideoHasher, path: Path) -> Iterator[bytes]:
     with reading_video(path) as video:
-        yield recipe.compute(video) or b""
-        yield recipe.view(next(video.frames())).tobytes()
+        yield hasher(video) or b""
+        yield hasher.pixels(next(video.frames())).tobytes()

@@ -5,25 +5,22 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from calib.errors import BadInput, warn
 from calib.io.toml_files import Document, lower_keys, number, read_toml, refuse_misspelt, whole
-from calib.media.walk import KINDS, OUTPUT_MARKER, Kind
-from calib.recipes.files import Fingerprint, fingerprint
-from calib.recipes.registry import hashing_recipe
-from calib.recipes.video.recipes import video_recipe_named
+from calib.io.tools.terms import Threshold, ToolSettings
+from calib.media.kinds import KINDS, Kind
+from calib.media.walk import OUTPUT_MARKER
+from calib.recipes.files import Fingerprint, fingerprint_file
+from calib.recipes.recipe import Recipe
+from calib.recipes.registry import DEFAULT_RECIPES, hashing_recipe, recipe_named
 from calib.rules.rule import Rule
-from calib.search.directions import Direction
 from calib.store.workspace import PathLike, absolute, write_text
-
-if TYPE_CHECKING:
-    from calib.io.tools.terms import ToolSettings
 
 FORMAT = 1
 
 _RULE_KEYS = ("recipe", "bucket_sec", "th", "cutoff", "direction", "certified")
-_VIDEO_MEANING = "Videos match when at least cutoff of the frames are found within th bits."
 
 
 @dataclass(frozen=True)
@@ -73,16 +70,12 @@ class Config:
         return self._first.evidence
 
     @property
-    def recipes(self) -> dict[str, Any]:
-        """The options that make `fingerprint` follow this config."""
-        return {
-            "recipe": self.image and hashing_recipe(self.image.recipe),
-            "video_recipe": self.video and self.video.recipe,
-        }
+    def hashing_recipes(self) -> list[Recipe]:
+        return [hashing_recipe(rule.recipe) for rule in self.rules.values()]
 
     def fingerprint(self, path: PathLike) -> Fingerprint:
         """Hash a file once with this, to compare it many times with `matches`."""
-        result = fingerprint(path, **self.recipes)
+        result = fingerprint_file(Path(path).expanduser(), self.hashing_recipes)[0]
         self.rules[result.kind].check_decoders()
         return result
 
@@ -91,22 +84,26 @@ class Config:
         first, second = (x if isinstance(x, Fingerprint) else self.fingerprint(x) for x in (a, b))
         if first.kind != second.kind:
             return False
-        rule = self.image if first.kind == "image" else self.video
-        return (rule or self._first).matches(first, second)
+        return self.rules.get(first.kind, self._first).matches(first, second)
 
     def tables(self) -> dict[str, dict[str, Any]]:
         """The rules as they are written in TOML, less their evidence."""
         return {
             kind: {"recipe": rule.recipe, "th": rule.th}
-            | ({"cutoff": rule.cutoff, "direction": str(rule.direction)} if kind == "video" else {})
+            | (
+                {"cutoff": rule.cutoff, "direction": str(rule.direction)}
+                if rule.metric.directed
+                else {}
+            )
             for kind, rule in self.rules.items()
         }
 
-    def for_tool(self, tool: str) -> "ToolSettings":
-        """The rule in that tool's own names and units. It must be about that tool's hashes."""
+    def for_tool(self, tool: str) -> ToolSettings:
         from calib.io import tools  # production code has no use for the importers
 
-        return tools.settings_for(tool, self.rules.get(tools.kind_of(tool), self._first))
+        rule = self.rules.get(tools.tool_named(tool).kinds[0], self._first)
+        worded = tools.wording_for(tool, rule.recipe)
+        return worded(Threshold(recipe_named(rule.recipe), *rule.setting, rule.direction))
 
     def to_dict(self) -> dict[str, Any]:
         """All that its file holds. TOML has no null, so what is unknown is left out."""
@@ -145,8 +142,8 @@ class Config:
         import tomlkit
 
         document = tomlkit.document()
-        for kind, rule in self.rules.items():
-            document.add(tomlkit.comment(rule.scale.meaning if kind == "image" else _VIDEO_MEANING))
+        for rule in self.rules.values():
+            document.add(tomlkit.comment(rule.metric.meaning))
         document.update(self.to_dict())
         return tomlkit.dumps(document)
 
@@ -186,16 +183,17 @@ def parse_config(document: Document) -> Config:
 def _parse_rule(kind: Kind, table: Document) -> Rule:
     refuse_misspelt(table, _RULE_KEYS)
     if not isinstance(name := table.get("recipe"), str):
-        example = "phash" if kind == "image" else "dense"
-        raise BadInput(f'Its [{kind}] table needs a line such as recipe = "{example}".')
-    if kind == "image":
-        rule = Rule(name, whole(table, "th"))
-    else:
-        seconds = number(table, "bucket_sec") if "bucket_sec" in table else None
-        recipe = video_recipe_named(name, bucket_sec=seconds).name
-        direction = Direction.named(str(table.get("direction", "")))
-        rule = Rule(recipe, whole(table, "th"), number(table, "cutoff"), direction)
-    rule = replace(rule, evidence={key: table[key] for key in table if key not in _RULE_KEYS})
+        raise BadInput(
+            f'Its [{kind}] table needs a line such as recipe = "{DEFAULT_RECIPES[kind]}".'
+        )
+    seconds = number(table, "bucket_sec") if "bucket_sec" in table else None
+    recipe, th = recipe_named(name, kind, bucket_sec=seconds), whole(table, "th")
+    rule = Rule.customary(recipe)
+    if recipe.metric.directed:
+        rule = rule.adjusted(th, number(table, "cutoff"), str(table.get("direction", "")))
+    rule = replace(
+        rule, th=th, evidence={key: table[key] for key in table if key not in _RULE_KEYS}
+    )
     # A certificate is about one rule, and does not follow an edit of it.
     return replace(
         rule, certified=str(table.get("certified")).lower() == "true" and rule.as_measured

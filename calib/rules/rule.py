@@ -1,7 +1,7 @@
 """The rule that decides whether two files of one kind match."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import combinations
 from numbers import Real
 from typing import Any
@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.errors import BadInput, RecipeMismatch, warn
-from calib.media.walk import Kind
+from calib.media.kinds import KINDS, Kind
 from calib.recipes.files import Fingerprint
-from calib.recipes.registry import Recipe, recipe_named
-from calib.recipes.signatures import differences, recipe_of, signature
-from calib.recipes.video.recipes import VideoRecipe, video_recipe_named
+from calib.recipes.recipe import Recipe
+from calib.recipes.registry import hashing_recipe, recipe_named, remembered_recipe
+from calib.recipes.signatures import differences, signature
 from calib.search.directions import Direction
-from calib.search.grid import CUSTOMARY_CUTOFF, Setting
-from calib.search.scale import Scale
+from calib.search.grid import Setting
+from calib.search.protocols import Metric
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,13 @@ class Rule:
     evidence: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "recipe", self._recipe.name)
+        recipe = recipe_named(self.recipe, KINDS[self.cutoff is not None])
+        object.__setattr__(self, "recipe", recipe.name)
         object.__setattr__(self, "direction", Direction.named(self.direction))
         object.__setattr__(self, "th", _whole_th(self.th))
         if self.cutoff is not None:
             object.__setattr__(self, "cutoff", _share_of_frames(self.cutoff))
-        if not 0 <= self.th <= (scale := self.scale).loosest:
+        if not 0 <= self.th <= (scale := self.metric.scale).loosest:
             span = f"two {self.recipe} hashes differ in 0 to {scale.most} bits"
             if scale.quantity:
                 span = f"for {self.recipe} it is the {scale.unit}, from 0 to {scale.loosest}"
@@ -49,26 +50,34 @@ class Rule:
             )
 
     @classmethod
-    def customary(cls, kind: Kind, recipe: str) -> "Rule":
+    def customary(cls, recipe: Recipe) -> "Rule":
         """What people use without calibrating."""
-        strictest = cls(recipe, 0, None if kind == "image" else CUSTOMARY_CUTOFF)
-        return replace(strictest, th=strictest.scale.customary)
+        return cls(recipe.name, *recipe.metric.customary)
 
     def adjusted(self, th: int | None, cutoff: float | None, direction: str | None) -> "Rule":
         """This rule, without its evidence, and with whichever values are given and apply to it."""
-        towards = Direction.named(direction or self.direction)
-        if self.cutoff is None:
-            return Rule(self.recipe, self.th if th is None else th)
-        cutoff = self.cutoff if cutoff is None else cutoff
-        return Rule(self.recipe, self.th if th is None else th, cutoff, towards)
+        th, towards = self.th if th is None else th, Direction.named(direction or self.direction)
+        if not self.metric.directed:
+            return Rule(self.recipe, th)
+        return Rule(self.recipe, th, self.cutoff if cutoff is None else cutoff, towards)
 
     def __str__(self) -> str:
-        direction = "" if self.cutoff is None else f", direction={self.direction}"
-        return f"{self.recipe} {self.setting}{direction}"
+        return (
+            f"{self.recipe} {self.setting}" + f", direction={self.direction}" * self.metric.directed
+        )
 
     @property
     def kind(self) -> Kind:
-        return "image" if self.cutoff is None else "video"
+        return remembered_recipe(self.recipe).kind
+
+    @property
+    def metric(self) -> Metric:
+        return remembered_recipe(self.recipe).metric
+
+    @property
+    def line(self) -> float:
+        """The lowest score that matches."""
+        return self.metric.line(self.setting)
 
     @property
     def setting(self) -> Setting:
@@ -79,15 +88,6 @@ class Rule:
         """Whether its evidence is about this very rule, which an edit of the config undoes."""
         measured, now = (str(own).lower().split() for own in (self.evidence.get("measured"), self))
         return measured == now
-
-    @property
-    def scale(self) -> Scale:
-        return self._recipe.scale
-
-    @property
-    def line(self) -> float:
-        """The lowest score that matches."""
-        return 1 - self.th / self.scale.most if self.cutoff is None else self.cutoff
 
     def require_recipe(self, recipe: str) -> None:
         if recipe != self.recipe:
@@ -101,7 +101,7 @@ class Rule:
         """Warns if it was measured with another signature than `now`, or than this machine's."""
         if (then := self.evidence.get("decoders")) is None:
             return
-        if changed := differences(str(then), now or signature(recipe_of(self.kind, self.recipe))):
+        if changed := differences(str(then), now or signature(hashing_recipe(self.recipe))):
             warn(
                 f"The config's th={self.th} was measured when {self.recipe} gave other bits (what "
                 f"changed: {changed}). Its evidence may no longer hold, and hashes kept from then "
@@ -109,7 +109,7 @@ class Rule:
             )
 
     def matches(self, first: Fingerprint, second: Fingerprint) -> bool:
-        if self.kind == "video":
+        if self.metric.directed:
             return bool(self.compare([first, second])[1][0, 1])
         distance = first.distance(second)  # far quicker than a matrix of two
         self.require_recipe(first.recipe)
@@ -130,53 +130,36 @@ class Rule:
         hashed = np.flatnonzero([fingerprint.hash is not None for fingerprint in prints])
         if hashed.size > 1:
             pairs = np.array(list(combinations(range(hashed.size), 2)))
-            both, one = self._measure([prints[index] for index in hashed.tolist()], pairs)
+            own = [prints[index] for index in hashed.tolist()]
+            values, dates = [p.hash or b"" for p in own], [p.mtime_ns for p in own]
+            both, one = self.metric.scores(values, dates, pairs, [self.th], self.direction)
             i, j = hashed[pairs].T
-            scores[i, j], scores[j, i] = both.T
-            deciding[i, j] = deciding[j, i] = one
+            scores[i, j], scores[j, i] = both[:, :, 0].T
+            deciding[i, j] = deciding[j, i] = one[:, 0]
         identical = np.array([[a.content == b.content for a in prints] for b in prints])
         scores[identical] = 1
         return scores, identical | (deciding >= self.line)
 
-    @property
-    def _recipe(self) -> Recipe | VideoRecipe:
-        return (recipe_named if self.kind == "image" else video_recipe_named)(self.recipe)
-
-    def _measure(
-        self, prints: Sequence[Fingerprint], pairs: NDArray[np.int64]
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Each pair's scores both ways, and the one that decides."""
-        if self.kind == "image":
-            distances = np.array([prints[i].distance(prints[j]) for i, j in pairs], float)
-            score = 1 - distances / self.scale.most
-            return np.column_stack([score, score]), score
-        from calib.search.video.similarity import VideoFrames  # pictures alone need no compiler
-
-        stored, mtimes = [p.hash or b"" for p in prints], [p.mtime_ns for p in prints]
-        reels = VideoFrames.of(video_recipe_named(self.recipe), stored, mtimes)
-        compared = reels.compare(pairs, [self.th], self.direction)
-        return compared.shares[:, :, 0], compared.similarity[:, 0]
-
 
 def adjust_rules(
-    rules: Mapping[Kind, Rule], th: int | None, cutoff: float | None, direction: str | None
-) -> dict[Kind, Rule]:
+    rules: Sequence[Rule], th: int | None, cutoff: float | None, direction: str | None
+) -> list[Rule]:
     """Each rule with the values that are given. A `th` in the pictures' unit is theirs alone."""
-    ths: dict[Kind, int | None] = dict.fromkeys(rules, th)
+    ths = [th] * len(rules)
     if clash := unit_clash(rules, th):
-        ths["video"] = None
+        ths[1] = None
         warn(
-            f"{clash} The videos keep th={rules['video'].th}; to set theirs, give --kind video "
+            f"{clash} The videos keep th={rules[1].th}; to set theirs, give --kind video "
             "(for a matrix, give it videos alone)."
         )
-    return {kind: rule.adjusted(ths[kind], cutoff, direction) for kind, rule in rules.items()}
+    return [rule.adjusted(own, cutoff, direction) for rule, own in zip(rules, ths, strict=True)]
 
 
-def unit_clash(rules: Mapping[Kind, Rule], th: int | None) -> str:
-    """Why the pictures' `th` cannot serve the videos too; empty if it can."""
-    if not th or len(rules) < 2 or rules["image"].scale.counts_as(rules["video"].scale):
+def unit_clash(rules: Sequence[Rule], th: int | None) -> str:
+    """Why the pictures' `th` cannot serve the videos, whose rule comes second; empty if it can."""
+    if not th or len(rules) < 2 or rules[0].metric.scale.counts_as(rules[1].metric.scale):
         return ""
-    image, video = rules["image"].recipe, rules["video"].recipe
+    image, video = (rule.recipe for rule in rules)
     return f"th={th} is for the pictures' {image}, and would mean something else for {video}."
 
 

@@ -1,15 +1,73 @@
 """How many pairs of pictures lie at each distance, and how far out they are sampled."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.hamming.index import DistanceIndex, NearPairs
+from calib.search.equal_hashes import EqualHashes
+from calib.search.kernels import Rows
+from calib.search.matches import Neighbours
+from calib.search.scale import Scale
 from calib.search.strata import choose_radius
 
 # A large library's radius holds about this many pairs, or this many for each picture if more.
 _MOST_PAIRS, _MOST_EACH = 10_000_000, 10
+
+
+# So many rows are remembered, or this many for each hash if that is more.
+_REMEMBERED_ROWS, _REMEMBERED_EACH = 15_000_000, 15
+
+
+class DistanceIndex(Protocol):
+    """A library's pictures under one recipe. The statistics need to know no more of a distance."""
+
+    @property
+    def scale(self) -> Scale: ...
+    @property
+    def equal(self) -> EqualHashes: ...
+    @property
+    def countable(self) -> bool:
+        """Whether `count` is quick enough."""
+
+    def __len__(self) -> int: ...
+    def count(self) -> NDArray[np.int64]:
+        """`[d]` pairs lie exactly d apart."""
+
+    def sample(self, *, distinct: bool) -> NDArray[np.float64]:
+        """An unbiased estimate of those counts; if `distinct`, for one item of each set."""
+
+    def between_sets(self, radius: int) -> Iterator[Rows]:
+        """Blocks of (s, t, distance) rows, for different sets of equal hashes."""
+
+    def near_item(self, item: int, others: NDArray[np.int64], th: int) -> Neighbours: ...
+    def near_new(self, value: bytes, th: int) -> Neighbours: ...
+
+
+class NearPairs:
+    """All pairs within `radius`, as blocks of (s, t, distance) rows about sets of equal hashes.
+
+    It can be read many times. Few rows are remembered; many are found again.
+    """
+
+    def __init__(self, index: DistanceIndex, *, radius: int) -> None:
+        self.index, self.radius = index, radius
+        self._remembered: list[Rows] | None = None
+
+    def __iter__(self) -> Iterator[Rows]:
+        yield self.index.equal.within
+        if self._remembered is not None:
+            yield from self._remembered
+            return
+        blocks, room = [], max(_REMEMBERED_ROWS, _REMEMBERED_EACH * len(self.index))
+        for block in self.index.between_sets(self.radius):
+            blocks.append(block)
+            if (room := room - len(block)) < 0:
+                blocks.clear()
+            yield block
+        if room >= 0:
+            self._remembered = blocks
 
 
 class DistanceCounts(NamedTuple):
@@ -20,31 +78,31 @@ class DistanceCounts(NamedTuple):
     near: NearPairs
 
 
-def count_by_distance(space: DistanceIndex, *, most: int | None = None) -> DistanceCounts:
+def count_by_distance(index: DistanceIndex, *, most: int | None = None) -> DistanceCounts:
     """The radius is no more than `most`."""
-    items, scale = len(space), space.scale
+    items, scale = len(index), index.scale
     most = most or scale.loosest
-    if space.countable:
-        counts = space.count()
+    if index.countable:
+        counts = index.count()
         radius = min(choose_radius(counts, scale, items=items), most)
-        return DistanceCounts(counts, scale.most, NearPairs(space, radius=radius))
+        return DistanceCounts(counts, scale.most, NearPairs(index, radius=radius))
     # Twins are left out: one crowd of them says nothing about the rest.
-    expected = space.sample(distinct=True)
+    expected = index.sample(distinct=True)
     affordable = np.count_nonzero(expected.cumsum() <= max(_MOST_PAIRS, _MOST_EACH * items)) - 1
     limit = min(max(int(affordable), scale.customary), most)
     radius = scale.ths(min(choose_radius(expected, scale, items=items), limit))[-1]
-    near = NearPairs(space, radius=radius)
+    near = NearPairs(index, radius=radius)
     return DistanceCounts(_count_near(near), radius, near)
 
 
 def _count_near(near: NearPairs) -> NDArray[np.int64]:
     """Exact within the radius. The other pairs are shared out as they are in a sample."""
-    space, beyond = near.space, slice(near.radius + 1, None)
-    counts = np.zeros(space.scale.most + 1, np.int64)
+    index, beyond = near.index, slice(near.radius + 1, None)
+    counts = np.zeros(index.scale.most + 1, np.int64)
     for block in near:
-        np.add.at(counts, block[:, 2], space.equal.weights(block))
-    rest = len(space) * (len(space) - 1) // 2 - counts.sum()
-    sampled = space.sample(distinct=False)[beyond].cumsum()
+        np.add.at(counts, block[:, 2], index.equal.weights(block))
+    rest = len(index) * (len(index) - 1) // 2 - counts.sum()
+    sampled = index.sample(distinct=False)[beyond].cumsum()
     if sampled.any():
         counts[beyond] = np.diff((rest * (sampled / sampled[-1])).round(), prepend=0)
     return counts

@@ -75,6 +75,12 @@ class Grid:
         return Setting(th, CUSTOMARY_CUTOFF if self.cutoffs else None)
 
     @property
+    def columns(self) -> dict[str, Any]:
+        """The parts of each setting, by their names."""
+        parts = zip(Setting._fields, zip(*self.settings, strict=True), strict=True)
+        return {name: values for name, values in parts if values[0] is not None}
+
+    @property
     def noun(self) -> str:
         return "videos" if self.cutoffs else "pictures"
 

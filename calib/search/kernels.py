@@ -50,13 +50,13 @@ def measure(one: Words, words: Words, first: int, tile: NDArray[np.uint16]) -> N
 
 
 @compiled
-def count_rows(words: Words, start: int, stop: int) -> NDArray[np.int64]:
-    """Pairs (i, j) at each distance, for start ≤ i < stop and i < j."""
+def count_rows(words: Words, rows: tuple[int, int]) -> NDArray[np.int64]:
+    """Pairs (i, j) at each distance, for i in the range of `rows` and i < j."""
     size = words.shape[1]
     # Four tallies, so that runs of one distance do not wait on a single counter.
     counts = np.zeros((4, 64 * words.shape[0] + 1), np.int64)
     buffer = np.empty(_TILE, np.uint16)
-    for row in range(start, stop):
+    for row in range(rows[0], rows[1]):
         for first in range(row + 1, size, _TILE):
             tile = buffer[: min(_TILE, size - first)]
             measure(words[:, row], words, first, tile)

@@ -6,30 +6,7 @@ from dataclasses import dataclass
 _CUSTOMARY_OF_64_BITS, _CUSTOMARY_THOUSANDTHS = (6, 10, 14), (10, 50, 100)
 
 # Finer near zero, where a small step matters.
-_LADDER = (
-    1,
-    2,
-    3,
-    5,
-    7,
-    10,
-    15,
-    20,
-    30,
-    40,
-    50,
-    60,
-    80,
-    100,
-    125,
-    150,
-    175,
-    200,
-    250,
-    300,
-    400,
-    500,
-)
+_LADDER = (1, 2, 3, 5, 7, 10, 15, *range(20, 61, 10), 80, *range(100, 201, 25), 250, 300, 400, 500)
 
 
 @dataclass(frozen=True)
@@ -96,12 +73,6 @@ class Scale:
         if self == MISMATCH and distance == self.most:
             return "they do not align"
         return f"{self.quantity} {distance / 1000:.3f}"
-
-    @property
-    def meaning(self) -> str:
-        if self.quantity:
-            return f"Pictures match when their {self.quantity} is at most th / 1000."
-        return "Pictures match when their hashes differ in at most th bits."
 
 
 COSINE = Scale(1000, "cosine distance")

@@ -1,22 +1,21 @@
-"""The options that follow a recipe's name, as in `phash+mirror+turns`."""
+"""The options that follow a recipe's name, as in `phash+mirror`, and the layout that they store."""
 
 import re
-from collections.abc import Sequence
+import struct
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from PIL.Image import Transpose
-
-from calib.errors import BadInput
 
 _TURNS = (Transpose.ROTATE_90, Transpose.ROTATE_180, Transpose.ROTATE_270)
 _MIRRORED_TURNS = (Transpose.FLIP_TOP_BOTTOM, Transpose.TRANSPOSE, Transpose.TRANSVERSE)
 
 
 class Options(NamedTuple):
-    """A file is fingerprinted in several views: each of its `framings`, in each of its `poses`.
+    """A file is fingerprinted under several transforms: each of its `crops`, in each orientation.
 
-    The upright views come first. Two files are as close as an upright view of one comes to any
-    view of the other.
+    The upright ones come first. Two files are as close as an upright transform of one comes to any
+    transform of the other.
     """
 
     mirror: bool = False
@@ -29,23 +28,23 @@ class Options(NamedTuple):
         return "".join(f"+{name}" for name, on in self._asdict().items() if on)
 
     @property
-    def poses(self) -> list[Transpose | None]:
+    def orientations(self) -> list[Transpose | None]:
         mirrored = [Transpose.FLIP_LEFT_RIGHT, *_MIRRORED_TURNS * self.turns] * self.mirror
         return [None, *_TURNS * self.turns, *mirrored]
 
     @property
-    def framings(self) -> int:
+    def crops(self) -> int:
         """Whole, and then without its border."""
         return 1 + self.borders
 
     @property
-    def views(self) -> int:
-        return len(self.poses) * self.framings
+    def transforms(self) -> int:
+        return len(self.orientations) * self.crops
 
     @property
     def transform_pairs(self) -> list[tuple[int, int]]:
-        views = range(self.views)
-        return [(a, b) for a in views for b in views if min(a, b) < self.framings]
+        transforms = range(self.transforms)
+        return [(a, b) for a in transforms for b in transforms if min(a, b) < self.crops]
 
 
 PLAIN = Options()
@@ -60,10 +59,23 @@ def split_options(name: str) -> tuple[str, Options]:
     return rest, Options(**dict.fromkeys(given, True))
 
 
-def refuse_unknown(name: str, known: Sequence[str]) -> None:
-    """For a `name` whose options are already taken off."""
-    if "+" in name:
-        raise BadInput(
-            f"There is no option {'+' + name.rpartition('+')[2]!r}. Choose from "
-            f"{', '.join('+' + option for option in known)}."
-        )
+_LENGTH = struct.Struct("<I")
+
+
+def joined(parts: Iterable[bytes]) -> bytes:
+    """Several strings of bytes as one. Stores hold fingerprints in this layout."""
+    return b"".join(_LENGTH.pack(len(part)) + part for part in parts)
+
+
+def parts_of(stored: bytes) -> list[memoryview]:
+    rest, parts = memoryview(stored), []
+    while rest:
+        end = _LENGTH.size + _LENGTH.unpack_from(rest)[0]
+        parts.append(rest[_LENGTH.size : end])
+        rest = rest[end:]
+    return parts
+
+
+def transforms_of(stored: bytes, options: Options) -> Sequence[bytes | memoryview]:
+    """A recipe with no options stores its one hash bare."""
+    return [stored] if options == PLAIN else parts_of(stored)[: options.transforms]

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.labelling.labels import Verdict
 from calib.stats.sampling import Sample
+from calib.stats.verdict import Verdict
 
 ALPHA = 0.05
 CONFIDENCE = 1 - ALPHA

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
-from calib.labelling.labels import Pair
+from calib.search.protocols import Pair
 from calib.stats.frame_records import FrameRecord
 
 # How far each stratum has been drawn: its name, to the rank of its last drawn pair.

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.labelling.labels import Verdict
 from calib.search.grid import Grid
 from calib.stats.sampling import Sample
+from calib.stats.verdict import Verdict
 
 # An estimate is withheld when more than this share of what it rests on has no answers behind it.
 _MAX_UNKNOWN_SHARE = 0.1

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from calib.labelling.labels import Verdict
 from calib.stats.estimates import Curve, Estimate, Rates, estimate_share
 from calib.stats.sampling import Sample
+from calib.stats.verdict import Verdict
 
 # With more matches than this, a setting that is far from any target is not worth grouping.
 _ALWAYS_GROUPED = 20_000

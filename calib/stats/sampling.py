@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.labelling.labels import Verdict
 from calib.search.equal_hashes import EqualHashes
 from calib.search.kernels import Rows, compiled
 from calib.search.strata import Numbers, Strata
 from calib.stats.links import Links, pair_codes
 from calib.stats.pair_ranks import BOTTOM_K, ranks
+from calib.stats.verdict import Verdict
 
 # A pair, as the numbers of its two items: the lower first.
 Items = tuple[int, int]

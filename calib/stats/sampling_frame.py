@@ -1,21 +1,15 @@
 """What can be known of a library without labels, each part computed at most once."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from calib.execution.executor import Executor
 from calib.search.components import Components, find_components
-from calib.search.directions import Direction
-from calib.search.distance_counts import DistanceCounts
-from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Grid, Setting
-from calib.search.kernels import Rows
-from calib.search.strata import Numbers, Strata, video_names
-from calib.search.video.similarity import VideoFrames
+from calib.search.grid import Setting
+from calib.search.protocols import PairIndex
+from calib.search.strata import Numbers
 from calib.stats.links import Links
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
@@ -38,51 +32,18 @@ class SamplingFrame:
         self,
         contents: Sequence[bytes],
         files: Sequence[int],
-        strata: Strata,
-        near: Iterable[Rows],
-        equal: EqualHashes,
+        index: PairIndex,
         find_links: FindLinks,
     ) -> None:
-        self.contents, self.strata, self.near, self.equal = contents, strata, near, equal
+        self.contents, (self.strata, self.near), self.equal = (
+            contents,
+            index.candidates,
+            index.equal,
+        )
         self.files = np.array(files, np.int64)
         self._find_links = find_links
         self._links: dict[tuple[bytes, int], Numbers] = {}
         self._ranked: dict[int, tuple[BottomK, Links]] = {}
-
-    @classmethod
-    def of_pictures(
-        cls,
-        contents: Sequence[bytes],
-        files: Sequence[int],
-        counted: DistanceCounts,
-        find_links: FindLinks,
-    ) -> "SamplingFrame":
-        near, space = counted.near, counted.near.space
-        strata = Strata.of_pictures(counted.counts, radius=near.radius, scale=space.scale)
-        cells = _InCells(near, strata.grid) if space.scale.quantity else near
-        return cls(contents, files, strata, cells, space.equal, find_links)
-
-    @classmethod
-    def of_videos(
-        cls,
-        contents: Sequence[bytes],
-        files: Sequence[int],
-        reels: VideoFrames,
-        direction: Direction,
-        executor: Executor,
-        find_links: FindLinks,
-    ) -> "SamplingFrame":
-        grid = Grid.of_videos(reels.bits)
-        blocks = [
-            (pairs, video_names(grid.entries(similarity)))
-            for pairs, _, similarity in reels.matching(
-                grid.ths, grid.cutoffs[0], direction, executor
-            )
-        ]
-        pairs, named = map(np.concatenate, zip(*blocks, strict=True))
-        strata, cell = Strata.of_videos(grid, named)
-        near = [np.column_stack([pairs, cell.astype(np.int32)])]
-        return cls(contents, files, strata, near, EqualHashes.none(len(contents)), find_links)
 
     @cached_property
     def components(self) -> Components:
@@ -132,15 +93,3 @@ class SamplingFrame:
             pairs = np.where(s == t, (held[s] ** 2 - squares[s]) / 2, held[s] * held[t])
             counts += np.bincount(cell, pairs, counts.size)
         return np.asarray(self.strata.matches @ counts.astype(np.int64), np.int64)
-
-
-@dataclass(frozen=True)
-class _InCells:
-    """Rows with the step of the grid in place of the distance."""
-
-    near: Iterable[Rows]
-    grid: Grid
-
-    def __iter__(self) -> Iterator[Rows]:
-        for block in self.near:
-            yield np.column_stack([block[:, :2], self.grid.steps(block[:, 2]).astype(np.int32)])

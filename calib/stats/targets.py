@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,17 +12,6 @@ from calib.errors import BadInput
 from calib.stats.estimates import Curve
 
 PRESETS = {"conservative": 0.99, "general": 0.95, "aggressive": 0.90}
-
-
-class TargetOptions(TypedDict, total=False):
-    """At most one of the first five; the default is a precision floor of 0.95."""
-
-    precision: float | None
-    preset: str | None
-    recall: float | None
-    f_beta: float | None
-    knee: bool
-    similar_is_same: bool
 
 
 @dataclass(frozen=True)
@@ -39,7 +28,6 @@ class Target:
     @classmethod
     def of(
         cls,
-        *,
         precision: float | None = None,
         preset: str | None = None,
         recall: float | None = None,

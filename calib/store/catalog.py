@@ -8,15 +8,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import starmap
 from operator import attrgetter
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from calib.labelling.labels import Answer, Pair
+from calib.labelling.labels import Answer
 from calib.media.facts import Facts, read_facts
-from calib.media.names import VIDEO_SUFFIXES
-from calib.media.walk import KINDS, Kind
-from calib.recipes.registry import Recipe, recipe_named
-from calib.recipes.video.recipes import VideoRecipe, video_recipe_named
+from calib.media.kinds import KINDS, RECIPE_OPTIONS, Kind, kind_by_name
+from calib.recipes.recipe import Recipe
+from calib.recipes.registry import recipe_named
+from calib.search.protocols import Pair
 from calib.store.database import Database, Settings, read_settings, read_signatures
 from calib.store.file_counts import FileCounts
 from calib.store.schema import WITH_FINGERPRINTS
@@ -43,6 +42,7 @@ class File(NamedTuple):
 class Catalog:
     """The library at one moment. Its items are the distinct contents that have a hash."""
 
+    database: Database
     settings: Settings
     files: Sequence[File]
     signatures: Mapping[str, str]  # by recipe
@@ -51,13 +51,9 @@ class Catalog:
     left_out: Mapping[bytes, str] = field(default_factory=dict)
     omitted: Sequence[File] = ()  # their files, once `to_label` has taken them out
 
-    @property
-    def recipe(self) -> Recipe:
-        return recipe_named(self.settings.recipe)
-
-    @property
-    def video_recipe(self) -> VideoRecipe:
-        return video_recipe_named(self.settings.video_recipe)
+    @cached_property
+    def recipes(self) -> dict[Kind, Recipe]:
+        return {kind: recipe_named(name, kind) for kind, name in self.settings.recipes.items()}
 
     def of_kind(self, kind: Kind) -> "Catalog":
         return self._by_kind[kind]
@@ -155,11 +151,12 @@ class Catalog:
             return read_facts(self.settings.root / file.path)._replace(seconds=file.seconds)
         return Facts(file.size, file.width, file.height, file.seconds)
 
-    def is_video(self, file: File) -> bool:
-        """An imported video with one hash for all of it is filed with the pictures."""
-        if file.kind == "video" or not self.settings.imported:
-            return file.kind == "video"
-        return file.seconds is not None or Path(file.path).suffix.lower() in VIDEO_SUFFIXES
+    def media_kind(self, file: File) -> Kind:
+        """What it is on disk. An imported video with one hash is compared as a picture is."""
+        if file.seconds is not None:
+            return "video"
+        by_name = self.settings.imported and file.kind == "image"
+        return kind_by_name(file.path) if by_name else file.kind
 
     def among(self, answers: Mapping[Pair, Answer]) -> dict[Pair, Answer]:
         """The answers about pairs whose files are both here."""
@@ -177,14 +174,13 @@ class Catalog:
         }
 
 
-def read_catalog(database: Database, trying: Recipe | VideoRecipe | None = None) -> Catalog:
+def read_catalog(database: Database, trying: Recipe | None = None) -> Catalog:
     """With `trying`, as if that recipe were the current one of its kind."""
     with database.reading() as connection:
         settings, signatures = read_settings(connection), read_signatures(connection)
-        if isinstance(trying, Recipe):
-            settings = replace(settings, recipe=trying.name)
-        elif trying:
-            settings = replace(settings, video_recipe=trying.name)
+        if trying:
+            option: dict[str, Any] = {RECIPE_OPTIONS[trying.kind]: trying.name}
+            settings = replace(settings, **option)
         rows = connection.execute(
             "SELECT path, kind, reason, files.content, hash, damage, fingerprints.content IS NOT "
             f"NULL, mtime_ns, seconds, size, width, height, ctime_ns FROM {WITH_FINGERPRINTS}",
@@ -194,7 +190,11 @@ def read_catalog(database: Database, trying: Recipe | VideoRecipe | None = None)
         query = "SELECT a, b, distance FROM distances WHERE recipe = ?"
         verified = {(a, b): d for a, b, d in connection.execute(query, (settings.recipe,))}
         left_out = dict(connection.execute("SELECT content, condition FROM left_out").fetchall())
-    return Catalog(settings, sorted(files, key=attrgetter("path")), signatures, verified, left_out)
+    files.sort(key=attrgetter("path"))
+    return Catalog(database, settings, files, signatures, verified, left_out)
+
+
+_KINDS = {kind: kind for kind in KINDS}  # so that files share two strings
 
 
 def _file(
@@ -217,5 +217,5 @@ def _file(
         status, reason = "flat", "too little structure to hash; matches only exact copies"
     else:
         status = "ok"
-    kind = "image" if kind == "image" else "video"  # two strings, not one for each file
+    kind = _KINDS[kind]
     return File(os.fsdecode(path), kind, status, reason, content, value, *rest)

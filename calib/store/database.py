@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from calib.errors import StoreError
-from calib.recipes.video.recipes import DEFAULT_VIDEO_RECIPE
+from calib.media.kinds import RECIPE_OPTIONS, Kind
 from calib.store import schema
 
 _LOCK_SECONDS = 60
@@ -29,9 +29,13 @@ class Settings:
     imported: bool
     sample: bool
     recipe: str
-    video_recipe: str = DEFAULT_VIDEO_RECIPE
+    video_recipe: str = "dense"
     seed: int | None = None
     revision: int = 0
+
+    @property
+    def recipes(self) -> dict[Kind, str]:
+        return {kind: getattr(self, option) for kind, option in RECIPE_OPTIONS.items()}
 
 
 class Database:
@@ -75,17 +79,11 @@ class Database:
                 schema.create(connection)
             schema.upgrade(connection, self._format(connection))
             before = read_settings(connection)
+            places = map(os.fsencode, (settings.origin, settings.root))
             connection.execute(
                 "UPDATE library SET origin = ?, root = ?, imported = ?, sample = ?, recipe = ?, "
                 "video_recipe = ?",
-                (
-                    os.fsencode(settings.origin),
-                    os.fsencode(settings.root),
-                    settings.imported,
-                    settings.sample,
-                    settings.recipe,
-                    settings.video_recipe,
-                ),
+                (*places, settings.imported, settings.sample, *settings.recipes.values()),
             )
             if read_settings(connection) != before:
                 touch(connection)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from calib.media.walk import KINDS
+from calib.media.kinds import KINDS
 from calib.store.database import Database, Settings, read_settings
 from calib.store.schema import WITH_FINGERPRINTS
 

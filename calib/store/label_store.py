@@ -1,14 +1,15 @@
-"""The store's labels. They cannot be recomputed, so none is ever deleted."""
+"""The store's labels, which are never deleted, and the files that were left out of labelling."""
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from calib.labelling.labels import Answer, Label, Pair, Source
+from calib.labelling.labels import Answer, Label, Source
 from calib.labelling.session import Entry, Saved, Version
+from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
 from calib.stats.frame_records import FrameRecord
 from calib.store import samples
-from calib.store.database import Database
+from calib.store.database import Database, touch
 
 _LATER_ANSWER = "SELECT 1 FROM labels WHERE id > ? AND a = ? AND b = ? AND NOT retracted"
 
@@ -88,3 +89,16 @@ def _version(connection: sqlite3.Connection) -> Version:
     query = "SELECT revision, (SELECT coalesce(max(id), 0) FROM labels), * FROM library"
     revision, last_label, *settings = connection.execute(query).fetchone()
     return Version(revision, last_label, tuple(settings))
+
+
+def leave_out(database: Database, conditions: Mapping[bytes, str]) -> None:
+    """`conditions` has, by content, what its file was like."""
+    with database.writing() as connection:
+        connection.executemany("REPLACE INTO left_out VALUES (?, ?)", conditions.items())
+        touch(connection)
+
+
+def take_back(database: Database, contents: Iterable[bytes]) -> None:
+    with database.writing() as connection:
+        connection.executemany("DELETE FROM left_out WHERE content = ?", zip(contents))
+        touch(connection)

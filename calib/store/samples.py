@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calib.labelling.labels import Pair
+from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
 from calib.stats.frame_records import FrameRecord, Inventory
 from calib.stats.pair_ranks import RANK_STEPS

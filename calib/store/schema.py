@@ -6,11 +6,9 @@ from calib.labelling.labels import Label, Source
 
 FORMAT = 8
 APPLICATION_ID = int.from_bytes(b"calb")
-# As a file's `ctime_ns`, this has the next scan replace its fingerprint.
-DECODE_AGAIN = -1
+OF_ITS_RECIPE = "recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
 WITH_FINGERPRINTS = (
-    "files LEFT JOIN fingerprints ON fingerprints.content = files.content "
-    "AND recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
+    f"files LEFT JOIN fingerprints ON fingerprints.content = files.content AND {OF_ITS_RECIPE}"
 )
 
 _DEPARTED = """CREATE TABLE departed (  -- contents that left their path, and may turn up elsewhere
@@ -42,8 +40,8 @@ _CHOICES = (
     ) WITHOUT ROWID""",
 )
 _SIGNATURES = """CREATE TABLE signatures (  -- how the decoders behaved that made a recipe's hashes
-    recipe TEXT PRIMARY KEY,           -- absent if imported, or last scanned before format 5
-    signature TEXT NOT NULL
+    recipe TEXT PRIMARY KEY,           -- absent if imported
+    signature TEXT NOT NULL            -- empty if unknown
 ) WITHOUT ROWID"""
 _DISTANCES = """CREATE TABLE distances (  -- the pairs that a +verify recipe has tried
     recipe TEXT NOT NULL,
@@ -73,7 +71,7 @@ _SAMPLES = (
         b BLOB NOT NULL,
         PRIMARY KEY (kind, sample, setting, a, b)
     ) WITHOUT ROWID""",
-    """CREATE TABLE frames (           -- little-endian arrays, as in calibration/frames.py
+    """CREATE TABLE frames (           -- little-endian arrays, as in stats/frame_records.py
         kind TEXT NOT NULL,
         sample TEXT NOT NULL,
         keys BLOB NOT NULL,            -- 8 bytes for each item
@@ -111,7 +109,7 @@ _SCHEMA = (
     """CREATE TABLE fingerprints (
         recipe TEXT NOT NULL,
         content BLOB NOT NULL,
-        hash BLOB,                     -- a reel for a video; NULL for a flat file
+        hash BLOB,                     -- all frames of a video; NULL for a flat file
         seconds REAL,                  -- a video's length
         damage TEXT,                   -- what is missing from a partial video
         width INTEGER,                 -- upright; NULL if imported, or stored before format 3
@@ -127,9 +125,9 @@ _SCHEMA = (
         time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
         retracted INTEGER NOT NULL DEFAULT 0
     )""",
-    """CREATE TABLE draws (            -- the band's pairs up to this rank are in the sample
+    """CREATE TABLE draws (            -- the stratum's pairs up to this rank are in the sample
         recipe TEXT NOT NULL,          -- for videos, followed by the direction
-        band INTEGER NOT NULL,         -- its name in calibration/strata.py
+        band INTEGER NOT NULL,         -- its name in search/strata.py
         rank INTEGER NOT NULL,         -- in steps of 2**-53, so that a text dump is exact
         kind TEXT NOT NULL DEFAULT 'image',
         PRIMARY KEY (recipe, band)
@@ -155,9 +153,6 @@ _MIGRATIONS = {
     ),
     3: (
         "ALTER TABLE files ADD COLUMN ctime_ns INTEGER",
-        # Bare streams of a low frame rate were timed at twice their speed.
-        f"UPDATE files SET ctime_ns = {DECODE_AGAIN} "
-        "WHERE lower(CAST(substr(path, -5) AS TEXT)) IN ('.h264', '.hevc')",
         _DEPARTED,
         _DRIVES,
     ),
@@ -181,6 +176,9 @@ _MIGRATIONS = {
         *_CHOICES,
         "INSERT INTO choices SELECT grouping, path, 'keep', '', '' FROM kept",
         "DROP TABLE kept",
+        # Nothing tells which decoders made these hashes, so the next scan makes them again.
+        "INSERT OR IGNORE INTO signatures SELECT DISTINCT fingerprints.recipe, '' "
+        "FROM fingerprints, library WHERE NOT imported",
     ),
 }
 

@@ -3,21 +3,41 @@
 import hashlib
 import os
 import sqlite3
+import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from calib.errors import UnreadableFile
-from calib.media.walk import Kind, Listing
-from calib.recipes.batch import Known, Reading
+from calib.media.kinds import Kind
+from calib.media.walk import Listing
+from calib.recipes.batch import Known, Reading, Recognised
 from calib.recipes.files import Fingerprint
 from calib.store.database import Database, Settings, read_signatures, touch
-from calib.store.imported import Imported
-from calib.store.schema import DECODE_AGAIN, WITH_FINGERPRINTS
+from calib.store.schema import OF_ITS_RECIPE, WITH_FINGERPRINTS
 
 # Another scan may have found the file changed since this one listed it.
 _AS_LISTED = "path = ? AND size = ? AND mtime_ns = ? AND ctime_ns = ?"
+
+
+@dataclass(frozen=True)
+class Imported:
+    """`hashes` has each path as its tool wrote it. A path with no hash is skipped for `lack`.
+
+    `kinds` has the videos whose hash holds frames. `seconds` has the lengths that are known.
+    """
+
+    hashes: Mapping[str, bytes | None]
+    lack: str
+    recipe: str | None = None
+    video_recipe: str | None = None
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    # The paths that are not just the written ones.
+    places: Mapping[str, str] = field(default_factory=dict)
 
 
 class Work(NamedTuple):
@@ -44,15 +64,12 @@ def read_drives(database: Database) -> list[str]:
         return [os.fsdecode(path) for (path,) in connection.execute("SELECT path FROM drives")]
 
 
-def read_signed(database: Database) -> dict[str, str | None]:
-    """Each recipe that has fingerprints, with its signature if that is known."""
+def read_signed(database: Database) -> dict[str, str]:
+    """The signature of each recipe that has fingerprints."""
     with database.reading() as connection:
-        signatures = read_signatures(connection)
-        # One step through the index for each recipe, where DISTINCT would read every row.
-        query, recipes = "SELECT min(recipe) FROM fingerprints WHERE recipe > ?", [""]
-        while recipe := connection.execute(query, recipes[-1:]).fetchone()[0]:
-            recipes.append(recipe)
-    return {recipe: signatures.get(recipe) for recipe in recipes[1:]}
+        query = "SELECT 1 FROM fingerprints WHERE recipe = ?"
+        signed = read_signatures(connection).items()
+        return {name: own for name, own in signed if connection.execute(query, (name,)).fetchone()}
 
 
 def read_fingerprinted(database: Database, recipe: str) -> set[bytes]:
@@ -86,7 +103,7 @@ def begin_scan(
         known: dict[int, dict[bytes, Kind]] = {}
         for size, content, kind in connection.execute(
             "SELECT size, content, kind FROM departed CROSS JOIN fingerprints USING (content) "
-            "WHERE recipe = CASE kind WHEN 'image' THEN ? ELSE ? END",
+            f"WHERE {OF_ITS_RECIPE}",
             recipes,
         ):
             known.setdefault(size, {})[content] = kind
@@ -96,14 +113,10 @@ def begin_scan(
 def _relist(connection: sqlite3.Connection, found: Sequence[Listing]) -> Counter[bytes | None]:
     rows = connection.execute("SELECT path, size, mtime_ns, ctime_ns, reason FROM files")
     before = {row[0]: row for row in rows}
-    changed, undated = [], []
+    changed = []
     for name, kind, (size, mtime_ns, ctime_ns), reason in found:
         stored = before.pop(path := os.fsencode(name), None)
-        if stored == (path, size, mtime_ns, ctime_ns, reason):
-            continue
-        if stored == (path, size, mtime_ns, None, reason):  # listed before format 4
-            undated.append((ctime_ns, path))
-        else:
+        if stored != (path, size, mtime_ns, ctime_ns, reason):
             changed.append((path, kind, size, mtime_ns, ctime_ns, reason))
     query = "SELECT content FROM files WHERE path = ?"
     gone = Counter(connection.execute(query, (path,)).fetchone()[0] for path in before)
@@ -111,7 +124,7 @@ def _relist(connection: sqlite3.Connection, found: Sequence[Listing]) -> Counter
     connection.executemany(
         "INSERT OR REPLACE INTO departed "
         "SELECT content, kind, size FROM files "
-        f"WHERE path = ? AND content IS NOT NULL AND ctime_ns IS NOT {DECODE_AGAIN}",
+        "WHERE path = ? AND content IS NOT NULL",
         leaving,
     )
     connection.executemany("DELETE FROM files WHERE path = ?", leaving)
@@ -120,8 +133,7 @@ def _relist(connection: sqlite3.Connection, found: Sequence[Listing]) -> Counter
         "VALUES (?, ?, ?, ?, ?, ?)",
         changed,
     )
-    connection.executemany("UPDATE files SET ctime_ns = ? WHERE path = ?", undated)
-    if leaving or undated:
+    if leaving:
         touch(connection)
     return gone
 
@@ -136,12 +148,11 @@ def save_outcomes(database: Database, outcomes: Iterable[tuple[Listing, Reading]
                     f"UPDATE files SET reason = ? WHERE {_AS_LISTED}", (reason, *listed)
                 )
                 continue
-            connection.execute(
-                f"UPDATE files SET kind = ?, content = ?, reason = NULL WHERE {_AS_LISTED}",
-                (outcome.kind, outcome.content, *listed),
-            )
-            if isinstance(outcome, Fingerprint):
-                _add(connection, outcome)
+            read = outcome if isinstance(outcome, Recognised) else outcome[0]
+            query = f"UPDATE files SET kind = ?, content = ?, reason = NULL WHERE {_AS_LISTED}"
+            connection.execute(query, (read.kind, read.content, *listed))
+            if isinstance(read, Fingerprint):
+                _add(connection, read)
         touch(connection)
 
 
@@ -188,14 +199,12 @@ def end_scan(database: Database) -> None:
 
 def save_imported(database: Database, settings: Settings, found: Imported) -> None:
     """Replaces the file list. A file and its labels go by the path that its tool wrote."""
-    files, fingerprints = [], []
+    files, fingerprints, recipes = [], [], settings.recipes
     for path, value in found.hashes.items():
         content = hashlib.sha256(b"path:" + os.fsencode(path)).digest()
-        is_video = path in found.videos
-        name, kind = os.fsencode(found.places.get(path, path)), "video" if is_video else "image"
+        kind, name = found.kinds.get(path, "image"), os.fsencode(found.places.get(path, path))
         files.append((name, kind, content, None if value else found.lack))
-        recipe = settings.video_recipe if is_video else settings.recipe
-        fingerprints.append((recipe, content, value, found.seconds.get(path)))
+        fingerprints.append((recipes[kind], content, value, found.seconds.get(path)))
     for rows, key in ((files, 0), (fingerprints, 1)):  # SQLite adds rows far faster in order
         rows.sort(key=itemgetter(key))
     with database.configuring(settings) as connection:
@@ -206,3 +215,27 @@ def save_imported(database: Database, settings: Settings, found: Imported) -> No
             "REPLACE INTO fingerprints (recipe, content, hash, seconds) VALUES (?, ?, ?, ?)",
             fingerprints,
         )
+
+
+Item = TypeVar("Item")
+
+COMMIT_SECONDS = 0.5
+
+
+@contextmanager
+def batched(save: Callable[[list[Item]], None]) -> Iterator[Callable[[Item], None]]:
+    """Gives a function that takes one item. The last are saved however the block ends."""
+    batch, due = list[Item](), time.monotonic() + COMMIT_SECONDS
+
+    def add(item: Item) -> None:
+        nonlocal batch, due
+        batch.append(item)
+        if time.monotonic() >= due:
+            save(batch)
+            batch, due = [], time.monotonic() + COMMIT_SECONDS
+
+    try:
+        yield add
+    finally:
+        if batch:
+            save(batch)

@@ -3,58 +3,47 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from calib import plots
-from calib.analyses.histogram import Histogram
+from calib.analyses.histogram import histogram_of
+from calib.analyses.rates import rate_text, rate_texts
 from calib.analyses.tuning.examples import Examples
-from calib.analyses.tuning.result import Tuning
-from calib.analyses.tuning.tables import rate_texts
-from calib.collection.current import Snapshots
+from calib.analyses.tuning.sweep import tune_library
+from calib.collection.collection import Collection
+from calib.collection.snapshot import Snapshots
 from calib.errors import RecipeMismatch
-from calib.media.names import printable
 from calib.media.previews import inline
-from calib.rules.rule import Rule
-from calib.store.label_store import StoredLabels
-from calib.text.wording import rate_text
+from calib.plots.charts import similarity_tail
+from calib.plots.style import Axes, Panel, framed
+from calib.rules.config import Config
+from calib.stats.targets import Target
+from calib.text.wording import printable
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 _AT_LINE = 12
-
-
-class Sweep(NamedTuple):
-    """Videos have no `histogram`: theirs changes with `th`, and comes from the `tuning`."""
-
-    tuning: Tuning
-    histogram: Histogram | None
-    examples: Examples
 
 
 class Explorer(Widget):
     """Every figure and chart is sent at the start, so a slider never waits for Python."""
 
     def __init__(
-        self, snapshot: Snapshots, sweep: Callable[[], Sweep], save: Callable[[Rule], Path]
+        self, current: Snapshots, own: Collection, target: Target, save: Callable[[Config], Path]
     ) -> None:
-        self._sweep, self._save = sweep, save
-        self._labels = StoredLabels(snapshot.database)
+        self._own = partial(current.to_label, own.kind, own.direction)
+        self._target, self._save = target, save
         commands = self.state, self.examples, self.export, self.is_stale, self.refresh
-        super().__init__("explorer", commands, snapshot)
+        super().__init__("explorer", commands, current)
         self.refresh()
 
     def is_stale(self) -> bool:
-        return self._labels.version() != self._version
+        return self.current.labels.version() != self._version
 
     def refresh(self) -> bool:
-        version = self._labels.version()
+        version = self.current.labels.version()
         self._compute()
-        self.gallery.follow(self.snapshot.last)
+        self.gallery.follow(self.current.last)
         self._version = version
         return True
 
@@ -83,22 +72,27 @@ class Explorer(Widget):
         }
 
     def export(self, setting: int) -> str:
-        now = self._sweep().tuning if self.is_stale() else self._tuning
+        now = tune_library(self._own(), self._target) if self.is_stale() else self._tuning
         if now.recipe != self._tuning.recipe:
             raise RecipeMismatch("The library has a new recipe. Refresh the explorer.")
         rule = now.rule_at(chosen := self._grid.settings[setting])
         standing = "certified" if rule.certified else "not certified"
-        return printable(f"Wrote {chosen}, {standing}, to {self._save(rule)}")
+        return printable(f"Wrote {chosen}, {standing}, to {self._save(Config.of([rule]))}")
 
     def __repr__(self) -> str:
         return f"<Explorer: {self._tuning.summary}>"
 
     def _compute(self) -> None:
-        tuning, histogram, self._examples = self._sweep()
+        own, target = self._own(), self._target
+        tuning = tune_library(own, target)
+        self._examples = Examples(own, similar_is_same=target.similar_is_same)
         self._tuning, self._grid = tuning, (grid := tuning.rates.grid)
         counts = [partial(self._plot_similarities, step) for step in range(len(grid.ths))]
         rates = [partial(tuning.plot_rates, cutoff=cutoff) for cutoff in grid.cutoffs or [None]]
-        self._histograms = [_chart(panel) for panel in ([histogram.plot] if histogram else counts)]
+        # With a cutoff, the histogram is of similarities, which change with th.
+        self._histograms = list(
+            map(_chart, counts if grid.cutoffs else [histogram_of(own, {}).plot])
+        )
         self._curves = [_chart(panel) for panel in rates]
 
     def _figures(self, setting: int) -> Json:
@@ -116,15 +110,15 @@ class Explorer(Widget):
             "largest": f"{groups.largest_group[setting]:,}",
         }
 
-    def _plot_similarities(self, step: int, ax: "Axes") -> "Axes":
+    def _plot_similarities(self, step: int, ax: Axes) -> Axes:
         reaching = self._tuning.rates.pairs.reshape(self._grid.shape)[:, step]
         th, lowest = self._grid.ths[step], self._grid.cutoffs[0]
         title = f"Pairs of videos at th={th}\nfrom a similarity of {lowest} up"
         most = int(self._tuning.rates.pairs.max())
-        plots.similarity_tail(ax, -np.diff(reaching, append=0), most=most, title=title)
+        similarity_tail(ax, -np.diff(reaching, append=0), most=most, title=title)
         return ax
 
 
-def _chart(panel: plots.Panel) -> Json:
-    png, frame = plots.framed(panel)
+def _chart(panel: Panel) -> Json:
+    png, frame = framed(panel)
     return {"src": inline(png, "png"), **frame._asdict()}

@@ -9,12 +9,12 @@ from calib.analyses.tuning.examples import Example
 from calib.collection.showable import path_to_show
 from calib.collection.snapshot import Snapshot
 from calib.errors import UnreadableFile
-from calib.labelling.labels import Pair
-from calib.media.facts import clock, read_seconds
-from calib.media.names import printable
+from calib.media.facts import read_seconds
 from calib.media.previews import inline, preview, stills
+from calib.search.protocols import Pair
 from calib.search.video.alignment import Track, moments
 from calib.store.catalog import Catalog, File
+from calib.text.wording import clock, printable
 from calib.ui.frame_streamer import RATE, FrameStreamer, in_step
 
 Json = dict[str, Any]
@@ -112,7 +112,7 @@ class Gallery:
             for number, track in zip((a, b), tracks, strict=True)
         ]
         one, other = (self._files[number].content or b"" for number in (a, b))
-        return {"sides": sides, "rate": RATE, "sound": self.snapshot.sound((one, other))}
+        return {"sides": sides, "rate": RATE, "sound": self.snapshot.videos.sound((one, other))}
 
     def detail(self, number: int, side: int) -> Json:
         return self._picture(number, min(side, _DETAIL))
@@ -174,7 +174,7 @@ class Gallery:
         return file.seconds or read_seconds(self._catalog.settings.root / file.path)
 
     def _is_video(self, number: int) -> bool:
-        return self._catalog.is_video(self._files[number])
+        return self._catalog.media_kind(self._files[number]) == "video"
 
     def _path(self, number: int) -> Path:
         return path_to_show(self._catalog, self._files[number])

@@ -1,12 +1,12 @@
 """The keyboard labelling widget."""
 
-from calib.collection.current import Snapshots
 from calib.collection.showable import leave_out_unshowable
+from calib.collection.snapshot import Snapshots
 from calib.errors import BadInput, CalibError
-from calib.labelling.labels import Label, Pair
+from calib.labelling.labels import Label
 from calib.labelling.session import Entry, Session, Task
-from calib.media.names import printable
-from calib.text.wording import count_of
+from calib.search.protocols import Pair
+from calib.text.wording import count_of, printable
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget
 
@@ -21,12 +21,12 @@ class Labeller(Widget):
     def __init__(
         self,
         session: Session[Task],
-        snapshot: Snapshots,
+        current: Snapshots,
         *,
         direction: str | None,
         command: str,
     ) -> None:
-        super().__init__("labeller", [self.state, self.seen, self.act], snapshot)
+        super().__init__("labeller", [self.state, self.seen, self.act], current)
         self._session, self._direction, self._command = session, direction, command
         self._turn, self._last = 0, ""
         self._offered: object = None
@@ -72,7 +72,7 @@ class Labeller(Widget):
 
     def _asking(self) -> Json:
         session, gallery = self._session, self.gallery
-        gallery.follow(self.snapshot.now())
+        gallery.follow(self.current.now())
         question, progress, entry = session.question, session.progress, session.undoable
         omitted = len(gallery.snapshot.to_label.catalog.omitted)
         rest = f" This leaves out {count_of(omitted, 'file')} that cannot be shown."
@@ -95,7 +95,7 @@ class Labeller(Widget):
         if not self._session.answer(label):
             held = self._session.label_of(question)
             return f"That pair had just been answered “{held}” elsewhere. That answer stands."
-        return f"Last pair: {label} · {collection.evidence([question])[0]}"
+        return f"Last pair: {label} · {collection.index.describe([question])[0]}"
 
     def _undo(self) -> str:
         if (entry := self._session.undoable) is None:
@@ -109,9 +109,7 @@ class Labeller(Widget):
         if not (failed := self.gallery.not_shown(question)):
             return "Both files can be shown now, so nothing was left out."
         self._session.show()
-        count = leave_out_unshowable(
-            self.snapshot.database, self.snapshot.finished().catalog, failed
-        )
+        count = leave_out_unshowable(self.current.finished().catalog, failed)
         return f"Left out {count_of(count, 'file')} that cannot be shown."
 
     def _named(self, entry: Entry) -> str:

@@ -3,18 +3,19 @@
 from collections.abc import Callable, Container, Mapping, Sequence
 from pathlib import Path
 
-from calib.analyses.choices.lapsing import lapsed
+from calib.analyses.choices.listing import groups_table, lapsed
 from calib.analyses.choices.marking import chosen_in, is_reviewed
 from calib.analyses.choices.removals import Removals
 from calib.analyses.choices.reviewing import Reviewer, Seen
+from calib.analyses.groups.building import Grouping
 from calib.analyses.groups.disk import freed
 from calib.analyses.groups.group import Group, Member
-from calib.analyses.groups.grouping import Grouping
 from calib.analyses.status.validator import Standing
-from calib.collection.current import Snapshots
-from calib.media.facts import bytes_text
-from calib.media.names import printable
+from calib.collection.snapshot import Snapshots
+from calib.io.csv_files import frame_csv
 from calib.store.choices import Choice, Choices, read_choices
+from calib.store.workspace import mark_as_output, write_text
+from calib.text.wording import bytes_text, printable
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget
 
@@ -32,25 +33,20 @@ class Review(Widget):
 
     def __init__(
         self,
-        snapshot: Snapshots,
+        current: Snapshots,
         regroup: Callable[[bool], tuple[Grouping, Standing]],
-        export: Callable[[Grouping, Sequence[Group]], Path],
+        table: Path,
     ) -> None:
-        self._database, self._export = snapshot.database, export
-        self._reviewer = Reviewer(snapshot.database, regroup)
+        self._database, self._table = current.database, table
+        self._reviewer = Reviewer(current.database, regroup)
         self._reviewed_before: Container[bytes] = ()
         actions = self.mark, self.act, self.set_apart, self.accept_page, self.accept_identical
         places = self.start, self.page, self.next_unreviewed
         super().__init__(
             "review",
             [*places, *actions, self.undo, self.export, self.is_stale, self.refresh],
-            snapshot,
+            current,
         )
-
-    @property
-    def reference_folders(self) -> list[str]:
-        """Those that `prefer` named, as absolute paths."""
-        return list(self._reviewer.grouping.examiner.reference.prefixes)
 
     def is_stale(self) -> bool:
         return self._reviewer.is_stale()
@@ -151,7 +147,9 @@ class Review(Widget):
         reviewer = self._reviewer
         grouping = reviewer.current_grouping() if self.is_stale() else reviewer.grouping
         groups = [reviewer.examination.get(group.key) or group for group in grouping.groups]
-        return printable(f"Wrote {self._export(grouping, groups)}")
+        mark_as_output(self._table.parent)
+        text = frame_csv(groups_table(grouping, groups, read_choices(self._database)))
+        return printable(f"Wrote {write_text(self._table, text)}")
 
     def __repr__(self) -> str:
         return f"<Review: {_summary(self._reviewer.examination.groups)}>"
@@ -213,9 +211,8 @@ def _summary(groups: Sequence[Group]) -> str:
 
 def _sizes(groups: Sequence[Group]) -> str:
     size, spare = sum(group.size for group in groups), sum(group.spare for group in groups)
-    space = f" · {bytes_text(size)}" * bool(size) + f", of which {bytes_text(spare)} spare" * bool(
-        spare
-    )
+    space = f" · {bytes_text(size)}" * bool(size)
+    space += f", of which {bytes_text(spare)} spare" * bool(spare)
     return f"{sum(len(group.members) for group in groups):,} files{space}"
 
 

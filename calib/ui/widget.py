@@ -7,9 +7,9 @@ from typing import Any
 
 import anywidget
 
-from calib.collection.current import Snapshots
+from calib.collection.snapshot import Snapshots
 from calib.errors import CalibError
-from calib.media.names import printable
+from calib.text.wording import printable
 from calib.ui.gallery import Gallery
 
 _BROWSER = Path(__file__).with_name("browser")
@@ -22,11 +22,11 @@ Call = Callable[..., object]
 class Widget(anywidget.AnyWidget):
     """Runs `browser/NAME.js`. Its `commands` run in order; the gallery loads in the background."""
 
-    def __init__(self, name: str, commands: Sequence[Call], snapshot: Snapshots) -> None:
+    def __init__(self, name: str, commands: Sequence[Call], current: Snapshots) -> None:
         self._esm = _joined("js", "kit", "player", "comparison", "group", name)
         self._css = _joined("css", "kit", "comparison", name)
         super().__init__()
-        self.snapshot, self.gallery = snapshot, Gallery(snapshot.now())
+        self.current, self.gallery = current, Gallery(current.now())
         self._commands = {command.__name__: command for command in commands}
         self._loads = {load.__name__: load for load in self.gallery.loads}
         self.on_msg(lambda _widget, request, _buffers: self._receive(request))

@@ -1,19 +1,25 @@
-"""Lists the files that a person marked for removal, and holds back those that must stay."""
+"""Lists the groups with a person's choices, and the marked files that may go."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from calib.analyses.choices.lapsing import lapsed
+import pandas as pd
+
+from calib.analyses.choices.marking import chosen_in
 from calib.analyses.choices.removals import Removals
+from calib.analyses.groups.building import Grouping
 from calib.analyses.groups.disk import freed
-from calib.analyses.groups.group import GroupRule
-from calib.analyses.groups.grouping import Grouping
-from calib.collection.snapshot import Collection, Snapshot
+from calib.analyses.groups.group import Group, GroupRule
+from calib.collection.collection import Collection
+from calib.collection.listings import table_of
+from calib.collection.snapshot import Snapshot
 from calib.errors import warn
-from calib.recipes.batch import progress_bar
+from calib.execution.executor import progress_bar
 from calib.store.choices import Choices, read_review_rules
-from calib.store.database import Database
 
 _MOST_NOTES = 20
+_MEASURES = "distance", "similarity"
 
 
 class Row(NamedTuple):
@@ -25,22 +31,17 @@ class Row(NamedTuple):
     reason: str
 
 
-def last_rules(
-    database: Database, snapshot: Snapshot, kind: str | None
-) -> dict[Collection, GroupRule] | None:
+def last_rules(snapshot: Snapshot, kind: str | None) -> dict[Collection, GroupRule] | None:
     """What the review last grouped by, if the recipes are the same. None if it never ran."""
-    stored = {k: GroupRule.from_json(rule) for k, rule in read_review_rules(database).items()}
-    rules = {
-        collection: stored[collection.kind]
-        for collection in snapshot.held(kind)
-        if collection.kind in stored
+    stored = {
+        k: GroupRule.from_json(r) for k, r in read_review_rules(snapshot.catalog.database).items()
     }
-    for collection, (rule, _) in list(rules.items()):
-        if rule.recipe != collection.recipe.name:
-            warn(
-                f"Your choices at {rule} have lapsed, since the recipe is now {collection.recipe.name}."
-            )
-            del rules[collection]
+    rules = {}
+    for own in (own for own in snapshot.held(kind) if own.kind in stored):
+        if (rule := stored[own.kind].rule).recipe == own.recipe.name:
+            rules[snapshot.one(own.kind, rule.direction)] = stored[own.kind]
+        else:
+            warn(f"Your choices at {rule} have lapsed, since the recipe is now {own.recipe.name}.")
     return rules if stored else None
 
 
@@ -77,3 +78,63 @@ def list_removals(grouping: Grouping, choices: Choices, *, progress: bool) -> li
                 str(other): Row(str(other), kept, other.stat().st_size, f"belongs with {file.name}")
             }
     return list(rows.values())
+
+
+def groups_table(grouping: Grouping, found: Sequence[Group], choices: Choices) -> pd.DataFrame:
+    examiner, rows = grouping.examiner, []
+    removals = Removals(examiner.snapshot.catalog, found, choices, examiner.cache)
+    for number, group in enumerate(found, start=1):
+        chosen = chosen_in(group, choices.get(group.key))
+        for member in group.members:
+            file, tie = member.file, member.tie
+            choice: str | None = chosen[file.path]
+            if (
+                choice == "remove"
+                and (removal := removals.check(file.path)).held
+                and not removal.gone
+            ):
+                choice = "held back"
+            reason = "; ".join(filter(None, [member.reason, group.evidence(member)]))
+            measure, share, label, _ = tie or (None,) * 4
+            measures = (
+                measure if name in group.collection.metric.measures else None for name in _MEASURES
+            )
+            evidence = *measures, share, member.exact, label and label.value
+            size = member.facts.size if member.size is None else member.size
+            advice = tie is None, member.spare, reason
+            rows.append(
+                (number, file.path, choice, *advice, file.kind, *evidence, size, *member.facts[1:])
+            )
+    return table_of(
+        rows,
+        *("group", "path", "choice", "suggested", "spare", "reason", "kind"),
+        *(*_MEASURES, "share", "exact", "label"),
+        *("bytes", "width", "height", "seconds"),
+    )
+
+
+def lapsed(grouping: Grouping, choices: Choices) -> list[str]:
+    """A sentence for each cause. A choice that was carried out has not lapsed."""
+    catalog, rules = (
+        grouping.examiner.snapshot.catalog,
+        [rule for rule, _ in grouping.rules.values()],
+    )
+    now, names = {group.key for group in grouping.groups}, set(map(str, rules))
+    kinds, causes = {rule.kind for rule in rules}, Counter[str]()
+    for key, marks in choices.items():
+        if key in now:
+            continue
+        going = [path for path, choice in marks.choices.items() if choice == "remove"]
+        here = [path for path in going or marks.choices if catalog.compares(path)]
+        if len(here) >= (1 if going else 2) and catalog.file_at(here[0]).kind in kinds:
+            causes[marks.rule if marks.rule not in names else ""] += 1
+    return [
+        f"Your choices for {count:,} group{'s' * (count != 1)} have lapsed, since "
+        + (
+            f"they were made at {rule}, which groups the files otherwise."
+            if rule
+            else "their files have changed."
+        )
+        + " They mark nothing, and come back if the same groups do."
+        for rule, count in causes.items()
+    ]

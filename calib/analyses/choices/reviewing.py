@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from calib.analyses.choices import marking
 from calib.analyses.choices.marking import Chosen
+from calib.analyses.groups.building import Grouping
 from calib.analyses.groups.disk import OnDisk, look_at
 from calib.analyses.groups.examination import Examination
 from calib.analyses.groups.group import Group
-from calib.analyses.groups.grouping import Grouping
 from calib.analyses.status.validator import Standing
 from calib.errors import BadInput, StoreError
 from calib.labelling.labels import Answer, Label, Source, pair_of

@@ -1,15 +1,25 @@
-"""Builds the groups of one kind of file from its matches and its labels. It opens no picture."""
+"""Builds a library's groups from its matches and its labels. It opens no picture."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from calib.analyses.groups.examination import Examination
 from calib.analyses.groups.group import Group, GroupRule, Member, Tie
+from calib.analyses.groups.preferring import Folders, Reference
+from calib.collection.collection import Collection
 from calib.collection.keep_priority import Level
-from calib.collection.representatives import follow_representatives
-from calib.collection.snapshot import Collection
-from calib.labelling.labels import Answer, Pair, Verdict, pair_of, verdict_of
+from calib.collection.resolution import Resolved
+from calib.collection.snapshot import Snapshots
+from calib.labelling.labels import Answer, pair_of, verdict_of
 from calib.search.components import connect
+from calib.search.protocols import Pair
+from calib.stats.verdict import Verdict
+from calib.store.cache import Cache
+
+if TYPE_CHECKING:
+    from calib.analyses.groups.examining import Examiner
 
 
 def find_groups(
@@ -29,11 +39,6 @@ def find_groups(
     return sorted(groups, key=order)
 
 
-def tie_of(measures: Sequence[float], answer: Answer | None) -> Tie:
-    """From what a collection's `match` gives for a file and its representative."""
-    return Tie(measures[0], measures[1] if len(measures) > 1 else None, answer and answer.label)
-
-
 def _groups_of(
     collection: Collection, given: GroupRule, answers: Mapping[Pair, Answer]
 ) -> list[Group]:
@@ -43,7 +48,9 @@ def _groups_of(
         for pair, answer in answers.items()
         if verdict_of(answer, similar_is_same=similar_is_same) is Verdict.DIFFERENT
     }
-    components = connect((pairs for pairs, _ in collection.matching(rule)), collection.equal)
+    components = connect(
+        (pairs for pairs, _ in collection.index.matches(rule.setting)), collection.index.equal
+    )
     matched = {
         items[i]: i for i in np.flatnonzero(np.bincount(components)[components] > 1).tolist()
     }
@@ -51,9 +58,8 @@ def _groups_of(
     levels = {content: Level(0, 0) for content, paths in catalog.paths.items() if len(paths) > 1}
     levels |= order.levels({content: component[item] for content, item in matched.items()})
     ranked = order.best_first(levels)
-    ties = follow_representatives(
-        collection,
-        rule,
+    ties = collection.follow_leaders(
+        rule.setting,
         [matched[content] for content in ranked if content in matched],
         component,
         [(matched[a], matched[b]) for a, b in apart if a in matched and b in matched],
@@ -68,9 +74,39 @@ def _groups_of(
         leader, tie = content, identical
         if item in ties:
             leader = items[ties[item][0]]
-            tie = tie_of(ties[item][1], answers.get(pair_of(leader, content)))
+            tie = Tie.of(ties[item][1], answers.get(pair_of(leader, content)))
         members = groups.setdefault(leader, [])
         for priority, file, facts in copies:
             own = tie if members else None
             members.append(Member(file, facts, priority.at(levels[content]), item, own))
     return [Group(members, collection, rule) for members in groups.values() if len(members) > 1]
+
+
+class Grouping(NamedTuple):
+    """The `groups` are not examined yet."""
+
+    rules: Mapping[Collection, GroupRule]
+    groups: list[Group]
+    examiner: "Examiner"
+
+    @classmethod
+    def of(
+        cls, current: Snapshots, rules: Mapping[Collection, GroupRule], prefer: Folders = None
+    ) -> "Grouping":
+        from calib.analyses.groups.examining import Examiner  # other commands start sooner
+
+        snapshot, answers = current.last, current.labels.answers()
+        reference, cache = Reference.of(snapshot.catalog, prefer), Cache(current.database.path)
+        return cls(
+            rules, find_groups(rules, answers), Examiner(snapshot, answers, reference, cache)
+        )
+
+    def examined(self, *, progress: bool) -> list[Group]:
+        return Examination(self.groups, self.examiner).finish(progress=progress)
+
+
+def group_rules(resolved: Resolved) -> dict[Collection, GroupRule]:
+    """The config may count similar shots as duplicates."""
+    given, rules = resolved.config.rules if resolved.config else {}, resolved.rules
+    similar = [kind for kind in given if given[kind].evidence.get("similar_is_same") is True]
+    return {own: GroupRule(rule, own.kind in similar) for own, rule in rules.items()}

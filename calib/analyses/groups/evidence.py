@@ -63,7 +63,7 @@ class Evidence:
     def _read(self, first: File, second: File) -> Relation:
         catalog = self._snapshot.catalog
         paths = [catalog.settings.root / file.path for file in (first, second)]
-        if not (catalog.is_video(first) or catalog.is_video(second)):
+        if "video" not in map(catalog.media_kind, (first, second)):
             return compare_pictures(*map(self._still, paths))
         starts, reach = [0.0, 0.0], _MOST_REACH
         if first.kind == "video":

@@ -12,7 +12,7 @@ from weakref import WeakSet
 from threadpoolctl import threadpool_limits
 
 from calib.analyses.groups.group import Group
-from calib.recipes.batch import progress_bar
+from calib.execution.executor import progress_bar
 
 if TYPE_CHECKING:
     from calib.analyses.groups.examining import Examiner
@@ -98,8 +98,8 @@ class Examination:
 
     def _queue_of(self, group: Group) -> _Queue:
         """A film can take minutes, and must not hold up the rest."""
-        is_video = group.collection.catalog.is_video(group.members[0].file)
-        return self._slow if is_video and not group.identical else self._quick
+        kind = group.collection.catalog.media_kind(group.members[0].file)
+        return self._slow if kind == "video" and not group.identical else self._quick
 
     def _run_until(self, ready: Callable[[], bool], seconds: float | None) -> bool:
         with self._changed:

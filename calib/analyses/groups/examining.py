@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 
-from calib.analyses.groups.building import tie_of
 from calib.analyses.groups.disk import look_at
 from calib.analyses.groups.evidence import Evidence
 from calib.analyses.groups.group import Group, Member, Tie
@@ -15,8 +14,9 @@ from calib.analyses.groups.representative import best_copy_first, choose_represe
 from calib.analyses.groups.spare import judged, settled
 from calib.collection.snapshot import Snapshot
 from calib.errors import UnreadableFile
-from calib.labelling.labels import Answer, Pair, pair_of
+from calib.labelling.labels import Answer, pair_of
 from calib.media.versions.differences import Relation
+from calib.search.protocols import Pair
 from calib.store.cache import Cache
 
 
@@ -81,9 +81,11 @@ class Examiner:
         ties, target = {}, np.array([heads[best].item])
         for own, head in enumerate(heads):
             if own != best:
-                _, measures = group.collection.match(group.rule, head.item, target)
+                _, measures = group.collection.index.neighbours(
+                    head.item, target, group.rule.setting
+                )
                 if not len(measures):
                     return {}
                 answer = self.answers.get(pair_of(head.content, heads[best].content))
-                ties[own] = tie_of(measures[0].tolist(), answer)
+                ties[own] = Tie.of(measures[0].tolist(), answer)
         return ties

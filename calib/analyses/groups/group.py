@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from calib.analyses.groups.disk import OnDisk
+from calib.collection.collection import Collection
 from calib.collection.keep_priority import KeepPriority
-from calib.collection.snapshot import Collection
-from calib.labelling.labels import Label
+from calib.labelling.labels import Answer, Label
 from calib.media.facts import Facts
 from calib.rules.rule import Rule
 from calib.store.catalog import File
@@ -44,12 +44,17 @@ class Tie(NamedTuple):
     exact: bool = False
 
     @classmethod
+    def of(cls, measures: Sequence[float], answer: Answer | None) -> "Tie":
+        """From what an index gives for a file and its representative."""
+        return cls(measures[0], measures[1] if len(measures) > 1 else None, answer and answer.label)
+
+    @classmethod
     def identical(cls, collection: Collection) -> "Tie":
-        return cls(next(iter(collection.measures.values())), exact=True)
+        return cls(next(iter(collection.metric.measures.values())), exact=True)
 
 
 class Member(NamedTuple):
-    """A file of a group. `item` is its number on the collection, and the representative has no `tie`.
+    """A file of a group. `item` is its number in the collection, and the representative has no `tie`.
 
     The rest is known once the group is examined. `size` is the bytes that removing it would free.
     `related` says that its pixels show it to be the representative's picture or footage. `reason`
@@ -116,7 +121,7 @@ class Group:
         if (tie := member.tie) is None or tie.exact:
             return ""
         if tie.share is None:
-            text = self.rule.scale.apart(tie.measure)
+            text = self.rule.metric.scale.apart(tie.measure)
         else:
             text = f"similarity {share_text(tie.measure)}"
             if tie.share != tie.measure:

@@ -1,155 +1,75 @@
 """Lines up a library's pairs under several recipes, for a comparison."""
 
-from collections import abc
-from collections.abc import Mapping, Sequence, Set
-from typing import Any, TypedDict
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from calib.analyses.ranking import scores
 from calib.analyses.ranking.result import Ranking
+from calib.analyses.ranking.scores import score_recipes
 from calib.analyses.ranking.stages import PooledSample, RecipeSample
 from calib.analyses.ranking.task import RankingTask
 from calib.collection import drift
-from calib.collection.current import Snapshots
-from calib.collection.samples import open_ranks, user_seed
-from calib.collection.snapshot import Collection, Snapshot
-from calib.collection.trial_hashes import hash_lacking
-from calib.errors import BadInput, refuse_unknown_keywords
-from calib.labelling.labels import Answer, Pair
-from calib.labelling.session import Session, require_budget
-from calib.recipes.registry import Recipe, RecipeLike, chosen_recipe, maker_of
-from calib.recipes.signatures import recipe_of
-from calib.recipes.video.recipes import VideoRecipe, hashing_video_recipe
+from calib.collection.collection import Answers, Collection
+from calib.collection.samples import Samples, user_seed
+from calib.collection.trial_hashes import require_scanned, try_recipes
+from calib.errors import BadInput
+from calib.labelling.session import Session
+from calib.recipes.recipe import Recipe, maker_of
+from calib.recipes.registry import RecipeLike, chosen_recipe
+from calib.recipes.suggestions import USUAL_RECIPES
 from calib.stats.targets import Target
-from calib.store.catalog import read_catalog
-
-# Those for pictures all take the same reduced picture.
-USUAL_RECIPES = {
-    "image": ("phash", "dhash", "dhash-12", "dhash-16", "ahash"),
-    "video": ("dense", "dense-16", "buckets", "keyframes"),
-}
-
-AnyRecipe = Recipe | VideoRecipe
-
-
-class CompareOptions(TypedDict, total=False):
-    """As for `Library.label`. `progress` shows the hashing."""
-
-    precision: float | None
-    preset: str | None
-    similar_is_same: bool
-    kind: str | None
-    direction: str | None
-    budget: int | None
-    seed: int | None
-    keep_going: bool
-    progress: bool
 
 
 class Comparison:
     """Hashes what the recipes lack. The library's own recipe stays its current one."""
 
     def __init__(
-        self, current: Snapshots, given: Sequence[RecipeLike] | None, options: CompareOptions
+        self,
+        own: Callable[[], Collection],
+        given: Sequence[RecipeLike] | None,
+        target: Target,
+        seed: int | None,
+        progress: bool,
     ) -> None:
-        check_asking(options, CompareOptions.__optional_keys__)
-        self._target = Target.of(
-            precision=options.get("precision"),
-            preset=options.get("preset"),
-            similar_is_same=options.get("similar_is_same", False),
-        )
-        collection = current.to_label().comparable(options.get("kind"), options.get("direction"))
-        self._current, self._kind, self._direction = current, collection.kind, collection.direction
-        self._seed = user_seed(current.database, options.get("seed"))
-        self._recipes, self._progress = _recipes(collection, given), options.get("progress", True)
+        self._own, self._target, self._progress, first = own, target, progress, own()
+        self._seed, self._recipes = user_seed(first.catalog.database, seed), _recipes(first, given)
         self._lined_up: tuple[object, PooledSample] | None = None
         named = "".join(f" --recipe {recipe.name}" for recipe in self._recipes) if given else ""
-        self.command = f"calib recipes{named}{collection.flags}{self._target.options}"
+        self.command = f"calib recipes{named}{first.flags}{target.options}"
 
-    def open_task(
-        self, answers: Mapping[Pair, Answer], _asked: abc.Collection[Pair]
-    ) -> RankingTask:
-        collection = self._current.to_label().comparable(self._kind, self._direction)
-        ranks, _ = open_ranks(self._current.database, collection, "recipes", seed=self._seed)
-        key = ranks.seed, collection.inventory.digest, set(collection.catalog.paths)
+    def open_task(self, answers: Answers, _asked: object) -> RankingTask:
+        ranks, _ = Samples(own := self._own(), "recipes", seed=self._seed).open_ranks()
+        key = ranks.seed, own.inventory.digest, set(own.catalog.paths)
         if self._lined_up is None or self._lined_up[0] != key:
-            self._lined_up = key, self._line_up(collection, ranks.seed)
+            self._lined_up = key, self._line_up(own, ranks.seed)
         return RankingTask(self._lined_up[1], answers, self._target, ranks)
 
-    def ranking(self, session: Session[RankingTask]) -> Ranking:
-        progress, recipes = session.progress, self._recipes
-        option = "--recipe" if self._kind == "image" else "--video-recipe"
-        return Ranking(
-            self._target,
-            progress.settled,
-            progress.asked,
-            session.describe_sources(session.task.reported()),
-            [recipe.name for recipe in recipes],
-            [recipe.bits or None for recipe in recipes],
-            scores.measure(session.task.stage()),
-            self.command,
-            f"calib scan FOLDER {option}",
-        )
+    def result(self, session: Session[RankingTask]) -> Ranking:
+        stage, progress = session.task.stage(), session.progress
+        provenance = session.describe_sources(list(map(stage.pooled.pair, stage.answered.tolist())))
+        figures = progress.settled, progress.asked, provenance, self._recipes, score_recipes(stage)
+        return Ranking(self._target, *figures, self.command)
 
-    def _line_up(self, collection: Collection, seed: int) -> PooledSample:
-        database = self._current.database
-        unread = hash_lacking(database, collection, self._recipes, progress=self._progress)
-        contents = [content for content in collection.catalog.paths if content not in unread]
-        numbers = {content: item for item, content in enumerate(contents)}
-        samples = []
-        for recipe in self._recipes:
-            catalog = read_catalog(database, recipe).only(numbers)
-            if len(catalog.of_kind(collection.kind).items) < 2:
-                raise BadInput(
-                    f"{recipe.name} hashes fewer than two of the {collection.noun}. Leave it out."
-                )
-            frame = (
-                Snapshot(catalog, self._current.executor)
-                .one(collection.kind, collection.direction)
-                .frame
-            )
-            items = np.array([numbers[content] for content in frame.contents])
-            samples.append(RecipeSample(frame.ranked(seed)[0], items))
+    def _line_up(self, own: Collection, seed: int) -> PooledSample:
+        contents, tried = try_recipes(own, self._recipes, progress=self._progress)
+        numbers, samples = {content: item for item, content in enumerate(contents)}, []
+        for other in tried:
+            items = np.array([numbers[content] for content in other.catalog.contents])
+            samples.append(RecipeSample(other.frame.ranked(seed)[0], items))
         return PooledSample(samples, contents)
 
 
-def check_asking(options: Mapping[str, Any], known: Set[str]) -> None:
-    refuse_unknown_keywords(options, known)
-    require_budget(options.get("budget"))
-
-
-def _recipes(collection: Collection, given: Sequence[RecipeLike] | None) -> list[AnyRecipe]:
-    if collection.catalog.settings.imported:
-        raise BadInput(
-            "Comparing recipes hashes the files themselves, and this library is of imported "
-            "hashes. Run `calib scan FOLDER` first; `calib labels export` and `import` carry its "
-            "labels over."
-        )
-    recipes: list[AnyRecipe]
-    if not given:
-        recipes = [
-            *(recipe_of(collection.kind, n) for n in USUAL_RECIPES[collection.kind]),
-            collection.recipe,
-        ]
-    else:
-        listed = [given] if isinstance(given, str) or callable(given) else given
-        is_video = collection.kind == "video"
-        recipes = [hashing_video_recipe(str(r)) if is_video else chosen_recipe(r) for r in listed]
-        if any(
-            recipe.name == collection.recipe.name for recipe in recipes
-        ):  # a function may be edited
-            drift.require_current(collection.catalog, collection.kind, collection.recipe.name)
+def _recipes(own: Collection, given: Sequence[RecipeLike] | None) -> list[Recipe]:
+    require_scanned(own, "Comparing recipes")
+    listed = [given] if isinstance(given, str) or callable(given) else given
+    recipes = [chosen_recipe(r, own.kind) for r in listed or [*USUAL_RECIPES[own.kind], own.recipe]]
     distinct = {recipe.name: recipe for recipe in recipes}
-    for recipe in recipes:
-        if maker_of(recipe.name) == "own" and distinct[recipe.name] != recipe:
-            raise BadInput(
-                f"Two functions are called {recipe.name}. Name each with register_recipe."
-            )
+    if given and own.recipe.name in distinct:  # a function may have been edited
+        drift.require_current(own.catalog, own.recipe.name)
+    for name in (r.name for r in recipes if maker_of(r.name) == "own" and distinct[r.name] != r):
+        raise BadInput(f"Two functions are called {name}. Name each with register_recipe.")
     if len(distinct) == 1:  # one alone is set beside the library's
-        distinct.setdefault(collection.recipe.name, collection.recipe)
+        distinct.setdefault(own.recipe.name, own.recipe)
     if len(distinct) == 1:
-        raise BadInput(
-            f"{collection.recipe.name} is the library's own recipe. Name another beside it."
-        )
+        raise BadInput(f"{own.recipe.name} is the library's own recipe. Name another beside it.")
     return list(distinct.values())

@@ -5,21 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from calib import plots
 from calib.analyses.ranking.scores import Scores
-from calib.recipes.registry import without_folder
+from calib.analyses.rates import TOO_FEW, rate_text
+from calib.media.kinds import recipe_flag
+from calib.plots.charts import ranked_rates
+from calib.plots.style import Axes, new_axes
+from calib.recipes.recipe import Recipe, without_folder
 from calib.stats.targets import Target
-from calib.text import wording
+from calib.text.tables import Table, to_html
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_PROVISIONAL = f"{wording.TOO_FEW} to rule out better settings"
+_PROVISIONAL = f"{TOO_FEW} to rule out better settings"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +32,13 @@ class Ranking:
     settled: bool
     asked: int
     provenance: str
-    names: Sequence[str] = field(repr=False)
-    bits: Sequence[int | None] = field(repr=False)
+    recipes: Sequence[Recipe] = field(repr=False)
     scores: Scores = field(repr=False)
     command: str = field(repr=False)  # the one that made it
-    scan: str = field(repr=False)  # the one that a recipe's name completes
+
+    @property
+    def names(self) -> list[str]:
+        return [recipe.name for recipe in self.recipes]
 
     @property
     def best(self) -> str | None:
@@ -49,7 +50,7 @@ class Ranking:
     def summary(self) -> str:
         own, first = self.scores, self.scores.order[0]
         if not self._rankable:
-            return f"There are {wording.TOO_FEW} to rank the recipes for {self.target}."
+            return f"There are {TOO_FEW} to rank the recipes for {self.target}."
         if not own.labels:
             return "No recipe puts any two files near each other, so there is nothing to rank."
         if self.best is None:
@@ -74,34 +75,36 @@ class Ranking:
             return "`calib pairs --th 0` lists the exact copies."
         if self.best is None:
             return "Accept a lower target, and review the matches by eye."
+        flag = recipe_flag(self.recipes[0].kind)
         return (
-            f"To certify a threshold for it, run `{self.scan} {self.best}` and "
+            f"To certify a threshold for it, run `calib scan FOLDER {flag} {self.best}` and "
             f"`calib label{self.target.options}`; they reuse these hashes and labels."
         )
 
     @property
-    def table(self) -> wording.Table:
+    def table(self) -> Table:
         own = self.scores
         rows = []
         for k in own.order:
-            row = [self.names[k], str(self.bits[k] or "–")]
+            row = [self.names[k], str(self.recipes[k].metric.bits or "–")]
             if (setting := own.settings[k]) is None:
                 rows.append([*row, "–", "–", "–", str(self._caveat(k))])
                 continue
-            recall = wording.TOO_FEW if own.lacks.any() else wording.rate_text(own.recall, k)
-            pairs, precision = f"{own.pairs[k]:,.0f}", wording.rate_text(own.precision, k)
+            recall = TOO_FEW if own.lacks.any() else rate_text(own.recall, k)
+            pairs, precision = f"{own.pairs[k]:,.0f}", rate_text(own.precision, k)
             rows.append([*row, str(setting), pairs, precision, recall])
         columns = ["Recipe", "Bits", "Setting", "Pairs", "Precision", "Recall"]
         note = f"Recall is among {self._pooled} that any of these finds at its setting. "
         note += f"Labels: {self.provenance or 'none'}."
-        return wording.Table(f"Recipes for {self.target}", columns, rows, self.best, note)
+        return Table(f"Recipes for {self.target}", columns, rows, self.best, note)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each recipe, the best first."""
         own = self.scores
         ths, cutoffs = zip(*(setting or (None, None) for setting in own.settings), strict=True)
+        bits = [recipe.metric.bits or None for recipe in self.recipes]
         frame = pd.DataFrame(
-            {"recipe": self.names, "bits": self.bits, "th": ths, "cutoff": cutoffs}
+            {"recipe": self.names, "bits": bits, "th": ths, "cutoff": cutoffs}
             | {"pairs": own.pairs}
             | own.precision.columns("precision")
             | own.recall.columns("recall")
@@ -114,13 +117,13 @@ class Ranking:
 
     def plot(self, ax: Axes | None = None) -> Axes:
         own, order = self.scores, self.scores.order
-        ax = ax or plots.new_axes(inches=(7, 1.7 + 0.42 * len(order)))[0]
+        ax = ax or new_axes(inches=(7, 1.7 + 0.42 * len(order)))[0]
         shown = np.where(own.recall.useful, own.recall.value, np.nan)
         notes = [
             "" if math.isfinite(shown[k]) else str(self._caveat(k)).partition(" to ")[0]
             for k in order
         ]
-        plots.ranked_rates(
+        ranked_rates(
             ax,
             [f"{without_folder(self.names[k])}\n{own.settings[k] or ''}".strip() for k in order],
             shown[order],
@@ -133,7 +136,7 @@ class Ranking:
         return ax
 
     def _repr_html_(self) -> str:
-        return wording.verdict_html(self.summary, self.advice) + self.table.to_html()
+        return to_html(self.summary, self.advice, tables=[self.table])
 
     @property
     def _rankable(self) -> bool:
@@ -151,7 +154,7 @@ class Ranking:
         own = self.scores
         if own.settings[recipe] is None:
             vague = own.lacks[recipe] or not self.settled
-            return wording.TOO_FEW if vague else "no setting reaches the target"
+            return TOO_FEW if vague else "no setting reaches the target"
         if own.lacks.any():
             return _PROVISIONAL
-        return None if own.recall.useful[recipe] else f"{wording.TOO_FEW} for recall"
+        return None if own.recall.useful[recipe] else f"{TOO_FEW} for recall"

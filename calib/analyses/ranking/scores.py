@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.analyses.ranking.stages import Stage, Tally
-from calib.labelling.labels import Verdict
 from calib.search.grid import Setting
 from calib.search.strata import Numbers
 from calib.stats.estimates import Estimate, Rates
+from calib.stats.verdict import Verdict
 
 _DRAWS = 2000
 # Recipes whose finds differ by less than this share are as good as each other.
@@ -53,7 +53,7 @@ def backing(stage: Stage) -> int:
     return max((int(tally.same[best]) for tally, best in bests if best >= 0), default=0)
 
 
-def measure(stage: Stage) -> Scores:
+def score_recipes(stage: Stage) -> Scores:
     rng = np.random.default_rng(0)  # the same labels always give the same figures
     rows, recipes = stage.answered, len(stage.tallies)
     same = stage.verdicts[rows] == Verdict.SAME

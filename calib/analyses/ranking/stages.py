@@ -12,24 +12,26 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.labelling.labels import Answer, Pair, Verdict, pair_of, verdict_of
+from calib.labelling.labels import Answer, pair_of, verdict_of
+from calib.search.protocols import Pair
 from calib.search.strata import FEW_PAIRS, Numbers, Strata
 from calib.stats.certify import allowed_false
 from calib.stats.sampling import BottomK
+from calib.stats.verdict import Verdict
 
 # The first stage should hold about this many duplicates, at most.
 _FIRST_STAGE = 25
 
 
 class RecipeSample(NamedTuple):
-    """A recipe's bottom-k sample. Its item i is the field's item `items[i]`."""
+    """A recipe's bottom-k sample. Its item i is the pooled sample's item `items[i]`."""
 
     bottom_k: BottomK
     items: Numbers
 
 
 class PooledSample:
-    """The pairs of all the bottom-k samples, in rank order. `stratum_of[recipe, row]` is -1 outside its bottom-k sample."""
+    """Every recipe's pairs, in rank order. `stratum_of[recipe, row]` is -1 if it lacks that one."""
 
     def __init__(self, samples: Sequence[RecipeSample], contents: Sequence[bytes]) -> None:
         self._contents = contents
@@ -66,9 +68,8 @@ class PooledSample:
                 a, b = sorted(self.items[content] for content in pair)
                 place = self._codes.searchsorted(code := a * len(self._contents) + b)
                 if place < self._codes.size and self._codes[place] == code:
-                    verdicts[self._rows[place]] = verdict_of(
-                        answer, similar_is_same=similar_is_same
-                    )
+                    verdict = verdict_of(answer, similar_is_same=similar_is_same)
+                    verdicts[self._rows[place]] = verdict
         return verdicts
 
     @cached_property

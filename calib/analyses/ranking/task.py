@@ -5,12 +5,14 @@ from collections.abc import Container, Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.analyses.ranking import scores
+from calib.analyses.ranking.scores import backing, score_recipes
 from calib.analyses.ranking.stages import PooledSample, Stage
-from calib.labelling.labels import Answer, Pair, Verdict, verdict_of
+from calib.labelling.labels import Answer, verdict_of
 from calib.labelling.session import Progress
+from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
 from calib.stats.targets import Target
+from calib.stats.verdict import Verdict
 
 # A stage can settle the ranking once its duplicates allow this many false matches...
 _FALSE_MATCHES, _FEWEST, _MOST = 5, 50, 500
@@ -41,11 +43,9 @@ class RankingTask:
     def advance(self, *, keep_going: bool) -> Draws:
         self._keep_going, depth = keep_going, 0.0
         if self._row is not None:
-            answer, similar = (
-                self._answers.get(self.pooled.pair(self._row)),
-                self._target.similar_is_same,
-            )
-            self._verdicts[self._row] = verdict_of(answer, similar_is_same=similar)
+            answer = self._answers.get(self.pooled.pair(self._row))
+            verdict = verdict_of(answer, similar_is_same=self._target.similar_is_same)
+            self._verdicts[self._row] = verdict
             depth = self._stage.depth
         self._stage: Stage = self._next(self._verdicts, depth)
         if self._stage.complete and depth:  # a later answer can have reopened an earlier stage
@@ -55,10 +55,6 @@ class RankingTask:
 
     def answered(self) -> list[Pair]:
         return list(map(self.pooled.pair, self._stage.answered.tolist()))
-
-    def reported(self) -> list[Pair]:
-        """The answered pairs of the stage to report."""
-        return list(map(self.pooled.pair, self.stage().answered.tolist()))
 
     def progress(self, asked: int) -> Progress:
         stage, settled = self._stage, self._stage.complete
@@ -81,8 +77,8 @@ class RankingTask:
             return self._stage
         stages = list(self._stages(self._verdicts, 0))
         best = stages[max(self.pooled.depths.index(self._stage.depth) - 1, 0)]
-        backed = max(stages, key=scores.backing)
-        return backed if scores.backing(backed) > 2 * scores.backing(best) else best
+        backed = max(stages, key=backing)
+        return backed if backing(backed) > 2 * backing(best) else best
 
     def upcoming(self) -> list[Pair]:
         if self._row is None:
@@ -109,7 +105,7 @@ class RankingTask:
     def _settles(self, stage: Stage) -> bool:
         if self._keep_going or stage.duplicates < self._enough:
             return False
-        return stage.duplicates >= _PATIENCE * self._enough or scores.measure(stage).clear
+        return stage.duplicates >= _PATIENCE * self._enough or score_recipes(stage).clear
 
     def _stages(self, verdicts: NDArray[np.int8], start: float) -> Iterator[Stage]:
         depths = (depth for depth in self.pooled.depths if depth >= start)

@@ -7,19 +7,22 @@ from itertools import islice
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, Unpack
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from calib.analyses.regression.matrix import Matrix, RuleOptions, adjusted, base_config, matrix
+from calib.analyses.regression.matrix import Matrix, base_config, matrix
 from calib.errors import BadInput, warn
+from calib.execution.cluster import Client
 from calib.media.frame_sampling import every
 from calib.media.opening import reading, reading_video
 from calib.media.synthetic import edits, footage
 from calib.media.synthetic.encoding import video_writer, write_video
 from calib.media.videos import Frame
 from calib.recipes.files import content_of
+from calib.recipes.registry import RecipeLike, hashing_recipe
+from calib.rules.config import Config
 from calib.store.workspace import PathLike, Workspace, absolute, output_folder
 
 RATE, LONGEST_SIDE, LONGEST_SECONDS = 24, 1280, 180
@@ -51,7 +54,15 @@ def family_matrix(
     *,
     folder: PathLike | None = None,
     controls: Sequence[PathLike] = (),
-    **options: Unpack[RuleOptions],
+    config: Config | PathLike | None = None,
+    th: int | None = None,
+    cutoff: float | None = None,
+    direction: str | None = None,
+    recipe: RecipeLike | None = None,
+    video_recipe: str | None = None,
+    bucket_sec: float | None = None,
+    workers: int | None = None,
+    client: Client | None = None,
 ) -> Matrix:
     """The matrix of a video, five copies of it, and unrelated `controls`.
 
@@ -59,10 +70,11 @@ def family_matrix(
     A baseline may rest on the files that are there, so none is replaced: they are used again for
     the same video, and another video gets a folder of its own inside.
     """
-    original, rule = absolute(video), base_config(options).video
+    original, rule = absolute(video), base_config(config, recipe, video_recipe, bucket_sec).video
     if rule is None:
         raise BadInput("The config has no [video] rule. Run `calib export --kind video`.")
-    config = adjusted([rule], options)
+    config = Config(video=rule.adjusted(th, cutoff, direction))
+    hashing_recipe(rule.recipe)  # refuses imported hashes before anything is written
     if folder is None:
         folder = output_folder(Workspace.current().reports("matrix")) / f"{original.stem}-family"
     home = absolute(folder)
@@ -75,7 +87,8 @@ def family_matrix(
     cut = sum(1 for _ in _frames(original, seconds=4 * _TRIM_SECONDS)) // 4
     home = _folder_for(original, output_folder(home))
     family = [original, *_make_copies(original, home, cut=cut)]
-    result = matrix([*family, *(unrelated or _make_controls(home))], config=config)
+    files = [*family, *(unrelated or _make_controls(home))]
+    result = matrix(files, config=config, workers=workers, client=client)
 
     related = np.eye(len(result.files), dtype=bool)
     related[: len(family), : len(family)] = True

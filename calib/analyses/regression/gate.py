@@ -1,16 +1,18 @@
 """Recomputes a saved matrix, and finds the cells that got worse."""
 
-import html
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from calib.analyses.regression.baseline import DIGITS, load_baseline
 from calib.analyses.regression.matrix import Matrix, matrix
-from calib.media.names import printable
+from calib.execution.cluster import Client
+from calib.plots.style import Axes
 from calib.rules.config import Config
 from calib.store.workspace import PathLike
+from calib.text.tables import to_html
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,24 @@ class Check:
         verdict = "Passed: none" if self.passed else f"Failed: {len(self.changes):,}"
         return f"{verdict} of {size * (size - 1):,} cells got worse ({self.matrix.summary})."
 
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each of the `changes`."""
+        return pd.DataFrame(self.changes, columns=list(Change.__annotations__))
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        return self.matrix.plot(ax)
+
     def _repr_html_(self) -> str:
-        items = "".join(f"<li>{html.escape(printable(str(c)))}</li>" for c in self.changes)
-        return f"<p><b>{html.escape(self.summary)}</b></p><ul>{items}</ul>"
+        return to_html(self.summary, *map(str, self.changes))
 
 
 def check(
-    baseline: PathLike, *, config: Config | PathLike | None = None, tolerance: float | None = None
+    baseline: PathLike,
+    *,
+    config: Config | PathLike | None = None,
+    tolerance: float | None = None,
+    workers: int | None = None,
+    client: Client | None = None,
 ) -> Check:
     """Fingerprints a baseline's files afresh, with its own rule or with `config`'s.
 
@@ -60,7 +73,7 @@ def check(
     saved = load_baseline(baseline)
     if tolerance is not None:
         saved = replace(saved, tolerance=tolerance)
-    now = matrix(saved.files, config=config or saved.config)
+    now = matrix(saved.files, config=config or saved.config, workers=workers, client=client)
     lines = {kind: rule.line for kind, rule in now.config.rules.items()}
     old_lines = lines | {kind: rule.line for kind, rule in saved.config.rules.items()}
     names, changes = now.names, []

@@ -6,44 +6,35 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import cast
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from calib import plots
 from calib.analyses.regression.baseline import DEFAULT_TOLERANCE, Baseline
-from calib.errors import BadInput, UnreadableFile, refuse_unknown_keywords, warn
-from calib.execution.processes import run_isolated
-from calib.media.names import printable
-from calib.media.walk import Kind
-from calib.recipes.batch import DEFAULT_TIMEOUT, Attempt, readings
+from calib.errors import BadInput, UnreadableFile, warn
+from calib.execution.cluster import Client, executor_for
+from calib.media.kinds import Kind
+from calib.plots.heat_maps import similarity_matrix
+from calib.plots.style import Axes, new_axes, png
+from calib.recipes.batch import fingerprint_files
 from calib.recipes.files import Fingerprint
-from calib.recipes.registry import DEFAULT_RECIPE, RecipeLike, chosen_recipe, without_folder
-from calib.recipes.signatures import recipe_of
-from calib.recipes.video.recipes import DEFAULT_VIDEO_RECIPE, video_recipe_named
+from calib.recipes.recipe import without_folder
+from calib.recipes.registry import (
+    DEFAULT_RECIPE,
+    DEFAULT_VIDEO_RECIPE,
+    RecipeLike,
+    chosen_recipe,
+    recipe_named,
+)
 from calib.rules.config import Config, as_config
 from calib.rules.rule import Rule, adjust_rules
 from calib.store.workspace import PathLike, Workspace, absolute, output_folder
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
+from calib.text.wording import printable
 
 MAX_FILES = 300
 _LONGEST_NAME = 36
-
-
-class RuleOptions(TypedDict, total=False):
-    """The rule is `config`'s, or else the customary one; the other options then adjust it."""
-
-    config: Config | PathLike | None
-    th: int | None
-    cutoff: float | None
-    direction: str | None
-    recipe: RecipeLike | None
-    video_recipe: str | None
-    bucket_sec: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +75,6 @@ class Matrix:
         return "; ".join(map(str, self.config.rules.values()))
 
     def to_frame(self) -> pd.DataFrame:
-        import pandas as pd
 
         names = pd.Index(self.names, dtype=object)
         return pd.DataFrame(self.scores, names, names, copy=True)
@@ -100,7 +90,7 @@ class Matrix:
         return Baseline(self.files, self.config, self.scores, self.related, tolerance).save(path)
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        ax = ax or plots.new_axes(inches=self._inches)[0]
+        ax = ax or new_axes(inches=self._inches)[0]
         names = [printable(name) for name in self.names]
         half = _LONGEST_NAME // 2
         names = [f"{n[:half]}…{n[1 - half :]}" if len(n) > _LONGEST_NAME else n for n in names]
@@ -110,20 +100,14 @@ class Matrix:
         )
         title = "\n".join([*rules, "Outlined pairs match"])
         if self.config.image:
-            scale = self.config.image.scale
+            scale = self.config.image.metric.scale
             title += f"; pictures score 1 − {scale.quantity or 'distance/bits'}"
-        plots.similarity_matrix(
-            ax,
-            self.scores,
-            self.matches,
-            names,
-            title=title,
-            axes=axes if self.config.video else ("", ""),
-        )
+        axes = axes if self.config.video else ("", "")
+        similarity_matrix(ax, self.scores, self.matches, names, title=title, axes=axes)
         return ax
 
     def png(self) -> bytes:
-        return plots.png([self.plot], inches=self._inches)
+        return png([self.plot], inches=self._inches)
 
     def write_plot(self) -> Path:
         """Writes the heat map to `reports/matrix/matrix.png`."""
@@ -132,67 +116,61 @@ class Matrix:
         return path
 
     def _repr_html_(self) -> str:
-        return (
-            self.to_frame()
-            .rename(index=printable, columns=printable)
-            .to_html(float_format="{:.2f}".format, na_rep="–")
-        )
+        frame = self.to_frame().rename(index=printable, columns=printable)
+        return frame.to_html(float_format="{:.2f}".format, na_rep="–")
 
     @property
     def _inches(self) -> tuple[float, float]:
-        cells, name = (
-            min(max(len(self.files), 7), 30),
-            min(max(map(len, self.names)), _LONGEST_NAME),
-        )
+        cells = min(max(len(self.files), 7), 30)
+        name = min(max(map(len, self.names)), _LONGEST_NAME)
         return 0.55 * cells + 0.08 * name + 1.2, 0.4 * cells + 0.05 * name + 1.3
 
 
-def matrix(files: Sequence[PathLike], **options: Unpack[RuleOptions]) -> Matrix:
-    """Compares every two of `files`, which may be pictures or videos. It needs no library."""
-    config = base_config(options)
+def matrix(
+    files: Sequence[PathLike],
+    *,
+    config: Config | PathLike | None = None,
+    th: int | None = None,
+    cutoff: float | None = None,
+    direction: str | None = None,
+    recipe: RecipeLike | None = None,
+    video_recipe: str | None = None,
+    bucket_sec: float | None = None,
+    workers: int | None = None,
+    client: Client | None = None,
+) -> Matrix:
+    base = base_config(config, recipe, video_recipe, bucket_sec)
     if isinstance(files, str | os.PathLike) or not 1 <= len(files) <= MAX_FILES:
         raise BadInput(f"A matrix takes a list of 1 to {MAX_FILES} files. For more, scan a folder.")
-    paths = [absolute(file) for file in files]
-    distinct = [str(path) for path in dict.fromkeys(paths)]
-    attempt = Attempt(Path(), **config.recipes, known={})
-    outcomes = dict(
-        readings(run_isolated(attempt, distinct, workers=None, timeout=DEFAULT_TIMEOUT))
-    )
-    prints = []
+    paths, prints, executor = [absolute(file) for file in files], [], executor_for(client, workers)
+    distinct = list(map(str, dict.fromkeys(paths)))
+    outcomes = dict(fingerprint_files(Path(), distinct, base.hashing_recipes, executor=executor))
     for path in paths:
-        if isinstance(outcome := outcomes[str(path)], UnreadableFile):
-            raise outcome
-        assert isinstance(outcome, Fingerprint)
-        if outcome.damage:
-            warn(f"{path} is partial: {outcome.damage}.")
-        prints.append(outcome)
-    kinds = {fingerprint.kind for fingerprint in prints}
-    for kind in kinds:
-        config.rules[kind].check_decoders()
-    return Matrix.of(paths, prints, adjusted([config.rules[kind] for kind in kinds], options))
+        if not isinstance(outcome := outcomes[str(path)], list):
+            raise cast(UnreadableFile, outcome)
+        if outcome[0].damage:
+            warn(f"{path} is partial: {outcome[0].damage}.")
+        prints += outcome
+    rules = [rule for kind, rule in base.rules.items() if any(p.kind == kind for p in prints)]
+    for rule in rules:
+        rule.check_decoders()
+    return Matrix.of(paths, prints, Config.of(adjust_rules(rules, th, cutoff, direction)))
 
 
-def adjusted(rules: Sequence[Rule], options: RuleOptions) -> Config:
-    given = options.get("th"), options.get("cutoff"), options.get("direction")
-    return Config.of(adjust_rules({rule.kind: rule for rule in rules}, *given).values())
-
-
-def base_config(options: RuleOptions) -> Config:
-    refuse_unknown_keywords(options, RuleOptions.__optional_keys__)
-    recipe, video_recipe, seconds = (
-        options.get("recipe"),
-        options.get("video_recipe"),
-        options.get("bucket_sec"),
-    )
-    if (config := options.get("config")) is None:
-        video = video_recipe_named(video_recipe or DEFAULT_VIDEO_RECIPE, bucket_sec=seconds)
-        image = Rule.customary("image", chosen_recipe(recipe or DEFAULT_RECIPE).name)
-        config = Config(image, Rule.customary("video", video.name))
-    elif recipe or video_recipe or seconds is not None:
+def base_config(
+    config: Config | PathLike | None,
+    recipe: RecipeLike | None,
+    video_recipe: str | None,
+    bucket_sec: float | None,
+) -> Config:
+    """The rules of `config`, or else the customary ones of the recipes."""
+    if config is None:
+        video = recipe_named(video_recipe or DEFAULT_VIDEO_RECIPE, "video", bucket_sec=bucket_sec)
+        config = Config.of(
+            map(Rule.customary, (chosen_recipe(recipe or DEFAULT_RECIPE, "image"), video))
+        )
+    elif recipe or video_recipe or bucket_sec is not None:
         raise BadInput(
             "A config's thresholds hold only for its own recipes. Give a config or a recipe."
         )
-    chosen = as_config(config)
-    for rule in chosen.rules.values():
-        recipe_of(rule.kind, rule.recipe)  # refuses imported hashes
-    return chosen
+    return as_config(config)

@@ -4,33 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from calib import plots
-from calib.analyses.histogram import Histogram
-from calib.analyses.tuning.labelled import proportion
-from calib.analyses.video_histogram import VideoHistogram
-from calib.recipes.registry import Recipe, without_folder
-from calib.recipes.video.recipes import VideoRecipe
-from calib.search.grid import Setting
-from calib.search.transforms import split_options
+from calib.analyses.histogram import Histogram, histogram_of
+from calib.analyses.rates import proportion, rate_text
+from calib.analyses.robustness.copies import (
+    PICTURE_EDITS,
+    VIDEO_EDITS,
+    picture_copies,
+    video_copies,
+)
+from calib.collection.collection import Collection
+from calib.collection.trial_hashes import note_unread
+from calib.errors import BadInput, UnreadableFile
+from calib.media.kinds import KINDS, NOUNS
+from calib.plots.charts import recall_by_edit
+from calib.plots.style import Axes, Panel, draw, png
+from calib.recipes.batch import Job
+from calib.recipes.recipe import Recipe, without_folder
+from calib.recipes.registry import hashing_recipe
+from calib.recipes.suggestions import for_edits
 from calib.stats.estimates import Estimate
+from calib.stats.pair_ranks import item_keys
 from calib.store.workspace import output_folder
-from calib.text import wording
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from calib.text.tables import Table, to_html
 
 # An edit counts as mostly missed below this recall.
 _MISSED = 0.5
 _INCHES = (11.2, 4.8)
-_OPTIONS = {"mirror": "mirror", "turn": "turns", "border": "borders"}
+# The edits, what makes the copies, and a number of files that takes a minute or less on two cores.
+_TRIALS = {"image": (PICTURE_EDITS, picture_copies, 100), "video": (VIDEO_EDITS, video_copies, 12)}
+_EMBEDDED_PICTURES, _FEWEST = 25, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,44 +52,45 @@ class Robustness:
     edits: Sequence[str]
     files: int
     found: NDArray[np.int64]
-    recipe: Recipe | VideoRecipe
-    histogram: Histogram | VideoHistogram
-    cutoff: float | None
+    recipe: Recipe
+    histogram: Histogram
 
     certified = False
+
+    @property
+    def cutoff(self) -> float | None:
+        """The customary one. Pictures have none."""
+        return self.recipe.metric.customary.cutoff
 
     @property
     def summary(self) -> str:
         share = self.found[:, self._usual].sum() / (self.files * len(self.edits))
         return (
             "Edits show what copies need, not which threshold is safe: only labels can show false "
-            f"matches. At the customary {Setting(self._usual, self.cutoff)}, which is not "
+            f"matches. At the customary {self.recipe.metric.customary}, which is not "
             f"certified, {self.recipe.name} finds {share:.0%} of these edited copies."
         )
 
     @property
     def advice(self) -> str:
-        is_video = self.cutoff is not None
-        missed = [
-            e
-            for e, n in zip(self.edits, self.found[:, self._usual], strict=True)
-            if n < _MISSED * self.files
-        ]
-        text = f"To find a threshold that is safe, run `calib label{' --kind video' * is_video}`."
+        found = zip(self.edits, self.found[:, self._usual], strict=True)
+        missed = [edit for edit, count in found if count < _MISSED * self.files]
+        text = f"To find a threshold that is safe, run `calib label{self._named(' --kind ')}`."
         if not missed:
             return text
-        return f"It misses most copies after: {', '.join(missed)}. {self._remedy(missed)}{text}"
+        remedy = for_edits(self.recipe, missed)
+        return f"It misses most copies after: {', '.join(missed)}. {remedy}{text}"
 
     @property
-    def table(self) -> wording.Table:
-        scale = self.recipe.scale
+    def table(self) -> Table:
+        scale = self.recipe.metric.scale
         ths = sorted({self._usual // 2, self._usual, scale.radii[0]})
         rows = [
-            [edit, *(wording.rate_text(recall, th, counted=True) for th in ths)]
+            [edit, *(rate_text(recall, th, counted=True) for th in ths)]
             for edit, recall in zip(self.edits, self._recalls, strict=True)
         ]
         columns = ["Edit", *(f"th={th}" for th in ths)]
-        return wording.Table(self._title, columns, rows, None, "Brackets hold 95% intervals.")
+        return Table(self._title, columns, rows, None, "Brackets hold 95% intervals.")
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each edit and `th`."""
@@ -88,7 +98,7 @@ class Robustness:
         frames = [
             pd.DataFrame(
                 {"edit": edit, "th": ths}
-                | ({} if self.cutoff is None else {"cutoff": self.cutoff})
+                | ({"cutoff": self.cutoff} if self.cutoff else {})
                 | recall.columns("recall")
                 | {"files": self.files, "certified": False}
             )
@@ -97,55 +107,68 @@ class Robustness:
         return pd.concat(frames, ignore_index=True)
 
     @property
-    def panels(self) -> list[plots.Panel]:
+    def panels(self) -> list[Panel]:
         return [self._plot_recall, self.histogram.panels()[0]]
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Recall against `th`. On a figure of its own, the library's histogram goes beside it."""
-        return plots.draw(self.panels, ax, inches=_INCHES)
+        return draw(self.panels, ax, inches=_INCHES)
 
     def write_plot(self, folder: Path) -> Path:
-        path = output_folder(folder) / f"robustness{'-video' * (self.cutoff is not None)}.png"
-        path.write_bytes(plots.png(self.panels, inches=_INCHES))
+        path = output_folder(folder) / f"robustness{self._named('-')}.png"
+        path.write_bytes(png(self.panels, inches=_INCHES))
         return path
 
     def _plot_recall(self, ax: Axes) -> Axes:
         recalls = dict(zip(self.edits, self.found / self.files, strict=True))
-        plots.recall_by_edit(ax, recalls, title=self._title, unit=self.recipe.scale.unit)
+        recall_by_edit(ax, recalls, title=self._title, unit=self.recipe.metric.scale.unit)
         return ax
 
     def _repr_html_(self) -> str:
-        return wording.verdict_html(self.summary, self.advice) + self.table.to_html()
+        return to_html(self.summary, self.advice, tables=[self.table])
+
+    def _named(self, lead: str) -> str:
+        """The kind, unless it is the usual one."""
+        return (lead + self.recipe.kind) * (self.recipe.kind != KINDS[0])
 
     @property
     def _usual(self) -> int:
-        return self.recipe.scale.customary
-
-    def _remedy(self, missed: Sequence[str]) -> str:
-        recipe, is_video = self.recipe, self.cutoff is not None
-        own, options = split_options(recipe.name)
-        wanted = [_OPTIONS[edit] for edit in missed if edit in _OPTIONS]
-        options = options._replace(**dict.fromkeys(wanted, True))
-        if isinstance(recipe, VideoRecipe):
-            own = own if recipe.method == "dense" else "dense"
-            options = options._replace(audio=options.audio or "crop" in missed)
-        elif recipe.as_stored:
-            own = "phash"
-        names = [f"{own}{options}"]
-        if not is_video and {"crop", "tilt"} & set(missed):
-            names.append("embed+verify")
-        flag = "--video-recipe" if is_video else "--recipe"
-        ways = [f"`{flag} {name}`" for name in names if name != recipe.name]
-        return f"To find more, scan with {' or '.join(ways)}. " * bool(ways)
+        return self.recipe.metric.scale.customary
 
     @property
     def _title(self) -> str:
-        noun, at = (
-            ("pictures", "") if self.cutoff is None else ("videos", f", cutoff={self.cutoff:g}")
-        )
+        noun, at = NOUNS[self.recipe.kind], f", cutoff={self.cutoff:g}" if self.cutoff else ""
         recipe = without_folder(self.recipe.name)
         return f"Edited copies found, of {self.files:,} {noun} ({recipe}{at})"
 
     @cached_property
     def _recalls(self) -> list[Estimate]:
         return [proportion(own, np.full(own.size, self.files)) for own in self.found]
+
+
+def try_edits(own: Collection, *, sample: int | None, seed: int, progress: bool) -> Robustness:
+    if sample is not None and sample < 1:
+        raise BadInput(f"A sample of {sample} files is too few. Give 1 or more, or leave it out.")
+    catalog, metric, recipe = own.catalog, own.metric, hashing_recipe(own.recipe.name)
+    edits, copies, usual = _TRIALS[own.kind]
+    if recipe.embedder:
+        usual = max(_EMBEDDED_PICTURES // metric.options.transforms, _FEWEST)
+    drawn = np.argsort(item_keys(catalog.contents, seed=seed))[: sample or usual]
+    paths = [catalog.name(catalog.contents[item]) for item in drawn.tolist()]
+    job = Job(catalog.settings.root, [recipe], partial(copies, seed=seed))
+    outcomes = dict(job.run(paths, own.executor, "Editing" * progress))
+    unread = {path: o.reason for path, o in outcomes.items() if isinstance(o, UnreadableFile)}
+    note_unread(unread, len(paths), job.root, "sample")
+    if not (tried := [o for o in outcomes.values() if isinstance(o, list) and o[0]]):
+        raise BadInput("The sampled videos all open with flat frames. Give a larger --sample.")
+    ths = range(metric.scale.radii[1] + 1)
+    found = np.zeros((len(edits), len(ths)), np.int64)
+    lines = [metric.line(metric.customary._replace(th=th)) for th in ths]
+    for original, *others in tried:
+        for edit, copy in enumerate(others):
+            if original and copy:  # the copy is the newer
+                scores = metric.scores(
+                    [original, copy], [0, 1], np.array([[0, 1]]), ths, own.direction
+                )
+                found[edit] += scores[1][0] >= lines
+    return Robustness(tuple(edits), len(tried), found, recipe, histogram_of(own, {}))

@@ -1,90 +1,71 @@
 """Samples the pairs that another recipe finds near, beyond the radius of the library's own."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple, TypedDict
+from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from calib.analyses.ranking.comparison import check_asking
-from calib.analyses.second_opinion.misses import beyond
 from calib.analyses.second_opinion.result import Opinion
-from calib.analyses.tuning.task import SamplingTask, StoredSample
-from calib.collection.current import Snapshots
-from calib.collection.pictures import Pictures
-from calib.collection.samples import open_ranks, user_seed
-from calib.collection.trial_hashes import hash_lacking
+from calib.analyses.tuning.task import SamplingTask
+from calib.collection.collection import Answers, Collection
+from calib.collection.samples import Samples, user_seed
+from calib.collection.trial_hashes import require_scanned, try_recipes
 from calib.errors import BadInput
-from calib.labelling.labels import Answer, Pair
 from calib.labelling.session import Session
+from calib.labelling.stored_sample import StoredSample
 from calib.recipes.registry import RecipeLike, chosen_recipe
+from calib.search.distance_counts import DistanceCounts, DistanceIndex, NearPairs
 from calib.search.kernels import Rows
-from calib.search.strata import Strata
+from calib.search.strata import FEW_PAIRS, Strata
 from calib.stats.estimates import estimate_duplicates
+from calib.stats.links import pair_codes
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
 from calib.stats.targets import Target
-from calib.store.catalog import read_catalog
 
 DEFAULT_SECOND = "embed"
-
-
-class OpinionOptions(TypedDict, total=False):
-    """As for `Library.label`. `progress` shows the hashing."""
-
-    budget: int | None
-    seed: int | None
-    keep_going: bool
-    similar_is_same: bool
-    progress: bool
-
-
-class _Candidates(NamedTuple):
-    """The pairs to count in. Item i of the `rows` is `contents[i]`."""
-
-    first: Pictures
-    contents: Sequence[bytes]
-    strata: Strata
-    rows: Rows
+# The second signal's pairs are looked through until there are this many for each picture.
+_SEARCHED_EACH = 20
 
 
 class Consultation:
     """Hashes what the second recipe lacks. The library's own stays its current one."""
 
     def __init__(
-        self, current: Snapshots, given: RecipeLike | None, options: OpinionOptions
+        self,
+        own: Callable[[], Collection],
+        given: RecipeLike | None,
+        similar_is_same: bool,
+        seed: int | None,
+        progress: bool,
     ) -> None:
-        check_asking(options, OpinionOptions.__optional_keys__)
-        if current.to_label().comparable("image", None).catalog.settings.imported:
-            raise BadInput(
-                "A second opinion reads the files themselves, and this library is of imported "
-                "hashes. Run `calib scan FOLDER` first."
-            )
-        self._current, self._progress = current, options.get("progress", True)
-        self._recipe = chosen_recipe(given or DEFAULT_SECOND)
-        self._seed = user_seed(current.database, options.get("seed"))
-        self._target = Target("count", 0, options.get("similar_is_same", False))
-        self._found: _Candidates | None = None
+        require_scanned(first := own(), "A second opinion")
+        self._own, self._progress, self._target = own, progress, Target("count", 0, similar_is_same)
+        self._recipe = chosen_recipe(given or DEFAULT_SECOND, first.kind)
+        self._seed = user_seed(first.catalog.database, seed)
+        self._candidates = lru_cache(maxsize=1)(self._find_candidates)
         named = f" --recipe {self._recipe.name}" * (self._recipe.name != DEFAULT_SECOND)
         self.command = f"calib second-opinion{named}{self._target.options}"
 
-    def open_task(self, answers: Mapping[Pair, Answer], _asked: Collection[Pair]) -> SamplingTask:
-        first, contents, strata, rows = self._candidates()
+    def open_task(self, answers: Answers, _asked: object) -> SamplingTask:
+        self._first = first = self._own()
+        contents, strata, rows = self._candidates(first)
         name = f"{first.recipe.name} against {self._recipe.name}"
-        ranks, draws = open_ranks(self._current.database, first, name, seed=self._seed)
-        bottom_k = BottomK.gather([rows], item_keys(contents, seed=ranks.seed), strata)
+        ranks, draws = Samples(first, name, seed=self._seed).open_ranks()
+        lowest = BottomK.gather([rows], item_keys(contents, seed=ranks.seed), strata)
         return SamplingTask(
-            StoredSample(contents, bottom_k, None, draws, ranks), answers, self._target
+            StoredSample(contents, lowest, None, draws, ranks), answers, self._target
         )
 
-    def opinion(self, session: Session[SamplingTask]) -> Opinion:
-        assert self._found is not None
-        first, sample, progress = self._found.first, session.task.sample, session.progress
-        own, radius, strata = first.recipe, first.counted.near.radius, sample.bottom_k.strata
+    def result(self, session: Session[SamplingTask]) -> Opinion:
+        own, sample, progress = self._first, session.task.sample, session.progress
+        radius, strata = own.index.counts.near.radius, sample.bottom_k.strata
         missed, low, high = estimate_duplicates(sample)
-        outside = f"beyond {own.scale.span(radius)} by {own.name}"
+        outside = f"beyond {own.metric.scale.span(radius)} by {own.recipe.name}"
         return Opinion(
-            recipe=own.name,
+            recipe=own.recipe.name,
             radius=radius,
             second=self._recipe.name,
             second_radius=strata.grid.radius,
@@ -100,21 +81,49 @@ class Consultation:
             command=self.command,
         )
 
-    def _candidates(self) -> _Candidates:
-        database, recipe = self._current.database, self._recipe
-        first = self._current.to_label().comparable("image", None)
-        assert isinstance(first, Pictures)
-        if self._found and self._found.first is first:
-            return self._found
-        if recipe.name == first.recipe.name:
-            raise BadInput(
-                f"{recipe.name} is the library's own recipe. Name another with --recipe."
-            )
-        hash_lacking(database, first, [recipe], progress=self._progress)
+    def _find_candidates(self, first: Collection) -> tuple[list[bytes], Strata, Rows]:
+        """The pairs to count in. Item i of the rows is the i-th content."""
+        if (name := self._recipe.name) == first.recipe.name:
+            raise BadInput(f"{name} is the library's own recipe. Name another with --recipe.")
         numbers = {content: item for item, content in enumerate(first.catalog.contents)}
-        second = Pictures(read_catalog(database, recipe).only(numbers), self._current.executor)
-        if len(contents := second.catalog.contents) < 2:
-            raise BadInput(f"{recipe.name} hashes fewer than two of the pictures. Name another.")
-        items = np.array([numbers[content] for content in contents])
-        self._found = _Candidates(first, contents, *beyond(first.counted, second.counted, items))
-        return self._found
+        _, [second] = try_recipes(first, [self._recipe], progress=self._progress, among=numbers)
+        items = np.array([numbers[content] for content in second.catalog.contents])
+        return second.catalog.contents, *beyond(first.index.counts, second.index.counts, items)
+
+
+def beyond(
+    first: DistanceCounts, second: DistanceCounts, items: NDArray[np.int64]
+) -> tuple[Strata, Rows]:
+    """The second's nearest pairs outside the first's radius: up to one for each picture.
+
+    The second's item i is the first's `items[i]`. Rows are (i, j, cell), in the second's items.
+    """
+    index, room = second.near.index, max(items.size, FEW_PAIRS)
+    searched = _loosest(index, second.counts, _SEARCHED_EACH * room)
+    rows = _without(_of_items(index, searched), first, items)
+    counts = np.bincount(rows[:, 2], minlength=index.scale.most + 1)
+    radius = min(_loosest(index, counts, room), searched)
+    strata = Strata.of_pictures(counts, radius=radius, scale=index.scale)
+    rows = rows[rows[:, 2] <= radius]
+    rows[:, 2] = strata.grid.steps(rows[:, 2])
+    return strata, rows
+
+
+def _loosest(index: DistanceIndex, counts: NDArray[np.int64], room: int) -> int:
+    """The highest th that matches no more than `room` pairs, or else the lowest."""
+    ths = np.array(index.scale.ths(index.scale.radii[1]))
+    return int(ths[counts.cumsum()[ths] <= room].max(initial=ths[0]))
+
+
+def _of_items(index: DistanceIndex, radius: int) -> Rows:
+    rows = np.concatenate(list(NearPairs(index, radius=radius)))
+    i, j, row = index.equal.expand(rows)
+    return np.column_stack([i, j, rows[row, 2]]).astype(np.int32)
+
+
+def _without(rows: Rows, first: DistanceCounts, items: NDArray[np.int64]) -> Rows:
+    sets = first.near.index.equal.of[items[rows[:, :2]]]
+    codes, inside = pair_codes(sets), np.zeros(len(rows), np.bool_)
+    for block in first.near:
+        inside |= np.isin(codes, pair_codes(block[:, :2]))
+    return rows[~inside]

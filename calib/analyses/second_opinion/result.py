@@ -1,12 +1,12 @@
 """The result of a second opinion: how many duplicates the library's recipe misses outright."""
 
-import html
 import math
 from dataclasses import dataclass
 
 import pandas as pd
 
-from calib.text import wording
+from calib.analyses.rates import TOO_FEW
+from calib.text.tables import to_html
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Opinion:
                 "outright. Each was labelled, so this is exact."
             )
         if math.isnan(self.missed):
-            return f"{among} There are {wording.TOO_FEW} to say how many are duplicates."
+            return f"{among} There are {TOO_FEW} to say how many are duplicates."
         return (
             f"{among} About {self.missed:,.0f} of them are duplicates that {self.recipe} misses "
             f"outright (95% interval: {self.missed_low:,} to {self.missed_high:,}), from "
@@ -61,12 +61,7 @@ class Opinion:
         return f"`calib recipes {rivals}` shows what another recipe would gain. {limit}"
 
     def to_frame(self) -> pd.DataFrame:
-        names = ("recipe", "radius", "second", "second_radius", "candidates", "labels")
-        names_of_count = ("missed", "missed_low", "missed_high")
-        return pd.DataFrame([{name: getattr(self, name) for name in names + names_of_count}])
+        return pd.DataFrame([self]).loc[:, :"missed_high"]
 
     def _repr_html_(self) -> str:
-        return (
-            wording.verdict_html(self.summary, self.advice)
-            + f"<p>Labels: {html.escape(self.provenance or 'none')}.</p>"
-        )
+        return to_html(self.summary, self.advice, f"Labels: {self.provenance or 'none'}.")

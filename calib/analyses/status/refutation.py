@@ -4,30 +4,27 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from calib.collection.pictures import Pictures
-from calib.collection.samples import ended_sample
-from calib.collection.snapshot import Collection
-from calib.labelling.labels import Answer, Pair, Verdict, verdict_of
+from calib.collection.collection import Collection
+from calib.collection.samples import Samples
+from calib.labelling.labels import Answer, verdict_of
 from calib.rules.rule import Rule
+from calib.search.protocols import Pair
 from calib.stats.certify import allowed_false
 from calib.stats.estimates import estimate
 from calib.stats.file_precision import FilePrecision
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
-from calib.store.database import Database
+from calib.stats.verdict import Verdict
 from calib.store.label_store import StoredLabels
 from calib.text.wording import percent_up
 
 
-def still_telling(database: Database, collection: Collection, target: Target) -> list[Sample]:
+def still_telling(collection: Collection, target: Target) -> list[Sample]:
     """A sample that lost only false pairs flatters the rule, so it can still refute it."""
-    (stored, sampling), answers = (
-        ended_sample(database, collection),
-        StoredLabels(database).answers(),
-    )
-    gone = sampling.seen - collection.catalog.among(answers).keys()
+    samples, answers = Samples(collection), StoredLabels(collection.catalog.database).answers()
+    gone = samples.stored.seen - collection.catalog.among(answers).keys()
     verdicts = (verdict_of(answers.get(p), similar_is_same=target.similar_is_same) for p in gone)
-    return [] if Verdict.SAME in verdicts else [stored.restore(answers, target)]
+    return [] if Verdict.SAME in verdicts else [samples.remains().restore(answers, target)]
 
 
 def refutation(
@@ -47,7 +44,9 @@ def refutation(
                     else f"By the labels, at most {percent_up(high)} of {what} are duplicates"
                 ) + f", and its target was {target}."
     false = _false_matches(rule, collection, answers, target)
-    pairs = _pairs(rule, collection) if false and target.kind == "precision" else 0
+    pairs = (
+        collection.index.count_matches(rule.setting) if false and target.kind == "precision" else 0
+    )
     if pairs and false > allowed_false(np.array(pairs), target.value):
         return (
             f"Of its {pairs:,} matched pairs, {false:,} are labelled as not duplicates, and its "
@@ -75,23 +74,16 @@ def _upper_bounds(
     # The library has grown, and its radius has shrunk. All the pairs beyond that may be true.
     curve = estimate(sample, only=(edge := len(strata.grid.ths) - 1))
     false = (1 - curve.precision.high[edge]) * curve.pairs[edge]
-    return {matched: 1 - false / max(_pairs(rule, collection), curve.pairs[edge])}
-
-
-def _pairs(rule: Rule, collection: Collection) -> int:
-    """Those that the rule matches; 0 if that is unknown."""
-    if isinstance(collection, Pictures):
-        return int(collection.counted.counts[: rule.th + 1].sum())
-    strata = collection.frame.strata
-    setting = strata.grid.row_of(rule.setting)
-    return 0 if setting is None else int(strata.pairs[setting])
+    return {
+        matched: 1 - false / max(collection.index.count_matches(rule.setting), curve.pairs[edge])
+    }
 
 
 def _false_matches(
     rule: Rule, collection: Collection, answers: Mapping[Pair, Answer], target: Target
 ) -> int:
     """Any label counts here, drawn or not, since it is a plain count."""
-    grid, similar = collection.labelled_grid, target.similar_is_same
+    grid, similar = collection.index.grid, target.similar_is_same
     false = [
         pair
         for pair, answer in answers.items()
@@ -99,4 +91,4 @@ def _false_matches(
     ]
     if not false or (setting := grid.row_of(rule.setting)) is None:
         return 0
-    return int(grid.matches(collection.entries(false))[setting].sum())
+    return int(grid.matches(collection.index.entries(false))[setting].sum())

@@ -1,24 +1,27 @@
 """Where a library stands, and what to do next."""
 
 import datetime
-import html
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from calib.analyses.status.validator import Validator
-from calib.analyses.tuning.result import Tuning
-from calib.collection.snapshot import Collection, Snapshot
+from calib.analyses.tuning.sweep import tune
+from calib.collection.snapshot import Snapshots
 from calib.errors import BadInput, NotEnoughLabels, warn
-from calib.media.names import printable
-from calib.media.walk import KINDS, Kind
+from calib.media.kinds import KINDS, NOUNS, Kind
 from calib.rules.config import load_config
 from calib.rules.rule import Rule
-from calib.text.wording import prose_html
+from calib.stats.targets import Target
+from calib.text.tables import to_html
+from calib.text.wording import printable
 
 
 @dataclass(frozen=True)
-class Standing:
+class KindStatus:
     """One kind of file. `next` is None when done.
 
     `config` is "none" or "current"; or else "outdated" or "refuted", for a `reason`.
@@ -43,7 +46,7 @@ class Status:
     library: str
     root: Path
     files: str
-    kinds: Sequence[Standing]
+    kinds: Sequence[KindStatus]
     report: datetime.date | None
     next: Sequence[str]
     passed: bool
@@ -52,7 +55,7 @@ class Status:
     def rows(self) -> list[tuple[str, str]]:
         rows = [("Library", f"{self.library}, from {self.root}"), ("Holds", self.files)]
         for own in self.kinds:
-            rows.append(("Pictures" if own.kind == "image" else "Videos", own.result))
+            rows.append((NOUNS[own.kind].title(), own.result))
             rows.append(("  Labels", f"{own.labels:,}"))
             rule, reason = f": {own.rule}" * bool(own.rule), f". {own.reason}" * bool(own.reason)
             rows.append(("  Config", own.config + rule + reason))
@@ -60,39 +63,32 @@ class Status:
         rows += [("Report", report), *(("Next", step) for step in self.next)]
         return [(name, printable(text)) for name, text in rows]
 
+    @property
+    def summary(self) -> str:
+        """All of it in words, one fact to a line."""
+        return "\n".join(f"{name:10}{text}" for name, text in self.rows)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each of the `kinds`."""
+        return pd.DataFrame(self.kinds, columns=list(KindStatus.__annotations__))
+
     def _repr_html_(self) -> str:
-        cells = (
-            f"<dt>{html.escape(name)}</dt><dd>{prose_html(text)}</dd>" for name, text in self.rows
-        )
-        return f"<dl>{''.join(cells)}</dl>"
-
-
-Tune = Callable[[Collection, str | None], Tuning]
+        return to_html(self.library, *(f"{name.strip()}: {text}" for name, text in self.rows))
 
 
 def assess(
-    name: str,
-    snapshot: Snapshot,
-    tune: Tune,
-    labels: Callable[[Collection], int],
-    validator: Validator,
-    *,
-    config: Path,
-    report: Path,
+    current: Snapshots, validator: Validator, target: Target, config: Path, report: Path
 ) -> Status:
-    """`tune` takes a collection, and the direction of its exported rule."""
-    catalog, root = snapshot.catalog, snapshot.catalog.settings.root
+    catalog, name = current.now().catalog, current.database.path.stem
+    about = name, catalog.settings.root, catalog.summary
     written = datetime.date.fromtimestamp(report.stat().st_mtime) if report.exists() else None
     if catalog.pending or not catalog.kinds:
         lack = "The scan is unfinished" if catalog.pending else "Add more files"
-        step = f"{lack}: run `calib scan` on {root}."
-        return Status(name, root, catalog.summary, [], written, [step], not config.exists())
+        step = f"{lack}: run `calib scan` on {catalog.settings.root}."
+        return Status(*about, [], written, [step], not config.exists())
     rules = _exported(config)
-    kinds = [
-        _standing(collection, rules.get(collection.kind), tune, labels(collection), validator)
-        for collection in map(snapshot.one, KINDS)
-        if collection.kind in catalog.kinds or collection.kind in rules
-    ]
+    shown = (kind for kind in KINDS if kind in catalog.kinds or kind in rules)
+    kinds = [_of_kind(current, validator, target, kind, rules.get(kind)) for kind in shown]
     steps = [own.next for own in kinds if own.next]
     if any(own.config == "current" for own in kinds):
         if not written:
@@ -100,28 +96,28 @@ def assess(
         steps.append("`calib review` goes through the suspected duplicates.")
     readable = bool(rules) or not config.exists()
     passed = readable and all(own.config in ("none", "current") for own in kinds)
-    return Status(name, root, catalog.summary, kinds, written, steps, passed)
+    return Status(*about, kinds, written, steps, passed)
 
 
-def _standing(
-    collection: Collection, rule: Rule | None, tune: Tune, labels: int, validator: Validator
-) -> Standing:
+def _of_kind(
+    current: Snapshots, validator: Validator, target: Target, kind: Kind, rule: Rule | None
+) -> KindStatus:
+    status = partial(KindStatus, kind, len(current.now().one(kind).answers()))
     try:
-        tuning = tune(collection, rule.direction if rule else None)
+        tuning = tune(current, target, False, kind, rule.direction if rule else None)
         result, step = tuning.summary, tuning.advice
     except (NotEnoughLabels, BadInput) as error:
         result, step = "Not calibrated yet.", str(error)
     if rule is None:
-        return Standing(collection.kind, labels, result, "none", None, None, step)
+        return status(result, "none", None, None, step)
     state, reason = validator.of(rule)
     if state != "current":
-        return Standing(collection.kind, labels, result, state, str(rule), reason, step)
+        return status(result, state, str(rule), reason, step)
     text = f"{rule}, {'' if rule.certified else 'not '}certified"
     # A certificate stands for the target that it was exported with, whichever is asked about now.
-    claim = rule.evidence.get("summary", result)
     if rule.certified or rule.evidence.get("summary") == result:
-        return Standing(collection.kind, labels, claim, state, text, None, None)
-    return Standing(collection.kind, labels, result, state, text, None, step)
+        return status(rule.evidence.get("summary", result), state, text, None, None)
+    return status(result, state, text, None, step)
 
 
 def _exported(config: Path) -> dict[Kind, Rule]:

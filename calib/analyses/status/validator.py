@@ -1,24 +1,21 @@
 """Whether a config's rule still has the evidence that it was exported with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from calib.analyses.rates import LABELLED_SCOPE, LIBRARY_SCOPE
 from calib.analyses.status.refutation import refutation, still_telling
-from calib.analyses.tuning import sweep as sweeps
-from calib.collection.current import Snapshots
-from calib.collection.snapshot import Collection
+from calib.analyses.tuning.sweep import sample_of
+from calib.collection.collection import Collection
+from calib.collection.resolution import Resolved
+from calib.collection.snapshot import Snapshots
 from calib.errors import RefutedRule, warn
 from calib.labelling.labels import digest_of
 from calib.recipes.signatures import differences
-from calib.rules.config import Config
 from calib.rules.rule import Rule
 from calib.stats.estimates import estimate
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
-from calib.store.database import Database
-from calib.store.label_store import StoredLabels
-from calib.store.samples import has_draws
-from calib.text.wording import LABELLED_SCOPE, LIBRARY_SCOPE
 
 _NEW_LABELS = "The labels have changed since it was exported."
 
@@ -46,27 +43,25 @@ class Validator:
         self._last: dict[str, tuple[object, Validity]] = {}
 
     def of(self, rule: Rule) -> Validity:
-        key = rule, StoredLabels(self._current.database).version()
+        key = rule, self._current.labels.version()
         if rule.kind not in self._last or self._last[rule.kind][0] != key:
-            collection = self._current.to_label().one(rule.kind, rule.direction)
-            self._last[rule.kind] = key, _judge(rule, collection, self._current.database)
+            collection = self._current.finished().to_label.one(rule.kind, rule.direction)
+            self._last[rule.kind] = key, _judge(rule, collection)
         return self._last[rule.kind][1]
 
-    def notices(
-        self, rules: Mapping[Collection, Rule], config: Config | None, *, named: bool
-    ) -> list[str]:
-        """About the `rules` that are the config's own. Unless `named`, a refuted one raises."""
+    def notices(self, resolved: Resolved) -> list[str]:
+        """About the rules that are the config's own. A refuted one raises, unless it was named."""
         notices = []
-        for collection, listed in rules.items():
-            if (rule := _own_rule(config, listed)) is None:
+        for collection, listed in resolved.rules.items():
+            if (rule := resolved.own_rule(listed)) is None:
                 continue
             state, reason = self.of(rule)
-            flags = self._current.now().one(collection.kind, rule.direction).flags
+            flags = collection.flags
             notice = (
                 f"The config's rule, {rule}, is {state}. {reason} Run `calib label{flags}` and "
                 f"`calib export{flags}` for one that fits the library."
             )
-            if state == "refuted" and not named:
+            if state == "refuted" and not resolved.named:
                 raise RefutedRule(
                     f"{notice} To use it all the same, name it with --th or --config."
                 )
@@ -79,13 +74,16 @@ class Validator:
                 )
         return notices
 
-    def standing(
-        self, rules: Mapping[Collection, Rule], config: Config | None, *, named: bool
-    ) -> Standing:
-        """How far matches by the `rules` can be trusted. It raises as `notices` does."""
-        notices, certified, sentences = self.notices(rules, config, named=named), [], []
-        for collection, listed in rules.items():
-            rule = _own_rule(config, listed)
+    def checked(self, resolved: Resolved) -> Resolved:
+        for notice in self.notices(resolved):
+            warn(notice)
+        return resolved
+
+    def standing(self, resolved: Resolved) -> Standing:
+        """How far matches by the rules can be trusted. It raises as `notices` does."""
+        notices, certified, sentences = self.notices(resolved), [], []
+        for collection, listed in resolved.rules.items():
+            rule = resolved.own_rule(listed)
             if rule and rule.certified and self.of(rule).state == "current":
                 certified.append(collection.kind)
                 sentences.append(
@@ -99,41 +97,29 @@ class Validator:
                 )
         return Standing(certified, " ".join(sentences), notices)
 
-    def check(
-        self, rules: Mapping[Collection, Rule], config: Config | None, *, named: bool
-    ) -> None:
-        for notice in self.notices(rules, config, named=named):
-            warn(notice)
 
-
-def _own_rule(config: Config | None, listed: Rule) -> Rule | None:
-    """The config's rule, with its evidence, unless `listed` was adjusted from it."""
-    rule = config.rules.get(listed.kind) if config else None
-    return rule if str(rule) == str(listed) else None
-
-
-def _judge(rule: Rule, collection: Collection, database: Database) -> Validity:
+def _judge(rule: Rule, collection: Collection) -> Validity:
     then = rule.evidence
     if rule.recipe != collection.recipe.name:
         return Validity("outdated", f"The library's recipe is now {collection.recipe.name}.")
     if "measured" in then and not rule.as_measured:
         return Validity("outdated", f"It was edited: the evidence is about {then['measured']}.")
-    answers = collection.catalog.among(StoredLabels(database).answers())
+    answers = collection.answers()
     change = _change_of_files(rule, collection)
     if then.get("answers") == digest_of(answers):
         return Validity("outdated" if change else "current", change)
     scope, similar = then.get("scope"), then.get("similar_is_same") is True
     if scope != LIBRARY_SCOPE:
-        counted = scope == LABELLED_SCOPE or has_draws(database, collection.draws)
+        counted = scope == LABELLED_SCOPE or collection.is_sampled
         if then.get("labels") not in (None, len(answers) * counted):
             change = change or _NEW_LABELS
     target = Target.described(str(then.get("target")), similar_is_same=similar)
     if collection.catalog.kinds and (target or scope == LIBRARY_SCOPE):
         counting = target or Target(similar_is_same=similar)
-        stored, sample = sweeps.sample_of(database, collection, answers, counting)
+        stored, sample = sample_of(collection, answers, counting)
         samples = [sample]
         if stored.renewed:
-            samples += still_telling(database, collection, counting)
+            samples += still_telling(collection, counting)
         if target and (reason := refutation(rule, collection, answers, samples, target)):
             return Validity("refuted", reason)
         if scope == LIBRARY_SCOPE:

@@ -3,17 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from calib.analyses.rates import LABELLED_SCOPE, rate_text
 from calib.analyses.tuning.notes import costs, lower_target, near_miss
 from calib.errors import NotEnoughLabels
-from calib.labelling.labels import Answer, Pair, Source
-from calib.recipes.registry import is_imported, maker_of
+from calib.labelling.labels import Answer, Source
+from calib.recipes.recipe import Recipe
+from calib.recipes.suggestions import for_precision
+from calib.search.protocols import Pair
 from calib.stats.certify import CONFIDENCE, certify
 from calib.stats.estimates import Curve
 from calib.stats.file_precision import FilePrecision
 from calib.stats.planner import Plan, plan
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
-from calib.text.wording import LABELLED_SCOPE, count_of, percent_up, rate_text
+from calib.text.wording import count_of, percent_up
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def decide(
     files: FilePrecision,
     target: Target,
     *,
-    recipe: str,
+    recipe: Recipe,
     flags: str = "",
     renewed: bool = False,
 ) -> Decision:
@@ -102,7 +105,7 @@ def _certified(
     files: FilePrecision,
     target: Target,
     now: Plan,
-    recipe: str,
+    recipe: Recipe,
     flags: str,
     gaps: str,
 ) -> Decision:
@@ -137,9 +140,9 @@ def _certified(
             f"labels would certify it if its answers go well: run {command}."
         )
         return Decision(None, waiting, f"{advice} {_customary(curve, target)}".strip())
-    summary = f"No threshold of {recipe} reaches {target} on this library."
+    summary = f"No threshold of {recipe.name} reaches {target} on this library."
     if undecided is not None:
-        summary = f"No threshold of {recipe} looks able to reach {target} on this library."
+        summary = f"No threshold of {recipe.name} looks able to reach {target} on this library."
         left = curve.pairs[undecided] - curve.labels[undecided]
         why = (
             f"{names[undecided]} is not ruled out; at most {left:,} more labels would settle it "
@@ -155,7 +158,7 @@ def _certified(
         )
     else:
         why = f"Too many different {curve.grid.noun} have nearly the same hash."
-    parts = (why, _customary(curve, target), _remedy(recipe, videos=bool(curve.grid.cutoffs)))
+    parts = (why, _customary(curve, target), for_precision(recipe))
     return Decision(None, summary, " ".join(part for part in parts if part))
 
 
@@ -193,20 +196,6 @@ def _lower_target(
         f"If {lower} will do, `calib {command}{flags}{lower.options}` may certify "
         f"{curve.grid.settings[other]}."
     )
-
-
-def _remedy(recipe: str, *, videos: bool) -> str:
-    if is_imported(recipe):
-        return "Try a longer hash or another model, or accept a lower target."
-    if maker_of(recipe) == "embed" and "+verify" not in recipe:
-        return "Try checking the pixels too (add +verify to the recipe), or a lower target."
-    if recipe.startswith(("dhash-16", "dense-16")) or "+verify" in recipe:
-        return "Accept a lower target and review the matches by eye."
-    if videos and not recipe.startswith("dense"):
-        return "Try the motion check (`calib scan FOLDER --video-recipe dense`), or a lower target."
-    if videos:
-        return "Try a longer hash (`calib scan FOLDER --video-recipe dense-16`), or a lower target."
-    return "Try a longer hash (`calib recipes` compares them), or a lower target."
 
 
 def _estimated(

@@ -1,14 +1,16 @@
 """The pairs that show what a setting does: those next to its line, and those that it gets wrong."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from calib.collection.snapshot import Collection
-from calib.labelling.labels import Answer, Label, Pair, Verdict, pair_of, verdict_of
+from calib.collection.collection import Collection
+from calib.labelling.labels import Label, pair_of, verdict_of
 from calib.search.grid import Entries
+from calib.search.protocols import Pair
+from calib.stats.verdict import Verdict
 
 # No sample has this seed, so the examples give away nothing about what will be drawn.
 _SEED = -1
@@ -23,10 +25,8 @@ class Example(NamedTuple):
 class Examples:
     """A setting is a row of the sweep's curve."""
 
-    def __init__(
-        self, collection: Collection, answers: Mapping[Pair, Answer], *, similar_is_same: bool
-    ) -> None:
-        self._collection, self._answers = collection, answers
+    def __init__(self, collection: Collection, *, similar_is_same: bool) -> None:
+        self._collection, self._answers = collection, (answers := collection.answers())
         self._bottom_k = collection.frame.ranked(_SEED)[0]
         # Byte-identical files match whatever the setting.
         self._labelled = [pair for pair in answers if pair[0] != pair[1]]
@@ -52,7 +52,7 @@ class Examples:
 
     def misjudged(self, setting: int) -> tuple[list[Example], list[Example]]:
         """The labelled pairs that match but are not duplicates, and the duplicates that do not."""
-        matched = self._collection.labelled_grid.matches(self._entries)[setting]
+        matched = self._collection.index.grid.matches(self._entries)[setting]
         false, missed = (
             self._described([self._labelled[row] for row in np.flatnonzero(wrong)], setting)
             for wrong in (
@@ -64,10 +64,12 @@ class Examples:
 
     @cached_property
     def _entries(self) -> Entries:
-        return self._collection.entries(self._labelled)
+        return self._collection.index.entries(self._labelled)
 
     def _described(self, pairs: Sequence[Pair], setting: int) -> list[Example]:
-        texts = self._collection.evidence(pairs, th=self._bottom_k.strata.grid.settings[setting].th)
+        texts = self._collection.index.describe(
+            pairs, th=self._bottom_k.strata.grid.settings[setting].th
+        )
         return [
             Example(pair, text, self._answers[pair].label if pair in self._answers else None)
             for pair, text in zip(pairs, texts, strict=True)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from calib.analyses.rates import TOO_FEW, rate_text
 from calib.labelling.labels import Answer, Label, Source
 from calib.stats.estimates import Curve, Rates
 from calib.stats.file_precision import FilePrecision
 from calib.stats.targets import Target
-from calib.text.wording import TOO_FEW, count_of, percent_range, rate_text
+from calib.text.wording import count_of, percent_range
 
 # A setting is much better if it finds this many times the duplicates, and at least two more.
 _MUCH_BETTER = 1.2

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import datetime
-import html
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from calib import plots
-from calib.analyses.tuning import tables as sweep_tables
+from calib.analyses.rates import LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, caveat
+from calib.analyses.tuning.tables import grid_cells, grid_tables, labelled_tables, library_tables
 from calib.errors import BadInput, NoThreshold
-from calib.recipes.registry import without_folder
+from calib.plots.charts import finish_rates, precision_against_recall, rate_by_threshold
+from calib.plots.heat_maps import rate_grid
+from calib.plots.style import BLUE, ORANGE, Axes, Panel, draw, new_axes
+from calib.recipes.recipe import without_folder
 from calib.rules.config import Config
 from calib.rules.rule import Rule
 from calib.search.directions import Direction
@@ -28,11 +31,7 @@ from calib.stats.forecast import GROWTHS, forecast
 from calib.stats.group_statistics import GroupStatistics
 from calib.stats.targets import Target
 from calib.store.workspace import PathLike
-from calib.text import wording
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from numpy.typing import NDArray
+from calib.text.tables import Table, to_html
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +87,7 @@ class Tuning:
 
     @property
     def scope(self) -> str:
-        return wording.LABELLED_SCOPE if self.labelled else wording.LIBRARY_SCOPE
+        return LABELLED_SCOPE if self.labelled else LIBRARY_SCOPE
 
     @property
     def basis(self) -> str:
@@ -105,7 +104,7 @@ class Tuning:
     def curve(self) -> pd.DataFrame:
         """One row for each setting."""
         rates, groups = self.rates, self.groups
-        counts = self._settings | {"pairs": rates.pairs, "labels": rates.labels}
+        counts = self.rates.grid.columns | {"pairs": rates.pairs, "labels": rates.labels}
         frame = pd.DataFrame({**counts, **rates.columns()})
         frame["caveat"] = list(map(self._caveat, frame.index))
         if groups is None or (by_file := self.by_file) is None:
@@ -134,7 +133,7 @@ class Tuning:
         frames = [
             pd.DataFrame(
                 {"growth": growth}
-                | self._settings
+                | self.rates.grid.columns
                 | forecast(self.rates, growth=growth).columns("precision")
             )
             for growth in GROWTHS
@@ -148,11 +147,8 @@ class Tuning:
         """The recommended rule, with its evidence."""
         if self._chosen is None:
             raise NoThreshold(f"{self.summary} {self.advice}")
-        claim: dict[str, Any] = {
-            "summary": self.summary,
-            "target": str(self.target),
-            "exact": self.exact,
-        }
+        claim: dict[str, Any] = {"summary": self.summary, "target": str(self.target)}
+        claim["exact"] = self.exact
         claim["confidence"] = CONFIDENCE if self.certified and not self.exact else None
         return self.with_evidence(
             Rule(self.recipe, *self._chosen, self.direction, self.certified), claim
@@ -188,47 +184,41 @@ class Tuning:
         """A config that is already there keeps its rule for the other kind of file."""
         return Config.of([self.rule()]).save(path)
 
-    def tables(self, *, grids: bool = True) -> list[wording.Table]:
+    def tables(self, *, grids: bool = True) -> list[Table]:
         """The sweep and what goes beside it. `grids` repeat the heat maps, for a terminal."""
         rates, chosen = self.rates, self.setting
-        first = sweep_tables.grid_tables(rates, chosen, counted=self.labelled) if grids else []
+        first = grid_tables(rates, chosen, counted=self.labelled) if grids else []
         if self.groups is None or self.by_file is None:
-            return first + sweep_tables.labelled_tables(rates, chosen)
-        return first + sweep_tables.library_tables(rates, self.by_file, self.groups, chosen)
+            return first + labelled_tables(rates, chosen)
+        return first + library_tables(rates, self.by_file, self.groups, chosen)
 
     @property
-    def panels(self) -> list[plots.Panel]:
+    def panels(self) -> list[Panel]:
         if self.rates.grid.cutoffs:
             return [self.plot_precision, self.plot_recall, self.plot_tradeoff]
         return [self.plot_rates, self.plot_tradeoff]
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Both rates against `th`; for videos, the precision map. A new figure gets every panel."""
-        return plots.draw(self.panels, ax)
+        return draw(self.panels, ax)
 
     def plot_rates(self, ax: Axes | None = None, *, cutoff: float | None = None) -> Axes:
         """Both rates against `th`; for videos, at one `cutoff`."""
-        ax, grid = ax or plots.new_axes()[0], self.rates.grid
+        ax, grid = ax or new_axes()[0], self.rates.grid
         cutoff = grid.settings[self.shown_setting].cutoff if cutoff is None else cutoff
         rows = [row for row, setting in enumerate(grid.settings) if setting.cutoff == cutoff]
         if not rows:
             raise BadInput(f"The sweep has no cutoff {cutoff}. `curve` lists its settings.")
         for rate, colour, marker, label in (
-            (self.rates.precision, plots.BLUE, "o", "Precision"),
-            (self.rates.recall, plots.ORANGE, "s", "Recall" if cutoff else self._recall_name),
+            (self.rates.precision, BLUE, "o", "Precision"),
+            (self.rates.recall, ORANGE, "s", "Recall" if cutoff else self._recall_name),
         ):
             lines = self._shown(rate)[rows], rate.low[rows], rate.high[rows]
-            plots.rate_by_threshold(ax, grid.ths, *lines, colour=colour, marker=marker, label=label)
+            rate_by_threshold(ax, grid.ths, *lines, colour=colour, marker=marker, label=label)
         floor = self.target.value if self.target.kind in ("precision", "recall") else None
         recipe = f"{self.recipe} at cutoff={cutoff:g}" if cutoff else without_folder(self.recipe)
         title = f"{recipe}: {self.scope}\nlabels: {self.provenance or 'none'}"
-        plots.finish_rates(
-            ax,
-            th=self.th if self.setting in rows else None,
-            floor=floor,
-            title=title,
-            unit=grid.scale.unit,
-        )
+        finish_rates(ax, self.th if self.setting in rows else None, floor, title, grid.scale.unit)
         return ax
 
     def plot_precision(self, ax: Axes | None = None) -> Axes:
@@ -242,67 +232,40 @@ class Tuning:
         return self._plot_grid(ax, self.rates.recall, self._recall_name)
 
     def plot_tradeoff(self, ax: Axes | None = None) -> Axes:
-        ax = ax or plots.new_axes()[0]
+        ax = ax or new_axes()[0]
         precision, recall = self._shown(self.rates.precision), self._shown(self.rates.recall)
-        if cutoffs := self.rates.grid.cutoffs:
-            chosen = None if self.setting is None else (self.setting, str(self._chosen))
-            plots.precision_against_recall_by_cutoff(
-                ax, precision, recall, cutoffs=cutoffs, chosen=chosen, xlabel=self._recall_name
-            )
-        else:
-            plots.precision_against_recall(
-                ax,
-                precision,
-                recall,
-                ths=self.rates.grid.ths,
-                chosen=self.setting,
-                xlabel=self._recall_name,
-            )
+        grid, row = self.rates.grid, self.setting
+        chosen = None if row is None else (row, str(self._chosen))
+        precision_against_recall(
+            ax, precision, recall, grid.ths, grid.cutoffs, chosen, self._recall_name
+        )
         return ax
 
     def _plot_grid(self, ax: Axes | None, rate: Estimate, name: str) -> Axes:
         grid = self.rates.grid
         if not grid.cutoffs:
             raise BadInput("Pictures have no cutoff, and so no heat map. Use plot().")
-        ax = ax or plots.new_axes()[0]
-        cells = sweep_tables.grid_cells(rate, counted=self.labelled)
-        notes = [
-            f"labels: {self.provenance or 'none'}",
-            *[f"?: {wording.TOO_FEW}"] * ("?" in cells),
-        ]
-        plots.rate_grid(
-            ax,
-            self._shown(rate),
-            cells,
-            ths=grid.ths,
-            cutoffs=grid.cutoffs,
-            chosen=self.setting,
-            title=f"{name}\n{'; '.join(notes)}",
-        )
+        ax = ax or new_axes()[0]
+        cells = grid_cells(rate, counted=self.labelled)
+        notes = [f"labels: {self.provenance or 'none'}", *[f"?: {TOO_FEW}"] * ("?" in cells)]
+        title = f"{name}\n{'; '.join(notes)}"
+        rate_grid(ax, self._shown(rate), cells, grid.ths, grid.cutoffs, self.setting, title)
         return ax
 
     def _repr_html_(self) -> str:
-        return (
-            wording.verdict_html(self.headline, *self.notes, self.advice)
-            + f"<p>{html.escape(self.basis)}</p>"
-            + "".join(t.to_html() for t in self.tables(grids=False))
-        )
+        paragraphs = *self.notes, self.advice, self.basis
+        return to_html(self.headline, *paragraphs, tables=self.tables(grids=False))
 
     @property
     def _chosen(self) -> Setting | None:
         return None if self.setting is None else self.rates.grid.settings[self.setting]
 
     @property
-    def _settings(self) -> dict[str, Any]:
-        ths, cutoffs = zip(*self.rates.grid.settings, strict=True)
-        return {"th": ths} | ({"cutoff": cutoffs} if self.rates.grid.cutoffs else {})
-
-    @property
     def _recall_name(self) -> str:
         return "Recall" if self.labelled else f"Recall within {self.rates.grid.extent}"
 
     def _caveat(self, setting: int) -> str | None:
-        return wording.caveat(self.rates, setting, counted=self.labelled)
+        return caveat(self.rates, setting, counted=self.labelled)
 
     def _shown(self, rate: Estimate) -> NDArray[np.float64]:
         # Over labelled pairs a rate is a plain count, however few they are.

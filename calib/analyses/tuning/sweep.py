@@ -1,38 +1,44 @@
 """Sweeps a collection's settings against its labels."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
+
+from calib.analyses.rates import proportion
 from calib.analyses.tuning.advice import Decision, decide, decide_labelled, require_sampled
-from calib.analyses.tuning.labelled import sweep_labelled
 from calib.analyses.tuning.notes import copies_left_out, grounds
 from calib.analyses.tuning.result import Tuning
-from calib.analyses.tuning.task import SamplingTask, StoredSample
-from calib.collection.samples import open_sample
-from calib.collection.snapshot import Collection
+from calib.analyses.tuning.task import SamplingTask
+from calib.collection.collection import Answers, Collection
+from calib.collection.samples import Samples
+from calib.collection.snapshot import Snapshots
 from calib.errors import NotEnoughLabels
-from calib.labelling.labels import Answer, Pair, describe_sources, digest_of
+from calib.labelling.labels import Answer, describe_sources, digest_of, verdict_of
+from calib.labelling.stored_sample import StoredSample
+from calib.search.grid import Entries, Grid
 from calib.stats.estimates import Curve, estimate
 from calib.stats.file_precision import FilePrecision
 from calib.stats.group_statistics import group_statistics
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
-from calib.store.database import Database
-from calib.store.samples import has_draws
-
-Answers = Mapping[Pair, Answer]
+from calib.stats.verdict import Verdict
 
 
-def require_sample(database: Database, collection: Collection, answers: Answers) -> None:
-    if collection.frame.strata.sizes.size and not has_draws(database, collection.draws):
-        require_sampled(answers, flags=collection.flags)
+def tune(
+    current: Snapshots, target: Target, labelled: bool, kind: str | None, direction: str | None
+) -> Tuning:
+    if labelled:
+        return _tune_labelled(current.finished().to_label.one(kind, direction), target)
+    own = current.to_label(kind, direction)
+    if own.frame.strata.sizes.size and not own.is_sampled:
+        require_sampled(own.answers(), flags=own.flags)
+    return tune_library(own, target)
 
 
-def sample_of(
-    database: Database, collection: Collection, answers: Answers, target: Target
-) -> tuple[StoredSample, Sample]:
+def sample_of(own: Collection, answers: Answers, target: Target) -> tuple[StoredSample, Sample]:
     """A new sample is drawn as far as the stored answers go, as labelling would begin."""
-    stored = open_sample(database, collection)
+    stored = Samples(own).open()
     if not stored.renewed:
         return stored, stored.restore(answers, target)
     task = SamplingTask(stored, answers, target)
@@ -40,64 +46,66 @@ def sample_of(
     return stored, task.sample
 
 
-def tune_library(
-    database: Database, collection: Collection, answers: Answers, target: Target
-) -> Tuning:
-    stored, sample = sample_of(database, collection, answers, target)
+def tune_library(own: Collection, target: Target) -> Tuning:
+    stored, sample = sample_of(own, answers := own.answers(), target)
     used = [answers[stored.pair(items)] for items in sample.answered_items()]
     rates, files = estimate(sample), FilePrecision(sample)
     decision = decide(
-        sample,
-        rates,
-        files,
-        target,
-        recipe=collection.recipe.name,
-        flags=collection.flags,
-        renewed=stored.renewed,
+        sample, rates, files, target, recipe=own.recipe, flags=own.flags, renewed=stored.renewed
     )
-    groups = group_statistics(sample, collection.frame, flat_copies=collection.catalog.flat_copies)
-    tuning = _tuning(collection, answers, used, target, decision, rates)
+    groups = group_statistics(sample, own.frame, flat_copies=own.catalog.flat_copies)
+    tuning = _tuning(own, answers, used, target, decision, rates)
     notes = tuning.notes
     if (setting := decision.setting) is not None:
         notes += (*copies_left_out(rates.pairs[setting], groups.pairs_with_copies[setting]),)
     return replace(tuning, notes=notes, groups=groups, files=files)
 
 
-def tune_labelled(collection: Collection, answers: Answers, target: Target) -> Tuning:
-    if not answers:
+def sweep_labelled(
+    answers: Iterable[Answer], entries: Entries, grid: Grid, target: Target
+) -> Curve:
+    """The plain, unweighted sweep over some labelled pairs. It says nothing about the library."""
+    verdicts = np.array([verdict_of(a, similar_is_same=target.similar_is_same) for a in answers])
+    inside = grid.matches(entries)
+    matched, found = inside.sum(axis=1), inside[:, verdicts == Verdict.SAME].sum(axis=1)
+    # "Unsure" always counts against: it is a false match inside, and a miss outside.
+    duplicates = found + (~inside[:, verdicts != Verdict.DIFFERENT]).sum(axis=1)
+    return Curve(grid, matched, matched, proportion(found, matched), proportion(found, duplicates))
+
+
+def _tune_labelled(own: Collection, target: Target) -> Tuning:
+    if not (answers := own.answers()):
         raise NotEnoughLabels(
-            f"There are no labelled pairs of {collection.noun} to sweep. Bring yours with "
-            f"`calib labels import FILE`, or run `calib label{collection.flags}`."
+            f"There are no labelled pairs of {own.noun} to sweep. Bring yours with "
+            f"`calib labels import FILE`, or run `calib label{own.flags}`."
         )
-    rates = sweep_labelled(
-        answers.values(), collection.entries(answers), collection.labelled_grid, target
-    )
-    decision = decide_labelled(rates, target, labels=len(answers), flags=collection.flags)
-    return _tuning(collection, answers, list(answers.values()), target, decision, rates)
+    rates = sweep_labelled(answers.values(), own.index.entries(answers), own.index.grid, target)
+    decision = decide_labelled(rates, target, labels=len(answers), flags=own.flags)
+    return _tuning(own, answers, list(answers.values()), target, decision, rates)
 
 
 def _tuning(
-    collection: Collection,
+    own: Collection,
     answers: Answers,
     used: list[Answer],
     target: Target,
     decision: Decision,
     rates: Curve,
 ) -> Tuning:
-    left_out = len(collection.catalog.omitted)
+    left_out = len(own.catalog.omitted)
     notes = *decision.notes, *grounds(used, target, left_out=left_out)
     return Tuning(
         **vars(replace(decision, notes=notes)),
-        recipe=collection.recipe.name,
-        direction=collection.direction,
+        recipe=own.recipe.name,
+        direction=own.direction,
         target=target,
         labels=len(used),
         provenance=describe_sources(used),
-        items=len(collection.catalog.items),
+        items=len(own.catalog.items),
         rates=rates,
         measured_on={
-            "decoders": collection.signature,
-            "library": collection.inventory.digest,
+            "decoders": own.signature,
+            "library": own.inventory.digest,
             "answers": digest_of(answers),
             "left_out": left_out or None,
         },

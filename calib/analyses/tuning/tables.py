@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
+from calib.analyses.rates import LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, rate_text, rate_texts
 from calib.stats.estimates import Curve, Estimate
 from calib.stats.file_precision import FileRates
 from calib.stats.forecast import GROWTHS, forecast
 from calib.stats.group_statistics import GroupStatistics
-from calib.text.wording import LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, Table, rate_text, share_text
+from calib.text.tables import Table
+from calib.text.wording import share_text
 
 _RATES = ["Pairs", "Precision", "Recall"]
 _BRACKETS = "Brackets hold 95% intervals."
@@ -16,31 +18,22 @@ _READING = f"{_BRACKETS} A th that is left out matches the same pairs as the las
 
 
 def labelled_tables(rates: Curve, chosen: int | None) -> list[Table]:
-    settings = _notable(rates, chosen) if rates.grid.cutoffs else steps(rates)
-    rows = [_rates_row(rates, setting, counted=True) for setting in settings]
-    title = f"Precision and recall: {LABELLED_SCOPE}"
-    return [
-        _table(rates, chosen, title, _RATES, rows, _BRACKETS if rates.grid.cutoffs else _READING)
-    ]
+    sweep, title = _sweep(rates), f"Precision and recall: {LABELLED_SCOPE}"
+    rows = [_rates_row(rates, row, counted=True) for row in sweep or _notable(rates, chosen)]
+    return [_table(rates, chosen, title, _RATES, rows, _READING if sweep else _BRACKETS)]
 
 
 def library_tables(
     rates: Curve, by_file: FileRates, groups: GroupStatistics, chosen: int | None
 ) -> list[Table]:
     """The sweep, then the recommended and customary settings from three sides."""
-    notable = _notable(rates, chosen)
+    notable, sweep = _notable(rates, chosen), _sweep(rates)
 
     def table(title: str, settings: list[int], note: str) -> Table:
         flagged, largest = groups.files_flagged, groups.largest_group
-        rows = [
-            [
-                *_rates_row(rates, s),
-                rate_text(by_file.precision, s),
-                f"{flagged[s]:,}",
-                f"{largest[s]:,}",
-            ]
-            for s in settings
-        ]
+        rows = [_rates_row(rates, s) for s in settings]
+        for row, s in zip(rows, settings, strict=True):
+            row += [rate_text(by_file.precision, s), f"{flagged[s]:,}", f"{largest[s]:,}"]
         columns = [*_RATES, "File precision", "Flagged", "Largest group"]
         return _table(rates, chosen, title, columns, rows, note)
 
@@ -49,8 +42,7 @@ def library_tables(
         "it. Flagged files are those in any match. "
         f"Recall is among the pairs within {rates.grid.extent}; duplicates further apart are "
         "unmeasured."
-    ) + " `calib second-opinion` looks for some of them." * (not rates.grid.cutoffs)
-    sweep = [] if rates.grid.cutoffs else steps(rates)  # a grid has too many settings to list
+    ) + " `calib second-opinion` looks for some of them." * bool(sweep)
     tables = [
         table(f"Precision and recall: {LIBRARY_SCOPE}", sweep, f"{_READING} {limit}"),
         table("Beside the customary thresholds", notable, "" if sweep else f"{_BRACKETS} {limit}"),
@@ -97,15 +89,9 @@ def steps(rates: Curve, line: int = 0) -> list[int]:
     return [line * width + int(step) for step in np.flatnonzero(np.diff(pairs, prepend=0))]
 
 
-def rate_texts(rates: Curve, setting: int, *, counted: bool = False) -> tuple[str, str]:
-    """A setting's precision and recall."""
-    precision, recall = (
-        rate_text(rate, setting, counted=counted) for rate in (rates.precision, rates.recall)
-    )
-    everything = rates.pairs[setting] == rates.pairs[rates.loosest]  # within the radius
-    if not counted and everything and rates.recall.low[setting] == 1:
-        recall = "1 by definition"
-    return precision, recall
+def _sweep(rates: Curve) -> list[int]:
+    """With cutoffs, there are too many settings to list."""
+    return [] if rates.grid.cutoffs else steps(rates)
 
 
 def _table(
@@ -116,10 +102,8 @@ def _table(
     rows: list[list[str]],
     note: str,
 ) -> Table:
-    first = "th, cutoff" if rates.grid.cutoffs else "th"
-    return Table(
-        title, [first, *columns], rows, None if chosen is None else _name(rates, chosen), note
-    )
+    name = None if chosen is None else _name(rates, chosen)
+    return Table(title, [", ".join(rates.grid.columns), *columns], rows, name, note)
 
 
 def _name(rates: Curve, setting: int) -> str:

@@ -4,48 +4,58 @@ import gc
 import io
 import sys
 import warnings
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
-from calib.app.cli import demo as starting
-from calib.app.cli import files, labelling, matching, output
-from calib.app.cli import recipes as comparing
-from calib.app.cli import regression as guarding
-from calib.app.cli import robustness as blind_spots
-from calib.app.cli import tune as deciding
+from calib.app.cli import calibrate, matching, options, recipes, regression, start
+from calib.app.cli.output import note, say
 from calib.errors import CalibError, CalibWarning
 
-app = typer.Typer(
-    help="Find the right perceptual-hash threshold for photos and videos, and how sure you can be.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+# The help lists the commands under these steps.
+_STEPS: dict[str, list[Callable[..., None]]] = {
+    "Start here": [start.demo, start.lab, start.status],
+    "1. Make a library": [start.scan, start.import_, start.files],
+    "2. Find the threshold": [
+        calibrate.histogram,
+        calibrate.label,
+        calibrate.tune,
+        calibrate.explore,
+    ],
+    "3. Write it down": [calibrate.export, calibrate.report],
+    "4. Use it": [
+        matching.pairs,
+        matching.lookup,
+        matching.groups,
+        matching.review,
+        matching.choices,
+    ],
+    "5. Guard it": [regression.matrix, regression.check],
+    "Compare recipes": [recipes.robustness, recipes.recipes, recipes.second_opinion],
+}
 
-app.command()(starting.demo)
-app.command()(starting.lab)
-app.command()(deciding.status)
-app.command()(files.scan)
-app.command("import")(files.import_hashes)
-app.command()(files.files)
-app.command()(files.histogram)
-app.command()(blind_spots.robustness)
-app.command()(labelling.label)
-app.add_typer(labelling.labels, name="labels")
-app.command()(deciding.tune)
-app.command()(deciding.explore)
-app.command()(comparing.recipes)
-app.command("second-opinion")(blind_spots.second_opinion)
-app.command()(deciding.export)
-app.command()(deciding.report)
-app.command()(matching.pairs)
-app.command()(matching.lookup)
-app.command()(matching.groups)
-app.command()(matching.review)
-app.command()(matching.choices)
-app.command()(guarding.matrix)
-app.command()(guarding.check)
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+for step, commands in _STEPS.items():
+    for command in commands:
+        name = command.__name__.strip("_").replace("_", "-")
+        app.command(name, rich_help_panel=step)(options.expanded(command))
+
+labels = typer.Typer(help="Export, import and check labels.", no_args_is_help=True)
+for command in (calibrate.export_labels, calibrate.import_labels, calibrate.slips):
+    labels.command(command.__name__.removesuffix("_labels"))(options.expanded(command))
+app.add_typer(labels, name="labels", rich_help_panel="2. Find the threshold")
+
+
+@app.callback(invoke_without_command=True)
+def _calib(
+    shown: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Find the right perceptual-hash threshold for photos and videos, and how sure you can be."""
+    if shown:
+        say(f"calib {version('phash-calib')}")
+        raise typer.Exit
 
 
 def main() -> None:
@@ -53,12 +63,12 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8
     with warnings.catch_warnings(action="always", category=CalibWarning):
-        warnings.showwarning = lambda message, *_details, **_more: output.note(f"Note: {message}")
+        warnings.showwarning = lambda message, *_details, **_more: note(f"Note: {message}")
         try:
             app(prog_name="calib")
         except CalibError as error:
-            output.note(str(error))
+            note(str(error))
             sys.exit(2)
         except OSError as error:
-            output.note(f"{error}. Check the path, its permissions and the free space.")
+            note(f"{error}. Check the path, its permissions and the free space.")
             sys.exit(2)

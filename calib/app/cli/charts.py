@@ -2,33 +2,50 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from calib.app.cli import output
+from calib.app.cli.output import aligned
 
 if TYPE_CHECKING:
     from calib.analyses.tuning.result import Tuning
+    from calib.search.scale import Scale
     from calib.stats.estimates import Estimate
 
 _LONGEST_BAR, _RATE_STEPS = 36, 30
 
 
-def counts(
+def histogram(found: dict[str, Any], scale: "Scale") -> list[str]:
+    """From `Histogram.to_dict`."""
+    from calib.plots.charts import in_bars
+
+    counts = dict(enumerate(found["counts"]))
+    if scale.quantity:
+        bins = dict(zip(*in_bars(found["counts"], 2 * scale.step), strict=True))
+        return _bars((f"{scale.unit.capitalize()}, up to", "Pairs"), bins)
+    tenths = {f"{k / 10:.1f}": count for k, count in enumerate(found.get("similarities", ()))}
+    lines = _bars(
+        ("Bits", "Pairs" + " of frames" * bool(tenths)),
+        counts,
+        found["valley"],
+        found["exact_within"],
+    )
+    return lines + (_bars(("Similarity from", "Pairs of videos"), tenths) if tenths else [])
+
+
+def _bars(
     header: tuple[str, str],
-    bins: Mapping[str, int],
-    *,
+    bins: Mapping[Any, int],
     valley: int | None = None,
     exact_within: int | None = None,
 ) -> list[str]:
     """Empty bins are left out, unless the valley lies there. Sampled counts get a ~."""
-    shown = {name: count for name, count in bins.items() if count or name == str(valley)}
+    shown = {name: count for name, count in bins.items() if count or name == valley}
     scale = (_LONGEST_BAR - 1) / math.log10(max(10, *bins.values()))
     sampled = [] if exact_within is None else list(bins)[exact_within + 1 :]
-    rows = [(name, f"{'~' * (name in sampled)}{n:,}") for name, n in shown.items()]
-    numbers = output.aligned([header, *rows], ">")
+    rows = [(str(name), f"{'~' * (name in sampled)}{n:,}") for name, n in shown.items()]
+    numbers = aligned([header, *rows])
     bars = ["(log scale)"] + [
-        "#" * (count and 1 + round(scale * math.log10(count)))
-        + "  <- valley" * (name == str(valley))
+        "#" * (count and 1 + round(scale * math.log10(count))) + "  <- valley" * (name == valley)
         for name, count in shown.items()
     ]
     return [*map("  ".join, zip(numbers, bars, strict=True)), ""]

@@ -3,15 +3,14 @@
 import functools
 import inspect
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Option
 
 import calib
-from calib.app.cli import output
-
-Command = Callable[..., None]
+from calib.app.cli.output import Printer, note
 
 TOOLS = "imagehash, imagededup, perception, czkawka, stash, vpdq, immich"
 RECIPES = (
@@ -30,72 +29,70 @@ def _whole_th(text: str) -> int:
         ) from None
 
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Csv = Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+Csv = Annotated[bool, Option("--csv", help="Print the table as CSV.")]
 LibraryName = Annotated[
-    str | None, typer.Option("--library", metavar="NAME", help="Needed if there are several.")
+    str | None, Option("--library", metavar="NAME", help="Needed if there are several.")
 ]
 Scheduler = Annotated[
     str | None,
-    typer.Option(
+    Option(
         metavar="ADDRESS", envvar="CALIB_SCHEDULER", help="A Dask scheduler, to share the work."
     ),
 ]
 Labelled = Annotated[
-    bool, typer.Option("--labelled", help="Use just the labelled pairs, not the whole library.")
+    bool, Option("--labelled", help="Use just the labelled pairs, not the whole library.")
 ]
 Th = Annotated[
     int | None,
-    typer.Option(
+    Option(
         parser=_whole_th,
         metavar="N",
         help="Match within N bits; for embed and +verify, thousandths.",
     ),
 ]
-Cutoff = Annotated[float | None, typer.Option(help="Videos: the share of frames to be found.")]
-Kind = Annotated[
-    str | None, typer.Option(metavar="image|video", help="For a library that holds both.")
-]
+Cutoff = Annotated[float | None, Option(help="Videos: the share of frames to be found.")]
+Kind = Annotated[str | None, Option(metavar="image|video", help="For a library that holds both.")]
 Direction = Annotated[
     str | None,
-    typer.Option(
-        help="Videos: whose share counts. larger (default), smaller, or newer (in older)."
-    ),
+    Option(help="Videos: whose share counts. larger (default), smaller, or newer (in older)."),
 ]
 Recipe = Annotated[
     str | None,
-    typer.Option(help=f"Pictures: {RECIPES}. Default: phash."),
+    Option(help=f"Pictures: {RECIPES}. Default: phash."),
 ]
 VideoRecipe = Annotated[
     str | None,
-    typer.Option(
+    Option(
         help="dense (default), buckets or keyframes; add -12 or -16 for size. "
         "dense takes +mirror, +turns, +borders and +audio."
     ),
 ]
-BucketSec = Annotated[
-    float | None, typer.Option(help="Seconds for each frame of buckets. Default: 5.")
-]
+BucketSec = Annotated[float | None, Option(help="Seconds for each frame of buckets. Default: 5.")]
 Precision = Annotated[
-    float | None, typer.Option(help="Target: the lowest precision to accept. Default: 0.95.")
+    float | None, Option(help="Target: the lowest precision to accept. Default: 0.95.")
 ]
 Preset = Annotated[
-    str | None, typer.Option(help="Target: conservative (0.99), general (0.95), aggressive (0.9).")
+    str | None, Option(help="Target: conservative (0.99), general (0.95), aggressive (0.9).")
 ]
 SimilarIsSame = Annotated[
-    bool, typer.Option("--similar-is-same", help="Count a similar shot as a duplicate.")
+    bool, Option("--similar-is-same", help="Count a similar shot as a duplicate.")
 ]
-Truth = Annotated[Path | None, typer.Option(help="Answer from this path,group table.")]
+Truth = Annotated[Path | None, Option(help="Answer from this path,group table.")]
 Label = Annotated[
-    bool, typer.Option("--label", help="Answer the questions that it needs, in the browser.")
+    bool, Option("--label", help="Answer the questions that it needs, in the browser.")
 ]
-Budget = Annotated[int | None, typer.Option(min=0, help="New questions at most.")]
-Seed = Annotated[int | None, typer.Option(help="Fixed by the first labels. Default: 0.")]
-KeepGoing = Annotated[
-    bool, typer.Option("--keep-going", help="Ask on after the answer is settled.")
+Budget = Annotated[int | None, Option(min=0, help="New questions at most. For label --truth: 200.")]
+Seed = Annotated[int | None, Option(help="Fixed by the first labels. Default: 0.")]
+KeepGoing = Annotated[bool, Option("--keep-going", help="Ask on after the answer is settled.")]
+Port = Annotated[int | None, Option(min=0, max=65535, help="The port to listen on.")]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.")]
+
+
+Workers = Annotated[
+    int | None, Option(help="Processes that read files. Default: one per core, up to 8.")
 ]
-Port = Annotated[int | None, typer.Option(min=0, max=65535, help="The port to listen on.")]
-NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Only print the address.")]
+Named = dict[str, Any]
 
 
 def store_of(name: str | None) -> Path | None:
@@ -104,15 +101,36 @@ def store_of(name: str | None) -> Path | None:
     return None if name is None else Workspace.current().store(name)
 
 
-def open_library(name: str | None, scheduler: str | None = None) -> "calib.Library":
-    return calib.open(store_of(name), client=scheduler)
+class Opened:
+    """A library, with the options that say who does its work."""
+
+    def __init__(
+        self, library: LibraryName = None, workers: Workers = None, scheduler: Scheduler = None
+    ) -> None:
+        self.running: Named = {"workers": workers, "client": scheduler}
+        self.lib = calib.open(store_of(library), **self.running)
+
+    def of_kind(self, kind: Named) -> "calib.Library":
+        if kind["kind"] is None and len(self.lib.kinds) > 1:
+            note("This is about the library's pictures. For its videos, add --kind video.")
+        return self.lib
+
+    def oracle(self, truth: Path | None) -> Callable[[str, str], bool] | None:
+        return self.lib.truth(truth) if truth else None
 
 
-def open_for_one_kind(name: str | None, kind: str | None, scheduler: str | None) -> "calib.Library":
-    library = open_library(name, scheduler)
-    if kind is None and len(library.kinds) > 1:
-        output.note("This is about the library's pictures. For its videos, add --kind video.")
-    return library
+class Page:
+    def __init__(self, port: Port = None, no_browser: NoBrowser = False) -> None:
+        self.port, self.browser = port, not no_browser
+
+    def serve(self, opened: Opened, method: str, **options: Any) -> None:
+        from calib.app.page import serve
+
+        def announce(address: str) -> None:
+            note(f"Open {address} in a browser. Ctrl-C here stops the page.")
+
+        opening = {"store": opened.lib.store, **opened.running}
+        serve(opening, method, options, port=self.port, browser=self.browser, announce=announce)
 
 
 def require_one_labeller(label: bool, truth: Path | None, option: str = "--label") -> None:
@@ -120,49 +138,79 @@ def require_one_labeller(label: bool, truth: Path | None, option: str = "--label
         raise calib.BadInput(f"{option} asks a person, so it cannot go with --truth. Give one.")
 
 
-def _target_options(
+def _library(library: LibraryName = None) -> "calib.Library":
+    return calib.open(store_of(library))
+
+
+def _printer(as_json: Json = False) -> Printer:
+    return Printer(as_json, False)
+
+
+def _table_printer(as_json: Json = False, as_csv: Csv = False) -> Printer:
+    return Printer(as_json, as_csv)
+
+
+def _running(workers: Workers = None, scheduler: Scheduler = None) -> Named:
+    return {"workers": workers, "client": scheduler}
+
+
+def _kind(kind: Kind = None, direction: Direction = None) -> Named:
+    return locals()
+
+
+def _asking(budget: Budget = None, seed: Seed = None, keep_going: KeepGoing = False) -> Named:
+    return locals()
+
+
+def _target(
     precision: Precision = None,
     preset: Preset = None,
-    recall: Annotated[
-        float | None, typer.Option(help="Target: the lowest recall to accept.")
-    ] = None,
-    f_beta: Annotated[
-        float | None, typer.Option(help="Target: the best F-score with this beta.")
-    ] = None,
-    knee: Annotated[bool, typer.Option("--knee", help="Target: the knee of the curve.")] = False,
+    recall: Annotated[float | None, Option(help="Target: the lowest recall.")] = None,
+    f_beta: Annotated[float | None, Option(help="Target: the best F-score by beta.")] = None,
+    knee: Annotated[bool, Option("--knee", help="Target: the knee of the curve.")] = False,
     similar_is_same: SimilarIsSame = False,
-) -> None:
-    """Only its signature is used, by `with_target`."""
+) -> Named:
+    return locals()
 
 
-def _rule_options(
+def _rule(
     th: Th = None,
     cutoff: Cutoff = None,
-    config: Annotated[Path | None, typer.Option(help="Default: the exported config.")] = None,
+    config: Annotated[Path | None, Option(help="Default: the exported config.")] = None,
     kind: Kind = None,
     direction: Direction = None,
-) -> None:
-    """Only its signature is used, by `with_rule`."""
+) -> Named:
+    return locals()
 
 
-def _gathered(into: str, template: Command, command: Command) -> Command:
-    """Offers the template's options in place of the command's `into`, and gathers them into it."""
-    shared = inspect.signature(template).parameters
+# A parameter of one of these types stands for all the options of the function that makes it.
+Lib = Annotated["calib.Library", _library]
+Work = Annotated[Opened, Opened]
+Out = Annotated[Printer, _printer]
+TableOut = Annotated[Printer, _table_printer]
+OfKind = Annotated[Named, _kind]
+Asking = Annotated[Named, _asking]
+Aim = Annotated[Named, _target]
+ByRule = Annotated[Named, _rule]
+Served = Annotated[Page, Page]
+Running = Annotated[Named, _running]
+
+
+def expanded(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer needs it: with each group's options in place of that parameter."""
+    own = inspect.signature(command).parameters
+    makers = {name: getattr(p.annotation, "__metadata__", [None])[0] for name, p in own.items()}
+    groups = {name: inspect.signature(f).parameters for name, f in makers.items() if callable(f)}
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        gathered = {name: given.pop(name) for name in shared}
-        command(**{into: gathered}, **given)
+        made = {name: makers[name](*map(given.pop, group)) for name, group in groups.items()}
+        command(**made, **given)
 
-    parameters = [
-        parameter.replace(kind=parameter.KEYWORD_ONLY)
-        for own in inspect.signature(command).parameters.values()
-        for parameter in (shared.values() if own.name == into else [own])
+    plain = [parameter for name, parameter in own.items() if name not in groups]
+    every = [
+        p.replace(kind=p.KEYWORD_ONLY) for p in chain(plain, *(g.values() for g in groups.values()))
     ]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in every}
     return run
-
-
-with_target = functools.partial(_gathered, "target", _target_options)
-with_rule = functools.partial(_gathered, "rule", _rule_options)

@@ -1,26 +1,47 @@
 """Serves one widget as a web page through Voilà: on loopback only, and behind a token."""
 
-import html
+import json
 import os
 import secrets
 import socket
 import tempfile
 import threading
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
-from voila.app import Voila
+from markupsafe import Markup
+
+import calib
 
 _HERE = Path(__file__).parent
+_VARIABLE = "CALIB_PAGE"
 _LOOPBACK, _USUAL_PORT = "127.0.0.1", 8866
 
 
+def widget() -> object:
+    """The one that the page was started for. The kernel calls this."""
+    folder, opening, method, options = json.loads(os.environ[_VARIABLE])
+    os.chdir(folder)  # so that a relative path means what it did to the command
+    return getattr(calib.open(**opening), method)(**options)
+
+
 def serve(
-    *, port: int | None, browser: bool, private: Path, announce: Callable[[str], None]
+    opening: Mapping[str, Any],
+    method: str,
+    options: Mapping[str, Any],
+    *,
+    port: int | None,
+    browser: bool,
+    announce: Callable[[str], None],
 ) -> None:
-    """Runs until interrupted. `private` is a folder of the user's, for one temporary file."""
+    """Serves `calib.open(**opening).method(**options)`, until interrupted."""
+    from voila.app import Voila
+
+    os.environ[_VARIABLE] = json.dumps([Path.cwd(), opening, method, options], default=str)
+    private = opening["store"].parent
     token = os.environ.get("JUPYTER_TOKEN") or secrets.token_hex(24)
     # It holds the page's template, and a kernel that is always this Python.
     paths = [str(_HERE / "jupyter"), os.environ.get("JUPYTER_PATH", "")]
@@ -45,7 +66,7 @@ def serve(
 
 def _open(address: str, redirect: Path) -> None:
     """Through a file, since other users can read a browser's command line."""
-    redirect.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(address)}">')
+    redirect.write_text(Markup('<meta http-equiv="refresh" content="0;url={}">').format(address))
     threading.Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()
 
 

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from calib.errors import BadInput, RecipeMismatch, warn
-from calib.io.json_files import read_json
-from calib.io.tools.terms import Request, ToolSettings, Value
-from calib.recipes.registry import MAX_BITS, recipe_named
-from calib.rules.rule import Rule
-from calib.store.imported import Imported, places_found, places_under, tidy_path
+from calib.io.paths import places_found, places_under, tidy_path
+from calib.io.text_files import read_json
+from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
+from calib.recipes.recipe import MAX_BITS
+from calib.store.updates import Imported
 
-HOW = "Import its JSON cache with --from czkawka."
+_HOW = "Import its JSON cache with --from czkawka."
 
 _ALGORITHMS = ("Mean", "Gradient", "Blockhash", "VertGradient", "DoubleGradient", "Median")
 _FILTERS = ("Lanczos3", "Nearest", "Triangle", "Gaussian", "CatmullRom")
@@ -49,11 +49,11 @@ def read(request: Request) -> Imported:
     )
 
 
-def settings(rule: Rule) -> ToolSettings:
-    if rule.th > (most := recipe_named(rule.recipe).most_th):
+def settings(rule: Threshold) -> ToolSettings:
+    if rule.th > (most := rule.recipe.most_th):
         raise BadInput(f"Czkawka's maximum difference stops at {most}. Give a th up to that.")
     values: dict[str, Value] = {"max_difference": rule.th}
-    if options := _OPTIONS.search(rule.recipe):
+    if options := _OPTIONS.search(rule.recipe.name):
         spelled = {name.lower(): name for name in (*_ALGORITHMS, *_FILTERS)}
         values["hash_size"] = int(options[1])
         values |= {"hash_alg": spelled[options[2]], "image_filter": spelled[options[3]]}
@@ -74,3 +74,6 @@ def _entry(file: Path, number: int, entry: Any) -> tuple[str, bytes]:
             "and calib calibrates one for each picture. Search with geometric invariance off."
         )
     return path, b"".join(hashes)
+
+
+TOOL = Tool(read, settings, _HOW, self_describing=True)

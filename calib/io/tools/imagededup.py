@@ -1,22 +1,19 @@
 """imagededup. Its threshold counts bits, and includes its end."""
 
+from functools import partial
 from pathlib import Path
 
 from calib.errors import BadInput
 from calib.io.hash_encodings import Decoded
 from calib.io.tools import table
-from calib.io.tools.terms import Request, ToolSettings
-from calib.rules.rule import Rule
-from calib.store.imported import Imported
+from calib.io.tools.terms import Threshold, Tool, ToolSettings
 
-HOW = "Scan with a recipe such as imagededup:phash, or import its encodings with --from imagededup."
-
-
-def read(request: Request) -> Imported:
-    return table.read_as("imagededup", request, _of_64_bits)
+_HOW = (
+    "Scan with a recipe such as imagededup:phash, or import its encodings with --from imagededup."
+)
 
 
-def settings(rule: Rule) -> ToolSettings:
+def settings(rule: Threshold) -> ToolSettings:
     usage = f"hasher.find_duplicates(image_dir=..., max_distance_threshold={rule.th})"
     return ToolSettings("imagededup", {"max_distance_threshold": rule.th}, usage)
 
@@ -28,3 +25,6 @@ def _of_64_bits(file: Path, hashes: Decoded) -> Decoded:
             "encode_images returns as JSON, or import the file without --from."
         )
     return hashes
+
+
+TOOL = Tool(partial(table.read, maker="imagededup", trim=_of_64_bits), settings, _HOW)

@@ -1,22 +1,17 @@
 """imagehash. Subtracting two hashes gives bits, and the comparison is the caller's own."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 from calib.io.hash_encodings import Decoded
 from calib.io.tools import table
-from calib.io.tools.terms import Request, ToolSettings
-from calib.rules.rule import Rule
-from calib.store.imported import Imported
+from calib.io.tools.terms import Threshold, Tool, ToolSettings
 
-HOW = "Scan with a recipe such as imagehash:phash, or import its hashes with --from imagehash."
+_HOW = "Scan with a recipe such as imagehash:phash, or import its hashes with --from imagehash."
 
 
-def read(request: Request) -> Imported:
-    return table.read_as("imagehash", request, _square)
-
-
-def settings(rule: Rule) -> ToolSettings:
+def settings(rule: Threshold) -> ToolSettings:
     usage = f"Two pictures match when hash_a - hash_b <= {rule.th}."
     return ToolSettings("imagehash", {"max_distance": rule.th}, usage)
 
@@ -26,3 +21,6 @@ def _square(_file: Path, hashes: Decoded) -> Decoded:
     bits = math.isqrt(hashes.width) ** 2
     fits = hashes.width - bits < 4 and not any(value and value >> bits for value in hashes.values)
     return hashes._replace(width=bits) if fits else hashes
+
+
+TOOL = Tool(partial(table.read, maker="imagehash", trim=_square), settings, _HOW)

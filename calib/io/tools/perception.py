@@ -1,27 +1,22 @@
 """perception. Its threshold is a share of the bits, and leaves out its end."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 from calib.errors import BadInput
 from calib.io.hash_encodings import Decoded
 from calib.io.tools import table
-from calib.io.tools.terms import Request, ToolSettings
-from calib.rules.rule import Rule
-from calib.store.imported import Imported
+from calib.io.tools.terms import Threshold, Tool, ToolSettings
 
-HOW = "Import its hashes with --from perception."
+_HOW = "Import its hashes with --from perception."
 
 _BLOCK_MEAN_BITS = 968
 
 
-def read(request: Request) -> Imported:
-    return table.read_as("perception", request, _unpadded)
-
-
-def settings(rule: Rule) -> ToolSettings:
+def settings(rule: Threshold) -> ToolSettings:
     # Half-way to the next distance, where neither < nor rounding can move a pair.
-    threshold = (rule.th + 0.5) / rule.scale.most
+    threshold = (rule.th + 0.5) / rule.recipe.metric.scale.most
     usage = f"perception.tools.deduplicate(files, hashers=[(hasher, {threshold})])"
     return ToolSettings("perception", {"threshold": threshold}, usage)
 
@@ -38,3 +33,6 @@ def _unpadded(file: Path, hashes: Decoded) -> Decoded:
         f"The hashes in {file} have {hashes.width:,} bits, as none of perception's Hamming hashers "
         "do. Those that use Euclidean distance, such as PHashU8, cannot be calibrated in bits."
     )
+
+
+TOOL = Tool(partial(table.read, maker="perception", trim=_unpadded), settings, _HOW)

@@ -4,20 +4,20 @@ import posixpath
 from pathlib import PurePosixPath
 
 from calib.errors import BadInput, warn
-from calib.io.tools.terms import Request, ToolSettings
+from calib.io.paths import tidy_path
+from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings
+from calib.media.kinds import KINDS, Kind
 from calib.media.names import PICTURE_SUFFIXES
-from calib.rules.rule import Rule
-from calib.store.imported import Imported, tidy_path
 from calib.store.other_databases import StashFile, read_stash
+from calib.store.updates import Imported
 
-HOW = "Import its database with --from stash."
+_HOW = "Import its database with --from stash."
 
 
 def read(request: Request) -> Imported:
     """Stash has one hash for a whole video, so its videos have distances, as pictures do."""
     files = read_stash(request.file)
-    videos = [file for file in files if _is_video(file)]
-    pictures = [file for file in files if not _is_video(file)]
+    pictures, videos = ([file for file in files if _kind(file) == kind] for kind in KINDS)
     chosen = {"image": pictures, "video": videos, None: videos or pictures}[request.kind]
     if not any(isinstance(file.phash, int) for file in chosen):
         raise BadInput(
@@ -41,7 +41,7 @@ def read(request: Request) -> Imported:
     )
 
 
-def settings(rule: Rule) -> ToolSettings:
+def settings(rule: Threshold) -> ToolSettings:
     values = {"distance": rule.th, "duration_diff": -1, "phash_distance.distance": rule.th + 1}
     usage = (
         f"The duplicate checker: findDuplicateScenes(distance: {rule.th}, duration_diff: -1). The "
@@ -50,7 +50,9 @@ def settings(rule: Rule) -> ToolSettings:
     return ToolSettings("stash", values, usage)
 
 
-def _is_video(file: StashFile) -> bool:
-    return (
-        file.seconds is not None or PurePosixPath(file.name).suffix.lower() not in PICTURE_SUFFIXES
-    )
+def _kind(file: StashFile) -> Kind:
+    named = PurePosixPath(file.name).suffix.lower() in PICTURE_SUFFIXES
+    return "image" if named and file.seconds is None else "video"
+
+
+TOOL = Tool(read, settings, _HOW, KINDS, self_describing=True)

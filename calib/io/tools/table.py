@@ -11,9 +11,11 @@ from calib.io.hash_encodings import UNCHANGED, Decoded, decode_hashes
 from calib.io.hash_lists import HashList, read_hash_list, seconds_in
 from calib.io.tools.terms import Request
 from calib.media.names import PICTURE_SUFFIXES, VIDEO_SUFFIXES
-from calib.recipes.registry import MAX_BITS, Recipe, maker_of, recipe_named
+from calib.recipes.recipe import MAX_BITS, Recipe, maker_of
+from calib.recipes.registry import recipe_named
+from calib.search.transforms import PLAIN
 from calib.search.video.frame_hashes import imported_frames, seconds_of
-from calib.store.imported import Imported
+from calib.store.updates import Imported
 
 _FEWEST_BITS = 16
 _STILL_SUFFIXES = PICTURE_SUFFIXES - {".gif", ".apng"}
@@ -23,24 +25,20 @@ _LACK = "the table gives no hash"
 Trim = Callable[[Path, Decoded], Decoded]
 
 
-def read(request: Request) -> Imported:
-    return read_as("imported", request)
-
-
-def read_as(maker: str, request: Request, trim: Trim | None = None) -> Imported:
+def read(request: Request, maker: str = "imported", trim: Trim | None = None) -> Imported:
     """The hashes are taken to be `maker`'s, unless the request names their recipe."""
-    file, named = request.file, None if request.recipe is None else recipe_named(request.recipe)
-    if named and not named.metric.is_plain_hash:
+    file, named = request.file, recipe_named(request.recipe, "image") if request.recipe else None
+    if named and not (named.metric.bits and named.metric.options == PLAIN):
         raise BadInput(f"{named.name} is not one hash. For embeddings, give --from embeddings.")
     if named and maker not in ("imported", maker_of(named.name)):
         raise RecipeMismatch(f"{named.name} is not a recipe of {maker}. Leave --recipe out.")
     listed = read_hash_list(file, request.root)
     cells = [row.hash for row in listed.rows]
-    bits = named.bits if named else None
+    bits = named.metric.bits if named else None
     hashes = decode_hashes(file, cells, listed.where, encoding=request.encoding, bits=bits)
     hashes = trim(file, hashes) if trim else hashes
     recipe = _recipe(file, hashes, maker, named)
-    size = -(-recipe.bits // 8)
+    size = -(-recipe.metric.bits // 8)
     values = [None if value is None else value.to_bytes(size) for value in hashes.values]
     for place, value in enumerate(values):
         if value and not recipe.could_make(value):
@@ -66,12 +64,16 @@ def read_as(maker: str, request: Request, trim: Trim | None = None) -> Imported:
     for path, places in videos.items():
         frames = {place: value for place in places if (value := values[place])}
         times, timed = _times(file, listed, list(frames))
-        reel = imported_frames(list(zip(times, frames.values(), strict=True)), bits=recipe.bits)
-        found[path] = reel.tobytes() or None
-        if timed and (length := seconds_of(reel)):
+        hashed = imported_frames(
+            list(zip(times, frames.values(), strict=True)), bits=recipe.metric.bits
+        )
+        found[path] = hashed.tobytes() or None
+        if timed and (length := seconds_of(hashed)):
             seconds[path] = length
-    video_recipe = f"frames-{recipe.bits}" if videos else None
-    return Imported(found, _LACK, recipe.name, video_recipe, videos.keys(), seconds)
+    video_recipe = f"frames-{recipe.metric.bits}" if videos else None
+    return Imported(
+        found, _LACK, recipe.name, video_recipe, dict.fromkeys(videos, "video"), seconds
+    )
 
 
 def _recipe(file: Path, hashes: Decoded, maker: str, named: Recipe | None) -> Recipe:
@@ -82,7 +84,7 @@ def _recipe(file: Path, hashes: Decoded, maker: str, named: Recipe | None) -> Re
                 f"to {MAX_BITS:,}. Check that the `hash` column holds perceptual hashes."
             )
         return recipe_named(f"{maker}-{hashes.width}")
-    if not named.bits <= hashes.width <= -(-named.bits // 8) * 8:
+    if not named.metric.bits <= hashes.width <= -(-named.metric.bits // 8) * 8:
         raise RecipeMismatch(
             f"The hashes in {file} have {hashes.width:,} bits, so they are not "
             f"{named.name} hashes. Import the table without --recipe."

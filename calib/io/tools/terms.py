@@ -1,9 +1,18 @@
 """What each tool's module is given, and what it gives back."""
 
-import html
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from calib.media.kinds import Kind
+from calib.recipes.recipe import Recipe
+from calib.search.directions import Direction
+from calib.store.updates import Imported
+from calib.text.tables import to_html
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Value = int | float | str
 
@@ -20,18 +29,48 @@ class Request:
     kind: str | None
 
 
+class Threshold(NamedTuple):
+    """A rule to word. Only one for videos has a `cutoff`."""
+
+    recipe: Recipe
+    th: int
+    cutoff: float | None
+    direction: Direction
+
+
 @dataclass(frozen=True)
 class ToolSettings:
-    """A rule in another tool's names and units, and where to put them."""
+    """A rule in another tool's names and units: its `settings`, and in `usage` where they go."""
 
     tool: str
     settings: Mapping[str, Value]
     usage: str
 
     @property
-    def lines(self) -> list[str]:
-        return [f"{name} = {value}" for name, value in self.settings.items()]
+    def summary(self) -> str:
+        """The settings, one to a line, and then their usage."""
+        lines = (f"  {name} = {value}" for name, value in self.settings.items())
+        return "\n".join([f"For {self.tool}:", *lines, self.usage])
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row, with a column for each setting."""
+        import pandas as pd
+
+        return pd.DataFrame([self.settings])
 
     def _repr_html_(self) -> str:
-        text = "\n".join([*self.lines, "", self.usage])
-        return f"<b>For {html.escape(self.tool)}</b><pre>{html.escape(text)}</pre>"
+        return to_html(*self.summary.splitlines())
+
+
+class Tool(NamedTuple):
+    """`how` says how to get a library of its hashes, and `settings` words a rule for it.
+
+    An import may give `--kind` as one of `kinds`, the first of which a rule must be of.
+    The files of one that is `self_describing` say how their hashes were made and spelled.
+    """
+
+    read: Callable[[Request], Imported]
+    settings: Callable[[Threshold], ToolSettings] | None = None
+    how: str = ""
+    kinds: tuple[Kind, ...] = ("image",)
+    self_describing: bool = False

@@ -12,18 +12,16 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from calib.errors import BadInput, RecipeMismatch, warn
-from calib.io.csv_files import read_export
 from calib.io.hash_lists import seconds_in
-from calib.io.json_files import parse_json
-from calib.io.tools.terms import Request, ToolSettings, Value
+from calib.io.text_files import parse_json, read_export
+from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
 from calib.media.names import MEDIA_SUFFIXES
 from calib.media.walk import walk
-from calib.rules.rule import Rule
 from calib.search.directions import Direction
 from calib.search.video.frame_hashes import FrameHashes, imported_frames, seconds_of
-from calib.store.imported import Imported
+from calib.store.updates import Imported
 
-HOW = "Import its hash files with --from vpdq."
+_HOW = "Import its hash files with --from vpdq."
 
 _BITS, _QUALITY = 256, 50
 _SUFFIXES = (".txt", ".json", ".csv", ".vpdq", ".hash")
@@ -57,11 +55,11 @@ def read(request: Request) -> Imported:
             forms.setdefault(form, file)
         if (name := file.relative_to(folder).with_suffix("").as_posix()) in hashes:
             raise BadInput(f"{folder} has two hash files for {name}. Keep one.")
-        if length := seconds_of(_reel(frames)):
+        if length := seconds_of(_hashed(frames)):
             seconds[name] = length
         if form == "vpdq":
             frames = list({frame.hash: frame for frame in reversed(frames)}.values())
-        hashes[name] = _reel([f for f in frames if f.quality >= _QUALITY]).tobytes() or None
+        hashes[name] = _hashed([f for f in frames if f.quality >= _QUALITY]).tobytes() or None
     if not forms:
         raise BadInput(f"The files in {folder} hold no hashes. {_REMEDY}")
     if len(forms) > 1:
@@ -73,19 +71,19 @@ def read(request: Request) -> Imported:
         hashes,
         f"it has no frame of quality {_QUALITY} or more",
         video_recipe=next(iter(forms)),
-        videos=hashes.keys(),
+        kinds=dict.fromkeys(hashes, "video"),
         seconds=seconds,
         places=_videos_named(request.root, hashes),
     )
 
 
-def settings(rule: Rule) -> ToolSettings:
-    percent = round(100 * rule.line, 9)
+def settings(rule: Threshold) -> ToolSettings:
+    percent = round(100 * (rule.cutoff or 0), 9)
     # Imported videos have no dates, so `newer` measured the larger share too.
     other = percent if rule.direction is Direction.SMALLER else 0.0
     both_ways = "" if other else " Either video may be the query, so test a pair both ways round."
     values: dict[str, Value]
-    if rule.recipe == "vpdq-cpp":
+    if rule.recipe.name == "vpdq-cpp":
         values = {"distanceTolerance": rule.th + 1, "qualityTolerance": _QUALITY}
         values |= {"qMatch": percent, "tMatch": other}
         usage = (
@@ -102,7 +100,7 @@ def settings(rule: Rule) -> ToolSettings:
     return ToolSettings("vpdq", values, usage + both_ways)
 
 
-def _reel(frames: list[_Frame]) -> FrameHashes:
+def _hashed(frames: list[_Frame]) -> FrameHashes:
     return imported_frames([(frame.time, frame.hash) for frame in frames], bits=_BITS)
 
 
@@ -140,3 +138,6 @@ def _videos_named(root: Path, names: Collection[str]) -> dict[str, str]:
             "so none is shown for them. Put the video's extension in the name."
         )
     return {name: videos[name][0] for name in bare if len(videos[name]) == 1}
+
+
+TOOL = Tool(read, settings, _HOW, ("video",), self_describing=True)

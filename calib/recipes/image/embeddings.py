@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from calib.errors import BadInput
-from calib.search.image.vectors import packed
+from calib.search.image.distances import packed
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 

@@ -31,12 +31,6 @@ def ahash(image: Image.Image) -> bytes:
     return _pack(grey > grey.mean())
 
 
-def hamming(first: bytes | None, second: bytes | None) -> int | None:
-    if first is None or second is None:
-        return None
-    return (int.from_bytes(first) ^ int.from_bytes(second)).bit_count()
-
-
 def _pack(bits: NDArray[np.bool_]) -> bytes:
     """A big-endian number whose least significant bit is the first one."""
     return np.packbits(bits.ravel(), bitorder="little").tobytes()[::-1]

@@ -35,13 +35,13 @@ _PICTURE_BLUR, _MOTION_BLUR, _THUMBNAIL_BLUR = 8, 5, 7
 
 
 def dense_hashes(video: Video, *, size: int, options: Options) -> list[FrameHashes]:
-    """One for each view. With `+audio`, the first one's thumbnails come last."""
+    """One for each transform. With `+audio`, the first one's thumbnails come last."""
     return sampled(
-        video, _TICK_SECONDS, partial(_reels, size=size, options=options, alive=video.alive)
+        video, _TICK_SECONDS, partial(_hashed, size=size, options=options, alive=video.alive)
     )
 
 
-def _reels(
+def _hashed(
     frames: Iterable[Frame], *, size: int, options: Options, alive: Callable[[], None]
 ) -> list[FrameHashes]:
     grey = lru_cache(maxsize=1)(lambda frame: np.asarray(frame.grey(SIDE)))
@@ -50,23 +50,27 @@ def _reels(
     for first in count(0, _STRETCH_TICKS):
         if not (stretch := np.array(list(islice(ticks, _STRETCH_TICKS)))).size:
             break
-        framings = [without_bars(stretch)]
+        crops = [without_bars(stretch)]
         if options.borders:
             left, top, right, bottom = border_box(stretch)
-            framings.append(without_bars(stretch[:, top:bottom, left:right]))
-        reels = []
-        for pose, framing in product(options.poses, framings):
+            crops.append(without_bars(stretch[:, top:bottom, left:right]))
+        hashed = []
+        for orientation, crop in product(options.orientations, crops):
             alive()
-            reels.append(_samples(_posed(framing, pose), first, size))
+            hashed.append(_samples(_oriented(crop, orientation), first, size))
         if options.audio:
-            sampled_ticks = (reels[0]["time"] / _TICK_SECONDS).astype(int) - first
-            reels.append(_thumbnails(framings[0], sampled_ticks))
-        parts.append(reels)
+            sampled_ticks = (hashed[0]["time"] / _TICK_SECONDS).astype(int) - first
+            hashed.append(_thumbnails(crops[0], sampled_ticks))
+        parts.append(hashed)
     return [np.concatenate(own) for own in zip(*parts, strict=True)]
 
 
-def _posed(ticks: NDArray[np.uint8], pose: Image.Transpose | None) -> NDArray[np.uint8]:
-    return ticks if pose is None else np.array([Image.fromarray(t).transpose(pose) for t in ticks])
+def _oriented(ticks: NDArray[np.uint8], orientation: Image.Transpose | None) -> NDArray[np.uint8]:
+    return (
+        ticks
+        if orientation is None
+        else np.array([Image.fromarray(t).transpose(orientation) for t in ticks])
+    )
 
 
 def _thumbnails(ticks: NDArray[np.uint8], chosen: Iterable[int]) -> NDArray[np.uint8]:

@@ -1,20 +1,14 @@
 """A soundtrack's fingerprint: the loudest points of its spectrogram. They survive a re-encode."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from calib.media.sound import RATE, Samples
+from calib.search.video.frame_hashes import BEATS_A_SECOND, PEAK, Peaks
 
-Peaks = NDArray[Any]
-
-# Stores hold peaks in this layout, in order of time. A beat is one step of the spectrogram.
-PEAK = np.dtype([("beat", "<u4"), ("pitch", "u1")])
-_WINDOW, _HOP = 512, 128
-BEATS_A_SECOND = RATE / _HOP
+_WINDOW, _HOP = 512, round(RATE / BEATS_A_SECOND)
 
 _STRETCH_BEATS = 4096
 # A peak is the loudest point this many beats and pitches around. Hum lies below the lowest pitch.

@@ -1,22 +1,18 @@
-"""A library's fingerprints, and the pairs of them that lie near each other."""
+"""Plain hashes: the pairs that lie near each other, and the number at each distance."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Protocol
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.execution.executor import LOCAL, Executor
 from calib.search.equal_hashes import EqualHashes
-from calib.search.hamming import counting
 from calib.search.hamming.multi_index import MultiIndex, all_pairs
-from calib.search.kernels import Rows, Words, near_one
+from calib.search.kernels import Rows, Words, count_rows, near_one
 from calib.search.matches import EXPECTED_LOOKUPS, Neighbours
 from calib.search.scale import Scale
-
-# So many rows are remembered, or this many for each hash if that is more.
-_REMEMBERED_ROWS, _REMEMBERED_EACH = 15_000_000, 15
 
 
 def to_words(hashes: Sequence[bytes]) -> Words:
@@ -24,31 +20,6 @@ def to_words(hashes: Sequence[bytes]) -> Words:
     length = len(hashes[0]) if hashes else 8
     stored = np.frombuffer(b"".join(hashes), np.uint8).reshape(-1, length)
     return np.pad(stored, ((0, 0), (0, -length % 8))).view(np.uint64).T.copy()
-
-
-class DistanceIndex(Protocol):
-    """A library's pictures under one recipe. The statistics need to know no more of a distance."""
-
-    @property
-    def scale(self) -> Scale: ...
-    @property
-    def equal(self) -> EqualHashes: ...
-    @property
-    def countable(self) -> bool:
-        """Whether `count` is quick enough."""
-
-    def __len__(self) -> int: ...
-    def count(self) -> NDArray[np.int64]:
-        """`[d]` pairs lie exactly d apart."""
-
-    def sample(self, *, distinct: bool) -> NDArray[np.float64]:
-        """An unbiased estimate of those counts; if `distinct`, for one item of each set."""
-
-    def between_sets(self, radius: int) -> Iterator[Rows]:
-        """Blocks of (s, t, distance) rows, for different sets of equal hashes."""
-
-    def near_item(self, item: int, others: NDArray[np.int64], th: int) -> Neighbours: ...
-    def near_new(self, value: bytes, th: int) -> Neighbours: ...
 
 
 class HammingIndex:
@@ -71,14 +42,14 @@ class HammingIndex:
 
     @property
     def countable(self) -> bool:
-        return len(self) <= counting.EXACT_UP_TO
+        return len(self) <= EXACT_UP_TO
 
     def count(self) -> NDArray[np.int64]:
-        return counting.count_distances(self.words, bits=self.scale.most, executor=self._executor)
+        return count_distances(self.words, bits=self.scale.most, executor=self._executor)
 
     def sample(self, *, distinct: bool) -> NDArray[np.float64]:
         words = self.distinct if distinct else self.words
-        return counting.sample_distances(words, bits=self.scale.most)
+        return sample_distances(words, bits=self.scale.most)
 
     def between_sets(self, radius: int) -> Iterator[Rows]:
         return all_pairs(self.distinct, radius, self._executor)
@@ -93,26 +64,31 @@ class HammingIndex:
         return Neighbours(rows[:, 1].astype(np.int64), rows[:, 2:])
 
 
-class NearPairs:
-    """All pairs within `radius`, as blocks of (s, t, distance) rows about sets of equal hashes.
+# Up to this many hashes, every pair is counted.
+EXACT_UP_TO = 200_000
 
-    It can be read many times. Few rows are remembered; many are found again.
-    """
+_TASK_PAIRS = 100_000_000
+_SAMPLED_PARTNERS = 64
 
-    def __init__(self, space: DistanceIndex, *, radius: int) -> None:
-        self.space, self.radius = space, radius
-        self._remembered: list[Rows] | None = None
+Counts = NDArray[np.int64]
 
-    def __iter__(self) -> Iterator[Rows]:
-        yield self.space.equal.within
-        if self._remembered is not None:
-            yield from self._remembered
-            return
-        blocks, room = [], max(_REMEMBERED_ROWS, _REMEMBERED_EACH * len(self.space))
-        for block in self.space.between_sets(self.radius):
-            blocks.append(block)
-            if (room := room - len(block)) < 0:
-                blocks.clear()
-            yield block
-        if room >= 0:
-            self._remembered = blocks
+
+def count_distances(words: Words, *, bits: int, executor: Executor = LOCAL) -> Counts:
+    """`counts[d]` pairs lie exactly d bits apart."""
+    size, edges = words.shape[1], [0]
+    while (start := edges[-1]) < size:
+        edges.append(min(size, start + max(1, _TASK_PAIRS // (size - start))))
+    counts = np.zeros(bits + 1, np.int64)
+    for block in executor.map(count_rows, executor.share(words), list(pairwise(edges))):
+        counts += block[: bits + 1]
+    return counts
+
+
+def sample_distances(words: Words, *, bits: int) -> NDArray[np.float64]:
+    """An unbiased estimate of those counts, from a few random partners for every hash."""
+    rng, size = np.random.default_rng(0), words.shape[1]
+    shuffled, counts = words.take(rng.permutation(size), axis=1), np.zeros(bits + 1)
+    for shift in rng.integers(1, size, _SAMPLED_PARTNERS) if size > 1 else ():
+        apart = np.bitwise_count(shuffled ^ np.roll(shuffled, shift, axis=1))
+        counts += np.bincount(apart.sum(axis=0, dtype=np.intp), minlength=bits + 1)
+    return np.asarray(counts * (size - 1) / (2 * _SAMPLED_PARTNERS))

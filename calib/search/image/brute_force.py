@@ -1,4 +1,4 @@
-"""Fingerprints that are more than one hash: several views of a picture, or embeddings."""
+"""Fingerprints that are more than one hash: several transforms of a picture, or embeddings."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from calib.execution.executor import LOCAL, Executor
 from calib.search.equal_hashes import EqualHashes
 from calib.search.hamming.multi_index import MultiIndex
-from calib.search.image.metric import Metric, Points
+from calib.search.image.distances import Points
+from calib.search.image.metric import ImageMetric
 from calib.search.kernels import Rows
 from calib.search.matches import Neighbours
 
@@ -20,10 +21,12 @@ _SAMPLED_ROWS = 2048
 
 
 class BruteForceIndex:
-    """A `DistanceIndex` of any metric, by its rough distance. Item i has the fingerprint `values[i]`."""
+    """A `DistanceIndex` of any metric, by its first-stage distance. Item i has the fingerprint `values[i]`."""
 
-    def __init__(self, values: Sequence[bytes], metric: Metric, executor: Executor = LOCAL) -> None:
-        self.scale, self._metric, self._executor = metric.first_stage_scale, metric, executor
+    def __init__(
+        self, values: Sequence[bytes], metric: ImageMetric, executor: Executor = LOCAL
+    ) -> None:
+        self.scale, self._metric, self._executor = metric.first_stage.scale, metric, executor
         numbers: dict[bytes, int] = {}
         sets = [numbers.setdefault(value, len(numbers)) for value in values]
         self.equal = EqualHashes.numbered(np.array(sets, np.int64))
@@ -86,17 +89,19 @@ def _within(items: NDArray[np.int64], apart: NDArray[np.int16], th: int) -> Neig
     return Neighbours(items[apart <= th], apart[apart <= th, None].astype(np.int64))
 
 
-def _later(metric: Metric, points: Points, start: int) -> Iterator[tuple[int, NDArray[np.int16]]]:
+def _later(
+    metric: ImageMetric, points: Points, start: int
+) -> Iterator[tuple[int, NDArray[np.int16]]]:
     """Tables from the rows at `start` to the later ones, each with its first column."""
     own = points[start : start + _ROWS]
     for first in range(start, len(points), _COLUMNS):
         apart = metric.table(own, points[first : first + _COLUMNS])
         if first == start:
-            apart[np.tril_indices(len(own))] = metric.first_stage_scale.most + 1
+            apart[np.tril_indices(len(own))] = metric.first_stage.scale.most + 1
         yield first, apart
 
 
-def _measured(job: tuple[Metric, Points, int, None], start: int) -> Rows:
+def _measured(job: tuple[ImageMetric, Points, int, None], start: int) -> Rows:
     metric, points, radius, _ = job
     rows = []
     for first, apart in _later(metric, points, start):
@@ -105,23 +110,27 @@ def _measured(job: tuple[Metric, Points, int, None], start: int) -> Rows:
     return np.concatenate(rows).astype(np.int32)
 
 
-def _indexes(points: Points, metric: Metric, radius: int) -> tuple[MultiIndex, MultiIndex]:
-    """Of every view, and of the upright ones."""
+def _indexes(points: Points, metric: ImageMetric, radius: int) -> tuple[MultiIndex, MultiIndex]:
+    """Of every transform, and of the upright ones."""
     searches = -(-len(points) // _ROWS)
     every, upright = (
-        MultiIndex(_words(views), radius, batch=_ROWS * metric.options.framings, searches=searches)
-        for views in (points, points[:, : metric.options.framings])
+        MultiIndex(
+            _words(transforms), radius, batch=_ROWS * metric.options.crops, searches=searches
+        )
+        for transforms in (points, points[:, : metric.options.crops])
     )
     return every, upright
 
 
-def _looked_up(job: tuple[Metric, Points, int, tuple[MultiIndex, MultiIndex]], start: int) -> Rows:
+def _looked_up(
+    job: tuple[ImageMetric, Points, int, tuple[MultiIndex, MultiIndex]], start: int
+) -> Rows:
     metric, points, _, (every, upright) = job
-    own, framings = points[start : start + _ROWS], metric.options.framings
+    own, crops = points[start : start + _ROWS], metric.options.crops
     blocks = [np.empty((0, 3), np.int32)]
     for index, held, asked in (
-        (every, points.shape[1], own[:, :framings]),
-        (upright, framings, own[:, framings:]),
+        (every, points.shape[1], own[:, :crops]),
+        (upright, crops, own[:, crops:]),
     ):
         for rows in index.near(_words(asked), first=start * held):
             rows = rows // np.array([asked.shape[1], held, 1], np.int32)
@@ -129,7 +138,9 @@ def _looked_up(job: tuple[Metric, Points, int, tuple[MultiIndex, MultiIndex]], s
             blocks.append(rows[rows[:, 0] < rows[:, 1]])
     rows = np.concatenate(blocks)
     rows = rows[np.lexsort(rows.T[::-1])]
-    return rows[np.diff(rows[:, :2], axis=0, prepend=-1).any(axis=1)]  # each pair's closest views
+    return rows[
+        np.diff(rows[:, :2], axis=0, prepend=-1).any(axis=1)
+    ]  # each pair's closest transforms
 
 
 def _words(points: Points) -> NDArray[np.uint64]:

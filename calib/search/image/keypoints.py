@@ -20,9 +20,9 @@ Matrix = NDArray[np.floating[Any]]
 _KEYPOINTS, _GREY_SIDE = 500, 96
 # Keypoints are sought at about this many pixels a side.
 _SIDE, _LONGEST_SIDE = 320, 960
-# Stores hold sketches in this layout. Places are in sixteenths of a pixel.
+# Stores hold descriptors in this layout. Places are in sixteenths of a pixel.
 _HEAD = np.dtype([("size", "<u2", 2), ("grey", "u1", (_GREY_SIDE, _GREY_SIDE))])
-_KEYPOINT = np.dtype([("place", "<u2", 2), ("look", "u1", 32)])
+_KEYPOINT = np.dtype([("place", "<u2", 2), ("descriptor", "u1", 32)])
 
 _CLEAR_WIN, _FEWEST_AGREEING, _SLACK_PIXELS = 0.85, 6, 3.0
 # What two pictures have in common must fill this much of one, and this much of the other.
@@ -44,15 +44,15 @@ def describe(image: Image.Image) -> bytes:
     keypoints = np.zeros(len(found), _KEYPOINT)
     if found:
         keypoints["place"] = (16 * np.array([point.pt for point in found]) + 8).round()
-        keypoints["look"] = descriptors
+        keypoints["descriptor"] = descriptors
     small = np.asarray(grey.resize((_GREY_SIDE,) * 2, Image.Resampling.BICUBIC))
     return np.array(((width, height), small), _HEAD).tobytes() + keypoints.tobytes()
 
 
 def mismatch(first: Sequence[Stored], second: Sequence[Stored]) -> int:
-    """Each has the sketch of a picture, and perhaps of its mirror image."""
+    """Each has the descriptor of a picture, and perhaps of its mirror image."""
     one, other = sorted([list(map(bytes, first)), list(map(bytes, second))])  # alike both ways
-    likeness = max(_likeness(one[0], view) for view in other)
+    likeness = max(_likeness(one[0], transform) for transform in other)
     apart = math.ceil(MISMATCH.most * (1 - likeness) - 1e-3)
     return apart if apart <= MISMATCH.loosest else MISMATCH.most
 
@@ -75,7 +75,7 @@ def _alignment(a: NDArray[Any], b: NDArray[Any]) -> Matrix | None:
     if min(len(a), len(b)) < _FEWEST_AGREEING:
         return None
     apart, nearest = cv2.batchDistance(
-        a["look"].copy(), b["look"].copy(), cv2.CV_32S, normType=cv2.NORM_HAMMING, K=2
+        a["descriptor"].copy(), b["descriptor"].copy(), cv2.CV_32S, normType=cv2.NORM_HAMMING, K=2
     )
     clear = np.flatnonzero(apart[:, 0] < _CLEAR_WIN * apart[:, 1])
     if clear.size < _FEWEST_AGREEING:

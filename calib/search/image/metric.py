@@ -1,32 +1,44 @@
-"""The distance between two fingerprints of pictures, for every recipe."""
+"""How two pictures compare: by a distance, under any transforms, and perhaps by their pixels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.recipes.image.hashes import hamming
+from calib.execution.executor import Executor
+from calib.search.directions import Direction
+from calib.search.grid import Setting
 from calib.search.image import keypoints
-from calib.search.image.vectors import VECTOR, cosine_distances
-from calib.search.parts import parts_of, transforms_of
-from calib.search.scale import COSINE, MISMATCH, Scale
-from calib.search.transforms import PLAIN, Options
-
-# `[item, view]` is a hash as 64-bit words, or an embedding.
-Points = NDArray[Any]
+from calib.search.image.distances import Apart, Cosine, Distance, Hamming, Points, hamming
+from calib.search.protocols import Fingerprints, Floats, PairIndex
+from calib.search.scale import MISMATCH, Scale
+from calib.search.transforms import PLAIN, Options, parts_of, transforms_of
 
 # A rotated copy often lies beyond every threshold of an embedding.
 _COSINE_SHORTLIST = 800
 
 
 @dataclass(frozen=True)
-class Metric:
-    """Between hashes of so many `bits`; with none, between embeddings."""
+class ImageMetric:
+    """A `Metric`. With `+verify`, the `first_stage` distance only shortlists pairs."""
 
-    bits: int
+    first_stage: Distance
     options: Options = PLAIN
+
+    measures: ClassVar[Mapping[str, float]] = {"distance": 0}
+    directed: ClassVar[bool] = False
+
+    @classmethod
+    def of(cls, bits: int, options: Options = PLAIN) -> "ImageMetric":
+        """Between hashes of so many `bits`; with none, between embeddings."""
+        return cls(Hamming(Scale(bits)) if bits else Cosine(), options)
+
+    @cached_property
+    def bits(self) -> int:
+        return self.first_stage.scale.most * isinstance(self.first_stage, Hamming)
 
     @property
     def is_plain_hash(self) -> bool:
@@ -34,53 +46,66 @@ class Metric:
 
     @property
     def scale(self) -> Scale:
-        return MISMATCH if self.options.verify else self.first_stage_scale
+        return MISMATCH if self.options.verify else self.first_stage.scale
 
     @property
-    def first_stage_scale(self) -> Scale:
-        """Of the distance before any verification."""
-        return Scale(self.bits) if self.bits else COSINE
+    def customary(self) -> Setting:
+        return Setting(self.scale.customary)
+
+    @property
+    def meaning(self) -> str:
+        if self.scale.quantity:
+            return f"Pictures match when their {self.scale.quantity} is at most th / 1000."
+        return "Pictures match when their hashes differ in at most th bits."
 
     @property
     def shortlist_radius(self) -> int:
-        """Pairs that are roughly further apart than this are not verified."""
-        return self.first_stage_scale.radii[1] if self.bits else _COSINE_SHORTLIST
+        """Pairs that the first stage puts further apart than this are not verified."""
+        return self.first_stage.scale.radii[1] if self.bits else _COSINE_SHORTLIST
 
     def distance(self, first: bytes | None, second: bytes | None) -> int | None:
         if first is None or second is None or self.is_plain_hash:
             return hamming(first, second)
-        first_stage = int(self.table(self.points([first]), self.points([second]))[0, 0])
+        apart = int(self.table(self.points([first]), self.points([second]))[0, 0])
         if not self.options.verify:
-            return first_stage
-        return (
-            self.verified(first, second) if first_stage <= self.shortlist_radius else MISMATCH.most
-        )
+            return apart
+        return self.verified(first, second) if apart <= self.shortlist_radius else MISMATCH.most
+
+    def line(self, at: Setting) -> float:
+        return 1 - at.th / self.scale.most
+
+    def scores(
+        self,
+        values: Sequence[bytes],
+        dates: Sequence[int],
+        pairs: NDArray[np.int64],
+        ths: Sequence[int],
+        direction: Direction,
+    ) -> tuple[Floats, Floats]:
+        apart = np.array([[self.distance(values[i], values[j])] * len(ths) for i, j in pairs])
+        score = 1 - apart / self.scale.most
+        return np.stack([score, score], axis=1), score
+
+    def index(self, held: Fingerprints, direction: Direction, executor: Executor) -> PairIndex:
+        from calib.search.image.index import ImageIndex  # hashing a file needs no compiler
+
+        return ImageIndex(self, held, executor)
 
     def verified(self, first: bytes, second: bytes) -> int:
         if first == second:
             return 0
-        descriptors = (parts_of(value)[self.options.views :] for value in (first, second))
-        return keypoints.mismatch(*descriptors)
+        described = (parts_of(value)[self.options.transforms :] for value in (first, second))
+        return keypoints.mismatch(*described)
 
     def points(self, values: Sequence[bytes]) -> Points:
-        views = [view for value in values for view in transforms_of(value, self.options)]
-        length = len(views[0]) if views else 8
-        rows = np.frombuffer(b"".join(views), np.uint8).reshape(-1, self.options.views, length)
-        if not self.bits:
-            return rows.view(VECTOR)
-        return np.pad(rows, ((0, 0), (0, 0), (0, -length % 8))).view(np.uint64)
+        """`[item, transform]`"""
+        parts = [part for value in values for part in transforms_of(value, self.options)]
+        shape = -1, self.options.transforms, len(parts[0]) if parts else 8
+        return self.first_stage.points(np.frombuffer(b"".join(parts), np.uint8).reshape(shape))
 
-    def table(self, first: Points, second: Points) -> NDArray[np.int16]:
-        """The rough distance from each of `first` to each of `second`."""
-        between = _differing_bits if self.bits else cosine_distances
-        least = between(first[:, 0], second[:, 0])
+    def table(self, first: Points, second: Points) -> Apart:
+        """The first-stage distance from each of `first` to each of `second`."""
+        least = self.first_stage.table(first[:, 0], second[:, 0])
         for a, b in self.options.transform_pairs[1:]:
-            np.minimum(least, between(first[:, a], second[:, b]), out=least)
+            np.minimum(least, self.first_stage.table(first[:, a], second[:, b]), out=least)
         return least
-
-
-def _differing_bits(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> NDArray[np.int16]:
-    apart = np.zeros((len(first), len(second)), np.int16)
-    for own, theirs in zip(first.T, second.T.copy(), strict=True):
-        apart += np.bitwise_count(own[:, None] ^ theirs)
-    return apart

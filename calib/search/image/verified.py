@@ -9,17 +9,15 @@ from numpy.typing import NDArray
 
 from calib.execution.executor import LOCAL
 from calib.search.image.brute_force import BruteForceIndex
-from calib.search.image.metric import Metric
+from calib.search.image.metric import ImageMetric
 from calib.search.kernels import Rows
 from calib.search.matches import Neighbours
+from calib.search.protocols import Pair
 
 # A picture's neighbours are tried, nearest first, until so many have failed or so many are tried.
 FAILURES, NEIGHBOURS = 10, 100
 
 _ROWS = 32
-
-# Two content ids, the lower first.
-Key = tuple[bytes, bytes]
 
 
 class VerifiedIndex:
@@ -33,9 +31,9 @@ class VerifiedIndex:
     def __init__(
         self,
         values: Sequence[bytes],
-        metric: Metric,
+        metric: ImageMetric,
         contents: Sequence[bytes],
-        known: Mapping[Key, int],
+        known: Mapping[Pair, int],
     ) -> None:
         self.scale, self._metric, self._first_stage = (
             metric.scale,
@@ -74,7 +72,7 @@ class VerifiedIndex:
         """For a few sets at a time, the distance to each neighbour that was tried."""
         return LOCAL.map(VerifiedIndex._try, self, range(0, len(self._values), _ROWS))
 
-    def key(self, s: int, t: int) -> Key:
+    def key(self, s: int, t: int) -> Pair:
         first, second = sorted((self._contents[s], self._contents[t]))
         return first, second
 

@@ -56,18 +56,20 @@ class Track:
 
 
 def line_up(
-    reels: VideoFrames, pair: Sequence[int], seconds: Sequence[float], *, th: int
+    held: VideoFrames, pair: Sequence[int], seconds: Sequence[float], *, th: int
 ) -> list[Track]:
-    """By the views in which they are most alike; or by their sound, if that finds as much."""
-    views = a, b = reels.best_transforms(*pair, th=th)
-    offset = best_offset(reels.reels[a], reels.reels[b], bits=reels.bits)
-    found = [reels.found(a, b, th=th), reels.found(b, a, th=th)]
-    for audio, both in reels.by_sound(*pair)[::-1] if reels.sounds else ():
+    """By the transforms in which they are most alike; or by their sound, if that finds as much."""
+    transforms = a, b = held.best_transforms(*pair, th=th)
+    offset = best_offset(held.hashes[a], held.hashes[b], bits=held.bits)
+    found = [held.found(a, b, th=th), held.found(b, a, th=th)]
+    for audio, both in held.by_sound(*pair)[::-1] if held.sounds else ():
         if sum((own <= th).sum() for own in both) >= sum(own.sum() for own in found):
-            views, offset, found = list(pair), audio.offset, [own <= th for own in both]
+            transforms, offset, found = list(pair), audio.offset, [own <= th for own in both]
     return [
-        Track(max(lead, 0), length, reels.reels[view]["time"].astype(float), marks)
-        for view, lead, length, marks in zip(views, (offset, -offset), seconds, found, strict=True)
+        Track(max(lead, 0), length, held.hashes[transform]["time"].astype(float), marks)
+        for transform, lead, length, marks in zip(
+            transforms, (offset, -offset), seconds, found, strict=True
+        )
     ]
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.recipes.video.peaks import BEATS_A_SECOND, Peaks
+from calib.search.video.frame_hashes import BEATS_A_SECOND, Peaks
 
 Numbers = NDArray[np.int64]
 

@@ -100,7 +100,8 @@ def _rough_fit(outer: Pixels, inner: Pixels, *, swap: bool) -> _Fit:
     spread = _products(outer, outer, overlaps) - np.einsum("tyx,tyx->yx", sums, sums) / _FIT_SIDE**2
     lengths = np.sqrt(np.maximum(spread, small.size)) * (np.linalg.norm(small) or 1)
     scores = (
-        np.array([_products(outer, view, weights) for view in (small, small[..., ::-1])]) / lengths
+        np.array([_products(outer, transform, weights) for transform in (small, small[..., ::-1])])
+        / lengths
     )
     mirror, y, x = np.unravel_index(scores.argmax(), scores.shape)
     return _Fit(float(scores[mirror, y, x]), swap, bool(mirror), spans[[y]], spans[[x]])

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from calib.execution.executor import LOCAL, Executor
-from calib.recipes.video.recipes import VideoRecipe
 from calib.search.directions import Direction
-from calib.search.hamming.counting import count_distances
+from calib.search.hamming.index import count_distances
 from calib.search.kernels import Words
 from calib.search.transforms import PLAIN, Options
-from calib.search.video import kernels as video_kernels
+from calib.search.video import kernels
 from calib.search.video.audio import AudioMatch, Landmarks, SoundSearch, same_sound
 from calib.search.video.crop_registration import Thumbnails, nearest_by_audio
 from calib.search.video.frame_hashes import MOTION_BITS, FrameHashes, Sound
 from calib.search.video.frame_search import FrameSearch, shortlist
 from calib.search.video.kernels import FrameArrays
+from calib.search.video.metric import VideoMetric
 
 Pairs = NDArray[np.int32]
 
@@ -39,41 +39,41 @@ class Compared(NamedTuple):
 
 
 class VideoFrames:
-    """Video i has the fingerprint `reels[i]`, of one frame or more, and dates from `mtimes[i]`.
+    """Video i has the fingerprint `hashes[i]`, of one frame or more, and dates from `mtimes[i]`.
 
-    The reels of any further views follow, one view after another. A share is the best that any
-    pair of views gives, or the `sounds`.
+    The hashes of any further transforms follow, one transform after another. A share is the best that any
+    pair of transforms gives, or the `sounds`.
     """
 
     def __init__(
         self,
-        reels: Sequence[FrameHashes],
+        hashes: Sequence[FrameHashes],
         mtimes: Sequence[int],
         *,
         bits: int,
         options: Options = PLAIN,
         sounds: Sequence[Sound] = (),
     ) -> None:
-        self.reels, self.bits, self.sounds, self._options = reels, bits, sounds, options
+        self.hashes, self.bits, self.sounds, self._options = hashes, bits, sounds, options
         self.mtimes = np.array(mtimes, np.int64)
-        every = np.concatenate(reels)
+        every = np.concatenate(hashes)
         padded = np.pad(every["hash"], ((0, 0), (0, -every["hash"].shape[1] % 8)))
         motion, activity = np.empty((0, 2, MOTION_BITS // 8), np.uint8), np.empty(0, np.uint8)
         if "motion" in (every.dtype.names or ()):
             motion, activity = every["motion"].copy(), every["activity"].copy()
-        starts = np.cumsum([0, *map(len, reels)])
+        starts = np.cumsum([0, *map(len, hashes)])
         self.frames = FrameArrays(
             bits, starts, padded.view(np.uint64), motion.view(np.uint64), activity
         )
 
     @classmethod
     def of(
-        cls, recipe: VideoRecipe, stored: Sequence[bytes], mtimes: Sequence[int]
+        cls, metric: VideoMetric, stored: Sequence[bytes], mtimes: Sequence[int]
     ) -> "VideoFrames":
-        views = zip(*map(recipe.reels, stored), strict=True)
-        reels = [reel for view in views for reel in view]
-        sounds = list(map(recipe.sound, stored)) if recipe.options.audio else []
-        return cls(reels, mtimes, bits=recipe.bits, options=recipe.options, sounds=sounds)
+        transforms = zip(*map(metric.frames, stored), strict=True)
+        hashes = [own for transform in transforms for own in transform]
+        sounds = list(map(metric.sound, stored)) if metric.options.audio else []
+        return cls(hashes, mtimes, bits=metric.bits, options=metric.options, sounds=sounds)
 
     def __len__(self) -> int:
         return self.mtimes.size
@@ -81,7 +81,7 @@ class VideoFrames:
     def compare(self, pairs: ArrayLike, ths: Sequence[int], direction: Direction) -> Compared:
         """The `ths` rise."""
         rows = np.ascontiguousarray(pairs, np.int32).reshape(-1, 2)
-        shares = self._shares_by_view(rows, ths).max(axis=0)
+        shares = self._shares_by_transform(rows, ths).max(axis=0)
         for row, (a, b) in enumerate(rows.tolist() if self.sounds else ()):
             for _, both in self.by_sound(a, b):
                 found = [(distances[:, None] <= ths).mean(axis=0) for distances in both]
@@ -89,14 +89,16 @@ class VideoFrames:
         return Compared(rows, shares, direction.similarity(shares, self.mtimes[rows]))
 
     def best_transforms(self, a: int, b: int, *, th: int) -> list[int]:
-        """The two of `reels` in which the videos are most alike."""
-        shares = self._shares_by_view(np.array([[a, b]], np.int32), [th])
+        """The two of `hashes` in which the videos are most alike."""
+        shares = self._shares_by_transform(np.array([[a, b]], np.int32), [th])
         best = self._options.transform_pairs[shares.sum(axis=(1, 2, 3)).argmax()]
-        return [view * len(self) + video for view, video in zip(best, (a, b), strict=True)]
+        return [
+            transform * len(self) + video for transform, video in zip(best, (a, b), strict=True)
+        ]
 
     def found(self, a: int, b: int, *, th: int) -> NDArray[np.bool_]:
-        """Which frames of reel a are found in reel b."""
-        return video_kernels.nearest(self.frames, a, b, th) <= th
+        """Which frames of own a are found in own b."""
+        return kernels.nearest(self.frames, a, b, th) <= th
 
     def seconds_of_audio(self, a: int, b: int) -> int:
         """The most seconds for which their sound is clearly the same."""
@@ -108,7 +110,7 @@ class VideoFrames:
         """Each stretch of a's sound in b, with the distances of each one's frames then."""
         first, second = self._in_order(a, b)
         thumbnails = [
-            Thumbnails(self.reels[v]["time"], self.sounds[v].thumbnails) for v in (first, second)
+            Thumbnails(self.hashes[v]["time"], self.sounds[v].thumbnails) for v in (first, second)
         ]
         found: list[tuple[AudioMatch, Sequence[NDArray[np.uint16]]]] = []
         for audio in self._audio_matches(first, second):
@@ -121,7 +123,7 @@ class VideoFrames:
     ) -> Iterator[Compared]:
         """Blocks of all the pairs (i < j) that reach `cutoff` at the last of the rising `ths`."""
         rows = range(len(self))
-        search = self.search(ths[-1], searches=len(self.reels))
+        search = self.search(ths[-1], searches=len(self.hashes))
         by_sound = SoundSearch(self.landmarks) if self.sounds else None
         job = executor.share(_Job(self, search, by_sound, ths, float(cutoff), direction))
         step = min(len(rows) // _FEWEST_TASKS + 1, _MOST_ROWS_A_TASK)
@@ -134,16 +136,16 @@ class VideoFrames:
         return executor.map(_Job.compare, job, tasks)
 
     def search(self, th: int, *, searches: int) -> FrameSearch:
-        """Of the upright views."""
-        upright = range(len(self) * self._options.framings)
+        """Of the upright transforms."""
+        upright = range(len(self) * self._options.crops)
         return FrameSearch(list(map(self.words, upright)), th, searches=searches)
 
-    def words(self, reel: int) -> Words:
+    def words(self, own: int) -> Words:
         starts = self.frames.starts
-        return self.frames.hashes[starts[reel] : starts[reel + 1]].T.copy()
+        return self.frames.hashes[starts[own] : starts[own + 1]].T.copy()
 
     def whole_words(self) -> Words:
-        """The frames of every video's first view."""
+        """The frames of every video's first transform."""
         return self.frames.hashes[: self.frames.starts[len(self)]].T.copy()
 
     def own_counts(self) -> NDArray[np.int64]:
@@ -166,14 +168,14 @@ class VideoFrames:
     def _audio_matches(self, first: int, second: int) -> list[AudioMatch]:
         return same_sound(self.landmarks[first], self.landmarks[second])
 
-    def _shares_by_view(self, rows: Pairs, ths: Sequence[int]) -> NDArray[np.float64]:
+    def _shares_by_transform(self, rows: Pairs, ths: Sequence[int]) -> NDArray[np.float64]:
         moves = len(self) * np.array(self._options.transform_pairs, np.int32)
         steps = np.array(ths, np.int64)
-        return np.array([video_kernels.shares(self.frames, rows + move, steps) for move in moves])
+        return np.array([kernels.shares(self.frames, rows + move, steps) for move in moves])
 
 
 class _Job(NamedTuple):
-    reels: VideoFrames
+    held: VideoFrames
     search: FrameSearch
     by_sound: SoundSearch | None
     ths: Sequence[int]
@@ -181,18 +183,18 @@ class _Job(NamedTuple):
     direction: Direction
 
     def shortlist(self, rows: range) -> Pairs:
-        """The pairs that may match, by the views or the sound of each of `rows`."""
-        reels, videos, pairs = self.reels, len(self.reels), []
+        """The pairs that may match, by the transforms or the sound of each of `rows`."""
+        held, videos, pairs = self.held, len(self.held), []
         for row in rows:
-            for reel in range(row, len(reels.reels), videos):
-                first = reel + 1 if reel < self.search.size else 0  # upright pairs are met once
-                hits = self.search.hits_of(reels.words(reel), first=first)
-                pairs.append(shortlist(reels.frames, reel, hits, self.cutoff, first) % videos)
+            for own in range(row, len(held.hashes), videos):
+                first = own + 1 if own < self.search.size else 0  # upright pairs are met once
+                hits = self.search.hits_of(held.words(own), first=first)
+                pairs.append(shortlist(held.frames, own, hits, self.cutoff, first) % videos)
             if self.by_sound:
-                audio = self.by_sound.shortlist(reels.landmarks[row], first=row + 1)
+                audio = self.by_sound.shortlist(held.landmarks[row], first=row + 1)
                 pairs.append(np.column_stack([np.full_like(audio, row), audio]))
         found = np.sort(np.concatenate(pairs), axis=1).astype(np.int32)
         return found[found[:, 0] < found[:, 1]]
 
     def compare(self, pairs: Pairs) -> Compared:
-        return self.reels.compare(pairs, self.ths, self.direction).reaching(self.cutoff)
+        return self.held.compare(pairs, self.ths, self.direction).reaching(self.cutoff)

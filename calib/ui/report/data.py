@@ -1,21 +1,22 @@
 """Gathers what the report says about one kind of file."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from calib.analyses.histogram import Histogram
+from calib.analyses.histogram import Histogram, histogram_of
 from calib.analyses.regression.matrix import Matrix
 from calib.analyses.tuning.examples import Example, Examples
 from calib.analyses.tuning.result import Tuning
-from calib.analyses.video_histogram import VideoHistogram
-from calib.collection.snapshot import Collection
-from calib.labelling.labels import Answer, Pair
+from calib.analyses.tuning.sweep import tune
+from calib.collection.collection import Collection
+from calib.collection.snapshot import Snapshots
+from calib.errors import NotEnoughLabels
 from calib.recipes.files import Fingerprint
 from calib.rules.config import Config
 from calib.rules.rule import Rule
 from calib.search.grid import Setting
+from calib.stats.targets import Target
 
 _AT_LINE, _MATRIX_MATCHES, _MATRIX_OTHERS = 4, 6, 2
 
@@ -25,7 +26,7 @@ class ReportData:
     """`missing` says why there is no `tuning`. `rule` is the recommended one, or the customary."""
 
     rule: Rule
-    histogram: Histogram | VideoHistogram
+    histogram: Histogram
     tuning: Tuning | None
     missing: str
     inside: list[Example]
@@ -36,16 +37,15 @@ class ReportData:
     def recommended(self) -> bool:
         return self.tuning is not None and self.tuning.setting is not None
 
-    @property
-    def setting(self) -> Setting:
-        return Setting(self.rule.th, self.rule.cutoff)
-
 
 def gather(
-    collection: Collection, answers: Mapping[Pair, Answer], examples: Examples, swept: Tuning | str
+    current: Snapshots, collection: Collection, target: Target, labelled: bool
 ) -> ReportData:
-    """`swept` is the sweep, or the reason that there is none."""
-    tuning, missing = (swept, "") if isinstance(swept, Tuning) else (None, swept)
+    current.finished().comparable(collection.kind, collection.direction)
+    try:
+        tuning, missing = tune(current, target, labelled, collection.kind, collection.direction), ""
+    except NotEnoughLabels as error:
+        tuning, missing = None, str(error)
     grid = collection.frame.strata.grid
     setting = grid.settings[grid.usual]
     if tuning and tuning.th is not None:
@@ -54,19 +54,21 @@ def gather(
     at_line: tuple[list[Example], list[Example]] = [], []
     # A sweep of labelled pairs reaches further than the sample.
     if (row := grid.row_of(setting)) is not None:
-        at_line = examples.at_line(row, count=_AT_LINE)
-    histogram = collection.histogram(answers, th=rule.th)
+        at_line = Examples(collection, similar_is_same=target.similar_is_same).at_line(
+            row, count=_AT_LINE
+        )
+    histogram = histogram_of(collection, collection.answers(), th=rule.th)
     return ReportData(rule, histogram, tuning, missing, *at_line, _matrix(collection, rule))
 
 
 def _matrix(collection: Collection, rule: Rule) -> Matrix:
     """The file with the most matches, some of those, and two that it does not match."""
     catalog, contents = collection.catalog, collection.catalog.contents
-    sizes = collection.equal.sizes
+    sizes = collection.index.equal.sizes
     matches = sizes - 1
-    for pairs, _ in collection.matching(rule):
+    for pairs, _ in collection.index.matches(rule.setting):
         np.add.at(matches, pairs.ravel(), sizes[pairs[:, ::-1].ravel()])
-    hub = int(collection.equal.firsts[matches.argmax()])
+    hub = int(collection.index.equal.firsts[matches.argmax()])
 
     def fingerprint(content: bytes) -> Fingerprint:
         mtime_ns = catalog.oldest[content].mtime_ns
@@ -75,7 +77,7 @@ def _matrix(collection: Collection, rule: Rule) -> Matrix:
         )
 
     rest = np.delete(np.arange(len(contents)), hub)
-    near = collection.match(rule, hub, rest).items
+    near = collection.index.neighbours(hub, rest, rule.setting).items
     far = np.setdiff1d(rest, near)
     others = *near[: _MATRIX_MATCHES - 1], *far[:: -(-len(far) // _MATRIX_OTHERS) or 1]
     chosen = [contents[item] for item in (hub, *others)]

@@ -1,67 +1,68 @@
 """The HTML report: one page, with its plots and thumbnails inside it."""
 
 import datetime
-import html
 import io
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-import jinja2
 import markupsafe
 from PIL import Image
 
-from calib import plots
+from calib.analyses.rates import rate_text, rate_texts
 from calib.analyses.regression.matrix import Matrix
 from calib.analyses.tuning.examples import Example
-from calib.analyses.tuning.tables import rate_texts
-from calib.collection.snapshot import Snapshot
-from calib.media.names import printable
+from calib.collection.snapshot import Snapshots
+from calib.media.kinds import NOUNS
 from calib.media.previews import inline
-from calib.media.walk import Kind
-from calib.recipes.registry import without_folder
-from calib.text.wording import prose_html, rate_text
+from calib.plots.style import png
+from calib.recipes.recipe import without_folder
+from calib.stats.targets import Target
+from calib.text.tables import templates
 from calib.ui.gallery import Gallery, Json
-from calib.ui.report.data import ReportData
+from calib.ui.report.data import gather
 
 _FILES_LISTED = 200
 
 
 def render_report(
-    name: str, snapshot: Snapshot, findings: Mapping[Kind, ReportData], *, share: bool
+    current: Snapshots,
+    target: Target,
+    labelled: bool,
+    kind: str | None,
+    direction: str | None,
+    *,
+    share: bool,
 ) -> str:
     """With `share`, it has no thumbnail and no name of a file or folder."""
-    catalog, gallery = snapshot.catalog, Gallery(snapshot)
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("calib.ui.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters |= {"printable": printable, "prose": prose_html}
-    environment.filters |= {"png": plots.png, "inline": _inline_plot, "numbered": _numbered}
+    snapshot, name = current.finished(), current.database.path.stem
+    catalog, gallery, each = snapshot.catalog, Gallery(snapshot), snapshot.to_label.each
+    environment = templates().overlay()
+    environment.filters = environment.filters | {
+        "png": png,
+        "inline": _inline_plot,
+        "numbered": _numbered,
+    }
     environment.filters |= {"card": partial(_card, gallery), "number": "{:,}".format}
     flawed = [file for file in catalog.files if file.status != "ok"]
-    page = environment.get_template("report.html.j2").render(
+    page = environment.get_template("ui/report/report.html.j2").render(
         name="a library" if share else name,
         share=share,
         date=datetime.date.today().isoformat(),
         version=version("phash-calib"),
         files=catalog.summary,
         sample=catalog.settings.sample,
-        findings=findings,
-        nouns={"image": "Pictures", "video": "Videos"},
+        kinds={own.kind: gather(current, own, target, labelled) for own in each(kind, direction)},
+        nouns=NOUNS,
         rate_texts=rate_texts,
         rate_text=rate_text,
         flaws=Counter(file.status for file in flawed),
         flawed=[] if share else flawed[:_FILES_LISTED],
     )
     recipe = catalog.settings.recipe
-    for escaped in (html.escape(recipe), markupsafe.escape(recipe)) if share else ():
-        page = page.replace(escaped, without_folder(recipe))
-    return page
+    return page.replace(markupsafe.escape(recipe), without_folder(recipe)) if share else page
 
 
 def _card(gallery: Gallery, example: Example) -> Json:

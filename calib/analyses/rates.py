@@ -1,0 +1,65 @@
+"""Rates with their intervals, and the words for them."""
+
+import math
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.stats.estimates import Curve, Estimate
+from calib.text.wording import share_text
+
+LABELLED_SCOPE = "these pairs, not the library"
+LIBRARY_SCOPE = "the whole library"
+TOO_FEW = "too few labels"
+
+
+def rate_text(rate: Estimate, setting: int, *, counted: bool = False, vague: str = TOO_FEW) -> str:
+    """Such as "0.98 (0.95–1.00)", bounds rounded outward. A `counted` rate is always shown."""
+    value, low, high = rate.value[setting], rate.low[setting], rate.high[setting]
+    if math.isnan(low):
+        return "–"
+    if low == high and not math.isnan(value):
+        return f"{value:.3f} (exact)"
+    bounds = f"{share_text(low)}–{math.ceil(100 * high - 1e-9) / 100:.2f}"
+    # A third digit keeps "nearly all" from reading as "all".
+    digits = 3 if 0 < min(value, 1 - value) < 0.005 else 2
+    shown = f"{value:.{digits}f}" if counted or rate.useful[setting] else vague
+    return f"{shown} ({bounds})"
+
+
+def caveat(rates: Curve, setting: int, *, counted: bool) -> str | None:
+    """Why a setting's rate is unknown, or not to be relied on. `counted` rates have no radius."""
+    if not rates.pairs[setting]:
+        return "no pairs match"
+    if math.isnan(rates.recall.high[setting]):
+        return "there are no duplicates to recall"
+    useful = {"precision": rates.precision.useful[setting], "recall": rates.recall.useful[setting]}
+    vague = " and ".join(name for name in useful if not useful[name])
+    if vague:
+        return f"{TOO_FEW} for {vague}"
+    everything = not counted and rates.pairs[setting] == rates.pairs[rates.loosest]
+    return "recall is 1 by definition" if everything else None
+
+
+def rate_texts(rates: Curve, setting: int, *, counted: bool = False) -> tuple[str, str]:
+    """A setting's precision and recall."""
+    precision, recall = (
+        rate_text(rate, setting, counted=counted) for rate in (rates.precision, rates.recall)
+    )
+    everything = rates.pairs[setting] == rates.pairs[rates.loosest]  # within the radius
+    if not counted and everything and rates.recall.low[setting] == 1:
+        recall = "1 by definition"
+    return precision, recall
+
+
+def proportion(hits: NDArray[np.int64], trials: NDArray[np.int64]) -> Estimate:
+    """With Clopper–Pearson intervals."""
+    return Estimate(*np.array(list(map(_proportion, hits.tolist(), trials.tolist()))).T)
+
+
+@cache
+def _proportion(hits: int, trials: int) -> tuple[float, ...]:
+    from scipy.stats import binomtest  # it would slow the start of every command
+
+    return (hits / trials, *binomtest(hits, trials).proportion_ci()) if trials else (math.nan,) * 3

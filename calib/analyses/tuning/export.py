@@ -1,0 +1,60 @@
+"""Chooses the rules that an export writes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from calib.analyses.tuning.result import Tuning
+from calib.collection.collection import Collection
+from calib.collection.snapshot import Snapshot
+from calib.errors import BadInput, CalibError, NotEnoughLabels, NoThreshold, warn
+from calib.io import tools
+from calib.media.kinds import Kind
+from calib.rules.config import Config
+from calib.rules.rule import Rule, unit_clash
+
+
+def config_to_export(
+    collections: Sequence[Collection],
+    tune: Callable[[str], Tuning],
+    th: int | None,
+    cutoff: float | None,
+    labelled: bool,
+) -> Config:
+    """Recommended rules, unless `th` is given. A kind without one does not hold the other back."""
+    if th is None and cutoff is not None:
+        raise BadInput("A cutoff of your own needs a th to go with it. Give --th N too.")
+    if clash := unit_clash([own.customary for own in collections], th):
+        if cutoff is not None:
+            raise BadInput(
+                f"{clash} Export each kind by itself, with --kind image and --kind video."
+            )
+        warn(f"No new [video] rule was written. {clash} To set theirs, give --kind video.")
+        collections = collections[:1]
+
+    def rule_for(own: Collection) -> Rule:
+        if th is None:
+            return tune(own.kind).rule()
+        rule = own.customary.adjusted(th, cutoff, own.direction)
+        if labelled or own.is_sampled:
+            return tune(own.kind).with_evidence(rule)
+        return replace(rule, evidence={"labels": 0, "decoders": own.signature})
+
+    rules, lacking = [], dict[str, CalibError]()
+    for own in collections:
+        try:
+            rules.append(rule_for(own))
+        except (NotEnoughLabels, NoThreshold) as error:
+            lacking[own.kind] = error
+    if not rules:
+        raise next(iter(lacking.values()))
+    for kind, cause in lacking.items():
+        warn(f"No new [{kind}] rule was written. {cause}")
+    return Config.of(rules)
+
+
+def kind_for_tool(snapshot: Snapshot, tool: str, kind: str | None) -> Kind:
+    """Refuses a library whose hashes are not that tool's."""
+    usual = snapshot.one(tools.tool_named(tool).kinds[0])
+    own = snapshot.one(kind) if kind or not usual.catalog.files else usual
+    tools.wording_for(tool, own.recipe.name)
+    return own.kind

@@ -1,0 +1,138 @@
+"""Commands that measure a library, and choose its threshold."""
+
+from dataclasses import asdict
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import calib
+from calib.app.cli import charts, options
+from calib.app.cli.options import Aim, Asking, Lib, OfKind, Out, Served, TableOut, Work
+from calib.app.cli.output import note, records, titled, wrapped
+
+_TUNING_FIELDS = ("th", "cutoff", "certified", "exact", "labels", "radius", "summary", "advice")
+
+
+def histogram(
+    kind: OfKind,
+    work: Work,
+    out: TableOut,
+    th: Annotated[int | None, Option(help="Videos: the th for similarities. Default: 10.")] = None,
+) -> None:
+    """Count the pairs at each distance. For videos: of frames, and each similarity too."""
+    result = work.of_kind(kind).histogram(th=th, **kind)
+    if out.as_csv:
+        return out.table(result.to_frame())
+    document = result.to_dict()
+    out.result(document, *charts.histogram(document, result.scale), *wrapped(result.summary))
+
+
+def label(
+    asking: Asking,
+    target: Aim,
+    kind: OfKind,
+    page: Served,
+    work: Work,
+    out: Out,
+    truth: options.Truth = None,
+    recheck: Annotated[bool, Option("--recheck", help="Ask again about likely slips.")] = False,
+) -> None:
+    """Label pairs in the browser, or from known truth."""
+    options.require_one_labeller(recheck, truth, "--recheck")
+    if recheck:
+        work.lib.slips()  # whatever is wrong shows here, before a browser opens
+        return page.serve(work, "recheck")
+    lib = work.of_kind(kind)
+    if truth is None:
+        lib.check_label(seed=asking["seed"], **kind, **target)
+        return page.serve(work, "label", **asking, **kind, **target)
+    done = lib.label(oracle=lib.truth(truth), **asking, **kind, **target)
+    origin = "known by construction" if lib.is_sample else "from known truth"
+    text = f"Took {done.asked:,} answers {origin}; the sample has {done.labels:,}."
+    out.result(asdict(done), text, done.message)
+
+
+def export_labels(file: Path, lib: Lib, out: Out) -> None:
+    """Write the labels as an a,b,label table."""
+    count = lib.export_labels(file)
+    out.result({"count": count}, f"Wrote {count:,} labels to {file}.")
+
+
+def import_labels(file: Path, lib: Lib, out: Out) -> None:
+    """Read labels from an a,b,label table."""
+    count = lib.import_labels(file)
+    text = f"Imported {count:,} labels. `calib tune --labelled` sweeps just these pairs."
+    out.result({"count": count}, text)
+
+
+def slips(lib: Lib, out: TableOut) -> None:
+    """List the answers that contradict each other or their distance."""
+    out.table(found := lib.slips())
+    if len(found):
+        note("To answer these again, run `calib label --recheck`.")
+
+
+def tune(
+    target: Aim, kind: OfKind, work: Work, out: TableOut, labelled: options.Labelled = False
+) -> None:
+    """Recommend a threshold. It shows precision and recall at each."""
+    tuning = work.of_kind(kind).tune(labelled=labelled, **kind, **target)
+    if out.as_csv:
+        out.table(tuning.curve)
+        return note(f"{tuning.summary} {tuning.basis}")
+    document = {name: getattr(tuning, name) for name in (*_TUNING_FIELDS, "recipe", "scope")}
+    document |= {"target": str(tuning.target), "label_sources": tuning.provenance}
+    document |= {key: records(getattr(tuning, key)) for key in ("curve", "customary", "forecast")}
+    # The verdict comes last, where the eye lands in a terminal.
+    verdict = map(wrapped, (tuning.basis, tuning.headline, *tuning.notes, tuning.advice))
+    out.result(document, *chain(*map(titled, tuning.tables()), charts.rates(tuning), *verdict))
+
+
+def explore(target: Aim, kind: OfKind, page: Served, work: Work) -> None:
+    """Try thresholds with sliders, in the browser."""
+    work.of_kind(kind).check_label(**kind, **target)
+    page.serve(work, "explore", **kind, **target)
+
+
+def export(
+    target: Aim,
+    kind: OfKind,
+    work: Work,
+    out: Out,
+    th: options.Th = None,
+    cutoff: options.Cutoff = None,
+    tool: Annotated[
+        str | None, Option("--for", metavar="TOOL", help=f"Also for json, {options.TOOLS}.")
+    ] = None,
+    labelled: options.Labelled = False,
+) -> None:
+    """Write the threshold and its evidence. They go to reports/NAME/config.toml."""
+    path = work.lib.export(th=th, cutoff=cutoff, tool=tool, labelled=labelled, **kind, **target)
+    config, lines = calib.load_config(path), [f"Wrote {path}"]
+    shown = getattr(config, (kind["kind"] or "").strip().lower(), None) or config
+    document = {name: getattr(shown, name) for name in ("recipe", "th", "cutoff", "certified")}
+    for rule in config.rules.values():
+        lines.append(f"  {rule}: {'' if rule.certified else 'not '}certified.")
+        lines += wrapped(str(rule.evidence.get("summary", "")), lead="    ")
+    if path.suffix == ".json":
+        document["settings"] = config.to_dict()
+    elif tool:
+        worded = config.for_tool(tool)
+        document |= {"settings": worded.settings, "usage": worded.usage}
+        lines += worded.summary.splitlines()
+    out.result({"config": path} | document, *lines)
+
+
+def report(
+    target: Aim,
+    kind: OfKind,
+    work: Work,
+    out: Out,
+    labelled: options.Labelled = False,
+    share: Annotated[bool, Option("--share", help="Leave out thumbnails and names.")] = False,
+) -> None:
+    """Write one self-contained page to reports/NAME/report.html."""
+    path = work.lib.report(labelled=labelled, share=share, **kind, **target)
+    out.result({"report": path}, f"Wrote {path}")

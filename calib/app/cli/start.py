@@ -1,0 +1,141 @@
+"""Commands for a first look, and for making a library."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+import calib
+from calib.app.cli import options
+from calib.app.cli.options import Aim, Lib, Out, Running, Served, TableOut, Work
+from calib.app.cli.output import note, wrapped
+
+if TYPE_CHECKING:
+    from calib.store.database import Database
+
+_SKIPPED_SHOWN = 10
+
+
+def demo(out: Out) -> None:
+    """Do the whole job on a sample library, offline."""
+    from calib.app.demo import baseline_of, run_demo
+
+    note("Calibrating a sample library. Its answers are known by construction.")
+    lib = run_demo()
+    pictures, videos = lib.tune(kind="image"), lib.tune(kind="video")
+    report, config, baseline = lib.report_path, lib.config_path, baseline_of(lib)
+    document = {"report": report, "config": config, "baseline": baseline, "th": pictures.th}
+    video = {"th": videos.th, "cutoff": videos.cutoff}
+    out.result(
+        document | {"label_sources": pictures.provenance, "video": video},
+        *(lib.summary, f"Pictures, {pictures.summary}", pictures.basis),
+        *(f"Videos, {videos.summary}", videos.basis),
+        *(f"Report: {report}", f"Config: {config}", f"Baseline for `calib check`: {baseline}"),
+        "Next, try your own files: calib scan FOLDER",
+    )
+
+
+def lab(
+    page: Served,
+    folder: Annotated[Path | None, Argument(help="Default: the sample library.")] = None,
+    library: options.LibraryName = None,
+) -> None:
+    """Open the notebooks in JupyterLab."""
+    from calib.app.lab import launch_tutorial
+    from calib.collection.ingest import media_under
+    from calib.store.workspace import existing_folder
+
+    store = options.store_of(library)
+    if folder is not None:
+        media_under(folder := existing_folder(folder))  # refuses an empty one
+    elif library is not None:
+        store = calib.open(store).store
+    launch_tutorial(folder, store, port=page.port, browser=page.browser)
+
+
+def status(
+    target: Aim,
+    work: Work,
+    out: Out,
+    check: Annotated[bool, Option("--check", help="Exit 1 unless the config is current.")] = False,
+) -> None:
+    """Say where the library stands, and what to do next."""
+    result = work.lib.status(**target)
+    lines = (line for name, text in result.rows for line in wrapped(text, lead=f"{name:10}"))
+    out.result(asdict(result), *lines)
+    raise Exit(check and not result.passed)
+
+
+def scan(
+    folder: Path,
+    running: Running,
+    out: Out,
+    recipe: options.Recipe = None,
+    video_recipe: options.VideoRecipe = None,
+    bucket_sec: options.BucketSec = None,
+    timeout: Annotated[float, Option(help="Seconds that a file may go without progress.")] = 60,
+    forget_missing: Annotated[
+        bool, Option("--forget-missing", help="Go on without a drive that is gone for good.")
+    ] = False,
+    library: options.LibraryName = None,
+) -> None:
+    """Fingerprint what is new or changed in a folder. A library keeps its last recipes."""
+    # As `calib.scan`, less the Library, which takes longer to load than a rescan takes to run.
+    from calib.collection.ingest import scan_folder
+    from calib.execution.cluster import executor_for
+    from calib.store.file_counts import read_skipped
+
+    store, executor = options.store_of(library), executor_for(**running)
+    database, scanned = scan_folder(
+        folder, store, recipe, video_recipe, bucket_sec, timeout, forget_missing, True, executor
+    )
+    for path, reason in read_skipped(database, most=min(scanned.skipped, _SKIPPED_SHOWN)):
+        note(f"Skipped {path}: {reason}")
+    if (more := scanned.skipped - _SKIPPED_SHOWN) > 0:
+        note(f"`calib files` lists {more:,} more skipped files.")
+    _, summary, about = _after_filling(database, changed=bool(scanned.hashed or scanned.removed))
+    counts = ", ".join(f"{count:,} {name}" for name, count in asdict(scanned).items())
+    out.result(asdict(scanned) | about | {"summary": summary}, f"{counts}.", summary)
+
+
+def import_(
+    file: Path,
+    out: Out,
+    source: Annotated[
+        str | None, Option("--from", metavar="TOOL", help=f"table, embeddings, {options.TOOLS}.")
+    ] = None,
+    recipe: Annotated[str | None, Option(help="A calib recipe that gives the same bits.")] = None,
+    root: Annotated[Path | None, Option(help="The media's folder. Default: the file's.")] = None,
+    encoding: Annotated[str | None, Option(help="hex, binary, base64 or integer.")] = None,
+    kind: Annotated[
+        str | None, Option(help="video: a table's rows are frames. image: Stash's images.")
+    ] = None,
+    library: options.LibraryName = None,
+) -> None:
+    """Make a library from existing hashes or embeddings."""
+    from calib.collection.ingest import import_hashes
+
+    store = options.store_of(library)
+    database, unshowable = import_hashes(file, source, store, recipe, root, encoding, kind)
+    if unshowable.total == unshowable.files:
+        note(f"Note: {unshowable.summary}")
+    hashed, summary, about = _after_filling(database, changed=True)
+    out.result({"imported": hashed, "unshowable": unshowable.total} | about, summary)
+
+
+def files(lib: Lib, out: TableOut) -> None:
+    """List the files. Each has its hash, or the reason it has none."""
+    out.table(lib.files())
+
+
+def _after_filling(database: "Database", *, changed: bool) -> tuple[int, str, dict[str, Any]]:
+    """The number of files that have a hash, a summary, and the library's names."""
+    from calib.store.file_counts import count_files
+    from calib.store.workspace import Workspace
+
+    name, counts = database.path.stem, count_files(database)
+    if changed and (config := Workspace.current().config(name)).exists():
+        note(f"The config in {config.parent} predates this change: see `calib status`.")
+    recipes = {"recipe": counts.settings.recipe, "video_recipe": counts.settings.video_recipe}
+    return counts.hashed, f"{name}: {counts.summary}", {"library": name} | recipes

@@ -1,0 +1,57 @@
+"""Joins a stored sample's draws to the answers about them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from calib.labelling.labels import Answer, pair_of, verdict_of
+from calib.search.protocols import Pair
+from calib.stats.draws import Draws, Ranks
+from calib.stats.links import Links
+from calib.stats.sampling import BottomK, Items, Sample
+from calib.stats.targets import Target
+from calib.stats.verdict import Verdict
+
+
+@dataclass(frozen=True, eq=False)
+class StoredSample:
+    """A sample as far as it was drawn, without its answers. Item i is `contents[i]`."""
+
+    contents: Sequence[bytes]
+    bottom_k: BottomK
+    links: Links | None = None
+    draws: Draws = field(default_factory=Draws)
+    ranks: Ranks | None = None
+
+    @property
+    def renewed(self) -> bool:
+        """Whether it takes the place of one that a change of the library has ended."""
+        return self.ranks is not None and self.ranks.renewed
+
+    def pair(self, items: Sequence[int]) -> Pair:
+        return pair_of(self.contents[items[0]], self.contents[items[1]])
+
+    def restore(self, answers: Mapping[Pair, Answer], target: Target) -> Sample:
+        """Answers about pairs that were not drawn stay out."""
+        bottom_k, strata, draws = self.bottom_k, self.bottom_k.strata, self.draws
+        ever = self.ranks.frame.pairs if self.ranks and self.links else strata.pairs
+        sample = Sample(bottom_k, self.links, lost=ever - strata.pairs)
+
+        def verdict(pair: Pair) -> Verdict:
+            return verdict_of(answers.get(pair), similar_is_same=target.similar_is_same)
+
+        limits = np.array([draws.drawn_to.get(name, -1.0) for name in strata.names.tolist()])
+        for row in np.flatnonzero(bottom_k.rank <= limits[bottom_k.stratum]).tolist():
+            sample.verdicts[row] = verdict(self.pair(bottom_k.items(row)))
+        for pair, items in self.items_of(list(draws.links)).items():
+            sample.link_verdicts[items] = verdict(pair)
+        return sample
+
+    def items_of(self, pairs: Sequence[Pair]) -> dict[Pair, Items]:
+        """For those of `pairs` whose files are both here."""
+        if not (wanted := {content for pair in pairs for content in pair}):
+            return {}
+        item = {content: n for n, content in enumerate(self.contents) if content in wanted}
+        here = (pair for pair in pairs if pair[0] in item and pair[1] in item)
+        return {(a, b): (min(item[a], item[b]), max(item[a], item[b])) for a, b in here}

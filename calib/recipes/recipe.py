@@ -1,0 +1,68 @@
+"""A recipe is everything that decides a file's fingerprint, and how two of them compare."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from calib.errors import BadInput
+from calib.media.kinds import Kind
+from calib.recipes.image.embeddings import Embedder
+from calib.search.protocols import Metric
+from calib.search.transforms import split_options, transforms_of
+
+MAX_BITS = 4096
+MAX_VERIFIED = 200_000
+# These tools accept no higher threshold.
+_MOST_TH = {"czkawka": 40, "immich": 100}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`compute` takes a picture or a video. Imported hashes have none, and can only be compared.
+
+    A recipe that takes a picture `as_stored` gets it neither upright nor reduced.
+    """
+
+    name: str
+    metric: Metric
+    compute: Callable[[Any], bytes | None] | None = None
+    as_stored: bool = False
+    embedder: Embedder | None = None
+    kind: Kind = "image"
+
+    @property
+    def most_th(self) -> int:
+        """The highest threshold that its tool can be given."""
+        return min(self.metric.scale.loosest, _MOST_TH.get(maker_of(self.name), MAX_BITS))
+
+    def hex(self, value: bytes | None) -> str | None:
+        """Of the whole picture, upright. Only a picture's hash has one."""
+        if not (value and self.metric.bits and self.kind == "image"):
+            return None
+        return transforms_of(value, self.metric.options)[0].hex()[-self.metric.bits // 4 :]
+
+    def require_room(self, pictures: int) -> None:
+        if self.metric.options.verify and pictures > MAX_VERIFIED:
+            raise BadInput(
+                f"+verify holds about 30 kB in memory for each picture, and takes up to "
+                f"{MAX_VERIFIED:,} of them, not {pictures:,}. Scan without it, or a smaller folder."
+            )
+
+    def could_make(self, value: bytes) -> bool:
+        # Each half of a phash fills four bytes, but the second half has only 31 bits.
+        fits = not int.from_bytes(value) >> self.metric.bits
+        return value[4] < 0x80 if self.name == "phash" else fits
+
+
+def maker_of(name: str) -> str:
+    """The first word of a recipe's name, which for another tool's hashes is that tool."""
+    return re.split("[:+-]", name)[0]
+
+
+def without_folder(name: str) -> str:
+    """A recipe's name for a plot or a shared page, where a model's path has no place."""
+    own_name, options = split_options(name)
+    is_folder = maker_of(name) == "embed" and Path(own_name.partition(":")[2]).is_absolute()
+    return f"embed:FOLDER{options}" if is_folder else name

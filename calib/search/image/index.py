@@ -1,0 +1,92 @@
+"""The pairs among a library's pictures."""
+
+from collections import abc
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.execution.executor import Executor
+from calib.search.distance_counts import DistanceCounts, DistanceIndex, count_by_distance
+from calib.search.equal_hashes import EqualHashes
+from calib.search.grid import Entries, Grid, Setting
+from calib.search.hamming.index import HammingIndex, to_words
+from calib.search.image.brute_force import BruteForceIndex
+from calib.search.image.metric import ImageMetric
+from calib.search.image.verified import VerifiedIndex
+from calib.search.kernels import Rows
+from calib.search.matches import Block, Neighbours
+from calib.search.protocols import NO_HASH, Fingerprints, Floats, Pair
+from calib.search.strata import Strata
+
+
+class ImageIndex:
+    """A `PairIndex`, over whichever `DistanceIndex` suits the metric."""
+
+    def __init__(self, metric: ImageMetric, held: Fingerprints, executor: Executor) -> None:
+        self._metric, self._held, self._executor = metric, held, executor
+        self.grid = Grid.of_pictures(held.most_th, metric.scale)
+
+    @cached_property
+    def distances(self) -> DistanceIndex:
+        metric, held, values = self._metric, self._held, list(self._held.values.values())
+        if metric.is_plain_hash:
+            return HammingIndex(to_words(values), bits=metric.bits, executor=self._executor)
+        if metric.options.verify:
+            return VerifiedIndex(values, metric, list(held.values), held.known)
+        return BruteForceIndex(values, metric, self._executor)
+
+    @property
+    def equal(self) -> EqualHashes:
+        return self.distances.equal
+
+    @cached_property
+    def counts(self) -> DistanceCounts:
+        return count_by_distance(self.distances, most=self._held.most_th)
+
+    @cached_property
+    def candidates(self) -> tuple[Strata, Iterable[Rows]]:
+        (counts, _, near), scale = self.counts, self._metric.scale
+        strata = Strata.of_pictures(counts, radius=near.radius, scale=scale)
+        return strata, _InCells(near, strata.grid) if scale.quantity else near
+
+    def count_matches(self, at: Setting) -> int:
+        return int(self.counts.counts[: at.th + 1].sum())
+
+    def matches(self, at: Setting) -> Iterator[Block]:
+        return ((rows[:, :2].copy(), rows[:, 2:]) for rows in self.distances.between_sets(at.th))
+
+    def neighbours(self, item: int, others: NDArray[np.int64], at: Setting) -> Neighbours:
+        return self.distances.near_item(item, others, at.th)
+
+    def query(self, value: bytes, date: int, at: Setting) -> Neighbours:
+        return self.distances.near_new(value, at.th)
+
+    def measure(self, pairs: abc.Collection[Pair], th: int | None = None) -> Floats:
+        return np.array(list(map(self._distance, pairs)), float)
+
+    def describe(self, pairs: abc.Collection[Pair], th: int | None = None) -> list[str]:
+        distances = map(self._distance, pairs)
+        return [NO_HASH if d is None else self.grid.scale.apart(d) for d in distances]
+
+    def entries(self, pairs: abc.Collection[Pair]) -> Entries:
+        return self.grid.steps(self.measure(pairs))[None]  # NaN sorts last
+
+    def _distance(self, pair: Pair) -> int | None:
+        if pair[0] == pair[1] or pair in self._held.known:
+            return self._held.known.get(pair, 0)
+        return self._metric.distance(*map(self._held.values.get, pair))
+
+
+@dataclass(frozen=True)
+class _InCells:
+    """Rows with the step of the grid in place of the distance."""
+
+    near: Iterable[Rows]
+    grid: Grid
+
+    def __iter__(self) -> Iterator[Rows]:
+        for block in self.near:
+            yield np.column_stack([block[:, :2], self.grid.steps(block[:, 2]).astype(np.int32)])

@@ -1,0 +1,119 @@
+"""The two interfaces behind which the rest of calib sees any fingerprint, of either kind."""
+
+from collections import abc
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.execution.executor import Executor
+from calib.search.directions import Direction
+from calib.search.grid import Entries, Grid, Setting
+from calib.search.scale import Scale
+from calib.search.transforms import Options
+
+if TYPE_CHECKING:  # they load the compiler, which hashing a file does not need
+    from calib.search.distance_counts import DistanceCounts
+    from calib.search.equal_hashes import EqualHashes
+    from calib.search.kernels import Rows
+    from calib.search.matches import Block, Neighbours
+    from calib.search.strata import Strata
+
+# Two content ids, the lower first.
+Pair = tuple[bytes, bytes]
+Floats = NDArray[np.float64]
+NO_HASH = "one is flat, and has no hash"
+
+
+class Fingerprints(NamedTuple):
+    """A library's fingerprints by content id. Item i is the i-th, and dates from `dates[i]`.
+
+    `known` has distances that were measured before, and `most_th` caps the thresholds to try.
+    """
+
+    values: Mapping[bytes, bytes]
+    dates: Iterable[int]
+    known: Mapping[Pair, int]
+    most_th: int
+
+
+class PairIndex(Protocol):
+    """The pairs among one library's items. The costly parts are worked out on first use."""
+
+    grid: Grid  # every setting that can be tried
+
+    @property
+    def equal(self) -> "EqualHashes":
+        """The rows that it gives are about these sets of items."""
+
+    @property
+    def counts(self) -> "DistanceCounts":
+        """For videos, of their frames."""
+
+    @property
+    def candidates(self) -> tuple["Strata", Iterable["Rows"]]:
+        """The pairs to sample from, as blocks of (s, t, cell) rows that can be read many times."""
+
+    def count_matches(self, at: Setting) -> int:
+        """0 if that is unknown."""
+
+    def matches(self, at: Setting) -> Iterator["Block"]:
+        """Those between different sets."""
+
+    def neighbours(self, item: int, others: NDArray[np.int64], at: Setting) -> "Neighbours":
+        """Those of `others` that match `item`."""
+
+    def query(self, value: bytes, date: int, at: Setting) -> "Neighbours":
+        """The items that match a fingerprint from outside."""
+
+    def measure(self, pairs: abc.Collection[Pair], th: int | None = None) -> Floats:
+        """Each pair's first measure, at `th` or the customary one. NaN if a file is flat."""
+
+    def describe(self, pairs: abc.Collection[Pair], th: int | None = None) -> list[str]:
+        """The same in words."""
+
+    def entries(self, pairs: abc.Collection[Pair]) -> Entries:
+        """Where on the `grid` each begins to match."""
+
+
+class Metric(Protocol):
+    """How the fingerprints of one recipe compare."""
+
+    measures: ClassVar[Mapping[str, float]]  # what a match tells, and that of identical files
+    directed: ClassVar[bool]  # whether a direction and a cutoff are part of its rule
+
+    @property
+    def bits(self) -> int:
+        """Of one hash. Any other fingerprint has 0."""
+
+    @property
+    def options(self) -> Options: ...
+
+    @property
+    def scale(self) -> Scale: ...
+
+    @property
+    def customary(self) -> Setting: ...
+
+    @property
+    def meaning(self) -> str:
+        """A sentence that says when two files match."""
+
+    def distance(self, first: bytes | None, second: bytes | None) -> int | None:
+        """None if one is flat."""
+
+    def line(self, at: Setting) -> float:
+        """The lowest score that matches."""
+
+    def scores(
+        self,
+        values: Sequence[bytes],
+        dates: Sequence[int],
+        pairs: NDArray[np.int64],
+        ths: Sequence[int],
+        direction: Direction,
+    ) -> tuple[Floats, Floats]:
+        """For (i, j) rows: `[pair, side, th]` scores both ways, and `[pair, th]` that decide."""
+
+    def index(self, held: Fingerprints, direction: Direction, executor: Executor) -> PairIndex: ...

@@ -1,0 +1,136 @@
+"""The pairs among a library's videos."""
+
+from collections import abc
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.execution.executor import Executor
+from calib.search.directions import Direction
+from calib.search.distance_counts import DistanceCounts, count_by_distance
+from calib.search.equal_hashes import EqualHashes
+from calib.search.grid import Entries, Grid, Setting
+from calib.search.hamming.index import HammingIndex, to_words
+from calib.search.kernels import Rows
+from calib.search.matches import EXPECTED_LOOKUPS, Block, Neighbours
+from calib.search.protocols import NO_HASH, Fingerprints, Floats, Pair
+from calib.search.strata import Numbers, Strata, video_names
+from calib.search.transforms import PLAIN
+from calib.search.video.alignment import Track, line_up
+from calib.search.video.frame_search import FrameSearch
+from calib.search.video.metric import VideoMetric
+from calib.search.video.similarity import Compared, VideoFrames
+from calib.text.wording import share_text
+
+
+class VideoIndex:
+    """A `PairIndex`. It also lines two videos up, for a person to compare."""
+
+    def __init__(
+        self, metric: VideoMetric, held: Fingerprints, direction: Direction, executor: Executor
+    ) -> None:
+        self._metric, self._held = metric, held
+        self._direction, self._executor = direction, executor
+        self._values = list(held.values.values())
+        self._items = {content: item for item, content in enumerate(held.values)}
+        self._searches: dict[int, FrameSearch] = {}
+        self.grid, self.equal = Grid.of_videos(metric.bits), EqualHashes.none(len(self._values))
+
+    @cached_property
+    def counts(self) -> DistanceCounts:
+        """Of frames from two different videos."""
+        words, bits = self._frames.whole_words(), self._metric.bits
+        every = count_by_distance(HammingIndex(words, bits=bits, executor=self._executor))
+        return every._replace(counts=(every.counts - self._frames.own_counts()).clip(0))
+
+    @cached_property
+    def candidates(self) -> tuple[Strata, Iterable[Rows]]:
+        blocks = [
+            (pairs, video_names(self.grid.entries(similarity)))
+            for pairs, _, similarity in self.reaching(self.grid.ths, self.grid.cutoffs[0])
+        ]
+        pairs, named = map(np.concatenate, zip(*blocks, strict=True))
+        strata, cell = Strata.of_videos(self.grid, named)
+        return strata, [np.column_stack([pairs, cell.astype(np.int32)])]
+
+    def reaching(self, ths: Sequence[int], cutoff: float) -> Iterator[Compared]:
+        """Blocks of the pairs that reach `cutoff` at the last of `ths`."""
+        if self._values:
+            yield from self._frames.matching(ths, cutoff, self._direction, self._executor)
+
+    def count_matches(self, at: Setting) -> int:
+        return 0 if (row := self.grid.row_of(at)) is None else int(self.candidates[0].pairs[row])
+
+    def matches(self, at: Setting) -> Iterator[Block]:
+        return ((own.pairs, _measures(own)) for own in self.reaching([at.th], at.cutoff or 0))
+
+    def neighbours(self, item: int, others: NDArray[np.int64], at: Setting) -> Neighbours:
+        return self._among(self._frames, item, others, at)
+
+    def query(self, value: bytes, date: int, at: Setting) -> Neighbours:
+        near = self._shortlist(value, at)
+        values = [*(self._values[item] for item in near.tolist()), value]
+        together = VideoFrames.of(self._metric, values, [*self._frames.mtimes[near], date])
+        found = self._among(together, near.size, np.arange(near.size), at)
+        return Neighbours(near[found.items], found.measures)
+
+    def measure(self, pairs: abc.Collection[Pair], th: int | None = None) -> Floats:
+        return self._similarity(pairs, [self.grid.scale.customary if th is None else th])[:, 0]
+
+    def describe(self, pairs: abc.Collection[Pair], th: int | None = None) -> list[str]:
+        th = self.grid.scale.customary if th is None else th
+        return [
+            NO_HASH if np.isnan(value) else f"similarity {share_text(value)} at th={th}"
+            for value in self.measure(pairs, th)
+        ]
+
+    def entries(self, pairs: abc.Collection[Pair]) -> Entries:
+        return self.grid.entries(np.nan_to_num(self._similarity(pairs, self.grid.ths)))
+
+    def tracks(self, pair: Pair, seconds: Sequence[float]) -> list[Track]:
+        """The two videos on one clock, as well as their hashes can line them up."""
+        if not all(content in self._items for content in pair):  # a flat video has no samples
+            return list(map(Track.unmarked, seconds))
+        return line_up(self._frames, [self._items[c] for c in pair], seconds, th=self.grid.radius)
+
+    def sound(self, pair: Pair) -> str:
+        """What the two soundtracks have in common, if the recipe listens."""
+        if not (self._metric.options.audio and all(content in self._items for content in pair)):
+            return ""
+        a, b = (self._items[content] for content in pair)
+        if silent := sum(not self._frames.sounds[video].peaks.size for video in (a, b)):
+            return "both are silent" if silent == 2 else "one is silent"
+        seconds = self._frames.seconds_of_audio(a, b)
+        return f"the same for {seconds:,} seconds" if seconds else "nothing in common"
+
+    @cached_property
+    def _frames(self) -> VideoFrames:
+        return VideoFrames.of(self._metric, self._values, list(self._held.dates))
+
+    def _shortlist(self, value: bytes, at: Setting) -> NDArray[np.int64]:
+        """The items that a video from outside may match."""
+        if self._metric.options != PLAIN:
+            return np.arange(len(self._values))
+        if at.th not in self._searches:
+            self._searches = {at.th: self._frames.search(at.th, searches=EXPECTED_LOOKUPS)}
+        words = to_words([own.tobytes() for own in self._metric.frames(value)[0]["hash"]])
+        return np.flatnonzero(self._searches[at.th].hits_of(words).shares.max(axis=0) >= at.cutoff)
+
+    def _similarity(self, pairs: abc.Collection[Pair], ths: Sequence[int]) -> Floats:
+        rows = np.array([[self._items.get(c, -1) for c in pair] for pair in pairs]).reshape(-1, 2)
+        similarity, hashed = np.full((len(pairs), len(ths)), np.nan), (rows >= 0).all(axis=1)
+        if hashed.any():
+            similarity[hashed] = self._frames.compare(rows[hashed], ths, self._direction).similarity
+        similarity[[a == b for a, b in pairs]] = 1
+        return similarity
+
+    def _among(self, held: VideoFrames, item: int, others: Numbers, at: Setting) -> Neighbours:
+        pairs = np.column_stack([np.full(others.size, item), others])
+        compared = held.compare(pairs, [at.th], self._direction).reaching(at.cutoff or 0)
+        return Neighbours(compared.pairs[:, 1].astype(np.int64), _measures(compared))
+
+
+def _measures(compared: Compared) -> Floats:
+    return np.hstack([compared.similarity, compared.shares[:, :, 0]])
