@@ -19,8 +19,7 @@ from calib.labelling.labels import Answer, Label, Source
 from calib.search.grid import Grid
 from calib.search.image.distances import hamming
 from calib.search.scale import Scale
-from calib.stats.estimates import estimate
-from calib.stats.forecast import forecast
+from calib.stats.estimates import estimate, forecast
 from calib.stats.targets import Target
 
 SETS = ("photos", "cifair10", "icons", "screenshots", "receipts")

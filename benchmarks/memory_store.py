@@ -33,6 +33,6 @@ class MemoryStore:
     ) -> Saved:
         self.held |= answers
         self.draws = Draws(
-            {**self.draws.reach, **draws.reach}, links=self.draws.links | draws.links
+            {**self.draws.drawn_to, **draws.drawn_to}, links=self.draws.links | draws.links
         )
         return Saved(self.version(), alone=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.simulation import Known
 from benchmarks.truths import read_groups, scanned
-from calib.analyses.second_opinion.consultation import beyond
+from calib.analyses.second_opinion import beyond
 from calib.collection.snapshot import Snapshot
 from calib.recipes.registry import recipe_named
 from calib.stats.estimates import estimate_duplicates

@@ -228,7 +228,7 @@ def simulate(
         if spent in budgets:
             curves[spent], by_file = estimate(sample), FilePrecision(sample)
             chosen[spent] = decide(
-                sample, curves[spent], by_file, wanted, recipe=RECIPES["phash"]
+                curves[spent], by_file, wanted, RECIPES["phash"], "", False
             ).setting
             files[spent] = by_file.at(*range(known.pairs.size)).precision
     return Run(chosen, curves, files, looks, session.progress.labels)

@@ -70,7 +70,7 @@ def real(data: Path, scratch: Path) -> None:
         lib = scanned(data / name / "media", scratch / f"{name}.sqlite")
         truth = read_groups(data / name)
         table = with_representatives(lib.groups(th=TH, kind="image", progress=False), truth)
-        collection = lib._snapshot.now().one("image")
+        collection = lib._current.now().one("image")
         led = find_groups(
             {collection: GroupRule(collection.customary.adjusted(TH, None, None))}, {}
         )

@@ -12,7 +12,7 @@ import numpy as np
 import calib
 from calib.media.walk import Listing
 from calib.recipes.files import Fingerprint
-from calib.search.video.frame_hashes import FrameHashes, frame_layout
+from calib.search.video.metric import FrameHashes, frame_layout
 from calib.store import updates
 from calib.store.database import Database, Settings
 

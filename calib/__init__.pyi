@@ -7,7 +7,7 @@ from .analyses.regression.gate import check as check
 from .analyses.regression.matrix import Matrix as Matrix
 from .analyses.regression.matrix import matrix as matrix
 from .analyses.robustness.result import Robustness as Robustness
-from .analyses.second_opinion.result import Opinion as Opinion
+from .analyses.second_opinion import Opinion as Opinion
 from .analyses.status.result import Status as Status
 from .analyses.tuning.result import Tuning as Tuning
 from .app.demo.sample import sample_library as sample_library

@@ -22,12 +22,42 @@ def scan(
     progress: bool = True,
     client: Client | None = None,
 ) -> Library:
-    """Fingerprints what is new or changed under `folder`.
+    """Fingerprint what is new or changed under a folder, and return its library.
 
-    `recipe` is a name, or a function of your own, as for `register_recipe`.
-    `timeout` is the seconds that a picture may take, or a video may go without progress.
-    `forget_missing` goes on without the files of a drive that is no longer there.
-    `client`, a Dask client or a scheduler's address, has its workers scan and compare.
+    A file that cannot be read is skipped, and `Library.files` says why. An interrupted scan goes on
+    where it stopped.
+
+    Parameters
+    ----------
+    folder
+        The folder to scan, with all the folders inside it.
+    recipe
+        The recipe for pictures: a name such as "dhash-16", a function as for `register_recipe`, or
+        "FILE.py:FUNCTION". The default is the library's last one, or "phash".
+    video_recipe
+        The recipe for videos. The default is the library's last one, or "dense".
+    bucket_sec
+        For the video recipe `buckets`, the seconds between two frames. The default is 5.
+    store
+        The SQLite file that holds the library. The default is `data/NAME.sqlite`, where NAME is the
+        name of the folder or table.
+    workers
+        How many files to read at once, each in a process of its own. The default is one for each
+        core, up to 8.
+    timeout
+        The seconds that a picture may take, or that a video may go without progress.
+    forget_missing
+        Whether to go on without the files of a drive that is no longer there. Their labels are
+        kept.
+    progress
+        Whether to show a progress bar.
+    client
+        A Dask client, or a scheduler's address. Its workers then read and compare the files.
+
+    Examples
+    --------
+    >>> calib.scan("photos", recipe="dhash", progress=False)
+    <Library photos: 3 files (3 to compare with dhash).>
     """
     executor = executor_for(client, workers)
     database, summary = ingest.scan_folder(
@@ -48,10 +78,39 @@ def from_hashes(
     workers: int | None = None,
     client: Client | None = None,
 ) -> Library:
-    """A library from a `path,hash` table, or from the file of the tool that `source` names.
+    """Make a library from hashes or embeddings that another program made.
 
-    Its media lie under `root`, or beside it. `encoding` is hex, binary, base64 or integer,
-    where the hashes do not show which. With `kind="video"`, a table's rows are frames.
+    Parameters
+    ----------
+    table
+        A `path,hash` table, or the file of the tool that `source` names.
+    source
+        "embeddings", or one of imagehash, imagededup, perception, czkawka, stash, vpdq and immich.
+        The default is a table of hashes.
+    recipe
+        The calib recipe that gives the same bits, if there is one. The exported rule can then be
+        applied to files.
+    store
+        The SQLite file that holds the library. The default is `data/NAME.sqlite`, where NAME is the
+        name of the folder or table.
+    root
+        The folder that holds the media, which labelling shows. The default is the table's folder.
+    encoding
+        "hex", "binary", "base64" or "integer". It is needed only where the hashes do not show
+        which.
+    kind
+        "video" says that a table's rows are frames of videos. "image" picks the pictures of a Stash
+        database.
+    workers
+        How many files to read at once, each in a process of its own. The default is one for each
+        core, up to 8.
+    client
+        A Dask client, or a scheduler's address. Its workers then read and compare the files.
+
+    Examples
+    --------
+    >>> calib.from_hashes("hashes.csv").recipe
+    'imported-64'
     """
     executor = executor_for(client, workers)
     database, _ = ingest.import_hashes(table, source, store, recipe, root, encoding, kind)
@@ -61,6 +120,22 @@ def from_hashes(
 def open(
     store: PathLike | None = None, *, workers: int | None = None, client: Client | None = None
 ) -> Library:
-    """The library in the file `store`, or the only one in the working folder."""
+    """Open a library that was scanned or imported before.
+
+    Parameters
+    ----------
+    store
+        Its SQLite file. The default is the only library in `data/`.
+    workers
+        How many files to read at once, each in a process of its own. The default is one for each
+        core, up to 8.
+    client
+        A Dask client, or a scheduler's address. Its workers then read and compare the files.
+
+    Examples
+    --------
+    >>> calib.open("data/calib-demo.sqlite").kinds
+    ['image', 'video']
+    """
     path = Workspace.current().only_store() if store is None else absolute(store)
     return Library(Database(path), executor_for(client, workers))

@@ -15,11 +15,10 @@ from calib.analyses.choices.listing import Row, groups_table, lapsed, last_rules
 from calib.analyses.groups.building import Grouping, group_rules
 from calib.analyses.groups.preferring import Folders
 from calib.analyses.histogram import Histogram, histogram_of
-from calib.analyses.ranking.comparison import Comparison
 from calib.analyses.ranking.result import Ranking
+from calib.analyses.ranking.task import Comparison
 from calib.analyses.robustness.result import Robustness, try_edits
-from calib.analyses.second_opinion.consultation import Consultation
-from calib.analyses.second_opinion.result import Opinion
+from calib.analyses.second_opinion import Consultation, Opinion
 from calib.analyses.status.result import Status, assess
 from calib.analyses.status.validator import Standing, Validator
 from calib.analyses.tuning.export import config_to_export, kind_for_tool
@@ -27,7 +26,7 @@ from calib.analyses.tuning.result import Tuning
 from calib.analyses.tuning.sweep import tune
 from calib.analyses.tuning.task import SamplingTask
 from calib.collection import listings
-from calib.collection.collection import Answers, Collection
+from calib.collection.collection import Collection
 from calib.collection.ingest import ScanSummary
 from calib.collection.resolution import Resolved, RuleChoice
 from calib.collection.samples import Samples, user_seed
@@ -36,9 +35,9 @@ from calib.collection.snapshot import Snapshots
 from calib.errors import warn
 from calib.execution.executor import Executor
 from calib.io.label_tables import export_labels, import_labels, read_truth
-from calib.labelling.labels import Source
-from calib.labelling.recheck import RecheckTask
+from calib.labelling.labels import Answers, Source
 from calib.labelling.session import AnyTask, OpenTask, Progress, Session, Task, ask
+from calib.labelling.slips import RecheckTask
 from calib.media.kinds import Kind
 from calib.recipes.files import Fingerprint, fingerprint
 from calib.recipes.registry import RecipeLike, hashing_recipe
@@ -62,6 +61,28 @@ DEFAULT_BUDGET = 200
 
 
 class Library:
+    """Pictures and videos, with their fingerprints and labels.
+
+    Get one from `scan`, `from_hashes` or `open`. It follows the changes that other programs make to
+    its store. Pictures and videos are calibrated apart.
+
+    Attributes
+    ----------
+    name
+        The name of its store, without the extension.
+    store
+        The path of its SQLite file.
+    reports
+        The folder that its outputs go to.
+    config_path
+        Where `export` writes.
+    report_path
+        Where `report` writes.
+    last_scan
+        From `scan`, the numbers of files that were `hashed`, `unchanged`, `skipped` and `removed`.
+        Otherwise None.
+    """
+
     def __init__(
         self, database: Database, executor: Executor, last_scan: ScanSummary | None = None
     ) -> None:
@@ -104,11 +125,37 @@ class Library:
         return f"{self.name}: {count_files(self._database).summary}"
 
     def files(self) -> pd.DataFrame:
+        """List every file, with its status, the reason for it, and a picture's hash in hex.
+
+        Examples
+        --------
+        >>> list(lib.files().columns)
+        ['path', 'kind', 'status', 'reason', 'hash']
+        """
         return listings.files(self._current.now().catalog)
 
     def histogram(
         self, *, kind: str | None = None, direction: str | None = None, th: int | None = None
     ) -> Histogram:
+        """Count the pairs at each distance. It needs no labels.
+
+        Byte-identical files count once. For videos it gives a `VideoHistogram`.
+
+        Parameters
+        ----------
+        kind
+            "image" or "video". The default is the first of `kinds`.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+        th
+            For videos, how many bits two frames may differ in when similarities are counted. The
+            default is 10.
+
+        Examples
+        --------
+        >>> lib.histogram().counts.size  # phash has distances from 0 to 63
+        64
+        """
         own = self._current.finished().comparable(kind, direction)
         return histogram_of(own, own.answers(), th=th)
 
@@ -132,6 +179,49 @@ class Library:
         knee: bool = False,
         similar_is_same: bool = False,
     ) -> Labeller | Progress:
+        """Ask about the pairs that best serve the target, until the answer is settled.
+
+        It returns the labelling widget, for a notebook to show. With an `oracle` it asks that
+        instead, and returns a `Progress`. Every answer is stored at once.
+
+        Parameters
+        ----------
+        oracle
+            A function `same(path_a, path_b) -> bool` that answers in place of a person. Its paths
+            are relative to `root`.
+        budget
+            The most new questions to ask in this call. The default is 200 for an oracle, and no
+            limit for a person.
+        seed
+            Decides which pairs are drawn. The first seed that a library is labelled with stays its
+            seed.
+        keep_going
+            Whether to ask on after the answer is settled.
+        kind
+            "image" or "video". The default is the first of `kinds`.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+        precision
+            The share of matches that must be true duplicates, from 0 to 1. Without any target it is
+            0.95.
+        preset
+            A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
+        recall
+            A target in place of `precision`: the share of duplicates that must be found.
+        f_beta
+            A target in place of `precision`: the best F-score with this beta. Above 1 favours
+            recall.
+        knee
+            A target in place of `precision`: the knee of the precision–recall curve.
+        similar_is_same
+            Whether a pair that was labelled "similar" counts as a duplicate.
+
+        Examples
+        --------
+        >>> widget = lib.label()
+        >>> lib.label(oracle=same, precision=0.9).settled
+        True
+        """
         target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
         take_back_changed(self._current.finished().catalog)
         own, first = self._current.to_label(kind, direction), user_seed(self._database, seed)
@@ -159,26 +249,113 @@ class Library:
         knee: bool = False,
         similar_is_same: bool = False,
     ) -> None:
+        """Raise whatever `label` would refuse these options with, without comparing any pairs.
+
+        Parameters
+        ----------
+        seed
+            Decides which pairs are drawn. The first seed that a library is labelled with stays its
+            seed.
+        kind
+            "image" or "video". The default is the first of `kinds`.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+        precision
+            The share of matches that must be true duplicates, from 0 to 1. Without any target it is
+            0.95.
+        preset
+            A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
+        recall
+            A target in place of `precision`: the share of duplicates that must be found.
+        f_beta
+            A target in place of `precision`: the best F-score with this beta. Above 1 favours
+            recall.
+        knee
+            A target in place of `precision`: the knee of the precision–recall curve.
+        similar_is_same
+            Whether a pair that was labelled "similar" counts as a duplicate.
+
+        Examples
+        --------
+        >>> lib.check_label(precision=0.99)
+        """
         Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
         self._current.to_label(kind, direction)
         user_seed(self._database, seed)
 
     def truth(self, table: PathLike) -> Oracle:
+        """Make an oracle for `label` that answers from a table of known duplicates.
+
+        Parameters
+        ----------
+        table
+            A `path,group` table. Files of one group are duplicates.
+
+        Examples
+        --------
+        >>> same = lib.truth(calib.sample_library().truth)
+        >>> same("originals/cat-1.jpg", "originals/coffee-1.jpg")
+        False
+        """
         return read_truth(absolute(table), self._current.finished().catalog)
 
     def labels(self) -> pd.DataFrame:
+        """List the labels of the pairs whose files are in the library.
+
+        Examples
+        --------
+        >>> sorted(set(lib.labels().label))
+        ['different', 'same']
+        """
         return listings.joined_tables(map(listings.labels, self._current.now().held()))
 
     def export_labels(self, table: PathLike) -> int:
+        """Write the labels as an `a,b,label` table, and return their number.
+
+        Parameters
+        ----------
+        table
+            The file to write.
+
+        Examples
+        --------
+        >>> lib.export_labels("labels.csv") == len(lib.labels())
+        True
+        """
         return export_labels(table, self._current.now().catalog)
 
     def import_labels(self, table: PathLike) -> int:
+        """Read an `a,b,label` table, all or nothing, and return the number of pairs in it.
+
+        Parameters
+        ----------
+        table
+            The file to read. Each of its labels replaces the pair's current one.
+
+        Examples
+        --------
+        >>> lib.import_labels(calib.sample_library().labelled_pairs)
+        200
+        """
         return import_labels(table, self._current.finished().catalog)
 
     def slips(self) -> pd.DataFrame:
+        """List the answers that contradict each other or their distance, likeliest slip first.
+
+        Examples
+        --------
+        >>> list(lib.slips().columns[:3])
+        ['a', 'b', 'label']
+        """
         return listings.joined_tables(map(listings.slips, self._current.finished().held()))
 
     def recheck(self) -> Labeller:
+        """Return the labelling widget, asking again about the pairs that `slips` lists.
+
+        Examples
+        --------
+        >>> widget = lib.recheck()
+        """
         current, held = self._current, self._current.labels.answers()
         slips = (slip for own in current.finished().to_label.held() for slip in own.slips())
         doubted = {slip.pair: held[slip.pair] for slip in slips}
@@ -201,6 +378,40 @@ class Library:
         kind: str | None = None,
         direction: str | None = None,
     ) -> Tuning:
+        """Estimate precision and recall at every threshold, and recommend one.
+
+        Give at most one target. It raises `NotEnoughLabels` if there are no labels yet.
+
+        Parameters
+        ----------
+        precision
+            The share of matches that must be true duplicates, from 0 to 1. Without any target it is
+            0.95.
+        preset
+            A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
+        recall
+            A target in place of `precision`: the share of duplicates that must be found.
+        f_beta
+            A target in place of `precision`: the best F-score with this beta. Above 1 favours
+            recall.
+        knee
+            A target in place of `precision`: the knee of the precision–recall curve.
+        similar_is_same
+            Whether a pair that was labelled "similar" counts as a duplicate.
+        labelled
+            Whether to sweep just the labelled pairs, unweighted. The result is then about those
+            pairs, not the library, and is never certified.
+        kind
+            "image" or "video". The default is the first of `kinds`.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+
+        Examples
+        --------
+        >>> tuning = lib.tune(precision=0.9)
+        >>> tuning.certified
+        True
+        """
         target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
         return tune(self._current, target, labelled, kind, direction)
 
@@ -216,6 +427,33 @@ class Library:
         kind: str | None = None,
         direction: str | None = None,
     ) -> Explorer:
+        """Return the widget with sliders for `th` and `cutoff`. It works without labels too.
+
+        Parameters
+        ----------
+        precision
+            The share of matches that must be true duplicates, from 0 to 1. Without any target it is
+            0.95.
+        preset
+            A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
+        recall
+            A target in place of `precision`: the share of duplicates that must be found.
+        f_beta
+            A target in place of `precision`: the best F-score with this beta. Above 1 favours
+            recall.
+        knee
+            A target in place of `precision`: the knee of the precision–recall curve.
+        similar_is_same
+            Whether a pair that was labelled "similar" counts as a duplicate.
+        kind
+            "image" or "video". The default is the first of `kinds`.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+
+        Examples
+        --------
+        >>> widget = lib.explore(kind="video")
+        """
         from calib.ui.explorer import Explorer
 
         target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
@@ -236,6 +474,46 @@ class Library:
         direction: str | None = None,
         progress: bool = True,
     ) -> Ranking:
+        """Rank recipes by the duplicates that each finds while it meets the target.
+
+        It hashes what they lack, and uses the labels that there are. The library keeps its own
+        recipe.
+
+        Parameters
+        ----------
+        recipes
+            The recipes to rank, each as for `scan`. One alone is set beside the library's own. The
+            default is the usual ones.
+        oracle
+            A function `same(path_a, path_b) -> bool` that answers in place of a person. Its paths
+            are relative to `root`.
+        precision
+            The share of matches that must be true duplicates, from 0 to 1. Without any target it is
+            0.95.
+        preset
+            A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
+        similar_is_same
+            Whether a pair that was labelled "similar" counts as a duplicate.
+        budget
+            The most new questions to ask in this call. The default is no limit.
+        seed
+            Decides which pairs are drawn. The first seed that a library is labelled with stays its
+            seed.
+        keep_going
+            Whether to ask on after the answer is settled.
+        kind
+            "image" or "video". The default is the first of `kinds`.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+        progress
+            Whether to show a progress bar.
+
+        Examples
+        --------
+        >>> ranking = lib.recipes(["phash", "dhash"], oracle=same, progress=False)
+        >>> ranking.best in ("phash", "dhash")
+        True
+        """
         target = Target.of(precision, preset, similar_is_same=similar_is_same)
         own = Comparison(self._following(kind, direction), recipes, target, seed, progress)
         return own.result(self._session(own.open_task, oracle, budget, keep_going))
@@ -254,6 +532,38 @@ class Library:
         direction: str | None = None,
         progress: bool = True,
     ) -> Labeller:
+        """Return the labelling widget, asking only for the answers that `recipes` lacks.
+
+        Parameters
+        ----------
+        recipes
+            The recipes to rank, each as for `scan`. One alone is set beside the library's own. The
+            default is the usual ones.
+        precision
+            The share of matches that must be true duplicates, from 0 to 1. Without any target it is
+            0.95.
+        preset
+            A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
+        similar_is_same
+            Whether a pair that was labelled "similar" counts as a duplicate.
+        budget
+            The most new questions to ask in this call. The default is no limit.
+        seed
+            Decides which pairs are drawn. The first seed that a library is labelled with stays its
+            seed.
+        keep_going
+            Whether to ask on after the answer is settled.
+        kind
+            "image" or "video". The default is the first of `kinds`.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+        progress
+            Whether to show a progress bar.
+
+        Examples
+        --------
+        >>> widget = lib.label_recipes(["phash", "dhash"], progress=False)
+        """
         target = Target.of(precision, preset, similar_is_same=similar_is_same)
         own = Comparison(self._following(kind, direction), recipes, target, seed, progress)
         return self._labeller(own.open_task, own.command, direction, budget, keep_going)
@@ -267,6 +577,28 @@ class Library:
         direction: str | None = None,
         progress: bool = True,
     ) -> Robustness:
+        """Edit some of the files in memory, to see which edits each threshold survives.
+
+        It needs no labels, and so it cannot say which threshold is safe.
+
+        Parameters
+        ----------
+        sample
+            The number of files to edit. The default is 100 pictures, or 12 videos.
+        seed
+            Decides which files are drawn, and how strong each edit is.
+        kind
+            "image" or "video". The default is the first of `kinds`.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+        progress
+            Whether to show a progress bar.
+
+        Examples
+        --------
+        >>> lib.robustness(sample=5, progress=False).files
+        5
+        """
         own = self._current.finished().comparable(kind, direction)
         return try_edits(own, sample=sample, seed=seed, progress=progress)
 
@@ -281,6 +613,35 @@ class Library:
         keep_going: bool = False,
         progress: bool = True,
     ) -> Opinion:
+        """Count the duplicate pictures that the library's recipe misses and another one finds.
+
+        Those lie beyond the radius, where `tune` measures nothing. It uses the labels that there
+        are.
+
+        Parameters
+        ----------
+        recipe
+            The second recipe, as for `scan`. The default is "embed", which needs that extra.
+        oracle
+            A function `same(path_a, path_b) -> bool` that answers in place of a person. Its paths
+            are relative to `root`.
+        similar_is_same
+            Whether a pair that was labelled "similar" counts as a duplicate.
+        budget
+            The most new questions to ask in this call. The default is no limit.
+        seed
+            Decides which pairs are drawn. The first seed that a library is labelled with stays its
+            seed.
+        keep_going
+            Whether to ask on after the answer is settled.
+        progress
+            Whether to show a progress bar.
+
+        Examples
+        --------
+        >>> lib.second_opinion("dhash", oracle=same, progress=False).settled
+        True
+        """
         own = Consultation(self._following("image"), recipe, similar_is_same, seed, progress)
         return own.result(self._session(own.open_task, oracle, budget, keep_going))
 
@@ -294,6 +655,28 @@ class Library:
         keep_going: bool = False,
         progress: bool = True,
     ) -> Labeller:
+        """Return the labelling widget, asking for the answers that `second_opinion` lacks.
+
+        Parameters
+        ----------
+        recipe
+            The second recipe, as for `scan`. The default is "embed", which needs that extra.
+        similar_is_same
+            Whether a pair that was labelled "similar" counts as a duplicate.
+        budget
+            The most new questions to ask in this call. The default is no limit.
+        seed
+            Decides which pairs are drawn. The first seed that a library is labelled with stays its
+            seed.
+        keep_going
+            Whether to ask on after the answer is settled.
+        progress
+            Whether to show a progress bar.
+
+        Examples
+        --------
+        >>> widget = lib.label_second_opinion("dhash", progress=False)
+        """
         own = Consultation(self._following("image"), recipe, similar_is_same, seed, progress)
         return self._labeller(own.open_task, own.command, None, budget, keep_going)
 
@@ -313,6 +696,48 @@ class Library:
         kind: str | None = None,
         direction: str | None = None,
     ) -> Path:
+        """Write the recommended rule and its evidence to `config_path`, and return the path.
+
+        The file keeps its rule for a kind that gets no new one. It raises `NoThreshold` if there is
+        nothing to write.
+
+        Parameters
+        ----------
+        th
+            A threshold of your own, in place of the recommended one. It needs no labels, and is
+            never certified.
+        cutoff
+            For videos, a cutoff to go with `th`.
+        tool
+            Refuse a rule that `Config.for_tool` could not word for this tool. With "json", it
+            writes `config.json` too, and returns that path.
+        precision
+            The share of matches that must be true duplicates, from 0 to 1. Without any target it is
+            0.95.
+        preset
+            A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
+        recall
+            A target in place of `precision`: the share of duplicates that must be found.
+        f_beta
+            A target in place of `precision`: the best F-score with this beta. Above 1 favours
+            recall.
+        knee
+            A target in place of `precision`: the knee of the precision–recall curve.
+        similar_is_same
+            Whether a pair that was labelled "similar" counts as a duplicate.
+        labelled
+            Whether to sweep just the labelled pairs, unweighted. The result is then about those
+            pairs, not the library, and is never certified.
+        kind
+            "image" or "video". The default is both.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+
+        Examples
+        --------
+        >>> lib.export(precision=0.9).name
+        'config.toml'
+        """
         target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
         as_json, snapshot = (tool or "").strip().lower() == "json", self._current.finished()
         if tool := None if as_json else tool:
@@ -332,6 +757,30 @@ class Library:
         kind: str | None = None,
         direction: str | None = None,
     ) -> pd.DataFrame:
+        """List every matching pair of files, the most alike first.
+
+        An outdated config gives a warning. One that the labels have refuted raises `RefutedRule`,
+        unless it was named with `config`.
+
+        Parameters
+        ----------
+        th
+            Match within this distance, in place of the config's: bits, or thousandths for
+            embeddings and `+verify`.
+        cutoff
+            For videos, the share of frames that must be found, in place of the config's.
+        config
+            A `Config`, or the path of one. Without this or `th`, the exported config is used.
+        kind
+            "image" or "video". The default is both.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+
+        Examples
+        --------
+        >>> list(lib.pairs(th=6, kind="image").columns)
+        ['a', 'b', 'distance', 'exact']
+        """
         rules = self._rules(RuleChoice(th, cutoff, config, kind, direction)).rules
         return listings.joined_tables(starmap(listings.matches, rules.items()))
 
@@ -345,6 +794,29 @@ class Library:
         kind: str | None = None,
         direction: str | None = None,
     ) -> pd.DataFrame:
+        """List the library's files that match one more file, closest first. It is not added.
+
+        Parameters
+        ----------
+        file
+            A picture or a video, or its `Fingerprint` by the library's recipe.
+        th
+            Match within this distance, in place of the config's: bits, or thousandths for
+            embeddings and `+verify`.
+        cutoff
+            For videos, the share of frames that must be found, in place of the config's.
+        config
+            A `Config`, or the path of one. Without this or `th`, the exported config is used.
+        kind
+            It has no effect, since the file's own kind decides.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+
+        Examples
+        --------
+        >>> lib.lookup("cat.jpg", th=6).path[0]
+        'originals/cat-1.jpg'
+        """
         if not isinstance(file, Fingerprint):
             recipe = hashing_recipe(self.recipe)
             file = fingerprint(file, recipe=recipe, video_recipe=self.video_recipe)
@@ -363,6 +835,37 @@ class Library:
         prefer: Folders = None,
         progress: bool = True,
     ) -> pd.DataFrame:
+        """List the groups of suspected duplicates, with a row for each file.
+
+        A group's first file is its representative, and is `suggested`. Another is `spare` only if
+        the representative holds all that it has. The first call reads the files, so it takes
+        longer.
+
+        Parameters
+        ----------
+        th
+            Match within this distance, in place of the config's: bits, or thousandths for
+            embeddings and `+verify`.
+        cutoff
+            For videos, the share of frames that must be found, in place of the config's.
+        config
+            A `Config`, or the path of one. Without this or `th`, the exported config is used.
+        kind
+            "image" or "video". The default is both.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+        prefer
+            A reference folder, or a list of them. Its files are never spare, and represent their
+            groups.
+        progress
+            Whether to show a progress bar.
+
+        Examples
+        --------
+        >>> groups = lib.groups(th=0, kind="image", progress=False)
+        >>> groups[groups.suggested].group.is_unique
+        True
+        """
         rules = group_rules(self._rules(RuleChoice(th, cutoff, config, kind, direction)))
         grouping = Grouping.of(self._current, rules, prefer)
         for notice in lapsed(grouping, choices := read_choices(self._database)):
@@ -379,6 +882,29 @@ class Library:
         direction: str | None = None,
         prefer: Folders = None,
     ) -> Review:
+        """Return the widget that goes through `groups`, and records what to keep and remove.
+
+        Parameters
+        ----------
+        th
+            Match within this distance, in place of the config's: bits, or thousandths for
+            embeddings and `+verify`.
+        cutoff
+            For videos, the share of frames that must be found, in place of the config's.
+        config
+            A `Config`, or the path of one. Without this or `th`, the exported config is used.
+        kind
+            "image" or "video". The default is both.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+        prefer
+            A reference folder, or a list of them. Its files are never spare, and represent their
+            groups.
+
+        Examples
+        --------
+        >>> widget = lib.review(th=0, kind="image")
+        """
         from calib.ui.review import Review
 
         def regroup(strict: bool) -> tuple[Grouping, Standing]:
@@ -399,6 +925,32 @@ class Library:
         direction: str | None = None,
         progress: bool = True,
     ) -> pd.DataFrame:
+        """List the files that a person marked for removal in `review`, with absolute paths.
+
+        A file is held back, with a warning, unless it and its kept copies are there with their
+        scanned bytes. The groups are those that the review last showed, unless you name a rule.
+
+        Parameters
+        ----------
+        th
+            Match within this distance, in place of the config's: bits, or thousandths for
+            embeddings and `+verify`.
+        cutoff
+            For videos, the share of frames that must be found, in place of the config's.
+        config
+            A `Config`, or the path of one, whose rule made the groups.
+        kind
+            "image" or "video". The default is both.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+        progress
+            Whether to show a progress bar.
+
+        Examples
+        --------
+        >>> list(lib.choices().columns)
+        ['path', 'kept', 'bytes', 'reason']
+        """
         choice, snapshot = RuleChoice(th, cutoff, config, kind, direction), self._current.finished
         if not (choices := read_choices(self._database)):
             return listings.table_of([], *Row._fields)
@@ -421,7 +973,40 @@ class Library:
         kind: str | None = None,
         direction: str | None = None,
     ) -> Path:
-        from calib.ui.report.page import render_report
+        """Write one page that needs no other file to `report_path`, and return the path.
+
+        Parameters
+        ----------
+        share
+            Whether to leave out thumbnails and file names. The page is then `report-shared.html`.
+        precision
+            The share of matches that must be true duplicates, from 0 to 1. Without any target it is
+            0.95.
+        preset
+            A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
+        recall
+            A target in place of `precision`: the share of duplicates that must be found.
+        f_beta
+            A target in place of `precision`: the best F-score with this beta. Above 1 favours
+            recall.
+        knee
+            A target in place of `precision`: the knee of the precision–recall curve.
+        similar_is_same
+            Whether a pair that was labelled "similar" counts as a duplicate.
+        labelled
+            Whether to sweep just the labelled pairs, unweighted. The result is then about those
+            pairs, not the library, and is never certified.
+        kind
+            "image" or "video". The default is both.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+
+        Examples
+        --------
+        >>> lib.report(kind="image", share=True).name
+        'report-shared.html'
+        """
+        from calib.ui.report import render_report
 
         target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
         page = render_report(self._current, target, labelled, kind, direction, share=share)
@@ -438,6 +1023,30 @@ class Library:
         knee: bool = False,
         similar_is_same: bool = False,
     ) -> Status:
+        """Say where the library stands, whether its config still holds, and what to do next.
+
+        Parameters
+        ----------
+        precision
+            The share of matches that must be true duplicates, from 0 to 1. Without any target it is
+            0.95.
+        preset
+            A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
+        recall
+            A target in place of `precision`: the share of duplicates that must be found.
+        f_beta
+            A target in place of `precision`: the best F-score with this beta. Above 1 favours
+            recall.
+        knee
+            A target in place of `precision`: the knee of the precision–recall curve.
+        similar_is_same
+            Whether a pair that was labelled "similar" counts as a duplicate.
+
+        Examples
+        --------
+        >>> [own.kind for own in lib.status().kinds]
+        ['image', 'video']
+        """
         target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
         return assess(self._current, self._validator, target, self.config_path, self.report_path)
 
@@ -458,11 +1067,8 @@ class Library:
         self, task: OpenTask[AnyTask], oracle: Oracle | None, budget: int | None, keep_going: bool
     ) -> Session[AnyTask]:
         """With an `oracle`, it has been run to its end."""
-        known, labels = (
-            Source.CONSTRUCTION if self.is_sample else Source.TRUTH,
-            self._current.labels,
-        )
-        source = Source.PERSON if oracle is None else known
+        known = Source.CONSTRUCTION if self.is_sample else Source.TRUTH
+        labels, source = self._current.labels, Source.PERSON if oracle is None else known
         session = Session(labels, task, source=source, budget=budget, keep_going=keep_going)
         if oracle is not None:
             ask(session, lambda pair: oracle(*map(self._current.last.catalog.name, pair)))

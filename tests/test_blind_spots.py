@@ -57,7 +57,7 @@ def test_robustness_passes_over_a_lost_file_and_takes_odd_ones(media):
     for recipe in ("phash", "imagehash:dhash"):
         lib = calib.scan(media, recipe=recipe)
         (media / "5.png").rename(media.parent / "5.png")
-        with pytest.warns(calib.CalibWarning, match="leaves out 1 of its files, such as 5.png"):
+        with pytest.warns(calib.CalibWarning, match="leaves out 1 of the files, such as 5.png"):
             assert lib.robustness().files == 12
         (media.parent / "5.png").rename(media / "5.png")
 

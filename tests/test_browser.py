@@ -210,7 +210,7 @@ def test_videos_that_the_browser_cannot_decode_play_in_step(work):
             now, screen = seconds_shown(widget), widget.locator(".calib-screen").first
             expect(screen).not_to_have_attribute("data-time", f"0:{now[0]:04.1f}")
             assert abs(now[0] - now[1]) == pytest.approx(40 / RATE, abs=0.16)
-        page.keyboard.press("DistanceIndex")
+        page.keyboard.press("Space")
         widget.get_by_role("slider").fill("135")
         expect(widget.locator('[data-time="0:09.0"]')).to_have_count(1)
         stage = widget.locator(".calib-screens")

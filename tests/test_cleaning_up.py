@@ -9,6 +9,8 @@ from benchmarks.ordinary_use import same as same_group
 from calib.collection import samples
 from tests.making import hash_rows, hash_table, picture, press, same, shown, with_files
 
+pytestmark = pytest.mark.slow
+
 ROWS = hash_rows({0: (300, 3), 4: (300, 3), 14: (0, 200)})
 ENDED = "no longer speaks"
 
@@ -168,8 +170,8 @@ def test_a_new_store_of_the_cleaned_library_does_not_inherit_the_clean_sample(wo
 def test_what_was_seen_while_comparing_recipes_counts_too(media):
     lib = calib.scan(media)
     lib.recipes(["dhash"], oracle=same)
-    before = samples.open_sample(lib._database, lib._snapshot.now().one("image")).ranks
+    before = samples.Samples(lib._current.now().one("image")).open().ranks
     (media / lib.labels().b[0]).unlink()
     lib = calib.scan(media)
-    after = samples.open_sample(lib._database, lib._snapshot.now().one("image")).ranks
+    after = samples.Samples(lib._current.now().one("image")).open().ranks
     assert not before.renewed and after.renewed

@@ -162,6 +162,7 @@ def test_the_demo_marks_its_answers_everywhere(work, cli):
 
 @pytest.mark.parametrize("form", [[], ["--csv"], ["--json"]])
 def test_a_long_table_is_printed_in_parts_that_join_up(lib, cli, monkeypatch, form):
+    monkeypatch.setattr("calib.app.cli.output._MOST_ALIGNED", 7)
     whole = cli("pairs", "--th", 12, *form).out
     monkeypatch.setattr("calib.app.cli.output._ROWS_AT_A_TIME", 7)
     assert cli("pairs", "--th", 12, *form).out == whole and whole.count(".a") > 400

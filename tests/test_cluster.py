@@ -21,6 +21,8 @@ from calib.search.hamming import index as hamming_index
 from calib.search.hamming import multi_index
 from tests.making import counts, picture, same
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def running(folder):
@@ -156,8 +158,8 @@ def test_files_that_a_worker_sees_otherwise_are_read_here(dask, media, tmp_path,
     picture(77).save(stale / "0.png")
     share = cluster.Cluster.share
 
-    def elsewhere(executor, job):
-        return share(executor, job._replace(attempt=replace(job.attempt, root=stale)))
+    def elsewhere(executor, data):
+        return share(executor, (replace(data[0], root=stale), *data[1:]))
 
     monkeypatch.setattr(cluster.Cluster, "share", elsewhere)
     with pytest.warns(calib.CalibWarning, match="does not see"):

@@ -106,18 +106,18 @@ def test_videos_are_hashed_again_alone(clips, media):
         assert counts(calib.scan(clips)) == (8, 1, 0, 0)
 
 
-def test_a_store_with_no_signature_is_checked_on_its_own_files(media):
+def test_a_store_from_before_signatures_is_hashed_again_once(media):
     lib = calib.scan(media)
-    before = lib.files()
+    lib.label(oracle=same)
+    before, labels = lib.files(), lib.labels()
     as_format_6(lib.store)
     sql(lib.store, "DROP TABLE signatures; DROP TABLE distances; PRAGMA user_version = 4")
+    sql(lib.store, "UPDATE fingerprints SET hash = zeroblob(8) WHERE width = 80")
+    assert len(calib.open().lookup(media / "5.png", th=0)) == 1
+    with pytest.warns(calib.CalibWarning, match="hashed again"):
+        again = calib.scan(media)
+    assert again.files().equals(before) and again.labels().equals(labels)
     assert counts(calib.scan(media)) == (0, 10, 0, 0)
-    sql(
-        lib.store,
-        "DELETE FROM signatures; UPDATE fingerprints SET hash = zeroblob(8) WHERE width = 80",
-    )
-    with pytest.warns(calib.CalibWarning, match=r"what changed: jpg\)"):
-        assert calib.scan(media).files().equals(before)
 
 
 def test_an_edited_function_counts_as_changed(media):

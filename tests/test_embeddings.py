@@ -16,6 +16,8 @@ from calib.recipes.registry import recipe_named
 from calib.recipes.signatures import differences, signature
 from tests.making import named_pairs, same, scene
 
+pytestmark = pytest.mark.slow
+
 needs_extra = pytest.mark.skipif(not find_spec("transformers"), reason="it needs the embed extra")
 SMALL = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "patch_size": 8}
 

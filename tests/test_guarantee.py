@@ -14,8 +14,7 @@ from benchmarks.simulation import Known, coverage, simulate
 from calib.labelling.labels import Label
 from calib.stats import certify as certify_module
 from calib.stats.certify import ALPHA, _peak_evidence
-from calib.stats.estimates import estimate
-from calib.stats.forecast import forecast
+from calib.stats.estimates import estimate, forecast
 from calib.stats.pair_ranks import RANK_STEPS, item_keys, ranks
 from calib.stats.sampling import BottomK, Sample
 from calib.stats.verdict import Verdict
@@ -59,7 +58,7 @@ def test_the_bottom_k_is_the_lowest_ranked_pairs_however_they_arrive(seed, block
     bottom_k = BottomK.gather(shuffled, keys, known.strata, size=30)
     rank = ranks(keys[known.near[:, 0]], keys[known.near[:, 1]])
     for band, distance in enumerate(BUMPY):
-        kept = bottom_k.rank[bottom_k.band == band]
+        kept = bottom_k.rank[bottom_k.stratum == band]
         assert kept.tolist() == sorted(rank[known.near[:, 2] == distance])[: kept.size]
         assert kept.size < 70
 
@@ -84,7 +83,7 @@ def test_a_session_resumes_with_its_sample_and_never_asks_twice(seed, answers):
     assert len(set(held)) == len(held) == session.progress.labels
     # Each band is drawn from its start, with no gap.
     drawn, bottom_k = session.task.sample.drawn(), session.task.sample.bottom_k
-    assert all(row == bottom_k.starts[bottom_k.band[row]] or row - 1 in drawn for row in drawn)
+    assert all(row == bottom_k.starts[bottom_k.stratum[row]] or row - 1 in drawn for row in drawn)
 
 
 @given(st.lists(st.binary(max_size=4), min_size=2, max_size=9, unique=True), st.integers(0, 2**63))

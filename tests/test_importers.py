@@ -149,9 +149,9 @@ def test_a_name_that_is_there_by_chance_moves_no_path(media, work):
 def frames(clips):
     """What a production script might list: a hash each second."""
     library = calib.scan(clips, video_recipe="buckets", bucket_sec=1, store=clips.parent / "s.db")
-    recipe, rows = library._snapshot.now().catalog.video_recipe, []
-    for file in library._snapshot.now().catalog.files:
-        reel = recipe.reel(file.hash)
+    recipe, rows = library._current.now().catalog.recipes["video"], []
+    for file in library._current.now().catalog.files:
+        reel = recipe.metric.frames(file.hash)[0]
         rows += [
             (file.path, k, time, value.tobytes().hex()) for k, (time, value) in enumerate(reel)
         ]

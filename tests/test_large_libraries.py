@@ -5,13 +5,18 @@ import pytest
 
 import calib
 from benchmarks.hashes import made_up, write_tables
+from calib.execution.executor import LOCAL
 from calib.search import distance_counts
 from calib.search.hamming import index as hamming_index
 from calib.search.hamming.index import HammingIndex
+from calib.search.image.metric import ImageMetric
+from calib.search.protocols import Fingerprints
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
 from calib.stats.sampling_frame import SamplingFrame
 from tests.making import hash_rows, hash_table, same
+
+pytestmark = pytest.mark.slow
 
 
 def test_beyond_the_exact_size_far_pairs_are_sampled_and_all_say_so(work, cli, monkeypatch):
@@ -70,16 +75,16 @@ def test_a_large_library_draws_its_radius_in_where_pairs_abound(monkeypatch, aff
     assert taken.near.radius == taken.exact_within == radius
 
 
-def test_equal_are_sampled_as_if_they_were_listed_pair_by_pair():
+def test_equal_hashes_are_sampled_as_if_they_were_listed_pair_by_pair():
     words = made_up(4000, "clustered")[0][None]
     contents = [n.to_bytes(4) for n in range(4000)]
-    taken = distance_counts.count_by_distance(HammingIndex(words, bits=64))
-    frame = SamplingFrame.of_pictures(contents, [1] * 4000, taken, find_links=None)
+    held = Fingerprints(dict(zip(contents, map(bytes, words.T), strict=True)), (), {}, 64)
+    frame = SamplingFrame(contents, [1] * 4000, ImageMetric.of(64).index(held, None, LOCAL), None)
     table = np.bitwise_count(words ^ words.T)
     i, j = np.nonzero(np.triu(table <= frame.strata.grid.radius, 1))
     listed = np.column_stack([i, j, table[i, j]]).astype(np.int32)
     expected = BottomK.gather([listed], item_keys(contents, seed=3), frame.strata)
-    assert np.count_nonzero(expected.band == 0) < frame.strata.sizes[0] / 2
+    assert np.count_nonzero(expected.stratum == 0) < frame.strata.sizes[0] / 2
     assert frame.ranked(3)[0].pairs.tolist() == expected.pairs.tolist()
 
 

@@ -1,46 +1,27 @@
+"""The shape of the package: what may import what, and what a start costs."""
+
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import calib
 
+PACKAGE = Path(calib.__file__).parent
 # Each part may import only from itself and the parts before it.
 ORDER = [
-    *(
-        "errors",
-        "plots",
-        "media",
-        "versions",
-        "fingerprints",
-        "cluster",
-        "pairs",
-        "calibration",
-        "storage",
-    ),
-    *("rules", "peers", "config", "tuning", "regression", "shelves", "labelling", "sweeps"),
-    *("validity", "choosing"),
-    *(
-        "groups",
-        "choices",
-        "examples",
-        "findings",
-        "status",
-        "listings",
-        "views",
-        "drift",
-        "ranking",
-    ),
-    *("verifying", "trial_hashes", "comparing", "opinion", "second_opinion", "robustness"),
-    *("ingest", "library", "entry", "demo", "page", "lab", "cli", "__main__", "__init__"),
+    *("errors", "text", "plots", "media", "execution", "search", "recipes", "stats", "labelling"),
+    *("store", "io", "rules", "collection", "analyses", "ui", "library", "entry", "app"),
 ]
-ARRAYS_ONLY = {"pairs", "calibration"}
+DECODERS, SQL, PLOTTING = {"PIL", "av", "pillow_heif", "cv2"}, {"sqlite3"}, {"matplotlib"}
 
 
 def imports():
-    package = Path(calib.__file__).parent
-    for file in package.rglob("*.py"):
-        part = file.relative_to(package).parts[0].removesuffix(".py")
+    for file in PACKAGE.rglob("*.py"):
+        part = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.Import):
                 yield from ((part, alias.name) for alias in node.names)
@@ -48,32 +29,75 @@ def imports():
                 yield from ((part, f"{node.module}.{alias.name}") for alias in node.names)
 
 
+def loaded_by(*modules):
+    """Every module and package that a new process holds after importing these."""
+    code = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+def modules_of(package):
+    files = (PACKAGE / package).rglob("[!_]*.py")
+    return [".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts) for file in files]
+
+
+def test_few_modules_stand_loose_and_every_part_has_its_place():
+    loose = {file.stem for file in PACKAGE.glob("*.py")}
+    packages = {file.parent.name for file in PACKAGE.glob("*/__init__.py")}
+    assert len(loose) <= 5 and loose | packages == {*ORDER, "__init__", "__main__"}
+
+
 def test_imports_point_one_way():
     for part, name in imports():
-        if name == "calib":
-            assert part == "cli"
-        elif name.startswith("calib."):
-            assert ORDER.index(name.split(".")[1]) <= ORDER.index(part), (part, name)
+        if name.split(".")[0] == "calib" and part not in ("app", "__main__"):
+            assert name.partition(".")[2].split(".")[0] in ORDER[: ORDER.index(part) + 1], part
 
 
-def test_the_statistics_see_no_files_and_only_storage_sees_sql():
-    for part, name in imports():
-        assert name != "sqlite3" or part == "storage"
-        if part in ARRAYS_ONLY:
-            assert not name.startswith(("pathlib", "os", "calib.media", "ipywidgets")), (part, name)
+def test_only_the_store_sees_sql():
+    assert {part for part, name in imports() if name in SQL} == {"store"}
+
+
+@pytest.mark.parametrize(
+    ("package", "barred"),
+    [
+        ("stats", DECODERS | SQL | PLOTTING | {"calib.media", "calib.plots"}),
+        ("labelling", DECODERS | SQL | PLOTTING),
+        ("search", {"av", "calib.media"} | SQL | PLOTTING),
+    ],
+)
+def test_a_package_loads_nothing_that_it_has_no_use_for(package, barred):
+    assert not barred & loaded_by(*modules_of(package))
 
 
 def test_the_command_starts_without_heavy_libraries():
-    code = (
-        "import sys, calib.app.cli; print({'numpy', 'pandas', 'numba', 'PIL'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+    assert not {"numpy", "pandas", "numba", "PIL"} & loaded_by("calib.app.cli")
+
+
+def test_a_rescan_and_production_code_need_no_compiler():
+    assert not {"numba", "pandas"} & loaded_by("calib.collection.ingest", "calib.rules.config")
 
 
 def test_a_library_opens_without_scipys_distributions():
-    code = "import sys, calib.library; print('scipy.stats' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+    assert "scipy.stats" not in loaded_by("calib.library")
 
 
-def test_every_public_name_loads():
-    assert all(getattr(calib, name) for name in calib.__all__)
+def test_few_lines_ask_whether_a_file_is_a_picture_or_a_video():
+    asks = re.compile(
+        r"""[=!]= ['"](image|video)['"]|"(image|video)" (not )?in |WHEN 'image'|\bis_video"""
+        r"|\bisinstance\(.*, (Video\w+|Image\w+|Image\.Image)\)|if images\.is_animation"
+        r"|\bin (VIDEO|PICTURE|_STILL)_SUFFIXES"
+    )
+    knowing = ("recipes/", "search/", "ui/gallery", "ui/frame_streamer")
+    found = [
+        (name, line.strip())
+        for file in PACKAGE.rglob("*.py")
+        if not (name := file.relative_to(PACKAGE).as_posix()).startswith(knowing)
+        for line in file.read_text().splitlines()
+        if asks.search(line)
+    ]
+    assert len(found) <= 15, found
+
+
+def test_every_public_name_loads_and_none_hides_a_builtin():
+    names = {}
+    exec("from calib import *", names)
+    assert "scan" in names and "open" not in names and "open" in dir(calib)

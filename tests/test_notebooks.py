@@ -10,6 +10,8 @@ from calib.app.lab import install_notebooks
 from calib.store.workspace import Workspace
 from tests.making import same
 
+pytestmark = pytest.mark.slow
+
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 EXPECTED = {
     "1-scan": ["image/png", "pictures make"],

@@ -10,7 +10,6 @@ from PIL import ImageOps
 
 import calib
 from calib.media.borders import border_box
-from calib.media.synthetic.footage import clouds
 from calib.recipes.registry import recipe_named
 from calib.recipes.signatures import signature
 from calib.search.distance_counts import NearPairs, count_by_distance
@@ -123,14 +122,14 @@ def random_values(metric, items, seed):
 
 
 @given(st.sampled_from([16, 0]), st.booleans(), st.booleans(), st.integers(0, 99))
-def test_a_cloud_agrees_with_measuring_each_pair(bits, turns, borders, seed):
+def test_transforms_agree_with_measuring_each_pair(bits, turns, borders, seed):
     metric = ImageMetric.of(bits, Options(mirror=True, turns=turns, borders=borders))
     values, radius = random_values(metric, 11, seed), 3 if bits else 60
     apart = {(i, j): metric.distance(values[j], values[i]) for i, j in combinations(range(14), 2)}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(brute_force, "_ROWS", 4)
         patch.setattr(brute_force, "_COLUMNS", 6)
-        cloud = clouds.BruteForceIndex(values, metric)
+        cloud = brute_force.BruteForceIndex(values, metric)
         rows = np.concatenate(list(NearPairs(cloud, radius=radius)))
         counts, near_first = cloud.count(), cloud.near_new(values[0], radius).items
     listed = sorted(
@@ -143,9 +142,9 @@ def test_a_cloud_agrees_with_measuring_each_pair(bits, turns, borders, seed):
 
 
 @pytest.mark.parametrize("bits", [16, 0])
-def test_a_large_cloud_is_exact_within_its_radius(bits, monkeypatch):
+def test_a_large_index_of_transforms_is_exact_within_its_radius(bits, monkeypatch):
     metric = ImageMetric.of(bits, Options(mirror=True))
-    cloud = clouds.BruteForceIndex(random_values(metric, 600, 0), metric)
+    cloud = brute_force.BruteForceIndex(random_values(metric, 600, 0), metric)
     exact = cloud.count()
     monkeypatch.setattr(brute_force, "EXACT_UP_TO", 10)
     counts, within, _ = count_by_distance(cloud)

@@ -10,7 +10,7 @@ from scipy.stats import binom
 from calib.analyses.histogram import find_valley
 from calib.errors import BadInput
 from calib.search import distance_counts
-from calib.search.components import connect, find_components
+from calib.search.clustering import connect, find_components
 from calib.search.distance_counts import NearPairs
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Grid

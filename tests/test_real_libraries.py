@@ -2,11 +2,14 @@ import csv
 import shutil
 
 import numpy as np
+import pytest
 
 import calib
 from benchmarks.spare import originals_and_copies, with_representatives
 from benchmarks.truths import read_groups
 from tests.making import snapshot
+
+pytestmark = pytest.mark.slow
 
 
 def test_photos_estimates_are_near_the_truth_and_the_config_gives_its_pairs(shared, work):

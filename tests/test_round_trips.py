@@ -18,6 +18,7 @@ from calib.io.csv_files import frame_csv, to_csv
 from calib.labelling.labels import Answer, Label, Source, pair_of
 from calib.recipes.image import hashes
 from calib.search.hamming.index import count_distances, to_words
+from calib.search.image.distances import hamming
 from calib.store.catalog import Catalog, File
 from calib.store.database import Settings
 from calib.store.workspace import write_text
@@ -58,7 +59,7 @@ def test_packing_keeps_every_bit_and_every_distance(data, size):
     packed = [hashes._pack(first), hashes._pack(second)]
     assert int.from_bytes(packed[0]) == sum(1 << int(at) for at in np.flatnonzero(first))
     distance = (first != second).sum()
-    assert hashes.hamming(*packed) == distance
+    assert hamming(*packed) == distance
     assert count_distances(to_words(packed), bits=size)[distance] == 1
 
 

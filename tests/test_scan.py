@@ -196,4 +196,4 @@ def test_a_rescan_that_finds_nothing_new_keeps_the_comparisons(media):
     assert lib.histogram().counts is counted
     (media / "0.png").unlink()
     calib.scan(media)
-    assert lib.histogram().pictures == 9
+    assert lib.histogram().files == 9

@@ -70,7 +70,7 @@ def test_format_3_opens_with_its_dimensions_and_choices():
     ]
 
 
-def test_a_scan_of_format_3_decodes_only_its_bare_streams_again(media):
+def test_a_scan_of_format_3_decodes_its_files_again_once(media):
     video(media / "a.H264", shot(0))
     as_format_6(store := calib.scan(media).store)
     with closing(sqlite3.connect(store)) as connection:
@@ -79,7 +79,8 @@ def test_a_scan_of_format_3_decodes_only_its_bare_streams_again(media):
             "DROP TABLE signatures; DROP TABLE distances; PRAGMA user_version = 3"
         )
     assert layout(store) == layout(restored(3))
-    assert counts(calib.scan(media)) == (1, 10, 0, 0)
+    with pytest.warns(calib.CalibWarning, match="hashed again"):
+        assert counts(calib.scan(media)) == (11, 0, 0, 0)
     assert counts(calib.scan(media)) == (0, 11, 0, 0)
 
 

@@ -27,6 +27,8 @@ from tests.making import (
     with_files,
 )
 
+pytestmark = pytest.mark.slow
+
 KILLS, FILES = 20, 60
 
 

@@ -6,7 +6,7 @@ from itertools import combinations
 import pytest
 
 import calib
-from calib.io import csv_files
+from calib.io.text_files import MAX_TABLE_BYTES
 from tests.making import hash_table, picture, sides
 
 HASHES = "path,hash\nx/a.jpg,00ff00ff00ff00ff\nb.jpg,ffff00ff00ff00ff\n"
@@ -34,7 +34,7 @@ def write(path, text):
         HASHES.removeprefix("path,hash\n"),
         HASHES.replace("00ff00ff00ff00ff", '"=""00ff00ff00ff00ff"""'),
         HASHES.replace(",", " | ").replace("hash\n", "hash\n-----+-----\n") + "(2 rows)\n",
-        f"```csv\n{HASHES}# checked, twice\n```\n",
+        f"{HASHES}# checked, twice\n",
     ],
 )
 def test_a_table_as_people_save_it(work, text):
@@ -165,15 +165,15 @@ def test_labels_as_people_spell_them(media, work, yes, no):
     assert lib.labels().label.tolist() == ["same", "different"]
 
 
-def test_excels_own_encoding_is_read_where_the_files_confirm_it(media, work):
+def test_a_name_in_another_encoding_is_refused_with_the_way_out(media, work):
     (media / "0.png").rename(media / "café.png")
     lib, rows = calib.scan(media), "a;b;label\ncafé.png;1.png;no\n"
-    lib.import_labels(write(work / "t.csv", rows.encode("cp1252")))
-    assert lib.labels().b.tolist() == ["café.png"]
     with pytest.raises(calib.BadInput, match=r"row 2.*CSV UTF-8"):
-        lib.import_labels(write(work / "t.csv", rows.replace("café", "кафе").encode("cp1251")))
+        lib.import_labels(write(work / "t.csv", rows.encode("cp1252")))
     hashes = write(work / "h.csv", "path,hash\ncafé.png,00ff\n".encode("cp1252"))
-    assert calib.from_hashes(hashes, root=media).files().path.tolist() == ["café.png"]
+    with pytest.raises(calib.BadInput, match=r"row 2.*CSV UTF-8"):
+        calib.from_hashes(hashes, root=media)
+    assert lib.import_labels(write(work / "t.csv", rows.encode("utf-8-sig"))) == 1
 
 
 def test_placeholders_and_rounded_numbers_never_make_a_group(media, work):
@@ -190,6 +190,6 @@ def test_placeholders_and_rounded_numbers_never_make_a_group(media, work):
 
 def test_a_table_past_the_limit_is_refused_unread(work):
     with (work / "t.csv").open("wb") as file:
-        file.truncate(csv_files.MAX_TABLE_BYTES + 1)
+        file.truncate(MAX_TABLE_BYTES + 1)
     with pytest.raises(calib.BadInput, match=r"t\.csv.*over the limit"):
         calib.from_hashes("t.csv")

@@ -7,7 +7,6 @@ import pytest
 from PIL import Image
 
 import calib
-from calib.app.cli.recipes import recipes
 from calib.media import images
 from calib.recipes import registry
 from calib.recipes.files import fingerprint_file
@@ -193,7 +192,7 @@ def test_a_function_in_a_file_runs_only_when_the_user_names_it(media, work, cli,
         cli("scan", media, "--recipe", "mine.py:short", "--json").json["recipe"] == "own:short-36"
     )
     cli("export", "--th", 4)
-    recipes._registered.clear()
+    custom._registered.clear()
     assert len(cli("pairs", "--json").json) >= 4
     assert "CALIB_OWN_RECIPE" in cli("lookup", media / "0.png", status=2).err
     monkeypatch.setenv("CALIB_OWN_RECIPE", "mine.py:short")

@@ -30,7 +30,9 @@ def predicted(library, th):
 def occupied(library):
     """Some thresholds with pairs exactly on the line, and those just below them."""
     on_line = (
-        library.pairs(th=calib.Rule(library.recipe, 0).scale.most).distance.unique()[:4].tolist()
+        library.pairs(th=calib.Rule(library.recipe, 0).metric.scale.most)
+        .distance.unique()[:4]
+        .tolist()
     )
     return sorted({*on_line, *(max(th - 1, 0) for th in on_line)})
 

@@ -192,7 +192,7 @@ def test_a_video_that_has_gone_takes_no_answer_and_can_be_left_out(clips):
         ("0.6", "60", "Write 60% as 0.6"),
         ("0.6", "nan", "out of range"),
         ("cutoff = 0.6", "", "needs `cutoff`"),
-        ("dense", "phash", "no video recipe"),
+        ("dense", "phash", "recipe for pictures"),
         ("0.6", '0.6\ndirection = "both"', "no direction"),
     ],
 )

@@ -162,7 +162,7 @@ def test_seeking_finds_the_frame_that_reading_through_does(name):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"video_recipe": "phash"}, "no video recipe"),
+        ({"video_recipe": "phash"}, "recipe for pictures"),
         ({"recipe": "dense"}, "recipe for videos"),
         ({"bucket_sec": 2}, "has no buckets"),
         ({"video_recipe": "buckets", "bucket_sec": 0}, "from 0.1"),

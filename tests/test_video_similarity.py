@@ -10,10 +10,10 @@ from PIL import Image, ImageOps
 import calib
 from calib.media.synthetic import footage
 from calib.recipes.registry import recipe_named
-from calib.search.directions import Direction
+from calib.search.grid import Direction
 from calib.search.video.alignment import best_offset
-from calib.search.video.frame_hashes import STILL, frame_layout
 from calib.search.video.frame_search import shortlist
+from calib.search.video.metric import STILL, frame_layout
 from calib.search.video.similarity import VideoFrames
 from tests.making import RATE, film, picture, shot, video
 
@@ -120,7 +120,10 @@ def test_the_sweep_the_pairs_the_matrix_and_the_config_agree_with_brute_force(cl
 
 def test_hopeless_pairs_are_skipped():
     recipe = recipe_named("dense")
-    reels = [recipe.reel(calib.fingerprint(video("a.mp4", film(n))).hash) for n in (0, 1, 2, 3, 0)]
+    reels = [
+        recipe.metric.frames(calib.fingerprint(video("a.mp4", film(n))).hash)[0]
+        for n in (0, 1, 2, 3, 0)
+    ]
     held = VideoFrames(reels, [0] * 5, bits=64)
     seen = held.search(10, searches=5).hits_of(held.words(0))
     assert (seen.shares.max(axis=0) >= 0.6).tolist() == [True, False, False, False, True]
@@ -139,7 +142,9 @@ def test_trims_and_reordered_scenes_match_and_line_up():
     found = scores(whole, *(whole[cut:] for cut in cuts), reordered, film(1))[:, 0]
     assert found[:-1].min() >= 0.85 and found[-1] == 0
     recipe = recipe_named("dense")
-    original, trimmed = (recipe.reel(calib.fingerprint(f"{n}.mp4").hash) for n in (0, 4))
+    original, trimmed = (
+        recipe.metric.frames(calib.fingerprint(f"{n}.mp4").hash)[0] for n in (0, 4)
+    )
     assert best_offset(trimmed, original, bits=64) == -best_offset(original, trimmed, bits=64) == 3
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from calib.collection.collection import Answers, Collection
-from calib.labelling.labels import describe_sources, verdict_of
+from calib.collection.collection import Collection
+from calib.labelling.labels import Answers, describe_sources, verdict_of
 from calib.plots.charts import labelled_counts, pair_counts, similarity_axis, similarity_counts
 from calib.plots.style import Axes, Panel, draw, new_axes
 from calib.recipes.recipe import without_folder
-from calib.search.protocols import Floats
+from calib.search.grid import Floats, Numbers
 from calib.search.scale import MISMATCH, Scale
 from calib.search.video.index import VideoIndex
 from calib.stats.verdict import Verdict
@@ -23,9 +23,7 @@ from calib.text.tables import to_html
 _EDGES = np.arange(11) / 10
 
 
-def find_valley(
-    counts: NDArray[np.int64], *, exact_within: int, width: int | None = None
-) -> int | None:
+def find_valley(counts: Numbers, *, exact_within: int, width: int | None = None) -> int | None:
     """The lowest point between the duplicates' hump and the bulk of unrelated pairs, if clear.
 
     Clear means at most half as high as the hump, by more than three standard deviations of
@@ -51,18 +49,27 @@ def find_valley(
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """`counts[d]` pairs of distinct pictures lie d apart; beyond `exact_within`, by a sample.
+    """The number of pairs of pictures at each distance. `Library.histogram` gives it.
 
-    `same` and `different` count the labelled pairs likewise; `provenance` says who labelled them.
+    Attributes
+    ----------
+    counts
+        `counts[d]` pairs of different pictures lie d apart.
+    exact_within
+        The counts are exact up to this distance. In a very large library, the rest are sampled.
+    same
+        The pairs that were labelled the same, counted likewise.
+    different
+        The pairs that were labelled different or similar.
     """
 
     recipe: str
     scale: Scale
     files: int
-    counts: NDArray[np.int64]
+    counts: Numbers
     exact_within: int
-    same: NDArray[np.int64]
-    different: NDArray[np.int64]
+    same: Numbers
+    different: Numbers
     provenance: str
 
     def __post_init__(self) -> None:
@@ -78,9 +85,8 @@ class Histogram:
     @property
     def summary(self) -> str:
         """What the histogram shows, in words."""
-        note = (
-            f" The counts are exact up to {self.scale.span(self.exact_within)}, and sampled beyond."
-        )
+        span = self.scale.span(self.exact_within)
+        note = f" The counts are exact up to {span}, and sampled beyond."
         return self._describe() + note * (self.exact_within < self.scale.most)
 
     def to_frame(self) -> pd.DataFrame:
@@ -97,9 +103,32 @@ class Histogram:
         return marks | arrays | self._extras()
 
     def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the pairs at each distance, and beside them any labelled ones.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw the first panel on. The default is a new figure, with all
+            the panels.
+
+        Examples
+        --------
+        >>> ax = lib.histogram().plot()
+        """
         return draw(self.panels(), ax)
 
     def plot_labelled(self, ax: Axes | None = None) -> Axes:
+        """Draw the labelled pairs alone.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+
+        Examples
+        --------
+        >>> ax = lib.histogram().plot_labelled()
+        """
         ax, shown = ax or new_axes()[0], self._shown
         title = f"Labelled pairs, not the library\n{self.provenance}"
         labelled_counts(
@@ -153,20 +182,49 @@ class Histogram:
 
 @dataclass(frozen=True, eq=False)
 class VideoHistogram(Histogram):
-    """`counts[d]` pairs of frames, from two different videos, lie d bits apart.
+    """A `Histogram` of videos. Its `counts` are of pairs of frames from two different videos.
 
-    At `th`, `similarities[k]` pairs of videos have a similarity from k/10 up to the next tenth.
-    `same` and `different` count the labelled pairs in those tenths.
+    Attributes
+    ----------
+    th
+        The bits within which a frame counts as found, for the `similarities`.
+    similarities
+        `similarities[k]` pairs of videos have a similarity from k/10 up to the next tenth. `same`
+        and `different` are counted in these tenths too.
     """
 
     th: int
-    similarities: NDArray[np.int64]
+    similarities: Numbers
 
     def plot_frames(self, ax: Axes | None = None, *, th: int | None = None) -> Axes:
+        """Draw the pairs of frames at each distance.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+        th
+            Pick out the pairs within this many bits.
+
+        Examples
+        --------
+        >>> ax = lib.histogram(kind="video").plot_frames(th=10)
+        """
         title = f"Pairs of frames from different videos ({self.recipe})"
         return self._plot_counts(ax or new_axes()[0], th=th, title=title)
 
     def plot_similarities(self, ax: Axes | None = None) -> Axes:
+        """Draw the pairs of videos at each similarity.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+
+        Examples
+        --------
+        >>> ax = lib.histogram(kind="video").plot_similarities()
+        """
         ax, title = ax or new_axes()[0], f"All pairs of {self.files:,} videos, at th={self.th}"
         similarity_counts(ax, self.similarities, title=title)
         return ax
@@ -205,7 +263,7 @@ def histogram_of(collection: Collection, answers: Answers, *, th: int | None = N
     verdicts = np.array([verdict_of(own, similar_is_same=False) for own in answers.values()])
     provenance = describe_sources(answers.values())
 
-    def labelled(edges: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def labelled(edges: NDArray[Any]) -> tuple[Numbers, Numbers]:
         values = index.measure(answers, th)
         same, different = (values[verdicts == own] for own in (Verdict.SAME, Verdict.DIFFERENT))
         return _binned(same, edges), _binned(different, edges)
@@ -219,5 +277,5 @@ def histogram_of(collection: Collection, answers: Answers, *, th: int | None = N
     return VideoHistogram(*about, *labelled(_EDGES), provenance, th, counts)
 
 
-def _binned(values: Floats, edges: NDArray[Any]) -> NDArray[np.int64]:
+def _binned(values: Floats, edges: NDArray[Any]) -> Numbers:
     return np.histogram(values, [*edges, np.inf])[0]

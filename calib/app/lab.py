@@ -16,6 +16,13 @@ _FOLDER_VARIABLE, _STORE_VARIABLE = "CALIB_FOLDER", "CALIB_STORE"
 
 
 def lab_library() -> Library:
+    """Give the library that `calib lab` was started on, or else the sample library.
+
+    Examples
+    --------
+    >>> calib.lab_library().name
+    'calib-demo'
+    """
     folder, store = os.environ.get(_FOLDER_VARIABLE), os.environ.get(_STORE_VARIABLE) or None
     client = os.environ.get("CALIB_SCHEDULER") or None
     if folder:
@@ -27,9 +34,7 @@ def install_notebooks(workspace: Workspace) -> Path:
     """Copies the notebooks into the working folder. Those already there keep the user's edits."""
     package = Path(__file__).parents[1]
     # An editable install leaves them in the checkout.
-    source = (
-        package / "notebooks" if (package / "notebooks").is_dir() else package.parent / "notebooks"
-    )
+    source = (package if (package / "notebooks").is_dir() else package.parent) / "notebooks"
     target = workspace.folder / "notebooks"
     target.mkdir(parents=True, exist_ok=True)
     for notebook in source.glob("*.ipynb"):

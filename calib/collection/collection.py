@@ -1,6 +1,6 @@
 """A library's files of one kind at one moment, with their comparisons."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -12,17 +12,14 @@ from calib.labelling.labels import Answer
 from calib.labelling.slips import Slip, find_slips
 from calib.media.kinds import NOUNS, Kind
 from calib.rules.rule import Rule
-from calib.search.directions import Direction
-from calib.search.grid import Setting
-from calib.search.leader_clustering import leader_clustering
+from calib.search.clustering import leader_clustering
+from calib.search.grid import Direction, Numbers, Setting
 from calib.search.protocols import Fingerprints, Pair, PairIndex
-from calib.stats.frame_records import Inventory
+from calib.stats.draws import Inventory
 from calib.stats.sampling_frame import SamplingFrame
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
 from calib.store.samples import has_draws
-
-Answers = Mapping[Pair, Answer]
 
 
 class Collection:
@@ -39,17 +36,15 @@ class Collection:
         self.catalog, self.recipe = catalog.of_kind(kind), catalog.recipes[kind]
         self.metric, self.customary = self.recipe.metric, Rule.customary(self.recipe)
         self.signature = catalog.signatures.get(self.recipe.name) or None
-        # The direction decides which stratum a pair is in, so each has a sample of its own.
-        self.sample = self.recipe.name + f" {direction}" * self.metric.directed
+        self.sample = self.metric.sample.format(recipe=self.recipe.name, direction=direction)
         self.flags = f" --kind {kind}" * (kind != catalog.default_kind)
         self.flags += f" --direction {direction}" * (direction is not Direction.LARGER)
         self.keep_order = KeepOrder(self.catalog)
 
     @cached_property
     def index(self) -> PairIndex:
-        held = Fingerprints(
-            self.catalog.items, self._dates(), self.catalog.verified, self.recipe.most_th
-        )
+        catalog = self.catalog
+        held = Fingerprints(catalog.items, self._dates(), catalog.verified, self.recipe.most_th)
         return self.metric.index(held, self.direction, self.executor)
 
     @cached_property
@@ -72,11 +67,8 @@ class Collection:
         return self.catalog.among(StoredLabels(self.catalog.database).answers())
 
     def slips(self) -> list[Slip]:
-        own = self.answers()
-        if self.metric.directed:  # then the number of settings that miss a pair is its distance
-            return find_slips(own, self.index.entries(own).sum(axis=0), apart="this alike")
-        apart = "this alike" if self.metric.scale.quantity else "{:g} bits apart"
-        return find_slips(own, self.index.measure(own), apart=apart)
+        answers = self.answers()
+        return find_slips(answers, *self.index.remoteness(answers))
 
     def follow_leaders(
         self,
@@ -85,14 +77,12 @@ class Collection:
         component: Sequence[int],
         apart: Sequence[tuple[int, int]] = (),
     ) -> dict[int, tuple[int, list[float]]]:
-        """For each of the `ranked` items that is put under another: that one, and their measures."""
-        match, [identical, *_] = (
-            partial(self.index.neighbours, at=at),
-            self.metric.measures.values(),
-        )
+        """For each of the `ranked` items that is put under another: that one, and the measures."""
+        match = partial(self.index.neighbours, at=at)
+        identical = next(iter(self.metric.measures.values()))
         return leader_clustering(ranked, component, match, identical=identical, apart=apart)
 
-    def _links(self, at: Setting, component: NDArray[np.int32]) -> NDArray[np.int64]:
+    def _links(self, at: Setting, component: NDArray[np.int32]) -> Numbers:
         """The (i, j) rows that tie a file to its representative, in groups built without labels."""
         sizes, contents = np.bincount(component)[component], self.catalog.contents
         # Two files that match only each other are linked, whichever of them leads.

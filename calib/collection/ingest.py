@@ -17,20 +17,13 @@ from calib.media import drives
 from calib.media.walk import Listing, walk
 from calib.recipes.batch import Reading, Recognised, fingerprint_files
 from calib.recipes.recipe import Recipe
-from calib.recipes.registry import (
-    DEFAULT_RECIPE,
-    DEFAULT_VIDEO_RECIPE,
-    RecipeLike,
-    chosen_recipe,
-    hashing_recipe,
-)
+from calib.recipes.registry import DEFAULT_RECIPES, RecipeLike, chosen_recipe, hashing_recipe
 from calib.recipes.suggestions import note_video_options
 from calib.store import updates
 from calib.store.catalog import read_catalog
 from calib.store.database import Database, Settings
-from calib.store.placing import database_for
 from calib.store.updates import batched
-from calib.store.workspace import PathLike, absolute, existing_folder
+from calib.store.workspace import PathLike, absolute, database_for, existing_folder
 
 # The folder of calib's own sample library holds this file.
 SAMPLE_MARKER = ".calib-sample"
@@ -65,7 +58,7 @@ def scan_folder(
     given = existing_folder(folder)
     root = given.resolve()
     database = database_for(root, given.name or "library", store, imported=False)
-    fresh = Settings(root, root, False, (root / SAMPLE_MARKER).exists(), DEFAULT_RECIPE)
+    fresh = Settings(root, root, False, (root / SAMPLE_MARKER).exists(), DEFAULT_RECIPES["image"])
     current = database.settings() if database.exists() else fresh
     chosen = chosen_recipe(recipe, "image") if recipe else hashing_recipe(current.recipe)
     for_videos = hashing_recipe(
@@ -84,15 +77,8 @@ def scan_folder(
     settings = replace(fresh, recipe=chosen.name, video_recipe=for_videos.name)
     recipes = chosen, for_videos
     work = updates.begin_scan(database, settings, found, mounted, drift.signings(database, recipes))
-    outcomes = fingerprint_files(
-        root,
-        work.pending,
-        recipes,
-        executor=executor,
-        progress=progress,
-        timeout=timeout,
-        known=work.known,
-    )
+    read = partial(fingerprint_files, executor=executor, progress=progress, timeout=timeout)
+    outcomes = read(root, work.pending, recipes, known=work.known)
     with closing(outcomes):
         named = ((readable[path], outcome) for path, outcome in outcomes)
         hashed, recognised = _save(database, root, mounted, named)
@@ -125,7 +111,10 @@ def import_hashes(
         media = before.root if before.origin == origin else media
     given = root is not None or media.resolve() != beside.resolve()
     found = tools.read_hashes(source, Request(file, media, given, recipe, encoding, kind))
-    recipes = found.recipe or DEFAULT_RECIPE, found.video_recipe or DEFAULT_VIDEO_RECIPE
+    recipes = (
+        found.recipe or DEFAULT_RECIPES["image"],
+        found.video_recipe or DEFAULT_RECIPES["video"],
+    )
     settings = Settings(origin, media.resolve(), True, False, *recipes)
     try:
         updates.save_imported(database, settings, found)

@@ -85,12 +85,8 @@ def table_of(rows: Sequence[tuple[object, ...]], *columns: str) -> pd.DataFrame:
 
 def _about_pairs(own: Collection, notes: Mapping[Pair, tuple[str, str]], last: str) -> pd.DataFrame:
     """`notes` holds each pair's label, and its value in the `last` column."""
-    rows = [
-        (*own.catalog.names(pair), str(label), measure, str(note))
-        for (pair, (label, note)), measure in zip(
-            notes.items(), own.index.measure(notes), strict=True
-        )
-    ]
+    measured = zip(notes.items(), own.index.measure(notes), strict=True)
+    rows = [(*own.catalog.names(p), str(label), m, str(note)) for (p, (label, note)), m in measured]
     return table_of(rows, "a", "b", "label", next(iter(own.metric.measures)), last)
 
 

@@ -9,8 +9,7 @@ import numpy as np
 from calib.collection.collection import Collection
 from calib.errors import BadInput, warn
 from calib.labelling.stored_sample import StoredSample
-from calib.stats.draws import Draws, Ranks
-from calib.stats.frame_records import FrameRecord
+from calib.stats.draws import Draws, FrameRecord, Ranks
 from calib.stats.links import pair_codes
 from calib.stats.pair_ranks import fresh_seed
 from calib.store.database import Database
@@ -37,11 +36,8 @@ class Samples:
     """
 
     def __init__(self, collection: Collection, name: str = "", *, seed: int = 0) -> None:
-        self._own, self._name, database = (
-            collection,
-            name or collection.sample,
-            collection.catalog.database,
-        )
+        self._own, self._name = collection, name or collection.sample
+        database = collection.catalog.database
         self._seed = seed if (first := database.settings().seed) is None else first
         self.stored = read_sampling(database, collection.kind, self._name)
 

@@ -12,7 +12,7 @@ from calib.media.opening import identify, reading
 from calib.media.walk import Stamp
 from calib.recipes.files import content_of
 from calib.store.catalog import Catalog, File
-from calib.store.label_store import leave_out, take_back
+from calib.store.updates import leave_out, take_back
 
 
 class Unshowable(NamedTuple):

@@ -7,7 +7,8 @@ from calib.collection.collection import Collection
 from calib.errors import BadInput, StoreError
 from calib.execution.executor import LOCAL, Executor
 from calib.media.kinds import KINDS, Kind, kind_named
-from calib.search.directions import Direction
+from calib.rules.rule import Rule
+from calib.search.grid import Direction
 from calib.search.protocols import Pair
 from calib.search.video.alignment import Track
 from calib.search.video.index import VideoIndex
@@ -30,8 +31,9 @@ class Snapshot:
         return self if catalog is self.catalog else Snapshot(catalog, self._executor)
 
     def one(self, kind: str | None, direction: str | None = None) -> Collection:
-        own, towards = kind_named(kind or self.catalog.default_kind), Direction.named(direction)
-        key = own, towards if self.catalog.recipes[own].metric.directed else Direction.LARGER
+        own = kind_named(kind or self.catalog.default_kind)
+        rule = Rule.customary(self.catalog.recipes[own])
+        key = own, rule.adjusted(None, None, direction).direction
         if key not in self._collections:
             self._collections[key] = Collection(self.catalog, *key, self._executor)
         return self._collections[key]

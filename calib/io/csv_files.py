@@ -113,13 +113,9 @@ def _find_header(
     """The delimiter, the number of lines above the data, and the columns' keys."""
     filled = (line for line in enumerate(lines, start=1) if line[1].strip())
     readings = [
-        (
-            delimiter,
-            number,
-            next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True)),
-        )
+        (mark, number, next(csv.reader([line[:100_000]], delimiter=mark, skipinitialspace=True)))
         for number, line in islice(filled, _TITLE_ROWS)
-        for delimiter in _DELIMITERS
+        for mark in _DELIMITERS
     ]
     for delimiter, number, cells in readings:
         header = [column_key(cell) for cell in cells]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from calib.errors import BadInput, warn
 from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, read_rows, refuse, summarise, to_csv
 from calib.io.hash_encodings import SCIENTIFIC, UNCHANGED
 from calib.io.paths import has_stray_bytes, resolve
-from calib.labelling.labels import Answer, Label, Source, pair_of
+from calib.labelling.labels import Answer, Answers, Label, Source, pair_of
 from calib.media.kinds import KINDS
 from calib.search.protocols import Pair
 from calib.store.catalog import Catalog
@@ -94,7 +94,7 @@ def read_labels(table: Path, catalog: Catalog) -> dict[Pair, Answer]:
     return answers
 
 
-def labels_csv(answers: Mapping[Pair, Answer], catalog: Catalog) -> str:
+def labels_csv(answers: Answers, catalog: Catalog) -> str:
     """The `a,b,label` table, with a `source` column if any label is known by construction."""
     width = 3 + any(answer.source is Source.CONSTRUCTION for answer in answers.values())
     rows = ((*catalog.names(pair), *answer) for pair, answer in answers.items())

@@ -60,12 +60,8 @@ class _Index:
         if folder not in self._real_folders:
             self._real_folders[folder] = Path(os.path.realpath(folder)).as_posix()
         real = posixpath.join(self._real_folders[folder], name)
-        return (
-            self._exact.get(location)
-            or self._exact.get(real)
-            or self._loose.get(_folded(location))
-            or self._loose.get(_folded(real))
-        )
+        exact = self._exact.get(location) or self._exact.get(real)
+        return exact or self._loose.get(_folded(location)) or self._loose.get(_folded(real))
 
     @cached_property
     def _loose(self) -> dict[str, str | None]:

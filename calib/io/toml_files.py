@@ -63,15 +63,19 @@ def lower_keys(table: Document) -> dict[str, Any]:
     return lowered
 
 
+def typed(table: Document, key: str) -> str:
+    return str(table.get(key, "")).strip()
+
+
 def whole(table: Document, key: str) -> int:
-    text = str(table.get(key, "")).strip().removesuffix(".0")
+    text = typed(table, key).removesuffix(".0")
     if not (text.isdecimal() and len(text) < 10):
         raise BadInput(f"It needs `{key}` as a whole number" + (f", not {text}." if text else "."))
     return int(text)
 
 
 def number(table: Document, key: str) -> float:
-    text = str(table.get(key, "")).strip()
+    text = typed(table, key)
     try:
         return float(text.replace(",", ".").removesuffix("%")) / (100 if "%" in text else 1)
     except ValueError:

@@ -31,6 +31,9 @@ class Answer(NamedTuple):
     source: Source
 
 
+Answers = Mapping[Pair, Answer]
+
+
 def verdict_of(answer: Answer | None, *, similar_is_same: bool) -> Verdict:
     if answer is None:
         return Verdict.OPEN
@@ -43,7 +46,7 @@ def pair_of(first: bytes, second: bytes) -> Pair:
     return (first, second) if first <= second else (second, first)
 
 
-def digest_of(answers: Mapping[Pair, Answer]) -> str:
+def digest_of(answers: Answers) -> str:
     """It changes with any label."""
     rows = sorted(a + b + answer.label.encode() for (a, b), answer in answers.items())
     return hashlib.sha256(b"".join(rows)).hexdigest()[:16]

@@ -3,12 +3,12 @@
 A session follows the store: a rescan, or an answer in another tab, starts its task afresh.
 """
 
-from collections.abc import Callable, Collection, Container, Mapping
+from collections.abc import Callable, Collection, Container
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
 
 from calib.errors import BadInput
-from calib.labelling.labels import Answer, Label, Source, describe_sources
+from calib.labelling.labels import Answer, Answers, Label, Source, describe_sources
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
 
@@ -18,9 +18,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Progress:
-    """`asked` counts this session's questions and `labels` all that the result rests on.
+    """How far the labelling has come. `Library.label` gives it when an oracle has answered.
 
-    `remaining` is a guess. `settled` means that no further question is worth its cost.
+    Attributes
+    ----------
+    asked
+        The number of new questions that this call asked.
+    labels
+        The number of labels that the result rests on.
+    remaining
+        A guess at the questions that are still needed.
+    settled
+        Whether no further question is worth its cost.
     """
 
     asked: int
@@ -100,14 +109,14 @@ class LabelStore(Protocol):
     def entries(self) -> list[Entry]: ...
     def retract(self, entry: Entry) -> bool: ...
     def save(
-        self, answers: Mapping[Pair, Answer], ranks: Ranks | None, draws: Draws, *, since: Version
+        self, answers: Answers, ranks: Ranks | None, draws: Draws, *, since: Version
     ) -> Saved | None:
         """None, with nothing saved, if one of the pairs has been answered `since`."""
 
 
 AnyTask = TypeVar("AnyTask", bound=Task, covariant=True)
 # It takes the answers, and the pairs that the session has answered. Both follow the session.
-OpenTask = Callable[[Mapping[Pair, Answer], Collection[Pair]], AnyTask]
+OpenTask = Callable[[Answers, Collection[Pair]], AnyTask]
 
 
 class Session(Generic[AnyTask]):
@@ -239,7 +248,7 @@ class Session(Generic[AnyTask]):
             self._save({}, draws)
         self._in_step = True
 
-    def _save(self, answers: Mapping[Pair, Answer], draws: Draws) -> Saved | None:
+    def _save(self, answers: Answers, draws: Draws) -> Saved | None:
         saved = self._store.save(answers, self._task.ranks, draws, since=self._version)
         if saved and saved.alone:
             self._version = saved.version

@@ -1,13 +1,15 @@
-"""Finds the answers most likely to be slips of the finger."""
+"""Finds the answers most likely to be slips of the finger, and asks about them again."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from calib.labelling.labels import Answer, Label, pair_of
+from calib.labelling.labels import Answers, Label, pair_of
+from calib.labelling.session import Progress
 from calib.search.protocols import Pair
+from calib.stats.draws import Draws
 
 # An answer contradicts its distance when the fitted curve gives it less than this chance.
 _SURPRISING = 0.1
@@ -22,9 +24,7 @@ class Slip:
     reason: str
 
 
-def find_slips(
-    answers: Mapping[Pair, Answer], measured: Iterable[float], *, apart: str
-) -> list[Slip]:
+def find_slips(answers: Answers, measured: Iterable[float], apart: str) -> list[Slip]:
     """Answers that contradict each other come first, then those that contradict their distance.
 
     `measured` has each pair's distance or NaN, and `apart` is the format that words one.
@@ -70,3 +70,40 @@ def _contradictions(labels: Mapping[Pair, Label]) -> dict[Pair, str]:
             for link in pairwise(path):
                 reasons[pair_of(*link)] = "it links two files that were called different"
     return reasons
+
+
+class RecheckTask:
+    """A new answer replaces the `doubted` one. One that was changed elsewhere is passed over."""
+
+    ranks = None
+
+    def __init__(
+        self,
+        doubted: Answers,
+        contents: Container[bytes],
+        answers: Answers,
+        asked: Collection[Pair],
+    ) -> None:
+        self.contents, self._asked = contents, asked
+        here = (pair for pair in doubted if pair[0] in contents and pair[1] in contents)
+        self._left = [pair for pair in here if answers.get(pair) == doubted[pair]]
+
+    @property
+    def question(self) -> Pair | None:
+        return self._left[0] if self._left else None
+
+    def advance(self, *, keep_going: bool) -> Draws:
+        asked = set(self._asked)
+        self._left = [pair for pair in self._left if pair not in asked]
+        return Draws()
+
+    def upcoming(self) -> list[Pair]:
+        return self._left[1:2]
+
+    def answered(self) -> Collection[Pair]:
+        return self._asked
+
+    def progress(self, asked: int) -> Progress:
+        left = len(self._left)
+        message = f"Second look: {left:,} to go." if left else "No answers left to check."
+        return Progress(asked, asked, left, not left, False, message)

@@ -1,11 +1,11 @@
 """Joins a stored sample's draws to the answers about them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from calib.labelling.labels import Answer, pair_of, verdict_of
+from calib.labelling.labels import Answers, pair_of, verdict_of
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
 from calib.stats.links import Links
@@ -32,7 +32,7 @@ class StoredSample:
     def pair(self, items: Sequence[int]) -> Pair:
         return pair_of(self.contents[items[0]], self.contents[items[1]])
 
-    def restore(self, answers: Mapping[Pair, Answer], target: Target) -> Sample:
+    def restore(self, answers: Answers, target: Target) -> Sample:
         """Answers about pairs that were not drawn stay out."""
         bottom_k, strata, draws = self.bottom_k, self.bottom_k.strata, self.draws
         ever = self.ranks.frame.pairs if self.ranks and self.links else strata.pairs

@@ -1,9 +1,10 @@
 """Decodes still pictures, either as a person sees them or as they are stored."""
 
 import struct
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pillow_heif
@@ -12,7 +13,6 @@ from PIL.TiffImagePlugin import IMAGELENGTH, IMAGEWIDTH, TiffImageFile
 
 from calib.errors import UnreadableFile
 from calib.media.containers import is_cut_off, picture_tail
-from calib.media.deep import float_tiff, stretched
 
 pillow_heif.register_heif_opener()
 
@@ -144,3 +144,34 @@ def _check_size(file: BinaryIO, width: int, height: int) -> None:
         raise UnreadableFile(
             file.name, f"{width:,} × {height:,} is over the limit of {MAX_PIXELS:,} pixels"
         )
+
+
+def stretched(pixels: Any) -> Image.Image:
+    """Over its own range, since the file does not say which part of the whole range it uses."""
+    values = np.nan_to_num(np.array(pixels, dtype=np.float32), copy=False, posinf=0, neginf=0)
+    values -= values.min()
+    values *= 255 / (values.max() or 1)
+    return Image.fromarray(values.round(out=values).astype(np.uint8))
+
+
+def float_tiff(file: BinaryIO, check_size: Callable[[int, int], None]) -> Image.Image:
+    """Pillow has no mode for float colour, which is how photo editors save HDR."""
+    import tifffile
+
+    file.seek(0)
+    with tifffile.TiffFile(file) as tiff:
+        page = tiff.pages.first if tiff.pages else None
+        if page is None or page.dtype is None or page.dtype.kind != "f":
+            raise UnidentifiedImageError
+        check_size(page.imagewidth, page.imagelength)
+        planes = np.atleast_3d(page.asarray(maxworkers=1))
+        orientation = page.tags.valueof(ExifTags.Base.Orientation, 1)
+    planes = np.moveaxis(planes, 0, -1) if page.axes.startswith("S") else planes
+    colours = 3 if planes.shape[2] >= 3 else 1
+    image = stretched(planes[..., :3] if colours == 3 else planes[..., 0])
+    if planes.shape[2] > colours:
+        image.putalpha(Image.fromarray((planes[..., colours].clip(0, 1) * 255).astype(np.uint8)))
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = int(orientation)
+    image.info["exif"] = exif.tobytes()
+    return image

@@ -1,4 +1,4 @@
-"""Histograms and curves."""
+"""Histograms, curves and heat maps."""
 
 from __future__ import annotations
 
@@ -9,7 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from calib.plots.style import BLUE, GREY, INK, ORANGE, SERIES, Axes, finish
+from calib.plots.style import AMBER, BLUE, GREY, INK, ORANGE, SERIES, Axes, finish
+
+# Rows of values, of lower bounds and of upper bounds.
+Interval = NDArray[np.float64]
+_MOST_ANNOTATED = 30
 
 
 def in_bars(counts: ArrayLike, bar: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -51,18 +55,10 @@ def pair_counts(
 
 
 def ranked_rates(
-    ax: Axes,
-    names: Sequence[str],
-    value: NDArray[np.float64],
-    low: NDArray[np.float64],
-    high: NDArray[np.float64],
-    *,
-    notes: Sequence[str],
-    title: str,
-    xlabel: str,
+    ax: Axes, names: Sequence[str], rates: Interval, notes: Sequence[str], title: str, xlabel: str
 ) -> None:
     """A row for each name, from the top. One whose value is NaN shows its note."""
-    rows = np.arange(len(names))
+    rows, (value, low, high) = np.arange(len(names)), rates
     errors = np.array([value - low, high - value])
     ax.errorbar(value, rows, xerr=errors, fmt="o", color=BLUE, capsize=4, clip_on=False)
     for row, note in enumerate(notes):
@@ -100,12 +96,7 @@ def similarity_axis(ax: Axes) -> None:
 
 
 def labelled_counts(
-    ax: Axes,
-    same: NDArray[np.int64],
-    different: NDArray[np.int64],
-    title: str,
-    unit: str = "bits",
-    bar: int = 1,
+    ax: Axes, same: ArrayLike, different: ArrayLike, title: str, unit: str = "bits", bar: int = 1
 ) -> None:
     (ends, same), different = in_bars(same, bar), in_bars(different, bar)[1]
     both = same + different
@@ -120,16 +111,9 @@ def labelled_counts(
 
 
 def rate_by_threshold(
-    ax: Axes,
-    th: Sequence[int],
-    value: NDArray[Any],
-    low: NDArray[Any],
-    high: NDArray[Any],
-    *,
-    colour: str,
-    marker: str,
-    label: str,
+    ax: Axes, th: Sequence[int], rates: Interval, colour: str, marker: str, label: str
 ) -> None:
+    value, low, high = rates
     telling = high - low < 0.9  # a band over the whole plot would only tint it
     if (np.isnan(value) & np.isfinite(low)).sum() > value.size / 2:
         label += ": too few labels"
@@ -228,3 +212,67 @@ def _bar_width(counts: NDArray[np.int64]) -> float:
 
 def _mark(ax: Axes, x: int, label: str, *, height: float = 1) -> None:
     ax.axvline(x, ymax=height, color=INK, linestyle="--", linewidth=1, label=label)
+
+
+def rate_grid(
+    ax: Axes,
+    rates: NDArray[np.float64],
+    cells: Sequence[str],
+    ths: Sequence[int],
+    cutoffs: Sequence[float],
+    chosen: int | None,
+    title: str,
+) -> None:
+    """`rates`, `cells` and `chosen` run along `ths`, one cutoff after another."""
+    shape = len(cutoffs), len(ths)
+    _heat(ax, rates.reshape(shape), np.reshape(cells, shape), title)
+    ax.invert_yaxis()
+    ax.set_xticks(range(len(ths)), [str(th) for th in ths])
+    ax.set_yticks(range(len(cutoffs)), [f"{cutoff:.1f}" for cutoff in cutoffs])
+    ax.set(xlabel="Frame threshold th (bits)", ylabel="Cutoff (share of frames)")
+    if chosen is not None:
+        _box(ax, *divmod(chosen, len(ths)), width=2.5)
+
+
+def similarity_matrix(
+    ax: Axes,
+    scores: NDArray[np.float64],
+    matches: NDArray[np.bool_],
+    names: Sequence[str],
+    title: str,
+) -> None:
+    annotated = len(names) <= _MOST_ANNOTATED
+    cells = np.where(np.isnan(scores), "–", np.char.mod("%.2f", scores))
+    _heat(ax, scores, cells if annotated else None, title)
+    places, size = range(len(names)), min(9, 500 / len(names))
+    # Without parse_math=False, a name with two dollar signs is read as a formula.
+    ax.set_yticks(places, names, parse_math=False, fontsize=size)
+    ax.set_xticks(places, names, parse_math=False, fontsize=size, rotation=40)
+    for label in ax.get_xticklabels():
+        label.set(ha="right", rotation_mode="anchor")
+
+    for row, column in np.argwhere(matches & ~np.eye(len(names), dtype=bool)) if annotated else ():
+        _box(ax, row, column, width=1.6)
+
+
+def _heat(ax: Axes, values: NDArray[np.float64], cells: NDArray[Any] | None, title: str) -> None:
+    from matplotlib import colormaps
+
+    colours = colormaps["Blues"].with_extremes(bad="#EDEDED")
+    image = ax.imshow(values, cmap=colours, vmin=0, vmax=1.15, aspect="auto")
+    if cells is None:
+        ax.figure.colorbar(image, boundaries=np.linspace(0, 1, 101), ticks=[0, 0.5, 1])
+    else:
+        for (row, column), text in np.ndenumerate(cells):
+            colour = "white" if values[row, column] > 0.65 else INK
+            ax.text(column, row, text, ha="center", va="center", color=colour, fontsize=8.5)
+    ax.set_title(title, loc="left", fontsize=10.5)
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+
+
+def _box(ax: Axes, row: int, column: int, *, width: float) -> None:
+    from matplotlib.patches import Rectangle
+
+    corner = column - 0.45, row - 0.43
+    ax.add_patch(Rectangle(corner, 0.9, 0.86, fill=False, edgecolor=AMBER, linewidth=width))

@@ -17,14 +17,7 @@ from calib.media.opening import identify, reading
 from calib.media.videos import Animation, Video
 from calib.media.walk import Stamp
 from calib.recipes.recipe import Recipe, maker_of
-from calib.recipes.registry import (
-    DEFAULT_RECIPE,
-    DEFAULT_VIDEO_RECIPE,
-    RecipeLike,
-    chosen_recipe,
-    recipe_named,
-    remembered_recipe,
-)
+from calib.recipes.registry import RecipeLike, chosen_recipe, recipe_named, remembered_recipe
 
 # Larger pieces fall out of the cache, and each costs fresh pages of memory.
 _READ_BYTES = 1 << 16
@@ -32,9 +25,22 @@ _READ_BYTES = 1 << 16
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """A file's SHA-256 `content` id and its perceptual `hash`, which a flat file lacks.
+    """What a recipe makes of one file. `fingerprint` gives it.
 
-    A video's hash holds all its sampled frames, over `seconds`; `damage` says if part was missing.
+    Attributes
+    ----------
+    recipe
+        The recipe's name.
+    content
+        The SHA-256 of the file's bytes.
+    hash
+        The perceptual hash; for a video, those of all its sampled frames. A flat file has None.
+    kind
+        "image" or "video".
+    seconds
+        A video's length.
+    damage
+        What is missing from a partial video, or None.
     """
 
     recipe: str
@@ -52,7 +58,20 @@ class Fingerprint:
         return recipe_named(self.recipe).hex(self.hash)
 
     def distance(self, other: "Fingerprint") -> int | None:
-        """In the recipe's unit: 0 for byte-identical files, else None if either picture is flat."""
+        """Give the distance to another picture, in the unit of `th`.
+
+        It is 0 for byte-identical files, and otherwise None if either is flat.
+
+        Parameters
+        ----------
+        other
+            A fingerprint by the same recipe.
+
+        Examples
+        --------
+        >>> calib.fingerprint("cat.jpg").distance(calib.fingerprint("cat-copy.jpg")) <= 10
+        True
+        """
         if self.recipe != other.recipe:
             raise RecipeMismatch(
                 f"A {self.recipe} hash cannot be compared with a {other.recipe} hash: their bits "
@@ -65,8 +84,8 @@ class Fingerprint:
 def fingerprint(
     path: str | os.PathLike[str],
     *,
-    recipe: RecipeLike | None = DEFAULT_RECIPE,
-    video_recipe: RecipeLike | None = DEFAULT_VIDEO_RECIPE,
+    recipe: RecipeLike | None = "phash",
+    video_recipe: RecipeLike | None = "dense",
 ) -> Fingerprint:
     """Fingerprint one file, exactly as a scan would.
 

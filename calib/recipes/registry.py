@@ -16,8 +16,7 @@ from calib.search.transforms import Options, split_options
 # A recipe's name, a function of the user's, or its place as `FILE.py:FUNCTION`.
 RecipeLike = str | custom.Function | Recipe
 
-DEFAULT_RECIPE, DEFAULT_VIDEO_RECIPE = "phash", "dense"
-DEFAULT_RECIPES: dict[Kind, str] = {"image": DEFAULT_RECIPE, "video": DEFAULT_VIDEO_RECIPE}
+DEFAULT_RECIPES: dict[Kind, str] = {"image": "phash", "video": "dense"}
 _CHOICES = {
     "image": f"{', '.join(RECIPES)}, embed; or imagehash:ahash, :dhash, :phash or :whash, with a "
     "size as in imagehash:phash-16",
@@ -35,9 +34,8 @@ def recipe_named(name: str, kind: Kind | None = None, *, bucket_sec: float | Non
     """It never runs a file, so the name may come from a config or a store."""
     own, options = split_options(name)
     if recipe := video_recipe(own, options, bucket_sec) or image_recipe(own, options):
-        if kind not in (None, recipe.kind):
-            role = RECIPE_OPTIONS[recipe.kind].replace("_", " ")
-            raise BadInput(f"{name} is a recipe for {NOUNS[recipe.kind]}. Give it as the {role}.")
+        if kind and kind != recipe.kind:
+            raise BadInput(f"{name} is a recipe for {NOUNS[recipe.kind]}, not for {NOUNS[kind]}.")
         return recipe
     if "+" in own:
         known = ", +".join(Options._fields)

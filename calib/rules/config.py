@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from calib.errors import BadInput, warn
-from calib.io.toml_files import Document, lower_keys, number, read_toml, refuse_misspelt, whole
+from calib.io.toml_files import (
+    Document,
+    lower_keys,
+    number,
+    read_toml,
+    refuse_misspelt,
+    typed,
+    whole,
+)
 from calib.io.tools.terms import Threshold, ToolSettings
 from calib.media.kinds import KINDS, Kind
 from calib.media.walk import OUTPUT_MARKER
@@ -20,14 +28,25 @@ from calib.store.workspace import PathLike, absolute, write_text
 
 FORMAT = 1
 
-_RULE_KEYS = ("recipe", "bucket_sec", "th", "cutoff", "direction", "certified")
+_READERS = {"th": whole, "cutoff": number, "direction": typed}
+_RULE_KEYS = ("recipe", "bucket_sec", *_READERS, "certified")
 
 
 @dataclass(frozen=True)
 class Config:
-    """A rule for pictures, for videos, or for each.
+    """A rule for pictures, for videos, or for each. `load_config` gives the exported one.
 
-    `recipe`, `th`, `certified` and `evidence` are those of the first that it has.
+    Parameters
+    ----------
+    image
+        The `Rule` for pictures, or None.
+    video
+        The `Rule` for videos, or None.
+
+    Examples
+    --------
+    >>> calib.Config(image=calib.Rule("phash", th=10)).th
+    10
     """
 
     image: Rule | None = None
@@ -51,22 +70,27 @@ class Config:
 
     @property
     def recipe(self) -> str:
+        """The `recipe` of the pictures' rule, or else of the videos'."""
         return self._first.recipe
 
     @property
     def th(self) -> int:
+        """The `th` of the pictures' rule, or else of the videos'."""
         return self._first.th
 
     @property
     def cutoff(self) -> float | None:
-        return self.video.cutoff if self.video else None
+        """The videos' cutoff, or None."""
+        return [*self.rules.values()][-1].cutoff
 
     @property
     def certified(self) -> bool:
+        """The `certified` of the pictures' rule, or else of the videos'."""
         return self._first.certified
 
     @property
     def evidence(self) -> Mapping[str, Any]:
+        """The `evidence` of the pictures' rule, or else of the videos'."""
         return self._first.evidence
 
     @property
@@ -74,31 +98,61 @@ class Config:
         return [hashing_recipe(rule.recipe) for rule in self.rules.values()]
 
     def fingerprint(self, path: PathLike) -> Fingerprint:
-        """Hash a file once with this, to compare it many times with `matches`."""
+        """Fingerprint a file once, to compare it many times with `matches`.
+
+        Parameters
+        ----------
+        path
+            A picture or a video. One of a kind that has no rule raises `UnreadableFile`.
+
+        Examples
+        --------
+        >>> cat = config.fingerprint("cat.jpg")
+        >>> config.matches(cat, "cat-copy.jpg")
+        True
+        """
         result = fingerprint_file(Path(path).expanduser(), self.hashing_recipes)[0]
         self.rules[result.kind].check_decoders()
         return result
 
     def matches(self, a: PathLike | Fingerprint, b: PathLike | Fingerprint) -> bool:
-        """Byte-identical files always match, and flat ones in no other way. Two kinds never do."""
+        """Say whether two files are duplicates by this rule.
+
+        Byte-identical files always match, and flat ones in no other way. A picture and a video
+        never do.
+
+        Parameters
+        ----------
+        a
+            A path, or what `fingerprint` gave.
+        b
+            The other file, likewise.
+
+        Examples
+        --------
+        >>> config.matches("cat.jpg", "cat-copy.jpg")
+        True
+        """
         first, second = (x if isinstance(x, Fingerprint) else self.fingerprint(x) for x in (a, b))
         if first.kind != second.kind:
             return False
         return self.rules.get(first.kind, self._first).matches(first, second)
 
-    def tables(self) -> dict[str, dict[str, Any]]:
-        """The rules as they are written in TOML, less their evidence."""
-        return {
-            kind: {"recipe": rule.recipe, "th": rule.th}
-            | (
-                {"cutoff": rule.cutoff, "direction": str(rule.direction)}
-                if rule.metric.directed
-                else {}
-            )
-            for kind, rule in self.rules.items()
-        }
-
     def for_tool(self, tool: str) -> ToolSettings:
+        """Give the rule in another tool's own names and units.
+
+        Parameters
+        ----------
+        tool
+            One of imagehash, imagededup, perception, czkawka, stash, vpdq and immich. The rule must
+            be about that tool's hashes.
+
+        Examples
+        --------
+        >>> theirs = calib.Config(image=calib.Rule("imagehash:phash", th=8))
+        >>> theirs.for_tool("imagehash").settings
+        {'max_distance': 8}
+        """
         from calib.io import tools  # production code has no use for the importers
 
         rule = self.rules.get(tools.tool_named(tool).kinds[0], self._first)
@@ -107,9 +161,9 @@ class Config:
 
     def to_dict(self) -> dict[str, Any]:
         """All that its file holds. TOML has no null, so what is unknown is left out."""
-        document: dict[str, Any] = {"format": FORMAT} | self.tables()
+        document: dict[str, Any] = {"format": FORMAT}
         for kind, rule in self.rules.items():
-            document[kind] |= {"certified": rule.certified} | {
+            document[kind] = {**rule.to_dict(), "certified": rule.certified} | {
                 key: round(value, 6) if isinstance(value, float) else value
                 for key, value in rule.evidence.items()
                 if not (value is None or (isinstance(value, float) and not math.isfinite(value)))
@@ -117,12 +171,24 @@ class Config:
         return document
 
     def to_json(self) -> str:
+        """All that its file holds, as JSON."""
         return json.dumps(self.to_dict(), indent=2, default=str) + "\n"
 
     def save(self, path: PathLike) -> Path:
-        """As JSON if so named. A config that is there keeps its rule for a kind that this lacks.
+        """Write the config, and return its path.
 
-        A library's `config.toml` and `config.json` are one config, so saving either updates both.
+        A config that is there keeps its rule for a kind that this one lacks. A library's
+        `config.toml` and `config.json` are one config, so saving either updates both.
+
+        Parameters
+        ----------
+        path
+            The file to write: JSON if its name ends in `.json`, and else TOML.
+
+        Examples
+        --------
+        >>> config.save("copy.json").name
+        'copy.json'
         """
         target = absolute(path)
         files = _files_of(target)
@@ -143,7 +209,7 @@ class Config:
 
         document = tomlkit.document()
         for rule in self.rules.values():
-            document.add(tomlkit.comment(rule.metric.meaning))
+            document.add(tomlkit.comment(rule.metric.wording[0]))
         document.update(self.to_dict())
         return tomlkit.dumps(document)
 
@@ -161,7 +227,18 @@ def _files_of(target: Path) -> list[Path]:
 
 
 def load_config(path: PathLike) -> Config:
-    """Reads a config in TOML or JSON, written by `calib export` or by hand."""
+    """Read a config that `calib export` wrote, or that was written by hand.
+
+    Parameters
+    ----------
+    path
+        The file: JSON if its name ends in `.json`, and else TOML.
+
+    Examples
+    --------
+    >>> calib.load_config("reports/calib-demo/config.toml").recipe
+    'phash'
+    """
     file = absolute(path)
     return read_toml(file, parse_config, what="config", command="calib export", version=FORMAT)
 
@@ -187,14 +264,9 @@ def _parse_rule(kind: Kind, table: Document) -> Rule:
             f'Its [{kind}] table needs a line such as recipe = "{DEFAULT_RECIPES[kind]}".'
         )
     seconds = number(table, "bucket_sec") if "bucket_sec" in table else None
-    recipe, th = recipe_named(name, kind, bucket_sec=seconds), whole(table, "th")
-    rule = Rule.customary(recipe)
-    if recipe.metric.directed:
-        rule = rule.adjusted(th, number(table, "cutoff"), str(table.get("direction", "")))
-    rule = replace(
-        rule, th=th, evidence={key: table[key] for key in table if key not in _RULE_KEYS}
-    )
+    recipe = recipe_named(name, kind, bucket_sec=seconds)
+    parts: dict[str, Any] = {key: _READERS[key](table, key) for key in recipe.metric.parts}
+    rule = Rule(recipe.name, **parts, evidence={k: table[k] for k in table if k not in _RULE_KEYS})
     # A certificate is about one rule, and does not follow an edit of it.
-    return replace(
-        rule, certified=str(table.get("certified")).lower() == "true" and rule.as_measured
-    )
+    claimed = str(table.get("certified")).lower() == "true"
+    return replace(rule, certified=claimed and rule.as_measured)

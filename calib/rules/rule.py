@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
 from numbers import Real
 from typing import Any
 
@@ -10,21 +9,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.errors import BadInput, RecipeMismatch, warn
-from calib.media.kinds import KINDS, Kind
+from calib.media.kinds import Kind
 from calib.recipes.files import Fingerprint
 from calib.recipes.recipe import Recipe
 from calib.recipes.registry import hashing_recipe, recipe_named, remembered_recipe
 from calib.recipes.signatures import differences, signature
-from calib.search.directions import Direction
-from calib.search.grid import Setting
+from calib.search.grid import Direction, Floats, Setting
 from calib.search.protocols import Metric
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Pictures match when their distance by `recipe` is at most `th`: bits, or thousandths.
+    """Decides whether two files of one kind match.
 
-    Videos match when at least `cutoff` of one's frames do; `direction` says which one's.
+    Parameters
+    ----------
+    recipe
+        The name of the recipe that it was measured on.
+    th
+        Two pictures, or two frames, match within this distance: bits, or thousandths for embeddings
+        and `+verify`.
+    cutoff
+        Two videos match when at least this share of the frames do. Pictures have None.
+    direction
+        For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+    certified
+        Whether the evidence certifies it.
+    evidence
+        What the config says of how it was measured.
+
+    Examples
+    --------
+    >>> print(calib.Rule("dense", th=10, cutoff=0.6))
+    dense th=10, cutoff=0.6, direction=larger
     """
 
     recipe: str
@@ -35,7 +52,9 @@ class Rule:
     evidence: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        recipe = recipe_named(self.recipe, KINDS[self.cutoff is not None])
+        recipe = recipe_named(self.recipe)
+        if ("cutoff" in recipe.metric.parts) == (self.cutoff is None):
+            raise BadInput(f"A rule for {recipe.name} has {' and '.join(recipe.metric.parts[:2])}.")
         object.__setattr__(self, "recipe", recipe.name)
         object.__setattr__(self, "direction", Direction.named(self.direction))
         object.__setattr__(self, "th", _whole_th(self.th))
@@ -56,15 +75,18 @@ class Rule:
 
     def adjusted(self, th: int | None, cutoff: float | None, direction: str | None) -> "Rule":
         """This rule, without its evidence, and with whichever values are given and apply to it."""
-        th, towards = self.th if th is None else th, Direction.named(direction or self.direction)
-        if not self.metric.directed:
-            return Rule(self.recipe, th)
-        return Rule(self.recipe, th, self.cutoff if cutoff is None else cutoff, towards)
+        given = {"th": th, "cutoff": cutoff, "direction": direction and Direction.named(direction)}
+        own: Any = {key: given[key] for key in self.metric.parts if given[key] is not None}
+        return Rule(**self.to_dict() | own)
 
     def __str__(self) -> str:
-        return (
-            f"{self.recipe} {self.setting}" + f", direction={self.direction}" * self.metric.directed
-        )
+        rest = (f"{key}={getattr(self, key)}" for key in self.metric.parts[2:])
+        return ", ".join([f"{self.recipe} {self.setting}", *rest])
+
+    def to_dict(self) -> dict[str, Any]:
+        """As a config has it, less its evidence."""
+        own = {"recipe": self.recipe, **self.setting._asdict(), "direction": str(self.direction)}
+        return {key: own[key] for key in ("recipe", *self.metric.parts)}
 
     @property
     def kind(self) -> Kind:
@@ -109,15 +131,16 @@ class Rule:
             )
 
     def matches(self, first: Fingerprint, second: Fingerprint) -> bool:
-        if self.metric.directed:
-            return bool(self.compare([first, second])[1][0, 1])
-        distance = first.distance(second)  # far quicker than a matrix of two
-        self.require_recipe(first.recipe)
-        return distance is not None and distance <= self.th
+        for recipe in (first.recipe, second.recipe):
+            self.require_recipe(recipe)
+        if (identical := first.content == second.content) or not (first.hash and second.hash):
+            return identical
+        values, dates = (first.hash, second.hash), (first.mtime_ns, second.mtime_ns)
+        return bool(
+            self.metric.scores(values, dates, [self.th], self.direction)[1][0, 0] >= self.line
+        )
 
-    def compare(
-        self, prints: Sequence[Fingerprint]
-    ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    def compare(self, prints: Sequence[Fingerprint]) -> tuple[Floats, NDArray[np.bool_]]:
         """The score of every two files, and whether they match.
 
         For videos `scores[i, j]` is the share of i found in j; for pictures, 1 − distance/most.
@@ -129,11 +152,10 @@ class Rule:
         deciding = scores.copy()
         hashed = np.flatnonzero([fingerprint.hash is not None for fingerprint in prints])
         if hashed.size > 1:
-            pairs = np.array(list(combinations(range(hashed.size), 2)))
             own = [prints[index] for index in hashed.tolist()]
             values, dates = [p.hash or b"" for p in own], [p.mtime_ns for p in own]
-            both, one = self.metric.scores(values, dates, pairs, [self.th], self.direction)
-            i, j = hashed[pairs].T
+            both, one = self.metric.scores(values, dates, [self.th], self.direction)
+            i, j = hashed[np.array(np.triu_indices(hashed.size, 1))]
             scores[i, j], scores[j, i] = both[:, :, 0].T
             deciding[i, j] = deciding[j, i] = one[:, 0]
         identical = np.array([[a.content == b.content for a in prints] for b in prints])

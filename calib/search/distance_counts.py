@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from calib.search.equal_hashes import EqualHashes
+from calib.search.grid import Floats, Numbers
 from calib.search.kernels import Rows
 from calib.search.matches import Neighbours
 from calib.search.scale import Scale
@@ -32,16 +32,16 @@ class DistanceIndex(Protocol):
         """Whether `count` is quick enough."""
 
     def __len__(self) -> int: ...
-    def count(self) -> NDArray[np.int64]:
+    def count(self) -> Numbers:
         """`[d]` pairs lie exactly d apart."""
 
-    def sample(self, *, distinct: bool) -> NDArray[np.float64]:
+    def sample(self, *, distinct: bool) -> Floats:
         """An unbiased estimate of those counts; if `distinct`, for one item of each set."""
 
     def between_sets(self, radius: int) -> Iterator[Rows]:
         """Blocks of (s, t, distance) rows, for different sets of equal hashes."""
 
-    def near_item(self, item: int, others: NDArray[np.int64], th: int) -> Neighbours: ...
+    def near_item(self, item: int, others: Numbers, th: int) -> Neighbours: ...
     def near_new(self, value: bytes, th: int) -> Neighbours: ...
 
 
@@ -73,7 +73,7 @@ class NearPairs:
 class DistanceCounts(NamedTuple):
     """The `counts` beyond `exact_within` are estimates."""
 
-    counts: NDArray[np.int64]
+    counts: Numbers
     exact_within: int
     near: NearPairs
 
@@ -95,7 +95,7 @@ def count_by_distance(index: DistanceIndex, *, most: int | None = None) -> Dista
     return DistanceCounts(_count_near(near), radius, near)
 
 
-def _count_near(near: NearPairs) -> NDArray[np.int64]:
+def _count_near(near: NearPairs) -> Numbers:
     """Exact within the radius. The other pairs are shared out as they are in a sample."""
     index, beyond = near.index, slice(near.radius + 1, None)
     counts = np.zeros(index.scale.most + 1, np.int64)

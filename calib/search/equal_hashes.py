@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from calib.search.grid import Numbers
 from calib.search.kernels import Rows, Words, compiled
 
 
@@ -14,12 +14,12 @@ class EqualHashes(NamedTuple):
     A row (s, t, …) stands for every pair of items from the two sets, or within the one.
     """
 
-    of: NDArray[np.int64]
-    starts: NDArray[np.int64]
-    members: NDArray[np.int64]
+    of: Numbers
+    starts: Numbers
+    members: Numbers
 
     @classmethod
-    def numbered(cls, of: NDArray[np.int64]) -> "EqualHashes":
+    def numbered(cls, of: Numbers) -> "EqualHashes":
         return cls(of, np.append(0, np.bincount(of).cumsum()), np.argsort(of, kind="stable"))
 
     @classmethod
@@ -37,11 +37,11 @@ class EqualHashes(NamedTuple):
         return cls.numbered(np.unique(first, return_inverse=True)[1])
 
     @property
-    def sizes(self) -> NDArray[np.int64]:
+    def sizes(self) -> Numbers:
         return np.diff(self.starts)
 
     @property
-    def firsts(self) -> NDArray[np.int64]:
+    def firsts(self) -> Numbers:
         return self.members[self.starts[:-1]]
 
     @property
@@ -53,11 +53,11 @@ class EqualHashes(NamedTuple):
         """The hash of each set, given those of the items."""
         return words.take(self.firsts, axis=1)
 
-    def weights(self, rows: Rows) -> NDArray[np.int64]:
+    def weights(self, rows: Rows) -> Numbers:
         """How many pairs of items each row stands for."""
         return _weights(self.starts, rows)
 
-    def expand(self, rows: Rows) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    def expand(self, rows: Rows) -> tuple[Numbers, Numbers, Numbers]:
         """Those pairs: the item from the first set, the item from the second, and their row."""
         first, second = self.sizes[rows[:, :2].T]
         cells = first * second
@@ -70,7 +70,7 @@ class EqualHashes(NamedTuple):
 
 
 @compiled
-def _weights(starts: NDArray[np.int64], rows: Rows) -> NDArray[np.int64]:
+def _weights(starts: Numbers, rows: Rows) -> Numbers:
     weights = np.empty(len(rows), np.int64)
     for k in range(len(rows)):
         s, t = rows[k, 0], rows[k, 1]

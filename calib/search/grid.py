@@ -1,20 +1,49 @@
 """The settings that a sweep tries: every `th` for pictures, `th` × `cutoff` for videos."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from calib.errors import BadInput
 from calib.search.scale import Scale
+
+Numbers = NDArray[np.int64]
+Floats = NDArray[np.float64]
 
 CUTOFFS = tuple(tenths / 10 for tenths in range(2, 11))
 CUSTOMARY_CUTOFF = 0.6
 
 # `entries[line, pair]` is the first step along that cutoff's thresholds at which the pair matches.
 # It equals the number of steps if there is none. For hashes it is the pair's distance.
-Entries = NDArray[np.int64]
+Entries = Numbers
+
+
+class Direction(StrEnum):
+    LARGER = "larger"  # a clip matches the film that it was cut from
+    SMALLER = "smaller"  # each must be found in the other
+    NEWER = "newer"  # the newer file must be found in the older
+
+    @classmethod
+    def named(cls, name: str | None) -> "Direction":
+        try:
+            return cls((name or cls.LARGER).strip().lower())
+        except ValueError:
+            choices = ", ".join(cls)
+            raise BadInput(f"There is no direction {name!r}. Choose one of {choices}.") from None
+
+    def similarity(self, shares: Floats, mtimes: Numbers) -> Floats:
+        """`shares[pair, side, t]` is the share of that side found in the other, at threshold t.
+
+        `mtimes[pair, side]` date the files. Two of one age take the larger share.
+        """
+        if self is Direction.NEWER:
+            shares = np.where((mtimes >= mtimes[:, ::-1])[:, :, None], shares, 0)
+        chosen: Floats = shares.min(1) if self is Direction.SMALLER else shares.max(1)
+        return chosen
 
 
 class Setting(NamedTuple):
@@ -91,11 +120,11 @@ class Grid:
             return self.scale.span(self.radius)
         return f"reach of {Setting(self.radius, self.cutoffs[0])}"
 
-    def steps(self, distances: ArrayLike) -> NDArray[np.int64]:
+    def steps(self, distances: ArrayLike) -> Numbers:
         """For pairs of pictures, the first step at which each matches."""
         return np.asarray(np.searchsorted(self.ths, distances), np.int64)
 
-    def entries(self, similarity: NDArray[np.float64]) -> Entries:
+    def entries(self, similarity: Floats) -> Entries:
         """From `similarity[pair, step]`, which never falls as th rises."""
         short: Entries = (similarity < np.array(self.cutoffs)[:, None, None]).sum(axis=2)
         return short
@@ -105,7 +134,7 @@ class Grid:
         steps = np.arange(len(self.ths))[:, None]
         return (entries[:, None, :] <= steps).reshape(len(entries) * steps.size, -1)
 
-    def margins(self, matches: NDArray[np.bool_], setting: int) -> NDArray[np.float64]:
+    def margins(self, matches: NDArray[np.bool_], setting: int) -> Floats:
         """Given `matches[setting, pair]`, the fewest steps that change each pair's verdict."""
         places = np.indices(self.shape).reshape(2, -1)
         steps = abs(places - places[:, [setting]]).sum(axis=0)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from calib.errors import BadInput
 from calib.search.equal_hashes import EqualHashes
+from calib.search.grid import Numbers
 
 MAX_LISTED_PAIRS = 10_000_000
 # Someone who looks one file up will often look up more.
@@ -20,13 +21,13 @@ Block = tuple[NDArray[np.int32], NDArray[Any]]
 class Neighbours(NamedTuple):
     """What one file matches. The measures are as in a `Block`, with that file first."""
 
-    items: NDArray[np.int64]
+    items: Numbers
     measures: NDArray[Any]
 
 
 def list_matches(
     near: Iterable[Block], files: EqualHashes, *, identical: Sequence[float]
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[Any]]:
+) -> tuple[Numbers, Numbers, NDArray[Any]]:
     """Files a < b and their measures, the most alike first.
 
     `near` is about different sets of `files`. Two files of one set measure `identical`.

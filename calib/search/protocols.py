@@ -4,12 +4,8 @@ from collections import abc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
 from calib.execution.executor import Executor
-from calib.search.directions import Direction
-from calib.search.grid import Entries, Grid, Setting
+from calib.search.grid import Direction, Entries, Floats, Grid, Numbers, Setting
 from calib.search.scale import Scale
 from calib.search.transforms import Options
 
@@ -22,7 +18,6 @@ if TYPE_CHECKING:  # they load the compiler, which hashing a file does not need
 
 # Two content ids, the lower first.
 Pair = tuple[bytes, bytes]
-Floats = NDArray[np.float64]
 NO_HASH = "one is flat, and has no hash"
 
 
@@ -61,7 +56,7 @@ class PairIndex(Protocol):
     def matches(self, at: Setting) -> Iterator["Block"]:
         """Those between different sets."""
 
-    def neighbours(self, item: int, others: NDArray[np.int64], at: Setting) -> "Neighbours":
+    def neighbours(self, item: int, others: Numbers, at: Setting) -> "Neighbours":
         """Those of `others` that match `item`."""
 
     def query(self, value: bytes, date: int, at: Setting) -> "Neighbours":
@@ -73,6 +68,9 @@ class PairIndex(Protocol):
     def describe(self, pairs: abc.Collection[Pair], th: int | None = None) -> list[str]:
         """The same in words."""
 
+    def remoteness(self, pairs: abc.Collection[Pair]) -> tuple[Iterable[float], str]:
+        """A number that rises as pairs get less alike, and the format that words one."""
+
     def entries(self, pairs: abc.Collection[Pair]) -> Entries:
         """Where on the `grid` each begins to match."""
 
@@ -81,7 +79,8 @@ class Metric(Protocol):
     """How the fingerprints of one recipe compare."""
 
     measures: ClassVar[Mapping[str, float]]  # what a match tells, and that of identical files
-    directed: ClassVar[bool]  # whether a direction and a cutoff are part of its rule
+    parts: ClassVar[tuple[str, ...]]  # the fields of a `Rule` that it goes by
+    sample: ClassVar[str]  # the format of its sample's name in the store
 
     @property
     def bits(self) -> int:
@@ -97,8 +96,8 @@ class Metric(Protocol):
     def customary(self) -> Setting: ...
 
     @property
-    def meaning(self) -> str:
-        """A sentence that says when two files match."""
+    def wording(self) -> tuple[str, str]:
+        """Two sentences: when two files match, and what their score is."""
 
     def distance(self, first: bytes | None, second: bytes | None) -> int | None:
         """None if one is flat."""
@@ -107,13 +106,8 @@ class Metric(Protocol):
         """The lowest score that matches."""
 
     def scores(
-        self,
-        values: Sequence[bytes],
-        dates: Sequence[int],
-        pairs: NDArray[np.int64],
-        ths: Sequence[int],
-        direction: Direction,
+        self, values: Sequence[bytes], dates: Sequence[int], ths: Sequence[int], way: Direction
     ) -> tuple[Floats, Floats]:
-        """For (i, j) rows: `[pair, side, th]` scores both ways, and `[pair, th]` that decide."""
+        """Of every i < j: `[pair, side, th]` scores both ways, and `[pair, th]` that decide."""
 
     def index(self, held: Fingerprints, direction: Direction, executor: Executor) -> PairIndex: ...

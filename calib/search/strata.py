@@ -1,8 +1,8 @@
 """Sorts a library's near pairs into the classes that sampling works with. No label affects it.
 
 - A **cell** holds the pairs that exactly the same settings match: for hashes, one distance.
-- A **stratum** of cells is drawn in rank order. The store remembers how far, under the stratum's name.
-- A **allocation group** of strata is large enough to get labels of its own. For pictures it is one stratum.
+- A **stratum** of cells is drawn in rank order. The store remembers how far, under its name.
+- An **allocation group** of strata gets labels of its own. For pictures it is one stratum.
 """
 
 from dataclasses import dataclass
@@ -12,17 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.grid import Entries, Grid
+from calib.search.grid import Entries, Grid, Numbers
 from calib.search.scale import Scale
 
 # So few pairs are quicker to label than to reason about.
 FEW_PAIRS = 100
 
-# Videos are zoned by the highest of these cutoffs that they reach, then by the th that it takes.
+# Videos are grouped by the highest of these cutoffs that they reach, then by the th that it takes.
 _TIERS = (0.2, 0.5, 0.8)
 _ALLOCATION_STEPS = (3, 5, 7)
-
-Numbers = NDArray[np.int64]
 
 
 def choose_radius(counts: NDArray[Any], scale: Scale, *, items: int) -> int:

@@ -5,10 +5,8 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from PIL.Image import Transpose
-
-_TURNS = (Transpose.ROTATE_90, Transpose.ROTATE_180, Transpose.ROTATE_270)
-_MIRRORED_TURNS = (Transpose.FLIP_TOP_BOTTOM, Transpose.TRANSPOSE, Transpose.TRANSVERSE)
+_TURNS = ("ROTATE_90", "ROTATE_180", "ROTATE_270")
+_MIRRORED_TURNS = ("FLIP_TOP_BOTTOM", "TRANSPOSE", "TRANSVERSE")
 
 
 class Options(NamedTuple):
@@ -28,8 +26,9 @@ class Options(NamedTuple):
         return "".join(f"+{name}" for name, on in self._asdict().items() if on)
 
     @property
-    def orientations(self) -> list[Transpose | None]:
-        mirrored = [Transpose.FLIP_LEFT_RIGHT, *_MIRRORED_TURNS * self.turns] * self.mirror
+    def orientations(self) -> list[str | None]:
+        """As Pillow's `Transpose` names them. None is upright."""
+        mirrored = ["FLIP_LEFT_RIGHT", *_MIRRORED_TURNS * self.turns] * self.mirror
         return [None, *_TURNS * self.turns, *mirrored]
 
     @property

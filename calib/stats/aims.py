@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 from scipy.special import gammaln
 
+from calib.search.grid import Numbers
 from calib.search.strata import FEW_PAIRS, Strata
 from calib.stats.certify import ALTERNATIVES, Certificates, Tests, link_test
 from calib.stats.estimates import Rates
@@ -86,8 +87,8 @@ def choose_aim(
     return None, list(links)
 
 
-def _trend(strata: Strata, asked: NDArray[np.int64], same: NDArray[np.int64]) -> Rates:
-    """Each allocation group's rate of false matches, leaning on its neighbours as if it rose with distance."""
+def _trend(strata: Strata, asked: Numbers, same: Numbers) -> Rates:
+    """Each allocation group's rate of false matches, smoothed as if it rose with distance."""
     answers, false = strata.allocations @ asked, strata.allocations @ (asked - same)
     trend: Rates = false / np.maximum(answers, 1)
     for tier in np.equal.outer(np.unique(strata.tier), strata.tier):

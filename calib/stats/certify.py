@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.search.grid import Floats, Numbers
 from calib.stats.sampling import Sample
 from calib.stats.verdict import Verdict
 
@@ -24,19 +25,19 @@ ALTERNATIVES = np.array([0, 0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75])
 class Tests(NamedTuple):
     """Each is about one set of pairs: a setting's matches, or its links."""
 
-    pairs: NDArray[np.int64]
-    allowed: NDArray[np.int64]  # false ones that the target permits
-    lost: NDArray[np.int64]  # left the library unseen; the test takes them to be there, and true
-    false: NDArray[np.int64]  # seen so far
-    tested: NDArray[np.int64]  # length of the answered run of lowest-ranked pairs
-    tested_false: NDArray[np.int64]
-    evidence: NDArray[np.float64]  # infinite once enough were answered same to settle it
+    pairs: Numbers
+    allowed: Numbers  # false ones that the target permits
+    lost: Numbers  # left the library unseen; the test takes them to be there, and true
+    false: Numbers  # seen so far
+    tested: Numbers  # length of the answered run of lowest-ranked pairs
+    tested_false: Numbers
+    evidence: Floats  # infinite once enough were answered same to settle it
 
     @property
     def refuted(self) -> NDArray[np.bool_]:
         return self.false > self.allowed
 
-    def passed(self, level: float | NDArray[np.float64]) -> NDArray[np.bool_]:
+    def passed(self, level: float | Floats) -> NDArray[np.bool_]:
         return self.evidence * level >= 1
 
 
@@ -46,12 +47,12 @@ class Certificates:
 
     matches: Tests
     links: dict[int, Tests]
-    level: NDArray[np.float64]  # the part of ALPHA that each of a candidate's two tests has
+    level: Floats  # the part of ALPHA that each of a candidate's two tests has
     certified: NDArray[np.bool_]
     best: int | None  # the certified candidate to recommend
 
 
-def allowed_false(pairs: NDArray[np.int64], precision: float) -> NDArray[np.int64]:
+def allowed_false(pairs: Numbers, precision: float) -> Numbers:
     """The false matches that the target permits among so many."""
     return np.floor((1 - precision) * pairs + 1e-9).astype(np.int64)
 
@@ -104,11 +105,11 @@ def link_test(sample: Sample, candidate: int, *, precision: float) -> Tests:
 
 
 def _tests(
-    pairs: NDArray[np.int64],
+    pairs: Numbers,
     *,
-    lost: NDArray[np.int64],
-    same: NDArray[np.int64],
-    false: NDArray[np.int64],
+    lost: Numbers,
+    same: Numbers,
+    false: Numbers,
     in_run: NDArray[np.bool_],
     is_false: NDArray[np.bool_],
     precision: float,
@@ -121,7 +122,7 @@ def _tests(
     return Tests(pairs, allowed, lost, false, tested, tested_false, evidence)
 
 
-def _shares(pairs: NDArray[np.int64]) -> NDArray[np.float64]:
+def _shares(pairs: Numbers) -> Floats:
     """How ALPHA is first divided: most goes where the histogram is flat, as between its humps."""
     added = np.diff(pairs, prepend=0)
     flatness = (pairs - added) / np.maximum(added, 1)
@@ -130,16 +131,16 @@ def _shares(pairs: NDArray[np.int64]) -> NDArray[np.float64]:
         # Short of the flattest step a certificate finds less, and past it false matches set in.
         valley = pairs[flatness.argmax()]
         weights *= np.where(pairs > valley, 0.25, np.maximum(pairs / valley, 0.25))
-    shares: NDArray[np.float64] = weights / weights.sum()
+    shares: Floats = weights / weights.sum()
     return shares
 
 
 def _peak_evidence(
     in_run: NDArray[np.bool_],
     is_false: NDArray[np.bool_],
-    pairs: NDArray[np.int64],
-    allowed: NDArray[np.int64],
-) -> NDArray[np.float64]:
+    pairs: Numbers,
+    allowed: Numbers,
+) -> Floats:
     """The highest likelihood ratio along each run, against one false match too many."""
     false, true = in_run & is_false, in_run & ~is_false
     false_before, true_before = false.cumsum(axis=1) - false, true.cumsum(axis=1) - true
@@ -151,7 +152,5 @@ def _peak_evidence(
     ratio = np.where(in_run, np.maximum(1 + surplus / np.maximum(left_if_null, 1), 0), 1)
     with np.errstate(divide="ignore"):
         log_ratio = np.log(ratio).cumsum(axis=2)
-    peak: NDArray[np.float64] = (
-        np.exp(np.minimum(log_ratio, 50)).mean(axis=0).max(axis=1, initial=1)
-    )
+    peak: Floats = np.exp(np.minimum(log_ratio, 50)).mean(axis=0).max(axis=1, initial=1)
     return peak

@@ -1,13 +1,92 @@
-"""What is stored of a sample: its ranks, how far it was drawn, and which pairs were seen."""
+"""What is stored of a sample: its ranks, its draws, and a record of the frame that it came from.
 
-from collections.abc import Mapping, Set
+Someone who has seen a sample may change the library because of it. docs/method.md says which
+changes the sample survives, and why.
+"""
+
+import hashlib
+import zlib
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import repeat
 
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.search.grid import Numbers
 from calib.search.protocols import Pair
-from calib.stats.frame_records import FrameRecord
+from calib.stats.sampling_frame import SamplingFrame
 
+# A sample outlives the loss of this many of a setting's matches, and of this share on top.
+_LOSS_ALLOWED, _SHARE_ALLOWED = 5, 0.05
 # How far each stratum has been drawn: its name, to the rank of its last drawn pair.
 DrawnTo = Mapping[int, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Inventory:
+    """Each item's key, which is the start of its content id, and a checksum of its fingerprint."""
+
+    keys: NDArray[np.uint64]
+    checksums: NDArray[np.uint32]
+
+    @classmethod
+    def of(cls, items: Mapping[bytes, bytes], dates: Iterable[int] | None = None) -> "Inventory":
+        """From each content's fingerprint, and its date if distances depend on that."""
+        starts = repeat(0) if dates is None else (zlib.crc32(b"%d" % date) for date in dates)
+        checksums = np.fromiter(map(zlib.crc32, items.values(), starts), np.uint32, len(items))
+        return cls(np.frombuffer(b"".join(items), "<u8")[::4].copy(), checksums)
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the same items, whatever their files are called."""
+        order = np.argsort(self.keys)
+        items = self.keys[order].tobytes() + self.checksums[order].tobytes()
+        return hashlib.sha256(items).hexdigest()[:16]
+
+    def same_as(self, other: "Inventory") -> bool:
+        return np.array_equal(self.keys, other.keys) and np.array_equal(
+            self.checksums, other.checksums
+        )
+
+    def joined(self, other: "Inventory") -> "Inventory":
+        """With the items that only `other` has."""
+        new = ~np.isin(other.keys, self.keys)
+        return Inventory(
+            np.append(self.keys, other.keys[new]), np.append(self.checksums, other.checksums[new])
+        )
+
+    def missing_from(self, other: "Inventory") -> NDArray[np.uint64]:
+        if np.array_equal(self.keys, other.keys):
+            return self.keys[:0]
+        return np.setdiff1d(self.keys, other.keys, assume_unique=True)
+
+
+@dataclass(frozen=True, eq=False)
+class FrameRecord:
+    """Every item that a sample's frame has held, and the pairs that each setting has matched."""
+
+    items: Inventory
+    pairs: Numbers
+
+    def extended(self, now: Inventory, frame: SamplingFrame) -> "FrameRecord | None":
+        """With the frame as it is now. None if the sample cannot speak for that."""
+        then, pairs = self.items, frame.strata.pairs
+        if then.same_as(now):
+            return self if np.array_equal(self.pairs, pairs) else FrameRecord(now, pairs)
+        _, before, kept = np.intersect1d(then.keys, now.keys, True, return_indices=True)
+        if (then.checksums[before] != now.checksums[kept]).any():
+            return None
+        if kept.size == then.keys.size:
+            return FrameRecord(now, pairs)
+        if pairs.size > self.pairs.size:  # the radius has grown, so what it lost is unknown
+            return None
+        is_old = np.bincount(kept, minlength=now.keys.size)
+        lost = (self.pairs[: pairs.size] - frame.weighted_pairs(is_old)).clip(0)
+        if (lost > _LOSS_ALLOWED + _SHARE_ALLOWED * pairs).any():
+            return None
+        return FrameRecord(then.joined(now), pairs + lost)
 
 
 @dataclass(frozen=True, eq=False)

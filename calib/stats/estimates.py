@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import gammaincinv
 
-from calib.search.grid import Grid
+from calib.search.grid import Grid, Numbers
 from calib.stats.sampling import Sample
 from calib.stats.verdict import Verdict
 
@@ -17,6 +18,7 @@ MAX_USEFUL_WIDTH = 0.5
 _DRAWS = 2000
 
 Rates = NDArray[np.float64]
+GROWTHS = (10, 100)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +42,8 @@ class Curve:
     """Index is the setting. `labels` counts the answers about the pairs that it matches."""
 
     grid: Grid
-    pairs: NDArray[np.int64]
-    labels: NDArray[np.int64]
+    pairs: Numbers
+    labels: Numbers
     precision: Estimate
     recall: Estimate
 
@@ -81,18 +83,18 @@ class _Count(NamedTuple):
 class _Cells(NamedTuple):
     """What is known of each cell that holds pairs."""
 
-    numbers: NDArray[np.int64]
-    counts: NDArray[np.int64]
+    numbers: Numbers
+    counts: Numbers
     unknown: Rates
     answers: Rates
     same: Rates
     unsure: Rates
     weight: Rates
-    allocation: NDArray[np.int64]
+    allocation: Numbers
 
     @classmethod
     def of(
-        cls, sample: Sample, counts: NDArray[np.int64] | None, without: NDArray[np.bool_] | None
+        cls, sample: Sample, counts: Numbers | None, without: NDArray[np.bool_] | None
     ) -> "_Cells":
         bottom_k, strata = sample.bottom_k, sample.bottom_k.strata
         counts = strata.counts if counts is None else counts
@@ -105,31 +107,16 @@ class _Cells(NamedTuple):
         tallies, counts = tallies[:, cells], counts[cells]
         same, unsure, unanswered = tallies[[Verdict.SAME, Verdict.UNSURE, Verdict.OPEN]]
         answers = tallies[Verdict.SAME :].sum(axis=0)
-        allocation, weight = (
-            strata.allocation[strata.stratum[cells]],
-            stratum_weight[strata.stratum[cells]],
-        )
-        weight = np.minimum(weight, counts.sum())
+        allocation = strata.allocation[stratum := strata.stratum[cells]]
+        weight = np.minimum(stratum_weight[stratum], counts.sum())
         unknown = np.minimum(unanswered * (1 + weight), counts - answers)
         return cls(cells, counts, unknown, answers, same, unsure, weight, allocation)
-
-    def duplicates(self, part: NDArray[np.bool_], yes: Rates, rng: np.random.Generator) -> _Count:
-        _, counts, unknown, answers, _, _, weight, allocation = self
-        return _count(
-            counts[part],
-            unknown[part],
-            answers[part],
-            yes[part],
-            weight[part],
-            allocation[part],
-            rng,
-        )
 
 
 def estimate_duplicates(sample: Sample) -> tuple[float, float, float]:
     """How many of all the pairs are duplicates, with a 95% interval. "Unsure" counts as one."""
     cells = _Cells.of(sample, None, None)
-    found = cells.duplicates(cells.counts > 0, cells.same + cells.unsure, np.random.default_rng(0))
+    found = _count(cells, cells.counts > 0, cells.same + cells.unsure, np.random.default_rng(0))
     value, low, high = _with_interval(found.value, found.low, found.high)
     carried = (
         found.unknown <= _MAX_UNKNOWN_SHARE * value
@@ -140,16 +127,16 @@ def estimate_duplicates(sample: Sample) -> tuple[float, float, float]:
 
 def estimate_share(size: int, *, answers: int, same: int) -> tuple[float, float, float]:
     """The share of `size` pairs that are duplicates, from a uniform sample, with a 95% interval."""
-    unknown, asked, yes, weight = np.array([[0], [answers], [same], [1]], float)
-    allocation, rng = np.zeros(1, np.int64), np.random.default_rng(0)
-    found = _count(np.array([size]), unknown, asked, yes, weight, allocation, rng)
+    zero, (asked, yes, weight) = np.zeros(1, np.int64), np.array([[answers], [same], [1]], float)
+    cell = _Cells(zero, zero + size, 0 * yes, asked, yes, 0 * yes, weight, zero)
+    found = _count(cell, zero == 0, yes, np.random.default_rng(0))
     return _precision(found, size)
 
 
 def estimate(
     sample: Sample,
     *,
-    counts: NDArray[np.int64] | None = None,
+    counts: Numbers | None = None,
     without: NDArray[np.bool_] | None = None,
     only: int | None = None,
 ) -> Curve:
@@ -169,10 +156,8 @@ def estimate(
             rates[:, :, setting] = rates[:, :, twin]
             continue
         # "Unsure" always counts against: it is a false match inside, and a miss outside.
-        found, missed = (
-            cells.duplicates(inside, same, rng),
-            cells.duplicates(~inside, same + unsure, rng),
-        )
+        found = _count(cells, inside, same, rng)
+        missed = _count(cells, ~inside, same + unsure, rng)
         if pairs[setting]:
             rates[0, :, setting] = _precision(found, int(pairs[setting]))
         rates[1, :, setting] = _recall(found, missed)
@@ -180,24 +165,16 @@ def estimate(
     return Curve(strata.grid, pairs, labels, Estimate(*rates[0]), Estimate(*rates[1]))
 
 
-def _count(
-    counts: NDArray[np.int64],
-    unknown: Rates,
-    answers: Rates,
-    yes: Rates,
-    weight: Rates,
-    allocation: NDArray[np.int64],
-    rng: np.random.Generator,
-) -> _Count:
+def _count(cells: _Cells, part: NDArray[np.bool_], yes: Rates, rng: np.random.Generator) -> _Count:
     """A weighted Bayesian bootstrap over some cells, with one adverse answer of the top weight.
 
     With equal weights it gives the exact hypergeometric interval.
     """
-    # The answers of each allocation group speak for exactly the pairs of these cells that it has left unseen.
-    unseen, voice = (
-        np.bincount(allocation, counts - answers - unknown),
-        np.bincount(allocation, weight * answers),
-    )
+    _, counts, unknown, answers, _, _, weight, allocation = _Cells._make(c[part] for c in cells)
+    yes = yes[part]
+    # Each allocation group's answers speak for exactly its unseen pairs among these cells.
+    unseen = np.bincount(allocation, counts - answers - unknown)
+    voice = np.bincount(allocation, weight * answers)
     known, blind = yes.sum(), unknown.sum() + unseen[voice == 0].sum()
     if not (rest := round(unseen[voice > 0].sum())):
         return _Count(known, blind, np.full(_DRAWS, known), np.full(_DRAWS, known + blind))
@@ -241,3 +218,21 @@ def _recall(found: _Count, missed: _Count) -> tuple[float, float, float]:
 def _with_interval(value: float, lows: Rates, highs: Rates) -> tuple[float, float, float]:
     low, high = np.quantile(lows, 0.025), np.quantile(highs, 0.975)
     return value, float(np.fmin(low, value)), float(np.fmax(high, value))
+
+
+def forecast(rates: Curve, *, growth: float) -> Estimate:
+    """At `growth` times the size, if false pairs grow with N² and true ones with N."""
+    precision, pairs = rates.precision, rates.pairs
+
+    def grown(rate: Rates, false: Rates) -> Rates:
+        with np.errstate(invalid="ignore"):
+            return rate * pairs / (rate * pairs + growth * false)
+
+    # Even an exact count of today's false pairs is one Poisson draw: none so far is not none ever.
+    fewest, most = (1 - precision.high) * pairs, (1 - precision.low) * pairs
+    fewest = np.where(fewest > 1e-9, gammaincinv(np.maximum(fewest, 1e-9), 0.025), 0)
+    return Estimate(
+        grown(precision.value, (1 - precision.value) * pairs),
+        grown(precision.low, gammaincinv(most + 1, 0.975)),
+        np.where(precision.high == 0, 0, grown(precision.high, fewest)),
+    )

@@ -27,7 +27,7 @@ class FilePrecision:
 
     def __init__(self, sample: Sample) -> None:
         candidates = sample.bottom_k.strata.candidates
-        self._sample, self.candidates = sample, candidates[sample.most_links[candidates] > 0]
+        self.sample, self.candidates = sample, candidates[sample.most_links[candidates] > 0]
         self._figures = np.full((4, len(sample.bottom_k.strata.grid.settings)), np.nan)
 
     def at(self, *settings: int) -> FileRates:
@@ -44,11 +44,11 @@ class FilePrecision:
         return self.at(*np.flatnonzero(wanted).tolist())
 
     def _measure(self, setting: int) -> tuple[float, ...]:
-        if not self._sample.bottom_k.strata.pairs[setting]:
+        if not self.sample.bottom_k.strata.pairs[setting]:
             return 0, np.nan, np.nan, np.nan
-        if not self._sample.most_links[setting]:
+        if not self.sample.most_links[setting]:
             return (np.nan,) * 4
-        links = self._sample.along_links(setting)
+        links = self.sample.along_links(setting)
         run = links.verdicts[: links.run]
         same = np.count_nonzero(run == Verdict.SAME)
         return links.size, *estimate_share(links.size, answers=run.size, same=int(same))

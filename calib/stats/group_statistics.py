@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from calib.search.grid import Numbers
 from calib.stats.estimates import Curve, estimate
 from calib.stats.sampling import Sample
 from calib.stats.sampling_frame import SamplingFrame
@@ -26,9 +26,9 @@ class GroupStatistics:
     `pairs_with_copies` counts the pairs of files, so byte-identical ones too.
     """
 
-    pairs_with_copies: NDArray[np.int64]
-    files_flagged: NDArray[np.int64]
-    largest_group: NDArray[np.int64]
+    pairs_with_copies: Numbers
+    files_flagged: Numbers
+    largest_group: Numbers
     without_group: dict[int, WithoutGroup]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.search.grid import Floats, Numbers
 from calib.search.strata import FEW_PAIRS, Strata
 from calib.stats.aims import choose_aim
 from calib.stats.certify import certify
@@ -14,7 +15,7 @@ from calib.stats.targets import Target
 
 # Labels that each allocation group gets before any setting is pursued.
 _FIRST_LOOK = 3
-# Labels spread evenly over the allocation groups before labelling may end, so that the whole curve is drawn.
+# Labels spread evenly over the allocation groups before labelling may end, to draw the whole curve.
 _CURVE_FLOOR, _DEEPEST_FLOOR = 100, 30
 # Targets that are read off the curve cannot be certain, so they end at this many labels.
 _CURVE_LABELS = 200
@@ -53,11 +54,8 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
         aim, weighed = choose_aim(
             sample, certificates, target.value, patient=keep_going, rough=bool(unseen.any())
         )
-        best, cost, linked = (
-            certificates.best,
-            aim.cost if aim else 0,
-            [*certificates.links, *weighed],
-        )
+        best, cost = certificates.best, aim.cost if aim else 0
+        linked = [*certificates.links, *weighed]
     else:
         cost = max(min(_CURVE_LABELS, int(sizes.sum())) - int(answers.sum()), 0)
 
@@ -69,13 +67,10 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
         left = matched @ (strata.sizes - by_stratum[0])
         owed, due = np.maximum(owed, left), np.where(left > 0, first_in(matched), upcoming)
 
-    def least_asked(rows: NDArray[np.int64], allocations: NDArray[np.bool_]) -> int:
+    def least_asked(rows: Numbers, allocations: NDArray[np.bool_]) -> int:
         # Ties go by a rank's low digits, so that nobody can tell the next distance from the last.
-        return int(
-            rows[
-                np.argmin(np.where(allocations, answers + bottom_k.rank[rows] * 2**30 % 1, np.inf))
-            ]
-        )
+        order = answers + bottom_k.rank[rows] * 2**30 % 1
+        return int(rows[np.argmin(np.where(allocations, order, np.inf))])
 
     unanswered = sample.open()
     link = None
@@ -111,10 +106,8 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     )
 
 
-def _floor(
-    strata: Strata, sizes: NDArray[np.int64], answers: NDArray[np.int64], same: NDArray[np.int64]
-) -> NDArray[np.int64]:
-    """The labels that each allocation group needs for the curve to be drawn; all, if there are few pairs."""
+def _floor(strata: Strata, sizes: Numbers, answers: Numbers, same: Numbers) -> Numbers:
+    """The labels that each allocation group needs for the curve; all, if there are few pairs."""
     if sizes.sum() <= FEW_PAIRS:
         return sizes
     floor = np.full(sizes.size, min(_CURVE_FLOOR // sizes.size, 10))
@@ -124,15 +117,13 @@ def _floor(
     return np.where(floor < sizes, floor, sizes)
 
 
-def _count_gain(
-    sizes: NDArray[np.int64], answers: NDArray[np.int64], same: NDArray[np.int64]
-) -> NDArray[np.float64]:
+def _count_gain(sizes: Numbers, answers: Numbers, same: Numbers) -> Floats:
     """How much one more answer in each allocation group would steady the number of duplicates."""
     rate = (same + 1) / (answers + 2)
     return np.asarray((sizes / (answers + 1)) ** 2 * rate * (1 - rate))
 
 
-def _matched_by(sizes: NDArray[np.int64], tier: NDArray[np.int64]) -> NDArray[np.float64]:
-    """The pairs that match where each allocation group first does, and so share in the precision there."""
+def _matched_by(sizes: Numbers, tier: Numbers) -> Floats:
+    """The pairs that match where each allocation group first does, and so share its precision."""
     stricter = np.less.outer(tier, tier) | np.tril(np.equal.outer(tier, tier))
     return np.asarray(stricter @ sizes, np.float64)

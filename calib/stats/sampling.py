@@ -1,6 +1,6 @@
 """Samples pairs by stratum.
 
-Each stratum is drawn in rank order. So the pairs drawn from a stratum are a uniform sample of it, and the
+Each stratum is drawn in rank order. So the pairs drawn from it are a uniform sample of it, and the
 lowest-ranked matches of any setting are a uniform sample of those matches.
 """
 
@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.search.equal_hashes import EqualHashes
+from calib.search.grid import Floats, Numbers
 from calib.search.kernels import Rows, compiled
-from calib.search.strata import Numbers, Strata
+from calib.search.strata import Strata
 from calib.stats.links import Links, pair_codes
 from calib.stats.pair_ranks import BOTTOM_K, ranks
 from calib.stats.verdict import Verdict
@@ -24,7 +25,7 @@ Items = tuple[int, int]
 
 @compiled
 def _ranked_below(
-    rank_limits: NDArray[np.float64], rows: Rows, equal: EqualHashes, keys: NDArray[np.uint64]
+    rank_limits: Floats, rows: Rows, equal: EqualHashes, keys: NDArray[np.uint64]
 ) -> Rows:
     """Of the pairs that `rows` stand for, the (i, j, cell) that rank below their cell's rank limit.
 
@@ -51,11 +52,11 @@ class BottomK:
     """
 
     strata: Strata
-    rank_limits: NDArray[np.float64]
-    starts: NDArray[np.int64]
+    rank_limits: Floats
+    starts: Numbers
     pairs: NDArray[np.int32]
-    rank: NDArray[np.float64]
-    stratum: NDArray[np.int64]
+    rank: Floats
+    stratum: Numbers
 
     @classmethod
     def gather(
@@ -83,17 +84,15 @@ class BottomK:
         first, second = self.pairs[row, :2].tolist()
         return min(first, second), max(first, second)
 
-    def drawn_to(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
-        """The rank of one row of each stratum, or the stratum's rank limit if the row is past its end."""
+    def drawn_to(self, rows: Numbers) -> Floats:
+        """The rank of one row of each stratum, or its rank limit if the row is past its end."""
         left = rows < self.starts[1:]
         drawn_to = self.rank_limits.copy()
         drawn_to[left] = self.rank[rows[left]]
         return drawn_to
 
-    def runs(
-        self, sets: NDArray[np.bool_], rows: NDArray[np.int64], drawn_to: NDArray[np.float64]
-    ) -> NDArray[np.bool_]:
-        """`[set, row]`: is the row in that set of strata, and ranked below the reach of them all?"""
+    def runs(self, sets: NDArray[np.bool_], rows: Numbers, drawn_to: Floats) -> NDArray[np.bool_]:
+        """`[set, row]`: is the row in that set of strata, and below where all are drawn to?"""
         limit = np.where(sets, drawn_to, np.inf).min(axis=1, initial=np.inf)
         inside: NDArray[np.bool_] = sets[:, self.stratum[rows]] & (self.rank[rows] < limit[:, None])
         return inside
@@ -116,7 +115,7 @@ class LinkAnswers(NamedTuple):
 
 
 class Sample:
-    """The bottom-k sample's rows that have been drawn, the pairs drawn as links, and what was said of them.
+    """The drawn rows of a bottom-k sample, the pairs drawn as links, and the verdict on each.
 
     `lost` counts, by setting, the matches that have left the library unseen since the first draw.
     """
@@ -165,17 +164,17 @@ class Sample:
         pairs = np.vstack([np.sort(self.bottom_k.pairs[rows, :2], axis=1), linked[given]])
         return pairs, np.append(self.verdicts[rows], verdicts[given])
 
-    def drawn(self) -> NDArray[np.int64]:
+    def drawn(self) -> Numbers:
         return np.flatnonzero(self.verdicts != Verdict.NOT_DRAWN.value)
 
-    def answered(self) -> NDArray[np.int64]:
+    def answered(self) -> Numbers:
         return np.flatnonzero(self.verdicts >= Verdict.SAME.value)
 
-    def open(self) -> NDArray[np.int64]:
+    def open(self) -> Numbers:
         """Drawn but unanswered: the answer was undone, or a rescan brought the pair in."""
         return np.flatnonzero(self.verdicts == Verdict.OPEN.value)
 
-    def tally(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def tally(self) -> tuple[Numbers, Numbers]:
         """For each stratum, the number of answers and the number that say same."""
         rows, size = self.answered(), self.bottom_k.rank_limits.size
         same = rows[self.verdicts[rows] == Verdict.SAME.value]
@@ -184,7 +183,7 @@ class Sample:
             np.bincount(self.bottom_k.stratum[same], minlength=size),
         )
 
-    def frontier(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    def frontier(self) -> tuple[Numbers, Floats]:
         """Each stratum's first unanswered row (-1 if none), and the rank that it is answered to."""
         bottom_k = self.bottom_k
         rows = bottom_k.starts[:-1] + self.tally()[0]
@@ -192,7 +191,7 @@ class Sample:
         np.minimum.at(rows, bottom_k.stratum[unanswered], unanswered)
         return np.where(rows < bottom_k.starts[1:], rows, -1), bottom_k.drawn_to(rows)
 
-    def weighted(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    def weighted(self) -> tuple[Numbers, Floats]:
         """The rows that are a fair sample, and for each stratum how many others one stands for.
 
         A stratum is weighted as the most deeply drawn set that it belongs to.

@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from calib.search.components import Components, find_components
-from calib.search.grid import Setting
+from calib.search.clustering import Components, find_components
+from calib.search.grid import Numbers, Setting
 from calib.search.protocols import PairIndex
-from calib.search.strata import Numbers
 from calib.stats.links import Links
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
@@ -35,11 +34,8 @@ class SamplingFrame:
         index: PairIndex,
         find_links: FindLinks,
     ) -> None:
-        self.contents, (self.strata, self.near), self.equal = (
-            contents,
-            index.candidates,
-            index.equal,
-        )
+        self.contents, self.equal = contents, index.equal
+        self.strata, self.near = index.candidates
         self.files = np.array(files, np.int64)
         self._find_links = find_links
         self._links: dict[tuple[bytes, int], Numbers] = {}
@@ -54,14 +50,9 @@ class SamplingFrame:
     @cached_property
     def most_links(self) -> Numbers:
         """By setting: all but one item of each connected group. 0 if a group is too large."""
-        components = (np.bincount(groups) for groups in self.components.groups)
-        items = len(self.contents)
-        return np.array(
-            [
-                (items - np.count_nonzero(sets)) * (sets.max() <= LARGEST_COMPONENT)
-                for sets in components
-            ]
-        )
+        sizes, items = map(np.bincount, self.components.groups), len(self.contents)
+        most = ((items - np.count_nonzero(own)) * (own.max() <= LARGEST_COMPONENT) for own in sizes)
+        return np.array(list(most))
 
     def ranked(self, seed: int) -> tuple[BottomK, Links]:
         """The lowest-ranked pairs and links. Those of the last few seeds are remembered."""

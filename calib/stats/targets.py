@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.errors import BadInput
+from calib.search.grid import Floats
 from calib.stats.estimates import Curve
 
 PRESETS = {"conservative": 0.99, "general": 0.95, "aggressive": 0.90}
@@ -104,9 +105,7 @@ def _rate(name: str, value: float) -> float:
     return value
 
 
-def _above_chord(
-    precision: NDArray[np.float64], recall: NDArray[np.float64]
-) -> NDArray[np.float64]:
+def _above_chord(precision: Floats, recall: Floats) -> Floats:
     """How far each point lies beyond the straight line between the curve's two ends."""
     known = np.flatnonzero(np.isfinite(precision + recall))
     if not known.size:
@@ -114,5 +113,5 @@ def _above_chord(
     first, last = known[0], known[-1]
     fall, rise = max(precision[first] - precision[last], 0), recall[last] - recall[first]
     # Recall breaks ties, as on a curve where precision never falls.
-    height: NDArray[np.float64] = precision * rise + recall * (fall + 1e-9)
+    height: Floats = precision * rise + recall * (fall + 1e-9)
     return height

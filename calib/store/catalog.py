@@ -10,14 +10,14 @@ from itertools import starmap
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from calib.labelling.labels import Answer
+from calib.labelling.labels import Answer, Answers
 from calib.media.facts import Facts, read_facts
 from calib.media.kinds import KINDS, RECIPE_OPTIONS, Kind, kind_by_name
 from calib.recipes.recipe import Recipe
 from calib.recipes.registry import recipe_named
 from calib.search.protocols import Pair
 from calib.store.database import Database, Settings, read_settings, read_signatures
-from calib.store.file_counts import FileCounts
+from calib.store.file_counts import count_files
 from calib.store.schema import WITH_FINGERPRINTS
 
 
@@ -120,8 +120,7 @@ class Catalog:
 
     @property
     def summary(self) -> str:
-        sorts = ((file.kind if file.hash else file.status, file.content) for file in self.files)
-        return FileCounts.of(self.settings, sorts).summary
+        return count_files(self.database).summary
 
     @cached_property
     def pending(self) -> int:
@@ -153,12 +152,10 @@ class Catalog:
 
     def media_kind(self, file: File) -> Kind:
         """What it is on disk. An imported video with one hash is compared as a picture is."""
-        if file.seconds is not None:
-            return "video"
-        by_name = self.settings.imported and file.kind == "image"
-        return kind_by_name(file.path) if by_name else file.kind
+        kinds = file.kind, self.settings.imported and kind_by_name(file.path)
+        return "video" if "video" in kinds or file.seconds is not None else "image"
 
-    def among(self, answers: Mapping[Pair, Answer]) -> dict[Pair, Answer]:
+    def among(self, answers: Answers) -> dict[Pair, Answer]:
         """The answers about pairs whose files are both here."""
         here = self.paths
         return {(a, b): answer for (a, b), answer in answers.items() if a in here and b in here}

@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from calib.media.kinds import KINDS
@@ -17,18 +16,6 @@ class FileCounts:
     settings: Settings
     files: Counter[str]
     items: list[int]  # the different contents of each kind
-
-    @classmethod
-    def of(cls, settings: Settings, files: Iterable[tuple[str, bytes | None]]) -> "FileCounts":
-        """From each file's sort and content."""
-        sorts = defaultdict(list)
-        for sort, content in files:
-            sorts[sort].append(content)
-        return cls(
-            settings,
-            Counter({sort: len(contents) for sort, contents in sorts.items()}),
-            [len(set(sorts[kind])) for kind in KINDS],
-        )
 
     @property
     def hashed(self) -> int:
@@ -60,7 +47,11 @@ def count_files(database: Database) -> FileCounts:
             f"FROM {WITH_FINGERPRINTS}",
             (settings.recipe, settings.video_recipe),
         )
-        return FileCounts.of(settings, rows)
+        sorts = defaultdict(list)
+        for sort, content in rows:
+            sorts[sort].append(content)
+    files = Counter({sort: len(contents) for sort, contents in sorts.items()})
+    return FileCounts(settings, files, [len(set(sorts[kind])) for kind in KINDS])
 
 
 def read_skipped(database: Database, *, most: int) -> list[tuple[str, str]]:

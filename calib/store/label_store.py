@@ -1,15 +1,13 @@
-"""The store's labels, which are never deleted, and the files that were left out of labelling."""
+"""The store's labels. They cannot be recomputed, so none is ever deleted."""
 
 import sqlite3
-from collections.abc import Iterable, Mapping
 
-from calib.labelling.labels import Answer, Label, Source
+from calib.labelling.labels import Answer, Answers, Label, Source
 from calib.labelling.session import Entry, Saved, Version
 from calib.search.protocols import Pair
-from calib.stats.draws import Draws, Ranks
-from calib.stats.frame_records import FrameRecord
+from calib.stats.draws import Draws, FrameRecord, Ranks
 from calib.store import samples
-from calib.store.database import Database, touch
+from calib.store.database import Database
 
 _LATER_ANSWER = "SELECT 1 FROM labels WHERE id > ? AND a = ? AND b = ? AND NOT retracted"
 
@@ -37,13 +35,13 @@ class StoredLabels:
             latest[a, b] = entry if source == Source.PERSON else None
         return sorted(filter(None, latest.values()))
 
-    def add(self, answers: Mapping[Pair, Answer]) -> None:
+    def add(self, answers: Answers) -> None:
         """Each replaces any answer that its pair has."""
         with self._database.writing() as connection:
             _insert(connection, answers)
 
     def save(
-        self, answers: Mapping[Pair, Answer], ranks: Ranks | None, draws: Draws, *, since: Version
+        self, answers: Answers, ranks: Ranks | None, draws: Draws, *, since: Version
     ) -> Saved | None:
         """None, with nothing saved, if one of the pairs has been answered `since`."""
         with self._database.writing() as connection:
@@ -78,7 +76,7 @@ class StoredLabels:
             return connection.execute(query).fetchall()
 
 
-def _insert(connection: sqlite3.Connection, answers: Mapping[Pair, Answer]) -> None:
+def _insert(connection: sqlite3.Connection, answers: Answers) -> None:
     connection.executemany(
         "INSERT INTO labels (a, b, label, source) VALUES (?, ?, ?, ?)",
         [(*pair, label.value, source.value) for pair, (label, source) in answers.items()],
@@ -89,16 +87,3 @@ def _version(connection: sqlite3.Connection) -> Version:
     query = "SELECT revision, (SELECT coalesce(max(id), 0) FROM labels), * FROM library"
     revision, last_label, *settings = connection.execute(query).fetchone()
     return Version(revision, last_label, tuple(settings))
-
-
-def leave_out(database: Database, conditions: Mapping[bytes, str]) -> None:
-    """`conditions` has, by content, what its file was like."""
-    with database.writing() as connection:
-        connection.executemany("REPLACE INTO left_out VALUES (?, ?)", conditions.items())
-        touch(connection)
-
-
-def take_back(database: Database, contents: Iterable[bytes]) -> None:
-    with database.writing() as connection:
-        connection.executemany("DELETE FROM left_out WHERE content = ?", zip(contents))
-        touch(connection)

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calib.search.protocols import Pair
-from calib.stats.draws import Draws, Ranks
-from calib.stats.frame_records import FrameRecord, Inventory
+from calib.stats.draws import Draws, FrameRecord, Inventory, Ranks
 from calib.stats.pair_ranks import RANK_STEPS
 from calib.store.database import Database
 

@@ -71,7 +71,7 @@ _SAMPLES = (
         b BLOB NOT NULL,
         PRIMARY KEY (kind, sample, setting, a, b)
     ) WITHOUT ROWID""",
-    """CREATE TABLE frames (           -- little-endian arrays, as in stats/frame_records.py
+    """CREATE TABLE frames (           -- little-endian arrays, as in stats/draws.py
         kind TEXT NOT NULL,
         sample TEXT NOT NULL,
         keys BLOB NOT NULL,            -- 8 bytes for each item

@@ -111,9 +111,8 @@ class Review(Widget):
     def act(self, at: Json, group: Json, action: str) -> Json:
         """After "accept" or "keep_all" it moves on, if that has settled the group."""
         reviewer, seen = self._reviewer, self._seen(group)
-        {"accept": reviewer.accept, "keep_all": reviewer.keep_all, "clear": reviewer.clear}[action](
-            seen
-        )
+        acts = {"accept": reviewer.accept, "keep_all": reviewer.keep_all, "clear": reviewer.clear}
+        acts[action](seen)
         if at.get("onward") and is_reviewed(read_choices(self._database).get(seen.key)):
             return self.next_unreviewed(at, group["key"])
         return self.page(at)
@@ -219,9 +218,8 @@ def _sizes(groups: Sequence[Group]) -> str:
 def _tally(groups: Sequence[Group], choices: Choices, removals: Removals) -> str:
     touched = [group for group in groups if group.key in choices]
     going = [m for group in touched for m in group.members if m.file.path in removals.marked]
-    size = sum(freed(m.disk for m in going if m.disk)) + sum(
-        m.facts.size or 0 for m in going if not m.disk
-    )
+    size = sum(freed(m.disk for m in going if m.disk))
+    size += sum(m.facts.size or 0 for m in going if not m.disk)
     reviewed = sum(is_reviewed(choices[group.key]) for group in touched)
     marked = f"{len(going):,} marked to remove" + f" ({bytes_text(size)})" * bool(size)
     return f"{reviewed:,} of {len(groups):,} reviewed · {marked}"

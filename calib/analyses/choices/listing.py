@@ -74,9 +74,8 @@ def list_removals(grouping: Grouping, choices: Choices, *, progress: bool) -> li
         file, kept = removal.disk.path, str(removal.kept)
         rows |= {str(file): Row(str(file), kept, size, "marked")}
         for other in removal.along:
-            rows |= {
-                str(other): Row(str(other), kept, other.stat().st_size, f"belongs with {file.name}")
-            }
+            reason = f"belongs with {file.name}"
+            rows[str(other)] = Row(str(other), kept, other.stat().st_size, reason)
     return list(rows.values())
 
 
@@ -88,11 +87,8 @@ def groups_table(grouping: Grouping, found: Sequence[Group], choices: Choices) -
         for member in group.members:
             file, tie = member.file, member.tie
             choice: str | None = chosen[file.path]
-            if (
-                choice == "remove"
-                and (removal := removals.check(file.path)).held
-                and not removal.gone
-            ):
+            removal = removals.check(file.path) if choice == "remove" else None
+            if removal and removal.held and not removal.gone:
                 choice = "held back"
             reason = "; ".join(filter(None, [member.reason, group.evidence(member)]))
             measure, share, label, _ = tie or (None,) * 4
@@ -102,9 +98,8 @@ def groups_table(grouping: Grouping, found: Sequence[Group], choices: Choices) -
             evidence = *measures, share, member.exact, label and label.value
             size = member.facts.size if member.size is None else member.size
             advice = tie is None, member.spare, reason
-            rows.append(
-                (number, file.path, choice, *advice, file.kind, *evidence, size, *member.facts[1:])
-            )
+            facts = size, *member.facts[1:]
+            rows.append((number, file.path, choice, *advice, file.kind, *evidence, *facts))
     return table_of(
         rows,
         *("group", "path", "choice", "suggested", "spare", "reason", "kind"),
@@ -115,10 +110,8 @@ def groups_table(grouping: Grouping, found: Sequence[Group], choices: Choices) -
 
 def lapsed(grouping: Grouping, choices: Choices) -> list[str]:
     """A sentence for each cause. A choice that was carried out has not lapsed."""
-    catalog, rules = (
-        grouping.examiner.snapshot.catalog,
-        [rule for rule, _ in grouping.rules.values()],
-    )
+    catalog = grouping.examiner.snapshot.catalog
+    rules = [rule for rule, _ in grouping.rules.values()]
     now, names = {group.key for group in grouping.groups}, set(map(str, rules))
     kinds, causes = {rule.kind for rule in rules}, Counter[str]()
     for key, marks in choices.items():

@@ -45,12 +45,8 @@ class Removals:
         *,
         thorough: bool = False,
     ) -> None:
-        self._catalog, self._choices, self._digests, self._thorough = (
-            catalog,
-            choices,
-            digests,
-            thorough,
-        )
+        self._catalog, self._choices = catalog, choices
+        self._digests, self._thorough = digests, thorough
         self.marked = {
             path: group
             for group in groups
@@ -86,9 +82,8 @@ class Removals:
             return removal._replace(held=own.problem, gone=not own.path.exists()), []
         for name, kept in staying.items():
             if kept.problem:
-                return removal._replace(
-                    held=f"its kept copy {name} is in doubt: {kept.problem}"
-                ), []
+                doubt = f"its kept copy {name} is in doubt: {kept.problem}"
+                return removal._replace(held=doubt), []
             if kept.needs(own):
                 return removal._replace(held=f"its kept copy {name} only leads to it"), []
         if path in unconfirmed(group, self._choices[group.key]):
@@ -115,10 +110,8 @@ class Removals:
             return disk
         if self._catalog.settings.imported:
             if (then := self._choices[group.key].stamps.get(file.path)) != disk.stamp:
-                unchecked = (
-                    "it has changed since it was chosen" if then else "it must be chosen again"
-                )
-                return disk._replace(problem=unchecked)
+                why = "it has changed since it was chosen" if then else "it must be chosen again"
+                return disk._replace(problem=why)
         elif self._thorough:
             try:
                 with reading(disk.path) as opened:

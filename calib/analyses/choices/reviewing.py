@@ -228,9 +228,7 @@ class Reviewer:
             self._steps.append(_Step(text, before, after))
 
     def _save_rules(self) -> None:
-        rules = {
-            str(collection.kind): rule.to_json() for collection, rule in self.grouping.rules.items()
-        }
+        rules = {str(own.kind): rule.to_json() for own, rule in self.grouping.rules.items()}
         save_review_rules(self._database, rules)
 
 

@@ -12,9 +12,8 @@ from calib.collection.collection import Collection
 from calib.collection.keep_priority import Level
 from calib.collection.resolution import Resolved
 from calib.collection.snapshot import Snapshots
-from calib.labelling.labels import Answer, pair_of, verdict_of
-from calib.search.components import connect
-from calib.search.protocols import Pair
+from calib.labelling.labels import Answers, pair_of, verdict_of
+from calib.search.clustering import connect
 from calib.stats.verdict import Verdict
 from calib.store.cache import Cache
 
@@ -22,15 +21,9 @@ if TYPE_CHECKING:
     from calib.analyses.groups.examining import Examiner
 
 
-def find_groups(
-    rules: Mapping[Collection, GroupRule], answers: Mapping[Pair, Answer]
-) -> list[Group]:
+def find_groups(rules: Mapping[Collection, GroupRule], answers: Answers) -> list[Group]:
     """Those whose other files take the most bytes come first."""
-    groups = [
-        group
-        for collection, rule in rules.items()
-        for group in _groups_of(collection, rule, answers)
-    ]
+    groups = [group for own, rule in rules.items() for group in _groups_of(own, rule, answers)]
 
     def order(group: Group) -> tuple[int, str]:
         leader, *others = group.members
@@ -39,21 +32,17 @@ def find_groups(
     return sorted(groups, key=order)
 
 
-def _groups_of(
-    collection: Collection, given: GroupRule, answers: Mapping[Pair, Answer]
-) -> list[Group]:
+def _groups_of(collection: Collection, given: GroupRule, answers: Answers) -> list[Group]:
     catalog, items, (rule, similar_is_same) = collection.catalog, collection.catalog.contents, given
     apart = {
         pair
         for pair, answer in answers.items()
         if verdict_of(answer, similar_is_same=similar_is_same) is Verdict.DIFFERENT
     }
-    components = connect(
-        (pairs for pairs, _ in collection.index.matches(rule.setting)), collection.index.equal
-    )
-    matched = {
-        items[i]: i for i in np.flatnonzero(np.bincount(components)[components] > 1).tolist()
-    }
+    index = collection.index
+    components = connect((pairs for pairs, _ in index.matches(rule.setting)), index.equal)
+    linked = np.flatnonzero(np.bincount(components)[components] > 1)
+    matched = {items[item]: item for item in linked.tolist()}
     order, component = collection.keep_order, components.tolist()
     levels = {content: Level(0, 0) for content, paths in catalog.paths.items() if len(paths) > 1}
     levels |= order.levels({content: component[item] for content, item in matched.items()})

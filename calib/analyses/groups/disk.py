@@ -98,12 +98,9 @@ def same_bytes(first: Path, second: Path, cache: Cache) -> bool:
         return cache.get(key, compute)
 
     try:
-        separate = not (second.is_symlink() or first.resolve() == second.resolve())
-        return (
-            separate
-            and first.stat().st_size == second.stat().st_size
-            and digest(first) == digest(second)
-        )
+        if second.is_symlink() or first.resolve() == second.resolve():
+            return False
+        return first.stat().st_size == second.stat().st_size and digest(first) == digest(second)
     except OSError:
         return False
 

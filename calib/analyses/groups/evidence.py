@@ -42,10 +42,8 @@ class Evidence:
         """An imported file's content id stands only for its path."""
         if member.on_disk.problem:
             raise UnreadableFile(member.file.path, member.on_disk.problem)
-        return (
-            member.content
-            + member.on_disk.stamp.encode() * self._snapshot.catalog.settings.imported
-        )
+        imported = self._snapshot.catalog.settings.imported
+        return member.content + member.on_disk.stamp.encode() * imported
 
     def _compare(self, first: Member, second: Member) -> Relation:
         self._alive()

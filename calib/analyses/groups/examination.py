@@ -2,7 +2,7 @@
 
 import atexit
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from threading import Condition, Thread, current_thread
@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from calib.analyses.groups.group import Group
 from calib.execution.executor import progress_bar
+from calib.media.kinds import Kind
 
 if TYPE_CHECKING:
     from calib.analyses.groups.examining import Examiner
@@ -46,7 +47,7 @@ class Examination:
         self._done = {group.key: group for group in done if group.key in self._groups}
         self._taken, self._changed, self._stopped = set(self._done), Condition(), False
         self._failure: Exception | None = None
-        self._quick, self._slow = _Queue(), _Queue()
+        self._queues = defaultdict[Kind | None, _Queue](_Queue)
         for group in groups:
             self._queue_of(group).keys.append(group.key)
 
@@ -97,14 +98,14 @@ class Examination:
         self._stopped = True
 
     def _queue_of(self, group: Group) -> _Queue:
-        """A film can take minutes, and must not hold up the rest."""
+        """Each kind has its own, since a film can take minutes and must not hold up the rest."""
         kind = group.collection.catalog.media_kind(group.members[0].file)
-        return self._slow if kind == "video" and not group.identical else self._quick
+        return self._queues[None if group.identical else kind]
 
     def _run_until(self, ready: Callable[[], bool], seconds: float | None) -> bool:
         with self._changed:
             Examination._latest = id(self)
-            for queue in (self._quick, self._slow):
+            for queue in self._queues.values():
                 while queue.keys and len(queue.threads) < _THREADS:
                     queue.threads.append(Thread(target=self._work, args=[queue], daemon=True))
                     queue.threads[-1].start()

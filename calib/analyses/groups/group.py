@@ -54,7 +54,7 @@ class Tie(NamedTuple):
 
 
 class Member(NamedTuple):
-    """A file of a group. `item` is its number in the collection, and the representative has no `tie`.
+    """A file of a group. `item` is its number in the collection. The representative has no `tie`.
 
     The rest is known once the group is examined. `size` is the bytes that removing it would free.
     `related` says that its pixels show it to be the representative's picture or footage. `reason`

@@ -23,9 +23,14 @@ _PROVISIONAL = f"{TOO_FEW} to rule out better settings"
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """Recipes, ranked by the duplicates that each finds while it meets the target.
+    """Recipes, ranked by the duplicates that each finds at the target. `Library.recipes` gives it.
 
-    It is `settled` when no further question is worth its cost. `asked` counts this call's.
+    Attributes
+    ----------
+    settled
+        Whether no further question is worth its cost.
+    asked
+        The number of new questions that this call asked.
     """
 
     target: Target
@@ -48,6 +53,7 @@ class Ranking:
 
     @property
     def summary(self) -> str:
+        """The result, in words."""
         own, first = self.scores, self.scores.order[0]
         if not self._rankable:
             return f"There are {TOO_FEW} to rank the recipes for {self.target}."
@@ -69,6 +75,7 @@ class Ranking:
 
     @property
     def advice(self) -> str:
+        """The next step, in words."""
         if not self.settled:
             return f"`{self.command} --label` asks for the labels that it lacks, and no others."
         if not self.scores.labels:
@@ -116,6 +123,17 @@ class Ranking:
         return typed.iloc[own.order].reset_index(drop=True)
 
     def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each recipe's recall, with its interval.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+
+        Examples
+        --------
+        >>> ax = lib.recipes(["dhash"], progress=False).plot()
+        """
         own, order = self.scores, self.scores.order
         ax = ax or new_axes(inches=(7, 1.7 + 0.42 * len(order)))[0]
         shown = np.where(own.recall.useful, own.recall.value, np.nan)
@@ -123,16 +141,11 @@ class Ranking:
             "" if math.isfinite(shown[k]) else str(self._caveat(k)).partition(" to ")[0]
             for k in order
         ]
-        ranked_rates(
-            ax,
-            [f"{without_folder(self.names[k])}\n{own.settings[k] or ''}".strip() for k in order],
-            shown[order],
-            own.recall.low[order],
-            own.recall.high[order],
-            notes=notes,
-            title=f"Recipes for {self.target}\nlabels: {self.provenance or 'none'}",
-            xlabel=f"Recall, among {self._pooled} that any of them finds",
-        )
+        names = [f"{without_folder(self.names[k])}\n{own.settings[k] or ''}".strip() for k in order]
+        rates = np.array([shown, own.recall.low, own.recall.high])[:, order]
+        title = f"Recipes for {self.target}\nlabels: {self.provenance or 'none'}"
+        xlabel = f"Recall, among {self._pooled} that any of them finds"
+        ranked_rates(ax, names, rates, notes, title, xlabel)
         return ax
 
     def _repr_html_(self) -> str:

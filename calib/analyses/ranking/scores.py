@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.analyses.ranking.stages import Stage, Tally
-from calib.search.grid import Setting
-from calib.search.strata import Numbers
+from calib.search.grid import Numbers, Setting
 from calib.stats.estimates import Estimate, Rates
 from calib.stats.verdict import Verdict
 

@@ -4,7 +4,7 @@ A pair has the same rank under every recipe. So the pairs ranked below some dept
 sample of the matches of every setting of every recipe at once, and one answer serves them all.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.labelling.labels import Answer, pair_of, verdict_of
+from calib.labelling.labels import Answers, pair_of, verdict_of
+from calib.search.grid import Numbers
 from calib.search.protocols import Pair
-from calib.search.strata import FEW_PAIRS, Numbers, Strata
+from calib.search.strata import FEW_PAIRS, Strata
 from calib.stats.certify import allowed_false
 from calib.stats.sampling import BottomK
 from calib.stats.verdict import Verdict
@@ -59,9 +60,7 @@ class PooledSample:
         a, b = divmod(int(self._codes[self._order[row]]), len(self._contents))
         return pair_of(self._contents[a], self._contents[b])
 
-    def verdicts(
-        self, answers: Mapping[Pair, Answer], *, similar_is_same: bool
-    ) -> NDArray[np.int8]:
+    def verdicts(self, answers: Answers, *, similar_is_same: bool) -> NDArray[np.int8]:
         verdicts = np.full(self.rank.size, Verdict.OPEN, np.int8)
         for pair, answer in answers.items():
             if pair[0] in self.items and pair[1] in self.items:

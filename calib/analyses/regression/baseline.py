@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from calib.errors import BadInput
 from calib.io.toml_files import Document, number, read_toml
 from calib.rules.config import Config, parse_config
+from calib.search.grid import Floats
 from calib.store.workspace import PathLike, absolute, write_text
 
 FORMAT = 1
@@ -24,7 +25,7 @@ DIGITS = 6
 class Baseline:
     files: Sequence[Path]
     config: Config
-    scores: NDArray[np.float64]
+    scores: Floats
     related: NDArray[np.bool_]
     tolerance: float
 
@@ -57,7 +58,7 @@ class Baseline:
         document["files"] = tomlkit.item(names).multiline(True)
         document["true_pairs"] = (np.argwhere(np.triu(self.related, 1)) + 1).tolist()
         document["matrix"] = tomlkit.item(self.scores.round(DIGITS).tolist()).multiline(True)
-        document.update(self.config.tables())
+        document.update({kind: rule.to_dict() for kind, rule in self.config.rules.items()})
         return write_text(path, tomlkit.dumps(document))
 
 
@@ -89,7 +90,7 @@ def _parse(folder: Path, document: Document) -> Baseline:
     )
 
 
-def _rows(document: Document, key: str, *, width: int) -> NDArray[np.float64]:
+def _rows(document: Document, key: str, *, width: int) -> Floats:
     try:
         rows: Any = document[key]
         return np.array(rows, float).reshape(len(rows), width)

@@ -64,11 +64,44 @@ def family_matrix(
     workers: int | None = None,
     client: Client | None = None,
 ) -> Matrix:
-    """The matrix of a video, five copies of it, and unrelated `controls`.
+    """Make five copies of a video, and give their `matrix` beside some unrelated videos.
 
-    Without controls, it makes two. What it makes goes in `folder`, or under `reports/matrix/`.
-    A baseline may rest on the files that are there, so none is replaced: they are used again for
-    the same video, and another video gets a folder of its own inside.
+    A baseline may rest on the files that it makes, so none is ever replaced. They are used again
+    for the same video, and another video gets a folder of its own inside.
+
+    Parameters
+    ----------
+    video
+        The original.
+    folder
+        Where the copies go. The default is under `reports/matrix/`.
+    controls
+        Videos that are unrelated to it. Without any, it makes two.
+    config
+        A `Config`, or the path of one. The default is the customary rule: `th=10` and `cutoff=0.6`.
+    th
+        Match within this distance, in place of the config's: bits, or thousandths for embeddings
+        and `+verify`.
+    cutoff
+        For videos, the share of frames that must be found, in place of the config's.
+    direction
+        For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+    recipe
+        Without a config, the recipe for pictures. The default is "phash".
+    video_recipe
+        Without a config, the recipe for videos. The default is "dense".
+    bucket_sec
+        For the video recipe `buckets`, the seconds between two frames. The default is 5.
+    workers
+        How many files to read at once, each in a process of its own. The default is one for each
+        core, up to 8.
+    client
+        A Dask client, or a scheduler's address. Its workers then read and compare the files.
+
+    Examples
+    --------
+    >>> len(calib.family_matrix("clip.mp4").files)
+    8
     """
     original, rule = absolute(video), base_config(config, recipe, video_recipe, bucket_sec).video
     if rule is None:

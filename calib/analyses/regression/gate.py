@@ -34,15 +34,27 @@ class Change:
 
 @dataclass(frozen=True, eq=False)
 class Check:
+    """Whether a matrix is still as good as its baseline. `check` gives it.
+
+    Attributes
+    ----------
+    changes
+        The cells that got worse. Each has `a`, `b`, `true_pair`, `before`, `after` and a `reason`.
+    matrix
+        The `Matrix` as it is now.
+    """
+
     changes: list[Change]
     matrix: Matrix
 
     @property
     def passed(self) -> bool:
+        """Whether nothing got worse."""
         return not self.changes
 
     @property
     def summary(self) -> str:
+        """The result, in words."""
         size = len(self.matrix.files)
         verdict = "Passed: none" if self.passed else f"Failed: {len(self.changes):,}"
         return f"{verdict} of {size * (size - 1):,} cells got worse ({self.matrix.summary})."
@@ -52,6 +64,17 @@ class Check:
         return pd.DataFrame(self.changes, columns=list(Change.__annotations__))
 
     def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the matrix as it is now.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+
+        Examples
+        --------
+        >>> ax = calib.check("reports/calib-demo/baseline.toml").plot()
+        """
         return self.matrix.plot(ax)
 
     def _repr_html_(self) -> str:
@@ -66,9 +89,29 @@ def check(
     workers: int | None = None,
     client: Client | None = None,
 ) -> Check:
-    """Fingerprints a baseline's files afresh, with its own rule or with `config`'s.
+    """Fingerprint a baseline's files afresh, and find the scores that got worse.
 
     A missing or unreadable file raises `UnreadableFile`.
+
+    Parameters
+    ----------
+    baseline
+        A file that `Matrix.save` wrote.
+    config
+        A `Config`, or the path of one, to try in place of the baseline's rule.
+    tolerance
+        How much worse a score may get, from 0 to 1. The default is the baseline's.
+    workers
+        How many files to read at once, each in a process of its own. The default is one for each
+        core, up to 8.
+    client
+        A Dask client, or a scheduler's address. Its workers then read and compare the files.
+
+    Examples
+    --------
+    >>> baseline = calib.matrix(["cat.jpg", "cat-copy.jpg"]).save("cats.toml")
+    >>> calib.check(baseline).passed
+    True
     """
     saved = load_baseline(baseline)
     if tolerance is not None:

@@ -16,20 +16,15 @@ from calib.analyses.regression.baseline import DEFAULT_TOLERANCE, Baseline
 from calib.errors import BadInput, UnreadableFile, warn
 from calib.execution.cluster import Client, executor_for
 from calib.media.kinds import Kind
-from calib.plots.heat_maps import similarity_matrix
+from calib.plots.charts import similarity_matrix
 from calib.plots.style import Axes, new_axes, png
 from calib.recipes.batch import fingerprint_files
 from calib.recipes.files import Fingerprint
 from calib.recipes.recipe import without_folder
-from calib.recipes.registry import (
-    DEFAULT_RECIPE,
-    DEFAULT_VIDEO_RECIPE,
-    RecipeLike,
-    chosen_recipe,
-    recipe_named,
-)
+from calib.recipes.registry import DEFAULT_RECIPES, RecipeLike, chosen_recipe, recipe_named
 from calib.rules.config import Config, as_config
 from calib.rules.rule import Rule, adjust_rules
+from calib.search.grid import Floats
 from calib.store.workspace import PathLike, Workspace, absolute, output_folder
 from calib.text.wording import printable
 
@@ -39,15 +34,24 @@ _LONGEST_NAME = 36
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """For videos `scores[i, j]` is the share of file i found in j; for pictures, 1 − distance/bits.
+    """How alike every two of some files are. `matrix` and `family_matrix` give it.
 
-    It is NaN between a picture and a video, and for a flat file. `config` decides the `matches`.
-    `related` marks the true pairs: those that match, unless they are known by construction.
+    Attributes
+    ----------
+    files
+        Their paths.
+    scores
+        For videos, `scores[i, j]` is the share of file i that is found in file j. For pictures it
+        is 1 − distance/bits. It is NaN between a picture and a video, and for a flat file.
+    matches
+        Whether each pair matches by the rule of `config`.
+    related
+        The true pairs: those that match, unless they are known by construction.
     """
 
     files: Sequence[Path]
     config: Config
-    scores: NDArray[np.float64]
+    scores: Floats
     matches: NDArray[np.bool_]
     related: NDArray[np.bool_]
     kinds: Sequence[Kind]
@@ -72,15 +76,29 @@ class Matrix:
 
     @property
     def summary(self) -> str:
+        """The rule, in words."""
         return "; ".join(map(str, self.config.rules.values()))
 
     def to_frame(self) -> pd.DataFrame:
-
+        """The `scores`, with the files' names on both axes."""
         names = pd.Index(self.names, dtype=object)
         return pd.DataFrame(self.scores, names, names, copy=True)
 
     def save(self, path: PathLike, *, tolerance: float | None = None) -> Path:
-        """Writes the baseline that `check` compares with. Its paths are relative to itself."""
+        """Write the baseline that `check` compares with, and return its path.
+
+        Parameters
+        ----------
+        path
+            The file to write. The paths in it are relative to it.
+        tolerance
+            How much worse a score may get, from 0 to 1. The default is 0.05.
+
+        Examples
+        --------
+        >>> calib.matrix(["cat.jpg", "cat-copy.jpg"]).save("cats.toml").name
+        'cats.toml'
+        """
         if len(self.files) < 2 or np.isnan(self.scores[np.triu_indices(len(self.files), 1)]).all():
             raise BadInput(
                 "A baseline needs two files that can be compared, or its check could never fail. "
@@ -90,20 +108,25 @@ class Matrix:
         return Baseline(self.files, self.config, self.scores, self.related, tolerance).save(path)
 
     def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the scores as a heat map, with the matches outlined.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+
+        Examples
+        --------
+        >>> ax = calib.matrix(["cat.jpg", "cat-copy.jpg"]).plot()
+        """
         ax = ax or new_axes(inches=self._inches)[0]
         names = [printable(name) for name in self.names]
         half = _LONGEST_NAME // 2
         names = [f"{n[:half]}…{n[1 - half :]}" if len(n) > _LONGEST_NAME else n for n in names]
-        axes = ("… found in this file", "The share of this file …")
-        rules = (
-            str(r).replace(r.recipe, without_folder(r.recipe)) for r in self.config.rules.values()
-        )
-        title = "\n".join([*rules, "Outlined pairs match"])
-        if self.config.image:
-            scale = self.config.image.metric.scale
-            title += f"; pictures score 1 − {scale.quantity or 'distance/bits'}"
-        axes = axes if self.config.video else ("", "")
-        similarity_matrix(ax, self.scores, self.matches, names, title=title, axes=axes)
+        rules = self.config.rules.values()
+        lines = [str(rule).replace(rule.recipe, without_folder(rule.recipe)) for rule in rules]
+        lines += [*(rule.metric.wording[1] for rule in rules), "Outlined pairs match."]
+        similarity_matrix(ax, self.scores, self.matches, names, "\n".join(lines))
         return ax
 
     def png(self) -> bytes:
@@ -139,6 +162,38 @@ def matrix(
     workers: int | None = None,
     client: Client | None = None,
 ) -> Matrix:
+    """Compare every two of some files. It needs no library.
+
+    Parameters
+    ----------
+    files
+        Up to 300 pictures or videos.
+    config
+        A `Config`, or the path of one. The default is the customary rule: `th=10` and `cutoff=0.6`.
+    th
+        Match within this distance, in place of the config's: bits, or thousandths for embeddings
+        and `+verify`.
+    cutoff
+        For videos, the share of frames that must be found, in place of the config's.
+    direction
+        For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+    recipe
+        Without a config, the recipe for pictures. The default is "phash".
+    video_recipe
+        Without a config, the recipe for videos. The default is "dense".
+    bucket_sec
+        For the video recipe `buckets`, the seconds between two frames. The default is 5.
+    workers
+        How many files to read at once, each in a process of its own. The default is one for each
+        core, up to 8.
+    client
+        A Dask client, or a scheduler's address. Its workers then read and compare the files.
+
+    Examples
+    --------
+    >>> calib.matrix(["cat.jpg", "cat-copy.jpg"], th=10).matches.tolist()
+    [[True, True], [True, True]]
+    """
     base = base_config(config, recipe, video_recipe, bucket_sec)
     if isinstance(files, str | os.PathLike) or not 1 <= len(files) <= MAX_FILES:
         raise BadInput(f"A matrix takes a list of 1 to {MAX_FILES} files. For more, scan a folder.")
@@ -165,9 +220,11 @@ def base_config(
 ) -> Config:
     """The rules of `config`, or else the customary ones of the recipes."""
     if config is None:
-        video = recipe_named(video_recipe or DEFAULT_VIDEO_RECIPE, "video", bucket_sec=bucket_sec)
+        video = recipe_named(
+            video_recipe or DEFAULT_RECIPES["video"], "video", bucket_sec=bucket_sec
+        )
         config = Config.of(
-            map(Rule.customary, (chosen_recipe(recipe or DEFAULT_RECIPE, "image"), video))
+            map(Rule.customary, (chosen_recipe(recipe or DEFAULT_RECIPES["image"], "image"), video))
         )
     elif recipe or video_recipe or bucket_sec is not None:
         raise BadInput(

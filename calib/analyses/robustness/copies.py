@@ -92,3 +92,7 @@ def _opening(parts: Iterator[sound.Samples]) -> sound.Samples:
         if (size := size + part.size) >= EXCERPT_SECONDS * sound.RATE:
             break
     return np.concatenate(held)
+
+
+# The edits, what makes the copies, and a number of files that takes a minute or less on two cores.
+TRIALS = {"image": (PICTURE_EDITS, picture_copies, 100), "video": (VIDEO_EDITS, video_copies, 12)}

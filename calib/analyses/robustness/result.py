@@ -14,15 +14,12 @@ from numpy.typing import NDArray
 from calib.analyses.histogram import Histogram, histogram_of
 from calib.analyses.rates import proportion, rate_text
 from calib.analyses.robustness.copies import (
-    PICTURE_EDITS,
-    VIDEO_EDITS,
-    picture_copies,
-    video_copies,
+    TRIALS,
 )
 from calib.collection.collection import Collection
 from calib.collection.trial_hashes import note_unread
 from calib.errors import BadInput, UnreadableFile
-from calib.media.kinds import KINDS, NOUNS
+from calib.media.kinds import NOUNS
 from calib.plots.charts import recall_by_edit
 from calib.plots.style import Axes, Panel, draw, png
 from calib.recipes.batch import Job
@@ -36,17 +33,24 @@ from calib.text.tables import Table, to_html
 
 # An edit counts as mostly missed below this recall.
 _MISSED = 0.5
-_INCHES = (11.2, 4.8)
-# The edits, what makes the copies, and a number of files that takes a minute or less on two cores.
-_TRIALS = {"image": (PICTURE_EDITS, picture_copies, 100), "video": (VIDEO_EDITS, video_copies, 12)}
+_INCHES, _PLOTS = (11.2, 4.8), {"image": "robustness.png", "video": "robustness-video.png"}
+
+
 _EMBEDDED_PICTURES, _FEWEST = 25, 4
 
 
 @dataclass(frozen=True, eq=False)
 class Robustness:
-    """Of the `files` that were edited, `found[edit, th]` still match their copy.
+    """The share of edited copies that each threshold finds. `Library.robustness` gives it.
 
-    For videos, that is at `cutoff`.
+    Attributes
+    ----------
+    edits
+        The names of the edits.
+    files
+        The number of files that were edited.
+    found
+        `found[edit, th]` of them still match their copy; for videos, at `cutoff`.
     """
 
     edits: Sequence[str]
@@ -54,6 +58,7 @@ class Robustness:
     found: NDArray[np.int64]
     recipe: Recipe
     histogram: Histogram
+    flags: str  # those that name its kind to a command
 
     certified = False
 
@@ -64,6 +69,7 @@ class Robustness:
 
     @property
     def summary(self) -> str:
+        """The result, in words."""
         share = self.found[:, self._usual].sum() / (self.files * len(self.edits))
         return (
             "Edits show what copies need, not which threshold is safe: only labels can show false "
@@ -73,9 +79,10 @@ class Robustness:
 
     @property
     def advice(self) -> str:
+        """The next step, in words."""
         found = zip(self.edits, self.found[:, self._usual], strict=True)
         missed = [edit for edit, count in found if count < _MISSED * self.files]
-        text = f"To find a threshold that is safe, run `calib label{self._named(' --kind ')}`."
+        text = f"To find a threshold that is safe, run `calib label{self.flags}`."
         if not missed:
             return text
         remedy = for_edits(self.recipe, missed)
@@ -95,13 +102,10 @@ class Robustness:
     def to_frame(self) -> pd.DataFrame:
         """One row for each edit and `th`."""
         ths = np.arange(self.found.shape[1])
+        settings = {"th": ths} | ({"cutoff": self.cutoff} if self.cutoff else {})
+        rest = {"files": self.files, "certified": False}
         frames = [
-            pd.DataFrame(
-                {"edit": edit, "th": ths}
-                | ({"cutoff": self.cutoff} if self.cutoff else {})
-                | recall.columns("recall")
-                | {"files": self.files, "certified": False}
-            )
+            pd.DataFrame({"edit": edit} | settings | recall.columns("recall") | rest)
             for edit, recall in zip(self.edits, self._recalls, strict=True)
         ]
         return pd.concat(frames, ignore_index=True)
@@ -111,11 +115,22 @@ class Robustness:
         return [self._plot_recall, self.histogram.panels()[0]]
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Recall against `th`. On a figure of its own, the library's histogram goes beside it."""
+        """Draw each edit's recall against `th`, and beside it the library's histogram.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw the first panel on. The default is a new figure, with all
+            the panels.
+
+        Examples
+        --------
+        >>> ax = lib.robustness(sample=2, progress=False).plot()
+        """
         return draw(self.panels, ax, inches=_INCHES)
 
     def write_plot(self, folder: Path) -> Path:
-        path = output_folder(folder) / f"robustness{self._named('-')}.png"
+        path = output_folder(folder) / _PLOTS[self.recipe.kind]
         path.write_bytes(png(self.panels, inches=_INCHES))
         return path
 
@@ -126,10 +141,6 @@ class Robustness:
 
     def _repr_html_(self) -> str:
         return to_html(self.summary, self.advice, tables=[self.table])
-
-    def _named(self, lead: str) -> str:
-        """The kind, unless it is the usual one."""
-        return (lead + self.recipe.kind) * (self.recipe.kind != KINDS[0])
 
     @property
     def _usual(self) -> int:
@@ -150,7 +161,7 @@ def try_edits(own: Collection, *, sample: int | None, seed: int, progress: bool)
     if sample is not None and sample < 1:
         raise BadInput(f"A sample of {sample} files is too few. Give 1 or more, or leave it out.")
     catalog, metric, recipe = own.catalog, own.metric, hashing_recipe(own.recipe.name)
-    edits, copies, usual = _TRIALS[own.kind]
+    edits, copies, usual = TRIALS[own.kind]
     if recipe.embedder:
         usual = max(_EMBEDDED_PICTURES // metric.options.transforms, _FEWEST)
     drawn = np.argsort(item_keys(catalog.contents, seed=seed))[: sample or usual]
@@ -167,8 +178,6 @@ def try_edits(own: Collection, *, sample: int | None, seed: int, progress: bool)
     for original, *others in tried:
         for edit, copy in enumerate(others):
             if original and copy:  # the copy is the newer
-                scores = metric.scores(
-                    [original, copy], [0, 1], np.array([[0, 1]]), ths, own.direction
-                )
-                found[edit] += scores[1][0] >= lines
-    return Robustness(tuple(edits), len(tried), found, recipe, histogram_of(own, {}))
+                _, [scores] = metric.scores([original, copy], [0, 1], ths, own.direction)
+                found[edit] += scores >= lines
+    return Robustness(tuple(edits), len(tried), found, recipe, histogram_of(own, {}), own.flags)

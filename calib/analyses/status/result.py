@@ -38,9 +38,21 @@ class KindStatus:
 
 @dataclass(frozen=True)
 class Status:
-    """`report` is the day that it was last written. `next` has the steps to take, in order.
+    """Where a library stands. `Library.status` gives it.
 
-    `passed` is False if there is a config, and it is not known to be current.
+    Attributes
+    ----------
+    files
+        How many files of each sort it has, in words.
+    kinds
+        For each kind: its number of `labels`, its `result`, and whether its `config` is "none",
+        "current", "outdated" or "refuted", with the `reason`.
+    report
+        The day on which the report was last written, or None.
+    next
+        The steps to take, in order.
+    passed
+        False if there is a config, and it is not known to be current.
     """
 
     library: str

@@ -3,19 +3,26 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from calib.analyses.rates import LABELLED_SCOPE, LIBRARY_SCOPE
-from calib.analyses.status.refutation import refutation, still_telling
 from calib.analyses.tuning.sweep import sample_of
 from calib.collection.collection import Collection
 from calib.collection.resolution import Resolved
+from calib.collection.samples import Samples
 from calib.collection.snapshot import Snapshots
 from calib.errors import RefutedRule, warn
-from calib.labelling.labels import digest_of
+from calib.labelling.labels import Answers, digest_of, verdict_of
 from calib.recipes.signatures import differences
 from calib.rules.rule import Rule
+from calib.stats.certify import allowed_false
 from calib.stats.estimates import estimate
+from calib.stats.file_precision import FilePrecision
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
+from calib.stats.verdict import Verdict
+from calib.store.label_store import StoredLabels
+from calib.text.wording import percent_up
 
 _NEW_LABELS = "The labels have changed since it was exported."
 
@@ -150,3 +157,68 @@ def _change_of_figures(rule: Rule, sample: Sample) -> str:
         now |= {key: round(figures[key], 6) for key in ("pairs", "precision")}
     same = all(rule.evidence.get(key, value) == value for key, value in now.items() if value >= 0)
     return "" if same else _NEW_LABELS
+
+
+def still_telling(collection: Collection, target: Target) -> list[Sample]:
+    """A sample that lost only false pairs flatters the rule, so it can still refute it."""
+    samples, answers = Samples(collection), StoredLabels(collection.catalog.database).answers()
+    gone = samples.stored.seen - collection.catalog.among(answers).keys()
+    verdicts = (verdict_of(answers.get(p), similar_is_same=target.similar_is_same) for p in gone)
+    return [] if Verdict.SAME in verdicts else [samples.remains().restore(answers, target)]
+
+
+def refutation(
+    rule: Rule,
+    collection: Collection,
+    answers: Answers,
+    samples: list[Sample],
+    target: Target,
+) -> str:
+    """The sentence for an interval that lies wholly under the target; empty if none does."""
+    for sample in samples:
+        what, high = _upper_bound(rule, collection, sample, target)
+        if high < target.value - 1e-9:
+            return f"By the labels, {what.format(percent_up(high))}, and its target was {target}."
+    false = _false_matches(rule, collection, answers, target)
+    counted = false and target.kind == "precision"
+    pairs = collection.index.count_matches(rule.setting) if counted else 0
+    if pairs and false > allowed_false(np.array(pairs), target.value):
+        return (
+            f"Of its {pairs:,} matched pairs, {false:,} are labelled as not duplicates, and its "
+            f"target was {target}."
+        )
+    return ""
+
+
+def _upper_bound(rule: Rule, own: Collection, sample: Sample, target: Target) -> tuple[str, float]:
+    """The words for a rate, with a place for it, and the most that it can be."""
+    strata, matched = sample.bottom_k.strata, "at most {} of its matched pairs are duplicates"
+    if not strata.pairs.any():
+        return "", 1
+    if (setting := strata.grid.row_of(rule.setting)) is not None:
+        curve = estimate(sample, only=setting)
+        if target.kind == "recall":
+            return "it finds at most {} of the duplicates", curve.recall.high[setting]
+        if curve.precision.high[setting] < target.value:  # which spares a large grouping
+            return matched, curve.precision.high[setting]
+        words = "at most {} of the files that it puts under a representative are duplicates"
+        return words, FilePrecision(sample).at(setting).precision.high[setting]
+    if target.kind == "recall" or rule.th < strata.grid.radius:
+        return "", 1
+    # The library has grown, and its radius has shrunk. All the pairs beyond that may be true.
+    curve = estimate(sample, only=(edge := len(strata.grid.ths) - 1))
+    false = (1 - curve.precision.high[edge]) * curve.pairs[edge]
+    return matched, 1 - false / max(own.index.count_matches(rule.setting), curve.pairs[edge])
+
+
+def _false_matches(rule: Rule, collection: Collection, answers: Answers, target: Target) -> int:
+    """Any label counts here, drawn or not, since it is a plain count."""
+    grid, similar = collection.index.grid, target.similar_is_same
+    false = [
+        pair
+        for pair, answer in answers.items()
+        if pair[0] != pair[1] and verdict_of(answer, similar_is_same=similar) is Verdict.DIFFERENT
+    ]
+    if not false or (setting := grid.row_of(rule.setting)) is None:
+        return 0
+    return int(grid.matches(collection.index.entries(false))[setting].sum())

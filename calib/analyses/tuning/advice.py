@@ -1,15 +1,13 @@
 """Turns the evidence into a recommendation, and says it in words."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from calib.analyses.rates import LABELLED_SCOPE, rate_text
 from calib.analyses.tuning.notes import costs, lower_target, near_miss
 from calib.errors import NotEnoughLabels
-from calib.labelling.labels import Answer, Source
+from calib.labelling.labels import Answers, Source
 from calib.recipes.recipe import Recipe
 from calib.recipes.suggestions import for_precision
-from calib.search.protocols import Pair
 from calib.stats.certify import CONFIDENCE, certify
 from calib.stats.estimates import Curve
 from calib.stats.file_precision import FilePrecision
@@ -34,7 +32,7 @@ class Decision:
     notes: tuple[str, ...] = ()
 
 
-def require_sampled(answers: Mapping[Pair, Answer], *, flags: str) -> None:
+def require_sampled(answers: Answers, *, flags: str) -> None:
     """Raises, with the next step, unless some label came from one of calib's questions."""
     if not answers:
         raise NotEnoughLabels(
@@ -52,14 +50,7 @@ def require_sampled(answers: Mapping[Pair, Answer], *, flags: str) -> None:
 
 
 def decide(
-    sample: Sample,
-    curve: Curve,
-    files: FilePrecision,
-    target: Target,
-    *,
-    recipe: Recipe,
-    flags: str = "",
-    renewed: bool = False,
+    curve: Curve, files: FilePrecision, target: Target, recipe: Recipe, flags: str, renewed: bool
 ) -> Decision:
     """`flags` are the options, besides the target's, that the commands in the advice need.
 
@@ -72,10 +63,10 @@ def decide(
             f"No two {curve.grid.noun} lie within {curve.grid.extent}, so no threshold up to that "
             f"matches anything but exact copies. `calib pairs{flags} --th 0` lists those.",
         )
-    now, own_flags = plan(sample, target), flags + target.options
-    gaps = _gaps(sample, now, own_flags, renewed=renewed)
+    own_flags = flags + target.options
+    gaps = _gaps(files.sample, plan(files.sample, target), own_flags, renewed=renewed)
     if target.kind == "precision":
-        decision = _certified(sample, curve, files, target, now, recipe, own_flags, gaps)
+        decision = _certified(curve, files, target, recipe, own_flags, gaps)
     else:
         decision = _estimated(curve, files, target, own_flags, gaps)
     if gaps and decision.setting is None:
@@ -100,15 +91,9 @@ def decide_labelled(curve: Curve, target: Target, *, labels: int, flags: str) ->
 
 
 def _certified(
-    sample: Sample,
-    curve: Curve,
-    files: FilePrecision,
-    target: Target,
-    now: Plan,
-    recipe: Recipe,
-    flags: str,
-    gaps: str,
+    curve: Curve, files: FilePrecision, target: Target, recipe: Recipe, flags: str, gaps: str
 ) -> Decision:
+    now = plan(sample := files.sample, target)
     hope = now if now.aim is not None else plan(sample, target, keep_going=True)
     command = f"`calib label{flags}{'' if hope is now else ' --keep-going'}`"
     names = curve.grid.settings

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calib.collection.collection import Collection
 from calib.labelling.labels import Label, pair_of, verdict_of
@@ -53,23 +54,20 @@ class Examples:
     def misjudged(self, setting: int) -> tuple[list[Example], list[Example]]:
         """The labelled pairs that match but are not duplicates, and the duplicates that do not."""
         matched = self._collection.index.grid.matches(self._entries)[setting]
-        false, missed = (
-            self._described([self._labelled[row] for row in np.flatnonzero(wrong)], setting)
-            for wrong in (
-                matched & (self._verdicts == Verdict.DIFFERENT),
-                ~matched & (self._verdicts == Verdict.SAME),
-            )
-        )
-        return false, missed
+
+        def listed(wrong: NDArray[np.bool_]) -> list[Example]:
+            return self._described([self._labelled[row] for row in np.flatnonzero(wrong)], setting)
+
+        false = listed(matched & (self._verdicts == Verdict.DIFFERENT))
+        return false, listed(~matched & (self._verdicts == Verdict.SAME))
 
     @cached_property
     def _entries(self) -> Entries:
         return self._collection.index.entries(self._labelled)
 
     def _described(self, pairs: Sequence[Pair], setting: int) -> list[Example]:
-        texts = self._collection.index.describe(
-            pairs, th=self._bottom_k.strata.grid.settings[setting].th
-        )
+        th = self._bottom_k.strata.grid.settings[setting].th
+        texts = self._collection.index.describe(pairs, th)
         return [
             Example(pair, text, self._answers[pair].label if pair in self._answers else None)
             for pair, text in zip(pairs, texts, strict=True)

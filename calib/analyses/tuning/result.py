@@ -5,29 +5,25 @@ from __future__ import annotations
 import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from calib.analyses.rates import LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, caveat
 from calib.analyses.tuning.tables import grid_cells, grid_tables, labelled_tables, library_tables
 from calib.errors import BadInput, NoThreshold
-from calib.plots.charts import finish_rates, precision_against_recall, rate_by_threshold
-from calib.plots.heat_maps import rate_grid
+from calib.plots.charts import finish_rates, precision_against_recall, rate_by_threshold, rate_grid
 from calib.plots.style import BLUE, ORANGE, Axes, Panel, draw, new_axes
 from calib.recipes.recipe import without_folder
 from calib.rules.config import Config
 from calib.rules.rule import Rule
-from calib.search.directions import Direction
-from calib.search.grid import Setting
+from calib.search.grid import Direction, Floats, Setting
 from calib.stats.certify import CONFIDENCE
-from calib.stats.estimates import Curve, Estimate
+from calib.stats.estimates import GROWTHS, Curve, Estimate, forecast
 from calib.stats.file_precision import FilePrecision, FileRates
-from calib.stats.forecast import GROWTHS, forecast
 from calib.stats.group_statistics import GroupStatistics
 from calib.stats.targets import Target
 from calib.store.workspace import PathLike
@@ -36,10 +32,22 @@ from calib.text.tables import Table, to_html
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """`th` is None when no setting meets the target; `advice` then says what to do.
+    """The recommended threshold, with the evidence for it. `Library.tune` gives it.
 
-    Recall is measured among the pairs that the loosest setting matches, whose th is `radius`. With
-    `labelled`, every figure is about the labelled pairs alone.
+    Attributes
+    ----------
+    headline
+        The result, in one sentence.
+    notes
+        What the recommendation costs, and what it rests on.
+    advice
+        The next step. If no threshold meets the target, it says why.
+    certified
+        Whether the target is shown to hold for the whole library, with 95% confidence.
+    exact
+        Whether every pair that the result depends on was labelled.
+    labels
+        The number of labels that it rests on.
     """
 
     recipe: str
@@ -61,15 +69,17 @@ class Tuning:
 
     @property
     def summary(self) -> str:
+        """The `headline`, and then the `notes`."""
         return " ".join([self.headline, *self.notes])
 
     @property
     def th(self) -> int | None:
+        """The recommended threshold. It is None if no setting meets the target."""
         return self._chosen.th if self._chosen else None
 
     @property
     def cutoff(self) -> float | None:
-        """Pictures have none."""
+        """The recommended cutoff of videos. Pictures have None."""
         return self._chosen.cutoff if self._chosen else None
 
     @property
@@ -83,6 +93,7 @@ class Tuning:
 
     @property
     def radius(self) -> int:
+        """The loosest `th` that was sampled. Recall is measured among the pairs within it."""
         return self.rates.grid.radius
 
     @property
@@ -102,7 +113,7 @@ class Tuning:
 
     @cached_property
     def curve(self) -> pd.DataFrame:
-        """One row for each setting."""
+        """One row for each setting, with its precision and recall and their 95% intervals."""
         rates, groups = self.rates, self.groups
         counts = self.rates.grid.columns | {"pairs": rates.pairs, "labels": rates.labels}
         frame = pd.DataFrame({**counts, **rates.columns()})
@@ -130,17 +141,14 @@ class Tuning:
     @property
     def forecast(self) -> pd.DataFrame:
         """Precision at each setting in a library `growth` times the size. Empty if `labelled`."""
-        frames = [
-            pd.DataFrame(
-                {"growth": growth}
-                | self.rates.grid.columns
-                | forecast(self.rates, growth=growth).columns("precision")
-            )
-            for growth in GROWTHS
+        settings, grown = self.rates.grid.columns, partial(forecast, self.rates)
+        columns = ({"growth": n} | settings | grown(growth=n).columns("precision") for n in GROWTHS)
+        return pd.concat(map(pd.DataFrame, columns), ignore_index=True).iloc[
+            : 0 if self.labelled else None
         ]
-        return pd.concat(frames, ignore_index=True).iloc[: 0 if self.labelled else None]
 
     def to_frame(self) -> pd.DataFrame:
+        """A copy of `curve`."""
         return self.curve.copy()
 
     def rule(self) -> Rule:
@@ -181,7 +189,20 @@ class Tuning:
         return replace(rule, evidence=evidence)
 
     def export(self, path: PathLike) -> Path:
-        """A config that is already there keeps its rule for the other kind of file."""
+        """Write the recommended rule as a config, and return its path.
+
+        A config that is already there keeps its rule for the other kind of file.
+
+        Parameters
+        ----------
+        path
+            The file to write: JSON if its name ends in `.json`, and else TOML.
+
+        Examples
+        --------
+        >>> lib.tune(precision=0.9).export("mine.toml").name
+        'mine.toml'
+        """
         return Config.of([self.rule()]).save(path)
 
     def tables(self, *, grids: bool = True) -> list[Table]:
@@ -199,11 +220,34 @@ class Tuning:
         return [self.plot_rates, self.plot_tradeoff]
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Both rates against `th`; for videos, the precision map. A new figure gets every panel."""
+        """Draw precision and recall against `th`; for videos, as heat maps.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw the first panel on. The default is a new figure, with all
+            the panels.
+
+        Examples
+        --------
+        >>> ax = lib.tune().plot()
+        """
         return draw(self.panels, ax)
 
     def plot_rates(self, ax: Axes | None = None, *, cutoff: float | None = None) -> Axes:
-        """Both rates against `th`; for videos, at one `cutoff`."""
+        """Draw precision and recall against `th`, with their intervals.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+        cutoff
+            For videos, the cutoff to draw. The default is the recommended one.
+
+        Examples
+        --------
+        >>> ax = lib.tune().plot_rates()
+        """
         ax, grid = ax or new_axes()[0], self.rates.grid
         cutoff = grid.settings[self.shown_setting].cutoff if cutoff is None else cutoff
         rows = [row for row, setting in enumerate(grid.settings) if setting.cutoff == cutoff]
@@ -213,8 +257,8 @@ class Tuning:
             (self.rates.precision, BLUE, "o", "Precision"),
             (self.rates.recall, ORANGE, "s", "Recall" if cutoff else self._recall_name),
         ):
-            lines = self._shown(rate)[rows], rate.low[rows], rate.high[rows]
-            rate_by_threshold(ax, grid.ths, *lines, colour=colour, marker=marker, label=label)
+            lines = np.array([self._shown(rate), rate.low, rate.high])[:, rows]
+            rate_by_threshold(ax, grid.ths, lines, colour, marker, label)
         floor = self.target.value if self.target.kind in ("precision", "recall") else None
         recipe = f"{self.recipe} at cutoff={cutoff:g}" if cutoff else without_folder(self.recipe)
         title = f"{recipe}: {self.scope}\nlabels: {self.provenance or 'none'}"
@@ -222,16 +266,47 @@ class Tuning:
         return ax
 
     def plot_precision(self, ax: Axes | None = None) -> Axes:
-        """A heat map over `th` and `cutoff`."""
+        """Draw a heat map of videos' precision over `th` and `cutoff`.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+
+        Examples
+        --------
+        >>> ax = lib.tune(kind="video").plot_precision()
+        """
         return self._plot_grid(
             ax, self.rates.precision, f"Precision of {self.recipe}: {self.scope}"
         )
 
     def plot_recall(self, ax: Axes | None = None) -> Axes:
-        """A heat map over `th` and `cutoff`."""
+        """Draw a heat map of videos' recall over `th` and `cutoff`.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+
+        Examples
+        --------
+        >>> ax = lib.tune(kind="video").plot_recall()
+        """
         return self._plot_grid(ax, self.rates.recall, self._recall_name)
 
     def plot_tradeoff(self, ax: Axes | None = None) -> Axes:
+        """Draw precision against recall.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+
+        Examples
+        --------
+        >>> ax = lib.tune().plot_tradeoff()
+        """
         ax = ax or new_axes()[0]
         precision, recall = self._shown(self.rates.precision), self._shown(self.rates.recall)
         grid, row = self.rates.grid, self.setting
@@ -267,6 +342,6 @@ class Tuning:
     def _caveat(self, setting: int) -> str | None:
         return caveat(self.rates, setting, counted=self.labelled)
 
-    def _shown(self, rate: Estimate) -> NDArray[np.float64]:
+    def _shown(self, rate: Estimate) -> Floats:
         # Over labelled pairs a rate is a plain count, however few they are.
         return rate.value if self.labelled else np.where(rate.useful, rate.value, np.nan)

@@ -10,11 +10,11 @@ from calib.analyses.tuning.advice import Decision, decide, decide_labelled, requ
 from calib.analyses.tuning.notes import copies_left_out, grounds
 from calib.analyses.tuning.result import Tuning
 from calib.analyses.tuning.task import SamplingTask
-from calib.collection.collection import Answers, Collection
+from calib.collection.collection import Collection
 from calib.collection.samples import Samples
 from calib.collection.snapshot import Snapshots
 from calib.errors import NotEnoughLabels
-from calib.labelling.labels import Answer, describe_sources, digest_of, verdict_of
+from calib.labelling.labels import Answer, Answers, describe_sources, digest_of, verdict_of
 from calib.labelling.stored_sample import StoredSample
 from calib.search.grid import Entries, Grid
 from calib.stats.estimates import Curve, estimate
@@ -50,9 +50,7 @@ def tune_library(own: Collection, target: Target) -> Tuning:
     stored, sample = sample_of(own, answers := own.answers(), target)
     used = [answers[stored.pair(items)] for items in sample.answered_items()]
     rates, files = estimate(sample), FilePrecision(sample)
-    decision = decide(
-        sample, rates, files, target, recipe=own.recipe, flags=own.flags, renewed=stored.renewed
-    )
+    decision = decide(rates, files, target, own.recipe, own.flags, stored.renewed)
     groups = group_statistics(sample, own.frame, flat_copies=own.catalog.flat_copies)
     tuning = _tuning(own, answers, used, target, decision, rates)
     notes = tuning.notes

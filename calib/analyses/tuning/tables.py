@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from calib.analyses.rates import LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, rate_text, rate_texts
-from calib.stats.estimates import Curve, Estimate
+from calib.stats.estimates import GROWTHS, Curve, Estimate, forecast
 from calib.stats.file_precision import FileRates
-from calib.stats.forecast import GROWTHS, forecast
 from calib.stats.group_statistics import GroupStatistics
 from calib.text.tables import Table
 from calib.text.wording import share_text

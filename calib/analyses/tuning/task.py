@@ -1,10 +1,9 @@
 """The task that draws a sample as the planner chooses: to calibrate, or to count duplicates."""
 
-from collections.abc import Container, Mapping
 from dataclasses import replace
 
 from calib.analyses.tuning.notes import costs
-from calib.labelling.labels import Answer, verdict_of
+from calib.labelling.labels import Answers, verdict_of
 from calib.labelling.session import Progress
 from calib.labelling.stored_sample import StoredSample
 from calib.search.protocols import Pair
@@ -18,17 +17,10 @@ from calib.stats.verdict import Verdict
 
 
 class SamplingTask:
-    """`contents` are those of the library, if it has more than the sample's items."""
+    """A `Task`. It goes on from the draws that are `stored`."""
 
-    def __init__(
-        self,
-        stored: StoredSample,
-        answers: Mapping[Pair, Answer],
-        target: Target,
-        contents: Container[bytes] | None = None,
-    ) -> None:
-        self.ranks = stored.ranks
-        self.contents = set(stored.contents) if contents is None else contents
+    def __init__(self, stored: StoredSample, answers: Answers, target: Target) -> None:
+        self.ranks, self.contents = stored.ranks, set(stored.contents)
         self._stored, self._answers, self._target = stored, answers, target
         self._false_links = set(stored.draws.false_links)
         self.sample = stored.restore(answers, target)
@@ -46,7 +38,8 @@ class SamplingTask:
         self._keep_going = keep_going
         steps = self._draw(self.sample, self._plan)
         *taken, self._plan = steps
-        bottom_k, pair = self.sample.bottom_k, self._stored.pair
+        lowest, pair = self.sample.bottom_k, self._stored.pair
+        names = lowest.strata.names
         rows = [step.row for step in taken if step.row is not None]
         false_links = {
             (setting, pair(items))
@@ -54,10 +47,7 @@ class SamplingTask:
             for items in self.sample.false_links(setting)
         }
         draws = Draws(
-            drawn_to={
-                int(bottom_k.strata.names[bottom_k.stratum[row]]): float(bottom_k.rank[row])
-                for row in rows
-            },
+            drawn_to={int(names[lowest.stratum[row]]): float(lowest.rank[row]) for row in rows},
             seen={pair(step.items) for step in taken if step.items},
             links={pair(step.items) for step in taken if step.items and step.row is None},
             false_links=false_links - self._false_links,

@@ -4,7 +4,6 @@ import gc
 import io
 import sys
 import warnings
-from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
@@ -15,37 +14,27 @@ from calib.app.cli.output import note, say
 from calib.errors import CalibError, CalibWarning
 
 # The help lists the commands under these steps.
-_STEPS: dict[str, list[Callable[..., None]]] = {
-    "Start here": [start.demo, start.lab, start.status],
-    "1. Make a library": [start.scan, start.import_, start.files],
-    "2. Find the threshold": [
-        calibrate.histogram,
-        calibrate.label,
-        calibrate.tune,
-        calibrate.explore,
-    ],
-    "3. Write it down": [calibrate.export, calibrate.report],
-    "4. Use it": [
-        matching.pairs,
-        matching.lookup,
-        matching.groups,
-        matching.review,
-        matching.choices,
-    ],
-    "5. Guard it": [regression.matrix, regression.check],
-    "Compare recipes": [recipes.robustness, recipes.recipes, recipes.second_opinion],
+_FINDING = "2. Find the threshold"
+_STEPS = {
+    "Start here": (start, "demo lab status"),
+    "1. Make a library": (start, "scan import_ files"),
+    _FINDING: (calibrate, "histogram label tune explore"),
+    "3. Write it down": (calibrate, "export report"),
+    "4. Use it": (matching, "pairs lookup groups review choices"),
+    "5. Guard it": (regression, "matrix check"),
+    "Compare recipes": (recipes, "robustness recipes second_opinion"),
 }
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-for step, commands in _STEPS.items():
-    for command in commands:
-        name = command.__name__.strip("_").replace("_", "-")
-        app.command(name, rich_help_panel=step)(options.expanded(command))
+for step, (module, names) in _STEPS.items():
+    for name in names.split():
+        add = app.command(name.strip("_").replace("_", "-"), rich_help_panel=step)
+        add(options.expanded(getattr(module, name)))
 
 labels = typer.Typer(help="Export, import and check labels.", no_args_is_help=True)
 for command in (calibrate.export_labels, calibrate.import_labels, calibrate.slips):
     labels.command(command.__name__.removesuffix("_labels"))(options.expanded(command))
-app.add_typer(labels, name="labels", rich_help_panel="2. Find the threshold")
+app.add_typer(labels, name="labels", rich_help_panel=_FINDING)
 
 
 @app.callback(invoke_without_command=True)

@@ -23,12 +23,8 @@ def histogram(found: dict[str, Any], scale: "Scale") -> list[str]:
         bins = dict(zip(*in_bars(found["counts"], 2 * scale.step), strict=True))
         return _bars((f"{scale.unit.capitalize()}, up to", "Pairs"), bins)
     tenths = {f"{k / 10:.1f}": count for k, count in enumerate(found.get("similarities", ()))}
-    lines = _bars(
-        ("Bits", "Pairs" + " of frames" * bool(tenths)),
-        counts,
-        found["valley"],
-        found["exact_within"],
-    )
+    header = "Bits", "Pairs" + " of frames" * bool(tenths)
+    lines = _bars(header, counts, found["valley"], found["exact_within"])
     return lines + (_bars(("Similarity from", "Pairs of videos"), tenths) if tenths else [])
 
 
@@ -73,10 +69,8 @@ def rates(tuning: "Tuning") -> Iterator[str]:
 def _interval(rate: "Estimate", row: int, counted: bool) -> str:
     cells = ["."] * (_RATE_STEPS + 1)
     if not math.isnan(rate.low[row]):
-        for step in range(
-            round(_RATE_STEPS * rate.low[row]), round(_RATE_STEPS * rate.high[row]) + 1
-        ):
-            cells[step] = "="
+        low, high = (round(_RATE_STEPS * bound[row]) for bound in (rate.low, rate.high))
+        cells[low : high + 1] = "=" * (high + 1 - low)
         if rate.useful[row] or counted:
             cells[round(_RATE_STEPS * rate.value[row])] = "o"
     return f"|{''.join(cells)}|"

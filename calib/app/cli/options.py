@@ -36,20 +36,11 @@ LibraryName = Annotated[
 ]
 Scheduler = Annotated[
     str | None,
-    Option(
-        metavar="ADDRESS", envvar="CALIB_SCHEDULER", help="A Dask scheduler, to share the work."
-    ),
+    Option(metavar="ADDRESS", envvar="CALIB_SCHEDULER", help="A Dask scheduler to work on."),
 ]
-Labelled = Annotated[
-    bool, Option("--labelled", help="Use just the labelled pairs, not the whole library.")
-]
+Labelled = Annotated[bool, Option("--labelled", help="Sweep just the labelled pairs.")]
 Th = Annotated[
-    int | None,
-    Option(
-        parser=_whole_th,
-        metavar="N",
-        help="Match within N bits; for embed and +verify, thousandths.",
-    ),
+    int | None, Option(parser=_whole_th, metavar="N", help="Match within N bits, or thousandths.")
 ]
 Cutoff = Annotated[float | None, Option(help="Videos: the share of frames to be found.")]
 Kind = Annotated[str | None, Option(metavar="image|video", help="For a library that holds both.")]
@@ -57,10 +48,7 @@ Direction = Annotated[
     str | None,
     Option(help="Videos: whose share counts. larger (default), smaller, or newer (in older)."),
 ]
-Recipe = Annotated[
-    str | None,
-    Option(help=f"Pictures: {RECIPES}. Default: phash."),
-]
+Recipe = Annotated[str | None, Option(help=f"Pictures: {RECIPES}. Default: phash.")]
 VideoRecipe = Annotated[
     str | None,
     Option(
@@ -69,19 +57,13 @@ VideoRecipe = Annotated[
     ),
 ]
 BucketSec = Annotated[float | None, Option(help="Seconds for each frame of buckets. Default: 5.")]
-Precision = Annotated[
-    float | None, Option(help="Target: the lowest precision to accept. Default: 0.95.")
-]
+Precision = Annotated[float | None, Option(help="Target: the lowest precision. Default: 0.95.")]
 Preset = Annotated[
     str | None, Option(help="Target: conservative (0.99), general (0.95), aggressive (0.9).")
 ]
-SimilarIsSame = Annotated[
-    bool, Option("--similar-is-same", help="Count a similar shot as a duplicate.")
-]
+SimilarIsSame = Annotated[bool, Option("--similar-is-same", help="Count similar shots as same.")]
 Truth = Annotated[Path | None, Option(help="Answer from this path,group table.")]
-Label = Annotated[
-    bool, Option("--label", help="Answer the questions that it needs, in the browser.")
-]
+Label = Annotated[bool, Option("--label", help="Answer its questions in the browser.")]
 Budget = Annotated[int | None, Option(min=0, help="New questions at most. For label --truth: 200.")]
 Seed = Annotated[int | None, Option(help="Fixed by the first labels. Default: 0.")]
 KeepGoing = Annotated[bool, Option("--keep-going", help="Ask on after the answer is settled.")]
@@ -89,9 +71,7 @@ Port = Annotated[int | None, Option(min=0, max=65535, help="The port to listen o
 NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.")]
 
 
-Workers = Annotated[
-    int | None, Option(help="Processes that read files. Default: one per core, up to 8.")
-]
+Workers = Annotated[int | None, Option(help="Files to read at once. Default: up to 8.")]
 Named = dict[str, Any]
 
 

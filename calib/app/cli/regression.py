@@ -85,13 +85,5 @@ def _describe(result: "calib.Matrix") -> list[str]:
         rows.append([str(i + 1), *map(str.__add__, cells, marks)])
     width = max(map(len, table := aligned(rows)))
     lines = (f"{a:{width}}  {b}".rstrip() for a, b in zip(table, ["", *result.names], strict=True))
-    meanings = {
-        "image": "Pictures score 1 − distance/bits, or 1 − distance/1000.",
-        "video": "Videos score the share of the row's file that is found in the column's.",
-    }
-    return [
-        *lines,
-        "",
-        *(meanings[k] for k in result.config.rules),
-        f"* matches by {result.summary}.",
-    ]
+    key = [rule.metric.wording[1] for rule in result.config.rules.values()]
+    return [*lines, "", *key, f"* matches by {result.summary}."]

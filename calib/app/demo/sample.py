@@ -7,7 +7,7 @@ from random import Random
 
 from PIL import Image
 
-from calib.app.demo import pictures, videos
+from calib.app.demo import originals
 from calib.collection.ingest import SAMPLE_MARKER
 from calib.io.csv_files import to_csv
 from calib.labelling.labels import Source
@@ -41,7 +41,16 @@ class Sample:
 
 
 def sample_library() -> Sample:
-    """The sample library in `data/calib-demo`, which is built on first use."""
+    """Give the sample library in `data/calib-demo`, and build it if it is not there.
+
+    The result has its `folder`, one `video`, a `truth` table of all its duplicates, and a table of
+    `labelled_pairs`.
+
+    Examples
+    --------
+    >>> calib.sample_library().truth.name
+    'truth.csv'
+    """
     sample = Sample(Workspace.current().data / NAME)
     marker = sample.folder / SAMPLE_MARKER
     if marker.exists() and marker.read_text() == _EDITION:
@@ -54,32 +63,30 @@ def sample_library() -> Sample:
         image.save(sample.folder / path, quality=88)
         groups[path] = group
     sample.video.parent.mkdir(exist_ok=True)
-    for name, group, clip in videos.clips(Random(0)):
+    for name, group, clip in originals.clips(Random(0)):
         groups[path := f"videos/{name}.mp4"] = group
-        write_video(sample.folder / path, clip, rate=videos.RATE)
+        write_video(sample.folder / path, clip, rate=originals.RATE)
     source = Source.CONSTRUCTION
     truth = [(path, group, source) for path, group in groups.items()]
     write_text(sample.truth, to_csv(["path", "group", "source"], truth))
 
     copies = [path for path in groups if path.startswith("copies/")][:100]
-    originals = rng.sample([path for path in groups if path.startswith("originals/")], 200)
+    chosen = rng.sample([path for path in groups if path.startswith("originals/")], 200)
     pairs = [(f"originals/{groups[path]}.jpg", path, "same", source) for path in copies]
-    pairs += [
-        (a, b, "different", source) for a, b in zip(originals[:100], originals[100:], strict=True)
-    ]
+    pairs += [(a, b, "different", source) for a, b in zip(chosen[:100], chosen[100:], strict=True)]
     write_text(sample.labelled_pairs, to_csv(["a", "b", "label", "source"], pairs))
     marker.write_text(_EDITION)
     return sample
 
 
 def _files(rng: Random) -> Iterator[tuple[str, str, Image.Image]]:
-    originals = dict(pictures.photographs())
-    originals |= {f"landscape-{n:03}": pictures.landscape(rng) for n in range(90)}
-    originals |= {f"collage-{n:03}": pictures.collage(rng) for n in range(150)}
-    for name, image in originals.items():
+    made = dict(originals.photographs())
+    made |= {f"landscape-{n:03}": originals.landscape(rng) for n in range(90)}
+    made |= {f"collage-{n:03}": originals.collage(rng) for n in range(150)}
+    for name, image in made.items():
         yield f"originals/{name}.jpg", name, image
         for edit in rng.sample(sorted(EDITS), rng.choice((0, 0, 1, 2))):
             yield f"copies/{name}-{edit}.jpg", name, EDITS[edit](image, rng.random())
         if name.startswith("collage") and rng.random() < 0.25:
             other = f"{name}-look-alike"
-            yield f"look-alikes/{other}.jpg", other, pictures.look_alike(image, rng)
+            yield f"look-alikes/{other}.jpg", other, originals.look_alike(image, rng)

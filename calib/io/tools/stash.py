@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from calib.errors import BadInput, warn
 from calib.io.paths import tidy_path
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings
-from calib.media.kinds import KINDS, Kind
+from calib.media.kinds import KINDS
 from calib.media.names import PICTURE_SUFFIXES
 from calib.store.other_databases import StashFile, read_stash
 from calib.store.updates import Imported
@@ -17,7 +17,7 @@ _HOW = "Import its database with --from stash."
 def read(request: Request) -> Imported:
     """Stash has one hash for a whole video, so its videos have distances, as pictures do."""
     files = read_stash(request.file)
-    pictures, videos = ([file for file in files if _kind(file) == kind] for kind in KINDS)
+    pictures, videos = ([f for f in files if _is_still(f) is still] for still in (True, False))
     chosen = {"image": pictures, "video": videos, None: videos or pictures}[request.kind]
     if not any(isinstance(file.phash, int) for file in chosen):
         raise BadInput(
@@ -50,9 +50,8 @@ def settings(rule: Threshold) -> ToolSettings:
     return ToolSettings("stash", values, usage)
 
 
-def _kind(file: StashFile) -> Kind:
-    named = PurePosixPath(file.name).suffix.lower() in PICTURE_SUFFIXES
-    return "image" if named and file.seconds is None else "video"
+def _is_still(file: StashFile) -> bool:
+    return file.seconds is None and PurePosixPath(file.name).suffix.lower() in PICTURE_SUFFIXES
 
 
 TOOL = Tool(read, settings, _HOW, KINDS, self_describing=True)

@@ -10,11 +10,12 @@ from calib.io.csv_files import refuse
 from calib.io.hash_encodings import UNCHANGED, Decoded, decode_hashes
 from calib.io.hash_lists import HashList, read_hash_list, seconds_in
 from calib.io.tools.terms import Request
-from calib.media.names import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from calib.media.kinds import kind_by_name
+from calib.media.names import PICTURE_SUFFIXES
 from calib.recipes.recipe import MAX_BITS, Recipe, maker_of
 from calib.recipes.registry import recipe_named
 from calib.search.transforms import PLAIN
-from calib.search.video.frame_hashes import imported_frames, seconds_of
+from calib.search.video.metric import imported_frames, seconds_of
 from calib.store.updates import Imported
 
 _FEWEST_BITS = 16
@@ -103,20 +104,15 @@ def _videos(
         return {}
     rows = defaultdict(list)
     for place, row in enumerate(listed.rows):
-        rows[row.path].append(place)
-
-    def suffix(path: str) -> str:
-        return PurePosixPath(path).suffix.lower()
+        if PurePosixPath(row.path).suffix.lower() not in _STILL_SUFFIXES:
+            rows[row.path].append(place)
 
     def has_frames(path: str) -> bool:
-        moments = {(listed.rows[place].time, listed.rows[place].frame) for place in rows[path]}
-        timed = len(moments) > 1 and suffix(path) not in _STILL_SUFFIXES
+        timed = len({(listed.rows[k].time, listed.rows[k].frame) for k in rows[path]}) > 1
         differ = len({values[place] for place in rows[path]}) > 1
-        return differ and (timed or suffix(path) in VIDEO_SUFFIXES)
+        return differ and (timed or kind_by_name(path) == "video")
 
-    if not (kind or any(map(has_frames, rows))):
-        return {}
-    return {path: places for path, places in rows.items() if suffix(path) not in _STILL_SUFFIXES}
+    return dict(rows) if kind or any(map(has_frames, rows)) else {}
 
 
 def _times(file: Path, listed: HashList, places: Sequence[int]) -> tuple[list[float], bool]:

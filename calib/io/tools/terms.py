@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from calib.media.kinds import Kind
 from calib.recipes.recipe import Recipe
-from calib.search.directions import Direction
+from calib.search.grid import Direction
 from calib.store.updates import Imported
 from calib.text.tables import to_html
 

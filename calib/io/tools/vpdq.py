@@ -17,8 +17,8 @@ from calib.io.text_files import parse_json, read_export
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
 from calib.media.names import MEDIA_SUFFIXES
 from calib.media.walk import walk
-from calib.search.directions import Direction
-from calib.search.video.frame_hashes import FrameHashes, imported_frames, seconds_of
+from calib.search.grid import Direction
+from calib.search.video.metric import FrameHashes, imported_frames, seconds_of
 from calib.store.updates import Imported
 
 _HOW = "Import its hash files with --from vpdq."

@@ -108,16 +108,8 @@ def _sample(frame: _Shown, other: _Shown, likeness: float, before: Plane, stray:
     changed = differs_locally(own, residual, stray=stray, at_edges=_STRAY_AT_EDGES)
     plain = np.mean(abs(own - np.median(own)) <= _SAME_LEVEL)
     equal, moved = np.array_equal(own, theirs), abs(own - before).mean()
-    return Sample(
-        frame.time,
-        other.time,
-        likeness,
-        changed,
-        equal,
-        float(plain),
-        float(moved),
-        frame.lit,
-    )
+    found = likeness, changed, equal, float(plain), float(moved)
+    return Sample(frame.time, other.time, *found, frame.lit)
 
 
 def _shown(path: Path, part: Part, alive: Callable[[], None]) -> Iterator[_Shown]:

@@ -1,6 +1,7 @@
 """Recipes that users write: a hash function, or a vector with a distance of its own."""
 
 import hashlib
+import io
 import os
 import re
 import runpy
@@ -164,10 +165,10 @@ def _with_distance(word: str, function: Function, between: Between) -> Recipe:
 
 def _probes() -> Iterator[Image.Image]:
     """One picture, and ever smaller parts of it."""
-    with Image.open(probes.PICTURES["jpeg"]) as image:
-        yield image
-    with Image.open(probes.PICTURES["jpeg"]) as image:
-        yield from (ImageOps.crop(image, min(image.size) // part) for part in (200, 50, 12, 3))
+    stored = probes.PICTURES["jpeg"].read_bytes()
+    yield Image.open(io.BytesIO(stored))
+    image = Image.open(io.BytesIO(stored))
+    yield from (ImageOps.crop(image, min(image.size) // part) for part in (200, 50, 12, 3))
 
 
 def _word(named: object) -> str:

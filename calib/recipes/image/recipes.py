@@ -49,10 +49,8 @@ def image_recipe(name: str, options: Options) -> Recipe | None:
             f"{recipe.name} stands for another program's bits, so it takes no options. Add "
             f"{options} to phash, dhash, ahash or embed."
         )
-    metric, compute = (
-        ImageMetric.of(recipe.metric.bits, options),
-        Transformed(recipe.compute, options),
-    )
+    metric = ImageMetric.of(recipe.metric.bits, options)
+    compute = Transformed(recipe.compute, options)
     return replace(recipe, name=f"{recipe.name}{options}", metric=metric, compute=compute)
 
 

@@ -35,9 +35,7 @@ class Transformed:
             if place and own is small:
                 values.append(values[-1])
             else:
-                values.append(
-                    self.compute(own if orientation is None else own.transpose(orientation))
-                )
+                values.append(self.compute(oriented(own, orientation)))
         if options.verify:  # keypoints follow a turn by themselves
             mirrored = [ImageOps.mirror(small)] if options.mirror else []
             values += map(keypoints.describe, [small, *mirrored])
@@ -49,3 +47,7 @@ def _unframed(image: Image.Image) -> Image.Image:
     if box == (0, 0, *image.size) or images.is_flat(inside := image.crop(box)):
         return image
     return inside
+
+
+def oriented(image: Image.Image, orientation: str | None) -> Image.Image:
+    return image if orientation is None else image.transpose(Image.Transpose[orientation])

@@ -11,18 +11,12 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from calib.media import images
-from calib.media.bars import without_bars
-from calib.media.borders import border_box
+from calib.media.borders import border_box, without_bars
 from calib.media.videos import Frame, Video, sampled
 from calib.recipes.image import hashes
+from calib.recipes.image.transforms import oriented
 from calib.search.transforms import Options
-from calib.search.video.frame_hashes import (
-    MOTION_BITS,
-    STILL,
-    THUMBNAIL_SIDE,
-    FrameHashes,
-    frame_layout,
-)
+from calib.search.video.metric import MOTION_BITS, STILL, THUMBNAIL_SIDE, FrameHashes, frame_layout
 
 # Time is counted in ticks. The picture is read at each, and a sample is taken at every fourth.
 _TICK_SECONDS = 1 / 8
@@ -65,12 +59,8 @@ def _hashed(
     return [np.concatenate(own) for own in zip(*parts, strict=True)]
 
 
-def _oriented(ticks: NDArray[np.uint8], orientation: Image.Transpose | None) -> NDArray[np.uint8]:
-    return (
-        ticks
-        if orientation is None
-        else np.array([Image.fromarray(t).transpose(orientation) for t in ticks])
-    )
+def _oriented(ticks: NDArray[np.uint8], way: str | None) -> NDArray[np.uint8]:
+    return ticks if way is None else np.array([oriented(Image.fromarray(t), way) for t in ticks])
 
 
 def _thumbnails(ticks: NDArray[np.uint8], chosen: Iterable[int]) -> NDArray[np.uint8]:

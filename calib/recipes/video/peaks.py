@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from calib.media.sound import RATE, Samples
-from calib.search.video.frame_hashes import BEATS_A_SECOND, PEAK, Peaks
+from calib.search.video.metric import BEATS_A_SECOND, PEAK, Peaks
 
 _WINDOW, _HOP = 512, round(RATE / BEATS_A_SECOND)
 

@@ -15,8 +15,7 @@ from calib.recipes.recipe import Recipe
 from calib.recipes.video.dense import SIDE, dense_hashes
 from calib.recipes.video.peaks import find_peaks
 from calib.search.transforms import PLAIN, Options, joined
-from calib.search.video.frame_hashes import FrameHashes, frame_layout
-from calib.search.video.metric import VideoMetric
+from calib.search.video.metric import FrameHashes, VideoMetric, frame_layout
 
 DEFAULT_BUCKET_SEC = 5.0
 _SPELLING = re.compile(r"(dense|buckets|keyframes)(?:-(8|12|16))?(?:@([0-9]+\.?[0-9]*)s?)?")

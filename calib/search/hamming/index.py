@@ -5,10 +5,10 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from calib.execution.executor import LOCAL, Executor
 from calib.search.equal_hashes import EqualHashes
+from calib.search.grid import Floats, Numbers
 from calib.search.hamming.multi_index import MultiIndex, all_pairs
 from calib.search.kernels import Rows, Words, count_rows, near_one
 from calib.search.matches import EXPECTED_LOOKUPS, Neighbours
@@ -23,7 +23,7 @@ def to_words(hashes: Sequence[bytes]) -> Words:
 
 
 class HammingIndex:
-    """A `DistanceIndex` of plain hashes. Item i has `words[:, i]`, and set s has `distinct[:, s]`."""
+    """A `DistanceIndex` of plain hashes. Item i has `words[:, i]`; set s has `distinct[:, s]`."""
 
     def __init__(self, words: Words, *, bits: int, executor: Executor = LOCAL) -> None:
         self.words, self.scale, self._executor = words, Scale(bits), executor
@@ -44,17 +44,17 @@ class HammingIndex:
     def countable(self) -> bool:
         return len(self) <= EXACT_UP_TO
 
-    def count(self) -> NDArray[np.int64]:
+    def count(self) -> Numbers:
         return count_distances(self.words, bits=self.scale.most, executor=self._executor)
 
-    def sample(self, *, distinct: bool) -> NDArray[np.float64]:
+    def sample(self, *, distinct: bool) -> Floats:
         words = self.distinct if distinct else self.words
         return sample_distances(words, bits=self.scale.most)
 
     def between_sets(self, radius: int) -> Iterator[Rows]:
         return all_pairs(self.distinct, radius, self._executor)
 
-    def near_item(self, item: int, others: NDArray[np.int64], th: int) -> Neighbours:
+    def near_item(self, item: int, others: Numbers, th: int) -> Neighbours:
         return Neighbours(*near_one(self.words, item, others, th))
 
     def near_new(self, value: bytes, th: int) -> Neighbours:
@@ -70,10 +70,8 @@ EXACT_UP_TO = 200_000
 _TASK_PAIRS = 100_000_000
 _SAMPLED_PARTNERS = 64
 
-Counts = NDArray[np.int64]
 
-
-def count_distances(words: Words, *, bits: int, executor: Executor = LOCAL) -> Counts:
+def count_distances(words: Words, *, bits: int, executor: Executor = LOCAL) -> Numbers:
     """`counts[d]` pairs lie exactly d bits apart."""
     size, edges = words.shape[1], [0]
     while (start := edges[-1]) < size:
@@ -84,7 +82,7 @@ def count_distances(words: Words, *, bits: int, executor: Executor = LOCAL) -> C
     return counts
 
 
-def sample_distances(words: Words, *, bits: int) -> NDArray[np.float64]:
+def sample_distances(words: Words, *, bits: int) -> Floats:
     """An unbiased estimate of those counts, from a few random partners for every hash."""
     rng, size = np.random.default_rng(0), words.shape[1]
     shuffled, counts = words.take(rng.permutation(size), axis=1), np.zeros(bits + 1)

@@ -1,12 +1,14 @@
 """Fingerprints that are more than one hash: several transforms of a picture, or embeddings."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.execution.executor import LOCAL, Executor
 from calib.search.equal_hashes import EqualHashes
+from calib.search.grid import Floats, Numbers
 from calib.search.hamming.multi_index import MultiIndex
 from calib.search.image.distances import Points
 from calib.search.image.metric import ImageMetric
@@ -21,7 +23,7 @@ _SAMPLED_ROWS = 2048
 
 
 class BruteForceIndex:
-    """A `DistanceIndex` of any metric, by its first-stage distance. Item i has the fingerprint `values[i]`."""
+    """A `DistanceIndex` by any first-stage distance. Item i has the fingerprint `values[i]`."""
 
     def __init__(
         self, values: Sequence[bytes], metric: ImageMetric, executor: Executor = LOCAL
@@ -40,7 +42,7 @@ class BruteForceIndex:
     def countable(self) -> bool:
         return len(self) <= EXACT_UP_TO
 
-    def count(self) -> NDArray[np.int64]:
+    def count(self) -> Numbers:
         counts, sizes = np.zeros(self.scale.most + 1), self.equal.sizes
         counts[0] = sizes @ (sizes - 1) // 2
         for start in range(0, sizes.size, _ROWS):
@@ -50,12 +52,10 @@ class BruteForceIndex:
                 counts += np.bincount(apart.ravel(), weights, counts.size + 1)[:-1]
         return counts.astype(np.int64)
 
-    def sample(self, *, distinct: bool) -> NDArray[np.float64]:
+    def sample(self, *, distinct: bool) -> Floats:
         items = np.arange(len(self.distinct)) if distinct else self.equal.of
-        shuffled, counts = (
-            np.random.default_rng(0).permutation(items),
-            np.zeros(self.scale.most + 1),
-        )
+        shuffled = np.random.default_rng(0).permutation(items)
+        counts = np.zeros(self.scale.most + 1)
         some = min(_SAMPLED_ROWS, items.size // 2)
         for first in range(some, min(items.size, 9 * some), some or 1):
             ends = self.points[shuffled[:some]], self.points[shuffled[first : first + some]]
@@ -69,7 +69,7 @@ class BruteForceIndex:
         work = _looked_up if indexes else _measured
         return self._executor.map(work, job, range(0, len(points), _ROWS))
 
-    def near_item(self, item: int, others: NDArray[np.int64], th: int) -> Neighbours:
+    def near_item(self, item: int, others: Numbers, th: int) -> Neighbours:
         sets = self.equal.of
         return _within(others, self.from_points(self.points[sets[[item]]], sets[others])[0], th)
 
@@ -77,15 +77,13 @@ class BruteForceIndex:
         apart = self.from_points(self._metric.points([value]))[0]
         return _within(np.arange(len(self)), apart[self.equal.of], th)
 
-    def from_points(
-        self, points: Points, sets: NDArray[np.int64] | None = None
-    ) -> NDArray[np.int16]:
+    def from_points(self, points: Points, sets: Numbers | None = None) -> NDArray[np.int16]:
         theirs = self.points if sets is None else self.points[sets]
         starts = range(0, len(theirs) or 1, _COLUMNS)
         return np.hstack([self._metric.table(points, theirs[k : k + _COLUMNS]) for k in starts])
 
 
-def _within(items: NDArray[np.int64], apart: NDArray[np.int16], th: int) -> Neighbours:
+def _within(items: Numbers, apart: NDArray[np.int16], th: int) -> Neighbours:
     return Neighbours(items[apart <= th], apart[apart <= th, None].astype(np.int64))
 
 
@@ -113,13 +111,9 @@ def _measured(job: tuple[ImageMetric, Points, int, None], start: int) -> Rows:
 def _indexes(points: Points, metric: ImageMetric, radius: int) -> tuple[MultiIndex, MultiIndex]:
     """Of every transform, and of the upright ones."""
     searches = -(-len(points) // _ROWS)
-    every, upright = (
-        MultiIndex(
-            _words(transforms), radius, batch=_ROWS * metric.options.crops, searches=searches
-        )
-        for transforms in (points, points[:, : metric.options.crops])
-    )
-    return every, upright
+    crops = metric.options.crops
+    index = partial(MultiIndex, radius=radius, batch=_ROWS * crops, searches=searches)
+    return index(_words(points)), index(_words(points[:, :crops]))
 
 
 def _looked_up(
@@ -138,9 +132,7 @@ def _looked_up(
             blocks.append(rows[rows[:, 0] < rows[:, 1]])
     rows = np.concatenate(blocks)
     rows = rows[np.lexsort(rows.T[::-1])]
-    return rows[
-        np.diff(rows[:, :2], axis=0, prepend=-1).any(axis=1)
-    ]  # each pair's closest transforms
+    return rows[np.diff(rows[:, :2], axis=0, prepend=-1).any(axis=1)]  # the closest of each pair
 
 
 def _words(points: Points) -> NDArray[np.uint64]:

@@ -6,19 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from calib.execution.executor import Executor
 from calib.search.distance_counts import DistanceCounts, DistanceIndex, count_by_distance
 from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Entries, Grid, Setting
+from calib.search.grid import Entries, Floats, Grid, Numbers, Setting
 from calib.search.hamming.index import HammingIndex, to_words
 from calib.search.image.brute_force import BruteForceIndex
 from calib.search.image.metric import ImageMetric
 from calib.search.image.verified import VerifiedIndex
 from calib.search.kernels import Rows
 from calib.search.matches import Block, Neighbours
-from calib.search.protocols import NO_HASH, Fingerprints, Floats, Pair
+from calib.search.protocols import NO_HASH, Fingerprints, Pair
 from calib.search.strata import Strata
 
 
@@ -58,7 +57,7 @@ class ImageIndex:
     def matches(self, at: Setting) -> Iterator[Block]:
         return ((rows[:, :2].copy(), rows[:, 2:]) for rows in self.distances.between_sets(at.th))
 
-    def neighbours(self, item: int, others: NDArray[np.int64], at: Setting) -> Neighbours:
+    def neighbours(self, item: int, others: Numbers, at: Setting) -> Neighbours:
         return self.distances.near_item(item, others, at.th)
 
     def query(self, value: bytes, date: int, at: Setting) -> Neighbours:
@@ -70,6 +69,9 @@ class ImageIndex:
     def describe(self, pairs: abc.Collection[Pair], th: int | None = None) -> list[str]:
         distances = map(self._distance, pairs)
         return [NO_HASH if d is None else self.grid.scale.apart(d) for d in distances]
+
+    def remoteness(self, pairs: abc.Collection[Pair]) -> tuple[Iterable[float], str]:
+        return self.measure(pairs), "this alike" if self.grid.scale.quantity else "{:g} bits apart"
 
     def entries(self, pairs: abc.Collection[Pair]) -> Entries:
         return self.grid.steps(self.measure(pairs))[None]  # NaN sorts last

@@ -3,17 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from calib.execution.executor import Executor
-from calib.search.directions import Direction
-from calib.search.grid import Setting
+from calib.search.grid import Direction, Floats, Setting
 from calib.search.image import keypoints
 from calib.search.image.distances import Apart, Cosine, Distance, Hamming, Points, hamming
-from calib.search.protocols import Fingerprints, Floats, PairIndex
+from calib.search.protocols import Fingerprints, PairIndex
 from calib.search.scale import MISMATCH, Scale
 from calib.search.transforms import PLAIN, Options, parts_of, transforms_of
 
@@ -29,7 +28,8 @@ class ImageMetric:
     options: Options = PLAIN
 
     measures: ClassVar[Mapping[str, float]] = {"distance": 0}
-    directed: ClassVar[bool] = False
+    parts: ClassVar[tuple[str, ...]] = ("th",)
+    sample: ClassVar[str] = "{recipe}"
 
     @classmethod
     def of(cls, bits: int, options: Options = PLAIN) -> "ImageMetric":
@@ -53,10 +53,13 @@ class ImageMetric:
         return Setting(self.scale.customary)
 
     @property
-    def meaning(self) -> str:
-        if self.scale.quantity:
-            return f"Pictures match when their {self.scale.quantity} is at most th / 1000."
-        return "Pictures match when their hashes differ in at most th bits."
+    def wording(self) -> tuple[str, str]:
+        quantity, within = self.scale.quantity, "hashes differ in at most th bits"
+        within = f"{quantity} is at most th / 1000" if quantity else within
+        return (
+            f"Pictures match when their {within}.",
+            f"Pictures score 1 − {quantity or 'distance/bits'}.",
+        )
 
     @property
     def shortlist_radius(self) -> int:
@@ -75,14 +78,9 @@ class ImageMetric:
         return 1 - at.th / self.scale.most
 
     def scores(
-        self,
-        values: Sequence[bytes],
-        dates: Sequence[int],
-        pairs: NDArray[np.int64],
-        ths: Sequence[int],
-        direction: Direction,
+        self, values: Sequence[bytes], dates: Sequence[int], ths: Sequence[int], way: Direction
     ) -> tuple[Floats, Floats]:
-        apart = np.array([[self.distance(values[i], values[j])] * len(ths) for i, j in pairs])
+        apart = np.array([[self.distance(*pair)] * len(ths) for pair in combinations(values, 2)])
         score = 1 - apart / self.scale.most
         return np.stack([score, score], axis=1), score
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.execution.executor import LOCAL
+from calib.search.grid import Floats, Numbers
 from calib.search.image.brute_force import BruteForceIndex
 from calib.search.image.metric import ImageMetric
 from calib.search.kernels import Rows
@@ -35,11 +36,8 @@ class VerifiedIndex:
         contents: Sequence[bytes],
         known: Mapping[Pair, int],
     ) -> None:
-        self.scale, self._metric, self._first_stage = (
-            metric.scale,
-            metric,
-            BruteForceIndex(values, metric),
-        )
+        self.scale, self._metric = metric.scale, metric
+        self._first_stage = BruteForceIndex(values, metric)
         self.equal, self._values = self._first_stage.equal, self._first_stage.distinct
         self._contents = [contents[item] for item in self.equal.firsts.tolist()]
         self._known = dict(known)
@@ -47,19 +45,19 @@ class VerifiedIndex:
     def __len__(self) -> int:
         return len(self._first_stage)
 
-    def count(self) -> NDArray[np.int64]:
+    def count(self) -> Numbers:
         rows = np.concatenate([self.equal.within, self._tried])
         counts = np.bincount(rows[:, 2], self.equal.weights(rows), self.scale.most + 1)
         counts[-1] += len(self) * (len(self) - 1) // 2 - counts.sum()
         return counts.astype(np.int64)
 
-    def sample(self, *, distinct: bool) -> NDArray[np.float64]:
+    def sample(self, *, distinct: bool) -> Floats:
         return self.count().astype(float)
 
     def between_sets(self, radius: int) -> Iterator[Rows]:
         yield self._tried[self._tried[:, 2] <= radius]
 
-    def near_item(self, item: int, others: NDArray[np.int64], th: int) -> Neighbours:
+    def near_item(self, item: int, others: Numbers, th: int) -> Neighbours:
         own = int(self.equal.of[item])
         return _found(others, self.equal.of[others], self._neighbours[own] | {own: 0}, th)
 
@@ -103,9 +101,9 @@ class VerifiedIndex:
         }
 
     def _walk(
-        self, own: int | bytes, sets: NDArray[np.int64], first_stage: NDArray[np.int16]
+        self, own: int | bytes, sets: Numbers, first_stage: NDArray[np.int16]
     ) -> dict[int, int]:
-        """`own` is a set, or a fingerprint from outside. It lies `first_stage` from each of `sets`."""
+        """`own` is a set or an outside fingerprint. It lies `first_stage` from each of `sets`."""
         near = np.flatnonzero(first_stage <= self._metric.shortlist_radius)
         tried, failures = {}, 0
         for other in sets[near[np.argsort(first_stage[near], kind="stable")[:NEIGHBOURS]]].tolist():
@@ -122,9 +120,7 @@ class VerifiedIndex:
         return self._known[key]
 
 
-def _found(
-    items: NDArray[np.int64], sets: NDArray[np.int64], tried: Mapping[int, int], th: int
-) -> Neighbours:
+def _found(items: Numbers, sets: Numbers, tried: Mapping[int, int], th: int) -> Neighbours:
     near = np.isin(sets, [other for other, distance in tried.items() if distance <= th])
     return Neighbours(
         items[near], np.array([tried[s] for s in sets[near].tolist()], np.int64)[:, None]

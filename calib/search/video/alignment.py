@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.video.frame_hashes import MOTION_BITS, FrameHashes
+from calib.search.grid import Floats
+from calib.search.video.metric import MOTION_BITS, FrameHashes
 from calib.search.video.similarity import VideoFrames
 
 _STEP_SECONDS = 0.5
@@ -23,7 +24,7 @@ class Track:
 
     start: float
     seconds: float
-    times: NDArray[np.float64]
+    times: Floats
     found: NDArray[np.bool_]
 
     @classmethod
@@ -48,7 +49,7 @@ class Track:
         """Whether the sample closest to a moment on the common clock is found."""
         return bool(self.found[np.argmin(abs(self.start + self.times - moment))])
 
-    def found_spans(self) -> NDArray[np.float64]:
+    def found_spans(self) -> Floats:
         """Rows (from, to) on the common clock."""
         edges = np.flatnonzero(np.diff(self.found, prepend=False, append=False)).reshape(-1, 2)
         spans = self.times[edges - np.arange(2)] + [-self.step / 2, self.step / 2]
@@ -82,7 +83,7 @@ def delayed(tracks: Sequence[Track], seconds: float) -> list[Track]:
 def best_lag(stretch: NDArray[np.uint8], around: NDArray[np.uint8]) -> int:
     """How many frames past the middle of `around` the `stretch` recurs. 0 if nowhere clearly."""
 
-    def motion(frames: NDArray[np.uint8]) -> NDArray[np.float64]:
+    def motion(frames: NDArray[np.uint8]) -> Floats:
         change = (frames - frames.mean(axis=0)).ravel()  # which leaves out logos and bars
         return np.asarray(change / (np.linalg.norm(change) or 1))
 
@@ -95,11 +96,8 @@ def moments(tracks: Sequence[Track], *, count: int) -> list[float]:
     """Moments spread over the shorter video: at its samples, if it has enough of them."""
     shorter = min(tracks, key=lambda track: track.seconds)
     places, samples = (np.arange(count) + 0.5) / count, shorter.times.size
-    times = (
-        shorter.times[(places * samples).astype(int)]
-        if samples >= count
-        else places * shorter.seconds
-    )
+    on_samples = shorter.times[(places * samples).astype(int)]
+    times = on_samples if samples >= count else places * shorter.seconds
     return list((shorter.start + times).tolist())
 
 

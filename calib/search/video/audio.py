@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.video.frame_hashes import BEATS_A_SECOND, Peaks
-
-Numbers = NDArray[np.int64]
+from calib.search.grid import Numbers
+from calib.search.video.metric import BEATS_A_SECOND, Peaks
 
 # A landmark is a peak and one of the next few: their two pitches, and the beats between them.
 _FAN, _LONGEST_GAP = 5, 63

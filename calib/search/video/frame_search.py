@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.search.equal_hashes import EqualHashes
+from calib.search.grid import Numbers
 from calib.search.hamming.multi_index import MultiIndex
 from calib.search.kernels import Rows, Words, compiled
 from calib.search.video.kernels import FrameArrays, can_stand
@@ -21,9 +22,9 @@ class FrameHits(NamedTuple):
 
     shares: NDArray[np.float64]
     here: NDArray[np.bool_]
-    own: NDArray[np.int64]
+    own: Numbers
     there: NDArray[np.bool_]
-    theirs: NDArray[np.int64]
+    theirs: Numbers
 
 
 class FrameSearch:
@@ -80,11 +81,11 @@ def shortlist(
 def _tally(
     rows: Rows,
     video: NDArray[np.int32],
-    own_repeats: NDArray[np.int64],
-    repeats: NDArray[np.int64],
+    own_repeats: Numbers,
+    repeats: Numbers,
     here: NDArray[np.bool_],
     there: NDArray[np.bool_],
-    found: NDArray[np.int64],
+    found: Numbers,
 ) -> None:
     for k in range(len(rows)):
         query, frame = rows[k, 0], rows[k, 1]

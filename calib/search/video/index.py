@@ -5,18 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from calib.execution.executor import Executor
-from calib.search.directions import Direction
 from calib.search.distance_counts import DistanceCounts, count_by_distance
 from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Entries, Grid, Setting
+from calib.search.grid import Direction, Entries, Floats, Grid, Numbers, Setting
 from calib.search.hamming.index import HammingIndex, to_words
 from calib.search.kernels import Rows
 from calib.search.matches import EXPECTED_LOOKUPS, Block, Neighbours
-from calib.search.protocols import NO_HASH, Fingerprints, Floats, Pair
-from calib.search.strata import Numbers, Strata, video_names
+from calib.search.protocols import NO_HASH, Fingerprints, Pair
+from calib.search.strata import Strata, video_names
 from calib.search.transforms import PLAIN
 from calib.search.video.alignment import Track, line_up
 from calib.search.video.frame_search import FrameSearch
@@ -66,7 +64,7 @@ class VideoIndex:
     def matches(self, at: Setting) -> Iterator[Block]:
         return ((own.pairs, _measures(own)) for own in self.reaching([at.th], at.cutoff or 0))
 
-    def neighbours(self, item: int, others: NDArray[np.int64], at: Setting) -> Neighbours:
+    def neighbours(self, item: int, others: Numbers, at: Setting) -> Neighbours:
         return self._among(self._frames, item, others, at)
 
     def query(self, value: bytes, date: int, at: Setting) -> Neighbours:
@@ -85,6 +83,9 @@ class VideoIndex:
             NO_HASH if np.isnan(value) else f"similarity {share_text(value)} at th={th}"
             for value in self.measure(pairs, th)
         ]
+
+    def remoteness(self, pairs: abc.Collection[Pair]) -> tuple[Iterable[float], str]:
+        return self.entries(pairs).sum(axis=0), "this alike"  # the settings that miss each
 
     def entries(self, pairs: abc.Collection[Pair]) -> Entries:
         return self.grid.entries(np.nan_to_num(self._similarity(pairs, self.grid.ths)))
@@ -109,7 +110,7 @@ class VideoIndex:
     def _frames(self) -> VideoFrames:
         return VideoFrames.of(self._metric, self._values, list(self._held.dates))
 
-    def _shortlist(self, value: bytes, at: Setting) -> NDArray[np.int64]:
+    def _shortlist(self, value: bytes, at: Setting) -> Numbers:
         """The items that a video from outside may match."""
         if self._metric.options != PLAIN:
             return np.arange(len(self._values))

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.search.grid import Floats, Numbers
 from calib.search.kernels import Words, compiled, measure, ones
-from calib.search.video.frame_hashes import MOTION_BITS, STILL
+from calib.search.video.metric import MOTION_BITS, STILL
 
 # Two frames move alike within this many of the motion hash's 256 bits: a correlation of 0.8.
 LIKE_MOTION = 52
@@ -22,7 +23,7 @@ class FrameArrays(NamedTuple):
     """
 
     bits: int
-    starts: NDArray[np.int64]
+    starts: Numbers
     hashes: Words  # [frame, word]
     motion: Words  # [frame, phase, word]
     activity: NDArray[np.uint8]
@@ -145,9 +146,7 @@ def _vote(frames: FrameArrays, i: int, b: int, apart: NDArray[np.uint16]) -> int
 
 
 @compiled
-def shares(
-    frames: FrameArrays, pairs: NDArray[np.int32], ths: NDArray[np.int64]
-) -> NDArray[np.float64]:
+def shares(frames: FrameArrays, pairs: NDArray[np.int32], ths: Numbers) -> Floats:
     """`[pair, 0, t]` is the share of its first video found in its second at `ths[t]`; 1 is back."""
     found = np.empty((pairs.shape[0], 2, ths.size))
     for p in range(pairs.shape[0]):

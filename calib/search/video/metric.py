@@ -1,20 +1,62 @@
-"""How two videos compare: by the share of one's frames that are found in the other."""
+"""A video's fingerprint, and how two compare: by the share of one's frames found in the other."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.errors import RecipeMismatch
 from calib.execution.executor import Executor
-from calib.search.directions import Direction
-from calib.search.grid import CUSTOMARY_CUTOFF, Setting
-from calib.search.protocols import Fingerprints, Floats, PairIndex
+from calib.search.grid import CUSTOMARY_CUTOFF, Direction, Floats, Setting
+from calib.search.protocols import Fingerprints, PairIndex
 from calib.search.scale import Scale
 from calib.search.transforms import PLAIN, Options, parts_of, transforms_of
-from calib.search.video.frame_hashes import PEAK, THUMBNAIL_SIDE, FrameHashes, Sound, frame_layout
+
+FrameHashes = NDArray[Any]
+
+Peaks = NDArray[Any]
+
+# Stores hold a soundtrack's peaks in this layout. A beat is one step of its spectrogram.
+PEAK, BEATS_A_SECOND = np.dtype([("beat", "<u4"), ("pitch", "u1")]), 62.5
+MOTION_BITS = 256
+# Activity is in twentieths of a grey level. Below this, a frame is still: codec noise stays under.
+STILL = 12
+THUMBNAIL_SIDE = 32
+
+
+class Sound(NamedTuple):
+    """What `+audio` adds. `thumbnails` are the sampled frames, to check a match by sound."""
+
+    peaks: Peaks
+    thumbnails: NDArray[np.uint8]
+
+
+def frame_layout(bits: int, *, motion: bool) -> np.dtype[Any]:
+    """One frame's record. Stores hold frames in this layout.
+
+    `motion` hashes how the picture changes around the frame, and again a quarter second later.
+    """
+    fields: list[Any] = [("time", "<f4"), ("hash", "u1", (-(-bits // 8),))]
+    if motion:
+        fields += [("motion", "u1", (2, MOTION_BITS // 8)), ("activity", "u1")]
+    return np.dtype(fields)
+
+
+def imported_frames(frames: Sequence[tuple[float, bytes]], *, bits: int) -> FrameHashes:
+    """From the time and hash of each frame that another program hashed."""
+    hashed = np.zeros(len(frames), frame_layout(bits, motion=False))
+    joined = b"".join(value for _, value in frames)
+    hashed["time"] = [time for time, _ in frames]
+    hashed["hash"] = np.frombuffer(joined, np.uint8).reshape(hashed["hash"].shape)
+    return np.unique(hashed)  # in order of time, and a row that was listed twice counts once
+
+
+def seconds_of(hashed: FrameHashes) -> float | None:
+    """About how long its video lasts. One frame does not tell."""
+    steps = np.diff(hashed["time"])
+    return float(hashed["time"][-1] + np.median(steps)) if steps.size else None
 
 
 @dataclass(frozen=True)
@@ -26,8 +68,12 @@ class VideoMetric:
     options: Options = PLAIN
 
     measures: ClassVar[Mapping[str, float]] = {"similarity": 1, "a_in_b": 1, "b_in_a": 1}
-    directed: ClassVar[bool] = True
-    meaning = "Videos match when at least cutoff of the frames are found within th bits."
+    parts: ClassVar[tuple[str, ...]] = ("th", "cutoff", "direction")
+    sample: ClassVar[str] = "{recipe} {direction}"  # the direction decides a pair's stratum
+    wording = (
+        "Videos match when at least cutoff of the frames are found within th bits.",
+        "Videos score the share of the row's file that is found in the column's.",
+    )
 
     @property
     def scale(self) -> Scale:
@@ -44,16 +90,12 @@ class VideoMetric:
         return at.cutoff or 0.0
 
     def scores(
-        self,
-        values: Sequence[bytes],
-        dates: Sequence[int],
-        pairs: NDArray[np.int64],
-        ths: Sequence[int],
-        direction: Direction,
+        self, values: Sequence[bytes], dates: Sequence[int], ths: Sequence[int], way: Direction
     ) -> tuple[Floats, Floats]:
         from calib.search.video.similarity import VideoFrames  # hashing a file needs no compiler
 
-        return VideoFrames.of(self, values, dates).compare(pairs, ths, direction)[1:]
+        pairs = np.transpose(np.triu_indices(len(values), 1))
+        return VideoFrames.of(self, values, dates).compare(pairs, ths, way)[1:]
 
     def index(self, held: Fingerprints, direction: Direction, executor: Executor) -> PairIndex:
         from calib.search.video.index import VideoIndex

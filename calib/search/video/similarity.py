@@ -8,17 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from calib.execution.executor import LOCAL, Executor
-from calib.search.directions import Direction
+from calib.search.grid import Direction, Floats
 from calib.search.hamming.index import count_distances
 from calib.search.kernels import Words
 from calib.search.transforms import PLAIN, Options
 from calib.search.video import kernels
 from calib.search.video.audio import AudioMatch, Landmarks, SoundSearch, same_sound
 from calib.search.video.crop_registration import Thumbnails, nearest_by_audio
-from calib.search.video.frame_hashes import MOTION_BITS, FrameHashes, Sound
 from calib.search.video.frame_search import FrameSearch, shortlist
 from calib.search.video.kernels import FrameArrays
-from calib.search.video.metric import VideoMetric
+from calib.search.video.metric import MOTION_BITS, FrameHashes, Sound, VideoMetric
 
 Pairs = NDArray[np.int32]
 
@@ -29,8 +28,8 @@ class Compared(NamedTuple):
     """At threshold t, `shares[pair, side, t]` of that side's frames are found in the other."""
 
     pairs: Pairs
-    shares: NDArray[np.float64]
-    similarity: NDArray[np.float64]  # [pair, t]
+    shares: Floats
+    similarity: Floats  # [pair, t]
 
     def reaching(self, cutoff: float) -> "Compared":
         """The pairs that match at the last threshold."""
@@ -41,8 +40,8 @@ class Compared(NamedTuple):
 class VideoFrames:
     """Video i has the fingerprint `hashes[i]`, of one frame or more, and dates from `mtimes[i]`.
 
-    The hashes of any further transforms follow, one transform after another. A share is the best that any
-    pair of transforms gives, or the `sounds`.
+    Those under any further transforms follow, one transform after another. A share is the best that
+    any pair of transforms gives, or the `sounds`.
     """
 
     def __init__(
@@ -168,7 +167,7 @@ class VideoFrames:
     def _audio_matches(self, first: int, second: int) -> list[AudioMatch]:
         return same_sound(self.landmarks[first], self.landmarks[second])
 
-    def _shares_by_transform(self, rows: Pairs, ths: Sequence[int]) -> NDArray[np.float64]:
+    def _shares_by_transform(self, rows: Pairs, ths: Sequence[int]) -> Floats:
         moves = len(self) * np.array(self._options.transform_pairs, np.int32)
         steps = np.array(ths, np.int64)
         return np.array([kernels.shares(self.frames, rows + move, steps) for move in moves])

@@ -1,1 +1,151 @@
-"""The HTML report."""
+"""The HTML report: one page, with its plots and thumbnails inside it."""
+
+import datetime
+import io
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import markupsafe
+import numpy as np
+from PIL import Image
+
+from calib.analyses.histogram import Histogram, histogram_of
+from calib.analyses.rates import rate_text, rate_texts
+from calib.analyses.regression.matrix import Matrix
+from calib.analyses.tuning.examples import Example, Examples
+from calib.analyses.tuning.result import Tuning
+from calib.analyses.tuning.sweep import tune
+from calib.collection.collection import Collection
+from calib.collection.snapshot import Snapshots
+from calib.errors import NotEnoughLabels
+from calib.media.kinds import NOUNS
+from calib.media.previews import inline
+from calib.plots.style import png
+from calib.recipes.files import Fingerprint
+from calib.recipes.recipe import without_folder
+from calib.rules.config import Config
+from calib.rules.rule import Rule
+from calib.search.grid import Setting
+from calib.stats.targets import Target
+from calib.text.tables import templates
+from calib.ui.gallery import Gallery, Json
+
+_FILES_LISTED = 200
+_AT_LINE, _MATRIX_MATCHES, _MATRIX_OTHERS = 4, 6, 2
+
+
+@dataclass(frozen=True)
+class ReportData:
+    """`missing` says why there is no `tuning`. `rule` is the recommended one, or the customary."""
+
+    rule: Rule
+    histogram: Histogram
+    tuning: Tuning | None
+    missing: str
+    inside: list[Example]
+    outside: list[Example]
+    matrix: Matrix
+
+    @property
+    def recommended(self) -> bool:
+        return self.tuning is not None and self.tuning.setting is not None
+
+
+def _gather(
+    current: Snapshots, collection: Collection, target: Target, labelled: bool
+) -> ReportData:
+    current.finished().comparable(collection.kind, collection.direction)
+    try:
+        tuning, missing = tune(current, target, labelled, collection.kind, collection.direction), ""
+    except NotEnoughLabels as error:
+        tuning, missing = None, str(error)
+    grid = collection.frame.strata.grid
+    setting = grid.settings[grid.usual]
+    if tuning and tuning.th is not None:
+        setting = Setting(tuning.th, tuning.cutoff)
+    rule = collection.customary.adjusted(*setting, collection.direction)
+    at_line: tuple[list[Example], list[Example]] = [], []
+    # A sweep of labelled pairs reaches further than the sample.
+    if (row := grid.row_of(setting)) is not None:
+        examples = Examples(collection, similar_is_same=target.similar_is_same)
+        at_line = examples.at_line(row, count=_AT_LINE)
+    histogram = histogram_of(collection, collection.answers(), th=rule.th)
+    return ReportData(rule, histogram, tuning, missing, *at_line, _matrix(collection, rule))
+
+
+def _matrix(collection: Collection, rule: Rule) -> Matrix:
+    """The file with the most matches, some of those, and two that it does not match."""
+    catalog, contents = collection.catalog, collection.catalog.contents
+    sizes = collection.index.equal.sizes
+    matches = sizes - 1
+    for pairs, _ in collection.index.matches(rule.setting):
+        np.add.at(matches, pairs.ravel(), sizes[pairs[:, ::-1].ravel()])
+    hub = int(collection.index.equal.firsts[matches.argmax()])
+
+    def fingerprint(content: bytes) -> Fingerprint:
+        mtime_ns = catalog.oldest[content].mtime_ns
+        return Fingerprint(
+            rule.recipe, content, catalog.items[content], collection.kind, mtime_ns=mtime_ns
+        )
+
+    rest = np.delete(np.arange(len(contents)), hub)
+    near = collection.index.neighbours(hub, rest, rule.setting).items
+    far = np.setdiff1d(rest, near)
+    others = *near[: _MATRIX_MATCHES - 1], *far[:: -(-len(far) // _MATRIX_OTHERS) or 1]
+    chosen = [contents[item] for item in (hub, *others)]
+    files = [catalog.settings.root / catalog.name(content) for content in chosen]
+    return Matrix.of(files, list(map(fingerprint, chosen)), Config.of([rule]))
+
+
+def render_report(
+    current: Snapshots,
+    target: Target,
+    labelled: bool,
+    kind: str | None,
+    direction: str | None,
+    *,
+    share: bool,
+) -> str:
+    """With `share`, it has no thumbnail and no name of a file or folder."""
+    snapshot, name = current.finished(), current.database.path.stem
+    catalog, gallery, each = snapshot.catalog, Gallery(snapshot), snapshot.to_label.each
+    environment = templates().overlay()
+    plotting = {"png": png, "inline": _inline_plot, "numbered": _numbered}
+    environment.filters = environment.filters | plotting
+    environment.filters |= {"card": partial(_card, gallery), "number": "{:,}".format}
+    flawed = [file for file in catalog.files if file.status != "ok"]
+    page = environment.get_template("ui/report/report.html.j2").render(
+        name="a library" if share else name,
+        share=share,
+        date=datetime.date.today().isoformat(),
+        version=version("phash-calib"),
+        files=catalog.summary,
+        sample=catalog.settings.sample,
+        kinds={own.kind: _gather(current, own, target, labelled) for own in each(kind, direction)},
+        nouns=NOUNS,
+        rate_texts=rate_texts,
+        rate_text=rate_text,
+        flaws=Counter(file.status for file in flawed),
+        flawed=[] if share else flawed[:_FILES_LISTED],
+    )
+    recipe = catalog.settings.recipe
+    return page.replace(markupsafe.escape(recipe), without_folder(recipe)) if share else page
+
+
+def _card(gallery: Gallery, example: Example) -> Json:
+    card = gallery.card(example)
+    return card | {"sides": zip(card["names"], gallery.thumbnails(*card["files"]), strict=True)}
+
+
+def _inline_plot(png: bytes) -> str:
+    smaller = io.BytesIO()
+    Image.open(io.BytesIO(png)).save(smaller, "WEBP", lossless=True)
+    return inline(smaller.getvalue(), "webp")
+
+
+def _numbered(matrix: Matrix) -> Matrix:
+    """The names go beside the plot as text, since its font lacks most scripts."""
+    return replace(matrix, files=[Path(f"file {n + 1}") for n in range(len(matrix.files))])

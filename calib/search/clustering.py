@@ -1,14 +1,16 @@
-"""How matches chain into connected groups at each setting."""
+"""Groups of matching items: connected components, and clusters around leaders."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Entries, Grid
+from calib.search.grid import Entries, Grid, Numbers
 from calib.search.kernels import Rows, compiled
+from calib.search.matches import Neighbours
 
 DOMINANT_SHARE = 0.25
 
@@ -19,7 +21,7 @@ class Dominant:
 
     members: NDArray[np.bool_]
     share: float
-    counts_without: NDArray[np.int64]  # the pairs of other items in each cell
+    counts_without: Numbers  # the pairs of other items in each cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +32,8 @@ class Components:
     """
 
     groups: list[NDArray[np.int32]]
-    flagged: NDArray[np.int64]
-    largest: NDArray[np.int64]
+    flagged: Numbers
+    largest: Numbers
     dominant: dict[int, Dominant]
 
 
@@ -45,7 +47,7 @@ def connect(near: Iterable[Rows], equal: EqualHashes) -> NDArray[np.int32]:
 
 
 def find_components(
-    near: Iterable[Rows], equal: EqualHashes, files: NDArray[np.int64], grid: Grid, entries: Entries
+    near: Iterable[Rows], equal: EqualHashes, files: Numbers, grid: Grid, entries: Entries
 ) -> Components:
     """`near` yields (s, t, cell) rows, `entries` is by cell, and item i has `files[i]` files."""
     held = np.bincount(equal.of, files)
@@ -95,7 +97,7 @@ def find_components(
 
 @compiled
 def _count_outside(
-    inside: NDArray[np.bool_], rows: Rows, weights: NDArray[np.int64], counts: NDArray[np.int64]
+    inside: NDArray[np.bool_], rows: Rows, weights: Numbers, counts: Numbers
 ) -> None:
     """Adds to `counts[cell, group]` the pairs with neither end `inside[set, group]`."""
     for k in range(len(rows)):
@@ -119,7 +121,7 @@ def _unite(parent: NDArray[np.int32], a: int, b: int) -> None:
 
 
 @compiled
-def _link(parents: NDArray[np.int32], pairs: NDArray[np.int32], steps: NDArray[np.int64]) -> None:
+def _link(parents: NDArray[np.int32], pairs: NDArray[np.int32], steps: Numbers) -> None:
     """Adds each pair to `parents`, which holds one union-find for each step of th."""
     for k in range(pairs.shape[0]):
         _unite(parents[steps[k]], pairs[k, 0], pairs[k, 1])
@@ -134,3 +136,39 @@ def _accumulate_links(parents: NDArray[np.int32]) -> None:
                 _unite(parents[th], item, parents[th - 1, item])
         for item in range(parents.shape[1]):
             parents[th, item] = _root(parents[th], item)
+
+
+def leader_clustering(
+    ranked: Sequence[int],
+    component: Sequence[int],
+    match: Callable[[int, Numbers], Neighbours],
+    *,
+    identical: float,
+    apart: Iterable[tuple[int, int]],
+) -> dict[int, tuple[int, list[float]]]:
+    """For each follower, its leader and their measures.
+
+    From the best of `ranked` on, each item follows the leader that it matches most closely, or
+    else becomes a leader. No group gets both items of a pair in `apart`. An item is compared only
+    with the leaders of its own `component`, so no list of pairs is needed.
+    """
+    shunned = defaultdict(list)
+    for a, b in apart:
+        shunned[a].append(b)
+        shunned[b].append(a)
+    ties: dict[int, tuple[int, list[float]]] = {}
+    leaders, count = np.empty(len(ranked), np.int64), 0
+    for item in sorted(ranked, key=component.__getitem__):
+        if count and component[leaders[0]] != component[item]:
+            count = 0
+        options, measures = match(item, leaders[:count])
+        if item in shunned:
+            closed = [ties[other][0] if other in ties else other for other in shunned[item]]
+            open_to_it = ~np.isin(options, closed)
+            options, measures = options[open_to_it], measures[open_to_it]
+        if options.size:
+            closest = abs(measures[:, 0] - identical).argmin()
+            ties[item] = int(options[closest]), measures[closest].tolist()
+        else:
+            leaders[count], count = item, count + 1
+    return ties

@@ -1,22 +1,25 @@
-"""Samples the pairs that another recipe finds near, beyond the radius of the library's own."""
+"""Counts the duplicates that a recipe misses outright, among the pairs that another finds near."""
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
-from calib.analyses.second_opinion.result import Opinion
+from calib.analyses.rates import TOO_FEW
 from calib.analyses.tuning.task import SamplingTask
-from calib.collection.collection import Answers, Collection
+from calib.collection.collection import Collection
 from calib.collection.samples import Samples, user_seed
 from calib.collection.trial_hashes import require_scanned, try_recipes
 from calib.errors import BadInput
+from calib.labelling.labels import Answers
 from calib.labelling.session import Session
 from calib.labelling.stored_sample import StoredSample
 from calib.recipes.registry import RecipeLike, chosen_recipe
 from calib.search.distance_counts import DistanceCounts, DistanceIndex, NearPairs
+from calib.search.grid import Numbers
 from calib.search.kernels import Rows
 from calib.search.strata import FEW_PAIRS, Strata
 from calib.stats.estimates import estimate_duplicates
@@ -24,10 +27,85 @@ from calib.stats.links import pair_codes
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
 from calib.stats.targets import Target
+from calib.text.tables import to_html
 
 DEFAULT_SECOND = "embed"
 # The second signal's pairs are looked through until there are this many for each picture.
 _SEARCHED_EACH = 20
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """How many duplicates a recipe misses outright. `Library.second_opinion` gives it.
+
+    Attributes
+    ----------
+    candidates
+        The pairs that lie beyond the `radius` of the library's `recipe`, yet within `second_radius`
+        by the `second`.
+    missed
+        About how many of them are duplicates. It is NaN with too few labels.
+    missed_low
+        The lower end of its 95% interval.
+    missed_high
+        The upper end.
+    labels
+        The number of labels that it rests on.
+    settled
+        Whether no further question is worth its cost.
+    """
+
+    recipe: str
+    radius: int
+    second: str
+    second_radius: int
+    candidates: int
+    labels: int
+    missed: float
+    missed_low: int
+    missed_high: int
+    settled: bool
+    asked: int
+    provenance: str
+    scope: str  # the two radii, in words
+    command: str
+
+    @property
+    def summary(self) -> str:
+        """The result, in words."""
+        if not self.candidates:
+            return f"No pairs lie {self.scope}, so this second opinion has none to add."
+        among = f"{self.candidates:,} pairs lie {self.scope}."
+        if self.missed_low == self.missed_high:
+            return (
+                f"{among} {self.missed_low:,} of them are duplicates that {self.recipe} misses "
+                "outright. Each was labelled, so this is exact."
+            )
+        if math.isnan(self.missed):
+            return f"{among} There are {TOO_FEW} to say how many are duplicates."
+        return (
+            f"{among} About {self.missed:,.0f} of them are duplicates that {self.recipe} misses "
+            f"outright (95% interval: {self.missed_low:,} to {self.missed_high:,}), from "
+            f"{self.labels:,} labels."
+        )
+
+    @property
+    def advice(self) -> str:
+        """The next step, in words."""
+        if not self.settled:
+            return f"`{self.command} --label` asks for the labels that it lacks."
+        limit = "Duplicates that both place far apart are still unmeasured."
+        if not self.missed_low:
+            return limit
+        rivals = f"--recipe {self.recipe} --recipe {self.second}"
+        return f"`calib recipes {rivals}` shows what another recipe would gain. {limit}"
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row, with the two recipes, their radii and the counts."""
+        return pd.DataFrame([self]).loc[:, :"missed_high"]
+
+    def _repr_html_(self) -> str:
+        return to_html(self.summary, self.advice, f"Labels: {self.provenance or 'none'}.")
 
 
 class Consultation:
@@ -91,9 +169,7 @@ class Consultation:
         return second.catalog.contents, *beyond(first.index.counts, second.index.counts, items)
 
 
-def beyond(
-    first: DistanceCounts, second: DistanceCounts, items: NDArray[np.int64]
-) -> tuple[Strata, Rows]:
+def beyond(first: DistanceCounts, second: DistanceCounts, items: Numbers) -> tuple[Strata, Rows]:
     """The second's nearest pairs outside the first's radius: up to one for each picture.
 
     The second's item i is the first's `items[i]`. Rows are (i, j, cell), in the second's items.
@@ -109,7 +185,7 @@ def beyond(
     return strata, rows
 
 
-def _loosest(index: DistanceIndex, counts: NDArray[np.int64], room: int) -> int:
+def _loosest(index: DistanceIndex, counts: Numbers, room: int) -> int:
     """The highest th that matches no more than `room` pairs, or else the lowest."""
     ths = np.array(index.scale.ths(index.scale.radii[1]))
     return int(ths[counts.cumsum()[ths] <= room].max(initial=ths[0]))
@@ -121,7 +197,7 @@ def _of_items(index: DistanceIndex, radius: int) -> Rows:
     return np.column_stack([i, j, rows[row, 2]]).astype(np.int32)
 
 
-def _without(rows: Rows, first: DistanceCounts, items: NDArray[np.int64]) -> Rows:
+def _without(rows: Rows, first: DistanceCounts, items: Numbers) -> Rows:
     sets = first.near.index.equal.of[items[rows[:, :2]]]
     codes, inside = pair_codes(sets), np.zeros(len(rows), np.bool_)
     for block in first.near:

@@ -1,1 +1,0 @@
-"""How many duplicates a recipe misses outright."""
