@@ -89,7 +89,7 @@ class Race:
             source=Source.TRUTH,
             budget=budget,
         )
-        labels, result = ask(session, same).asked, scores.measure(session.task.stage())
+        labels, result = ask(session, same).asked, scores.score_recipes(session.task.stage())
         leader, (found, recall) = result.order[0], self.truth
         precision = np.array(
             [

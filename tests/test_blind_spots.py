@@ -67,6 +67,7 @@ def test_robustness_refuses_hashes_that_it_cannot_make(lib):
         lib.robustness()
 
 
+@pytest.mark.slow
 def test_videos_are_trimmed_and_retimed_too(tmp_path):
     (folder := tmp_path / "clips").mkdir()
     for n in range(2):
@@ -116,6 +117,7 @@ def test_its_questions_come_in_the_widget_and_leave_the_main_sample_alone(mirror
         {1: (900, 100), 2: (700, 700)},
     ],
 )
+@pytest.mark.slow
 def test_its_interval_holds_the_true_count(bands):
     known = Known.built(bands)
     value, low, high = np.array([counts(known, seed, (200,))[0] for seed in range(40)]).T

@@ -34,7 +34,10 @@ from tests.browsing import (
 )
 from tests.making import RATE, film, picture, same, tune, video
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or CHROMIUM set")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or CHROMIUM set"),
+]
 HOSTILE = "<img src=x onerror=alert(1)>.jpg"
 
 

@@ -10,7 +10,10 @@ from tests.browsing import CHROMIUM, address_of, browser_page, running, voila
 from tests.making import picture, same, snapshot
 from tests.test_browser import HOSTILE, shows_name_as_text
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or CHROMIUM set")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or CHROMIUM set"),
+]
 
 
 def review(page):

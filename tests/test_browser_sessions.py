@@ -7,7 +7,10 @@ import calib
 from tests.browsing import CHROMIUM, labeller, on_screen, press, voila
 from tests.making import picture, same
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or CHROMIUM set")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or CHROMIUM set"),
+]
 
 
 def label_to_the_end(page):
@@ -121,3 +124,11 @@ def test_a_double_tap_or_click_answers_one_pair(media):
             expect(widget).to_have_attribute("data-ready", "5")
         press(page, widget, "s")
     assert lib.labels().label.tolist() == ["same", "different", "unsure", "same"]
+
+
+def test_a_page_reads_a_relative_path_from_where_the_command_ran(media, work):
+    (work / "my.py").write_text("import imagehash\nf = lambda image: imagehash.dhash(image)\n")
+    (work / "anywidget.py").write_text("raise SystemExit")  # the folder's own code is not imported
+    calib.scan(media)
+    with voila("recipes", "--recipe", "my.py:f", "--label") as page:
+        assert len(on_screen(labeller(page))) == 2

@@ -299,6 +299,7 @@ def test_a_copied_live_photo_goes_whole_or_not_at_all(work):
 ACTIONS = st.sampled_from(["keep", "remove", "remove", "accept", "clear", "undo", "vanish"])
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 3), ACTIONS), max_size=12))
 def test_no_series_of_actions_lists_the_last_copy(tmp_path_factory, steps):
     folder, names = tmp_path_factory.mktemp("media"), ["a.png", "b.png", "c.png", "link.png"]

@@ -1,12 +1,16 @@
 import csv
 import io
+import os
 import re
 import shutil
+import subprocess
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
 import calib
+from calib.execution import executor
 from tests.making import picture, same
 
 
@@ -145,6 +149,7 @@ def test_status_covers_both_kinds_and_a_library_too_small_to_calibrate(media, cl
     assert "`calib export`" in pictures and "`calib label --kind video`" in videos
 
 
+@pytest.mark.slow
 def test_the_demo_marks_its_answers_everywhere(work, cli):
     result = cli("demo", "--json").json
     lib = calib.open()
@@ -166,3 +171,47 @@ def test_a_long_table_is_printed_in_parts_that_join_up(lib, cli, monkeypatch, fo
     whole = cli("pairs", "--th", 12, *form).out
     monkeypatch.setattr("calib.app.cli.output._ROWS_AT_A_TIME", 7)
     assert cli("pairs", "--th", 12, *form).out == whole and whole.count(".a") > 400
+
+
+def test_the_version_and_the_help_by_step(cli):
+    assert cli("--version").out == f"calib {version('phash-calib')}\n"
+    said = cli("--help").out
+    words = "Make a library", " scan ", "Find the threshold", " label ", "Use it", " groups "
+    assert sorted(words, key=said.index) == list(words)
+
+
+def test_the_shell_completes_commands_and_options(command):
+    def completed(line):
+        asking = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+        environment = os.environ | asking | {"_CALIB_COMPLETE": "complete_bash"}
+        return subprocess.check_output(command, env=environment, text=True).split()
+
+    assert completed("calib hist") == ["histogram"]
+    assert completed("calib tune --prec") == ["--precision"]
+
+
+def test_a_name_in_a_table_is_printed_as_it_is(media, cli):
+    (media / "0.png").rename(media / "[red]写真 :smile:.png")
+    calib.scan(media)
+    assert "\n[red]写真 :smile:.png  image" in cli("files").out
+
+
+def test_workers_hold_for_every_command_that_reads_files(media, cli, monkeypatch):
+    real, asked = executor.run_isolated, []
+
+    def watched(*given, **options):
+        asked.append(options["workers"])
+        return real(*given, **options)
+
+    monkeypatch.setattr(executor, "run_isolated", watched)
+    for arguments in (
+        ["scan", media],
+        ["recipes", "--recipe", "ahash"],
+        ["second-opinion", "--recipe", "dhash"],
+        ["robustness", "--sample", 1],
+        ["matrix", media / "0.png", media / "1.png", "--save", "b.toml"],
+        ["check", "b.toml"],
+    ):
+        asked.clear()
+        cli(*arguments, "--workers", 1)
+        assert asked == [1], arguments

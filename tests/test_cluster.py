@@ -17,6 +17,7 @@ import pytest
 import calib
 from benchmarks.hashes import write_tables
 from calib.execution import cluster
+from calib.execution.executor import Local
 from calib.search.hamming import index as hamming_index
 from calib.search.hamming import multi_index
 from tests.making import counts, picture, same
@@ -183,3 +184,16 @@ def test_a_missing_scheduler_or_extra_is_explained(media, cli, monkeypatch):
         )
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert "phash-calib[dask]" in cli("scan", media, "--scheduler", address, status=2).err
+
+
+def test_trials_and_the_matrix_are_read_by_the_workers_too(dask, media, monkeypatch):
+    def results(client):
+        lib = calib.scan(media, store=f"{bool(client)}.sqlite", client=client)
+        files = [media / "0.png", media / "small/0.jpg"]
+        ranking = lib.recipes(["dhash", "ahash"], oracle=same)
+        found = ranking, lib.robustness(sample=2), calib.matrix(files, client=client)
+        return [own.to_frame().to_csv() for own in found]
+
+    expected = results(None)
+    monkeypatch.setattr(Local, "read", lambda _, job, paths, timeout: map(pytest.fail, paths))
+    assert results(dask.client) == expected

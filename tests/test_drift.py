@@ -48,6 +48,7 @@ def sql(store, statement):
         connection.executescript(statement)
 
 
+@pytest.mark.slow
 def test_a_store_and_its_config_through_an_upgrade(media, upgraded):
     lib = calib.scan(media)
     lib.label(oracle=same)

@@ -112,15 +112,18 @@ def misses_on_the_knife_edge(seeds):
     return sum(any(known.misses(th, 0.95) for th in run.looks) for run in runs)
 
 
+@pytest.mark.slow
 def test_looking_every_ten_labels_keeps_the_guarantee():
     assert misses_on_the_knife_edge(80) <= binom.ppf(0.99, 80, ALPHA)
 
 
+@pytest.mark.slow
 def test_that_simulation_catches_a_lax_test(monkeypatch):
     monkeypatch.setattr(certify_module, "ALPHA", 0.9)
     assert misses_on_the_knife_edge(40) > binom.ppf(0.99, 40, ALPHA)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bands", [SLOPE, BUMPY])
 def test_intervals_hold_the_truth_and_certificates_find_most(bands):
     known = Known.built(bands)
@@ -141,6 +144,7 @@ def misses_on_the_grid(seeds):
     return sum(any(known.misses(setting, 0.95) for setting in run.looks) for run in runs)
 
 
+@pytest.mark.slow
 def test_the_guarantee_holds_on_a_grid_where_every_setting_just_misses(monkeypatch):
     assert (knife_edge().precision < 0.95).all()
     assert misses_on_the_grid(30) <= binom.ppf(0.99, 30, ALPHA)
@@ -149,6 +153,7 @@ def test_the_guarantee_holds_on_a_grid_where_every_setting_just_misses(monkeypat
     assert misses_on_the_grid(15) > binom.ppf(0.99, 15, ALPHA)
 
 
+@pytest.mark.slow
 def test_on_the_grid_intervals_hold_the_truth_and_certificates_find_most():
     known = mixed(30)
     runs = [simulate(known, 0.9, seed, budgets=[300]) for seed in range(12)]

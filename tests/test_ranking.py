@@ -131,6 +131,7 @@ def test_on_photos_phash_ranks_above_ahash(shared, cli):
     assert rows["phash"]["recall_low"] > rows["ahash"]["recall_high"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("budget", [None, 120])
 def test_the_intervals_hold_the_truth(budget):
     race = Race.level(0.9, recipes=3)

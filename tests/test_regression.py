@@ -77,6 +77,7 @@ def test_a_family_is_never_written_over_the_users_files(clips, work):
     assert made.read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", [None, "files"])
 def test_a_second_family_leaves_the_files_of_a_baseline_alone(clips, work, folder):
     namesake = shutil.copy(clips / "1.mp4", clips / "cut/0.mp4")

@@ -29,6 +29,7 @@ def test_names_in_any_script_show_as_they_are(work):
     assert "<li>写真.png" in page and "<li>10.00\u202fAM.jpg" in page
 
 
+@pytest.mark.slow
 def test_the_shared_report_has_no_thumbnail_and_no_name(media, clips, tmp_path, cli):
     folder = tmp_path / "secret-holiday"
     folder.mkdir()

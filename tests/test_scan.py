@@ -81,6 +81,7 @@ def misbehave(task, alive):
     return task.upper()
 
 
+@pytest.mark.slow
 def test_a_hang_or_a_crash_costs_one_task_and_slow_progress_none():
     tasks = ["slow", "a", "hang", "b", "crash", "freeze", "c", "d"]
     results = dict(run_isolated(misbehave, tasks, workers=2, timeout=3))

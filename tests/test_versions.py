@@ -93,6 +93,7 @@ STEPS = {
     st.integers(75, 97),
     st.lists(st.tuples(st.sampled_from(list(STEPS)), st.integers(40, 100)), min_size=1, max_size=2),
 )
+@pytest.mark.slow
 def test_no_chain_of_edits_makes_its_original_spare(seed, quality, steps):
     photo(seed).save("a.jpg", quality=quality)
     image = Image.open("a.jpg")

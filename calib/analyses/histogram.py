@@ -98,9 +98,9 @@ class Histogram:
 
     def to_dict(self) -> dict[str, Any]:
         """What `calib histogram --json` prints."""
-        arrays = {name: getattr(self, name).tolist() for name in ("counts", "same", "different")}
-        marks = {"recipe": self.recipe, "valley": self.valley, "exact_within": self.exact_within}
-        return marks | arrays | self._extras()
+        own = {"recipe": self.recipe, "counts": self.counts.tolist(), "valley": self.valley}
+        labelled = {"same": self.same.tolist(), "different": self.different.tolist()}
+        return own | {"exact_within": self.exact_within} | labelled | self._extras()
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the pairs at each distance, and beside them any labelled ones.

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from calib.errors import BadInput, warn
 from calib.io.toml_files import (
@@ -17,7 +17,6 @@ from calib.io.toml_files import (
     typed,
     whole,
 )
-from calib.io.tools.terms import Threshold, ToolSettings
 from calib.media.kinds import KINDS, Kind
 from calib.media.walk import OUTPUT_MARKER
 from calib.recipes.files import Fingerprint, fingerprint_file
@@ -25,6 +24,9 @@ from calib.recipes.recipe import Recipe
 from calib.recipes.registry import DEFAULT_RECIPES, hashing_recipe, recipe_named
 from calib.rules.rule import Rule
 from calib.store.workspace import PathLike, absolute, write_text
+
+if TYPE_CHECKING:
+    from calib.io.tools.terms import ToolSettings
 
 FORMAT = 1
 
@@ -138,7 +140,7 @@ class Config:
             return False
         return self.rules.get(first.kind, self._first).matches(first, second)
 
-    def for_tool(self, tool: str) -> ToolSettings:
+    def for_tool(self, tool: str) -> "ToolSettings":
         """Give the rule in another tool's own names and units.
 
         Parameters
@@ -153,11 +155,11 @@ class Config:
         >>> theirs.for_tool("imagehash").settings
         {'max_distance': 8}
         """
-        from calib.io import tools  # production code has no use for the importers
+        from calib.io.tools import terms, tool_named, wording_for  # production code needs none
 
-        rule = self.rules.get(tools.tool_named(tool).kinds[0], self._first)
-        worded = tools.wording_for(tool, rule.recipe)
-        return worded(Threshold(recipe_named(rule.recipe), *rule.setting, rule.direction))
+        rule = self.rules.get(tool_named(tool).kinds[0], self._first)
+        threshold = terms.Threshold(recipe_named(rule.recipe), *rule.setting, rule.direction)
+        return wording_for(tool, rule.recipe)(threshold)
 
     def to_dict(self) -> dict[str, Any]:
         """All that its file holds. TOML has no null, so what is unknown is left out."""

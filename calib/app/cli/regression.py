@@ -78,12 +78,12 @@ def check(
 
 
 def _describe(result: "calib.Matrix") -> list[str]:
-    rows = [["", *(f"{n + 1} " for n in range(len(result.files)))]]
+    rows = [["", *(f"{n + 1:4}" for n in range(len(result.files)))]]
     for i, scores in enumerate(result.scores):
         marks = ("*" if match and i != j else " " for j, match in enumerate(result.matches[i]))
-        cells = ("–" if math.isnan(score) else f"{score:.2f}" for score in scores)
+        cells = ("   –" if math.isnan(score) else f"{score:.2f}" for score in scores)
         rows.append([str(i + 1), *map(str.__add__, cells, marks)])
-    width = max(map(len, table := aligned(rows)))
+    width = max(map(len, table := aligned(rows, "left")))
     lines = (f"{a:{width}}  {b}".rstrip() for a, b in zip(table, ["", *result.names], strict=True))
     key = [rule.metric.wording[1] for rule in result.config.rules.values()]
     return [*lines, "", *key, f"* matches by {result.summary}."]
