@@ -55,15 +55,6 @@ def costs(data: Path, work: Path) -> None:
             row(f"`{recipe}`", f"{1000 * spent / units:.1f} ms", f"{stored / units:,.0f} bytes")
 
 
-def first(data: Path, work: Path) -> None:
-    """The first threshold of `calib robustness`, and its true precision."""
-    for name in SETS:
-        lib = scanned(data / name / "media", work / f"{name}.sqlite", recipe="phash")
-        th = lib.robustness(kind="image", progress=False).th
-        pairs = judged(lib.pairs(th=th, kind="image"), read_groups(data / name))
-        row(name, th, f"{np.mean(pairs.true):.2f}")
-
-
 def untried(data: Path, work: Path) -> None:
     """Of the pairs that are near by embedding and pass verification, those that a scan lists."""
     for name in SETS[:3]:
@@ -81,6 +72,6 @@ def untried(data: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (costs, gains, first, untried)}
+    parts = {part.__name__: part for part in (costs, gains, untried)}
     for chosen in sys.argv[3:] or parts:
         parts[chosen](Path(sys.argv[1]), Path(sys.argv[2]))

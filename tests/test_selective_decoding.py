@@ -40,11 +40,11 @@ def described(frames):
 
 
 def assert_same_as_decoding_all(path, seconds):
-    with reading_video(path) as whole, reading_video(path) as skimmed:
+    with reading_video(path) as whole, reading_video(path) as selected:
         expected = described(every(seconds, whole.frames()))
-        assert videos.sampled(skimmed, seconds, described) == expected
-    assert (skimmed.damage, skimmed.size) == (whole.damage, whole.size)
-    assert skimmed.seconds == whole.seconds
+        assert videos.sampled(selected, seconds, described) == expected
+    assert (selected.damage, selected.size) == (whole.damage, whole.size)
+    assert selected.seconds == whole.seconds
 
 
 @settings(max_examples=25)
@@ -55,7 +55,7 @@ def assert_same_as_decoding_all(path, seconds):
     st.sampled_from([None, lambda t: t - 0.5, lambda t: t + 3, lambda t: t + 9 * (t > 2)]),
 )
 @pytest.mark.parametrize("parameters", ENCODINGS)
-def test_skimmed_frames_equal_those_of_a_full_decode(parameters, count, suffix, seconds, clock):
+def test_selected_frames_equal_those_of_a_full_decode(parameters, count, suffix, seconds, clock):
     if not (path := Path(f"{count}.{suffix}")).exists():
         encode(path.name, parameters, count)
     if clock and count > 13:  # a lossless trim, a late start, a held frame

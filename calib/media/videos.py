@@ -152,7 +152,7 @@ class Movie:
                 self.alive()
                 yield samples
 
-    def skimmed(self, seconds: float) -> Iterator[Frame]:
+    def selected(self, seconds: float) -> Iterator[Frame]:
         """What `every` picks from `frames`, at less cost; or else it raises `Irregular`."""
         with self.opened() as (container, stream):
             if not can_select(stream):
@@ -263,7 +263,7 @@ def sampled(video: Video, seconds: float, use: Callable[[Iterator[Frame]], Resul
     """Gives `use` one frame for each period of `seconds`. It may be called again, afresh."""
     if isinstance(video, Movie):
         with suppress(Irregular):
-            return use(video.skimmed(seconds))
+            return use(video.selected(seconds))
     return use(every(seconds, video.frames()))
 
 

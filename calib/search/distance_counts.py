@@ -86,7 +86,7 @@ def count_by_distance(index: DistanceIndex, *, most: int | None = None) -> Dista
         counts = index.count()
         radius = min(choose_radius(counts, scale, items=items), most)
         return DistanceCounts(counts, scale.most, NearPairs(index, radius=radius))
-    # Twins are left out: one crowd of them says nothing about the rest.
+    # Equal hashes count once: one crowd of them says nothing about the rest.
     expected = index.sample(distinct=True)
     affordable = np.count_nonzero(expected.cumsum() <= max(_MOST_PAIRS, _MOST_EACH * items)) - 1
     limit = min(max(int(affordable), scale.customary), most)

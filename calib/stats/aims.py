@@ -103,7 +103,7 @@ def _labels_for_pairs(
     bottom_k, matches = sample.bottom_k, certificates.matches
     share = _share_to_pass(matches, false, certificates.level)
     drawable = share <= np.where(bottom_k.strata.covers, bottom_k.rank_limits, np.inf).min(axis=1)
-    # Zones that were already drawn deeper than that have nothing to add.
+    # Those that were already drawn deeper than that have nothing to add.
     lacking = np.maximum(np.where(drawable, share, 0)[:, None] * sizes - answers, 0).sum(axis=1)
     cost = np.where(drawable, np.maximum(np.ceil(lacking), 1), np.inf)
     return np.where(matches.passed(certificates.level), 0, cost)

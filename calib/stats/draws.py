@@ -115,7 +115,7 @@ class Draws:
 
     `seen` has every pair that was drawn or shown, and `links` those that were drawn as a link.
     `false_links` has each (setting, pair) that counted against that setting's files.
-    `restart` forgets the reach and the links, though not what was seen.
+    `restart` forgets `drawn_to` and the links, though not what was seen.
     """
 
     drawn_to: DrawnTo = field(default_factory=dict)

@@ -152,8 +152,8 @@ def estimate(
     first_to_match: dict[bytes, int] = {}
     for setting in range(pairs.size) if only is None else [only]:
         inside = matches[setting]
-        if (twin := first_to_match.setdefault(inside.tobytes(), setting)) != setting:
-            rates[:, :, setting] = rates[:, :, twin]
+        if (alike := first_to_match.setdefault(inside.tobytes(), setting)) != setting:
+            rates[:, :, setting] = rates[:, :, alike]
             continue
         # "Unsure" always counts against: it is a false match inside, and a miss outside.
         found = _count(cells, inside, same, rng)

@@ -13,8 +13,8 @@ from calib.stats.links import Links
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
 
-# A setting that chains more different hashes than this is not grouped, and so not certified. Such a
-# chain comes from chance matches, and grouping it takes time in the square of its size.
+# A setting that connects more different hashes than this is not grouped, and so not certified. So
+# large a component comes from chance matches, and grouping it takes time in the square of its size.
 LARGEST_COMPONENT = 20_000
 
 # Gives a setting's links as (i, j) rows, from the number of each item's connected group.

@@ -55,12 +55,12 @@ class Examiner:
         best, why = choose_representative(
             heads, compare, lambda own: bool(ties(own)), self.reference
         )
-        head, *copies_of_head = contents[best]
+        head, *its_copies = contents[best]
         head = head._replace(
             tie=None, related=True, reason="; ".join(filter(None, [why, head.reason]))
         )
         identical = Tie.identical(group.collection)
-        others = [(twin._replace(tie=identical), Relation()) for twin in copies_of_head] + [
+        others = [(copy._replace(tie=identical), Relation()) for copy in its_copies] + [
             (member._replace(tie=tie), compare(best, own))
             for own, tie in ties(best).items()
             for member in contents[own]
