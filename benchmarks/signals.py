@@ -1,6 +1,6 @@
 """What each signal costs for one file, and what it gains on each real library.
 
-Usage: python -m benchmarks.signals DATA WORK [costs|gains|first|untried]
+Usage: python -m benchmarks.signals DATA WORK [costs|gains|untried]
 """
 
 import os

@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "shared" in item.fixturenames:
+        if {"shared", "made_clips"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 

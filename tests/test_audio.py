@@ -16,6 +16,8 @@ from calib.recipes.video import peaks
 from calib.search.video.audio import Landmarks, SoundSearch, same_sound
 from tests.making import RATE, film, named_pairs, press, scene, shot, shown, tune, video
 
+pytestmark = pytest.mark.slow
+
 CUT = 17  # frames; off the half-second beat
 
 

@@ -120,6 +120,7 @@ def test_padding_is_no_damage(name):
 @pytest.mark.parametrize(
     ("name", "mode"), [("phone.jpg", "L"), ("scan.png", "1"), ("scan.tif", "1")]
 )
+@pytest.mark.slow
 def test_200_megapixels_are_read_and_pillows_own_limit_is_left_alone(name, mode):
     small, limit = picture(0).convert(mode, dither=Image.Dither.NONE), Image.MAX_IMAGE_PIXELS
     small.save("small.png")

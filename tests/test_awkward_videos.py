@@ -13,6 +13,8 @@ from PIL import ImageOps
 import calib
 from tests.making import RATE, film, picture, remux, shot, video
 
+pytestmark = pytest.mark.slow
+
 CONTAINERS = {
     "fast.mp4": {"options": {"movflags": "faststart"}},
     "fragments.mp4": {"options": {"movflags": "frag_keyframe+empty_moov"}},

@@ -111,6 +111,7 @@ def test_the_suggested_copy_and_its_reason(work):
     assert "z-old.png" not in set(lib.groups(th=6).path)
 
 
+@pytest.mark.slow
 def test_the_original_leads_among_many_larger_edits_and_each_member_matches_it(work):
     scene(0).save("z.jpg", quality=80)
     for n in range(9):
@@ -175,6 +176,7 @@ def test_dimensions_are_those_of_the_upright_picture(work, suffix):
     assert calib.scan(work).groups(th=0)[["width", "height"]].values.tolist() == [[120, 160]] * 2
 
 
+@pytest.mark.slow
 def test_a_clip_in_two_films_does_not_join_them(work):
     video("one.mp4", film(0) + film(1))
     video("other.mp4", film(2) + film(0) + film(3))

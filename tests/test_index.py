@@ -60,6 +60,7 @@ def test_lookups_equal_brute_force(library, first, block):
     assert sorted(np.concatenate(blocks).tolist()) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("length", [1, 3])
 def test_the_planned_index_finds_what_the_exact_histogram_counts(kind, length):

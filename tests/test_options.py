@@ -153,6 +153,7 @@ def test_a_large_index_of_transforms_is_exact_within_its_radius(bits, monkeypatc
     assert abs(counts.cumsum() - exact.cumsum()).max() < 0.02 * exact.sum()
 
 
+@pytest.mark.slow
 def test_videos_take_the_same_options(tmp_path):
     folder = tmp_path / "clips"
     folder.mkdir()

@@ -10,6 +10,8 @@ from PIL import Image
 import calib
 from tests.making import RATE, film, shot, video
 
+pytestmark = pytest.mark.slow
+
 
 def pixels(address):
     return np.asarray(Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2]))), float)

@@ -76,6 +76,7 @@ def test_a_library_with_no_near_pairs_has_nothing_to_rank(work):
     assert "nothing to rank" in ranking.summary and ranking.to_frame().recall_high.isna().all()
 
 
+@pytest.mark.slow
 def test_a_budget_and_earlier_labels_both_save_questions(edited):
     whole = calib.scan(edited, store="whole.db").recipes(oracle=same)
     library = calib.scan(edited)

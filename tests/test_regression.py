@@ -52,6 +52,7 @@ def test_the_heat_map_shows_every_cell_and_names_stay_text(media):
     assert len(ax.patches) == 2 and result.png() and "<b>" not in result._repr_html_()
 
 
+@pytest.mark.slow
 def test_one_video_gets_a_family_and_controls(clips, work, cli):
     before = set(clips.rglob("*"))
     scores = np.array(

@@ -164,6 +164,7 @@ def test_media_is_untouched_and_outputs_are_not_scanned(media, monkeypatch):
     assert counts(calib.scan(".")) == (0, 10, 0, 0)
 
 
+@pytest.mark.slow
 def test_the_python_example_runs_as_a_plain_script(media, work):
     (work / "example.py").write_text(
         f"""

@@ -12,6 +12,8 @@ from calib.media.frame_sampling import every
 from calib.media.opening import reading_video
 from tests.making import film, remux
 
+pytestmark = pytest.mark.slow
+
 FRAMES = [image.reduce(3) for image in film(0) + film(1) + film(2) + film(3)]
 ENCODINGS = [
     "keyint=250",

@@ -126,6 +126,7 @@ def test_an_import_counts_the_files_that_cannot_be_shown(patchy, cli, tmp_path):
     assert "--root FOLDER" in cli("import", hash_table(tmp_path / "away.csv")).err
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:60 of the 800")
 def test_leaving_them_out_once_leads_to_a_certificate_that_says_so(patchy, cli):
     lib = calib.from_hashes(patchy)

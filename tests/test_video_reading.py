@@ -15,6 +15,8 @@ from calib.recipes.image.hashes import dhash
 from calib.recipes.registry import recipe_named
 from tests.making import RATE, film, picture, remux, shot, video
 
+pytestmark = pytest.mark.slow
+
 
 def reel(path, recipe):
     stored = calib.fingerprint(path, video_recipe=recipe).hash
