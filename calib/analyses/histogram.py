@@ -129,11 +129,9 @@ class Histogram:
         --------
         >>> ax = lib.histogram().plot_labelled()
         """
-        ax, shown = ax or new_axes()[0], self._shown
+        ax, both = ax or new_axes()[0], (self.same[self._shown], self.different[self._shown])
         title = f"Labelled pairs, not the library\n{self.provenance}"
-        labelled_counts(
-            ax, self.same[shown], self.different[shown], title, self.scale.unit, self.bar
-        )
+        labelled_counts(ax, *both, title, self.scale.unit, self.bar)
         return ax
 
     def panels(self, th: int | None = None) -> list[Panel]:

@@ -133,9 +133,8 @@ class Consultation:
         name = f"{first.recipe.name} against {self._recipe.name}"
         ranks, draws = Samples(first, name, seed=self._seed).open_ranks()
         lowest = BottomK.gather([rows], item_keys(contents, seed=ranks.seed), strata)
-        return SamplingTask(
-            StoredSample(contents, lowest, None, draws, ranks), answers, self._target
-        )
+        stored = StoredSample(contents, lowest, None, draws, ranks)
+        return SamplingTask(stored, answers, self._target)
 
     def result(self, session: Session[SamplingTask]) -> Opinion:
         own, sample, progress = self._first, session.task.sample, session.progress

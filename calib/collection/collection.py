@@ -49,9 +49,8 @@ class Collection:
 
     @cached_property
     def frame(self) -> SamplingFrame:
-        return SamplingFrame(
-            self.catalog.contents, self.catalog.item_files, self.index, self._links
-        )
+        catalog = self.catalog
+        return SamplingFrame(catalog.contents, catalog.item_files, self.index, self._links)
 
     @cached_property
     def inventory(self) -> Inventory:

@@ -61,9 +61,8 @@ def scan_folder(
     fresh = Settings(root, root, False, (root / SAMPLE_MARKER).exists(), DEFAULT_RECIPES["image"])
     current = database.settings() if database.exists() else fresh
     chosen = chosen_recipe(recipe, "image") if recipe else hashing_recipe(current.recipe)
-    for_videos = hashing_recipe(
-        video_recipe or current.video_recipe, "video", bucket_sec=bucket_sec
-    )
+    video_name = video_recipe or current.video_recipe
+    for_videos = hashing_recipe(video_name, "video", bucket_sec=bucket_sec)
     found = media_under(root)
     readable = {file.path: file for file in found if file.reason is None}
     kinds = Counter(file.kind for file in readable.values())

@@ -40,10 +40,8 @@ class KeepPriority(NamedTuple):
         return KeepPriority(-level.seconds, self.partial, -level.pixels, *self[3:])
 
     def reason_over(self, other: "KeepPriority") -> str:
-        deciding = next(
-            name for name, a, b in zip(self._fields, self, other, strict=True) if a != b
-        )
-        return _REASONS[deciding]
+        fields = zip(self._fields, self, other, strict=True)
+        return next(_REASONS[name] for name, own, theirs in fields if own != theirs)
 
 
 _REASONS = {

@@ -73,9 +73,7 @@ def similarity_counts(
     ax: Axes, counts: NDArray[np.int64], *, title: str, most: int | None = None
 ) -> None:
     bars = ax.bar(np.arange(counts.size), counts, width=0.85, color=GREY, linewidth=0)
-    texts = [
-        (f"{count:,}" if count < 10**5 else _brief(count)) if count else "" for count in counts
-    ]
+    texts = [(f"{n:,}" if n < 10**5 else _brief(n)) if n else "" for n in counts]
     ax.bar_label(bars, texts, fontsize=8, color=INK, padding=1)
     _count_axis(ax, most or counts.max(), headroom=1.1)
     finish(ax, title, "", "Pairs (log scale)")
@@ -128,11 +126,8 @@ def recall_by_edit(
     for number, (edit, recall) in enumerate(recalls.items()):
         lap, colour = divmod(number, len(SERIES))
         every = max(recall.size // 8, 1)  # staggered marks show lines that lie on each other
-        marks: dict[str, Any] = {
-            "marker": "osD^vP<X>*h"[number],
-            "markevery": (number % every, every),
-        }
-        ax.plot(recall, ["-", "--"][lap], color=SERIES[colour], label=edit, markersize=4, **marks)
+        [line] = ax.plot(recall, ["-", "--"][lap], color=SERIES[colour], label=edit, markersize=4)
+        line.set(marker="osD^vP<X>*h"[number], markevery=(number % every, every))
     ax.set(ylim=(-0.03, 1.03))
     ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=4, fontsize=8)
     finish(ax, title, f"Threshold th ({unit})", "Recall")

@@ -12,7 +12,7 @@ USUAL_RECIPES = {
     "image": ("phash", "dhash", "dhash-12", "dhash-16", "ahash"),
     "video": ("dense", "dense-16", "buckets", "keyframes"),
 }
-_OPTION_FOR_EDIT = {"mirror": "mirror", "turn": "turns", "border": "borders"}
+_OPTIONS = {"mirror": "mirror", "turn": "turns", "border": "borders"}
 
 
 def for_precision(recipe: Recipe) -> str:
@@ -33,9 +33,7 @@ def for_precision(recipe: Recipe) -> str:
 def for_edits(recipe: Recipe, missed: Sequence[str]) -> str:
     """A sentence and a space; or nothing, if no other recipe survives the `missed` edits."""
     own, options = split_options(recipe.name)
-    options = options._replace(
-        **{_OPTION_FOR_EDIT[e]: True for e in missed if e in _OPTION_FOR_EDIT}
-    )
+    options = options._replace(**{_OPTIONS[edit]: True for edit in missed if edit in _OPTIONS})
     if recipe.kind == "video":
         options = options._replace(audio=options.audio or "crop" in missed)
         names = [f"{own if own.startswith('dense') else 'dense'}{options}"]

@@ -46,9 +46,8 @@ class Inventory:
         return hashlib.sha256(items).hexdigest()[:16]
 
     def same_as(self, other: "Inventory") -> bool:
-        return np.array_equal(self.keys, other.keys) and np.array_equal(
-            self.checksums, other.checksums
-        )
+        same_items = np.array_equal(self.keys, other.keys)
+        return same_items and np.array_equal(self.checksums, other.checksums)
 
     def joined(self, other: "Inventory") -> "Inventory":
         """With the items that only `other` has."""

@@ -69,9 +69,8 @@ class SamplingFrame:
         # A video joins the closest representative, and which that is depends on th.
         cells = strata.matches[setting, strata.counts > 0]
         if (key := (cells.tobytes(), named.th if named.cutoff else 0)) not in self._links:
-            self._links[key] = self._find_links(
-                named, self.components.groups[setting][self.equal.of]
-            )
+            component = self.components.groups[setting][self.equal.of]
+            self._links[key] = self._find_links(named, component)
         return self._links[key]
 
     def weighted_pairs(self, weights: ArrayLike) -> Numbers:

@@ -188,9 +188,7 @@ def stores_in(folder: Path, *, but: Path | None = None) -> list[Path]:
         except StoreError:
             return True
 
-    return [
-        path for path in sorted(folder.glob("*.sqlite")) if path != but and holds_a_library(path)
-    ]
+    return sorted(path for path in folder.glob("*.sqlite") if path != but and holds_a_library(path))
 
 
 def _is_blank(connection: sqlite3.Connection) -> bool:

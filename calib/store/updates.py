@@ -121,12 +121,8 @@ def _relist(connection: sqlite3.Connection, found: Sequence[Listing]) -> Counter
     query = "SELECT content FROM files WHERE path = ?"
     gone = Counter(connection.execute(query, (path,)).fetchone()[0] for path in before)
     leaving = [(path,) for path in (*before, *(row[0] for row in changed))]
-    connection.executemany(
-        "INSERT OR REPLACE INTO departed "
-        "SELECT content, kind, size FROM files "
-        "WHERE path = ? AND content IS NOT NULL",
-        leaving,
-    )
+    held = "SELECT content, kind, size FROM files WHERE path = ? AND content IS NOT NULL"
+    connection.executemany(f"REPLACE INTO departed {held}", leaving)
     connection.executemany("DELETE FROM files WHERE path = ?", leaving)
     connection.executemany(
         "INSERT OR REPLACE INTO files (path, kind, size, mtime_ns, ctime_ns, reason) "

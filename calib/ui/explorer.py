@@ -90,9 +90,8 @@ class Explorer(Widget):
         counts = [partial(self._plot_similarities, step) for step in range(len(grid.ths))]
         rates = [partial(tuning.plot_rates, cutoff=cutoff) for cutoff in grid.cutoffs or [None]]
         # With a cutoff, the histogram is of similarities, which change with th.
-        self._histograms = list(
-            map(_chart, counts if grid.cutoffs else [histogram_of(own, {}).plot])
-        )
+        panels = counts if grid.cutoffs else [histogram_of(own, {}).plot]
+        self._histograms = list(map(_chart, panels))
         self._curves = [_chart(panel) for panel in rates]
 
     def _figures(self, setting: int) -> Json:

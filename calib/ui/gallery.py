@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -94,9 +95,7 @@ class Gallery:
             b.own_time(a.start + (moment if start <= moment <= end else own))
             for (a, b), (start, end), own in zip(pairs, spans, shared, strict=True)
         ]
-        return [
-            self._picture(n, _THUMBNAIL, t) for n, t in zip((first, *others), times, strict=True)
-        ]
+        return list(map(self._picture, (first, *others), repeat(_THUMBNAIL), times))
 
     def pair(self, a: int, b: int) -> Json:
         """All that a comparison opens with. Times are on the two videos' common clock."""

@@ -98,10 +98,8 @@ class Review(Widget):
         choices, listed = read_choices(self._database), self._filtered(at["filter"])
         keys = [group.key.hex() for group in listed]
         start = keys.index(after) + 1 if after in keys else 0
-        waiting = (
-            g for g in listed[start:] + listed[:start] if not is_reviewed(choices.get(g.key))
-        )
-        group = next(waiting, None)
+        in_turn = listed[start:] + listed[:start]
+        group = next((own for own in in_turn if not is_reviewed(choices.get(own.key))), None)
         return self.page(at | {"group": group and group.key.hex()})
 
     def mark(self, at: Json, group: Json, file: int, choice: Choice) -> Json:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from calib.analyses.choices import marking
@@ -94,18 +95,15 @@ class Reviewer:
         self._change_one("Clear", seen, self._group(seen), dict.fromkeys)
 
     def keep_all(self, seen: Seen) -> None:
-        self._change_one(
-            "Keep all", seen, self._group(seen), lambda now: dict.fromkeys(now, "keep")
-        )
+        group = self._group(seen)
+        self._change_one("Keep all", seen, group, lambda now: dict.fromkeys(now, "keep"))
 
     def accept(self, seen: Seen) -> None:
         if (group := self._as_seen(seen)) is None:
             raise BadInput(
                 "Nothing was changed, since these files have changed or are not compared yet."
             )
-        self._change_one(
-            "Accept", seen, group, lambda now: marking.accepted(group, now, seen.shown)
-        )
+        self._change_one("Accept", seen, group, partial(marking.accepted, group, shown=seen.shown))
 
     def accept_shown(self, page: Sequence[Seen]) -> int:
         """Marks the spare files that were in sight, and gives their number.

@@ -62,9 +62,8 @@ class Examination:
     def wait(self, groups: Sequence[Group], seconds: float | None = None) -> list[Group]:
         """Takes these next, or again if their files have changed, and gives them as they are."""
         keys = [group.key for group in groups]
-        outdated = [
-            k for k in keys if k in self._done and self._examiner.is_outdated(self._done[k])
-        ]
+        examined = filter(None, map(self._done.get, keys))
+        outdated = [group.key for group in examined if self._examiner.is_outdated(group)]
         with self._changed:
             for key in outdated:
                 del self._done[key]

@@ -78,12 +78,10 @@ class Examiner:
         """Empty unless all the other contents match `best`, as they do the leader."""
         if not best:
             return {own: head.tie for own, head in enumerate(heads) if own and head.tie}
-        ties, target = {}, np.array([heads[best].item])
+        ties, target, index = {}, np.array([heads[best].item]), group.collection.index
         for own, head in enumerate(heads):
             if own != best:
-                _, measures = group.collection.index.neighbours(
-                    head.item, target, group.rule.setting
-                )
+                _, measures = index.neighbours(head.item, target, group.rule.setting)
                 if not len(measures):
                     return {}
                 answer = self.answers.get(pair_of(head.content, heads[best].content))

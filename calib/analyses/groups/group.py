@@ -24,10 +24,8 @@ class GroupRule(NamedTuple):
     similar_is_same: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        names = "recipe", "th", "cutoff", "direction"
-        return {name: getattr(self.rule, name) for name in names} | {
-            "similar": self.similar_is_same
-        }
+        rule = {key: getattr(self.rule, key) for key in ("recipe", "th", "cutoff", "direction")}
+        return rule | {"similar": self.similar_is_same}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "GroupRule":

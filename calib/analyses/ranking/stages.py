@@ -45,9 +45,8 @@ class PooledSample:
         self._rows, self.rank = np.argsort(self._order), ranks[first][self._order]
         self.stratum_of = np.full((len(samples), self.rank.size), -1, np.int32)
         owner = np.repeat(np.arange(len(samples)), list(map(len, ends)))
-        self.stratum_of[owner, self._rows[pair]] = np.concatenate(
-            [e.bottom_k.stratum for e in samples]
-        )
+        strata = [sample.bottom_k.stratum for sample in samples]
+        self.stratum_of[owner, self._rows[pair]] = np.concatenate(strata)
 
     @cached_property
     def depths(self) -> list[float]:

@@ -51,9 +51,7 @@ class Baseline:
                 )
         document = tomlkit.document()
         document.add(tomlkit.comment("`calib check` on this file fails if these scores get worse."))
-        document.add(
-            tomlkit.comment("true_pairs numbers the files from 1; other pairs are unrelated.")
-        )
+        document.add(tomlkit.comment("true_pairs numbers the files from 1. Others are unrelated."))
         document.update(format=FORMAT, tolerance=self.tolerance)
         document["files"] = tomlkit.item(names).multiline(True)
         document["true_pairs"] = (np.argwhere(np.triu(self.related, 1)) + 1).tolist()

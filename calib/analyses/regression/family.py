@@ -128,9 +128,7 @@ def family_matrix(
     # The user's controls are unrelated to the video, but may be copies of each other.
     related[len(family) :, len(family) :] = result.matches[len(family) :, len(family) :]
     if wrong := int(np.triu(related != result.matches).sum()):
-        warn(
-            f"The rule gets {wrong} of these pairs wrong: all copies should match, and no control."
-        )
+        warn(f"The rule gets {wrong} of these pairs wrong: copies should match, controls not.")
     return replace(result, related=related)
 
 

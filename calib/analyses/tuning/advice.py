@@ -236,11 +236,10 @@ def _gaps(sample: Sample, now: Plan, flags: str, *, renewed: bool) -> str:
 
 def _customary(curve: Curve, target: Target) -> str:
     grid, usual = curve.grid, curve.grid.usual
-    if grid.settings[usual].th != grid.scale.customary or not (
-        curve.precision.high[usual] < target.value
-    ):
+    high = curve.precision.high[usual]
+    if grid.settings[usual].th != grid.scale.customary or not high < target.value:
         return ""
     return (
         f"The customary {grid.settings[usual]} would match {curve.pairs[usual]:,} pairs here, of "
-        f"which at most {percent_up(curve.precision.high[usual])} are duplicates."
+        f"which at most {percent_up(high)} are duplicates."
     )

@@ -43,10 +43,8 @@ class Examples:
         inside = strata.matches[setting][cell[order]]
 
         def first(rows: Sequence[int]) -> list[Example]:
-            contents = self._collection.frame.contents
-            pairs = [
-                pair_of(contents[i], contents[j]) for i, j in map(bottom_k.items, rows[:count])
-            ]
+            contents, items = self._collection.frame.contents, map(bottom_k.items, rows[:count])
+            pairs = [pair_of(contents[i], contents[j]) for i, j in items]
             return self._described(pairs, setting)
 
         return first(order[inside].tolist()), first(order[~inside].tolist())

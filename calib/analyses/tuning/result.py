@@ -158,9 +158,8 @@ class Tuning:
         claim: dict[str, Any] = {"summary": self.summary, "target": str(self.target)}
         claim["exact"] = self.exact
         claim["confidence"] = CONFIDENCE if self.certified and not self.exact else None
-        return self.with_evidence(
-            Rule(self.recipe, *self._chosen, self.direction, self.certified), claim
-        )
+        rule = Rule(self.recipe, *self._chosen, self.direction, self.certified)
+        return self.with_evidence(rule, claim)
 
     def rule_at(self, setting: Setting) -> Rule:
         """Only the recommended setting carries a certificate."""
@@ -277,9 +276,8 @@ class Tuning:
         --------
         >>> ax = lib.tune(kind="video").plot_precision()
         """
-        return self._plot_grid(
-            ax, self.rates.precision, f"Precision of {self.recipe}: {self.scope}"
-        )
+        name = f"Precision of {self.recipe}: {self.scope}"
+        return self._plot_grid(ax, self.rates.precision, name)
 
     def plot_recall(self, ax: Axes | None = None) -> Axes:
         """Draw a heat map of videos' recall over `th` and `cutoff`.

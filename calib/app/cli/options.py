@@ -3,7 +3,6 @@
 import functools
 import inspect
 from collections.abc import Callable
-from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -188,9 +187,8 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
         command(**made, **given)
 
     plain = [parameter for name, parameter in own.items() if name not in groups]
-    every = [
-        p.replace(kind=p.KEYWORD_ONLY) for p in chain(plain, *(g.values() for g in groups.values()))
-    ]
+    shared = [parameter for group in groups.values() for parameter in group.values()]
+    every = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in plain + shared]
     run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in every}
     return run

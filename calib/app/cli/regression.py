@@ -53,9 +53,7 @@ def matrix(
     if out.as_csv:
         numbered = result.to_frame().set_axis(range(1, len(result.files) + 1), axis="columns")
         return out.table(numbered.reset_index(names="path"))
-    scores = [
-        [None if math.isnan(score) else score for score in row] for row in result.scores.tolist()
-    ]
+    scores = [[None if math.isnan(own) else own for own in row] for row in result.scores.tolist()]
     # Files that the user named keep their spelling.
     named = [str(file) for file in (*files, *result.files[len(files) :])]
     document = {"files": named, "matrix": scores, "matches": result.matches.tolist()}

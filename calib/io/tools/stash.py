@@ -30,15 +30,10 @@ def read(request: Request) -> Imported:
             "those, import again with --kind image --library NAME."
         )
     named = {tidy_path(posixpath.join(file.folder, file.name)): file for file in chosen}
-    return Imported(
-        {
-            path: file.phash.to_bytes(8, signed=True) if isinstance(file.phash, int) else None
-            for path, file in named.items()
-        },
-        "Stash holds a hash that is not a number",
-        "stash-64",
-        seconds={path: f.seconds for path, f in named.items() if f.seconds and f.seconds > 0},
-    )
+    hashes = {path: f.phash for path, f in named.items() if isinstance(f.phash, int)}
+    packed = dict.fromkeys(named) | {p: own.to_bytes(8, signed=True) for p, own in hashes.items()}
+    seconds = {path: f.seconds for path, f in named.items() if f.seconds and f.seconds > 0}
+    return Imported(packed, "Stash holds a hash that is not a number", "stash-64", seconds=seconds)
 
 
 def settings(rule: Threshold) -> ToolSettings:

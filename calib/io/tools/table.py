@@ -55,19 +55,16 @@ def read(request: Request, maker: str = "imported", trim: Trim | None = None) ->
     for row, value in zip(listed.rows, values, strict=True):
         earlier = first.setdefault(row.path, row.number)
         if row.path not in videos and found.setdefault(row.path, value) != value:
-            plural = "rows" if listed.unit == "row" else "entries"
-            problems.append(
-                f"{plural} {earlier} and {row.number} give {row.path!r} different hashes"
-            )
+            both = f"{'rows' if listed.unit == 'row' else 'entries'} {earlier} and {row.number}"
+            problems.append(f"{both} give {row.path!r} different hashes")
     refuse(file, problems, f"For the frames of videos, add --kind video. {UNCHANGED}")
 
     seconds = {}
     for path, places in videos.items():
         frames = {place: value for place in places if (value := values[place])}
         times, timed = _times(file, listed, list(frames))
-        hashed = imported_frames(
-            list(zip(times, frames.values(), strict=True)), bits=recipe.metric.bits
-        )
+        timed_hashes = list(zip(times, frames.values(), strict=True))
+        hashed = imported_frames(timed_hashes, bits=recipe.metric.bits)
         found[path] = hashed.tobytes() or None
         if timed and (length := seconds_of(hashed)):
             seconds[path] = length

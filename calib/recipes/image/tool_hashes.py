@@ -6,12 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-IMAGEHASH_FUNCTIONS = {
-    "ahash": "average_hash",
-    "dhash": "dhash",
-    "phash": "phash",
-    "whash": "whash",
-}
+IMAGEHASH_FUNCTIONS = {"ahash": "average_hash"} | {own: own for own in ("dhash", "phash", "whash")}
 IMAGEDEDUP_SIZES = {"ahash": (8, 8), "dhash": (9, 8), "phash": (32, 32)}
 
 

@@ -50,10 +50,8 @@ class MultiIndex:
 
     @cached_property
     def _bands(self) -> list[Band]:
-        substrings = self._substrings
-        return [
-            _band(self._words, substrings[: n + 1], self._radius) for n in range(len(substrings))
-        ]
+        parts = self._substrings
+        return [_band(self._words, parts[: n + 1], self._radius) for n in range(len(parts))]
 
 
 def _search_own(band: Band, span: Span) -> tuple[Rows, Span]:

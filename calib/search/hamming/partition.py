@@ -53,10 +53,8 @@ def choose_partition(words: Words, radius: int, *, batch: float, batches: float)
     telling = np.argsort(-rates, kind="stable")[: np.count_nonzero(rates)]
     for width in _WIDTHS:
         for count in {telling.size // width, -(-telling.size // width)} - {0}:
-            substrings = partition(telling, radius, count=count, width=width)
-            options.append(
-                [priced(c, np.mean(differ[c.bits].sum(0) <= c.limit)) for c in substrings]
-            )
+            parts = partition(telling, radius, count=count, width=width)
+            options.append([priced(c, np.mean(differ[c.bits].sum(0) <= c.limit)) for c in parts])
     return min(options, key=lambda substrings: sum(substring.cost for substring in substrings))
 
 

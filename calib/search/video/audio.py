@@ -60,9 +60,7 @@ class Landmarks(NamedTuple):
 
     def meet(self, others: "Landmarks") -> tuple[Numbers, Numbers]:
         """The rows of every two equal keys: here, and in `others`."""
-        starts, stops = (
-            np.searchsorted(others.keys, self.keys, side) for side in ("left", "right")
-        )
+        starts, stops = (others.keys.searchsorted(self.keys, side) for side in ("left", "right"))
         own = np.repeat(np.arange(self.keys.size), stops - starts)
         return own, np.arange(own.size) + (stops - (stops - starts).cumsum())[own]
 

@@ -91,9 +91,7 @@ class VideoFrames:
         """The two of `hashes` in which the videos are most alike."""
         shares = self._shares_by_transform(np.array([[a, b]], np.int32), [th])
         best = self._options.transform_pairs[shares.sum(axis=(1, 2, 3)).argmax()]
-        return [
-            transform * len(self) + video for transform, video in zip(best, (a, b), strict=True)
-        ]
+        return [best[0] * len(self) + a, best[1] * len(self) + b]
 
     def found(self, a: int, b: int, *, th: int) -> NDArray[np.bool_]:
         """Which frames of own a are found in own b."""
@@ -101,9 +99,7 @@ class VideoFrames:
 
     def seconds_of_audio(self, a: int, b: int) -> int:
         """The most seconds for which their sound is clearly the same."""
-        return max(
-            (audio.seconds for audio in self._audio_matches(*self._in_order(a, b))), default=0
-        )
+        return max((own.seconds for own in self._audio_matches(*self._in_order(a, b))), default=0)
 
     def by_sound(self, a: int, b: int) -> list[tuple[AudioMatch, Sequence[NDArray[np.uint16]]]]:
         """Each stretch of a's sound in b, with the distances of each one's frames then."""
