@@ -16,8 +16,11 @@ def signings(database: Database, recipes: Sequence[Recipe]) -> list[Signing]:
     """Each recipe's signature, and whether the store's hashes were made otherwise."""
     stored, result = updates.read_signed(database) if database.exists() else {}, []
     for recipe in recipes:
-        then = stored.get(recipe.name, now := signature(recipe))
-        if changed := differences(then, now, versions=True) if then else "calib":
+        now = signature(recipe)
+        then = stored.get(recipe.name, now)
+        # Hashes that were stored without a signature date from an older calib.
+        changed = differences(then, now, versions=True) if then else "calib"
+        if changed:
             warn(
                 f"{recipe.name} may no longer give the stored bits (what changed: {changed}), so "
                 "the files are hashed again. Their labels are kept."

@@ -50,8 +50,8 @@ def try_recipes(
     contents = dict.fromkeys(c for c in among or catalog.paths if catalog.name(c) not in unread)
     catalogs = (read_catalog(database, recipe).only(contents) for recipe in recipes)
     tried = [Collection(each, own.kind, own.direction, own.executor) for each in catalogs]
-    for name in (other.recipe.name for other in tried if len(other.catalog.items) < 2):
-        raise BadInput(f"{name} hashes fewer than two of the {own.noun}. Leave it out.")
+    if unusable := [other.recipe.name for other in tried if len(other.catalog.items) < 2]:
+        raise BadInput(f"{unusable[0]} hashes fewer than two of the {own.noun}. Leave it out.")
     return list(contents), tried
 
 

@@ -136,9 +136,7 @@ class Rule:
         if (identical := first.content == second.content) or not (first.hash and second.hash):
             return identical
         values, dates = (first.hash, second.hash), (first.mtime_ns, second.mtime_ns)
-        return bool(
-            self.metric.scores(values, dates, [self.th], self.direction)[1][0, 0] >= self.line
-        )
+        return self.metric.matches(values, dates, self.setting, self.direction)
 
     def compare(self, prints: Sequence[Fingerprint]) -> tuple[Floats, NDArray[np.bool_]]:
         """The score of every two files, and whether they match.

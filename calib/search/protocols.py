@@ -18,6 +18,8 @@ if TYPE_CHECKING:  # they load the compiler, which hashing a file does not need
 
 # Two content ids, the lower first.
 Pair = tuple[bytes, bytes]
+# The stored fingerprints of two files.
+Hashes = tuple[bytes, bytes]
 NO_HASH = "one is flat, and has no hash"
 
 
@@ -104,6 +106,9 @@ class Metric(Protocol):
 
     def line(self, at: Setting) -> float:
         """The lowest score that matches."""
+
+    def matches(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> bool:
+        """Whether one pair's score reaches the line. Production code asks once for each pair."""
 
     def scores(
         self, values: Sequence[bytes], dates: Sequence[int], ths: Sequence[int], way: Direction

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from calib.media.kinds import KINDS
 from calib.store.database import Database, Settings, read_settings
 from calib.store.schema import WITH_FINGERPRINTS
+from calib.text.wording import count_of
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class FileCounts:
             **{status: self.files[status] for status in ("flat", "skipped", "pending")},
         }
         listed = ", ".join(f"{count:,} {part}" for part, count in parts.items() if count)
-        text = f"{total:,} file{'s' * (total != 1)} ({listed})."
+        text = f"{count_of(total, 'file')} ({listed})."
         if max(items) < 2 and not self.files["pending"]:
             text += " Calibrating takes two different pictures or videos: add more, and rescan."
         return text

@@ -15,7 +15,7 @@ from calib.collection.snapshot import Snapshots
 from calib.io.csv_files import frame_csv
 from calib.store.choices import Choice, Choices, read_choices
 from calib.store.workspace import mark_as_output, write_text
-from calib.text.wording import bytes_text, printable
+from calib.text.wording import bytes_text, count_of, printable
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget
 
@@ -203,7 +203,7 @@ class Review(Widget):
 def _summary(groups: Sequence[Group]) -> str:
     if not groups:
         return "No suspected duplicates"
-    return f"{len(groups):,} group{'s' * (len(groups) != 1)} · {_sizes(groups)}"
+    return f"{count_of(len(groups), 'group')} · {_sizes(groups)}"
 
 
 def _sizes(groups: Sequence[Group]) -> str:
@@ -224,4 +224,4 @@ def _tally(groups: Sequence[Group], choices: Choices, removals: Removals) -> str
 
 
 def _marked(count: int) -> str:
-    return f"Marked {count:,} spare file{'s' * (count != 1)} for removal."
+    return f"Marked {count_of(count, 'spare file')} for removal."

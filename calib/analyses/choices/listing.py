@@ -17,6 +17,7 @@ from calib.collection.snapshot import Snapshot
 from calib.errors import warn
 from calib.execution.executor import progress_bar
 from calib.store.choices import Choices, read_review_rules
+from calib.text.wording import count_of
 
 _MOST_NOTES = 20
 _MEASURES = "distance", "similarity"
@@ -122,7 +123,7 @@ def lapsed(grouping: Grouping, choices: Choices) -> list[str]:
         if len(here) >= (1 if going else 2) and catalog.file_at(here[0]).kind in kinds:
             causes[marks.rule if marks.rule not in names else ""] += 1
     return [
-        f"Your choices for {count:,} group{'s' * (count != 1)} have lapsed, since "
+        f"Your choices for {count_of(count, 'group')} have lapsed, since "
         + (
             f"they were made at {rule}, which groups the files otherwise."
             if rule

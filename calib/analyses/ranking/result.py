@@ -17,6 +17,7 @@ from calib.plots.style import Axes, new_axes
 from calib.recipes.recipe import Recipe, without_folder
 from calib.stats.targets import Target
 from calib.text.tables import Table, to_html
+from calib.text.wording import count_of
 
 _PROVISIONAL = f"{TOO_FEW} to rule out better settings"
 
@@ -161,7 +162,7 @@ class Ranking:
         if not (self.best and own.recall.useful[first]):
             return "the duplicate pairs"
         count = round(own.duplicates.value[first] / own.recall.value[first])
-        return f"the {'' if own.exact else 'roughly '}{count:,} duplicate pair{'s' * (count != 1)}"
+        return f"the {'' if own.exact else 'roughly '}{count_of(count, 'duplicate pair')}"
 
     def _caveat(self, recipe: int) -> str | None:
         own = self.scores

@@ -163,8 +163,8 @@ def _recipes(own: Collection, given: Sequence[RecipeLike] | None) -> list[Recipe
     distinct = {recipe.name: recipe for recipe in recipes}
     if given and own.recipe.name in distinct:  # a function may have been edited
         drift.require_current(own.catalog, own.recipe.name)
-    for name in (r.name for r in recipes if maker_of(r.name) == "own" and distinct[r.name] != r):
-        raise BadInput(f"Two functions are called {name}. Name each with register_recipe.")
+    if twice := [r.name for r in recipes if maker_of(r.name) == "own" and distinct[r.name] != r]:
+        raise BadInput(f"Two functions are called {twice[0]}. Name each with register_recipe.")
     if len(distinct) == 1:  # one alone is set beside the library's
         distinct.setdefault(own.recipe.name, own.recipe)
     if len(distinct) == 1:

@@ -63,10 +63,10 @@ def decide(
             f"No two {curve.grid.noun} lie within {curve.grid.extent}, so no threshold up to that "
             f"matches anything but exact copies. `calib pairs{flags} --th 0` lists those.",
         )
-    own_flags = flags + target.options
-    gaps = _gaps(files.sample, plan(files.sample, target), own_flags, renewed=renewed)
+    own_flags, now = flags + target.options, plan(files.sample, target)
+    gaps = _gaps(files.sample, now, own_flags, renewed=renewed)
     if target.kind == "precision":
-        decision = _certified(curve, files, target, recipe, own_flags, gaps)
+        decision = _certified(curve, files, now, target, recipe, own_flags, gaps)
     else:
         decision = _estimated(curve, files, target, own_flags, gaps)
     if gaps and decision.setting is None:
@@ -91,9 +91,15 @@ def decide_labelled(curve: Curve, target: Target, *, labels: int, flags: str) ->
 
 
 def _certified(
-    curve: Curve, files: FilePrecision, target: Target, recipe: Recipe, flags: str, gaps: str
+    curve: Curve,
+    files: FilePrecision,
+    now: Plan,
+    target: Target,
+    recipe: Recipe,
+    flags: str,
+    gaps: str,
 ) -> Decision:
-    now = plan(sample := files.sample, target)
+    sample = files.sample
     hope = now if now.aim is not None else plan(sample, target, keep_going=True)
     command = f"`calib label{flags}{'' if hope is now else ' --keep-going'}`"
     names = curve.grid.settings

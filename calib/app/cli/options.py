@@ -86,7 +86,7 @@ class Opened:
     def __init__(
         self, library: LibraryName = None, workers: Workers = None, scheduler: Scheduler = None
     ) -> None:
-        self.running: Named = {"workers": workers, "client": scheduler}
+        self.running = _running(workers, scheduler)
         self.lib = calib.open(store_of(library), **self.running)
 
     def of_kind(self, kind: Named) -> "calib.Library":

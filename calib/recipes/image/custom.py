@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -149,8 +149,10 @@ class _OwnDistance:
 
     @property
     def _loaded(self) -> Any:
-        metric: Any = None if self.between else require_registered(self.recipe).metric
-        return metric.first_stage if metric else self
+        """One that was made from a name alone has no function, and takes the registered one's."""
+        if self.between:
+            return self
+        return cast(ImageMetric, require_registered(self.recipe).metric).first_stage
 
 
 def _with_distance(word: str, function: Function, between: Between) -> Recipe:

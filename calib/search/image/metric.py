@@ -12,7 +12,7 @@ from calib.execution.executor import Executor
 from calib.search.grid import Direction, Floats, Setting
 from calib.search.image import keypoints
 from calib.search.image.distances import Apart, Cosine, Distance, Hamming, Points, hamming
-from calib.search.protocols import Fingerprints, PairIndex
+from calib.search.protocols import Fingerprints, Hashes, PairIndex
 from calib.search.scale import MISMATCH, Scale
 from calib.search.transforms import PLAIN, Options, parts_of, transforms_of
 
@@ -76,6 +76,9 @@ class ImageMetric:
 
     def line(self, at: Setting) -> float:
         return 1 - at.th / self.scale.most
+
+    def matches(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> bool:
+        return (apart := self.distance(*values)) is not None and apart <= at.th
 
     def scores(
         self, values: Sequence[bytes], dates: Sequence[int], ths: Sequence[int], way: Direction

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from calib.errors import RecipeMismatch
 from calib.execution.executor import Executor
 from calib.search.grid import CUSTOMARY_CUTOFF, Direction, Floats, Setting
-from calib.search.protocols import Fingerprints, PairIndex
+from calib.search.protocols import Fingerprints, Hashes, PairIndex
 from calib.search.scale import Scale
 from calib.search.transforms import PLAIN, Options, parts_of, transforms_of
 
@@ -88,6 +88,10 @@ class VideoMetric:
 
     def line(self, at: Setting) -> float:
         return at.cutoff or 0.0
+
+    def matches(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> bool:
+        _, deciding = self.scores(values, dates, [at.th], way)
+        return bool(deciding[0, 0] >= self.line(at))
 
     def scores(
         self, values: Sequence[bytes], dates: Sequence[int], ths: Sequence[int], way: Direction
