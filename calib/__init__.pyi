@@ -9,6 +9,7 @@ from .analyses.regression.matrix import matrix as matrix
 from .analyses.robustness.result import Robustness as Robustness
 from .analyses.second_opinion import Opinion as Opinion
 from .analyses.status.result import Status as Status
+from .analyses.tuning.false_matches import FalseMatches as FalseMatches
 from .analyses.tuning.result import Tuning as Tuning
 from .app.demo.sample import sample_library as sample_library
 from .app.lab import lab_library as lab_library

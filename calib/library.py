@@ -21,22 +21,22 @@ from calib.analyses.robustness.result import Robustness, try_edits
 from calib.analyses.second_opinion import Consultation, Opinion
 from calib.analyses.status.result import Status, assess
 from calib.analyses.status.validator import Standing, Validator
+from calib.analyses.tuning.calibration import Calibration
 from calib.analyses.tuning.export import config_to_export, kind_for_tool
 from calib.analyses.tuning.result import Tuning
 from calib.analyses.tuning.sweep import tune
-from calib.analyses.tuning.task import SamplingTask
 from calib.collection import listings
 from calib.collection.collection import Collection
 from calib.collection.ingest import ScanSummary
 from calib.collection.resolution import Resolved, RuleChoice
-from calib.collection.samples import Samples, user_seed
+from calib.collection.samples import user_seed
 from calib.collection.showable import take_back_changed
 from calib.collection.snapshot import Snapshots
 from calib.errors import warn
 from calib.execution.executor import Executor
 from calib.io.label_tables import export_labels, import_labels, read_truth
 from calib.labelling.labels import Answers, Source
-from calib.labelling.session import AnyTask, OpenTask, Progress, Session, Task, ask
+from calib.labelling.session import AnyTask, NextTask, OpenTask, Progress, Session, Task, ask
 from calib.labelling.slips import RecheckTask
 from calib.media.kinds import Kind
 from calib.recipes.files import Fingerprint, fingerprint
@@ -178,11 +178,15 @@ class Library:
         f_beta: float | None = None,
         knee: bool = False,
         similar_is_same: bool = False,
+        hash_only: bool = False,
     ) -> Labeller | Progress:
         """Ask about the pairs that best serve the target, until the answer is settled.
 
         It returns the labelling widget, for a notebook to show. With an `oracle` it asks that
         instead, and returns a `Progress`. Every answer is stored at once.
+
+        If the pictures' hash alone falls short, it says why, and goes on to a two-part rule: `th`
+        proposes pairs, and a similarity `cutoff` confirms them.
 
         Parameters
         ----------
@@ -215,6 +219,9 @@ class Library:
             A target in place of `precision`: the knee of the precision–recall curve.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
+        hash_only
+            For pictures, whether to stay with a plain `th`, even where a two-part rule would do
+            better. Later results follow the last call of this.
 
         Examples
         --------
@@ -222,19 +229,16 @@ class Library:
         >>> lib.label(oracle=same, precision=0.9).settled
         True
         """
-        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
+        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
         take_back_changed(self._current.finished().catalog)
         own, first = self._current.to_label(kind, direction), user_seed(self._database, seed)
 
-        def open_task(answers: Answers, _asked: object) -> SamplingTask:
-            now = self._current.to_label(own.kind, direction)
-            return SamplingTask(Samples(now, seed=first).open(), answers, target)
-
+        stages = Calibration(self._following(own.kind, direction), target, first)
+        budget = DEFAULT_BUDGET if oracle and budget is None else budget
+        session = self._session(stages.open_task, oracle, budget, keep_going, stages.next_task)
         if oracle is not None:
-            budget = DEFAULT_BUDGET if budget is None else budget
-            return self._session(open_task, oracle, budget, keep_going).progress
-        command = f"calib tune{own.flags}{target.options}"
-        return self._labeller(open_task, command, direction, budget, keep_going)
+            return session.progress
+        return self._labeller(session, f"calib tune{own.flags}{target.options}", direction)
 
     def check_label(
         self,
@@ -248,6 +252,7 @@ class Library:
         f_beta: float | None = None,
         knee: bool = False,
         similar_is_same: bool = False,
+        hash_only: bool = False,
     ) -> None:
         """Raise whatever `label` would refuse these options with, without comparing any pairs.
 
@@ -274,12 +279,15 @@ class Library:
             A target in place of `precision`: the knee of the precision–recall curve.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
+        hash_only
+            For pictures, whether to stay with a plain `th`, even where a two-part rule would do
+            better.
 
         Examples
         --------
         >>> lib.check_label(precision=0.99)
         """
-        Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
+        Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
         self._current.to_label(kind, direction)
         user_seed(self._database, seed)
 
@@ -363,7 +371,7 @@ class Library:
         def open_task(answers: Answers, asked: abc.Collection[Pair]) -> RecheckTask:
             return RecheckTask(doubted, current.finished().to_label.catalog.paths, answers, asked)
 
-        return self._labeller(open_task, "calib tune")
+        return self._labeller(self._session(open_task), "calib tune")
 
     def tune(
         self,
@@ -374,6 +382,7 @@ class Library:
         f_beta: float | None = None,
         knee: bool = False,
         similar_is_same: bool = False,
+        hash_only: bool = False,
         labelled: bool = False,
         kind: str | None = None,
         direction: str | None = None,
@@ -398,6 +407,9 @@ class Library:
             A target in place of `precision`: the knee of the precision–recall curve.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
+        hash_only
+            For pictures, whether to stay with a plain `th`, even where a two-part rule would do
+            better. It does so anyway if the last `label` did.
         labelled
             Whether to sweep just the labelled pairs, unweighted. The result is then about those
             pairs, not the library, and is never certified.
@@ -412,7 +424,7 @@ class Library:
         >>> tuning.certified
         True
         """
-        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
+        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
         return tune(self._current, target, labelled, kind, direction)
 
     def explore(
@@ -424,6 +436,7 @@ class Library:
         f_beta: float | None = None,
         knee: bool = False,
         similar_is_same: bool = False,
+        hash_only: bool = False,
         kind: str | None = None,
         direction: str | None = None,
     ) -> Explorer:
@@ -445,6 +458,9 @@ class Library:
             A target in place of `precision`: the knee of the precision–recall curve.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
+        hash_only
+            For pictures, whether to stay with a plain `th`, even where a two-part rule would do
+            better. It does so anyway if the last `label` did.
         kind
             "image" or "video". The default is the first of `kinds`.
         direction
@@ -456,7 +472,7 @@ class Library:
         """
         from calib.ui.explorer import Explorer
 
-        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
+        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
         return Explorer(self._current, self._current.to_label(kind, direction), target, self._save)
 
     def recipes(
@@ -566,7 +582,9 @@ class Library:
         """
         target = Target.of(precision, preset, similar_is_same=similar_is_same)
         own = Comparison(self._following(kind, direction), recipes, target, seed, progress)
-        return self._labeller(own.open_task, own.command, direction, budget, keep_going)
+        return self._labeller(
+            self._session(own.open_task, None, budget, keep_going), own.command, direction
+        )
 
     def robustness(
         self,
@@ -678,7 +696,7 @@ class Library:
         >>> widget = lib.label_second_opinion("dhash", progress=False)
         """
         own = Consultation(self._following("image"), recipe, similar_is_same, seed, progress)
-        return self._labeller(own.open_task, own.command, None, budget, keep_going)
+        return self._labeller(self._session(own.open_task, None, budget, keep_going), own.command)
 
     def export(
         self,
@@ -692,6 +710,7 @@ class Library:
         f_beta: float | None = None,
         knee: bool = False,
         similar_is_same: bool = False,
+        hash_only: bool = False,
         labelled: bool = False,
         kind: str | None = None,
         direction: str | None = None,
@@ -707,7 +726,7 @@ class Library:
             A threshold of your own, in place of the recommended one. It needs no labels, and is
             never certified.
         cutoff
-            For videos, a cutoff to go with `th`.
+            A cutoff to go with `th`. It is the videos', unless `kind` is "image".
         tool
             Refuse a rule that `Config.for_tool` could not word for this tool. With "json", it
             writes `config.json` too, and returns that path.
@@ -725,6 +744,9 @@ class Library:
             A target in place of `precision`: the knee of the precision–recall curve.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
+        hash_only
+            For pictures, whether to stay with a plain `th`, even where a two-part rule would do
+            better. It does so anyway if the last `label` did.
         labelled
             Whether to sweep just the labelled pairs, unweighted. The result is then about those
             pairs, not the library, and is never certified.
@@ -738,12 +760,12 @@ class Library:
         >>> lib.export(precision=0.9).name
         'config.toml'
         """
-        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
+        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
         as_json, snapshot = (tool or "").strip().lower() == "json", self._current.finished()
         if tool := None if as_json else tool:
             kind = kind_for_tool(snapshot, tool, kind)
         sweep = partial(tune, self._current, target, labelled, direction=direction)
-        config = config_to_export(snapshot.each(kind, direction), sweep, th, cutoff, labelled)
+        config = config_to_export(snapshot.each(kind, direction), sweep, th, cutoff, labelled, kind)
         if tool:
             config.for_tool(tool)
         return self._save(config, as_json=as_json)
@@ -766,9 +788,10 @@ class Library:
         ----------
         th
             Match within this distance, in place of the config's: bits, or thousandths for
-            embeddings and `+verify`.
+            embeddings. Without a `cutoff` of their own, pictures then go by the hash alone.
         cutoff
-            For videos, the share of frames that must be found, in place of the config's.
+            The similarity that a match needs, in place of the config's. It is the videos', unless
+            `kind` is "image".
         config
             A `Config`, or the path of one. Without this or `th`, the exported config is used.
         kind
@@ -802,13 +825,14 @@ class Library:
             A picture or a video, or its `Fingerprint` by the library's recipe.
         th
             Match within this distance, in place of the config's: bits, or thousandths for
-            embeddings and `+verify`.
+            embeddings. Without a `cutoff` of their own, pictures then go by the hash alone.
         cutoff
-            For videos, the share of frames that must be found, in place of the config's.
+            The similarity that a match needs, in place of the config's. It is the videos', unless
+            `kind` is "image".
         config
             A `Config`, or the path of one. Without this or `th`, the exported config is used.
         kind
-            It has no effect, since the file's own kind decides.
+            With "image", `cutoff` is the pictures'. The file's own kind decides what is searched.
         direction
             For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
 
@@ -820,9 +844,50 @@ class Library:
         if not isinstance(file, Fingerprint):
             recipe = hashing_recipe(self.recipe)
             file = fingerprint(file, recipe=recipe, video_recipe=self.video_recipe)
-        choice = RuleChoice(th, cutoff, config, file.kind, direction)
-        [(own, rule)] = self._rules(choice).rules.items()
+        choice = RuleChoice(th, cutoff, config, kind, direction)
+        [(own, rule)] = self._rules(choice, file.kind).rules.items()
         return listings.lookup(own, rule, file)
+
+    def explain(
+        self,
+        a: PathLike,
+        b: PathLike,
+        *,
+        th: int | None = None,
+        cutoff: float | None = None,
+        config: Config | PathLike | None = None,
+        kind: str | None = None,
+        direction: str | None = None,
+    ) -> str:
+        """Say in words why two files match, or why they do not.
+
+        Parameters
+        ----------
+        a
+            A picture or a video. A relative path is sought here first, and then under `root`.
+        b
+            The other file, likewise.
+        th
+            Match within this distance, in place of the config's: bits, or thousandths for
+            embeddings. Without a `cutoff` of their own, pictures then go by the hash alone.
+        cutoff
+            The similarity that a match needs, in place of the config's. It is the videos', unless
+            `kind` is "image".
+        config
+            A `Config`, or the path of one. Without this or `th`, the exported config is used.
+        kind
+            "image" or "video". The default is both.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+
+        Examples
+        --------
+        >>> lib.explain("cat.jpg", "originals/cat-1.jpg", th=6)
+        'They match by th=6: they are byte-identical.'
+        """
+        rules = self._rules(RuleChoice(th, cutoff, config, kind, direction)).rules
+        files = (absolute(own) if absolute(own).exists() else self.root / own for own in (a, b))
+        return Config.of(rules.values()).explain(*files)
 
     def groups(
         self,
@@ -845,9 +910,10 @@ class Library:
         ----------
         th
             Match within this distance, in place of the config's: bits, or thousandths for
-            embeddings and `+verify`.
+            embeddings. Without a `cutoff` of their own, pictures then go by the hash alone.
         cutoff
-            For videos, the share of frames that must be found, in place of the config's.
+            The similarity that a match needs, in place of the config's. It is the videos', unless
+            `kind` is "image".
         config
             A `Config`, or the path of one. Without this or `th`, the exported config is used.
         kind
@@ -888,9 +954,10 @@ class Library:
         ----------
         th
             Match within this distance, in place of the config's: bits, or thousandths for
-            embeddings and `+verify`.
+            embeddings. Without a `cutoff` of their own, pictures then go by the hash alone.
         cutoff
-            For videos, the share of frames that must be found, in place of the config's.
+            The similarity that a match needs, in place of the config's. It is the videos', unless
+            `kind` is "image".
         config
             A `Config`, or the path of one. Without this or `th`, the exported config is used.
         kind
@@ -934,9 +1001,10 @@ class Library:
         ----------
         th
             Match within this distance, in place of the config's: bits, or thousandths for
-            embeddings and `+verify`.
+            embeddings. Without a `cutoff` of their own, pictures then go by the hash alone.
         cutoff
-            For videos, the share of frames that must be found, in place of the config's.
+            The similarity that a match needs, in place of the config's. It is the videos', unless
+            `kind` is "image".
         config
             A `Config`, or the path of one, whose rule made the groups.
         kind
@@ -969,6 +1037,7 @@ class Library:
         f_beta: float | None = None,
         knee: bool = False,
         similar_is_same: bool = False,
+        hash_only: bool = False,
         labelled: bool = False,
         kind: str | None = None,
         direction: str | None = None,
@@ -993,6 +1062,9 @@ class Library:
             A target in place of `precision`: the knee of the precision–recall curve.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
+        hash_only
+            For pictures, whether to stay with a plain `th`, even where a two-part rule would do
+            better. It does so anyway if the last `label` did.
         labelled
             Whether to sweep just the labelled pairs, unweighted. The result is then about those
             pairs, not the library, and is never certified.
@@ -1008,7 +1080,7 @@ class Library:
         """
         from calib.ui.report import render_report
 
-        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
+        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
         page = render_report(self._current, target, labelled, kind, direction, share=share)
         mark_as_output(self.reports)
         return write_text(self.reports / "report-shared.html" if share else self.report_path, page)
@@ -1022,6 +1094,7 @@ class Library:
         f_beta: float | None = None,
         knee: bool = False,
         similar_is_same: bool = False,
+        hash_only: bool = False,
     ) -> Status:
         """Say where the library stands, whether its config still holds, and what to do next.
 
@@ -1041,13 +1114,16 @@ class Library:
             A target in place of `precision`: the knee of the precision–recall curve.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
+        hash_only
+            For pictures, whether to stay with a plain `th`, even where a two-part rule would do
+            better. It does so anyway if the last `label` did.
 
         Examples
         --------
         >>> [own.kind for own in lib.status().kinds]
         ['image', 'video']
         """
-        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same)
+        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
         return assess(self._current, self._validator, target, self.config_path, self.report_path)
 
     def __repr__(self) -> str:
@@ -1064,31 +1140,33 @@ class Library:
         return partial(self._current.to_label, kind, direction)
 
     def _session(
-        self, task: OpenTask[AnyTask], oracle: Oracle | None, budget: int | None, keep_going: bool
+        self,
+        task: OpenTask[AnyTask],
+        oracle: Oracle | None = None,
+        budget: int | None = None,
+        keep_going: bool = False,
+        next_task: NextTask[AnyTask] | None = None,
     ) -> Session[AnyTask]:
         """With an `oracle`, it has been run to its end."""
         known = Source.CONSTRUCTION if self.is_sample else Source.TRUTH
         labels, source = self._current.labels, Source.PERSON if oracle is None else known
-        session = Session(labels, task, source=source, budget=budget, keep_going=keep_going)
+        session = Session(
+            labels, task, source=source, budget=budget, keep_going=keep_going, next_task=next_task
+        )
         if oracle is not None:
             ask(session, lambda pair: oracle(*map(self._current.last.catalog.name, pair)))
         return session
 
     def _labeller(
-        self,
-        task: OpenTask[Task],
-        command: str,
-        direction: str | None = None,
-        budget: int | None = None,
-        keep_going: bool = False,
+        self, session: Session[Task], command: str, direction: str | None = None
     ) -> Labeller:
         from calib.ui.labeller import Labeller
 
-        session = self._session(task, None, budget, keep_going)
         return Labeller(session, self._current, direction=direction, command=command)
 
-    def _rules(self, choice: RuleChoice) -> Resolved:
-        return self._validator.checked(choice.resolve(self._current.finished(), self.config_path))
+    def _rules(self, choice: RuleChoice, only: Kind | None = None) -> Resolved:
+        resolved = choice.resolve(self._current.finished(), self.config_path, only)
+        return self._validator.checked(resolved)
 
     def _save(self, config: Config, *, as_json: bool = False) -> Path:
         mark_as_output(self.reports)

@@ -14,7 +14,7 @@ from calib.plots.charts import labelled_counts, pair_counts, similarity_axis, si
 from calib.plots.style import Axes, Panel, draw, new_axes
 from calib.recipes.recipe import without_folder
 from calib.search.grid import Floats, Numbers
-from calib.search.scale import MISMATCH, Scale
+from calib.search.scale import Scale
 from calib.search.video.index import VideoIndex
 from calib.stats.verdict import Verdict
 from calib.text.tables import to_html
@@ -129,7 +129,7 @@ class Histogram:
         --------
         >>> ax = lib.histogram().plot_labelled()
         """
-        ax, both = ax or new_axes()[0], (self.same[self._shown], self.different[self._shown])
+        ax, both = ax or new_axes()[0], (self.same, self.different)
         title = f"Labelled pairs, not the library\n{self.provenance}"
         labelled_counts(ax, *both, title, self.scale.unit, self.bar)
         return ax
@@ -143,10 +143,6 @@ class Histogram:
     def bar(self) -> int:
         """How many distances one bar of a chart holds."""
         return self.scale.step if self.scale.quantity else 1
-
-    @property
-    def _shown(self) -> slice:
-        return slice(self.scale.loosest + 1 if self.scale == MISMATCH else None)
 
     @property
     def _has_labels(self) -> bool:
@@ -168,10 +164,9 @@ class Histogram:
 
     def _plot_counts(self, ax: Axes, *, th: int | None, title: str = "") -> Axes:
         title = title or f"All pairs of {self.files:,} pictures ({without_folder(self.recipe)})"
-        if self.scale == MISMATCH:
-            title += f"\nThe {self.counts[-1]:,} that do not align are left out"
+
         marks = self.exact_within, self.valley, th
-        pair_counts(ax, self.counts[self._shown], *marks, title, self.scale.unit, self.bar)
+        pair_counts(ax, self.counts, *marks, title, self.scale.unit, self.bar)
         return ax
 
     def _repr_html_(self) -> str:

@@ -1,12 +1,15 @@
 """A library's files of one kind at one moment, with their comparisons."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.collection.descriptors import Descriptors
 from calib.collection.keep_priority import KeepOrder
+from calib.collection.proposals import StoredProposals
 from calib.execution.executor import Executor
 from calib.labelling.labels import Answer
 from calib.labelling.slips import Slip, find_slips
@@ -15,7 +18,10 @@ from calib.rules.rule import Rule
 from calib.search.clustering import leader_clustering
 from calib.search.grid import Direction, Numbers, Setting
 from calib.search.protocols import Fingerprints, Pair, PairIndex
+from calib.search.two_part.metric import TwoPartMetric
+from calib.search.two_part.similarity import Weights
 from calib.stats.draws import Inventory
+from calib.stats.pair_ranks import fresh_seed
 from calib.stats.sampling_frame import SamplingFrame
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
@@ -26,7 +32,7 @@ class Collection:
     """Whatever differs between the kinds lies behind its recipe's `metric` and its `index`.
 
     `flags` are the options that name it on the command line, and `sample` is what the store calls
-    its sample.
+    its sample. One with `weights` is under a two-part rule, and `plain` is it under the hash alone.
     """
 
     def __init__(
@@ -36,15 +42,53 @@ class Collection:
         self.catalog, self.recipe = catalog.of_kind(kind), catalog.recipes[kind]
         self.metric, self.customary = self.recipe.metric, Rule.customary(self.recipe)
         self.signature = catalog.signatures.get(self.recipe.name) or None
-        self.sample = self.metric.sample.format(recipe=self.recipe.name, direction=direction)
+
         self.flags = f" --kind {kind}" * (kind != catalog.default_kind)
         self.flags += f" --direction {direction}" * (direction is not Direction.LARGER)
         self.keep_order = KeepOrder(self.catalog)
+        self.weights: Weights | None = None
+        self.plain, self._two_parts = self, dict[Weights, Collection]()
+
+    def under(self, weights: Weights | None) -> "Collection":
+        """The same files under the two-part rule with these weights, or under the hash alone."""
+        if weights is None:
+            return self.plain
+        if weights not in self._two_parts:
+            other = self._two_parts[weights] = copy(self.plain)
+            other.weights, other.metric = weights, TwoPartMetric(self.recipe.metric, weights)
+            for name in ("index", "frame"):
+                vars(other).pop(name, None)
+        return self._two_parts[weights]
+
+    @property
+    def takes_two_parts(self) -> bool:
+        return self.recipe.takes_two_parts and not self.catalog.settings.imported
+
+    @property
+    def sample(self) -> str:
+        names = {"recipe": self.recipe.name, "direction": self.direction}
+        return self.metric.sample.format(**names, weights=self.weights and self.weights.digest)
+
+    def rank_seed(self, seed: int) -> int:
+        """Weights come from a sample of the plain hash, so their own sample has other ranks."""
+        return (
+            fresh_seed(seed, replaced=None, library=self.weights.digest) if self.weights else seed
+        )
+
+    @cached_property
+    def descriptors(self) -> Descriptors:
+        return Descriptors(self.catalog, self.recipe, self.executor)
+
+    @cached_property
+    def proposals(self) -> StoredProposals:
+        if self.weights:
+            return self.plain.proposals
+        return StoredProposals(self.catalog, self.recipe, self.index, self.descriptors)
 
     @cached_property
     def index(self) -> PairIndex:
-        catalog = self.catalog
-        held = Fingerprints(catalog.items, self._dates(), catalog.verified, self.recipe.most_th)
+        proposals = self.proposals if self.weights else None
+        held = Fingerprints(self.catalog.items, self._dates(), self.recipe.most_th, proposals)
         return self.metric.index(held, self.direction, self.executor)
 
     @cached_property

@@ -6,17 +6,15 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
 
 from calib.collection import drift
 from calib.collection.showable import Unshowable
 from calib.errors import BadInput, warn
-from calib.execution.executor import Executor, progress_bar
+from calib.execution.executor import Executor
 from calib.io.tools.terms import Request
 from calib.media import drives
 from calib.media.walk import Listing, walk
 from calib.recipes.batch import Reading, Recognised, fingerprint_files
-from calib.recipes.recipe import Recipe
 from calib.recipes.registry import DEFAULT_RECIPES, RecipeLike, chosen_recipe, hashing_recipe
 from calib.recipes.suggestions import note_video_options
 from calib.store import updates
@@ -66,7 +64,7 @@ def scan_folder(
     found = media_under(root)
     readable = {file.path: file for file in found if file.reason is None}
     kinds = Counter(file.kind for file in readable.values())
-    chosen.require_room(kinds[chosen.kind])
+
     if recipe and not video_recipe and kinds[for_videos.kind]:
         note_video_options(chosen, for_videos)
     if current is not fresh and not forget_missing:
@@ -83,7 +81,7 @@ def scan_folder(
         hashed, recognised = _save(database, root, mounted, named)
     if work.known:
         updates.end_scan(database)
-    verify_pairs(database, chosen, progress=progress)
+
     unread = len(work.pending) - hashed - recognised.total()
     skipped = len(found) - len(readable) + unread
     removed = (work.gone - recognised).total()
@@ -127,26 +125,6 @@ def import_hashes(
     if 0 < unshowable.total < unshowable.files:  # hashes without any files are a use of their own
         warn(unshowable.summary)
     return database, unshowable
-
-
-def verify_pairs(database: Database, recipe: Recipe, *, progress: bool) -> None:
-    """Verifies the pairs of a `+verify` recipe once, and stores their distances."""
-    if not recipe.metric.options.verify:
-        return
-    from calib.search.image.verified import VerifiedIndex  # other scans need no compiler
-
-    catalog, metric = read_catalog(database, recipe).of_kind(recipe.kind), cast(Any, recipe.metric)
-    index = VerifiedIndex(list(catalog.items.values()), metric, catalog.contents, catalog.verified)
-    with (
-        batched(partial(updates.save_distances, database, recipe.name)) as save,
-        progress_bar("Verifying", progress * index.equal.sizes.size) as bar,
-    ):
-        for block in index.trials():
-            for own, tried in block.items():
-                for other, distance in tried.items():
-                    if (key := index.key(own, other)) not in catalog.verified:
-                        save((*key, distance))
-            bar.update(len(block))
 
 
 def media_under(root: Path) -> list[Listing]:

@@ -42,7 +42,7 @@ def lookup(collection: Collection, rule: Rule, new: Fingerprint) -> pd.DataFrame
     catalog, identical = collection.catalog, list(collection.metric.measures.values())
     found = {}
     if new.hash and catalog.items:
-        items, measures = collection.index.query(new.hash, new.mtime_ns, rule.setting)
+        items, measures = collection.index.query(rule.value_of(new), new.mtime_ns, rule.setting)
         contents = (catalog.contents[item] for item in items.tolist())
         found = dict(zip(contents, measures.tolist(), strict=True))
     if new.content in catalog.paths:

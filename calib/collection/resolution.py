@@ -8,6 +8,9 @@ from calib.collection.snapshot import Snapshot
 from calib.errors import BadInput, warn
 from calib.rules.config import Config, as_config
 from calib.rules.rule import Rule, adjust_rules
+from calib.search.grid import EVEN_CUTOFF
+from calib.search.two_part.similarity import STARTING_WEIGHTS
+from calib.store.two_parts import read_fits
 from calib.store.workspace import PathLike
 
 
@@ -37,17 +40,19 @@ class RuleChoice(NamedTuple):
     def is_given(self) -> bool:
         return any(value is not None for value in self._replace(kind=None))
 
-    def resolve(self, snapshot: Snapshot, exported: Path) -> Resolved:
-        """A kind that the config lacks is listed only if `th` is given."""
+    def resolve(self, snapshot: Snapshot, exported: Path, only: str | None = None) -> Resolved:
+        """A kind that the config lacks is listed only if `th` is given. `only` replaces `kind`."""
         named = self.th is not None or self.config is not None
         if not (named or exported.exists()):
             raise BadInput("There is no threshold yet. Give --th N, or run `calib export`.")
         source = self.config if named else exported
         config = None if source is None else as_config(source)
-        given, held = config.rules if config else {}, snapshot.held(self.kind)
+        given, held = config.rules if config else {}, snapshot.held(only or self.kind)
         listed = [own for own in held if own.kind in given or self.th is not None]
         bases = [given.get(own.kind, own.customary) for own in listed]
-        rules = adjust_rules(bases, self.th, self.cutoff, self.direction)
+        if self.cutoff is not None and self.kind:
+            bases = [two_part_base(own, base) for own, base in zip(listed, bases, strict=True)]
+        rules = adjust_rules(bases, self.th, self.cutoff, self.direction, self.kind)
         for own, base in zip(listed, bases, strict=True):
             base.require_recipe(own.recipe.name)
             if own.signature:
@@ -57,4 +62,18 @@ class RuleChoice(NamedTuple):
             if not listed:
                 raise BadInput(lack)
             warn(f"No {own.noun} are listed. {lack}")
-        return Resolved({snapshot.one(r.kind, r.direction): r for r in rules}, config, named)
+        return Resolved({snapshot.under(rule): rule for rule in rules}, config, named)
+
+
+def two_part_base(own: Collection, rule: Rule) -> Rule:
+    """A rule that a cutoff applies to. Pictures get the library's weights, or the starting ones."""
+    if rule.cutoff is not None or rule.recipe != own.recipe.name:
+        return rule
+    if not own.takes_two_parts:
+        raise BadInput(
+            f"{own.recipe.name} stands for another program's hashes here, so its rule has no "
+            "cutoff. Leave --cutoff out."
+        )
+    fits = read_fits(own.catalog.database, own.recipe.name)
+    weights = fits[min(fits)].weights if fits else STARTING_WEIGHTS
+    return Rule(rule.recipe, rule.th, EVEN_CUTOFF, weights=weights)

@@ -41,8 +41,9 @@ class Samples:
         self._seed = seed if (first := database.settings().seed) is None else first
         self.stored = read_sampling(database, collection.kind, self._name)
 
-    def open(self) -> StoredSample:
-        if (record := self._record_now()) is not None:
+    def open(self, *, ended: bool = False) -> StoredSample:
+        """`ended` says that another sample of its kind has, which ends this one too."""
+        if not ended and (record := self._record_now()) is not None:
             sample = self._sample(self._ranks(record), self.stored.draws)
             if self._keeps_false_links(sample):
                 return sample
@@ -74,7 +75,8 @@ class Samples:
             return None
         now, own = self._own.inventory, self.stored.frames.get(self._name)
         # The ranks may have been seen in another sample, before this one began to count its losses.
-        for other in self.stored.frames.values():
+        # A two-part rule's ranks are its own.
+        for other in () if self._own.weights else self.stored.frames.values():
             gone = other.items.missing_from(now)
             if gone.size and (own is None or not np.isin(gone, own.items.keys).all()):
                 return None
@@ -99,4 +101,6 @@ class Samples:
 
     def _sample(self, ranks: Ranks, draws: Draws) -> StoredSample:
         frame = self._own.frame
-        return StoredSample(frame.contents, *frame.ranked(ranks.seed), draws, ranks)
+        return StoredSample(
+            frame.contents, *frame.ranked(self._own.rank_seed(ranks.seed)), draws, ranks
+        )

@@ -38,6 +38,15 @@ class Snapshot:
             self._collections[key] = Collection(self.catalog, *key, self._executor)
         return self._collections[key]
 
+    def under(self, rule: Rule) -> Collection:
+        own = self.one(rule.kind, rule.direction)
+        if rule.weights and rule.recipe == own.recipe.name and not own.takes_two_parts:
+            raise BadInput(
+                f"{rule} compares the files themselves, and this library is of imported hashes. "
+                "Give --th N for the hash alone, or run `calib scan FOLDER`."
+            )
+        return own.under(rule.weights if own.takes_two_parts else None)
+
     def comparable(self, kind: str | None, direction: str | None) -> Collection:
         collection = self.one(kind, direction)
         if collection.kind not in self.catalog.kinds:

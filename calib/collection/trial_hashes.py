@@ -1,16 +1,15 @@
 """Adds the hashes of recipes that a library is trying, beside those of its own."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import cast
 
 from calib.collection import drift
 from calib.collection.collection import Collection
-from calib.collection.ingest import verify_pairs
-from calib.errors import BadInput, UnreadableFile, warn
+from calib.collection.unread import note_unread
+from calib.errors import BadInput, UnreadableFile
 from calib.recipes.batch import fingerprint_files
 from calib.recipes.recipe import Recipe
 from calib.store import updates
@@ -24,8 +23,7 @@ def try_recipes(
     """The contents that could be read, of any that it is `among`, and each recipe's collection."""
     catalog, root, database = own.catalog, own.catalog.settings.root, own.catalog.database
     others = [recipe for recipe in recipes if recipe.name != own.recipe.name]
-    for recipe in others:
-        recipe.require_room(len(catalog.paths))
+
     signings = drift.signings(database, others)
     if any(catalog.signatures.get(signing.recipe) != signing.signature for signing in signings):
         updates.save_fingerprints(database, [], signings)
@@ -45,26 +43,13 @@ def try_recipes(
                 for new in outcome:
                     save(new)
     note_unread(unread, len(catalog.paths), root, "comparison")
-    for recipe in others:
-        verify_pairs(database, recipe, progress=progress)
+
     contents = dict.fromkeys(c for c in among or catalog.paths if catalog.name(c) not in unread)
     catalogs = (read_catalog(database, recipe).only(contents) for recipe in recipes)
     tried = [Collection(each, own.kind, own.direction, own.executor) for each in catalogs]
     if unusable := [other.recipe.name for other in tried if len(other.catalog.items) < 2]:
         raise BadInput(f"{unusable[0]} hashes fewer than two of the {own.noun}. Leave it out.")
     return list(contents), tried
-
-
-def note_unread(reasons: Mapping[str, str], tried: int, root: Path, what: str) -> None:
-    """Warns of the files that `what` has to leave out, and refuses to go on without most."""
-    if reasons:
-        path, reason = min(reasons.items())
-        if len(reasons) > tried / 2:
-            raise BadInput(
-                f"Most files of the {what} cannot be read, such as {root / path}: {reason}. Check "
-                "that they are there, and scan again."
-            )
-        warn(f"The {what} leaves out {len(reasons):,} of the files, such as {path}: {reason}.")
 
 
 def require_scanned(collection: Collection, doing: str) -> None:

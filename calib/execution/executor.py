@@ -4,8 +4,11 @@ import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Protocol
 
 import loky
@@ -69,17 +72,30 @@ class Local:
 
 
 LOCAL = Local()
+_LISTENER: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
 
 
 def progress_bar(doing: str, total: int | None, *, delay: float = 0) -> Any:
     """It shows nothing without a `total`, nor for the first `delay` seconds."""
     from tqdm import tqdm  # a worker starts sooner without it
 
-    live = sys.stderr.isatty() or "ipykernel" in sys.modules
+    listener = _LISTENER.get()
+    live = listener or sys.stderr.isatty() or "ipykernel" in sys.modules
     return tqdm(
         total=total,
         bar_format=doing + " {n:,} of {total:,} |{bar:20}| {remaining} left",
         mininterval=0.2 if live else 10,  # a log file needs few lines
         disable=not total,
         delay=delay,
+        file=listener and SimpleNamespace(write=listener, flush=lambda: None),
     )
+
+
+@contextmanager
+def progress_to(listener: Callable[[str], None]) -> Iterator[None]:
+    """This thread's progress bars go to `listener` meanwhile, and not to standard error."""
+    token = _LISTENER.set(listener)
+    try:
+        yield
+    finally:
+        _LISTENER.reset(token)

@@ -20,7 +20,7 @@ _MAX_BYTES = 5_000_000
 def read_toml(
     file: Path, parse: Callable[[Document], Parsed], *, what: str, command: str, version: int
 ) -> Parsed:
-    """`what` names the kind of file, `command` writes one, and `version` is its format number."""
+    """`what` names the kind of file, `command` writes one, and `version` is its newest format."""
     try:
         text = read_text(file, limit=_MAX_BYTES, errors="replace")
     except BadInput as error:
@@ -31,9 +31,9 @@ def read_toml(
     try:
         loads = json.loads if file.suffix.lower() == ".json" else tomllib.loads
         document = lower_keys(loads(re.sub("\r\n?", "\n", text)))
-        if (found := whole(document, "format")) != version:
+        if not 1 <= (found := whole(document, "format")) <= version:
             raise BadInput(
-                f"It has format {found}; this calib reads format {version}. Upgrade calib."
+                f"It has format {found}; this calib reads up to format {version}. Upgrade calib."
             )
         return parse(document)
     except json.JSONDecodeError as error:

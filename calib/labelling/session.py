@@ -119,8 +119,14 @@ AnyTask = TypeVar("AnyTask", bound=Task, covariant=True)
 OpenTask = Callable[[Answers, Collection[Pair]], AnyTask]
 
 
+NextTask = Callable[[AnyTask], AnyTask | None]
+
+
 class Session(Generic[AnyTask]):
-    """Asks up to `budget` new questions. Stored answers are free."""
+    """Asks up to `budget` new questions. Stored answers are free.
+
+    `next_task` may put another task in the place of one that has just advanced.
+    """
 
     _task: AnyTask
     _answers: dict[Pair, Answer]
@@ -135,8 +141,10 @@ class Session(Generic[AnyTask]):
         source: Source,
         budget: int | None = None,
         keep_going: bool = False,
+        next_task: NextTask[AnyTask] | None = None,
     ) -> None:
         require_budget(budget)
+        self._next_task = next_task
         self._store, self._open_task, self._source = store, open_task, source
         self._budget, self._keep_going = budget, keep_going
         self._own: dict[int, Pair] = {}  # by the id of the label
@@ -203,8 +211,10 @@ class Session(Generic[AnyTask]):
         if saved:
             self._own[saved.version.last_label], self._undone = pair, None
             self._history.append(Entry(saved.version.last_label, pair, label))
-        self._in_step = expected and saved is not None and saved.alone
-        if not self._in_step:
+        if expected and saved is not None and saved.alone:
+            self._hand_over()
+            self._in_step = True
+        else:
             self._open()
         return saved is not None
 
@@ -225,8 +235,10 @@ class Session(Generic[AnyTask]):
     def _open(self) -> None:
         self._in_step, self._version = False, self._store.version()
         self._answers = self._store.answers()
-        self._task = task = self._open_task(self._answers, self._own.values())
-        draws = task.advance(keep_going=self._keep_going)
+        self._task = self._open_task(self._answers, self._own.values())
+        self._begin()
+        self._hand_over()
+        task = self._task
 
         def is_here(pair: Pair) -> bool:
             return all(content in task.contents for content in pair)
@@ -244,9 +256,16 @@ class Session(Generic[AnyTask]):
                 or (entry.id <= self._began and not entry.corrects and entry.pair in sampled)
             )
         ]
-        if draws:
-            self._save({}, draws)
         self._in_step = True
+
+    def _begin(self) -> None:
+        if draws := self._task.advance(keep_going=self._keep_going):
+            self._save({}, draws)
+
+    def _hand_over(self) -> None:
+        while self._next_task and (task := self._next_task(self._task)):
+            self._task = task
+            self._begin()
 
     def _save(self, answers: Answers, draws: Draws) -> Saved | None:
         saved = self._store.save(answers, self._task.ranks, draws, since=self._version)

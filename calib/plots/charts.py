@@ -87,6 +87,17 @@ def similarity_tail(ax: Axes, counts: NDArray[np.int64], *, most: int, title: st
     ax.set_xlim(left=hidden - 0.7)
 
 
+def similarity_bands(
+    ax: Axes, counts: NDArray[np.int64], cutoffs: Sequence[float], *, most: int, title: str
+) -> None:
+    """Bar k has the pairs from `cutoffs[k]` up to the next, and room for a count of `most`."""
+    places = np.arange(counts.size)
+    ax.bar(places, counts, 0.85, color=BLUE)
+    _count_axis(ax, most, headroom=1)
+    finish(ax, title, "Similarity", "Pairs (log scale)", whole_x=False)
+    ax.set_xticks([*places - 0.5, counts.size - 0.5], [f"{edge:g}" for edge in (*cutoffs, 1)])
+
+
 def similarity_axis(ax: Axes) -> None:
     """For bars that each hold a tenth, with a last one for a similarity of exactly 1."""
     ax.set_xticks([*np.arange(0, 10, 2) - 0.5, 10], ["0", "0.2", "0.4", "0.6", "0.8", "1"])
@@ -223,7 +234,7 @@ def rate_grid(
     _heat(ax, rates.reshape(shape), np.reshape(cells, shape), title)
     ax.invert_yaxis()
     ax.set_xticks(range(len(ths)), [str(th) for th in ths])
-    ax.set_yticks(range(len(cutoffs)), [f"{cutoff:.1f}" for cutoff in cutoffs])
+    ax.set_yticks(range(len(cutoffs)), [f"{cutoff:.2f}".removesuffix("0") for cutoff in cutoffs])
     ax.set(xlabel="Frame threshold th (bits)", ylabel="Cutoff (share of frames)")
     if chosen is not None:
         _box(ax, *divmod(chosen, len(ths)), width=2.5)

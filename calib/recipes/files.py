@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,8 +16,10 @@ from calib.media.kinds import KINDS, NOUNS, Kind
 from calib.media.opening import identify, reading
 from calib.media.videos import Animation, Video
 from calib.media.walk import Stamp
+from calib.recipes.image.transforms import inner_box
 from calib.recipes.recipe import Recipe, maker_of
 from calib.recipes.registry import RecipeLike, chosen_recipe, recipe_named, remembered_recipe
+from calib.search.two_part.descriptors import describe
 
 # Larger pieces fall out of the cache, and each costs fresh pages of memory.
 _READ_BYTES = 1 << 16
@@ -41,6 +43,9 @@ class Fingerprint:
         A video's length.
     damage
         What is missing from a partial video, or None.
+    descriptor
+        What a two-part rule compares: small copies of a picture, and what its file says. It takes
+        about 10 kB. A `Config` whose rule is a hash alone leaves it None.
     """
 
     recipe: str
@@ -51,6 +56,7 @@ class Fingerprint:
     damage: str | None = None
     mtime_ns: int = field(default=0, compare=False)
     dimensions: tuple[int, int] = field(default=(0, 0), compare=False)
+    descriptor: bytes | None = field(default=None, compare=False, repr=False)
 
     @property
     def hex(self) -> str | None:
@@ -105,7 +111,8 @@ def fingerprint(
     """
     given = zip(KINDS, (recipe, video_recipe), strict=True)
     recipes = [chosen_recipe(own, kind) for kind, own in given if own is not None]
-    return fingerprint_file(Path(path).expanduser(), recipes)[0]
+    described = [replace(own, described=own.takes_two_parts) for own in recipes]
+    return fingerprint_file(Path(path).expanduser(), described)[0]
 
 
 def fingerprint_file(
@@ -128,15 +135,40 @@ def fingerprint_file(
             reason = f"it is a {NOUNS[kind][:-1]}, and the config has no [{kind}]"
             raise UnreadableFile(file.name, reason)
         if isinstance(media, Image.Image):
-            about, found = (None, None, mtime_ns, images.upright_size(media)), {}
+            size, found = images.upright_size(media), {}
             for recipe, image in _inputs(file, media, own):
                 alive()
                 with suppress(*[ValueError] * lenient):
+                    descriptor = (
+                        _descriptor(media, image, size, recipe) if recipe.described else None
+                    )
+                    about = None, None, mtime_ns, size, descriptor
                     found[recipe.name] = _bits(image, recipe), about
         else:
             found = {r.name: _of_video(media, r, mtime_ns) for r in own}
         content = content_of(file, alive)
         return [Fingerprint(name, content, bits, kind, *a) for name, (bits, a) in found.items()]
+
+
+def describe_file(
+    path: Path, recipe: Recipe, alive: Callable[[], None] = lambda: None
+) -> tuple[bytes, bytes]:
+    """A picture's content id and its descriptor, without the cost of its fingerprint."""
+    with _unchanging(path) as (file, _):
+        stored = images.as_stored(file)
+        size = images.upright_size(stored)
+        descriptor = _descriptor(stored, images.as_seen(stored), size, recipe)
+        return content_of(file, alive), descriptor
+
+
+def _descriptor(
+    stored: Image.Image, seen: Image.Image, size: tuple[int, int], recipe: Recipe
+) -> bytes:
+    options, inside = recipe.metric.options, [0.0, 0.0, 1.0, 1.0]
+    if options.borders:
+        inside = [edge / side for edge, side in zip(inner_box(seen), 2 * seen.size, strict=True)]
+    views = (1 + options.mirror) * bool(recipe.embedder)  # keypoints follow a turn by themselves
+    return describe(stored, seen, size, inside=inside, keypoint_views=views)
 
 
 def _of_video(video: Video, recipe: Recipe, mtime_ns: int) -> tuple[bytes | None, Any]:

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from calib.errors import BadInput
 from calib.media.kinds import Kind
 from calib.recipes.image.embeddings import Embedder
 from calib.search.protocols import Metric
 from calib.search.transforms import split_options, transforms_of
 
 MAX_BITS = 4096
-MAX_VERIFIED = 200_000
 # These tools accept no higher threshold.
 _MOST_TH = {"czkawka": 40, "immich": 100}
 
@@ -22,7 +20,8 @@ _MOST_TH = {"czkawka": 40, "immich": 100}
 class Recipe:
     """`compute` takes a picture or a video. Imported hashes have none, and can only be compared.
 
-    A recipe that takes a picture `as_stored` gets it neither upright nor reduced.
+    A recipe that takes a picture `as_stored` gets it neither upright nor reduced. One that is
+    `described` also gives the descriptor that a two-part rule needs.
     """
 
     name: str
@@ -31,6 +30,12 @@ class Recipe:
     as_stored: bool = False
     embedder: Embedder | None = None
     kind: Kind = "image"
+    described: bool = False
+
+    @property
+    def takes_two_parts(self) -> bool:
+        """Another tool's recipe stays plain, since its users want that tool's own number."""
+        return self.kind == "image" and self.compute is not None and not self.as_stored
 
     @property
     def most_th(self) -> int:
@@ -42,13 +47,6 @@ class Recipe:
         if not (value and self.metric.bits and self.kind == "image"):
             return None
         return transforms_of(value, self.metric.options)[0].hex()[-self.metric.bits // 4 :]
-
-    def require_room(self, pictures: int) -> None:
-        if self.metric.options.verify and pictures > MAX_VERIFIED:
-            raise BadInput(
-                f"+verify holds about 30 kB in memory for each picture, and takes up to "
-                f"{MAX_VERIFIED:,} of them, not {pictures:,}. Scan without it, or a smaller folder."
-            )
 
     def could_make(self, value: bytes) -> bool:
         # Each half of a phash fills four bytes, but the second half has only 31 bits.

@@ -25,8 +25,7 @@ _CHOICES = {
 # For each extra, the packages to install, by the modules that they bring.
 _EXTRAS = {
     "pdq": {"pdqhash": "pdqhash"},
-    "embed": {"torch": "torch", "transformers": "transformers"},
-    "verify": {"cv2": "opencv-python-headless"},
+    "embed": {"torch": "torch", "transformers": "transformers", "cv2": "opencv-python-headless"},
 }
 
 
@@ -37,6 +36,11 @@ def recipe_named(name: str, kind: Kind | None = None, *, bucket_sec: float | Non
         if kind and kind != recipe.kind:
             raise BadInput(f"{name} is a recipe for {NOUNS[recipe.kind]}, not for {NOUNS[kind]}.")
         return recipe
+    if re.search(r"(?i)\+\s*verify", own):
+        raise BadInput(
+            "+verify has been replaced by the two-part rule, which `calib label` goes on to by "
+            "itself. Leave +verify out of the recipe."
+        )
     if "+" in own:
         known = ", +".join(Options._fields)
         raise BadInput(
@@ -68,7 +72,7 @@ def hashing_recipe(
             "them from files. Use the threshold in that program, or import the table again with "
             "--recipe if one of calib's recipes made it."
         )
-    needs = recipe.name == "pdq", recipe.embedder, recipe.metric.options.verify
+    needs = recipe.name == "pdq", recipe.embedder
     lacking = [e for e in compress(_EXTRAS, needs) if not all(map(_has, _EXTRAS[e]))]
     if packages := [own for e in lacking for module, own in _EXTRAS[e].items() if not _has(module)]:
         extras = f"{' and '.join(lacking)} extra{'s' * (len(lacking) > 1)}"

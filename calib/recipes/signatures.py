@@ -21,7 +21,6 @@ from calib.recipes.image.recipes import RECIPES
 from calib.recipes.recipe import Recipe, maker_of
 from calib.recipes.registry import recipe_named
 from calib.recipes.video.recipes import VideoHasher
-from calib.search.transforms import split_options
 
 # Pillow orders the two passes of a resize by the picture's shape.
 _NOISE_SIZES = ((45, 37), (37, 45), (90, 20), (20, 90)) * 4
@@ -54,11 +53,8 @@ def differences(first: str, second: str, *, versions: bool = False) -> str:
 
 
 def _exact_part(recipe: Recipe) -> Recipe:
-    """Less its model and its keypoints, whose last digits depend on the processor."""
-    if not (recipe.embedder or recipe.metric.options.verify):
-        return recipe
-    name, options = split_options(recipe.name)
-    return recipe_named(f"{'phash' if recipe.embedder else name}{options._replace(verify=False)}")
+    """Less its model, whose last digits depend on the processor."""
+    return recipe_named(f"phash{recipe.metric.options}") if recipe.embedder else recipe
 
 
 def _digest(part: Callable[[], Iterator[bytes]]) -> str:

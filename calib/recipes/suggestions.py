@@ -19,9 +19,7 @@ def for_precision(recipe: Recipe) -> str:
     name = recipe.name
     if recipe.compute is None and maker_of(name) != "own":
         return "Try a longer hash or another model, or accept a lower target."
-    if recipe.embedder and "+verify" not in name:
-        return "Try checking the pixels too (add +verify to the recipe), or a lower target."
-    if name.startswith(("dhash-16", "dense-16")) or "+verify" in name:
+    if name.startswith(("dhash-16", "dense-16")):
         return "Accept a lower target and review the matches by eye."
     if name.startswith("dense"):
         return "Try a longer hash (`calib scan FOLDER --video-recipe dense-16`), or a lower target."
@@ -39,13 +37,13 @@ def for_edits(recipe: Recipe, missed: Sequence[str]) -> str:
         names = [f"{own if own.startswith('dense') else 'dense'}{options}"]
     else:
         names = [f"{'phash' if recipe.as_stored else own}{options}"]
-        names += ["embed+verify"] * bool({"crop", "tilt"} & set(missed))
+        names += ["embed"] * bool({"crop", "tilt"} & set(missed))
     ways = [f"`{recipe_flag(recipe.kind)} {name}`" for name in names if name != recipe.name]
     return f"To find more, scan with {' or '.join(ways)}. " * bool(ways)
 
 
 def note_video_options(for_pictures: Recipe, for_videos: Recipe) -> None:
-    transforms = for_pictures.metric.options._replace(verify=False)
+    transforms = for_pictures.metric.options
     if transforms != PLAIN and for_videos.metric.options == PLAIN:
         warn(
             f"{for_pictures.name} is for the pictures, and the videos keep {for_videos.name}. "

@@ -21,17 +21,20 @@ from calib.media.kinds import KINDS, Kind
 from calib.media.walk import OUTPUT_MARKER
 from calib.recipes.files import Fingerprint, fingerprint_file
 from calib.recipes.recipe import Recipe
-from calib.recipes.registry import DEFAULT_RECIPES, hashing_recipe, recipe_named
+from calib.recipes.registry import DEFAULT_RECIPES, recipe_named
 from calib.rules.rule import Rule
+from calib.rules.verify_migration import from_verify, is_verify
 from calib.store.workspace import PathLike, absolute, write_text
 
 if TYPE_CHECKING:
     from calib.io.tools.terms import ToolSettings
 
-FORMAT = 1
+# A config has the lowest format that can hold its rules.
+_PLAIN_FORMAT, FORMAT = 1, 2
+_STEPS = ("propose", "confirm")
 
 _READERS = {"th": whole, "cutoff": number, "direction": typed}
-_RULE_KEYS = ("recipe", "bucket_sec", *_READERS, "certified")
+_RULE_KEYS = ("recipe", "bucket_sec", *_READERS, "certified", *_STEPS)
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ class Config:
 
     @property
     def cutoff(self) -> float | None:
-        """The videos' cutoff, or None."""
+        """The `cutoff` of the videos' rule, or else of the pictures'. A hash alone has None."""
         return [*self.rules.values()][-1].cutoff
 
     @property
@@ -97,7 +100,7 @@ class Config:
 
     @property
     def hashing_recipes(self) -> list[Recipe]:
-        return [hashing_recipe(rule.recipe) for rule in self.rules.values()]
+        return [rule.hashing_recipe for rule in self.rules.values()]
 
     def fingerprint(self, path: PathLike) -> Fingerprint:
         """Fingerprint a file once, to compare it many times with `matches`.
@@ -135,10 +138,30 @@ class Config:
         >>> config.matches("cat.jpg", "cat-copy.jpg")
         True
         """
-        first, second = (x if isinstance(x, Fingerprint) else self.fingerprint(x) for x in (a, b))
+        first, second = map(self._fingerprinted, (a, b))
         if first.kind != second.kind:
             return False
         return self.rules.get(first.kind, self._first).matches(first, second)
+
+    def explain(self, a: PathLike | Fingerprint, b: PathLike | Fingerprint) -> str:
+        """Say in words why two files match by this rule, or why they do not.
+
+        Parameters
+        ----------
+        a
+            A path, or what `fingerprint` gave.
+        b
+            The other file, likewise.
+
+        Examples
+        --------
+        >>> config.explain("cat.jpg", "cat-copy.jpg").startswith("They match by th=")
+        True
+        """
+        first, second = map(self._fingerprinted, (a, b))
+        if first.kind != second.kind:
+            return "They do not match: one is a picture, and the other a video."
+        return self.rules.get(first.kind, self._first).explain(first, second)
 
     def for_tool(self, tool: str) -> "ToolSettings":
         """Give the rule in another tool's own names and units.
@@ -158,14 +181,23 @@ class Config:
         from calib.io.tools import terms, tool_named, wording_for  # production code needs none
 
         rule = self.rules.get(tool_named(tool).kinds[0], self._first)
+        if rule.weights:
+            raise BadInput(
+                f"{rule} has two parts, and {tool} takes a threshold alone. Scan with that tool's "
+                "recipe, or import its hashes."
+            )
         threshold = terms.Threshold(recipe_named(rule.recipe), *rule.setting, rule.direction)
         return wording_for(tool, rule.recipe)(threshold)
 
+    @property
+    def format(self) -> int:
+        return FORMAT if self.image and self.image.weights else _PLAIN_FORMAT
+
     def to_dict(self) -> dict[str, Any]:
         """All that its file holds. TOML has no null, so what is unknown is left out."""
-        document: dict[str, Any] = {"format": FORMAT}
+        document: dict[str, Any] = {"format": self.format}
         for kind, rule in self.rules.items():
-            document[kind] = {**rule.to_dict(), "certified": rule.certified} | {
+            document[kind] = {**table_of(rule), "certified": rule.certified} | {
                 key: round(value, 6) if isinstance(value, float) else value
                 for key, value in rule.evidence.items()
                 if not (value is None or (isinstance(value, float) and not math.isfinite(value)))
@@ -206,6 +238,9 @@ class Config:
             warn(f"{held} was not a valid config, so none of its rules were kept.")
         return target
 
+    def _fingerprinted(self, file: PathLike | Fingerprint) -> Fingerprint:
+        return file if isinstance(file, Fingerprint) else self.fingerprint(file)
+
     def _to_toml(self) -> str:
         import tomlkit
 
@@ -218,6 +253,15 @@ class Config:
     @property
     def _first(self) -> Rule:
         return next(iter(self.rules.values()))
+
+
+def table_of(rule: Rule) -> dict[str, Any]:
+    """A two-part rule's `th` lies deeper, where no reader of format 1 takes it for the whole."""
+    own = rule.to_dict()
+    if not rule.weights:
+        return own
+    propose, confirm = {"th": own.pop("th")}, {key: own.pop(key) for key in ("cutoff", "weights")}
+    return own | {"propose": propose, "confirm": confirm}
 
 
 def _files_of(target: Path) -> list[Path]:
@@ -265,10 +309,40 @@ def _parse_rule(kind: Kind, table: Document) -> Rule:
         raise BadInput(
             f'Its [{kind}] table needs a line such as recipe = "{DEFAULT_RECIPES[kind]}".'
         )
+    evidence = {key: table[key] for key in table if key not in _RULE_KEYS}
+    if is_verify(name):
+        pictures = whole(table, "pictures") if "pictures" in table else 0
+        rule = from_verify(name, th := whole(table, "th"), pictures=pictures)
+        kept = {key: evidence[key] for key in ("similar_is_same", "decoders") if key in evidence}
+        return replace(rule, evidence=kept | {"converted_from": f"{name} th={th}"})
     seconds = number(table, "bucket_sec") if "bucket_sec" in table else None
     recipe = recipe_named(name, kind, bucket_sec=seconds)
-    parts: dict[str, Any] = {key: _READERS[key](table, key) for key in recipe.metric.parts}
-    rule = Rule(recipe.name, **parts, evidence={k: table[k] for k in table if k not in _RULE_KEYS})
+    if any(step in table for step in _STEPS):
+        parts = _two_parts(table)
+    else:
+        parts = {key: _READERS[key](table, key) for key in recipe.metric.parts}
+    rule = Rule(recipe.name, **parts, evidence=evidence)
     # A certificate is about one rule, and does not follow an edit of it.
     claimed = str(table.get("certified")).lower() == "true"
     return replace(rule, certified=claimed and rule.as_measured)
+
+
+def _two_parts(table: Document) -> dict[str, Any]:
+    if astray := [key for key in ("th", "cutoff") if key in table]:
+        raise BadInput(
+            f"It has `{astray[0]}` beside a two-part rule. Put `th` under [image.propose], and "
+            "`cutoff` under [image.confirm]."
+        )
+    propose, confirm = (_inner(table, f"image.{step}") for step in _STEPS)
+    weights = _inner(confirm, "image.confirm.weights")
+    return {
+        "th": whole(propose, "th"),
+        "cutoff": number(confirm, "cutoff"),
+        "weights": {name: number(weights, name) for name in weights},
+    }
+
+
+def _inner(table: Document, name: str) -> Document:
+    if not (isinstance(inner := table.get(name.rpartition(".")[2]), dict) and inner):
+        raise BadInput(f"Its two-part rule needs an [{name}] table. Write it again with calib.")
+    return lower_keys(inner)

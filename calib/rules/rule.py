@@ -1,21 +1,26 @@
 """The rule that decides whether two files of one kind match."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.errors import BadInput, RecipeMismatch, warn
-from calib.media.kinds import Kind
+from calib.media.kinds import Kind, kind_named
 from calib.recipes.files import Fingerprint
 from calib.recipes.recipe import Recipe
 from calib.recipes.registry import hashing_recipe, recipe_named, remembered_recipe
 from calib.recipes.signatures import differences, signature
 from calib.search.grid import Direction, Floats, Setting
-from calib.search.protocols import Metric
+from calib.search.protocols import NO_HASH, Hashes, Metric
+from calib.search.transforms import joined
+from calib.search.two_part.metric import TwoPartMetric
+from calib.search.two_part.similarity import Weights
+
+_HEAVIEST = 1000
 
 
 @dataclass(frozen=True)
@@ -27,16 +32,20 @@ class Rule:
     recipe
         The name of the recipe that it was measured on.
     th
-        Two pictures, or two frames, match within this distance: bits, or thousandths for embeddings
-        and `+verify`.
+        Two pictures, or two frames, match within this distance: bits, or thousandths for
+        embeddings.
     cutoff
-        Two videos match when at least this share of the frames do. Pictures have None.
+        Two videos match when at least this share of the frames do. Two pictures under a two-part
+        rule match when their similarity is at least this. A hash alone has None.
     direction
         For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
     certified
         Whether the evidence certifies it.
     evidence
         What the config says of how it was measured.
+    weights
+        For a two-part rule, what each feature of a pair of pictures counts for in its similarity.
+        Give a mapping by name. Any other rule has None.
 
     Examples
     --------
@@ -50,16 +59,23 @@ class Rule:
     direction: Direction = Direction.LARGER
     certified: bool = False
     evidence: Mapping[str, Any] = field(default_factory=dict)
+    weights: Weights | None = None
 
     def __post_init__(self) -> None:
         recipe = recipe_named(self.recipe)
-        if ("cutoff" in recipe.metric.parts) == (self.cutoff is None):
-            raise BadInput(f"A rule for {recipe.name} has {' and '.join(recipe.metric.parts[:2])}.")
+        if self.weights is not None:
+            object.__setattr__(self, "weights", _checked_weights(self.weights, recipe))
+        parts = TwoPartMetric.parts if self.weights else recipe.metric.parts
+        if ("cutoff" in parts) == (self.cutoff is None):
+            more = " A cutoff needs weights too." * (
+                self.cutoff is not None and recipe.takes_two_parts
+            )
+            raise BadInput(f"A rule for {recipe.name} has {' and '.join(parts[:2])}.{more}")
         object.__setattr__(self, "recipe", recipe.name)
         object.__setattr__(self, "direction", Direction.named(self.direction))
         object.__setattr__(self, "th", _whole_th(self.th))
         if self.cutoff is not None:
-            object.__setattr__(self, "cutoff", _share_of_frames(self.cutoff))
+            object.__setattr__(self, "cutoff", _checked_cutoff(self.cutoff, bool(self.weights)))
         if not 0 <= self.th <= (scale := self.metric.scale).loosest:
             span = f"two {self.recipe} hashes differ in 0 to {scale.most} bits"
             if scale.quantity:
@@ -76,16 +92,21 @@ class Rule:
     def adjusted(self, th: int | None, cutoff: float | None, direction: str | None) -> "Rule":
         """This rule, without its evidence, and with whichever values are given and apply to it."""
         given = {"th": th, "cutoff": cutoff, "direction": direction and Direction.named(direction)}
-        own: Any = {key: given[key] for key in self.metric.parts if given[key] is not None}
+        own: Any = {key: given[key] for key in self.metric.parts if given.get(key) is not None}
         return Rule(**self.to_dict() | own)
 
+    def hash_alone(self) -> "Rule":
+        return Rule(self.recipe, self.th) if self.weights else self
+
     def __str__(self) -> str:
-        rest = (f"{key}={getattr(self, key)}" for key in self.metric.parts[2:])
+        shown = {"direction": self.direction, "weights": self.weights and self.weights.digest}
+        rest = (f"{key}={shown[key]}" for key in self.metric.parts[2:])
         return ", ".join([f"{self.recipe} {self.setting}", *rest])
 
     def to_dict(self) -> dict[str, Any]:
-        """As a config has it, less its evidence."""
+        """Its arguments, less its evidence, as JSON can hold them."""
         own = {"recipe": self.recipe, **self.setting._asdict(), "direction": str(self.direction)}
+        own["weights"] = self.weights and self.weights._asdict()
         return {key: own[key] for key in ("recipe", *self.metric.parts)}
 
     @property
@@ -94,7 +115,14 @@ class Rule:
 
     @property
     def metric(self) -> Metric:
-        return remembered_recipe(self.recipe).metric
+        metric = remembered_recipe(self.recipe).metric
+        return TwoPartMetric(metric, self.weights) if self.weights else metric
+
+    @property
+    def hashing_recipe(self) -> Recipe:
+        """It gives all that this rule compares."""
+        recipe = hashing_recipe(self.recipe)
+        return replace(recipe, described=True) if self.weights else recipe
 
     @property
     def line(self) -> float:
@@ -135,13 +163,36 @@ class Rule:
             self.require_recipe(recipe)
         if (identical := first.content == second.content) or not (first.hash and second.hash):
             return identical
-        values, dates = (first.hash, second.hash), (first.mtime_ns, second.mtime_ns)
-        return self.metric.matches(values, dates, self.setting, self.direction)
+        return self.metric.matches(*self._both(first, second), self.setting, self.direction)
+
+    def explain(self, first: Fingerprint, second: Fingerprint) -> str:
+        """The verdict of `matches`, and what it comes from."""
+        verdict = f"They {'' if self.matches(first, second) else 'do not '}match by {self.setting}"
+        if first.content == second.content:
+            return f"{verdict}: they are byte-identical."
+        if not (first.hash and second.hash):
+            return f"{verdict}: {NO_HASH}."
+        why = self.metric.explain(*self._both(first, second), self.setting, self.direction)
+        return f"{verdict}: {why}."
+
+    def value_of(self, fingerprint: Fingerprint) -> bytes:
+        """What its metric compares, of a file that is not flat."""
+        if not self.weights:
+            return fingerprint.hash or b""
+        if fingerprint.descriptor is None:
+            raise RecipeMismatch(
+                f"{self} compares pixels too, and this fingerprint holds only a hash. Make it "
+                "again with this config's `fingerprint`."
+            )
+        return joined([fingerprint.hash or b"", fingerprint.descriptor])
+
+    def _both(self, first: Fingerprint, second: Fingerprint) -> tuple[Hashes, tuple[int, int]]:
+        return (self.value_of(first), self.value_of(second)), (first.mtime_ns, second.mtime_ns)
 
     def compare(self, prints: Sequence[Fingerprint]) -> tuple[Floats, NDArray[np.bool_]]:
         """The score of every two files, and whether they match.
 
-        For videos `scores[i, j]` is the share of i found in j; for pictures, 1 − distance/most.
+        The metric's `wording` says what a score is.
         Byte-identical files score 1. Otherwise a flat file scores NaN, and matches nothing.
         """
         for fingerprint in prints:
@@ -151,7 +202,7 @@ class Rule:
         hashed = np.flatnonzero([fingerprint.hash is not None for fingerprint in prints])
         if hashed.size > 1:
             own = [prints[index] for index in hashed.tolist()]
-            values, dates = [p.hash or b"" for p in own], [p.mtime_ns for p in own]
+            values, dates = list(map(self.value_of, own)), [p.mtime_ns for p in own]
             both, one = self.metric.scores(values, dates, [self.th], self.direction)
             i, j = hashed[np.array(np.triu_indices(hashed.size, 1))]
             scores[i, j], scores[j, i] = both[:, :, 0].T
@@ -162,9 +213,17 @@ class Rule:
 
 
 def adjust_rules(
-    rules: Sequence[Rule], th: int | None, cutoff: float | None, direction: str | None
+    rules: Sequence[Rule],
+    th: int | None,
+    cutoff: float | None,
+    direction: str | None,
+    kind: str | None = None,
 ) -> list[Rule]:
-    """Each rule with the values that are given. A `th` in the pictures' unit is theirs alone."""
+    """Each rule with the values that are given. A `th` in the pictures' unit is theirs alone.
+
+    `cutoff` is the videos', unless the user named the pictures' `kind`. Without one, a `th` stands
+    for the pictures' hash alone.
+    """
     ths = [th] * len(rules)
     if clash := unit_clash(rules, th):
         ths[1] = None
@@ -172,7 +231,15 @@ def adjust_rules(
             f"{clash} The videos keep th={rules[1].th}; to set theirs, give --kind video "
             "(for a matrix, give it videos alone)."
         )
-    return [rule.adjusted(own, cutoff, direction) for rule, own in zip(rules, ths, strict=True)]
+    adjusted = []
+    for rule, own in zip(rules, ths, strict=True):
+        if rule.weights and (cutoff is None or kind_named(kind or "video") != rule.kind):
+            if cutoff is not None and len(rules) == 1:
+                warn("--cutoff is the videos'. For the pictures', give --kind image too.")
+            adjusted.append((rule if th is None else rule.hash_alone()).adjusted(own, None, None))
+        else:
+            adjusted.append(rule.adjusted(own, cutoff, direction))
+    return adjusted
 
 
 def unit_clash(rules: Sequence[Rule], th: int | None) -> str:
@@ -186,16 +253,32 @@ def unit_clash(rules: Sequence[Rule], th: int | None) -> str:
 def _whole_th(th: object) -> int:
     if isinstance(th, bool) or not isinstance(th, Real) or th % 1 != 0:
         raise BadInput(
-            f"th takes a whole number, not {th!r}: bits, or for embeddings and +verify, "
+            f"th takes a whole number, not {th!r}: bits, or for embeddings, "
             "thousandths. Write a distance of 0.05 as 50."
         )
     return round(float(th))
 
 
-def _share_of_frames(cutoff: object) -> float:
-    if isinstance(cutoff, bool) or not isinstance(cutoff, Real) or not 0 <= float(cutoff) <= 1:
+def _checked_cutoff(cutoff: object, two_part: bool) -> float:
+    number = not isinstance(cutoff, bool) and isinstance(cutoff, Real)
+    if not (number and 0 <= (value := float(cast(Real, cutoff))) <= 1) or (two_part and not value):
+        what = "a similarity, above 0 and up to" if two_part else "a share of the frames, from 0 to"
+        raise BadInput(f"cutoff={cutoff} is out of range: it is {what} 1. Write 60% as 0.6.")
+    return value
+
+
+def _checked_weights(given: Weights | Mapping[str, float], recipe: Recipe) -> Weights:
+    if not recipe.takes_two_parts:
         raise BadInput(
-            f"cutoff={cutoff} is out of range: it is a share of the frames, from 0 to 1. Write "
-            "60% as 0.6."
+            f"A rule for {recipe.name} takes no weights. They are for calib's own recipes for "
+            "pictures, such as phash."
         )
-    return float(cutoff)
+    named = given._asdict() if isinstance(given, Weights) else given
+    for name, weight in named.items():
+        if name not in Weights._fields:
+            raise BadInput(
+                f"There is no weight `{name}`. Choose from {', '.join(Weights._fields)}."
+            )
+        if not (isinstance(weight, Real) and abs(float(weight)) <= _HEAVIEST):
+            raise BadInput(f"The weight `{name}` must lie within ±{_HEAVIEST}, and is {weight}.")
+    return Weights(**{name: float(weight) for name, weight in named.items()})

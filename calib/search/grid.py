@@ -1,4 +1,4 @@
-"""The settings that a sweep tries: every `th` for pictures, `th` × `cutoff` for videos."""
+"""The settings that a sweep tries: every `th` of a hash, or else `th` × `cutoff`."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -16,6 +16,9 @@ Floats = NDArray[np.float64]
 
 CUTOFFS = tuple(tenths / 10 for tenths in range(2, 11))
 CUSTOMARY_CUTOFF = 0.6
+# The similarity of pictures is meant as the chance that they are copies, so its top end matters most.
+TWO_PART_CUTOFFS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+EVEN_CUTOFF = 0.5
 
 # `entries[line, pair]` is the first step along that cutoff's thresholds at which the pair matches.
 # It equals the number of steps if there is none. For hashes it is the pair's distance.
@@ -61,6 +64,7 @@ class Grid:
     scale: Scale
     ths: tuple[int, ...]
     cutoffs: tuple[float, ...] = ()
+    noun: str = "pictures"
 
     @classmethod
     def of_pictures(cls, radius: int, scale: Scale) -> "Grid":
@@ -70,7 +74,17 @@ class Grid:
     def of_videos(cls, bits: int) -> "Grid":
         """Nine thresholds, out to about a quarter of the bits."""
         scale = Scale(bits)
-        return cls(scale, tuple(range(0, 9 * scale.step, scale.step)), CUTOFFS)
+        return cls(scale, tuple(range(0, 9 * scale.step, scale.step)), CUTOFFS, "videos")
+
+    @classmethod
+    def of_two_parts(cls, radius: int, scale: Scale) -> "Grid":
+        """At most about ten thresholds, which end at `radius`."""
+        ths = scale.ths(radius)
+        return cls(scale, ths[:: -2 if scale.quantity else -scale.step][::-1], TWO_PART_CUTOFFS)
+
+    @property
+    def two_part(self) -> bool:
+        return self.cutoffs == TWO_PART_CUTOFFS
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -93,6 +107,8 @@ class Grid:
     @property
     def usual(self) -> int:
         """The middle one of `customary`; the loosest setting of a grid that stops short of it."""
+        if self.two_part:
+            return self.settings.index(Setting(self.radius, EVEN_CUTOFF))
         row = self.row_of(self._at_usual_cutoff(self.scale.customary))
         return len(self.ths) - 1 if row is None else row
 
@@ -108,10 +124,6 @@ class Grid:
         """The parts of each setting, by their names."""
         parts = zip(Setting._fields, zip(*self.settings, strict=True), strict=True)
         return {name: values for name, values in parts if values[0] is not None}
-
-    @property
-    def noun(self) -> str:
-        return "videos" if self.cutoffs else "pictures"
 
     @property
     def extent(self) -> str:

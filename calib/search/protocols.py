@@ -15,6 +15,8 @@ if TYPE_CHECKING:  # they load the compiler, which hashing a file does not need
     from calib.search.kernels import Rows
     from calib.search.matches import Block, Neighbours
     from calib.search.strata import Strata
+    from calib.search.two_part.comparison import Comparisons
+    from calib.search.two_part.similarity import Weights
 
 # Two content ids, the lower first.
 Pair = tuple[bytes, bytes]
@@ -26,19 +28,21 @@ NO_HASH = "one is flat, and has no hash"
 class Fingerprints(NamedTuple):
     """A library's fingerprints by content id. Item i is the i-th, and dates from `dates[i]`.
 
-    `known` has distances that were measured before, and `most_th` caps the thresholds to try.
+    `most_th` caps the thresholds to try. A two-part rule also needs the `proposals`.
     """
 
     values: Mapping[bytes, bytes]
     dates: Iterable[int]
-    known: Mapping[Pair, int]
     most_th: int
+    proposals: "Proposals | None" = None
 
 
 class PairIndex(Protocol):
     """The pairs among one library's items. The costly parts are worked out on first use."""
 
-    grid: Grid  # every setting that can be tried
+    @property
+    def grid(self) -> Grid:
+        """Every setting that can be tried."""
 
     @property
     def equal(self) -> "EqualHashes":
@@ -77,6 +81,33 @@ class PairIndex(Protocol):
         """Where on the `grid` each begins to match."""
 
 
+class NearFeatures(NamedTuple):
+    """Pairs of pictures as (i, j) rows, with their distances and `features[pair, feature]`."""
+
+    pairs: Numbers
+    distances: Numbers
+    features: Floats
+
+
+class Proposals(Protocol):
+    """The pairs that a library's hashes propose, and how their pixels and their files compare.
+
+    A pair with a file that cannot be read has mismatches of NaN.
+    """
+
+    @property
+    def index(self) -> PairIndex:
+        """Of the hashes alone."""
+
+    def radius(self, weights: "Weights") -> int:
+        """The loosest `th` to try with them."""
+
+    def near(self, th: int) -> NearFeatures: ...
+    def compared(self, pairs: Numbers) -> "Comparisons": ...
+    def compare_new(self, descriptor: bytes, items: Numbers) -> "Comparisons":
+        """Of a picture from outside with each of the items."""
+
+
 class Metric(Protocol):
     """How the fingerprints of one recipe compare."""
 
@@ -109,6 +140,9 @@ class Metric(Protocol):
 
     def matches(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> bool:
         """Whether one pair's score reaches the line. Production code asks once for each pair."""
+
+    def explain(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> str:
+        """What that verdict comes from, in words."""
 
     def scores(
         self, values: Sequence[bytes], dates: Sequence[int], ths: Sequence[int], way: Direction

@@ -15,7 +15,6 @@ class Scale:
 
     most: int
     quantity: str | None = None
-    reach: int = _LADDER[-1]  # of a quantity: beyond this, pairs have nothing in common
 
     @property
     def unit(self) -> str:
@@ -24,7 +23,7 @@ class Scale:
     @property
     def loosest(self) -> int:
         """The highest threshold."""
-        return self.reach if self.quantity else self.most
+        return _LADDER[-1] if self.quantity else self.most
 
     @property
     def customary_ths(self) -> tuple[int, ...]:
@@ -70,11 +69,8 @@ class Scale:
     def apart(self, distance: float) -> str:
         if not self.quantity:
             return f"{distance:g} bit{'s' * (distance != 1)} apart"
-        if self == MISMATCH and distance == self.most:
-            return "they do not align"
+
         return f"{self.quantity} {distance / 1000:.3f}"
 
 
 COSINE = Scale(1000, "cosine distance")
-# One less the correlation of two pictures' pixels, once they are aligned.
-MISMATCH = Scale(1000, "pixel mismatch", reach=200)

@@ -2,7 +2,7 @@
 
 - A **cell** holds the pairs that exactly the same settings match: for hashes, one distance.
 - A **stratum** of cells is drawn in rank order. The store remembers how far, under its name.
-- An **allocation group** of strata gets labels of its own. For pictures it is one stratum.
+- An **allocation group** of strata gets labels of its own. For a hash it is one stratum.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.grid import Entries, Grid, Numbers
+from calib.search.grid import Entries, Floats, Grid, Numbers
 from calib.search.scale import Scale
 
 # So few pairs are quicker to label than to reason about.
@@ -21,6 +21,26 @@ FEW_PAIRS = 100
 # Videos are grouped by the highest of these cutoffs that they reach, then by the th that it takes.
 _TIERS = (0.2, 0.5, 0.8)
 _ALLOCATION_STEPS = (3, 5, 7)
+
+# A crowded library may have this many times the usual pairs compared.
+CROWDED = 12
+# The allocation group of each of a two-part rule's strata, from the highest cutoff down.
+_TWO_PART_ALLOCATIONS = np.array([0, 1, 1, 2, 2, 3, 3, 4, 4])
+
+
+def two_part_allowance(scale: Scale, *, items: int) -> int:
+    """How many pairs are worth comparing by their pixels. An embedding costs far more than that."""
+    return max((10 if scale.quantity else 4) * items, 5000)
+
+
+def two_part_radius(counts: NDArray[Any], scale: Scale, *, items: int) -> int | None:
+    """How far out a two-part rule compares pairs. None if even the closest are too many."""
+    most = scale.radii[1]
+    ths = np.array(scale.ths(most)[:: 1 if scale.quantity else scale.step])
+    pairs, allowance = counts.cumsum()[ths], two_part_allowance(scale, items=items)
+    # Look-alikes crowd the customary threshold, and the copies among them are the point.
+    affordable = pairs <= np.where(ths <= scale.customary, CROWDED * allowance, allowance)
+    return int(ths[affordable].max()) if affordable.any() else None
 
 
 def choose_radius(counts: NDArray[Any], scale: Scale, *, items: int) -> int:
@@ -75,6 +95,20 @@ class Strata:
         allocations, allocation = np.unique(16 * tier + step, return_inverse=True)
         return cls(grid, counts, entries, cells, names, allocation, allocations // 16), cell_of_pair
 
+    @classmethod
+    def of_two_parts(
+        cls, grid: Grid, similarity: Floats, distances: Floats
+    ) -> tuple["Strata", Numbers]:
+        """The strata of pairs of pictures, one for each cutoff, and the cell of each pair."""
+        lines, steps = grid.shape
+        missed = (similarity[:, None] < grid.cutoffs).sum(axis=1)
+        named = steps * missed + grid.steps(distances)
+        cells, cell_of_pair, counts = np.unique(named, return_inverse=True, return_counts=True)
+        entries = np.where(np.arange(lines)[:, None] < lines - cells // steps, cells % steps, steps)
+        names, stratum = np.unique(cells // steps, return_inverse=True)
+        groups, allocation = np.unique(_TWO_PART_ALLOCATIONS[names], return_inverse=True)
+        return cls(grid, counts, entries, stratum, names, allocation, 0 * groups), cell_of_pair
+
     @cached_property
     def matches(self) -> NDArray[np.bool_]:
         """`[setting, cell]`"""
@@ -118,7 +152,7 @@ class Strata:
     def drawn_sets(self) -> NDArray[np.bool_]:
         """`[set, stratum]` for the sets that questions work through in rank order.
 
-        A threshold for pictures is a union of allocation groups, so it need not be listed.
+        A hash's threshold is a union of allocation groups, so it need not be listed.
         """
         return np.vstack([self.allocations, self.covers]) if self.grid.cutoffs else self.allocations
 

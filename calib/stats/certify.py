@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.search.grid import Floats, Numbers
+from calib.search.strata import Strata
 from calib.stats.sampling import Sample
 from calib.stats.verdict import Verdict
 
@@ -20,6 +21,15 @@ CONFIDENCE = 1 - ALPHA
 # The evidence is averaged over these guesses at the false matches, as shares of those allowed.
 # Most are low, since a person's labels can only vouch for a setting that has room to spare.
 ALTERNATIVES = np.array([0, 0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75])
+
+
+# How a two-part rule's part is first divided, from its lowest cutoff up. A similarity estimates the
+# chance of a copy, so the best cutoff that a few labels can vouch for is seldom at either end.
+_CUTOFF_SHARES = np.array([1, 2, 5, 10, 25, 25, 20, 8, 4])
+
+
+# Every threshold keeps this much of its part, so that counting alone can still certify it.
+_NEVER_TAKEN = 0.05
 
 
 class Tests(NamedTuple):
@@ -57,7 +67,8 @@ def allowed_false(pairs: Numbers, precision: float) -> Numbers:
     return np.floor((1 - precision) * pairs + 1e-9).astype(np.int64)
 
 
-def certify(sample: Sample, *, precision: float) -> Certificates:
+def certify(sample: Sample, *, precision: float, alpha: float = ALPHA) -> Certificates:
+    """`alpha` is less than ALPHA where a hash and a two-part rule share that."""
     bottom_k, strata = sample.bottom_k, sample.bottom_k.strata
     covers, (answers, same) = strata.covers, sample.tally()
     rows = sample.answered()
@@ -73,7 +84,11 @@ def certify(sample: Sample, *, precision: float) -> Certificates:
     )
 
     # The fallback procedure: a setting that passes hands its part of ALPHA to the next one up.
-    level, links = ALPHA * _shares(matches.pairs), {}
+    links = {}
+    if strata.grid.two_part:
+        level = alpha * _cutoff_shares(strata)
+    else:
+        level = ALPHA * _cut_to(_shares(matches.pairs), alpha / ALPHA)
     certified, linked = np.zeros(level.size, np.bool_), sample.most_links[strata.candidates] > 0
     for k in range(level.size):
         if k and certified[k - 1]:
@@ -133,6 +148,21 @@ def _shares(pairs: Numbers) -> Floats:
         weights *= np.where(pairs > valley, 0.25, np.maximum(pairs / valley, 0.25))
     shares: Floats = weights / weights.sum()
     return shares
+
+
+def _cut_to(shares: Floats, total: float) -> Floats:
+    """What must go is taken from the loosest thresholds, which are the least likely to pass."""
+    kept = np.minimum(((1 - _NEVER_TAKEN) * shares).cumsum(), total - _NEVER_TAKEN)
+    return shares if total == 1 else _NEVER_TAKEN * shares + np.diff(kept, prepend=0)
+
+
+def _cutoff_shares(strata: Strata) -> Floats:
+    """Each cutoff's part goes to the last candidate that matches no more than it does."""
+    at_cutoffs = strata.pairs.reshape(strata.grid.shape)[:, -1]
+    pairs = strata.pairs[strata.candidates]
+    places = (pairs.searchsorted(at_cutoffs, side="right") - 1).clip(0)
+    weights = np.bincount(places, _CUTOFF_SHARES, pairs.size)[: pairs.size] + 1e-6
+    return np.asarray(weights / weights.sum())
 
 
 def _peak_evidence(

@@ -50,7 +50,7 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     unseen = (upcoming >= 0) & (answers < _FIRST_LOOK)
     best, aim, linked = None, None, []
     if target.kind == "precision":
-        certificates = certify(sample, precision=target.value)
+        certificates = certify(sample, precision=target.value, alpha=target.alpha)
         aim, weighed = choose_aim(
             sample, certificates, target.value, patient=keep_going, rough=bool(unseen.any())
         )

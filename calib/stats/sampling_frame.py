@@ -68,7 +68,8 @@ class SamplingFrame:
         strata, named = self.strata, self.strata.grid.settings[setting]
         # A video joins the closest representative, and which that is depends on th.
         cells = strata.matches[setting, strata.counts > 0]
-        if (key := (cells.tobytes(), named.th if named.cutoff else 0)) not in self._links:
+        by_th = named.cutoff and not strata.grid.two_part
+        if (key := (cells.tobytes(), named.th if by_th else 0)) not in self._links:
             component = self.components.groups[setting][self.equal.of]
             self._links[key] = self._find_links(named, component)
         return self._links[key]

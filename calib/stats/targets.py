@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from calib.errors import BadInput
 from calib.search.grid import Floats
+from calib.stats.certify import ALPHA
 from calib.stats.estimates import Curve
 
 PRESETS = {"conservative": 0.99, "general": 0.95, "aggressive": 0.90}
@@ -19,12 +20,15 @@ PRESETS = {"conservative": 0.99, "general": 0.95, "aggressive": 0.90}
 class Target:
     """`value` is the floor for precision or recall, or beta. Build one with `Target.of`.
 
-    A "count" wants no threshold, only the number of duplicates.
+    A "count" wants no threshold, only the number of duplicates. `hash_only` rules out a two-part
+    rule. `alpha` is the chance of a wrong certificate that one sample may take.
     """
 
     kind: Literal["precision", "recall", "f-beta", "knee", "count"] = "precision"
     value: float = PRESETS["general"]
     similar_is_same: bool = False
+    hash_only: bool = False
+    alpha: float = ALPHA
 
     @classmethod
     def of(
@@ -35,22 +39,23 @@ class Target:
         f_beta: float | None = None,
         knee: bool = False,
         similar_is_same: bool = False,
+        hash_only: bool = False,
     ) -> "Target":
         if sum(option is not None for option in (precision, preset, recall, f_beta)) + knee > 1:
             raise BadInput("Give one target only: precision, preset, recall, f-beta or knee.")
         if knee:
-            return cls("knee", 0, similar_is_same)
+            return cls("knee", 0, similar_is_same, hash_only)
         if f_beta is not None:
             if not 0 < f_beta < 1000:
                 raise BadInput(f"F-beta needs a beta between 0 and 1000, not {f_beta:g}. Try 1.")
-            return cls("f-beta", f_beta, similar_is_same)
+            return cls("f-beta", f_beta, similar_is_same, hash_only)
         if recall is not None:
-            return cls("recall", _rate("Recall", recall), similar_is_same)
+            return cls("recall", _rate("Recall", recall), similar_is_same, hash_only)
         if precision is None:
             precision = PRESETS.get((preset or "general").lower())
         if precision is None:
             raise BadInput(f"There is no preset {preset!r}. Choose one of {', '.join(PRESETS)}.")
-        return cls("precision", _rate("Precision", precision), similar_is_same)
+        return cls("precision", _rate("Precision", precision), similar_is_same, hash_only)
 
     @classmethod
     def described(cls, text: str, *, similar_is_same: bool) -> "Target | None":
@@ -75,7 +80,7 @@ class Target:
         own = " --knee" if self.kind == "knee" else f" --{self.kind} {self.value:g}"
         if self.kind == "count" or (self.kind, self.value) == ("precision", PRESETS["general"]):
             own = ""
-        return own + (" --similar-is-same" if self.similar_is_same else "")
+        return own + " --similar-is-same" * self.similar_is_same + " --hash-only" * self.hash_only
 
     def best(self, curve: Curve, *, barred: NDArray[np.bool_] | None = None) -> int | None:
         """The best setting if these rates are right; of equals, one with the fewest matches."""

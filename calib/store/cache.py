@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import zlib
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -25,6 +26,13 @@ class Cache:
         self._run("REPLACE INTO results VALUES (?, ?)", key, value)
         return json.loads(value)
 
+    def blob(self, key: bytes) -> bytes | None:
+        row = self._run("SELECT value, checksum FROM blobs WHERE key = ?", key)
+        return row[0] if row and zlib.crc32(row[0]) == row[1] else None
+
+    def put_blob(self, key: bytes, value: bytes) -> None:
+        self._run("REPLACE INTO blobs VALUES (?, ?, ?)", key, zlib.crc32(value), value)
+
     def _run(self, statement: str, *values: object) -> Any:
         with self._lock:
             try:
@@ -45,6 +53,10 @@ class Cache:
             connection.execute(
                 "CREATE TABLE IF NOT EXISTS results (key BLOB PRIMARY KEY, value TEXT NOT NULL) "
                 "WITHOUT ROWID"
+            )
+            connection.execute(
+                "CREATE TABLE IF NOT EXISTS blobs "
+                "(key BLOB PRIMARY KEY, checksum INTEGER NOT NULL, value BLOB NOT NULL)"
             )
             self._connection = connection
         return self._connection

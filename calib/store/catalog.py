@@ -46,7 +46,7 @@ class Catalog:
     settings: Settings
     files: Sequence[File]
     signatures: Mapping[str, str]  # by recipe
-    verified: Mapping[Pair, int]  # the stored distances of a +verify recipe
+
     # Contents that could not be shown, with their files' condition.
     left_out: Mapping[bytes, str] = field(default_factory=dict)
     omitted: Sequence[File] = ()  # their files, once `to_label` has taken them out
@@ -184,11 +184,10 @@ def read_catalog(database: Database, trying: Recipe | None = None) -> Catalog:
             (settings.recipe, settings.video_recipe),
         )
         files = list(starmap(_file, rows))
-        query = "SELECT a, b, distance FROM distances WHERE recipe = ?"
-        verified = {(a, b): d for a, b, d in connection.execute(query, (settings.recipe,))}
+
         left_out = dict(connection.execute("SELECT content, condition FROM left_out").fetchall())
     files.sort(key=attrgetter("path"))
-    return Catalog(database, settings, files, signatures, verified, left_out)
+    return Catalog(database, settings, files, signatures, left_out)
 
 
 _KINDS = {kind: kind for kind in KINDS}  # so that files share two strings

@@ -12,7 +12,7 @@ from calib.stats.draws import Draws, FrameRecord, Inventory, Ranks
 from calib.stats.pair_ranks import RANK_STEPS
 from calib.store.database import Database
 
-_TABLES = ("draws", "seen", "false_links", "frames")
+_TABLES = ("draws", "seen", "false_links", "frames", "fits")
 
 
 @dataclass(frozen=True, eq=False)

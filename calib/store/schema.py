@@ -1,10 +1,12 @@
 """The store's tables, how older formats become today's, and what a sound store looks like."""
 
 import sqlite3
+from collections.abc import Callable, Sequence
 
 from calib.labelling.labels import Label, Source
+from calib.store.verify_migration import drop_verify
 
-FORMAT = 8
+FORMAT = 9
 APPLICATION_ID = int.from_bytes(b"calb")
 OF_ITS_RECIPE = "recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
 WITH_FINGERPRINTS = (
@@ -43,13 +45,21 @@ _SIGNATURES = """CREATE TABLE signatures (  -- how the decoders behaved that mad
     recipe TEXT PRIMARY KEY,           -- absent if imported
     signature TEXT NOT NULL            -- empty if unknown
 ) WITHOUT ROWID"""
-_DISTANCES = """CREATE TABLE distances (  -- the pairs that a +verify recipe has tried
-    recipe TEXT NOT NULL,
-    a BLOB NOT NULL,
-    b BLOB NOT NULL,
-    distance INTEGER NOT NULL,
-    PRIMARY KEY (recipe, a, b)
-) WITHOUT ROWID"""
+_TWO_PARTS = (
+    """CREATE TABLE comparisons (      -- of pairs of pictures, for a two-part rule
+        recipe TEXT NOT NULL,
+        block BLOB NOT NULL            -- an array, as in store/two_parts.py
+    )""",
+    """CREATE TABLE fits (             -- a two-part rule's weights; they end with the kind's ranks
+        kind TEXT NOT NULL,
+        recipe TEXT NOT NULL,
+        similar_is_same INTEGER NOT NULL,
+        radius INTEGER NOT NULL,
+        labels INTEGER NOT NULL,
+        weights TEXT NOT NULL,         -- as JSON
+        PRIMARY KEY (recipe, similar_is_same)
+    ) WITHOUT ROWID""",
+)
 _SAMPLES = (
     """CREATE TABLE rank_seeds (       -- what each kind's pairs are ranked by, since its first draw
         kind TEXT PRIMARY KEY,
@@ -95,7 +105,8 @@ _SCHEMA = (
         seed INTEGER,                  -- fixed by the first draw
         revision INTEGER NOT NULL,     -- rises whenever the files or a recipe change
         video_recipe TEXT NOT NULL DEFAULT 'dense',
-        label_revision INTEGER NOT NULL DEFAULT 0  -- rises with each draw and each undo
+        label_revision INTEGER NOT NULL DEFAULT 0,  -- rises with each draw and each undo
+        hash_only INTEGER              -- how pictures were last labelled; NULL if before format 9
     )""",
     """CREATE TABLE files (
         path BLOB PRIMARY KEY,
@@ -136,11 +147,11 @@ _SCHEMA = (
     _DEPARTED,
     _DRIVES,
     _SIGNATURES,
-    _DISTANCES,
     *_SAMPLES,
+    *_TWO_PARTS,
 )
 # What turns each format into the next.
-_MIGRATIONS = {
+_MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
     1: (
         "ALTER TABLE library ADD COLUMN video_recipe TEXT NOT NULL DEFAULT 'dense'",
         "ALTER TABLE fingerprints ADD COLUMN seconds REAL",
@@ -157,7 +168,7 @@ _MIGRATIONS = {
         _DRIVES,
     ),
     4: (_SIGNATURES,),
-    5: (_DISTANCES,),
+    5: ("CREATE TABLE distances (recipe, a, b, distance)",),
     6: (
         "ALTER TABLE library ADD COLUMN label_revision INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE draws ADD COLUMN kind TEXT NOT NULL DEFAULT 'image'",
@@ -180,6 +191,12 @@ _MIGRATIONS = {
         "INSERT OR IGNORE INTO signatures SELECT DISTINCT fingerprints.recipe, '' "
         "FROM fingerprints, library WHERE NOT imported",
     ),
+    8: (
+        "ALTER TABLE library ADD COLUMN hash_only INTEGER",
+        "DROP TABLE distances",
+        *_TWO_PARTS,
+        drop_verify,
+    ),
 }
 
 
@@ -193,6 +210,7 @@ _UNSOUND = {
     f"OR {_NOT_CONTENT('a')} OR {_NOT_CONTENT('b')}",
     "choices": "choice NOT IN ('keep', 'remove') OR typeof(path) != 'blob'",
     "review_rules": "NOT json_valid(rule)",
+    "fits": "NOT json_valid(weights)",
     "draws": "typeof(band) != 'integer' OR typeof(rank) != 'integer'",
     "rank_seeds": "typeof(seed) != 'integer'",
     "frames": "length(keys) != 2 * length(checksums) OR length(keys) % 8 OR length(pairs) % 8",
@@ -204,13 +222,16 @@ def create(connection: sqlite3.Connection) -> None:
         connection.execute(statement)
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {FORMAT}")
-    connection.execute("INSERT INTO library VALUES (x'', x'', 0, 0, '', NULL, 0, '', 0)")
+    connection.execute("INSERT INTO library VALUES (x'', x'', 0, 0, '', NULL, 0, '', 0, 0)")
 
 
 def upgrade(connection: sqlite3.Connection, found: int) -> None:
     for older in range(found, FORMAT):
-        for statement in (*_MIGRATIONS[older], f"PRAGMA user_version = {older + 1}"):
-            connection.execute(statement)
+        for step in (*_MIGRATIONS[older], f"PRAGMA user_version = {older + 1}"):
+            if isinstance(step, str):
+                connection.execute(step)
+            else:
+                step(connection)
 
 
 def damage(connection: sqlite3.Connection) -> str | None:

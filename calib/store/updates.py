@@ -162,14 +162,6 @@ def save_fingerprints(
             _add(connection, fingerprint)
 
 
-def save_distances(
-    database: Database, recipe: str, rows: Iterable[tuple[bytes, bytes, int]]
-) -> None:
-    with database.writing() as connection:
-        query = "REPLACE INTO distances VALUES (?, ?, ?, ?)"
-        connection.executemany(query, [(recipe, *row) for row in rows])
-
-
 def _add(connection: sqlite3.Connection, new: Fingerprint) -> None:
     connection.execute(
         "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -182,7 +174,7 @@ def _sign(connection: sqlite3.Connection, signings: Sequence[Signing]) -> None:
     for recipe, signature, outdated in signings:
         if outdated:
             connection.execute("DELETE FROM fingerprints WHERE recipe = ?", (recipe,))
-            connection.execute("DELETE FROM distances WHERE recipe = ?", (recipe,))
+            connection.execute("DELETE FROM comparisons WHERE recipe = ?", (recipe,))
         if before.get(recipe) != signature:
             connection.execute("REPLACE INTO signatures VALUES (?, ?)", (recipe, signature))
             touch(connection)

@@ -14,7 +14,7 @@ from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
 from calib.errors import RecipeMismatch
 from calib.media.previews import inline
-from calib.plots.charts import similarity_tail
+from calib.plots.charts import similarity_bands, similarity_tail
 from calib.plots.style import Axes, Panel, framed
 from calib.rules.config import Config
 from calib.stats.targets import Target
@@ -49,12 +49,15 @@ class Explorer(Widget):
 
     def state(self) -> Json:
         tuning, grid = self._tuning, self._grid
+        origins, lines = tuning.false_matches, len(grid.cutoffs)
         return {
             "summary": tuning.headline,
-            "notes": tuning.notes,
+            "notes": [*tuning.notes, *filter(None, [origins and origins.summary])],
             "advice": "" if tuning.certified else tuning.advice,
             "ths": grid.ths,
             "cutoffs": grid.cutoffs,
+            # The bar that each cutoff begins at. Videos have one for each tenth.
+            "bars": list(range(lines)) if grid.two_part else [10 * own for own in grid.cutoffs],
             "start": tuning.shown_setting,
             "recommended": tuning.setting,
             "certified": tuning.certified,
@@ -75,6 +78,8 @@ class Explorer(Widget):
         now = tune_library(self._own(), self._target) if self.is_stale() else self._tuning
         if now.recipe != self._tuning.recipe:
             raise RecipeMismatch("The library has a new recipe. Refresh the explorer.")
+        if now.weights != self._tuning.weights:
+            raise RecipeMismatch("The library has a new two-part rule. Refresh the explorer.")
         rule = now.rule_at(chosen := self._grid.settings[setting])
         standing = "certified" if rule.certified else "not certified"
         return printable(f"Wrote {chosen}, {standing}, to {self._save(Config.of([rule]))}")
@@ -85,7 +90,7 @@ class Explorer(Widget):
     def _compute(self) -> None:
         own, target = self._own(), self._target
         tuning = tune_library(own, target)
-        self._examples = Examples(own, similar_is_same=target.similar_is_same)
+        self._examples = Examples(own.under(tuning.weights), similar_is_same=target.similar_is_same)
         self._tuning, self._grid = tuning, (grid := tuning.rates.grid)
         counts = [partial(self._plot_similarities, step) for step in range(len(grid.ths))]
         rates = [partial(tuning.plot_rates, cutoff=cutoff) for cutoff in grid.cutoffs or [None]]
@@ -112,9 +117,12 @@ class Explorer(Widget):
     def _plot_similarities(self, step: int, ax: Axes) -> Axes:
         reaching = self._tuning.rates.pairs.reshape(self._grid.shape)[:, step]
         th, lowest = self._grid.ths[step], self._grid.cutoffs[0]
-        title = f"Pairs of videos at th={th}\nfrom a similarity of {lowest} up"
-        most = int(self._tuning.rates.pairs.max())
-        similarity_tail(ax, -np.diff(reaching, append=0), most=most, title=title)
+        title = f"Pairs of {self._grid.noun} at th={th}\nfrom a similarity of {lowest} up"
+        counts, most = -np.diff(reaching, append=0), int(self._tuning.rates.pairs.max())
+        if self._grid.two_part:
+            similarity_bands(ax, counts, self._grid.cutoffs, most=most, title=title)
+        else:
+            similarity_tail(ax, counts, most=most, title=title)
         return ax
 
 

@@ -1,5 +1,6 @@
 """What the widgets have in common: the browser asks by name, and Python replies or says why not."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,6 +10,7 @@ import anywidget
 
 from calib.collection.snapshot import Snapshots
 from calib.errors import CalibError
+from calib.execution.executor import progress_to
 from calib.text.wording import printable
 from calib.ui.gallery import Gallery
 
@@ -39,10 +41,16 @@ class Widget(anywidget.AnyWidget):
 
     def _reply(self, calls: Mapping[str, Call], request: Mapping[str, Any]) -> None:
         try:
-            self.send({"id": request["id"], "result": calls[request["name"]](*request["args"])})
+            with progress_to(self._tell_progress):
+                result = calls[request["name"]](*request["args"])
+            self.send({"id": request["id"], "result": result})
         except Exception as error:  # Jupyter would hide it, and leave the browser waiting
             text = str(error) if isinstance(error, CalibError) else f"That did not work: {error!r}"
             self.send({"id": request["id"], "error": printable(text)})
+
+    def _tell_progress(self, bar: str) -> None:
+        if bar.strip():
+            self.send({"progress": re.sub(r"\s*\|.*\|", ",", bar.strip())})
 
 
 def _joined(suffix: str, *names: str) -> str:

@@ -20,7 +20,7 @@ from calib.store.choices import Choices, read_review_rules
 from calib.text.wording import count_of
 
 _MOST_NOTES = 20
-_MEASURES = "distance", "similarity"
+_MEASURES = "distance", "similarity", "a_in_b"
 
 
 class Row(NamedTuple):
@@ -40,7 +40,7 @@ def last_rules(snapshot: Snapshot, kind: str | None) -> dict[Collection, GroupRu
     rules = {}
     for own in (own for own in snapshot.held(kind) if own.kind in stored):
         if (rule := stored[own.kind].rule).recipe == own.recipe.name:
-            rules[snapshot.one(own.kind, rule.direction)] = stored[own.kind]
+            rules[snapshot.under(rule)] = stored[own.kind]
         else:
             warn(f"Your choices at {rule} have lapsed, since the recipe is now {own.recipe.name}.")
     return rules if stored else None
@@ -92,11 +92,8 @@ def groups_table(grouping: Grouping, found: Sequence[Group], choices: Choices) -
             if removal and removal.held and not removal.gone:
                 choice = "held back"
             reason = "; ".join(filter(None, [member.reason, group.evidence(member)]))
-            measure, share, label, _ = tie or (None,) * 4
-            measures = (
-                measure if name in group.collection.metric.measures else None for name in _MEASURES
-            )
-            evidence = *measures, share, member.exact, label and label.value
+            measures = map((tie.measures if tie else {}).get, _MEASURES)
+            evidence = *measures, member.exact, tie and tie.label and tie.label.value
             size = member.facts.size if member.size is None else member.size
             advice = tie is None, member.spare, reason
             facts = size, *member.facts[1:]
@@ -104,7 +101,7 @@ def groups_table(grouping: Grouping, found: Sequence[Group], choices: Choices) -
     return table_of(
         rows,
         *("group", "path", "choice", "suggested", "spare", "reason", "kind"),
-        *(*_MEASURES, "share", "exact", "label"),
+        *("distance", "similarity", "share", "exact", "label"),
         *("bytes", "width", "height", "seconds"),
     )
 

@@ -63,7 +63,7 @@ def _groups_of(collection: Collection, given: GroupRule, answers: Answers) -> li
         leader, tie = content, identical
         if item in ties:
             leader = items[ties[item][0]]
-            tie = Tie.of(ties[item][1], answers.get(pair_of(leader, content)))
+            tie = Tie.of(collection, ties[item][1], answers.get(pair_of(leader, content)))
         members = groups.setdefault(leader, [])
         for priority, file, facts in copies:
             own = tie if members else None

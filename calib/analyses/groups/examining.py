@@ -85,7 +85,7 @@ class Examiner:
                 if not len(measures):
                     return {}
                 answer = self.answers.get(pair_of(head.content, heads[best].content))
-                ties[own] = Tie.of(measures[0].tolist(), answer)
+                ties[own] = Tie.of(group.collection, measures[0].tolist(), answer)
         return ties
 
 

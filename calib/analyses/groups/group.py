@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from calib.collection.keep_priority import KeepPriority
 from calib.labelling.labels import Answer, Label
 from calib.media.facts import Facts
 from calib.rules.rule import Rule
+from calib.rules.verify_migration import from_verify, is_verify
 from calib.store.catalog import File
 from calib.text.wording import share_text
 
@@ -24,31 +25,32 @@ class GroupRule(NamedTuple):
     similar_is_same: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        rule = {key: getattr(self.rule, key) for key in ("recipe", "th", "cutoff", "direction")}
-        return rule | {"similar": self.similar_is_same}
+        return self.rule.to_dict() | {"similar": self.similar_is_same}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "GroupRule":
-        settings = stored["recipe"], stored["th"], stored["cutoff"], stored["direction"]
-        return cls(Rule(*settings), stored["similar"])
+        own = {key: value for key, value in stored.items() if key != "similar"}
+        rule = from_verify(own["recipe"], own["th"]) if is_verify(own["recipe"]) else Rule(**own)
+        return cls(rule, stored["similar"])
 
 
 class Tie(NamedTuple):
-    """What joins a file to its representative. `share` is how much of a video is found there."""
+    """What joins a file to its representative. `measures` are by name, with the file as a."""
 
-    measure: float
-    share: float | None = None
+    measures: Mapping[str, float]
     label: Label | None = None
     exact: bool = False
 
     @classmethod
-    def of(cls, measures: Sequence[float], answer: Answer | None) -> "Tie":
+    def of(cls, collection: Collection, measures: Sequence[float], answer: Answer | None) -> "Tie":
         """From what an index gives for a file and its representative."""
-        return cls(measures[0], measures[1] if len(measures) > 1 else None, answer and answer.label)
+        named = dict(zip(collection.metric.measures, measures, strict=True))
+        return cls(named, answer and answer.label)
 
     @classmethod
     def identical(cls, collection: Collection) -> "Tie":
-        return cls(next(iter(collection.metric.measures.values())), exact=True)
+        measures = collection.metric.measures
+        return cls({name: measures[name] for name in measures if name != "a_in_b"}, exact=True)
 
 
 class Member(NamedTuple):
@@ -118,10 +120,13 @@ class Group:
         """What the hash and the labels say of a member and the representative."""
         if (tie := member.tie) is None or tie.exact:
             return ""
-        if tie.share is None:
-            text = self.rule.metric.scale.apart(tie.measure)
-        else:
-            text = f"similarity {share_text(tie.measure)}"
-            if tie.share != tie.measure:
-                text += f"; {share_text(tie.share)} of it is in the first"
-        return text + (f"; labelled {tie.label}" if tie.label else "")
+        distance, similarity, share = map(tie.measures.get, ("distance", "similarity", "a_in_b"))
+        parts = (
+            distance is not None and self.rule.metric.scale.apart(distance),
+            similarity is not None and f"similarity {share_text(similarity)}",
+            share is not None
+            and share != similarity
+            and f"{share_text(share)} of it is in the first",
+            tie.label and f"labelled {tie.label}",
+        )
+        return "; ".join(part for part in parts if part)

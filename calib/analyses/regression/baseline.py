@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from calib.errors import BadInput
 from calib.io.toml_files import Document, number, read_toml
-from calib.rules.config import Config, parse_config
+from calib.media.kinds import kind_by_name
+from calib.rules.config import FORMAT, Config, parse_config, table_of
+from calib.rules.verify_migration import scores_from_verify
 from calib.search.grid import Floats
 from calib.store.workspace import PathLike, absolute, write_text
 
-FORMAT = 1
 DEFAULT_TOLERANCE = 0.05
 DIGITS = 6
 
@@ -52,11 +53,11 @@ class Baseline:
         document = tomlkit.document()
         document.add(tomlkit.comment("`calib check` on this file fails if these scores get worse."))
         document.add(tomlkit.comment("true_pairs numbers the files from 1. Others are unrelated."))
-        document.update(format=FORMAT, tolerance=self.tolerance)
+        document.update(format=self.config.format, tolerance=self.tolerance)
         document["files"] = tomlkit.item(names).multiline(True)
         document["true_pairs"] = (np.argwhere(np.triu(self.related, 1)) + 1).tolist()
         document["matrix"] = tomlkit.item(self.scores.round(DIGITS).tolist()).multiline(True)
-        document.update({kind: rule.to_dict() for kind, rule in self.config.rules.items()})
+        document.update({kind: table_of(rule) for kind, rule in self.config.rules.items()})
         return write_text(path, tomlkit.dumps(document))
 
 
@@ -83,9 +84,12 @@ def _parse(folder: Path, document: Document) -> Baseline:
     related = np.eye(size, dtype=bool)
     related[tuple(pairs.astype(int).T - 1)] = True
     files = [absolute(folder / name.replace("\\", "/")) for name in names]
-    return Baseline(
-        files, parse_config(document), scores, related | related.T, number(document, "tolerance")
-    )
+    config = parse_config(document)
+    if config.image and "converted_from" in config.image.evidence:
+        pictures = np.array([kind_by_name(file.name) == config.image.kind for file in files])
+        pictures |= config.video is None
+        scores = np.where(pictures, scores_from_verify(scores, config.image), scores)
+    return Baseline(files, config, scores, related | related.T, number(document, "tolerance"))
 
 
 def _rows(document: Document, key: str, *, width: int) -> Floats:

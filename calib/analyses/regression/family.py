@@ -80,8 +80,7 @@ def family_matrix(
     config
         A `Config`, or the path of one. The default is the customary rule: `th=10` and `cutoff=0.6`.
     th
-        Match within this distance, in place of the config's: bits, or thousandths for embeddings
-        and `+verify`.
+        Match within this distance, in place of the config's: bits, or thousandths for embeddings.
     cutoff
         For videos, the share of frames that must be found, in place of the config's.
     direction

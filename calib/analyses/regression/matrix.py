@@ -42,7 +42,8 @@ class Matrix:
         Their paths.
     scores
         For videos, `scores[i, j]` is the share of file i that is found in file j. For pictures it
-        is 1 − distance/bits. It is NaN between a picture and a video, and for a flat file.
+        is 1 − distance/bits; under a two-part rule, their similarity, or 0 beyond `th`. It is NaN
+        between a picture and a video, and for a flat file.
     matches
         Whether each pair matches by the rule of `config`.
     related
@@ -159,6 +160,7 @@ def matrix(
     recipe: RecipeLike | None = None,
     video_recipe: str | None = None,
     bucket_sec: float | None = None,
+    kind: str | None = None,
     workers: int | None = None,
     client: Client | None = None,
 ) -> Matrix:
@@ -171,8 +173,7 @@ def matrix(
     config
         A `Config`, or the path of one. The default is the customary rule: `th=10` and `cutoff=0.6`.
     th
-        Match within this distance, in place of the config's: bits, or thousandths for embeddings
-        and `+verify`.
+        Match within this distance, in place of the config's: bits, or thousandths for embeddings.
     cutoff
         For videos, the share of frames that must be found, in place of the config's.
     direction
@@ -183,6 +184,8 @@ def matrix(
         Without a config, the recipe for videos. The default is "dense".
     bucket_sec
         For the video recipe `buckets`, the seconds between two frames. The default is 5.
+    kind
+        With "image", `cutoff` is that of the config's two-part rule.
     workers
         How many files to read at once, each in a process of its own. The default is one for each
         core, up to 8.
@@ -209,7 +212,7 @@ def matrix(
     rules = [rule for kind, rule in base.rules.items() if any(p.kind == kind for p in prints)]
     for rule in rules:
         rule.check_decoders()
-    return Matrix.of(paths, prints, Config.of(adjust_rules(rules, th, cutoff, direction)))
+    return Matrix.of(paths, prints, Config.of(adjust_rules(rules, th, cutoff, direction, kind)))
 
 
 def base_config(

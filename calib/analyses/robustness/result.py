@@ -17,7 +17,7 @@ from calib.analyses.robustness.copies import (
     TRIALS,
 )
 from calib.collection.collection import Collection
-from calib.collection.trial_hashes import note_unread
+from calib.collection.unread import note_unread
 from calib.errors import BadInput, UnreadableFile
 from calib.media.kinds import NOUNS
 from calib.plots.charts import recall_by_edit

@@ -52,7 +52,7 @@ class Validator:
     def of(self, rule: Rule) -> Validity:
         key = rule, self._current.labels.version()
         if rule.kind not in self._last or self._last[rule.kind][0] != key:
-            collection = self._current.finished().to_label.one(rule.kind, rule.direction)
+            collection = self._current.finished().to_label.under(rule)
             self._last[rule.kind] = key, _judge(rule, collection)
         return self._last[rule.kind][1]
 
@@ -109,6 +109,8 @@ def _judge(rule: Rule, collection: Collection) -> Validity:
     then = rule.evidence
     if rule.recipe != collection.recipe.name:
         return Validity("outdated", f"The library's recipe is now {collection.recipe.name}.")
+    if "converted_from" in then:
+        return Validity("outdated", f"It was converted from {then['converted_from']}.")
     if "measured" in then and not rule.as_measured:
         return Validity("outdated", f"It was edited: the evidence is about {then['measured']}.")
     answers = collection.answers()

@@ -1,5 +1,6 @@
 """Turns the evidence into a recommendation, and says it in words."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from calib.analyses.rates import LABELLED_SCOPE, rate_text
@@ -50,12 +51,22 @@ def require_sampled(answers: Answers, *, flags: str) -> None:
 
 
 def decide(
-    curve: Curve, files: FilePrecision, target: Target, recipe: Recipe, flags: str, renewed: bool
+    curve: Curve,
+    files: FilePrecision,
+    target: Target,
+    recipe: Recipe,
+    flags: str,
+    renewed: bool,
+    remedy: Callable[[], str] = str,
 ) -> Decision:
     """`flags` are the options, besides the target's, that the commands in the advice need.
 
-    `renewed` says that a change of the library has ended the last sample.
+    `renewed` says that a change of the library has ended the last sample. `remedy` gives the step
+    that would help if no setting meets the target; by default, that is another recipe.
     """
+    if not curve.pairs.any() and curve.grid.two_part:
+        advice = f"No pair is within {curve.grid.extent}, so only exact copies match."
+        return Decision(None, "No two pictures look like copies.", advice)
     if not curve.pairs.any():
         return Decision(
             None,
@@ -66,7 +77,7 @@ def decide(
     own_flags, now = flags + target.options, plan(files.sample, target)
     gaps = _gaps(files.sample, now, own_flags, renewed=renewed)
     if target.kind == "precision":
-        decision = _certified(curve, files, now, target, recipe, own_flags, gaps)
+        decision = _certified(curve, files, now, target, recipe, own_flags, gaps, remedy)
     else:
         decision = _estimated(curve, files, target, own_flags, gaps)
     if gaps and decision.setting is None:
@@ -98,6 +109,7 @@ def _certified(
     recipe: Recipe,
     flags: str,
     gaps: str,
+    remedy: Callable[[], str],
 ) -> Decision:
     sample = files.sample
     hope = now if now.aim is not None else plan(sample, target, keep_going=True)
@@ -130,10 +142,11 @@ def _certified(
             f"The most promising threshold is {names[hope.aim]}. About {hope.remaining:,} more "
             f"labels would certify it if its answers go well: run {command}."
         )
-        return Decision(None, waiting, f"{advice} {_customary(curve, target)}".strip())
-    summary = f"No threshold of {recipe.name} reaches {target} on this library."
+        return Decision(None, waiting, f"{advice} {customary_text(curve, target)}".strip())
+    tried = f"{'two-part rule on' if curve.grid.two_part else 'threshold of'} {recipe.name}"
+    summary = f"No {tried} reaches {target} on this library."
     if undecided is not None:
-        summary = f"No threshold of {recipe.name} looks able to reach {target} on this library."
+        summary = f"No {tried} looks able to reach {target} on this library."
         left = curve.pairs[undecided] - curve.labels[undecided]
         why = (
             f"{names[undecided]} is not ruled out; at most {left:,} more labels would settle it "
@@ -148,8 +161,9 @@ def _certified(
             "makes many true pairs out of few files."
         )
     else:
-        why = f"Too many different {curve.grid.noun} have nearly the same hash."
-    parts = (why, _customary(curve, target), for_precision(recipe))
+        alike = "pixels" if curve.grid.two_part else "hash"
+        why = f"Too many different {curve.grid.noun} have nearly the same {alike}."
+    parts = (why, customary_text(curve, target), remedy() or for_precision(recipe))
     return Decision(None, summary, " ".join(part for part in parts if part))
 
 
@@ -233,17 +247,18 @@ def _gaps(sample: Sample, now: Plan, flags: str, *, renewed: bool) -> str:
             f"were undone. Run {command}; it reuses the labels that you have."
         )
     if now.exploring:
+        places = "cutoffs" if sample.bottom_k.strata.grid.two_part else "distances"
         return (
-            f"There are too few labels at some distances. Run {command}: it takes "
+            f"There are too few labels at some {places}. Run {command}: it takes "
             f"{max(now.remaining, 1):,} more if all goes well, and reuses any that you have."
         )
     return ""
 
 
-def _customary(curve: Curve, target: Target) -> str:
+def customary_text(curve: Curve, target: Target) -> str:
     grid, usual = curve.grid, curve.grid.usual
     high = curve.precision.high[usual]
-    if grid.settings[usual].th != grid.scale.customary or not high < target.value:
+    if grid.two_part or grid.settings[usual].th != grid.scale.customary or not high < target.value:
         return ""
     return (
         f"The customary {grid.settings[usual]} would match {curve.pairs[usual]:,} pairs here, of "

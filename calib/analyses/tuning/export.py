@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from calib.analyses.tuning.result import Tuning
 from calib.collection.collection import Collection
+from calib.collection.resolution import two_part_base
 from calib.collection.snapshot import Snapshot
 from calib.errors import BadInput, CalibError, NotEnoughLabels, NoThreshold, warn
 from calib.io import tools
@@ -19,8 +20,12 @@ def config_to_export(
     th: int | None,
     cutoff: float | None,
     labelled: bool,
+    kind: str | None,
 ) -> Config:
-    """Recommended rules, unless `th` is given. A kind without one does not hold the other back."""
+    """Recommended rules, unless `th` is given. A kind without one does not hold the other back.
+
+    `cutoff` is the videos', unless the user named a `kind`.
+    """
     if th is None and cutoff is not None:
         raise BadInput("A cutoff of your own needs a th to go with it. Give --th N too.")
     if clash := unit_clash([own.customary for own in collections], th):
@@ -34,9 +39,13 @@ def config_to_export(
     def rule_for(own: Collection) -> Rule:
         if th is None:
             return tune(own.kind).rule()
-        rule = own.customary.adjusted(th, cutoff, own.direction)
+        base = two_part_base(own, own.customary) if kind and cutoff is not None else own.customary
+        rule = base.adjusted(th, cutoff, own.direction)
         if labelled or own.is_sampled:
-            return tune(own.kind).with_evidence(rule)
+            tuning = tune(own.kind)
+            for swept in (tuning, tuning.hash_alone):
+                if swept and swept.weights == rule.weights:
+                    return swept.with_evidence(rule)
         return replace(rule, evidence={"labels": 0, "decoders": own.signature})
 
     rules, lacking = [], dict[str, CalibError]()

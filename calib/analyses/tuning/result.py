@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,7 +13,14 @@ import numpy as np
 import pandas as pd
 
 from calib.analyses.rates import LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, caveat
-from calib.analyses.tuning.tables import grid_cells, grid_tables, labelled_tables, library_tables
+from calib.analyses.tuning.false_matches import FalseMatches
+from calib.analyses.tuning.tables import (
+    grid_cells,
+    grid_tables,
+    hash_alone_table,
+    labelled_tables,
+    library_tables,
+)
 from calib.errors import BadInput, NoThreshold
 from calib.plots.charts import finish_rates, precision_against_recall, rate_by_threshold, rate_grid
 from calib.plots.style import BLUE, ORANGE, Axes, Panel, draw, new_axes
@@ -21,6 +28,7 @@ from calib.recipes.recipe import without_folder
 from calib.rules.config import Config
 from calib.rules.rule import Rule
 from calib.search.grid import Direction, Floats, Setting
+from calib.search.two_part.similarity import Weights
 from calib.stats.certify import CONFIDENCE
 from calib.stats.estimates import GROWTHS, Curve, Estimate, forecast
 from calib.stats.file_precision import FilePrecision, FileRates
@@ -47,11 +55,16 @@ class Tuning:
     exact
         Whether every pair that the result depends on was labelled.
     labels
-        The number of labels that it rests on.
+        The number of labels that it rests on. Those that a two-part rule was fitted to come on top.
+    weights
+        What each feature counts for in a two-part rule's similarity. Any other rule has None.
+    hash_alone
+        Beside a two-part rule, the `Tuning` of the hash alone. Otherwise None.
     """
 
     recipe: str
     direction: Direction
+    weights: Weights | None
     target: Target
     setting: int | None  # the recommended row of `curve`
     headline: str
@@ -66,6 +79,8 @@ class Tuning:
     measured_on: Mapping[str, Any] = field(repr=False)  # what tells later that it is outdated
     groups: GroupStatistics | None = field(default=None, repr=False)
     files: FilePrecision | None = field(default=None, repr=False)
+    hash_alone: Tuning | None = field(default=None, repr=False)
+    false_matches_at: Callable[[int], FalseMatches] | None = field(default=None, repr=False)
 
     @property
     def summary(self) -> str:
@@ -79,7 +94,7 @@ class Tuning:
 
     @property
     def cutoff(self) -> float | None:
-        """The recommended cutoff of videos. Pictures have None."""
+        """The recommended cutoff of videos, or of a two-part rule. A hash alone has None."""
         return self._chosen.cutoff if self._chosen else None
 
     @property
@@ -102,7 +117,8 @@ class Tuning:
 
     @property
     def basis(self) -> str:
-        direction = f"; direction: {self.direction}" if self.rates.grid.cutoffs else ""
+        directed = self.rates.grid.cutoffs and not self.weights
+        direction = f"; direction: {self.direction}" if directed else ""
         labels = self.provenance or "none"
         return f"Recipe {self.recipe}{direction}; target: {self.target}; labels: {labels}."
 
@@ -135,8 +151,15 @@ class Tuning:
 
     @property
     def customary(self) -> pd.DataFrame:
-        """The rows of `curve` for the thresholds that people usually copy."""
-        return self.curve.loc[self.rates.grid.customary]
+        """The figures of the thresholds that people usually copy; for pictures, of the hash."""
+        own = self.hash_alone or self
+        return own.curve.loc[own.rates.grid.customary]
+
+    @property
+    def false_matches(self) -> FalseMatches | None:
+        """Where the false matches of the hash come from. None for videos, or if `labelled`."""
+        own = self.hash_alone or self
+        return own.false_matches_at(own.shown_setting) if own.false_matches_at else None
 
     @property
     def forecast(self) -> pd.DataFrame:
@@ -158,14 +181,16 @@ class Tuning:
         claim: dict[str, Any] = {"summary": self.summary, "target": str(self.target)}
         claim["exact"] = self.exact
         claim["confidence"] = CONFIDENCE if self.certified and not self.exact else None
-        rule = Rule(self.recipe, *self._chosen, self.direction, self.certified)
+        rule = Rule(
+            self.recipe, *self._chosen, self.direction, self.certified, weights=self.weights
+        )
         return self.with_evidence(rule, claim)
 
     def rule_at(self, setting: Setting) -> Rule:
         """Only the recommended setting carries a certificate."""
         if setting == self._chosen:
             return self.rule()
-        return self.with_evidence(Rule(self.recipe, *setting, self.direction))
+        return self.with_evidence(Rule(self.recipe, *setting, self.direction, weights=self.weights))
 
     def with_evidence(self, rule: Rule, claim: Mapping[str, Any] | None = None) -> Rule:
         """Any rule of this recipe and direction, with what the sweep knows of it."""
@@ -210,7 +235,8 @@ class Tuning:
         first = grid_tables(rates, chosen, counted=self.labelled) if grids else []
         if self.groups is None or self.by_file is None:
             return first + labelled_tables(rates, chosen)
-        return first + library_tables(rates, self.by_file, self.groups, chosen)
+        beside = [hash_alone_table(self.hash_alone.rates)] if self.hash_alone else []
+        return first + library_tables(rates, self.by_file, self.groups, chosen, beside)
 
     @property
     def panels(self) -> list[Panel]:
@@ -219,7 +245,7 @@ class Tuning:
         return [self.plot_rates, self.plot_tradeoff]
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw precision and recall against `th`; for videos, as heat maps.
+        """Draw precision and recall against `th`; with a cutoff, as heat maps.
 
         Parameters
         ----------
@@ -241,7 +267,7 @@ class Tuning:
         ax
             The matplotlib Axes to draw on. The default is a new figure.
         cutoff
-            For videos, the cutoff to draw. The default is the recommended one.
+            If the rule has a cutoff, the one to draw. The default is the recommended one.
 
         Examples
         --------
@@ -259,13 +285,13 @@ class Tuning:
             lines = np.array([self._shown(rate), rate.low, rate.high])[:, rows]
             rate_by_threshold(ax, grid.ths, lines, colour, marker, label)
         floor = self.target.value if self.target.kind in ("precision", "recall") else None
-        recipe = f"{self.recipe} at cutoff={cutoff:g}" if cutoff else without_folder(self.recipe)
+        recipe = without_folder(self.recipe) + (f" at cutoff={cutoff:g}" if cutoff else "")
         title = f"{recipe}: {self.scope}\nlabels: {self.provenance or 'none'}"
         finish_rates(ax, self.th if self.setting in rows else None, floor, title, grid.scale.unit)
         return ax
 
     def plot_precision(self, ax: Axes | None = None) -> Axes:
-        """Draw a heat map of videos' precision over `th` and `cutoff`.
+        """Draw a heat map of precision over `th` and `cutoff`.
 
         Parameters
         ----------
@@ -276,11 +302,11 @@ class Tuning:
         --------
         >>> ax = lib.tune(kind="video").plot_precision()
         """
-        name = f"Precision of {self.recipe}: {self.scope}"
+        name = f"Precision of {without_folder(self.recipe)}: {self.scope}"
         return self._plot_grid(ax, self.rates.precision, name)
 
     def plot_recall(self, ax: Axes | None = None) -> Axes:
-        """Draw a heat map of videos' recall over `th` and `cutoff`.
+        """Draw a heat map of recall over `th` and `cutoff`.
 
         Parameters
         ----------
@@ -317,17 +343,21 @@ class Tuning:
     def _plot_grid(self, ax: Axes | None, rate: Estimate, name: str) -> Axes:
         grid = self.rates.grid
         if not grid.cutoffs:
-            raise BadInput("Pictures have no cutoff, and so no heat map. Use plot().")
+            raise BadInput("A hash alone has no cutoff, and so no heat map. Use plot().")
         ax = ax or new_axes()[0]
         cells = grid_cells(rate, counted=self.labelled)
         notes = [f"labels: {self.provenance or 'none'}", *[f"?: {TOO_FEW}"] * ("?" in cells)]
         title = f"{name}\n{'; '.join(notes)}"
         rate_grid(ax, self._shown(rate), cells, grid.ths, grid.cutoffs, self.setting, title)
+        if grid.two_part:
+            ax.set(xlabel=f"Threshold th ({grid.scale.unit})", ylabel="Cutoff (similarity)")
         return ax
 
     def _repr_html_(self) -> str:
-        paragraphs = *self.notes, self.advice, self.basis
-        return to_html(self.headline, *paragraphs, tables=self.tables(grids=False))
+        origins, tables = self.false_matches, self.tables(grids=False)
+        paragraphs = *self.notes, origins.summary if origins else "", self.advice, self.basis
+        tables += origins.tables() if origins else []
+        return to_html(self.headline, *filter(None, paragraphs), tables=tables)
 
     @property
     def _chosen(self) -> Setting | None:

@@ -17,16 +17,23 @@ _READING = f"{_BRACKETS} A th that is left out matches the same pairs as the las
 
 
 def labelled_tables(rates: Curve, chosen: int | None) -> list[Table]:
-    sweep, title = _sweep(rates), f"Precision and recall: {LABELLED_SCOPE}"
+    sweep, title = _sweep(rates, chosen), f"Precision and recall: {LABELLED_SCOPE}"
     rows = [_rates_row(rates, row, counted=True) for row in sweep or _notable(rates, chosen)]
     return [_table(rates, chosen, title, _RATES, rows, _READING if sweep else _BRACKETS)]
 
 
 def library_tables(
-    rates: Curve, by_file: FileRates, groups: GroupStatistics, chosen: int | None
+    rates: Curve,
+    by_file: FileRates,
+    groups: GroupStatistics,
+    chosen: int | None,
+    hash_alone: list[Table],
 ) -> list[Table]:
-    """The sweep, then the recommended and customary settings from three sides."""
-    notable, sweep = _notable(rates, chosen), _sweep(rates)
+    """The sweep, then the recommended and customary settings from three sides.
+
+    Beside a two-part rule, the customary settings are those of the `hash_alone`.
+    """
+    notable, sweep = _notable(rates, chosen), _sweep(rates, chosen)
 
     def table(title: str, settings: list[int], note: str) -> Table:
         flagged, largest = groups.files_flagged, groups.largest_group
@@ -42,13 +49,21 @@ def library_tables(
         f"Recall is among the pairs within {rates.grid.extent}; duplicates further apart are "
         "unmeasured."
     ) + " `calib second-opinion` looks for some of them." * bool(sweep)
+    reading = _BRACKETS if rates.grid.two_part else _READING
+    beside = "" if sweep else f"{_BRACKETS} {limit}"
     tables = [
-        table(f"Precision and recall: {LIBRARY_SCOPE}", sweep, f"{_READING} {limit}"),
-        table("Beside the customary thresholds", notable, "" if sweep else f"{_BRACKETS} {limit}"),
+        table(f"Precision and recall: {LIBRARY_SCOPE}", sweep, f"{reading} {limit}"),
+        *(hash_alone or [table("Beside the customary thresholds", notable, beside)]),
         _without_group(rates, groups, notable, chosen),
         _forecast(rates, notable, chosen),
     ]
     return [table for table in tables if table.rows and rates.pairs.any()]
+
+
+def hash_alone_table(rates: Curve) -> Table:
+    rows = [_rates_row(rates, setting) for setting in rates.grid.customary]
+    note = f"Its recall is among the pairs within {rates.grid.extent}."
+    return _table(rates, None, "The hash alone, at the customary thresholds", _RATES, rows, note)
 
 
 def grid_tables(rates: Curve, chosen: int | None, *, counted: bool) -> list[Table]:
@@ -88,8 +103,12 @@ def steps(rates: Curve, line: int = 0) -> list[int]:
     return [line * width + int(step) for step in np.flatnonzero(np.diff(pairs, prepend=0))]
 
 
-def _sweep(rates: Curve) -> list[int]:
-    """With cutoffs, there are too many settings to list."""
+def _sweep(rates: Curve, chosen: int | None) -> list[int]:
+    """With cutoffs, there are too many settings to list. A two-part rule lists one for each."""
+    if rates.grid.two_part:
+        loosest = range(rates.loosest, rates.pairs.size, len(rates.grid.ths))
+        own = [row for row in loosest if chosen is None or rates.pairs[row] != rates.pairs[chosen]]
+        return sorted(own if chosen is None else [*own, chosen], reverse=True)
     return [] if rates.grid.cutoffs else steps(rates)
 
 
@@ -110,7 +129,8 @@ def _name(rates: Curve, setting: int) -> str:
 
 
 def _notable(rates: Curve, chosen: int | None) -> list[int]:
-    return sorted({*rates.grid.customary, *([] if chosen is None else [chosen])})
+    customary = [] if rates.grid.two_part else rates.grid.customary
+    return sorted({*customary, *([] if chosen is None else [chosen])})
 
 
 def _rates_row(rates: Curve, setting: int, *, counted: bool = False) -> list[str]:

@@ -1,5 +1,6 @@
 """The task that draws a sample as the planner chooses: to calibrate, or to count duplicates."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from calib.analyses.tuning.notes import costs
@@ -17,9 +18,20 @@ from calib.stats.verdict import Verdict
 
 
 class SamplingTask:
-    """A `Task`. It goes on from the draws that are `stored`."""
+    """A `Task`. It goes on from the draws that are `stored`.
 
-    def __init__(self, stored: StoredSample, answers: Answers, target: Target) -> None:
+    If other tasks came before it, `earlier` has the pairs that they asked, and `why` its reason.
+    """
+
+    def __init__(
+        self,
+        stored: StoredSample,
+        answers: Answers,
+        target: Target,
+        earlier: Collection[Pair] = (),
+        why: str = "",
+    ) -> None:
+        self._earlier, self._why = earlier, why
         self.ranks, self.contents = stored.ranks, set(stored.contents)
         self._stored, self._answers, self._target = stored, answers, target
         self._false_links = set(stored.draws.false_links)
@@ -33,6 +45,11 @@ class SamplingTask:
     @property
     def question(self) -> Pair | None:
         return self._plan.items and self._stored.pair(self._plan.items)
+
+    @property
+    def standing(self) -> Plan:
+        """What it would do next, unless told to keep going."""
+        return plan(self.sample, self._target) if self._keep_going else self._plan
 
     def advance(self, *, keep_going: bool) -> Draws:
         self._keep_going = keep_going
@@ -67,17 +84,19 @@ class SamplingTask:
         return list(dict.fromkeys(pairs))
 
     def answered(self) -> list[Pair]:
-        return list(map(self._stored.pair, self.sample.answered_items()))
+        return list(
+            dict.fromkeys([*self._earlier, *map(self._stored.pair, self.sample.answered_items())])
+        )
 
     def progress(self, asked: int) -> Progress:
         settled = self._plan.items is None
         return Progress(
             asked=asked,
-            labels=self.sample.labels,
+            labels=len(self.answered()) if self._earlier else self.sample.labels,
             remaining=0 if settled else max(self._plan.remaining, 1),
             settled=settled,
             can_continue=bool((self.sample.frontier()[0] >= 0).any()),
-            message=self._message(),
+            message=f"{self._why} {self._message()}".lstrip(),
         )
 
     def _draw(self, sample: Sample, step: Plan) -> list[Plan]:
@@ -105,7 +124,8 @@ class SamplingTask:
             return self._ending(held)
         if self._plan.exploring:
             why = "The library has changed, so this is a new sample. " * self._stored.renewed
-            return f"{held}{why}Taking a first look at each distance."
+            place = "cutoff" if grid.two_part else "distance"
+            return f"{held}{why}Taking a first look at each {place}."
         if aim is not None:  # naming it would tell how close the next pair is
             return f"{held}Trying for a {'better ' * bool(held)}certificate: about {more:,} more."
         doing = "Counting" if self._target.kind == "count" else "Filling in the curve"
@@ -117,7 +137,8 @@ class SamplingTask:
         sample, certified = self.sample, self._plan.certified
         notes = costs(estimate(sample), FilePrecision(sample), certified, self._target)
         if certified is None:
-            return " ".join([f"No threshold looks able to reach {self._target}.", *notes])
+            part = "cutoff" if sample.bottom_k.strata.grid.two_part else "threshold"
+            return " ".join([f"No {part} looks able to reach {self._target}.", *notes])
         return f"{held}{' '.join(notes)} Labelling is done."
 
 

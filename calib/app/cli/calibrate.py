@@ -85,9 +85,16 @@ def tune(
     document = {name: getattr(tuning, name) for name in (*_TUNING_FIELDS, "recipe", "scope")}
     document |= {"target": str(tuning.target), "label_sources": tuning.provenance}
     document |= {key: records(getattr(tuning, key)) for key in ("curve", "customary", "forecast")}
+    document["weights"] = tuning.weights and tuning.weights._asdict()
+    tables, sentences = tuning.tables(), [tuning.basis, tuning.headline, *tuning.notes]
+    document["false_matches"] = None
+    if origins := tuning.false_matches:
+        about = {"th": origins.th, "labelled": origins.labelled, "summary": origins.summary}
+        document["false_matches"] = about | {"origins": records(origins.to_frame())}
+        tables, sentences = tables + origins.tables(), [*sentences, origins.summary]
     # The verdict comes last, where the eye lands in a terminal.
-    verdict = map(wrapped, (tuning.basis, tuning.headline, *tuning.notes, tuning.advice))
-    out.result(document, *chain(*map(titled, tuning.tables()), charts.rates(tuning), *verdict))
+    verdict = map(wrapped, filter(None, [*sentences, tuning.advice]))
+    out.result(document, *chain(*map(titled, tables), charts.rates(tuning), *verdict))
 
 
 def explore(target: Aim, kind: OfKind, page: Served, work: Work) -> None:

@@ -48,7 +48,7 @@ def _bars(
 
 
 def rates(tuning: "Tuning") -> Iterator[str]:
-    """Precision and recall as th rises; for videos, at one cutoff."""
+    """Precision and recall as th rises; if there are cutoffs, at one of them."""
     from calib.analyses.tuning.tables import steps
 
     curve, grid = tuning.rates, tuning.rates.grid

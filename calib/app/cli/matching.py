@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from calib.app.cli.options import ByRule, Lib, Served, TableOut, Work
-from calib.app.cli.output import note, records, say
+from calib.app.cli.options import ByRule, Lib, Out, Served, TableOut, Work
+from calib.app.cli.output import note, records, say, wrapped
 from calib.errors import BadInput
 from calib.text.wording import bytes_text
 
@@ -32,6 +32,12 @@ def lookup(file: Path, rule: ByRule, lib: Lib, out: TableOut) -> None:
     """List the files that match one more file. It is not added."""
     out.table(matches := lib.lookup(file, **rule))
     note(f"Matching files: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
+
+
+def explain(a: Path, b: Path, rule: ByRule, lib: Lib, out: Out) -> None:
+    """Say why two files match, or why they do not."""
+    text = lib.explain(a, b, **rule)
+    out.result({"explanation": text}, *wrapped(text))
 
 
 def groups(rule: ByRule, work: Work, out: TableOut, prefer: Prefer = None) -> None:

@@ -14,7 +14,7 @@ from calib.app.cli.output import Printer, note
 TOOLS = "imagehash, imagededup, perception, czkawka, stash, vpdq, immich"
 RECIPES = (
     "phash, dhash, dhash-12, dhash-16, ahash, plain:dhash, imagehash:phash, imagededup:phash, pdq, "
-    "embed and more; add +mirror, +turns, +borders or +verify; or FILE.py:FUNCTION"
+    "embed and more; add +mirror, +turns or +borders; or FILE.py:FUNCTION"
 )
 
 
@@ -23,7 +23,7 @@ def _whole_th(text: str) -> int:
         return int(text)
     except ValueError:
         raise calib.BadInput(
-            f"--th takes a whole number, not {text}: bits, or for embeddings and +verify, "
+            f"--th takes a whole number, not {text}: bits, or for embeddings, "
             "thousandths. Write a distance of 0.05 as 50."
         ) from None
 
@@ -41,7 +41,9 @@ Labelled = Annotated[bool, Option("--labelled", help="Sweep just the labelled pa
 Th = Annotated[
     int | None, Option(parser=_whole_th, metavar="N", help="Match within N bits, or thousandths.")
 ]
-Cutoff = Annotated[float | None, Option(help="Videos: the share of frames to be found.")]
+Cutoff = Annotated[
+    float | None, Option(help="The least similarity. The videos', unless --kind image.")
+]
 Kind = Annotated[str | None, Option(metavar="image|video", help="For a library that holds both.")]
 Direction = Annotated[
     str | None,
@@ -148,6 +150,9 @@ def _target(
     f_beta: Annotated[float | None, Option(help="Target: the best F-score by beta.")] = None,
     knee: Annotated[bool, Option("--knee", help="Target: the knee of the curve.")] = False,
     similar_is_same: SimilarIsSame = False,
+    hash_only: Annotated[
+        bool, Option("--hash-only", help="Pictures: stay with a plain th.")
+    ] = False,
 ) -> Named:
     return locals()
 

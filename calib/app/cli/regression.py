@@ -26,6 +26,7 @@ def matrix(
     th: options.Th = None,
     cutoff: options.Cutoff = None,
     direction: options.Direction = None,
+    kind: Annotated[str | None, Option(help="image: --cutoff is the pictures'.")] = None,
     recipe: options.Recipe = None,
     video_recipe: options.Recipe = None,
     bucket_sec: options.BucketSec = None,
@@ -42,7 +43,7 @@ def matrix(
     rule: options.Named = {"config": config, "th": th, "cutoff": cutoff, "direction": direction}
     rule |= {"recipe": recipe, "video_recipe": video_recipe, "bucket_sec": bucket_sec} | running
     if len(files) > 1:
-        result = calib.matrix([*files, *(control or [])], **rule)
+        result = calib.matrix([*files, *(control or [])], kind=kind, **rule)
     else:
         folder = save and save.with_name(f"{save.stem}-files")
         result = calib.family_matrix(files[0], folder=folder, controls=control or [], **rule)

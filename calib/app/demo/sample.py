@@ -1,13 +1,15 @@
 """Builds the sample library, whose duplicates are known by construction."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from random import Random
+from typing import Any, NamedTuple
 
 from PIL import Image
 
-from calib.app.demo import originals
+from calib.app.demo import look_alikes, originals
 from calib.collection.ingest import SAMPLE_MARKER
 from calib.io.csv_files import to_csv
 from calib.labelling.labels import Source
@@ -17,7 +19,7 @@ from calib.store.workspace import Workspace, output_folder, write_text
 
 NAME = "calib-demo"
 # Written last, and raised when the files change, so that a partial or older sample is built again.
-_EDITION = "2"
+_EDITION = "3"
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,9 @@ def sample_library() -> Sample:
     output_folder(sample.folder)
 
     rng, groups = Random(0), {}
-    for path, group, image in _files(rng):
+    for path, group, image, options in chain(_files(rng), _bursts_and_pages(Random(1))):
         (sample.folder / path).parent.mkdir(exist_ok=True)
-        image.save(sample.folder / path, quality=88)
+        image.save(sample.folder / path, **options)
         groups[path] = group
     sample.video.parent.mkdir(exist_ok=True)
     for name, group, clip in originals.clips(Random(0)):
@@ -79,14 +81,37 @@ def sample_library() -> Sample:
     return sample
 
 
-def _files(rng: Random) -> Iterator[tuple[str, str, Image.Image]]:
+class _File(NamedTuple):
+    path: str
+    group: str
+    image: Image.Image
+    options: Mapping[str, Any] = {"quality": 88}
+
+
+def _bursts_and_pages(rng: Random) -> Iterator[_File]:
+    """One in five also has a copy as a chat application would send it."""
+    files = []
+    for number in range(16):
+        for shot, (image, exif) in enumerate(look_alikes.burst(rng, number), start=1):
+            name = f"burst-{number:02}-{shot}"
+            files.append(_File(f"bursts/{name}.jpg", name, image, {"quality": 95, "exif": exif}))
+    for number in range(40):
+        name, page = f"receipt-{number:02}", look_alikes.receipt(rng, shop=number % 5)
+        files.append(_File(f"scans/{name}.jpg", name, page, {"quality": 92}))
+    yield from files
+    for own in rng.sample(files, len(files) // 5):
+        smaller = EDITS["resize"](own.image, 0.1)
+        yield _File(f"sent/{own.group}.jpg", own.group, smaller, {"quality": 70})
+
+
+def _files(rng: Random) -> Iterator[_File]:
     made = dict(originals.photographs())
     made |= {f"landscape-{n:03}": originals.landscape(rng) for n in range(90)}
     made |= {f"collage-{n:03}": originals.collage(rng) for n in range(150)}
     for name, image in made.items():
-        yield f"originals/{name}.jpg", name, image
+        yield _File(f"originals/{name}.jpg", name, image)
         for edit in rng.sample(sorted(EDITS), rng.choice((0, 0, 1, 2))):
-            yield f"copies/{name}-{edit}.jpg", name, EDITS[edit](image, rng.random())
+            yield _File(f"copies/{name}-{edit}.jpg", name, EDITS[edit](image, rng.random()))
         if name.startswith("collage") and rng.random() < 0.25:
             other = f"{name}-look-alike"
-            yield f"look-alikes/{other}.jpg", other, originals.look_alike(image, rng)
+            yield _File(f"look-alikes/{other}.jpg", other, originals.look_alike(image, rng))

@@ -152,7 +152,7 @@ class _OwnDistance:
         """One that was made from a name alone has no function, and takes the registered one's."""
         if self.between:
             return self
-        return cast(ImageMetric, require_registered(self.recipe).metric).first_stage
+        return cast(ImageMetric, require_registered(self.recipe).metric).apart
 
 
 def _with_distance(word: str, function: Function, between: Between) -> Recipe:

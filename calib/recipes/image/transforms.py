@@ -6,11 +6,10 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from calib.media import images
 from calib.media.borders import border_box
-from calib.search.image import keypoints
 from calib.search.transforms import Options, joined
 
 Compute = Callable[[Image.Image], Any]
@@ -21,7 +20,7 @@ _SIDE = 512
 
 @dataclass(frozen=True)  # unlike two partials, two of these are equal, and share a signature
 class Transformed:
-    """Gives what `ImageMetric` reads: `compute` of each transform, and then any descriptors."""
+    """Gives what `ImageMetric` reads: `compute` of each transform."""
 
     compute: Compute
     options: Options
@@ -36,17 +35,19 @@ class Transformed:
                 values.append(values[-1])
             else:
                 values.append(self.compute(oriented(own, orientation)))
-        if options.verify:  # keypoints follow a turn by themselves
-            mirrored = [ImageOps.mirror(small)] if options.mirror else []
-            values += map(keypoints.describe, [small, *mirrored])
+
         return joined(values)
 
 
 def _unframed(image: Image.Image) -> Image.Image:
-    box = border_box(np.asarray(image.convert("L"))[None])
-    if box == (0, 0, *image.size) or images.is_flat(inside := image.crop(box)):
-        return image
-    return inside
+    box = inner_box(image)
+    return image if box == (0, 0, *image.size) else image.crop(box)
+
+
+def inner_box(image: Image.Image) -> tuple[int, int, int, int]:
+    """What lies inside any border. It is the whole picture if that would be flat."""
+    box, whole = border_box(np.asarray(image.convert("L"))[None]), (0, 0, *image.size)
+    return whole if box == whole or images.is_flat(image.crop(box)) else box
 
 
 def oriented(image: Image.Image, orientation: str | None) -> Image.Image:

@@ -23,12 +23,12 @@ _SAMPLED_ROWS = 2048
 
 
 class BruteForceIndex:
-    """A `DistanceIndex` by any first-stage distance. Item i has the fingerprint `values[i]`."""
+    """A `DistanceIndex` by any distance. Item i has the fingerprint `values[i]`."""
 
     def __init__(
         self, values: Sequence[bytes], metric: ImageMetric, executor: Executor = LOCAL
     ) -> None:
-        self.scale, self._metric, self._executor = metric.first_stage.scale, metric, executor
+        self.scale, self._metric, self._executor = metric.scale, metric, executor
         numbers: dict[bytes, int] = {}
         sets = [numbers.setdefault(value, len(numbers)) for value in values]
         self.equal = EqualHashes.numbered(np.array(sets, np.int64))
@@ -95,7 +95,7 @@ def _later(
     for first in range(start, len(points), _COLUMNS):
         apart = metric.table(own, points[first : first + _COLUMNS])
         if first == start:
-            apart[np.tril_indices(len(own))] = metric.first_stage.scale.most + 1
+            apart[np.tril_indices(len(own))] = metric.scale.most + 1
         yield first, apart
 
 

@@ -14,7 +14,6 @@ from calib.search.grid import Entries, Floats, Grid, Numbers, Setting
 from calib.search.hamming.index import HammingIndex, to_words
 from calib.search.image.brute_force import BruteForceIndex
 from calib.search.image.metric import ImageMetric
-from calib.search.image.verified import VerifiedIndex
 from calib.search.kernels import Rows
 from calib.search.matches import Block, Neighbours
 from calib.search.protocols import NO_HASH, Fingerprints, Pair
@@ -30,11 +29,10 @@ class ImageIndex:
 
     @cached_property
     def distances(self) -> DistanceIndex:
-        metric, held, values = self._metric, self._held, list(self._held.values.values())
+        metric, values = self._metric, list(self._held.values.values())
         if metric.is_plain_hash:
             return HammingIndex(to_words(values), bits=metric.bits, executor=self._executor)
-        if metric.options.verify:
-            return VerifiedIndex(values, metric, list(held.values), held.known)
+
         return BruteForceIndex(values, metric, self._executor)
 
     @property
@@ -77,8 +75,8 @@ class ImageIndex:
         return self.grid.steps(self.measure(pairs))[None]  # NaN sorts last
 
     def _distance(self, pair: Pair) -> int | None:
-        if pair[0] == pair[1] or pair in self._held.known:
-            return self._held.known.get(pair, 0)
+        if pair[0] == pair[1]:
+            return 0
         return self._metric.distance(*map(self._held.values.get, pair))
 
 

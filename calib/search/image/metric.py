@@ -1,4 +1,4 @@
-"""How two pictures compare: by a distance, under any transforms, and perhaps by their pixels."""
+"""How two pictures compare: by a distance, under any transforms."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,21 +10,17 @@ import numpy as np
 
 from calib.execution.executor import Executor
 from calib.search.grid import Direction, Floats, Setting
-from calib.search.image import keypoints
 from calib.search.image.distances import Apart, Cosine, Distance, Hamming, Points, hamming
 from calib.search.protocols import Fingerprints, Hashes, PairIndex
-from calib.search.scale import MISMATCH, Scale
-from calib.search.transforms import PLAIN, Options, parts_of, transforms_of
-
-# A rotated copy often lies beyond every threshold of an embedding.
-_COSINE_SHORTLIST = 800
+from calib.search.scale import Scale
+from calib.search.transforms import PLAIN, Options, transforms_of
 
 
 @dataclass(frozen=True)
 class ImageMetric:
-    """A `Metric`. With `+verify`, the `first_stage` distance only shortlists pairs."""
+    """A `Metric`. Two pictures are as far `apart` as their closest transforms."""
 
-    first_stage: Distance
+    apart: Distance
     options: Options = PLAIN
 
     measures: ClassVar[Mapping[str, float]] = {"distance": 0}
@@ -38,7 +34,7 @@ class ImageMetric:
 
     @cached_property
     def bits(self) -> int:
-        return self.first_stage.scale.most * isinstance(self.first_stage, Hamming)
+        return self.apart.scale.most * isinstance(self.apart, Hamming)
 
     @property
     def is_plain_hash(self) -> bool:
@@ -46,7 +42,7 @@ class ImageMetric:
 
     @property
     def scale(self) -> Scale:
-        return MISMATCH if self.options.verify else self.first_stage.scale
+        return self.apart.scale
 
     @property
     def customary(self) -> Setting:
@@ -61,24 +57,19 @@ class ImageMetric:
             f"Pictures score 1 − {quantity or 'distance/bits'}.",
         )
 
-    @property
-    def shortlist_radius(self) -> int:
-        """Pairs that the first stage puts further apart than this are not verified."""
-        return self.first_stage.scale.radii[1] if self.bits else _COSINE_SHORTLIST
-
     def distance(self, first: bytes | None, second: bytes | None) -> int | None:
         if first is None or second is None or self.is_plain_hash:
             return hamming(first, second)
-        apart = int(self.table(self.points([first]), self.points([second]))[0, 0])
-        if not self.options.verify:
-            return apart
-        return self.verified(first, second) if apart <= self.shortlist_radius else MISMATCH.most
+        return int(self.table(self.points([first]), self.points([second]))[0, 0])
 
     def line(self, at: Setting) -> float:
         return 1 - at.th / self.scale.most
 
     def matches(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> bool:
         return (apart := self.distance(*values)) is not None and apart <= at.th
+
+    def explain(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> str:
+        return self.scale.apart(self.distance(*values) or 0)
 
     def scores(
         self, values: Sequence[bytes], dates: Sequence[int], ths: Sequence[int], way: Direction
@@ -92,21 +83,15 @@ class ImageMetric:
 
         return ImageIndex(self, held, executor)
 
-    def verified(self, first: bytes, second: bytes) -> int:
-        if first == second:
-            return 0
-        described = (parts_of(value)[self.options.transforms :] for value in (first, second))
-        return keypoints.mismatch(*described)
-
     def points(self, values: Sequence[bytes]) -> Points:
         """`[item, transform]`"""
         parts = [part for value in values for part in transforms_of(value, self.options)]
         shape = -1, self.options.transforms, len(parts[0]) if parts else 8
-        return self.first_stage.points(np.frombuffer(b"".join(parts), np.uint8).reshape(shape))
+        return self.apart.points(np.frombuffer(b"".join(parts), np.uint8).reshape(shape))
 
     def table(self, first: Points, second: Points) -> Apart:
-        """The first-stage distance from each of `first` to each of `second`."""
-        least = self.first_stage.table(first[:, 0], second[:, 0])
+        """The distance from each of `first` to each of `second`."""
+        least = self.apart.table(first[:, 0], second[:, 0])
         for a, b in self.options.transform_pairs[1:]:
-            np.minimum(least, self.first_stage.table(first[:, a], second[:, b]), out=least)
+            np.minimum(least, self.apart.table(first[:, a], second[:, b]), out=least)
         return least

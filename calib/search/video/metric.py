@@ -13,6 +13,7 @@ from calib.search.grid import CUSTOMARY_CUTOFF, Direction, Floats, Setting
 from calib.search.protocols import Fingerprints, Hashes, PairIndex
 from calib.search.scale import Scale
 from calib.search.transforms import PLAIN, Options, parts_of, transforms_of
+from calib.text.wording import share_text
 
 FrameHashes = NDArray[Any]
 
@@ -92,6 +93,14 @@ class VideoMetric:
     def matches(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> bool:
         _, deciding = self.scores(values, dates, [at.th], way)
         return bool(deciding[0, 0] >= self.line(at))
+
+    def explain(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> str:
+        both, deciding = self.scores(values, dates, [at.th], way)
+        first, second = map(share_text, both[0, :, 0])
+        return (
+            f"similarity {share_text(deciding[0, 0])}: {first} of the first is found in the "
+            f"second, and {second} of the second in the first"
+        )
 
     def scores(
         self, values: Sequence[bytes], dates: Sequence[int], ths: Sequence[int], way: Direction

@@ -74,8 +74,8 @@ function explore(view, state) {
     const figures = state.settings[setting()];
     th.update();
     cutoff.update();
-    // A histogram's marker stands between two bars. Similarities have a bar for each tenth.
-    if (cutoffs.length) histogram.place(state.histograms[step], 10 * cutoffs[line] - 0.5);
+    // A histogram's marker stands between two bars.
+    if (cutoffs.length) histogram.place(state.histograms[step], state.bars[line] - 0.5);
     else histogram.place(state.histograms[0], ths[step] + 0.5);
     curves.place(state.curves[line], ths[step]);
     tiles.replaceChildren(

@@ -90,11 +90,18 @@ function listen(root, keys) {
 
 function openView(model, el, name) {
   const problem = element("div.problem", { role: "alert" });
-  const root = element(`div.view.${name}`, { tabIndex: 0 }, problem);
+  const working = element("div.notice.working", { role: "status", hidden: true });
+  const root = element(`div.view.${name}`, { tabIndex: 0 }, problem, working);
   const waiting = new Map();
   const closing = new AbortController();
 
-  function receive({ id, result, error }) {
+  function receive({ id, result, error, progress }) {
+    if (progress) {
+      Object.assign(working, { textContent: progress, hidden: false });
+      if (problem.textContent === SLOW) problem.replaceChildren();
+      return;
+    }
+    working.hidden = true;
     const [resolve, reject] = waiting.get(id) ?? [];
     waiting.delete(id);
     if (error === undefined) resolve?.(result);
@@ -119,7 +126,7 @@ function openView(model, el, name) {
 
   // Gives undefined if it fails, and shows why.
   async function command(call, ...args) {
-    const slow = setTimeout(() => complain({ message: SLOW }), SLOW_MS);
+    const slow = setTimeout(() => working.hidden && complain({ message: SLOW }), SLOW_MS);
     try {
       const result = await load(call, ...args);
       if (problem.textContent === SLOW) problem.replaceChildren();

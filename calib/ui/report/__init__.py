@@ -16,6 +16,7 @@ from calib.analyses.histogram import Histogram, histogram_of
 from calib.analyses.rates import rate_text, rate_texts
 from calib.analyses.regression.matrix import Matrix
 from calib.analyses.tuning.examples import Example, Examples
+from calib.analyses.tuning.false_matches import FalseMatches
 from calib.analyses.tuning.result import Tuning
 from calib.analyses.tuning.sweep import tune
 from calib.collection.collection import Collection
@@ -48,6 +49,7 @@ class ReportData:
     inside: list[Example]
     outside: list[Example]
     matrix: Matrix
+    false: list[Example]
 
     @property
     def recommended(self) -> bool:
@@ -62,18 +64,29 @@ def _gather(
         tuning, missing = tune(current, target, labelled, collection.kind, collection.direction), ""
     except NotEnoughLabels as error:
         tuning, missing = None, str(error)
+    collection = collection.under(tuning.weights if tuning else None)
     grid = collection.frame.strata.grid
     setting = grid.settings[grid.usual]
     if tuning and tuning.th is not None:
         setting = Setting(tuning.th, tuning.cutoff)
-    rule = collection.customary.adjusted(*setting, collection.direction)
+    rule = Rule(collection.recipe.name, *setting, collection.direction, weights=collection.weights)
     at_line: tuple[list[Example], list[Example]] = [], []
     # A sweep of labelled pairs reaches further than the sample.
     if (row := grid.row_of(setting)) is not None:
         examples = Examples(collection, similar_is_same=target.similar_is_same)
         at_line = examples.at_line(row, count=_AT_LINE)
-    histogram = histogram_of(collection, collection.answers(), th=rule.th)
-    return ReportData(rule, histogram, tuning, missing, *at_line, _matrix(collection, rule))
+    histogram = histogram_of(collection.plain, collection.answers(), th=rule.th)
+    origins = tuning and tuning.false_matches
+    false = _origin_examples(collection.plain, origins) if origins else []
+    matrix = _matrix(collection, rule)
+    return ReportData(rule, histogram, tuning, missing, *at_line, matrix, false)
+
+
+def _origin_examples(collection: Collection, origins: FalseMatches) -> list[Example]:
+    apart = zip(
+        origins.examples, origins.origins, collection.index.describe(origins.examples), strict=True
+    )
+    return [Example(pair, f"{origin.name}; {text}", None) for pair, origin, text in apart]
 
 
 def _matrix(collection: Collection, rule: Rule) -> Matrix:
@@ -87,8 +100,11 @@ def _matrix(collection: Collection, rule: Rule) -> Matrix:
 
     def fingerprint(content: bytes) -> Fingerprint:
         mtime_ns = catalog.oldest[content].mtime_ns
+        descriptor = collection.descriptors.of(content) if rule.weights else None
+        # One that can no longer be read is shown as having no score.
+        value = None if rule.weights and not descriptor else catalog.items[content]
         return Fingerprint(
-            rule.recipe, content, catalog.items[content], collection.kind, mtime_ns=mtime_ns
+            rule.recipe, content, value, collection.kind, mtime_ns=mtime_ns, descriptor=descriptor
         )
 
     rest = np.delete(np.arange(len(contents)), hub)

@@ -1,0 +1,87 @@
+"""Leads a library's labelling: the hash alone, and if that falls short, a two-part rule."""
+
+from collections.abc import Callable
+
+from calib.analyses.tuning.fitting import FitTask
+from calib.analyses.tuning.shortfall import falls_short, is_worthwhile, why_two_parts, with_alpha
+from calib.analyses.tuning.task import SamplingTask
+from calib.collection.collection import Collection
+from calib.collection.samples import Samples
+from calib.errors import BadInput, warn
+from calib.labelling.labels import Answers
+from calib.labelling.session import Task
+from calib.stats.estimates import estimate
+from calib.stats.planner import plan
+from calib.stats.targets import Target
+from calib.store.two_parts import Fit, read_fits, save_fit, save_hash_only
+
+
+class Calibration:
+    """Gives a session its tasks. `current` gives the collection as it is at each call."""
+
+    def __init__(self, current: Callable[[], Collection], target: Target, seed: int) -> None:
+        self._current, self._target, self._seed = current, target, seed
+        if (own := current()).takes_two_parts:
+            save_hash_only(own.catalog.database, target.hash_only)
+
+    def open_task(self, answers: Answers, _asked: object) -> Task:
+        self._own, self._answers, target = (own := self._current()), answers, self._target
+        self._may_go_on = own.takes_two_parts and not target.hash_only
+        self._plain_target = with_alpha(own, target) if self._may_go_on else target
+        fit = self._stored_fit() if self._may_go_on else None
+        begun = fit and own.under(fit.weights).is_sampled
+        ended = bool(fit and begun and self._samples(fit).open().renewed)
+        stored = Samples(own, seed=self._seed).open(ended=ended)
+        self._plain = SamplingTask(stored, answers, self._plain_target)
+        return self._certifying(fit) if fit and begun and not ended else self._plain
+
+    def next_task(self, task: Task) -> Task | None:
+        """The one that should take over from `task`, if any."""
+        own, plain = self._own, self._plain
+        if isinstance(task, FitTask):
+            return None if task.question else self._after_fitting(self._saved(task.fit))
+        if not (task is plain and self._may_go_on):
+            return None
+        if not falls_short(own, plain.sample, plain.standing, self._target):
+            return None
+        self._may_go_on = False
+        try:
+            if fit := self._stored_fit():
+                return self._after_fitting(fit)
+            if (radius := own.proposals.affordable_radius) is None:
+                return None
+            return FitTask(own, radius, self._answers, self._target, plain.answered(), self._why())
+        except BadInput as error:
+            warn(f"The hash alone falls short, but a two-part rule cannot be tried. {error}")
+            return None
+
+    def _after_fitting(self, fit: Fit | None) -> Task:
+        certified = self._plain.standing.certified
+        if fit and is_worthwhile(self._own, fit, certified, self._target):
+            return self._certifying(fit)
+        return self._plain
+
+    def _certifying(self, fit: Fit) -> SamplingTask:
+        target = with_alpha(self._own.under(fit.weights), self._target)
+        earlier = self._own.catalog.among(self._answers)
+        return SamplingTask(self._samples(fit).open(), self._answers, target, earlier, self._why())
+
+    def _samples(self, fit: Fit) -> Samples:
+        return Samples(self._own.under(fit.weights), seed=self._seed)
+
+    def _why(self) -> str:
+        sample = self._plain.sample
+        certified = plan(sample, self._plain_target).certified
+        return why_two_parts(self._own, estimate(sample), certified, self._target)
+
+    def _stored_fit(self) -> Fit | None:
+        return self._own.proposals.fits().get(self._target.similar_is_same)
+
+    def _saved(self, fit: Fit) -> Fit | None:
+        """The one that the store then holds, which may be another session's."""
+        database, recipe = self._own.catalog.database, self._own.recipe.name
+        similar, ranks = self._target.similar_is_same, self._plain.ranks
+        outgrown = similar in read_fits(database, recipe) and not self._stored_fit()
+        assert ranks is not None
+        save_fit(database, ranks, recipe, similar, fit, outgrown=outgrown)
+        return self._stored_fit()

@@ -1,0 +1,1 @@
+"""The two-part rule for pictures: `th` proposes pairs, and their similarity confirms them."""
