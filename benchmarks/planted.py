@@ -5,13 +5,16 @@ Usage: python -m benchmarks.planted PHOTOS WORK [EDIT...]
 
 import shutil
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
+import pandas as pd
 from PIL import Image, ImageOps
 
-from benchmarks.truths import best_matches, read_groups, scanned
+import calib
+from benchmarks.truths import best_matches, judged, read_groups, row, scanned
 
 COPIES = 200
 
@@ -40,10 +43,10 @@ EDITS: dict[str, tuple[Edit, list[str]]] = {
         ["phash+turns"],
     ),
     "bordered": (bordered, ["phash+borders"]),
-    "cropped": (cropped, ["phash+verify", "embed", "embed+verify"]),
-    "rotated": (rotated, ["embed+verify", "embed+turns+verify"]),
+    "cropped": (cropped, ["embed"]),
+    "rotated": (rotated, ["embed"]),
 }
-COMBINED = "phash+mirror+turns+borders"
+BUDGET = 400
 
 
 def plant(photos: Path, media: Path, edit: str, *, seed: int = 0) -> dict[str, str]:
@@ -64,15 +67,28 @@ def plant(photos: Path, media: Path, edit: str, *, seed: int = 0) -> dict[str, s
     return groups
 
 
+def tally(pairs: pd.DataFrame) -> str:
+    return f"{(pairs.b == 'planted/' + pairs.a).sum()}, {(~pairs.true).sum()}"
+
+
+def certified(source: calib.Library, groups: dict[str, str]) -> tuple[object, str, int]:
+    """What `label` and `tune` arrive at by themselves, in a copy of the store."""
+    with tempfile.TemporaryDirectory() as scratch:
+        lib = calib.open(shutil.copy(source.store, scratch))
+        asked = lib.label(oracle=lambda a, b: groups[a] == groups[b], budget=BUDGET).asked
+        if not (tuning := lib.tune()).certified:
+            return "–", "–", asked
+        pairs = lib.pairs(config=calib.Config(tuning.rule()))
+        return tuning.rule().setting, tally(judged(pairs, groups)), asked
+
+
 def main(photos: Path, work: Path, edits: list[str]) -> None:
-    print("| Copies | Recipe | th | Copies found | False pairs |\n|---|---|---|---|---|")
+    row("Copies", "Recipe", "Best th: found, false", "Certified", "Found, false", "Labels")
     for edit in edits:
         groups = plant(photos, work / "planted", edit)
-        for recipe in ("phash", COMBINED, *EDITS[edit][1]):
+        for recipe in ("phash", *EDITS[edit][1]):
             lib = scanned(work / "planted", work / "planted.sqlite", recipe=recipe)
-            th, pairs = best_matches(lib, groups)
-            found = (pairs.b == "planted/" + pairs.a).sum()
-            print(f"| {edit} | `{recipe}` | {th} | {found} | {(~pairs.true).sum()} |", flush=True)
+            row(edit, f"`{recipe}`", tally(best_matches(lib, groups)[1]), *certified(lib, groups))
 
 
 if __name__ == "__main__":

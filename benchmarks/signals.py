@@ -1,6 +1,6 @@
 """What each signal costs for one file, and what it gains on each real library.
 
-Usage: python -m benchmarks.signals DATA WORK [costs|gains|untried]
+Usage: python -m benchmarks.signals DATA WORK [costs|gains]
 """
 
 import os
@@ -8,17 +8,14 @@ import sys
 import time
 from pathlib import Path
 
-import numpy as np
-
 import calib
 from benchmarks.guarantee import SETS
 from benchmarks.truths import best_matches, judged, read_groups, row, scanned
-from calib.store.catalog import read_catalog
-from calib.store.database import Database
+from calib.recipes.registry import recipe_named
 
 PICTURES = (
     *("phash", "phash+mirror", "phash+turns", "phash+borders", "phash+mirror+turns+borders"),
-    *("phash+verify", "embed", "embed+verify"),
+    "embed",
 )
 VIDEOS = ("dense", "dense+mirror", "dense+turns", "dense+borders", "dense+audio")
 TIMED_PICTURES = 40
@@ -45,33 +42,18 @@ def costs(data: Path, work: Path) -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
     photos = sorted((data / "photos" / "media").glob("*.jpg"))[:TIMED_PICTURES]
     videos = sorted((data / "videos" / "media").glob("mdn*"))
-    for recipes, option, files in ((PICTURES, "recipe", photos), (VIDEOS, "video_recipe", videos)):
+    for recipes, files in ((PICTURES, photos), (VIDEOS, videos)):
         for recipe in recipes:
-            calib.fingerprint(files[0], **{option: recipe})  # loads what it needs
+            config = calib.Config.of([calib.Rule.customary(recipe_named(recipe))])
+            config.fingerprint(files[0])  # loads what it needs
             start = time.perf_counter()
-            prints = [calib.fingerprint(file, **{option: recipe}) for file in files]
+            prints = [config.fingerprint(file) for file in files]
             spent, stored = time.perf_counter() - start, sum(len(p.hash or b"") for p in prints)
             units = sum(p.seconds or 1 for p in prints)  # pictures, or seconds of video
             row(f"`{recipe}`", f"{1000 * spent / units:.1f} ms", f"{stored / units:,.0f} bytes")
 
 
-def untried(data: Path, work: Path) -> None:
-    """Of the pairs that are near by embedding and pass verification, those that a scan lists."""
-    for name in SETS[:3]:
-        media, store = data / name / "media", work / f"{name}.sqlite"
-        gated = scanned(media, store, recipe="embed").pairs(th=500, kind="image")
-        listed = scanned(media, store, recipe="embed+verify").pairs(th=50, kind="image")
-        catalog = read_catalog(Database(store))
-        values, distance = (
-            {file.path: file.hash for file in catalog.files},
-            catalog.recipes["image"].metric.distance,
-        )
-        asked = [distance(values[a], values[b]) for a, b in zip(gated.a, gated.b, strict=True)]
-        passed = gated[np.array(asked, float) <= 50]
-        row(name, len(passed), len(passed.merge(listed, on=["a", "b"])))
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (costs, gains, untried)}
+    parts = {part.__name__: part for part in (costs, gains)}
     for chosen in sys.argv[3:] or parts:
         parts[chosen](Path(sys.argv[1]), Path(sys.argv[2]))

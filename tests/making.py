@@ -142,7 +142,8 @@ def as_format_6(store):
     tables = ("rank_seeds", "seen", "false_links", "frames", "left_out", "choices", "review_rules")
     with closing(sqlite3.connect(store)) as connection:
         connection.executescript(
-            "".join(f"DROP TABLE {table};" for table in tables)
+            "".join(f"DROP TABLE {table};" for table in (*tables, "comparisons", "fits"))
+            + "ALTER TABLE library DROP hash_only; CREATE TABLE distances (recipe, a, b, distance);"
             + "ALTER TABLE library DROP label_revision; ALTER TABLE draws DROP kind;"
             "CREATE TABLE kept (grouping BLOB NOT NULL, path BLOB NOT NULL, "
             "PRIMARY KEY (grouping, path)) WITHOUT ROWID; PRAGMA user_version = 6"

@@ -14,6 +14,7 @@ from calib.recipes import registry
 from calib.recipes.image import embeddings
 from calib.recipes.registry import recipe_named
 from calib.recipes.signatures import differences, signature
+from calib.search.two_part.similarity import STARTING_WEIGHTS
 from tests.making import named_pairs, same, scene
 
 pytestmark = pytest.mark.slow
@@ -60,7 +61,7 @@ def test_the_default_install_needs_no_heavy_package(media, monkeypatch):
 def test_a_models_name_keeps_its_case_and_a_folder_is_absolute(work):
     assert recipe_named("EMBED:facebook/dinov2-small+Mirror").name == "embed+mirror"
     assert recipe_named("embed:Some/Model").name == "embed:Some/Model"
-    assert recipe_named("embed:./C++/m+verify").name == f"embed:{work}/C++/m+verify"
+    assert recipe_named("embed:./C++/m+turns").name == f"embed:{work}/C++/m+turns"
     rule = calib.Rule(
         "embed:Some/Model", 5, certified=True, evidence={"measured": "embed:Some/Model th=5"}
     )
@@ -124,6 +125,6 @@ def test_the_default_model_finds_crops_that_phash_cannot(tmp_path):
     lib = calib.scan(folder, recipe="embed")
     closest = lib.pairs(th=500).head(4)
     assert all(same(*pair) for pair in named_pairs(closest))
-    config = calib.Config(calib.Rule("embed+verify", 30))
+    config = calib.Config(calib.Rule("embed", 500, 0.5, weights=STARTING_WEIGHTS))
     assert config.matches(folder / "chelsea.jpg", folder / "part/chelsea.jpg")
     assert not config.matches(folder / "chelsea.jpg", folder / "coffee.jpg")

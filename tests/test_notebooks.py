@@ -27,6 +27,7 @@ EXPECTED = {
     "6-review": ["jupyter.widget-view", "kept", "calib label"],
     "7-recipes": ["jupyter.widget-view", "image/png", "finds the most"],
     "8-robustness": ["image/png", "not certified", "cutoff=0.6", "misses outright"],
+    "9-mixed": ["image/png", "false matches", "times_differ", "Against a copy"],
 }
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import calib
+from benchmarks.mixed import Trial
 from benchmarks.spare import originals_and_copies, with_representatives
 from benchmarks.truths import read_groups
 from tests.making import snapshot
@@ -32,12 +33,19 @@ def test_photos_estimates_are_near_the_truth_and_the_config_gives_its_pairs(shar
     assert np.mean(errors, axis=0).max() <= 0.05
 
 
-def test_receipts_get_no_threshold_and_a_reason(shared, cli):
+def test_receipts_get_no_plain_threshold_and_the_step_that_helps(shared, cli):
     cli("scan", shared / "receipts/media")
-    cli("label", "--truth", shared / "receipts/truth.csv")
+    cli("label", "--truth", shared / "receipts/truth.csv", "--hash-only")
     tuning = cli("tune", "--json").json
-    assert tuning["th"] is None
-    assert "th=10 would match" in tuning["advice"] and "calib recipes" in tuning["advice"]
+    assert tuning["th"] is None and "between pages" in tuning["false_matches"]["summary"]
+    assert "th=10 would match" in tuning["advice"] and "without --hash-only" in tuning["advice"]
+    assert "longer hash" not in tuning["advice"]
+
+
+def test_icons_get_a_two_part_rule_that_holds(shared, work):
+    [outcome], _ = Trial(shared / "icons", work).run(0, [360])
+    assert outcome.two_part and outcome.found > 150
+    assert not (outcome.wrong_for_pairs or outcome.wrong_for_files)
 
 
 def test_videos_are_certified_and_the_config_gives_their_pairs(shared, cli):

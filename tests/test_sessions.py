@@ -31,7 +31,7 @@ def test_after_a_rescan_it_announces_what_tune_does(media):
     assert state["pair"] and "is certified" not in state["message"]
     while shown(widget):
         state = answer_truly(widget)
-    assert lib.tune().th is None and "No threshold" in state["message"]
+    assert lib.tune().th is None and "No cutoff" in state["message"]
 
 
 def test_it_pauses_while_a_scan_is_unfinished(media):

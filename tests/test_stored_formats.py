@@ -96,11 +96,12 @@ def test_format_5_opens_with_its_imported_frames():
     assert lib.tune().exact and lib.tune(kind="video").exact
 
 
-def test_format_6_opens_with_its_views_its_verified_pairs_and_its_sound():
+def test_format_6_opens_with_its_transforms_and_its_sound_but_without_verify():
     lib = calib.open(restored(6))
-    assert (lib.recipe, lib.video_recipe) == ("phash+mirror+verify", "dense+mirror+audio")
-    assert lib.pairs(th=16).a.tolist() == ["a.png", "a.mp4"]
-    assert lib.tune().exact and lib.tune(kind="video").exact
+    assert (lib.recipe, lib.video_recipe) == ("phash+mirror", "dense+mirror+audio")
+    assert lib.pairs(th=16).a.tolist() == ["a.png", "a.mp4"] == lib.labels().a.tolist()
+    assert lib.tune(kind="video").exact
+    assert lib.label(oracle=same).asked == 0 and lib.tune().exact
 
 
 def test_format_7_opens_with_its_sample_its_links_and_what_it_left_out():
@@ -160,3 +161,9 @@ def test_a_config_for_pictures_alone_keeps_its_certificate(work):
     config = calib.load_config("config.toml")
     assert (config.recipe, config.th, config.certified) == ("phash", 12, True)
     assert config.evidence["pairs"] == 753
+
+
+def test_format_9_opens_with_its_weights_its_compared_pairs_and_both_samples():
+    tuning = calib.open(restored(9)).tune()
+    assert tuning.exact and tuning.curve.pairs[tuning.setting] == 2
+    assert tuning.weights and tuning.hash_alone.labels == 7

@@ -40,7 +40,7 @@ def pair_counts(
     places, width = ends - (bar - 1) / 2, bar * _bar_width(counts)
     bars = ax.bar(places, counts, width=width, color=GREY, linewidth=0)
     if th is not None:
-        ax.bar(places, matched, width=width, color=BLUE, linewidth=0, label=f"matched at th={th}")
+        ax.bar(places, matched, width=width, color=BLUE, linewidth=0, label=f"within th={th}")
     if sampled := list(compress(bars, ends > exact_within)):
         title += f"\nExact up to {exact_within}{' bits' * (bar == 1)}; the paler bars are sampled"
     for pale in sampled:

@@ -16,7 +16,7 @@ Floats = NDArray[np.float64]
 
 CUTOFFS = tuple(tenths / 10 for tenths in range(2, 11))
 CUSTOMARY_CUTOFF = 0.6
-# The similarity of pictures is meant as the chance that they are copies, so its top end matters most.
+# The similarity of pictures estimates the chance of a copy, so its top end matters most.
 TWO_PART_CUTOFFS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 EVEN_CUTOFF = 0.5
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 from calib.search.grid import Floats
 
 # The made-up answers that hold each weight near its start lie this far along its feature.
-_NUDGE = 0.05
+_NUDGE = 0.02
 
 
 def fit_weights(features: Floats, same: NDArray[np.bool_], start: Floats, spread: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -34,9 +35,8 @@ class Row(NamedTuple):
 
 def last_rules(snapshot: Snapshot, kind: str | None) -> dict[Collection, GroupRule] | None:
     """What the review last grouped by, if the recipes are the same. None if it never ran."""
-    stored = {
-        k: GroupRule.from_json(r) for k, r in read_review_rules(snapshot.catalog.database).items()
-    }
+    read = partial(GroupRule.from_json, pictures=len(snapshot.one("image").catalog.items))
+    stored = {k: read(rule) for k, rule in read_review_rules(snapshot.catalog.database).items()}
     rules = {}
     for own in (own for own in snapshot.held(kind) if own.kind in stored):
         if (rule := stored[own.kind].rule).recipe == own.recipe.name:

@@ -28,10 +28,11 @@ class GroupRule(NamedTuple):
         return self.rule.to_dict() | {"similar": self.similar_is_same}
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "GroupRule":
+    def from_json(cls, stored: dict[str, Any], *, pictures: int = 0) -> "GroupRule":
         own = {key: value for key, value in stored.items() if key != "similar"}
-        rule = from_verify(own["recipe"], own["th"]) if is_verify(own["recipe"]) else Rule(**own)
-        return cls(rule, stored["similar"])
+        if is_verify(own["recipe"]):
+            return cls(from_verify(own["recipe"], own["th"], pictures=pictures), stored["similar"])
+        return cls(Rule(**own), stored["similar"])
 
 
 class Tie(NamedTuple):

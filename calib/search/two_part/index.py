@@ -87,8 +87,9 @@ class TwoPartIndex:
         return np.where(np.isnan(distances), np.nan, similarity)
 
     def describe(self, pairs: abc.Collection[Pair], th: int | None = None) -> list[str]:
-        measured = zip(*self._features(pairs), strict=True)
-        return [NO_HASH if np.isnan(d) else self._metric.words(d, own) for d, own in measured]
+        th = self.grid.radius if th is None else th
+        measured = zip(*self._features(pairs, within=th), strict=True)
+        return [NO_HASH if np.isnan(d) else self._metric.words(d, own, th) for d, own in measured]
 
     def remoteness(self, pairs: abc.Collection[Pair]) -> tuple[Iterable[float], str]:
         return self.entries(pairs).sum(axis=0), "this alike"  # the settings that miss each

@@ -116,7 +116,8 @@ def _warped(plane: Plane, warp: Floats) -> Plane:
 @compiled
 def _refine(inner: Plane, outer: Plane, warp: Floats, stride: int, steps: int) -> None:
     """Improves `warp` by Gauss–Newton steps, which also solve for brightness and contrast."""
-    side, terms, normal = len(inner), np.empty(10), np.empty((8, 10))
+    side, terms, normal = len(inner), np.empty(9), np.empty((9, 9))
+    before, best = warp.copy(), -np.inf
     for _ in range(steps):
         normal[:] = 0
         for y in range(1, side - 1, stride):
@@ -130,9 +131,18 @@ def _refine(inner: Plane, outer: Plane, warp: Floats, stride: int, steps: int) -
                 terms[0], terms[1], terms[2] = across * u, across * v, across
                 terms[3], terms[4], terms[5] = down * u, down * v, down
                 terms[6], terms[7], terms[8] = inner[y, x], 1, seen
-                for i in range(8):
+                for i in range(9):
                     for j in range(i, 9):
                         normal[i, j] += terms[i] * terms[j]
+        count, sum_a, sum_b = normal[7, 7] + 1e-9, normal[6, 7], normal[7, 8]
+        spreads = (normal[6, 6] - sum_a**2 / count) * (normal[8, 8] - sum_b**2 / count)
+        correlation = (normal[6, 8] - sum_a * sum_b / count) / np.sqrt(max(spreads, 1e-9))
+        worse = correlation < best  # a dark surround can drag a good start away
+        for i in range(6):
+            warp[i] = before[i] = before[i] if worse else warp[i]
+        if worse:
+            return
+        best = correlation
         _solve(normal, 10 * (side / stride) ** 2)
         gain, largest = normal[6, 8], 0.0
         if not gain > 0.05:

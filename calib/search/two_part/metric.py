@@ -61,15 +61,18 @@ class TwoPartMetric:
         return bool(self.scores(values, dates, [at.th], way)[1][0, 0] >= self.line(at))
 
     def explain(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> str:
-        if (apart := self.distance(*values) or 0) > at.th:
-            return f"{self.scale.apart(apart)}, which is beyond th"
-        features = self._features(values, np.array([[0, 1]]), np.array([apart]))
-        return self.words(apart, features[0])
+        apart, features = self.distance(*values) or 0, np.empty((1, 0))
+        if apart <= at.th:
+            features = self._features(values, np.array([[0, 1]]), np.array([apart]))
+        return self.words(apart, features[0], at.th)
 
-    def words(self, distance: float, features: Floats) -> str:
+    def words(self, distance: float, features: Floats, th: int) -> str:
+        """Beyond `th`, the `features` play no part."""
+        apart = self.scale.apart(int(distance))
+        if distance > th:
+            return f"{apart}, which is beyond th"
         similarity = float(similarity_of(features[None], self.weights)[0])
-        text = similarity_text(similarity, features, self.weights)
-        return f"{self.scale.apart(int(distance))}; {text}"
+        return f"{apart}; {similarity_text(similarity, features, self.weights)}"
 
     def scores(
         self, values: Sequence[bytes], dates: Sequence[int], ths: Sequence[int], way: Direction

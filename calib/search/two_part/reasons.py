@@ -39,9 +39,10 @@ def similarity_text(similarity: float, features: Floats, weights: Weights) -> st
         if n == "same_size" or getattr(weights, n) * getattr(STARTING_WEIGHTS, n) > 0
     ]
     strongest = sorted(plain, key=lambda name: -abs(effects[name]))
-    text = f"similarity {share_text(similarity)}"
+    sentences = []
     for side, sign in (("For", 1), ("Against", -1))[:: 1 if similarity >= 0.5 else -1]:
         named = [name for name in strongest if sign * effects[name] >= _TELLING][:3]
         if reasons := "; ".join(_WORDS[name][bool(above[name] < 0)] for name in named):
-            text += f". {side} a copy: {reasons}"
-    return text
+            sentences.append(f"{side} a copy: {reasons}")
+    usual = "They agree about as well as a lightly edited copy does"
+    return ". ".join([f"similarity {share_text(similarity)}", *(sentences or [usual])])

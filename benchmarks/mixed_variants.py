@@ -1,0 +1,38 @@
+"""Makes libraries for `benchmarks.mixed`.
+
+Usage: python -m benchmarks.mixed_variants knife-edge OUT
+       python -m benchmarks.mixed_variants no-exif OUT LIBRARY
+"""
+
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from calib.io.csv_files import to_csv
+
+
+def knife_edge(out: Path, *, pairs: int = 600) -> None:
+    """Pairs of copies, of which one more than 5% are called different. Nothing tells which."""
+    rng, rows = np.random.default_rng(0), []
+    (out / "media").mkdir(parents=True)
+    for n in range(pairs):
+        image = Image.fromarray(rng.integers(0, 256, (6, 8, 3), np.uint8)).resize((96, 72))
+        image.save(out / "media" / f"{n}.png")
+        image.reduce(2).save(out / "media" / f"{n}.jpg", quality=int(rng.integers(30, 90)))
+        rows += [(f"{n}.png", str(n)), (f"{n}.jpg", f"{n}-other" if n <= pairs // 20 else str(n))]
+    (out / "truth.csv").write_text(to_csv(["path", "group"], rows))
+
+
+def no_exif(out: Path, library: Path) -> None:
+    """A copy whose JPEGs have lost their EXIF, and nothing else."""
+    shutil.copytree(library, out)
+    for path in (out / "media").rglob("*"):
+        if path.is_file() and (data := path.read_bytes()).startswith(b"\xff\xd8"):
+            path.write_bytes(data.replace(b"Exif\0\0", b"None\0\0", 1))
+
+
+if __name__ == "__main__":
+    {"knife-edge": knife_edge, "no-exif": no_exif}[sys.argv[1]](*map(Path, sys.argv[2:]))
