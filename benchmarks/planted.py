@@ -44,7 +44,7 @@ EDITS: dict[str, tuple[Edit, list[str]]] = {
     ),
     "bordered": (bordered, ["phash+borders"]),
     "cropped": (cropped, ["embed"]),
-    "rotated": (rotated, ["embed"]),
+    "rotated": (rotated, ["embed", "embed+turns"]),
 }
 BUDGET = 400
 

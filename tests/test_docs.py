@@ -38,7 +38,8 @@ def test_the_tutorial_ends_in_a_certified_config(cli):
         if language == "python" or code.startswith("python"):
             exec(code if language == "python" else shlex.split(code)[2], {})
         else:
-            cli(*shlex.split(code)[1:])
+            for line in code.splitlines():
+                cli(*shlex.split(line)[1:])
     config = calib.load_config("reports/calib-demo/config.toml")
     assert config.image.certified and config.video.certified
 

@@ -12,6 +12,9 @@ from calib.media.synthetic import footage
 _GOODS = ("Bread", "Milk", "Apples", "Coffee", "Rice", "Soap", "Tea", "Eggs", "Butter", "Pasta")
 
 
+_SHAKE = 20
+
+
 def burst(rng: Random, minute: int) -> Iterator[tuple[Image.Image, Image.Exif]]:
     """Shots of one scene a second apart, in which a kite drifts and the hand shakes."""
     haze = ImageOps.fit(footage.clouds(rng), (WIDTH, HEIGHT))
@@ -23,8 +26,8 @@ def burst(rng: Random, minute: int) -> Iterator[tuple[Image.Image, Image.Exif]]:
         shot = scene.copy()
         kite = x + 26 * second, y + rng.uniform(-12, 12), 11
         ImageDraw.Draw(shot).regular_polygon(kite, 4, rng.uniform(0, 90), colour)
-        left, top = rng.randint(0, 2), rng.randint(0, 2)
-        shot = shot.resize(shot.size, box=(left, top, left + WIDTH - 2, top + HEIGHT - 2))
+        left, top = rng.randint(0, _SHAKE), rng.randint(0, _SHAKE)
+        shot = shot.resize(shot.size, box=(left, top, left + WIDTH - _SHAKE, top + HEIGHT - _SHAKE))
         grainy = np.asarray(shot) + noise.normal(0, 2, (HEIGHT, WIDTH, 1))
         exif = Image.Exif()
         taken = f"2024:06:01 12:{minute:02}:{second:02}"
