@@ -23,8 +23,8 @@ from calib.analyses.status.result import Status, assess
 from calib.analyses.status.validator import Standing, Validator
 from calib.analyses.tuning.calibration import Calibration
 from calib.analyses.tuning.export import config_to_export, kind_for_tool
+from calib.analyses.tuning.recommendation import tune
 from calib.analyses.tuning.result import Tuning
-from calib.analyses.tuning.sweep import tune
 from calib.collection import listings
 from calib.collection.collection import Collection
 from calib.collection.ingest import ScanSummary

@@ -319,3 +319,10 @@ def test_what_it_cannot_do_is_refused(media, monkeypatch):
     monkeypatch.setattr(proposals, "MAX_PROPOSED_EACH", 0)
     with pytest.raises(calib.BadInput, match="proposes more than 3 pairs"):
         calib.scan(media).pairs(config=config)
+
+
+def test_a_lower_target_that_the_hash_meets_is_labelled_for_the_hash(labelled):
+    message = labelled.label(oracle=same, precision=0.15).message
+    assert message.startswith("th=") and "cutoff" not in message
+    assert "does not look able" not in labelled.tune(precision=0.15).summary
+    assert labelled.label(oracle=same).asked == 0 and labelled.tune().cutoff

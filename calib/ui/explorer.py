@@ -9,7 +9,7 @@ import numpy as np
 from calib.analyses.histogram import histogram_of
 from calib.analyses.rates import rate_text, rate_texts
 from calib.analyses.tuning.examples import Examples
-from calib.analyses.tuning.sweep import tune_library
+from calib.analyses.tuning.recommendation import tune_library
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
 from calib.errors import RecipeMismatch

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from calib.analyses.status.validator import Validator
-from calib.analyses.tuning.sweep import tune
+from calib.analyses.tuning.recommendation import tune
 from calib.collection.snapshot import Snapshots
 from calib.errors import BadInput, NotEnoughLabels, warn
 from calib.media.kinds import KINDS, NOUNS, Kind

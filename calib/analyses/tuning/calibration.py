@@ -33,7 +33,9 @@ class Calibration:
         ended = bool(fit and begun and self._samples(fit).open().renewed)
         stored = Samples(own, seed=self._seed).open(ended=ended)
         self._plain = SamplingTask(stored, answers, self._plain_target)
-        return self._certifying(fit) if fit and begun and not ended else self._plain
+        if fit and begun and not ended and not self._hash_may_do():
+            return self._certifying(fit)
+        return self._plain
 
     def next_task(self, task: Task) -> Task | None:
         """The one that should take over from `task`, if any."""
@@ -71,8 +73,15 @@ class Calibration:
 
     def _why(self) -> str:
         sample = self._plain.sample
-        certified = plan(sample, self._plain_target).certified
-        return why_two_parts(self._own, estimate(sample), certified, self._target)
+        now = plan(sample, self._plain_target)
+        return why_two_parts(self._own, estimate(sample), now, self._target)
+
+    def _hash_may_do(self) -> bool:
+        """Whether its sample is whole, and speaks for it. That can be so for a new target."""
+        sample = self._plain.sample
+        now = plan(sample, self._plain_target)
+        whole = self._target.kind == "precision" and not (now.exploring or sample.open().size)
+        return whole and not falls_short(self._own, sample, now, self._target)
 
     def _stored_fit(self) -> Fit | None:
         return self._own.proposals.fits().get(self._target.similar_is_same)

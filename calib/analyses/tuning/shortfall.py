@@ -54,10 +54,8 @@ def falls_short(own: Collection, sample: Sample, now: Plan, target: Target) -> b
 
 
 def loses_much(curve: Curve, setting: int) -> bool:
-    found, recall = (
-        curve.precision.value[setting] * curve.pairs[setting],
-        curve.recall.value[setting],
-    )
+    found = curve.precision.value[setting] * curve.pairs[setting]
+    recall = curve.recall.value[setting]
     return bool(0 < recall < _LEAST_RECALL and found / recall - found >= _MISSED)
 
 
@@ -68,14 +66,16 @@ def is_worthwhile(own: Collection, fit: Fit, certified: int | None, target: Targ
     chances = np.sort(similarity_of(own.proposals.near(fit.radius).features, fit.weights))[::-1]
     expected = chances.cumsum()
     precise = expected >= target.value * np.arange(1, chances.size + 1)
-    return bool(
-        expected[precise].max(initial=0) >= _WORTHWHILE * own.frame.strata.pairs[certified] + 1
-    )
+    promised = expected[precise].max(initial=0)
+    return bool(promised >= _WORTHWHILE * own.frame.strata.pairs[certified] + 1)
 
 
-def why_two_parts(own: Collection, curve: Curve, certified: int | None, target: Target) -> str:
-    name = without_folder(own.recipe.name)
-    if certified is None:
+def why_two_parts(own: Collection, curve: Curve, now: Plan, target: Target) -> str:
+    """`curve` and `now` are those of the hash alone."""
+    name, certified = without_folder(own.recipe.name), now.certified
+    if certified is None and now.aim is not None:
+        lack = f"{name} alone is not certified for {target}"
+    elif certified is None:
         lack = f"{name} alone does not look able to reach {target} here"
     elif loses_much(curve, certified):
         lack = (

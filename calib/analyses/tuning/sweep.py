@@ -9,26 +9,16 @@ import numpy as np
 from calib.analyses.rates import proportion
 from calib.analyses.tuning.advice import (
     Decision,
-    customary_text,
     decide,
     decide_labelled,
-    require_sampled,
 )
 from calib.analyses.tuning.false_matches import find_false_matches
 from calib.analyses.tuning.notes import copies_left_out, grounds
-from calib.analyses.tuning.remedies import going_on, remedy
+from calib.analyses.tuning.remedies import remedy
 from calib.analyses.tuning.result import Tuning
-from calib.analyses.tuning.shortfall import (
-    as_labelled,
-    falls_short,
-    is_worthwhile,
-    why_two_parts,
-    with_alpha,
-)
 from calib.analyses.tuning.task import SamplingTask
 from calib.collection.collection import Collection
 from calib.collection.samples import Samples
-from calib.collection.snapshot import Snapshots
 from calib.errors import NotEnoughLabels
 from calib.labelling.labels import Answer, Answers, describe_sources, digest_of, verdict_of
 from calib.labelling.stored_sample import StoredSample
@@ -36,23 +26,9 @@ from calib.search.grid import Entries, Grid
 from calib.stats.estimates import Curve, estimate
 from calib.stats.file_precision import FilePrecision
 from calib.stats.group_statistics import group_statistics
-from calib.stats.planner import plan
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
 from calib.stats.verdict import Verdict
-from calib.store.two_parts import Fit
-from calib.text.wording import count_of
-
-
-def tune(
-    current: Snapshots, target: Target, labelled: bool, kind: str | None, direction: str | None
-) -> Tuning:
-    if labelled:
-        return _tune_labelled(current.finished().to_label.one(kind, direction), target)
-    own = current.to_label(kind, direction)
-    if own.frame.strata.sizes.size and not own.is_sampled:
-        require_sampled(own.answers(), flags=own.flags)
-    return tune_library(own, target)
 
 
 def sample_of(own: Collection, answers: Answers, target: Target) -> tuple[StoredSample, Sample]:
@@ -63,29 +39,6 @@ def sample_of(own: Collection, answers: Answers, target: Target) -> tuple[Stored
     task = SamplingTask(stored, answers, target)
     task.advance(keep_going=False)
     return stored, task.sample
-
-
-def tune_library(own: Collection, target: Target) -> Tuning:
-    """Of the hash alone; or of the library's two-part rule, if that has more to offer."""
-    own = own.plain
-    target, may_go_on = as_labelled(own, target)
-    if not may_go_on:
-        return sweep(own, target)
-    plain = sweep(own, with_alpha(own, target))
-    fit = own.proposals.fits().get(target.similar_is_same)
-    if fit is None or not (second := own.under(fit.weights)).is_sampled:
-        return _with_next_step(own, plain, fit)
-    two_part = sweep(second, with_alpha(second, target))
-    if plain.certified and not (two_part.certified and _found(two_part) > _found(plain)):
-        assert two_part.files is not None
-        unfinished = plan(two_part.files.sample, two_part.target).items is not None
-        command = f"calib label{own.flags}{target.options}"
-        more = f" `{command}` goes on with a two-part rule, which may find more."
-        return replace(plain, advice=plain.advice + more * unfinished)
-    certified = plain.setting if plain.certified else None
-    why = [why_two_parts(own, plain.rates, certified, target)] * (target.kind == "precision")
-    fitted = f"The similarity's weights were fitted to {count_of(fit.labels, 'earlier label')}."
-    return replace(two_part, notes=(*two_part.notes, *why, fitted), hash_alone=plain)
 
 
 def sweep(own: Collection, target: Target) -> Tuning:
@@ -110,25 +63,6 @@ def sweep(own: Collection, target: Target) -> Tuning:
     return replace(tuning, notes=notes, groups=groups, files=files, false_matches_at=origins)
 
 
-def _with_next_step(own: Collection, plain: Tuning, fit: Fit | None) -> Tuning:
-    """Where labelling would go on to a two-part rule, that is the advice."""
-    assert plain.files is not None
-    sample, target = plain.files.sample, plain.target
-    now = plan(sample, target)
-    if not falls_short(own, sample, now, target) or own.proposals.affordable_radius is None:
-        return plain
-    if fit and not is_worthwhile(own, fit, now.certified, target):
-        return plain
-    before = f"`calib export{own.flags}{target.options}` writes the config, but more may be found."
-    before = before if plain.certified else customary_text(plain.rates, target)
-    return replace(plain, advice=f"{before} {going_on(own, target)}".strip())
-
-
-def _found(tuning: Tuning) -> float:
-    rates, setting = tuning.rates, tuning.shown_setting
-    return float(rates.pairs[setting] * np.fmax(rates.precision.value[setting], 0))
-
-
 def sweep_labelled(
     answers: Iterable[Answer], entries: Entries, grid: Grid, target: Target
 ) -> Curve:
@@ -141,7 +75,7 @@ def sweep_labelled(
     return Curve(grid, matched, matched, proportion(found, matched), proportion(found, duplicates))
 
 
-def _tune_labelled(own: Collection, target: Target) -> Tuning:
+def tune_labelled(own: Collection, target: Target) -> Tuning:
     if not (answers := own.answers()):
         raise NotEnoughLabels(
             f"There are no labelled pairs of {own.noun} to sweep. Bring yours with "

@@ -17,8 +17,8 @@ from calib.analyses.rates import rate_text, rate_texts
 from calib.analyses.regression.matrix import Matrix
 from calib.analyses.tuning.examples import Example, Examples
 from calib.analyses.tuning.false_matches import FalseMatches
+from calib.analyses.tuning.recommendation import tune
 from calib.analyses.tuning.result import Tuning
-from calib.analyses.tuning.sweep import tune
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
 from calib.errors import NotEnoughLabels
