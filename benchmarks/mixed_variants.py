@@ -11,18 +11,21 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+import calib
 from calib.io.csv_files import to_csv
 
 
 def knife_edge(out: Path, *, pairs: int = 600) -> None:
-    """Pairs of copies, of which one more than 5% are called different. Nothing tells which."""
-    rng, rows = np.random.default_rng(0), []
-    (out / "media").mkdir(parents=True)
+    """Pairs of copies, of which one in 19 at each distance is called different for no reason."""
+    rng, media, distances, rows = np.random.default_rng(0), out / "media", [], []
+    media.mkdir(parents=True)
     for n in range(pairs):
         image = Image.fromarray(rng.integers(0, 256, (6, 8, 3), np.uint8)).resize((96, 72))
-        image.save(out / "media" / f"{n}.png")
-        image.reduce(2).save(out / "media" / f"{n}.jpg", quality=int(rng.integers(30, 90)))
-        rows += [(f"{n}.png", str(n)), (f"{n}.jpg", f"{n}-other" if n <= pairs // 20 else str(n))]
+        image.save(original := media / f"{n}.png")
+        image.reduce(2).save(copy := media / f"{n}.jpg", quality=int(rng.integers(30, 90)))
+        distances.append(calib.fingerprint(original).distance(calib.fingerprint(copy)))
+    for place, n in enumerate(np.argsort(distances, kind="stable")):
+        rows += [(f"{n}.png", str(n)), (f"{n}.jpg", str(n) if place % 19 else f"{n}-other")]
     (out / "truth.csv").write_text(to_csv(["path", "group"], rows))
 
 
