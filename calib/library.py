@@ -526,8 +526,8 @@ class Library:
 
         Examples
         --------
-        >>> ranking = lib.recipes(["phash", "dhash"], oracle=same, progress=False)
-        >>> ranking.best in ("phash", "dhash")
+        >>> ranking = lib.recipes(["phash", "dhash-12"], oracle=same, progress=False)
+        >>> ranking.best in ("phash", "dhash-12")
         True
         """
         target = Target.of(precision, preset, similar_is_same=similar_is_same)

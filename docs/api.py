@@ -17,8 +17,9 @@ SECTIONS = {
         "Histogram valley summary to_frame plot plot_labelled",
         "VideoHistogram plot_frames plot_similarities",
         "Progress summary to_frame",
-        "Tuning th cutoff radius summary curve customary forecast to_frame export plot plot_rates "
-        "plot_tradeoff plot_precision plot_recall",
+        "Tuning th cutoff radius summary curve customary forecast false_matches to_frame export "
+        "plot plot_rates plot_tradeoff plot_precision plot_recall",
+        "FalseMatches summary to_frame",
         "Ranking best summary advice to_frame plot",
         "Robustness cutoff summary advice to_frame plot",
         "Opinion summary advice to_frame",
@@ -26,7 +27,8 @@ SECTIONS = {
     ],
     "Applying a rule": [
         "load_config",
-        "Config recipe th cutoff certified evidence matches fingerprint for_tool to_json save",
+        "Config recipe th cutoff certified evidence matches explain fingerprint for_tool to_json "
+        "save",
         *("Rule", "ToolSettings summary to_frame"),
         *("fingerprint", "Fingerprint hex distance", "register_recipe"),
     ],

@@ -13,6 +13,8 @@ import calib
 from calib.app.cli import main
 from tests.making import film, hash_rows, hash_table, picture, video, with_files
 
+# The tests run side by side already, and idle BLAS threads would spin on their cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -63,6 +65,19 @@ def made_clips(tmp_path_factory):
 def clips(made_clips, tmp_path):
     """Four films, a trimmed copy of three, and an episode that opens like the fourth."""
     return shutil.copytree(made_clips, tmp_path / "clips")
+
+
+@pytest.fixture(scope="session")
+def made_sample(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CALIB_HOME", str(tmp_path_factory.mktemp("sample")))
+        return calib.sample_library().folder
+
+
+@pytest.fixture
+def sample(made_sample, work):
+    """The sample library's files, where calib would otherwise build them again."""
+    return shutil.copytree(made_sample, work / "data" / made_sample.name)
 
 
 @pytest.fixture

@@ -35,7 +35,7 @@ def test_a_rescan_under_the_labelling_page_takes_its_certificate_away(media):
         expect(widget).to_contain_text("changed elsewhere")
         expect(widget.locator(".calib-screen img")).to_have_count(2)
         expect(widget).not_to_contain_text("is certified")
-        expect(label_to_the_end(page)).to_contain_text("No threshold")
+        expect(label_to_the_end(page)).to_contain_text("No cutoff")
     assert lib.tune().th is None
 
 

@@ -33,7 +33,7 @@ def test_links_and_named_modules_exist(page):
 
 
 @pytest.mark.slow
-def test_the_tutorial_ends_in_a_certified_config(cli):
+def test_the_tutorial_ends_in_a_certified_config(cli, sample):
     for language, code in blocks("tutorial.md", "python|sh"):
         if language == "python" or code.startswith("python"):
             exec(code if language == "python" else shlex.split(code)[2], {})

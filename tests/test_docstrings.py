@@ -41,6 +41,7 @@ def test_results_share_a_summary_and_a_table():
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::calib.CalibWarning")
+@pytest.mark.usefixtures("sample")
 def test_the_examples_run(work):
     lib, sample = run_demo(), calib.sample_library()
     shutil.copy(sample.folder / "originals/cat-1.jpg", "cat.jpg")

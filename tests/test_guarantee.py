@@ -119,7 +119,8 @@ def test_looking_every_ten_labels_keeps_the_guarantee():
 
 @pytest.mark.slow
 def test_that_simulation_catches_a_lax_test(monkeypatch):
-    monkeypatch.setattr(certify_module, "ALPHA", 0.9)
+    shares = certify_module._shares
+    monkeypatch.setattr(certify_module, "_shares", lambda pairs: 18 * shares(pairs))
     assert misses_on_the_knife_edge(40) > binom.ppf(0.99, 40, ALPHA)
 
 

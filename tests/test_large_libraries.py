@@ -78,7 +78,7 @@ def test_a_large_library_draws_its_radius_in_where_pairs_abound(monkeypatch, aff
 def test_equal_hashes_are_sampled_as_if_they_were_listed_pair_by_pair():
     words = made_up(4000, "clustered")[0][None]
     contents = [n.to_bytes(4) for n in range(4000)]
-    held = Fingerprints(dict(zip(contents, map(bytes, words.T), strict=True)), (), {}, 64)
+    held = Fingerprints(dict(zip(contents, map(bytes, words.T), strict=True)), (), 64)
     frame = SamplingFrame(contents, [1] * 4000, ImageMetric.of(64).index(held, None, LOCAL), None)
     table = np.bitwise_count(words ^ words.T)
     i, j = np.nonzero(np.triu(table <= frame.strata.grid.radius, 1))

@@ -39,7 +39,7 @@ def run(path):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_each_runs_by_itself_on_the_sample(path):
+def test_each_runs_by_itself_on_the_sample(path, sample):
     outputs = run(path)
     assert all(text in outputs for text in EXPECTED[path.stem])
 

@@ -326,3 +326,8 @@ def test_a_lower_target_that_the_hash_meets_is_labelled_for_the_hash(labelled):
     assert message.startswith("th=") and "cutoff" not in message
     assert "does not look able" not in labelled.tune(precision=0.15).summary
     assert labelled.label(oracle=same).asked == 0 and labelled.tune().cutoff
+
+
+def test_a_ranking_in_which_no_hash_will_do_points_to_it(phone):
+    ranking = calib.scan(phone).recipes(["phash", "ahash"], oracle=same)
+    assert "With phash as the library's recipe, `calib label` goes on" in ranking.advice

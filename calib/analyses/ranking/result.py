@@ -81,6 +81,12 @@ class Ranking:
             return f"`{self.command} --label` asks for the labels that it lacks, and no others."
         if not self.scores.labels:
             return "`calib pairs --th 0` lists the exact copies."
+        own, two_parts = self.scores, [r.name for r in self.recipes if r.takes_two_parts]
+        if two_parts and (self.best is None or own.missed > own.duplicates.value[own.order[0]]):
+            return (
+                f"No hash will do alone here. With {two_parts[0]} as the library's recipe, `calib "
+                f"label{self.target.options}` goes on to a two-part rule, and reuses these labels."
+            )
         if self.best is None:
             return "Accept a lower target, and review the matches by eye."
         flag = recipe_flag(self.recipes[0].kind)
