@@ -22,6 +22,9 @@ def review(page):
     expect(widget.locator("[aria-current]")).to_have_attribute("data-role", "suggested")
     expect(widget).not_to_contain_text("omparing")
     expect(widget).to_be_focused()
+    # Accept passes over a file whose thumbnail has not been on the screen.
+    expect(widget.locator(".calib-thumbnail[data-seen]").nth(1)).to_be_attached()
+    expect(widget.locator(".calib-thumbnail[data-seen]:empty")).to_have_count(0)
     return widget
 
 
