@@ -331,3 +331,10 @@ def test_a_lower_target_that_the_hash_meets_is_labelled_for_the_hash(labelled):
 def test_a_ranking_in_which_no_hash_will_do_points_to_it(phone):
     ranking = calib.scan(phone).recipes(["phash", "ahash"], oracle=same)
     assert "With phash as the library's recipe, `calib label` goes on" in ranking.advice
+
+
+def test_the_verdict_counts_the_labelled_duplicates_that_it_misses(labelled, work):
+    assert "known to miss" not in labelled.tune().summary
+    (work / "more.csv").write_text("a,b,label\n0.jpg,1.jpg,same\n")
+    labelled.import_labels("more.csv")
+    assert "It is known to miss 1 pair labelled same." in labelled.tune().summary

@@ -44,5 +44,5 @@ def similarity_text(similarity: float, features: Floats, weights: Weights) -> st
         named = [name for name in strongest if sign * effects[name] >= _TELLING][:3]
         if reasons := "; ".join(_WORDS[name][bool(above[name] < 0)] for name in named):
             sentences.append(f"{side} a copy: {reasons}")
-    usual = "They agree about as well as a lightly edited copy does"
+    usual = "It comes from several small signs, of which none stands out"
     return ". ".join([f"similarity {share_text(similarity)}", *(sentences or [usual])])
