@@ -234,7 +234,8 @@ class Library:
         own, first = self._current.to_label(kind, direction), user_seed(self._database, seed)
 
         stages = Calibration(self._following(own.kind, direction), target, first)
-        budget = DEFAULT_BUDGET if oracle and budget is None else budget
+        if oracle is not None and budget is None:
+            budget = DEFAULT_BUDGET
         session = self._session(stages.open_task, oracle, budget, keep_going, stages.next_task)
         if oracle is not None:
             return session.progress

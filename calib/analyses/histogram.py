@@ -164,7 +164,6 @@ class Histogram:
 
     def _plot_counts(self, ax: Axes, *, th: int | None, title: str = "") -> Axes:
         title = title or f"All pairs of {self.files:,} pictures ({without_folder(self.recipe)})"
-
         marks = self.exact_within, self.valley, th
         pair_counts(ax, self.counts, *marks, title, self.scale.unit, self.bar)
         return ax

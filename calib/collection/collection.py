@@ -42,7 +42,6 @@ class Collection:
         self.catalog, self.recipe = catalog.of_kind(kind), catalog.recipes[kind]
         self.metric, self.customary = self.recipe.metric, Rule.customary(self.recipe)
         self.signature = catalog.signatures.get(self.recipe.name) or None
-
         self.flags = f" --kind {kind}" * (kind != catalog.default_kind)
         self.flags += f" --direction {direction}" * (direction is not Direction.LARGER)
         self.keep_order = KeepOrder(self.catalog)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from calib.errors import UnreadableFile
@@ -24,7 +24,8 @@ class Descriptors:
     """Any thread may ask. `unread` has the paths that gave none, with the reasons."""
 
     def __init__(self, catalog: Catalog, recipe: Recipe, executor: Executor) -> None:
-        self._catalog, self._recipe, self._executor = catalog, recipe, executor
+        self._catalog, self._executor = catalog, executor
+        self._job = Job(catalog.settings.root, [], partial(_describe, recipe=recipe))
         made_by = f"{_METHOD} {recipe.name} {catalog.signatures.get(recipe.name)}"
         self._prefix = hashlib.sha256(made_by.encode(errors="replace")).digest()[:8]
         self._cache = Cache(catalog.database.path)
@@ -35,8 +36,7 @@ class Descriptors:
         catalog, self.unread = self._catalog, {}
         paths = [catalog.name(c) for c in contents if self._cache.blob(self._prefix + c) is None]
         if len(paths) > _FEW_FILES and not catalog.settings.imported:
-            job = Job(catalog.settings.root, [], _Reader(self._recipe))
-            with closing(job.run(paths, self._executor, "Reading pictures")) as outcomes:
+            with closing(self._job.run(paths, self._executor, "Reading pictures")) as outcomes:
                 for path, outcome in outcomes:
                     self._take(path, outcome)
 
@@ -46,10 +46,9 @@ class Descriptors:
 
     def _read_each(self, content: bytes) -> Iterator[bytes | None]:
         """Any of its identical files will do."""
-        job = Job(self._catalog.settings.root, [], _Reader(self._recipe))
         for path in self._catalog.paths[content]:
             if path not in self.unread:
-                yield self._take(path, job(path, lambda: None))
+                yield self._take(path, self._job(path, lambda: None))
 
     def _take(self, path: str, outcome: tuple[bytes, bytes] | UnreadableFile) -> bytes | None:
         content = self._catalog.file_at(path).content or b""
@@ -65,9 +64,5 @@ class Descriptors:
         return None
 
 
-@dataclass(frozen=True)
-class _Reader:
-    recipe: Recipe
-
-    def __call__(self, job: Job[Any], path: str, alive: Alive) -> tuple[bytes, bytes]:
-        return describe_file(job.root / path, self.recipe, alive)
+def _describe(job: Job[Any], path: str, alive: Alive, *, recipe: Recipe) -> tuple[bytes, bytes]:
+    return describe_file(job.root / path, recipe, alive)

@@ -64,7 +64,6 @@ def scan_folder(
     found = media_under(root)
     readable = {file.path: file for file in found if file.reason is None}
     kinds = Counter(file.kind for file in readable.values())
-
     if recipe and not video_recipe and kinds[for_videos.kind]:
         note_video_options(chosen, for_videos)
     if current is not fresh and not forget_missing:
@@ -81,7 +80,6 @@ def scan_folder(
         hashed, recognised = _save(database, root, mounted, named)
     if work.known:
         updates.end_scan(database)
-
     unread = len(work.pending) - hashed - recognised.total()
     skipped = len(found) - len(readable) + unread
     removed = (work.gone - recognised).total()

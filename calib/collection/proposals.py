@@ -18,6 +18,7 @@ from calib.search.protocols import NearFeatures, PairIndex
 from calib.search.strata import CROWDED, two_part_allowance, two_part_radius
 from calib.search.two_part.comparison import COMPARISON, Comparisons, compare
 from calib.search.two_part.similarity import Weights, features_of
+from calib.stats.draws import content_keys
 from calib.store.catalog import Catalog
 from calib.store.two_parts import KEYED, Fit, add_comparisons, read_comparisons, read_fits
 from calib.store.updates import batched
@@ -89,7 +90,7 @@ class StoredProposals:
 
     @cached_property
     def _keys(self) -> NDArray[np.uint64]:
-        return np.frombuffer(b"".join(self._catalog.contents), "<u8")[::4].copy()
+        return content_keys(self._catalog.contents)
 
     @cached_property
     def _stored(self) -> NDArray[np.void]:

@@ -23,7 +23,6 @@ def try_recipes(
     """The contents that could be read, of any that it is `among`, and each recipe's collection."""
     catalog, root, database = own.catalog, own.catalog.settings.root, own.catalog.database
     others = [recipe for recipe in recipes if recipe.name != own.recipe.name]
-
     signings = drift.signings(database, others)
     if any(catalog.signatures.get(signing.recipe) != signing.signature for signing in signings):
         updates.save_fingerprints(database, [], signings)
@@ -43,7 +42,6 @@ def try_recipes(
                 for new in outcome:
                     save(new)
     note_unread(unread, len(catalog.paths), root, "comparison")
-
     contents = dict.fromkeys(c for c in among or catalog.paths if catalog.name(c) not in unread)
     catalogs = (read_catalog(database, recipe).only(contents) for recipe in recipes)
     tried = [Collection(each, own.kind, own.direction, own.executor) for each in catalogs]

@@ -3,7 +3,6 @@
 import re
 from functools import cache, lru_cache
 from importlib.util import find_spec
-from itertools import compress
 
 from calib.errors import BadInput, RecipeMismatch
 from calib.media.kinds import NOUNS, RECIPE_OPTIONS, Kind
@@ -72,12 +71,11 @@ def hashing_recipe(
             "them from files. Use the threshold in that program, or import the table again with "
             "--recipe if one of calib's recipes made it."
         )
-    needs = recipe.name == "pdq", recipe.embedder
-    lacking = [e for e in compress(_EXTRAS, needs) if not all(map(_has, _EXTRAS[e]))]
-    if packages := [own for e in lacking for module, own in _EXTRAS[e].items() if not _has(module)]:
-        extras = f"{' and '.join(lacking)} extra{'s' * (len(lacking) > 1)}"
+    extra = "embed" if recipe.embedder else recipe.name
+    if packages := [own for module, own in _EXTRAS.get(extra, {}).items() if not _has(module)]:
         raise BadInput(
-            f"The {recipe.name} recipe needs the {extras}. Run: pip install {' '.join(packages)}"
+            f"The {recipe.name} recipe needs the {extra} extra. Run: pip install "
+            + " ".join(packages)
         )
     if recipe.embedder:
         recipe.embedder.fetch()

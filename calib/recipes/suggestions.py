@@ -12,6 +12,7 @@ USUAL_RECIPES = {
     "image": ("phash", "dhash", "dhash-12", "dhash-16", "ahash"),
     "video": ("dense", "dense-16", "buckets", "keyframes"),
 }
+BY_EYE = "Accept a lower target and review the matches by eye."
 _OPTIONS = {"mirror": "mirror", "turn": "turns", "border": "borders"}
 
 
@@ -20,7 +21,7 @@ def for_precision(recipe: Recipe) -> str:
     if recipe.compute is None and maker_of(name) != "own":
         return "Try a longer hash or another model, or accept a lower target."
     if name.startswith(("dhash-16", "dense-16")):
-        return "Accept a lower target and review the matches by eye."
+        return BY_EYE
     if name.startswith("dense"):
         return "Try a longer hash (`calib scan FOLDER --video-recipe dense-16`), or a lower target."
     if recipe.kind == "video":

@@ -69,7 +69,6 @@ class Scale:
     def apart(self, distance: float) -> str:
         if not self.quantity:
             return f"{distance:g} bit{'s' * (distance != 1)} apart"
-
         return f"{self.quantity} {distance / 1000:.3f}"
 
 

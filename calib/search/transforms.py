@@ -19,7 +19,6 @@ class Options(NamedTuple):
     mirror: bool = False
     turns: bool = False
     borders: bool = False
-
     audio: bool = False
 
     def __str__(self) -> str:

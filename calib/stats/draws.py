@@ -24,6 +24,11 @@ _LOSS_ALLOWED, _SHARE_ALLOWED = 5, 0.05
 DrawnTo = Mapping[int, float]
 
 
+def content_keys(contents: Iterable[bytes]) -> NDArray[np.uint64]:
+    """The start of each content id."""
+    return np.frombuffer(b"".join(contents), "<u8")[::4].copy()
+
+
 @dataclass(frozen=True, eq=False)
 class Inventory:
     """Each item's key, which is the start of its content id, and a checksum of its fingerprint."""
@@ -36,7 +41,7 @@ class Inventory:
         """From each content's fingerprint, and its date if distances depend on that."""
         starts = repeat(0) if dates is None else (zlib.crc32(b"%d" % date) for date in dates)
         checksums = np.fromiter(map(zlib.crc32, items.values(), starts), np.uint32, len(items))
-        return cls(np.frombuffer(b"".join(items), "<u8")[::4].copy(), checksums)
+        return cls(content_keys(items), checksums)
 
     @cached_property
     def digest(self) -> str:

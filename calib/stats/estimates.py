@@ -51,6 +51,11 @@ class Curve:
         return self.precision.columns("precision") | self.recall.columns("recall")
 
     @property
+    def duplicates(self) -> Rates:
+        """The true pairs that each setting is estimated to find."""
+        return self.precision.value * self.pairs
+
+    @property
     def loosest(self) -> int:
         """The setting that matches every pair that any does."""
         return len(self.grid.ths) - 1

@@ -46,7 +46,6 @@ class Catalog:
     settings: Settings
     files: Sequence[File]
     signatures: Mapping[str, str]  # by recipe
-
     # Contents that could not be shown, with their files' condition.
     left_out: Mapping[bytes, str] = field(default_factory=dict)
     omitted: Sequence[File] = ()  # their files, once `to_label` has taken them out
@@ -184,7 +183,6 @@ def read_catalog(database: Database, trying: Recipe | None = None) -> Catalog:
             (settings.recipe, settings.video_recipe),
         )
         files = list(starmap(_file, rows))
-
         left_out = dict(connection.execute("SELECT content, condition FROM left_out").fetchall())
     files.sort(key=attrgetter("path"))
     return Catalog(database, settings, files, signatures, left_out)

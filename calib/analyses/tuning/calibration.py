@@ -10,8 +10,9 @@ from calib.collection.samples import Samples
 from calib.errors import BadInput, warn
 from calib.labelling.labels import Answers
 from calib.labelling.session import Task
+from calib.labelling.stored_sample import StoredSample
 from calib.stats.estimates import estimate
-from calib.stats.planner import plan
+from calib.stats.planner import Plan, plan
 from calib.stats.targets import Target
 from calib.store.two_parts import Fit, read_fits, save_fit, save_hash_only
 
@@ -29,12 +30,13 @@ class Calibration:
         self._may_go_on = own.takes_two_parts and not target.hash_only
         self._plain_target = with_alpha(own, target) if self._may_go_on else target
         fit = self._stored_fit() if self._may_go_on else None
-        begun = fit and own.under(fit.weights).is_sampled
-        ended = bool(fit and begun and self._samples(fit).open().renewed)
-        stored = Samples(own, seed=self._seed).open(ended=ended)
+        begun = self._open(fit) if fit and own.under(fit.weights).is_sampled else None
+        stored = Samples(own, seed=self._seed).open(ended=bool(begun and begun.renewed))
         self._plain = SamplingTask(stored, answers, self._plain_target)
-        if fit and begun and not ended and not self._hash_may_do():
-            return self._certifying(fit)
+        if fit and begun and not begun.renewed:
+            now = plan(self._plain.sample, self._plain_target)
+            if not self._hash_may_do(now):
+                return self._certifying(fit, begun, now)
         return self._plain
 
     def next_task(self, task: Task) -> Task | None:
@@ -44,7 +46,7 @@ class Calibration:
             return None if task.question else self._after_fitting(self._saved(task.fit))
         if not (task is plain and self._may_go_on):
             return None
-        if not falls_short(own, plain.sample, plain.standing, self._target):
+        if not falls_short(own, plain.sample, now := plain.standing, self._target):
             return None
         self._may_go_on = False
         try:
@@ -52,34 +54,33 @@ class Calibration:
                 return self._after_fitting(fit)
             if (radius := own.proposals.affordable_radius) is None:
                 return None
-            return FitTask(own, radius, self._answers, self._target, plain.answered(), self._why())
+            why = self._why(now)
+            return FitTask(own, radius, self._answers, self._target, plain.answered(), why)
         except BadInput as error:
             warn(f"The hash alone falls short, but a two-part rule cannot be tried. {error}")
             return None
 
     def _after_fitting(self, fit: Fit | None) -> Task:
-        certified = self._plain.standing.certified
-        if fit and is_worthwhile(self._own, fit, certified, self._target):
-            return self._certifying(fit)
+        now = self._plain.standing
+        if fit and is_worthwhile(self._own, fit, now.certified, self._target):
+            return self._certifying(fit, self._open(fit), now)
         return self._plain
 
-    def _certifying(self, fit: Fit) -> SamplingTask:
+    def _certifying(self, fit: Fit, stored: StoredSample, now: Plan) -> SamplingTask:
+        """`now` is the plan of the hash alone."""
         target = with_alpha(self._own.under(fit.weights), self._target)
         earlier = self._own.catalog.among(self._answers)
-        return SamplingTask(self._samples(fit).open(), self._answers, target, earlier, self._why())
+        return SamplingTask(stored, self._answers, target, earlier, self._why(now))
 
-    def _samples(self, fit: Fit) -> Samples:
-        return Samples(self._own.under(fit.weights), seed=self._seed)
+    def _open(self, fit: Fit) -> StoredSample:
+        return Samples(self._own.under(fit.weights), seed=self._seed).open()
 
-    def _why(self) -> str:
-        sample = self._plain.sample
-        now = plan(sample, self._plain_target)
-        return why_two_parts(self._own, estimate(sample), now, self._target)
+    def _why(self, now: Plan) -> str:
+        return why_two_parts(self._own, estimate(self._plain.sample), now, self._target)
 
-    def _hash_may_do(self) -> bool:
+    def _hash_may_do(self, now: Plan) -> bool:
         """Whether its sample is whole, and speaks for it. That can be so for a new target."""
         sample = self._plain.sample
-        now = plan(sample, self._plain_target)
         whole = self._target.kind == "precision" and not (now.exploring or sample.open().size)
         return whole and not falls_short(self._own, sample, now, self._target)
 

@@ -175,17 +175,12 @@ def _by_content(own: Collection, pairs: Sequence[Pair]) -> Mapping[str, list[int
         if len(both := list(filter(None, map(own.descriptors.of, pairs[number])))) == 2:
             facts = compare_facts(heads_of(both), np.array([[0, 1]]))
             shots = facts["times_differ"] | (facts["same_size"] & facts["same_encoding"])
-            sorts[
-                PAGES if page_likeness(facts)[0] >= 0.5 else SHOTS if shots[0] else OTHERS
-            ].append(number)
+            page = page_likeness(facts)[0] >= 0.5
+            sorts[PAGES if page else SHOTS if shots[0] else OTHERS].append(number)
     return sorts if 2 * sum(map(len, sorts.values())) > len(opened) else {}
 
 
 def _in_ten(share: float) -> str:
-    return (
-        "?"
-        if np.isnan(share)
-        else f"{round(10 * share)} in 10"
-        if share >= 0.05
-        else "under 1 in 10"
-    )
+    if np.isnan(share):
+        return "?"
+    return f"{round(10 * share)} in 10" if share >= 0.05 else "under 1 in 10"

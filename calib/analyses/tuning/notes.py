@@ -7,7 +7,7 @@ import numpy as np
 
 from calib.analyses.rates import TOO_FEW, rate_text
 from calib.labelling.labels import Answer, Label, Source
-from calib.stats.estimates import Curve, Rates
+from calib.stats.estimates import Curve
 from calib.stats.file_precision import FilePrecision
 from calib.stats.targets import Target
 from calib.text.wording import count_of, percent_range
@@ -32,7 +32,7 @@ def near_miss(
     """The setting that finds most, of those that find far more and come close to the target."""
     if target.kind != "precision":
         return None
-    found = _duplicates(curve)
+    found = curve.duplicates
     own = 0 if setting is None else np.nan_to_num(found[setting])
     close = curve.precision.useful & (curve.precision.value >= target.value - _JUST_MISSES - 1e-9)
     better = np.flatnonzero(close & (found >= max(_MUCH_BETTER * own, own + 2) - 1e-9))
@@ -75,10 +75,6 @@ def copies_left_out(pairs: int, with_copies: int) -> list[str]:
     ]
 
 
-def _duplicates(curve: Curve) -> Rates:
-    return curve.precision.value * curve.pairs
-
-
 def _finds(curve: Curve, setting: int) -> str:
     recall, within = curve.recall, f"within {curve.grid.extent}"
     if curve.pairs[setting] == curve.pairs[curve.loosest]:
@@ -88,7 +84,7 @@ def _finds(curve: Curve, setting: int) -> str:
         )
     value, low, high = recall.value[setting], recall.low[setting], recall.high[setting]
     if low == high and value > 0 and curve.labels[setting] == curve.pairs[setting]:
-        found = _duplicates(curve)[setting]
+        found = curve.duplicates[setting]
         total = count_of(round(found / value), "duplicate pair")
         return f"It finds {found:,.0f} of the {total} {within}, a recall of {value:.0%}."
     if not recall.useful[setting]:
@@ -105,7 +101,7 @@ def _passed_over(curve: Curve, files: FilePrecision, other: int, target: Target)
     short = np.fmin(curve.precision.value[other], by_file.value[other]) < target.value
     about = "" if curve.labels[other] == curve.pairs[other] else "about "
     return (
-        f"{curve.grid.settings[other]} finds {about}{_duplicates(curve)[other]:,.0f} duplicate "
+        f"{curve.grid.settings[other]} finds {about}{curve.duplicates[other]:,.0f} duplicate "
         f"pairs, but {'just misses the target' if short else 'is not certified'}: its precision "
         f"is {rate_text(curve.precision, other)} for pairs, and {rate_text(by_file, other)} for "
         "files."

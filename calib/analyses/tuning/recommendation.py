@@ -4,10 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from calib.analyses.tuning.advice import (
-    customary_text,
-    require_sampled,
-)
+from calib.analyses.tuning.advice import customary_text, require_sampled
 from calib.analyses.tuning.remedies import going_on
 from calib.analyses.tuning.result import Tuning
 from calib.analyses.tuning.shortfall import (
@@ -91,5 +88,4 @@ def _plan(tuning: Tuning) -> Plan:
 
 
 def _found(tuning: Tuning) -> float:
-    rates, setting = tuning.rates, tuning.shown_setting
-    return float(rates.pairs[setting] * np.fmax(rates.precision.value[setting], 0))
+    return float(np.nan_to_num(tuning.rates.duplicates[tuning.shown_setting]))

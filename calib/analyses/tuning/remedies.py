@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from calib.analyses.tuning.false_matches import FalseMatches
 from calib.collection.collection import Collection
+from calib.recipes.suggestions import BY_EYE
 from calib.stats.targets import Target
 
 _TWO_PARTS = "a two-part rule, in which the pixels confirm each pair that the hash proposes"
-_BY_EYE = "Accept a lower target and review the matches by eye."
 
 
 def going_on(own: Collection, target: Target) -> str:
@@ -22,7 +22,7 @@ def remedy(own: Collection, target: Target, false_matches: Callable[[], FalseMat
     """Empty if nothing speaks against trying another hash."""
     if own.takes_two_parts:
         tried = own.weights or own.proposals.affordable_radius is None
-        return _BY_EYE if tried else going_on(own, target)
+        return BY_EYE if tried else going_on(own, target)
     if not false_matches().look_alike_share() >= 0.5:
         return ""
     return (

@@ -54,8 +54,7 @@ def falls_short(own: Collection, sample: Sample, now: Plan, target: Target) -> b
 
 
 def loses_much(curve: Curve, setting: int) -> bool:
-    found = curve.precision.value[setting] * curve.pairs[setting]
-    recall = curve.recall.value[setting]
+    found, recall = curve.duplicates[setting], curve.recall.value[setting]
     return bool(0 < recall < _LEAST_RECALL and found / recall - found >= _MISSED)
 
 

@@ -7,11 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from calib.analyses.rates import proportion
-from calib.analyses.tuning.advice import (
-    Decision,
-    decide,
-    decide_labelled,
-)
+from calib.analyses.tuning.advice import Decision, decide, decide_labelled
 from calib.analyses.tuning.false_matches import find_false_matches
 from calib.analyses.tuning.notes import copies_left_out, grounds
 from calib.analyses.tuning.remedies import remedy

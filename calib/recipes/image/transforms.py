@@ -35,7 +35,6 @@ class Transformed:
                 values.append(values[-1])
             else:
                 values.append(self.compute(oriented(own, orientation)))
-
         return joined(values)
 
 

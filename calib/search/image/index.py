@@ -32,7 +32,6 @@ class ImageIndex:
         metric, values = self._metric, list(self._held.values.values())
         if metric.is_plain_hash:
             return HammingIndex(to_words(values), bits=metric.bits, executor=self._executor)
-
         return BruteForceIndex(values, metric, self._executor)
 
     @property

@@ -195,8 +195,8 @@ def _mismatch(own: Plane, laid: Plane) -> float:
 def _compare_detail(own: Plane, laid: Plane, out: Floats) -> None:
     """Sets `out[1]` to the mismatch of what a blur takes away, and `out[2]` to its worst tile's."""
     soft_own, soft_laid, side = _blurred(own), _blurred(laid), len(own)
-    sums = np.zeros((_TILES * _TILES, 4))
-    count = aa = bb = ab = 0.0
+    sums = np.zeros((_TILES * _TILES, 3))
+    aa = bb = ab = 0.0
     for y in range(_MARGIN, side - _MARGIN):
         for x in range(_MARGIN, side - _MARGIN):
             a, b = own[y, x] - soft_own[y, x], laid[y, x] - soft_laid[y, x]
@@ -205,7 +205,7 @@ def _compare_detail(own: Plane, laid: Plane, out: Floats) -> None:
                 sums[tile, 0] += a * a
                 sums[tile, 1] += b * b
                 sums[tile, 2] += a * b
-                count, aa, bb, ab = count + 1, aa + a * a, bb + b * b, ab + a * b
+                aa, bb, ab = aa + a * a, bb + b * b, ab + a * b
     out[1] = out[2] = 1
     if out[0] == 1 or min(aa, bb) < 1e-3:
         return
