@@ -85,7 +85,7 @@ class Race:
         same, target = self.knowns[0].same, Target.of(precision=self.target)
         session = Session(
             store,
-            lambda answers, _asked: RankingTask(field, answers, target),
+            lambda answers: RankingTask(field, answers, target),
             source=Source.TRUTH,
             budget=budget,
         )

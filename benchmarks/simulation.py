@@ -1,7 +1,7 @@
 """Labels libraries whose truth is known, with calib's own labelling and tuning code."""
 
 import tempfile
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -184,7 +184,7 @@ class Known:
         links = Links(self.links, keys, most=self.most_links)
         wanted = target if isinstance(target, Target) else Target.of(precision=target)
 
-        def open_task(answers: Mapping[Pair, Answer], _asked: Container[Pair]) -> SamplingTask:
+        def open_task(answers: Mapping[Pair, Answer]) -> SamplingTask:
             stored = StoredSample(self.contents, bottom_k, links, kept.draws)
             return SamplingTask(stored, answers, wanted)
 

@@ -17,7 +17,7 @@ from PIL import Image
 import calib
 from calib.media.previews import preview
 from calib.media.synthetic.edits import EDITS
-from tests.browsing import await_kernel, jupyter, lab_command, labeller, run_all, voila
+from tests.browsing import await_kernel, jupyter, lab_command, labeller, run_all, served
 from tests.making import picture, same
 
 PHOTOS, PRESSES, GROUPS = 50, 40, 5050
@@ -89,7 +89,7 @@ def labelling(folder: Path) -> None:
         laps.append(1000 * (time.perf_counter() - start))
     show("Decoding a pair when it is asked for", laps, floor := float(np.median(laps)))
     lib = calib.scan(folder, progress=False)
-    with voila("label", "--keep-going", width=1440, height=900) as page:
+    with served("label", "--keep-going", width=1440, height=900) as page:
         time_keys(page, "own page", floor)
     lib.store.unlink()
     with jupyter(folder, width=1440, height=900) as page:
@@ -109,7 +109,7 @@ def sliders() -> None:
     library = calib.lab_library()
     for kind, name in (("image", "th"), ("video", "th"), ("video", "cutoff")):
         library.label(oracle=library.truth(calib.sample_library().truth), kind=kind)
-        with voila("explore", "--kind", kind, "--library", library.name) as page:
+        with served("explore", "--kind", kind, "--library", library.name) as page:
             page.get_by_role("slider", name=name).fill("0")
             laps = []
             for key in (["ArrowRight"] * 8 + ["ArrowLeft"] * 8) * 2:
@@ -152,7 +152,7 @@ def reviewing(folder: Path) -> None:
         )
         show("The same again", laps[1:])
     kept.replace(cache)
-    with voila("review", "--library", lib.name) as page:
+    with served("review", "--library", lib.name) as page:
         laps = [timed(page, page.reload) for _ in range(3)]
         show("Loading its own page, which starts Python", laps)
         page.wait_for_function("!document.body.innerText.includes('Still comparing')")

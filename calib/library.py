@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import abc
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import starmap
@@ -21,6 +20,7 @@ from calib.analyses.robustness.result import Robustness, try_edits
 from calib.analyses.second_opinion import Consultation, Opinion
 from calib.analyses.status.result import Status, assess
 from calib.analyses.status.validator import Standing, Validator
+from calib.analyses.tuning.adoption import adopt_labels
 from calib.analyses.tuning.calibration import Calibration
 from calib.analyses.tuning.export import config_to_export, kind_for_tool
 from calib.analyses.tuning.recommendation import tune
@@ -35,14 +35,13 @@ from calib.collection.snapshot import Snapshots
 from calib.errors import warn
 from calib.execution.executor import Executor
 from calib.io.label_tables import export_labels, import_labels, read_truth
-from calib.labelling.labels import Answers, Source
+from calib.labelling.labels import Answers, Source, author, plain_name
 from calib.labelling.session import AnyTask, NextTask, OpenTask, Progress, Session, Task, ask
 from calib.labelling.slips import RecheckTask
 from calib.media.kinds import Kind
 from calib.recipes.files import Fingerprint, fingerprint
 from calib.recipes.registry import RecipeLike, hashing_recipe
 from calib.rules.config import Config
-from calib.search.protocols import Pair
 from calib.stats.targets import Target
 from calib.store.choices import read_choices
 from calib.store.database import Database
@@ -52,6 +51,7 @@ from calib.text.tables import to_html
 
 if TYPE_CHECKING:  # the widgets are slow to load, and most commands need none
     from calib.ui.explorer import Explorer
+    from calib.ui.guide import Guide
     from calib.ui.labeller import Labeller
     from calib.ui.review import Review
 
@@ -124,6 +124,73 @@ class Library:
         """Its name, and how many files of each sort it has."""
         return f"{self.name}: {count_files(self._database).summary}"
 
+    def start(
+        self,
+        *,
+        precision: float | None = None,
+        preset: str | None = None,
+        recall: float | None = None,
+        f_beta: float | None = None,
+        knee: bool = False,
+        similar_is_same: bool = False,
+        hash_only: bool = False,
+        kind: str | None = None,
+        direction: str | None = None,
+        sheets: bool = True,
+        by: str | None = None,
+    ) -> Guide:
+        """Return the widget that leads from labelling to the result, the export and the review.
+
+        It opens at the first step that is still to do.
+
+        Parameters
+        ----------
+        precision
+            The share of matches that must be true duplicates, from 0 to 1. Without any target it is
+            0.95.
+        preset
+            A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
+        recall
+            A target in place of `precision`: the share of duplicates that must be found.
+        f_beta
+            A target in place of `precision`: the best F-score with this beta. Above 1 favours
+            recall.
+        knee
+            A target in place of `precision`: the knee of the precision–recall curve.
+        similar_is_same
+            Whether a pair that was labelled "similar" counts as a duplicate.
+        hash_only
+            For pictures, whether to stay with a plain `th`, even where a two-part rule would do
+            better.
+        kind
+            "image" or "video". The default is the first of `kinds` that is still to do.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+        sheets
+            Whether to show photographs about twelve pairs to a screen. If not, each comes singly.
+        by
+            The name to store with the answers. The default is the user's login name.
+
+        Examples
+        --------
+        >>> widget = lib.start()
+        """
+        from calib.ui.guide import Guide, Steps
+
+        options: dict[str, Any] = {"precision": precision, "preset": preset, "recall": recall}
+        options |= {"f_beta": f_beta, "knee": knee, "similar_is_same": similar_is_same}
+        options |= {"hash_only": hash_only, "direction": direction}
+        self.check_label(kind=kind, **options)
+        steps = Steps(
+            label=partial(self.label, sheets=sheets, by=by, **options),
+            tune=partial(self.tune, **options),
+            histogram=partial(self.histogram, direction=direction),
+            explore=partial(self.explore, **options),
+            export=partial(self.export, **options),
+            review=self.review,
+        )
+        return Guide(self._current, self._validator, steps, self.config_path, kind)
+
     def files(self) -> pd.DataFrame:
         """List every file, with its status, the reason for it, and a picture's hash in hex.
 
@@ -179,6 +246,8 @@ class Library:
         knee: bool = False,
         similar_is_same: bool = False,
         hash_only: bool = False,
+        sheets: bool = True,
+        by: str | None = None,
     ) -> Labeller | Progress:
         """Ask about the pairs that best serve the target, until the answer is settled.
 
@@ -192,10 +261,10 @@ class Library:
         ----------
         oracle
             A function `same(path_a, path_b) -> bool` that answers in place of a person. Its paths
-            are relative to `root`.
+            are relative to `root`. It may be asked again about a pair that it called different.
         budget
-            The most new questions to ask in this call. The default is 200 for an oracle, and no
-            limit for a person.
+            The most new questions to ask in this call, second looks included. The default is 200
+            for an oracle, and no limit for a person.
         seed
             Decides which pairs are drawn. The first seed that a library is labelled with stays its
             seed.
@@ -222,6 +291,11 @@ class Library:
         hash_only
             For pictures, whether to stay with a plain `th`, even where a two-part rule would do
             better. Later results follow the last call of this.
+        sheets
+            Whether to show photographs about twelve pairs to a screen. If not, each comes singly.
+        by
+            The name to store with the answers. The default is the user's login name, or none
+            for an oracle.
 
         Examples
         --------
@@ -236,10 +310,16 @@ class Library:
         stages = Calibration(self._following(own.kind, direction), target, first)
         if oracle is not None and budget is None:
             budget = DEFAULT_BUDGET
-        session = self._session(stages.open_task, oracle, budget, keep_going, stages.next_task)
+        session = self._session(stages.open_task, oracle, budget, keep_going, stages.next_task, by)
         if oracle is not None:
             return session.progress
-        return self._labeller(session, f"calib tune{own.flags}{target.options}", direction)
+        return self._labeller(
+            session,
+            f"calib tune{own.flags}{target.options}",
+            direction,
+            sheets=sheets if own.kind == "image" else None,
+            pauses=not keep_going and budget is None,
+        )
 
     def check_label(
         self,
@@ -309,7 +389,7 @@ class Library:
         return read_truth(absolute(table), self._current.finished().catalog)
 
     def labels(self) -> pd.DataFrame:
-        """List the labels of the pairs whose files are in the library.
+        """List the labels of the pairs whose files are in the library, and who gave each.
 
         Examples
         --------
@@ -333,23 +413,44 @@ class Library:
         """
         return export_labels(table, self._current.now().catalog)
 
-    def import_labels(self, table: PathLike) -> int:
+    def import_labels(self, table: PathLike, *, by: str | None = None) -> int:
         """Read an `a,b,label` table, all or nothing, and return the number of pairs in it.
+
+        If they are a colleague's sample of the same library, `tune` uses them at once.
 
         Parameters
         ----------
         table
-            The file to read. Each of its labels replaces the pair's current one.
+            The file to read. Each of its labels replaces the pair's current one, and
+            `disagreements` then lists those that differed.
+        by
+            Who gave them, for the rows that have no name in a `by` column.
 
         Examples
         --------
         >>> lib.import_labels(calib.sample_library().labelled_pairs)
         200
         """
-        return import_labels(table, self._current.finished().catalog)
+        answers, seed = import_labels(table, self._current.finished().catalog, by)
+        snapshot = self._current.finished().to_label
+        for kind in snapshot.catalog.kinds:
+            adopt_labels(snapshot.one(kind), seed or 0)
+        return len(answers)
+
+    def disagreements(self) -> pd.DataFrame:
+        """List the imported labels that replaced another answer. `recheck` asks about them again.
+
+        Examples
+        --------
+        >>> list(lib.disagreements().columns[-3:])
+        ['by', 'earlier', 'earlier_by']
+        """
+        return listings.joined_tables(map(listings.disagreements, self._current.now().held()))
 
     def slips(self) -> pd.DataFrame:
         """List the answers that contradict each other or their distance, likeliest slip first.
+
+        The `disagreements` come before them. An answer that a recheck has confirmed is left out.
 
         Examples
         --------
@@ -358,21 +459,25 @@ class Library:
         """
         return listings.joined_tables(map(listings.slips, self._current.finished().held()))
 
-    def recheck(self) -> Labeller:
+    def recheck(self, *, by: str | None = None) -> Labeller:
         """Return the labelling widget, asking again about the pairs that `slips` lists.
+
+        Parameters
+        ----------
+        by
+            The name to store with the answers. The default is the user's login name.
 
         Examples
         --------
         >>> widget = lib.recheck()
         """
         current, held = self._current, self._current.labels.answers()
-        slips = (slip for own in current.finished().to_label.held() for slip in own.slips())
-        doubted = {slip.pair: held[slip.pair] for slip in slips}
+        slips = [slip for own in current.finished().to_label.held() for slip in own.slips()]
 
-        def open_task(answers: Answers, asked: abc.Collection[Pair]) -> RecheckTask:
-            return RecheckTask(doubted, current.finished().to_label.catalog.paths, answers, asked)
+        def open_task(answers: Answers) -> RecheckTask:
+            return RecheckTask(slips, held, current.finished().to_label.catalog.paths, answers)
 
-        return self._labeller(self._session(open_task), "calib tune")
+        return self._labeller(self._session(open_task, by=by), "calib status")
 
     def tune(
         self,
@@ -1147,23 +1252,30 @@ class Library:
         budget: int | None = None,
         keep_going: bool = False,
         next_task: NextTask[AnyTask] | None = None,
+        by: str | None = None,
     ) -> Session[AnyTask]:
         """With an `oracle`, it has been run to its end."""
         known = Source.CONSTRUCTION if self.is_sample else Source.TRUTH
         labels, source = self._current.labels, Source.PERSON if oracle is None else known
         session = Session(
-            labels, task, source=source, budget=budget, keep_going=keep_going, next_task=next_task
+            labels,
+            task,
+            source=source,
+            by=author(by) if oracle is None else plain_name(by or ""),
+            budget=budget,
+            keep_going=keep_going,
+            next_task=next_task,
         )
         if oracle is not None:
             ask(session, lambda pair: oracle(*map(self._current.last.catalog.name, pair)))
         return session
 
     def _labeller(
-        self, session: Session[Task], command: str, direction: str | None = None
+        self, session: Session[Task], command: str, direction: str | None = None, **options: Any
     ) -> Labeller:
         from calib.ui.labeller import Labeller
 
-        return Labeller(session, self._current, direction=direction, command=command)
+        return Labeller(session, self._current, direction=direction, command=command, **options)
 
     def _rules(self, choice: RuleChoice, only: Kind | None = None) -> Resolved:
         resolved = choice.resolve(self._current.finished(), self.config_path, only)

@@ -72,7 +72,7 @@ def address_of(server, scratch):
 
 
 @contextmanager
-def voila(*arguments, **options):
+def served(*arguments, **options):
     """Runs a command that serves one view, and yields the page."""
     with running([*arguments, "--no-browser"]) as started, browser_page(**options) as page:
         page.address = address_of(*started)  # the page itself drops the token

@@ -30,7 +30,7 @@ from tests.browsing import (
     press,
     run_all,
     running,
-    voila,
+    served,
 )
 from tests.making import RATE, film, picture, same, tune, video
 
@@ -139,7 +139,7 @@ def test_in_lab_labelling_survives_a_kernel_restart_and_the_other_views_work(med
 
 def test_labelling_pictures_on_its_own_page(hostile):
     lib = calib.scan(hostile)
-    with voila("label", "--budget", 3, color_scheme="dark") as page:
+    with served("label", "--budget", 3, color_scheme="dark") as page:
         widget = labeller(page)
         shows_name_as_text(widget)
         assert re.search(r"160 × 120 · [\d.]+ kB", widget.inner_text())
@@ -191,7 +191,7 @@ def test_zooming_fetches_the_detail(work):
     for name in ("a.jpg", "b.png"):
         picture(0).resize((2400, 1800)).save(name)
     calib.scan(work)
-    with voila("label") as page:
+    with served("label") as page:
         images = labeller(page).locator(".calib-screen img")
         expect(images.first).to_have_js_property("naturalWidth", 1000)
         page.keyboard.type("ee")
@@ -203,7 +203,7 @@ def test_videos_that_the_browser_cannot_decode_play_in_step(work):
     video("whole.avi", film(0), codec="mpeg4")
     video(f"{HOSTILE}.avi", film(0)[40:], codec="mpeg4")
     lib = calib.scan(work)
-    with voila("label") as page:
+    with served("label") as page:
         assert not page.evaluate(
             """document.createElement("video").canPlayType("video/x-msvideo")"""
         )
@@ -235,7 +235,7 @@ def test_the_explorer_follows_its_slider_and_exports(hostile):
     lib = calib.scan(hostile)
     lib.label(oracle=lambda a, b: a[0] == b[0] != "3")
     curve = lib.tune(precision=0.7).curve
-    with voila("explore", "--precision", 0.7) as page:
+    with served("explore", "--precision", 0.7) as page:
         widget, edges = page.locator(".calib-explorer"), []
         for th in (16, 0, 7):
             page.get_by_role("slider", name="th").fill(str(th))
@@ -268,7 +268,7 @@ def test_the_explorer_follows_its_slider_and_exports(hostile):
 def test_the_explorer_has_a_cutoff_for_videos(clips):
     lib = calib.scan(clips)
     lib.label(oracle=same)
-    with voila("explore") as page:
+    with served("explore") as page:
         page.get_by_role("slider", name="th").fill("5")
         for step, cutoff, mistakes in ((0, 0.2, 1), (6, 0.8, 0)):
             page.get_by_role("slider", name="cutoff").fill(str(step))
@@ -298,7 +298,7 @@ def test_the_page_is_on_loopback_needs_its_token_and_hands_that_to_the_browser(l
     opener.write_text(f'#!/bin/sh\necho "$1" > "{work}/opened"\n')
     opener.chmod(0o755)
     (work / "opened").touch()
-    (work / "voila.json").write_text('{"Voila": {"token": "", "ip": "localhost"}}')
+    (work / "served.json").write_text('{"Voila": {"token": "", "ip": "localhost"}}')
     with running(["label", "--recheck"], {"BROWSER": str(opener)}) as started:
         address = urlsplit(address_of(*started))
         listening = re.findall(
@@ -309,7 +309,7 @@ def test_the_page_is_on_loopback_needs_its_token_and_hands_that_to_the_browser(l
         for query in ("", "?token=wrong"):
             assert "/login" in direct.open(f"http://{address.netloc}/{query}").url
         with pytest.raises(urllib.error.HTTPError):
-            direct.open(f"http://{address.netloc}/voila/files/data/hashes.sqlite")
+            direct.open(f"http://{address.netloc}/served/files/data/hashes.sqlite")
 
         opened = awaited(*started, lambda: (work / "opened").read_text().split()[0])
         assert "token" not in opened
@@ -324,5 +324,5 @@ def test_labelling_videos_tells_what_their_sound_has_in_common(work):
     video(work / "clips/a.mp4", film(0)[:60], sound=tune(0, 5))
     video(work / "clips/b.mp4", map(ImageOps.mirror, film(0)[:60]), sound=tune(0, 5))
     calib.scan(work / "clips", video_recipe="dense+audio")
-    with voila("label") as page:
+    with served("label") as page:
         expect(labeller(page)).to_contain_text("Soundtracks: the same for 5 seconds.")

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import calib
-from tests.browsing import CHROMIUM, address_of, browser_page, running, voila
+from tests.browsing import CHROMIUM, address_of, browser_page, running, served
 from tests.making import picture, same, snapshot
 from tests.test_browser import HOSTILE, shows_name_as_text
 
@@ -57,7 +57,7 @@ def test_going_through_the_groups_by_keyboard_alone(tmp_path):
     lib, before = calib.scan(media), snapshot(media)
     paths = list(lib.groups(th=6).path)
     large, small = paths[::2], paths[1::2]
-    with voila("review", "--th", 6) as page:
+    with served("review", "--th", 6) as page:
         widget = review(page)
         shows_name_as_text(widget)
         expect(widget).to_contain_text("has no current certificate")
@@ -97,9 +97,9 @@ def test_bulk_acceptance_passes_over_what_was_never_on_the_screen(media):
     lib = calib.scan(media)
     lib.label(oracle=same)
     lib.export()
-    with voila("review", "--prefer", "../media/.", width=600, height=700) as page:
+    with served("review", "--prefer", "../media/.", width=600, height=700) as page:
         expect(review(page)).not_to_contain_text("Spare:")
-    with voila("review", width=600, height=700) as page:
+    with served("review", width=600, height=700) as page:
         widget = review(page)
         expect(widget).to_contain_text("is certified and current")
         expect(widget.locator("img")).to_have_count(8)
@@ -127,7 +127,7 @@ def test_with_the_server_stopped_nothing_looks_saved(media):
 
 def test_a_second_tab_cannot_turn_keep_all_into_remove(media):
     lib = calib.scan(media)
-    with voila("review", "--th", 6) as page:
+    with served("review", "--th", 6) as page:
         one = review(page)
         tab = page.context.browser.new_page()
         # It never looks at the store by itself, as a tab in the background does not.
@@ -146,7 +146,7 @@ def test_a_second_tab_cannot_turn_keep_all_into_remove(media):
 
 def test_a_kept_file_that_vanishes_holds_its_copy_back(media, cli):
     calib.scan(media)
-    with voila("review", "--th", 6) as page:
+    with served("review", "--th", 6) as page:
         widget = review(page)
         card(page, "small/0.jpg").get_by_role("button", name="Remove").click()
         expect(widget).to_contain_text("1 marked to remove")

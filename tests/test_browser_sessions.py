@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import calib
-from tests.browsing import CHROMIUM, labeller, on_screen, press, voila
+from tests.browsing import CHROMIUM, labeller, on_screen, press, served
 from tests.making import picture, same
 
 pytestmark = [
@@ -27,7 +27,7 @@ def add_look_alikes(media):
 
 def test_a_rescan_under_the_labelling_page_takes_its_certificate_away(media):
     calib.scan(media)
-    with voila("label") as page:
+    with served("label") as page:
         widget = label_to_the_end(page)
         expect(widget).to_contain_text("is certified")
         (media / "small").rename(media / "moved")
@@ -43,14 +43,14 @@ def test_a_rescan_under_the_explorer_and_the_review(media):
     lib = calib.scan(media)
     lib.label(oracle=same)
     lib.export()
-    with voila("explore") as page:
+    with served("explore") as page:
         verdict = page.locator(".calib-verdict").first
         expect(verdict).to_contain_text("this is exact")
         add_look_alikes(media)
         expect(verdict).to_be_hidden()
         page.get_by_role("button", name="Refresh").click()
         expect(verdict).to_contain_text("No threshold is certified", use_inner_text=True)
-    with voila("review") as page:
+    with served("review") as page:
         widget = page.locator(".calib-review")
         expect(widget).to_contain_text("is outdated")
         lib.label(oracle=same)
@@ -60,7 +60,7 @@ def test_a_rescan_under_the_explorer_and_the_review(media):
 
 def test_two_tabs_neither_override_nor_undo_each_other(media):
     lib = calib.scan(media)
-    with voila("label") as page:
+    with served("label") as page:
         one = labeller(page)
         tab = page.context.browser.new_page()
         # It never looks at the store by itself, as a tab in the background does not.
@@ -84,7 +84,7 @@ def test_two_tabs_neither_override_nor_undo_each_other(media):
 
 def test_a_missing_file_takes_no_answer_until_it_is_back_or_left_out(media, work):
     lib = calib.scan(media)
-    with voila("label") as page:
+    with served("label") as page:
         name = on_screen(labeller(page))[0]
         for way_on in ("put back", "leave out"):
             (media / name).rename(work / "away")
@@ -111,7 +111,7 @@ def test_a_double_tap_or_click_answers_one_pair(media):
         tap();
         setTimeout(() => done(tap()), gap);
     })"""
-    with voila("label") as page:
+    with served("label") as page:
         widget = labeller(page)
         for turn, (key, gap) in enumerate([("s", 0), ("d", 100), ("m", 200), ("z", 100)], 1):
             page.evaluate(twice, [widget.element_handle(), key, gap])
@@ -130,5 +130,5 @@ def test_a_page_reads_a_relative_path_from_where_the_command_ran(media, work):
     (work / "my.py").write_text("import imagehash\nf = lambda image: imagehash.dhash(image)\n")
     (work / "anywidget.py").write_text("raise SystemExit")  # the folder's own code is not imported
     calib.scan(media)
-    with voila("recipes", "--recipe", "my.py:f", "--label") as page:
+    with served("recipes", "--recipe", "my.py:f", "--label") as page:
         assert len(on_screen(labeller(page))) == 2

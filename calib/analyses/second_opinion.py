@@ -127,7 +127,7 @@ class Consultation:
         named = f" --recipe {self._recipe.name}" * (self._recipe.name != DEFAULT_SECOND)
         self.command = f"calib second-opinion{named}{self._target.options}"
 
-    def open_task(self, answers: Answers, _asked: object) -> SamplingTask:
+    def open_task(self, answers: Answers) -> SamplingTask:
         self._first = first = self._own()
         contents, strata, rows = self._candidates(first)
         name = f"{first.recipe.name} against {self._recipe.name}"

@@ -108,9 +108,13 @@ class Collection:
         """The labels of its pairs, as the store has them now."""
         return self.catalog.among(StoredLabels(self.catalog.database).answers())
 
+    def replaced(self) -> dict[Pair, Answer]:
+        """The labels that an import has disagreed with, until someone answers again."""
+        return self.catalog.among(StoredLabels(self.catalog.database).replaced())
+
     def slips(self) -> list[Slip]:
         answers = self.answers()
-        return find_slips(answers, *self.index.remoteness(answers))
+        return find_slips(answers, self.replaced(), *self.index.remoteness(answers))
 
     def follow_leaders(
         self,

@@ -14,6 +14,9 @@ from calib.search.equal_hashes import EqualHashes
 from calib.search.matches import list_matches
 from calib.search.protocols import Pair
 from calib.store.catalog import Catalog
+from calib.store.label_store import StoredLabels
+
+_WAITING = "on a sheet that does not count yet"
 
 _TYPES = (
     dict.fromkeys(("distance", "bytes", "width", "height"), "Int64")
@@ -28,7 +31,21 @@ def files(catalog: Catalog) -> pd.DataFrame:
 
 
 def labels(collection: Collection) -> pd.DataFrame:
-    return _about_pairs(collection, collection.answers(), "source")
+    waiting = collection.catalog.among(StoredLabels(collection.catalog.database).waiting())
+    notes: dict[Pair, Sequence[str]] = {
+        pair: (own.label, own.source, own.by) for pair, own in collection.answers().items()
+    }
+    notes |= {pair: (own.label, _WAITING, own.by) for pair, own in waiting.items()}
+    return _about_pairs(collection, notes, "source", "by")
+
+
+def disagreements(collection: Collection) -> pd.DataFrame:
+    now = collection.answers()
+    notes = {
+        pair: (now[pair].label, now[pair].by, before.label, before.by)
+        for pair, before in collection.replaced().items()
+    }
+    return _about_pairs(collection, notes, "by", "earlier", "earlier_by")
 
 
 def slips(collection: Collection) -> pd.DataFrame:
@@ -83,11 +100,11 @@ def table_of(rows: Sequence[tuple[object, ...]], *columns: str) -> pd.DataFrame:
     return _typed(pd.DataFrame(rows, columns=list(columns), dtype=object))
 
 
-def _about_pairs(own: Collection, notes: Mapping[Pair, tuple[str, str]], last: str) -> pd.DataFrame:
-    """`notes` holds each pair's label, and its value in the `last` column."""
+def _about_pairs(own: Collection, notes: Mapping[Pair, Sequence[str]], *last: str) -> pd.DataFrame:
+    """`notes` holds each pair's label, and its values in the `last` columns."""
     measured = zip(notes.items(), own.index.measure(notes), strict=True)
-    rows = [(*own.catalog.names(p), str(label), m, str(note)) for (p, (label, note)), m in measured]
-    return table_of(rows, "a", "b", "label", next(iter(own.metric.measures)), last)
+    rows = [(*own.catalog.names(p), str(n[0]), m, *map(str, n[1:])) for (p, n), m in measured]
+    return table_of(rows, "a", "b", "label", next(iter(own.metric.measures)), *last)
 
 
 def _typed(frame: pd.DataFrame) -> pd.DataFrame:

@@ -82,7 +82,7 @@ def summarise(problems: Sequence[str]) -> str:
 
 def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A path that a spreadsheet would run as a formula gains `./`, which names the same file."""
-    guarded = [column in _PATH_COLUMNS for column in columns]
+    guarded = [column in (*_PATH_COLUMNS, "by") for column in columns]
     text = io.StringIO()
     plain, quoted = csv.writer(text), csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     plain.writerow(columns)

@@ -4,13 +4,15 @@ import re
 import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 from calib.errors import BadInput, warn
 from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, read_rows, refuse, summarise, to_csv
 from calib.io.hash_encodings import SCIENTIFIC, UNCHANGED
 from calib.io.paths import has_stray_bytes, resolve
-from calib.labelling.labels import Answer, Answers, Label, Source, pair_of
+from calib.labelling.labels import Answer, Answers, Label, Source, pair_of, plain_name
 from calib.media.kinds import KINDS
 from calib.search.protocols import Pair
 from calib.store.catalog import Catalog
@@ -36,13 +38,35 @@ _NO_GROUP = ("", "-", "–", "—", "?", "-1", "na", "n/a", "#n/a", "nan", "none
 _SHEET_ERROR = re.compile(r"#(ref!|value!|name\?|num!|div/0!)")
 
 
-def import_labels(table: PathLike, catalog: Catalog) -> int:
-    answers, stored = read_labels(absolute(table), catalog), StoredLabels(catalog.database)
+class LabelTable(NamedTuple):
+    """`seed` is that of the library that it was exported from, if the table says."""
+
+    answers: dict[Pair, Answer]
+    seed: int | None
+
+
+def import_labels(table: PathLike, catalog: Catalog, by: str | None = None) -> LabelTable:
+    """`by` is for the rows that name nobody."""
+    read, stored = read_labels(absolute(table), catalog), StoredLabels(catalog.database)
     held = {pair: answer.label for pair, answer in stored.answers().items()}
-    stored.add(new := {p: own for p, own in answers.items() if held.get(p) is not own.label})
-    if replaced := len(new.keys() & held.keys()):
-        warn(f"{table} changed {replaced:,} of the labels that the library already had.")
-    return len(answers)
+    new = {
+        pair: own._replace(by=own.by or plain_name(by or ""))
+        for pair, own in read.answers.items()
+        if held.get(pair) is not own.label
+    }
+    stored.add(new)
+    changes = [
+        f"{' and '.join(catalog.names(pair))} from {held[pair]} to {own.label}"
+        for pair, own in new.items()
+        if pair in held
+    ]
+    if changes:
+        warn(
+            f"{table} changed {len(changes):,} of the labels that the library already had: "
+            f"{summarise(changes)}. `calib labels disagreements` lists them, and "
+            "`calib label --recheck` asks about them again."
+        )
+    return read
 
 
 def export_labels(table: PathLike, catalog: Catalog) -> int:
@@ -51,12 +75,14 @@ def export_labels(table: PathLike, catalog: Catalog) -> int:
     if absent := len(stored) - len(answers):
         store = catalog.database.path
         warn(f"{absent:,} labels are about files that are gone; they stay in {store}.")
+    if waiting := len(StoredLabels(catalog.database).waiting()):
+        warn(f"{waiting:,} answers on sheets do not count yet, and were left out.")
     return len(answers)
 
 
-def read_labels(table: Path, catalog: Catalog) -> dict[Pair, Answer]:
+def read_labels(table: Path, catalog: Catalog) -> LabelTable:
     """An `a,b,label` table. Rows with no label yet are passed over."""
-    rows = list(read_rows(table, _LABEL_COLUMNS, optional=["source"]))
+    rows = list(read_rows(table, _LABEL_COLUMNS, optional=["source", "by", "seed"]))
     blank = [f"row {row}" for row, cells in rows if not cells[2]]
     rows = [(row, cells) for row, cells in rows if cells[2]]
     files = {file.path: file for file in catalog.files}
@@ -66,7 +92,7 @@ def read_labels(table: Path, catalog: Catalog) -> dict[Pair, Answer]:
     answers: dict[Pair, Answer] = {}
     first_rows: dict[Pair, int] = {}
     problems = []
-    for row, (a, b, text, source) in rows:
+    for row, (a, b, text, source, by, _) in rows:
         contents = []
         for cell in (a, b):
             if cell not in paths:
@@ -82,7 +108,9 @@ def read_labels(table: Path, catalog: Catalog) -> dict[Pair, Answer]:
         elif len(contents) == 2:
             pair = pair_of(*contents)
             constructed = source.lower() == Source.CONSTRUCTION
-            answer = Answer(label, Source.CONSTRUCTION if constructed else Source.IMPORT)
+            answer = Answer(
+                label, Source.CONSTRUCTION if constructed else Source.IMPORT, plain_name(by)
+            )
             first_rows.setdefault(pair, row)
             if answers.setdefault(pair, answer).label is not label:
                 problems.append(f"rows {first_rows[pair]} and {row} disagree about one pair")
@@ -91,14 +119,23 @@ def read_labels(table: Path, catalog: Catalog) -> dict[Pair, Answer]:
         raise BadInput(f"{table} holds no labels. Add an `a,b,label` row for each pair.")
     if blank:
         warn(f"{table}: passed over rows with no label ({summarise(blank)}).")
-    return answers
+    seeds = (cells[5] for _, cells in rows if re.fullmatch("[0-9]{1,18}", cells[5]))
+    return LabelTable(answers, next(map(int, seeds), None))
 
 
 def labels_csv(answers: Answers, catalog: Catalog) -> str:
-    """The `a,b,label` table, with a `source` column if any label is known by construction."""
-    width = 3 + any(answer.source is Source.CONSTRUCTION for answer in answers.values())
-    rows = ((*catalog.names(pair), *answer) for pair, answer in answers.items())
-    return to_csv(["a", "b", "label", "source"][:width], (row[:width] for row in rows))
+    """The `a,b,label` table, with each further column that has something to tell."""
+    seed = catalog.database.settings().seed
+    told = {
+        "source": any(answer.source is Source.CONSTRUCTION for answer in answers.values()),
+        "by": any(answer.by for answer in answers.values()),
+        "seed": bool(seed),
+    }
+    rows = (
+        (*catalog.names(pair), own.label, *compress((own.source, own.by, seed), told.values()))
+        for pair, own in answers.items()
+    )
+    return to_csv(["a", "b", "label", *compress(told, told.values())], rows)
 
 
 def read_truth(table: Path, catalog: Catalog) -> Callable[[str, str], bool]:

@@ -1,5 +1,6 @@
 """What a person can answer, and how each answer counts."""
 
+import getpass
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from calib.search.protocols import Pair
 from calib.stats.verdict import Verdict
+from calib.text.wording import printable
 
 
 class Label(StrEnum):
@@ -27,11 +29,33 @@ class Source(StrEnum):
 
 
 class Answer(NamedTuple):
+    """`by` names who gave it. One that is `confirmed` was given at a second look."""
+
     label: Label
     source: Source
+    by: str = ""
+    confirmed: bool = False
+
+    @property
+    def may_be_doubted(self) -> bool:
+        """A slip towards "same" cannot be told from the many right ones, and costs no labels."""
+        return self.label is Label.DIFFERENT and not self.confirmed
 
 
 Answers = Mapping[Pair, Answer]
+
+
+def plain_name(text: str) -> str:
+    """On one line, and without a start that a spreadsheet would run as a formula."""
+    return printable(" ".join(text.split())).lstrip("=+-@ ")
+
+
+def author(given: str | None = None) -> str:
+    """Who is answering: the `given` name, or else the user's login name."""
+    try:
+        return plain_name(given or "") or plain_name(getpass.getuser())
+    except (KeyError, OSError):  # a container's user may have no name
+        return ""
 
 
 def verdict_of(answer: Answer | None, *, similar_is_same: bool) -> Verdict:

@@ -3,13 +3,15 @@
 A session follows the store: a rescan, or an answer in another tab, starts its task afresh.
 """
 
-from collections.abc import Callable, Collection, Container
+import sys
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
 
 from calib.errors import BadInput
 from calib.labelling.labels import Answer, Answers, Label, Source, describe_sources
 from calib.search.protocols import Pair
+from calib.stats.decoys import Check
 from calib.stats.draws import Draws, Ranks
 
 if TYPE_CHECKING:
@@ -30,6 +32,8 @@ class Progress:
         A guess at the questions that are still needed.
     settled
         Whether no further question is worth its cost.
+    optional
+        Whether there is a certificate, and the questions that are left gain little for their cost.
     """
 
     asked: int
@@ -38,6 +42,7 @@ class Progress:
     settled: bool
     can_continue: bool
     message: str
+    optional: bool = False
 
     @property
     def summary(self) -> str:
@@ -54,7 +59,8 @@ class Progress:
 class Task(Protocol):
     """Chooses the questions, for the library as it was when the task began.
 
-    It is given the session's own mapping of answers, which gains the answer to each `question`.
+    It is given the session's own mapping of answers, which gains the answer to each `question`. If
+    that pair has an answer already, it is a recheck, and the progress says why.
     """
 
     @property
@@ -86,12 +92,16 @@ class Version(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """An answer that a person gave, and that still holds. It `corrects` an earlier one."""
+    """An answer that a person gave, and that still holds. It `corrects` an earlier one.
+
+    Those of one `sheet` are withdrawn together.
+    """
 
     id: int
     pair: Pair
     label: Label
     corrects: bool = False
+    sheet: int | None = None
 
 
 class Saved(NamedTuple):
@@ -109,21 +119,26 @@ class LabelStore(Protocol):
     def entries(self) -> list[Entry]: ...
     def retract(self, entry: Entry) -> bool: ...
     def save(
-        self, answers: Answers, ranks: Ranks | None, draws: Draws, *, since: Version
+        self,
+        answers: Answers,
+        ranks: Ranks | None,
+        draws: Draws,
+        *,
+        since: Version,
+        sheet: Check | None = None,
     ) -> Saved | None:
         """None, with nothing saved, if one of the pairs has been answered `since`."""
 
 
 AnyTask = TypeVar("AnyTask", bound=Task, covariant=True)
-# It takes the answers, and the pairs that the session has answered. Both follow the session.
-OpenTask = Callable[[Answers, Collection[Pair]], AnyTask]
+OpenTask = Callable[[Answers], AnyTask]
 
 
 NextTask = Callable[[AnyTask], AnyTask | None]
 
 
 class Session(Generic[AnyTask]):
-    """Asks up to `budget` new questions. Stored answers are free.
+    """Asks up to `budget` new questions, which `by` answers. Stored answers are free.
 
     `next_task` may put another task in the place of one that has just advanced.
     """
@@ -139,6 +154,7 @@ class Session(Generic[AnyTask]):
         open_task: OpenTask[AnyTask],
         *,
         source: Source,
+        by: str = "",
         budget: int | None = None,
         keep_going: bool = False,
         next_task: NextTask[AnyTask] | None = None,
@@ -147,7 +163,8 @@ class Session(Generic[AnyTask]):
         self._next_task = next_task
         self._store, self._open_task, self._source = store, open_task, source
         self._budget, self._keep_going = budget, keep_going
-        self._own: dict[int, Pair] = {}  # by the id of the label
+        self.by = by
+        self._own: dict[int, int] = {}  # the questions that each of its labels took, by its id
         self._undone: Pair | None = None
         self._version = store.version()
         self._began = self._version.last_label
@@ -159,12 +176,21 @@ class Session(Generic[AnyTask]):
 
     @property
     def question(self) -> Pair | None:
-        spent = self._budget is not None and len(self._own) >= self._budget
-        return self._undone or (None if spent else self._task.question)
+        return self._undone or (self._task.question if self.allowance else None)
+
+    @property
+    def allowance(self) -> int:
+        """The questions that it may still ask."""
+        return sys.maxsize if self._budget is None else max(self._budget - self._asked, 0)
+
+    @property
+    def moment(self) -> object:
+        """It changes whenever the questions may have."""
+        return self._task, self._version.last_label, self._version.settings, self._undone
 
     @property
     def progress(self) -> Progress:
-        return self._task.progress(len(self._own))
+        return self._task.progress(self._asked)
 
     @property
     def undoable(self) -> Entry | None:
@@ -174,8 +200,8 @@ class Session(Generic[AnyTask]):
     def gave(self, entry: Entry) -> bool:
         return entry.id in self._own
 
-    def label_of(self, pair: Pair) -> Label | None:
-        return self._answers[pair].label if pair in self._answers else None
+    def answer_to(self, pair: Pair) -> Answer | None:
+        return self._answers.get(pair)
 
     def describe_sources(self, answered: Collection[Pair]) -> str:
         return describe_sources(self._answers[pair] for pair in answered)
@@ -188,29 +214,26 @@ class Session(Generic[AnyTask]):
         if not self._in_step or self._store.version() != self._version:
             self._open()
 
-    def show(self) -> None:
-        """Records that the question was seen, which matters even if it is never answered."""
-        if (pair := self.question) and pair != self._undone and self._task.ranks:
-            self._save({}, Draws(seen={pair}))
+    def show(self, pairs: Sequence[Pair]) -> None:
+        """Records that they were seen, which matters even if they are never answered."""
+        if (seen := set(pairs) - {self._undone}) and self._task.ranks:
+            self._save({}, Draws(seen=seen))
 
-    def answer(self, label: Label) -> bool:
-        """False if someone else answered the question first. Their answer then stands."""
-        pair, answer = self.question, Answer(label, self._source)
+    def answer(self, label: Label, pair: Pair | None = None, *, questions: int = 1) -> bool:
+        """To `question`, or to a `pair` that is asked ahead of it. It took so many `questions`.
+
+        False if someone else answered it first. Their answer then stands.
+        """
+        pair = pair or self.question
         assert pair is not None, "there is no question to answer"
-        expected = self._in_step and pair == self._task.question
-        self._in_step = False
-        self._answers[pair] = answer
-        # A task may go by what this session has answered, so the pair is entered before its id is.
-        self._own[-1] = pair
-        try:
-            draws = self._task.advance(keep_going=self._keep_going) if expected else Draws()
-            seen = draws.seen if pair == self._undone else {pair, *draws.seen}
-            saved = self._save({pair: answer}, replace(draws, seen=seen))
-        finally:
-            del self._own[-1]
-        if saved:
-            self._own[saved.version.last_label], self._undone = pair, None
-            self._history.append(Entry(saved.version.last_label, pair, label))
+        again = pair in self._answers
+        answer = self._answers[pair] = Answer(label, self._source, self.by, confirmed=again)
+        expected, self._in_step = self._in_step and pair == self._task.question, False
+        draws = self._task.advance(keep_going=self._keep_going) if expected else Draws()
+        seen = draws.seen if pair == self._undone else {pair, *draws.seen}
+        if saved := self._save({pair: answer}, replace(draws, seen=seen)):
+            self._own[saved.version.last_label], self._undone = questions, None
+            self._history.append(Entry(saved.version.last_label, pair, label, again))
         if expected and saved is not None and saved.alone:
             self._hand_over()
             self._in_step = True
@@ -218,24 +241,44 @@ class Session(Generic[AnyTask]):
             self._open()
         return saved is not None
 
+    def answer_sheet(self, labels: Mapping[Pair, Label], check: Check) -> bool:
+        """As `answer`, for all of a sheet or none. The store decides when its answers count."""
+        answers = {pair: Answer(label, self._source, self.by) for pair, label in labels.items()}
+        self._in_step = False
+        if (saved := self._save(answers, Draws(seen=set(labels)), check)) and not check.missed:
+            self._own |= {saved.version.last_label - n: 1 for n in range(len(answers))}
+        self._open()
+        return saved is not None
+
     def undo(self) -> Entry | None:
         """Withdraws `undoable` and asks about its pair again. None if it no longer held."""
         entry = self.undoable
         withdrawn = entry if entry and self._store.retract(entry) else None
         if withdrawn:
-            self._own.pop(withdrawn.id, None)
-            self._undone = withdrawn.pair
+            for own in self.together(withdrawn):
+                self._own.pop(own.id, None)
+            self._undone = None if withdrawn.sheet or withdrawn.corrects else withdrawn.pair
         self._open()
         return withdrawn
+
+    def together(self, entry: Entry) -> list[Entry]:
+        """The answers that go when that one is withdrawn."""
+        return (
+            [own for own in self._history if own.sheet == entry.sheet] if entry.sheet else [entry]
+        )
 
     def keep_going(self) -> None:
         self._budget, self._keep_going = None, self._keep_going or self._task.question is None
         self._open()
 
+    @property
+    def _asked(self) -> int:
+        return sum(self._own.values())
+
     def _open(self) -> None:
         self._in_step, self._version = False, self._store.version()
         self._answers = self._store.answers()
-        self._task = self._open_task(self._answers, self._own.values())
+        self._task = self._open_task(self._answers)
         self._begin()
         self._hand_over()
         task = self._task
@@ -253,7 +296,11 @@ class Session(Generic[AnyTask]):
             if is_here(entry.pair)
             and (
                 self.gave(entry)
-                or (entry.id <= self._began and not entry.corrects and entry.pair in sampled)
+                or (
+                    entry.id <= self._began
+                    and not entry.corrects
+                    and (entry.sheet or entry.pair in sampled)
+                )
             )
         ]
         self._in_step = True
@@ -267,8 +314,8 @@ class Session(Generic[AnyTask]):
             self._task = task
             self._begin()
 
-    def _save(self, answers: Answers, draws: Draws) -> Saved | None:
-        saved = self._store.save(answers, self._task.ranks, draws, since=self._version)
+    def _save(self, answers: Answers, draws: Draws, sheet: Check | None = None) -> Saved | None:
+        saved = self._store.save(answers, self._task.ranks, draws, since=self._version, sheet=sheet)
         if saved and saved.alone:
             self._version = saved.version
         return saved
@@ -281,12 +328,21 @@ def require_budget(budget: int | None) -> None:
 
 def ask(session: Session[Task], oracle: Callable[[Pair], object]) -> Progress:
     """Has `oracle` answer every question: True for the same, False for different."""
-    while (pair := session.question) is not None:
+
+    def label_of(pair: Pair) -> Label:
         try:
             if (same := oracle(pair)) not in (True, False):
                 raise BadInput(f"An oracle must return True or False, but it returned {same!r}.")
         except BaseException:
-            session.show()
+            session.show([pair])
             raise
-        session.answer(Label.SAME if same else Label.DIFFERENT)
+        return Label.SAME if same else Label.DIFFERENT
+
+    while (pair := session.question) is not None:
+        label, earlier = label_of(pair), session.answer_to(pair)
+        # Unlike a person, it cannot weigh its earlier answer, so a third one breaks the tie.
+        if earlier and earlier.label is not label and session.allowance > 1:
+            session.answer(label_of(pair), questions=2)
+        else:
+            session.answer(label)
     return session.progress

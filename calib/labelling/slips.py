@@ -1,6 +1,6 @@
 """Finds the answers most likely to be slips of the finger, and asks about them again."""
 
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -24,8 +24,11 @@ class Slip:
     reason: str
 
 
-def find_slips(answers: Answers, measured: Iterable[float], apart: str) -> list[Slip]:
-    """Answers that contradict each other come first, then those that contradict their distance.
+def find_slips(
+    answers: Answers, replaced: Answers, measured: Iterable[float], apart: str
+) -> list[Slip]:
+    """Imported answers that `replaced` another come first. Then come those that contradict each
+    other, and those that contradict their distance. None that was confirmed is doubted again.
 
     `measured` has each pair's distance or NaN, and `apart` is the format that words one.
     """
@@ -33,13 +36,17 @@ def find_slips(answers: Answers, measured: Iterable[float], apart: str) -> list[
     distances = dict(zip(answers, measured, strict=True))
     chances = _chances(labels, distances)
     reasons = _contradictions(labels)
-    order = sorted(reasons, key=lambda pair: chances.get(pair, 1))
+    for pair, (label, _, by, _) in replaced.items():
+        reasons[pair] = f"it was imported over “{label}”" + f" by {by}" * bool(by)
+    order = sorted(reasons, key=lambda pair: (pair not in replaced, chances.get(pair, 1)))
     for pair in sorted(chances, key=chances.__getitem__):
         if chances[pair] < _SURPRISING and pair not in reasons:
             usual = "different" if labels[pair] is Label.SAME else "the same"
             reasons[pair] = f"pairs {apart.format(distances[pair])} are nearly always {usual}"
             order.append(pair)
-    return [Slip(pair, labels[pair], reasons[pair]) for pair in order]
+    return [
+        Slip(pair, labels[pair], reasons[pair]) for pair in order if not answers[pair].confirmed
+    ]
 
 
 def _chances(labels: Mapping[Pair, Label], distances: Mapping[Pair, float]) -> dict[Pair, float]:
@@ -73,37 +80,33 @@ def _contradictions(labels: Mapping[Pair, Label]) -> dict[Pair, str]:
 
 
 class RecheckTask:
-    """A new answer replaces the `doubted` one. One that was changed elsewhere is passed over."""
+    """A new answer replaces a doubted one. One that differs from what was `held` is passed over."""
 
     ranks = None
 
     def __init__(
-        self,
-        doubted: Answers,
-        contents: Container[bytes],
-        answers: Answers,
-        asked: Collection[Pair],
+        self, slips: Sequence[Slip], held: Answers, contents: Container[bytes], answers: Answers
     ) -> None:
-        self.contents, self._asked = contents, asked
-        here = (pair for pair in doubted if pair[0] in contents and pair[1] in contents)
-        self._left = [pair for pair in here if answers.get(pair) == doubted[pair]]
+        self.contents, self._held, self._answers = contents, held, answers
+        self._left = [slip for slip in slips if all(own in contents for own in slip.pair)]
 
     @property
     def question(self) -> Pair | None:
-        return self._left[0] if self._left else None
+        return self._left[0].pair if self._left else None
 
     def advance(self, *, keep_going: bool) -> Draws:
-        asked = set(self._asked)
-        self._left = [pair for pair in self._left if pair not in asked]
+        now, then = self._answers, self._held
+        self._left = [slip for slip in self._left if now.get(slip.pair) == then[slip.pair]]
         return Draws()
 
     def upcoming(self) -> list[Pair]:
-        return self._left[1:2]
+        return [slip.pair for slip in self._left[1:2]]
 
     def answered(self) -> Collection[Pair]:
-        return self._asked
+        return ()
 
     def progress(self, asked: int) -> Progress:
-        left = len(self._left)
-        message = f"Second look: {left:,} to go." if left else "No answers left to check."
+        left, message = len(self._left), "No answers left to check."
+        if left:
+            message = f"It is doubted because {self._left[0].reason}. {left:,} to go."
         return Progress(asked, asked, left, not left, False, message)

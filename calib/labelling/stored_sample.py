@@ -38,14 +38,16 @@ class StoredSample:
         ever = self.ranks.frame.pairs if self.ranks and self.links else strata.pairs
         sample = Sample(bottom_k, self.links, lost=ever - strata.pairs)
 
-        def verdict(pair: Pair) -> Verdict:
-            return verdict_of(answers.get(pair), similar_is_same=target.similar_is_same)
+        def verdict(items: Items) -> Verdict:
+            if (answer := answers.get(self.pair(items))) and answer.may_be_doubted:
+                sample.unconfirmed.add(items)
+            return verdict_of(answer, similar_is_same=target.similar_is_same)
 
         limits = np.array([draws.drawn_to.get(name, -1.0) for name in strata.names.tolist()])
         for row in np.flatnonzero(bottom_k.rank <= limits[bottom_k.stratum]).tolist():
-            sample.verdicts[row] = verdict(self.pair(bottom_k.items(row)))
-        for pair, items in self.items_of(list(draws.links)).items():
-            sample.link_verdicts[items] = verdict(pair)
+            sample.verdicts[row] = verdict(bottom_k.items(row))
+        for items in self.items_of(list(draws.links)).values():
+            sample.link_verdicts[items] = verdict(items)
         return sample
 
     def items_of(self, pairs: Sequence[Pair]) -> dict[Pair, Items]:

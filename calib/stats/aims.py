@@ -20,6 +20,10 @@ _PATIENCE = 600
 _LABELS_PER_PERCENT = 25
 # Links are expected to be as precise as pairs, with the weight of this many answers.
 _TRUST_IN_PAIRS = 10
+# A better certificate that costs more than this for each 1% is for those who want to go on.
+_CHEAP_PER_PERCENT = 3
+_NESTED_STEP = 10
+
 _STEPS = np.geomspace(0.001, 1, 60)
 
 
@@ -29,12 +33,19 @@ class Aim(NamedTuple):
     candidate: int
     cost: int
     by_link: bool
+    cheap: bool = True
 
 
 def choose_aim(
-    sample: Sample, certificates: Certificates, precision: float, *, patient: bool, rough: bool
+    sample: Sample,
+    certificates: Certificates,
+    precision: float,
+    *,
+    patient: bool,
+    rough: bool,
+    among: NDArray[np.bool_],
 ) -> tuple[Aim | None, list[int]]:
-    """Also gives the candidates whose links it has weighed. A `rough` choice weighs none."""
+    """From `among` the candidates. Also gives those whose links it weighed: none, if `rough`."""
     strata, matches, best = sample.bottom_k.strata, certificates.matches, certificates.best
     asked, same = sample.tally()
     sizes, answers, false = map(strata.by_allocation, (strata.sizes, asked, asked - same))
@@ -52,15 +63,17 @@ def choose_aim(
         patience = np.minimum(patience, _LABELS_PER_PERCENT * 100 * gain / duplicates[best])
     links = dict(certificates.links)
     # Any certificate is worth much more than none. After that, a fixed charge stops a climb by
-    # small steps, whose labels the last cannot use.
-    value, charge = (np.sqrt(gain.clip(0)), 1) if best is None else (gain, FEW_PAIRS)
+    # small steps whose labels the last cannot use. The thresholds of a hash alone are nested, and
+    # each hands its level on, so there the steps are the cheapest way up.
+    step = FEW_PAIRS if strata.grid.cutoffs else _NESTED_STEP
+    value, charge = (np.sqrt(gain.clip(0)), 1) if best is None else (gain, step)
 
     # Some optimism, in standard deviations, keeps one unlucky answer from ending a good pursuit.
     # Giving up with no certificate at all takes stronger evidence.
     for optimism in (0.5, 2) if best is None else (0.5,):
         hoped_false = np.maximum(expected_false - optimism * doubt, false.sum(axis=1))
         worth = (hoped_false <= matches.allowed) & ~certificates.certified & (gain > 0)
-        worth &= most_links > 0
+        worth &= among & (most_links > 0)
         if not worth.any():
             continue
         costs = _labels_for_pairs(sample, certificates, hoped_false, sizes, answers)
@@ -81,7 +94,10 @@ def choose_aim(
             if cost <= patience[k] and (score := value[k] / (cost + charge)) > top:
                 # Where few pairs are links, answers about pairs would not show that they are bad.
                 by_link = for_links > 0 and (costs[k] == 0 or share < 0.5)
-                aim, top = Aim(k, int(np.ceil(cost)), bool(by_link)), score
+                cheap = (
+                    best is None or cost <= _CHEAP_PER_PERCENT * 100 * gain[k] / duplicates[best]
+                )
+                aim, top = Aim(k, int(np.ceil(cost)), bool(by_link), bool(cheap)), score
         if aim:
             return aim, list(links)
     return None, list(links)

@@ -31,6 +31,10 @@ _CUTOFF_SHARES = np.array([1, 2, 5, 10, 25, 25, 20, 8, 4])
 # Every threshold keeps this much of its part, so that counting alone can still certify it.
 _NEVER_TAKEN = 0.05
 
+# With a valley, this part of ALPHA starts at the first threshold that has so much of its matches.
+# That one is likely to be clean, and the answers that certify it serve all the looser ones too.
+_FIRST_AIM_SHARE, _FIRST_AIM_MATCHES = 0.85, 0.6
+
 
 class Tests(NamedTuple):
     """Each is about one set of pairs: a setting's matches, or its links."""
@@ -88,7 +92,7 @@ def certify(sample: Sample, *, precision: float, alpha: float = ALPHA) -> Certif
     if strata.grid.two_part:
         level = alpha * _cutoff_shares(strata)
     else:
-        level = ALPHA * _cut_to(_shares(matches.pairs), alpha / ALPHA)
+        level = ALPHA * _cut_to(_shares(strata), alpha / ALPHA)
     certified, linked = np.zeros(level.size, np.bool_), sample.most_links[strata.candidates] > 0
     for k in range(level.size):
         if k and certified[k - 1]:
@@ -137,16 +141,36 @@ def _tests(
     return Tests(pairs, allowed, lost, false, tested, tested_false, evidence)
 
 
-def _shares(pairs: Numbers) -> Floats:
-    """How ALPHA is first divided: most goes where the histogram is flat, as between its humps."""
+def flattest(strata: Strata) -> int | None:
+    """The candidate that adds the fewest matches for those below it, if that is under half."""
+    flatness = _flatness(strata.pairs[strata.candidates])
+    return int(flatness.argmax()) if flatness.max(initial=0) > 1 else None
+
+
+def first_aim(strata: Strata) -> int | None:
+    """The candidate that the histogram alone makes most promising. Only a plain `th` has one."""
+    pairs, valley = strata.pairs[strata.candidates], flattest(strata)
+    if valley is None or strata.grid.cutoffs:
+        return None
+    return int(pairs.searchsorted(_FIRST_AIM_MATCHES * pairs[valley]))
+
+
+def _flatness(pairs: Numbers) -> Floats:
     added = np.diff(pairs, prepend=0)
-    flatness = (pairs - added) / np.maximum(added, 1)
-    weights = np.clip(flatness, 0.25, 4)
-    if flatness.max(initial=0) > 1:
+    return np.asarray((pairs - added) / np.maximum(added, 1))
+
+
+def _shares(strata: Strata) -> Floats:
+    """How ALPHA is first divided: most goes where the histogram is flat, as between its humps."""
+    pairs = strata.pairs[strata.candidates]
+    weights = np.clip(_flatness(pairs), 0.25, 4)
+    if (valley := flattest(strata)) is not None:
         # Short of the flattest step a certificate finds less, and past it false matches set in.
-        valley = pairs[flatness.argmax()]
-        weights *= np.where(pairs > valley, 0.25, np.maximum(pairs / valley, 0.25))
+        weights *= np.where(pairs > pairs[valley], 0.25, np.maximum(pairs / pairs[valley], 0.25))
     shares: Floats = weights / weights.sum()
+    if (first := first_aim(strata)) is not None:
+        shares *= 1 - _FIRST_AIM_SHARE
+        shares[first] += _FIRST_AIM_SHARE
     return shares
 
 

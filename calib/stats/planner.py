@@ -1,24 +1,28 @@
 """Chooses the next pair to ask about. A poor choice wastes labels; it cannot void a certificate."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.search.grid import Floats, Numbers
 from calib.search.strata import FEW_PAIRS, Strata
-from calib.stats.aims import choose_aim
-from calib.stats.certify import certify
+from calib.stats.aims import Aim, choose_aim
+from calib.stats.certify import certify, first_aim, flattest
+from calib.stats.doubts import Doubts
 from calib.stats.sampling import Items, Sample
 from calib.stats.targets import Target
 
-# Labels that each allocation group gets before any setting is pursued.
+# Labels that each allocation group gets first, unless the histogram offers a cheap certificate.
 _FIRST_LOOK = 3
 # Labels spread evenly over the allocation groups before labelling may end, to draw the whole curve.
 _CURVE_FLOOR, _DEEPEST_FLOOR = 100, 30
 # Targets that are read off the curve cannot be certain, so they end at this many labels.
 _CURVE_LABELS = 200
+# Doubted answers wait until they decide a certificate, or until an aim has this many against it.
+_MOST_DOUBTED = 3
 
 
 @dataclass(frozen=True)
@@ -26,12 +30,29 @@ class Plan:
     """`items` is the pair to ask about next, or None when there is none worth asking."""
 
     items: Items | None = None
-    row: int | None = None  # its place in the bottom-k sample; None if it is drawn as a link
+    row: int | None = None  # its place in the bottom-k sample; None for a link, or a recheck
     certified: int | None = None  # the setting that would be recommended now
     aim: int | None = None  # the setting being pursued
     remaining: int = 0  # a guess at the labels still needed
     exploring: bool = False  # some allocation group has not had its first look
     linked: tuple[int, ...] = ()  # the settings whose links it went by
+    doubted: int = 0  # answers to ask about again; if there are any, `items` is the first
+    optional: bool = False  # there is a certificate, and what is left gains little for its cost
+    to_aim: int = 0  # the part of `remaining` that the aim takes
+    first_look: bool = False  # `items` is part of that
+
+    @property
+    def as_link(self) -> bool:
+        return self.row is None and not self.doubted
+
+
+class _Pursuit(NamedTuple):
+    """All are candidates: the `best` certified one, the `aim`, and those that were `linked`."""
+
+    best: int | None = None
+    aim: Aim | None = None
+    linked: Sequence[int] = ()
+    doubted: Sequence[Items] = ()
 
 
 def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
@@ -48,14 +69,10 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     sizes, answers, same = (strata.allocations @ tally for tally in (strata.sizes, *by_stratum))
     upcoming = first_in(strata.allocations)
     unseen = (upcoming >= 0) & (answers < _FIRST_LOOK)
-    best, aim, linked = None, None, []
+    best, aim, linked, doubted = _Pursuit()
     if target.kind == "precision":
-        certificates = certify(sample, precision=target.value, alpha=target.alpha)
-        aim, weighed = choose_aim(
-            sample, certificates, target.value, patient=keep_going, rough=bool(unseen.any())
-        )
-        best, cost = certificates.best, aim.cost if aim else 0
-        linked = [*certificates.links, *weighed]
+        best, aim, linked, doubted = _pursue(sample, target, unseen, keep_going=keep_going)
+        cost = len(doubted) + (aim.cost if aim else 0)
     else:
         cost = max(min(_CURVE_LABELS, int(sizes.sum())) - int(answers.sum()), 0)
 
@@ -73,10 +90,13 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
         return int(rows[np.argmin(np.where(allocations, order, np.inf))])
 
     unanswered = sample.open()
-    link = None
+    link, hurried = None, aim and aim.cheap and first_aim(strata) is not None
+    first_look = bool(unseen.any() and not hurried)
     if unanswered.size:
         row = int(unanswered[np.argmin(bottom_k.rank[unanswered])])
-    elif unseen.any():
+    elif doubted:
+        row, link = -1, doubted[0]
+    elif first_look:
         row = least_asked(upcoming, unseen)
     elif aim and aim.by_link:
         links = sample.along_links(int(strata.candidates[aim.candidate]))
@@ -102,8 +122,35 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
         None if aim is None else int(strata.candidates[aim.candidate]),
         int(remaining),
         bool(unseen.any()),
-        tuple(strata.candidates[linked].tolist()),
+        tuple(strata.candidates[list(linked)].tolist()),
+        0 if unanswered.size else len(doubted),
+        best is not None
+        and not (unanswered.size or doubted or unseen.any() or (aim and aim.cheap)),
+        int(cost),
+        first_look,
     )
+
+
+def _pursue(
+    sample: Sample, target: Target, unseen: NDArray[np.bool_], *, keep_going: bool
+) -> _Pursuit:
+    """It aims as if the doubted answers were slips, so that slips cannot make it give up."""
+    strata, doubts = sample.bottom_k.strata, Doubts(sample)
+    real = certify(sample, precision=target.value, alpha=target.alpha)
+    hoped = certify(doubts.hoped, precision=target.value, alpha=target.alpha) if doubts else real
+    among = np.ones(strata.candidates.size, np.bool_)
+    if unseen.any() and first_aim(strata) is not None:
+        among[(flattest(strata) or 0) + 1 :] = False
+    rough = unseen.any() and sample.answered().size < _FIRST_LOOK * unseen.size
+    aim, weighed = choose_aim(
+        doubts.hoped, hoped, target.value, patient=keep_going, rough=bool(rough), among=among
+    )
+    doubted: list[Items] = []
+    if (won := hoped.best) is not None and won != real.best and (doubted := doubts.against(won)):
+        aim = Aim(won, 0, False)
+    elif aim and len(against := doubts.against(aim.candidate)) >= _MOST_DOUBTED:
+        doubted = against
+    return _Pursuit(real.best, aim, [*real.links, *weighed], doubted)
 
 
 def _floor(strata: Strata, sizes: Numbers, answers: Numbers, same: Numbers) -> Numbers:

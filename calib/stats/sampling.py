@@ -118,6 +118,7 @@ class Sample:
     """The drawn rows of a bottom-k sample, the pairs drawn as links, and the verdict on each.
 
     `lost` counts, by setting, the matches that have left the library unseen since the first draw.
+    `unconfirmed` has the pairs that were answered "different" only once.
     """
 
     def __init__(
@@ -127,11 +128,22 @@ class Sample:
         self.lost = np.zeros_like(bottom_k.strata.pairs) if lost is None else lost
         self.verdicts = np.zeros(bottom_k.rank.size, np.int8)
         self.link_verdicts: dict[Items, Verdict] = {}
+        self.unconfirmed: set[Items] = set()
 
     def copy(self) -> "Sample":
         other = Sample(self.bottom_k, self._links, self.lost)
         other.verdicts[:], other.link_verdicts = self.verdicts, dict(self.link_verdicts)
+        other.unconfirmed = set(self.unconfirmed)
         return other
+
+    def revise(self, items: Items, verdict: Verdict) -> None:
+        """Replaces the verdict on a pair for good, however it was drawn."""
+        rows = self.answered()
+        own = pair_codes(self.bottom_k.pairs[rows]) == pair_codes(np.array([items]))
+        self.verdicts[rows[own]] = verdict
+        if items in self.link_verdicts:
+            self.link_verdicts[items] = verdict
+        self.unconfirmed.discard(items)
 
     @property
     def labels(self) -> int:

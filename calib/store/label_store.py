@@ -1,15 +1,27 @@
 """The store's labels. They cannot be recomputed, so none is ever deleted."""
 
 import sqlite3
+from typing import NamedTuple
 
 from calib.labelling.labels import Answer, Answers, Label, Source
 from calib.labelling.session import Entry, Saved, Version
+from calib.labelling.sheets import SheetRecord
 from calib.search.protocols import Pair
+from calib.stats.decoys import Attention, Check
 from calib.stats.draws import Draws, FrameRecord, Ranks
 from calib.store import samples
 from calib.store.database import Database
 
 _LATER_ANSWER = "SELECT 1 FROM labels WHERE id > ? AND a = ? AND b = ? AND NOT retracted"
+_COUNTED = "(sheet IS NULL OR counted)"
+_WAITING = "NOT counted AND NOT missed"
+
+
+class _Row(NamedTuple):
+    id: int
+    pair: Pair
+    answer: Answer
+    sheet: int | None
 
 
 class StoredLabels:
@@ -24,15 +36,38 @@ class StoredLabels:
             return _version(connection)
 
     def answers(self) -> dict[Pair, Answer]:
-        rows = self._rows()
-        return {(a, b): Answer(Label(label), Source(source)) for _, a, b, label, source in rows}
+        return {row.pair: row.answer for row in self._rows(_COUNTED)}
+
+    def waiting(self) -> dict[Pair, Answer]:
+        """Those of sheets that do not count yet, for the pairs that have no other."""
+        if not (rows := self._rows(_WAITING)):
+            return {}
+        held = self.answers()
+        return {row.pair: row.answer for row in rows if row.pair not in held}
+
+    def replaced(self) -> dict[Pair, Answer]:
+        """What a pair's answer was, where its latest is an imported one that differs."""
+        latest: dict[Pair, Answer] = {}
+        replaced: dict[Pair, Answer] = {}
+        for _, pair, answer, _ in self._rows(_COUNTED):
+            replaced.pop(pair, None)
+            before, latest[pair] = latest.get(pair, answer), answer
+            if answer.source is not Source.PERSON and before.label is not answer.label:
+                replaced[pair] = before
+        return {pair: own for pair, own in replaced.items() if not latest[pair].confirmed}
+
+    def sheets(self, by: str) -> SheetRecord:
+        with self._database.reading() as connection:
+            checks = _checks(connection, by)
+        waiting = {pair: own.label for pair, own in self.waiting().items() if own.by == by}
+        return SheetRecord(checks, waiting, {row.pair for row in self._rows("missed")})
 
     def entries(self) -> list[Entry]:
-        """The answers that people gave and that still hold, oldest first."""
+        """The answers that people gave and that still hold or wait, oldest first."""
         latest: dict[Pair, Entry | None] = {}
-        for number, a, b, label, source in self._rows():
-            entry = Entry(number, (a, b), Label(label), corrects=(a, b) in latest)
-            latest[a, b] = entry if source == Source.PERSON else None
+        for number, pair, answer, sheet in self._rows("NOT coalesce(missed, 0)"):
+            entry = Entry(number, pair, answer.label, answer.confirmed, sheet)
+            latest[pair] = entry if answer.source is Source.PERSON else None
         return sorted(filter(None, latest.values()))
 
     def add(self, answers: Answers) -> None:
@@ -41,7 +76,13 @@ class StoredLabels:
             _insert(connection, answers)
 
     def save(
-        self, answers: Answers, ranks: Ranks | None, draws: Draws, *, since: Version
+        self,
+        answers: Answers,
+        ranks: Ranks | None,
+        draws: Draws,
+        *,
+        since: Version,
+        sheet: Check | None = None,
     ) -> Saved | None:
         """None, with nothing saved, if one of the pairs has been answered `since`."""
         with self._database.writing() as connection:
@@ -49,7 +90,8 @@ class StoredLabels:
             for pair in answers:
                 if connection.execute(_LATER_ANSWER, (since.last_label, *pair)).fetchone():
                     return None
-            _insert(connection, answers)
+            by = next((answer.by for answer in answers.values()), "")
+            _insert(connection, answers, sheet and _add_sheet(connection, by, sheet))
             if drawn := ranks is not None and bool(draws) and samples.adopt(connection, ranks):
                 assert ranks is not None
                 samples.add_draws(connection, ranks, draws)
@@ -65,22 +107,45 @@ class StoredLabels:
         with self._database.writing() as connection:
             if connection.execute(_LATER_ANSWER, (entry.id, *entry.pair)).fetchone():
                 return False
-            query = "UPDATE labels SET retracted = 1 WHERE id = ? AND NOT retracted"
-            retracted = connection.execute(query, (entry.id,)).rowcount > 0
+            query = "UPDATE labels SET retracted = 1 WHERE (id = ? OR sheet = ?) AND NOT retracted"
+            retracted = connection.execute(query, (entry.id, entry.sheet)).rowcount > 0
             samples.touch_labels(connection)
         return retracted
 
-    def _rows(self) -> list[tuple[int, bytes, bytes, str, str]]:
+    def _rows(self, condition: str) -> list[_Row]:
         with self._database.reading() as connection:
-            query = "SELECT id, a, b, label, source FROM labels WHERE NOT retracted ORDER BY id"
-            return connection.execute(query).fetchall()
+            rows = connection.execute(
+                "SELECT labels.id, a, b, label, source, labels.author, confirmed, sheet "
+                "FROM labels LEFT JOIN sheets ON sheets.id = sheet "
+                f"WHERE NOT retracted AND {condition} ORDER BY labels.id"
+            )
+            return [
+                _Row(number, (a, b), Answer(Label(label), Source(source), by, bool(again)), sheet)
+                for number, a, b, label, source, by, again, sheet in rows
+            ]
 
 
-def _insert(connection: sqlite3.Connection, answers: Answers) -> None:
+def _insert(connection: sqlite3.Connection, answers: Answers, sheet: int | None = None) -> None:
     connection.executemany(
-        "INSERT INTO labels (a, b, label, source) VALUES (?, ?, ?, ?)",
-        [(*pair, label.value, source.value) for pair, (label, source) in answers.items()],
+        "INSERT INTO labels (a, b, label, source, author, confirmed, sheet) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [(*pair, *answer, sheet) for pair, answer in answers.items()],
     )
+
+
+def _checks(connection: sqlite3.Connection, by: str) -> list[Check]:
+    query = "SELECT decoys, missed FROM sheets WHERE author = ? ORDER BY id"
+    return list(map(Check._make, connection.execute(query, (by,))))
+
+
+def _add_sheet(connection: sqlite3.Connection, by: str, check: Check) -> int | None:
+    """Once its author has passed, it counts, and so do the clean ones that waited."""
+    number = connection.execute(
+        "INSERT INTO sheets VALUES (NULL, ?, ?, ?, 0)", (by, *check)
+    ).lastrowid
+    if Attention.of(_checks(connection, by)).passed:
+        connection.execute("UPDATE sheets SET counted = 1 WHERE author = ? AND NOT missed", (by,))
+    return number
 
 
 def _version(connection: sqlite3.Connection) -> Version:

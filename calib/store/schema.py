@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from calib.labelling.labels import Label, Source
 from calib.store.verify_migration import drop_verify
 
-FORMAT = 9
+FORMAT = 10
 APPLICATION_ID = int.from_bytes(b"calb")
 OF_ITS_RECIPE = "recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
 WITH_FINGERPRINTS = (
@@ -60,6 +60,13 @@ _TWO_PARTS = (
         PRIMARY KEY (recipe, similar_is_same)
     ) WITHOUT ROWID""",
 )
+_SHEETS = """CREATE TABLE sheets (     -- each contact sheet that a person confirmed
+    id INTEGER PRIMARY KEY,
+    author TEXT NOT NULL,
+    decoys INTEGER NOT NULL,           -- pairs on it that were known to differ
+    missed INTEGER NOT NULL,
+    counted INTEGER NOT NULL           -- its labels hold only once this is set
+)"""
 _SAMPLES = (
     """CREATE TABLE rank_seeds (       -- what each kind's pairs are ranked by, since its first draw
         kind TEXT PRIMARY KEY,
@@ -134,7 +141,10 @@ _SCHEMA = (
         label TEXT NOT NULL,
         source TEXT NOT NULL,
         time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
-        retracted INTEGER NOT NULL DEFAULT 0
+        retracted INTEGER NOT NULL DEFAULT 0,
+        author TEXT NOT NULL DEFAULT '',
+        confirmed INTEGER NOT NULL DEFAULT 0,  -- given at a second look
+        sheet INTEGER
     )""",
     """CREATE TABLE draws (            -- the stratum's pairs up to this rank are in the sample
         recipe TEXT NOT NULL,          -- for videos, followed by the direction
@@ -149,6 +159,7 @@ _SCHEMA = (
     _SIGNATURES,
     *_SAMPLES,
     *_TWO_PARTS,
+    _SHEETS,
 )
 # What turns each format into the next.
 _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
@@ -197,6 +208,15 @@ _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
         *_TWO_PARTS,
         drop_verify,
     ),
+    9: (
+        "ALTER TABLE labels ADD COLUMN author TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE labels ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE labels ADD COLUMN sheet INTEGER",
+        _SHEETS,
+        # A person's second answer to a pair came from a recheck, or from the review.
+        f"UPDATE labels SET confirmed = 1 WHERE source = '{Source.PERSON}' AND NOT retracted "
+        "AND id NOT IN (SELECT min(id) FROM labels WHERE NOT retracted GROUP BY a, b)",
+    ),
 }
 
 
@@ -208,6 +228,7 @@ _UNSOUND = {
     "fingerprints": _NOT_CONTENT("content"),
     "labels": f"label NOT IN {tuple(map(str, Label))} OR source NOT IN {tuple(map(str, Source))} "
     f"OR {_NOT_CONTENT('a')} OR {_NOT_CONTENT('b')}",
+    "sheets": "typeof(decoys) != 'integer' OR typeof(missed) != 'integer'",
     "choices": "choice NOT IN ('keep', 'remove') OR typeof(path) != 'blob'",
     "review_rules": "NOT json_valid(rule)",
     "fits": "NOT json_valid(weights)",

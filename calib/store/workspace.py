@@ -1,6 +1,7 @@
 """Where stores and outputs go, and how output files are written."""
 
 import os
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,13 +42,18 @@ class Workspace:
         stores = self.stores()
         if not stores:
             raise StoreError(
-                f"There is no library in {self.data}. Run `calib scan FOLDER` first, or "
-                "`calib demo` to try a sample."
+                f"There is no library in {self.data}. Run `calib start FOLDER` or "
+                "`calib scan FOLDER` first, or `calib demo` to try a sample."
             )
         if len(stores) > 1:
             names = ", ".join(store.stem for store in stores)
             raise BadInput(f"There are several libraries ({names}). Choose with --library NAME.")
         return stores[0]
+
+    def option_for(self, store: Path) -> str:
+        """What a command needs to find that store, with a leading space. Nothing if it is alone."""
+        stores = self.stores()
+        return f" --library {shlex.quote(store.stem)}" * (store in stores and len(stores) > 1)
 
     def reports(self, name: str) -> Path:
         return self.folder / "reports" / name

@@ -97,7 +97,8 @@ class Explorer(Widget):
         # With a cutoff, the histogram is of similarities, which change with th.
         panels = counts if grid.cutoffs else [histogram_of(own, {}).plot]
         self._histograms = list(map(_chart, panels))
-        self._curves = [_chart(panel) for panel in rates]
+        drawn = tuning.rates.precision.useful.any() or tuning.rates.recall.useful.any()
+        self._curves = [_chart(panel) for panel in rates if drawn]
 
     def _figures(self, setting: int) -> Json:
         rates, groups, by_file = self._tuning.rates, self._tuning.groups, self._tuning.by_file

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from calib.analyses.tuning.examples import Example
 from calib.collection.showable import path_to_show
 from calib.collection.snapshot import Snapshot
 from calib.errors import UnreadableFile
-from calib.media.facts import read_seconds
+from calib.media.facts import Facts, read_seconds
 from calib.media.previews import inline, preview, stills
 from calib.search.protocols import Pair
 from calib.search.video.alignment import Track, moments
@@ -21,7 +22,9 @@ from calib.ui.frame_streamer import RATE, FrameStreamer, in_step
 Json = dict[str, Any]
 
 # A 12-megapixel JPEG decodes to 1,000 pixels at a quarter of its size, which is twice as quick.
-_THUMBNAIL, _PICTURE, _DETAIL = 320, 1000, 6000
+_THUMBNAIL, _ON_SHEET, _PICTURE = 320, 500, 1000
+# Zooming fetches up to this many pixels, and no side longer than a JPEG can have.
+_MOST_PIXELS, _LONGEST = 64_000_000, 65_000
 _STRIP_LENGTH = 5
 
 
@@ -34,20 +37,21 @@ class Gallery:
         self._numbers: dict[tuple[Path, File], int] = {}
         self._problems: dict[int, str | None] = {}  # how each file's last load went
         self._tracks = lru_cache(maxsize=32)(self._fine_tracks)
-        self._streamer = FrameStreamer()
+        self._streamer, self._numbering = FrameStreamer(), Lock()
 
     def follow(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
 
     @property
     def loads(self) -> list[Callable[..., object]]:
-        return [self.thumbnails, self.pair, self.detail, self.strips, self.second]
+        return [self.thumbnails, self.on_sheet, self.pair, self.detail, self.strips, self.second]
 
     def number(self, path: str) -> int:
         file = self._catalog.file_at(path)
-        number = self._numbers.setdefault((self._catalog.settings.root, file), len(self._files))
-        if number == len(self._files):
-            self._files.append(file)
+        with self._numbering:
+            number = self._numbers.setdefault((self._catalog.settings.root, file), len(self._files))
+            if number == len(self._files):
+                self._files.append(file)
         return number
 
     def path(self, number: int) -> str:
@@ -76,6 +80,9 @@ class Gallery:
 
     def thumbnail(self, number: int) -> Json:
         return self._picture(number, _THUMBNAIL)
+
+    def on_sheet(self, number: int) -> Json:
+        return {"name": printable(self.path(number))} | self._picture(number, _ON_SHEET)
 
     def thumbnails(self, first: int, *others: int) -> list[Json]:
         """Of videos, the moment that most of them share. One that lacks it shows what it shares."""
@@ -114,7 +121,7 @@ class Gallery:
         return {"sides": sides, "rate": RATE, "sound": self.snapshot.videos.sound((one, other))}
 
     def detail(self, number: int, side: int) -> Json:
-        return self._picture(number, min(side, _DETAIL))
+        return self._picture(number, min(side, _longest(self._catalog.facts(self._files[number]))))
 
     def strips(self, a: int, b: int) -> list[list[Json | None]]:
         """Two filmstrips of the same moments. None is where a video is not playing."""
@@ -128,8 +135,8 @@ class Gallery:
         return [inline(jpeg, "jpeg") for jpeg in self._streamer.second(path, track, second)]
 
     def _about(self, number: int) -> Json:
-        file = self._files[number]
-        return {"name": printable(file.path), "facts": str(self._catalog.facts(file))}
+        facts = self._catalog.facts(file := self._files[number])
+        return {"name": printable(file.path), "facts": str(facts), "longest": _longest(facts)}
 
     def _picture(self, number: int, side: int, time: float | None = None) -> Json:
         """Without a time, a video shows its middle."""
@@ -181,3 +188,11 @@ class Gallery:
     @property
     def _catalog(self) -> Catalog:
         return self.snapshot.catalog
+
+
+def _longest(facts: Facts) -> int:
+    """The longer side of the largest picture that is sent of it."""
+    if not facts.pixels:
+        return 6 * _PICTURE
+    side = max(facts.width or 0, facts.height or 0)
+    return min(side, int(side * (_MOST_PIXELS / facts.pixels) ** 0.5), _LONGEST)

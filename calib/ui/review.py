@@ -46,6 +46,7 @@ class Review(Widget):
             "review",
             [*places, *actions, self.undo, self.export, self.is_stale, self.refresh],
             current,
+            parts=["group"],
         )
 
     def is_stale(self) -> bool:

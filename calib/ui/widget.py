@@ -11,7 +11,8 @@ import anywidget
 from calib.collection.snapshot import Snapshots
 from calib.errors import CalibError
 from calib.execution.executor import progress_to
-from calib.text.wording import printable
+from calib.store.workspace import Workspace
+from calib.text.wording import for_library, printable
 from calib.ui.gallery import Gallery
 
 _BROWSER = Path(__file__).with_name("browser")
@@ -19,40 +20,63 @@ _BROWSER = Path(__file__).with_name("browser")
 _LOADERS = ThreadPoolExecutor(4, thread_name_prefix="calib-loader")
 
 Call = Callable[..., object]
+Send = Callable[[dict[str, Any]], None]
 
 
 class Widget(anywidget.AnyWidget):
-    """Runs `browser/NAME.js`. Its `commands` run in order; the gallery loads in the background."""
+    """Runs `browser/NAME.js`. Its `commands` run in order; its `loads` run in the background.
 
-    def __init__(self, name: str, commands: Sequence[Call], current: Snapshots) -> None:
-        self._esm = _joined("js", "kit", "player", "comparison", "group", name)
-        self._css = _joined("css", "kit", "comparison", name)
+    `parts` are the other scripts of that folder that it needs. The gallery's loads come on top.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        commands: Sequence[Call],
+        current: Snapshots,
+        *,
+        loads: Sequence[Call] = (),
+        parts: Sequence[str] = (),
+    ) -> None:
+        names = "kit", "player", "comparison", *parts, name
+        entry = f"export default {{ render: ({{ model, el }}) => {name}View(model, el) }};"
+        self.script, self.style = f"{_joined('js', names)}\n{entry}", _joined("css", names)
+        self._esm, self._css = self.script, self.style
         super().__init__()
         self.current, self.gallery = current, Gallery(current.now())
         self._commands = {command.__name__: command for command in commands}
-        self._loads = {load.__name__: load for load in self.gallery.loads}
-        self.on_msg(lambda _widget, request, _buffers: self._receive(request))
+        self._loads = {load.__name__: load for load in (*self.gallery.loads, *loads)}
+        self._library = Workspace.current().option_for(current.database.path)
+        self.on_msg(lambda _widget, request, _buffers: self.receive(request, self.send))
 
-    def _receive(self, request: Mapping[str, Any]) -> None:
+    def receive(self, request: Mapping[str, Any], send: Send) -> None:
+        """Replies through `send`, which any thread may call."""
         if request["name"] in self._loads:
-            _LOADERS.submit(self._reply, self._loads, request)
+            _LOADERS.submit(self._reply, self._loads, request, send)
         else:
-            self._reply(self._commands, request)
+            self._reply(self._commands, request, send)
 
-    def _reply(self, calls: Mapping[str, Call], request: Mapping[str, Any]) -> None:
-        try:
-            with progress_to(self._tell_progress):
-                result = calls[request["name"]](*request["args"])
-            self.send({"id": request["id"], "result": result})
-        except Exception as error:  # Jupyter would hide it, and leave the browser waiting
-            text = str(error) if isinstance(error, CalibError) else f"That did not work: {error!r}"
-            self.send({"id": request["id"], "error": printable(text)})
+    def _reply(self, calls: Mapping[str, Call], request: Mapping[str, Any], send: Send) -> None:
+        reply = outcome(lambda: calls[request["name"]](*request["args"]), send)
+        send({"id": request["id"]} | for_library(reply, self._library))
 
-    def _tell_progress(self, bar: str) -> None:
+
+def outcome(call: Callable[[], object], send: Send) -> dict[str, Any]:
+    """Its "result" or its "error". Its progress bars go to the browser meanwhile."""
+
+    def tell(bar: str) -> None:
         if bar.strip():
-            self.send({"progress": re.sub(r"\s*\|.*\|", ",", bar.strip())})
+            send({"progress": re.sub(r"\s*\|.*\|", ",", bar.strip())})
+
+    try:
+        with progress_to(tell):
+            return {"result": call()}
+    except Exception as error:  # Jupyter would hide it, and leave the browser waiting
+        text = str(error) if isinstance(error, CalibError) else f"That did not work: {error!r}"
+        return {"error": printable(text)}
 
 
-def _joined(suffix: str, *names: str) -> str:
+def _joined(suffix: str, names: Sequence[str]) -> str:
     """anywidget takes one script and one style sheet, so the parts share a scope."""
-    return "\n".join((_BROWSER / f"{name}.{suffix}").read_text("utf-8") for name in names)
+    files = (_BROWSER / f"{name}.{suffix}" for name in names)
+    return "\n".join(file.read_text("utf-8") for file in files if file.exists())

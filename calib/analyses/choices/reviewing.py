@@ -13,7 +13,7 @@ from calib.analyses.groups.examination import Examination
 from calib.analyses.groups.group import Group
 from calib.analyses.status.validator import Standing
 from calib.errors import BadInput, StoreError
-from calib.labelling.labels import Answer, Label, Source, pair_of
+from calib.labelling.labels import Answer, Label, Source, author, pair_of
 from calib.labelling.session import Entry
 from calib.store.choices import Choice, Marks, change_choices, read_choices, save_review_rules
 from calib.store.database import Database
@@ -151,7 +151,9 @@ class Reviewer:
         before, after = self._stored_as(seen, group), {group.key: None}
         if not change_choices(self._database, before, after):
             raise BadInput(_ELSEWHERE)
-        self._labels.add(dict.fromkeys(pairs, Answer(Label.DIFFERENT, Source.PERSON)))
+        self._labels.add(
+            dict.fromkeys(pairs, Answer(Label.DIFFERENT, Source.PERSON, author(), confirmed=True))
+        )
         entries = [entry for entry in self._labels.entries() if entry.pair in pairs]
         self._steps.append(_Step(f"Not a duplicate: {path}", before, after, entries))
         self.refresh(after_label=True)

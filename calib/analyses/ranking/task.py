@@ -134,7 +134,7 @@ class Comparison:
         named = "".join(f" --recipe {recipe.name}" for recipe in self._recipes) if given else ""
         self.command = f"calib recipes{named}{first.flags}{target.options}"
 
-    def open_task(self, answers: Answers, _asked: object) -> RankingTask:
+    def open_task(self, answers: Answers) -> RankingTask:
         ranks, _ = Samples(own := self._own(), "recipes", seed=self._seed).open_ranks()
         key = ranks.seed, own.inventory.digest, set(own.catalog.paths)
         if self._lined_up is None or self._lined_up[0] != key:

@@ -98,7 +98,7 @@ def assess(
         lack = "The scan is unfinished" if catalog.pending else "Add more files"
         step = f"{lack}: run `calib scan` on {catalog.settings.root}."
         return Status(*about, [], written, [step], not config.exists())
-    rules = _exported(config)
+    rules = exported_rules(config)
     shown = (kind for kind in KINDS if kind in catalog.kinds or kind in rules)
     kinds = [_of_kind(current, validator, target, kind, rules.get(kind)) for kind in shown]
     steps = [own.next for own in kinds if own.next]
@@ -132,7 +132,7 @@ def _of_kind(
     return status(result, state, text, None, step)
 
 
-def _exported(config: Path) -> dict[Kind, Rule]:
+def exported_rules(config: Path) -> dict[Kind, Rule]:
     try:
         return load_config(config).rules if config.exists() else {}
     except BadInput as error:

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from calib.analyses.rates import LABELLED_SCOPE, rate_text
-from calib.analyses.tuning.notes import costs, lower_target, near_miss
+from calib.analyses.tuning.notes import checking_all, costs, lower_target, near_miss
 from calib.errors import NotEnoughLabels
 from calib.labelling.labels import Answers, Source
 from calib.recipes.recipe import Recipe
 from calib.recipes.suggestions import for_precision
 from calib.stats.certify import CONFIDENCE, certify
+from calib.stats.doubts import Doubts
 from calib.stats.estimates import Curve
 from calib.stats.file_precision import FilePrecision
 from calib.stats.planner import Plan, plan
@@ -33,8 +34,13 @@ class Decision:
     notes: tuple[str, ...] = ()
 
 
-def require_sampled(answers: Answers, *, flags: str) -> None:
+def require_sampled(answers: Answers, *, flags: str, waiting: int) -> None:
     """Raises, with the next step, unless some label came from one of calib's questions."""
+    if waiting:
+        raise NotEnoughLabels(
+            f"The {count_of(waiting, 'answer')} on sheets will count once you have found enough of "
+            f"the pairs that were mixed in to differ. Go on with `calib label{flags}`."
+        )
     if not answers:
         raise NotEnoughLabels(
             "There are no labels yet, so precision and recall cannot be measured. Run "
@@ -137,12 +143,14 @@ def _certified(
     undecided = next(
         (own for own in by_pairs if not files.at(own).precision.high[own] < target.value), None
     )
-    if undecided is not None and hope.aim is not None:
+    doubted = now.aim is not None and bool(Doubts(sample))
+    if (undecided is not None or doubted) and hope.aim is not None:
         advice = (
             f"The most promising threshold is {names[hope.aim]}. About {hope.remaining:,} more "
             f"labels would certify it if its answers go well: run {command}."
         )
-        return Decision(None, waiting, f"{advice} {customary_text(curve, target)}".strip())
+        hints = advice, checking_all(sample, hope), customary_text(curve, target)
+        return Decision(None, waiting, " ".join(filter(None, hints)))
     tried = f"{'two-part rule on' if curve.grid.two_part else 'threshold of'} {recipe.name}"
     summary = f"No {tried} reaches {target} on this library."
     if undecided is not None:
@@ -215,7 +223,7 @@ def _estimated(
                 f"Only a setting that matches every pair within {curve.grid.extent} gets there, "
                 "and its recall is 1 by definition. Duplicates still turn up at that distance, so "
                 "more are likely beyond it. Lower --recall, or find a recipe that keeps copies "
-                "closer with `calib recipes`."
+                f"closer with `calib recipes{flags.removesuffix(target.options)}`."
             )
         return Decision(None, f"No threshold can be named for {target}.", advice)
     labels = curve.labels[curve.loosest]
@@ -245,6 +253,16 @@ def _gaps(sample: Sample, now: Plan, flags: str, *, renewed: bool) -> str:
         return (
             f"The sample lacks {unanswered:,} of its answers, because the library changed or they "
             f"were undone. Run {command}; it reuses the labels that you have."
+        )
+    if now.doubted:
+        return (
+            f"A {'better ' * (now.certified is not None)}certificate hangs on "
+            f"{count_of(now.doubted, 'answer')} that may have slipped. Run {command} to look again."
+        )
+    if now.exploring and not (now.first_look or now.certified is not None):
+        return (
+            f"There are too few labels so far. Run {command}: a first certificate takes about "
+            f"{now.to_aim:,} more if all goes well, and reuses any that you have."
         )
     if now.exploring:
         places = "cutoffs" if sample.bottom_k.strata.grid.two_part else "distances"

@@ -25,14 +25,15 @@ class Calibration:
         if (own := current()).takes_two_parts:
             save_hash_only(own.catalog.database, target.hash_only)
 
-    def open_task(self, answers: Answers, _asked: object) -> Task:
+    def open_task(self, answers: Answers) -> Task:
         self._own, self._answers, target = (own := self._current()), answers, self._target
         self._may_go_on = own.takes_two_parts and not target.hash_only
         self._plain_target = with_alpha(own, target) if self._may_go_on else target
         fit = self._stored_fit() if self._may_go_on else None
         begun = self._open(fit) if fit and own.under(fit.weights).is_sampled else None
+        last = not (self._may_go_on and own.recipe.embedder)
         stored = Samples(own, seed=self._seed).open(ended=bool(begun and begun.renewed))
-        self._plain = SamplingTask(stored, answers, self._plain_target)
+        self._plain = SamplingTask(stored, answers, self._plain_target, last=last)
         if fit and begun and not begun.renewed:
             now = plan(self._plain.sample, self._plain_target)
             if not self._hash_may_do(now):

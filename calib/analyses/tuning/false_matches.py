@@ -12,7 +12,7 @@ from calib.collection.collection import Collection
 from calib.labelling.labels import pair_of
 from calib.search.grid import Floats, Numbers
 from calib.search.protocols import Pair
-from calib.search.two_part.comparison import compare_facts
+from calib.search.two_part.comparison import compare_facts, repeated_shots
 from calib.search.two_part.descriptors import heads_of
 from calib.search.two_part.similarity import page_likeness
 from calib.stats.sampling import Sample
@@ -174,9 +174,9 @@ def _by_content(own: Collection, pairs: Sequence[Pair]) -> Mapping[str, list[int
     for number in opened:
         if len(both := list(filter(None, map(own.descriptors.of, pairs[number])))) == 2:
             facts = compare_facts(heads_of(both), np.array([[0, 1]]))
-            shots = facts["times_differ"] | (facts["same_size"] & facts["same_encoding"])
+
             page = page_likeness(facts)[0] >= 0.5
-            sorts[PAGES if page else SHOTS if shots[0] else OTHERS].append(number)
+            sorts[PAGES if page else SHOTS if repeated_shots(facts)[0] else OTHERS].append(number)
     return sorts if 2 * sum(map(len, sorts.values())) > len(opened) else {}
 
 

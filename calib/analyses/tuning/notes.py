@@ -7,8 +7,11 @@ import numpy as np
 
 from calib.analyses.rates import TOO_FEW, rate_text
 from calib.labelling.labels import Answer, Label, Source
+from calib.search.strata import FEW_PAIRS
 from calib.stats.estimates import Curve
 from calib.stats.file_precision import FilePrecision
+from calib.stats.planner import Plan
+from calib.stats.sampling import Sample
 from calib.stats.targets import Target
 from calib.text.wording import count_of, percent_range
 
@@ -16,6 +19,7 @@ from calib.text.wording import count_of, percent_range
 _MUCH_BETTER = 1.2
 # It just misses a target within this margin for pairs, and twice that for files.
 _JUST_MISSES = 0.05
+_NEARLY_ALL = 0.8
 
 
 def costs(curve: Curve, files: FilePrecision, setting: int | None, target: Target) -> list[str]:
@@ -48,6 +52,21 @@ def lower_target(curve: Curve, files: FilePrecision, setting: int) -> float:
     """The highest round precision that the setting's estimates meet, for pairs and for files."""
     rate = np.fmin(curve.precision.value[setting], files.at(setting).precision.value[setting])
     return math.floor(20 * float(rate) + 1e-9) / 20
+
+
+def checking_all(sample: Sample, now: Plan) -> str:
+    """Says so where a sample would take in nearly every match of the aim."""
+    if now.aim is None:
+        return ""
+    strata = sample.bottom_k.strata
+    inside = strata.covers[np.flatnonzero(strata.candidates == now.aim)[0]]
+    pairs = int(strata.pairs[now.aim])
+    if pairs > FEW_PAIRS and now.to_aim < _NEARLY_ALL * (pairs - inside @ sample.tally()[0]):
+        return ""
+    return (
+        f"Only {count_of(pairs, 'pair')} would match, so checking every one is less work than a "
+        "sample and then a review, and is exact."
+    )
 
 
 def grounds(used: Sequence[Answer], target: Target, *, left_out: int) -> list[str]:

@@ -1,26 +1,34 @@
 """The task that draws a sample as the planner chooses: to calibrate, or to count duplicates."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-from calib.analyses.tuning.notes import costs
-from calib.labelling.labels import Answers, verdict_of
+from calib.analyses.tuning.notes import checking_all, costs
+from calib.analyses.tuning.shortfall import loses_much
+from calib.labelling.labels import Answer, Answers, Label, Source, verdict_of
 from calib.labelling.session import Progress
 from calib.labelling.stored_sample import StoredSample
 from calib.search.protocols import Pair
+from calib.stats.certify import flattest
 from calib.stats.draws import Draws
 from calib.stats.estimates import estimate
 from calib.stats.file_precision import FilePrecision
 from calib.stats.planner import Plan, plan
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
-from calib.stats.verdict import Verdict
+
+_SAME, _DIFFERENT = (
+    Answer(own, Source.TRUTH, confirmed=True) for own in (Label.SAME, Label.DIFFERENT)
+)
+# So few questions are not worth a pause.
+_ALL_BUT_DONE = 15
 
 
 class SamplingTask:
     """A `Task`. It goes on from the draws that are `stored`.
 
     If other tasks came before it, `earlier` has the pairs that they asked, and `why` its reason.
+    Unless it is the `last`, what is left of it is never optional.
     """
 
     def __init__(
@@ -30,8 +38,10 @@ class SamplingTask:
         target: Target,
         earlier: Collection[Pair] = (),
         why: str = "",
+        *,
+        last: bool = True,
     ) -> None:
-        self._earlier, self._why = earlier, why
+        self._earlier, self._why, self._last = earlier, why, last
         self.ranks, self.contents = stored.ranks, set(stored.contents)
         self._stored, self._answers, self._target = stored, answers, target
         self._false_links = set(stored.draws.false_links)
@@ -66,7 +76,7 @@ class SamplingTask:
         draws = Draws(
             drawn_to={int(names[lowest.stratum[row]]): float(lowest.rank[row]) for row in rows},
             seen={pair(step.items) for step in taken if step.items},
-            links={pair(step.items) for step in taken if step.items and step.row is None},
+            links={pair(step.items) for step in taken if step.items and step.as_link},
             false_links=false_links - self._false_links,
             restart=self._restart,
         )
@@ -76,12 +86,26 @@ class SamplingTask:
 
     def upcoming(self) -> list[Pair]:
         pairs = []
-        for verdict in (Verdict.SAME, Verdict.DIFFERENT) if self._plan.items else ():
+        for answer in (_SAME, _DIFFERENT._replace(confirmed=False)) if self._plan.items else ():
             supposed = self.sample.copy()
-            _enter(supposed, self._plan, verdict)
+            self._enter(supposed, self._plan, answer)
             if items := self._draw(supposed, Plan())[-1].items:
                 pairs.append(self._stored.pair(items))
         return list(dict.fromkeys(pairs))
+
+    def ahead(self, supposed: Mapping[Pair, Label]) -> Iterator[Pair]:
+        sample, step, given = self.sample.copy(), self._plan, dict[Pair, Answer]()
+        while step.items:
+            pair = self._stored.pair(step.items)
+            if pair in supposed:
+                given[pair] = Answer(supposed[pair], Source.PERSON, confirmed=True)
+            elif pair in self._answers:  # a recheck, which comes singly
+                given[pair] = self._answers[pair]._replace(confirmed=True)
+            elif pair not in given:
+                given[pair] = _likely(sample, step)
+                yield pair
+            self._enter(sample, step, given[pair])
+            step = self._draw(sample, Plan())[-1]
 
     def answered(self) -> list[Pair]:
         return list(
@@ -89,15 +113,23 @@ class SamplingTask:
         )
 
     def progress(self, asked: int) -> Progress:
-        settled = self._plan.items is None
+        settled, optional = self._plan.items is None, self._is_optional()
         return Progress(
             asked=asked,
             labels=len(self.answered()) if self._earlier else self.sample.labels,
             remaining=0 if settled else max(self._plan.remaining, 1),
             settled=settled,
             can_continue=bool((self.sample.frontier()[0] >= 0).any()),
-            message=f"{self._why} {self._message()}".lstrip(),
+            message=f"{'' if self._plan.doubted else self._why} {self._message(optional)}".lstrip(),
+            optional=optional,
         )
+
+    def _is_optional(self) -> bool:
+        now = self._plan
+        if not (self._last and now.optional and now.remaining > _ALL_BUT_DONE):
+            return False
+        assert now.certified is not None
+        return not loses_much(estimate(self.sample, only=now.certified), now.certified)
 
     def _draw(self, sample: Sample, step: Plan) -> list[Plan]:
         """Draws into `sample`, from `step` on, until a pair has no answer. That plan comes last."""
@@ -105,12 +137,26 @@ class SamplingTask:
         if step.items is None:
             step = plan(sample, self._target, keep_going=self._keep_going)
         while step.items and (answer := self._answers.get(self._stored.pair(step.items))):
-            _enter(sample, step, verdict_of(answer, similar_is_same=self._target.similar_is_same))
+            if step.doubted and answer.may_be_doubted:
+                break
+            self._enter(sample, step, answer)
             steps.append(step)
             step = plan(sample, self._target, keep_going=self._keep_going)
         return [*steps, step]
 
-    def _message(self) -> str:
+    def _enter(self, sample: Sample, step: Plan, answer: Answer) -> None:
+        assert step.items is not None
+        verdict = verdict_of(answer, similar_is_same=self._target.similar_is_same)
+        if step.row is not None:
+            sample.verdicts[step.row] = verdict
+        elif step.as_link:
+            sample.link_verdicts[step.items] = verdict
+        else:
+            sample.revise(step.items, verdict)
+        if answer.may_be_doubted:
+            sample.unconfirmed.add(step.items)
+
+    def _message(self, optional: bool) -> str:
         certified, aim, more = self._plan.certified, self._plan.aim, self._plan.remaining
         bottom_k, grid = self.sample.bottom_k, self.sample.bottom_k.strata.grid
         if not bottom_k.rank.size and self._target.kind == "count":
@@ -122,12 +168,19 @@ class SamplingTask:
             held = f"{grid.settings[certified]} is certified for {self._target}. "
         if self._plan.items is None:
             return self._ending(held)
-        if self._plan.exploring:
+        if optional:
+            gain = "may find a few more duplicates, and " * (aim is not None)
+            return f"{held}About {more:,} more labels {gain}would fill in the curve."
+        goal = f"a {'better ' * bool(held)}certificate"
+        if self._plan.doubted:
+            return f"It stands in the way of {goal}, and most pairs this close were the same."
+        if self._plan.first_look:
             why = "The library has changed, so this is a new sample. " * self._stored.renewed
             place = "cutoff" if grid.two_part else "distance"
             return f"{held}{why}Taking a first look at each {place}."
         if aim is not None:  # naming it would tell how close the next pair is
-            return f"{held}Trying for a {'better ' * bool(held)}certificate: about {more:,} more."
+            trying = f"Trying for {goal}: about {self._plan.to_aim:,} more."
+            return f"{held}{trying} {checking_all(self.sample, self._plan)}".strip()
         doing = "Counting" if self._target.kind == "count" else "Filling in the curve"
         return f"{held}{doing}" + (f": about {more:,} more." if more else ".")
 
@@ -142,9 +195,11 @@ class SamplingTask:
         return f"{held}{' '.join(notes)} Labelling is done."
 
 
-def _enter(sample: Sample, step: Plan, verdict: Verdict) -> None:
-    assert step.items is not None
+def _likely(sample: Sample, step: Plan) -> Answer:
+    """The answer that most of its allocation group has had, or that its place promises."""
     if step.row is None:
-        sample.link_verdicts[step.items] = verdict
-    else:
-        sample.verdicts[step.row] = verdict
+        return _SAME
+    strata, stratum = sample.bottom_k.strata, sample.bottom_k.stratum[step.row]
+    asked, same = (strata.allocations[strata.allocation[stratum]] @ own for own in sample.tally())
+    near = strata.covers[flattest(strata) or 0, stratum]
+    return _SAME if 2 * same + near > asked else _DIFFERENT

@@ -10,13 +10,13 @@ from typing import Annotated
 import typer
 
 from calib.app.cli import calibrate, matching, options, recipes, regression, start
-from calib.app.cli.output import note, say
+from calib.app.cli.output import LIBRARY_OPTION, note, say
 from calib.errors import CalibError, CalibWarning
 
 # The help lists the commands under these steps.
 _FINDING = "2. Find the threshold"
 _STEPS = {
-    "Start here": (start, "demo lab status"),
+    "Start here": (start, "start demo lab status"),
     "1. Make a library": (start, "scan import_ files"),
     _FINDING: (calibrate, "histogram label tune explore"),
     "3. Write it down": (calibrate, "export report"),
@@ -32,7 +32,12 @@ for step, (module, names) in _STEPS.items():
         add(options.expanded(getattr(module, name)))
 
 labels = typer.Typer(help="Export, import and check labels.", no_args_is_help=True)
-for command in (calibrate.export_labels, calibrate.import_labels, calibrate.slips):
+for command in (
+    calibrate.export_labels,
+    calibrate.import_labels,
+    calibrate.slips,
+    calibrate.disagreements,
+):
     labels.command(command.__name__.removesuffix("_labels"))(options.expanded(command))
 app.add_typer(labels, name="labels", rich_help_panel=_FINDING)
 
@@ -48,6 +53,7 @@ def _calib(
 
 
 def main() -> None:
+    LIBRARY_OPTION.set("")
     gc.set_threshold(200_000)  # a large library is millions of objects, with no cycles to find
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8

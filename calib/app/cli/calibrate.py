@@ -38,17 +38,19 @@ def label(
     out: Out,
     truth: options.Truth = None,
     recheck: Annotated[bool, Option("--recheck", help="Ask again about likely slips.")] = False,
+    sheets: options.Sheets = True,
+    by: options.By = None,
 ) -> None:
     """Label pairs in the browser, or from known truth."""
     options.require_one_labeller(recheck, truth, "--recheck")
     if recheck:
         work.lib.slips()  # whatever is wrong shows here, before a browser opens
-        return page.serve(work, "recheck")
+        return page.serve(work.lib.recheck, by=by)
     lib = work.of_kind(kind)
     if truth is None:
         lib.check_label(seed=asking["seed"], **kind, **target)
-        return page.serve(work, "label", **asking, **kind, **target)
-    done = lib.label(oracle=lib.truth(truth), **asking, **kind, **target)
+        return page.serve(work.lib.label, sheets=sheets, by=by, **asking, **kind, **target)
+    done = lib.label(oracle=lib.truth(truth), by=by, **asking, **kind, **target)
     origin = "known by construction" if lib.is_sample else "from known truth"
     text = f"Took {done.asked:,} answers {origin}; the sample has {done.labels:,}."
     out.result(asdict(done), text, done.message)
@@ -60,11 +62,21 @@ def export_labels(file: Path, lib: Lib, out: Out) -> None:
     out.result({"count": count}, f"Wrote {count:,} labels to {file}.")
 
 
-def import_labels(file: Path, lib: Lib, out: Out) -> None:
+def import_labels(file: Path, lib: Lib, out: Out, by: options.By = None) -> None:
     """Read labels from an a,b,label table."""
-    count = lib.import_labels(file)
-    text = f"Imported {count:,} labels. `calib tune --labelled` sweeps just these pairs."
-    out.result({"count": count}, text)
+    count = lib.import_labels(file, by=by)
+    text = (
+        f"Imported {count:,} labels. `calib tune` uses them if they are a sample of this library, "
+        "and `calib tune --labelled` sweeps just these pairs."
+    )
+    out.result({"count": count, "disagreements": records(lib.disagreements())}, text)
+
+
+def disagreements(lib: Lib, out: TableOut) -> None:
+    """List the imported labels that replaced another answer."""
+    out.table(found := lib.disagreements())
+    if len(found):
+        note("To answer these again, run `calib label --recheck`.")
 
 
 def slips(lib: Lib, out: TableOut) -> None:
@@ -75,7 +87,12 @@ def slips(lib: Lib, out: TableOut) -> None:
 
 
 def tune(
-    target: Aim, kind: OfKind, work: Work, out: TableOut, labelled: options.Labelled = False
+    target: Aim,
+    kind: OfKind,
+    work: Work,
+    out: TableOut,
+    labelled: options.Labelled = False,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Add every table and chart.")] = False,
 ) -> None:
     """Recommend a threshold. It shows precision and recall at each."""
     tuning = work.of_kind(kind).tune(labelled=labelled, **kind, **target)
@@ -86,21 +103,24 @@ def tune(
     document |= {"target": str(tuning.target), "label_sources": tuning.provenance}
     document |= {key: records(getattr(tuning, key)) for key in ("curve", "customary", "forecast")}
     document["weights"] = tuning.weights and tuning.weights._asdict()
-    tables, sentences = tuning.tables(), [tuning.basis, tuning.headline, *tuning.notes]
-    document["false_matches"] = None
-    if origins := tuning.false_matches:
+    document["false_matches"], origins = None, tuning.false_matches
+    if origins:
         about = {"th": origins.th, "labelled": origins.labelled, "summary": origins.summary}
         document["false_matches"] = about | {"origins": records(origins.to_frame())}
-        tables, sentences = tables + origins.tables(), [*sentences, origins.summary]
-    # The verdict comes last, where the eye lands in a terminal.
-    verdict = map(wrapped, filter(None, [*sentences, tuning.advice]))
-    out.result(document, *chain(*map(titled, tables), charts.rates(tuning), *verdict))
+    sentences = tuning.headline, *tuning.notes, origins.summary if origins else "", tuning.advice
+    lines = [*chain(*map(wrapped, filter(None, [*sentences, tuning.basis]))), ""]
+    if verbose:
+        tables = tuning.tables() + (origins.tables() if origins else [])
+        lines += chain(*map(titled, tables), charts.rates(tuning))
+    else:
+        lines += chain(*map(titled, tuning.tables(grids=False)[:1]), ["--verbose shows the rest."])
+    out.result(document, *lines)
 
 
 def explore(target: Aim, kind: OfKind, page: Served, work: Work) -> None:
     """Try thresholds with sliders, in the browser."""
     work.of_kind(kind).check_label(**kind, **target)
-    page.serve(work, "explore", **kind, **target)
+    page.serve(work.lib.explore, **kind, **target)
 
 
 def export(

@@ -56,7 +56,7 @@ def groups(rule: ByRule, work: Work, out: TableOut, prefer: Prefer = None) -> No
 def review(rule: ByRule, page: Served, work: Work, prefer: Prefer = None) -> None:
     """Go through the groups in the browser. It records which files to keep and remove."""
     work.lib.review(prefer=prefer, **rule)  # whatever is wrong shows here, before a browser opens
-    page.serve(work, "review", prefer=prefer, **rule)
+    page.serve(work.lib.review, prefer=prefer, **rule)
 
 
 def choices(

@@ -4,12 +4,15 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import calib
-from calib.app.cli.output import Printer, note
+from calib.app.cli.output import LIBRARY_OPTION, Printer, note
+
+if TYPE_CHECKING:
+    from calib.ui.widget import Widget
 
 TOOLS = "imagehash, imagededup, perception, czkawka, stash, vpdq, immich"
 RECIPES = (
@@ -68,6 +71,8 @@ Label = Annotated[bool, Option("--label", help="Answer its questions in the brow
 Budget = Annotated[int | None, Option(min=0, help="New questions at most. For label --truth: 200.")]
 Seed = Annotated[int | None, Option(help="Fixed by the first labels. Default: 0.")]
 KeepGoing = Annotated[bool, Option("--keep-going", help="Ask on after the answer is settled.")]
+By = Annotated[str | None, Option(metavar="NAME", help="Who gives the labels.")]
+Sheets = Annotated[bool, Option(help="Show photographs twelve pairs to a screen.")]
 Port = Annotated[int | None, Option(min=0, max=65535, help="The port to listen on.")]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.")]
 
@@ -82,14 +87,21 @@ def store_of(name: str | None) -> Path | None:
     return None if name is None else Workspace.current().store(name)
 
 
+def in_hand(store: Path) -> None:
+    """From now on, the commands that are suggested name this library if they must."""
+    from calib.store.workspace import Workspace
+
+    LIBRARY_OPTION.set(Workspace.current().option_for(store))
+
+
 class Opened:
     """A library, with the options that say who does its work."""
 
     def __init__(
         self, library: LibraryName = None, workers: Workers = None, scheduler: Scheduler = None
     ) -> None:
-        self.running = _running(workers, scheduler)
-        self.lib = calib.open(store_of(library), **self.running)
+        self.lib = calib.open(store_of(library), **_running(workers, scheduler))
+        in_hand(self.lib.store)
 
     def of_kind(self, kind: Named) -> "calib.Library":
         if kind["kind"] is None and len(self.lib.kinds) > 1:
@@ -104,14 +116,14 @@ class Page:
     def __init__(self, port: Port = None, no_browser: NoBrowser = False) -> None:
         self.port, self.browser = port, not no_browser
 
-    def serve(self, opened: Opened, method: str, **options: Any) -> None:
+    def serve(self, view: "Callable[..., Widget]", **options: Any) -> None:
         from calib.app.page import serve
 
         def announce(address: str) -> None:
             note(f"Open {address} in a browser. Ctrl-C here stops the page.")
 
-        opening = {"store": opened.lib.store, **opened.running}
-        serve(opening, method, options, port=self.port, browser=self.browser, announce=announce)
+        make = functools.partial(view, **options)
+        serve(make, port=self.port, browser=self.browser, announce=announce)
 
 
 def require_one_labeller(label: bool, truth: Path | None, option: str = "--label") -> None:
@@ -120,7 +132,7 @@ def require_one_labeller(label: bool, truth: Path | None, option: str = "--label
 
 
 def _library(library: LibraryName = None) -> "calib.Library":
-    return calib.open(store_of(library))
+    return Opened(library).lib
 
 
 def _printer(as_json: Json = False) -> Printer:

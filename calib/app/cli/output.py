@@ -5,11 +5,12 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from calib.errors import BadInput
 from calib.text.tables import Table
-from calib.text.wording import printable
+from calib.text.wording import for_library, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,10 +22,12 @@ if TYPE_CHECKING:
 _ROWS_AT_A_TIME = 20_000
 # A longer listing is read by a program, and aligning it would take minutes. It gets tabs.
 _MOST_ALIGNED = 2000
+# The option that the suggested commands need, to find the library in hand.
+LIBRARY_OPTION = ContextVar("library_option", default="")
 
 
 def note(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    print(printable(for_library(text, LIBRARY_OPTION.get())), file=sys.stderr)
 
 
 def say(*lines: str) -> None:
@@ -37,10 +40,11 @@ class Printer(NamedTuple):
 
     def result(self, document: Mapping[str, Any], *lines: str) -> None:
         """The document for a program, or the lines for a person."""
+        option = LIBRARY_OPTION.get()
         if self.as_json:
-            print(json.dumps(document, default=str, allow_nan=False))
+            print(json.dumps(for_library(document, option), default=str, allow_nan=False))
         else:
-            say(*lines)
+            say(*for_library(lines, option))
 
     def table(self, frame: "pd.DataFrame") -> None:
         from calib.io.csv_files import frame_csv
@@ -93,7 +97,7 @@ def wrapped(text: str, *, lead: str = "") -> list[str]:
     """Broken to fit a terminal. A pipe gets whole sentences, which can be searched."""
     width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
     return textwrap.wrap(
-        text,
+        for_library(text, LIBRARY_OPTION.get()),
         width,
         initial_indent=lead,
         subsequent_indent=" " * len(lead),

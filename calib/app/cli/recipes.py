@@ -45,7 +45,7 @@ def recipes(
     asking |= kind | {"precision": precision, "preset": preset, "similar_is_same": similar_is_same}
     ranking = work.of_kind(kind).recipes(recipe, oracle=work.oracle(truth), **asking)
     if label:
-        return page.serve(work, "label_recipes", recipes=recipe, **asking)
+        return page.serve(work.lib.label_recipes, recipes=recipe, **asking)
     if truth is not None:
         note(f"Took {ranking.asked:,} new answers from {truth}.")
     out.verdict(ranking)
@@ -66,7 +66,7 @@ def second_opinion(
     asking |= {"recipe": recipe, "similar_is_same": similar_is_same}
     opinion = work.lib.second_opinion(oracle=work.oracle(truth), **asking)
     if label:
-        return page.serve(work, "label_second_opinion", **asking)
+        return page.serve(work.lib.label_second_opinion, **asking)
     [document] = records(opinion.to_frame())
     document |= {name: getattr(opinion, name) for name in ("asked", "settled", "summary", "advice")}
     texts = opinion.summary, f"Labels: {opinion.provenance or 'none'}.", opinion.advice

@@ -8,13 +8,42 @@ from typer import Argument, Exit, Option
 
 import calib
 from calib.app.cli import options
-from calib.app.cli.options import Aim, Lib, Out, Running, Served, TableOut, Work
-from calib.app.cli.output import note, wrapped
+from calib.app.cli.options import Aim, Lib, OfKind, Out, Running, Served, TableOut, Work
+from calib.app.cli.output import Printer, note, wrapped
 
 if TYPE_CHECKING:
     from calib.store.database import Database
 
 _SKIPPED_SHOWN = 10
+
+
+def start(
+    target: Aim,
+    kind: OfKind,
+    page: Served,
+    folder: Annotated[Path | None, Argument(help="Default: go on with the last one.")] = None,
+    recipe: options.Recipe = None,
+    video_recipe: options.VideoRecipe = None,
+    sheets: options.Sheets = True,
+    by: options.By = None,
+    library: options.LibraryName = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Scan a folder, then label, see the result and export it, all on one page."""
+    from calib.stats.targets import Target
+
+    Target.of(**target)  # a mistyped option should not wait for the scan
+    if folder is not None:
+        running = {"workers": workers, "client": scheduler}
+        library = scan(
+            folder, running, Printer(False, False), recipe, video_recipe, library=library
+        )
+    elif recipe or video_recipe:
+        raise calib.BadInput("A recipe takes a scan. Give the folder too: `calib start FOLDER`.")
+    lib = options.Opened(library, workers, scheduler).lib
+    lib.check_label(**kind, **target)
+    page.serve(lib.start, sheets=sheets, by=by, **kind, **target)
 
 
 def demo(out: Out) -> None:
@@ -32,7 +61,7 @@ def demo(out: Out) -> None:
         *(lib.summary, f"Pictures, {pictures.summary}", pictures.basis),
         *(f"Videos, {videos.summary}", videos.basis),
         *(f"Report: {report}", f"Config: {config}", f"Baseline for `calib check`: {baseline}"),
-        "Next, try your own files: calib scan FOLDER",
+        "Next, try your own files: calib start FOLDER",
     )
 
 
@@ -79,7 +108,7 @@ def scan(
         bool, Option("--forget-missing", help="Go on without a drive that is gone for good.")
     ] = False,
     library: options.LibraryName = None,
-) -> None:
+) -> str:
     """Fingerprint what is new or changed in a folder. A library keeps its last recipes."""
     # As `calib.scan`, less the Library, which takes longer to load than a rescan takes to run.
     from calib.collection.ingest import scan_folder
@@ -90,6 +119,7 @@ def scan(
     database, scanned = scan_folder(
         folder, store, recipe, video_recipe, bucket_sec, timeout, forget_missing, True, executor
     )
+    options.in_hand(database.path)
     for path, reason in read_skipped(database, most=min(scanned.skipped, _SKIPPED_SHOWN)):
         note(f"Skipped {path}: {reason}")
     if (more := scanned.skipped - _SKIPPED_SHOWN) > 0:
@@ -97,6 +127,7 @@ def scan(
     _, summary, about = _after_filling(database, changed=bool(scanned.hashed or scanned.removed))
     counts = ", ".join(f"{count:,} {name}" for name, count in asdict(scanned).items())
     out.result(asdict(scanned) | about | {"summary": summary}, f"{counts}.", summary)
+    return database.path.stem
 
 
 def import_(
@@ -118,6 +149,7 @@ def import_(
 
     store = options.store_of(library)
     database, unshowable = import_hashes(file, source, store, recipe, root, encoding, kind)
+    options.in_hand(database.path)
     if unshowable.total == unshowable.files:
         note(f"Note: {unshowable.summary}")
     hashed, summary, about = _after_filling(database, changed=True)

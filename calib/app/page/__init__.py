@@ -1,76 +1,69 @@
-"""Serves one widget as a web page through Voilà: on loopback only, and behind a token."""
+"""Serves one widget as a web page: on loopback only, and behind a token.
 
-import json
+Each tab gets a widget of its own in this process, and talks to it over a WebSocket. The server has
+a thread to itself, and the widgets' commands run in the main one, where Ctrl-C can stop them.
+"""
+
+import asyncio
 import os
 import secrets
+import signal
 import socket
+import sys
 import tempfile
-import threading
 import webbrowser
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from queue import Empty, SimpleQueue
+from threading import Thread
+from urllib.parse import quote
 
 from markupsafe import Markup
+from tornado.httpserver import HTTPServer
+from tornado.netutil import bind_sockets
 
-import calib
+from calib.app.page.handlers import Work, application
+from calib.errors import BadInput
+from calib.store.workspace import Workspace
+from calib.ui.widget import Widget
 
-_HERE = Path(__file__).parent
-_VARIABLE = "CALIB_PAGE"
-_LOOPBACK, _USUAL_PORT = "127.0.0.1", 8866
-
-
-def widget() -> object:
-    """The one that the page was started for. The kernel calls this."""
-    folder, opening, method, options = json.loads(os.environ[_VARIABLE])
-    os.chdir(folder)  # so that a relative path means what it did to the command
-    return getattr(calib.open(**opening), method)(**options)
+_LOOPBACK, _USUAL_PORT, _PORTS_TRIED = "127.0.0.1", 8866, 50
 
 
 def serve(
-    opening: Mapping[str, Any],
-    method: str,
-    options: Mapping[str, Any],
-    *,
-    port: int | None,
-    browser: bool,
-    announce: Callable[[str], None],
+    make: Callable[[], Widget], *, port: int | None, browser: bool, announce: Callable[[str], None]
 ) -> None:
-    """Serves `calib.open(**opening).method(**options)`, until interrupted."""
-    from voila.app import Voila
+    """Serves what `make` gives, until interrupted."""
+    token, work = os.environ.get("JUPYTER_TOKEN") or secrets.token_hex(24), SimpleQueue[Work]()
+    sockets = _listen(_USUAL_PORT if port is None else port)
 
-    os.environ[_VARIABLE] = json.dumps([Path.cwd(), opening, method, options], default=str)
-    private = opening["store"].parent
-    token = os.environ.get("JUPYTER_TOKEN") or secrets.token_hex(24)
-    # It holds the page's template, and a kernel that is always this Python.
-    paths = [str(_HERE / "jupyter"), os.environ.get("JUPYTER_PATH", "")]
-    os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, paths))
+    async def run() -> None:
+        HTTPServer(application(make, token, work.put)).add_sockets(sockets)
+        await asyncio.Event().wait()
 
-    class Page(Voila):  # type: ignore[misc]
-        def launch_browser(self) -> None:  # Voilà's own leaves the token out
-            announce(address := f"http://{_LOOPBACK}:{self.port}/?token={token}")
-            if browser:
-                folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix=".", dir=private))
-                _open(address, Path(folder) / "open.html")
+    Thread(target=lambda: asyncio.run(run()), daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    address = f"http://{_LOOPBACK}:{sockets[0].getsockname()[1]}/?token={quote(token)}"
+    with ExitStack() as cleanup, suppress(KeyboardInterrupt):
+        announce(address)
+        if browser:
+            # A browser in a sandbox may have a temporary folder of its own.
+            folder = tempfile.TemporaryDirectory(prefix=".", dir=Workspace.current().data)
+            _open(address, Path(cleanup.enter_context(folder), "open.html"))
+        while True:
+            with suppress(Empty):  # on Windows, Ctrl-C cannot end a wait
+                work.get(timeout=0.5)()
 
-    page = Page.instance(config_file_paths=[])  # one could open the page to others
-    # Voilà serves the notebook's folder without a token, so that must hold nothing of the user's.
-    flags = ["--template=calib", "--show_tracebacks=True", "--Voila.log_level=WARN"]
-    page.initialize([str(_HERE / "page.ipynb"), *flags])
-    page.ip, page.token, page.open_browser = _LOOPBACK, token, True
-    page.port = _USUAL_PORT if port is None else port or _any_port()
-    with ExitStack() as cleanup:
-        page.start()
+
+def _listen(first: int) -> list[socket.socket]:
+    for port in range(first, min(first + _PORTS_TRIED, 65536)):
+        with suppress(OSError):
+            return bind_sockets(port, _LOOPBACK)
+    raise BadInput(f"No port is free from {first} on. Choose another with --port.")
 
 
 def _open(address: str, redirect: Path) -> None:
     """Through a file, since other users can read a browser's command line."""
     redirect.write_text(Markup('<meta http-equiv="refresh" content="0;url={}">').format(address))
-    threading.Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()
-
-
-def _any_port() -> int:
-    """Given 0, Voilà would listen on a free port, but not say which."""
-    with socket.create_server((_LOOPBACK, 0)) as probe:
-        return int(probe.getsockname()[1])
+    Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()

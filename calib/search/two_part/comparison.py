@@ -69,6 +69,12 @@ def compare_facts(heads: Heads, pairs: Numbers) -> Comparisons:
     return result
 
 
+def repeated_shots(compared: Comparisons) -> NDArray[np.bool_]:
+    """Two exposures, going by their files. A copy seldom keeps both the size and the encoding."""
+    alike = compared["same_size"] & compared["same_encoding"]
+    return np.asarray(compared["times_differ"] | alike)
+
+
 def _equal(both: NDArray[np.uint32]) -> NDArray[np.bool_]:
     return np.asarray(both[:, 0] == both[:, 1])
 

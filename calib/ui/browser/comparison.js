@@ -1,5 +1,6 @@
 // Two files side by side, with tools to zoom both, flick between them and see their difference.
-const ZOOMS = [1, 2, 4, 8];
+// Zoom doubles up to this, and on for as long as a picture has pixels to show.
+const USUAL_ZOOM = 8;
 const LINGER_MS = 300;
 
 // Loads a pair and decodes its pictures, so that showing it takes no time.
@@ -22,9 +23,9 @@ function comparison(view) {
 
   function update() {
     node.dataset.mode = mode;
-    node.dataset.zoom = ZOOMS[zoom];
+    node.dataset.zoom = 2 ** zoom;
     aim();
-    tools.e.lastChild.textContent = zoom ? `Zoom ${ZOOMS[zoom]}×` : "Zoom";
+    tools.e.lastChild.textContent = zoom ? `Zoom ${2 ** zoom}×` : "Zoom";
     const pressed = { e: zoom > 0, f: mode === "first" || mode === "second", x: mode === "difference", b: mode === "both" };
     for (const key in pressed) tools[key].ariaPressed = pressed[key];
     clearTimeout(lingering);
@@ -33,15 +34,14 @@ function comparison(view) {
 
   function aim() {
     const shape = pair?.pictures[0].style.getPropertyValue("--shape") || 1;
-    stage.style.cssText = `--zoom: ${ZOOMS[zoom]}; --x: ${x}%; --y: ${y}%; --common: ${shape}`;
+    stage.style.cssText = `--zoom: ${2 ** zoom}; --x: ${x}%; --y: ${y}%; --common: ${shape}`;
   }
 
   // A pair opens at a modest size, and is fetched larger once the screen or the zoom can use that.
   async function sharpen() {
     const before = pair;
     if (!pair || pair.rate) return;
-    const sizes = [...stage.querySelectorAll("img")].map((image) => Math.max(image.offsetWidth, image.offsetHeight));
-    const side = Math.ceil(Math.max(0, ...sizes) * devicePixelRatio * ZOOMS[zoom]);
+    const side = Math.ceil(shownSide() * devicePixelRatio * 2 ** zoom);
     if (side <= Math.max(detailed, pair.side)) return;
     detailed = side;
     const larger = async (file, k) => picture(await view.load("detail", file, side), before.sides[k].name);
@@ -49,26 +49,36 @@ function comparison(view) {
     if (pair === before && detailed === side) screens.forEach((screen, k) => screen.replaceChildren(pictures[k]));
   }
 
+  function shownSide() {
+    return Math.max(0, ...[...stage.querySelectorAll("img")].map((image) => Math.max(image.offsetWidth, image.offsetHeight)));
+  }
+
+  function lastStep() {
+    const full = pair && !pair.rate && shownSide() ? Math.max(...pair.sides.map((side) => side.longest)) / shownSide() : 1;
+    return Math.ceil(Math.log2(Math.max(full, USUAL_ZOOM)));
+  }
+
   function zoomTo(step) {
-    zoom = Math.min(Math.max(step, 0), ZOOMS.length - 1);
+    zoom = Math.min(Math.max(step, 0), lastStep());
   }
 
   function pan(across, down) {
-    [x, y] = [x + across, y + down].map((share) => Math.min(Math.max(share, 0), 100));
+    const step = Math.min(10, 60 / 2 ** zoom);
+    [x, y] = [x + step * across, y + step * down].map((share) => Math.min(Math.max(share, 0), 100));
   }
 
   const actions = {
-    e: () => zoomTo((zoom + 1) % ZOOMS.length),
+    e: () => zoomTo(zoom < lastStep() ? zoom + 1 : 0),
     "+": () => zoomTo(zoom + 1),
     "-": () => zoomTo(zoom - 1),
     f: () => (mode = mode === "first" ? "second" : "first"),
     x: () => (mode = mode === "difference" ? "both" : "difference"),
     b: () => (mode = "both"),
     h: () => (tools.h.ariaPressed = node.classList.toggle("calib-marked")),
-    arrowleft: () => pan(-10, 0),
-    arrowright: () => pan(10, 0),
-    arrowup: () => pan(0, -10),
-    arrowdown: () => pan(0, 10),
+    arrowleft: () => pan(-1, 0),
+    arrowright: () => pan(1, 0),
+    arrowup: () => pan(0, -1),
+    arrowdown: () => pan(0, 1),
   };
   const keys = Object.fromEntries(Object.entries(actions).map(([key, act]) => [key, () => (act(), update())]));
   const names = { e: "Zoom", f: "Flick", x: "Difference", b: "Side by side", h: "Hash's matches" };
@@ -124,6 +134,7 @@ function compareInDialog(view, files, title, verdicts = {}) {
   const header = element("div.row", {}, element("strong.wide", {}, title), compared.tools, ...buttons, close);
   const dialog = element("dialog", { tabIndex: 0 }, header, compared.node);
   listen(dialog, () => ({ ...compared.keys(), ...keys }));
+  dialog.addEventListener("keydown", (event) => event.stopPropagation());
   dialog.addEventListener("click", () => dialog.open && dialog.focus());
   dialog.addEventListener("close", () => {
     compared.show(null);

@@ -77,7 +77,7 @@ function explore(view, state) {
     // A histogram's marker stands between two bars.
     if (cutoffs.length) histogram.place(state.histograms[step], state.bars[line] - 0.5);
     else histogram.place(state.histograms[0], ths[step] + 0.5);
-    curves.place(state.curves[line], ths[step]);
+    if (state.curves.length) curves.place(state.curves[line], ths[step]);
     tiles.replaceChildren(
       tile("Precision", figures.precision),
       tile("File precision", figures.files),
@@ -107,22 +107,23 @@ function explore(view, state) {
   const curves = chart("left", "Precision and recall at each threshold");
   const back = Object.assign(button("Back to recommended", recommend), { hidden: state.recommended === null });
   const [exporter, written] = exportButton(view, "Export config", () => [setting()]);
-  const [tiles, lists] = [element("div.tiles"), element("div.columns.lists")];
+  const [tiles, lists] = [element("div.tiles"), element("div.lists")];
   const standing = element("span.badge.verdict");
   const parts = [
     element("div.verdict", {}, element("h3", {}, state.summary), ...state.notes.map((note) => element("div", {}, ...prose(note)))),
     element("div.quiet.verdict", {}, ...prose(state.advice)),
     element("div.bar", {}, element("div.row", {}, th.node, cutoffs.length && cutoff.node, standing, back, exporter), written),
     tiles,
-    element("div.columns", {}, histogram.node, curves.node),
-    element("div.quiet", {}, `Ranges are 95% intervals. File precision is the share of the files put under a representative that are copies of it. Recall is among the pairs within ${state.extent}. Click a pair to compare it closely.`),
+    element("div.charts", {}, histogram.node, state.curves.length ? curves.node : element("p.missing", {}, "Precision and recall are drawn here once there are enough labels.")),
+    glossary("th", cutoffs.length && "cutoff", "Precision", "File precision", "Recall"),
+    element("div.quiet", {}, `Ranges are 95% intervals. Recall is among the pairs within ${state.extent}. Click a pair to compare it closely.`),
     lists,
   ];
   update();
   return parts;
 }
 
-function render({ model, el }) {
+function explorerView(model, el) {
   const view = openView(model, el, "explorer");
   listen(view.root, () => ({}));
   let parts = [];
@@ -131,10 +132,9 @@ function render({ model, el }) {
     if (!state) return;
     for (const part of parts) part.remove();
     view.root.append(...(parts = explore(view, state)));
+    if (OWN_PAGE) view.root.querySelector("input").focus({ preventScroll: true });
   }
   view.root.append(staleNotice(view, draw));
   draw();
   return view.close;
 }
-
-export default { render };

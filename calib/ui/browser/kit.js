@@ -1,7 +1,17 @@
 // What every view is built from: elements, the line to Python, keys and thumbnails.
 const SLOW_MS = 5000;
 const POLL_MS = 2000;
-const SLOW = "Python is not answering, so your last step is not saved. If it was stopped or restarted, run the cell or the command again. What was saved is safe.";
+const OWN_PAGE = Boolean(document.body.dataset.calibPage);
+// A page of its own knows when Python has gone, and a notebook does not.
+const SLOW = OWN_PAGE ? "Still working…" : "Python is not answering, so your last step is not saved. If it was stopped or restarted, run the cell again. What was saved is safe.";
+const TERMS = {
+  th: "The threshold. Two hashes match when they differ by at most this much.",
+  cutoff: "How alike two files must also be, from 0 to 1. For videos, it is the share of frames that match.",
+  Precision: "The share of the matching pairs that really are duplicates.",
+  "File precision": "The share of the grouped files that really are copies of their representative, which is the best copy of their group.",
+  Recall: "The share of the duplicate pairs that match.",
+  Certified: "Your answers show, with 95% confidence, that the precision meets the target in the whole library.",
+};
 
 // Strings become text nodes, so a file name is never read as markup.
 function element(spelling, properties = {}, ...children) {
@@ -44,6 +54,10 @@ function staleNotice(view, redraw) {
   return element("div.row.notice.refresh", { role: "status" }, text, button("Refresh", refresh));
 }
 
+function glossary(...names) {
+  return element("dl.terms", {}, ...names.filter(Boolean).map((name) => element("div", {}, element("dt", {}, name), element("dd", {}, TERMS[name]))));
+}
+
 function fileName(path) {
   const cut = path.lastIndexOf("/") + 1;
   const parts = [element("span.folder", {}, path.slice(0, cut)), element("span", {}, path.slice(cut))];
@@ -79,7 +93,7 @@ function listen(root, keys) {
   root.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const ownUse = event.target.matches("input") ? /^arrow/ : event.target.matches("button") ? /^ $/ : null;
+    const ownUse = event.target.matches("input") ? /^arrow/ : event.target.matches("button") ? /^( |enter)$/ : null;
     const action = ownUse?.test(key) ? null : keys()[key];
     if (!action) return;
     event.preventDefault();
@@ -164,12 +178,9 @@ function openView(model, el, name) {
     closing.signal.addEventListener("abort", () => clearInterval(timer));
   }
 
-  // There the keys work without a click. Voilà keeps the page hidden at first.
-  async function focusOnItsOwnPage() {
-    while (document.body.dataset.voila && !root.contains(document.activeElement)) {
-      root.focus({ preventScroll: true });
-      if (document.activeElement !== root) await new Promise((resolve) => setTimeout(resolve, 20));
-    }
+  // There the keys work without a click.
+  function focusOnItsOwnPage() {
+    if (OWN_PAGE && !root.contains(document.activeElement)) root.focus({ preventScroll: true });
   }
 
   root.addEventListener("keydown", (event) => {

@@ -4,7 +4,7 @@ const FILTERS = { all: "All", identical: "Byte-identical", spare: "Spare", versi
 const QUEUED_MS = 2000;
 const FILLING_MS = 400;
 
-function render({ model, el }) {
+function reviewView(model, el) {
   const view = openView(model, el, "review");
   const { root } = view;
   let [page, panels, queue] = [null, new Map(), Promise.resolve()];
@@ -193,11 +193,9 @@ function render({ model, el }) {
   );
   // A clicked button may go away, or be disabled, and would take the keys with it.
   root.addEventListener("click", (event) => event.detail && !event.target.closest("input, dialog") && root.focus({ preventScroll: true }), true);
-  listen(root, () => (root.querySelector("dialog[open]") ? {} : keys));
+  listen(root, () => keys);
   view.poll(catchUp);
   view.closed.addEventListener("abort", () => sight.disconnect());
-  send("start", "all").then(() => view.focusOnItsOwnPage().then(() => page && point(row, place)));
+  send("start", "all").then(() => (view.focusOnItsOwnPage(), page && point(row, place)));
   return view.close;
 }
-
-export default { render };

@@ -1,0 +1,96 @@
+"""The page's two addresses: the page itself, and the WebSocket to its widget."""
+
+import json
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tornado.ioloop import IOLoop
+from tornado.web import Application, Finish, RequestHandler
+from tornado.websocket import WebSocketClosedError, WebSocketHandler
+
+from calib.ui.widget import Widget, outcome
+
+Work = Callable[[], None]
+
+_HERE = Path(__file__).parent
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'unsafe-inline' blob:; "
+    "style-src 'unsafe-inline'; img-src data:; connect-src 'self'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+
+
+def application(
+    make: Callable[[], Widget], token: str, submit: Callable[[Work], None]
+) -> Application:
+    """`submit` runs the widgets' work, in order."""
+    return Application(
+        [("/socket", _Socket), ("/", _Page)],
+        make=make,
+        token=token,
+        submit=submit,
+        log_function=lambda _handler: None,  # an address holds the token
+    )
+
+
+class _Guarded(RequestHandler):
+    def prepare(self) -> None:
+        for name, value in _HEADERS.items():
+            self.set_header(name, value)
+        given = self.request.query_arguments.get("token", [b""])[0]
+        if not secrets.compare_digest(given, self.settings["token"].encode()):
+            self.set_status(403)
+            raise Finish((_HERE / "refused.html").read_bytes())
+
+
+class _Page(_Guarded):
+    def get(self) -> None:
+        self.write((_HERE / "page.html").read_bytes())
+
+
+class _Socket(_Guarded, WebSocketHandler):
+    """Tornado refuses one that another site's page opens."""
+
+    _widget: Widget | None = None
+    _gone = False
+
+    def open(self, *_args: str, **_kwargs: str) -> None:
+        self._loop = IOLoop.current()
+        self.settings["submit"](self._begin)
+
+    def on_message(self, message: str | bytes) -> None:
+        self.settings["submit"](partial(self._receive, json.loads(message)))
+
+    def on_close(self) -> None:
+        self._gone = True
+        self.settings["submit"](self._end)
+
+    def _begin(self) -> None:
+        if self._gone:
+            return
+        made = outcome(self.settings["make"], self._send)
+        if widget := made.get("result"):
+            self._widget, made = widget, {"script": widget.script, "style": widget.style}
+        self._send(made)
+
+    def _receive(self, request: dict[str, Any]) -> None:
+        if self._widget:
+            self._widget.receive(request, self._send)
+
+    def _end(self) -> None:
+        if self._widget:
+            self._widget.close()
+        self._widget = None
+
+    def _send(self, content: dict[str, Any]) -> None:
+        text = json.dumps(content, default=lambda array: array.tolist())
+        self._loop.add_callback(self._write, text)
+
+    async def _write(self, text: str) -> None:
+        with suppress(WebSocketClosedError):
+            await self.write_message(text)

@@ -1,0 +1,87 @@
+"""Which pairs of a library's pictures can be judged from thumbnails, and decoys to go with them."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import combinations, islice
+from random import Random
+
+import numpy as np
+
+from calib.collection.collection import Collection
+from calib.labelling.labels import pair_of
+from calib.search.protocols import Pair
+from calib.search.two_part.comparison import Comparisons, compare_facts, repeated_shots
+from calib.search.two_part.descriptors import Heads, heads_of
+from calib.search.two_part.similarity import page_likeness
+
+# A sheet shows a picture of this many pixels a side in full.
+_SMALL = 160
+_PAGE_LIKE = 0.25
+# A burst is looked for among so many of a picture's nearest neighbours.
+_NEIGHBOURS = 4
+# A decoy is the most alike pair of so many random photographs, which so many draws must give.
+_CANDIDATES, _DRAWS = 4, 40
+# Its two pictures differ by at least this many grey levels, on average.
+_PLAINLY_DIFFERENT = 15
+
+
+class PictureThumbnails:
+    """A `Thumbnails`. Any thread may ask, and each picture is read once."""
+
+    def __init__(self, own: Collection) -> None:
+        self._own = own.plain
+        self._descriptor = lru_cache(maxsize=512)(self._own.descriptors.of)
+        self._is_distinct = lru_cache(maxsize=4096)(self._find_distinct)
+        self.decoy = lru_cache(maxsize=64)(self._find_decoy)
+
+    def suffice(self, pair: Pair) -> bool:
+        """Not for pages, nor for shots of a burst or their copies, unless they are tiny."""
+        if (heads := self._heads(pair)) is None:
+            return False
+        if heads["size"].max() <= _SMALL:
+            return True
+        facts = _facts(heads)
+        plain = page_likeness(facts)[0] < _PAGE_LIKE and not repeated_shots(facts)[0]
+        return bool(plain) and all(map(self._is_distinct, pair))
+
+    def _find_distinct(self, content: bytes) -> bool:
+        """Whether its neighbours hold no repeated shots."""
+        own, catalog = self._own, self._own.catalog
+        items, distances = own.index.query(catalog.items[content], 0, own.customary.setting)
+        nearest = items[np.argsort(distances[:, 0], kind="stable")[: _NEIGHBOURS + 1]]
+        heads = self._heads([catalog.contents[item] for item in nearest.tolist()])
+        return heads is None or len(heads) < 3 or not repeated_shots(_facts(heads)).any()
+
+    def _find_decoy(self, number: int) -> Pair | None:
+        """Two pictures that lie beyond the radius, and resemble each other a little."""
+        contents, index = self._own.catalog.contents, self._own.index
+        drawn = Random(number).sample(contents, min(_DRAWS, len(contents)))
+        chosen = list(islice(filter(self._is_photograph, drawn), _CANDIDATES))
+        if len(chosen) < 2 or (heads := self._heads(chosen)) is None:
+            return None
+        ends = np.array(list(combinations(range(len(chosen)), 2)))
+        pairs = [pair_of(chosen[i], chosen[j]) for i, j in ends.tolist()]
+        grey, chroma = (
+            abs(np.diff(heads[name][ends].astype(float), axis=1))
+            .reshape(len(ends), -1)
+            .mean(axis=1)
+            for name in ("grey", "chroma")
+        )
+        near = self._own.frame.strata.grid.matches(index.entries(pairs)).any(axis=0)
+        gaps = np.where(near | (grey < _PLAINLY_DIFFERENT), np.inf, grey + 2 * chroma)
+        return pairs[gaps.argmin()] if np.isfinite(gaps).any() else None
+
+    def _is_photograph(self, content: bytes) -> bool:
+        heads = self._heads([content, content])
+        return heads is not None and bool(
+            heads["size"].max() <= _SMALL or page_likeness(_facts(heads))[0] < _PAGE_LIKE
+        )
+
+    def _heads(self, contents: Sequence[bytes]) -> Heads | None:
+        """None if one of them cannot be read."""
+        found = list(filter(None, map(self._descriptor, contents)))
+        return heads_of(found) if len(found) == len(contents) else None
+
+
+def _facts(heads: Heads) -> Comparisons:
+    return compare_facts(heads, np.array(list(combinations(range(len(heads)), 2))))

@@ -1,0 +1,41 @@
+"""Tests whether a person notices the decoys: pairs on a contact sheet that are known to differ.
+
+It is a sequential likelihood-ratio test. Someone who overlooks 30% of them, or more, ever passes
+with a chance of at most 2%.
+"""
+
+from collections.abc import Iterable
+from math import log
+from typing import NamedTuple
+
+_CARELESS, _CAREFUL = 0.3, 0.03
+_FOUND, _MISSED = log((1 - _CAREFUL) / (1 - _CARELESS)), log(_CAREFUL / _CARELESS)
+# Twelve found in a row pass. Two early misses fail.
+_PASS, _FAIL = log(50), -2.5
+
+
+class Check(NamedTuple):
+    """A sheet had so many `decoys`, and so many of them were `missed`."""
+
+    decoys: int
+    missed: int
+
+
+class Attention(NamedTuple):
+    evidence: float
+
+    @classmethod
+    def of(cls, checks: Iterable[Check]) -> "Attention":
+        """From one person's sheets, in order. No credit is saved up, since people tire."""
+        evidence = 0.0
+        for decoys, missed in checks:
+            evidence = min(evidence + (decoys - missed) * _FOUND, _PASS) + missed * _MISSED
+        return cls(evidence)
+
+    @property
+    def passed(self) -> bool:
+        return self.evidence >= _PASS
+
+    @property
+    def failed(self) -> bool:
+        return self.evidence < _FAIL

@@ -1,0 +1,138 @@
+"""The widget that leads through the whole job. It holds the other views, and adds two steps."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from calib.analyses.histogram import Histogram
+from calib.analyses.status.result import exported_rules
+from calib.analyses.status.validator import Validator
+from calib.analyses.tuning.result import Tuning
+from calib.collection.snapshot import Snapshots
+from calib.errors import NotEnoughLabels
+from calib.media.kinds import NOUNS, kind_named
+from calib.media.previews import inline
+from calib.plots.style import framed
+from calib.text.wording import printable
+from calib.ui.gallery import Json
+from calib.ui.labeller import Labeller
+from calib.ui.widget import Send, Widget
+
+
+class Steps(NamedTuple):
+    """The library's calls, with the user's options. Each takes `kind` by name."""
+
+    label: Callable[..., Any]
+    tune: Callable[..., Tuning]
+    histogram: Callable[..., Histogram]
+    explore: Callable[..., Widget]
+    export: Callable[..., Path]
+    review: Callable[..., Widget]
+
+
+class Guide(Widget):
+    """A request that names a `view` goes to the one that `open_view` gave that name."""
+
+    def __init__(
+        self, current: Snapshots, validator: Validator, steps: Steps, config: Path, kind: str | None
+    ) -> None:
+        self._views: dict[str, Widget] = {}
+        commands = self.state, self.open_view, self.result, self.config, self.export
+        parts = "sheet", "labeller", "explorer", "group", "review", "verdict"
+        super().__init__("guide", commands, current, parts=parts)
+        self._validator, self._steps, self._config, self._kind = validator, steps, config, kind
+
+    def state(self) -> Json:
+        """The library, and the first step that is still to do."""
+        catalog = self.current.finished().to_label.catalog
+        wanted = [kind_named(self._kind)] if self._kind else catalog.kinds
+        kind = next((own for own in wanted if not self._is_exported(own)), None)
+        step = "review" if kind is None else "result" if self._labeller(kind).is_done else "label"
+        return {
+            "name": printable(self.current.database.path.stem),
+            "holds": self.current.last.catalog.summary,
+            "kinds": {own: NOUNS[own] for own in catalog.kinds},
+            "kind": kind or wanted[0],
+            "step": step,
+        }
+
+    def open_view(self, step: str, kind: str) -> str:
+        """Labelling goes on where it was. The others are made anew, from the store as it is."""
+        name = f"{step} {kind}"
+        if step == "label":
+            self._labeller(kind)
+        else:
+            view = {"explore": self._steps.explore, "review": self._steps.review}[step](kind=kind)
+            if name in self._views:
+                self._views[name].close()
+            self._views[name] = view
+        return name
+
+    def result(self, kind: str) -> Json:
+        histogram = self._steps.histogram(kind=kind)
+        try:
+            tuning = self._steps.tune(kind=kind)
+        except NotEnoughLabels:
+            about: Json = {"headline": "There is no result yet: it takes some labels first."}
+            panels = histogram.panels()[:1]
+        else:
+            origins = tuning.false_matches
+            about = {
+                "headline": tuning.headline,
+                "notes": [*tuning.notes, *filter(None, [origins and origins.summary])],
+                "advice": "" if tuning.certified else tuning.advice,
+                "certified": tuning.certified,
+                "chosen": tuning.setting is not None,
+                "cutoffs": bool(tuning.rates.grid.cutoffs),
+                "basis": tuning.basis,
+            }
+            curves = tuning.panels[:-1] if tuning.rates.precision.useful.any() else []
+            panels = [histogram.panels(tuning.th)[0], *curves]
+        charts = [inline(framed(panel)[0], "png") for panel in panels]
+        return about | {"charts": charts, "histogram": histogram.summary}
+
+    def config(self, kind: str) -> Json:
+        """What an export would write, and what the config holds now."""
+        held = exported_rules(self._config).get(kind_named(kind))
+        standing = held and self._validator.of(held)
+        try:
+            tuning = self._steps.tune(kind=kind)
+            rule = None if tuning.setting is None else tuning.rule()
+        except NotEnoughLabels:
+            rule = None
+        return {
+            "path": printable(str(self._config)),
+            "recommended": rule and f"{rule}, {'' if rule.certified else 'not '}certified",
+            "held": held and f"{held}, {'' if held.certified else 'not '}certified",
+            "reason": standing and standing.reason,
+            "rest": [own for own in self.current.last.catalog.kinds if not self._is_exported(own)],
+        }
+
+    def export(self, kind: str) -> Json:
+        self._steps.export(kind=kind)
+        return self.config(kind)
+
+    def receive(self, request: Mapping[str, Any], send: Send) -> None:
+        if (view := self._views.get(request.get("view", ""))) is None:
+            super().receive(request, send)
+        else:
+            view.receive(request, send)
+
+    def close(self) -> None:
+        for view in self._views.values():
+            view.close()
+        super().close()
+
+    def __repr__(self) -> str:
+        return f"<Guide: {self.current.database.path.stem}>"
+
+    def _labeller(self, kind: str) -> Labeller:
+        if (name := f"label {kind}") not in self._views:
+            self._views[name] = self._steps.label(kind=kind)
+        view = self._views[name]
+        assert isinstance(view, Labeller)
+        return view
+
+    def _is_exported(self, kind: str) -> bool:
+        rule = exported_rules(self._config).get(kind_named(kind))
+        return rule is not None and self._validator.of(rule).state == "current"
