@@ -68,7 +68,9 @@ class PictureThumbnails:
             for name in ("grey", "chroma")
         )
         near = self._own.frame.strata.grid.matches(index.entries(pairs)).any(axis=0)
-        gaps = np.where(near | (grey < _PLAINLY_DIFFERENT), np.inf, grey + 2 * chroma)
+        shapes = abs(np.diff(np.log(np.divide(*heads["size"].T))[ends])[:, 0])
+        unlike = grey + 2 * chroma + 100 * shapes
+        gaps = np.where(near | (grey < _PLAINLY_DIFFERENT), np.inf, unlike)
         return pairs[gaps.argmin()] if np.isfinite(gaps).any() else None
 
     def _is_photograph(self, content: bytes) -> bool:

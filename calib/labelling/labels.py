@@ -29,12 +29,21 @@ class Source(StrEnum):
 
 
 class Answer(NamedTuple):
-    """`by` names who gave it. One that is `confirmed` was given at a second look."""
+    """`by` names who gave it. One that is `confirmed` was given at a second look.
+
+    It `overturns` if the first look said "different", and this one says "same".
+    """
 
     label: Label
     source: Source
     by: str = ""
     confirmed: bool = False
+    overturns: bool = False
+
+    def after(self, earlier: "Answer | None") -> "Answer":
+        """As it stands, given the answer that it replaces."""
+        turned = earlier and (earlier.label, self.label) == (Label.DIFFERENT, Label.SAME)
+        return self._replace(overturns=True) if turned and self.confirmed else self
 
     @property
     def may_be_doubted(self) -> bool:

@@ -186,7 +186,7 @@ class Session(Generic[AnyTask]):
     @property
     def moment(self) -> object:
         """It changes whenever the questions may have."""
-        return self._task, self._version.last_label, self._version.settings, self._undone
+        return self._task, self._version.last_label, self._version.settings, self._undone, self._budget
 
     @property
     def progress(self) -> Progress:
@@ -226,8 +226,8 @@ class Session(Generic[AnyTask]):
         """
         pair = pair or self.question
         assert pair is not None, "there is no question to answer"
-        again = pair in self._answers
-        answer = self._answers[pair] = Answer(label, self._source, self.by, confirmed=again)
+        again, earlier = pair in self._answers, self._answers.get(pair)
+        answer = self._answers[pair] = Answer(label, self._source, self.by, again).after(earlier)
         expected, self._in_step = self._in_step and pair == self._task.question, False
         draws = self._task.advance(keep_going=self._keep_going) if expected else Draws()
         seen = draws.seen if pair == self._undone else {pair, *draws.seen}
@@ -267,8 +267,13 @@ class Session(Generic[AnyTask]):
             [own for own in self._history if own.sheet == entry.sheet] if entry.sheet else [entry]
         )
 
+    def allow(self, budget: int | None) -> None:
+        """Puts another budget in place of its own."""
+        self._budget = budget
+
     def keep_going(self) -> None:
-        self._budget, self._keep_going = None, self._keep_going or self._task.question is None
+        self.allow(None)
+        self._keep_going |= self._task.question is None
         self._open()
 
     @property

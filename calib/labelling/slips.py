@@ -36,7 +36,7 @@ def find_slips(
     distances = dict(zip(answers, measured, strict=True))
     chances = _chances(labels, distances)
     reasons = _contradictions(labels)
-    for pair, (label, _, by, _) in replaced.items():
+    for pair, (label, _, by, *_rest) in replaced.items():
         reasons[pair] = f"it was imported over “{label}”" + f" by {by}" * bool(by)
     order = sorted(reasons, key=lambda pair: (pair not in replaced, chances.get(pair, 1)))
     for pair in sorted(chances, key=chances.__getitem__):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from calib.labelling.labels import Answers, pair_of, verdict_of
+from calib.labelling.labels import Answer, Answers, pair_of, verdict_of
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
 from calib.stats.links import Links
@@ -39,8 +39,8 @@ class StoredSample:
         sample = Sample(bottom_k, self.links, lost=ever - strata.pairs)
 
         def verdict(items: Items) -> Verdict:
-            if (answer := answers.get(self.pair(items))) and answer.may_be_doubted:
-                sample.unconfirmed.add(items)
+            if answer := answers.get(self.pair(items)):
+                note_doubts(sample, items, answer)
             return verdict_of(answer, similar_is_same=target.similar_is_same)
 
         limits = np.array([draws.drawn_to.get(name, -1.0) for name in strata.names.tolist()])
@@ -57,3 +57,10 @@ class StoredSample:
         item = {content: n for n, content in enumerate(self.contents) if content in wanted}
         here = (pair for pair in pairs if pair[0] in item and pair[1] in item)
         return {(a, b): (min(item[a], item[b]), max(item[a], item[b])) for a, b in here}
+
+
+def note_doubts(sample: Sample, items: Items, answer: Answer) -> None:
+    if answer.may_be_doubted:
+        sample.unconfirmed.add(items)
+    if answer.overturns:
+        sample.overturned.add(items)

@@ -40,7 +40,8 @@ class Tests(NamedTuple):
     """Each is about one set of pairs: a setting's matches, or its links."""
 
     pairs: Numbers
-    allowed: Numbers  # false ones that the target permits
+    allowed: Numbers  # false ones that the target permits, less the room that slips need
+
     lost: Numbers  # left the library unseen; the test takes them to be there, and true
     false: Numbers  # seen so far
     tested: Numbers  # length of the answered run of lowest-ranked pairs
@@ -85,6 +86,7 @@ def certify(sample: Sample, *, precision: float, alpha: float = ALPHA) -> Certif
         in_run=bottom_k.runs(covers, rows, sample.frontier()[1]),
         is_false=sample.verdicts[rows] != Verdict.SAME.value,
         precision=precision,
+        slip_rate=sample.slip_rate,
     )
 
     # The fallback procedure: a setting that passes hands its part of ALPHA to the next one up.
@@ -120,6 +122,7 @@ def link_test(sample: Sample, candidate: int, *, precision: float) -> Tests:
         in_run=np.ones((1, run), np.bool_),
         is_false=verdicts[:run] != Verdict.SAME.value,
         precision=precision,
+        slip_rate=sample.slip_rate,
     )
 
 
@@ -132,8 +135,13 @@ def _tests(
     in_run: NDArray[np.bool_],
     is_false: NDArray[np.bool_],
     precision: float,
+    slip_rate: float,
 ) -> Tests:
     allowed = allowed_false(pairs, precision)
+    # Whoever slips to "different" also slips to "same", at the first look or at the second. So
+    # some of the false pairs that would break the target pass for true.
+    hidden = 2 * slip_rate * (allowed + 1)
+    allowed = (allowed - (hidden + 1.5 * np.sqrt(hidden) + 0.5).astype(np.int64)).clip(0)
     proven = same >= pairs - allowed
     evidence, live = np.where(proven, np.inf, 0), ~proven & (false <= allowed)
     evidence[live] = _peak_evidence(in_run[live], is_false, (pairs + lost)[live], allowed[live])

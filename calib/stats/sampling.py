@@ -22,6 +22,8 @@ from calib.stats.verdict import Verdict
 # A pair, as the numbers of its two items: the lower first.
 Items = tuple[int, int]
 
+_FEWEST_FOR_A_RATE = 50
+
 
 @compiled
 def _ranked_below(
@@ -118,7 +120,8 @@ class Sample:
     """The drawn rows of a bottom-k sample, the pairs drawn as links, and the verdict on each.
 
     `lost` counts, by setting, the matches that have left the library unseen since the first draw.
-    `unconfirmed` has the pairs that were answered "different" only once.
+    `unconfirmed` has the pairs that were answered "different" only once, and `overturned` those
+    that a second look found to be the same.
     """
 
     def __init__(
@@ -129,11 +132,12 @@ class Sample:
         self.verdicts = np.zeros(bottom_k.rank.size, np.int8)
         self.link_verdicts: dict[Items, Verdict] = {}
         self.unconfirmed: set[Items] = set()
+        self.overturned: set[Items] = set()
 
     def copy(self) -> "Sample":
         other = Sample(self.bottom_k, self._links, self.lost)
         other.verdicts[:], other.link_verdicts = self.verdicts, dict(self.link_verdicts)
-        other.unconfirmed = set(self.unconfirmed)
+        other.unconfirmed, other.overturned = set(self.unconfirmed), set(self.overturned)
         return other
 
     def revise(self, items: Items, verdict: Verdict) -> None:
@@ -148,6 +152,11 @@ class Sample:
     @property
     def labels(self) -> int:
         return np.unique(pair_codes(self._every_answer()[0])).size
+
+    @property
+    def slip_rate(self) -> float:
+        """The share of its answers that are known to have slipped."""
+        return len(self.overturned) / max(self.labels, _FEWEST_FOR_A_RATE) if self.overturned else 0
 
     def answered_items(self) -> list[Items]:
         return list(dict.fromkeys((i, j) for i, j in self._every_answer()[0].tolist()))

@@ -36,7 +36,10 @@ class StoredLabels:
             return _version(connection)
 
     def answers(self) -> dict[Pair, Answer]:
-        return {row.pair: row.answer for row in self._rows(_COUNTED)}
+        held: dict[Pair, Answer] = {}
+        for _, pair, answer, _ in self._rows(_COUNTED):
+            held[pair] = answer.after(held.get(pair))
+        return held
 
     def waiting(self) -> dict[Pair, Answer]:
         """Those of sheets that do not count yet, for the pairs that have no other."""
@@ -129,7 +132,7 @@ def _insert(connection: sqlite3.Connection, answers: Answers, sheet: int | None 
     connection.executemany(
         "INSERT INTO labels (a, b, label, source, author, confirmed, sheet) "
         "VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [(*pair, *answer, sheet) for pair, answer in answers.items()],
+        [(*pair, *answer[:4], sheet) for pair, answer in answers.items()],
     )
 
 

@@ -9,7 +9,7 @@ from calib.errors import NotEnoughLabels
 from calib.labelling.labels import Answers, Source
 from calib.recipes.recipe import Recipe
 from calib.recipes.suggestions import for_precision
-from calib.stats.certify import CONFIDENCE, certify
+from calib.stats.certify import CONFIDENCE, allowed_false, certify
 from calib.stats.doubts import Doubts
 from calib.stats.estimates import Curve
 from calib.stats.file_precision import FilePrecision
@@ -137,7 +137,8 @@ def _certified(
     if gaps:
         return Decision(None, waiting, gaps)
     candidates = sample.bottom_k.strata.candidates
-    refuted = certify(sample, precision=target.value).matches.refuted
+    matches = certify(sample, precision=target.value).matches
+    refuted = matches.false > allowed_false(matches.pairs, target.value)
     hopeful = ~refuted & ~(curve.precision.high[candidates] < target.value)
     by_pairs = [own for own in candidates[hopeful].tolist() if own in files.candidates]
     undecided = next(
@@ -160,6 +161,9 @@ def _certified(
             f"{names[undecided]} is not ruled out; at most {left:,} more labels would settle it "
             f"({command})."
         )
+        if not left:
+            summary = waiting
+            why = f"{names[undecided]} is too close to the target to allow for slips."
     elif by_pairs:
         own = by_pairs[0]
         share = rate_text(files.at(own).precision, own)

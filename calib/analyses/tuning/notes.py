@@ -75,6 +75,11 @@ def grounds(used: Sequence[Answer], target: Target, *, left_out: int) -> list[st
     if imported := sum(answer.source is Source.IMPORT for answer in used):
         were = "was" if imported == 1 else "were"
         sentences.append(f"{imported:,} of the answers {were} imported, and taken on trust.")
+    if slips := sum(answer.overturns for answer in used):
+        sentences.append(
+            f"A second look changed {count_of(slips, 'answer')}, so a certificate leaves room for "
+            "slips the other way."
+        )
     if target.similar_is_same:
         similar = count_of(sum(answer.label is Label.SIMILAR for answer in used), "answer")
         sentences.append(f"Similar shots count as duplicates ({similar}).")

@@ -7,7 +7,7 @@ from calib.analyses.tuning.notes import checking_all, costs
 from calib.analyses.tuning.shortfall import loses_much
 from calib.labelling.labels import Answer, Answers, Label, Source, verdict_of
 from calib.labelling.session import Progress
-from calib.labelling.stored_sample import StoredSample
+from calib.labelling.stored_sample import StoredSample, note_doubts
 from calib.search.protocols import Pair
 from calib.stats.certify import flattest
 from calib.stats.draws import Draws
@@ -153,8 +153,7 @@ class SamplingTask:
             sample.link_verdicts[step.items] = verdict
         else:
             sample.revise(step.items, verdict)
-        if answer.may_be_doubted:
-            sample.unconfirmed.add(step.items)
+        note_doubts(sample, step.items, answer)
 
     def _message(self, optional: bool) -> str:
         certified, aim, more = self._plan.certified, self._plan.aim, self._plan.remaining
@@ -169,7 +168,7 @@ class SamplingTask:
         if self._plan.items is None:
             return self._ending(held)
         if optional:
-            gain = "may find a few more duplicates, and " * (aim is not None)
+            gain = "may find more duplicates, and " * (aim is not None)
             return f"{held}About {more:,} more labels {gain}would fill in the curve."
         goal = f"a {'better ' * bool(held)}certificate"
         if self._plan.doubted:
@@ -179,6 +178,7 @@ class SamplingTask:
             place = "cutoff" if grid.two_part else "distance"
             return f"{held}{why}Taking a first look at each {place}."
         if aim is not None:  # naming it would tell how close the next pair is
+            goal += ", which shows that a threshold is precise enough" * (not held)
             trying = f"Trying for {goal}: about {self._plan.to_aim:,} more."
             return f"{held}{trying} {checking_all(self.sample, self._plan)}".strip()
         doing = "Counting" if self._target.kind == "count" else "Filling in the curve"

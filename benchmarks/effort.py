@@ -1,0 +1,171 @@
+"""What a certificate costs a person, and how it stands up to slips and to overlooked pairs.
+
+python -m benchmarks.effort DATA [--seeds 200]
+
+DATA holds `photos` and `cifair10`, each with `media/` and `truth.csv`. The hash alone is labelled.
+"""
+
+import argparse
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from loky import get_reusable_executor
+
+from benchmarks.guarantee import KNIFE_EDGES, percent, show
+from benchmarks.memory_store import MemoryStore
+from benchmarks.simulation import Known
+from calib.analyses.tuning.advice import decide
+from calib.collection.snapshot import Snapshot
+from calib.collection.thumbnails import PictureThumbnails
+from calib.labelling.labels import Label, pair_of
+from calib.labelling.session import Session, ask
+from calib.labelling.sheets import Screens
+from calib.recipes.image.recipes import RECIPES
+from calib.search.protocols import Pair
+from calib.stats.estimates import estimate
+from calib.stats.file_precision import FilePrecision
+from calib.stats.targets import Target
+
+PRECISION, BUDGETS = 0.95, (120, 240, 400)
+
+
+@dataclass(frozen=True)
+class Labeller:
+    """It `slips` on any answer, and on `sheets` it also `overlooks` pairs that differ."""
+
+    sheets: bool = False
+    slips: float = 0
+    overlooks: float = 0
+
+
+LABELLERS = {
+    "Oracle": Labeller(),
+    "Oracle, 5% slips": Labeller(slips=0.05),
+    "Sheets": Labeller(True),
+    "Sheets, 5% slips": Labeller(True, 0.05),
+    "Sheets, overlooks 10%": Labeller(True, 0.02, 0.1),
+    "Sheets, overlooks 30%": Labeller(True, 0.02, 0.3),
+}
+
+
+@dataclass(frozen=True)
+class KnownThumbnails:
+    """Every pair may go on a sheet, unless it is among those to show `singly`."""
+
+    known: Known
+    singly: Container[Pair] = ()
+
+    @classmethod
+    def measured(cls, known: Known) -> "KnownThumbnails":
+        real = PictureThumbnails(Snapshot(known.catalog).one("image"))
+        pairs = (pair_of(known.contents[i], known.contents[j]) for i, j, _ in known.near.tolist())
+        return cls(known, {pair for pair in pairs if not real.suffice(pair)})
+
+    def suffice(self, pair: Pair) -> bool:
+        return pair not in self.singly
+
+    def decoy(self, number: int) -> Pair:
+        return b"decoy", b"%d" % number
+
+
+@dataclass
+class Sitting:
+    """`marks` has the certified setting and the screens so far, at each budget."""
+
+    marks: dict[int, tuple[int | None, int]] = field(default_factory=dict)
+    pause: tuple[int | None, int, int] | None = None  # the same and the labels, at the pause
+    wrong: bool = False
+    blamed: bool = False
+
+
+def sit(thumbnails: KnownThumbnails, who: Labeller, seed: int, budgets: Sequence[int]) -> Sitting:
+    known, store, rng = thumbnails.known, MemoryStore(), np.random.default_rng(seed)
+    session, sitting, screens = known.start(PRECISION, seed, store=store), Sitting(), 0
+
+    def says_same(pair: Pair, *, on_sheet: bool = False) -> bool:
+        same = pair[0] != b"decoy" and known.same(pair)
+        if on_sheet and who.overlooks:
+            return same or rng.random() < who.overlooks
+        return same != (rng.random() < who.slips)
+
+    def look() -> None:
+        nonlocal screens
+        screens, now = screens + 1, session.task.standing
+        sitting.wrong |= known.misses(now.certified, PRECISION)
+        if sitting.pause is None and (now.items is None or session.progress.optional):
+            sitting.pause = now.certified, screens, session.progress.asked
+
+    shown = Screens(session, store.sheets, lambda: thumbnails)
+    for budget in budgets:
+        session.allow(budget)
+        if who.sheets:
+            _by_hand(shown, says_same, look)
+        else:
+            ask(session, lambda pair: (look(), says_same(pair))[1])
+            look()
+        sitting.marks[budget] = session.task.standing.certified, screens
+    sitting.blamed = _blames_the_hash(session)
+    return sitting
+
+
+def _by_hand(shown: Screens, says_same: Callable[..., bool], look: Callable[[], None]) -> None:
+    while (screen := shown.current).pairs:
+        same = {pair: says_same(pair, on_sheet=screen.sheet) for pair in screen.pairs}
+        labels = {pair: Label.SAME if own else Label.DIFFERENT for pair, own in same.items()}
+        if screen.sheet:
+            shown.confirm(screen, labels)
+        else:
+            shown.session.answer(labels[screen.pairs[0]], screen.pairs[0])
+        look()
+
+
+def _blames_the_hash(session: Session) -> bool:
+    sample, target = session.task.sample, Target.of(precision=PRECISION)
+    decision = decide(estimate(sample), FilePrecision(sample), target, RECIPES["phash"], "", False)
+    return decision.headline.startswith("No threshold of")
+
+
+def sit_all(thumbnails: KnownThumbnails, who: Labeller, seeds: range) -> list[Sitting]:
+    return [sit(thumbnails, who, seed, BUDGETS) for seed in seeds]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--seeds", type=int, default=200)
+    given, pool = parser.parse_args(), get_reusable_executor()
+    real = {
+        name: KnownThumbnails.measured(Known.scan(given.data / name, "phash"))
+        for name in ("photos", "cifair10")
+    }
+    built = {name: KnownThumbnails(Known.built(bands)) for name, bands in KNIFE_EDGES.items()}
+    jobs = {
+        (name, label): pool.submit(sit_all, library, who, range(given.seeds))
+        for name, library in (real | built).items()
+        for label, who in LABELLERS.items()
+    }
+    for name, library in real.items():
+        rows = [[own, *_figures(library.known, jobs[name, own].result())] for own in LABELLERS]
+        show(name, "|".join(["Labeller", *map(str, BUDGETS), "Pause", "Blamed", "Wrong"]), rows)
+    rows = [
+        [own, *(percent(run.wrong for run in jobs[name, own].result()) for name in built)]
+        for own in LABELLERS
+    ]
+    show("Wrong certificates", "|".join(["Labeller", *built]), rows)
+
+
+def _figures(known: Known, runs: Sequence[Sitting]) -> list[str]:
+    def text(marks: Sequence[tuple]) -> str:
+        share = np.mean([known.share_of_best(mark[0], PRECISION) for mark in marks])
+        counts = np.mean([mark[1:] for mark in marks], axis=0)
+        return f"{share:.3f} ({'; '.join(f'{count:.0f}' for count in counts)})"
+
+    at_budgets = [text([run.marks[budget] for run in runs]) for budget in BUDGETS]
+    pause = text([run.pause or (*run.marks[BUDGETS[-1]], BUDGETS[-1]) for run in runs])
+    return [*at_budgets, pause, percent(r.blamed for r in runs), percent(r.wrong for r in runs)]
+
+
+if __name__ == "__main__":
+    main()
