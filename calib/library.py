@@ -32,6 +32,7 @@ from calib.collection.resolution import Resolved, RuleChoice
 from calib.collection.samples import user_seed
 from calib.collection.showable import take_back_changed
 from calib.collection.snapshot import Snapshots
+from calib.collection.thumbnails import SHEET_KINDS
 from calib.errors import warn
 from calib.execution.executor import Executor
 from calib.io.label_tables import export_labels, import_labels, read_truth
@@ -317,7 +318,7 @@ class Library:
             session,
             f"calib tune{own.flags}{target.options}",
             direction,
-            sheets=sheets if own.kind == "image" else None,
+            sheets=sheets if own.kind in SHEET_KINDS else None,
             pauses=not keep_going and budget is None,
         )
 

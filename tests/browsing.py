@@ -17,6 +17,9 @@ from playwright.sync_api import expect, sync_playwright
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 PATIENCE_MS = 90_000
 
+ON_SHEET = """[...document.querySelectorAll(".calib-cell")].map(
+    (cell) => [...cell.querySelectorAll(".calib-half")].map((half) => half.title))"""
+
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -75,7 +78,7 @@ def address_of(server, scratch):
 def served(*arguments, **options):
     """Runs a command that serves one view, and yields the page."""
     with running([*arguments, "--no-browser"]) as started, browser_page(**options) as page:
-        page.address = address_of(*started)  # the page itself drops the token
+        page.address = address_of(*started)
         page.goto(page.address)
         yield page
 
@@ -138,3 +141,16 @@ def on_screen(widget):
     return tuple(
         widget.locator(".calib-caption .calib-name").evaluate_all("n => n.map(e => e.title)")
     )
+
+
+def mark_screen(page, widget, same):
+    """Marks a sheet as `same` says, by keyboard. Gives the key that then answers the screen."""
+    for pair in (pairs := page.evaluate(ON_SHEET)):
+        if not same(*pair):
+            page.keyboard.press("d")
+        page.keyboard.press("ArrowRight")
+    return "Enter" if pairs else "s" if same(*on_screen(widget)) else "d"
+
+
+def answer_screen(page, widget, same):
+    press(page, widget, mark_screen(page, widget, same))

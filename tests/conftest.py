@@ -11,7 +11,7 @@ from hypothesis import settings
 
 import calib
 from calib.app.cli import main
-from tests.making import film, hash_rows, hash_table, picture, video, with_files
+from tests.making import film, hash_rows, hash_table, picture, scene, video, with_files
 
 # The tests run side by side already, and idle BLAS threads would spin on their cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -47,6 +47,22 @@ def media(tmp_path):
         if n < 4:
             picture(n).reduce(2).save(folder / "small" / f"{n}.jpg")
     return folder
+
+
+@pytest.fixture(scope="session")
+def made_album(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("made") / "album"
+    (folder / "sent").mkdir(parents=True)
+    for n in range(110):
+        (image := scene(n)).save(folder / f"{n}.jpg", quality=90)
+        image.reduce(2).save(folder / f"sent/{n}.jpg", quality=70)
+    return folder
+
+
+@pytest.fixture
+def album(made_album, tmp_path):
+    """110 photographs, and a smaller copy of each: enough for contact sheets."""
+    return shutil.copytree(made_album, tmp_path / "album")
 
 
 @pytest.fixture(scope="session")

@@ -142,7 +142,10 @@ def as_format_6(store):
     tables = ("rank_seeds", "seen", "false_links", "frames", "left_out", "choices", "review_rules")
     with closing(sqlite3.connect(store)) as connection:
         connection.executescript(
-            "".join(f"DROP TABLE {table};" for table in (*tables, "comparisons", "fits"))
+            "".join(f"DROP TABLE {table};" for table in (*tables, "comparisons", "fits", "sheets"))
+            + "".join(
+                f"ALTER TABLE labels DROP {name};" for name in ("author", "confirmed", "sheet")
+            )
             + "ALTER TABLE library DROP hash_only; CREATE TABLE distances (recipe, a, b, distance);"
             + "ALTER TABLE library DROP label_revision; ALTER TABLE draws DROP kind;"
             "CREATE TABLE kept (grouping BLOB NOT NULL, path BLOB NOT NULL, "

@@ -8,6 +8,7 @@ import sys
 import urllib.error
 import urllib.request
 from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -298,7 +299,7 @@ def test_the_page_is_on_loopback_needs_its_token_and_hands_that_to_the_browser(l
     opener.write_text(f'#!/bin/sh\necho "$1" > "{work}/opened"\n')
     opener.chmod(0o755)
     (work / "opened").touch()
-    (work / "served.json").write_text('{"Voila": {"token": "", "ip": "localhost"}}')
+
     with running(["label", "--recheck"], {"BROWSER": str(opener)}) as started:
         address = urlsplit(address_of(*started))
         listening = re.findall(
@@ -306,10 +307,15 @@ def test_the_page_is_on_loopback_needs_its_token_and_hands_that_to_the_browser(l
         )
         assert [socket.inet_ntoa(bytes.fromhex(host)[::-1]) for host in listening] == ["127.0.0.1"]
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        for query in ("", "?token=wrong"):
-            assert "/login" in direct.open(f"http://{address.netloc}/{query}").url
-        with pytest.raises(urllib.error.HTTPError):
-            direct.open(f"http://{address.netloc}/served/files/data/hashes.sqlite")
+        for path in ("", "?token=wrong", "socket", f"data/hashes.sqlite?{address.query}"):
+            with pytest.raises(urllib.error.HTTPError, match=r"40[34]"):
+                direct.open(f"http://{address.netloc}/{path}")
+        upgrade = {"Upgrade": "websocket", "Origin": "http://127.0.0.1:1"}
+        with closing(HTTPConnection(address.netloc)) as other_site:
+            other_site.request(
+                "GET", f"/socket?{address.query}", None, upgrade | {"Connection": "upgrade"}
+            )
+            assert other_site.getresponse().status == 403
 
         opened = awaited(*started, lambda: (work / "opened").read_text().split()[0])
         assert "token" not in opened

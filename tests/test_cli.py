@@ -100,7 +100,7 @@ def test_without_a_threshold_tune_and_report_succeed_but_export_does_not(lib, cl
 
 def test_the_terminal_charts_fit_and_put_each_rate_where_it_belongs(lib, cli):
     lib.label(oracle=same)
-    curve, out = lib.tune().curve, cli("tune").out
+    curve, out = lib.tune().curve, cli("tune", "--verbose").out
     lines = re.findall(r"(?m)^[ *]+(\d+)  \|(.*)\|  \|(.*)\|$", out)
     assert [int(th) for th, *_ in lines][:7] == [0, 2, 4, 6, 8, 10, 12]
     for th, precision, _ in lines[:7]:
@@ -215,3 +215,28 @@ def test_workers_hold_for_every_command_that_reads_files(media, cli, monkeypatch
         asked.clear()
         cli(*arguments, "--workers", 1)
         assert asked == [1], arguments
+
+
+def test_tune_leads_with_the_answer_and_keeps_the_rest_for_verbose(clips, cli):
+    lib = calib.scan(clips)
+    lib.label(oracle=same)
+    short, long = (cli("tune", *more).out.splitlines() for more in ([], ["--verbose"]))
+    assert short[0] == long[0] == lib.tune().headline and len(short) <= 20 < 50 < len(long)
+
+
+def test_suggested_commands_name_the_library_where_there_are_several(lib, media, cli):
+    def suggested(*arguments, status=0):
+        said = cli(*arguments, status=status)
+        return re.findall(r"`calib ([^`]*)`", said.out + said.err)
+
+    assert suggested("status") and "--library" not in str(suggested("status"))
+    other = calib.scan(media, store="data/my photos.sqlite")
+    named = "--library", "my photos"
+    found = suggested("tune", *named, status=2) + suggested("pairs", *named, status=2)
+    other.label(oracle=same)
+    found += suggested("tune", *named, "--json") + suggested("status", *named)
+    found += suggested("groups", *named, "--th", 8)
+    assert len(found) > 5 and all(own.endswith(" --library 'my photos'") for own in found)
+    replies = []
+    other.label().receive({"id": 1, "name": "state", "args": []}, replies.append)
+    assert replies[0]["result"]["command"] == "`calib tune --library 'my photos'`"

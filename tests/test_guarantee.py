@@ -64,7 +64,7 @@ def test_the_bottom_k_is_the_lowest_ranked_pairs_however_they_arrive(seed, block
 
 
 @given(st.integers(0, 1000), st.lists(st.sampled_from([*Label, None]), max_size=40))
-def test_a_session_resumes_with_its_sample_and_never_asks_twice(seed, answers):
+def test_a_session_resumes_with_its_sample_and_asks_again_only_once(seed, answers):
     known = Known.built(BUMPY)
     store, held = MemoryStore(), []
 
@@ -78,7 +78,9 @@ def test_a_session_resumes_with_its_sample_and_never_asks_twice(seed, answers):
             assert session.question == before.question
             assert (session.task.sample.verdicts == before.task.sample.verdicts).all()
         elif session.question:
-            held.append(session.question)
+            earlier = session.answer_to(session.question)
+            assert earlier is None or earlier.may_be_doubted
+            held += [session.question] * (earlier is None)
             session.answer(answer)
     assert len(set(held)) == len(held) == session.progress.labels
     # Each band is drawn from its start, with no gap.
@@ -120,7 +122,7 @@ def test_looking_every_ten_labels_keeps_the_guarantee():
 @pytest.mark.slow
 def test_that_simulation_catches_a_lax_test(monkeypatch):
     shares = certify_module._shares
-    monkeypatch.setattr(certify_module, "_shares", lambda pairs: 18 * shares(pairs))
+    monkeypatch.setattr(certify_module, "_shares", lambda strata: 18 * shares(strata))
     assert misses_on_the_knife_edge(40) > binom.ppf(0.99, 40, ALPHA)
 
 
@@ -150,7 +152,7 @@ def test_the_guarantee_holds_on_a_grid_where_every_setting_just_misses(monkeypat
     assert (knife_edge().precision < 0.95).all()
     assert misses_on_the_grid(30) <= binom.ppf(0.99, 30, ALPHA)
     # The same simulation catches a test that gives each setting the whole of a lax level.
-    monkeypatch.setattr(certify_module, "_shares", lambda pairs: np.full(pairs.size, 10.0))
+    monkeypatch.setattr(certify_module, "_shares", lambda own: np.full(own.candidates.size, 10.0))
     assert misses_on_the_grid(15) > binom.ppf(0.99, 15, ALPHA)
 
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import calib
 from calib.io import label_tables as tables
 from calib.io.csv_files import frame_csv, to_csv
-from calib.labelling.labels import Answer, Label, Source, pair_of
+from calib.labelling.labels import Answer, Label, Source, pair_of, plain_name
 from calib.recipes.image import hashes
 from calib.search.hamming.index import count_distances, to_words
 from calib.search.image.distances import hamming
@@ -84,11 +84,14 @@ def test_labels_come_back_unchanged(paths, rng):
     catalog = catalog_of(paths)
     contents = list(catalog.paths)
     answers = {
-        pair_of(a, b): Answer(rng.choice(list(Label)), Source.IMPORT) for a, b in pairwise(contents)
+        pair_of(a, b): Answer(
+            rng.choice(list(Label)), Source.IMPORT, plain_name(catalog.name(a)[:3])
+        )
+        for a, b in pairwise(contents)
     }
     text = tables.labels_csv(answers, catalog)
     assert_no_formulas(text)
-    assert tables.read_labels(write_text("t.csv", text), catalog) == answers
+    assert tables.read_labels(write_text("t.csv", text), catalog).answers == answers
 
 
 @given(

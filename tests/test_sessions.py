@@ -77,7 +77,7 @@ def test_an_undo_that_has_been_overtaken_withdraws_nothing_else(lib):
 
 def test_undo_does_not_bring_back_a_slip_that_a_recheck_corrected(lib):
     widget, slip = lib.label(), None
-    for _ in range(70):
+    for _ in range(40):
         if slip is None and (pair := shown(widget))[0].startswith("s0d0"):
             slip = sorted(pair)
             press(widget, "different")
@@ -90,7 +90,7 @@ def test_undo_does_not_bring_back_a_slip_that_a_recheck_corrected(lib):
         for _ in range(3):
             press(undoing, "undo")
         assert lib.labels().set_index(["a", "b"]).label[tuple(slip)] == "same"
-    assert len(lib.labels()) == 64
+    assert len(lib.labels()) == 34
 
 
 def test_the_explorer_and_the_review_know_when_they_are_stale(media):

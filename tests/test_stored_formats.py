@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 import calib
+from calib.store.database import Database
+from calib.store.label_store import StoredLabels
 from calib.store.schema import FORMAT
 from tests.making import as_format_6, choose, counts, hash_rows, hash_table, same, shot, video
 
@@ -167,3 +169,22 @@ def test_format_9_opens_with_its_weights_its_compared_pairs_and_both_samples():
     tuning = calib.open(restored(9)).tune()
     assert tuning.exact and tuning.curve.pairs[tuning.setting] == 2
     assert tuning.weights and tuning.hash_alone.labels == 7
+
+
+def test_format_9_takes_a_persons_second_answer_as_confirmed():
+    with closing(sqlite3.connect(store := restored(9))) as connection, connection:
+        connection.execute(
+            "INSERT INTO labels (a, b, label, source) "
+            "SELECT a, b, 'different', 'answered by hand' FROM labels LIMIT 1"
+        )
+    answers = StoredLabels(Database(store)).answers().values()
+    assert [own.confirmed for own in answers] == [True] + [False] * (len(answers) - 1)
+
+
+def test_format_10_opens_with_its_authors_its_sheets_and_its_second_looks():
+    lib = calib.open(restored(10))
+    assert lib.labels()[["source", "by"]].value_counts().to_dict() == {
+        ("answered by hand", "first"): 25,
+        ("on a sheet that does not count yet", "second"): 8,
+    }
+    assert "changed 1 answer" in lib.tune().summary

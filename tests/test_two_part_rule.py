@@ -57,7 +57,7 @@ def by_labels(lib):
 def test_it_goes_on_by_itself_and_says_why(phone):
     before, lib = snapshot(phone), calib.scan(phone)
     progress, tuning = lib.label(oracle=same), lib.tune()
-    assert progress.settled and progress.labels == progress.asked == len(lib.labels())
+    assert progress.settled and progress.asked >= progress.labels == len(lib.labels())
     assert "phash alone does not look able" in progress.message and "phash alone" in tuning.summary
     assert tuning.certified and tuning.cutoff and not tuning.hash_alone.certified
     assert tuning.customary.th.tolist() == [6, 10, 14] and "cutoff" not in tuning.customary
@@ -195,7 +195,7 @@ def test_cleaning_up_what_was_seen_ends_both_samples_and_the_fit(labelled, phone
 
 def test_two_tabs_share_one_fit_and_undo_crosses_the_stages(phone):
     lib = calib.scan(phone)
-    tabs, messages = [lib.label(), calib.open().label()], []
+    tabs, messages = [lib.label(sheets=False), calib.open().label(sheets=False)], []
     while (state := (tab := tabs[len(messages) // 7 % 2]).state())["pair"]:
         names = tab.gallery.snapshot.catalog.names(tab._session.question)
         after = tab.act(state["turn"], "same" if same(*names) else "different")

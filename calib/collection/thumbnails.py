@@ -6,14 +6,18 @@ from itertools import combinations, islice
 from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calib.collection.collection import Collection
 from calib.labelling.labels import pair_of
+from calib.search.grid import Floats, Numbers, Setting
 from calib.search.protocols import Pair
-from calib.search.two_part.comparison import Comparisons, compare_facts, repeated_shots
+from calib.search.two_part.comparison import compare_facts, repeated_shots
 from calib.search.two_part.descriptors import Heads, heads_of
 from calib.search.two_part.similarity import page_likeness
 
+# A thumbnail tells too little of a video.
+SHEET_KINDS = ("image",)
 # A sheet shows a picture of this many pixels a side in full.
 _SMALL = 160
 _PAGE_LIKE = 0.25
@@ -21,8 +25,8 @@ _PAGE_LIKE = 0.25
 _NEIGHBOURS = 4
 # A decoy is the most alike pair of so many random photographs, which so many draws must give.
 _CANDIDATES, _DRAWS = 4, 40
-# Its two pictures differ by at least this many grey levels, on average.
-_PLAINLY_DIFFERENT = 15
+# Pictures that differ by this many grey levels on average are told apart at any size.
+_PLAINLY_DIFFERENT = 20
 
 
 class PictureThumbnails:
@@ -40,17 +44,18 @@ class PictureThumbnails:
             return False
         if heads["size"].max() <= _SMALL:
             return True
-        facts = _facts(heads)
-        plain = page_likeness(facts)[0] < _PAGE_LIKE and not repeated_shots(facts)[0]
-        return bool(plain) and all(map(self._is_distinct, pair))
+        plain = page_likeness(compare_facts(heads, _ends(2)))[0] < _PAGE_LIKE
+        return bool(plain) and not _holds_a_burst(heads) and all(map(self._is_distinct, pair))
 
     def _find_distinct(self, content: bytes) -> bool:
         """Whether its neighbours hold no repeated shots."""
         own, catalog = self._own, self._own.catalog
-        items, distances = own.index.query(catalog.items[content], 0, own.customary.setting)
+        items, distances = own.index.query(
+            catalog.items[content], 0, Setting(own.frame.strata.grid.radius, None)
+        )
         nearest = items[np.argsort(distances[:, 0], kind="stable")[: _NEIGHBOURS + 1]]
         heads = self._heads([catalog.contents[item] for item in nearest.tolist()])
-        return heads is None or len(heads) < 3 or not repeated_shots(_facts(heads)).any()
+        return heads is None or len(heads) < 3 or not _holds_a_burst(heads)
 
     def _find_decoy(self, number: int) -> Pair | None:
         """Two pictures that lie beyond the radius, and resemble each other a little."""
@@ -59,14 +64,9 @@ class PictureThumbnails:
         chosen = list(islice(filter(self._is_photograph, drawn), _CANDIDATES))
         if len(chosen) < 2 or (heads := self._heads(chosen)) is None:
             return None
-        ends = np.array(list(combinations(range(len(chosen)), 2)))
+        ends = _ends(len(chosen))
         pairs = [pair_of(chosen[i], chosen[j]) for i, j in ends.tolist()]
-        grey, chroma = (
-            abs(np.diff(heads[name][ends].astype(float), axis=1))
-            .reshape(len(ends), -1)
-            .mean(axis=1)
-            for name in ("grey", "chroma")
-        )
+        grey, chroma = _gaps(heads["grey"], ends), _gaps(heads["chroma"], ends)
         near = self._own.frame.strata.grid.matches(index.entries(pairs)).any(axis=0)
         shapes = abs(np.diff(np.log(np.divide(*heads["size"].T))[ends])[:, 0])
         unlike = grey + 2 * chroma + 100 * shapes
@@ -76,7 +76,8 @@ class PictureThumbnails:
     def _is_photograph(self, content: bytes) -> bool:
         heads = self._heads([content, content])
         return heads is not None and bool(
-            heads["size"].max() <= _SMALL or page_likeness(_facts(heads))[0] < _PAGE_LIKE
+            heads["size"].max() <= _SMALL
+            or page_likeness(compare_facts(heads, _ends(2)))[0] < _PAGE_LIKE
         )
 
     def _heads(self, contents: Sequence[bytes]) -> Heads | None:
@@ -85,5 +86,17 @@ class PictureThumbnails:
         return heads_of(found) if len(found) == len(contents) else None
 
 
-def _facts(heads: Heads) -> Comparisons:
-    return compare_facts(heads, np.array(list(combinations(range(len(heads)), 2))))
+def _holds_a_burst(heads: Heads) -> bool:
+    ends = _ends(len(heads))
+    alike = _gaps(heads["grey"], ends) < _PLAINLY_DIFFERENT
+    return bool((repeated_shots(compare_facts(heads, ends)) & alike).any())
+
+
+def _ends(count: int) -> Numbers:
+    return np.array(list(combinations(range(count), 2)))
+
+
+def _gaps(planes: NDArray[np.uint8], ends: Numbers) -> Floats:
+    """The mean difference between each pair's small copies."""
+    differences = abs(np.diff(planes[ends].astype(float), axis=1))
+    return np.asarray(differences.reshape(len(ends), -1).mean(axis=1))

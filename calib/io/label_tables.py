@@ -71,7 +71,7 @@ def import_labels(table: PathLike, catalog: Catalog, by: str | None = None) -> L
 
 def export_labels(table: PathLike, catalog: Catalog) -> int:
     answers = catalog.among(stored := StoredLabels(catalog.database).answers())
-    write_text(table, labels_csv(answers, catalog))
+    write_text(table, labels_csv(answers, catalog, catalog.database.settings().seed))
     if absent := len(stored) - len(answers):
         store = catalog.database.path
         warn(f"{absent:,} labels are about files that are gone; they stay in {store}.")
@@ -123,9 +123,8 @@ def read_labels(table: Path, catalog: Catalog) -> LabelTable:
     return LabelTable(answers, next(map(int, seeds), None))
 
 
-def labels_csv(answers: Answers, catalog: Catalog) -> str:
+def labels_csv(answers: Answers, catalog: Catalog, seed: int | None = None) -> str:
     """The `a,b,label` table, with each further column that has something to tell."""
-    seed = catalog.database.settings().seed
     told = {
         "source": any(answer.source is Source.CONSTRUCTION for answer in answers.values()),
         "by": any(answer.by for answer in answers.values()),

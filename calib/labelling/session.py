@@ -186,7 +186,13 @@ class Session(Generic[AnyTask]):
     @property
     def moment(self) -> object:
         """It changes whenever the questions may have."""
-        return self._task, self._version.last_label, self._version.settings, self._undone, self._budget
+        return (
+            self._task,
+            self._version.last_label,
+            self._version.settings,
+            self._undone,
+            self._budget,
+        )
 
     @property
     def progress(self) -> Progress:

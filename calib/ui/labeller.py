@@ -36,7 +36,7 @@ class Labeller(Widget):
     ) -> None:
         commands = self.state, self.seen, self.act
         super().__init__("labeller", commands, current, loads=[self.ahead], parts=["sheet"])
-        self._session, self._direction, self._command = session, direction, command
+        self._session, self._direction, self._command = session, direction, f"`{command}`"
         of_pictures = lru_cache(maxsize=1)(PictureThumbnails)
         thumbnails = (
             None if sheets is None else lambda: of_pictures(current.last.to_label.one("image"))

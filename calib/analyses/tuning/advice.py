@@ -263,12 +263,7 @@ def _gaps(sample: Sample, now: Plan, flags: str, *, renewed: bool) -> str:
             f"A {'better ' * (now.certified is not None)}certificate hangs on "
             f"{count_of(now.doubted, 'answer')} that may have slipped. Run {command} to look again."
         )
-    if now.exploring and not (now.first_look or now.certified is not None):
-        return (
-            f"There are too few labels so far. Run {command}: a first certificate takes about "
-            f"{now.to_aim:,} more if all goes well, and reuses any that you have."
-        )
-    if now.exploring:
+    if now.exploring and (now.first_look or now.certified is not None):
         places = "cutoffs" if sample.bottom_k.strata.grid.two_part else "distances"
         return (
             f"There are too few labels at some {places}. Run {command}: it takes "

@@ -86,9 +86,12 @@ class SamplingTask:
 
     def upcoming(self) -> list[Pair]:
         pairs = []
-        for answer in (_SAME, _DIFFERENT._replace(confirmed=False)) if self._plan.items else ():
+        earlier = self._answers.get(self.question) if self.question else None
+        for answer in (_SAME, _DIFFERENT) if self._plan.items else ():
             supposed = self.sample.copy()
-            self._enter(supposed, self._plan, answer)
+            self._enter(
+                supposed, self._plan, answer._replace(confirmed=bool(earlier)).after(earlier)
+            )
             if items := self._draw(supposed, Plan())[-1].items:
                 pairs.append(self._stored.pair(items))
         return list(dict.fromkeys(pairs))

@@ -103,7 +103,7 @@ function labellerView(model, el, onward) {
     notice.textContent = state.warning || again || "";
     const [title, more] = state.paused
       ? ["Labelling is paused, and will go on by itself.", state.message]
-      : [state.settled ? state.message : "That is this sitting's budget.", `Your answers are saved.${onward ? "" : ` For the result, run \`${state.command}\`.`}`];
+      : [state.settled ? state.message : "That is this sitting's budget.", `Your answers are saved.${onward ? "" : ` For the result, run ${state.command}.`}`];
     ending.replaceChildren(element("h3", {}, title), element("p.quiet", {}, ...prose(more)), state.settled ? glossary("th", "Precision", "Certified") : "");
     for (const action in controls) controls[action].disabled = !offered(action);
     for (const action of ["more", "onward", "switch"]) controls[action].hidden = controls[action].disabled;

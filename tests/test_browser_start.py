@@ -1,0 +1,145 @@
+"""`calib start` and its contact sheets, in real browsers."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+import calib
+from tests.browsing import (
+    CHROMIUM,
+    ON_SHEET,
+    address_of,
+    answer_screen,
+    browser_page,
+    labeller,
+    press,
+    running,
+    served,
+)
+from tests.firefox import ENTER, FIREFOX, RIGHT, firefox_tab
+from tests.making import same, scene
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or CHROMIUM set"),
+]
+
+
+def at_step(page, step):
+    expect(page.locator(".calib-guide")).to_have_attribute("data-step", step)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_from_a_folder_to_a_config_and_the_review_by_keyboard(album):
+    with running(["start", album, "--no-browser"]) as (server, scratch), browser_page() as page:
+        page.goto(address := address_of(server, scratch))
+        widget, screens = labeller(page), 0
+        while "calib-ended" not in widget.get_attribute("class"):
+            answer_screen(page, widget, same)
+            screens += 1
+        assert screens <= 25
+        page.set_viewport_size({"width": 400, "height": 800})
+        page.keyboard.press("Enter")
+        at_step(page, "result")
+        expect(page.locator(".calib-step")).to_contain_text("share of the matching pairs")
+        expect(page.locator(".calib-chart img")).to_have_count(2)
+        page.goto(address.replace("/?", "/?again&"))  # a new visit begins where the work stands
+        at_step(page, "result")
+        page.keyboard.press("Enter")
+        page.wait_for_selector(".calib-card img")
+        at_step(page, "explore")
+        page.keyboard.press("Enter")
+        at_step(page, "export")
+        page.reload()
+        at_step(page, "export")
+        page.keyboard.press("Enter")
+        page.get_by_text("The config is written").wait_for()
+        page.keyboard.press("Enter")
+        page.wait_for_selector(".calib-member img")
+        at_step(page, "review")
+        page.keyboard.press("e")
+        expect(page.locator(".calib-tally")).to_contain_text("1 of 110 reviewed")
+        said = (scratch / "log").read_text().splitlines()
+        assert all(re.match("Fingerprinting|Open http|$", line) for line in said), said
+    config = calib.load_config("reports/album/config.toml")
+    assert config.certified and calib.open().start().state()["step"] == "review"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the list of processes in /proc")
+def test_ten_reloads_leave_one_process_and_an_old_tab_says_what_happened(media):
+    calib.scan(media)
+    with browser_page() as page:
+        with running(["start", "--no-browser"]) as (server, scratch):
+            page.goto(address := address_of(server, scratch))
+            for _ in range(10):
+                page.reload()
+                labeller(page)
+            threads = Path(f"/proc/{server.pid}/task").iterdir()
+            assert not "".join((thread / "children").read_text() for thread in threads)
+            page.goto(re.sub(r"token=\w+", "token=old", address))
+            expect(page.locator("p")).to_contain_text("from an earlier run")
+            page.goto(address)
+            page.get_by_role("button", name="3 Explore").click()
+            expect(page.locator(".calib-charts")).to_contain_text("once there are enough labels")
+        expect(page.locator("#note")).to_contain_text("calib has stopped")
+
+
+def test_a_sheet_by_mouse_is_confirmed_only_when_all_of_it_was_seen(album):
+    lib = calib.scan(album)
+    with served("label", width=400, height=700) as page:
+        widget = labeller(page)
+        page.keyboard.press("Enter")
+        expect(widget.locator(".calib-cell").first).not_to_be_in_viewport()
+        assert widget.get_attribute("data-ready") == "0"
+        page.set_viewport_size({"width": 1300, "height": 1000})
+        cells, pairs = widget.locator(".calib-cell"), page.evaluate(ON_SHEET)
+        for place, pair in enumerate(pairs):
+            if not same(*pair):
+                cells.nth(place).click()
+        chosen = cells.nth(next(n for n, pair in enumerate(pairs) if same(*pair)))
+        chosen.hover()
+        chosen.get_by_role("button", name="Compare").click()
+        expect(page.locator("dialog .calib-screen img")).to_have_count(2)
+        page.keyboard.press("m")
+        expect(chosen).to_contain_text("Similar shot")
+        widget.get_by_role("button", name="5 marked").click()
+        expect(widget).to_contain_text("7 of 8 same · 4 checks found")
+        press(page, labeller(page), "Enter")
+        expect(widget).to_contain_text("the sheet does not count")
+        expect(widget.locator(".calib-screen img")).to_have_count(2)
+    assert lib.labels().label.value_counts().to_dict() == {"same": 7, "similar": 1}
+
+
+def test_zoom_reaches_the_full_size_of_a_tall_capture(work):
+    for name in ("a.jpg", "b.png"):
+        scene(0).resize((400, 12000)).save(name)
+    calib.scan(work)
+    with served("label") as page:
+        image = labeller(page).locator(".calib-screen img").first
+        page.keyboard.type("+" * 8)
+        expect(image).to_have_js_property("naturalHeight", 12000)
+        assert 12000 <= image.evaluate("own => own.getBoundingClientRect().height") < 24000
+
+
+@pytest.mark.skipif(not FIREFOX, reason="needs firefox on PATH")
+def test_labelling_in_firefox(album):
+    lib = calib.scan(album)
+    with running(["start", "--no-browser"]) as started, firefox_tab() as tab:
+
+        def turn(number):
+            tab.wait_for(f"document.querySelector('[data-ready=\"{number}\"]')")
+
+        tab.goto(address_of(*started))
+        for number in range(3):
+            turn(number)
+            marks = ("d" * (not same(*pair)) + RIGHT for pair in tab.evaluate(ON_SHEET))
+            tab.press("".join(marks) + ENTER)
+        for number, key in enumerate("omsz", 3):
+            turn(number)
+            tab.press(key)
+        turn(7)
+    assert lib.labels().label.value_counts().to_dict() == {"same": 24, "similar": 1}
+    assert lib.tune().labels == 25

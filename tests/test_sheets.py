@@ -1,0 +1,152 @@
+"""Contact sheets: what goes on one, and when its answers count."""
+
+import shutil
+from random import Random
+
+import pytest
+from scipy.stats import binom
+
+import calib
+from benchmarks.effort import LABELLERS, KnownThumbnails, sit
+from benchmarks.simulation import Known
+from calib.app.demo.look_alikes import burst, receipt
+from calib.stats import decoys
+from calib.stats.decoys import Attention, Check
+from tests.making import press, same, shown
+
+
+def on_sheet(widget):
+    return [tuple(map(widget.gallery.path, pair)) for pair in widget.state()["sheet"] or ()]
+
+
+def confirm(widget, *, overlook=0):
+    differing = [str(n) for n, pair in enumerate(on_sheet(widget)) if not same(*pair)]
+    marks = dict.fromkeys(differing[overlook:], "different")
+    return widget.act(widget.state()["turn"], "confirm", marks)
+
+
+def finish(widget):
+    """Gives the pairs that were on sheets, and those that came singly."""
+    together, singly = [], []
+    while (pairs := on_sheet(widget)) or (pair := shown(widget)):
+        if pairs:
+            together += pairs
+            confirm(widget)
+        else:
+            singly.append(tuple(pair))
+            press(widget, "same" if same(*pair) else "different")
+    return together, singly
+
+
+def test_sheets_count_once_twelve_decoys_are_found_and_decoys_are_no_labels(album):
+    lib = calib.scan(album)
+    widget = lib.label(by="Kim")
+    for number in (1, 2):
+        assert len(pairs := on_sheet(widget)) == 12 and sum(same(*pair) for pair in pairs) == 8
+        assert confirm(widget)["labels"] == 8 * number
+    assert set(lib.labels().source) == {"on a sheet that does not count yet"}
+    with pytest.raises(calib.NotEnoughLabels, match="16 answers on sheets will count"):
+        lib.tune()
+    widget = calib.open().label(by="Kim")
+    assert not set(pairs) & set(on_sheet(widget)) and confirm(widget)["labels"] == 24
+    assert lib.tune().labels == 24
+    assert lib.labels()[["label", "source", "by"]].drop_duplicates().values.tolist() == [
+        ["same", "answered by hand", "Kim"]
+    ]
+    assert sum(same(*pair) for pair in on_sheet(calib.open().label(by="Sam"))) == 8
+    finish(widget)
+    assert lib.tune().certified
+
+
+def test_a_missed_decoy_brings_the_sheet_back_singly_and_a_second_ends_sheets(album):
+    lib = calib.scan(album)
+    widget = lib.label()
+    asked = {pair for pair in on_sheet(widget) if same(*pair)}
+    assert "its pairs come singly" in confirm(widget, overlook=1)["warning"]
+    assert not len(lib.labels())
+    widget, again = calib.open().label(), set()
+    while pair := shown(widget):
+        again.add(tuple(pair))
+        press(widget, "same")
+    assert again == asked
+    assert "from now on" in confirm(widget, overlook=2)["warning"]
+    assert not finish(calib.open().label())[0] and lib.tune().certified
+
+
+def test_undo_withdraws_a_whole_sheet_and_sheets_can_be_turned_off(album):
+    lib = calib.scan(album)
+    widget = lib.label()
+    for _ in range(4):
+        asked, before = {pair for pair in on_sheet(widget) if same(*pair)}, len(lib.labels())
+        confirm(widget)
+    assert f"sheet's {len(asked)} answers" in press(widget, "undo")["last"]
+    assert len(lib.labels()) == before and asked & set(on_sheet(widget))
+    assert press(widget, "switch")["pair"] and press(widget, "switch")["sheet"]
+    assert lib.label(sheets=False).state()["pair"]
+
+
+def test_of_two_tabs_one_sheet_stands_and_a_missing_file_blocks_it(album, work):
+    lib = calib.scan(album)
+    one, other = lib.label(), calib.open().label()
+    turn, name = other.state()["turn"], on_sheet(one)[0][0]
+    (album / name).rename(work / "away")
+    with pytest.raises(calib.BadInput, match="cannot be shown"):
+        confirm(one)
+    (work / "away").rename(album / name)
+    confirm(one)
+    assert "answered elsewhere" in other.act(turn, "confirm", {})["last"]
+    assert len(lib.labels()) == 8 and on_sheet(other) == on_sheet(one)
+
+
+def test_a_budget_holds_on_sheets(album):
+    lib = calib.scan(album)
+    finish(lib.label(budget=45))
+    assert len(lib.labels()) == lib.tune().labels == 45
+
+
+def test_pages_bursts_and_their_copies_come_singly(album):
+    rng = Random(0)
+    for n in range(4):
+        for k, (shot, exif) in enumerate(burst(rng, n)):
+            shot.save(album / f"burst{n}x{k}.jpg", exif=exif)
+        shot.resize((200 + n, 150)).save(album / f"sent/burst{n}x{k}.jpg", quality=60)
+    for n in range(4):
+        receipt(rng, 0).save(album / f"page{n}.png")
+    together, singly = finish(calib.scan(album).label(hash_only=True, keep_going=True, budget=170))
+
+    def both(word, pairs):
+        return [pair for pair in pairs if all(word in name for name in pair)]
+
+    assert len(together) > 60 and both("burst", singly) and both("page", singly)
+    assert not both("page", together)
+    assert all(a[-7] != b[-7] for a, b in both("burst", together))  # decoys, of two bursts
+
+
+def test_videos_and_short_jobs_come_singly(media, clips):
+    assert calib.scan(media).label().state()["pair"]
+    assert calib.scan(shutil.copytree(clips, media / "clips")).label().state()["sheets"] is None
+
+
+def test_someone_who_overlooks_30_percent_seldom_passes():
+    rng = Random(0)
+
+    def passes(rate):
+        checks = [Check(4, sum(rng.random() < rate for _ in range(4))) for _ in range(15)]
+        return any(Attention.of(checks[:count]).passed for count in range(16))
+
+    assert sum(passes(0.3) for _ in range(2000)) <= binom.ppf(0.99, 2000, 0.02)
+    assert sum(passes(0.02) for _ in range(200)) >= 195
+
+
+@pytest.mark.slow
+def test_overlooking_on_sheets_keeps_the_guarantee_only_because_of_the_decoys(monkeypatch):
+    library = KnownThumbnails(Known.built({0: (75, 5)}))
+
+    def wrong(seeds):
+        who = LABELLERS["Sheets, overlooks 30%"]
+        return sum(sit(library, who, seed, [200]).wrong for seed in range(seeds))
+
+    assert wrong(20) <= binom.ppf(0.99, 20, 0.05)
+    monkeypatch.setattr(Check, "__new__", lambda cls, count, _: tuple.__new__(cls, (count, 0)))
+    monkeypatch.setattr(decoys, "_PASS", 0)
+    assert wrong(10) > binom.ppf(0.99, 10, 0.05)
