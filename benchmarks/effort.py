@@ -117,7 +117,7 @@ def _by_hand(shown: Screens, says_same: Callable[..., bool], look: Callable[[], 
         if screen.sheet:
             shown.confirm(screen, labels)
         else:
-            shown.session.answer(labels[screen.pairs[0]], screen.pairs[0])
+            shown.session.answer(labels[screen.pairs[0]])
         look()
 
 

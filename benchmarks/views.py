@@ -1,9 +1,10 @@
 """Times the three views in Chromium, from an input to the frame that shows its result.
 
-python -m benchmarks.views
+python -m benchmarks.views [labelling] [sliders] [reviewing]
 """
 
 import os
+import sys
 import tempfile
 import time
 from contextlib import chdir
@@ -17,10 +18,18 @@ from PIL import Image
 import calib
 from calib.media.previews import preview
 from calib.media.synthetic.edits import EDITS
-from tests.browsing import await_kernel, jupyter, lab_command, labeller, run_all, served
-from tests.making import picture, same
+from tests.browsing import (
+    await_kernel,
+    jupyter,
+    lab_command,
+    labeller,
+    mark_screen,
+    run_all,
+    served,
+)
+from tests.making import picture, same, scene
 
-PHOTOS, PRESSES, GROUPS = 50, 40, 5050
+PHOTOS, PRESSES, GROUPS = 150, 40, 5050
 
 # Resolves, after the next paint, with the milliseconds from an event to a change of an attribute.
 STOPWATCH = """([event, selector, attribute]) => {
@@ -56,10 +65,12 @@ def write_photos(folder: Path) -> None:
     rng, grain = Random(0), np.random.default_rng(0).normal(0, 7, (3000, 4000, 3))
     (folder / "copies").mkdir(parents=True)
     for n in range(PHOTOS):
-        edited = EDITS[rng.choice(sorted(EDITS))](picture(n).resize((640, 480)), rng.random())
-        for small, path in ((picture(n), f"{n}.jpg"), (edited, f"copies/{n}.jpg")):
+        edited = EDITS[rng.choice(sorted(EDITS))](scene(n).resize((640, 480)), rng.random())
+        for small, path, quality in ((scene(n), f"{n}.jpg", 92), (edited, f"copies/{n}.jpg", 91)):
             large = np.asarray(small.convert("RGB").resize((4000, 3000))) + grain
-            Image.fromarray(large.clip(0, 255).astype(np.uint8)).save(folder / path, quality=92)
+            Image.fromarray(large.clip(0, 255).astype(np.uint8)).save(
+                folder / path, quality=quality
+            )
 
 
 def time_keys(page, name: str, floor: float) -> None:
@@ -77,6 +88,17 @@ def time_keys(page, name: str, floor: float) -> None:
         show(f"Key to next pair, {name}, after a look of {pause:g} s", laps, floor)
 
 
+def time_sheets(page, look: float, floor: float) -> None:
+    laps = []
+    while "calib-ended" not in (widget := labeller(page)).get_attribute("class"):
+        page.wait_for_timeout(1000 * (look if page.locator(".calib-cell").count() else 1))
+        taken = lap(
+            page, mark_screen(page, widget, same), ["keydown", ".calib-labeller", "data-turn"]
+        )
+        laps += [taken] * bool(page.locator(".calib-cell").count())
+    show(f"Key to next sheet, after a look of {look:g} s ({len(laps)} sheets)", laps, floor)
+
+
 def labelling(folder: Path) -> None:
     write_photos(folder)
     files, laps = sorted(folder.glob("*.jpg")), []
@@ -89,11 +111,19 @@ def labelling(folder: Path) -> None:
         laps.append(1000 * (time.perf_counter() - start))
     show("Decoding a pair when it is asked for", laps, floor := float(np.median(laps)))
     lib = calib.scan(folder, progress=False)
-    with served("label", "--keep-going", width=1440, height=900) as page:
+    unlabelled = lib.store.read_bytes()
+    for look in (5, 2):
+        with served(
+            "label", "--keep-going", "--budget", 200, "--hash-only", width=1440, height=900
+        ) as page:
+            time_sheets(page, look, floor)
+        lib.store.write_bytes(unlabelled)
+        lib.store.with_suffix(".cache").unlink()
+    with served("label", "--keep-going", "--no-sheets", width=1440, height=900) as page:
         time_keys(page, "own page", floor)
     lib.store.unlink()
     with jupyter(folder, width=1440, height=900) as page:
-        open_cells(page, "import calib; calib.lab_library().label(keep_going=True)")
+        open_cells(page, "import calib; calib.lab_library().label(keep_going=True, sheets=False)")
         time_keys(page, "JupyterLab", floor)
 
 
@@ -154,7 +184,7 @@ def reviewing(folder: Path) -> None:
     kept.replace(cache)
     with served("review", "--library", lib.name) as page:
         laps = [timed(page, page.reload) for _ in range(3)]
-        show("Loading its own page, which starts Python", laps)
+        show("Loading its own page again", laps)
         page.wait_for_function("!document.body.innerText.includes('Still comparing')")
         laps = [timed_key(page) for _ in range(20)]
         show("Accept to the next group, once it is stored", laps)
@@ -170,9 +200,13 @@ def timed_key(page) -> float:
 def main() -> None:
     os.environ.pop("CALIB_HOME", None)
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        labelling(Path(scratch, "photos"))
-        sliders()
-        reviewing(Path(scratch, "many"))
+        parts = {
+            "labelling": lambda: labelling(Path(scratch, "photos")),
+            "sliders": sliders,
+            "reviewing": lambda: reviewing(Path(scratch, "many")),
+        }
+        for name in sys.argv[1:] or parts:
+            parts[name]()
 
 
 if __name__ == "__main__":

@@ -203,6 +203,11 @@ class Session(Generic[AnyTask]):
         """The answer that `undo` would withdraw."""
         return self._history[-1] if self._history else None
 
+    @property
+    def given(self) -> set[Pair]:
+        """The pairs that its person has answered, in the sample or ahead of it."""
+        return {entry.pair for entry in self._history}
+
     def gave(self, entry: Entry) -> bool:
         return entry.id in self._own
 
@@ -225,12 +230,9 @@ class Session(Generic[AnyTask]):
         if (seen := set(pairs) - {self._undone}) and self._task.ranks:
             self._save({}, Draws(seen=seen))
 
-    def answer(self, label: Label, pair: Pair | None = None, *, questions: int = 1) -> bool:
-        """To `question`, or to a `pair` that is asked ahead of it. It took so many `questions`.
-
-        False if someone else answered it first. Their answer then stands.
-        """
-        pair = pair or self.question
+    def answer(self, label: Label, *, questions: int = 1) -> bool:
+        """It took so many `questions`. False if someone else answered first. Theirs stands."""
+        pair = self.question
         assert pair is not None, "there is no question to answer"
         again, earlier = pair in self._answers, self._answers.get(pair)
         answer = self._answers[pair] = Answer(label, self._source, self.by, again).after(earlier)

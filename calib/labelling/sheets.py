@@ -123,8 +123,6 @@ class Screens:
             thumbnails, waiting = self._thumbnails(), self.record.waiting
             if question in waiting or self._fits(thumbnails, question):
                 coming = list(islice(task.ahead(waiting), _REACH + _PREPARED))
-                if coming and not self._fits(thumbnails, coming[0]):
-                    return Screen(coming[:1], following=coming[1:])
                 if sheet := self._sheet(thumbnails, coming):
                     return sheet
         return Screen([question], following=session.upcoming())

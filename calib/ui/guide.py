@@ -80,7 +80,7 @@ class Guide(Widget):
             about = {
                 "headline": tuning.headline,
                 "notes": [*tuning.notes, *filter(None, [origins and origins.summary])],
-                "advice": "" if tuning.certified else tuning.advice,
+                "advice": tuning.advice,
                 "certified": tuning.certified,
                 "chosen": tuning.setting is not None,
                 "cutoffs": bool(tuning.rates.grid.cutoffs),

@@ -114,11 +114,12 @@ class Labeller(Widget):
         pairs = list(map(gallery.numbers, screen.pairs))
         single = screen.pairs[0] if len(pairs) == 1 else None
         earlier = single and session.answer_to(single)
-        waiting = len(screens.record.waiting) * screens.offered
-        labels, message = progress.labels + waiting, progress.message
+        labels, message = progress.labels, progress.message
+        if screens.record.checks and screens.offered:  # sheets run ahead of the sample
+            labels = len(session.given.union(session.task.answered()))
         if not pairs and (omitted := len(gallery.snapshot.to_label.catalog.omitted)):
             message += f" This leaves out {count_of(omitted, 'file')} that cannot be shown."
-        if waiting and screen.sheet:
+        if screens.record.waiting and screen.sheet:
             message = "Your first sheets count once you have found the pairs mixed in to differ."
         return {
             "pair": pairs[0] if single else None,
@@ -150,7 +151,7 @@ class Labeller(Widget):
         self._require_shown(question)
         snapshot = self.gallery.snapshot
         collection = snapshot.one(snapshot.catalog.files_of(question[0])[0].kind, self._direction)
-        if not self._session.answer(label, question):
+        if not self._session.answer(label):
             held = self._session.answer_to(question)
             what = f" “{held.label}”" if held else ""
             return f"That pair had just been answered{what} elsewhere. That answer stands."

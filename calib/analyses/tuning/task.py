@@ -175,7 +175,7 @@ class SamplingTask:
             return f"{held}About {more:,} more labels {gain}would fill in the curve."
         goal = f"a {'better ' * bool(held)}certificate"
         if self._plan.doubted:
-            return f"It stands in the way of {goal}, and most pairs this close were the same."
+            return f"It stands in the way of {goal}, and pairs this close are usually the same."
         if self._plan.first_look:
             why = "The library has changed, so this is a new sample. " * self._stored.renewed
             place = "cutoff" if grid.two_part else "distance"

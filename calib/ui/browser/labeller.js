@@ -101,10 +101,11 @@ function labellerView(model, el, onward) {
     last.textContent = last.title = state.last;
     const again = state.earlier && `Have a second look. ${state.earlier.by} answer was “${state.earlier.label}”. ${state.message}`;
     notice.textContent = state.warning || again || "";
-    const [title, more] = state.paused
-      ? ["Labelling is paused, and will go on by itself.", state.message]
-      : [state.settled ? state.message : "That is this sitting's budget.", `Your answers are saved.${onward ? "" : ` For the result, run ${state.command}.`}`];
-    ending.replaceChildren(element("h3", {}, title), element("p.quiet", {}, ...prose(more)), state.settled ? glossary("th", "Precision", "Certified") : "");
+    const title = state.paused ? "Labelling is paused, and will go on by itself." : state.settled ? "That is all for now." : "That is this sitting's budget.";
+    const saved = `Your answers are saved.${onward ? "" : ` For the result, run ${state.command}.`}`;
+    const terms = ["th", "cutoff", "Precision", "Recall", "Certified"].filter((term) => new RegExp(`\\b${term}\\b`, "i").test(state.message));
+    const outcome = element("p", {}, ...prose(state.settled || state.paused ? state.message : ""));
+    ending.replaceChildren(...(asking() ? [] : [element("h3", {}, title), outcome, element("p.quiet", {}, ...prose(state.paused ? "" : saved)), glossary(...terms)]));
     for (const action in controls) controls[action].disabled = !offered(action);
     for (const action of ["more", "onward", "switch"]) controls[action].hidden = controls[action].disabled;
     blocked.hidden = controls.leave.disabled;

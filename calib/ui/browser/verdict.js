@@ -10,7 +10,8 @@ function resultStep(result, go) {
   const badge = result.chosen && element(result.certified ? "span.badge.same" : "span.badge", {}, result.certified ? "certified" : "not certified");
   const parts = [
     element("h3", {}, result.headline, " ", badge),
-    ...[...(result.notes ?? []), result.advice].filter(Boolean).map((note) => element("p", {}, ...prose(note))),
+    ...(result.notes ?? []).map((note) => element("p", {}, ...prose(note))),
+    result.advice && element(result.certified ? "p.quiet" : "p", {}, result.certified && "In the terminal: ", ...prose(result.advice)),
     element("div.row", {}, primary(text, onward), result.chosen ? button("Go straight to the export", () => go("export")) : button("Try thresholds of your own", () => go("explore"))),
     element("div.charts", {}, ...charts),
     glossary("th", result.cutoffs && "cutoff", "Precision", "File precision", "Recall", "Certified"),
