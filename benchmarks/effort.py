@@ -44,8 +44,6 @@ LABELLERS = {
     "Oracle": Labeller(),
     "Oracle, 5% slips": Labeller(slips=0.05),
     "Sheets": Labeller(True),
-    "Sheets, 5% slips": Labeller(True, 0.05),
-    "Sheets, overlooks 10%": Labeller(True, 0.02, 0.1),
     "Sheets, overlooks 30%": Labeller(True, 0.02, 0.3),
 }
 
@@ -97,6 +95,7 @@ def sit(thumbnails: KnownThumbnails, who: Labeller, seed: int, budgets: Sequence
         if sitting.pause is None and (now.items is None or session.progress.optional):
             sitting.pause = now.certified, screens, session.progress.asked
 
+    session.upcoming = list  # nothing is preloaded here
     shown = Screens(session, store.sheets, lambda: thumbnails)
     for budget in budgets:
         session.allow(budget)
@@ -140,7 +139,7 @@ def main() -> None:
         name: KnownThumbnails.measured(Known.scan(given.data / name, "phash"))
         for name in ("photos", "cifair10")
     }
-    built = {name: KnownThumbnails(Known.built(bands)) for name, bands in KNIFE_EDGES.items()}
+    built = {"Knife edge": KnownThumbnails(Known.built(KNIFE_EDGES["one distance"]))}
     jobs = {
         (name, label): pool.submit(sit_all, library, who, range(given.seeds))
         for name, library in (real | built).items()

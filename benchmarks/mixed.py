@@ -22,7 +22,7 @@ from calib.collection.snapshot import Snapshot
 from calib.store.catalog import read_catalog
 from calib.store.database import Database
 
-BUDGETS = (100, 150, 200, 240, 300, 360, 500)
+BUDGETS = (120, 240, 360, 500)
 
 
 @dataclass(frozen=True)

@@ -443,7 +443,7 @@ class Library:
 
         Examples
         --------
-        >>> list(lib.disagreements().columns[-3:])
+        >>> list(lib.disagreements().columns[4:7])
         ['by', 'earlier', 'earlier_by']
         """
         return listings.joined_tables(map(listings.disagreements, self._current.now().held()))

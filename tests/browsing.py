@@ -51,7 +51,7 @@ def running(arguments, environment=()):
         Path(scratch, "jupyter_server_config.json").write_text(json.dumps({"LabApp": settings}))
         folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
         variables = os.environ | dict.fromkeys(folders, scratch) | dict(environment)
-        command = [sys.executable, "-m", "calib", *map(str, arguments), "--port=0"]
+        command = [sys.executable, "-P", "-m", "calib", *map(str, arguments), "--port=0"]
         server = subprocess.Popen(command, env=variables, stderr=log)
         try:
             yield server, Path(scratch)

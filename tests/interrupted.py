@@ -2,6 +2,8 @@
 
 import signal
 import sys
+import time
+from functools import partial
 
 import calib
 from calib.store import updates
@@ -16,13 +18,16 @@ def scan(folder):
     print("done", flush=True)
 
 
-def label(store):
+def label(store, pause=0):
     widget = calib.open(store).label(keep_going=True)
     print("ready", flush=True)
     for row in answer_truly(widget):
         print(row, flush=True)
+        time.sleep(pause)
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs inherit none
-    {"scan": scan, "label": label}[sys.argv[1]](sys.argv[2])
+    # Without a pause it can win every question, and another session never gets to answer.
+    runs = {"scan": scan, "label": label, "label slowly": partial(label, pause=0.1)}
+    runs[sys.argv[1]](sys.argv[2])

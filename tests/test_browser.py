@@ -84,7 +84,8 @@ def test_in_lab_labelling_survives_a_kernel_restart_and_the_other_views_work(med
         page.get_by_text("14 pictures make 91 pairs").wait_for()
         run_all(page, "2-label.ipynb")
         widget = labeller(page)
-        widget.locator(".calib-screen").first.click()
+        widget.get_by_text("Click here").click()
+        press(page, widget, "o")
         before = page.evaluate(cells)
         pairs = [on_screen(widget), *(press(page, widget, key) for key in "sdDmu")]
         assert len(set(pairs)) == 6
@@ -103,8 +104,8 @@ def test_in_lab_labelling_survives_a_kernel_restart_and_the_other_views_work(med
         lab_command(page, "notebook:clear-all-cell-outputs")
         widget.wait_for(state="detached")
         run_all(page, "2-label.ipynb")
-        assert on_screen(labeller(page)) == pairs[4]
-        widget.locator(".calib-screen").first.click()
+        labeller(page).get_by_text("Click here").click()
+        assert press(page, widget, "o") == pairs[4]
         assert [press(page, widget, "Backspace") for _ in range(4)] == pairs[3::-1]
         assert not len(calib.open().labels())
 

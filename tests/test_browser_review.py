@@ -119,9 +119,8 @@ def test_with_the_server_stopped_nothing_looks_saved(media):
         started[0].terminate()
         started[0].wait(60)
         page.keyboard.press("a")
-        expect(widget.get_by_role("alert")).to_contain_text("not saved")
-        expect(widget.locator("[data-choice=remove]")).to_have_count(1)
-        expect(widget).to_contain_text("1 of 4 reviewed")
+        expect(page.get_by_role("status")).to_contain_text("calib has stopped")
+        expect(widget).to_have_count(0)
     assert len(marked(lib)) == 1
 
 

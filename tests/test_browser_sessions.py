@@ -91,7 +91,9 @@ def test_a_missing_file_takes_no_answer_until_it_is_back_or_left_out(media, work
             page.reload()
             widget = labeller(page)
             expect(widget).to_contain_text("This file cannot be shown")
-            expect(widget.locator(".calib-answers button:enabled")).to_have_count(0)
+            expect(
+                widget.locator(".calib-answers button:enabled:not([data-action=switch])")
+            ).to_have_count(0)
             page.keyboard.type("sdmu")
             if way_on == "put back":
                 (work / "away").rename(media / name)

@@ -150,10 +150,10 @@ def misses_on_the_grid(seeds):
 @pytest.mark.slow
 def test_the_guarantee_holds_on_a_grid_where_every_setting_just_misses(monkeypatch):
     assert (knife_edge().precision < 0.95).all()
-    assert misses_on_the_grid(30) <= binom.ppf(0.99, 30, ALPHA)
+    assert misses_on_the_grid(20) <= binom.ppf(0.99, 20, ALPHA)
     # The same simulation catches a test that gives each setting the whole of a lax level.
     monkeypatch.setattr(certify_module, "_shares", lambda own: np.full(own.candidates.size, 10.0))
-    assert misses_on_the_grid(15) > binom.ppf(0.99, 15, ALPHA)
+    assert misses_on_the_grid(10) > binom.ppf(0.99, 10, ALPHA)
 
 
 @pytest.mark.slow

@@ -97,7 +97,7 @@ def test_the_widget_asks_the_same_questions_and_can_undo(media):
     assert shown(widget) == first and library.labels().empty
     while pair := shown(widget):
         press(widget, "same" if same(*pair) else "different")
-    assert widget.state()["command"] == "calib recipes" and library.recipes().settled
+    assert widget.state()["command"] == "`calib recipes`" and library.recipes().settled
     with pytest.warns(calib.CalibWarning, match="first seed, 3"):
         library.label(oracle=same, seed=4)
 

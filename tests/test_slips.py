@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import binom
 
 import calib
-from benchmarks.effort import LABELLERS, KnownThumbnails, sit
+from benchmarks.effort import LABELLERS, KnownThumbnails, Labeller, sit
 from benchmarks.simulation import Known
 from calib.stats.sampling import Sample
 from tests.making import hash_rows, hash_table, press, same, shown, with_files
@@ -140,7 +140,7 @@ def test_slips_keep_the_guarantee_only_with_room_left_for_them(monkeypatch):
     )
 
     def wrong(seeds):
-        who = LABELLERS["Sheets, 5% slips"]
+        who = Labeller(sheets=True, slips=0.05)
         return sum(sit(library, who, seed, [300]).wrong for seed in range(seeds))
 
     assert wrong(30) <= binom.ppf(0.99, 30, 0.05)

@@ -182,7 +182,7 @@ def test_a_scan_that_fills_the_disk_resumes(media):
 
 def test_a_notebook_and_commands_use_one_store_at_once(large, command):
     widget, mine = large.label(keep_going=True), set()
-    with running("label", large.store) as other:
+    with running("label slowly", large.store) as other:
         importing = subprocess.Popen([*command, "import", "large.csv"])
         for row in answer_truly(widget):
             mine.add(row)

@@ -122,7 +122,8 @@ def test_the_direction_changes_the_matches_and_is_recorded(clips):
 
     lib.label(oracle=same)
     assert not lib.tune(direction="smaller").certified
-    assert lib.label(oracle=same, direction="smaller").asked == 0
+    held = len(lib.labels())
+    assert lib.label(oracle=same, direction="smaller").settled and len(lib.labels()) == held
     assert calib.load_config(lib.export(direction="smaller")).video.certified
 
 
@@ -132,7 +133,7 @@ def test_new_matches_withdraw_the_certificate_and_cost_only_their_own_labels(cli
     video(clips / "new.mp4", film(0)[:60] + film(7)[:20])
     certified, tuning = lib.tune().setting, calib.scan(clips).tune()
     assert tuning.curve.pairs[certified] > 3 and tuning.setting != certified
-    assert lib.label(oracle=same).asked == 2 and lib.tune().exact
+    assert lib.label(oracle=same).labels == len(lib.labels()) == 6 and lib.tune().exact
 
 
 def test_the_labelled_sweep_equals_scikit_learn(clips, cli):

@@ -26,21 +26,18 @@ class Doubts:
         asked, same = (strata.allocations @ tally for tally in sample.tally())
         clean = strata.allocations @ strata.covers[max((flattest(strata) or 0) - 1, 0)]
         plausible = asked - same <= _MOST_SLIPS * asked + _BAD_LUCK * clean
-        rows = np.flatnonzero(sample.verdicts == Verdict.DIFFERENT).tolist()
-        drawn = {bottom_k.items(row): int(bottom_k.stratum[row]) for row in rows}
-        self._strata = {
-            items: stratum
-            for items, stratum in drawn.items()
-            if items in sample.unconfirmed and plausible[strata.allocation[stratum]]
-        }
-        links = sample.unconfirmed - drawn.keys()
+        rows = np.flatnonzero(sample.verdicts == Verdict.DIFFERENT.value)
+        pairs = [(i, j) for i, j in np.sort(bottom_k.pairs[rows, :2]).tolist()]
+        for row in np.flatnonzero(plausible[strata.allocation[bottom_k.stratum[rows]]]).tolist():
+            if pairs[row] in sample.unconfirmed:
+                self._strata[pairs[row]] = int(bottom_k.stratum[rows[row]])
+        links = sample.unconfirmed.difference(pairs)
         false = sum(verdict > Verdict.SAME for verdict in sample.link_verdicts.values())
         if false <= _MOST_SLIPS * len(sample.link_verdicts) + _BAD_LUCK:
             self._links = links
         if self:
             self.hoped = sample.copy()
-            for items in (*self._strata, *self._links):
-                self.hoped.revise(items, Verdict.SAME)
+            self.hoped.revise(self._links.union(self._strata), Verdict.SAME)
 
     def __bool__(self) -> bool:
         return bool(self._strata or self._links)

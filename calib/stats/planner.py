@@ -136,8 +136,9 @@ def _pursue(
 ) -> _Pursuit:
     """It aims as if the doubted answers were slips, so that slips cannot make it give up."""
     strata, doubts = sample.bottom_k.strata, Doubts(sample)
-    real = certify(sample, precision=target.value, alpha=target.alpha)
-    hoped = certify(doubts.hoped, precision=target.value, alpha=target.alpha) if doubts else real
+    real = hoped = certify(doubts.hoped, precision=target.value, alpha=target.alpha)
+    if doubts and hoped.links:  # else no setting's pairs pass, even with the benefit of the doubt
+        real = certify(sample, precision=target.value, alpha=target.alpha)
     among = np.ones(strata.candidates.size, np.bool_)
     if unseen.any() and first_aim(strata) is not None:
         among[(flattest(strata) or 0) + 1 :] = False

@@ -4,7 +4,7 @@ Each stratum is drawn in rank order. So the pairs drawn from it are a uniform sa
 lowest-ranked matches of any setting are a uniform sample of those matches.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -140,14 +140,13 @@ class Sample:
         other.unconfirmed, other.overturned = set(self.unconfirmed), set(self.overturned)
         return other
 
-    def revise(self, items: Items, verdict: Verdict) -> None:
-        """Replaces the verdict on a pair for good, however it was drawn."""
+    def revise(self, pairs: Set[Items], verdict: Verdict) -> None:
+        """Replaces the verdict on those pairs for good, however they were drawn."""
         rows = self.answered()
-        own = pair_codes(self.bottom_k.pairs[rows]) == pair_codes(np.array([items]))
+        own = np.isin(pair_codes(self.bottom_k.pairs[rows]), pair_codes(np.array(list(pairs))))
         self.verdicts[rows[own]] = verdict
-        if items in self.link_verdicts:
-            self.link_verdicts[items] = verdict
-        self.unconfirmed.discard(items)
+        self.link_verdicts |= dict.fromkeys(self.link_verdicts.keys() & pairs, verdict)
+        self.unconfirmed -= pairs
 
     @property
     def labels(self) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from calib.analyses.rates import TOO_FEW, rate_text
 from calib.labelling.labels import Answer, Label, Source
 from calib.search.strata import FEW_PAIRS
+from calib.stats.certify import flattest
 from calib.stats.estimates import Curve
 from calib.stats.file_precision import FilePrecision
 from calib.stats.planner import Plan
@@ -55,13 +56,15 @@ def lower_target(curve: Curve, files: FilePrecision, setting: int) -> float:
 
 
 def checking_all(sample: Sample, now: Plan) -> str:
-    """Says so where a sample would take in nearly every match of the aim."""
+    """Says so where a sample would take in nearly every match of the most promising setting."""
     if now.aim is None:
         return ""
     strata = sample.bottom_k.strata
-    inside = strata.covers[np.flatnonzero(strata.candidates == now.aim)[0]]
-    pairs = int(strata.pairs[now.aim])
-    if pairs > FEW_PAIRS and now.to_aim < _NEARLY_ALL * (pairs - inside @ sample.tally()[0]):
+    aim, valley = int(np.flatnonzero(strata.candidates == now.aim)[0]), flattest(strata) or 0
+    # An aim short of the valley is only a step on the way there.
+    inside = strata.covers[max(aim, valley)]
+    pairs, asked = int(inside @ strata.sizes), inside @ sample.tally()[0]
+    if pairs > FEW_PAIRS and (aim < valley or now.to_aim < _NEARLY_ALL * (pairs - asked)):
         return ""
     return (
         f"Only {count_of(pairs, 'pair')} would match, so checking every one is less work than a "

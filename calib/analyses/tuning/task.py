@@ -155,7 +155,7 @@ class SamplingTask:
         elif step.as_link:
             sample.link_verdicts[step.items] = verdict
         else:
-            sample.revise(step.items, verdict)
+            sample.revise({step.items}, verdict)
         note_doubts(sample, step.items, answer)
 
     def _message(self, optional: bool) -> str:

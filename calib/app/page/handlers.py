@@ -18,8 +18,8 @@ Work = Callable[[], None]
 
 _HERE = Path(__file__).parent
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'unsafe-inline' blob:; "
-    "style-src 'unsafe-inline'; img-src data:; connect-src 'self'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; "
+    "frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
