@@ -87,9 +87,9 @@ def test_in_lab_labelling_survives_a_kernel_restart_and_the_other_views_work(med
         widget.get_by_text("Click here").click()
         press(page, widget, "o")
         before = page.evaluate(cells)
-        pairs = [on_screen(widget), *(press(page, widget, key) for key in "sdDmu")]
-        assert len(set(pairs)) == 6
-        labels = ["same", "different", "different", "similar", "unsure"]
+        pairs = [on_screen(widget), *(press(page, widget, key) for key in "smudD")]
+        assert len(set(pairs[:5])) == 5
+        labels = ["same", "similar", "unsure", "different", "different"]
         assert calib.open().labels().label.tolist() == labels
         assert press(page, widget, "z") == pairs[4]
         for key in "efxb":

@@ -122,7 +122,7 @@ def test_looking_every_ten_labels_keeps_the_guarantee():
 @pytest.mark.slow
 def test_that_simulation_catches_a_lax_test(monkeypatch):
     shares = certify_module._shares
-    monkeypatch.setattr(certify_module, "_shares", lambda strata: 18 * shares(strata))
+    monkeypatch.setattr(certify_module, "_shares", lambda sample: 18 * shares(sample))
     assert misses_on_the_knife_edge(40) > binom.ppf(0.99, 40, ALPHA)
 
 
@@ -152,7 +152,9 @@ def test_the_guarantee_holds_on_a_grid_where_every_setting_just_misses(monkeypat
     assert (knife_edge().precision < 0.95).all()
     assert misses_on_the_grid(20) <= binom.ppf(0.99, 20, ALPHA)
     # The same simulation catches a test that gives each setting the whole of a lax level.
-    monkeypatch.setattr(certify_module, "_shares", lambda own: np.full(own.candidates.size, 10.0))
+    monkeypatch.setattr(
+        certify_module, "_shares", lambda own: np.full(own.bottom_k.strata.candidates.size, 10.0)
+    )
     assert misses_on_the_grid(10) > binom.ppf(0.99, 10, ALPHA)
 
 

@@ -7,6 +7,11 @@ from pathlib import Path
 import pytest
 
 import calib
+from calib.collection.samples import Samples
+from calib.collection.snapshot import Snapshot
+from calib.stats.certify import first_aim
+from calib.stats.targets import Target
+from calib.store.catalog import read_catalog
 from calib.store.database import Database
 from calib.store.label_store import StoredLabels
 from calib.store.schema import FORMAT
@@ -143,12 +148,15 @@ def test_choices_of_format_7_are_listed_unless_they_would_lose_an_original(media
 
 
 def test_a_sample_of_format_6_stands_until_one_of_its_files_goes(lib, work):
-    lib.label(oracle=same, budget=1000)
+    lib.label(oracle=same, budget=1)
+    with closing(sqlite3.connect(lib.store)) as connection, connection:
+        connection.execute("UPDATE rank_seeds SET aimed = 0")
+    labels = lib.label(oracle=same, budget=1000).labels
     with closing(sqlite3.connect(lib.store)) as connection, connection:
         connection.execute("UPDATE library SET seed = (SELECT seed FROM rank_seeds)")
     as_format_6(lib.store)
     old = calib.open()
-    assert old.label(oracle=same).asked == 0 and old.tune().certified
+    assert old.tune().certified and old.label(oracle=same).labels == labels
     as_format_6(lib.store)
     gone = old.labels().b[0]
     rows = [row for row in hash_rows() if row[0] != gone]
@@ -188,3 +196,18 @@ def test_format_10_opens_with_its_authors_its_sheets_and_its_second_looks():
         ("on a sheet that does not count yet", "second"): 8,
     }
     assert "changed 1 answer" in lib.tune().summary
+
+
+def test_an_older_sample_keeps_its_division_of_the_5_percent_until_it_ends(lib, work):
+    def aim():
+        own = Snapshot(read_catalog(Database(lib.store))).one("image")
+        return first_aim(Samples(own).open().restore(own.answers(), Target()))
+
+    lib.label(oracle=same, budget=30)
+    assert aim() is not None
+    as_format_6(lib.store)
+    calib.open().label(oracle=same, budget=5)
+    assert aim() is None
+    gone = lib.labels().a[0]
+    calib.from_hashes(hash_table(work / "hashes.csv", [r for r in hash_rows() if r[0] != gone]))
+    assert aim() is not None

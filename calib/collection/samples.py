@@ -97,7 +97,8 @@ class Samples:
     def _ranks(self, record: FrameRecord, *, fresh: bool = False) -> Ranks:
         if (seed := self.stored.seed) is None or fresh:
             seed = fresh_seed(self._seed, replaced=seed, library=self._own.inventory.digest)
-        return Ranks(self._own.kind, self._name, seed, self.stored.seed, self._seed, record)
+        aimed = self.stored.aimed or seed != self.stored.seed
+        return Ranks(self._own.kind, self._name, seed, self.stored.seed, self._seed, record, aimed)
 
     def _sample(self, ranks: Ranks, draws: Draws) -> StoredSample:
         frame = self._own.frame

@@ -37,6 +37,7 @@ class StoredSample:
         bottom_k, strata, draws = self.bottom_k, self.bottom_k.strata, self.draws
         ever = self.ranks.frame.pairs if self.ranks and self.links else strata.pairs
         sample = Sample(bottom_k, self.links, lost=ever - strata.pairs)
+        sample.aimed = self.ranks is None or self.ranks.aimed
 
         def verdict(items: Items) -> Verdict:
             if answer := answers.get(self.pair(items)):

@@ -94,7 +94,7 @@ def certify(sample: Sample, *, precision: float, alpha: float = ALPHA) -> Certif
     if strata.grid.two_part:
         level = alpha * _cutoff_shares(strata)
     else:
-        level = ALPHA * _cut_to(_shares(strata), alpha / ALPHA)
+        level = ALPHA * _cut_to(_shares(sample), alpha / ALPHA)
     certified, linked = np.zeros(level.size, np.bool_), sample.most_links[strata.candidates] > 0
     for k in range(level.size):
         if k and certified[k - 1]:
@@ -155,10 +155,11 @@ def flattest(strata: Strata) -> int | None:
     return int(flatness.argmax()) if flatness.max(initial=0) > 1 else None
 
 
-def first_aim(strata: Strata) -> int | None:
+def first_aim(sample: Sample) -> int | None:
     """The candidate that the histogram alone makes most promising. Only a plain `th` has one."""
+    strata = sample.bottom_k.strata
     pairs, valley = strata.pairs[strata.candidates], flattest(strata)
-    if valley is None or strata.grid.cutoffs:
+    if valley is None or strata.grid.cutoffs or not sample.aimed:
         return None
     return int(pairs.searchsorted(_FIRST_AIM_MATCHES * pairs[valley]))
 
@@ -168,15 +169,16 @@ def _flatness(pairs: Numbers) -> Floats:
     return np.asarray((pairs - added) / np.maximum(added, 1))
 
 
-def _shares(strata: Strata) -> Floats:
+def _shares(sample: Sample) -> Floats:
     """How ALPHA is first divided: most goes where the histogram is flat, as between its humps."""
+    strata = sample.bottom_k.strata
     pairs = strata.pairs[strata.candidates]
     weights = np.clip(_flatness(pairs), 0.25, 4)
     if (valley := flattest(strata)) is not None:
         # Short of the flattest step a certificate finds less, and past it false matches set in.
         weights *= np.where(pairs > pairs[valley], 0.25, np.maximum(pairs / pairs[valley], 0.25))
     shares: Floats = weights / weights.sum()
-    if (first := first_aim(strata)) is not None:
+    if (first := first_aim(sample)) is not None:
         shares *= 1 - _FIRST_AIM_SHARE
         shares[first] += _FIRST_AIM_SHARE
     return shares

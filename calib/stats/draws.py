@@ -98,7 +98,8 @@ class Ranks:
     """The ranks that one `sample` of one `kind` of file is drawn by.
 
     They come from `seed`. If the store holds another, `stored_seed`, the first draw replaces that
-    and ends the kind's earlier samples. `user_seed` is the one that the library keeps.
+    and ends the kind's earlier samples. `user_seed` is the one that the library keeps. Unless
+    they are `aimed`, no threshold has a first aim's share of the 5%.
     """
 
     kind: str
@@ -107,6 +108,7 @@ class Ranks:
     stored_seed: int | None
     user_seed: int
     frame: FrameRecord
+    aimed: bool = True
 
     @property
     def renewed(self) -> bool:

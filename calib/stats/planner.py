@@ -90,7 +90,7 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
         return int(rows[np.argmin(np.where(allocations, order, np.inf))])
 
     unanswered = sample.open()
-    link, hurried = None, aim and aim.cheap and first_aim(strata) is not None
+    link, hurried = None, aim and aim.cheap and first_aim(sample) is not None
     first_look = bool(unseen.any() and not hurried)
     if unanswered.size:
         row = int(unanswered[np.argmin(bottom_k.rank[unanswered])])
@@ -140,7 +140,7 @@ def _pursue(
     if doubts and hoped.links:  # else no setting's pairs pass, even with the benefit of the doubt
         real = certify(sample, precision=target.value, alpha=target.alpha)
     among = np.ones(strata.candidates.size, np.bool_)
-    if unseen.any() and first_aim(strata) is not None:
+    if unseen.any() and first_aim(sample) is not None:
         among[(flattest(strata) or 0) + 1 :] = False
     rough = unseen.any() and sample.answered().size < _FIRST_LOOK * unseen.size
     aim, weighed = choose_aim(

@@ -133,10 +133,12 @@ class Sample:
         self.link_verdicts: dict[Items, Verdict] = {}
         self.unconfirmed: set[Items] = set()
         self.overturned: set[Items] = set()
+        self.aimed = True  # as in its `Ranks`
 
     def copy(self) -> "Sample":
         other = Sample(self.bottom_k, self._links, self.lost)
         other.verdicts[:], other.link_verdicts = self.verdicts, dict(self.link_verdicts)
+        other.aimed = self.aimed
         other.unconfirmed, other.overturned = set(self.unconfirmed), set(self.overturned)
         return other
 

@@ -20,12 +20,14 @@ class Sampling:
     """One kind's samples, as one of them sees it. `seed` is None before the first draw.
 
     `draws` are that sample's own, `seen` has the pairs of all of them, and `frames` is by name.
+    Those that were first drawn before format 10 are not `aimed`.
     """
 
     seed: int | None
     draws: Draws
     seen: set[Pair]
     frames: Mapping[str, FrameRecord]
+    aimed: bool
 
 
 def read_sampling(database: Database, kind: str, sample: str) -> Sampling:
@@ -34,7 +36,7 @@ def read_sampling(database: Database, kind: str, sample: str) -> Sampling:
         def rows(columns: str, table: str) -> sqlite3.Cursor:
             return connection.execute(f"SELECT {columns} FROM {table} WHERE kind = ?", (kind,))
 
-        seed = next((seed for (seed,) in rows("seed", "rank_seeds")), None)
+        seed, aimed = next(rows("seed, aimed", "rank_seeds"), (None, True))
         drawn_to = {
             band: rank / RANK_STEPS
             for name, band, rank in rows("recipe, band, rank", "draws")
@@ -56,7 +58,7 @@ def read_sampling(database: Database, kind: str, sample: str) -> Sampling:
             for name, keys, checksums, pairs in rows("sample, keys, checksums, pairs", "frames")
         }
     draws = Draws(drawn_to, links=seen[True], false_links=false_links)
-    return Sampling(seed, draws, seen[True] | seen[False], frames)
+    return Sampling(seed, draws, seen[True] | seen[False], frames, bool(aimed))
 
 
 def has_draws(database: Database, sample: str) -> bool:
@@ -75,7 +77,7 @@ def adopt(connection: sqlite3.Connection, ranks: Ranks) -> bool:
         return False
     for table in _TABLES:
         connection.execute(f"DELETE FROM {table} WHERE kind = ?", (ranks.kind,))
-    connection.execute("REPLACE INTO rank_seeds VALUES (?, ?)", (ranks.kind, ranks.seed))
+    connection.execute("REPLACE INTO rank_seeds VALUES (?, ?, 1)", (ranks.kind, ranks.seed))
     connection.execute("UPDATE library SET seed = ? WHERE seed IS NULL", (ranks.user_seed,))
     touch_labels(connection)
     return True

@@ -60,6 +60,8 @@ _TWO_PARTS = (
         PRIMARY KEY (recipe, similar_is_same)
     ) WITHOUT ROWID""",
 )
+# A sample's 5% must stay divided as it was at the first draw, or it would get two chances.
+_AIMED = "ALTER TABLE rank_seeds ADD COLUMN aimed INTEGER NOT NULL DEFAULT 0"
 _SHEETS = """CREATE TABLE sheets (     -- each contact sheet that a person confirmed
     id INTEGER PRIMARY KEY,
     author TEXT NOT NULL,
@@ -160,6 +162,7 @@ _SCHEMA = (
     *_SAMPLES,
     *_TWO_PARTS,
     _SHEETS,
+    _AIMED,
 )
 # What turns each format into the next.
 _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
@@ -213,6 +216,7 @@ _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
         "ALTER TABLE labels ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE labels ADD COLUMN sheet INTEGER",
         _SHEETS,
+        _AIMED,
         # A person's second answer to a pair came from a recheck, or from the review.
         f"UPDATE labels SET confirmed = 1 WHERE source = '{Source.PERSON}' AND NOT retracted "
         "AND id NOT IN (SELECT min(id) FROM labels WHERE NOT retracted GROUP BY a, b)",

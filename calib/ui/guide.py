@@ -89,6 +89,7 @@ class Guide(Widget):
             curves = tuning.panels[:-1] if tuning.rates.precision.useful.any() else []
             panels = [histogram.panels(tuning.th)[0], *curves]
         charts = [inline(framed(panel)[0], "png") for panel in panels]
+        about["labelled"] = not about.get("chosen") and self._labeller(kind).is_done
         return about | {"charts": charts, "histogram": histogram.summary}
 
     def config(self, kind: str) -> Json:

@@ -96,7 +96,7 @@ class Labeller(Widget):
                 self._last = self._leave_out(screen)
             elif screen.sheet and action == "confirm":
                 self._last = self._confirm(screen, marks or {})
-            elif screen.pairs and not screen.sheet:
+            elif not screen.sheet and list(screen.pairs) == [self._session.question]:
                 self._last = self._answer(screen.pairs[0], Label(action))
         finally:  # even a failure may have moved the question on
             self._turn, self._offered = self._turn + 1, None

@@ -41,6 +41,7 @@ class Ranking:
     recipes: Sequence[Recipe] = field(repr=False)
     scores: Scores = field(repr=False)
     command: str = field(repr=False)  # the one that made it
+    flags: str = field(repr=False)  # the options that name its kind of file
 
     @property
     def names(self) -> list[str]:
@@ -92,7 +93,7 @@ class Ranking:
         flag = recipe_flag(self.recipes[0].kind)
         return (
             f"To certify a threshold for it, run `calib scan FOLDER {flag} {self.best}` and "
-            f"`calib label{self.target.options}`; they reuse these hashes and labels."
+            f"`calib label{self.flags}{self.target.options}`; they reuse these hashes and labels."
         )
 
     @property

@@ -145,7 +145,7 @@ class Comparison:
         stage, progress = session.task.stage(), session.progress
         provenance = session.describe_sources(list(map(stage.pooled.pair, stage.answered.tolist())))
         figures = progress.settled, progress.asked, provenance, self._recipes, score_recipes(stage)
-        return Ranking(self._target, *figures, self.command)
+        return Ranking(self._target, *figures, self.command, self._own().flags)
 
     def _line_up(self, own: Collection, seed: int) -> PooledSample:
         contents, tried = try_recipes(own, self._recipes, progress=self._progress)

@@ -21,7 +21,7 @@ def start(
     target: Aim,
     kind: OfKind,
     page: Served,
-    folder: Annotated[Path | None, Argument(help="Default: go on with the last one.")] = None,
+    folder: Annotated[Path | None, Argument(help="Leave it out to go on without a scan.")] = None,
     recipe: options.Recipe = None,
     video_recipe: options.VideoRecipe = None,
     sheets: options.Sheets = True,

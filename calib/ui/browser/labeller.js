@@ -109,7 +109,7 @@ function labellerView(model, el, onward) {
     for (const action in controls) controls[action].disabled = !offered(action);
     for (const action of ["more", "onward", "switch"]) controls[action].hidden = controls[action].disabled;
     blocked.hidden = controls.leave.disabled;
-    controls.switch.lastChild.textContent = state.sheets ? "One at a time" : "Use sheets";
+    controls.switch.lastChild.textContent = state.sheet ? "One at a time" : state.sheets ? "No sheets" : "Use sheets";
     controls.undo.lastChild.textContent = state.undo ? `Undo ${state.undo.label}` : "Undo";
     controls.undo.title = state.undo ? `Withdraws ${state.undo.text}` : "Nothing to undo";
   }

@@ -4,7 +4,7 @@ function primary(text, action) {
 }
 
 function resultStep(result, go) {
-  const [text, next] = result.chosen ? ["Try other thresholds", "explore"] : ["Go to labelling", "label"];
+  const [text, next] = result.chosen || result.labelled ? [`Try ${result.chosen ? "other thresholds" : "thresholds of your own"}`, "explore"] : ["Go to labelling", "label"];
   const onward = () => go(next);
   const charts = result.charts.map((src, n) => element("div.chart", {}, element("img", { src, alt: n ? "Precision and recall" : "The histogram" })));
   const badge = result.chosen && element(result.certified ? "span.badge.same" : "span.badge", {}, result.certified ? "certified" : "not certified");
@@ -12,7 +12,7 @@ function resultStep(result, go) {
     element("h3", {}, result.headline, " ", badge),
     ...(result.notes ?? []).map((note) => element("p", {}, ...prose(note))),
     result.advice && element(result.certified ? "p.quiet" : "p", {}, result.certified && "In the terminal: ", ...prose(result.advice)),
-    element("div.row", {}, primary(text, onward), result.chosen ? button("Go straight to the export", () => go("export")) : button("Try thresholds of your own", () => go("explore"))),
+    element("div.row", {}, primary(text, onward), result.chosen ? button("Go straight to the export", () => go("export")) : !result.labelled && button("Try thresholds of your own", () => go("explore"))),
     element("div.charts", {}, ...charts),
     glossary("th", result.cutoffs && "cutoff", "Precision", "File precision", "Recall", "Certified"),
     element("p.quiet", {}, `The histogram counts the pairs at each distance. Copies lie on the left, and unrelated files on the right. ${result.histogram}`),
