@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from calib.search.grid import Floats, Numbers
 from calib.search.strata import FEW_PAIRS, Strata
 from calib.stats.aims import Aim, choose_aim
-from calib.stats.certify import certify, first_aim, flattest
+from calib.stats.certify import ALPHA, certify, first_aim, flattest
 from calib.stats.doubts import Doubts
 from calib.stats.sampling import Items, Sample
 from calib.stats.targets import Target
@@ -135,7 +135,9 @@ def _pursue(
     sample: Sample, target: Target, unseen: NDArray[np.bool_], *, keep_going: bool
 ) -> _Pursuit:
     """It aims as if the doubted answers were slips, so that slips cannot make it give up."""
-    strata, doubts = sample.bottom_k.strata, Doubts(sample)
+    strata = sample.bottom_k.strata
+    # Where most of ALPHA is kept for a two-part rule, hope for the hash would only put that off.
+    doubts = Doubts(sample, wary=2 * target.alpha < ALPHA and not strata.grid.two_part)
     real = hoped = certify(doubts.hoped, precision=target.value, alpha=target.alpha)
     if doubts and hoped.links:  # else no setting's pairs pass, even with the benefit of the doubt
         real = certify(sample, precision=target.value, alpha=target.alpha)
