@@ -61,8 +61,9 @@ def checking_all(sample: Sample, now: Plan) -> str:
         return ""
     strata = sample.bottom_k.strata
     aim, valley = int(np.flatnonzero(strata.candidates == now.aim)[0]), flattest(strata) or 0
-    # An aim short of the valley is only a step on the way there.
-    inside = strata.covers[max(aim, valley)]
+    # An aim short of a near valley is only a step on the way there.
+    near = strata.covers[valley] @ strata.sizes <= FEW_PAIRS
+    inside = strata.covers[max(aim, valley) if near else aim]
     pairs, asked = int(inside @ strata.sizes), inside @ sample.tally()[0]
     if pairs > FEW_PAIRS and (aim < valley or now.to_aim < _NEARLY_ALL * (pairs - asked)):
         return ""
