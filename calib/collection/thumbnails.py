@@ -44,8 +44,11 @@ class PictureThumbnails:
             return False
         if heads["size"].max() <= _SMALL:
             return True
-        plain = page_likeness(compare_facts(heads, _ends(2)))[0] < _PAGE_LIKE
-        return bool(plain) and not _holds_a_burst(heads) and all(map(self._is_distinct, pair))
+        return (
+            _are_photographs(heads)
+            and not _holds_a_burst(heads)
+            and all(map(self._is_distinct, pair))
+        )
 
     def _find_distinct(self, content: bytes) -> bool:
         """Whether its neighbours hold no repeated shots."""
@@ -75,15 +78,16 @@ class PictureThumbnails:
 
     def _is_photograph(self, content: bytes) -> bool:
         heads = self._heads([content, content])
-        return heads is not None and bool(
-            heads["size"].max() <= _SMALL
-            or page_likeness(compare_facts(heads, _ends(2)))[0] < _PAGE_LIKE
-        )
+        return heads is not None and bool(heads["size"].max() <= _SMALL or _are_photographs(heads))
 
     def _heads(self, contents: Sequence[bytes]) -> Heads | None:
         """None if one of them cannot be read."""
         found = list(filter(None, map(self._descriptor, contents)))
         return heads_of(found) if len(found) == len(contents) else None
+
+
+def _are_photographs(both: Heads) -> bool:
+    return bool(page_likeness(compare_facts(both, _ends(2)))[0] < _PAGE_LIKE)
 
 
 def _holds_a_burst(heads: Heads) -> bool:

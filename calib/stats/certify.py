@@ -41,16 +41,11 @@ class Tests(NamedTuple):
 
     pairs: Numbers
     allowed: Numbers  # false ones that the target permits, less the room that slips need
-
     lost: Numbers  # left the library unseen; the test takes them to be there, and true
     false: Numbers  # seen so far
     tested: Numbers  # length of the answered run of lowest-ranked pairs
     tested_false: Numbers
     evidence: Floats  # infinite once enough were answered same to settle it
-
-    @property
-    def refuted(self) -> NDArray[np.bool_]:
-        return self.false > self.allowed
 
     def passed(self, level: float | Floats) -> NDArray[np.bool_]:
         return self.evidence * level >= 1

@@ -9,7 +9,7 @@ from calib.errors import NotEnoughLabels
 from calib.labelling.labels import Answers, Source
 from calib.recipes.recipe import Recipe
 from calib.recipes.suggestions import for_precision
-from calib.stats.certify import CONFIDENCE, allowed_false, certify
+from calib.stats.certify import CONFIDENCE, allowed_false
 from calib.stats.doubts import Doubts
 from calib.stats.estimates import Curve
 from calib.stats.file_precision import FilePrecision
@@ -136,9 +136,9 @@ def _certified(
     waiting = f"No threshold is certified yet for {target}."
     if gaps:
         return Decision(None, waiting, gaps)
-    candidates = sample.bottom_k.strata.candidates
-    matches = certify(sample, precision=target.value).matches
-    refuted = matches.false > allowed_false(matches.pairs, target.value)
+    strata, (asked, same) = sample.bottom_k.strata, sample.tally()
+    candidates, false = strata.candidates, strata.covers @ (asked - same)
+    refuted = false > allowed_false(strata.covers @ strata.sizes, target.value)
     hopeful = ~refuted & ~(curve.precision.high[candidates] < target.value)
     by_pairs = [own for own in candidates[hopeful].tolist() if own in files.candidates]
     undecided = next(

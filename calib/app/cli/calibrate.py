@@ -3,14 +3,17 @@
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import calib
 from calib.app.cli import charts, options
 from calib.app.cli.options import Aim, Asking, Lib, OfKind, Out, Served, TableOut, Work
-from calib.app.cli.output import note, records, titled, wrapped
+from calib.app.cli.output import Printer, note, records, titled, wrapped
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _TUNING_FIELDS = ("th", "cutoff", "certified", "exact", "labels", "radius", "summary", "advice")
 
@@ -74,16 +77,12 @@ def import_labels(file: Path, lib: Lib, out: Out, by: options.By = None) -> None
 
 def disagreements(lib: Lib, out: TableOut) -> None:
     """List the imported labels that replaced another answer."""
-    out.table(found := lib.disagreements())
-    if len(found):
-        note("To answer these again, run `calib label --recheck`.")
+    _to_recheck(lib.disagreements(), out)
 
 
 def slips(lib: Lib, out: TableOut) -> None:
     """List the answers that contradict each other or their distance."""
-    out.table(found := lib.slips())
-    if len(found):
-        note("To answer these again, run `calib label --recheck`.")
+    _to_recheck(lib.slips(), out)
 
 
 def tune(
@@ -163,3 +162,9 @@ def report(
     """Write one self-contained page to reports/NAME/report.html."""
     path = work.lib.report(labelled=labelled, share=share, **kind, **target)
     out.result({"report": path}, f"Wrote {path}")
+
+
+def _to_recheck(found: "pd.DataFrame", out: Printer) -> None:
+    out.table(found)
+    if len(found):
+        note("To answer these again, run `calib label --recheck`.")
