@@ -12,6 +12,7 @@ from .analyses.status.result import Status as Status
 from .analyses.tuning.false_matches import FalseMatches as FalseMatches
 from .analyses.tuning.result import Tuning as Tuning
 from .app.demo.sample import sample_library as sample_library
+from .app.lab import lab_controls as lab_controls
 from .app.lab import lab_library as lab_library
 from .entry import from_hashes as from_hashes
 from .entry import open as open
@@ -19,6 +20,7 @@ from .entry import scan as scan
 from .errors import BadInput as BadInput
 from .errors import CalibError as CalibError
 from .errors import CalibWarning as CalibWarning
+from .errors import NotApplicable as NotApplicable
 from .errors import NotEnoughLabels as NotEnoughLabels
 from .errors import NoThreshold as NoThreshold
 from .errors import RecipeMismatch as RecipeMismatch
@@ -34,3 +36,5 @@ from .recipes.image.custom import register_recipe as register_recipe
 from .rules.config import Config as Config
 from .rules.config import load_config as load_config
 from .rules.rule import Rule as Rule
+from .ui.controls import Controls as Controls
+from .ui.picker import Picker as Picker

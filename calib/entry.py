@@ -6,7 +6,7 @@ from calib.library import Library
 from calib.recipes.batch import DEFAULT_TIMEOUT
 from calib.recipes.registry import RecipeLike
 from calib.store.database import Database
-from calib.store.workspace import PathLike, Workspace, absolute
+from calib.store.workspace import PathLike, Workspace, located
 
 
 def scan(
@@ -125,7 +125,8 @@ def open(
     Parameters
     ----------
     store
-        Its SQLite file. The default is the only library in `data/`.
+        Its SQLite file. The default is the only library in `data/`. From a subfolder of the working
+        folder, a path that starts with `data/` works too.
     workers
         How many files to read at once, each in a process of its own. The default is one for each
         core, up to 8.
@@ -137,5 +138,5 @@ def open(
     >>> calib.open("data/calib-demo.sqlite").kinds
     ['image', 'video']
     """
-    path = Workspace.current().only_store() if store is None else absolute(store)
+    path = Workspace.current().only_store() if store is None else located(store)
     return Library(Database(path), executor_for(client, workers))

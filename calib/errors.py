@@ -1,6 +1,15 @@
 """The error family. Each message says what happened and what to do next."""
 
 import warnings
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+from calib.text.guidance import for_notebook
+from calib.text.notebook import in_notebook, show_note
+
+# Who hears of what was done, where that is no cause for a warning. A script hears nothing.
+LISTENER: ContextVar[Callable[[str], None]] = ContextVar("listener", default=show_note)
 
 
 class CalibError(Exception):
@@ -8,11 +17,15 @@ class CalibError(Exception):
 
     def _render_traceback_(self) -> list[str]:
         # IPython shows this instead of a stack trace.
-        return [f"{type(self).__name__}: {self}"]
+        return [f"{type(self).__name__}: {for_notebook(str(self))}"]
 
 
 class BadInput(CalibError):
     """A folder, table, config or option cannot be used as given."""
+
+
+class NotApplicable(BadInput):
+    """The library lacks what the call is about, such as two videos or the files themselves."""
 
 
 class UnreadableFile(CalibError):
@@ -52,3 +65,25 @@ class CalibWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, CalibWarning, stacklevel=3)
+
+
+def tell(message: str) -> None:
+    LISTENER.get()(message)
+
+
+def _show_warnings_as_notes() -> None:
+    """Each time that a cell runs, and not in red. The user's own filters still come first."""
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if issubclass(category, CalibWarning):
+            show_note(for_notebook(str(message)))
+        else:
+            usual(message, category, *place, **more)
+
+    warnings.showwarning = show
+    warnings.filterwarnings("always", category=CalibWarning, append=True)
+
+
+if in_notebook():
+    _show_warnings_as_notes()

@@ -18,6 +18,7 @@ from calib.analyses.ranking.result import Ranking
 from calib.analyses.ranking.task import Comparison
 from calib.analyses.robustness.result import Robustness, try_edits
 from calib.analyses.second_opinion import Consultation, Opinion
+from calib.analyses.status.in_force import config_in_force
 from calib.analyses.status.result import Status, assess
 from calib.analyses.status.validator import Standing, Validator
 from calib.analyses.tuning.adoption import adopt_labels
@@ -48,12 +49,15 @@ from calib.store.choices import read_choices
 from calib.store.database import Database
 from calib.store.file_counts import count_files
 from calib.store.workspace import PathLike, Workspace, absolute, mark_as_output, write_text
+from calib.text.notebook import show_note
 from calib.text.tables import to_html
 
 if TYPE_CHECKING:  # the widgets are slow to load, and most commands need none
     from calib.ui.explorer import Explorer
+    from calib.ui.file_table import FileTable
     from calib.ui.guide import Guide
     from calib.ui.labeller import Labeller
+    from calib.ui.picker import Picker
     from calib.ui.review import Review
 
 Oracle = Callable[[str, str], bool]
@@ -90,7 +94,7 @@ class Library:
         database.settings()  # refuses a store that is missing or damaged
         self._database, self._current = database, Snapshots(database, executor)
         self._validator = Validator(self._current)
-        self.last_scan, self.store, self.name = last_scan, database.path, database.path.stem
+        self.last_scan, self.store, self.name = last_scan, database.path, database.name
         self.reports = Workspace.current().reports(self.name)
         self.config_path = Workspace.current().config(self.name)
         self.report_path = self.reports / "report.html"
@@ -201,6 +205,46 @@ class Library:
         ['path', 'kind', 'status', 'reason', 'hash']
         """
         return listings.files(self._current.now().catalog)
+
+    def show(self, table: pd.DataFrame, *, rows: int = 10) -> FileTable:
+        """Return a table for a notebook to show, with whole names and with thumbnails.
+
+        Parameters
+        ----------
+        table
+            Any frame, such as that of `files`, `pairs` or `groups`. The library's files get a
+            thumbnail in the columns `path`, `a`, `b` and `kept`.
+        rows
+            How many of its first rows to show, up to 200.
+
+        Examples
+        --------
+        >>> table = lib.show(lib.pairs(th=6, kind="image"), rows=3)
+        """
+        from calib.ui.file_table import FileTable
+
+        return FileTable(self._current.now(), table, rows)
+
+    def pick(self, *, kind: str | None = None, single: bool = False) -> Picker:
+        """Return the widget for choosing files by eye, as for `matrix`. Its `files` are the choice.
+
+        It starts with a few likely copies, and two other files.
+
+        Parameters
+        ----------
+        kind
+            "image" or "video". The default is the first of `kinds`.
+        single
+            Whether to choose exactly one file.
+
+        Examples
+        --------
+        >>> len(lib.pick().files)
+        8
+        """
+        from calib.ui.picker import Picker
+
+        return Picker(self._current, self._current.to_label(kind), single=single)
 
     def histogram(
         self, *, kind: str | None = None, direction: str | None = None, th: int | None = None
@@ -580,7 +624,8 @@ class Library:
         from calib.ui.explorer import Explorer
 
         target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
-        return Explorer(self._current, self._current.to_label(kind, direction), target, self._save)
+        own = self._current.to_label(kind, direction)
+        return Explorer(self._current, own, target, self.config_path)
 
     def recipes(
         self,
@@ -875,7 +920,26 @@ class Library:
         config = config_to_export(snapshot.each(kind, direction), sweep, th, cutoff, labelled, kind)
         if tool:
             config.for_tool(tool)
-        return self._save(config, as_json=as_json)
+        mark_as_output(self.reports)
+        return config.save(self.config_path.with_suffix(".json" if as_json else ".toml"))
+
+    def config(self, *, kind: str | None = None) -> Config:
+        """Give the exported config. A kind that has no rule there gets the customary one.
+
+        So does a kind whose recipe has changed since, and a warning says so. It raises
+        `RefutedRule` for a rule that the labels have refuted.
+
+        Parameters
+        ----------
+        kind
+            "image" or "video". The default is both.
+
+        Examples
+        --------
+        >>> lib.config(kind="video").recipe
+        'dense'
+        """
+        return config_in_force(self._current.finished(), self._validator, self.config_path, kind)
 
     def pairs(
         self,
@@ -1190,7 +1254,9 @@ class Library:
         target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
         page = render_report(self._current, target, labelled, kind, direction, share=share)
         mark_as_output(self.reports)
-        return write_text(self.reports / "report-shared.html" if share else self.report_path, page)
+        path = write_text(self.reports / "report-shared.html" if share else self.report_path, page)
+        show_note(f"Wrote the report to {path}.")
+        return path
 
     def status(
         self,
@@ -1237,7 +1303,8 @@ class Library:
         return f"<Library {self.summary}>"
 
     def _repr_html_(self) -> str:
-        return to_html(self.summary)
+        places = f"It is made from {self.root}. Its hashes and labels are in {self.store}."
+        return to_html(count_files(self._database).summary, places, library=self.name)
 
     def _following(
         self, kind: str | None, direction: str | None = None
@@ -1281,7 +1348,3 @@ class Library:
     def _rules(self, choice: RuleChoice, only: Kind | None = None) -> Resolved:
         resolved = choice.resolve(self._current.finished(), self.config_path, only)
         return self._validator.checked(resolved)
-
-    def _save(self, config: Config, *, as_json: bool = False) -> Path:
-        mark_as_output(self.reports)
-        return config.save(self.config_path.with_suffix(".json" if as_json else ".toml"))

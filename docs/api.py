@@ -11,7 +11,7 @@ import calib
 PAGE = Path(__file__).with_suffix(".md")
 # Each section's names. After a class come its members that are for users; Library has no others.
 SECTIONS = {
-    "Getting a library": ["scan", "from_hashes", "open", "sample_library", "lab_library"],
+    "Getting a library": ["scan", "from_hashes", "open", "sample_library"],
     "The library": ["Library " + " ".join(n for n in vars(calib.Library) if n[0] != "_")],
     "Results": [
         "Histogram valley summary to_frame plot plot_labelled",
@@ -25,6 +25,12 @@ SECTIONS = {
         "Opinion summary advice to_frame",
         "Status summary to_frame",
     ],
+    "In notebooks": [
+        "lab_library",
+        "lab_controls",
+        "Controls kind target precision",
+        "Picker files",
+    ],
     "Applying a rule": [
         "load_config",
         "Config recipe th cutoff certified evidence matches explain fingerprint for_tool to_json "
@@ -37,7 +43,14 @@ SECTIONS = {
         *("check", "Check passed summary to_frame plot"),
     ],
     "Errors": [
-        *("CalibError", "BadInput", "UnreadableFile", "RecipeMismatch", "NotEnoughLabels"),
+        *(
+            "CalibError",
+            "BadInput",
+            "NotApplicable",
+            "UnreadableFile",
+            "RecipeMismatch",
+            "NotEnoughLabels",
+        ),
         *("NoThreshold", "RefutedRule", "StoreError", "CalibWarning"),
     ],
 }

@@ -13,7 +13,7 @@ import calib
 PACKAGE = Path(calib.__file__).parent
 # Each part may import only from itself and the parts before it.
 ORDER = [
-    *("errors", "text", "plots", "media", "execution", "search", "recipes", "stats", "labelling"),
+    *("text", "errors", "plots", "media", "execution", "search", "recipes", "stats", "labelling"),
     *("store", "io", "rules", "collection", "analyses", "ui", "library", "entry", "app"),
 ]
 DECODERS, SQL, PLOTTING = {"PIL", "av", "pillow_heif", "cv2"}, {"sqlite3"}, {"matplotlib"}

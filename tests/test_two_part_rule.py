@@ -90,7 +90,7 @@ def test_hash_only_stays_plain_until_a_later_label_goes_on(phone, cli):
     tuning = cli("tune", "--json").json
     assert (tuning["th"], tuning["weights"]) == (None, None)
     assert (
-        "`calib label` without --hash-only" in tuning["advice"] and "longer" not in tuning["advice"]
+        "`calib label` without `--hash-only`" in tuning["advice"] and "longer" not in tuning["advice"]
     )
     lib.label(oracle=same)
     assert cli("tune", "--json").json["cutoff"] and not lib.tune(hash_only=True).certified
@@ -210,7 +210,7 @@ def test_two_tabs_share_one_fit_and_undo_crosses_the_stages(phone):
 def test_th_means_the_hash_alone_and_cutoff_needs_the_kind(labelled):
     rule, alone = calib.load_config(labelled.export()).image, labelled.pairs(th=10)
     assert "similarity" not in alone and len(alone) > 60
-    with pytest.warns(calib.CalibWarning, match="give --kind image"):
+    with pytest.warns(calib.CalibWarning, match="give `--kind image`"):
         assert len(labelled.pairs(cutoff=0.0001)) == by_labels(labelled)
     assert len(labelled.pairs(cutoff=0.0001, kind="image")) > by_labels(labelled)
     assert labelled.pairs(th=2, cutoff=0.5, kind="image").distance.max() == 2

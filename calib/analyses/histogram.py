@@ -63,6 +63,7 @@ class Histogram:
         The pairs that were labelled different or similar.
     """
 
+    library: str
     recipe: str
     scale: Scale
     files: int
@@ -115,7 +116,7 @@ class Histogram:
         --------
         >>> ax = lib.histogram().plot()
         """
-        return draw(self.panels(), ax)
+        return draw(self.panels(), ax, self.library)
 
     def plot_labelled(self, ax: Axes | None = None) -> Axes:
         """Draw the labelled pairs alone.
@@ -169,7 +170,7 @@ class Histogram:
         return ax
 
     def _repr_html_(self) -> str:
-        return to_html(self.summary)
+        return to_html(self.summary, library=self.library)
 
 
 @dataclass(frozen=True, eq=False)
@@ -251,7 +252,8 @@ class VideoHistogram(Histogram):
 
 def histogram_of(collection: Collection, answers: Answers, *, th: int | None = None) -> Histogram:
     index, files = collection.index, len(collection.catalog.items)
-    about = collection.recipe.name, collection.metric.scale, files, *index.counts[:2]
+    names = collection.library, collection.recipe.name
+    about = *names, collection.metric.scale, files, *index.counts[:2]
     verdicts = np.array([verdict_of(own, similar_is_same=False) for own in answers.values()])
     provenance = describe_sources(answers.values())
 

@@ -13,7 +13,7 @@ from calib.analyses.tuning.task import SamplingTask
 from calib.collection.collection import Collection
 from calib.collection.samples import Samples, user_seed
 from calib.collection.trial_hashes import require_scanned, try_recipes
-from calib.errors import BadInput
+from calib.errors import NotApplicable
 from calib.labelling.labels import Answers
 from calib.labelling.session import Session
 from calib.labelling.stored_sample import StoredSample
@@ -27,6 +27,7 @@ from calib.stats.links import pair_codes
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
 from calib.stats.targets import Target
+from calib.text.guidance import suggesting
 from calib.text.tables import to_html
 
 DEFAULT_SECOND = "embed"
@@ -69,6 +70,7 @@ class Opinion:
     provenance: str
     scope: str  # the two radii, in words
     command: str
+    library: str
 
     @property
     def summary(self) -> str:
@@ -90,6 +92,7 @@ class Opinion:
         )
 
     @property
+    @suggesting
     def advice(self) -> str:
         """The next step, in words."""
         if not self.settled:
@@ -105,7 +108,8 @@ class Opinion:
         return pd.DataFrame([self]).loc[:, :"missed_high"]
 
     def _repr_html_(self) -> str:
-        return to_html(self.summary, self.advice, f"Labels: {self.provenance or 'none'}.")
+        labels = f"Labels: {self.provenance or 'none'}."
+        return to_html(self.summary, self.advice, labels, library=self.library)
 
 
 class Consultation:
@@ -156,12 +160,15 @@ class Consultation:
             provenance=session.describe_sources(session.task.answered()),
             scope=f"{outside}, yet within {strata.grid.extent} by {self._recipe.name}",
             command=self.command,
+            library=own.library,
         )
 
     def _find_candidates(self, first: Collection) -> tuple[list[bytes], Strata, Rows]:
         """The pairs to count in. Item i of the rows is the i-th content."""
         if (name := self._recipe.name) == first.recipe.name:
-            raise BadInput(f"{name} is the library's own recipe. Name another with --recipe.")
+            raise NotApplicable(
+                f"{name} is the library's own recipe. Name another with `--recipe`."
+            )
         numbers = {content: item for item, content in enumerate(first.catalog.contents)}
         _, [second] = try_recipes(first, [self._recipe], progress=self._progress, among=numbers)
         items = np.array([numbers[content] for content in second.catalog.contents])

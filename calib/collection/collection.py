@@ -44,7 +44,7 @@ class Collection:
         self.signature = catalog.signatures.get(self.recipe.name) or None
         self.flags = f" --kind {kind}" * (kind != catalog.default_kind)
         self.flags += f" --direction {direction}" * (direction is not Direction.LARGER)
-        self.keep_order = KeepOrder(self.catalog)
+        self.library, self.keep_order = catalog.database.name, KeepOrder(self.catalog)
         self.weights: Weights | None = None
         self.plain, self._two_parts = self, dict[Weights, Collection]()
 

@@ -154,7 +154,8 @@ def _require_drives(database: Database, root: Path, readable: Set[str], *, moved
             raise BadInput(
                 f"None of the {len(held):,} files that were in {root / drive} can be reached, so "
                 "nothing was changed. Connect their drive; or, if they are gone for good, scan "
-                "with --forget-missing (in Python, forget_missing=True), which keeps their labels."
+                "with `--forget-missing` (in Python, forget_missing=True), which keeps their "
+                "labels."
             )
 
 

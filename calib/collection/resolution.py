@@ -44,7 +44,7 @@ class RuleChoice(NamedTuple):
         """A kind that the config lacks is listed only if `th` is given. `only` replaces `kind`."""
         named = self.th is not None or self.config is not None
         if not (named or exported.exists()):
-            raise BadInput("There is no threshold yet. Give --th N, or run `calib export`.")
+            raise BadInput("There is no threshold yet. Give `--th N`, or run `calib export`.")
         source = self.config if named else exported
         config = None if source is None else as_config(source)
         given, held = config.rules if config else {}, snapshot.held(only or self.kind)
@@ -72,7 +72,7 @@ def two_part_base(own: Collection, rule: Rule) -> Rule:
     if not own.takes_two_parts:
         raise BadInput(
             f"{own.recipe.name} stands for another program's hashes here, so its rule has no "
-            "cutoff. Leave --cutoff out."
+            "cutoff. Leave `--cutoff` out."
         )
     fits = read_fits(own.catalog.database, own.recipe.name)
     weights = fits[min(fits)].weights if fits else STARTING_WEIGHTS

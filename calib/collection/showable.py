@@ -44,7 +44,7 @@ class Unshowable(NamedTuple):
         causes = {f"not in {self.root}": self.missing, "RAW or unsupported": self.unsupported}
         way_on = "The labelling page offers to leave them out."
         if self.missing == self.files:
-            way_on = "To label by eye, import again with --root FOLDER."
+            way_on = "To label by eye, import again with `--root FOLDER`."
         return (
             f"{self.total:,} of the {self.files:,} files cannot be shown: "
             + ", ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
@@ -79,7 +79,7 @@ def leave_out_unshowable(catalog: Catalog, failed: Collection[bytes]) -> int:
         raise BadInput(
             f"Next to none of the files can be shown from {catalog.settings.root}, so nothing was "
             "left out. Connect their drive, or "
-            + ("import again with --root FOLDER." if catalog.settings.imported else "scan again.")
+            + ("import again with `--root FOLDER`." if catalog.settings.imported else "scan again.")
         )
     leave_out(catalog.database, unshowable)
     return len(unshowable)

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import cast
 
 from calib.collection.collection import Collection
-from calib.errors import BadInput, StoreError
+from calib.errors import BadInput, NotApplicable, StoreError
 from calib.execution.executor import LOCAL, Executor
 from calib.media.kinds import KINDS, Kind, kind_named
 from calib.rules.rule import Rule
@@ -43,19 +43,24 @@ class Snapshot:
         if rule.weights and rule.recipe == own.recipe.name and not own.takes_two_parts:
             raise BadInput(
                 f"{rule} compares the files themselves, and this library is of imported hashes. "
-                "Give --th N for the hash alone, or run `calib scan FOLDER`."
+                "Give `--th N` for the hash alone, or run `calib scan FOLDER`."
             )
         return own.under(rule.weights if own.takes_two_parts else None)
 
     def comparable(self, kind: str | None, direction: str | None) -> Collection:
         collection = self.one(kind, direction)
         if collection.kind not in self.catalog.kinds:
-            lack = f" It lacks two different {collection.noun}." * bool(self.catalog.kinds)
-            raise BadInput(
-                f"The library has {self.catalog.summary}{lack} `calib files` gives the status of "
-                "each file."
-            )
+            raise NotApplicable(self._lack(collection))
         return collection
+
+    def _lack(self, collection: Collection) -> str:
+        if self.catalog.kinds and not collection.catalog.files:
+            return f"The library {collection.library} has no {collection.noun}."
+        lack = f" It lacks two different {collection.noun}." * bool(self.catalog.kinds)
+        return (
+            f"The library has {self.catalog.summary}{lack} `calib files` gives the status of each "
+            "file."
+        )
 
     def each(self, kind: str | None, direction: str | None) -> list[Collection]:
         """The collection that was named, or else all that can be calibrated; never none."""

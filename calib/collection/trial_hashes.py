@@ -9,7 +9,7 @@ from typing import cast
 from calib.collection import drift
 from calib.collection.collection import Collection
 from calib.collection.unread import note_unread
-from calib.errors import BadInput, UnreadableFile
+from calib.errors import BadInput, NotApplicable, UnreadableFile
 from calib.recipes.batch import fingerprint_files
 from calib.recipes.recipe import Recipe
 from calib.store import updates
@@ -52,7 +52,7 @@ def try_recipes(
 
 def require_scanned(collection: Collection, doing: str) -> None:
     if collection.catalog.settings.imported:
-        raise BadInput(
+        raise NotApplicable(
             f"{doing} hashes the files themselves, and this library is of imported hashes. Run "
             "`calib scan FOLDER` first; `calib labels export` and `import` carry its labels over."
         )

@@ -14,6 +14,7 @@ from typing import Any, Protocol
 import loky
 
 from calib.execution.processes import Result, Task, run_isolated
+from calib.text.notebook import NotebookBar, in_notebook
 
 Outcomes = Generator[tuple[str, Any], None, None]
 
@@ -79,15 +80,20 @@ def progress_bar(doing: str, total: int | None, *, delay: float = 0) -> Any:
     """It shows nothing without a `total`, nor for the first `delay` seconds."""
     from tqdm import tqdm  # a worker starts sooner without it
 
-    listener = _LISTENER.get()
-    live = listener or sys.stderr.isatty() or "ipykernel" in sys.modules
+    listener, bar = _LISTENER.get(), "{bar:20}"
+    place: dict[str, Any] = {"file": sys.stderr}
+    if listener:
+        place = {"file": SimpleNamespace(write=listener, flush=lambda: None)}
+    elif in_notebook():
+        place, bar = {"file": NotebookBar(), "leave": False}, "{percentage:.1f}"
+    live = place["file"] is not sys.stderr or sys.stderr.isatty()
     return tqdm(
         total=total,
-        bar_format=doing + " {n:,} of {total:,} |{bar:20}| {remaining} left",
+        bar_format=f"{doing} {{n:,}} of {{total:,}} |{bar}| {{remaining}} left",
         mininterval=0.2 if live else 10,  # a log file needs few lines
         disable=not total,
         delay=delay,
-        file=listener and SimpleNamespace(write=listener, flush=lambda: None),
+        **place,
     )
 
 

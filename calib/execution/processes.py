@@ -75,7 +75,7 @@ def run_isolated(
                 elif isinstance(result, Lost):
                     raise CalibError(
                         "A worker process did not start. Check that the machine has free memory, "
-                        "and scan again with --workers 1; finished files are kept."
+                        "and scan again with `--workers 1`; finished files are kept."
                     )
     finally:
         for worker in pool:

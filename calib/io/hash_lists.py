@@ -81,7 +81,7 @@ def _entries(file: Path) -> Iterator[tuple[int, str, str, str, str]]:
         if type(cells[0]) not in (str, int, type(None)):
             raise BadInput(
                 f"{file}, entry {number}: {path!r} has {cells[0]!s:.30}…, which is not one hash. "
-                "For embeddings, give --from embeddings."
+                "For embeddings, give `--from embeddings`."
             )
         value, time, frame = ("" if cell is None else str(cell) for cell in cells)
         yield number, path, value.strip(), time, frame

@@ -4,16 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from calib.plots.fonts import font_families
 from calib.plots.style import AMBER, BLUE, GREY, INK, ORANGE, SERIES, Axes, finish
 
 # Rows of values, of lower bounds and of upper bounds.
 Interval = NDArray[np.float64]
 _MOST_ANNOTATED = 30
+
+
+class Point(NamedTuple):
+    """A setting's row and name, and the least and the most that each of its rates can be."""
+
+    row: int
+    name: str
+    recall: tuple[float, float]
+    precision: tuple[float, float]
 
 
 def in_bars(counts: ArrayLike, bar: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -160,24 +170,24 @@ def precision_against_recall(
     recall: NDArray[Any],
     ths: Sequence[int],
     cutoffs: Sequence[float],
-    chosen: tuple[int, str] | None,
+    chosen: Point | None,
     xlabel: str,
 ) -> None:
-    """The rates run along `ths`, one cutoff after another. `chosen` is a row, and its name."""
+    """The rates run along `ths`, one cutoff after another."""
     from matplotlib import colormaps
 
     title, known = "Precision against recall", np.flatnonzero(np.isfinite(precision + recall))
     if known.size < 2:
         ax.text(0.5, 0.5, "too few labels for a curve", ha="center", transform=ax.transAxes)
     if chosen is not None:
-        point = recall[chosen[0]], precision[chosen[0]]
-        ax.plot(*point, "o", markersize=13, fillstyle="none", color=ORANGE, mew=2, label=chosen[1])
+        _ring(ax, chosen)
     if cutoffs:
         colours = colormaps["viridis"](np.linspace(0, 0.92, len(cutoffs)))
         lines = np.stack([recall, precision]).reshape(2, len(cutoffs), -1).swapaxes(0, 1)
         for cutoff, line, colour, marker in zip(cutoffs, lines, colours, "osD^vP<X>", strict=True):
             ax.plot(*line, color=colour, marker=marker, ms=4, lw=1.2, label=f"cutoff {cutoff:g}")
-        ax.set(xlim=(-0.02, 1.04), ylim=(precision[known].min(initial=0.8) - 0.03, 1.02))
+        lowest = precision[known].min(initial=min(0.8, chosen.precision[0] if chosen else 1))
+        ax.set(xlim=(-0.02, 1.04), ylim=(lowest - 0.03, 1 + 0.08 * (1.03 - lowest)))
         ax.legend(
             frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=5, fontsize=9
         )
@@ -185,7 +195,7 @@ def precision_against_recall(
     else:
         ax.plot(recall, precision, color=BLUE, marker="o", markersize=3.5)
         named: list[int] = []
-        for index in sorted(known.tolist(), key=lambda row: not chosen or row != chosen[0]):
+        for index in sorted(known.tolist(), key=lambda row: not chosen or row != chosen.row):
             point = recall[index], precision[index]
             if (np.hypot(recall[named] - point[0], precision[named] - point[1]) > 0.14).all():
                 named.append(index)
@@ -193,7 +203,22 @@ def precision_against_recall(
                     f"th={ths[index]}", point, (7, 7), textcoords="offset points", fontsize=8
                 )
         ax.set(xlim=(-0.02, 1.12), ylim=(-0.02, 1.1), xticks=np.linspace(0, 1, 6))
+        if chosen is not None:
+            ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.2), fontsize=9)
     finish(ax, title, xlabel, "Precision", whole_x=False)
+
+
+def _ring(ax: Axes, point: Point) -> None:
+    """A rate that has too few labels is drawn as its interval, with the ring in the middle."""
+    spans = np.array([point.recall, point.precision])
+    middle, (across, up) = spans.mean(axis=1), np.ptp(spans, axis=1) / 2
+    if vague := across or up:
+        ax.errorbar(
+            middle[0], middle[1], xerr=across or None, yerr=up or None, color=ORANGE, capsize=4
+        )
+    label = f"recommended {point.name}" + ", somewhere on the bar" * bool(vague)
+    ring: dict[str, Any] = {"markersize": 13, "fillstyle": "none", "mew": 2, "clip_on": False}
+    ax.plot(*middle, "o", color=ORANGE, label=label, **ring)
 
 
 def _count_axis(ax: Axes, most: int, *, headroom: float) -> None:
@@ -252,8 +277,10 @@ def similarity_matrix(
     _heat(ax, scores, cells if annotated else None, title)
     places, size = range(len(names)), min(9, 500 / len(names))
     # Without parse_math=False, a name with two dollar signs is read as a formula.
-    ax.set_yticks(places, names, parse_math=False, fontsize=size)
-    ax.set_xticks(places, names, parse_math=False, fontsize=size, rotation=40)
+    font: dict[str, Any] = {"parse_math": False, "fontsize": size}
+    font["family"] = font_families("".join(names))
+    ax.set_yticks(places, names, **font)
+    ax.set_xticks(places, names, rotation=40, **font)
     for label in ax.get_xticklabels():
         label.set(ha="right", rotation_mode="anchor")
 

@@ -6,6 +6,8 @@ import io
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from calib.plots.fonts import font_families
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
     from matplotlib.figure import Figure
@@ -38,9 +40,14 @@ def new_axes(panels: int = 1, *, inches: Inches | None = None) -> list[Axes]:
     return _laid_out(plt.figure(), panels, inches)
 
 
-def draw(panels: Sequence[Panel], ax: Axes | None, *, inches: Inches | None = None) -> Axes:
-    """Draws the first panel on `ax`; or, without one, them all on a new figure."""
+def draw(
+    panels: Sequence[Panel], ax: Axes | None, library: str, *, inches: Inches | None = None
+) -> Axes:
+    """Draws the first panel on `ax`; or them all on a new figure, which names their `library`."""
     axes = [ax] if ax else new_axes(len(panels), inches=inches)
+    if not ax and (families := font_families(library)):
+        font: dict[str, Any] = {"family": families, "size": 9, "parse_math": False}
+        axes[0].figure.suptitle(f"Library: {library}", x=0.005, ha="left", color="#5A6470", **font)
     for panel, place in zip(panels, axes, strict=False):
         panel(place)
     return axes[0]

@@ -69,7 +69,7 @@ def hashing_recipe(
         raise RecipeMismatch(
             f"{recipe.name} stands for hashes that another program made, so calib cannot compute "
             "them from files. Use the threshold in that program, or import the table again with "
-            "--recipe if one of calib's recipes made it."
+            "`--recipe` if one of calib's recipes made it."
         )
     extra = "embed" if recipe.embedder else recipe.name
     if packages := [own for module, own in _EXTRAS.get(extra, {}).items() if not _has(module)]:

@@ -48,5 +48,5 @@ def note_video_options(for_pictures: Recipe, for_videos: Recipe) -> None:
     if transforms != PLAIN and for_videos.metric.options == PLAIN:
         warn(
             f"{for_pictures.name} is for the pictures, and the videos keep {for_videos.name}. "
-            f"For them too, give --video-recipe dense{transforms}."
+            f"For them too, give `--video-recipe dense{transforms}`."
         )

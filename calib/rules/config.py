@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from calib.errors import BadInput, warn
+from calib.errors import BadInput, tell, warn
 from calib.io.toml_files import (
     Document,
     lower_keys,
@@ -24,7 +24,9 @@ from calib.recipes.recipe import Recipe
 from calib.recipes.registry import DEFAULT_RECIPES, recipe_named
 from calib.rules.rule import Rule
 from calib.rules.verify_migration import from_verify, is_verify
-from calib.store.workspace import PathLike, absolute, write_text
+from calib.rules.written import Written
+from calib.store.workspace import PathLike, located, write_text
+from calib.text.notebook import show_note
 
 if TYPE_CHECKING:
     from calib.io.tools.terms import ToolSettings
@@ -224,19 +226,27 @@ class Config:
         >>> config.save("copy.json").name
         'copy.json'
         """
-        target = absolute(path)
+        written = self.write(path)
+        show_note(written.wrote)
+        if written.replaced:
+            tell(written.replaced)
+        return written.path
+
+    def write(self, path: PathLike) -> Written:
+        """As `save`, for a caller that says itself what was done."""
+        target = located(path)
         files = _files_of(target)
-        both, held = self, next((file for file in files if file.is_file()), target)
+        held = next((file for file in files if file.is_file()), target)
         try:
-            both = Config.of((load_config(held).rules | self.rules).values())
-            unreadable = False
+            before, unreadable = load_config(held).rules, False
         except BadInput:
-            unreadable = held.is_file() and held.stat().st_size > 0
+            before, unreadable = {}, held.is_file() and held.stat().st_size > 0
+        both = Config.of((before | self.rules).values())
         for file in files:
             write_text(file, both.to_json() if file.suffix.lower() == ".json" else both._to_toml())
         if unreadable:
             warn(f"{held} was not a valid config, so none of its rules were kept.")
-        return target
+        return Written.of(target, before, self.rules)
 
     def _fingerprinted(self, file: PathLike | Fingerprint) -> Fingerprint:
         return file if isinstance(file, Fingerprint) else self.fingerprint(file)
@@ -285,7 +295,7 @@ def load_config(path: PathLike) -> Config:
     >>> calib.load_config("reports/calib-demo/config.toml").recipe
     'phash'
     """
-    file = absolute(path)
+    file = located(path)
     return read_toml(file, parse_config, what="config", command="calib export", version=FORMAT)
 
 

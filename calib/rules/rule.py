@@ -98,6 +98,11 @@ class Rule:
     def hash_alone(self) -> "Rule":
         return Rule(self.recipe, self.th) if self.weights else self
 
+    @property
+    def standing(self) -> str:
+        """The rule in words, and whether it is certified."""
+        return f"{self}, {'' if self.certified else 'not '}certified"
+
     def __str__(self) -> str:
         shown = {"direction": self.direction, "weights": self.weights and self.weights.digest}
         rest = (f"{key}={shown[key]}" for key in self.metric.parts[2:])
@@ -228,14 +233,14 @@ def adjust_rules(
     if clash := unit_clash(rules, th):
         ths[1] = None
         warn(
-            f"{clash} The videos keep th={rules[1].th}; to set theirs, give --kind video "
+            f"{clash} The videos keep th={rules[1].th}; to set theirs, give `--kind video` "
             "(for a matrix, give it videos alone)."
         )
     adjusted = []
     for rule, own in zip(rules, ths, strict=True):
         if rule.weights and (cutoff is None or kind_named(kind or "video") != rule.kind):
             if cutoff is not None and len(rules) == 1:
-                warn("--cutoff is the videos'. For the pictures', give --kind image too.")
+                warn("`--cutoff` is the videos'. For the pictures', give `--kind image` too.")
             adjusted.append((rule if th is None else rule.hash_alone()).adjusted(own, None, None))
         else:
             adjusted.append(rule.adjusted(own, cutoff, direction))

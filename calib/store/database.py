@@ -3,11 +3,11 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from calib.errors import StoreError
+from calib.errors import StoreError, tell
 from calib.media.kinds import RECIPE_OPTIONS, Kind
 from calib.store import schema
 
@@ -44,6 +44,11 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._checked = False
+
+    @property
+    def name(self) -> str:
+        """The library's."""
+        return self.path.stem
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -121,6 +126,8 @@ class Database:
         finally:
             if is_new and self.path.is_file() and not self.path.stat().st_size:
                 self.path.unlink()
+        if is_new:
+            tell(f"{self.name} is a new library. Its hashes and labels go to {self.path}.")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
@@ -175,7 +182,7 @@ class Database:
     def _damaged(self, cause: str) -> StoreError:
         return StoreError(
             f"The store {self.path} is damaged ({cause}), and calib has left it as it is. Restore "
-            "it from a backup, or scan with --library NAME to start another."
+            "it from a backup, or scan with `--library NAME` to start another."
         )
 
 
@@ -211,3 +218,10 @@ def read_signatures(connection: sqlite3.Connection) -> dict[str, str]:
 
 def touch(connection: sqlite3.Connection) -> None:
     connection.execute("UPDATE library SET revision = revision + 1")
+
+
+def is_store(path: Path) -> bool:
+    """By its header alone, so that another program's database is never opened as one."""
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(72)[68:] == schema.APPLICATION_ID.to_bytes(4)
+    return False

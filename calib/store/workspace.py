@@ -2,17 +2,18 @@
 
 import os
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from calib.errors import BadInput, StoreError, warn
 from calib.media.names import MEDIA_SUFFIXES
 from calib.media.walk import OUTPUT_MARKER
-from calib.store.database import Database, stores_in
+from calib.store.database import Database, is_store, stores_in
 
 PathLike = str | os.PathLike[str]
 
-# Notebooks run in their own folder, so `calib lab` names the working folder for them.
+
 HOME_VARIABLE = "CALIB_HOME"
 
 
@@ -22,7 +23,13 @@ class Workspace:
 
     @classmethod
     def current(cls) -> "Workspace":
-        return cls(absolute(os.environ.get(HOME_VARIABLE, ".")))
+        """The nearest folder that has a library, from the current one up. Else the current one."""
+        if named := os.environ.get(HOME_VARIABLE):
+            return cls(absolute(named))
+        here = absolute(".")
+        if any(here.glob("data/*.sqlite")):  # even a damaged one, whose trouble must be told
+            return cls(here)
+        return cls(next(filter(_has_own_store, here.parents), here))
 
     @property
     def data(self) -> Path:
@@ -31,7 +38,7 @@ class Workspace:
     def store(self, name: str) -> Path:
         if not name.strip(". ") or "/" in name or "\\" in name:
             raise BadInput(
-                f"{name!r} cannot name a library. Give a plain name, such as --library photos."
+                f"{name!r} cannot name a library. Give a plain name, such as `--library photos`."
             )
         return self.data / f"{name}.sqlite"
 
@@ -42,12 +49,13 @@ class Workspace:
         stores = self.stores()
         if not stores:
             raise StoreError(
-                f"There is no library in {self.data}. Run `calib start FOLDER` or "
-                "`calib scan FOLDER` first, or `calib demo` to try a sample."
+                f"There is no library in {self.data}. If you have made one, go to the folder that "
+                f"you worked in then, or name it in ${HOME_VARIABLE}. Otherwise run `calib start "
+                "FOLDER` or `calib scan FOLDER` first, or `calib demo` to try a sample."
             )
         if len(stores) > 1:
             names = ", ".join(store.stem for store in stores)
-            raise BadInput(f"There are several libraries ({names}). Choose with --library NAME.")
+            raise BadInput(f"There are several libraries ({names}). Choose with `--library NAME`.")
         return stores[0]
 
     def option_for(self, store: Path) -> str:
@@ -65,6 +73,25 @@ class Workspace:
 def absolute(path: PathLike) -> Path:
     """Expands `~` and `..` but keeps the names of links."""
     return Path(os.path.normpath(Path(path).expanduser().absolute()))
+
+
+def located(path: PathLike) -> Path:
+    """A path under `data/` or `reports/` leads to the workspace, if that is where it can be."""
+    here = absolute(path)
+    if Path(path).parts[:1] not in (("data",), ("reports",)) or here.exists():
+        return here
+    there = absolute(Workspace.current().folder / path)
+    return there if there.exists() or (there.parent.exists() and not here.parent.exists()) else here
+
+
+def _has_own_store(folder: Path) -> bool:
+    """Another user's, as in a shared temporary folder, is no place for this one's labels."""
+    user = os.geteuid() if hasattr(os, "geteuid") else 0
+    with suppress(OSError):
+        return any(
+            is_store(own) and own.stat().st_uid == user for own in folder.glob("data/*.sqlite")
+        )
+    return False
 
 
 def existing_folder(folder: PathLike) -> Path:
@@ -121,11 +148,11 @@ def write_text(path: PathLike, text: str) -> Path:
 def database_for(origin: Path, name: str, store: PathLike | None, *, imported: bool) -> Database:
     """The store that was asked for, else the one that already holds `origin`, else a new one."""
     if store is not None:
-        database = Database(absolute(store))
+        database = Database(located(store))
         if database.exists() and database.settings().imported != imported:
             raise BadInput(
-                f"The library {database.path.stem} cannot mix scanned files with imported hashes. "
-                "Make a new one with --library OTHER."
+                f"The library {database.name} cannot mix scanned files with imported hashes. "
+                "Make a new one with `--library OTHER`."
             )
         return database
     workspace = Workspace.current()
@@ -143,14 +170,14 @@ def database_for(origin: Path, name: str, store: PathLike | None, *, imported: b
         elif not (imported or its_imported or os.path.exists(its_origin)):  # noqa: PTH110
             doubts.append(
                 f"{name} is a new library. If it is {its_origin} under a new name, scan it with "
-                f"--library {database.path.stem}, which has its labels."
+                f"`--library {database.name}`, which has its labels."
             )
     if holding:
         return min(holding, key=lambda database: database.path != default.path)
     if default.exists():
         raise BadInput(
             f"There is already a library called {name}, made from {default.settings().origin}. "
-            f"Give --library OTHER to make a new one from {origin}, or --library {name} to say "
+            f"Give `--library OTHER` to make a new one from {origin}, or `--library {name}` to say "
             "that it has moved there (in Python, store=PATH)."
         )
     for doubt in doubts:

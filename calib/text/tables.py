@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from calib.text.guidance import as_calls
+from calib.text.notebook import NO_MATH
 from calib.text.wording import printable
 
 if TYPE_CHECKING:
@@ -13,19 +15,23 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Table:
-    """`chosen` is the first cell of the row to stress, if any."""
+    """`chosen` is the first cell of the row to stress, if any. A table of `words` is set left."""
 
     title: str
     columns: list[str]
     rows: Sequence[Sequence[str]]
     chosen: str | None = None
     note: str = ""
+    words: bool = False
 
 
-def to_html(summary: str = "", *paragraphs: str, tables: Iterable[Table] = ()) -> str:
-    """Words between backticks are set as code."""
+def to_html(
+    summary: str = "", *paragraphs: str, library: str = "", tables: Iterable[Table] = ()
+) -> str:
+    """A result of that `library`, for a notebook. Words between backticks are set as code."""
     template = templates().get_template("text/result.html.j2")
-    return template.render(summary=summary, paragraphs=paragraphs, tables=tables)
+    parts = {"summary": summary, "paragraphs": paragraphs, "tables": tables}
+    return template.render(parts, library=library, worded=as_calls, no_math=NO_MATH)
 
 
 @cache

@@ -1,23 +1,7 @@
 """Words for numbers and for the names of files."""
 
 import math
-import re
-from typing import Any
 from unicodedata import category
-
-# A suggested command that needs a library, and names none. A scan finds its own by the folder.
-_COMMAND = re.compile(r"`calib (?!demo|matrix|check|scan|[^`]*--library)[^`]+(?=`)")
-
-
-def for_library(value: Any, option: str) -> Any:
-    """Adds `option` to each command that a text suggests, or any text in a JSON value."""
-    if option and isinstance(value, dict):
-        return {key: for_library(own, option) for key, own in value.items()}
-    if option and isinstance(value, list | tuple):
-        return [for_library(own, option) for own in value]
-    if option and isinstance(value, str):
-        return _COMMAND.sub(lambda command: command[0] + option, value)
-    return value
 
 
 def share_text(share: float) -> str:

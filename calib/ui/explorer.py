@@ -1,6 +1,5 @@
 """The widget with sliders for `th` and `cutoff`."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from calib.plots.charts import similarity_bands, similarity_tail
 from calib.plots.style import Axes, Panel, framed
 from calib.rules.config import Config
 from calib.stats.targets import Target
+from calib.store.workspace import mark_as_output
 from calib.text.wording import printable
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget
@@ -28,11 +28,9 @@ _AT_LINE = 12
 class Explorer(Widget):
     """Every figure and chart is sent at the start, so a slider never waits for Python."""
 
-    def __init__(
-        self, current: Snapshots, own: Collection, target: Target, save: Callable[[Config], Path]
-    ) -> None:
+    def __init__(self, current: Snapshots, own: Collection, target: Target, config: Path) -> None:
         self._own = partial(current.to_label, own.kind, own.direction)
-        self._target, self._save = target, save
+        self._target, self._config = target, config
         commands = self.state, self.examples, self.export, self.is_stale, self.refresh
         super().__init__("explorer", commands, current)
         self.refresh()
@@ -52,6 +50,7 @@ class Explorer(Widget):
         origins, lines = tuning.false_matches, len(grid.cutoffs)
         return {
             "summary": tuning.headline,
+            "library": self.library,
             "notes": [*tuning.notes, *filter(None, [origins and origins.summary])],
             "advice": "" if tuning.certified else tuning.advice,
             "ths": grid.ths,
@@ -80,9 +79,9 @@ class Explorer(Widget):
             raise RecipeMismatch("The library has a new recipe. Refresh the explorer.")
         if now.weights != self._tuning.weights:
             raise RecipeMismatch("The library has a new two-part rule. Refresh the explorer.")
-        rule = now.rule_at(chosen := self._grid.settings[setting])
-        standing = "certified" if rule.certified else "not certified"
-        return printable(f"Wrote {chosen}, {standing}, to {self._save(Config.of([rule]))}")
+        mark_as_output(self._config.parent)
+        written = Config.of([now.rule_at(self._grid.settings[setting])]).write(self._config)
+        return printable(f"{written.wrote} {written.replaced}".strip())
 
     def __repr__(self) -> str:
         return f"<Explorer: {self._tuning.summary}>"

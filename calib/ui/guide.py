@@ -49,7 +49,7 @@ class Guide(Widget):
         kind = next((own for own in wanted if not self._is_exported(own)), None)
         step = "review" if kind is None else "result" if self._labeller(kind).is_done else "label"
         return {
-            "name": printable(self.current.database.path.stem),
+            "name": self.library,
             "holds": self.current.last.catalog.summary,
             "kinds": {own: NOUNS[own] for own in catalog.kinds},
             "kind": kind or wanted[0],
@@ -103,8 +103,8 @@ class Guide(Widget):
             rule = None
         return {
             "path": printable(str(self._config)),
-            "recommended": rule and f"{rule}, {'' if rule.certified else 'not '}certified",
-            "held": held and f"{held}, {'' if held.certified else 'not '}certified",
+            "recommended": rule and rule.standing,
+            "held": held and held.standing,
             "reason": standing and standing.reason,
             "rest": [own for own in self.current.last.catalog.kinds if not self._is_exported(own)],
         }
@@ -125,7 +125,7 @@ class Guide(Widget):
         super().close()
 
     def __repr__(self) -> str:
-        return f"<Guide: {self.current.database.path.stem}>"
+        return f"<Guide: {self.library}>"
 
     def _labeller(self, kind: str) -> Labeller:
         if (name := f"label {kind}") not in self._views:

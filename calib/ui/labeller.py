@@ -64,7 +64,7 @@ class Labeller(Widget):
             self._last, self._warning = "The library or its labels were changed elsewhere.", ""
         self._offered = now
         about = {"last": self._last, "warning": self._warning, "command": self._command}
-        return state | about | {"turn": self._turn}
+        return state | about | {"turn": self._turn, "library": self.library}
 
     def seen(self, turn: int) -> None:
         """The browser has put that turn's pairs on the screen."""

@@ -22,6 +22,11 @@ from calib.ui.widget import Widget
 PAGE = 10
 # A page opens without the groups that take longer than this to compare, and fills them in.
 _PATIENCE_SECONDS = 0.1
+_ABOUT = (
+    "A spare file has nothing that the suggested copy lacks. Accept marks the spare files for "
+    "removal, and keeps the rest. calib only records your choices: `calib choices` lists the "
+    "marked files."
+)
 
 
 class Review(Widget):
@@ -82,6 +87,8 @@ class Review(Widget):
             "pages": pages,
             "group": at.get("group"),
             "summary": _summary(groups),
+            "library": self.library,
+            "about": _ABOUT,
             "comparing": sum(not group.examined for group in groups),
             "identical": sum(group.identical and group.key not in choices for group in groups),
             "standing": reviewer.standing.summary,

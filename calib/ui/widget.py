@@ -1,7 +1,7 @@
 """What the widgets have in common: the browser asks by name, and Python replies or says why not."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,21 @@ from calib.collection.snapshot import Snapshots
 from calib.errors import CalibError
 from calib.execution.executor import progress_to
 from calib.store.workspace import Workspace
-from calib.text.wording import for_library, printable
+from calib.text.guidance import for_library, for_notebook
+from calib.text.notebook import in_notebook
+from calib.text.wording import printable
 from calib.ui.gallery import Gallery
 
 _BROWSER = Path(__file__).with_name("browser")
+_STYLES = (
+    *("kit", "keys", "comparison", "sheet", "labeller", "explorer", "review", "guide"),
+    *("controls", "picker"),
+)
 # Enough that a slow file being preloaded does not hold up the one on screen.
 _LOADERS = ThreadPoolExecutor(4, thread_name_prefix="calib-loader")
+
+# The parts of a reply that may suggest a command.
+_PROSE = {"error", "message", "command", "advice", "notes", "notices", "about"}
 
 Call = Callable[..., object]
 Send = Callable[[dict[str, Any]], None]
@@ -38,15 +47,16 @@ class Widget(anywidget.AnyWidget):
         loads: Sequence[Call] = (),
         parts: Sequence[str] = (),
     ) -> None:
-        names = "kit", "player", "comparison", *parts, name
+        names = "kit", "keys", "player", "comparison", *parts, name
         entry = f"export default {{ render: ({{ model, el }}) => {name}View(model, el) }};"
-        self.script, self.style = f"{_joined('js', names)}\n{entry}", _joined("css", names)
+        self.script, self.style = f"{_joined(f'{own}.js' for own in names)}\n{entry}", _style()
         self._esm, self._css = self.script, self.style
         super().__init__()
         self.current, self.gallery = current, Gallery(current.now())
         self._commands = {command.__name__: command for command in commands}
         self._loads = {load.__name__: load for load in (*self.gallery.loads, *loads)}
-        self._library = Workspace.current().option_for(current.database.path)
+        self.library = printable(current.database.name)
+        self._option = Workspace.current().option_for(current.database.path)
         self.on_msg(lambda _widget, request, _buffers: self.receive(request, self.send))
 
     def receive(self, request: Mapping[str, Any], send: Send) -> None:
@@ -58,7 +68,15 @@ class Widget(anywidget.AnyWidget):
 
     def _reply(self, calls: Mapping[str, Call], request: Mapping[str, Any], send: Send) -> None:
         reply = outcome(lambda: calls[request["name"]](*request["args"]), send)
-        send({"id": request["id"]} | for_library(reply, self._library))
+        send({"id": request["id"]} | self._worded(reply))
+
+    def _worded(self, reply: dict[str, Any]) -> dict[str, Any]:
+        """With commands or calls that suit where it is read. Files' names stay as they are."""
+        result = reply.get("result")
+        parts = {"result": self._worded(result)} if isinstance(result, dict) else {}
+        prose = {key: reply[key] for key in _PROSE & reply.keys()}
+        worded = for_notebook(prose) if in_notebook() else for_library(prose, self._option)
+        return reply | parts | dict(worded)
 
 
 def outcome(call: Callable[[], object], send: Send) -> dict[str, Any]:
@@ -76,7 +94,11 @@ def outcome(call: Callable[[], object], send: Send) -> dict[str, Any]:
         return {"error": printable(text)}
 
 
-def _joined(suffix: str, names: Sequence[str]) -> str:
+def _joined(names: Iterable[str]) -> str:
     """anywidget takes one script and one style sheet, so the parts share a scope."""
-    files = (_BROWSER / f"{name}.{suffix}" for name in names)
-    return "\n".join(file.read_text("utf-8") for file in files if file.exists())
+    return "\n".join((_BROWSER / name).read_text("utf-8") for name in names)
+
+
+def _style() -> str:
+    """Every view's, since a notebook applies each widget's sheet to all, in any order."""
+    return _joined(f"{name}.css" for name in _STYLES)

@@ -13,9 +13,10 @@ from calib.analyses.ranking.scores import Scores
 from calib.analyses.rates import TOO_FEW, rate_text
 from calib.media.kinds import recipe_flag
 from calib.plots.charts import ranked_rates
-from calib.plots.style import Axes, new_axes
+from calib.plots.style import Axes, draw
 from calib.recipes.recipe import Recipe, without_folder
 from calib.stats.targets import Target
+from calib.text.guidance import suggesting
 from calib.text.tables import Table, to_html
 from calib.text.wording import count_of
 
@@ -34,6 +35,7 @@ class Ranking:
         The number of new questions that this call asked.
     """
 
+    library: str
     target: Target
     settled: bool
     asked: int
@@ -76,6 +78,7 @@ class Ranking:
         )
 
     @property
+    @suggesting
     def advice(self) -> str:
         """The next step, in words."""
         if not self.settled:
@@ -142,8 +145,12 @@ class Ranking:
         --------
         >>> ax = lib.recipes(["dhash"], progress=False).plot()
         """
+        return draw(
+            [self._plot_recalls], ax, self.library, inches=(7, 1.9 + 0.42 * len(self.names))
+        )
+
+    def _plot_recalls(self, ax: Axes) -> Axes:
         own, order = self.scores, self.scores.order
-        ax = ax or new_axes(inches=(7, 1.7 + 0.42 * len(order)))[0]
         shown = np.where(own.recall.useful, own.recall.value, np.nan)
         notes = [
             "" if math.isfinite(shown[k]) else str(self._caveat(k)).partition(" to ")[0]
@@ -157,7 +164,7 @@ class Ranking:
         return ax
 
     def _repr_html_(self) -> str:
-        return to_html(self.summary, self.advice, tables=[self.table])
+        return to_html(self.summary, self.advice, library=self.library, tables=[self.table])
 
     @property
     def _rankable(self) -> bool:

@@ -145,7 +145,8 @@ class Comparison:
         stage, progress = session.task.stage(), session.progress
         provenance = session.describe_sources(list(map(stage.pooled.pair, stage.answered.tolist())))
         figures = progress.settled, progress.asked, provenance, self._recipes, score_recipes(stage)
-        return Ranking(self._target, *figures, self.command, self._own().flags)
+        own = self._own()
+        return Ranking(own.library, self._target, *figures, self.command, own.flags)
 
     def _line_up(self, own: Collection, seed: int) -> PooledSample:
         contents, tried = try_recipes(own, self._recipes, progress=self._progress)

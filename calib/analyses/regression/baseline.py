@@ -16,7 +16,7 @@ from calib.media.kinds import kind_by_name
 from calib.rules.config import FORMAT, Config, parse_config, table_of
 from calib.rules.verify_migration import scores_from_verify
 from calib.search.grid import Floats
-from calib.store.workspace import PathLike, absolute, write_text
+from calib.store.workspace import PathLike, absolute, located, write_text
 
 DEFAULT_TOLERANCE = 0.05
 DIGITS = 6
@@ -39,7 +39,7 @@ class Baseline:
     def save(self, path: PathLike) -> Path:
         import tomlkit
 
-        folder = absolute(path).parent.resolve()
+        folder = (path := located(path)).parent.resolve()
         names = [
             Path(os.path.relpath(file.parent.resolve() / file.name, folder)).as_posix()
             for file in self.files
@@ -62,7 +62,7 @@ class Baseline:
 
 
 def load_baseline(path: PathLike) -> Baseline:
-    file = absolute(path)
+    file = located(path)
     parse = partial(_parse, file.parent.resolve())
     return read_toml(file, parse, what="baseline", command="calib matrix --save", version=FORMAT)
 

@@ -12,7 +12,9 @@ from calib.execution.cluster import Client
 from calib.plots.style import Axes
 from calib.rules.config import Config
 from calib.store.workspace import PathLike
-from calib.text.tables import to_html
+from calib.text.tables import Table, to_html
+
+_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,9 @@ class Check:
         return self.matrix.plot(ax)
 
     def _repr_html_(self) -> str:
-        return to_html(self.summary, *map(str, self.changes))
+        more = f"And {len(self.changes) - _SHOWN:,} more." * (len(self.changes) > _SHOWN)
+        table = Table("", [], [[str(own)] for own in self.changes[:_SHOWN]], note=more, words=True)
+        return to_html(self.summary, tables=[table] * bool(self.changes))
 
 
 def check(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -13,10 +14,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from calib.analyses.regression.baseline import DEFAULT_TOLERANCE, Baseline
-from calib.errors import BadInput, UnreadableFile, warn
+from calib.errors import BadInput, NotApplicable, UnreadableFile, warn
 from calib.execution.cluster import Client, executor_for
 from calib.media.kinds import Kind
 from calib.plots.charts import similarity_matrix
+from calib.plots.fonts import font_families
 from calib.plots.style import Axes, new_axes, png
 from calib.recipes.batch import fingerprint_files
 from calib.recipes.files import Fingerprint
@@ -25,7 +27,9 @@ from calib.recipes.registry import DEFAULT_RECIPES, RecipeLike, chosen_recipe, r
 from calib.rules.config import Config, as_config
 from calib.rules.rule import Rule, adjust_rules
 from calib.search.grid import Floats
-from calib.store.workspace import PathLike, Workspace, absolute, output_folder
+from calib.store.workspace import PathLike, Workspace, absolute, located, output_folder
+from calib.text.notebook import show_note
+from calib.text.tables import Table, to_html
 from calib.text.wording import printable
 
 MAX_FILES = 300
@@ -72,8 +76,7 @@ class Matrix:
         """The files' names; where two are the same, with as much of the path as differs."""
         if len({file.name for file in self.files}) == len(set(self.files)):
             return [file.name for file in self.files]
-        common = os.path.commonpath([file.parent for file in self.files])
-        return [file.relative_to(common).as_posix() for file in self.files]
+        return [file.relative_to(self._folder).as_posix() for file in self.files]
 
     @property
     def summary(self) -> str:
@@ -106,7 +109,10 @@ class Matrix:
                 "Give two pictures or two videos that are not flat."
             )
         tolerance = DEFAULT_TOLERANCE if tolerance is None else tolerance
-        return Baseline(self.files, self.config, self.scores, self.related, tolerance).save(path)
+        replaced = " It replaced the file that was there." * located(path).exists()
+        saved = Baseline(self.files, self.config, self.scores, self.related, tolerance).save(path)
+        show_note(f"Wrote the baseline of {len(self.files):,} files to {saved}.{replaced}")
+        return saved
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the scores as a heat map, with the matches outlined.
@@ -120,18 +126,19 @@ class Matrix:
         --------
         >>> ax = calib.matrix(["cat.jpg", "cat-copy.jpg"]).plot()
         """
-        ax = ax or new_axes(inches=self._inches)[0]
-        names = [printable(name) for name in self.names]
-        half = _LONGEST_NAME // 2
-        names = [f"{n[:half]}…{n[1 - half :]}" if len(n) > _LONGEST_NAME else n for n in names]
+        return self._plot(self.names, ax or new_axes(inches=self._inches(self.names))[0])
+
+    def _plot(self, names: Sequence[str], ax: Axes) -> Axes:
+        names = [_tick(number, name) for number, name in enumerate(names, start=1)]
         rules = self.config.rules.values()
         lines = [str(rule).replace(rule.recipe, without_folder(rule.recipe)) for rule in rules]
         lines += [*(rule.metric.wording[1] for rule in rules), "Outlined pairs match."]
         similarity_matrix(ax, self.scores, self.matches, names, "\n".join(lines))
         return ax
 
-    def png(self) -> bytes:
-        return png([self.plot], inches=self._inches)
+    def png(self, *, named: bool = True) -> bytes:
+        names = [name * named for name in self.names]
+        return png([partial(self._plot, names)], inches=self._inches(names))
 
     def write_plot(self) -> Path:
         """Writes the heat map to `reports/matrix/matrix.png`."""
@@ -140,14 +147,25 @@ class Matrix:
         return path
 
     def _repr_html_(self) -> str:
-        frame = self.to_frame().rename(index=printable, columns=printable)
-        return frame.to_html(float_format="{:.2f}".format, na_rep="–")
+        numbers = [str(number + 1) for number in range(len(self.files))]
+        cells = np.where(np.isnan(self.scores), "–", np.char.mod("%.2f", self.scores))
+        cells = np.char.add(
+            cells, np.where(self.matches & ~np.eye(len(numbers), dtype=bool), "*", "")
+        )
+        rows = [
+            [*head, *row] for *head, row in zip(numbers, self.names, cells.tolist(), strict=True)
+        ]
+        table = Table("", ["", "File", *numbers], rows, note="* marks a match.", words=True)
+        return to_html(self.summary, f"The files are in {self._folder}.", tables=[table])
 
     @property
-    def _inches(self) -> tuple[float, float]:
+    def _folder(self) -> str:
+        return os.path.commonpath([file.parent for file in self.files])
+
+    def _inches(self, names: Sequence[str]) -> tuple[float, float]:
         cells = min(max(len(self.files), 7), 30)
-        name = min(max(map(len, self.names)), _LONGEST_NAME)
-        return 0.55 * cells + 0.08 * name + 1.2, 0.4 * cells + 0.05 * name + 1.3
+        name = min(max(4, *map(len, names)), _LONGEST_NAME)
+        return 0.55 * cells + 0.08 * name + 1.5, 0.4 * cells + 0.05 * name + 1.3
 
 
 def matrix(
@@ -198,6 +216,8 @@ def matrix(
     [[True, True], [True, True]]
     """
     base = base_config(config, recipe, video_recipe, bucket_sec)
+    if isinstance(files, list | tuple) and not files:
+        raise NotApplicable("No files are chosen, and a matrix takes some.")
     if isinstance(files, str | os.PathLike) or not 1 <= len(files) <= MAX_FILES:
         raise BadInput(f"A matrix takes a list of 1 to {MAX_FILES} files. For more, scan a folder.")
     paths, prints, executor = [absolute(file) for file in files], [], executor_for(client, workers)
@@ -213,6 +233,16 @@ def matrix(
     for rule in rules:
         rule.check_decoders()
     return Matrix.of(paths, prints, Config.of(adjust_rules(rules, th, cutoff, direction, kind)))
+
+
+def _tick(number: int, name: str) -> str:
+    """The number leads to the whole name in the table, where this is cut or has no font."""
+    name, half = printable(name), _LONGEST_NAME // 2
+    if not (name and font_families(name)):
+        return f"file {number}"
+    if len(name) > _LONGEST_NAME:
+        name = f"{name[:half]}…{name[1 - half :]}"
+    return f"{number}: {name}"
 
 
 def base_config(

@@ -29,6 +29,7 @@ from calib.recipes.suggestions import for_edits
 from calib.stats.estimates import Estimate
 from calib.stats.pair_ranks import item_keys
 from calib.store.workspace import output_folder
+from calib.text.guidance import suggesting
 from calib.text.tables import Table, to_html
 
 # An edit counts as mostly missed below this recall.
@@ -78,6 +79,7 @@ class Robustness:
         )
 
     @property
+    @suggesting
     def advice(self) -> str:
         """The next step, in words."""
         found = zip(self.edits, self.found[:, self._usual], strict=True)
@@ -127,7 +129,7 @@ class Robustness:
         --------
         >>> ax = lib.robustness(sample=2, progress=False).plot()
         """
-        return draw(self.panels, ax, inches=_INCHES)
+        return draw(self.panels, ax, self.histogram.library, inches=_INCHES)
 
     def write_plot(self, folder: Path) -> Path:
         path = output_folder(folder) / _PLOTS[self.recipe.kind]
@@ -140,7 +142,9 @@ class Robustness:
         return ax
 
     def _repr_html_(self) -> str:
-        return to_html(self.summary, self.advice, tables=[self.table])
+        return to_html(
+            self.summary, self.advice, library=self.histogram.library, tables=[self.table]
+        )
 
     @property
     def _usual(self) -> int:
@@ -171,7 +175,7 @@ def try_edits(own: Collection, *, sample: int | None, seed: int, progress: bool)
     unread = {path: o.reason for path, o in outcomes.items() if isinstance(o, UnreadableFile)}
     note_unread(unread, len(paths), job.root, "sample")
     if not (tried := [o for o in outcomes.values() if isinstance(o, list) and o[0]]):
-        raise BadInput("The sampled videos all open with flat frames. Give a larger --sample.")
+        raise BadInput("The sampled videos all open with flat frames. Give a larger `--sample`.")
     ths = range(metric.scale.radii[1] + 1)
     found = np.zeros((len(edits), len(ths)), np.int64)
     lines = [metric.line(metric.customary._replace(th=th)) for th in ths]

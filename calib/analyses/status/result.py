@@ -16,7 +16,8 @@ from calib.media.kinds import KINDS, NOUNS, Kind
 from calib.rules.config import load_config
 from calib.rules.rule import Rule
 from calib.stats.targets import Target
-from calib.text.tables import to_html
+from calib.text.guidance import for_notebook
+from calib.text.tables import Table, to_html
 from calib.text.wording import printable
 
 
@@ -85,13 +86,13 @@ class Status:
         return pd.DataFrame(self.kinds, columns=list(KindStatus.__annotations__))
 
     def _repr_html_(self) -> str:
-        return to_html(self.library, *(f"{name.strip()}: {text}" for name, text in self.rows))
+        return to_html(library=self.library, tables=[Table("", [], self.rows[1:], words=True)])
 
 
 def assess(
     current: Snapshots, validator: Validator, target: Target, config: Path, report: Path
 ) -> Status:
-    catalog, name = current.now().catalog, current.database.path.stem
+    catalog, name = current.now().catalog, current.database.name
     about = name, catalog.settings.root, catalog.summary
     written = datetime.date.fromtimestamp(report.stat().st_mtime) if report.exists() else None
     if catalog.pending or not catalog.kinds:
@@ -108,7 +109,7 @@ def assess(
         steps.append("`calib review` goes through the suspected duplicates.")
     readable = bool(rules) or not config.exists()
     passed = readable and all(own.config in ("none", "current") for own in kinds)
-    return Status(*about, kinds, written, steps, passed)
+    return Status(*about, kinds, written, for_notebook(steps), passed)
 
 
 def _of_kind(
@@ -125,7 +126,7 @@ def _of_kind(
     state, reason = validator.of(rule)
     if state != "current":
         return status(result, state, str(rule), reason, step)
-    text = f"{rule}, {'' if rule.certified else 'not '}certified"
+    text = rule.standing
     # A certificate stands for the target that it was exported with, whichever is asked about now.
     if rule.certified or rule.evidence.get("summary") == result:
         return status(rule.evidence.get("summary", result), state, text, None, None)

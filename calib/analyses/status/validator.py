@@ -70,7 +70,7 @@ class Validator:
             )
             if state == "refuted" and not resolved.named:
                 raise RefutedRule(
-                    f"{notice} To use it all the same, name it with --th or --config."
+                    f"{notice} To use it all the same, name it with `--th` or `--config`."
                 )
             if state != "current":
                 notices.append(notice)

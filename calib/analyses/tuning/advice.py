@@ -44,8 +44,8 @@ def require_sampled(answers: Answers, *, flags: str, waiting: int) -> None:
     if not answers:
         raise NotEnoughLabels(
             "There are no labels yet, so precision and recall cannot be measured. Run "
-            f"`calib label{flags}` (in Python, lib.label()), or `calib export{flags} --th N` for a "
-            "threshold of your own."
+            f"`calib label{flags}` first, or `calib export{flags} --th N` for a threshold of your "
+            "own."
         )
     if all(answer.source is Source.IMPORT for answer in answers.values()):
         raise NotEnoughLabels(
@@ -226,7 +226,7 @@ def _estimated(
             advice = (
                 f"Only a setting that matches every pair within {curve.grid.extent} gets there, "
                 "and its recall is 1 by definition. Duplicates still turn up at that distance, so "
-                "more are likely beyond it. Lower --recall, or find a recipe that keeps copies "
+                "more are likely beyond it. Lower `--recall`, or find a recipe that keeps copies "
                 f"closer with `calib recipes{flags.removesuffix(target.options)}`."
             )
         return Decision(None, f"No threshold can be named for {target}.", advice)

@@ -1,7 +1,8 @@
 """The pairs that show what a setting does: those next to its line, and those that it gets wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,15 @@ class Examples:
             return self._described(pairs, setting)
 
         return first(order[inside].tolist()), first(order[~inside].tolist())
+
+    def surest(self) -> Iterator[Pair]:
+        """The pairs that were labelled the same, and then those that the most settings match."""
+        yield from compress(self._labelled, self._verdicts == Verdict.SAME)
+        bottom_k, contents = self._bottom_k, self._collection.frame.contents
+        settings = bottom_k.strata.matches.sum(axis=0)[bottom_k.pairs[:, 2]]
+        for i, j in map(bottom_k.items, np.lexsort((bottom_k.rank, -settings)).tolist()):
+            if (pair := pair_of(contents[i], contents[j])) not in self._answers:
+                yield pair
 
     def misjudged(self, setting: int) -> tuple[list[Example], list[Example]]:
         """The labelled pairs that match but are not duplicates, and the duplicates that do not."""

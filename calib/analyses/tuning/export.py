@@ -27,13 +27,13 @@ def config_to_export(
     `cutoff` is the videos', unless the user named a `kind`.
     """
     if th is None and cutoff is not None:
-        raise BadInput("A cutoff of your own needs a th to go with it. Give --th N too.")
+        raise BadInput("A cutoff of your own needs a th to go with it. Give `--th N` too.")
     if clash := unit_clash([own.customary for own in collections], th):
         if cutoff is not None:
             raise BadInput(
-                f"{clash} Export each kind by itself, with --kind image and --kind video."
+                f"{clash} Export each kind by itself, with `--kind image` and `--kind video`."
             )
-        warn(f"No new [video] rule was written. {clash} To set theirs, give --kind video.")
+        warn(f"No new [video] rule was written. {clash} To set theirs, give `--kind video`.")
         collections = collections[:1]
 
     def rule_for(own: Collection) -> Rule:

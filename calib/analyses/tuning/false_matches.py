@@ -53,6 +53,7 @@ class FalseMatches:
         The number of labelled false matches that it rests on.
     """
 
+    library: str
     th: int
     labelled: int
     origins: Sequence[Origin]
@@ -99,10 +100,13 @@ class FalseMatches:
             for own in self.origins
         ]
         title = f"Where the false matches of th={self.th} alone come from"
-        return [Table(title, ["From", "Share", "Labelled", "Example"], rows)] * bool(rows)
+        return [Table(title, ["From", "Share", "Labelled", "Example"], rows, words=True)] * bool(
+            rows
+        )
 
     def _repr_html_(self) -> str:
-        return to_html(self.summary, tables=self.tables())
+        summary = self.summary or f"No match of th={self.th} is labelled as false."
+        return to_html(summary, library=self.library, tables=self.tables())
 
 
 def find_false_matches(own: Collection, sample: Sample, setting: int) -> FalseMatches:
@@ -120,7 +124,7 @@ def find_false_matches(own: Collection, sample: Sample, setting: int) -> FalseMa
             share = float(weights[members].sum() / among.sum()) if told else np.nan
             examples.append(pairs[members[0]])
             origins.append(Origin(by, name, share, len(members), *catalog.names(examples[-1])))
-    return FalseMatches(th, len(pairs), origins, examples)
+    return FalseMatches(own.library, th, len(pairs), origins, examples)
 
 
 def weighted_false_matches(sample: Sample, setting: int) -> tuple[int, Numbers, Floats]:

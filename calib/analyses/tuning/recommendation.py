@@ -21,6 +21,7 @@ from calib.labelling.labels import Label
 from calib.stats.planner import Plan, plan
 from calib.stats.targets import Target
 from calib.store.two_parts import Fit
+from calib.text.guidance import for_notebook
 from calib.text.wording import count_of
 
 
@@ -51,7 +52,7 @@ def tune_library(own: Collection, target: Target) -> Tuning:
         unfinished = _plan(two_part).items is not None
         command = f"calib label{own.flags}{target.options}"
         more = f" `{command}` goes on with a two-part rule, which may find more."
-        return replace(plain, advice=plain.advice + more * unfinished)
+        return replace(plain, advice=plain.advice + for_notebook(more) * unfinished)
     why = [why_two_parts(own, plain.rates, _plan(plain), target)] * (target.kind == "precision")
     fitted = f"The similarity's weights were fitted to {count_of(fit.labels, 'earlier label')}."
     return replace(
@@ -71,7 +72,7 @@ def _with_next_step(own: Collection, plain: Tuning, fit: Fit | None) -> Tuning:
         return plain
     before = f"`calib export{own.flags}{target.options}` writes the config, but more may be found."
     before = before if plain.certified else customary_text(plain.rates, target)
-    return replace(plain, advice=f"{before} {going_on(own, target)}".strip())
+    return replace(plain, advice=for_notebook(f"{before} {going_on(own, target)}".strip()))
 
 
 def _known_misses(own: Collection, tuning: Tuning) -> list[str]:

@@ -14,7 +14,7 @@ _TWO_PARTS = "a two-part rule, in which the pixels confirm each pair that the ha
 def going_on(own: Collection, target: Target) -> str:
     """For a library that can take a two-part rule."""
     options = own.flags + replace(target, hash_only=False).options
-    flag = " without --hash-only" * target.hash_only
+    flag = " without `--hash-only`" * target.hash_only
     return f"Run `calib label{options}`{flag}: it goes on to {_TWO_PARTS}, and reuses your answers."
 
 

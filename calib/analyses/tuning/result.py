@@ -22,7 +22,13 @@ from calib.analyses.tuning.tables import (
     library_tables,
 )
 from calib.errors import BadInput, NoThreshold
-from calib.plots.charts import finish_rates, precision_against_recall, rate_by_threshold, rate_grid
+from calib.plots.charts import (
+    Point,
+    finish_rates,
+    precision_against_recall,
+    rate_by_threshold,
+    rate_grid,
+)
 from calib.plots.style import BLUE, ORANGE, Axes, Panel, draw, new_axes
 from calib.recipes.recipe import without_folder
 from calib.rules.config import Config
@@ -62,6 +68,7 @@ class Tuning:
         Beside a two-part rule, the `Tuning` of the hash alone. Otherwise None.
     """
 
+    library: str
     recipe: str
     direction: Direction
     weights: Weights | None
@@ -257,7 +264,7 @@ class Tuning:
         --------
         >>> ax = lib.tune().plot()
         """
-        return draw(self.panels, ax)
+        return draw(self.panels, ax, self.library)
 
     def plot_rates(self, ax: Axes | None = None, *, cutoff: float | None = None) -> Axes:
         """Draw precision and recall against `th`, with their intervals.
@@ -334,7 +341,10 @@ class Tuning:
         ax = ax or new_axes()[0]
         precision, recall = self._shown(self.rates.precision), self._shown(self.rates.recall)
         grid, row = self.rates.grid, self.setting
-        chosen = None if row is None else (row, str(self._chosen))
+        chosen = None
+        if row is not None:
+            both = self.rates.recall, self.rates.precision
+            chosen = Point(row, str(self._chosen), *(self._span(rate, row) for rate in both))
         precision_against_recall(
             ax, precision, recall, grid.ths, grid.cutoffs, chosen, self._recall_name
         )
@@ -357,7 +367,9 @@ class Tuning:
         origins, tables = self.false_matches, self.tables(grids=False)
         paragraphs = *self.notes, origins.summary if origins else "", self.advice, self.basis
         tables += origins.tables() if origins else []
-        return to_html(self.headline, *filter(None, paragraphs), tables=tables)
+        return to_html(
+            self.headline, *filter(None, paragraphs), library=self.library, tables=tables
+        )
 
     @property
     def _chosen(self) -> Setting | None:
@@ -369,6 +381,12 @@ class Tuning:
 
     def _caveat(self, setting: int) -> str | None:
         return caveat(self.rates, setting, counted=self.labelled)
+
+    def _span(self, rate: Estimate, row: int) -> tuple[float, float]:
+        """The rate twice; or, with too few labels for that, its interval."""
+        if np.isfinite(value := self._shown(rate)[row]):
+            return value, value
+        return float(np.fmax(rate.low[row], 0)), float(np.fmin(rate.high[row], 1))
 
     def _shown(self, rate: Estimate) -> Floats:
         # Over labelled pairs a rate is a plain count, however few they are.

@@ -25,6 +25,7 @@ from calib.stats.group_statistics import group_statistics
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
 from calib.stats.verdict import Verdict
+from calib.text.guidance import for_notebook
 
 
 def sample_of(own: Collection, answers: Answers, target: Target) -> tuple[StoredSample, Sample]:
@@ -93,7 +94,8 @@ def _tuning(
     left_out = len(own.catalog.omitted)
     notes = *decision.notes, *grounds(used, target, left_out=left_out)
     return Tuning(
-        **vars(replace(decision, notes=notes)),
+        **vars(replace(decision, notes=notes, advice=for_notebook(decision.advice))),
+        library=own.library,
         recipe=own.recipe.name,
         direction=own.direction,
         weights=own.weights,

@@ -176,10 +176,9 @@ class SamplingTask:
         goal = f"a {'better ' * bool(held)}certificate"
         if self._plan.doubted:
             return f"It stands in the way of {goal}, and pairs this close are usually the same."
+        held += "The library has changed, so this is a new sample. " * self._stored.renewed
         if self._plan.first_look:
-            why = "The library has changed, so this is a new sample. " * self._stored.renewed
-            place = "cutoff" if grid.two_part else "distance"
-            return f"{held}{why}Taking a first look at each {place}."
+            return f"{held}Taking a first look at each {'cutoff' if grid.two_part else 'distance'}."
         if aim is not None:  # naming it would tell how close the next pair is
             goal += ", which shows that a threshold is precise enough" * (not held)
             trying = f"Trying for {goal}: about {self._plan.to_aim:,} more."

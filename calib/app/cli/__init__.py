@@ -11,7 +11,7 @@ import typer
 
 from calib.app.cli import calibrate, matching, options, recipes, regression, start
 from calib.app.cli.output import LIBRARY_OPTION, note, say
-from calib.errors import CalibError, CalibWarning
+from calib.errors import LISTENER, CalibError, CalibWarning
 
 # The help lists the commands under these steps.
 _FINDING = "2. Find the threshold"
@@ -54,6 +54,7 @@ def _calib(
 
 def main() -> None:
     LIBRARY_OPTION.set("")
+    LISTENER.set(note)
     gc.set_threshold(200_000)  # a large library is millions of objects, with no cycles to find
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8

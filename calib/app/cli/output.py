@@ -9,8 +9,9 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from calib.errors import BadInput
+from calib.text.guidance import for_library
 from calib.text.tables import Table
-from calib.text.wording import for_library, printable
+from calib.text.wording import printable
 
 if TYPE_CHECKING:
     import pandas as pd

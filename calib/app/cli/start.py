@@ -1,5 +1,6 @@
 """Commands for a first look, and for making a library."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -67,20 +68,20 @@ def demo(out: Out) -> None:
 
 def lab(
     page: Served,
+    running: Running,
     folder: Annotated[Path | None, Argument(help="Default: the sample library.")] = None,
     library: options.LibraryName = None,
 ) -> None:
-    """Open the notebooks in JupyterLab."""
-    from calib.app.lab import launch_tutorial
-    from calib.collection.ingest import media_under
-    from calib.store.workspace import existing_folder
+    """Scan a folder, and open the notebooks on it in JupyterLab."""
+    from calib.app.demo import scan_sample
+    from calib.app.lab.launch import launch
 
-    store = options.store_of(library)
-    if folder is not None:
-        media_under(folder := existing_folder(folder))  # refuses an empty one
-    elif library is not None:
-        store = calib.open(store).store
-    launch_tutorial(folder, store, port=page.port, browser=page.browser)
+    if folder is not None:  # whatever is wrong shows here, and not in every notebook
+        library = scan(folder, running, Printer(False, False), library=library)
+    lib = scan_sample() if library is None else calib.open(options.store_of(library))
+    if running["client"]:
+        os.environ["CALIB_SCHEDULER"] = running["client"]
+    launch(lib, folder and lib.root, port=page.port, browser=page.browser)
 
 
 def status(
@@ -127,7 +128,7 @@ def scan(
     _, summary, about = _after_filling(database, changed=bool(scanned.hashed or scanned.removed))
     counts = ", ".join(f"{count:,} {name}" for name, count in asdict(scanned).items())
     out.result(asdict(scanned) | about | {"summary": summary}, f"{counts}.", summary)
-    return database.path.stem
+    return database.name
 
 
 def import_(
@@ -166,7 +167,7 @@ def _after_filling(database: "Database", *, changed: bool) -> tuple[int, str, di
     from calib.store.file_counts import count_files
     from calib.store.workspace import Workspace
 
-    name, counts = database.path.stem, count_files(database)
+    name, counts = database.name, count_files(database)
     if changed and (config := Workspace.current().config(name)).exists():
         note(f"The config in {config.parent} predates this change: see `calib status`.")
     recipes = {"recipe": counts.settings.recipe, "video_recipe": counts.settings.video_recipe}

@@ -9,14 +9,14 @@ from calib.library import Library
 from calib.store.workspace import Workspace
 
 
-def scan_sample() -> Library:
+def scan_sample(recipe: str | None = None, video_recipe: str | None = None) -> Library:
     store = Workspace.current().store(NAME)
-    return scan(sample_library().folder, recipe="phash", video_recipe="dense", store=store)
+    return scan(sample_library().folder, recipe=recipe, video_recipe=video_recipe, store=store)
 
 
 def run_demo() -> Library:
     """Scans and labels the sample library, and writes its config, its report and a baseline."""
-    library, sample = scan_sample(), sample_library()
+    library, sample = scan_sample("phash", "dense"), sample_library()
     for kind in library.kinds:
         library.label(oracle=library.truth(sample.truth), budget=400, kind=kind)
     config = library.export()

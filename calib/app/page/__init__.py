@@ -60,7 +60,7 @@ def _listen(first: int) -> list[socket.socket]:
     for port in range(first, min(first + _PORTS_TRIED, 65536)):
         with suppress(OSError):
             return bind_sockets(port, _LOOPBACK)
-    raise BadInput(f"No port is free from {first} on. Choose another with --port.")
+    raise BadInput(f"No port is free from {first} on. Choose another with `--port`.")
 
 
 def _open(address: str, redirect: Path) -> None:

@@ -32,7 +32,7 @@ def read_hashes(source: str | None, request: Request) -> Imported:
     if tool.self_describing and (request.recipe or request.encoding):
         raise BadInput(f"{name}'s files say how they were hashed. Give no recipe and no encoding.")
     if kind not in (None, *tool.kinds):
-        raise BadInput(f"calib imports no hashes of kind {kind} from {name}. Leave --kind out.")
+        raise BadInput(f"calib imports no hashes of kind {kind} from {name}. Leave `--kind` out.")
     found = tool.read(replace(request, kind=kind))
     root, paths = request.root, found.hashes
     # A table is the user's own, so its paths stay as they are if they lead to the files.

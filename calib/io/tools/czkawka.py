@@ -11,7 +11,7 @@ from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
 from calib.recipes.recipe import MAX_BITS
 from calib.store.updates import Imported
 
-_HOW = "Import its JSON cache with --from czkawka."
+_HOW = "Import its JSON cache with `--from czkawka`."
 
 _ALGORITHMS = ("Mean", "Gradient", "Blockhash", "VertGradient", "DoubleGradient", "Median")
 _FILTERS = ("Lanczos3", "Nearest", "Triangle", "Gaussian", "CatmullRom")

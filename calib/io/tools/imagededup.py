@@ -8,9 +8,7 @@ from calib.io.hash_encodings import Decoded
 from calib.io.tools import table
 from calib.io.tools.terms import Threshold, Tool, ToolSettings
 
-_HOW = (
-    "Scan with a recipe such as imagededup:phash, or import its encodings with --from imagededup."
-)
+_HOW = "Scan with a recipe such as imagededup:phash, or import its hashes with `--from imagededup`."
 
 
 def settings(rule: Threshold) -> ToolSettings:
@@ -22,7 +20,7 @@ def _of_64_bits(file: Path, hashes: Decoded) -> Decoded:
     if hashes.width != 64:
         raise BadInput(
             f"The hashes in {file} have {hashes.width} bits, and imagededup's have 64. Save what "
-            "encode_images returns as JSON, or import the file without --from."
+            "encode_images returns as JSON, or import the file without `--from`."
         )
     return hashes
 

@@ -8,7 +8,7 @@ from calib.io.hash_encodings import Decoded
 from calib.io.tools import table
 from calib.io.tools.terms import Threshold, Tool, ToolSettings
 
-_HOW = "Scan with a recipe such as imagehash:phash, or import its hashes with --from imagehash."
+_HOW = "Scan with a recipe such as imagehash:phash, or import its hashes with `--from imagehash`."
 
 
 def settings(rule: Threshold) -> ToolSettings:

@@ -5,7 +5,7 @@ from calib.io.embedding_lists import import_embeddings
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings
 from calib.store.updates import Imported
 
-_HOW = "Export its smart_search table, and import that with --from immich."
+_HOW = "Export its smart_search table, and import that with `--from immich`."
 
 
 def settings(rule: Threshold) -> ToolSettings:

@@ -9,7 +9,7 @@ from calib.io.hash_encodings import Decoded
 from calib.io.tools import table
 from calib.io.tools.terms import Threshold, Tool, ToolSettings
 
-_HOW = "Import its hashes with --from perception."
+_HOW = "Import its hashes with `--from perception`."
 
 _BLOCK_MEAN_BITS = 968
 

@@ -11,7 +11,7 @@ from calib.media.names import PICTURE_SUFFIXES
 from calib.store.other_databases import StashFile, read_stash
 from calib.store.updates import Imported
 
-_HOW = "Import its database with --from stash."
+_HOW = "Import its database with `--from stash`."
 
 
 def read(request: Request) -> Imported:
@@ -27,7 +27,7 @@ def read(request: Request) -> Imported:
     if request.kind is None and videos and pictures:
         warn(
             f"Stash compares its {len(pictures):,} images apart from its videos. To calibrate "
-            "those, import again with --kind image --library NAME."
+            "those, import again with `--kind image --library NAME`."
         )
     named = {tidy_path(posixpath.join(file.folder, file.name)): file for file in chosen}
     hashes = {path: f.phash for path, f in named.items() if isinstance(f.phash, int)}

@@ -30,9 +30,9 @@ def read(request: Request, maker: str = "imported", trim: Trim | None = None) ->
     """The hashes are taken to be `maker`'s, unless the request names their recipe."""
     file, named = request.file, recipe_named(request.recipe, "image") if request.recipe else None
     if named and not (named.metric.bits and named.metric.options == PLAIN):
-        raise BadInput(f"{named.name} is not one hash. For embeddings, give --from embeddings.")
+        raise BadInput(f"{named.name} is not one hash. For embeddings, give `--from embeddings`.")
     if named and maker not in ("imported", maker_of(named.name)):
-        raise RecipeMismatch(f"{named.name} is not a recipe of {maker}. Leave --recipe out.")
+        raise RecipeMismatch(f"{named.name} is not a recipe of {maker}. Leave `--recipe` out.")
     listed = read_hash_list(file, request.root)
     cells = [row.hash for row in listed.rows]
     bits = named.metric.bits if named else None
@@ -45,7 +45,7 @@ def read(request: Request, maker: str = "imported", trim: Trim | None = None) ->
         if value and not recipe.could_make(value):
             raise RecipeMismatch(
                 f"{file}, {listed.where(place)}: {recipe.name} never gives this hash, so "
-                "another program made it. Import the table without --recipe."
+                "another program made it. Import the table without `--recipe`."
             )
 
     videos = _videos(listed, values, request.kind) if maker == "imported" else {}
@@ -57,7 +57,7 @@ def read(request: Request, maker: str = "imported", trim: Trim | None = None) ->
         if row.path not in videos and found.setdefault(row.path, value) != value:
             both = f"{'rows' if listed.unit == 'row' else 'entries'} {earlier} and {row.number}"
             problems.append(f"{both} give {row.path!r} different hashes")
-    refuse(file, problems, f"For the frames of videos, add --kind video. {UNCHANGED}")
+    refuse(file, problems, f"For the frames of videos, add `--kind video`. {UNCHANGED}")
 
     seconds = {}
     for path, places in videos.items():
@@ -85,7 +85,7 @@ def _recipe(file: Path, hashes: Decoded, maker: str, named: Recipe | None) -> Re
     if not named.metric.bits <= hashes.width <= -(-named.metric.bits // 8) * 8:
         raise RecipeMismatch(
             f"The hashes in {file} have {hashes.width:,} bits, so they are not "
-            f"{named.name} hashes. Import the table without --recipe."
+            f"{named.name} hashes. Import the table without `--recipe`."
         )
     return named
 

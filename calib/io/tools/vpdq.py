@@ -21,7 +21,7 @@ from calib.search.grid import Direction
 from calib.search.video.metric import FrameHashes, imported_frames, seconds_of
 from calib.store.updates import Imported
 
-_HOW = "Import its hash files with --from vpdq."
+_HOW = "Import its hash files with `--from vpdq`."
 
 _BITS, _QUALITY = 256, 50
 _SUFFIXES = (".txt", ".json", ".csv", ".vpdq", ".hash")

@@ -115,7 +115,7 @@ def require_registered(name: str) -> Recipe:
     if name not in _registered:
         raise RecipeMismatch(
             f"{name} is a function of your own, which calib runs only when you name it. "
-            f"Give --recipe FILE.py:FUNCTION, or set {OWN_VARIABLE} to that; in Python, call "
+            f"Give `--recipe FILE.py:FUNCTION`, or set {OWN_VARIABLE} to that; in Python, call "
             "calib.register_recipe(function) first."
         )
     return _registered[name]

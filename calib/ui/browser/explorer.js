@@ -102,6 +102,7 @@ function explore(view, state) {
   }
 
   const th = slider("th", ths, state.start % ths.length, update);
+  th.input.dataset.first = "";
   const cutoff = slider("cutoff", cutoffs.length ? cutoffs : [0], Math.floor(state.start / ths.length), update);
   const histogram = chart(cutoffs.length ? "right" : "left", "The histogram; what matches is shaded");
   const curves = chart("left", "Precision and recall at each threshold");
@@ -110,6 +111,7 @@ function explore(view, state) {
   const [tiles, lists] = [element("div.tiles"), element("div.lists")];
   const standing = element("span.badge.verdict");
   const parts = [
+    element("div.row", {}, element("span.wide.quiet.library", {}, state.library), keysHint()),
     element("div.verdict", {}, element("h3", {}, state.summary), ...state.notes.map((note) => element("div", {}, ...prose(note)))),
     element("div.quiet.verdict", {}, ...prose(state.advice)),
     element("div.bar", {}, element("div.row", {}, th.node, cutoffs.length && cutoff.node, standing, back, exporter), written),
@@ -125,14 +127,21 @@ function explore(view, state) {
 
 function explorerView(model, el) {
   const view = openView(model, el, "explorer");
-  listen(view.root, () => ({}));
+  // Wherever the focus is, these move th.
+  const nudge = (by) => () => {
+    const input = view.root.querySelector("input");
+    input?.focus({ preventScroll: true });
+    input?.stepUp(by);
+    input?.dispatchEvent(new Event("input"));
+  };
+  listen(view.root, () => ({ arrowleft: nudge(-1), arrowright: nudge(1) }));
   let parts = [];
   async function draw() {
     const state = await view.command("state");
     if (!state) return;
     for (const part of parts) part.remove();
     view.root.append(...(parts = explore(view, state)));
-    if (OWN_PAGE) view.root.querySelector("input").focus({ preventScroll: true });
+    if (OWN_PAGE || document.activeElement === view.root) view.root.querySelector("input").focus({ preventScroll: true });
   }
   view.root.append(staleNotice(view, draw));
   draw();

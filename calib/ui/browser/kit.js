@@ -86,22 +86,6 @@ function remembering(size, make) {
   };
 }
 
-// `keys` maps a key, in lower case, to what it does. `root` takes them while it has the focus.
-function listen(root, keys) {
-  // Without this, JupyterLab takes D, M and Z as commands that delete and change cells.
-  root.dataset.lmSuppressShortcuts = "true";
-  root.addEventListener("keydown", (event) => {
-    const key = event.key.toLowerCase();
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const ownUse = event.target.matches("input") ? /^arrow/ : event.target.matches("button") ? /^( |enter)$/ : null;
-    const action = ownUse?.test(key) ? null : keys()[key];
-    if (!action) return;
-    event.preventDefault();
-    event.stopPropagation();
-    if (!event.repeat || key.startsWith("arrow")) action();
-  });
-}
-
 function openView(model, el, name) {
   const problem = element("div.problem", { role: "alert" });
   const working = element("div.notice.working", { role: "status", hidden: true });
@@ -183,9 +167,7 @@ function openView(model, el, name) {
     if (OWN_PAGE && !root.contains(document.activeElement)) root.focus({ preventScroll: true });
   }
 
-  root.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && !root.querySelector("dialog[open]")) root.closest(".jp-Cell")?.focus();
-  });
+  if (!OWN_PAGE) keepKeys(root, closing.signal);
   model.on("msg:custom", receive);
   closing.signal.addEventListener("abort", () => model.off("msg:custom", receive));
   el.append(root);

@@ -96,6 +96,7 @@ function labellerView(model, el, onward) {
   function describe() {
     root.classList.toggle("calib-ended", !asking());
     bar.value = state.done;
+    library.textContent = state.library;
     count.textContent = state.paused ? "" : `${state.labels.toLocaleString("en")} label${state.labels === 1 ? "" : "s"}`;
     message.replaceChildren(...prose(!state.earlier && (asking() || !(state.settled || state.paused)) ? state.message : ""));
     last.textContent = last.title = state.last;
@@ -140,10 +141,10 @@ function labellerView(model, el, onward) {
   const bar = element("progress", { value: 0, ariaLabel: "Progress" });
   const [count, message, last] = [element("strong"), element("span.wide.quiet"), element("span.last", { role: "status" })];
   const [ending, notice] = [element("div.ending"), element("div.notice.again", { role: "status" })];
-  const hint = element("span.hint", {}, "Click here to use the keys");
+  const library = element("span.quiet.library");
   const legend = Object.entries({ "←→↑↓": "Move", d: "Different", m: "Similar shot", u: "Unsure", c: "Compare" });
   root.append(
-    element("div.row", {}, bar, count, message, hint, last),
+    element("div.row", {}, library, bar, count, message, keysHint(), last),
     blocked,
     notice,
     element("p.on-sheet", {}, SHEET_HELP),

@@ -60,6 +60,7 @@ function reviewView(model, el) {
 
   function describe() {
     summary.textContent = page.summary;
+    about.replaceChildren(element("strong", {}, page.library), " · ", ...prose(page.about));
     comparing.textContent = page.comparing ? `Still comparing the files of ${page.comparing.toLocaleString("en")} groups. You can start.` : "";
     standing.replaceChildren(...prose(page.standing));
     standing.className = page.certified ? "calib-quiet calib-verdict" : "calib-notice";
@@ -172,16 +173,14 @@ function reviewView(model, el) {
     "div.bar",
     {},
     element("div.row", {}, earlier, number, pages, later, tally, undo, exporter),
-    element("div.row.legend", {}, ...help, element("span.hint", {}, "Click here to use the keys")),
+    element("div.row.legend", {}, ...help, keysHint()),
     written,
   );
-  const about =
-    "A spare file has nothing that the suggested copy lacks. Accept marks the spare files for removal, and keeps the rest. " +
-    "calib only records your choices: `calib choices` lists the marked files.";
+  const about = element("div.quiet");
   root.append(
     staleNotice(view, () => send("start", page?.filter ?? "all")),
     summary,
-    element("div.quiet", {}, ...prose(about)),
+    about,
     standing,
     notices,
     comparing,

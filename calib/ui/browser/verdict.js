@@ -11,7 +11,7 @@ function resultStep(result, go) {
   const parts = [
     element("h3", {}, result.headline, " ", badge),
     ...(result.notes ?? []).map((note) => element("p", {}, ...prose(note))),
-    result.advice && element(result.certified ? "p.quiet" : "p", {}, result.certified && "In the terminal: ", ...prose(result.advice)),
+    result.advice && element(result.certified ? "p.quiet" : "p", {}, result.certified && OWN_PAGE && "In the terminal: ", ...prose(result.advice)),
     element("div.row", {}, primary(text, onward), result.chosen ? button("Go straight to the export", () => go("export")) : !result.labelled && button("Try thresholds of your own", () => go("explore"))),
     element("div.charts", {}, ...charts),
     glossary("th", result.cutoffs && "cutoff", "Precision", "File precision", "Recall", "Certified"),

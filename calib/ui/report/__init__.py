@@ -3,10 +3,9 @@
 import datetime
 import io
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 
 import markupsafe
 import numpy as np
@@ -126,10 +125,10 @@ def render_report(
     share: bool,
 ) -> str:
     """With `share`, it has no thumbnail and no name of a file or folder."""
-    snapshot, name = current.finished(), current.database.path.stem
+    snapshot, name = current.finished(), current.database.name
     catalog, gallery, each = snapshot.catalog, Gallery(snapshot), snapshot.to_label.each
     environment = templates().overlay()
-    plotting = {"png": png, "inline": _inline_plot, "numbered": _numbered}
+    plotting = {"png": png, "inline": _inline_plot}
     environment.filters = environment.filters | plotting
     environment.filters |= {"card": partial(_card, gallery), "number": "{:,}".format}
     flawed = [file for file in catalog.files if file.status != "ok"]
@@ -160,8 +159,3 @@ def _inline_plot(png: bytes) -> str:
     smaller = io.BytesIO()
     Image.open(io.BytesIO(png)).save(smaller, "WEBP", lossless=True)
     return inline(smaller.getvalue(), "webp")
-
-
-def _numbered(matrix: Matrix) -> Matrix:
-    """The names go beside the plot as text, since its font lacks most scripts."""
-    return replace(matrix, files=[Path(f"file {n + 1}") for n in range(len(matrix.files))])

@@ -1,0 +1,62 @@
+"""What the notebooks' first cells call."""
+
+import os
+from functools import partial
+from typing import TYPE_CHECKING
+
+from calib import entry
+from calib.app.demo import scan_sample
+from calib.app.lab.kernel import prepare_kernel
+from calib.library import Library
+
+if TYPE_CHECKING:
+    from calib.ui.controls import Controls
+
+FOLDER_VARIABLE, STORE_VARIABLE = "CALIB_FOLDER", "CALIB_STORE"
+
+
+def lab_library() -> Library:
+    """Give the library that `calib lab` was started on, or else the sample library.
+
+    It scans the folder again, which reads only what has changed.
+
+    Examples
+    --------
+    >>> calib.lab_library().name
+    'calib-demo'
+    """
+    folder, store = os.environ.get(FOLDER_VARIABLE), os.environ.get(STORE_VARIABLE) or None
+    if folder:
+        return entry.scan(folder, store=store, client=_scheduler())
+    return entry.open(store, client=_scheduler()) if store else scan_sample()
+
+
+def lab_controls(library: Library, *, kind: str | None = None) -> "Controls":
+    """Return the widget that chooses the kind, the target and the recipe for a notebook's cells.
+
+    It also sets the notebook up. A call that does not apply to the library, such as `tune` before
+    there are labels, then ends its cell with one line, and the next cells run. A frame of the
+    library's files is shown as by `Library.show`.
+
+    Parameters
+    ----------
+    library
+        The library that the notebook is about.
+    kind
+        "image" or "video", for a notebook that is about that kind alone.
+
+    Examples
+    --------
+    >>> controls = calib.lab_controls(lib)
+    >>> controls.kind, controls.target
+    ('image', {'precision': 0.95})
+    """
+    from calib.ui.controls import Controls
+
+    rescan = partial(entry.scan, library.root, store=library.store, client=_scheduler())
+    prepare_kernel(library)
+    return Controls(library._current, library.reports, rescan, kind)
+
+
+def _scheduler() -> str | None:
+    return os.environ.get("CALIB_SCHEDULER") or None

@@ -1,0 +1,34 @@
+"""Opens the notebooks in JupyterLab, and tells them about their library."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from calib.app.lab import FOLDER_VARIABLE, STORE_VARIABLE
+from calib.app.lab.notebooks import FIRST, install_notebooks
+from calib.library import Library
+from calib.store.workspace import HOME_VARIABLE, Workspace
+
+
+def launch(library: Library, folder: Path | None, *, port: int | None, browser: bool) -> NoReturn:
+    """Hands this process over to JupyterLab. With a `folder`, each notebook scans that again."""
+    workspace = Workspace.current()
+    install_notebooks(workspace, library)
+    places = {
+        FOLDER_VARIABLE: folder,
+        STORE_VARIABLE: library.store,
+        HOME_VARIABLE: workspace.folder,
+    }
+    environment = os.environ | {name: str(place or "") for name, place in places.items()}
+    command = [sys.executable, "-P", "-m", "jupyterlab", f"--ServerApp.root_dir={workspace.folder}"]
+    command += [f"--LabApp.default_url=/lab/tree/notebooks/{FIRST}"]
+    command += [f"--port={port}"] * (port is not None) + ["--no-browser"] * (not browser)
+    if sys.platform == "win32":  # it has no exec
+        sys.exit(subprocess.call(command, env=environment))
+    if os.geteuid() == 0:  # as in most containers
+        command.append("--allow-root")
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os.execve(sys.executable, command, environment)

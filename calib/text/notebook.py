@@ -1,0 +1,55 @@
+"""What calib puts into a notebook beside its results: notes and progress bars."""
+
+import sys
+from html import escape
+from typing import Any
+
+from calib.text.wording import printable
+
+# Without these, JupyterLab sets what stands between two dollar signs as a formula.
+NO_MATH = "tex2jax_ignore mathjax_ignore"
+_NOTE_STYLE = "margin: 2px 0; padding: 4px 10px; border-left: 3px solid #8C9BAB"
+
+
+def kernel_shell() -> Any:
+    """The IPython shell, if this process is a notebook's kernel. Otherwise None."""
+    shell = sys.modules["IPython"].get_ipython() if "ipykernel" in sys.modules else None
+    return shell if getattr(shell, "kernel", None) else None
+
+
+def in_notebook() -> bool:
+    return kernel_shell() is not None
+
+
+def show_note(text: str) -> None:
+    """Words between backticks are set as code. Outside a notebook it does nothing."""
+    if not in_notebook():
+        return
+    from IPython.display import display
+
+    parts = map(escape, printable(text).split("`"))
+    words = "".join(f"<code>{part}</code>" if n % 2 else part for n, part in enumerate(parts))
+    html = f'<p class="{NO_MATH}" style="{_NOTE_STYLE}">{words}</p>'
+    display({"text/plain": printable(text), "text/html": html}, raw=True)
+
+
+class NotebookBar:
+    """The file for a tqdm bar. Unlike a widget, it leaves nothing in the notebook once closed."""
+
+    def __init__(self) -> None:
+        self._shown: Any = None
+
+    def write(self, line: str) -> None:
+        """`line` is a text, a percentage and more text, with | between them; or else blank."""
+        from IPython.display import display
+
+        if "|" in line:
+            before, percent, after = line.strip().split("|")
+            bar = f'<progress value="{percent}" max="100"></progress>'
+            self._shown = self._shown or display({"text/plain": ""}, raw=True, display_id=True)
+            self._shown.update({"text/html": f"{escape(before)} {bar} {escape(after)}"}, raw=True)
+        elif self._shown and line.startswith("\r "):  # tqdm wipes its line as it closes
+            self._shown.update({"text/plain": ""}, raw=True)
+
+    def flush(self) -> None:
+        pass

@@ -1,0 +1,83 @@
+"""The widget for choosing some of a library's files by eye."""
+
+from pathlib import Path
+
+from calib.analyses.regression.matrix import MAX_FILES
+from calib.analyses.tuning.examples import Examples
+from calib.collection.collection import Collection
+from calib.collection.snapshot import Snapshots
+from calib.errors import BadInput
+from calib.text.wording import count_of, printable
+from calib.ui.gallery import Json
+from calib.ui.widget import Widget
+
+_PAGE, _SUGGESTED_PAIRS, _SUGGESTED_OTHERS = 16, 3, 2
+# A video of this length is quick to copy, and has frames enough to trim.
+_HANDY_SECONDS = 15
+
+
+class Picker(Widget):
+    """Some of a library's files, chosen by eye. `Library.pick` gives it."""
+
+    def __init__(self, current: Snapshots, own: Collection, *, single: bool) -> None:
+        super().__init__("picker", [self.state, self.toggle, self.clear], current)
+        catalog, self._single = own.catalog, single
+        self._root, self._paths = catalog.settings.root, [f.path for f in catalog.files if f.hash]
+        self._chosen = [catalog.name(content) for content in _suggested(own, single=single)]
+
+    @property
+    def files(self) -> list[Path]:
+        """The chosen files, with their whole paths."""
+        return [self._root / path for path in self._chosen]
+
+    def state(self, words: str = "", page: int = 0) -> Json:
+        """One `page`, from 0, of the files whose paths have all the `words`."""
+        wanted = words.casefold().split()
+        found = [path for path in self._paths if all(own in path.casefold() for own in wanted)]
+        pages = max(-(-len(found) // _PAGE), 1)
+        page = min(max(page, 0), pages - 1)
+        return {
+            "library": self.library,
+            "summary": f"{count_of(len(self._chosen), 'file')} chosen",
+            "single": self._single,
+            "chosen": list(map(self._card, self._chosen)),
+            "offered": list(map(self._card, found[page * _PAGE : (page + 1) * _PAGE])),
+            "page": page,
+            "pages": pages,
+        }
+
+    def toggle(self, words: str, page: int, file: int) -> Json:
+        path = self.gallery.path(file)
+        if self._single:
+            self._chosen = [path]
+        elif path in self._chosen:
+            self._chosen.remove(path)
+        elif len(self._chosen) < MAX_FILES:
+            self._chosen.append(path)
+        else:
+            raise BadInput(f"A matrix takes at most {MAX_FILES} files.")
+        return self.state(words, page)
+
+    def clear(self, words: str, page: int) -> Json:
+        self._chosen = []
+        return self.state(words, page)
+
+    def __repr__(self) -> str:
+        return f"<Picker of {self.library}: {printable(', '.join(self._chosen))}>"
+
+    def _card(self, path: str) -> Json:
+        chosen = path in self._chosen
+        return {"file": self.gallery.number(path), "name": printable(path), "chosen": chosen}
+
+
+def _suggested(own: Collection, *, single: bool) -> list[bytes]:
+    """A few likely pairs of copies, and some other files to set beside them."""
+    contents, files = sorted(own.catalog.contents), own.catalog.oldest
+    if single:
+        return [min(contents, key=lambda c: abs((files[c].seconds or 0) - _HANDY_SECONDS))]
+    chosen: list[bytes] = []
+    for pair in Examples(own, similar_is_same=False).surest():
+        chosen += pair * set(chosen).isdisjoint(pair)
+        if len(chosen) == 2 * _SUGGESTED_PAIRS:
+            break
+    return chosen + [content for content in contents if content not in chosen][:_SUGGESTED_OTHERS]
