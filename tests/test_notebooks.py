@@ -1,58 +1,144 @@
-import os
+"""Every notebook runs to its end in a real kernel, on whatever the library holds."""
+
+import re
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
 
 import calib
-from calib.app.lab import install_notebooks
-from calib.store.workspace import Workspace
-from tests.making import same
+from tests.making import film, same, video
 
 pytestmark = pytest.mark.slow
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
-EXPECTED = {
-    "1-scan": ["image/png", "pictures make"],
-    "2-label": ["jupyter.widget-view"],
-    "3-tune": [
-        "image/png",
-        "certified = true",
-        "jupyter.widget-view",
-        "these pairs, not the library",
-    ],
-    "4-video": ["image/png", "jupyter.widget-view", "so this is exact", "a_in_b"],
-    "5-matrix": ["image/png", "Passed: none", "Failed: "],
-    "6-review": ["jupyter.widget-view", "kept", "calib label"],
-    "7-recipes": ["jupyter.widget-view", "image/png", "finds the most"],
-    "8-robustness": ["image/png", "not certified", "cutoff=0.6", "misses outright"],
-    "9-mixed": ["image/png", "false matches", "times_differ", "Against a copy"],
+WIDGET, PLOT, THUMBNAIL = "jupyter.widget-view", "image/png", "data:image/jpeg"
+PLACEHOLDERS, COMMANDS = r"\bNone\b|NA(>|&gt;)|\bnan\b", r"(<code>|`)calib |[ >`]--[a-z]"
+ON_THE_SAMPLE = {
+    "0-start": ["lib.label()", "lib.label(kind=&#34;video&#34;)"],
+    "1-scan": [PLOT, "pictures make"],
+    "2-label": ["<Labeller"],
+    "3-tune": [PLOT, "certified, to", "<Explorer", THUMBNAIL, "these pairs, not the library"],
+    "4-video": [PLOT, "so this is exact", "a_in_b", "keeps its rule for pictures", THUMBNAIL],
+    "5-matrix": ["<Picker", PLOT, "Passed: none", "Failed: ", "head-trimmed.mp4"],
+    "6-review": ["<Review"],
+    "7-recipes": ["<Labeller", PLOT, "finds the most"],
+    "8-robustness": [PLOT, "not certified", "misses outright"],
+    "9-mixed": [PLOT, "repeated shots", "times_differ", "Against a copy", THUMBNAIL],
 }
 
 
-def run(path):
-    notebook = nbformat.read(path, 4)
-    assert not any(cell.get("outputs") for cell in notebook.cells), "commit it without outputs"
-    NotebookClient(notebook, timeout=300).execute(cwd=os.curdir)
-    return str([cell.get("outputs") for cell in notebook.cells])
+def run_cells(cells):
+    """Each cell's outputs. The kernel runs where JupyterLab would run it."""
+    Path("notebooks").mkdir(exist_ok=True)
+    Path("data").mkdir(exist_ok=True)
+    notebook = new_notebook(cells=[new_code_cell(source) for source in cells])
+    NotebookClient(notebook, timeout=300).execute(cwd="notebooks")
+    return [cell.outputs for cell in notebook.cells]
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_each_runs_by_itself_on_the_sample(path, sample):
-    outputs = run(path)
-    assert all(text in outputs for text in EXPECTED[path.stem])
+def shown(outputs):
+    """What a reader sees of them, with the kind of each. None may be an error or a red stream."""
+    for output in outputs:
+        assert output.output_type != "error" and output.get("name") != "stderr", output
+    texts = []
+    for output in outputs:
+        data = output.get("data") or {"text/plain": output.text}
+        texts += [*data, data.get("text/html") or data["text/plain"]]
+    return "\n".join(texts)
 
 
-def test_tuning_a_users_folder_adds_no_labels(media, monkeypatch):
-    asked = calib.scan(media).label(oracle=same).asked
-    monkeypatch.setenv("CALIB_FOLDER", str(media))
-    assert "known by construction" not in run(NOTEBOOKS[2])
-    assert len(calib.open().labels()) == asked
+def run_notebooks(paths=NOTEBOOKS):
+    """In one kernel, whose names are wiped between them. Gives each one's text."""
+    cells = []
+    for path in paths:
+        own = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+        assert not any(cell.outputs for cell in own), "commit it without outputs"
+        cells += [(path.stem, source) for source in ("%reset -f", *(cell.source for cell in own))]
+    texts = dict.fromkeys((path.stem for path in paths), "")
+    for (name, _), outputs in zip(cells, run_cells(source for _, source in cells), strict=True):
+        texts[name] += shown(outputs)
+    for name, text in texts.items():
+        words = re.sub(r'src="[^"]*"|--[\w-]+:', "", text)
+        assert not re.search(PLACEHOLDERS, words) and not re.search(COMMANDS, words), name
+        assert WIDGET in text
+    return texts
 
 
-def test_installing_keeps_edited_notebooks(work):
-    folder = install_notebooks(Workspace(work))
-    assert sorted(path.stem for path in folder.iterdir()) == sorted(EXPECTED)
-    (folder / "1-scan.ipynb").write_text("mine")
-    assert (install_notebooks(Workspace(work)) / "1-scan.ipynb").read_text() == "mine"
+@pytest.fixture
+def lab_on(work, monkeypatch):
+    """What `calib lab FOLDER` tells a kernel."""
+    monkeypatch.setenv("CALIB_HOME", str(work))
+    return lambda folder: monkeypatch.setenv("CALIB_FOLDER", str(folder))
+
+
+@pytest.mark.usefixtures("sample", "lab_on")
+@pytest.mark.parametrize("numbers", ["01234569", "78"])
+def test_on_the_sample(numbers):
+    for name, text in run_notebooks([own for own in NOTEBOOKS if own.name[0] in numbers]).items():
+        assert [part for part in ON_THE_SAMPLE[name] if part not in text] == [], name
+        assert "Skipped" not in text and "calib-demo" in text, name
+
+
+def test_on_photos_without_labels(media, lab_on):
+    lab_on(media)
+    (media / "broken.jpg").write_text("not a picture")
+    texts = run_notebooks()
+    assert "broken.jpg" in texts["1-scan"] and "has no videos" in texts["4-video"]
+    assert all("Skipped. There are no labels yet" in texts[name] for name in ("3-tune", "9-mixed"))
+    assert "<Explorer" in texts["3-tune"] and "Passed: none" in texts["5-matrix"]
+    assert "small/0.jpg" in Path("reports/media/trial-baseline.toml").read_text()
+    assert calib.open().labels().empty and not Path("data/calib-demo").exists()
+
+
+def test_on_videos_without_labels(tmp_path, lab_on):
+    (folder := tmp_path / "家族").mkdir()
+    for name, frames in {
+        "家族旅行": film(0)[:50],
+        "cut": film(0)[12:50],
+        "b": film(1)[:40],
+    }.items():
+        video(folder / f"{name}.mp4", frames)
+    lab_on(folder)
+    texts = run_notebooks()
+    assert all("There are no labels yet" in texts[name] for name in ("3-tune", "4-video"))
+    assert "家族旅行.mp4" in texts["5-matrix"] and "Skipped" not in texts["5-matrix"]
+    assert "dense-16" in texts["7-recipes"] and "of 3 videos" in texts["8-robustness"]
+    assert "has no pictures" in texts["9-mixed"] and calib.open().labels().empty
+
+
+def test_any_notebook_gets_plain_notes_calls_a_bar_and_the_workspace(media):
+    lib = calib.scan(media)
+    asked = lib.label(oracle=same).asked
+    lib.export(th=3)
+    opening, export, note, again, advice, bar, frame = run_cells(
+        [
+            'import calib\nlib = calib.open("data/media.sqlite")\nlib',
+            'lib.tune().export("reports/media/config.toml");',
+            *["lib.label(seed=1);"] * 2,
+            "print(lib.tune().advice)",
+            "import calib.text.notebook as n\nn.NotebookBar.write, write = "
+            "lambda *given: (lines.append(given[1]), write(*given)), n.NotebookBar.write\n"
+            f"lines = []\ncalib.scan({str(media)!r}, recipe='dhash')\nprint(lines)",
+            "calib.lab_controls(lib)\nlib.files()",
+        ]
+    )
+    assert str(lib.store) in shown(opening) and len(lib.labels()) == asked
+    assert f"certified, to {lib.config_path}" in shown(export)
+    assert "replaced phash th=3, not certified" in shown(export)
+    assert "keeps its first seed" in shown(note) == shown(again) and ".py" not in shown(note)
+    assert "`lib.export()` writes the config" in shown(advice)
+    assert "0 of 10 |0.0|" in shown(bar) and "<progress" not in shown(bar)
+    assert shown(frame).count(THUMBNAIL) == 10 and "None" not in shown(frame)
+
+
+def test_a_mistake_is_still_an_error(media, lab_on):
+    lab_on(media)
+    cells = ["import calib\ncalib.lab_controls(lib := calib.lab_library())", "tuning = lib.tune()"]
+    cells += ["tuning", "tunning", "lib.tune(precision=95)"]
+    notebook = new_notebook(cells=list(map(new_code_cell, cells)))
+    NotebookClient(notebook, allow_errors=True).execute()
+    errors = [cell.outputs[-1].get("ename") for cell in notebook.cells]
+    assert errors == [None, None, None, "NameError", "BadInput"]

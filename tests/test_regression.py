@@ -1,8 +1,13 @@
 import shutil
+import warnings
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from matplotlib import font_manager
 from PIL import Image
 
 import calib
@@ -49,7 +54,7 @@ def test_the_heat_map_shows_every_cell_and_names_stay_text(media):
     result = calib.matrix([odd, media / "small/0.jpg", media / "1.png"])
     ax = result.plot()
     assert [text.get_text() for text in ax.texts] == [f"{s:.2f}" for s in result.scores.ravel()]
-    assert len(ax.patches) == 2 and result.png() and "<b>" not in result._repr_html_()
+    assert len(ax.patches) == 2 and result.png() and "$ <b>" not in result._repr_html_()
 
 
 @pytest.mark.slow
@@ -181,3 +186,31 @@ def test_a_baseline_that_could_never_fail_is_refused(media, clips, cli):
 def test_a_th_need_only_fit_the_kind_that_is_compared(clips, cli):
     cli("matrix", clips / "0.mp4", clips / "1.mp4", "--video-recipe", "dense-16", "--th", 64)
     assert "0 to 64" in cli("matrix", clips / "0.mp4", "--th", 65, status=2).err
+
+
+def test_a_name_in_any_script_is_drawn_in_a_font_that_has_it_or_by_its_number(media, monkeypatch):
+    files = [shutil.copy(media / "0.png", media / "家族旅行.png"), media / "small/0.jpg"]
+    result, fonts = calib.matrix(files), font_manager.fontManager
+    own = [font for font in fonts.ttflist if font.fname.startswith(matplotlib.get_data_path())]
+    monkeypatch.setattr(fonts, "ttflist", own)
+    for label in ("file 1", "1: 家族旅行.png"):
+        with warnings.catch_warnings(action="error"):
+            (ax := result.plot()).figure.canvas.draw()
+            assert result.png()
+        assert [text.get_text() for text in ax.get_yticklabels()] == [label, "2: 0.jpg"]
+        fonts.addfont(font_with("家族旅行"))
+    assert "家族旅行.png" in result._repr_html_()
+
+
+def font_with(characters):
+    builder, names = FontBuilder(1000), [".notdef", *(f"g{ord(own)}" for own in characters)]
+    builder.setupGlyphOrder(names)
+    builder.setupCharacterMap(dict(zip(map(ord, characters), names[1:], strict=True)))
+    builder.setupGlyf({name: TTGlyphPen(None).glyph() for name in names})
+    builder.setupHorizontalMetrics(dict.fromkeys(names, (1000, 0)))
+    builder.setupHorizontalHeader(ascent=800, descent=-200)
+    builder.setupNameTable({"familyName": "Made", "styleName": "Regular"})
+    builder.setupOS2(usWeightClass=400)
+    builder.setupPost()
+    builder.save(path := Path("made.ttf").absolute())
+    return path

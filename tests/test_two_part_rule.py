@@ -90,7 +90,8 @@ def test_hash_only_stays_plain_until_a_later_label_goes_on(phone, cli):
     tuning = cli("tune", "--json").json
     assert (tuning["th"], tuning["weights"]) == (None, None)
     assert (
-        "`calib label` without `--hash-only`" in tuning["advice"] and "longer" not in tuning["advice"]
+        "`calib label` without `--hash-only`" in tuning["advice"]
+        and "longer" not in tuning["advice"]
     )
     lib.label(oracle=same)
     assert cli("tune", "--json").json["cutoff"] and not lib.tune(hash_only=True).certified

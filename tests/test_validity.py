@@ -44,7 +44,11 @@ def test_new_files_outdate_it_and_their_labels_refute_it(lib, cli):
     lib.label(oracle=same)
     for command in ("groups", "pairs", "review"):
         refusal = cli(command, status=2)
-        assert "is refuted" in refusal.err and "`--th` or `--config`" in refusal.err and not refusal.out
+        assert (
+            "is refuted" in refusal.err
+            and "`--th` or `--config`" in refusal.err
+            and not refusal.out
+        )
     with pytest.raises(calib.RefutedRule):
         lib.review()
     assert cli("status", "--check", "--json", status=1).json["kinds"][0]["config"] == "refuted"

@@ -54,13 +54,12 @@ class Snapshot:
         return collection
 
     def _lack(self, collection: Collection) -> str:
-        if self.catalog.kinds and not collection.catalog.files:
+        files = "`calib files` gives the status of each file."
+        if not self.catalog.kinds:
+            return f"The library has {self.catalog.summary} {files}"
+        if not collection.catalog.files:
             return f"The library {collection.library} has no {collection.noun}."
-        lack = f" It lacks two different {collection.noun}." * bool(self.catalog.kinds)
-        return (
-            f"The library has {self.catalog.summary}{lack} `calib files` gives the status of each "
-            "file."
-        )
+        return f"The library {collection.library} lacks two different {collection.noun}. {files}"
 
     def each(self, kind: str | None, direction: str | None) -> list[Collection]:
         """The collection that was named, or else all that can be calibrated; never none."""

@@ -54,5 +54,6 @@ def require_scanned(collection: Collection, doing: str) -> None:
     if collection.catalog.settings.imported:
         raise NotApplicable(
             f"{doing} hashes the files themselves, and this library is of imported hashes. Run "
-            "`calib scan FOLDER` first; `calib labels export` and `import` carry its labels over."
+            "`calib scan FOLDER` first. `calib labels export FILE` and `calib labels import FILE` "
+            "carry its labels over."
         )

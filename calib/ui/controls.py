@@ -98,8 +98,9 @@ class Controls(Widget):
         """Nothing, unless it is as `_store` writes it."""
         with suppress(OSError, ValueError, TypeError, AttributeError, BadInput):
             stored: dict[str, Any] = json.loads(self._file.read_bytes())
-            Target.of(**stored.get("target", {}))
-            return stored
+            target = stored.get("target", {})
+            if len(target) < 2 and target.keys() <= _TARGETS.keys() and Target.of(**target):
+                return stored
         return {}
 
     def _store(self, **chosen: object) -> Json:

@@ -66,4 +66,4 @@ def _text(value: Any) -> str:
         return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return f"{value:.3f}" if isinstance(value, float) else printable(str(value))
+    return str(round(value, 3)) if isinstance(value, float) else printable(str(value))

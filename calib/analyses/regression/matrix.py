@@ -76,7 +76,8 @@ class Matrix:
         """The files' names; where two are the same, with as much of the path as differs."""
         if len({file.name for file in self.files}) == len(set(self.files)):
             return [file.name for file in self.files]
-        return [file.relative_to(self._folder).as_posix() for file in self.files]
+        common = os.path.commonpath([file.parent for file in self.files])
+        return [file.relative_to(common).as_posix() for file in self.files]
 
     @property
     def summary(self) -> str:
@@ -156,11 +157,7 @@ class Matrix:
             [*head, *row] for *head, row in zip(numbers, self.names, cells.tolist(), strict=True)
         ]
         table = Table("", ["", "File", *numbers], rows, note="* marks a match.", words=True)
-        return to_html(self.summary, f"The files are in {self._folder}.", tables=[table])
-
-    @property
-    def _folder(self) -> str:
-        return os.path.commonpath([file.parent for file in self.files])
+        return to_html(self.summary, f"The first file is {self.files[0]}.", tables=[table])
 
     def _inches(self, names: Sequence[str]) -> tuple[float, float]:
         cells = min(max(len(self.files), 7), 30)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -51,8 +50,11 @@ class Examples:
         return first(order[inside].tolist()), first(order[~inside].tolist())
 
     def surest(self) -> Iterator[Pair]:
-        """The pairs that were labelled the same, and then those that the most settings match."""
-        yield from compress(self._labelled, self._verdicts == Verdict.SAME)
+        """The pairs labelled the same, and then the unlabelled: by how many settings match each."""
+        if self._labelled:
+            matched = self._collection.index.grid.matches(self._entries).sum(axis=0)
+            rows = np.argsort(-matched, kind="stable")
+            yield from (self._labelled[row] for row in rows[self._verdicts[rows] == Verdict.SAME])
         bottom_k, contents = self._bottom_k, self._collection.frame.contents
         settings = bottom_k.strata.matches.sum(axis=0)[bottom_k.pairs[:, 2]]
         for i, j in map(bottom_k.items, np.lexsort((bottom_k.rank, -settings)).tolist()):

@@ -26,9 +26,11 @@ def lab_library() -> Library:
     'calib-demo'
     """
     folder, store = os.environ.get(FOLDER_VARIABLE), os.environ.get(STORE_VARIABLE) or None
-    if folder:
-        return entry.scan(folder, store=store, client=_scheduler())
-    return entry.open(store, client=_scheduler()) if store else scan_sample()
+    if store is None:
+        return entry.scan(folder, client=_scheduler()) if folder else scan_sample()
+    # It may have moved since, and a scan of the old place would move it back.
+    library = entry.open(store, client=_scheduler())
+    return entry.scan(library.root, store=store, client=_scheduler()) if folder else library
 
 
 def lab_controls(library: Library, *, kind: str | None = None) -> "Controls":

@@ -8,11 +8,26 @@ import numpy as np
 from calib.search.grid import Floats, Numbers
 from calib.search.scale import Scale
 from calib.search.two_part.comparison import Comparisons
+from calib.text.tables import Table, to_html
 
 # A photograph's grey levels have more entropy than the first, and a page's less than the second.
 _PHOTOGRAPH, _PAGE = 6.5, 4.5
 # Closer agreement than this tells nothing more, since compression alone costs as much.
 PIXEL_NOISE, _DETAIL_NOISE, _TILE_NOISE = 1e-4, 1e-3, 1e-2
+
+
+_MEANINGS = (
+    "(the same for every pair)",
+    "the hashes lie far apart",
+    "the grey levels agree",
+    "the fine detail agrees",
+    "even the part that differs most agrees",
+    "the colours differ",
+    "the two were taken at different times",
+    "they have the same dimensions",
+    "they also have the same encoding, as two shots from one camera do",
+    "one is a page, a screenshot or a drawing",
+)
 
 
 class Weights(NamedTuple):
@@ -36,6 +51,12 @@ class Weights(NamedTuple):
     def digest(self) -> str:
         """It changes with any weight."""
         return hashlib.sha256(repr([float(own) + 0.0 for own in self]).encode()).hexdigest()[:8]
+
+    def _repr_html_(self) -> str:
+        rows = zip(self._fields, (f"{own:+.2f}" for own in self), _MEANINGS, strict=True)
+        return to_html(
+            tables=[Table("", ["Feature", "Weight", "Is high when"], list(rows), words=True)]
+        )
 
 
 STARTING_WEIGHTS = Weights(-5, -1, 1.5, 3, 1.5, -1, -4, 1, -5, -3.5)
