@@ -45,7 +45,9 @@ class NotebookBar:
 
         if "|" in line:
             before, percent, after = line.strip().split("|")
-            bar = f'<progress value="{percent}" max="100"></progress>'
+            bar = (
+                f'<progress value="{percent}" max="100" style="vertical-align: middle"></progress>'
+            )
             self._shown = self._shown or display({"text/plain": ""}, raw=True, display_id=True)
             self._shown.update({"text/html": f"{escape(before)} {bar} {escape(after)}"}, raw=True)
         elif self._shown and line.startswith("\r "):  # tqdm wipes its line as it closes
