@@ -125,11 +125,11 @@ def test_in_lab_labelling_survives_a_kernel_restart_and_the_other_views_work(med
 
         run_all(page, "6-review.ipynb")
         click(page.locator(".calib-review"), "Keep all")
-        expect(page.locator(".calib-tally")).to_contain_text("1 of 5 reviewed")
+        expect(page.locator(".calib-tally")).to_contain_text("1 of 4 reviewed")
         cells = page.locator(".jp-Cell:visible").count()
         for key, reviewed in (("ArrowDown", 1), ("e", 2), ("z", 1), ("z", 0)):
             page.keyboard.press(key)
-            expect(page.locator(".calib-tally")).to_contain_text(f"{reviewed} of 5 reviewed")
+            expect(page.locator(".calib-tally")).to_contain_text(f"{reviewed} of 4 reviewed")
         assert page.locator(".jp-Cell:visible").count() == cells
         click(page.locator(".calib-review"), "Compare closely")
         expect(page.locator("dialog .calib-screen img")).to_have_count(2)

@@ -63,7 +63,9 @@ def test_from_a_folder_to_a_config_and_the_review_by_keyboard(album):
         page.keyboard.press("e")
         expect(page.locator(".calib-tally")).to_contain_text("1 of 110 reviewed")
         said = (scratch / "log").read_text().splitlines()
-        assert all(re.match("Fingerprinting|Open http|$", line) for line in said), said
+        assert all(
+            re.match("album is a new library|Fingerprinting|Open http|$", line) for line in said
+        ), said
     config = calib.load_config("reports/album/config.toml")
     assert config.certified and calib.open().start().state()["step"] == "review"
 

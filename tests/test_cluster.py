@@ -1,6 +1,7 @@
 """A real scheduler and two workers, started as the docs say, on loopback."""
 
 import json
+import operator
 import os
 import signal
 import socket
@@ -148,7 +149,7 @@ def test_losing_every_worker_or_the_scheduler_is_explained(doomed, media, monkey
     assert hashed and unchanged and hashed + unchanged == 10
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 3)
     lib = calib.open(client=doomed.address)
-    monkeypatch.setattr(cluster.Cluster, "_threads", lambda _: doomed.kill(0) or 1)
+    monkeypatch.setattr(cluster.Cluster, "_threads", lambda _: doomed.kill(0) or {"worker": 1})
     with pytest.raises(calib.CalibError, match="cluster failed"):
         lib.histogram()
 
@@ -197,3 +198,11 @@ def test_trials_and_the_matrix_are_read_by_the_workers_too(dask, media, monkeypa
     expected = results(None)
     monkeypatch.setattr(Local, "read", lambda _, job, paths, timeout: map(pytest.fail, paths))
     assert results(dask.client) == expected
+
+
+def test_shared_data_that_dask_forgets_with_a_lost_worker_is_sent_again(doomed):
+    executor = cluster.Cluster(doomed.client)
+    shared = executor.share(10)
+    shared.future = doomed.client.submit(int, workers="gone", pure=False)  # it never runs
+    doomed.kill(1)
+    assert list(executor.map(operator.add, shared, [1, 2, 3])) == [11, 12, 13]

@@ -38,7 +38,7 @@ def test_receipts_get_no_plain_threshold_and_the_step_that_helps(shared, cli):
     cli("label", "--truth", shared / "receipts/truth.csv", "--hash-only")
     tuning = cli("tune", "--json").json
     assert tuning["th"] is None and "between pages" in tuning["false_matches"]["summary"]
-    assert "th=10 would match" in tuning["advice"] and "without --hash-only" in tuning["advice"]
+    assert "th=10 would match" in tuning["advice"] and "without `--hash-only`" in tuning["advice"]
     assert "longer hash" not in tuning["advice"]
 
 

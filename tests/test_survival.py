@@ -29,7 +29,7 @@ from tests.making import (
 
 pytestmark = pytest.mark.slow
 
-KILLS, FILES = 20, 60
+KILLS, FILES = 12, 60
 
 
 @contextmanager

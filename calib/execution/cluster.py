@@ -6,7 +6,6 @@ import math
 import multiprocessing
 import os
 import time
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, suppress
@@ -25,7 +24,7 @@ Client = Any
 
 # These decide a file's bits, so a worker must have the same versions.
 _PACKAGES = ("phash-calib", "pillow", "pillow-heif", "av")
-_CONNECT_SECONDS, _WORKERLESS_SECONDS, _POLL_SECONDS = 10, 60, 0.005
+_CONNECT_SECONDS, _WORKERLESS_SECONDS, _FETCH_SECONDS, _POLL_SECONDS = 10, 60, 5, 0.005
 # A batch takes some seconds, which hides the start of the process that decodes it.
 _BATCH_FILES, _BATCH_BYTES, _BATCHES_A_THREAD = 1000, 1_000_000_000, 4
 
@@ -41,11 +40,7 @@ class Cluster:
         self._client, self._local = client, local
 
     def share(self, data: object) -> Any:
-        import dask
-
-        # Unlike scattered data, the result of a task can be made again if its workers die.
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-            return self._submit(_Parcel.opened, _Parcel(data))
+        return self._sent(_Shared(_Parcel(data)))
 
     def map(
         self, work: Callable[[Any, Task], Result], shared: Any, tasks: Sequence[Task]
@@ -56,7 +51,8 @@ class Cluster:
         """Files that a worker sees otherwise are read here."""
         if not paths:
             return
-        most = min(_BATCH_FILES, -(-len(paths) // (_BATCHES_A_THREAD * self._threads())))
+        room = _BATCHES_A_THREAD * sum(self._threads().values())
+        most = min(_BATCH_FILES, -(-len(paths) // room))
         batches = _batches((_stamped(job.root, path) for path in paths), most)
         shared, unseen = self.share((job, job.signatures(), timeout)), list[str]()
         with closing(self._results(_read_batch, shared, batches, in_order=False)) as done:
@@ -79,50 +75,65 @@ class Cluster:
         *,
         in_order: bool,
     ) -> Generator[Result, None, None]:
-        waiting, running = iter(tasks), deque[Any]()
-        room, counted = 0, 0.0
+        def submit(task: Task) -> tuple[Task, Any]:
+            return task, self._submit(_run, _versions(), work, shared.future, _Parcel(task))
+
+        waiting, running = iter(tasks), list[tuple[Task, Any]]()
+        room, counted, patience = 0, 0.0, _FETCH_SECONDS
         try:
             while True:
                 if time.monotonic() > counted + 1:  # workers come and go
-                    room, counted = _BATCHES_A_THREAD * self._threads(), time.monotonic()
-                for task in islice(waiting, max(room - len(running), 0)):
-                    running.append(self._submit(_run, _versions(), work, shared, _Parcel(task)))
+                    threads = self._threads()
+                    room, counted = _BATCHES_A_THREAD * sum(threads.values()), time.monotonic()
+                    # Dask can forget to redo a task that a worker was fetching from a lost one.
+                    if not shared.workers <= threads.keys():
+                        self._sent(shared)
+                        running = [own if own[1].done() else submit(own[0]) for own in running]
+                    shared.workers |= threads.keys()
+                running += map(submit, islice(waiting, max(room - len(running), 0)))
                 if not running:
                     return
-                awaited = islice(running, 1 if in_order else None)
-                if not (finished := [future for future in awaited if future.done()]):
+                awaited = enumerate(running[: 1 if in_order else None])
+                if (place := next((n for n, own in awaited if own[1].done()), None)) is None:
                     time.sleep(_POLL_SECONDS)
-                for future in finished:
-                    running.remove(future)
-                    yield self._fetched(future)
+                    continue
+                with _explaining():
+                    try:
+                        result = running[place][1].result(patience)
+                    except TimeoutError:  # it was lost with its worker, or is just large
+                        patience *= 2
+                        continue
+                del running[place]
+                yield result
         finally:
-            for future in running:
+            for _, future in running:
                 future.release()
 
-    def _fetched(self, future: Any) -> Any:
-        """A result that was lost with the last worker would be waited for without end."""
-        patience = _WORKERLESS_SECONDS
-        while True:
-            with _explaining(), suppress(TimeoutError):
-                return future.result(patience)
-            self._threads()
-            patience *= 2  # or it is just large
+    def _sent(self, shared: _Shared) -> _Shared:
+        import dask
+
+        shared.workers = set(self._threads())
+        # Unlike scattered data, the result of a task can be made again if its workers die.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+            shared.future = self._submit(_Parcel.opened, shared.parcel)
+        return shared
 
     def _submit(self, function: Callable[..., Any], *arguments: object) -> Any:
         with _explaining():
             return self._client.submit(function, *arguments, pure=False)
 
-    def _threads(self) -> int:
+    def _threads(self) -> dict[str, int]:
+        """Of each worker, by its address. It waits for there to be one."""
         deadline = time.monotonic() + _WORKERLESS_SECONDS
         with _explaining():
-            while not (threads := sum(self._client.nthreads().values())):
+            while not (threads := self._client.nthreads()):
                 if time.monotonic() > deadline:
                     raise CalibError(
                         f"The Dask scheduler has had no workers for {_WORKERLESS_SECONDS} seconds. "
                         "Start one with `dask worker ADDRESS`; finished work is kept."
                     )
                 time.sleep(0.2)
-        return int(threads)
+        return dict(threads)
 
 
 def executor_for(client: Client | None, workers: int | None) -> Executor:
@@ -153,6 +164,14 @@ class _Parcel:
 
     def opened(self) -> _Parcel:
         return self
+
+
+class _Shared:
+    """Data for many tasks: its `future`, and the `workers` that may have it."""
+
+    def __init__(self, parcel: _Parcel) -> None:
+        self.parcel, self.workers = parcel, set[str]()
+        self.future: Any = None
 
 
 def _run(

@@ -54,7 +54,7 @@ def _calib(
 
 def main() -> None:
     LIBRARY_OPTION.set("")
-    LISTENER.set(note)
+    listening = LISTENER.set(note)
     gc.set_threshold(200_000)  # a large library is millions of objects, with no cycles to find
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8
@@ -68,3 +68,5 @@ def main() -> None:
         except OSError as error:
             note(f"{error}. Check the path, its permissions and the free space.")
             sys.exit(2)
+        finally:
+            LISTENER.reset(listening)
