@@ -1,5 +1,6 @@
 from .analyses.histogram import Histogram as Histogram
 from .analyses.histogram import VideoHistogram as VideoHistogram
+from .analyses.overlap import Overlap as Overlap
 from .analyses.ranking.result import Ranking as Ranking
 from .analyses.regression.family import family_matrix as family_matrix
 from .analyses.regression.gate import Check as Check
@@ -31,8 +32,8 @@ from .io.tools.terms import ToolSettings as ToolSettings
 from .labelling.session import Progress as Progress
 from .library import Library as Library
 from .recipes.files import Fingerprint as Fingerprint
-from .recipes.files import fingerprint as fingerprint
 from .recipes.image.custom import register_recipe as register_recipe
+from .recipes.inputs import fingerprint as fingerprint
 from .rules.config import Config as Config
 from .rules.config import load_config as load_config
 from .rules.rule import Rule as Rule

@@ -1,7 +1,11 @@
 """The three ways to a Library: scan a folder, import hashes, or open a store."""
 
+import os
+from collections.abc import Sequence
+
 from calib.collection import ingest
 from calib.execution.cluster import Client, executor_for
+from calib.io.user_tables import TableLike, UserTable
 from calib.library import Library
 from calib.recipes.batch import DEFAULT_TIMEOUT
 from calib.recipes.registry import RecipeLike
@@ -10,8 +14,11 @@ from calib.store.workspace import PathLike, Workspace, located
 
 
 def scan(
-    folder: PathLike,
+    folder: PathLike | Sequence[PathLike],
     *,
+    exclude: str | Sequence[str] | None = None,
+    drop: PathLike | Sequence[PathLike] = (),
+    between: Sequence[PathLike] | None = None,
     recipe: RecipeLike | None = None,
     video_recipe: str | None = None,
     bucket_sec: float | None = None,
@@ -22,7 +29,7 @@ def scan(
     progress: bool = True,
     client: Client | None = None,
 ) -> Library:
-    """Fingerprint what is new or changed under a folder, and return its library.
+    """Fingerprint what is new or changed under some folders, and return their library.
 
     A file that cannot be read is skipped, and `Library.files` says why. An interrupted scan goes on
     where it stopped.
@@ -30,7 +37,16 @@ def scan(
     Parameters
     ----------
     folder
-        The folder to scan, with all the folders inside it.
+        The folder to scan, with all the folders inside it; or a list of folders. A library of
+        several keeps those that are not given, and the files of one that is unplugged.
+    exclude
+        Patterns of files and folders to leave out, such as "*.png" or "2019/raw". The default is
+        the library's last ones.
+    drop
+        Folders to take out of a library of several. Their labels are kept.
+    between
+        Two folders, to limit the library as `Library.between` does until a scan gives others, or
+        an empty list.
     recipe
         The recipe for pictures: a name such as "dhash-16", a function as for `register_recipe`, or
         "FILE.py:FUNCTION". The default is the library's last one, or "phash".
@@ -60,15 +76,28 @@ def scan(
     <Library photos: 3 files (3 to compare with dhash).>
     """
     executor = executor_for(client, workers)
-    database, summary = ingest.scan_folder(
-        folder, store, recipe, video_recipe, bucket_sec, timeout, forget_missing, progress, executor
+    database, summary = ingest.scan_folders(
+        _listed(folder),
+        store,
+        executor,
+        recipe=recipe,
+        video_recipe=video_recipe,
+        bucket_sec=bucket_sec,
+        exclude=None if exclude is None else list(map(str, _listed(exclude))),
+        drop=_listed(drop),
+        between=between,
+        timeout=timeout,
+        forget_missing=forget_missing,
+        progress=progress,
     )
     return Library(database, executor, summary)
 
 
 def from_hashes(
-    table: PathLike,
+    table: TableLike,
     *,
+    path: str | None = None,
+    hash: str | None = None,
     source: str | None = None,
     recipe: str | None = None,
     store: PathLike | None = None,
@@ -83,7 +112,12 @@ def from_hashes(
     Parameters
     ----------
     table
-        A `path,hash` table, or the file of the tool that `source` names.
+        A `path,hash` table, as a text file, a Parquet file or a DataFrame; or the file of the tool
+        that `source` names. A DataFrame's library is called DataFrame.
+    path
+        The name of its column of paths or ids, if that is unusual.
+    hash
+        The name of its column of hashes or embeddings, likewise.
     source
         "embeddings", or one of imagehash, imagededup, perception, czkawka, stash, vpdq and immich.
         The default is a table of hashes.
@@ -113,7 +147,8 @@ def from_hashes(
     'imported-64'
     """
     executor = executor_for(client, workers)
-    database, _ = ingest.import_hashes(table, source, store, recipe, root, encoding, kind)
+    given = UserTable.of(table, path=path, hash=hash, embedding=hash)
+    database, _ = ingest.import_hashes(given, source, store, recipe, root, encoding, kind)
     return Library(database, executor)
 
 
@@ -140,3 +175,7 @@ def open(
     """
     path = Workspace.current().only_store() if store is None else located(store)
     return Library(Database(path), executor_for(client, workers))
+
+
+def _listed(given: PathLike | Sequence[PathLike]) -> list[PathLike]:
+    return [given] if isinstance(given, str | os.PathLike) else list(given)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
@@ -14,6 +13,7 @@ from calib.analyses.choices.listing import Row, groups_table, lapsed, last_rules
 from calib.analyses.groups.building import Grouping, group_rules
 from calib.analyses.groups.preferring import Folders
 from calib.analyses.histogram import Histogram, histogram_of
+from calib.analyses.overlap import Overlap, list_pairs, overlap_of
 from calib.analyses.ranking.result import Ranking
 from calib.analyses.ranking.task import Comparison
 from calib.analyses.robustness.result import Robustness, try_edits
@@ -24,11 +24,14 @@ from calib.analyses.status.validator import Standing, Validator
 from calib.analyses.tuning.adoption import adopt_labels
 from calib.analyses.tuning.calibration import Calibration
 from calib.analyses.tuning.export import config_to_export, kind_for_tool
-from calib.analyses.tuning.recommendation import tune
+from calib.analyses.tuning.recommendation import kind_for, tune
 from calib.analyses.tuning.result import Tuning
 from calib.collection import listings
 from calib.collection.collection import Collection
+from calib.collection.folders import between_of
 from calib.collection.ingest import ScanSummary
+from calib.collection.loading import Loader
+from calib.collection.lookups import look_up
 from calib.collection.resolution import Resolved, RuleChoice
 from calib.collection.samples import user_seed
 from calib.collection.showable import take_back_changed
@@ -37,17 +40,19 @@ from calib.collection.thumbnails import SHEET_KINDS
 from calib.errors import warn
 from calib.execution.executor import Executor
 from calib.io.label_tables import export_labels, import_labels, read_truth
+from calib.io.user_tables import TableLike, UserTable
 from calib.labelling.labels import Answers, Source, author, plain_name
 from calib.labelling.session import AnyTask, NextTask, OpenTask, Progress, Session, Task, ask
 from calib.labelling.slips import RecheckTask
 from calib.media.kinds import Kind
-from calib.recipes.files import Fingerprint, fingerprint
-from calib.recipes.registry import RecipeLike, hashing_recipe
+from calib.recipes.inputs import Input
+from calib.recipes.registry import RecipeLike
 from calib.rules.config import Config
 from calib.stats.targets import Target
 from calib.store.choices import read_choices
 from calib.store.database import Database
 from calib.store.file_counts import count_files
+from calib.store.selection import Between
 from calib.store.workspace import PathLike, Workspace, absolute, mark_as_output, write_text
 from calib.text.notebook import show_note
 from calib.text.tables import to_html
@@ -89,10 +94,14 @@ class Library:
     """
 
     def __init__(
-        self, database: Database, executor: Executor, last_scan: ScanSummary | None = None
+        self,
+        database: Database,
+        executor: Executor,
+        last_scan: ScanSummary | None = None,
+        between: Between | None = None,
     ) -> None:
         database.settings()  # refuses a store that is missing or damaged
-        self._database, self._current = database, Snapshots(database, executor)
+        self._database, self._current = database, Snapshots(database, executor, between)
         self._validator = Validator(self._current)
         self.last_scan, self.store, self.name = last_scan, database.path, database.name
         self.reports = Workspace.current().reports(self.name)
@@ -101,8 +110,13 @@ class Library:
 
     @property
     def root(self) -> Path:
-        """The folder that the library's paths are relative to."""
+        """The folder that the library's paths are relative to. It holds all its `folders`."""
         return self._database.settings().root
+
+    @property
+    def folders(self) -> list[Path]:
+        """The folders that it is scanned from."""
+        return self._database.settings().folders
 
     @property
     def recipe(self) -> str:
@@ -137,6 +151,8 @@ class Library:
         recall: float | None = None,
         f_beta: float | None = None,
         knee: bool = False,
+        cost: float | None = None,
+        cutoff: float | None = None,
         similar_is_same: bool = False,
         hash_only: bool = False,
         kind: str | None = None,
@@ -162,6 +178,11 @@ class Library:
             recall.
         knee
             A target in place of `precision`: the knee of the precision–recall curve.
+        cost
+            A target in place of `precision`: the lowest cost, if one false match is as bad as this
+            many missed duplicates.
+        cutoff
+            For videos, a cutoff to keep fixed while the best `th` is chosen: 0.2, 0.3 and so on.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
         hash_only
@@ -184,7 +205,8 @@ class Library:
 
         options: dict[str, Any] = {"precision": precision, "preset": preset, "recall": recall}
         options |= {"f_beta": f_beta, "knee": knee, "similar_is_same": similar_is_same}
-        options |= {"hash_only": hash_only, "direction": direction}
+        options |= {"hash_only": hash_only, "direction": direction, "cost": cost, "cutoff": cutoff}
+        kind = kind_for(self._current, kind, Target.of(cutoff=cutoff))
         self.check_label(kind=kind, **options)
         steps = Steps(
             label=partial(self.label, sheets=sheets, by=by, **options),
@@ -196,6 +218,29 @@ class Library:
         )
         return Guide(self._current, self._validator, steps, self.config_path, kind)
 
+    def between(self, first: PathLike, second: PathLike) -> Library:
+        """Give this library, limited to the pairs with one file under each of two folders.
+
+        Its histogram, sample, certificate, config and listings are about exactly those pairs. It
+        shares the store and the labels. If one folder holds the other, it stands for the rest.
+
+        Parameters
+        ----------
+        first
+            A folder of the library, such as its training set. It is sought under `root` first.
+        second
+            The folder whose files with a match are counted, such as its test set.
+
+        Examples
+        --------
+        >>> pairs = lib.between("originals", "copies").pairs(th=6, kind="image")
+        >>> pairs.a.str.startswith("originals/").all().item()
+        True
+        """
+        catalog = self._current.now().whole.catalog
+        limit = between_of((first, second), self.root, [file.path for file in catalog.files])
+        return Library(self._database, self._current.executor, between=limit)
+
     def files(self) -> pd.DataFrame:
         """List every file, with its status, the reason for it, and a picture's hash in hex.
 
@@ -204,7 +249,7 @@ class Library:
         >>> list(lib.files().columns)
         ['path', 'kind', 'status', 'reason', 'hash']
         """
-        return listings.files(self._current.now().catalog)
+        return listings.files(self._current.now().whole.catalog)
 
     def show(self, table: pd.DataFrame, *, rows: int = 10) -> FileTable:
         """Return a table for a notebook to show, with whole names and with thumbnails.
@@ -223,7 +268,7 @@ class Library:
         """
         from calib.ui.file_table import FileTable
 
-        return FileTable(self._current.now(), table, rows)
+        return FileTable(self._current.now().whole, table, rows)
 
     def pick(self, *, kind: str | None = None, single: bool = False) -> Picker:
         """Return the widget for choosing files by eye, as for `matrix`. Its `files` are the choice.
@@ -289,10 +334,13 @@ class Library:
         recall: float | None = None,
         f_beta: float | None = None,
         knee: bool = False,
+        cost: float | None = None,
+        cutoff: float | None = None,
         similar_is_same: bool = False,
         hash_only: bool = False,
         sheets: bool = True,
         by: str | None = None,
+        loader: Loader | None = None,
     ) -> Labeller | Progress:
         """Ask about the pairs that best serve the target, until the answer is settled.
 
@@ -331,6 +379,11 @@ class Library:
             recall.
         knee
             A target in place of `precision`: the knee of the precision–recall curve.
+        cost
+            A target in place of `precision`: the lowest cost, if one false match is as bad as this
+            many missed duplicates.
+        cutoff
+            For videos, a cutoff to keep fixed while the best `th` is chosen: 0.2, 0.3 and so on.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
         hash_only
@@ -341,6 +394,9 @@ class Library:
         by
             The name to store with the answers. The default is the user's login name, or none
             for an oracle.
+        loader
+            For files that are elsewhere, a function `loader(path) -> bytes` that fetches one by
+            the path or id that it was imported under. This object's later views use it too.
 
         Examples
         --------
@@ -348,7 +404,12 @@ class Library:
         >>> lib.label(oracle=same, precision=0.9).settled
         True
         """
-        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
+        target = Target.of(
+            precision, preset, recall, f_beta, knee, similar_is_same, hash_only, cost, cutoff
+        )
+        kind = kind_for(self._current, kind, target)
+        if loader is not None:
+            self._current.load_with(loader)
         take_back_changed(self._current.finished().catalog)
         own, first = self._current.to_label(kind, direction), user_seed(self._database, seed)
 
@@ -377,6 +438,8 @@ class Library:
         recall: float | None = None,
         f_beta: float | None = None,
         knee: bool = False,
+        cost: float | None = None,
+        cutoff: float | None = None,
         similar_is_same: bool = False,
         hash_only: bool = False,
     ) -> None:
@@ -403,6 +466,11 @@ class Library:
             recall.
         knee
             A target in place of `precision`: the knee of the precision–recall curve.
+        cost
+            A target in place of `precision`: the lowest cost, if one false match is as bad as this
+            many missed duplicates.
+        cutoff
+            For videos, a cutoff to keep fixed while the best `th` is chosen: 0.2, 0.3 and so on.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
         hash_only
@@ -413,17 +481,25 @@ class Library:
         --------
         >>> lib.check_label(precision=0.99)
         """
-        Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
-        self._current.to_label(kind, direction)
+        target = Target.of(
+            precision, preset, recall, f_beta, knee, similar_is_same, hash_only, cost, cutoff
+        )
+        self._current.to_label(kind_for(self._current, kind, target), direction)
         user_seed(self._database, seed)
 
-    def truth(self, table: PathLike) -> Oracle:
+    def truth(
+        self, table: TableLike, *, path: str | None = None, group: str | None = None
+    ) -> Oracle:
         """Make an oracle for `label` that answers from a table of known duplicates.
 
         Parameters
         ----------
         table
-            A `path,group` table. Files of one group are duplicates.
+            A `path,group` table, as a path or a DataFrame. Files of one group are duplicates.
+        path
+            The name of its column of paths, if that is unusual.
+        group
+            The name of its column of groups, likewise.
 
         Examples
         --------
@@ -431,7 +507,8 @@ class Library:
         >>> same("originals/cat-1.jpg", "originals/coffee-1.jpg")
         False
         """
-        return read_truth(absolute(table), self._current.finished().catalog)
+        given = UserTable.of(table, path=path, group=group)
+        return read_truth(given, self._current.finished().whole.catalog)
 
     def labels(self) -> pd.DataFrame:
         """List the labels of the pairs whose files are in the library, and who gave each.
@@ -456,9 +533,17 @@ class Library:
         >>> lib.export_labels("labels.csv") == len(lib.labels())
         True
         """
-        return export_labels(table, self._current.now().catalog)
+        return export_labels(table, self._current.now().whole.catalog)
 
-    def import_labels(self, table: PathLike, *, by: str | None = None) -> int:
+    def import_labels(
+        self,
+        table: TableLike,
+        *,
+        by: str | None = None,
+        a: str | None = None,
+        b: str | None = None,
+        label: str | None = None,
+    ) -> int:
         """Read an `a,b,label` table, all or nothing, and return the number of pairs in it.
 
         If they are a colleague's sample of the same library, `tune` uses them at once.
@@ -466,17 +551,24 @@ class Library:
         Parameters
         ----------
         table
-            The file to read. Each of its labels replaces the pair's current one, and
+            A path or a DataFrame. Each of its labels replaces the pair's current one, and
             `disagreements` then lists those that differed.
         by
             Who gave them, for the rows that have no name in a `by` column.
+        a
+            The name of its first column of paths, if that is unusual.
+        b
+            The name of the second, likewise.
+        label
+            The name of its column of labels, likewise.
 
         Examples
         --------
         >>> lib.import_labels(calib.sample_library().labelled_pairs)
         200
         """
-        answers, seed = import_labels(table, self._current.finished().catalog, by)
+        given = UserTable.of(table, a=a, b=b, label=label)
+        answers, seed = import_labels(given, self._current.finished().whole.catalog, by)
         snapshot = self._current.finished().to_label
         for kind in snapshot.catalog.kinds:
             adopt_labels(snapshot.one(kind), seed or 0)
@@ -532,6 +624,8 @@ class Library:
         recall: float | None = None,
         f_beta: float | None = None,
         knee: bool = False,
+        cost: float | None = None,
+        cutoff: float | None = None,
         similar_is_same: bool = False,
         hash_only: bool = False,
         labelled: bool = False,
@@ -556,6 +650,11 @@ class Library:
             recall.
         knee
             A target in place of `precision`: the knee of the precision–recall curve.
+        cost
+            A target in place of `precision`: the lowest cost, if one false match is as bad as this
+            many missed duplicates.
+        cutoff
+            For videos, a cutoff to keep fixed while the best `th` is chosen: 0.2, 0.3 and so on.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
         hash_only
@@ -575,7 +674,10 @@ class Library:
         >>> tuning.certified
         True
         """
-        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
+        target = Target.of(
+            precision, preset, recall, f_beta, knee, similar_is_same, hash_only, cost, cutoff
+        )
+        kind = kind_for(self._current, kind, target)
         return tune(self._current, target, labelled, kind, direction)
 
     def explore(
@@ -586,6 +688,8 @@ class Library:
         recall: float | None = None,
         f_beta: float | None = None,
         knee: bool = False,
+        cost: float | None = None,
+        cutoff: float | None = None,
         similar_is_same: bool = False,
         hash_only: bool = False,
         kind: str | None = None,
@@ -607,6 +711,11 @@ class Library:
             recall.
         knee
             A target in place of `precision`: the knee of the precision–recall curve.
+        cost
+            A target in place of `precision`: the lowest cost, if one false match is as bad as this
+            many missed duplicates.
+        cutoff
+            For videos, a cutoff to keep fixed while the best `th` is chosen: 0.2, 0.3 and so on.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
         hash_only
@@ -623,7 +732,10 @@ class Library:
         """
         from calib.ui.explorer import Explorer
 
-        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
+        target = Target.of(
+            precision, preset, recall, f_beta, knee, similar_is_same, hash_only, cost, cutoff
+        )
+        kind = kind_for(self._current, kind, target)
         own = self._current.to_label(kind, direction)
         return Explorer(self._current, own, target, self.config_path)
 
@@ -861,6 +973,7 @@ class Library:
         recall: float | None = None,
         f_beta: float | None = None,
         knee: bool = False,
+        cost: float | None = None,
         similar_is_same: bool = False,
         hash_only: bool = False,
         labelled: bool = False,
@@ -878,7 +991,8 @@ class Library:
             A threshold of your own, in place of the recommended one. It needs no labels, and is
             never certified.
         cutoff
-            A cutoff to go with `th`. It is the videos', unless `kind` is "image".
+            A cutoff to go with `th`. It is the videos', unless `kind` is "image". Without `th`, the
+            videos get the best `th` at this cutoff.
         tool
             Refuse a rule that `Config.for_tool` could not word for this tool. With "json", it
             writes `config.json` too, and returns that path.
@@ -894,6 +1008,9 @@ class Library:
             recall.
         knee
             A target in place of `precision`: the knee of the precision–recall curve.
+        cost
+            A target in place of `precision`: the lowest cost, if one false match is as bad as this
+            many missed duplicates.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
         hash_only
@@ -912,7 +1029,11 @@ class Library:
         >>> lib.export(precision=0.9).name
         'config.toml'
         """
-        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
+        fixed = cutoff if th is None else None
+        target = Target.of(
+            precision, preset, recall, f_beta, knee, similar_is_same, hash_only, cost, fixed
+        )
+        kind_for(self._current, kind, target)
         as_json, snapshot = (tool or "").strip().lower() == "json", self._current.finished()
         if tool := None if as_json else tool:
             kind = kind_for_tool(snapshot, tool, kind)
@@ -949,8 +1070,12 @@ class Library:
         config: Config | PathLike | None = None,
         kind: str | None = None,
         direction: str | None = None,
+        accept: TableLike | None = None,
     ) -> pd.DataFrame:
         """List every matching pair of files, the most alike first.
+
+        A config that was measured between two folders lists the pairs between them. The table's
+        `attrs["overlap"]` then has the summary of `overlap`.
 
         An outdated config gives a warning. One that the labels have refuted raises `RefutedRule`,
         unless it was named with `config`.
@@ -969,18 +1094,54 @@ class Library:
             "image" or "video". The default is both.
         direction
             For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+        accept
+            An `a,b` table of pairs to pass over, as a path or a DataFrame.
 
         Examples
         --------
         >>> list(lib.pairs(th=6, kind="image").columns)
         ['a', 'b', 'distance', 'exact']
         """
-        rules = self._rules(RuleChoice(th, cutoff, config, kind, direction)).rules
-        return listings.joined_tables(starmap(listings.matches, rules.items()))
+        resolved = self._rules(RuleChoice(th, cutoff, config, kind, direction))
+        return list_pairs(self._current.last.whole.catalog, resolved, accept)
 
-    def lookup(
+    def overlap(
         self,
-        file: PathLike | Fingerprint,
+        *,
+        th: int | None = None,
+        cutoff: float | None = None,
+        config: Config | PathLike | None = None,
+        kind: str | None = None,
+        direction: str | None = None,
+    ) -> Overlap:
+        """Count the files of the second folder of `between` that have a match in the first.
+
+        Parameters
+        ----------
+        th
+            Match within this distance, in place of the config's: bits, or thousandths for
+            embeddings. Without a `cutoff` of their own, pictures then go by the hash alone.
+        cutoff
+            The similarity that a match needs, in place of the config's. It is the videos', unless
+            `kind` is "image".
+        config
+            A `Config`, or the path of one. Without this or `th`, the exported config is used.
+        kind
+            "image" or "video". The default is both.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+
+        Examples
+        --------
+        >>> overlap = lib.between("originals", "copies").overlap(th=10, kind="image")
+        >>> 0 < overlap.matched < overlap.files
+        True
+        """
+        resolved = self._rules(RuleChoice(th, cutoff, config, kind, direction))
+        return overlap_of(self._current.last.whole.catalog, resolved)
+
+    def components(
+        self,
         *,
         th: int | None = None,
         cutoff: float | None = None,
@@ -988,12 +1149,54 @@ class Library:
         kind: str | None = None,
         direction: str | None = None,
     ) -> pd.DataFrame:
+        """List every file with the number of its connected `group`, as for `GroupKFold`.
+
+        Files share a number if a chain of matches leads from one to the other. It goes by all the
+        pairs, whatever `between` says. The rows are those of `files`.
+
+        Parameters
+        ----------
+        th
+            Match within this distance, in place of the config's: bits, or thousandths for
+            embeddings. Without a `cutoff` of their own, pictures then go by the hash alone.
+        cutoff
+            The similarity that a match needs, in place of the config's. It is the videos', unless
+            `kind` is "image".
+        config
+            A `Config`, or the path of one. Without this or `th`, the exported config is used.
+        kind
+            "image" or "video". The default is both.
+        direction
+            For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+
+        Examples
+        --------
+        >>> lib.components(th=6).path.equals(lib.files().path)
+        True
+        """
+        rules = self._rules(RuleChoice(th, cutoff, config, kind, direction), whole=True).rules
+        return listings.components(self._current.last.whole.catalog, rules)
+
+    def lookup(
+        self,
+        file: Input | list[Input],
+        *,
+        th: int | None = None,
+        cutoff: float | None = None,
+        config: Config | PathLike | None = None,
+        kind: str | None = None,
+        direction: str | None = None,
+        accept: TableLike | None = None,
+    ) -> pd.DataFrame:
         """List the library's files that match one more file, closest first. It is not added.
+
+        It searches the whole library, whatever `between` says.
 
         Parameters
         ----------
         file
-            A picture or a video, or its `Fingerprint` by the library's recipe.
+            Anything that `Config.matches` takes, or a list of such. For a list, the column `query`
+            has each one's path, or else its place in the list.
         th
             Match within this distance, in place of the config's: bits, or thousandths for
             embeddings. Without a `cutoff` of their own, pictures then go by the hash alone.
@@ -1006,18 +1209,19 @@ class Library:
             With "image", `cutoff` is the pictures'. The file's own kind decides what is searched.
         direction
             For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+        accept
+            An `a,b` table of pairs to pass over, as a path or a DataFrame.
 
         Examples
         --------
         >>> lib.lookup("cat.jpg", th=6).path[0]
         'originals/cat-1.jpg'
         """
-        if not isinstance(file, Fingerprint):
-            recipe = hashing_recipe(self.recipe)
-            file = fingerprint(file, recipe=recipe, video_recipe=self.video_recipe)
-        choice = RuleChoice(th, cutoff, config, kind, direction)
-        [(own, rule)] = self._rules(choice, file.kind).rules.items()
-        return listings.lookup(own, rule, file)
+        rules = partial(self._rules, RuleChoice(th, cutoff, config, kind, direction), whole=True)
+        many, catalog = isinstance(file, list | tuple), self._current.finished().whole.catalog
+        given: Any = file if many else [file]
+        found = look_up(catalog, given, rules, None if accept is None else UserTable.of(accept))
+        return found if many else found.drop(columns="query")
 
     def explain(
         self,
@@ -1207,6 +1411,8 @@ class Library:
         recall: float | None = None,
         f_beta: float | None = None,
         knee: bool = False,
+        cost: float | None = None,
+        cutoff: float | None = None,
         similar_is_same: bool = False,
         hash_only: bool = False,
         labelled: bool = False,
@@ -1231,6 +1437,11 @@ class Library:
             recall.
         knee
             A target in place of `precision`: the knee of the precision–recall curve.
+        cost
+            A target in place of `precision`: the lowest cost, if one false match is as bad as this
+            many missed duplicates.
+        cutoff
+            For videos, a cutoff to keep fixed while the best `th` is chosen: 0.2, 0.3 and so on.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
         hash_only
@@ -1251,7 +1462,9 @@ class Library:
         """
         from calib.ui.report import render_report
 
-        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
+        target = Target.of(
+            precision, preset, recall, f_beta, knee, similar_is_same, hash_only, cost, cutoff
+        )
         page = render_report(self._current, target, labelled, kind, direction, share=share)
         mark_as_output(self.reports)
         path = write_text(self.reports / "report-shared.html" if share else self.report_path, page)
@@ -1266,6 +1479,8 @@ class Library:
         recall: float | None = None,
         f_beta: float | None = None,
         knee: bool = False,
+        cost: float | None = None,
+        cutoff: float | None = None,
         similar_is_same: bool = False,
         hash_only: bool = False,
     ) -> Status:
@@ -1285,6 +1500,11 @@ class Library:
             recall.
         knee
             A target in place of `precision`: the knee of the precision–recall curve.
+        cost
+            A target in place of `precision`: the lowest cost, if one false match is as bad as this
+            many missed duplicates.
+        cutoff
+            For videos, a cutoff to keep fixed while the best `th` is chosen: 0.2, 0.3 and so on.
         similar_is_same
             Whether a pair that was labelled "similar" counts as a duplicate.
         hash_only
@@ -1296,14 +1516,17 @@ class Library:
         >>> [own.kind for own in lib.status().kinds]
         ['image', 'video']
         """
-        target = Target.of(precision, preset, recall, f_beta, knee, similar_is_same, hash_only)
+        target = Target.of(
+            precision, preset, recall, f_beta, knee, similar_is_same, hash_only, cost, cutoff
+        )
         return assess(self._current, self._validator, target, self.config_path, self.report_path)
 
     def __repr__(self) -> str:
         return f"<Library {self.summary}>"
 
     def _repr_html_(self) -> str:
-        places = f"It is made from {self.root}. Its hashes and labels are in {self.store}."
+        folders = self._database.settings().place
+        places = f"It is made from {folders}. Its hashes and labels are in {self.store}."
         return to_html(count_files(self._database).summary, places, library=self.name)
 
     def _following(
@@ -1345,6 +1568,8 @@ class Library:
 
         return Labeller(session, self._current, direction=direction, command=command, **options)
 
-    def _rules(self, choice: RuleChoice, only: Kind | None = None) -> Resolved:
-        resolved = choice.resolve(self._current.finished(), self.config_path, only)
+    def _rules(
+        self, choice: RuleChoice, only: Kind | None = None, *, whole: bool = False
+    ) -> Resolved:
+        resolved = choice.resolve(self._current.finished(), self.config_path, only, whole=whole)
         return self._validator.checked(resolved)

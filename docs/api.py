@@ -24,6 +24,7 @@ SECTIONS = {
         "Robustness cutoff summary advice to_frame plot",
         "Opinion summary advice to_frame",
         "Status summary to_frame",
+        "Overlap summary to_frame",
     ],
     "In notebooks": [
         "lab_library",

@@ -146,6 +146,7 @@ def as_format_6(store):
             + "".join(
                 f"ALTER TABLE labels DROP {name};" for name in ("author", "confirmed", "sheet")
             )
+            + "ALTER TABLE library DROP selection;"
             + "ALTER TABLE library DROP hash_only; CREATE TABLE distances (recipe, a, b, distance);"
             + "ALTER TABLE library DROP label_revision; ALTER TABLE draws DROP kind;"
             "CREATE TABLE kept (grouping BLOB NOT NULL, path BLOB NOT NULL, "

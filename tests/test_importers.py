@@ -208,6 +208,7 @@ def test_czkawka(media, work, cli, key, name):
         "hash_size": 16,
         "hash_alg": "VertGradient",
         "image_filter": "Lanczos3",
+        "similarity_preset": "VerySmall",
     }
     assert "stops at 40" in cli("export", "--th", 41, "--for", "czkawka", status=2).err
     assert calib.load_config(calib.open().config_path).th == 40

@@ -115,7 +115,7 @@ def test_another_programs_database_makes_no_workspace(work, monkeypatch):
         ("calib second-opinion --label", "lib.label_second_opinion()"),
         ("calib label --recheck", "lib.recheck()"),
         ("calib labels import FILE", "lib.import_labels(FILE)"),
-        ("calib scan FOLDER --recipe pdq", 'calib.scan(lib.root, recipe="pdq")'),
+        ("calib scan FOLDER --recipe pdq", 'calib.scan(lib.folders, recipe="pdq")'),
         ("calib scan FOLDER", "calib.scan(FOLDER)"),
         ("--library Old Pictures", 'store="data/Old Pictures.sqlite"'),
         ("--from stash", 'source="stash"'),

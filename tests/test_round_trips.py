@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import calib
 from calib.io import label_tables as tables
 from calib.io.csv_files import frame_csv, to_csv
+from calib.io.user_tables import UserTable
 from calib.labelling.labels import Answer, Label, Source, pair_of, plain_name
 from calib.recipes.image import hashes
 from calib.search.hamming.index import count_distances, to_words
@@ -91,7 +92,7 @@ def test_labels_come_back_unchanged(paths, rng):
     }
     text = tables.labels_csv(answers, catalog)
     assert_no_formulas(text)
-    assert tables.read_labels(write_text("t.csv", text), catalog).answers == answers
+    assert tables.read_labels(UserTable.of(write_text("t.csv", text)), catalog).answers == answers
 
 
 @given(
@@ -104,5 +105,6 @@ def test_truth_means_the_same_however_it_is_saved(groups, delimiter, ending, sta
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator=ending, quoting=csv.QUOTE_ALL)
     writer.writerows([("Group", "Path"), *((n, f"/media/{path}") for path, n in groups.items())])
-    same = tables.read_truth(write_text("t.csv", start + text.getvalue()), catalog_of(groups))
+    table = UserTable.of(write_text("t.csv", start + text.getvalue()))
+    same = tables.read_truth(table, catalog_of(groups))
     assert all(same(a, b) == (groups[a] == groups[b]) for a in groups for b in groups)

@@ -17,6 +17,7 @@ from calib.search.grid import Floats, Numbers
 from calib.search.scale import Scale
 from calib.search.video.index import VideoIndex
 from calib.stats.verdict import Verdict
+from calib.store.selection import Between
 from calib.text.tables import to_html
 
 # A bin of similarities runs from its edge up to the next. The last holds exactly 1.
@@ -64,6 +65,7 @@ class Histogram:
     """
 
     library: str
+    between: Between | None
     recipe: str
     scale: Scale
     files: int
@@ -154,7 +156,14 @@ class Histogram:
         if self.valley is not None:
             place = self.scale.span(self.valley)
             hint = f"There is a valley at {place}: a hint, for labels to confirm."
-        return f"{self.files:,} pictures make {self.counts.sum():,} pairs ({self.recipe}). {hint}"
+        return f"{self.files:,} pictures make {self._pairs(self.counts)} ({self.recipe}). {hint}"
+
+    def _pairs(self, counts: Numbers) -> str:
+        return f"{counts.sum():,} pairs" + f" {self.between}" * bool(self.between)
+
+    @property
+    def _which(self) -> str:
+        return "Pairs between two folders, of" if self.between else "All pairs of"
 
     def _extended(self, frame: pd.DataFrame) -> pd.DataFrame:
         labelled = {"labelled_same": self.same, "labelled_different": self.different}
@@ -164,7 +173,7 @@ class Histogram:
         return {"unit": self.scale.unit}
 
     def _plot_counts(self, ax: Axes, *, th: int | None, title: str = "") -> Axes:
-        title = title or f"All pairs of {self.files:,} pictures ({without_folder(self.recipe)})"
+        title = title or f"{self._which} {self.files:,} pictures ({without_folder(self.recipe)})"
         marks = self.exact_within, self.valley, th
         pair_counts(ax, self.counts, *marks, title, self.scale.unit, self.bar)
         return ax
@@ -218,7 +227,7 @@ class VideoHistogram(Histogram):
         --------
         >>> ax = lib.histogram(kind="video").plot_similarities()
         """
-        ax, title = ax or new_axes()[0], f"All pairs of {self.files:,} videos, at th={self.th}"
+        ax, title = ax or new_axes()[0], f"{self._which} {self.files:,} videos, at th={self.th}"
         similarity_counts(ax, self.similarities, title=title)
         return ax
 
@@ -236,7 +245,7 @@ class VideoHistogram(Histogram):
     def _describe(self) -> str:
         hint = "no clear valley" if self.valley is None else f"a valley at {self.valley} bits"
         return (
-            f"{self.files:,} videos make {self.similarities.sum():,} pairs ({self.recipe}); at "
+            f"{self.files:,} videos make {self._pairs(self.similarities)} ({self.recipe}); at "
             f"th={self.th}, {self.similarities[1:].sum():,} have a similarity of 0.1 or more. The "
             f"frame distances have {hint}. Only labels can show where duplicates end."
         )
@@ -252,7 +261,7 @@ class VideoHistogram(Histogram):
 
 def histogram_of(collection: Collection, answers: Answers, *, th: int | None = None) -> Histogram:
     index, files = collection.index, len(collection.catalog.items)
-    names = collection.library, collection.recipe.name
+    names = collection.library, collection.between, collection.recipe.name
     about = *names, collection.metric.scale, files, *index.counts[:2]
     verdicts = np.array([verdict_of(own, similar_is_same=False) for own in answers.values()])
     provenance = describe_sources(answers.values())
@@ -267,7 +276,7 @@ def histogram_of(collection: Collection, answers: Answers, *, th: int | None = N
     th, counts = collection.customary.adjusted(th, None, None).th, np.zeros(_EDGES.size, np.int64)
     for block in index.reaching([th], _EDGES[1]):
         counts += _binned(block.similarity[:, 0], _EDGES)
-    counts[0] = files * (files - 1) // 2 - counts.sum()
+    counts[0] = collection.catalog.pairs - counts.sum()
     return VideoHistogram(*about, *labelled(_EDGES), provenance, th, counts)
 
 

@@ -11,6 +11,7 @@ from calib.text.wording import share_text
 
 LABELLED_SCOPE = "these pairs, not the library"
 LIBRARY_SCOPE = "the whole library"
+BETWEEN_SCOPE = "the pairs between two folders"
 TOO_FEW = "too few labels"
 
 

@@ -1,8 +1,10 @@
 """A library's files of one kind at one moment, with their comparisons."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import cached_property, partial
+from itertools import repeat
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +46,9 @@ class Collection:
         self.signature = catalog.signatures.get(self.recipe.name) or None
         self.flags = f" --kind {kind}" * (kind != catalog.default_kind)
         self.flags += f" --direction {direction}" * (direction is not Direction.LARGER)
+        self.between = between = catalog.between
+        if between and between != catalog.settings.selection.between:
+            self.flags += between.options
         self.library, self.keep_order = catalog.database.name, KeepOrder(self.catalog)
         self.weights: Weights | None = None
         self.plain, self._two_parts = self, dict[Weights, Collection]()
@@ -66,7 +71,8 @@ class Collection:
     @property
     def sample(self) -> str:
         names = {"recipe": self.recipe.name, "direction": self.direction}
-        return self.metric.sample.format(**names, weights=self.weights and self.weights.digest)
+        name = self.metric.sample.format(**names, weights=self.weights and self.weights.digest)
+        return self.catalog.scoped(name)
 
     def rank_seed(self, seed: int) -> int:
         """Weights come from a sample of the plain hash, so their own sample has other ranks."""
@@ -87,7 +93,8 @@ class Collection:
     @cached_property
     def index(self) -> PairIndex:
         proposals = self.proposals if self.weights else None
-        held = Fingerprints(self.catalog.items, self._dates(), self.recipe.most_th, proposals)
+        items, most_th = self.catalog.items, self.recipe.most_th
+        held = Fingerprints(items, self._dates(), most_th, proposals, self._sides)
         return self.metric.index(held, self.direction, self.executor)
 
     @cached_property
@@ -97,8 +104,12 @@ class Collection:
 
     @cached_property
     def inventory(self) -> Inventory:
-        dated = self.direction is Direction.NEWER
-        return Inventory.of(self.catalog.items, self._dates() if dated else None)
+        marks: Iterable[int] | None = self._dates() if self.direction is Direction.NEWER else None
+        if self.between and self._sides is not None:
+            # A file that changes sides has other pairs. Which folder comes first changes nothing.
+            sides = self._sides if self.between.first < self.between.second else -self._sides % 3
+            marks = map(add, (sides % 3).tolist(), marks or repeat(0))
+        return Inventory.of(self.catalog.items, marks)
 
     @property
     def is_sampled(self) -> bool:
@@ -140,6 +151,11 @@ class Collection:
         ties = self.follow_leaders(at, [items[content] for content in ranked], numbers)
         others = np.array([(item, tie[0]) for item, tie in ties.items()], np.int64).reshape(-1, 2)
         return np.sort(np.vstack([couples, others]), axis=1)
+
+    @cached_property
+    def _sides(self) -> Numbers | None:
+        sides, items = self.catalog.sides, self.catalog.items
+        return np.fromiter(map(sides.get, items), np.int64, len(items)) if self.between else None
 
     def _dates(self) -> Iterator[int]:
         catalog = self.catalog

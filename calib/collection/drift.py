@@ -34,7 +34,7 @@ def require_current(catalog: Catalog, recipe: str) -> None:
     if not (then := catalog.signatures.get(recipe)):
         return
     now = signature(hashing_recipe(recipe))
-    remedy = f"`calib scan` on {catalog.settings.root} hashes it again, and keeps the labels."
+    remedy = "`calib scan` hashes the library again, and keeps the labels."
     if changed := differences(then, now):
         raise RecipeMismatch(
             f"{recipe} no longer gives the bits that the library holds (what changed: {changed}). "

@@ -1,27 +1,37 @@
 """Fills a store from a folder or from another program's hashes."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from calib.collection import drift
+from calib.collection.folders import Asked, Layout, lay_out
 from calib.collection.showable import Unshowable
 from calib.errors import BadInput, warn
 from calib.execution.executor import Executor
 from calib.io.tools.terms import Request
+from calib.io.user_tables import UserTable
 from calib.media import drives
-from calib.media.walk import Listing, walk
-from calib.recipes.batch import Reading, Recognised, fingerprint_files
+from calib.media.walk import Listing
+from calib.recipes.batch import DEFAULT_TIMEOUT, Reading, Recognised, fingerprint_files
 from calib.recipes.registry import DEFAULT_RECIPES, RecipeLike, chosen_recipe, hashing_recipe
 from calib.recipes.suggestions import note_video_options
 from calib.store import updates
 from calib.store.catalog import read_catalog
 from calib.store.database import Database, Settings
 from calib.store.updates import batched
-from calib.store.workspace import PathLike, absolute, database_for, existing_folder
+from calib.store.workspace import (
+    PathLike,
+    Workspace,
+    absolute,
+    database_for,
+    existing_folder,
+    located,
+)
 
 # The folder of calib's own sample library holds this file.
 SAMPLE_MARKER = ".calib-sample"
@@ -40,54 +50,82 @@ class ScanSummary:
     removed: int
 
 
-def scan_folder(
-    folder: PathLike,
+def scan_folders(
+    folders: Sequence[PathLike],
     store: PathLike | None,
-    recipe: RecipeLike | None,
-    video_recipe: str | None,
-    bucket_sec: float | None,
-    timeout: float,
-    forget_missing: bool,
-    progress: bool,
     executor: Executor,
+    *,
+    recipe: RecipeLike | None = None,
+    video_recipe: str | None = None,
+    bucket_sec: float | None = None,
+    exclude: Sequence[str] | None = None,
+    drop: Sequence[PathLike] = (),
+    between: Sequence[PathLike] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    forget_missing: bool = False,
+    progress: bool = True,
 ) -> tuple[Database, ScanSummary]:
+    """Without `folders`, those that the library has."""
     if not 0 < timeout <= 86_400:
         raise BadInput("A scan needs a timeout from 0 to 86,400 seconds.")
-    given = existing_folder(folder)
-    root = given.resolve()
-    database = database_for(root, given.name or "library", store, imported=False)
-    fresh = Settings(root, root, False, (root / SAMPLE_MARKER).exists(), DEFAULT_RECIPES["image"])
-    current = database.settings() if database.exists() else fresh
+    given, dropped = ([absolute(own).resolve() for own in each] for each in (folders, drop))
+    database = _scanned_library(folders, store)
+    unset = Settings(Path(), Path(), False, False, DEFAULT_RECIPES["image"])
+    current = database.settings() if database.exists() else unset
     chosen = chosen_recipe(recipe, "image") if recipe else hashing_recipe(current.recipe)
     video_name = video_recipe or current.video_recipe
     for_videos = hashing_recipe(video_name, "video", bucket_sec=bucket_sec)
-    found = media_under(root)
+    layout = lay_out(database, Asked(given, exclude, dropped, between, forget_missing))
+    root, found = layout.root, layout.found
     readable = {file.path: file for file in found if file.reason is None}
     kinds = Counter(file.kind for file in readable.values())
     if recipe and not video_recipe and kinds[for_videos.kind]:
         note_video_options(chosen, for_videos)
-    if current is not fresh and not forget_missing:
-        _require_drives(database, root, readable.keys(), moved=current.root != root)
+    if current is not unset and not forget_missing:
+        _require_drives(database, layout, readable.keys(), moved=current.root != root)
 
+    sample, recipes = (root / SAMPLE_MARKER).exists(), (chosen, for_videos)
+    names = chosen.name, for_videos.name
+    settings = Settings(root, root, False, sample, *names, selection=layout.selection)
+    signings = drift.signings(database, recipes)
+    rehashes = settings.recipes != current.recipes or any(own.outdated for own in signings)
+    if layout.absent and rehashes:
+        raise BadInput(
+            f"The files must be hashed again, and {root / layout.absent[0]} cannot be reached, so "
+            "nothing was changed. Connect its drive, and scan again."
+        )
+    present = [own for own in layout.selection.folders if own not in layout.absent]
     mounted = drives.mount_points(root, readable)
-    settings = replace(fresh, recipe=chosen.name, video_recipe=for_videos.name)
-    recipes = chosen, for_videos
-    work = updates.begin_scan(database, settings, found, mounted, drift.signings(database, recipes))
+    renamed = layout.renamed if any(a != b for a, b in layout.renames.items()) else None
+    work = updates.begin_scan(database, settings, found, mounted, signings, renamed)
+    pending = [path for path in work.pending if not path.startswith(layout.absent)]
     read = partial(fingerprint_files, executor=executor, progress=progress, timeout=timeout)
-    outcomes = read(root, work.pending, recipes, known=work.known)
+    outcomes = read(root, pending, recipes, known=work.known)
     with closing(outcomes):
         named = ((readable[path], outcome) for path, outcome in outcomes)
-        hashed, recognised = _save(database, root, mounted, named)
+        hashed, recognised = _save(database, root, present, mounted, named)
     if work.known:
         updates.end_scan(database)
-    unread = len(work.pending) - hashed - recognised.total()
+    unread = len(pending) - hashed - recognised.total()
     skipped = len(found) - len(readable) + unread
     removed = (work.gone - recognised).total()
     return database, ScanSummary(hashed, len(found) - hashed - skipped, skipped, removed)
 
 
+def _scanned_library(folders: Sequence[PathLike], store: PathLike | None) -> Database:
+    if not folders:
+        database = Database(Workspace.current().only_store() if store is None else located(store))
+        if database.settings().imported:
+            raise BadInput(f"{database.name} is of imported hashes. Give a folder to scan.")
+        return database
+    places = [absolute(own).resolve() for own in folders]
+    if not any(map(os.path.isdir, places)):
+        existing_folder(folders[0])  # says what is wrong with it
+    return database_for(places, absolute(folders[0]).name or "library", store, imported=False)
+
+
 def import_hashes(
-    table: PathLike,
+    table: UserTable,
     source: str | None,
     store: PathLike | None,
     recipe: str | None,
@@ -97,15 +135,17 @@ def import_hashes(
 ) -> tuple[Database, Unshowable]:
     from calib.io import tools  # a rescan has no use for them
 
-    file = absolute(table)
-    origin, beside = file.resolve(), file if file.is_dir() else file.parent
-    database = database_for(origin, file.stem, store, imported=True)
+    file = Workspace.current().folder / table.file
+    origin, beside = file.resolve(), file if file.is_dir() else absolute(table.file).parent
+    database = database_for([origin], file.stem, store, imported=True)
     media = beside if root is None else existing_folder(root)
     if root is None and database.exists():
         before = database.settings()
         media = before.root if before.origin == origin else media
     given = root is not None or media.resolve() != beside.resolve()
-    found = tools.read_hashes(source, Request(file, media, given, recipe, encoding, kind))
+    found = tools.read_hashes(source, Request(table, media, given, recipe, encoding, kind))
+    if table.in_memory and store is None and database.exists():
+        _require_same_files(database, found)
     recipes = (
         found.recipe or DEFAULT_RECIPES["image"],
         found.video_recipe or DEFAULT_RECIPES["video"],
@@ -125,31 +165,31 @@ def import_hashes(
     return database, unshowable
 
 
-def media_under(root: Path) -> list[Listing]:
-    try:
-        found = list(walk(root))
-    except OSError as error:
+def _require_same_files(database: Database, found: updates.Imported) -> None:
+    """A frame has no name to tell it by, and another's labels would be taken for its own."""
+    held = [file for file in read_catalog(database).files if file.hash]
+    new = {found.places.get(path, path): value for path, value in found.hashes.items()}
+    if 2 * sum(new.get(file.path) == file.hash for file in held) <= len(held):
         raise BadInput(
-            f"{root} cannot be listed: {error.strerror}. Check its permissions."
-        ) from error
-    if not found:
-        raise BadInput(
-            f"There are no pictures or videos in {root}, so nothing was changed. Give a folder "
-            "that holds some; if it is on a drive, check that it is connected."
+            f"The library {database.name} was made from other hashes. Give `--library OTHER` for a "
+            f"new one, or `--library {database.name}` if these are of the same files."
         )
-    return found
 
 
-def _require_drives(database: Database, root: Path, readable: Set[str], *, moved: bool) -> None:
+def _require_drives(database: Database, layout: Layout, readable: Set[str], *, moved: bool) -> None:
     """Refuses a rescan that would drop every file of the library, or of one of its drives."""
     # A library that has moved may have left its own drive, "", for good.
-    expected = [drive for drive in updates.read_drives(database) if drive or not moved]
-    lost = [drive for drive in expected if not drives.is_mounted(root / drive)]
+    root, stored = layout.root, (own for own in updates.read_drives(database) if own or not moved)
+    scanned = layout.selection.folders
+    expected = [own for own in map(layout.renamed, stored) if own is not None]
+    lost = [
+        own for own in expected if own.startswith(scanned) and not drives.is_mounted(root / own)
+    ]
     if readable and not lost:
         return
-    catalog = read_catalog(database)
+    paths = [layout.renamed(file.path) for file in read_catalog(database).files if file.content]
     for drive in lost if readable else [""]:
-        held = {file.path for file in catalog.files if file.content and file.path.startswith(drive)}
+        held = {path for path in paths if path and path.startswith(drive)}
         if held and readable.isdisjoint(held):
             raise BadInput(
                 f"None of the {len(held):,} files that were in {root / drive} can be reached, so "
@@ -162,6 +202,7 @@ def _require_drives(database: Database, root: Path, readable: Set[str], *, moved
 def _save(
     database: Database,
     root: Path,
+    folders: Sequence[str],
     mounted: Sequence[str],
     outcomes: Iterable[tuple[Listing, Reading]],
 ) -> tuple[int, Counter[bytes | None]]:
@@ -173,7 +214,7 @@ def _save(
                 hashed += 1
             elif isinstance(outcome, Recognised):
                 recognised[outcome.content] += 1
-            elif not (drives.answers(root) and all(drives.is_mounted(root / d) for d in mounted)):
+            elif not drives.are_there(root, folders, mounted, file.path):
                 raise BadInput(
                     f"The drive that holds {root / file.path} went away during the scan. Connect "
                     "it and scan again; finished files are kept."

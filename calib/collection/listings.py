@@ -1,6 +1,6 @@
 """The tables that list a library's files, labels and matching pairs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,13 @@ from calib.collection import drift
 from calib.collection.collection import Collection
 from calib.recipes.files import Fingerprint
 from calib.rules.rule import Rule
+from calib.search.clustering import connect
 from calib.search.equal_hashes import EqualHashes
 from calib.search.matches import list_matches
 from calib.search.protocols import Pair
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
+from calib.store.selection import FIRST
 
 _WAITING = "on a sheet that does not count yet"
 
@@ -55,7 +57,8 @@ def slips(collection: Collection) -> pd.DataFrame:
 
 def lookup(collection: Collection, rule: Rule, new: Fingerprint) -> pd.DataFrame:
     rule.require_recipe(new.recipe)
-    drift.require_current(collection.catalog, new.recipe)
+    if new.content:  # calib has hashed it
+        drift.require_current(collection.catalog, new.recipe)
     catalog, identical = collection.catalog, list(collection.metric.measures.values())
     found = {}
     if new.hash and catalog.items:
@@ -85,9 +88,41 @@ def matches(collection: Collection, rule: Rule) -> pd.DataFrame:
         EqualHashes.numbered(sets[contents]),
         identical=list(collection.metric.measures.values()),
     )
+    if between := catalog.between:
+        sides = np.fromiter(map(between.side, paths), int, paths.size)
+        a, b, measures = (own[sides[a] != sides[b]] for own in (a, b, measures))
+        turned = sides[a] != FIRST
+        a, b = np.where(turned, b, a), np.where(turned, a, b)
+        measures[turned, 1:] = measures[turned, :0:-1]
     names = pd.DataFrame({"a": paths[a], "b": paths[b]}, dtype=object)
     values = dict(zip(collection.metric.measures, measures.T, strict=True))
     return _typed(names.assign(**values, exact=contents[a] == contents[b]))
+
+
+def components(catalog: Catalog, rules: Mapping[Collection, Rule]) -> pd.DataFrame:
+    """Every file has a number, which it shares with all that a chain of matches leads to."""
+    keys: dict[bytes, object] = {}
+    for own, rule in rules.items():
+        found = connect((pairs for pairs, _ in own.index.matches(rule.setting)), own.index.equal)
+        keys |= {
+            c: (own.kind, n) for c, n in zip(own.catalog.contents, found.tolist(), strict=True)
+        }
+    numbers: dict[object, int] = {}
+    named = (
+        (file.path, keys.get(file.content or b"", file.content or file.path))
+        for file in catalog.files
+    )
+    rows = [(path, numbers.setdefault(key, len(numbers))) for path, key in named]
+    return table_of(rows, "path", "group")
+
+
+def without_pairs(
+    table: pd.DataFrame, pairs: Container[frozenset[str]], *ends: str
+) -> pd.DataFrame:
+    kept = [
+        frozenset(pair) not in pairs for pair in zip(*(table[own] for own in ends), strict=True)
+    ]
+    return table[np.array(kept, bool)].reset_index(drop=True)
 
 
 def joined_tables(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:

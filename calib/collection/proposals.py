@@ -46,7 +46,7 @@ class StoredProposals:
 
     def fits(self) -> dict[bool, Fit]:
         """The stored ones, by `similar_is_same`, unless the library has outgrown their radius."""
-        stored = read_fits(self._catalog.database, self._recipe.name)
+        stored = read_fits(self._catalog.database, self._catalog.scoped(self._recipe.name))
         most = CROWDED * two_part_allowance(self._scale, items=len(self._catalog.items))
         count = self.index.count_matches
         return {key: fit for key, fit in stored.items() if count(Setting(fit.radius)) <= most}

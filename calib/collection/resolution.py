@@ -10,6 +10,7 @@ from calib.rules.config import Config, as_config
 from calib.rules.rule import Rule, adjust_rules
 from calib.search.grid import EVEN_CUTOFF
 from calib.search.two_part.similarity import STARTING_WEIGHTS
+from calib.store.selection import Between
 from calib.store.two_parts import read_fits
 from calib.store.workspace import PathLike
 
@@ -20,6 +21,12 @@ class Resolved(NamedTuple):
     rules: dict[Collection, Rule]
     config: Config | None
     named: bool
+
+    @property
+    def between(self) -> Between | None:
+        """The limit that all its collections have."""
+        limits = {own.between for own in self.rules}
+        return limits.pop() if len(limits) == 1 else None
 
     def own_rule(self, listed: Rule) -> Rule | None:
         """The config's rule, with its evidence, unless `listed` was adjusted from it."""
@@ -40,8 +47,14 @@ class RuleChoice(NamedTuple):
     def is_given(self) -> bool:
         return any(value is not None for value in self._replace(kind=None))
 
-    def resolve(self, snapshot: Snapshot, exported: Path, only: str | None = None) -> Resolved:
-        """A kind that the config lacks is listed only if `th` is given. `only` replaces `kind`."""
+    def resolve(
+        self, snapshot: Snapshot, exported: Path, only: str | None = None, *, whole: bool = False
+    ) -> Resolved:
+        """A kind that the config lacks is listed only if `th` is given. `only` replaces `kind`.
+
+        With `whole`, it is about all the pairs, whatever limit the library or the config has.
+        """
+        snapshot = snapshot.whole if whole else snapshot
         named = self.th is not None or self.config is not None
         if not (named or exported.exists()):
             raise BadInput("There is no threshold yet. Give `--th N`, or run `calib export`.")
@@ -62,7 +75,22 @@ class RuleChoice(NamedTuple):
             if not listed:
                 raise BadInput(lack)
             warn(f"No {own.noun} are listed. {lack}")
-        return Resolved({snapshot.under(rule): rule for rule in rules}, config, named)
+        scopes = {kind: _as_measured(snapshot, rule) for kind, rule in given.items() if not whole}
+        under = {scopes.get(rule.kind, snapshot).under(rule): rule for rule in rules}
+        return Resolved(under, config, named)
+
+
+def _as_measured(snapshot: Snapshot, rule: Rule) -> Snapshot:
+    """Limited as the rule's evidence is, unless it has its own limit, or lacks those folders."""
+    if snapshot.catalog.between or not rule.between:
+        return snapshot
+    limited = snapshot.limited(rule.between)
+    if len({rule.between.side(file.path) for file in limited.catalog.files}) < 2:
+        warn(
+            f"The config is about the pairs {rule.between}. There are none, so this has all pairs."
+        )
+        return snapshot
+    return limited
 
 
 def two_part_base(own: Collection, rule: Rule) -> Rule:
@@ -74,6 +102,6 @@ def two_part_base(own: Collection, rule: Rule) -> Rule:
             f"{own.recipe.name} stands for another program's hashes here, so its rule has no "
             "cutoff. Leave `--cutoff` out."
         )
-    fits = read_fits(own.catalog.database, own.recipe.name)
+    fits = read_fits(own.catalog.database, own.catalog.scoped(own.recipe.name))
     weights = fits[min(fits)].weights if fits else STARTING_WEIGHTS
     return Rule(rule.recipe, rule.th, EVEN_CUTOFF, weights=weights)

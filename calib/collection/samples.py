@@ -36,10 +36,12 @@ class Samples:
     """
 
     def __init__(self, collection: Collection, name: str = "", *, seed: int = 0) -> None:
-        self._own, self._name = collection, name or collection.sample
+        scoped = collection.catalog.scoped
+        self._own, self._kind = collection, scoped(collection.kind)
+        self._name = scoped(name) if name else collection.sample
         database = collection.catalog.database
         self._seed = seed if (first := database.settings().seed) is None else first
-        self.stored = read_sampling(database, collection.kind, self._name)
+        self.stored = read_sampling(database, self._kind, self._name)
 
     def open(self, *, ended: bool = False) -> StoredSample:
         """`ended` says that another sample of its kind has, which ends this one too."""
@@ -98,7 +100,7 @@ class Samples:
         if (seed := self.stored.seed) is None or fresh:
             seed = fresh_seed(self._seed, replaced=seed, library=self._own.inventory.digest)
         aimed = self.stored.aimed or seed != self.stored.seed
-        return Ranks(self._own.kind, self._name, seed, self.stored.seed, self._seed, record, aimed)
+        return Ranks(self._kind, self._name, seed, self.stored.seed, self._seed, record, aimed)
 
     def _sample(self, ranks: Ranks, draws: Draws) -> StoredSample:
         frame = self._own.frame

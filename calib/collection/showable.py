@@ -54,6 +54,8 @@ class Unshowable(NamedTuple):
 
 def path_to_show(catalog: Catalog, file: File) -> Path:
     """An answer is stored for the scanned content, so no other may be shown in its place."""
+    if catalog.fetch:
+        return catalog.fetch(file.path, None if catalog.settings.imported else file.content)
     path = catalog.settings.root / file.path
     if not catalog.settings.imported:
         with reading(path):
@@ -98,6 +100,8 @@ def take_back_changed(catalog: Catalog) -> None:
 
 def _condition(catalog: Catalog, content: bytes) -> tuple[bool, str]:
     """Whether its file looks showable without decoding it, and a text that changes with it."""
+    if catalog.fetch:  # asking would fetch the whole library
+        return True, ""
     try:
         path = path_to_show(catalog, catalog.files_of(content)[0])
         with reading(path) as file:

@@ -1,9 +1,11 @@
 """A library's collections at one moment, and as the store has them now."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
 from calib.collection.collection import Collection
+from calib.collection.loading import Fetched, Loader
 from calib.errors import BadInput, NotApplicable, StoreError
 from calib.execution.executor import LOCAL, Executor
 from calib.media.kinds import KINDS, Kind, kind_named
@@ -15,20 +17,38 @@ from calib.search.video.index import VideoIndex
 from calib.store.catalog import Catalog, read_catalog
 from calib.store.database import Database
 from calib.store.label_store import StoredLabels
+from calib.store.selection import Between
 
 
 class Snapshot:
     """Hands out a catalog's collections, by the `kind` and `direction` that a user gave."""
 
-    def __init__(self, catalog: Catalog, executor: Executor = LOCAL) -> None:
-        self.catalog, self._executor = catalog, executor
+    def __init__(
+        self, catalog: Catalog, executor: Executor = LOCAL, whole: "Snapshot | None" = None
+    ) -> None:
+        self.catalog, self._executor, self._whole = catalog, executor, whole
+        self._limited: dict[Between, Snapshot] = {}
         self._collections: dict[tuple[Kind, Direction], Collection] = {}
+
+    @property
+    def whole(self) -> "Snapshot":
+        """With all the files and pairs."""
+        return self._whole or self
+
+    def limited(self, between: Between | None) -> "Snapshot":
+        """To those pairs, whatever limit it has itself."""
+        whole = self.whole
+        if between and between not in whole._limited:
+            whole._limited[between] = Snapshot(
+                whole.catalog.limited(between), self._executor, whole
+            )
+        return whole._limited[between] if between else whole
 
     @cached_property
     def to_label(self) -> "Snapshot":
         """Those that samples are drawn from: without the files that could not be shown."""
         catalog = self.catalog.to_label()
-        return self if catalog is self.catalog else Snapshot(catalog, self._executor)
+        return self if catalog is self.catalog else Snapshot(catalog, self._executor, self.whole)
 
     def one(self, kind: str | None, direction: str | None = None) -> Collection:
         own = kind_named(kind or self.catalog.default_kind)
@@ -55,6 +75,8 @@ class Snapshot:
 
     def _lack(self, collection: Collection) -> str:
         files = "`calib files` gives the status of each file."
+        if between := self.catalog.between:
+            return f"No two different {collection.noun} lie {between}. {files}"
         if not self.catalog.kinds:
             return f"The library has {self.catalog.summary} {files}"
         if not collection.catalog.files:
@@ -84,9 +106,16 @@ class Snapshot:
 
 
 class Snapshots:
-    """Keeps a snapshot, with its comparisons, until the store's files or recipes change."""
+    """Keeps a snapshot, with its comparisons, until the store's files or recipes change.
 
-    def __init__(self, database: Database, executor: Executor) -> None:
+    It is limited by `between`, or else as the library was scanned.
+    """
+
+    def __init__(
+        self, database: Database, executor: Executor, between: Between | None = None
+    ) -> None:
+        self.between = between
+        self._fetched: Fetched | None = None
         self.database, self.executor, self.labels = database, executor, StoredLabels(database)
         self._held: Snapshot | None = None
 
@@ -97,17 +126,22 @@ class Snapshots:
 
     def now(self) -> Snapshot:
         if self._held is None or self._held.catalog.settings.revision != self.database.revision():
-            self._held = Snapshot(read_catalog(self.database), self.executor)
+            fetch = self._fetched.path if self._fetched else None
+            whole = Snapshot(replace(read_catalog(self.database), fetch=fetch), self.executor)
+            self._held = whole.limited(self.between or whole.catalog.settings.selection.between)
         return self._held
+
+    def load_with(self, loader: Loader) -> None:
+        """From now on the views get the files from `loader`."""
+        self._fetched, self._held = Fetched(loader), None
 
     def finished(self) -> Snapshot:
         """Refuses a library whose scan is running, or was interrupted."""
         snapshot = self.now()
-        if pending := snapshot.catalog.pending:
+        if pending := snapshot.whole.catalog.pending:
             raise StoreError(
-                f"The scan of {snapshot.catalog.settings.root} has {pending:,} files to go, so any "
-                "figure would be about part of the library. Run `calib scan` on that folder to "
-                "finish it."
+                f"The scan of {snapshot.catalog.settings.place} has {pending:,} files to go, so "
+                "any figure would be about part of the library. Run `calib scan` to finish it."
             )
         return snapshot
 

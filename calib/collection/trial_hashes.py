@@ -44,6 +44,7 @@ def try_recipes(
     note_unread(unread, len(catalog.paths), root, "comparison")
     contents = dict.fromkeys(c for c in among or catalog.paths if catalog.name(c) not in unread)
     catalogs = (read_catalog(database, recipe).only(contents) for recipe in recipes)
+    catalogs = (each.limited(own.between) if own.between else each for each in catalogs)
     tried = [Collection(each, own.kind, own.direction, own.executor) for each in catalogs]
     if unusable := [other.recipe.name for other in tried if len(other.catalog.items) < 2]:
         raise BadInput(f"{unusable[0]} hashes fewer than two of the {own.noun}. Leave it out.")

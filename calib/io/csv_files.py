@@ -15,11 +15,14 @@ from calib.media.names import MEDIA_SUFFIXES
 if TYPE_CHECKING:
     import pandas as pd
 
+Columns = Mapping[str, Sequence[str]]
+
+NO_COLUMNS: Columns = {}
 PATH_COLUMNS = ("file", "filename", "filepath", "image", "imagepath", "fullpath")
 NOT_UTF8 = 'is not UTF-8 (save the table as "CSV UTF-8")'
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50
-_PATH_COLUMNS = ("path", "a", "b")
+_PATH_COLUMNS = ("path", "a", "b", "match", "query")
 _PROBLEMS_SHOWN = 5
 # What psql prints under the header, and under the last row.
 _PSQL_FRAME = re.compile(r"-+(\+-+)+|\([0-9]+ rows?\)")
@@ -27,10 +30,10 @@ _PSQL_FRAME = re.compile(r"-+(\+-+)+|\([0-9]+ rows?\)")
 
 def read_rows(
     table: Path,
-    columns: Mapping[str, Sequence[str]],
+    columns: Columns,
     *,
     optional: Sequence[str] = (),
-    last_resort: Mapping[str, Sequence[str]] = {},
+    last_resort: Columns = NO_COLUMNS,
 ) -> Iterator[tuple[int, list[str]]]:
     """Yields each row's line number and its cells in `columns`, then in `optional`.
 
@@ -42,7 +45,7 @@ def read_rows(
     widest = {name: [*others, *last_resort.get(name, ())] for name, others in columns.items()}
     delimiter, header_line, header = _find_header(table, _lines(text), widest)
     lines = islice(_lines(text), header_line, None)
-    places = [_place(table, header, [name], columns[name], widest[name]) for name in columns]
+    places = [place_of(table, header, [name], columns[name], widest[name]) for name in columns]
     places += [header.index(name) if name in header else len(header) for name in optional]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     first, read = places[0], 0
@@ -107,9 +110,7 @@ def _lines(text: str) -> Iterator[str]:
     return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
 
 
-def _find_header(
-    table: Path, lines: Iterator[str], columns: Mapping[str, Sequence[str]]
-) -> tuple[str, int, list[str]]:
+def _find_header(table: Path, lines: Iterator[str], columns: Columns) -> tuple[str, int, list[str]]:
     """The delimiter, the number of lines above the data, and the columns' keys."""
     filled = (line for line in enumerate(lines, start=1) if line[1].strip())
     readings = [
@@ -142,7 +143,7 @@ def _names_media(cell: str) -> bool:
     return PurePath(cell.strip()).suffix.lower() in MEDIA_SUFFIXES
 
 
-def _place(table: Path, header: list[str], *spellings: Sequence[str]) -> int:
+def place_of(table: Path, header: list[str], *spellings: Sequence[str]) -> int:
     """By the first of the lists of `spellings` that has a column."""
     found = ([place for place, cell in enumerate(header) if cell in own] for own in spellings)
     places, name = next(filter(None, found)), spellings[0][0]

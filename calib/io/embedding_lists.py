@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from calib.errors import BadInput
-from calib.io.csv_files import PATH_COLUMNS, read_rows, refuse
+from calib.io.csv_files import PATH_COLUMNS, refuse
 from calib.io.hash_encodings import UNCHANGED
 from calib.io.hash_lists import listed_path, pick, read_entries
 from calib.io.text_files import MAX_TABLE_BYTES
+from calib.io.user_tables import UserTable
 from calib.search.image.distances import MAX_DIMENSIONS, VECTOR, packed
 from calib.store.updates import Imported
 
@@ -20,7 +21,7 @@ _PATHS = (*PATH_COLUMNS, "paths", "originalpath")
 _EMBEDDINGS = ("embeddings", "vector", "features", "encoding")
 # Immich's own table has no paths.
 _IDS = ("assetid", "id")
-_COLUMNS = ("path", *_PATHS, *_IDS), ("embedding", *_EMBEDDINGS)
+_SPELLINGS: dict[str, tuple[str, ...]] = {"path": _PATHS, "embedding": _EMBEDDINGS}
 _SHAPES = 'Write {"path": [0.1, ...], ...}, or a list of objects with a path and an embedding.'
 _BRACKETS = str.maketrans("[](){},;", " " * 8)
 
@@ -28,12 +29,13 @@ _BRACKETS = str.maketrans("[](){},;", " " * 8)
 Entry = tuple[str, Any, Any]
 
 
-def read_embeddings(file: Path, root: Path) -> dict[str, bytes | None]:
+def read_embeddings(table: UserTable, root: Path) -> dict[str, bytes | None]:
     """All of one length. A path whose cell is empty has None."""
+    file = table.file
     reader = {".json": _entries, ".npz": _arrays}.get(file.suffix.lower(), _rows)
     found: dict[str, bytes | None] = {}
     problems, lengths = [], dict[int, str]()
-    for where, written, numbers in reader(file):
+    for where, written, numbers in reader(table):
         try:
             path, vector = listed_path(written, root), _vector(numbers)
             value = packed(vector) if vector.size else None
@@ -72,23 +74,29 @@ def _vector(numbers: Any) -> Any:
     return vector
 
 
-def _rows(table: Path) -> Iterator[Entry]:
-    columns = {"path": _PATHS, "embedding": _EMBEDDINGS}
-    for row, (path, numbers) in read_rows(table, columns, last_resort={"path": _IDS}):
-        yield f"row {row}", path, numbers
+def _rows(table: UserTable) -> Iterator[Entry]:
+    read = table.rows if table.frame is None else table.values
+    for row, (path, numbers) in read(_SPELLINGS, last_resort={"path": _IDS}):
+        yield f"row {row}", "" if path is None else str(path), numbers
 
 
-def _entries(file: Path) -> Iterator[Entry]:
-    entries = read_entries(file, _COLUMNS, "embeddings", _SHAPES)
+def _columns(table: UserTable) -> list[tuple[str, ...]]:
+    every = table.spellings(_SPELLINGS | {"path": (*_PATHS, *_IDS)})
+    return [(name, *others) for name, others in every.items()]
+
+
+def _entries(table: UserTable) -> Iterator[Entry]:
+    entries = read_entries(table.file, _columns(table), "embeddings", _SHAPES)
     return ((f"entry {number}", path, numbers) for number, path, numbers in entries)
 
 
-def _arrays(file: Path) -> Iterator[Entry]:
+def _arrays(table: UserTable) -> Iterator[Entry]:
+    file = table.file
     try:
         with np.load(file, allow_pickle=False) as arrays:
             if sum(member.file_size for member in arrays.zip.infolist()) > MAX_TABLE_BYTES:
                 raise ValueError(f"it unpacks to over the limit of {MAX_TABLE_BYTES:,} bytes")
-            paths, vectors = pick(arrays, _COLUMNS)
+            paths, vectors = pick(arrays, _columns(table))
         if paths is None or vectors is None:
             raise ValueError("it has no array named paths, or none named embeddings")
         rows = list(zip(paths.tolist(), vectors, strict=True))
@@ -100,7 +108,7 @@ def _arrays(file: Path) -> Iterator[Entry]:
     return ((f"row {number}", *row) for number, row in enumerate(rows, 1))
 
 
-def import_embeddings(maker: str, file: Path, root: Path) -> Imported:
-    found = read_embeddings(file, root)
+def import_embeddings(maker: str, table: UserTable, root: Path) -> Imported:
+    found = read_embeddings(table, root)
     dimensions = len(next(filter(None, found.values()))) // VECTOR.itemsize
     return Imported(found, "the table gives no embedding", f"{maker}-{dimensions}")

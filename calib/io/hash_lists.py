@@ -3,14 +3,16 @@
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from calib.errors import BadInput
-from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, column_key, read_rows, refuse
+from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, column_key, refuse
 from calib.io.hash_encodings import UNCHANGED
 from calib.io.paths import has_stray_bytes, tidy_path
 from calib.io.text_files import read_json
+from calib.io.user_tables import UserTable
 
 _COLUMNS = {"path": PATH_COLUMNS, "hash": ("phash", "dhash", "ahash", "hex")}
 _TIME_COLUMNS = ("time", "timestamp", "seconds", "sec", "t")
@@ -36,16 +38,33 @@ class HashList(NamedTuple):
         return f"{self.unit} {self.rows[place].number}"
 
 
-def read_hash_list(file: Path, root: Path) -> HashList:
-    is_json = file.suffix.lower() == ".json"
+def read_hash_list(table: UserTable, root: Path) -> HashList:
+    file, is_json = table.file, table.is_json
     unit, rows, problems = "entry" if is_json else "row", [], []
-    for number, written, *rest in _entries(file) if is_json else _rows(file):
+    for number, written, *rest in _entries(table) if is_json else _rows(table):
         try:
             rows.append(Listed(number, listed_path(written, root), *rest))
         except ValueError as error:
             problems.append(f"{unit} {number}: {error}")
     refuse(file, problems, UNCHANGED)
     return HashList(rows, unit)
+
+
+def encoding_of(table: UserTable) -> str | None:
+    """That of a frame's hashes, where their type tells."""
+    if table.frame is None:
+        return None
+    kinds = {type(value) for _, (_path, value) in table.values(_COLUMNS) if value is not None}
+    if any(issubclass(kind, float) for kind in kinds):
+        raise BadInput(
+            f"The hashes in {table.file} are floats, which have lost their last bits. That happens "
+            'to whole numbers with a gap among them: read the column as text, or as "Int64".'
+        )
+    if kinds and all(issubclass(kind, Integral) for kind in kinds):
+        return "integer"
+    return (
+        "hex" if kinds and all(kind.__name__ in ("bytes", "ImageHash") for kind in kinds) else None
+    )
 
 
 def listed_path(written: object, root: Path) -> str:
@@ -67,15 +86,15 @@ def seconds_in(text: str) -> float:
     return seconds if len(parts) <= 3 and 0 <= seconds < 1e9 else math.nan
 
 
-def _rows(table: Path) -> Iterator[tuple[int, str, str, str, str]]:
+def _rows(table: UserTable) -> Iterator[tuple[int, str, str, str, str]]:
     frames = 2 + len(_TIME_COLUMNS)
-    for row, cells in read_rows(table, _COLUMNS, optional=_TIME_COLUMNS + _FRAME_COLUMNS):
+    for row, cells in table.rows(_COLUMNS, optional=_TIME_COLUMNS + _FRAME_COLUMNS):
         time, frame = (next(filter(None, own), "") for own in (cells[2:frames], cells[frames:]))
         yield row, cells[0], cells[1], time, frame
 
 
-def _entries(file: Path) -> Iterator[tuple[int, str, str, str, str]]:
-    columns = [(name, *others) for name, others in _COLUMNS.items()]
+def _entries(table: UserTable) -> Iterator[tuple[int, str, str, str, str]]:
+    file, columns = table.file, [(name, *own) for name, own in table.spellings(_COLUMNS).items()]
     columns += [_TIME_COLUMNS, _FRAME_COLUMNS]
     for number, path, *cells in read_entries(file, columns, "hashes", _SHAPES):
         if type(cells[0]) not in (str, int, type(None)):

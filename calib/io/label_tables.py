@@ -2,22 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from decimal import Decimal
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
 from calib.errors import BadInput, warn
-from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, read_rows, refuse, summarise, to_csv
+from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, refuse, summarise, to_csv
 from calib.io.hash_encodings import SCIENTIFIC, UNCHANGED
 from calib.io.paths import has_stray_bytes, resolve
+from calib.io.user_tables import UserTable
 from calib.labelling.labels import Answer, Answers, Label, Source, pair_of, plain_name
 from calib.media.kinds import KINDS
 from calib.search.protocols import Pair
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
-from calib.store.workspace import PathLike, absolute, write_text
+from calib.store.workspace import PathLike, write_text
 
 _LABEL_COLUMNS = {
     "a": ("patha", "filea", "imagea", "path1", "file1", "image1", "left"),
@@ -45,9 +46,9 @@ class LabelTable(NamedTuple):
     seed: int | None
 
 
-def import_labels(table: PathLike, catalog: Catalog, by: str | None = None) -> LabelTable:
+def import_labels(given: UserTable, catalog: Catalog, by: str | None = None) -> LabelTable:
     """`by` is for the rows that name nobody."""
-    read, stored = read_labels(absolute(table), catalog), StoredLabels(catalog.database)
+    table, read, stored = given.file, read_labels(given, catalog), StoredLabels(catalog.database)
     held = {pair: answer.label for pair, answer in stored.answers().items()}
     new = {
         pair: own._replace(by=own.by or plain_name(by or ""))
@@ -80,9 +81,9 @@ def export_labels(table: PathLike, catalog: Catalog) -> int:
     return len(answers)
 
 
-def read_labels(table: Path, catalog: Catalog) -> LabelTable:
+def read_labels(given: UserTable, catalog: Catalog) -> LabelTable:
     """An `a,b,label` table. Rows with no label yet are passed over."""
-    rows = list(read_rows(table, _LABEL_COLUMNS, optional=["source", "by", "seed"]))
+    table, rows = given.file, list(given.rows(_LABEL_COLUMNS, optional=["source", "by", "seed"]))
     blank = [f"row {row}" for row, cells in rows if not cells[2]]
     rows = [(row, cells) for row, cells in rows if cells[2]]
     files = {file.path: file for file in catalog.files}
@@ -137,9 +138,10 @@ def labels_csv(answers: Answers, catalog: Catalog, seed: int | None = None) -> s
     return to_csv(["a", "b", "label", *compress(told, told.values())], rows)
 
 
-def read_truth(table: Path, catalog: Catalog) -> Callable[[str, str], bool]:
+def read_truth(given: UserTable, catalog: Catalog) -> Callable[[str, str], bool]:
     """A `path,group` table, as an oracle. A file with no group is a duplicate of nothing."""
-    rows = list(read_rows(table, {"path": PATH_COLUMNS, "group": ("groupid", "cluster")}))
+    table = given.file
+    rows = list(given.rows({"path": PATH_COLUMNS, "group": ("groupid", "cluster")}))
     contents = {file.path: file.content for file in catalog.files}
     cells = {cell for _, (cell, _group) in rows}
     paths = resolve(cells, table=table, root=catalog.settings.root, paths=contents)
@@ -182,6 +184,19 @@ def read_truth(table: Path, catalog: Catalog) -> Callable[[str, str], bool]:
         return first is not None and second is not None and first[1] == second[1]
 
     return same
+
+
+def read_accepted(given: UserTable, root: Path, paths: Collection[str]) -> set[frozenset[str]]:
+    """The pairs of an `a,b` table whose files are among the `paths`."""
+    columns = {"a": (*_LABEL_COLUMNS["a"], "query"), "b": _LABEL_COLUMNS["b"]}
+    rows = list(given.rows(columns, last_resort={"b": ["path"]}))
+    found = resolve(
+        {cell for _, cells in rows for cell in cells}, table=given.file, root=root, paths=paths
+    )
+    pairs = [frozenset(found[cell] for cell in own) for _, own in rows if found.keys() >= set(own)]
+    if stale := len(rows) - len(pairs):
+        warn(f"{stale:,} of the pairs in {given.file} name a file that is not here.")
+    return set(pairs)
 
 
 def _unknown(row: int, cell: str) -> str:

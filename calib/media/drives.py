@@ -23,3 +23,9 @@ def answers(folder: Path) -> bool:
     with suppress(OSError), os.scandir(folder) as listing:
         return next(listing, None) is not None
     return False
+
+
+def are_there(root: Path, folders: Iterable[str], mounted: Iterable[str], path: str) -> bool:
+    """Whether the scanned folder and the drives that hold `path` still answer."""
+    held = all(answers(root / own) for own in folders if path.startswith(own))
+    return held and all(is_mounted(root / own) for own in mounted if path.startswith(own))

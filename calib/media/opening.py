@@ -24,24 +24,32 @@ def reading(path: Path) -> Iterator[BinaryIO]:
     """Opens a media file. Whatever goes wrong inside the block becomes `UnreadableFile`."""
     if reason := UNSUPPORTED.get(path.suffix.lower()):  # most RAW files would open as TIFF
         raise UnreadableFile(str(path), reason)
-    try:
+    with decoding(str(path)):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # opening a pipe would hang
             raise UnreadableFile(str(path), "not a regular file")
         if not status.st_size:
             raise UnreadableFile(str(path), "the file is empty")
-        with path.open("rb") as file, _quiet_decoders():
+        with path.open("rb") as file:
             yield file
+
+
+@contextmanager
+def decoding(name: str) -> Iterator[None]:
+    """Whatever goes wrong inside the block becomes `UnreadableFile`."""
+    try:
+        with _quiet_decoders():
+            yield
     except UnreadableFile:
         raise
     except UnidentifiedImageError as error:
-        raise UnreadableFile(str(path), "not a picture in a supported format") from error
+        raise UnreadableFile(name, "not a picture in a supported format") from error
     except Image.DecompressionBombError as error:
         limit = f"it is over its format's limit of {2 * (Image.MAX_IMAGE_PIXELS or 0):,} pixels"
-        raise UnreadableFile(str(path), limit) from error
+        raise UnreadableFile(name, limit) from error
     except Exception as error:  # decoders raise anything from SyntaxError to MemoryError
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        raise UnreadableFile(str(path), " ".join(cause.split()).rstrip(".")) from error
+        raise UnreadableFile(name, " ".join(cause.split()).rstrip(".")) from error
 
 
 def identify(file: BinaryIO, *, alive: Callable[[], None] = lambda: None) -> Image.Image | Video:

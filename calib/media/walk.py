@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from calib.media.exclusions import PassedOver
 from calib.media.kinds import Kind, kind_by_name
 from calib.media.names import MEDIA_SUFFIXES, UNSUPPORTED, is_sidecar_folder
 
@@ -43,9 +44,9 @@ class Listing(NamedTuple):
     reason: str | None = None
 
 
-def walk(root: Path) -> Iterator[Listing]:
+def walk(root: Path, passed: PassedOver | None = None) -> Iterator[Listing]:
     """Media files under `root`, less hidden names, sidecar folders and links to folders."""
-    pending = [""]
+    pending, passed = [""], passed or PassedOver()
     while pending:
         prefix = pending.pop()
         try:
@@ -62,6 +63,10 @@ def walk(root: Path) -> Iterator[Listing]:
         for name in sorted(entries):
             if name[0] == ".":
                 continue
+            if passed.patterns and passed.excludes(root / prefix / name):
+                continue
+            if entries[name].is_symlink() and os.path.isdir(entries[name]):  # noqa: PTH112
+                passed.links.append(root / prefix / name)
             if name in folders:
                 if not is_sidecar_folder(f"{root.name}/{prefix}{name}"):
                     pending.append(f"{prefix}{name}/")

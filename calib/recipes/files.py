@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,13 +12,13 @@ from PIL import Image
 
 from calib.errors import RecipeMismatch, UnreadableFile
 from calib.media import images
-from calib.media.kinds import KINDS, NOUNS, Kind
+from calib.media.kinds import NOUNS, Kind
 from calib.media.opening import identify, reading
 from calib.media.videos import Animation, Video
 from calib.media.walk import Stamp
 from calib.recipes.image.transforms import inner_box
 from calib.recipes.recipe import Recipe, maker_of
-from calib.recipes.registry import RecipeLike, chosen_recipe, recipe_named, remembered_recipe
+from calib.recipes.registry import recipe_named, remembered_recipe
 from calib.search.two_part.descriptors import describe
 
 # Larger pieces fall out of the cache, and each costs fresh pages of memory.
@@ -34,7 +34,7 @@ class Fingerprint:
     recipe
         The recipe's name.
     content
-        The SHA-256 of the file's bytes.
+        The SHA-256 of the file's bytes, or of a picture's pixels. A bare hash has none.
     hash
         The perceptual hash; for a video, those of all its sampled frames. A flat file has None.
     kind
@@ -84,35 +84,10 @@ class Fingerprint:
                 "mean different things. Fingerprint both files with one recipe."
             )
         apart = remembered_recipe(self.recipe).metric.distance(self.hash, other.hash)
-        return 0 if self.content == other.content else apart
+        return 0 if self.is_identical(other) else apart
 
-
-def fingerprint(
-    path: str | os.PathLike[str],
-    *,
-    recipe: RecipeLike | None = "phash",
-    video_recipe: RecipeLike | None = "dense",
-) -> Fingerprint:
-    """Fingerprint one file, exactly as a scan would.
-
-    Parameters
-    ----------
-    path
-        A picture or a video. One that cannot be read raises `UnreadableFile`.
-    recipe
-        The recipe to use if it is a picture. With None, pictures are refused.
-    video_recipe
-        The recipe to use if it is a video. With None, videos are refused.
-
-    Examples
-    --------
-    >>> calib.fingerprint("cat.jpg", recipe="dhash").recipe
-    'dhash'
-    """
-    given = zip(KINDS, (recipe, video_recipe), strict=True)
-    recipes = [chosen_recipe(own, kind) for kind, own in given if own is not None]
-    described = [replace(own, described=own.takes_two_parts) for own in recipes]
-    return fingerprint_file(Path(path).expanduser(), described)[0]
+    def is_identical(self, other: "Fingerprint") -> bool:
+        return bool(self.content) and self.content == other.content
 
 
 def fingerprint_file(
@@ -127,27 +102,51 @@ def fingerprint_file(
     A picture is decoded once, and again only if recipes need it both reduced and at full size.
     """
     with _unchanging(path) as (file, mtime_ns):
-        media = identify(file, alive=alive)
-        if isinstance(media, Animation) and all(recipe.as_stored for recipe in recipes):
-            media = images.as_stored(file)  # production code hashes the first frame
-        kind: Kind = "image" if isinstance(media, Image.Image) else "video"
-        if not (own := [recipe for recipe in recipes if recipe.kind == kind]):
-            reason = f"it is a {NOUNS[kind][:-1]}, and the config has no [{kind}]"
-            raise UnreadableFile(file.name, reason)
-        if isinstance(media, Image.Image):
-            size, found = images.upright_size(media), {}
-            for recipe, image in _inputs(file, media, own):
-                alive()
-                with suppress(*[ValueError] * lenient):
-                    descriptor = (
-                        _descriptor(media, image, size, recipe) if recipe.described else None
-                    )
-                    about = None, None, mtime_ns, size, descriptor
-                    found[recipe.name] = _bits(image, recipe), about
-        else:
-            found = {r.name: _of_video(media, r, mtime_ns) for r in own}
-        content = content_of(file, alive)
-        return [Fingerprint(name, content, bits, kind, *a) for name, (bits, a) in found.items()]
+        return fingerprint_open(file, recipes, alive, mtime_ns=mtime_ns, lenient=lenient)
+
+
+def fingerprint_open(
+    file: BinaryIO,
+    recipes: Sequence[Recipe],
+    alive: Callable[[], None] = lambda: None,
+    *,
+    mtime_ns: int = 0,
+    lenient: bool = False,
+) -> list[Fingerprint]:
+    media = identify(file, alive=alive)
+    if isinstance(media, Animation) and all(recipe.as_stored for recipe in recipes):
+        media = images.as_stored(file)  # production code hashes the first frame
+    kind: Kind = "image" if isinstance(media, Image.Image) else "video"
+    own = of_kind(recipes, kind, file.name)
+    if isinstance(media, Image.Image):
+        size, found = images.upright_size(media), {}
+        for recipe, image in _inputs(file, media, own):
+            alive()
+            with suppress(*[ValueError] * lenient):
+                descriptor = _descriptor(media, image, size, recipe) if recipe.described else None
+                found[recipe.name] = _bits(image, recipe), (None, None, mtime_ns, size, descriptor)
+    else:
+        found = {r.name: _of_video(media, r, mtime_ns) for r in own}
+    content = content_of(file, alive)
+    return [Fingerprint(name, content, bits, kind, *a) for name, (bits, a) in found.items()]
+
+
+def fingerprint_image(image: Image.Image, recipe: Recipe) -> Fingerprint:
+    """Of a picture that is decoded already. It is left as it is."""
+    size, own = images.upright_size(image), image.copy()
+    seen = own if recipe.as_stored else images.as_seen(own)
+    descriptor = _descriptor(image, seen, size, recipe) if recipe.described else None
+    shape = repr((seen.mode, seen.size, seen.getpalette())).encode()
+    content = hashlib.sha256(shape + seen.tobytes()).digest()
+    return Fingerprint(
+        recipe.name, content, _bits(seen, recipe), dimensions=size, descriptor=descriptor
+    )
+
+
+def of_kind(recipes: Sequence[Recipe], kind: Kind, name: str) -> list[Recipe]:
+    if not (own := [recipe for recipe in recipes if recipe.kind == kind]):
+        raise UnreadableFile(name, f"it is a {NOUNS[kind][:-1]}, and the config has no [{kind}]")
+    return own
 
 
 def describe_file(

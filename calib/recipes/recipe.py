@@ -51,7 +51,8 @@ class Recipe:
     def could_make(self, value: bytes) -> bool:
         # Each half of a phash fills four bytes, but the second half has only 31 bits.
         fits = not int.from_bytes(value) >> self.metric.bits
-        return value[4] < 0x80 if self.name == "phash" else fits
+        is_phash = re.match(r"phash$|(buckets|keyframes):phash", self.name)
+        return value[4] < 0x80 if is_phash else fits
 
 
 def maker_of(name: str) -> str:

@@ -19,7 +19,7 @@ DEFAULT_RECIPES: dict[Kind, str] = {"image": "phash", "video": "dense"}
 _CHOICES = {
     "image": f"{', '.join(RECIPES)}, embed; or imagehash:ahash, :dhash, :phash or :whash, with a "
     "size as in imagehash:phash-16",
-    "video": "dense, buckets or keyframes; add -12 or -16 for a longer hash",
+    "video": "dense, buckets or keyframes; add -12 or -16 for a longer hash, or :phash",
 }
 # For each extra, the packages to install, by the modules that they bring.
 _EXTRAS = {

@@ -32,7 +32,8 @@ def signature(recipe: Recipe) -> str:
     """Such as "jpeg:1f0c93e2 png:77ab02c4 … pillow=12.1.0"."""
     if isinstance(hasher := recipe.compute, VideoHasher):
         parts = {name: partial(_video, hasher, path) for name, path in probes.VIDEOS.items()}
-        parts["hashing"], packages = partial(_noise, RECIPES["dhash"]), ["av"]
+        parts["hashing"] = partial(_noise, RECIPES[maker_of(hasher.frame_hash.name)])
+        packages = ["av"]
     else:
         exact = _exact_part(recipe)
         parts = {name: partial(_picture, exact, path) for name, path in probes.PICTURES.items()}

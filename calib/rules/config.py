@@ -19,9 +19,10 @@ from calib.io.toml_files import (
 )
 from calib.media.kinds import KINDS, Kind
 from calib.media.walk import OUTPUT_MARKER
-from calib.recipes.files import Fingerprint, fingerprint_file
+from calib.recipes.files import Fingerprint
+from calib.recipes.inputs import Input, fingerprint_of
 from calib.recipes.recipe import Recipe
-from calib.recipes.registry import DEFAULT_RECIPES, recipe_named
+from calib.recipes.registry import DEFAULT_RECIPES, recipe_named, remembered_recipe
 from calib.rules.rule import Rule
 from calib.rules.verify_migration import from_verify, is_verify
 from calib.rules.written import Written
@@ -104,13 +105,13 @@ class Config:
     def hashing_recipes(self) -> list[Recipe]:
         return [rule.hashing_recipe for rule in self.rules.values()]
 
-    def fingerprint(self, path: PathLike) -> Fingerprint:
+    def fingerprint(self, path: Input) -> Fingerprint:
         """Fingerprint a file once, to compare it many times with `matches`.
 
         Parameters
         ----------
         path
-            A picture or a video. One of a kind that has no rule raises `UnreadableFile`.
+            Anything that `matches` takes. One of a kind that has no rule raises `UnreadableFile`.
 
         Examples
         --------
@@ -118,11 +119,13 @@ class Config:
         >>> config.matches(cat, "cat-copy.jpg")
         True
         """
-        result = fingerprint_file(Path(path).expanduser(), self.hashing_recipes)[0]
-        self.rules[result.kind].check_decoders()
+        of_hashes = remembered_recipe(self.image.recipe) if self.image else None
+        result = fingerprint_of(path, of_hashes, lambda: self.hashing_recipes)
+        if result is not path and result.content:
+            self.rules[result.kind].check_decoders()
         return result
 
-    def matches(self, a: PathLike | Fingerprint, b: PathLike | Fingerprint) -> bool:
+    def matches(self, a: Input, b: Input) -> bool:
         """Say whether two files are duplicates by this rule.
 
         Byte-identical files always match, and flat ones in no other way. A picture and a video
@@ -131,7 +134,8 @@ class Config:
         Parameters
         ----------
         a
-            A path, or what `fingerprint` gave.
+            A path, a file's bytes, an open file, a Pillow image, an RGB array, or what
+            `fingerprint` gave. For a plain `th`, also a hash of this recipe, as hex or a number.
         b
             The other file, likewise.
 
@@ -140,18 +144,18 @@ class Config:
         >>> config.matches("cat.jpg", "cat-copy.jpg")
         True
         """
-        first, second = map(self._fingerprinted, (a, b))
+        first, second = map(self.fingerprint, (a, b))
         if first.kind != second.kind:
             return False
         return self.rules.get(first.kind, self._first).matches(first, second)
 
-    def explain(self, a: PathLike | Fingerprint, b: PathLike | Fingerprint) -> str:
+    def explain(self, a: Input, b: Input) -> str:
         """Say in words why two files match by this rule, or why they do not.
 
         Parameters
         ----------
         a
-            A path, or what `fingerprint` gave.
+            Anything that `matches` takes.
         b
             The other file, likewise.
 
@@ -160,7 +164,7 @@ class Config:
         >>> config.explain("cat.jpg", "cat-copy.jpg").startswith("They match by th=")
         True
         """
-        first, second = map(self._fingerprinted, (a, b))
+        first, second = map(self.fingerprint, (a, b))
         if first.kind != second.kind:
             return "They do not match: one is a picture, and the other a video."
         return self.rules.get(first.kind, self._first).explain(first, second)
@@ -171,8 +175,8 @@ class Config:
         Parameters
         ----------
         tool
-            One of imagehash, imagededup, perception, czkawka, stash, vpdq and immich. The rule must
-            be about that tool's hashes.
+            One of imagehash, imagededup, perception, czkawka, stash, vpdq and immich, whose hashes
+            the rule must be about; or "postgres", for any rule that is a plain `th` in bits.
 
         Examples
         --------
@@ -247,9 +251,6 @@ class Config:
         if unreadable:
             warn(f"{held} was not a valid config, so none of its rules were kept.")
         return Written.of(target, before, self.rules)
-
-    def _fingerprinted(self, file: PathLike | Fingerprint) -> Fingerprint:
-        return file if isinstance(file, Fingerprint) else self.fingerprint(file)
 
     def _to_toml(self) -> str:
         import tomlkit

@@ -19,6 +19,7 @@ from calib.search.protocols import NO_HASH, Hashes, Metric
 from calib.search.transforms import joined
 from calib.search.two_part.metric import TwoPartMetric
 from calib.search.two_part.similarity import Weights
+from calib.store.selection import Between
 
 _HEAVIEST = 1000
 
@@ -130,6 +131,11 @@ class Rule:
         return replace(recipe, described=True) if self.weights else recipe
 
     @property
+    def between(self) -> Between | None:
+        """The pairs that its evidence is about, if not all."""
+        return Between.of(self.evidence.get("between"))
+
+    @property
     def line(self) -> float:
         """The lowest score that matches."""
         return self.metric.line(self.setting)
@@ -166,14 +172,14 @@ class Rule:
     def matches(self, first: Fingerprint, second: Fingerprint) -> bool:
         for recipe in (first.recipe, second.recipe):
             self.require_recipe(recipe)
-        if (identical := first.content == second.content) or not (first.hash and second.hash):
+        if (identical := first.is_identical(second)) or not (first.hash and second.hash):
             return identical
         return self.metric.matches(*self._both(first, second), self.setting, self.direction)
 
     def explain(self, first: Fingerprint, second: Fingerprint) -> str:
         """The verdict of `matches`, and what it comes from."""
         verdict = f"They {'' if self.matches(first, second) else 'do not '}match by {self.setting}"
-        if first.content == second.content:
+        if first.is_identical(second):
             return f"{verdict}: they are byte-identical."
         if not (first.hash and second.hash):
             return f"{verdict}: {NO_HASH}."
@@ -186,8 +192,8 @@ class Rule:
             return fingerprint.hash or b""
         if fingerprint.descriptor is None:
             raise RecipeMismatch(
-                f"{self} compares pixels too, and this fingerprint holds only a hash. Make it "
-                "again with this config's `fingerprint`."
+                f"{self} compares pixels too, and this fingerprint holds only a hash. Give the "
+                "picture itself, or what this config's `fingerprint` makes of it."
             )
         return joined([fingerprint.hash or b"", fingerprint.descriptor])
 
@@ -212,7 +218,7 @@ class Rule:
             i, j = hashed[np.array(np.triu_indices(hashed.size, 1))]
             scores[i, j], scores[j, i] = both[:, :, 0].T
             deciding[i, j] = deciding[j, i] = one[:, 0]
-        identical = np.array([[a.content == b.content for a in prints] for b in prints])
+        identical = np.array([[a.is_identical(b) for a in prints] for b in prints])
         scores[identical] = 1
         return scores, identical | (deciding >= self.line)
 

@@ -101,8 +101,8 @@ def _count_near(near: NearPairs) -> Numbers:
     counts = np.zeros(index.scale.most + 1, np.int64)
     for block in near:
         np.add.at(counts, block[:, 2], index.equal.weights(block))
-    rest = len(index) * (len(index) - 1) // 2 - counts.sum()
-    sampled = index.sample(distinct=False)[beyond].cumsum()
+    expected = index.sample(distinct=False)
+    rest, sampled = round(expected.sum()) - counts.sum(), expected[beyond].cumsum()
     if sampled.any():
         counts[beyond] = np.diff((rest * (sampled / sampled[-1])).round(), prepend=0)
     return counts

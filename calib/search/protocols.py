@@ -28,13 +28,15 @@ NO_HASH = "one is flat, and has no hash"
 class Fingerprints(NamedTuple):
     """A library's fingerprints by content id. Item i is the i-th, and dates from `dates[i]`.
 
-    `most_th` caps the thresholds to try. A two-part rule also needs the `proposals`.
+    `most_th` caps the thresholds to try. A two-part rule also needs the `proposals`. With
+    `sides`, only the pairs between two folders count, as in `search/between.py`.
     """
 
     values: Mapping[bytes, bytes]
     dates: Iterable[int]
     most_th: int
     proposals: "Proposals | None" = None
+    sides: Numbers | None = None
 
 
 class PairIndex(Protocol):

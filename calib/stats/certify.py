@@ -67,8 +67,17 @@ def allowed_false(pairs: Numbers, precision: float) -> Numbers:
     return np.floor((1 - precision) * pairs + 1e-9).astype(np.int64)
 
 
-def certify(sample: Sample, *, precision: float, alpha: float = ALPHA) -> Certificates:
-    """`alpha` is less than ALPHA where a hash and a two-part rule share that."""
+def certify(
+    sample: Sample,
+    *,
+    precision: float,
+    alpha: float = ALPHA,
+    among: NDArray[np.bool_] | bool = True,
+) -> Certificates:
+    """`alpha` is less than ALPHA where a hash and a two-part rule share that.
+
+    The best is chosen from `among` the candidates, which changes no test.
+    """
     bottom_k, strata = sample.bottom_k, sample.bottom_k.strata
     covers, (answers, same) = strata.covers, sample.tally()
     rows = sample.answered()
@@ -98,7 +107,7 @@ def certify(sample: Sample, *, precision: float, alpha: float = ALPHA) -> Certif
             links[k] = link_test(sample, k, precision=precision)
             certified[k] = links[k].passed(level[k])[0]
     best, at_most = None, matches.pairs - matches.false
-    for k in np.flatnonzero(certified).tolist():
+    for k in np.flatnonzero(certified & among).tolist():
         # A setting with more matches is better only if it was seen to find other duplicates.
         if best is None or (at_most[k] > at_most[best] and same[covers[k] & ~covers[best]].any()):
             best = k

@@ -37,9 +37,9 @@ class Inventory:
     checksums: NDArray[np.uint32]
 
     @classmethod
-    def of(cls, items: Mapping[bytes, bytes], dates: Iterable[int] | None = None) -> "Inventory":
-        """From each content's fingerprint, and its date if distances depend on that."""
-        starts = repeat(0) if dates is None else (zlib.crc32(b"%d" % date) for date in dates)
+    def of(cls, items: Mapping[bytes, bytes], marks: Iterable[int] | None = None) -> "Inventory":
+        """From each content's fingerprint. Its mark is all else that its pairs depend on."""
+        starts = repeat(0) if marks is None else (zlib.crc32(b"%d" % mark) for mark in marks)
         checksums = np.fromiter(map(zlib.crc32, items.values(), starts), np.uint32, len(items))
         return cls(content_keys(items), checksums)
 

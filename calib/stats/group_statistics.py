@@ -1,6 +1,6 @@
 """The files that each setting flags, and its figures without a dominant group."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,13 +23,15 @@ class WithoutGroup:
 class GroupStatistics:
     """How the matches spread over the library's files. Index and key are the setting.
 
-    `pairs_with_copies` counts the pairs of files, so byte-identical ones too.
+    `pairs_with_copies` counts the pairs of files, so byte-identical ones too. Between two folders,
+    `files_matched` counts the files of the second that have a match in the first.
     """
 
     pairs_with_copies: Numbers
     files_flagged: Numbers
     largest_group: Numbers
     without_group: dict[int, WithoutGroup]
+    files_matched: Numbers | None = None
 
 
 def group_statistics(
@@ -50,4 +52,28 @@ def group_statistics(
     pairs = frame.weighted_pairs(frame.files) if copies.size else frame.strata.pairs
     return GroupStatistics(
         pairs + copies @ (copies - 1) // 2, components.flagged + sum(flat_copies), largest, without
+    )
+
+
+def between_folders(
+    every: GroupStatistics, frame: SamplingFrame, files: Numbers, flat: Numbers
+) -> GroupStatistics:
+    """Where copies under one folder are no match. `files[side, item]` counts an item's files.
+
+    `flat` does so for the contents that have no hash.
+    """
+    both, flat = files.all(axis=0), flat[:, flat.all(axis=0)]
+    pairs = frame.weighted_pairs(files.sum(axis=0)) - sum(map(frame.weighted_pairs, files))
+    figures = []
+    for groups in frame.components.groups:
+        matched = (np.bincount(groups)[groups] > 1) | both
+        sizes = np.bincount(groups, files.sum(axis=0) * matched).astype(np.int64)
+        figures.append((sizes.sum(), sizes.max(), files[1] @ matched))
+    flagged, largest, found = np.transpose(figures)
+    return replace(
+        every,
+        pairs_with_copies=pairs + files[0] @ files[1] + flat[0] @ flat[1],
+        files_flagged=flagged + flat.sum(),
+        largest_group=np.maximum(largest, flat.sum(axis=0).max(initial=0)),
+        files_matched=found + flat[1].sum(),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -118,8 +119,8 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     return Plan(
         bottom_k.items(row) if row >= 0 else link,
         row if row >= 0 else None,
-        None if best is None else int(strata.candidates[best]),
-        None if aim is None else int(strata.candidates[aim.candidate]),
+        None if best is None else int(settings_for(sample, target)[best]),
+        None if aim is None else int(settings_for(sample, target)[aim.candidate]),
         int(remaining),
         bool(unseen.any()),
         tuple(strata.candidates[list(linked)].tolist()),
@@ -131,6 +132,23 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     )
 
 
+def settings_for(sample: Sample, target: Target) -> Numbers:
+    """For each candidate, the setting that stands for it at the target's cutoff; -1 if none does.
+
+    That one has the very same matches and links, so the candidate's certificate is its own.
+    """
+    strata = sample.bottom_k.strata
+    if target.cutoff is None:
+        return strata.candidates
+    settings, occupied = np.full(strata.candidates.size, -1), strata.counts > 0
+    for row in np.flatnonzero(target.allows(strata.grid)).tolist()[::-1]:
+        alike = (strata.matches[strata.candidates] == strata.matches[row])[:, occupied].all(axis=1)
+        for k in np.flatnonzero(alike & (sample.most_links[row] > 0)).tolist():
+            if sample.links_agree(row, int(strata.candidates[k])):
+                settings[k] = row
+    return settings
+
+
 def _pursue(
     sample: Sample, target: Target, unseen: NDArray[np.bool_], *, keep_going: bool
 ) -> _Pursuit:
@@ -138,10 +156,11 @@ def _pursue(
     strata = sample.bottom_k.strata
     # Where most of ALPHA is kept for a two-part rule, hope for the hash would only put that off.
     doubts = Doubts(sample, wary=2 * target.alpha < ALPHA and not strata.grid.two_part)
-    real = hoped = certify(doubts.hoped, precision=target.value, alpha=target.alpha)
+    among = settings_for(sample, target) >= 0
+    test = partial(certify, precision=target.value, alpha=target.alpha, among=among.copy())
+    real = hoped = test(doubts.hoped)
     if doubts and hoped.links:  # else no setting's pairs pass, even with the benefit of the doubt
-        real = certify(sample, precision=target.value, alpha=target.alpha)
-    among = np.ones(strata.candidates.size, np.bool_)
+        real = test(sample)
     if unseen.any() and first_aim(sample) is not None:
         among[(flattest(strata) or 0) + 1 :] = False
     rough = unseen.any() and sample.answered().size < _FIRST_LOOK * unseen.size

@@ -3,11 +3,13 @@
 import os
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import starmap
+from math import comb
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from calib.labelling.labels import Answer, Answers
@@ -19,6 +21,7 @@ from calib.search.protocols import Pair
 from calib.store.database import Database, Settings, read_settings, read_signatures
 from calib.store.file_counts import count_files
 from calib.store.schema import WITH_FINGERPRINTS
+from calib.store.selection import BOTH, FIRST, SECOND, Between
 
 
 class File(NamedTuple):
@@ -49,6 +52,8 @@ class Catalog:
     # Contents that could not be shown, with their files' condition.
     left_out: Mapping[bytes, str] = field(default_factory=dict)
     omitted: Sequence[File] = ()  # their files, once `to_label` has taken them out
+    between: Between | None = None  # it then has only the files under those two folders
+    fetch: Callable[[str, bytes | None], Path] | None = None  # for files that are elsewhere
 
     @cached_property
     def recipes(self) -> dict[Kind, Recipe]:
@@ -60,6 +65,33 @@ class Catalog:
     def only(self, contents: Container[bytes]) -> "Catalog":
         return replace(self, files=[file for file in self.files if file.content in contents])
 
+    def limited(self, between: Between) -> "Catalog":
+        files = [file for file in self.files if between.side(file.path)]
+        return replace(self, files=files, between=between)
+
+    @cached_property
+    def sides(self) -> Mapping[bytes, int]:
+        """Of each content, if it is limited."""
+        sides = defaultdict[bytes, int](int)
+        for file in self.files:
+            if self.between and file.content:
+                sides[file.content] |= self.between.side(file.path)
+        return sides
+
+    def is_about(self, a: bytes, b: bytes) -> bool:
+        """Whether a pair of its contents is within its limit."""
+        return not self.between or self.sides[a] | self.sides[b] == BOTH
+
+    @cached_property
+    def pairs(self) -> int:
+        """Of its items."""
+        within = Counter(self.sides[own] for own in self.items) if self.between else Counter[int]()
+        return comb(len(self.items), 2) - comb(within[FIRST], 2) - comb(within[SECOND], 2)
+
+    def scoped(self, name: str) -> str:
+        """What the store calls a sample or a fit of these pairs. Each limit has its own."""
+        return f"{name} {self.between.key}" if self.between else name
+
     def to_label(self) -> "Catalog":
         """Without the files that were left out of labelling. It is itself if there are none."""
         if not (self.left_out and (omitted := self.only(self.left_out).files)):
@@ -70,7 +102,7 @@ class Catalog:
     @property
     def kinds(self) -> list[Kind]:
         """The kinds of which it has enough different files to calibrate."""
-        return [kind for kind in KINDS if len(self.of_kind(kind).items) > 1]
+        return [kind for kind in KINDS if self.of_kind(kind).pairs]
 
     @property
     def default_kind(self) -> Kind:
@@ -155,9 +187,9 @@ class Catalog:
         return "video" if "video" in kinds or file.seconds is not None else "image"
 
     def among(self, answers: Answers) -> dict[Pair, Answer]:
-        """The answers about pairs whose files are both here."""
-        here = self.paths
-        return {(a, b): answer for (a, b), answer in answers.items() if a in here and b in here}
+        """The answers about pairs whose files are both here, and within its limit."""
+        here, about = self.paths, self.is_about
+        return {p: own for p, own in answers.items() if p[0] in here and p[1] in here and about(*p)}
 
     @cached_property
     def _by_kind(self) -> dict[Kind, "Catalog"]:

@@ -1,9 +1,11 @@
 """What a person chose for the files of each group, and the rule that the review last used."""
 
+import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from calib.store.database import Database
@@ -82,3 +84,24 @@ def _marks(rows: Iterable[sqlite3.Row]) -> dict[bytes, Marks]:
         if stamp:
             stamps[os.fsdecode(path)] = stamp
     return {key: Marks(*group) for key, group in groups.items()}
+
+
+def group_key(members: Iterable[tuple[bytes, bytes]]) -> bytes:
+    """From each member's path and content."""
+    return hashlib.sha256(b"".join(sorted(path + b"\0" + own for path, own in members))).digest()
+
+
+def rename_choices(connection: sqlite3.Connection, new: Callable[[bytes], bytes]) -> None:
+    """While the files still have their old paths. A choice that had lapsed stays so."""
+    groups = defaultdict(list)
+    for key, *rest in connection.execute(
+        "SELECT grouping, path, coalesce(content, x''), choice, stamp, rule "
+        "FROM choices LEFT JOIN files USING (path)"
+    ):
+        groups[key].append(rest)
+    connection.execute("DELETE FROM choices")
+    for key, rows in groups.items():
+        if key == group_key((path, content) for path, content, *_ in rows):
+            key = group_key((new(path), content) for path, content, *_ in rows)
+        renamed = [(key, new(path), *rest) for path, _, *rest in rows]
+        connection.executemany("REPLACE INTO choices VALUES (?, ?, ?, ?, ?)", renamed)

@@ -4,12 +4,13 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from calib.errors import StoreError, tell
 from calib.media.kinds import RECIPE_OPTIONS, Kind
 from calib.store import schema
+from calib.store.selection import Selection
 
 _LOCK_SECONDS = 60
 _CACHE_KIBIBYTES = 100_000
@@ -32,6 +33,16 @@ class Settings:
     video_recipe: str = "dense"
     seed: int | None = None
     revision: int = 0
+    selection: Selection = field(default_factory=Selection)
+
+    @property
+    def folders(self) -> list[Path]:
+        return [self.root / prefix for prefix in self.selection.folders]
+
+    @property
+    def place(self) -> str:
+        """Its folders, in words."""
+        return ", ".join(map(str, self.folders))
 
     @property
     def recipes(self) -> dict[Kind, str]:
@@ -87,8 +98,11 @@ class Database:
             places = map(os.fsencode, (settings.origin, settings.root))
             connection.execute(
                 "UPDATE library SET origin = ?, root = ?, imported = ?, sample = ?, recipe = ?, "
-                "video_recipe = ?",
-                (*places, settings.imported, settings.sample, *settings.recipes.values()),
+                "video_recipe = ?, selection = ?",
+                (
+                    *(*places, settings.imported, settings.sample),
+                    *(*settings.recipes.values(), settings.selection.to_json()),
+                ),
             )
             if read_settings(connection) != before:
                 touch(connection)
@@ -108,13 +122,19 @@ class Database:
         with self.glancing() as connection:
             return int(connection.execute("SELECT revision FROM library").fetchone()[0])
 
-    def source(self) -> tuple[Path, bool]:
-        """Its origin, and whether that was imported. Most damage leaves these two readable."""
+    def source(self) -> tuple[list[Path], bool]:
+        """Its folders or table, and whether it was imported. Most damage leaves these readable."""
         with self._transaction("BEGIN") as connection:
-            query = "SELECT origin, imported FROM library WHERE typeof(origin) = 'blob'"
+            connection.row_factory = sqlite3.Row
+            query = "SELECT * FROM library WHERE typeof(origin) = 'blob'"
             if (row := connection.execute(query).fetchone()) is None:
                 raise self._damaged("its settings are missing")
-        return Path(os.fsdecode(row[0])), bool(row[1])
+        try:
+            selection = Selection.from_json(dict(row).get("selection", "{}"))
+        except (ValueError, TypeError) as error:
+            raise self._damaged("its library table is garbled") from error
+        origin = Path(os.fsdecode(row["origin"]))
+        return [origin / prefix for prefix in selection.folders], bool(row["imported"])
 
     @contextmanager
     def _creating(self) -> Iterator[None]:
@@ -204,11 +224,13 @@ def _is_blank(connection: sqlite3.Connection) -> bool:
 
 
 def read_settings(connection: sqlite3.Connection) -> Settings:
-    origin, root, imported, sample, *rest = connection.execute(
-        "SELECT origin, root, imported, sample, recipe, video_recipe, seed, revision FROM library"
+    origin, root, imported, sample, *rest, selection = connection.execute(
+        "SELECT origin, root, imported, sample, recipe, video_recipe, seed, revision, selection "
+        "FROM library"
     ).fetchone()
     paths = Path(os.fsdecode(origin)), Path(os.fsdecode(root))
-    return Settings(*paths, bool(imported), bool(sample), *rest)
+    settings = Settings(*paths, bool(imported), bool(sample), *rest)
+    return replace(settings, selection=Selection.from_json(selection))
 
 
 def read_signatures(connection: sqlite3.Connection) -> dict[str, str]:

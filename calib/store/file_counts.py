@@ -33,6 +33,10 @@ class FileCounts:
         }
         listed = ", ".join(f"{count:,} {part}" for part, count in parts.items() if count)
         text = f"{count_of(total, 'file')} ({listed})."
+        if excluded := self.settings.selection.excluded:
+            text += f" It leaves out {', '.join(excluded)}."
+        if between := self.settings.selection.between:
+            text += f" It is limited to the pairs {between}."
         if max(items) < 2 and not self.files["pending"]:
             text += " Calibrating takes two different pictures or videos: add more, and rescan."
         return text

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from calib.labelling.labels import Label, Source
 from calib.store.verify_migration import drop_verify
 
-FORMAT = 10
+FORMAT = 11
 APPLICATION_ID = int.from_bytes(b"calb")
 OF_ITS_RECIPE = "recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
 WITH_FINGERPRINTS = (
@@ -62,6 +62,8 @@ _TWO_PARTS = (
 )
 # A sample's 5% must stay divided as it was at the first draw, or it would get two chances.
 _AIMED = "ALTER TABLE rank_seeds ADD COLUMN aimed INTEGER NOT NULL DEFAULT 0"
+# JSON, as in store/selection.py. A limited sample's `kind` and name end in its folders' key.
+_SELECTION = "ALTER TABLE library ADD COLUMN selection TEXT NOT NULL DEFAULT '{}'"
 _SHEETS = """CREATE TABLE sheets (     -- each contact sheet that a person confirmed
     id INTEGER PRIMARY KEY,
     author TEXT NOT NULL,
@@ -163,6 +165,7 @@ _SCHEMA = (
     *_TWO_PARTS,
     _SHEETS,
     _AIMED,
+    _SELECTION,
 )
 # What turns each format into the next.
 _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
@@ -221,6 +224,7 @@ _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
         f"UPDATE labels SET confirmed = 1 WHERE source = '{Source.PERSON}' AND NOT retracted "
         "AND id NOT IN (SELECT min(id) FROM labels WHERE NOT retracted GROUP BY a, b)",
     ),
+    10: (_SELECTION,),
 }
 
 
@@ -247,7 +251,7 @@ def create(connection: sqlite3.Connection) -> None:
         connection.execute(statement)
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {FORMAT}")
-    connection.execute("INSERT INTO library VALUES (x'', x'', 0, 0, '', NULL, 0, '', 0, 0)")
+    connection.execute("INSERT INTO library VALUES (x'', x'', 0, 0, '', NULL, 0, '', 0, 0, '{}')")
 
 
 def upgrade(connection: sqlite3.Connection, found: int) -> None:
@@ -266,6 +270,11 @@ def damage(connection: sqlite3.Connection) -> str | None:
     if connection.execute("SELECT count(*) FROM library").fetchone()[0] != 1:
         return "its settings are missing"
     older = connection.execute("PRAGMA user_version").fetchone()[0] < FORMAT
+    if (
+        not older
+        and connection.execute("SELECT NOT json_valid(selection) FROM library").fetchone()[0]
+    ):
+        return "its library table is garbled"
     tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
     for table, unsound in _UNSOUND.items():
         if older and table not in tables:

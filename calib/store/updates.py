@@ -13,9 +13,10 @@ from typing import NamedTuple, TypeVar
 
 from calib.errors import UnreadableFile
 from calib.media.kinds import Kind
-from calib.media.walk import Listing
+from calib.media.walk import Listing, Stamp
 from calib.recipes.batch import Known, Reading, Recognised
 from calib.recipes.files import Fingerprint
+from calib.store.choices import rename_choices
 from calib.store.database import Database, Settings, read_signatures, touch
 from calib.store.schema import OF_ITS_RECIPE, WITH_FINGERPRINTS
 
@@ -64,6 +65,19 @@ def read_drives(database: Database) -> list[str]:
         return [os.fsdecode(path) for (path,) in connection.execute("SELECT path FROM drives")]
 
 
+def read_listings(database: Database, prefix: str) -> list[Listing]:
+    """The files under `prefix` as they were last listed, with paths that are relative to it."""
+    with database.reading() as connection:
+        rows = connection.execute(
+            "SELECT substr(path, length(?1) + 1), kind, size, mtime_ns, ctime_ns, reason FROM "
+            "files WHERE substr(path, 1, length(?1)) = ?1",
+            (os.fsencode(prefix),),
+        )
+        return [
+            Listing(os.fsdecode(path), kind, Stamp(*rest), why) for path, kind, *rest, why in rows
+        ]
+
+
 def read_signed(database: Database) -> dict[str, str]:
     """The signature of each recipe that has fingerprints."""
     with database.reading() as connection:
@@ -84,14 +98,17 @@ def begin_scan(
     found: Sequence[Listing],
     drives: Sequence[str],
     signings: Sequence[Signing] = (),
+    renamed: Callable[[str], str | None] | None = None,
 ) -> Work:
-    """Makes the file list match `found`.
+    """Makes the file list match `found`. If the root has changed, the paths are `renamed` first.
 
     Skipped files are tried again, since their cause can be put right without touching them.
     """
     recipes = settings.recipe, settings.video_recipe
     with database.configuring(settings) as connection:
         _sign(connection, signings)
+        if renamed:
+            _rename(connection, renamed)
         connection.execute("DELETE FROM drives")
         connection.executemany("INSERT INTO drives VALUES (?)", [(os.fsencode(d),) for d in drives])
         gone = _relist(connection, found)
@@ -108,6 +125,22 @@ def begin_scan(
         ):
             known.setdefault(size, {})[content] = kind
         return Work([os.fsdecode(path) for (path,) in pending], known, gone)
+
+
+def _rename(connection: sqlite3.Connection, renamed: Callable[[str], str | None]) -> None:
+    """So that no file is read again, and no choice of a review lapses."""
+
+    def new(path: bytes) -> bytes:
+        return os.fsencode(renamed(os.fsdecode(path)) or path)
+
+    rows = connection.execute("SELECT * FROM files").fetchall()
+    rename_choices(connection, new)
+    connection.execute("DELETE FROM files")
+    connection.executemany(
+        "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [(new(path), *rest) for path, *rest in rows],
+    )
+    touch(connection)
 
 
 def _relist(connection: sqlite3.Connection, found: Sequence[Listing]) -> Counter[bytes | None]:

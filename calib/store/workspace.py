@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -145,8 +146,10 @@ def write_text(path: PathLike, text: str) -> Path:
     return target
 
 
-def database_for(origin: Path, name: str, store: PathLike | None, *, imported: bool) -> Database:
-    """The store that was asked for, else the one that already holds `origin`, else a new one."""
+def database_for(
+    origins: Sequence[Path], name: str, store: PathLike | None, *, imported: bool
+) -> Database:
+    """The store that was asked for, else one that holds any of the `origins`, else a new one."""
     if store is not None:
         database = Database(located(store))
         if database.exists() and database.settings().imported != imported:
@@ -157,28 +160,33 @@ def database_for(origin: Path, name: str, store: PathLike | None, *, imported: b
         return database
     workspace = Workspace.current()
     default = Database(workspace.store(name))
-    holding, doubts = [], []
+    holding, doubts = dict[Database, list[Path]](), []
     for database in map(Database, workspace.stores()):
         try:
-            its_origin, its_imported = database.source()
+            its_origins, its_imported = database.source()
         except StoreError as error:  # another library's trouble is not this one's
             if database.path != default.path:
                 doubts.append(f"{name} is a new library, though another may be its own. {error}")
             continue
-        if its_origin == origin:
-            holding.append(database)
-        elif not (imported or its_imported or os.path.exists(its_origin)):  # noqa: PTH110
+        gone = [own for own in its_origins if not os.path.exists(own)]  # noqa: PTH110
+        if set(its_origins) & set(origins):
+            holding[database] = its_origins
+        elif gone and not (imported or its_imported):
             doubts.append(
-                f"{name} is a new library. If it is {its_origin} under a new name, scan it with "
+                f"{name} is a new library. If it is {gone[0]} under a new name, scan it with "
                 f"`--library {database.name}`, which has its labels."
             )
     if holding:
-        return min(holding, key=lambda database: database.path != default.path)
+        return min(
+            holding,
+            key=lambda own: (len(set(holding[own]) ^ set(origins)), own.path != default.path),
+        )
     if default.exists():
         raise BadInput(
-            f"There is already a library called {name}, made from {default.settings().origin}. "
-            f"Give `--library OTHER` to make a new one from {origin}, or `--library {name}` to say "
-            "that it has moved there (in Python, store=PATH)."
+            f"There is already a library called {name}, made from "
+            f"{', '.join(map(str, default.source()[0]))}. Give `--library OTHER` to make a new one "
+            f"from {origins[0]}, or `--library {name}` to say that it has moved there (in Python, "
+            "store=PATH)."
         )
     for doubt in doubts:
         warn(doubt)

@@ -5,7 +5,9 @@ A message gives a command, or some options, between backticks, as the shell take
 
 import json
 import re
+import shlex
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import wraps
 from typing import Any, TypeVar
 
@@ -14,7 +16,7 @@ from calib.text.notebook import in_notebook
 Owner = TypeVar("Owner")
 
 # A suggested command that needs a library, and names none. A scan finds its own by the folder.
-_COMMAND = re.compile(r"`calib (?!demo|matrix|check|scan|[^`]*--library)[^`]+(?=`)")
+_COMMAND = re.compile(r"`calib (?!demo|matrix|check|scan |[^`]*--library)[^`]+(?=`)")
 _SUGGESTION = re.compile(r"`((?:calib |--)[a-z][^`]*)`")
 _PYTHON_ASIDE = re.compile(r" \(in Python, [^()]*\)")
 # The calls that are not a library's method of the command's name. `{}` stands for the arguments.
@@ -71,9 +73,11 @@ def _in_python(suggestion: str) -> str:
 
 
 def _call(name: str, arguments: list[str], options: Sequence[tuple[str, str]]) -> str:
-    given, method = dict(options), name.replace("-", "_")
+    given, method, owner = dict(options), name.replace("-", "_"), "lib"
+    if folders := given.pop("between", None):
+        owner += _limit(folders)
     if name == "scan" and not (arguments and given.keys() <= {"library"}):
-        arguments = ["lib.root"]
+        arguments = ["lib.folders"]
     if name == "recipes" and "recipe" in given:
         arguments = [f"[{', '.join(_literal(own) for key, own in options if key == 'recipe')}]"]
         del given["recipe"]
@@ -82,16 +86,29 @@ def _call(name: str, arguments: list[str], options: Sequence[tuple[str, str]]) -
     if given.pop("recheck", None) is not None:
         method = "recheck"
     keywords = (_keyword(key, value, bare="=True") for key, value in given.items())
-    return _CALLS.get(name, f"lib.{method}({{}})").format(", ".join([*arguments, *keywords]))
+    return _CALLS.get(name, f"{owner}.{method}({{}})").replace(
+        "{}", ", ".join([*arguments, *keywords])
+    )
 
 
 def _keyword(option: str, value: str, *, bare: str) -> str:
+    if option == "between" and value:
+        return f"lib{_limit(value)}"
     name = _KEYWORDS.get(option, option.replace("-", "_"))
     if not value:
         return name + ("=True" if option == "forget-missing" else bare)
     return f"{name}={_literal(f'data/{value}.sqlite' if option == 'library' else value)}"
 
 
-def _literal(value: str) -> str:
+def _limit(folders: str) -> str:
+    with suppress(ValueError):  # a name had a backtick, which cut the suggestion short
+        return (
+            f".between({', '.join(_literal(own, numbers=False) for own in shlex.split(folders))})"
+        )
+    return ""
+
+
+def _literal(value: str, *, numbers: bool = True) -> str:
     """A number, or a placeholder in capitals, needs no quotes."""
-    return value if re.fullmatch(r"[A-Z]+|[\d.]+", value) else json.dumps(value, ensure_ascii=False)
+    bare = r"[A-Z]+|[\d.]+" if numbers else "[AB]"
+    return value if re.fullmatch(bare, value) else json.dumps(value, ensure_ascii=False)

@@ -21,6 +21,7 @@ _TARGETS = {
     "precision": ("Precision of at least", Target().value),
     "recall": ("Recall of at least", 0.9),
     "f_beta": ("The best F-score, with beta", 1),
+    "cost": ("The lowest cost, in misses for each false match", 10),
     "knee": ("The knee of the curve", True),
 }
 
@@ -64,7 +65,7 @@ class Controls(Widget):
         others = () if catalog.settings.imported else (*usual, f"{usual[0]}+mirror+turns+borders")
         return {
             "library": self.library,
-            "root": printable(str(catalog.settings.root)),
+            "root": printable(catalog.settings.place),
             "holds": catalog.summary,
             "kind": kind,
             "kinds": {

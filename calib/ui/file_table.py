@@ -12,7 +12,7 @@ from calib.text.tables import templates
 from calib.text.wording import count_of, printable
 from calib.ui.gallery import Gallery, Json
 
-FILE_COLUMNS = ("path", "a", "b", "kept")
+FILE_COLUMNS = ("path", "a", "b", "kept", "match")
 _MOST_ROWS = 200
 
 

@@ -1,6 +1,7 @@
 """What the views show of the library's files. A browser names a file by its number alone."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
@@ -11,7 +12,7 @@ from calib.analyses.tuning.examples import Example
 from calib.collection.showable import path_to_show
 from calib.collection.snapshot import Snapshot
 from calib.errors import UnreadableFile
-from calib.media.facts import Facts, read_seconds
+from calib.media.facts import Facts, read_facts, read_seconds
 from calib.media.previews import inline, preview, stills
 from calib.search.protocols import Pair
 from calib.search.video.alignment import Track, moments
@@ -121,7 +122,7 @@ class Gallery:
         return {"sides": sides, "rate": RATE, "sound": self.snapshot.videos.sound((one, other))}
 
     def detail(self, number: int, side: int) -> Json:
-        return self._picture(number, min(side, _longest(self._catalog.facts(self._files[number]))))
+        return self._picture(number, min(side, _longest(self._facts(number))))
 
     def strips(self, a: int, b: int) -> list[list[Json | None]]:
         """Two filmstrips of the same moments. None is where a video is not playing."""
@@ -135,8 +136,12 @@ class Gallery:
         return [inline(jpeg, "jpeg") for jpeg in self._streamer.second(path, track, second)]
 
     def _about(self, number: int) -> Json:
-        facts = self._catalog.facts(file := self._files[number])
-        return {"name": printable(file.path), "facts": str(facts), "longest": _longest(facts)}
+        facts = self._facts(number)
+        return {
+            "name": printable(self.path(number)),
+            "facts": str(facts),
+            "longest": _longest(facts),
+        }
 
     def _picture(self, number: int, side: int, time: float | None = None) -> Json:
         """Without a time, a video shows its middle."""
@@ -176,8 +181,15 @@ class Gallery:
         return [Track.unmarked(self._seconds(number)) for number in (a, b)]
 
     def _seconds(self, number: int) -> float:
-        file = self._files[number]
-        return file.seconds or read_seconds(self._catalog.settings.root / file.path)
+        with suppress(UnreadableFile):
+            return self._files[number].seconds or read_seconds(self._path(number))
+        return 0
+
+    def _facts(self, number: int) -> Facts:
+        with suppress(UnreadableFile):
+            if self._catalog.fetch:
+                return read_facts(self._path(number))
+        return self._catalog.facts(self._files[number])
 
     def _is_video(self, number: int) -> bool:
         return self._catalog.media_kind(self._files[number]) == "video"

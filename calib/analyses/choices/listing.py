@@ -38,9 +38,9 @@ def last_rules(snapshot: Snapshot, kind: str | None) -> dict[Collection, GroupRu
     read = partial(GroupRule.from_json, pictures=len(snapshot.one("image").catalog.items))
     stored = {k: read(rule) for k, rule in read_review_rules(snapshot.catalog.database).items()}
     rules = {}
-    for own in (own for own in snapshot.held(kind) if own.kind in stored):
+    for own in (own for own in snapshot.whole.held(kind) if own.kind in stored):
         if (rule := stored[own.kind].rule).recipe == own.recipe.name:
-            rules[snapshot.under(rule)] = stored[own.kind]
+            rules[snapshot.limited(stored[own.kind].between).under(rule)] = stored[own.kind]
         else:
             warn(f"Your choices at {rule} have lapsed, since the recipe is now {own.recipe.name}.")
     return rules if stored else None
@@ -109,7 +109,7 @@ def groups_table(grouping: Grouping, found: Sequence[Group], choices: Choices) -
 def lapsed(grouping: Grouping, choices: Choices) -> list[str]:
     """A sentence for each cause. A choice that was carried out has not lapsed."""
     catalog = grouping.examiner.snapshot.catalog
-    rules = [rule for rule, _ in grouping.rules.values()]
+    rules = [own.rule for own in grouping.rules.values()]
     now, names = {group.key for group in grouping.groups}, set(map(str, rules))
     kinds, causes = {rule.kind for rule in rules}, Counter[str]()
     for key, marks in choices.items():

@@ -33,7 +33,8 @@ def find_groups(rules: Mapping[Collection, GroupRule], answers: Answers) -> list
 
 
 def _groups_of(collection: Collection, given: GroupRule, answers: Answers) -> list[Group]:
-    catalog, items, (rule, similar_is_same) = collection.catalog, collection.catalog.contents, given
+    catalog, items = collection.catalog, collection.catalog.contents
+    rule, similar_is_same = given.rule, given.similar_is_same
     apart = {
         pair
         for pair, answer in answers.items()
@@ -44,7 +45,8 @@ def _groups_of(collection: Collection, given: GroupRule, answers: Answers) -> li
     linked = np.flatnonzero(np.bincount(components)[components] > 1)
     matched = {items[item]: item for item in linked.tolist()}
     order, component = collection.keep_order, components.tolist()
-    levels = {content: Level(0, 0) for content, paths in catalog.paths.items() if len(paths) > 1}
+    copied = (content for content, paths in catalog.paths.items() if len(paths) > 1)
+    levels = {content: Level(0, 0) for content in copied if catalog.is_about(content, content)}
     levels |= order.levels({content: component[item] for content, item in matched.items()})
     ranked = order.best_first(levels)
     ties = collection.follow_leaders(
@@ -84,7 +86,7 @@ class Grouping(NamedTuple):
     ) -> "Grouping":
         from calib.analyses.groups.examining import Examiner  # other commands start sooner
 
-        snapshot, answers = current.last, current.labels.answers()
+        snapshot, answers = current.last.whole, current.labels.answers()
         reference, cache = Reference.of(snapshot.catalog, prefer), Cache(current.database.path)
         return cls(
             rules, find_groups(rules, answers), Examiner(snapshot, answers, reference, cache)
@@ -98,4 +100,4 @@ def group_rules(resolved: Resolved) -> dict[Collection, GroupRule]:
     """The config may count similar shots as duplicates."""
     given, rules = resolved.config.rules if resolved.config else {}, resolved.rules
     similar = [kind for kind in given if given[kind].evidence.get("similar_is_same") is True]
-    return {own: GroupRule(rule, own.kind in similar) for own, rule in rules.items()}
+    return {own: GroupRule(rule, own.kind in similar, own.between) for own, rule in rules.items()}

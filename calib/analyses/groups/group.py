@@ -1,6 +1,5 @@
 """A group of suspected duplicates, and its members."""
 
-import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,8 @@ from calib.media.facts import Facts
 from calib.rules.rule import Rule
 from calib.rules.verify_migration import from_verify, is_verify
 from calib.store.catalog import File
+from calib.store.choices import group_key
+from calib.store.selection import Between
 from calib.text.wording import share_text
 
 
@@ -23,16 +24,18 @@ class GroupRule(NamedTuple):
 
     rule: Rule
     similar_is_same: bool = False
+    between: Between | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return self.rule.to_dict() | {"similar": self.similar_is_same}
+        limit = {"between": list(self.between)} if self.between else {}
+        return self.rule.to_dict() | {"similar": self.similar_is_same} | limit
 
     @classmethod
     def from_json(cls, stored: dict[str, Any], *, pictures: int = 0) -> "GroupRule":
-        own = {key: value for key, value in stored.items() if key != "similar"}
+        own = {key: value for key, value in stored.items() if key not in ("similar", "between")}
         if is_verify(own["recipe"]):
             return cls(from_verify(own["recipe"], own["th"], pictures=pictures), stored["similar"])
-        return cls(Rule(**own), stored["similar"])
+        return cls(Rule(**own), stored["similar"], Between.of(stored.get("between")))
 
 
 class Tie(NamedTuple):
@@ -114,8 +117,7 @@ class Group:
     @cached_property
     def key(self) -> bytes:
         """Changes with any member, so that a choice never covers a file that was not reviewed."""
-        files = (os.fsencode(m.file.path) + b"\0" + m.content for m in self.members)
-        return hashlib.sha256(b"".join(sorted(files))).digest()
+        return group_key((os.fsencode(m.file.path), m.content) for m in self.members)
 
     def evidence(self, member: Member) -> str:
         """What the hash and the labels say of a member and the representative."""

@@ -24,7 +24,7 @@ def config_in_force(
                 f"No rule is exported for these {own.noun} and their recipe, so this goes by the "
                 f"customary {rule}. It may not suit them: `calib label{own.flags}` finds out."
             )
-        rules[snapshot.under(rule)] = rule
+        rules[snapshot.limited(rule.between).under(rule)] = rule
     config = Config.of(rules.values())
     validator.checked(Resolved(rules, config, named=False))
     return config

@@ -58,6 +58,7 @@ class Status:
 
     library: str
     root: Path
+    folders: Sequence[Path]
     files: str
     kinds: Sequence[KindStatus]
     report: datetime.date | None
@@ -66,7 +67,10 @@ class Status:
 
     @property
     def rows(self) -> list[tuple[str, str]]:
-        rows = [("Library", f"{self.library}, from {self.root}"), ("Holds", self.files)]
+        rows = [
+            ("Library", f"{self.library}, from {', '.join(map(str, self.folders))}"),
+            ("Holds", self.files),
+        ]
         for own in self.kinds:
             rows.append((NOUNS[own.kind].title(), own.result))
             rows.append(("  Labels", f"{own.labels:,}"))
@@ -92,14 +96,21 @@ class Status:
 def assess(
     current: Snapshots, validator: Validator, target: Target, config: Path, report: Path
 ) -> Status:
+    rules = exported_rules(config)
+    measured = next((rule.between for rule in rules.values() if rule.between), None)
+    if (
+        measured
+        and not current.now().catalog.between
+        and current.now().limited(measured).catalog.kinds
+    ):
+        current = Snapshots(current.database, current.executor, measured)
     catalog, name = current.now().catalog, current.database.name
-    about = name, catalog.settings.root, catalog.summary
+    about = name, catalog.settings.root, catalog.settings.folders, catalog.summary
     written = datetime.date.fromtimestamp(report.stat().st_mtime) if report.exists() else None
     if catalog.pending or not catalog.kinds:
         lack = "The scan is unfinished" if catalog.pending else "Add more files"
-        step = f"{lack}: run `calib scan` on {catalog.settings.root}."
+        step = f"{lack}: run `calib scan`."
         return Status(*about, [], written, [step], not config.exists())
-    rules = exported_rules(config)
     shown = (kind for kind in KINDS if kind in catalog.kinds or kind in rules)
     kinds = [_of_kind(current, validator, target, kind, rules.get(kind)) for kind in shown]
     steps = [own.next for own in kinds if own.next]

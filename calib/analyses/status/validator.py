@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from calib.analyses.rates import LABELLED_SCOPE, LIBRARY_SCOPE
+from calib.analyses.rates import BETWEEN_SCOPE, LABELLED_SCOPE, LIBRARY_SCOPE
 from calib.analyses.tuning.sweep import sample_of
 from calib.collection.collection import Collection
 from calib.collection.resolution import Resolved
@@ -52,7 +52,7 @@ class Validator:
     def of(self, rule: Rule) -> Validity:
         key = rule, self._current.labels.version()
         if rule.kind not in self._last or self._last[rule.kind][0] != key:
-            collection = self._current.finished().to_label.under(rule)
+            collection = self._current.finished().limited(rule.between).to_label.under(rule)
             self._last[rule.kind] = key, _judge(rule, collection)
         return self._last[rule.kind][1]
 
@@ -74,6 +74,12 @@ class Validator:
                 )
             if state != "current":
                 notices.append(notice)
+            elif rule.certified and not _is_about(rule, collection):
+                notices.append(
+                    f"The certificate of {rule} is about the pairs "
+                    f"{rule.between or 'of the whole library'}. Precision may be lower "
+                    f"{collection.between or 'in the whole library'}."
+                )
             elif left_out := rule.evidence.get("left_out"):
                 notices.append(
                     f"The evidence for {rule} leaves out {left_out} files that could not be shown, "
@@ -91,7 +97,8 @@ class Validator:
         notices, certified, sentences = self.notices(resolved), [], []
         for collection, listed in resolved.rules.items():
             rule = resolved.own_rule(listed)
-            if rule and rule.certified and self.of(rule).state == "current":
+            measured = rule and rule.certified and _is_about(rule, collection)
+            if rule and measured and self.of(rule).state == "current":
                 certified.append(collection.kind)
                 sentences.append(
                     f"The rule {listed} is certified and current, for "
@@ -103,6 +110,10 @@ class Validator:
                     "may be unrelated. Accepting in bulk marks only byte-identical ones."
                 )
         return Standing(certified, " ".join(sentences), notices)
+
+
+def _is_about(rule: Rule, collection: Collection) -> bool:
+    return set(rule.between or ()) == set(collection.between or ())
 
 
 def _judge(rule: Rule, collection: Collection) -> Validity:
@@ -118,12 +129,13 @@ def _judge(rule: Rule, collection: Collection) -> Validity:
     if then.get("answers") == digest_of(answers):
         return Validity("outdated" if change else "current", change)
     scope, similar = then.get("scope"), then.get("similar_is_same") is True
-    if scope != LIBRARY_SCOPE:
+    sampled = scope in (LIBRARY_SCOPE, BETWEEN_SCOPE)
+    if not sampled:
         counted = scope == LABELLED_SCOPE or collection.is_sampled
         if then.get("labels") not in (None, len(answers) * counted):
             change = change or _NEW_LABELS
     target = Target.described(str(then.get("target")), similar_is_same=similar)
-    if collection.catalog.kinds and (target or scope == LIBRARY_SCOPE):
+    if collection.catalog.kinds and (target or sampled):
         counting = target or Target(similar_is_same=similar)
         stored, sample = sample_of(collection, answers, counting)
         samples = [sample]
@@ -131,7 +143,7 @@ def _judge(rule: Rule, collection: Collection) -> Validity:
             samples += still_telling(collection, counting)
         if target and (reason := refutation(rule, collection, answers, samples, target)):
             return Validity("refuted", reason)
-        if scope == LIBRARY_SCOPE:
+        if sampled:
             change = change or _change_of_figures(rule, sample)
     return Validity("outdated" if change else "current", change)
 

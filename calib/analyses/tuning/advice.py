@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from calib.analyses.rates import LABELLED_SCOPE, rate_text
 from calib.analyses.tuning.notes import checking_all, costs, lower_target, near_miss
 from calib.errors import NotEnoughLabels
@@ -13,9 +15,10 @@ from calib.stats.certify import CONFIDENCE, allowed_false
 from calib.stats.doubts import Doubts
 from calib.stats.estimates import Curve
 from calib.stats.file_precision import FilePrecision
-from calib.stats.planner import Plan, plan
+from calib.stats.planner import Plan, plan, settings_for
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
+from calib.store.selection import Between
 from calib.text.wording import count_of, percent_up
 
 
@@ -64,6 +67,7 @@ def decide(
     flags: str,
     renewed: bool,
     remedy: Callable[[], str] = str,
+    between: Between | None = None,
 ) -> Decision:
     """`flags` are the options, besides the target's, that the commands in the advice need.
 
@@ -83,7 +87,7 @@ def decide(
     own_flags, now = flags + target.options, plan(files.sample, target)
     gaps = _gaps(files.sample, now, own_flags, renewed=renewed)
     if target.kind == "precision":
-        decision = _certified(curve, files, now, target, recipe, own_flags, gaps, remedy)
+        decision = _certified(curve, files, now, target, recipe, own_flags, gaps, remedy, between)
     else:
         decision = _estimated(curve, files, target, own_flags, gaps)
     if gaps and decision.setting is None:
@@ -116,6 +120,7 @@ def _certified(
     flags: str,
     gaps: str,
     remedy: Callable[[], str],
+    between: Between | None,
 ) -> Decision:
     sample = files.sample
     hope = now if now.aim is not None else plan(sample, target, keep_going=True)
@@ -130,17 +135,18 @@ def _certified(
                 f"more: {command}."
             )
         exact = bool(curve.labels[best] == curve.pairs[best])
-        claim = _claim(curve, files, best, target, labels=None if exact else sample.labels)
+        labels = None if exact else sample.labels
+        claim = _claim(curve, files, best, target, str(between or "in this library"), labels)
         return Decision(best, claim, f"{advice} {gaps}".strip(), certified=True, exact=exact)
 
     waiting = f"No threshold is certified yet for {target}."
     if gaps:
         return Decision(None, waiting, gaps)
     strata, (asked, same) = sample.bottom_k.strata, sample.tally()
-    candidates, false = strata.candidates, strata.covers @ (asked - same)
+    candidates, false = settings_for(sample, target), strata.covers @ (asked - same)
     refuted = false > allowed_false(strata.covers @ strata.sizes, target.value)
-    hopeful = ~refuted & ~(curve.precision.high[candidates] < target.value)
-    by_pairs = [own for own in candidates[hopeful].tolist() if own in files.candidates]
+    hopeful = (candidates >= 0) & ~refuted & ~(curve.precision.high[candidates] < target.value)
+    by_pairs = [own for own in candidates[hopeful].tolist() if sample.most_links[own]]
     undecided = next(
         (own for own in by_pairs if not files.at(own).precision.high[own] < target.value), None
     )
@@ -153,9 +159,9 @@ def _certified(
         hints = advice, checking_all(sample, hope), customary_text(curve, target)
         return Decision(None, waiting, " ".join(filter(None, hints)))
     tried = f"{'two-part rule on' if curve.grid.two_part else 'threshold of'} {recipe.name}"
-    summary = f"No {tried} reaches {target} on this library."
+    summary = f"No {tried} reaches {target} {between or 'on this library'}."
     if undecided is not None:
-        summary = f"No {tried} looks able to reach {target} on this library."
+        summary = f"No {tried} looks able to reach {target} {between or 'on this library'}."
         left = curve.pairs[undecided] - curve.labels[undecided]
         why = (
             f"{names[undecided]} is not ruled out; at most {left:,} more labels would settle it "
@@ -180,7 +186,7 @@ def _certified(
 
 
 def _claim(
-    curve: Curve, files: FilePrecision, setting: int, target: Target, *, labels: int | None
+    curve: Curve, files: FilePrecision, setting: int, target: Target, where: str, labels: int | None
 ) -> str:
     """Without `labels`, every match has one."""
     name, pairs, by_file = curve.grid.settings[setting], curve.pairs[setting], files.at(setting)
@@ -189,12 +195,12 @@ def _claim(
     if labels is None:
         found, copies = curve.precision.value[setting] * pairs, by_file.precision.value[setting]
         return (
-            f"{name}: {found:,.0f} of the {pairs:,} matched pairs in this library are true "
+            f"{name}: {found:,.0f} of the {pairs:,} matched pairs {where} are true "
             f"duplicates, and so are {copies * links:,.0f} of {grouped}. Each was labelled, so "
             "this is exact."
         )
     return (
-        f"{name}: at least {100 * target.value:g}% of the {pairs:,} matched pairs in this library, "
+        f"{name}: at least {100 * target.value:g}% of the {pairs:,} matched pairs {where}, "
         f"and of {grouped}, are true duplicates, with {CONFIDENCE:.0%} confidence, from "
         f"{labels:,} labels."
     )
@@ -222,7 +228,9 @@ def _estimated(
     more = f"`calib label{flags} --keep-going`"
     if best is None or gaps:
         advice = gaps or f"No duplicates were found among the labelled pairs; {more} looks further."
-        if not gaps and target.best(curve) is not None:
+        if not gaps and target.kind == "cost" and np.nansum(curve.duplicates):
+            advice = "At every setting the false matches cost more than missing all the duplicates."
+        elif not gaps and target.best(curve) is not None:
             advice = (
                 f"Only a setting that matches every pair within {curve.grid.extent} gets there, "
                 "and its recall is 1 by definition. Duplicates still turn up at that distance, so "

@@ -90,7 +90,8 @@ class Calibration:
 
     def _saved(self, fit: Fit) -> Fit | None:
         """The one that the store then holds, which may be another session's."""
-        database, recipe = self._own.catalog.database, self._own.recipe.name
+        catalog = self._own.catalog
+        database, recipe = catalog.database, catalog.scoped(self._own.recipe.name)
         similar, ranks = self._target.similar_is_same, self._plain.ranks
         outgrown = similar in read_fits(database, recipe) and not self._stored_fit()
         assert ranks is not None

@@ -24,10 +24,8 @@ def config_to_export(
 ) -> Config:
     """Recommended rules, unless `th` is given. A kind without one does not hold the other back.
 
-    `cutoff` is the videos', unless the user named a `kind`.
+    With `th`, `cutoff` is the videos', unless the user named a `kind`.
     """
-    if th is None and cutoff is not None:
-        raise BadInput("A cutoff of your own needs a th to go with it. Give `--th N` too.")
     if clash := unit_clash([own.customary for own in collections], th):
         if cutoff is not None:
             raise BadInput(
@@ -46,7 +44,8 @@ def config_to_export(
             for swept in (tuning, tuning.hash_alone):
                 if swept and swept.weights == rule.weights:
                     return swept.with_evidence(rule)
-        return replace(rule, evidence={"labels": 0, "decoders": own.signature})
+        names = own.between and own.between.names
+        return replace(rule, evidence={"labels": 0, "decoders": own.signature, "between": names})
 
     rules, lacking = [], dict[str, CalibError]()
     for own in collections:

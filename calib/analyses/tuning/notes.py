@@ -11,7 +11,7 @@ from calib.search.strata import FEW_PAIRS
 from calib.stats.certify import flattest
 from calib.stats.estimates import Curve
 from calib.stats.file_precision import FilePrecision
-from calib.stats.planner import Plan
+from calib.stats.planner import Plan, settings_for
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
 from calib.text.wording import count_of, percent_range
@@ -41,7 +41,8 @@ def near_miss(
     own = 0 if setting is None else np.nan_to_num(found[setting])
     close = curve.precision.useful & (curve.precision.value >= target.value - _JUST_MISSES - 1e-9)
     better = np.flatnonzero(close & (found >= max(_MUCH_BETTER * own, own + 2) - 1e-9))
-    candidates = [other for other in better.tolist() if other in files.candidates]
+    allowed = files.candidates if target.cutoff is None else settings_for(files.sample, target)
+    candidates = [other for other in better.tolist() if other in allowed]
     for other in sorted(candidates, key=lambda s: (-found.round()[s], curve.pairs[s])):
         by_file = files.at(other).precision
         if by_file.useful[other] and by_file.value[other] >= target.value - 2 * _JUST_MISSES - 1e-9:

@@ -17,6 +17,7 @@ from calib.analyses.tuning.shortfall import (
 from calib.analyses.tuning.sweep import sweep, tune_labelled
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
+from calib.errors import BadInput
 from calib.labelling.labels import Label
 from calib.stats.planner import Plan, plan
 from calib.stats.targets import Target
@@ -28,6 +29,7 @@ from calib.text.wording import count_of
 def tune(
     current: Snapshots, target: Target, labelled: bool, kind: str | None, direction: str | None
 ) -> Tuning:
+    target = target_for(current.now().one(kind), target)
     if labelled:
         return tune_labelled(current.finished().to_label.one(kind, direction), target)
     own = current.to_label(kind, direction)
@@ -35,6 +37,23 @@ def tune(
         waiting = own.catalog.among(current.labels.waiting())
         require_sampled(own.answers(), flags=own.flags, waiting=len(waiting))
     return tune_library(own, target)
+
+
+def target_for(own: Collection, target: Target) -> Target:
+    """A fixed cutoff is the videos'."""
+    return target if "cutoff" in own.recipe.metric.parts else replace(target, cutoff=None)
+
+
+def kind_for(current: Snapshots, kind: str | None, target: Target) -> str | None:
+    """For a call that is about one kind."""
+    if target.cutoff is None:
+        return kind
+    if target_for(current.now().one(kind or "video"), target).cutoff is None:
+        raise BadInput(
+            "Only videos can be swept at a fixed cutoff. For pictures, leave `--cutoff` out, or "
+            "export a setting of your own with `--th N` too."
+        )
+    return kind or "video"
 
 
 def tune_library(own: Collection, target: Target) -> Tuning:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from calib.analyses.rates import LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, caveat
+from calib.analyses.rates import BETWEEN_SCOPE, LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, caveat
 from calib.analyses.tuning.false_matches import FalseMatches
 from calib.analyses.tuning.tables import (
     grid_cells,
@@ -40,6 +40,7 @@ from calib.stats.estimates import GROWTHS, Curve, Estimate, forecast
 from calib.stats.file_precision import FilePrecision, FileRates
 from calib.stats.group_statistics import GroupStatistics
 from calib.stats.targets import Target
+from calib.store.selection import Between
 from calib.store.workspace import PathLike
 from calib.text.tables import Table, to_html
 
@@ -69,6 +70,7 @@ class Tuning:
     """
 
     library: str
+    between: Between | None
     recipe: str
     direction: Direction
     weights: Weights | None
@@ -120,7 +122,7 @@ class Tuning:
 
     @property
     def scope(self) -> str:
-        return LABELLED_SCOPE if self.labelled else LIBRARY_SCOPE
+        return LABELLED_SCOPE if self.labelled else BETWEEN_SCOPE if self.between else LIBRARY_SCOPE
 
     @property
     def basis(self) -> str:
@@ -149,6 +151,8 @@ class Tuning:
             **by_file.precision.columns("file_precision"),
         )
         frame["files_flagged"], frame["largest_group"] = groups.files_flagged, groups.largest_group
+        if groups.files_matched is not None:
+            frame["files_matched"] = groups.files_matched
         columns = ["group_share", *(f"{name}_without_group" for name in rates.at(0))]
         rest = {
             setting: [group.share, *group.rates.at(setting).values()]
@@ -239,11 +243,11 @@ class Tuning:
     def tables(self, *, grids: bool = True) -> list[Table]:
         """The sweep and what goes beside it. `grids` repeat the heat maps, for a terminal."""
         rates, chosen = self.rates, self.setting
-        first = grid_tables(rates, chosen, counted=self.labelled) if grids else []
+        first = grid_tables(rates, chosen, self.scope, counted=self.labelled) if grids else []
         if self.groups is None or self.by_file is None:
             return first + labelled_tables(rates, chosen)
         beside = [hash_alone_table(self.hash_alone.rates)] if self.hash_alone else []
-        return first + library_tables(rates, self.by_file, self.groups, chosen, beside)
+        return first + library_tables(rates, self.by_file, self.groups, chosen, beside, self.scope)
 
     @property
     def panels(self) -> list[Panel]:

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from calib.analyses.overlap import files_by_side, matched_text
 from calib.analyses.rates import proportion
 from calib.analyses.tuning.advice import Decision, decide, decide_labelled
 from calib.analyses.tuning.false_matches import find_false_matches
@@ -21,7 +22,7 @@ from calib.labelling.stored_sample import StoredSample
 from calib.search.grid import Entries, Grid
 from calib.stats.estimates import Curve, estimate
 from calib.stats.file_precision import FilePrecision
-from calib.stats.group_statistics import group_statistics
+from calib.stats.group_statistics import between_folders, group_statistics
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
 from calib.stats.verdict import Verdict
@@ -50,12 +51,17 @@ def sweep(own: Collection, target: Target) -> Tuning:
             return ""
         return remedy(own, target, partial(false_matches, rates.grid.usual))
 
-    decision = decide(rates, files, target, own.recipe, own.flags, stored.renewed, next_step)
+    about = own.recipe, own.flags, stored.renewed, next_step, own.between
+    decision = decide(rates, files, target, *about)
     groups = group_statistics(sample, own.frame, flat_copies=own.catalog.flat_copies)
+    if own.between:
+        groups = between_folders(groups, own.frame, *files_by_side(own.catalog))
     tuning = _tuning(own, answers, used, target, decision, rates)
     notes = tuning.notes
     if (setting := decision.setting) is not None:
         notes += (*copies_left_out(rates.pairs[setting], groups.pairs_with_copies[setting]),)
+    if groups.files_matched is not None:
+        notes += (matched_text(own.catalog, int(groups.files_matched[setting])),)
     origins = None if rates.grid.cutoffs else false_matches
     return replace(tuning, notes=notes, groups=groups, files=files, false_matches_at=origins)
 
@@ -96,6 +102,7 @@ def _tuning(
     return Tuning(
         **vars(replace(decision, notes=notes, advice=for_notebook(decision.advice))),
         library=own.library,
+        between=own.between,
         recipe=own.recipe.name,
         direction=own.direction,
         weights=own.weights,
@@ -109,5 +116,6 @@ def _tuning(
             "library": own.inventory.digest,
             "answers": digest_of(answers),
             "left_out": left_out or None,
+            "between": own.between and own.between.names,
         },
     )

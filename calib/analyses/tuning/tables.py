@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from calib.analyses.rates import LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, rate_text, rate_texts
+from calib.analyses.rates import LABELLED_SCOPE, TOO_FEW, rate_text, rate_texts
 from calib.stats.estimates import GROWTHS, Curve, Estimate, forecast
 from calib.stats.file_precision import FileRates
 from calib.stats.group_statistics import GroupStatistics
@@ -28,6 +28,7 @@ def library_tables(
     groups: GroupStatistics,
     chosen: int | None,
     hash_alone: list[Table],
+    scope: str,
 ) -> list[Table]:
     """The sweep, then the recommended and customary settings from three sides.
 
@@ -52,7 +53,7 @@ def library_tables(
     reading = _BRACKETS if rates.grid.two_part else _READING
     beside = "" if sweep else f"{_BRACKETS} {limit}"
     tables = [
-        table(f"Precision and recall: {LIBRARY_SCOPE}", sweep, f"{reading} {limit}"),
+        table(f"Precision and recall: {scope}", sweep, f"{reading} {limit}"),
         *(hash_alone or [table("Beside the customary thresholds", notable, beside)]),
         _without_group(rates, groups, notable, chosen),
         _forecast(rates, notable, chosen),
@@ -66,9 +67,9 @@ def hash_alone_table(rates: Curve) -> Table:
     return _table(rates, None, "The hash alone, at the customary thresholds", _RATES, rows, note)
 
 
-def grid_tables(rates: Curve, chosen: int | None, *, counted: bool) -> list[Table]:
+def grid_tables(rates: Curve, chosen: int | None, scope: str, *, counted: bool) -> list[Table]:
     """Each rate over `th` and `cutoff`. `counted` rates are about the labelled pairs."""
-    grid, scope = rates.grid, LABELLED_SCOPE if counted else LIBRARY_SCOPE
+    grid = rates.grid
     if not (grid.cutoffs and rates.pairs.any()):
         return []
     columns = ["cutoff", *(f"th={th}" for th in grid.ths)]

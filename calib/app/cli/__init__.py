@@ -20,7 +20,7 @@ _STEPS = {
     "1. Make a library": (start, "scan import_ files"),
     _FINDING: (calibrate, "histogram label tune explore"),
     "3. Write it down": (calibrate, "export report"),
-    "4. Use it": (matching, "pairs lookup explain groups review choices"),
+    "4. Use it": (matching, "pairs overlap components lookup explain groups review choices"),
     "5. Guard it": (regression, "matrix check"),
     "Compare recipes": (recipes, "robustness recipes second_opinion"),
 }

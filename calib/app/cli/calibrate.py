@@ -49,7 +49,7 @@ def label(
     if recheck:
         work.lib.slips()  # whatever is wrong shows here, before a browser opens
         return page.serve(work.lib.recheck, by=by)
-    lib = work.of_kind(kind)
+    lib = work.of_kind(kind, target["cutoff"])
     if truth is None:
         lib.check_label(seed=asking["seed"], **kind, **target)
         return page.serve(work.lib.label, sheets=sheets, by=by, **asking, **kind, **target)
@@ -65,8 +65,9 @@ def export_labels(file: Path, lib: Lib, out: Out) -> None:
     out.result({"count": count}, f"Wrote {count:,} labels to {file}.")
 
 
-def import_labels(file: Path, lib: Lib, out: Out, by: options.By = None) -> None:
+def import_labels(file: Path, work: Work, out: Out, by: options.By = None) -> None:
     """Read labels from an a,b,label table."""
+    lib = work.lib
     count = lib.import_labels(file, by=by)
     text = (
         f"Imported {count:,} labels. `calib tune` uses them if they are a sample of this library, "
@@ -94,13 +95,14 @@ def tune(
     verbose: Annotated[bool, Option("--verbose", "-v", help="Add every table and chart.")] = False,
 ) -> None:
     """Recommend a threshold. It shows precision and recall at each."""
-    tuning = work.of_kind(kind).tune(labelled=labelled, **kind, **target)
+    tuning = work.of_kind(kind, target["cutoff"]).tune(labelled=labelled, **kind, **target)
     if out.as_csv:
         out.table(tuning.curve)
         return note(f"{tuning.summary} {tuning.basis}")
     document = {name: getattr(tuning, name) for name in (*_TUNING_FIELDS, "recipe", "scope")}
     document |= {"target": str(tuning.target), "label_sources": tuning.provenance}
     document |= {key: records(getattr(tuning, key)) for key in ("curve", "customary", "forecast")}
+    document["between"] = tuning.between and tuning.between.names
     document["weights"] = tuning.weights and tuning.weights._asdict()
     document["false_matches"], origins = None, tuning.false_matches
     if origins:
@@ -118,7 +120,7 @@ def tune(
 
 def explore(target: Aim, kind: OfKind, page: Served, work: Work) -> None:
     """Try thresholds with sliders, in the browser."""
-    work.of_kind(kind).check_label(**kind, **target)
+    work.of_kind(kind, target["cutoff"]).check_label(**kind, **target)
     page.serve(work.lib.explore, **kind, **target)
 
 
@@ -128,14 +130,13 @@ def export(
     work: Work,
     out: Out,
     th: options.Th = None,
-    cutoff: options.Cutoff = None,
     tool: Annotated[
         str | None, Option("--for", metavar="TOOL", help=f"Also for json, {options.TOOLS}.")
     ] = None,
     labelled: options.Labelled = False,
 ) -> None:
     """Write the threshold and its evidence. They go to reports/NAME/config.toml."""
-    path = work.lib.export(th=th, cutoff=cutoff, tool=tool, labelled=labelled, **kind, **target)
+    path = work.lib.export(th=th, tool=tool, labelled=labelled, **kind, **target)
     config, lines = calib.load_config(path), [f"Wrote {path}"]
     shown = getattr(config, (kind["kind"] or "").strip().lower(), None) or config
     document = {name: getattr(shown, name) for name in ("recipe", "th", "cutoff", "certified")}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from calib.app.cli.options import ByRule, Lib, Out, Served, TableOut, Work
 from calib.app.cli.output import note, records, say, wrapped
@@ -22,16 +22,45 @@ Prefer = Annotated[
 ]
 
 
-def pairs(rule: ByRule, work: Work, out: TableOut) -> None:
+Accept = Annotated[Path | None, Option(metavar="FILE", help="An a,b table of pairs to pass over.")]
+FailIfAny = Annotated[bool, Option("--fail-if-any", help="Exit 1 if anything matches.")]
+
+
+def pairs(
+    rule: ByRule, work: Work, out: TableOut, accept: Accept = None, fail_if_any: FailIfAny = False
+) -> None:
     """List every matching pair, exact copies too."""
-    out.table(matches := work.lib.pairs(**rule))
+    out.table(matches := work.lib.pairs(accept=accept, **rule))
     note(f"Matching pairs: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
+    if summary := matches.attrs.get("overlap"):
+        note(summary)
+    raise Exit(fail_if_any and len(matches) > 0)
 
 
-def lookup(file: Path, rule: ByRule, lib: Lib, out: TableOut) -> None:
-    """List the files that match one more file. It is not added."""
-    out.table(matches := lib.lookup(file, **rule))
+def lookup(
+    files: list[Path],
+    rule: ByRule,
+    lib: Lib,
+    out: TableOut,
+    accept: Accept = None,
+    fail_if_any: FailIfAny = False,
+) -> None:
+    """List the files that match some more files. Those are not added."""
+    out.table(matches := lib.lookup([*files] if files[1:] else files[0], accept=accept, **rule))
     note(f"Matching files: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
+    raise Exit(fail_if_any and len(matches) > 0)
+
+
+def overlap(rule: ByRule, work: Work, out: TableOut) -> None:
+    """List the files of folder B, each with its closest match in A. It takes --between A B."""
+    out.table((result := work.lib.overlap(**rule)).to_frame())
+    note(result.summary)
+
+
+def components(rule: ByRule, work: Work, out: TableOut) -> None:
+    """Give each file the number of its connected group, as for splitting a data set."""
+    out.table(table := work.lib.components(**rule))
+    note(f"Files: {len(table):,}. Groups: {table['group'].nunique():,}.")
 
 
 def explain(a: Path, b: Path, rule: ByRule, lib: Lib, out: Out) -> None:

@@ -14,7 +14,7 @@ from calib.app.cli.output import LIBRARY_OPTION, Printer, note
 if TYPE_CHECKING:
     from calib.ui.widget import Widget
 
-TOOLS = "imagehash, imagededup, perception, czkawka, stash, vpdq, immich"
+TOOLS = "imagehash, imagededup, perception, czkawka, stash, vpdq, immich, postgres"
 RECIPES = (
     "phash, dhash, dhash-12, dhash-16, ahash, plain:dhash, imagehash:phash, imagededup:phash, pdq, "
     "embed and more; add +mirror, +turns or +borders; or FILE.py:FUNCTION"
@@ -56,7 +56,7 @@ Recipe = Annotated[str | None, Option(help=f"Pictures: {RECIPES}. Default: phash
 VideoRecipe = Annotated[
     str | None,
     Option(
-        help="dense (default), buckets or keyframes; add -12 or -16 for size. "
+        help="dense (default), buckets or keyframes; add -12 or -16 for size, or :phash. "
         "dense takes +mirror, +turns, +borders and +audio."
     ),
 ]
@@ -78,6 +78,14 @@ NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.
 
 
 Workers = Annotated[int | None, Option(help="Files to read at once. Default: up to 8.")]
+Between = Annotated[
+    tuple[str, str] | None,
+    Option(metavar="A B", help="Only the pairs with one file under each of these folders."),
+]
+Exclude = Annotated[
+    list[str] | None,
+    Option(metavar="GLOB", help="Leave these files or folders out. Repeatable, and remembered."),
+]
 Named = dict[str, Any]
 
 
@@ -98,13 +106,19 @@ class Opened:
     """A library, with the options that say who does its work."""
 
     def __init__(
-        self, library: LibraryName = None, workers: Workers = None, scheduler: Scheduler = None
+        self,
+        library: LibraryName = None,
+        workers: Workers = None,
+        scheduler: Scheduler = None,
+        between: Between = None,
     ) -> None:
         self.lib = calib.open(store_of(library), **_running(workers, scheduler))
         in_hand(self.lib.store)
+        if between:
+            self.lib = self.lib.between(*between)
 
-    def of_kind(self, kind: Named) -> "calib.Library":
-        if kind["kind"] is None and len(self.lib.kinds) > 1:
+    def of_kind(self, kind: Named, cutoff: float | None = None) -> "calib.Library":
+        if kind["kind"] is None and cutoff is None and len(self.lib.kinds) > 1:
             note("This is about the library's pictures. For its videos, add --kind video.")
         return self.lib
 
@@ -161,6 +175,13 @@ def _target(
     recall: Annotated[float | None, Option(help="Target: the lowest recall.")] = None,
     f_beta: Annotated[float | None, Option(help="Target: the best F-score by beta.")] = None,
     knee: Annotated[bool, Option("--knee", help="Target: the knee of the curve.")] = False,
+    cost: Annotated[
+        float | None,
+        Option(help="Target: the lowest cost, if a false match is worth so many misses."),
+    ] = None,
+    cutoff: Annotated[
+        float | None, Option(help="Videos: choose the best th at this cutoff. Or to go with --th.")
+    ] = None,
     similar_is_same: SimilarIsSame = False,
     hash_only: Annotated[
         bool, Option("--hash-only", help="Pictures: stay with a plain th.")

@@ -22,7 +22,9 @@ def start(
     target: Aim,
     kind: OfKind,
     page: Served,
-    folder: Annotated[Path | None, Argument(help="Leave it out to go on without a scan.")] = None,
+    folders: Annotated[list[Path] | None, Argument(help="Without any, it does not scan.")] = None,
+    exclude: options.Exclude = None,
+    between: options.Between = None,
     recipe: options.Recipe = None,
     video_recipe: options.VideoRecipe = None,
     sheets: options.Sheets = True,
@@ -35,14 +37,12 @@ def start(
     from calib.stats.targets import Target
 
     Target.of(**target)  # a mistyped option should not wait for the scan
-    if folder is not None:
-        running = {"workers": workers, "client": scheduler}
-        library = scan(
-            folder, running, Printer(False, False), recipe, video_recipe, library=library
-        )
-    elif recipe or video_recipe:
-        raise calib.BadInput("A recipe takes a scan. Give the folder too: `calib start FOLDER`.")
-    lib = options.Opened(library, workers, scheduler).lib
+    if folders:
+        running, out = {"workers": workers, "client": scheduler}, Printer(False, False)
+        library = scan(running, out, folders, exclude, recipe, video_recipe, library=library)
+    elif recipe or video_recipe or exclude:
+        raise calib.BadInput("That takes a scan. Give the folder too: `calib start FOLDER`.")
+    lib = options.Opened(library, workers, scheduler, between).lib
     lib.check_label(**kind, **target)
     page.serve(lib.start, sheets=sheets, by=by, **kind, **target)
 
@@ -69,19 +69,20 @@ def demo(out: Out) -> None:
 def lab(
     page: Served,
     running: Running,
-    folder: Annotated[Path | None, Argument(help="Default: the sample library.")] = None,
+    folders: Annotated[list[Path] | None, Argument(help="Default: the sample library.")] = None,
+    exclude: options.Exclude = None,
     library: options.LibraryName = None,
 ) -> None:
     """Scan a folder, and open the notebooks on it in JupyterLab."""
     from calib.app.demo import scan_sample
     from calib.app.lab.launch import launch
 
-    if folder is not None:  # whatever is wrong shows here, and not in every notebook
-        library = scan(folder, running, Printer(False, False), library=library)
+    if folders:  # whatever is wrong shows here, and not in every notebook
+        library = scan(running, Printer(False, False), folders, exclude, library=library)
     lib = scan_sample() if library is None else calib.open(options.store_of(library))
     if running["client"]:
         os.environ["CALIB_SCHEDULER"] = running["client"]
-    launch(lib, folder and lib.root, port=page.port, browser=page.browser)
+    launch(lib, lib.folders[0] if folders else None, port=page.port, browser=page.browser)
 
 
 def status(
@@ -98,9 +99,10 @@ def status(
 
 
 def scan(
-    folder: Path,
     running: Running,
     out: Out,
+    folders: Annotated[list[Path] | None, Argument(help="Default: the library's own.")] = None,
+    exclude: options.Exclude = None,
     recipe: options.Recipe = None,
     video_recipe: options.VideoRecipe = None,
     bucket_sec: options.BucketSec = None,
@@ -108,17 +110,35 @@ def scan(
     forget_missing: Annotated[
         bool, Option("--forget-missing", help="Go on without a drive that is gone for good.")
     ] = False,
+    drop: Annotated[
+        list[Path] | None, Option(metavar="FOLDER", help="Take a folder out of the library.")
+    ] = None,
+    between: Annotated[
+        tuple[str, str] | None,
+        Option(metavar="A B", help="From now on, only the pairs with one file under each."),
+    ] = None,
+    all_pairs: Annotated[bool, Option("--all-pairs", help="Take --between back.")] = False,
     library: options.LibraryName = None,
 ) -> str:
-    """Fingerprint what is new or changed in a folder. A library keeps its last recipes."""
+    """Fingerprint what is new or changed. A library remembers its folders and these options."""
     # As `calib.scan`, less the Library, which takes longer to load than a rescan takes to run.
-    from calib.collection.ingest import scan_folder
+    from calib.collection.ingest import scan_folders
     from calib.execution.cluster import executor_for
     from calib.store.file_counts import read_skipped
 
     store, executor = options.store_of(library), executor_for(**running)
-    database, scanned = scan_folder(
-        folder, store, recipe, video_recipe, bucket_sec, timeout, forget_missing, True, executor
+    database, scanned = scan_folders(
+        folders or [],
+        store,
+        executor,
+        recipe=recipe,
+        video_recipe=video_recipe,
+        bucket_sec=bucket_sec,
+        exclude=exclude,
+        drop=drop or [],
+        between=() if all_pairs else between,
+        timeout=timeout,
+        forget_missing=forget_missing,
     )
     options.in_hand(database.path)
     for path, reason in read_skipped(database, most=min(scanned.skipped, _SKIPPED_SHOWN)):
@@ -147,9 +167,10 @@ def import_(
 ) -> None:
     """Make a library from existing hashes or embeddings."""
     from calib.collection.ingest import import_hashes
+    from calib.io.user_tables import UserTable
 
-    store = options.store_of(library)
-    database, unshowable = import_hashes(file, source, store, recipe, root, encoding, kind)
+    store, table = options.store_of(library), UserTable.of(file)
+    database, unshowable = import_hashes(table, source, store, recipe, root, encoding, kind)
     options.in_hand(database.path)
     if unshowable.total == unshowable.files:
         note(f"Note: {unshowable.summary}")

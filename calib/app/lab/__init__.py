@@ -30,7 +30,7 @@ def lab_library() -> Library:
         return entry.scan(folder, client=_scheduler()) if folder else scan_sample()
     # It may have moved since, and a scan of the old place would move it back.
     library = entry.open(store, client=_scheduler())
-    return entry.scan(library.root, store=store, client=_scheduler()) if folder else library
+    return entry.scan(library.folders, store=store, client=_scheduler()) if folder else library
 
 
 def lab_controls(library: Library, *, kind: str | None = None) -> "Controls":
@@ -55,7 +55,7 @@ def lab_controls(library: Library, *, kind: str | None = None) -> "Controls":
     """
     from calib.ui.controls import Controls
 
-    rescan = partial(entry.scan, library.root, store=library.store, client=_scheduler())
+    rescan = partial(entry.scan, library.folders, store=library.store, client=_scheduler())
     prepare_kernel(library)
     return Controls(library._current, library.reports, rescan, kind)
 

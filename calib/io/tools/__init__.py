@@ -6,7 +6,17 @@ from dataclasses import replace
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.io.embedding_lists import import_embeddings
 from calib.io.paths import count_present, places_found, places_under
-from calib.io.tools import czkawka, imagededup, imagehash, immich, perception, stash, table, vpdq
+from calib.io.tools import (
+    czkawka,
+    imagededup,
+    imagehash,
+    immich,
+    perception,
+    postgres,
+    stash,
+    table,
+    vpdq,
+)
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings
 from calib.media.kinds import KINDS, kind_named
 from calib.recipes.recipe import maker_of
@@ -14,12 +24,12 @@ from calib.store.updates import Imported
 
 TOOLS: dict[str, Tool] = {
     module.__name__.rpartition(".")[2]: module.TOOL
-    for module in (imagehash, imagededup, perception, czkawka, stash, vpdq, immich)
+    for module in (imagehash, imagededup, perception, czkawka, stash, vpdq, immich, postgres)
 }
 # Lists that any program may have made.
 _LISTS = dict.fromkeys(("table", "csv"), Tool(table.read, kinds=KINDS)) | {
     "embeddings": Tool(
-        lambda asked: import_embeddings("embeddings", asked.file, asked.root), self_describing=True
+        lambda asked: import_embeddings("embeddings", asked.table, asked.root), self_describing=True
     )
 }
 
@@ -31,12 +41,14 @@ def read_hashes(source: str | None, request: Request) -> Imported:
     tool = _LISTS.get(name) or tool_named(name, "table", "embeddings")
     if tool.self_describing and (request.recipe or request.encoding):
         raise BadInput(f"{name}'s files say how they were hashed. Give no recipe and no encoding.")
+    if tool.own_files and (request.table.frame is not None or request.table.names):
+        raise BadInput(f"{name}'s hashes come from its own file, not from a table. Give that file.")
     if kind not in (None, *tool.kinds):
         raise BadInput(f"calib imports no hashes of kind {kind} from {name}. Leave `--kind` out.")
     found = tool.read(replace(request, kind=kind))
     root, paths = request.root, found.hashes
     # A table is the user's own, so its paths stay as they are if they lead to the files.
-    places = found.places or ({} if name in _LISTS else places_under(root, paths))
+    places = found.places or ({} if name in _LISTS or tool.stores else places_under(root, paths))
     if request.root_given:
         places = places or places_found(root, paths)
         if not count_present(root, [places.get(path, path) for path in paths]):
@@ -46,7 +58,8 @@ def read_hashes(source: str | None, request: Request) -> Imported:
 
 def wording_for(tool: str, recipe: str) -> Callable[[Threshold], ToolSettings]:
     """Refuses a recipe whose hashes are not that tool's."""
-    if TOOLS.get(maker_of(recipe)) is not (own := tool_named(tool)) or own.settings is None:
+    own = tool_named(tool)
+    if not (own.stores or TOOLS.get(maker_of(recipe)) is own) or own.settings is None:
         raise RecipeMismatch(
             f"These are {recipe} hashes, and a threshold for them says nothing about "
             f"{tool.strip()}'s. {own.how}"

@@ -17,9 +17,17 @@ _ALGORITHMS = ("Mean", "Gradient", "Blockhash", "VertGradient", "DoubleGradient"
 _FILTERS = ("Lanczos3", "Nearest", "Triangle", "Gaussian", "CatmullRom")
 # As in the name of the cache, and so in that of the recipe.
 _OPTIONS = re.compile(rf"([0-9]+)_({'|'.join(_ALGORITHMS)})_({'|'.join(_FILTERS)})", re.IGNORECASE)
+_PRESETS = ("VeryHigh", "High", "Medium", "Small", "VerySmall")
+# By hash size, up to the first that reaches 40. Size 8's "Minimal" differs between versions.
+_PRESET_DISTANCES: dict[Value, tuple[int, ...]] = {
+    8: (1, 2, 5, 7, 14),
+    16: (2, 5, 15, 30, 40),
+    32: (4, 10, 20, 40),
+    64: (6, 20, 40),
+}
 _REMEDY = (
-    "Have Czkawka also save its cache as JSON, search for similar images, and give the file "
-    "cache_similar_images_….json."
+    "In one of Czkawka's graphical programs, have it also save its cache as JSON, search for "
+    "similar images, and give the file cache_similar_images_….json."
 )
 
 
@@ -58,7 +66,18 @@ def settings(rule: Threshold) -> ToolSettings:
         values["hash_size"] = int(options[1])
         values |= {"hash_alg": spelled[options[2]], "image_filter": spelled[options[3]]}
     flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in values.items())
-    return ToolSettings("czkawka", values, f"czkawka_cli image --directories FOLDER {flags}")
+    usage = f"From version 11.0: czkawka_cli image --directories FOLDER {flags}"
+    if distances := _PRESET_DISTANCES.get(values.get("hash_size", 0)):
+        presets = dict(zip(distances, _PRESETS, strict=False))
+        if (nearest := max((own for own in presets if own <= rule.th), default=None)) is None:
+            usage += f"\nVersions 8 to 10 may have no preset under {distances[0]} for this size."
+        else:
+            values["similarity_preset"] = presets[nearest]
+            usage += (
+                f"\nVersions 8 to 10 take --similarity-preset {presets[nearest]} in place of "
+                f"--max-difference. That is {nearest}, the nearest that is no looser."
+            )
+    return ToolSettings("czkawka", values, usage)
 
 
 def _entry(file: Path, number: int, entry: Any) -> tuple[str, bytes]:
@@ -76,4 +95,4 @@ def _entry(file: Path, number: int, entry: Any) -> tuple[str, bytes]:
     return path, b"".join(hashes)
 
 
-TOOL = Tool(read, settings, _HOW, self_describing=True)
+TOOL = Tool(read, settings, _HOW, self_describing=True, own_files=True)

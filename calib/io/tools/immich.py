@@ -23,7 +23,7 @@ def settings(rule: Threshold) -> ToolSettings:
 
 
 def read(request: Request) -> Imported:
-    return import_embeddings("immich", request.file, request.root)
+    return import_embeddings("immich", request.table, request.root)
 
 
 TOOL = Tool(read, settings, _HOW, self_describing=True)

@@ -5,13 +5,14 @@ from pathlib import PurePosixPath
 
 from calib.errors import BadInput, warn
 from calib.io.paths import tidy_path
-from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings
+from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
 from calib.media.kinds import KINDS
 from calib.media.names import PICTURE_SUFFIXES
 from calib.store.other_databases import StashFile, read_stash
 from calib.store.updates import Imported
 
 _HOW = "Import its database with `--from stash`."
+_PRESETS = {0: "Exact", 4: "High", 8: "Medium", 10: "Low"}
 
 
 def read(request: Request) -> Imported:
@@ -37,10 +38,18 @@ def read(request: Request) -> Imported:
 
 
 def settings(rule: Threshold) -> ToolSettings:
-    values = {"distance": rule.th, "duration_diff": -1, "phash_distance.distance": rule.th + 1}
+    preset = max(distance for distance in _PRESETS if distance <= rule.th)
+    values: dict[str, Value] = {
+        "address": f"/sceneDuplicateChecker?distance={rule.th}&durationDiff=-1",
+        "preset": _PRESETS[preset],
+        "distance": rule.th,
+        "duration_diff": -1,
+        "phash_distance.distance": rule.th + 1,
+    }
     usage = (
-        f"The duplicate checker: findDuplicateScenes(distance: {rule.th}, duration_diff: -1). The "
-        f"pHash filter of a list leaves out its end, so give it the distance {rule.th + 1}."
+        "For scenes, put the address after that of your Stash. The checker's own menu has only 0, "
+        f"4, 8 and 10; the nearest that is no looser is {_PRESETS[preset]} ({preset}). Images have "
+        f"only the pHash filter of a list, which leaves out its end, so give it {rule.th + 1}."
     )
     return ToolSettings("stash", values, usage)
 
@@ -49,4 +58,4 @@ def _is_still(file: StashFile) -> bool:
     return file.seconds is None and PurePosixPath(file.name).suffix.lower() in PICTURE_SUFFIXES
 
 
-TOOL = Tool(read, settings, _HOW, KINDS, self_describing=True)
+TOOL = Tool(read, settings, _HOW, KINDS, self_describing=True, own_files=True)

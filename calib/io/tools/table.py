@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from calib.errors import BadInput, RecipeMismatch
+from calib.errors import BadInput, RecipeMismatch, warn
 from calib.io.csv_files import refuse
 from calib.io.hash_encodings import UNCHANGED, Decoded, decode_hashes
-from calib.io.hash_lists import HashList, read_hash_list, seconds_in
+from calib.io.hash_lists import HashList, encoding_of, read_hash_list, seconds_in
 from calib.io.tools.terms import Request
-from calib.media.kinds import kind_by_name
+from calib.media.kinds import KINDS, NOUNS, kind_by_name
 from calib.media.names import PICTURE_SUFFIXES
 from calib.recipes.recipe import MAX_BITS, Recipe, maker_of
 from calib.recipes.registry import recipe_named
@@ -28,15 +28,19 @@ Trim = Callable[[Path, Decoded], Decoded]
 
 def read(request: Request, maker: str = "imported", trim: Trim | None = None) -> Imported:
     """The hashes are taken to be `maker`'s, unless the request names their recipe."""
-    file, named = request.file, recipe_named(request.recipe, "image") if request.recipe else None
+    file, named = request.file, recipe_named(request.recipe) if request.recipe else None
+    of_frames = named if named and named.kind == "video" else None
+    if of_frames and getattr(of_frames.metric, "motion", False):
+        raise BadInput(f"{of_frames.name} hashes motion too, which a table lacks. Try buckets.")
     if named and not (named.metric.bits and named.metric.options == PLAIN):
         raise BadInput(f"{named.name} is not one hash. For embeddings, give `--from embeddings`.")
     if named and maker not in ("imported", maker_of(named.name)):
         raise RecipeMismatch(f"{named.name} is not a recipe of {maker}. Leave `--recipe` out.")
-    listed = read_hash_list(file, request.root)
+    listed = read_hash_list(request.table, request.root)
     cells = [row.hash for row in listed.rows]
     bits = named.metric.bits if named else None
-    hashes = decode_hashes(file, cells, listed.where, encoding=request.encoding, bits=bits)
+    encoding = request.encoding or encoding_of(request.table)
+    hashes = decode_hashes(file, cells, listed.where, encoding=encoding, bits=bits)
     hashes = trim(file, hashes) if trim else hashes
     recipe = _recipe(file, hashes, maker, named)
     size = -(-recipe.metric.bits // 8)
@@ -48,7 +52,10 @@ def read(request: Request, maker: str = "imported", trim: Trim | None = None) ->
                 "another program made it. Import the table without `--recipe`."
             )
 
-    videos = _videos(listed, values, request.kind) if maker == "imported" else {}
+    kind = request.kind or (of_frames.kind if of_frames else None)
+    videos = _videos(listed, values, kind) if maker == "imported" else {}
+    if named:
+        _note_unused(file, named, videos=len(videos), paths=len({row.path for row in listed.rows}))
     found: dict[str, bytes | None] = {}
     first: dict[str, int] = {}
     problems = []
@@ -68,10 +75,23 @@ def read(request: Request, maker: str = "imported", trim: Trim | None = None) ->
         found[path] = hashed.tobytes() or None
         if timed and (length := seconds_of(hashed)):
             seconds[path] = length
-    video_recipe = f"frames-{recipe.metric.bits}" if videos else None
-    return Imported(
-        found, _LACK, recipe.name, video_recipe, dict.fromkeys(videos, "video"), seconds
-    )
+    names = recipe.name, f"frames-{recipe.metric.bits}" if videos else None
+    if of_frames:
+        names = f"imported-{recipe.metric.bits}", of_frames.name
+    return Imported(found, _LACK, *names, dict.fromkeys(videos, "video"), seconds)
+
+
+def _note_unused(file: Path, named: Recipe, *, videos: int, paths: int) -> None:
+    """A recipe is of one kind, and a table may hold the other."""
+    others = dict(zip(KINDS, (videos, paths - videos), strict=True))[named.kind]
+    own, other = (NOUNS[kind] for kind in sorted(KINDS, key=lambda kind: kind != named.kind))
+    if others == paths:
+        raise RecipeMismatch(
+            f"{named.name} is a recipe for {own}, and {file} holds only {other}. Name the recipe "
+            "that made them, such as phash or buckets:phash, or leave `--recipe` out."
+        )
+    if others:
+        warn(f"{named.name} is for the {own}. The {others:,} {other} in {file} have no recipe.")
 
 
 def _recipe(file: Path, hashes: Decoded, maker: str, named: Recipe | None) -> Recipe:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from calib.io.user_tables import UserTable
 from calib.media.kinds import Kind
 from calib.recipes.recipe import Recipe
 from calib.search.grid import Direction
@@ -21,12 +22,16 @@ Value = int | float | str
 class Request:
     """An import. The media lie under `root`; `root_given` is False if that is only the default."""
 
-    file: Path
+    table: UserTable
     root: Path
     root_given: bool
     recipe: str | None
     encoding: str | None
     kind: str | None
+
+    @property
+    def file(self) -> Path:
+        return self.table.file
 
 
 class Threshold(NamedTuple):
@@ -66,7 +71,9 @@ class Tool(NamedTuple):
     """`how` says how to get a library of its hashes, and `settings` words a rule for it.
 
     An import may give `--kind` as one of `kinds`, the first of which a rule must be of.
-    The files of one that is `self_describing` say how their hashes were made and spelled.
+    The files of one that is `self_describing` say how their hashes were made and spelled, and one
+    with `own_files` has no table that a frame could stand for. One that `stores` hashes has none
+    of its own making, and takes those of any recipe.
     """
 
     read: Callable[[Request], Imported]
@@ -74,3 +81,5 @@ class Tool(NamedTuple):
     how: str = ""
     kinds: tuple[Kind, ...] = ("image",)
     self_describing: bool = False
+    own_files: bool = False
+    stores: bool = False

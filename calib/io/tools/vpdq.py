@@ -140,4 +140,4 @@ def _videos_named(root: Path, names: Collection[str]) -> dict[str, str]:
     return {name: videos[name][0] for name in bare if len(videos[name]) == 1}
 
 
-TOOL = Tool(read, settings, _HOW, ("video",), self_describing=True)
+TOOL = Tool(read, settings, _HOW, ("video",), self_describing=True, own_files=True)

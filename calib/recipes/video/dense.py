@@ -13,8 +13,8 @@ from PIL import Image
 from calib.media import images
 from calib.media.borders import border_box, without_bars
 from calib.media.videos import Frame, Video, sampled
-from calib.recipes.image import hashes
 from calib.recipes.image.transforms import oriented
+from calib.recipes.recipe import Recipe
 from calib.search.transforms import Options
 from calib.search.video.metric import MOTION_BITS, STILL, THUMBNAIL_SIDE, FrameHashes, frame_layout
 
@@ -28,15 +28,20 @@ SIDE, _MOTION_SIDE = 128, 16
 _PICTURE_BLUR, _MOTION_BLUR, _THUMBNAIL_BLUR = 8, 5, 7
 
 
-def dense_hashes(video: Video, *, size: int, options: Options) -> list[FrameHashes]:
+def dense_hashes(video: Video, by: Recipe, *, options: Options) -> list[FrameHashes]:
     """One for each transform. With `+audio`, the first one's thumbnails come last."""
     return sampled(
-        video, _TICK_SECONDS, partial(_hashed, size=size, options=options, alive=video.alive)
+        video, _TICK_SECONDS, partial(_hashed, by=by, options=options, alive=video.alive)
     )
 
 
+def frame_hash(frame: Image.Image, by: Recipe) -> list[int]:
+    assert by.compute is not None
+    return list(by.compute(frame) or b"")
+
+
 def _hashed(
-    frames: Iterable[Frame], *, size: int, options: Options, alive: Callable[[], None]
+    frames: Iterable[Frame], *, by: Recipe, options: Options, alive: Callable[[], None]
 ) -> list[FrameHashes]:
     grey = lru_cache(maxsize=1)(lambda frame: np.asarray(frame.grey(SIDE)))
     ticks = map(grey, frames)
@@ -51,7 +56,7 @@ def _hashed(
         hashed = []
         for orientation, crop in product(options.orientations, crops):
             alive()
-            hashed.append(_samples(_oriented(crop, orientation), first, size))
+            hashed.append(_samples(_oriented(crop, orientation), first, by))
         if options.audio:
             sampled_ticks = (hashed[0]["time"] / _TICK_SECONDS).astype(int) - first
             hashed.append(_thumbnails(crops[0], sampled_ticks))
@@ -70,7 +75,7 @@ def _thumbnails(ticks: NDArray[np.uint8], chosen: Iterable[int]) -> NDArray[np.u
     return small.round().astype(np.uint8).reshape(-1, *size)
 
 
-def _samples(ticks: NDArray[np.uint8], first: int, size: int) -> FrameHashes:
+def _samples(ticks: NDArray[np.uint8], first: int, by: Recipe) -> FrameHashes:
     coarse = np.array([_coarse(tick) for tick in ticks])
     change = (coarse[2:] - coarse[:-2]).std(axis=1) if len(ticks) > 2 else np.zeros(1)
     records = []
@@ -84,8 +89,8 @@ def _samples(ticks: NDArray[np.uint8], first: int, size: int) -> FrameHashes:
             picture = Image.fromarray(_blurred(ticks, tick, _PICTURE_BLUR).round().astype(np.uint8))
         motion = [_motion_hash(coarse, at) for at in (tick, tick + _SAMPLE_TICKS // 2)]
         time = (first + tick + 0.5) * _TICK_SECONDS
-        records.append((time, list(hashes.dhash(picture, size=size)), motion, activity))
-    return np.array(records, frame_layout(size * size, motion=True))
+        records.append((time, frame_hash(picture, by), motion, activity))
+    return np.array(records, frame_layout(by.metric.bits, motion=True))
 
 
 def _coarse(tick: NDArray[np.uint8]) -> NDArray[np.float32]:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from calib.execution.executor import Executor
+from calib.search.between import BetweenIndex
 from calib.search.distance_counts import DistanceCounts, DistanceIndex, count_by_distance
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Entries, Floats, Grid, Numbers, Setting
@@ -29,7 +30,15 @@ class ImageIndex:
 
     @cached_property
     def distances(self) -> DistanceIndex:
-        metric, values = self._metric, list(self._held.values.values())
+        values, sides = list(self._held.values.values()), self._held.sides
+        if sides is None:
+            return self._index_of(values)
+        return BetweenIndex(
+            lambda items: self._index_of([values[i] for i in items.tolist()]), sides
+        )
+
+    def _index_of(self, values: list[bytes]) -> DistanceIndex:
+        metric = self._metric
         if metric.is_plain_hash:
             return HammingIndex(to_words(values), bits=metric.bits, executor=self._executor)
         return BruteForceIndex(values, metric, self._executor)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from calib.execution.executor import Executor
+from calib.search.between import cross, one_sided
 from calib.search.distance_counts import DistanceCounts, count_by_distance
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Direction, Entries, Floats, Grid, Numbers, Setting
@@ -39,9 +40,14 @@ class VideoIndex:
     @cached_property
     def counts(self) -> DistanceCounts:
         """Of frames from two different videos."""
-        words, bits = self._frames.whole_words(), self._metric.bits
-        every = count_by_distance(HammingIndex(words, bits=bits, executor=self._executor))
-        return every._replace(counts=(every.counts - self._frames.own_counts()).clip(0))
+        every = self._count(self._frames)
+        for own in () if self._held.sides is None else one_sided(self._held.sides):
+            values = [self._values[item] for item in own.tolist()]
+            within = self._count(
+                VideoFrames.of(self._metric, values, self._frames.mtimes[own].tolist())
+            )
+            every = every._replace(counts=(every.counts - within.counts).clip(0))
+        return every
 
     @cached_property
     def candidates(self) -> tuple[Strata, Iterable[Rows]]:
@@ -56,7 +62,10 @@ class VideoIndex:
     def reaching(self, ths: Sequence[int], cutoff: float) -> Iterator[Compared]:
         """Blocks of the pairs that reach `cutoff` at the last of `ths`."""
         if self._values:
-            yield from self._frames.matching(ths, cutoff, self._direction, self._executor)
+            for block in self._frames.matching(ths, cutoff, self._direction, self._executor):
+                if (sides := self._held.sides) is not None:
+                    block = Compared._make(part[cross(*sides[block.pairs.T])] for part in block)
+                yield block
 
     def count_matches(self, at: Setting) -> int:
         return 0 if (row := self.grid.row_of(at)) is None else int(self.candidates[0].pairs[row])
@@ -65,6 +74,8 @@ class VideoIndex:
         return ((own.pairs, _measures(own)) for own in self.reaching([at.th], at.cutoff or 0))
 
     def neighbours(self, item: int, others: Numbers, at: Setting) -> Neighbours:
+        if (sides := self._held.sides) is not None:
+            others = others[cross(sides[item], sides[others])]
         return self._among(self._frames, item, others, at)
 
     def query(self, value: bytes, date: int, at: Setting) -> Neighbours:
@@ -109,6 +120,11 @@ class VideoIndex:
     @cached_property
     def _frames(self) -> VideoFrames:
         return VideoFrames.of(self._metric, self._values, list(self._held.dates))
+
+    def _count(self, frames: VideoFrames) -> DistanceCounts:
+        words, bits = frames.whole_words(), self._metric.bits
+        every = count_by_distance(HammingIndex(words, bits=bits, executor=self._executor))
+        return every._replace(counts=(every.counts - frames.own_counts()).clip(0))
 
     def _shortlist(self, value: bytes, at: Setting) -> Numbers:
         """The items that a video from outside may match."""

@@ -23,7 +23,7 @@ function controlsView(model, el) {
     fill(kind, Object.entries(state.kinds), state.kind);
     fill(target, Object.entries(state.targets), state.target);
     fill(recipe, state.recipes.map((name) => [name, name]), state.recipe);
-    Object.assign(value, { hidden: state.value === true, value: Number(state.value), step: state.target === "f_beta" ? 0.5 : 0.01 });
+    Object.assign(value, { hidden: state.value === true, value: Number(state.value), step: ["f_beta", "cost"].includes(state.target) ? 0.5 : 0.01 });
     rehash.hidden = true;
     keywords.textContent = state.keywords;
   }

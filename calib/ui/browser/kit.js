@@ -10,7 +10,7 @@ const TERMS = {
   Precision: "The share of the matching pairs that really are duplicates.",
   "File precision": "The share of the grouped files that really are copies of their representative, which is the best copy of their group.",
   Recall: "The share of the duplicate pairs that match.",
-  Certified: "Your answers show, with 95% confidence, that the precision meets the target in the whole library.",
+  Certified: "Your answers show, with 95% confidence, that the precision meets the target among all the matches, and not only those that you saw.",
 };
 
 // Strings become text nodes, so a file name is never read as markup.

@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from calib.analyses.histogram import Histogram, histogram_of
+from calib.analyses.overlap import side_phrases
 from calib.analyses.rates import rate_text, rate_texts
 from calib.analyses.regression.matrix import Matrix
 from calib.analyses.tuning.examples import Example, Examples
@@ -146,8 +147,16 @@ def render_report(
         flaws=Counter(file.status for file in flawed),
         flawed=[] if share else flawed[:_FILES_LISTED],
     )
-    recipe = catalog.settings.recipe
-    return page.replace(markupsafe.escape(recipe), without_folder(recipe)) if share else page
+    settings = catalog.settings
+    private = {settings.recipe: without_folder(settings.recipe)}
+    for between in filter(None, [catalog.between, settings.selection.between]):
+        private |= {str(between): "between two folders", between.options: " --between A B"}
+        private |= dict(zip(side_phrases(between), (" of B ", " in A."), strict=True))
+    if excluded := settings.selection.excluded:
+        private[f"leaves out {', '.join(excluded)}"] = "leaves out some files"
+    for text, public in private.items() if share else ():
+        page = page.replace(markupsafe.escape(text), public)
+    return page
 
 
 def _card(gallery: Gallery, example: Example) -> Json:

@@ -1,0 +1,47 @@
+"""Fetches the files that are not on this machine, for a person to look at."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from threading import Lock
+
+from calib.errors import UnreadableFile
+from calib.media.names import MEDIA_SUFFIXES
+
+Loader = Callable[[str], bytes]
+
+_MOST_BYTES, _FEWEST_FILES = 1_000_000_000, 8
+
+
+class Fetched:
+    """Keeps the latest files in a temporary folder, which goes with it. Any thread may ask."""
+
+    def __init__(self, loader: Loader) -> None:
+        self._loader, self._folder = loader, TemporaryDirectory(prefix="calib-")
+        self._sizes, self._lock = dict[Path, int](), Lock()
+
+    def path(self, name: str, content: bytes | None) -> Path:
+        """With a `content`, the bytes must be those."""
+        suffix, stem = PurePosixPath(name).suffix.lower(), hashlib.sha256(os.fsencode(name))
+        path = Path(self._folder.name, stem.hexdigest() + suffix * (suffix in MEDIA_SUFFIXES))
+        with self._lock:  # a user's loader need not be safe in threads
+            if path not in self._sizes:
+                self._sizes[path] = path.write_bytes(self._load(name, content))
+            self._sizes[path] = self._sizes.pop(path)
+            while len(self._sizes) > _FEWEST_FILES and sum(self._sizes.values()) > _MOST_BYTES:
+                (oldest := next(iter(self._sizes))).unlink(missing_ok=True)
+                del self._sizes[oldest]
+        return path
+
+    def _load(self, name: str, content: bytes | None) -> bytes:
+        try:
+            # The store keeps an address with one slash after its scheme.
+            data = memoryview(self._loader(re.sub(r"^(\w{2,}):/", r"\1://", name))).tobytes()
+        except Exception as error:  # whatever the user's code raises
+            raise UnreadableFile(name, f"the loader gave no bytes ({error!r})") from error
+        if content and hashlib.sha256(data).digest() != content:
+            raise UnreadableFile(name, "the loader gave other bytes than were scanned")
+        return data
