@@ -28,7 +28,7 @@ _MOST_LABELS = 2000
 
 
 class Outcome(NamedTuple):
-    """Of the certified rule, if any. `precision` is the lower of the true ones for pairs and files."""
+    """Of the certified rule. `precision` is the lower of the true ones, for pairs and files."""
 
     labels: int
     rule: str | None = None
@@ -79,7 +79,8 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         groups, store = split(options.folder, Path(scratch, "set")), Path(scratch, "set.sqlite")
-        calib.scan(Path(scratch, "set"), store=store, progress=False)
+        lib = calib.scan(Path(scratch, "set"), store=store, progress=False)
+        lib.between("train", "test").pairs(th=20, cutoff=0.5, kind="image")  # compares pixels once
         row("Target", "Certified", "Wrongly", "Median labels", "Median duplicates found", "Rules")
         for target in options.precision or [0.95]:
             run = partial(calibrate, store, groups, target)

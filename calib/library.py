@@ -1196,7 +1196,7 @@ class Library:
         ----------
         file
             Anything that `Config.matches` takes, or a list of such. For a list, the column `query`
-            has each one's path, or else its place in the list.
+            has each one that is a path or a string, and for any other its place in the list.
         th
             Match within this distance, in place of the config's: bits, or thousandths for
             embeddings. Without a `cutoff` of their own, pictures then go by the hash alone.

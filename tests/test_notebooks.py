@@ -27,6 +27,7 @@ ON_THE_SAMPLE = {
     "7-recipes": ["<Labeller", PLOT, "finds the most"],
     "8-robustness": [PLOT, "not certified", "misses outright"],
     "9-mixed": [PLOT, "repeated shots", "times_differ", "Against a copy", THUMBNAIL],
+    "10-leakage": [PLOT, "files of copies have a match in originals", THUMBNAIL, "leakage.toml"],
 }
 
 
@@ -75,9 +76,10 @@ def lab_on(work, monkeypatch):
 
 
 @pytest.mark.usefixtures("sample", "lab_on")
-@pytest.mark.parametrize("numbers", ["01234569", "78"])
+@pytest.mark.parametrize("numbers", ["0 1 2 3 4 5 6 9", "7 8 10"])
 def test_on_the_sample(numbers):
-    for name, text in run_notebooks([own for own in NOTEBOOKS if own.name[0] in numbers]).items():
+    chosen = [own for own in NOTEBOOKS if own.name.partition("-")[0] in numbers.split()]
+    for name, text in run_notebooks(chosen).items():
         assert [part for part in ON_THE_SAMPLE[name] if part not in text] == [], name
         assert "Skipped" not in text and "calib-demo" in text, name
 
@@ -88,6 +90,7 @@ def test_on_photos_without_labels(media, lab_on):
     texts = run_notebooks()
     assert "broken.jpg" in texts["1-scan"] and "has no videos" in texts["4-video"]
     assert all("Skipped. There are no labels yet" in texts[name] for name in ("3-tune", "9-mixed"))
+    assert "no files under train. Its folders include small" in texts["10-leakage"]
     assert "<Explorer" in texts["3-tune"] and "Passed: none" in texts["5-matrix"]
     assert "small/0.jpg" in Path("reports/media/trial-baseline.toml").read_text()
     assert calib.open().labels().empty and not Path("data/calib-demo").exists()

@@ -211,3 +211,10 @@ def test_an_older_sample_keeps_its_division_of_the_5_percent_until_it_ends(lib, 
     gone = lib.labels().a[0]
     calib.from_hashes(hash_table(work / "hashes.csv", [r for r in hash_rows() if r[0] != gone]))
     assert aim() is not None
+
+
+def test_format_11_opens_with_its_folders_its_limit_and_the_sample_between_them():
+    lib = calib.open(restored(11))
+    assert lib.folders == [Path("/media/train"), Path("/media/test")]
+    assert "leaves out *.gif" in lib.summary and len(lib.labels()) == 2
+    assert lib.tune().exact and "pairs between train and test" in lib.tune().summary

@@ -37,7 +37,7 @@ def test_a_page_ends_in_its_tools_settings(page, work, made_clips, cli):
             exec(code, {})
             continue
         for _, *arguments in map(shlex.split, code.splitlines()):
-            if arguments == ["label"]:
+            if arguments[0] == "label":
                 paths = [file["path"] for file in cli("files", "--json").json]
                 groups = "".join(f"{p},{Path(p).stem in ('c', '1')}\n" for p in paths)
                 (work / "truth.csv").write_text(f"path,group\n{groups}")

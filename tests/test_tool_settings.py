@@ -105,3 +105,16 @@ def test_the_json_config_is_the_same_config_and_keeps_up(lib, cli, work):
     (work / "bad.json").write_text('{"format": 1,}')
     with pytest.raises(calib.BadInput, match=r"bad\.json.*not valid JSON"):
         calib.load_config("bad.json")
+
+
+@pytest.mark.parametrize(("th", "preset"), [(0, "Exact"), (7, "High"), (8, "Medium"), (14, "Low")])
+def test_stash_gets_an_address_and_a_preset_that_is_no_looser(th, preset):
+    settings = calib.Config(calib.Rule("stash-64", th)).for_tool("stash").settings
+    assert settings["address"] == f"/sceneDuplicateChecker?distance={th}&durationDiff=-1"
+    assert settings["preset"] == preset
+
+
+@pytest.mark.parametrize(("th", "preset"), [(1, None), (2, "VeryHigh"), (29, "Medium")])
+def test_an_older_czkawka_gets_a_preset_that_is_no_looser(th, preset):
+    config = calib.Config(calib.Rule("czkawka:16_gradient_lanczos3-256", th))
+    assert config.for_tool("czkawka").settings.get("similarity_preset") == preset

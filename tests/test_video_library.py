@@ -10,7 +10,7 @@ from PIL import Image
 from sklearn.metrics import precision_score, recall_score
 
 import calib
-from tests.making import film, press, same, shot, shown, sides, video
+from tests.making import film, picture, press, same, shot, shown, sides, video
 
 RULE = 'format = 1\n[video]\nrecipe = "dense"\nth = 10\ncutoff = 0.6\n'
 
@@ -244,3 +244,25 @@ def test_flat_videos_match_only_as_exact_copies(work, cli):
         ["a.mp4", "copy.mp4", True]
     ]
     assert "two different pictures or videos" in cli("tune", status=2).err
+
+
+@pytest.mark.parametrize("recipe", ["dense:phash", "buckets:phash@0.25s"])
+def test_frames_may_be_hashed_by_phash(clips, recipe):
+    lib, path = calib.scan(clips, video_recipe=recipe), clips / "0.mp4"
+    found = lib.pairs(th=10, cutoff=0.7)
+    assert lib.video_recipe == recipe and list(map(same, found.a, found.b)) == [True] * 3
+    plain = recipe.replace(":phash", "")
+    hashes = {calib.fingerprint(path, video_recipe=own).hash for own in (recipe, plain)}
+    assert len(hashes) == 2
+
+
+def test_an_import_uses_its_recipe_or_says_why_not(work, cli):
+    hashes = [calib.fingerprint(picture(n)).hash.hex() for n in range(3)]
+    rows = "".join(f"{name}.mp4,{own},{5 * n}\n" for name in "ab" for n, own in enumerate(hashes))
+    (work / "frames.csv").write_text(f"path,hash,time\n{rows}")
+    assert "holds only videos" in cli("import", "frames.csv", "--recipe", "phash", status=2).err
+    assert "hashes motion too" in cli("import", "frames.csv", "--recipe", "dense", status=2).err
+    lib = calib.from_hashes("frames.csv", recipe="buckets:phash")
+    assert lib.video_recipe == "buckets:phash" and len(lib.pairs(th=0)) == 1
+    (work / "frames.csv").write_text(f"path,hash,time\n{rows}c.jpg,{hashes[0]},\n")
+    assert "2 videos in" in cli("import", "frames.csv", "--recipe", "phash").err

@@ -26,7 +26,7 @@ def look_up(
     rule_for: Callable[[Kind], Resolved],
     accept: UserTable | None,
 ) -> pd.DataFrame:
-    """The `query` of a row is the path that was given, or else its place among them."""
+    """The `query` of a row is the path or string that was given, or else its place among them."""
 
     @cache
     def hashing() -> list[Recipe]:

@@ -1,5 +1,6 @@
 """Opens a media file as what its content shows it to be."""
 
+import io
 import re
 import stat
 import warnings
@@ -59,7 +60,8 @@ def identify(file: BinaryIO, *, alive: Callable[[], None] = lambda: None) -> Ima
     except UnidentifiedImageError:
         # A damaged HEIC would pass for a video of one frame.
         named_as_picture = Path(file.name).suffix.lower() in PICTURE_SUFFIXES
-        if named_as_picture and (images.formats_of(file) or not is_container(file)):
+        unnamed = isinstance(file, io.BytesIO)
+        if (named_as_picture or unnamed) and (images.formats_of(file) or not is_container(file)):
             raise
         return Movie(file, alive)
     return Animation(image, alive) if images.is_animation(image) else image

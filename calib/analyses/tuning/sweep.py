@@ -60,8 +60,8 @@ def sweep(own: Collection, target: Target) -> Tuning:
     notes = tuning.notes
     if (setting := decision.setting) is not None:
         notes += (*copies_left_out(rates.pairs[setting], groups.pairs_with_copies[setting]),)
-    if groups.files_matched is not None:
-        notes += (matched_text(own.catalog, int(groups.files_matched[setting])),)
+        if groups.files_matched is not None:
+            notes += (matched_text(own.catalog, int(groups.files_matched[setting])),)
     origins = None if rates.grid.cutoffs else false_matches
     return replace(tuning, notes=notes, groups=groups, files=files, false_matches_at=origins)
 

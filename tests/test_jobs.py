@@ -1,0 +1,70 @@
+"""Runs the pages of docs/jobs as they are written."""
+
+import io
+import shlex
+from pathlib import Path
+
+import pandas as pd
+
+import calib
+from tests.making import answer_truly, picture, same
+from tests.test_docs import blocks
+
+
+def run_commands(page, cli):
+    """Gives what each said. The truth answers in a person's place."""
+    said = {}
+    for _, code in blocks(f"jobs/{page}.md", "sh"):
+        for _, name, *arguments in map(shlex.split, code.splitlines()):
+            if name == "label":
+                calib.open().label(oracle=same)
+            else:
+                said[name] = cli(name, *arguments)
+    return said
+
+
+def save(*names):
+    """Files of one stem are copies, in ever smaller sizes."""
+    for n, path in enumerate(map(Path, names)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        picture(int(path.stem)).resize((160 - 8 * n, 120 - 6 * n)).save(path)
+
+
+def test_several_disks(cli):
+    save("photos/0.jpg", "photos/1.jpg", "photos/1.png", "backup/2019/0.jpg")
+    save("backup/2019/exports/0.jpg", "usb/1.jpg", "usb/2.jpg")
+    said = run_commands("several-disks", cli)
+    assert "5 hashed" in said["scan"].out and ": certified." in said["export"].out
+    assert "Matching pairs: 2." in said["pairs"].err
+    assert "1 of the 2 files of usb has a match in photos" in said["overlap"].err
+
+
+def test_leakage(cli):
+    save(
+        *(f"dataset/{name}.jpg" for name in ("train/0", "train/1", "train/a/1", "test/0", "test/2"))
+    )
+    said = run_commands("leakage", cli)
+    assert "pairs between train and test" in said["export"].out
+    assert "1 of the 2 files of test has a match in train" in said["overlap"].err
+    gate = "pairs", "--config", "reports/dataset/config.toml", "--fail-if-any"
+    Path("accepted.csv").write_text(cli(*gate, "--csv", status=1).out)
+    cli(*gate, "--accept", "accepted.csv")
+    exec(blocks("jobs/leakage.md", "python")[0][1], names := {})
+    stems = names["files"].path.map(lambda path: Path(path).stem)
+    assert [set(stems[a]) & set(stems[b]) for a, b in names["folds"]] == [set(), set()]
+
+
+def test_a_service():
+    bucket = {}
+    for key, shrink in (("anna/0", 1), ("boris/0", 2), ("anna/1", 1)):
+        picture(int(key[-1])).reduce(shrink).save(file := io.BytesIO(), "JPEG")
+        bucket[key] = file.getvalue()
+    bits = [calib.fingerprint(data).hash.hex() for data in bucket.values()]
+    names = {"uploads": pd.DataFrame({"key": list(bucket), "bits": bits}), "fetch": bucket.get}
+    labelling, applying = (code for _, code in blocks("jobs/service.md", "python"))
+    *opening, last = labelling.splitlines()
+    exec("\n".join(opening), names)
+    assert "anna/0,boris/0,same" in list(answer_truly(eval(last, names)))
+    exec(applying, names)
+    assert names["config"].certified and names["is_copy"]
+    assert set(names["similar"].path) == {"anna/0", "boris/0"}
