@@ -122,6 +122,11 @@ def test_a_file_that_changes_sides_outdates_the_config(dataset, work):
     lib.export()
     (work / "set/train/2.jpg").rename(work / "set/test/2.jpg")
     assert not calib.scan("set").status().passed
+    (work / "set/test").rename(work / "set/held out")
+    assert "where no pairs lie now" in str(calib.scan("set").status().rows)
+    with pytest.warns(calib.CalibWarning) as notes:
+        assert len(dataset.pairs()) == 3
+    assert "so this has all pairs" in str(notes[0].message)
 
 
 def test_exact_copies_count_for_the_files_of_the_second_folder(dataset, work):

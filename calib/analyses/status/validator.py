@@ -100,9 +100,10 @@ class Validator:
             measured = rule and rule.certified and _is_about(rule, collection)
             if rule and measured and self.of(rule).state == "current":
                 certified.append(collection.kind)
+                where = f" {rule.between}" if rule.between else ""
                 sentences.append(
                     f"The rule {listed} is certified and current, for "
-                    f"{rule.evidence.get('target')}."
+                    f"{rule.evidence.get('target')}{where}."
                 )
             else:
                 sentences.append(
@@ -124,6 +125,8 @@ def _judge(rule: Rule, collection: Collection) -> Validity:
         return Validity("outdated", f"It was converted from {then['converted_from']}.")
     if "measured" in then and not rule.as_measured:
         return Validity("outdated", f"It was edited: the evidence is about {then['measured']}.")
+    if rule.between and not collection.catalog.pairs:
+        return Validity("outdated", f"It was measured {rule.between}, where no pairs lie now.")
     answers = collection.answers()
     change = _change_of_files(rule, collection)
     if then.get("answers") == digest_of(answers):
