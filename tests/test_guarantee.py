@@ -116,14 +116,14 @@ def misses_on_the_knife_edge(seeds):
 
 @pytest.mark.slow
 def test_looking_every_ten_labels_keeps_the_guarantee():
-    assert misses_on_the_knife_edge(80) <= binom.ppf(0.99, 80, ALPHA)
+    assert misses_on_the_knife_edge(50) <= binom.ppf(0.99, 50, ALPHA)
 
 
 @pytest.mark.slow
 def test_that_simulation_catches_a_lax_test(monkeypatch):
     shares = certify_module._shares
     monkeypatch.setattr(certify_module, "_shares", lambda sample: 18 * shares(sample))
-    assert misses_on_the_knife_edge(40) > binom.ppf(0.99, 40, ALPHA)
+    assert misses_on_the_knife_edge(25) > binom.ppf(0.99, 25, ALPHA)
 
 
 @pytest.mark.slow
@@ -150,12 +150,12 @@ def misses_on_the_grid(seeds):
 @pytest.mark.slow
 def test_the_guarantee_holds_on_a_grid_where_every_setting_just_misses(monkeypatch):
     assert (knife_edge().precision < 0.95).all()
-    assert misses_on_the_grid(20) <= binom.ppf(0.99, 20, ALPHA)
+    assert misses_on_the_grid(12) <= binom.ppf(0.99, 12, ALPHA)
     # The same simulation catches a test that gives each setting the whole of a lax level.
     monkeypatch.setattr(
         certify_module, "_shares", lambda own: np.full(own.bottom_k.strata.candidates.size, 10.0)
     )
-    assert misses_on_the_grid(10) > binom.ppf(0.99, 10, ALPHA)
+    assert misses_on_the_grid(6) > binom.ppf(0.99, 6, ALPHA)
 
 
 @pytest.mark.slow

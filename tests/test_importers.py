@@ -254,7 +254,13 @@ def test_stash(clips, tmp_path, cli, running):
         [[0, 10.75], [0, 12]],
     )
     settings = cli("export", "--th", 4, "--for", "stash", "--json").json["settings"]
-    assert settings == {"distance": 4, "duration_diff": -1, "phash_distance.distance": 5}
+    assert settings == {
+        "address": "/sceneDuplicateChecker?distance=4&durationDiff=-1",
+        "preset": "High",
+        "distance": 4,
+        "duration_diff": -1,
+        "phash_distance.distance": 5,
+    }
     images = calib.from_hashes(home / "stash-go.sqlite", source="stash", kind="image", store="i.db")
     assert listed(images) == [["/data/a.jpg", "0" * 15 + "7"]]
 

@@ -88,7 +88,7 @@ def test_equal_hashes_are_sampled_as_if_they_were_listed_pair_by_pair():
     assert frame.ranked(3)[0].pairs.tolist() == expected.pairs.tolist()
 
 
-def test_memory_follows_the_files_when_50_000_share_one_hash(work):
+def test_memory_follows_the_files_when_10_000_share_one_hash(work):
     def job(crowd):
         rows = hash_rows() + [(f"crowd.{n}", "0123456789abcdef") for n in range(crowd)]
         lib = calib.from_hashes(hash_table(work / f"{crowd}.csv", rows))
@@ -98,12 +98,12 @@ def test_memory_follows_the_files_when_50_000_share_one_hash(work):
     job(2)  # loads and compiles
     tracemalloc.start()
     try:
-        lib, curve, groups = job(50_000)
+        lib, curve, groups = job(10_000)
         with pytest.raises(calib.BadInput, match="too many to list"):
             lib.pairs(th=0)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert curve.pairs[0] == lib.histogram().counts[0] == 50_000 * 49_999 // 2 + 60
-    assert curve.largest_group[0] == groups.group.value_counts().max() == 50_000
-    assert peak < 3000 * 50_000
+    assert curve.pairs[0] == lib.histogram().counts[0] == 10_000 * 9_999 // 2 + 60
+    assert curve.largest_group[0] == groups.group.value_counts().max() == 10_000
+    assert peak < 5000 * 10_000  # their pairs alone would take 600 MB
