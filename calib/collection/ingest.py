@@ -69,7 +69,7 @@ def scan_folders(
     if not 0 < timeout <= 86_400:
         raise BadInput("A scan needs a timeout from 0 to 86,400 seconds.")
     given, dropped = ([absolute(own).resolve() for own in each] for each in (folders, drop))
-    database = _scanned_library(folders, store)
+    database = _scanned_library(folders, given, store)
     unset = Settings(Path(), Path(), False, False, DEFAULT_RECIPES["image"])
     current = database.settings() if database.exists() else unset
     chosen = chosen_recipe(recipe, "image") if recipe else hashing_recipe(current.recipe)
@@ -112,13 +112,15 @@ def scan_folders(
     return database, ScanSummary(hashed, len(found) - hashed - skipped, skipped, removed)
 
 
-def _scanned_library(folders: Sequence[PathLike], store: PathLike | None) -> Database:
+def _scanned_library(
+    folders: Sequence[PathLike], places: Sequence[Path], store: PathLike | None
+) -> Database:
+    """`places` are the `folders`, resolved."""
     if not folders:
         database = Database(Workspace.current().only_store() if store is None else located(store))
         if database.settings().imported:
             raise BadInput(f"{database.name} is of imported hashes. Give a folder to scan.")
         return database
-    places = [absolute(own).resolve() for own in folders]
     if not any(map(os.path.isdir, places)):
         existing_folder(folders[0])  # says what is wrong with it
     return database_for(places, absolute(folders[0]).name or "library", store, imported=False)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache
 
 import pandas as pd
@@ -32,8 +31,7 @@ def look_up(
     def hashing() -> list[Recipe]:
         recipes = [own for own in catalog.recipes.values() if own.kind in catalog.kinds]
         recipes = recipes if catalog.settings.imported and recipes else [*catalog.recipes.values()]
-        usable = (hashing_recipe(own.name) for own in recipes)
-        return [replace(own, described=own.takes_two_parts) for own in usable]
+        return [hashing_recipe(own.name).for_any_rule() for own in recipes]
 
     resolved, tables = cache(rule_for), []
     for place, own in enumerate(given):

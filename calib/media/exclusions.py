@@ -30,8 +30,10 @@ def _plain(pattern: str) -> str:
 
 
 def _matches(path: str, pattern: str) -> bool:
-    if pattern in ("", ".") or path.endswith(f"/{pattern.lstrip('/')}"):  # as in "[2019] trip"
-        return pattern not in ("", ".")
+    if pattern in ("", "."):
+        return False
+    if path.endswith(f"/{pattern.lstrip('/')}"):  # as in "[2019] trip"
+        return True
     if "**" in pattern:
         return fnmatchcase(path, f"*/{pattern.lstrip('/').replace('**/', '*')}")
     return PurePosixPath(path).match(pattern)

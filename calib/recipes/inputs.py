@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -60,9 +59,8 @@ def fingerprint(
     'dhash'
     """
     given = zip(KINDS, (recipe, video_recipe), strict=True)
-    recipes = [chosen_recipe(own, kind) for kind, own in given if own is not None]
-    described = [replace(own, described=own.takes_two_parts) for own in recipes]
-    return fingerprint_of(path, recipes[0] if recipes else None, lambda: described)
+    recipes = [chosen_recipe(own, kind).for_any_rule() for kind, own in given if own is not None]
+    return fingerprint_of(path, recipes[0] if recipes else None, lambda: recipes)
 
 
 def fingerprint_of(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,10 @@ class Recipe:
         if not (value and self.metric.bits and self.kind == "image"):
             return None
         return transforms_of(value, self.metric.options)[0].hex()[-self.metric.bits // 4 :]
+
+    def for_any_rule(self) -> "Recipe":
+        """Itself, making a descriptor too if a two-part rule could ask for one."""
+        return replace(self, described=self.takes_two_parts)
 
     def could_make(self, value: bytes) -> bool:
         # Each half of a phash fills four bytes, but the second half has only 31 bits.

@@ -71,8 +71,12 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     upcoming = first_in(strata.allocations)
     unseen = (upcoming >= 0) & (answers < _FIRST_LOOK)
     best, aim, linked, doubted = _Pursuit()
+    settings = strata.candidates
     if target.kind == "precision":
-        best, aim, linked, doubted = _pursue(sample, target, unseen, keep_going=keep_going)
+        settings = settings_for(sample, target)
+        best, aim, linked, doubted = _pursue(
+            sample, target, unseen, settings >= 0, keep_going=keep_going
+        )
         cost = len(doubted) + (aim.cost if aim else 0)
     else:
         cost = max(min(_CURVE_LABELS, int(sizes.sum())) - int(answers.sum()), 0)
@@ -119,8 +123,8 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     return Plan(
         bottom_k.items(row) if row >= 0 else link,
         row if row >= 0 else None,
-        None if best is None else int(settings_for(sample, target)[best]),
-        None if aim is None else int(settings_for(sample, target)[aim.candidate]),
+        None if best is None else int(settings[best]),
+        None if aim is None else int(settings[aim.candidate]),
         int(remaining),
         bool(unseen.any()),
         tuple(strata.candidates[list(linked)].tolist()),
@@ -150,17 +154,22 @@ def settings_for(sample: Sample, target: Target) -> Numbers:
 
 
 def _pursue(
-    sample: Sample, target: Target, unseen: NDArray[np.bool_], *, keep_going: bool
+    sample: Sample,
+    target: Target,
+    unseen: NDArray[np.bool_],
+    allowed: NDArray[np.bool_],
+    *,
+    keep_going: bool,
 ) -> _Pursuit:
     """It aims as if the doubted answers were slips, so that slips cannot make it give up."""
     strata = sample.bottom_k.strata
     # Where most of ALPHA is kept for a two-part rule, hope for the hash would only put that off.
     doubts = Doubts(sample, wary=2 * target.alpha < ALPHA and not strata.grid.two_part)
-    among = settings_for(sample, target) >= 0
-    test = partial(certify, precision=target.value, alpha=target.alpha, among=among.copy())
+    test = partial(certify, precision=target.value, alpha=target.alpha, among=allowed)
     real = hoped = test(doubts.hoped)
     if doubts and hoped.links:  # else no setting's pairs pass, even with the benefit of the doubt
         real = test(sample)
+    among = allowed.copy()
     if unseen.any() and first_aim(sample) is not None:
         among[(flattest(strata) or 0) + 1 :] = False
     rough = unseen.any() and sample.answered().size < _FIRST_LOOK * unseen.size

@@ -96,13 +96,9 @@ class Status:
 def assess(
     current: Snapshots, validator: Validator, target: Target, config: Path, report: Path
 ) -> Status:
-    rules = exported_rules(config)
+    rules, snapshot = exported_rules(config), current.now()
     measured = next((rule.between for rule in rules.values() if rule.between), None)
-    if (
-        measured
-        and not current.now().catalog.between
-        and current.now().limited(measured).catalog.kinds
-    ):
+    if measured and not snapshot.catalog.between and snapshot.limited(measured).catalog.kinds:
         current = Snapshots(current.database, current.executor, measured)
     catalog, name = current.now().catalog, current.database.name
     about = name, catalog.settings.root, catalog.settings.folders, catalog.summary

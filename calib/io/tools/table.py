@@ -83,8 +83,9 @@ def read(request: Request, maker: str = "imported", trim: Trim | None = None) ->
 
 def _note_unused(file: Path, named: Recipe, *, videos: int, paths: int) -> None:
     """A recipe is of one kind, and a table may hold the other."""
-    others = dict(zip(KINDS, (videos, paths - videos), strict=True))[named.kind]
-    own, other = (NOUNS[kind] for kind in sorted(KINDS, key=lambda kind: kind != named.kind))
+    counts = {"image": paths - videos, "video": videos}
+    [other_kind] = (kind for kind in KINDS if kind != named.kind)
+    others, own, other = counts[other_kind], NOUNS[named.kind], NOUNS[other_kind]
     if others == paths:
         raise RecipeMismatch(
             f"{named.name} is a recipe for {own}, and {file} holds only {other}. Name the recipe "

@@ -31,6 +31,7 @@ from calib.rules.config import Config
 from calib.rules.rule import Rule
 from calib.search.grid import Setting
 from calib.stats.targets import Target
+from calib.store.catalog import Catalog
 from calib.text.tables import templates
 from calib.ui.gallery import Gallery, Json
 
@@ -147,6 +148,10 @@ def render_report(
         flaws=Counter(file.status for file in flawed),
         flawed=[] if share else flawed[:_FILES_LISTED],
     )
+    return _without_names(page, catalog) if share else page
+
+
+def _without_names(page: str, catalog: Catalog) -> str:
     settings = catalog.settings
     private = {settings.recipe: without_folder(settings.recipe)}
     for between in filter(None, [catalog.between, settings.selection.between]):
@@ -154,7 +159,7 @@ def render_report(
         private |= dict(zip(side_phrases(between), (" of B ", " in A."), strict=True))
     if excluded := settings.selection.excluded:
         private[f"leaves out {', '.join(excluded)}"] = "leaves out some files"
-    for text, public in private.items() if share else ():
+    for text, public in private.items():
         page = page.replace(markupsafe.escape(text), public)
     return page
 
