@@ -26,6 +26,7 @@ def scan(
     workers: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     forget_missing: bool = False,
+    download: bool = False,
     progress: bool = True,
     client: Client | None = None,
 ) -> Library:
@@ -65,6 +66,9 @@ def scan(
     forget_missing
         Whether to go on without the files of a drive that is no longer there. Their labels are
         kept.
+    download
+        Whether to read the files that OneDrive, iCloud or the like keeps only online, which
+        downloads them. By default they are skipped.
     progress
         Whether to show a progress bar.
     client
@@ -88,6 +92,7 @@ def scan(
         between=between,
         timeout=timeout,
         forget_missing=forget_missing,
+        download=download,
         progress=progress,
     )
     return Library(database, executor, summary)

@@ -144,15 +144,3 @@ def test_animations_are_judged_past_their_first_frame():
     for name, first, seed in [("a.gif", title, 0), ("b.gif", title, 1), ("c.webp", black, 0)]:
         first.save(name, append_images=shot(seed)[::2], save_all=True, duration=170)
     assert calib.matrix(["a.gif", "b.gif", "c.webp"]).matches[0].tolist() == [True, False, True]
-
-
-def test_raw_and_other_formats_are_listed_as_unsupported(media):
-    picture(0).save(media / "shot.NEF", "TIFF")
-    (media / "new.jxl").write_bytes(b"\xff\x0a")
-    reasons = calib.scan(media).files().set_index("path").reason.dropna().to_dict()
-    assert reasons == {
-        "shot.NEF": "camera RAW files are not supported",
-        "new.jxl": "JXL files are not supported",
-    }
-    with pytest.raises(calib.UnreadableFile, match="RAW"):
-        calib.fingerprint(media / "shot.NEF")

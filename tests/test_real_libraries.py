@@ -1,5 +1,6 @@
 import csv
 import shutil
+from functools import cache
 
 import numpy as np
 import pytest
@@ -106,3 +107,14 @@ def test_awkward_files(shared, cli):
             assert status[name] == "ok", name
             assert ({name, row["reference"]} in matches) == expected.startswith("same"), name
     assert snapshot(folder) == before
+
+
+def test_reported_files_are_read_and_matched(shared):
+    with (shared / "reported/expected.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["expect"] != "keep-a"]
+    assert len(rows) >= 25
+    config = calib.Config(image=calib.Rule("phash", 10), video=calib.Rule("dense", 10, 0.6))
+    read = cache(lambda name: config.fingerprint(shared / "reported" / name))
+    for row in rows:
+        a, b = read(row["a"]), read(row["b"] or row["a"])
+        assert a.hash and b.hash and config.matches(a, b) == (row["expect"] != "no-match"), row

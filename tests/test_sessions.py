@@ -109,10 +109,10 @@ def test_the_explorer_and_the_review_know_when_they_are_stale(media):
 
 @pytest.fixture
 def patchy(work):
-    """800 files, of which 40 are missing and 20 are RAW."""
+    """800 files, of which 40 are missing and 20 are unsupported."""
     rows = hash_rows({0: (150, 0), 4: (150, 0), 14: (0, 100)})
     rows = [
-        (str(Path(n).with_suffix(".cr2")) if k % 40 == 1 else n, h) for k, (n, h) in enumerate(rows)
+        (str(Path(n).with_suffix(".exr")) if k % 40 == 1 else n, h) for k, (n, h) in enumerate(rows)
     ]
     for name, _ in with_files(work, rows)[10::20]:
         (work / name).unlink()
@@ -122,7 +122,10 @@ def patchy(work):
 def test_an_import_counts_the_files_that_cannot_be_shown(patchy, cli, tmp_path):
     said = cli("import", patchy, "--json")
     assert said.json["unshowable"] == 60
-    assert "60 of the 800 files cannot be shown: 40 not in" in said.err and "20 RAW" in said.err
+    assert (
+        "60 of the 800 files cannot be shown: 40 not in" in said.err
+        and "20 of an unsupported" in said.err
+    )
     assert "--root FOLDER" in cli("import", hash_table(tmp_path / "away.csv")).err
 
 

@@ -145,7 +145,8 @@ def test_trims_and_reordered_scenes_match_and_line_up():
     original, trimmed = (
         recipe.metric.frames(calib.fingerprint(f"{n}.mp4").hash)[0] for n in (0, 4)
     )
-    assert best_offset(trimmed, original, bits=64) == -best_offset(original, trimmed, bits=64) == 3
+    assert best_offset(trimmed, original, bits=64).seconds == 3
+    assert best_offset(original, trimmed, bits=64).seconds == -3
 
 
 def test_motionless_copies_match_in_any_order():

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from calib.collection.passed_over import note_passed_over
 from calib.errors import BadInput, NotApplicable, tell, warn
 from calib.media.exclusions import PassedOver
 from calib.media.walk import Listing, walk
@@ -26,6 +27,7 @@ class Asked(NamedTuple):
     drop: Sequence[Path]
     between: Sequence[PathLike] | None
     forget_missing: bool
+    download: bool = False
 
 
 class Layout(NamedTuple):
@@ -61,10 +63,14 @@ def lay_out(database: Database, asked: Asked) -> Layout:
         raise BadInput(f"That would leave {database.name} with no folder. Give another one too.")
 
     patterns = last.excluded if asked.exclude is None else tuple(filter(str.strip, asked.exclude))
-    passed, listed = PassedOver(patterns), dict[Path, list[Listing] | None]()
+    passed, listed = (
+        PassedOver(patterns, download=asked.download),
+        dict[Path, list[Listing] | None](),
+    )
     for folder in folders:
         may_be_away = len(folders) > 1 and folder in known
         listed[folder] = _list(folder, passed, alone=len(folders) == 1, may_be_away=may_be_away)
+    note_passed_over([file for own in listed.values() for file in own or ()], passed)
     if not any(listed.values()):
         but = " besides those that are excluded" * bool(passed.matched)
         raise BadInput(

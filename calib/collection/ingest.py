@@ -16,7 +16,7 @@ from calib.execution.executor import Executor
 from calib.io.tools.terms import Request
 from calib.io.user_tables import UserTable
 from calib.media import drives
-from calib.media.walk import Listing
+from calib.media.walk import ONLINE_ONLY, Listing
 from calib.recipes.batch import DEFAULT_TIMEOUT, Reading, Recognised, fingerprint_files
 from calib.recipes.registry import DEFAULT_RECIPES, RecipeLike, chosen_recipe, hashing_recipe
 from calib.recipes.suggestions import note_video_options
@@ -63,6 +63,7 @@ def scan_folders(
     between: Sequence[PathLike] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     forget_missing: bool = False,
+    download: bool = False,
     progress: bool = True,
 ) -> tuple[Database, ScanSummary]:
     """Without `folders`, those that the library has."""
@@ -75,14 +76,15 @@ def scan_folders(
     chosen = chosen_recipe(recipe, "image") if recipe else hashing_recipe(current.recipe)
     video_name = video_recipe or current.video_recipe
     for_videos = hashing_recipe(video_name, "video", bucket_sec=bucket_sec)
-    layout = lay_out(database, Asked(given, exclude, dropped, between, forget_missing))
+    layout = lay_out(database, Asked(given, exclude, dropped, between, forget_missing, download))
     root, found = layout.root, layout.found
     readable = {file.path: file for file in found if file.reason is None}
     kinds = Counter(file.kind for file in readable.values())
     if recipe and not video_recipe and kinds[for_videos.kind]:
         note_video_options(chosen, for_videos)
     if current is not unset and not forget_missing:
-        _require_drives(database, layout, readable.keys(), moved=current.root != root)
+        there = readable.keys() | {file.path for file in found if file.reason == ONLINE_ONLY}
+        _require_drives(database, layout, there, moved=current.root != root)
 
     sample, recipes = (root / SAMPLE_MARKER).exists(), (chosen, for_videos)
     names = chosen.name, for_videos.name

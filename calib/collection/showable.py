@@ -41,7 +41,7 @@ class Unshowable(NamedTuple):
 
     @property
     def summary(self) -> str:
-        causes = {f"not in {self.root}": self.missing, "RAW or unsupported": self.unsupported}
+        causes = {f"not in {self.root}": self.missing, "of an unsupported format": self.unsupported}
         way_on = "The labelling page offers to leave them out."
         if self.missing == self.files:
             way_on = "To label by eye, import again with `--root FOLDER`."

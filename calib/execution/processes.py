@@ -95,7 +95,7 @@ class _Worker:
         self.deadline = time.monotonic() + _START_SECONDS
 
     def needs_attention(self) -> bool:
-        return bool(self.pipe.poll()) or time.monotonic() >= self.deadline
+        return self._has_news() or time.monotonic() >= self.deadline
 
     def send(self, task: object, timeout: float) -> None:
         self.task, self.deadline = task, time.monotonic() + timeout
@@ -103,12 +103,18 @@ class _Worker:
             self.pipe.send(task)
 
     def receive(self, timeout: float) -> Any:
-        if not self.pipe.poll():
+        if not self._has_news():
             return Lost(f"not decoded within {timeout:g} seconds")
         try:
             return self.pipe.recv()
         except (EOFError, OSError):
             return Lost("the decoder crashed, or ran out of memory")
+
+    def _has_news(self) -> bool:
+        try:
+            return bool(self.pipe.poll())
+        except OSError:  # on Windows, once the worker is dead
+            return True
 
     def kill(self) -> None:
         if self._process.is_alive():  # a stuck process may not heed SIGTERM, which is all loky has

@@ -9,11 +9,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from calib.media.names import MEDIA_SUFFIXES, RAW_SUFFIXES
+from calib.media.names import MEDIA_SUFFIXES, RAW_SUFFIXES, UNSUPPORTED_RAW
 
 _ROLES = (
     dict.fromkeys(MEDIA_SUFFIXES, "other")
-    | dict.fromkeys(RAW_SUFFIXES, "raw")
+    | dict.fromkeys(RAW_SUFFIXES | UNSUPPORTED_RAW, "raw")
     | dict.fromkeys((".jpg", ".jpeg", ".heic", ".heif", ".hif"), "photo")
     | dict.fromkeys((".mov", ".mp4", ".mp"), "clip")
 )
@@ -42,7 +42,7 @@ def companions_of(path: Path) -> list[Path]:
 
 
 def is_half(path: Path) -> bool:
-    """Whether a companion is itself a picture or a video that calib compares."""
+    """Whether a companion is itself a picture or a video, and not a RAW file or a sidecar."""
     return _ROLES.get(path.suffix.lower()) in ("photo", "clip", "other")
 
 
@@ -51,7 +51,7 @@ def _belong(first: _Name, second: _Name) -> bool:
     if len(roles) == 2 and "sidecar" in roles:
         suffix, its_own = (first.suffix, second.suffix)[:: 1 if first.role == "sidecar" else -1]
         # A RAW file goes with its JPEG, and so must the RAW file's sidecar.
-        return suffix in ("", its_own) or (suffix in RAW_SUFFIXES and "photo" in roles)
+        return suffix in ("", its_own) or (_ROLES.get(suffix) == "raw" and "photo" in roles)
     return len(roles) == 2 and "other" not in roles
 
 

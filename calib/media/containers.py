@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 _Check = Callable[[BinaryIO, int], bool]
 
@@ -11,6 +11,17 @@ _BOXES = (b"mdat", b"moov", b"moof", b"meta")
 _ASF = b"\x30\x26\xb2\x75\x8e\x66\xcf\x11"
 # The length of a transport stream's packets, and where in each the sync byte is.
 _PACKETS = ((188, 0), (192, 4), (204, 0))
+
+
+class Box(NamedTuple):
+    """Of an MP4, HEIF or JPEG XL file, with where its content starts and ends."""
+
+    name: bytes
+    start: int
+    end: int
+
+    def read(self, file: BinaryIO) -> bytes:
+        return _read(file, self.start, self.end - self.start)
 
 
 def is_container(file: BinaryIO) -> bool:
@@ -25,7 +36,11 @@ def is_cut_off(file: BinaryIO) -> bool:
 
 def picture_tail(file: BinaryIO, count: int) -> bytes:
     """The last bytes of a HEIC's, AVIF's or lossy WebP's data. Empty for other files."""
-    parts = _webp_chunks(file) if _read(file, 8, 4) == b"WEBP" else _boxes(file)
+    parts = (
+        _webp_chunks(file)
+        if _read(file, 8, 4) == b"WEBP"
+        else ((b.name, b.end) for b in boxes(file))
+    )
     end = max((end for name, end in parts if name in (b"mdat", b"VP8 ")), default=0)
     return _read(file, max(end - count, 0), min(count, end))
 
@@ -52,20 +67,21 @@ def _check_for(file: BinaryIO) -> _Check | None:
 
 def _boxes_overrun(file: BinaryIO, size: int) -> bool:
     """MP4, MOV, HEIC and AVIF. Cameras append trailers of their own, which do not count."""
-    return any(end > size and name in _BOXES for name, end in _boxes(file))
+    return any(end > size and name in _BOXES for name, _, end in boxes(file))
 
 
-def _boxes(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
-    """The name and end of each, up to one that runs to the end of the file, wherever that is."""
-    at, size = 0, file.seek(0, os.SEEK_END)
-    while at + 8 <= size:
+def boxes(file: BinaryIO, at: int = 0, end: int | None = None) -> Iterator[Box]:
+    """Those from `at` to `end`. One with a length of 0 is the last, and runs to the end."""
+    end = file.seek(0, os.SEEK_END) if end is None else end
+    while at + 8 <= end:
         head = _read(file, at, 16)
-        length = int.from_bytes(head[:4])
-        length = int.from_bytes(head[8:]) if length == 1 else length
-        if length < 8:
+        length, header = int.from_bytes(head[:4]) or end - at, 8
+        if length == 1:
+            length, header = int.from_bytes(head[8:]), 16
+        if length < header:
             return
+        yield Box(head[4:8], at + header, at + length)
         at += length
-        yield head[4:8], at
 
 
 def _chunks_overrun(file: BinaryIO, size: int) -> bool:

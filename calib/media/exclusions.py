@@ -8,9 +8,14 @@ from pathlib import Path, PurePosixPath
 
 
 class PassedOver:
-    """`matched` counts what each of the `patterns` has left out. `links` lead to folders."""
+    """`matched` counts what each of the `patterns` has left out. `links` lead to folders.
 
-    def __init__(self, patterns: Sequence[str] = ()) -> None:
+    `extensions` counts the files that are no media by their names. `placeholders` counts those that
+    stand for a picture or video in iCloud. With `download`, online-only files are taken in.
+    """
+
+    def __init__(self, patterns: Sequence[str] = (), *, download: bool = False) -> None:
+        self.download, self.extensions, self.placeholders = download, Counter[str](), 0
         self.patterns = {pattern: _plain(pattern) for pattern in patterns}
         self.matched, self.links = Counter[str](), list[Path]()
 

@@ -1,10 +1,8 @@
 """Decodes still pictures, either as a person sees them or as they are stored."""
 
 import struct
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 import pillow_heif
@@ -13,14 +11,20 @@ from PIL.TiffImagePlugin import IMAGELENGTH, IMAGEWIDTH, TiffImageFile
 
 from calib.errors import UnreadableFile
 from calib.media.containers import is_cut_off, picture_tail
+from calib.media.formats import avif, deep, jpeg_xl, psd, raw
+from calib.media.formats.limits import check_size
+from calib.media.formats.tags import CROP, ORIGINAL
+from calib.media.levels import stretched
+from calib.media.profiles import changes_colours, to_srgb
 
 pillow_heif.register_heif_opener()
 
-MAX_PIXELS = 300_000_000
 # Decoding a JPEG down to this size moves a hash by 0.2 bits on average; down to 32, by 1.5.
 HASHING_SIDE = 256
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
+_SIGNATURES = {"JXL": jpeg_xl.SIGNATURES, "PSD": psd.SIGNATURES}
+_READERS = {"AVIF": avif.read, "JXL": jpeg_xl.read, "PSD": psd.read}
 # In the other formats, extra frames are pages, depth maps or previews.
 _ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")
 _LARGE_TIFF = 150_000_000
@@ -44,27 +48,43 @@ def formats_of(file: BinaryIO) -> list[str]:
     file.seek(0)
     start = file.read(16)
     accepts = {name: Image.OPEN[name][1] for name in _FORMATS}
-    return [name for name, accept in accepts.items() if accept and accept(start) is True]
+    by_pillow = [name for name, accept in accepts.items() if accept and accept(start) is True]
+    return by_pillow + [name for name, own in _SIGNATURES.items() if start.startswith(own)]
 
 
 def as_stored(file: BinaryIO) -> Image.Image:
-    """The picture at full size, with no orientation and no backdrop."""
+    """The picture at full size, with no orientation, crop, colour profile or backdrop."""
     formats = formats_of(file)
+    if formats in ([], ["TIFF"]) and (preview := raw.read(file)):
+        return preview
     if formats and is_cut_off(file):  # a HEIC's thumbnail would still decode
         raise UnreadableFile(file.name, "the file is cut off")
+    image = _opened(file, formats)
+    check_size(file, *image.size)
+    if image.format in ("WEBP", "HEIF", "AVIF") and _ends_in_zeros(file, image):
+        raise UnreadableFile(file.name, "the end of the file was never written")
+    return _with_room(image)
+
+
+def turned_to(image: Image.Image, file: BinaryIO, page: int) -> Image.Image:
+    """A stored picture, at another of its pages."""
+    image.seek(page)
+    check_size(file, *image.size)
+    return _with_room(image)
+
+
+def _opened(file: BinaryIO, formats: list[str]) -> Image.Image:
     # Image.open refuses 200-megapixel phone photos, and its limit belongs to the whole process.
     for name in formats:
         file.seek(0)
         with suppress(SyntaxError, IndexError, TypeError, struct.error):
-            image = Image.OPEN[name][0](file, "")
-            break
-    else:
-        if "TIFF" in formats:
-            return float_tiff(file, partial(_check_size, file))
-        raise UnidentifiedImageError
-    _check_size(file, *image.size)
-    if image.format in ("WEBP", "HEIF", "AVIF") and _ends_in_zeros(file, image):
-        raise UnreadableFile(file.name, "the end of the file was never written")
+            return _READERS[name](file) if name in _READERS else Image.OPEN[name][0](file, "")
+    if "TIFF" in formats:
+        return deep.read_tiff(file)
+    raise UnidentifiedImageError
+
+
+def _with_room(image: Image.Image) -> Image.Image:
     if isinstance(image, TiffImageFile) and image.width * image.height > _LARGE_TIFF:
         stored = image.tag_v2[IMAGEWIDTH], image.tag_v2[IMAGELENGTH]
         image.im = Image.new(image.mode, stored, None).im  # else `load` applies that limit
@@ -75,19 +95,29 @@ def is_animation(image: Image.Image) -> bool:
     return image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False)
 
 
-def as_seen(image: Image.Image, *, side: int = HASHING_SIDE) -> Image.Image:
-    """A stored picture upright and opaque, in L or RGB, decoded no larger than `side` needs."""
+def as_seen(image: Image.Image, *, side: int = HASHING_SIDE, srgb: bool = True) -> Image.Image:
+    """A stored picture upright and opaque, in L or RGB, decoded no larger than `side` needs.
+
+    Without `srgb` it keeps the levels that its encoder wrote.
+    """
+    profile, crop = image.info.get("icc_profile") if srgb else None, image.info.get(CROP)
+    if changes_colours(profile) and (whole := deep.at_full_depth(image)):
+        image, profile = whole, None
     image.draft(None, (side, side))
     image.load()
     turn = turn_of(image)
-    image = opaque(image)
+    image = image.crop(crop) if crop else image
+    image = (
+        opaque(to_srgb(image, profile)) if image.mode == "CMYK" else to_srgb(opaque(image), profile)
+    )
     return image if turn is None else image.transpose(turn)
 
 
 def upright_size(image: Image.Image) -> tuple[int, int]:
     """A stored picture's width and height as a person sees it, from its header."""
+    left, top, right, bottom = image.info.get(CROP) or (0, 0, *image.info.get(ORIGINAL, image.size))
     # A TIFF's size is upright already, and a PNG would be decoded in search of late EXIF.
-    return turned(image.size, turn_of(image) if "exif" in image.info else None)
+    return turned((right - left, bottom - top), turn_of(image) if "exif" in image.info else None)
 
 
 def turned(size: tuple[int, int], turn: Image.Transpose | None) -> tuple[int, int]:
@@ -137,41 +167,3 @@ def _ends_in_zeros(file: BinaryIO, image: Image.Image) -> bool:
         usual = len(exif) - len(exif.rstrip(b"\0"))
     count = usual + _UNWRITTEN_BYTES
     return picture_tail(file, count) == bytes(count)
-
-
-def _check_size(file: BinaryIO, width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise UnreadableFile(
-            file.name, f"{width:,} × {height:,} is over the limit of {MAX_PIXELS:,} pixels"
-        )
-
-
-def stretched(pixels: Any) -> Image.Image:
-    """Over its own range, since the file does not say which part of the whole range it uses."""
-    values = np.nan_to_num(np.array(pixels, dtype=np.float32), copy=False, posinf=0, neginf=0)
-    values -= values.min()
-    values *= 255 / (values.max() or 1)
-    return Image.fromarray(values.round(out=values).astype(np.uint8))
-
-
-def float_tiff(file: BinaryIO, check_size: Callable[[int, int], None]) -> Image.Image:
-    """Pillow has no mode for float colour, which is how photo editors save HDR."""
-    import tifffile
-
-    file.seek(0)
-    with tifffile.TiffFile(file) as tiff:
-        page = tiff.pages.first if tiff.pages else None
-        if page is None or page.dtype is None or page.dtype.kind != "f":
-            raise UnidentifiedImageError
-        check_size(page.imagewidth, page.imagelength)
-        planes = np.atleast_3d(page.asarray(maxworkers=1))
-        orientation = page.tags.valueof(ExifTags.Base.Orientation, 1)
-    planes = np.moveaxis(planes, 0, -1) if page.axes.startswith("S") else planes
-    colours = 3 if planes.shape[2] >= 3 else 1
-    image = stretched(planes[..., :3] if colours == 3 else planes[..., 0])
-    if planes.shape[2] > colours:
-        image.putalpha(Image.fromarray((planes[..., colours].clip(0, 1) * 255).astype(np.uint8)))
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = int(orientation)
-    image.info["exif"] = exif.tobytes()
-    return image

@@ -5,23 +5,24 @@ def _suffixes(names: str) -> frozenset[str]:
     return frozenset(f".{name}" for name in names.split())
 
 
-PICTURE_SUFFIXES = _suffixes(
-    "jpg jpeg jpe jfif jif pjpeg mpo png apng webp gif tif tiff bmp dib avif heic heif hif"
+RAW_SUFFIXES = _suffixes(
+    "3fr arw cr2 cr3 crw dcr dng erf fff iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 "
+    "srf srw"
+)
+PICTURE_SUFFIXES = RAW_SUFFIXES | _suffixes(
+    "jpg jpeg jpe jfif jif pjpeg mpo insp jxl png apng webp gif tif tiff btf tf8 bmp dib psd psb "
+    "avif avifs heic heif hif"
 )
 VIDEO_SUFFIXES = _suffixes(
-    "mp4 m4v f4v mov qt mkv webm avi divx wmv asf flv mpg mpeg mpe m2v vob ts mts m2ts m2t tod "
-    "3gp 3g2 ogv ogm h264 264 hevc h265 265"
+    "mp4 m4v mp insv f4v mov qt mkv webm avi divx wmv asf flv mpg mpeg mpe m2v m2p vob vro ts mts "
+    "m2ts m2t mod tod 3gp 3gpp 3g2 ogv ogm h264 264 hevc h265 265"
 )
-RAW_SUFFIXES = _suffixes(
-    "3fr arw cr2 cr3 crw dcr dng erf fff gpr iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl "
-    "sr2 srf srw x3f"
-)
-_OTHER_SUFFIXES = _suffixes("jxl jp2 j2k jxr psd psb xcf exr tga mxf dv rm rmvb braw r3d")
-# These are listed with their reason, so that nobody takes them to have been compared.
-UNSUPPORTED = dict.fromkeys(RAW_SUFFIXES, "camera RAW files are not supported") | {
-    suffix: f"{suffix[1:].upper()} files are not supported" for suffix in _OTHER_SUFFIXES
-}
-MEDIA_SUFFIXES = PICTURE_SUFFIXES | VIDEO_SUFFIXES | set(UNSUPPORTED)
+# RAW files that need decoders which LibRaw's wheels lack.
+UNSUPPORTED_RAW = _suffixes("gpr x3f")
+# These are listed as skipped, so that nobody takes them to have been compared.
+UNSUPPORTED = UNSUPPORTED_RAW | _suffixes("jp2 j2k jxr xcf exr tga mxf dv rm rmvb braw r3d")
+UNSUPPORTED_REASON = "its format is not supported"
+MEDIA_SUFFIXES = PICTURE_SUFFIXES | VIDEO_SUFFIXES | UNSUPPORTED
 
 # Thumbnails, bins and snapshots: each would pass for duplicates of the user's files.
 _SIDECAR_FOLDERS = {

@@ -14,17 +14,19 @@ from PIL import Image, UnidentifiedImageError
 from calib.errors import UnreadableFile
 from calib.media import images
 from calib.media.containers import is_container
-from calib.media.names import PICTURE_SUFFIXES, UNSUPPORTED
+from calib.media.names import PICTURE_SUFFIXES, UNSUPPORTED, UNSUPPORTED_REASON
 from calib.media.videos import Animation, Movie, Video
 
-_DECODERS = re.compile(r"(PIL|pillow_heif|calib\.media|calib\.recipes)\b")
+_DECODERS = re.compile(
+    r"(PIL|pillow_heif|pillow_jxl|psd_tools|numpy|calib\.media|calib\.recipes)\b"
+)
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[BinaryIO]:
     """Opens a media file. Whatever goes wrong inside the block becomes `UnreadableFile`."""
-    if reason := UNSUPPORTED.get(path.suffix.lower()):  # most RAW files would open as TIFF
-        raise UnreadableFile(str(path), reason)
+    if path.suffix.lower() in UNSUPPORTED:
+        raise UnreadableFile(str(path), UNSUPPORTED_REASON)
     with decoding(str(path)):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # opening a pipe would hang

@@ -11,6 +11,7 @@ from PIL import Image
 
 from calib.media import images
 from calib.media.opening import reading, reading_video
+from calib.media.pages import as_shown
 from calib.media.videos import frames_at
 
 
@@ -19,7 +20,7 @@ def preview(path: Path, *, side: int) -> bytes:
     with reading(path) as file:
         stored = images.as_stored(file)
         shorter = max(side * min(stored.size) // max(stored.size), 1)
-        image = images.as_seen(stored, side=shorter)
+        image = as_shown(file, stored, images.as_seen(stored, side=shorter))
         image.thumbnail((side, side))
         return _jpeg(image)
 

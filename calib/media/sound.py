@@ -6,6 +6,7 @@ from contextlib import suppress
 import av
 import numpy as np
 from av.container import InputContainer
+from av.stream import Disposition
 from numpy.typing import NDArray
 
 RATE = 8000
@@ -17,8 +18,8 @@ _LATEST_START = 600
 
 
 def read_sound(container: InputContainer, *, origin: float) -> Iterator[Samples]:
-    """The first soundtrack in mono, from `origin` seconds on. Damaged parts are left out."""
-    stream = next(iter(container.streams.audio), None)
+    """The default soundtrack in mono, from `origin` seconds on. Damaged parts are left out."""
+    stream = max(container.streams.audio, key=_is_default, default=None)
     if stream is None or stream.codec_context is None:
         return
     resampler, early = av.AudioResampler("flt", "mono", RATE), None
@@ -34,3 +35,7 @@ def read_sound(container: InputContainer, *, origin: float) -> Iterator[Samples]
                         samples = np.nan_to_num(part.to_ndarray()[0].astype(np.float32))
                         yield samples[max(early, 0) :]
                         early -= samples.size
+
+
+def _is_default(stream: av.AudioStream) -> bool:
+    return bool(stream.disposition & Disposition.default)

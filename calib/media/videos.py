@@ -16,7 +16,9 @@ from PIL import Image, ImageSequence
 from calib.errors import UnreadableFile
 from calib.media import images
 from calib.media.containers import is_cut_off
+from calib.media.formats.tags import CROP
 from calib.media.frame_sampling import every
+from calib.media.profiles import to_srgb
 from calib.media.selective_decoding import Irregular, SelectiveDecoder, can_select
 from calib.media.sound import Samples, read_sound
 
@@ -44,6 +46,9 @@ _UPRIGHT = {
 # A broadcast stream's clock is taken to have jumped after a gap this long, as ffmpeg does.
 _JUMP_SECONDS = 10
 _SEEK_SECONDS = 10
+_POSTER_SECONDS = 0.25
+# FFmpeg's scaler refuses YCgCo, ICtCp and constant luminance. As BT.2020, they keep their greys.
+_SCALED_MATRICES, _BT2020 = (0, 1, 2, 4, 5, 6, 7, 9), 9
 # A bad sector costs a few frames, and leaves a video that still counts as whole.
 _TOLERATED_LOSS = 0.2
 
@@ -85,6 +90,8 @@ class Frame:
 
     def _scaled(self, mode: str, width: int, height: int, method: str) -> Image.Image:
         scaler, turn = self.display.scaler, self.display.turn
+        if self.pixels.colorspace not in _SCALED_MATRICES:
+            self.pixels.colorspace = _BT2020
         scaled = scaler.reformat(self.pixels, width, height, mode, interpolation=method, threads=1)
         image = Image.fromarray(scaled.to_ndarray())
         return image if turn is None else image.transpose(turn)
@@ -102,9 +109,11 @@ class Animation:
 
     def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
         display, time = Display(VideoReformatter()), 0.0
+        crop, profile = map(self._image.info.get, (CROP, "icc_profile"))
         for page in ImageSequence.Iterator(self._image):
             self.alive()
-            seen = np.asarray(images.opaque(page).convert("RGB"))
+            shown = to_srgb(images.opaque(page.crop(crop) if crop else page), profile)
+            seen = np.asarray(shown.convert("RGB"))
             # Browsers show a frame of 10 ms or less for 100 ms.
             length = ms / 1000 if (ms := page.info.get("duration", 0)) > 10 else 0.1
             yield Frame(time, length, av.VideoFrame.from_ndarray(seen, "rgb24"), display)
@@ -222,11 +231,9 @@ class Movie:
             reason = "not a video in a supported format, or cut off before its index"
             raise UnreadableFile(self._file.name, reason) from error
         with container:
-            covers = Disposition.attached_pic
-            streams = [s for s in container.streams.video if not s.disposition & covers]
-            if not streams:
+            if (stream := _main_stream(container)) is None:
                 raise UnreadableFile(self._file.name, "it holds no moving picture")
-            if (stream := streams[0]).codec_context is None:
+            if stream.codec_context is None:
                 raise UnreadableFile(self._file.name, "there is no decoder for its codec")
             stream.codec_context.thread_count = 1  # scans run one process on each core
             self._promised = _promised_seconds(container, stream)
@@ -277,6 +284,19 @@ def frames_at(video: Video, times: Iterable[float]) -> Iterator[Frame]:
         while coming is not None and coming.time <= time + 1e-3:
             shown, coming = coming, next(frames, None)
         yield shown
+
+
+def _main_stream(container: InputContainer) -> av.VideoStream | None:
+    """The default track, or else the first. Cover art is none, and a poster comes last."""
+    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+
+    def standing(stream: av.VideoStream) -> tuple[bool, ...]:
+        poster = stream.frames == 1 or 0 < _promised_seconds(container, stream) < _POSTER_SECONDS
+        codec = stream.codec_context and stream.codec_context.name
+        default = bool(stream.disposition & Disposition.default)
+        return not poster, default, codec not in (None, "mjpeg", "png")
+
+    return max(streams, key=standing, default=None)
 
 
 def _check_length(seconds: float) -> None:

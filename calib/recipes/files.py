@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,8 +15,10 @@ from calib.errors import RecipeMismatch, UnreadableFile
 from calib.media import images
 from calib.media.kinds import NOUNS, Kind
 from calib.media.opening import identify, reading
+from calib.media.pages import as_shown, later_pages
 from calib.media.videos import Animation, Video
 from calib.media.walk import Stamp
+from calib.recipes.image.paged import combined
 from calib.recipes.image.transforms import inner_box
 from calib.recipes.recipe import Recipe, maker_of
 from calib.recipes.registry import recipe_named, remembered_recipe
@@ -123,8 +126,9 @@ def fingerprint_open(
         for recipe, image in _inputs(file, media, own):
             alive()
             with suppress(*[ValueError] * lenient):
-                descriptor = _descriptor(media, image, size, recipe) if recipe.described else None
-                found[recipe.name] = _bits(image, recipe), (None, None, mtime_ns, size, descriptor)
+                bits, shown = _of_pages(file, media, image, recipe, alive)
+                descriptor = _descriptor(media, shown, size, recipe) if recipe.described else None
+                found[recipe.name] = bits, (None, None, mtime_ns, size, descriptor)
     else:
         found = {r.name: _of_video(media, r, mtime_ns) for r in own}
     content = content_of(file, alive)
@@ -156,8 +160,32 @@ def describe_file(
     with _unchanging(path) as (file, _):
         stored = images.as_stored(file)
         size = images.upright_size(stored)
-        descriptor = _descriptor(stored, images.as_seen(stored), size, recipe)
+        descriptor = _descriptor(
+            stored, as_shown(file, stored, images.as_seen(stored)), size, recipe
+        )
         return content_of(file, alive), descriptor
+
+
+def _of_pages(
+    file: BinaryIO,
+    stored: Image.Image,
+    first: Image.Image,
+    recipe: Recipe,
+    alive: Callable[[], None],
+) -> tuple[bytes | None, Image.Image]:
+    """The hash of all its pages, and the picture to describe. `first` is the recipe's input."""
+    if recipe.as_stored or getattr(stored, "n_frames", 1) < 2:
+        return _bits(first, recipe), first
+    shown = as_shown(file, stored, first) if recipe.described or recipe.embedder else first
+    if recipe.embedder:
+        return _bits(shown, recipe), shown
+
+    def hashes() -> Iterator[bytes | None]:
+        for page in chain([first], later_pages(file, stored, side=images.HASHING_SIDE)):
+            alive()
+            yield _bits(page, recipe)
+
+    return combined(hashes(), recipe), shown
 
 
 def _descriptor(

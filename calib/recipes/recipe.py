@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -52,11 +53,22 @@ class Recipe:
         """Itself, making a descriptor too if a two-part rule could ask for one."""
         return replace(self, described=self.takes_two_parts)
 
-    def could_make(self, value: bytes) -> bool:
+    @property
+    def used_bits(self) -> list[bool]:
+        """Which bits of its hash can be set, from the first byte's highest on."""
+        bits = self.metric.bits
         # Each half of a phash fills four bytes, but the second half has only 31 bits.
-        fits = not int.from_bytes(value) >> self.metric.bits
-        is_phash = re.match(r"phash$|(buckets|keyframes):phash", self.name)
-        return value[4] < 0x80 if is_phash else fits
+        unused = (
+            [32] if re.match(r"phash\b|(buckets|keyframes):phash", self.name) else range(-bits % 8)
+        )
+        return [place not in unused for place in range(bits + len(unused))]
+
+    def could_make(self, value: bytes) -> bool:
+        return not int.from_bytes(value) & ~self._mask
+
+    @cached_property
+    def _mask(self) -> int:
+        return sum(used << place for place, used in enumerate(reversed(self.used_bits)))
 
 
 def maker_of(name: str) -> str:

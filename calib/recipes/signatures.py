@@ -24,6 +24,8 @@ from calib.recipes.video.recipes import VideoHasher
 
 # Pillow orders the two passes of a resize by the picture's shape.
 _NOISE_SIZES = ((45, 37), (37, 45), (90, 20), (20, 90)) * 4
+# Raise it when calib itself reads some files differently, in ways that the probes do not show.
+_READING = 2
 _PACKAGES = {"imagehash": ("imagehash", "pywt"), "pdq": ("pdqhash",)}
 
 
@@ -40,6 +42,8 @@ def signature(recipe: Recipe) -> str:
         parts["hashing"] = partial(_noise, exact)
         packages = ["pillow_heif", *_PACKAGES.get(maker_of(recipe.name), ())]
     digests = [f"{name}:{_digest(part)}" for name, part in parts.items()]
+    if not recipe.as_stored:
+        digests.append(f"calib:{_READING}")
     if recipe.embedder:
         digests.append(f"model:{recipe.embedder.digest}")
     versions = [f"{name}={import_module(name).__version__}" for name in packages]

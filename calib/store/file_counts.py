@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 
 from calib.media.kinds import KINDS
@@ -59,8 +60,8 @@ def count_files(database: Database) -> FileCounts:
     return FileCounts(settings, files, [len(set(sorts[kind])) for kind in KINDS])
 
 
-def read_skipped(database: Database, *, most: int) -> list[tuple[str, str]]:
-    """The first skipped files, with their reasons."""
+def read_skipped(database: Database, *, but: Container[str]) -> list[tuple[str, str]]:
+    """The skipped files with their reasons, `but` for some reasons."""
     with database.reading() as connection:
-        query = "SELECT path, reason FROM files WHERE reason IS NOT NULL ORDER BY path LIMIT ?"
-        return [(os.fsdecode(path), reason) for path, reason in connection.execute(query, (most,))]
+        rows = connection.execute("SELECT path, reason FROM files WHERE reason NOT NULL ORDER BY 1")
+        return [(os.fsdecode(path), reason) for path, reason in rows if reason not in but]

@@ -2,7 +2,7 @@
 
 import sqlite3
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from calib.errors import BadInput
@@ -17,10 +17,16 @@ class StashFile(NamedTuple):
     seconds: float | None
 
 
+def sqlite_uri(file: PurePath) -> str:
+    """SQLite takes no host, so the server of a Windows share must stand in the path."""
+    uri = file.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file:", "file://", 1)
+
+
 def read_stash(file: Path) -> list[StashFile]:
     # Even a reader leaves files beside a database, unless it is told that nothing is writing.
     in_use = any(Path(f"{file.resolve()}{end}").exists() for end in ("-wal", "-journal"))
-    address = f"{file.resolve().as_uri()}?mode=ro{'' if in_use else '&immutable=1'}"
+    address = f"{sqlite_uri(file.resolve())}?mode=ro{'' if in_use else '&immutable=1'}"
     try:
         with closing(sqlite3.connect(address, uri=True)) as connection:
             connection.text_factory = lambda data: data.decode(errors="surrogateescape")

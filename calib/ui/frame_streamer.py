@@ -21,17 +21,17 @@ class FrameStreamer:
     """Keeps the latest videos open where they stopped, since seeking costs many frames."""
 
     def __init__(self) -> None:
-        self._paused: dict[tuple[Path, float, int], Iterator[bytes]] = {}
+        self._paused: dict[tuple[Path, float, float, int], Iterator[bytes]] = {}
         self._lock = Lock()
 
     def second(self, path: Path, track: Track, second: int) -> list[bytes]:
         with self._lock:
-            film = self._paused.pop((path, track.start, second), None)
+            film = self._paused.pop((path, track.start, track.tempo, second), None)
         times = (track.own_time(tick / RATE) for tick in count(second * RATE))
         film = film or stills(path, times, side=_SIDE)
         frames = list(islice(film, RATE))
         with self._lock:
-            self._paused[path, track.start, second + 1] = film
+            self._paused[path, track.start, track.tempo, second + 1] = film
             self._paused = dict(list(self._paused.items())[-_OPEN_VIDEOS:])
         return frames
 

@@ -116,6 +116,7 @@ class Gallery:
             self._about(number)
             | self._picture(number, _THUMBNAIL, track.own_time(first))
             | {"plays": [track.start, track.end], "found": track.found_spans().tolist()}
+            | {"tempo": track.tempo}
             for number, track in zip((a, b), tracks, strict=True)
         ]
         one, other = (self._files[number].content or b"" for number in (a, b))

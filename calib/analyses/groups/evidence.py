@@ -8,7 +8,7 @@ from calib.analyses.groups.disk import look_at
 from calib.analyses.groups.group import Member
 from calib.collection.snapshot import Snapshot
 from calib.errors import UnreadableFile
-from calib.media.versions.differences import Relation
+from calib.media.versions.differences import Aspect, Difference, Relation
 from calib.media.versions.pictures import compare_pictures
 from calib.media.versions.recordings import read_recording
 from calib.media.versions.stills import read_still
@@ -17,7 +17,7 @@ from calib.store.cache import Cache
 from calib.store.catalog import File
 
 # Raise it with any change to what `versions/` finds, so that the cached relations go unused.
-_METHOD = b"relation 1"
+_METHOD = b"relation 2"
 # The hashes line two videos up to within their samples' spacing.
 _LEAST_REACH, _MOST_REACH = 1.0, 6.0
 
@@ -66,6 +66,8 @@ class Evidence:
         starts, reach = [0.0, 0.0], _MOST_REACH
         if first.kind == "video":
             tracks = self._snapshot.tracks((first.content or b"", second.content or b""))
+            if any(track.tempo != 1 for track in tracks):
+                return Relation.of([Difference(Aspect.SPEED)])
             starts = [track.start for track in tracks]
             reach = min(max(_LEAST_REACH, *(track.step for track in tracks)), _MOST_REACH)
         one, other = map(read_recording, paths)

@@ -40,10 +40,7 @@ class Baseline:
         import tomlkit
 
         folder = (path := located(path)).parent.resolve()
-        names = [
-            Path(os.path.relpath(file.parent.resolve() / file.name, folder)).as_posix()
-            for file in self.files
-        ]
+        names = [_name(file.parent.resolve() / file.name, folder) for file in self.files]
         for name in names:
             if name != name.encode(errors="replace").decode():
                 raise BadInput(
@@ -83,13 +80,24 @@ def _parse(folder: Path, document: Document) -> Baseline:
         raise BadInput(f"Its `true_pairs` must number the files from 1 to {size}.")
     related = np.eye(size, dtype=bool)
     related[tuple(pairs.astype(int).T - 1)] = True
-    files = [absolute(folder / name.replace("\\", "/")) for name in names]
+    files = [_file(name, folder) for name in names]
     config = parse_config(document)
     if config.image and "converted_from" in config.image.evidence:
         pictures = np.array([kind_by_name(file.name) == config.image.kind for file in files])
         pictures |= config.video is None
         scores = np.where(pictures, scores_from_verify(scores, config.image), scores)
     return Baseline(files, config, scores, related | related.T, number(document, "tolerance"))
+
+
+def _name(file: Path, folder: Path) -> str:
+    """Relative, unless Windows has the two on different drives."""
+    return (Path(os.path.relpath(file, folder)) if file.drive == folder.drive else file).as_posix()
+
+
+def _file(name: str, folder: Path) -> Path:
+    """A backslash is part of a file's name if there is such a file, and else it is Windows'."""
+    as_written = os.path.lexists(folder / name)
+    return absolute(folder / (name if as_written else name.replace("\\", "/")))
 
 
 def _rows(document: Document, key: str, *, width: int) -> Floats:

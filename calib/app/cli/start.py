@@ -110,6 +110,9 @@ def scan(
     forget_missing: Annotated[
         bool, Option("--forget-missing", help="Go on without a drive that is gone for good.")
     ] = False,
+    download: Annotated[
+        bool, Option("--download", help="Read online-only files too, which downloads them.")
+    ] = False,
     drop: Annotated[
         list[Path] | None, Option(metavar="FOLDER", help="Take a folder out of the library.")
     ] = None,
@@ -123,6 +126,7 @@ def scan(
     """Fingerprint what is new or changed. A library remembers its folders and these options."""
     # As `calib.scan`, less the Library, which takes longer to load than a rescan takes to run.
     from calib.collection.ingest import scan_folders
+    from calib.collection.passed_over import COUNTED
     from calib.execution.cluster import executor_for
     from calib.store.file_counts import read_skipped
 
@@ -139,11 +143,13 @@ def scan(
         between=() if all_pairs else between,
         timeout=timeout,
         forget_missing=forget_missing,
+        download=download,
     )
     options.in_hand(database.path)
-    for path, reason in read_skipped(database, most=min(scanned.skipped, _SKIPPED_SHOWN)):
+    skipped = read_skipped(database, but=COUNTED) if scanned.skipped else []
+    for path, reason in skipped[:_SKIPPED_SHOWN]:
         note(f"Skipped {path}: {reason}")
-    if (more := scanned.skipped - _SKIPPED_SHOWN) > 0:
+    if (more := len(skipped) - _SKIPPED_SHOWN) > 0:
         note(f"`calib files` lists {more:,} more skipped files.")
     _, summary, about = _after_filling(database, changed=bool(scanned.hashed or scanned.removed))
     counts = ", ".join(f"{count:,} {name}" for name, count in asdict(scanned).items())

@@ -11,6 +11,7 @@ class Aspect(Enum):
     The earlier an aspect stands here, the more it counts in choosing a representative.
     """
 
+    ORIGINAL = "sensor data or layers", ""
     COLOUR = "more colour", "less colour"
     DETAIL = "more detail", "less detail"
     CAMERA = "camera metadata that the other lacks", "less camera metadata"
@@ -35,6 +36,7 @@ class Aspect(Enum):
     TURN = ("turned or mirrored",)
     TILT = ("tilted",)
     STRETCH = ("stretched",)
+    SPEED = ("played at another speed",)
     TONE = ("other brightness",)
     TINT = ("other colours",)
     PART = ("different in places",)

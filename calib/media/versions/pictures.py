@@ -36,10 +36,13 @@ def compare_pictures(first: Still, second: Still) -> Relation:
     ]
     for side, still in enumerate((first, second)):
         found += [Difference(Aspect.FINENESS, side)] * still.reduced  # it has pixels that go unseen
+        found += [Difference(Aspect.ORIGINAL, side)] * still.original
+        found += [Difference(Aspect.DOUBT)] * still.partly_read
         found += [Difference(Aspect.PAGES, side)] * still.paged
         found += [Difference(Aspect.ATTACHMENT, side)] * (still.attached and not still.paged)
     if (seen := _as_copies(first, second)) is None:
-        seen = _as_edits(first, second)
+        converted = first.profile != second.profile
+        seen = _as_edits(*(own.in_srgb() if converted else own for own in (first, second)))
     times = {still.camera.get("DateTimeOriginal") for still in (first, second)}
     if len(times - {None}) > 1 and not {Aspect.RESAVE, Aspect.DETAIL} & {d.aspect for d in seen}:
         return Relation.of([Difference(Aspect.EXPOSURE)])

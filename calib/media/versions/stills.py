@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageChops
 
 from calib.media import images
+from calib.media.formats.tags import CROP, ORIGINAL
 from calib.media.opening import reading
+from calib.media.profiles import to_srgb
 from calib.media.versions.quantisation import Quantiser
 
 # A larger picture is compared at a reduced size, which bounds the memory.
@@ -33,14 +35,18 @@ _NOTE_TAGS = (
     *(_Tag.XPTitle, _Tag.XPComment, _Tag.XPAuthor, _Tag.XPKeywords, _Tag.XPSubject),
     *(_Tag.ImageResources, _LAYERS_TAG),
 )
+# Their depth, frames or tags go unseen. None is what Pillow could not open.
+_PARTLY_READ = ("JXL", None)
 _PNG_BOILERPLATE = ("date:", "software")
 
 
 @dataclass(frozen=True, eq=False)
 class Still:
-    """`image` is upright and opaque. `deep` says that the file has over 8 bits a channel.
+    """`image` is upright and opaque, in the colours of its `profile`.
 
-    `camera` and `notes` are its metadata, by name. `attached` is anything else that the file has.
+    `deep` says that the file has over 8 bits a channel. `camera` and `notes` are its metadata, by
+    name. `attached` is anything else that the file has. An `original` is a RAW file or a layered
+    document, of which `image` is only a rendering.
     """
 
     image: Image.Image
@@ -49,6 +55,9 @@ class Still:
     deep: bool
     paged: bool
     attached: bool
+    original: bool
+    partly_read: bool
+    profile: bytes | None
     alpha: Image.Image | None
     camera: Mapping[str, object]
     notes: Mapping[str, object]
@@ -74,6 +83,9 @@ class Still:
         )
         return (column + 0.5) / 16, (row + 0.5) / 16
 
+    def in_srgb(self) -> "Still":
+        return replace(self, image=to_srgb(self.image, self.profile), profile=None)
+
     def cropped(self, box: tuple[int, int, int, int]) -> "Still":
         alpha = self.alpha and self.alpha.crop(box)
         quantiser = self.quantiser.shifted(*box[:2])
@@ -87,12 +99,17 @@ def read_still(path: Path) -> Still:
         attached = _has_attachment(file, stored)
         shrink = math.ceil(math.sqrt(stored.width * stored.height / MOST_PIXELS))
         quantiser = Quantiser.LOSSY if shrink > 1 else _quantiser(file, stored)
-        image = images.as_seen(stored, side=min(stored.size) // shrink)
+        image = images.as_seen(stored, side=min(stored.size) // shrink, srgb=False)
         image = image.reduce(math.ceil(math.sqrt(image.width * image.height / MOST_PIXELS)))
         camera, notes = _metadata(stored)
         quantiser = quantiser.turned(images.turn_of(stored), image.size)
-        alpha = _alpha(stored)
-        return Still(image, quantiser, shrink > 1, deep, paged, attached, alpha, camera, notes)
+        alpha, original = _alpha(stored), ORIGINAL in stored.info
+        partly_read, profile = (
+            original or stored.format in _PARTLY_READ,
+            stored.info.get("icc_profile"),
+        )
+        held = deep, paged, attached, original, partly_read, profile
+        return Still(image, quantiser, shrink > 1, *held, alpha, camera, notes)
 
 
 def _quantiser(file: BinaryIO, stored: Image.Image) -> Quantiser:
@@ -115,7 +132,7 @@ def _is_deep(file: BinaryIO, stored: Image.Image) -> bool:
     if stored.format == "AVIF":  # the codec's configuration has a flag for it
         return b"av1C" in head and bool(head[head.index(b"av1C") + 6] & 0x40)
     bits = getattr(stored, "tag_v2", {}).get(_Tag.BitsPerSample, stored.info.get("bit_depth", 8))
-    return stored.format is None or int(np.max(bits)) > 8
+    return int(np.max(bits)) > 8
 
 
 def _has_attachment(file: BinaryIO, stored: Image.Image) -> bool:
@@ -125,7 +142,7 @@ def _has_attachment(file: BinaryIO, stored: Image.Image) -> bool:
         tail = file.read().rstrip(b"\0")
         return "mp" in stored.info or (bool(tail) and not tail.endswith(b"\xff\xd9"))
     if stored.format == "AVIF":
-        return b"tmap" in _head(file)
+        return b"tmap" in _head(file) or CROP in stored.info
     moving = b"MotionPhoto" in (stored.info.get("xmp") or b"")
     return moving or bool(stored.info.get("depth_images") or stored.info.get("aux"))
 

@@ -18,6 +18,8 @@ from calib.search.image.distances import packed
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 
+# A later upload under the same name would change every embedding.
+_REVISIONS = {DEFAULT_MODEL: "ed25f3a31f01632728cabb09d1542f84ab7b0056"}
 # Safetensors alone, since other formats of weights can run code.
 _FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
@@ -134,10 +136,11 @@ def _folder(model: str) -> Path:
         return Path(model)
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    revision = _REVISIONS.get(model)
     try:
-        paths = [try_to_load_from_cache(model, name) for name in _FILES]
+        paths = [try_to_load_from_cache(model, name, revision=revision) for name in _FILES]
         if not all(isinstance(path, str) for path in paths):
-            paths = [hf_hub_download(model, name) for name in _FILES]
+            paths = [hf_hub_download(model, name, revision=revision) for name in _FILES]
     except Exception as error:  # from the network, the hub or the disk
         raise BadInput(
             f"The model {model} cannot be fetched from Hugging Face: {_first_line(error)}. "

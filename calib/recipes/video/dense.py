@@ -1,9 +1,10 @@
 """The `dense` recipe: twice a second, what the picture looks like and how it moves."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache, partial
 from itertools import count, islice, product
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -11,25 +12,37 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from calib.media import images
-from calib.media.borders import border_box, without_bars
+from calib.media.bars import without_bars
+from calib.media.borders import border_box
 from calib.media.videos import Frame, Video, sampled
 from calib.recipes.image.transforms import oriented
 from calib.recipes.recipe import Recipe
 from calib.search.transforms import Options
-from calib.search.video.metric import MOTION_BITS, STILL, THUMBNAIL_SIDE, FrameHashes, frame_layout
+from calib.search.video.metric import (
+    MOTION_BITS,
+    STILL,
+    TEMPOS,
+    THUMBNAIL_SIDE,
+    FrameHashes,
+    frame_layout,
+    with_retimed,
+)
 
 # Time is counted in ticks. The picture is read at each, and a sample is taken at every fourth.
 _TICK_SECONDS = 1 / 8
 _SAMPLE_TICKS = 4
-# Five minutes are held in memory at a time, and have their own black bars.
+# Five minutes are held in memory at a time.
 _STRETCH_TICKS = 2400
+_SHORTEST_BAR_TICKS = 12
+# Fewer samples than this match another take from the same camera too easily.
+_FEWEST_RETIMED = 8
 SIDE, _MOTION_SIDE = 128, 16
 # Half-widths of the blur over time, which makes a sample the same wherever a trim puts it.
 _PICTURE_BLUR, _MOTION_BLUR, _THUMBNAIL_BLUR = 8, 5, 7
 
 
 def dense_hashes(video: Video, by: Recipe, *, options: Options) -> list[FrameHashes]:
-    """One for each transform. With `+audio`, the first one's thumbnails come last."""
+    """One for each transform, as it is stored. With `+audio`, the first's thumbnails come last."""
     return sampled(
         video, _TICK_SECONDS, partial(_hashed, by=by, options=options, alive=video.alive)
     )
@@ -45,23 +58,28 @@ def _hashed(
 ) -> list[FrameHashes]:
     grey = lru_cache(maxsize=1)(lambda frame: np.asarray(frame.grey(SIDE)))
     ticks = map(grey, frames)
+    inside_bars = partial(without_bars, shortest=_SHORTEST_BAR_TICKS)
     parts = []
     for first in count(0, _STRETCH_TICKS):
         if not (stretch := np.array(list(islice(ticks, _STRETCH_TICKS)))).size:
             break
-        crops = [without_bars(stretch)]
+        crops = [inside_bars(stretch)]
         if options.borders:
             left, top, right, bottom = border_box(stretch)
-            crops.append(without_bars(stretch[:, top:bottom, left:right]))
-        hashed = []
-        for orientation, crop in product(options.orientations, crops):
+            crops.append(inside_bars(stretch[:, top:bottom, left:right]))
+        hashed = _samples(crops[0], first, by, (*TEMPOS, 1))
+        for orientation, crop in list(product(options.orientations, crops))[1:]:
             alive()
-            hashed.append(_samples(_oriented(crop, orientation), first, by))
+            hashed += _samples(_oriented(crop, orientation), first, by)
         if options.audio:
-            sampled_ticks = (hashed[0]["time"] / _TICK_SECONDS).astype(int) - first
+            sampled_ticks = (hashed[len(TEMPOS)]["time"] / _TICK_SECONDS).astype(int) - first
             hashed.append(_thumbnails(crops[0], sampled_ticks))
         parts.append(hashed)
-    return [np.concatenate(own) for own in zip(*parts, strict=True)]
+    whole = [np.concatenate(own) for own in zip(*parts, strict=True)]
+    upright, *others = whole[len(TEMPOS) :]
+    retimed = zip(TEMPOS, whole, strict=False)
+    enough = {tempo: own for tempo, own in retimed if upright.size and own.size >= _FEWEST_RETIMED}
+    return [with_retimed(upright, enough), *others]
 
 
 def _oriented(ticks: NDArray[np.uint8], way: str | None) -> NDArray[np.uint8]:
@@ -75,27 +93,36 @@ def _thumbnails(ticks: NDArray[np.uint8], chosen: Iterable[int]) -> NDArray[np.u
     return small.round().astype(np.uint8).reshape(-1, *size)
 
 
-def _samples(ticks: NDArray[np.uint8], first: int, by: Recipe) -> FrameHashes:
-    coarse = np.array([_coarse(tick) for tick in ticks])
-    change = (coarse[2:] - coarse[:-2]).std(axis=1) if len(ticks) > 2 else np.zeros(1)
-    records = []
-    for tick in range(min(_SAMPLE_TICKS // 2, len(ticks) - 1), len(ticks), _SAMPLE_TICKS):
+def _samples(
+    ticks: NDArray[np.uint8], first: int, by: Recipe, tempos: Iterable[int] = (1,)
+) -> list[FrameHashes]:
+    """For each tempo, those of a copy that plays so many times as fast, at the video's times."""
+    coarse, layout = _coarse(ticks), frame_layout(by.metric.bits, motion=True)
+    times = (first + np.arange(len(ticks)) + 0.5) * _TICK_SECONDS
+    shown = (slice(tempo // 2, None, tempo) for tempo in tempos)
+    return [np.array(list(_records(ticks[s], coarse[s], times[s], by)), layout) for s in shown]
+
+
+def _records(
+    ticks: NDArray[np.uint8], coarse: NDArray[np.float32], times: NDArray[Any], by: Recipe
+) -> Iterator[tuple[Any, ...]]:
+    change = (coarse[2:] - coarse[:-2]).std(axis=1).tolist() or [0]
+    for tick in range(len(ticks))[min(_SAMPLE_TICKS // 2, len(ticks) - 1) :: _SAMPLE_TICKS]:
         picture = Image.fromarray(ticks[tick])
         if images.is_flat(picture):
             continue
         # By the median, a cut or a codec's refresh is not motion.
-        activity = min(round(20 * float(np.median(change[max(tick - 6, 0) : tick + 5]))), 255)
+        activity = min(round(20 * median(change[max(tick - 6, 0) : tick + 5])), 255)
         if activity >= STILL:  # blurring a still would only mix in the slide before it
             picture = Image.fromarray(_blurred(ticks, tick, _PICTURE_BLUR).round().astype(np.uint8))
         motion = [_motion_hash(coarse, at) for at in (tick, tick + _SAMPLE_TICKS // 2)]
-        time = (first + tick + 0.5) * _TICK_SECONDS
-        records.append((time, frame_hash(picture, by), motion, activity))
-    return np.array(records, frame_layout(by.metric.bits, motion=True))
+        yield times[tick], frame_hash(picture, by), motion, activity
 
 
-def _coarse(tick: NDArray[np.uint8]) -> NDArray[np.float32]:
-    image = Image.fromarray(tick).convert("F")
-    return np.asarray(image.resize((_MOTION_SIDE,) * 2, Image.Resampling.BILINEAR)).ravel()
+def _coarse(ticks: NDArray[np.uint8]) -> NDArray[np.float32]:
+    frames = (Image.fromarray(tick).convert("F") for tick in ticks)
+    small = (frame.resize((_MOTION_SIDE,) * 2, Image.Resampling.BILINEAR) for frame in frames)
+    return np.array([np.asarray(frame).ravel() for frame in small])
 
 
 def _blurred(ticks: NDArray[Any], tick: int, reach: int) -> NDArray[np.float32]:

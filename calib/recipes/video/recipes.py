@@ -15,7 +15,7 @@ from calib.recipes.recipe import Recipe
 from calib.recipes.video.dense import SIDE, dense_hashes, frame_hash
 from calib.recipes.video.peaks import find_peaks
 from calib.search.transforms import PLAIN, Options, joined
-from calib.search.video.metric import FrameHashes, VideoMetric, frame_layout
+from calib.search.video.metric import FrameHashes, VideoMetric, frame_layout, split_retimed
 
 DEFAULT_BUCKET_SEC = 5.0
 _SPELLING = re.compile(
@@ -40,7 +40,8 @@ class VideoHasher:
             frames, *others = dense_hashes(video, self.frame_hash, options=self.options)
             if frames.size and self.options != PLAIN:
                 # A transform that is all flat has the whole picture's frames instead.
-                parts = [frames, *(own if own.size else frames for own in others)]
+                whole = split_retimed(frames)[1]
+                parts = [frames, *(own if own.size else whole for own in others)]
                 parts += [find_peaks(video.sound())] if self.options.audio else []
                 return joined(part.tobytes() for part in parts)
         elif self.method == "buckets":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,19 +14,30 @@ from calib.search.video.similarity import VideoFrames
 _STEP_SECONDS = 0.5
 _PROBES = 200
 _CLEAR_FIT = 0.7
+# The first of equals wins, so the plainest come first.
+_FACTORS = (1, 3 / 4, 5 / 4, 3 / 2, 5 / 6, 7 / 8, 9 / 8, 11 / 8, 2 / 3)
+
+
+class Offset(NamedTuple):
+    """The `seconds` to add to a time in one video to reach the same moment in another."""
+
+    seconds: float
+    score: float
 
 
 @dataclass(frozen=True, eq=False)
 class Track:
     """One video on the pair's common clock, where its own zero lies at `start`.
 
-    Its sampled frames are at `times` on its own clock, and `found` in the other video or not.
+    It plays `tempo` times as fast as its file. At that speed it lasts for `seconds`, and its
+    sampled frames come at `times`. Each is `found` in the other video or not.
     """
 
     start: float
     seconds: float
     times: Floats
     found: NDArray[np.bool_]
+    tempo: float = 1
 
     @classmethod
     def unmarked(cls, seconds: float) -> "Track":
@@ -43,7 +55,7 @@ class Track:
 
     def own_time(self, moment: float) -> float:
         """Where the video is at a moment on the common clock. It waits at either end."""
-        return min(max(moment - self.start, 0), self.seconds)
+        return self.tempo * min(max(moment - self.start, 0), self.seconds)
 
     def found_at(self, moment: float) -> bool:
         """Whether the sample closest to a moment on the common clock is found."""
@@ -61,17 +73,44 @@ def line_up(
 ) -> list[Track]:
     """By the transforms in which they are most alike; or by their sound, if that finds as much."""
     transforms = a, b = held.best_transforms(*pair, th=th)
-    offset = best_offset(held.hashes[a], held.hashes[b], bits=held.bits)
+    tempos, offset = _best_tempos(held, a, b)
     found = [held.found(a, b, th=th), held.found(b, a, th=th)]
     for audio, both in held.by_sound(*pair)[::-1] if held.sounds else ():
         if sum((own <= th).sum() for own in both) >= sum(own.sum() for own in found):
             transforms, offset, found = list(pair), audio.offset, [own <= th for own in both]
+            tempos = 1, 1
     return [
-        Track(max(lead, 0), length, held.hashes[transform]["time"].astype(float), marks)
-        for transform, lead, length, marks in zip(
-            transforms, (offset, -offset), seconds, found, strict=True
+        Track(
+            max(lead, 0),
+            length / tempo,
+            held.hashes[own]["time"].astype(float) / tempo,
+            marks,
+            tempo,
+        )
+        for own, lead, length, marks, tempo in zip(
+            transforms, (offset, -offset), seconds, found, tempos, strict=True
         )
     ]
+
+
+def _best_tempos(held: VideoFrames, a: int, b: int) -> tuple[tuple[float, float], float]:
+    """How fast to play each, and their offset then. The true tempo may lie between two stored."""
+    slow = [held.tempo(own) > 1 for own in (a, b)]
+    fits = {}
+    for factor in _FACTORS if any(slow) else [1]:
+        first, second = (
+            max(held.tempo(v) * factor**s, 1) for v, s in zip((a, b), slow, strict=True)
+        )
+        played = _sped_up(held.hashes[a], first), _sped_up(held.hashes[b], second)
+        fits[first, second] = best_offset(*played, bits=held.bits)
+    best = max(fits, key=lambda tempos: fits[tempos].score)
+    return best, fits[best].seconds
+
+
+def _sped_up(frames: FrameHashes, tempo: float) -> FrameHashes:
+    played = frames.copy()
+    played["time"] /= tempo
+    return played
 
 
 def delayed(tracks: Sequence[Track], seconds: float) -> list[Track]:
@@ -101,10 +140,10 @@ def moments(tracks: Sequence[Track], *, count: int) -> list[float]:
     return list((shorter.start + times).tolist())
 
 
-def best_offset(first: FrameHashes, second: FrameHashes, *, bits: int) -> float:
-    """The seconds to add to a time in `first` to reach the same moment in `second`."""
+def best_offset(first: FrameHashes, second: FrameHashes, *, bits: int) -> Offset:
     if len(first) > len(second):
-        return -best_offset(second, first, bits=bits)
+        back = best_offset(second, first, bits=bits)
+        return back._replace(seconds=-back.seconds)
     offsets, votes = [], []
     for frame in first[:: -(-len(first) // _PROBES)]:
         apart = np.bitwise_count(second["hash"] ^ frame["hash"]).sum(axis=1) / bits
@@ -117,4 +156,4 @@ def best_offset(first: FrameHashes, second: FrameHashes, *, bits: int) -> float:
     steps, index = np.unique(np.concatenate(offsets), return_inverse=True)
     score = np.bincount(index, np.concatenate(votes))
     best = steps[score >= 0.999 * score.max()]
-    return float(best[np.argmin(abs(best))]) * _STEP_SECONDS
+    return Offset(float(best[np.argmin(abs(best))]) * _STEP_SECONDS, float(score.max()))

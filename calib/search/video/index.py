@@ -130,10 +130,15 @@ class VideoIndex:
         """The items that a video from outside may match."""
         if self._metric.options != PLAIN:
             return np.arange(len(self._values))
+        held = np.flatnonzero(np.diff(self._frames.frames.starts))  # at every tempo that each has
         if at.th not in self._searches:
-            self._searches = {at.th: self._frames.search(at.th, searches=EXPECTED_LOOKUPS)}
-        words = to_words([own.tobytes() for own in self._metric.frames(value)[0]["hash"]])
-        return np.flatnonzero(self._searches[at.th].hits_of(words).shares.max(axis=0) >= at.cutoff)
+            videos = list(map(self._frames.words, held.tolist()))
+            self._searches = {at.th: FrameSearch(videos, at.th, searches=EXPECTED_LOOKUPS)}
+        near = np.zeros(held.size, np.bool_)
+        for frames in filter(len, self._metric.frames(value)):
+            words = to_words([own.tobytes() for own in frames["hash"]])
+            near |= self._searches[at.th].hits_of(words).shares.max(axis=0) >= at.cutoff
+        return np.unique(held[near] % len(self._values))
 
     def _similarity(self, pairs: abc.Collection[Pair], ths: Sequence[int]) -> Floats:
         rows = np.array([[self._items.get(c, -1) for c in pair] for pair in pairs]).reshape(-1, 2)

@@ -11,6 +11,8 @@ from calib.search.video.metric import MOTION_BITS, STILL
 
 # Two frames move alike within this many of the motion hash's 256 bits: a correlation of 0.8.
 LIKE_MOTION = 52
+# Each tempo is one more chance for two takes to move alike, so there they must come closer.
+LIKE_RETIMED = 44
 VOTERS = 7
 UNMATCHED = 0xFFFF
 _UNASKED, _NO, _YES, _ABSTAINS = range(4)
@@ -19,7 +21,8 @@ _UNASKED, _NO, _YES, _ABSTAINS = range(4)
 class FrameArrays(NamedTuple):
     """The frames of all videos, end to end. Video v has rows `starts[v]:starts[v + 1]`.
 
-    `motion` and `activity` are empty for recipes without the motion check.
+    `motion` and `activity` are empty for recipes without the motion check. From `first_retimed`
+    on, the videos are the same ones at other tempos, and may have no frames.
     """
 
     bits: int
@@ -27,6 +30,7 @@ class FrameArrays(NamedTuple):
     hashes: Words  # [frame, word]
     motion: Words  # [frame, phase, word]
     activity: NDArray[np.uint8]
+    first_retimed: int
 
 
 @compiled
@@ -108,11 +112,12 @@ def _outvoted(frames: FrameArrays, poll: _Poll, frame: int) -> bool:
 
     So a pause follows the action around it, and one odd frame at a cut changes nothing.
     """
-    bits, starts, hashes, _, activity = frames
+    bits, starts, hashes, _, activity, first_retimed = frames
     a, b, votes, theirs, apart = poll
     if not activity.size or _least(votes) == _ABSTAINS:
         return False
     first, ayes, noes = starts[a], 0, 0
+    like = LIKE_MOTION if max(a, b) < first_retimed else LIKE_RETIMED
     for step in range(2 * max(frame + 1, votes.size - frame)):
         k = frame - (step + 1) // 2 if step % 2 else frame + step // 2
         if k < 0 or k >= votes.size or votes[k] == _ABSTAINS:
@@ -120,7 +125,7 @@ def _outvoted(frames: FrameArrays, poll: _Poll, frame: int) -> bool:
         if _apart(hashes, first + frame, first + k) <= bits // 4:
             if votes[k] == _UNASKED:
                 measure(hashes[first + k], theirs, 0, apart)
-                votes[k] = _vote(frames, first + k, b, apart)
+                votes[k] = _vote(frames, first + k, b, apart, like)
             ayes, noes = ayes + (votes[k] == _YES), noes + (votes[k] == _NO)
             if 2 * max(ayes, noes) > VOTERS:
                 break
@@ -128,9 +133,9 @@ def _outvoted(frames: FrameArrays, poll: _Poll, frame: int) -> bool:
 
 
 @compiled
-def _vote(frames: FrameArrays, i: int, b: int, apart: NDArray[np.uint16]) -> int:
+def _vote(frames: FrameArrays, i: int, b: int, apart: NDArray[np.uint16], like: int) -> int:
     """Whether frame i moves like a frame of video b that resembles it, given how far `apart`."""
-    bits, starts, _, motion, activity = frames
+    bits, starts, _, motion, activity, _ = frames
     vote, still = _NO, activity[i] < STILL
     for k in range(apart.size):
         if apart[k] <= 3 * bits // 8:
@@ -138,7 +143,7 @@ def _vote(frames: FrameArrays, i: int, b: int, apart: NDArray[np.uint16]) -> int
             # The slack keeps a frame on the verge of stillness from disagreeing with its copy.
             if still and activity[j] < 2 * STILL:
                 return _ABSTAINS
-            if vote == _NO and motion_apart(motion, i, j) <= LIKE_MOTION:
+            if vote == _NO and motion_apart(motion, i, j) <= like:
                 vote = _YES
                 if not still:
                     break
@@ -148,8 +153,11 @@ def _vote(frames: FrameArrays, i: int, b: int, apart: NDArray[np.uint16]) -> int
 @compiled
 def shares(frames: FrameArrays, pairs: NDArray[np.int32], ths: Numbers) -> Floats:
     """`[pair, 0, t]` is the share of its first video found in its second at `ths[t]`; 1 is back."""
-    found = np.empty((pairs.shape[0], 2, ths.size))
+    found, starts = np.zeros((pairs.shape[0], 2, ths.size)), frames.starts
     for p in range(pairs.shape[0]):
+        a, b = pairs[p]
+        if starts[a] == starts[a + 1] or starts[b] == starts[b + 1]:
+            continue
         for way in range(2):
             distances = nearest(frames, pairs[p, way], pairs[p, 1 - way], ths[-1])
             for t in range(ths.size):

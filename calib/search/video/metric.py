@@ -25,6 +25,8 @@ MOTION_BITS = 256
 # Activity is in twentieths of a grey level. Below this, a frame is still: codec noise stays under.
 STILL = 12
 THUMBNAIL_SIDE = 32
+# `dense` also samples a video as if it played so many times as fast.
+TEMPOS = (2, 4, 8)
 
 
 class Sound(NamedTuple):
@@ -43,6 +45,21 @@ def frame_layout(bits: int, *, motion: bool) -> np.dtype[Any]:
     if motion:
         fields += [("motion", "u1", (2, MOTION_BITS // 8)), ("activity", "u1")]
     return np.dtype(fields)
+
+
+def with_retimed(frames: FrameHashes, retimed: Mapping[int, FrameHashes]) -> FrameHashes:
+    """As stores hold them: the frames at each tempo follow a record whose time is minus that."""
+    parts = [frames]
+    for tempo, own in retimed.items():
+        parts += [heading := np.zeros(1, frames.dtype), own]
+        heading["time"] = -tempo
+    return np.concatenate(parts)
+
+
+def split_retimed(stored: FrameHashes) -> dict[int, FrameHashes]:
+    """The reverse, by tempo. The video's own is 1."""
+    own, *others = np.split(stored, np.flatnonzero(stored["time"] < 0))
+    return {1: own} | {-int(other["time"][0]): other[1:] for other in others}
 
 
 def imported_frames(frames: Sequence[tuple[float, bytes]], *, bits: int) -> FrameHashes:
@@ -116,9 +133,16 @@ class VideoMetric:
         return VideoIndex(self, held, direction, executor)
 
     def frames(self, stored: bytes) -> list[FrameHashes]:
-        """Under each transform. The first are of the whole picture, upright."""
+        """Under each transform, of which the first is the whole picture, upright.
+
+        With `motion`, the same follow at each of `TEMPOS`. A short video has no frames there.
+        """
         layout = frame_layout(self.bits, motion=self.motion)
-        return [np.frombuffer(part, layout) for part in transforms_of(stored, self.options)]
+        first, *others = (np.frombuffer(own, layout) for own in transforms_of(stored, self.options))
+        if not self.motion:
+            return [first, *others]
+        by_tempo = split_retimed(first)
+        return [by_tempo[1], *others, *(by_tempo.get(tempo, first[:0]) for tempo in TEMPOS)]
 
     def sound(self, stored: bytes) -> Sound:
         *_, thumbnails, peaks = parts_of(stored)

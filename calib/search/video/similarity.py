@@ -17,11 +17,13 @@ from calib.search.video.audio import AudioMatch, Landmarks, SoundSearch, same_so
 from calib.search.video.crop_registration import Thumbnails, nearest_by_audio
 from calib.search.video.frame_search import FrameSearch, shortlist
 from calib.search.video.kernels import FrameArrays
-from calib.search.video.metric import MOTION_BITS, FrameHashes, Sound, VideoMetric
+from calib.search.video.metric import MOTION_BITS, TEMPOS, FrameHashes, Sound, VideoMetric
 
 Pairs = NDArray[np.int32]
 
 _MOST_ROWS_A_TASK, _MOST_PAIRS_A_TASK, _FEWEST_TASKS = 32, 4096, 256
+# Where little moves, any tempo fits, so another than the files' own must find this much more.
+_CLEARLY_BETTER = 0.3
 
 
 class Compared(NamedTuple):
@@ -40,8 +42,8 @@ class Compared(NamedTuple):
 class VideoFrames:
     """Video i has the fingerprint `hashes[i]`, of one frame or more, and dates from `mtimes[i]`.
 
-    Those under any further transforms follow, one transform after another. A share is the best that
-    any pair of transforms gives, or the `sounds`.
+    Those under any further transforms follow, one transform after another, and then any at other
+    tempos. A share is the best that any pair of transforms gives, or the `sounds`.
     """
 
     def __init__(
@@ -61,9 +63,13 @@ class VideoFrames:
         if "motion" in (every.dtype.names or ()):
             motion, activity = every["motion"].copy(), every["activity"].copy()
         starts = np.cumsum([0, *map(len, hashes)])
+        retimed = len(mtimes) * options.transforms
         self.frames = FrameArrays(
-            bits, starts, padded.view(np.uint64), motion.view(np.uint64), activity
+            bits, starts, padded.view(np.uint64), motion.view(np.uint64), activity, retimed
         )
+        transforms = range(len(hashes) // len(mtimes))
+        pairs = [(a, b) for a in transforms for b in transforms if min(a, b) < options.crops]
+        self._moves = len(mtimes) * np.array(pairs, np.int32)
 
     @classmethod
     def of(
@@ -90,8 +96,14 @@ class VideoFrames:
     def best_transforms(self, a: int, b: int, *, th: int) -> list[int]:
         """The two of `hashes` in which the videos are most alike."""
         shares = self._shares_by_transform(np.array([[a, b]], np.int32), [th])
-        best = self._options.transform_pairs[shares.sum(axis=(1, 2, 3)).argmax()]
-        return [best[0] * len(self) + a, best[1] * len(self) + b]
+        retimed = self._moves.max(axis=1) >= self.frames.first_retimed
+        best = (shares.sum(axis=(1, 2, 3)) - _CLEARLY_BETTER * retimed).argmax()
+        return list((self._moves[best] + (a, b)).tolist())
+
+    def tempo(self, own: int) -> int:
+        """Of one of `hashes`."""
+        past = own - self.frames.first_retimed
+        return 1 if past < 0 else TEMPOS[past // len(self)]
 
     def found(self, a: int, b: int, *, th: int) -> NDArray[np.bool_]:
         """Which frames of own a are found in own b."""
@@ -164,9 +176,8 @@ class VideoFrames:
         return same_sound(self.landmarks[first], self.landmarks[second])
 
     def _shares_by_transform(self, rows: Pairs, ths: Sequence[int]) -> Floats:
-        moves = len(self) * np.array(self._options.transform_pairs, np.int32)
         steps = np.array(ths, np.int64)
-        return np.array([kernels.shares(self.frames, rows + move, steps) for move in moves])
+        return np.array([kernels.shares(self.frames, rows + move, steps) for move in self._moves])
 
 
 class _Job(NamedTuple):
@@ -182,6 +193,8 @@ class _Job(NamedTuple):
         held, videos, pairs = self.held, len(self.held), []
         for row in rows:
             for own in range(row, len(held.hashes), videos):
+                if not held.hashes[own].size:
+                    continue
                 first = own + 1 if own < self.search.size else 0  # upright pairs are met once
                 hits = self.search.hits_of(held.words(own), first=first)
                 pairs.append(shortlist(held.frames, own, hits, self.cutoff, first) % videos)

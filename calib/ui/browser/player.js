@@ -1,4 +1,4 @@
-// Plays two videos on one clock, from the frames that projector.py sends.
+// Plays two videos on one clock, from the frames that frame_streamer.py sends.
 const SECONDS_REMEMBERED = 20;
 
 function clock(seconds) {
@@ -43,11 +43,12 @@ function player(view, { files, sides, rate, strips }, screens) {
     if (playing) second(n === Math.floor(last / rate) || (n + 1) * rate >= ticks ? Math.floor(first / rate) : n + 1);
     const images = await Promise.all(frames.map((run) => run && picture({ src: run[tick % rate] })));
     if (stopped) return;
-    for (const [k, { plays: [start, end] }] of sides.entries()) {
+    for (const [k, { plays: [start, end], tempo }] of sides.entries()) {
       if (!images[k]) continue;
       const at = tick / rate;
+      const speed = tempo === 1 ? "" : `, played ${+tempo.toFixed(1)}× as fast`;
       screens[k].replaceChildren(images[k]);
-      screens[k].dataset.time = at < start ? "not begun" : at > end ? "ended" : clock(at - start);
+      screens[k].dataset.time = at < start ? "not begun" : at > end ? "ended" : clock(tempo * (at - start)) + speed;
       screens[k].classList.toggle("calib-idle", at < start || at > end);
     }
     if (tick === wanted) position.value = tick;

@@ -1,0 +1,43 @@
+"""Tells of the files that a scan does not read, in a line for each cause."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from calib.errors import tell, warn
+from calib.media.exclusions import PassedOver
+from calib.media.names import UNSUPPORTED_REASON
+from calib.media.walk import ONLINE_ONLY, Listing
+from calib.text.wording import count_of
+
+# The reasons for a skipped file that these lines count, so that nobody lists them one by one.
+COUNTED = UNSUPPORTED_REASON, ONLINE_ONLY
+
+_MOST_NAMED = 8
+
+
+def note_passed_over(found: Sequence[Listing], passed: PassedOver) -> None:
+    skipped = [file for file in found if file.reason in COUNTED]
+    if online := sum(file.reason == ONLINE_ONLY for file in skipped):
+        warn(
+            f"Passed over {count_of(online, 'online-only file')}. To fetch and compare them, scan "
+            "with `--download`."
+        )
+    if passed.placeholders:
+        warn(
+            f"Passed over {count_of(passed.placeholders, 'file')} that only iCloud has. To compare "
+            "them, download them in the Finder first."
+        )
+    unsupported = (PurePosixPath(f.path).suffix.lower() for f in skipped if f.reason != ONLINE_ONLY)
+    if counts := Counter(unsupported):
+        tell(f"Not supported: {_listed(counts)}.")
+    if passed.extensions:
+        tell(f"Passed over by their extension: {_listed(passed.extensions)}.")
+
+
+def _listed(counts: Counter[str]) -> str:
+    named = [
+        f"{count:,} {name or 'without one'}" for name, count in counts.most_common(_MOST_NAMED)
+    ]
+    rest = sum(count for _, count in counts.most_common()[_MOST_NAMED:])
+    return ", ".join(named) + f", and {rest:,} more" * bool(rest)

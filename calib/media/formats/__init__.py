@@ -1,0 +1,1 @@
+"""The picture formats, and the corners of formats, that Pillow does not read by itself."""

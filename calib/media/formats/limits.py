@@ -1,0 +1,14 @@
+"""The largest picture that is decoded."""
+
+from typing import BinaryIO
+
+from calib.errors import UnreadableFile
+
+MAX_PIXELS = 300_000_000
+
+
+def check_size(file: BinaryIO, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise UnreadableFile(
+            file.name, f"{width:,} × {height:,} is over the limit of {MAX_PIXELS:,} pixels"
+        )

@@ -1,0 +1,42 @@
+"""Brings pictures of more than 8 bits, whose files do not say what is white, into range."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+# Pixels beyond some percentile are outliers if they leave the rest under a sixteenth of the range.
+# Where levels are bounded, few are: the text on a page, or the moon, is no outlier.
+_BULK, _BOUNDED_BULK, _SQUEEZED = (2, 98), (0, 99.9), 16
+_SAMPLED = 100_000
+
+
+def stretched(pixels: Any) -> Image.Image:
+    """Over its own range, less a highlight or a hot pixel that would leave all else black."""
+    values = normalised(pixels)
+    values -= values.min()
+    values *= 255 / (values.max() or 1)
+    return Image.fromarray(values.round(out=values).astype(np.uint8))
+
+
+def normalised(pixels: Any) -> NDArray[np.float32]:
+    """From 0 to 1. One that lies there already keeps its levels."""
+    whole = np.asarray(pixels).dtype.kind != "f"
+    values = np.nan_to_num(np.array(pixels, dtype=np.float32), copy=False, posinf=0, neginf=0)
+    bounded = whole or (values.min() >= 0 and values.max() <= 1)
+    if not bounded and 0 < _percentiles(values, 90) <= 1:
+        values.clip(0, 1, out=values)  # high dynamic range, where 1 is a screen's white
+    low, high = _percentiles(values, _BOUNDED_BULK if bounded else _BULK)
+    least, most = values.min(), values.max()
+    if 0 < _SQUEEZED * (high - low) < most - least:
+        least, most = max(least, 2 * low - high), min(most, 2 * high - low)
+        values.clip(least, most, out=values)
+    if least < 0 or most > 1:
+        values -= least
+        values /= (most - least) or 1
+    return values
+
+
+def _percentiles(values: NDArray[np.float32], which: Any) -> Any:
+    return np.percentile(values.flat[:: values.size // _SAMPLED | 1], which)

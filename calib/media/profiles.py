@@ -1,0 +1,71 @@
+"""Converts colours to sRGB, by a picture's ICC profile."""
+
+import io
+from contextlib import suppress
+from functools import lru_cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageCms
+
+# A profile that moves no colour by more than this many levels is sRGB under another name.
+_NEGLIGIBLE = 2
+_MODES = {b"RGB ": "RGB", b"GRAY": "L", b"CMYK": "CMYK"}
+
+
+def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """An opaque picture. A profile that is damaged, or for other channels, is left out."""
+    if not profile or (transform := _transform(profile)) is None:
+        return image
+    if (transform.input_mode, image.mode) == ("L", "RGB") and _is_grey(image):
+        image = image.convert("L")
+    if transform.input_mode != image.mode:
+        return image
+    converted = transform.apply(image)
+    converted.info = {key: value for key, value in image.info.items() if key != "icc_profile"}
+    return converted.convert("L") if image.mode == "L" else converted
+
+
+def changes_colours(profile: bytes | None) -> bool:
+    return bool(profile and _transform(profile))
+
+
+def deep_to_srgb(planes: NDArray[Any], profile: bytes) -> NDArray[np.uint8] | None:
+    """Of `planes[y, x, channel]`, or None. Cut to 8 bits first, linear light loses its shadows."""
+    from imagecodecs import CmsError, cms_profile, cms_transform
+
+    space = {1: "gray", 3: "rgb", 4: "cmyk"}[planes.shape[2]]
+    if planes.dtype.kind == "f":
+        planes = (planes * 65535).astype(np.uint16)
+    with suppress(CmsError, ValueError):
+        converted = cms_transform(
+            np.ascontiguousarray(planes[..., 0] if space == "gray" else planes),
+            profile,
+            cms_profile("srgb"),
+            colorspace=space,
+            outcolorspace="rgb",
+            outdtype="uint8",
+        )
+        return np.asarray(converted)
+    return None
+
+
+@lru_cache(maxsize=16)
+def _transform(profile: bytes) -> ImageCms.ImageCmsTransform | None:
+    """None if there is nothing to convert."""
+    try:
+        mode, srgb = _MODES[profile[16:20]], ImageCms.createProfile("sRGB")
+        transform = ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB")
+    except (KeyError, ImageCms.PyCMSError):
+        return None
+    colours = bytes(np.ravel(list(product(range(0, 256, 51), repeat=len(mode)))).tolist())
+    chart = Image.frombytes(mode, (len(colours) // len(mode), 1), colours)
+    moved = np.asarray(transform.apply(chart), int) - np.asarray(chart.convert("RGB"))
+    return transform if abs(moved).max() > _NEGLIGIBLE else None
+
+
+def _is_grey(image: Image.Image) -> bool:
+    """As a grey picture is, once its transparency or its palette is gone."""
+    return image.getchannel("R") == image.getchannel("B")
