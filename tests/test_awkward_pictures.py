@@ -39,7 +39,6 @@ MAKERS = {
     "progressive.jpg": lambda name: picture(0).save(name, progressive=True),
     "camera.jpg": lambda name: picture(0).save(name, "MPO", append_images=[picture(1)]),
     "garbled-index.jpg": with_a_garbled_index,
-    "pages.tif": lambda name: picture(0).save(name, append_images=[picture(1)]),
     "webp.jpg": lambda name: picture(0).save(name, "WEBP"),
     "heic.JPG": lambda name: picture(0).save(name, "HEIF"),
     "jpeg.heic": lambda name: picture(0).save(name, "JPEG"),

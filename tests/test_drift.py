@@ -143,7 +143,7 @@ def test_a_worker_with_other_decoders_leaves_its_files_to_this_machine(media):
 
 
 def test_every_probe_is_read_and_two_of_them_reduced():
-    for recipe in (RECIPES["phash"], RECIPES["pdq"], recipe_named("dense")):
+    for recipe in (RECIPES["phash"], RECIPES["plain:dhash"], recipe_named("dense")):
         assert "none" not in signature(recipe)
     assert "hashing" in differences(signature(RECIPES["dhash"]), signature(RECIPES["ahash"]))
     for name in ("jpeg", "heic"):

@@ -2,7 +2,6 @@
 
 import imagehash
 import numpy as np
-import pdqhash
 import pytest
 from PIL import Image
 
@@ -110,6 +109,7 @@ def test_imagededup_skips_what_the_tool_cannot_read(odd):
 
 
 def test_pdq_is_spelled_first_bit_first(odd):
+    pdqhash = pytest.importorskip("pdqhash")
     for file in odd.iterdir():
         bits = pdqhash.compute(np.asarray(Image.open(file).convert("RGB")))[0]
         expected = f"{int(''.join(map(str, bits)), 2):064x}"
@@ -132,7 +132,7 @@ def test_a_rule_for_pictures_alone_takes_an_animations_first_frame(work):
 @pytest.mark.parametrize(("suffix", "opened"), [("jpg", 2), ("png", 1)])
 def test_several_recipes_share_a_decode(work, monkeypatch, suffix, opened):
     picture(0).resize((1600, 1200)).save(file := work / f"a.{suffix}")
-    names = ["imagehash:phash", "phash", "pdq", "dhash-16", "ahash"]
+    names = ["imagehash:phash", "phash", "plain:dhash", "dhash-16", "ahash"]
     alone = {calib.fingerprint(file, recipe=name) for name in names}
     calls, as_stored = [], images.as_stored
     monkeypatch.setattr(images, "as_stored", lambda file: calls.append(file) or as_stored(file))

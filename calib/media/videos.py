@@ -33,6 +33,8 @@ _CONTAINERS = {
 }
 # PyAV 18 fails on tags that are not UTF-8 without this, and 19 rejects it.
 _TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+# Macs before macOS 14 get PyAV 15, which has no such option, and scales in one thread anyway.
+_SCALING: dict[str, Any] = {"threads": 1} if av.__version__ >= "17" else {}
 # The signs of a display matrix's four corner terms.
 _UPRIGHT = {
     (-1, 0, 0, 1): Image.Transpose.FLIP_LEFT_RIGHT,
@@ -92,7 +94,7 @@ class Frame:
         scaler, turn = self.display.scaler, self.display.turn
         if self.pixels.colorspace not in _SCALED_MATRICES:
             self.pixels.colorspace = _BT2020
-        scaled = scaler.reformat(self.pixels, width, height, mode, interpolation=method, threads=1)
+        scaled = scaler.reformat(self.pixels, width, height, mode, interpolation=method, **_SCALING)
         image = Image.fromarray(scaled.to_ndarray())
         return image if turn is None else image.transpose(turn)
 
