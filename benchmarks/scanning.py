@@ -62,10 +62,7 @@ def _race_photos(folder: Path) -> None:
 
 def videos(folder: Path) -> None:
     if not any(folder.iterdir()):
-        for clip in range(CLIPS):
-            _write_clip(folder / f"{clip}.mp4", Random(clip))
-            for name in "ab":  # encoding takes far longer than scanning
-                (folder / f"{clip}{name}.mp4").hardlink_to(folder / f"{clip}.mp4")
+        write_clips(folder)
     files = sorted(folder.iterdir())
 
     def ffmpeg() -> None:
@@ -123,6 +120,13 @@ def write_photos(folder: Path, deviation: float) -> None:
     for n in range(PHOTOS):
         large = np.asarray(footage.clouds(rng).resize((4000, 3000))) + grain
         Image.fromarray(large.clip(0, 255).astype(np.uint8)).save(folder / f"{n}.jpg", quality=92)
+
+
+def write_clips(folder: Path) -> None:
+    for clip in range(CLIPS):
+        _write_clip(folder / f"{clip}.mp4", Random(clip))
+        for name in "ab":  # encoding takes far longer than scanning
+            (folder / f"{clip}{name}.mp4").hardlink_to(folder / f"{clip}.mp4")
 
 
 def _write_clip(path: Path, rng: Random) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from random import Random
 from tempfile import mkdtemp
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,7 +15,6 @@ from PIL import Image, ImageEnhance
 
 import calib
 from calib.collection.keep_priority import levelled
-from calib.media.facts import Facts
 from tests.making import film, hash_table, picture, scene, video
 
 
@@ -77,7 +77,9 @@ def test_similar_shots_stay_apart_unless_the_config_counts_them():
 
 @given(st.lists(st.integers(50, 150), min_size=2, max_size=8))
 def test_a_higher_level_always_has_more_pixels(widths):
-    levels = levelled([Facts(1, width, 1) for width in widths], [0] * len(widths))
+    levels = levelled(
+        np.array(widths, float), np.zeros(len(widths), int), lambda own, top: top <= 1.25 * own
+    )
     for (width, level), (other, its_level) in permutations(zip(widths, levels, strict=True), 2):
         assert level <= its_level or width > other
         assert level != its_level or width <= 1.25 * other

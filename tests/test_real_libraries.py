@@ -54,7 +54,7 @@ def test_videos_are_certified_and_the_config_gives_their_pairs(shared, cli):
     cli("scan", shared / "videos/media")
     cli("label", "--truth", truth)
     strict = cli("tune", "--json").json
-    assert "10 of the 35 duplicate pairs" in strict["summary"] and "0.946" in strict["summary"]
+    assert "9 of the 35 duplicate pairs" in strict["summary"] and "0.946" in strict["summary"]
     assert "`calib tune --precision 0.85`" in strict["advice"]
     assert cli("tune", "--precision", 0.85, "--json").json["certified"]
     cli("export", "--precision", 0.85)

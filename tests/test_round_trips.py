@@ -20,8 +20,9 @@ from calib.labelling.labels import Answer, Label, Source, pair_of, plain_name
 from calib.recipes.image import hashes
 from calib.search.hamming.index import count_distances, to_words
 from calib.search.image.distances import hamming
-from calib.store.catalog import Catalog, File
+from calib.store.catalog import Catalog
 from calib.store.database import Settings
+from calib.store.file_table import File, FileTable
 from calib.store.workspace import write_text
 
 LETTERS = st.sampled_from("=+-@ \t\r\n,;|\"'#`~.aAé猫😀") | st.characters(
@@ -40,6 +41,7 @@ def catalog_of(paths):
         File(path, "image", "ok", None, n.to_bytes(32), b"hash", 0, None, 0, None, None, 0)
         for n, path in enumerate(paths)
     ]
+    files = FileTable.of({name: [getattr(file, name) for file in files] for name in File._fields})
     return Catalog(
         None, Settings(Path("/media"), Path("/media"), False, False, "phash"), files, {}, {}
     )

@@ -262,7 +262,7 @@ class VideoHistogram(Histogram):
 def histogram_of(collection: Collection, answers: Answers, *, th: int | None = None) -> Histogram:
     index, files = collection.index, len(collection.catalog.items)
     names = collection.library, collection.between, collection.recipe.name
-    about = *names, collection.metric.scale, files, *index.counts[:2]
+    about = *names, collection.metric.scale, files, *index.histogram[:2]
     verdicts = np.array([verdict_of(own, similar_is_same=False) for own in answers.values()])
     provenance = describe_sources(answers.values())
 
@@ -272,7 +272,7 @@ def histogram_of(collection: Collection, answers: Answers, *, th: int | None = N
         return _binned(same, edges), _binned(different, edges)
 
     if not isinstance(index, VideoIndex):
-        return Histogram(*about, *labelled(np.arange(index.counts.counts.size)), provenance)
+        return Histogram(*about, *labelled(np.arange(index.histogram.counts.size)), provenance)
     th, counts = collection.customary.adjusted(th, None, None).th, np.zeros(_EDGES.size, np.int64)
     for block in index.reaching([th], _EDGES[1]):
         counts += _binned(block.similarity[:, 0], _EDGES)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import repeat
 from operator import add
@@ -12,14 +13,15 @@ from numpy.typing import NDArray
 from calib.collection.descriptors import Descriptors
 from calib.collection.keep_priority import KeepOrder
 from calib.collection.proposals import StoredProposals
-from calib.execution.executor import Executor
+from calib.execution.executor import LOCAL, Executor
 from calib.labelling.labels import Answer
 from calib.labelling.slips import Slip, find_slips
 from calib.media.kinds import NOUNS, Kind
 from calib.rules.rule import Rule
-from calib.search.clustering import leader_clustering
+from calib.search.clustering import hash_leaders, leader_clustering
 from calib.search.grid import Direction, Numbers, Setting
-from calib.search.protocols import Fingerprints, Pair, PairIndex
+from calib.search.image.index import ImageIndex
+from calib.search.protocols import Fingerprints, Pair, PairIndex, Slot
 from calib.search.two_part.metric import TwoPartMetric
 from calib.search.two_part.similarity import Weights
 from calib.stats.draws import Inventory
@@ -28,6 +30,13 @@ from calib.stats.sampling_frame import SamplingFrame
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
 from calib.store.samples import has_draws
+from calib.text.progress import progress
+
+# Raise it with any change to how fingerprints compare, so that the cached comparisons go unused.
+_METHOD = "comparisons 1"
+_FIRST_GLANCE = 250
+# A smaller frame is worked out from its pairs sooner than it is looked up.
+FEWEST_FRAMED = 20_000
 
 
 class Collection:
@@ -38,7 +47,13 @@ class Collection:
     """
 
     def __init__(
-        self, catalog: Catalog, kind: Kind, direction: Direction, executor: Executor
+        self,
+        catalog: Catalog,
+        kind: Kind,
+        direction: Direction,
+        executor: Executor,
+        *,
+        remembers: bool = True,
     ) -> None:
         self.kind, self.noun, self.direction, self.executor = kind, NOUNS[kind], direction, executor
         self.catalog, self.recipe = catalog.of_kind(kind), catalog.recipes[kind]
@@ -51,6 +66,8 @@ class Collection:
             self.flags += between.options
         self.library, self.keep_order = catalog.database.name, KeepOrder(self.catalog)
         self.weights: Weights | None = None
+        name = self.catalog.scoped(f"{_METHOD} {self.recipe.name}")
+        self._slot = Slot(catalog.database.cache, name) if remembers else None
         self.plain, self._two_parts = self, dict[Weights, Collection]()
 
     def under(self, weights: Weights | None) -> "Collection":
@@ -94,13 +111,17 @@ class Collection:
     def index(self) -> PairIndex:
         proposals = self.proposals if self.weights else None
         items, most_th = self.catalog.items, self.recipe.most_th
-        held = Fingerprints(items, self._dates(), most_th, proposals, self._sides)
+        held = Fingerprints(items, self._dates(), most_th, proposals, self._sides, self._slot)
         return self.metric.index(held, self.direction, self.executor)
 
     @cached_property
     def frame(self) -> SamplingFrame:
         catalog = self.catalog
-        return SamplingFrame(catalog.contents, catalog.item_files, self.index, self._links)
+        slot = None if self.weights or len(catalog.items) < FEWEST_FRAMED else self._slot
+        with progress("Comparing"):
+            return SamplingFrame(
+                catalog.contents, catalog.item_files, self.index, self._links, slot
+            )
 
     @cached_property
     def inventory(self) -> Inventory:
@@ -110,6 +131,22 @@ class Collection:
             sides = self._sides if self.between.first < self.between.second else -self._sides % 3
             marks = map(add, (sides % 3).tolist(), marks or repeat(0))
         return Inventory.of(self.catalog.items, marks)
+
+    @cached_property
+    def has_candidates(self) -> bool:
+        """Whether there is any pair to sample. In a large library, a few of its files show that."""
+        files, size = self.catalog.files, _FIRST_GLANCE
+        shuffled = np.random.default_rng(0).permutation(files.item_rows)
+        # No radius is smaller than this.
+        least = min(self.metric.customary.th, self.metric.scale.radii[0], self.recipe.most_th)
+        at = self.metric.customary._replace(th=self.metric.scale.ths(least)[-1])
+        while 16 * size <= shuffled.size and "frame" not in vars(self):
+            some = replace(self.catalog, files=files.take(np.sort(shuffled[:size])))
+            index = Collection(some, self.kind, self.direction, LOCAL, remembers=False).index
+            if len(index.equal.within) or any(len(pairs) for pairs, _ in index.matches(at)):
+                return True
+            size *= 4
+        return bool(self.frame.strata.sizes.size)
 
     @property
     def is_sampled(self) -> bool:
@@ -141,15 +178,21 @@ class Collection:
 
     def _links(self, at: Setting, component: NDArray[np.int32]) -> Numbers:
         """The (i, j) rows that tie a file to its representative, in groups built without labels."""
-        sizes, contents = np.bincount(component)[component], self.catalog.contents
+        sizes = np.bincount(component)[component]
         # Two files that match only each other are linked, whichever of them leads.
         coupled = np.flatnonzero(sizes == 2)
         couples = coupled[np.argsort(component[coupled], kind="stable")].reshape(-1, 2)
-        numbers, order = component.tolist(), self.keep_order
-        items = {contents[item]: item for item in np.flatnonzero(sizes > 2).tolist()}
-        ranked = order.best_first(order.levels({own: numbers[i] for own, i in items.items()}))
-        ties = self.follow_leaders(at, [items[content] for content in ranked], numbers)
-        others = np.array([(item, tie[0]) for item, tie in ties.items()], np.int64).reshape(-1, 2)
+        items = np.flatnonzero(sizes > 2)
+        ranked = self.keep_order.ranked(items, component[items])[0]
+        if isinstance(self.index, ImageIndex) and (words := self.index.plain_hashes) is not None:
+            ranked = ranked[np.argsort(component[ranked], kind="stable")]
+            others = hash_leaders(words, ranked, component, at.th)
+        else:
+            with progress("Grouping"):
+                ties = self.follow_leaders(at, ranked.tolist(), component.tolist())
+            others = np.array([(item, tie[0]) for item, tie in ties.items()], np.int64).reshape(
+                -1, 2
+            )
         return np.sort(np.vstack([couples, others]), axis=1)
 
     @cached_property

@@ -11,7 +11,6 @@ from calib.execution.executor import Executor
 from calib.recipes.batch import Alive, Job
 from calib.recipes.files import describe_file
 from calib.recipes.recipe import Recipe
-from calib.store.cache import Cache
 from calib.store.catalog import Catalog
 
 # Raised with any change to what a descriptor holds.
@@ -28,7 +27,7 @@ class Descriptors:
         self._job = Job(catalog.settings.root, [], partial(_describe, recipe=recipe))
         made_by = f"{_METHOD} {recipe.name} {catalog.signatures.get(recipe.name)}"
         self._prefix = hashlib.sha256(made_by.encode(errors="replace")).digest()[:8]
-        self._cache = Cache(catalog.database.path)
+        self._cache = catalog.database.cache
         self.unread: dict[str, str] = {}
 
     def prepare(self, contents: Iterable[bytes]) -> None:

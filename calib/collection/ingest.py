@@ -32,6 +32,7 @@ from calib.store.workspace import (
     existing_folder,
     located,
 )
+from calib.text import progress as steps
 
 # The folder of calib's own sample library holds this file.
 SAMPLE_MARKER = ".calib-sample"
@@ -76,7 +77,10 @@ def scan_folders(
     chosen = chosen_recipe(recipe, "image") if recipe else hashing_recipe(current.recipe)
     video_name = video_recipe or current.video_recipe
     for_videos = hashing_recipe(video_name, "video", bucket_sec=bucket_sec)
-    layout = lay_out(database, Asked(given, exclude, dropped, between, forget_missing, download))
+    with steps.progress("Listing the files", shown=progress):
+        layout = lay_out(
+            database, Asked(given, exclude, dropped, between, forget_missing, download)
+        )
     root, found = layout.root, layout.found
     readable = {file.path: file for file in found if file.reason is None}
     kinds = Counter(file.kind for file in readable.values())
@@ -99,7 +103,8 @@ def scan_folders(
     present = [own for own in layout.selection.folders if own not in layout.absent]
     mounted = drives.mount_points(root, readable)
     renamed = layout.renamed if any(a != b for a, b in layout.renames.items()) else None
-    work = updates.begin_scan(database, settings, found, mounted, signings, renamed)
+    with steps.progress("Storing the list of files", shown=progress):
+        work = updates.begin_scan(database, settings, found, mounted, signings, renamed)
     pending = [path for path in work.pending if not path.startswith(layout.absent)]
     read = partial(fingerprint_files, executor=executor, progress=progress, timeout=timeout)
     outcomes = read(root, pending, recipes, known=work.known)
@@ -147,7 +152,8 @@ def import_hashes(
         before = database.settings()
         media = before.root if before.origin == origin else media
     given = root is not None or media.resolve() != beside.resolve()
-    found = tools.read_hashes(source, Request(table, media, given, recipe, encoding, kind))
+    with steps.progress(f"Reading {table.file.name}"):
+        found = tools.read_hashes(source, Request(table, media, given, recipe, encoding, kind))
     if table.in_memory and store is None and database.exists():
         _require_same_files(database, found)
     recipes = (
@@ -156,7 +162,8 @@ def import_hashes(
     )
     settings = Settings(origin, media.resolve(), True, False, *recipes)
     try:
-        updates.save_imported(database, settings, found)
+        with steps.progress("Storing the library"):
+            updates.save_imported(database, settings, found)
     except UnicodeEncodeError as error:
         raise BadInput(
             f"{file} has the path {error.object!a}, which cannot name a file here. Correct it, or "

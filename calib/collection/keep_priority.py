@@ -1,11 +1,20 @@
 """Which of two copies is the better one to keep, and why."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.media.drives import readable
 from calib.media.facts import Facts
-from calib.store.catalog import Catalog, File
+from calib.search.grid import Floats, Numbers
+from calib.store.catalog import Catalog
+from calib.store.file_table import File
+from calib.text.progress import tracked
 
 # Encoders pad and drop a few frames, and a border adds pixels but no detail.
 _SAME_SECONDS, _SAME_PIXELS = 0.5, 1.25
@@ -56,20 +65,15 @@ _REASONS = {
 }
 
 
-def levelled(facts: Sequence[Facts], component: Sequence[int]) -> list[Level]:
+def levelled(values: Floats, component: NDArray[Any], about: Callable[[Any, Any], Any]) -> Floats:
     """Among the files of one `component` of matches, a higher level always means truly more."""
-
-    def raised(values: list[float], about: Callable[[float, float], bool]) -> list[float]:
-        tops: dict[int, float] = {}
-        levels = values.copy()
-        for item in sorted(range(len(values)), key=values.__getitem__, reverse=True):
-            top = tops.get(component[item], values[item])
-            levels[item] = tops[component[item]] = top if about(values[item], top) else values[item]
-        return levels
-
-    seconds = raised([f.seconds or 0 for f in facts], lambda own, top: top <= own + _SAME_SECONDS)
-    pixels = raised([f.pixels for f in facts], lambda own, top: top <= own * _SAME_PIXELS)
-    return list(map(Level, seconds, pixels))
+    levels, order = values.copy(), np.lexsort((-values, component))
+    while order.size:
+        first = np.diff(component[order], prepend=-1) != 0
+        top = values[order[first]][first.cumsum() - 1]
+        raised = about(values[order], top) | first
+        levels[order[raised]], order = top[raised], order[~raised]
+    return levels
 
 
 class Copy(NamedTuple):
@@ -99,10 +103,43 @@ class KeepOrder:
             self._copies[content] = sorted(Copy(priority(file), file, facts) for file in files)
         return self._copies[content]
 
-    def levels(self, components: Mapping[bytes, int]) -> dict[bytes, Level]:
-        """`components` has the number of each content's connected group."""
-        facts = [self.copies(content)[0].facts for content in components]
-        return dict(zip(components, levelled(facts, list(components.values())), strict=True))
+    def ranked(self, items: Numbers, component: NDArray[Any]) -> tuple[Numbers, Floats]:
+        """The `items` from the best on, as their `KeepPriority` sorts, and a `Level` for each.
 
-    def best_first(self, levels: Mapping[bytes, Level]) -> list[bytes]:
-        return sorted(levels, key=lambda c: self.copies(c)[0].priority.at(levels[c]))
+        `component` has the number of each one's connected group.
+        """
+        files, rows = self._catalog.files, self._best_rows(items)
+        seconds, pixels, size, link, length = self._facts[:, items]
+        seconds = levelled(seconds, component, lambda own, top: top <= own + _SAME_SECONDS)
+        pixels = levelled(pixels, component, lambda own, top: top <= own * _SAME_PIXELS)
+        dates, partial = files.numbers["mtime_ns"][rows], files.with_status("partial")[rows]
+        order = np.lexsort((rows, length, dates, link, -size, -pixels, partial, -seconds))
+        return items[order], np.column_stack([seconds, pixels])[order]
+
+    def _best_rows(self, items: Numbers) -> Numbers:
+        """The row of each one's best file. It notes their facts, the first time."""
+        catalog, new = self._catalog, items[self._rows[items] < 0]
+        files = catalog.files
+        self._rows[new] = rows = files.item_rows[new]
+        numbers, paths = files.numbers[rows], files.paths[rows]
+        stored, length = numbers["width"] >= 0, np.fromiter(map(len, paths), float, rows.size)
+        pixels, size = numbers["width"] * stored * numbers["height"], numbers["size"] * stored
+        self._facts[:, new] = np.nan_to_num(numbers["seconds"]), pixels, size, 0 * size, length
+        # The store has all there is to know of a file without copies, unless it was imported.
+        asked = catalog.item_files[new] > 1
+        asked[~stored] |= np.fromiter(readable(catalog.settings.root, paths[~stored]), bool)
+        for item in tracked(new[asked].tolist(), "Reading the files' sizes", int(asked.sum())):
+            content = files.contents[files.item_rows[item]]
+            priority, file, facts = self.copies(content)[0]
+            self._rows[item] = bisect_left(files.paths, file.path)
+            own = facts.seconds or 0, facts.pixels, facts.size or 0, priority.link, len(file.path)
+            self._facts[:, item] = own
+        return self._rows[items]
+
+    @cached_property
+    def _rows(self) -> Numbers:
+        return np.full(len(self._catalog.items), -1)
+
+    @cached_property
+    def _facts(self) -> Floats:
+        return np.zeros((5, len(self._catalog.items)))

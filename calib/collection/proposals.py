@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from calib.collection.descriptors import Descriptors
 from calib.collection.unread import note_unread
 from calib.errors import BadInput, StoreError
-from calib.execution.executor import LOCAL, progress_bar
+from calib.execution.executor import LOCAL
 from calib.recipes.recipe import Recipe
 from calib.search.grid import Numbers, Setting
 from calib.search.protocols import NearFeatures, PairIndex
@@ -22,6 +22,7 @@ from calib.stats.draws import content_keys
 from calib.store.catalog import Catalog
 from calib.store.two_parts import KEYED, Fit, add_comparisons, read_comparisons, read_fits
 from calib.store.updates import batched
+from calib.text.progress import progress
 
 # A rule may propose this many pairs, or this many for each picture if that is more.
 MAX_PROPOSED, MAX_PROPOSED_EACH = 5_000_000, 120
@@ -59,6 +60,8 @@ class StoredProposals:
         if self._near is None or self._near[0] < th:
             a, b, distances = np.hstack([np.empty((3, 0), np.int64), *self._proposed(th)])
             pairs = np.sort(np.column_stack([a, b]), axis=1)
+            order = np.lexsort(pairs.T[::-1])  # however the index came by them
+            pairs, distances = pairs[order], distances[order]
             compared = self.compared(pairs)
             self._note_unread(np.unique(pairs).size)
             features = features_of(compared, distances, self._scale)
@@ -117,7 +120,7 @@ class StoredProposals:
         new["key"], blocks = keys, [pairs[start : start + _BLOCK] for start in starts]
         with (
             batched(self._save) as save,
-            progress_bar("Comparing pixels", len(pairs), delay=1) as bar,
+            progress("Comparing pixels", len(pairs)) as bar,
         ):
             results = LOCAL.map(StoredProposals._compare, self, blocks)
             for start, compared in zip(starts, results, strict=True):

@@ -1,18 +1,20 @@
 """Which files a person can be shown. The others can be left out of labelling, all at once."""
 
-import os
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from calib.errors import BadInput, UnreadableFile
+from calib.media.drives import readable
 from calib.media.names import MEDIA_SUFFIXES, UNSUPPORTED
 from calib.media.opening import identify, reading
 from calib.media.walk import Stamp
 from calib.recipes.files import content_of
-from calib.store.catalog import Catalog, File
+from calib.store.catalog import Catalog
+from calib.store.file_table import File
 from calib.store.updates import leave_out, take_back
+from calib.text.progress import progress
 
 
 class Unshowable(NamedTuple):
@@ -25,15 +27,12 @@ class Unshowable(NamedTuple):
 
     @classmethod
     def among(cls, root: Path, paths: Iterable[str]) -> "Unshowable":
-        """By name alone, and without pathlib, since an import can hold millions."""
-        files = missing = unsupported = 0
-        for path in paths:
-            files += 1
-            if path[path.rfind(".") :].lower() in UNSUPPORTED:
-                unsupported += 1
-            elif not os.access(os.path.join(root, path.replace("\0", "")), os.R_OK):  # noqa: PTH118
-                missing += 1
-        return cls(root, files, missing, unsupported)
+        """By name alone, since an import can hold millions."""
+        every = list(paths)
+        supported = [path for path in every if path[path.rfind(".") :].lower() not in UNSUPPORTED]
+        with progress("Looking for the files"):
+            missing = len(supported) - sum(readable(root, supported))
+        return cls(root, len(every), missing, len(every) - len(supported))
 
     @property
     def total(self) -> int:

@@ -1,20 +1,15 @@
 """Who does the work: this machine's cores, unless a cluster stands in for them."""
 
-import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, Protocol
 
 import loky
 
 from calib.execution.processes import Result, Task, run_isolated
-from calib.text.notebook import NotebookBar, in_notebook
 
 Outcomes = Generator[tuple[str, Any], None, None]
 
@@ -73,35 +68,3 @@ class Local:
 
 
 LOCAL = Local()
-_LISTENER: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
-
-
-def progress_bar(doing: str, total: int | None, *, delay: float = 0) -> Any:
-    """It shows nothing without a `total`, nor for the first `delay` seconds."""
-    from tqdm import tqdm  # a worker starts sooner without it
-
-    listener, bar = _LISTENER.get(), "{bar:20}"
-    place: dict[str, Any] = {"file": sys.stderr}
-    if listener:
-        place = {"file": SimpleNamespace(write=listener, flush=lambda: None)}
-    elif in_notebook():
-        place, bar = {"file": NotebookBar(), "leave": False}, "{percentage:.1f}"
-    live = place["file"] is not sys.stderr or sys.stderr.isatty()
-    return tqdm(
-        total=total,
-        bar_format=f"{doing} {{n:,}} of {{total:,}} |{bar}| {{remaining}} left",
-        mininterval=0.2 if live else 10,  # a log file needs few lines
-        disable=not total,
-        delay=delay,
-        **place,
-    )
-
-
-@contextmanager
-def progress_to(listener: Callable[[str], None]) -> Iterator[None]:
-    """This thread's progress bars go to `listener` meanwhile, and not to standard error."""
-    token = _LISTENER.set(listener)
-    try:
-        yield
-    finally:
-        _LISTENER.reset(token)

@@ -19,6 +19,7 @@ import loky
 from loky.backend import get_context
 
 from calib.errors import CalibError
+from calib.text.progress import current_step
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -36,8 +37,11 @@ class Lost:
     reason: str
 
 
+@dataclass(frozen=True)
 class _Alive:
-    """A worker's word that its task is making progress."""
+    """A worker's word that its task is making progress, and how much of it is done if known."""
+
+    share: float | None
 
 
 def run_isolated(
@@ -54,6 +58,7 @@ def run_isolated(
     size = min(workers or MAX_DEFAULT_WORKERS, loky.cpu_count())
     waiting = deque(tasks)
     pool: list[_Worker] = []
+    under_way = current_step().under_way
     try:
         while waiting or pool:
             while len(pool) < min(size, len(waiting)):
@@ -64,7 +69,10 @@ def run_isolated(
                 finished, result = worker.task, worker.receive(timeout)
                 if isinstance(result, _Alive):
                     worker.deadline = time.monotonic() + timeout
+                    if result.share is not None:
+                        under_way[str(finished)] = result.share
                     continue
+                under_way.pop(str(finished), None)
                 if waiting and not isinstance(result, Lost):
                     worker.send(waiting.popleft(), timeout)
                 else:
@@ -130,7 +138,7 @@ def _serve(function: Callable[..., Any], pipe: Connection, parent: int) -> None:
         nonlocal last_word
         if time.monotonic() > last_word + _ALIVE_SECONDS:
             last_word = time.monotonic()
-            pipe.send(_Alive())
+            pipe.send(_Alive(current_step().share))
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     # C decoders print complaints that name no file; each file's reason is reported instead.

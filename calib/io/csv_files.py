@@ -4,12 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress, islice
+from itertools import compress, islice, tee
+from operator import itemgetter
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from calib.errors import BadInput
-from calib.io.text_files import read_export
+from calib.io.text_files import MAX_TABLE_BYTES, export_lines
 from calib.media.names import MEDIA_SUFFIXES
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ def read_rows(
     *,
     optional: Sequence[str] = (),
     last_resort: Columns = NO_COLUMNS,
+    limit: int = MAX_TABLE_BYTES,
 ) -> Iterator[tuple[int, list[str]]]:
     """Yields each row's line number and its cells in `columns`, then in `optional`.
 
@@ -41,17 +43,24 @@ def read_rows(
     none of these is there. Bytes that are not UTF-8 pass through as they do in file names.
     """
     remedy = 'Check the path; from a spreadsheet, save the table as "CSV UTF-8".'
-    text = read_export(table, remedy)
+    top, every = tee(export_lines(table, remedy, limit=limit))
     widest = {name: [*others, *last_resort.get(name, ())] for name, others in columns.items()}
-    delimiter, header_line, header = _find_header(table, _lines(text), widest)
-    lines = islice(_lines(text), header_line, None)
+    delimiter, header_line, header = _find_header(table, top, widest)
+    del top  # or it would hold on to every line
+    lines = islice(every, header_line, None)
     places = [place_of(table, header, [name], columns[name], widest[name]) for name in columns]
     places += [header.index(name) if name in header else len(header) for name in optional]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    first, read = places[0], 0
+    first, read, cells_of = places[0], 0, itemgetter(*places)
+    # Nearly every row has a cell for each column, and begins like neither a comment nor the header.
+    unusual = re.compile(rf"\s*$|#|[\W_]*{'[^a-z0-9]*'.join(header[first][:3])}", re.I).match
     try:
         for row in reader:
             number, read = header_line + read + 1, reader.line_num
+            if len(row) == len(header) and not unusual(row[first]) and row[0][:1] != "#":
+                row.append("")
+                yield number, [*map(str.strip, cells_of(row))]
+                continue
             if not "".join(row).strip() or _is_comment(row):
                 continue
             if len(row) < len(header) and re.search("[\r\n]", row[-1]):
@@ -103,11 +112,6 @@ def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def frame_csv(frame: "pd.DataFrame") -> str:
     rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
     return to_csv(list(map(str, frame.columns)), rows)
-
-
-def _lines(text: str) -> Iterator[str]:
-    """With their own endings, which a quoted name may hold, and without a copy of the text."""
-    return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
 
 
 def _find_header(table: Path, lines: Iterator[str], columns: Columns) -> tuple[str, int, list[str]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from calib.io.user_tables import UserTable
 from calib.search.image.distances import MAX_DIMENSIONS, VECTOR, packed
 from calib.store.updates import Imported
 
+# Text is streamed, and a million embeddings of 512 numbers take about 6 GB of it.
+MAX_TEXT_BYTES = 20_000_000_000
 _FEWEST_DIMENSIONS = 2
 _PATHS = (*PATH_COLUMNS, "paths", "originalpath")
 _EMBEDDINGS = ("embeddings", "vector", "features", "encoding")
@@ -75,7 +78,7 @@ def _vector(numbers: Any) -> Any:
 
 
 def _rows(table: UserTable) -> Iterator[Entry]:
-    read = table.rows if table.frame is None else table.values
+    read = partial(table.rows, limit=MAX_TEXT_BYTES) if table.frame is None else table.values
     for row, (path, numbers) in read(_SPELLINGS, last_resort={"path": _IDS}):
         yield f"row {row}", "" if path is None else str(path), numbers
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from calib.errors import BadInput
 from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, column_key, refuse
 from calib.io.hash_encodings import UNCHANGED
-from calib.io.paths import has_stray_bytes, tidy_path
+from calib.io.paths import has_stray_bytes, is_tidy, tidy_path
 from calib.io.text_files import read_json
 from calib.io.user_tables import UserTable
 
@@ -41,11 +41,13 @@ class HashList(NamedTuple):
 def read_hash_list(table: UserTable, root: Path) -> HashList:
     file, is_json = table.file, table.is_json
     unit, rows, problems = "entry" if is_json else "row", [], []
-    for number, written, *rest in _entries(table) if is_json else _rows(table):
+    for row in map(Listed._make, _entries(table) if is_json else _rows(table)):
         try:
-            rows.append(Listed(number, listed_path(written, root), *rest))
+            rows.append(
+                row if is_tidy(row.path) else row._replace(path=listed_path(row.path, root))
+            )
         except ValueError as error:
-            problems.append(f"{unit} {number}: {error}")
+            problems.append(f"{unit} {row.number}: {error}")
     refuse(file, problems, UNCHANGED)
     return HashList(rows, unit)
 
@@ -89,7 +91,9 @@ def seconds_in(text: str) -> float:
 def _rows(table: UserTable) -> Iterator[tuple[int, str, str, str, str]]:
     frames = 2 + len(_TIME_COLUMNS)
     for row, cells in table.rows(_COLUMNS, optional=_TIME_COLUMNS + _FRAME_COLUMNS):
-        time, frame = (next(filter(None, own), "") for own in (cells[2:frames], cells[frames:]))
+        time = frame = ""
+        if any(cells[2:]):
+            time, frame = (next(filter(None, own), "") for own in (cells[2:frames], cells[frames:]))
         yield row, cells[0], cells[1], time, frame
 
 

@@ -4,9 +4,11 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection
 from decimal import Decimal
-from itertools import compress
+from itertools import compress, count, repeat
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from calib.errors import BadInput, warn
 from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, refuse, summarise, to_csv
@@ -14,11 +16,13 @@ from calib.io.hash_encodings import SCIENTIFIC, UNCHANGED
 from calib.io.paths import has_stray_bytes, resolve
 from calib.io.user_tables import UserTable
 from calib.labelling.labels import Answer, Answers, Label, Source, pair_of, plain_name
-from calib.media.kinds import KINDS
+from calib.media.kinds import KINDS, Kind
+from calib.search.grid import Numbers
 from calib.search.protocols import Pair
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
 from calib.store.workspace import PathLike, write_text
+from calib.text.progress import progress
 
 _LABEL_COLUMNS = {
     "a": ("patha", "filea", "imagea", "path1", "file1", "image1", "left"),
@@ -35,8 +39,8 @@ _LABELS = (
     | {"similar shot": Label.SIMILAR, "not sure": Label.UNSURE}
 )
 # Taken as names, these would make one group of all the files that have none.
-_NO_GROUP = ("", "-", "–", "—", "?", "-1", "na", "n/a", "#n/a", "nan", "none", "null")
-_SHEET_ERROR = re.compile(r"#(ref!|value!|name\?|num!|div/0!)")
+_NO_GROUP = {"", "-", "–", "—", "?", "-1", "na", "n/a", "#n/a", "nan", "none", "null"}
+_SPOILED = re.compile(rf"{SCIENTIFIC.pattern}|#(ref!|value!|name\?|num!|div/0!)")
 
 
 class LabelTable(NamedTuple):
@@ -140,50 +144,77 @@ def labels_csv(answers: Answers, catalog: Catalog, seed: int | None = None) -> s
 
 def read_truth(given: UserTable, catalog: Catalog) -> Callable[[str, str], bool]:
     """A `path,group` table, as an oracle. A file with no group is a duplicate of nothing."""
-    table = given.file
-    rows = list(given.rows({"path": PATH_COLUMNS, "group": ("groupid", "cluster")}))
-    contents = {file.path: file.content for file in catalog.files}
-    cells = {cell for _, (cell, _group) in rows}
-    paths = resolve(cells, table=table, root=catalog.settings.root, paths=contents)
+    with progress(f"Reading {given.file.name}"):
+        groups, covered = _read_groups(given, catalog)
 
-    groups: dict[bytes, tuple[int, str]] = {}
-    unknown, problems = [], []
-    for row, (cell, text) in rows:
+    def same(a: str, b: str) -> bool:
+        files = [catalog.file_at(path) for path in (a, b)]
+        for path, file in zip((a, b), files, strict=True):
+            if file.path != path:
+                raise KeyError(path)
+        if files[0].kind not in covered:
+            raise BadInput(
+                f"{given.file} lists no {files[0].kind} files, so it cannot answer for {a}. Add "
+                "them."
+            )
+        first, second = (groups.get(file.content) for file in files)
+        return first is not None and first == second
+
+    return same
+
+
+def _read_groups(given: UserTable, catalog: Catalog) -> tuple[dict[bytes | None, str], list[Kind]]:
+    """The group of each content that has one, and the kinds of file that the table is about."""
+    table, files, rows, cells, texts = given.file, catalog.files, [], [], []
+    for row, (cell, text) in given.rows({"path": PATH_COLUMNS, "group": ("groupid", "cluster")}):
+        rows.append(row)
+        cells.append(cell)
+        texts.append(text)
+    places = _places(cells, table, catalog)
+    unknown = [_unknown(rows[n], cells[n]) for n in np.flatnonzero(places < 0).tolist()]
+    contents = np.append(files.contents, None)[places].tolist()  # type: ignore[call-overload]
+
+    groups: dict[bytes | None, str] = {}
+    problems, clashes = [], []
+    for row, place, content, text in zip(rows, places.tolist(), contents, texts, strict=True):
         group = _plain(text)
-        if cell not in paths:
-            unknown.append(_unknown(row, cell))
-        elif SCIENTIFIC.fullmatch(group) or _SHEET_ERROR.fullmatch(group):
+        if place >= 0 and not group.isalnum() and _SPOILED.fullmatch(group):
             problems.append(f"row {row}: a spreadsheet has turned the group into {text}")
-        elif (content := contents[paths[cell]]) and group not in _NO_GROUP:
-            first_row, first_group = groups.setdefault(content, (row, group))
-            if first_group != group:
-                problems.append(f"rows {first_row} and {row} put one file in two groups")
+        elif content and group not in _NO_GROUP and groups.setdefault(content, group) != group:
+            clashes.append((content, row))
+    if clashes:
+        named = zip(contents, rows, map(_plain, texts), strict=True)
+        first = dict(
+            reversed([(own, row) for own, row, group in named if groups.get(own) == group])
+        )
+        problems += [
+            f"rows {first[own]} and {row} put one file in two groups" for own, row in clashes
+        ]
     refuse(table, problems, "Give each file, and its byte-identical copies, one group, as text.")
-    if not any(text for _, (_cell, text) in rows) and not unknown:
+    if not any(texts) and not unknown:
         raise BadInput(f"{table} holds no groups. Add a `path,group` row for each file.")
 
     # A table may be about the pictures alone, or the videos.
-    kinds = {file.path: file.kind for file in catalog.files}
-    covered = {kinds[path] for path in paths.values()} or set(KINDS)
-    unlisted = {item for kind in covered for item in catalog.of_kind(kind).items}
-    unlisted -= {contents[path] for path in paths.values()}
-    if unlisted:
+    listed = np.bincount(places[places >= 0], minlength=len(files)) > 0
+    covered = [kind for kind in KINDS if (listed & files.of_kind(kind)).any()] or list(KINDS)
+    for copies in files.identical.values():
+        listed[copies] = listed[copies].any()
+    lacking = ~listed & np.any([files.of_kind(kind) for kind in covered], axis=0)
+    if unlisted := int(lacking[files.item_rows].sum()):
         # An unknown path may be the misspelling of an unlisted file.
         remedy = "Paths are absolute, or relative to the table or to the scanned folder."
         refuse(table, unknown, remedy)
-        warn(f"{table} leaves out {len(unlisted):,} of the files; they count as unique.")
+        warn(f"{table} leaves out {unlisted:,} of the files; they count as unique.")
     elif unknown:
         warn(f"{table} covers the library and more: {summarise(unknown)}.")
+    return groups, covered
 
-    def same(a: str, b: str) -> bool:
-        if kinds[a] not in covered:
-            raise BadInput(
-                f"{table} lists no {kinds[a]} files, so it cannot answer for {a}. Add them."
-            )
-        first, second = (groups.get(contents[path] or b"") for path in (a, b))
-        return first is not None and second is not None and first[1] == second[1]
 
-    return same
+def _places(cells: list[str], table: Path, catalog: Catalog) -> Numbers:
+    """The row of each cell's file in the catalog, or -1."""
+    rows = dict(zip(catalog.files.paths.tolist(), count(), strict=False))
+    paths = resolve(cells, table=table, root=catalog.settings.root, paths=rows)
+    return np.fromiter(map(rows.get, map(paths.get, cells), repeat(-1)), np.int64, len(cells))
 
 
 def read_accepted(given: UserTable, root: Path, paths: Collection[str]) -> set[frozenset[str]]:

@@ -4,13 +4,14 @@ import os
 import posixpath
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Set
 from functools import cached_property
 from pathlib import Path
 
 from calib.errors import BadInput
 
 _TRIED = 200
+_TIDY = re.compile(r"/?(?:[^./\\\0][^/\\\0]*+/)*+[^./\\\0][^/\\\0]*+").fullmatch
 
 
 def has_stray_bytes(cell: str) -> bool:
@@ -19,7 +20,7 @@ def has_stray_bytes(cell: str) -> bool:
 
 
 def resolve(
-    cells: Collection[str], *, table: Path, root: Path, paths: Iterable[str]
+    cells: Collection[str], *, table: Path, root: Path, paths: Collection[str]
 ) -> dict[str, str]:
     """Maps each cell that names a file to that file's path in the library.
 
@@ -42,17 +43,25 @@ def resolve(
 
 
 class _Index:
-    def __init__(self, root: Path, paths: Iterable[str]) -> None:
-        base = str(root)
-        self._exact = {_joined(base, path): path for path in paths}
+    def __init__(self, root: Path, paths: Collection[str]) -> None:
+        self._root, self._paths = root, paths if isinstance(paths, Mapping | Set) else set(paths)
         self._real_folders: dict[str, str] = {}
 
     def find_all(self, base: Path, cells: Iterable[str]) -> dict[str, str]:
-        folder = str(base)
-        found = ((cell, self._find(folder, cell)) for cell in cells if cell and "\0" not in cell)
+        folder, own = str(base), self._paths if base == self._root else ()
+        found = (
+            (cell, cell if cell in own else self._find(folder, cell)) for cell in cells if cell
+        )
         return {cell: path for cell, path in found if path is not None}
 
+    @cached_property
+    def _exact(self) -> dict[str, str]:
+        base = str(self._root)
+        return {_joined(base, path): path for path in self._paths}
+
     def _find(self, base: str, cell: str) -> str | None:
+        if "\0" in cell:
+            return None
         if path := self._exact.get(_joined(base, cell)):
             return path
         location = _joined(base, os.path.expanduser(cell.replace("\\", "/")))  # noqa: PTH111
@@ -80,6 +89,11 @@ def _joined(base: str, path: str) -> str:
 
 def _folded(location: str) -> str:
     return unicodedata.normalize("NFKC", location).casefold()
+
+
+def is_tidy(written: str) -> bool:
+    """Whether it plainly needs neither tidying nor a check of its bytes."""
+    return written.isascii() and _TIDY(written) is not None
 
 
 def tidy_path(written: str) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Union
 
 from calib.errors import BadInput
 from calib.io.csv_files import NO_COLUMNS, Columns, column_key, place_of, read_rows
+from calib.io.text_files import MAX_TABLE_BYTES
 from calib.store.workspace import PathLike, absolute
 
 if TYPE_CHECKING:
@@ -59,13 +60,18 @@ class UserTable:
         }
 
     def rows(
-        self, columns: Columns, *, optional: Sequence[str] = (), last_resort: Columns = NO_COLUMNS
+        self,
+        columns: Columns,
+        *,
+        optional: Sequence[str] = (),
+        last_resort: Columns = NO_COLUMNS,
+        limit: int = MAX_TABLE_BYTES,
     ) -> Iterator[tuple[int, list[str]]]:
         """As `read_rows`. A frame's rows count from 1."""
         if self.frame is None:
             usual = not self.names.keys() & last_resort.keys()
             spelled, rest = self.spellings(columns), last_resort if usual else {}
-            return read_rows(self.file, spelled, optional=optional, last_resort=rest)
+            return read_rows(self.file, spelled, optional=optional, last_resort=rest, limit=limit)
         cells = self.values(columns, optional=optional, last_resort=last_resort)
         return ((number, list(map(_text, row))) for number, row in cells)
 

@@ -1,8 +1,9 @@
 """Tells a drive that was unplugged from files that were deleted."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 
@@ -29,3 +30,12 @@ def are_there(root: Path, folders: Iterable[str], mounted: Iterable[str], path: 
     """Whether the scanned folder and the drives that hold `path` still answer."""
     held = all(answers(root / own) for own in folders if path.startswith(own))
     return held and all(is_mounted(root / own) for own in mounted if path.startswith(own))
+
+
+def readable(root: Path, paths: Iterable[str]) -> Iterator[bool]:
+    """Without pathlib, and asking once about a folder that is not there: there may be millions."""
+    base = os.path.join(root, "")  # noqa: PTH118
+    has = cache(lambda folder: os.path.isdir(os.path.join(base, folder)))  # noqa: PTH112, PTH118
+    for path in paths:
+        there = has(path[: path.rfind("/") + 1]) and "\0" not in path
+        yield there and os.access(os.path.join(base, path), os.R_OK)  # noqa: PTH118

@@ -1,5 +1,6 @@
 """Decodes videos and animations in memory, into upright frames on a clock that starts at zero."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -102,7 +103,7 @@ class Frame:
 class Animation:
     """A GIF, PNG, WebP or AVIF of several frames, played once."""
 
-    seconds = 0.0
+    seconds = share = 0.0
     damage: str | None = None
 
     def __init__(self, image: Image.Image, alive: Callable[[], None]) -> None:
@@ -132,12 +133,18 @@ class Movie:
     Reading any sets `size`: the width and height in stored pixels, upright.
     """
 
+    _position = 0
     size = 0, 0
     seconds = 0.0
     damage: str | None = None
 
     def __init__(self, file: BinaryIO, alive: Callable[[], None]) -> None:
-        self._file, self.alive = file, alive
+        self._file, self.alive, self._bytes = file, alive, file.seek(0, os.SEEK_END)
+
+    @property
+    def share(self) -> float:
+        """How far through the file its frames have been read."""
+        return self._position / max(self._bytes, 1)
 
     def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
         """All frames, or at least those on screen from `start` seconds on."""
@@ -259,6 +266,7 @@ class Movie:
         tick = float(stream.time_base or 0)
         for packet in container.demux(stream):
             self.alive()
+            self._position = packet.pos or self._position
             self._packets, failed = self._packets + 1, self._failed
             yield packet
             if failed == self._failed and (stamp := packet.pts or packet.dts):

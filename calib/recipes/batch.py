@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple
 
 from calib.errors import UnreadableFile
-from calib.execution.executor import Executor, progress_bar
+from calib.execution.executor import Executor
 from calib.execution.processes import Lost, Result
 from calib.media.kinds import Kind
 from calib.media.opening import reading
 from calib.recipes.files import Fingerprint, content_of, fingerprint_file
 from calib.recipes.recipe import Recipe
 from calib.recipes.signatures import signature
+from calib.text import progress as steps
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -56,7 +57,7 @@ class Job(Generic[Result]):
     ) -> Generator[tuple[str, Result | UnreadableFile], None, None]:
         """Yields each path with its outcome, as they finish. `doing` names the progress bar."""
         outcomes = executor.read(self, paths, timeout=timeout)
-        with closing(outcomes), progress_bar(doing, len(paths) * bool(doing)) as bar:
+        with closing(outcomes), steps.progress(doing, len(paths), shown=bool(doing)) as bar:
             for path, own in outcomes:
                 bar.update()
                 yield path, UnreadableFile(path, own.reason) if isinstance(own, Lost) else own

@@ -23,6 +23,7 @@ from calib.recipes.image.transforms import inner_box
 from calib.recipes.recipe import Recipe, maker_of
 from calib.recipes.registry import recipe_named, remembered_recipe
 from calib.search.two_part.descriptors import describe
+from calib.text.progress import progress
 
 # Larger pieces fall out of the cache, and each costs fresh pages of memory.
 _READ_BYTES = 1 << 16
@@ -200,7 +201,9 @@ def _descriptor(
 
 def _of_video(video: Video, recipe: Recipe, mtime_ns: int) -> tuple[bytes | None, Any]:
     assert recipe.compute is not None
-    return recipe.compute(video), (video.seconds, video.damage, mtime_ns, video.size)
+    with progress("Decoding", shown=False, measure=lambda: video.share):
+        value = recipe.compute(video)
+    return value, (video.seconds, video.damage, mtime_ns, video.size)
 
 
 def picture_hash(stored: Image.Image, recipe: Recipe) -> bytes | None:

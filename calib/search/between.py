@@ -31,13 +31,13 @@ def one_sided(sides: Numbers) -> list[Numbers]:
 
 
 class BetweenIndex:
-    """A `DistanceIndex`. `make` gives an ordinary one of some items.
+    """A `DistanceIndex`. `make` gives an ordinary one of some items, which have a name.
 
     Equal hashes on one side are no pair, so each item is a set of its own.
     """
 
-    def __init__(self, make: Callable[[Numbers], DistanceIndex], sides: Numbers) -> None:
-        self._make, self._sides, self._all = make, sides, make(np.arange(sides.size))
+    def __init__(self, make: Callable[[Numbers, str], DistanceIndex], sides: Numbers) -> None:
+        self._make, self._sides, self._all = make, sides, make(np.arange(sides.size), "all")
         self.scale, self.equal = self._all.scale, EqualHashes.none(sides.size)
 
     def __len__(self) -> int:
@@ -48,7 +48,8 @@ class BetweenIndex:
         return self._all.countable
 
     def count(self) -> Numbers:
-        return self._all.count() - sum(self._make(own).count() for own in one_sided(self._sides))
+        within = (self._make(own, f"side {self._sides[own[0]]}") for own in one_sided(self._sides))
+        return self._all.count() - sum(index.count() for index in within)
 
     def sample(self, *, distinct: bool) -> Floats:
         rng, counts = np.random.default_rng(0), np.zeros(self.scale.most + 1)

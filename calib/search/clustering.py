@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Entries, Grid, Numbers
-from calib.search.kernels import Rows, compiled
+from calib.search.kernels import Rows, Words, compiled, ones
 from calib.search.matches import Neighbours
 
 DOMINANT_SHARE = 0.25
@@ -36,12 +37,29 @@ class Components:
     largest: Numbers
     dominant: dict[int, Dominant]
 
+    def to_arrays(self) -> list[NDArray[Any]]:
+        parts: list[Any] = [
+            np.array(self.groups),
+            self.flagged,
+            self.largest,
+            np.array([*self.dominant], int),
+        ]
+        return parts + [
+            np.asarray(part) for own in self.dominant.values() for part in vars(own).values()
+        ]
+
+    @classmethod
+    def from_arrays(cls, arrays: Sequence[NDArray[Any]]) -> "Components":
+        groups, flagged, largest, settings, *rest = arrays
+        found = map(Dominant, rest[::3], map(float, rest[1::3]), rest[2::3])
+        return cls(list(groups), flagged, largest, dict(zip(settings.tolist(), found, strict=True)))
+
 
 def connect(near: Iterable[Rows], equal: EqualHashes) -> NDArray[np.int32]:
     """The number of each item's connected group."""
     groups = np.arange(equal.sizes.size, dtype=np.int32)[None]
     for block in near:
-        _link(groups, block, np.zeros(len(block), np.int64))
+        _link_all(groups[0], block)
     _accumulate_links(groups)
     return groups.take(equal.of)
 
@@ -58,9 +76,7 @@ def find_components(
     for block in near:
         weights = equal.weights(block)
         for line in range(lines):
-            entry = entries[line, block[:, 2]]
-            _link(groups[line], block, entry)
-            np.add.at(degree[line].ravel(), entry * sets + block[:, 0], weights)
+            _link(groups[line], block, entries[line], degree[line], weights)
 
     flagged, largest = np.zeros((2, lines * steps), np.int64)
     distinct: list[tuple[NDArray[np.bool_], float]] = []
@@ -121,10 +137,20 @@ def _unite(parent: NDArray[np.int32], a: int, b: int) -> None:
 
 
 @compiled
-def _link(parents: NDArray[np.int32], pairs: NDArray[np.int32], steps: Numbers) -> None:
-    """Adds each pair to `parents`, which holds one union-find for each step of th."""
-    for k in range(pairs.shape[0]):
-        _unite(parents[steps[k]], pairs[k, 0], pairs[k, 1])
+def _link(
+    parents: NDArray[np.int32], rows: Rows, steps: Numbers, degree: Numbers, weights: Numbers
+) -> None:
+    """Adds each pair to `parents`, one union-find for each step of th, at the step of its cell."""
+    for k in range(len(rows)):
+        step = steps[rows[k, 2]]
+        _unite(parents[step], rows[k, 0], rows[k, 1])
+        degree[step, rows[k, 0]] += weights[k]
+
+
+@compiled
+def _link_all(parent: NDArray[np.int32], pairs: NDArray[np.int32]) -> None:
+    for k in range(len(pairs)):
+        _unite(parent, pairs[k, 0], pairs[k, 1])
 
 
 @compiled
@@ -172,3 +198,28 @@ def leader_clustering(
         else:
             leaders[count], count = item, count + 1
     return ties
+
+
+@compiled
+def hash_leaders(words: Words, ranked: Numbers, component: NDArray[np.int32], th: int) -> Numbers:
+    """The same for plain hashes and no `apart`, as (follower, leader) rows, and far faster.
+
+    `ranked` has one component after another.
+    """
+    ties, tied = np.empty((ranked.size, 2), np.int64), 0
+    leaders, count = np.empty(ranked.size, np.int64), 0
+    for item in ranked:
+        if count and component[leaders[0]] != component[item]:
+            count = 0
+        least = th + 1
+        for k in range(count):
+            apart = 0
+            for w in range(len(words)):
+                apart += ones(words[w, item] ^ words[w, leaders[k]])
+            if apart < least:
+                least, ties[tied, 0], ties[tied, 1] = apart, item, leaders[k]
+        if least <= th:
+            tied += 1
+        else:
+            leaders[count], count = item, count + 1
+    return ties[:tied]

@@ -14,10 +14,16 @@ from calib.search.strata import choose_radius
 
 # A large library's radius holds about this many pairs, or this many for each picture if more.
 _MOST_PAIRS, _MOST_EACH = 10_000_000, 10
+# Up to here, counting all pairs takes no longer than finding the near ones.
+QUICKLY_COUNTED = 30_000
 
 
 # So many rows are remembered, or this many for each hash if that is more.
 _REMEMBERED_ROWS, _REMEMBERED_EACH = 15_000_000, 15
+
+
+def room_for(items: int) -> int:
+    return max(_REMEMBERED_ROWS, _REMEMBERED_EACH * items)
 
 
 class DistanceIndex(Protocol):
@@ -29,7 +35,7 @@ class DistanceIndex(Protocol):
     def equal(self) -> EqualHashes: ...
     @property
     def countable(self) -> bool:
-        """Whether `count` is quick enough."""
+        """Whether `count` takes no more than some seconds."""
 
     def __len__(self) -> int: ...
     def count(self) -> Numbers:
@@ -60,7 +66,7 @@ class NearPairs:
         if self._remembered is not None:
             yield from self._remembered
             return
-        blocks, room = [], max(_REMEMBERED_ROWS, _REMEMBERED_EACH * len(self.index))
+        blocks, room = [], room_for(len(self.index))
         for block in self.index.between_sets(self.radius):
             blocks.append(block)
             if (room := room - len(block)) < 0:
@@ -78,11 +84,13 @@ class DistanceCounts(NamedTuple):
     near: NearPairs
 
 
-def count_by_distance(index: DistanceIndex, *, most: int | None = None) -> DistanceCounts:
-    """The radius is no more than `most`."""
+def count_by_distance(
+    index: DistanceIndex, *, most: int | None = None, thorough: bool = False
+) -> DistanceCounts:
+    """The radius is no more than `most`. If `thorough`, it counts the far pairs where it can."""
     items, scale = len(index), index.scale
     most = most or scale.loosest
-    if index.countable:
+    if index.countable and (thorough or items <= QUICKLY_COUNTED):
         counts = index.count()
         radius = min(choose_radius(counts, scale, items=items), most)
         return DistanceCounts(counts, scale.most, NearPairs(index, radius=radius))
@@ -100,7 +108,7 @@ def _count_near(near: NearPairs) -> Numbers:
     index, beyond = near.index, slice(near.radius + 1, None)
     counts = np.zeros(index.scale.most + 1, np.int64)
     for block in near:
-        np.add.at(counts, block[:, 2], index.equal.weights(block))
+        counts += np.bincount(block[:, 2], index.equal.weights(block), counts.size).astype(np.int64)
     expected = index.sample(distinct=False)
     rest, sampled = round(expected.sum()) - counts.sum(), expected[beyond].cumsum()
     if sampled.any():

@@ -29,12 +29,17 @@ class EqualHashes(NamedTuple):
     @classmethod
     def among(cls, words: Words) -> "EqualHashes":
         """The sets are numbered in the order of their first items."""
-        order = np.lexsort(words)
-        new = np.ones(order.size, np.bool_)
-        new[1:] = np.diff(words[:, order]).any(axis=0)
-        first = np.empty_like(order)
-        first[order] = order[new][new.cumsum() - 1]
-        return cls.numbered(np.unique(first, return_inverse=True)[1])
+        first = cls.first_alike(words)
+        return cls.numbered(((first == np.arange(first.size)).cumsum() - 1)[first])
+
+    @staticmethod
+    def first_alike(words: Words) -> Numbers:
+        """For each item, the first one with its hash."""
+        order = np.argsort(words[0]) if len(words) == 1 else np.lexsort(words)
+        new, first = np.ones(order.size, np.bool_), np.empty_like(order)
+        new[1:] = np.diff(words.take(order, axis=1)).any(axis=0)
+        first[order] = np.minimum.reduceat(order, np.flatnonzero(new))[new.cumsum() - 1]
+        return first
 
     @property
     def sizes(self) -> Numbers:

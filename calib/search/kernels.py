@@ -9,14 +9,28 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.event import Listener, register
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from calib.text.progress import holdups
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Words = NDArray[np.uint64]
 Rows = NDArray[np.int32]
 
 _TILE = 512
+
+
+class _Compiling(Listener):  # type: ignore[misc]
+    def on_start(self, _event: object) -> None:
+        holdups.append("compiling (only the first time)")
+
+    def on_end(self, _event: object) -> None:
+        holdups.pop()
+
+
+register("numba:compile", _Compiling())
 
 
 def compiled(function: Function) -> Function:
@@ -77,3 +91,15 @@ def near_one(
             apart[k] += ones(words[w, item] ^ words[w, others[k]])
     near = np.flatnonzero(apart <= th)
     return others[near], apart[near].reshape(-1, 1)
+
+
+@compiled
+def count_shifted(words: Words, shift: int) -> NDArray[np.int64]:
+    """Pairs at each distance, of each item and the one `shift` places before it, in a circle."""
+    counts = np.zeros(64 * words.shape[0] + 1, np.int64)
+    for item in range(words.shape[1]):
+        apart = 0
+        for w in range(words.shape[0]):
+            apart += ones(words[w, item] ^ words[w, item - shift])
+        counts[apart] += 1
+    return counts

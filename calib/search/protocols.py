@@ -2,7 +2,9 @@
 
 from collections import abc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+
+from numpy.typing import NDArray
 
 from calib.execution.executor import Executor
 from calib.search.grid import Direction, Entries, Floats, Grid, Numbers, Setting
@@ -25,11 +27,35 @@ Hashes = tuple[bytes, bytes]
 NO_HASH = "one is flat, and has no hash"
 
 
+class Memory(Protocol):
+    """Keeps arrays between commands. It may forget them at any time."""
+
+    def arrays(self, name: str) -> list[NDArray[Any]] | None: ...
+    def put_arrays(self, name: str, arrays: Sequence[NDArray[Any]]) -> None: ...
+
+
+class Slot(NamedTuple):
+    """A place in a memory. Whatever is kept there says itself which fingerprints it is about."""
+
+    memory: Memory
+    name: str
+
+    def part(self, name: object) -> "Slot":
+        return self._replace(name=f"{self.name} {name}")
+
+    def get(self) -> list[NDArray[Any]] | None:
+        return self.memory.arrays(self.name)
+
+    def put(self, *arrays: NDArray[Any]) -> None:
+        self.memory.put_arrays(self.name, arrays)
+
+
 class Fingerprints(NamedTuple):
     """A library's fingerprints by content id. Item i is the i-th, and dates from `dates[i]`.
 
     `most_th` caps the thresholds to try. A two-part rule also needs the `proposals`. With
-    `sides`, only the pairs between two folders count, as in `search/between.py`.
+    `sides`, only the pairs between two folders count, as in `search/between.py`. The
+    comparisons are kept in the `slot`, if there is one.
     """
 
     values: Mapping[bytes, bytes]
@@ -37,6 +63,7 @@ class Fingerprints(NamedTuple):
     most_th: int
     proposals: "Proposals | None" = None
     sides: Numbers | None = None
+    slot: Slot | None = None
 
 
 class PairIndex(Protocol):
@@ -52,7 +79,11 @@ class PairIndex(Protocol):
 
     @property
     def counts(self) -> "DistanceCounts":
-        """For videos, of their frames."""
+        """For videos, of their frames. In a large library, only the near ones are exact."""
+
+    @property
+    def histogram(self) -> "DistanceCounts":
+        """The same, but all exact if that is feasible at all."""
 
     @property
     def candidates(self) -> tuple["Strata", Iterable["Rows"]]:

@@ -75,7 +75,14 @@ class BottomK:
         by_cell = np.append(rank_limits, 0)[strata.stratum]  # with no pairs, there is no stratum
         in_sets = keys[sets.members]
         kept = [_ranked_below(by_cell, block, sets, in_sets) for block in near]
-        pairs = np.concatenate([np.empty((0, 3), np.int32), *kept])
+        return cls.of(np.concatenate([np.empty((0, 3), np.int32), *kept]), keys, strata, size=size)
+
+    @classmethod
+    def of(
+        cls, pairs: Rows, keys: NDArray[np.uint64], strata: Strata, *, size: int = BOTTOM_K
+    ) -> "BottomK":
+        """From its own rows, in any order."""
+        rank_limits = size / strata.sizes
         rank = ranks(keys[pairs[:, 0]], keys[pairs[:, 1]])
         stratum = strata.stratum[pairs[:, 2]]
         order = np.lexsort((rank, stratum))

@@ -1,17 +1,21 @@
 """What can be known of a library without labels, each part computed at most once."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from calib.search.clustering import Components, find_components
 from calib.search.grid import Numbers, Setting
-from calib.search.protocols import PairIndex
+from calib.search.kernels import Rows, compiled
+from calib.search.protocols import PairIndex, Slot
 from calib.stats.links import Links
-from calib.stats.pair_ranks import item_keys
+from calib.stats.pair_ranks import RANK_STEPS, item_keys, ranks
 from calib.stats.sampling import BottomK
+from calib.text.progress import progress
 
 # A setting that connects more different hashes than this is not grouped, and so not certified. So
 # large a component comes from chance matches, and grouping it takes time in the square of its size.
@@ -25,27 +29,31 @@ class SamplingFrame:
     """Item i has content id `contents[i]` and `files[i]` byte-identical files.
 
     `near` can be read many times, and yields blocks of (s, t, cell) rows about sets of `equal`.
+    What follows from those is kept in the `slot`, if there is one.
     """
 
     def __init__(
         self,
         contents: Sequence[bytes],
-        files: Sequence[int],
+        files: ArrayLike,
         index: PairIndex,
         find_links: FindLinks,
+        slot: Slot | None = None,
     ) -> None:
         self.contents, self.equal = contents, index.equal
         self.strata, self.near = index.candidates
         self.files = np.array(files, np.int64)
-        self._find_links = find_links
+        self._find_links, self._slot = find_links, slot
         self._links: dict[tuple[bytes, int], Numbers] = {}
         self._ranked: dict[int, tuple[BottomK, Links]] = {}
 
     @cached_property
     def components(self) -> Components:
-        return find_components(
-            self.near, self.equal, self.files, self.strata.grid, self.strata.entries
-        )
+        def find() -> list[NDArray[Any]]:
+            grid, entries = self.strata.grid, self.strata.entries
+            return find_components(self.near, self.equal, self.files, grid, entries).to_arrays()
+
+        return Components.from_arrays(self._kept("components", None, find))
 
     @cached_property
     def most_links(self) -> Numbers:
@@ -57,11 +65,36 @@ class SamplingFrame:
     def ranked(self, seed: int) -> tuple[BottomK, Links]:
         """The lowest-ranked pairs and links. Those of the last few seeds are remembered."""
         if seed not in self._ranked:
-            keys = item_keys(self.contents, seed=seed)
-            bottom_k = BottomK.gather(self.near, keys, self.strata, equal=self.equal)
+            keys, lowest = self._kept("ranks", seed, lambda: self._lowest(seed))
+            bottom_k = BottomK.of(lowest, keys, self.strata)
             self._ranked = dict(list(self._ranked.items())[-2:])
             self._ranked[seed] = bottom_k, Links(self.links, keys, most=self.most_links)
         return self._ranked[seed]
+
+    def _lowest(self, seed: int) -> list[NDArray[Any]]:
+        keys = item_keys(self.contents, seed=seed)
+        return [keys, BottomK.gather(self.near, keys, self.strata, equal=self.equal).pairs]
+
+    def _kept(
+        self, name: str, seed: int | None, compute: Callable[[], list[NDArray[Any]]]
+    ) -> list[NDArray[Any]]:
+        slot = self._slot and self._slot.part(name)
+        if slot and (stored := slot.get()) and stored[0] == f"{seed} {self._digest}":
+            return stored[1:]
+        with progress("Preparing the sample"):
+            arrays = compute()
+        if slot:
+            slot.put(np.array(f"{seed} {self._digest}"), *arrays)
+        return arrays
+
+    @cached_property
+    def _digest(self) -> str:
+        """Of the items and the pairs themselves, in whatever order those come."""
+        strata, digest = self.strata, hashlib.sha256(b"".join(self.contents))
+        pairs = sum(int(_checksum(block)) for block in self.near) % 2**64
+        for part in (self.files, self.equal.of, strata.counts, strata.entries, strata.stratum):
+            digest.update(part.tobytes())
+        return f"{digest.hexdigest()} {pairs} {strata.grid.shape}"
 
     def links(self, setting: int) -> Numbers:
         """The (i, j) rows that tie a file to its group's representative."""
@@ -84,3 +117,14 @@ class SamplingFrame:
             pairs = np.where(s == t, (held[s] ** 2 - squares[s]) / 2, held[s] * held[t])
             counts += np.bincount(cell, pairs, counts.size)
         return np.asarray(self.strata.matches @ counts.astype(np.int64), np.int64)
+
+
+@compiled
+def _checksum(rows: Rows) -> np.uint64:
+    """The sum of a 53-bit hash of each row."""
+    total = np.uint64(0)
+    for k in range(len(rows)):
+        s, t = np.uint64(min(rows[k, 0], rows[k, 1])), np.uint64(max(rows[k, 0], rows[k, 1]))
+        pair = np.uint64(ranks(s << np.uint64(32), t) * RANK_STEPS)
+        total += np.uint64(ranks(pair, np.uint64(rows[k, 2])) * RANK_STEPS)
+    return total

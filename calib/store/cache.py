@@ -1,14 +1,22 @@
 """Keeps results that are slow to work out, in a file beside the store that may be deleted."""
 
+import io
 import json
 import sqlite3
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
 from typing import Any
 from weakref import finalize
+
+import numpy as np
+from numpy.typing import NDArray
+
+_LARGEST_BLOB = 900_000_000  # SQLite's limit is a little higher
 
 
 class Cache:
@@ -30,8 +38,24 @@ class Cache:
         row = self._run("SELECT value, checksum FROM blobs WHERE key = ?", key)
         return row[0] if row and zlib.crc32(row[0]) == row[1] else None
 
-    def put_blob(self, key: bytes, value: bytes) -> None:
+    def put_blob(self, key: bytes, value: bytes | memoryview) -> None:
         self._run("REPLACE INTO blobs VALUES (?, ?, ?)", key, zlib.crc32(value), value)
+
+    def arrays(self, name: str) -> list[NDArray[Any]] | None:
+        """Those that this version of calib put under `name`: all of them, or none."""
+        if (blob := self.blob(_key(name))) is None:
+            return None
+        stream, arrays = io.BytesIO(blob), []
+        while stream.tell() < len(blob):
+            arrays.append(np.load(stream, allow_pickle=False))
+        return arrays[1:] if arrays[0] == _version() else None
+
+    def put_arrays(self, name: str, arrays: Sequence[NDArray[Any]]) -> None:
+        stream = io.BytesIO()
+        for array in (np.array(_version()), *arrays):
+            np.save(stream, array, allow_pickle=False)
+        if stream.tell() <= _LARGEST_BLOB:
+            self.put_blob(_key(name), stream.getbuffer())
 
     def _run(self, statement: str, *values: object) -> Any:
         with self._lock:
@@ -60,3 +84,12 @@ class Cache:
             )
             self._connection = connection
         return self._connection
+
+
+def _key(name: str) -> bytes:
+    return name.encode(errors="surrogatepass")
+
+
+@cache
+def _version() -> str:
+    return version("phash-calib")

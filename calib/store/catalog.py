@@ -1,16 +1,16 @@
 """The store's files and fingerprints, as read at one moment."""
 
-import os
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import starmap
 from math import comb
-from operator import attrgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from calib.labelling.labels import Answer, Answers
 from calib.media.facts import Facts, read_facts
@@ -20,25 +20,54 @@ from calib.recipes.registry import recipe_named
 from calib.search.protocols import Pair
 from calib.store.database import Database, Settings, read_settings, read_signatures
 from calib.store.file_counts import count_files
-from calib.store.schema import WITH_FINGERPRINTS
+from calib.store.file_table import File, FileTable
 from calib.store.selection import BOTH, FIRST, SECOND, Between
+from calib.store.stored_files import read_files, with_long_fingerprints
+
+Value = TypeVar("Value")
 
 
-class File(NamedTuple):
-    """`status` is ok, flat, partial, skipped, or pending where a scan was interrupted."""
+class _ByContent(Mapping[bytes, Value]):
+    """Works each value out from the rows of that content's files, when it is asked for."""
 
-    path: str
-    kind: Kind
-    status: str
-    reason: str | None
-    content: bytes | None
-    hash: bytes | None
-    mtime_ns: int
-    seconds: float | None
-    size: int
-    width: int | None
-    height: int | None
-    ctime_ns: int | None
+    def __init__(self, files: FileTable, value: Callable[[list[int]], Value]) -> None:
+        self._files, self._value = files, value
+
+    def __getitem__(self, content: bytes) -> Value:
+        return self._value(self._files.rows_of(content))
+
+    def __contains__(self, content: object) -> bool:
+        return content in self._files.last_rows
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self._files.last_rows)
+
+    def __len__(self) -> int:
+        return len(self._files.last_rows)
+
+
+class _Items(_ByContent[bytes]):
+    """Only the contents that have a hash, with that."""
+
+    def __init__(self, files: FileTable) -> None:
+        super().__init__(files, lambda rows: files.hashes[rows[0]])
+
+    def __getitem__(self, content: bytes) -> bytes:
+        if not (value := super().__getitem__(content)):
+            raise KeyError(content)
+        return value
+
+    def __contains__(self, content: Any) -> bool:
+        return self.get(content) is not None
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(list(self._files.contents[self._files.item_rows].tolist()))
+
+    def __len__(self) -> int:
+        return self._files.item_rows.size
+
+    def values(self) -> Any:
+        return self._files.hashes[self._files.item_rows].tolist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +76,7 @@ class Catalog:
 
     database: Database
     settings: Settings
-    files: Sequence[File]
+    files: FileTable
     signatures: Mapping[str, str]  # by recipe
     # Contents that could not be shown, with their files' condition.
     left_out: Mapping[bytes, str] = field(default_factory=dict)
@@ -63,19 +92,19 @@ class Catalog:
         return self._by_kind[kind]
 
     def only(self, contents: Container[bytes]) -> "Catalog":
-        return replace(self, files=[file for file in self.files if file.content in contents])
+        return replace(self, files=self.files.where(own in contents for own in self.files.contents))
 
     def limited(self, between: Between) -> "Catalog":
-        files = [file for file in self.files if between.side(file.path)]
+        files = self.files.where(map(between.side, self.files.paths))
         return replace(self, files=files, between=between)
 
     @cached_property
     def sides(self) -> Mapping[bytes, int]:
         """Of each content, if it is limited."""
         sides = defaultdict[bytes, int](int)
-        for file in self.files:
-            if self.between and file.content:
-                sides[file.content] |= self.between.side(file.path)
+        for path, content in zip(self.files.paths, self.files.contents, strict=True):
+            if self.between and content:
+                sides[content] |= self.between.side(path)
         return sides
 
     def is_about(self, a: bytes, b: bytes) -> bool:
@@ -96,7 +125,7 @@ class Catalog:
         """Without the files that were left out of labelling. It is itself if there are none."""
         if not (self.left_out and (omitted := self.only(self.left_out).files)):
             return self
-        files = [file for file in self.files if file.content not in self.left_out]
+        files = self.files.where(own not in self.left_out for own in self.files.contents)
         return replace(self, files=files, omitted=omitted)
 
     @property
@@ -112,42 +141,40 @@ class Catalog:
     @cached_property
     def paths(self) -> Mapping[bytes, list[str]]:
         """The files of each content, sorted."""
-        paths = defaultdict(list)
-        for file in self.files:
-            if file.content is not None:
-                paths[file.content].append(file.path)
-        return dict(paths)
+        return _ByContent(self.files, lambda rows: [self.files.paths[row] for row in rows])
 
     @cached_property
     def items(self) -> Mapping[bytes, bytes]:
-        return {file.content: file.hash for file in self.files if file.content and file.hash}
+        return _Items(self.files)
 
     @cached_property
     def contents(self) -> list[bytes]:
         """By the number of the item."""
         return list(self.items)
 
-    @property
-    def item_files(self) -> list[int]:
+    @cached_property
+    def item_files(self) -> NDArray[np.int64]:
         """How many files each item has."""
-        counts = Counter(file.content for file in self.files if file.hash)
-        return list(counts.values())
+        counts, sets = np.ones(len(self.files), np.int64), self.files.identical.values()
+        counts[[rows[0] for rows in sets]] = list(map(len, sets))
+        return counts[self.files.item_rows]
 
     @cached_property
     def oldest(self) -> Mapping[bytes, File]:
         """The file that dates each content."""
-        newest_first = sorted(self.files, key=lambda file: -file.mtime_ns)
-        return {file.content: file for file in newest_first if file.content}
+        files, dates = self.files, self.files.numbers["mtime_ns"]
+        return _ByContent(files, lambda rows: files[min(reversed(rows), key=dates.item)])
 
     @cached_property
     def copies(self) -> list[list[str]]:
-        return [paths for paths in self.paths.values() if len(paths) > 1]
+        return [self.files.paths[rows].tolist() for rows in self.files.identical.values()]
 
     @property
     def flat_copies(self) -> list[int]:
         """The size of each set of byte-identical files that has no hash."""
-        sets = Counter(file.content for file in self.files if file.content and not file.hash)
-        return [size for size in sets.values() if size > 1]
+        return [
+            len(own) for last, own in self.files.identical.items() if not self.files.hashes[last]
+        ]
 
     @property
     def summary(self) -> str:
@@ -156,21 +183,27 @@ class Catalog:
     @cached_property
     def pending(self) -> int:
         """The files that an interrupted scan has not reached."""
-        return sum(file.status == "pending" for file in self.files)
+        return int(self.files.with_status("pending").sum())
 
     def name(self, content: bytes) -> str:
         return self.paths[content][0]
 
     def files_of(self, content: bytes) -> list[File]:
-        return list(map(self.file_at, self.paths[content]))
+        return [self.files[row] for row in self.files.rows_of(content)]
 
     def file_at(self, path: str) -> File:
-        return self.files[bisect_left(self.files, path, key=attrgetter("path"))]
+        return self.files[min(bisect_left(self.files.paths, path), len(self.files) - 1)]
 
     def compares(self, path: str) -> bool:
         """Whether it has a file at `path`, and has read it."""
-        place = bisect_left(self.files, path, key=attrgetter("path"))
+        place = bisect_left(self.files.paths, path)
         return any(file.path == path and file.content for file in self.files[place : place + 1])
+
+    def count_under(self, folder: str) -> int:
+        """`folder` ends in /, which sorts just before 0."""
+        return bisect_left(self.files.paths, folder[:-1] + "0") - bisect_left(
+            self.files.paths, folder
+        )
 
     def names(self, contents: Iterable[bytes]) -> list[str]:
         return sorted(map(self.name, contents))
@@ -193,13 +226,11 @@ class Catalog:
 
     @cached_property
     def _by_kind(self) -> dict[Kind, "Catalog"]:
-        def own(files: Sequence[File], kind: Kind) -> list[File]:
-            return [file for file in files if file.kind == kind]
+        def own(kind: Kind) -> "Catalog":
+            omitted = [file for file in self.omitted if file.kind == kind]
+            return replace(self, files=self.files.where(self.files.of_kind(kind)), omitted=omitted)
 
-        return {
-            kind: replace(self, files=own(self.files, kind), omitted=own(self.omitted, kind))
-            for kind in KINDS
-        }
+        return {kind: own(kind) for kind in KINDS}
 
 
 def read_catalog(database: Database, trying: Recipe | None = None) -> Catalog:
@@ -209,39 +240,8 @@ def read_catalog(database: Database, trying: Recipe | None = None) -> Catalog:
         if trying:
             option: dict[str, Any] = {RECIPE_OPTIONS[trying.kind]: trying.name}
             settings = replace(settings, **option)
-        rows = connection.execute(
-            "SELECT path, kind, reason, files.content, hash, damage, fingerprints.content IS NOT "
-            f"NULL, mtime_ns, seconds, size, width, height, ctime_ns FROM {WITH_FINGERPRINTS}",
-            (settings.recipe, settings.video_recipe),
-        )
-        files = list(starmap(_file, rows))
+        files = read_files(database, connection, settings, cached=not trying)
+        files = with_long_fingerprints(files, connection, settings)
         left_out = dict(connection.execute("SELECT content, condition FROM left_out").fetchall())
-    files.sort(key=attrgetter("path"))
+
     return Catalog(database, settings, files, signatures, left_out)
-
-
-_KINDS = {kind: kind for kind in KINDS}  # so that files share two strings
-
-
-def _file(
-    path: bytes,
-    kind: Kind,
-    reason: str | None,
-    content: bytes | None,
-    value: bytes | None,
-    damage: str | None,
-    fingerprinted: bool,
-    *rest: Any,
-) -> File:
-    if reason is not None:
-        status, value = "skipped", None
-    elif not fingerprinted:
-        status, reason = "pending", "the scan has not reached it"
-    elif damage is not None:
-        status, reason = "partial", damage
-    elif value is None:
-        status, reason = "flat", "too little structure to hash; matches only exact copies"
-    else:
-        status = "ok"
-    kind = _KINDS[kind]
-    return File(os.fsdecode(path), kind, status, reason, content, value, *rest)

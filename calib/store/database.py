@@ -10,7 +10,10 @@ from pathlib import Path
 from calib.errors import StoreError, tell
 from calib.media.kinds import RECIPE_OPTIONS, Kind
 from calib.store import schema
+from calib.store.cache import Cache
+from calib.store.seal import Check, Seal
 from calib.store.selection import Selection
+from calib.text.progress import progress
 
 _LOCK_SECONDS = 60
 _CACHE_KIBIBYTES = 100_000
@@ -55,6 +58,8 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._checked = False
+        self.cache = Cache(path)
+        self.seal = Seal(path, self.cache)
 
     @property
     def name(self) -> str:
@@ -81,19 +86,22 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
+    def writing(self, *, creating: bool = False) -> Iterator[sqlite3.Connection]:
         with self._transaction("BEGIN IMMEDIATE") as connection:
-            schema.upgrade(connection, self._format(connection))
+            if creating and _is_blank(connection):
+                schema.create(connection)
+            found = self._format(connection)
+            check = self.seal.read() if self.seal.is_needed else Check.now()
+            schema.upgrade(connection, found)
             yield connection
+        if check:
+            self.seal.renew(check)
 
     @contextmanager
     def configuring(self, settings: Settings) -> Iterator[sqlite3.Connection]:
         """A write that creates the store if need be, and sets all but the seed and revision."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self._creating(), self._transaction("BEGIN IMMEDIATE") as connection:
-            if _is_blank(connection):
-                schema.create(connection)
-            schema.upgrade(connection, self._format(connection))
+        with self._creating(), self.writing(creating=True) as connection:
             before = read_settings(connection)
             places = map(os.fsencode, (settings.origin, settings.root))
             connection.execute(
@@ -187,10 +195,18 @@ class Database:
                 f"{self.path} has store format {found}, and this calib reads format "
                 f"{schema.FORMAT}. Upgrade calib to open it."
             )
-        if not self._checked and (damage := schema.damage(connection)):
-            raise self._damaged(damage)
+        if not self._checked:
+            self._check(connection)
         self._checked = True
         return found
+
+    def _check(self, connection: sqlite3.Connection) -> None:
+        if (last := self.seal.read()) and last.is_recent:
+            return
+        with progress("Checking the store"):
+            if damage := schema.damage(connection):
+                raise self._damaged(damage)
+        self.seal.renew(Check.now())
 
     def _missing(self) -> StoreError:
         others = ", ".join(path.stem for path in stores_in(self.path.parent, but=self.path))

@@ -1,13 +1,14 @@
-"""How many files a library has of each sort. It is far quicker to take than a catalog."""
+"""How many files a library has of each sort."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
 
 from calib.media.kinds import KINDS
 from calib.store.database import Database, Settings, read_settings
-from calib.store.schema import WITH_FINGERPRINTS
+from calib.store.file_table import STATUSES
+from calib.store.stored_files import read_files
 from calib.text.wording import count_of
 
 
@@ -46,18 +47,12 @@ class FileCounts:
 def count_files(database: Database) -> FileCounts:
     with database.reading() as connection:
         settings = read_settings(connection)
-        rows = connection.execute(
-            "SELECT CASE WHEN reason IS NOT NULL THEN 'skipped' "
-            "WHEN fingerprints.content IS NULL THEN 'pending' WHEN hash IS NOT NULL THEN kind "
-            "WHEN damage IS NULL THEN 'flat' ELSE 'partial' END, files.content "
-            f"FROM {WITH_FINGERPRINTS}",
-            (settings.recipe, settings.video_recipe),
-        )
-        sorts = defaultdict(list)
-        for sort, content in rows:
-            sorts[sort].append(content)
-    files = Counter({sort: len(contents) for sort, contents in sorts.items()})
-    return FileCounts(settings, files, [len(set(sorts[kind])) for kind in KINDS])
+        table = read_files(database, connection, settings)
+    hashed = table.numbers["hashed"]
+    sorts = {status: table.with_status(status) & ~hashed for status in STATUSES}
+    sorts |= {kind: table.of_kind(kind) & hashed for kind in KINDS}
+    items = [len(set(table.contents[sorts[kind]].tolist())) for kind in KINDS]
+    return FileCounts(settings, Counter({n: int(own.sum()) for n, own in sorts.items()}), items)
 
 
 def read_skipped(database: Database, *, but: Container[str]) -> list[tuple[str, str]]:

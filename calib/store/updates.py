@@ -3,13 +3,16 @@
 import hashlib
 import os
 import sqlite3
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from operator import itemgetter
-from typing import NamedTuple, TypeVar
+from itertools import repeat
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from calib.errors import UnreadableFile
 from calib.media.kinds import Kind
@@ -17,8 +20,10 @@ from calib.media.walk import Listing, Stamp
 from calib.recipes.batch import Known, Reading, Recognised
 from calib.recipes.files import Fingerprint
 from calib.store.choices import rename_choices
-from calib.store.database import Database, Settings, read_signatures, touch
+from calib.store.database import Database, Settings, read_settings, read_signatures, touch
+from calib.store.file_table import File, FileTable
 from calib.store.schema import OF_ITS_RECIPE, WITH_FINGERPRINTS
+from calib.store.stored_files import LONGEST_CACHED, cache_files
 
 # Another scan may have found the file changed since this one listed it.
 _AS_LISTED = "path = ? AND size = ? AND mtime_ns = ? AND ctime_ns = ?"
@@ -220,22 +225,50 @@ def end_scan(database: Database) -> None:
 
 def save_imported(database: Database, settings: Settings, found: Imported) -> None:
     """Replaces the file list. A file and its labels go by the path that its tool wrote."""
-    files, fingerprints, recipes = [], [], settings.recipes
-    for path, value in found.hashes.items():
-        content = hashlib.sha256(b"path:" + os.fsencode(path)).digest()
-        kind, name = found.kinds.get(path, "image"), os.fsencode(found.places.get(path, path))
-        files.append((name, kind, content, None if value else found.lack))
-        fingerprints.append((recipes[kind], content, value, found.seconds.get(path)))
-    for rows, key in ((files, 0), (fingerprints, 1)):  # SQLite adds rows far faster in order
-        rows.sort(key=itemgetter(key))
+    written, values = list(found.hashes), list(found.hashes.values())
+    paths = list(map(found.places.get, written, written))
+    contents = [hashlib.sha256(b"path:" + name).digest() for name in _encoded(written)]
+    kinds: list[Any] = list(map(found.kinds.get, written, repeat("image")))
+    reasons = [None if value else found.lack for value in values]
+    seconds = list(map(found.seconds.get, written))
     with database.configuring(settings) as connection:
         touch(connection)
         connection.execute("DELETE FROM files")
-        connection.executemany("INSERT INTO files VALUES (?, ?, 0, 0, ?, ?, 0)", files)
+        # SQLite adds rows far faster in order, and Python hands it neither bytes nor None quickly.
+        lacks = (reason or "" for reason in reasons)
+        files = zip(_encoded(paths), kinds, contents, lacks, strict=True)
         connection.executemany(
-            "REPLACE INTO fingerprints (recipe, content, hash, seconds) VALUES (?, ?, ?, ?)",
-            fingerprints,
+            "INSERT INTO files VALUES (?, ?, 0, 0, ?, nullif(?, ''), 0)",
+            (
+                (bytearray(path), kind, bytearray(own), lack)
+                for path, kind, own, lack in sorted(files)
+            ),
         )
+        order = np.argsort(np.frombuffer(b"".join(contents), ">u8")[::4])
+        columns = map(settings.recipes.get, kinds), contents, values, seconds
+        ordered = zip(
+            *(np.fromiter(own, object, order.size)[order] for own in columns), strict=True
+        )
+        connection.executemany(
+            "REPLACE INTO fingerprints (recipe, content, hash, seconds) "
+            "VALUES (?, ?, nullif(?, x''), nullif(?, ''))",
+            (
+                (recipe, bytearray(own), bytearray(value or b""), "" if length is None else length)
+                for recipe, own, value, length in ordered
+            ),
+        )
+        revision = read_settings(connection).revision
+    if database.seal.is_needed:
+        statuses = ["ok" if value else "skipped" for value in values]
+        short = [(own if len(own) <= LONGEST_CACHED else b"") if own else None for own in values]
+        rows = paths, kinds, statuses, reasons, contents, short, 0, seconds, 0, None, None, 0
+        cache_files(database, revision, FileTable.of(dict(zip(File._fields, rows, strict=True))))
+
+
+def _encoded(paths: Iterable[str]) -> Iterator[bytes]:
+    """As `os.fsencode`, in a third of the time."""
+    encoding, errors = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
+    return map(str.encode, paths, repeat(encoding), repeat(errors))
 
 
 Item = TypeVar("Item")

@@ -34,24 +34,19 @@ def show_note(text: str) -> None:
 
 
 class NotebookBar:
-    """The file for a tqdm bar. Unlike a widget, it leaves nothing in the notebook once closed."""
+    """Unlike a widget, it leaves nothing in the notebook once its text is empty."""
 
     def __init__(self) -> None:
         self._shown: Any = None
 
-    def write(self, line: str) -> None:
-        """`line` is a text, a percentage and more text, with | between them; or else blank."""
+    def show(self, text: str, share: float | None) -> None:
         from IPython.display import display
 
-        if "|" in line:
-            before, percent, after = line.strip().split("|")
-            bar = (
-                f'<progress value="{percent}" max="100" style="vertical-align: middle"></progress>'
-            )
+        if text:
+            value = "" if share is None else f' value="{share:.3f}"'
+            bar = f'<progress{value} style="vertical-align: middle"></progress>'
+            html = f'<span class="{NO_MATH}">{bar} {escape(text)}</span>'
             self._shown = self._shown or display({"text/plain": ""}, raw=True, display_id=True)
-            self._shown.update({"text/html": f"{escape(before)} {bar} {escape(after)}"}, raw=True)
-        elif self._shown and line.startswith("\r "):  # tqdm wipes its line as it closes
+            self._shown.update({"text/html": html}, raw=True)
+        elif self._shown:
             self._shown.update({"text/plain": ""}, raw=True)
-
-    def flush(self) -> None:
-        pass

@@ -16,7 +16,8 @@ from calib.media.facts import Facts, read_facts, read_seconds
 from calib.media.previews import inline, preview, stills
 from calib.search.protocols import Pair
 from calib.search.video.alignment import Track, moments
-from calib.store.catalog import Catalog, File
+from calib.store.catalog import Catalog
+from calib.store.file_table import File
 from calib.text.wording import clock, printable
 from calib.ui.frame_streamer import RATE, FrameStreamer, in_step
 

@@ -1,6 +1,5 @@
 """What the widgets have in common: the browser asks by name, and Python replies or says why not."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,10 +9,10 @@ import anywidget
 
 from calib.collection.snapshot import Snapshots
 from calib.errors import CalibError
-from calib.execution.executor import progress_to
 from calib.store.workspace import Workspace
 from calib.text.guidance import for_library, for_notebook
 from calib.text.notebook import in_notebook
+from calib.text.progress import progress_to
 from calib.text.wording import printable
 from calib.ui.gallery import Gallery
 
@@ -82,12 +81,8 @@ class Widget(anywidget.AnyWidget):
 def outcome(call: Callable[[], object], send: Send) -> dict[str, Any]:
     """Its "result" or its "error". Its progress bars go to the browser meanwhile."""
 
-    def tell(bar: str) -> None:
-        if bar.strip():
-            send({"progress": re.sub(r"\s*\|.*\|", ",", bar.strip())})
-
     try:
-        with progress_to(tell):
+        with progress_to(lambda text: send({"progress": text})):
             return {"result": call()}
     except Exception as error:  # Jupyter would hide it, and leave the browser waiting
         text = str(error) if isinstance(error, CalibError) else f"That did not work: {error!r}"

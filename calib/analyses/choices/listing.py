@@ -16,8 +16,8 @@ from calib.collection.collection import Collection
 from calib.collection.listings import table_of
 from calib.collection.snapshot import Snapshot
 from calib.errors import warn
-from calib.execution.executor import progress_bar
 from calib.store.choices import Choices, read_review_rules
+from calib.text import progress as steps
 from calib.text.wording import count_of
 
 _MOST_NOTES = 20
@@ -54,7 +54,7 @@ def list_removals(grouping: Grouping, choices: Choices, *, progress: bool) -> li
     groups = [group if choices[group.key].rule else grouping.examiner(group) for group in touched]
     removals = Removals(catalog, groups, choices, cache, thorough=True)
     checked = []
-    with progress_bar("Checking", len(removals.marked) * progress, delay=2) as bar:
+    with steps.progress("Checking", len(removals.marked), shown=progress) as bar:
         for path in sorted(removals.marked):
             checked.append(removals.check(path))
             bar.update()

@@ -13,8 +13,9 @@ from calib.media.companions import companions_of
 from calib.media.opening import reading
 from calib.recipes.files import content_of
 from calib.store.cache import Cache
-from calib.store.catalog import Catalog, File
+from calib.store.catalog import Catalog
 from calib.store.choices import Choices
+from calib.store.file_table import File
 
 
 class Removal(NamedTuple):

@@ -15,7 +15,6 @@ from calib.collection.snapshot import Snapshots
 from calib.labelling.labels import Answers, pair_of, verdict_of
 from calib.search.clustering import connect
 from calib.stats.verdict import Verdict
-from calib.store.cache import Cache
 
 if TYPE_CHECKING:
     from calib.analyses.groups.examining import Examiner
@@ -45,20 +44,22 @@ def _groups_of(collection: Collection, given: GroupRule, answers: Answers) -> li
     linked = np.flatnonzero(np.bincount(components)[components] > 1)
     matched = {items[item]: item for item in linked.tolist()}
     order, component = collection.keep_order, components.tolist()
-    copied = (content for content, paths in catalog.paths.items() if len(paths) > 1)
-    levels = {content: Level(0, 0) for content in copied if catalog.is_about(content, content)}
-    levels |= order.levels({content: component[item] for content, item in matched.items()})
-    ranked = order.best_first(levels)
+    best_first, their_levels = order.ranked(linked, components[linked])
+    ranked = [items[item] for item in best_first.tolist()]
+    levels = dict(zip(ranked, map(Level._make, their_levels.tolist()), strict=True))
+    for content in catalog.files.contents[list(catalog.files.identical)]:
+        if content not in levels and catalog.is_about(content, content):
+            levels[content] = Level(0, 0)
     ties = collection.follow_leaders(
         rule.setting,
-        [matched[content] for content in ranked if content in matched],
+        best_first.tolist(),
         component,
         [(matched[a], matched[b]) for a, b in apart if a in matched and b in matched],
     )
 
     identical = Tie.identical(collection)
     groups: dict[bytes, list[Member]] = {}
-    for content in ranked:
+    for content in levels:
         item = matched.get(content, -1)
         # Even identical files stay apart if someone has labelled them different.
         copies = order.copies(content)[: 1 if (content, content) in apart else None]
@@ -87,7 +88,7 @@ class Grouping(NamedTuple):
         from calib.analyses.groups.examining import Examiner  # other commands start sooner
 
         snapshot, answers = current.last.whole, current.labels.answers()
-        reference, cache = Reference.of(snapshot.catalog, prefer), Cache(current.database.path)
+        reference, cache = Reference.of(snapshot.catalog, prefer), current.database.cache
         return cls(
             rules, find_groups(rules, answers), Examiner(snapshot, answers, reference, cache)
         )

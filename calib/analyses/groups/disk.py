@@ -14,7 +14,8 @@ from calib.media.companions import companions_of
 from calib.media.walk import Stamp
 from calib.recipes.files import content_of
 from calib.store.cache import Cache
-from calib.store.catalog import Catalog, File
+from calib.store.catalog import Catalog
+from calib.store.file_table import File
 
 # One name in one folder, however it was reached: the folder's and the file's inodes, and the name.
 Entry = tuple[int, int, int, str]

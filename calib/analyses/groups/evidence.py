@@ -14,7 +14,7 @@ from calib.media.versions.recordings import read_recording
 from calib.media.versions.stills import read_still
 from calib.media.versions.videos import compare_videos
 from calib.store.cache import Cache
-from calib.store.catalog import File
+from calib.store.file_table import File
 
 # Raise it with any change to what `versions/` finds, so that the cached relations go unused.
 _METHOD = b"relation 2"

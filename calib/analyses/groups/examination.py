@@ -12,8 +12,8 @@ from weakref import WeakSet
 from threadpoolctl import threadpool_limits
 
 from calib.analyses.groups.group import Group
-from calib.execution.executor import progress_bar
 from calib.media.kinds import Kind
+from calib.text import progress as steps
 
 if TYPE_CHECKING:
     from calib.analyses.groups.examining import Examiner
@@ -82,12 +82,11 @@ class Examination:
 
     def finish(self, *, progress: bool) -> list[Group]:
         total = len(self._groups)
-        bar = progress_bar("Comparing groups", total * progress, delay=2)
+        bar = steps.progress("Comparing groups", total, shown=progress)
         try:
-            with bar, threadpool_limits(1):  # its own threads take all the cores
+            with bar as step, threadpool_limits(1):  # its own threads take all the cores
                 while not self._run_until(lambda: len(self._done) == total, 0.2):
-                    bar.update(len(self._done) - bar.n)
-                bar.update(total - bar.n)
+                    step.done = len(self._done)
         finally:
             self.stop()
         return self.groups

@@ -13,8 +13,8 @@ from calib.labelling.labels import Answer, Label
 from calib.media.facts import Facts
 from calib.rules.rule import Rule
 from calib.rules.verify_migration import from_verify, is_verify
-from calib.store.catalog import File
 from calib.store.choices import group_key
+from calib.store.file_table import File
 from calib.store.selection import Between
 from calib.text.wording import share_text
 

@@ -1,6 +1,6 @@
 """Where a hash's false matches come from: which folders, and what sort of picture."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -150,12 +150,8 @@ def _by_folder(own: Collection, pairs: Sequence[Pair], weights: Floats) -> dict[
         first, second = (set(_folders(own.catalog.name(content))) for content in pair)
         for folder in first & second:
             inside[folder].append(number)
-    parents = Counter(file.path.rpartition("/")[0] + "/" for file in own.catalog.files if inside)
-    files = {
-        folder: sum(n for parent, n in parents.items() if parent.startswith(folder))
-        / parents.total()
-        for folder in inside
-    }
+
+    files = {folder: own.catalog.count_under(folder) / len(own.catalog.files) for folder in inside}
     chosen: dict[str, list[int]] = {}
     while inside and len(chosen) < _MOST_FOLDERS:
         excess = {f: weights[own].sum() / weights.sum() - files[f] for f, own in inside.items()}

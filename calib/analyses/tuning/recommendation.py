@@ -33,7 +33,7 @@ def tune(
     if labelled:
         return tune_labelled(current.finished().to_label.one(kind, direction), target)
     own = current.to_label(kind, direction)
-    if own.frame.strata.sizes.size and not own.is_sampled:
+    if not own.is_sampled and own.has_candidates:
         waiting = own.catalog.among(current.labels.waiting())
         require_sampled(own.answers(), flags=own.flags, waiting=len(waiting))
     return tune_library(own, target)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from calib.errors import BadInput
 from calib.text.guidance import for_library
+from calib.text.progress import terminal_line
 from calib.text.tables import Table
 from calib.text.wording import printable
 
@@ -28,6 +29,7 @@ LIBRARY_OPTION = ContextVar("library_option", default="")
 
 
 def note(text: str) -> None:
+    terminal_line.show("")
     print(printable(for_library(text, LIBRARY_OPTION.get())), file=sys.stderr)
 
 

@@ -45,7 +45,7 @@ def read(request: Request, maker: str = "imported", trim: Trim | None = None) ->
     recipe = _recipe(file, hashes, maker, named)
     size = -(-recipe.metric.bits // 8)
     values = [None if value is None else value.to_bytes(size) for value in hashes.values]
-    for place, value in enumerate(values):
+    for place, value in enumerate(() if all(recipe.used_bits) else values):
         if value and not recipe.could_make(value):
             raise RecipeMismatch(
                 f"{file}, {listed.where(place)}: {recipe.name} never gives this hash, so "
@@ -57,13 +57,17 @@ def read(request: Request, maker: str = "imported", trim: Trim | None = None) ->
     if named:
         _note_unused(file, named, videos=len(videos), paths=len({row.path for row in listed.rows}))
     found: dict[str, bytes | None] = {}
-    first: dict[str, int] = {}
-    problems = []
-    for row, value in zip(listed.rows, values, strict=True):
-        earlier = first.setdefault(row.path, row.number)
-        if row.path not in videos and found.setdefault(row.path, value) != value:
-            both = f"{'rows' if listed.unit == 'row' else 'entries'} {earlier} and {row.number}"
-            problems.append(f"{both} give {row.path!r} different hashes")
+    clashing = [
+        row
+        for row, value in zip(listed.rows, values, strict=True)
+        if row.path not in videos and found.setdefault(row.path, value) != value
+    ]
+    first = {row.path: row.number for row in reversed(listed.rows)} if clashing else {}
+    units = "rows" if listed.unit == "row" else "entries"
+    problems = [
+        f"{units} {first[row.path]} and {row.number} give {row.path!r} different hashes"
+        for row in clashing
+    ]
     refuse(file, problems, f"For the frames of videos, add `--kind video`. {UNCHANGED}")
 
     seconds = {}

@@ -9,10 +9,11 @@ import numpy as np
 from calib.execution.executor import LOCAL, Executor
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Floats, Numbers
-from calib.search.hamming.multi_index import MultiIndex, all_pairs
-from calib.search.kernels import Rows, Words, count_rows, near_one
+from calib.search.hamming.multi_index import MultiIndex, all_pairs, cross_pairs
+from calib.search.kernels import Rows, Words, count_rows, count_shifted, near_one
 from calib.search.matches import EXPECTED_LOOKUPS, Neighbours
 from calib.search.scale import Scale
+from calib.text.progress import tracked
 
 
 def to_words(hashes: Sequence[bytes]) -> Words:
@@ -54,6 +55,25 @@ class HammingIndex:
     def between_sets(self, radius: int) -> Iterator[Rows]:
         return all_pairs(self.distinct, radius, self._executor)
 
+    @property
+    def keys(self) -> Words:
+        return self.distinct
+
+    def count_with(self, items: Numbers) -> Numbers:
+        words = np.hstack([self.words[:, items], np.delete(self.words, items, axis=1)])
+        bits, rows = self.scale.most, items.size
+        return count_distances(
+            np.ascontiguousarray(words), bits=bits, rows=rows, executor=self._executor
+        )
+
+    def near_sets(self, sets: Numbers, radius: int) -> Iterator[Rows]:
+        new = np.bincount(sets, minlength=self.distinct.shape[1]) > 0
+        for rows in cross_pairs(
+            self.distinct, self.distinct.take(sets, axis=1), radius, self._executor
+        ):
+            rows[:, 1] = sets[rows[:, 1]]
+            yield rows[~new[rows[:, 0]] | (rows[:, 0] < rows[:, 1])]
+
     def near_item(self, item: int, others: Numbers, th: int) -> Neighbours:
         return Neighbours(*near_one(self.words, item, others, th))
 
@@ -71,13 +91,16 @@ _TASK_PAIRS = 100_000_000
 _SAMPLED_PARTNERS = 64
 
 
-def count_distances(words: Words, *, bits: int, executor: Executor = LOCAL) -> Numbers:
-    """`counts[d]` pairs lie exactly d bits apart."""
+def count_distances(
+    words: Words, *, bits: int, rows: int | None = None, executor: Executor = LOCAL
+) -> Numbers:
+    """`counts[d]` pairs lie d bits apart: of all, or of those with one of the first `rows`."""
     size, edges = words.shape[1], [0]
-    while (start := edges[-1]) < size:
-        edges.append(min(size, start + max(1, _TASK_PAIRS // (size - start))))
+    while (start := edges[-1]) < (rows or size):
+        edges.append(min(rows or size, start + max(1, _TASK_PAIRS // (size - start))))
     counts = np.zeros(bits + 1, np.int64)
-    for block in executor.map(count_rows, executor.share(words), list(pairwise(edges))):
+    blocks = executor.map(count_rows, executor.share(words), list(pairwise(edges)))
+    for block in tracked(blocks, "Counting all pairs", len(edges) - 1):
         counts += block[: bits + 1]
     return counts
 
@@ -87,6 +110,5 @@ def sample_distances(words: Words, *, bits: int) -> Floats:
     rng, size = np.random.default_rng(0), words.shape[1]
     shuffled, counts = words.take(rng.permutation(size), axis=1), np.zeros(bits + 1)
     for shift in rng.integers(1, size, _SAMPLED_PARTNERS) if size > 1 else ():
-        apart = np.bitwise_count(shuffled ^ np.roll(shuffled, shift, axis=1))
-        counts += np.bincount(apart.sum(axis=0, dtype=np.intp), minlength=bits + 1)
+        counts += count_shifted(shuffled, int(shift))[: bits + 1]
     return np.asarray(counts * (size - 1) / (2 * _SAMPLED_PARTNERS))

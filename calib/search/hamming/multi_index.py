@@ -11,6 +11,7 @@ from calib.execution.executor import Executor
 from calib.search.hamming.kernels import Band, Keyed, keys_of, search
 from calib.search.hamming.partition import Substring, choose_partition
 from calib.search.kernels import Rows, Words
+from calib.text.progress import progress
 
 _BLOCK_ROWS = 1_000_000
 _TASK_NANOSECONDS = 1e8
@@ -20,17 +21,40 @@ Span = tuple[int, int]
 
 def all_pairs(words: Words, radius: int, executor: Executor) -> Iterator[Rows]:
     """Blocks of (i, j, distance) rows. Each pair comes once, either way round."""
-    size = words.shape[1]
-    substrings = choose_partition(words, radius, batch=size, batches=0.5)
-    for number, substring in enumerate(substrings):
-        band = executor.share(_band(words, substrings[: number + 1], radius))
-        spans = _split((0, size), math.ceil(substring.cost / _TASK_NANOSECONDS))
-        while spans:
-            unfinished = []
-            for rows, rest in executor.map(_search_own, band, spans):
-                unfinished += _split(rest, 2)
-                yield rows
-            spans = unfinished
+    substrings = choose_partition(words, radius, batch=words.shape[1], batches=0.5)
+    return _joined(None, words, substrings, radius, executor)
+
+
+def cross_pairs(many: Words, few: Words, radius: int, executor: Executor) -> Iterator[Rows]:
+    """Blocks of (one of `many`, one of `few`, distance) rows."""
+    substrings = choose_partition(few, radius, batch=many.shape[1], batches=1)
+    return _joined(many, few, substrings, radius, executor)
+
+
+def _joined(
+    queries: Words | None,
+    words: Words,
+    substrings: Sequence[Substring],
+    radius: int,
+    executor: Executor,
+) -> Iterator[Rows]:
+    """Without `queries`, the `words` are joined with themselves."""
+    size = (words if queries is None else queries).shape[1]
+    with progress("Comparing hashes") as step:
+        step.measure = lambda: step.done / max(size * len(substrings), 1)
+        for number, substring in enumerate(substrings):
+            band = _band(words, substrings[: number + 1], radius)
+            job = executor.share((band, None if queries is None else _keyed(queries, substring)))
+            spans = _split((0, size), math.ceil(substring.cost / _TASK_NANOSECONDS))
+            while spans:
+                unfinished = []
+                for span, (rows, rest) in zip(
+                    spans, executor.map(_search_span, job, spans), strict=True
+                ):
+                    unfinished += _split(rest, 2)
+                    step.update(rest[0] - span[0])
+                    yield rows
+                spans = unfinished
 
 
 class MultiIndex:
@@ -54,8 +78,9 @@ class MultiIndex:
         return [_band(self._words, parts[: n + 1], self._radius) for n in range(len(parts))]
 
 
-def _search_own(band: Band, span: Span) -> tuple[Rows, Span]:
-    rows, reached = search(band, band.held, *span, 0, True, _BLOCK_ROWS)
+def _search_span(job: tuple[Band, Keyed | None], span: Span) -> tuple[Rows, Span]:
+    band, queries = job
+    rows, reached = search(band, queries or band.held, *span, 0, queries is None, _BLOCK_ROWS)
     return rows, (reached, span[1])
 
 
@@ -78,7 +103,8 @@ def _band(words: Words, substrings: Sequence[Substring], radius: int) -> Band:
 
 def _keyed(words: Words, substring: Substring) -> Keyed:
     keys = keys_of(words, substring.bits.copy())
-    order = np.argsort(keys, kind="stable").astype(np.int32)
+    # Sorting the keys together with their places is far quicker than a stable `argsort`.
+    order = np.sort(keys.astype(np.int64) << 32 | np.arange(keys.size)).astype(np.int32)
     return Keyed(words.take(order, axis=1), keys[order], order)
 
 

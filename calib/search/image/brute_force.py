@@ -1,10 +1,11 @@
 """Fingerprints that are more than one hash: several transforms of a picture, or embeddings."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from calib.execution.executor import LOCAL, Executor
 from calib.search.equal_hashes import EqualHashes
@@ -12,13 +13,15 @@ from calib.search.grid import Floats, Numbers
 from calib.search.hamming.multi_index import MultiIndex
 from calib.search.image.distances import Points
 from calib.search.image.metric import ImageMetric
-from calib.search.kernels import Rows
+from calib.search.kernels import Rows, Words
 from calib.search.matches import Neighbours
+from calib.search.remembered import digests
+from calib.text.progress import progress, tracked
 
 # Up to this many items, every pair is counted.
 EXACT_UP_TO = 20_000
 
-_ROWS, _COLUMNS = 512, 2048
+_ROWS, _COLUMNS = 1024, 2048
 _SAMPLED_ROWS = 2048
 
 
@@ -42,15 +45,51 @@ class BruteForceIndex:
     def countable(self) -> bool:
         return len(self) <= EXACT_UP_TO
 
+    @cached_property
+    def keys(self) -> Words:
+        return digests(self.distinct)
+
     def count(self) -> Numbers:
-        counts, sizes = np.zeros(self.scale.most + 1), self.equal.sizes
-        counts[0] = sizes @ (sizes - 1) // 2
-        for start in range(0, sizes.size, _ROWS):
-            for first, apart in _later(self._metric, self.points, start):
+        sizes = self.equal.sizes
+        counts = self._count(self.points, sizes, sizes.size)
+        counts[0] += sizes @ (sizes - 1) // 2
+        return counts
+
+    def count_with(self, items: Numbers) -> Numbers:
+        sets = self.equal.of[np.concatenate([items, np.delete(np.arange(len(self)), items)])]
+        return self._count(self.points[sets], np.ones(sets.size, np.int64), items.size)
+
+    def near_sets(self, sets: Numbers, radius: int) -> Iterator[Rows]:
+        order = np.concatenate([sets, np.delete(np.arange(len(self.points)), sets)])
+        for rows in self._near(self.points[order], radius, sets.size):
+            rows = rows[rows[:, 0] < sets.size]
+            rows[:, :2] = order[rows[:, :2]]
+            yield rows
+
+    def _count(self, points: Points, sizes: Numbers, rows: int) -> Numbers:
+        """Of the pairs that have one of the first `rows`."""
+        counts, starts = np.zeros(self.scale.most + 1), range(0, rows, _ROWS)
+        for start in tracked(starts, "Counting all pairs", len(starts)):
+            for first, apart in _later(self._metric, points, start):
+                apart = apart[: rows - start]
                 own, theirs = sizes[start:][: len(apart)], sizes[first:][: apart.shape[1]]
                 weights = np.outer(own, theirs).ravel()
                 counts += np.bincount(apart.ravel(), weights, counts.size + 1)[:-1]
         return counts.astype(np.int64)
+
+    def _near(self, points: Points, radius: int, rows: int) -> Iterator[Rows]:
+        """Each of at least the first `rows` with all that follow it."""
+        metric, starts = self._metric, range(0, rows, _ROWS)
+        indexes = _indexes(points, metric, radius, len(starts)) if metric.bits else None
+        job = self._executor.share((metric, points, radius, indexes))
+        blocks = self._executor.map(_looked_up if indexes else _measured, job, starts)
+        pairs = np.cumsum([0, *(len(points) - start for start in starts)])
+        # The tasks run side by side already.
+        with progress("Comparing pictures") as step, threadpool_limits(1, "blas"):
+            step.measure = lambda: pairs[step.done] / max(pairs[-1], 1)
+            for block in blocks:
+                step.update()
+                yield block
 
     def sample(self, *, distinct: bool) -> Floats:
         items = np.arange(len(self.distinct)) if distinct else self.equal.of
@@ -63,11 +102,7 @@ class BruteForceIndex:
         return np.asarray(counts * (items.size * (items.size - 1) / 2 / max(counts.sum(), 1)))
 
     def between_sets(self, radius: int) -> Iterator[Rows]:
-        points, metric = self.points, self._metric
-        indexes = _indexes(points, metric, radius) if metric.bits else None
-        job = self._executor.share((metric, points, radius, indexes))
-        work = _looked_up if indexes else _measured
-        return self._executor.map(work, job, range(0, len(points), _ROWS))
+        return self._near(self.points, radius, len(self.points))
 
     def near_item(self, item: int, others: Numbers, th: int) -> Neighbours:
         sets = self.equal.of
@@ -101,16 +136,18 @@ def _later(
 
 def _measured(job: tuple[ImageMetric, Points, int, None], start: int) -> Rows:
     metric, points, radius, _ = job
-    rows = []
-    for first, apart in _later(metric, points, start):
-        i, j = np.nonzero(apart <= radius)
-        rows.append(np.column_stack([start + i, first + j, apart[i, j]]))
+    own, rows = points[start : start + _ROWS], []
+    for first in range(start, len(points), _COLUMNS):
+        i, j, apart = metric.near(own, points[first : first + _COLUMNS], radius)
+        rows.append(np.column_stack([start + i, first + j, apart])[start + i < first + j])
     return np.concatenate(rows).astype(np.int32)
 
 
-def _indexes(points: Points, metric: ImageMetric, radius: int) -> tuple[MultiIndex, MultiIndex]:
+def _indexes(
+    points: Points, metric: ImageMetric, radius: int, searches: int
+) -> tuple[MultiIndex, MultiIndex]:
     """Of every transform, and of the upright ones."""
-    searches = -(-len(points) // _ROWS)
+
     crops = metric.options.crops
     index = partial(MultiIndex, radius=radius, batch=_ROWS * crops, searches=searches)
     return index(_words(points)), index(_words(points[:, :crops]))

@@ -18,6 +18,8 @@ MAX_DIMENSIONS = 4096
 _LENGTH = 2**24
 # Rounding must not put a vector at a distance from itself.
 _SLACK = 5e-7
+# Twice the most that single precision can move a cosine, whatever the order of its sum.
+_ROUNDING = 2 * MAX_DIMENSIONS * 2**-24
 
 
 class Distance(Protocol):
@@ -57,6 +59,11 @@ class Cosine:
         apart *= -COSINE.most / _LENGTH**2
         apart += COSINE.most * (1 - _SLACK)
         return np.asarray(np.ceil(apart, out=apart).astype(np.int16).clip(0, COSINE.most))
+
+    def may_be_near(self, first: Points, second: Points, radius: int) -> NDArray[np.bool_]:
+        """The same table in single precision, which is twice as fast. It misses no pair."""
+        products = first.astype(np.float32) @ second.astype(np.float32).T
+        return np.asarray(products >= _LENGTH**2 * (1 - radius / COSINE.most - _ROUNDING))
 
 
 def packed(values: ArrayLike) -> bytes:

@@ -9,16 +9,26 @@ import numpy as np
 
 from calib.execution.executor import Executor
 from calib.search.between import BetweenIndex
-from calib.search.distance_counts import DistanceCounts, DistanceIndex, count_by_distance
+from calib.search.distance_counts import (
+    QUICKLY_COUNTED,
+    DistanceCounts,
+    DistanceIndex,
+    count_by_distance,
+)
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Entries, Floats, Grid, Numbers, Setting
 from calib.search.hamming.index import HammingIndex, to_words
 from calib.search.image.brute_force import BruteForceIndex
 from calib.search.image.metric import ImageMetric
-from calib.search.kernels import Rows
+from calib.search.kernels import Rows, Words
 from calib.search.matches import Block, Neighbours
 from calib.search.protocols import NO_HASH, Fingerprints, Pair
+from calib.search.remembered import RememberedIndex
 from calib.search.strata import Strata
+from calib.text.progress import progress
+
+# Fewer pictures are compared sooner than their comparisons are looked up.
+FEWEST_KEPT = 1000
 
 
 class ImageIndex:
@@ -30,18 +40,36 @@ class ImageIndex:
 
     @cached_property
     def distances(self) -> DistanceIndex:
-        values, sides = list(self._held.values.values()), self._held.sides
+        values, sides = self._values, self._held.sides
         if sides is None:
-            return self._index_of(values)
+            return self._index_of(values, "all")
         return BetweenIndex(
-            lambda items: self._index_of([values[i] for i in items.tolist()]), sides
+            lambda items, name: self._index_of([values[i] for i in items], name), sides
         )
 
-    def _index_of(self, values: list[bytes]) -> DistanceIndex:
-        metric = self._metric
+    def _index_of(self, values: list[bytes], name: str) -> DistanceIndex:
+        metric, slot = self._metric, self._held.slot
+        slot = (
+            slot.part(name) if slot and len(values) >= FEWEST_KEPT and not metric.is_own else None
+        )
         if metric.is_plain_hash:
-            return HammingIndex(to_words(values), bits=metric.bits, executor=self._executor)
-        return BruteForceIndex(values, metric, self._executor)
+            words = self._words if name == "all" else to_words(values)
+            hashes = HammingIndex(words, bits=metric.bits, executor=self._executor)
+            return RememberedIndex(hashes, slot)
+        return RememberedIndex(BruteForceIndex(values, metric, self._executor), slot)
+
+    @property
+    def plain_hashes(self) -> Words | None:
+        """Its items' hashes, if a pair depends on nothing else."""
+        return self._words if self._metric.is_plain_hash and self._held.sides is None else None
+
+    @cached_property
+    def _words(self) -> Words:
+        return to_words(self._values)
+
+    @cached_property
+    def _values(self) -> list[bytes]:
+        return list(self._held.values.values())
 
     @property
     def equal(self) -> EqualHashes:
@@ -49,7 +77,14 @@ class ImageIndex:
 
     @cached_property
     def counts(self) -> DistanceCounts:
-        return count_by_distance(self.distances, most=self._held.most_th)
+        with progress("Comparing"):
+            return count_by_distance(self.distances, most=self._held.most_th)
+
+    @cached_property
+    def histogram(self) -> DistanceCounts:
+        if len(self.distances) <= QUICKLY_COUNTED or not self.distances.countable:
+            return self.counts
+        return count_by_distance(self.distances, most=self._held.most_th, thorough=True)
 
     @cached_property
     def candidates(self) -> tuple[Strata, Iterable[Rows]]:

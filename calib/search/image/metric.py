@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations
 from typing import ClassVar
 
 import numpy as np
 
 from calib.execution.executor import Executor
-from calib.search.grid import Direction, Floats, Setting
+from calib.search.grid import Direction, Floats, Numbers, Setting
 from calib.search.image.distances import Apart, Cosine, Distance, Hamming, Points, hamming
 from calib.search.protocols import Fingerprints, Hashes, PairIndex
 from calib.search.scale import Scale
@@ -35,6 +35,11 @@ class ImageMetric:
     @cached_property
     def bits(self) -> int:
         return self.apart.scale.most * isinstance(self.apart, Hamming)
+
+    @property
+    def is_own(self) -> bool:
+        """Whether its distance is the user's code, which may change at any time."""
+        return not isinstance(self.apart, Hamming | Cosine)
 
     @property
     def is_plain_hash(self) -> bool:
@@ -88,6 +93,18 @@ class ImageMetric:
         parts = [part for value in values for part in transforms_of(value, self.options)]
         shape = -1, self.options.transforms, len(parts[0]) if parts else 8
         return self.apart.points(np.frombuffer(b"".join(parts), np.uint8).reshape(shape))
+
+    def near(self, first: Points, second: Points, radius: int) -> tuple[Numbers, Numbers, Apart]:
+        """The row, the column and the value of each cell of the `table` within `radius`."""
+        rows, columns = np.arange(len(first)), np.arange(len(second))
+        if isinstance(cosine := self.apart, Cosine):
+            pairs = self.options.transform_pairs
+            tables = (cosine.may_be_near(first[:, a], second[:, b], radius) for a, b in pairs)
+            close = reduce(np.logical_or, tables)
+            rows, columns = rows[close.any(axis=1)], columns[close.any(axis=0)]
+        apart = self.table(first[rows], second[columns])
+        i, j = np.nonzero(apart <= radius)
+        return rows[i], columns[j], apart[i, j]
 
     def table(self, first: Points, second: Points) -> Apart:
         """The distance from each of `first` to each of `second`."""

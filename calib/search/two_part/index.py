@@ -48,6 +48,10 @@ class TwoPartIndex:
     def counts(self) -> DistanceCounts:
         return self._hashes.counts
 
+    @property
+    def histogram(self) -> DistanceCounts:
+        return self._hashes.histogram
+
     @cached_property
     def candidates(self) -> tuple[Strata, Iterable[Rows]]:
         grid = self.grid

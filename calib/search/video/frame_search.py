@@ -37,15 +37,19 @@ class FrameSearch:
         self.size = len(videos)
         sets = [EqualHashes.among(words) for words in videos]
         sizes = [equal.sizes.size for equal in sets]
-        self._lengths = np.array([equal.of.size for equal in sets])
+        lengths = np.array([equal.of.size for equal in sets])
+        self._lengths = np.maximum(lengths, 1)
         self._starts = np.cumsum([0, *sizes])
         self._repeats = np.concatenate([equal.sizes for equal in sets])
         self._of = np.concatenate([equal.of for equal in sets])
-        self._of += np.repeat(self._starts[:-1], self._lengths)
+        self._of += np.repeat(self._starts[:-1], lengths)
         self._video = np.repeat(np.arange(len(videos), dtype=np.int32), sizes)
         hashes = [equal.distinct(words) for words, equal in zip(videos, sets, strict=True)]
         self._index = MultiIndex(
-            np.hstack(hashes), th, batch=float(np.mean(sizes)), searches=searches
+            np.hstack(hashes),
+            th,
+            batch=sum(sizes) / (sum(map(bool, sizes)) or 1),
+            searches=searches,
         )
 
     def hits_of(self, frames: Words, *, first: int = 0) -> FrameHits:
@@ -68,6 +72,8 @@ def shortlist(
     shares, here, own, there, theirs = hits
     starts, kept = frames.starts, np.zeros(len(here), np.bool_)
     for b in range(first, kept.size):
+        if starts[b] == starts[b + 1]:
+            continue
         if shares[0, b] >= cutoff:
             kept[b] = can_stand(frames, a, b, here[b][own], cutoff)
         if shares[1, b] >= cutoff and not kept[b]:

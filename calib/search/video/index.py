@@ -3,6 +3,7 @@
 from collections import abc
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import add
 
 import numpy as np
 
@@ -12,15 +13,18 @@ from calib.search.distance_counts import DistanceCounts, count_by_distance
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Direction, Entries, Floats, Grid, Numbers, Setting
 from calib.search.hamming.index import HammingIndex, to_words
-from calib.search.kernels import Rows
+from calib.search.kernels import Rows, Words
 from calib.search.matches import EXPECTED_LOOKUPS, Block, Neighbours
 from calib.search.protocols import NO_HASH, Fingerprints, Pair
+from calib.search.remembered import RememberedIndex, digests
 from calib.search.strata import Strata, video_names
 from calib.search.transforms import PLAIN
 from calib.search.video.alignment import Track, line_up
 from calib.search.video.frame_search import FrameSearch
 from calib.search.video.metric import VideoMetric
+from calib.search.video.remembered import has_resembling, resembling
 from calib.search.video.similarity import Compared, VideoFrames
+from calib.text.progress import progress
 from calib.text.wording import share_text
 
 
@@ -40,14 +44,18 @@ class VideoIndex:
     @cached_property
     def counts(self) -> DistanceCounts:
         """Of frames from two different videos."""
-        every = self._count(self._frames)
+        every = self._count(self._frames, "all")
         for own in () if self._held.sides is None else one_sided(self._held.sides):
             values = [self._values[item] for item in own.tolist()]
             within = self._count(
-                VideoFrames.of(self._metric, values, self._frames.mtimes[own].tolist())
+                VideoFrames.of(self._metric, values, self._frames.mtimes[own].tolist()), "one side"
             )
             every = every._replace(counts=(every.counts - within.counts).clip(0))
         return every
+
+    @property
+    def histogram(self) -> DistanceCounts:
+        return self.counts
 
     @cached_property
     def candidates(self) -> tuple[Strata, Iterable[Rows]]:
@@ -61,11 +69,21 @@ class VideoIndex:
 
     def reaching(self, ths: Sequence[int], cutoff: float) -> Iterator[Compared]:
         """Blocks of the pairs that reach `cutoff` at the last of `ths`."""
-        if self._values:
-            for block in self._frames.matching(ths, cutoff, self._direction, self._executor):
-                if (sides := self._held.sides) is not None:
-                    block = Compared._make(part[cross(*sides[block.pairs.T])] for part in block)
-                yield block
+        if not self._values:
+            return
+        slot, whole = self._held.slot, (self.grid.ths, self.grid.cutoffs[0])
+        on_grid = set(ths) <= set(self.grid.ths) and cutoff >= whole[1]
+        with progress("Comparing videos"):
+            if slot and on_grid and has_resembling(*whole, slot):
+                found = resembling(self._frames, self._keys, *whole, slot, self._executor)
+                shares = found.shares[:, :, np.searchsorted(self.grid.ths, ths)]
+            else:
+                found = resembling(self._frames, self._keys, ths, cutoff, slot, self._executor)
+                shares = found.shares
+        similarity = self._direction.similarity(shares, self._frames.mtimes[found.pairs])
+        found = Compared(found.pairs, shares, similarity).reaching(cutoff)
+        sides = self._held.sides
+        yield found if sides is None else found.where(cross(*sides[found.pairs.T]))
 
     def count_matches(self, at: Setting) -> int:
         return 0 if (row := self.grid.row_of(at)) is None else int(self.candidates[0].pairs[row])
@@ -121,24 +139,29 @@ class VideoIndex:
     def _frames(self) -> VideoFrames:
         return VideoFrames.of(self._metric, self._values, list(self._held.dates))
 
-    def _count(self, frames: VideoFrames) -> DistanceCounts:
-        words, bits = frames.whole_words(), self._metric.bits
-        every = count_by_distance(HammingIndex(words, bits=bits, executor=self._executor))
+    @cached_property
+    def _keys(self) -> Words:
+        """Two contents may have one fingerprint."""
+        return digests(map(add, self._items, self._values))
+
+    def _count(self, frames: VideoFrames, name: str) -> DistanceCounts:
+        words, slot = frames.whole_words(), self._held.slot
+        hashes = HammingIndex(words, bits=self._metric.bits, executor=self._executor)
+        every = count_by_distance(RememberedIndex(hashes, slot and slot.part(name)), thorough=True)
         return every._replace(counts=(every.counts - frames.own_counts()).clip(0))
 
     def _shortlist(self, value: bytes, at: Setting) -> Numbers:
         """The items that a video from outside may match."""
         if self._metric.options != PLAIN:
             return np.arange(len(self._values))
-        held = np.flatnonzero(np.diff(self._frames.frames.starts))  # at every tempo that each has
         if at.th not in self._searches:
-            videos = list(map(self._frames.words, held.tolist()))
-            self._searches = {at.th: FrameSearch(videos, at.th, searches=EXPECTED_LOOKUPS)}
-        near = np.zeros(held.size, np.bool_)
+            search = self._frames.search(at.th, searches=EXPECTED_LOOKUPS, upright=False)
+            self._searches = {at.th: search}
+        near = np.zeros(len(self._frames.hashes), np.bool_)
         for frames in filter(len, self._metric.frames(value)):
             words = to_words([own.tobytes() for own in frames["hash"]])
             near |= self._searches[at.th].hits_of(words).shares.max(axis=0) >= at.cutoff
-        return np.unique(held[near] % len(self._values))
+        return np.unique(np.flatnonzero(near) % len(self._values))
 
     def _similarity(self, pairs: abc.Collection[Pair], ths: Sequence[int]) -> Floats:
         rows = np.array([[self._items.get(c, -1) for c in pair] for pair in pairs]).reshape(-1, 2)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from calib.execution.executor import LOCAL, Executor
-from calib.search.grid import Direction, Floats
+from calib.search.grid import Direction, Floats, Numbers
 from calib.search.hamming.index import count_distances
 from calib.search.kernels import Words
 from calib.search.transforms import PLAIN, Options
@@ -18,6 +18,7 @@ from calib.search.video.crop_registration import Thumbnails, nearest_by_audio
 from calib.search.video.frame_search import FrameSearch, shortlist
 from calib.search.video.kernels import FrameArrays
 from calib.search.video.metric import MOTION_BITS, TEMPOS, FrameHashes, Sound, VideoMetric
+from calib.text.progress import tracked
 
 Pairs = NDArray[np.int32]
 
@@ -35,7 +36,9 @@ class Compared(NamedTuple):
 
     def reaching(self, cutoff: float) -> "Compared":
         """The pairs that match at the last threshold."""
-        kept = self.similarity[:, -1] >= cutoff
+        return self.where(self.similarity[:, -1] >= cutoff)
+
+    def where(self, kept: NDArray[Any]) -> "Compared":
         return Compared._make(part[kept] for part in self)
 
 
@@ -126,26 +129,36 @@ class VideoFrames:
         return found
 
     def matching(
-        self, ths: Sequence[int], cutoff: float, direction: Direction, executor: Executor = LOCAL
+        self,
+        ths: Sequence[int],
+        cutoff: float,
+        direction: Direction,
+        executor: Executor = LOCAL,
+        *,
+        new: Numbers | None = None,
     ) -> Iterator[Compared]:
-        """Blocks of all the pairs (i < j) that reach `cutoff` at the last of the rising `ths`."""
-        rows = range(len(self))
-        search = self.search(ths[-1], searches=len(self.hashes))
-        by_sound = SoundSearch(self.landmarks) if self.sounds else None
-        job = executor.share(_Job(self, search, by_sound, ths, float(cutoff), direction))
-        step = min(len(rows) // _FEWEST_TASKS + 1, _MOST_ROWS_A_TASK)
-        blocks = executor.map(
-            _Job.shortlist, job, [rows[start : start + step] for start in rows[::step]]
-        )
-        pairs = np.unique(np.concatenate(list(blocks)), axis=0)
-        step = min(len(pairs) // _FEWEST_TASKS + 16, _MOST_PAIRS_A_TASK)
-        tasks = [pairs[start : start + step] for start in range(0, len(pairs) or 1, step)]
-        return executor.map(_Job.compare, job, tasks)
+        """Blocks of the pairs (i < j) that reach `cutoff` at the last of the rising `ths`.
 
-    def search(self, th: int, *, searches: int) -> FrameSearch:
-        """Of the upright transforms."""
-        upright = range(len(self) * self._options.crops)
-        return FrameSearch(list(map(self.words, upright)), th, searches=searches)
+        With `new`, they are only those that have one of these videos.
+        """
+        rows, whole = range(len(self)) if new is None else new.tolist(), new is None
+        searches = len(rows) * len(self.hashes) // len(self)
+        search = self.search(ths[-1], searches=searches, upright=whole)
+        by_sound = SoundSearch(self.landmarks) if self.sounds else None
+        job = executor.share(_Job(self, search, by_sound, ths, float(cutoff), direction, whole))
+        step = min(len(rows) // _FEWEST_TASKS + 1, _MOST_ROWS_A_TASK)
+        tasks = [rows[start : start + step] for start in range(0, len(rows), step)]
+        blocks = tracked(executor.map(_Job.shortlist, job, tasks), "Searching videos", len(tasks))
+        pairs = np.unique(np.concatenate([np.empty((0, 2), np.int32), *blocks]), axis=0)
+        step = min(len(pairs) // _FEWEST_TASKS + 16, _MOST_PAIRS_A_TASK)
+        shortlists = [pairs[start : start + step] for start in range(0, len(pairs) or 1, step)]
+        compared = executor.map(_Job.compare, job, shortlists)
+        return tracked(compared, "Comparing videos", len(shortlists))
+
+    def search(self, th: int, *, searches: int, upright: bool = True) -> FrameSearch:
+        """Of the `upright` transforms at their own speed, or else of all."""
+        held = range(len(self) * self._options.crops if upright else len(self.hashes))
+        return FrameSearch(list(map(self.words, held)), th, searches=searches)
 
     def words(self, own: int) -> Words:
         starts = self.frames.starts
@@ -187,19 +200,20 @@ class _Job(NamedTuple):
     ths: Sequence[int]
     cutoff: float
     direction: Direction
+    whole: bool  # every video is searched for, so an upright pair need be met only once
 
-    def shortlist(self, rows: range) -> Pairs:
+    def shortlist(self, rows: Sequence[int]) -> Pairs:
         """The pairs that may match, by the transforms or the sound of each of `rows`."""
         held, videos, pairs = self.held, len(self.held), []
         for row in rows:
             for own in range(row, len(held.hashes), videos):
                 if not held.hashes[own].size:
                     continue
-                first = own + 1 if own < self.search.size else 0  # upright pairs are met once
+                first = own + 1 if self.whole and own < self.search.size else 0
                 hits = self.search.hits_of(held.words(own), first=first)
                 pairs.append(shortlist(held.frames, own, hits, self.cutoff, first) % videos)
             if self.by_sound:
-                audio = self.by_sound.shortlist(held.landmarks[row], first=row + 1)
+                audio = self.by_sound.shortlist(held.landmarks[row], first=(row + 1) * self.whole)
                 pairs.append(np.column_stack([np.full_like(audio, row), audio]))
         found = np.sort(np.concatenate(pairs), axis=1).astype(np.int32)
         return found[found[:, 0] < found[:, 1]]
