@@ -24,6 +24,7 @@ def run(command: str, folder: Path, code: Path = CHECKOUT) -> Cost:
     start, quiet = time.perf_counter(), subprocess.DEVNULL
     arguments = [sys.executable, "-m", "calib", *command.split()]
     variables = os.environ | {"PYTHONPATH": str(code)}
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # an install has its bytecode
     child = subprocess.Popen(arguments, cwd=folder, env=variables, stdout=quiet, stderr=quiet)
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0, command

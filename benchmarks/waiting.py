@@ -18,6 +18,9 @@ from benchmarks.commands import CHECKOUT, apart, exported, run
 from benchmarks.growth import JOB
 from benchmarks.hashes import KINDS, write_tables
 from benchmarks.timing import cpu_clock, race, show
+from calib.collection.snapshot import Snapshot
+from calib.store.catalog import read_catalog
+from calib.store.database import Database
 
 MILLION = 1_000_000
 
@@ -56,6 +59,16 @@ def more(_earlier: Path) -> None:
             own = run(command, folder).seconds
             cache.unlink()
             show(f"`{command}` after 1% more", own, "With no cache", run(command, folder).seconds)
+        shutil.copy(kept, cache)
+        own = _comparing(folder / "data/hashes.sqlite")
+        cache.unlink()
+        fresh = _comparing(folder / "data/hashes.sqlite")
+        show("The comparison alone, after 1% more", own, "With no cache", fresh)
+
+
+def _comparing(store: Path) -> float:
+    index = Snapshot(read_catalog(Database(store))).one("image").index
+    return race({"own": lambda: index.counts}, laps=1)["own"]
 
 
 def _hold_back(table: Path) -> None:

@@ -1,9 +1,11 @@
 """Who does the work: this machine's cores, unless a cluster stands in for them."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -51,20 +53,26 @@ class Local:
     def map(
         self, work: Callable[[Any, Task], Result], shared: Any, tasks: Sequence[Task]
     ) -> Iterator[Result]:
-        if len(tasks) == 1:
-            yield work(shared, tasks[0])
-            return
-        threads = loky.cpu_count()
-        running: deque[Future[Result]] = deque()
-        with ThreadPoolExecutor(threads) as executor:
-            for task in tasks:
-                running.append(executor.submit(work, shared, task))
-                if len(running) >= 2 * threads:
-                    yield running.popleft().result()
-            yield from (future.result() for future in running)
+        return in_threads(partial(work, shared), tasks)
 
     def read(self, job: FileJob, paths: Sequence[str], *, timeout: float) -> Outcomes:
         return run_isolated(job, paths, workers=self.workers, timeout=timeout)
+
+
+def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    """In order, and never far ahead of the reader. A single task needs no thread."""
+    first = list(islice(tasks := iter(tasks), 2))
+    if len(first) < 2:
+        yield from map(work, first)
+        return
+    threads = loky.cpu_count()
+    running: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as executor:
+        for task in chain(first, tasks):
+            running.append(executor.submit(work, task))
+            if len(running) >= 2 * threads:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
 
 
 LOCAL = Local()

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.execution.executor import in_threads
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Floats, Numbers
 from calib.search.kernels import Rows, compiled
@@ -74,7 +75,7 @@ class BottomK:
         rank_limits, sets = size / strata.sizes, equal or EqualHashes.none(keys.size)
         by_cell = np.append(rank_limits, 0)[strata.stratum]  # with no pairs, there is no stratum
         in_sets = keys[sets.members]
-        kept = [_ranked_below(by_cell, block, sets, in_sets) for block in near]
+        kept = in_threads(lambda block: _ranked_below(by_cell, block, sets, in_sets), near)
         return cls.of(np.concatenate([np.empty((0, 3), np.int32), *kept]), keys, strata, size=size)
 
     @classmethod

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -25,6 +25,7 @@ from calib.store.file_table import File, FileTable
 from calib.store.schema import OF_ITS_RECIPE, WITH_FINGERPRINTS
 from calib.store.stored_files import LONGEST_CACHED, cache_files
 
+_ROWS_AT_ONCE = 200
 # Another scan may have found the file changed since this one listed it.
 _AS_LISTED = "path = ? AND size = ? AND mtime_ns = ? AND ctime_ns = ?"
 
@@ -237,8 +238,10 @@ def save_imported(database: Database, settings: Settings, found: Imported) -> No
         # SQLite adds rows far faster in order, and Python hands it neither bytes nor None quickly.
         lacks = (reason or "" for reason in reasons)
         files = zip(_encoded(paths), kinds, contents, lacks, strict=True)
-        connection.executemany(
-            "INSERT INTO files VALUES (?, ?, 0, 0, ?, nullif(?, ''), 0)",
+        _insert(
+            connection,
+            "INSERT INTO files",
+            "(?, ?, 0, 0, ?, nullif(?, ''), 0)",
             (
                 (bytearray(path), kind, bytearray(own), lack)
                 for path, kind, own, lack in sorted(files)
@@ -249,9 +252,10 @@ def save_imported(database: Database, settings: Settings, found: Imported) -> No
         ordered = zip(
             *(np.fromiter(own, object, order.size)[order] for own in columns), strict=True
         )
-        connection.executemany(
-            "REPLACE INTO fingerprints (recipe, content, hash, seconds) "
-            "VALUES (?, ?, nullif(?, x''), nullif(?, ''))",
+        _insert(
+            connection,
+            "REPLACE INTO fingerprints (recipe, content, hash, seconds)",
+            "(?, ?, nullif(?, x''), nullif(?, ''))",
             (
                 (recipe, bytearray(own), bytearray(value or b""), "" if length is None else length)
                 for recipe, own, value, length in ordered
@@ -263,6 +267,14 @@ def save_imported(database: Database, settings: Settings, found: Imported) -> No
         short = [(own if len(own) <= LONGEST_CACHED else b"") if own else None for own in values]
         rows = paths, kinds, statuses, reasons, contents, short, 0, seconds, 0, None, None, 0
         cache_files(database, revision, FileTable.of(dict(zip(File._fields, rows, strict=True))))
+
+
+def _insert(
+    connection: sqlite3.Connection, into: str, row: str, rows: Iterator[Sequence[object]]
+) -> None:
+    """Many rows to a statement, which is quicker than `executemany`."""
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
+        connection.execute(f"{into} VALUES {','.join([row] * len(some))}", [*chain(*some)])
 
 
 def _encoded(paths: Iterable[str]) -> Iterator[bytes]:
