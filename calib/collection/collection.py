@@ -181,7 +181,9 @@ class Collection:
         sizes = np.bincount(component)[component]
         # Two files that match only each other are linked, whichever of them leads.
         coupled = np.flatnonzero(sizes == 2)
-        couples = coupled[np.argsort(component[coupled], kind="stable")].reshape(-1, 2)
+        couples = (
+            np.sort(component[coupled].astype(np.int64) << 32 | coupled).reshape(-1, 2) & 0xFFFFFFFF
+        )
         items = np.flatnonzero(sizes > 2)
         ranked = self.keep_order.ranked(items, component[items])[0]
         if isinstance(self.index, ImageIndex) and (words := self.index.plain_hashes) is not None:

@@ -112,7 +112,7 @@ class KeepOrder:
         seconds, pixels, size, link, length = self._facts[:, items]
         seconds = levelled(seconds, component, lambda own, top: top <= own + _SAME_SECONDS)
         pixels = levelled(pixels, component, lambda own, top: top <= own * _SAME_PIXELS)
-        dates, partial = files.numbers["mtime_ns"][rows], files.with_status("partial")[rows]
+        dates, partial = files.numbers["mtime_ns"][rows], files.with_status("partial", rows)
         order = np.lexsort((rows, length, dates, link, -size, -pixels, partial, -seconds))
         return items[order], np.column_stack([seconds, pixels])[order]
 

@@ -1,6 +1,7 @@
-"""Decodes only as much of an H.264 stream as its sampled frames need. Their pixels are exact.
+"""Decodes only as much of an H.264 or HEVC stream as its sampled frames need.
 
-Decoding can start afresh at an IDR picture, and no frame needs a non-reference one.
+Their pixels are exact. No frame needs a non-reference one, and H.264 can start afresh at an IDR
+picture.
 """
 
 import heapq
@@ -37,11 +38,8 @@ class Slot(NamedTuple):
 def can_select(stream: av.VideoStream) -> bool:
     """Other containers lack exact times. Bytes 0 and 4 say that units have four-byte sizes."""
     codec, indexed = stream.codec_context, ("mov", "matroska")
-    return (
-        codec.name == "h264"
-        and (codec.extradata or b"")[:5:4] == b"\x01\xff"
-        and stream.container.format.name.startswith(indexed)
-    )
+    h264 = codec.name == "h264" and (codec.extradata or b"")[:5:4] == b"\x01\xff"
+    return (h264 or codec.name == "hevc") and stream.container.format.name.startswith(indexed)
 
 
 class SelectiveDecoder:
@@ -112,7 +110,8 @@ class SelectiveDecoder:
     def _feed(self, last: int, *, wanted: bool) -> None:
         """Decodes what packet `last` needs. The others' headers are still read, to see damage."""
         numbers = range(self._fed, last + 1)
-        fresh = [n for n, packet in zip(numbers, self._held, strict=False) if _is_idr(packet)]
+        held = zip(numbers, self._held, strict=False) if self._decoder.name == "h264" else ()
+        fresh = [number for number, packet in held if _is_idr(packet)]
         for number in numbers:
             if number < _PROBED or self.first is None or (wanted and number == last):
                 self._decode("DEFAULT")

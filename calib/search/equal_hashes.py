@@ -8,6 +8,13 @@ from calib.search.grid import Numbers
 from calib.search.kernels import Rows, Words, compiled
 
 
+def sorting(keys: Words) -> Numbers:
+    """A stable `argsort`. numpy sorts values far faster, so a key's low bits carry its place."""
+    low = np.uint64(2 ** keys.size.bit_length() - 1)
+    order = (np.sort(keys & ~low | np.arange(keys.size, dtype=np.uint64)) & low).astype(np.int64)
+    return np.asarray(order[np.argsort(keys[order], kind="stable")])
+
+
 class EqualHashes(NamedTuple):
     """Item i is in set `of[i]`, and set s has the items `members[starts[s]:starts[s + 1]]`.
 
@@ -35,10 +42,10 @@ class EqualHashes(NamedTuple):
     @staticmethod
     def first_alike(words: Words) -> Numbers:
         """For each item, the first one with its hash."""
-        order = np.argsort(words[0]) if len(words) == 1 else np.lexsort(words)
+        order = sorting(words[0]) if len(words) == 1 else np.lexsort(words)
         new, first = np.ones(order.size, np.bool_), np.empty_like(order)
         new[1:] = np.diff(words.take(order, axis=1)).any(axis=0)
-        first[order] = np.minimum.reduceat(order, np.flatnonzero(new))[new.cumsum() - 1]
+        first[order] = order[new][new.cumsum() - 1]
         return first
 
     @property

@@ -14,8 +14,10 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.search.equal_hashes import sorting
 from calib.search.grid import Numbers
 from calib.search.protocols import Pair
+from calib.search.remembered import renumbered
 from calib.stats.sampling_frame import SamplingFrame
 
 # A sample outlives the loss of this many of a setting's matches, and of this share on top.
@@ -46,7 +48,7 @@ class Inventory:
     @cached_property
     def digest(self) -> str:
         """The same for the same items, whatever their files are called."""
-        order = np.argsort(self.keys)
+        order = sorting(self.keys)
         items = self.keys[order].tobytes() + self.checksums[order].tobytes()
         return hashlib.sha256(items).hexdigest()[:16]
 
@@ -62,9 +64,7 @@ class Inventory:
         )
 
     def missing_from(self, other: "Inventory") -> NDArray[np.uint64]:
-        if np.array_equal(self.keys, other.keys):
-            return self.keys[:0]
-        return np.setdiff1d(self.keys, other.keys, assume_unique=True)
+        return self.keys[renumbered(self.keys[None], other.keys[None])[0] < 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,8 @@ class FrameRecord:
         then, pairs = self.items, frame.strata.pairs
         if then.same_as(now):
             return self if np.array_equal(self.pairs, pairs) else FrameRecord(now, pairs)
-        _, before, kept = np.intersect1d(then.keys, now.keys, True, return_indices=True)
+        places = renumbered(then.keys[None], now.keys[None])[0]
+        before, kept = places >= 0, places[places >= 0]
         if (then.checksums[before] != now.checksums[kept]).any():
             return None
         if kept.size == then.keys.size:

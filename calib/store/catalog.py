@@ -61,7 +61,8 @@ class _Items(_ByContent[bytes]):
         return self.get(content) is not None
 
     def __iter__(self) -> Iterator[bytes]:
-        return iter(list(self._files.contents[self._files.item_rows].tolist()))
+        contents: list[bytes] = self._files.contents[self._files.item_rows].tolist()
+        return iter(contents)
 
     def __len__(self) -> int:
         return self._files.item_rows.size
@@ -102,8 +103,9 @@ class Catalog:
     def sides(self) -> Mapping[bytes, int]:
         """Of each content, if it is limited."""
         sides = defaultdict[bytes, int](int)
-        for path, content in zip(self.files.paths, self.files.contents, strict=True):
-            if self.between and content:
+        if self.between:
+            read = self.files.where(self.files.numbers["read"])
+            for path, content in zip(read.paths, read.contents, strict=True):
                 sides[content] |= self.between.side(path)
         return sides
 

@@ -105,8 +105,8 @@ class FileTable(Sequence[File]):
     def of_kind(self, kind: Kind) -> Flags:
         return np.asarray(self.numbers["kind"] == KINDS.index(kind))
 
-    def with_status(self, status: str) -> Flags:
-        return np.asarray(self.numbers["status"] == STATUSES.index(status))
+    def with_status(self, status: str, rows: Any = ...) -> Flags:
+        return np.asarray(self.numbers["status"][rows] == STATUSES.index(status))
 
     @cached_property
     def last_rows(self) -> dict[bytes, int]:

@@ -1,5 +1,6 @@
 """The `calib` command: parse, call, print."""
 
+import atexit
 import gc
 import io
 import sys
@@ -56,6 +57,7 @@ def main() -> None:
     LIBRARY_OPTION.set("")
     listening = LISTENER.set(note)
     gc.set_threshold(200_000)  # a large library is millions of objects, with no cycles to find
+    atexit.register(gc.freeze)  # nor need they be freed one by one at the end
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8
     with warnings.catch_warnings(action="always", category=CalibWarning):

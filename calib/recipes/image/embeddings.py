@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,11 +16,14 @@ from PIL import Image
 
 from calib.errors import BadInput
 from calib.search.image.distances import packed
+from calib.text.progress import progress
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 
 # A later upload under the same name would change every embedding.
 _REVISIONS = {DEFAULT_MODEL: "ed25f3a31f01632728cabb09d1542f84ab7b0056"}
+# Time goes with the pixels, and this model takes any multiple of 14. Its own default is 224.
+_SIDES = {DEFAULT_MODEL: 140}
 # Safetensors alone, since other formats of weights can run code.
 _FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
@@ -50,14 +54,16 @@ class Embedder:
         return f"embed:{self.model}".removesuffix(f":{DEFAULT_MODEL}")
 
     def fetch(self) -> None:
-        _folder(self.model)
+        with progress("Fetching the model"):
+            _folder(self.model)
 
     def load(self) -> None:
-        _network(self.model)
+        with progress("Loading the model"):
+            _network(self.model)
 
     @property
     def digest(self) -> str:
-        """Of the model's files."""
+        """Of the model's files, and of the size of its input."""
         return _digest(self.model)
 
 
@@ -85,6 +91,7 @@ def _embed(network: _Network, image: Image.Image) -> bytes:
     small = image.convert("RGB").resize(network.size, Image.Resampling.BICUBIC)
     levels = (np.asarray(small) / 255 - network.mean) / network.deviation
     pixels = torch.from_numpy(levels.astype(np.float32)).permute(2, 0, 1)[None]
+    pixels = pixels.to(network.module.device)
     with torch.inference_mode():
         if hasattr(network.module, "get_image_features"):  # one that reads text too, such as CLIP
             found = network.module.get_image_features(pixel_values=pixels).pooler_output[0]
@@ -92,7 +99,7 @@ def _embed(network: _Network, image: Image.Image) -> bytes:
             # Not the pooler, whose weights are random where a checkpoint lacks them.
             states = network.module(pixel_values=pixels).last_hidden_state[0]
             found = states.mean(dim=(1, 2)) if states.ndim == 3 else states[0]
-    return packed(found.numpy())
+    return packed(found.cpu().numpy())
 
 
 @cache
@@ -105,7 +112,10 @@ def _network(model: str) -> _Network:
         settings = json.loads((folder / _FILES[1]).read_bytes())
         size = settings.get("crop_size") or settings["size"]
         sides = size if isinstance(size, dict) else {"shortest_edge": size}
-        width, height = (sides.get(side) or sides["shortest_edge"] for side in ("width", "height"))
+        width, height = (
+            _SIDES.get(model) or sides.get(side) or sides["shortest_edge"]
+            for side in ("width", "height")
+        )
         with _quiet_loading():
             module, loading = AutoModel.from_pretrained(
                 folder,
@@ -124,6 +134,20 @@ def _network(model: str) -> _Network:
             f"The model {model} cannot embed pictures: {_first_line(error)}. Choose a vision model "
             f"that transformers loads, such as {DEFAULT_MODEL}."
         ) from error
+    return _accelerated(network)
+
+
+def _accelerated(network: _Network) -> _Network:
+    """On a GPU, if torch has one that has room for it and runs it."""
+    import torch
+
+    if torch.accelerator.is_available():
+        with suppress(Exception):  # each sort of GPU fails in its own way
+            moved = network._replace(
+                module=deepcopy(network.module).to(torch.accelerator.current_accelerator())
+            )
+            _embed(moved, Image.linear_gradient("L"))
+            return moved
     return network
 
 
@@ -151,7 +175,7 @@ def _folder(model: str) -> Path:
 
 @cache
 def _digest(model: str) -> str:
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(str(_SIDES.get(model, "")).encode())
     for name in _FILES:
         with (_folder(model) / name).open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())

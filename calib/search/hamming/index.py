@@ -109,6 +109,6 @@ def sample_distances(words: Words, *, bits: int) -> Floats:
     """An unbiased estimate of those counts, from a few random partners for every hash."""
     rng, size = np.random.default_rng(0), words.shape[1]
     shuffled, counts = words.take(rng.permutation(size), axis=1), np.zeros(bits + 1)
-    for shift in rng.integers(1, size, _SAMPLED_PARTNERS) if size > 1 else ():
-        counts += count_shifted(shuffled, int(shift))[: bits + 1]
+    for shift in rng.integers(1, size, _SAMPLED_PARTNERS).tolist() if size > 1 else ():
+        counts += count_shifted(shuffled, shift)[: bits + 1]
     return np.asarray(counts * (size - 1) / (2 * _SAMPLED_PARTNERS))
