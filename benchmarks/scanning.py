@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -58,6 +59,20 @@ def _race_photos(folder: Path) -> None:
             f"Scan {len(files)} JPEGs of {megabytes:.1f} MB, one core", took["1"], name, took[name]
         )
     show("The same on two cores", took["2"], "calib on one", took["1"])
+
+
+def hevc(folder: Path) -> None:
+    """As phones record it: a keyframe each second, with B-frames or without."""
+    for count in (3, 0):
+        (own := folder / str(count)).mkdir()
+        parameters = f"log-level=none:keyint={CLIP_RATE}:bframes={count}:b-adapt=0:bitrate=8000"
+        options = {"preset": "superfast", "x265-params": parameters}
+        scene = (image.resize((1920, 1080)) for image in islice(_scenes(Random(0)), 10 * CLIP_RATE))
+        _encode(own / "0.mov", scene, "libx265", options)
+        for name in range(1, 6):
+            (own / f"{name}.mov").hardlink_to(own / "0.mov")
+        print(f"1080p HEVC, with {count} B-frames in a row:")
+        videos(own)
 
 
 def videos(folder: Path) -> None:
@@ -131,10 +146,15 @@ def write_clips(folder: Path) -> None:
 
 def _write_clip(path: Path, rng: Random) -> None:
     """With x264's defaults: B-frames, and a keyframe at each cut or every 250 frames."""
+    _encode(path, _scenes(rng), "libx264", {})
+
+
+def _encode(path: Path, images: Iterator[Image.Image], codec: str, options: dict[str, str]) -> None:
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", CLIP_RATE)
-        stream.codec_context.width, stream.codec_context.height = CLIP_SIZE
-        for image in _scenes(rng):
+        stream = container.add_stream(codec, CLIP_RATE, options)
+        for image in images:
+            if not stream.codec_context.is_open:
+                stream.codec_context.width, stream.codec_context.height = image.size
             container.mux(stream.encode(av.VideoFrame.from_image(image)))
         container.mux(stream.encode())
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks import comparing, scanning
 
-RACES = ("photos", "videos", "histogram", "pairs", "rescan")
+RACES = ("photos", "videos", "hevc", "histogram", "pairs", "rescan")
 
 
 def main() -> None:

@@ -1,8 +1,9 @@
 """Times the comparison of 5,000 one-minute videos from stored fingerprints.
 
-python -m benchmarks.video_pairs
+python -m benchmarks.video_pairs [uniform|skewed|takes...]
 """
 
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -12,13 +13,15 @@ import numpy as np
 import calib
 from calib.media.walk import Listing
 from calib.recipes.files import Fingerprint
-from calib.search.video.metric import FrameHashes, frame_layout
+from calib.search.video.metric import TEMPOS, FrameHashes, frame_layout, with_retimed
 from calib.store import updates
 from calib.store.database import Database, Settings
 
 VIDEOS, FRAMES, COPIES = 5000, 120, 500
 # A scene's bits follow this many hidden traits. With few, frames are as alike as real ones.
 TRAITS = {"uniform": 4000, "skewed": 6}
+# So many clips from one fixed camera, all of whose frames look alike.
+TAKES = 1000
 
 
 def made_up_reels(kind: str) -> list[FrameHashes]:
@@ -37,10 +40,21 @@ def made_up_reels(kind: str) -> list[FrameHashes]:
     return reels + [reel[rng.integers(1, 20) :] for reel in reels[:COPIES]]
 
 
+def takes() -> list[FrameHashes]:
+    rng, reels = np.random.default_rng(0), made_up_reels("uniform")[:TAKES]
+    for reel in reels:
+        reel["hash"] = np.packbits(rng.random((FRAMES, 64)) < 3 / 64, axis=1)
+    return reels
+
+
+def with_tempos(reel: FrameHashes) -> FrameHashes:
+    return with_retimed(reel, {tempo: reel[::tempo] for tempo in TEMPOS})
+
+
 def stored(reels: list[FrameHashes], folder: Path) -> Path:
     database, files = Database(folder / "x.sqlite"), []
     for n, reel in enumerate(reels):
-        print_ = Fingerprint("dense", n.to_bytes(32), reel.tobytes(), "video", 60)
+        print_ = Fingerprint("dense", n.to_bytes(32), with_tempos(reel).tobytes(), "video", 60)
         files.append((Listing(f"{n}.mp4", "video"), print_))
     settings = Settings(folder, folder, False, False, "phash")
     updates.begin_scan(database, settings, [file for file, _ in files], [])
@@ -53,12 +67,13 @@ def alike(counts: np.ndarray) -> str:
 
 
 def main() -> None:
-    for kind in TRAITS:
+    for kind in sys.argv[1:] or (*TRAITS, "takes"):
         with tempfile.TemporaryDirectory() as scratch:
-            store = stored(made_up_reels(kind), Path(scratch))
+            store = stored(takes() if kind == "takes" else made_up_reels(kind), Path(scratch))
             steps = {
                 "pairs": lambda lib: f"{len(lib.pairs(th=10))} pairs",
                 "label": lambda lib: lib.label(oracle=lambda a, b: True).message,
+                "tune": lambda lib: f"th={lib.tune().th}",
                 "histogram": lambda lib: alike(lib.histogram().counts),
             }
             for name, step in steps.items():

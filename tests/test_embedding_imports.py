@@ -1,6 +1,7 @@
 """Embeddings that another program made, and Immich's setting."""
 
 import json
+import tracemalloc
 from itertools import combinations
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cosine
 
 import calib
+from calib.io.embedding_lists import read_embeddings
+from calib.io.user_tables import UserTable
 from calib.search.image.distances import packed
 from calib.search.image.metric import ImageMetric
 from tests.making import named_pairs, same
@@ -109,3 +112,18 @@ def test_the_distance_is_the_cosine_distance_rounded_up(both):
     first, second = map(packed, both)
     true, found = min(1000 * cosine(*both), 1000), ImageMetric.of(0).distance(first, second)
     assert true - 1e-3 <= found < true + 1 and ImageMetric.of(0).distance(first, first) == 0
+
+
+def test_a_text_table_is_streamed_and_has_a_limit_of_its_own(work, monkeypatch):
+    rng, table = np.random.default_rng(0), work / "own.csv"
+    rows = (f"{n}.jpg,{' '.join(map(str, rng.normal(size=256)))}\n" for n in range(2000))
+    table.write_text("path,embedding\n" + "".join(rows))
+    tracemalloc.start()
+    assert len(read_embeddings(UserTable.of(table), work)) == 2000
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < table.stat().st_size / 2
+
+    monkeypatch.setattr("calib.io.embedding_lists.MAX_TEXT_BYTES", 5000)
+    with pytest.raises(calib.BadInput, match="over the limit of 5,000 bytes"):
+        calib.from_hashes(table, source="embeddings")

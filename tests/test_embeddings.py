@@ -128,3 +128,18 @@ def test_the_default_model_finds_crops_that_phash_cannot(tmp_path):
     config = calib.Config(calib.Rule("embed", 500, 0.5, weights=STARTING_WEIGHTS))
     assert config.matches(folder / "chelsea.jpg", folder / "part/chelsea.jpg")
     assert not config.matches(folder / "chelsea.jpg", folder / "coffee.jpg")
+
+
+@needs_extra
+def test_a_gpu_that_cannot_run_the_model_leaves_it_to_the_processor(work, monkeypatch):
+    import torch
+
+    recipe = saved("vit", work / "model")
+    expected = calib.fingerprint(scene(0), recipe=recipe)
+    embeddings._network.cache_clear()
+    asked = []
+    monkeypatch.setattr(torch.accelerator, "is_available", lambda: True)
+    monkeypatch.setattr(
+        torch.accelerator, "current_accelerator", lambda: asked.append(1) or torch.device("meta")
+    )
+    assert calib.fingerprint(scene(0), recipe=recipe) == expected and asked

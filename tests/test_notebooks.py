@@ -122,8 +122,8 @@ def test_any_notebook_gets_plain_notes_calls_a_bar_and_the_workspace(media):
             'lib.tune().export("reports/media/config.toml");',
             *["lib.label(seed=1);"] * 2,
             "print(lib.tune().advice)",
-            "import calib.text.notebook as n\nn.NotebookBar.write, write = "
-            "lambda *given: (lines.append(given[1]), write(*given)), n.NotebookBar.write\n"
+            "import calib.text.progress as p\np.QUIET_SECONDS = 0\np.NotebookBar.show, show = "
+            "lambda *given: (lines.append(given[1]), show(*given)), p.NotebookBar.show\n"
             f"lines = []\ncalib.scan({str(media)!r}, recipe='dhash')\nprint(lines)",
             "calib.lab_controls(lib)\nlib.files()",
         ]
@@ -133,7 +133,7 @@ def test_any_notebook_gets_plain_notes_calls_a_bar_and_the_workspace(media):
     assert "replaced phash th=3, not certified" in shown(export)
     assert "keeps its first seed" in shown(note) == shown(again) and ".py" not in shown(note)
     assert "`lib.export()` writes the config" in shown(advice)
-    assert "0 of 10 |0.0|" in shown(bar) and "<progress" not in shown(bar)
+    assert "Fingerprinting 0 of 10" in shown(bar) and "<progress" not in shown(bar)
     assert shown(frame).count(THUMBNAIL) == 10 and "None" not in shown(frame)
 
 

@@ -89,3 +89,41 @@ def test_frames_that_no_sample_needs_are_not_decoded(monkeypatch, recipe, most):
     monkeypatch.setattr(videos.Movie, "frames", None)
     assert calib.fingerprint(path, video_recipe=recipe).seconds == pytest.approx(20)
     assert 0 < len(decoded) < most * 480
+
+
+def hevc(name, parameters):
+    options = {"x265-params": f"log-level=none:pools=1:{parameters}", "preset": "ultrafast"}
+    with av.open(name, "w") as container:
+        stream = container.add_stream("libx265", 24, options)
+        stream.codec_context.width, stream.codec_context.height = FRAMES[0].size
+        for frame in [*map(av.VideoFrame.from_image, FRAMES[:120]), None]:
+            container.mux(stream.encode(frame))
+    return Path(name)
+
+
+@pytest.mark.parametrize("layers", ["bframes=0", "bframes=3", "bframes=3:temporal-layers=3"])
+def test_hevc_passes_over_frames_and_gives_the_same_ones(layers, monkeypatch):
+    path, decoder = (
+        hevc("a.mov", f"keyint=40:b-adapt=0:{layers}"),
+        selective_decoding.SelectiveDecoder,
+    )
+    for seconds in (0.125, 0.7, 5):
+        assert_same_as_decoding_all(path, seconds)
+    decoded, take = [], decoder._take
+    monkeypatch.setattr(decoder, "_take", lambda own, f: (decoded.extend(f), take(own, f)))
+    monkeypatch.setattr(videos.Movie, "frames", None)
+    calib.fingerprint(path)
+    assert (len(decoded) < 100) == (layers != "bframes=0")
+
+
+def test_an_hevc_frame_that_is_needed_after_all_means_a_full_decode():
+    """A frame that is marked as no reference may still be one for a higher temporal layer."""
+    with av.open(hevc("a.mp4", "bframes=3:b-adapt=0")) as container:
+        places = [packet.pos for packet in container.demux() if packet.size]
+    data = bytearray(Path("a.mp4").read_bytes())
+    marked = [place for place in places[20:] if data[place + 4] == 2][::5]
+    for place in marked:
+        data[place + 4] = 0  # from TRAIL_R to TRAIL_N
+    Path("b.mp4").write_bytes(data)
+    assert len(marked) > 5
+    assert_same_as_decoding_all(Path("b.mp4"), 0.125)

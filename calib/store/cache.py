@@ -16,6 +16,7 @@ from weakref import finalize
 import numpy as np
 from numpy.typing import NDArray
 
+DAMAGE_CODES = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _LARGEST_BLOB = 900_000_000  # SQLite's limit is a little higher
 
 
@@ -36,10 +37,12 @@ class Cache:
 
     def blob(self, key: bytes) -> bytes | None:
         row = self._run("SELECT value, checksum FROM blobs WHERE key = ?", key)
-        return row[0] if row and zlib.crc32(row[0]) == row[1] else None
+        return (
+            row[0] if row and type(row[0]) is bytes and _checksum(key, row[0]) == row[1] else None
+        )
 
     def put_blob(self, key: bytes, value: bytes | memoryview) -> None:
-        self._run("REPLACE INTO blobs VALUES (?, ?, ?)", key, zlib.crc32(value), value)
+        self._run("REPLACE INTO blobs VALUES (?, ?, ?)", key, _checksum(key, value), value)
 
     def arrays(self, name: str) -> list[NDArray[Any]] | None:
         """Those that this version of calib put under `name`: all of them, or none."""
@@ -62,9 +65,9 @@ class Cache:
             try:
                 with closing(self._connected().execute(statement, values)) as cursor:
                     return cursor.fetchone()
-            except sqlite3.Error as error:
+            except (sqlite3.Error, UnicodeDecodeError) as error:  # its message may quote the damage
                 self._connection = None
-                if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF in DAMAGE_CODES:
                     with suppress(OSError):
                         self._path.unlink()
                 return None
@@ -84,6 +87,10 @@ class Cache:
             )
             self._connection = connection
         return self._connection
+
+
+def _checksum(key: bytes, value: bytes | memoryview) -> int:
+    return zlib.crc32(value, zlib.crc32(key))
 
 
 def _key(name: str) -> bytes:

@@ -10,7 +10,7 @@ from pathlib import Path
 from calib.errors import StoreError, tell
 from calib.media.kinds import RECIPE_OPTIONS, Kind
 from calib.store import schema
-from calib.store.cache import Cache
+from calib.store.cache import DAMAGE_CODES, Cache
 from calib.store.seal import Check, Seal
 from calib.store.selection import Selection
 from calib.text.progress import progress
@@ -18,7 +18,6 @@ from calib.text.progress import progress
 _LOCK_SECONDS = 60
 _CACHE_KIBIBYTES = 100_000
 
-_DAMAGE_CODES = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _REMEDIES = {
     sqlite3.SQLITE_FULL: "free some space",
     sqlite3.SQLITE_BUSY: "close the other program that has it open",
@@ -171,7 +170,7 @@ class Database:
             raise self._damaged("its schema is garbled") from error
         except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
-            if code in _DAMAGE_CODES:
+            if code in DAMAGE_CODES:
                 raise self._damaged(str(error)) from error
             remedy = _REMEDIES.get(code, "check that its disk is connected, writable and not full")
             raise StoreError(

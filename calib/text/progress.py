@@ -56,7 +56,9 @@ class Step:
             else f" {share or 0:.0%}" * bool(share)
         )
         times = (
-            f"{clock(seconds * (1 - share) / share)} left" if share else f"{clock(seconds)} so far"
+            f"{_clock(seconds * (1 - share) / share)} left"
+            if share
+            else f"{_clock(seconds)} so far"
         )
         parts = [f"{name} {own:.0%}" for name, own in self.under_way.copy().items()]
         return printable(", ".join([self.doing + count, times, *holdups[:1], *parts[:1]]))
@@ -102,6 +104,10 @@ def progress_to(listener: Callable[[str], None]) -> Iterator[None]:
         yield
     finally:
         _LISTENER.reset(token)
+
+
+def _clock(seconds: float) -> str:
+    return clock(round(seconds)).removesuffix(".0")
 
 
 def _steps() -> list[Step]:
