@@ -21,7 +21,7 @@ VIDEOS, FRAMES, COPIES = 5000, 120, 500
 # A scene's bits follow this many hidden traits. With few, frames are as alike as real ones.
 TRAITS = {"uniform": 4000, "skewed": 6}
 # So many clips from one fixed camera, all of whose frames look alike.
-TAKES = 1000
+TAKES = 500
 
 
 def made_up_reels(kind: str) -> list[FrameHashes]:

@@ -37,6 +37,13 @@ def work(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def one_worker(request, monkeypatch):
+    """For a few small files, a second worker only takes its start from the other test's core."""
+    if not {"shared", "command"} & set(request.fixturenames):
+        monkeypatch.setattr("calib.execution.processes.MAX_DEFAULT_WORKERS", 1)
+
+
 @pytest.fixture
 def media(tmp_path):
     """Six pictures, and a smaller copy of each of the first four."""

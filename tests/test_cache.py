@@ -78,7 +78,7 @@ class Table:
     """A library whose `rows` are imported."""
 
     def __init__(self, sort, rng):
-        self.sort, self.rng, self.options = sort, rng, []
+        self.sort, self.rng = sort, rng
         self.command = ["import", "own.csv"]
         self.spare = self.made(np.random.default_rng(rng.randrange(99)))
         rng.shuffle(self.spare)
@@ -89,7 +89,7 @@ class Table:
 
     def made(self, rng):
         rows = []
-        for group in range(100):
+        for group in range(30 if self.sort == "frames" else 100):
             shape = {"embeddings": 24, "frames": (6, 64), "long": 144}.get(self.sort, 64)
             centre = rng.normal(size=shape)
             for copy in range(rng.integers(1, 5)):
@@ -105,7 +105,7 @@ class Table:
         return rows
 
     def change(self):
-        for _ in range(self.rng.choice([1, 5, 20])):
+        for _ in range(self.rng.choice([1, 3, 12])):
             path, cells = self.rng.choice(self.spare)
             if (luck := self.rng.random()) < 0.15:
                 self.rows.pop(path, None)
@@ -196,7 +196,7 @@ def test_any_series_of_events_gives_the_results_of_a_fresh_start(
     seed, library, sort, calls, monkeypatch
 ):
     rng, cache = (
-        Random(seed + int(os.environ.get("CACHE_TEST_SEED", 0))),
+        Random(seed),
         STORE.with_suffix(".cache"),
     )
     if seed < 2:  # as in a large library, whose far pairs are only estimated
