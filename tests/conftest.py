@@ -34,6 +34,7 @@ def work(tmp_path, monkeypatch):
     monkeypatch.chdir(folder)
     for name in [name for name in os.environ if name.startswith("CALIB_")]:
         monkeypatch.delenv(name)
+    monkeypatch.setattr("calib.text.progress.QUIET_SECONDS", 3600)  # or a busy machine adds lines
     return folder
 
 

@@ -62,7 +62,7 @@ def dataset(work):
 def test_the_index_counts_and_lists_what_brute_force_does(items):
     values, sides = np.transpose(items)
 
-    def make(some):
+    def make(some, _name):
         return HammingIndex(to_words([int(own).to_bytes(8) for own in values[some]]), bits=64)
 
     index = BetweenIndex(make, sides)

@@ -20,7 +20,6 @@ from calib.media.kinds import NOUNS, Kind
 from calib.rules.rule import Rule
 from calib.search.clustering import hash_leaders, leader_clustering
 from calib.search.grid import Direction, Numbers, Setting
-from calib.search.image.index import ImageIndex
 from calib.search.protocols import Fingerprints, Pair, PairIndex, Slot
 from calib.search.two_part.metric import TwoPartMetric
 from calib.search.two_part.similarity import Weights
@@ -186,7 +185,7 @@ class Collection:
         )
         items = np.flatnonzero(sizes > 2)
         ranked = self.keep_order.ranked(items, component[items])[0]
-        if isinstance(self.index, ImageIndex) and (words := self.index.plain_hashes) is not None:
+        if (words := self.index.plain_hashes) is not None:
             ranked = ranked[np.argsort(component[ranked], kind="stable")]
             others = hash_leaders(words, ranked, component, at.th)
         else:

@@ -57,7 +57,10 @@ class Job(Generic[Result]):
     ) -> Generator[tuple[str, Result | UnreadableFile], None, None]:
         """Yields each path with its outcome, as they finish. `doing` names the progress bar."""
         outcomes = executor.read(self, paths, timeout=timeout)
-        with closing(outcomes), steps.progress(doing, len(paths), shown=bool(doing)) as bar:
+        with (
+            closing(outcomes),
+            steps.progress(doing, len(paths), shown=bool(doing), logged=True) as bar,
+        ):
             for path, own in outcomes:
                 bar.update()
                 yield path, UnreadableFile(path, own.reason) if isinstance(own, Lost) else own

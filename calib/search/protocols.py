@@ -14,7 +14,7 @@ from calib.search.transforms import Options
 if TYPE_CHECKING:  # they load the compiler, which hashing a file does not need
     from calib.search.distance_counts import DistanceCounts
     from calib.search.equal_hashes import EqualHashes
-    from calib.search.kernels import Rows
+    from calib.search.kernels import Rows, Words
     from calib.search.matches import Block, Neighbours
     from calib.search.strata import Strata
     from calib.search.two_part.comparison import Comparisons
@@ -72,6 +72,10 @@ class PairIndex(Protocol):
     @property
     def grid(self) -> Grid:
         """Every setting that can be tried."""
+
+    @property
+    def plain_hashes(self) -> "Words | None":
+        """Its items' hashes, if a pair depends on nothing else."""
 
     @property
     def equal(self) -> "EqualHashes":

@@ -71,13 +71,19 @@ def progress(
     *,
     shown: bool = True,
     measure: Callable[[], float] | None = None,
+    logged: bool = False,
 ) -> Iterator[Step]:
-    """The innermost step is shown, after a second. One that is not `shown` hides those inside."""
+    """The innermost step is shown, after a second. One that is not `shown` hides those inside.
+
+    One that is `logged` leaves a last line in a log, however quick it is.
+    """
     step, steps = Step(doing, total, shown, measure), _steps()
     steps.append(step)
     try:
         with _displaying(steps, outermost=len(steps) == 1 and shown):
             yield step
+        if logged and total and shown and _display() == (_log, _LOG_SECONDS):
+            _log(f"{doing} {step.done:,} of {total:,}", None)
     finally:
         steps.remove(step)
 
@@ -124,7 +130,7 @@ def _displaying(steps: list[Step], *, outermost: bool) -> Iterator[None]:
     (show, tick), ended = display, threading.Event()
 
     def follow() -> None:
-        pause = max(QUIET_SECONDS, tick)
+        pause = QUIET_SECONDS * (1 + (show is _log))
         with suppress(OSError, ValueError):  # its stream was closed
             while not ended.wait(pause):
                 pause, now = tick, steps.copy()

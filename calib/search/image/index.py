@@ -60,7 +60,7 @@ class ImageIndex:
 
     @property
     def plain_hashes(self) -> Words | None:
-        """Its items' hashes, if a pair depends on nothing else."""
+
         return self._words if self._metric.is_plain_hash and self._held.sides is None else None
 
     @cached_property

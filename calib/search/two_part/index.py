@@ -32,6 +32,8 @@ class _Scored(NamedTuple):
 class TwoPartIndex:
     """A `PairIndex`. Pictures with equal hashes may differ, so each item is a set of its own."""
 
+    plain_hashes = None
+
     def __init__(
         self, metric: TwoPartMetric, contents: Sequence[bytes], proposals: Proposals
     ) -> None:

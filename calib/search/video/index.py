@@ -31,6 +31,8 @@ from calib.text.wording import share_text
 class VideoIndex:
     """A `PairIndex`. It also lines two videos up, for a person to compare."""
 
+    plain_hashes = None
+
     def __init__(
         self, metric: VideoMetric, held: Fingerprints, direction: Direction, executor: Executor
     ) -> None:
