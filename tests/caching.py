@@ -33,7 +33,7 @@ def die_at(commit):
 if __name__ == "__main__":
     from importlib import import_module
 
-    for name, value in KEEP_ALL.items():
+    for name, value in (KEEP_ALL | {"calib.store.cache._LARGE_BLOB": 0}).items():
         module, _, attribute = name.rpartition(".")
         setattr(import_module(module), attribute, value)
     die_at(int(sys.argv.pop(1)))

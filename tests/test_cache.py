@@ -21,13 +21,15 @@ from calib.collection.keep_priority import Level
 from calib.execution.executor import Local
 from calib.search import distance_counts
 from calib.search.clustering import hash_leaders, leader_clustering
-from calib.search.equal_hashes import sorting
+from calib.search.equal_hashes import first_alike
 from calib.search.hamming.index import HammingIndex
 from calib.search.image.brute_force import BruteForceIndex
 from calib.search.image.distances import packed
 from calib.search.image.metric import ImageMetric
 from calib.search.video.similarity import VideoFrames
+from calib.stats.draws import sorting
 from calib.store import schema, stored_files
+from calib.store.cache import Cache
 from calib.store.catalog import read_catalog
 from calib.store.database import Database
 from tests.caching import KEEP_ALL
@@ -285,6 +287,16 @@ def test_a_change_that_calib_did_not_make_is_noticed_and_so_is_damage(work, call
             calib.open(store)
 
 
+def test_a_large_entry_is_there_at_once_and_outlives_its_process(tmp_path):
+    put = f"Cache(Path({str(store := tmp_path / 'x.sqlite')!r})).put_arrays('a', [np.arange(4e6)])"
+    imports = "import numpy as np; from pathlib import Path; from calib.store.cache import Cache"
+    subprocess.run([sys.executable, "-c", f"{imports}; {put}"], check=True)
+    (values,) = (cache := Cache(store)).arrays("a")
+    cache.put_arrays("a", [values[::-1]])
+    values[:] = 0
+    assert np.array_equal(cache.arrays("a")[0], np.arange(4e6)[::-1])
+
+
 def test_status_says_that_there_are_no_labels_without_comparing_all(work, cli, monkeypatch):
     calib.from_hashes(hash_table(work / "own.csv", hash_rows({2: (2500, 0)})))
     sizes, start = [], HammingIndex.__init__
@@ -298,6 +310,12 @@ def test_status_says_that_there_are_no_labels_without_comparing_all(work, cli, m
 def test_sorting_is_a_stable_argsort(values):
     keys = np.array(values, np.uint64)
     assert sorting(keys).tolist() == np.argsort(keys, kind="stable").tolist()
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([0, 1, 2**32, 2**63, 2**64 - 1])] * 3), max_size=80))
+def test_first_alike_finds_the_first_equal_hash(values):
+    words = np.array(values, np.uint64).reshape(-1, 3).T.copy()
+    assert first_alike(words).tolist() == list(map(values.index, values))
 
 
 @given(st.lists(st.integers(0, 255), min_size=2, max_size=30), st.integers(0, 4))

@@ -78,7 +78,8 @@ class Samples:
         now, own = self._own.inventory, self.stored.frames.get(self._name)
         # The ranks may have been seen in another sample, before this one began to count its losses.
         # A two-part rule's ranks are its own.
-        for other in () if self._own.weights else self.stored.frames.values():
+        others = [other for other in self.stored.frames.values() if other is not own]
+        for other in () if self._own.weights else others:
             gone = other.items.missing_from(now)
             if gone.size and (own is None or not np.isin(gone, own.items.keys).all()):
                 return None

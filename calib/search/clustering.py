@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.execution.executor import in_threads
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Entries, Grid, Numbers
 from calib.search.kernels import Rows, Words, compiled, ones
@@ -68,13 +69,12 @@ def find_components(
     near: Iterable[Rows], equal: EqualHashes, files: Numbers, grid: Grid, entries: Entries
 ) -> Components:
     """`near` yields (s, t, cell) rows, `entries` is by cell, and item i has `files[i]` files."""
-    held = np.bincount(equal.of, files)
+    held = np.bincount(equal.of, files).astype(np.int64)
     (lines, steps), sets = grid.shape, held.size
     # The extra step takes the pairs that a cutoff never matches.
     groups = np.tile(np.arange(sets, dtype=np.int32), (lines, steps + 1, 1))
     degree = np.zeros(groups.shape, np.int64)
-    for block in near:
-        weights = equal.weights(block)
+    for block, weights in in_threads(lambda own: (own, equal.weights(own)), near):
         for line in range(lines):
             _link(groups[line], block, entries[line], degree[line], weights)
 
@@ -83,26 +83,24 @@ def find_components(
     dominated: dict[int, int] = {}
     for line in range(lines):
         _accumulate_links(groups[line])
-        matches = np.zeros(sets)
+        matches = np.zeros(sets, np.int64)
         for step in range(steps):
             setting, group = line * steps + step, groups[line, step]
-            sizes = np.bincount(group, held)
-            sizes[sizes < 2] = 0
-            flagged[setting], largest[setting] = sizes.sum(), sizes.max()
-            matches += degree[line, step]
-            supplied = np.bincount(group, matches)
-            if supplied.max() > DOMINANT_SHARE * matches.sum():
+            flagged[setting], largest[setting], top, share = _summary(
+                group, held, matches, degree[line, step]
+            )
+            if share > DOMINANT_SHARE:
                 if degree[line, step].any():
-                    distinct.append((group == supplied.argmax(), supplied.max() / matches.sum()))
+                    distinct.append((group == top, share))
                 dominated[setting] = len(distinct) - 1
     by_setting = [groups[line, step] for line in range(lines) for step in range(steps)]
     if not distinct:
         return Components(by_setting, flagged, largest, {})
 
     inside = np.column_stack([members for members, _ in distinct])
-    without = np.zeros((entries.shape[1], len(distinct)), np.int64)
-    for block in near:
-        _count_outside(inside, block, equal.weights(block), without)
+    cells = entries.shape[1]
+    outside = in_threads(lambda own: _count_outside(inside, own, equal.weights(own), cells), near)
+    without = sum(outside, np.zeros((cells, len(distinct)), np.int64))
     found = [
         Dominant(members[equal.of], share, counts)
         for (members, share), counts in zip(distinct, without.T, strict=True)
@@ -112,28 +110,46 @@ def find_components(
 
 
 @compiled
-def _count_outside(
-    inside: NDArray[np.bool_], rows: Rows, weights: Numbers, counts: Numbers
-) -> None:
-    """Adds to `counts[cell, group]` the pairs with neither end `inside[set, group]`."""
+def _summary(
+    group: NDArray[np.int32], held: Numbers, matches: Numbers, added: Numbers
+) -> tuple[int, int, int, float]:
+    """The files in groups, those in the largest, the group with most matches, and its share.
+
+    Set s has `held[s]` files and `matches[s]` matches, once the `added` ones are put in.
+    """
+    totals = np.zeros((group.size, 2), np.int64)
+    for s in range(group.size):
+        matches[s] += added[s]
+        totals[group[s], 0] += held[s]
+        totals[group[s], 1] += matches[s]
+    flagged = largest = top = every = 0
+    for own in range(group.size):
+        files = totals[own, 0] * (totals[own, 0] > 1)
+        flagged, largest, every = flagged + files, max(largest, files), every + totals[own, 1]
+        if totals[own, 1] > totals[top, 1]:
+            top = own
+    return flagged, largest, top, totals[top, 1] / every if every else 0.0
+
+
+@compiled
+def _count_outside(inside: NDArray[np.bool_], rows: Rows, weights: Numbers, cells: int) -> Numbers:
+    """`[cell, group]` has the pairs with neither end `inside[set, group]`."""
+    counts = np.zeros((cells, inside.shape[1]), np.int64)
     for k in range(len(rows)):
         s, t, cell = rows[k, 0], rows[k, 1], rows[k, 2]
         for group in range(inside.shape[1]):
             counts[cell, group] += weights[k] * (not (inside[s, group] | inside[t, group]))
-
-
-@compiled
-def _root(parent: NDArray[np.int32], item: int) -> int:
-    while parent[item] != item:
-        parent[item] = parent[parent[item]]
-        item = parent[item]
-    return item
+    return counts
 
 
 @compiled
 def _unite(parent: NDArray[np.int32], a: int, b: int) -> None:
-    first, second = _root(parent, a), _root(parent, b)
-    parent[max(first, second)] = min(first, second)
+    """Rem's union-find. No item's parent comes after it."""
+    while parent[a] != parent[b]:
+        if parent[a] < parent[b]:
+            a, b = b, a
+        above = parent[a]
+        parent[a], a = parent[b], above
 
 
 @compiled
@@ -161,7 +177,7 @@ def _accumulate_links(parents: NDArray[np.int32]) -> None:
             for item in range(parents.shape[1]):
                 _unite(parents[th], item, parents[th - 1, item])
         for item in range(parents.shape[1]):
-            parents[th, item] = _root(parents[th], item)
+            parents[th, item] = parents[th, parents[th, item]]
 
 
 def leader_clustering(

@@ -7,7 +7,7 @@ import numpy as np
 
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Floats, Numbers
-from calib.search.kernels import Rows
+from calib.search.kernels import Rows, compiled
 from calib.search.matches import Neighbours
 from calib.search.scale import Scale
 from calib.search.strata import choose_radius
@@ -103,13 +103,18 @@ def count_by_distance(
     return DistanceCounts(_count_near(near), radius, near)
 
 
+@compiled
+def _tally(counts: Numbers, rows: Rows, weights: Numbers) -> None:
+    for k in range(len(rows)):
+        counts[rows[k, 2]] += weights[k]
+
+
 def _count_near(near: NearPairs) -> Numbers:
     """Exact within the radius. The other pairs are shared out as they are in a sample."""
     index, beyond = near.index, slice(near.radius + 1, None)
-    counts = np.zeros(index.scale.most + 1, np.int64)
+    counts, expected = np.zeros(index.scale.most + 1, np.int64), index.sample(distinct=False)
     for block in near:
-        counts += np.bincount(block[:, 2], index.equal.weights(block), counts.size).astype(np.int64)
-    expected = index.sample(distinct=False)
+        _tally(counts, block, index.equal.weights(block))
     rest, sampled = round(expected.sum()) - counts.sum(), expected[beyond].cumsum()
     if sampled.any():
         counts[beyond] = np.diff((rest * (sampled / sampled[-1])).round(), prepend=0)

@@ -7,12 +7,33 @@ import numpy as np
 from calib.search.grid import Numbers
 from calib.search.kernels import Rows, Words, compiled
 
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
-def sorting(keys: Words) -> Numbers:
-    """A stable `argsort`. numpy sorts values far faster, so a key's low bits carry its place."""
-    low = np.uint64(2 ** keys.size.bit_length() - 1)
-    order = (np.sort(keys & ~low | np.arange(keys.size, dtype=np.uint64)) & low).astype(np.int64)
-    return np.asarray(order[np.argsort(keys[order], kind="stable")])
+
+@compiled
+def first_alike(words: Words) -> Numbers:
+    """For each item, the first one with its hash. A hash table is far faster than sorting."""
+    size, shift = words.shape[1], 62
+    while 1 << (64 - shift) < 2 * size:
+        shift -= 1
+    table, first = np.full(1 << (64 - shift), -1, np.int32), np.zeros(size, np.int64)
+    for item in range(size):  # apart from the probing, so that its reads overlap
+        mixed = np.uint64(0)
+        for w in range(len(words)):
+            for _ in range(2):
+                mixed = (mixed ^ (mixed >> np.uint64(32)) ^ words[w, item]) * _GOLDEN_RATIO
+        first[item] = mixed >> np.uint64(shift)
+    for item in range(size):
+        place, w = first[item], 0
+        while table[place] >= 0 and w < len(words):
+            if words[w, table[place]] == words[w, item]:
+                w += 1
+            else:
+                place, w = (place + 1) & (table.size - 1), 0
+        if table[place] < 0:
+            table[place] = item
+        first[item] = table[place]
+    return first
 
 
 class EqualHashes(NamedTuple):
@@ -36,17 +57,8 @@ class EqualHashes(NamedTuple):
     @classmethod
     def among(cls, words: Words) -> "EqualHashes":
         """The sets are numbered in the order of their first items."""
-        first = cls.first_alike(words)
+        first = first_alike(np.ascontiguousarray(words))
         return cls.numbered(((first == np.arange(first.size)).cumsum() - 1)[first])
-
-    @staticmethod
-    def first_alike(words: Words) -> Numbers:
-        """For each item, the first one with its hash."""
-        order = sorting(words[0]) if len(words) == 1 else np.lexsort(words)
-        new, first = np.ones(order.size, np.bool_), np.empty_like(order)
-        new[1:] = np.diff(words.take(order, axis=1)).any(axis=0)
-        first[order] = order[new][new.cumsum() - 1]
-        return first
 
     @property
     def sizes(self) -> Numbers:

@@ -13,7 +13,7 @@ from typing import Protocol
 import numpy as np
 
 from calib.search.distance_counts import DistanceIndex, room_for
-from calib.search.equal_hashes import EqualHashes
+from calib.search.equal_hashes import EqualHashes, first_alike
 from calib.search.grid import Floats, Numbers
 from calib.search.kernels import Rows, Words, compiled
 from calib.search.matches import Neighbours
@@ -49,7 +49,7 @@ def renumbered(then: Words, now: Words) -> tuple[Numbers, Numbers]:
         return np.arange(size), np.arange(0)
     if len(then) != len(now):
         return np.full(then.shape[1], -1), np.arange(size)
-    places, new = EqualHashes.first_alike(np.hstack([now, then]))[size:], np.ones(size + 1, bool)
+    places, new = first_alike(np.hstack([now, then]))[size:], np.ones(size + 1, bool)
     places[places >= size] = -1
     new[places] = False
     return places, np.flatnonzero(new[:-1])

@@ -14,7 +14,6 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.equal_hashes import sorting
 from calib.search.grid import Numbers
 from calib.search.protocols import Pair
 from calib.search.remembered import renumbered
@@ -28,7 +27,14 @@ DrawnTo = Mapping[int, float]
 
 def content_keys(contents: Iterable[bytes]) -> NDArray[np.uint64]:
     """The start of each content id."""
-    return np.frombuffer(b"".join(contents), "<u8")[::4].copy()
+    return np.fromiter(contents, "S8").view("<u8")
+
+
+def sorting(keys: NDArray[np.uint64]) -> Numbers:
+    """A stable `argsort`. numpy sorts values far faster, so a key's low bits carry its place."""
+    low = np.uint64(2 ** keys.size.bit_length() - 1)
+    order = (np.sort(keys & ~low | np.arange(keys.size, dtype=np.uint64)) & low).astype(np.int64)
+    return np.asarray(order[np.argsort(keys[order], kind="stable")])
 
 
 @dataclass(frozen=True, eq=False)

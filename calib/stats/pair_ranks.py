@@ -17,7 +17,7 @@ RANK_STEPS = 2**53
 def item_keys(contents: Sequence[bytes], *, seed: int) -> NDArray[np.uint64]:
     salt = f"{seed}:".encode()
     digests = (hashlib.blake2b(salt + content, digest_size=8).digest() for content in contents)
-    return np.frombuffer(b"".join(digests), "<u8")
+    return np.fromiter(digests, "S8", len(contents)).view("<u8")
 
 
 @compiled

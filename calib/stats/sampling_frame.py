@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -72,19 +73,26 @@ class SamplingFrame:
         return self._ranked[seed]
 
     def _lowest(self, seed: int) -> list[NDArray[Any]]:
-        keys = item_keys(self.contents, seed=seed)
+        with ThreadPoolExecutor(1) as beside:  # Python's work, while the kernels take another core
+            pending, _ = beside.submit(item_keys, self.contents, seed=seed), self.components
+            keys = pending.result()
         return [keys, BottomK.gather(self.near, keys, self.strata, equal=self.equal).pairs]
 
     def _kept(
         self, name: str, seed: int | None, compute: Callable[[], list[NDArray[Any]]]
     ) -> list[NDArray[Any]]:
-        slot = self._slot and self._slot.part(name)
-        if slot and (stored := slot.get()) and stored[0] == f"{seed} {self._digest}":
+        if self._slot is None:
+            with progress("Preparing the sample"):
+                return compute()
+        slot, about = self._slot.part(name), np.array(f"{seed} {self._digest}")
+        # The heading only saves reading what is about another library.
+        heading = slot.part("heading")
+        if heading.get() == [about] and (stored := slot.get()) and stored[0] == about:
             return stored[1:]
         with progress("Preparing the sample"):
             arrays = compute()
-        if slot:
-            slot.put(np.array(f"{seed} {self._digest}"), *arrays)
+        heading.put(about)
+        slot.put(about, *arrays)
         return arrays
 
     @cached_property

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from threading import Lock
+from threading import Event, RLock, Thread
 from typing import Any
 from weakref import finalize
 
@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 DAMAGE_CODES = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_LARGE_BLOB = 20_000_000  # writing it takes long enough to do other work meanwhile
 _LARGEST_BLOB = 900_000_000  # SQLite's limit is a little higher
 
 
@@ -24,7 +25,7 @@ class Cache:
     """Any thread may use it. If its file cannot be read or written, it remembers nothing."""
 
     def __init__(self, store: Path) -> None:
-        self._path, self._lock = store.with_suffix(".cache"), Lock()
+        self._path, self._lock = store.with_suffix(".cache"), RLock()
         self._connection: sqlite3.Connection | None = None
 
     def get(self, key: bytes, compute: Callable[[], Any]) -> Any:
@@ -57,8 +58,22 @@ class Cache:
         stream = io.BytesIO()
         for array in (np.array(_version()), *arrays):
             np.save(stream, array, allow_pickle=False)
-        if stream.tell() <= _LARGEST_BLOB:
+        if stream.tell() < _LARGE_BLOB:
             self.put_blob(_key(name), stream.getbuffer())
+        elif stream.tell() <= _LARGEST_BLOB:
+            self._put_meanwhile(_key(name), stream.getbuffer())
+
+    def _put_meanwhile(self, key: bytes, value: memoryview) -> None:
+        """The caller goes on. Any later use of the cache waits for it, as does Python's exit."""
+        begun = Event()
+
+        def put() -> None:
+            with self._lock:
+                begun.set()
+                self.put_blob(key, value)
+
+        Thread(target=put, daemon=False).start()
+        begun.wait()
 
     def _run(self, statement: str, *values: object) -> Any:
         with self._lock:
@@ -76,7 +91,8 @@ class Cache:
         if self._connection is None:
             connection = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
             finalize(self, connection.close)
-            connection.execute("PRAGMA synchronous = OFF")
+            for setting in ("synchronous = OFF", "secure_delete = OFF", "page_size = 16384"):
+                connection.execute(f"PRAGMA {setting}")
             connection.execute(
                 "CREATE TABLE IF NOT EXISTS results (key BLOB PRIMARY KEY, value TEXT NOT NULL) "
                 "WITHOUT ROWID"

@@ -1,12 +1,12 @@
 """Plain hashes: the pairs that lie near each other, and the number at each distance."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
 
-from calib.execution.executor import LOCAL, Executor
+from calib.execution.executor import LOCAL, Executor, in_threads
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Floats, Numbers
 from calib.search.hamming.multi_index import MultiIndex, all_pairs, cross_pairs
@@ -109,6 +109,7 @@ def sample_distances(words: Words, *, bits: int) -> Floats:
     """An unbiased estimate of those counts, from a few random partners for every hash."""
     rng, size = np.random.default_rng(0), words.shape[1]
     shuffled, counts = words.take(rng.permutation(size), axis=1), np.zeros(bits + 1)
-    for shift in rng.integers(1, size, _SAMPLED_PARTNERS).tolist() if size > 1 else ():
-        counts += count_shifted(shuffled, shift)[: bits + 1]
+    shifts = rng.integers(1, size, _SAMPLED_PARTNERS).tolist() if size > 1 else []
+    for own in in_threads(partial(count_shifted, shuffled), shifts):
+        counts += own[: bits + 1]
     return np.asarray(counts * (size - 1) / (2 * _SAMPLED_PARTNERS))

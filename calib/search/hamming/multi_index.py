@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import pairwise
+from functools import cached_property, partial
+from itertools import pairwise, repeat
 
 import numpy as np
 
-from calib.execution.executor import Executor
+from calib.execution.executor import Executor, in_threads
 from calib.search.hamming.kernels import Band, Keyed, keys_of, search
 from calib.search.hamming.partition import Substring, choose_partition
 from calib.search.kernels import Rows, Words
@@ -40,11 +40,11 @@ def _joined(
 ) -> Iterator[Rows]:
     """Without `queries`, the `words` are joined with themselves."""
     size = (words if queries is None else queries).shape[1]
+    keyed = repeat(None) if queries is None else in_threads(partial(_keyed, queries), substrings)
     with progress("Comparing hashes") as step:
         step.measure = lambda: step.done / max(size * len(substrings), 1)
         for number, substring in enumerate(substrings):
-            band = _band(words, substrings[: number + 1], radius)
-            job = executor.share((band, None if queries is None else _keyed(queries, substring)))
+            job = executor.share((_band(words, substrings[: number + 1], radius), next(keyed)))
             spans = _split((0, size), math.ceil(substring.cost / _TASK_NANOSECONDS))
             while spans:
                 unfinished = []
