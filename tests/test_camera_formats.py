@@ -77,6 +77,30 @@ def test_a_raw_file_and_its_jpeg_are_a_pair_and_neither_is_spare(tmp_path):
     assert [Path(path).name for path in lib.choices().path] == ["IMG_1.jpg"]
 
 
+def test_a_copied_card_is_spare_in_whole_pairs(tmp_path):
+    (card := tmp_path / "all/card").mkdir(parents=True)
+    image = photo(0, (640, 480))
+    dng(card / "IMG_1.dng", image, preview=image)
+    image.save(card / "IMG_1.jpg", quality=95)
+    for name in ("backup", "described", "edited"):
+        shutil.copytree(card, card.with_name(name))
+    (card.parent / "described/IMG_1.jpg.xmp").write_text("a caption that is nowhere else")
+    image.save(card.parent / "edited/IMG_1.jpg", quality=96)
+    lib = calib.scan(card.parent)
+    groups = lib.groups(th=10).set_index("path")
+    assert set(groups.index[groups.spare]) == {"backup/IMG_1.dng", "backup/IMG_1.jpg"}
+
+    def listed():
+        return {Path(path).relative_to(card.parent).as_posix() for path in lib.choices().path}
+
+    choose(review := lib.review(th=10), "card/IMG_1.dng", "accept")
+    assert listed() == {"backup/IMG_1.dng", "backup/IMG_1.jpg"}
+    choose(review, "card/IMG_1.dng", "clear")
+    choose(review, "card/IMG_1.jpg", "remove")
+    choose(review, "card/IMG_1.dng", "accept")
+    assert "backup/IMG_1.jpg" not in listed()
+
+
 def test_jpeg_xl_is_turned_once(monkeypatch):
     IMAGE.save("plain.jxl", quality=90, effort=1)
     assert_looks_like("plain.jxl", IMAGE)

@@ -54,7 +54,8 @@ def with_spare_removed(
         m.file.path: "remove"
         for m in group.members
         if m.spare
-        and (m.exact or not identical_only)
+        and (m.exact or m.copy_of or not identical_only)
+        and now.get(m.copy_of) != "remove"
         and m.file.path in shown
         and not now[m.file.path]
     }

@@ -10,6 +10,7 @@ import numpy as np
 from calib.analyses.groups.disk import OnDisk, freed, look_at, same_bytes
 from calib.analyses.groups.evidence import Evidence
 from calib.analyses.groups.group import Group, Member, Tie
+from calib.analyses.groups.pairing import paired
 from calib.analyses.groups.preferring import PREFERRED, Reference
 from calib.analyses.groups.representative import best_copy_first, choose_representative
 from calib.collection.snapshot import Snapshot
@@ -65,9 +66,10 @@ class Examiner:
             for own, tie in ties(best).items()
             for member in contents[own]
         ]
-        members = (
+        members = [
             judged(member, head, found, self.reference, self.cache) for member, found in others
-        )
+        ]
+        members = paired(head, members, self.reference, self.cache)
         return replace(group, members=settled([head, *members]))
 
     def is_outdated(self, group: Group) -> bool:

@@ -62,7 +62,8 @@ class Member(NamedTuple):
 
     The rest is known once the group is examined. `size` is the bytes that removing it would free.
     `related` says that its pixels show it to be the representative's picture or footage. `reason`
-    says why it represents the group, or else how it differs.
+    says why it represents the group, or else how it differs. A file that is spare as a
+    byte-identical copy of the representative's companion has that one's path as `copy_of`.
     """
 
     file: File
@@ -75,6 +76,7 @@ class Member(NamedTuple):
     spare: bool = False
     related: bool = False
     reason: str = "not compared yet"
+    copy_of: str = ""
 
     @property
     def content(self) -> bytes:
