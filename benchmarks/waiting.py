@@ -55,15 +55,18 @@ def more(_earlier: Path) -> None:
         run(JOB[0], folder)
         shutil.copy(cache := folder / "data/hashes.cache", kept := folder / "kept")
         for command in ("histogram", "tune"):
-            shutil.copy(kept, cache)
-            own = run(command, folder).seconds
-            cache.unlink()
-            show(f"`{command}` after 1% more", own, "With no cache", run(command, folder).seconds)
+            own, fresh = [], []
+            for _ in range(3):
+                shutil.copy(kept, cache)
+                own.append(run(command, folder).seconds)
+                cache.unlink()
+                fresh.append(run(command, folder).seconds)
+            show(f"`{command}` after 1% more", median(own), "With no cache", median(fresh))
         shutil.copy(kept, cache)
-        own = _comparing(folder / "data/hashes.sqlite")
+        added = _comparing(folder / "data/hashes.sqlite")
         cache.unlink()
-        fresh = _comparing(folder / "data/hashes.sqlite")
-        show("The comparison alone, after 1% more", own, "With no cache", fresh)
+        whole = _comparing(folder / "data/hashes.sqlite")
+        show("The comparison alone, after 1% more", added, "With no cache", whole)
 
 
 def _comparing(store: Path) -> float:

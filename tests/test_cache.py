@@ -287,6 +287,14 @@ def test_a_change_that_calib_did_not_make_is_noticed_and_so_is_damage(work, call
             calib.open(store)
 
 
+def test_arrays_of_any_layout_come_back(tmp_path):
+    table = np.arange(12).reshape(3, 4)
+    given = [table.T, table[:, ::2], table[:0], np.array("é"), np.array(7), np.ones(2, "u1,<f8")]
+    Cache(tmp_path / "x.sqlite").put_arrays("a", given)
+    for own, found in zip(given, Cache(tmp_path / "x.sqlite").arrays("a"), strict=True):
+        np.testing.assert_array_equal(found, own, strict=True)
+
+
 def test_a_large_entry_is_there_at_once_and_outlives_its_process(tmp_path):
     put = f"Cache(Path({str(store := tmp_path / 'x.sqlite')!r})).put_arrays('a', [np.arange(4e6)])"
     imports = "import numpy as np; from pathlib import Path; from calib.store.cache import Cache"

@@ -31,7 +31,9 @@ class LowestLinks:
 
     @classmethod
     def gather(cls, links: Numbers, keys: NDArray[np.uint64]) -> "LowestLinks":
-        lowest = links[np.argsort(ranks(keys[links[:, 0]], keys[links[:, 1]]))[:BOTTOM_K]]
+        rank = ranks(keys[links[:, 0]], keys[links[:, 1]])
+        low = np.argpartition(rank, BOTTOM_K)[:BOTTOM_K] if rank.size > BOTTOM_K else slice(None)
+        lowest = links[low][np.argsort(rank[low])]
         rows = np.argsort(codes := pair_codes(lowest))
         return cls(len(links), lowest, codes[rows], rows)
 

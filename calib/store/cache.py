@@ -4,9 +4,9 @@ import io
 import json
 import sqlite3
 import zlib
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import cache, partial, reduce
 from importlib.metadata import version
 from pathlib import Path
 from threading import Event, RLock, Thread
@@ -14,9 +14,11 @@ from typing import Any
 from weakref import finalize
 
 import numpy as np
+from numpy.lib.format import header_data_from_array_1_0, read_array, write_array_header_1_0
 from numpy.typing import NDArray
 
 DAMAGE_CODES = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_BLOBS, _PIECE = ("blobs", "value"), 1 << 16
 _LARGE_BLOB = 20_000_000  # writing it takes long enough to do other work meanwhile
 _LARGEST_BLOB = 900_000_000  # SQLite's limit is a little higher
 
@@ -39,29 +41,32 @@ class Cache:
     def blob(self, key: bytes) -> bytes | None:
         row = self._run("SELECT value, checksum FROM blobs WHERE key = ?", key)
         return (
-            row[0] if row and type(row[0]) is bytes and _checksum(key, row[0]) == row[1] else None
+            row[0] if row and type(row[0]) is bytes and _checksum(key, row[:1]) == row[1] else None
         )
 
     def put_blob(self, key: bytes, value: bytes | memoryview) -> None:
-        self._run("REPLACE INTO blobs VALUES (?, ?, ?)", key, _checksum(key, value), value)
+        self._run("REPLACE INTO blobs VALUES (?, ?, ?)", key, _checksum(key, [value]), value)
 
     def arrays(self, name: str) -> list[NDArray[Any]] | None:
         """Those that this version of calib put under `name`: all of them, or none."""
-        if (blob := self.blob(_key(name))) is None:
-            return None
-        stream, arrays = io.BytesIO(blob), []
-        while stream.tell() < len(blob):
-            arrays.append(np.load(stream, allow_pickle=False))
-        return arrays[1:] if arrays[0] == _version() else None
+        key, query = _key(name), "SELECT rowid, checksum FROM blobs WHERE key = ?"
+        if row := self._run(query, key):
+            # In pieces, since a whole copy would take longer than the reading.
+            with self._used(), self._connected().blobopen(*_BLOBS, row[0], readonly=True) as blob:
+                if _checksum(key, iter(partial(blob.read, _PIECE), b"")) == row[1]:
+                    blob.seek(0)
+                    arrays = []
+                    while blob.tell() < len(blob):
+                        arrays.append(read_array(blob, allow_pickle=False))
+                    return arrays[1:] if arrays[0] == _version() else None
+        return None
 
     def put_arrays(self, name: str, arrays: Sequence[NDArray[Any]]) -> None:
-        stream = io.BytesIO()
-        for array in (np.array(_version()), *arrays):
-            np.save(stream, array, allow_pickle=False)
-        if stream.tell() < _LARGE_BLOB:
-            self.put_blob(_key(name), stream.getbuffer())
-        elif stream.tell() <= _LARGEST_BLOB:
-            self._put_meanwhile(_key(name), stream.getbuffer())
+        value = np.concatenate([own for a in (np.array(_version()), *arrays) for own in _npy(a)])
+        if value.size < _LARGE_BLOB:
+            self.put_blob(_key(name), value.data)
+        elif value.size <= _LARGEST_BLOB:
+            self._put_meanwhile(_key(name), value.data)
 
     def _put_meanwhile(self, key: bytes, value: memoryview) -> None:
         """The caller goes on. Any later use of the cache waits for it, as does Python's exit."""
@@ -76,16 +81,21 @@ class Cache:
         begun.wait()
 
     def _run(self, statement: str, *values: object) -> Any:
+        with self._used(), closing(self._connected().execute(statement, values)) as cursor:
+            return cursor.fetchone()
+        return None
+
+    @contextmanager
+    def _used(self) -> Iterator[None]:
+        """By one thread at a time. An error only ends that use, and a damaged file is deleted."""
         with self._lock:
             try:
-                with closing(self._connected().execute(statement, values)) as cursor:
-                    return cursor.fetchone()
+                yield
             except (sqlite3.Error, UnicodeDecodeError) as error:  # its message may quote the damage
                 self._connection = None
                 if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF in DAMAGE_CODES:
                     with suppress(OSError):
                         self._path.unlink()
-                return None
 
     def _connected(self) -> sqlite3.Connection:
         if self._connection is None:
@@ -105,8 +115,15 @@ class Cache:
         return self._connection
 
 
-def _checksum(key: bytes, value: bytes | memoryview) -> int:
-    return zlib.crc32(value, zlib.crc32(key))
+def _npy(array: NDArray[Any]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """The header and the data that `np.save` writes, without its copies."""
+    array, header = np.asarray(array, order="C"), io.BytesIO()
+    write_array_header_1_0(header, header_data_from_array_1_0(array))
+    return np.frombuffer(header.getvalue(), np.uint8), array.reshape(-1).view(np.uint8)
+
+
+def _checksum(key: bytes, pieces: Iterable[bytes | memoryview]) -> int:
+    return reduce(lambda so_far, piece: zlib.crc32(piece, so_far), pieces, zlib.crc32(key))
 
 
 def _key(name: str) -> bytes:
