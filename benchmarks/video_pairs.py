@@ -55,7 +55,7 @@ def stored(reels: list[FrameHashes], folder: Path) -> Path:
     database, files = Database(folder / "x.sqlite"), []
     for n, reel in enumerate(reels):
         print_ = Fingerprint("dense", n.to_bytes(32), with_tempos(reel).tobytes(), "video", 60)
-        files.append((Listing(f"{n}.mp4", "video"), print_))
+        files.append((Listing(f"{n}.mp4", "video"), [print_]))
     settings = Settings(folder, folder, False, False, "phash")
     updates.begin_scan(database, settings, [file for file, _ in files], [])
     updates.save_outcomes(database, files)

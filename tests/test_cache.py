@@ -20,7 +20,7 @@ from calib.collection import ingest
 from calib.collection.keep_priority import Level
 from calib.execution.executor import Local
 from calib.search import distance_counts
-from calib.search.clustering import hash_leaders, leader_clustering
+from calib.search.clustering import couples_and_rest, hash_leaders, leader_clustering
 from calib.search.equal_hashes import first_alike
 from calib.search.hamming.index import HammingIndex
 from calib.search.image.brute_force import BruteForceIndex
@@ -324,6 +324,14 @@ def test_sorting_is_a_stable_argsort(values):
 def test_first_alike_finds_the_first_equal_hash(values):
     words = np.array(values, np.uint64).reshape(-1, 3).T.copy()
     assert first_alike(words).tolist() == list(map(values.index, values))
+
+
+@given(st.lists(st.integers(0, 11), min_size=12, max_size=20))
+def test_couples_are_the_groups_of_two(groups):
+    couples, rest = couples_and_rest(np.array(groups, np.int32))
+    members = [[n for n, own in enumerate(groups) if own == group] for group in set(groups)]
+    assert couples.tolist() == sorted(own for own in members if len(own) == 2)
+    assert rest.tolist() == sorted(n for own in members if len(own) > 2 for n in own)
 
 
 @given(st.lists(st.integers(0, 255), min_size=2, max_size=30), st.integers(0, 4))

@@ -18,7 +18,7 @@ from calib.labelling.labels import Answer
 from calib.labelling.slips import Slip, find_slips
 from calib.media.kinds import NOUNS, Kind
 from calib.rules.rule import Rule
-from calib.search.clustering import hash_leaders, leader_clustering
+from calib.search.clustering import couples_and_rest, hash_leaders, leader_clustering
 from calib.search.grid import Direction, Numbers, Setting
 from calib.search.protocols import Fingerprints, Pair, PairIndex, Slot
 from calib.search.two_part.metric import TwoPartMetric
@@ -177,13 +177,8 @@ class Collection:
 
     def _links(self, at: Setting, component: NDArray[np.int32]) -> Numbers:
         """The (i, j) rows that tie a file to its representative, in groups built without labels."""
-        sizes = np.bincount(component)[component]
         # Two files that match only each other are linked, whichever of them leads.
-        coupled = np.flatnonzero(sizes == 2)
-        couples = (
-            np.sort(component[coupled].astype(np.int64) << 32 | coupled).reshape(-1, 2) & 0xFFFFFFFF
-        )
-        items = np.flatnonzero(sizes > 2)
+        couples, items = couples_and_rest(component)
         ranked = self.keep_order.ranked(items, component[items])[0]
         if (words := self.index.plain_hashes) is not None:
             ranked = ranked[np.argsort(component[ranked], kind="stable")]

@@ -180,6 +180,26 @@ def _accumulate_links(parents: NDArray[np.int32]) -> None:
             parents[th, item] = parents[th, parents[th, item]]
 
 
+@compiled
+def couples_and_rest(component: NDArray[np.int32]) -> tuple[Numbers, Numbers]:
+    """The (i, j) rows of the connected groups that have two items, and the items of larger ones."""
+    tally = np.zeros((component.size, 2), np.int32)  # each group's size, and its last item
+    for item in range(component.size):
+        tally[component[item], 0] += 1
+        tally[component[item], 1] = item
+    couples, rest = np.empty((component.size // 2, 2), np.int64), np.empty(component.size, np.int64)
+    coupled = others = 0
+    for item in range(component.size):
+        size, last = tally[component[item], 0], tally[component[item], 1]
+        if size == 2 and item != last:
+            couples[coupled, 0], couples[coupled, 1] = item, last
+            coupled += 1
+        elif size > 2:
+            rest[others] = item
+            others += 1
+    return couples[:coupled], rest[:others]
+
+
 def leader_clustering(
     ranked: Sequence[int],
     component: Sequence[int],

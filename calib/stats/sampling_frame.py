@@ -98,7 +98,7 @@ class SamplingFrame:
     @cached_property
     def _digest(self) -> str:
         """Of the items and the pairs themselves, in whatever order those come."""
-        strata, digest = self.strata, hashlib.sha256(b"".join(self.contents))
+        strata, digest = self.strata, hashlib.sha256(np.fromiter(self.contents, "S32").data)
         pairs = sum(int(_checksum(block)) for block in self.near) % 2**64
         for part in (self.files, self.equal.of, strata.counts, strata.entries, strata.stratum):
             digest.update(part.tobytes())
