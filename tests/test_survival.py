@@ -188,10 +188,13 @@ def test_a_notebook_and_commands_use_one_store_at_once(large, command):
             mine.add(row)
             if importing.poll() is not None:
                 break
-        assert importing.wait() == 0 and other.poll() in (None, 0)
+        assert importing.wait() == 0
+        # It may have lost every question so far. Now that it is alone, it must answer one.
+        theirs = {other.stdout.readline().strip()}
+        assert other.poll() in (None, 0)
         other.kill()
-        theirs = {line.strip() for line in other.stdout if line.endswith("\n")}
-    assert mine and theirs and mine | theirs <= labels_of(large)
+        theirs |= {line.strip() for line in other.stdout if line.endswith("\n")}
+    assert mine and mine | theirs <= labels_of(large)
     assert large.tune().labels == len(labels_of(large))
 
 
