@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from random import Random
@@ -370,3 +371,17 @@ def test_single_precision_loses_no_pair_at_the_edge_of_the_radius(dimensions):
     table = metric.table(points[:1], points)
     assert {100, 101} <= set(table[0])
     assert metric.near(points[:1], points, 100)[1].tolist() == np.flatnonzero(table <= 100).tolist()
+
+
+def test_an_entry_that_another_command_replaces_meanwhile_costs_no_other(work):
+    reader, writer = Cache(work / "x.sqlite"), Cache(work / "x.sqlite")
+    for name in ("slow to work out", "busy"):
+        writer.put_arrays(name, [np.arange(3)])
+    with ThreadPoolExecutor(1) as beside:
+        writing = beside.submit(
+            lambda: [writer.put_arrays("busy", [np.arange(3)]) for _ in range(1000)]
+        )
+        while not writing.done():
+            reader.arrays("busy")
+        writing.result()
+    assert Cache(work / "x.sqlite").arrays("slow to work out")[0].tolist() == [0, 1, 2]

@@ -10,12 +10,14 @@ from functools import cache, partial, reduce
 from importlib.metadata import version
 from pathlib import Path
 from threading import Event, RLock, Thread
-from typing import Any
+from typing import Any, TypeVar
 from weakref import finalize
 
 import numpy as np
 from numpy.lib.format import header_data_from_array_1_0, read_array, write_array_header_1_0
 from numpy.typing import NDArray
+
+Value = TypeVar("Value")
 
 DAMAGE_CODES = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _BLOBS, _PIECE = ("blobs", "value"), 1 << 16
@@ -39,27 +41,15 @@ class Cache:
         return json.loads(value)
 
     def blob(self, key: bytes) -> bytes | None:
-        row = self._run("SELECT value, checksum FROM blobs WHERE key = ?", key)
-        return (
-            row[0] if row and type(row[0]) is bytes and _checksum(key, row[:1]) == row[1] else None
-        )
+        return self._read(key, sqlite3.Blob.read)
 
     def put_blob(self, key: bytes, value: bytes | memoryview) -> None:
         self._run("REPLACE INTO blobs VALUES (?, ?, ?)", key, _checksum(key, [value]), value)
 
     def arrays(self, name: str) -> list[NDArray[Any]] | None:
         """Those that this version of calib put under `name`: all of them, or none."""
-        key, query = _key(name), "SELECT rowid, checksum FROM blobs WHERE key = ?"
-        if row := self._run(query, key):
-            # In pieces, since a whole copy would take longer than the reading.
-            with self._used(), self._connected().blobopen(*_BLOBS, row[0], readonly=True) as blob:
-                if _checksum(key, iter(partial(blob.read, _PIECE), b"")) == row[1]:
-                    blob.seek(0)
-                    arrays = []
-                    while blob.tell() < len(blob):
-                        arrays.append(read_array(blob, allow_pickle=False))
-                    return arrays[1:] if arrays[0] == _version() else None
-        return None
+        arrays = self._read(_key(name), _arrays_in)
+        return arrays[1:] if arrays and arrays[0] == _version() else None
 
     def put_arrays(self, name: str, arrays: Sequence[NDArray[Any]]) -> None:
         value = np.concatenate([own for a in (np.array(_version()), *arrays) for own in _npy(a)])
@@ -67,6 +57,19 @@ class Cache:
             self.put_blob(_key(name), value.data)
         elif value.size <= _LARGEST_BLOB:
             self._put_meanwhile(_key(name), value.data)
+
+    def _read(self, key: bytes, parse: Callable[[sqlite3.Blob], Value]) -> Value | None:
+        """None unless the blob is whole."""
+        with self._used(), self._connected() as connection:
+            connection.execute("BEGIN")  # else a row that is replaced meanwhile looks like damage
+            query = "SELECT rowid, checksum FROM blobs WHERE key = ?"
+            for row, checksum in connection.execute(query, [key]).fetchall():
+                # In pieces, since a whole copy would take longer than the reading.
+                with connection.blobopen(*_BLOBS, row, readonly=True) as blob:
+                    if _checksum(key, iter(partial(blob.read, _PIECE), b"")) == checksum:
+                        blob.seek(0)
+                        return parse(blob)
+        return None
 
     def _put_meanwhile(self, key: bytes, value: memoryview) -> None:
         """The caller goes on. Any later use of the cache waits for it, as does Python's exit."""
@@ -120,6 +123,13 @@ def _npy(array: NDArray[Any]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     array, header = np.asarray(array, order="C"), io.BytesIO()
     write_array_header_1_0(header, header_data_from_array_1_0(array))
     return np.frombuffer(header.getvalue(), np.uint8), array.reshape(-1).view(np.uint8)
+
+
+def _arrays_in(blob: sqlite3.Blob) -> list[NDArray[Any]]:
+    arrays = []
+    while blob.tell() < len(blob):
+        arrays.append(read_array(blob, allow_pickle=False))
+    return arrays
 
 
 def _checksum(key: bytes, pieces: Iterable[bytes | memoryview]) -> int:
