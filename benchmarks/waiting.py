@@ -62,11 +62,13 @@ def more(_earlier: Path) -> None:
                 cache.unlink()
                 fresh.append(run(command, folder).seconds)
             show(f"`{command}` after 1% more", median(own), "With no cache", median(fresh))
-        shutil.copy(kept, cache)
-        added = _comparing(folder / "data/hashes.sqlite")
-        cache.unlink()
-        whole = _comparing(folder / "data/hashes.sqlite")
-        show("The comparison alone, after 1% more", added, "With no cache", whole)
+        own, fresh, store = [], [], folder / "data/hashes.sqlite"
+        for _ in range(3):
+            shutil.copy(kept, cache)
+            own.append(_comparing(store))
+            cache.unlink()
+            fresh.append(_comparing(store))
+        show("The comparison alone, after 1% more", median(own), "With no cache", median(fresh))
 
 
 def _comparing(store: Path) -> float:
