@@ -54,21 +54,19 @@ def more(_earlier: Path) -> None:
         (folder / "all.csv").replace(folder / "hashes.csv")
         run(JOB[0], folder)
         shutil.copy(cache := folder / "data/hashes.cache", kept := folder / "kept")
-        for command in ("histogram", "tune"):
+        works = {
+            "`histogram`": lambda: run("histogram", folder).seconds,
+            "`tune`": lambda: run("tune", folder).seconds,
+            "The comparison alone,": lambda: _comparing(folder / "data/hashes.sqlite"),
+        }
+        for name, seconds in works.items():
             own, fresh = [], []
             for _ in range(3):
                 shutil.copy(kept, cache)
-                own.append(run(command, folder).seconds)
+                own.append(seconds())
                 cache.unlink()
-                fresh.append(run(command, folder).seconds)
-            show(f"`{command}` after 1% more", median(own), "With no cache", median(fresh))
-        own, fresh, store = [], [], folder / "data/hashes.sqlite"
-        for _ in range(3):
-            shutil.copy(kept, cache)
-            own.append(_comparing(store))
-            cache.unlink()
-            fresh.append(_comparing(store))
-        show("The comparison alone, after 1% more", median(own), "With no cache", median(fresh))
+                fresh.append(seconds())
+            show(f"{name} after 1% more", median(own), "With no cache", median(fresh))
 
 
 def _comparing(store: Path) -> float:
