@@ -202,6 +202,16 @@ def test_a_band_without_labels_is_unknown_not_zero():
     assert rates.precision.low[2] < 0.1 and rates.precision.high[2] == 1
 
 
+@pytest.mark.parametrize("other", [Verdict.OPEN, Verdict.DIFFERENT, Verdict.UNSURE])
+@given(st.lists(st.tuples(st.integers(0, 20), st.integers(0, 2)), min_size=3, max_size=3))
+def test_every_interval_holds_its_estimate_and_stays_between_0_and_1(other, tallies):
+    verdicts = [[Verdict.SAME] * same + [other] * others for same, others in tallies]
+    rates = estimate(sample_of({0: (101, 0), 2: (97, 6), 4: (40, 171)}, verdicts))
+    for rate in (rates.precision, rates.recall):
+        ends = np.array([0 * rate.low, rate.low, np.fmax(rate.value, rate.low), rate.high])
+        assert not (np.diff(ends, axis=0, append=1) < 0).any()
+
+
 def test_the_forecast_grows_false_pairs_faster_and_doubts_a_clean_count():
     counted = [[Verdict.SAME] * 50, [Verdict.SAME] * 40 + [Verdict.DIFFERENT] * 10]
     grown = forecast(estimate(sample_of({0: (50, 0), 2: (40, 10)}, counted)), growth=10)

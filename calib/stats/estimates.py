@@ -114,7 +114,8 @@ class _Cells(NamedTuple):
         answers = tallies[Verdict.SAME :].sum(axis=0)
         allocation = strata.allocation[stratum := strata.stratum[cells]]
         weight = np.minimum(stratum_weight[stratum], counts.sum())
-        unknown = np.minimum(unanswered * (1 + weight), counts - answers)
+        # Whole pairs, or with the rest that is drawn they could come to more than there are.
+        unknown = np.minimum((unanswered * (1 + weight)).round(), counts - answers)
         return cls(cells, counts, unknown, answers, same, unsure, weight, allocation)
 
 
