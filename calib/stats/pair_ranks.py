@@ -15,9 +15,14 @@ RANK_STEPS = 2**53
 
 
 def item_keys(contents: Sequence[bytes], *, seed: int) -> NDArray[np.uint64]:
-    salt = f"{seed}:".encode()
-    digests = (hashlib.blake2b(salt + content, digest_size=8).digest() for content in contents)
-    return np.fromiter(digests, "S8", len(contents)).view("<u8")
+    salted = hashlib.blake2b(f"{seed}:".encode(), digest_size=8)
+
+    def key(content: bytes) -> bytes:
+        digest = salted.copy()  # a third quicker than starting one
+        digest.update(content)
+        return digest.digest()
+
+    return np.fromiter(map(key, contents), "S8", len(contents)).view("<u8")
 
 
 @compiled

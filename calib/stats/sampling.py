@@ -27,6 +27,21 @@ _FEWEST_FOR_A_RATE = 50
 
 
 @compiled
+def _in_question(
+    rank_limits: Floats, rows: Rows, several: NDArray[np.bool_], keys: NDArray[np.uint64]
+) -> Rows:
+    """A quick first pass, which drops the rows that are one pair and rank too high.
+
+    Set s has `several[s]` items or one, and the first of them has `keys[s]`.
+    """
+    kept = np.empty(len(rows), np.bool_)
+    for k in range(len(rows)):
+        s, t = np.uint32(rows[k, 0]), np.uint32(rows[k, 1])
+        kept[k] = (ranks(keys[s], keys[t]) < rank_limits[rows[k, 2]]) | several[s] | several[t]
+    return rows[kept]
+
+
+@compiled
 def _ranked_below(
     rank_limits: Floats, rows: Rows, equal: EqualHashes, keys: NDArray[np.uint64]
 ) -> Rows:
@@ -74,8 +89,13 @@ class BottomK:
         """The rows of `near` are about sets of `equal`, if given, and else about items."""
         rank_limits, sets = size / strata.sizes, equal or EqualHashes.none(keys.size)
         by_cell = np.append(rank_limits, 0)[strata.stratum]  # with no pairs, there is no stratum
-        in_sets = keys[sets.members]
-        kept = in_threads(lambda block: _ranked_below(by_cell, block, sets, in_sets), near)
+        in_sets, several, firsts = keys[sets.members], sets.sizes > 1, keys[sets.firsts]
+
+        def lowest(block: Rows) -> Rows:
+            rows = _in_question(by_cell, block, several, firsts)
+            return _ranked_below(by_cell, rows, sets, in_sets)
+
+        kept = in_threads(lowest, near)
         return cls.of(np.concatenate([np.empty((0, 3), np.int32), *kept]), keys, strata, size=size)
 
     @classmethod

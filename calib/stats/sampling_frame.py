@@ -81,16 +81,15 @@ class SamplingFrame:
     def _kept(
         self, name: str, seed: int | None, compute: Callable[[], list[NDArray[Any]]]
     ) -> list[NDArray[Any]]:
+        compute = progress("Preparing the sample")(compute)
         if self._slot is None:
-            with progress("Preparing the sample"):
-                return compute()
+            return compute()
         slot, about = self._slot.part(name), np.array(f"{seed} {self._digest}")
         # The heading only saves reading what is about another library.
         heading = slot.part("heading")
         if heading.get() == [about] and (stored := slot.get()) and stored[0] == about:
             return stored[1:]
-        with progress("Preparing the sample"):
-            arrays = compute()
+        arrays = compute()
         heading.put(about)
         slot.put(about, *arrays)
         return arrays
