@@ -267,3 +267,58 @@ def test_at_one_size_only_the_same_frames_or_a_lost_camera_make_a_video_spare():
     remux("a.mp4", "camera.mov", prepare=name_the_camera)
     assert compared("camera.mov", "b.mp4").holds and compared("camera.mov", "large.mp4").holds
     assert not compared("a.mp4", "camera.mov").holds
+
+
+def box(name, content):
+    return (8 + len(content)).to_bytes(4) + name + content
+
+
+def in_its_track(data, added):
+    """The header comes last in these files, so no frame moves."""
+    data = bytearray(data)
+    for name in (b"moov", b"trak"):
+        at = data.rindex(name) - 4
+        end = at + int.from_bytes(data[at : at + 4])
+        data[at : at + 4] = (end - at + len(added)).to_bytes(4)
+    return data[:end] + added + data[end:]
+
+
+SPHERE = bytes.fromhex("ffcc8263f8554a938814587a02521fdd") + b"".join(
+    b"<GSpherical:%s>%s</GSpherical:%s>" % (name, value, name)
+    for name, value in [
+        (b"Spherical", b"true"),
+        (b"Stitched", b"true"),
+        (b"StitchingSoftware", b"Test"),
+        (b"ProjectionType", b"equirectangular"),
+    ]
+)
+EXTRAS = {
+    "a lens's calibration after the end": lambda data: data + b"\x01\x02gyro" * 500,
+    "a trailer that is no box": lambda data: data + b"\0\0\0\x02" * 50,
+    "a maker's own box": lambda data: data + box(b"sefd", b"slow from 1 to 2"),
+    "a 360-degree projection": lambda data: in_its_track(data, box(b"uuid", SPHERE)),
+}
+
+
+@pytest.mark.parametrize("extra", EXTRAS)
+def test_a_video_with_its_cameras_own_data_is_not_spare_beside_the_same_frames(extra):
+    plain = Path(video("a.mp4", pan(0, 1))).read_bytes()
+    Path("a.insv").write_bytes(EXTRAS[extra](plain))
+    found = compared("a.mp4", "a.insv")
+    assert not found.holds and found.reversed().holds and "attached" in found.words
+
+
+def test_padding_and_fragments_are_nothing_attached():
+    Path("padded.mp4").write_bytes(
+        Path(video("a.mp4", pan(0, 1))).read_bytes() + box(b"free", b"0")
+    )
+    remux("a.mp4", "fragments.mp4", options={"movflags": "dash"})
+    for copy in ("padded.mp4", "fragments.mp4", remux("a.mp4", "a.mov")):
+        assert compared("a.mp4", copy).differences == (), copy
+
+
+@pytest.mark.parametrize("suffix", ["heic", "avif"])
+def test_a_motion_photo_is_known_by_its_box_alone(suffix):
+    photo(0).save(plain := Path(f"plain.{suffix}"))
+    (moving := Path(f"moving.{suffix}")).write_bytes(plain.read_bytes() + box(b"mpvd", b"a clip"))
+    assert relation(moving, plain).holds and not relation(plain, moving).holds

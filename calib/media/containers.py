@@ -1,13 +1,16 @@
-"""Tells a half-copied file from its container's own lengths, which decoders often pass over."""
+"""Reads a container's own lengths, for what decoders pass over: a missing end, or extra data."""
 
 import os
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import BinaryIO, NamedTuple
 
 _Check = Callable[[BinaryIO, int], bool]
 
 _EBML, _SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
 _BOXES = (b"mdat", b"moov", b"moof", b"meta")
+# These hold the tracks or pictures, find the way in them, or only fill space.
+_PLAIN_BOXES = set(b"ftyp styp pdin meta moov mdat moof mfra sidx ssix free skip wide".split())
 _ASF = b"\x30\x26\xb2\x75\x8e\x66\xcf\x11"
 # The length of a transport stream's packets, and where in each the sync byte is.
 _PACKETS = ((188, 0), (192, 4), (204, 0))
@@ -32,6 +35,14 @@ def is_cut_off(file: BinaryIO) -> bool:
     """False also where the format gives no way to tell."""
     check = _check_for(file)
     return check is not None and check(file, file.seek(0, os.SEEK_END))
+
+
+def has_extras(file: BinaryIO) -> bool:
+    """Whether an MP4, MOV, HEIC or AVIF has other data, such as what stitches a 360° video."""
+    if _check_for(file) is not _boxes_overrun:
+        return False
+    plain = takewhile(lambda box: box.name in _PLAIN_BOXES, boxes(file))
+    return max((box.end for box in plain), default=0) < file.seek(0, os.SEEK_END)
 
 
 def picture_tail(file: BinaryIO, count: int) -> bytes:

@@ -27,7 +27,7 @@ class Aspect(Enum):
     FOOTAGE = "footage that the other lacks", "less footage"
     RATE = "more frames a second", "fewer frames a second"
     TRANSPARENCY = "transparency that the other lacks", "no transparency"
-    ATTACHMENT = "an attached clip, depth map or track", "nothing attached"
+    ATTACHMENT = "an attached clip, depth map, track or other data", "nothing attached"
     CARD = "no added title or end card", "an added title or end card"
     CONTRAST = "gentler contrast", "harder contrast"
     NOTES = "keywords, notes or a colour profile that the other lacks", "fewer notes"

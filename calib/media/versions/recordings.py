@@ -5,11 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from calib.media.containers import has_extras
 from calib.media.opening import reading_video
 from calib.media.videos import Movie
 
 # The transfer curves of high dynamic range: PQ and HLG.
 _HDR_CURVES = (16, 18)
+# A projection, a second eye, captions and Dolby Vision all come along with the frames.
+_SIDE_DATA = ("SPHERICAL", "STEREO3D", "A53_CC", "DOVI_RPU_BUFFER")
 _CAMERA_TAG = re.compile(r"(?:^|\.)(make|model|manufacturer|location|creationdate)\b", re.I)
 _BOILERPLATE = re.compile(r"brand|minor_version|encoder|software|duration|android\.", re.I)
 
@@ -18,7 +21,8 @@ _BOILERPLATE = re.compile(r"brand|minor_version|encoder|software|duration|androi
 class Recording:
     """`size` is upright, and `shape` is its width over its height as it is shown.
 
-    `voices` counts its channels of sound. `attached` counts its other streams, such as subtitles.
+    `voices` counts its channels of sound. `attached` is anything else that the file has, such as
+    subtitles.
     """
 
     path: Path
@@ -31,7 +35,7 @@ class Recording:
     tracks: int = 0
     voices: int = 0
     sound_rate: int = 0
-    attached: int = 0
+    attached: bool = False
     camera: Mapping[str, object] = field(default_factory=dict)
     notes: Mapping[str, object] = field(default_factory=dict)
 
@@ -45,6 +49,8 @@ def read_recording(path: Path) -> Recording:
             return Recording(
                 path, video.size, shape, 1 / first.length, transparent=video.transparent
             )
+        with path.open("rb") as file:
+            extras = has_extras(file) or any(map(pixels.side_data.get, _SIDE_DATA))
         with video.opened() as (container, stream):
             sounds = [own.codec_context for own in container.streams.audio if own.codec_context]
             tags = {name: text for name, text in container.metadata.items() if text.strip()}
@@ -63,7 +69,7 @@ def read_recording(path: Path) -> Recording:
                 tracks=len(container.streams.audio),
                 voices=sum(sound.channels for sound in sounds),
                 sound_rate=max((sound.sample_rate for sound in sounds), default=0),
-                attached=len(container.streams) - len(container.streams.audio) - 1,
+                attached=extras or len(container.streams) > len(container.streams.audio) + 1,
                 camera=camera,
                 notes=notes,
             )

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageChops
 
 from calib.media import images
+from calib.media.containers import has_extras
 from calib.media.formats.tags import CROP, ORIGINAL
 from calib.media.opening import reading
 from calib.media.profiles import to_srgb
@@ -141,6 +142,8 @@ def _has_attachment(file: BinaryIO, stored: Image.Image) -> bool:
         file.seek(max(file.seek(0, 2) - 4096, 0))
         tail = file.read().rstrip(b"\0")
         return "mp" in stored.info or (bool(tail) and not tail.endswith(b"\xff\xd9"))
+    if has_extras(file):
+        return True
     if stored.format == "AVIF":
         return b"tmap" in _head(file) or CROP in stored.info
     moving = b"MotionPhoto" in (stored.info.get("xmp") or b"")
