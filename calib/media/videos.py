@@ -16,7 +16,7 @@ from PIL import Image, ImageSequence
 
 from calib.errors import UnreadableFile
 from calib.media import images
-from calib.media.containers import is_cut_off
+from calib.media.containers import has_extras, is_cut_off
 from calib.media.formats.tags import CROP
 from calib.media.frame_sampling import every
 from calib.media.profiles import to_srgb
@@ -161,6 +161,10 @@ class Movie:
         """The length that the header gives. 0 if it gives none."""
         with self.opened() as (container, _):
             return self._promised or (container.duration or 0) / av.time_base
+
+    def has_extras(self) -> bool:
+        """Whether its file has data beside its tracks."""
+        return has_extras(self._file)
 
     def sound(self) -> Iterator[Samples]:
         """On the picture's clock. There may be none."""

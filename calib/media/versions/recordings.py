@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from calib.media.containers import has_extras
 from calib.media.opening import reading_video
 from calib.media.videos import Movie
 
@@ -49,8 +48,7 @@ def read_recording(path: Path) -> Recording:
             return Recording(
                 path, video.size, shape, 1 / first.length, transparent=video.transparent
             )
-        with path.open("rb") as file:
-            extras = has_extras(file) or any(map(pixels.side_data.get, _SIDE_DATA))
+        extras = video.has_extras() or any(map(pixels.side_data.get, _SIDE_DATA))
         with video.opened() as (container, stream):
             sounds = [own.codec_context for own in container.streams.audio if own.codec_context]
             tags = {name: text for name, text in container.metadata.items() if text.strip()}
