@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 
-from calib.analyses.choices.listing import Row, groups_table, lapsed, last_rules, list_removals
+from calib.analyses.choices.carrying import lapsed
+from calib.analyses.choices.listing import Row, groups_table, last_rules, list_removals
+from calib.analyses.choices.reviewing import Reviewer
 from calib.analyses.groups.building import Grouping, group_rules
 from calib.analyses.groups.preferring import Folders
 from calib.analyses.histogram import Histogram, histogram_of
@@ -1279,7 +1281,7 @@ class Library:
 
         A group's first file is its representative, and is `suggested`. Another is `spare` only if
         the representative holds all that it has. The first call reads the files, so it takes
-        longer.
+        longer. Until there is a threshold, the groups are of byte-identical files.
 
         Parameters
         ----------
@@ -1307,8 +1309,11 @@ class Library:
         >>> groups[groups.suggested].group.is_unique
         True
         """
-        rules = group_rules(self._rules(RuleChoice(th, cutoff, config, kind, direction)))
-        grouping = Grouping.of(self._current, rules, prefer)
+        choice = RuleChoice(th, cutoff, config, kind, direction)
+        resolved = choice.resolve(self._current.finished(), self.config_path, or_identical=True)
+        grouping = Grouping.of(
+            self._current, group_rules(self._validator.checked(resolved)), prefer
+        )
         for notice in lapsed(grouping, choices := read_choices(self._database)):
             warn(notice)
         return groups_table(grouping, grouping.examined(progress=progress), choices)
@@ -1349,12 +1354,7 @@ class Library:
         """
         from calib.ui.review import Review
 
-        def regroup(strict: bool) -> tuple[Grouping, Standing]:
-            own = choice.resolve(self._current.finished(), self.config_path)
-            standing = self._validator.standing(own if strict else own._replace(named=True))
-            return Grouping.of(self._current, group_rules(own), prefer), standing
-
-        choice = RuleChoice(th, cutoff, config, kind, direction)
+        regroup = partial(self._regroup, RuleChoice(th, cutoff, config, kind, direction), prefer)
         return Review(self._current, regroup, self.reports / "choices.csv")
 
     def choices(
@@ -1365,12 +1365,15 @@ class Library:
         config: Config | PathLike | None = None,
         kind: str | None = None,
         direction: str | None = None,
+        accept: str | None = None,
+        prefer: Folders = None,
         progress: bool = True,
     ) -> pd.DataFrame:
         """List the files that a person marked for removal in `review`, with absolute paths.
 
         A file is held back, with a warning, unless it and its kept copies are there with their
         scanned bytes. The groups are those that the review last showed, unless you name a rule.
+        The column `spare` is false for a file that has something which no kept file has.
 
         Parameters
         ----------
@@ -1386,20 +1389,36 @@ class Library:
             "image" or "video". The default is both.
         direction
             For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
+        accept
+            "spare" first marks every spare file that is still undecided, and "identical" only the
+            byte-identical ones. The groups are then the exported config's, if there is one and you
+            name no rule. Unless the rule is certified and current, "spare" too marks only
+            byte-identical files.
+        prefer
+            A reference folder, or a list of them. `accept` marks none of its files.
         progress
             Whether to show a progress bar.
 
         Examples
         --------
         >>> list(lib.choices().columns)
-        ['path', 'kept', 'bytes', 'reason']
+        ['path', 'kept', 'bytes', 'reason', 'spare']
         """
         choice, snapshot = RuleChoice(th, cutoff, config, kind, direction), self._current.finished
-        if not (choices := read_choices(self._database)):
+        if accept is None and not read_choices(self._database):
             return listings.table_of([], *Row._fields)
-        if choice.is_given or (rules := last_rules(snapshot(), kind)) is None:
-            rules = group_rules(choice.resolve(snapshot(), self.config_path))
-        rows = list_removals(Grouping.of(self._current, rules), choices, progress=progress)
+        by_config = choice.is_given or (accept is not None and self.config_path.exists())
+        rules = None if by_config else last_rules(snapshot(), kind)
+        if rules is None and accept is not None:
+            grouping, standing = self._regroup(choice, prefer, strict=True)
+        else:
+            if rules is None:
+                rules = group_rules(choice.resolve(snapshot(), self.config_path, or_identical=True))
+            grouping, standing = Grouping.of(self._current, rules, prefer), Standing()
+        if accept is not None:
+            reviewer = Reviewer(self._database, lambda _strict: (grouping, standing))
+            reviewer.accept_all(accept, progress=progress)
+        rows = list_removals(grouping, read_choices(self._database), progress=progress)
         return listings.table_of(rows, *Row._fields)
 
     def report(
@@ -1567,6 +1586,14 @@ class Library:
         from calib.ui.labeller import Labeller
 
         return Labeller(session, self._current, direction=direction, command=command, **options)
+
+    def _regroup(
+        self, choice: RuleChoice, prefer: Folders, strict: bool
+    ) -> tuple[Grouping, Standing]:
+        """If `strict`, a refuted rule raises unless it was named."""
+        resolved = choice.resolve(self._current.finished(), self.config_path, or_identical=True)
+        standing = self._validator.standing(resolved if strict else resolved._replace(named=True))
+        return Grouping.of(self._current, group_rules(resolved), prefer), standing
 
     def _rules(
         self, choice: RuleChoice, only: Kind | None = None, *, whole: bool = False

@@ -88,15 +88,17 @@ def test_a_copied_card_is_spare_in_whole_pairs(tmp_path):
     image.save(card.parent / "edited/IMG_1.jpg", quality=96)
     lib = calib.scan(card.parent)
     groups = lib.groups(th=10).set_index("path")
-    assert set(groups.index[groups.spare]) == {"backup/IMG_1.dng", "backup/IMG_1.jpg"}
+    # The pair that has more with it is the one to keep.
+    copies = {f"{folder}/IMG_1.{end}" for folder in ("backup", "card") for end in ("dng", "jpg")}
+    assert set(groups.index[groups.spare]) == copies
 
     def listed():
         return {Path(path).relative_to(card.parent).as_posix() for path in lib.choices().path}
 
     choose(review := lib.review(th=10), "card/IMG_1.dng", "accept")
-    assert listed() == {"backup/IMG_1.dng", "backup/IMG_1.jpg"}
+    assert listed() == copies and lib.choices().spare.all()
     choose(review, "card/IMG_1.dng", "clear")
-    choose(review, "card/IMG_1.jpg", "remove")
+    choose(review, "described/IMG_1.jpg", "remove")
     choose(review, "card/IMG_1.dng", "accept")
     assert "backup/IMG_1.jpg" not in listed()
 

@@ -3,9 +3,10 @@
 import csv
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,6 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import calib
-from calib.media.companions import companions_of
 from tests.making import (
     AT,
     choose,
@@ -248,25 +248,6 @@ def test_one_file_under_two_imported_paths_is_not_its_own_copy(media):
         choose(lib.review(th=6), "alias/0.jpg", "remove")
 
 
-@pytest.mark.parametrize(
-    ("name", "own", "others"),
-    [
-        (
-            "IMG_1.HEIC",
-            "IMG_1.mov IMG_1.AAE IMG_O1.AAE img_1.CR2",
-            "IMG_1.JPG IMG_10.mov IMG_1.png",
-        ),
-        ("a.b.jpg", "a.b.xmp a.b.jpg.xmp a.b.JPG.json a.b.nef.xmp", "a.xmp a.b.png.xmp a.b.txt"),
-        ("x(1).jpg", "x.jpg(1).json x.jpg.supplemental-metadata(1).json", "x.jpg.json"),
-        ("x.mp4", "x.mp4.suppl.json x.srt x.jpg", "x.webm x.mov"),
-    ],
-)
-def test_files_belong_together_by_name(work, name, own, others):
-    for each in [name, *own.split(), *others.split()]:
-        (work / each).touch()
-    assert {path.name for path in companions_of(work / name)} == set(own.split())
-
-
 @pytest.mark.parametrize("companion", ["0.xmp", "0.jpg.json", "0.CR2", "0.AAE"])
 def test_a_file_with_a_companion_of_its_own_stays(media, companion):
     (media / "small" / companion).write_text("only here")
@@ -294,6 +275,137 @@ def test_a_copied_live_photo_goes_whole_or_not_at_all(work):
     assert listed(lib) == ["b/IMG.AAE", "b/IMG.jpg", "b/IMG.mov"]
     Path("b/IMG.AAE").write_text("another")
     assert listed(lib) == [] and spare(lib) == ["shared.jpg"]
+
+
+def remove_and_rescan(lib, paths):
+    for path in paths:
+        (lib.root / path).unlink()
+    return calib.scan(lib.root)
+
+
+def test_a_finished_group_stays_finished_after_a_clean_up(stranger):
+    review = stranger.review(th=6)
+    for path in ("0.png", "1.png"):
+        choose(review, path, "accept")
+    lib = remove_and_rescan(stranger, listed(stranger))
+    page = lib.review(th=6).start()
+    assert page["tally"] == "1 of 3 reviewed · 0 marked to remove · 1 more group cleaned up"
+    assert chosen(lib) == {"0.png": "keep", "stranger.png": "keep"} and not page["notices"]
+
+
+def test_a_kept_file_is_never_marked_by_accept_in_a_later_group(media):
+    lib = calib.scan(media)
+    choose(lib.review(th=6), "0.png", "keep_all")
+    picture(0).reduce(3).save(media / "third.jpg")
+    review = calib.scan(media).review(th=6)
+    assert chosen(lib) == {"0.png": "keep", "small/0.jpg": "keep"}
+    choose(review, "0.png", "accept")
+    assert listed(lib) == ["third.jpg"]
+    choose(review, "0.png", "clear")
+    assert chosen(lib) == {}
+    review.undo(AT)
+    review.undo(AT)
+    assert chosen(lib) == {"0.png": "keep", "small/0.jpg": "keep"}
+
+
+def test_a_choice_to_keep_outlives_a_choice_in_a_group_without_the_file(work):
+    for name in "abc":
+        picture(0).save(f"{name}.png")
+    rows = [("a.png", "0000"), ("b.png", "0001"), ("c.png", "0007")]
+    lib = calib.from_hashes(hash_table(work / "h.csv", rows))
+    choose(lib.review(th=3), "c.png", "keep_all")
+    choose(lib.review(th=1), "b.png", "remove")
+    assert chosen(lib, th=3) == {"a.png": "keep", "c.png": "keep"}
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "the kept file changes"])
+def test_a_mark_outlasts_a_partial_clean_up_only_beside_the_same_kept_file(media, meanwhile):
+    shutil.copy(media / "small/0.jpg", media / "again.jpg")
+    lib = calib.scan(media)
+    choose(lib.review(th=6), "0.png", "accept")
+    if meanwhile != "nothing":
+        picture(0).reduce(4).save(media / "0.png")
+    lib = remove_and_rescan(lib, ["again.jpg"])
+    assert listed(lib) == (["small/0.jpg"] if meanwhile == "nothing" else [])
+
+
+def test_the_list_says_how_many_files_are_not_spare(stranger, cli):
+    review = stranger.review(th=6)
+    for path in ("stranger.png", "small/0.jpg", "1.png"):
+        choose(review, path, "remove")
+    result = cli("choices", "--json")
+    unique = {Path(file["path"]).name for file in result.json if not file["spare"]}
+    assert unique == {"stranger.png", "1.png"} and "Not spare: 2." in result.err
+
+
+def test_accepting_without_a_browser_needs_what_the_bulk_keys_need(media, cli):
+    (media / "backup").mkdir()
+    for name in ("0.png", "5.png"):
+        shutil.copy(media / name, media / "backup")
+    lib, identical = calib.scan(media), ["backup/0.png", "backup/5.png"]
+    result = cli("choices", "--th", 6, "--accept", "spare")
+    assert listed(lib) == identical and "has no current certificate" in result.err
+
+    lib.label(oracle=same)
+    lib.export()
+    cli("choices", "--accept", "identical")
+    assert listed(lib) == identical
+    choose(lib.review(), "small/1.jpg", "keep")
+    assert "Not spare: 0." in cli("choices", "--accept", "spare").err
+    assert listed(lib) == [*identical, "small/0.jpg", "small/2.jpg", "small/3.jpg"]
+    assert '"identical" or "spare"' in cli("choices", "--accept", "all", status=2).err
+
+
+def test_accepting_without_a_browser_leaves_a_reference_folder_alone(media, cli):
+    shutil.copy(media / "5.png", media / "small/5.png")
+    lib = calib.scan(media)
+    cli("choices", "--accept", "identical", "--prefer", "small")
+    assert listed(lib) == ["5.png"]
+
+
+def test_identical_files_need_no_threshold(media, cli):
+    shutil.copy(media / "5.png", media / "5 copy.png")
+    lib = calib.scan(media)
+    result = cli("groups", "--json")
+    assert [(file["path"], file["spare"]) for file in result.json] == [
+        ("5.png", False),
+        ("5 copy.png", True),
+    ]
+    assert "no threshold for the pictures yet" in result.err
+    page = choose(lib.review(), "5.png", "accept")
+    assert "only byte-identical ones" in page["notices"][0] and listed(lib) == ["5 copy.png"]
+    assert len(lib.groups(th=6)) == 10 and "no threshold yet" in cli("pairs", status=2).err
+
+
+def test_an_imported_file_that_is_swapped_under_its_size_and_date_is_noticed(work):
+    picture(0).save("kept.bmp")
+    picture(0).reduce(2).save("copy.jpg")
+    lib = calib.from_hashes(
+        hash_table(work / "h.csv", [("kept.bmp", "00ff"), ("copy.jpg", "00ff")])
+    )
+    choose(lib.review(th=6), "kept.bmp", "accept")
+    assert spare(lib) == listed(lib) == ["copy.jpg"]
+    before = Path("kept.bmp").stat()
+    picture(1).save("kept.bmp")
+    os.utime("kept.bmp", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert Path("kept.bmp").stat().st_size == before.st_size
+    assert spare(lib) == listed(lib) == []
+
+
+@pytest.mark.parametrize("kept", [0, 1])
+def test_an_imported_choice_that_has_only_sizes_and_dates_holds_for_a_spare_file(work, kept):
+    picture(0).save("kept.bmp")
+    picture(0).reduce(2).save("copy.jpg")
+    lib = calib.from_hashes(
+        hash_table(work / "h.csv", [("kept.bmp", "00ff"), ("copy.jpg", "00ff")])
+    )
+    choose(lib.review(th=6), "kept.bmp", "accept")
+    picture(kept).save("kept.bmp")
+    with closing(sqlite3.connect(lib.store)) as connection, connection:  # as 0.14 stored them
+        for path in map(Path, ("kept.bmp", "copy.jpg")):
+            stamp = f"{path.stat().st_size} {path.stat().st_mtime_ns}"
+            connection.execute("UPDATE choices SET stamp = ? WHERE path = ?", (stamp, bytes(path)))
+    assert listed(calib.open()) == ([] if kept else ["copy.jpg"])
 
 
 ACTIONS = st.sampled_from(["keep", "remove", "remove", "accept", "clear", "undo", "vanish"])

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -138,6 +139,17 @@ def test_the_second_run_opens_no_picture_and_a_damaged_cache_does_no_harm(media,
         assert calib.open().groups(th=6).equals(first) and first.spare.sum() == 4
     lib.store.with_suffix(".cache").write_bytes(b"damaged" * 1000)
     assert calib.open().groups(th=6).equals(first)
+
+
+def test_no_flipped_bit_in_the_cache_changes_which_files_are_spare(media):
+    lib = calib.scan(media)
+    first, cache = lib.groups(th=6), lib.store.with_suffix(".cache")
+    whole = cache.read_bytes()
+    verdicts = [found.span() for found in re.finditer(rb'"DETAIL", [01]', whole)]
+    assert len(verdicts) == 4
+    for at in (at for start, end in verdicts for at in (start + 1, end - 1)):
+        cache.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        assert calib.open().groups(th=6).equals(first)
 
 
 def test_nothing_is_spare_beside_a_file_that_is_gone_or_changed(media):

@@ -51,12 +51,23 @@ def original():
         (lambda image: ImageOps.scale(image, 1.7), "b.jpg", {"quality": 95}, "an enlargement"),
         (lambda image: ImageOps.scale(image, 2), "b.png", {}, "an enlargement"),
         (lambda image: ImageOps.expand(image, 13, "white"), "b.jpg", {}, "an added border"),
+        (lambda image: ImageOps.expand(image, (0, 0, 0, 40)), "b.jpg", {}, "an added border"),
     ],
 )
 def test_a_copy_adds_nothing(original, edit, name, options, words):
     edit(original).save(name, **options)
     found = relation("original.jpg", name)
     assert found.holds and not found.reversed().holds and words in found.words
+
+
+@pytest.mark.parametrize("method", [*Image.Resampling, "reduce"])
+@pytest.mark.parametrize("size", [(640, 480), (641, 479)])
+def test_a_half_size_copy_of_a_soft_photo_is_spare_however_it_was_shrunk(method, size):
+    photo(0).resize(size).save("a.jpg", quality=92)
+    soft, half = Image.open("a.jpg"), (size[0] // 2, size[1] // 2)
+    (soft.reduce(2) if method == "reduce" else soft.resize(half, method)).save("b.jpg", quality=95)
+    found = relation("a.jpg", "b.jpg")
+    assert found.holds and found.words == "less detail"
 
 
 @pytest.mark.parametrize(
@@ -214,27 +225,30 @@ def quarter(frames):
     return [frame.reduce(4) for frame in frames]
 
 
-def test_a_small_copy_is_spare_with_its_bars_or_its_end_card():
+def test_a_small_copy_is_spare_with_bars_or_less_sound_or_footage():
     video("a.mp4", pan(0), sound=tune(0, 4))
-    card = Image.new("RGB", (80, 60), "navy")
-    ImageDraw.Draw(card).text((15, 25), "The end")
-    copies = {
-        "less detail, less sound": (quarter(pan(0)), None),
-        "less detail": (quarter(pan(0)), tune(0, 4)),
-        "an added title or end card": (quarter(pan(0)) + [card] * RATE, tune(0, 4)),
-        "an added border": ([ImageOps.expand(f, (0, 20)) for f in quarter(pan(0))], None),
-        "less footage": (quarter(pan(0))[: 2 * RATE], tune(0, 4)[:16000]),
-    }
-    for words, (frames, sound) in copies.items():
+    copies = [
+        ("less detail, no sound", quarter(pan(0)), None),
+        ("less detail", quarter(pan(0)), tune(0, 4)),
+        ("less detail, less footage", quarter(pan(0))[: 2 * RATE], tune(0, 4)[:16000]),
+    ]
+    for bars in ((0, 20), (0, 0, 0, 20), (0, 20, 0, 0), (20, 0, 0, 0)):
+        barred = [ImageOps.expand(frame, bars) for frame in quarter(pan(0))]
+        copies.append(("less detail, an added border", barred, tune(0, 4)))
+    for words, frames, sound in copies:
         found = compared("a.mp4", video("b.mp4", frames, sound=sound))
-        assert found.holds and words in found.words, found.words
+        assert found.holds and found.words == words
 
 
 def test_a_small_copy_with_a_second_or_a_sound_of_its_own_is_not():
     video("a.mp4", pan(0), sound=tune(0, 4))
     small, spoken = quarter(pan(0)), tune(0, 4)
     spoken[16000:24000] += tune(1, 1)
+    card = Image.new("RGB", (80, 60), "navy")
+    ImageDraw.Draw(card).text((15, 25), "Room 317")
     copies = [
+        ("footage", small + [card] * RATE, None),
+        ("footage", [*small[:19], quarter(pan(1, 1))[0], *small[20:]], None),
         ("footage", small + quarter(pan(1, 1)), None),
         ("footage", small[:20] + quarter(pan(1, 1)) + small[32:], None),
         ("sound", small, tune(1, 4)),
@@ -243,6 +257,59 @@ def test_a_small_copy_with_a_second_or_a_sound_of_its_own_is_not():
     for words, frames, sound in copies:
         found = compared("a.mp4", video("b.mp4", frames, sound=sound))
         assert not found.holds and f"{words} that the other lacks" in found.words, found.words
+
+
+def slides(date):
+    for number in range(3):
+        page = Image.new("RGB", (960, 540), "white")
+        lines = [f"Point {row} of slide {number} is about much the same" for row in range(5)]
+        for row, line in enumerate([*lines, f"The exam is on {date if number == 1 else 3} May"]):
+            ImageDraw.Draw(page).text((50, 60 + 70 * row), line, "black", font_size=24)
+        yield from [page] * 6
+
+
+def filmed(source, target):
+    """The same frames, as if straight from a camera."""
+
+    def name_the_camera(stream):
+        stream.container.metadata["model"] = "Test camera"
+
+    return remux(source, target, prepare=name_the_camera)
+
+
+@pytest.mark.parametrize("date", [12, 19])
+def test_one_digit_on_one_slide_keeps_a_small_lecture(date):
+    filmed(video("large.mp4", slides(12), rate=3), "large.mov")
+    video("small.mp4", [page.reduce(3) for page in slides(date)], rate=3)
+    found = compared("large.mov", "small.mp4")
+    assert found.holds == (date == 12) != ("different in places" in found.words)
+
+
+PATCHES = {
+    "nothing": lambda patch: patch,
+    "pixelated": lambda patch: patch.reduce(6).resize(patch.size, Image.Resampling.NEAREST),
+    "blurred": lambda patch: patch.filter(ImageFilter.GaussianBlur(3)),
+    "grey": lambda patch: patch.convert("L"),
+}
+
+
+@pytest.mark.parametrize("patch", PATCHES)
+def test_a_small_clean_video_is_not_spare_beside_one_with_a_patch(patch):
+    frames, box = pan(0, 3), (150, 100, 174, 124)
+    video("small.mp4", [frame.reduce(2) for frame in frames])
+    for frame in frames:
+        frame.paste(PATCHES[patch](frame.crop(box)), box)
+    filmed(video("large.mp4", frames), "large.mov")
+    assert compared("large.mov", "small.mp4").holds == (patch == "nothing")
+
+
+def test_footage_that_a_trim_only_hides_counts():
+    video("whole.mp4", pan(0))
+    remux("whole.mp4", "hiding.mp4", clock=lambda seconds: seconds - 2)
+    large = [ImageOps.scale(frame, 1.5) for frame in pan(0)[2 * RATE :]]
+    filmed(video("large.mp4", large), "large.mov")
+    assert compared("whole.mp4", "hiding.mp4", (0, 2)).holds
+    assert "footage that the other lacks" in compared("large.mov", "hiding.mp4").words
 
 
 def test_overlapping_cuts_each_have_their_own_footage():
@@ -260,11 +327,7 @@ def test_at_one_size_only_the_same_frames_or_a_lost_camera_make_a_video_spare():
         found = compared("a.mp4", video(name, edited, crf=16))
         assert not found.holds and not found.reversed().holds
     assert compared("a.mp4", remux("a.mp4", "a.mkv")).differences == ()
-
-    def name_the_camera(stream):
-        stream.container.metadata["model"] = "Test camera"
-
-    remux("a.mp4", "camera.mov", prepare=name_the_camera)
+    filmed("a.mp4", "camera.mov")
     assert compared("camera.mov", "b.mp4").holds and compared("camera.mov", "large.mp4").holds
     assert not compared("a.mp4", "camera.mov").holds
 

@@ -1,5 +1,6 @@
 """Chooses each kind's rule, from what the user gave and what the library has exported."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +17,15 @@ from calib.store.workspace import PathLike
 
 
 class Resolved(NamedTuple):
-    """The `rules` may be adjusted from those of `config`. `named` says that the user chose them."""
+    """The `rules` may be adjusted from those of `config`. `named` says that the user chose them.
+
+    Of the collections `without_rule`, only byte-identical files can be listed.
+    """
 
     rules: dict[Collection, Rule]
     config: Config | None
     named: bool
+    without_rule: Sequence[Collection] = ()
 
     @property
     def between(self) -> Between | None:
@@ -48,15 +53,26 @@ class RuleChoice(NamedTuple):
         return any(value is not None for value in self._replace(kind=None))
 
     def resolve(
-        self, snapshot: Snapshot, exported: Path, only: str | None = None, *, whole: bool = False
+        self,
+        snapshot: Snapshot,
+        exported: Path,
+        only: str | None = None,
+        *,
+        whole: bool = False,
+        or_identical: bool = False,
     ) -> Resolved:
         """A kind that the config lacks is listed only if `th` is given. `only` replaces `kind`.
 
-        With `whole`, it is about all the pairs, whatever limit the library or the config has.
+        With `whole`, it is about all the pairs, whatever limit the library or the config has. With
+        `or_identical`, a scanned kind that has no rule is listed as being without one.
         """
         snapshot = snapshot.whole if whole else snapshot
         named = self.th is not None or self.config is not None
+        # Imported hashes say nothing of the bytes, and a cutoff is part of a rule.
+        or_identical &= not snapshot.catalog.settings.imported
         if not (named or exported.exists()):
+            if or_identical and not self.is_given:
+                return Resolved({}, None, named, snapshot.held(only or self.kind))
             raise BadInput("There is no threshold yet. Give `--th N`, or run `calib export`.")
         source = self.config if named else exported
         config = None if source is None else as_config(source)
@@ -70,14 +86,15 @@ class RuleChoice(NamedTuple):
             base.require_recipe(own.recipe.name)
             if own.signature:
                 base.check_decoders(own.signature)
-        for own in (own for own in held if own not in listed):
+        without_rule = [own for own in held if own not in listed]
+        for own in () if or_identical else without_rule:
             lack = f"The config has no [{own.kind}] rule. Run `calib export --kind {own.kind}`."
             if not listed:
                 raise BadInput(lack)
             warn(f"No {own.noun} are listed. {lack}")
         scopes = {kind: _as_measured(snapshot, rule) for kind, rule in given.items() if not whole}
         under = {scopes.get(rule.kind, snapshot).under(rule): rule for rule in rules}
-        return Resolved(under, config, named)
+        return Resolved(under, config, named, without_rule if or_identical else ())
 
 
 def _as_measured(snapshot: Snapshot, rule: Rule) -> Snapshot:

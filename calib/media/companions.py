@@ -1,77 +1,227 @@
-"""Finds the files that belong together by name: a Live Photo's halves, RAW+JPEG and sidecars."""
+"""Finds the files of a folder that belong together, by how their names relate.
+
+A file belongs to the pictures or videos that it is most closely named after. Its own ending plays
+no part, except to tell whether it is a picture or a video itself.
+"""
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Mapping
+import unicodedata
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from calib.media.names import MEDIA_SUFFIXES, RAW_SUFFIXES, UNSUPPORTED_RAW
 
+# One shot can be a photo, a RAW file and a clip, and none of them stands in for another.
 _ROLES = (
     dict.fromkeys(MEDIA_SUFFIXES, "other")
     | dict.fromkeys(RAW_SUFFIXES | UNSUPPORTED_RAW, "raw")
     | dict.fromkeys((".jpg", ".jpeg", ".heic", ".heif", ".hif"), "photo")
     | dict.fromkeys((".mov", ".mp4", ".mp"), "clip")
 )
-# Google Takeout adds ".supplemental-metadata", cuts that short, and numbers a repeated name last.
-_SIDECAR = re.compile(r"(.+?)(?:\.s(?:u[a-z-]*)?|\.)?(\(\d+\))?\.(?:xmp|aae|json|pp3|dop|thm|srt)")
-# Apple's record of an edit to IMG_1234 may be IMG_O1234.AAE.
-_ORIGINAL_MARK = re.compile(r"(?<=^img_)o(?=\d+\.aae$)")
+# A repeated name gets a number, which some programs put last: x(1).jpg has x.jpg(1).json.
+_COUNTER = re.compile(r" ?\(\d+\)")
+# A letter before the number marks a variant: IMG_1234.HEIC has IMG_O1234.AAE.
+_VARIANT_MARK = re.compile(r"(?<=[_-])[a-z](?=\d)")
+_WORD_START = re.compile(r"(?<=[\W_])[^\W_]")
+_UP_TO_LAST_DIGIT = re.compile(r"[^.]*\d")
+# A name must be this long to count in the middle of another, or to go on into a longer word.
+_TELLING_LENGTH = 3
+# From this length on, a name may have been cut off anywhere.
+_CUT_LENGTH = 20
+# More files than this that build on one name are a series, such as the frames of a film.
+_LARGEST_FAMILY = 12
 
 
-class _Name(NamedTuple):
-    """A sidecar's `suffix` is that of the one file that it is for, or empty if it is for all."""
+class Relatives(NamedTuple):
+    """The files of its folder that a file is related to by name.
 
-    stem: str
-    suffix: str
-    role: str
+    `companions` go with it whatever they hold: its sidecars, the other halves of its shot, and
+    their sidecars. A sidecar's are the files that it describes. `namesakes` are pictures or videos
+    that go with it unless they are its copies: IMG_7_depth.png does, and IMG_7_small.png does not.
+    """
+
+    companions: tuple[Path, ...] = ()
+    namesakes: tuple[Path, ...] = ()
 
 
-def companions_of(path: Path) -> list[Path]:
-    """Those in its folder, as that is now. A sidecar's are the files that it describes."""
-    if (own := _parsed(path.name)) is None:
-        return []
+def relatives_of(path: Path) -> Relatives:
+    """As its folder is now."""
     with suppress(OSError, ValueError):
-        namesakes = _listing(path.parent, path.parent.stat().st_mtime_ns).get(own.stem, ())
-        return [path.with_name(name) for name, other in namesakes if _belong(own, other)]
-    return []
+        folder = _folder(path.parent, path.parent.stat().st_mtime_ns)
+        companions, namesakes = folder.companions(path.name), folder.namesakes.get(path.name, ())
+        return Relatives(
+            tuple(map(path.with_name, sorted(companions))),
+            tuple(map(path.with_name, sorted(set(namesakes) - companions))),
+        )
+    return Relatives()
 
 
 def is_half(path: Path) -> bool:
     """Whether a companion is itself a picture or a video, and not a RAW file or a sidecar."""
-    return _ROLES.get(path.suffix.lower()) in ("photo", "clip", "other")
+    return _Name.of(path.name).role in ("photo", "clip", "other")
 
 
-def _belong(first: _Name, second: _Name) -> bool:
-    roles = {first.role, second.role}
-    if len(roles) == 2 and "sidecar" in roles:
-        suffix, its_own = (first.suffix, second.suffix)[:: 1 if first.role == "sidecar" else -1]
-        # A RAW file goes with its JPEG, and so must the RAW file's sidecar.
-        return suffix in ("", its_own) or (_ROLES.get(suffix) == "raw" and "photo" in roles)
-    return len(roles) == 2 and "other" not in roles
+class _Name(NamedTuple):
+    """`folded` is without case, and `stem` is that without its ending. A sidecar has no `role`."""
+
+    given: str
+    folded: str
+    stem: str
+    role: str | None
+
+    @classmethod
+    def of(cls, given: str) -> "_Name":
+        folded = unicodedata.normalize("NFC", given).casefold()
+        stem, suffix = os.path.splitext(folded)  # noqa: PTH122
+        return cls(given, folded, stem, None if given.startswith(".") else _ROLES.get(suffix))
+
+    @property
+    def shot(self) -> str:
+        """What a camera numbered it as, before programs added to that. It may be empty."""
+        numbered = _UP_TO_LAST_DIGIT.match(_COUNTER.sub("", self.stem))
+        return numbered[0] if numbered else ""
+
+    def is_half_of(self, other: "_Name") -> bool:
+        return self.role != other.role and "other" not in (self.role, other.role)
 
 
 @lru_cache(maxsize=4096)
-def _listing(folder: Path, _mtime_ns: int) -> Mapping[str, list[tuple[str, _Name]]]:
-    """By stem, for the stems that several files have."""
-    stems = defaultdict(list)
-    for name in sorted(os.listdir(folder)):  # noqa: PTH208
-        if parsed := _parsed(name):
-            stems[parsed.stem].append((name, parsed))
-    return {stem: names for stem, names in stems.items() if len(names) > 1}
+def _folder(path: Path, _mtime_ns: int) -> "_Folder":
+    return _Folder(map(_Name.of, os.listdir(path)))  # noqa: PTH208
 
 
-def _parsed(name: str) -> _Name | None:
-    name = name.lower()
-    stem, dot, suffix = name.rpartition(".")
-    if role := _ROLES.get(dot + suffix):
-        return _Name(stem, dot + suffix, role)
-    if not (sidecar := _SIDECAR.fullmatch(_ORIGINAL_MARK.sub("", name))):
-        return None
-    stem, dot, suffix = sidecar[1].rpartition(".")
-    stem, suffix = (stem, dot + suffix) if dot + suffix in _ROLES else (sidecar[1], "")
-    return _Name(stem + (sidecar[2] or ""), suffix, "sidecar")
+class _Folder:
+    """The relations among all the names of one folder."""
+
+    def __init__(self, names: Iterable[_Name]) -> None:
+        self.namesakes = defaultdict[str, set[str]](set)
+        self._halves = defaultdict[str, set[str]](set)
+        self._sidecars = defaultdict[str, set[str]](set)
+        self._owners = dict[str, set[str]]()
+        every = list(names)
+        media = _Media([name for name in every if name.role])
+        self._relate(media)
+        for sidecar in (name for name in every if not name.role):
+            for owner in media.described_by(sidecar):
+                self._sidecars[owner.given].add(sidecar.given)
+                self._owners.setdefault(sidecar.given, set()).add(owner.given)
+
+    def companions(self, name: str) -> set[str]:
+        halves = self._halves.get(name, set())
+        sidecars = (self._sidecars.get(owner, ()) for owner in (name, *halves))
+        return halves.union(self._owners.get(name, ()), *sidecars)
+
+    def _relate(self, media: "_Media") -> None:
+        parents = {name: media.built_on_by(name) for name in media.names}
+        family_sizes = Counter(
+            (found[0].stem, name.role) for name, found in parents.items() if found
+        )
+        for name, found in parents.items():
+            twins = [other for other in media.by_stem[name.stem] if other != name]
+            for twin in twins:
+                self._link(name, twin, as_halves=name.is_half_of(twin))
+            if found and family_sizes[found[0].stem, name.role] <= _LARGEST_FAMILY:
+                self._link_to_parents(name, found)
+            elif not twins:
+                for other in filter(name.is_half_of, media.of_shot(name.shot)):
+                    if len(media.by_stem[other.stem]) == 1:
+                        self._link(name, other, as_halves=True)
+
+    def _link_to_parents(self, name: _Name, parents: list[_Name]) -> None:
+        stem = parents[0].stem
+        has_its_role = any(parent.role == name.role for parent in parents)
+        # A number alone, as in "beach 2", only tells two files of one name apart.
+        adds_a_word = any(map(str.isalpha, name.stem[len(stem) :]))
+        for parent in parents:
+            if name.is_half_of(parent) and not has_its_role:
+                self._link(name, parent, as_halves=True)
+            elif adds_a_word and len(stem) >= _TELLING_LENGTH:
+                self._link(name, parent, as_halves=False)
+
+    def _link(self, first: _Name, second: _Name, *, as_halves: bool) -> None:
+        links = self._halves if as_halves else self.namesakes
+        links[first.given].add(second.given)
+        links[second.given].add(first.given)
+
+
+class _Media:
+    """A folder's pictures and videos, to be looked up by the beginnings of their names."""
+
+    def __init__(self, names: list[_Name]) -> None:
+        self.names = sorted(names, key=lambda name: name.folded)
+        self.by_stem = defaultdict[str, list[_Name]](list)
+        self._by_name = defaultdict[str, list[_Name]](list)
+        self._by_shot = defaultdict[str, list[_Name]](list)
+        for name in self.names:
+            self._by_name[name.folded].append(name)
+            self.by_stem[name.stem].append(name)
+            self._by_shot[name.shot].append(name)
+        keys = *self._by_name, *self.by_stem, *self._by_shot
+        self._lengths = sorted({len(key) for key in keys if key}, reverse=True)
+
+    def of_shot(self, shot: str) -> list[_Name]:
+        names = self._by_shot.get(shot, []) if len(shot) >= _TELLING_LENGTH else []
+        return names if len(names) <= _LARGEST_FAMILY else []
+
+    def built_on_by(self, name: _Name) -> list[_Name]:
+        """Those with the longest stem that this one's adds to."""
+        beginnings = (own for own in self._beginnings(name.stem) if own != name.stem)
+        return next(filter(None, map(self.by_stem.get, beginnings)), [])
+
+    def described_by(self, sidecar: _Name) -> list[_Name]:
+        """Those whose names have the longest stretch in common with its own."""
+        matches = [self._named_in(spelling) for spelling in _spellings(sidecar.folded)]
+        plain = _COUNTER.sub("", sidecar.stem)
+        matches += [self._going_on_from(cut) for cut in (plain, plain.partition(".")[0])]
+        if not any(owners for _, owners in matches):
+            later = (sidecar.folded[word.start() :] for word in _WORD_START.finditer(sidecar.stem))
+            matches += [
+                found for found in map(self._named_in, later) if found[0] >= _TELLING_LENGTH
+            ]
+        return max(matches, key=lambda match: match[0])[1]
+
+    def _named_in(self, text: str) -> tuple[int, list[_Name]]:
+        """The files whose name `text` begins with, and the length of that beginning."""
+        for key in self._beginnings(text):
+            if names := self._by_name.get(key) or self.by_stem.get(key) or self.of_shot(key):
+                return len(key), names
+        return 0, []
+
+    def _going_on_from(self, cut: str) -> tuple[int, list[_Name]]:
+        """The same for the files whose names begin with `cut`."""
+        first = bisect_left(self.names, cut, key=lambda name: name.folded)
+        following = self.names[first : first + _LARGEST_FAMILY + 1]
+        longer = list(takewhile(lambda name: name.folded.startswith(cut), following))
+        names = [n for n in longer if len(cut) >= _CUT_LENGTH or _may_end_at(n.folded, len(cut))]
+        is_telling = len(cut) >= _TELLING_LENGTH and len(longer) <= _LARGEST_FAMILY
+        return (len(cut), names) if names and is_telling else (0, [])
+
+    def _beginnings(self, text: str) -> Iterator[str]:
+        """Those that could be a name here, the longest first."""
+        return (text[:n] for n in self._lengths if n <= len(text) and _may_end_at(text, n))
+
+
+def _may_end_at(text: str, length: int) -> bool:
+    """IMG_7 is the beginning of IMG_7b, but not of IMG_70."""
+    joint = text[length - 1 : length + 1]
+    if len(joint) < 2:
+        return True
+    return not joint.isdigit() and not (joint.isalpha() and length <= _TELLING_LENGTH)
+
+
+def _spellings(sidecar: str) -> list[str]:
+    """Its name, and how the name of its file would begin if programs had not changed it."""
+    visible = sidecar.lstrip("._")
+    spellings = [sidecar, visible, _VARIANT_MARK.sub("", visible)]
+    if counter := _COUNTER.search(sidecar):
+        pieces = _COUNTER.sub("", sidecar).split(".")
+        for dots in range(1, len(pieces)):
+            spellings.append(".".join(pieces[:dots]) + counter[0] + "." + ".".join(pieces[dots:]))
+    return list(dict.fromkeys(spellings))

@@ -1,16 +1,13 @@
-"""Reads a container's own lengths, for what decoders pass over: a missing end, or extra data."""
+"""Reads a container's own lengths, for what decoders pass over, such as a missing end."""
 
 import os
 from collections.abc import Callable, Iterator
-from itertools import takewhile
 from typing import BinaryIO, NamedTuple
 
 _Check = Callable[[BinaryIO, int], bool]
 
-_EBML, _SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
+_EBML, _SEGMENT = b"\x1a\x45\xdf\xa3", 0x18538067
 _BOXES = (b"mdat", b"moov", b"moof", b"meta")
-# These hold the tracks or pictures, find the way in them, or only fill space.
-_PLAIN_BOXES = set(b"ftyp styp pdin meta moov mdat moof mfra sidx ssix free skip wide".split())
 _ASF = b"\x30\x26\xb2\x75\x8e\x66\xcf\x11"
 # The length of a transport stream's packets, and where in each the sync byte is.
 _PACKETS = ((188, 0), (192, 4), (204, 0))
@@ -35,14 +32,6 @@ def is_cut_off(file: BinaryIO) -> bool:
     """False also where the format gives no way to tell."""
     check = _check_for(file)
     return check is not None and check(file, file.seek(0, os.SEEK_END))
-
-
-def has_extras(file: BinaryIO) -> bool:
-    """Whether an MP4, MOV, HEIC or AVIF has other data, such as what stitches a 360° video."""
-    if _check_for(file) is not _boxes_overrun:
-        return False
-    plain = takewhile(lambda box: box.name in _PLAIN_BOXES, boxes(file))
-    return max((box.end for box in plain), default=0) < file.seek(0, os.SEEK_END)
 
 
 def picture_tail(file: BinaryIO, count: int) -> bytes:
@@ -111,21 +100,33 @@ def _webp_chunks(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
         at += at % 2
 
 
+def element_header(head: bytes) -> tuple[int, int, int | None] | None:
+    """A Matroska element's number, the size of its header, and its content's if that is given.
+
+    Each of the two numbers begins with a zero bit for every further byte that it takes.
+    """
+    padded = head.ljust(12, b"\0")
+    number_size = 9 - padded[0].bit_length()
+    length_size = 9 - padded[number_size].bit_length()
+    if number_size > 4 or length_size > 8 or number_size + length_size > len(head):
+        return None
+    unknown = (1 << 7 * length_size) - 1
+    size = int.from_bytes(head[number_size : number_size + length_size]) & unknown
+    element = int.from_bytes(head[:number_size])
+    return element, number_size + length_size, None if size == unknown else size
+
+
 def _elements_overrun(file: BinaryIO, size: int) -> bool:
     """Matroska and WebM. Zeros in place of an element are space that a download never filled."""
     at, end = 0, size
     while at < end:
-        head = _read(file, at, 16).ljust(16, b"\0")
-        name = 9 - head[0].bit_length()
-        width = 9 - head[name].bit_length()
-        if name > 4 or width > 8:
+        if (header := element_header(_read(file, at, 12))) is None:
             return True
-        unknown = (1 << 7 * width) - 1
-        length = int.from_bytes(head[name : name + width]) & unknown
-        at += name + width
-        if length == unknown:  # written live: its children follow
+        element, header_size, length = header
+        at += header_size
+        if length is None:  # written live: its children follow
             continue
-        if head.startswith(_SEGMENT):
+        if element == _SEGMENT:
             end = at + length if length else size
         else:
             at += length

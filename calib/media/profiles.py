@@ -32,6 +32,16 @@ def changes_colours(profile: bytes | None) -> bool:
     return bool(profile and _transform(profile))
 
 
+def is_srgb(profile: bytes) -> bool:
+    """Whether it is a sound profile that says only what viewers assume without one."""
+    try:
+        ImageCms.ImageCmsProfile(io.BytesIO(profile))
+    except OSError:
+        return False
+    is_whole = int.from_bytes(profile[:4]) == len(profile)
+    return is_whole and profile[16:20] in (b"RGB ", b"GRAY") and not changes_colours(profile)
+
+
 def deep_to_srgb(planes: NDArray[Any], profile: bytes) -> NDArray[np.uint8] | None:
     """Of `planes[y, x, channel]`, or None. Cut to 8 bits first, linear light loses its shadows."""
     from imagecodecs import CmsError, cms_profile, cms_transform

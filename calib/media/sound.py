@@ -17,24 +17,36 @@ Samples = NDArray[np.float32]
 _LATEST_START = 600
 
 
-def read_sound(container: InputContainer, *, origin: float) -> Iterator[Samples]:
-    """The default soundtrack in mono, from `origin` seconds on. Damaged parts are left out."""
+def main_soundtrack(container: InputContainer) -> av.AudioStream | None:
+    """The default one, or else the first. None if it cannot be decoded."""
     stream = max(container.streams.audio, key=_is_default, default=None)
-    if stream is None or stream.codec_context is None:
+    return None if stream is None or stream.codec_context is None else stream
+
+
+def read_sound(
+    container: InputContainer, *, origin: float, rate: int = RATE, stereo: bool = False
+) -> Iterator[Samples]:
+    """The main soundtrack from `origin` seconds on. Damaged parts are left out.
+
+    It is in mono, or with `stereo` as `[sample, left or right]`.
+    """
+    if (stream := main_soundtrack(container)) is None:
         return
-    resampler, early = av.AudioResampler("flt", "mono", RATE), None
+    resampler, early = av.AudioResampler("flt", "stereo" if stereo else "mono", rate), None
+    channels = (2,) if stereo else ()
     with suppress(av.FFmpegError):
         for packet in container.demux(stream):
             with suppress(av.FFmpegError, ValueError):  # a damaged packet, or a change of format
                 for frame in packet.decode():
                     if early is None:
                         lead = origin - (origin if frame.time is None else frame.time)
-                        early = round(RATE * lead) if abs(lead) < _LATEST_START else 0
-                        yield np.zeros(max(-early, 0), np.float32)
+                        early = round(rate * lead) if abs(lead) < _LATEST_START else 0
+                        yield np.zeros((max(-early, 0), *channels), np.float32)
                     for part in resampler.resample(frame):
                         samples = np.nan_to_num(part.to_ndarray()[0].astype(np.float32))
+                        samples = samples.reshape(-1, *channels)
                         yield samples[max(early, 0) :]
-                        early -= samples.size
+                        early -= len(samples)
 
 
 def _is_default(stream: av.AudioStream) -> bool:

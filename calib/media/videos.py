@@ -16,11 +16,12 @@ from PIL import Image, ImageSequence
 
 from calib.errors import UnreadableFile
 from calib.media import images
-from calib.media.containers import has_extras, is_cut_off
+from calib.media.containers import is_cut_off
 from calib.media.formats.tags import CROP
 from calib.media.frame_sampling import every
 from calib.media.profiles import to_srgb
 from calib.media.selective_decoding import Irregular, SelectiveDecoder, can_select
+from calib.media.sound import RATE as SOUND_RATE
 from calib.media.sound import Samples, read_sound
 
 Result = TypeVar("Result")
@@ -91,6 +92,10 @@ class Frame:
         width, height = (max(2 * int(n * min(side / max(size), 1) / 2), 2) for n in size)
         return self._scaled("rgb24", width, height, "AREA")
 
+    def resized(self, size: tuple[int, int]) -> Image.Image:
+        """In RGB, and of that size once it is upright."""
+        return self._scaled("rgb24", *images.turned(size, self.display.turn), "BICUBIC")
+
     def _scaled(self, mode: str, width: int, height: int, method: str) -> Image.Image:
         scaler, turn = self.display.scaler, self.display.turn
         if self.pixels.colorspace not in _SCALED_MATRICES:
@@ -123,7 +128,7 @@ class Animation:
             time += length
         self.seconds = time
 
-    def sound(self) -> Iterator[Samples]:
+    def sound(self, *, rate: int = SOUND_RATE, stereo: bool = False) -> Iterator[Samples]:
         return iter(())
 
 
@@ -162,15 +167,11 @@ class Movie:
         with self.opened() as (container, _):
             return self._promised or (container.duration or 0) / av.time_base
 
-    def has_extras(self) -> bool:
-        """Whether its file has data beside its tracks."""
-        return has_extras(self._file)
-
-    def sound(self) -> Iterator[Samples]:
-        """On the picture's clock. There may be none."""
+    def sound(self, *, rate: int = SOUND_RATE, stereo: bool = False) -> Iterator[Samples]:
+        """As `read_sound` gives it, on the picture's clock. There may be none."""
         with self.opened() as (container, stream):
             origin = float((stream.start_time or 0) * (stream.time_base or 0))
-            for samples in read_sound(container, origin=origin):
+            for samples in read_sound(container, origin=origin, rate=rate, stereo=stereo):
                 self.alive()
                 yield samples
 
@@ -235,11 +236,15 @@ class Movie:
         return None
 
     @contextmanager
-    def opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-        """The container, and the stream that is its picture."""
+    def opened(self, *, uncut: bool = False) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        """The container, and the stream that is its picture.
+
+        If `uncut`, its tracks also have the packets that an MP4's list of edits leaves out.
+        """
         self._file.seek(0)
+        options = _CONTAINERS | ({"ignore_editlist": "1"} if uncut else {})
         try:
-            container = av.open(self._file, "r", container_options=_CONTAINERS, **_TAGS)
+            container = av.open(self._file, "r", container_options=options, **_TAGS)
         except av.FFmpegError as error:
             reason = "not a video in a supported format, or cut off before its index"
             raise UnreadableFile(self._file.name, reason) from error

@@ -5,7 +5,7 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import cache, partial, reduce
 from importlib.metadata import version
 from pathlib import Path
@@ -26,7 +26,10 @@ _LARGEST_BLOB = 900_000_000  # SQLite's limit is a little higher
 
 
 class Cache:
-    """Any thread may use it. If its file cannot be read or written, it remembers nothing."""
+    """Any thread may use it. If its file cannot be read or written, it remembers nothing.
+
+    Every entry has a checksum of its key and its value, and one that fails it counts as missing.
+    """
 
     def __init__(self, store: Path) -> None:
         self._path, self._lock = store.with_suffix(".cache"), RLock()
@@ -34,17 +37,18 @@ class Cache:
 
     def get(self, key: bytes, compute: Callable[[], Any]) -> Any:
         """`compute` gives JSON, and is called only if there is nothing under `key`."""
-        if row := self._run("SELECT value FROM results WHERE key = ? AND json_valid(value)", key):
-            return json.loads(row[0])
-        value = json.dumps(compute())
-        self._run("REPLACE INTO results VALUES (?, ?)", key, value)
+        if (value := self.blob(key)) is None:
+            value = json.dumps(compute()).encode()
+            self.put_blob(key, value)
         return json.loads(value)
 
     def blob(self, key: bytes) -> bytes | None:
         return self._read(key, sqlite3.Blob.read)
 
     def put_blob(self, key: bytes, value: bytes | memoryview) -> None:
-        self._run("REPLACE INTO blobs VALUES (?, ?, ?)", key, _checksum(key, [value]), value)
+        row = key, _checksum(key, [value]), value
+        with self._used():
+            self._connected().execute("REPLACE INTO blobs VALUES (?, ?, ?)", row)
 
     def arrays(self, name: str) -> list[NDArray[Any]] | None:
         """Those that this version of calib put under `name`: all of them, or none."""
@@ -83,11 +87,6 @@ class Cache:
         Thread(target=put, daemon=False).start()
         begun.wait()
 
-    def _run(self, statement: str, *values: object) -> Any:
-        with self._used(), closing(self._connected().execute(statement, values)) as cursor:
-            return cursor.fetchone()
-        return None
-
     @contextmanager
     def _used(self) -> Iterator[None]:
         """By one thread at a time. An error only ends that use, and a damaged file is deleted."""
@@ -106,10 +105,6 @@ class Cache:
             finalize(self, connection.close)
             for setting in ("synchronous = OFF", "secure_delete = OFF", "page_size = 16384"):
                 connection.execute(f"PRAGMA {setting}")
-            connection.execute(
-                "CREATE TABLE IF NOT EXISTS results (key BLOB PRIMARY KEY, value TEXT NOT NULL) "
-                "WITHOUT ROWID"
-            )
             connection.execute(
                 "CREATE TABLE IF NOT EXISTS blobs "
                 "(key BLOB PRIMARY KEY, checksum INTEGER NOT NULL, value BLOB NOT NULL)"

@@ -5,18 +5,23 @@ import json
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from calib.store.database import Database
 
 Choice = Literal["keep", "remove"]
 
+# In place of a group's key, for a choice to keep whose group has given way to another.
+OUTLIVED = b""
+
 
 class Marks(NamedTuple):
     """One group's choices, by path. None is undecided, and `rule` is what made the group.
 
-    An imported file has no scanned bytes to be checked against, so its `stamps` stand in.
+    `stamps` are the digests that the files had then. Before version 0.15 a scanned file had none,
+    and an imported file had its size and date, with a space between.
     """
 
     choices: Mapping[str, Choice | None]
@@ -25,6 +30,27 @@ class Marks(NamedTuple):
 
     def of(self, path: str) -> Choice | None:
         return self.choices.get(path, "remove")  # format 7 listed only the files to keep
+
+    @property
+    def is_proven(self) -> bool:
+        """Whether it shows which files a person marked, and what those files held."""
+        return bool(self.rule) and not any(" " in stamp for stamp in self.stamps.values())
+
+    def rows(self, key: bytes) -> set["ChoiceRow"]:
+        return {
+            ChoiceRow(key, path, choice, self.stamps.get(path, ""), self.rule)
+            for path, choice in self.choices.items()
+        }
+
+
+class ChoiceRow(NamedTuple):
+    """The choice for one file, as it is stored under the `key` of its group."""
+
+    key: bytes
+    path: str
+    choice: Choice | None
+    stamp: str
+    rule: str
 
 
 # By the key of the group. One that nobody has touched has none.
@@ -36,29 +62,16 @@ def read_choices(database: Database) -> Choices:
         return _marks(connection.execute("SELECT * FROM choices"))
 
 
-def change_choices(
-    database: Database, before: Mapping[bytes, Marks | None], after: Mapping[bytes, Marks | None]
-) -> bool:
-    """False, with nothing changed, unless the store has `before`.
-
-    A choice replaces those of any other group that has one of its files.
-    """
+def replace_choices(database: Database, before: Set[ChoiceRow], after: Set[ChoiceRow]) -> bool:
+    """False, with nothing changed, unless `before` is all that the store has for these files."""
+    paths = [(path,) for path in {os.fsencode(row.path) for row in before | after}]
     with database.writing() as connection:
-        for key, marks in before.items():
-            rows = connection.execute("SELECT * FROM choices WHERE grouping = ?", (key,))
-            if _marks(rows).get(key) != marks:
-                return False
-        connection.executemany("DELETE FROM choices WHERE grouping = ?", zip(after))
-        new = [
-            (key, os.fsencode(path), choice, marks.stamps.get(path, ""), marks.rule)
-            for key, marks in after.items()
-            if marks
-            for path, choice in marks.choices.items()
-        ]
-        connection.executemany(
-            "DELETE FROM choices WHERE grouping IN (SELECT grouping FROM choices WHERE path = ?)",
-            [row[1:2] for row in new],
-        )
+        found = (connection.execute("SELECT * FROM choices WHERE path = ?", path) for path in paths)
+        rows = chain.from_iterable(found)
+        if {ChoiceRow(key, os.fsdecode(path), *rest) for key, path, *rest in rows} != before:
+            return False
+        connection.executemany("DELETE FROM choices WHERE path = ?", paths)
+        new = [(key, os.fsencode(path), *rest) for key, path, *rest in after]
         connection.executemany("INSERT INTO choices VALUES (?, ?, ?, ?, ?)", new)
     return True
 

@@ -31,7 +31,7 @@ _CHOICES = (
         grouping BLOB NOT NULL,        -- SHA-256 of all the group's paths and contents
         path BLOB NOT NULL,
         choice TEXT,                   -- keep or remove; NULL while undecided
-        stamp TEXT NOT NULL,           -- an imported file's size and date at that time
+        stamp TEXT NOT NULL,           -- the file's digest at that time; see `Marks`
         rule TEXT NOT NULL,            -- what made the group; empty if chosen before format 8
         PRIMARY KEY (grouping, path)
     ) WITHOUT ROWID""",

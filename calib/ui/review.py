@@ -3,7 +3,8 @@
 from collections.abc import Callable, Container, Mapping, Sequence
 from pathlib import Path
 
-from calib.analyses.choices.listing import groups_table, lapsed
+from calib.analyses.choices.carrying import count_cleaned_up, in_force, lapsed
+from calib.analyses.choices.listing import groups_table
 from calib.analyses.choices.marking import chosen_in, is_reviewed
 from calib.analyses.choices.removals import Removals
 from calib.analyses.choices.reviewing import Reviewer, Seen
@@ -26,6 +27,10 @@ _ABOUT = (
     "A spare file has nothing that the suggested copy lacks. Accept marks the spare files for "
     "removal, and keeps the rest. calib only records your choices: `calib choices` lists the "
     "marked files."
+)
+_UNSEEN = (
+    "Accept passed over the files whose pictures have not been on the screen. Wait for them or "
+    "scroll to them, and accept again."
 )
 
 
@@ -64,12 +69,13 @@ class Review(Widget):
     def start(self, name: str = "all") -> Json:
         """One filter's first group that is still to review."""
         self._reviewer.announce()
-        choices = read_choices(self._database)
+        choices = self._choices()
         self._reviewed_before = {key for key, marks in choices.items() if is_reviewed(marks)}
         return self.next_unreviewed({"filter": name, "page": 1}, None)
 
     def page(self, at: Json) -> Json:
-        reviewer, choices = self._reviewer, read_choices(self._database)
+        reviewer, stored = self._reviewer, read_choices(self._database)
+        choices = in_force(reviewer.grouping.groups, stored)
         self.gallery.follow(reviewer.grouping.examiner.snapshot)
         listed = self._filtered(at["filter"])
         keys, pages = [group.key.hex() for group in listed], max(-(-len(listed) // PAGE), 1)
@@ -90,11 +96,11 @@ class Review(Widget):
             "library": self.library,
             "about": _ABOUT,
             "comparing": sum(not group.examined for group in groups),
-            "identical": sum(group.identical and group.key not in choices for group in groups),
+            "identical": len(reviewer.untouched_identical(stored)),
             "standing": reviewer.standing.summary,
             "certified": len(reviewer.standing.certified) == len(reviewer.grouping.rules),
-            "notices": [*reviewer.standing.notices, *lapsed(reviewer.grouping, choices)],
-            "tally": _tally(groups, choices, removals),
+            "notices": [*reviewer.standing.notices, *lapsed(reviewer.grouping, stored)],
+            "tally": _tally(groups, choices, removals, count_cleaned_up(reviewer.grouping, stored)),
             "undo": printable(reviewer.undoable),
             "groups": [
                 self._group(group, numbers[group.key], choices, removals) for group in shown
@@ -103,7 +109,7 @@ class Review(Widget):
 
     def next_unreviewed(self, at: Json, after: str | None) -> Json:
         """It goes round to the start. With none left, it stays."""
-        choices, listed = read_choices(self._database), self._filtered(at["filter"])
+        choices, listed = self._choices(), self._filtered(at["filter"])
         keys = [group.key.hex() for group in listed]
         start = keys.index(after) + 1 if after in keys else 0
         in_turn = listed[start:] + listed[:start]
@@ -119,7 +125,10 @@ class Review(Widget):
         reviewer, seen = self._reviewer, self._seen(group)
         acts = {"accept": reviewer.accept, "keep_all": reviewer.keep_all, "clear": reviewer.clear}
         acts[action](seen)
-        if at.get("onward") and is_reviewed(read_choices(self._database).get(seen.key)):
+        finished = is_reviewed(self._choices().get(seen.key))
+        if action == "accept" and not finished:
+            return self.page(at) | {"done": _UNSEEN}
+        if at.get("onward") and finished:
             return self.next_unreviewed(at, group["key"])
         return self.page(at)
 
@@ -158,6 +167,9 @@ class Review(Widget):
 
     def __repr__(self) -> str:
         return f"<Review: {_summary(self._reviewer.examination.groups)}>"
+
+    def _choices(self) -> Choices:
+        return in_force(self._reviewer.grouping.groups, read_choices(self._database))
 
     def _filtered(self, name: str) -> list[Group]:
         """A group that is reviewed stays under "unreviewed" until a filter is chosen again."""
@@ -221,14 +233,15 @@ def _sizes(groups: Sequence[Group]) -> str:
     return f"{sum(len(group.members) for group in groups):,} files{space}"
 
 
-def _tally(groups: Sequence[Group], choices: Choices, removals: Removals) -> str:
+def _tally(groups: Sequence[Group], choices: Choices, removals: Removals, cleaned_up: int) -> str:
     touched = [group for group in groups if group.key in choices]
     going = [m for group in touched for m in group.members if m.file.path in removals.marked]
     size = sum(freed(m.disk for m in going if m.disk))
     size += sum(m.facts.size or 0 for m in going if not m.disk)
     reviewed = sum(is_reviewed(choices[group.key]) for group in touched)
     marked = f"{len(going):,} marked to remove" + f" ({bytes_text(size)})" * bool(size)
-    return f"{reviewed:,} of {len(groups):,} reviewed · {marked}"
+    gone = f" · {count_of(cleaned_up, 'more group')} cleaned up" if cleaned_up else ""
+    return f"{reviewed:,} of {len(groups):,} reviewed · {marked}{gone}"
 
 
 def _marked(count: int) -> str:

@@ -1,12 +1,12 @@
 """Lists the groups with a person's choices, and the marked files that may go."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
 
+from calib.analyses.choices.carrying import in_force, lapsed
 from calib.analyses.choices.marking import chosen_in
 from calib.analyses.choices.removals import Removals
 from calib.analyses.groups.building import Grouping
@@ -18,19 +18,22 @@ from calib.collection.snapshot import Snapshot
 from calib.errors import warn
 from calib.store.choices import Choices, read_review_rules
 from calib.text import progress as steps
-from calib.text.wording import count_of
 
 _MOST_NOTES = 20
 _MEASURES = "distance", "similarity", "a_in_b"
 
 
 class Row(NamedTuple):
-    """Both paths are absolute. `bytes` is the space that removing it frees."""
+    """Both paths are absolute. `bytes` is the space that removing it frees.
+
+    `spare` says that a file which stays holds all that it has.
+    """
 
     path: str
     kept: str
     bytes: int
     reason: str
+    spare: bool
 
 
 def last_rules(snapshot: Snapshot, kind: str | None) -> dict[Collection, GroupRule] | None:
@@ -39,49 +42,55 @@ def last_rules(snapshot: Snapshot, kind: str | None) -> dict[Collection, GroupRu
     stored = {k: read(rule) for k, rule in read_review_rules(snapshot.catalog.database).items()}
     rules = {}
     for own in (own for own in snapshot.whole.held(kind) if own.kind in stored):
-        if (rule := stored[own.kind].rule).recipe == own.recipe.name:
-            rules[snapshot.limited(stored[own.kind].between).under(rule)] = stored[own.kind]
+        rule, limited = stored[own.kind].rule, snapshot.limited(stored[own.kind].between)
+        if rule is None:
+            rules[limited.one(own.kind)] = stored[own.kind]
+        elif rule.recipe == own.recipe.name:
+            rules[limited.under(rule)] = stored[own.kind]
         else:
             warn(f"Your choices at {rule} have lapsed, since the recipe is now {own.recipe.name}.")
     return rules if stored else None
 
 
-def list_removals(grouping: Grouping, choices: Choices, *, progress: bool) -> list[Row]:
+def list_removals(grouping: Grouping, stored: Choices, *, progress: bool) -> list[Row]:
     """It warns of each file that it holds back."""
     catalog, cache = grouping.examiner.snapshot.catalog, grouping.examiner.cache
-    # Only a choice from before format 8 needs to know which files are spare.
+    choices = in_force(grouping.groups, stored)
     touched = [group for group in grouping.groups if group.key in choices]
-    groups = [group if choices[group.key].rule else grouping.examiner(group) for group in touched]
+    groups = [g if choices[g.key].is_proven else grouping.examiner(g) for g in touched]
     removals = Removals(catalog, groups, choices, cache, thorough=True)
-    checked = []
+    checked, spare = {}, set[str]()
     with steps.progress("Checking", len(removals.marked), shown=progress) as bar:
-        for path in sorted(removals.marked):
-            checked.append(removals.check(path))
-            bar.update()
+        for group in dict.fromkeys(removals.marked.values()):
+            for path in (m.file.path for m in group.members if m.file.path in removals.marked):
+                checked[path] = removals.check(path)
+                bar.update()
+            spare |= grouping.examiner.spare_among(group, removals.marked)
+    checked = dict(sorted(checked.items()))
 
-    for notice in lapsed(grouping, choices):
+    for notice in lapsed(grouping, stored):
         warn(notice)
-    if gone := sum(removal.gone for removal in checked):
+    if gone := sum(removal.gone for removal in checked.values()):
         warn(f"Of the marked files, {gone:,} are gone already.")
-    held = [removal for removal in checked if removal.held and not removal.gone]
+    held = [removal for removal in checked.values() if removal.held and not removal.gone]
     for removal in held[:_MOST_NOTES]:
         warn(f"{removal.disk.path} is held back, since {removal.held}.")
     if len(held) > _MOST_NOTES:
         warn(f"{len(held) - _MOST_NOTES:,} more are held back. `calib review` shows why.")
 
-    going = [removal for removal in checked if not removal.held]
-    rows: dict[str, Row] = {}
-    for removal, size in zip(going, freed(removal.disk for removal in going), strict=True):
+    going = {path: removal for path, removal in checked.items() if not removal.held}
+    sizes, rows = freed(removal.disk for removal in going.values()), dict[str, Row]()
+    for (path, removal), size in zip(going.items(), sizes, strict=True):
         file, kept = removal.disk.path, str(removal.kept)
-        rows |= {str(file): Row(str(file), kept, size, "marked")}
+        rows |= {str(file): Row(str(file), kept, size, "marked", spare=path in spare)}
         for other in removal.along:
             reason = f"belongs with {file.name}"
-            rows[str(other)] = Row(str(other), kept, other.stat().st_size, reason)
+            rows[str(other)] = Row(str(other), kept, other.stat().st_size, reason, spare=True)
     return list(rows.values())
 
 
-def groups_table(grouping: Grouping, found: Sequence[Group], choices: Choices) -> pd.DataFrame:
-    examiner, rows = grouping.examiner, []
+def groups_table(grouping: Grouping, found: Sequence[Group], stored: Choices) -> pd.DataFrame:
+    examiner, choices, rows = grouping.examiner, in_force(found, stored), []
     removals = Removals(examiner.snapshot.catalog, found, choices, examiner.cache)
     for number, group in enumerate(found, start=1):
         chosen = chosen_in(group, choices.get(group.key))
@@ -104,28 +113,3 @@ def groups_table(grouping: Grouping, found: Sequence[Group], choices: Choices) -
         *("distance", "similarity", "share", "exact", "label"),
         *("bytes", "width", "height", "seconds"),
     )
-
-
-def lapsed(grouping: Grouping, choices: Choices) -> list[str]:
-    """A sentence for each cause. A choice that was carried out has not lapsed."""
-    catalog = grouping.examiner.snapshot.catalog
-    rules = [own.rule for own in grouping.rules.values()]
-    now, names = {group.key for group in grouping.groups}, set(map(str, rules))
-    kinds, causes = {rule.kind for rule in rules}, Counter[str]()
-    for key, marks in choices.items():
-        if key in now:
-            continue
-        going = [path for path, choice in marks.choices.items() if choice == "remove"]
-        here = [path for path in going or marks.choices if catalog.compares(path)]
-        if len(here) >= (1 if going else 2) and catalog.file_at(here[0]).kind in kinds:
-            causes[marks.rule if marks.rule not in names else ""] += 1
-    return [
-        f"Your choices for {count_of(count, 'group')} have lapsed, since "
-        + (
-            f"they were made at {rule}, which groups the files otherwise."
-            if rule
-            else "their files have changed."
-        )
-        + " They mark nothing, and come back if the same groups do."
-        for rule, count in causes.items()
-    ]

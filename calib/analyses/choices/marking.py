@@ -16,11 +16,12 @@ def chosen_in(group: Group, marks: Marks | None) -> Chosen:
 
 
 def unconfirmed(group: Group, marks: Marks | None) -> set[str]:
-    """The files that are marked in a choice from before format 8, and are not spare.
+    """The files that are marked in a choice that is not proven, and are not spare.
 
-    There, keeping one file marked all the others, originals and unrelated files too.
+    Before format 8, keeping one file marked all the others, originals and unrelated files too.
+    Before version 0.15, an imported file could be replaced unnoticed.
     """
-    if marks is None or marks.rule:
+    if marks is None or marks.is_proven:
         return set()
     staying = {m.content for m in group.members if marks.of(m.file.path) != "remove"}
     led = group.members[0].content in staying
@@ -37,6 +38,10 @@ def marked(now: Chosen, path: str, choice: Choice) -> Chosen:
     if len(staying := [own for own in new if new[own] != "remove"]) == 1:
         new[staying[0]] = "keep"
     return new
+
+
+def only_kept(now: Chosen) -> Chosen:
+    return {path: choice if choice == "keep" else None for path, choice in now.items()}
 
 
 def accepted(group: Group, now: Chosen, shown: Container[str]) -> Chosen:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from calib.analyses.choices.marking import chosen_in, unconfirmed
-from calib.analyses.groups.disk import OnDisk, look_at, same_bytes
+from calib.analyses.groups.belongings import OWN_ATTRIBUTES, has_copy
+from calib.analyses.groups.disk import OnDisk, content_now, look_at
 from calib.analyses.groups.group import Group
 from calib.errors import UnreadableFile
-from calib.media.companions import companions_of
+from calib.media.companions import relatives_of
 from calib.media.opening import reading
 from calib.recipes.files import content_of
 from calib.store.cache import Cache
@@ -68,7 +69,7 @@ class Removals:
         along = [
             sidecar
             for sidecar in removal.along
-            if all(self._goes(owner) for owner in self._in_library(path, companions_of(sidecar)))
+            if all(map(self._goes, self._in_library(path, relatives_of(sidecar).companions)))
         ]
         return removal._replace(along=tuple(along))
 
@@ -88,13 +89,15 @@ class Removals:
             if kept.needs(own):
                 return removal._replace(held=f"its kept copy {name} only leads to it"), []
         if path in unconfirmed(group, self._choices[group.key]):
-            return removal._replace(held="it is not spare, and calib before 0.9 marked it"), []
+            return removal._replace(held="it is not spare, and was marked in an older calib"), []
+        if own.attributes.difference(*(kept.attributes for kept in staying.values())):
+            return removal._replace(held=f"it {OWN_ATTRIBUTES}"), []
         theirs = {other for kept in staying.values() for other in (kept.path, *kept.companions)}
         unshared = [other for other in own.companions if other not in theirs]
         halves = list(self._in_library(path, unshared))
         along = [other for other in unshared if other.name not in {Path(h).name for h in halves}]
         for other in along:
-            if not any(same_bytes(other, copy, self._digests) for copy in theirs):
+            if not has_copy(other, theirs, self._digests):
                 return removal._replace(held=f"it belongs with {other.name}, which has no copy"), []
         return removal._replace(along=tuple(along)), halves
 
@@ -109,18 +112,25 @@ class Removals:
         disk = look_at(self._catalog, file)
         if disk.problem:
             return disk
-        if self._catalog.settings.imported:
-            if (then := self._choices[group.key].stamps.get(file.path)) != disk.stamp:
-                why = "it has changed since it was chosen" if then else "it must be chosen again"
-                return disk._replace(problem=why)
-        elif self._thorough:
-            try:
-                with reading(disk.path) as opened:
-                    if content_of(opened) != file.content:
-                        return disk._replace(problem="it has changed since the scan")
-            except UnreadableFile as error:
-                return disk._replace(problem=error.reason)
-        return disk
+        imported = self._catalog.settings.imported
+        then = self._choices[group.key].stamps.get(file.path)
+        if imported and not then:
+            return disk._replace(problem="it must be chosen again")
+        try:
+            if then == f"{disk.stamp.size} {disk.stamp.mtime_ns}":  # `unconfirmed` checks these
+                return disk
+            if self._content(file) == (then if imported else content_now(self._catalog, file)):
+                return disk
+        except UnreadableFile as error:
+            return disk._replace(problem=error.reason)
+        since = "it was chosen" if imported else "the scan"
+        return disk._replace(problem=f"it has changed since {since}")
+
+    def _content(self, file: File) -> str:
+        if not self._thorough:
+            return content_now(self._catalog, file)
+        with reading(self._catalog.settings.root / file.path) as opened:
+            return content_of(opened).hex()
 
     def _in_library(self, beside: str, others: Sequence[Path]) -> Iterator[str]:
         """The library's own paths for those of a file's neighbours that it compares."""

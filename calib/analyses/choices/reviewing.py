@@ -6,16 +6,24 @@ from functools import partial
 from typing import NamedTuple
 
 from calib.analyses.choices import marking
+from calib.analyses.choices.carrying import Change, change_to, in_force
 from calib.analyses.choices.marking import Chosen
 from calib.analyses.groups.building import Grouping
-from calib.analyses.groups.disk import OnDisk, look_at
+from calib.analyses.groups.disk import OnDisk, content_now, look_at
 from calib.analyses.groups.examination import Examination
-from calib.analyses.groups.group import Group
+from calib.analyses.groups.group import Group, rule_name
 from calib.analyses.status.validator import Standing
-from calib.errors import BadInput, StoreError
+from calib.errors import BadInput, StoreError, UnreadableFile, warn
 from calib.labelling.labels import Answer, Label, Source, author, pair_of
 from calib.labelling.session import Entry
-from calib.store.choices import Choice, Marks, change_choices, read_choices, save_review_rules
+from calib.store.choices import (
+    Choice,
+    Choices,
+    Marks,
+    read_choices,
+    replace_choices,
+    save_review_rules,
+)
 from calib.store.database import Database
 from calib.store.label_store import StoredLabels
 
@@ -24,7 +32,7 @@ _ELSEWHERE = (
 )
 _PATIENCE_SECONDS = 2
 
-Stored = Mapping[bytes, Marks | None]
+ACCEPTABLE = "identical", "spare"
 
 
 class Seen(NamedTuple):
@@ -38,8 +46,8 @@ class Seen(NamedTuple):
 
 class _Step(NamedTuple):
     text: str
-    before: Stored
-    after: Stored
+    keys: Container[bytes]
+    change: Change
     labels: Sequence[Entry] = ()
 
 
@@ -111,25 +119,51 @@ class Reviewer:
         Unless their rule is certified, and the groups are up to date, only the byte-identical ones.
         """
         stored, changes = read_choices(self._database), {}
-        current = not self.is_stale()
+        choices, current = in_force(self.grouping.groups, stored), not self.is_stale()
         for seen in page:
             group = self._as_seen(seen)
-            if group and marking.chosen_in(group, stored.get(seen.key)) == seen.chosen:
+            if group and marking.chosen_in(group, choices.get(seen.key)) == seen.chosen:
                 trusted = current and group.collection.kind in self.standing.certified
                 changes[group] = marking.with_spare_removed(
                     group, seen.chosen, seen.shown, identical_only=not trusted
                 )
         return self._change_many("Accept this page", stored, changes)
 
+    def untouched_identical(self, stored: Choices) -> list[Group]:
+        """The groups that are all byte-identical, and still wait for a first choice."""
+        groups = [g for g in self.grouping.groups if g.identical and g.key not in stored]
+        carried = in_force(groups, stored)
+        return [group for group in groups if not marking.is_reviewed(carried.get(group.key))]
+
     def accept_identical(self) -> int:
         """Marks the spare files of every untouched group that is all byte-identical."""
-        stored = read_choices(self._database)
-        groups = [g for g in self.grouping.groups if g.identical and g.key not in stored]
-        changes = {}
-        for group in self.examination.wait(groups):
-            now = marking.chosen_in(group, None)
-            changes[group] = marking.with_spare_removed(group, now, now, identical_only=True)
-        return self._change_many("Accept byte-identical groups", stored, changes)
+        groups = self.examination.wait(self.untouched_identical(read_choices(self._database)))
+        return self._accept_in("Accept byte-identical groups", groups, trusted=())
+
+    def accept_all(self, sort: str, *, progress: bool) -> int:
+        """Marks every undecided file that is "spare", or spare and "identical".
+
+        As on a page, a rule that is not certified and current allows only the identical ones.
+        """
+        if sort not in ACCEPTABLE:
+            raise BadInput(f'`--accept` takes "identical" or "spare", and not "{sort}".')
+        trusted = self.standing.certified if sort == "spare" else ()
+        for notice in self.standing.notices:
+            warn(notice)
+        for collection, given in self.grouping.rules.items():
+            if sort == "spare" and given.rule and collection.kind not in trusted:
+                warn(
+                    f"Of the {collection.noun}, only byte-identical ones were marked, since the "
+                    f"rule {given.rule} has no current certificate."
+                )
+        groups = [
+            group
+            for group in self.grouping.groups
+            if group.collection.kind in trusted
+            or len({member.content for member in group.members}) < len(group.members)
+        ]
+        examined = Examination(groups, self.grouping.examiner).finish(progress=progress)
+        return self._accept_in(f"Accept all {sort} files", examined, trusted=trusted)
 
     def set_apart(self, seen: Seen, path: str, other: str | None = None) -> None:
         """Labels a file as different from the group's picture, or from just one `other` file."""
@@ -148,14 +182,17 @@ class Reviewer:
                 "These files are byte-identical. To leave them as they are, keep them all."
             )
         pairs = {pair_of(own.content, member.content) for member in others}
-        before, after = self._stored_as(seen, group), {group.key: None}
-        if not change_choices(self._database, before, after):
+        stored, marks = self._stored_as(seen, group)
+        # The group changes, so its marks end. Whatever was kept stays kept.
+        chosen = marking.chosen_in(group, marks)
+        change = change_to(stored, {group: _marks(group, marking.only_kept(chosen), {})})
+        if not replace_choices(self._database, *change):
             raise BadInput(_ELSEWHERE)
         self._labels.add(
             dict.fromkeys(pairs, Answer(Label.DIFFERENT, Source.PERSON, author(), confirmed=True))
         )
         entries = [entry for entry in self._labels.entries() if entry.pair in pairs]
-        self._steps.append(_Step(f"Not a duplicate: {path}", before, after, entries))
+        self._steps.append(_Step(f"Not a duplicate: {path}", [group.key], change, entries))
         self.refresh(after_label=True)
 
     def undo(self) -> Container[bytes]:
@@ -163,7 +200,7 @@ class Reviewer:
         if not self._steps:
             raise BadInput("There is nothing to undo.")
         step = self._steps.pop()
-        if not change_choices(self._database, step.after, step.before):
+        if not replace_choices(self._database, step.change.after, step.change.before):
             raise BadInput(
                 f"“{step.text}” was not undone, since its files were chosen again elsewhere."
             )
@@ -171,7 +208,7 @@ class Reviewer:
             self._labels.retract(entry)
         if step.labels:
             self.refresh(after_label=True)
-        return step.before
+        return step.keys
 
     def _examine(self, known: Sequence[Group]) -> Examination:
         """Groups keep their places, so that a person keeps theirs."""
@@ -193,39 +230,54 @@ class Reviewer:
         spare = {member.file.path for member in group.members if member.spare}
         return group if group.examined and spare == set(seen.spare) else None
 
-    def _stored_as(self, seen: Seen, group: Group) -> Stored:
-        marks = read_choices(self._database).get(group.key)
+    def _stored_as(self, seen: Seen, group: Group) -> tuple[Choices, Marks | None]:
+        """All the stored choices, and this group's. It raises unless those are what was seen."""
+        stored = read_choices(self._database)
+        marks = in_force([group], stored).get(group.key)
         if marking.chosen_in(group, marks) != seen.chosen:
             raise BadInput(_ELSEWHERE)
-        return {group.key: marks}
+        return stored, marks
+
+    def _accept_in(self, text: str, groups: Sequence[Group], *, trusted: Container[str]) -> int:
+        """In a group whose kind is not `trusted`, it marks only the byte-identical files."""
+        stored, changes = read_choices(self._database), {}
+        choices = in_force(groups, stored)
+        for group in groups:
+            now = marking.chosen_in(group, choices.get(group.key))
+            identical_only = group.collection.kind not in trusted
+            changes[group] = marking.with_spare_removed(
+                group, now, now, identical_only=identical_only
+            )
+        return self._change_many(text, stored, changes)
 
     def _change_one(
         self, text: str, seen: Seen, group: Group, change: Callable[[Chosen], Chosen]
     ) -> None:
-        before = self._stored_as(seen, group)
-        new = change(seen.chosen | dict.fromkeys(marking.unconfirmed(group, before[group.key])))
+        stored, marks = self._stored_as(seen, group)
+        new = change(seen.chosen | dict.fromkeys(marking.unconfirmed(group, marks)))
         disks = {m.file.path: look_at(group.collection.catalog, m.file) for m in group.members}
         marking.require_a_kept_copy(seen.chosen, new, disks)
-        self._store(text, before, {group.key: _marks(group, new, disks)})
+        self._store(text, stored, {group: _marks(group, new, disks)})
 
-    def _change_many(self, text: str, stored: Stored, changes: Mapping[Group, Chosen]) -> int:
-        after, count = {}, 0
+    def _change_many(self, text: str, stored: Choices, changes: Mapping[Group, Chosen]) -> int:
+        choices, after, count = in_force(changes, stored), {}, 0
         for group, new in changes.items():
-            now = marking.chosen_in(group, stored.get(group.key))
+            now = marking.chosen_in(group, choices.get(group.key))
             disks = {m.file.path: m.disk for m in group.members if m.disk}
             with suppress(BadInput):
                 marking.require_a_kept_copy(now, new, disks)
                 if added := sum(new[path] == "remove" != now[path] for path in new):
-                    after[group.key], count = _marks(group, new, disks), count + added
-        self._store(text, {key: stored.get(key) for key in after}, after)
+                    after[group], count = _marks(group, new, disks), count + added
+        self._store(text, stored, after)
         return count
 
-    def _store(self, text: str, before: Stored, after: Stored) -> None:
-        if before != after:
+    def _store(self, text: str, stored: Choices, new: Mapping[Group, Marks | None]) -> None:
+        change = change_to(stored, new)
+        if change.before != change.after:
             self._save_rules()
-            if not change_choices(self._database, before, after):
+            if not replace_choices(self._database, *change):
                 raise BadInput(_ELSEWHERE)
-            self._steps.append(_Step(text, before, after))
+            self._steps.append(_Step(text, {group.key for group in new}, change))
 
     def _save_rules(self) -> None:
         rules = {str(own.kind): rule.to_json() for own, rule in self.grouping.rules.items()}
@@ -233,6 +285,11 @@ class Reviewer:
 
 
 def _marks(group: Group, chosen: Chosen, disks: Mapping[str, OnDisk]) -> Marks | None:
-    imported = group.collection.catalog.settings.imported
-    stamps = {path: disk.stamp for path, disk in disks.items() if imported and disk.stamp}
-    return Marks(chosen, stamps, str(group.rule)) if any(chosen.values()) else None
+    if not any(chosen.values()):
+        return None
+    stamps = {}
+    for member in group.members:
+        if (disk := disks.get(member.file.path)) and not disk.problem:
+            with suppress(UnreadableFile):  # without a stamp it is held back
+                stamps[member.file.path] = content_now(group.collection.catalog, member.file)
+    return Marks(chosen, stamps, rule_name(group.rule))

@@ -1,6 +1,6 @@
 """Builds a library's groups from its matches and its labels. It opens no picture."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,7 +13,9 @@ from calib.collection.keep_priority import Level
 from calib.collection.resolution import Resolved
 from calib.collection.snapshot import Snapshots
 from calib.labelling.labels import Answers, pair_of, verdict_of
+from calib.rules.rule import Rule
 from calib.search.clustering import connect
+from calib.search.protocols import Pair
 from calib.stats.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -39,24 +41,12 @@ def _groups_of(collection: Collection, given: GroupRule, answers: Answers) -> li
         for pair, answer in answers.items()
         if verdict_of(answer, similar_is_same=similar_is_same) is Verdict.DIFFERENT
     }
-    index = collection.index
-    components = connect((pairs for pairs, _ in index.matches(rule.setting)), index.equal)
-    linked = np.flatnonzero(np.bincount(components)[components] > 1)
-    matched = {items[item]: item for item in linked.tolist()}
-    order, component = collection.keep_order, components.tolist()
-    best_first, their_levels = order.ranked(linked, components[linked])
-    ranked = [items[item] for item in best_first.tolist()]
-    levels = dict(zip(ranked, map(Level._make, their_levels.tolist()), strict=True))
+    levels, matched, ties = _matches(collection, rule, apart) if rule else ({}, {}, {})
     for content in catalog.files.contents[list(catalog.files.identical)]:
         if content not in levels and catalog.is_about(content, content):
             levels[content] = Level(0, 0)
-    ties = collection.follow_leaders(
-        rule.setting,
-        best_first.tolist(),
-        component,
-        [(matched[a], matched[b]) for a, b in apart if a in matched and b in matched],
-    )
 
+    order = collection.keep_order
     identical = Tie.identical(collection)
     groups: dict[bytes, list[Member]] = {}
     for content in levels:
@@ -72,6 +62,34 @@ def _groups_of(collection: Collection, given: GroupRule, answers: Answers) -> li
             own = tie if members else None
             members.append(Member(file, facts, priority.at(levels[content]), item, own))
     return [Group(members, collection, rule) for members in groups.values() if len(members) > 1]
+
+
+class _Matches(NamedTuple):
+    """Of the contents that match another, the best first: their `levels`, and their `items`.
+
+    `ties` has, for each item that follows a leader, that leader and the measures of the two.
+    """
+
+    levels: dict[bytes, Level]
+    items: dict[bytes, int]
+    ties: dict[int, tuple[int, list[float]]]
+
+
+def _matches(collection: Collection, rule: Rule, apart: Iterable[Pair]) -> _Matches:
+    index, contents = collection.index, collection.catalog.contents
+    components = connect((pairs for pairs, _ in index.matches(rule.setting)), index.equal)
+    linked = np.flatnonzero(np.bincount(components)[components] > 1)
+    items = {contents[item]: item for item in linked.tolist()}
+    best_first, their_levels = collection.keep_order.ranked(linked, components[linked])
+    ranked = [contents[item] for item in best_first.tolist()]
+    levels = dict(zip(ranked, map(Level._make, their_levels.tolist()), strict=True))
+    ties = collection.follow_leaders(
+        rule.setting,
+        best_first.tolist(),
+        components.tolist(),
+        [(items[a], items[b]) for a, b in apart if a in items and b in items],
+    )
+    return _Matches(levels, items, ties)
 
 
 class Grouping(NamedTuple):
@@ -101,4 +119,7 @@ def group_rules(resolved: Resolved) -> dict[Collection, GroupRule]:
     """The config may count similar shots as duplicates."""
     given, rules = resolved.config.rules if resolved.config else {}, resolved.rules
     similar = [kind for kind in given if given[kind].evidence.get("similar_is_same") is True]
-    return {own: GroupRule(rule, own.kind in similar, own.between) for own, rule in rules.items()}
+    grouped = {
+        own: GroupRule(rule, own.kind in similar, own.between) for own, rule in rules.items()
+    }
+    return grouped | {own: GroupRule(None, between=own.between) for own in resolved.without_rule}

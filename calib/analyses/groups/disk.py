@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from calib.collection.showable import path_to_show
 from calib.errors import UnreadableFile
-from calib.media.companions import companions_of
+from calib.media.attributes import Attributes, attributes_of
+from calib.media.companions import relatives_of
+from calib.media.opening import decoding
 from calib.media.walk import Stamp
 from calib.recipes.files import content_of
 from calib.store.cache import Cache
@@ -25,17 +27,18 @@ class OnDisk(NamedTuple):
     """`problem` says why it cannot be relied on.
 
     `entries` are the names that it needs: its own, then any that a symbolic link leads through.
-    `names` counts its hard links.
+    `names` counts its hard links. `companions` and `namesakes` are its `Relatives`.
     """
 
     root: Path
     name: str
     problem: str = ""
     entries: tuple[Entry, ...] = ()
-    size: int = 0
-    mtime_ns: int = 0
+    stamp: Stamp = Stamp()
     names: int = 1
     companions: tuple[Path, ...] = ()
+    namesakes: tuple[Path, ...] = ()
+    attributes: Attributes = frozenset()
 
     @property
     def path(self) -> Path:
@@ -51,10 +54,6 @@ class OnDisk(NamedTuple):
         """Of the bytes that it takes up itself."""
         return (self.entries[0][0], self.entries[0][2]) if len(self.entries) == 1 else None
 
-    @property
-    def stamp(self) -> str:
-        return "" if self.problem else f"{self.size} {self.mtime_ns}"
-
     def needs(self, other: "OnDisk") -> bool:
         """Whether it would be lost with `other`."""
         return bool(other.entries) and other.entries[0] in self.entries
@@ -68,8 +67,16 @@ def look_at(catalog: Catalog, file: File) -> OnDisk:
         if not stat.S_ISREG(status.st_mode):
             return OnDisk(*place, "not a regular file")
         path_to_show(catalog, file)
-        about = status.st_size, status.st_mtime_ns, status.st_nlink
-        return OnDisk(*place, "", _entries(path), *about, tuple(companions_of(path)))
+        relatives = relatives_of(path)
+        return OnDisk(
+            *place,
+            entries=_entries(path),
+            stamp=Stamp.of(status),
+            names=status.st_nlink,
+            companions=relatives.companions,
+            namesakes=relatives.namesakes,
+            attributes=attributes_of(path),
+        )
     except (FileNotFoundError, ValueError):  # an imported path may hold anything
         return OnDisk(*place, "it is not there")
     except OSError as error:
@@ -83,27 +90,31 @@ def freed(files: Iterable[OnDisk]) -> list[int]:
     gone, sizes = Counter[object](), []
     for file in files:
         gone[file.inode] += 1
-        sizes.append(file.size if file.inode and gone[file.inode] == file.names else 0)
+        sizes.append(file.stamp.size if file.inode and gone[file.inode] == file.names else 0)
     return sizes
 
 
-def same_bytes(first: Path, second: Path, cache: Cache) -> bool:
-    """Whether two files that the scan does not read are separate copies of one another."""
+def digest_of(path: Path, cache: Cache) -> str:
+    """Of the bytes that it has now. It raises `OSError` if they cannot be read."""
 
-    def digest(path: Path) -> object:
-        def compute() -> str:
-            with path.open("rb") as file:
-                return content_of(file).hex()
+    def compute() -> str:
+        with path.open("rb") as file:
+            return content_of(file).hex()
 
-        key = hashlib.sha256(repr((os.fsencode(path), *Stamp.of(path.stat()))).encode()).digest()
-        return cache.get(key, compute)
+    status = path.stat()
+    state = os.fsencode(path), status.st_ino, *Stamp.of(status)
+    return str(cache.get(hashlib.sha256(repr(state).encode()).digest(), compute))
 
-    try:
-        if second.is_symlink() or first.resolve() == second.resolve():
-            return False
-        return first.stat().st_size == second.stat().st_size and digest(first) == digest(second)
-    except OSError:
-        return False
+
+def content_now(catalog: Catalog, file: File) -> str:
+    """The digest of a file that has no `problem`. An imported file's id stands only for its path.
+
+    It raises `UnreadableFile` if that has to be read, and cannot be.
+    """
+    if not catalog.settings.imported:
+        return (file.content or b"").hex()
+    with decoding(file.path):
+        return digest_of(catalog.settings.root / file.path, catalog.database.cache)
 
 
 def _entries(path: Path) -> tuple[Entry, ...]:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from functools import lru_cache
 
-from calib.analyses.groups.disk import look_at
+from calib.analyses.groups.disk import content_now, look_at
 from calib.analyses.groups.group import Member
 from calib.collection.snapshot import Snapshot
 from calib.errors import UnreadableFile
@@ -17,7 +17,7 @@ from calib.store.cache import Cache
 from calib.store.file_table import File
 
 # Raise it with any change to what `versions/` finds, so that the cached relations go unused.
-_METHOD = b"relation 3"
+_METHOD = "relation 4"
 # The hashes line two videos up to within their samples' spacing.
 _LEAST_REACH, _MOST_REACH = 1.0, 6.0
 
@@ -31,19 +31,20 @@ class Evidence:
 
     def relation(self, first: Member, second: Member) -> Relation:
         """It raises `UnreadableFile` if either cannot be compared."""
-        if second.content < first.content:
+        one, other = self._content(first), self._content(second)
+        if one == other:
+            return Relation()
+        if other < one:
             return self.relation(second, first).reversed()
-        key = hashlib.sha256(_METHOD + self._identity(first) + self._identity(second)).digest()
+        key = hashlib.sha256(f"{_METHOD} {one} {other}".encode()).digest()
         return Relation.from_json(
             self._cache.get(key, lambda: self._compare(first, second).to_json())
         )
 
-    def _identity(self, member: Member) -> bytes:
-        """An imported file's content id stands only for its path."""
+    def _content(self, member: Member) -> str:
         if member.on_disk.problem:
             raise UnreadableFile(member.file.path, member.on_disk.problem)
-        imported = self._snapshot.catalog.settings.imported
-        return member.content + member.on_disk.stamp.encode() * imported
+        return content_now(self._snapshot.catalog, member.file)
 
     def _compare(self, first: Member, second: Member) -> Relation:
         self._alive()
@@ -70,5 +71,5 @@ class Evidence:
                 return Relation.of([Difference(Aspect.SPEED)])
             starts = [track.start for track in tracks]
             reach = min(max(_LEAST_REACH, *(track.step for track in tracks)), _MOST_REACH)
-        one, other = map(read_recording, paths)
+        one, other = (read_recording(path, self._alive) for path in paths)
         return compare_videos(one, other, starts=starts, reach=reach, alive=self._alive)

@@ -1,13 +1,14 @@
 """Examines one group: chooses its representative, and tells its spare files from its versions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from calib.analyses.groups.disk import OnDisk, freed, look_at, same_bytes
+from calib.analyses.groups.belongings import left_behind, names_text
+from calib.analyses.groups.disk import OnDisk, freed, look_at
 from calib.analyses.groups.evidence import Evidence
 from calib.analyses.groups.group import Group, Member, Tie
 from calib.analyses.groups.pairing import paired
@@ -16,7 +17,6 @@ from calib.analyses.groups.representative import best_copy_first, choose_represe
 from calib.collection.snapshot import Snapshot
 from calib.errors import UnreadableFile
 from calib.labelling.labels import Answers, Label, pair_of
-from calib.media.companions import is_half
 from calib.media.versions.differences import Relation
 from calib.store.cache import Cache
 
@@ -39,22 +39,20 @@ class Examiner:
         by_content: dict[bytes, list[Member]] = {}
         for member in seen:
             by_content.setdefault(member.content, []).append(member)
-        contents = [best_copy_first(copies, self.reference) for copies in by_content.values()]
+        paths = {member.on_disk.path for member in seen}
+        contents = [best_copy_first(same, self.reference, paths) for same in by_content.values()]
         heads = [copies[0] for copies in contents]
 
         @cache
         def compare(first: int, second: int) -> Relation | UnreadableFile:
-            try:
-                return evidence.relation(heads[first], heads[second])
-            except UnreadableFile as error:
-                return UnreadableFile(error.path, error.reason)  # its traceback would hold pictures
+            return _relation(evidence, heads[first], heads[second])
 
         @cache
         def ties(best: int) -> dict[int, Tie]:
             return self._ties(group, heads, best)
 
         best, why = choose_representative(
-            heads, compare, lambda own: bool(ties(own)), self.reference
+            heads, compare, lambda own: bool(ties(own)), self.reference, paths
         )
         head, *its_copies = contents[best]
         head = head._replace(
@@ -66,11 +64,26 @@ class Examiner:
             for own, tie in ties(best).items()
             for member in contents[own]
         ]
-        members = [
-            judged(member, head, found, self.reference, self.cache) for member, found in others
-        ]
+        members = [self._judged(member, head, found, paths) for member, found in others]
         members = paired(head, members, self.reference, self.cache)
         return replace(group, members=settled([head, *members]))
+
+    def spare_among(self, group: Group, going: Container[str]) -> set[str]:
+        """Those of the files that are `going` of which one that stays holds everything."""
+        seen = [m._replace(disk=look_at(self.snapshot.catalog, m.file)) for m in group.members]
+        staying = [member for member in seen if member.file.path not in going]
+        paths = {member.on_disk.path for member in seen}
+        evidence = Evidence(self.snapshot, self.cache, lambda: None)
+
+        def is_held(member: Member, kept: Member) -> bool:
+            tied = member._replace(tie=Tie({}, exact=member.content == kept.content))
+            return self._judged(tied, kept, _relation(evidence, kept, member), paths).spare
+
+        return {
+            member.file.path
+            for member in seen
+            if member.file.path in going and any(is_held(member, kept) for kept in staying)
+        }
 
     def is_outdated(self, group: Group) -> bool:
         """Whether any file of an examined group has changed on its disk since."""
@@ -80,6 +93,7 @@ class Examiner:
         """Empty unless all the other contents match `best`, as they do the leader."""
         if not best:
             return {own: head.tie for own, head in enumerate(heads) if own and head.tie}
+        assert group.rule is not None, "its files are all identical"
         ties, target, index = {}, np.array([heads[best].item]), group.collection.index
         for own, head in enumerate(heads):
             if own != best:
@@ -90,39 +104,36 @@ class Examiner:
                 ties[own] = Tie.of(group.collection, measures[0].tolist(), answer)
         return ties
 
+    def _judged(
+        self,
+        member: Member,
+        head: Member,
+        relation: Relation | UnreadableFile,
+        group: Container[Path],
+    ) -> Member:
+        """`relation` says how its content differs from that of `head`, the representative."""
+        own, kept = member.on_disk, head.on_disk
+        for disk in (kept, own):
+            relation = UnreadableFile(str(disk.path), disk.problem) if disk.problem else relation
+        if isinstance(relation, UnreadableFile):
+            cause = f"{Path(relation.path).name} cannot be read: {relation.reason}"
+            return member._replace(reason=f"not compared, since {cause}")
+        notes = [PREFERRED] if self.reference.has(own.path) else []
+        notes += left_behind(own, kept, exact=member.exact, group=group, cache=self.cache)
+        if member.tie and member.tie.label is Label.SIMILAR:
+            notes.append("labelled a similar shot")
+        spare = relation.holds and not notes
+        if spare and (along := [path for path in own.companions if path not in kept.companions]):
+            notes.append(f"goes with {names_text(along)}")
+        reason = "; ".join([_sameness(own, kept) if member.exact else relation.words, *notes])
+        return member._replace(spare=spare, related=relation.related, reason=reason)
 
-def judged(
-    member: Member,
-    head: Member,
-    relation: Relation | UnreadableFile,
-    reference: Reference,
-    cache: Cache,
-) -> Member:
-    """`relation` says how its content differs from that of `head`, the representative."""
-    own, kept = member.on_disk, head.on_disk
-    for disk in (kept, own):
-        relation = UnreadableFile(str(disk.path), disk.problem) if disk.problem else relation
-    if isinstance(relation, UnreadableFile):
-        cause = f"{Path(relation.path).name} cannot be read: {relation.reason}"
-        return member._replace(reason=f"not compared, since {cause}")
-    unshared = [path for path in own.companions if path not in kept.companions]
-    # One half of a Live Photo is spare only if the other is, and that takes both being identical.
-    lacking = [
-        path.name
-        for path in unshared
-        if (is_half(path) and not member.exact)
-        or not any(same_bytes(path, other, cache) for other in kept.companions)
-    ]
-    bars = {
-        PREFERRED: reference.has(own.path),
-        f"belongs with {', '.join(lacking)}": bool(lacking),
-        "labelled a similar shot": bool(member.tie and member.tie.label is Label.SIMILAR),
-    }
-    notes = [note for note, holds in bars.items() if holds]
-    if (spare := relation.holds and not notes) and unshared:
-        notes.append(f"goes with {', '.join(path.name for path in unshared)}")
-    words = _sameness(own, kept) if member.exact else relation.words
-    return member._replace(spare=spare, related=relation.related, reason="; ".join([words, *notes]))
+
+def _relation(evidence: Evidence, first: Member, second: Member) -> Relation | UnreadableFile:
+    try:
+        return evidence.relation(first, second)
+    except UnreadableFile as error:
+        return UnreadableFile(error.path, error.reason)  # its traceback would hold pictures
 
 
 def settled(members: Sequence[Member]) -> list[Member]:

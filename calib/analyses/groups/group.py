@@ -20,22 +20,33 @@ from calib.text.wording import share_text
 
 
 class GroupRule(NamedTuple):
-    """All that decides the groups of one kind, besides the files and the labels."""
+    """All that decides the groups of one kind, besides the files and the labels.
 
-    rule: Rule
+    Without a `rule`, a group is of byte-identical files.
+    """
+
+    rule: Rule | None
     similar_is_same: bool = False
     between: Between | None = None
 
     def to_json(self) -> dict[str, Any]:
         limit = {"between": list(self.between)} if self.between else {}
-        return self.rule.to_dict() | {"similar": self.similar_is_same} | limit
+        return (
+            (self.rule.to_dict() if self.rule else {}) | {"similar": self.similar_is_same} | limit
+        )
 
     @classmethod
     def from_json(cls, stored: dict[str, Any], *, pictures: int = 0) -> "GroupRule":
         own = {key: value for key, value in stored.items() if key not in ("similar", "between")}
-        if is_verify(own["recipe"]):
+        if own and is_verify(own["recipe"]):
             return cls(from_verify(own["recipe"], own["th"], pictures=pictures), stored["similar"])
-        return cls(Rule(**own), stored["similar"], Between.of(stored.get("between")))
+        rule = Rule(**own) if own else None
+        return cls(rule, stored["similar"], Between.of(stored.get("between")))
+
+
+def rule_name(rule: Rule | None) -> str:
+    """What choices record of the rule that made their group."""
+    return "no threshold" if rule is None else str(rule)
 
 
 class Tie(NamedTuple):
@@ -98,7 +109,7 @@ class Group:
 
     members: Sequence[Member]
     collection: Collection
-    rule: Rule
+    rule: Rule | None
 
     @property
     def examined(self) -> bool:
@@ -123,7 +134,7 @@ class Group:
 
     def evidence(self, member: Member) -> str:
         """What the hash and the labels say of a member and the representative."""
-        if (tie := member.tie) is None or tie.exact:
+        if (tie := member.tie) is None or tie.exact or self.rule is None:
             return ""
         distance, similarity, share = map(tie.measures.get, ("distance", "similarity", "a_in_b"))
         parts = (

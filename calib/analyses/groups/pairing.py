@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from calib.analyses.groups.disk import same_bytes
+from calib.analyses.groups.belongings import left_behind, names_text
 from calib.analyses.groups.group import Member
 from calib.analyses.groups.preferring import Reference
 from calib.store.cache import Cache
@@ -14,19 +14,21 @@ def paired(
     """The `members` were judged against `head` alone, which is one half of its own pair."""
     kept = head.on_disk.path, *head.on_disk.companions
     sound = {m.on_disk.path: m for m in members if not m.on_disk.problem}
-    originals = {sound[path].content: sound[path].file.path for path in kept if path in sound}
-    judged = dict(sound)
+    originals = {sound[path].content: sound[path] for path in kept if path in sound}
+    judged, group = dict(sound), {head.on_disk.path, *sound}
     for path, member in sound.items():
-        companions = member.on_disk.companions
+        companions, original = member.on_disk.companions, originals.get(member.content)
         if (
-            member.content in originals
+            original
             and not (member.spare or path in kept or reference.has(path))
             and any(own in sound and sound[own].spare and sound[own].exact for own in companions)
-            and all(any(same_bytes(own, other, cache) for other in kept) for own in companions)
+            and not left_behind(
+                member.on_disk, original.on_disk, exact=True, group=group, cache=cache
+            )
         ):
-            original, names = originals[member.content], ", ".join(own.name for own in companions)
-            reason = f"byte-identical to {original}; goes with {names}"
-            judged[path] = member._replace(spare=True, reason=reason, copy_of=original)
+            copy_of = original.file.path
+            reason = f"byte-identical to {copy_of}; goes with {names_text(list(companions))}"
+            judged[path] = member._replace(spare=True, reason=reason, copy_of=copy_of)
     staying = {path for path, member in judged.items() if not member.spare}.difference(kept)
     for path, member in judged.items():
         if member.spare and (halves := staying.intersection(member.on_disk.companions)):

@@ -1,12 +1,15 @@
 """Chooses the file that represents a group, and says why."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from calib.analyses.groups.belongings import count_belongings
+from calib.analyses.groups.disk import OnDisk
 from calib.analyses.groups.group import Member
 from calib.analyses.groups.preferring import PREFERRED, Reference
 from calib.errors import UnreadableFile
-from calib.media.versions.differences import HINTS, Relation
+from calib.media.versions.differences import HINTS, MOST_REASONS, Relation
 
 # Each reason for coming first, with a value of which the lower is better, in order of weight.
 Reasons = Mapping[str, object]
@@ -14,12 +17,15 @@ Reasons = Mapping[str, object]
 
 # In a larger group, a content meets all the others only once it has beaten one that was.
 _ALL_PAIRS = 6
+_MORE_WITH_IT = "has more files or tags with it"
 # How the second content differs from the first. None if they cannot be compared.
 Compare = Callable[[int, int], Relation | None]
 
 
-def best_copy_first(copies: Sequence[Member], reference: Reference) -> list[Member]:
-    """Byte-identical files. The first has its reason."""
+def best_copy_first(
+    copies: Sequence[Member], reference: Reference, group: Container[Path]
+) -> list[Member]:
+    """Byte-identical files of a `group`. The first has its reason."""
     if len(copies) == 1:
         return [copies[0]._replace(reason="")]
     targets = {member.on_disk.entries[-1] for member in copies if member.on_disk.link}
@@ -30,7 +36,7 @@ def best_copy_first(copies: Sequence[Member], reference: Reference) -> list[Memb
             "as it was scanned": bool(disk.problem),
             "not a link": disk.link,
             PREFERRED: not reference.has(disk.path),
-            "has the files that belong with it": -len(disk.companions),
+            _MORE_WITH_IT: _fewest_belongings(disk, group),
             "a link leads to it": targets.isdisjoint(disk.entries),
             # The halves of a Live Photo must come to the same folder, whatever their dates.
             "oldest": 0 if disk.companions else member.file.mtime_ns,
@@ -48,6 +54,7 @@ def choose_representative(
     compare: Callable[[int, int], Relation | UnreadableFile],
     all_match: Callable[[int], bool],
     reference: Reference,
+    group: Container[Path],
 ) -> tuple[int, str]:
     """`heads` has one file of each content, the leader first. It gives a place there, and why."""
     if len(heads) == 1:
@@ -67,7 +74,7 @@ def choose_representative(
             PREFERRED: own not in preferred,
             "most like the others": records[own],
             "not a link": disk.link,
-            "has the files that belong with it": -len(disk.companions),
+            _MORE_WITH_IT: _fewest_belongings(disk, group),
             "the others' names build on its name": -sum(stems[own] in stem for stem in stems),
             "oldest": 0 if disk.problem else heads[own].file.mtime_ns,
         }
@@ -80,12 +87,16 @@ def choose_representative(
         return best, "the others all match it"
     relations = (relation(best, other) for other in range(len(heads)) if other != best)
     leads = [d.aspect.value[0] for r in relations if r and (d := r.deciding) and not d.ahead]
-    reason = ", ".join(dict.fromkeys(leads)) or (
+    reason = ", ".join(list(dict.fromkeys(leads))[:MOST_REASONS]) or (
         rivals and _lead(standing(best), standing(rivals[0]))
     )
     return best, reason or heads[best].priority.reason_over(
         heads[rivals[0] if rivals else 1].priority
     )
+
+
+def _fewest_belongings(disk: OnDisk, group: Container[Path]) -> list[int]:
+    return [-count for count in count_belongings(disk, group)]
 
 
 def _lead(own: Reasons, other: Reasons) -> str:

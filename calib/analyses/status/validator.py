@@ -37,9 +37,9 @@ class Validity(NamedTuple):
 class Standing(NamedTuple):
     """`certified` has the kinds whose rule is certified and current. `summary` says so in words."""
 
-    certified: Sequence[str]
-    summary: str
-    notices: Sequence[str]
+    certified: Sequence[str] = ()
+    summary: str = ""
+    notices: Sequence[str] = ()
 
 
 class Validator:
@@ -58,7 +58,12 @@ class Validator:
 
     def notices(self, resolved: Resolved) -> list[str]:
         """About the rules that are the config's own. A refuted one raises, unless it was named."""
-        notices = []
+        notices = [
+            f"There is no threshold for the {collection.noun} yet, so only byte-identical ones are "
+            f"grouped. `calib label{collection.flags}` and `calib export{collection.flags}` find "
+            "one for the other copies."
+            for collection in resolved.without_rule
+        ]
         for collection, listed in resolved.rules.items():
             if (rule := resolved.own_rule(listed)) is None:
                 continue

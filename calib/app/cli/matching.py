@@ -21,7 +21,13 @@ Prefer = Annotated[
     Option(metavar="FOLDER", help="A reference folder, whose files are never spare. Repeatable."),
 ]
 
-
+Sort = Annotated[
+    str | None,
+    Option(
+        metavar="identical|spare",
+        help="First mark all the undecided files of this sort. Spare needs a certified rule.",
+    ),
+]
 Accept = Annotated[Path | None, Option(metavar="FILE", help="An a,b table of pairs to pass over.")]
 FailIfAny = Annotated[bool, Option("--fail-if-any", help="Exit 1 if anything matches.")]
 
@@ -93,18 +99,26 @@ def choices(
     lib: Lib,
     out: TableOut,
     print0: Annotated[bool, Option("--print0", help="End each path with a zero byte.")] = False,
+    accept: Sort = None,
+    prefer: Prefer = None,
 ) -> None:
     """List the files that you marked for removal, after checking them and their kept copies."""
     if print0 and any(out):
         raise BadInput("Give one of --print0, --json and --csv.")
-    table = lib.choices(**rule)
+    table = lib.choices(accept=accept, prefer=prefer, **rule)
     if print0:
         sys.stdout.buffer.write(b"".join(os.fsencode(path) + b"\0" for path in table["path"]))
     elif any(out):
         out.table(table)
     elif len(table):
         say(*table["path"])
-    note(f"Files to remove: {len(table):,}. They take {bytes_text(int(table['bytes'].sum()))}.")
+    size, unique = bytes_text(int(table["bytes"].sum())), len(table) - int(table["spare"].sum())
+    note(f"Files to remove: {len(table):,}. They take {size}. Not spare: {unique:,}.")
+    if unique:
+        note(
+            "A file that is not spare has something that no kept file has. "
+            "`calib choices --csv` says which they are."
+        )
 
 
 def _describe(table: "pd.DataFrame") -> Iterator[str]:

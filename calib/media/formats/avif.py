@@ -26,7 +26,7 @@ _ONLY_THIS_FILE = {"protocol_whitelist": "none"}
 def read(file: BinaryIO) -> Image.Image:
     primary, items = 0, dict[int, Properties]()
     with suppress(LookupError, struct.error):  # a decoder says better what is wrong
-        primary, items = _items(file)
+        primary, items = item_properties(file)
     own = items.get(primary, {})
     try:
         file.seek(0)
@@ -76,7 +76,7 @@ def _crop(aperture: bytes, width: int, height: int) -> tuple[int, int, int, int]
     return None
 
 
-def _items(file: BinaryIO) -> tuple[int, dict[int, Properties]]:
+def item_properties(file: BinaryIO) -> tuple[int, dict[int, Properties]]:
     """The number of the primary item, and the properties of each."""
     meta = _by_name(boxes(file))[b"meta"]
     inside = _by_name(boxes(file, meta.start + 4, meta.end))

@@ -1,6 +1,6 @@
 """The ways in which two matching files can differ, and what follows from them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
 
@@ -21,16 +21,24 @@ class Aspect(Enum):
     RANGE = "more dynamic range", "less dynamic range"
     FRAMING = "more at the edges", "cropped"
     PAGES = "further pages or frames", "no further pages"
-    SOUND = "sound that the other lacks", "less sound"
+    ANY_SOUND = "sound that the other lacks", "no sound"
+    SOUND = "sound that the other lacks", "some sound missing"
+    FIDELITY = "fuller sound", "poorer sound"
     BORDER = "no added border", "an added border"
     FINENESS = "seemingly finer detail", "seemingly coarser detail"
     FOOTAGE = "footage that the other lacks", "less footage"
     RATE = "more frames a second", "fewer frames a second"
     TRANSPARENCY = "transparency that the other lacks", "no transparency"
-    ATTACHMENT = "an attached clip, depth map, track or other data", "nothing attached"
-    CARD = "no added title or end card", "an added title or end card"
+    TRACK = "subtitles or another track that the other lacks", "a track missing"
+    CHAPTERS = "chapters that the other lacks", "chapters missing"
+    ATTACHMENT = "attached data that the other lacks", "less attached data"
     CONTRAST = "gentler contrast", "harder contrast"
-    NOTES = "keywords, notes or a colour profile that the other lacks", "fewer notes"
+    SOUND_RATE = "sound that may be better", "more compressed sound"
+    DATE = "a date that the other lacks", "a date missing"
+    NOTES = "keywords, notes or tags that the other lacks", "fewer tags"
+    PROFILE = "a colour profile that the other lacks", "no colour profile"
+    PRINT_SIZE = "a print size that the other lacks", "no print size"
+    UNLISTED = "a layout in which calib cannot account for every part", ""
     EXPOSURE = ("taken at another time",)
     OTHER = ("another shot, or heavily edited",)
     TURN = ("turned or mirrored",)
@@ -48,7 +56,11 @@ _EDITS = {Aspect.SOURCE, Aspect.COLOUR, Aspect.FRAMING, Aspect.CONTRAST}
 # With these, two files may as well be two shots.
 _UNRELATED = {Aspect.EXPOSURE, Aspect.OTHER, Aspect.PART}
 # An edit can as easily put a file ahead in these.
-HINTS = {Aspect.FINENESS, Aspect.CONTRAST, Aspect.NOTES}
+HINTS = {
+    *(Aspect.FINENESS, Aspect.CONTRAST, Aspect.SOUND_RATE, Aspect.DATE, Aspect.NOTES),
+    *(Aspect.PROFILE, Aspect.PRINT_SIZE, Aspect.UNLISTED),
+}
+MOST_REASONS = 3
 _ORDER = {aspect: place for place, aspect in enumerate(Aspect)}
 
 
@@ -101,24 +113,25 @@ class Relation(NamedTuple):
 
     @property
     def words(self) -> str:
-        """About the second file: first whatever keeps it from being spare."""
-        own = [a.value[0] for a, ahead in self.differences if ahead != 0]
-        lacks = [
-            a.value[-1]
-            for a, ahead in self.differences
-            if ahead == 0 and (a, 1) not in self.differences
+        """About the second file, in a few reasons: first whatever keeps it from being spare."""
+        one_sided = [
+            aspect
+            for aspect, ahead in self.differences
+            if ahead == 0 and (aspect, 1) not in self.differences
         ]
-        return ", ".join(filter(None, own + lacks)) or "the same content"
+        has = [aspect.value[0] for aspect, ahead in self.differences if ahead != 0]
+        edits = [aspect.value[1] for aspect in one_sided if aspect in _EDITS]
+        lacks = [aspect.value[1] for aspect in one_sided if aspect not in _EDITS]
+        # Doubt is worth a word only where nothing more definite stands in the way.
+        if len(has) > 1 and Aspect.DOUBT.value[0] in has:
+            has.remove(Aspect.DOUBT.value[0])
+        reasons = list(dict.fromkeys(filter(None, has + edits + lacks)))
+        return ", ".join(reasons[:MOST_REASONS]) or "the same content"
 
 
 def swapped(differences: Iterable[Difference]) -> list[Difference]:
     """With the two files the other way round."""
     return [Difference(a, None if ahead is None else 1 - ahead) for a, ahead in differences]
-
-
-def lost_its_camera(copy: Mapping[str, object], original: Mapping[str, object]) -> bool:
-    """Cameras name themselves in their metadata, and only a later program takes that out."""
-    return "Model" in original and not copy
 
 
 def ahead_in(aspect: Aspect, first: float, second: float, *, by: float = 1) -> list[Difference]:
@@ -127,15 +140,4 @@ def ahead_in(aspect: Aspect, first: float, second: float, *, by: float = 1) -> l
         Difference(aspect, side)
         for side, (own, other) in enumerate([(first, second), (second, first)])
         if own > by * other
-    ]
-
-
-def unshared(
-    aspect: Aspect, first: Mapping[str, object], second: Mapping[str, object]
-) -> list[Difference]:
-    """Each file that has an entry which the other lacks, or has with another value."""
-    return [
-        Difference(aspect, side)
-        for side, (own, other) in enumerate([(first, second), (second, first)])
-        if any(other.get(name) != value for name, value in own.items())
     ]

@@ -5,16 +5,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from calib.media.opening import reading_video
 from calib.media.versions.edits import differs_locally
+from calib.media.versions.framing import WHOLE, Window, bars_of
+from calib.media.versions.parts.part import Part
+from calib.media.versions.parts.streams import side_data_parts
 from calib.media.versions.quantisation import Plane
 
-# Left, top, right and bottom, as shares of a frame's sides.
-Part = tuple[float, float, float, float]
-WHOLE: Part = 0, 0, 1, 1
+# The correlation from which two frames show one moment, perhaps edited.
+FOUND = 0.6
 
 _SIDE, _SAMPLE_SECONDS, _CHUNK_SECONDS = 64, 0.25, 10
 # In levels of 255.
@@ -26,8 +27,7 @@ class Sample(NamedTuple):
     """A frame at `time` on its video's own clock, and the other's closest frame, at `other_time`.
 
     `likeness` is their correlation. `changed` says that some small area differs, and `equal` that
-    nothing does. `plain` is the share of the frame that is of one level, and `moved` is how far it
-    is from the sample before, in levels. `lit` says that there is something outside its `Part`.
+    nothing does. `lit` says that there is something outside its window.
     """
 
     time: float
@@ -35,8 +35,6 @@ class Sample(NamedTuple):
     likeness: float
     changed: bool
     equal: bool
-    plain: float
-    moved: float
     lit: bool
 
 
@@ -48,15 +46,21 @@ class _Shown(NamedTuple):
 
 
 class Search(NamedTuple):
-    """For each video, its samples and its length in seconds."""
+    """For each video, its samples and its length in seconds.
+
+    The other two are of every frame: whether one is `unmatched` by any of the other video's, and
+    the `parts` that come along with them.
+    """
 
     samples: list[list[Sample]]
     seconds: list[float]
+    unmatched: list[bool]
+    parts: list[set[Part]]
 
 
 def search(
     paths: Sequence[Path],
-    parts: Sequence[Part],
+    windows: Sequence[Window],
     starts: Sequence[float],
     *,
     reach: float,
@@ -67,10 +71,9 @@ def search(
 
     Compression may move a small area by `stray` levels.
     """
-    streams = [_shown(path, part, alive) for path, part in zip(paths, parts, strict=True)]
+    found = Search([[], []], [0, 0], [False, False], [set(), set()])
+    streams = [_shown(paths[side], windows[side], found.parts[side], alive) for side in range(2)]
     held = [[next(stream)] for stream in streams]
-    found = Search([[], []], [0, 0])
-    previous = [frames[0].pixels for frames in held]
     chunk = 0
     while True:
         for side, stream in enumerate(streams):
@@ -86,55 +89,62 @@ def search(
             flat = np.array([_normalised(frame.pixels) for frame in others])
             spans = np.array([frame[:2] for frame in others]) - lead
             for frame in held[side]:
-                due = samples[-1].time + _SAMPLE_SECONDS if samples else 0
-                if due <= frame.time + 1e-3 and frame.time + starts[side] < chunk + _CHUNK_SECONDS:
-                    near = (spans[:, 0] <= frame.time + reach) & (spans[:, 1] >= frame.time - reach)
-                    # Of frames that are as alike, the one at the expected time wins.
-                    scores = flat @ _normalised(frame.pixels) - 1e-5 * abs(spans[:, 0] - frame.time)
-                    best = int(np.where(near, scores, -2).argmax())
-                    likeness = float(scores[best]) * bool(near[best])
-                    samples.append(_sample(frame, others[best], likeness, previous[side], stray))
-                    previous[side] = frame.pixels
+                if not chunk <= max(frame.time + starts[side], 0) < chunk + _CHUNK_SECONDS:
+                    continue
+                near = (spans[:, 0] <= frame.time + reach) & (spans[:, 1] >= frame.time - reach)
+                # Of frames that are as alike, the one at the expected time wins.
+                scores = flat @ _normalised(frame.pixels) - 1e-5 * abs(spans[:, 0] - frame.time)
+                best = int(np.where(near, scores, -2).argmax())
+                likeness = float(scores[best]) * bool(near[best])
+                if likeness < FOUND and frame.pixels.std() >= _SAME_LEVEL:
+                    found.unmatched[side] = True
+                if not samples or samples[-1].time + _SAMPLE_SECONDS <= frame.time + 1e-3:
+                    samples.append(_sample(frame, others[best], likeness, stray))
         chunk += _CHUNK_SECONDS
 
 
-def _sample(frame: _Shown, other: _Shown, likeness: float, before: Plane, stray: float) -> Sample:
+def _sample(frame: _Shown, other: _Shown, likeness: float, stray: float) -> Sample:
     own, theirs = frame.pixels, other.pixels
     if max(own.std(), theirs.std()) < _SAME_LEVEL:  # blank frames have nothing to correlate
         likeness = float(abs(own.mean() - theirs.mean()) < _LIT)
     terms = np.vander(theirs.ravel() / 255, 3)
     residual = own - (terms @ np.linalg.lstsq(terms, own.ravel())[0]).reshape(own.shape)
     residual[[0, -1]] = residual[:, [0, -1]] = 0  # a bar bleeds into the rim
-    changed = differs_locally(own, residual, stray=stray, at_edges=_STRAY_AT_EDGES)
-    plain = np.mean(abs(own - np.median(own)) <= _SAME_LEVEL)
-    equal, moved = np.array_equal(own, theirs), abs(own - before).mean()
-    found = likeness, changed, equal, float(plain), float(moved)
-    return Sample(frame.time, other.time, *found, frame.lit)
+    return Sample(
+        time=frame.time,
+        other_time=other.time,
+        likeness=likeness,
+        changed=differs_locally(own, residual, stray=stray, at_edges=_STRAY_AT_EDGES),
+        equal=np.array_equal(own, theirs),
+        lit=frame.lit,
+    )
 
 
-def _shown(path: Path, part: Part, alive: Callable[[], None]) -> Iterator[_Shown]:
-    """Each frame lasts until the next."""
+def _shown(
+    path: Path, window: Window, parts: set[Part], alive: Callable[[], None]
+) -> Iterator[_Shown]:
+    """Each frame lasts until the next. What comes along with them is added to `parts`."""
     with reading_video(path, alive=alive) as video:
         last = None
         for frame in video.frames():
             if last:
                 yield last._replace(end=frame.time)
+            parts.update(side_data_parts(frame.pixels))
             grey = frame.grey(2 * _SIDE, "BICUBIC")
-            left, top, right, bottom = (edge * grey.width for edge in part)
+            left, top, right, bottom = (edge * grey.width for edge in window)
             inner = grey.resize(
                 (_SIDE, _SIDE), Image.Resampling.BILINEAR, (left, top, right, bottom)
             )
-            lit = part != WHOLE and _is_lit(np.asarray(grey), int(left) - 2, int(top) - 2)
+            lit = window != WHOLE and _is_lit(grey, window)
             last = _Shown(frame.time, frame.time + frame.length, np.asarray(inner, np.float32), lit)
         assert last is not None
         yield last
 
 
-def _is_lit(grey: NDArray[np.uint8], x: int, y: int) -> bool:
-    """Whether bars of that many columns or rows show anything."""
-    lines, depth = (grey.T, x) if x > y else (grey, y)
-    bars = np.vstack([lines[:depth], lines[-depth:]]) if depth > 0 else np.zeros(1)
-    return bool(float(bars.max()) - float(bars.min()) > _LIT)
+def _is_lit(grey: Image.Image, window: Window) -> bool:
+    """Whether the bars show anything."""
+    bars = bars_of(np.asarray(grey), window, margin=2)
+    return bool(bars.size and np.ptp(bars) > _LIT)
 
 
 def _normalised(pixels: Plane) -> Plane:

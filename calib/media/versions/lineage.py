@@ -14,7 +14,7 @@ from calib.media.versions.tones import LUMA, matched
 Box = tuple[float, float, float, float]
 
 _PATCH = 384
-_FILTERS = [Image.Resampling[name] for name in ("LANCZOS", "BILINEAR", "BOX", "NEAREST")]
+FILTERS = [Image.Resampling[name] for name in ("LANCZOS", "BICUBIC", "BILINEAR", "BOX", "NEAREST")]
 # A file saved from the prediction has all but a few of its coefficients within their steps.
 _REPRODUCED, _INHERITED = 0.975, 0.06
 
@@ -96,7 +96,7 @@ def _fit_of_copy(own: Still, other: Still) -> Fit:
             actual, luma(other.image.crop(box)), steps, other_steps=_shared(own, other, 0, 0)
         )
     fits = []
-    for method in _FILTERS:
+    for method in FILTERS:
         predicted = other.image.resize(actual.shape[::-1], method, _scaled(box, own, other))
         fits += [fit(actual, luma(predicted), steps, resampled=soft) for soft in (False, True)]
         if max(fits).within > 0.995:

@@ -7,16 +7,9 @@ import numpy as np
 from PIL import Image, ImageStat
 
 from calib.media.versions import lineage
-from calib.media.versions.differences import (
-    Aspect,
-    Difference,
-    Relation,
-    ahead_in,
-    lost_its_camera,
-    swapped,
-    unshared,
-)
+from calib.media.versions.differences import Aspect, Difference, Relation, ahead_in, swapped
 from calib.media.versions.edits import find_edits
+from calib.media.versions.parts.part import lost_its_camera, unshared
 from calib.media.versions.quantisation import Plane, Steps, coefficients
 from calib.media.versions.stills import Still
 
@@ -29,30 +22,31 @@ _UNEVEN_BORDER = 20
 
 
 def compare_pictures(first: Still, second: Still) -> Relation:
-    found = [
-        *unshared(Aspect.CAMERA, first.camera, second.camera),
-        *unshared(Aspect.NOTES, first.notes, second.notes),
-        *ahead_in(Aspect.RANGE, first.deep, second.deep),
-    ]
+    found = ahead_in(Aspect.RANGE, first.deep, second.deep)
+    found += unshared(first.parts, second.parts)
     for side, still in enumerate((first, second)):
         found += [Difference(Aspect.FINENESS, side)] * still.reduced  # it has pixels that go unseen
         found += [Difference(Aspect.ORIGINAL, side)] * still.original
         found += [Difference(Aspect.DOUBT)] * still.partly_read
         found += [Difference(Aspect.PAGES, side)] * still.paged
-        found += [Difference(Aspect.ATTACHMENT, side)] * (still.attached and not still.paged)
     if (seen := _as_copies(first, second)) is None:
         converted = first.profile != second.profile
         seen = _as_edits(*(own.in_srgb() if converted else own for own in (first, second)))
-    times = {still.camera.get("DateTimeOriginal") for still in (first, second)}
-    if len(times - {None}) > 1 and not {Aspect.RESAVE, Aspect.DETAIL} & {d.aspect for d in seen}:
+    is_copy = {Aspect.RESAVE, Aspect.DETAIL} & {difference.aspect for difference in seen}
+    if len(first.taken | second.taken) > 1 and not is_copy:
         return Relation.of([Difference(Aspect.EXPOSURE)])
     return Relation.of(found + seen)
 
 
 def _as_copies(first: Still, second: Still) -> list[Difference] | None:
     """None unless they show the same, but for their size, their compression and a border."""
-    if _same_shape(first, second) and _show_the_same(first, second):
-        return _as_same_frame(first, second)
+    doubtful = None
+    for pair in _same_frames(first, second):
+        if Difference(Aspect.DOUBT) not in (found := _as_same_frame(*pair)):
+            return found
+        doubtful = doubtful or found
+    if doubtful:
+        return doubtful
     for side, (framed, bare) in enumerate([(first, second), (second, first)]):
         for inner in _inside_border(framed, bare):
             found = _as_same_frame(*((bare, inner) if side else (inner, bare)))
@@ -60,6 +54,25 @@ def _as_copies(first: Still, second: Still) -> list[Difference] | None:
                 return [Difference(Aspect.SOURCE, side), Difference(Aspect.FRAMING, side)]
             return [*found, Difference(Aspect.BORDER, 1 - side)]
     return None
+
+
+def _same_frames(first: Still, second: Still) -> Iterator[tuple[Still, Still]]:
+    """The two, for each way of laying one over the other in which they show the same."""
+    if not _same_shape(first, second):
+        return
+    pairs = [(first, second)]
+    # Shrinking by a whole factor need not stretch the odd rows and columns in. It may drop them,
+    # or give them a pixel of their own.
+    small, large = sorted((first, second), key=lambda still: still.pixels)
+    factor = round(large.image.width / small.image.width)
+    whole = factor * small.image.width, factor * small.image.height
+    if 0 < np.abs(np.subtract(whole, large.image.size)).max() < factor:
+        evened = large.with_size(whole)
+        pairs.append((evened, small) if large is first else (small, evened))
+    filters = lineage.FILTERS[: 1 if small.image.size == large.image.size else None]
+    for pair in pairs:
+        if any(_show_the_same(*pair, method=method) for method in filters):
+            yield pair
 
 
 def _as_same_frame(first: Still, second: Still) -> list[Difference]:
@@ -84,7 +97,7 @@ def _at_one_size(first: Still, second: Still) -> list[Difference]:
         return [Difference(Aspect.RESAVE, source)]
     detail = lineage.detail_of(first, second)
     for side, sharpness in enumerate([detail.sharpness, 1 / detail.sharpness]):
-        if lost_its_camera(stills[1 - side].camera, stills[side].camera) and sharpness < 1.05:
+        if lost_its_camera(stills[1 - side].parts, stills[side].parts) and sharpness < 1.05:
             return [Difference(Aspect.RESAVE, side)]
     return [Difference(Aspect.DOUBT)]
 
@@ -96,11 +109,11 @@ def _at_two_sizes(large: Still, small: Still) -> list[Difference]:
         return [Difference(Aspect.DETAIL, 0)]
     # Each of two exports of one soft picture is reproduced from the other.
     if told.ancestor == 1 or (
-        enlarged and (not shrunk or lost_its_camera(large.camera, small.camera))
+        enlarged and (not shrunk or lost_its_camera(large.parts, small.parts))
     ):
         sure = enlarged or (detail.sharpness > 0.8 and not detail.large_has_more)
         return [Difference(Aspect.ENLARGEMENT, 1)] + [Difference(Aspect.DOUBT)] * (not sure)
-    stripped = lost_its_camera(small.camera, large.camera) and detail.copy_adds_nothing
+    stripped = lost_its_camera(small.parts, large.parts) and detail.copy_adds_nothing
     # A lossless file has no steps to leave a trace, so the larger must be far from reproduced.
     exact = small.quantiser.lossless and detail.sharpness < 1 and told.fits[0].within < 0.8
     made = told.made(1) or (shrunk and exact)
@@ -152,25 +165,39 @@ def _same_shape(first: Still, second: Still) -> bool:
 
 
 def _inside_border(framed: Still, bare: Still) -> Iterator[Still]:
-    """The middle of `framed`, wherever that shows `bare` and all the rest is of one colour."""
+    """Each part of `framed` that shows `bare` while all the rest is of one colour."""
     (width, height), own = framed.image.size, bare.image.size
     fitted = min(width / own[0], height / own[1])
     for inner in dict.fromkeys([own, (round(own[0] * fitted), round(own[1] * fitted))]):
-        x, y = (width - inner[0]) // 2, (height - inner[1]) // 2
-        if min(x, y) < 0 or not (x or y) or not min(inner):
+        across, down = width - inner[0], height - inner[1]
+        if min(across, down) < 0 or not (across or down) or not min(inner):
             continue
-        edge = framed.image.crop((0, 0, 1, height) if x else (0, 0, width, 1)).convert("RGB")
-        colour = ImageStat.Stat(edge)
-        if max(colour.stddev) > _UNEVEN_BORDER:
-            continue
-        canvas = Image.new("RGB", (width, height), tuple(colour.median))
-        canvas.paste(bare.image.resize(inner, Image.Resampling.LANCZOS), (x, y))
-        if _show_the_same(framed, replace(bare, image=canvas), resampled=inner != own):
-            yield framed.cropped((x, y, x + inner[0], y + inner[1]))
+        # The border may go all round, or lie on one side.
+        for x, y in dict.fromkeys([(across // 2, down // 2), (0, 0), (across, down)]):
+            if across:
+                edge = (0, 0, 1, height) if x else (width - 1, 0, width, height)
+            else:
+                edge = (0, 0, width, 1) if y else (0, height - 1, width, height)
+            colour = ImageStat.Stat(framed.image.crop(edge).convert("RGB"))
+            if max(colour.stddev) > _UNEVEN_BORDER:
+                continue
+            canvas = Image.new("RGB", (width, height), tuple(colour.median))
+            canvas.paste(bare.image.resize(inner, Image.Resampling.LANCZOS), (x, y))
+            if _show_the_same(framed, replace(bare, image=canvas), resampled=inner != own):
+                yield framed.cropped((x, y, x + inner[0], y + inner[1]))
 
 
-def _show_the_same(first: Still, second: Still, *, resampled: bool = False) -> bool:
-    """Whether no block of the smaller one differs by more than compression accounts for."""
+def _show_the_same(
+    first: Still,
+    second: Still,
+    *,
+    resampled: bool = False,
+    method: Image.Resampling = Image.Resampling.LANCZOS,
+) -> bool:
+    """Whether no block of the smaller one differs by more than compression accounts for.
+
+    The larger is shrunk by `method`. `resampled` says that one of them has been scaled already.
+    """
     small, large = sorted((first, second), key=lambda s: (s.pixels, -s.quantiser.luma.sum()))
     size = small.image.size
     resampled |= size != large.image.size
@@ -183,7 +210,7 @@ def _show_the_same(first: Still, second: Still, *, resampled: bool = False) -> b
         to_large = large.image.height / size[1]
         region = 0, box[1] * to_large, large.image.width, min(box[3] * to_large, large.image.height)
         strip = small.image.crop(box)
-        predicted = large.image.resize(strip.size, Image.Resampling.LANCZOS, region)
+        predicted = large.image.resize(strip.size, method, region)
         planes = [picture.convert("RGB").convert("YCbCr").split() for picture in (strip, predicted)]
         for plane, (a, b) in enumerate(zip(*planes, strict=True)):
             steps = own.chroma + share * other.chroma if plane else own.luma + share * other.luma

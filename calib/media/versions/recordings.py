@@ -1,73 +1,102 @@
-"""Reads what a video's header says that it holds."""
+"""Reads all that a video's file holds, short of decoding it."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
-from calib.media.opening import reading_video
+import av
+from av.container import InputContainer
+
+from calib.media.opening import reading, reading_video
+from calib.media.sound import main_soundtrack
+from calib.media.versions.parts.listing import list_parts
+from calib.media.versions.parts.part import Parts
+from calib.media.versions.parts.streams import (
+    Packets,
+    Tracks,
+    read_tracks,
+    reported_texts,
+    tag_parts,
+)
 from calib.media.videos import Movie
 
 # The transfer curves of high dynamic range: PQ and HLG.
 _HDR_CURVES = (16, 18)
-# A projection, a second eye, captions and Dolby Vision all come along with the frames.
-_SIDE_DATA = ("SPHERICAL", "STEREO3D", "A53_CC", "DOVI_RPU_BUFFER")
-_CAMERA_TAG = re.compile(r"(?:^|\.)(make|model|manufacturer|location|creationdate)\b", re.I)
-_BOILERPLATE = re.compile(r"brand|minor_version|encoder|software|duration|android\.", re.I)
+
+
+@dataclass(frozen=True, eq=False)
+class Soundtrack:
+    """How a video's main sound is coded."""
+
+    packets: Packets
+    channels: int
+    lossless: bool
+
+    @property
+    def bit_rate(self) -> float:
+        return 8 * self.packets.size / (self.packets.seconds or 1)
 
 
 @dataclass(frozen=True, eq=False)
 class Recording:
     """`size` is upright, and `shape` is its width over its height as it is shown.
 
-    `voices` counts its channels of sound. `attached` is anything else that the file has, such as
-    subtitles.
+    `parts` are all that the file has beside its picture and its main `sound`, such as tags and
+    subtitles. An animation has no `packets`.
     """
 
     path: Path
     size: tuple[int, int]
     shape: float
     rate: float
+    parts: Parts
     bits: int = 8
     hdr: bool = False
     transparent: bool = False
-    tracks: int = 0
-    voices: int = 0
-    sound_rate: int = 0
-    attached: bool = False
-    camera: Mapping[str, object] = field(default_factory=dict)
-    notes: Mapping[str, object] = field(default_factory=dict)
+    packets: Packets = field(default_factory=Packets)
+    sound: Soundtrack | None = None
 
 
-def read_recording(path: Path) -> Recording:
-    with reading_video(path) as video:
+def read_recording(path: Path, alive: Callable[[], None] = lambda: None) -> Recording:
+    """`alive` is called again and again while the file is read."""
+    with reading_video(path) as video, reading(path) as file:
         first = next(video.frames())
         shown = first.fitted(4096)
-        shape, pixels = shown.width / shown.height, first.pixels
+        shape, components = shown.width / shown.height, first.pixels.format.components
         if not isinstance(video, Movie):
             return Recording(
-                path, video.size, shape, 1 / first.length, transparent=video.transparent
+                path=path,
+                size=video.size,
+                shape=shape,
+                rate=1 / first.length,
+                parts=list_parts(file),
+                transparent=video.transparent,
             )
-        extras = video.has_extras() or any(map(pixels.side_data.get, _SIDE_DATA))
-        with video.opened() as (container, stream):
-            sounds = [own.codec_context for own in container.streams.audio if own.codec_context]
-            tags = {name: text for name, text in container.metadata.items() if text.strip()}
-            camera = {m[1].title(): tags[n] for n in tags if (m := _CAMERA_TAG.search(n))}
-            notes = {
-                n: tags[n] for n in tags if not (_CAMERA_TAG.search(n) or _BOILERPLATE.search(n))
-            }
+        with video.opened(uncut=True) as (container, stream):
+            sound = main_soundtrack(container)
+            tracks = read_tracks(container, stream, sound, alive)
             return Recording(
-                path,
-                video.size,
-                shape,
-                float(stream.average_rate or 1 / first.length),
-                bits=max(8, *(component.bits for component in pixels.format.components)),
+                path=path,
+                size=video.size,
+                shape=shape,
+                rate=float(stream.average_rate or 1 / first.length),
+                parts=_parts(file, container, tracks),
+                bits=max(8, *(component.bits for component in components)),
                 hdr=stream.codec_context.color_trc in _HDR_CURVES,
-                transparent=any(component.is_alpha for component in pixels.format.components),
-                tracks=len(container.streams.audio),
-                voices=sum(sound.channels for sound in sounds),
-                sound_rate=max((sound.sample_rate for sound in sounds), default=0),
-                attached=extras or len(container.streams) > len(container.streams.audio) + 1,
-                camera=camera,
-                notes=notes,
+                transparent=any(component.is_alpha for component in components),
+                packets=tracks.picture,
+                sound=None if sound is None else _soundtrack(sound, tracks.sound),
             )
+
+
+def _parts(file: BinaryIO, container: InputContainer, tracks: Tracks) -> Parts:
+    """The decoder names a tag alike in every format, so its word goes before the file's own."""
+    reported = reported_texts(container)
+    unreported = [part for part in list_parts(file, tracks.spans) if part.value not in reported]
+    return frozenset([*tag_parts(container), *tracks.others, *unreported])
+
+
+def _soundtrack(stream: av.AudioStream, packets: Packets) -> Soundtrack:
+    decoder = stream.codec_context
+    return Soundtrack(packets, decoder.channels, lossless=bool(decoder.codec.lossless))

@@ -1,69 +1,152 @@
-"""Says whether a video has sound that another lacks."""
+"""Says whether a video has sound that another lacks, or the same sound in better quality."""
 
-from collections.abc import Callable
-from pathlib import Path
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 
 from calib.media.opening import reading_video
-from calib.media.sound import RATE
+from calib.media.sound import Samples
 from calib.media.versions.differences import Aspect, Difference
 from calib.media.versions.quantisation import Plane
+from calib.media.versions.recordings import Recording, Soundtrack
 
-_PER_SECOND, _WINDOW, _BANDS = 50, 512, 16
-_HOP = RATE // _PER_SECOND
+_RATE, _PER_SECOND, _WINDOW = 48_000, 50, 3072
+_HOP = _RATE // _PER_SECOND
+# Where each band of pitch begins, in hertz. What is said or played shows in the narrow ones.
+_NARROW_BANDS = 16
+_BANDS = np.array([*range(0, 4000, 250), 4000, 5000, 6000, *range(8000, 24_000, 2000)])
+_MIDDLE, _SIDE = 0, 1
 _SILENCE = 1e-7  # the power of 70 dB below full scale
 # A second is missing from the other soundtrack if this share of its amplitude is.
 _UNCOVERED = 0.2
 _LONGEST_LAG = _PER_SECOND // 2
+# A band is lost if the other has under a quarter of its power for this long.
+_LOST_BAND, _BAND_SECONDS = 0.25, 2
+# As shares of the whole power. Coding leaves a little between two channels that were the same.
+_FAINTEST = np.array([[1e-6], [1e-3]])
+_SAME_BIT_RATE = 1.5
 
 
-def read_levels(path: Path, alive: Callable[[], None]) -> Plane:
-    """The amplitude in each band of pitch, 50 times a second."""
-    levels, waiting, taper = [np.zeros((0, _BANDS))], np.zeros(0), np.hanning(_WINDOW)
-    with reading_video(path, alive=alive) as video:
-        for samples in video.sound():
-            waiting = np.append(waiting, samples)
-            if waiting.size >= _WINDOW:
-                windows = np.lib.stride_tricks.sliding_window_view(waiting, _WINDOW)[::_HOP]
-                power = abs(fft.rfft(windows * taper)[:, 1:] / _WINDOW) ** 2
-                levels.append(np.sqrt(power.reshape(len(windows), _BANDS, -1).sum(axis=2)))
-                waiting = waiting[len(windows) * _HOP :]
-    return np.vstack(levels, dtype=np.float32)
+class _Heard(NamedTuple):
+    """`levels[step, middle or side, band]` are amplitudes, 50 times a second.
 
+    The middle is what the left and the right have in common, and the side is how they differ.
+    `digest` is of the samples.
+    """
 
-def is_audible(levels: Plane) -> bool:
-    return bool((np.square(levels).sum(axis=1) > _SILENCE).any())
+    levels: Plane
+    digest: bytes
 
 
 def compare_sound(
-    first: Plane, second: Plane, *, lead: float, seconds: list[float]
+    both: Sequence[Recording], *, lead: float, seconds: Sequence[float], alive: Callable[[], None]
 ) -> list[Difference]:
     """Time t of the first is t + `lead` of the second. `seconds` are the lengths of the pictures.
 
     Sound under footage that the other lacks goes with that footage, and is not counted here.
+    Doubt says that the two were coded apart, and that nothing here shows which came first.
     """
+    heard = [_listen(recording, alive) for recording in both]
+    audible = [_is_audible(sound.levels) for sound in heard]
+    first, second = (recording.sound for recording in both)
+    if not (first and second and all(audible)):
+        return [Difference(Aspect.ANY_SOUND, side) for side in range(2) if audible[side]]
     found = []
-    for side, (own, other, ahead) in enumerate([(first, second, lead), (second, first, -lead)]):
-        shift, lengths = round(ahead * _PER_SECOND), np.multiply(seconds, _PER_SECOND)
-        start, stop = max(-shift, 0), int(lengths[1 - side]) - shift
-        shared = own[start : max(stop, 0) if stop < lengths[side] - _LONGEST_LAG else None]
-        if is_audible(shared) and not _is_covered(shared, other, start + shift):
-            found.append(Difference(Aspect.SOUND, side))
-    return found
+    for side, shift in enumerate(round(ahead * _PER_SECOND) for ahead in (lead, -lead)):
+        start, stop = max(-shift, 0), int(seconds[1 - side] * _PER_SECOND) - shift
+        outlasts = stop < seconds[side] * _PER_SECOND - _LONGEST_LAG
+        shared = heard[side].levels[start : max(stop, 0) if outlasts else None]
+        if aspect := _lost(shared, heard[1 - side].levels, start + shift):
+            found.append(Difference(aspect, side))
+    is_stereo = max(first.channels, second.channels) <= 2
+    is_cut = first.packets.holds(second.packets) or second.packets.holds(first.packets)
+    if is_cut or (is_stereo and heard[0].digest == heard[1].digest):
+        return found
+    for side, (own, other) in enumerate([(first, second), (second, first)]):
+        if Difference(Aspect.FIDELITY, side) not in found and _may_hold_more(own, other):
+            found.append(Difference(Aspect.SOUND_RATE, side))
+    measured = any(aspect is not Aspect.SOUND_RATE for aspect, _ in found)
+    return found if measured else [*found, Difference(Aspect.DOUBT)]
 
 
-def _is_covered(own: Plane, other: Plane, at: int) -> bool:
-    """Whether `other`, from about step `at`, is as loud at every pitch and moment."""
-    padded = np.pad(other, [(_LONGEST_LAG + 1, len(own) + at + _LONGEST_LAG + 1), (0, 0)])
-    lags = range(at + 1, at + 2 * _LONGEST_LAG + 2)
-    best = min(lags, key=lambda lag: np.square(own - padded[lag : lag + len(own)]).sum())
-    # The steps of the two need not coincide, so each may borrow from its neighbours.
-    heard = np.max([padded[best + n : best + n + len(own)] for n in (-1, 0, 1)], axis=0)
+def _may_hold_more(own: Soundtrack, other: Soundtrack) -> bool:
+    """Levels show neither the noise of coding, nor what further channels keep apart."""
+    if own.lossless or own.channels > 2:
+        return True
+    return not other.lossless and own.bit_rate > _SAME_BIT_RATE * other.bit_rate
+
+
+def _listen(recording: Recording, alive: Callable[[], None]) -> _Heard:
+    levels = [np.zeros((0, 2, len(_BANDS)), np.float32)]
+    waiting, digest = np.zeros((2, 0), np.float32), hashlib.sha256()
+    taper = np.hanning(_WINDOW).astype(np.float32)
+    with reading_video(recording.path, alive=alive) as video:
+        for samples in _in_seconds(video.sound(rate=_RATE, stereo=True)):
+            digest.update(samples.tobytes())
+            left, right = samples.T
+            waiting = np.hstack([waiting, [(left + right) / 2, (left - right) / 2]])
+            if waiting.shape[1] >= _WINDOW:
+                windows = np.lib.stride_tricks.sliding_window_view(waiting, _WINDOW, 1)[:, ::_HOP]
+                power = abs(fft.rfft(windows * taper)[..., 1:] / _WINDOW) ** 2
+                in_bands = np.add.reduceat(power, _BANDS * _WINDOW // _RATE, axis=2)
+                levels.append(np.sqrt(in_bands).swapaxes(0, 1))
+                waiting = waiting[:, windows.shape[1] * _HOP :]
+    return _Heard(np.vstack(levels), digest.digest())
+
+
+def _in_seconds(pieces: Iterable[Samples]) -> Iterator[Samples]:
+    """A decoder's own pieces are too short to be worth a transform each."""
+    waiting, count = [], 0
+    for piece in pieces:
+        waiting.append(piece)
+        count += len(piece)
+        if count >= _RATE:
+            yield np.vstack(waiting)
+            waiting, count = [], 0
+    if waiting:
+        yield np.vstack(waiting)
+
+
+def _is_audible(levels: Plane) -> bool:
+    return bool((np.square(levels).sum(axis=(1, 2)) > _SILENCE).any())
+
+
+def _lost(own: Plane, other: Plane, at: int) -> Aspect | None:
+    """What `other`, from about step `at`, lacks of `own`, if anything."""
+    if not _is_audible(own):
+        return None
+    theirs = _lined_up(own, other, at)
     edge = _PER_SECOND // 5  # encoders pad and fade a soundtrack's ends
-    lacking = (own - 1.3 * heard).clip(0).sum(axis=1)
-    lacking[:edge] = lacking[-edge:] = 0
+    own = own.copy()
+    own[:edge] = own[-edge:] = 0
+    if not _is_covered(own[:, _MIDDLE, :_NARROW_BANDS], theirs[:, _MIDDLE, :_NARROW_BANDS]):
+        return Aspect.SOUND
+    starts = np.arange(0, len(own), _BAND_SECONDS * _PER_SECOND)
+    power, their_power = (np.add.reduceat(np.square(levels), starts) for levels in (own, theirs))
+    floor = _FAINTEST * power.sum(axis=(1, 2), keepdims=True) + _SILENCE
+    return Aspect.FIDELITY if (their_power < _LOST_BAND * (power - floor)).any() else None
+
+
+def _lined_up(own: Plane, other: Plane, at: int) -> Plane:
+    """The levels of `other` at each step of `own`, and as loud if it is just a little quieter."""
+    margins = _LONGEST_LAG + 1, max(len(own) + at - len(other), 0) + _LONGEST_LAG + 1
+    padded = np.pad(other, [margins, (0, 0), (0, 0)])
+    lags = range(at + 1, at + 2 * _LONGEST_LAG + 2)
+    middle, their_middle = (levels[:, _MIDDLE, :_NARROW_BANDS] for levels in (own, padded))
+    best = min(lags, key=lambda lag: np.square(middle - their_middle[lag : lag + len(own)]).sum())
+    # Mono is spread over two channels at 0.7 of its amplitude, and mixed from them in many ways.
+    gain = np.clip(middle.sum() / (their_middle[best : best + len(own)].sum() + _SILENCE), 1, 1.5)
+    # The steps of the two need not coincide, so each may borrow from its neighbours.
+    nearby = [padded[best + step : best + step + len(own)] for step in (-1, 0, 1)]
+    return np.asarray(gain * np.max(nearby, axis=0), np.float32)
+
+
+def _is_covered(own: Plane, theirs: Plane) -> bool:
+    """Whether the other is as loud at every pitch and moment."""
+    lacking = (own - 1.3 * theirs).clip(0).sum(axis=1)
     starts = np.arange(0, len(own), _PER_SECOND)
     lost, total = (np.add.reduceat(values, starts) for values in (lacking, own.sum(axis=1)))
     return not (lost > _UNCOVERED * total + _PER_SECOND * np.sqrt(_SILENCE)).any()

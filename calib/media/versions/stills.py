@@ -1,8 +1,8 @@
 """Reads all that a picture's file holds: its pixels, how they were encoded, and the rest."""
 
-import hashlib
+import io
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,40 +14,32 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageChops
 
 from calib.media import images
-from calib.media.containers import has_extras
-from calib.media.formats.tags import CROP, ORIGINAL
+from calib.media.formats.tags import ORIGINAL
 from calib.media.opening import reading
 from calib.media.profiles import to_srgb
+from calib.media.versions.differences import Aspect
+from calib.media.versions.parts.listing import list_parts
+from calib.media.versions.parts.part import Part, Parts
+from calib.media.versions.parts.tiff import THUMBNAIL
 from calib.media.versions.quantisation import Quantiser
 
 # A larger picture is compared at a reduced size, which bounds the memory.
 MOST_PIXELS = 64_000_000
 
-_Tag = ExifTags.Base
-# These describe the encoding, and not the shot.
-_TECHNICAL_TAGS = {
-    *(_Tag.ExifVersion, _Tag.FlashPixVersion, _Tag.ComponentsConfiguration, _Tag.ColorSpace),
-    *(_Tag.ExifImageWidth, _Tag.ExifImageHeight, _Tag.CompressedBitsPerPixel),
-    _Tag.ExifInteroperabilityOffset,
-}
-_LAYERS_TAG = 37724
-_NOTE_TAGS = (
-    *(_Tag.ImageDescription, _Tag.Artist, _Tag.Copyright, _Tag.Rating, _Tag.IPTCNAA),
-    *(_Tag.XPTitle, _Tag.XPComment, _Tag.XPAuthor, _Tag.XPKeywords, _Tag.XPSubject),
-    *(_Tag.ImageResources, _LAYERS_TAG),
-)
-# Their depth, frames or tags go unseen. None is what Pillow could not open.
+# Their depth or frames go unseen. None is what Pillow could not open.
 _PARTLY_READ = ("JXL", None)
-_PNG_BOILERPLATE = ("date:", "software")
+# In dots per inch. Programs write these when nobody has chosen a size to print at.
+_DEFAULT_RESOLUTIONS = {0, 1, 72, 96}
+_THUMBNAIL_SIDE, _SAME_THUMBNAIL, _MOST_THUMBNAIL_PIXELS = 16, 16, 512 * 512
 
 
 @dataclass(frozen=True, eq=False)
 class Still:
     """`image` is upright and opaque, in the colours of its `profile`.
 
-    `deep` says that the file has over 8 bits a channel. `camera` and `notes` are its metadata, by
-    name. `attached` is anything else that the file has. An `original` is a RAW file or a layered
-    document, of which `image` is only a rendering.
+    `deep` says that the file has over 8 bits a channel. `parts` are all else that the file has,
+    such as its metadata. An `original` is a RAW file or a layered document, of which `image` is
+    only a rendering.
     """
 
     image: Image.Image
@@ -55,17 +47,20 @@ class Still:
     reduced: bool
     deep: bool
     paged: bool
-    attached: bool
     original: bool
     partly_read: bool
     profile: bytes | None
     alpha: Image.Image | None
-    camera: Mapping[str, object]
-    notes: Mapping[str, object]
+    parts: Parts
 
     @property
     def pixels(self) -> int:
         return self.image.width * self.image.height
+
+    @property
+    def taken(self) -> set[str | bytes]:
+        """What stands for the time of its exposure, if it has one."""
+        return {part.value for part in self.parts if part.name == "DateTimeOriginal"}
 
     @cached_property
     def thumbnail(self) -> NDArray[np.float32]:
@@ -87,6 +82,16 @@ class Still:
     def in_srgb(self) -> "Still":
         return replace(self, image=to_srgb(self.image, self.profile), profile=None)
 
+    def with_size(self, size: tuple[int, int]) -> "Still":
+        """Cut at the right and the bottom, or extended there by repeating its last pixels."""
+        (width, height), last = size, (self.image.width - 1, self.image.height - 1)
+        image = self.image.crop((0, 0, width, height))
+        for x in range(self.image.width, width):
+            image.paste(image.crop((last[0], 0, last[0] + 1, height)), (x, 0))
+        for y in range(self.image.height, height):
+            image.paste(image.crop((0, last[1], width, last[1] + 1)), (0, y))
+        return replace(self, image=image)
+
     def cropped(self, box: tuple[int, int, int, int]) -> "Still":
         alpha = self.alpha and self.alpha.crop(box)
         quantiser = self.quantiser.shifted(*box[:2])
@@ -96,21 +101,26 @@ class Still:
 def read_still(path: Path) -> Still:
     with reading(path) as file:
         stored = images.as_stored(file)
-        deep, paged = _is_deep(file, stored), getattr(stored, "n_frames", 1) > 1
-        attached = _has_attachment(file, stored)
+        deep = _is_deep(file, stored)
+        # A JPEG's further pictures follow its end, and are among its parts.
+        paged = getattr(stored, "n_frames", 1) > 1 and stored.format != "MPO"
         shrink = math.ceil(math.sqrt(stored.width * stored.height / MOST_PIXELS))
         quantiser = Quantiser.LOSSY if shrink > 1 else _quantiser(file, stored)
         image = images.as_seen(stored, side=min(stored.size) // shrink, srgb=False)
         image = image.reduce(math.ceil(math.sqrt(image.width * image.height / MOST_PIXELS)))
-        camera, notes = _metadata(stored)
-        quantiser = quantiser.turned(images.turn_of(stored), image.size)
-        alpha, original = _alpha(stored), ORIGINAL in stored.info
-        partly_read, profile = (
-            original or stored.format in _PARTLY_READ,
-            stored.info.get("icc_profile"),
+        original = ORIGINAL in stored.info
+        return Still(
+            image=image,
+            quantiser=quantiser.turned(images.turn_of(stored), image.size),
+            reduced=shrink > 1,
+            deep=deep,
+            paged=paged,
+            original=original,
+            partly_read=original or stored.format in _PARTLY_READ,
+            profile=stored.info.get("icc_profile"),
+            alpha=_alpha(stored),
+            parts=frozenset(_parts(file, stored, image)),
         )
-        held = deep, paged, attached, original, partly_read, profile
-        return Still(image, quantiser, shrink > 1, *held, alpha, camera, notes)
 
 
 def _quantiser(file: BinaryIO, stored: Image.Image) -> Quantiser:
@@ -132,22 +142,10 @@ def _is_deep(file: BinaryIO, stored: Image.Image) -> bool:
         return head[24] > 8
     if stored.format == "AVIF":  # the codec's configuration has a flag for it
         return b"av1C" in head and bool(head[head.index(b"av1C") + 6] & 0x40)
-    bits = getattr(stored, "tag_v2", {}).get(_Tag.BitsPerSample, stored.info.get("bit_depth", 8))
+    bits = getattr(stored, "tag_v2", {}).get(
+        ExifTags.Base.BitsPerSample, stored.info.get("bit_depth", 8)
+    )
     return int(np.max(bits)) > 8
-
-
-def _has_attachment(file: BinaryIO, stored: Image.Image) -> bool:
-    """A motion photo's clip follows the end of its picture, or is a box of its own."""
-    if stored.format in ("JPEG", "MPO"):
-        file.seek(max(file.seek(0, 2) - 4096, 0))
-        tail = file.read().rstrip(b"\0")
-        return "mp" in stored.info or (bool(tail) and not tail.endswith(b"\xff\xd9"))
-    if has_extras(file):
-        return True
-    if stored.format == "AVIF":
-        return b"tmap" in _head(file) or CROP in stored.info
-    moving = b"MotionPhoto" in (stored.info.get("xmp") or b"")
-    return moving or bool(stored.info.get("depth_images") or stored.info.get("aux"))
 
 
 def _alpha(stored: Image.Image) -> Image.Image | None:
@@ -157,31 +155,34 @@ def _alpha(stored: Image.Image) -> Image.Image | None:
     return None if alpha.getextrema() == (255, 255) else alpha
 
 
-def _metadata(stored: Image.Image) -> tuple[dict[str, object], dict[str, object]]:
-    camera: dict[str, object] = {}
-    notes = {name: stored.info.get(name) for name in ("xmp", "photoshop", "comment")}
-    for name, text in getattr(stored, "text", {}).items():
-        if not name.lower().startswith(_PNG_BOILERPLATE) and name != "XML:com.adobe.xmp":
-            notes[f"text {name}"] = text
-    if (profile := stored.info.get("icc_profile")) and b"sRGB" not in profile.replace(b"\0", b""):
-        notes["profile"] = hashlib.sha256(profile).digest()
-    notes["inks"] = stored.mode in ("CMYK", "LAB") and stored.mode
-    notes["unread"] = stored.info.get("exif")
-    with suppress(Exception):  # sloppy EXIF is common, and then counts as a whole
-        exif = stored.getexif()
-        shot: dict[int, object] = {tag: exif.get(tag) for tag in (_Tag.Make, _Tag.Model)}
-        shot |= {t: v for t, v in exif.get_ifd(_Tag.ExifOffset).items() if t not in _TECHNICAL_TAGS}
-        camera = {ExifTags.TAGS.get(tag, str(tag)): value for tag, value in shot.items()}
-        camera |= {f"GPS {tag}": value for tag, value in exif.get_ifd(_Tag.GPSInfo).items() if tag}
-        if "DateTimeOriginal" not in camera:
-            notes["date"] = exif.get(_Tag.DateTime)
-        notes |= {str(tag): exif.get(tag) for tag in _NOTE_TAGS} | {"unread": None}
-    return _filled(camera), _filled(notes)
+def _parts(file: BinaryIO, stored: Image.Image, upright: Image.Image) -> Iterator[Part]:
+    turn = images.turn_of(stored)
+    for part in list_parts(file):
+        if not (part.name == THUMBNAIL and _is_thumbnail_of(upright, part.value, turn)):
+            yield part
+    if stored.mode in ("CMYK", "LAB"):
+        yield Part(Aspect.PROFILE, "colour space", stored.mode)
+    resolutions = {round(dots) for dots in map(float, stored.info.get("dpi", ())) if dots > 0}
+    if not resolutions <= _DEFAULT_RESOLUTIONS:
+        yield Part(Aspect.PRINT_SIZE, "resolution", str(sorted(resolutions)))
 
 
-def _filled(entries: Mapping[str, object]) -> dict[str, object]:
-    """As text, since a rational of 0/0 does not equal itself."""
-    return {name: repr(value) for name, value in entries.items() if value}
+def _is_thumbnail_of(
+    picture: Image.Image, encoded: str | bytes, turn: Image.Transpose | None
+) -> bool:
+    """An editor may leave the thumbnail as it was, which then shows what was cut or painted out."""
+    assert isinstance(encoded, bytes)
+    with suppress(OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        thumbnail: Image.Image = Image.open(io.BytesIO(encoded), formats=["JPEG"])
+        if thumbnail.width * thumbnail.height <= _MOST_THUMBNAIL_PIXELS:
+            thumbnail = thumbnail if turn is None else thumbnail.transpose(turn)
+            size = _THUMBNAIL_SIDE, _THUMBNAIL_SIDE
+            small, expected = (
+                np.asarray(image.resize(size, Image.Resampling.BOX).convert("L"), np.int16)
+                for image in (thumbnail, picture)
+            )
+            return bool(abs(small - expected).max() <= _SAME_THUMBNAIL)
+    return False
 
 
 def _head(file: BinaryIO) -> bytes:

@@ -7,29 +7,26 @@ import numpy as np
 from PIL import Image
 
 from calib.media.opening import reading_video
+from calib.media.versions.close_look import View, shows_more
 from calib.media.versions.detail import Detail, spectrum
-from calib.media.versions.differences import (
-    Aspect,
-    Difference,
-    Relation,
-    ahead_in,
-    lost_its_camera,
-    swapped,
-    unshared,
-)
-from calib.media.versions.footage import WHOLE, Part, Sample, Search, search
+from calib.media.versions.differences import Aspect, Difference, Relation, ahead_in, swapped
+from calib.media.versions.footage import FOUND, Sample, Search, search
+from calib.media.versions.framing import WHOLE, Window, windows_of
 from calib.media.versions.lineage import luma
+from calib.media.versions.parts.part import lost_its_camera, unshared
 from calib.media.versions.recordings import Recording
-from calib.media.versions.soundtracks import compare_sound, is_audible, read_levels
+from calib.media.versions.soundtracks import compare_sound
 from calib.media.versions.tones import compare_tones
 from calib.media.videos import frames_at
 
-# The correlation from which two frames show one moment, perhaps edited.
-_FOUND = 0.6
+# The correlation from which two frames lie over each other, so that their tones can be compared.
+_ALIGNED = 0.9
 # Encoders pad and drop a few frames.
 _SAME_SECONDS = 0.3
-_LONGEST_CARD, _PLAIN_CARD = 10, 0.7
-_CLOSE_LOOKS = 5
+_SAME_RATE = 1.1
+_FULL_SIZE_FRAMES = 5
+# These show which of two videos was made from the other.
+_LINEAGE = {Aspect.DETAIL, Aspect.RESAVE, Aspect.ENLARGEMENT}
 
 
 def compare_videos(
@@ -46,62 +43,36 @@ def compare_videos(
     """
     both = first, second
     found = [
-        *unshared(Aspect.CAMERA, first.camera, second.camera),
-        *unshared(Aspect.NOTES, first.notes, second.notes),
         *ahead_in(Aspect.RANGE, first.hdr, second.hdr),
         *ahead_in(Aspect.RANGE, first.bits, second.bits),
-        *ahead_in(Aspect.RATE, first.rate, second.rate, by=1.1),
+        *ahead_in(Aspect.RATE, first.rate, second.rate, by=_SAME_RATE),
         *ahead_in(Aspect.TRANSPARENCY, first.transparent, second.transparent),
-        *(Difference(Aspect.ATTACHMENT, side) for side in range(2) if both[side].attached),
     ]
     # The smaller a video, the less of its noise a thumbnail averages away.
     stray = 3 + 500 / min(*first.size, *second.size)
     look = partial(
         search, [first.path, second.path], starts=starts, reach=reach, stray=stray, alive=alive
     )
-    parts = _parts(first, second)
-    lag = _lag(seen := look(parts))
-    if lag is None and parts != [WHOLE, WHOLE]:  # one may be stretched, and have no bars
-        parts, found = [WHOLE, WHOLE], [*found, Difference(Aspect.STRETCH)]
-        lag = _lag(seen := look(parts))
+    windows = windows_of(both)
+    lag = _lag(seen := look(windows))
+    if not _is_aligned(seen, lag) and windows != [WHOLE, WHOLE]:  # one may be stretched instead
+        whole_lag = _lag(whole := look([WHOLE, WHOLE]))
+        if lag is None or _is_aligned(whole, whole_lag):
+            windows, seen, lag = [WHOLE, WHOLE], whole, whole_lag
+            found.append(Difference(Aspect.STRETCH))
     if lag is None:
         return Relation.of([Difference(Aspect.OTHER)])
+    found += unshared(first.parts | seen.parts[0], second.parts | seen.parts[1])
     for side in range(2):
-        found += _footage(
-            seen, side, lag * (1 - 2 * side), both[side].rate > 1.1 * both[1 - side].rate
-        )
-        if parts[side] != WHOLE:
-            lit = any(sample.lit for sample in seen.samples[side])
-            found.append(
-                Difference(Aspect.FRAMING, side) if lit else Difference(Aspect.BORDER, 1 - side)
-            )
-    found += _looks(both, parts, seen, edited=not Relation.of(found).related)
-    if any(aspect is Aspect.COLOUR for aspect, _ in found):  # which moves the greys too
-        found = [difference for difference in found if difference.aspect is not Aspect.PART]
-    return Relation.of(found + _sound(both, lag, seen.seconds, alive))
-
-
-def _parts(first: Recording, second: Recording) -> list[Part]:
-    """If their shapes differ, the middle of the one that may have bars."""
-    if abs(np.log(first.shape / second.shape)) < 0.02:
-        return [WHOLE, WHOLE]
-    side = int(_margin(second, first.shape) < _margin(first, second.shape))
-    own, other = (first, second)[side], (second, first)[side]
-    return [_fitted(own.shape, other.shape) if n == side else WHOLE for n in range(2)]
-
-
-def _fitted(outer: float, inner: float) -> Part:
-    x, y = max(1 - inner / outer, 0) / 2, max(1 - outer / inner, 0) / 2
-    return x, y, 1 - x, 1 - y
-
-
-def _margin(recording: Recording, shape: float) -> float:
-    """How uneven its first frames are outside a middle of that shape."""
-    left, top, *_ = _fitted(recording.shape, shape)
-    with reading_video(recording.path) as video:
-        frames = np.array([np.asarray(f.grey(128)) for f in frames_at(video, (0, 1, 2, 3))])
-    lines, depth = (frames.swapaxes(1, 2), left) if left else (frames, top)
-    return float(lines[:, : max(int(128 * depth) - 1, 1)].std(axis=(1, 2)).mean())
+        found += _extra_footage(both, seen, side, lag)
+    if _is_aligned(seen, lag):
+        found += _in_shared_footage(both, windows, seen, lag)
+    else:
+        found.append(Difference(Aspect.OTHER))
+    sound = compare_sound(both, lead=lag, seconds=seen.seconds, alive=alive)
+    if _LINEAGE.intersection(aspect for aspect, _ in found):  # the sound was copied along
+        sound = [difference for difference in sound if difference.aspect is not Aspect.DOUBT]
+    return _looked_at_closely(Relation.of(found + sound), both, windows, seen, lag, alive)
 
 
 def _lag(seen: Search) -> float | None:
@@ -110,51 +81,101 @@ def _lag(seen: Search) -> float | None:
         (sample.other_time - sample.time) * (1 - 2 * side)
         for side, samples in enumerate(seen.samples)
         for sample in samples
-        if sample.likeness >= _FOUND
+        if sample.likeness >= FOUND
     ]
     return float(np.median(lags)) if len(lags) >= 0.3 * min(map(len, seen.samples)) else None
 
 
-def _footage(seen: Search, side: int, lag: float, smoother: bool) -> list[Difference]:
-    """What one video has beyond the other. If it is `smoother`, it has frames in between."""
-    samples, seconds, found = seen.samples[side], seen.seconds[side], []
-    begin, end = -lag, seen.seconds[1 - side] - lag
-    head, tail = (
-        [s for s in samples if s.time < begin - 0.02],
-        [s for s in samples if s.time > end - 0.02],
-    )
-    for extra, length in ((head, begin), (tail, seconds - end)):
-        if length > _SAME_SECONDS:
-            card = length <= _LONGEST_CARD and _is_card(extra)
-            found.append(
-                Difference(Aspect.CARD, 1 - side) if card else Difference(Aspect.FOOTAGE, side)
-            )
-    shared = [s for s in samples if begin + 0.05 <= s.time <= end - 0.1]
-    if not smoother:
-        if any(sample.likeness < _FOUND for sample in shared):
-            found.append(Difference(Aspect.FOOTAGE, side))
-        if any(sample.changed and sample.likeness >= _FOUND for sample in shared):
-            found.append(Difference(Aspect.PART))
+def _overlap(seen: Search, side: int, lag: float) -> tuple[float, float]:
+    """When the other video begins and ends, on the clock of the one on that `side`."""
+    begin = lag if side else -lag
+    return begin, begin + seen.seconds[1 - side]
+
+
+def _shared_samples(seen: Search, side: int, lag: float) -> list[Sample]:
+    begin, end = _overlap(seen, side, lag)
+    return [sample for sample in seen.samples[side] if begin - 0.02 <= sample.time <= end - 0.1]
+
+
+def _is_aligned(seen: Search, lag: float | None) -> bool:
+    found = [s.likeness for samples in seen.samples for s in samples if s.likeness >= FOUND]
+    return lag is not None and bool(np.median(found) >= _ALIGNED)
+
+
+def _extra_footage(
+    both: Sequence[Recording], seen: Search, side: int, lag: float
+) -> list[Difference]:
+    """Before or after the other's. A title or an end card counts, since it may say anything."""
+    begin, end = _overlap(seen, side, lag)
+    is_longer = max(begin, seen.seconds[side] - end) > _SAME_SECONDS
+    own, other = both[side].packets, both[1 - side].packets
+    # A trim that is only noted in the file leaves the rest of the footage in it.
+    hides_some = own.seconds - seen.seconds[side] > _SAME_SECONDS and not other.holds(own)
+    return [Difference(Aspect.FOOTAGE, side)] if is_longer or hides_some else []
+
+
+def _in_shared_footage(
+    both: Sequence[Recording], windows: Sequence[Window], seen: Search, lag: float
+) -> list[Difference]:
+    found = []
+    for side in range(2):
+        shared = _shared_samples(seen, side, lag)
+        # The smoother of the two has frames in between, and has been told so already.
+        if both[side].rate <= _SAME_RATE * both[1 - side].rate:
+            if seen.unmatched[side] or any(sample.likeness < FOUND for sample in shared):
+                found.append(Difference(Aspect.FOOTAGE, side))
+            if any(sample.changed and sample.likeness >= FOUND for sample in shared):
+                found.append(Difference(Aspect.PART))
+        if any(sample.lit for sample in seen.samples[side]):
+            found.append(Difference(Aspect.FRAMING, side))
+        elif windows[side] != WHOLE:
+            found.append(Difference(Aspect.BORDER, 1 - side))
+    found += _looks(both, windows, seen, edited=not Relation.of(found).related)
+    if any(aspect is Aspect.COLOUR for aspect, _ in found):  # which moves the greys too
+        return [difference for difference in found if difference.aspect is not Aspect.PART]
     return found
 
 
-def _is_card(samples: Sequence[Sample]) -> bool:
-    """Still, mostly blank, and unlike the footage beside it."""
-    blank = all(s.plain >= _PLAIN_CARD and (s.likeness < _FOUND or s.plain == 1) for s in samples)
-    return bool(samples) and blank and all(sample.moved < 1 for sample in samples[1:])
+def _looked_at_closely(
+    relation: Relation,
+    both: Sequence[Recording],
+    windows: Sequence[Window],
+    seen: Search,
+    lag: float,
+    alive: Callable[[], None],
+) -> Relation:
+    """That takes a second pass through both, so it is only for a file that would be spare."""
+    if not (relation.holds or relation.reversed().holds):
+        return relation
+    side = int(relation.holds)
+    if both[1 - side].packets.holds(both[side].packets):
+        return relation
+    sizes = [
+        (round(own.size[0] * (right - left)), round(own.size[1] * (bottom - top)))
+        for own, (left, top, right, bottom) in zip(both, windows, strict=True)
+    ]
+    copy, better = (View(both[own].path, windows[own]) for own in (side, 1 - side))
+    times = [sample.time for sample in _shared_samples(seen, side, lag)] or [0]
+    if shows_more(
+        copy, better, size=min(sizes), times=times, lag=-lag if side else lag, alive=alive
+    ):
+        return Relation.of([*relation.differences, Difference(Aspect.PART)])
+    return relation
 
 
 def _looks(
-    both: Sequence[Recording], parts: Sequence[Part], seen: Search, *, edited: bool
+    both: Sequence[Recording], windows: Sequence[Window], seen: Search, *, edited: bool
 ) -> list[Difference]:
     """Their tones and their detail, from a few frames at full size."""
-    matched = [s for s in seen.samples[0] if s.likeness >= _FOUND]
+    matched = [s for s in seen.samples[0] if s.likeness >= FOUND]
     matched = [s for s in matched if not s.changed] or matched
     if not matched:
         return [Difference(Aspect.DOUBT)]
-    chosen = matched[len(matched) // (2 * _CLOSE_LOOKS) :: -(-len(matched) // _CLOSE_LOOKS)]
+    chosen = matched[
+        len(matched) // (2 * _FULL_SIZE_FRAMES) :: -(-len(matched) // _FULL_SIZE_FRAMES)
+    ]
     times = [s.time for s in chosen], [s.other_time for s in chosen]
-    frames = list(map(_frames, both, parts, times))
+    frames = list(map(_frames, both, windows, times))
     small = (np.array([np.asarray(f.resize((48, 48)), np.float32) for f in own]) for own in frames)
     tones = compare_tones(*(own.reshape(-1, 3).T for own in small))
     large = int(frames[1][0].width > frames[0][0].width)
@@ -175,30 +196,18 @@ def _detail(large: Recording, small: Recording, detail: Detail) -> list[Differen
     """Nothing in its pixels tells a video's first encoding from a later one at that size."""
     if detail.large_has_more:
         return [Difference(Aspect.DETAIL, 0)]
-    if lost_its_camera(small.camera, large.camera) and detail.copy_adds_nothing:
+    if lost_its_camera(small.parts, large.parts) and detail.copy_adds_nothing:
         return [Difference(Aspect.DETAIL if detail.scale < 1 else Aspect.RESAVE, 0)]
     as_sharp = detail.sharpness > (1 if detail.scale < 1 else 0.8)
-    if lost_its_camera(large.camera, small.camera) and as_sharp:
+    if lost_its_camera(large.parts, small.parts) and as_sharp:
         return [Difference(Aspect.ENLARGEMENT if detail.scale < 1 else Aspect.RESAVE, 1)]
     return [*detail.guess, Difference(Aspect.DOUBT)]
 
 
-def _frames(recording: Recording, part: Part, times: Sequence[float]) -> list[Image.Image]:
+def _frames(recording: Recording, window: Window, times: Sequence[float]) -> list[Image.Image]:
     with reading_video(recording.path) as video:
         frames = [frame.whole() for frame in frames_at(video, sorted(times))]
-    left, top, right, bottom = np.round(np.multiply(part, 2 * frames[0].size)).astype(int).tolist()
+    left, top, right, bottom = (
+        np.round(np.multiply(window, 2 * frames[0].size)).astype(int).tolist()
+    )
     return [frame.crop((left, top, right, bottom)) for frame in frames]
-
-
-def _sound(
-    both: Sequence[Recording], lag: float, seconds: list[float], alive: Callable[[], None]
-) -> list[Difference]:
-    first, second = both
-    levels = [read_levels(recording.path, alive) for recording in both]
-    found = compare_sound(*levels, lead=lag, seconds=seconds)
-    if all(map(is_audible, levels)):
-        found += ahead_in(Aspect.SOUND, first.voices, second.voices)
-        found += ahead_in(Aspect.SOUND, first.sound_rate, second.sound_rate, by=1.2)
-    # Only one soundtrack of each is heard, and none that cannot be decoded.
-    unheard = [own.tracks > int(bool(heard.size)) for own, heard in zip(both, levels, strict=True)]
-    return found + [Difference(Aspect.SOUND, side) for side in range(2) if unheard[side]]

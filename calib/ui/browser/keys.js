@@ -6,6 +6,8 @@ function listen(root, keys) {
   root.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
     if (isShortcut(event)) return;
+    // Whatever is typed into a field is the field's.
+    if (event.target.matches("input:not([type=range], [type=checkbox], [type=radio]), textarea")) return;
     const ownUse = event.target.matches("input") ? /^arrow/ : event.target.matches("button") ? /^( |enter)$/ : null;
     const action = ownUse?.test(key) ? null : keys()[key];
     if (!action) return;

@@ -3,6 +3,8 @@ const FILTERS = { all: "All", identical: "Byte-identical", spare: "Spare", versi
 // A key that has waited this long behind another is dropped: the page may have changed since.
 const QUEUED_MS = 2000;
 const FILLING_MS = 400;
+// "Not a duplicate" moves the cursor to another file, and nobody can have judged that one so soon.
+const UNSEEN_MS = 600;
 
 function reviewView(model, el) {
   const view = openView(model, el, "review");
@@ -11,13 +13,19 @@ function reviewView(model, el) {
   // The group and the file that the keys act on.
   let [row, place] = [0, 0];
   let filling;
+  // When the action that is running was asked for, and when the last file was set apart.
+  let [askedAt, setApartAt] = [0, -Infinity];
   const sight = new IntersectionObserver((entries) => entries.forEach((e) => e.isIntersecting && (e.target.dataset.seen = "true")), { threshold: 0.5 });
   const here = () => ({ filter: page.filter, page: page.page });
   const current = () => page.groups[row];
 
   function inTurn(action) {
     const asked = performance.now();
-    queue = queue.then(() => page && performance.now() - asked < QUEUED_MS && action()).catch(view.complain);
+    function run() {
+      askedAt = asked;
+      return page && performance.now() - asked < QUEUED_MS && action();
+    }
+    queue = queue.then(run).catch(view.complain);
   }
 
   // If Python refuses, the page is fetched again, since that is often why.
@@ -63,6 +71,7 @@ function reviewView(model, el) {
     about.replaceChildren(element("strong", {}, page.library), " · ", ...prose(page.about));
     comparing.textContent = page.comparing ? `Still comparing the files of ${page.comparing.toLocaleString("en")} groups. You can start.` : "";
     standing.replaceChildren(...prose(page.standing));
+    standing.hidden = !page.standing;
     standing.className = page.certified ? "calib-quiet calib-verdict" : "calib-notice";
     notices.replaceChildren(...page.notices.map((notice) => element("p", {}, ...prose(notice))));
     tally.textContent = page.tally;
@@ -105,10 +114,15 @@ function reviewView(model, el) {
 
   const stepFile = (by) => (current()?.members[place + by] ? point(row, place + by) : stepGroup(by, by > 0 ? 0 : Infinity));
 
+  async function setApart(...args) {
+    if (askedAt < setApartAt + UNSEEN_MS) return view.complain({ message: "D came twice, and the second did nothing. Press it again if this file is no duplicate either." });
+    if (await send("set_apart", here(), ...args)) setApartAt = performance.now();
+  }
+
   function compare() {
     const { key, number, members } = current();
     const [head, other] = [members[0], members[place || 1]];
-    const apart = () => inTurn(() => send("set_apart", here(), panels.get(key).seen(), ...(place ? [other.file] : [head.file, other.file])));
+    const apart = () => inTurn(() => setApart(panels.get(key).seen(), ...(place ? [other.file] : [head.file, other.file])));
     const title = `Group ${number}: ${[other.reason, other.evidence].filter(Boolean).join("; ")}`;
     compareInDialog(view, [head.file, other.file], title, other.exact ? {} : { d: ["Not a duplicate", apart] });
   }
@@ -124,7 +138,7 @@ function reviewView(model, el) {
     accept: whole("accept"),
     keep_all: whole("keep_all"),
     clear: whole("clear"),
-    apart: () => send("set_apart", here(), seen(), current().members[place].file),
+    apart: () => setApart(seen(), current().members[place].file),
     compare,
   };
 
@@ -132,6 +146,7 @@ function reviewView(model, el) {
     inTurn(() => {
       const at = page.groups.findIndex((group) => group.key === key);
       if (at < 0) return;
+      setApartAt = -Infinity;
       point(at, Math.max(page.groups[at].members.findIndex((member) => member.file === file), 0), false);
       return actions[name](false);
     });
@@ -157,12 +172,19 @@ function reviewView(model, el) {
     b: () => send("accept_identical", here()),
     ...Object.fromEntries(Object.keys(FILTERS).map((name, n) => [n + 1, () => send("start", name)])),
   };
-  const keys = Object.fromEntries(Object.entries(bindings).map(([key, action]) => [key, () => inTurn(action)]));
+  // Any other key shows that the next D is meant.
+  const pressed = (key, action) => () => {
+    if (key !== "d") setApartAt = -Infinity;
+    return action();
+  };
+  const keys = Object.fromEntries(Object.entries(bindings).map(([key, action]) => [key, () => inTurn(pressed(key, action))]));
 
   const [earlier, later, undo] = [button("Previous", keys.pageup), button("Next", keys.pagedown), button("Undo", keys.z, "z")];
   const filters = Object.fromEntries(Object.entries(FILTERS).map(([name, text], n) => [name, button(text, keys[n + 1], String(n + 1))]));
   const [identical, acceptPage] = [button("…", keys.b, "b"), button("…", keys.p, "p")].map((node) => Object.assign(node, { hidden: true }));
   const number = element("input", { type: "number", min: 1, ariaLabel: "Page", onchange: () => inTurn(() => turnTo(Math.round(number.valueAsNumber) || 1)) });
+  // The keys work again once the number is in.
+  number.addEventListener("keyup", ({ key }) => key === "Enter" && root.focus({ preventScroll: true }));
   const [summary, standing, tally, pages] = [element("h3"), element("div"), element("span.wide.tally"), element("span")];
   const [groups, notices, comparing] = [element("div.groups"), element("div.notice"), element("div.quiet")];
   const empty = element("p.quiet", { hidden: true }, "No group fits this filter.");
