@@ -1,19 +1,25 @@
 """The review in real Chromium."""
 
+import os
+import re
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 import calib
 from tests.browsing import CHROMIUM, address_of, browser_page, running, served
-from tests.making import picture, same, snapshot
+from tests.making import photo, picture, same, snapshot
 from tests.test_browser import HOSTILE, shows_name_as_text
 
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or CHROMIUM set"),
 ]
+UNSEEN = ".calib-thumbnail:not([data-seen]), .calib-thumbnail:empty"
 
 
 def review(page):
@@ -158,3 +164,85 @@ def test_a_kept_file_that_vanishes_holds_its_copy_back(media, cli):
         expect(widget.get_by_role("alert")).to_contain_text("gone or changed")
     result = cli("choices", "--print0")
     assert result.out == "" and "held back" in result.err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the bin is in a folder of the test's own")
+def test_review_bin_rescan_and_review_again(media, cli, work):
+    edited = picture(0)
+    edited.paste(photo(7, (12, 12)), (70, 50))
+    edited.save(media / "edited.png")
+    lib = calib.scan(media)
+    lib.groups(th=6)  # or the cursor stays with the file that led before the comparison
+    with served("review", "--th", 6) as page:
+        widget = review(page)
+        for name, button in (("0.png", "Accept"), ("1.png", "Accept"), ("2.png", "Keep all")):
+            group = widget.locator(".calib-group").filter(has=card(page, name))
+            group.scroll_into_view_if_needed()
+            expect(group.locator(UNSEEN)).to_have_count(0)
+            group.get_by_role("button", name=button).click()
+            expect(group).to_have_class(re.compile("calib-reviewed"))
+        expect(widget).to_contain_text("3 of 4 reviewed · 2 marked to remove")
+
+    binned = cli("choices").out.splitlines()
+    environment = os.environ | {"XDG_DATA_HOME": str(work), "HOME": str(work)}
+    subprocess.run(
+        [Path(sys.executable).with_name("send2trash"), *binned], env=environment, check=True
+    )
+    picture(2).reduce(3).save(media / "new.jpg")  # so the group whose files were all kept changes
+    cli("scan", media)
+
+    with served("review", "--th", 6) as page:
+        widget = review(page)
+        expect(widget).to_contain_text(
+            "1 of 3 reviewed · 0 marked to remove · 1 more group cleaned up"
+        )
+        for name in ("0.png", "edited.png", "2.png", "small/2.jpg"):
+            expect(card(page, name)).to_have_attribute("data-choice", "keep")
+        for reviewed in (2, 3):
+            expect(widget.locator(UNSEEN)).to_have_count(0)
+            press(page, "a")
+            expect(widget).to_contain_text(f"{reviewed} of 3 reviewed")
+    assert marked(lib) == {"new.jpg", "small/3.jpg"}
+
+
+@pytest.mark.parametrize("pause_ms", [0, 120])
+def test_a_second_d_does_not_label_the_next_group(media, pause_ms):
+    lib = calib.scan(media)
+    with served("review", "--th", 6) as page:
+        widget = review(page)
+        press(page, "ArrowRight")
+        page.keyboard.press("d")
+        page.wait_for_timeout(pause_ms)
+        page.keyboard.press("d")
+        expect(widget.get_by_role("alert")).to_contain_text("the second did nothing")
+        assert len(lib.labels()) == 1
+        press(page, "ArrowRight", "d")
+        expect(widget).to_contain_text("2 groups")
+
+
+def test_the_page_box_takes_its_own_digits(work):
+    for n in range(12):
+        picture(n).reduce(4).save(f"{n}.png")
+        picture(n).reduce(8).save(f"{n}.jpg")
+    calib.scan(work)
+    with served("review", "--th", 12) as page:
+        widget = review(page)
+        widget.get_by_label("Page").select_text()
+        page.keyboard.type("2")
+        page.keyboard.press("Enter")
+        expect(widget).to_have_attribute("data-page", "2")
+        expect(widget.locator(".calib-tools [aria-pressed=true]")).to_contain_text("All")
+        expect(widget).to_be_focused()
+
+
+def test_accept_says_why_it_waits_for_the_pictures(media):
+    lib = calib.scan(media)
+    lib.groups(th=6)
+    with running(["review", "--th", 6, "--no-browser"]) as started, browser_page() as page:
+        page.add_init_script("Image.prototype.decode = () => new Promise(() => {})")
+        page.goto(address_of(*started))
+        expect(page.locator(".calib-review")).to_be_focused()
+        expect(page.locator(".calib-review")).not_to_contain_text("omparing")
+        press(page, "a")
+        expect(page.locator(".calib-written")).to_contain_text("have not been on the screen")
+    assert marked(lib) == set()

@@ -1,12 +1,16 @@
 import csv
+import runpy
 import shutil
 from functools import cache
+from random import Random
 
+import av
 import numpy as np
 import pytest
 
 import calib
 from benchmarks.mixed import Trial
+from benchmarks.reported import wrongly_spare
 from benchmarks.spare import originals_and_copies, with_representatives
 from benchmarks.truths import read_groups
 from tests.making import snapshot
@@ -76,11 +80,41 @@ def test_no_reported_original_is_spare(shared, work):
         assert table.suggested[a] or both_have_their_own, row
 
 
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg on PATH")
+@pytest.mark.parametrize("seed", range(8))
+def test_no_file_with_something_of_its_own_is_spare_whatever_it_was_made_from(shared, work, seed):
+    maker = runpy.run_path(str(shared.parent / "make_reported.py"))["build"].__globals__
+    if seed:
+        rng = Random(seed)
+        photos = rng.sample(maker["photos"](), 100)
+        clips = rng.sample(long_clips(shared), len(maker["CLIPS"]))
+        maker.update(photos=lambda: photos, CLIPS=dict(zip(maker["CLIPS"], clips, strict=True)))
+    rows = maker["build"](work, [case for case in maker["CASES"] if case.startswith("keep_")])
+    with (work / "expected.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("case", "a", "b", "expect", "why"), *rows])
+    lost, checked = wrongly_spare(work, work)
+    assert not lost and checked >= 17
+
+
+def long_clips(shared):
+    def seconds(path):
+        with av.open(path) as container:
+            return (container.duration or 0) / av.time_base
+
+    return [path.name for path in sorted((shared / "videos/media").iterdir()) if seconds(path) > 5]
+
+
+def test_a_bar_on_one_side_is_called_a_border_and_nothing_else(shared):
+    table = calib.scan(shared / "reported/one_sided_bar").groups(th=10, cutoff=0.6)
+    assert list(table.path) == ["plain.mp4", "low_bar.mp4"]
+    assert table.reason[1].startswith("not shown to be a lesser copy, an added border;")
+
+
 def test_the_originals_in_photos_stay_and_their_plain_copies_are_spare(shared):
     lib = calib.scan(shared / "photos/media")
     figures = originals_and_copies(lib, lib.groups(th=10)).values()
     lost, suggested, spare = (count / total for count, total in figures)
-    assert lost <= 0.01 and suggested >= 0.9 and spare >= 0.9
+    assert lost <= 0.01 and suggested >= 0.9 and spare >= 145 / 151
 
 
 def test_receipts_that_look_alike_are_not_spare(shared):

@@ -259,6 +259,12 @@ def test_a_small_copy_with_a_second_or_a_sound_of_its_own_is_not():
         assert not found.holds and f"{words} that the other lacks" in found.words, found.words
 
 
+def test_a_clean_soundtrack_is_not_spare_beside_one_with_a_voice_over_it():
+    video("a.mp4", pan(0), sound=tune(0, 4) + tune(1, 4))
+    found = compared("a.mp4", video("b.mp4", quarter(pan(0)), sound=tune(0, 4)))
+    assert not found.holds and "another mix of sound" in found.words
+
+
 def slides(date):
     for number in range(3):
         page = Image.new("RGB", (960, 540), "white")

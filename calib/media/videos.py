@@ -33,6 +33,7 @@ _CONTAINERS = {
     "protocol_whitelist": "none",
     "format_whitelist": "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,h264,hevc",
 }
+_UNCUT = {"ignore_editlist": "1", "ignore_chapters": "1"}
 # PyAV 18 fails on tags that are not UTF-8 without this, and 19 rejects it.
 _TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 # Macs before macOS 14 get PyAV 15, which has no such option, and scales in one thread anyway.
@@ -239,10 +240,11 @@ class Movie:
     def opened(self, *, uncut: bool = False) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         """The container, and the stream that is its picture.
 
-        If `uncut`, its tracks also have the packets that an MP4's list of edits leaves out.
+        If `uncut`, an MP4 gives every packet: also those that its list of edits leaves out, and
+        those that it would turn into chapters.
         """
         self._file.seek(0)
-        options = _CONTAINERS | ({"ignore_editlist": "1"} if uncut else {})
+        options = _CONTAINERS | (_UNCUT if uncut else {})
         try:
             container = av.open(self._file, "r", container_options=options, **_TAGS)
         except av.FFmpegError as error:

@@ -23,11 +23,13 @@ _MOST_PIXELS = 1280 * 720
 # The sides, in pixels, of a place and of the filter that stands for the copy's scaling.
 _PLACE, _FILTER = 5, 5
 _FITTED_PIXELS, _FILTER_STIFFNESS = 6000, 0.05
-# Errors are averaged over this many samples, and then set against those of nine places in ten.
-_SAMPLES, _USUAL_SHARE = 10, 0.9
-_STANDS_OUT = 2.3
+# The usual error is the one that nine places in ten stay under.
+_USUAL_SHARE = 0.9
+# By the number of samples that errors are averaged over, how many times the usual one stands out.
+_STANDS_OUT = {10: 3.2, 40: 2.3}
 # In levels of 255: what is added to the usual error, so that a flawless copy has one too.
 _LEAST_ERROR, _LEAST_TINT = 0.2, 3
+# And the most that leaving out the blank places may add to it.
 _MOST_FOR_BLANKS = 0.5
 _TINT_BLOCK = 8
 
@@ -54,24 +56,26 @@ def shows_more(
     """
     scale = min(np.sqrt(_MOST_PIXELS / np.prod(size)), 1)
     width, height = (max(round(side * scale), 2 * _TINT_BLOCK) for side in size)
-    errors, tints = deque[Plane](maxlen=_SAMPLES), deque[Plane](maxlen=_SAMPLES)
+    errors, tints = (deque[Plane](maxlen=max(_STANDS_OUT)) for _ in range(2))
     pairs = _paired_frames(copy, better, (width, height), times, lag, alive)
     for count, (own, other) in enumerate(pairs, start=1):
         errors.append(_errors(own[0], other[0]))
         tints.append(np.hypot(*(shrunk(own[n] - other[n], _TINT_BLOCK) for n in (1, 2))))
-        is_due = count == len(times) or (count >= _SAMPLES and count % 2 == 0)
-        if is_due and (_stands_out(errors, _LEAST_ERROR) or _stands_out(tints, _LEAST_TINT)):
-            return True
+        for samples, factor in _STANDS_OUT.items():
+            is_due = count == len(times) or (count >= samples and count % (samples // 5) == 0)
+            for recent, least in ((errors, _LEAST_ERROR), (tints, _LEAST_TINT)) if is_due else ():
+                if _prominence(np.mean(list(recent)[-samples:], axis=0), least) > factor:
+                    return True
     return False
 
 
-def _stands_out(samples: Iterable[Plane], least: float) -> bool:
-    lasting = np.mean(list(samples), axis=0)
+def _prominence(lasting: Plane, least: float) -> float:
+    """The largest of the places' errors, as a multiple of the usual one."""
     usual = np.quantile(lasting, _USUAL_SHARE)
     # A slide is mostly blank, and a blank place has no errors to go by.
     if (telling := lasting[lasting > least]).size:
         usual = min(np.quantile(telling, _USUAL_SHARE), usual + _MOST_FOR_BLANKS)
-    return bool(lasting.max() > _STANDS_OUT * (usual + least))
+    return float(lasting.max() / (usual + least))
 
 
 def _errors(own: Plane, other: Plane) -> Plane:

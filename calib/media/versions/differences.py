@@ -45,6 +45,7 @@ class Aspect(Enum):
     TILT = ("tilted",)
     STRETCH = ("stretched",)
     SPEED = ("played at another speed",)
+    MIX = ("another mix of sound",)
     TONE = ("other brightness",)
     TINT = ("other colours",)
     PART = ("different in places",)

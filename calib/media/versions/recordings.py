@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
 
 import av
-from av.container import InputContainer
 
 from calib.media.opening import reading, reading_video
 from calib.media.sound import main_soundtrack
@@ -14,10 +12,10 @@ from calib.media.versions.parts.listing import list_parts
 from calib.media.versions.parts.part import Parts
 from calib.media.versions.parts.streams import (
     Packets,
-    Tracks,
     read_tracks,
     reported_texts,
     tag_parts,
+    title_tracks,
 )
 from calib.media.videos import Movie
 
@@ -73,28 +71,26 @@ def read_recording(path: Path, alive: Callable[[], None] = lambda: None) -> Reco
                 parts=list_parts(file),
                 transparent=video.transparent,
             )
+        with video.opened() as (container, _):
+            tags, titles = list(tag_parts(container)), title_tracks(container)
+            reported = reported_texts(container)
         with video.opened(uncut=True) as (container, stream):
             sound = main_soundtrack(container)
-            tracks = read_tracks(container, stream, sound, alive)
+            tracks = read_tracks(container, picture=stream, sound=sound, titles=titles, alive=alive)
+            # The decoder names a tag alike in every format, so its word replaces the file's own.
+            listed = (part for part in list_parts(file, tracks.spans) if part.value not in reported)
             return Recording(
                 path=path,
                 size=video.size,
                 shape=shape,
                 rate=float(stream.average_rate or 1 / first.length),
-                parts=_parts(file, container, tracks),
+                parts=frozenset([*tags, *tracks.others, *listed]),
                 bits=max(8, *(component.bits for component in components)),
                 hdr=stream.codec_context.color_trc in _HDR_CURVES,
                 transparent=any(component.is_alpha for component in components),
                 packets=tracks.picture,
                 sound=None if sound is None else _soundtrack(sound, tracks.sound),
             )
-
-
-def _parts(file: BinaryIO, container: InputContainer, tracks: Tracks) -> Parts:
-    """The decoder names a tag alike in every format, so its word goes before the file's own."""
-    reported = reported_texts(container)
-    unreported = [part for part in list_parts(file, tracks.spans) if part.value not in reported]
-    return frozenset([*tag_parts(container), *tracks.others, *unreported])
 
 
 def _soundtrack(stream: av.AudioStream, packets: Packets) -> Soundtrack:

@@ -61,6 +61,9 @@ def compare_sound(
         shared = heard[side].levels[start : max(stop, 0) if outlasts else None]
         if aspect := _lost(shared, heard[1 - side].levels, start + shift):
             found.append(Difference(aspect, side))
+    if [aspect for aspect, _ in found].count(Aspect.SOUND) == 1:
+        # What the one has more may drown the other's sound out, and not hold it.
+        return [*found, Difference(Aspect.MIX)]
     is_stereo = max(first.channels, second.channels) <= 2
     is_cut = first.packets.holds(second.packets) or second.packets.holds(first.packets)
     if is_cut or (is_stereo and heard[0].digest == heard[1].digest):

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -80,9 +80,14 @@ class Tracks(NamedTuple):
 
 
 def read_tracks(
-    container: InputContainer, picture: Stream, sound: Stream | None, alive: Callable[[], None]
+    container: InputContainer,
+    *,
+    picture: Stream,
+    sound: Stream | None,
+    titles: Container[int],
+    alive: Callable[[], None],
 ) -> Tracks:
-    """It reads the whole file, and decodes none of it."""
+    """It reads the whole file, and decodes none of it. `titles` are as `title_tracks` gives."""
     compared = {stream.index: Packets() for stream in (picture, sound) if stream is not None}
     others = {
         stream.index: hashlib.sha256(_setup(stream))
@@ -90,9 +95,6 @@ def read_tracks(
         if stream.index not in compared and stream.type != "attachment"
     }
     spans = []
-    for stream in container.streams:
-        if hasattr(stream, "discard"):  # PyAV 15 lacks it, and the packets are then stray bytes
-            stream.discard = type(stream.discard).default  # FFmpeg skips the titles of chapters
     for packet in container.demux():
         alive()
         if not packet.size:
@@ -103,11 +105,17 @@ def read_tracks(
         elif packet.stream.index in others:
             others[packet.stream.index].update(_timing(packet) + bytes(packet))
     parts = [
-        Part(_aspect_of(container, container.streams[index]), "track", digest.digest())
+        Part(Aspect.CHAPTERS if index in titles else Aspect.TRACK, "track", digest.digest())
         for index, digest in others.items()
     ]
     heard = Packets() if sound is None else compared[sound.index]
     return Tracks(compared[picture.index], heard, parts, spans)
+
+
+def title_tracks(container: InputContainer) -> set[int]:
+    """The numbers of the tracks in which an MP4 keeps the titles of its chapters."""
+    data = container.streams.data if container.chapters() else ()
+    return {stream.index for stream in data if getattr(stream, "name", "") == "bin_data"}
 
 
 def tag_parts(container: InputContainer) -> Iterator[Part]:
@@ -163,9 +171,3 @@ def _timing(packet: Any) -> bytes:
         float((ticks or 0) * packet.time_base) for ticks in (packet.pts, packet.duration)
     )
     return f"{start:.2f} {length:.2f}".encode()
-
-
-def _aspect_of(container: InputContainer, stream: Stream) -> Aspect:
-    """An MP4 keeps the titles of its chapters in a track of text."""
-    is_titles = stream.type == "data" and getattr(stream, "name", "") == "bin_data"
-    return Aspect.CHAPTERS if is_titles and container.chapters() else Aspect.TRACK
