@@ -134,6 +134,7 @@ PLANTED: dict[str, Make] = {
     "Brightened": as_jpeg(lambda i, rng: edits.brighten(i, rng.random())),
     "Cropped": as_jpeg(lambda i, rng: edits.crop(i, rng.random())),
     "Watermarked": as_jpeg(lambda i, rng: edits.watermark(i, rng.random())),
+    "Halved": as_jpeg(lambda i, rng: scaled(i, 0.5, any_filter(rng))),
 }
 
 

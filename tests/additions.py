@@ -21,6 +21,10 @@ def trailer(data, content, rng):
     return data + content
 
 
+def second_file(data, content, rng):
+    return data + data
+
+
 def segment(marker, content):
     return bytes([0xFF, marker]) + struct.pack(">H", len(content) + 2) + content
 

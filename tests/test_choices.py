@@ -308,6 +308,15 @@ def test_a_kept_file_is_never_marked_by_accept_in_a_later_group(media):
     assert chosen(lib) == {"0.png": "keep", "small/0.jpg": "keep"}
 
 
+def test_a_kept_file_stays_kept_when_it_is_moved(media):
+    choose(calib.scan(media).review(th=6), "0.png", "keep_all")
+    (media / "small/0.jpg").rename(media / "for the web.jpg")
+    lib = calib.scan(media)
+    assert chosen(lib) == {"0.png": "keep", "for the web.jpg": "keep"}
+    choose(lib.review(th=6), "0.png", "clear")
+    assert chosen(lib) == {}
+
+
 def test_a_choice_to_keep_outlives_a_choice_in_a_group_without_the_file(work):
     for name in "abc":
         picture(0).save(f"{name}.png")

@@ -78,13 +78,14 @@ def plain(tmp_path_factory):
 @given(seed=st.integers(), content=st.binary(min_size=1, max_size=200).map(lambda own: b"x" + own))
 def test_a_copy_with_something_unknown_is_never_spare(plain, name, seed, content):
     rng, data = Random(seed), (plain / name).read_bytes()
-    addition = rng.choice([add.trailer, *(PICTURES | VIDEOS).get(name, [])])
+    addition = rng.choice([add.trailer, add.second_file, *(PICTURES | VIDEOS).get(name, [])])
     Path(f"more_{name}").write_bytes(addition(data, content, rng))
     compare = relation if name in [*PICTURES, "plain.jxl"] else compared
     found = compare(plain / name, f"more_{name}")
     assert not found.holds, addition.__name__
     # The plain one has nothing of its own, so it is not doubt that keeps the other.
-    assert found.reversed().holds == (name not in UNLISTED), found
+    if addition is not add.second_file:
+        assert found.reversed().holds == (name not in UNLISTED), found
 
 
 @pytest.mark.parametrize("name", [*PICTURES, *VIDEOS])

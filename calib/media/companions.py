@@ -140,9 +140,10 @@ class _Folder:
         # A number alone, as in "beach 2", only tells two files of one name apart.
         adds_a_word = any(map(str.isalpha, name.stem[len(stem) :]))
         for parent in parents:
+            has_one_clip = [name.role, parent.role].count("clip") == 1
             if name.is_half_of(parent) and not has_its_role:
                 self._link(name, parent, as_halves=True)
-            elif adds_a_word and len(stem) >= _TELLING_LENGTH:
+            elif adds_a_word and (has_one_clip or len(stem) >= _TELLING_LENGTH):
                 self._link(name, parent, as_halves=False)
 
     def _link(self, first: _Name, second: _Name, *, as_halves: bool) -> None:

@@ -1,16 +1,17 @@
 """How stored choices carry over when a rescan or another rule has changed the groups.
 
-A choice to keep a file holds in whatever group the file comes to be. A mark for removal holds only
-among the files that the person saw when they made it.
+A choice to keep a file holds in whatever group the file comes to be, and wherever it is moved.
+A mark for removal holds only among the files that the person saw when they made it.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from calib.analyses.choices.marking import Chosen
 from calib.analyses.groups.building import Grouping
 from calib.analyses.groups.group import Group, rule_name
-from calib.store.choices import OUTLIVED, Choice, ChoiceRow, Choices, Marks
+from calib.store.choices import OUTLIVED, ChoiceRow, Choices, Marks
 from calib.text.wording import count_of
 
 # The rule of an outlived choice, which may come from any.
@@ -29,13 +30,19 @@ def in_force(groups: Iterable[Group], stored: Choices) -> Choices:
     if not stored:
         return {}
     by_path = {path: marks for marks in stored.values() for path in marks.choices}
-    found = {group.key: stored.get(group.key) or _carried(group, by_path) for group in groups}
+    kept_paths = _kept_paths(stored)
+    found = {
+        group.key: stored.get(group.key) or _carried(group, by_path, _moved(group, kept_paths))
+        for group in groups
+    }
     return {key: marks for key, marks in found.items() if marks}
 
 
 def change_to(stored: Choices, new: Mapping[Group, Marks | None]) -> Change:
     """It ends the choices of any other group with one of these files, except those to keep."""
     paths = {member.file.path for group in new for member in group.members}
+    kept_paths = _kept_paths(stored)
+    paths.update(old for group in new for old in _moved(group, kept_paths).values())
     ended = {key for key in stored if key != OUTLIVED and not paths.isdisjoint(stored[key].choices)}
     affected = paths.union(*(stored[key].choices for key in ended))
     before = {
@@ -50,7 +57,7 @@ def change_to(stored: Choices, new: Mapping[Group, Marks | None]) -> Change:
         if row.key not in ended:
             after.add(row)
         elif row.choice == "keep":
-            after.add(ChoiceRow(OUTLIVED, row.path, "keep", "", _ANY_RULE))
+            after.add(ChoiceRow(OUTLIVED, row.path, "keep", row.stamp, _ANY_RULE))
     return Change(frozenset(before), frozenset(after))
 
 
@@ -91,17 +98,34 @@ def count_cleaned_up(grouping: Grouping, stored: Choices) -> int:
     return sum(grouped.isdisjoint(marks.choices) for marks in done)
 
 
-def _carried(group: Group, by_path: Mapping[str, Marks]) -> Marks | None:
+def _carried(group: Group, by_path: Mapping[str, Marks], moved: Collection[str]) -> Marks | None:
     earlier = {m.file.path: by_path[m.file.path] for m in group.members if m.file.path in by_path}
-    if not earlier:
-        return None
     paths = [member.file.path for member in group.members]
-    if _is_what_remains(group, first := next(iter(earlier.values()))):
+    if (first := next(iter(earlier.values()), None)) and _is_what_remains(group, first):
         return first._replace(choices={path: first.choices[path] for path in paths})
-    kept: dict[str, Choice] = {
-        path: "keep" for path, marks in earlier.items() if marks.choices[path] == "keep"
+    kept = {*moved, *(path for path, marks in earlier.items() if marks.choices[path] == "keep")}
+    chosen: Chosen = {path: "keep" if path in kept else None for path in paths}
+    return Marks(chosen, {}, _ANY_RULE) if kept else None
+
+
+def _kept_paths(stored: Choices) -> dict[str, list[str]]:
+    """By the digest that their files had."""
+    paths = defaultdict(list)
+    for marks in stored.values():
+        for path, stamp in marks.stamps.items():
+            if marks.choices[path] == "keep":
+                paths[stamp].append(path)
+    return paths
+
+
+def _moved(group: Group, kept_paths: Mapping[str, list[str]]) -> dict[str, str]:
+    """For each member with the bytes of a kept file that has left its path, that old path."""
+    return {
+        member.file.path: old
+        for member in group.members
+        for old in kept_paths.get(member.content.hex(), ())
+        if not group.collection.catalog.compares(old)
     }
-    return Marks({path: kept.get(path) for path in paths}, {}, _ANY_RULE) if kept else None
 
 
 def _is_what_remains(group: Group, marks: Marks) -> bool:

@@ -184,8 +184,8 @@ class Reviewer:
         pairs = {pair_of(own.content, member.content) for member in others}
         stored, marks = self._stored_as(seen, group)
         # The group changes, so its marks end. Whatever was kept stays kept.
-        chosen = marking.chosen_in(group, marks)
-        change = change_to(stored, {group: _marks(group, marking.only_kept(chosen), {})})
+        kept = marking.only_kept(marking.chosen_in(group, marks))
+        change = change_to(stored, {group: _marks(group, kept, _disks(group))})
         if not replace_choices(self._database, *change):
             raise BadInput(_ELSEWHERE)
         self._labels.add(
@@ -255,7 +255,7 @@ class Reviewer:
     ) -> None:
         stored, marks = self._stored_as(seen, group)
         new = change(seen.chosen | dict.fromkeys(marking.unconfirmed(group, marks)))
-        disks = {m.file.path: look_at(group.collection.catalog, m.file) for m in group.members}
+        disks = _disks(group)
         marking.require_a_kept_copy(seen.chosen, new, disks)
         self._store(text, stored, {group: _marks(group, new, disks)})
 
@@ -282,6 +282,10 @@ class Reviewer:
     def _save_rules(self) -> None:
         rules = {str(own.kind): rule.to_json() for own, rule in self.grouping.rules.items()}
         save_review_rules(self._database, rules)
+
+
+def _disks(group: Group) -> dict[str, OnDisk]:
+    return {m.file.path: look_at(group.collection.catalog, m.file) for m in group.members}
 
 
 def _marks(group: Group, chosen: Chosen, disks: Mapping[str, OnDisk]) -> Marks | None:

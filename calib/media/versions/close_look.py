@@ -26,7 +26,7 @@ _FITTED_PIXELS, _FILTER_STIFFNESS = 6000, 0.05
 # The usual error is the one that nine places in ten stay under.
 _USUAL_SHARE = 0.9
 # By the number of samples that errors are averaged over, how many times the usual one stands out.
-_STANDS_OUT = {10: 3.2, 40: 2.3}
+_STANDS_OUT = {10: 3.0, 40: 2.1}
 # In levels of 255: what is added to the usual error, so that a flawless copy has one too.
 _LEAST_ERROR, _LEAST_TINT = 0.2, 3
 # And the most that leaving out the blank places may add to it.
@@ -80,9 +80,12 @@ def _prominence(lasting: Plane, least: float) -> float:
 
 def _errors(own: Plane, other: Plane) -> Plane:
     """Of each place, allowing for the larger ones that compression makes in fine detail."""
-    rim = _FILTER // 2
-    predicted = _filtered_like(other, own)[rim:-rim, rim:-rim]
-    errors = _of_places(abs(own[rim:-rim, rim:-rim] - predicted))
+    inner = (slice(_FILTER // 2, -(_FILTER // 2)),) * 2
+    predicted = _filtered_like(other, own)[inner].clip(0, 255)
+    # Beside a hard edge the filter can do harm, so there the plain frame counts.
+    errors = np.minimum(
+        *(_of_places(abs(own[inner] - plane)) for plane in (predicted, other[inner]))
+    )
     detail = np.sqrt(_of_places(np.square(predicted - ndimage.gaussian_filter(predicted, 1))))
     return np.asarray(errors / (1 + np.sqrt(0.75 * detail)), np.float32)
 

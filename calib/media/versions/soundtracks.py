@@ -50,10 +50,10 @@ def compare_sound(
     Doubt says that the two were coded apart, and that nothing here shows which came first.
     """
     heard = [_listen(recording, alive) for recording in both]
-    audible = [_is_audible(sound.levels) for sound in heard]
     first, second = (recording.sound for recording in both)
-    if not (first and second and all(audible)):
-        return [Difference(Aspect.ANY_SOUND, side) for side in range(2) if audible[side]]
+    has_sound = [_may_be_heard(first, heard[0].levels), _may_be_heard(second, heard[1].levels)]
+    if not (first and second and all(has_sound)):
+        return [Difference(Aspect.ANY_SOUND, side) for side in range(2) if has_sound[side]]
     found = []
     for side, shift in enumerate(round(ahead * _PER_SECOND) for ahead in (lead, -lead)):
         start, stop = max(-shift, 0), int(seconds[1 - side] * _PER_SECOND) - shift
@@ -66,13 +66,22 @@ def compare_sound(
         return [*found, Difference(Aspect.MIX)]
     is_stereo = max(first.channels, second.channels) <= 2
     is_cut = first.packets.holds(second.packets) or second.packets.holds(first.packets)
-    if is_cut or (is_stereo and heard[0].digest == heard[1].digest):
+    if is_cut or (is_stereo and len(heard[0].levels) and heard[0].digest == heard[1].digest):
         return found
+    if not all(_is_audible(sound.levels) for sound in heard):
+        return [*found, Difference(Aspect.MIX)]
     for side, (own, other) in enumerate([(first, second), (second, first)]):
         if Difference(Aspect.FIDELITY, side) not in found and _may_hold_more(own, other):
             found.append(Difference(Aspect.SOUND_RATE, side))
     measured = any(aspect is not Aspect.SOUND_RATE for aspect, _ in found)
     return found if measured else [*found, Difference(Aspect.DOUBT)]
+
+
+def _may_be_heard(sound: Soundtrack | None, levels: Plane) -> bool:
+    """Only a track that was decoded, with all its channels, is known to be silent."""
+    if sound is None or not sound.packets.size:
+        return False
+    return _is_audible(levels) or not len(levels) or sound.channels > 2
 
 
 def _may_hold_more(own: Soundtrack, other: Soundtrack) -> bool:

@@ -71,6 +71,8 @@ def parts(region: Region, parent: int = _FILE) -> Iterator[Part]:
             break
         yield from _element_parts(element, region.within(header_size, size), parent)
         region = region.after(header_size + size)
+        if element == _SEGMENT:  # another would be a second file
+            break
     yield from stray(region)
 
 

@@ -10,7 +10,8 @@ from calib.media.versions.parts.part import Part, Region, opaque, profile, stray
 
 SIGNATURES = (b"\x89PNG\r\n\x1a\n",)
 
-_PICTURE_CHUNKS = set(b"IHDR PLTE IDAT tRNS acTL fcTL fdAT".split())
+_PICTURE_CHUNKS = set(b"IHDR PLTE IDAT tRNS".split())
+_ANIMATION_CHUNKS = set(b"acTL fcTL fdAT".split())
 # The most bytes that each has. The resolution is compared as the picture's print size.
 _BOILERPLATE_SIZES = {b"sRGB": 1, b"sBIT": 4, b"bKGD": 6, b"tIME": 7, b"pHYs": 9, b"iDOT": 28}
 _BOILERPLATE_SIZES[b"IEND"] = 0
@@ -26,16 +27,19 @@ _LONGEST_TEXT = 1 << 24
 
 
 def parts(whole: Region) -> Iterator[Part]:
-    rest, name = whole.after(8), b""
+    rest, name, picture_chunks = whole.after(8), b"", set(_PICTURE_CHUNKS)
     while name != b"IEND":
         size, name = struct.unpack(">I4s", rest.head(8))
-        yield from _chunk_parts(name, rest.within(8, size))
+        if name == b"acTL":
+            picture_chunks |= _ANIMATION_CHUNKS
+        if name not in picture_chunks:
+            yield from _chunk_parts(name, rest.within(8, size))
         rest = rest.after(size + 12)
     yield from stray(rest)
 
 
 def _chunk_parts(name: bytes, chunk: Region) -> Iterator[Part]:
-    if name in _PICTURE_CHUNKS or chunk.size <= _BOILERPLATE_SIZES.get(name, -1):
+    if chunk.size <= _BOILERPLATE_SIZES.get(name, -1):
         return
     if name in _SRGB_CHUNKS:
         if chunk.read() != _SRGB_CHUNKS[name]:

@@ -38,6 +38,7 @@ _LISTS = {
     b"hdrl": (b"strl", b"odml"),
     b"movi": (b"rec ",),
 }
+_PICTURE = re.compile(rb"VP8[ L]|RIFF(WEBP|AVI )")
 _METADATA = {b"EXIF": tiff.exif_parts, b"XMP ": xmp, b"ICCP": profile}
 # FFmpeg keeps room for the indexes of a longer file, and begins to fill it in.
 _RESERVED = re.compile(rb"(\x04\0{7}\d\d(dc|db|wb)|odmldmlh\xf8)\0*")
@@ -45,11 +46,18 @@ _FRAME_HEADER = 16
 
 
 def parts(region: Region, parent: bytes = b"") -> Iterator[Part]:
+    has_picture = False
     while any(head := region.head(8)) and len(head) == 8:
         name, size = struct.unpack("<4sI", head)
         if size > region.size - 8:
             break
-        yield from _chunk_parts(name, region.within(8, size), parent)
+        chunk = region.within(8, size)
+        is_picture = bool(_PICTURE.match(name + chunk.head(4)))
+        if is_picture and has_picture:  # which decoders pass over
+            yield opaque("a second picture", chunk)
+        else:
+            yield from _chunk_parts(name, chunk, parent)
+        has_picture |= is_picture
         region = region.after(8 + size + size % 2)
     yield from stray(region)
 
