@@ -34,6 +34,9 @@ LONG = "Screenshot_2021-03-04-05-06-07-890_com.example.gallery.jpg"
         ("x(1).jpg", "x.jpg(1).json x.jpg.supplemental-metadata(1).json", "x.jpg x.jpg.json"),
         ("x.mp4", "x.mp4.suppl.json x.en.srt x.jpg", "x.webm x.mov xylophone.txt"),
         (LONG, f"{LONG[:46]}.json {LONG[:46]}(1).json", "Screenshot.jpg Screenshot.xmp"),
+        ("IMG_0103.JPG", "SND_0103.WAV", "SND_0104.WAV"),
+        ("lake_49912345678_o.jpg", "photo_49912345678.json", ""),
+        ("trip 2020.jpg", "", "taxes-2020.pdf"),
         ("C0001.MP4", "C0001M01.XML", "C00012.XML"),
         ("PXL_12.RAW-01.COVER.jpg", "PXL_12.RAW-02.ORIGINAL.dng", "PXL_13.RAW-02.ORIGINAL.dng"),
         ("IMG_7-edited.jpg", "IMG_7.jpg.json", ""),
@@ -78,6 +81,19 @@ def test_a_copy_with_a_like_named_neighbour_is_the_one_that_is_kept(
     picture(1).save(root / "sorted" / neighbour, "PNG")
     table = calib.scan(root, store=root / "x.sqlite").groups(th=6)
     assert list(table.path[table.spare]) == [f"b/{name}"], neighbour
+
+
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [("postcard_front.png", "postcard_back.png"), ("2020-01-02_DSC_0106.jpg", "DSC_0106.NEF")],
+)
+def test_of_two_identical_files_the_one_beside_its_relative_is_kept(work, name, other):
+    for folder in ("b", "sorted"):
+        (work / folder).mkdir()
+        picture(0).save(work / folder / name)
+    picture(1).save(work / "sorted" / other, "PNG")
+    table = calib.scan(work).groups()
+    assert list(table.path[table.spare]) == [f"b/{name}"]
 
 
 def test_a_like_named_copy_is_no_companion(work):

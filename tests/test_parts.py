@@ -151,6 +151,32 @@ def test_exif_that_was_written_again_in_another_byte_order_is_the_same():
     assert relation("a.jpg", "b.png").words == "a re-save"
 
 
+@pytest.mark.parametrize(
+    ("directory", "tag", "value", "counts"),
+    [
+        (0x8769, 0xA001, 1, False),  # sRGB
+        (0x8769, 0xA001, 0xFFFF, True),  # as cameras mark Adobe RGB
+        (0x8825, 0x0006, 0.0, True),  # at sea level
+        (None, 0x0132, "2021:01:01 00:00:00", False),  # saved after it was taken
+        (None, 0x0132, "1985:07:01 12:00:00", True),
+    ],
+)
+def test_a_tag_counts_unless_its_value_is_one_that_nobody_chose(directory, tag, value, counts):
+    PICTURE.save("a.jpg", exif=(tags := exif()))
+    (tags.get_ifd(directory) if directory else tags)[tag] = value
+    PICTURE.save("b.jpg", exif=tags)
+    assert relation("a.jpg", "b.jpg").holds != counts
+
+
+def test_the_rest_of_a_photo_under_a_cut_out_counts():
+    pixels = np.array(PICTURE.convert("RGBA"))
+    pixels[:, :40, 3] = 0
+    Image.fromarray(pixels).save("whole.png")
+    pixels[:, :40] = 0
+    Image.fromarray(pixels).save("cut.png")
+    assert relation("cut.png", "whole.png").words == "a picture under its transparent pixels"
+
+
 def test_a_thumbnail_counts_only_if_it_shows_something_else():
     photo(0).save("a.jpg", quality=85)
     for seed in (0, 1):
@@ -198,6 +224,9 @@ REMUXES = [
     ("mkv", "-metadata:s:v title=Front", TAGS),
     ("mkv", "-metadata brand_campaign=spring", TAGS),
     ("mp4 mkv", "-metadata:s:a language=fra", TAGS),
+    ("mp4 mkv", "-metadata:s:a language=eng", "the same content"),
+    ("mkv", "-disposition:a comment", TAGS),
+    ("mp4 mkv", "-bsf:v h264_metadata=colour_primaries=9", "a colour profile that the other lacks"),
     ("mp4 mov mkv", "-metadata creation_time=2020-01-02T03:04:05", "a date that the other lacks"),
     (
         "mp4",
@@ -226,6 +255,24 @@ def test_a_remux_is_spare_unless_it_gained_something(plain, endings, options, wo
             ffmpeg("-i", plain / "plain.mp4", *arguments)
         assert compared(plain / "plain.mp4", f"b.{ending}").words == words, ending
         assert compared(f"again.{ending}", f"b.{ending}").differences == (), ending
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("-i a.mp4 -metadata:s:a language=ger", "-i a.mp4 -metadata:s:a language=eng"),
+        ("-i a.mp4", "-i a.mp4 -itsoffset 0.4 -i a.mp4 -map 0:v -map 1:a"),
+        ("-i a.mp4 -map 0 -map 0:a", "-i a.mp4 -itsoffset 1 -i a.mp4 -map 0 -map 1:a"),
+        ("-itsscale 1.08 -i a.mp4 -an", "-i a.mp4 -an"),
+        ("-i a.mp4 -an -frames:v 47", "-i a.mp4 -an"),
+    ],
+)
+def test_a_video_that_was_mended_without_coding_it_again_is_not_spare(before, after):
+    video("a.mp4", [frame.reduce(4) for frame in pan(0)], sound=tune(0, 4))
+    ffmpeg(*before.split(), "-c", "copy", "before.mp4")
+    ffmpeg(*after.split(), "-c", "copy", "after.mp4")
+    assert not compared("before.mp4", "after.mp4").holds
 
 
 def music(seconds=3, rate=44100):

@@ -244,6 +244,8 @@ def test_a_small_copy_with_a_second_or_a_sound_of_its_own_is_not():
     video("a.mp4", pan(0), sound=tune(0, 4))
     small, spoken = quarter(pan(0)), tune(0, 4)
     spoken[16000:24000] += tune(1, 1)
+    beeping = tune(0, 4)
+    beeping[12000:13600] += 0.1 * np.sin(np.arange(1600) * 2.7)
     card = Image.new("RGB", (80, 60), "navy")
     ImageDraw.Draw(card).text((15, 25), "Room 317")
     copies = [
@@ -253,6 +255,7 @@ def test_a_small_copy_with_a_second_or_a_sound_of_its_own_is_not():
         ("footage", small[:20] + quarter(pan(1, 1)) + small[32:], None),
         ("sound", small, tune(1, 4)),
         ("sound", small, spoken),
+        ("sound", small, beeping),
     ]
     for words, frames, sound in copies:
         found = compared("a.mp4", video("b.mp4", frames, sound=sound))
@@ -307,6 +310,15 @@ def test_a_small_clean_video_is_not_spare_beside_one_with_a_patch(patch):
         frame.paste(PATCHES[patch](frame.crop(box)), box)
     filmed(video("large.mp4", frames), "large.mov")
     assert compared("large.mov", "small.mp4").holds == (patch == "nothing")
+
+
+def test_a_caption_that_flashes_up_between_two_samples_counts():
+    filmed(video("large.mp4", pan(0)), "large.mov")
+    small = [frame.reduce(2) for frame in pan(0)]
+    ImageDraw.Draw(small[13]).text(
+        (40, 50), "Look here", "white", stroke_width=1, stroke_fill="black"
+    )
+    assert "different in places" in compared("large.mov", video("small.mp4", small)).words
 
 
 def test_footage_that_a_trim_only_hides_counts():

@@ -14,6 +14,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
 from calib.media.names import MEDIA_SUFFIXES, RAW_SUFFIXES, UNSUPPORTED_RAW
@@ -30,6 +31,9 @@ _COUNTER = re.compile(r" ?\(\d+\)")
 # A letter before the number marks a variant: IMG_1234.HEIC has IMG_O1234.AAE.
 _VARIANT_MARK = re.compile(r"(?<=[_-])[a-z](?=\d)")
 _WORD_START = re.compile(r"(?<=[\W_])[^\W_]")
+_LAST_WORD = re.compile(r"(?<=...)[\W_][^\W\d_]+$")
+# Four digits or more, and no year.
+_SERIAL = re.compile(r"(?<!\d)(?!(?:19|20)\d\d(?!\d))\d{4,}")
 _UP_TO_LAST_DIGIT = re.compile(r"[^.]*\d")
 # A name must be this long to count in the middle of another, or to go on into a longer word.
 _TELLING_LENGTH = 3
@@ -37,6 +41,10 @@ _TELLING_LENGTH = 3
 _CUT_LENGTH = 20
 # More files than this that build on one name are a series, such as the frames of a film.
 _LARGEST_FAMILY = 12
+# But a long name is no coincidence, as for the pictures of one post and its caption.
+_LARGEST_POST = 100
+# A crowded folder takes seconds, and each thread would work it out for itself.
+_READING = Lock()
 
 
 class Relatives(NamedTuple):
@@ -45,20 +53,24 @@ class Relatives(NamedTuple):
     `companions` go with it whatever they hold: its sidecars, the other halves of its shot, and
     their sidecars. A sidecar's are the files that it describes. `namesakes` are pictures or videos
     that go with it unless they are its copies: IMG_7_depth.png does, and IMG_7_small.png does not.
+    `siblings` counts those whose names differ only in a last word, as a card's front and back do.
     """
 
     companions: tuple[Path, ...] = ()
     namesakes: tuple[Path, ...] = ()
+    siblings: int = 0
 
 
 def relatives_of(path: Path) -> Relatives:
     """As its folder is now."""
     with suppress(OSError, ValueError):
-        folder = _folder(path.parent, path.parent.stat().st_mtime_ns)
+        with _READING:
+            folder = _folder(path.parent, path.parent.stat().st_mtime_ns)
         companions, namesakes = folder.companions(path.name), folder.namesakes.get(path.name, ())
         return Relatives(
             tuple(map(path.with_name, sorted(companions))),
             tuple(map(path.with_name, sorted(set(namesakes) - companions))),
+            folder.siblings.get(path.name, 0),
         )
     return Relatives()
 
@@ -88,6 +100,11 @@ class _Name(NamedTuple):
         numbered = _UP_TO_LAST_DIGIT.match(_COUNTER.sub("", self.stem))
         return numbered[0] if numbered else ""
 
+    @property
+    def number(self) -> str:
+        """Its last long number, which a renamed file keeps. It may be empty."""
+        return next(reversed(_SERIAL.findall(self.stem)), "")
+
     def is_half_of(self, other: "_Name") -> bool:
         return self.role != other.role and "other" not in (self.role, other.role)
 
@@ -108,6 +125,8 @@ class _Folder:
         every = list(names)
         media = _Media([name for name in every if name.role])
         self._relate(media)
+        self._relate_by_number(media)
+        self.siblings = _count_siblings(media.names)
         for sidecar in (name for name in every if not name.role):
             for owner in media.described_by(sidecar):
                 self._sidecars[owner.given].add(sidecar.given)
@@ -133,6 +152,13 @@ class _Folder:
                 for other in filter(name.is_half_of, media.of_shot(name.shot)):
                     if len(media.by_stem[other.stem]) == 1:
                         self._link(name, other, as_halves=True)
+
+    def _relate_by_number(self, media: "_Media") -> None:
+        """Two cameras may count alike, so these are only namesakes."""
+        single = {name for name in media.names if name.given not in self._halves}
+        for name in single:
+            for other in filter(name.is_half_of, single.intersection(media.numbered(name.number))):
+                self._link(name, other, as_halves=False)
 
     def _link_to_parents(self, name: _Name, parents: list[_Name]) -> None:
         stem = parents[0].stem
@@ -160,7 +186,9 @@ class _Media:
         self.by_stem = defaultdict[str, list[_Name]](list)
         self._by_name = defaultdict[str, list[_Name]](list)
         self._by_shot = defaultdict[str, list[_Name]](list)
+        self._by_number = defaultdict[str, list[_Name]](list)
         for name in self.names:
+            self._by_number[name.number].append(name)
             self._by_name[name.folded].append(name)
             self.by_stem[name.stem].append(name)
             self._by_shot[name.shot].append(name)
@@ -169,6 +197,10 @@ class _Media:
 
     def of_shot(self, shot: str) -> list[_Name]:
         names = self._by_shot.get(shot, []) if len(shot) >= _TELLING_LENGTH else []
+        return names if len(names) <= _LARGEST_FAMILY else []
+
+    def numbered(self, number: str) -> list[_Name]:
+        names = self._by_number.get(number, []) if number else []
         return names if len(names) <= _LARGEST_FAMILY else []
 
     def built_on_by(self, name: _Name) -> list[_Name]:
@@ -186,7 +218,7 @@ class _Media:
             matches += [
                 found for found in map(self._named_in, later) if found[0] >= _TELLING_LENGTH
             ]
-        return max(matches, key=lambda match: match[0])[1]
+        return max(matches, key=lambda match: match[0])[1] or self.numbered(sidecar.number)
 
     def _named_in(self, text: str) -> tuple[int, list[_Name]]:
         """The files whose name `text` begins with, and the length of that beginning."""
@@ -198,15 +230,25 @@ class _Media:
     def _going_on_from(self, cut: str) -> tuple[int, list[_Name]]:
         """The same for the files whose names begin with `cut`."""
         first = bisect_left(self.names, cut, key=lambda name: name.folded)
-        following = self.names[first : first + _LARGEST_FAMILY + 1]
+        most = _LARGEST_POST if len(cut) >= _CUT_LENGTH else _LARGEST_FAMILY
+        following = self.names[first : first + most + 1]
         longer = list(takewhile(lambda name: name.folded.startswith(cut), following))
         names = [n for n in longer if len(cut) >= _CUT_LENGTH or _may_end_at(n.folded, len(cut))]
-        is_telling = len(cut) >= _TELLING_LENGTH and len(longer) <= _LARGEST_FAMILY
+        is_telling = len(cut) >= _TELLING_LENGTH and len(longer) <= most
         return (len(cut), names) if names and is_telling else (0, [])
 
     def _beginnings(self, text: str) -> Iterator[str]:
         """Those that could be a name here, the longest first."""
         return (text[:n] for n in self._lengths if n <= len(text) and _may_end_at(text, n))
+
+
+def _count_siblings(names: Iterable[_Name]) -> dict[str, int]:
+    families = defaultdict(list)
+    for name in names:
+        if word := _LAST_WORD.search(name.stem):
+            families[name.stem[: word.start()]].append(name.given)
+    small = (family for family in families.values() if 1 < len(family) <= _LARGEST_FAMILY)
+    return {name: len(family) - 1 for family in small for name in family}
 
 
 def _may_end_at(text: str, length: int) -> bool:

@@ -12,13 +12,14 @@ OWN_ATTRIBUTES = "has tags, stars or other attributes that the kept file lacks"
 _MOST_NAMES = 3
 
 
-def count_belongings(disk: OnDisk, group: Container[Path]) -> tuple[int, int]:
+def count_belongings(disk: OnDisk, group: Container[Path]) -> tuple[int, int, int]:
     """The more, the better it is to keep. The halves of one shot agree in the first figure.
 
     A namesake in its own `group` is only another copy, here and below.
     """
     attributes = len(disk.attributes) + sum(map(len, map(attributes_of, disk.companions)))
-    return len(disk.companions) + attributes, sum(path not in group for path in disk.namesakes)
+    namesakes = sum(path not in group for path in disk.namesakes)
+    return len(disk.companions) + attributes, namesakes, disk.siblings
 
 
 def left_behind(

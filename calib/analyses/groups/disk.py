@@ -27,7 +27,7 @@ class OnDisk(NamedTuple):
     """`problem` says why it cannot be relied on.
 
     `entries` are the names that it needs: its own, then any that a symbolic link leads through.
-    `names` counts its hard links. `companions` and `namesakes` are its `Relatives`.
+    `names` counts its hard links. `companions`, `namesakes` and `siblings` are its `Relatives`.
     """
 
     root: Path
@@ -38,6 +38,7 @@ class OnDisk(NamedTuple):
     names: int = 1
     companions: tuple[Path, ...] = ()
     namesakes: tuple[Path, ...] = ()
+    siblings: int = 0
     attributes: Attributes = frozenset()
 
     @property
@@ -75,6 +76,7 @@ def look_at(catalog: Catalog, file: File) -> OnDisk:
             names=status.st_nlink,
             companions=relatives.companions,
             namesakes=relatives.namesakes,
+            siblings=relatives.siblings,
             attributes=attributes_of(path),
         )
     except (FileNotFoundError, ValueError):  # an imported path may hold anything

@@ -26,7 +26,7 @@ _FITTED_PIXELS, _FILTER_STIFFNESS = 6000, 0.05
 # The usual error is the one that nine places in ten stay under.
 _USUAL_SHARE = 0.9
 # By the number of samples that errors are averaged over, how many times the usual one stands out.
-_STANDS_OUT = {10: 3.0, 40: 2.1}
+_STANDS_OUT = {10: 2.6, 40: 2.1}
 # In levels of 255: what is added to the usual error, so that a flawless copy has one too.
 _LEAST_ERROR, _LEAST_TINT = 0.2, 3
 # And the most that leaving out the blank places may add to it.

@@ -29,6 +29,7 @@ class Aspect(Enum):
     FOOTAGE = "footage that the other lacks", "less footage"
     RATE = "more frames a second", "fewer frames a second"
     TRANSPARENCY = "transparency that the other lacks", "no transparency"
+    HIDDEN = "a picture under its transparent pixels", "nothing under its transparent pixels"
     TRACK = "subtitles or another track that the other lacks", "a track missing"
     CHAPTERS = "chapters that the other lacks", "chapters missing"
     ATTACHMENT = "attached data that the other lacks", "less attached data"
@@ -46,6 +47,7 @@ class Aspect(Enum):
     STRETCH = ("stretched",)
     SPEED = ("played at another speed",)
     MIX = ("another mix of sound",)
+    SYNC = ("sound that is earlier or later",)
     TONE = ("other brightness",)
     TINT = ("other colours",)
     PART = ("different in places",)

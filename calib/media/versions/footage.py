@@ -21,6 +21,8 @@ _SIDE, _SAMPLE_SECONDS, _CHUNK_SECONDS = 64, 0.25, 10
 # In levels of 255.
 _SAME_LEVEL, _LIT = 6, 32
 _STRAY_AT_EDGES = 0.3
+# A frame that is this many times less alike than the last sample, and a little more, is one too.
+_SUDDEN, _LEAST_DROP = 3, 0.0002
 
 
 class Sample(NamedTuple):
@@ -98,7 +100,9 @@ def search(
                 likeness = float(scores[best]) * bool(near[best])
                 if likeness < FOUND and frame.pixels.std() >= _SAME_LEVEL:
                     found.unmatched[side] = True
-                if not samples or samples[-1].time + _SAMPLE_SECONDS <= frame.time + 1e-3:
+                is_due = not samples or samples[-1].time + _SAMPLE_SECONDS <= frame.time + 1e-3
+                # A caption that only flashes up lies between two samples.
+                if is_due or 1 - likeness > _SUDDEN * (1 - samples[-1].likeness) + _LEAST_DROP:
                     samples.append(_sample(frame, others[best], likeness, stray))
         chunk += _CHUNK_SECONDS
 

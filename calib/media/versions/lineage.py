@@ -14,7 +14,10 @@ from calib.media.versions.tones import LUMA, matched
 Box = tuple[float, float, float, float]
 
 _PATCH = 384
-FILTERS = [Image.Resampling[name] for name in ("LANCZOS", "BICUBIC", "BILINEAR", "BOX", "NEAREST")]
+FILTERS = [
+    Image.Resampling[name]
+    for name in ("LANCZOS", "BICUBIC", "BILINEAR", "BOX", "NEAREST", "MKS2013")
+]
 # A file saved from the prediction has all but a few of its coefficients within their steps.
 _REPRODUCED, _INHERITED = 0.975, 0.06
 

@@ -14,6 +14,7 @@ from calib.media.versions.parts.streams import (
     Packets,
     read_tracks,
     reported_texts,
+    setting_parts,
     tag_parts,
     title_tracks,
 )
@@ -71,9 +72,9 @@ def read_recording(path: Path, alive: Callable[[], None] = lambda: None) -> Reco
                 parts=list_parts(file),
                 transparent=video.transparent,
             )
-        with video.opened() as (container, _):
-            tags, titles = list(tag_parts(container)), title_tracks(container)
-            reported = reported_texts(container)
+        with video.opened() as (container, stream):
+            tags = [*tag_parts(container), *setting_parts(container, stream)]
+            titles, reported = title_tracks(container), reported_texts(container)
         with video.opened(uncut=True) as (container, stream):
             sound = main_soundtrack(container)
             tracks = read_tracks(container, picture=stream, sound=sound, titles=titles, alive=alive)

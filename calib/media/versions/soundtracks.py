@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
+from scipy import fft, ndimage
 
 from calib.media.opening import reading_video
 from calib.media.sound import Samples
@@ -22,7 +22,11 @@ _MIDDLE, _SIDE = 0, 1
 _SILENCE = 1e-7  # the power of 70 dB below full scale
 # A second is missing from the other soundtrack if this share of its amplitude is.
 _UNCOVERED = 0.2
-_LONGEST_LAG = _PER_SECOND // 2
+# So is a muted word or a beep: a band that is this many times as loud, for this many steps. It
+# must be above a share of the loudest band, and above a power of 60 dB below full scale.
+_MISSING, _MISSING_STEPS, _FAINT_BAND, _QUIET = 5, 3, 0.15, 1e-6
+# In steps. Encoders delay sound by up to the second of these.
+_LONGEST_LAG, _SAME_MOMENT = _PER_SECOND // 2, 7
 # A band is lost if the other has under a quarter of its power for this long.
 _LOST_BAND, _BAND_SECONDS = 0.25, 2
 # As shares of the whole power. Coding leaves a little between two channels that were the same.
@@ -59,8 +63,13 @@ def compare_sound(
         start, stop = max(-shift, 0), int(seconds[1 - side] * _PER_SECOND) - shift
         outlasts = stop < seconds[side] * _PER_SECOND - _LONGEST_LAG
         shared = heard[side].levels[start : max(stop, 0) if outlasts else None]
-        if aspect := _lost(shared, heard[1 - side].levels, start + shift):
+        if not _is_audible(shared):
+            continue
+        theirs, lag = _lined_up(shared, heard[1 - side].levels, start + shift)
+        if aspect := _lost(shared, theirs):
             found.append(Difference(aspect, side))
+        elif abs(lag) > _SAME_MOMENT:  # someone may have brought it back in step with the picture
+            found.append(Difference(Aspect.SYNC))
     if [aspect for aspect, _ in found].count(Aspect.SOUND) == 1:
         # What the one has more may drown the other's sound out, and not hold it.
         return [*found, Difference(Aspect.MIX)]
@@ -126,38 +135,47 @@ def _is_audible(levels: Plane) -> bool:
     return bool((np.square(levels).sum(axis=(1, 2)) > _SILENCE).any())
 
 
-def _lost(own: Plane, other: Plane, at: int) -> Aspect | None:
-    """What `other`, from about step `at`, lacks of `own`, if anything."""
-    if not _is_audible(own):
-        return None
-    theirs = _lined_up(own, other, at)
+def _lost(own: Plane, theirs: Plane) -> Aspect | None:
+    """What the levels that were lined up with `own` lack of it, if anything."""
     edge = _PER_SECOND // 5  # encoders pad and fade a soundtrack's ends
     own = own.copy()
     own[:edge] = own[-edge:] = 0
     if not _is_covered(own[:, _MIDDLE, :_NARROW_BANDS], theirs[:, _MIDDLE, :_NARROW_BANDS]):
         return Aspect.SOUND
-    starts = np.arange(0, len(own), _BAND_SECONDS * _PER_SECOND)
+    steps = _BAND_SECONDS * _PER_SECOND
+    starts = np.arange(0, len(own), steps)
     power, their_power = (np.add.reduceat(np.square(levels), starts) for levels in (own, theirs))
-    floor = _FAINTEST * power.sum(axis=(1, 2), keepdims=True) + _SILENCE
+    floor = _FAINTEST * power.sum(axis=(1, 2), keepdims=True) + steps * _SILENCE
     return Aspect.FIDELITY if (their_power < _LOST_BAND * (power - floor)).any() else None
 
 
-def _lined_up(own: Plane, other: Plane, at: int) -> Plane:
-    """The levels of `other` at each step of `own`, and as loud if it is just a little quieter."""
+def _lined_up(own: Plane, other: Plane, at: int) -> tuple[Plane, int]:
+    """The levels of `other` at each step of `own`, and how many steps from `at` they begin.
+
+    They are made as loud as `own` if they are just a little quieter.
+    """
     margins = _LONGEST_LAG + 1, max(len(own) + at - len(other), 0) + _LONGEST_LAG + 1
     padded = np.pad(other, [margins, (0, 0), (0, 0)])
     lags = range(at + 1, at + 2 * _LONGEST_LAG + 2)
     middle, their_middle = (levels[:, _MIDDLE, :_NARROW_BANDS] for levels in (own, padded))
-    best = min(lags, key=lambda lag: np.square(middle - their_middle[lag : lag + len(own)]).sum())
+    misfits = {lag: np.square(middle - their_middle[lag : lag + len(own)]).sum() for lag in lags}
+    expected = at + margins[0]
+    best = min(lags, key=misfits.__getitem__)
+    # A steady hum fits about as well anywhere.
+    lag = best - expected if misfits[expected] > 2 * misfits[best] else 0
     # Mono is spread over two channels at 0.7 of its amplitude, and mixed from them in many ways.
     gain = np.clip(middle.sum() / (their_middle[best : best + len(own)].sum() + _SILENCE), 1, 1.5)
     # The steps of the two need not coincide, so each may borrow from its neighbours.
     nearby = [padded[best + step : best + step + len(own)] for step in (-1, 0, 1)]
-    return np.asarray(gain * np.max(nearby, axis=0), np.float32)
+    return np.asarray(gain * np.max(nearby, axis=0), np.float32), lag
 
 
 def _is_covered(own: Plane, theirs: Plane) -> bool:
     """Whether the other is as loud at every pitch and moment."""
+    floor = _FAINT_BAND * own.max(axis=1, keepdims=True) + np.sqrt(_QUIET)
+    is_missing = own > _MISSING * theirs + floor
+    if ndimage.binary_erosion(is_missing, np.ones((_MISSING_STEPS, 1))).any():
+        return False
     lacking = (own - 1.3 * theirs).clip(0).sum(axis=1)
     starts = np.arange(0, len(own), _PER_SECOND)
     lost, total = (np.add.reduceat(values, starts) for values in (lacking, own.sum(axis=1)))

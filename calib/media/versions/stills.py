@@ -1,5 +1,6 @@
 """Reads all that a picture's file holds: its pixels, how they were encoded, and the rest."""
 
+import hashlib
 import io
 import math
 from collections.abc import Iterator
@@ -30,6 +31,7 @@ MOST_PIXELS = 64_000_000
 _PARTLY_READ = ("JXL", None)
 # In dots per inch. Programs write these when nobody has chosen a size to print at.
 _DEFAULT_RESOLUTIONS = {0, 1, 72, 96}
+_MOST_FILL_COLOURS = 64
 _THUMBNAIL_SIDE, _SAME_THUMBNAIL, _MOST_THUMBNAIL_PIXELS = 16, 16, 512 * 512
 
 
@@ -162,9 +164,19 @@ def _parts(file: BinaryIO, stored: Image.Image, upright: Image.Image) -> Iterato
             yield part
     if stored.mode in ("CMYK", "LAB"):
         yield Part(Aspect.PROFILE, "colour space", stored.mode)
+    if stored.has_transparency_data:
+        yield from _hidden_pixels(stored)
     resolutions = {round(dots) for dots in map(float, stored.info.get("dpi", ())) if dots > 0}
     if not resolutions <= _DEFAULT_RESOLUTIONS:
         yield Part(Aspect.PRINT_SIZE, "resolution", str(sorted(resolutions)))
+
+
+def _hidden_pixels(stored: Image.Image) -> Iterator[Part]:
+    """A cut-out may still hold the whole photo."""
+    pixels = np.asarray(stored.convert("RGBA"))
+    hidden = pixels[pixels[..., 3] == 0]
+    if np.unique(hidden.view(np.uint32)).size > _MOST_FILL_COLOURS:
+        yield Part(Aspect.HIDDEN, "hidden pixels", hashlib.sha256(hidden).digest())
 
 
 def _is_thumbnail_of(

@@ -22,7 +22,9 @@ from calib.media.videos import frames_at
 # The correlation from which two frames lie over each other, so that their tones can be compared.
 _ALIGNED = 0.9
 # Encoders pad and drop a few frames.
-_SAME_SECONDS = 0.3
+_SAME_SECONDS = 0.13
+# Where little moves, it is less sure when one video begins in the other.
+_SAME_START = 0.3
 _SAME_RATE = 1.1
 _FULL_SIZE_FRAMES = 5
 # These show which of two videos was made from the other.
@@ -62,6 +64,8 @@ def compare_videos(
             found.append(Difference(Aspect.STRETCH))
     if lag is None:
         return Relation.of([Difference(Aspect.OTHER)])
+    if _is_retimed(both, seen):
+        return Relation.of([Difference(Aspect.SPEED)])
     found += unshared(first.parts | seen.parts[0], second.parts | seen.parts[1])
     for side in range(2):
         found += _extra_footage(both, seen, side, lag)
@@ -73,6 +77,15 @@ def compare_videos(
     if _LINEAGE.intersection(aspect for aspect, _ in found):  # the sound was copied along
         sound = [difference for difference in sound if difference.aspect is not Aspect.DOUBT]
     return _looked_at_closely(Relation.of(found + sound), both, windows, seen, lag, alive)
+
+
+def _is_retimed(both: Sequence[Recording], seen: Search) -> bool:
+    """Whether the very same frames take another time to play."""
+    first, second = (recording.packets for recording in both)
+    is_same = first.holds(second) and second.holds(first)
+    # Not every format gives its packets a length, and a trim may only hide some.
+    gaps = first.seconds - second.seconds, seen.seconds[0] - seen.seconds[1]
+    return is_same and min(map(abs, gaps)) > _same_length(both)
 
 
 def _lag(seen: Search) -> float | None:
@@ -107,11 +120,20 @@ def _extra_footage(
 ) -> list[Difference]:
     """Before or after the other's. A title or an end card counts, since it may say anything."""
     begin, end = _overlap(seen, side, lag)
-    is_longer = max(begin, seen.seconds[side] - end) > _SAME_SECONDS
     own, other = both[side].packets, both[1 - side].packets
+    is_longer = (
+        max(begin, seen.seconds[side] - end) > _SAME_START
+        or seen.seconds[side] - seen.seconds[1 - side] > _same_length(both)
+        or (own.holds(other) and not other.holds(own))
+    )
     # A trim that is only noted in the file leaves the rest of the footage in it.
-    hides_some = own.seconds - seen.seconds[side] > _SAME_SECONDS and not other.holds(own)
+    hides_some = own.seconds - seen.seconds[side] > _SAME_START and not other.holds(own)
     return [Difference(Aspect.FOOTAGE, side)] if is_longer or hides_some else []
+
+
+def _same_length(both: Sequence[Recording]) -> float:
+    """In seconds. A frame of a slow video is long, and one more or less is no difference."""
+    return max(_SAME_SECONDS, 1.5 / min(recording.rate for recording in both))
 
 
 def _in_shared_footage(

@@ -18,12 +18,14 @@ _PIECE = 1 << 20
 class Part(NamedTuple):
     """Another file has this part too only if it has an equal one.
 
-    `aspect` is what a person would call it. `value` is its content, or a digest of that.
+    `aspect` is what a person would call it. `value` is its content, or a digest of that. One
+    that `is_default` is what writers put in unasked, and counts only as a correction of another.
     """
 
     aspect: Aspect
     name: str
     value: str | bytes
+    is_default: bool = False
 
 
 Parts = frozenset[Part]
@@ -117,7 +119,15 @@ def profile(content: bytes) -> Iterator[Part]:
 def unshared(first: Parts, second: Parts) -> list[Difference]:
     """For each file, the aspects of the parts that the other lacks."""
     only = first - second, second - first
-    return list({Difference(part.aspect, side) for side in range(2) for part in only[side]})
+    names = [{part.name for part in parts} for parts in only]
+    return list(
+        {
+            Difference(part.aspect, side)
+            for side in range(2)
+            for part in only[side]
+            if not part.is_default or part.name in names[1 - side]
+        }
+    )
 
 
 def lost_its_camera(copy: Parts, original: Parts) -> bool:

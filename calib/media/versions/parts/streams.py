@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import av
 from av.container import InputContainer
 from av.sidedata.sidedata import SideDataContainer
-from av.stream import Stream
+from av.stream import Disposition, Stream
 
+from calib.media.sound import main_soundtrack
 from calib.media.versions.differences import Aspect
 from calib.media.versions.parts.part import Part, Span
 
@@ -25,7 +26,7 @@ _BOILERPLATE_NAMES = re.compile(
 )
 # Writers put these in when nobody has chosen anything.
 _BOILERPLATE_VALUES = {
-    "language": re.compile(r"und|eng"),
+    "language": re.compile(r"und"),
     "handler_name": re.compile(
         r".?((Video|Sound|Subtitle|Data|TimeCode)Handler?|Core Media (Video|Audio)"
         r"|(Apple|L-SMASH|Bento4|GPAC ISO) (Video|Sound|Audio)( Media)? Handler"
@@ -33,6 +34,9 @@ _BOILERPLATE_VALUES = {
     ),
 }
 _CAMERA_NAME = re.compile(r"(?:^|\.)(make|model|manufacturer|location|creationdate|capture)\b")
+# FFmpeg's codes for colour. The usual ones are RGB, BT.709 and the two forms of BT.601.
+_UNSPECIFIED, _USUAL_COLOURS = 2, (0, 1, 5, 6)
+_SAME_DELAY = 0.3  # in seconds
 _DATE_NAMES = ("creation_time", "date")
 # How a frame is turned or framed, and what its encoder did.
 _BOILERPLATE_SIDE_DATA = ("DISPLAYMATRIX", "PANSCAN", "AFD", "VIDEO_ENC_PARAMS", "VIEW_ID")
@@ -127,6 +131,21 @@ def tag_parts(container: InputContainer) -> Iterator[Part]:
         yield Part(Aspect.CHAPTERS, f"at {start:.2f}", repr(sorted(chapter["metadata"].items())))
 
 
+def setting_parts(container: InputContainer, picture: av.VideoStream) -> Iterator[Part]:
+    """What a person can correct in a header without touching a packet."""
+    decoder, main = picture.codec_context, main_soundtrack(container)
+    for name, code in (("primaries", decoder.color_primaries), ("matrix", decoder.colorspace)):
+        if code != _UNSPECIFIED:
+            is_usual = code in _USUAL_COLOURS
+            yield Part(Aspect.PROFILE, name, "usual" if is_usual else str(code), is_usual)
+    for stream in container.streams:
+        if flags := stream.disposition & ~Disposition.default:
+            yield Part(Aspect.NOTES, f"{stream.type} flags", str(int(flags.value)))
+        if stream.type == "audio" and stream is not main:
+            delay = round((_start(stream) - _start(picture)) / _SAME_DELAY)
+            yield Part(Aspect.TRACK, "delay", str(delay), is_default=not delay)
+
+
 def reported_texts(container: InputContainer) -> set[str]:
     """The values that `tag_parts` has accounted for, whatever the format calls them."""
     tables = [*_tag_tables(container), *(chapter["metadata"] for chapter in container.chapters())]
@@ -155,7 +174,12 @@ def _tag_part(name: str, value: str) -> Iterator[Part]:
     if camera := _CAMERA_NAME.search(name):
         yield Part(Aspect.CAMERA, camera[1].title(), value)
     else:
-        yield Part(Aspect.DATE if name in _DATE_NAMES else Aspect.NOTES, name, value)
+        aspect = Aspect.DATE if name in _DATE_NAMES else Aspect.NOTES
+        yield Part(aspect, name, value, is_default=(name, value) == ("language", "eng"))
+
+
+def _start(stream: Stream) -> float:
+    return float((stream.start_time or 0) * (stream.time_base or 0))
 
 
 def _setup(stream: Stream) -> bytes:

@@ -29,13 +29,16 @@ _ENCODING_TAGS = {
     *(_Tag.XResolution, _Tag.YResolution, _Tag.ResolutionUnit, _Tag.ReferenceBlackWhite),
     *(_Tag.YCbCrCoefficients, _Tag.YCbCrSubSampling, _Tag.YCbCrPositioning),
     *(_Tag.JpegIFOffset, _Tag.JpegIFByteCount, _Tag.Software),
-    *(_Tag.ExifVersion, _Tag.FlashPixVersion, _Tag.ComponentsConfiguration, _Tag.ColorSpace),
+    *(_Tag.ExifVersion, _Tag.FlashPixVersion, _Tag.ComponentsConfiguration),
     *(_Tag.ExifImageWidth, _Tag.ExifImageHeight, _Tag.CompressedBitsPerPixel),
 }
 _POINTERS = {_Tag.ExifOffset, _Tag.GPSInfo, _Tag.ExifInteroperabilityOffset}
 _PIXEL_TAGS = (_Tag.StripOffsets, _Tag.StripByteCounts), (_Tag.TileOffsets, _Tag.TileByteCounts)
-_INTEROP_TAGS = {ExifTags.Interop.InteropIndex, ExifTags.Interop.InteropVersion}
-_INTEROP_TAGS |= {ExifTags.Interop.RelatedImageWidth, ExifTags.Interop.RelatedImageHeight}
+# Phones write these into any picture that they save: sRGB, a standard scene and an unknown light.
+_DEFAULTS = {(_Tag.ColorSpace, (1,)), (_Tag.SceneCaptureType, (0,)), (_Tag.LightSource, (0,))}
+_Interop = ExifTags.Interop
+_INTEROP_TAGS = {_Interop.InteropVersion, _Interop.RelatedImageWidth, _Interop.RelatedImageHeight}
+_SRGB_INDEX = b"R98"
 _ALPHA_SAMPLES = ((), (1,), (2,))
 
 
@@ -50,7 +53,7 @@ class _Value(NamedTuple):
         """The same in either byte order, and empty for a value that was left blank."""
         if not self.numbers:
             return self.content.rstrip(b"\0 ")
-        return " ".join(map(str, self.numbers)).encode() if any(self.numbers) else b""
+        return " ".join(map(str, self.numbers)).encode()
 
 
 _Directory = dict[int, _Value]
@@ -70,16 +73,18 @@ def parts(whole: Region) -> Iterator[Part]:
     main, following = reader.directory(reader.first)
     shot = reader.pointed_at(main, _Tag.ExifOffset)
     shot |= {tag: main.pop(tag) for tag in (_Tag.Make, _Tag.Model) if tag in main}
-    if _Tag.DateTimeOriginal in shot:  # then the other date only says when the file was written
-        main.pop(_Tag.DateTime, None)
+    taken, written = shot.get(_Tag.DateTimeOriginal), main.get(_Tag.DateTime)
+    if taken and written and taken.content <= written.content:  # it only says when it was saved
+        del main[_Tag.DateTime]
     for tag, value in shot.items():
-        if tag not in _ENCODING_TAGS | _POINTERS:
-            yield from _tag_part(Aspect.CAMERA, _name(tag), value)
+        if tag not in _ENCODING_TAGS | _POINTERS and (tag, value.numbers) not in _DEFAULTS:
+            aspect = Aspect.PROFILE if tag == _Tag.ColorSpace else Aspect.CAMERA
+            yield from _tag_part(aspect, _name(tag), value)
     for tag, value in reader.pointed_at(main, _Tag.GPSInfo).items():
         if tag != ExifTags.GPS.GPSVersionID:
             yield from _tag_part(Aspect.CAMERA, f"GPS {tag}", value)
     for tag, value in reader.pointed_at(shot, _Tag.ExifInteroperabilityOffset).items():
-        if tag not in _INTEROP_TAGS:
+        if tag not in _INTEROP_TAGS and value.comparable != _SRGB_INDEX:
             yield from _tag_part(Aspect.NOTES, f"interoperability {tag}", value)
     yield from _picture_parts(main, reader)
     if following:
