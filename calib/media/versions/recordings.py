@@ -8,8 +8,9 @@ import av
 
 from calib.media.opening import reading, reading_video
 from calib.media.sound import main_soundtrack
+from calib.media.versions.differences import Aspect
 from calib.media.versions.parts.listing import list_parts
-from calib.media.versions.parts.part import Parts
+from calib.media.versions.parts.part import Part, Parts
 from calib.media.versions.parts.streams import (
     Packets,
     read_tracks,
@@ -78,8 +79,7 @@ def read_recording(path: Path, alive: Callable[[], None] = lambda: None) -> Reco
         with video.opened(uncut=True) as (container, stream):
             sound = main_soundtrack(container)
             tracks = read_tracks(container, picture=stream, sound=sound, titles=titles, alive=alive)
-            # The decoder names a tag alike in every format, so its word replaces the file's own.
-            listed = (part for part in list_parts(file, tracks.spans) if part.value not in reported)
+            listed = _unreported(list_parts(file, tracks.spans), tags, reported)
             return Recording(
                 path=path,
                 size=video.size,
@@ -92,6 +92,16 @@ def read_recording(path: Path, alive: Callable[[], None] = lambda: None) -> Reco
                 packets=tracks.picture,
                 sound=None if sound is None else _soundtrack(sound, tracks.sound),
             )
+
+
+def _unreported(listed: Parts, tags: list[Part], texts: set[str]) -> list[Part]:
+    """The decoder gives tags and chapters alike for every format, so its word goes first."""
+    has_chapters = any(part.aspect is Aspect.CHAPTERS for part in tags)
+    return [
+        part
+        for part in listed
+        if part.value not in texts and not (has_chapters and part.aspect is Aspect.CHAPTERS)
+    ]
 
 
 def _soundtrack(stream: av.AudioStream, packets: Packets) -> Soundtrack:

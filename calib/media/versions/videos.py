@@ -83,7 +83,7 @@ def _is_retimed(both: Sequence[Recording], seen: Search) -> bool:
     """Whether the very same frames take another time to play."""
     first, second = (recording.packets for recording in both)
     is_same = first.holds(second) and second.holds(first)
-    # Not every format gives its packets a length, and a trim may only hide some.
+    # A trim that only hides some packets changes the second of these alone.
     gaps = first.seconds - second.seconds, seen.seconds[0] - seen.seconds[1]
     return is_same and min(map(abs, gaps)) > _same_length(both)
 

@@ -69,8 +69,7 @@ _USUAL: dict[bytes | tuple[bytes, bytes], bytes] = {
     (b"wave", b"mp4a"): rb"\0*",
     (b"alac", b"alac"): rb".{28}",
     (_FILE, b"beam"): rb".{16}",  # WhatsApp's mark
-    (b"udta", b"chpl"): rb"\x01\0{7}.*",  # chapters, which the decoder reports
-    (b"udta", b"loci"): rb".{6}\0\0.{12}earth\0\0",  # a place without a name, likewise
+    (b"udta", b"loci"): rb".{6}\0\0.{12}earth\0\0",  # a place, which the decoder reports
     b"colr": rb"ncl[xc]\0[\x01\x02\x05\x06]\0[\x01\x02\x06\x0d].{2,3}",  # sRGB or a video's usual
 }
 # How many bytes come before the first box inside.
@@ -124,6 +123,8 @@ def _metadata_parts(name: bytes, content: Region, parent: bytes) -> Iterator[Par
         yield from text(path, content.after(16).read())
     elif parent == b"udta" and is_text:
         yield from text(path, content.after(4).read())
+    elif name == b"chpl":
+        yield opaque(path, content, Aspect.CHAPTERS)
     elif parent == b"ilst":
         yield opaque(path, content, Aspect.NOTES)
     elif name == b"XMP_" or (name, head) == (b"uuid", _XMP_UUID):

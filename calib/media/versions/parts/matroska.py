@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from calib.media.containers import element_header
+from calib.media.versions.differences import Aspect
 from calib.media.versions.parts.part import Part, Region, opaque, padding, stray, text
 
 SIGNATURES = (b"\x1a\x45\xdf\xa3",)
@@ -79,6 +80,8 @@ def parts(region: Region, parent: int = _FILE) -> Iterator[Part]:
 
 def _element_parts(element: int, content: Region, parent: int) -> Iterator[Part]:
     name = f"element {element:X}"
+    if element == _CHAPTERS:
+        yield opaque(name, content, Aspect.CHAPTERS)
     if element == _VOID:
         yield from padding(content)
     elif element in _USUAL:

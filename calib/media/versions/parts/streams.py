@@ -1,6 +1,7 @@
 """The parts of a video that its decoder reports: tags, chapters, tracks and data among frames."""
 
 import hashlib
+import math
 import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
@@ -59,12 +60,20 @@ class Packets:
 
     digests: set[bytes] = field(default_factory=set)
     size: int = 0
-    seconds: float = 0
+    start: float = math.inf
+    end: float = -math.inf
+
+    @property
+    def seconds(self) -> float:
+        return max(self.end - self.start, 0)
 
     def add(self, packet: Any) -> None:
         self.digests.add(hashlib.blake2b(packet, digest_size=8).digest())
         self.size += packet.size
-        self.seconds += float((packet.duration or 0) * (packet.time_base or 0))
+        if packet.pts is not None:
+            tick = float(packet.time_base)
+            self.start = min(self.start, packet.pts * tick)
+            self.end = max(self.end, (packet.pts + (packet.duration or 0)) * tick)
 
     def holds(self, other: "Packets") -> bool:
         """Whether the other was copied from this without being coded again, whole or in part."""
@@ -118,7 +127,7 @@ def read_tracks(
 
 def title_tracks(container: InputContainer) -> set[int]:
     """The numbers of the tracks in which an MP4 keeps the titles of its chapters."""
-    data = container.streams.data if container.chapters() else ()
+    data = container.streams.data if _chapters(container) else ()
     return {stream.index for stream in data if getattr(stream, "name", "") == "bin_data"}
 
 
@@ -126,7 +135,7 @@ def tag_parts(container: InputContainer) -> Iterator[Part]:
     for tags in _tag_tables(container):
         for name, value in tags.items():
             yield from _tag_part(name.lower(), value.strip())
-    for chapter in container.chapters():
+    for chapter in _chapters(container):
         start = float(chapter["start"] * (chapter["time_base"] or 0))
         yield Part(Aspect.CHAPTERS, f"at {start:.2f}", repr(sorted(chapter["metadata"].items())))
 
@@ -148,8 +157,10 @@ def setting_parts(container: InputContainer, picture: av.VideoStream) -> Iterato
 
 def reported_texts(container: InputContainer) -> set[str]:
     """The values that `tag_parts` has accounted for, whatever the format calls them."""
-    tables = [*_tag_tables(container), *(chapter["metadata"] for chapter in container.chapters())]
-    return {value.strip() for tags in tables for value in tags.values()}
+    tables = [*_tag_tables(container), *(chapter["metadata"] for chapter in _chapters(container))]
+    values = [value for tags in tables for value in tags.values()]
+    # FFmpeg joins the values of a repeated tag.
+    return {text.strip() for value in values for text in (value, *value.split(";"))}
 
 
 def side_data_parts(frame: av.VideoFrame) -> Iterator[Part]:
@@ -161,6 +172,11 @@ def side_data_parts(frame: av.VideoFrame) -> Iterator[Part]:
             name, content = side_data.type.name, bytes(side_data)
             if name not in _BOILERPLATE_SIDE_DATA and not content.startswith(_ENCODER_UUIDS):
                 yield Part(Aspect.ATTACHMENT, name, hashlib.sha256(content).digest())
+
+
+def _chapters(container: InputContainer) -> list[Any]:
+    """PyAV 15 reports none, so there the file's own list of them counts."""
+    return container.chapters() if hasattr(container, "chapters") else []
 
 
 def _tag_tables(container: InputContainer) -> list[Mapping[str, str]]:
