@@ -117,7 +117,9 @@ def _at_two_sizes(large: Still, small: Still) -> list[Difference]:
     # A lossless file has no steps to leave a trace, so the larger must be far from reproduced.
     exact = small.quantiser.lossless and detail.sharpness < 1 and told.fits[0].within < 0.8
     made = told.made(1) or (shrunk and exact)
-    if not enlarged and (made or detail.large_has_more or stripped):
+    # The steps of a blocky enlargement pass for detail, but are nearly reproduced too.
+    finer = detail.large_has_more and told.fits[0].within < 0.9
+    if not enlarged and (made or finer or stripped):
         return [Difference(Aspect.DETAIL, 0)]
     return [*detail.guess, Difference(Aspect.DOUBT)]
 

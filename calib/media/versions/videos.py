@@ -132,8 +132,8 @@ def _extra_footage(
 
 
 def _same_length(both: Sequence[Recording]) -> float:
-    """In seconds. A frame of a slow video is long, and one more or less is no difference."""
-    return max(_SAME_SECONDS, 1.5 / min(recording.rate for recording in both))
+    """In seconds. A frame of a slow video is long, and a change of rate may add two."""
+    return max(_SAME_SECONDS, 2.5 / min(recording.rate for recording in both))
 
 
 def _in_shared_footage(
