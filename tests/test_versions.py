@@ -116,6 +116,14 @@ def test_no_chain_of_edits_makes_its_original_spare(seed, quality, steps):
     assert found.holds or not found.reversed().holds
 
 
+@pytest.mark.parametrize("factor", [1.4, 1.54, 1.7, 1.85])
+def test_a_blocky_enlargement_does_not_pass_for_more_detail(factor):
+    for seed in range(3):
+        scene(seed, (691, 432)).save("a.webp", quality=90)
+        ImageOps.scale(Image.open("a.webp"), factor, Image.Resampling.NEAREST).save("b.jpg")
+        assert not relation("b.jpg", "a.webp").holds
+
+
 def test_a_small_sharp_subject_keeps_the_full_export_from_passing_for_an_enlargement():
     soft = scene(0).resize((1600, 1200)).filter(ImageFilter.GaussianBlur(5))
     soft.paste(photo(1, (120, 90)).point(lambda level: 100 + level // 4), (1400, 60))

@@ -6,6 +6,7 @@ pixelated face leaves one that stays in its place, and stands out from the other
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,15 +24,41 @@ _MOST_PIXELS = 1280 * 720
 # The sides, in pixels, of a place and of the filter that stands for the copy's scaling.
 _PLACE, _FILTER = 5, 5
 _FITTED_PIXELS, _FILTER_STIFFNESS = 6000, 0.05
-# The usual error is the one that nine places in ten stay under.
-_USUAL_SHARE = 0.9
-# By the number of samples that errors are averaged over, how many times the usual one stands out.
-_STANDS_OUT = {10: 2.6, 40: 2.1}
-# In levels of 255: what is added to the usual error, so that a flawless copy has one too.
-_LEAST_ERROR, _LEAST_TINT = 0.2, 3
-# And the most that leaving out the blank places may add to it.
-_MOST_FOR_BLANKS = 0.5
 _TINT_BLOCK = 8
+_SMOOTH = 0.8  # the most detail that a smooth place has, in levels of 255
+
+
+class _Errors(NamedTuple):
+    """Of each place of a frame. `smooth` is NaN where the copy has detail."""
+
+    brightness: Plane
+    smooth: Plane
+    tint: Plane
+
+
+class _Check(NamedTuple):
+    """A place stands out if one kind of its `errors` is `factor` times the usual one.
+
+    They are averaged over that many `samples`. The usual one is what a `share` of the places stay
+    under, plus the `least` levels that even a flawless copy is allowed. A slide is mostly blank,
+    so its blank places are left out, as far as that adds no more than `for_blanks`.
+    """
+
+    errors: Callable[[_Errors], Plane]
+    samples: int
+    share: float
+    least: float
+    factor: float
+    for_blanks: float = 0
+
+
+_CHECKS = (
+    _Check(attrgetter("brightness"), samples=10, share=0.9, least=0.2, factor=2.6, for_blanks=0.5),
+    _Check(attrgetter("brightness"), samples=40, share=0.9, least=0.2, factor=2.1, for_blanks=0.5),
+    # A pale mark on the sky is fainter than the errors in the rest of the frame.
+    _Check(attrgetter("smooth"), samples=5, share=0.98, least=0.3, factor=3.4),
+    _Check(attrgetter("tint"), samples=10, share=0.9, least=3, factor=2.3),
+)
 
 
 class View(NamedTuple):
@@ -56,38 +83,43 @@ def shows_more(
     """
     scale = min(np.sqrt(_MOST_PIXELS / np.prod(size)), 1)
     width, height = (max(round(side * scale), 2 * _TINT_BLOCK) for side in size)
-    errors, tints = (deque[Plane](maxlen=max(_STANDS_OUT)) for _ in range(2))
+    recent = deque[_Errors](maxlen=max(check.samples for check in _CHECKS))
     pairs = _paired_frames(copy, better, (width, height), times, lag, alive)
     for count, (own, other) in enumerate(pairs, start=1):
-        errors.append(_errors(own[0], other[0]))
-        tints.append(np.hypot(*(shrunk(own[n] - other[n], _TINT_BLOCK) for n in (1, 2))))
-        for samples, factor in _STANDS_OUT.items():
-            is_due = count == len(times) or (count >= samples and count % (samples // 5) == 0)
-            for recent, least in ((errors, _LEAST_ERROR), (tints, _LEAST_TINT)) if is_due else ():
-                if _prominence(np.mean(list(recent)[-samples:], axis=0), least) > factor:
-                    return True
+        recent.append(_errors(own, other))
+        for check in _CHECKS:
+            is_due = count >= check.samples and count % (check.samples // 5) == 0
+            if (is_due or count == len(times)) and _stands_out(list(recent), check):
+                return True
     return False
 
 
-def _prominence(lasting: Plane, least: float) -> float:
-    """The largest of the places' errors, as a multiple of the usual one."""
-    usual = np.quantile(lasting, _USUAL_SHARE)
-    # A slide is mostly blank, and a blank place has no errors to go by.
-    if (telling := lasting[lasting > least]).size:
-        usual = min(np.quantile(telling, _USUAL_SHARE), usual + _MOST_FOR_BLANKS)
-    return float(lasting.max() / (usual + least))
+def _stands_out(recent: Sequence[_Errors], check: _Check) -> bool:
+    lasting = np.mean(list(map(check.errors, recent[-check.samples :])), axis=0)
+    lasting = lasting[np.isfinite(lasting)]
+    if not (telling := lasting[lasting > check.least]).size:
+        return False
+    of_all, of_telling = (np.quantile(errors, check.share) for errors in (lasting, telling))
+    usual = min(of_telling, of_all + check.for_blanks) + check.least
+    return bool(telling.max() > check.factor * usual)
 
 
-def _errors(own: Plane, other: Plane) -> Plane:
-    """Of each place, allowing for the larger ones that compression makes in fine detail."""
+def _errors(own: Plane, other: Plane) -> _Errors:
     inner = (slice(_FILTER // 2, -(_FILTER // 2)),) * 2
-    predicted = _filtered_like(other, own)[inner].clip(0, 255)
+    actual, predicted = own[0][inner], _filtered_like(other[0], own[0])[inner].clip(0, 255)
     # Beside a hard edge the filter can do harm, so there the plain frame counts.
-    errors = np.minimum(
-        *(_of_places(abs(own[inner] - plane)) for plane in (predicted, other[inner]))
+    errors = np.minimum(*(_of_places(abs(actual - p)) for p in (predicted, other[0][inner])))
+    is_smooth = ndimage.maximum_filter(_detail(actual), 3) < _SMOOTH
+    return _Errors(
+        # Compression makes larger errors in fine detail.
+        brightness=errors / (1 + np.sqrt(0.75 * _detail(predicted))),
+        smooth=np.where(is_smooth, errors, np.nan),
+        tint=np.hypot(*(shrunk(own[band] - other[band], _TINT_BLOCK) for band in (1, 2))),
     )
-    detail = np.sqrt(_of_places(np.square(predicted - ndimage.gaussian_filter(predicted, 1))))
-    return np.asarray(errors / (1 + np.sqrt(0.75 * detail)), np.float32)
+
+
+def _detail(plane: Plane) -> Plane:
+    return np.asarray(np.sqrt(_of_places(np.square(plane - ndimage.gaussian_filter(plane, 1)))))
 
 
 def _of_places(values: Plane) -> Plane:
