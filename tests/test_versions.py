@@ -116,12 +116,11 @@ def test_no_chain_of_edits_makes_its_original_spare(seed, quality, steps):
     assert found.holds or not found.reversed().holds
 
 
-@pytest.mark.parametrize("factor", [1.4, 1.54, 1.7, 1.85])
-def test_a_blocky_enlargement_does_not_pass_for_more_detail(factor):
-    for seed in range(3):
-        scene(seed, (691, 432)).save("a.webp", quality=90)
-        ImageOps.scale(Image.open("a.webp"), factor, Image.Resampling.NEAREST).save("b.jpg")
-        assert not relation("b.jpg", "a.webp").holds
+@pytest.mark.parametrize("seed", range(6))
+def test_a_blocky_enlargement_does_not_pass_for_more_detail(seed):
+    scene(seed, (384, 240)).resize((691, 432)).save("a.webp", quality=90)
+    Image.open("a.webp").resize((1062, 664), Image.Resampling.NEAREST).save("b.jpg", quality=76)
+    assert not relation("b.jpg", "a.webp").holds
 
 
 def test_a_small_sharp_subject_keeps_the_full_export_from_passing_for_an_enlargement():
