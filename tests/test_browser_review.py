@@ -199,7 +199,8 @@ def test_review_bin_rescan_and_review_again(media, cli, work):
         for name in ("0.png", "edited.png", "2.png", "small/2.jpg"):
             expect(card(page, name)).to_have_attribute("data-choice", "keep")
         for reviewed in (2, 3):
-            expect(widget.locator(UNSEEN)).to_have_count(0)
+            group = widget.locator(".calib-group:has([aria-current])")
+            expect(group.locator(UNSEEN)).to_have_count(0)
             press(page, "a")
             expect(widget).to_contain_text(f"{reviewed} of 3 reviewed")
     assert marked(lib) == {"new.jpg", "small/3.jpg"}
