@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 
-from calib.analyses.choices.carrying import lapsed
+from calib.analyses.choices.carrying import in_force, lapsed
 from calib.analyses.choices.listing import Row, groups_table, last_rules, list_removals
 from calib.analyses.choices.reviewing import Reviewer
 from calib.analyses.groups.building import Grouping, group_rules
@@ -1309,14 +1309,12 @@ class Library:
         >>> groups[groups.suggested].group.is_unique
         True
         """
-        choice = RuleChoice(th, cutoff, config, kind, direction)
-        resolved = choice.resolve(self._current.finished(), self.config_path, or_identical=True)
-        grouping = Grouping.of(
-            self._current, group_rules(self._validator.checked(resolved)), prefer
-        )
-        for notice in lapsed(grouping, choices := read_choices(self._database)):
+        resolved = self._rules(RuleChoice(th, cutoff, config, kind, direction), or_identical=True)
+        grouping = Grouping.of(self._current, group_rules(resolved), prefer)
+        stored = read_choices(self._database)
+        for notice in lapsed(grouping, stored, in_force(grouping.groups, stored)):
             warn(notice)
-        return groups_table(grouping, grouping.examined(progress=progress), choices)
+        return groups_table(grouping, grouping.examined(progress=progress), stored)
 
     def review(
         self,
@@ -1596,7 +1594,14 @@ class Library:
         return Grouping.of(self._current, group_rules(resolved), prefer), standing
 
     def _rules(
-        self, choice: RuleChoice, only: Kind | None = None, *, whole: bool = False
+        self,
+        choice: RuleChoice,
+        only: Kind | None = None,
+        *,
+        whole: bool = False,
+        or_identical: bool = False,
     ) -> Resolved:
-        resolved = choice.resolve(self._current.finished(), self.config_path, only, whole=whole)
+        resolved = choice.resolve(
+            self._current.finished(), self.config_path, only, whole=whole, or_identical=or_identical
+        )
         return self._validator.checked(resolved)

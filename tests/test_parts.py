@@ -2,7 +2,6 @@
 
 import io
 import shutil
-import subprocess
 from pathlib import Path
 from random import Random
 
@@ -14,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
+from benchmarks.spare_videos import ffmpeg
 from calib.media.versions.differences import Aspect
 from calib.media.versions.parts.listing import list_parts
 from tests import additions as add
@@ -48,10 +48,6 @@ VIDEOS = {
 }
 # Their parts cannot be listed, so neither of two different files is spare.
 UNLISTED = ["plain.jxl", "plain.ts", "plain.flv"]
-
-
-def ffmpeg(*arguments):
-    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-y", *map(str, arguments)], check=True)
 
 
 @pytest.fixture(scope="module")

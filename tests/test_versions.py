@@ -16,6 +16,7 @@ from calib.media.versions.pictures import compare_pictures
 from calib.media.versions.recordings import read_recording
 from calib.media.versions.stills import read_still
 from calib.media.versions.videos import compare_videos
+from tests.additions import box
 from tests.making import RATE, photo, remux, scene, tune, video
 
 
@@ -355,10 +356,6 @@ def test_at_one_size_only_the_same_frames_or_a_lost_camera_make_a_video_spare():
     filmed("a.mp4", "camera.mov")
     assert compared("camera.mov", "b.mp4").holds and compared("camera.mov", "large.mp4").holds
     assert not compared("a.mp4", "camera.mov").holds
-
-
-def box(name, content):
-    return (8 + len(content)).to_bytes(4) + name + content
 
 
 def in_its_track(data, added):

@@ -6,7 +6,10 @@ from typing import BinaryIO, NamedTuple
 
 _Check = Callable[[BinaryIO, int], bool]
 
-_EBML, _SEGMENT = b"\x1a\x45\xdf\xa3", 0x18538067
+# How a Matroska file begins, and the number of the element that holds all the rest.
+EBML, SEGMENT = b"\x1a\x45\xdf\xa3", 0x18538067
+# An MP4, MOV, HEIC or AVIF begins with one of these.
+FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide")
 _BOXES = (b"mdat", b"moov", b"moof", b"meta")
 _ASF = b"\x30\x26\xb2\x75\x8e\x66\xcf\x11"
 # The length of a transport stream's packets, and where in each the sync byte is.
@@ -47,11 +50,11 @@ def picture_tail(file: BinaryIO, count: int) -> bytes:
 
 def _check_for(file: BinaryIO) -> _Check | None:
     head = _read(file, 0, 1024)
-    if head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide"):
+    if head[4:8] in FIRST_BOXES:
         return _boxes_overrun
     signatures = {
         b"RIFF": _chunks_overrun,
-        _EBML: _elements_overrun,
+        EBML: _elements_overrun,
         _ASF: _objects_overrun,
         b"FLV": _last_tag_is_broken,
         b"OggS": _last_page_is_broken,
@@ -126,7 +129,7 @@ def _elements_overrun(file: BinaryIO, size: int) -> bool:
         at += header_size
         if length is None:  # written live: its children follow
             continue
-        if element == _SEGMENT:
+        if element == SEGMENT:
             end = at + length if length else size
         else:
             at += length

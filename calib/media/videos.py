@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, TypeVar
 import av
 import numpy as np
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageSequence
 
@@ -171,7 +171,7 @@ class Movie:
     def sound(self, *, rate: int = SOUND_RATE, stereo: bool = False) -> Iterator[Samples]:
         """As `read_sound` gives it, on the picture's clock. There may be none."""
         with self.opened() as (container, stream):
-            origin = float((stream.start_time or 0) * (stream.time_base or 0))
+            origin = start_seconds(stream)
             for samples in read_sound(container, origin=origin, rate=rate, stereo=stereo):
                 self.alive()
                 yield samples
@@ -257,7 +257,7 @@ class Movie:
                 raise UnreadableFile(self._file.name, "there is no decoder for its codec")
             stream.codec_context.thread_count = 1  # scans run one process on each core
             self._promised = _promised_seconds(container, stream)
-            _check_length(self._promised - (stream.start_time or 0) * float(stream.time_base or 0))
+            _check_length(self._promised - start_seconds(stream))
             yield container, stream
 
     def _decoded(
@@ -305,6 +305,11 @@ def frames_at(video: Video, times: Iterable[float]) -> Iterator[Frame]:
         while coming is not None and coming.time <= time + 1e-3:
             shown, coming = coming, next(frames, None)
         yield shown
+
+
+def start_seconds(stream: Stream) -> float:
+    """When its first packet is shown or heard, on the container's clock."""
+    return float((stream.start_time or 0) * (stream.time_base or 0))
 
 
 def _main_stream(container: InputContainer) -> av.VideoStream | None:

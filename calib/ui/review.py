@@ -99,7 +99,7 @@ class Review(Widget):
             "identical": len(reviewer.untouched_identical(stored)),
             "standing": reviewer.standing.summary,
             "certified": len(reviewer.standing.certified) == len(reviewer.grouping.rules),
-            "notices": [*reviewer.standing.notices, *lapsed(reviewer.grouping, stored)],
+            "notices": [*reviewer.standing.notices, *lapsed(reviewer.grouping, stored, choices)],
             "tally": _tally(groups, choices, removals, count_cleaned_up(reviewer.grouping, stored)),
             "undo": printable(reviewer.undoable),
             "groups": [

@@ -61,12 +61,14 @@ def change_to(stored: Choices, new: Mapping[Group, Marks | None]) -> Change:
     return Change(frozenset(before), frozenset(after))
 
 
-def lapsed(grouping: Grouping, stored: Choices) -> list[str]:
-    """A sentence for each cause of marks that no longer hold, on files that are still there."""
+def lapsed(grouping: Grouping, stored: Choices, holding: Choices) -> list[str]:
+    """A sentence for each cause of marks that no longer hold, on files that are still there.
+
+    `holding` is what `in_force` gives for the groups.
+    """
     catalog, causes = grouping.examiner.snapshot.catalog, Counter[str]()
     names = {rule_name(given.rule) for given in grouping.rules.values()}
     kinds = {collection.kind for collection in grouping.rules}
-    holding = in_force(grouping.groups, stored)
     marked = {path for marks in holding.values() for path in _going(marks)}
     for marks in (marks for key, marks in stored.items() if key not in holding):
         # Before format 8 only the files to keep were stored, so the marked ones are unknown.

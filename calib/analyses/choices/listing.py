@@ -68,7 +68,7 @@ def list_removals(grouping: Grouping, stored: Choices, *, progress: bool) -> lis
             spare |= grouping.examiner.spare_among(group, removals.marked)
     checked = dict(sorted(checked.items()))
 
-    for notice in lapsed(grouping, stored):
+    for notice in lapsed(grouping, stored, choices):
         warn(notice)
     if gone := sum(removal.gone for removal in checked.values()):
         warn(f"Of the marked files, {gone:,} are gone already.")

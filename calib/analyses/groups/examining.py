@@ -30,7 +30,7 @@ class Examiner:
 
     def __call__(self, group: Group, alive: Callable[[], None] = lambda: None) -> Group:
         """Any thread may call it. `alive` is called while files are compared, and may raise."""
-        seen = [m._replace(disk=look_at(self.snapshot.catalog, m.file)) for m in group.members]
+        seen = self._as_on_disk(group)
         if all(member.on_disk.problem for member in seen):  # as with millions of imported hashes
             reason = seen[0].priority.reason_over(seen[1].priority)
             rest = (m._replace(reason="not compared, since it cannot be read") for m in seen[1:])
@@ -70,7 +70,7 @@ class Examiner:
 
     def spare_among(self, group: Group, going: Container[str]) -> set[str]:
         """Those of the files that are `going` of which one that stays holds everything."""
-        seen = [m._replace(disk=look_at(self.snapshot.catalog, m.file)) for m in group.members]
+        seen = self._as_on_disk(group)
         staying = [member for member in seen if member.file.path not in going]
         paths = {member.on_disk.path for member in seen}
         evidence = Evidence(self.snapshot, self.cache, lambda: None)
@@ -88,6 +88,9 @@ class Examiner:
     def is_outdated(self, group: Group) -> bool:
         """Whether any file of an examined group has changed on its disk since."""
         return any(look_at(self.snapshot.catalog, m.file) != m.disk for m in group.members)
+
+    def _as_on_disk(self, group: Group) -> list[Member]:
+        return [m._replace(disk=look_at(self.snapshot.catalog, m.file)) for m in group.members]
 
     def _ties(self, group: Group, heads: Sequence[Member], best: int) -> dict[int, Tie]:
         """Empty unless all the other contents match `best`, as they do the leader."""

@@ -74,7 +74,7 @@ def compare_sound(
         # What the one has more may drown the other's sound out, and not hold it.
         return [*found, Difference(Aspect.MIX)]
     is_stereo = max(first.channels, second.channels) <= 2
-    is_cut = first.packets.holds(second.packets) or second.packets.holds(first.packets)
+    is_cut = first.packets.shares_encoding(second.packets)
     if is_cut or (is_stereo and len(heard[0].levels) and heard[0].digest == heard[1].digest):
         return found
     if not all(_is_audible(sound.levels) for sound in heard):

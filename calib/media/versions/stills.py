@@ -110,7 +110,8 @@ def read_still(path: Path) -> Still:
         quantiser = Quantiser.LOSSY if shrink > 1 else _quantiser(file, stored)
         image = images.as_seen(stored, side=min(stored.size) // shrink, srgb=False)
         image = image.reduce(math.ceil(math.sqrt(image.width * image.height / MOST_PIXELS)))
-        original = ORIGINAL in stored.info
+        original, alpha = ORIGINAL in stored.info, _alpha(stored)
+        parts = [*_parts(file, stored, image), *(_hidden_pixels(stored) if alpha else ())]
         return Still(
             image=image,
             quantiser=quantiser.turned(images.turn_of(stored), image.size),
@@ -120,8 +121,8 @@ def read_still(path: Path) -> Still:
             original=original,
             partly_read=original or stored.format in _PARTLY_READ,
             profile=stored.info.get("icc_profile"),
-            alpha=_alpha(stored),
-            parts=frozenset(_parts(file, stored, image)),
+            alpha=alpha,
+            parts=frozenset(parts),
         )
 
 
@@ -164,8 +165,6 @@ def _parts(file: BinaryIO, stored: Image.Image, upright: Image.Image) -> Iterato
             yield part
     if stored.mode in ("CMYK", "LAB"):
         yield Part(Aspect.PROFILE, "colour space", stored.mode)
-    if stored.has_transparency_data:
-        yield from _hidden_pixels(stored)
     resolutions = {round(dots) for dots in map(float, stored.info.get("dpi", ())) if dots > 0}
     if not resolutions <= _DEFAULT_RESOLUTIONS:
         yield Part(Aspect.PRINT_SIZE, "resolution", str(sorted(resolutions)))

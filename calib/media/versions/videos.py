@@ -205,7 +205,7 @@ def _looks(
         np.mean([spectrum(luma(f)) for f in frames[n]], axis=0) for n in (large, 1 - large)
     )
     detail = Detail.of(of_large, of_small, frames[1 - large][0].width / frames[large][0].width)
-    is_cut = both[0].packets.holds(both[1].packets) or both[1].packets.holds(both[0].packets)
+    is_cut = both[0].packets.shares_encoding(both[1].packets)
     if tones or edited:
         found = detail.guess * (detail.scale < 0.9)
     elif is_cut or (detail.scale == detail.sharpness == 1 and all(s.equal for s in matched)):

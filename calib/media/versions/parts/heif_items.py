@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from calib.media.containers import boxes
 from calib.media.formats.avif import Properties, item_properties
 from calib.media.versions.differences import Aspect
 from calib.media.versions.parts import tiff
@@ -27,8 +26,8 @@ class Items(NamedTuple):
 
 def read_items(whole: Region) -> Items:
     """A video has none."""
-    meta = _boxes_by_name(whole).get(b"meta")
-    if meta is None or b"pitm" not in (tables := _boxes_by_name(meta.after(4))):
+    meta = dict(whole.boxes()).get(b"meta")
+    if meta is None or b"pitm" not in (tables := dict(meta.after(4).boxes())):
         return Items([], [])
     primary, properties = item_properties(whole.file)
     extents = dict(_extents(tables[b"iloc"], whole, tables.get(b"idat")))
@@ -56,8 +55,8 @@ def _shown_items(primary: int, properties: dict[int, Properties], table: Region 
     references = defaultdict[bytes, list[list[int]]](list)
     if table:
         width = 4 if table.head(1)[0] else 2
-        for name, start, end in boxes(table.file, table.start + 4, table.end):
-            fields = _Fields(Region(table.file, start, end))
+        for name, content in table.after(4).boxes():
+            fields = _Fields(content)
             source, count = fields.take(width), fields.take(2)
             references[name].append([source, *(fields.take(width) for _ in range(count))])
     shown = {primary}
@@ -83,8 +82,8 @@ def _hides_a_margin(properties: Properties) -> bool:
 
 def _descriptions(table: Region) -> Iterator[tuple[int, bytes]]:
     """Each item's number, with its type and then its name and kind of content."""
-    for _, start, end in boxes(table.file, table.start + (8 if table.head(1)[0] else 6), table.end):
-        entry = Region(table.file, start, end).read()
+    for _, content in table.after(8 if table.head(1)[0] else 6).boxes():
+        entry = content.read()
         width = 4 if entry[0] > 2 else 2
         yield int.from_bytes(entry[4 : 4 + width]), entry[6 + width :]
 
@@ -109,11 +108,6 @@ def _extents(
             offset, length = base + fields.take(offset_size), fields.take(length_size)
             regions.append(source.within(offset, length or source.size - offset))
         yield item, regions
-
-
-def _boxes_by_name(region: Region) -> dict[bytes, Region]:
-    found = boxes(region.file, region.start, region.end)
-    return {name: Region(region.file, start, end) for name, start, end in found}
 
 
 class _Fields:

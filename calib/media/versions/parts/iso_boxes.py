@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from calib.media.containers import boxes
 from calib.media.versions.differences import Aspect
 from calib.media.versions.parts.heif_items import read_items
 from calib.media.versions.parts.part import (
@@ -18,8 +17,6 @@ from calib.media.versions.parts.part import (
     text,
     xmp,
 )
-
-FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide")
 
 
 def _names(listed: str) -> frozenset[bytes]:
@@ -93,12 +90,12 @@ class _Walk:
 
     def inside(self, region: Region, parent: bytes) -> Iterator[Part]:
         reached = region.start
-        for name, start, end in boxes(region.file, region.start, region.end):
+        for name, content in region.boxes():
             # Zeros pass for a box without a name that runs to the end.
-            if end > region.end or (not any(name) and name not in _KNOWN[parent]):
+            if content.end > region.end or (not any(name) and name not in _KNOWN[parent]):
                 break
-            yield from self._box(name, Region(region.file, start, end), parent)
-            reached = end
+            yield from self._box(name, content, parent)
+            reached = content.end
         yield from stray(Region(region.file, reached, region.end))
 
     def _box(self, name: bytes, content: Region, parent: bytes) -> Iterator[Part]:

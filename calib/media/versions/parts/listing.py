@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import BinaryIO
 
+from calib.media.containers import FIRST_BOXES
 from calib.media.versions.differences import Aspect
 from calib.media.versions.parts import bmp, gif, iso_boxes, jpeg, matroska, png, riff, tiff
 from calib.media.versions.parts.part import Part, Parts, Region, Span, opaque
@@ -35,7 +36,7 @@ def list_parts(file: BinaryIO, packets: Sequence[Span] = ()) -> Parts:
 
 def _parts(whole: Region, packets: Sequence[Span]) -> Iterator[Part]:
     head = whole.head(16)
-    if head[4:].startswith(iso_boxes.FIRST_BOXES):
+    if head[4:8] in FIRST_BOXES:
         return iso_boxes.parts(whole, packets)
     for signatures, read in _READERS.items():
         if head.startswith(signatures):

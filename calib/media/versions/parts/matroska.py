@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from calib.media.containers import element_header
+from calib.media.containers import EBML, SEGMENT, element_header
 from calib.media.versions.differences import Aspect
 from calib.media.versions.parts.part import Part, Region, opaque, padding, stray, text
 
-SIGNATURES = (b"\x1a\x45\xdf\xa3",)
+SIGNATURES = (EBML,)
 
 
 def _ids(listed: str) -> frozenset[int]:
     return frozenset(int(number, 16) for number in listed.split())
 
 
-_FILE, _SEGMENT, _CLUSTER, _VOID, _CHECKSUM = 0, 0x18538067, 0x1F43B675, 0xEC, 0xBF
+_FILE, _CLUSTER, _VOID, _CHECKSUM = 0, 0x1F43B675, 0xEC, 0xBF
 _CHAPTERS, _ATTACHMENTS, _TAGS = 0x1043A770, 0x1941A469, 0x1254C367
 _IN_CLUSTER = _ids("E7 A7 AB A3 A0")
 # For each element that holds others, those that are known there. Their numbers are RFC 9559's.
@@ -23,7 +23,7 @@ _KNOWN = {
     _FILE: _ids("1A45DFA3 18538067"),
     0x1A45DFA3: _ids("4286 42F7 42F2 42F3 4282 4287 4285"),  # EBML
     # A cluster that was written live has no length, so its elements seem to be the segment's.
-    _SEGMENT: _ids("114D9B74 1549A966 1654AE6B 1F43B675 1C53BB6B")
+    SEGMENT: _ids("114D9B74 1549A966 1654AE6B 1F43B675 1C53BB6B")
     | {_CHAPTERS, _ATTACHMENTS, _TAGS, *_IN_CLUSTER},
     0x114D9B74: _ids("4DBB"),  # SeekHead
     0x4DBB: _ids("53AB 53AC"),  # Seek
@@ -73,7 +73,7 @@ def parts(region: Region, parent: int = _FILE) -> Iterator[Part]:
             break
         yield from _element_parts(element, region.within(header_size, size), parent)
         region = region.after(header_size + size)
-        if element == _SEGMENT:  # another would be a second file
+        if element == SEGMENT:  # another would be a second file
             break
     yield from stray(region)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import BinaryIO, NamedTuple
 
+from calib.media import containers
 from calib.media.profiles import is_srgb
 from calib.media.versions.differences import Aspect, Difference
 
@@ -66,6 +67,11 @@ class Region:
 
     def read(self) -> bytes:
         return self.head(self.size)
+
+    def boxes(self) -> Iterator[tuple[bytes, "Region"]]:
+        """The name and the content of each MP4 or HEIF box in it."""
+        for name, start, end in containers.boxes(self.file, self.start, self.end):
+            yield name, Region(self.file, start, end)
 
     def digest(self) -> bytes:
         digest = hashlib.sha256()

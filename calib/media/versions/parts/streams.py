@@ -17,6 +17,7 @@ from av.stream import Disposition, Stream
 from calib.media.sound import main_soundtrack
 from calib.media.versions.differences import Aspect
 from calib.media.versions.parts.part import Part, Span
+from calib.media.videos import start_seconds
 
 # Which program wrote the file, and figures that follow from its tracks. Matroska may add a
 # language to a name.
@@ -78,6 +79,10 @@ class Packets:
     def holds(self, other: "Packets") -> bool:
         """Whether the other was copied from this without being coded again, whole or in part."""
         return bool(other.digests) and other.digests <= self.digests
+
+    def shares_encoding(self, other: "Packets") -> bool:
+        """Whether either of the two holds the other."""
+        return self.holds(other) or other.holds(self)
 
 
 class Tracks(NamedTuple):
@@ -151,7 +156,7 @@ def setting_parts(container: InputContainer, picture: av.VideoStream) -> Iterato
         if flags := stream.disposition & ~Disposition.default:
             yield Part(Aspect.NOTES, f"{stream.type} flags", str(int(flags.value)))
         if stream.type == "audio" and stream is not main:
-            delay = round((_start(stream) - _start(picture)) / _SAME_DELAY)
+            delay = round((start_seconds(stream) - start_seconds(picture)) / _SAME_DELAY)
             yield Part(Aspect.TRACK, "delay", str(delay), is_default=not delay)
 
 
@@ -192,10 +197,6 @@ def _tag_part(name: str, value: str) -> Iterator[Part]:
     else:
         aspect = Aspect.DATE if name in _DATE_NAMES else Aspect.NOTES
         yield Part(aspect, name, value, is_default=(name, value) == ("language", "eng"))
-
-
-def _start(stream: Stream) -> float:
-    return float((stream.start_time or 0) * (stream.time_base or 0))
 
 
 def _setup(stream: Stream) -> bytes:
