@@ -10,6 +10,7 @@ from scipy.stats import binom
 import calib
 from benchmarks.effort import LABELLERS, KnownThumbnails, Labeller, sit
 from benchmarks.simulation import Known
+from calib.labelling.slips import SECOND_LOOK
 from calib.stats.sampling import Sample
 from tests.making import hash_rows, hash_table, press, same, shown, with_files
 
@@ -39,7 +40,7 @@ def test_a_person_sees_the_earlier_answer_once_and_tune_does_not_blame_the_hash(
     while not state["earlier"]:
         state = press(widget, "same")
     assert state["earlier"] == {"label": "different", "by": "Your"}
-    assert "in the way of a certificate" in state["message"]
+    assert state["message"] == SECOND_LOOK
     assert "may have slipped" in shown_lib.tune().advice
     doubted, other = shown(widget), calib.open().label(by="Sam")
     assert shown(other) == doubted and other.state()["earlier"]["by"] == "Kim's"
@@ -56,7 +57,7 @@ def test_a_recheck_keeps_its_place_and_leaves_out_what_was_confirmed(media, work
     lib.import_labels("labels.csv")
     seen = []
     while (state := (widget := lib.recheck()).state())["pair"]:
-        assert "doubted because" in state["message"] and shown(widget) not in seen
+        assert SECOND_LOOK in state["message"] and shown(widget) not in seen
         seen.append(shown(widget))
         press(widget, state["earlier"]["label"])
     assert len(seen) == 3 and not len(lib.slips())
@@ -76,7 +77,7 @@ def test_an_import_lists_its_disagreements_until_they_are_rechecked(media, work,
     assert "from same to different" in said.err and a in cli("labels", "disagreements").out
     assert lib.labels().by.tolist() == ["Sam", "Lab"]
     recheck = lib.recheck(by="Kim")
-    assert "imported over “same” by Kim" in recheck.state()["message"]
+    assert lib.slips().reason.tolist() == ["it was imported over “same” by Kim"]
     press(recheck, "same")
     assert not len(lib.disagreements())
     lib.export_labels("mine.csv")

@@ -1,5 +1,6 @@
 """Whatever applies a config says when its evidence no longer holds."""
 
+import hashlib
 import re
 
 import pytest
@@ -153,3 +154,64 @@ def test_a_config_by_hand_claims_nothing_and_a_broken_one_fails_the_check(lib, c
     cli("status", "--check", status=1)
     lib.config_path.unlink()
     cli("status", "--check")
+
+
+def call_different(lib, pairs):
+    pairs.assign(label="different").to_csv("mine.csv")
+    lib.import_labels("mine.csv")
+
+
+def unlabelled_matches(lib, **setting):
+    pairs = lib.pairs(**setting)
+    return pairs[~pairs.a.isin(lib.labels().a)]
+
+
+def test_a_refuted_rule_cannot_be_exported_back_to_life(lib):
+    call_different(lib, unlabelled_matches(lib).query("distance == 4").tail(21))
+    assert state(lib) == "refuted"
+    tuning = lib.tune()
+    assert tuning.th != 4
+    assert "th=4 is ruled out: of its 400 matched pairs, 21 are labelled" in tuning.summary
+    assert tuning.curve.precision_high[4] <= 379 / 400 >= tuning.curve.precision[4]
+    assert lib.label(oracle=same).settled and lib.tune().th == 0
+    assert calib.load_config(lib.export()).th == 0 and state(lib) == "current"
+
+
+def test_as_many_false_labels_as_the_target_allows_leave_the_certificate(lib):
+    call_different(lib, unlabelled_matches(lib).tail(20))
+    assert lib.tune().th == 4 and "ruled out" not in lib.tune().summary
+
+
+def test_false_links_rule_a_threshold_out_though_its_pairs_are_precise(work):
+    crowd = [(f"crowd.{n}", "00ff" * 4) for n in range(100)]
+    lib = calib.from_hashes(hash_table(work / "hashes.csv", crowd + hash_rows({0: (300, 0)})))
+    lib.label(oracle=same)
+    assert calib.load_config(lib.export()).certified
+    couples = unlabelled_matches(lib).query("not a.str.startswith('crowd')")
+    call_different(lib, couples.tail(25))  # of 5,250 pairs, but of 399 links
+    assert state(lib) == "refuted"
+    tuning = lib.tune()
+    assert not tuning.certified and "of the 399 files that it puts under" in tuning.summary
+    with pytest.raises(calib.NoThreshold):
+        lib.export()
+
+
+def test_a_refuted_rule_that_an_earlier_version_exported_again_is_still_refuted(lib):
+    call_different(lib, unlabelled_matches(lib).tail(21))
+    answers = lib._current.labels.answers()
+    rows = sorted(a + b + answer.label.encode() for (a, b), answer in answers.items())
+    digest = hashlib.sha256(b"".join(rows)).hexdigest()[:16]
+    text = re.sub('answers = ".*"', f'answers = "{digest}"', lib.config_path.read_text())
+    lib.config_path.write_text(text)
+    assert state(lib) == "refuted"
+
+
+def test_exporting_from_the_labelled_pairs_again_does_not_clear_a_refuted_rule(work):
+    rows = hash_rows({2: (3000, 1000)})
+    lib = calib.from_hashes(hash_table(work / "hashes.csv", rows))
+    lib.label(oracle=same)
+    pairs = lib.pairs(th=2)
+    pairs[list(map(same, pairs.a, pairs.b))].assign(label="same").to_csv("mine.csv")
+    lib.import_labels("mine.csv")
+    assert calib.load_config(lib.export(labelled=True)).th == 2
+    assert state(lib) == "refuted"

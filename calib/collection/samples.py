@@ -4,11 +4,16 @@ Ranks are random only to someone who has not seen them. Whoever has seen a sampl
 that part of the library, so such a change ends it. docs/method.md has the argument.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
+from numpy.typing import NDArray
 
 from calib.collection.collection import Collection
 from calib.errors import BadInput, warn
 from calib.labelling.stored_sample import StoredSample
+from calib.search.grid import Setting
+from calib.search.protocols import Pair
 from calib.stats.draws import Draws, FrameRecord, Ranks
 from calib.stats.links import pair_codes
 from calib.stats.pair_ranks import fresh_seed
@@ -105,6 +110,12 @@ class Samples:
 
     def _sample(self, ranks: Ranks, draws: Draws) -> StoredSample:
         frame = self._own.frame
-        return StoredSample(
-            frame.contents, *frame.ranked(self._own.rank_seed(ranks.seed)), draws, ranks
-        )
+        bottom_k, links = frame.ranked(self._own.rank_seed(ranks.seed))
+        return StoredSample(frame.contents, bottom_k, links, draws, ranks, self.matching)
+
+    def matching(self, pairs: Sequence[Pair], settings: Sequence[Setting]) -> NDArray[np.bool_]:
+        """`[setting, pair]`. No setting matches a pair that is outside the collection's limit."""
+        index, catalog = self._own.index, self._own.catalog
+        rows = list(map(index.grid.settings.index, settings))
+        within_limit = np.array([catalog.is_about(*pair) for pair in pairs])
+        return np.asarray(index.grid.matches(index.entries(pairs))[rows] & within_limit)

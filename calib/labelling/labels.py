@@ -11,6 +11,9 @@ from calib.search.protocols import Pair
 from calib.stats.verdict import Verdict
 from calib.text.wording import printable
 
+# Raise it when the same labels may give another verdict, so that exported rules are judged again.
+_WEIGHING = b"weighing 2"
+
 
 class Label(StrEnum):
     SAME = "same"
@@ -75,14 +78,24 @@ def verdict_of(answer: Answer | None, *, similar_is_same: bool) -> Verdict:
     return Verdict[answer.label.name]
 
 
+def different_pairs(answers: Answers, *, similar_is_same: bool) -> list[Pair]:
+    """The pairs of two contents that are labelled as not duplicates."""
+    return [
+        pair
+        for pair, answer in answers.items()
+        if pair[0] != pair[1]
+        and verdict_of(answer, similar_is_same=similar_is_same) is Verdict.DIFFERENT
+    ]
+
+
 def pair_of(first: bytes, second: bytes) -> Pair:
     return (first, second) if first <= second else (second, first)
 
 
 def digest_of(answers: Answers) -> str:
-    """It changes with any label."""
+    """It changes with any label, and with the way in which labels are weighed."""
     rows = sorted(a + b + answer.label.encode() for (a, b), answer in answers.items())
-    return hashlib.sha256(b"".join(rows)).hexdigest()[:16]
+    return hashlib.sha256(b"".join([_WEIGHING, *rows])).hexdigest()[:16]
 
 
 def describe_sources(answers: Iterable[Answer]) -> str:

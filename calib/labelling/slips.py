@@ -11,6 +11,9 @@ from calib.labelling.session import Progress
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws
 
+# It must not hint at an answer, or at what hangs on one: a led "same" would void a certificate.
+SECOND_LOOK = "Some pairs are asked twice, since anyone can slip. Judge this one afresh."
+
 # An answer contradicts its distance when the fitted curve gives it less than this chance.
 _SURPRISING = 0.1
 _FEWEST_TO_FIT = 20
@@ -108,5 +111,5 @@ class RecheckTask:
     def progress(self, asked: int) -> Progress:
         left, message = len(self._left), "No answers left to check."
         if left:
-            message = f"It is doubted because {self._left[0].reason}. {left:,} to go."
+            message = f"{SECOND_LOOK} {left:,} to go."
         return Progress(asked, asked, left, not left, False, message)

@@ -1,28 +1,34 @@
 """Joins a stored sample's draws to the answers about them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
-from calib.labelling.labels import Answer, Answers, pair_of, verdict_of
+from calib.labelling.labels import Answer, Answers, different_pairs, pair_of, verdict_of
+from calib.search.grid import Setting
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
-from calib.stats.links import Links
-from calib.stats.sampling import BottomK, Items, Sample
+from calib.stats.links import Links, pair_codes
+from calib.stats.sampling import BottomK, FalseLabels, Items, Sample
 from calib.stats.targets import Target
 from calib.stats.verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False)
 class StoredSample:
-    """A sample as far as it was drawn, without its answers. Item i is `contents[i]`."""
+    """A sample as far as it was drawn, without its answers. Item i is `contents[i]`.
+
+    `matching` gives `[setting, pair]` for any pairs of the items: whether the setting matches it.
+    """
 
     contents: Sequence[bytes]
     bottom_k: BottomK
     links: Links | None = None
     draws: Draws = field(default_factory=Draws)
     ranks: Ranks | None = None
+    matching: Callable[[Sequence[Pair], Sequence[Setting]], NDArray[np.bool_]] | None = None
 
     @property
     def renewed(self) -> bool:
@@ -33,7 +39,7 @@ class StoredSample:
         return pair_of(self.contents[items[0]], self.contents[items[1]])
 
     def restore(self, answers: Answers, target: Target) -> Sample:
-        """Answers about pairs that were not drawn stay out."""
+        """Answers about pairs that were not drawn stay out, except to count as false."""
         bottom_k, strata, draws = self.bottom_k, self.bottom_k.strata, self.draws
         ever = self.ranks.frame.pairs if self.ranks and self.links else strata.pairs
         sample = Sample(bottom_k, self.links, lost=ever - strata.pairs)
@@ -49,7 +55,16 @@ class StoredSample:
             sample.verdicts[row] = verdict(bottom_k.items(row))
         for items in self.items_of(list(draws.links)).values():
             sample.link_verdicts[items] = verdict(items)
+        sample.false_labels = self._false_labels(answers, target)
         return sample
+
+    def _false_labels(self, answers: Answers, target: Target) -> FalseLabels:
+        strata = self.bottom_k.strata
+        here = self.items_of(different_pairs(answers, similar_is_same=target.similar_is_same))
+        if self.matching is None or not here:
+            return FalseLabels.none(strata)
+        codes = pair_codes(np.array(list(here.values())))
+        return FalseLabels(codes, self.matching(list(here), strata.grid.settings))
 
     def items_of(self, pairs: Sequence[Pair]) -> dict[Pair, Items]:
         """For those of `pairs` whose files are both here."""

@@ -71,7 +71,7 @@ def choose_aim(
     # Some optimism, in standard deviations, keeps one unlucky answer from ending a good pursuit.
     # Giving up with no certificate at all takes stronger evidence.
     for optimism in (0.5, 2) if best is None else (0.5,):
-        hoped_false = np.maximum(expected_false - optimism * doubt, false.sum(axis=1))
+        hoped_false = np.maximum(expected_false - optimism * doubt, matches.false)
         worth = (hoped_false <= matches.allowed) & ~certificates.certified & (gain > 0)
         worth &= among & (most_links > 0)
         if not worth.any():

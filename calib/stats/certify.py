@@ -42,7 +42,7 @@ class Tests(NamedTuple):
     pairs: Numbers
     allowed: Numbers  # false ones that the target permits, less the room that slips need
     lost: Numbers  # left the library unseen; the test takes them to be there, and true
-    false: Numbers  # seen so far
+    false: Numbers  # labelled so far, drawn or not
     tested: Numbers  # length of the answered run of lowest-ranked pairs
     tested_false: Numbers
     evidence: Floats  # infinite once enough were answered same to settle it
@@ -67,6 +67,31 @@ def allowed_false(pairs: Numbers, precision: float) -> Numbers:
     return np.floor((1 - precision) * pairs + 1e-9).astype(np.int64)
 
 
+class Refutation(NamedTuple):
+    """Of a setting's `pairs`, more are labelled `false` than the target allows.
+
+    They are its links if `of_links`, and else its matches.
+    """
+
+    pairs: int
+    false: int
+    of_links: bool
+
+
+def refute_by_count(sample: Sample, setting: int, *, precision: float) -> Refutation | None:
+    """What rules a setting out for certain, if anything does."""
+    matches = sample.bottom_k.strata.pairs[setting]
+    false_matches = int(sample.count_false_matches()[setting])
+    if false_matches > allowed_false(matches, precision):
+        return Refutation(int(matches), false_matches, of_links=False)
+    if not (false_matches and sample.most_links[setting]):
+        return None
+    links, false_links = sample.along_links(setting).size, sample.count_false_links(setting)
+    if false_links > allowed_false(np.array(links), precision):
+        return Refutation(links, false_links, of_links=True)
+    return None
+
+
 def certify(
     sample: Sample,
     *,
@@ -79,14 +104,14 @@ def certify(
     The best is chosen from `among` the candidates, which changes no test.
     """
     bottom_k, strata = sample.bottom_k, sample.bottom_k.strata
-    covers, (answers, same) = strata.covers, sample.tally()
+    covers, same = strata.covers, sample.tally()[1]
     rows = sample.answered()
     rows = rows[np.argsort(bottom_k.rank[rows])]
     matches = _tests(
         covers @ strata.sizes,
         lost=sample.lost[strata.candidates],
         same=covers @ same,
-        false=covers @ (answers - same),
+        false=sample.count_false_matches()[strata.candidates],
         in_run=bottom_k.runs(covers, rows, sample.frontier()[1]),
         is_false=sample.verdicts[rows] != Verdict.SAME.value,
         precision=precision,
@@ -122,7 +147,7 @@ def link_test(sample: Sample, candidate: int, *, precision: float) -> Tests:
         np.array([size]),
         lost=sample.lost[setting],
         same=np.array([np.count_nonzero(verdicts == Verdict.SAME.value)]),
-        false=np.array([np.count_nonzero(verdicts > Verdict.SAME.value)]),
+        false=np.array([sample.count_false_links(int(setting[0]))]),
         in_run=np.ones((1, run), np.bool_),
         is_false=verdicts[:run] != Verdict.SAME.value,
         precision=precision,

@@ -167,6 +167,8 @@ def estimate(
         if pairs[setting]:
             rates[0, :, setting] = _precision(found, int(pairs[setting]))
         rates[1, :, setting] = _recall(found, missed)
+    if counts is None:  # false labels outside the sample still bound the precision
+        rates[0] = np.minimum(rates[0], 1 - sample.count_false_matches() / np.maximum(pairs, 1))
     labels = (matches @ cells.answers).astype(np.int64)
     return Curve(strata.grid, pairs, labels, Estimate(*rates[0]), Estimate(*rates[1]))
 

@@ -51,4 +51,6 @@ class FilePrecision:
         links = self.sample.along_links(setting)
         run = links.verdicts[: links.run]
         same = np.count_nonzero(run == Verdict.SAME)
-        return links.size, *estimate_share(links.size, answers=run.size, same=int(same))
+        rates = estimate_share(links.size, answers=run.size, same=int(same))
+        at_most = 1 - self.sample.count_false_links(setting) / max(links.size, 1)
+        return links.size, *np.minimum(rates, at_most)

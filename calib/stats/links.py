@@ -58,8 +58,18 @@ class Links:
     ) -> None:
         self._find, self._keys, self.most = find, keys, most
         self._pools: dict[int, LowestLinks] = {}
+        self._sorted_codes: dict[int, Numbers] = {}
 
     def at(self, setting: int) -> LowestLinks:
         if setting not in self._pools:
             self._pools[setting] = LowestLinks.gather(self._find(setting), self._keys)
         return self._pools[setting]
+
+    def count_among(self, setting: int, codes: Numbers) -> int:
+        """How many of some distinct pairs are links of the setting, whatever their ranks."""
+        if not codes.size:
+            return 0
+        if setting not in self._sorted_codes:
+            self._sorted_codes[setting] = np.sort(pair_codes(self._find(setting)))
+        links = self._sorted_codes[setting]
+        return int((links.searchsorted(codes, side="right") - links.searchsorted(codes)).sum())

@@ -144,12 +144,30 @@ class LinkAnswers(NamedTuple):
         return first, second
 
 
+class FalseLabels(NamedTuple):
+    """Pairs that are labelled as not duplicates, drawn or not. `matches` is `[setting, pair]`.
+
+    Those that were not drawn are no sample, so they can only rule a setting out by their number.
+    """
+
+    codes: Numbers
+    matches: NDArray[np.bool_]
+
+    @classmethod
+    def none(cls, strata: Strata) -> "FalseLabels":
+        return cls(np.empty(0, np.int64), np.empty((strata.pairs.size, 0), np.bool_))
+
+    def without(self, codes: Numbers) -> "FalseLabels":
+        kept = ~np.isin(self.codes, codes)
+        return FalseLabels(self.codes[kept], self.matches[:, kept])
+
+
 class Sample:
     """The drawn rows of a bottom-k sample, the pairs drawn as links, and the verdict on each.
 
     `lost` counts, by setting, the matches that have left the library unseen since the first draw.
     `unconfirmed` has the pairs that were answered "different" only once, and `overturned` those
-    that a second look found to be the same.
+    that a second look found to be the same. `false_labels` are those that the store held.
     """
 
     def __init__(
@@ -161,20 +179,29 @@ class Sample:
         self.link_verdicts: dict[Items, Verdict] = {}
         self.unconfirmed: set[Items] = set()
         self.overturned: set[Items] = set()
+        self.false_labels = FalseLabels.none(bottom_k.strata)
         self.aimed = True  # as in its `Ranks`
 
     def copy(self) -> "Sample":
         other = Sample(self.bottom_k, self._links, self.lost)
         other.verdicts[:], other.link_verdicts = self.verdicts, dict(self.link_verdicts)
-        other.aimed = self.aimed
+        other.aimed, other.false_labels = self.aimed, self.false_labels
         other.unconfirmed, other.overturned = set(self.unconfirmed), set(self.overturned)
+        return other
+
+    def drawn_only(self) -> "Sample":
+        """A copy that knows of no label outside the sample."""
+        other = self.copy()
+        other.false_labels = FalseLabels.none(self.bottom_k.strata)
         return other
 
     def revise(self, pairs: Set[Items], verdict: Verdict) -> None:
         """Replaces the verdict on those pairs for good, however they were drawn."""
-        rows = self.answered()
-        own = np.isin(pair_codes(self.bottom_k.pairs[rows]), pair_codes(np.array(list(pairs))))
-        self.verdicts[rows[own]] = verdict
+        rows, codes = self.answered(), pair_codes(np.array(list(pairs)))
+        revised = np.isin(pair_codes(self.bottom_k.pairs[rows]), codes)
+        self.verdicts[rows[revised]] = verdict
+        if verdict is Verdict.SAME:
+            self.false_labels = self.false_labels.without(codes)
         self.link_verdicts |= dict.fromkeys(self.link_verdicts.keys() & pairs, verdict)
         self.unconfirmed -= pairs
 
@@ -210,6 +237,21 @@ class Sample:
     def false_links(self, setting: int) -> list[Items]:
         links = self.along_links(setting)
         return list(map(links.items, np.flatnonzero(links.verdicts > Verdict.SAME).tolist()))
+
+    def count_false_matches(self) -> Numbers:
+        """For each setting, how many of its matches are labelled false, drawn or not."""
+        drawn = self.bottom_k.pairs[self.verdicts > Verdict.SAME.value]
+        counts = self.bottom_k.strata.matches[:, drawn[:, 2]].sum(axis=1)
+        if self.false_labels.codes.size:
+            counts += self.false_labels.without(pair_codes(drawn)).matches.sum(axis=1)
+        return np.asarray(counts, np.int64)
+
+    def count_false_links(self, setting: int) -> int:
+        """How many of a setting's links are labelled false, drawn or not."""
+        assert self._links is not None, "this sample is not about groups"
+        pairs, verdicts = self._every_answer()
+        drawn = pair_codes(pairs[verdicts > Verdict.SAME.value])
+        return self._links.count_among(setting, np.union1d(drawn, self.false_labels.codes))
 
     def _every_answer(self) -> tuple[Numbers, NDArray[np.int8]]:
         """(i, j) rows and their verdicts. A pair that was drawn both ways comes twice."""

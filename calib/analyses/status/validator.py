@@ -6,16 +6,17 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from calib.analyses.rates import BETWEEN_SCOPE, LABELLED_SCOPE, LIBRARY_SCOPE
+from calib.analyses.tuning.notes import false_count_text
 from calib.analyses.tuning.sweep import sample_of
 from calib.collection.collection import Collection
 from calib.collection.resolution import Resolved
 from calib.collection.samples import Samples
 from calib.collection.snapshot import Snapshots
 from calib.errors import RefutedRule, warn
-from calib.labelling.labels import Answers, digest_of, verdict_of
+from calib.labelling.labels import different_pairs, digest_of, verdict_of
 from calib.recipes.signatures import differences
 from calib.rules.rule import Rule
-from calib.stats.certify import allowed_false
+from calib.stats.certify import Refutation, allowed_false, refute_by_count
 from calib.stats.estimates import estimate
 from calib.stats.file_precision import FilePrecision
 from calib.stats.sampling import Sample
@@ -134,9 +135,11 @@ def _judge(rule: Rule, collection: Collection) -> Validity:
         return Validity("outdated", f"It was measured {rule.between}, where no pairs lie now.")
     answers = collection.answers()
     change = _change_of_files(rule, collection)
-    if then.get("answers") == digest_of(answers):
-        return Validity("outdated" if change else "current", change)
     scope, similar = then.get("scope"), then.get("similar_is_same") is True
+    # An export from the labelled pairs alone was never set beside the library's sample.
+    unchecked = scope == LABELLED_SCOPE and collection.is_sampled
+    if then.get("answers") == digest_of(answers) and not unchecked:
+        return Validity("outdated" if change else "current", change)
     sampled = scope in (LIBRARY_SCOPE, BETWEEN_SCOPE)
     if not sampled:
         counted = scope == LABELLED_SCOPE or collection.is_sampled
@@ -149,7 +152,7 @@ def _judge(rule: Rule, collection: Collection) -> Validity:
         samples = [sample]
         if stored.renewed:
             samples += still_telling(collection, counting)
-        if target and (reason := refutation(rule, collection, answers, samples, target)):
+        if target and (reason := refutation(rule, collection, samples, target)):
             return Validity("refuted", reason)
         if sampled:
             change = change or _change_of_figures(rule, sample)
@@ -173,12 +176,20 @@ def _change_of_files(rule: Rule, collection: Collection) -> str:
 
 def _change_of_figures(rule: Rule, sample: Sample) -> str:
     """Labels outside the sample, such as those that compare recipes, change nothing."""
-    now: dict[str, float] = {"labels": sample.labels}
-    if (setting := sample.bottom_k.strata.grid.row_of(rule.setting)) is not None:
-        figures = estimate(sample, only=setting).at(setting)
-        now |= {key: round(figures[key], 6) for key in ("pairs", "precision")}
-    same = all(rule.evidence.get(key, value) == value for key, value in now.items() if value >= 0)
-    return "" if same else _NEW_LABELS
+    then, strata = rule.evidence, sample.bottom_k.strata
+    if then.get("labels", sample.labels) != sample.labels:
+        return _NEW_LABELS
+    if (setting := strata.grid.row_of(rule.setting)) is None:
+        return ""
+    if then.get("pairs", strata.pairs[setting]) != strata.pairs[setting]:
+        return _NEW_LABELS
+    # False labels outside the sample, as from a review, lower the estimate. The export knew of
+    # some of them at most.
+    lowest = estimate(sample, only=setting).precision.value[setting]
+    highest = estimate(sample.drawn_only(), only=setting).precision.value[setting]
+    if np.isnan(lowest) or not isinstance(exported := then.get("precision"), int | float):
+        return ""
+    return "" if round(lowest, 6) <= exported <= round(highest, 6) else _NEW_LABELS
 
 
 def still_telling(collection: Collection, target: Target) -> list[Sample]:
@@ -189,27 +200,29 @@ def still_telling(collection: Collection, target: Target) -> list[Sample]:
     return [] if Verdict.SAME in verdicts else [samples.remains().restore(answers, target)]
 
 
-def refutation(
-    rule: Rule,
-    collection: Collection,
-    answers: Answers,
-    samples: list[Sample],
-    target: Target,
-) -> str:
-    """The sentence for an interval that lies wholly under the target; empty if none does."""
+def refutation(rule: Rule, collection: Collection, samples: list[Sample], target: Target) -> str:
+    """The sentence for labels that put the rule under its target; empty if they do not."""
+    counted = target.kind == "precision" and _count(rule, collection, samples[0], target)
+    if counted:
+        return f"Its target was {target}, but {false_count_text(counted)}."
     for sample in samples:
         what, high = _upper_bound(rule, collection, sample, target)
         if high < target.value - 1e-9:
             return f"By the labels, {what.format(percent_up(high))}, and its target was {target}."
-    false = _false_matches(rule, collection, answers, target)
-    counted = false and target.kind == "precision"
-    pairs = collection.index.count_matches(rule.setting) if counted else 0
-    if pairs and false > allowed_false(np.array(pairs), target.value):
-        return (
-            f"Of its {pairs:,} matched pairs, {false:,} are labelled as not duplicates, and its "
-            f"target was {target}."
-        )
     return ""
+
+
+def _count(rule: Rule, collection: Collection, sample: Sample, target: Target) -> Refutation | None:
+    """Any label counts here, drawn or not. The rule may lie beyond the sample's radius."""
+    if (setting := sample.bottom_k.strata.grid.row_of(rule.setting)) is not None:
+        return refute_by_count(sample, setting, precision=target.value)
+    different = different_pairs(collection.answers(), similar_is_same=target.similar_is_same)
+    if not different or rule.setting not in collection.index.grid.settings:
+        return None
+    false = int(Samples(collection).matching(different, [rule.setting]).sum())
+    pairs = collection.index.count_matches(rule.setting) if false else 0
+    refuted = pairs and false > allowed_false(np.array(pairs), target.value)
+    return Refutation(pairs, false, of_links=False) if refuted else None
 
 
 def _upper_bound(rule: Rule, own: Collection, sample: Sample, target: Target) -> tuple[str, float]:
@@ -231,16 +244,3 @@ def _upper_bound(rule: Rule, own: Collection, sample: Sample, target: Target) ->
     curve = estimate(sample, only=(edge := len(strata.grid.ths) - 1))
     false = (1 - curve.precision.high[edge]) * curve.pairs[edge]
     return matched, 1 - false / max(own.index.count_matches(rule.setting), curve.pairs[edge])
-
-
-def _false_matches(rule: Rule, collection: Collection, answers: Answers, target: Target) -> int:
-    """Any label counts here, drawn or not, since it is a plain count."""
-    grid, similar = collection.index.grid, target.similar_is_same
-    false = [
-        pair
-        for pair, answer in answers.items()
-        if pair[0] != pair[1] and verdict_of(answer, similar_is_same=similar) is Verdict.DIFFERENT
-    ]
-    if not false or (setting := grid.row_of(rule.setting)) is None:
-        return 0
-    return int(grid.matches(collection.index.entries(false))[setting].sum())

@@ -11,7 +11,7 @@ from calib.errors import NotEnoughLabels
 from calib.labelling.labels import Answers, Source
 from calib.recipes.recipe import Recipe
 from calib.recipes.suggestions import for_precision
-from calib.stats.certify import CONFIDENCE, allowed_false
+from calib.stats.certify import CONFIDENCE
 from calib.stats.doubts import Doubts
 from calib.stats.estimates import Curve
 from calib.stats.file_precision import FilePrecision
@@ -142,10 +142,8 @@ def _certified(
     waiting = f"No threshold is certified yet for {target}."
     if gaps:
         return Decision(None, waiting, gaps)
-    strata, (asked, same) = sample.bottom_k.strata, sample.tally()
-    candidates, false = settings_for(sample, target), strata.covers @ (asked - same)
-    refuted = false > allowed_false(strata.covers @ strata.sizes, target.value)
-    hopeful = (candidates >= 0) & ~refuted & ~(curve.precision.high[candidates] < target.value)
+    candidates = settings_for(sample, target)
+    hopeful = (candidates >= 0) & ~(curve.precision.high[candidates] < target.value - 1e-9)
     by_pairs = [own for own in candidates[hopeful].tolist() if sample.most_links[own]]
     undecided = next(
         (own for own in by_pairs if not files.at(own).precision.high[own] < target.value), None

@@ -8,10 +8,10 @@ import numpy as np
 from calib.analyses.rates import TOO_FEW, rate_text
 from calib.labelling.labels import Answer, Label, Source
 from calib.search.strata import FEW_PAIRS
-from calib.stats.certify import flattest
+from calib.stats.certify import Refutation, flattest, refute_by_count
 from calib.stats.estimates import Curve
 from calib.stats.file_precision import FilePrecision
-from calib.stats.planner import Plan, settings_for
+from calib.stats.planner import Plan, plan, settings_for
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
 from calib.text.wording import count_of, percent_range
@@ -26,9 +26,31 @@ _NEARLY_ALL = 0.8
 def costs(curve: Curve, files: FilePrecision, setting: int | None, target: Target) -> list[str]:
     """How much the recommended `setting` finds, and any far better one that was passed over."""
     sentences = [] if setting is None else [_finds(curve, setting)]
+    sentences += _ruled_out(files.sample, target)
     if (other := near_miss(curve, files, setting, target)) is not None:
         sentences.append(_passed_over(curve, files, other, target))
     return sentences
+
+
+def false_count_text(refutation: Refutation) -> str:
+    """A clause that gives the count which rules a setting out."""
+    whole = f"its {refutation.pairs:,} matched pairs"
+    if refutation.of_links:
+        whole = f"the {refutation.pairs:,} files that it puts under a representative"
+    verb = "is" if refutation.false == 1 else "are"
+    return f"of {whole}, {refutation.false:,} {verb} labelled as not duplicates"
+
+
+def _ruled_out(sample: Sample, target: Target) -> list[str]:
+    """Names a setting that the sample alone would certify, but that other labels refute."""
+    if target.kind != "precision" or not sample.false_labels.codes.size:
+        return []
+    if (setting := plan(sample.drawn_only(), target).certified) is None:
+        return []
+    if (refutation := refute_by_count(sample, setting, precision=target.value)) is None:
+        return []
+    name = sample.bottom_k.strata.grid.settings[setting]
+    return [f"{name} is ruled out: {false_count_text(refutation)}."]
 
 
 def near_miss(

@@ -7,6 +7,7 @@ from calib.analyses.tuning.notes import checking_all, costs
 from calib.analyses.tuning.shortfall import loses_much
 from calib.labelling.labels import Answer, Answers, Label, Source, verdict_of
 from calib.labelling.session import Progress
+from calib.labelling.slips import SECOND_LOOK
 from calib.labelling.stored_sample import StoredSample, note_doubts
 from calib.search.protocols import Pair
 from calib.stats.certify import flattest
@@ -173,9 +174,9 @@ class SamplingTask:
         if optional:
             gain = "may find more duplicates, and " * (aim is not None)
             return f"{held}About {more:,} more labels {gain}would fill in the curve."
-        goal = f"a {'better ' * bool(held)}certificate"
         if self._plan.doubted:
-            return f"It stands in the way of {goal}, and pairs this close are usually the same."
+            return SECOND_LOOK
+        goal = f"a {'better ' * bool(held)}certificate"
         held += "The library has changed, so this is a new sample. " * self._stored.renewed
         if self._plan.first_look:
             return f"{held}Taking a first look at each {'cutoff' if grid.two_part else 'distance'}."
