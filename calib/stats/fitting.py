@@ -8,6 +8,9 @@ from calib.search.grid import Floats
 
 # The made-up answers that hold each weight near its start lie this far along its feature.
 _NUDGE = 0.02
+# Beside answers this heavy, scikit-learn's default penalty counts for nothing. The option that
+# would turn it off has another name in each version.
+_ANSWER_WEIGHT = 1e9
 
 
 def fit_weights(features: Floats, same: NDArray[np.bool_], start: Floats, spread: Floats) -> Floats:
@@ -19,11 +22,12 @@ def fit_weights(features: Floats, same: NDArray[np.bool_], start: Floats, spread
 
     axes, chance = _NUDGE * np.eye(start.size), expit(_NUDGE * start)
     strength = 1 / (chance * (1 - chance) * (_NUDGE * spread) ** 2)
-    model = LogisticRegression(C=1e9, fit_intercept=False, solver="newton-cholesky", tol=1e-10)
+    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky", tol=1e-10)
+    counts = np.concatenate([np.ones(same.size), strength * chance, strength * (1 - chance)])
     model.fit(
         np.vstack([features, axes, axes]),
         np.concatenate([same, np.repeat([True, False], start.size)]),
-        np.concatenate([np.ones(same.size), strength * chance, strength * (1 - chance)]),
+        sample_weight=_ANSWER_WEIGHT * counts,
     )
     return np.asarray(model.coef_[0])
 
