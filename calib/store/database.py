@@ -11,6 +11,7 @@ from calib.errors import StoreError, tell
 from calib.media.kinds import RECIPE_OPTIONS, Kind
 from calib.store import schema
 from calib.store.cache import DAMAGE_CODES, Cache
+from calib.store.other_databases import sqlite_uri
 from calib.store.seal import Check, Seal
 from calib.store.selection import Selection
 from calib.text.progress import progress
@@ -258,7 +259,15 @@ def touch(connection: sqlite3.Connection) -> None:
 
 
 def is_store(path: Path) -> bool:
-    """By its header alone, so that another program's database is never opened as one."""
-    with suppress(OSError), path.open("rb") as file:
-        return file.read(72)[68:] == schema.APPLICATION_ID.to_bytes(4)
+    """Whether the file is a store, even a damaged one. It takes no lock, and writes nothing.
+
+    Only SQLite may open a store: closing it elsewhere drops all of the process's locks on it.
+    """
+    if not path.is_file():  # opening a pipe would hang
+        return False
+    address = f"{sqlite_uri(path.absolute())}?mode=ro&immutable=1"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as connection:
+        connection.execute("PRAGMA writable_schema = ON")  # else a file that is cut off is refused
+        owner: int = connection.execute("PRAGMA application_id").fetchone()[0]
+        return owner == schema.APPLICATION_ID
     return False

@@ -7,6 +7,7 @@ from calib.analyses.groups.disk import OnDisk, digest_of
 from calib.media.attributes import attributes_of
 from calib.media.companions import is_half
 from calib.store.cache import Cache
+from calib.store.database import is_store
 
 OWN_ATTRIBUTES = "has tags, stars or other attributes that the kept file lacks"
 _MOST_NAMES = 3
@@ -58,6 +59,7 @@ def _is_copy(copy: Path, path: Path, cache: Cache) -> bool:
             and copy.resolve() != path.resolve()
             and copy.stat().st_size == path.stat().st_size
             and attributes_of(path) <= attributes_of(copy)
+            and not (is_store(copy) or is_store(path))  # reading one would drop its locks
             and digest_of(copy, cache) == digest_of(path, cache)
         )
     except OSError:
