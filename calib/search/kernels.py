@@ -5,10 +5,12 @@ memory and vectorises for any hash length.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 from numba.core.event import Listener, register
 from numba.extending import intrinsic
 from numpy.typing import NDArray
@@ -33,11 +35,28 @@ class _Compiling(Listener):  # type: ignore[misc]
 register("numba:compile", _Compiling())
 
 
+class _HealingCache(FunctionCache):  # type: ignore[misc]
+    """numba's own cache fails for good on a file that a power cut left empty or short."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling raises almost anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: object, kernel: object) -> None:
+        with suppress(Exception):  # on a full disk, the kernel runs all the same
+            super().save_overload(signature, kernel)
+
+
 def compiled(function: Function) -> Function:
-    try:
-        return cast(Function, numba.njit(nogil=True, cache=True)(function))
-    except RuntimeError:  # neither the install nor the home folder is writable
-        return cast(Function, numba.njit(nogil=True)(function))
+    """Compile the function at its first call, and keep the result on disk where that can be."""
+    kernel = numba.njit(nogil=True)(function)
+    with suppress(RuntimeError):  # neither the install nor the home folder is writable
+        kernel._cache = _HealingCache(function)  # `cache=True` takes no class
+    return cast(Function, kernel)
 
 
 def _define_popcount(_typing_context: Any, word: Any) -> Any:
