@@ -12,6 +12,7 @@ from tornado.ioloop import IOLoop
 from tornado.web import Application, Finish, RequestHandler
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
+from calib.errors import BadInput
 from calib.ui.widget import Widget, outcome
 
 Work = Callable[[], None]
@@ -64,7 +65,7 @@ class _Socket(_Guarded, WebSocketHandler):
         self.settings["submit"](self._begin)
 
     def on_message(self, message: str | bytes) -> None:
-        self.settings["submit"](partial(self._receive, json.loads(message)))
+        self.settings["submit"](partial(self._receive, message))
 
     def on_close(self) -> None:
         self._gone = True
@@ -78,9 +79,12 @@ class _Socket(_Guarded, WebSocketHandler):
             self._widget, made = widget, {"script": widget.script, "style": widget.style}
         self._send(made)
 
-    def _receive(self, request: dict[str, Any]) -> None:
-        if self._widget:
-            self._widget.receive(request, self._send)
+    def _receive(self, message: str | bytes) -> None:
+        """An error that got out of here would end the server, for every tab."""
+        if widget := self._widget:
+            handled = outcome(lambda: widget.receive(_request(message), self._send), self._send)
+            if "error" in handled:
+                self._send(handled)
 
     def _end(self) -> None:
         if self._widget:
@@ -94,3 +98,14 @@ class _Socket(_Guarded, WebSocketHandler):
     async def _write(self, text: str) -> None:
         with suppress(WebSocketClosedError):
             await self.write_message(text)
+
+
+def _request(message: str | bytes) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        match request := json.loads(message):
+            case {"id": _, "name": str(), "args": list()}:
+                return dict(request)
+    raise BadInput(
+        "The page sent a message that is not a JSON object with an id, a name and a list of args. "
+        "Nothing was changed. Reload the page."
+    )
