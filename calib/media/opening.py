@@ -79,12 +79,17 @@ def reading_video(path: Path, *, alive: Callable[[], None] = lambda: None) -> It
 
 @contextmanager
 def _quiet_decoders() -> Iterator[None]:
-    """`catch_warnings` swaps the whole list of filters, which two threads would garble."""
-    filters, quiet = warnings.filters, ("ignore", None, Warning, _DECODERS, 0)
+    """Silence the warnings about a file, but not those about code that will stop working.
+
+    `catch_warnings` swaps the whole list of filters, which two threads would garble.
+    """
+    filters = warnings.filters
     assert isinstance(filters, list)
-    filters.insert(0, quiet)
+    added = [("ignore", None, category, _DECODERS, 0) for category in (UserWarning, RuntimeWarning)]
+    filters[:0] = added
     try:
         yield
     finally:
-        with suppress(ValueError):  # someone reset the filters meanwhile
-            filters.remove(quiet)
+        for entry in added:
+            with suppress(ValueError):  # someone reset the filters meanwhile
+                filters.remove(entry)
