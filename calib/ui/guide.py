@@ -39,7 +39,7 @@ class Guide(Widget):
         self._views: dict[str, Widget] = {}
         commands = self.state, self.open_view, self.result, self.config, self.export
         parts = "sheet", "labeller", "explorer", "group", "review", "verdict"
-        super().__init__("guide", commands, current, parts=parts)
+        super().__init__("guide", commands, current, loads=[self.version], parts=parts)
         self._validator, self._steps, self._config, self._kind = validator, steps, config, kind
 
     def state(self) -> Json:
@@ -56,6 +56,10 @@ class Guide(Widget):
             "step": step,
         }
 
+    def version(self) -> str:
+        """A key that changes with the library's files and labels, and so with any result."""
+        return str(self.current.labels.version())
+
     def open_view(self, step: str, kind: str) -> str:
         """Labelling goes on where it was. The others are made anew, from the store as it is."""
         name = f"{step} {kind}"
@@ -69,6 +73,7 @@ class Guide(Widget):
         return name
 
     def result(self, kind: str) -> Json:
+        version = self.version()
         histogram = self._steps.histogram(kind=kind)
         try:
             tuning = self._steps.tune(kind=kind)
@@ -90,12 +95,12 @@ class Guide(Widget):
             panels = [histogram.panels(tuning.th)[0], *curves]
         charts = [inline(framed(panel)[0], "png") for panel in panels]
         about["labelled"] = not about.get("chosen") and self._labeller(kind).is_done
-        return about | {"charts": charts, "histogram": histogram.summary}
+        return about | {"charts": charts, "histogram": histogram.summary, "version": version}
 
     def config(self, kind: str) -> Json:
         """What an export would write, and what the config holds now."""
-        held = exported_rules(self._config).get(kind_named(kind))
-        standing = held and self._validator.of(held)
+        version = self.version()
+        held, reason = self._held(kind)
         try:
             tuning = self._steps.tune(kind=kind)
             rule = None if tuning.setting is None else tuning.rule()
@@ -104,8 +109,9 @@ class Guide(Widget):
         return {
             "path": printable(str(self._config)),
             "recommended": rule and rule.standing,
-            "held": held and held.standing,
-            "reason": standing and standing.reason,
+            "held": held,
+            "reason": reason,
+            "version": version,
             "rest": [own for own in self.current.last.catalog.kinds if not self._is_exported(own)],
         }
 
@@ -133,6 +139,13 @@ class Guide(Widget):
         view = self._views[name]
         assert isinstance(view, Labeller)
         return view
+
+    def _held(self, kind: str) -> tuple[str | None, str | None]:
+        """The config's rule with its standing today, and the reason if it is not current."""
+        if (rule := exported_rules(self._config).get(kind_named(kind))) is None:
+            return None, None
+        state, reason = self._validator.of(rule)
+        return (rule.standing if state == "current" else f"{rule}, {state}"), reason
 
     def _is_exported(self, kind: str) -> bool:
         rule = exported_rules(self._config).get(kind_named(kind))

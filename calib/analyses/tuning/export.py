@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from calib.analyses.tuning.older_config import naming_older_config
 from calib.analyses.tuning.result import Tuning
 from calib.collection.collection import Collection
 from calib.collection.resolution import two_part_base
 from calib.collection.snapshot import Snapshot
-from calib.errors import BadInput, CalibError, NotEnoughLabels, NoThreshold, warn
+from calib.errors import BadInput, CalibError, NotApplicable, NotEnoughLabels, NoThreshold, warn
 from calib.io import tools
 from calib.media.kinds import Kind
 from calib.rules.config import Config
 from calib.rules.rule import Rule, unit_clash
+from calib.store.workspace import Workspace
 
 
 def config_to_export(
@@ -51,10 +53,11 @@ def config_to_export(
     for own in collections:
         try:
             rules.append(rule_for(own))
-        except (NotEnoughLabels, NoThreshold) as error:
+        except (NotApplicable, NotEnoughLabels, NoThreshold) as error:
             lacking[own.kind] = error
     if not rules:
-        raise next(iter(lacking.values()))
+        with naming_older_config(Workspace.current().config(collections[0].library)):
+            raise next(iter(lacking.values()))
     for kind, cause in lacking.items():
         warn(f"No new [{kind}] rule was written. {cause}")
     return Config.of(rules)

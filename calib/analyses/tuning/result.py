@@ -14,6 +14,7 @@ import pandas as pd
 
 from calib.analyses.rates import BETWEEN_SCOPE, LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, caveat
 from calib.analyses.tuning.false_matches import FalseMatches
+from calib.analyses.tuning.older_config import naming_older_config
 from calib.analyses.tuning.tables import (
     grid_cells,
     grid_tables,
@@ -41,7 +42,7 @@ from calib.stats.file_precision import FilePrecision, FileRates
 from calib.stats.group_statistics import GroupStatistics
 from calib.stats.targets import Target
 from calib.store.selection import Between
-from calib.store.workspace import PathLike
+from calib.store.workspace import PathLike, located
 from calib.text.tables import Table, to_html
 
 
@@ -238,7 +239,9 @@ class Tuning:
         >>> lib.tune(precision=0.9).export("mine.toml").name
         'mine.toml'
         """
-        return Config.of([self.rule()]).save(path)
+        with naming_older_config(located(path)):
+            rule = self.rule()
+        return Config.of([rule]).save(path)
 
     def tables(self, *, grids: bool = True) -> list[Table]:
         """The sweep and what goes beside it. `grids` repeat the heat maps, for a terminal."""

@@ -1,11 +1,12 @@
 // Leads from step to step. Three of the steps are the other views, which guide.py holds.
 const STEPS = { label: "Label", result: "Result", explore: "Explore", export: "Export", review: "Review" };
 const VIEWS = { label: labellerView, explore: explorerView, review: reviewView };
+const STEP_CALLS = { result: "result", export: "config" };
 
 function guideView(model, el) {
   const view = openView(model, el, "guide");
   const { root } = view;
-  let library, step, kind, enter, closeStep, going = 0;
+  let library, step, kind, enter, closeStep, drawnAt, going = 0;
   const [tabs, kinds, stage, about] = [element("nav.row.steps"), element("div.row.tools"), element("div.stage"), element("span.wide.about")];
 
   function mount(name, onward) {
@@ -31,22 +32,40 @@ function guideView(model, el) {
     show(exportStep(config, write, following, go));
   }
 
+  function draw(found) {
+    drawnAt = found.version;
+    if (step === "result") show(resultStep(found, go));
+    else showExport(found);
+  }
+
+  // The other steps are views, which follow the store by themselves.
+  async function followStore() {
+    const shown = going;
+    if (!drawnAt) return;
+    const version = await view.load("version");
+    if (shown !== going || version === drawnAt) return;
+    [drawnAt, enter] = [version, null];
+    view.calm();
+    stage.replaceChildren(element("p.missing", {}, "The library or its labels have changed."));
+    const found = await view.command(STEP_CALLS[step], kind);
+    if (found && shown === going) draw(found);
+  }
+
   async function go(to, of = kind) {
     const own = ++going;
     closeStep?.();
-    [step, kind, enter, closeStep] = [to, of, null, null];
+    [step, kind, enter, closeStep, drawnAt] = [to, of, null, null, null];
     if (OWN_PAGE) history.replaceState(null, "", `#${kind}-${step}`);
     view.calm();
     delete root.dataset.step;
     if (own > 1 || OWN_PAGE) root.focus({ preventScroll: true });
     stage.replaceChildren(element("p.missing", {}, "Loading…"));
     describe();
-    const found = await (step in VIEWS ? view.command("open_view", step, kind) : view.command(step === "result" ? "result" : "config", kind));
+    const found = await (step in VIEWS ? view.command("open_view", step, kind) : view.command(STEP_CALLS[step], kind));
     if (own !== going) return;
     stage.replaceChildren();
     if (found && step in VIEWS) mount(found, () => go("result"));
-    else if (found && step === "result") show(resultStep(found, go));
-    else if (found) showExport(found);
+    else if (found) draw(found);
     if (step === "explore") enter = () => go("export");
     root.dataset.step = step;
   }
@@ -71,6 +90,7 @@ function guideView(model, el) {
 
   root.append(element("div.row.head", {}, tabs, about, kinds), stage);
   listen(root, () => ({ "[": () => move(-1), "]": () => move(1), enter }));
+  view.poll(followStore);
   view.command("state").then((first) => {
     if (!(library = first)) return;
     const [of, to] = OWN_PAGE ? location.hash.slice(1).split("-") : [];
