@@ -69,7 +69,7 @@ def test_a_package_loads_nothing_that_it_has_no_use_for(package, barred):
 
 
 def test_the_command_starts_without_heavy_libraries():
-    assert not {"numpy", "pandas", "numba", "PIL"} & loaded_by("calib.app.cli")
+    assert not {"numpy", "pandas", "numba", "PIL"} & loaded_by("calib.app.cli.commands")
 
 
 def test_a_rescan_and_production_code_need_no_compiler():

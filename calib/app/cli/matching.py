@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option
+from typer import Option
 
+from calib.app.cli.exit_status import CheckFailed
 from calib.app.cli.options import ByRule, Lib, Out, Served, TableOut, Work
 from calib.app.cli.output import note, records, say, wrapped
 from calib.errors import BadInput
@@ -40,7 +41,8 @@ def pairs(
     note(f"Matching pairs: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
     if summary := matches.attrs.get("overlap"):
         note(summary)
-    raise Exit(fail_if_any and len(matches) > 0)
+    if fail_if_any and len(matches):
+        raise CheckFailed
 
 
 def lookup(
@@ -54,7 +56,8 @@ def lookup(
     """List the files that match some more files. Those are not added."""
     out.table(matches := lib.lookup([*files] if files[1:] else files[0], accept=accept, **rule))
     note(f"Matching files: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
-    raise Exit(fail_if_any and len(matches) > 0)
+    if fail_if_any and len(matches):
+        raise CheckFailed
 
 
 def overlap(rule: ByRule, work: Work, out: TableOut) -> None:

@@ -5,10 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import calib
 from calib.app.cli import options
+from calib.app.cli.exit_status import CheckFailed
 from calib.app.cli.options import Out, Running, TableOut
 from calib.app.cli.output import aligned, note
 
@@ -73,7 +74,8 @@ def check(
     result = calib.check(baseline, config=config, tolerance=tolerance, **running)
     document = {"passed": result.passed, "changes": list(map(asdict, result.changes))}
     out.result(document, *map(str, result.changes), result.summary)
-    raise Exit(0 if result.passed else 1)
+    if not result.passed:
+        raise CheckFailed
 
 
 def _describe(result: "calib.Matrix") -> list[str]:

@@ -5,10 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import calib
 from calib.app.cli import options
+from calib.app.cli.exit_status import CheckFailed
 from calib.app.cli.options import Aim, Lib, OfKind, Out, Running, Served, TableOut, Work
 from calib.app.cli.output import Printer, note, wrapped
 
@@ -95,7 +96,8 @@ def status(
     result = work.lib.status(**target)
     lines = (line for name, text in result.rows for line in wrapped(text, lead=f"{name:10}"))
     out.result(asdict(result), *lines)
-    raise Exit(check and not result.passed)
+    if check and not result.passed:
+        raise CheckFailed
 
 
 def scan(
