@@ -17,6 +17,11 @@ Document = Mapping[str, Any]
 _MAX_BYTES = 5_000_000
 
 
+def is_named_json(file: Path) -> bool:
+    """Whether a document is written to this file as JSON, and not as TOML."""
+    return file.suffix.lower() == ".json"
+
+
 def read_toml(
     file: Path, parse: Callable[[Document], Parsed], *, what: str, command: str, version: int
 ) -> Parsed:
@@ -29,7 +34,8 @@ def read_toml(
             f"`{command}`."
         ) from error
     try:
-        loads = json.loads if file.suffix.lower() == ".json" else tomllib.loads
+        # No TOML begins with a brace. The name cannot tell: calib has saved TOML as NAME.json.
+        loads = json.loads if text.lstrip().startswith("{") else tomllib.loads
         document = lower_keys(loads(re.sub("\r\n?", "\n", text)))
         if not 1 <= (found := whole(document, "format")) <= version:
             raise BadInput(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from calib.errors import BadInput, tell, warn
 from calib.io.toml_files import (
     Document,
+    is_named_json,
     lower_keys,
     number,
     read_toml,
@@ -247,7 +248,7 @@ class Config:
             before, unreadable = {}, held.is_file() and held.stat().st_size > 0
         both = Config.of((before | self.rules).values())
         for file in files:
-            write_text(file, both.to_json() if file.suffix.lower() == ".json" else both._to_toml())
+            write_text(file, both.to_json() if is_named_json(file) else both._to_toml())
         if unreadable:
             warn(f"{held} was not a valid config, so none of its rules were kept.")
         return Written.of(target, before, self.rules)
@@ -289,7 +290,7 @@ def load_config(path: PathLike) -> Config:
     Parameters
     ----------
     path
-        The file: JSON if its name ends in `.json`, and else TOML.
+        The file, in TOML or JSON, under any name.
 
     Examples
     --------

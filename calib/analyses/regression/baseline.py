@@ -1,5 +1,6 @@
 """The baseline file: a saved matrix, with its rule and its true pairs."""
 
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.errors import BadInput
-from calib.io.toml_files import Document, number, read_toml
+from calib.io.toml_files import Document, is_named_json, number, read_toml
 from calib.media.kinds import kind_by_name
 from calib.rules.config import FORMAT, Config, parse_config, table_of
 from calib.rules.verify_migration import scores_from_verify
@@ -37,25 +38,42 @@ class Baseline:
             )
 
     def save(self, path: PathLike) -> Path:
-        import tomlkit
-
         folder = (path := located(path)).parent.resolve()
         names = [_name(file.parent.resolve() / file.name, folder) for file in self.files]
         for name in names:
             if name != name.encode(errors="replace").decode():
                 raise BadInput(
-                    f"{name} has a name that is not UTF-8, which TOML cannot hold. Use a renamed "
-                    "copy."
+                    f"{name} has a name that is not UTF-8, which a baseline cannot hold. Use a "
+                    "renamed copy."
                 )
-        document = tomlkit.document()
-        document.add(tomlkit.comment("`calib check` on this file fails if these scores get worse."))
-        document.add(tomlkit.comment("true_pairs numbers the files from 1. Others are unrelated."))
-        document.update(format=self.config.format, tolerance=self.tolerance)
-        document["files"] = tomlkit.item(names).multiline(True)
-        document["true_pairs"] = (np.argwhere(np.triu(self.related, 1)) + 1).tolist()
-        document["matrix"] = tomlkit.item(self.scores.round(DIGITS).tolist()).multiline(True)
-        document.update({kind: table_of(rule) for kind, rule in self.config.rules.items()})
-        return write_text(path, tomlkit.dumps(document))
+        document: dict[str, Any] = {
+            "format": self.config.format,
+            "tolerance": self.tolerance,
+            "files": names,
+            "true_pairs": (np.argwhere(np.triu(self.related, 1)) + 1).tolist(),
+            "matrix": self.scores.round(DIGITS).tolist(),
+        }
+        for kind, rule in self.config.rules.items():
+            document[kind] = table_of(rule)
+        return write_text(path, _to_json(document) if is_named_json(path) else _to_toml(document))
+
+
+def _to_toml(document: Document) -> str:
+    import tomlkit
+
+    toml = tomlkit.document()
+    toml.add(tomlkit.comment("`calib check` on this file fails if these scores get worse."))
+    toml.add(tomlkit.comment("true_pairs numbers the files from 1. Others are unrelated."))
+    for key, value in document.items():
+        is_long = key in ("files", "matrix")
+        toml[key] = tomlkit.item(list(value)).multiline(True) if is_long else value
+    return tomlkit.dumps(toml)
+
+
+def _to_json(document: Document) -> str:
+    """JSON has no NaN, so an unknown score is null."""
+    matrix = [[None if np.isnan(score) else score for score in row] for row in document["matrix"]]
+    return json.dumps({**document, "matrix": matrix}, indent=2, allow_nan=False) + "\n"
 
 
 def load_baseline(path: PathLike) -> Baseline:

@@ -95,7 +95,8 @@ class Matrix:
         Parameters
         ----------
         path
-            The file to write. The paths in it are relative to it.
+            The file to write: JSON if its name ends in `.json`, and else TOML. The paths in it are
+            relative to it.
         tolerance
             How much worse a score may get, from 0 to 1. The default is 0.05.
 
