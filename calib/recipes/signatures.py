@@ -26,6 +26,9 @@ from calib.recipes.video.recipes import VideoHasher
 _NOISE_SIZES = ((45, 37), (37, 45), (90, 20), (20, 90)) * 4
 # Raise it when calib itself reads some files differently, in ways that the probes do not show.
 _READING = 2
+# Raise this one instead if few files are affected. It counts as a package's version does, so a
+# config stays current unless a hash of its own library changes.
+CORRECTIONS = "calib=1"
 _PACKAGES = {"imagehash": ("imagehash", "pywt"), "pdq": ("pdqhash",)}
 
 
@@ -47,7 +50,7 @@ def signature(recipe: Recipe) -> str:
     if recipe.embedder:
         digests.append(f"model:{recipe.embedder.digest}")
     versions = [f"{name}={import_module(name).__version__}" for name in packages]
-    return " ".join([*digests, f"pillow={PIL.__version__}", *versions])
+    return " ".join([*digests, f"pillow={PIL.__version__}", *versions, CORRECTIONS])
 
 
 def differences(first: str, second: str, *, versions: bool = False) -> str:
