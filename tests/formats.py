@@ -56,10 +56,44 @@ def dng(path, image, *, preview=None, orientation=1):
     return path
 
 
-def cropped_avif(image, box, **options):
+def box(name, *contents):
+    content = b"".join(contents)
+    return (8 + len(content)).to_bytes(4) + name + content
+
+
+def cr3(path, preview):
+    """Write the least that LibRaw takes for a CR3. It has no picture but its preview."""
+    tags = Image.Exif()
+    tags[271], tags[272] = "Canon", "Canon EOS R5"
+    camera = box(b"CMT1", tags.tobytes().removeprefix(b"Exif\0\0"))
+    # One tile of four planes, each with one band that holds no differences.
+    sensor = struct.pack(">HHII", 0xFF01, 8, 0, 0) + b"".join(
+        struct.pack(">HHIIHHII", 0xFF02, 8, 0, plane << 28 | 1 << 27, 0xFF03, 8, 0, 0)
+        for plane in range(4)
+    )
+    coding = struct.pack(">4xH2x4I4BI", 0x100, 640, 480, 640, 480, 14, 0x40, 0, 0, len(sensor))
+    entry = struct.pack(">24xHH54x", 640, 480) + box(b"CMP1", coding.ljust(52, b"\0"))
+    start = box(b"ftyp", b"crx \0\0\0\1crx isom") + box(b"mdat", sensor, bytes(4096))
+    table = box(
+        b"stbl",
+        box(b"stsd", struct.pack(">II", 0, 1), box(b"CRAW", entry)),
+        box(b"stsc", struct.pack(">5I", 0, 1, 1, 1, 1)),
+        box(b"stsz", struct.pack(">4I", 0, 0, 1, len(sensor) + 4096)),
+        box(b"co64", struct.pack(">IIQ", 0, 1, start.index(sensor))),
+    )
+    handler = box(b"hdlr", bytes(8), b"vide", bytes(13))
+    track = box(b"trak", box(b"mdia", handler, box(b"minf", table)))
+    canon = box(b"uuid", bytes.fromhex("85c0b687820f11e08111f4ce462b6a48"), camera)
+    shown = box(b"PRVW", struct.pack(">6xHH2xI", 640, 480, len(preview)), preview)
+    shown = box(b"uuid", bytes.fromhex("eaf42b5e1c984b88b9fbb7dc406e4d16"), bytes(8), shown)
+    path.write_bytes(start + box(b"moov", canon, track) + shown)
+    return path
+
+
+def cropped_avif(image, crop, **options):
     """No encoder here writes a `clap` box, so one takes the place of a profile of its length."""
     data = bytearray(encoded(image, "AVIF", icc_profile=b"#" * 28, quality=90, **options))
-    left, top, right, bottom = box
+    left, top, right, bottom = crop
     moved = left + right - image.width, 2, top + bottom - image.height, 2
     at = data.index(b"colrprof")
     data[at : at + 36] = b"clap" + struct.pack(">4I4i", right - left, 1, bottom - top, 1, *moved)
@@ -67,6 +101,26 @@ def cropped_avif(image, box, **options):
     for place in range(table + 1, table + 1 + data[table]):
         data[place] |= 0x80 * (data[place] == 4)  # it is the fourth property, and is essential
     return bytes(data)
+
+
+def with_aperture(path, size, crop, *, shape=None):
+    """Give a `clap` box to an MP4 or MOV of that `size`, whose index follows its frames.
+
+    `shape` takes the place of the size in its track's header.
+    """
+    data = bytearray(path.read_bytes())
+    left, top, right, bottom = crop
+    moved = left + right - size[0], 2, top + bottom - size[1], 2
+    aperture = box(b"clap", struct.pack(">4I4i", right - left, 1, bottom - top, 1, *moved))
+    at = data.rindex(b"moov") - 4
+    if shape:
+        struct.pack_into(">II", data, data.index(b"tkhd", at) + 80, *(n << 16 for n in shape))
+    for name in b"moov trak mdia minf stbl stsd avc1".split():
+        at = data.index(name, at) - 4
+        struct.pack_into(">I", data, at, int.from_bytes(data[at : at + 4]) + len(aperture))
+    data[at + 86 : at + 86] = aperture
+    path.write_bytes(data)
+    return path
 
 
 def with_broken_exif(avif):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, BinaryIO, TypeVar
 
@@ -17,6 +17,7 @@ from PIL import Image, ImageSequence
 from calib.errors import UnreadableFile
 from calib.media import images
 from calib.media.containers import is_cut_off
+from calib.media.crops import Crop, read_crop
 from calib.media.formats.tags import CROP
 from calib.media.frame_sampling import every
 from calib.media.profiles import to_srgb
@@ -65,6 +66,20 @@ class Display:
     scaler: VideoReformatter
     turn: Image.Transpose | None = None
     pixel_aspect: float = 1
+    crop: Crop | None = None
+    # A scaler is slow to change jobs, so the conversion before a crop has its own.
+    converter: VideoReformatter = field(default_factory=VideoReformatter)
+
+    def crop_of(self, pixels: av.VideoFrame) -> Crop | None:
+        """A stream can change its size, and the crop is only for the one that it names."""
+        return (
+            self.crop if self.crop and self.crop.stored == (pixels.width, pixels.height) else None
+        )
+
+    def size_of(self, pixels: av.VideoFrame) -> tuple[int, int]:
+        """In stored pixels, cropped but not yet turned."""
+        crop = self.crop_of(pixels)
+        return crop.size if crop else (pixels.width, pixels.height)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +96,7 @@ class Frame:
 
     def whole(self) -> Image.Image:
         """In RGB at its stored size."""
-        return self._scaled("rgb24", self.pixels.width, self.pixels.height, "BICUBIC")
+        return self._scaled("rgb24", *self.display.size_of(self.pixels), "BICUBIC")
 
     def grey(self, side: int, method: str = "AREA") -> Image.Image:
         """Squeezed into a square."""
@@ -89,7 +104,8 @@ class Frame:
 
     def fitted(self, side: int) -> Image.Image:
         """In RGB and in its true shape, with even sides of at most `side` pixels."""
-        size = self.pixels.width * self.display.pixel_aspect, self.pixels.height
+        across, down = self.display.size_of(self.pixels)
+        size = across * self.display.pixel_aspect, down
         width, height = (max(2 * int(n * min(side / max(size), 1) / 2), 2) for n in size)
         return self._scaled("rgb24", width, height, "AREA")
 
@@ -101,9 +117,19 @@ class Frame:
         scaler, turn = self.display.scaler, self.display.turn
         if self.pixels.colorspace not in _SCALED_MATRICES:
             self.pixels.colorspace = _BT2020
-        scaled = scaler.reformat(self.pixels, width, height, mode, interpolation=method, **_SCALING)
+        shown = self._cropped(mode)
+        scaled = scaler.reformat(shown, width, height, mode, interpolation=method, **_SCALING)
         image = Image.fromarray(scaled.to_ndarray())
         return image if turn is None else image.transpose(turn)
+
+    def _cropped(self, mode: str) -> av.VideoFrame:
+        """A crop is made in `mode`, where each pixel has its own colour."""
+        if (crop := self.display.crop_of(self.pixels)) is None:
+            return self.pixels
+        left, top, right, bottom = crop.edges
+        whole = self.display.converter.reformat(self.pixels, format=mode, **_SCALING).to_ndarray()
+        shown = np.ascontiguousarray(whole[top:bottom, left:right], np.uint8)
+        return av.VideoFrame.from_ndarray(shown, mode)
 
 
 class Animation:
@@ -136,11 +162,12 @@ class Animation:
 class Movie:
     """A video file. Reading all its frames sets `seconds`, and `damage` if some are missing.
 
-    Reading any sets `size`: the width and height in stored pixels, upright.
+    Reading any sets its `crop`, and `size`: the width and height in stored pixels, as it is shown.
     """
 
     _position = 0
     size = 0, 0
+    crop: Crop | None = None
     seconds = 0.0
     damage: str | None = None
 
@@ -223,8 +250,10 @@ class Movie:
         self.damage = self._damage()
 
     def _display(self, stream: av.VideoStream, first: av.VideoFrame) -> Display:
-        display = Display(VideoReformatter(), _turn(first), float(stream.sample_aspect_ratio or 1))
-        self.size = images.turned((first.width, first.height), display.turn)
+        self.crop = read_crop(self._file, stream)
+        aspect = (self.crop and self.crop.pixel_aspect) or float(stream.sample_aspect_ratio or 1)
+        display = Display(VideoReformatter(), _turn(first), pixel_aspect=aspect, crop=self.crop)
+        self.size = images.turned(display.size_of(first), display.turn)
         return display
 
     def _damage(self) -> str | None:

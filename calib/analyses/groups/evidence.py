@@ -17,7 +17,7 @@ from calib.store.cache import Cache
 from calib.store.file_table import File
 
 # Raise it with any change to what `versions/` finds, so that the cached relations go unused.
-_METHOD = "relation 4"
+_METHOD = "relation 5"
 # The hashes line two videos up to within their samples' spacing.
 _LEAST_REACH, _MOST_REACH = 1.0, 6.0
 

@@ -1,5 +1,6 @@
 """Reads all that a video's file holds, short of decoding it."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -80,6 +81,8 @@ def read_recording(path: Path, alive: Callable[[], None] = lambda: None) -> Reco
             sound = main_soundtrack(container)
             tracks = read_tracks(container, picture=stream, sound=sound, titles=titles, alive=alive)
             listed = _unreported(list_parts(file, tracks.spans), tags, reported)
+            if video.crop and video.crop.hides_a_margin:
+                listed.append(_hidden_margin(tracks.picture))
             return Recording(
                 path=path,
                 size=video.size,
@@ -102,6 +105,12 @@ def _unreported(listed: Parts, tags: list[Part], texts: set[str]) -> list[Part]:
         for part in listed
         if part.value not in texts and not (has_chapters and part.aspect is Aspect.CHAPTERS)
     ]
+
+
+def _hidden_margin(picture: Packets) -> Part:
+    """No comparison sees what a crop hides, so only the very same packets are known to hold it."""
+    digest = hashlib.sha256(b"".join(sorted(picture.digests))).digest()
+    return Part(Aspect.ATTACHMENT, "cropped margin", digest)
 
 
 def _soundtrack(stream: av.AudioStream, packets: Packets) -> Soundtrack:

@@ -7,14 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from calib.media.crops import BLOCK
 from calib.media.formats.avif import Properties, item_properties
 from calib.media.versions.differences import Aspect
 from calib.media.versions.parts import tiff
 from calib.media.versions.parts.part import Part, Region, Span, xmp
 
 _ALPHA_NAMES = (b"auxiliary:alpha", b"hevc:2015:auxid:1\0")
-# An encoder rounds a picture up to its blocks, and crops that much away again.
-_BLOCK = 16
 
 
 class Items(NamedTuple):
@@ -77,7 +76,7 @@ def _hides_a_margin(properties: Properties) -> bool:
     width, height = struct.unpack_from(">II", properties[b"ispe"], 4)
     terms = struct.unpack_from(">IIII", properties[b"clap"])
     across, down = terms[0] / (terms[1] or 1), terms[2] / (terms[3] or 1)
-    return bool(max(width - across, height - down) >= _BLOCK)
+    return bool(max(width - across, height - down) >= BLOCK)
 
 
 def _descriptions(table: Region) -> Iterator[tuple[int, bytes]]:
