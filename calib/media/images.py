@@ -151,8 +151,15 @@ def opaque(image: Image.Image) -> Image.Image:
     return image.convert("L" if image.mode == "1" else "RGB")
 
 
+def as_rgba(image: Image.Image) -> Image.Image:
+    """With colours that are not multiplied by their alpha. It may be the picture itself."""
+    if image.mode == "La":  # Pillow converts this mode to no other
+        image = image.convert("LA")
+    return image if image.mode == "RGBA" else image.convert("RGBA")
+
+
 def _over(image: Image.Image, colour: str) -> Image.Image:
-    layer = image if image.mode == "RGBA" else image.convert("RGBA")
+    layer = as_rgba(image)
     backdrop = Image.new("RGB", image.size, colour)
     backdrop.paste(layer, mask=layer)
     return backdrop

@@ -1,4 +1,4 @@
-"""Brings pictures of more than 8 bits, whose files do not say what is white, into range."""
+"""Brings levels into range: those of a deep picture, and those that are multiplied by alpha."""
 
 from typing import Any
 
@@ -36,6 +36,15 @@ def normalised(pixels: Any) -> NDArray[np.float32]:
         values -= least
         values /= (most - least) or 1
     return values
+
+
+def unpremultiplied(colours: NDArray[Any], alpha: NDArray[Any]) -> NDArray[Any]:
+    """Divide `colours[y, x, channel]` by the opacity that they were stored multiplied with."""
+    is_whole = colours.dtype.kind != "f"
+    white = np.iinfo(colours.dtype).max if is_whole else 1
+    opacity = alpha[..., None] / np.float32(white)
+    straight = colours / np.where(opacity > 0, opacity, 1)
+    return np.asarray(straight.round().clip(0, white) if is_whole else straight, colours.dtype)
 
 
 def _percentiles(values: NDArray[np.float32], which: Any) -> Any:

@@ -12,8 +12,10 @@ from PIL import Image, UnidentifiedImageError
 from PIL.AvifImagePlugin import AvifImageFile
 
 from calib.media.containers import Box, boxes
+from calib.media.crops import aperture_edges
 from calib.media.formats.limits import check_size
 from calib.media.formats.tags import CROP, with_orientation
+from calib.media.levels import unpremultiplied
 
 # An item's properties, by the names of their boxes.
 Properties = dict[bytes, bytes]
@@ -36,7 +38,7 @@ def read(file: BinaryIO) -> Image.Image:
         if b"av1C" not in own:
             raise SyntaxError from None
         image = _leniently(file, primary, items)
-    if crop := _crop(own.get(b"clap", b""), *image.size):
+    if crop := aperture_edges(own.get(b"clap", b""), *image.size):
         image.info[CROP] = crop
     return image
 
@@ -44,10 +46,13 @@ def read(file: BinaryIO) -> Image.Image:
 def _leniently(file: BinaryIO, primary: int, items: dict[int, Properties]) -> Image.Image:
     own = items[primary]
     check_size(file, *struct.unpack_from(">II", own[b"ispe"], 4))
-    image = Image.fromarray(_decoded(file, primary, "rgb24"))
+    pixels = _decoded(file, primary, "rgb24")
+    image = Image.fromarray(pixels)
     for item, other in items.items():
         if b"alpha" in other.get(b"auxC", b"") and other.get(b"ispe", own[b"ispe"]) == own[b"ispe"]:
-            image.putalpha(Image.fromarray(_decoded(file, item, "gray")))
+            alpha = _decoded(file, item, "gray")
+            straight = unpremultiplied(pixels, alpha) if is_premultiplied(file) else pixels
+            image = Image.fromarray(np.dstack([straight, alpha]))
     if (colours := own.get(b"colr", b"")).startswith((b"prof", b"rICC")):
         image.info["icc_profile"] = colours[4:]
     image.format = "AVIF"
@@ -64,22 +69,17 @@ def _decoded(file: BinaryIO, item: int, mode: str) -> np.ndarray:
         return next(container.decode(streams[0])).to_ndarray(format=mode)
 
 
-def _crop(aperture: bytes, width: int, height: int) -> tuple[int, int, int, int] | None:
-    """A `clap` box has four fractions: the size, and how far the centre is moved."""
-    with suppress(struct.error, ZeroDivisionError):
-        terms = struct.unpack(">IIIIiIiI", aperture)
-        across, down, x, y = (a / b for a, b in zip(terms[::2], terms[1::2], strict=True))
-        left, top = round(x + (width - across) / 2), round(y + (height - down) / 2)
-        right, bottom = left + round(across), top + round(down)
-        if 0 <= left < right <= width and 0 <= top < bottom <= height:
-            return left, top, right, bottom
-    return None
+def is_premultiplied(file: BinaryIO) -> bool:
+    """Whether its colours are stored multiplied by their alpha, which libavif undoes by itself."""
+    references = _tables(file).get(b"iref")
+    return references is not None and b"prem" in _by_name(
+        boxes(file, references.start + 4, references.end)
+    )
 
 
 def item_properties(file: BinaryIO) -> tuple[int, dict[int, Properties]]:
     """The number of the primary item, and the properties of each."""
-    meta = _by_name(boxes(file))[b"meta"]
-    inside = _by_name(boxes(file, meta.start + 4, meta.end))
+    inside = _tables(file)
     primary = int.from_bytes(inside[b"pitm"].read(file)[4:])
     parts = list(boxes(file, inside[b"iprp"].start, inside[b"iprp"].end))
     listed = list(boxes(file, parts[0].start, parts[0].end))
@@ -101,6 +101,11 @@ def _associations(table: bytes) -> Iterator[tuple[int, int]]:
             if index := int.from_bytes(table[at : at + index_bytes]) % 2 ** (8 * index_bytes - 1):
                 yield item, index - 1
             at += index_bytes
+
+
+def _tables(file: BinaryIO) -> dict[bytes, Box]:
+    meta = _by_name(boxes(file))[b"meta"]
+    return _by_name(boxes(file, meta.start + 4, meta.end))
 
 
 def _by_name(parts: Iterator[Box]) -> dict[bytes, Box]:

@@ -8,11 +8,13 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from calib.media.formats.limits import check_size
 from calib.media.formats.tags import with_orientation
-from calib.media.levels import normalised, stretched
+from calib.media.levels import normalised, stretched, unpremultiplied
 from calib.media.profiles import deep_to_srgb
 
 _WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK = 0, 1, 2, 3, 5
 _JPEG = 7
+# The first of a TIFF's extra samples has this type if the colours are multiplied by it.
+PREMULTIPLIED = 1
 _PNG_DEPTH = 24
 
 
@@ -63,6 +65,9 @@ def read_tiff(file: BinaryIO, number: int = 0) -> Image.Image:
         if model == _WHITE_IS_ZERO:
             planes = -planes if planes.dtype.kind == "f" else ~planes
         colours = {_RGB: 3, _CMYK: 4}.get(model, 1)
+        if page.extrasamples[:1] == (PREMULTIPLIED,):
+            alpha = planes[..., colours]
+            planes = np.dstack([unpremultiplied(planes[..., :colours], alpha), alpha])
         image = _shown(planes, colours, page.iccprofile, alpha=any(page.extrasamples[:1]))
         orientation = int(page.tags.valueof(ExifTags.Base.Orientation, 1))
         image.info |= {"subfile": int(page.subfiletype), "bit_depth": page.bitspersample}

@@ -48,8 +48,8 @@ def _preview(file: BinaryIO, raw: Any) -> Image.Image | None:
         image = (
             JpegImageFile(io.BytesIO(data)) if isinstance(data, bytes) else Image.fromarray(data)
         )
-    except (rawpy.LibRawNonFatalError, SyntaxError, TypeError):  # none, or in another format
-        return None
+    except (rawpy.LibRawNonFatalError, NotImplementedError, SyntaxError, TypeError):
+        return None  # it has none, or one in another format, such as a CR3's H.265
     check_size(file, *image.size)
     return image if max(image.size) >= _LEAST_PREVIEW else None
 

@@ -154,7 +154,7 @@ def _is_deep(file: BinaryIO, stored: Image.Image) -> bool:
 def _alpha(stored: Image.Image) -> Image.Image | None:
     if not stored.has_transparency_data:
         return None
-    alpha = stored.convert("RGBA").getchannel("A")
+    alpha = images.as_rgba(stored).getchannel("A")
     return None if alpha.getextrema() == (255, 255) else alpha
 
 
@@ -172,7 +172,7 @@ def _parts(file: BinaryIO, stored: Image.Image, upright: Image.Image) -> Iterato
 
 def _hidden_pixels(stored: Image.Image) -> Iterator[Part]:
     """A cut-out may still hold the whole photo."""
-    pixels = np.asarray(stored.convert("RGBA"))
+    pixels = np.asarray(images.as_rgba(stored))
     hidden = pixels[pixels[..., 3] == 0]
     if np.unique(hidden.view(np.uint32)).size > _MOST_FILL_COLOURS:
         yield Part(Aspect.HIDDEN, "hidden pixels", hashlib.sha256(hidden).digest())
