@@ -6,7 +6,7 @@ DATA holds `photos` and `cifair10`, each with `media/` and `truth.csv`. The hash
 """
 
 import argparse
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,7 +21,8 @@ from calib.collection.snapshot import Snapshot
 from calib.collection.thumbnails import PictureThumbnails
 from calib.labelling.labels import Label, pair_of
 from calib.labelling.session import Session, ask
-from calib.labelling.sheets import Screens
+from calib.labelling.sheets import Cell, Decoy, Screens
+from calib.media.synthetic.movement import Movement
 from calib.recipes.image.recipes import RECIPES
 from calib.search.protocols import Pair
 from calib.stats.estimates import estimate
@@ -29,43 +30,78 @@ from calib.stats.file_precision import FilePrecision
 from calib.stats.targets import Target
 
 PRECISION, BUDGETS = 0.95, (120, 240, 400)
+# False pairs that are further apart are taken to be plainly unrelated.
+_LOOK_ALIKE_BITS = 10
+_DECOYS = 60
 
 
 @dataclass(frozen=True)
 class Labeller:
-    """It `slips` on any answer, and on `sheets` it also `overlooks` pairs that differ."""
+    """It `slips` on any answer. It spots every unrelated pair, but may overlook a look-alike.
+
+    It does so at the rate `overlooks` on `sheets`, where a decoy is one unless it `finds_decoys`,
+    and at the rate `overlooks_singly` elsewhere.
+    """
 
     sheets: bool = False
     slips: float = 0
     overlooks: float = 0
+    overlooks_singly: float = 0
+    finds_decoys: bool = False
 
 
 LABELLERS = {
     "Oracle": Labeller(),
     "Oracle, 5% slips": Labeller(slips=0.05),
-    "Sheets": Labeller(True),
-    "Sheets, overlooks 30%": Labeller(True, 0.02, 0.3),
+    "Sheets": Labeller(sheets=True),
+    "Sheets, overlooks 30%": Labeller(sheets=True, slips=0.02, overlooks=0.3),
 }
 
 
 @dataclass(frozen=True)
 class KnownThumbnails:
-    """Every pair may go on a sheet, unless it is among those to show `singly`."""
+    """Every pair may go on a sheet, unless it is among those to show `singly`.
+
+    Every false pair is a look-alike, unless it is among the `unrelated`.
+    """
 
     known: Known
-    singly: Container[Pair] = ()
+    singly: Set[Pair] = frozenset()
+    unrelated: Set[Pair] = frozenset()
+    decoys: Sequence[Decoy | None] = ()  # without them, stand-ins serve
 
     @classmethod
     def measured(cls, known: Known) -> "KnownThumbnails":
+        """With the verdicts and the decoys of calib's own thumbnails."""
         real = PictureThumbnails(Snapshot(known.catalog).one("image"))
-        pairs = (pair_of(known.contents[i], known.contents[j]) for i, j, _ in known.near.tolist())
-        return cls(known, {pair for pair in pairs if not real.suffice(pair)})
+        distances = {
+            pair_of(known.contents[i], known.contents[j]): distance
+            for i, j, distance in known.near.tolist()
+        }
+        return cls(
+            known,
+            singly={pair for pair in distances if not real.suffice(pair)},
+            unrelated={pair for pair, distance in distances.items() if distance > _LOOK_ALIKE_BITS},
+            decoys=list(map(real.decoy, range(_DECOYS))),
+        )
 
     def suffice(self, pair: Pair) -> bool:
         return pair not in self.singly
 
-    def decoy(self, number: int) -> Pair:
-        return b"decoy", b"%d" % number
+    def decoy(self, number: int) -> Decoy | None:
+        if self.decoys:
+            return self.decoys[number % len(self.decoys)]
+        return Decoy(b"%d" % number, Movement(0, 0, 0, 0), moved_first=False)
+
+    def describe_singles(self) -> str:
+        """How many of the close pairs are kept off sheets."""
+        contents, near = self.known.contents, self.known.near.tolist()
+        close = {pair_of(contents[i], contents[j]) for i, j, _ in near} - self.unrelated
+        copies = set(filter(self.known.same, close))
+        return (
+            f"{len(copies & self.singly)} of {len(copies)} copies come singly, and "
+            f"{len((close - copies) & self.singly)} of {len(close - copies)} look-alikes"
+        )
 
 
 @dataclass
@@ -82,10 +118,12 @@ def sit(thumbnails: KnownThumbnails, who: Labeller, seed: int, budgets: Sequence
     known, store, rng = thumbnails.known, MemoryStore(), np.random.default_rng(seed)
     session, sitting, screens = known.start(PRECISION, seed, store=store), Sitting(), 0
 
-    def says_same(pair: Pair, *, on_sheet: bool = False) -> bool:
-        same = pair[0] != b"decoy" and known.same(pair)
-        if on_sheet and who.overlooks:
-            return same or rng.random() < who.overlooks
+    def says_same(pair: Cell, *, on_sheet: bool = False) -> bool:
+        is_decoy = isinstance(pair, Decoy)
+        same = not is_decoy and known.same(pair)
+        if overlooks := who.overlooks if on_sheet else who.overlooks_singly:
+            obvious = who.finds_decoys if is_decoy else pair in thumbnails.unrelated
+            return same or (not obvious and rng.random() < overlooks)
         return same != (rng.random() < who.slips)
 
     def look() -> None:

@@ -18,7 +18,7 @@ CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.whic
 PATIENCE_MS = 90_000
 
 ON_SHEET = """[...document.querySelectorAll(".calib-cell")].map(
-    (cell) => [...cell.querySelectorAll(".calib-half")].map((half) => half.title))"""
+    (cell) => [...cell.querySelectorAll(".calib-half")].map((half) => half.dataset.name))"""
 
 expect.set_options(timeout=PATIENCE_MS)
 

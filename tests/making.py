@@ -74,8 +74,10 @@ def hash_table(path, rows=None):
 
 
 def with_files(folder, rows):
-    """Puts the same small picture at each row's path."""
-    picture(0).reduce(8).save(first := folder / rows[0][0], "PNG")
+    """Puts the same small picture at each row's path. It is too pale for a decoy, or a sheet."""
+    picture(0).reduce(8).point(lambda level: 112 + level // 8).save(
+        first := folder / rows[0][0], "PNG"
+    )
     for name, _ in rows[1:]:
         (folder / name).write_bytes(first.read_bytes())
     return rows

@@ -7,6 +7,7 @@ import calib
 from benchmarks.ordinary_use import big_group, cleaning_up, near_pairs
 from benchmarks.ordinary_use import same as same_group
 from calib.collection import samples
+from tests.guarantee import holds
 from tests.making import hash_rows, hash_table, picture, press, same, shown, with_files
 
 pytestmark = pytest.mark.slow
@@ -36,12 +37,12 @@ def unseen_pairs(lib):
     return pairs[~pairs.a.isin([*labels.a, *labels.b])]
 
 
-def wrong_after_cleaning_up(seeds):
-    return sum(any(state.wrong for state in cleaning_up(seed)) for seed in range(seeds))
+def wrong_after_cleaning_up(seed):
+    return any(state.wrong for state in cleaning_up(seed))
 
 
 def test_three_clean_ups_give_no_wrong_certificate():
-    assert wrong_after_cleaning_up(3) == 0
+    assert holds(wrong_after_cleaning_up, runs=10)
 
 
 def test_that_simulation_catches_ranks_that_outlive_a_clean_up(monkeypatch):
@@ -50,11 +51,11 @@ def test_that_simulation_catches_ranks_that_outlive_a_clean_up(monkeypatch):
 
     monkeypatch.setattr(samples.Samples, "_record_now", always)
     monkeypatch.setattr(samples.Samples, "_keeps_false_links", lambda own, sample: True)
-    assert wrong_after_cleaning_up(3) >= 2
+    assert sum(map(wrong_after_cleaning_up, range(3))) >= 2
 
 
 def test_a_big_group_does_not_hide_the_bursts_beside_it():
-    for [outcome] in map(big_group, range(6)):
+    for [outcome] in map(big_group, range(10)):
         assert outcome.th is None and outcome.pairs > 0.98 and outcome.files < 0.95
     assert all(state.th is not None and not state.wrong for state in big_group(0, close=0))
 

@@ -13,11 +13,12 @@ from benchmarks.memory_store import MemoryStore
 from benchmarks.simulation import Known, coverage, simulate
 from calib.labelling.labels import Label
 from calib.stats import certify as certify_module
-from calib.stats.certify import ALPHA, _peak_evidence
+from calib.stats.certify import _peak_evidence
 from calib.stats.estimates import estimate, forecast
 from calib.stats.pair_ranks import RANK_STEPS, item_keys, ranks
 from calib.stats.sampling import BottomK, Sample
 from calib.stats.verdict import Verdict
+from tests.guarantee import holds, most_wrong
 
 SLOPE = {
     0: (150, 0),
@@ -108,22 +109,31 @@ def test_evidence_obeys_villes_inequality_over_every_order(false):
     assert all(np.mean(peaks >= level) <= 1 / level + 1e-12 for level in np.unique(peaks))
 
 
-def misses_on_the_knife_edge(seeds):
-    known = Known.built(KNIFE_EDGE)
-    runs = (simulate(known, 0.95, seed, budgets=[250], keep_going=True) for seed in range(seeds))
-    return sum(any(known.misses(th, 0.95) for th in run.looks) for run in runs)
+@pytest.mark.parametrize("runs", [10, 20, 30, 60])
+def test_a_simulation_catches_15_percent_of_wrong_certificates_four_times_in_five(runs):
+    assert binom.sf(most_wrong(runs), runs, 0.15) >= 0.8
+    assert holds(lambda seed: seed < most_wrong(runs), runs=runs)
+    assert not holds(lambda seed: seed <= most_wrong(runs), runs=runs)
+
+
+def holds_when_looking(known, *, budget):
+    def is_wrong(seed):
+        run = simulate(known, 0.95, seed, budgets=[budget], keep_going=True)
+        return any(known.misses(setting, 0.95) for setting in run.looks)
+
+    return holds(is_wrong, runs=60)
 
 
 @pytest.mark.slow
 def test_looking_every_ten_labels_keeps_the_guarantee():
-    assert misses_on_the_knife_edge(50) <= binom.ppf(0.99, 50, ALPHA)
+    assert holds_when_looking(Known.built(KNIFE_EDGE), budget=250)
 
 
 @pytest.mark.slow
 def test_that_simulation_catches_a_lax_test(monkeypatch):
     shares = certify_module._shares
     monkeypatch.setattr(certify_module, "_shares", lambda sample: 18 * shares(sample))
-    assert misses_on_the_knife_edge(25) > binom.ppf(0.99, 25, ALPHA)
+    assert not holds_when_looking(Known.built(KNIFE_EDGE), budget=250)
 
 
 @pytest.mark.slow
@@ -141,21 +151,15 @@ def test_intervals_hold_the_truth_and_certificates_find_most(bands):
         assert np.median(widths, axis=0)[6] <= 0.1
 
 
-def misses_on_the_grid(seeds):
-    known = knife_edge()
-    runs = (simulate(known, 0.95, seed, budgets=[150], keep_going=True) for seed in range(seeds))
-    return sum(any(known.misses(setting, 0.95) for setting in run.looks) for run in runs)
-
-
 @pytest.mark.slow
 def test_the_guarantee_holds_on_a_grid_where_every_setting_just_misses(monkeypatch):
     assert (knife_edge().precision < 0.95).all()
-    assert misses_on_the_grid(12) <= binom.ppf(0.99, 12, ALPHA)
+    assert holds_when_looking(knife_edge(), budget=150)
     # The same simulation catches a test that gives each setting the whole of a lax level.
     monkeypatch.setattr(
         certify_module, "_shares", lambda own: np.full(own.bottom_k.strata.candidates.size, 10.0)
     )
-    assert misses_on_the_grid(6) > binom.ppf(0.99, 6, ALPHA)
+    assert not holds_when_looking(knife_edge(), budget=150)
 
 
 @pytest.mark.slow

@@ -1,25 +1,32 @@
 """Contact sheets: what goes on one, and when its answers count."""
 
 import shutil
+from dataclasses import replace
+from pathlib import Path
 from random import Random
+from urllib.request import urlopen
 
+import numpy as np
 import pytest
+from PIL import Image
 from scipy.stats import binom
 
 import calib
-from benchmarks.effort import LABELLERS, KnownThumbnails, sit
+from benchmarks.effort import LABELLERS, KnownThumbnails, Labeller, sit
+from benchmarks.overlooking import edited_copies, library_of
 from benchmarks.simulation import Known
 from calib.app.demo.look_alikes import burst, receipt
 from calib.stats import decoys
 from calib.stats.decoys import Attention, Check
-from tests.making import press, same, shown
+from tests.guarantee import holds
+from tests.making import photo, press, same, scene, shown, snapshot
 
 
 def on_sheet(widget):
-    return [tuple(map(widget.gallery.path, pair)) for pair in widget.state()["sheet"] or ()]
+    return [tuple(map(widget.gallery.name, pair)) for pair in widget.state()["sheet"] or ()]
 
 
-def confirm(widget, *, overlook=0):
+def confirm(widget, *, overlook=0, same=same):
     differing = [str(n) for n, pair in enumerate(on_sheet(widget)) if not same(*pair)]
     marks = dict.fromkeys(differing[overlook:], "different")
     return widget.act(widget.state()["turn"], "confirm", marks)
@@ -119,7 +126,7 @@ def test_pages_bursts_and_their_copies_come_singly(album):
 
     assert len(together) > 60 and both("burst", singly) and both("page", singly)
     assert not both("page", together)
-    assert all(a[-7] != b[-7] for a, b in both("burst", together))  # decoys, of two bursts
+    assert all(a[-7] != b[-7] for a, b in both("burst", together))  # of two bursts
 
 
 def test_videos_and_short_jobs_come_singly(media, clips):
@@ -142,11 +149,98 @@ def test_someone_who_overlooks_30_percent_seldom_passes():
 def test_overlooking_on_sheets_keeps_the_guarantee_only_because_of_the_decoys(monkeypatch):
     library = KnownThumbnails(Known.built({0: (75, 5)}))
 
-    def wrong(seeds):
-        who = LABELLERS["Sheets, overlooks 30%"]
-        return sum(sit(library, who, seed, [200]).wrong for seed in range(seeds))
+    def is_wrong(seed):
+        return sit(library, LABELLERS["Sheets, overlooks 30%"], seed, [200]).wrong
 
-    assert wrong(20) <= binom.ppf(0.99, 20, 0.05)
+    assert holds(is_wrong, runs=60)
     monkeypatch.setattr(Check, "__new__", lambda cls, count, _: tuple.__new__(cls, (count, 0)))
     monkeypatch.setattr(decoys, "_PASS", 0)
-    assert wrong(10) > binom.ppf(0.99, 10, 0.05)
+    assert not holds(is_wrong, runs=60)
+
+
+@pytest.fixture(scope="module")
+def look_alikes(tmp_path_factory):
+    """186 copies, and 14 second shots that only their pixels give away: a precision of 0.93."""
+    rng = Random(0)
+    copies = edited_copies([photo(n) for n in range(186)], rng)
+    shots = [[shot for shot, _ in burst(rng, n)][:2] for n in range(14)]
+    return KnownThumbnails.measured(library_of(copies, shots, tmp_path_factory.mktemp("shots")))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("share", [0.3, 0.5])
+def test_overlooking_only_look_alikes_on_the_real_sheets_keeps_the_guarantee(look_alikes, share):
+    assert look_alikes.known.precision[0] == 0.93
+    who = Labeller(sheets=True, overlooks=share)
+    wrong = [sit(look_alikes, who, seed, [300]).wrong for seed in range(60)]
+    assert np.mean(wrong) <= 0.05
+
+
+@pytest.mark.slow
+def test_that_simulation_catches_sheets_with_easy_decoys_and_every_pair(look_alikes):
+    easy = replace(look_alikes, singly=frozenset())
+    who = Labeller(sheets=True, overlooks=0.5, finds_decoys=True)
+    assert not holds(lambda seed: sit(easy, who, seed, [300]).wrong, runs=60)
+
+
+def test_a_decoy_is_one_picture_with_a_part_moved_and_no_file_changes(album):
+    before = snapshot(album)
+    widget = calib.scan(album).label()
+    pairs = zip(widget.state()["sheet"], on_sheet(widget), strict=True)
+    decoy_files = [files for files, names in pairs if not same(*names)]
+    assert len(decoy_files) == 4
+    for files in decoy_files:
+        for shown_as in (map(widget.gallery.on_sheet, files), widget.gallery.pair(*files)["sides"]):
+            first, second = (as_small_grey(side["src"]) for side in shown_as)
+            assert 0.03 < np.mean(abs(first - second) > 35) < 0.25
+    assert snapshot(album) == before
+
+
+def as_small_grey(address):
+    with urlopen(address) as jpeg:
+        return np.asarray(Image.open(jpeg).convert("L").resize((24, 24)), float)
+
+
+def test_two_shots_that_only_their_pixels_give_away_come_singly(album):
+    for n in range(8):
+        shot = Image.open(album / f"{n}.jpg")
+        shot.paste(shot.crop((70, 55, 230, 175)), (80, 60))  # the middle has moved a little
+        shot.resize((288, 216)).save(album / f"again{n}.jpg", quality=60)
+    together, singly = finish(calib.scan(album).label(hash_only=True, keep_going=True, budget=150))
+
+    def second_shots(pairs):
+        stems = ({Path(name).stem for name in pair} for pair in pairs)
+        return [pair for pair in stems if any(pair == {f"{n}", f"again{n}"} for n in range(8))]
+
+    assert len(second_shots(singly)) > len(second_shots(together))
+    assert sum(same(*pair) for pair in together) > 100 > 20 * sum(same(*pair) for pair in singly)
+
+
+@pytest.mark.slow
+def test_photos_take_at_most_25_screens(shared):
+    lib = calib.scan(shared / "photos/media")
+    oracle, widget, screens = lib.truth(shared / "photos/truth.csv"), lib.label(), 0
+
+    def are_same(*names):
+        return all(name.endswith(".jpg") for name in names) and oracle(*names)
+
+    while on_sheet(widget) or shown(widget):
+        screens += 1
+        if on_sheet(widget):
+            confirm(widget, same=are_same)
+        else:
+            press(widget, "same" if oracle(*shown(widget)) else "different")
+    assert screens <= 25 and lib.tune().certified
+
+
+def test_undo_stops_at_a_sheet_on_which_a_decoy_was_missed(album):
+    lib = calib.scan(album)
+    widget = lib.label()
+    for _ in range(3):
+        confirm(widget)
+    assert confirm(widget, overlook=2)["warning"] and len(lib.labels()) == 24
+    assert press(widget, "undo")["last"] == "Nothing to undo." and len(lib.labels()) == 24
+    press(widget, "same")
+    widget = calib.open().label()
+    assert "Withdrew" in press(widget, "undo")["last"]
+    assert not press(widget, "undo")["undo"] and len(lib.labels()) == 24

@@ -5,25 +5,28 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from scipy.stats import binom
 
 import calib
 from benchmarks.effort import LABELLERS, KnownThumbnails, Labeller, sit
 from benchmarks.simulation import Known
 from calib.labelling.slips import SECOND_LOOK
 from calib.stats.sampling import Sample
+from tests.guarantee import holds
 from tests.making import hash_rows, hash_table, press, same, shown, with_files
 
 VALLEY = {0: (140, 0), 2: (60, 0), 4: (50, 0), 6: (60, 0), 8: (30, 1), 14: (5, 60), 16: (5, 200)}
 
 
-def test_an_oracle_is_asked_again_and_a_tie_goes_to_its_third_answer(lib):
-    calls = Counter()
-
-    def slipping(a, b):
+def slipping_three_times(calls):
+    def oracle(a, b):
         calls[a, b] += 1
         return same(a, b) and not (len(calls) in (5, 15, 25) and calls[a, b] == 1)
 
+    return oracle
+
+
+def test_an_oracle_is_asked_again_and_a_tie_goes_to_its_third_answer(lib):
+    slipping = slipping_three_times(calls := Counter())
     progress = lib.label(oracle=slipping, budget=1000)
     labels = lib.labels()
     assert progress.asked == calls.total() and list(calls.values()).count(3) == 3
@@ -81,7 +84,7 @@ def test_an_import_lists_its_disagreements_until_they_are_rechecked(media, work,
     press(recheck, "same")
     assert not len(lib.disagreements())
     lib.export_labels("mine.csv")
-    assert Path("mine.csv").read_text().splitlines()[0] == "a,b,label,by"
+    assert Path("mine.csv").read_text().splitlines()[0] == "a,b,label,by,second_look"
 
 
 @pytest.mark.parametrize(("seed", "budget"), [(0, 110), (7, 1000)])
@@ -140,10 +143,45 @@ def test_slips_keep_the_guarantee_only_with_room_left_for_them(monkeypatch):
         known, set(zip(known.contents[::2], known.contents[1::2], strict=True))
     )
 
-    def wrong(seeds):
-        who = Labeller(sheets=True, slips=0.05)
-        return sum(sit(library, who, seed, [300]).wrong for seed in range(seeds))
+    def is_wrong(seed):
+        return sit(library, Labeller(sheets=True, slips=0.05), seed, [300]).wrong
 
-    assert wrong(30) <= binom.ppf(0.99, 30, 0.05)
+    assert holds(is_wrong, runs=60)
     monkeypatch.setattr(Sample, "slip_rate", 0)
-    assert wrong(30) > binom.ppf(0.99, 30, 0.05)
+    assert not holds(is_wrong, runs=60)
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_exported_labels_keep_their_second_looks(lib, work, as_frame):
+    lib.label(oracle=slipping_three_times(Counter()), budget=1000)
+    lib.export_labels("labels.csv")
+    other = calib.from_hashes(work / "hashes.csv", store=work / "other.sqlite")
+    other.import_labels(lib.labels() if as_frame else "labels.csv")
+    assert "changed 3 answers" in other.tune().summary and other.tune().th == lib.tune().th
+    assert other.labels().second_look.tolist() == lib.labels().second_look.tolist()
+    assert set(other.labels().second_look) == {"", "yes", "overturned"}
+    assert other.label(oracle=same).asked == 0 and not len(other.disagreements())
+
+
+@pytest.mark.filterwarnings("ignore:.*changed 1 of the labels")
+def test_an_imported_second_look_is_taken_in_and_may_still_disagree(media, work):
+    lib = calib.scan(media)
+    for rows in ("same,\n2.png,3.png,same,", "different,yes\n2.png,3.png,same,Overturned"):
+        (work / "labels.csv").write_text(f"a,b,label,Second look\n0.png,1.png,{rows}\n")
+        lib.import_labels("labels.csv")
+    assert lib.labels().second_look.tolist() == ["yes", "overturned"]
+    assert len(lib.disagreements()) == len(lib.slips()) == 1
+    (work / "labels.csv").write_text("a,b,label,second_look\n0.png,1.png,same,twice\n")
+    with pytest.raises(calib.BadInput, match="row 2: the second look 'twice'"):
+        lib.import_labels("labels.csv")
+
+
+def test_a_name_in_another_encoding_is_refused_and_not_garbled(media, work):
+    lib, table = calib.scan(media), "a,b,label,by\n0.png,1.png,same,José\n"
+    (work / "labels.csv").write_text(table, encoding="cp1252")
+    with pytest.raises(calib.BadInput, match=r"row 2: the name .* UTF-8"):
+        lib.import_labels("labels.csv")
+    assert not len(lib.labels())
+    (work / "labels.csv").write_text(table, encoding="utf-8")
+    lib.import_labels("labels.csv")
+    assert lib.labels().by.tolist() == ["José"]

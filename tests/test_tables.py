@@ -137,8 +137,8 @@ def test_odd_names_survive_export_and_never_run_as_formulas(media, work):
     assert lib.export_labels("labels.csv") == len(lib.labels()) > 50
     with (work / "labels.csv").open(errors="surrogateescape", newline="") as file:
         rows = list(csv.reader(file))
-    assert rows[0] == ["a", "b", "label"]
-    assert not any(cell[0] in "=+-@ " for row in rows for cell in row)
+    assert rows[0] == ["a", "b", "label", "second_look"]
+    assert not any(cell.startswith(tuple("=+-@ ")) for row in rows for cell in row)
     fresh = calib.scan(media, store=work / "fresh.sqlite")
     fresh.import_labels("labels.csv")
     assert fresh.labels().drop(columns="source").equals(lib.labels().drop(columns="source"))

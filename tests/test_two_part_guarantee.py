@@ -15,6 +15,7 @@ from calib.search.strata import Strata
 from calib.search.two_part.similarity import STARTING_WEIGHTS
 from calib.stats.certify import ALPHA, certify
 from calib.stats.targets import Target
+from tests.guarantee import holds
 from tests.making import BANDS
 
 GRID = Grid.of_two_parts(16, Scale(63))
@@ -52,8 +53,12 @@ def test_the_two_samples_share_one_alpha_and_no_ranks(media):
 def test_cutoffs_that_just_miss_are_seldom_certified():
     # 16 in 300 are false in each of three bands, whatever their similarity says.
     known = built(np.repeat([0.995, 0.85, 0.65], 300), np.arange(900) % 300 >= 16)
-    runs = [simulate(known, 0.95, seed, budgets=[300]) for seed in range(20)]
-    assert np.mean([any(known.misses(look, 0.95) for look in run.looks) for run in runs]) <= 0.05
+
+    def is_wrong(seed):
+        looks = simulate(known, 0.95, seed, budgets=[300]).looks
+        return any(known.misses(look, 0.95) for look in looks)
+
+    assert holds(is_wrong, runs=20)
     good = built(np.repeat([0.995, 0.85, 0.65], 300), np.arange(900) % 300 >= 2)
     assert all(simulate(good, 0.95, seed, budgets=[300]).looks for seed in range(2))
 

@@ -35,10 +35,11 @@ def files(catalog: Catalog) -> pd.DataFrame:
 def labels(collection: Collection) -> pd.DataFrame:
     waiting = collection.catalog.among(StoredLabels(collection.catalog.database).waiting())
     notes: dict[Pair, Sequence[str]] = {
-        pair: (own.label, own.source, own.by) for pair, own in collection.answers().items()
+        pair: (answer.label, answer.source, answer.by, answer.second_look)
+        for pair, answer in collection.answers().items()
     }
-    notes |= {pair: (own.label, _WAITING, own.by) for pair, own in waiting.items()}
-    return _about_pairs(collection, notes, "source", "by")
+    notes |= {pair: (own.label, _WAITING, own.by, "") for pair, own in waiting.items()}
+    return _about_pairs(collection, notes, "source", "by", "second_look")
 
 
 def disagreements(collection: Collection) -> pd.DataFrame:

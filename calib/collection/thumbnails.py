@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import combinations, islice
+from itertools import combinations
 from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from calib.collection.collection import Collection
-from calib.labelling.labels import pair_of
+from calib.labelling.sheets import Decoy
+from calib.media.synthetic.movement import visible_movement
 from calib.search.grid import Floats, Numbers, Setting
 from calib.search.protocols import Pair
-from calib.search.two_part.comparison import compare_facts, repeated_shots
+from calib.search.two_part.comparison import compare, compare_facts, repeated_shots
 from calib.search.two_part.descriptors import Heads, heads_of
 from calib.search.two_part.similarity import page_likeness
 
@@ -23,8 +25,11 @@ _SMALL = 160
 _PAGE_LIKE = 0.25
 # A burst is looked for among so many of a picture's nearest neighbours.
 _NEIGHBOURS = 4
-# A decoy is the most alike pair of so many random photographs, which so many draws must give.
-_CANDIDATES, _DRAWS = 4, 40
+# A decoy is made of the first photograph, among so many random pictures, that is not too plain.
+_DRAWS = 40
+# Laid over each other, two pictures of one scene have a mismatch of grey levels below the first.
+# Copies seldom exceed both of the others: the mismatch of fine detail, and that of the worst part.
+_ONE_SCENE, _OTHER_DETAIL, _OTHER_PART = 0.15, 0.15, 0.8
 # Pictures that differ by this many grey levels on average are told apart at any size.
 _PLAINLY_DIFFERENT = 20
 
@@ -36,11 +41,16 @@ class PictureThumbnails:
         self._own = own.plain
         self._descriptor = lru_cache(maxsize=512)(self._own.descriptors.of)
         self._is_distinct = lru_cache(maxsize=4096)(self._find_distinct)
+        self._looks_like_two_shots = lru_cache(maxsize=4096)(self._find_two_shots)
         self.decoy = lru_cache(maxsize=64)(self._find_decoy)
 
     def suffice(self, pair: Pair) -> bool:
-        """Not for pages, nor for shots of a burst or their copies, unless they are tiny."""
-        if (heads := self._heads(pair)) is None:
+        """Whether a pair may go on a sheet.
+
+        One whose pixels suggest two shots of one scene may not. Nor may pages, or shots of a burst
+        and their copies, unless they are tiny.
+        """
+        if (heads := self._heads(pair)) is None or self._looks_like_two_shots(pair):
             return False
         if heads["size"].max() <= _SMALL:
             return True
@@ -48,6 +58,16 @@ class PictureThumbnails:
             _are_photographs(heads)
             and not _holds_a_burst(heads)
             and all(map(self._is_distinct, pair))
+        )
+
+    def _find_two_shots(self, pair: Pair) -> bool:
+        """Whether the two show one scene, but differ in some part of it."""
+        descriptors = list(filter(None, map(self._descriptor, pair)))
+        [mismatch] = compare(descriptors, _ends(2), self._own.metric.options)
+        return bool(
+            mismatch["pixels"] < _ONE_SCENE
+            and mismatch["detail"] > _OTHER_DETAIL
+            and mismatch["worst_part"] > _OTHER_PART
         )
 
     def _find_distinct(self, content: bytes) -> bool:
@@ -60,25 +80,16 @@ class PictureThumbnails:
         heads = self._heads([catalog.contents[item] for item in nearest.tolist()])
         return heads is None or len(heads) < 3 or not _holds_a_burst(heads)
 
-    def _find_decoy(self, number: int) -> Pair | None:
-        """Two pictures that lie beyond the radius, and resemble each other a little."""
-        contents, index = self._own.catalog.contents, self._own.index
-        drawn = Random(number).sample(contents, min(_DRAWS, len(contents)))
-        chosen = list(islice(filter(self._is_photograph, drawn), _CANDIDATES))
-        if len(chosen) < 2 or (heads := self._heads(chosen)) is None:
-            return None
-        ends = _ends(len(chosen))
-        pairs = [pair_of(chosen[i], chosen[j]) for i, j in ends.tolist()]
-        grey, chroma = _gaps(heads["grey"], ends), _gaps(heads["chroma"], ends)
-        near = self._own.frame.strata.grid.matches(index.entries(pairs)).any(axis=0)
-        shapes = abs(np.diff(np.log(np.divide(*heads["size"].T))[ends])[:, 0])
-        unlike = grey + 2 * chroma + 100 * shapes
-        gaps = np.where(near | (grey < _PLAINLY_DIFFERENT), np.inf, unlike)
-        return pairs[gaps.argmin()] if np.isfinite(gaps).any() else None
-
-    def _is_photograph(self, content: bytes) -> bool:
-        heads = self._heads([content, content])
-        return heads is not None and bool(heads["size"].max() <= _SMALL or _are_photographs(heads))
+    def _find_decoy(self, number: int) -> Decoy | None:
+        contents, rng = self._own.catalog.contents, Random(number)
+        for content in rng.sample(contents, min(_DRAWS, len(contents))):
+            if (heads := self._heads([content, content])) is None:
+                continue
+            if heads["size"].max() > _SMALL and not _are_photographs(heads):
+                continue
+            if movement := visible_movement(Image.fromarray(heads["grey"][0]), rng):
+                return Decoy(content, movement, moved_first=rng.random() < 0.5)
+        return None
 
     def _heads(self, contents: Sequence[bytes]) -> Heads | None:
         """None if one of them cannot be read."""

@@ -15,7 +15,7 @@ from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, refuse, summarise, to_csv
 from calib.io.hash_encodings import SCIENTIFIC, UNCHANGED
 from calib.io.paths import has_stray_bytes, resolve
 from calib.io.user_tables import UserTable
-from calib.labelling.labels import Answer, Answers, Label, Source, pair_of, plain_name
+from calib.labelling.labels import OVERTURNED, Answer, Answers, Label, Source, pair_of, plain_name
 from calib.media.kinds import KINDS, Kind
 from calib.search.grid import Numbers
 from calib.search.protocols import Pair
@@ -38,6 +38,9 @@ _LABELS = (
     | dict.fromkeys(("no", "n", "f", "0", "not duplicate", *_FALSE), Label.DIFFERENT)
     | {"similar shot": Label.SIMILAR, "not sure": Label.UNSURE}
 )
+_LABEL_EXTRAS = ("source", "by", "seed", "secondlook")
+_LOOKED_TWICE = {"yes", "y", "1", OVERTURNED, *_TRUE}
+_LOOKED_ONCE = {"", "no", "n", "0", *_FALSE}
 # Taken as names, these would make one group of all the files that have none.
 _NO_GROUP = {"", "-", "–", "—", "?", "-1", "na", "n/a", "#n/a", "nan", "none", "null"}
 _SPOILED = re.compile(rf"{SCIENTIFIC.pattern}|#(ref!|value!|name\?|num!|div/0!)")
@@ -53,17 +56,17 @@ class LabelTable(NamedTuple):
 def import_labels(given: UserTable, catalog: Catalog, by: str | None = None) -> LabelTable:
     """`by` is for the rows that name nobody."""
     table, read, stored = given.file, read_labels(given, catalog), StoredLabels(catalog.database)
-    held = {pair: answer.label for pair, answer in stored.answers().items()}
+    held = stored.answers()
     new = {
         pair: own._replace(by=own.by or plain_name(by or ""))
         for pair, own in read.answers.items()
-        if held.get(pair) is not own.label
+        if _adds_to(held.get(pair), own)
     }
     stored.add(new)
     changes = [
-        f"{' and '.join(catalog.names(pair))} from {held[pair]} to {own.label}"
+        f"{' and '.join(catalog.names(pair))} from {held[pair].label} to {own.label}"
         for pair, own in new.items()
-        if pair in held
+        if pair in held and held[pair].label is not own.label
     ]
     if changes:
         warn(
@@ -72,6 +75,13 @@ def import_labels(given: UserTable, catalog: Catalog, by: str | None = None) -> 
             "`calib label --recheck` asks about them again."
         )
     return read
+
+
+def _adds_to(held: Answer | None, imported: Answer) -> bool:
+    """Whether it has another label, or tells of a second look that the store does not know."""
+    if held is None or held.label is not imported.label:
+        return True
+    return imported.confirmed > held.confirmed or imported.overturns > held.overturns
 
 
 def export_labels(table: PathLike, catalog: Catalog) -> int:
@@ -87,7 +97,7 @@ def export_labels(table: PathLike, catalog: Catalog) -> int:
 
 def read_labels(given: UserTable, catalog: Catalog) -> LabelTable:
     """An `a,b,label` table. Rows with no label yet are passed over."""
-    table, rows = given.file, list(given.rows(_LABEL_COLUMNS, optional=["source", "by", "seed"]))
+    table, rows = given.file, list(given.rows(_LABEL_COLUMNS, optional=_LABEL_EXTRAS))
     blank = [f"row {row}" for row, cells in rows if not cells[2]]
     rows = [(row, cells) for row, cells in rows if cells[2]]
     files = {file.path: file for file in catalog.files}
@@ -97,7 +107,7 @@ def read_labels(given: UserTable, catalog: Catalog) -> LabelTable:
     answers: dict[Pair, Answer] = {}
     first_rows: dict[Pair, int] = {}
     problems = []
-    for row, (a, b, text, source, by, _) in rows:
+    for row, (a, b, text, source, by, _, second_look) in rows:
         contents = []
         for cell in (a, b):
             if cell not in paths:
@@ -106,6 +116,12 @@ def read_labels(given: UserTable, catalog: Catalog) -> LabelTable:
                 problems.append(f"row {row}: {cell!r} was not read ({file.reason})")
             else:
                 contents.append(file.content)
+        if has_stray_bytes(by):
+            problems.append(f"row {row}: the name {by!r} {NOT_UTF8}")
+        if (look := _plain(second_look)) not in _LOOKED_TWICE | _LOOKED_ONCE:
+            problems.append(
+                f"row {row}: the second look {second_look!r} is not yes or {OVERTURNED}"
+            )
         if (label := _LABELS.get(_plain(text).removesuffix("."))) is None:
             problems.append(f"row {row}: {text!r} is not one of {', '.join(Label)}")
         elif len(contents) == 2 and files[paths[a]].kind != files[paths[b]].kind:
@@ -114,7 +130,11 @@ def read_labels(given: UserTable, catalog: Catalog) -> LabelTable:
             pair = pair_of(*contents)
             constructed = source.lower() == Source.CONSTRUCTION
             answer = Answer(
-                label, Source.CONSTRUCTION if constructed else Source.IMPORT, plain_name(by)
+                label,
+                Source.CONSTRUCTION if constructed else Source.IMPORT,
+                plain_name(by),
+                confirmed=look in _LOOKED_TWICE,
+                overturns=look == OVERTURNED and label is Label.SAME,
             )
             first_rows.setdefault(pair, row)
             if answers.setdefault(pair, answer).label is not label:
@@ -134,11 +154,12 @@ def labels_csv(answers: Answers, catalog: Catalog, seed: int | None = None) -> s
         "source": any(answer.source is Source.CONSTRUCTION for answer in answers.values()),
         "by": any(answer.by for answer in answers.values()),
         "seed": bool(seed),
+        "second_look": any(answer.confirmed for answer in answers.values()),
     }
-    rows = (
-        (*catalog.names(pair), own.label, *compress((own.source, own.by, seed), told.values()))
-        for pair, own in answers.items()
-    )
+    rows = []
+    for pair, answer in answers.items():
+        extras = answer.source, answer.by, seed, answer.second_look
+        rows.append((*catalog.names(pair), answer.label, *compress(extras, told.values())))
     return to_csv(["a", "b", "label", *compress(told, told.values())], rows)
 
 

@@ -13,6 +13,7 @@ from calib.text.wording import printable
 
 # Raise it when the same labels may give another verdict, so that exported rules are judged again.
 _WEIGHING = b"weighing 2"
+OVERTURNED = "overturned"
 
 
 class Label(StrEnum):
@@ -47,6 +48,13 @@ class Answer(NamedTuple):
         """As it stands, given the answer that it replaces."""
         turned = earlier and (earlier.label, self.label) == (Label.DIFFERENT, Label.SAME)
         return self._replace(overturns=True) if turned and self.confirmed else self
+
+    @property
+    def second_look(self) -> str:
+        """As tables give it: "overturned", "yes", or empty if there was none."""
+        if self.overturns:
+            return OVERTURNED
+        return "yes" if self.confirmed else ""
 
     @property
     def may_be_doubted(self) -> bool:

@@ -94,7 +94,7 @@ class Version(NamedTuple):
 class Entry(NamedTuple):
     """An answer that a person gave, and that still holds. It `corrects` an earlier one.
 
-    Those of one `sheet` are withdrawn together.
+    Those of one `sheet` are withdrawn together. If a decoy on it was missed, they are `void`.
     """
 
     id: int
@@ -102,6 +102,7 @@ class Entry(NamedTuple):
     label: Label
     corrects: bool = False
     sheet: int | None = None
+    void: bool = False
 
 
 class Saved(NamedTuple):
@@ -200,13 +201,13 @@ class Session(Generic[AnyTask]):
 
     @property
     def undoable(self) -> Entry | None:
-        """The answer that `undo` would withdraw."""
-        return self._history[-1] if self._history else None
+        """The answer that `undo` would withdraw. It does not reach past a void sheet."""
+        return self._history[-1] if self._history and not self._history[-1].void else None
 
     @property
     def given(self) -> set[Pair]:
         """The pairs that its person has answered, in the sample or ahead of it."""
-        return {entry.pair for entry in self._history}
+        return {entry.pair for entry in self._history if not entry.void}
 
     def gave(self, entry: Entry) -> bool:
         return entry.id in self._own
@@ -253,8 +254,9 @@ class Session(Generic[AnyTask]):
         """As `answer`, for all of a sheet or none. The store decides when its answers count."""
         answers = {pair: Answer(label, self._source, self.by) for pair, label in labels.items()}
         self._in_step = False
-        if (saved := self._save(answers, Draws(seen=set(labels)), check)) and not check.missed:
-            self._own |= {saved.version.last_label - n: 1 for n in range(len(answers))}
+        if saved := self._save(answers, Draws(seen=set(labels)), check):
+            questions = 0 if check.missed else 1
+            self._own |= {saved.version.last_label - n: questions for n in range(len(answers))}
         self._open()
         return saved is not None
 

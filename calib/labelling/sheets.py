@@ -1,7 +1,7 @@
 """Lays a session's questions out as screens: a contact sheet where it can, and else one pair.
 
-An unmarked pair counts as same, so a sheet also holds decoys, which are known to differ. Its
-answers wait until their author has been seen to find those.
+An unmarked pair counts as same, so a sheet also holds decoys, which differ as little as two shots
+of one scene do. Its answers wait until their author has been seen to find those.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from calib.labelling.labels import Label
 from calib.labelling.session import Session, Task
+from calib.media.synthetic.movement import Movement
 from calib.search.protocols import Pair
 from calib.stats.decoys import Attention, Check
 
@@ -21,6 +22,18 @@ _DECOYS_AT_FIRST, _DECOYS = 4, (0, 1, 1, 2)
 _FEWEST_PAIRS, _SHORTEST_JOB = 3, 30
 # A sheet is filled from this many of the coming questions, and so many more are prepared.
 _REACH, _PREPARED = 2 * SIZE, SIZE
+
+
+class Decoy(NamedTuple):
+    """One of the library's pictures, beside a copy of it in which one part has moved."""
+
+    content: bytes
+    movement: Movement
+    moved_first: bool
+
+
+# What one place on a sheet shows.
+Cell = Pair | Decoy
 
 
 class SheetRecord(NamedTuple):
@@ -38,8 +51,8 @@ class Thumbnails(Protocol):
     def suffice(self, pair: Pair) -> bool:
         """Whether they would show any difference between the two."""
 
-    def decoy(self, number: int) -> Pair | None:
-        """The same pair for the same number, or None if there is none."""
+    def decoy(self, number: int) -> Decoy | None:
+        """The same one for the same number, or None if there is none."""
 
 
 @runtime_checkable
@@ -51,16 +64,19 @@ class Foreseeing(Protocol):
 
 
 class Screen(NamedTuple):
-    """One pair, or none. On a `sheet` there are several, and some of them are `decoys`."""
+    """One pair, or none. On a `sheet` there are several, and some of them are decoys."""
 
-    pairs: Sequence[Pair] = ()
+    pairs: Sequence[Cell] = ()
     sheet: bool = False
-    decoys: Set[Pair] = frozenset()
     following: Sequence[Pair] = ()  # likely to come next
 
     @property
     def questions(self) -> list[Pair]:
-        return [pair for pair in self.pairs if pair not in self.decoys]
+        return [pair for pair in self.pairs if not isinstance(pair, Decoy)]
+
+    @property
+    def decoys(self) -> list[Decoy]:
+        return [pair for pair in self.pairs if isinstance(pair, Decoy)]
 
 
 class Screens:
@@ -96,18 +112,19 @@ class Screens:
     def switch(self) -> None:
         self.wanted = self.offered and not self.wanted
 
-    def prepare(self, screen: Screen) -> list[Pair]:
+    def prepare(self, screen: Screen) -> list[Cell]:
         """Reads what the next sheet would need, and gives its likely pairs. Safe in any thread."""
         if not (self.wanted and self._thumbnails):
             return []
         thumbnails = self._thumbnails()
-        pairs = list(islice(filter(thumbnails.suffice, screen.following), _PREPARED))
-        return pairs + self._decoys(thumbnails, 2 * _DECOYS_AT_FIRST) if screen.sheet else pairs
+        pairs = islice(filter(thumbnails.suffice, screen.following), _PREPARED)
+        decoys = self._decoys(thumbnails, 2 * _DECOYS_AT_FIRST) if screen.sheet else []
+        return [*pairs, *decoys]
 
-    def confirm(self, screen: Screen, marks: Mapping[Pair, Label]) -> Check | None:
+    def confirm(self, screen: Screen, marks: Mapping[Cell, Label]) -> Check | None:
         """Answers a sheet. None if someone else has answered one of its pairs first."""
-        labels = {pair: marks.get(pair, Label.SAME) for pair in screen.pairs}
-        missed = sum(labels.pop(decoy) is Label.SAME for decoy in screen.decoys)
+        labels = {pair: marks.get(pair, Label.SAME) for pair in screen.questions}
+        missed = sum(marks.get(decoy, Label.SAME) is Label.SAME for decoy in screen.decoys)
         if not self.session.answer_sheet(labels, check := Check(len(screen.decoys), missed)):
             return None
         if missed and Attention.of([*self.record.checks, check]).failed:
@@ -138,13 +155,14 @@ class Screens:
         if len(pairs) < _FEWEST_PAIRS or len(decoys := self._decoys(thumbnails, count)) < count:
             return None
         following = [pair for pair in coming if pair not in pairs]
-        shuffled = rng.sample([*pairs, *decoys], len(pairs) + count)
-        return Screen(shuffled, True, set(decoys), following)
+        cells: list[Cell] = [*pairs, *decoys]
+        rng.shuffle(cells)
+        return Screen(cells, sheet=True, following=following)
 
     def _fits(self, thumbnails: Thumbnails, pair: Pair) -> bool:
         return pair not in self.record.missed and thumbnails.suffice(pair)
 
-    def _decoys(self, thumbnails: Thumbnails, count: int) -> list[Pair]:
+    def _decoys(self, thumbnails: Thumbnails, count: int) -> list[Decoy]:
         """The next ones that this person has not been given."""
         used = sum(check.decoys for check in self.record.checks)
         return list(dict.fromkeys(filter(None, map(thumbnails.decoy, range(used, used + count)))))

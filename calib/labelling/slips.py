@@ -12,7 +12,7 @@ from calib.search.protocols import Pair
 from calib.stats.draws import Draws
 
 # It must not hint at an answer, or at what hangs on one: a led "same" would void a certificate.
-SECOND_LOOK = "Some pairs are asked twice, since anyone can slip. Judge this one afresh."
+SECOND_LOOK = "Some pairs are asked twice. That does not mean that the answer was wrong."
 
 # An answer contradicts its distance when the fitted curve gives it less than this chance.
 _SURPRISING = 0.1
@@ -31,7 +31,7 @@ def find_slips(
     answers: Answers, replaced: Answers, measured: Iterable[float], apart: str
 ) -> list[Slip]:
     """Imported answers that `replaced` another come first. Then come those that contradict each
-    other, and those that contradict their distance. None that was confirmed is doubted again.
+    other, and those that contradict their distance. Of those two sorts, none is doubted twice.
 
     `measured` has each pair's distance or NaN, and `apart` is the format that words one.
     """
@@ -47,9 +47,8 @@ def find_slips(
             usual = "different" if labels[pair] is Label.SAME else "the same"
             reasons[pair] = f"pairs {apart.format(distances[pair])} are nearly always {usual}"
             order.append(pair)
-    return [
-        Slip(pair, labels[pair], reasons[pair]) for pair in order if not answers[pair].confirmed
-    ]
+    doubted = (pair for pair in order if pair in replaced or not answers[pair].confirmed)
+    return [Slip(pair, labels[pair], reasons[pair]) for pair in doubted]
 
 
 def _chances(labels: Mapping[Pair, Label], distances: Mapping[Pair, float]) -> dict[Pair, float]:

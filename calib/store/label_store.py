@@ -15,6 +15,8 @@ from calib.store.database import Database
 _LATER_ANSWER = "SELECT 1 FROM labels WHERE id > ? AND a = ? AND b = ? AND NOT retracted"
 _COUNTED = "(sheet IS NULL OR counted)"
 _WAITING = "NOT counted AND NOT missed"
+# The values of the column `confirmed`. An imported answer has no earlier row to show the last.
+_FIRST_LOOK, _SECOND_LOOK, _OVERTURNING_LOOK = range(3)
 
 
 class _Row(NamedTuple):
@@ -22,6 +24,7 @@ class _Row(NamedTuple):
     pair: Pair
     answer: Answer
     sheet: int | None
+    void: bool  # a decoy on its sheet was missed
 
 
 class StoredLabels:
@@ -37,8 +40,8 @@ class StoredLabels:
 
     def answers(self) -> dict[Pair, Answer]:
         held: dict[Pair, Answer] = {}
-        for _, pair, answer, _ in self._rows(_COUNTED):
-            held[pair] = answer.after(held.get(pair))
+        for row in self._rows(_COUNTED):
+            held[row.pair] = row.answer.after(held.get(row.pair))
         return held
 
     def waiting(self) -> dict[Pair, Answer]:
@@ -52,12 +55,14 @@ class StoredLabels:
         """What a pair's answer was, where its latest is an imported one that differs."""
         latest: dict[Pair, Answer] = {}
         replaced: dict[Pair, Answer] = {}
-        for _, pair, answer, _ in self._rows(_COUNTED):
+        for row in self._rows(_COUNTED):
+            pair, answer = row.pair, row.answer
             replaced.pop(pair, None)
             before, latest[pair] = latest.get(pair, answer), answer
-            if answer.source is not Source.PERSON and before.label is not answer.label:
+            asked_here = answer.source in (Source.PERSON, Source.TRUTH)
+            if not asked_here and before.label is not answer.label:
                 replaced[pair] = before
-        return {pair: own for pair, own in replaced.items() if not latest[pair].confirmed}
+        return replaced
 
     def sheets(self, by: str) -> SheetRecord:
         with self._database.reading() as connection:
@@ -66,10 +71,10 @@ class StoredLabels:
         return SheetRecord(checks, waiting, {row.pair for row in self._rows("missed")})
 
     def entries(self) -> list[Entry]:
-        """The answers that people gave and that still hold or wait, oldest first."""
+        """The answers that people gave and that were not replaced since, oldest first."""
         latest: dict[Pair, Entry | None] = {}
-        for number, pair, answer, sheet in self._rows("NOT coalesce(missed, 0)"):
-            entry = Entry(number, pair, answer.label, answer.confirmed, sheet)
+        for number, pair, answer, sheet, void in self._rows("TRUE"):
+            entry = Entry(number, pair, answer.label, answer.confirmed, sheet, void)
             latest[pair] = entry if answer.source is Source.PERSON else None
         return sorted(filter(None, latest.values()))
 
@@ -118,21 +123,32 @@ class StoredLabels:
     def _rows(self, condition: str) -> list[_Row]:
         with self._database.reading() as connection:
             rows = connection.execute(
-                "SELECT labels.id, a, b, label, source, labels.author, confirmed, sheet "
+                "SELECT labels.id, a, b, label, source, labels.author, confirmed, sheet, missed "
                 "FROM labels LEFT JOIN sheets ON sheets.id = sheet "
                 f"WHERE NOT retracted AND {condition} ORDER BY labels.id"
             )
             return [
-                _Row(number, (a, b), Answer(Label(label), Source(source), by, bool(again)), sheet)
-                for number, a, b, label, source, by, again, sheet in rows
+                _Row(number, (a, b), _answer(label, source, by, look), sheet, bool(missed))
+                for number, a, b, label, source, by, look, sheet, missed in rows
             ]
+
+
+def _answer(label: str, source: str, by: str, look: int) -> Answer:
+    confirmed, overturns = look != _FIRST_LOOK, look == _OVERTURNING_LOOK
+    return Answer(Label(label), Source(source), by, confirmed, overturns)
+
+
+def _look(answer: Answer) -> int:
+    if answer.overturns:
+        return _OVERTURNING_LOOK
+    return _SECOND_LOOK if answer.confirmed else _FIRST_LOOK
 
 
 def _insert(connection: sqlite3.Connection, answers: Answers, sheet: int | None = None) -> None:
     connection.executemany(
         "INSERT INTO labels (a, b, label, source, author, confirmed, sheet) "
         "VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [(*pair, *answer[:4], sheet) for pair, answer in answers.items()],
+        [(*pair, *answer[:3], _look(answer), sheet) for pair, answer in answers.items()],
     )
 
 

@@ -12,9 +12,10 @@ from calib.analyses.tuning.examples import Example
 from calib.collection.showable import path_to_show
 from calib.collection.snapshot import Snapshot
 from calib.errors import UnreadableFile
+from calib.labelling.sheets import Cell, Decoy
 from calib.media.facts import Facts, read_facts, read_seconds
 from calib.media.previews import inline, preview, stills
-from calib.search.protocols import Pair
+from calib.media.synthetic.movement import Movement
 from calib.search.video.alignment import Track, moments
 from calib.store.catalog import Catalog
 from calib.store.file_table import File
@@ -28,6 +29,7 @@ _THUMBNAIL, _ON_SHEET, _PICTURE = 320, 500, 1000
 # Zooming fetches up to this many pixels, and no side longer than a JPEG can have.
 _MOST_PIXELS, _LONGEST = 64_000_000, 65_000
 _STRIP_LENGTH = 5
+_MADE_UP = "A check: the same file, shown with one part moved"
 
 
 class Gallery:
@@ -36,7 +38,8 @@ class Gallery:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._files: list[File] = []
-        self._numbers: dict[tuple[Path, File], int] = {}
+        self._numbers: dict[tuple[Path, File, Movement | None], int] = {}
+        self._movements: dict[int, Movement] = {}  # for the made-up sides of decoys
         self._problems: dict[int, str | None] = {}  # how each file's last load went
         self._tracks = lru_cache(maxsize=32)(self._fine_tracks)
         self._streamer, self._numbering = FrameStreamer(), Lock()
@@ -48,31 +51,43 @@ class Gallery:
     def loads(self) -> list[Callable[..., object]]:
         return [self.thumbnails, self.on_sheet, self.pair, self.detail, self.strips, self.second]
 
-    def number(self, path: str) -> int:
+    def number(self, path: str, movement: Movement | None = None) -> int:
+        """With a `movement`, the number is that of the picture as it looks after it."""
         file = self._catalog.file_at(path)
         with self._numbering:
-            number = self._numbers.setdefault((self._catalog.settings.root, file), len(self._files))
+            key = self._catalog.settings.root, file, movement
+            number = self._numbers.setdefault(key, len(self._files))
             if number == len(self._files):
                 self._files.append(file)
+            if movement:
+                self._movements[number] = movement
         return number
 
     def path(self, number: int) -> str:
         return self._files[number].path
 
-    def numbers(self, pair: Pair) -> list[int]:
+    def name(self, number: int) -> str:
+        """What to call it on a page."""
+        return _MADE_UP if number in self._movements else printable(self.path(number))
+
+    def numbers(self, pair: Cell) -> list[int]:
+        if isinstance(pair, Decoy):
+            path = self._catalog.name(pair.content)
+            sides = [self.number(path), self.number(path, pair.movement)]
+            return sides[::-1] if pair.moved_first else sides
         return [self.number(self._catalog.name(content)) for content in pair]
 
-    def problems(self, pair: Pair) -> dict[bytes, str]:
+    def problems(self, pair: Cell) -> dict[bytes, str]:
         """Why either file cannot be shown. One that has not been loaded yet is tried now."""
-        numbers = dict(zip(pair, self.numbers(pair), strict=True))
+        numbers = self._by_content(pair)
         for number in numbers.values():
             if self._problems.get(number, "") is not None:
                 self.thumbnail(number)
         return {c: problem for c, n in numbers.items() if (problem := self._problems[n])}
 
-    def not_shown(self, pair: Pair) -> set[bytes]:
+    def not_shown(self, pair: Cell) -> set[bytes]:
         """Those that failed to load, or are still loading."""
-        numbers = zip(pair, self.numbers(pair), strict=True)
+        numbers = self._by_content(pair).items()
         return {content for content, n in numbers if self._problems.get(n, "") is not None}
 
     def card(self, example: Example) -> Json:
@@ -84,7 +99,7 @@ class Gallery:
         return self._picture(number, _THUMBNAIL)
 
     def on_sheet(self, number: int) -> Json:
-        return {"name": printable(self.path(number))} | self._picture(number, _ON_SHEET)
+        return {"name": self.name(number)} | self._picture(number, _ON_SHEET)
 
     def thumbnails(self, first: int, *others: int) -> list[Json]:
         """Of videos, the moment that most of them share. One that lacks it shows what it shares."""
@@ -137,10 +152,13 @@ class Gallery:
         path, track = self._path((a, b)[side]), self._tracks(a, b)[side]
         return [inline(jpeg, "jpeg") for jpeg in self._streamer.second(path, track, second)]
 
+    def _by_content(self, pair: Cell) -> dict[bytes, int]:
+        return {self._files[number].content or b"": number for number in self.numbers(pair)}
+
     def _about(self, number: int) -> Json:
         facts = self._facts(number)
         return {
-            "name": printable(self.path(number)),
+            "name": self.name(number),
             "facts": str(facts),
             "longest": _longest(facts),
         }
@@ -156,6 +174,8 @@ class Gallery:
             self._problems[number] = printable(f"This file cannot be shown: {error.reason}.")
             return {"problem": self._problems[number]}
         self._problems[number] = None
+        if movement := self._movements.get(number):
+            jpeg = movement.applied_to_jpeg(jpeg)
         return {"src": inline(jpeg, "jpeg")}
 
     def _strip(self, number: int, track: Track, columns: Sequence[float]) -> list[Json | None]:

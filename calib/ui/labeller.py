@@ -9,7 +9,7 @@ from calib.collection.thumbnails import PictureThumbnails
 from calib.errors import BadInput, CalibError
 from calib.labelling.labels import Label
 from calib.labelling.session import Entry, Progress, Session, Task
-from calib.labelling.sheets import Screen, Screens
+from calib.labelling.sheets import Cell, Screen, Screens
 from calib.search.protocols import Pair
 from calib.text.wording import count_of, printable
 from calib.ui.gallery import Json
@@ -97,7 +97,7 @@ class Labeller(Widget):
             elif screen.sheet and action == "confirm":
                 self._last = self._confirm(screen, marks or {})
             elif not screen.sheet and list(screen.pairs) == [self._session.question]:
-                self._last = self._answer(screen.pairs[0], Label(action))
+                self._last = self._answer(screen.questions[0], Label(action))
         finally:  # even a failure may have moved the question on
             self._turn, self._offered = self._turn + 1, None
         return self.state()
@@ -112,7 +112,7 @@ class Labeller(Widget):
         paused = self._has_paused(progress)
         self._screen = screen = Screen() if paused else screens.current
         pairs = list(map(gallery.numbers, screen.pairs))
-        single = screen.pairs[0] if len(pairs) == 1 else None
+        single = screen.questions[0] if len(pairs) == 1 else None
         earlier = single and session.answer_to(single)
         labels, message = progress.labels, progress.message
         if screens.record.checks and screens.offered:  # sheets run ahead of the sample
@@ -166,15 +166,15 @@ class Labeller(Widget):
         if check.missed:
             rest = "its pairs come" if self._screens.wanted else "from now on all pairs come"
             self._warning = (
-                f"That sheet had {count_of(check.missed, 'unmarked pair')} of two unrelated "
-                f"pictures, mixed in as a check. So the sheet does not count, and {rest} singly."
+                f"That sheet had {count_of(check.missed, 'unmarked pair')} with one part moved, "
+                f"mixed in as a check. So the sheet does not count, and {rest} singly."
             )
             return ""
         same = sum(labels.get(pair, Label.SAME) is Label.SAME for pair in screen.questions)
         checks = f" · {count_of(check.decoys, 'check')} found" * bool(check.decoys)
         return f"Last sheet: {same} of {len(screen.questions)} same{checks}"
 
-    def _require_shown(self, pair: Pair) -> None:
+    def _require_shown(self, pair: Cell) -> None:
         if problems := self.gallery.problems(pair):
             raise BadInput(f"That answer was not stored. {next(iter(problems.values()))}")
 

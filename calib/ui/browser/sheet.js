@@ -45,7 +45,9 @@ function contactSheet(view) {
   }
 
   function cell(sides, at) {
-    const images = sides.map((side) => element("div.half", { title: side.name }, side.decoded.cloneNode(true)));
+    const images = sides.map((side) => element("div.half", {}, side.decoded.cloneNode(true)));
+    // A tooltip with the name would give the decoys away.
+    images.forEach((half, k) => (half.dataset.name = sides[k].name));
     const onclick = (event) => event.detail < 2 && (point(at), mark(at, at in marks ? "same" : "different"));
     const body = element("button.halves", { type: "button", tabIndex: -1, onclick, ariaLabel: `Pair ${at + 1} differs` }, ...images);
     const open = element("button.open", { type: "button", tabIndex: -1, onclick: () => (point(at), compare()) }, "Compare");
