@@ -2,7 +2,7 @@
 const PATIENCE_MS = 200, STALLED_MS = 5000;
 // Nobody judges a pair in less, so a key that comes sooner was meant for the one before.
 const DWELL_MS = 300, DWELL_AFTER_SURPRISE_MS = 1000;
-const SHEET_HELP = "Mark each pair that differs, even two shots of one scene. A resized, cropped or marked copy is the same. As a check, some pairs are shown with one part moved: mark those too.";
+const SHEET_HELP = "Mark each pair that differs, even two shots of one scene. A resized, cropped or watermarked copy is the same. As a check, some pairs have one part moved: mark those too.";
 
 // With `onward`, the end of labelling offers to call that.
 function labellerView(model, el, onward) {
