@@ -39,6 +39,10 @@ class UnreadableFile(CalibError):
         return f"{self.path} cannot be read: {self.reason}."
 
 
+class UnexpectedKind(UnreadableFile):
+    """A file is a picture where only videos have a recipe, or the other way round."""
+
+
 class RecipeMismatch(CalibError):
     """Hashes or thresholds of two recipes met in one comparison."""
 

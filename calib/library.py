@@ -1192,7 +1192,8 @@ class Library:
     ) -> pd.DataFrame:
         """List the library's files that match one more file, closest first. It is not added.
 
-        It searches the whole library, whatever `between` says.
+        It searches the whole library, whatever `between` says. It raises `NotApplicable` for a file
+        of a kind that the library lacks. A bare hash is a picture's.
 
         Parameters
         ----------

@@ -50,7 +50,8 @@ def test_a_new_file_is_matched_and_not_added(media, clips, cli):
     }
     assert cli("lookup", "other.jpg", "--json").json == []
     assert lib.lookup(shutil.copy(media / "flat.png", ".")).path.tolist() == ["flat.png"]
-    assert lib.lookup(clips / "0.mp4", th=10).empty
+    with pytest.raises(calib.NotApplicable, match="has no videos"):
+        lib.lookup(clips / "0.mp4", th=10)
     assert "nowhere.jpg cannot be read" in cli("lookup", "nowhere.jpg", status=2).err
     with pytest.raises(calib.RecipeMismatch):
         lib.lookup(calib.fingerprint("new.jpg", recipe="dhash"))

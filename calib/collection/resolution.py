@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshot
-from calib.errors import BadInput, warn
+from calib.errors import BadInput, NotApplicable, warn
+from calib.media.kinds import NOUNS, Kind, kind_named
 from calib.rules.config import Config, as_config
 from calib.rules.rule import Rule, adjust_rules
 from calib.search.grid import EVEN_CUTOFF
 from calib.search.two_part.similarity import STARTING_WEIGHTS
+from calib.store.catalog import Catalog
 from calib.store.selection import Between
 from calib.store.two_parts import read_fits
 from calib.store.workspace import PathLike
@@ -67,6 +69,8 @@ class RuleChoice(NamedTuple):
         `or_identical`, a scanned kind that has no rule is listed as being without one.
         """
         snapshot = snapshot.whole if whole else snapshot
+        if kind := only or self.kind:
+            _require_kind(snapshot.whole.catalog, kind_named(kind))
         named = self.th is not None or self.config is not None
         # Imported hashes say nothing of the bytes, and a cutoff is part of a rule.
         or_identical &= not snapshot.catalog.settings.imported
@@ -95,6 +99,14 @@ class RuleChoice(NamedTuple):
         scopes = {kind: _as_measured(snapshot, rule) for kind, rule in given.items() if not whole}
         under = {scopes.get(rule.kind, snapshot).under(rule): rule for rule in rules}
         return Resolved(under, config, named, without_rule if or_identical else ())
+
+
+def _require_kind(catalog: Catalog, kind: Kind) -> None:
+    if not catalog.has_kind(kind):
+        raise NotApplicable(
+            f"The library {catalog.database.name} has no {NOUNS[kind]} to compare. `calib files` "
+            "gives the kind and the status of each file."
+        )
 
 
 def _as_measured(snapshot: Snapshot, rule: Rule) -> Snapshot:

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from PIL import Image
 
-from calib.errors import RecipeMismatch, UnreadableFile
+from calib.errors import RecipeMismatch, UnexpectedKind, UnreadableFile
 from calib.media import images
 from calib.media.kinds import NOUNS, Kind
 from calib.media.opening import identify, reading
@@ -150,7 +150,7 @@ def fingerprint_image(image: Image.Image, recipe: Recipe) -> Fingerprint:
 
 def of_kind(recipes: Sequence[Recipe], kind: Kind, name: str) -> list[Recipe]:
     if not (own := [recipe for recipe in recipes if recipe.kind == kind]):
-        raise UnreadableFile(name, f"it is a {NOUNS[kind][:-1]}, and the config has no [{kind}]")
+        raise UnexpectedKind(name, f"it is a {NOUNS[kind][:-1]}, and the config has no [{kind}]")
     return own
 
 

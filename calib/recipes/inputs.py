@@ -133,6 +133,16 @@ def _decoded(given: object) -> Image.Image:
     return Image.fromarray(pixels)
 
 
+def is_bare_hash(given: object, bits: int) -> bool:
+    """Whether it is written as a hash. Bytes are one only if they hold so many `bits`."""
+    if isinstance(given, str):
+        return bool(_HEX.fullmatch(given)) and not os.path.exists(given)  # noqa: PTH110
+    if isinstance(given, bytes):
+        return 0 < len(given) == -(-bits // 8) and not formats_of(io.BytesIO(given))
+    is_number = isinstance(given, Integral) and not isinstance(given, bool)
+    return is_number or type(given).__name__ == "ImageHash"
+
+
 def _hash_in(given: Any, recipe: Recipe) -> bytes | None:
     """None if it is no hash at all. A file that has a hash's name stays a file."""
     size, bits = -(-recipe.metric.bits // 8), recipe.metric.bits
@@ -143,16 +153,16 @@ def _hash_in(given: Any, recipe: Recipe) -> bytes | None:
                 "picture itself, or calibrate a recipe such as imagehash:phash."
             )
         given = f"0x{given}"
-    if isinstance(given, str) and (digits := _HEX.fullmatch(given)) and not Path(given).exists():
-        number, fits = int(digits[1], 16), -(-bits // 4) <= len(digits[1]) <= 2 * size
-    elif isinstance(given, Integral) and not isinstance(given, bool):
-        number, fits = int(given) % 256**size, -(256**size) // 2 <= int(given) < 256**size
-    elif isinstance(given, bytes) and 0 < len(given) == size and not formats_of(io.BytesIO(given)):
-        number, fits = int.from_bytes(given), True
-    elif isinstance(given, np.ndarray) and given.ndim == 1 and not bits and not recipe.compute:
+    if isinstance(given, np.ndarray) and given.ndim == 1 and not bits and not recipe.compute:
         return _embedding(given, recipe)
-    else:
+    if not is_bare_hash(given, bits):
         return None
+    if isinstance(given, str) and (digits := _HEX.fullmatch(given)):
+        number, fits = int(digits[1], 16), -(-bits // 4) <= len(digits[1]) <= 2 * size
+    elif isinstance(given, Integral):
+        number, fits = int(given) % 256**size, -(256**size) // 2 <= int(given) < 256**size
+    else:
+        number, fits = int.from_bytes(given), True
     if not bits or recipe.metric.options != PLAIN:
         raise RecipeMismatch(f"{recipe.name} compares more than one hash. Give the picture itself.")
     if not (fits and recipe.could_make(value := number.to_bytes(size))):

@@ -135,6 +135,11 @@ class Catalog:
         """The kinds of which it has enough different files to calibrate."""
         return [kind for kind in KINDS if self.of_kind(kind).pairs]
 
+    def has_kind(self, kind: Kind) -> bool:
+        """Whether it has any file of that kind that something could match."""
+        files = self.files
+        return bool((files.of_kind(kind) & ~files.with_status("skipped")).any())
+
     @property
     def default_kind(self) -> Kind:
         """Pictures, unless only the videos can be calibrated, or there is nothing else."""
