@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from calib.collection.descriptors import Descriptors
 from calib.collection.keep_priority import KeepOrder
 from calib.collection.proposals import StoredProposals
+from calib.errors import NotApplicable
 from calib.execution.executor import LOCAL, Executor
 from calib.labelling.labels import Answer
 from calib.labelling.slips import Slip, find_slips
@@ -80,6 +81,30 @@ class Collection:
                 vars(other).pop(name, None)
         return self._two_parts[weights]
 
+    @cached_property
+    def missing_order(self) -> str:
+        """Why its direction cannot tell the newer of two files. Empty if it can, or need not."""
+        if self.direction is not Direction.NEWER:
+            return ""
+        dates = list(self._dates())
+        if 0 in dates:
+            cause = f"{self.catalog.name(self.catalog.contents[dates.index(0)])} has no date"
+        elif len(dates) > 1 and len(set(dates)) == 1:
+            cause = f"all the {self.noun} have the same date"
+        else:
+            return ""
+        way_on = "Restore the files' modification times and scan again"
+        if self.catalog.settings.imported:
+            way_on = "Import a table of frames with a `date` column"
+        return (
+            f"The direction newer needs to know which of two {self.noun} is the newer, and "
+            f"{cause}. {way_on}, or give `--direction larger`."
+        )
+
+    def require_order(self) -> None:
+        if self.missing_order:
+            raise NotApplicable(self.missing_order)
+
     @property
     def takes_two_parts(self) -> bool:
         return self.recipe.takes_two_parts and not self.catalog.settings.imported
@@ -108,6 +133,7 @@ class Collection:
 
     @cached_property
     def index(self) -> PairIndex:
+        self.require_order()
         proposals = self.proposals if self.weights else None
         items, most_th = self.catalog.items, self.recipe.most_th
         held = Fingerprints(items, self._dates(), most_th, proposals, self._sides, self._slot)
@@ -124,6 +150,7 @@ class Collection:
 
     @cached_property
     def inventory(self) -> Inventory:
+        self.require_order()
         marks: Iterable[int] | None = self._dates() if self.direction is Direction.NEWER else None
         if self.between and self._sides is not None:
             # A file that changes sides has other pairs. Which folder comes first changes nothing.

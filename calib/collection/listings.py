@@ -63,7 +63,8 @@ def lookup(collection: Collection, rule: Rule, new: Fingerprint) -> pd.DataFrame
     catalog, identical = collection.catalog, list(collection.metric.measures.values())
     found = {}
     if new.hash and catalog.items:
-        items, measures = collection.index.query(rule.value_of(new), new.mtime_ns, rule.setting)
+        value, date = rule.value_of(new), rule.date_of(new)
+        items, measures = collection.index.query(value, date, rule.setting)
         contents = (catalog.contents[item] for item in items.tolist())
         found = dict(zip(contents, measures.tolist(), strict=True))
     if new.content in catalog.paths:

@@ -71,6 +71,7 @@ class Snapshot:
         collection = self.one(kind, direction)
         if collection.kind not in self.catalog.kinds:
             raise NotApplicable(self._lack(collection))
+        collection.require_order()
         return collection
 
     def _lack(self, collection: Collection) -> str:
@@ -86,7 +87,10 @@ class Snapshot:
     def each(self, kind: str | None, direction: str | None) -> list[Collection]:
         """The collection that was named, or else all that can be calibrated; never none."""
         kinds = [kind] if kind or not self.catalog.kinds else self.catalog.kinds
-        return [self.one(name, direction) for name in kinds]
+        collections = [self.one(name, direction) for name in kinds]
+        for collection in collections:
+            collection.require_order()
+        return collections
 
     def held(self, kind: str | None = None) -> list[Collection]:
         """The collection that was named, or else all that hold a pair of files; never none."""

@@ -17,17 +17,19 @@ from calib.io.user_tables import UserTable
 _COLUMNS = {"path": PATH_COLUMNS, "hash": ("phash", "dhash", "ahash", "hex")}
 _TIME_COLUMNS = ("time", "timestamp", "seconds", "sec", "t")
 _FRAME_COLUMNS = ("frame", "framenumber", "frameindex", "bucket")
+_DATE_COLUMNS = ("date", "modified", "mtime", "order")
 _SHAPES = 'Write {"path": "hash", ...}, or a list of objects that each have a path and a hash.'
 
 
 class Listed(NamedTuple):
-    """`number` counts rows, or entries of JSON. `time` and `frame` are empty if not given."""
+    """`number` counts rows, or entries of JSON. The last three are empty if not given."""
 
     number: int
     path: str
     hash: str
     time: str
     frame: str
+    date: str
 
 
 class HashList(NamedTuple):
@@ -49,6 +51,10 @@ def read_hash_list(table: UserTable, root: Path) -> HashList:
         except ValueError as error:
             problems.append(f"{unit} {row.number}: {error}")
     refuse(file, problems, UNCHANGED)
+    if "date" in table.names and not any(row.date for row in rows):
+        raise BadInput(
+            f"{file} has no column `{table.names['date']}` with dates in it. Check its name."
+        )
     return HashList(rows, unit)
 
 
@@ -88,26 +94,33 @@ def seconds_in(text: str) -> float:
     return seconds if len(parts) <= 3 and 0 <= seconds < 1e9 else math.nan
 
 
-def _rows(table: UserTable) -> Iterator[tuple[int, str, str, str, str]]:
+def _date_columns(table: UserTable) -> tuple[str, ...]:
+    return (column_key(table.names["date"]),) if "date" in table.names else _DATE_COLUMNS
+
+
+def _rows(table: UserTable) -> Iterator[tuple[int, str, str, str, str, str]]:
     frames = 2 + len(_TIME_COLUMNS)
-    for row, cells in table.rows(_COLUMNS, optional=_TIME_COLUMNS + _FRAME_COLUMNS):
-        time = frame = ""
+    dates = frames + len(_FRAME_COLUMNS)
+    optional = _TIME_COLUMNS + _FRAME_COLUMNS + _date_columns(table)
+    for row, cells in table.rows(_COLUMNS, optional=optional):
+        time = frame = date = ""
         if any(cells[2:]):
-            time, frame = (next(filter(None, own), "") for own in (cells[2:frames], cells[frames:]))
-        yield row, cells[0], cells[1], time, frame
+            spellings = cells[2:frames], cells[frames:dates], cells[dates:]
+            time, frame, date = (next(filter(None, given), "") for given in spellings)
+        yield row, cells[0], cells[1], time, frame, date
 
 
-def _entries(table: UserTable) -> Iterator[tuple[int, str, str, str, str]]:
+def _entries(table: UserTable) -> Iterator[tuple[int, str, str, str, str, str]]:
     file, columns = table.file, [(name, *own) for name, own in table.spellings(_COLUMNS).items()]
-    columns += [_TIME_COLUMNS, _FRAME_COLUMNS]
+    columns += [_TIME_COLUMNS, _FRAME_COLUMNS, _date_columns(table)]
     for number, path, *cells in read_entries(file, columns, "hashes", _SHAPES):
         if type(cells[0]) not in (str, int, type(None)):
             raise BadInput(
                 f"{file}, entry {number}: {path!r} has {cells[0]!s:.30}…, which is not one hash. "
                 "For embeddings, give `--from embeddings`."
             )
-        value, time, frame = ("" if cell is None else str(cell) for cell in cells)
-        yield number, path, value.strip(), time, frame
+        value, time, frame, date = ("" if cell is None else str(cell) for cell in cells)
+        yield number, path, value.strip(), time, frame, date.strip()
 
 
 def read_entries(

@@ -197,8 +197,22 @@ class Rule:
             )
         return joined([fingerprint.hash or b"", fingerprint.descriptor])
 
+    def date_of(self, fingerprint: Fingerprint) -> int:
+        """Its file's modification time. The direction `newer` refuses a video that has none."""
+        is_needed = self.direction is Direction.NEWER and "direction" in self.metric.parts
+        if is_needed and not fingerprint.mtime_ns:
+            raise BadInput(
+                f"{self} needs to know which of two videos is the newer, and this one has no "
+                "date, as a video in memory never has. Give the path of a file with its "
+                "modification time, or use the direction larger or smaller."
+            )
+        return fingerprint.mtime_ns
+
     def _both(self, first: Fingerprint, second: Fingerprint) -> tuple[Hashes, tuple[int, int]]:
-        return (self.value_of(first), self.value_of(second)), (first.mtime_ns, second.mtime_ns)
+        return (self.value_of(first), self.value_of(second)), (
+            self.date_of(first),
+            self.date_of(second),
+        )
 
     def compare(self, prints: Sequence[Fingerprint]) -> tuple[Floats, NDArray[np.bool_]]:
         """The score of every two files, and whether they match.
@@ -213,7 +227,7 @@ class Rule:
         hashed = np.flatnonzero([fingerprint.hash is not None for fingerprint in prints])
         if hashed.size > 1:
             own = [prints[index] for index in hashed.tolist()]
-            values, dates = list(map(self.value_of, own)), [p.mtime_ns for p in own]
+            values, dates = list(map(self.value_of, own)), list(map(self.date_of, own))
             both, one = self.metric.scores(values, dates, [self.th], self.direction)
             i, j = hashed[np.array(np.triu_indices(hashed.size, 1))]
             scores[i, j], scores[j, i] = both[:, :, 0].T

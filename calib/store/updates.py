@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, islice, repeat
 from typing import Any, NamedTuple, TypeVar
 
@@ -45,6 +46,13 @@ class Imported:
     seconds: Mapping[str, float] = field(default_factory=dict)
     # The paths that are not just the written ones.
     places: Mapping[str, str] = field(default_factory=dict)
+    # The dates that are known, in nanoseconds since 1970.
+    dates: Mapping[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def contents(self) -> list[bytes]:
+        """The ids of the files, which their labels go by, in the order of `hashes`."""
+        return [hashlib.sha256(b"path:" + name).digest() for name in _encoded(self.hashes)]
 
 
 class Work(NamedTuple):
@@ -82,6 +90,18 @@ def read_listings(database: Database, prefix: str) -> list[Listing]:
         return [
             Listing(os.fsdecode(path), kind, Stamp(*rest), why) for path, kind, *rest, why in rows
         ]
+
+
+def count_listed(database: Database) -> int:
+    with database.reading() as connection:
+        return int(connection.execute("SELECT count(*) FROM files").fetchone()[0])
+
+
+def read_hashed_contents(database: Database) -> set[bytes]:
+    """The ids of the files that were not skipped."""
+    with database.reading() as connection:
+        rows = connection.execute("SELECT content FROM files WHERE reason IS NULL")
+        return {content for (content,) in rows}
 
 
 def read_signed(database: Database) -> dict[str, str]:
@@ -228,7 +248,7 @@ def save_imported(database: Database, settings: Settings, found: Imported) -> No
     """Replaces the file list. A file and its labels go by the path that its tool wrote."""
     written, values = list(found.hashes), list(found.hashes.values())
     paths = list(map(found.places.get, written, written))
-    contents = [hashlib.sha256(b"path:" + name).digest() for name in _encoded(written)]
+    contents, dates = found.contents, list(map(found.dates.get, written, repeat(0)))
     kinds: list[Any] = list(map(found.kinds.get, written, repeat("image")))
     reasons = [None if value else found.lack for value in values]
     seconds = list(map(found.seconds.get, written))
@@ -237,14 +257,14 @@ def save_imported(database: Database, settings: Settings, found: Imported) -> No
         connection.execute("DELETE FROM files")
         # SQLite adds rows far faster in order, and Python hands it neither bytes nor None quickly.
         lacks = (reason or "" for reason in reasons)
-        files = zip(_encoded(paths), kinds, contents, lacks, strict=True)
+        files = zip(_encoded(paths), kinds, dates, contents, lacks, strict=True)
         _insert(
             connection,
             "INSERT INTO files",
-            "(?, ?, 0, 0, ?, nullif(?, ''), 0)",
+            "(?, ?, 0, ?, ?, nullif(?, ''), 0)",
             (
-                (bytearray(path), kind, bytearray(own), lack)
-                for path, kind, own, lack in sorted(files)
+                (bytearray(path), kind, date, bytearray(content), lack)
+                for path, kind, date, content, lack in sorted(files)
             ),
         )
         order = np.argsort(np.frombuffer(b"".join(contents), ">u8")[::4])
@@ -265,7 +285,7 @@ def save_imported(database: Database, settings: Settings, found: Imported) -> No
     if database.seal.is_needed:
         statuses = ["ok" if value else "skipped" for value in values]
         short = [(own if len(own) <= LONGEST_CACHED else b"") if own else None for own in values]
-        rows = paths, kinds, statuses, reasons, contents, short, 0, seconds, 0, None, None, 0
+        rows = paths, kinds, statuses, reasons, contents, short, dates, seconds, 0, None, None, 0
         cache_files(database, revision, FileTable.of(dict(zip(File._fields, rows, strict=True))))
 
 

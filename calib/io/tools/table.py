@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.io.csv_files import refuse
+from calib.io.dates import read_dates
 from calib.io.hash_encodings import UNCHANGED, Decoded, decode_hashes
 from calib.io.hash_lists import HashList, encoding_of, read_hash_list, seconds_in
 from calib.io.tools.terms import Request
@@ -82,7 +83,8 @@ def read(request: Request, maker: str = "imported", trim: Trim | None = None) ->
     names = recipe.name, f"frames-{recipe.metric.bits}" if videos else None
     if of_frames:
         names = f"imported-{recipe.metric.bits}", of_frames.name
-    return Imported(found, _LACK, *names, dict.fromkeys(videos, "video"), seconds)
+    dates = read_dates(file, listed, videos) if videos else {}
+    return Imported(found, _LACK, *names, dict.fromkeys(videos, "video"), seconds, dates=dates)
 
 
 def _note_unused(file: Path, named: Recipe, *, videos: int, paths: int) -> None:

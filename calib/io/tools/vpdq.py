@@ -78,8 +78,12 @@ def read(request: Request) -> Imported:
 
 
 def settings(rule: Threshold) -> ToolSettings:
+    if rule.direction is Direction.NEWER:
+        raise BadInput(
+            "vPDQ's hashes have no dates, so it cannot tell which video is the newer. Export with "
+            "`--direction larger` or `--direction smaller`."
+        )
     percent = round(100 * (rule.cutoff or 0), 9)
-    # Imported videos have no dates, so `newer` measured the larger share too.
     other = percent if rule.direction is Direction.SMALLER else 0.0
     both_ways = "" if other else " Either video may be the query, so test a pair both ways round."
     values: dict[str, Value]
