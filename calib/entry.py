@@ -26,6 +26,7 @@ def scan(
     workers: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     forget_missing: bool = False,
+    replace: bool = False,
     download: bool = False,
     progress: bool = True,
     client: Client | None = None,
@@ -66,6 +67,9 @@ def scan(
     forget_missing
         Whether to go on without the files of a drive that is no longer there. Their labels are
         kept.
+    replace
+        Whether the library in `store` may lose over half its files, as when `folder` is another
+        than it was made from. Files that you have deleted, excluded or dropped never need this.
     download
         Whether to read the files that OneDrive, iCloud or the like keeps only online, which
         downloads them. By default they are skipped.
@@ -92,6 +96,7 @@ def scan(
         between=between,
         timeout=timeout,
         forget_missing=forget_missing,
+        replace=replace,
         download=download,
         progress=progress,
     )
@@ -103,12 +108,14 @@ def from_hashes(
     *,
     path: str | None = None,
     hash: str | None = None,
+    date: str | None = None,
     source: str | None = None,
     recipe: str | None = None,
     store: PathLike | None = None,
     root: PathLike | None = None,
     encoding: str | None = None,
     kind: str | None = None,
+    replace: bool = False,
     workers: int | None = None,
     client: Client | None = None,
 ) -> Library:
@@ -123,12 +130,16 @@ def from_hashes(
         The name of its column of paths or ids, if that is unusual.
     hash
         The name of its column of hashes or embeddings, likewise.
+    date
+        For frames, the name of the column that dates each video, likewise. The direction "newer"
+        needs one.
     source
         "embeddings", or one of imagehash, imagededup, perception, czkawka, stash, vpdq and immich.
         The default is a table of hashes.
     recipe
         The calib recipe that gives the same bits, if there is one. The exported rule can then be
-        applied to files.
+        applied to files. It is tried on a sample of the files under `root`, and refused if it gives
+        other hashes.
     store
         The SQLite file that holds the library. The default is `data/NAME.sqlite`, where NAME is the
         name of the folder or table.
@@ -140,6 +151,9 @@ def from_hashes(
     kind
         "video" says that a table's rows are frames of videos. "image" picks the pictures of a Stash
         database.
+    replace
+        Whether a library that is there may lose over half its files. The table's files always take
+        the place of those that it has.
     workers
         How many files to read at once, each in a process of its own. The default is one for each
         core, up to 8.
@@ -152,8 +166,18 @@ def from_hashes(
     'imported-64'
     """
     executor = executor_for(client, workers)
-    given = UserTable.of(table, path=path, hash=hash, embedding=hash)
-    database, _ = ingest.import_hashes(given, source, store, recipe, root, encoding, kind)
+    given = UserTable.of(table, path=path, hash=hash, embedding=hash, date=date)
+    database, _ = ingest.import_hashes(
+        given,
+        store,
+        executor,
+        source=source,
+        recipe=recipe,
+        root=root,
+        encoding=encoding,
+        kind=kind,
+        replace=replace,
+    )
     return Library(database, executor)
 
 

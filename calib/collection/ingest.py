@@ -9,7 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from calib.collection import drift
+from calib.collection.claimed_recipes import require_claimed_recipe
 from calib.collection.folders import Asked, Layout, lay_out
+from calib.collection.replacing import require_import_keeps_most, require_scan_keeps_most
 from calib.collection.showable import Unshowable
 from calib.errors import BadInput, warn
 from calib.execution.executor import Executor
@@ -64,6 +66,7 @@ def scan_folders(
     between: Sequence[PathLike] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     forget_missing: bool = False,
+    replace: bool = False,
     download: bool = False,
     progress: bool = True,
 ) -> tuple[Database, ScanSummary]:
@@ -77,10 +80,9 @@ def scan_folders(
     chosen = chosen_recipe(recipe, "image") if recipe else hashing_recipe(current.recipe)
     video_name = video_recipe or current.video_recipe
     for_videos = hashing_recipe(video_name, "video", bucket_sec=bucket_sec)
+    asked = Asked(given, exclude, dropped, between, forget_missing, download)
     with steps.progress("Listing the files", shown=progress):
-        layout = lay_out(
-            database, Asked(given, exclude, dropped, between, forget_missing, download)
-        )
+        layout = lay_out(database, asked)
     root, found = layout.root, layout.found
     readable = {file.path: file for file in found if file.reason is None}
     kinds = Counter(file.kind for file in readable.values())
@@ -89,6 +91,8 @@ def scan_folders(
     if current is not unset and not forget_missing:
         there = readable.keys() | {file.path for file in found if file.reason == ONLINE_ONLY}
         _require_drives(database, layout, there, moved=current.root != root)
+    if current is not unset and not replace:
+        require_scan_keeps_most(database, layout, asked)
 
     sample, recipes = (root / SAMPLE_MARKER).exists(), (chosen, for_videos)
     names = chosen.name, for_videos.name
@@ -135,12 +139,15 @@ def _scanned_library(
 
 def import_hashes(
     table: UserTable,
-    source: str | None,
     store: PathLike | None,
+    executor: Executor,
+    *,
+    source: str | None,
     recipe: str | None,
     root: PathLike | None,
     encoding: str | None,
     kind: str | None,
+    replace: bool,
 ) -> tuple[Database, Unshowable]:
     from calib.io import tools  # a rescan has no use for them
 
@@ -154,7 +161,8 @@ def import_hashes(
     given = root is not None or media.resolve() != beside.resolve()
     with steps.progress(f"Reading {table.file.name}"):
         found = tools.read_hashes(source, Request(table, media, given, recipe, encoding, kind))
-    if table.in_memory and store is None and database.exists():
+    guarded = database.exists() and not replace
+    if guarded and table.in_memory and store is None:
         _require_same_files(database, found)
     recipes = (
         found.recipe or DEFAULT_RECIPES["image"],
@@ -162,6 +170,10 @@ def import_hashes(
     )
     settings = Settings(origin, media.resolve(), True, False, *recipes)
     try:
+        if guarded:
+            require_import_keeps_most(database, found, table.file)
+        if recipe:
+            require_claimed_recipe(recipe, found, table=table.file, root=media, executor=executor)
         with steps.progress("Storing the library"):
             updates.save_imported(database, settings, found)
     except UnicodeEncodeError as error:

@@ -11,6 +11,7 @@ from calib.media.kinds import Kind
 from calib.recipes.image.embeddings import Embedder
 from calib.search.protocols import Metric
 from calib.search.transforms import split_options, transforms_of
+from calib.search.video.metric import VideoMetric
 
 MAX_BITS = 4096
 # These tools accept no higher threshold.
@@ -48,6 +49,12 @@ class Recipe:
         if not (value and self.metric.bits and self.kind == "image"):
             return None
         return transforms_of(value, self.metric.options)[0].hex()[-self.metric.bits // 4 :]
+
+    def hashes_in(self, value: bytes) -> set[bytes]:
+        """The different hashes of a video's frames, or a picture's one hash."""
+        if isinstance(self.metric, VideoMetric):
+            return {frame.tobytes() for frame in self.metric.frames(value)[0]["hash"]}
+        return {value}
 
     def for_any_rule(self) -> "Recipe":
         """Itself, making a descriptor too if a two-part rule could ask for one."""

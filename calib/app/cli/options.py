@@ -86,6 +86,9 @@ Exclude = Annotated[
     list[str] | None,
     Option(metavar="GLOB", help="Leave these files or folders out. Repeatable, and remembered."),
 ]
+Replace = Annotated[
+    bool, Option("--replace", help="Go on even if the library loses over half its files.")
+]
 Named = dict[str, Any]
 
 

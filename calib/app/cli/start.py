@@ -31,6 +31,7 @@ def start(
     sheets: options.Sheets = True,
     by: options.By = None,
     library: options.LibraryName = None,
+    replace: options.Replace = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -40,8 +41,10 @@ def start(
     Target.of(**target)  # a mistyped option should not wait for the scan
     if folders:
         running, out = {"workers": workers, "client": scheduler}, Printer(False, False)
-        library = scan(running, out, folders, exclude, recipe, video_recipe, library=library)
-    elif recipe or video_recipe or exclude:
+        library = scan(
+            running, out, folders, exclude, recipe, video_recipe, library=library, replace=replace
+        )
+    elif recipe or video_recipe or exclude or replace:
         raise calib.BadInput("That takes a scan. Give the folder too: `calib start FOLDER`.")
     lib = options.Opened(library, workers, scheduler, between).lib
     lib.check_label(**kind, **target)
@@ -73,13 +76,15 @@ def lab(
     folders: Annotated[list[Path] | None, Argument(help="Default: the sample library.")] = None,
     exclude: options.Exclude = None,
     library: options.LibraryName = None,
+    replace: options.Replace = False,
 ) -> None:
     """Scan a folder, and open the notebooks on it in JupyterLab."""
     from calib.app.demo import scan_sample
     from calib.app.lab.launch import launch
 
     if folders:  # whatever is wrong shows here, and not in every notebook
-        library = scan(running, Printer(False, False), folders, exclude, library=library)
+        out = Printer(False, False)
+        library = scan(running, out, folders, exclude, library=library, replace=replace)
     lib = scan_sample() if library is None else calib.open(options.store_of(library))
     if running["client"]:
         os.environ["CALIB_SCHEDULER"] = running["client"]
@@ -124,6 +129,7 @@ def scan(
     ] = None,
     all_pairs: Annotated[bool, Option("--all-pairs", help="Take --between back.")] = False,
     library: options.LibraryName = None,
+    replace: options.Replace = False,
 ) -> str:
     """Fingerprint what is new or changed. A library remembers its folders and these options."""
     # As `calib.scan`, less the Library, which takes longer to load than a rescan takes to run.
@@ -145,6 +151,7 @@ def scan(
         between=() if all_pairs else between,
         timeout=timeout,
         forget_missing=forget_missing,
+        replace=replace,
         download=download,
     )
     options.in_hand(database.path)
@@ -161,6 +168,7 @@ def scan(
 
 def import_(
     file: Path,
+    running: Running,
     out: Out,
     source: Annotated[
         str | None, Option("--from", metavar="TOOL", help=f"table, embeddings, {options.TOOLS}.")
@@ -172,13 +180,25 @@ def import_(
         str | None, Option(help="video: a table's rows are frames. image: Stash's images.")
     ] = None,
     library: options.LibraryName = None,
+    replace: options.Replace = False,
 ) -> None:
     """Make a library from existing hashes or embeddings."""
     from calib.collection.ingest import import_hashes
+    from calib.execution.cluster import executor_for
     from calib.io.user_tables import UserTable
 
     store, table = options.store_of(library), UserTable.of(file)
-    database, unshowable = import_hashes(table, source, store, recipe, root, encoding, kind)
+    database, unshowable = import_hashes(
+        table,
+        store,
+        executor_for(**running),
+        source=source,
+        recipe=recipe,
+        root=root,
+        encoding=encoding,
+        kind=kind,
+        replace=replace,
+    )
     options.in_hand(database.path)
     if unshowable.total == unshowable.files:
         note(f"Note: {unshowable.summary}")
