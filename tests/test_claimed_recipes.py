@@ -63,13 +63,27 @@ def test_without_the_files_the_recipe_is_taken_on_trust(work, cli):
     assert "on trust" in cli("import", table, "--recipe", "phash").err
 
 
+def frames_table(folder, recipe, *, flipped=0):
+    """The hashes of two videos' frames, each with the `flipped` bits changed."""
+    rows = []
+    for n in range(2):
+        video(folder / f"{n}.mp4", film(n)[:60])
+        stored = calib.fingerprint(folder / f"{n}.mp4", video_recipe=recipe).hash
+        [frames] = recipe_named(recipe).metric.frames(stored)
+        values = (int.from_bytes(frame.tobytes()) ^ flipped for frame in frames["hash"])
+        rows += [(f"{n}.mp4", f"{value:016x}") for value in values]
+    return pd.DataFrame(rows, columns=["path", "hash"])
+
+
 def test_a_recipe_for_frames_is_tried_too(work):
-    recipe, rows = recipe_named("buckets@1s"), []
-    for name in ("0.mp4", "1.mp4"):
-        video(work / name, film(int(name[0]))[:60])
-        [frames] = recipe.metric.frames(calib.fingerprint(name, video_recipe=recipe).hash)
-        rows += [(name, frame.tobytes().hex()) for frame in frames["hash"]]
-    table = pd.DataFrame(rows, columns=["path", "hash"])
+    table = frames_table(work, "buckets@1s")
     with pytest.raises(calib.RecipeMismatch, match="of the hashes of 2 files"):
         calib.from_hashes(table, recipe="buckets")
     assert calib.from_hashes(table, recipe="buckets@1s").video_recipe == "buckets@1s"
+
+
+def test_frames_may_be_as_far_off_as_another_decoders(work):
+    with pytest.raises(calib.RecipeMismatch):
+        calib.from_hashes(frames_table(work, "buckets@1s", flipped=0b111), recipe="buckets@1s")
+    table = frames_table(work, "buckets@1s", flipped=0b11)
+    assert calib.from_hashes(table, recipe="buckets@1s").kinds == ["video"]

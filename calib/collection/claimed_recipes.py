@@ -63,7 +63,7 @@ def require_claimed_recipe(
         warn(
             f"{recipe.name} gives other hashes than {table} for {len(differing)} of the "
             f"{len(agreements)} files that it was tried on, such as {differing[0]}. They may have "
-            "changed since they were hashed."
+            "changed since; if not, the table was made in a slightly different way."
         )
 
 
@@ -94,14 +94,8 @@ def _agreements(
     for path, outcome in outcomes:
         for new in outcome if isinstance(outcome, list) else ():
             if new.hash:
-                agreements[new.recipe][path] = _agreement(named[new.recipe], sample[path], new.hash)
+                agreements[new.recipe][path] = named[new.recipe].agreement(sample[path], new.hash)
     return agreements
-
-
-def _agreement(recipe: Recipe, imported: bytes, computed: bytes) -> float:
-    theirs, ours = recipe.hashes_in(imported), recipe.hashes_in(computed)
-    # Programs disagree on whether a video's last moments get a frame.
-    return min(len(theirs & ours) / max(len(theirs) - 1, len(ours) - 1, 1), 1)
 
 
 def _fitting_recipe(

@@ -50,11 +50,11 @@ class Recipe:
             return None
         return transforms_of(value, self.metric.options)[0].hex()[-self.metric.bits // 4 :]
 
-    def hashes_in(self, value: bytes) -> set[bytes]:
-        """The different hashes of a video's frames, or a picture's one hash."""
+    def agreement(self, first: bytes, second: bytes) -> float:
+        """The share of two fingerprints of one file that is the same. A picture's is 0 or 1."""
         if isinstance(self.metric, VideoMetric):
-            return {frame.tobytes() for frame in self.metric.frames(value)[0]["hash"]}
-        return {value}
+            return self.metric.agreement(first, second)
+        return float(first == second)
 
     def for_any_rule(self) -> "Recipe":
         """Itself, making a descriptor too if a two-part rule could ask for one."""

@@ -144,6 +144,22 @@ class VideoMetric:
         by_tempo = split_retimed(first)
         return [by_tempo[1], *others, *(by_tempo.get(tempo, first[:0]) for tempo in TEMPOS)]
 
+    def agreement(self, first: bytes, second: bytes) -> float:
+        """The share of frames that two programs' fingerprints of one video have in common.
+
+        Decoders convert colours differently, which moves up to about 2 bits in 64.
+        """
+        hashes = [self.frames(stored)[0]["hash"] for stored in (first, second)]
+        fewer, more = sorted(hashes, key=len)
+        found_of_fewer, found_of_more = 0, np.zeros(len(more), bool)
+        for frame in fewer:
+            near = np.unpackbits(more ^ frame, axis=1).sum(axis=1) <= round(self.bits / 32)
+            found_of_fewer += bool(near.any())
+            found_of_more |= near
+        # Programs also disagree on whether a video's last moments get a frame.
+        expected_of_more = max(len(fewer), len(more) - 1)
+        return min(found_of_fewer / len(fewer), int(found_of_more.sum()) / expected_of_more)
+
     def sound(self, stored: bytes) -> Sound:
         *_, thumbnails, peaks = parts_of(stored)
         frames = np.frombuffer(thumbnails, np.uint8).reshape(-1, THUMBNAIL_SIDE, THUMBNAIL_SIDE)
