@@ -86,15 +86,15 @@ class Collection:
         """Why its direction cannot tell the newer of two files. Empty if it can, or need not."""
         if self.direction is not Direction.NEWER:
             return ""
-        dates = list(self._dates())
-        if 0 in dates:
+        dates, imported = list(self._dates()), self.catalog.settings.imported
+        if imported and 0 in dates:
             cause = f"{self.catalog.name(self.catalog.contents[dates.index(0)])} has no date"
         elif len(dates) > 1 and len(set(dates)) == 1:
             cause = f"all the {self.noun} have the same date"
         else:
             return ""
         way_on = "Restore the files' modification times and scan again"
-        if self.catalog.settings.imported:
+        if imported:
             way_on = "Import a table of frames with a `date` column"
         return (
             f"The direction newer needs to know which of two {self.noun} is the newer, and "

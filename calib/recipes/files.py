@@ -58,7 +58,7 @@ class Fingerprint:
     kind: Kind = "image"
     seconds: float | None = None
     damage: str | None = None
-    mtime_ns: int = field(default=0, compare=False)
+    mtime_ns: int | None = field(default=None, compare=False)  # None for a file in memory
     dimensions: tuple[int, int] = field(default=(0, 0), compare=False)
     descriptor: bytes | None = field(default=None, compare=False, repr=False)
 
@@ -114,7 +114,7 @@ def fingerprint_open(
     recipes: Sequence[Recipe],
     alive: Callable[[], None] = lambda: None,
     *,
-    mtime_ns: int = 0,
+    mtime_ns: int | None = None,
     lenient: bool = False,
 ) -> list[Fingerprint]:
     media = identify(file, alive=alive)
@@ -199,7 +199,7 @@ def _descriptor(
     return describe(stored, seen, size, inside=inside, keypoint_views=views)
 
 
-def _of_video(video: Video, recipe: Recipe, mtime_ns: int) -> tuple[bytes | None, Any]:
+def _of_video(video: Video, recipe: Recipe, mtime_ns: int | None) -> tuple[bytes | None, Any]:
     assert recipe.compute is not None
     with progress("Decoding", shown=False, measure=lambda: video.share):
         value = recipe.compute(video)

@@ -200,13 +200,12 @@ class Rule:
     def date_of(self, fingerprint: Fingerprint) -> int:
         """Its file's modification time. The direction `newer` refuses a video that has none."""
         is_needed = self.direction is Direction.NEWER and "direction" in self.metric.parts
-        if is_needed and not fingerprint.mtime_ns:
+        if is_needed and fingerprint.mtime_ns is None:
             raise BadInput(
-                f"{self} needs to know which of two videos is the newer, and this one has no "
-                "date, as a video in memory never has. Give the path of a file with its "
-                "modification time, or use the direction larger or smaller."
+                f"{self} needs to know which of two videos is the newer, and a video in memory "
+                "has no date. Give its file's path, or use the direction larger or smaller."
             )
-        return fingerprint.mtime_ns
+        return fingerprint.mtime_ns or 0
 
     def _both(self, first: Fingerprint, second: Fingerprint) -> tuple[Hashes, tuple[int, int]]:
         return (self.value_of(first), self.value_of(second)), (
