@@ -33,7 +33,7 @@ def test_a_setting_that_adds_little_or_misses_by_far_is_not_named(work, beyond):
 @pytest.mark.parametrize("target", [{}, {"recall": 0.7}, {"f_beta": 1}, {"knee": True}])
 def test_every_target_tells_its_recall(lib, target):
     lib.label(oracle=same, budget=1000, **target)
-    assert "of the duplicate pairs within" in lib.tune(**target).summary
+    assert "of the duplicate pairs that calib came across" in lib.tune(**target).summary
 
 
 def test_a_recall_target_is_not_met_by_the_radius_itself(work):
@@ -43,7 +43,7 @@ def test_a_recall_target_is_not_met_by_the_radius_itself(work):
     lib.label(oracle=same, recall=0.9)
     tuning = lib.tune(recall=0.9)
     assert (tuning.th, tuning.certified, tuning.radius) == (None, False, 16)
-    assert "1 by definition" in tuning.advice and lib.tune(recall=0.7).th == 0
+    assert "matches every pair within 16 bits" in tuning.advice and lib.tune(recall=0.7).th == 0
 
 
 def test_it_says_that_answers_were_imported(media):

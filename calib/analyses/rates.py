@@ -13,6 +13,8 @@ LABELLED_SCOPE = "these pairs, not the library"
 LIBRARY_SCOPE = "the whole library"
 BETWEEN_SCOPE = "the pairs between two folders"
 TOO_FEW = "too few labels"
+UNMEASURED = "unmeasured"
+MATCHES_ALL = "matches every pair that was searched"
 
 
 def rate_text(rate: Estimate, setting: int, *, counted: bool = False, vague: str = TOO_FEW) -> str:
@@ -33,14 +35,14 @@ def caveat(rates: Curve, setting: int, *, counted: bool) -> str | None:
     """Why a setting's rate is unknown, or not to be relied on. `counted` rates have no radius."""
     if not rates.pairs[setting]:
         return "no pairs match"
+    if not counted and rates.by_definition[setting]:
+        vague = "" if rates.precision.useful[setting] else f"{TOO_FEW} for precision; "
+        return f"{vague}recall is {UNMEASURED}, since this setting {MATCHES_ALL}"
     if math.isnan(rates.recall.high[setting]):
         return "there are no duplicates to recall"
     useful = {"precision": rates.precision.useful[setting], "recall": rates.recall.useful[setting]}
     vague = " and ".join(name for name in useful if not useful[name])
-    if vague:
-        return f"{TOO_FEW} for {vague}"
-    everything = not counted and rates.pairs[setting] == rates.pairs[rates.loosest]
-    return "recall is 1 by definition" if everything else None
+    return f"{TOO_FEW} for {vague}" if vague else None
 
 
 def rate_texts(rates: Curve, setting: int, *, counted: bool = False) -> tuple[str, str]:
@@ -48,9 +50,8 @@ def rate_texts(rates: Curve, setting: int, *, counted: bool = False) -> tuple[st
     precision, recall = (
         rate_text(rate, setting, counted=counted) for rate in (rates.precision, rates.recall)
     )
-    everything = rates.pairs[setting] == rates.pairs[rates.loosest]  # within the radius
-    if not counted and everything and rates.recall.low[setting] == 1:
-        recall = "1 by definition"
+    if not counted and rates.pairs[setting] and rates.by_definition[setting]:
+        recall = UNMEASURED
     return precision, recall
 
 

@@ -171,14 +171,13 @@ def precision_against_recall(
     ths: Sequence[int],
     cutoffs: Sequence[float],
     chosen: Point | None,
-    xlabel: str,
 ) -> None:
     """The rates run along `ths`, one cutoff after another."""
     from matplotlib import colormaps
 
     title, known = "Precision against recall", np.flatnonzero(np.isfinite(precision + recall))
     if known.size < 2:
-        ax.text(0.5, 0.5, "too few labels for a curve", ha="center", transform=ax.transAxes)
+        ax.text(0.5, 0.5, "too little is measured for a curve", ha="center", transform=ax.transAxes)
     if chosen is not None:
         _ring(ax, chosen)
     if cutoffs:
@@ -205,7 +204,7 @@ def precision_against_recall(
         ax.set(xlim=(-0.02, 1.12), ylim=(-0.02, 1.1), xticks=np.linspace(0, 1, 6))
         if chosen is not None:
             ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.2), fontsize=9)
-    finish(ax, title, xlabel, "Precision", whole_x=False)
+    finish(ax, title, "Recall", "Precision", whole_x=False)
 
 
 def _ring(ax: Axes, point: Point) -> None:

@@ -75,6 +75,13 @@ def finish(ax: Axes, title: str, xlabel: str, ylabel: str, *, whole_x: bool = Tr
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
 
 
+def caption(ax: Axes, text: str) -> None:
+    """Puts small print under the plot: below its legend if that hangs there, or else its label."""
+    below = ax.get_legend() or ax.xaxis.label
+    place: dict[str, Any] = {"xycoords": below, "textcoords": "offset points", "va": "top"}
+    ax.annotate(text, (0.5, 0), (0, -4), ha="center", color="#5A6470", fontsize=8.5, **place)
+
+
 def _rendered(
     panels: Sequence[Panel], inches: Inches | None, *, transparent: bool
 ) -> tuple[bytes, list[Axes]]:

@@ -1,6 +1,6 @@
 """Precision and recall for the whole library at each setting, with 95% intervals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import gammaincinv
 
 from calib.search.grid import Grid, Numbers
+from calib.search.strata import Strata
 from calib.stats.sampling import Sample
 from calib.stats.verdict import Verdict
 
@@ -33,19 +34,50 @@ class Estimate:
     def useful(self) -> NDArray[np.bool_]:
         return np.isfinite(self.value) & (self.high - self.low <= MAX_USEFUL_WIDTH)
 
+    def unknown_at(self, settings: NDArray[np.bool_]) -> "Estimate":
+        return Estimate(*np.where(settings, np.nan, [self.value, self.low, self.high]))
+
     def columns(self, name: str) -> dict[str, Rates]:
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
 
+class LabelledSame(NamedTuple):
+    """Every pair that is labelled same, drawn or not, and within the radius or beyond it.
+
+    `items` has (i, j) rows, with -1 for a pair that lacks a hash. `matched` is `[setting, pair]`.
+    """
+
+    items: Numbers
+    matched: NDArray[np.bool_]
+
+    def without(self, left_out: NDArray[np.bool_]) -> "LabelledSame":
+        kept = ~np.append(left_out, False)[self.items].any(axis=1)
+        return LabelledSame(self.items[kept], self.matched[:, kept])
+
+    def allocations(self, strata: Strata) -> Numbers:
+        """The allocation group of each pair. One beyond the radius gets the next free number."""
+        cells = np.flatnonzero(strata.counts)
+        groups = strata.allocation[strata.stratum[cells]]
+        by_matches = dict(
+            zip(map(np.ndarray.tobytes, strata.matches.T[cells]), groups, strict=True)
+        )
+        found = [by_matches.get(column.tobytes(), strata.tier.size) for column in self.matched.T]
+        return np.array(found, np.int64)
+
+
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Index is the setting. `labels` counts the answers about the pairs that it matches."""
+    """Index is the setting. `labels` counts the answers about the pairs that it matches.
+
+    `known_misses` counts the pairs labelled same that it does not match.
+    """
 
     grid: Grid
     pairs: Numbers
     labels: Numbers
     precision: Estimate
     recall: Estimate
+    known_misses: Numbers
 
     def columns(self) -> dict[str, Rates]:
         return self.precision.columns("precision") | self.recall.columns("recall")
@@ -61,8 +93,17 @@ class Curve:
         return len(self.grid.ths) - 1
 
     @property
+    def by_definition(self) -> NDArray[np.bool_]:
+        """The settings that could miss nothing, since they match every pair that was searched."""
+        return np.asarray((self.pairs == self.pairs[self.loosest]) & (self.known_misses == 0))
+
+    def reported(self) -> "Curve":
+        """The curve as people see it: a recall that holds by definition is unknown."""
+        return replace(self, recall=self.recall.unknown_at(self.by_definition))
+
+    @property
     def at_radius(self) -> NDArray[np.bool_]:
-        """The settings whose recall is 1 by definition, and that it takes the last step to reach.
+        """The settings that match every pair searched, if it takes the last step to do so.
 
         Duplicates are still turning up there, so more are likely to lie beyond.
         """
@@ -145,9 +186,11 @@ def estimate(
     counts: Numbers | None = None,
     without: NDArray[np.bool_] | None = None,
     only: int | None = None,
+    known: LabelledSame | None = None,
 ) -> Curve:
     """The rates at every setting, or at the one setting `only`.
 
+    The `known` duplicates that a setting misses count against its recall.
     To leave some items out, mark them in `without` and give the others' pairs by cell as `counts`.
     """
     strata, cells = sample.bottom_k.strata, _Cells.of(sample, counts, without)
@@ -155,6 +198,11 @@ def estimate(
     rng = np.random.default_rng(0)  # the same labels always give the same figures
     pairs = matches @ cells.counts
     rates = np.full((2, 3, pairs.size), np.nan)
+    if known is None:
+        known = LabelledSame(np.empty((0, 2), np.int64), np.empty((pairs.size, 0), np.bool_))
+    elif without is not None:
+        known = known.without(without)
+    known_groups = known.allocations(strata)
     first_to_match: dict[bytes, int] = {}
     for setting in range(pairs.size) if only is None else [only]:
         inside = matches[setting]
@@ -164,13 +212,42 @@ def estimate(
         # "Unsure" always counts against: it is a false match inside, and a miss outside.
         found = _count(cells, inside, same, rng)
         missed = _count(cells, ~inside, same + unsure, rng)
+        if (misses := known_groups[~known.matched[setting]]).size:
+            missed = _at_least(missed, cells, ~inside, misses)
         if pairs[setting]:
             rates[0, :, setting] = _precision(found, int(pairs[setting]))
         rates[1, :, setting] = _recall(found, missed)
     if counts is None:  # false labels outside the sample still bound the precision
         rates[0] = np.minimum(rates[0], 1 - sample.count_false_matches() / np.maximum(pairs, 1))
     labels = (matches @ cells.answers).astype(np.int64)
-    return Curve(strata.grid, pairs, labels, Estimate(*rates[0]), Estimate(*rates[1]))
+    return Curve(
+        grid=strata.grid,
+        pairs=pairs,
+        labels=labels,
+        precision=Estimate(*rates[0]),
+        recall=Estimate(*rates[1]),
+        known_misses=(~known.matched).sum(axis=1),
+    )
+
+
+def _at_least(missed: _Count, cells: _Cells, part: NDArray[np.bool_], known: Numbers) -> _Count:
+    """Adds the known misses that the sample of the cells in `part` does not account for.
+
+    `known` has the allocation group of each. They were not drawn at random, so each stands only
+    for itself.
+    """
+    size = max(known.max(), cells.allocation.max(initial=0)) + 1
+
+    def by_group(tally: Rates | Numbers) -> Rates:
+        return np.bincount(cells.allocation[part], tally[part], size).astype(np.float64)
+
+    yes = cells.same + cells.unsure
+    voice = by_group(cells.weight * cells.answers)
+    rate = by_group(cells.weight * yes) / np.where(voice > 0, voice, np.inf)
+    expected = by_group(yes) + rate * by_group(cells.counts - cells.answers - cells.unknown)
+    more = np.maximum(np.bincount(known, minlength=size) - expected, 0).sum()
+    low, high = (np.maximum(draws + more, known.size) for draws in (missed.low, missed.high))
+    return _Count(missed.value + more, missed.unknown, low, high)
 
 
 def _count(cells: _Cells, part: NDArray[np.bool_], yes: Rates, rng: np.random.Generator) -> _Count:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calib.search.grid import Numbers
-from calib.stats.estimates import Curve, estimate
+from calib.stats.estimates import Curve, LabelledSame, estimate
 from calib.stats.sampling import Sample
 from calib.stats.sampling_frame import SamplingFrame
 
@@ -35,7 +35,11 @@ class GroupStatistics:
 
 
 def group_statistics(
-    sample: Sample, frame: SamplingFrame, *, flat_copies: list[int]
+    sample: Sample,
+    frame: SamplingFrame,
+    *,
+    flat_copies: list[int],
+    known: LabelledSame | None = None,
 ) -> GroupStatistics:
     """`flat_copies` are the sizes of the sets of identical flat files, which always match."""
     components = frame.components
@@ -43,7 +47,13 @@ def group_statistics(
         setting: WithoutGroup(
             int(frame.files[group.members].sum()),
             group.share,
-            estimate(sample, counts=group.counts_without, without=group.members, only=setting),
+            estimate(
+                sample,
+                counts=group.counts_without,
+                without=group.members,
+                only=setting,
+                known=known,
+            ).reported(),
         )
         for setting, group in components.dominant.items()
     }

@@ -60,7 +60,7 @@ class Explorer(Widget):
             "start": tuning.shown_setting,
             "recommended": tuning.setting,
             "certified": tuning.certified,
-            "extent": grid.extent,
+            "searched": tuning.searched.footnote,
             "settings": [self._figures(setting) for setting in range(len(grid.settings))],
             "histograms": self._histograms,
             "curves": self._curves,

@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from calib.analyses.ranking.scores import Scores
-from calib.analyses.rates import TOO_FEW, rate_text
+from calib.analyses.rates import TOO_FEW, UNMEASURED, rate_text
+from calib.analyses.searched import Searched
 from calib.media.kinds import recipe_flag
 from calib.plots.charts import ranked_rates
-from calib.plots.style import Axes, draw
+from calib.plots.style import Axes, caption, draw
 from calib.recipes.recipe import Recipe, without_folder
+from calib.stats.estimates import Estimate
 from calib.stats.targets import Target
 from calib.text.guidance import suggesting
 from calib.text.tables import Table, to_html
@@ -74,7 +76,7 @@ class Ranking:
         level = f" {rivals} {'found' if own.exact else 'may find'} as many." if rivals else ""
         return (
             f"{self.best} finds the most duplicate pairs with {self.target}: {count}, at "
-            f"{own.settings[first]}.{level}{missed} {basis}"
+            f"{own.settings[first]}.{level}{missed} {basis} {self._searched.text}"
         )
 
     @property
@@ -109,11 +111,12 @@ class Ranking:
                 rows.append([*row, "–", "–", "–", str(self._caveat(k))])
                 continue
             recall = TOO_FEW if own.lacks.any() else rate_text(own.recall, k)
+            recall = UNMEASURED if own.by_definition else recall
             pairs, precision = f"{own.pairs[k]:,.0f}", rate_text(own.precision, k)
             rows.append([*row, str(setting), pairs, precision, recall])
         columns = ["Recipe", "Bits", "Setting", "Pairs", "Precision", "Recall"]
-        note = f"Recall is among {self._pooled} that any of these finds at its setting. "
-        note += f"Labels: {self.provenance or 'none'}."
+        note = f"Recall is among {self._pooled} that any of these finds or that are labelled. "
+        note += f"{self._searched.footnote} Labels: {self.provenance or 'none'}."
         return Table(f"Recipes for {self.target}", columns, rows, self.best, note)
 
     def to_frame(self) -> pd.DataFrame:
@@ -125,9 +128,10 @@ class Ranking:
             {"recipe": self.names, "bits": bits, "th": ths, "cutoff": cutoffs}
             | {"pairs": own.pairs}
             | own.precision.columns("precision")
-            | own.recall.columns("recall")
+            | self._recall.columns("recall")
             | {name: n.round() for name, n in own.duplicates.columns("duplicates").items()}
             | {"caveat": list(map(self._caveat, range(len(self.names))))}
+            | {"recall_scope": self._searched.text}
         )
         whole = ["bits", "th", "pairs", *own.duplicates.columns("duplicates")]
         typed = frame.astype(dict.fromkeys(whole, "Int64") | {"cutoff": "float"})
@@ -146,25 +150,36 @@ class Ranking:
         >>> ax = lib.recipes(["dhash"], progress=False).plot()
         """
         return draw(
-            [self._plot_recalls], ax, self.library, inches=(7, 1.9 + 0.42 * len(self.names))
+            [self._plot_recalls], ax, self.library, inches=(7, 2.3 + 0.42 * len(self.names))
         )
 
     def _plot_recalls(self, ax: Axes) -> Axes:
         own, order = self.scores, self.scores.order
-        shown = np.where(own.recall.useful, own.recall.value, np.nan)
+        recall = self._recall
+        shown = np.where(recall.useful, recall.value, np.nan)
         notes = [
             "" if math.isfinite(shown[k]) else str(self._caveat(k)).partition(" to ")[0]
             for k in order
         ]
         names = [f"{without_folder(self.names[k])}\n{own.settings[k] or ''}".strip() for k in order]
-        rates = np.array([shown, own.recall.low, own.recall.high])[:, order]
+        rates = np.array([shown, recall.low, recall.high])[:, order]
         title = f"Recipes for {self.target}\nlabels: {self.provenance or 'none'}"
-        xlabel = f"Recall, among {self._pooled} that any of them finds"
+        xlabel = f"Recall, among {self._pooled} that calib came across"
         ranked_rates(ax, names, rates, notes, title, xlabel)
+        caption(ax, self._searched.caption)
         return ax
 
     def _repr_html_(self) -> str:
         return to_html(self.summary, self.advice, library=self.library, tables=[self.table])
+
+    @property
+    def _searched(self) -> Searched:
+        return Searched.by_recipes(self.recipes)
+
+    @property
+    def _recall(self) -> Estimate:
+        """The recall as people see it: one that holds by definition is unknown."""
+        return self.scores.recall.unknown_at(np.full(len(self.names), self.scores.by_definition))
 
     @property
     def _rankable(self) -> bool:
@@ -185,4 +200,6 @@ class Ranking:
             return TOO_FEW if vague else "no setting reaches the target"
         if own.lacks.any():
             return _PROVISIONAL
+        if own.by_definition:
+            return f"recall is {UNMEASURED}, since no other recipe finds anything"
         return None if own.recall.useful[recipe] else f"{TOO_FEW} for recall"

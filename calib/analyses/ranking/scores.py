@@ -3,6 +3,7 @@
 The intervals of `duplicates` and `recall` include the doubt about which setting is the best.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,9 +23,10 @@ MARGIN = 0.05
 class Scores:
     """Index is the recipe. One whose setting is None has no rates.
 
-    Recall is among the duplicates that any recipe finds at its setting. A recipe that `lacks`
-    answers may have a better setting than it shows. The `rivals` of the leader, itself among them,
-    may be the best. `clear` says that none is better than the leader by more than MARGIN.
+    Recall is among the duplicates that any recipe finds at its setting, and those that are known.
+    A recipe that `lacks` answers may have a better setting than it shows. The `rivals` of the
+    leader, itself among them, may be the best. `clear` says that none is better than the leader by
+    more than MARGIN.
     """
 
     settings: list[Setting | None]
@@ -40,6 +42,11 @@ class Scores:
     exact: bool
 
     @property
+    def by_definition(self) -> bool:
+        """Whether one recipe alone finds anything, and no miss is known. It can miss nothing."""
+        return sum(setting is not None for setting in self.settings) == 1 and not self.missed
+
+    @property
     def order(self) -> list[int]:
         """Best first. Of equals, the more precise leads."""
         keys = np.nan_to_num([self.precision.value, self.duplicates.value])
@@ -52,7 +59,11 @@ def backing(stage: Stage) -> int:
     return max((int(tally.same[best]) for tally, best in bests if best >= 0), default=0)
 
 
-def score_recipes(stage: Stage) -> Scores:
+def score_recipes(stage: Stage, known: Sequence[NDArray[np.bool_]] | None = None) -> Scores:
+    """`known[recipe][candidate, pair]` says which of all the pairs labelled same each matches.
+
+    Those that a recipe misses count against its recall, drawn or not.
+    """
     rng = np.random.default_rng(0)  # the same labels always give the same figures
     rows, recipes = stage.answered, len(stage.tallies)
     same = stage.verdicts[rows] == Verdict.SAME
@@ -77,6 +88,11 @@ def score_recipes(stage: Stage) -> Scores:
     pooled += _unseen(stage.depth, rng)[0] * (np.count_nonzero(found, axis=0) > 1)
     recall = found / np.maximum(found.max(axis=0), 1) * np.where(pooled > 0, led, 1)
     recall /= np.maximum(pooled, 1)
+    missed = int(np.count_nonzero(~inside[:, 0].any(axis=0)))
+    if known is not None:
+        padded = (np.pad(matched, ((0, 1), (0, 0))) for matched in known)
+        misses = ~np.array([matched[k] for matched, k in zip(padded, chosen, strict=True)])
+        recall, missed = _with_misses(recall, found, misses), int(misses.all(axis=0).sum())
 
     has, lacks = chosen >= 0, np.array([candidates.size > 0 for candidates in stage.wanted])
     picked = [np.pad(t, ((0, 0), (0, 1)))[:, k] for t, k in zip(stage.tallies, chosen, strict=True)]
@@ -100,9 +116,16 @@ def score_recipes(stage: Stage) -> Scores:
         lacks | (((found >= top) & (found > 0)).mean(axis=1) > 0.025),
         bool(not lacks.any() and np.mean(top >= (1 - MARGIN) * found.max(axis=0)) >= 0.95),
         rows.size,
-        int(np.count_nonzero(~inside[:, 0].any(axis=0))),
+        missed,
         stage.depth == 1 and not lacks.any(),
     )
+
+
+def _with_misses(recall: Rates, found: Rates, misses: NDArray[np.bool_]) -> Rates:
+    """`[recipe, draw]`, given the known duplicates that each misses as `misses[recipe, pair]`."""
+    pooled = found / np.where(recall > 0, recall, 1)
+    total = np.maximum(pooled + misses.all(axis=0).sum(), found + misses.sum(axis=1)[:, None])
+    return np.asarray(found / np.maximum(total, 1))
 
 
 def _found(tally: Tally) -> Rates:

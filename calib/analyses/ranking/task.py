@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from calib.analyses.ranking.result import Ranking
 from calib.analyses.ranking.scores import backing, score_recipes
 from calib.analyses.ranking.stages import PooledSample, RecipeSample, Stage
+from calib.analyses.tuning.labelled_same import same_pairs
 from calib.collection import drift
 from calib.collection.collection import Collection
 from calib.collection.samples import Samples, user_seed
@@ -131,6 +132,7 @@ class Comparison:
         self._own, self._target, self._progress, first = own, target, progress, own()
         self._seed, self._recipes = user_seed(first.catalog.database, seed), _recipes(first, given)
         self._lined_up: tuple[object, PooledSample] | None = None
+        self._tried: list[Collection] = []
         named = "".join(f" --recipe {recipe.name}" for recipe in self._recipes) if given else ""
         self.command = f"calib recipes{named}{first.flags}{target.options}"
 
@@ -144,12 +146,24 @@ class Comparison:
     def result(self, session: Session[RankingTask]) -> Ranking:
         stage, progress = session.task.stage(), session.progress
         provenance = session.describe_sources(list(map(stage.pooled.pair, stage.answered.tolist())))
-        figures = progress.settled, progress.asked, provenance, self._recipes, score_recipes(stage)
         own = self._own()
+        scores = score_recipes(stage, self._known(own))
+        figures = progress.settled, progress.asked, provenance, self._recipes, scores
         return Ranking(own.library, self._target, *figures, self.command, own.flags)
+
+    def _known(self, own: Collection) -> list[NDArray[np.bool_]] | None:
+        """For each recipe, `[candidate, pair]`: which of the pairs labelled same it matches."""
+        if not (pairs := same_pairs(self._tried[0], own.answers(), self._target)):
+            return None
+        known = []
+        for other in self._tried:
+            strata = other.frame.strata
+            known.append(Samples(other).matching(pairs, strata.grid.settings)[strata.candidates])
+        return known
 
     def _line_up(self, own: Collection, seed: int) -> PooledSample:
         contents, tried = try_recipes(own, self._recipes, progress=self._progress)
+        self._tried = tried
         numbers, samples = {content: item for item, content in enumerate(contents)}, []
         for other in tried:
             items = np.array([numbers[content] for content in other.catalog.contents])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from calib.analyses.status.retelling import recommends, retell
 from calib.analyses.status.validator import Validator
 from calib.analyses.tuning.recommendation import tune
 from calib.collection.snapshot import Snapshots
@@ -123,6 +124,8 @@ def _of_kind(
     current: Snapshots, validator: Validator, target: Target, kind: Kind, rule: Rule | None
 ) -> KindStatus:
     status = partial(KindStatus, kind, len(current.now().one(kind).answers()))
+    tuning = None
+    step: str | None
     try:
         tuning = tune(current, target, False, kind, rule.direction if rule else None)
         result, step = tuning.summary, tuning.advice
@@ -133,11 +136,10 @@ def _of_kind(
     state, reason = validator.of(rule)
     if state != "current":
         return status(result, state, str(rule), reason, step)
-    text = rule.standing
     # A certificate stands for the target that it was exported with, whichever is asked about now.
-    if rule.certified or rule.evidence.get("summary") == result:
-        return status(rule.evidence.get("summary", result), state, text, None, None)
-    return status(result, state, text, None, step)
+    if rule.certified or (tuning and recommends(tuning, rule)):
+        result, step = retell(current, rule, tuning)
+    return status(result, state, rule.standing, None, step)
 
 
 def exported_rules(config: Path) -> dict[Kind, Rule]:

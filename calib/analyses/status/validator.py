@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from calib.analyses.rates import BETWEEN_SCOPE, LABELLED_SCOPE, LIBRARY_SCOPE
+from calib.analyses.tuning.labelled_same import labelled_same
 from calib.analyses.tuning.notes import false_count_text
 from calib.analyses.tuning.sweep import sample_of
 from calib.collection.collection import Collection
@@ -231,9 +232,11 @@ def _upper_bound(rule: Rule, own: Collection, sample: Sample, target: Target) ->
     if not strata.pairs.any():
         return "", 1
     if (setting := strata.grid.row_of(rule.setting)) is not None:
-        curve = estimate(sample, only=setting)
         if target.kind == "recall":
-            return "it finds at most {} of the duplicates", curve.recall.high[setting]
+            known = labelled_same(own, Samples(own).open(), own.answers(), target)
+            high = estimate(sample, only=setting, known=known).recall.high[setting]
+            return "it finds at most {} of the duplicates that calib came across", high
+        curve = estimate(sample, only=setting)
         if curve.precision.high[setting] < target.value:  # which spares a large grouping
             return matched, curve.precision.high[setting]
         words = "at most {} of the files that it puts under a representative are duplicates"

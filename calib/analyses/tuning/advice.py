@@ -225,16 +225,22 @@ def _estimated(
     best = target.best(curve, barred=curve.at_radius if target.kind == "recall" else None)
     more = f"`calib label{flags} --keep-going`"
     if best is None or gaps:
+        lower = (
+            "Lower `--recall`, or find a recipe that keeps copies closer with "
+            f"`calib recipes{flags.removesuffix(target.options)}`."
+        )
         advice = gaps or f"No duplicates were found among the labelled pairs; {more} looks further."
         if not gaps and target.kind == "cost" and np.nansum(curve.duplicates):
             advice = "At every setting the false matches cost more than missing all the duplicates."
         elif not gaps and target.best(curve) is not None:
             advice = (
                 f"Only a setting that matches every pair within {curve.grid.extent} gets there, "
-                "and its recall is 1 by definition. Duplicates still turn up at that distance, so "
-                "more are likely beyond it. Lower `--recall`, or find a recipe that keeps copies "
-                f"closer with `calib recipes{flags.removesuffix(target.options)}`."
+                "and the search cannot show what that misses. Duplicates still turn up at that "
+                f"distance, so more are likely beyond it. {lower}"
             )
+        elif not gaps and target.kind == "recall" and curve.known_misses[curve.loosest]:
+            misses = count_of(int(curve.known_misses[curve.loosest]), "pair")
+            advice = f"Even the loosest setting misses {misses} labelled same. {lower}"
         return Decision(None, f"No threshold can be named for {target}.", advice)
     labels = curve.labels[curve.loosest]
     exact = bool(labels == curve.pairs[curve.loosest])
@@ -249,7 +255,8 @@ def _estimated(
     advice = f"`calib export{flags}` writes the config."
     if not (curve.precision.useful[best] and curve.recall.useful[best]):
         advice = f"There are too few labels to rely on this choice: run {more}."
-    return Decision(best, summary, advice, certified=exact, exact=exact)
+    unmeasured = target.kind == "recall" and curve.by_definition[best]
+    return Decision(best, summary, advice, certified=exact and not unmeasured, exact=exact)
 
 
 def _gaps(sample: Sample, now: Plan, flags: str, *, renewed: bool) -> str:

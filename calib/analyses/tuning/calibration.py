@@ -33,7 +33,7 @@ class Calibration:
         begun = self._open(fit) if fit and own.under(fit.weights).is_sampled else None
         last = not (self._may_go_on and own.recipe.embedder)
         stored = Samples(own, seed=self._seed).open(ended=bool(begun and begun.renewed))
-        self._plain = SamplingTask(stored, answers, self._plain_target, last=last)
+        self._plain = SamplingTask(stored, answers, self._plain_target, last=last, collection=own)
         if fit and begun and not begun.renewed:
             now = plan(self._plain.sample, self._plain_target)
             if not self._hash_may_do(now):
@@ -69,9 +69,12 @@ class Calibration:
 
     def _certifying(self, fit: Fit, stored: StoredSample, now: Plan) -> SamplingTask:
         """`now` is the plan of the hash alone."""
-        target = with_alpha(self._own.under(fit.weights), self._target)
+        two_part = self._own.under(fit.weights)
+        target = with_alpha(two_part, self._target)
         earlier = self._own.catalog.among(self._answers)
-        return SamplingTask(stored, self._answers, target, earlier, self._why(now))
+        return SamplingTask(
+            stored, self._answers, target, earlier, self._why(now), collection=two_part
+        )
 
     def _open(self, fit: Fit) -> StoredSample:
         return Samples(self._own.under(fit.weights), seed=self._seed).open()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from calib.analyses.rates import TOO_FEW, rate_text
+from calib.analyses.rates import MATCHES_ALL, TOO_FEW, UNMEASURED, rate_text
 from calib.labelling.labels import Answer, Label, Source
 from calib.search.strata import FEW_PAIRS
 from calib.stats.certify import Refutation, flattest, refute_by_count
@@ -25,7 +25,7 @@ _NEARLY_ALL = 0.8
 
 def costs(curve: Curve, files: FilePrecision, setting: int | None, target: Target) -> list[str]:
     """How much the recommended `setting` finds, and any far better one that was passed over."""
-    sentences = [] if setting is None else [_finds(curve, setting)]
+    sentences = [] if setting is None else [finds(curve, setting)]
     sentences += _ruled_out(files.sample, target)
     if (other := near_miss(curve, files, setting, target)) is not None:
         sentences.append(_passed_over(curve, files, other, target))
@@ -126,25 +126,39 @@ def copies_left_out(pairs: int, with_copies: int) -> list[str]:
     ]
 
 
-def _finds(curve: Curve, setting: int) -> str:
-    recall, within = curve.recall, f"within {curve.grid.extent}"
-    if curve.pairs[setting] == curve.pairs[curve.loosest]:
-        return (
-            f"It finds every pair {within}, so its recall there is 1 by definition; duplicates "
-            "further apart are unmeasured."
-        )
+def finds(curve: Curve, setting: int) -> str:
+    """How much of what the search came across a setting finds, and what it is known to miss."""
+    if curve.by_definition[setting]:
+        return f"It {MATCHES_ALL}, so its recall is {UNMEASURED}."
+    if not (misses := int(curve.known_misses[setting])):
+        return _share_found(curve, setting)
+    beyond = int(curve.known_misses[curve.loosest])
+    where = f", {beyond:,} of them beyond the search" if beyond else ""
+    known = f"It is known to miss {count_of(misses, 'pair')} labelled same{where}"
+    return f"{_share_found(curve, setting)} {known}, and the recall counts that."
+
+
+def _share_found(curve: Curve, setting: int) -> str:
+    recall, among = curve.recall, "that calib came across"
     value, low, high = recall.value[setting], recall.low[setting], recall.high[setting]
+    if np.isnan(low):
+        return "calib came across no duplicates, so it has no recall."
     if low == high and value > 0 and curve.labels[setting] == curve.pairs[setting]:
         found = curve.duplicates[setting]
         total = count_of(round(found / value), "duplicate pair")
-        return f"It finds {found:,.0f} of the {total} {within}, a recall of {value:.0%}."
+        return f"It finds {found:,.0f} of the {total} {among}, a recall of {_percent(value)}."
+    span = percent_range(low, high)
     if not recall.useful[setting]:
-        span = percent_range(low, high)
-        return f"It finds {span} of the duplicate pairs {within}: {TOO_FEW} for a closer recall."
+        return f"It finds {span} of the duplicate pairs {among}: {TOO_FEW} for a closer recall."
     return (
-        f"It finds about {value:.0%} of the duplicate pairs {within} (95% interval for this "
-        f"recall: {percent_range(low, high)})."
+        f"It finds about {_percent(value)} of the duplicate pairs {among} (95% interval for this "
+        f"recall: {span})."
     )
+
+
+def _percent(recall: float) -> str:
+    """A recall with any miss never reads as 100%."""
+    return f"{min(recall, 0.99) if recall < 1 else recall:.0%}"
 
 
 def _passed_over(curve: Curve, files: FilePrecision, other: int, target: Target) -> str:

@@ -18,7 +18,6 @@ from calib.analyses.tuning.sweep import sweep, tune_labelled
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
 from calib.errors import BadInput
-from calib.labelling.labels import Label
 from calib.stats.planner import Plan, plan
 from calib.stats.targets import Target
 from calib.store.two_parts import Fit
@@ -76,7 +75,7 @@ def tune_library(own: Collection, target: Target) -> Tuning:
     fitted = f"The similarity's weights were fitted to {count_of(fit.labels, 'earlier label')}."
     return replace(
         two_part,
-        notes=(*two_part.notes, *_known_misses(second, two_part), *why, fitted),
+        notes=(*two_part.notes, *why, fitted),
         hash_alone=plain,
     )
 
@@ -92,15 +91,6 @@ def _with_next_step(own: Collection, plain: Tuning, fit: Fit | None) -> Tuning:
     before = f"`calib export{own.flags}{target.options}` writes the config, but more may be found."
     before = before if plain.certified else customary_text(plain.rates, target)
     return replace(plain, advice=for_notebook(f"{before} {going_on(own, target)}".strip()))
-
-
-def _known_misses(own: Collection, tuning: Tuning) -> list[str]:
-    """The fit asks about hard pairs, which are not drawn at random and so are in no estimate."""
-    same = [pair for pair, answer in own.answers().items() if answer.label is Label.SAME]
-    if tuning.setting is None or not same:
-        return []
-    missed = np.count_nonzero(~own.index.grid.matches(own.index.entries(same))[tuning.setting])
-    return [f"It is known to miss {count_of(int(missed), 'pair')} labelled same."] * bool(missed)
 
 
 def _plan(tuning: Tuning) -> Plan:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from calib.analyses.rates import BETWEEN_SCOPE, LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, caveat
+from calib.analyses.searched import Searched
 from calib.analyses.tuning.false_matches import FalseMatches
 from calib.analyses.tuning.older_config import naming_older_config
 from calib.analyses.tuning.tables import (
@@ -30,7 +31,7 @@ from calib.plots.charts import (
     rate_by_threshold,
     rate_grid,
 )
-from calib.plots.style import BLUE, ORANGE, Axes, Panel, draw, new_axes
+from calib.plots.style import BLUE, ORANGE, Axes, Panel, caption, draw, new_axes
 from calib.recipes.recipe import without_folder
 from calib.rules.config import Config
 from calib.rules.rule import Rule
@@ -86,6 +87,7 @@ class Tuning:
     provenance: str
     items: int
     rates: Curve = field(repr=False)
+    searched: Searched = field(repr=False)
     measured_on: Mapping[str, Any] = field(repr=False)  # what tells later that it is outdated
     groups: GroupStatistics | None = field(default=None, repr=False)
     files: FilePrecision | None = field(default=None, repr=False)
@@ -118,8 +120,13 @@ class Tuning:
 
     @property
     def radius(self) -> int:
-        """The loosest `th` that was sampled. Recall is measured among the pairs within it."""
+        """The loosest `th` that was sampled. A duplicate beyond it counts only if labelled."""
         return self.rates.grid.radius
+
+    @property
+    def recall_scope(self) -> str:
+        """Which pairs were searched, and which copies the recall may not count, in words."""
+        return self.searched.text
 
     @property
     def scope(self) -> str:
@@ -139,10 +146,15 @@ class Tuning:
 
     @cached_property
     def curve(self) -> pd.DataFrame:
-        """One row for each setting, with its precision and recall and their 95% intervals."""
+        """One row for each setting, with its precision and recall and their 95% intervals.
+
+        `known_misses` counts the pairs labelled same that it does not match. A setting that matches
+        every pair that was searched, and has no known miss, has no recall. `caveat` says so.
+        """
         rates, groups = self.rates, self.groups
         counts = self.rates.grid.columns | {"pairs": rates.pairs, "labels": rates.labels}
         frame = pd.DataFrame({**counts, **rates.columns()})
+        frame["known_misses"] = rates.known_misses
         frame["caveat"] = list(map(self._caveat, frame.index))
         if groups is None or (by_file := self.by_file) is None:
             return frame
@@ -219,6 +231,8 @@ class Tuning:
         }
         if (row := grid.row_of(rule.setting)) is not None:
             evidence |= self.rates.at(row) | {"caveat": self._caveat(row)}
+            evidence["known_misses"] = int(self.rates.known_misses[row])
+            evidence["recall_scope"] = self.recall_scope
             if self.files:
                 by_file = self.files.at(row).precision.columns("file_precision")
                 evidence |= {name: float(column[row]) for name, column in by_file.items()}
@@ -246,11 +260,23 @@ class Tuning:
     def tables(self, *, grids: bool = True) -> list[Table]:
         """The sweep and what goes beside it. `grids` repeat the heat maps, for a terminal."""
         rates, chosen = self.rates, self.setting
-        first = grid_tables(rates, chosen, self.scope, counted=self.labelled) if grids else []
+        first = (
+            grid_tables(rates, chosen, self.scope, self.searched, counted=self.labelled)
+            if grids
+            else []
+        )
         if self.groups is None or self.by_file is None:
-            return first + labelled_tables(rates, chosen)
-        beside = [hash_alone_table(self.hash_alone.rates)] if self.hash_alone else []
-        return first + library_tables(rates, self.by_file, self.groups, chosen, beside, self.scope)
+            return first + labelled_tables(rates, chosen, self.searched)
+        plain = self.hash_alone
+        return first + library_tables(
+            rates,
+            by_file=self.by_file,
+            groups=self.groups,
+            chosen=chosen,
+            hash_alone=[hash_alone_table(plain.rates, plain.searched)] if plain else [],
+            scope=self.scope,
+            searched=self.searched,
+        )
 
     @property
     def panels(self) -> list[Panel]:
@@ -294,7 +320,7 @@ class Tuning:
             raise BadInput(f"The sweep has no cutoff {cutoff}. `curve` lists its settings.")
         for rate, colour, marker, label in (
             (self.rates.precision, BLUE, "o", "Precision"),
-            (self.rates.recall, ORANGE, "s", "Recall" if cutoff else self._recall_name),
+            (self.rates.recall, ORANGE, "s", "Recall"),
         ):
             lines = np.array([self._shown(rate), rate.low, rate.high])[:, rows]
             rate_by_threshold(ax, grid.ths, lines, colour, marker, label)
@@ -302,6 +328,7 @@ class Tuning:
         recipe = without_folder(self.recipe) + (f" at cutoff={cutoff:g}" if cutoff else "")
         title = f"{recipe}: {self.scope}\nlabels: {self.provenance or 'none'}"
         finish_rates(ax, self.th if self.setting in rows else None, floor, title, grid.scale.unit)
+        caption(ax, self.searched.caption)
         return ax
 
     def plot_precision(self, ax: Axes | None = None) -> Axes:
@@ -331,7 +358,9 @@ class Tuning:
         --------
         >>> ax = lib.tune(kind="video").plot_recall()
         """
-        return self._plot_grid(ax, self.rates.recall, self._recall_name)
+        ax = self._plot_grid(ax, self.rates.recall, "Recall")
+        caption(ax, self.searched.caption)
+        return ax
 
     def plot_tradeoff(self, ax: Axes | None = None) -> Axes:
         """Draw precision against recall.
@@ -349,12 +378,11 @@ class Tuning:
         precision, recall = self._shown(self.rates.precision), self._shown(self.rates.recall)
         grid, row = self.rates.grid, self.setting
         chosen = None
-        if row is not None:
+        if row is not None and np.isfinite(self.rates.recall.high[row]):
             both = self.rates.recall, self.rates.precision
             chosen = Point(row, str(self._chosen), *(self._span(rate, row) for rate in both))
-        precision_against_recall(
-            ax, precision, recall, grid.ths, grid.cutoffs, chosen, self._recall_name
-        )
+        precision_against_recall(ax, precision, recall, grid.ths, grid.cutoffs, chosen)
+        caption(ax, self.searched.caption)
         return ax
 
     def _plot_grid(self, ax: Axes | None, rate: Estimate, name: str) -> Axes:
@@ -364,6 +392,8 @@ class Tuning:
         ax = ax or new_axes()[0]
         cells = grid_cells(rate, counted=self.labelled)
         notes = [f"labels: {self.provenance or 'none'}", *[f"?: {TOO_FEW}"] * ("?" in cells)]
+        if "–" in cells:
+            notes.append("–: nothing to measure")
         title = f"{name}\n{'; '.join(notes)}"
         rate_grid(ax, self._shown(rate), cells, grid.ths, grid.cutoffs, self.setting, title)
         if grid.two_part:
@@ -381,10 +411,6 @@ class Tuning:
     @property
     def _chosen(self) -> Setting | None:
         return None if self.setting is None else self.rates.grid.settings[self.setting]
-
-    @property
-    def _recall_name(self) -> str:
-        return "Recall" if self.labelled else f"Recall within {self.rates.grid.extent}"
 
     def _caveat(self, setting: int) -> str | None:
         return caveat(self.rates, setting, counted=self.labelled)

@@ -79,7 +79,7 @@ def why_two_parts(own: Collection, curve: Curve, now: Plan, target: Target) -> s
     elif loses_much(curve, certified):
         lack = (
             f"{name} alone is certified only up to {curve.grid.settings[certified]}, which misses "
-            f"about {1 - curve.recall.value[certified]:.0%} of the duplicates"
+            f"about {1 - curve.recall.value[certified]:.0%} of the duplicates that it came across"
         )
     else:
         lack = f"{name} alone misses the copies that lie among look-alikes"

@@ -8,8 +8,10 @@ import numpy as np
 
 from calib.analyses.overlap import files_by_side, matched_text
 from calib.analyses.rates import proportion
+from calib.analyses.searched import Searched
 from calib.analyses.tuning.advice import Decision, decide, decide_labelled
 from calib.analyses.tuning.false_matches import find_false_matches
+from calib.analyses.tuning.labelled_same import labelled_same
 from calib.analyses.tuning.notes import copies_left_out, grounds
 from calib.analyses.tuning.remedies import remedy
 from calib.analyses.tuning.result import Tuning
@@ -43,7 +45,8 @@ def sweep(own: Collection, target: Target) -> Tuning:
     """Of that collection's own sample, whether its rule has one part or two."""
     stored, sample = sample_of(own, answers := own.answers(), target)
     used = [answers[stored.pair(items)] for items in sample.answered_items()]
-    rates, files = estimate(sample), FilePrecision(sample)
+    known = labelled_same(own, stored, answers, target)
+    rates, files = estimate(sample, known=known), FilePrecision(sample)
     false_matches = cache(partial(find_false_matches, own, sample))
 
     def next_step() -> str:
@@ -53,10 +56,11 @@ def sweep(own: Collection, target: Target) -> Tuning:
 
     about = own.recipe, own.flags, stored.renewed, next_step, own.between
     decision = decide(rates, files, target, *about)
-    groups = group_statistics(sample, own.frame, flat_copies=own.catalog.flat_copies)
+    groups = group_statistics(sample, own.frame, flat_copies=own.catalog.flat_copies, known=known)
     if own.between:
         groups = between_folders(groups, own.frame, *files_by_side(own.catalog))
-    tuning = _tuning(own, answers, used, target, decision, rates)
+    searched = Searched.by_sample(own.recipe, rates.grid)
+    tuning = _tuning(own, answers, used, target, decision, rates.reported(), searched)
     notes = tuning.notes
     if (setting := decision.setting) is not None:
         notes += (*copies_left_out(rates.pairs[setting], groups.pairs_with_copies[setting]),)
@@ -75,7 +79,14 @@ def sweep_labelled(
     matched, found = inside.sum(axis=1), inside[:, verdicts == Verdict.SAME].sum(axis=1)
     # "Unsure" always counts against: it is a false match inside, and a miss outside.
     duplicates = found + (~inside[:, verdicts != Verdict.DIFFERENT]).sum(axis=1)
-    return Curve(grid, matched, matched, proportion(found, matched), proportion(found, duplicates))
+    return Curve(
+        grid=grid,
+        pairs=matched,
+        labels=matched,
+        precision=proportion(found, matched),
+        recall=proportion(found, duplicates),
+        known_misses=(~inside[:, verdicts == Verdict.SAME]).sum(axis=1),
+    )
 
 
 def tune_labelled(own: Collection, target: Target) -> Tuning:
@@ -86,7 +97,8 @@ def tune_labelled(own: Collection, target: Target) -> Tuning:
         )
     rates = sweep_labelled(answers.values(), own.index.entries(answers), own.index.grid, target)
     decision = decide_labelled(rates, target, labels=len(answers), flags=own.flags)
-    return _tuning(own, answers, list(answers.values()), target, decision, rates)
+    used = list(answers.values())
+    return _tuning(own, answers, used, target, decision, rates, Searched.by_labels())
 
 
 def _tuning(
@@ -96,9 +108,10 @@ def _tuning(
     target: Target,
     decision: Decision,
     rates: Curve,
+    searched: Searched,
 ) -> Tuning:
     left_out = len(own.catalog.omitted)
-    notes = *decision.notes, *grounds(used, target, left_out=left_out)
+    notes = *decision.notes, searched.text, *grounds(used, target, left_out=left_out)
     return Tuning(
         **vars(replace(decision, notes=notes, advice=for_notebook(decision.advice))),
         library=own.library,
@@ -111,6 +124,7 @@ def _tuning(
         provenance=describe_sources(used),
         items=len(own.catalog.items),
         rates=rates,
+        searched=searched,
         measured_on={
             "decoders": own.signature,
             "library": own.inventory.digest,

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from calib.analyses.rates import LABELLED_SCOPE, TOO_FEW, rate_text, rate_texts
+from calib.analyses.searched import Searched
 from calib.stats.estimates import GROWTHS, Curve, Estimate, forecast
 from calib.stats.file_precision import FileRates
 from calib.stats.group_statistics import GroupStatistics
@@ -16,19 +17,22 @@ _BRACKETS = "Brackets hold 95% intervals."
 _READING = f"{_BRACKETS} A th that is left out matches the same pairs as the last."
 
 
-def labelled_tables(rates: Curve, chosen: int | None) -> list[Table]:
+def labelled_tables(rates: Curve, chosen: int | None, searched: Searched) -> list[Table]:
     sweep, title = _sweep(rates, chosen), f"Precision and recall: {LABELLED_SCOPE}"
     rows = [_rates_row(rates, row, counted=True) for row in sweep or _notable(rates, chosen)]
-    return [_table(rates, chosen, title, _RATES, rows, _READING if sweep else _BRACKETS)]
+    note = f"{_READING if sweep else _BRACKETS} {searched.footnote}"
+    return [_table(rates, chosen, title, _RATES, rows, note)]
 
 
 def library_tables(
     rates: Curve,
+    *,
     by_file: FileRates,
     groups: GroupStatistics,
     chosen: int | None,
     hash_alone: list[Table],
     scope: str,
+    searched: Searched,
 ) -> list[Table]:
     """The sweep, then the recommended and customary settings from three sides.
 
@@ -46,28 +50,30 @@ def library_tables(
 
     limit = (
         "File precision is the share of the files put under a representative that are copies of "
-        "it. Flagged files are those in any match. "
-        f"Recall is among the pairs within {rates.grid.extent}; duplicates further apart are "
-        "unmeasured."
-    ) + " `calib second-opinion` looks for some of them." * bool(sweep)
+        f"it. Flagged files are those in any match. {searched.footnote}"
+    )
+    if sweep:
+        limit += " `calib second-opinion` looks for some of them."
     reading = _BRACKETS if rates.grid.two_part else _READING
-    beside = "" if sweep else f"{_BRACKETS} {limit}"
+    beside = searched.footnote if sweep else f"{_BRACKETS} {limit}"
     tables = [
         table(f"Precision and recall: {scope}", sweep, f"{reading} {limit}"),
         *(hash_alone or [table("Beside the customary thresholds", notable, beside)]),
-        _without_group(rates, groups, notable, chosen),
+        _without_group(rates, groups, notable, chosen, searched),
         _forecast(rates, notable, chosen),
     ]
     return [table for table in tables if table.rows and rates.pairs.any()]
 
 
-def hash_alone_table(rates: Curve) -> Table:
+def hash_alone_table(rates: Curve, searched: Searched) -> Table:
     rows = [_rates_row(rates, setting) for setting in rates.grid.customary]
-    note = f"Its recall is among the pairs within {rates.grid.extent}."
+    note = searched.footnote
     return _table(rates, None, "The hash alone, at the customary thresholds", _RATES, rows, note)
 
 
-def grid_tables(rates: Curve, chosen: int | None, scope: str, *, counted: bool) -> list[Table]:
+def grid_tables(
+    rates: Curve, chosen: int | None, scope: str, searched: Searched, *, counted: bool
+) -> list[Table]:
     """Each rate over `th` and `cutoff`. `counted` rates are about the labelled pairs."""
     grid = rates.grid
     if not (grid.cutoffs and rates.pairs.any()):
@@ -85,7 +91,7 @@ def grid_tables(rates: Curve, chosen: int | None, scope: str, *, counted: bool) 
     key = f"Rounded down. * is the chosen setting, ? is {TOO_FEW}, and – is nothing to measure."
     return [
         Table(f"Precision: {scope}", columns, rows(rates.precision), None),
-        Table(f"Recall: {scope}", columns, rows(rates.recall), None, key),
+        Table(f"Recall: {scope}", columns, rows(rates.recall), None, f"{key} {searched.footnote}"),
     ]
 
 
@@ -140,7 +146,11 @@ def _rates_row(rates: Curve, setting: int, *, counted: bool = False) -> list[str
 
 
 def _without_group(
-    rates: Curve, groups: GroupStatistics, settings: list[int], chosen: int | None
+    rates: Curve,
+    groups: GroupStatistics,
+    settings: list[int],
+    chosen: int | None,
+    searched: Searched,
 ) -> Table:
     rows = [
         [*_rates_row(group.rates, setting), f"{group.files:,}", f"{group.share:.0%}"]
@@ -149,7 +159,9 @@ def _without_group(
     ]
     columns = [*_RATES, "Files left out", "Their matches"]
     note = "At these thresholds, one connected group supplies over a quarter of the matches."
-    return _table(rates, chosen, "Without the dominant group", columns, rows, note)
+    return _table(
+        rates, chosen, "Without the dominant group", columns, rows, f"{note} {searched.footnote}"
+    )
 
 
 def _forecast(rates: Curve, settings: list[int], chosen: int | None) -> Table:

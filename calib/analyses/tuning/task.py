@@ -1,10 +1,14 @@
 """The task that draws a sample as the planner chooses: to calibrate, or to count duplicates."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections import abc
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from calib.analyses.searched import Searched
+from calib.analyses.tuning.labelled_same import labelled_same
 from calib.analyses.tuning.notes import checking_all, costs
 from calib.analyses.tuning.shortfall import loses_much
+from calib.collection.collection import Collection
 from calib.labelling.labels import Answer, Answers, Label, Source, verdict_of
 from calib.labelling.session import Progress
 from calib.labelling.slips import SECOND_LOOK
@@ -29,7 +33,8 @@ class SamplingTask:
     """A `Task`. It goes on from the draws that are `stored`.
 
     If other tasks came before it, `earlier` has the pairs that they asked, and `why` its reason.
-    Unless it is the `last`, what is left of it is never optional.
+    Unless it is the `last`, what is left of it is never optional. Its last message is as full as a
+    verdict if it has the `collection` that the sample is of.
     """
 
     def __init__(
@@ -37,11 +42,14 @@ class SamplingTask:
         stored: StoredSample,
         answers: Answers,
         target: Target,
-        earlier: Collection[Pair] = (),
+        earlier: abc.Collection[Pair] = (),
         why: str = "",
         *,
         last: bool = True,
+        collection: Collection | None = None,
     ) -> None:
+        self._collection = collection
+        self._ended: tuple[Plan, str] | None = None
         self._earlier, self._why, self._last = earlier, why, last
         self.ranks, self.contents = stored.ranks, set(stored.contents)
         self._stored, self._answers, self._target = stored, answers, target
@@ -170,7 +178,9 @@ class SamplingTask:
         if certified is not None:
             held = f"{grid.settings[certified]} is certified for {self._target}. "
         if self._plan.items is None:
-            return self._ending(held)
+            if self._ended is None or self._ended[0] is not self._plan:  # a view asks every 2 s
+                self._ended = self._plan, self._ending(held)
+            return self._ended[1]
         if optional:
             gain = "may find more duplicates, and " * (aim is not None)
             return f"{held}About {more:,} more labels {gain}would fill in the curve."
@@ -191,7 +201,12 @@ class SamplingTask:
         if self._target.kind != "precision":
             return f"Labelling for {self._target} is done."
         sample, certified = self.sample, self._plan.certified
-        notes = costs(estimate(sample), FilePrecision(sample), certified, self._target)
+        collection, target = self._collection, self._target
+        known = collection and labelled_same(collection, self._stored, self._answers, target)
+        curve = estimate(sample, known=known)
+        notes = costs(curve, FilePrecision(sample), certified, target)
+        if collection and certified is not None:
+            notes.append(Searched.by_sample(collection.recipe, curve.grid).text)
         if certified is None:
             part = "cutoff" if sample.bottom_k.strata.grid.two_part else "threshold"
             return " ".join([f"No {part} looks able to reach {self._target}.", *notes])

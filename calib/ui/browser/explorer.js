@@ -118,7 +118,7 @@ function explore(view, state) {
     tiles,
     element("div.charts", {}, histogram.node, state.curves.length ? curves.node : element("p.missing", {}, "Precision and recall are drawn here once there are enough labels.")),
     glossary("th", cutoffs.length && "cutoff", "Precision", "File precision", "Recall"),
-    element("div.quiet", {}, `Ranges are 95% intervals. Recall is among the pairs within ${state.extent}. Click a pair to compare it closely.`),
+    element("div.quiet", {}, `Ranges are 95% intervals. ${state.searched} Click a pair to compare it closely.`),
     lists,
   ];
   update();

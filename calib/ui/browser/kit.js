@@ -9,7 +9,7 @@ const TERMS = {
   cutoff: "How alike two files must also be, from 0 to 1. For videos, it is the share of frames that match.",
   Precision: "The share of the matching pairs that really are duplicates.",
   "File precision": "The share of the grouped files that really are copies of their representative, which is the best copy of their group.",
-  Recall: "The share of the duplicate pairs that match.",
+  Recall: "Of the duplicate pairs that calib came across, the share that match. Copies that its search missed are not counted.",
   Certified: "Your answers show, with 95% confidence, that the precision meets the target among all the matches, and not only those that you saw.",
 };
 
