@@ -46,11 +46,18 @@ class StoredProposals:
         return two_part_radius(counts, self._scale, items=items)
 
     def fits(self) -> dict[bool, Fit]:
-        """The stored ones, by `similar_is_same`, unless the library has outgrown their radius."""
+        """The stored ones, by `similar_is_same`, whose radius still suits the library."""
         stored = read_fits(self._catalog.database, self._catalog.scoped(self._recipe.name))
         most = CROWDED * two_part_allowance(self._scale, items=len(self._catalog.items))
-        count = self.index.count_matches
-        return {key: fit for key, fit in stored.items() if count(Setting(fit.radius)) <= most}
+
+        def suits(fit: Fit) -> bool:
+            if self.index.count_matches(Setting(fit.radius)) > most:
+                return False
+            # A crowd that kept the radius short may have gone since.
+            cramped = self._scale.is_cramped(fit.radius)
+            return not (cramped and fit.radius < (self.affordable_radius or 0))
+
+        return {key: fit for key, fit in stored.items() if suits(fit)}
 
     def radius(self, weights: Weights) -> int:
         radii = (fit.radius for fit in self.fits().values() if fit.weights == weights)

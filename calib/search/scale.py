@@ -50,6 +50,10 @@ class Scale:
             return 100, self.loosest
         return round(self.most / 4), round(3 * self.most / 8)
 
+    def is_cramped(self, radius: int) -> bool:
+        """Whether a search out to `radius` stops a whole step short of the usual one."""
+        return radius + self.step <= self.radii[0]
+
     def counts_as(self, other: "Scale") -> bool:
         """Whether one `th` is about as strict in both, as it is for 63 bits and 64."""
         return (self.quantity, self.customary_ths) == (other.quantity, other.customary_ths)

@@ -23,6 +23,8 @@ _TRUST_IN_PAIRS = 10
 # A better certificate that costs more than this for each 1% is for those who want to go on.
 _CHEAP_PER_PERCENT = 3
 _NESTED_STEP = 10
+# A setting holds a crowd if it has this many times the pairs that count.
+_DENSE = 4
 
 _STEPS = np.geomspace(0.001, 1, 60)
 
@@ -56,7 +58,10 @@ def choose_aim(
     # A large group of copies has many pairs for its files, which would drown out all the rest.
     most_links = sample.most_links[strata.candidates]
     counted = np.maximum(np.minimum(matches.pairs, 2 * most_links), 1)
-    duplicates = np.maximum(counted - expected_false, 1e-9)
+    # But a setting that ties a crowd more tightly leaves it in fewer groups, and that is a gain.
+    doublings = np.log2(np.maximum(matches.pairs / (_DENSE * counted), 1))
+    tighter = counted * doublings / 2 * (1 - expected_false / np.maximum(matches.pairs, 1))
+    duplicates = np.maximum(counted - expected_false, 1e-9) + tighter
     gain = duplicates - (0 if best is None else duplicates[best])
     patience = np.full(gain.size, np.inf if patient else _PATIENCE)
     if best is not None and not patient:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from calib.stats.pair_ranks import RANK_STEPS, item_keys, ranks
 from calib.stats.sampling import BottomK
 from calib.text.progress import progress
 
-# A setting that connects more different hashes than this is not grouped, and so not certified. So
-# large a component comes from chance matches, and grouping it takes time in the square of its size.
+# Grouping compares each item with the representatives of its connected group. A setting is not
+# grouped, and so not certified, if that takes longer than for a chain of this many hashes.
+# Chance matches make such chains. A crowd of copies has few representatives, however large it is.
 LARGEST_COMPONENT = 20_000
 
 # Gives a setting's links as (i, j) rows, from the number of each item's connected group.
@@ -58,10 +60,34 @@ class SamplingFrame:
 
     @cached_property
     def most_links(self) -> Numbers:
-        """By setting: all but one item of each connected group. 0 if a group is too large."""
-        sizes, items = map(np.bincount, self.components.groups), len(self.contents)
-        most = ((items - np.count_nonzero(own)) * (own.max() <= LARGEST_COMPONENT) for own in sizes)
-        return np.array(list(most))
+        """By setting: all but one item of each connected group. 0 if it is too slow to group."""
+        sizes = map(np.bincount, self.components.groups)
+        groups, largest = np.transpose([(np.count_nonzero(each), each.max()) for each in sizes])
+        quick, most = largest <= LARGEST_COMPONENT, LARGEST_COMPONENT**2 / 4
+        # At best, all of a setting's pairs lie evenly in its largest group.
+        least = largest**2 / (1 + 2 * self.strata.pairs / largest)
+        if (hopeful := ~quick & (least <= most)).any():
+            [comparisons] = self._kept("comparisons", None, self._comparisons)
+            quick |= hopeful & (comparisons <= most)
+        return np.where(quick, len(self.contents) - groups, 0)
+
+    def _comparisons(self) -> list[NDArray[Any]]:
+        """By setting, about how many comparisons it takes to find every set's representative.
+
+        A set with d neighbours leads if it comes before them all, which happens one time in d + 1.
+        """
+        (lines, steps), sets = self.strata.grid.shape, self.equal.sizes.size
+        comparisons = np.zeros(lines * steps)
+        for line in range(lines):
+            # The extra step takes the pairs that a cutoff never matches.
+            added = np.zeros((steps + 1, sets), np.int32)
+            for block in self.near:
+                _count_neighbours(added, block, self.strata.entries[line])
+            for step, neighbours in enumerate(accumulate(added[:steps])):
+                groups = self.components.groups[setting := line * steps + step]
+                leaders = np.bincount(groups, 1 / (1 + neighbours))
+                comparisons[setting] = np.bincount(groups) @ leaders
+        return [comparisons]
 
     def ranked(self, seed: int) -> tuple[BottomK, Links]:
         """The lowest-ranked pairs and links. Those of the last few seeds are remembered."""
@@ -124,6 +150,15 @@ class SamplingFrame:
             pairs = np.where(s == t, (held[s] ** 2 - squares[s]) / 2, held[s] * held[t])
             counts += np.bincount(cell, pairs, counts.size)
         return np.asarray(self.strata.matches @ counts.astype(np.int64), np.int64)
+
+
+@compiled
+def _count_neighbours(added: NDArray[np.int32], rows: Rows, steps: Numbers) -> None:
+    """Counts in `added[step, set]` the other sets that it first matches at that step."""
+    for k in range(len(rows)):
+        if rows[k, 0] != rows[k, 1]:
+            added[steps[rows[k, 2]], rows[k, 0]] += 1
+            added[steps[rows[k, 2]], rows[k, 1]] += 1
 
 
 @compiled

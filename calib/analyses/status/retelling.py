@@ -46,4 +46,4 @@ def _of_any_rule(tuning: Tuning, rule: Rule) -> str:
     sentences = [f"{rule.setting} is certified for {rule.evidence.get('target', 'its target')}."]
     if (row := tuning.rates.grid.row_of(rule.setting)) is not None:
         sentences += [finds(tuning.rates, row), tuning.recall_scope]
-    return " ".join(sentences)
+    return " ".join([*sentences, *(limit.text() for limit in tuning.limits)])

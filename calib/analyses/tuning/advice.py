@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calib.analyses.rates import LABELLED_SCOPE, rate_text
+from calib.analyses.tuning.limits import look_precise
 from calib.analyses.tuning.notes import checking_all, costs, lower_target, near_miss
 from calib.errors import NotEnoughLabels
 from calib.labelling.labels import Answers, Source
@@ -15,6 +16,7 @@ from calib.stats.certify import CONFIDENCE
 from calib.stats.doubts import Doubts
 from calib.stats.estimates import Curve
 from calib.stats.file_precision import FilePrecision
+from calib.stats.pair_ranks import BOTTOM_K
 from calib.stats.planner import Plan, plan, settings_for
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
@@ -158,6 +160,10 @@ def _certified(
         return Decision(None, waiting, " ".join(filter(None, hints)))
     tried = f"{'two-part rule on' if curve.grid.two_part else 'threshold of'} {recipe.name}"
     summary = f"No {tried} reaches {target} {between or 'on this library'}."
+    precise = look_precise(sample, curve, None, target)
+    if not sample.most_links[precise].all():  # the limit's note has the reason and the steps
+        advice = "Leave the crowd out, or export a threshold without a certificate."
+        return Decision(None, f"No threshold is certified for {target}.", advice)
     if undecided is not None:
         summary = f"No {tried} looks able to reach {target} {between or 'on this library'}."
         left = curve.pairs[undecided] - curve.labels[undecided]
@@ -165,6 +171,8 @@ def _certified(
             f"{names[undecided]} is not ruled out; at most {left:,} more labels would settle it "
             f"({command})."
         )
+        if undecided in precise and left > BOTTOM_K:
+            return Decision(None, f"No threshold is certified for {target}.", "Lower the target.")
         if not left:
             summary = waiting
             why = f"{names[undecided]} is too close to the target to allow for slips."

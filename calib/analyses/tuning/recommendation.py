@@ -75,7 +75,7 @@ def tune_library(own: Collection, target: Target) -> Tuning:
     fitted = f"The similarity's weights were fitted to {count_of(fit.labels, 'earlier label')}."
     return replace(
         two_part,
-        notes=(*two_part.notes, *why, fitted),
+        grounds=(*two_part.grounds, *why, fitted),
         hash_alone=plain,
     )
 

@@ -15,6 +15,7 @@ import pandas as pd
 from calib.analyses.rates import BETWEEN_SCOPE, LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, caveat
 from calib.analyses.searched import Searched
 from calib.analyses.tuning.false_matches import FalseMatches
+from calib.analyses.tuning.limits import Limit
 from calib.analyses.tuning.older_config import naming_older_config
 from calib.analyses.tuning.tables import (
     grid_cells,
@@ -55,8 +56,6 @@ class Tuning:
     ----------
     headline
         The result, in one sentence.
-    notes
-        What the recommendation costs, and what it rests on.
     advice
         The next step. If no threshold meets the target, it says why.
     certified
@@ -79,7 +78,8 @@ class Tuning:
     target: Target
     setting: int | None  # the recommended row of `curve`
     headline: str
-    notes: tuple[str, ...]  # what the recommendation costs, and what it rests on
+    findings: tuple[str, ...]  # what the recommendation finds, and what it costs
+    grounds: tuple[str, ...]  # what it rests on
     advice: str
     certified: bool
     exact: bool
@@ -89,10 +89,20 @@ class Tuning:
     rates: Curve = field(repr=False)
     searched: Searched = field(repr=False)
     measured_on: Mapping[str, Any] = field(repr=False)  # what tells later that it is outdated
+    limits: tuple[Limit, ...] = field(default=(), repr=False)
     groups: GroupStatistics | None = field(default=None, repr=False)
     files: FilePrecision | None = field(default=None, repr=False)
     hash_alone: Tuning | None = field(default=None, repr=False)
     false_matches_at: Callable[[int], FalseMatches] | None = field(default=None, repr=False)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the recommendation costs, any limit of calib's that shaped it, and its grounds."""
+        return self.notes_for(names=True)
+
+    def notes_for(self, *, names: bool) -> tuple[str, ...]:
+        limits = (limit.text(names=names) for limit in self.limits)
+        return (*self.findings, *limits, *self.grounds)
 
     @property
     def summary(self) -> str:

@@ -12,6 +12,7 @@ from calib.analyses.searched import Searched
 from calib.analyses.tuning.advice import Decision, decide, decide_labelled
 from calib.analyses.tuning.false_matches import find_false_matches
 from calib.analyses.tuning.labelled_same import labelled_same
+from calib.analyses.tuning.limits import find_limits
 from calib.analyses.tuning.notes import copies_left_out, grounds
 from calib.analyses.tuning.remedies import remedy
 from calib.analyses.tuning.result import Tuning
@@ -61,13 +62,16 @@ def sweep(own: Collection, target: Target) -> Tuning:
         groups = between_folders(groups, own.frame, *files_by_side(own.catalog))
     searched = Searched.by_sample(own.recipe, rates.grid)
     tuning = _tuning(own, answers, used, target, decision, rates.reported(), searched)
-    notes = tuning.notes
+    notes = tuning.grounds
     if (setting := decision.setting) is not None:
         notes += (*copies_left_out(rates.pairs[setting], groups.pairs_with_copies[setting]),)
         if groups.files_matched is not None:
             notes += (matched_text(own.catalog, int(groups.files_matched[setting])),)
     origins = None if rates.grid.cutoffs else false_matches
-    return replace(tuning, notes=notes, groups=groups, files=files, false_matches_at=origins)
+    limits = find_limits(own, sample, rates, decision.setting, target)
+    return replace(
+        tuning, grounds=notes, limits=limits, groups=groups, files=files, false_matches_at=origins
+    )
 
 
 def sweep_labelled(
@@ -111,9 +115,14 @@ def _tuning(
     searched: Searched,
 ) -> Tuning:
     left_out = len(own.catalog.omitted)
-    notes = *decision.notes, searched.text, *grounds(used, target, left_out=left_out)
     return Tuning(
-        **vars(replace(decision, notes=notes, advice=for_notebook(decision.advice))),
+        setting=decision.setting,
+        headline=decision.headline,
+        findings=(*decision.notes, searched.text),
+        grounds=tuple(grounds(used, target, left_out=left_out)),
+        advice=for_notebook(decision.advice),
+        certified=decision.certified,
+        exact=decision.exact,
         library=own.library,
         between=own.between,
         recipe=own.recipe.name,

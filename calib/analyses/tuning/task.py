@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from calib.analyses.searched import Searched
 from calib.analyses.tuning.labelled_same import labelled_same
+from calib.analyses.tuning.limits import Limit, find_limits, look_precise
 from calib.analyses.tuning.notes import checking_all, costs
 from calib.analyses.tuning.shortfall import loses_much
 from calib.collection.collection import Collection
@@ -16,7 +17,7 @@ from calib.labelling.stored_sample import StoredSample, note_doubts
 from calib.search.protocols import Pair
 from calib.stats.certify import flattest
 from calib.stats.draws import Draws
-from calib.stats.estimates import estimate
+from calib.stats.estimates import Curve, estimate
 from calib.stats.file_precision import FilePrecision
 from calib.stats.planner import Plan, plan
 from calib.stats.sampling import Sample
@@ -50,6 +51,7 @@ class SamplingTask:
     ) -> None:
         self._collection = collection
         self._ended: tuple[Plan, str] | None = None
+        self._paused_limits: dict[int | None, list[str]] = {}
         self._earlier, self._why, self._last = earlier, why, last
         self.ranks, self.contents = stored.ranks, set(stored.contents)
         self._stored, self._answers, self._target = stored, answers, target
@@ -178,12 +180,11 @@ class SamplingTask:
         if certified is not None:
             held = f"{grid.settings[certified]} is certified for {self._target}. "
         if self._plan.items is None:
-            if self._ended is None or self._ended[0] is not self._plan:  # a view asks every 2 s
+            if self._ended is None or self._ended[0] is not self._plan:  # an open view asks often
                 self._ended = self._plan, self._ending(held)
             return self._ended[1]
         if optional:
-            gain = "may find more duplicates, and " * (aim is not None)
-            return f"{held}About {more:,} more labels {gain}would fill in the curve."
+            return self._pause(held)
         if self._plan.doubted:
             return SECOND_LOOK
         goal = f"a {'better ' * bool(held)}certificate"
@@ -197,20 +198,58 @@ class SamplingTask:
         doing = "Counting" if self._target.kind == "count" else "Filling in the curve"
         return f"{held}{doing}" + (f": about {more:,} more." if more else ".")
 
+    def _pause(self, held: str) -> str:
+        gain = "" if self._plan.aim is None else "may find more duplicates, and "
+        offer = f"{held}About {self._plan.remaining:,} more labels {gain}would fill in the curve."
+        # Whoever goes on sees this after every answer, so the limits are looked for only once.
+        if (certified := self._plan.certified) not in self._paused_limits:
+            self._paused_limits[certified] = self._limits(self._curve(), certified)
+        return " ".join([offer, *self._paused_limits[certified]])
+
     def _ending(self, held: str) -> str:
-        if self._target.kind != "precision":
-            return f"Labelling for {self._target} is done."
-        sample, certified = self.sample, self._plan.certified
-        collection, target = self._collection, self._target
-        known = collection and labelled_same(collection, self._stored, self._answers, target)
-        curve = estimate(sample, known=known)
+        sample, certified, target = self.sample, self._plan.certified, self._target
+        if target.kind == "count":
+            return f"Labelling for {target} is done."
+        curve = self._curve()
+        if target.kind != "precision":
+            limits = self._limits(curve, target.best(curve))
+            return " ".join([f"Labelling for {target} is done.", *limits])
         notes = costs(curve, FilePrecision(sample), certified, target)
-        if collection and certified is not None:
-            notes.append(Searched.by_sample(collection.recipe, curve.grid).text)
-        if certified is None:
-            part = "cutoff" if sample.bottom_k.strata.grid.two_part else "threshold"
-            return " ".join([f"No {part} looks able to reach {self._target}.", *notes])
-        return f"{held}{' '.join(notes)} Labelling is done."
+        if self._collection and certified is not None:
+            notes.append(Searched.by_sample(self._collection.recipe, curve.grid).text)
+        limits = self._limits(curve, certified) + self._given_up(curve)
+        if certified is not None:
+            return held + " ".join([*notes, *(limits or ["Labelling is done."])])
+        part = "cutoff" if curve.grid.two_part else "threshold"
+        hopeful = look_precise(sample, curve, None, target).size
+        verdict = "is certified for" if hopeful else "looks able to reach"
+        return " ".join([f"No {part} {verdict} {target}.", *notes, *limits])
+
+    def _curve(self) -> Curve:
+        collection = self._collection
+        known = collection and labelled_same(collection, self._stored, self._answers, self._target)
+        return estimate(self.sample, known=known)
+
+    def _limits(self, curve: Curve, setting: int | None) -> list[str]:
+        if self._collection is None:
+            return []
+        limits = find_limits(self._collection, self.sample, curve, setting, self._target)
+        return [limit.text() for limit in limits]
+
+    def _given_up(self, curve: Curve) -> list[str]:
+        """Says so if only the cost in labels ended the pursuit of a far better setting."""
+        precise = look_precise(self.sample, curve, self._plan.certified, self._target)
+        if self._collection is None or not precise.size:
+            return []
+        if (hope := plan(self.sample, self._target, keep_going=True)).aim not in precise:
+            return []
+        assert hope.aim is not None
+        command = f"calib label{self._collection.flags}{self._target.options} --keep-going"
+        effect = (
+            f"{curve.grid.settings[hope.aim]} looks precise enough, but showing that may take "
+            f"{hope.to_aim:,} more labels, which is more than calib asks for by itself."
+        )
+        return [Limit(effect, step=f"`{command}` goes on.").text()]
 
 
 def _likely(sample: Sample, step: Plan) -> Answer:

@@ -1,0 +1,147 @@
+"""Finds a crowd: one large group of look-alikes or copies, and the place where it lies."""
+
+import glob
+import shlex
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from string import digits
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.collection.collection import Collection
+from calib.store.catalog import Catalog
+from calib.text.notebook import in_notebook
+from calib.text.wording import printable
+
+_FEWEST_ITEMS, _FEWEST_PAIRS_EACH = 100, 3
+# Beyond the customary threshold, chance links unrelated pictures too, but under this share of them.
+_CHANCE = 0.002
+# So many patterns must leave out this share of a crowd.
+_MOST_PATTERNS, _COVERED = 3, 0.8
+# A pattern may take one other file with it for each so many of the crowd.
+_MEMBERS_PER_OTHER = 4
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """A connected group of `size` items, which supplies `share` of some setting's matches.
+
+    `folder` holds nearly all of them. Scanning with the `patterns` excluded leaves them out, with
+    what was excluded before. There are none if they cannot be told from the rest by their paths.
+    """
+
+    size: int
+    noun: str
+    share: float
+    folder: str
+    patterns: tuple[str, ...]
+    imported: bool
+
+    def text(self, *, names: bool) -> str:
+        """Such as "a crowd of 3,000 pictures in garden/timelapse"."""
+        place = f" in {printable(self.folder)}" if names else ""
+        return f"a crowd of {self.size:,} {self.noun}{place}"
+
+    def way_out(self, *, names: bool) -> str:
+        """A sentence on how to calibrate the other files."""
+        if self.imported:
+            how = "import the table again without their rows (`calib import FILE --replace`)"
+        elif not self.patterns:
+            how = "move them to a folder of their own, scan with that folder in `--exclude`"
+        elif not names:
+            how = "scan with their folder in `--exclude`"
+        elif in_notebook():
+            how = f"run `calib.scan(lib.folders, exclude={list(self.patterns)!r})`"
+        else:
+            options = " ".join(f"--exclude {shlex.quote(pattern)}" for pattern in self.patterns)
+            how = f"run `calib scan FOLDER {printable(options)}`"
+        return f"To calibrate the other {self.noun}, {how}, and label again."
+
+
+def dominant_crowd(collection: Collection, setting: int) -> Crowd | None:
+    """The group that supplies much of that setting's matches, if it is large and closely knit."""
+    frame = collection.frame
+    if (group := frame.components.dominant.get(setting)) is None:
+        return None
+    size, pairs = int(group.members.sum()), group.share * frame.strata.pairs[setting]
+    grid = frame.strata.grid
+    loose = not grid.cutoffs and grid.settings[setting].th > grid.scale.customary
+    by_chance = loose and pairs < _CHANCE * size**2 / 2
+    if size < _FEWEST_ITEMS or pairs < _FEWEST_PAIRS_EACH * size or by_chance:
+        return None
+    return _located(collection, group.members, group.share)
+
+
+def largest_group(collection: Collection, setting: int) -> Crowd:
+    """That setting's largest connected group, whatever holds it together."""
+    frame = collection.frame
+    groups = frame.components.groups[setting][frame.equal.of]
+    return _located(collection, groups == np.bincount(groups).argmax(), np.nan)
+
+
+def _located(collection: Collection, members: NDArray[np.bool_], share: float) -> Crowd:
+    catalog, settings = collection.catalog, collection.catalog.settings
+    contents = [catalog.contents[item] for item in np.flatnonzero(members).tolist()]
+    paths = [path for content in contents for path in catalog.paths[content]]
+    patterns = _patterns(catalog, paths)
+    return Crowd(
+        size=len(contents),
+        noun=collection.noun,
+        share=share,
+        folder=_folder(paths) or "the library's top folder",
+        patterns=(*settings.selection.excluded, *patterns) if patterns else (),
+        imported=settings.imported,
+    )
+
+
+def _folder(paths: Sequence[str]) -> str:
+    """The deepest folder that holds nearly all the paths. It is empty for the root."""
+    held = Counter(folder for path in paths for folder in _folders(path))
+    holding = (folder for folder, count in held.items() if count >= _COVERED * len(paths))
+    return max(holding, key=len, default="").rstrip("/")
+
+
+def _folders(path: str) -> list[str]:
+    return [path[: end + 1] for end, character in enumerate(path) if character == "/"]
+
+
+def _patterns(catalog: Catalog, paths: Sequence[str]) -> list[str]:
+    """A few folders or beginnings of names that have most of `paths`, and few other files."""
+    held = Counter(start for path in paths for start in {*_folders(path), _series(path)})
+    rest, gains = len(catalog.files) - len(paths), {}
+    for start, members in held.items():
+        others = _count_starting(catalog, start) - members
+        if start and others * _MEMBERS_PER_OTHER <= members and 2 * others < rest:
+            gains[start] = members - others
+    chosen: list[str] = []
+    # Of equals, a folder is plainer than a name, and a deeper folder leaves less to chance.
+    for start in sorted(gains, key=lambda start: (-gains[start], start[-1] != "/", -len(start))):
+        if not any(start.startswith(other) or other.startswith(start) for other in chosen):
+            chosen.append(start)
+        if sum(held[other] for other in chosen) >= _COVERED * len(paths):
+            return [_pattern(catalog, other) for other in chosen]
+        if len(chosen) == _MOST_PATTERNS:
+            break
+    return []
+
+
+def _series(path: str) -> str:
+    """The path up to the number that counts the frames: "day/G001.jpg" gives "day/G"."""
+    return path.removesuffix(PurePosixPath(path).suffix).rstrip(digits)
+
+
+def _count_starting(catalog: Catalog, start: str) -> int:
+    paths = catalog.files.paths
+    return bisect_left(paths, start + chr(0x10FFFF)) - bisect_left(paths, start)
+
+
+def _pattern(catalog: Catalog, start: str) -> str:
+    if start.endswith("/"):
+        return start.rstrip("/")
+    # A pattern matches the end of a path, so a bare name would match in every folder.
+    anchored = start if "/" in start else f"{catalog.settings.root.name}/{start}"
+    return f"{glob.escape(anchored)}*"
