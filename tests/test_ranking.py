@@ -115,7 +115,8 @@ def test_a_file_that_changed_is_left_out_for_every_recipe(media):
 
 def test_video_recipes_are_ranked_too(clips):
     table = calib.scan(clips).recipes(["dense", "buckets"], oracle=same).to_frame()
-    assert table.loc[0, ["recipe", "duplicates", "recall"]].tolist() == ["dense", 3, 1]
+    assert table.loc[0, ["recipe", "duplicates"]].tolist() == ["dense", 3]
+    assert np.isnan(table.recall[0]) and "no other recipe finds anything" in table.caveat[0]
     assert table.cutoff[0] > 0
 
 

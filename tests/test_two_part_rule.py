@@ -338,4 +338,4 @@ def test_the_verdict_counts_the_labelled_duplicates_that_it_misses(labelled, wor
     assert "known to miss" not in labelled.tune().summary
     (work / "more.csv").write_text("a,b,label\n0.jpg,1.jpg,same\n")
     labelled.import_labels("more.csv")
-    assert "It is known to miss 1 pair labelled same." in labelled.tune().summary
+    assert "It is known to miss 1 pair labelled same, " in labelled.tune().summary

@@ -22,10 +22,11 @@ class Searched(NamedTuple):
     def by_sample(cls, recipe: Recipe, grid: Grid) -> "Searched":
         """For a sample of the pairs that the grid's loosest setting matches."""
         options = recipe.metric.options
-        pairs = _videos(grid, options) if recipe.kind == "video" else _pictures(grid)
+        by_frames = grid.cutoffs and not grid.two_part
+        pairs, extent = _by_frames(grid, options) if by_frames else _by_distance(grid)
         if ways := _ways(options):
             pairs += f", also when one is {' or '.join(ways)}"
-        return cls(pairs, f"the pairs within {grid.extent}", _copies([options]))
+        return cls(pairs, extent, _copies([options]))
 
     @classmethod
     def by_labels(cls) -> "Searched":
@@ -58,19 +59,25 @@ class Searched(NamedTuple):
         return " ".join(self.caption.splitlines())
 
 
-def _pictures(grid: Grid) -> str:
+def _by_distance(grid: Grid) -> tuple[str, str]:
+    """The pairs, in full and in brief."""
     span = grid.scale.span(grid.radius)
     within = "that lie within" if grid.scale.quantity else "whose hashes differ in at most"
-    alike = " and whose pixels look somewhat alike" if grid.two_part else ""
-    return f"the pairs of pictures {within} {span}{alike}"
+    pairs = f"the pairs of {grid.noun} {within} {span}"
+    if grid.two_part:
+        return (
+            f"{pairs} and whose pixels look somewhat alike",
+            f"somewhat alike pairs within {span}",
+        )
+    return pairs, f"the pairs within {span}"
 
 
-def _videos(grid: Grid, options: Options) -> str:
+def _by_frames(grid: Grid, options: Options) -> tuple[str, str]:
+    """The pairs, in full and in brief."""
     heard = ", by the picture alone or where the sound lines them up" if options.audio else ""
-    return (
-        f"the pairs of videos that share at least {grid.cutoffs[0]:.0%} of their frames within "
-        f"{grid.scale.span(grid.radius)}{heard}"
-    )
+    share, span = f"{grid.cutoffs[0]:.0%}", grid.scale.span(grid.radius)
+    pairs = f"the pairs of {grid.noun} that share at least {share} of their frames within {span}"
+    return pairs + heard, f"pairs with {share} of their frames within {span}"
 
 
 def _ways(options: Options) -> list[str]:

@@ -72,7 +72,11 @@ class Ranking:
         if not own.exact:
             basis, count = f"Estimated from {own.labels:,} labels, not certified.", f"about {count}"
         rivals = ", ".join(self.names[k] for k in own.order[1:] if own.rivals[k])
-        missed = f" All miss {own.missed:,} of the labelled duplicates." * bool(own.missed)
+        missed = (
+            f" All miss {own.known_missed:,} of the labelled duplicates."
+            if own.known_missed
+            else ""
+        )
         level = f" {rivals} {'found' if own.exact else 'may find'} as many." if rivals else ""
         return (
             f"{self.best} finds the most duplicate pairs with {self.target}: {count}, at "

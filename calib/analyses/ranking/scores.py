@@ -38,13 +38,14 @@ class Scores:
     rivals: NDArray[np.bool_]
     clear: bool
     labels: int
-    missed: int  # labelled duplicates that no recipe finds at its setting
+    missed: int  # the sample's duplicates that no recipe finds at its setting
+    known_missed: int  # the same, of all the pairs that are labelled same
     exact: bool
 
     @property
     def by_definition(self) -> bool:
         """Whether one recipe alone finds anything, and no miss is known. It can miss nothing."""
-        return sum(setting is not None for setting in self.settings) == 1 and not self.missed
+        return sum(setting is not None for setting in self.settings) == 1 and not self.known_missed
 
     @property
     def order(self) -> list[int]:
@@ -88,11 +89,12 @@ def score_recipes(stage: Stage, known: Sequence[NDArray[np.bool_]] | None = None
     pooled += _unseen(stage.depth, rng)[0] * (np.count_nonzero(found, axis=0) > 1)
     recall = found / np.maximum(found.max(axis=0), 1) * np.where(pooled > 0, led, 1)
     recall /= np.maximum(pooled, 1)
-    missed = int(np.count_nonzero(~inside[:, 0].any(axis=0)))
+    missed = known_missed = int(np.count_nonzero(~inside[:, 0].any(axis=0)))
     if known is not None:
         padded = (np.pad(matched, ((0, 1), (0, 0))) for matched in known)
         misses = ~np.array([matched[k] for matched, k in zip(padded, chosen, strict=True)])
-        recall, missed = _with_misses(recall, found, misses), int(misses.all(axis=0).sum())
+        recall = _with_misses(recall, found, misses)
+        known_missed = int(misses.all(axis=0).sum())
 
     has, lacks = chosen >= 0, np.array([candidates.size > 0 for candidates in stage.wanted])
     picked = [np.pad(t, ((0, 0), (0, 1)))[:, k] for t, k in zip(stage.tallies, chosen, strict=True)]
@@ -117,6 +119,7 @@ def score_recipes(stage: Stage, known: Sequence[NDArray[np.bool_]] | None = None
         bool(not lacks.any() and np.mean(top >= (1 - MARGIN) * found.max(axis=0)) >= 0.95),
         rows.size,
         missed,
+        known_missed,
         stage.depth == 1 and not lacks.any(),
     )
 

@@ -13,6 +13,7 @@ from calib.text.tables import Table
 from calib.text.wording import share_text
 
 _RATES = ["Pairs", "Precision", "Recall"]
+_SEARCHED = "the pairs that were searched"
 _BRACKETS = "Brackets hold 95% intervals."
 _READING = f"{_BRACKETS} A th that is left out matches the same pairs as the last."
 
@@ -57,7 +58,7 @@ def library_tables(
     reading = _BRACKETS if rates.grid.two_part else _READING
     beside = searched.footnote if sweep else f"{_BRACKETS} {limit}"
     tables = [
-        table(f"Precision and recall: {scope}", sweep, f"{reading} {limit}"),
+        table(f"Precision: {scope}. Recall: {_SEARCHED}", sweep, f"{reading} {limit}"),
         *(hash_alone or [table("Beside the customary thresholds", notable, beside)]),
         _without_group(rates, groups, notable, chosen, searched),
         _forecast(rates, notable, chosen),
@@ -91,7 +92,13 @@ def grid_tables(
     key = f"Rounded down. * is the chosen setting, ? is {TOO_FEW}, and – is nothing to measure."
     return [
         Table(f"Precision: {scope}", columns, rows(rates.precision), None),
-        Table(f"Recall: {scope}", columns, rows(rates.recall), None, f"{key} {searched.footnote}"),
+        Table(
+            f"Recall: {scope if counted else _SEARCHED}",
+            columns,
+            rows(rates.recall),
+            None,
+            f"{key} {searched.footnote}",
+        ),
     ]
 
 

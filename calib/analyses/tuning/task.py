@@ -226,8 +226,9 @@ class SamplingTask:
         return " ".join([f"No {part} {verdict} {target}.", *notes, *limits])
 
     def _curve(self) -> Curve:
-        collection = self._collection
-        known = collection and labelled_same(collection, self._stored, self._answers, self._target)
+        if self._collection is None:
+            return estimate(self.sample)
+        known = labelled_same(self._collection, self._stored, self._answers, self._target)
         return estimate(self.sample, known=known)
 
     def _limits(self, curve: Curve, setting: int | None) -> list[str]:
