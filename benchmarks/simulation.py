@@ -54,6 +54,10 @@ class Known:
     catalog: Catalog | None = None
     outline: NDArray[np.int64] | None = None
 
+    def __getstate__(self) -> dict[str, object]:
+        """The catalog has an open store, so it does not go to other processes."""
+        return vars(self) | {"catalog": None}
+
     @classmethod
     def scan(cls, folder: Path, recipe: str) -> "Known":
         """`folder` holds `media/`, and a `truth.csv` whose paths start with `media/`."""
