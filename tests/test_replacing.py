@@ -158,9 +158,13 @@ def test_excluding_or_dropping_most_files_needs_no_more_words(media, other, cli)
     assert len(paths()) == 2
 
 
-def test_a_library_follows_its_files_to_a_copy_or_to_new_names(media, tmp_path):
+def test_a_library_follows_files_that_move_but_takes_replace_for_a_copy(media, tmp_path):
     store = calib.scan(media).store
     copy = shutil.copytree(media, tmp_path / "copy", copy_function=shutil.copyfile)
+    with pytest.raises(calib.BadInput, match="10 of the 10 files"):
+        calib.scan(copy, store=store)
+    shutil.rmtree(media)
+    media.symlink_to(copy)
     assert calib.scan(copy, store=store).last_scan.unchanged == 10
     (renamed := tmp_path / "renamed").mkdir()
     for number, file in enumerate(list(copy.rglob("*.*"))):

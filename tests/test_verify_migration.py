@@ -56,10 +56,11 @@ def as_verified(store, *, keep_plain):
 def test_a_store_keeps_its_hashes_and_its_labels(scenes, keep_plain):
     lib = calib.scan(scenes)
     lib.label(oracle=same, hash_only=True)
-    files, labels = lib.files(), lib.labels()
+    files, labels = lib.files(), lib.labels().drop(columns="second_look")  # format 6 kept none
     as_verified(lib.store, keep_plain=keep_plain)
     old = calib.open()
-    assert old.recipe == "phash" and old.files().equals(files) and old.labels().equals(labels)
+    assert old.recipe == "phash" and old.files().equals(files)
+    assert old.labels()[labels.columns].equals(labels)
     assert counts(calib.scan(scenes)) == (0, 9, 0, 0) and old.label(oracle=same).settled
 
 

@@ -55,19 +55,26 @@ def require_scan_keeps_most(database: Database, layout: Layout, asked: Asked) ->
 
 
 def _missing(held: Sequence[Listing], old_root: Path, layout: Layout) -> list[Listing]:
-    """The files that the scan has found neither in their place, nor moved or copied."""
+    """The files that the scan has found neither in their place, nor moved.
+
+    One that is still in its old place has not moved, though the scan may have found a copy.
+    """
     places = {os.path.normpath(f"{layout.root}/{file.path}") for file in layout.found}
     traits = {trait for file in layout.found for trait in _traits(file)}
-    return [
-        file
-        for file in held
-        if traits.isdisjoint(_traits(file))
-        and os.path.normpath(f"{old_root}/{file.path}") not in places
-    ]
+
+    def is_found(file: Listing) -> bool:
+        old_place = old_root / file.path
+        if os.path.normpath(old_place) in places:
+            return True
+        if traits.isdisjoint(_traits(file)):
+            return False
+        return _is_gone(old_place) or os.path.realpath(old_place) in places
+
+    return [file for file in held if not is_found(file)]
 
 
 def _traits(file: Listing) -> tuple[tuple[int, str], tuple[int, int]]:
-    """A copy keeps a file's size and name, and renaming keeps its size and date."""
+    """A move to another drive keeps a file's size and name, and renaming its size and date."""
     name = file.path.rpartition("/")[2]
     return (file.stamp.size, name), (file.stamp.size, file.stamp.mtime_ns)
 

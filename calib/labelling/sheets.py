@@ -7,13 +7,15 @@ of one scene do. Its answers wait until their author has been seen to find those
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from itertools import islice
 from random import Random
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from calib.labelling.labels import Label
 from calib.labelling.session import Session, Task
-from calib.media.synthetic.movement import Movement
 from calib.search.protocols import Pair
 from calib.stats.decoys import Attention, Check
+
+if TYPE_CHECKING:  # it loads Pillow
+    from calib.media.synthetic.movement import Movement
 
 SIZE = 12
 # Until a person has passed, a sheet has this many decoys. Afterwards it has one of these numbers.
@@ -28,7 +30,7 @@ class Decoy(NamedTuple):
     """One of the library's pictures, beside a copy of it in which one part has moved."""
 
     content: bytes
-    movement: Movement
+    movement: "Movement"
     moved_first: bool
 
 
