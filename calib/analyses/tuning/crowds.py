@@ -49,7 +49,7 @@ class Crowd:
     def way_out(self, *, names: bool) -> str:
         """A sentence on how to calibrate the other files."""
         if self.imported:
-            how = "import the table again without their rows (`calib import FILE --replace`)"
+            how = "import the table again without their rows, with `--replace`"
         elif not self.patterns:
             how = "move them to a folder of their own, scan with that folder in `--exclude`"
         elif not names:
