@@ -1,9 +1,11 @@
 """Reads other programs' SQLite files, and never writes to them."""
 
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path, PurePath
 from typing import NamedTuple
+from urllib.parse import quote
 
 from calib.errors import BadInput
 
@@ -19,8 +21,8 @@ class StashFile(NamedTuple):
 
 def sqlite_uri(file: PurePath) -> str:
     """SQLite takes no host, so the server of a Windows share must stand in the path."""
-    uri = file.as_uri()
-    return uri if uri.startswith("file:///") else uri.replace("file:", "file://", 1)
+    path = quote(os.fsencode(file.as_posix()), safe="/:")
+    return f"file://{path}" if path.startswith("/") else f"file:///{path}"
 
 
 def read_stash(file: Path) -> list[StashFile]:
