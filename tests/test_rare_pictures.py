@@ -159,6 +159,13 @@ def test_a_photoshop_document_is_turned_by_its_exif(orientation):
     assert_looks_like(psd_with_exif("a.psd", IMAGE, exif(orientation)), upright(IMAGE, orientation))
 
 
+def test_a_photoshop_document_may_be_transparent():
+    cut_out = IMAGE.convert("RGBA")
+    cut_out.paste((255, 255, 255, 0), (0, 0, 100, 240))
+    PSDImage.frompil(cut_out).save("a.psd")
+    assert_looks_like("a.psd", cut_out.convert("RGB"))
+
+
 def test_sloppy_exif_does_not_keep_a_photoshop_document_from_being_read():
     assert_looks_like(psd_with_exif("a.psd", IMAGE, b"not EXIF"), IMAGE)
 
