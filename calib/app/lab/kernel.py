@@ -1,7 +1,9 @@
 """Sets a kernel up, so that a notebook of plain calls runs to its end on any library."""
 
 import ast
+from collections.abc import Iterator
 from functools import cache, partial
+from traceback import walk_tb
 from typing import Any
 
 import pandas as pd
@@ -15,6 +17,8 @@ from calib.text.notebook import kernel_shell, show_note
 _NOT_YET = NotApplicable, NotEnoughLabels, NoThreshold, RecipeMismatch, RefutedRule
 # Each of calib's frames of files has one of these.
 _OWN_COLUMNS = {"status", "exact", "label", "spare", "kept", "labelled"}
+# The names that these set are not the notebook's.
+_SCOPES = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, ast.comprehension
 
 
 def prepare_kernel(library: Library) -> None:
@@ -26,28 +30,55 @@ def prepare_kernel(library: Library) -> None:
 
 
 class _Skipping:
-    """Ends a cell with a line, and lets the next one run. So too a cell that needs its names."""
+    """Ends a cell with a line, and lets the next one run. So too a cell that needs its names.
+
+    The names that the cell failed to set are removed, or the next cells would use those of its last
+    run.
+    """
 
     def __init__(self) -> None:
         self._unset: set[str] = set()  # the names that skipped cells would have set
-        self._skipped = False
+        self._stop: tuple[BaseException, int] | None = None  # why the cell ended, and at which line
 
     def caught(self, shell: Any, *about: Any, **_options: Any) -> Any:
-        error = about[1]
-        if not isinstance(error, NameError):
-            show_note(f"Skipped. {as_calls(str(error))}")
-        elif error.name in self._unset:
-            show_note("Skipped, since it needs a cell above that was skipped.")
-        else:
+        _, error, traceback = about
+        if isinstance(error, NameError) and error.name not in self._unset:
             return shell.showtraceback(about)
-        self._skipped = True
+        cell = shell.user_global_ns
+        lines = (line for frame, line in walk_tb(traceback) if frame.f_globals is cell)
+        self._stop = error, next(lines, 1)
 
     def ran(self, result: Any) -> None:
-        if self._skipped:
-            self._skipped, result.error_in_exec = False, None
-            code = ast.parse(kernel_shell().transform_cell(result.info.raw_cell))
-            names = (own for own in ast.walk(code) if isinstance(own, ast.Name))
-            self._unset |= {own.id for own in names if isinstance(own.ctx, ast.Store)}
+        if self._stop is None:
+            return
+        (error, line), shell = self._stop, kernel_shell()
+        self._stop = None
+        result.error_in_exec = None
+        statements = ast.parse(shell.transform_cell(result.info.raw_cell)).body
+        skipped = [step for step in statements if (step.end_lineno or line) >= line]
+        nodes = [node for statement in skipped for node in _outer_nodes(statement)]
+        for node in nodes:
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                self._unset.add(node.id)
+                shell.user_ns.pop(node.id, None)
+        show_note(_note(error, nodes))
+
+
+def _outer_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    if not isinstance(node, _SCOPES):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from _outer_nodes(child)
+
+
+def _note(error: BaseException, skipped: list[ast.AST]) -> str:
+    """An export that ran and failed says itself which config stays."""
+    if not isinstance(error, NameError):
+        return f"Skipped. {as_calls(str(error))}"
+    note = "Skipped, since it needs a cell above that was skipped."
+    if any(isinstance(node, ast.Attribute) and node.attr in ("export", "save") for node in skipped):
+        return f"{note} Nothing was written, so any older file stays as it was."
+    return note
 
 
 @cache
