@@ -174,7 +174,8 @@ class Library:
         preset
             A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
         recall
-            A target in place of `precision`: the share of duplicates that must be found.
+            A target in place of `precision`: the share that must be found of the duplicates that
+            calib came across. Cropped, mirrored and turned copies may not be among those.
         f_beta
             A target in place of `precision`: the best F-score with this beta. Above 1 favours
             recall.
@@ -375,7 +376,8 @@ class Library:
         preset
             A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
         recall
-            A target in place of `precision`: the share of duplicates that must be found.
+            A target in place of `precision`: the share that must be found of the duplicates that
+            calib came across. Cropped, mirrored and turned copies may not be among those.
         f_beta
             A target in place of `precision`: the best F-score with this beta. Above 1 favours
             recall.
@@ -462,7 +464,8 @@ class Library:
         preset
             A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
         recall
-            A target in place of `precision`: the share of duplicates that must be found.
+            A target in place of `precision`: the share that must be found of the duplicates that
+            calib came across. Cropped, mirrored and turned copies may not be among those.
         f_beta
             A target in place of `precision`: the best F-score with this beta. Above 1 favours
             recall.
@@ -514,6 +517,9 @@ class Library:
 
     def labels(self) -> pd.DataFrame:
         """List the labels of the pairs whose files are in the library, and who gave each.
+
+        `second_look` is "yes" for a label from a second look, and "overturned" if that look changed
+        "different" to "same".
 
         Examples
         --------
@@ -646,7 +652,8 @@ class Library:
         preset
             A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
         recall
-            A target in place of `precision`: the share of duplicates that must be found.
+            A target in place of `precision`: the share that must be found of the duplicates that
+            calib came across. Cropped, mirrored and turned copies may not be among those.
         f_beta
             A target in place of `precision`: the best F-score with this beta. Above 1 favours
             recall.
@@ -707,7 +714,8 @@ class Library:
         preset
             A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
         recall
-            A target in place of `precision`: the share of duplicates that must be found.
+            A target in place of `precision`: the share that must be found of the duplicates that
+            calib came across. Cropped, mirrored and turned copies may not be among those.
         f_beta
             A target in place of `precision`: the best F-score with this beta. Above 1 favours
             recall.
@@ -1004,7 +1012,8 @@ class Library:
         preset
             A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
         recall
-            A target in place of `precision`: the share of duplicates that must be found.
+            A target in place of `precision`: the share that must be found of the duplicates that
+            calib came across. Cropped, mirrored and turned copies may not be among those.
         f_beta
             A target in place of `precision`: the best F-score with this beta. Above 1 favours
             recall.
@@ -1449,7 +1458,8 @@ class Library:
         preset
             A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
         recall
-            A target in place of `precision`: the share of duplicates that must be found.
+            A target in place of `precision`: the share that must be found of the duplicates that
+            calib came across. Cropped, mirrored and turned copies may not be among those.
         f_beta
             A target in place of `precision`: the best F-score with this beta. Above 1 favours
             recall.
@@ -1512,7 +1522,8 @@ class Library:
         preset
             A precision by name: "conservative" (0.99), "general" (0.95) or "aggressive" (0.9).
         recall
-            A target in place of `precision`: the share of duplicates that must be found.
+            A target in place of `precision`: the share that must be found of the duplicates that
+            calib came across. Cropped, mirrored and turned copies may not be among those.
         f_beta
             A target in place of `precision`: the best F-score with this beta. Above 1 favours
             recall.

@@ -110,6 +110,7 @@ def test_a_config_that_was_exported_without_dates_is_not_applied(cli):
     lib.export(direction="newer")
     calib.from_hashes(frames_table())
     assert "has no date" in cli("pairs", status=2).err
+    assert "has no date" in cli("status", "--check", status=1).out
     cli("report")
     cli("export", "--th", 4, "--direction", "larger")
     assert len(lib.pairs()) == 2

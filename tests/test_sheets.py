@@ -19,7 +19,7 @@ from calib.app.demo.look_alikes import burst, receipt
 from calib.stats import decoys
 from calib.stats.decoys import Attention, Check
 from tests.guarantee import holds
-from tests.making import photo, press, same, scene, shown, snapshot
+from tests.making import photo, press, same, shown, snapshot
 
 
 def on_sheet(widget):

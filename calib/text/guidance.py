@@ -96,7 +96,7 @@ def _keyword(option: str, value: str, *, bare: str) -> str:
         return f"lib{_limit(value)}"
     name = _KEYWORDS.get(option, option.replace("-", "_"))
     if not value:
-        return name + ("=True" if option == "forget-missing" else bare)
+        return name + ("=True" if option in ("forget-missing", "replace") else bare)
     return f"{name}={_literal(f'data/{value}.sqlite' if option == 'library' else value)}"
 
 

@@ -128,6 +128,8 @@ def _judge(rule: Rule, collection: Collection) -> Validity:
     then = rule.evidence
     if rule.recipe != collection.recipe.name:
         return Validity("outdated", f"The library's recipe is now {collection.recipe.name}.")
+    if collection.missing_order:
+        return Validity("outdated", collection.missing_order)
     if "converted_from" in then:
         return Validity("outdated", f"It was converted from {then['converted_from']}.")
     if "measured" in then and not rule.as_measured:

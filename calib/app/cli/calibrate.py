@@ -15,7 +15,10 @@ from calib.app.cli.output import Printer, note, records, titled, wrapped
 if TYPE_CHECKING:
     import pandas as pd
 
-_TUNING_FIELDS = ("th", "cutoff", "certified", "exact", "labels", "radius", "summary", "advice")
+_TUNING_FIELDS = (
+    *("th", "cutoff", "certified", "exact", "labels", "radius"),
+    *("recall_scope", "summary", "advice"),
+)
 
 
 def histogram(
