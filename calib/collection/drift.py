@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 
 from calib.errors import RecipeMismatch, warn
+from calib.media.misreadings import was_misread
 from calib.recipes.recipe import Recipe
 from calib.recipes.registry import hashing_recipe
-from calib.recipes.signatures import differences, signature
+from calib.recipes.signatures import CORRECTIONS, differences, signature
 from calib.store import updates
-from calib.store.catalog import Catalog
+from calib.store.catalog import Catalog, read_catalog
 from calib.store.database import Database
 from calib.store.updates import Signing
+from calib.text.progress import progress
+from calib.text.wording import count_of
 
 
 def signings(database: Database, recipes: Sequence[Recipe]) -> list[Signing]:
@@ -18,6 +21,9 @@ def signings(database: Database, recipes: Sequence[Recipe]) -> list[Signing]:
     for recipe in recipes:
         now = signature(recipe)
         then = stored.get(recipe.name, now)
+        if f"{then} {CORRECTIONS}" == now:
+            result.append(_corrected(database, recipe, now))
+            continue
         # Hashes that were stored without a signature date from an older calib.
         changed = differences(then, now, versions=True) if then else "calib"
         if changed:
@@ -27,6 +33,29 @@ def signings(database: Database, recipes: Sequence[Recipe]) -> list[Signing]:
             )
         result.append(Signing(recipe.name, now, bool(changed)))
     return result
+
+
+def _corrected(database: Database, recipe: Recipe, now: str) -> Signing:
+    """Keep the fingerprints of the files that an older calib read as this one does."""
+    catalog, stored = read_catalog(database), updates.read_fingerprinted(database, recipe.name)
+    files = [file for file in catalog.files if file.content in stored]
+    kept, misread = set[bytes](), dict[bytes | None, str]()
+    with progress("Looking for files that were misread", len(files)) as bar:
+        for file in files:
+            path = catalog.settings.root / file.path
+            if was_misread(path, size=file.size, mtime_ns=file.mtime_ns):
+                misread[file.content] = file.path
+            elif file.content:
+                kept.add(file.content)
+            bar.update()
+    kept.difference_update(misread)
+    if misread:
+        warn(
+            f"An older calib may have misread {count_of(len(misread), 'file')}, such as "
+            f"{min(misread.values())}, so this scan makes their {recipe.name} hashes again. Their "
+            "labels are kept."
+        )
+    return Signing(recipe.name, now, outdated=kept != stored, kept=frozenset(kept))
 
 
 def require_current(catalog: Catalog, recipe: str) -> None:

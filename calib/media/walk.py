@@ -99,7 +99,7 @@ def _leads_to_folder(entry: os.DirEntry[str]) -> bool:
     return entry.is_dir(follow_symlinks=False)
 
 
-def _is_online_only(status: os.stat_result) -> bool:
+def is_online_only(status: os.stat_result) -> bool:
     """Whether reading it would download it."""
     attributes, flags = getattr(status, "st_file_attributes", 0), getattr(status, "st_flags", 0)
     return bool(attributes & _RECALLED or flags & _DATALESS)
@@ -115,7 +115,7 @@ def _describe(entry: os.DirEntry[str], path: str, suffix: str, download: bool) -
         return Listing(path, kind, reason=error.strerror)
     if not stat.S_ISREG(status.st_mode):
         return Listing(path, kind, reason="not a regular file")
-    if not download and _is_online_only(status):
+    if not download and is_online_only(status):
         return Listing(path, kind, reason=ONLINE_ONLY)
     return Listing(path, kind, Stamp.of(status))
 

@@ -67,11 +67,12 @@ class Work(NamedTuple):
 
 
 class Signing(NamedTuple):
-    """A recipe's signature now. If `outdated`, its stored fingerprints must go."""
+    """A recipe's signature now. If `outdated`, its stored fingerprints must go, but for `kept`."""
 
     recipe: str
     signature: str
     outdated: bool
+    kept: frozenset[bytes] = frozenset()
 
 
 def read_drives(database: Database) -> list[str]:
@@ -230,9 +231,11 @@ def _add(connection: sqlite3.Connection, new: Fingerprint) -> None:
 
 def _sign(connection: sqlite3.Connection, signings: Sequence[Signing]) -> None:
     before = read_signatures(connection)
-    for recipe, signature, outdated in signings:
+    for recipe, signature, outdated, kept in signings:
         if outdated:
-            connection.execute("DELETE FROM fingerprints WHERE recipe = ?", (recipe,))
+            connection.create_function("is_kept", 1, kept.__contains__)
+            query = "DELETE FROM fingerprints WHERE recipe = ? AND NOT is_kept(content)"
+            connection.execute(query, (recipe,))
             connection.execute("DELETE FROM comparisons WHERE recipe = ?", (recipe,))
         if before.get(recipe) != signature:
             connection.execute("REPLACE INTO signatures VALUES (?, ?)", (recipe, signature))

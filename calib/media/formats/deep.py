@@ -14,7 +14,7 @@ from calib.media.profiles import deep_to_srgb
 _WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK = 0, 1, 2, 3, 5
 _JPEG = 7
 # The first of a TIFF's extra samples has this type if the colours are multiplied by it.
-PREMULTIPLIED = 1
+_PREMULTIPLIED = 1
 _PNG_DEPTH = 24
 
 
@@ -65,7 +65,7 @@ def read_tiff(file: BinaryIO, number: int = 0) -> Image.Image:
         if model == _WHITE_IS_ZERO:
             planes = -planes if planes.dtype.kind == "f" else ~planes
         colours = {_RGB: 3, _CMYK: 4}.get(model, 1)
-        if page.extrasamples[:1] == (PREMULTIPLIED,):
+        if page.extrasamples[:1] == (_PREMULTIPLIED,):
             alpha = planes[..., colours]
             planes = np.dstack([unpremultiplied(planes[..., :colours], alpha), alpha])
         image = _shown(planes, colours, page.iccprofile, alpha=any(page.extrasamples[:1]))
@@ -73,6 +73,15 @@ def read_tiff(file: BinaryIO, number: int = 0) -> Image.Image:
         image.info |= {"subfile": int(page.subfiletype), "bit_depth": page.bitspersample}
     image.n_frames = count  # type: ignore[attr-defined]
     return with_orientation(image, orientation)
+
+
+def is_premultiplied(file: BinaryIO) -> bool:
+    """Whether any page of a TIFF stores its colours multiplied by their alpha."""
+    import tifffile
+
+    file.seek(0)
+    with tifffile.TiffFile(file) as tiff:
+        return any(_PREMULTIPLIED in page.aspage().extrasamples for page in tiff.pages)
 
 
 def _shown(
