@@ -165,7 +165,13 @@ def test_imported_labels_answer_questions_but_never_tilt_the_estimate(lib, work)
     helped = lib.label(oracle=same, budget=1000)
     plain = calib.from_hashes("hashes.csv", store=work / "plain.sqlite")
     assert helped.asked < plain.label(oracle=same, budget=1000).asked / 2
-    assert lib.tune().curve.equals(plain.tune().curve)
+    curve, unhelped = lib.tune().curve, plain.tune().curve
+    assert curve.filter(regex="precision|pairs|labels").equals(
+        unhelped.filter(regex="precision|pairs|labels")
+    )
+    # They only add the misses that the sample had not accounted for.
+    assert not (curve.recall > unhelped.recall).any()
+    assert (curve.known_misses >= unhelped.known_misses).all()
 
 
 def test_a_slip_against_its_distance_is_offered_and_can_be_put_right(lib):
