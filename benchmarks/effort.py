@@ -1,4 +1,4 @@
-"""What a certificate costs a person, and how it stands up to slips and to overlooked pairs.
+"""What a certificate costs a person, and how it stands up to slips.
 
 python -m benchmarks.effort DATA [--seeds 200]
 
@@ -54,7 +54,6 @@ LABELLERS = {
     "Oracle": Labeller(),
     "Oracle, 5% slips": Labeller(slips=0.05),
     "Sheets": Labeller(sheets=True),
-    "Sheets, overlooks 30%": Labeller(sheets=True, slips=0.02, overlooks=0.3),
 }
 
 

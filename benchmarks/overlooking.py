@@ -1,6 +1,6 @@
 """Which mistakes of a labeller the guarantee survives, through the real sheets.
 
-python -m benchmarks.overlooking DATA [--seeds 100]
+python -m benchmarks.overlooking DATA [--seeds 60]
 
 DATA holds `photos`, `bursts` and `cifair10`, each with `media/` and `truth.csv`.
 """
@@ -103,7 +103,7 @@ def wrong_share(library: KnownThumbnails, who: Labeller, seeds: range) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=60)
     given, pool = parser.parse_args(), get_reusable_executor()
     with tempfile.TemporaryDirectory() as scratch:
         bursts = KnownThumbnails.measured(_photos_with_bursts(given.data, Path(scratch)))

@@ -12,7 +12,7 @@ from PIL import Image
 from scipy.stats import binom
 
 import calib
-from benchmarks.effort import LABELLERS, KnownThumbnails, Labeller, sit
+from benchmarks.effort import KnownThumbnails, Labeller, sit
 from benchmarks.overlooking import edited_copies, library_of
 from benchmarks.simulation import Known
 from calib.app.demo.look_alikes import burst, receipt
@@ -150,7 +150,7 @@ def test_overlooking_on_sheets_keeps_the_guarantee_only_because_of_the_decoys(mo
     library = KnownThumbnails(Known.built({0: (75, 5)}))
 
     def is_wrong(seed):
-        return sit(library, LABELLERS["Sheets, overlooks 30%"], seed, [200]).wrong
+        return sit(library, Labeller(sheets=True, slips=0.02, overlooks=0.3), seed, [200]).wrong
 
     assert holds(is_wrong, runs=60)
     monkeypatch.setattr(Check, "__new__", lambda cls, count, _: tuple.__new__(cls, (count, 0)))

@@ -61,14 +61,13 @@ class PictureThumbnails:
         )
 
     def _find_two_shots(self, pair: Pair) -> bool:
-        """Whether the two show one scene, but differ in some part of it."""
-        descriptors = list(filter(None, map(self._descriptor, pair)))
-        [mismatch] = compare(descriptors, _ends(2), self._own.metric.options)
-        return bool(
-            mismatch["pixels"] < _ONE_SCENE
-            and mismatch["detail"] > _OTHER_DETAIL
-            and mismatch["worst_part"] > _OTHER_PART
-        )
+        """Whether the two look alike, by their grey levels or their hashes, but differ in part."""
+        descriptors, metric = list(filter(None, map(self._descriptor, pair))), self._own.metric
+        [mismatch] = compare(descriptors, _ends(2), metric.options)
+        [distance] = self._own.index.measure([pair])
+        alike = mismatch["pixels"] < _ONE_SCENE or distance <= metric.customary.th
+        differ = mismatch["detail"] > _OTHER_DETAIL and mismatch["worst_part"] > _OTHER_PART
+        return bool(alike and differ)
 
     def _find_distinct(self, content: bytes) -> bool:
         """Whether its neighbours hold no repeated shots."""
