@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pandas as pd
 import pytest
@@ -168,3 +169,12 @@ def test_the_only_recipe_that_reaches_the_target_has_no_recall(media):
     leader = ranking.to_frame().loc[0]
     assert ranking.best == "phash" and leader[["recall", "recall_low", "recall_high"]].isna().all()
     assert "no other recipe" in leader.caveat and ranking.table.rows[0][-1] == "unmeasured"
+
+
+def test_an_export_does_not_repeat_the_old_recall_of_the_other_kind(media, clips, cli):
+    shutil.copytree(clips, media / "clips")
+    lib = calib.scan(media)
+    lib.label(oracle=same, kind="image")
+    assert "recall" in cli("export", "--kind", "image").out
+    said = cli("export", "--kind", "video", "--th", 4).out
+    assert "recall" not in said and "`calib status`" in said

@@ -12,17 +12,21 @@ from PIL import Image
 from calib.media import images
 from calib.media.opening import reading, reading_video
 from calib.media.pages import as_shown
+from calib.media.synthetic.movement import Movement
 from calib.media.videos import frames_at
 
 
-def preview(path: Path, *, side: int) -> bytes:
-    """The picture as a person sees it, at most `side` pixels each way."""
+def preview(path: Path, *, side: int, movement: Movement | None = None) -> bytes:
+    """The picture as a person sees it, at most `side` pixels each way.
+
+    With a `movement`, it is the made-up second shot of a decoy.
+    """
     with reading(path) as file:
         stored = images.as_stored(file)
         shorter = max(side * min(stored.size) // max(stored.size), 1)
         image = as_shown(file, stored, images.as_seen(stored, side=shorter))
         image.thumbnail((side, side))
-        return _jpeg(image)
+        return _jpeg(movement.applied_to(image) if movement else image)
 
 
 def stills(path: Path, times: Iterable[float], *, side: int) -> Iterator[bytes]:

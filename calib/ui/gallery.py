@@ -169,13 +169,14 @@ class Gallery:
             time = self._seconds(number) / 2
         try:
             path = self._path(number)
-            [jpeg] = [preview(path, side=side)] if time is None else stills(path, [time], side=side)
+            if time is None:
+                jpeg = preview(path, side=side, movement=self._movements.get(number))
+            else:
+                [jpeg] = stills(path, [time], side=side)
         except UnreadableFile as error:
             self._problems[number] = printable(f"This file cannot be shown: {error.reason}.")
             return {"problem": self._problems[number]}
         self._problems[number] = None
-        if movement := self._movements.get(number):
-            jpeg = movement.applied_to_jpeg(jpeg)
         return {"src": inline(jpeg, "jpeg")}
 
     def _strip(self, number: int, track: Track, columns: Sequence[float]) -> list[Json | None]:

@@ -139,13 +139,19 @@ def export(
     labelled: options.Labelled = False,
 ) -> None:
     """Write the threshold and its evidence. They go to reports/NAME/config.toml."""
+    from calib.analyses.status.result import exported_rules
+
+    before = exported_rules(work.lib.config_path)
     path = work.lib.export(th=th, tool=tool, labelled=labelled, **kind, **target)
     config, lines = calib.load_config(path), [f"Wrote {path}"]
     shown = getattr(config, (kind["kind"] or "").strip().lower(), None) or config
     document = {name: getattr(shown, name) for name in ("recipe", "th", "cutoff", "certified")}
     for rule in config.rules.values():
         lines.append(f"  {rule}: {'' if rule.certified else 'not '}certified.")
-        lines += wrapped(str(rule.evidence.get("summary", "")), lead="    ")
+        summary = str(rule.evidence.get("summary", ""))
+        if rule == before.get(rule.kind):  # its summary lacks the misses that were labelled since
+            summary = "It is unchanged. `calib status` gives today's verdict on it."
+        lines += wrapped(summary, lead="    ")
     if path.suffix == ".json":
         document["settings"] = config.to_dict()
     elif tool:

@@ -1,6 +1,5 @@
 """Turns a picture into another shot of its scene, in which one part has moved."""
 
-import io
 import math
 from random import Random
 from typing import NamedTuple
@@ -35,11 +34,6 @@ class Movement(NamedTuple):
         """The other shot. It is also framed a little differently, as by a hand."""
         mask = Image.fromarray((255 * self._opacity(image.size)).astype(np.uint8))
         return crop(Image.composite(self._shifted(image), image, mask), strength=0.2)
-
-    def applied_to_jpeg(self, jpeg: bytes) -> bytes:
-        encoded = io.BytesIO()
-        self.applied_to(Image.open(io.BytesIO(jpeg))).save(encoded, "JPEG", quality=90)
-        return encoded.getvalue()
 
     def change_in(self, grey: Image.Image) -> float:
         """By how many grey levels the part changes, on average."""
