@@ -35,7 +35,7 @@ def test_the_whole_job_from_the_shell(clips, work, cli):
     assert [same(pair["a"], pair["b"]) for pair in cli("pairs", "--json").json] == [True] * 3
     assert len(cli("pairs", "--cutoff", 0.2, "--json").json) == 4
     assert "Similarity matrix" in Path(cli("report", "--json").json["report"]).read_text()
-    assert "th=16" in cli("tune").out and "Pairs of videos" in cli("histogram").out
+    assert "within 16 bits" in cli("tune").out and "Pairs of videos" in cli("histogram").out
     assert cli("histogram", "--csv").out.startswith("distance,similarity,pairs")
 
 
