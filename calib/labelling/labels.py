@@ -86,13 +86,12 @@ def verdict_of(answer: Answer | None, *, similar_is_same: bool) -> Verdict:
     return Verdict[answer.label.name]
 
 
-def different_pairs(answers: Answers, *, similar_is_same: bool) -> list[Pair]:
-    """The pairs of two contents that are labelled as not duplicates."""
+def pairs_judged(verdict: Verdict, answers: Answers, *, similar_is_same: bool) -> list[Pair]:
+    """The pairs with that verdict. Byte-identical files always match, so they are left out."""
     return [
         pair
         for pair, answer in answers.items()
-        if pair[0] != pair[1]
-        and verdict_of(answer, similar_is_same=similar_is_same) is Verdict.DIFFERENT
+        if pair[0] != pair[1] and verdict_of(answer, similar_is_same=similar_is_same) is verdict
     ]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.labelling.labels import Answer, Answers, different_pairs, pair_of, verdict_of
+from calib.labelling.labels import Answer, Answers, pair_of, pairs_judged, verdict_of
 from calib.search.grid import Setting
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
@@ -60,7 +60,8 @@ class StoredSample:
 
     def _false_labels(self, answers: Answers, target: Target) -> FalseLabels:
         strata = self.bottom_k.strata
-        here = self.items_of(different_pairs(answers, similar_is_same=target.similar_is_same))
+        different = pairs_judged(Verdict.DIFFERENT, answers, similar_is_same=target.similar_is_same)
+        here = self.items_of(different)
         if self.matching is None or not here:
             return FalseLabels.none(strata)
         codes = pair_codes(np.array(list(here.values())))

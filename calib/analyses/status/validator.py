@@ -14,7 +14,7 @@ from calib.collection.resolution import Resolved
 from calib.collection.samples import Samples
 from calib.collection.snapshot import Snapshots
 from calib.errors import RefutedRule, warn
-from calib.labelling.labels import different_pairs, digest_of, verdict_of
+from calib.labelling.labels import digest_of, pairs_judged, verdict_of
 from calib.recipes.signatures import differences
 from calib.rules.rule import Rule
 from calib.stats.certify import Refutation, allowed_false, refute_by_count
@@ -219,7 +219,8 @@ def _count(rule: Rule, collection: Collection, sample: Sample, target: Target) -
     """Any label counts here, drawn or not. The rule may lie beyond the sample's radius."""
     if (setting := sample.bottom_k.strata.grid.row_of(rule.setting)) is not None:
         return refute_by_count(sample, setting, precision=target.value)
-    different = different_pairs(collection.answers(), similar_is_same=target.similar_is_same)
+    answers = collection.answers()
+    different = pairs_judged(Verdict.DIFFERENT, answers, similar_is_same=target.similar_is_same)
     if not different or rule.setting not in collection.index.grid.settings:
         return None
     false = int(Samples(collection).matching(different, [rule.setting]).sum())

@@ -4,7 +4,7 @@ import numpy as np
 
 from calib.collection.collection import Collection
 from calib.collection.samples import Samples
-from calib.labelling.labels import Answers, verdict_of
+from calib.labelling.labels import Answers, pairs_judged
 from calib.labelling.stored_sample import StoredSample
 from calib.search.protocols import Pair
 from calib.stats.estimates import LabelledSame
@@ -13,13 +13,9 @@ from calib.stats.verdict import Verdict
 
 
 def same_pairs(collection: Collection, answers: Answers, target: Target) -> list[Pair]:
-    """Byte-identical files match whatever the setting, so they are left out."""
-    return [
-        pair
-        for pair, answer in collection.catalog.among(answers).items()
-        if pair[0] != pair[1]
-        and verdict_of(answer, similar_is_same=target.similar_is_same) is Verdict.SAME
-    ]
+    """The collection's own pairs that are labelled as duplicates."""
+    within = collection.catalog.among(answers)
+    return pairs_judged(Verdict.SAME, within, similar_is_same=target.similar_is_same)
 
 
 def labelled_same(
