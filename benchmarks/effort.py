@@ -16,14 +16,14 @@ from loky import get_reusable_executor
 from benchmarks.guarantee import KNIFE_EDGES, percent, show
 from benchmarks.memory_store import MemoryStore
 from benchmarks.simulation import Known
-from calib.analyses.tuning.advice import decide
+from calib.calibration.tuning.advice import decide
 from calib.collection.snapshot import Snapshot
 from calib.collection.thumbnails import PictureThumbnails
+from calib.core.media.synthetic.movement import Movement
+from calib.core.recipes.image.recipes import RECIPES
 from calib.labelling.labels import Label, pair_of
 from calib.labelling.session import Session, ask
 from calib.labelling.sheets import Cell, Decoy, Screens
-from calib.media.synthetic.movement import Movement
-from calib.recipes.image.recipes import RECIPES
 from calib.search.protocols import Pair
 from calib.stats.estimates import estimate
 from calib.stats.file_precision import FilePrecision

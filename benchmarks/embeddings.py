@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from benchmarks.commands import CHECKOUT, apart, exported, run
 from benchmarks.timing import race, show
+from calib.core.metrics.distances import packed
+from calib.core.metrics.pictures import ImageMetric
 from calib.search.image.brute_force import BruteForceIndex
-from calib.search.image.distances import packed
-from calib.search.image.metric import ImageMetric
 
 DIMENSIONS, RADIUS, RACED, PICTURES = 512, 100, 40_000, 300
 

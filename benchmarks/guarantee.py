@@ -14,11 +14,11 @@ import numpy as np
 from loky import get_reusable_executor
 
 from benchmarks.simulation import Known, Run, coverage, simulate
-from calib.analyses.tuning.sweep import sweep_labelled
+from calib.calibration.tuning.sweep import sweep_labelled
+from calib.core.metrics.distances import hamming
+from calib.core.metrics.scale import Scale
 from calib.labelling.labels import Answer, Label, Source
 from calib.search.grid import Grid
-from calib.search.image.distances import hamming
-from calib.search.scale import Scale
 from calib.stats.estimates import estimate, forecast
 from calib.stats.targets import Target
 

@@ -23,7 +23,7 @@ from benchmarks.guarantee import percent, show
 from benchmarks.simulation import Known
 from benchmarks.truths import read_groups
 from calib.collection.snapshot import Snapshot
-from calib.media.synthetic.edits import EDITS
+from calib.core.media.synthetic.edits import EDITS
 from calib.store.catalog import read_catalog
 from calib.store.database import Database
 

@@ -23,7 +23,7 @@ import imagehash
 from PIL import Image
 
 import calib
-from calib.recipes.image.tool_hashes import IMAGEHASH_FUNCTIONS
+from calib.core.recipes.image.tool_hashes import IMAGEHASH_FUNCTIONS
 
 SETS = ("photos", "icons", "screenshots")
 THRESHOLDS = (0, 5, 6, 10)

@@ -15,11 +15,11 @@ from PIL import Image, ImageOps
 
 from benchmarks import planted
 from benchmarks.truths import judged, read_groups, row, scanned
-from calib.media import sound
-from calib.media.frame_sampling import every
-from calib.media.opening import reading_video
-from calib.media.synthetic.encoding import write_video
-from calib.recipes.video.peaks import find_peaks
+from calib.core.media import sound
+from calib.core.media.frame_sampling import every
+from calib.core.media.opening import reading_video
+from calib.core.media.synthetic.encoding import write_video
+from calib.core.recipes.video.peaks import find_peaks
 
 RATE, SECONDS, SIDE, STILLS = 15, 10, 320, 60
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from benchmarks.memory_store import MemoryStore
 from benchmarks.simulation import Known, coverage
-from calib.analyses.ranking import scores
-from calib.analyses.ranking.stages import PooledSample, RecipeSample
-from calib.analyses.ranking.task import RankingTask
+from calib.calibration.ranking import scores
+from calib.calibration.ranking.stages import PooledSample, RecipeSample
+from calib.calibration.ranking.task import RankingTask
 from calib.labelling.labels import Source
 from calib.labelling.session import Session, ask
 from calib.search.strata import Strata

@@ -13,7 +13,7 @@ from loky import get_reusable_executor
 from benchmarks.guarantee import SETS, TARGETS, show
 from benchmarks.races import Outcome, Race
 from benchmarks.simulation import Known
-from calib.recipes.suggestions import USUAL_RECIPES
+from calib.core.recipes.suggestions import USUAL_RECIPES
 
 
 def run_all(race: Race, seeds: int) -> list[Outcome]:

@@ -15,8 +15,8 @@ from PIL import Image
 
 import calib
 from benchmarks.timing import cpu_clock, on, race, show
-from calib.media.synthetic import footage
-from calib.recipes.image.hashes import dhash
+from calib.core.media.synthetic import footage
+from calib.core.recipes.image.hashes import dhash
 
 PHOTOS, SMALL_FILES = 200, 100_000
 # Grain decides a JPEG's size, and most of the time that decoding it takes.

@@ -10,9 +10,9 @@ import numpy as np
 
 from benchmarks.simulation import Known
 from benchmarks.truths import read_groups, scanned
-from calib.analyses.second_opinion import beyond
+from calib.calibration.second_opinion import beyond
 from calib.collection.snapshot import Snapshot
-from calib.recipes.registry import recipe_named
+from calib.core.recipes.registry import recipe_named
 from calib.stats.estimates import estimate_duplicates
 from calib.stats.targets import Target
 from calib.store.catalog import read_catalog

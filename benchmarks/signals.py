@@ -11,7 +11,7 @@ from pathlib import Path
 import calib
 from benchmarks.guarantee import SETS
 from benchmarks.truths import best_matches, judged, read_groups, row, scanned
-from calib.recipes.registry import recipe_named
+from calib.core.recipes.registry import recipe_named
 
 PICTURES = (
     *("phash", "phash+mirror", "phash+turns", "phash+borders", "phash+mirror+turns+borders"),

@@ -12,16 +12,16 @@ from numpy.typing import NDArray
 import calib
 from benchmarks.memory_store import MemoryStore
 from benchmarks.truths import read_groups
-from calib.analyses.tuning.advice import decide
-from calib.analyses.tuning.task import SamplingTask
+from calib.calibration.tuning.advice import decide
+from calib.calibration.tuning.task import SamplingTask
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshot
+from calib.core.media.kinds import RECIPE_OPTIONS
+from calib.core.recipes.image.recipes import RECIPES
+from calib.core.recipes.registry import recipe_named
 from calib.labelling.labels import Answer, Label, Source
 from calib.labelling.session import Session
 from calib.labelling.stored_sample import StoredSample
-from calib.media.kinds import RECIPE_OPTIONS
-from calib.recipes.image.recipes import RECIPES
-from calib.recipes.registry import recipe_named
 from calib.search.grid import Grid
 from calib.search.protocols import Pair
 from calib.search.strata import Strata, video_names

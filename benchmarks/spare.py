@@ -20,11 +20,11 @@ from PIL import Image, ImageEnhance, ImageFilter
 from threadpoolctl import threadpool_limits
 
 from benchmarks.truths import read_groups, row, scanned
-from calib.analyses.groups.building import find_groups
-from calib.analyses.groups.group import GroupRule
-from calib.media.synthetic import edits
-from calib.media.versions.pictures import compare_pictures
-from calib.media.versions.stills import read_still
+from calib.cleanup.groups.building import find_groups
+from calib.cleanup.groups.group import GroupRule
+from calib.cleanup.versions.pictures import compare_pictures
+from calib.cleanup.versions.stills import read_still
+from calib.core.media.synthetic import edits
 
 TH = 10
 LIBRARIES = ("photos", "bursts", "receipts", "screenshots", "icons", "cifair10")

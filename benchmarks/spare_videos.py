@@ -16,8 +16,8 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from threadpoolctl import threadpool_limits
 
 from benchmarks.truths import row
-from calib.media.versions.recordings import read_recording
-from calib.media.versions.videos import compare_videos
+from calib.cleanup.versions.recordings import read_recording
+from calib.cleanup.versions.videos import compare_videos
 
 ENCODER = ["-c:v", "libx264", "-threads", "1", "-preset", "veryfast"]
 CAMERA = ["-metadata", "model=Test camera"]

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 import calib
 from benchmarks.guarantee import show
-from calib.media.frame_sampling import every
-from calib.media.opening import reading_video
-from calib.media.synthetic.encoding import write_video
+from calib.core.media.frame_sampling import every
+from calib.core.media.opening import reading_video
+from calib.core.media.synthetic.encoding import write_video
 
 RECIPES = ("dense", "buckets", "keyframes")
 TRIMS = (0.7, 1.3, 2.4, 3.1, 3.8)

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 import calib
-from calib.media.walk import Listing
-from calib.recipes.files import Fingerprint
-from calib.search.video.metric import TEMPOS, FrameHashes, frame_layout, with_retimed
+from calib.core.media.walk import Listing
+from calib.core.metrics.videos import TEMPOS, FrameHashes, frame_layout, with_retimed
+from calib.core.recipes.files import Fingerprint
 from calib.store import updates
 from calib.store.database import Database, Settings
 

@@ -16,8 +16,8 @@ import numpy as np
 from PIL import Image
 
 import calib
-from calib.media.previews import preview
-from calib.media.synthetic.edits import EDITS
+from calib.core.media.previews import preview
+from calib.core.media.synthetic.edits import EDITS
 from tests.browsing import (
     await_kernel,
     jupyter,

@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 
 from calib.collection import ingest
+from calib.core.recipes.registry import RecipeLike
+from calib.execution.batch import DEFAULT_TIMEOUT
 from calib.execution.cluster import Client, executor_for
 from calib.io.user_tables import TableLike, UserTable
 from calib.library import Library
-from calib.recipes.batch import DEFAULT_TIMEOUT
-from calib.recipes.registry import RecipeLike
 from calib.store.database import Database
 from calib.store.workspace import PathLike, Workspace, located
 

@@ -9,25 +9,25 @@ from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 
-from calib.analyses.choices.carrying import in_force, lapsed
-from calib.analyses.choices.listing import Row, groups_table, last_rules, list_removals
-from calib.analyses.choices.reviewing import Reviewer
-from calib.analyses.groups.building import Grouping, group_rules
-from calib.analyses.groups.preferring import Folders
-from calib.analyses.histogram import Histogram, histogram_of
-from calib.analyses.overlap import Overlap, list_pairs, overlap_of
-from calib.analyses.ranking.result import Ranking
-from calib.analyses.ranking.task import Comparison
-from calib.analyses.robustness.result import Robustness, try_edits
-from calib.analyses.second_opinion import Consultation, Opinion
-from calib.analyses.status.in_force import config_in_force
-from calib.analyses.status.result import Status, assess
-from calib.analyses.status.validator import Standing, Validator
-from calib.analyses.tuning.adoption import adopt_labels
-from calib.analyses.tuning.calibration import Calibration
-from calib.analyses.tuning.export import config_to_export, kind_for_tool
-from calib.analyses.tuning.recommendation import kind_for, tune
-from calib.analyses.tuning.result import Tuning
+from calib.calibration.histogram import Histogram, histogram_of
+from calib.calibration.overlap import Overlap, list_pairs, overlap_of
+from calib.calibration.ranking.result import Ranking
+from calib.calibration.ranking.task import Comparison
+from calib.calibration.robustness.result import Robustness, try_edits
+from calib.calibration.second_opinion import Consultation, Opinion
+from calib.calibration.status.in_force import config_in_force
+from calib.calibration.status.result import Status, assess
+from calib.calibration.status.validator import Standing, Validator
+from calib.calibration.tuning.adoption import adopt_labels
+from calib.calibration.tuning.calibration import Calibration
+from calib.calibration.tuning.export import config_to_export, kind_for_tool
+from calib.calibration.tuning.recommendation import kind_for, tune
+from calib.calibration.tuning.result import Tuning
+from calib.cleanup.choices.carrying import in_force, lapsed
+from calib.cleanup.choices.listing import Row, groups_table, last_rules, list_removals
+from calib.cleanup.choices.reviewing import Reviewer
+from calib.cleanup.groups.building import Grouping, group_rules
+from calib.cleanup.groups.preferring import Folders
 from calib.collection import listings
 from calib.collection.collection import Collection
 from calib.collection.folders import between_of
@@ -39,6 +39,10 @@ from calib.collection.samples import user_seed
 from calib.collection.showable import take_back_changed
 from calib.collection.snapshot import Snapshots
 from calib.collection.thumbnails import SHEET_KINDS
+from calib.core.media.kinds import Kind
+from calib.core.recipes.inputs import Input
+from calib.core.recipes.registry import RecipeLike
+from calib.core.rules.config import Config
 from calib.errors import warn
 from calib.execution.executor import Executor
 from calib.io.label_tables import export_labels, import_labels, read_truth
@@ -46,10 +50,6 @@ from calib.io.user_tables import TableLike, UserTable
 from calib.labelling.labels import Answers, Source, author, plain_name
 from calib.labelling.session import AnyTask, NextTask, OpenTask, Progress, Session, Task, ask
 from calib.labelling.slips import RecheckTask
-from calib.media.kinds import Kind
-from calib.recipes.inputs import Input
-from calib.recipes.registry import RecipeLike
-from calib.rules.config import Config
 from calib.stats.targets import Target
 from calib.store.choices import read_choices
 from calib.store.database import Database

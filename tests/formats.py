@@ -8,7 +8,7 @@ import tifffile
 from imagecodecs import cms_profile, cms_transform
 from PIL import Image
 
-from calib.media.previews import preview
+from calib.core.media.previews import preview
 
 _D50, _D65 = (0.3457, 0.3585, 1), (0.3127, 0.329, 1)
 PROFILES = {

@@ -9,9 +9,9 @@ import av
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from calib.media import sound
-from calib.media.synthetic import footage
-from calib.media.synthetic.encoding import write_video
+from calib.core.media import sound
+from calib.core.media.synthetic import footage
+from calib.core.media.synthetic.encoding import write_video
 
 RATE = 12
 

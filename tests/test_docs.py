@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import calib
+from calib.core.recipes.image import custom, recipes
 from calib.io import tools
-from calib.recipes.image import custom, recipes
 from tests.making import hash_table
 
 ROOT = Path(__file__).parents[1]

@@ -13,8 +13,8 @@ import calib
 PACKAGE = Path(calib.__file__).parent
 # Each part may import only from itself and the parts before it.
 ORDER = [
-    *("text", "errors", "plots", "media", "execution", "search", "recipes", "stats", "labelling"),
-    *("store", "io", "rules", "collection", "analyses", "ui", "library", "entry", "app"),
+    *("text", "errors", "plots", "core", "execution", "search", "stats", "labelling", "store"),
+    *("io", "collection", "calibration", "cleanup", "regression", "ui", "library", "entry", "app"),
 ]
 DECODERS, SQL, PLOTTING = {"PIL", "av", "pillow_heif", "cv2"}, {"sqlite3"}, {"matplotlib"}
 
@@ -59,9 +59,9 @@ def test_only_the_store_sees_sql():
 @pytest.mark.parametrize(
     ("package", "barred"),
     [
-        ("stats", DECODERS | SQL | PLOTTING | {"calib.media", "calib.plots"}),
+        ("stats", DECODERS | SQL | PLOTTING | {"calib.core.media", "calib.plots"}),
         ("labelling", DECODERS | SQL | PLOTTING),
-        ("search", {"av", "calib.media"} | SQL | PLOTTING),
+        ("search", {"av", "calib.core.media"} | SQL | PLOTTING),
     ],
 )
 def test_a_package_loads_nothing_that_it_has_no_use_for(package, barred):
@@ -73,7 +73,7 @@ def test_the_command_starts_without_heavy_libraries():
 
 
 def test_a_rescan_and_production_code_need_no_compiler():
-    assert not {"numba", "pandas"} & loaded_by("calib.collection.ingest", "calib.rules.config")
+    assert not {"numba", "pandas"} & loaded_by("calib.collection.ingest", "calib.core.rules.config")
 
 
 def test_a_library_opens_without_scipys_distributions():
@@ -86,7 +86,7 @@ def test_few_lines_ask_whether_a_file_is_a_picture_or_a_video():
         r"|\bisinstance\(.*, (Video\w+|Image\w+|Image\.Image)\)|if images\.is_animation"
         r"|\bin (VIDEO|PICTURE|_STILL)_SUFFIXES"
     )
-    knowing = ("recipes/", "search/", "ui/gallery", "ui/frame_streamer")
+    knowing = ("core/recipes/", "core/metrics/", "search/", "ui/gallery", "ui/frame_streamer")
     found = [
         (name, line.strip())
         for file in PACKAGE.rglob("*.py")

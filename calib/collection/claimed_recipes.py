@@ -8,12 +8,12 @@ from statistics import fmean
 
 import numpy as np
 
+from calib.core.media.drives import readable
+from calib.core.recipes.recipe import Recipe
+from calib.core.recipes.registry import hashing_recipe, recipe_named
 from calib.errors import BadInput, RecipeMismatch, tell, warn
+from calib.execution.batch import fingerprint_files
 from calib.execution.executor import Executor
-from calib.media.drives import readable
-from calib.recipes.batch import fingerprint_files
-from calib.recipes.recipe import Recipe
-from calib.recipes.registry import hashing_recipe, recipe_named
 from calib.store.updates import Imported
 from calib.text.wording import count_of
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import repeat
 from operator import add
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,17 +14,18 @@ from numpy.typing import NDArray
 from calib.collection.descriptors import Descriptors
 from calib.collection.keep_priority import KeepOrder
 from calib.collection.proposals import StoredProposals
+from calib.core.arrays import Numbers
+from calib.core.media.kinds import NOUNS, Kind
+from calib.core.metrics.settings import Direction, Setting
+from calib.core.rules.rule import Rule
+from calib.core.verifiers.pixels.metric import TwoPartMetric
+from calib.core.verifiers.pixels.similarity import Weights
 from calib.errors import NotApplicable
 from calib.execution.executor import LOCAL, Executor
 from calib.labelling.labels import Answer
 from calib.labelling.slips import Slip, find_slips
-from calib.media.kinds import NOUNS, Kind
-from calib.rules.rule import Rule
 from calib.search.clustering import couples_and_rest, hash_leaders, leader_clustering
-from calib.search.grid import Direction, Numbers, Setting
 from calib.search.protocols import Fingerprints, Pair, PairIndex, Slot
-from calib.search.two_part.metric import TwoPartMetric
-from calib.search.two_part.similarity import Weights
 from calib.stats.draws import Inventory
 from calib.stats.pair_ranks import fresh_seed
 from calib.stats.sampling_frame import SamplingFrame
@@ -61,6 +63,7 @@ class Collection:
         self.signature = catalog.signatures.get(self.recipe.name) or None
         self.flags = f" --kind {kind}" * (kind != catalog.default_kind)
         self.flags += f" --direction {direction}" * (direction is not Direction.LARGER)
+        self._default_kind = catalog.default_kind
         self.between = between = catalog.between
         if between and between != catalog.settings.selection.between:
             self.flags += between.options
@@ -104,6 +107,18 @@ class Collection:
     def require_order(self) -> None:
         if self.missing_order:
             raise NotApplicable(self.missing_order)
+
+    @property
+    def command_options(self) -> dict[str, Any]:
+        """The options that name this collection in a suggested command."""
+        options: dict[str, Any] = {}
+        if self.kind != self._default_kind:
+            options["kind"] = self.kind
+        if self.direction is not Direction.LARGER:
+            options["direction"] = str(self.direction)
+        if self.between and self.between != self.catalog.settings.selection.between:
+            options["between"] = self.between.names
+        return options
 
     @property
     def takes_two_parts(self) -> bool:

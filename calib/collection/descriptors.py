@@ -6,11 +6,11 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
+from calib.core.recipes.files import describe_file
+from calib.core.recipes.recipe import Recipe
 from calib.errors import UnreadableFile
+from calib.execution.batch import Alive, Job
 from calib.execution.executor import Executor
-from calib.recipes.batch import Alive, Job
-from calib.recipes.files import describe_file
-from calib.recipes.recipe import Recipe
 from calib.store.catalog import Catalog
 
 # Raised with any change to what a descriptor holds.

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from calib.core.media.misreadings import was_misread
+from calib.core.recipes.recipe import Recipe
+from calib.core.recipes.registry import hashing_recipe
+from calib.core.recipes.signatures import CORRECTIONS, differences, signature
 from calib.errors import RecipeMismatch, warn
-from calib.media.misreadings import was_misread
-from calib.recipes.recipe import Recipe
-from calib.recipes.registry import hashing_recipe
-from calib.recipes.signatures import CORRECTIONS, differences, signature
 from calib.store import updates
 from calib.store.catalog import Catalog, read_catalog
 from calib.store.database import Database

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from calib.collection.passed_over import note_passed_over
+from calib.core.media.exclusions import PassedOver
+from calib.core.media.walk import Listing, walk
 from calib.errors import BadInput, NotApplicable, tell, warn
-from calib.media.exclusions import PassedOver
-from calib.media.walk import Listing, walk
 from calib.store import updates
 from calib.store.database import Database
 from calib.store.selection import Between, Selection, prefix_of

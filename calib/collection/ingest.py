@@ -13,15 +13,15 @@ from calib.collection.claimed_recipes import require_claimed_recipe
 from calib.collection.folders import Asked, Layout, lay_out
 from calib.collection.replacing import require_import_keeps_most, require_scan_keeps_most
 from calib.collection.showable import Unshowable
+from calib.core.media import drives
+from calib.core.media.walk import ONLINE_ONLY, Listing
+from calib.core.recipes.registry import DEFAULT_RECIPES, RecipeLike, chosen_recipe, hashing_recipe
+from calib.core.recipes.suggestions import note_video_options
 from calib.errors import BadInput, warn
+from calib.execution.batch import DEFAULT_TIMEOUT, Reading, Recognised, fingerprint_files
 from calib.execution.executor import Executor
 from calib.io.tools.terms import Request
 from calib.io.user_tables import UserTable
-from calib.media import drives
-from calib.media.walk import ONLINE_ONLY, Listing
-from calib.recipes.batch import DEFAULT_TIMEOUT, Reading, Recognised, fingerprint_files
-from calib.recipes.registry import DEFAULT_RECIPES, RecipeLike, chosen_recipe, hashing_recipe
-from calib.recipes.suggestions import note_video_options
 from calib.store import updates
 from calib.store.catalog import read_catalog
 from calib.store.database import Database, Settings

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.media.drives import readable
-from calib.media.facts import Facts
-from calib.search.grid import Floats, Numbers
+from calib.core.arrays import Floats, Numbers
+from calib.core.media.drives import readable
+from calib.core.media.facts import Facts
 from calib.store.catalog import Catalog
 from calib.store.file_table import File
 from calib.text.progress import tracked

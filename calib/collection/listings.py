@@ -8,8 +8,8 @@ import pandas as pd
 
 from calib.collection import drift
 from calib.collection.collection import Collection
-from calib.recipes.files import Fingerprint
-from calib.rules.rule import Rule
+from calib.core.recipes.files import Fingerprint
+from calib.core.rules.rule import Rule
 from calib.search.clustering import connect
 from calib.search.equal_hashes import EqualHashes
 from calib.search.matches import list_matches

@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from threading import Lock
 
+from calib.core.media.names import MEDIA_SUFFIXES
 from calib.errors import UnreadableFile
-from calib.media.names import MEDIA_SUFFIXES
 
 Loader = Callable[[str], bytes]
 

@@ -8,14 +8,14 @@ import pandas as pd
 
 from calib.collection import listings
 from calib.collection.resolution import Resolved
+from calib.core.media.kinds import KINDS, NOUNS, Kind
+from calib.core.recipes.files import Fingerprint
+from calib.core.recipes.inputs import Input, fingerprint_of, is_bare_hash
+from calib.core.recipes.recipe import Recipe
+from calib.core.recipes.registry import hashing_recipe
 from calib.errors import NotApplicable, UnexpectedKind
 from calib.io.label_tables import read_accepted
 from calib.io.user_tables import UserTable
-from calib.media.kinds import KINDS, NOUNS, Kind
-from calib.recipes.files import Fingerprint
-from calib.recipes.inputs import Input, fingerprint_of, is_bare_hash
-from calib.recipes.recipe import Recipe
-from calib.recipes.registry import hashing_recipe
 from calib.store.catalog import Catalog
 from calib.store.selection import prefix_of
 from calib.store.workspace import absolute

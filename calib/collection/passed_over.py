@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from calib.core.media.exclusions import PassedOver
+from calib.core.media.names import UNSUPPORTED_REASON
+from calib.core.media.walk import ONLINE_ONLY, Listing
 from calib.errors import tell, warn
-from calib.media.exclusions import PassedOver
-from calib.media.names import UNSUPPORTED_REASON
-from calib.media.walk import ONLINE_ONLY, Listing
 from calib.text.wording import count_of
 
 # The reasons for a skipped file that these lines count, so that nobody lists them one by one.

@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 
 from calib.collection.descriptors import Descriptors
 from calib.collection.unread import note_unread
+from calib.core.arrays import Numbers
+from calib.core.metrics.settings import Setting
+from calib.core.recipes.recipe import Recipe
+from calib.core.verifiers.pixels.comparison import COMPARISON, Comparisons, compare
+from calib.core.verifiers.pixels.similarity import Weights, features_of
 from calib.errors import BadInput, StoreError
 from calib.execution.executor import LOCAL
-from calib.recipes.recipe import Recipe
-from calib.search.grid import Numbers, Setting
 from calib.search.protocols import NearFeatures, PairIndex
 from calib.search.strata import CROWDED, two_part_allowance, two_part_radius
-from calib.search.two_part.comparison import COMPARISON, Comparisons, compare
-from calib.search.two_part.similarity import Weights, features_of
 from calib.stats.draws import content_keys
 from calib.store.catalog import Catalog
 from calib.store.two_parts import KEYED, Fit, add_comparisons, read_comparisons, read_fits

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from calib.collection.folders import Asked, Layout
+from calib.core.media.walk import Listing
 from calib.errors import BadInput
-from calib.media.walk import Listing
 from calib.store import updates
 from calib.store.database import Database
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.collection.collection import Collection
+from calib.core.metrics.settings import Setting
 from calib.errors import BadInput, warn
 from calib.labelling.stored_sample import StoredSample
-from calib.search.grid import Setting
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws, FrameRecord, Ranks
 from calib.stats.links import pair_codes

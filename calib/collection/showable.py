@@ -5,12 +5,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from calib.core.media.drives import readable
+from calib.core.media.names import MEDIA_SUFFIXES, UNSUPPORTED
+from calib.core.media.opening import identify, reading
+from calib.core.media.walk import Stamp
+from calib.core.recipes.files import content_of
 from calib.errors import BadInput, UnreadableFile
-from calib.media.drives import readable
-from calib.media.names import MEDIA_SUFFIXES, UNSUPPORTED
-from calib.media.opening import identify, reading
-from calib.media.walk import Stamp
-from calib.recipes.files import content_of
 from calib.store.catalog import Catalog
 from calib.store.file_table import File
 from calib.store.updates import leave_out, take_back

@@ -6,11 +6,11 @@ from typing import cast
 
 from calib.collection.collection import Collection
 from calib.collection.loading import Fetched, Loader
+from calib.core.media.kinds import KINDS, Kind, kind_named
+from calib.core.metrics.settings import Direction
+from calib.core.rules.rule import Rule
 from calib.errors import BadInput, NotApplicable, StoreError
 from calib.execution.executor import LOCAL, Executor
-from calib.media.kinds import KINDS, Kind, kind_named
-from calib.rules.rule import Rule
-from calib.search.grid import Direction
 from calib.search.protocols import Pair
 from calib.search.video.alignment import Track
 from calib.search.video.index import VideoIndex

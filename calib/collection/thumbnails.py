@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from calib.collection.collection import Collection
+from calib.core.arrays import Floats, Numbers
+from calib.core.media.synthetic.movement import visible_movement
+from calib.core.metrics.settings import Setting
+from calib.core.verifiers.pixels.comparison import compare, compare_facts, repeated_shots
+from calib.core.verifiers.pixels.descriptors import Heads, heads_of
+from calib.core.verifiers.pixels.similarity import page_likeness
 from calib.labelling.sheets import Decoy
-from calib.media.synthetic.movement import visible_movement
-from calib.search.grid import Floats, Numbers, Setting
 from calib.search.protocols import Pair
-from calib.search.two_part.comparison import compare, compare_facts, repeated_shots
-from calib.search.two_part.descriptors import Heads, heads_of
-from calib.search.two_part.similarity import page_likeness
 
 # A thumbnail tells too little of a video.
 SHEET_KINDS = ("image",)

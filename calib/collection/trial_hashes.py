@@ -9,9 +9,9 @@ from typing import cast
 from calib.collection import drift
 from calib.collection.collection import Collection
 from calib.collection.unread import note_unread
+from calib.core.recipes.recipe import Recipe
 from calib.errors import BadInput, NotApplicable, UnreadableFile
-from calib.recipes.batch import fingerprint_files
-from calib.recipes.recipe import Recipe
+from calib.execution.batch import fingerprint_files
 from calib.store import updates
 from calib.store.catalog import read_catalog
 from calib.store.updates import batched

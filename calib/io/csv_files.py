@@ -9,9 +9,9 @@ from operator import itemgetter
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
+from calib.core.media.names import MEDIA_SUFFIXES
+from calib.core.text_files import MAX_TABLE_BYTES, export_lines
 from calib.errors import BadInput
-from calib.io.text_files import MAX_TABLE_BYTES, export_lines
-from calib.media.names import MEDIA_SUFFIXES
 
 if TYPE_CHECKING:
     import pandas as pd

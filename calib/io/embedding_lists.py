@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from calib.core.metrics.distances import MAX_DIMENSIONS, VECTOR, packed
+from calib.core.text_files import MAX_TABLE_BYTES
 from calib.errors import BadInput
 from calib.io.csv_files import PATH_COLUMNS, refuse
 from calib.io.hash_encodings import UNCHANGED
 from calib.io.hash_lists import listed_path, pick, read_entries
-from calib.io.text_files import MAX_TABLE_BYTES
 from calib.io.user_tables import UserTable
-from calib.search.image.distances import MAX_DIMENSIONS, VECTOR, packed
 from calib.store.updates import Imported
 
 # Text is streamed, and a million embeddings of 512 numbers take about 6 GB of it.

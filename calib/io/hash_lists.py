@@ -7,11 +7,11 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from calib.core.text_files import read_json
 from calib.errors import BadInput
 from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, column_key, refuse
 from calib.io.hash_encodings import UNCHANGED
 from calib.io.paths import has_stray_bytes, is_tidy, tidy_path
-from calib.io.text_files import read_json
 from calib.io.user_tables import UserTable
 
 _COLUMNS = {"path": PATH_COLUMNS, "hash": ("phash", "dhash", "ahash", "hex")}

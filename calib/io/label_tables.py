@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from calib.core.arrays import Numbers
+from calib.core.media.kinds import KINDS, Kind
 from calib.errors import BadInput, warn
 from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, refuse, summarise, to_csv
 from calib.io.hash_encodings import SCIENTIFIC, UNCHANGED
 from calib.io.paths import has_stray_bytes, resolve
 from calib.io.user_tables import UserTable
 from calib.labelling.labels import OVERTURNED, Answer, Answers, Label, Source, pair_of, plain_name
-from calib.media.kinds import KINDS, Kind
-from calib.search.grid import Numbers
 from calib.search.protocols import Pair
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels

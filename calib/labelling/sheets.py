@@ -15,7 +15,7 @@ from calib.search.protocols import Pair
 from calib.stats.decoys import Attention, Check
 
 if TYPE_CHECKING:  # it loads Pillow
-    from calib.media.synthetic.movement import Movement
+    from calib.core.media.synthetic.movement import Movement
 
 SIZE = 12
 # Until a person has passed, a sheet has this many decoys. Afterwards it has one of these numbers.

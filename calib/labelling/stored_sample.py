@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.metrics.settings import Setting
 from calib.labelling.labels import Answer, Answers, pair_of, pairs_judged, verdict_of
-from calib.search.grid import Setting
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
 from calib.stats.links import Links, pair_codes

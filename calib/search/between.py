@@ -10,11 +10,10 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.arrays import Floats, Numbers, Rows
 from calib.errors import BadInput
 from calib.search.distance_counts import DistanceIndex
 from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Floats, Numbers
-from calib.search.kernels import Rows
 from calib.search.matches import MAX_LISTED_PAIRS, Neighbours
 
 _BLOCK_PAIRS, _SAMPLED_ITEMS, _SAMPLED_PARTNERS = 1_000_000, 2000, 2000

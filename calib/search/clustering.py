@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.arrays import Numbers, Rows, Words
+from calib.core.compiling import compiled, ones
 from calib.execution.executor import in_threads
 from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Entries, Grid, Numbers
-from calib.search.kernels import Rows, Words, compiled, ones
+from calib.search.grid import Entries, Grid
 from calib.search.matches import Neighbours
 
 DOMINANT_SHARE = 0.25

@@ -5,11 +5,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from calib.core.arrays import Floats, Numbers, Rows
+from calib.core.compiling import compiled
+from calib.core.metrics.scale import Scale
 from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Floats, Numbers
-from calib.search.kernels import Rows, compiled
 from calib.search.matches import Neighbours
-from calib.search.scale import Scale
 from calib.search.strata import choose_radius
 
 # A large library's radius holds about this many pairs, or this many for each picture if more.

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from calib.search.grid import Numbers
-from calib.search.kernels import Rows, Words, compiled
+from calib.core.arrays import Numbers, Rows, Words
+from calib.core.compiling import compiled
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 

@@ -1,60 +1,23 @@
 """The settings that a sweep tries: every `th` of a hash, or else `th` × `cutoff`."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from calib.errors import BadInput
-from calib.search.scale import Scale
-
-Numbers = NDArray[np.int64]
-Floats = NDArray[np.float64]
+from calib.core.arrays import Floats, Numbers
+from calib.core.metrics.scale import Scale
+from calib.core.metrics.settings import CUSTOMARY_CUTOFF, EVEN_CUTOFF, Setting
 
 CUTOFFS = tuple(tenths / 10 for tenths in range(2, 11))
-CUSTOMARY_CUTOFF = 0.6
 # The similarity of pictures estimates the chance of a copy, so its top end matters most.
 TWO_PART_CUTOFFS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
-EVEN_CUTOFF = 0.5
 
 # `entries[line, pair]` is the first step along that cutoff's thresholds at which the pair matches.
 # It equals the number of steps if there is none. For hashes it is the pair's distance.
 Entries = Numbers
-
-
-class Direction(StrEnum):
-    LARGER = "larger"  # a clip matches the film that it was cut from
-    SMALLER = "smaller"  # each must be found in the other
-    NEWER = "newer"  # the newer file must be found in the older
-
-    @classmethod
-    def named(cls, name: str | None) -> "Direction":
-        try:
-            return cls((name or cls.LARGER).strip().lower())
-        except ValueError:
-            choices = ", ".join(cls)
-            raise BadInput(f"There is no direction {name!r}. Choose one of {choices}.") from None
-
-    def similarity(self, shares: Floats, mtimes: Numbers) -> Floats:
-        """`shares[pair, side, t]` is the share of that side found in the other, at threshold t.
-
-        `mtimes[pair, side]` date the files. Two of one age take the larger share.
-        """
-        if self is Direction.NEWER:
-            shares = np.where((mtimes >= mtimes[:, ::-1])[:, :, None], shares, 0)
-        chosen: Floats = shares.min(1) if self is Direction.SMALLER else shares.max(1)
-        return chosen
-
-
-class Setting(NamedTuple):
-    th: int
-    cutoff: float | None = None
-
-    def __str__(self) -> str:
-        return f"th={self.th}" + ("" if self.cutoff is None else f", cutoff={self.cutoff:g}")
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.arrays import Numbers
 from calib.errors import BadInput
 from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Numbers
 
 MAX_LISTED_PAIRS = 10_000_000
 # Someone who looks one file up will often look up more.

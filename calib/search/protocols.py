@@ -6,19 +6,21 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
+from calib.core.arrays import Floats, Numbers
+from calib.core.metrics.scale import Scale
+from calib.core.metrics.settings import Direction, Setting
+from calib.core.metrics.transforms import Options
 from calib.execution.executor import Executor
-from calib.search.grid import Direction, Entries, Floats, Grid, Numbers, Setting
-from calib.search.scale import Scale
-from calib.search.transforms import Options
+from calib.search.grid import Entries, Grid
 
 if TYPE_CHECKING:  # they load the compiler, which hashing a file does not need
+    from calib.core.arrays import Rows, Words
+    from calib.core.verifiers.pixels.comparison import Comparisons
+    from calib.core.verifiers.pixels.similarity import Weights
     from calib.search.distance_counts import DistanceCounts
     from calib.search.equal_hashes import EqualHashes
-    from calib.search.kernels import Rows, Words
     from calib.search.matches import Block, Neighbours
     from calib.search.strata import Strata
-    from calib.search.two_part.comparison import Comparisons
-    from calib.search.two_part.similarity import Weights
 
 # Two content ids, the lower first.
 Pair = tuple[bytes, bytes]

@@ -12,10 +12,10 @@ from typing import Protocol
 
 import numpy as np
 
+from calib.core.arrays import Floats, Numbers, Rows, Words
+from calib.core.compiling import compiled
 from calib.search.distance_counts import DistanceIndex, room_for
 from calib.search.equal_hashes import EqualHashes, first_alike
-from calib.search.grid import Floats, Numbers
-from calib.search.kernels import Rows, Words, compiled
 from calib.search.matches import Neighbours
 from calib.search.protocols import Slot
 

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.grid import Entries, Floats, Grid, Numbers
-from calib.search.scale import Scale
+from calib.core.arrays import Floats, Numbers
+from calib.core.metrics.scale import Scale
+from calib.search.grid import Entries, Grid
 
 # So few pairs are quicker to label than to reason about.
 FEW_PAIRS = 100

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 from scipy.special import gammaln
 
-from calib.search.grid import Numbers
+from calib.core.arrays import Numbers
 from calib.search.strata import FEW_PAIRS, Strata
 from calib.stats.certify import ALTERNATIVES, Certificates, Tests, link_test
 from calib.stats.estimates import Rates

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.grid import Floats, Numbers
+from calib.core.arrays import Floats, Numbers
 from calib.search.strata import Strata
 from calib.stats.sampling import Sample
 from calib.stats.verdict import Verdict

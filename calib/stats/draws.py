@@ -14,7 +14,7 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.grid import Numbers
+from calib.core.arrays import Numbers
 from calib.search.protocols import Pair
 from calib.search.remembered import renumbered
 from calib.stats.sampling_frame import SamplingFrame

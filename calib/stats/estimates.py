@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaincinv
 
-from calib.search.grid import Grid, Numbers
+from calib.core.arrays import Numbers
+from calib.search.grid import Grid
 from calib.search.strata import Strata
 from calib.stats.sampling import Sample
 from calib.stats.verdict import Verdict

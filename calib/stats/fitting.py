@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from calib.search.grid import Floats
+from calib.core.arrays import Floats
 
 # The made-up answers that hold each weight near its start lie this far along its feature.
 _NUDGE = 0.02

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calib.search.grid import Numbers
+from calib.core.arrays import Numbers
 from calib.stats.estimates import Curve, LabelledSame, estimate
 from calib.stats.sampling import Sample
 from calib.stats.sampling_frame import SamplingFrame

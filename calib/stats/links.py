@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.grid import Numbers
+from calib.core.arrays import Numbers
 from calib.stats.pair_ranks import BOTTOM_K, ranks
 
 

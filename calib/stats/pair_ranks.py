@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.kernels import compiled
+from calib.core.compiling import compiled
 
 # About this many of the lowest-ranked pairs of a stratum are kept: far more than anyone labels.
 BOTTOM_K = 5000

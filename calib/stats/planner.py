@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.grid import Floats, Numbers
+from calib.core.arrays import Floats, Numbers
 from calib.search.strata import FEW_PAIRS, Strata
 from calib.stats.aims import Aim, choose_aim
 from calib.stats.certify import ALPHA, certify, first_aim, flattest

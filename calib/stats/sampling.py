@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.arrays import Floats, Numbers, Rows
+from calib.core.compiling import compiled
 from calib.execution.executor import in_threads
 from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Floats, Numbers
-from calib.search.kernels import Rows, compiled
 from calib.search.strata import Strata
 from calib.stats.links import Links, pair_codes
 from calib.stats.pair_ranks import BOTTOM_K, ranks

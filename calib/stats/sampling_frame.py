@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from calib.core.arrays import Numbers, Rows
+from calib.core.compiling import compiled
+from calib.core.metrics.settings import Setting
 from calib.search.clustering import Components, find_components
-from calib.search.grid import Numbers, Setting
-from calib.search.kernels import Rows, compiled
 from calib.search.protocols import PairIndex, Slot
 from calib.stats.links import Links
 from calib.stats.pair_ranks import RANK_STEPS, item_keys, ranks

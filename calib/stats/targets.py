@@ -4,13 +4,14 @@ import math
 import re
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.arrays import Floats
 from calib.errors import BadInput
-from calib.search.grid import CUTOFFS, Floats, Grid
+from calib.search.grid import CUTOFFS, Grid
 from calib.stats.certify import ALPHA
 from calib.stats.estimates import Curve
 
@@ -110,6 +111,20 @@ class Target:
             own = ""
         own += "" if self.cutoff is None else f" --cutoff {self.cutoff:g}"
         return own + " --similar-is-same" * self.similar_is_same + " --hash-only" * self.hash_only
+
+    @property
+    def command_options(self) -> dict[str, Any]:
+        """The options that ask for this target in a suggested command."""
+        options: dict[str, Any] = {}
+        is_default = (self.kind, self.value) == ("precision", PRESETS["general"])
+        if self.kind == "knee":
+            options["knee"] = True
+        elif self.kind != "count" and not is_default:
+            options[self.kind.replace("-", "_")] = float(self.value)
+        options["cutoff"] = self.cutoff
+        options["similar_is_same"] = self.similar_is_same
+        options["hash_only"] = self.hash_only
+        return options
 
     def best(self, curve: Curve, *, barred: NDArray[np.bool_] | None = None) -> int | None:
         """The best setting if these rates are right; of equals, one with the fewest matches."""

@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.media.facts import Facts, read_facts
+from calib.core.media.kinds import KINDS, RECIPE_OPTIONS, Kind, kind_by_name
+from calib.core.recipes.recipe import Recipe
+from calib.core.recipes.registry import recipe_named
 from calib.labelling.labels import Answer, Answers
-from calib.media.facts import Facts, read_facts
-from calib.media.kinds import KINDS, RECIPE_OPTIONS, Kind, kind_by_name
-from calib.recipes.recipe import Recipe
-from calib.recipes.registry import recipe_named
 from calib.search.protocols import Pair
 from calib.store.database import Database, Settings, read_settings, read_signatures
 from calib.store.file_counts import count_files

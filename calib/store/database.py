@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from calib.core.media.kinds import RECIPE_OPTIONS, Kind
 from calib.errors import StoreError, tell
-from calib.media.kinds import RECIPE_OPTIONS, Kind
 from calib.store import schema
 from calib.store.cache import DAMAGE_CODES, Cache
 from calib.store.other_databases import sqlite_uri

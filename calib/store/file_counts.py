@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
 
-from calib.media.kinds import KINDS
+from calib.core.media.kinds import KINDS
 from calib.store.database import Database, Settings, read_settings
 from calib.store.file_table import STATUSES
 from calib.store.stored_files import read_files

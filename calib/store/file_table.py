@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.media.kinds import KINDS, Kind
+from calib.core.media.kinds import KINDS, Kind
 
 Objects = NDArray[np.object_]
 Flags = NDArray[np.bool_]

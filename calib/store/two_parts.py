@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.two_part.comparison import COMPARISON
-from calib.search.two_part.similarity import Weights
+from calib.core.verifiers.pixels.comparison import COMPARISON
+from calib.core.verifiers.pixels.similarity import Weights
 from calib.stats.draws import Ranks
 from calib.store import samples
 from calib.store.database import Database

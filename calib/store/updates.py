@@ -15,11 +15,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from calib.core.media.kinds import Kind
+from calib.core.media.walk import Listing, Stamp
+from calib.core.recipes.files import Fingerprint
 from calib.errors import UnreadableFile
-from calib.media.kinds import Kind
-from calib.media.walk import Listing, Stamp
-from calib.recipes.batch import Known, Reading, Recognised
-from calib.recipes.files import Fingerprint
+from calib.execution.batch import Known, Reading, Recognised
 from calib.store.choices import rename_choices
 from calib.store.database import Database, Settings, read_settings, read_signatures, touch
 from calib.store.file_table import File, FileTable

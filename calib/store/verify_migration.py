@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from calib.search.transforms import PLAIN, joined, parts_of, split_options
+from calib.core.metrics.transforms import PLAIN, joined, parts_of, split_options
 
 
 def drop_verify(connection: sqlite3.Connection) -> None:

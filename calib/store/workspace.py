@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from calib.core.media.names import MEDIA_SUFFIXES
+from calib.core.media.walk import OUTPUT_MARKER
 from calib.errors import BadInput, StoreError, warn
-from calib.media.names import MEDIA_SUFFIXES
-from calib.media.walk import OUTPUT_MARKER
 from calib.store.database import Database, is_store, stores_in
 
 PathLike = str | os.PathLike[str]

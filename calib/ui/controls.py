@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from calib.collection.snapshot import Snapshots
+from calib.core.media.kinds import NOUNS, RECIPE_OPTIONS, Kind, kind_named
+from calib.core.recipes.suggestions import USUAL_RECIPES
 from calib.errors import BadInput
-from calib.media.kinds import NOUNS, RECIPE_OPTIONS, Kind, kind_named
-from calib.recipes.suggestions import USUAL_RECIPES
 from calib.stats.targets import Target
 from calib.store.workspace import mark_as_output, write_text
 from calib.text.wording import printable

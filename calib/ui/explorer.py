@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from calib.analyses.histogram import histogram_of
-from calib.analyses.rates import rate_text, rate_texts
-from calib.analyses.tuning.examples import Examples
-from calib.analyses.tuning.recommendation import tune_library
+from calib.calibration.histogram import histogram_of
+from calib.calibration.rates import rate_text, rate_texts
+from calib.calibration.tuning.examples import Examples
+from calib.calibration.tuning.recommendation import tune_library
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
+from calib.core.media.previews import inline
+from calib.core.rules.config import Config
 from calib.errors import RecipeMismatch
-from calib.media.previews import inline
 from calib.plots.charts import similarity_bands, similarity_tail
 from calib.plots.style import Axes, Panel, framed
-from calib.rules.config import Config
 from calib.stats.targets import Target
 from calib.store.workspace import mark_as_output
 from calib.text.wording import printable

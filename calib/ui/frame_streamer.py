@@ -7,7 +7,7 @@ from threading import Lock
 
 import numpy as np
 
-from calib.media.previews import stills, thumbnails
+from calib.core.media.previews import stills, thumbnails
 from calib.search.video.alignment import Track, best_lag, delayed
 
 RATE = 15

@@ -8,14 +8,14 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from calib.analyses.tuning.examples import Example
+from calib.calibration.tuning.examples import Example
 from calib.collection.showable import path_to_show
 from calib.collection.snapshot import Snapshot
+from calib.core.media.facts import Facts, read_facts, read_seconds
+from calib.core.media.previews import inline, preview, stills
+from calib.core.media.synthetic.movement import Movement
 from calib.errors import UnreadableFile
 from calib.labelling.sheets import Cell, Decoy
-from calib.media.facts import Facts, read_facts, read_seconds
-from calib.media.previews import inline, preview, stills
-from calib.media.synthetic.movement import Movement
 from calib.search.video.alignment import Track, moments
 from calib.store.catalog import Catalog
 from calib.store.file_table import File

@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from calib.analyses.histogram import Histogram
-from calib.analyses.status.result import exported_rules
-from calib.analyses.status.validator import Validator
-from calib.analyses.tuning.result import Tuning
+from calib.calibration.histogram import Histogram
+from calib.calibration.status.result import exported_rules
+from calib.calibration.status.validator import Validator
+from calib.calibration.tuning.result import Tuning
 from calib.collection.snapshot import Snapshots
+from calib.core.media.kinds import NOUNS, kind_named
+from calib.core.media.previews import inline
 from calib.errors import NotEnoughLabels
-from calib.media.kinds import NOUNS, kind_named
-from calib.media.previews import inline
 from calib.plots.style import framed
 from calib.text.wording import printable
 from calib.ui.gallery import Json

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from calib.analyses.regression.matrix import MAX_FILES
-from calib.analyses.tuning.examples import Examples
+from calib.calibration.tuning.examples import Examples
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
 from calib.errors import BadInput
+from calib.regression.matrix import MAX_FILES
 from calib.text.wording import count_of, printable
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Container, Mapping, Sequence
 from pathlib import Path
 
-from calib.analyses.choices.carrying import count_cleaned_up, in_force, lapsed
-from calib.analyses.choices.listing import groups_table
-from calib.analyses.choices.marking import chosen_in, is_reviewed
-from calib.analyses.choices.removals import Removals
-from calib.analyses.choices.reviewing import Reviewer, Seen
-from calib.analyses.groups.building import Grouping
-from calib.analyses.groups.disk import freed
-from calib.analyses.groups.group import Group, Member
-from calib.analyses.status.validator import Standing
+from calib.calibration.status.validator import Standing
+from calib.cleanup.choices.carrying import count_cleaned_up, in_force, lapsed
+from calib.cleanup.choices.listing import groups_table
+from calib.cleanup.choices.marking import chosen_in, is_reviewed
+from calib.cleanup.choices.removals import Removals
+from calib.cleanup.choices.reviewing import Reviewer, Seen
+from calib.cleanup.groups.building import Grouping
+from calib.cleanup.groups.disk import freed
+from calib.cleanup.groups.group import Group, Member
 from calib.collection.snapshot import Snapshots
 from calib.io.csv_files import frame_csv
 from calib.store.choices import Choice, Choices, read_choices

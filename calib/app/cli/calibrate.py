@@ -139,7 +139,7 @@ def export(
     labelled: options.Labelled = False,
 ) -> None:
     """Write the threshold and its evidence. They go to reports/NAME/config.toml."""
-    from calib.analyses.status.result import exported_rules
+    from calib.calibration.status.result import exported_rules
 
     before = exported_rules(work.lib.config_path)
     path = work.lib.export(th=th, tool=tool, labelled=labelled, **kind, **target)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from calib.app.cli.output import aligned
 
 if TYPE_CHECKING:
-    from calib.analyses.tuning.result import Tuning
-    from calib.search.scale import Scale
+    from calib.calibration.tuning.result import Tuning
+    from calib.core.metrics.scale import Scale
     from calib.stats.estimates import Estimate
 
 _LONGEST_BAR, _RATE_STEPS = 36, 30
@@ -49,7 +49,7 @@ def _bars(
 
 def rates(tuning: "Tuning") -> Iterator[str]:
     """Precision and recall as th rises; if there are cutoffs, at one of them."""
-    from calib.analyses.tuning.tables import steps
+    from calib.calibration.tuning.tables import steps
 
     curve, grid = tuning.rates, tuning.rates.grid
     line = tuning.shown_setting // len(grid.ths)

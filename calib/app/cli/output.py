@@ -17,8 +17,8 @@ from calib.text.wording import printable
 if TYPE_CHECKING:
     import pandas as pd
 
-    from calib.analyses.ranking.result import Ranking
-    from calib.analyses.robustness.result import Robustness
+    from calib.calibration.ranking.result import Ranking
+    from calib.calibration.robustness.result import Robustness
 
 # As text, a row takes many times the memory that it does in a frame.
 _ROWS_AT_A_TIME = 20_000

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from calib.analyses.regression.family import family_matrix
 from calib.app.demo.sample import NAME, sample_library
 from calib.entry import scan
 from calib.library import Library
+from calib.regression.family import family_matrix
 from calib.store.workspace import Workspace
 
 

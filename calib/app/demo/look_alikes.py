@@ -7,7 +7,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageDraw, ImageOps
 
 from calib.app.demo.originals import HEIGHT, WIDTH, landscape
-from calib.media.synthetic import footage
+from calib.core.media.synthetic import footage
 
 _GOODS = ("Bread", "Milk", "Apples", "Coffee", "Rice", "Soap", "Tea", "Eggs", "Butter", "Pasta")
 

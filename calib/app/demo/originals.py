@@ -6,8 +6,8 @@ from random import Random
 
 from PIL import Image, ImageDraw, ImageOps
 
-from calib.media.synthetic import footage
-from calib.media.synthetic.edits import EDITS
+from calib.core.media.synthetic import footage
+from calib.core.media.synthetic.edits import EDITS
 
 WIDTH, HEIGHT = 320, 240
 

@@ -11,10 +11,10 @@ from PIL import Image
 
 from calib.app.demo import look_alikes, originals
 from calib.collection.ingest import SAMPLE_MARKER
+from calib.core.media.synthetic.edits import EDITS
+from calib.core.media.synthetic.encoding import write_video
 from calib.io.csv_files import to_csv
 from calib.labelling.labels import Source
-from calib.media.synthetic.edits import EDITS
-from calib.media.synthetic.encoding import write_video
 from calib.store.workspace import Workspace, output_folder, write_text
 
 NAME = "calib-demo"

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from calib.core.media.kinds import KINDS, kind_named
+from calib.core.recipes.recipe import maker_of
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.io.embedding_lists import import_embeddings
 from calib.io.paths import count_present, places_found, places_under
@@ -18,8 +20,6 @@ from calib.io.tools import (
     vpdq,
 )
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings
-from calib.media.kinds import KINDS, kind_named
-from calib.recipes.recipe import maker_of
 from calib.store.updates import Imported
 
 TOOLS: dict[str, Tool] = {

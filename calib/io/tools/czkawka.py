@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+from calib.core.recipes.recipe import MAX_BITS
+from calib.core.text_files import read_json
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.io.paths import places_found, places_under, tidy_path
-from calib.io.text_files import read_json
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
-from calib.recipes.recipe import MAX_BITS
 from calib.store.updates import Imported
 
 _HOW = "Import its JSON cache with `--from czkawka`."

@@ -1,9 +1,9 @@
 """PostgreSQL, from version 14. It makes no hashes, and compares those of any recipe by XOR."""
 
+from calib.core.metrics.transforms import PLAIN
 from calib.errors import BadInput
 from calib.io.tools import table
 from calib.io.tools.terms import Threshold, Tool, ToolSettings, Value
-from calib.search.transforms import PLAIN
 
 _BIGINT_BITS = 64
 

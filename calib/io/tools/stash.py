@@ -3,11 +3,11 @@
 import posixpath
 from pathlib import PurePosixPath
 
+from calib.core.media.kinds import KINDS
+from calib.core.media.names import PICTURE_SUFFIXES
 from calib.errors import BadInput, warn
 from calib.io.paths import tidy_path
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
-from calib.media.kinds import KINDS
-from calib.media.names import PICTURE_SUFFIXES
 from calib.store.other_databases import StashFile, read_stash
 from calib.store.updates import Imported
 

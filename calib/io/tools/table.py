@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
+from calib.core.media.kinds import KINDS, NOUNS, kind_by_name
+from calib.core.media.names import PICTURE_SUFFIXES
+from calib.core.metrics.transforms import PLAIN
+from calib.core.metrics.videos import imported_frames, seconds_of
+from calib.core.recipes.recipe import MAX_BITS, Recipe, maker_of
+from calib.core.recipes.registry import recipe_named
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.io.csv_files import refuse
 from calib.io.dates import read_dates
 from calib.io.hash_encodings import UNCHANGED, Decoded, decode_hashes
 from calib.io.hash_lists import HashList, encoding_of, read_hash_list, seconds_in
 from calib.io.tools.terms import Request
-from calib.media.kinds import KINDS, NOUNS, kind_by_name
-from calib.media.names import PICTURE_SUFFIXES
-from calib.recipes.recipe import MAX_BITS, Recipe, maker_of
-from calib.recipes.registry import recipe_named
-from calib.search.transforms import PLAIN
-from calib.search.video.metric import imported_frames, seconds_of
 from calib.store.updates import Imported
 
 _FEWEST_BITS = 16

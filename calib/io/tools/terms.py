@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from calib.core.media.kinds import Kind
+from calib.core.metrics.settings import Direction
+from calib.core.recipes.recipe import Recipe
 from calib.io.user_tables import UserTable
-from calib.media.kinds import Kind
-from calib.recipes.recipe import Recipe
-from calib.search.grid import Direction
 from calib.store.updates import Imported
 from calib.text.tables import to_html
 

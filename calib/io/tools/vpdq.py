@@ -11,14 +11,14 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from calib.core.media.names import MEDIA_SUFFIXES
+from calib.core.media.walk import walk
+from calib.core.metrics.settings import Direction
+from calib.core.metrics.videos import FrameHashes, imported_frames, seconds_of
+from calib.core.text_files import parse_json, read_export
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.io.hash_lists import seconds_in
-from calib.io.text_files import parse_json, read_export
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
-from calib.media.names import MEDIA_SUFFIXES
-from calib.media.walk import walk
-from calib.search.grid import Direction
-from calib.search.video.metric import FrameHashes, imported_frames, seconds_of
 from calib.store.updates import Imported
 
 _HOW = "Import its hash files with `--from vpdq`."

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from calib.core.arrays import Floats, Numbers, Rows, Words
+from calib.core.metrics.scale import Scale
 from calib.execution.executor import LOCAL, Executor, in_threads
 from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Floats, Numbers
 from calib.search.hamming.multi_index import MultiIndex, all_pairs, cross_pairs
-from calib.search.kernels import Rows, Words, count_rows, count_shifted, near_one
+from calib.search.kernels import count_rows, count_shifted, near_one
 from calib.search.matches import EXPECTED_LOOKUPS, Neighbours
-from calib.search.scale import Scale
 from calib.text.progress import tracked
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.kernels import Rows, Words, compiled, ones, popcount
+from calib.core.arrays import Rows, Words
+from calib.core.compiling import compiled, ones, popcount
 
 # So many queries with one key share the work of gathering their candidates.
 GROUP = 128

@@ -7,10 +7,10 @@ from itertools import pairwise, repeat
 
 import numpy as np
 
+from calib.core.arrays import Rows, Words
 from calib.execution.executor import Executor, in_threads
 from calib.search.hamming.kernels import Band, Keyed, keys_of, search
 from calib.search.hamming.partition import Substring, choose_partition
-from calib.search.kernels import Rows, Words
 from calib.text.progress import progress
 
 _BLOCK_ROWS = 1_000_000

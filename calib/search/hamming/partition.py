@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.arrays import Words
 from calib.search.hamming.kernels import GROUP
-from calib.search.kernels import Words
 
 _WIDTHS = range(6, 25)
 _SAMPLED_PAIRS = 16_384

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from calib.core.arrays import Floats, Numbers, Rows, Words
+from calib.core.metrics.distances import Points
+from calib.core.metrics.pictures import ImageMetric
 from calib.execution.executor import LOCAL, Executor
 from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Floats, Numbers
 from calib.search.hamming.multi_index import MultiIndex
-from calib.search.image.distances import Points
-from calib.search.image.metric import ImageMetric
-from calib.search.kernels import Rows, Words
 from calib.search.matches import Neighbours
 from calib.search.remembered import digests
 from calib.text.progress import progress, tracked

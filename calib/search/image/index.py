@@ -7,6 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from calib.core.arrays import Floats, Numbers, Rows, Words
+from calib.core.metrics.pictures import ImageMetric
+from calib.core.metrics.settings import Setting
 from calib.execution.executor import Executor
 from calib.search.between import BetweenIndex
 from calib.search.distance_counts import (
@@ -16,11 +19,9 @@ from calib.search.distance_counts import (
     count_by_distance,
 )
 from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Entries, Floats, Grid, Numbers, Setting
+from calib.search.grid import Entries, Grid
 from calib.search.hamming.index import HammingIndex, to_words
 from calib.search.image.brute_force import BruteForceIndex
-from calib.search.image.metric import ImageMetric
-from calib.search.kernels import Rows, Words
 from calib.search.matches import Block, Neighbours
 from calib.search.protocols import NO_HASH, Fingerprints, Pair
 from calib.search.remembered import RememberedIndex

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.search.grid import Floats
-from calib.search.video.metric import MOTION_BITS, FrameHashes
-from calib.search.video.similarity import VideoFrames
+from calib.core.arrays import Floats
+from calib.core.metrics.videos import MOTION_BITS, FrameHashes
+from calib.core.verifiers.frames.similarity import VideoFrames
 
 _STEP_SECONDS = 0.5
 _PROBES = 200

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.arrays import Numbers, Rows, Words
+from calib.core.compiling import compiled
+from calib.core.verifiers.frames.kernels import FrameArrays, can_stand
 from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Numbers
 from calib.search.hamming.multi_index import MultiIndex
-from calib.search.kernels import Rows, Words, compiled
-from calib.search.video.kernels import FrameArrays, can_stand
 
 
 class FrameHits(NamedTuple):

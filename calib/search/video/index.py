@@ -7,23 +7,24 @@ from operator import add
 
 import numpy as np
 
+from calib.core.arrays import Floats, Numbers, Rows, Words
+from calib.core.metrics.settings import Direction, Setting
+from calib.core.metrics.transforms import PLAIN
+from calib.core.metrics.videos import VideoMetric
+from calib.core.verifiers.frames.similarity import Compared, VideoFrames
 from calib.execution.executor import Executor
 from calib.search.between import cross, one_sided
 from calib.search.distance_counts import DistanceCounts, count_by_distance
 from calib.search.equal_hashes import EqualHashes
-from calib.search.grid import Direction, Entries, Floats, Grid, Numbers, Setting
+from calib.search.grid import Entries, Grid
 from calib.search.hamming.index import HammingIndex, to_words
-from calib.search.kernels import Rows, Words
 from calib.search.matches import EXPECTED_LOOKUPS, Block, Neighbours
 from calib.search.protocols import NO_HASH, Fingerprints, Pair
 from calib.search.remembered import RememberedIndex, digests
 from calib.search.strata import Strata, video_names
-from calib.search.transforms import PLAIN
 from calib.search.video.alignment import Track, line_up
 from calib.search.video.frame_search import FrameSearch
-from calib.search.video.metric import VideoMetric
 from calib.search.video.remembered import has_resembling, resembling
-from calib.search.video.similarity import Compared, VideoFrames
 from calib.text.progress import progress
 from calib.text.wording import share_text
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from calib.core.arrays import Words
+from calib.core.metrics.settings import Direction
+from calib.core.verifiers.frames.similarity import Compared, VideoFrames
 from calib.execution.executor import Executor
-from calib.search.grid import Direction
-from calib.search.kernels import Words
 from calib.search.protocols import Slot
 from calib.search.remembered import MOST_NEW, renumbered
-from calib.search.video.similarity import Compared, VideoFrames
 
 
 def resembling(

@@ -11,25 +11,25 @@ import markupsafe
 import numpy as np
 from PIL import Image
 
-from calib.analyses.histogram import Histogram, histogram_of
-from calib.analyses.overlap import side_phrases
-from calib.analyses.rates import rate_text, rate_texts
-from calib.analyses.regression.matrix import Matrix
-from calib.analyses.tuning.examples import Example, Examples
-from calib.analyses.tuning.false_matches import FalseMatches
-from calib.analyses.tuning.recommendation import tune
-from calib.analyses.tuning.result import Tuning
+from calib.calibration.histogram import Histogram, histogram_of
+from calib.calibration.overlap import side_phrases
+from calib.calibration.rates import rate_text, rate_texts
+from calib.calibration.tuning.examples import Example, Examples
+from calib.calibration.tuning.false_matches import FalseMatches
+from calib.calibration.tuning.recommendation import tune
+from calib.calibration.tuning.result import Tuning
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
+from calib.core.media.kinds import NOUNS
+from calib.core.media.previews import inline
+from calib.core.metrics.settings import Setting
+from calib.core.recipes.files import Fingerprint
+from calib.core.recipes.recipe import without_folder
+from calib.core.rules.config import Config
+from calib.core.rules.rule import Rule
 from calib.errors import NotEnoughLabels
-from calib.media.kinds import NOUNS
-from calib.media.previews import inline
 from calib.plots.style import png
-from calib.recipes.files import Fingerprint
-from calib.recipes.recipe import without_folder
-from calib.rules.config import Config
-from calib.rules.rule import Rule
-from calib.search.grid import Setting
+from calib.regression.matrix import Matrix
 from calib.stats.targets import Target
 from calib.store.catalog import Catalog
 from calib.text.tables import templates

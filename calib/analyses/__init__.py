@@ -1,1 +1,0 @@
-"""The questions that calib answers. Each has its own task, result and advice."""

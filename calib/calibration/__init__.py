@@ -1,0 +1,1 @@
+"""The questions that calib answers about a library, each with its task and its result."""

@@ -1,0 +1,284 @@
+"""The number of pairs at each distance, and the valley between duplicates and the rest."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from calib.collection.collection import Collection
+from calib.core.arrays import Floats, Numbers
+from calib.core.metrics.scale import Scale
+from calib.core.recipes.recipe import without_folder
+from calib.labelling.labels import Answers, describe_sources, verdict_of
+from calib.plots.charts import labelled_counts, pair_counts, similarity_axis, similarity_counts
+from calib.plots.style import Axes, Panel, draw, new_axes
+from calib.search.video.index import VideoIndex
+from calib.stats.verdict import Verdict
+from calib.store.selection import Between
+from calib.text.tables import to_html
+
+# A bin of similarities runs from its edge up to the next. The last holds exactly 1.
+_EDGES = np.arange(11) / 10
+
+
+def find_valley(counts: Numbers, *, exact_within: int, width: int | None = None) -> int | None:
+    """The lowest point between the duplicates' hump and the bulk of unrelated pairs, if clear.
+
+    Clear means at most half as high as the hump, by more than three standard deviations of
+    counting noise. Sampled counts are too noisy to hold one.
+    """
+    # Bins of an even width hide the empty odd distances of median hashes.
+    width = width or Scale(counts.size - 1).step
+    bins = np.add.reduceat(counts, np.arange(0, counts.size, width))
+    # Unrelated pairs centre on half the bits, even where duplicates outnumber them.
+    quarter = bins.size // 4
+    bulk = quarter + int(bins[quarter:].argmax())
+    near = bins[: min(bulk, (exact_within + 1) // width)]
+    if not near.size:
+        return None
+    hump = np.maximum.accumulate(near)
+    rim = np.minimum(hump, bins[bulk])
+    clear = (2 * near <= rim) & (rim - near > 3 * np.sqrt(rim + near))
+    if not clear.any():
+        return None
+    floor = np.flatnonzero(clear & (near == near[clear].min()))
+    return int(floor[(floor.size - 1) // 2]) * width
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """The number of pairs of pictures at each distance. `Library.histogram` gives it.
+
+    Attributes
+    ----------
+    counts
+        `counts[d]` pairs of different pictures lie d apart.
+    exact_within
+        The counts are exact up to this distance. In a very large library, the rest are sampled.
+    same
+        The pairs that were labelled the same, counted likewise.
+    different
+        The pairs that were labelled different or similar.
+    """
+
+    library: str
+    between: Between | None
+    recipe: str
+    scale: Scale
+    files: int
+    counts: Numbers
+    exact_within: int
+    same: Numbers
+    different: Numbers
+    provenance: str
+
+    def __post_init__(self) -> None:
+        for array in (own for own in vars(self).values() if isinstance(own, np.ndarray)):
+            array.setflags(write=False)
+
+    @cached_property
+    def valley(self) -> int | None:
+        """The distance of the dip after the duplicates' hump. None if there is no clear one."""
+        within = min(self.exact_within, self.scale.loosest)
+        return find_valley(self.counts, exact_within=within, width=self.scale.step)
+
+    @property
+    def summary(self) -> str:
+        """What the histogram shows, in words."""
+        span = self.scale.span(self.exact_within)
+        note = f" The counts are exact up to {span}, and sampled beyond."
+        return self._describe() + note * (self.exact_within < self.scale.most)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The `pairs` at each `distance`."""
+        frame = pd.DataFrame({"distance": range(self.counts.size), "pairs": self.counts})
+        if self.exact_within < self.scale.most:
+            frame["sampled"] = frame["distance"] > self.exact_within
+        return self._extended(frame)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `calib histogram --json` prints."""
+        own = {"recipe": self.recipe, "counts": self.counts.tolist(), "valley": self.valley}
+        labelled = {"same": self.same.tolist(), "different": self.different.tolist()}
+        return own | {"exact_within": self.exact_within} | labelled | self._extras()
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the pairs at each distance, and beside them any labelled ones.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw the first panel on. The default is a new figure, with all
+            the panels.
+
+        Examples
+        --------
+        >>> ax = lib.histogram().plot()
+        """
+        return draw(self.panels(), ax, self.library)
+
+    def plot_labelled(self, ax: Axes | None = None) -> Axes:
+        """Draw the labelled pairs alone.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+
+        Examples
+        --------
+        >>> ax = lib.histogram().plot_labelled()
+        """
+        ax, both = ax or new_axes()[0], (self.same, self.different)
+        title = f"Labelled pairs, not the library\n{self.provenance}"
+        labelled_counts(ax, *both, title, self.scale.unit, self.bar)
+        return ax
+
+    def panels(self, th: int | None = None) -> list[Panel]:
+        """With the pairs that `th` matches picked out."""
+        every: Panel = partial(self._plot_counts, th=th)
+        return [every, self.plot_labelled][: 1 + self._has_labels]
+
+    @property
+    def bar(self) -> int:
+        """How many distances one bar of a chart holds."""
+        return self.scale.step if self.scale.quantity else 1
+
+    @property
+    def _has_labels(self) -> bool:
+        return bool(self.same.any() or self.different.any())
+
+    def _describe(self) -> str:
+        hint = "There is no clear valley, so only labels can show where duplicates end."
+        if self.valley is not None:
+            place = self.scale.span(self.valley)
+            hint = f"There is a valley at {place}: a hint, for labels to confirm."
+        return f"{self.files:,} pictures make {self._pairs(self.counts)} ({self.recipe}). {hint}"
+
+    def _pairs(self, counts: Numbers) -> str:
+        return f"{counts.sum():,} pairs" + f" {self.between}" * bool(self.between)
+
+    @property
+    def _which(self) -> str:
+        return "Pairs between two folders, of" if self.between else "All pairs of"
+
+    def _extended(self, frame: pd.DataFrame) -> pd.DataFrame:
+        labelled = {"labelled_same": self.same, "labelled_different": self.different}
+        return frame.assign(**labelled) if self._has_labels else frame
+
+    def _extras(self) -> dict[str, Any]:
+        return {"unit": self.scale.unit}
+
+    def _plot_counts(self, ax: Axes, *, th: int | None, title: str = "") -> Axes:
+        title = title or f"{self._which} {self.files:,} pictures ({without_folder(self.recipe)})"
+        marks = self.exact_within, self.valley, th
+        pair_counts(ax, self.counts, *marks, title, self.scale.unit, self.bar)
+        return ax
+
+    def _repr_html_(self) -> str:
+        return to_html(self.summary, library=self.library)
+
+
+@dataclass(frozen=True, eq=False)
+class VideoHistogram(Histogram):
+    """A `Histogram` of videos. Its `counts` are of pairs of frames from two different videos.
+
+    Attributes
+    ----------
+    th
+        The bits within which a frame counts as found, for the `similarities`.
+    similarities
+        `similarities[k]` pairs of videos have a similarity from k/10 up to the next tenth. `same`
+        and `different` are counted in these tenths too.
+    """
+
+    th: int
+    similarities: Numbers
+
+    def plot_frames(self, ax: Axes | None = None, *, th: int | None = None) -> Axes:
+        """Draw the pairs of frames at each distance.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+        th
+            Pick out the pairs within this many bits.
+
+        Examples
+        --------
+        >>> ax = lib.histogram(kind="video").plot_frames(th=10)
+        """
+        title = f"Pairs of frames from different videos ({self.recipe})"
+        return self._plot_counts(ax or new_axes()[0], th=th, title=title)
+
+    def plot_similarities(self, ax: Axes | None = None) -> Axes:
+        """Draw the pairs of videos at each similarity.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+
+        Examples
+        --------
+        >>> ax = lib.histogram(kind="video").plot_similarities()
+        """
+        ax, title = ax or new_axes()[0], f"{self._which} {self.files:,} videos, at th={self.th}"
+        similarity_counts(ax, self.similarities, title=title)
+        return ax
+
+    def plot_labelled(self, ax: Axes | None = None) -> Axes:
+        ax = ax or new_axes()[0]
+        title = f"Labelled pairs at th={self.th}, not the library\n{self.provenance}"
+        labelled_counts(ax, self.same, self.different, title)
+        similarity_axis(ax)
+        return ax
+
+    def panels(self, th: int | None = None) -> list[Panel]:
+        frames: Panel = partial(self.plot_frames, th=th)
+        return [frames, self.plot_similarities, self.plot_labelled][: 2 + self._has_labels]
+
+    def _describe(self) -> str:
+        hint = "no clear valley" if self.valley is None else f"a valley at {self.valley} bits"
+        return (
+            f"{self.files:,} videos make {self._pairs(self.similarities)} ({self.recipe}); at "
+            f"th={self.th}, {self.similarities[1:].sum():,} have a similarity of 0.1 or more. The "
+            f"frame distances have {hint}. Only labels can show where duplicates end."
+        )
+
+    def _extended(self, frame: pd.DataFrame) -> pd.DataFrame:
+        videos = pd.DataFrame({"similarity": _EDGES, "pairs": self.similarities, "sampled": False})
+        both = pd.concat([frame.astype({"distance": "Int64"}), videos], ignore_index=True)
+        return both[["distance", "similarity", *frame.columns[1:]]]
+
+    def _extras(self) -> dict[str, Any]:
+        return {"th": self.th, "similarities": self.similarities.tolist()}
+
+
+def histogram_of(collection: Collection, answers: Answers, *, th: int | None = None) -> Histogram:
+    index, files = collection.index, len(collection.catalog.items)
+    names = collection.library, collection.between, collection.recipe.name
+    about = *names, collection.metric.scale, files, *index.histogram[:2]
+    verdicts = np.array([verdict_of(own, similar_is_same=False) for own in answers.values()])
+    provenance = describe_sources(answers.values())
+
+    def labelled(edges: NDArray[Any]) -> tuple[Numbers, Numbers]:
+        values = index.measure(answers, th)
+        same, different = (values[verdicts == own] for own in (Verdict.SAME, Verdict.DIFFERENT))
+        return _binned(same, edges), _binned(different, edges)
+
+    if not isinstance(index, VideoIndex):
+        return Histogram(*about, *labelled(np.arange(index.histogram.counts.size)), provenance)
+    th, counts = collection.customary.adjusted(th, None, None).th, np.zeros(_EDGES.size, np.int64)
+    for block in index.reaching([th], _EDGES[1]):
+        counts += _binned(block.similarity[:, 0], _EDGES)
+    counts[0] = collection.catalog.pairs - counts.sum()
+    return VideoHistogram(*about, *labelled(_EDGES), provenance, th, counts)
+
+
+def _binned(values: Floats, edges: NDArray[Any]) -> Numbers:
+    return np.histogram(values, [*edges, np.inf])[0]

@@ -1,0 +1,125 @@
+"""How many files of one folder have a match in another."""
+
+from dataclasses import dataclass, field
+from itertools import starmap
+
+import numpy as np
+import pandas as pd
+
+from calib.collection import listings
+from calib.collection.resolution import Resolved
+from calib.core.arrays import Numbers
+from calib.errors import BadInput
+from calib.io.label_tables import read_accepted
+from calib.io.user_tables import TableLike, UserTable
+from calib.store.catalog import Catalog
+from calib.store.selection import SECOND, Between
+from calib.text.tables import to_html
+from calib.text.wording import count_of, printable
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """The files of a second folder that have a match in a first. `Library.overlap` gives it.
+
+    Attributes
+    ----------
+    files
+        The number of files under the second folder.
+    matched
+        How many of them have a match.
+    exact
+        How many of those have a byte-identical copy.
+    not_compared
+        How many could not be read, or are of a kind that has no rule. They count as unmatched.
+    """
+
+    library: str
+    between: Between
+    rules: str
+    files: int
+    matched: int
+    exact: int
+    not_compared: int
+    table: pd.DataFrame = field(repr=False)
+
+    @property
+    def summary(self) -> str:
+        """The result, in words."""
+        text = _matched(self.between, self.matched, self.files)
+        text += f" Of those, {self.exact:,} have a byte-identical copy. That is by {self.rules}."
+        return text + f" {self.not_compared:,} could not be compared." * bool(self.not_compared)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each file of the second folder, with its closest `match`. Those without one come last."""
+        return self.table.copy()
+
+    def _repr_html_(self) -> str:
+        caution = "A match may be a smaller or edited copy. Only an exact one holds the same bytes."
+        return to_html(self.summary, caution, library=self.library)
+
+
+def list_pairs(
+    catalog: Catalog, resolved: Resolved, accept: TableLike | None = None
+) -> pd.DataFrame:
+    """`catalog` is of the whole library."""
+    every = pairs = _matches(resolved)
+    if accept is not None:
+        paths = [file.path for file in catalog.files]
+        accepted = read_accepted(UserTable.of(accept), catalog.settings.root, paths)
+        pairs = listings.without_pairs(every, accepted, "a", "b")
+    if resolved.between:
+        pairs.attrs["overlap"] = overlap_of(catalog, resolved, every).summary
+    return pairs
+
+
+def overlap_of(catalog: Catalog, resolved: Resolved, pairs: pd.DataFrame | None = None) -> Overlap:
+    """`catalog` is of the whole library."""
+    if (between := resolved.between) is None:
+        raise BadInput("This is about two folders. Name them with `--between A B`.")
+    pairs = _matches(resolved) if pairs is None else pairs
+    kinds = {own.kind for own in resolved.rules}
+    files = [file for file in catalog.files if between.side(file.path) == SECOND]
+    rows = [(file.path, bool(file.content) and file.kind in kinds) for file in files]
+    closest = pairs.sort_values("exact", ascending=False, kind="stable").drop_duplicates("b")
+    table = listings.table_of(rows, "path", "compared").merge(
+        closest.rename(columns={"a": "match", "b": "path"}), how="left", on="path"
+    )
+    table = table.assign(exact=table["exact"].eq(True), compared=table.pop("compared").astype(bool))
+    table = table.sort_values("match", key=pd.isna, kind="stable", ignore_index=True)
+    counts = len(closest), int(table["exact"].sum()), int((~table["compared"]).sum())
+    rules = " and ".join(map(str, resolved.rules.values()))
+    return Overlap(catalog.database.name, between, rules, len(files), *counts, table)
+
+
+def files_by_side(catalog: Catalog) -> tuple[Numbers, Numbers]:
+    """`[side, content]` counts the files of each item, and then of each flat content."""
+    assert catalog.between is not None
+    numbers = {content: n for n, content in enumerate({**catalog.items, **catalog.paths})}
+    counts = np.zeros((2, len(numbers)), np.int64)
+    for file in catalog.files:
+        if file.content:
+            counts[catalog.between.side(file.path) - 1, numbers[file.content]] += 1
+    return counts[:, : len(catalog.items)], counts[:, len(catalog.items) :]
+
+
+def matched_text(catalog: Catalog, matched: int) -> str:
+    assert catalog.between is not None
+    files = sum(catalog.between.side(file.path) == SECOND for file in catalog.files)
+    return _matched(catalog.between, matched, files)
+
+
+def side_phrases(between: Between) -> tuple[str, str]:
+    """The words that name its second folder, and its first."""
+    first, second = map(printable, between.names)
+    return f" of {second} ", f" in {first}."
+
+
+def _matches(resolved: Resolved) -> pd.DataFrame:
+    return listings.joined_tables(starmap(listings.matches, resolved.rules.items()))
+
+
+def _matched(between: Between, matched: int, files: int) -> str:
+    second, first = side_phrases(between)
+    have = "has" if matched == 1 else "have"
+    return f"{matched:,} of the {count_of(files, 'file')}{second}{have} a match{first}"

@@ -1,0 +1,210 @@
+"""Counts the duplicates that a recipe misses outright, among the pairs that another finds near."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from calib.calibration.rates import TOO_FEW
+from calib.calibration.tuning.task import SamplingTask
+from calib.collection.collection import Collection
+from calib.collection.samples import Samples, user_seed
+from calib.collection.trial_hashes import require_scanned, try_recipes
+from calib.core.arrays import Numbers, Rows
+from calib.core.recipes.registry import RecipeLike, chosen_recipe
+from calib.errors import NotApplicable
+from calib.labelling.labels import Answers
+from calib.labelling.session import Session
+from calib.labelling.stored_sample import StoredSample
+from calib.search.distance_counts import DistanceCounts, DistanceIndex, NearPairs
+from calib.search.strata import FEW_PAIRS, Strata
+from calib.stats.estimates import estimate_duplicates
+from calib.stats.links import pair_codes
+from calib.stats.pair_ranks import item_keys
+from calib.stats.sampling import BottomK
+from calib.stats.targets import Target
+from calib.text.guidance import suggesting
+from calib.text.tables import to_html
+
+DEFAULT_SECOND = "embed"
+# The second signal's pairs are looked through until there are this many for each picture.
+_SEARCHED_EACH = 20
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """How many duplicates a recipe misses outright. `Library.second_opinion` gives it.
+
+    Attributes
+    ----------
+    candidates
+        The pairs that lie beyond the `radius` of the library's `recipe`, yet within `second_radius`
+        by the `second`.
+    missed
+        About how many of them are duplicates. It is NaN with too few labels.
+    missed_low
+        The lower end of its 95% interval.
+    missed_high
+        The upper end.
+    labels
+        The number of labels that it rests on.
+    settled
+        Whether no further question is worth its cost.
+    """
+
+    recipe: str
+    radius: int
+    second: str
+    second_radius: int
+    candidates: int
+    labels: int
+    missed: float
+    missed_low: int
+    missed_high: int
+    settled: bool
+    asked: int
+    provenance: str
+    scope: str  # the two radii, in words
+    command: str
+    library: str
+
+    @property
+    def summary(self) -> str:
+        """The result, in words."""
+        if not self.candidates:
+            return f"No pairs lie {self.scope}, so this second opinion has none to add."
+        among = f"{self.candidates:,} pairs lie {self.scope}."
+        if self.missed_low == self.missed_high:
+            return (
+                f"{among} {self.missed_low:,} of them are duplicates that {self.recipe} misses "
+                "outright. Each was labelled, so this is exact."
+            )
+        if math.isnan(self.missed):
+            return f"{among} There are {TOO_FEW} to say how many are duplicates."
+        return (
+            f"{among} About {self.missed:,.0f} of them are duplicates that {self.recipe} misses "
+            f"outright (95% interval: {self.missed_low:,} to {self.missed_high:,}), from "
+            f"{self.labels:,} labels."
+        )
+
+    @property
+    @suggesting
+    def advice(self) -> str:
+        """The next step, in words."""
+        if not self.settled:
+            return f"`{self.command} --label` asks for the labels that it lacks."
+        limit = "Duplicates that both place far apart are still unmeasured."
+        if not self.missed_low:
+            return limit
+        rivals = f"--recipe {self.recipe} --recipe {self.second}"
+        return f"`calib recipes {rivals}` shows what another recipe would gain. {limit}"
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row, with the two recipes, their radii and the counts."""
+        return pd.DataFrame([self]).loc[:, :"missed_high"]
+
+    def _repr_html_(self) -> str:
+        labels = f"Labels: {self.provenance or 'none'}."
+        return to_html(self.summary, self.advice, labels, library=self.library)
+
+
+class Consultation:
+    """Hashes what the second recipe lacks. The library's own stays its current one."""
+
+    def __init__(
+        self,
+        own: Callable[[], Collection],
+        given: RecipeLike | None,
+        similar_is_same: bool,
+        seed: int | None,
+        progress: bool,
+    ) -> None:
+        require_scanned(first := own(), "A second opinion")
+        self._own, self._progress, self._target = own, progress, Target("count", 0, similar_is_same)
+        self._recipe = chosen_recipe(given or DEFAULT_SECOND, first.kind)
+        self._seed = user_seed(first.catalog.database, seed)
+        self._candidates = lru_cache(maxsize=1)(self._find_candidates)
+        named = f" --recipe {self._recipe.name}" * (self._recipe.name != DEFAULT_SECOND)
+        self.command = f"calib second-opinion{named}{self._target.options}"
+
+    def open_task(self, answers: Answers) -> SamplingTask:
+        self._first = first = self._own()
+        contents, strata, rows = self._candidates(first)
+        name = f"{first.recipe.name} against {self._recipe.name}"
+        ranks, draws = Samples(first, name, seed=self._seed).open_ranks()
+        lowest = BottomK.gather([rows], item_keys(contents, seed=ranks.seed), strata)
+        stored = StoredSample(contents, lowest, None, draws, ranks)
+        return SamplingTask(stored, answers, self._target)
+
+    def result(self, session: Session[SamplingTask]) -> Opinion:
+        own, sample, progress = self._first, session.task.sample, session.progress
+        radius, strata = own.index.counts.near.radius, sample.bottom_k.strata
+        missed, low, high = estimate_duplicates(sample)
+        outside = f"beyond {own.metric.scale.span(radius)} by {own.recipe.name}"
+        return Opinion(
+            recipe=own.recipe.name,
+            radius=radius,
+            second=self._recipe.name,
+            second_radius=strata.grid.radius,
+            candidates=int(strata.counts.sum()),
+            labels=progress.labels,
+            missed=float(np.round(missed)),
+            missed_low=math.floor(low),
+            missed_high=math.ceil(high),
+            settled=progress.settled,
+            asked=progress.asked,
+            provenance=session.describe_sources(session.task.answered()),
+            scope=f"{outside}, yet within {strata.grid.extent} by {self._recipe.name}",
+            command=self.command,
+            library=own.library,
+        )
+
+    def _find_candidates(self, first: Collection) -> tuple[list[bytes], Strata, Rows]:
+        """The pairs to count in. Item i of the rows is the i-th content."""
+        if (name := self._recipe.name) == first.recipe.name:
+            raise NotApplicable(
+                f"{name} is the library's own recipe. Name another with `--recipe`."
+            )
+        numbers = {content: item for item, content in enumerate(first.catalog.contents)}
+        _, [second] = try_recipes(first, [self._recipe], progress=self._progress, among=numbers)
+        items = np.array([numbers[content] for content in second.catalog.contents])
+        return second.catalog.contents, *beyond(first.index.counts, second.index.counts, items)
+
+
+def beyond(first: DistanceCounts, second: DistanceCounts, items: Numbers) -> tuple[Strata, Rows]:
+    """The second's nearest pairs outside the first's radius: up to one for each picture.
+
+    The second's item i is the first's `items[i]`. Rows are (i, j, cell), in the second's items.
+    """
+    index, room = second.near.index, max(items.size, FEW_PAIRS)
+    searched = _loosest(index, second.counts, _SEARCHED_EACH * room)
+    rows = _without(_of_items(index, searched), first, items)
+    counts = np.bincount(rows[:, 2], minlength=index.scale.most + 1)
+    radius = min(_loosest(index, counts, room), searched)
+    strata = Strata.of_pictures(counts, radius=radius, scale=index.scale)
+    rows = rows[rows[:, 2] <= radius]
+    rows[:, 2] = strata.grid.steps(rows[:, 2])
+    return strata, rows
+
+
+def _loosest(index: DistanceIndex, counts: Numbers, room: int) -> int:
+    """The highest th that matches no more than `room` pairs, or else the lowest."""
+    ths = np.array(index.scale.ths(index.scale.radii[1]))
+    return int(ths[counts.cumsum()[ths] <= room].max(initial=ths[0]))
+
+
+def _of_items(index: DistanceIndex, radius: int) -> Rows:
+    rows = np.concatenate(list(NearPairs(index, radius=radius)))
+    i, j, row = index.equal.expand(rows)
+    return np.column_stack([i, j, rows[row, 2]]).astype(np.int32)
+
+
+def _without(rows: Rows, first: DistanceCounts, items: Numbers) -> Rows:
+    sets = first.near.index.equal.of[items[rows[:, :2]]]
+    codes, inside = pair_codes(sets), np.zeros(len(rows), np.bool_)
+    for block in first.near:
+        inside |= np.isin(codes, pair_codes(block[:, :2]))
+    return rows[~inside]

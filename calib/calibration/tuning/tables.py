@@ -1,0 +1,187 @@
+"""The tables that show a sweep, in the terminal, in notebooks and in the report."""
+
+import math
+
+import numpy as np
+
+from calib.calibration.rates import LABELLED_SCOPE, TOO_FEW, rate_text, rate_texts
+from calib.calibration.searched import Searched
+from calib.stats.estimates import GROWTHS, Curve, Estimate, forecast
+from calib.stats.file_precision import FileRates
+from calib.stats.group_statistics import GroupStatistics
+from calib.text.tables import Table
+from calib.text.wording import share_text
+
+_RATES = ["Pairs", "Precision", "Recall"]
+_SEARCHED = "the pairs that were searched"
+_BRACKETS = "Brackets hold 95% intervals."
+_READING = f"{_BRACKETS} A th that is left out matches the same pairs as the last."
+
+
+def labelled_tables(rates: Curve, chosen: int | None, searched: Searched) -> list[Table]:
+    sweep, title = _sweep(rates, chosen), f"Precision and recall: {LABELLED_SCOPE}"
+    rows = [_rates_row(rates, row, counted=True) for row in sweep or _notable(rates, chosen)]
+    note = f"{_READING if sweep else _BRACKETS} {searched.footnote}"
+    return [_table(rates, chosen, title, _RATES, rows, note)]
+
+
+def library_tables(
+    rates: Curve,
+    *,
+    by_file: FileRates,
+    groups: GroupStatistics,
+    chosen: int | None,
+    hash_alone: list[Table],
+    scope: str,
+    searched: Searched,
+) -> list[Table]:
+    """The sweep, then the recommended and customary settings from three sides.
+
+    Beside a two-part rule, the customary settings are those of the `hash_alone`.
+    """
+    notable, sweep = _notable(rates, chosen), _sweep(rates, chosen)
+
+    def table(title: str, settings: list[int], note: str) -> Table:
+        flagged, largest = groups.files_flagged, groups.largest_group
+        rows = [_rates_row(rates, s) for s in settings]
+        for row, s in zip(rows, settings, strict=True):
+            row += [rate_text(by_file.precision, s), f"{flagged[s]:,}", f"{largest[s]:,}"]
+        columns = [*_RATES, "File precision", "Flagged", "Largest group"]
+        return _table(rates, chosen, title, columns, rows, note)
+
+    limit = (
+        "File precision is the share of the files put under a representative that are copies of "
+        f"it. Flagged files are those in any match. {searched.footnote}"
+    )
+    if sweep:
+        limit += " `calib second-opinion` looks for some of them."
+    reading = _BRACKETS if rates.grid.two_part else _READING
+    beside = searched.footnote if sweep else f"{_BRACKETS} {limit}"
+    tables = [
+        table(f"Precision: {scope}. Recall: {_SEARCHED}", sweep, f"{reading} {limit}"),
+        *(hash_alone or [table("Beside the customary thresholds", notable, beside)]),
+        _without_group(rates, groups, notable, chosen, searched),
+        _forecast(rates, notable, chosen),
+    ]
+    return [table for table in tables if table.rows and rates.pairs.any()]
+
+
+def hash_alone_table(rates: Curve, searched: Searched) -> Table:
+    rows = [_rates_row(rates, setting) for setting in rates.grid.customary]
+    note = searched.footnote
+    return _table(rates, None, "The hash alone, at the customary thresholds", _RATES, rows, note)
+
+
+def grid_tables(
+    rates: Curve, chosen: int | None, scope: str, searched: Searched, *, counted: bool
+) -> list[Table]:
+    """Each rate over `th` and `cutoff`. `counted` rates are about the labelled pairs."""
+    grid = rates.grid
+    if not (grid.cutoffs and rates.pairs.any()):
+        return []
+    columns = ["cutoff", *(f"th={th}" for th in grid.ths)]
+
+    def rows(rate: Estimate) -> list[list[str]]:
+        cells = [
+            "* " * (setting == chosen) + cell
+            for setting, cell in enumerate(grid_cells(rate, counted=counted))
+        ]
+        lines = np.reshape(cells, grid.shape).tolist()
+        return [[f"{c:g}", *line] for c, line in zip(grid.cutoffs, lines, strict=True)][::-1]
+
+    key = f"Rounded down. * is the chosen setting, ? is {TOO_FEW}, and – is nothing to measure."
+    return [
+        Table(f"Precision: {scope}", columns, rows(rates.precision), None),
+        Table(
+            f"Recall: {scope if counted else _SEARCHED}",
+            columns,
+            rows(rates.recall),
+            None,
+            f"{key} {searched.footnote}",
+        ),
+    ]
+
+
+def grid_cells(rate: Estimate, *, counted: bool) -> list[str]:
+    """Each setting's rate, rounded down so that a near miss never reads as the target."""
+    return [
+        "–" if math.isnan(low) else share_text(value) if shown and value >= 0 else "?"
+        for value, low, shown in zip(rate.value, rate.low, rate.useful | counted, strict=True)
+    ]
+
+
+def steps(rates: Curve, line: int = 0) -> list[int]:
+    """The settings that match more than the th before; for videos, at the cutoff `line`."""
+    width = len(rates.grid.ths)
+    pairs = rates.pairs[line * width : (line + 1) * width]
+    return [line * width + int(step) for step in np.flatnonzero(np.diff(pairs, prepend=0))]
+
+
+def _sweep(rates: Curve, chosen: int | None) -> list[int]:
+    """With cutoffs, there are too many settings to list. A two-part rule lists one for each."""
+    if rates.grid.two_part:
+        loosest = range(rates.loosest, rates.pairs.size, len(rates.grid.ths))
+        own = [row for row in loosest if chosen is None or rates.pairs[row] != rates.pairs[chosen]]
+        return sorted(own if chosen is None else [*own, chosen], reverse=True)
+    return [] if rates.grid.cutoffs else steps(rates)
+
+
+def _table(
+    rates: Curve,
+    chosen: int | None,
+    title: str,
+    columns: list[str],
+    rows: list[list[str]],
+    note: str,
+) -> Table:
+    name = None if chosen is None else _name(rates, chosen)
+    return Table(title, [", ".join(rates.grid.columns), *columns], rows, name, note)
+
+
+def _name(rates: Curve, setting: int) -> str:
+    return ", ".join(f"{part:g}" for part in rates.grid.settings[setting] if part is not None)
+
+
+def _notable(rates: Curve, chosen: int | None) -> list[int]:
+    customary = [] if rates.grid.two_part else rates.grid.customary
+    return sorted({*customary, *([] if chosen is None else [chosen])})
+
+
+def _rates_row(rates: Curve, setting: int, *, counted: bool = False) -> list[str]:
+    texts = rate_texts(rates, setting, counted=counted)
+    return [_name(rates, setting), f"{rates.pairs[setting]:,}", *texts]
+
+
+def _without_group(
+    rates: Curve,
+    groups: GroupStatistics,
+    settings: list[int],
+    chosen: int | None,
+    searched: Searched,
+) -> Table:
+    rows = [
+        [*_rates_row(group.rates, setting), f"{group.files:,}", f"{group.share:.0%}"]
+        for setting, group in groups.without_group.items()
+        if setting in settings
+    ]
+    columns = [*_RATES, "Files left out", "Their matches"]
+    note = "At these thresholds, one connected group supplies over a quarter of the matches."
+    return _table(
+        rates, chosen, "Without the dominant group", columns, rows, f"{note} {searched.footnote}"
+    )
+
+
+def _forecast(rates: Curve, settings: list[int], chosen: int | None) -> Table:
+    estimates = [rates.precision, *(forecast(rates, growth=growth) for growth in GROWTHS)]
+    rows = [
+        [_name(rates, setting), *(rate_text(e, setting, vague="too uncertain") for e in estimates)]
+        for setting in settings
+    ]
+    columns = ["Now", *(f"{growth}× larger" for growth in GROWTHS)]
+    note = (
+        f"Not certified. It assumes that new {rates.grid.noun} resemble these and have as many "
+        "copies each, so that false pairs grow with the square of the library, and true pairs in "
+        "step with it. False pairs within bursts grow more slowly, so it is pessimistic where "
+        "they dominate."
+    )
+    return _table(rates, chosen, "Precision as the library grows", columns, rows, note)

@@ -1,0 +1,127 @@
+"""What a file is like on its disk now: whether it is there, and what it hangs together with."""
+
+import hashlib
+import os
+import stat
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from calib.cleanup.attributes import Attributes, attributes_of
+from calib.cleanup.companions import relatives_of
+from calib.collection.showable import path_to_show
+from calib.core.media.opening import decoding
+from calib.core.media.walk import Stamp
+from calib.core.recipes.files import content_of
+from calib.errors import UnreadableFile
+from calib.store.cache import Cache
+from calib.store.catalog import Catalog
+from calib.store.file_table import File
+
+# One name in one folder, however it was reached: the folder's and the file's inodes, and the name.
+Entry = tuple[int, int, int, str]
+
+
+class OnDisk(NamedTuple):
+    """`problem` says why it cannot be relied on.
+
+    `entries` are the names that it needs: its own, then any that a symbolic link leads through.
+    `names` counts its hard links. `companions`, `namesakes` and `siblings` are its `Relatives`.
+    """
+
+    root: Path
+    name: str
+    problem: str = ""
+    entries: tuple[Entry, ...] = ()
+    stamp: Stamp = Stamp()
+    names: int = 1
+    companions: tuple[Path, ...] = ()
+    namesakes: tuple[Path, ...] = ()
+    siblings: int = 0
+    attributes: Attributes = frozenset()
+
+    @property
+    def path(self) -> Path:
+        """Made when asked for, since a million of them would take much memory."""
+        return self.root / self.name
+
+    @property
+    def link(self) -> bool:
+        return len(self.entries) > 1
+
+    @property
+    def inode(self) -> tuple[int, int] | None:
+        """Of the bytes that it takes up itself."""
+        return (self.entries[0][0], self.entries[0][2]) if len(self.entries) == 1 else None
+
+    def needs(self, other: "OnDisk") -> bool:
+        """Whether it would be lost with `other`."""
+        return bool(other.entries) and other.entries[0] in self.entries
+
+
+def look_at(catalog: Catalog, file: File) -> OnDisk:
+    place = catalog.settings.root, file.path
+    path = Path(*place)
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            return OnDisk(*place, "not a regular file")
+        path_to_show(catalog, file)
+        relatives = relatives_of(path)
+        return OnDisk(
+            *place,
+            entries=_entries(path),
+            stamp=Stamp.of(status),
+            names=status.st_nlink,
+            companions=relatives.companions,
+            namesakes=relatives.namesakes,
+            siblings=relatives.siblings,
+            attributes=attributes_of(path),
+        )
+    except (FileNotFoundError, ValueError):  # an imported path may hold anything
+        return OnDisk(*place, "it is not there")
+    except OSError as error:
+        return OnDisk(*place, error.strerror or "it cannot be opened")
+    except UnreadableFile as error:
+        return OnDisk(*place, error.reason)
+
+
+def freed(files: Iterable[OnDisk]) -> list[int]:
+    """The bytes that each frees if they go in turn. Only the last of a file's names frees any."""
+    gone, sizes = Counter[object](), []
+    for file in files:
+        gone[file.inode] += 1
+        sizes.append(file.stamp.size if file.inode and gone[file.inode] == file.names else 0)
+    return sizes
+
+
+def digest_of(path: Path, cache: Cache) -> str:
+    """Of the bytes that it has now. It raises `OSError` if they cannot be read."""
+
+    def compute() -> str:
+        with path.open("rb") as file:
+            return content_of(file).hex()
+
+    status = path.stat()
+    state = os.fsencode(path), status.st_ino, *Stamp.of(status)
+    return str(cache.get(hashlib.sha256(repr(state).encode()).digest(), compute))
+
+
+def content_now(catalog: Catalog, file: File) -> str:
+    """The digest of a file that has no `problem`. An imported file's id stands only for its path.
+
+    It raises `UnreadableFile` if that has to be read, and cannot be.
+    """
+    if not catalog.settings.imported:
+        return (file.content or b"").hex()
+    with decoding(file.path):
+        return digest_of(catalog.settings.root / file.path, catalog.database.cache)
+
+
+def _entries(path: Path) -> tuple[Entry, ...]:
+    status = os.lstat(path)
+    own = status.st_dev, path.parent.stat().st_ino, status.st_ino, path.name.casefold()
+    return (
+        (own, *_entries(path.parent / path.readlink())) if stat.S_ISLNK(status.st_mode) else (own,)
+    )

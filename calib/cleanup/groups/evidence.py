@@ -1,0 +1,75 @@
+"""Compares the contents of a library's files, and remembers what it found."""
+
+import hashlib
+from collections.abc import Callable
+from functools import lru_cache
+
+from calib.cleanup.groups.disk import content_now, look_at
+from calib.cleanup.groups.group import Member
+from calib.cleanup.versions.differences import Aspect, Difference, Relation
+from calib.cleanup.versions.pictures import compare_pictures
+from calib.cleanup.versions.recordings import read_recording
+from calib.cleanup.versions.stills import read_still
+from calib.cleanup.versions.videos import compare_videos
+from calib.collection.snapshot import Snapshot
+from calib.errors import UnreadableFile
+from calib.store.cache import Cache
+from calib.store.file_table import File
+
+# Raise it with any change to what `versions/` finds, so that the cached relations go unused.
+_METHOD = "relation 5"
+# The hashes line two videos up to within their samples' spacing.
+_LEAST_REACH, _MOST_REACH = 1.0, 6.0
+
+
+class Evidence:
+    """For one group at a time, in one thread. `alive` is called while a comparison runs."""
+
+    def __init__(self, snapshot: Snapshot, cache: Cache, alive: Callable[[], None]) -> None:
+        self._snapshot, self._cache, self._alive = snapshot, cache, alive
+        self._still = lru_cache(maxsize=3)(read_still)
+
+    def relation(self, first: Member, second: Member) -> Relation:
+        """It raises `UnreadableFile` if either cannot be compared."""
+        one, other = self._content(first), self._content(second)
+        if one == other:
+            return Relation()
+        if other < one:
+            return self.relation(second, first).reversed()
+        key = hashlib.sha256(f"{_METHOD} {one} {other}".encode()).digest()
+        return Relation.from_json(
+            self._cache.get(key, lambda: self._compare(first, second).to_json())
+        )
+
+    def _content(self, member: Member) -> str:
+        if member.on_disk.problem:
+            raise UnreadableFile(member.file.path, member.on_disk.problem)
+        return content_now(self._snapshot.catalog, member.file)
+
+    def _compare(self, first: Member, second: Member) -> Relation:
+        self._alive()
+        try:
+            relation = self._read(first.file, second.file)
+        except UnreadableFile:
+            raise
+        except Exception as error:  # one odd pair must not stop the others
+            raise UnreadableFile(second.file.path, f"comparing it failed ({error!r})") from error
+        for member in (first, second):
+            if look_at(self._snapshot.catalog, member.file).stamp != member.on_disk.stamp:
+                raise UnreadableFile(member.file.path, "it changed while it was being read")
+        return relation
+
+    def _read(self, first: File, second: File) -> Relation:
+        catalog = self._snapshot.catalog
+        paths = [catalog.settings.root / file.path for file in (first, second)]
+        if "video" not in map(catalog.media_kind, (first, second)):
+            return compare_pictures(*map(self._still, paths))
+        starts, reach = [0.0, 0.0], _MOST_REACH
+        if first.kind == "video":
+            tracks = self._snapshot.tracks((first.content or b"", second.content or b""))
+            if any(track.tempo != 1 for track in tracks):
+                return Relation.of([Difference(Aspect.SPEED)])
+            starts = [track.start for track in tracks]
+            reach = min(max(_LEAST_REACH, *(track.step for track in tracks)), _MOST_REACH)
+        one, other = (read_recording(path, self._alive) for path in paths)
+        return compare_videos(one, other, starts=starts, reach=reach, alive=self._alive)

@@ -1,0 +1,178 @@
+"""Looks for a small place in which a copy of a video shows what the better file does not.
+
+Compression leaves errors all over a frame, and they come and go. A changed word, a watermark or a
+pixelated face leaves one that stays in its place, and stands out from the others.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from calib.cleanup.versions.framing import Window
+from calib.cleanup.versions.quantisation import Plane
+from calib.cleanup.versions.registration import shrunk
+from calib.core.media.opening import reading_video
+from calib.core.media.videos import Frame, frames_at
+
+_MOST_PIXELS = 1280 * 720
+# The sides, in pixels, of a place and of the filter that stands for the copy's scaling.
+_PLACE, _FILTER = 5, 5
+_FITTED_PIXELS, _FILTER_STIFFNESS = 6000, 0.05
+_TINT_BLOCK = 8
+_SMOOTH = 0.8  # the most detail that a smooth place has, in levels of 255
+
+
+class _Errors(NamedTuple):
+    """Of each place of a frame. `smooth` is NaN where the copy has detail."""
+
+    brightness: Plane
+    smooth: Plane
+    tint: Plane
+
+
+class _Check(NamedTuple):
+    """A place stands out if one kind of its `errors` is `factor` times the usual one.
+
+    They are averaged over that many `samples`. The usual one is what a `share` of the places stay
+    under, plus the `least` levels that even a flawless copy is allowed. A slide is mostly blank,
+    so its blank places are left out, as far as that adds no more than `for_blanks`.
+    """
+
+    errors: Callable[[_Errors], Plane]
+    samples: int
+    share: float
+    least: float
+    factor: float
+    for_blanks: float = 0
+
+
+_CHECKS = (
+    _Check(attrgetter("brightness"), samples=10, share=0.9, least=0.2, factor=2.6, for_blanks=0.5),
+    _Check(attrgetter("brightness"), samples=40, share=0.9, least=0.2, factor=2.1, for_blanks=0.5),
+    # A pale mark on the sky is fainter than the errors in the rest of the frame.
+    _Check(attrgetter("smooth"), samples=5, share=0.98, least=0.3, factor=3.4),
+    _Check(attrgetter("tint"), samples=10, share=0.9, least=3, factor=2.3),
+)
+
+
+class View(NamedTuple):
+    """A video, and the window of its frames that is compared."""
+
+    path: Path
+    window: Window
+
+
+def shows_more(
+    copy: View,
+    better: View,
+    *,
+    size: tuple[int, int],
+    times: Sequence[float],
+    lag: float,
+    alive: Callable[[], None],
+) -> bool:
+    """Whether `copy` has such a place at those `times`, which are `lag` later in `better`.
+
+    Their windows are compared at `size`, or smaller if that is large.
+    """
+    scale = min(np.sqrt(_MOST_PIXELS / np.prod(size)), 1)
+    width, height = (max(round(side * scale), 2 * _TINT_BLOCK) for side in size)
+    recent = deque[_Errors](maxlen=max(check.samples for check in _CHECKS))
+    pairs = _paired_frames(copy, better, (width, height), times, lag, alive)
+    for count, (own, other) in enumerate(pairs, start=1):
+        recent.append(_errors(own, other))
+        for check in _CHECKS:
+            is_due = count >= check.samples and count % (check.samples // 5) == 0
+            if (is_due or count == len(times)) and _stands_out(list(recent), check):
+                return True
+    return False
+
+
+def _stands_out(recent: Sequence[_Errors], check: _Check) -> bool:
+    lasting = np.mean(list(map(check.errors, recent[-check.samples :])), axis=0)
+    lasting = lasting[np.isfinite(lasting)]
+    if not (telling := lasting[lasting > check.least]).size:
+        return False
+    of_all, of_telling = (np.quantile(errors, check.share) for errors in (lasting, telling))
+    usual = min(of_telling, of_all + check.for_blanks) + check.least
+    return bool(telling.max() > check.factor * usual)
+
+
+def _errors(own: Plane, other: Plane) -> _Errors:
+    inner = (slice(_FILTER // 2, -(_FILTER // 2)),) * 2
+    actual, predicted = own[0][inner], _filtered_like(other[0], own[0])[inner].clip(0, 255)
+    # Beside a hard edge the filter can do harm, so there the plain frame counts.
+    errors = np.minimum(*(_of_places(abs(actual - p)) for p in (predicted, other[0][inner])))
+    is_smooth = ndimage.maximum_filter(_detail(actual), 3) < _SMOOTH
+    return _Errors(
+        # Compression makes larger errors in fine detail.
+        brightness=errors / (1 + np.sqrt(0.75 * _detail(predicted))),
+        smooth=np.where(is_smooth, errors, np.nan),
+        tint=np.hypot(*(shrunk(own[band] - other[band], _TINT_BLOCK) for band in (1, 2))),
+    )
+
+
+def _detail(plane: Plane) -> Plane:
+    return np.asarray(np.sqrt(_of_places(np.square(plane - ndimage.gaussian_filter(plane, 1)))))
+
+
+def _of_places(values: Plane) -> Plane:
+    return np.asarray(ndimage.uniform_filter(values, _PLACE)[::2, ::2].clip(0))
+
+
+def _filtered_like(plane: Plane, wanted: Plane) -> Plane:
+    """Through the one filter that brings it closest, which undoes a scaler's blur and shift."""
+    rim, every = _FILTER // 2, int(np.sqrt(plane.size / _FITTED_PIXELS)) | 1
+    centred = plane - 128
+    around = np.lib.stride_tricks.sliding_window_view(centred, (_FILTER, _FILTER))
+    terms = around[::every, ::every].reshape(-1, _FILTER**2).astype(float)
+    terms = np.column_stack([terms, np.ones(len(terms))])
+    gaps = (wanted - plane)[rim:-rim:every, rim:-rim:every].ravel()
+    stiffness = _FILTER_STIFFNESS * len(terms) * np.eye(terms.shape[1])
+    *taps, offset = np.linalg.solve(terms.T @ terms + stiffness, terms.T @ gaps)
+    change = ndimage.correlate(centred, np.reshape(taps, (_FILTER, _FILTER)))
+    return np.asarray(plane + change + offset, np.float32)
+
+
+def _paired_frames(
+    copy: View,
+    better: View,
+    size: tuple[int, int],
+    times: Sequence[float],
+    lag: float,
+    alive: Callable[[], None],
+) -> Iterator[tuple[Plane, Plane]]:
+    """A change of frame rate moves a frame a little, so its neighbours are tried too."""
+    with (
+        reading_video(copy.path, alive=alive) as video,
+        reading_video(better.path, alive=alive) as other_video,
+    ):
+        others = _around(other_video.frames(start=times[0] + lag), (time + lag for time in times))
+        for frame, candidates in zip(frames_at(video, times), others, strict=True):
+            own = _planes(frame, copy.window, size)
+            scaled = (_planes(candidate, better.window, size) for candidate in candidates)
+            yield own, min(scaled, key=lambda planes: abs(planes[0] - own[0]).mean())
+
+
+def _around(frames: Iterator[Frame], times: Iterable[float]) -> Iterator[list[Frame]]:
+    """For each of the rising `times`, the frame on screen with the one before and the one after."""
+    nearby = deque([next(frames)], maxlen=3)
+    for time in times:
+        while nearby[-1].time <= time + 1e-3 and (frame := next(frames, None)):
+            nearby.append(frame)
+        yield list(nearby)
+
+
+def _planes(frame: Frame, window: Window, size: tuple[int, int]) -> Plane:
+    """Of brightness, blueness and redness."""
+    left, top, right, bottom = window
+    image = frame.resized((round(size[0] / (right - left)), round(size[1] / (bottom - top))))
+    box = left * image.width, top * image.height, right * image.width, bottom * image.height
+    inside = image.resize(size, Image.Resampling.BICUBIC, box).convert("YCbCr")
+    return np.array([np.asarray(band) for band in inside.split()], np.float32)

@@ -1,0 +1,65 @@
+"""Measures real detail, which an enlargement does not have more of."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from calib.cleanup.versions.differences import Aspect, Difference, ahead_in
+from calib.cleanup.versions.quantisation import Plane
+
+Spectrum = NDArray[np.float64]
+
+_BINS = 64
+
+
+def spectrum(plane: Plane) -> Spectrum:
+    """The variance that each band of frequencies adds, from the coarsest to the pixel's own."""
+    energy = fft.dctn(plane - plane.mean(), norm="ortho") ** 2 / plane.size
+    rows, columns = (np.arange(side) * _BINS // side for side in plane.shape)
+    bands = np.maximum.outer(rows, columns).ravel()
+    return np.asarray(np.bincount(bands, energy.ravel(), _BINS), np.float64)
+
+
+class Detail(NamedTuple):
+    """Of a picture and its copy at `scale` times the size, which is 1 or less.
+
+    `finer` is the variance that the copy is too small to show, over that of the finest octave that
+    it can. `sharpness` is the copy's fine detail, as a multiple of the larger one's at that size.
+    """
+
+    scale: float
+    finer: float
+    sharpness: float
+
+    @classmethod
+    def of(cls, large: Spectrum, small: Spectrum, scale: float) -> "Detail":
+        # The constants keep a blank picture's figures near 0 and 1.
+        finer = _between(large, min(1.1 * scale, 1), 1) / (_between(large, scale / 2, scale) + 0.5)
+        sharp = _between(small, 0.4, 0.9), _between(large, 0.4 * scale, 0.9 * scale)
+        return cls(scale, finer, (sharp[0] + 0.2) / (sharp[1] + 0.2))
+
+    @property
+    def copy_adds_nothing(self) -> bool:
+        return self.sharpness < 1.3
+
+    @property
+    def large_has_more(self) -> bool:
+        """Beyond what the noise of an enlargement could pass for."""
+        return self.finer > 0.25 and self.scale < 0.75 and self.sharpness < 1.1
+
+    @property
+    def guess(self) -> list[Difference]:
+        """Which looks finer, with the larger one first. Sharpening or grain would fool it."""
+        if self.scale > 0.9:
+            return ahead_in(Aspect.FINENESS, 1, self.sharpness, by=1.5)
+        return [
+            Difference(Aspect.FINENESS, int(self.sharpness > (1.5 if self.finer > 0.2 else 1.1)))
+        ]
+
+
+def _between(variances: Spectrum, low: float, high: float) -> float:
+    """The variance between two frequencies, where 1 is the finest that the pixels can show."""
+    total = np.interp([low, high], np.linspace(0, 1, _BINS + 1), np.append(0, variances.cumsum()))
+    return float(total[1] - total[0])

@@ -1,0 +1,243 @@
+"""Says how two pictures differ."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image, ImageStat
+
+from calib.cleanup.versions import lineage
+from calib.cleanup.versions.differences import Aspect, Difference, Relation, ahead_in, swapped
+from calib.cleanup.versions.edits import find_edits
+from calib.cleanup.versions.parts.part import lost_its_camera, unshared
+from calib.cleanup.versions.quantisation import Plane, Steps, coefficients
+from calib.cleanup.versions.stills import Still
+
+_STRIP = 512
+# In levels of 255: how far a block may stray beyond what the two files' steps allow.
+_STRAY = 2.0
+# And in proportion to the block's own contrast, since filters and clipping act on edges.
+_STRAY_AT_EDGES, _STRAY_RESAMPLED = 0.08, 0.25
+_UNEVEN_BORDER = 20
+
+
+def compare_pictures(first: Still, second: Still) -> Relation:
+    found = ahead_in(Aspect.RANGE, first.deep, second.deep)
+    found += unshared(first.parts, second.parts)
+    for side, still in enumerate((first, second)):
+        found += [Difference(Aspect.FINENESS, side)] * still.reduced  # it has pixels that go unseen
+        found += [Difference(Aspect.ORIGINAL, side)] * still.original
+        found += [Difference(Aspect.DOUBT)] * still.partly_read
+        found += [Difference(Aspect.PAGES, side)] * still.paged
+    if (seen := _as_copies(first, second)) is None:
+        converted = first.profile != second.profile
+        seen = _as_edits(*(own.in_srgb() if converted else own for own in (first, second)))
+    is_copy = {Aspect.RESAVE, Aspect.DETAIL} & {difference.aspect for difference in seen}
+    if len(first.taken | second.taken) > 1 and not is_copy:
+        return Relation.of([Difference(Aspect.EXPOSURE)])
+    return Relation.of(found + seen)
+
+
+def _as_copies(first: Still, second: Still) -> list[Difference] | None:
+    """None unless they show the same, but for their size, their compression and a border."""
+    doubtful = None
+    for pair in _same_frames(first, second):
+        if Difference(Aspect.DOUBT) not in (found := _as_same_frame(*pair)):
+            return found
+        doubtful = doubtful or found
+    if doubtful:
+        return doubtful
+    for side, (framed, bare) in enumerate([(first, second), (second, first)]):
+        for inner in _inside_border(framed, bare):
+            found = _as_same_frame(*((bare, inner) if side else (inner, bare)))
+            if Difference(Aspect.RESAVE, side) in found:  # its margin was cut off
+                return [Difference(Aspect.SOURCE, side), Difference(Aspect.FRAMING, side)]
+            return [*found, Difference(Aspect.BORDER, 1 - side)]
+    return None
+
+
+def _same_frames(first: Still, second: Still) -> Iterator[tuple[Still, Still]]:
+    """The two, for each way of laying one over the other in which they show the same."""
+    if not _same_shape(first, second):
+        return
+    pairs = [(first, second)]
+    # Shrinking by a whole factor need not stretch the odd rows and columns in. It may drop them,
+    # or give them a pixel of their own.
+    small, large = sorted((first, second), key=lambda still: still.pixels)
+    factor = round(large.image.width / small.image.width)
+    whole = factor * small.image.width, factor * small.image.height
+    if 0 < np.abs(np.subtract(whole, large.image.size)).max() < factor:
+        evened = large.with_size(whole)
+        pairs.append((evened, small) if large is first else (small, evened))
+    filters = lineage.FILTERS[: 1 if small.image.size == large.image.size else None]
+    for pair in pairs:
+        if any(_show_the_same(*pair, method=method) for method in filters):
+            yield pair
+
+
+def _as_same_frame(first: Still, second: Still) -> list[Difference]:
+    found = _transparency(first, second)
+    if first.deep and second.deep:  # only 8 bits of each were compared
+        return [*found, Difference(Aspect.DOUBT)]
+    if first.image.size == second.image.size:
+        return found + _at_one_size(first, second)
+    return found + _larger_first(first, second, _at_two_sizes)
+
+
+def _at_one_size(first: Still, second: Still) -> list[Difference]:
+    stills = first, second
+    if first.image.convert("RGB").tobytes() == second.image.convert("RGB").tobytes():
+        lossy = [not still.quantiser.lossless for still in stills]
+        # The deeper of two lossless files may hold more, or be a conversion of the other.
+        converted = first.deep != second.deep and not any(lossy)
+        return [Difference(Aspect.DOUBT)] if converted else ahead_in(Aspect.RESAVE, *lossy)
+    if first.quantiser.lossless and second.quantiser.lossless:
+        return [Difference(Aspect.DOUBT)]
+    if (source := lineage.of_copies(first, second).source) is not None:
+        return [Difference(Aspect.RESAVE, source)]
+    detail = lineage.detail_of(first, second)
+    for side, sharpness in enumerate([detail.sharpness, 1 / detail.sharpness]):
+        if lost_its_camera(stills[1 - side].parts, stills[side].parts) and sharpness < 1.05:
+            return [Difference(Aspect.RESAVE, side)]
+    return [Difference(Aspect.DOUBT)]
+
+
+def _at_two_sizes(large: Still, small: Still) -> list[Difference]:
+    told, detail = lineage.of_copies(large, small), lineage.detail_of(large, small)
+    enlarged, shrunk = told.reproduced
+    if told.ancestor == 0:
+        return [Difference(Aspect.DETAIL, 0)]
+    # Each of two exports of one soft picture is reproduced from the other.
+    if told.ancestor == 1 or (
+        enlarged and (not shrunk or lost_its_camera(large.parts, small.parts))
+    ):
+        sure = enlarged or (detail.sharpness > 0.8 and not detail.large_has_more)
+        return [Difference(Aspect.ENLARGEMENT, 1)] + [Difference(Aspect.DOUBT)] * (not sure)
+    stripped = lost_its_camera(small.parts, large.parts) and detail.copy_adds_nothing
+    # A lossless file has no steps to leave a trace, so the larger must be far from reproduced.
+    exact = small.quantiser.lossless and detail.sharpness < 1 and told.fits[0].within < 0.8
+    made = told.made(1) or (shrunk and exact)
+    # The steps of a blocky enlargement pass for detail, but are nearly reproduced too.
+    finer = detail.large_has_more and told.fits[0].within < 0.9
+    if not enlarged and (made or finer or stripped):
+        return [Difference(Aspect.DETAIL, 0)]
+    return [*detail.guess, Difference(Aspect.DOUBT)]
+
+
+def _as_edits(first: Still, second: Still) -> list[Difference]:
+    shapes = first.image.width / first.image.height, second.image.width / second.image.height
+    found, warp = find_edits(first.thumbnail, second.thumbnail, shapes)
+    if warp is None:
+        return found
+    aspects = {aspect for aspect, _ in found}
+    toned = bool(aspects & {Aspect.TONE, Aspect.CONTRAST, Aspect.TINT})
+    source = lineage.of_edits(first, second, warp, toned=toned).likely_source
+    moved = aspects & {Aspect.TILT, Aspect.FRAMING}
+    if source is None and moved and Aspect.PART in aspects:
+        return [Difference(Aspect.OTHER)]
+    if aspects <= {Aspect.BORDER}:  # the thumbnails are too small to show it
+        found.append(Difference(Aspect.PART))
+    if source is not None and Difference(Aspect.COLOUR, 1 - source) not in found:
+        return [*found, Difference(Aspect.SOURCE, source)]
+    if moved or first.image.size == second.image.size:
+        return found
+    return found + _larger_first(first, second, lambda *two: lineage.detail_of(*two).guess)
+
+
+def _larger_first(
+    first: Still, second: Still, compare: Callable[[Still, Still], list[Difference]]
+) -> list[Difference]:
+    if first.pixels >= second.pixels:
+        return compare(first, second)
+    return swapped(compare(second, first))
+
+
+def _transparency(first: Still, second: Still) -> list[Difference]:
+    if not (first.alpha and second.alpha):
+        return ahead_in(Aspect.TRANSPARENCY, bool(first.alpha), bool(second.alpha))
+    size = min(first.alpha.size, second.alpha.size)
+    a, b = (np.asarray(alpha.resize(size), np.int16) for alpha in (first.alpha, second.alpha))
+    return [Difference(Aspect.PART)] * bool(abs(a - b).max() > 64)
+
+
+def _same_shape(first: Still, second: Still) -> bool:
+    """To within the rounding of the smaller one's sides."""
+    (width, height), (to_width, to_height) = sorted([first.image.size, second.image.size])
+    return abs(width * to_height - height * to_width) <= 1.1 * max(to_width, to_height)
+
+
+def _inside_border(framed: Still, bare: Still) -> Iterator[Still]:
+    """Each part of `framed` that shows `bare` while all the rest is of one colour."""
+    (width, height), own = framed.image.size, bare.image.size
+    fitted = min(width / own[0], height / own[1])
+    for inner in dict.fromkeys([own, (round(own[0] * fitted), round(own[1] * fitted))]):
+        across, down = width - inner[0], height - inner[1]
+        if min(across, down) < 0 or not (across or down) or not min(inner):
+            continue
+        # The border may go all round, or lie on one side.
+        for x, y in dict.fromkeys([(across // 2, down // 2), (0, 0), (across, down)]):
+            if across:
+                edge = (0, 0, 1, height) if x else (width - 1, 0, width, height)
+            else:
+                edge = (0, 0, width, 1) if y else (0, height - 1, width, height)
+            colour = ImageStat.Stat(framed.image.crop(edge).convert("RGB"))
+            if max(colour.stddev) > _UNEVEN_BORDER:
+                continue
+            canvas = Image.new("RGB", (width, height), tuple(colour.median))
+            canvas.paste(bare.image.resize(inner, Image.Resampling.LANCZOS), (x, y))
+            if _show_the_same(framed, replace(bare, image=canvas), resampled=inner != own):
+                yield framed.cropped((x, y, x + inner[0], y + inner[1]))
+
+
+def _show_the_same(
+    first: Still,
+    second: Still,
+    *,
+    resampled: bool = False,
+    method: Image.Resampling = Image.Resampling.LANCZOS,
+) -> bool:
+    """Whether no block of the smaller one differs by more than compression accounts for.
+
+    The larger is shrunk by `method`. `resampled` says that one of them has been scaled already.
+    """
+    small, large = sorted((first, second), key=lambda s: (s.pixels, -s.quantiser.luma.sum()))
+    size = small.image.size
+    resampled |= size != large.image.size
+    own, other = small.quantiser, large.quantiser
+    edges = _STRAY_RESAMPLED if resampled else _STRAY_AT_EDGES * (not own.lossless)
+    share = size[0] / large.image.width  # shrinking averages the larger one's noise away
+    x, y = (start - 8 if start else 0 for start in own.origin)
+    for top in range(y, size[1], _STRIP):
+        box = 0, max(top, 0), size[0], min(top + _STRIP, size[1])
+        to_large = large.image.height / size[1]
+        region = 0, box[1] * to_large, large.image.width, min(box[3] * to_large, large.image.height)
+        strip = small.image.crop(box)
+        predicted = large.image.resize(strip.size, method, region)
+        planes = [picture.convert("RGB").convert("YCbCr").split() for picture in (strip, predicted)]
+        for plane, (a, b) in enumerate(zip(*planes, strict=True)):
+            steps = own.chroma + share * other.chroma if plane else own.luma + share * other.luma
+            shrink = 2 if plane and steps.any() else 1
+            actual, expected = (np.asarray(p.reduce(shrink), np.float32) for p in (a, b))
+            start = -x, -min(top, 0)
+            if _strays(actual, expected, start, steps * (1.5 if plane else 1), edges * shrink):
+                return False
+    return True
+
+
+def _strays(
+    own: Plane, predicted: Plane, start: tuple[int, int], steps: Steps, edges: float
+) -> bool:
+    """The planes begin at `start` in their first block."""
+    padding = [(at, -(side + at) % 8) for at, side in zip(start[::-1], own.shape, strict=True)]
+    errors = coefficients(np.pad(own - predicted, padding), lowest=4)
+    allowed = np.full(errors.shape[:2], 0.5)
+    allowed[[0, -1]] = allowed[:, [0, -1]] = 1  # part of an outer block's noise may be cut off
+    excess = (abs(errors) - allowed[..., None, None] * steps[:4, :4]).clip(0)
+    structure = coefficients(np.pad(own, padding, "edge"), lowest=4)
+    structure[..., 0, 0] = 0
+    return bool((_level(excess) > _STRAY + edges * _level(structure)).any())
+
+
+def _level(blocks: Plane) -> Plane:
+    """The root mean square of each block's pixels."""
+    return np.asarray(np.sqrt(np.square(blocks).sum(axis=(2, 3))) / 8)

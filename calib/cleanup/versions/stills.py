@@ -1,0 +1,201 @@
+"""Reads all that a picture's file holds: its pixels, how they were encoded, and the rest."""
+
+import hashlib
+import io
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageChops
+
+from calib.cleanup.versions.differences import Aspect
+from calib.cleanup.versions.parts.listing import list_parts
+from calib.cleanup.versions.parts.part import Part, Parts
+from calib.cleanup.versions.parts.tiff import THUMBNAIL
+from calib.cleanup.versions.quantisation import Quantiser
+from calib.core.media import images
+from calib.core.media.formats.tags import ORIGINAL
+from calib.core.media.opening import reading
+from calib.core.media.profiles import to_srgb
+
+# A larger picture is compared at a reduced size, which bounds the memory.
+MOST_PIXELS = 64_000_000
+
+# Their depth or frames go unseen. None is what Pillow could not open.
+_PARTLY_READ = ("JXL", None)
+# In dots per inch. Programs write these when nobody has chosen a size to print at.
+_DEFAULT_RESOLUTIONS = {0, 1, 72, 96}
+_MOST_FILL_COLOURS = 64
+_THUMBNAIL_SIDE, _SAME_THUMBNAIL, _MOST_THUMBNAIL_PIXELS = 16, 16, 512 * 512
+
+
+@dataclass(frozen=True, eq=False)
+class Still:
+    """`image` is upright and opaque, in the colours of its `profile`.
+
+    `deep` says that the file has over 8 bits a channel. `parts` are all else that the file has,
+    such as its metadata. An `original` is a RAW file or a layered document, of which `image` is
+    only a rendering.
+    """
+
+    image: Image.Image
+    quantiser: Quantiser
+    reduced: bool
+    deep: bool
+    paged: bool
+    original: bool
+    partly_read: bool
+    profile: bytes | None
+    alpha: Image.Image | None
+    parts: Parts
+
+    @property
+    def pixels(self) -> int:
+        return self.image.width * self.image.height
+
+    @property
+    def taken(self) -> set[str | bytes]:
+        """What stands for the time of its exposure, if it has one."""
+        return {part.value for part in self.parts if part.name == "DateTimeOriginal"}
+
+    @cached_property
+    def thumbnail(self) -> NDArray[np.float32]:
+        """Squeezed into a square, as planes of red, green and blue."""
+        small = self.image.resize((128, 128), Image.Resampling.BICUBIC, reducing_gap=4)
+        return np.moveaxis(np.asarray(small.convert("RGB"), np.float32), 2, 0)
+
+    @cached_property
+    def sharpest(self) -> tuple[float, float]:
+        """The point with the most fine detail around it, as shares of the width and the height."""
+        grey = self.image.convert("L")
+        blurred = grey.reduce(2).resize(grey.size, Image.Resampling.BILINEAR)
+        fine = ImageChops.difference(grey, blurred).point(lambda level: min(level**2, 255))
+        row, column = divmod(
+            int(np.asarray(fine.resize((16, 16), Image.Resampling.BOX)).argmax()), 16
+        )
+        return (column + 0.5) / 16, (row + 0.5) / 16
+
+    def in_srgb(self) -> "Still":
+        return replace(self, image=to_srgb(self.image, self.profile), profile=None)
+
+    def with_size(self, size: tuple[int, int]) -> "Still":
+        """Cut at the right and the bottom, or extended there by repeating its last pixels."""
+        (width, height), last = size, (self.image.width - 1, self.image.height - 1)
+        image = self.image.crop((0, 0, width, height))
+        for x in range(self.image.width, width):
+            image.paste(image.crop((last[0], 0, last[0] + 1, height)), (x, 0))
+        for y in range(self.image.height, height):
+            image.paste(image.crop((0, last[1], width, last[1] + 1)), (0, y))
+        return replace(self, image=image)
+
+    def cropped(self, box: tuple[int, int, int, int]) -> "Still":
+        alpha = self.alpha and self.alpha.crop(box)
+        quantiser = self.quantiser.shifted(*box[:2])
+        return replace(self, image=self.image.crop(box), quantiser=quantiser, alpha=alpha)
+
+
+def read_still(path: Path) -> Still:
+    with reading(path) as file:
+        stored = images.as_stored(file)
+        deep = _is_deep(file, stored)
+        # A JPEG's further pictures follow its end, and are among its parts.
+        paged = getattr(stored, "n_frames", 1) > 1 and stored.format != "MPO"
+        shrink = math.ceil(math.sqrt(stored.width * stored.height / MOST_PIXELS))
+        quantiser = Quantiser.LOSSY if shrink > 1 else _quantiser(file, stored)
+        image = images.as_seen(stored, side=min(stored.size) // shrink, srgb=False)
+        image = image.reduce(math.ceil(math.sqrt(image.width * image.height / MOST_PIXELS)))
+        original, alpha = ORIGINAL in stored.info, _alpha(stored)
+        parts = [*_parts(file, stored, image), *(_hidden_pixels(stored) if alpha else ())]
+        return Still(
+            image=image,
+            quantiser=quantiser.turned(images.turn_of(stored), image.size),
+            reduced=shrink > 1,
+            deep=deep,
+            paged=paged,
+            original=original,
+            partly_read=original or stored.format in _PARTLY_READ,
+            profile=stored.info.get("icc_profile"),
+            alpha=alpha,
+            parts=frozenset(parts),
+        )
+
+
+def _quantiser(file: BinaryIO, stored: Image.Image) -> Quantiser:
+    if (tables := getattr(stored, "quantization", None)) and stored.mode != "CMYK":
+        luma, *chroma = (np.reshape(tables[layer[3]], (8, 8)) for layer in stored.layer)  # type: ignore[attr-defined]
+        return Quantiser(luma, max(chroma or [luma], key=np.sum), known=True)
+    if stored.format == "WEBP":
+        return Quantiser.LOSSLESS if b"VP8L" in _head(file) else Quantiser.LOSSY
+    lossless = stored.format in ("PNG", "BMP", "TIFF", "GIF", None)
+    if lossless and "jpeg" not in str(stored.info.get("compression")):
+        return Quantiser.LOSSLESS
+    return Quantiser.LOSSY
+
+
+def _is_deep(file: BinaryIO, stored: Image.Image) -> bool:
+    """Pillow reads most of these at 8 bits, so the mode does not tell."""
+    head = _head(file)
+    if stored.format == "PNG":
+        return head[24] > 8
+    if stored.format == "AVIF":  # the codec's configuration has a flag for it
+        return b"av1C" in head and bool(head[head.index(b"av1C") + 6] & 0x40)
+    bits = getattr(stored, "tag_v2", {}).get(
+        ExifTags.Base.BitsPerSample, stored.info.get("bit_depth", 8)
+    )
+    return int(np.max(bits)) > 8
+
+
+def _alpha(stored: Image.Image) -> Image.Image | None:
+    if not stored.has_transparency_data:
+        return None
+    alpha = images.as_rgba(stored).getchannel("A")
+    return None if alpha.getextrema() == (255, 255) else alpha
+
+
+def _parts(file: BinaryIO, stored: Image.Image, upright: Image.Image) -> Iterator[Part]:
+    turn = images.turn_of(stored)
+    for part in list_parts(file):
+        if not (part.name == THUMBNAIL and _is_thumbnail_of(upright, part.value, turn)):
+            yield part
+    if stored.mode in ("CMYK", "LAB"):
+        yield Part(Aspect.PROFILE, "colour space", stored.mode)
+    resolutions = {round(dots) for dots in map(float, stored.info.get("dpi", ())) if dots > 0}
+    if not resolutions <= _DEFAULT_RESOLUTIONS:
+        yield Part(Aspect.PRINT_SIZE, "resolution", str(sorted(resolutions)))
+
+
+def _hidden_pixels(stored: Image.Image) -> Iterator[Part]:
+    """A cut-out may still hold the whole photo."""
+    pixels = np.asarray(images.as_rgba(stored))
+    hidden = pixels[pixels[..., 3] == 0]
+    if np.unique(hidden.view(np.uint32)).size > _MOST_FILL_COLOURS:
+        yield Part(Aspect.HIDDEN, "hidden pixels", hashlib.sha256(hidden).digest())
+
+
+def _is_thumbnail_of(
+    picture: Image.Image, encoded: str | bytes, turn: Image.Transpose | None
+) -> bool:
+    """An editor may leave the thumbnail as it was, which then shows what was cut or painted out."""
+    assert isinstance(encoded, bytes)
+    with suppress(OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        thumbnail: Image.Image = Image.open(io.BytesIO(encoded), formats=["JPEG"])
+        if thumbnail.width * thumbnail.height <= _MOST_THUMBNAIL_PIXELS:
+            thumbnail = thumbnail if turn is None else thumbnail.transpose(turn)
+            size = _THUMBNAIL_SIDE, _THUMBNAIL_SIDE
+            small, expected = (
+                np.asarray(image.resize(size, Image.Resampling.BOX).convert("L"), np.int16)
+                for image in (thumbnail, picture)
+            )
+            return bool(abs(small - expected).max() <= _SAME_THUMBNAIL)
+    return False
+
+
+def _head(file: BinaryIO) -> bytes:
+    file.seek(0)
+    return file.read(4096)

@@ -1,0 +1,107 @@
+"""Reads TIFF and PNG at their full depth. Pillow has 8 bits of colour, and lacks some TIFFs."""
+
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from calib.core.media.formats.limits import check_size
+from calib.core.media.formats.tags import with_orientation
+from calib.core.media.levels import normalised, stretched, unpremultiplied
+from calib.core.media.profiles import deep_to_srgb
+
+_WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK = 0, 1, 2, 3, 5
+_JPEG = 7
+# The first of a TIFF's extra samples has this type if the colours are multiplied by it.
+_PREMULTIPLIED = 1
+_PNG_DEPTH = 24
+
+
+def at_full_depth(image: Image.Image) -> Image.Image | None:
+    """A stored picture in sRGB, if it has over 8 bits and has not been loaded yet."""
+    if not (file := getattr(image, "fp", None)):
+        return None
+    if image.format == "TIFF" and image.mode != "LAB":
+        bits = np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8))
+        return read_tiff(file, image.tell()) if bits > 8 else None
+    file.seek(_PNG_DEPTH)
+    if image.format == "PNG" and file.read(1) == b"\x10":
+        whole = _read_png(file, image.info["icc_profile"])
+        whole.info["exif"] = image.info.get("exif", b"")
+        return whole
+    return None
+
+
+def _read_png(file: BinaryIO, profile: bytes) -> Image.Image:
+    from imagecodecs import png_decode
+
+    file.seek(0)
+    planes = np.atleast_3d(png_decode(file.read()))
+    return _shown(planes, 3 if planes.shape[2] >= 3 else 1, profile, alpha=True)
+
+
+def read_tiff(file: BinaryIO, number: int = 0) -> Image.Image:
+    """A page, in 8 bits of sRGB. Its `n_frames` counts the file's pages."""
+    import tifffile
+
+    file.seek(0)
+    with tifffile.TiffFile(file) as tiff:
+        page = tiff.pages[number].aspage() if (count := len(tiff.pages)) else None
+        if page is None or page.dtype is None:
+            raise UnidentifiedImageError
+        model = (
+            _RGB if page.compression == _JPEG and page.samplesperpixel == 3 else page.photometric
+        )
+        if model not in (_WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK):
+            raise UnidentifiedImageError
+        check_size(file, page.imagewidth, page.imagelength * page.imagedepth)
+        planes = np.atleast_3d(page.asarray(maxworkers=1))
+        planes = np.moveaxis(planes, 0, -1) if page.axes.startswith("S") else planes
+        if model == _PALETTE and page.colormap is not None:
+            planes, model = page.colormap.T[planes[..., 0].astype(np.uint16)], _RGB
+        elif planes.dtype.kind in "bu" and page.bitspersample not in (8, 16):
+            planes = (planes * np.float32(65535 / (2**page.bitspersample - 1))).astype(np.uint16)
+        if model == _WHITE_IS_ZERO:
+            planes = -planes if planes.dtype.kind == "f" else ~planes
+        colours = {_RGB: 3, _CMYK: 4}.get(model, 1)
+        if page.extrasamples[:1] == (_PREMULTIPLIED,):
+            alpha = planes[..., colours]
+            planes = np.dstack([unpremultiplied(planes[..., :colours], alpha), alpha])
+        image = _shown(planes, colours, page.iccprofile, alpha=any(page.extrasamples[:1]))
+        orientation = int(page.tags.valueof(ExifTags.Base.Orientation, 1))
+        image.info |= {"subfile": int(page.subfiletype), "bit_depth": page.bitspersample}
+    image.n_frames = count  # type: ignore[attr-defined]
+    return with_orientation(image, orientation)
+
+
+def is_premultiplied(file: BinaryIO) -> bool:
+    """Whether any page of a TIFF stores its colours multiplied by their alpha."""
+    import tifffile
+
+    file.seek(0)
+    with tifffile.TiffFile(file) as tiff:
+        return any(_PREMULTIPLIED in page.aspage().extrasamples for page in tiff.pages)
+
+
+def _shown(
+    planes: NDArray[Any], colours: int, profile: bytes | None, *, alpha: bool
+) -> Image.Image:
+    own, whole = planes[..., :colours], planes.dtype.kind == "u"
+    if profile and (srgb := deep_to_srgb(own if whole else normalised(own), profile)) is not None:
+        image = Image.fromarray(srgb)
+    elif colours == 1:
+        image = Image.fromarray(own[..., 0]) if own.dtype == np.uint8 else stretched(own[..., 0])
+    else:
+        levels = _eight_bits(own) if whole else np.asarray(stretched(own))
+        mode, size = "RGB" if colours == 3 else "CMYK", levels.shape[1::-1]
+        image = Image.frombytes(mode, size, levels.tobytes()).convert("RGB")
+    if alpha and planes.shape[2] > colours:
+        image.putalpha(Image.fromarray(_eight_bits(planes[..., colours])))
+    return image
+
+
+def _eight_bits(levels: NDArray[Any]) -> NDArray[np.uint8]:
+    if levels.dtype.kind == "f":
+        return np.asarray(levels.clip(0, 1) * 255, np.uint8)
+    return np.asarray(levels >> 8 * (levels.itemsize - 1), np.uint8)

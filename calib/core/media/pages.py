@@ -1,0 +1,61 @@
+"""Reads files of several pages: scans and faxes in TIFF, and collections in HEIF."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+from typing import BinaryIO
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+from calib.core.media import images
+from calib.core.media.formats.deep import read_tiff
+
+MOST_SHOWN = 16
+
+_SHEET_SIDE, _GAP = 2400, 0.02
+# TIFF's flags for a smaller version of another page, and for a mask.
+_NO_PAGE = 0b101
+_LIKENESS = 0.9
+
+
+def later_pages(file: BinaryIO, stored: Image.Image, *, side: int) -> Iterator[Image.Image]:
+    """As a person sees them, less previews and masks. `stored` is the first, or the primary one."""
+    if stored.format not in ("TIFF", "HEIF", None) or (count := getattr(stored, "n_frames", 1)) < 2:
+        return
+    own = images.as_stored(file)
+    first, size, cover = own.tell(), own.size, images.as_seen(images.as_stored(file))
+    for number in (n for n in range(count) if n != first):
+        page = images.turned_to(own, file, number) if own.format else read_tiff(file, number)
+        flags = page.info.get("subfile") or page.getexif().get(ExifTags.Base.NewSubfileType, 0)
+        if not flags & _NO_PAGE:
+            smaller, seen = 2 * max(page.size) <= max(size) + 1, images.as_seen(page, side=side)
+            if not (smaller and _look_alike(seen, cover)):  # not every writer flags its previews
+                yield seen
+
+
+def as_shown(file: BinaryIO, stored: Image.Image, first: Image.Image) -> Image.Image:
+    """The `first` page as it is seen; or if there are more, the first few side by side."""
+    later = islice(later_pages(file, stored, side=_SHEET_SIDE // 2), MOST_SHOWN - 1)
+    if not (others := list(map(_small, later))):
+        return first
+    columns = math.ceil(math.sqrt(1 + len(others)))
+    scale = min(_SHEET_SIDE / columns / max(first.size), 1)
+    width, height = (max(round(scale * side), 1) for side in first.size)
+    across, down = (side + math.ceil(_GAP * max(width, height)) for side in (width, height))
+    rows = len(others) // columns + 1
+    sheet = Image.new("RGB", ((columns - 1) * across + width, (rows - 1) * down + height), "grey")
+    for number, page in enumerate([first, *others]):
+        row, column = divmod(number, columns)
+        sheet.paste(ImageOps.contain(page, (width, height)), (column * across, row * down))
+    return sheet
+
+
+def _small(page: Image.Image) -> Image.Image:
+    """Always a copy, since the next page is decoded into the same picture."""
+    return page.reduce(max(2 * max(page.size) // _SHEET_SIDE, 1))
+
+
+def _look_alike(*both: Image.Image) -> bool:
+    small = [own.convert("L").resize((16, 16), Image.Resampling.BOX) for own in both]
+    return bool(np.corrcoef(np.array(small).reshape(2, -1))[0, 1] >= _LIKENESS)

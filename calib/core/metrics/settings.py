@@ -1,0 +1,46 @@
+"""The values that a user can set in a rule: `th`, `cutoff` and, for videos, a direction."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from calib.core.arrays import Floats, Numbers
+from calib.errors import BadInput
+
+# The share of frames that people usually ask of two videos.
+CUSTOMARY_CUTOFF = 0.6
+# At this similarity, two pictures are as likely to be copies as not.
+EVEN_CUTOFF = 0.5
+
+
+class Direction(StrEnum):
+    LARGER = "larger"  # a clip matches the film that it was cut from
+    SMALLER = "smaller"  # each must be found in the other
+    NEWER = "newer"  # the newer file must be found in the older
+
+    @classmethod
+    def named(cls, name: str | None) -> "Direction":
+        try:
+            return cls((name or cls.LARGER).strip().lower())
+        except ValueError:
+            choices = ", ".join(cls)
+            raise BadInput(f"There is no direction {name!r}. Choose one of {choices}.") from None
+
+    def similarity(self, shares: Floats, mtimes: Numbers) -> Floats:
+        """`shares[pair, side, t]` is the share of that side found in the other, at threshold t.
+
+        `mtimes[pair, side]` date the files. Two of one age take the larger share.
+        """
+        if self is Direction.NEWER:
+            shares = np.where((mtimes >= mtimes[:, ::-1])[:, :, None], shares, 0)
+        chosen: Floats = shares.min(1) if self is Direction.SMALLER else shares.max(1)
+        return chosen
+
+
+class Setting(NamedTuple):
+    th: int
+    cutoff: float | None = None
+
+    def __str__(self) -> str:
+        return f"th={self.th}" + ("" if self.cutoff is None else f", cutoff={self.cutoff:g}")

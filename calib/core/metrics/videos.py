@@ -1,0 +1,169 @@
+"""A video's fingerprint, and how two compare: by the share of one's frames found in the other."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.core.arrays import Floats
+from calib.core.metrics.scale import Scale
+from calib.core.metrics.settings import CUSTOMARY_CUTOFF, Direction, Setting
+from calib.core.metrics.transforms import PLAIN, Options, parts_of, transforms_of
+from calib.errors import RecipeMismatch
+from calib.execution.executor import Executor
+from calib.search.protocols import Fingerprints, Hashes, PairIndex
+from calib.text.wording import share_text
+
+FrameHashes = NDArray[Any]
+
+Peaks = NDArray[Any]
+
+# Stores hold a soundtrack's peaks in this layout. A beat is one step of its spectrogram.
+PEAK, BEATS_A_SECOND = np.dtype([("beat", "<u4"), ("pitch", "u1")]), 62.5
+MOTION_BITS = 256
+# Activity is in twentieths of a grey level. Below this, a frame is still: codec noise stays under.
+STILL = 12
+THUMBNAIL_SIDE = 32
+# `dense` also samples a video as if it played so many times as fast.
+TEMPOS = (2, 4, 8)
+
+
+class Sound(NamedTuple):
+    """What `+audio` adds. `thumbnails` are the sampled frames, to check a match by sound."""
+
+    peaks: Peaks
+    thumbnails: NDArray[np.uint8]
+
+
+def frame_layout(bits: int, *, motion: bool) -> np.dtype[Any]:
+    """One frame's record. Stores hold frames in this layout.
+
+    `motion` hashes how the picture changes around the frame, and again a quarter second later.
+    """
+    fields: list[Any] = [("time", "<f4"), ("hash", "u1", (-(-bits // 8),))]
+    if motion:
+        fields += [("motion", "u1", (2, MOTION_BITS // 8)), ("activity", "u1")]
+    return np.dtype(fields)
+
+
+def with_retimed(frames: FrameHashes, retimed: Mapping[int, FrameHashes]) -> FrameHashes:
+    """As stores hold them: the frames at each tempo follow a record whose time is minus that."""
+    parts = [frames]
+    for tempo, own in retimed.items():
+        parts += [heading := np.zeros(1, frames.dtype), own]
+        heading["time"] = -tempo
+    return np.concatenate(parts)
+
+
+def split_retimed(stored: FrameHashes) -> dict[int, FrameHashes]:
+    """The reverse, by tempo. The video's own is 1."""
+    own, *others = np.split(stored, np.flatnonzero(stored["time"] < 0))
+    return {1: own} | {-int(other["time"][0]): other[1:] for other in others}
+
+
+def imported_frames(frames: Sequence[tuple[float, bytes]], *, bits: int) -> FrameHashes:
+    """From the time and hash of each frame that another program hashed."""
+    hashed = np.zeros(len(frames), frame_layout(bits, motion=False))
+    joined = b"".join(value for _, value in frames)
+    hashed["time"] = [time for time, _ in frames]
+    hashed["hash"] = np.frombuffer(joined, np.uint8).reshape(hashed["hash"].shape)
+    return np.unique(hashed)  # in order of time, and a row that was listed twice counts once
+
+
+def seconds_of(hashed: FrameHashes) -> float | None:
+    """About how long its video lasts. One frame does not tell."""
+    steps = np.diff(hashed["time"])
+    return float(hashed["time"][-1] + np.median(steps)) if steps.size else None
+
+
+@dataclass(frozen=True)
+class VideoMetric:
+    """A `Metric` for frame hashes of so many `bits`, perhaps each with a hash of its `motion`."""
+
+    bits: int
+    motion: bool = False
+    options: Options = PLAIN
+
+    measures: ClassVar[Mapping[str, float]] = {"similarity": 1, "a_in_b": 1, "b_in_a": 1}
+    parts: ClassVar[tuple[str, ...]] = ("th", "cutoff", "direction")
+    sample: ClassVar[str] = "{recipe} {direction}"  # the direction decides a pair's stratum
+    wording = (
+        "Videos match when at least cutoff of the frames are found within th bits.",
+        "Videos score the share of the row's file that is found in the column's.",
+    )
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.bits)
+
+    @property
+    def customary(self) -> Setting:
+        return Setting(self.scale.customary, CUSTOMARY_CUTOFF)
+
+    def distance(self, first: bytes | None, second: bytes | None) -> int | None:
+        raise RecipeMismatch("Videos have a similarity, not a distance. Use `calib.matrix`.")
+
+    def line(self, at: Setting) -> float:
+        return at.cutoff or 0.0
+
+    def matches(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> bool:
+        _, deciding = self.scores(values, dates, [at.th], way)
+        return bool(deciding[0, 0] >= self.line(at))
+
+    def explain(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> str:
+        both, deciding = self.scores(values, dates, [at.th], way)
+        first, second = map(share_text, both[0, :, 0])
+        return (
+            f"similarity {share_text(deciding[0, 0])}: {first} of the first is found in the "
+            f"second, and {second} of the second in the first"
+        )
+
+    def scores(
+        self, values: Sequence[bytes], dates: Sequence[int], ths: Sequence[int], way: Direction
+    ) -> tuple[Floats, Floats]:
+        from calib.core.verifiers.frames.similarity import (
+            VideoFrames,  # hashing a file needs no compiler
+        )
+
+        pairs = np.transpose(np.triu_indices(len(values), 1))
+        return VideoFrames.of(self, values, dates).compare(pairs, ths, way)[1:]
+
+    def index(self, held: Fingerprints, direction: Direction, executor: Executor) -> PairIndex:
+        from calib.search.video.index import VideoIndex
+
+        return VideoIndex(self, held, direction, executor)
+
+    def frames(self, stored: bytes) -> list[FrameHashes]:
+        """Under each transform, of which the first is the whole picture, upright.
+
+        With `motion`, the same follow at each of `TEMPOS`. A short video has no frames there.
+        """
+        layout = frame_layout(self.bits, motion=self.motion)
+        first, *others = (np.frombuffer(own, layout) for own in transforms_of(stored, self.options))
+        if not self.motion:
+            return [first, *others]
+        by_tempo = split_retimed(first)
+        return [by_tempo[1], *others, *(by_tempo.get(tempo, first[:0]) for tempo in TEMPOS)]
+
+    def agreement(self, first: bytes, second: bytes) -> float:
+        """The share of frames that two programs' fingerprints of one video have in common.
+
+        Decoders convert colours differently, which moves up to about 2 bits in 64.
+        """
+        hashes = [self.frames(stored)[0]["hash"] for stored in (first, second)]
+        fewer, more = sorted(hashes, key=len)
+        found_of_fewer, found_of_more = 0, np.zeros(len(more), bool)
+        for frame in fewer:
+            near = np.unpackbits(more ^ frame, axis=1).sum(axis=1) <= round(self.bits / 32)
+            found_of_fewer += bool(near.any())
+            found_of_more |= near
+        # Programs also disagree on whether a video's last moments get a frame.
+        expected_of_more = max(len(fewer), len(more) - 1)
+        return min(found_of_fewer / len(fewer), int(found_of_more.sum()) / expected_of_more)
+
+    def sound(self, stored: bytes) -> Sound:
+        *_, thumbnails, peaks = parts_of(stored)
+        frames = np.frombuffer(thumbnails, np.uint8).reshape(-1, THUMBNAIL_SIDE, THUMBNAIL_SIDE)
+        return Sound(np.frombuffer(peaks, PEAK), frames)

@@ -1,0 +1,250 @@
+"""Fingerprints one file, picture or video."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from PIL import Image
+
+from calib.core.media import images
+from calib.core.media.kinds import NOUNS, Kind
+from calib.core.media.opening import identify, reading
+from calib.core.media.pages import as_shown, later_pages
+from calib.core.media.videos import Animation, Video
+from calib.core.media.walk import Stamp
+from calib.core.recipes.image.paged import combined
+from calib.core.recipes.image.transforms import inner_box
+from calib.core.recipes.recipe import Recipe, maker_of
+from calib.core.recipes.registry import recipe_named, remembered_recipe
+from calib.core.verifiers.pixels.descriptors import describe
+from calib.errors import RecipeMismatch, UnexpectedKind, UnreadableFile
+from calib.text.progress import progress
+
+# Larger pieces fall out of the cache, and each costs fresh pages of memory.
+_READ_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """What a recipe makes of one file. `fingerprint` gives it.
+
+    Attributes
+    ----------
+    recipe
+        The recipe's name.
+    content
+        The SHA-256 of the file's bytes, or of a picture's pixels. A bare hash has none.
+    hash
+        The perceptual hash; for a video, those of all its sampled frames. A flat file has None.
+    kind
+        "image" or "video".
+    seconds
+        A video's length.
+    damage
+        What is missing from a partial video, or None.
+    descriptor
+        What a two-part rule compares: small copies of a picture, and what its file says. It takes
+        about 10 kB. A `Config` whose rule is a hash alone leaves it None.
+    """
+
+    recipe: str
+    content: bytes
+    hash: bytes | None
+    kind: Kind = "image"
+    seconds: float | None = None
+    damage: str | None = None
+    mtime_ns: int | None = field(default=None, compare=False)  # None for a file in memory
+    dimensions: tuple[int, int] = field(default=(0, 0), compare=False)
+    descriptor: bytes | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def hex(self) -> str | None:
+        """A picture's hash in hex. Other fingerprints have None."""
+        return recipe_named(self.recipe).hex(self.hash)
+
+    def distance(self, other: "Fingerprint") -> int | None:
+        """Give the distance to another picture, in the unit of `th`.
+
+        It is 0 for byte-identical files, and otherwise None if either is flat.
+
+        Parameters
+        ----------
+        other
+            A fingerprint by the same recipe.
+
+        Examples
+        --------
+        >>> calib.fingerprint("cat.jpg").distance(calib.fingerprint("cat-copy.jpg")) <= 10
+        True
+        """
+        if self.recipe != other.recipe:
+            raise RecipeMismatch(
+                f"A {self.recipe} hash cannot be compared with a {other.recipe} hash: their bits "
+                "mean different things. Fingerprint both files with one recipe."
+            )
+        apart = remembered_recipe(self.recipe).metric.distance(self.hash, other.hash)
+        return 0 if self.is_identical(other) else apart
+
+    def is_identical(self, other: "Fingerprint") -> bool:
+        return bool(self.content) and self.content == other.content
+
+
+def fingerprint_file(
+    path: Path,
+    recipes: Sequence[Recipe],
+    alive: Callable[[], None] = lambda: None,
+    *,
+    lenient: bool = False,
+) -> list[Fingerprint]:
+    """By each of the recipes of its kind. If `lenient`, one that refuses the file is passed over.
+
+    A picture is decoded once, and again only if recipes need it both reduced and at full size.
+    """
+    with _unchanging(path) as (file, mtime_ns):
+        return fingerprint_open(file, recipes, alive, mtime_ns=mtime_ns, lenient=lenient)
+
+
+def fingerprint_open(
+    file: BinaryIO,
+    recipes: Sequence[Recipe],
+    alive: Callable[[], None] = lambda: None,
+    *,
+    mtime_ns: int | None = None,
+    lenient: bool = False,
+) -> list[Fingerprint]:
+    media = identify(file, alive=alive)
+    if isinstance(media, Animation) and all(recipe.as_stored for recipe in recipes):
+        media = images.as_stored(file)  # production code hashes the first frame
+    kind: Kind = "image" if isinstance(media, Image.Image) else "video"
+    own = of_kind(recipes, kind, file.name)
+    if isinstance(media, Image.Image):
+        size, found = images.upright_size(media), {}
+        for recipe, image in _inputs(file, media, own):
+            alive()
+            with suppress(*[ValueError] * lenient):
+                bits, shown = _of_pages(file, media, image, recipe, alive)
+                descriptor = _descriptor(media, shown, size, recipe) if recipe.described else None
+                found[recipe.name] = bits, (None, None, mtime_ns, size, descriptor)
+    else:
+        found = {r.name: _of_video(media, r, mtime_ns) for r in own}
+    content = content_of(file, alive)
+    return [Fingerprint(name, content, bits, kind, *a) for name, (bits, a) in found.items()]
+
+
+def fingerprint_image(image: Image.Image, recipe: Recipe) -> Fingerprint:
+    """Of a picture that is decoded already. It is left as it is."""
+    size, own = images.upright_size(image), image.copy()
+    seen = own if recipe.as_stored else images.as_seen(own)
+    descriptor = _descriptor(image, seen, size, recipe) if recipe.described else None
+    shape = repr((seen.mode, seen.size, seen.getpalette())).encode()
+    content = hashlib.sha256(shape + seen.tobytes()).digest()
+    return Fingerprint(
+        recipe.name, content, _bits(seen, recipe), dimensions=size, descriptor=descriptor
+    )
+
+
+def of_kind(recipes: Sequence[Recipe], kind: Kind, name: str) -> list[Recipe]:
+    if not (own := [recipe for recipe in recipes if recipe.kind == kind]):
+        raise UnexpectedKind(name, f"it is a {NOUNS[kind][:-1]}, and the config has no [{kind}]")
+    return own
+
+
+def describe_file(
+    path: Path, recipe: Recipe, alive: Callable[[], None] = lambda: None
+) -> tuple[bytes, bytes]:
+    """A picture's content id and its descriptor, without the cost of its fingerprint."""
+    with _unchanging(path) as (file, _):
+        stored = images.as_stored(file)
+        size = images.upright_size(stored)
+        descriptor = _descriptor(
+            stored, as_shown(file, stored, images.as_seen(stored)), size, recipe
+        )
+        return content_of(file, alive), descriptor
+
+
+def _of_pages(
+    file: BinaryIO,
+    stored: Image.Image,
+    first: Image.Image,
+    recipe: Recipe,
+    alive: Callable[[], None],
+) -> tuple[bytes | None, Image.Image]:
+    """The hash of all its pages, and the picture to describe. `first` is the recipe's input."""
+    if recipe.as_stored or getattr(stored, "n_frames", 1) < 2:
+        return _bits(first, recipe), first
+    shown = as_shown(file, stored, first) if recipe.described or recipe.embedder else first
+    if recipe.embedder:
+        return _bits(shown, recipe), shown
+
+    def hashes() -> Iterator[bytes | None]:
+        for page in chain([first], later_pages(file, stored, side=images.HASHING_SIDE)):
+            alive()
+            yield _bits(page, recipe)
+
+    return combined(hashes(), recipe), shown
+
+
+def _descriptor(
+    stored: Image.Image, seen: Image.Image, size: tuple[int, int], recipe: Recipe
+) -> bytes:
+    options, inside = recipe.metric.options, [0.0, 0.0, 1.0, 1.0]
+    if options.borders:
+        inside = [edge / side for edge, side in zip(inner_box(seen), 2 * seen.size, strict=True)]
+    views = (1 + options.mirror) * bool(recipe.embedder)  # keypoints follow a turn by themselves
+    return describe(stored, seen, size, inside=inside, keypoint_views=views)
+
+
+def _of_video(video: Video, recipe: Recipe, mtime_ns: int | None) -> tuple[bytes | None, Any]:
+    assert recipe.compute is not None
+    with progress("Decoding", shown=False, measure=lambda: video.share):
+        value = recipe.compute(video)
+    return value, (video.seconds, video.damage, mtime_ns, video.size)
+
+
+def picture_hash(stored: Image.Image, recipe: Recipe) -> bytes | None:
+    return _bits(stored if recipe.as_stored else images.as_seen(stored), recipe)
+
+
+def content_of(file: BinaryIO, alive: Callable[[], None] = lambda: None) -> bytes:
+    file.seek(0)
+    content = hashlib.sha256()
+    while chunk := file.read(_READ_BYTES):
+        content.update(chunk)
+        alive()
+    return content.digest()
+
+
+@contextmanager
+def _unchanging(path: Path) -> Iterator[tuple[BinaryIO, int]]:
+    """The file and its date. Else the pixels of one version could pass for another's."""
+    with reading(path) as file:
+        before = Stamp.of(os.fstat(file.fileno()))
+        yield file, before.mtime_ns
+        now = Stamp.of(os.fstat(file.fileno()))
+        if (now.size, now.mtime_ns) != (before.size, before.mtime_ns):
+            raise UnreadableFile(file.name, "it changed while it was being read")
+
+
+def _inputs(
+    file: BinaryIO, stored: Image.Image, recipes: Sequence[Recipe]
+) -> Iterator[tuple[Recipe, Image.Image]]:
+    size, seen = stored.size, None
+    for recipe in sorted(recipes, key=lambda recipe: recipe.as_stored):
+        if not recipe.as_stored:
+            yield recipe, (seen := seen or images.as_seen(stored))
+        elif maker_of(recipe.name) == "own":  # it may shrink the picture in place
+            yield recipe, images.as_stored(file)
+        else:
+            if stored.size != size:
+                stored = images.as_stored(file)
+            yield recipe, stored
+
+
+def _bits(image: Image.Image, recipe: Recipe) -> bytes | None:
+    assert recipe.compute is not None
+    return None if not recipe.as_stored and images.is_flat(image) else recipe.compute(image)

@@ -1,0 +1,81 @@
+"""The recipes for pictures, by name."""
+
+import re
+from dataclasses import replace
+from functools import cache, partial
+
+from calib.core.metrics.distances import Cosine
+from calib.core.metrics.pictures import ImageMetric
+from calib.core.metrics.transforms import PLAIN, Options
+from calib.core.recipes.image import custom, hashes, tool_hashes
+from calib.core.recipes.image.embeddings import Embedder
+from calib.core.recipes.image.transforms import Compute, Transformed
+from calib.core.recipes.recipe import MAX_BITS, Recipe
+from calib.errors import BadInput
+
+_IMAGEHASH = re.compile(r"imagehash:([adpw]hash)(?:-([0-9]{1,3}))?")
+# Hashes that calib cannot compute from the name alone: who made them, how, and their bits.
+_FOREIGN = re.compile(
+    r"(imported|imagehash|imagededup|perception|stash|czkawka(?::\w+)?)-([1-9][0-9]{0,3})"
+)
+# Embeddings that another program made, and their length.
+_FOREIGN_EMBEDDINGS = re.compile(r"(embeddings|immich)-[1-9][0-9]{0,3}")
+_EMBED = re.compile(r"embed(?::(.*))?", re.IGNORECASE)
+
+_HASHES: list[tuple[str, int, Compute, bool]] = [  # with their bits, and whether `as_stored`
+    ("phash", 63, hashes.phash, False),
+    ("dhash", 64, partial(hashes.dhash, size=8), False),
+    ("dhash-12", 144, partial(hashes.dhash, size=12), False),
+    ("dhash-16", 256, partial(hashes.dhash, size=16), False),
+    ("ahash", 64, hashes.ahash, False),
+    ("plain:dhash", 64, partial(hashes.dhash, size=8), True),
+    *(
+        (f"imagededup:{method}", 64, partial(tool_hashes.imagededup, method=method), True)
+        for method in tool_hashes.IMAGEDEDUP_SIZES
+    ),
+    ("pdq", 256, tool_hashes.pdq, True),
+]
+RECIPES = {name: Recipe(name, ImageMetric.of(bits), f, raw) for name, bits, f, raw in _HASHES}
+
+
+def image_recipe(name: str, options: Options) -> Recipe | None:
+    """None if no recipe for pictures has that name."""
+    if (recipe := _plain(name)) is None or options == PLAIN:
+        return recipe
+    if options.audio:
+        raise BadInput("+audio is an option for videos. Give dense+audio as the video recipe.")
+    if recipe.as_stored or recipe.compute is None:
+        raise BadInput(
+            f"{recipe.name} stands for another program's bits, so it takes no options. Add "
+            f"{options} to phash, dhash, ahash or embed."
+        )
+    metric = ImageMetric.of(recipe.metric.bits, options)
+    compute = Transformed(recipe.compute, options)
+    return replace(recipe, name=f"{recipe.name}{options}", metric=metric, compute=compute)
+
+
+def _plain(name: str) -> Recipe | None:
+    spelling = name.lower()
+    if recipe := RECIPES.get(spelling.removesuffix("-8")) or custom.registered(spelling):
+        return recipe
+    if parts := _IMAGEHASH.fullmatch(spelling):
+        return _imagehash(parts[1], int(parts[2] or 8))
+    if parts := _FOREIGN.fullmatch(spelling):
+        return Recipe(spelling, ImageMetric.of(int(parts[2])))
+    if _FOREIGN_EMBEDDINGS.fullmatch(spelling):
+        return Recipe(spelling, ImageMetric(Cosine()))
+    if parts := _EMBED.fullmatch(name):
+        embedder = Embedder.named(parts[1] or "")
+        return Recipe(embedder.recipe, ImageMetric(Cosine()), embedder, embedder=embedder)
+    return None
+
+
+@cache
+def _imagehash(method: str, size: int) -> Recipe:
+    if not 4 <= size**2 <= MAX_BITS or (method == "whash" and size.bit_count() > 1):
+        raise BadInput(
+            f"imagehash:{method} has no size {size}. Give 2 to 64; for whash, a power of 2."
+        )
+    name = f"imagehash:{method}-{size}".removesuffix("-8")
+    compute = partial(tool_hashes.imagehash, method=method, size=size)
+    return Recipe(name, ImageMetric.of(size**2), compute, as_stored=True)

@@ -1,0 +1,53 @@
+"""Fingerprints a picture in each of the transforms that its recipe's options ask for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from calib.core.media import images
+from calib.core.media.borders import border_box
+from calib.core.metrics.transforms import Options, joined
+
+Compute = Callable[[Image.Image], Any]
+
+# The other transforms are taken from a copy that has at least this many pixels a side.
+_SIDE = 512
+
+
+@dataclass(frozen=True)  # unlike two partials, two of these are equal, and share a signature
+class Transformed:
+    """Gives what `ImageMetric` reads: `compute` of each transform."""
+
+    compute: Compute
+    options: Options
+
+    def __call__(self, image: Image.Image) -> bytes:
+        options, factor = self.options, min(image.size) // _SIDE
+        small = image.reduce(factor) if factor > 1 else image
+        crops = [small, _unframed(small)] if options.borders else [small]
+        values = [self.compute(image)]  # the recipe's own hash
+        for orientation, (place, own) in list(product(options.orientations, enumerate(crops)))[1:]:
+            if place and own is small:
+                values.append(values[-1])
+            else:
+                values.append(self.compute(oriented(own, orientation)))
+        return joined(values)
+
+
+def _unframed(image: Image.Image) -> Image.Image:
+    box = inner_box(image)
+    return image if box == (0, 0, *image.size) else image.crop(box)
+
+
+def inner_box(image: Image.Image) -> tuple[int, int, int, int]:
+    """What lies inside any border. It is the whole picture if that would be flat."""
+    box, whole = border_box(np.asarray(image.convert("L"))[None]), (0, 0, *image.size)
+    return whole if box == whole or images.is_flat(image.crop(box)) else box
+
+
+def oriented(image: Image.Image, orientation: str | None) -> Image.Image:
+    return image if orientation is None else image.transpose(Image.Transpose[orientation])

@@ -1,0 +1,184 @@
+"""Fingerprints whatever a program has in hand: a path, bytes, an open file, pixels or a hash."""
+
+import io
+import os
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from numbers import Integral
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from calib.core.media.images import formats_of
+from calib.core.media.kinds import KINDS
+from calib.core.media.opening import decoding
+from calib.core.metrics.distances import packed
+from calib.core.metrics.transforms import PLAIN
+from calib.core.recipes.files import (
+    Fingerprint,
+    fingerprint_file,
+    fingerprint_image,
+    fingerprint_open,
+    of_kind,
+)
+from calib.core.recipes.recipe import Recipe, maker_of
+from calib.core.recipes.registry import RecipeLike, chosen_recipe
+from calib.errors import BadInput, RecipeMismatch
+
+# A hash is a hex string, a whole number, its bytes, or imagehash's own object.
+Input = str | os.PathLike[str] | bytes | BinaryIO | Image.Image | NDArray[Any] | int | Fingerprint
+
+_HEX = re.compile(r"(?:0x|\\x)?([0-9a-f]{4,})", re.IGNORECASE)
+
+
+def fingerprint(
+    path: Input,
+    *,
+    recipe: RecipeLike | None = "phash",
+    video_recipe: RecipeLike | None = "dense",
+) -> Fingerprint:
+    """Fingerprint one picture or video, exactly as a scan would.
+
+    Parameters
+    ----------
+    path
+        A path, or anything else that `Config.matches` takes. What cannot be read raises
+        `UnreadableFile`.
+    recipe
+        The recipe to use if it is a picture. With None, pictures are refused.
+    video_recipe
+        The recipe to use if it is a video. With None, videos are refused.
+
+    Examples
+    --------
+    >>> calib.fingerprint("cat.jpg", recipe="dhash").recipe
+    'dhash'
+    """
+    given = zip(KINDS, (recipe, video_recipe), strict=True)
+    recipes = [chosen_recipe(own, kind).for_any_rule() for kind, own in given if own is not None]
+    return fingerprint_of(path, recipes[0] if recipes else None, lambda: recipes)
+
+
+def fingerprint_of(
+    given: Input, of_hashes: Recipe | None, hashing: Callable[[], Sequence[Recipe]]
+) -> Fingerprint:
+    """A bare hash is taken to be `of_hashes`. Only media need the `hashing` recipes."""
+    if isinstance(given, Fingerprint):
+        return given
+    if of_hashes and of_hashes.kind == "image" and (value := _hash_in(given, of_hashes)):
+        return Fingerprint(of_hashes.name, b"", value)
+    if isinstance(given, str | os.PathLike):
+        return fingerprint_file(Path(given).expanduser(), hashing())[0]
+    recipes = hashing()
+    if (file := _encoded(given)) is not None:
+        with decoding(file.name):
+            return fingerprint_open(file, recipes)[0]
+    image, name = _decoded(given), "The picture in memory"
+    with decoding(name):
+        return fingerprint_image(image, of_kind(recipes, "image", name)[0])
+
+
+def _encoded(given: Any) -> BinaryIO | None:
+    """The bytes of its file. A picture that Pillow has not decoded yet still has them."""
+    if getattr(given, "tile", None) and given.fp and not (given.tell() or given.decoderconfig):
+        given = given.fp
+    if isinstance(given, bytes | bytearray | memoryview):
+        file = io.BytesIO(given)
+    elif isinstance(given, io.TextIOBase):
+        raise BadInput('That file is open as text. Open it with the mode "rb".')
+    elif hasattr(given, "read"):
+        file = io.BytesIO(_whole(given))
+    else:
+        return None
+    name = getattr(given, "name", None)
+    file.name = name if isinstance(name, str) else "The file in memory"
+    return file
+
+
+def _whole(file: Any) -> bytes:
+    """From its start, and leaving it where it was, if it can seek."""
+    with decoding("The open file"):
+        with suppress(AttributeError, OSError):
+            place = file.tell()
+            file.seek(0)
+            data: bytes = file.read()
+            file.seek(place)
+            return data
+        return bytes(file.read())
+
+
+def _decoded(given: object) -> Image.Image:
+    if isinstance(given, Image.Image):
+        return given
+    if not hasattr(given, "__array__"):
+        raise BadInput(
+            f"calib cannot hash a {type(given).__name__}. Give a path, a file's bytes, an open "
+            "file, a Pillow image, an array or a hash."
+        )
+    pixels = np.asarray(given)
+    pixels = pixels[:, :, 0] if pixels.shape[2:] == (1,) else pixels
+    if pixels.size and pixels.dtype.kind == "f" and 0 <= pixels.min() <= pixels.max() <= 1:
+        pixels = (255 * pixels).round().astype(np.uint8)
+    shaped = pixels.size and pixels.ndim > 1 and pixels.shape[2:] in ((), (3,), (4,))
+    if not (shaped and pixels.dtype == np.uint8):
+        raise BadInput(
+            f"An array of {pixels.dtype} with the shape {pixels.shape} is not a picture. Give "
+            "height × width, and perhaps × 3 for RGB or × 4 for RGBA, as uint8 or as floats from 0 "
+            "to 1."
+        )
+    return Image.fromarray(pixels)
+
+
+def is_bare_hash(given: object, bits: int) -> bool:
+    """Whether it is written as a hash. Bytes are one only if they hold so many `bits`."""
+    if isinstance(given, str):
+        return bool(_HEX.fullmatch(given)) and not os.path.exists(given)  # noqa: PTH110
+    if isinstance(given, bytes):
+        return 0 < len(given) == -(-bits // 8) and not formats_of(io.BytesIO(given))
+    is_number = isinstance(given, Integral) and not isinstance(given, bool)
+    return is_number or type(given).__name__ == "ImageHash"
+
+
+def _hash_in(given: Any, recipe: Recipe) -> bytes | None:
+    """None if it is no hash at all. A file that has a hash's name stays a file."""
+    size, bits = -(-recipe.metric.bits // 8), recipe.metric.bits
+    if type(given).__name__ == "ImageHash":
+        if maker_of(recipe.name) not in ("imagehash", "imported"):
+            raise RecipeMismatch(
+                f"That hash was made by imagehash, and {recipe.name} gives other bits. Give the "
+                "picture itself, or calibrate a recipe such as imagehash:phash."
+            )
+        given = f"0x{given}"
+    if isinstance(given, np.ndarray) and given.ndim == 1 and not bits and not recipe.compute:
+        return _embedding(given, recipe)
+    if not is_bare_hash(given, bits):
+        return None
+    if isinstance(given, str) and (digits := _HEX.fullmatch(given)):
+        number, fits = int(digits[1], 16), -(-bits // 4) <= len(digits[1]) <= 2 * size
+    elif isinstance(given, Integral):
+        number, fits = int(given) % 256**size, -(256**size) // 2 <= int(given) < 256**size
+    else:
+        number, fits = int.from_bytes(given), True
+    if not bits or recipe.metric.options != PLAIN:
+        raise RecipeMismatch(f"{recipe.name} compares more than one hash. Give the picture itself.")
+    if not (fits and recipe.could_make(value := number.to_bytes(size))):
+        raise RecipeMismatch(
+            f"{given!r:.80} is not a file, and not a hash that {recipe.name} gives. Those have "
+            f"{bits} bits. A threshold holds only for hashes of its own recipe."
+        )
+    return value
+
+
+def _embedding(vector: NDArray[Any], recipe: Recipe) -> bytes:
+    if not recipe.name.endswith(f"-{vector.size}"):
+        raise RecipeMismatch(
+            f"An embedding of {vector.size:,} numbers is not one of {recipe.name}."
+        )
+    try:
+        return packed(vector)
+    except ValueError as error:
+        raise BadInput(f"That array cannot be compared: {error}.") from error

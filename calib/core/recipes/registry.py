@@ -1,0 +1,101 @@
+"""Finds the recipe that a name, or a user's argument, stands for."""
+
+import re
+from functools import cache, lru_cache
+from importlib.util import find_spec
+
+from calib.core.media.kinds import NOUNS, RECIPE_OPTIONS, Kind
+from calib.core.metrics.transforms import Options, split_options
+from calib.core.recipes.image import custom
+from calib.core.recipes.image.recipes import RECIPES, image_recipe
+from calib.core.recipes.recipe import Recipe, maker_of
+from calib.core.recipes.video.recipes import video_recipe
+from calib.errors import BadInput, RecipeMismatch
+
+# A recipe's name, a function of the user's, or its place as `FILE.py:FUNCTION`.
+RecipeLike = str | custom.Function | Recipe
+
+DEFAULT_RECIPES: dict[Kind, str] = {"image": "phash", "video": "dense"}
+_CHOICES = {
+    "image": f"{', '.join(RECIPES)}, embed; or imagehash:ahash, :dhash, :phash or :whash, with a "
+    "size as in imagehash:phash-16",
+    "video": "dense, buckets or keyframes; add -12 or -16 for a longer hash, or :phash",
+}
+# For each extra, the packages to install, by the modules that they bring.
+_EXTRAS = {
+    "pdq": {"pdqhash": "pdqhash"},
+    "embed": {"torch": "torch", "transformers": "transformers", "cv2": "opencv-python-headless"},
+}
+
+
+def recipe_named(name: str, kind: Kind | None = None, *, bucket_sec: float | None = None) -> Recipe:
+    """It never runs a file, so the name may come from a config or a store."""
+    own, options = split_options(name)
+    if recipe := video_recipe(own, options, bucket_sec) or image_recipe(own, options):
+        if kind and kind != recipe.kind:
+            raise BadInput(f"{name} is a recipe for {NOUNS[recipe.kind]}, not for {NOUNS[kind]}.")
+        return recipe
+    if re.search(r"(?i)\+\s*verify", own):
+        raise BadInput(
+            "+verify has been replaced by the two-part rule, which `calib label` goes on to by "
+            "itself. Leave +verify out of the recipe."
+        )
+    if "+" in own:
+        known = ", +".join(Options._fields)
+        raise BadInput(
+            f"There is no option {'+' + own.rpartition('+')[2]!r}. Choose from +{known}."
+        )
+    role = RECIPE_OPTIONS[kind or "image"].replace("_", " ")
+    choices = _CHOICES[kind] if kind else ". For videos, choose ".join(_CHOICES.values())
+    raise BadInput(f"There is no {role} called {name!r}. Choose one of {choices}.")
+
+
+def remembered_recipe(name: str) -> Recipe:
+    """For a name as a recipe spells it. Production code asks once for each pair."""
+    return custom.registered(name) or _remembered(name)
+
+
+_remembered = lru_cache(maxsize=64)(recipe_named)
+
+
+def hashing_recipe(
+    name: str, kind: Kind | None = None, *, bucket_sec: float | None = None
+) -> Recipe:
+    """A recipe that can be applied to files."""
+    recipe = recipe_named(name, kind, bucket_sec=bucket_sec)
+    if maker_of(recipe.name) == "own":
+        return custom.require_registered(recipe.name)
+    if recipe.compute is None:
+        raise RecipeMismatch(
+            f"{recipe.name} stands for hashes that another program made, so calib cannot compute "
+            "them from files. Use the threshold in that program, or import the table again with "
+            "`--recipe` if one of calib's recipes made it."
+        )
+    extra = "embed" if recipe.embedder else recipe.name
+    if packages := [own for module, own in _EXTRAS.get(extra, {}).items() if not _has(module)]:
+        raise BadInput(
+            f"The {recipe.name} recipe needs the {extra} extra. Run: pip install "
+            + " ".join(packages)
+        )
+    if recipe.embedder:
+        recipe.embedder.fetch()
+    return recipe
+
+
+def chosen_recipe(given: RecipeLike, kind: Kind) -> Recipe:
+    """The recipe that a user gave as an argument."""
+    if isinstance(given, Recipe):
+        return given
+    if callable(given):
+        given = custom.register_recipe(given)
+    elif re.fullmatch(r".+\.py:\w+", given.strip()):
+        given = custom.register_file(given)
+    recipe = hashing_recipe(given, kind)
+    if recipe.embedder:  # so that a bad model is refused before anything is changed
+        recipe.embedder.load()
+    return recipe
+
+
+@cache
+def _has(module: str) -> bool:
+    return find_spec(module) is not None

@@ -1,0 +1,48 @@
+"""A soundtrack's fingerprint: the loudest points of its spectrogram. They survive a re-encode."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from calib.core.media.sound import RATE, Samples
+from calib.core.metrics.videos import BEATS_A_SECOND, PEAK, Peaks
+
+_WINDOW, _HOP = 512, round(RATE / BEATS_A_SECOND)
+
+_STRETCH_BEATS = 4096
+# A peak is the loudest point this many beats and pitches around. Hum lies below the lowest pitch.
+_AROUND, _LOWEST_PITCH = (21, 21), 6
+# As a share of the loudest possible tone: anything quieter is silence.
+_SILENCE = 10 ** (-70 / 20)
+
+
+def find_peaks(sound: Iterable[Samples]) -> Peaks:
+    found = [_peaks(stretch, n * _STRETCH_BEATS) for n, stretch in enumerate(_stretches(sound))]
+    return np.concatenate([np.empty(0, PEAK), *found])
+
+
+def _stretches(sound: Iterable[Samples]) -> Iterator[Samples]:
+    """About a minute at a time, so that a long film needs no more memory than a clip."""
+    step, held, size = _STRETCH_BEATS * _HOP, [], 0
+    for samples in sound:
+        held.append(samples)
+        size += samples.size
+        while size >= step + _WINDOW:
+            whole = np.concatenate(held)
+            yield whole[: step + _WINDOW - _HOP]
+            held, size = [whole[step:]], size - step
+    if size >= _WINDOW:
+        yield np.concatenate(held)
+
+
+def _peaks(samples: Samples, first_beat: int) -> Peaks:
+    from scipy.ndimage import maximum_filter
+
+    windows = sliding_window_view(samples, _WINDOW)[::_HOP] * np.hanning(_WINDOW)
+    levels = abs(np.fft.rfft(windows))[:, :256] * (4 / _WINDOW)
+    levels[:, :_LOWEST_PITCH] = 0
+    beats, pitches = np.nonzero((levels == maximum_filter(levels, _AROUND)) & (levels > _SILENCE))
+    peaks = np.empty(beats.size, PEAK)
+    peaks["beat"], peaks["pitch"] = first_beat + beats, pitches
+    return peaks

@@ -1,0 +1,360 @@
+"""The exported config: a calibrated rule for each kind of file, with its evidence."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from calib.core.media.kinds import KINDS, Kind
+from calib.core.media.walk import OUTPUT_MARKER
+from calib.core.recipes.files import Fingerprint
+from calib.core.recipes.inputs import Input, fingerprint_of
+from calib.core.recipes.recipe import Recipe
+from calib.core.recipes.registry import DEFAULT_RECIPES, recipe_named, remembered_recipe
+from calib.core.rules.rule import Rule
+from calib.core.rules.toml_files import (
+    Document,
+    is_named_json,
+    lower_keys,
+    number,
+    read_toml,
+    refuse_misspelt,
+    typed,
+    whole,
+)
+from calib.core.rules.verify_migration import from_verify, is_verify
+from calib.core.rules.written import Written
+from calib.errors import BadInput, tell, warn
+from calib.store.workspace import PathLike, located, write_text
+from calib.text.notebook import show_note
+
+if TYPE_CHECKING:
+    from calib.io.tools.terms import ToolSettings
+
+# A config has the lowest format that can hold its rules.
+_PLAIN_FORMAT, FORMAT = 1, 2
+_STEPS = ("propose", "confirm")
+
+_READERS = {"th": whole, "cutoff": number, "direction": typed}
+_RULE_KEYS = ("recipe", "bucket_sec", *_READERS, "certified", *_STEPS)
+
+
+@dataclass(frozen=True)
+class Config:
+    """A rule for pictures, for videos, or for each. `load_config` gives the exported one.
+
+    Parameters
+    ----------
+    image
+        The `Rule` for pictures, or None.
+    video
+        The `Rule` for videos, or None.
+
+    Examples
+    --------
+    >>> calib.Config(image=calib.Rule("phash", th=10)).th
+    10
+    """
+
+    image: Rule | None = None
+    video: Rule | None = None
+
+    def __post_init__(self) -> None:
+        given = {kind: rule for kind in KINDS if (rule := getattr(self, kind)) is not None}
+        if not given or any(getattr(rule, "kind", None) != kind for kind, rule in given.items()):
+            raise BadInput(
+                "A Config takes image=Rule(recipe, th), video=Rule(recipe, th, cutoff), or both."
+            )
+
+    @classmethod
+    def of(cls, rules: Iterable[Rule]) -> "Config":
+        """Of two rules for one kind, the later holds."""
+        return cls(**{rule.kind: rule for rule in rules})
+
+    @property
+    def rules(self) -> dict[Kind, Rule]:
+        return {rule.kind: rule for rule in (self.image, self.video) if rule}
+
+    @property
+    def recipe(self) -> str:
+        """The `recipe` of the pictures' rule, or else of the videos'."""
+        return self._first.recipe
+
+    @property
+    def th(self) -> int:
+        """The `th` of the pictures' rule, or else of the videos'."""
+        return self._first.th
+
+    @property
+    def cutoff(self) -> float | None:
+        """The `cutoff` of the videos' rule, or else of the pictures'. A hash alone has None."""
+        return [*self.rules.values()][-1].cutoff
+
+    @property
+    def certified(self) -> bool:
+        """The `certified` of the pictures' rule, or else of the videos'."""
+        return self._first.certified
+
+    @property
+    def evidence(self) -> Mapping[str, Any]:
+        """The `evidence` of the pictures' rule, or else of the videos'."""
+        return self._first.evidence
+
+    @property
+    def hashing_recipes(self) -> list[Recipe]:
+        return [rule.hashing_recipe for rule in self.rules.values()]
+
+    def fingerprint(self, path: Input) -> Fingerprint:
+        """Fingerprint a file once, to compare it many times with `matches`.
+
+        Parameters
+        ----------
+        path
+            Anything that `matches` takes. One of a kind that has no rule raises `UnreadableFile`.
+
+        Examples
+        --------
+        >>> cat = config.fingerprint("cat.jpg")
+        >>> config.matches(cat, "cat-copy.jpg")
+        True
+        """
+        of_hashes = remembered_recipe(self.image.recipe) if self.image else None
+        result = fingerprint_of(path, of_hashes, lambda: self.hashing_recipes)
+        if result is not path and result.content:
+            self.rules[result.kind].check_decoders()
+        return result
+
+    def matches(self, a: Input, b: Input) -> bool:
+        """Say whether two files are duplicates by this rule.
+
+        Byte-identical files always match, and flat ones in no other way. A picture and a video
+        never do.
+
+        Parameters
+        ----------
+        a
+            A path, a file's bytes, an open file, a Pillow image, an RGB array, or what
+            `fingerprint` gave. For a plain `th`, also a hash of this recipe, as hex or a number.
+        b
+            The other file, likewise.
+
+        Examples
+        --------
+        >>> config.matches("cat.jpg", "cat-copy.jpg")
+        True
+        """
+        first, second = map(self.fingerprint, (a, b))
+        if first.kind != second.kind:
+            return False
+        return self.rules.get(first.kind, self._first).matches(first, second)
+
+    def explain(self, a: Input, b: Input) -> str:
+        """Say in words why two files match by this rule, or why they do not.
+
+        Parameters
+        ----------
+        a
+            Anything that `matches` takes.
+        b
+            The other file, likewise.
+
+        Examples
+        --------
+        >>> config.explain("cat.jpg", "cat-copy.jpg").startswith("They match by th=")
+        True
+        """
+        first, second = map(self.fingerprint, (a, b))
+        if first.kind != second.kind:
+            return "They do not match: one is a picture, and the other a video."
+        return self.rules.get(first.kind, self._first).explain(first, second)
+
+    def for_tool(self, tool: str) -> "ToolSettings":
+        """Give the rule in another tool's own names and units.
+
+        Parameters
+        ----------
+        tool
+            One of imagehash, imagededup, perception, czkawka, stash, vpdq and immich, whose hashes
+            the rule must be about; or "postgres", for any rule that is a plain `th` in bits.
+
+        Examples
+        --------
+        >>> theirs = calib.Config(image=calib.Rule("imagehash:phash", th=8))
+        >>> theirs.for_tool("imagehash").settings
+        {'max_distance': 8}
+        """
+        from calib.io.tools import terms, tool_named, wording_for  # production code needs none
+
+        rule = self.rules.get(tool_named(tool).kinds[0], self._first)
+        if rule.weights:
+            raise BadInput(
+                f"{rule} has two parts, and {tool} takes a threshold alone. Scan with that tool's "
+                "recipe, or import its hashes."
+            )
+        threshold = terms.Threshold(recipe_named(rule.recipe), *rule.setting, rule.direction)
+        return wording_for(tool, rule.recipe)(threshold)
+
+    @property
+    def format(self) -> int:
+        return FORMAT if self.image and self.image.weights else _PLAIN_FORMAT
+
+    def to_dict(self) -> dict[str, Any]:
+        """All that its file holds. TOML has no null, so what is unknown is left out."""
+        document: dict[str, Any] = {"format": self.format}
+        for kind, rule in self.rules.items():
+            document[kind] = {**table_of(rule), "certified": rule.certified} | {
+                key: round(value, 6) if isinstance(value, float) else value
+                for key, value in rule.evidence.items()
+                if not (value is None or (isinstance(value, float) and not math.isfinite(value)))
+            }
+        return document
+
+    def to_json(self) -> str:
+        """All that its file holds, as JSON."""
+        return json.dumps(self.to_dict(), indent=2, default=str) + "\n"
+
+    def save(self, path: PathLike) -> Path:
+        """Write the config, and return its path.
+
+        A config that is there keeps its rule for a kind that this one lacks. A library's
+        `config.toml` and `config.json` are one config, so saving either updates both.
+
+        Parameters
+        ----------
+        path
+            The file to write: JSON if its name ends in `.json`, and else TOML.
+
+        Examples
+        --------
+        >>> config.save("copy.json").name
+        'copy.json'
+        """
+        written = self.write(path)
+        show_note(written.wrote)
+        if written.replaced:
+            tell(written.replaced)
+        return written.path
+
+    def write(self, path: PathLike) -> Written:
+        """As `save`, for a caller that says itself what was done."""
+        target = located(path)
+        files = _files_of(target)
+        held = next((file for file in files if file.is_file()), target)
+        try:
+            before, unreadable = load_config(held).rules, False
+        except BadInput:
+            before, unreadable = {}, held.is_file() and held.stat().st_size > 0
+        both = Config.of((before | self.rules).values())
+        for file in files:
+            write_text(file, both.to_json() if is_named_json(file) else both._to_toml())
+        if unreadable:
+            warn(f"{held} was not a valid config, so none of its rules were kept.")
+        return Written.of(target, before, self.rules)
+
+    def _to_toml(self) -> str:
+        import tomlkit
+
+        document = tomlkit.document()
+        for rule in self.rules.values():
+            document.add(tomlkit.comment(rule.metric.wording[0]))
+        document.update(self.to_dict())
+        return tomlkit.dumps(document)
+
+    @property
+    def _first(self) -> Rule:
+        return next(iter(self.rules.values()))
+
+
+def table_of(rule: Rule) -> dict[str, Any]:
+    """A two-part rule's `th` lies deeper, where no reader of format 1 takes it for the whole."""
+    own = rule.to_dict()
+    if not rule.weights:
+        return own
+    propose, confirm = {"th": own.pop("th")}, {key: own.pop(key) for key in ("cutoff", "weights")}
+    return own | {"propose": propose, "confirm": confirm}
+
+
+def _files_of(target: Path) -> list[Path]:
+    """The files that hold the config `target`. In a library's outputs, the TOML one leads."""
+    toml, as_json = target.with_name("config.toml"), target.with_name("config.json")
+    if target in (toml, as_json) and (target.parent / OUTPUT_MARKER).exists():
+        return [toml, as_json] if target == as_json or as_json.exists() else [toml]
+    return [target]
+
+
+def load_config(path: PathLike) -> Config:
+    """Read a config that `calib export` wrote, or that was written by hand.
+
+    Parameters
+    ----------
+    path
+        The file, in TOML or JSON, under any name.
+
+    Examples
+    --------
+    >>> calib.load_config("reports/calib-demo/config.toml").recipe
+    'phash'
+    """
+    file = located(path)
+    return read_toml(file, parse_config, what="config", command="calib export", version=FORMAT)
+
+
+def as_config(config: Config | PathLike) -> Config:
+    return config if isinstance(config, Config) else load_config(config)
+
+
+def parse_config(document: Document) -> Config:
+    refuse_misspelt(document, KINDS)
+    if astray := [key for key in _RULE_KEYS if key in document]:
+        raise BadInput(f"It has `{astray[0]}` outside a table. Put it under [image] or [video].")
+    kinds = [kind for kind in KINDS if isinstance(document.get(kind), dict)]
+    if not kinds:
+        raise BadInput("It has no [image] or [video] table. Write it again with calib.")
+    return Config.of(_parse_rule(kind, lower_keys(document[kind])) for kind in kinds)
+
+
+def _parse_rule(kind: Kind, table: Document) -> Rule:
+    refuse_misspelt(table, _RULE_KEYS)
+    if not isinstance(name := table.get("recipe"), str):
+        raise BadInput(
+            f'Its [{kind}] table needs a line such as recipe = "{DEFAULT_RECIPES[kind]}".'
+        )
+    evidence = {key: table[key] for key in table if key not in _RULE_KEYS}
+    if is_verify(name):
+        pictures = whole(table, "pictures") if "pictures" in table else 0
+        rule = from_verify(name, th := whole(table, "th"), pictures=pictures)
+        kept = {key: evidence[key] for key in ("similar_is_same", "decoders") if key in evidence}
+        return replace(rule, evidence=kept | {"converted_from": f"{name} th={th}"})
+    seconds = number(table, "bucket_sec") if "bucket_sec" in table else None
+    recipe = recipe_named(name, kind, bucket_sec=seconds)
+    if any(step in table for step in _STEPS):
+        parts = _two_parts(table)
+    else:
+        parts = {key: _READERS[key](table, key) for key in recipe.metric.parts}
+    rule = Rule(recipe.name, **parts, evidence=evidence)
+    # A certificate is about one rule, and does not follow an edit of it.
+    claimed = str(table.get("certified")).lower() == "true"
+    return replace(rule, certified=claimed and rule.as_measured)
+
+
+def _two_parts(table: Document) -> dict[str, Any]:
+    if astray := [key for key in ("th", "cutoff") if key in table]:
+        raise BadInput(
+            f"It has `{astray[0]}` beside a two-part rule. Put `th` under [image.propose], and "
+            "`cutoff` under [image.confirm]."
+        )
+    propose, confirm = (_inner(table, f"image.{step}") for step in _STEPS)
+    weights = _inner(confirm, "image.confirm.weights")
+    return {
+        "th": whole(propose, "th"),
+        "cutoff": number(confirm, "cutoff"),
+        "weights": {name: number(weights, name) for name in weights},
+    }
+
+
+def _inner(table: Document, name: str) -> Document:
+    if not (isinstance(inner := table.get(name.rpartition(".")[2]), dict) and inner):
+        raise BadInput(f"Its two-part rule needs an [{name}] table. Write it again with calib.")
+    return lower_keys(inner)

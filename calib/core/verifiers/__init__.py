@@ -1,0 +1,1 @@
+"""A verifier gives each proposed pair a similarity, which a rule's cutoff then judges."""

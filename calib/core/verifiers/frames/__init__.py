@@ -1,0 +1,1 @@
+"""The verifier of videos: the share of one's frames that is found in the other."""

@@ -1,0 +1,222 @@
+"""How alike videos are. The sweep, the list of pairs, the matrix and the config all ask here."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from calib.core.arrays import Floats, Numbers, Words
+from calib.core.metrics.settings import Direction
+from calib.core.metrics.transforms import PLAIN, Options
+from calib.core.metrics.videos import MOTION_BITS, TEMPOS, FrameHashes, Sound, VideoMetric
+from calib.core.verifiers.frames import kernels
+from calib.core.verifiers.frames.audio import AudioMatch, Landmarks, SoundSearch, same_sound
+from calib.core.verifiers.frames.crop_registration import Thumbnails, nearest_by_audio
+from calib.core.verifiers.frames.kernels import FrameArrays
+from calib.execution.executor import LOCAL, Executor
+from calib.search.hamming.index import count_distances
+from calib.search.video.frame_search import FrameSearch, shortlist
+from calib.text.progress import tracked
+
+Pairs = NDArray[np.int32]
+
+_MOST_ROWS_A_TASK, _MOST_PAIRS_A_TASK, _FEWEST_TASKS = 32, 4096, 256
+# Where little moves, any tempo fits, so another than the files' own must find this much more.
+_CLEARLY_BETTER = 0.3
+
+
+class Compared(NamedTuple):
+    """At threshold t, `shares[pair, side, t]` of that side's frames are found in the other."""
+
+    pairs: Pairs
+    shares: Floats
+    similarity: Floats  # [pair, t]
+
+    def reaching(self, cutoff: float) -> "Compared":
+        """The pairs that match at the last threshold."""
+        return self.where(self.similarity[:, -1] >= cutoff)
+
+    def where(self, kept: NDArray[Any]) -> "Compared":
+        return Compared._make(part[kept] for part in self)
+
+
+class VideoFrames:
+    """Video i has the fingerprint `hashes[i]`, of one frame or more, and dates from `mtimes[i]`.
+
+    Those under any further transforms follow, one transform after another, and then any at other
+    tempos. A share is the best that any pair of transforms gives, or the `sounds`.
+    """
+
+    def __init__(
+        self,
+        hashes: Sequence[FrameHashes],
+        mtimes: Sequence[int],
+        *,
+        bits: int,
+        options: Options = PLAIN,
+        sounds: Sequence[Sound] = (),
+    ) -> None:
+        self.hashes, self.bits, self.sounds, self._options = hashes, bits, sounds, options
+        self.mtimes = np.array(mtimes, np.int64)
+        every = np.concatenate(hashes)
+        padded = np.pad(every["hash"], ((0, 0), (0, -every["hash"].shape[1] % 8)))
+        motion, activity = np.empty((0, 2, MOTION_BITS // 8), np.uint8), np.empty(0, np.uint8)
+        if "motion" in (every.dtype.names or ()):
+            motion, activity = every["motion"].copy(), every["activity"].copy()
+        starts = np.cumsum([0, *map(len, hashes)])
+        retimed = len(mtimes) * options.transforms
+        self.frames = FrameArrays(
+            bits, starts, padded.view(np.uint64), motion.view(np.uint64), activity, retimed
+        )
+        transforms = range(len(hashes) // len(mtimes))
+        pairs = [(a, b) for a in transforms for b in transforms if min(a, b) < options.crops]
+        self._moves = len(mtimes) * np.array(pairs, np.int32)
+
+    @classmethod
+    def of(
+        cls, metric: VideoMetric, stored: Sequence[bytes], mtimes: Sequence[int]
+    ) -> "VideoFrames":
+        transforms = zip(*map(metric.frames, stored), strict=True)
+        hashes = [own for transform in transforms for own in transform]
+        sounds = list(map(metric.sound, stored)) if metric.options.audio else []
+        return cls(hashes, mtimes, bits=metric.bits, options=metric.options, sounds=sounds)
+
+    def __len__(self) -> int:
+        return self.mtimes.size
+
+    def compare(self, pairs: ArrayLike, ths: Sequence[int], direction: Direction) -> Compared:
+        """The `ths` rise."""
+        rows = np.ascontiguousarray(pairs, np.int32).reshape(-1, 2)
+        shares = self._shares_by_transform(rows, ths).max(axis=0)
+        for row, (a, b) in enumerate(rows.tolist() if self.sounds else ()):
+            for _, both in self.by_sound(a, b):
+                found = [(distances[:, None] <= ths).mean(axis=0) for distances in both]
+                shares[row] = np.maximum(shares[row], found)
+        return Compared(rows, shares, direction.similarity(shares, self.mtimes[rows]))
+
+    def best_transforms(self, a: int, b: int, *, th: int) -> list[int]:
+        """The two of `hashes` in which the videos are most alike."""
+        shares = self._shares_by_transform(np.array([[a, b]], np.int32), [th])
+        retimed = self._moves.max(axis=1) >= self.frames.first_retimed
+        best = (shares.sum(axis=(1, 2, 3)) - _CLEARLY_BETTER * retimed).argmax()
+        return list((self._moves[best] + (a, b)).tolist())
+
+    def tempo(self, own: int) -> int:
+        """Of one of `hashes`."""
+        past = own - self.frames.first_retimed
+        return 1 if past < 0 else TEMPOS[past // len(self)]
+
+    def found(self, a: int, b: int, *, th: int) -> NDArray[np.bool_]:
+        """Which frames of own a are found in own b."""
+        return kernels.nearest(self.frames, a, b, th) <= th
+
+    def seconds_of_audio(self, a: int, b: int) -> int:
+        """The most seconds for which their sound is clearly the same."""
+        return max((own.seconds for own in self._audio_matches(*self._in_order(a, b))), default=0)
+
+    def by_sound(self, a: int, b: int) -> list[tuple[AudioMatch, Sequence[NDArray[np.uint16]]]]:
+        """Each stretch of a's sound in b, with the distances of each one's frames then."""
+        first, second = self._in_order(a, b)
+        thumbnails = [
+            Thumbnails(self.hashes[v]["time"], self.sounds[v].thumbnails) for v in (first, second)
+        ]
+        found: list[tuple[AudioMatch, Sequence[NDArray[np.uint16]]]] = []
+        for audio in self._audio_matches(first, second):
+            both = nearest_by_audio(thumbnails[0], thumbnails[1], audio, bits=self.bits)
+            found.append((audio, both) if first == a else (audio.reversed(), both[::-1]))
+        return found
+
+    def matching(
+        self,
+        ths: Sequence[int],
+        cutoff: float,
+        direction: Direction,
+        executor: Executor = LOCAL,
+        *,
+        new: Numbers | None = None,
+    ) -> Iterator[Compared]:
+        """Blocks of the pairs (i < j) that reach `cutoff` at the last of the rising `ths`.
+
+        With `new`, they are only those that have one of these videos.
+        """
+        rows, whole = range(len(self)) if new is None else new.tolist(), new is None
+        searches = len(rows) * len(self.hashes) // len(self)
+        search = self.search(ths[-1], searches=searches, upright=whole)
+        by_sound = SoundSearch(self.landmarks) if self.sounds else None
+        job = executor.share(_Job(self, search, by_sound, ths, float(cutoff), direction, whole))
+        step = min(len(rows) // _FEWEST_TASKS + 1, _MOST_ROWS_A_TASK)
+        tasks = [rows[start : start + step] for start in range(0, len(rows), step)]
+        blocks = tracked(executor.map(_Job.shortlist, job, tasks), "Searching videos", len(tasks))
+        pairs = np.unique(np.concatenate([np.empty((0, 2), np.int32), *blocks]), axis=0)
+        step = min(len(pairs) // _FEWEST_TASKS + 16, _MOST_PAIRS_A_TASK)
+        shortlists = [pairs[start : start + step] for start in range(0, len(pairs) or 1, step)]
+        compared = executor.map(_Job.compare, job, shortlists)
+        return tracked(compared, "Comparing videos", len(shortlists))
+
+    def search(self, th: int, *, searches: int, upright: bool = True) -> FrameSearch:
+        """Of the `upright` transforms at their own speed, or else of all."""
+        held = range(len(self) * self._options.crops if upright else len(self.hashes))
+        return FrameSearch(list(map(self.words, held)), th, searches=searches)
+
+    def words(self, own: int) -> Words:
+        starts = self.frames.starts
+        return self.frames.hashes[starts[own] : starts[own + 1]].T.copy()
+
+    def whole_words(self) -> Words:
+        """The frames of every video's first transform."""
+        return self.frames.hashes[: self.frames.starts[len(self)]].T.copy()
+
+    def own_counts(self) -> NDArray[np.int64]:
+        """`[d]` pairs of those frames, from one and the same video, lie d bits apart."""
+        videos = map(self.words, range(len(self)))
+        return np.asarray(np.sum([count_distances(own, bits=self.bits) for own in videos], axis=0))
+
+    @cached_property
+    def landmarks(self) -> list[Landmarks]:
+        return [Landmarks.of(sound.peaks) for sound in self.sounds]
+
+    @cached_property
+    def _precedence(self) -> list[tuple[int, int]]:
+        return [(sound.peaks.size, int(sound.thumbnails.sum())) for sound in self.sounds]
+
+    def _in_order(self, a: int, b: int) -> list[int]:
+        """So that a pair is heard alike both ways round."""
+        return sorted((a, b), key=self._precedence.__getitem__)
+
+    def _audio_matches(self, first: int, second: int) -> list[AudioMatch]:
+        return same_sound(self.landmarks[first], self.landmarks[second])
+
+    def _shares_by_transform(self, rows: Pairs, ths: Sequence[int]) -> Floats:
+        steps = np.array(ths, np.int64)
+        return np.array([kernels.shares(self.frames, rows + move, steps) for move in self._moves])
+
+
+class _Job(NamedTuple):
+    held: VideoFrames
+    search: FrameSearch
+    by_sound: SoundSearch | None
+    ths: Sequence[int]
+    cutoff: float
+    direction: Direction
+    whole: bool  # every video is searched for, so an upright pair need be met only once
+
+    def shortlist(self, rows: Sequence[int]) -> Pairs:
+        """The pairs that may match, by the transforms or the sound of each of `rows`."""
+        held, videos, pairs = self.held, len(self.held), []
+        for row in rows:
+            for own in range(row, len(held.hashes), videos):
+                if not held.hashes[own].size:
+                    continue
+                first = own + 1 if self.whole and own < self.search.size else 0
+                hits = self.search.hits_of(held.words(own), first=first)
+                pairs.append(shortlist(held.frames, own, hits, self.cutoff, first) % videos)
+            if self.by_sound:
+                audio = self.by_sound.shortlist(held.landmarks[row], first=(row + 1) * self.whole)
+                pairs.append(np.column_stack([np.full_like(audio, row), audio]))
+        found = np.sort(np.concatenate(pairs), axis=1).astype(np.int32)
+        return found[found[:, 0] < found[:, 1]]
+
+    def compare(self, pairs: Pairs) -> Compared:
+        return self.held.compare(pairs, self.ths, self.direction).reaching(self.cutoff)

@@ -1,0 +1,108 @@
+"""Compares pairs of pictures by their descriptors. The result depends on the two files alone."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.core.arrays import Floats, Numbers
+from calib.core.metrics.transforms import Options
+from calib.core.verifiers.pixels import keypoints
+from calib.core.verifiers.pixels.descriptors import Heads, heads_of, keypoints_of
+
+# Stores hold comparisons in this layout. The first four are mismatches, as the kernel gives them.
+COMPARISON = np.dtype(
+    [
+        *((name, "<f4") for name in ("pixels", "detail", "worst_part", "colour", "entropy")),
+        *((name, "?") for name in ("times_differ", "same_size", "same_encoding")),
+    ]
+)
+Comparisons = NDArray[np.void]
+
+# The linear part of each of Pillow's transposes.
+_ORIENTATIONS = {
+    None: (1, 0, 0, 1),
+    "ROTATE_90": (0, 1, -1, 0),
+    "ROTATE_180": (-1, 0, 0, -1),
+    "ROTATE_270": (0, -1, 1, 0),
+    "FLIP_LEFT_RIGHT": (-1, 0, 0, 1),
+    "FLIP_TOP_BOTTOM": (1, 0, 0, -1),
+    "TRANSPOSE": (0, 1, 1, 0),
+    "TRANSVERSE": (0, -1, -1, 0),
+}
+_CENTRING = np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]])
+# The part that two pictures have in common must fill this much of the outer one.
+_SMALLEST_PART = 0.1
+
+
+def compare(descriptors: Sequence[bytes], pairs: Numbers, options: Options) -> Comparisons:
+    """Of each (i, j) row of `pairs`, under the transforms of the recipe's `options`."""
+    from calib.core.verifiers.pixels import kernels  # a plain rule needs no compiler
+
+    # The same way round, whichever is named first.
+    swapped = np.array([descriptors[i] > descriptors[j] for i, j in pairs.tolist()], np.bool_)
+    pairs, heads = np.where(swapped[:, None], pairs[:, ::-1], pairs), heads_of(descriptors)
+    starts = [*_by_transforms(heads, pairs, options), *_by_keypoints(descriptors, pairs)]
+    warps = np.stack(starts, axis=1)
+    ends = np.repeat(pairs[:, None], len(starts), axis=1).astype(np.int64)
+    outward = abs(np.linalg.det(warps)) > 1 + 1e-9
+    warps[outward], ends[outward] = np.linalg.inv(warps[outward]), ends[outward][:, ::-1]
+    mismatches, planes = np.empty((len(pairs), 4)), (heads["grey"].copy(), heads["chroma"].copy())
+    kernels.compare(*planes, ends, warps[:, :, :2].reshape(len(pairs), -1, 6).copy(), mismatches)
+    result = compare_facts(heads, pairs)
+    for name, column in zip(COMPARISON.names or (), mismatches.T, strict=False):
+        result[name] = column
+    return result
+
+
+def compare_facts(heads: Heads, pairs: Numbers) -> Comparisons:
+    """All that needs no alignment. The mismatches are 0."""
+    result = np.zeros(len(pairs), COMPARISON)
+    second, fraction, encoding = (heads[name][pairs] for name in ("second", "fraction", "encoding"))
+    # Some editors keep the second, and drop its fraction.
+    unequal = (second[:, 0] != second[:, 1]) | (fraction.all(axis=1) & ~_equal(fraction))
+    result["times_differ"] = second.all(axis=1) & unequal
+    result["same_size"] = _equal(np.sort(heads["size"])[pairs]).all(axis=1)
+    result["same_encoding"] = _equal(encoding)
+    result["entropy"] = heads["entropy"][pairs].min(axis=1)
+    return result
+
+
+def repeated_shots(compared: Comparisons) -> NDArray[np.bool_]:
+    """Two exposures, going by their files. A copy seldom keeps both the size and the encoding."""
+    alike = compared["same_size"] & compared["same_encoding"]
+    return np.asarray(compared["times_differ"] | alike)
+
+
+def _equal(both: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    return np.asarray(both[:, 0] == both[:, 1])
+
+
+def _by_transforms(heads: Heads, pairs: Numbers, options: Options) -> list[Floats]:
+    """For each transform, every pair's warp as a 3 × 3 matrix."""
+    left, top, right, bottom = heads["inside"].T.astype(float)
+    whole = np.tile(np.eye(3), (len(heads), 1, 1))
+    inside = whole.copy()
+    inside[:, 0, 0], inside[:, 0, 2] = right - left, (left + right - 1) / 2
+    inside[:, 1, 1], inside[:, 1, 2] = bottom - top, (top + bottom - 1) / 2
+    starts, crops = [], [whole, inside][: options.crops]
+    for orientation, first, second in product(options.orientations, crops, crops):
+        turn = np.eye(3)
+        turn[:2, :2] = np.reshape(_ORIENTATIONS[orientation], (2, 2))
+        starts.append(second[pairs[:, 1]] @ turn @ np.linalg.inv(first)[pairs[:, 0]])
+    return starts
+
+
+def _by_keypoints(descriptors: Sequence[bytes], pairs: Numbers) -> list[Floats]:
+    """For each view that has keypoints. A pair that they do not align starts frame to frame."""
+    views = list(map(keypoints_of, descriptors))
+    starts = []
+    for view in range(len(views[0])):
+        warps, mirror = np.tile(np.eye(3), (len(pairs), 1, 1)), np.diag([(-1) ** view, 1, 1])
+        for row, (i, j) in enumerate(pairs.tolist()):
+            onto = keypoints.alignment(views[i][0], views[j][view])
+            if onto is not None and _SMALLEST_PART < abs(np.linalg.det(onto)) < 1 / _SMALLEST_PART:
+                warps[row] = mirror @ _CENTRING @ onto @ np.linalg.inv(_CENTRING)
+        starts.append(warps)
+    return starts

@@ -1,0 +1,48 @@
+"""Says in words what a pair's similarity comes from."""
+
+import numpy as np
+
+from calib.core.arrays import Floats
+from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS, Weights
+from calib.text.wording import share_text
+
+# A feature is named if it moves the weighted sum by this much.
+_TELLING = 0.5
+# A lightly edited copy of a photograph has these features. A pair is told by how it differs.
+_USUAL = Weights(1, 0.3, 2, 1.2, 0.5, 0.5)
+# The words for a feature that is above its usual value, and for one that is below.
+_WORDS = {
+    "distance": ("their hashes are far apart", "their hashes are close"),
+    "pixels": ("their pixels agree closely", "their pixels differ"),
+    "detail": ("their fine detail agrees", "their fine detail differs"),
+    "worst_part": ("no part of them differs", "one part of them differs"),
+    "colour": ("their colours differ", "their colours agree"),
+    "times_differ": ("they were taken at different times", ""),
+    "same_size": ("they have the same dimensions", ""),
+    "same_size_and_encoding": ("they have the same dimensions and encoding, as two shots do", ""),
+    "page": ("they look like pages or drawings, which must agree more closely", ""),
+}
+
+
+def similarity_text(similarity: float, features: Floats, weights: Weights) -> str:
+    """Such as "similarity 0.02. Against a copy: they were taken at different times"."""
+    if np.isnan(features).any():
+        return "their pixels could not be compared"
+    above = dict(zip(Weights._fields, features - _USUAL, strict=True))
+    effects = {name: above[name] * getattr(weights, name) for name in _WORDS}
+    if above["same_size_and_encoding"]:  # one reason, though two weights
+        effects["same_size_and_encoding"] += effects.pop("same_size")
+    # Features overlap, so a fit may turn one's sign to offset another. That makes no reason.
+    plain = [
+        n
+        for n in effects
+        if n == "same_size" or getattr(weights, n) * getattr(STARTING_WEIGHTS, n) > 0
+    ]
+    strongest = sorted(plain, key=lambda name: -abs(effects[name]))
+    sentences = []
+    for side, sign in (("For", 1), ("Against", -1))[:: 1 if similarity >= 0.5 else -1]:
+        named = [name for name in strongest if sign * effects[name] >= _TELLING][:3]
+        if reasons := "; ".join(_WORDS[name][bool(above[name] < 0)] for name in named):
+            sentences.append(f"{side} a copy: {reasons}")
+    usual = "It comes from several small signs, of which none stands out"
+    return ". ".join([f"similarity {share_text(similarity)}", *(sentences or [usual])])

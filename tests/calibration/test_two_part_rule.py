@@ -1,0 +1,341 @@
+"""A library with bursts and pages goes from its hash to a two-part rule, and to every use of it."""
+
+import shutil
+import sqlite3
+import tomllib
+from contextlib import closing
+from itertools import combinations
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import calib
+from calib.app.demo.look_alikes import burst, receipt
+from calib.collection import proposals
+from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
+from calib.store.database import Database
+from calib.store.two_parts import read_fits
+from tests.making import choose, hash_table, named_pairs, picture, same, scene, snapshot
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """Thirty photos with a copy each, six bursts, and eighteen receipts from two shops."""
+    folder, rng = tmp_path_factory.mktemp("made") / "phone", Random(0)
+    for name in ("sent", "Camera", "Scans"):
+        (folder / name).mkdir(parents=True)
+    for n in range(30):
+        scene(n).save(folder / f"{n}.jpg", quality=90)
+        scene(n).crop((n % 5 * 3, 0, 320, 240)).reduce(2).save(folder / f"sent/{n}.jpg", quality=70)
+    for n in range(6):
+        for k, (shot, exif) in enumerate(burst(rng, n)):
+            shot.save(folder / f"Camera/burst{n}x{k}.jpg", exif=exif)
+    for n in range(18):
+        receipt(rng, n % 2).save(folder / f"Scans/page{n}.png")
+    return folder
+
+
+@pytest.fixture
+def phone(made, tmp_path):
+    return shutil.copytree(made, tmp_path / "phone")
+
+
+@pytest.fixture
+def labelled(phone):
+    lib = calib.scan(phone)
+    lib.label(oracle=same)
+    return lib
+
+
+def by_labels(lib):
+    return lib.tune().curve.pairs[lib.tune().setting]
+
+
+def test_it_goes_on_by_itself_and_says_why(phone):
+    before, lib = snapshot(phone), calib.scan(phone)
+    progress, tuning = lib.label(oracle=same), lib.tune()
+    assert progress.settled and progress.asked >= progress.labels == len(lib.labels())
+    assert "phash alone does not look able" in progress.message and "phash alone" in tuning.summary
+    assert tuning.certified and tuning.cutoff and not tuning.hash_alone.certified
+    assert tuning.customary.th.tolist() == [6, 10, 14] and "cutoff" not in tuning.customary
+    pairs = lib.pairs(config=lib.export())
+    assert len(pairs) >= 28 and all(map(same, pairs.a, pairs.b))
+    assert list(pairs.columns) == ["a", "b", "similarity", "distance", "exact"]
+    assert lib.label(oracle=same).asked == 0 and lib.status().passed and snapshot(phone) == before
+
+
+def test_the_config_gives_exactly_the_sweeps_matches_at_any_setting(labelled, phone):
+    config, tuning = calib.load_config(labelled.export()), labelled.tune()
+    prints = {path: config.fingerprint(phone / path) for path in labelled.files().path}
+    for row in (tuning.setting, *tuning.curve.index[::17]):
+        own = calib.Config(tuning.rule_at(tuning.rates.grid.settings[row]))
+        matched = {p for p in combinations(prints, 2) if own.matches(*map(prints.get, p))}
+        assert matched == named_pairs(labelled.pairs(config=own))
+        assert len(matched) == tuning.curve.pairs[row]
+
+
+def test_a_hash_that_will_do_stays_plain_and_no_picture_is_read_again(media):
+    lib = calib.scan(media)
+    lib.label(oracle=same)
+    assert lib.tune().cutoff is None and tomllib.loads(lib.export().read_text())["format"] == 1
+    assert not lib.store.with_suffix(".cache").exists()
+
+
+def test_hash_only_stays_plain_until_a_later_label_goes_on(phone, cli):
+    lib = calib.scan(phone)
+    lib.label(oracle=same, hash_only=True)
+    tuning = cli("tune", "--json").json
+    assert (tuning["th"], tuning["weights"]) == (None, None)
+    assert (
+        "`calib label` without `--hash-only`" in tuning["advice"]
+        and "longer" not in tuning["advice"]
+    )
+    lib.label(oracle=same)
+    assert cli("tune", "--json").json["cutoff"] and not lib.tune(hash_only=True).certified
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_other_tools_hashes_stay_plain_and_the_advice_fits_the_library(phone, work, imported):
+    lib = calib.scan(phone, recipe="phash" if imported else "imagehash:phash")
+    if imported:
+        table = hash_table(work / "theirs.csv", lib.files()[["path", "hash"]].values.tolist())
+        lib = calib.from_hashes(table, root=phone, recipe="phash")
+    lib.label(oracle=same)
+    tuning = lib.tune()
+    assert tuning.weights is None and "a longer hash does not tell apart" in tuning.advice
+    with pytest.raises(calib.BadInput, match="has no cutoff"):
+        lib.pairs(th=6, cutoff=0.5, kind="image")
+
+
+def test_false_matches_are_traced_to_their_folder_and_content(phone):
+    lib = calib.scan(phone)
+    lib.label(oracle=same, hash_only=True)
+    found = lib.tune().false_matches
+    origins = found.to_frame().set_index("name")
+    assert "are in Scans/" in found.summary and "between pages" in found.summary
+    assert origins.a["Scans/"].startswith("Scans/") and origins.a["repeated shots"].startswith(
+        "Camera/"
+    )
+    assert "are in Scans/" in lib.report().read_text()
+    shared = lib.report(share=True).read_text()
+    assert "between pages" in shared and "Scans" not in shared
+
+
+def test_small_budgets_arrive_where_one_large_one_does(labelled, phone, work):
+    lib = calib.scan(phone, store=work / "slow.sqlite")
+    while not lib.label(oracle=same, budget=9).settled:
+        tuning = lib.tune()
+        assert tuning.certified or "calib label" in tuning.advice
+    assert lib.tune().certified and by_labels(lib) == by_labels(labelled)
+
+
+def test_names_and_folders_play_no_part(labelled, phone, work):
+    names = {f"{n * 7919 % 1000}{Path(p).suffix}": p for n, p in enumerate(labelled.files().path)}
+    (flat := work / "flat").mkdir()
+    for new, old in names.items():
+        shutil.copy(phone / old, flat / new)
+    lib = calib.scan(flat)
+    lib.label(oracle=lambda a, b: same(names[a], names[b]))
+    assert lib.tune().weights == labelled.tune().weights and by_labels(lib) == by_labels(labelled)
+
+
+def test_pixels_are_compared_once_and_a_rescan_compares_only_what_is_new(
+    labelled, phone, monkeypatch
+):
+    compared, compare = [], proposals.compare
+    monkeypatch.setattr(
+        proposals, "compare", lambda d, p, o: compared.extend(p) or compare(d, p, o)
+    )
+    found = len(labelled.pairs(config=labelled.export()))
+    labelled.store.with_suffix(".cache").unlink()
+    phone.rename(away := phone.with_name("away"))
+    assert len(calib.open().pairs()) == found and calib.open().tune().certified and not compared
+    away.rename(phone)
+    (phone / "0.jpg").rename(phone / "Camera/0.jpg")
+    scene(1).reduce(3).save(phone / "Scans/1.jpg")
+    lib = calib.scan(phone)
+    with pytest.warns(calib.CalibWarning, match="outdated"):
+        assert len(lib.pairs()) == found + 2 and 2 <= len(compared) < 10
+    assert lib.label(oracle=same).asked <= 3 and lib.tune().certified
+
+
+def test_a_file_that_is_gone_or_changed_is_named_and_compared_when_it_returns(phone):
+    lib, config = (
+        calib.scan(phone),
+        calib.Config(calib.Rule("phash", 12, 0.5, weights={"pixels": 9, "bias": -15})),
+    )
+    original = (phone / "0.jpg").read_bytes()
+    picture(0).save(phone / "0.jpg")
+    with pytest.warns(calib.CalibWarning, match="0.jpg: it has changed since the scan"):
+        assert "0.jpg" not in set(lib.pairs(config=config).a)
+    (phone / "0.jpg").write_bytes(original)
+    assert "0.jpg" in set(calib.open().pairs(config=config).a)
+
+
+def test_without_its_files_labelling_stays_with_the_hash(phone):
+    lib = calib.scan(phone)
+    shutil.rmtree(phone)
+    with pytest.warns(calib.CalibWarning, match="a two-part rule cannot be tried"):
+        assert lib.label(oracle=same).settled
+    assert lib.tune().weights is None
+
+
+def test_cleaning_up_what_was_seen_ends_both_samples_and_the_fit(labelled, phone):
+    first, labels = read_fits(Database(labelled.store), "phash"), labelled.labels()
+    (phone / labels[labels.label == "same"].b.iloc[-1]).unlink()
+    lib = calib.scan(phone)
+    with closing(sqlite3.connect(lib.store)) as connection:
+        seed = connection.execute("SELECT seed FROM rank_seeds").fetchone()
+        lib.label(oracle=same)
+        assert connection.execute("SELECT seed FROM rank_seeds").fetchone() != seed
+    assert read_fits(Database(lib.store), "phash") != first and lib.tune().certified
+
+
+def test_two_tabs_share_one_fit_and_undo_crosses_the_stages(phone):
+    lib = calib.scan(phone)
+    tabs, messages = [lib.label(sheets=False), calib.open().label(sheets=False)], []
+    while (state := (tab := tabs[len(messages) // 7 % 2]).state())["pair"]:
+        names = tab.gallery.snapshot.catalog.names(tab._session.question)
+        after = tab.act(state["turn"], "same" if same(*names) else "different")
+        if "Learning" in after["message"] and not any("Learning" in text for text in messages):
+            again = tab.act(after["turn"], "undo")
+            assert again["pair"] == state["pair"]
+        messages.append(after["message"])
+    assert any("Learning what copies look like" in text for text in messages)
+    assert lib.tune().certified and all("is certified" in tab.state()["message"] for tab in tabs)
+
+
+def test_th_means_the_hash_alone_and_cutoff_needs_the_kind(labelled):
+    rule, alone = calib.load_config(labelled.export()).image, labelled.pairs(th=10)
+    assert "similarity" not in alone and len(alone) > 60
+    with pytest.warns(calib.CalibWarning, match="give `--kind image`"):
+        assert len(labelled.pairs(cutoff=0.0001)) == by_labels(labelled)
+    assert len(labelled.pairs(cutoff=0.0001, kind="image")) > by_labels(labelled)
+    assert labelled.pairs(th=2, cutoff=0.5, kind="image").distance.max() == 2
+    assert calib.load_config(labelled.export(th=4)).image.to_dict() == {"recipe": "phash", "th": 4}
+    own = calib.load_config(labelled.export(th=4, cutoff=0.5, kind="image")).image
+    assert (own.th, own.cutoff, own.weights, own.certified) == (4, 0.5, rule.weights, False)
+
+
+def test_lookup_groups_review_and_explain_take_it(labelled, phone, cli):
+    labelled.export()
+    scene(3).reduce(3).save("new.jpg")
+    for file in ("new.jpg", calib.fingerprint("new.jpg")):
+        assert set(labelled.lookup(file).path) == {"3.jpg", "sent/3.jpg"}
+    assert labelled.lookup(phone / "Camera/burst0x0.jpg").exact.tolist() == [True]
+    groups = labelled.groups()
+    assert set(groups.path.str.count("Camera|Scans")) == {0} and groups.share.isna().all()
+    assert "apart; similarity" in groups.reason[1] and groups.distance[1] <= labelled.tune().th
+    choose(labelled.review(), groups.path[1], "remove")
+    assert labelled.choices().path.tolist() == [str(phone / groups.path[1])]
+    said = cli("explain", "Camera/burst0x0.jpg", phone / "Camera/burst0x1.jpg", "--json").json
+    assert "do not match" in said["explanation"] and "different times" in said["explanation"]
+    assert "beyond th" in labelled.explain("0.jpg", "1.jpg")
+    assert labelled.explain("0.jpg", "sent/0.jpg").startswith("They match")
+
+
+def test_the_explorer_and_the_report_show_it(labelled):
+    explorer = labelled.explore()
+    state = explorer.state()
+    assert len(state["cutoffs"]) == len(state["bars"]) == len(state["curves"]) == 9
+    assert "similarity" in explorer.examples(state["recommended"])["inside"][0]["evidence"]
+    assert ", certified" in explorer.export(state["recommended"])
+    assert calib.load_config(labelled.config_path).image.weights == labelled.tune().weights
+    page = labelled.report().read_text()
+    assert "The similarity's weights are" in page and "The hash alone, at the customary" in page
+    assert labelled.tune().plot_precision().get_ylabel() == "Cutoff (similarity)"
+
+
+def test_a_baseline_guards_it(labelled, phone):
+    files = [
+        phone / name
+        for name in ("0.jpg", "sent/0.jpg", "Camera/burst0x0.jpg", "Camera/burst0x1.jpg")
+    ]
+    matrix = calib.matrix(files, config=labelled.export())
+    assert np.argwhere(np.triu(matrix.matches, 1)).tolist() == [[0, 1]]
+    assert calib.matrix(files, config=labelled.config_path, th=10).matches[2, 3]
+    assert tomllib.loads(matrix.save("baseline.toml").read_text())["format"] == 2
+    assert calib.check("baseline.toml").passed
+    Image.open(files[2]).reduce(2).save(files[3])
+    assert {change.reason for change in calib.check("baseline.toml").changes} == {
+        "reached the cutoff"
+    }
+
+
+@pytest.mark.parametrize("name", ["config.toml", "config.json"])
+def test_the_config_hides_th_from_old_readers_and_an_edit_ends_its_certificate(labelled, name):
+    path = labelled.tune().export(name)
+    document = calib.load_config(path).to_dict()
+    assert document["format"] == 2 and not {"th", "cutoff"} & set(document["image"])
+    assert calib.load_config(path).certified
+    path.write_text(path.read_text().replace(str(labelled.tune().weights.bias), "-1.234"))
+    assert (
+        calib.load_config(path).image.weights.bias == -1.234
+        and not calib.load_config(path).certified
+    )
+
+
+BY_HAND = """format = 2
+[image]
+recipe = "phash"
+[image.propose]
+th = 12
+[image.confirm]
+cutoff = 0.5
+[image.confirm.weights]
+bias = -4
+pixels = 2
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("pixels", "pixel", "no weight `pixel`"),
+        ("-4", '"much"', "`bias` as a number"),
+        ("-4", "nan", "must lie within"),
+        ("0.5", "0", "above 0"),
+        ("[image.propose]\n", "", "`th` beside a two-part rule"),
+        ("[image.confirm.weights]\n", "", r"needs an \[image.confirm.weights\]"),
+        ('"phash"', '"imagehash:phash"', "takes no weights"),
+    ],
+)
+def test_a_bad_two_part_config_names_the_cause(work, old, new, cause):
+    (work / "config.toml").write_text(BY_HAND.replace(old, new))
+    with pytest.raises(calib.BadInput, match=rf"config\.toml.*{cause}"):
+        calib.load_config("config.toml")
+
+
+def test_what_it_cannot_do_is_refused(media, monkeypatch):
+    config = calib.Config(calib.Rule("phash", 30, 0.5, weights=STARTING_WEIGHTS))
+    bare = calib.Config(calib.Rule("phash", 10)).fingerprint(media / "0.png")
+    with pytest.raises(calib.RecipeMismatch, match="holds only a hash"):
+        config.matches(bare, media / "1.png")
+    with pytest.raises(calib.BadInput, match="takes a threshold alone"):
+        config.for_tool("imagehash")
+    monkeypatch.setattr(proposals, "MAX_PROPOSED", 3)
+    monkeypatch.setattr(proposals, "MAX_PROPOSED_EACH", 0)
+    with pytest.raises(calib.BadInput, match="proposes more than 3 pairs"):
+        calib.scan(media).pairs(config=config)
+
+
+def test_a_lower_target_that_the_hash_meets_is_labelled_for_the_hash(labelled):
+    message = labelled.label(oracle=same, precision=0.15).message
+    assert message.startswith("th=") and "cutoff" not in message
+    assert "does not look able" not in labelled.tune(precision=0.15).summary
+    assert labelled.label(oracle=same).asked == 0 and labelled.tune().cutoff
+
+
+def test_a_ranking_in_which_no_hash_will_do_points_to_it(phone):
+    ranking = calib.scan(phone).recipes(["phash", "ahash"], oracle=same)
+    assert "With phash as the library's recipe, `calib label` goes on" in ranking.advice
+
+
+def test_the_verdict_counts_the_labelled_duplicates_that_it_misses(labelled, work):
+    assert "known to miss" not in labelled.tune().summary
+    (work / "more.csv").write_text("a,b,label\n0.jpg,1.jpg,same\n")
+    labelled.import_labels("more.csv")
+    assert "It is known to miss 1 pair labelled same, " in labelled.tune().summary

@@ -1,0 +1,221 @@
+"""What a released calib stored must keep opening. The files in stores/ are never regenerated."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import calib
+from calib.collection.samples import Samples
+from calib.collection.snapshot import Snapshot
+from calib.stats.certify import first_aim
+from calib.stats.targets import Target
+from calib.store.catalog import read_catalog
+from calib.store.database import Database
+from calib.store.label_store import StoredLabels
+from calib.store.schema import FORMAT
+from tests import ROOT
+from tests.making import as_format_6, choose, counts, hash_rows, hash_table, same, shot, video
+
+STORES = ROOT / "tests" / "stores"
+
+
+def restored(number):
+    with closing(sqlite3.connect("old.sqlite")) as connection:
+        connection.executescript((STORES / f"format-{number}.sql").read_text())
+    return Path("old.sqlite")
+
+
+def layout(store):
+    with closing(sqlite3.connect(store)) as connection:
+        columns = "SELECT m.name, c.* FROM sqlite_master m, pragma_table_info(m.name) c"
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        return version, sorted(connection.execute(columns), key=str)
+
+
+def test_format_1_opens_untouched_with_its_labels_and_its_sample():
+    store = restored(1)
+    before, lib = store.read_bytes(), calib.open(store)
+    assert len(lib.files()) == 14
+    assert lib.labels().label.value_counts().to_dict() == {"same": 5, "similar": 12}
+    tuning = lib.tune()
+    assert (tuning.th, tuning.exact, tuning.labels) == (2, True, 17)
+    assert store.read_bytes() == before
+
+
+def test_the_first_write_upgrades_format_1_whole(media):
+    lib = calib.open(restored(1))
+    labels, curve = lib.labels(), lib.tune().curve
+    lib.export_labels("labels.csv")
+    lib.import_labels("labels.csv")
+    assert layout(lib.store) == layout(calib.scan(media).store) and layout(lib.store)[0] == FORMAT
+    again = calib.open(lib.store)
+    assert again.labels().equals(labels) and again.tune().curve.equals(curve)
+
+
+def test_format_2_opens_with_its_videos_and_their_sample():
+    lib = calib.open(restored(2))
+    assert lib.labels().label.value_counts().to_dict() == {"same": 3, "different": 1}
+    tuning = lib.tune(kind="video")
+    assert (tuning.exact, tuning.labels, tuning.curve.pairs[tuning.setting]) == (True, 4, 3)
+    assert len(lib.pairs(th=10, cutoff=0.6)) == 3
+
+
+def test_format_2_takes_choices_and_keeps_its_labels(media):
+    lib = calib.open(restored(2))
+    labels = lib.labels()
+    choose(lib.review(th=10), lib.groups(th=10).path[0], "keep")
+    assert layout(lib.store) == layout(calib.scan(media).store)
+    assert lib.labels().equals(labels) and lib.groups(th=10).choice[0] == "keep"
+
+
+def test_format_3_opens_with_its_dimensions_and_choices():
+    groups = calib.open(restored(3)).groups(th=10)
+    assert groups[["path", "choice", "width"]].head(2).values.tolist() == [
+        ["0.png", "remove", 160],
+        ["small/0.jpg", "keep", 80],
+    ]
+
+
+def test_a_scan_of_format_3_decodes_its_files_again_once(media):
+    video(media / "a.H264", shot(0))
+    as_format_6(store := calib.scan(media).store)
+    with closing(sqlite3.connect(store)) as connection:
+        connection.executescript(
+            "ALTER TABLE files DROP ctime_ns; DROP TABLE departed; DROP TABLE drives;"
+            "DROP TABLE signatures; DROP TABLE distances; PRAGMA user_version = 3"
+        )
+    assert layout(store) == layout(restored(3))
+    with pytest.warns(calib.CalibWarning, match="hashed again"):
+        assert counts(calib.scan(media)) == (11, 0, 0, 0)
+    assert counts(calib.scan(media)) == (0, 11, 0, 0)
+
+
+def test_format_4_opens_with_its_labels():
+    lib = calib.open(restored(4))
+    assert lib.labels().label.value_counts().to_dict() == {"different": 2, "same": 1}
+    assert lib.tune().exact
+
+
+def test_format_5_opens_with_its_imported_frames():
+    lib = calib.open(restored(5))
+    assert lib.pairs(th=1).a.tolist() == ["x.jpg", "a.mp4"]
+    assert lib.tune().exact and lib.tune(kind="video").exact
+
+
+def test_format_6_opens_with_its_transforms_and_its_sound_but_without_verify():
+    lib = calib.open(restored(6))
+    assert (lib.recipe, lib.video_recipe) == ("phash+mirror", "dense+mirror+audio")
+    assert lib.pairs(th=16).a.tolist() == ["a.png", "a.mp4"] == lib.labels().a.tolist()
+    assert lib.tune(kind="video").exact
+    assert lib.label(oracle=same).asked == 0 and lib.tune().exact
+
+
+def test_format_7_opens_with_its_sample_its_links_and_what_it_left_out():
+    lib = calib.open(restored(7))
+    assert lib.labels().label.value_counts().to_dict() == {"same": 4, "different": 1}
+    tuning = lib.tune(precision=0.7)
+    assert (
+        tuning.exact and "3 of the 4 files" in tuning.summary and "leaves out 1" in tuning.summary
+    )
+
+
+def test_format_8_opens_with_its_choices_and_the_rule_of_its_review():
+    lib = calib.open(restored(8))
+    assert lib.labels().label.tolist() == ["different"]
+    chosen = dict(lib.groups(th=6).dropna(subset="choice")[["path", "choice"]].values)
+    assert chosen == {"0.png": "keep", "small/0.jpg": "remove", "1.png": "keep"}
+    with pytest.warns(calib.CalibWarning, match="1 are gone already"):
+        assert lib.choices().empty
+
+
+def test_choices_of_format_7_are_listed_unless_they_would_lose_an_original(media):
+    lib = calib.scan(media)
+    for path in ("small/0.jpg", "1.png"):
+        choose(lib.review(th=6), path, "remove")
+    with closing(sqlite3.connect(lib.store)) as connection:
+        kept = connection.execute("SELECT grouping, path FROM choices WHERE choice = 'keep'")
+        kept = kept.fetchall()
+    as_format_6(lib.store)
+    with closing(sqlite3.connect(lib.store)) as connection, connection:
+        connection.executemany("INSERT INTO kept VALUES (?, ?)", kept)
+    with pytest.warns(calib.CalibWarning, match="1.png is held back, since it is not spare"):
+        assert list(lib.choices(th=6).path) == [str(media / "small/0.jpg")]
+    choose(lib.review(th=6), "1.png", "accept")
+    assert len(lib.choices()) == 1
+    choose(lib.review(th=6), "1.png", "remove")
+    assert len(lib.choices()) == 2
+
+
+def test_a_sample_of_format_6_stands_until_one_of_its_files_goes(lib, work):
+    lib.label(oracle=same, budget=1)
+    with closing(sqlite3.connect(lib.store)) as connection, connection:
+        connection.execute("UPDATE rank_seeds SET aimed = 0")
+    labels = lib.label(oracle=same, budget=1000).labels
+    with closing(sqlite3.connect(lib.store)) as connection, connection:
+        connection.execute("UPDATE library SET seed = (SELECT seed FROM rank_seeds)")
+    as_format_6(lib.store)
+    old = calib.open()
+    assert old.tune().certified and old.label(oracle=same).labels == labels
+    as_format_6(lib.store)
+    gone = old.labels().b[0]
+    rows = [row for row in hash_rows() if row[0] != gone]
+    assert (
+        "no longer speaks" in calib.from_hashes(hash_table(work / "hashes.csv", rows)).tune().advice
+    )
+
+
+def test_a_config_for_pictures_alone_keeps_its_certificate(work):
+    rule = 'recipe = "phash"\nth = 12\ncertified = true\nmeasured = "phash th=12"\npairs = 753\n'
+    (work / "config.toml").write_text(f"format = 1\n[image]\n{rule}")
+    config = calib.load_config("config.toml")
+    assert (config.recipe, config.th, config.certified) == ("phash", 12, True)
+    assert config.evidence["pairs"] == 753
+
+
+def test_format_9_opens_with_its_weights_its_compared_pairs_and_both_samples():
+    tuning = calib.open(restored(9)).tune()
+    assert tuning.exact and tuning.curve.pairs[tuning.setting] == 2
+    assert tuning.weights and tuning.hash_alone.labels == 7
+
+
+def test_format_9_takes_a_persons_second_answer_as_confirmed():
+    with closing(sqlite3.connect(store := restored(9))) as connection, connection:
+        connection.execute(
+            "INSERT INTO labels (a, b, label, source) "
+            "SELECT a, b, 'different', 'answered by hand' FROM labels LIMIT 1"
+        )
+    answers = StoredLabels(Database(store)).answers().values()
+    assert [own.confirmed for own in answers] == [True] + [False] * (len(answers) - 1)
+
+
+def test_format_10_opens_with_its_authors_its_sheets_and_its_second_looks():
+    lib = calib.open(restored(10))
+    assert lib.labels()[["source", "by"]].value_counts().to_dict() == {
+        ("answered by hand", "first"): 25,
+        ("on a sheet that does not count yet", "second"): 8,
+    }
+    assert "changed 1 answer" in lib.tune().summary
+
+
+def test_an_older_sample_keeps_its_division_of_the_5_percent_until_it_ends(lib, work):
+    def aim():
+        own = Snapshot(read_catalog(Database(lib.store))).one("image")
+        return first_aim(Samples(own).open().restore(own.answers(), Target()))
+
+    lib.label(oracle=same, budget=30)
+    assert aim() is not None
+    as_format_6(lib.store)
+    calib.open().label(oracle=same, budget=5)
+    assert aim() is None
+    gone = lib.labels().a[0]
+    calib.from_hashes(hash_table(work / "hashes.csv", [r for r in hash_rows() if r[0] != gone]))
+    assert aim() is not None
+
+
+def test_format_11_opens_with_its_folders_its_limit_and_the_sample_between_them():
+    lib = calib.open(restored(11))
+    assert lib.folders == [Path("/media/train"), Path("/media/test")]
+    assert "leaves out *.gif" in lib.summary and len(lib.labels()) == 2
+    assert lib.tune().exact and "pairs between train and test" in lib.tune().summary
