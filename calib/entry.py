@@ -4,13 +4,14 @@ import os
 from collections.abc import Sequence
 
 from calib.collection import ingest
+from calib.core.paths import PathLike, located
 from calib.core.recipes.registry import RecipeLike
 from calib.execution.batch import DEFAULT_TIMEOUT
 from calib.execution.cluster import Client, executor_for
 from calib.io.user_tables import TableLike, UserTable
 from calib.library import Library
 from calib.store.database import Database
-from calib.store.workspace import PathLike, Workspace, located
+from calib.store.workspace import Workspace
 
 
 def scan(

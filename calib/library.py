@@ -39,7 +39,9 @@ from calib.collection.samples import user_seed
 from calib.collection.showable import take_back_changed
 from calib.collection.snapshot import Snapshots
 from calib.collection.thumbnails import SHEET_KINDS
+from calib.core.between import Between
 from calib.core.media.kinds import Kind
+from calib.core.paths import PathLike, absolute, write_text
 from calib.core.recipes.inputs import Input
 from calib.core.recipes.registry import RecipeLike
 from calib.core.rules.config import Config
@@ -54,8 +56,7 @@ from calib.stats.targets import Target
 from calib.store.choices import read_choices
 from calib.store.database import Database
 from calib.store.file_counts import count_files
-from calib.store.selection import Between
-from calib.store.workspace import PathLike, Workspace, absolute, mark_as_output, write_text
+from calib.store.workspace import Workspace, mark_as_output
 from calib.text.notebook import show_note
 from calib.text.tables import to_html
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from calib.collection.collection import Collection
 from calib.core.arrays import Floats, Numbers
+from calib.core.between import Between
 from calib.core.metrics.scale import Scale
 from calib.core.recipes.recipe import without_folder
 from calib.labelling.labels import Answers, describe_sources, verdict_of
@@ -17,7 +18,6 @@ from calib.plots.charts import labelled_counts, pair_counts, similarity_axis, si
 from calib.plots.style import Axes, Panel, draw, new_axes
 from calib.search.video.index import VideoIndex
 from calib.stats.verdict import Verdict
-from calib.store.selection import Between
 from calib.text.tables import to_html
 
 # A bin of similarities runs from its edge up to the next. The last holds exactly 1.

@@ -9,11 +9,11 @@ import pandas as pd
 from calib.collection import listings
 from calib.collection.resolution import Resolved
 from calib.core.arrays import Numbers
+from calib.core.between import SECOND, Between
 from calib.errors import BadInput
 from calib.io.label_tables import read_accepted
 from calib.io.user_tables import TableLike, UserTable
 from calib.store.catalog import Catalog
-from calib.store.selection import SECOND, Between
 from calib.text.tables import to_html
 from calib.text.wording import count_of, printable
 

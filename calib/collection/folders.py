@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from calib.collection.passed_over import note_passed_over
+from calib.core.between import Between
 from calib.core.media.exclusions import PassedOver
 from calib.core.media.walk import Listing, walk
+from calib.core.paths import PathLike, absolute
 from calib.errors import BadInput, NotApplicable, tell, warn
 from calib.store import updates
 from calib.store.database import Database
-from calib.store.selection import Between, Selection, prefix_of
-from calib.store.workspace import PathLike, absolute, existing_folder
+from calib.store.selection import Selection, prefix_of
+from calib.store.workspace import existing_folder
 from calib.text.wording import count_of
 
 _TRIED = 50

@@ -15,6 +15,7 @@ from calib.collection.replacing import require_import_keeps_most, require_scan_k
 from calib.collection.showable import Unshowable
 from calib.core.media import drives
 from calib.core.media.walk import ONLINE_ONLY, Listing
+from calib.core.paths import PathLike, absolute, located
 from calib.core.recipes.registry import DEFAULT_RECIPES, RecipeLike, chosen_recipe, hashing_recipe
 from calib.core.recipes.suggestions import note_video_options
 from calib.errors import BadInput, warn
@@ -26,14 +27,7 @@ from calib.store import updates
 from calib.store.catalog import read_catalog
 from calib.store.database import Database, Settings
 from calib.store.updates import batched
-from calib.store.workspace import (
-    PathLike,
-    Workspace,
-    absolute,
-    database_for,
-    existing_folder,
-    located,
-)
+from calib.store.workspace import Workspace, database_for, existing_folder
 from calib.text import progress as steps
 
 # The folder of calib's own sample library holds this file.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from calib.collection import drift
 from calib.collection.collection import Collection
+from calib.core.between import FIRST
 from calib.core.recipes.files import Fingerprint
 from calib.core.rules.rule import Rule
 from calib.search.clustering import connect
@@ -16,7 +17,6 @@ from calib.search.matches import list_matches
 from calib.search.protocols import Pair
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
-from calib.store.selection import FIRST
 
 _WAITING = "on a sheet that does not count yet"
 

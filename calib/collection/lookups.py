@@ -9,6 +9,7 @@ import pandas as pd
 from calib.collection import listings
 from calib.collection.resolution import Resolved
 from calib.core.media.kinds import KINDS, NOUNS, Kind
+from calib.core.paths import absolute
 from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.inputs import Input, fingerprint_of, is_bare_hash
 from calib.core.recipes.recipe import Recipe
@@ -18,7 +19,6 @@ from calib.io.label_tables import read_accepted
 from calib.io.user_tables import UserTable
 from calib.store.catalog import Catalog
 from calib.store.selection import prefix_of
-from calib.store.workspace import absolute
 
 
 def look_up(

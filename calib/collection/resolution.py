@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshot
+from calib.core.between import Between
 from calib.core.media.kinds import NOUNS, Kind, kind_named
 from calib.core.metrics.settings import EVEN_CUTOFF
+from calib.core.paths import PathLike
 from calib.core.rules.config import Config, as_config
 from calib.core.rules.rule import Rule, adjust_rules
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
 from calib.errors import BadInput, NotApplicable, warn
 from calib.store.catalog import Catalog
-from calib.store.selection import Between
 from calib.store.two_parts import read_fits
-from calib.store.workspace import PathLike
 
 
 class Resolved(NamedTuple):

@@ -6,6 +6,7 @@ from typing import cast
 
 from calib.collection.collection import Collection
 from calib.collection.loading import Fetched, Loader
+from calib.core.between import Between
 from calib.core.media.kinds import KINDS, Kind, kind_named
 from calib.core.metrics.settings import Direction
 from calib.core.rules.rule import Rule
@@ -17,7 +18,6 @@ from calib.search.video.index import VideoIndex
 from calib.store.catalog import Catalog, read_catalog
 from calib.store.database import Database
 from calib.store.label_store import StoredLabels
-from calib.store.selection import Between
 
 
 class Snapshot:

@@ -12,6 +12,7 @@ import numpy as np
 
 from calib.core.arrays import Numbers
 from calib.core.media.kinds import KINDS, Kind
+from calib.core.paths import PathLike, write_text
 from calib.errors import BadInput, warn
 from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, refuse, summarise, to_csv
 from calib.io.hash_encodings import SCIENTIFIC, UNCHANGED
@@ -21,7 +22,6 @@ from calib.labelling.labels import OVERTURNED, Answer, Answers, Label, Source, p
 from calib.search.protocols import Pair
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
-from calib.store.workspace import PathLike, write_text
 from calib.text.progress import progress
 
 _LABEL_COLUMNS = {

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
+from calib.core.paths import PathLike, absolute
 from calib.core.text_files import MAX_TABLE_BYTES
 from calib.errors import BadInput
 from calib.io.csv_files import NO_COLUMNS, Columns, column_key, place_of, read_rows
-from calib.store.workspace import PathLike, absolute
 
 if TYPE_CHECKING:
     import pandas as pd

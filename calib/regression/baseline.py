@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from calib.core.arrays import Floats
 from calib.core.media.kinds import kind_by_name
+from calib.core.paths import PathLike, absolute, located, write_text
 from calib.core.rules.config import FORMAT, Config, parse_config, table_of
 from calib.core.rules.toml_files import Document, is_named_json, number, read_toml
 from calib.core.rules.verify_migration import scores_from_verify
 from calib.errors import BadInput
-from calib.store.workspace import PathLike, absolute, located, write_text
 
 DEFAULT_TOLERANCE = 0.05
 DIGITS = 6

@@ -17,13 +17,14 @@ from calib.core.media.opening import reading, reading_video
 from calib.core.media.synthetic import edits, footage
 from calib.core.media.synthetic.encoding import video_writer, write_video
 from calib.core.media.videos import Frame
+from calib.core.paths import PathLike, absolute
 from calib.core.recipes.files import content_of
 from calib.core.recipes.registry import RecipeLike, hashing_recipe
 from calib.core.rules.config import Config
 from calib.errors import BadInput, warn
 from calib.execution.cluster import Client
 from calib.regression.matrix import Matrix, base_config, matrix
-from calib.store.workspace import PathLike, Workspace, absolute, output_folder
+from calib.store.workspace import Workspace, output_folder
 
 RATE, LONGEST_SIDE, LONGEST_SECONDS = 24, 1280, 180
 # Off the half-second beat on purpose, since that is where sampling goes wrong.

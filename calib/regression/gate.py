@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from calib.core.paths import PathLike
 from calib.core.rules.config import Config
 from calib.execution.cluster import Client
 from calib.plots.style import Axes
 from calib.regression.baseline import DIGITS, load_baseline
 from calib.regression.matrix import Matrix, matrix
-from calib.store.workspace import PathLike
 from calib.text.tables import Table, to_html
 
 _SHOWN = 10

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from calib.core.arrays import Floats
 from calib.core.media.kinds import Kind
+from calib.core.paths import PathLike, absolute, located
 from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.recipe import without_folder
 from calib.core.recipes.registry import DEFAULT_RECIPES, RecipeLike, chosen_recipe, recipe_named
@@ -27,7 +28,7 @@ from calib.plots.charts import similarity_matrix
 from calib.plots.fonts import font_families
 from calib.plots.style import Axes, new_axes, png
 from calib.regression.baseline import DEFAULT_TOLERANCE, Baseline
-from calib.store.workspace import PathLike, Workspace, absolute, located, output_folder
+from calib.store.workspace import Workspace, output_folder
 from calib.text.notebook import show_note
 from calib.text.tables import Table, to_html
 from calib.text.wording import printable

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.between import BOTH, FIRST, SECOND, Between
 from calib.core.media.facts import Facts, read_facts
 from calib.core.media.kinds import KINDS, RECIPE_OPTIONS, Kind, kind_by_name
 from calib.core.recipes.recipe import Recipe
@@ -21,7 +22,6 @@ from calib.search.protocols import Pair
 from calib.store.database import Database, Settings, read_settings, read_signatures
 from calib.store.file_counts import count_files
 from calib.store.file_table import File, FileTable
-from calib.store.selection import BOTH, FIRST, SECOND, Between
 from calib.store.stored_files import read_files, with_long_fingerprints
 
 Value = TypeVar("Value")

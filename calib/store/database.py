@@ -3,15 +3,15 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from calib.core.media.kinds import RECIPE_OPTIONS, Kind
+from calib.core.store_signature import APPLICATION_ID
 from calib.errors import StoreError, tell
 from calib.store import schema
 from calib.store.cache import DAMAGE_CODES, Cache
-from calib.store.other_databases import sqlite_uri
 from calib.store.seal import Check, Seal
 from calib.store.selection import Selection
 from calib.text.progress import progress
@@ -185,7 +185,7 @@ class Database:
             raise self._missing()
         found: int = connection.execute("PRAGMA user_version").fetchone()[0]
         owner = connection.execute("PRAGMA application_id").fetchone()[0]
-        if owner != schema.APPLICATION_ID or found < 1:
+        if owner != APPLICATION_ID or found < 1:
             raise StoreError(
                 f"{self.path} is not a calib store. Run `calib scan FOLDER --library NAME` to "
                 "make one under another name."
@@ -256,18 +256,3 @@ def read_signatures(connection: sqlite3.Connection) -> dict[str, str]:
 
 def touch(connection: sqlite3.Connection) -> None:
     connection.execute("UPDATE library SET revision = revision + 1")
-
-
-def is_store(path: Path) -> bool:
-    """Whether the file is a store, even a damaged one. It takes no lock, and writes nothing.
-
-    Only SQLite may open a store: closing it elsewhere drops all of the process's locks on it.
-    """
-    if not path.is_file():  # opening a pipe would hang
-        return False
-    address = f"{sqlite_uri(path.absolute())}?mode=ro&immutable=1"
-    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as connection:
-        connection.execute("PRAGMA writable_schema = ON")  # else a file that is cut off is refused
-        owner: int = connection.execute("PRAGMA application_id").fetchone()[0]
-        return owner == schema.APPLICATION_ID
-    return False

@@ -1,12 +1,11 @@
 """Reads other programs' SQLite files, and never writes to them."""
 
-import os
 import sqlite3
 from contextlib import closing
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 
+from calib.core.store_signature import sqlite_uri
 from calib.errors import BadInput
 
 
@@ -17,12 +16,6 @@ class StashFile(NamedTuple):
     name: str
     phash: object
     seconds: float | None
-
-
-def sqlite_uri(file: PurePath) -> str:
-    """SQLite takes no host, so the server of a Windows share must stand in the path."""
-    path = quote(os.fsencode(file.as_posix()), safe="/:")
-    return f"file://{path}" if path.startswith("/") else f"file:///{path}"
 
 
 def read_stash(file: Path) -> list[StashFile]:

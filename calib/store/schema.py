@@ -3,11 +3,11 @@
 import sqlite3
 from collections.abc import Callable, Sequence
 
+from calib.core.store_signature import APPLICATION_ID
 from calib.labelling.labels import Label, Source
 from calib.store.verify_migration import drop_verify
 
 FORMAT = 11
-APPLICATION_ID = int.from_bytes(b"calb")
 OF_ITS_RECIPE = "recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
 WITH_FINGERPRINTS = (
     f"files LEFT JOIN fingerprints ON fingerprints.content = files.content AND {OF_ITS_RECIPE}"

@@ -3,19 +3,13 @@
 import os
 import shlex
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from calib.core.media.names import MEDIA_SUFFIXES
 from calib.core.media.walk import OUTPUT_MARKER
+from calib.core.paths import HOME_VARIABLE, PathLike, absolute, located, workspace_folder
 from calib.errors import BadInput, StoreError, warn
-from calib.store.database import Database, is_store, stores_in
-
-PathLike = str | os.PathLike[str]
-
-
-HOME_VARIABLE = "CALIB_HOME"
+from calib.store.database import Database, stores_in
 
 
 @dataclass(frozen=True)
@@ -24,13 +18,7 @@ class Workspace:
 
     @classmethod
     def current(cls) -> "Workspace":
-        """The nearest folder that has a library, from the current one up. Else the current one."""
-        if named := os.environ.get(HOME_VARIABLE):
-            return cls(absolute(named))
-        here = absolute(".")
-        if any(here.glob("data/*.sqlite")):  # even a damaged one, whose trouble must be told
-            return cls(here)
-        return cls(next(filter(_has_own_store, here.parents), here))
+        return cls(workspace_folder())
 
     @property
     def data(self) -> Path:
@@ -71,30 +59,6 @@ class Workspace:
         return self.reports(name) / "config.toml"
 
 
-def absolute(path: PathLike) -> Path:
-    """Expands `~` and `..` but keeps the names of links."""
-    return Path(os.path.normpath(Path(path).expanduser().absolute()))
-
-
-def located(path: PathLike) -> Path:
-    """A path under `data/` or `reports/` leads to the workspace, if that is where it can be."""
-    here = absolute(path)
-    if Path(path).parts[:1] not in (("data",), ("reports",)) or here.exists():
-        return here
-    there = absolute(Workspace.current().folder / path)
-    return there if there.exists() or (there.parent.exists() and not here.parent.exists()) else here
-
-
-def _has_own_store(folder: Path) -> bool:
-    """Another user's, as in a shared temporary folder, is no place for this one's labels."""
-    user = os.geteuid() if hasattr(os, "geteuid") else 0
-    with suppress(OSError):
-        return any(
-            is_store(own) and own.stat().st_uid == user for own in folder.glob("data/*.sqlite")
-        )
-    return False
-
-
 def existing_folder(folder: PathLike) -> Path:
     path = absolute(folder)
     if path.is_dir():
@@ -121,29 +85,6 @@ def output_folder(folder: Path) -> Path:
         raise BadInput(f"{folder} holds files that are not calib's. Choose another place.")
     mark_as_output(folder)
     return folder
-
-
-def write_text(path: PathLike, text: str) -> Path:
-    """Replaces the file whole or not at all, and never one that could be media or a store."""
-    target = absolute(path)
-    if target.suffix.lower() in {*MEDIA_SUFFIXES, ".sqlite"} or target.is_dir():
-        raise BadInput(
-            f"{target} is a folder, or named like a picture, video or store, and calib never "
-            "writes over those. Choose another file name."
-        )
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_text(text, "utf-8", "surrogateescape", newline="")
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise BadInput(
-            f"{target} cannot be written: {error.strerror}. Choose another place."
-        ) from error
-    return target
 
 
 def database_for(

@@ -8,10 +8,11 @@ from typing import Any
 
 from calib.collection.snapshot import Snapshots
 from calib.core.media.kinds import NOUNS, RECIPE_OPTIONS, Kind, kind_named
+from calib.core.paths import write_text
 from calib.core.recipes.suggestions import USUAL_RECIPES
 from calib.errors import BadInput
 from calib.stats.targets import Target
-from calib.store.workspace import mark_as_output, write_text
+from calib.store.workspace import mark_as_output
 from calib.text.wording import printable
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget

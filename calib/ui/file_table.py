@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from calib.collection.snapshot import Snapshot
+from calib.core.paths import absolute
 from calib.errors import BadInput
-from calib.store.workspace import absolute
 from calib.text.notebook import NO_MATH
 from calib.text.tables import templates
 from calib.text.wording import count_of, printable

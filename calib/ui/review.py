@@ -13,9 +13,10 @@ from calib.cleanup.groups.building import Grouping
 from calib.cleanup.groups.disk import freed
 from calib.cleanup.groups.group import Group, Member
 from calib.collection.snapshot import Snapshots
+from calib.core.paths import write_text
 from calib.io.csv_files import frame_csv
 from calib.store.choices import Choice, Choices, read_choices
-from calib.store.workspace import mark_as_output, write_text
+from calib.store.workspace import mark_as_output
 from calib.text.wording import bytes_text, count_of, printable
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget

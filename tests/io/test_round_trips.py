@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import calib
 from calib.core.metrics.distances import hamming
+from calib.core.paths import write_text
 from calib.core.recipes.image import hashes
 from calib.io import label_tables as tables
 from calib.io.csv_files import frame_csv, to_csv
@@ -23,7 +24,6 @@ from calib.search.hamming.index import count_distances, to_words
 from calib.store.catalog import Catalog
 from calib.store.database import Settings
 from calib.store.file_table import File, FileTable
-from calib.store.workspace import write_text
 
 LETTERS = st.sampled_from("=+-@ \t\r\n,;|\"'#`~.aAé猫😀") | st.characters(
     codec="utf-8", exclude_characters="\0/\\"

@@ -12,8 +12,8 @@ from types import SimpleNamespace
 import pytest
 
 import calib
+from calib.core.store_signature import sqlite_uri
 from calib.execution import processes
-from calib.store.other_databases import sqlite_uri
 from tests.making import counts, same
 
 

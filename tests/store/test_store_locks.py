@@ -7,7 +7,8 @@ import sys
 from contextlib import closing
 
 import calib
-from calib.store.database import Database, is_store
+from calib.core.store_signature import is_store
+from calib.store.database import Database
 from calib.store.workspace import Workspace
 from tests.making import photo
 

@@ -13,9 +13,10 @@ from calib.app.demo import look_alikes, originals
 from calib.collection.ingest import SAMPLE_MARKER
 from calib.core.media.synthetic.edits import EDITS
 from calib.core.media.synthetic.encoding import write_video
+from calib.core.paths import write_text
 from calib.io.csv_files import to_csv
 from calib.labelling.labels import Source
-from calib.store.workspace import Workspace, output_folder, write_text
+from calib.store.workspace import Workspace, output_folder
 
 NAME = "calib-demo"
 # Written last, and raised when the files change, so that a partial or older sample is built again.

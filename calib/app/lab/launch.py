@@ -8,8 +8,9 @@ from typing import NoReturn
 
 from calib.app.lab import FOLDER_VARIABLE, STORE_VARIABLE
 from calib.app.lab.notebooks import FIRST, install_notebooks
+from calib.core.paths import HOME_VARIABLE
 from calib.library import Library
-from calib.store.workspace import HOME_VARIABLE, Workspace
+from calib.store.workspace import Workspace
 
 
 def launch(library: Library, folder: Path | None, *, port: int | None, browser: bool) -> NoReturn:

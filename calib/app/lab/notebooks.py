@@ -5,9 +5,10 @@ import json
 from pathlib import Path
 from typing import Any
 
+from calib.core.paths import write_text
 from calib.errors import tell
 from calib.library import Library
-from calib.store.workspace import Workspace, write_text
+from calib.store.workspace import Workspace
 
 Notebook = dict[str, Any]
 

@@ -8,6 +8,7 @@ import numpy as np
 from calib.calibration.rates import LABELLED_SCOPE, rate_text
 from calib.calibration.tuning.limits import look_precise
 from calib.calibration.tuning.notes import checking_all, costs, lower_target, near_miss
+from calib.core.between import Between
 from calib.core.recipes.recipe import Recipe
 from calib.core.recipes.suggestions import for_precision
 from calib.errors import NotEnoughLabels
@@ -20,7 +21,6 @@ from calib.stats.pair_ranks import BOTTOM_K
 from calib.stats.planner import Plan, plan, settings_for
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
-from calib.store.selection import Between
 from calib.text.wording import count_of, percent_up
 
 

@@ -25,7 +25,9 @@ from calib.calibration.tuning.tables import (
     library_tables,
 )
 from calib.core.arrays import Floats
+from calib.core.between import Between
 from calib.core.metrics.settings import Direction, Setting
+from calib.core.paths import PathLike, located
 from calib.core.recipes.recipe import without_folder
 from calib.core.rules.config import Config
 from calib.core.rules.rule import Rule
@@ -44,8 +46,6 @@ from calib.stats.estimates import GROWTHS, Curve, Estimate, forecast
 from calib.stats.file_precision import FilePrecision, FileRates
 from calib.stats.group_statistics import GroupStatistics
 from calib.stats.targets import Target
-from calib.store.selection import Between
-from calib.store.workspace import PathLike, located
 from calib.text.tables import Table, to_html
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from calib.cleanup.attributes import attributes_of
 from calib.cleanup.companions import is_half
 from calib.cleanup.groups.disk import OnDisk, digest_of
+from calib.core.store_signature import is_store
 from calib.store.cache import Cache
-from calib.store.database import is_store
 
 OWN_ATTRIBUTES = "has tags, stars or other attributes that the kept file lacks"
 _MOST_NAMES = 3

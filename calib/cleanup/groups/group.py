@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from calib.cleanup.groups.disk import OnDisk
 from calib.collection.collection import Collection
 from calib.collection.keep_priority import KeepPriority
+from calib.core.between import Between
 from calib.core.media.facts import Facts
 from calib.core.rules.rule import Rule
 from calib.core.rules.verify_migration import from_verify, is_verify
 from calib.labelling.labels import Answer, Label
 from calib.store.choices import group_key
 from calib.store.file_table import File
-from calib.store.selection import Between
 from calib.text.wording import share_text
 
 

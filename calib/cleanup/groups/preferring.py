@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from calib.core.paths import PathLike, absolute
 from calib.errors import BadInput
 from calib.store.catalog import Catalog
-from calib.store.workspace import PathLike, absolute
 
 PREFERRED = "in the reference folder"
 

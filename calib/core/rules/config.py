@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from calib.core.media.kinds import KINDS, Kind
 from calib.core.media.walk import OUTPUT_MARKER
+from calib.core.paths import PathLike, located, write_text
 from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.inputs import Input, fingerprint_of
 from calib.core.recipes.recipe import Recipe
@@ -27,7 +28,6 @@ from calib.core.rules.toml_files import (
 from calib.core.rules.verify_migration import from_verify, is_verify
 from calib.core.rules.written import Written
 from calib.errors import BadInput, tell, warn
-from calib.store.workspace import PathLike, located, write_text
 from calib.text.notebook import show_note
 
 if TYPE_CHECKING:

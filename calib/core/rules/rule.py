@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Floats
+from calib.core.between import Between
 from calib.core.media.kinds import Kind, kind_named
 from calib.core.metrics.settings import Direction, Setting
 from calib.core.metrics.transforms import joined
@@ -20,7 +21,6 @@ from calib.core.verifiers.pixels.metric import TwoPartMetric
 from calib.core.verifiers.pixels.similarity import Weights
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.search.protocols import NO_HASH, Hashes, Metric
-from calib.store.selection import Between
 
 _HEAVIEST = 1000
 
