@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from calib.text.guidance import for_notebook
 from calib.text.notebook import in_notebook, show_note
 
 # Who hears of what was done, where that is no cause for a warning. A script hears nothing.
@@ -17,7 +16,7 @@ class CalibError(Exception):
 
     def _render_traceback_(self) -> list[str]:
         # IPython shows this instead of a stack trace.
-        return [f"{type(self).__name__}: {for_notebook(str(self))}"]
+        return [f"{type(self).__name__}: {self}"]
 
 
 class BadInput(CalibError):
@@ -81,7 +80,7 @@ def _show_warnings_as_notes() -> None:
 
     def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
         if issubclass(category, CalibWarning):
-            show_note(for_notebook(str(message)))
+            show_note(str(message))
         else:
             usual(message, category, *place, **more)
 

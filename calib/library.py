@@ -57,6 +57,7 @@ from calib.store.choices import read_choices
 from calib.store.database import Database
 from calib.store.file_counts import count_files
 from calib.store.workspace import Workspace, mark_as_output
+from calib.text.commands import command
 from calib.text.notebook import show_note
 from calib.text.tables import to_html
 
@@ -426,7 +427,7 @@ class Library:
             return session.progress
         return self._labeller(
             session,
-            f"calib tune{own.flags}{target.options}",
+            partial(command, "tune", **own.command_options, **target.command_options),
             direction,
             sheets=sheets if own.kind in SHEET_KINDS else None,
             pauses=not keep_going and budget is None,
@@ -623,7 +624,7 @@ class Library:
         def open_task(answers: Answers) -> RecheckTask:
             return RecheckTask(slips, held, current.finished().to_label.catalog.paths, answers)
 
-        return self._labeller(self._session(open_task, by=by), "calib status")
+        return self._labeller(self._session(open_task, by=by), partial(command, "status"))
 
     def tune(
         self,
@@ -858,7 +859,9 @@ class Library:
         target = Target.of(precision, preset, similar_is_same=similar_is_same)
         own = Comparison(self._following(kind, direction), recipes, target, seed, progress)
         return self._labeller(
-            self._session(own.open_task, None, budget, keep_going), own.command, direction
+            self._session(own.open_task, None, budget, keep_going),
+            lambda: f"`{own.command}`",
+            direction,
         )
 
     def robustness(
@@ -971,7 +974,9 @@ class Library:
         >>> widget = lib.label_second_opinion("dhash", progress=False)
         """
         own = Consultation(self._following("image"), recipe, similar_is_same, seed, progress)
-        return self._labeller(self._session(own.open_task, None, budget, keep_going), own.command)
+        return self._labeller(
+            self._session(own.open_task, None, budget, keep_going), lambda: f"`{own.command}`"
+        )
 
     def export(
         self,
@@ -1592,11 +1597,15 @@ class Library:
         return session
 
     def _labeller(
-        self, session: Session[Task], command: str, direction: str | None = None, **options: Any
+        self,
+        session: Session[Task],
+        next_step: Callable[[], str],
+        direction: str | None = None,
+        **options: Any,
     ) -> Labeller:
         from calib.ui.labeller import Labeller
 
-        return Labeller(session, self._current, direction=direction, command=command, **options)
+        return Labeller(session, self._current, direction=direction, command=next_step, **options)
 
     def _regroup(
         self, choice: RuleChoice, prefer: Folders, strict: bool

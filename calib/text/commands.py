@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from calib.text.notebook import in_notebook
@@ -33,6 +33,7 @@ class Placeholder(str):
 
 
 FILE, FOLDER, NAME, NUMBER = map(Placeholder, ("FILE", "FOLDER", "NAME", "N"))
+_TWO_FOLDERS = Placeholder("A"), Placeholder("B")
 
 _AUDIENCE: ContextVar[Audience | None] = ContextVar("audience", default=None)
 # A scan finds its library by the folder, and the others need none.
@@ -44,10 +45,14 @@ _CALLS = {
     "demo": "calib.lab_library({})",
     "matrix": "calib.matrix(FILES).save(PATH)",
     "check": "calib.check({})",
+    "import": "calib.from_hashes({})",
+    "labels slips": "lib.slips({})",
     "labels export": "lib.export_labels({})",
     "labels import": "lib.import_labels({})",
     "labels disagreements": "lib.disagreements({})",
 }
+# A call gives its result as data, so it has no counterpart of these.
+_OUTPUT_FORMATS = ("json", "csv", "print0", "verbose")
 _KEYWORDS = {"from_": "source", "for_": "tool", "library": "store"}
 
 
@@ -66,17 +71,25 @@ def addressing(reader: Audience) -> Iterator[None]:
         _AUDIENCE.reset(token)
 
 
+def name_library(name: str | None) -> None:
+    """Makes commands name this library, until the enclosing `addressing` block ends."""
+    _AUDIENCE.set(replace(audience(), library=name))
+
+
 def command(name: str, /, *arguments: object, **options: Any) -> str:
     """A command between backticks.
 
     An option that is True is a flag, and one that is None or False is left out. A list repeats its
     option. `between` takes two folders. Write `from_` and `for_` for --from and --for.
     """
-    reader, given = audience(), _given(options)
+    reader = audience()
+    given = _given(options)
+    if reader.shared and "between" in given:
+        given["between"] = _TWO_FOLDERS
     if reader.python:
         return f"`{_call(name, arguments, given)}`"
     finds_library = name in _WITHOUT_LIBRARY and (name != "scan" or bool(arguments or given))
-    if reader.library and not finds_library:
+    if reader.library and not finds_library and not reader.shared:
         given.setdefault("library", reader.library)
     words = ["calib", name, *map(_shell_word, arguments), *_shell_options(given)]
     return f"`{' '.join(words)}`"
@@ -84,6 +97,8 @@ def command(name: str, /, *arguments: object, **options: Any) -> str:
 
 def option(name: str, value: Any = None) -> str:
     """One option between backticks: `--th N` or `th=N`. Without a value, only its name."""
+    if audience().shared and name == "between" and value:
+        value = _TWO_FOLDERS
     if not audience().python:
         return f"`{' '.join(_shell_options({name: True if value is None else value}))}`"
     if value is None:
@@ -114,11 +129,16 @@ def _shell_options(options: Mapping[str, Any]) -> Iterator[str]:
 def _shell_word(value: object) -> str:
     if isinstance(value, Placeholder):
         return value
-    return f"{value:g}" if isinstance(value, float) else shlex.quote(str(value))
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    # A backtick would end the command where it is set as code, so it is given by its number.
+    return r"$'\x60'".join(map(shlex.quote, str(value).split("`")))
 
 
 def _call(name: str, arguments: Sequence[object], options: dict[str, Any]) -> str:
-    owner, method = "lib", name.replace("-", "_")
+    owner = "lib"
+    method = name.replace("-", "_")
+    options = {key: value for key, value in options.items() if key not in _OUTPUT_FORMATS}
     positional = list(map(_literal, arguments))
     if name == "scan" and not (arguments and options.keys() <= {"library"}):
         positional = ["lib.folders"]
@@ -146,7 +166,7 @@ def _literal(value: object) -> str:
     if isinstance(value, Placeholder | int):
         return str(value)
     if isinstance(value, float):
-        return f"{value:g}"
+        return f"{value:.15g}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_literal, value))}]"
-    return json.dumps(str(value), ensure_ascii=False)
+    return json.dumps(str(value), ensure_ascii=False).replace("`", r"\x60")

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from calib.text.guidance import as_calls
 from calib.text.notebook import NO_MATH
 from calib.text.wording import printable
 
@@ -31,7 +30,7 @@ def to_html(
     """A result of that `library`, for a notebook. Words between backticks are set as code."""
     template = templates().get_template("text/result.html.j2")
     parts = {"summary": summary, "paragraphs": paragraphs, "tables": tables}
-    return template.render(parts, library=library, worded=as_calls, no_math=NO_MATH)
+    return template.render(parts, library=library, no_math=NO_MATH)
 
 
 @cache

@@ -17,6 +17,7 @@ from calib.core.paths import write_text
 from calib.io.csv_files import frame_csv
 from calib.store.choices import Choice, Choices, read_choices
 from calib.store.workspace import mark_as_output
+from calib.text.commands import command
 from calib.text.wording import bytes_text, count_of, printable
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget
@@ -24,11 +25,6 @@ from calib.ui.widget import Widget
 PAGE = 10
 # A page opens without the groups that take longer than this to compare, and fills them in.
 _PATIENCE_SECONDS = 0.1
-_ABOUT = (
-    "A spare file has nothing that the suggested copy lacks. Accept marks the spare files for "
-    "removal, and keeps the rest. calib only records your choices: `calib choices` lists the "
-    "marked files."
-)
 _UNSEEN = (
     "Accept passed over the files whose pictures have not been on the screen. Wait for them or "
     "scroll to them, and accept again."
@@ -95,7 +91,7 @@ class Review(Widget):
             "group": at.get("group"),
             "summary": _summary(groups),
             "library": self.library,
-            "about": _ABOUT,
+            "about": _about(),
             "comparing": sum(not group.examined for group in groups),
             "identical": len(reviewer.untouched_identical(stored)),
             "standing": reviewer.standing.summary,
@@ -219,6 +215,14 @@ class Review(Widget):
             "choice": chosen[path],
             "held": printable(removals.check(path).held) if path in removals.marked else "",
         }
+
+
+def _about() -> str:
+    return (
+        "A spare file has nothing that the suggested copy lacks. Accept marks the spare files for "
+        f"removal, and keeps the rest. calib only records your choices: {command('choices')} lists "
+        "the marked files."
+    )
 
 
 def _summary(groups: Sequence[Group]) -> str:

@@ -9,9 +9,7 @@ import anywidget
 
 from calib.collection.snapshot import Snapshots
 from calib.errors import CalibError
-from calib.store.workspace import Workspace
-from calib.text.guidance import for_library, for_notebook
-from calib.text.notebook import in_notebook
+from calib.text.commands import addressing, audience
 from calib.text.progress import progress_to
 from calib.text.wording import printable
 from calib.ui.gallery import Gallery
@@ -23,9 +21,6 @@ _STYLES = (
 )
 # Enough that a slow file being preloaded does not hold up the one on screen.
 _LOADERS = ThreadPoolExecutor(4, thread_name_prefix="calib-loader")
-
-# The parts of a reply that may suggest a command.
-_PROSE = {"error", "message", "command", "advice", "notes", "notices", "about"}
 
 Call = Callable[..., object]
 Send = Callable[[dict[str, Any]], None]
@@ -55,7 +50,7 @@ class Widget(anywidget.AnyWidget):
         self._commands = {command.__name__: command for command in commands}
         self._loads = {load.__name__: load for load in (*self.gallery.loads, *loads)}
         self.library = printable(current.database.name)
-        self._option = Workspace.current().option_for(current.database.path)
+        self._reader = audience()  # of whoever made it, which a loader's thread would not know
         self.on_msg(lambda _widget, request, _buffers: self.receive(request, self.send))
 
     def receive(self, request: Mapping[str, Any], send: Send) -> None:
@@ -66,16 +61,9 @@ class Widget(anywidget.AnyWidget):
             self._reply(self._commands, request, send)
 
     def _reply(self, calls: Mapping[str, Call], request: Mapping[str, Any], send: Send) -> None:
-        reply = outcome(lambda: calls[request["name"]](*request["args"]), send)
-        send({"id": request["id"]} | self._worded(reply))
-
-    def _worded(self, reply: dict[str, Any]) -> dict[str, Any]:
-        """With commands or calls that suit where it is read. Files' names stay as they are."""
-        result = reply.get("result")
-        parts = {"result": self._worded(result)} if isinstance(result, dict) else {}
-        prose = {key: reply[key] for key in _PROSE & reply.keys()}
-        worded = for_notebook(prose) if in_notebook() else for_library(prose, self._option)
-        return reply | parts | dict(worded)
+        with addressing(self._reader):
+            reply = outcome(lambda: calls[request["name"]](*request["args"]), send)
+        send({"id": request["id"]} | reply)
 
 
 def outcome(call: Callable[[], object], send: Send) -> dict[str, Any]:

@@ -1,7 +1,5 @@
-"""What the notebooks rest on: their copies, the workspace, guidance as calls, and tables."""
+"""What the notebooks rest on: their copies, the workspace, and tables."""
 
-import ast
-import inspect
 import json
 import re
 import shutil
@@ -13,10 +11,8 @@ import pytest
 import calib
 from calib.app.lab.notebooks import digest_of, install_notebooks
 from calib.store.workspace import Workspace
-from calib.text.guidance import as_calls
 from tests.making import same
 
-PACKAGE = Path(calib.__file__).parent
 RESULT = {"output_type": "stream", "name": "stdout", "text": "a result"}
 
 
@@ -104,48 +100,6 @@ def test_another_programs_database_makes_no_workspace(work, monkeypatch):
     (work / "data/app.sqlite").write_bytes(b"SQLite format 3\0" + bytes(100))
     monkeypatch.chdir(work / "data")
     assert Workspace.current().folder == work / "data"
-
-
-@pytest.mark.parametrize(
-    ("command", "call"),
-    [
-        ("calib label --kind video --precision 0.9", 'lib.label(kind="video", precision=0.9)'),
-        ("calib tune --f-beta 2 --hash-only", "lib.tune(f_beta=2, hash_only=True)"),
-        ("calib recipes --recipe a --recipe b --label", 'lib.label_recipes(["a", "b"])'),
-        ("calib second-opinion --label", "lib.label_second_opinion()"),
-        ("calib label --recheck", "lib.recheck()"),
-        ("calib labels import FILE", "lib.import_labels(FILE)"),
-        ("calib scan FOLDER --recipe pdq", 'calib.scan(lib.folders, recipe="pdq")'),
-        ("calib scan FOLDER", "calib.scan(FOLDER)"),
-        ("--library Old Pictures", 'store="data/Old Pictures.sqlite"'),
-        ("--from stash", 'source="stash"'),
-        ("--th", "th"),
-    ],
-)
-def test_a_command_as_a_call(command, call):
-    assert as_calls(f"Run `{command}` on a --th 3.jpg.") == f"Run `{call}` on a --th 3.jpg."
-
-
-def suggestions():
-    """Every command that the package's messages spell out, less what they fill in."""
-    for file in PACKAGE.rglob("*.py"):
-        if file.is_relative_to(PACKAGE / "app") or file.name == "guidance.py":
-            continue
-        for node in ast.walk(ast.parse(re.sub(r'(?s)""".*?"""', '""', file.read_text()))):
-            parts = node.values if isinstance(node, ast.JoinedStr) else [node]
-            text = "".join(str(own.value) for own in parts if isinstance(own, ast.Constant))
-            yield from re.findall(r"`calib [a-z][^`]*`", text)
-
-
-def test_every_suggested_command_becomes_a_call_that_exists():
-    found = set(suggestions())
-    assert len(found) > 25
-    for command in found:
-        call = ast.parse(as_calls(re.sub(" +", " ", command).replace(" `", "`")).strip("`"))
-        node = next(own for own in reversed(list(ast.walk(call))) if isinstance(own, ast.Call))
-        owner = {"calib": calib, "lib": calib.Library}[node.func.value.id]
-        options = inspect.signature(getattr(owner, node.func.attr)).parameters
-        assert {keyword.arg for keyword in node.keywords} <= set(options), command
 
 
 def test_a_table_has_whole_names_thumbnails_and_no_placeholders(media):

@@ -11,6 +11,7 @@ import calib
 from calib.app.cli import charts, options
 from calib.app.cli.options import Aim, Asking, Lib, OfKind, Out, Served, TableOut, Work
 from calib.app.cli.output import Printer, note, records, titled, wrapped
+from calib.text.commands import command
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,8 +74,8 @@ def import_labels(file: Path, work: Work, out: Out, by: options.By = None) -> No
     lib = work.lib
     count = lib.import_labels(file, by=by)
     text = (
-        f"Imported {count:,} labels. `calib tune` uses them if they are a sample of this library, "
-        "and `calib tune --labelled` sweeps just these pairs."
+        f"Imported {count:,} labels. {command('tune')} uses them if they are a sample of this "
+        f"library, and {command('tune', labelled=True)} sweeps just these pairs."
     )
     out.result({"count": count, "disagreements": records(lib.disagreements())}, text)
 
@@ -150,7 +151,7 @@ def export(
         lines.append(f"  {rule}: {'' if rule.certified else 'not '}certified.")
         summary = str(rule.evidence.get("summary", ""))
         if rule == before.get(rule.kind):  # its summary lacks the misses that were labelled since
-            summary = "It is unchanged. `calib status` gives today's verdict on it."
+            summary = f"It is unchanged. {command('status')} gives today's verdict on it."
         lines += wrapped(summary, lead="    ")
     if path.suffix == ".json":
         document["settings"] = config.to_dict()
@@ -177,4 +178,4 @@ def report(
 def _to_recheck(found: "pd.DataFrame", out: Printer) -> None:
     out.table(found)
     if len(found):
-        note("To answer these again, run `calib label --recheck`.")
+        note(f"To answer these again, run {command('label', recheck=True)}.")

@@ -13,8 +13,9 @@ from typer.core import TyperCommand, TyperGroup
 
 from calib.app.cli import calibrate, matching, options, recipes, regression, start
 from calib.app.cli.exit_status import CANNOT_BE_DONE
-from calib.app.cli.output import LIBRARY_OPTION, note, say
+from calib.app.cli.output import note, say
 from calib.errors import LISTENER, CalibError, CalibWarning
+from calib.text.commands import Audience, addressing
 
 # The help lists the commands under these steps.
 _FINDING = "2. Find the threshold"
@@ -76,7 +77,6 @@ def _calib(
 
 
 def run() -> None:
-    LIBRARY_OPTION.set("")
     listening = LISTENER.set(note)
     gc.set_threshold(200_000)  # a large library is millions of objects, with no cycles to find
     atexit.register(gc.freeze)  # nor need they be freed one by one at the end
@@ -85,7 +85,8 @@ def run() -> None:
     with warnings.catch_warnings(action="always", category=CalibWarning):
         warnings.showwarning = lambda message, *_details, **_more: note(f"Note: {message}")
         try:
-            app(prog_name="calib")
+            with addressing(Audience()):
+                app(prog_name="calib")
         except CalibError as error:
             note(str(error))
             sys.exit(CANNOT_BE_DONE)

@@ -8,6 +8,8 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 
+from calib.text.commands import option
+
 DONE, CHECK_FAILED, CANNOT_BE_DONE, CRASHED = 0, 1, 2, 3
 # A shell gives these to a program that SIGINT or SIGPIPE has ended.
 INTERRUPTED, PIPE_CLOSED = 130, 141
@@ -31,7 +33,7 @@ def status_of(command: Callable[[], None]) -> int:
         detail = f" ({error})" if str(error) else ""
         _say(
             f"calib ran out of memory{detail}. What was saved before is safe. Close other "
-            "programs, or try fewer `--workers` or a lower `--th`."
+            f"programs, or try fewer {option('workers')} or a lower {option('th')}."
         )
         return CANNOT_BE_DONE
     except BaseException as error:

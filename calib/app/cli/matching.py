@@ -12,6 +12,7 @@ from calib.app.cli.exit_status import CheckFailed
 from calib.app.cli.options import ByRule, Lib, Out, Served, TableOut, Work
 from calib.app.cli.output import note, records, say, wrapped
 from calib.errors import BadInput
+from calib.text.commands import command
 from calib.text.wording import bytes_text
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ def groups(rule: ByRule, work: Work, out: TableOut, prefer: Prefer = None) -> No
     spare = table.loc[table["spare"], "bytes"]
     size = f", which take {bytes_text(int(spare.sum()))}" * bool(len(spare))
     counts = f"Groups: {table['group'].nunique():,}. Files: {len(table):,}. Spare: {len(spare):,}"
-    note(f"{counts}{size}." + " `calib review` shows them." * bool(len(table)))
+    note(f"{counts}{size}." + (f" {command('review')} shows them." if len(table) else ""))
 
 
 def review(rule: ByRule, page: Served, work: Work, prefer: Prefer = None) -> None:
@@ -120,7 +121,7 @@ def choices(
     if unique:
         note(
             "A file that is not spare has something that no kept file has. "
-            "`calib choices --csv` says which they are."
+            f"{command('choices', csv=True)} says which they are."
         )
 
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import calib
-from calib.app.cli.output import LIBRARY_OPTION, Printer, note
+from calib.app.cli.output import Printer, note
+from calib.text.commands import name_library
 
 if TYPE_CHECKING:
     from calib.ui.widget import Widget
@@ -102,7 +103,8 @@ def in_hand(store: Path) -> None:
     """From now on, the commands that are suggested name this library if they must."""
     from calib.store.workspace import Workspace
 
-    LIBRARY_OPTION.set(Workspace.current().option_for(store))
+    stores = Workspace.current().stores()
+    name_library(store.stem if store in stores and len(stores) > 1 else None)
 
 
 class Opened:

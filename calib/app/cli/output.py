@@ -5,11 +5,9 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Mapping, Sequence
-from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from calib.errors import BadInput
-from calib.text.guidance import for_library
 from calib.text.progress import terminal_line
 from calib.text.tables import Table
 from calib.text.wording import printable
@@ -24,13 +22,11 @@ if TYPE_CHECKING:
 _ROWS_AT_A_TIME = 20_000
 # A longer listing is read by a program, and aligning it would take minutes. It gets tabs.
 _MOST_ALIGNED = 2000
-# The option that the suggested commands need, to find the library in hand.
-LIBRARY_OPTION = ContextVar("library_option", default="")
 
 
 def note(text: str) -> None:
     terminal_line.show("")
-    print(printable(for_library(text, LIBRARY_OPTION.get())), file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 def say(*lines: str) -> None:
@@ -43,11 +39,10 @@ class Printer(NamedTuple):
 
     def result(self, document: Mapping[str, Any], *lines: str) -> None:
         """The document for a program, or the lines for a person."""
-        option = LIBRARY_OPTION.get()
         if self.as_json:
-            print(json.dumps(for_library(document, option), default=str, allow_nan=False))
+            print(json.dumps(document, default=str, allow_nan=False))
         else:
-            say(*for_library(lines, option))
+            say(*lines)
 
     def table(self, frame: "pd.DataFrame") -> None:
         from calib.io.csv_files import frame_csv
@@ -100,7 +95,7 @@ def wrapped(text: str, *, lead: str = "") -> list[str]:
     """Broken to fit a terminal. A pipe gets whole sentences, which can be searched."""
     width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
     return textwrap.wrap(
-        for_library(text, LIBRARY_OPTION.get()),
+        text,
         width,
         initial_indent=lead,
         subsequent_indent=" " * len(lead),

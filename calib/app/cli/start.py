@@ -12,6 +12,7 @@ from calib.app.cli import options
 from calib.app.cli.exit_status import CheckFailed
 from calib.app.cli.options import Aim, Lib, OfKind, Out, Running, Served, TableOut, Work
 from calib.app.cli.output import Printer, note, wrapped
+from calib.text.commands import FOLDER, command
 
 if TYPE_CHECKING:
     from calib.store.database import Database
@@ -45,7 +46,7 @@ def start(
             running, out, folders, exclude, recipe, video_recipe, library=library, replace=replace
         )
     elif recipe or video_recipe or exclude or replace:
-        raise calib.BadInput("That takes a scan. Give the folder too: `calib start FOLDER`.")
+        raise calib.BadInput(f"That takes a scan. Give the folder too: {command('start', FOLDER)}.")
     lib = options.Opened(library, workers, scheduler, between).lib
     lib.check_label(**kind, **target)
     page.serve(lib.start, sheets=sheets, by=by, **kind, **target)
@@ -65,8 +66,10 @@ def demo(out: Out) -> None:
         document | {"label_sources": pictures.provenance, "video": video},
         *(lib.summary, f"Pictures, {pictures.summary}", pictures.basis),
         *(f"Videos, {videos.summary}", videos.basis),
-        *(f"Report: {report}", f"Config: {config}", f"Baseline for `calib check`: {baseline}"),
-        "Next, try your own files: calib start FOLDER",
+        f"Report: {report}",
+        f"Config: {config}",
+        f"Baseline for {command('check')}: {baseline}",
+        f"Next, try your own files: {command('start', FOLDER)}",
     )
 
 
@@ -159,7 +162,7 @@ def scan(
     for path, reason in skipped[:_SKIPPED_SHOWN]:
         note(f"Skipped {path}: {reason}")
     if (more := len(skipped) - _SKIPPED_SHOWN) > 0:
-        note(f"`calib files` lists {more:,} more skipped files.")
+        note(f"{command('files')} lists {more:,} more skipped files.")
     _, summary, about = _after_filling(database, changed=bool(scanned.hashed or scanned.removed))
     counts = ", ".join(f"{count:,} {name}" for name, count in asdict(scanned).items())
     out.result(asdict(scanned) | about | {"summary": summary}, f"{counts}.", summary)
@@ -218,6 +221,6 @@ def _after_filling(database: "Database", *, changed: bool) -> tuple[int, str, di
 
     name, counts = database.name, count_files(database)
     if changed and (config := Workspace.current().config(name)).exists():
-        note(f"The config in {config.parent} predates this change: see `calib status`.")
+        note(f"The config in {config.parent} predates this change: see {command('status')}.")
     recipes = {"recipe": counts.settings.recipe, "video_recipe": counts.settings.video_recipe}
     return counts.hashed, f"{name}: {counts.summary}", {"library": name} | recipes

@@ -10,7 +10,6 @@ import pandas as pd
 
 from calib.errors import NotApplicable, NotEnoughLabels, NoThreshold, RecipeMismatch, RefutedRule
 from calib.library import Library
-from calib.text.guidance import as_calls
 from calib.text.notebook import kernel_shell, show_note
 
 # These say that the library has nothing for a call yet, and not that the call is wrong.
@@ -74,7 +73,7 @@ def _outer_nodes(node: ast.AST) -> Iterator[ast.AST]:
 def _note(error: BaseException, skipped: list[ast.AST]) -> str:
     """An export that ran and failed says itself which config stays."""
     if not isinstance(error, NameError):
-        return f"Skipped. {as_calls(str(error))}"
+        return f"Skipped. {error}"
     note = "Skipped, since it needs a cell above that was skipped."
     if any(isinstance(node, ast.Attribute) and node.attr in ("export", "save") for node in skipped):
         return f"{note} Nothing was written, so any older file stays as it was."

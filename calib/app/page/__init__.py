@@ -26,6 +26,7 @@ from tornado.netutil import bind_sockets
 from calib.app.page.handlers import Work, application
 from calib.errors import BadInput
 from calib.store.workspace import Workspace
+from calib.text.commands import option
 from calib.ui.widget import Widget
 
 _LOOPBACK, _USUAL_PORT, _PORTS_TRIED = "127.0.0.1", 8866, 50
@@ -60,7 +61,7 @@ def _listen(first: int) -> list[socket.socket]:
     for port in range(first, min(first + _PORTS_TRIED, 65536)):
         with suppress(OSError):
             return bind_sockets(port, _LOOPBACK)
-    raise BadInput(f"No port is free from {first} on. Choose another with `--port`.")
+    raise BadInput(f"No port is free from {first} on. Choose another with {option('port')}.")
 
 
 def _open(address: str, redirect: Path) -> None:

@@ -3,7 +3,7 @@
 import datetime
 import io
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
 
@@ -32,6 +32,7 @@ from calib.plots.style import png
 from calib.regression.matrix import Matrix
 from calib.stats.targets import Target
 from calib.store.catalog import Catalog
+from calib.text.commands import addressing, audience, command
 from calib.text.tables import templates
 from calib.ui.gallery import Gallery, Json
 
@@ -126,7 +127,15 @@ def render_report(
     *,
     share: bool,
 ) -> str:
-    """With `share`, it has no thumbnail and no name of a file or folder."""
+    """Give the page. With `share`, it has no thumbnail and no name of a file or folder."""
+    with addressing(replace(audience(), shared=share)):
+        return _page(current, target, labelled, kind, direction)
+
+
+def _page(
+    current: Snapshots, target: Target, labelled: bool, kind: str | None, direction: str | None
+) -> str:
+    share = audience().shared
     snapshot, name = current.finished(), current.database.name
     catalog, gallery, each = snapshot.catalog, Gallery(snapshot), snapshot.to_label.each
     environment = templates().overlay()
@@ -143,6 +152,7 @@ def render_report(
         sample=catalog.settings.sample,
         kinds={own.kind: _gather(current, own, target, labelled) for own in each(kind, direction)},
         nouns=NOUNS,
+        command=command,
         rate_texts=rate_texts,
         rate_text=rate_text,
         flaws=Counter(file.status for file in flawed),
