@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from calib.collection.collection import Collection
 from calib.collection.samples import Samples, user_seed
 from calib.collection.trial_hashes import require_scanned, try_recipes
 from calib.core.arrays import Numbers, Rows
+from calib.core.metrics.scale import Scale
 from calib.core.recipes.registry import RecipeLike, chosen_recipe
 from calib.errors import NotApplicable
 from calib.labelling.labels import Answers
@@ -26,7 +28,7 @@ from calib.stats.links import pair_codes
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
 from calib.stats.targets import Target
-from calib.text.guidance import suggesting
+from calib.text.commands import command, option
 from calib.text.tables import to_html
 
 DEFAULT_SECOND = "embed"
@@ -67,9 +69,18 @@ class Opinion:
     settled: bool
     asked: int
     provenance: str
-    scope: str  # the two radii, in words
-    command: str
     library: str
+    scale: Scale = field(repr=False)
+    second_scale: Scale = field(repr=False)
+    target: Target = field(repr=False)
+
+    @property
+    def scope(self) -> str:
+        """Where the `candidates` lie, in words."""
+        return (
+            f"beyond {self.scale.span(self.radius)} by {self.recipe}, yet within "
+            f"{self.second_scale.span(self.second_radius)} by {self.second}"
+        )
 
     @property
     def summary(self) -> str:
@@ -91,16 +102,17 @@ class Opinion:
         )
 
     @property
-    @suggesting
     def advice(self) -> str:
         """The next step, in words."""
         if not self.settled:
-            return f"`{self.command} --label` asks for the labels that it lacks."
+            options = _command_options(self.second, self.target)
+            asking = command("second-opinion", **options, label=True)
+            return f"{asking} asks for the labels that it lacks."
         limit = "Duplicates that both place far apart are still unmeasured."
         if not self.missed_low:
             return limit
-        rivals = f"--recipe {self.recipe} --recipe {self.second}"
-        return f"`calib recipes {rivals}` shows what another recipe would gain. {limit}"
+        ranking = command("recipes", recipe=[self.recipe, self.second])
+        return f"{ranking} shows what another recipe would gain. {limit}"
 
     def to_frame(self) -> pd.DataFrame:
         """One row, with the two recipes, their radii and the counts."""
@@ -143,7 +155,7 @@ class Consultation:
         own, sample, progress = self._first, session.task.sample, session.progress
         radius, strata = own.index.counts.near.radius, sample.bottom_k.strata
         missed, low, high = estimate_duplicates(sample)
-        outside = f"beyond {own.metric.scale.span(radius)} by {own.recipe.name}"
+
         return Opinion(
             recipe=own.recipe.name,
             radius=radius,
@@ -157,21 +169,27 @@ class Consultation:
             settled=progress.settled,
             asked=progress.asked,
             provenance=session.describe_sources(session.task.answered()),
-            scope=f"{outside}, yet within {strata.grid.extent} by {self._recipe.name}",
-            command=self.command,
             library=own.library,
+            scale=own.metric.scale,
+            second_scale=strata.grid.scale,
+            target=self._target,
         )
 
     def _find_candidates(self, first: Collection) -> tuple[list[bytes], Strata, Rows]:
         """The pairs to count in. Item i of the rows is the i-th content."""
         if (name := self._recipe.name) == first.recipe.name:
             raise NotApplicable(
-                f"{name} is the library's own recipe. Name another with `--recipe`."
+                f"{name} is the library's own recipe. Name another with {option('recipe')}."
             )
         numbers = {content: item for item, content in enumerate(first.catalog.contents)}
         _, [second] = try_recipes(first, [self._recipe], progress=self._progress, among=numbers)
         items = np.array([numbers[content] for content in second.catalog.contents])
         return second.catalog.contents, *beyond(first.index.counts, second.index.counts, items)
+
+
+def _command_options(second: str, target: Target) -> dict[str, Any]:
+    """The options that ask for the opinion of the `second` recipe in a suggested command."""
+    return {"recipe": None if second == DEFAULT_SECOND else second, **target.command_options}
 
 
 def beyond(first: DistanceCounts, second: DistanceCounts, items: Numbers) -> tuple[Strata, Rows]:

@@ -15,6 +15,7 @@ from calib.errors import BadInput, RecipeMismatch, tell, warn
 from calib.execution.batch import fingerprint_files
 from calib.execution.executor import Executor
 from calib.store.updates import Imported
+from calib.text.commands import FOLDER, command, option
 from calib.text.wording import count_of
 
 _SAMPLE_SIZES = {"image": 40, "video": 6}
@@ -47,11 +48,11 @@ def require_claimed_recipe(
     share = fmean(agreements.values())
     if share < _LEAST_AGREEMENT:
         fitting = _fitting_recipe(recipe, sample, root, executor)
-        way_on = f"{fitting} does give them, so import with `--recipe {fitting}`."
+        way_on = f"{fitting} does give them, so import with {option('recipe', fitting)}."
         if fitting is None:
             way_on = (
-                "Import the table without `--recipe` to calibrate its hashes as they are, or run "
-                "`calib scan FOLDER` to hash the files afresh."
+                f"Import the table without {option('recipe')} to calibrate its hashes as they are, "
+                f"or run {command('scan', FOLDER)} to hash the files afresh."
             )
         raise RecipeMismatch(
             f"{table} was not made by {recipe.name} from the files in {root}, so nothing was "

@@ -11,6 +11,7 @@ from calib.store import updates
 from calib.store.catalog import Catalog, read_catalog
 from calib.store.database import Database
 from calib.store.updates import Signing
+from calib.text.commands import command
 from calib.text.progress import progress
 from calib.text.wording import count_of
 
@@ -63,7 +64,7 @@ def require_current(catalog: Catalog, recipe: str) -> None:
     if not (then := catalog.signatures.get(recipe)):
         return
     now = signature(hashing_recipe(recipe))
-    remedy = "`calib scan` hashes the library again, and keeps the labels."
+    remedy = f"{command('scan')} hashes the library again, and keeps the labels."
     if changed := differences(then, now):
         raise RecipeMismatch(
             f"{recipe} no longer gives the bits that the library holds (what changed: {changed}). "

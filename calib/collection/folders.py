@@ -16,6 +16,7 @@ from calib.store import updates
 from calib.store.database import Database
 from calib.store.selection import Selection, prefix_of
 from calib.store.workspace import existing_folder
+from calib.text.commands import FOLDER, option
 from calib.text.wording import count_of
 
 _TRIED = 50
@@ -108,7 +109,7 @@ def lay_out(database: Database, asked: Asked) -> Layout:
 def between_of(folders: Sequence[PathLike], root: Path, paths: Collection[str]) -> Between:
     """Each folder is sought under `root`, and then from the current folder."""
     if isinstance(folders, str) or len(folders) != 2:
-        raise BadInput("`--between` takes two folders.")
+        raise BadInput(f"{option('between')} takes two folders.")
     between = Between(*(_prefix_among(folder, root, paths) for folder in folders))
     if len({between.side(path) for path in paths} - {0}) < 2:
         raise BadInput(
@@ -200,10 +201,11 @@ def _note(
         count = count_of(sum(file.path.startswith(prefix) for file in layout.found), "file")
         warn(
             f"{layout.root / prefix} cannot be reached, so the library keeps its {count} as they "
-            "were. If it is gone for good, scan with `--forget-missing`."
+            f"were. If it is gone for good, scan with {option('forget_missing', True)}."
         )
     if asked.folders and (others := [str(own) for own in kept if own not in asked.folders]):
-        tell(f"The library also has {', '.join(others)}. `--drop FOLDER` takes a folder out.")
+        drop = option("drop", [FOLDER])
+        tell(f"The library also has {', '.join(others)}. {drop} takes a folder out.")
     if outside := [
         own for own in passed.links if not any(map(own.resolve().is_relative_to, folders))
     ]:

@@ -29,6 +29,7 @@ from calib.store.database import Database, Settings
 from calib.store.updates import batched
 from calib.store.workspace import Workspace, database_for, existing_folder
 from calib.text import progress as steps
+from calib.text.commands import Placeholder, option
 
 # The folder of calib's own sample library holds this file.
 SAMPLE_MARKER = ".calib-sample"
@@ -188,8 +189,9 @@ def _require_same_files(database: Database, found: updates.Imported) -> None:
     new = {found.places.get(path, path): value for path, value in found.hashes.items()}
     if 2 * sum(new.get(file.path) == file.hash for file in held) <= len(held):
         raise BadInput(
-            f"The library {database.name} was made from other hashes. Give `--library OTHER` for a "
-            f"new one, or `--library {database.name}` if these are of the same files."
+            f"The library {database.name} was made from other hashes. Give "
+            f"{option('library', Placeholder('OTHER'))} for a new one, or "
+            f"{option('library', database.name)} if these are of the same files."
         )
 
 
@@ -211,8 +213,7 @@ def _require_drives(database: Database, layout: Layout, readable: Set[str], *, m
             raise BadInput(
                 f"None of the {len(held):,} files that were in {root / drive} can be reached, so "
                 "nothing was changed. Connect their drive; or, if they are gone for good, scan "
-                "with `--forget-missing` (in Python, forget_missing=True), which keeps their "
-                "labels."
+                f"with {option('forget_missing', True)}, which keeps their labels."
             )
 
 

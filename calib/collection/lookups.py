@@ -19,6 +19,7 @@ from calib.io.label_tables import read_accepted
 from calib.io.user_tables import UserTable
 from calib.store.catalog import Catalog
 from calib.store.selection import prefix_of
+from calib.text.commands import command
 
 
 def look_up(
@@ -58,7 +59,7 @@ def _fingerprint(
         raise NotApplicable(
             f"A hash is looked up as a picture's, and the library {catalog.database.name} has no "
             "pictures. To look a video up, give its file. To compare its frames' hashes, import "
-            "them with the others, and run `calib pairs`."
+            f"them with the others, and run {command('pairs')}."
         )
     try:
         new = fingerprint_of(query, of_hashes, hashing)

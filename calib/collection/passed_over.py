@@ -8,6 +8,7 @@ from calib.core.media.exclusions import PassedOver
 from calib.core.media.names import UNSUPPORTED_REASON
 from calib.core.media.walk import ONLINE_ONLY, Listing
 from calib.errors import tell, warn
+from calib.text.commands import option
 from calib.text.wording import count_of
 
 # The reasons for a skipped file that these lines count, so that nobody lists them one by one.
@@ -21,7 +22,7 @@ def note_passed_over(found: Sequence[Listing], passed: PassedOver) -> None:
     if online := sum(file.reason == ONLINE_ONLY for file in skipped):
         warn(
             f"Passed over {count_of(online, 'online-only file')}. To fetch and compare them, scan "
-            "with `--download`."
+            f"with {option('download', True)}."
         )
     if passed.placeholders:
         warn(

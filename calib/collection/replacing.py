@@ -9,8 +9,9 @@ from calib.core.media.walk import Listing
 from calib.errors import BadInput
 from calib.store import updates
 from calib.store.database import Database
+from calib.text.commands import Placeholder, option
 
-_REPLACE = "`--replace` (in Python, replace=True)"
+_OTHER = Placeholder("OTHER")
 
 
 def require_import_keeps_most(database: Database, found: updates.Imported, table: Path) -> None:
@@ -23,8 +24,8 @@ def require_import_keeps_most(database: Database, found: updates.Imported, table
         raise BadInput(
             f"{table} has no hash for {dropped:,} of the {len(held):,} files of the library "
             f"{database.name}, going by their paths, so nothing was changed. An import replaces "
-            f"all the files: to drop those, give {_REPLACE}. To make a new library, give "
-            "`--library OTHER` (in Python, store=PATH)."
+            f"all the files: to drop those, give {option('replace', True)}. To make a new library, "
+            f"give {option('library', _OTHER)}."
         )
 
 
@@ -45,12 +46,12 @@ def require_scan_keeps_most(database: Database, layout: Layout, asked: Asked) ->
         every = ", ".join(map(str, dict.fromkeys([*before.folders, *folders])))
         way_on = (
             f"To keep them too, give all the folders: {every}. To make a new library, give "
-            "`--library OTHER` (in Python, store=PATH)."
+            f"{option('library', _OTHER)}."
         )
     raise BadInput(
         f"This scan would drop {len(lost):,} of the {len(held):,} files of the library "
         f"{database.name}, such as {min(lost)}, so nothing was changed. {way_on} To drop them, "
-        f"give {_REPLACE}, which keeps their labels."
+        f"give {option('replace', True)}, which keeps their labels."
     )
 
 

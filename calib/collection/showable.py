@@ -14,6 +14,7 @@ from calib.errors import BadInput, UnreadableFile
 from calib.store.catalog import Catalog
 from calib.store.file_table import File
 from calib.store.updates import leave_out, take_back
+from calib.text.commands import FOLDER, option
 from calib.text.progress import progress
 
 
@@ -43,7 +44,7 @@ class Unshowable(NamedTuple):
         causes = {f"not in {self.root}": self.missing, "of an unsupported format": self.unsupported}
         way_on = "The labelling page offers to leave them out."
         if self.missing == self.files:
-            way_on = "To label by eye, import again with `--root FOLDER`."
+            way_on = f"To label by eye, import again with {option('root', FOLDER)}."
         return (
             f"{self.total:,} of the {self.files:,} files cannot be shown: "
             + ", ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
@@ -77,10 +78,12 @@ def leave_out_unshowable(catalog: Catalog, failed: Collection[bytes]) -> int:
         if not showable or content in failed
     }
     if len(conditions) - len(unshowable) < 2:
+        way_on = "scan again"
+        if catalog.settings.imported:
+            way_on = f"import again with {option('root', FOLDER)}"
         raise BadInput(
             f"Next to none of the files can be shown from {catalog.settings.root}, so nothing was "
-            "left out. Connect their drive, or "
-            + ("import again with `--root FOLDER`." if catalog.settings.imported else "scan again.")
+            f"left out. Connect their drive, or {way_on}."
         )
     leave_out(catalog.database, unshowable)
     return len(unshowable)

@@ -15,6 +15,7 @@ from calib.execution.batch import fingerprint_files
 from calib.store import updates
 from calib.store.catalog import read_catalog
 from calib.store.updates import batched
+from calib.text.commands import FILE, FOLDER, command
 
 
 def try_recipes(
@@ -55,6 +56,6 @@ def require_scanned(collection: Collection, doing: str) -> None:
     if collection.catalog.settings.imported:
         raise NotApplicable(
             f"{doing} hashes the files themselves, and this library is of imported hashes. Run "
-            "`calib scan FOLDER` first. `calib labels export FILE` and `calib labels import FILE` "
-            "carry its labels over."
+            f"{command('scan', FOLDER)} first. {command('labels export', FILE)} and "
+            f"{command('labels import', FILE)} carry its labels over."
         )

@@ -10,6 +10,7 @@ from pathlib import Path
 from calib.errors import warn
 from calib.io.csv_files import summarise
 from calib.io.hash_lists import HashList
+from calib.text.commands import option
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # A store holds a date as nanoseconds since 1970, in 64 bits.
@@ -38,7 +39,7 @@ def read_dates(file: Path, listed: HashList, videos: Container[str]) -> dict[str
             dates[path] = known[next(iter(places))] or 1  # 0 stands for no date
     if problems:
         warn(
-            f"Some videos in {file} get no date, which only `--direction newer` needs: "
+            f"Some videos in {file} get no date, which only {option('direction', 'newer')} needs: "
             f"{summarise(problems)}. Write all the dates as 2024-01-31 18:30:00, or all as numbers."
         )
     return dates

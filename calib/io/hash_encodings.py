@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from calib.errors import BadInput, RecipeMismatch
 from calib.io.csv_files import refuse, summarise
+from calib.text.commands import option
 
 ENCODINGS = ("hex", "binary", "base64", "integer")
 SCIENTIFIC = re.compile(r"-?([0-9])[.,]?([0-9]*)e\+([0-9]{1,3})", re.IGNORECASE)
@@ -135,9 +136,9 @@ def _positional(file: Path, digits: Sequence[str], where: Where, encoding: str) 
         odd = [
             f"{where(k)} has {len(t)}" for k, t in enumerate(digits) if len(t) not in (0, length)
         ]
-        padding = (
-            "give `--encoding hex` or `--encoding integer`" if encoding == "hex" else "add them"
-        )
+        padding = "add them"
+        if encoding == "hex":
+            padding = f"give {option('encoding', 'hex')} or {option('encoding', 'integer')}"
         raise RecipeMismatch(
             f"Most hashes in {file} have {length} {encoding} digits, but {summarise(odd)}. Hashes "
             "of two recipes cannot be compared: import each recipe from a file of its own. If "
@@ -157,13 +158,12 @@ def _integers(file: Path, digits: Sequence[str], where: Where, bits: int | None)
     if bits is None and max(needs) <= 32 and any(text.startswith("-") for text in digits):
         raise BadInput(
             f"The signed hashes in {file} could have 32 bits or 64, and their distances depend on "
-            "which. Say it, as in `--recipe imported-64`."
+            f"which. Say it, as in {option('recipe', 'imported-64')}."
         )
     # Half of all hashes need their top bit, so one that needs far more than the rest is a slip.
     usual = sorted(need for need in needs if need) or [0]
     width = -(-bits // 4) * 4 if bits else max(-(-usual[len(usual) // 2] // 16) * 16, 64)
     over = [f"{where(k)} needs {need} bits" for k, need in enumerate(needs) if need > width]
-    refuse(
-        file, over, f"The hashes were taken to have {width}; `--recipe imported-N` says otherwise."
-    )
+    stated = option("recipe", "imported-N")
+    refuse(file, over, f"The hashes were taken to have {width}; {stated} says otherwise.")
     return Decoded([None if n is None else n % (1 << width) for n in numbers], width)

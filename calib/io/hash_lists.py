@@ -13,6 +13,7 @@ from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, column_key, refuse
 from calib.io.hash_encodings import UNCHANGED
 from calib.io.paths import has_stray_bytes, is_tidy, tidy_path
 from calib.io.user_tables import UserTable
+from calib.text.commands import option
 
 _COLUMNS = {"path": PATH_COLUMNS, "hash": ("phash", "dhash", "ahash", "hex")}
 _TIME_COLUMNS = ("time", "timestamp", "seconds", "sec", "t")
@@ -117,7 +118,7 @@ def _entries(table: UserTable) -> Iterator[tuple[int, str, str, str, str, str]]:
         if type(cells[0]) not in (str, int, type(None)):
             raise BadInput(
                 f"{file}, entry {number}: {path!r} has {cells[0]!s:.30}…, which is not one hash. "
-                "For embeddings, give `--from embeddings`."
+                f"For embeddings, give {option('from_', 'embeddings')}."
             )
         value, time, frame, date = ("" if cell is None else str(cell) for cell in cells)
         yield number, path, value.strip(), time, frame, date.strip()

@@ -22,6 +22,7 @@ from calib.labelling.labels import OVERTURNED, Answer, Answers, Label, Source, p
 from calib.search.protocols import Pair
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
+from calib.text.commands import command
 from calib.text.progress import progress
 
 _LABEL_COLUMNS = {
@@ -71,8 +72,8 @@ def import_labels(given: UserTable, catalog: Catalog, by: str | None = None) -> 
     if changes:
         warn(
             f"{table} changed {len(changes):,} of the labels that the library already had: "
-            f"{summarise(changes)}. `calib labels disagreements` lists them, and "
-            "`calib label --recheck` asks about them again."
+            f"{summarise(changes)}. {command('labels disagreements')} lists them, and "
+            f"{command('label', recheck=True)} asks about them again."
         )
     return read
 

@@ -14,6 +14,7 @@ from calib.store import schema
 from calib.store.cache import DAMAGE_CODES, Cache
 from calib.store.seal import Check, Seal
 from calib.store.selection import Selection
+from calib.text.commands import FOLDER, NAME, command, option
 from calib.text.progress import progress
 
 _LOCK_SECONDS = 60
@@ -187,8 +188,8 @@ class Database:
         owner = connection.execute("PRAGMA application_id").fetchone()[0]
         if owner != APPLICATION_ID or found < 1:
             raise StoreError(
-                f"{self.path} is not a calib store. Run `calib scan FOLDER --library NAME` to "
-                "make one under another name."
+                f"{self.path} is not a calib store. Run {command('scan', FOLDER, library=NAME)} "
+                "to make one under another name."
             )
         if found > schema.FORMAT:
             raise StoreError(
@@ -211,14 +212,14 @@ class Database:
     def _missing(self) -> StoreError:
         others = ", ".join(path.stem for path in stores_in(self.path.parent, but=self.path))
         return StoreError(
-            f"There is no library at {self.path}. Run `calib scan FOLDER` to make one"
+            f"There is no library at {self.path}. Run {command('scan', FOLDER)} to make one"
             + (f", or choose from: {others}." if others else ".")
         )
 
     def _damaged(self, cause: str) -> StoreError:
         return StoreError(
             f"The store {self.path} is damaged ({cause}), and calib has left it as it is. Restore "
-            "it from a backup, or scan with `--library NAME` to start another."
+            f"it from a backup, or scan with {option('library', NAME)} to start another."
         )
 
 

@@ -9,6 +9,7 @@ from calib.core.media.kinds import KINDS
 from calib.store.database import Database, Settings, read_settings
 from calib.store.file_table import STATUSES
 from calib.store.stored_files import read_files
+from calib.text.commands import audience
 from calib.text.wording import count_of
 
 
@@ -35,8 +36,9 @@ class FileCounts:
         }
         listed = ", ".join(f"{count:,} {part}" for part, count in parts.items() if count)
         text = f"{count_of(total, 'file')} ({listed})."
+        is_shared = audience().shared
         if excluded := self.settings.selection.excluded:
-            text += f" It leaves out {', '.join(excluded)}."
+            text += f" It leaves out {'some files' if is_shared else ', '.join(excluded)}."
         if between := self.settings.selection.between:
             text += f" It is limited to the pairs {between}."
         if max(items) < 2 and not self.files["pending"]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,13 @@ import pandas as pd
 from calib.calibration.ranking.scores import Scores
 from calib.calibration.rates import TOO_FEW, UNMEASURED, rate_text
 from calib.calibration.searched import Searched
-from calib.core.media.kinds import recipe_flag
+from calib.core.media.kinds import RECIPE_OPTIONS
 from calib.core.recipes.recipe import Recipe, without_folder
 from calib.plots.charts import ranked_rates
 from calib.plots.style import Axes, caption, draw
 from calib.stats.estimates import Estimate
 from calib.stats.targets import Target
-from calib.text.guidance import suggesting
+from calib.text.commands import FOLDER, command
 from calib.text.tables import Table, to_html
 from calib.text.wording import count_of
 
@@ -44,8 +45,8 @@ class Ranking:
     provenance: str
     recipes: Sequence[Recipe] = field(repr=False)
     scores: Scores = field(repr=False)
-    command: str = field(repr=False)  # the one that made it
-    flags: str = field(repr=False)  # the options that name its kind of file
+    recipes_were_named: bool = field(repr=False)
+    collection_options: Mapping[str, Any] = field(repr=False)
 
     @property
     def names(self) -> list[str]:
@@ -84,25 +85,30 @@ class Ranking:
         )
 
     @property
-    @suggesting
     def advice(self) -> str:
         """The next step, in words."""
+        scores = self.scores
+        options = {**self.collection_options, **self.target.command_options}
         if not self.settled:
-            return f"`{self.command} --label` asks for the labels that it lacks, and no others."
-        if not self.scores.labels:
-            return "`calib pairs --th 0` lists the exact copies."
-        own, two_parts = self.scores, [r.name for r in self.recipes if r.takes_two_parts]
-        if two_parts and (self.best is None or own.missed > own.duplicates.value[own.order[0]]):
+            named = self.names if self.recipes_were_named else None
+            asking = command("recipes", recipe=named, **options, label=True)
+            return f"{asking} asks for the labels that it lacks, and no others."
+        if not scores.labels:
+            return f"{command('pairs', th=0)} lists the exact copies."
+        two_parts = [recipe.name for recipe in self.recipes if recipe.takes_two_parts]
+        misses_most = scores.missed > scores.duplicates.value[scores.order[0]]
+        if two_parts and (self.best is None or misses_most):
             return (
-                f"No hash will do alone here. With {two_parts[0]} as the library's recipe, `calib "
-                f"label{self.target.options}` goes on to a two-part rule, and reuses these labels."
+                f"No hash will do alone here. With {two_parts[0]} as the library's recipe, "
+                f"{command('label', **self.target.command_options)} goes on to a two-part rule, "
+                "and reuses these labels."
             )
         if self.best is None:
             return "Accept a lower target, and review the matches by eye."
-        flag = recipe_flag(self.recipes[0].kind)
+        scan = command("scan", FOLDER, **{RECIPE_OPTIONS[self.recipes[0].kind]: self.best})
         return (
-            f"To certify a threshold for it, run `calib scan FOLDER {flag} {self.best}` and "
-            f"`calib label{self.flags}{self.target.options}`; they reuse these hashes and labels."
+            f"To certify a threshold for it, run {scan} and {command('label', **options)}; they "
+            "reuse these hashes and labels."
         )
 
     @property

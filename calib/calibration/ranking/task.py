@@ -133,6 +133,7 @@ class Comparison:
         self._seed, self._recipes = user_seed(first.catalog.database, seed), _recipes(first, given)
         self._lined_up: tuple[object, PooledSample] | None = None
         self._tried: list[Collection] = []
+        self._recipes_were_named = bool(given)
         named = "".join(f" --recipe {recipe.name}" for recipe in self._recipes) if given else ""
         self.command = f"calib recipes{named}{first.flags}{target.options}"
 
@@ -148,8 +149,17 @@ class Comparison:
         provenance = session.describe_sources(list(map(stage.pooled.pair, stage.answered.tolist())))
         own = self._own()
         scores = score_recipes(stage, self._known(own))
-        figures = progress.settled, progress.asked, provenance, self._recipes, scores
-        return Ranking(own.library, self._target, *figures, self.command, own.flags)
+        return Ranking(
+            library=own.library,
+            target=self._target,
+            settled=progress.settled,
+            asked=progress.asked,
+            provenance=provenance,
+            recipes=self._recipes,
+            scores=scores,
+            recipes_were_named=self._recipes_were_named,
+            collection_options=own.command_options,
+        )
 
     def _known(self, own: Collection) -> list[NDArray[np.bool_]] | None:
         """For each recipe, `[candidate, pair]`: which of the pairs labelled same it matches."""

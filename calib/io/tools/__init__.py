@@ -21,6 +21,7 @@ from calib.io.tools import (
 )
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings
 from calib.store.updates import Imported
+from calib.text.commands import option
 
 TOOLS: dict[str, Tool] = {
     module.__name__.rpartition(".")[2]: module.TOOL
@@ -44,7 +45,9 @@ def read_hashes(source: str | None, request: Request) -> Imported:
     if tool.own_files and (request.table.frame is not None or request.table.names):
         raise BadInput(f"{name}'s hashes come from its own file, not from a table. Give that file.")
     if kind not in (None, *tool.kinds):
-        raise BadInput(f"calib imports no hashes of kind {kind} from {name}. Leave `--kind` out.")
+        raise BadInput(
+            f"calib imports no hashes of kind {kind} from {name}. Leave {option('kind')} out."
+        )
     found = tool.read(replace(request, kind=kind))
     root, paths = request.root, found.hashes
     # A table is the user's own, so its paths stay as they are if they lead to the files.
@@ -62,7 +65,7 @@ def wording_for(tool: str, recipe: str) -> Callable[[Threshold], ToolSettings]:
     if not (own.stores or TOOLS.get(maker_of(recipe)) is own) or own.settings is None:
         raise RecipeMismatch(
             f"These are {recipe} hashes, and a threshold for them says nothing about "
-            f"{tool.strip()}'s. {own.how}"
+            f"{tool.strip()}'s. {own.how_to_import} with {option('from_', tool.strip().lower())}."
         )
     return own.settings
 

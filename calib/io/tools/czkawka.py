@@ -11,8 +11,6 @@ from calib.io.paths import places_found, places_under, tidy_path
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
 from calib.store.updates import Imported
 
-_HOW = "Import its JSON cache with `--from czkawka`."
-
 _ALGORITHMS = ("Mean", "Gradient", "Blockhash", "VertGradient", "DoubleGradient", "Median")
 _FILTERS = ("Lanczos3", "Nearest", "Triangle", "Gaussian", "CatmullRom")
 # As in the name of the cache, and so in that of the recipe.
@@ -95,4 +93,6 @@ def _entry(file: Path, number: int, entry: Any) -> tuple[str, bytes]:
     return path, b"".join(hashes)
 
 
-TOOL = Tool(read, settings, _HOW, self_describing=True, own_files=True)
+TOOL = Tool(
+    read, settings, how_to_import="Import its JSON cache", self_describing=True, own_files=True
+)

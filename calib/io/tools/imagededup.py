@@ -7,8 +7,9 @@ from calib.errors import BadInput
 from calib.io.hash_encodings import Decoded
 from calib.io.tools import table
 from calib.io.tools.terms import Threshold, Tool, ToolSettings
+from calib.text.commands import option
 
-_HOW = "Scan with a recipe such as imagededup:phash, or import its hashes with `--from imagededup`."
+_HOW = "Scan with a recipe such as imagededup:phash, or import its hashes"
 
 
 def settings(rule: Threshold) -> ToolSettings:
@@ -20,9 +21,9 @@ def _of_64_bits(file: Path, hashes: Decoded) -> Decoded:
     if hashes.width != 64:
         raise BadInput(
             f"The hashes in {file} have {hashes.width} bits, and imagededup's have 64. Save what "
-            "encode_images returns as JSON, or import the file without `--from`."
+            f"encode_images returns as JSON, or import the file without {option('from_')}."
         )
     return hashes
 
 
-TOOL = Tool(partial(table.read, maker="imagededup", trim=_of_64_bits), settings, _HOW)
+TOOL = Tool(partial(table.read, maker="imagededup", trim=_of_64_bits), settings, how_to_import=_HOW)

@@ -8,7 +8,7 @@ from calib.io.hash_encodings import Decoded
 from calib.io.tools import table
 from calib.io.tools.terms import Threshold, Tool, ToolSettings
 
-_HOW = "Scan with a recipe such as imagehash:phash, or import its hashes with `--from imagehash`."
+_HOW = "Scan with a recipe such as imagehash:phash, or import its hashes"
 
 
 def settings(rule: Threshold) -> ToolSettings:
@@ -23,4 +23,4 @@ def _square(_file: Path, hashes: Decoded) -> Decoded:
     return hashes._replace(width=bits) if fits else hashes
 
 
-TOOL = Tool(partial(table.read, maker="imagehash", trim=_square), settings, _HOW)
+TOOL = Tool(partial(table.read, maker="imagehash", trim=_square), settings, how_to_import=_HOW)

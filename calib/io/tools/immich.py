@@ -5,7 +5,7 @@ from calib.io.embedding_lists import import_embeddings
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings
 from calib.store.updates import Imported
 
-_HOW = "Export its smart_search table, and import that with `--from immich`."
+_HOW = "Export its smart_search table, and import that"
 
 
 def settings(rule: Threshold) -> ToolSettings:
@@ -26,4 +26,4 @@ def read(request: Request) -> Imported:
     return import_embeddings("immich", request.table, request.root)
 
 
-TOOL = Tool(read, settings, _HOW, self_describing=True)
+TOOL = Tool(read, settings, how_to_import=_HOW, self_describing=True)

@@ -9,8 +9,6 @@ from calib.io.hash_encodings import Decoded
 from calib.io.tools import table
 from calib.io.tools.terms import Threshold, Tool, ToolSettings
 
-_HOW = "Import its hashes with `--from perception`."
-
 _BLOCK_MEAN_BITS = 968
 
 
@@ -35,4 +33,4 @@ def _unpadded(file: Path, hashes: Decoded) -> Decoded:
     )
 
 
-TOOL = Tool(partial(table.read, maker="perception", trim=_unpadded), settings, _HOW)
+TOOL = Tool(partial(table.read, maker="perception", trim=_unpadded), settings)

@@ -4,6 +4,7 @@ from calib.core.metrics.transforms import PLAIN
 from calib.errors import BadInput
 from calib.io.tools import table
 from calib.io.tools.terms import Threshold, Tool, ToolSettings, Value
+from calib.text.commands import command
 
 _BIGINT_BITS = 64
 
@@ -17,7 +18,7 @@ def settings(rule: Threshold) -> ToolSettings:
         )
     width = 4 * -(-bits // 4)  # as its hex digits spell it
     values: dict[str, Value] = {"bit": f"bit_count(a.hash # b.hash) <= {rule.th}"}
-    usage = f"Store the hex that `calib files` lists as ('x' || hex)::bit({width})"
+    usage = f"Store the hex that {command('files')} lists as ('x' || hex)::bit({width})"
     if width <= _BIGINT_BITS:
         values["bigint"] = f"bit_count((a.hash # b.hash)::bit({_BIGINT_BITS})) <= {rule.th}"
         usage += ", and add ::bigint for a bigint column"

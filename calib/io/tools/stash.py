@@ -10,8 +10,8 @@ from calib.io.paths import tidy_path
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
 from calib.store.other_databases import StashFile, read_stash
 from calib.store.updates import Imported
+from calib.text.commands import NAME, option
 
-_HOW = "Import its database with `--from stash`."
 _PRESETS = {0: "Exact", 4: "High", 8: "Medium", 10: "Low"}
 
 
@@ -28,7 +28,7 @@ def read(request: Request) -> Imported:
     if request.kind is None and videos and pictures:
         warn(
             f"Stash compares its {len(pictures):,} images apart from its videos. To calibrate "
-            "those, import again with `--kind image --library NAME`."
+            f"those, import again with {option('kind', 'image')} and {option('library', NAME)}."
         )
     named = {tidy_path(posixpath.join(file.folder, file.name)): file for file in chosen}
     hashes = {path: f.phash for path, f in named.items() if isinstance(f.phash, int)}
@@ -58,4 +58,11 @@ def _is_still(file: StashFile) -> bool:
     return file.seconds is None and PurePosixPath(file.name).suffix.lower() in PICTURE_SUFFIXES
 
 
-TOOL = Tool(read, settings, _HOW, KINDS, self_describing=True, own_files=True)
+TOOL = Tool(
+    read,
+    settings,
+    how_to_import="Import its database",
+    kinds=KINDS,
+    self_describing=True,
+    own_files=True,
+)

@@ -18,6 +18,7 @@ from calib.io.hash_encodings import UNCHANGED, Decoded, decode_hashes
 from calib.io.hash_lists import HashList, encoding_of, read_hash_list, seconds_in
 from calib.io.tools.terms import Request
 from calib.store.updates import Imported
+from calib.text.commands import option
 
 _FEWEST_BITS = 16
 _STILL_SUFFIXES = PICTURE_SUFFIXES - {".gif", ".apng"}
@@ -34,9 +35,13 @@ def read(request: Request, maker: str = "imported", trim: Trim | None = None) ->
     if of_frames and getattr(of_frames.metric, "motion", False):
         raise BadInput(f"{of_frames.name} hashes motion too, which a table lacks. Try buckets.")
     if named and not (named.metric.bits and named.metric.options == PLAIN):
-        raise BadInput(f"{named.name} is not one hash. For embeddings, give `--from embeddings`.")
+        raise BadInput(
+            f"{named.name} is not one hash. For embeddings, give {option('from_', 'embeddings')}."
+        )
     if named and maker not in ("imported", maker_of(named.name)):
-        raise RecipeMismatch(f"{named.name} is not a recipe of {maker}. Leave `--recipe` out.")
+        raise RecipeMismatch(
+            f"{named.name} is not a recipe of {maker}. Leave {option('recipe')} out."
+        )
     listed = read_hash_list(request.table, request.root)
     cells = [row.hash for row in listed.rows]
     bits = named.metric.bits if named else None
@@ -50,7 +55,7 @@ def read(request: Request, maker: str = "imported", trim: Trim | None = None) ->
         if value and not recipe.could_make(value):
             raise RecipeMismatch(
                 f"{file}, {listed.where(place)}: {recipe.name} never gives this hash, so "
-                "another program made it. Import the table without `--recipe`."
+                f"another program made it. Import the table without {option('recipe')}."
             )
 
     kind = request.kind or (of_frames.kind if of_frames else None)
@@ -69,7 +74,7 @@ def read(request: Request, maker: str = "imported", trim: Trim | None = None) ->
         f"{units} {first[row.path]} and {row.number} give {row.path!r} different hashes"
         for row in clashing
     ]
-    refuse(file, problems, f"For the frames of videos, add `--kind video`. {UNCHANGED}")
+    refuse(file, problems, f"For the frames of videos, add {option('kind', 'video')}. {UNCHANGED}")
 
     seconds = {}
     for path, places in videos.items():
@@ -95,7 +100,7 @@ def _note_unused(file: Path, named: Recipe, *, videos: int, paths: int) -> None:
     if others == paths:
         raise RecipeMismatch(
             f"{named.name} is a recipe for {own}, and {file} holds only {other}. Name the recipe "
-            "that made them, such as phash or buckets:phash, or leave `--recipe` out."
+            f"that made them, such as phash or buckets:phash, or leave {option('recipe')} out."
         )
     if others:
         warn(f"{named.name} is for the {own}. The {others:,} {other} in {file} have no recipe.")
@@ -112,7 +117,7 @@ def _recipe(file: Path, hashes: Decoded, maker: str, named: Recipe | None) -> Re
     if not named.metric.bits <= hashes.width <= -(-named.metric.bits // 8) * 8:
         raise RecipeMismatch(
             f"The hashes in {file} have {hashes.width:,} bits, so they are not "
-            f"{named.name} hashes. Import the table without `--recipe`."
+            f"{named.name} hashes. Import the table without {option('recipe')}."
         )
     return named
 

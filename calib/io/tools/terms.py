@@ -78,7 +78,7 @@ class Tool(NamedTuple):
 
     read: Callable[[Request], Imported]
     settings: Callable[[Threshold], ToolSettings] | None = None
-    how: str = ""
+    how_to_import: str = "Import its hashes"
     kinds: tuple[Kind, ...] = ("image",)
     self_describing: bool = False
     own_files: bool = False

@@ -20,8 +20,7 @@ from calib.errors import BadInput, RecipeMismatch, warn
 from calib.io.hash_lists import seconds_in
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
 from calib.store.updates import Imported
-
-_HOW = "Import its hash files with `--from vpdq`."
+from calib.text.commands import option
 
 _BITS, _QUALITY = 256, 50
 _SUFFIXES = (".txt", ".json", ".csv", ".vpdq", ".hash")
@@ -81,7 +80,7 @@ def settings(rule: Threshold) -> ToolSettings:
     if rule.direction is Direction.NEWER:
         raise BadInput(
             "vPDQ's hashes have no dates, so it cannot tell which video is the newer. Export with "
-            "`--direction larger` or `--direction smaller`."
+            f"{option('direction', 'larger')} or {option('direction', 'smaller')}."
         )
     percent = round(100 * (rule.cutoff or 0), 9)
     other = percent if rule.direction is Direction.SMALLER else 0.0
@@ -144,4 +143,11 @@ def _videos_named(root: Path, names: Collection[str]) -> dict[str, str]:
     return {name: videos[name][0] for name in bare if len(videos[name]) == 1}
 
 
-TOOL = Tool(read, settings, _HOW, ("video",), self_describing=True, own_files=True)
+TOOL = Tool(
+    read,
+    settings,
+    how_to_import="Import its hash files",
+    kinds=("video",),
+    self_describing=True,
+    own_files=True,
+)
