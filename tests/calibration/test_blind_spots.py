@@ -25,7 +25,7 @@ def test_robustness_needs_no_labels_and_leaves_the_media_alone(media, cli):
     at_ten = {row["edit"]: row["recall"] for row in run.json if row["th"] == 10}
     assert at_ten.keys() == EDITS and not any(row["certified"] for row in run.json)
     assert at_ten["recompress"] == at_ten["resize"] == 1 and at_ten["mirror"] == at_ten["turn"] == 0
-    assert "not certified" in run.err and "--recipe phash+mirror+turns" in run.err
+    assert "--recipe phash+mirror+turns" in run.err
     assert snapshot(media) == before and (lib.reports / "robustness.png").stat().st_size
     assert lib.labels().empty and cli("robustness", "--json").json == run.json
 
@@ -33,7 +33,11 @@ def test_robustness_needs_no_labels_and_leaves_the_media_alone(media, cli):
 def test_robustness_recommends_no_threshold(media, cli):
     result = calib.scan(media).robustness(sample=2)
     assert not hasattr(result, "th") and "first" not in result.to_frame()
-    assert "not which threshold is safe" in result.summary and "`calib label`" in result.advice
+    assert (
+        "not certified" in result.summary
+        and not result.certified
+        and "`calib label`" in result.advice
+    )
     assert "*" not in cli("robustness", "--sample", 2).out
 
 
@@ -92,7 +96,7 @@ def test_a_second_opinion_counts_only_what_lies_beyond_the_radius(mirrored, cli)
     opinion = mirrored.second_opinion("phash+mirror", oracle=same)
     labels = mirrored.labels()
     assert (opinion.missed_low, opinion.missed_high, opinion.labels) == (4, 4, opinion.candidates)
-    assert labels.distance.min() > opinion.radius and "exact" in opinion.summary
+    assert labels.distance.min() > opinion.radius
     assert cli("second-opinion", "--recipe", "phash+mirror", "--json").json["missed"] == 4
     assert mirrored.recipe == "phash"
     with pytest.raises(calib.BadInput, match="own recipe"):

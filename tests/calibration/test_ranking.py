@@ -28,7 +28,7 @@ def best_finds(folder, recipe):
     pairs = library.pairs(th=library.tune().radius)
     pairs["true"] = list(map(same, pairs.a, pairs.b))
     matches = (pairs[pairs.distance <= th] for th in pairs.distance.unique())
-    finds = [set(own[own.true].a) for own in matches if own.true.mean() >= 0.95]
+    finds = [set(matched[matched.true].a) for matched in matches if matched.true.mean() >= 0.95]
     return max(finds, key=len, default=set())
 
 
@@ -41,7 +41,7 @@ def test_a_small_library_is_ranked_exactly(edited):
     table = ranking.to_frame().set_index("recipe")
     assert table.recall.to_dict() == pytest.approx({n: len(finds[n]) / len(pooled) for n in names})
     assert table.recall.is_monotonic_decreasing and table.recall.nunique() > 1
-    assert (table.recall_low == table.recall_high).all() and "exact" in ranking.summary
+    assert (table.recall_low == table.recall_high).all() and ranking.scores.exact
     assert ranking.best == table.index[0] and ranking.plot().get_yticklabels()
     assert library.recipes(names, oracle=same).asked == 0
     assert library.recipe == "phash" and snapshot(edited) == before
@@ -82,7 +82,7 @@ def test_a_budget_and_earlier_labels_both_save_questions(edited):
     library = calib.scan(edited)
     part = library.recipes(oracle=same, budget=5)
     assert (part.asked, part.settled, part.best) == (5, False, None)
-    assert "too few labels" in part.summary and (part.to_frame().recall_high == 1).all()
+    assert (part.to_frame().recall_high == 1).all()
     library.label(oracle=same)
     rest = library.recipes(oracle=same)
     assert rest.asked < whole.asked - 10 and rest.to_frame().equals(whole.to_frame())

@@ -63,7 +63,7 @@ def test_the_index_counts_and_lists_what_brute_force_does(items):
     values, sides = np.transpose(items)
 
     def make(some, _name):
-        return HammingIndex(to_words([int(own).to_bytes(8) for own in values[some]]), bits=64)
+        return HammingIndex(to_words([int(value).to_bytes(8) for value in values[some]]), bits=64)
 
     index = BetweenIndex(make, sides)
     expected = sorted(
@@ -74,7 +74,7 @@ def test_the_index_counts_and_lists_what_brute_force_does(items):
     )
     found = [(*sorted(row[:2]), row[2]) for rows in index.between_sets(4) for row in rows.tolist()]
     assert sorted(found) == expected
-    assert list(index.count()) == list(np.bincount([own[2] for own in expected], minlength=65))
+    assert list(index.count()) == list(np.bincount([row[2] for row in expected], minlength=65))
 
 
 def test_the_histogram_the_listing_and_the_overlap_are_those_of_brute_force(splits):
@@ -89,15 +89,16 @@ def test_the_histogram_the_listing_and_the_overlap_are_those_of_brute_force(spli
 def test_the_sample_and_the_certificate_are_about_those_pairs_alone(splits):
     lib, asked = splits.between("train", "test"), []
     lib.label(oracle=same, budget=3)
-    assert "No threshold is certified yet" in lib.tune().summary
+    assert not lib.tune().certified
     lib.label(oracle=lambda a, b: asked.append((a, b)) or same(a, b), budget=1000)
-    assert {frozenset(own.partition("/")[0] for own in pair) for pair in asked} == {
+    assert {frozenset(path.partition("/")[0] for path in pair) for pair in asked} == {
         frozenset(SIDES.values())
     }
     tuning = lib.tune()
     assert tuning.certified and tuning.curve.pairs[tuning.setting] == 140
     assert "pairs between train and test" in tuning.summary
-    assert "140 of the 205 files of test have a match in train" in tuning.summary
+    assert tuning.curve.files_matched[tuning.setting] == 140
+    assert "140 of the 205 files of test" in tuning.summary
     assert splits.between("test", "train").tune().th == tuning.th
 
     lib.export()
@@ -138,7 +139,8 @@ def test_exact_copies_count_for_the_files_of_the_second_folder(dataset, work):
     assert overlap.to_frame().match[:2].tolist() == ["train/0.png", "train/1.png"]
     assert set(lib.groups(th=8).path) == {*lib.pairs(th=8).a, *lib.pairs(th=8).b}
     lib.label(oracle=same)
-    row = (tuning := lib.tune()).curve.iloc[tuning.setting]
+    tuning = lib.tune()
+    row = tuning.curve.iloc[tuning.setting]
     assert (row.pairs, row.pairs_with_copies, row.files_matched, row.files_flagged) == (1, 2, 2, 4)
 
 
@@ -146,7 +148,8 @@ def test_the_limit_is_remembered_until_it_is_taken_back(dataset, cli, tmp_path):
     cli("scan", "--between", "set/train", "test/")
     (tmp_path / "more").mkdir()
     picture(9).save(tmp_path / "more/9.png")
-    assert "between work/set/train and work/set/test" in cli("scan", "set", tmp_path / "more").out
+    cli("scan", "set", tmp_path / "more")
+    assert dataset.overlap(th=8).between.names == ["work/set/train", "work/set/test"]
     assert len(dataset.pairs(th=8)) == 2
     cli("scan", "--all-pairs")
     assert len(dataset.pairs(th=8)) == 3
@@ -213,7 +216,7 @@ def test_lookup_takes_many_files_and_the_same_gate(dataset, cli, work):
 
 def test_components_follow_chains_and_number_every_file():
     hashes = ["ff00", "ff03", "ff0f", "00ff", ""]
-    lib = split_library([(f"{n}.jpg", own * 4) for n, own in enumerate(hashes)])
+    lib = split_library([(f"{n}.jpg", digits * 4) for n, digits in enumerate(hashes)])
     assert lib.components(th=8).group.tolist() == [0, 0, 0, 1, 2]
 
 

@@ -1,5 +1,6 @@
 """Hashes from before a decoder's upgrade never meet those from after it unnoticed."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -52,21 +53,23 @@ def sql(store, statement):
 def test_a_store_and_its_config_through_an_upgrade(media, upgraded):
     lib = calib.scan(media)
     lib.label(oracle=same)
-    before, labels, config = lib.files().set_index("path").hash, len(lib.labels()), lib.export()
+    before = lib.files().set_index("path").hash
+    labels = len(lib.labels())
+    config = lib.export()
     refused = upgraded("lookup", media / "0.png")
     assert refused.returncode == 2 and "what changed: jpeg" in refused.stderr
     assert "other bits" in upgraded("matrix", *media.glob("[01].png"), "--config", config).stderr
 
     shutil.copy(media / "small/0.jpg", media / "small/again.jpg")
-    scanned = upgraded("scan", media)
-    assert "hashed again" in scanned.stderr and scanned.stdout.startswith("11 hashed")
+    scanned = upgraded("scan", media, "--json")
+    assert "hashed again" in scanned.stderr and json.loads(scanned.stdout)["hashed"] == 11
     after = lib.files().set_index("path").hash
     assert after["small/0.jpg"] == after["small/again.jpg"] != before["small/0.jpg"]
     assert after["0.png"] == before["0.png"] and len(lib.labels()) == labels
     assert lib.status().kinds[0].config == "outdated"
     with pytest.warns(calib.CalibWarning, match="what changed: jpeg"):
         lib.pairs()
-    assert upgraded("scan", media).stdout.startswith("0 hashed")
+    assert json.loads(upgraded("scan", media, "--json").stdout)["hashed"] == 0
 
 
 @pytest.mark.filterwarnings("error")

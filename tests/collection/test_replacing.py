@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import calib
+from calib.text.commands import Audience, addressing
 from tests.making import hash_rows, hash_table, picture
 
 HASHES = {f"{n}.jpg": f"{0x9E3779B97F4A7C15 * (n + 1) % 2**64:016x}" for n in range(10)}
@@ -83,7 +84,7 @@ def test_an_import_may_drop_half(work):
 def test_one_row_does_not_replace_a_library(lib):
     before = lib.store.read_bytes()
     row = pd.DataFrame(first(1).items(), columns=["path", "hash"])
-    with pytest.raises(calib.BadInput, match="replace=True"):
+    with addressing(Audience(python=True)), pytest.raises(calib.BadInput, match="replace=True"):
         calib.from_hashes(row, store=lib.store)
     assert lib.store.read_bytes() == before
     assert len(calib.from_hashes(row, store=lib.store, replace=True).files()) == 1
@@ -122,7 +123,7 @@ def test_another_folder_takes_replace(media, other, cli, monkeypatch, name):
 def test_another_folder_takes_replace_while_the_first_is_unplugged(media, other):
     store = calib.scan(media).store
     media.rename(media.with_name("unplugged"))
-    with pytest.raises(calib.BadInput, match="replace=True"):
+    with addressing(Audience(python=True)), pytest.raises(calib.BadInput, match="replace=True"):
         calib.scan(other, store=store)
     assert calib.scan(other, store=store, replace=True).root == other
 

@@ -11,12 +11,13 @@ from tests.making import choose, counts, named_pairs, picture, same
 @pytest.fixture
 def disks(tmp_path):
     """Three folders that lie apart. Each has two pictures, and copies of the last one's."""
-    folders = [tmp_path / own for own in ("home/photos", "mnt/old/photos", "mnt/usb")]
+    folders = [tmp_path / name for name in ("home/photos", "mnt/old/photos", "mnt/usb")]
     for n, folder in enumerate(folders):
         (folder / "sent").mkdir(parents=True)
         for k in (0, 1):
             picture(2 * n + k).save(folder / f"{2 * n + k}.png")
-            picture(seed := (2 * n + k - 2) % 6).reduce(2).save(folder / f"sent/{seed}.jpg")
+            seed = (2 * n + k - 2) % 6
+            picture(seed).reduce(2).save(folder / f"sent/{seed}.jpg")
     return folders
 
 
@@ -49,7 +50,8 @@ def test_adding_a_folder_reads_only_that_and_keeps_labels_and_choices(disks, cli
     assert "The library also has" in cli("scan", disks[1], disks[0]).err
     assert lib.root != first and set(lib.folders) == set(disks)
     assert answers(lib) == before and list(lib.choices().path) == listed != []
-    assert "0 hashed, 12 unchanged" in cli("scan").out
+    rescan = cli("scan", "--json").json
+    assert (rescan["hashed"], rescan["unchanged"]) == (0, 12)
 
 
 def test_a_second_folder_joins_a_library_of_one(disks):
@@ -86,7 +88,8 @@ def test_a_moved_folder_keeps_its_labels_and_its_config(disks, tmp_path, given):
     before = answers(lib := labelled(disks))
     lib.export()
     moved = disks[2].rename(tmp_path / "elsewhere")
-    again = calib.scan([disks[0], *disks[1:2] * (given == "all"), moved])
+    staying = disks[:2] if given == "all" else disks[:1]
+    again = calib.scan([*staying, moved])
     assert counts(again) == (0, 12, 0, 0) and again.folders == [*disks[:2], moved]
     assert answers(again) == before and again.status().passed
 
@@ -111,7 +114,8 @@ def test_a_folder_is_taken_out_only_on_request(disks, cli):
     before = answers(lib := labelled(disks))
     cli("scan", disks[0])
     assert lib.folders == disks
-    assert "4 removed" in cli("scan", "--drop", disks[0]).out and lib.folders == disks[1:]
+    assert cli("scan", "--drop", disks[0], "--json").json["removed"] == 4
+    assert lib.folders == disks[1:]
     assert "not one of the folders" in cli("scan", "--drop", disks[0], status=2).err
     assert answers(calib.scan(disks)) == before
     shutil.rmtree(disks[2])

@@ -25,17 +25,17 @@ def vectors():
     """Copies out to a cosine distance of about 0.04, and look-alikes from about 0.06."""
     rng, found = np.random.default_rng(0), {}
     for n in range(120):
-        own, noise = rng.normal(size=(2, 64))
+        original, noise = rng.normal(size=(2, 64))
         true = n < 80
-        found[f"{n}.jpg"] = own
+        found[f"{n}.jpg"] = original
         found[f"{n}{'' if true else 'x'}.png"] = 3 * (
-            own + noise * (rng.uniform(0, 0.25) if true else 0.42)
+            original + noise * (rng.uniform(0, 0.25) if true else 0.42)
         )
     return found
 
 
 def table(vectors, header="path,embedding", file="vectors.csv"):
-    rows = (f'{path},"{json.dumps(own.tolist())}"' for path, own in vectors.items())
+    rows = (f'{path},"{json.dumps(vector.tolist())}"' for path, vector in vectors.items())
     Path(file).write_text("\n".join([header, *rows]))
     return file
 
@@ -66,11 +66,13 @@ def test_no_other_threshold_is_offered_to_immich(vectors, lib):
 
 
 def test_every_form_gives_the_same_pairs(vectors):
-    lists = {path: own.tolist() for path, own in vectors.items()}
+    lists = {path: vector.tolist() for path, vector in vectors.items()}
     Path("map.json").write_text(json.dumps(lists))
     Path("list.json").write_text(json.dumps([{"File": p, "Vector": [v]} for p, v in lists.items()]))
     np.savez("arrays.npz", paths=list(vectors), embeddings=np.array(list(vectors.values())))
-    rows = (f"{n};{path};{' '.join(map(str, own))}" for n, (path, own) in enumerate(lists.items()))
+    rows = (
+        f"{n};{path};{' '.join(map(str, vector))}" for n, (path, vector) in enumerate(lists.items())
+    )
     Path("spaced.csv").write_text("\n".join(["Export", "", "assetId;Path;Embedding", *rows]))
     files = (
         "map.json",

@@ -201,9 +201,9 @@ def test_czkawka(media, work, cli, key, name):
     pairs = [list(pair.values())[:3] for pair in cli("pairs", "--th", 39, "--json").json]
     assert pairs == [["2.png", "small/0.jpg", 1], ["0.png", "2.png", 39]]
     assert all("src" in side for side in sides(calib.open().label()))
-    assert calib.open().explore() and cli("export", "--th", 40, "--for", "czkawka", "--json").json[
-        "settings"
-    ] == {
+    assert calib.open().explore()
+    exported = cli("export", "--th", 40, "--for", "czkawka", "--json").json
+    assert exported["settings"] == {
         "max_difference": 40,
         "hash_size": 16,
         "hash_alg": "VertGradient",
@@ -239,7 +239,9 @@ def test_stash(clips, tmp_path, cli, running):
     with closing(stash_database(home / "stash-go.sqlite")) as connection:
         if not running:
             connection.close()
-        before = {path: own for path, own in snapshot(home).items() if path.suffix[-3:] != "shm"}
+        before = {
+            path: state for path, state in snapshot(home).items() if path.suffix[-3:] != "shm"
+        }
         result = cli("import", home / "stash-go.sqlite", "--from", "stash", "--root", clips)
         assert before.items() <= snapshot(home).items() and len(snapshot(home)) == 1 + 2 * running
     assert "--kind image" in result.err
@@ -273,14 +275,14 @@ def vpdq_files(folder, form):
         "cut/0": [(base[0] ^ (2**31 - 1), 90), (base[1], 90), (base[4], 90), (base[5], 90)],
         "1.mp4": [(base[0], 0)],
     }
-    for name, own in videos.items():
+    for name, frames in videos.items():
         path = folder / f"{name}.txt"
         path.parent.mkdir(parents=True, exist_ok=True)
         if form == "python":
-            write_json(path, [f"{h:064x},{q},{float(k):.3}" for k, (h, q) in enumerate(own)])
+            write_json(path, [f"{h:064x},{q},{float(k):.3}" for k, (h, q) in enumerate(frames)])
         else:
             path.write_text(
-                "".join(f"{12 * k},{q},{h:064x},{k:.3f}\n" for k, (h, q) in enumerate(own))
+                "".join(f"{12 * k},{q},{h:064x},{k:.3f}\n" for k, (h, q) in enumerate(frames))
             )
     return folder
 

@@ -23,7 +23,7 @@ def sql():
 
     def run(*statements):
         command = [PROGRAMS / "postgres", "--single", "-F", "-c", "exit_on_error=on", "-D", folder]
-        script = "".join(f"{own}\n" for own in statements)
+        script = "".join(f"{statement}\n" for statement in statements)
         return subprocess.check_output([*command, "postgres"], input=script, **options)
 
     yield run
@@ -35,7 +35,7 @@ def test_the_predicate_finds_calibs_pairs(sql, work, bits, column):
     rows = hash_rows(dict.fromkeys((0, 5, 6, 7), (8, 0)), bits=bits)
     lib = calib.from_hashes(hash_table(work / "hashes.csv", rows))
     settings = calib.load_config(lib.export(th=6, tool="postgres")).for_tool("postgres").settings
-    cast = f"::bit({bits})" + "::bigint" * (column == "bigint")
+    cast = f"::bit({bits})::bigint" if column == "bigint" else f"::bit({bits})"
     values = ", ".join(f"('{file.path}', '{file.hash}')" for file in lib.files().itertuples())
     said = sql(
         f"CREATE TEMP TABLE t AS SELECT path, ('x' || hex){cast} AS hash "

@@ -42,9 +42,9 @@ def catalog_of(paths):
         for n, path in enumerate(paths)
     ]
     files = FileTable.of({name: [getattr(file, name) for file in files] for name in File._fields})
-    return Catalog(
-        None, Settings(Path("/media"), Path("/media"), False, False, "phash"), files, {}, {}
-    )
+    root = Path("/media")
+    settings = Settings(origin=root, root=root, imported=False, sample=False, recipe="phash")
+    return Catalog(database=None, settings=settings, files=files, signatures={})
 
 
 def assert_no_formulas(text):

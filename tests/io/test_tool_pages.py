@@ -32,7 +32,7 @@ def test_a_page_ends_in_its_tools_settings(page, work, made_clips, cli):
     (work / "immich.csv").write_text(
         'originalPath,embedding\n/data/a.jpg,"[1,0]"\n/data/b.jpg,"[1,0.1]"\n/data/c.jpg,"[0,1]"\n'
     )
-    said = ""
+    last_command = []
     for language, code in re.findall(r"```(python|sh)\n(.*?)```", page.read_text(), re.DOTALL):
         if language == "python":
             exec(code, {})
@@ -44,4 +44,7 @@ def test_a_page_ends_in_its_tools_settings(page, work, made_clips, cli):
                 (work / "truth.csv").write_text(f"path,group\n{groups}")
                 arguments += ["--truth", "truth.csv"]
             said = cli(*arguments).out
-    assert ": certified.\n" in said and f"\nFor {page.stem}:" in said
+            last_command = arguments
+    assert f"\nFor {page.stem}:" in said
+    exported = cli(*last_command, "--json").json
+    assert exported["certified"] and exported["settings"]

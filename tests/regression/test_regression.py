@@ -68,8 +68,8 @@ def test_one_video_gets_a_family_and_controls(clips, work, cli):
     assert np.maximum(scores, scores.T)[:6, :6].min() >= 0.89
     assert max(scores[:6, 6:].max(), scores[6:, :6].max()) <= 0.07
     cli("check", "gate.toml")
-    own = cli("matrix", clips / "0.mp4", "--control", clips / "1.mp4", "--json").json["files"]
-    assert own[6:] == [str(clips / "1.mp4")]
+    compared = cli("matrix", clips / "0.mp4", "--control", clips / "1.mp4", "--json").json["files"]
+    assert compared[6:] == [str(clips / "1.mp4")]
     picture(0).save(work / "own.png")
     assert calib.scan(work).files().path.tolist() == ["own.png"]
 
@@ -192,8 +192,8 @@ def test_a_th_need_only_fit_the_kind_that_is_compared(clips, cli):
 def test_a_name_in_any_script_is_drawn_in_a_font_that_has_it_or_by_its_number(media, monkeypatch):
     files = [shutil.copy(media / "0.png", media / "家族旅行.png"), media / "small/0.jpg"]
     result, fonts = calib.matrix(files), font_manager.fontManager
-    own = [font for font in fonts.ttflist if font.fname.startswith(matplotlib.get_data_path())]
-    monkeypatch.setattr(fonts, "ttflist", own)
+    bundled = [font for font in fonts.ttflist if font.fname.startswith(matplotlib.get_data_path())]
+    monkeypatch.setattr(fonts, "ttflist", bundled)
     for label in ("file 1", "1: 家族旅行.png"):
         with warnings.catch_warnings(action="error"):
             (ax := result.plot()).figure.canvas.draw()
@@ -204,7 +204,10 @@ def test_a_name_in_any_script_is_drawn_in_a_font_that_has_it_or_by_its_number(me
 
 
 def font_with(characters):
-    builder, names = FontBuilder(1000), [".notdef", *(f"g{ord(own)}" for own in characters)]
+    builder, names = (
+        FontBuilder(1000),
+        [".notdef", *(f"g{ord(character)}" for character in characters)],
+    )
     builder.setupGlyphOrder(names)
     builder.setupCharacterMap(dict(zip(map(ord, characters), names[1:], strict=True)))
     builder.setupGlyf({name: TTGlyphPen(None).glyph() for name in names})

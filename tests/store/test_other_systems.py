@@ -31,8 +31,10 @@ def marked(monkeypatch):
 
         def stat(self, **options):
             status = self.entry.stat(**options)
-            own = {name: getattr(status, name) for name in dir(status) if name.startswith("st_")}
-            return SimpleNamespace(**own | fields.get(self.name, {}))
+            real_fields = {
+                name: getattr(status, name) for name in dir(status) if name.startswith("st_")
+            }
+            return SimpleNamespace(**real_fields | fields.get(self.name, {}))
 
     @contextmanager
     def listing(folder):
