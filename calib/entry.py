@@ -7,13 +7,16 @@ from calib.collection import ingest
 from calib.core.paths import PathLike, located
 from calib.core.recipes.registry import RecipeLike
 from calib.execution.batch import DEFAULT_TIMEOUT
-from calib.execution.cluster import Client, executor_for
+from calib.execution.cluster import executor_for
 from calib.io.user_tables import TableLike, UserTable
 from calib.library import Library
+from calib.library.options import Cluster, ShowProgress, Store, Workers
+from calib.library.signatures import spelled_out
 from calib.store.database import Database
 from calib.store.workspace import Workspace
 
 
+@spelled_out
 def scan(
     folder: PathLike | Sequence[PathLike],
     *,
@@ -23,14 +26,14 @@ def scan(
     recipe: RecipeLike | None = None,
     video_recipe: str | None = None,
     bucket_sec: float | None = None,
-    store: PathLike | None = None,
-    workers: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     forget_missing: bool = False,
     replace: bool = False,
     download: bool = False,
-    progress: bool = True,
-    client: Client | None = None,
+    store: Store = None,
+    workers: Workers = None,
+    client: Cluster = None,
+    progress: ShowProgress = True,
 ) -> Library:
     """Fingerprint what is new or changed under some folders, and return their library.
 
@@ -57,12 +60,6 @@ def scan(
         The recipe for videos. The default is the library's last one, or "dense".
     bucket_sec
         For the video recipe `buckets`, the seconds between two frames. The default is 5.
-    store
-        The SQLite file that holds the library. The default is `data/NAME.sqlite`, where NAME is the
-        name of the folder or table.
-    workers
-        How many files to read at once, each in a process of its own. The default is one for each
-        core, up to 8.
     timeout
         The seconds that a picture may take, or that a video may go without progress.
     forget_missing
@@ -74,10 +71,7 @@ def scan(
     download
         Whether to read the files that OneDrive, iCloud or the like keeps only online, which
         downloads them. By default they are skipped.
-    progress
-        Whether to show a progress bar.
-    client
-        A Dask client, or a scheduler's address. Its workers then read and compare the files.
+    {options}
 
     Examples
     --------
@@ -104,6 +98,7 @@ def scan(
     return Library(database, executor, summary)
 
 
+@spelled_out
 def from_hashes(
     table: TableLike,
     *,
@@ -112,13 +107,13 @@ def from_hashes(
     date: str | None = None,
     source: str | None = None,
     recipe: str | None = None,
-    store: PathLike | None = None,
     root: PathLike | None = None,
     encoding: str | None = None,
     kind: str | None = None,
     replace: bool = False,
-    workers: int | None = None,
-    client: Client | None = None,
+    store: Store = None,
+    workers: Workers = None,
+    client: Cluster = None,
 ) -> Library:
     """Make a library from hashes or embeddings that another program made.
 
@@ -141,9 +136,6 @@ def from_hashes(
         The calib recipe that gives the same bits, if there is one. The exported rule can then be
         applied to files. It is tried on a sample of the files under `root`, and refused if it gives
         other hashes.
-    store
-        The SQLite file that holds the library. The default is `data/NAME.sqlite`, where NAME is the
-        name of the folder or table.
     root
         The folder that holds the media, which labelling shows. The default is the table's folder.
     encoding
@@ -155,11 +147,7 @@ def from_hashes(
     replace
         Whether a library that is there may lose over half its files. The table's files always take
         the place of those that it has.
-    workers
-        How many files to read at once, each in a process of its own. The default is one for each
-        core, up to 8.
-    client
-        A Dask client, or a scheduler's address. Its workers then read and compare the files.
+    {options}
 
     Examples
     --------
@@ -182,8 +170,9 @@ def from_hashes(
     return Library(database, executor)
 
 
+@spelled_out
 def open(
-    store: PathLike | None = None, *, workers: int | None = None, client: Client | None = None
+    store: PathLike | None = None, *, workers: Workers = None, client: Cluster = None
 ) -> Library:
     """Open a library that was scanned or imported before.
 
@@ -192,11 +181,7 @@ def open(
     store
         Its SQLite file. The default is the only library in `data/`. From a subfolder of the working
         folder, a path that starts with `data/` works too.
-    workers
-        How many files to read at once, each in a process of its own. The default is one for each
-        core, up to 8.
-    client
-        A Dask client, or a scheduler's address. Its workers then read and compare the files.
+    {options}
 
     Examples
     --------

@@ -19,7 +19,7 @@ from calib.ui.widget import Widget
 class Labeller(Widget):
     """Shows a session's questions. A pair's distance reaches the browser only once it is answered.
 
-    `command` words what to run for the result. `sheets` says whether they are wanted, and is None
+    `next_step` words what to run for the result. `sheets` says whether they are wanted, and is None
     where there are none. If it `pauses`, it stops once the rest is optional. A turn lasts while
     the screen, and the answer that Undo would withdraw, stay the same.
     """
@@ -30,13 +30,13 @@ class Labeller(Widget):
         current: Snapshots,
         *,
         direction: str | None,
-        command: Callable[[], str],
+        next_step: Callable[[], str],
         sheets: bool | None = None,
         pauses: bool = False,
     ) -> None:
         commands = self.state, self.seen, self.act
         super().__init__("labeller", commands, current, loads=[self.ahead], parts=["sheet"])
-        self._session, self._direction, self._command = session, direction, command
+        self._session, self._direction, self._next_step = session, direction, next_step
         of_pictures = lru_cache(maxsize=1)(PictureThumbnails)
         thumbnails = (
             None if sheets is None else lambda: of_pictures(current.last.to_label.one("image"))
@@ -63,7 +63,7 @@ class Labeller(Widget):
             self._turn += 1
             self._last, self._warning = "The library or its labels were changed elsewhere.", ""
         self._offered = now
-        about = {"last": self._last, "warning": self._warning, "command": self._command()}
+        about = {"last": self._last, "warning": self._warning, "command": self._next_step()}
         return state | about | {"turn": self._turn, "library": self.library}
 
     def seen(self, turn: int) -> None:

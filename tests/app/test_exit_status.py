@@ -12,7 +12,7 @@ def fail_with(monkeypatch, error):
     def fail(*_arguments):
         raise error
 
-    monkeypatch.setattr("calib.library.list_pairs", fail)
+    monkeypatch.setattr("calib.library.matching.list_pairs", fail)
 
 
 def test_a_failed_check_exits_with_1(lib, cli):
