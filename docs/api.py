@@ -1,60 +1,16 @@
-"""Writes docs/api.md from the docstrings. Run it as `python -m docs.api`."""
+"""Has griffe2md write docs/api.md from the docstrings. Run it as `python -m docs.api`."""
 
-import inspect
-import re
-from collections.abc import Iterator
+import warnings
+from functools import cache
 from pathlib import Path
-from typing import Any
+
+import griffe
+import griffe2md
+import jinja2
 
 import calib
 
 PAGE = Path(__file__).with_suffix(".md")
-# Each section's names. After a class come its members that are for users; Library has no others.
-SECTIONS = {
-    "Getting a library": ["scan", "from_hashes", "open", "sample_library"],
-    "The library": ["Library " + " ".join(n for n in vars(calib.Library) if n[0] != "_")],
-    "Results": [
-        "Histogram valley summary to_frame plot plot_labelled",
-        "VideoHistogram plot_frames plot_similarities",
-        "Progress summary to_frame",
-        "Tuning th cutoff radius summary curve customary forecast false_matches to_frame export "
-        "plot plot_rates plot_tradeoff plot_precision plot_recall",
-        "FalseMatches summary to_frame",
-        "Ranking best summary advice to_frame plot",
-        "Robustness cutoff summary advice to_frame plot",
-        "Opinion summary advice to_frame",
-        "Status summary to_frame",
-        "Overlap summary to_frame",
-    ],
-    "In notebooks": [
-        "lab_library",
-        "lab_controls",
-        "Controls kind target precision",
-        "Picker files",
-    ],
-    "Applying a rule": [
-        "load_config",
-        "Config recipe th cutoff certified evidence matches explain fingerprint for_tool to_json "
-        "save",
-        *("Rule", "ToolSettings summary to_frame"),
-        *("fingerprint", "Fingerprint hex distance", "register_recipe"),
-    ],
-    "The regression matrix": [
-        *("matrix", "family_matrix", "Matrix summary to_frame save plot"),
-        *("check", "Check passed summary to_frame plot"),
-    ],
-    "Errors": [
-        *(
-            "CalibError",
-            "BadInput",
-            "NotApplicable",
-            "UnreadableFile",
-            "RecipeMismatch",
-            "NotEnoughLabels",
-        ),
-        *("NoThreshold", "RefutedRule", "StoreError", "CalibWarning"),
-    ],
-}
 OPENING = """# API reference
 
 This page is made from the docstrings, which Jupyter also shows, as with `lib.tune?`. The
@@ -63,45 +19,108 @@ This page is made from the docstrings, which Jupyter also shows, as with `lib.tu
 The examples run as tests, in a folder where `calib demo` has run. In them, `lib` is the demo's
 library, `same` is an oracle that knows its duplicates, and `config` is a `Config` with `th=10`.
 """
+# A public name goes in the section that lists the package which defines it.
+SECTIONS = {
+    "Getting a library": ("calib.entry", "calib.app.demo"),
+    "The library": ("calib.library",),
+    "Results": ("calib.calibration", "calib.labelling"),
+    "In notebooks": ("calib.app.lab", "calib.ui"),
+    "Rules and recipes": ("calib.core", "calib.search", "calib.io"),
+    "The regression matrix": ("calib.regression",),
+    "Errors": ("calib.errors",),
+}
+# The members of each class that are for users. Library has no others.
+MEMBERS = {
+    "Library": " ".join(name for name in vars(calib.Library) if not name.startswith("_")),
+    "Histogram": "valley summary to_frame plot plot_labelled",
+    "VideoHistogram": "plot_frames plot_similarities",
+    "Progress": "summary to_frame",
+    "Tuning": "th cutoff radius summary curve customary forecast false_matches to_frame export "
+    "plot plot_rates plot_tradeoff plot_precision plot_recall",
+    "FalseMatches": "summary to_frame",
+    "Ranking": "best summary advice to_frame plot",
+    "Robustness": "cutoff summary advice to_frame plot",
+    "Opinion": "summary advice to_frame",
+    "Status": "summary to_frame",
+    "Overlap": "summary to_frame",
+    "Controls": "kind target precision",
+    "Picker": "files",
+    "Config": "recipe th cutoff certified evidence matches explain fingerprint for_tool to_json "
+    "save",
+    "ToolSettings": "summary to_frame",
+    "Fingerprint": "hex distance",
+    "Matrix": "summary to_frame save plot",
+    "Check": "passed summary to_frame plot",
+}
+_STYLE: griffe2md.ConfigDict = {
+    "members": False,
+    "line_length": 10_000,  # a longer signature would be laid out by Black, if that is installed
+    "merge_init_into_class": False,
+    "show_bases": False,
+    "show_root_full_path": False,
+    "inherited_members": False,
+    "summary": False,
+}
+# griffe2md's own templates link each type and attribute to a heading, which this page lacks.
+_TABLE = """\
+| {{ section.kind.value[:-1] | title }} | Meaning |
+|---|---|
+{% for entry in section.value -%}
+| `{{ entry.name }}` | {{ entry.description.split() | join(" ") }} |
+{% endfor %}"""
+_TEMPLATES = {
+    "docstring/parameters.md.jinja": _TABLE,
+    "docstring/attributes.md.jinja": _TABLE,
+    "attribute.md.jinja": "#### `{{ attribute.name }}`\n\n{{ attribute.docstring.value }}",
+}
+_LOADER = jinja2.ChoiceLoader([jinja2.DictLoader(_TEMPLATES), jinja2.PackageLoader("griffe2md")])
+_ENVIRONMENT = griffe2md.prepare_env(jinja2.Environment(loader=_LOADER))
 
 
-def public() -> Iterator[tuple[str, str, Any]]:
-    """Each section, with a dotted name in it and what that names."""
-    for section, entries in SECTIONS.items():
-        for name, *members in map(str.split, entries):
-            yield section, name, (owner := getattr(calib, name))
-            yield from ((section, f"{name}.{own}", vars(owner)[own]) for own in members)
+def public_names() -> list[str]:
+    """What `calib` exports: the calls first, and then the classes."""
+    names = [name for name in dir(calib) if not name.startswith("_")]
+    return sorted(names, key=lambda name: (name[0].isupper(), name))
 
 
 def render() -> str:
-    parts, sections = [OPENING], set()
-    for section, name, thing in public():
-        if section not in sections:
-            parts.append(f"## {section}\n")
-        sections.add(section)
-        parts.append(f"{'####' if '.' in name else '###'} {name}\n")
-        if inspect.isfunction(thing):
-            parts.append(f"`{name.rpartition('.')[2]}{_signature(thing)}`\n")
-        parts.append(_markdown(inspect.cleandoc(thing.__doc__)) + "\n")
-    return "\n".join(parts)
+    """The text of the page."""
+    parts = [OPENING]
+    for title, packages in SECTIONS.items():
+        parts.append(f"## {title}")
+        for name in public_names():
+            module = getattr(calib, name).__module__
+            if module.startswith(packages):
+                described = _inspected(module)[name]
+                parts.append(_markdown(described, level=3))
+                for member in MEMBERS.get(name, "").split():
+                    parts.append(_markdown(_defined(described[member]), level=4))
+    return "\n\n".join(part.strip() for part in parts) + "\n"
 
 
-def _signature(function: Any) -> str:
-    given = inspect.signature(function).parameters.values()
-    bare = [own.replace(annotation=own.empty) for own in given if own.name != "self"]
-    return str(inspect.Signature(bare))
+@cache
+def _inspected(module: str) -> griffe.Module:
+    """The module as it runs, since its source lacks the options that `spelled_out` adds."""
+    # griffe reads every attribute of a widget, and ipywidgets has deprecated some.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return griffe.inspect(
+            module, docstring_parser=griffe.Parser.numpy, docstring_options={"warnings": False}
+        )
 
 
-def _markdown(docstring: str) -> str:
-    prose, *rest = re.split(r"\n\n(\w+)\n-+\n", docstring)
-    for title, text in zip(rest[::2], rest[1::2], strict=True):
-        if title == "Examples":
-            prose += f"\n\n```pycon\n{text}\n```"
-        else:
-            rows = re.findall(r"(\w+)\n((?:    .*\n?)+)", text)
-            prose += f"\n\n| {title[:-1]} | Meaning |\n|---|---|"
-            prose += "".join(f"\n| `{name}` | {' '.join(said.split())} |" for name, said in rows)
-    return prose
+def _defined(member: griffe.Object | griffe.Alias) -> griffe.Object:
+    """The member itself, or the function of another module that it stands for."""
+    if not isinstance(member, griffe.Alias):
+        return member
+    module, _, name = member.target_path.rpartition(".")
+    function = _inspected(module)[name]
+    function.parent = member.parent  # so that its signature leaves `self` out
+    return function
+
+
+def _markdown(described: griffe.Object, *, level: int) -> str:
+    template = _ENVIRONMENT.get_template(f"{described.kind.value}.md.jinja")
+    return template.render(griffe2md.prepare_context(described, _STYLE | {"heading_level": level}))
 
 
 if __name__ == "__main__":

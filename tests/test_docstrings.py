@@ -14,13 +14,21 @@ from calib.app.demo import run_demo
 from docs import api
 from tests.making import hash_table
 
-PUBLIC = {name: thing for _, name, thing in api.public()}
+PUBLIC = {name: getattr(calib, name) for name in api.public_names()}
+PUBLIC |= {
+    f"{name}.{member}": vars(getattr(calib, name))[member]
+    for name, members in api.MEMBERS.items()
+    for member in members.split()
+}
 RESULTS = ["Histogram", "Progress", "Tuning", "Ranking", "Robustness", "Opinion", "Status"]
 
 
 def test_the_reference_is_up_to_date_and_has_every_name():
+    page = api.PAGE.read_text("utf-8")
+    assert page == api.render(), "run `python -m docs.api`"
     assert set(dir(calib)) - {"__all__"} <= set(PUBLIC)
-    assert api.PAGE.read_text("utf-8") == api.render(), "run `python -m docs.api`"
+    headings = re.findall(r"(?m)^###+ `(\w+)`", page)
+    assert sorted(headings) == sorted(name.rpartition(".")[2] for name in PUBLIC)
 
 
 def test_every_call_spells_out_its_options():
@@ -43,7 +51,8 @@ def test_results_share_a_summary_and_a_table():
 @pytest.mark.filterwarnings("ignore::calib.CalibWarning")
 @pytest.mark.usefixtures("sample")
 def test_the_examples_run(work):
-    lib, sample = run_demo(), calib.sample_library()
+    lib = run_demo()
+    sample = calib.sample_library()
     shutil.copy(sample.folder / "originals/cat-1.jpg", "cat.jpg")
     Image.open("cat.jpg").reduce(2).save("cat-copy.jpg")
     shutil.copy(sample.video, "clip.mp4")
