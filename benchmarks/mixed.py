@@ -43,7 +43,7 @@ class Trial:
         self.store = scanned(folder / "media", work / f"{folder.name}.sqlite", recipe=recipe).store
         self.scan_seconds, start = time.perf_counter() - start, time.perf_counter()
         self._own = own = Snapshot(read_catalog(Database(self.store))).one("image")
-        self.compared = len(own.proposals.near(own.proposals.affordable_radius).pairs)
+        self.compared = len(own.proposals.within(own.proposals.affordable_radius).pairs)
         self.pixel_seconds = time.perf_counter() - start
         self._group = np.array([self.groups[own.catalog.name(c)] for c in own.catalog.contents])
 

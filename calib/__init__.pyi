@@ -10,6 +10,8 @@ from .calibration.second_opinion import Opinion as Opinion
 from .calibration.status.result import Status as Status
 from .calibration.tuning.false_matches import FalseMatches as FalseMatches
 from .calibration.tuning.result import Tuning as Tuning
+from .core.metrics.proposers import Proposer as Proposer
+from .core.metrics.proposers import register_proposer as register_proposer
 from .core.recipes.files import Fingerprint as Fingerprint
 from .core.recipes.image.custom import register_recipe as register_recipe
 from .core.recipes.inputs import fingerprint as fingerprint

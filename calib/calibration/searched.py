@@ -22,7 +22,7 @@ class Searched(NamedTuple):
     def by_sample(cls, recipe: Recipe, grid: Grid) -> "Searched":
         """For a sample of the pairs that the grid's loosest setting matches."""
         options = recipe.metric.options
-        by_frames = grid.cutoffs and not grid.two_part
+        by_frames = grid.cutoffs and not grid.by_pixels
         pairs, extent = _by_frames(grid, options) if by_frames else _by_distance(grid)
         if ways := _ways(options):
             pairs += f", also when one is {' or '.join(ways)}"
@@ -64,7 +64,7 @@ def _by_distance(grid: Grid) -> tuple[str, str]:
     span = grid.scale.span(grid.radius)
     within = "that lie within" if grid.scale.quantity else "whose hashes differ in at most"
     pairs = f"the pairs of {grid.noun} {within} {span}"
-    if grid.two_part:
+    if grid.by_pixels:
         return (
             f"{pairs} and whose pixels look somewhat alike",
             f"somewhat alike pairs within {span}",

@@ -22,9 +22,9 @@ from calib.labelling.labels import Answers
 from calib.labelling.session import Session
 from calib.labelling.stored_sample import StoredSample
 from calib.search.distance_counts import DistanceCounts, DistanceIndex, NearPairs
+from calib.search.matches import pair_codes
 from calib.search.strata import FEW_PAIRS, Strata
 from calib.stats.estimates import estimate_duplicates
-from calib.stats.links import pair_codes
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
 from calib.stats.targets import Target

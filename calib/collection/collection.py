@@ -1,51 +1,61 @@
-"""A library's files of one kind at one moment, with their comparisons."""
+"""A library's files of one kind at one moment, under one form of rule."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import repeat
 from operator import add
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.collection.descriptors import Descriptors
+from calib.collection.fits import Fits
 from calib.collection.keep_priority import KeepOrder
-from calib.collection.proposals import StoredProposals
 from calib.core.arrays import Numbers
 from calib.core.media.kinds import NOUNS, Kind
+from calib.core.metrics.pictures import ImageMetric
 from calib.core.metrics.settings import Direction, Setting
+from calib.core.rules.matcher import Matcher
 from calib.core.rules.rule import Rule
-from calib.core.verifiers.pixels.metric import TwoPartMetric
+from calib.core.verifiers.frames.verifier import FrameVerifier
 from calib.core.verifiers.pixels.similarity import Weights
+from calib.core.verifiers.pixels.verifier import PixelVerifier
 from calib.errors import NotApplicable
 from calib.execution.executor import LOCAL, Executor
 from calib.labelling.labels import Answer
 from calib.labelling.slips import Slip, find_slips
+from calib.search.cache import NO_CACHE, CacheEntry
 from calib.search.clustering import couples_and_rest, hash_leaders, leader_clustering
-from calib.search.protocols import Fingerprints, Pair, PairIndex, Slot
+from calib.search.image.index import ImageIndex
+from calib.search.image.pixel_comparisons import PixelComparisons
+from calib.search.image.proposals import Proposals
+from calib.search.image.verified import VerifiedIndex
+from calib.search.protocols import Fingerprints, Pair, PairIndex
+from calib.search.video.index import VideoIndex
 from calib.stats.draws import Inventory
 from calib.stats.pair_ranks import fresh_seed
 from calib.stats.sampling_frame import SamplingFrame
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
 from calib.store.samples import has_draws
+from calib.text.commands import option
 from calib.text.progress import progress
 
 # Raise it with any change to how fingerprints compare, so that the cached comparisons go unused.
-_METHOD = "comparisons 1"
-_FIRST_GLANCE = 250
+_METHOD = "comparisons 2"
+# The search for any candidate at all begins among so many files.
+_FIRST_TRY = 250
 # A smaller frame is worked out from its pairs sooner than it is looked up.
 FEWEST_FRAMED = 20_000
 
 
 class Collection:
-    """Whatever differs between the kinds lies behind its recipe's `metric` and its `index`.
+    """Whatever differs between the kinds and forms of rule lies behind `matcher` and `index`.
 
-    `flags` are the options that name it on the command line, and `sample` is what the store calls
-    its sample. One with `weights` is under a two-part rule, and `plain` is it under the hash alone.
+    With `weights`, pictures are under a verified rule. `plain` is then the same files under the
+    hash alone, and holds all that does not depend on the weights.
     """
 
     def __init__(
@@ -55,64 +65,56 @@ class Collection:
         direction: Direction,
         executor: Executor,
         *,
-        remembers: bool = True,
+        cached: bool = True,
+        weights: Weights | None = None,
+        plain: "Collection | None" = None,
     ) -> None:
-        self.kind, self.noun, self.direction, self.executor = kind, NOUNS[kind], direction, executor
-        self.catalog, self.recipe = catalog.of_kind(kind), catalog.recipes[kind]
-        self.metric, self.customary = self.recipe.metric, Rule.customary(self.recipe)
+        self.kind = kind
+        self.noun = NOUNS[kind]
+        self.direction = direction
+        self.executor = executor
+        self.weights = weights
+        self.plain = plain or self
+        self.catalog: Catalog = plain.catalog if plain else catalog.of_kind(kind)
+        self.keep_order: KeepOrder = plain.keep_order if plain else KeepOrder(self.catalog)
+        self.library = catalog.database.name
+        self.between = catalog.between
+        self.recipe = catalog.recipes[kind]
+        self.metric = self.recipe.metric
+        self.matcher = Matcher.of(self.metric, direction, weights)
+        self.customary = Rule.customary(self.recipe)
         self.signature = catalog.signatures.get(self.recipe.name) or None
+        self._of_all_kinds = catalog
+        self._verified: dict[Weights, Collection] = {}
+        cache_name = self.catalog.scoped(f"{_METHOD} {self.recipe.name}")
+        self._cache = CacheEntry(catalog.database.cache, cache_name) if cached else NO_CACHE
         self.flags = f" --kind {kind}" * (kind != catalog.default_kind)
         self.flags += f" --direction {direction}" * (direction is not Direction.LARGER)
-        self._default_kind = catalog.default_kind
-        self.between = between = catalog.between
-        if between and between != catalog.settings.selection.between:
-            self.flags += between.options
-        self.library, self.keep_order = catalog.database.name, KeepOrder(self.catalog)
-        self.weights: Weights | None = None
-        name = self.catalog.scoped(f"{_METHOD} {self.recipe.name}")
-        self._slot = Slot(catalog.database.cache, name) if remembers else None
-        self.plain, self._two_parts = self, dict[Weights, Collection]()
+        if self.between and self.between != catalog.settings.selection.between:
+            self.flags += self.between.options
 
     def under(self, weights: Weights | None) -> "Collection":
-        """The same files under the two-part rule with these weights, or under the hash alone."""
+        """The same files under the verified rule with these weights, or under the hash alone."""
+        plain = self.plain
         if weights is None:
-            return self.plain
-        if weights not in self._two_parts:
-            other = self._two_parts[weights] = copy(self.plain)
-            other.weights, other.metric = weights, TwoPartMetric(self.recipe.metric, weights)
-            for name in ("index", "frame"):
-                vars(other).pop(name, None)
-        return self._two_parts[weights]
-
-    @cached_property
-    def missing_order(self) -> str:
-        """Why its direction cannot tell the newer of two files. Empty if it can, or need not."""
-        if self.direction is not Direction.NEWER:
-            return ""
-        dates, imported = list(self._dates()), self.catalog.settings.imported
-        if imported and 0 in dates:
-            cause = f"{self.catalog.name(self.catalog.contents[dates.index(0)])} has no date"
-        elif len(dates) > 1 and len(set(dates)) == 1:
-            cause = f"all the {self.noun} have the same date"
-        else:
-            return ""
-        way_on = "Restore the files' modification times and scan again"
-        if imported:
-            way_on = "Import a table of frames with a `date` column"
-        return (
-            f"The direction newer needs to know which of two {self.noun} is the newer, and "
-            f"{cause}. {way_on}, or give `--direction larger`."
-        )
-
-    def require_order(self) -> None:
-        if self.missing_order:
-            raise NotApplicable(self.missing_order)
+            return plain
+        if weights not in plain._verified:
+            plain._verified[weights] = Collection(
+                self._of_all_kinds,
+                self.kind,
+                self.direction,
+                self.executor,
+                cached=False,  # its pairs are few, and its comparisons are those of `plain`
+                weights=weights,
+                plain=plain,
+            )
+        return plain._verified[weights]
 
     @property
     def command_options(self) -> dict[str, Any]:
         """The options that name this collection in a suggested command."""
         options: dict[str, Any] = {}
-        if self.kind != self._default_kind:
+        if self.kind != self._of_all_kinds.default_kind:
             options["kind"] = self.kind
         if self.direction is not Direction.LARGER:
             options["direction"] = str(self.direction)
@@ -121,13 +123,32 @@ class Collection:
         return options
 
     @property
-    def takes_two_parts(self) -> bool:
-        return self.recipe.takes_two_parts and not self.catalog.settings.imported
+    def missing_order(self) -> str:
+        """Why its direction cannot tell the newer of two files. Empty if it can, or need not."""
+        if not (cause := self._cause_of_missing_order):
+            return ""
+        way_on = "Restore the files' modification times and scan again"
+        if self.catalog.settings.imported:
+            way_on = "Import a table of frames with a `date` column"
+        return (
+            f"The direction newer needs to know which of two {self.noun} is the newer, and "
+            f"{cause}. {way_on}, or give {option('direction', 'larger')}."
+        )
+
+    def require_order(self) -> None:
+        if self.missing_order:
+            raise NotApplicable(self.missing_order)
+
+    @property
+    def takes_verifier(self) -> bool:
+        """Whether it is of scanned pictures, by one of calib's own recipes."""
+        return self.recipe.takes_verifier and not self.catalog.settings.imported
 
     @property
     def sample(self) -> str:
-        names = {"recipe": self.recipe.name, "direction": self.direction}
-        name = self.metric.sample.format(**names, weights=self.weights and self.weights.digest)
+        """What the store calls its sample. A verifier decides each pair's stratum."""
+        verifier = self.matcher.verifier
+        name = f"{self.recipe.name} {verifier.key}" if verifier else self.recipe.name
         return self.catalog.scoped(name)
 
     def rank_seed(self, seed: int) -> int:
@@ -138,33 +159,52 @@ class Collection:
 
     @cached_property
     def descriptors(self) -> Descriptors:
+        """What the verifier of pictures needs of each file."""
+        if self.plain is not self:
+            return self.plain.descriptors
         return Descriptors(self.catalog, self.recipe, self.executor)
 
     @cached_property
-    def proposals(self) -> StoredProposals:
-        if self.weights:
+    def proposals(self) -> Proposals:
+        """The pairs of pictures that its recipe proposes, with their compared pixels."""
+        if self.plain is not self:
             return self.plain.proposals
-        return StoredProposals(self.catalog, self.recipe, self.index, self.descriptors)
+        cache = self._cache.part(f"pixels {self.descriptors.made_by}")
+        contents, options = self.catalog.contents, self.metric.options
+        pixels = PixelComparisons(contents, self.descriptors, options, cache)
+        return Proposals(cast(ImageMetric, self.metric), self._fingerprints(), self.index, pixels)
+
+    @property
+    def fits(self) -> Fits:
+        """The weights that were fitted for its pictures."""
+        return Fits(self.catalog, self.recipe, self.proposals)
 
     @cached_property
     def index(self) -> PairIndex:
+        """The search that suits its rule."""
         self.require_order()
-        proposals = self.proposals if self.weights else None
-        items, most_th = self.catalog.items, self.recipe.most_th
-        held = Fingerprints(items, self._dates(), most_th, proposals, self._sides, self._slot)
-        return self.metric.index(held, self.direction, self.executor)
+        verifier = self.matcher.verifier
+        if isinstance(verifier, PixelVerifier):
+            radius = partial(self.fits.radius_of, verifier.weights)
+            return VerifiedIndex(verifier, self.catalog.contents, self.proposals, radius)
+        if isinstance(verifier, FrameVerifier):
+            return VideoIndex(verifier, self._fingerprints(), self._cache, self.executor)
+        metric = cast(ImageMetric, self.metric)
+        return ImageIndex(metric, self._fingerprints(), self._cache, self.executor)
 
     @cached_property
     def frame(self) -> SamplingFrame:
+        """The pairs that its sample is drawn from."""
         catalog = self.catalog
-        slot = None if self.weights or len(catalog.items) < FEWEST_FRAMED else self._slot
+        cache = self._cache if len(catalog.items) >= FEWEST_FRAMED else NO_CACHE
         with progress("Comparing"):
             return SamplingFrame(
-                catalog.contents, catalog.item_files, self.index, self._links, slot
+                catalog.contents, catalog.item_files, self.index, self._links, cache=cache
             )
 
     @cached_property
     def inventory(self) -> Inventory:
+        """Its items, each with a checksum of whatever decides that item's pairs."""
         self.require_order()
         marks: Iterable[int] | None = self._dates() if self.direction is Direction.NEWER else None
         if self.between and self._sides is not None:
@@ -176,14 +216,14 @@ class Collection:
     @cached_property
     def has_candidates(self) -> bool:
         """Whether there is any pair to sample. In a large library, a few of its files show that."""
-        files, size = self.catalog.files, _FIRST_GLANCE
+        files, scale = self.catalog.files, self.metric.scale
         shuffled = np.random.default_rng(0).permutation(files.item_rows)
-        # No radius is smaller than this.
-        least = min(self.metric.customary.th, self.metric.scale.radii[0], self.recipe.most_th)
-        at = self.metric.customary._replace(th=self.metric.scale.ths(least)[-1])
+        smallest_radius = min(scale.customary, scale.radii[0], self.recipe.most_th)
+        at = self.customary.setting._replace(th=scale.ths(smallest_radius)[-1])
+        size = _FIRST_TRY
         while 16 * size <= shuffled.size and "frame" not in vars(self):
             some = replace(self.catalog, files=files.take(np.sort(shuffled[:size])))
-            index = Collection(some, self.kind, self.direction, LOCAL, remembers=False).index
+            index = Collection(some, self.kind, self.direction, LOCAL, cached=False).index
             if len(index.equal.within) or any(len(pairs) for pairs, _ in index.matches(at)):
                 return True
             size *= 4
@@ -191,6 +231,7 @@ class Collection:
 
     @property
     def is_sampled(self) -> bool:
+        """Whether any pair has been drawn for its own sample."""
         return has_draws(self.catalog.database, self.sample)
 
     def answers(self) -> dict[Pair, Answer]:
@@ -202,8 +243,15 @@ class Collection:
         return self.catalog.among(StoredLabels(self.catalog.database).replaced())
 
     def slips(self) -> list[Slip]:
+        """The answers that contradict others, or that surprise for how alike their pair is."""
         answers = self.answers()
-        return find_slips(answers, self.replaced(), *self.index.remoteness(answers))
+        if self.matcher.verifier:
+            dissimilarity = self.index.entries(answers).sum(axis=0)  # the settings that miss each
+        else:
+            dissimilarity = self.index.measure(answers)
+        in_bits = not (self.matcher.verifier or self.metric.scale.quantity)
+        wording = "{:g} bits apart" if in_bits else "this alike"
+        return find_slips(answers, self.replaced(), dissimilarity, wording)
 
     def follow_leaders(
         self,
@@ -214,7 +262,7 @@ class Collection:
     ) -> dict[int, tuple[int, list[float]]]:
         """For each of the `ranked` items that is put under another: that one, and the measures."""
         match = partial(self.index.neighbours, at=at)
-        identical = next(iter(self.metric.measures.values()))
+        identical = next(iter(self.matcher.measures.values()))
         return leader_clustering(ranked, component, match, identical=identical, apart=apart)
 
     def _links(self, at: Setting, component: NDArray[np.int32]) -> Numbers:
@@ -228,15 +276,31 @@ class Collection:
         else:
             with progress("Grouping"):
                 ties = self.follow_leaders(at, ranked.tolist(), component.tolist())
-            others = np.array([(item, tie[0]) for item, tie in ties.items()], np.int64).reshape(
-                -1, 2
-            )
+            rows = [(item, leader) for item, (leader, _) in ties.items()]
+            others = np.array(rows, np.int64).reshape(-1, 2)
         return np.sort(np.vstack([couples, others]), axis=1)
+
+    def _fingerprints(self) -> Fingerprints:
+        return Fingerprints(self.catalog.items, self._dates(), self.recipe.most_th, self._sides)
+
+    @cached_property
+    def _cause_of_missing_order(self) -> str:
+        if self.direction is not Direction.NEWER:
+            return ""
+        dates = list(self._dates())
+        if self.catalog.settings.imported and 0 in dates:
+            return f"{self.catalog.name(self.catalog.contents[dates.index(0)])} has no date"
+        if len(dates) > 1 and len(set(dates)) == 1:
+            return f"all the {self.noun} have the same date"
+        return ""
 
     @cached_property
     def _sides(self) -> Numbers | None:
-        sides, items = self.catalog.sides, self.catalog.items
-        return np.fromiter(map(sides.get, items), np.int64, len(items)) if self.between else None
+        """For each item, the folders of `between` that it lies under."""
+        if not self.between:
+            return None
+        items = self.catalog.items
+        return np.fromiter(map(self.catalog.sides.get, items), np.int64, len(items))
 
     def _dates(self) -> Iterator[int]:
         catalog = self.catalog

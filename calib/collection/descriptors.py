@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
+from calib.collection.unread import note_unread
 from calib.core.recipes.files import describe_file
 from calib.core.recipes.recipe import Recipe
 from calib.errors import UnreadableFile
@@ -25,8 +26,9 @@ class Descriptors:
     def __init__(self, catalog: Catalog, recipe: Recipe, executor: Executor) -> None:
         self._catalog, self._executor = catalog, executor
         self._job = Job(catalog.settings.root, [], partial(_describe, recipe=recipe))
-        made_by = f"{_METHOD} {recipe.name} {catalog.signatures.get(recipe.name)}"
-        self._prefix = hashlib.sha256(made_by.encode(errors="replace")).digest()[:8]
+        # What is cached under this is true only of these decoders.
+        self.made_by = f"{_METHOD} {recipe.name} {catalog.signatures.get(recipe.name)}"
+        self._prefix = hashlib.sha256(self.made_by.encode(errors="replace")).digest()[:8]
         self._cache = catalog.database.cache
         self.unread: dict[str, str] = {}
 
@@ -42,6 +44,12 @@ class Descriptors:
     def of(self, content: bytes) -> bytes | None:
         cached = self._cache.blob(self._prefix + content)
         return cached or next(filter(None, self._read_each(content)), None)
+
+    def report_unread(self, *, tried: int) -> None:
+        """Warns of the files that could not be read, and raises if they were most of them."""
+        unread = self.unread
+        self.unread = {}
+        note_unread(unread, tried, self._catalog.settings.root, "comparison of pixels")
 
     def _read_each(self, content: bytes) -> Iterator[bytes | None]:
         """Any of its identical files will do."""

@@ -60,11 +60,10 @@ def lookup(collection: Collection, rule: Rule, new: Fingerprint) -> pd.DataFrame
     rule.require_recipe(new.recipe)
     if new.content:  # calib has hashed it
         drift.require_current(collection.catalog, new.recipe)
-    catalog, identical = collection.catalog, list(collection.metric.measures.values())
+    catalog, identical = collection.catalog, list(collection.matcher.measures.values())
     found = {}
     if new.hash and catalog.items:
-        value, date = rule.value_of(new), rule.date_of(new)
-        items, measures = collection.index.query(value, date, rule.setting)
+        items, measures = collection.index.query(new, rule.setting)
         contents = (catalog.contents[item] for item in items.tolist())
         found = dict(zip(contents, measures.tolist(), strict=True))
     if new.content in catalog.paths:
@@ -75,7 +74,7 @@ def lookup(collection: Collection, rule: Rule, new: Fingerprint) -> pd.DataFrame
         for path in catalog.paths[content]
     ]
     rows.sort(key=lambda row: (abs(row[1] - identical[0]), not row[-1], row[0]))
-    return table_of(rows, "path", *collection.metric.measures, "exact")
+    return table_of(rows, "path", *collection.matcher.measures, "exact")
 
 
 def matches(collection: Collection, rule: Rule) -> pd.DataFrame:
@@ -88,7 +87,7 @@ def matches(collection: Collection, rule: Rule) -> pd.DataFrame:
     a, b, measures = list_matches(
         collection.index.matches(rule.setting),
         EqualHashes.numbered(sets[contents]),
-        identical=list(collection.metric.measures.values()),
+        identical=list(collection.matcher.measures.values()),
     )
     if between := catalog.between:
         sides = np.fromiter(map(between.side, paths), int, paths.size)
@@ -97,7 +96,7 @@ def matches(collection: Collection, rule: Rule) -> pd.DataFrame:
         a, b = np.where(turned, b, a), np.where(turned, a, b)
         measures[turned, 1:] = measures[turned, :0:-1]
     names = pd.DataFrame({"a": paths[a], "b": paths[b]}, dtype=object)
-    values = dict(zip(collection.metric.measures, measures.T, strict=True))
+    values = dict(zip(collection.matcher.measures, measures.T, strict=True))
     return _typed(names.assign(**values, exact=contents[a] == contents[b]))
 
 
@@ -141,7 +140,7 @@ def _about_pairs(own: Collection, notes: Mapping[Pair, Sequence[str]], *last: st
     """`notes` holds each pair's label, and its values in the `last` columns."""
     measured = zip(notes.items(), own.index.measure(notes), strict=True)
     rows = [(*own.catalog.names(p), str(n[0]), m, *map(str, n[1:])) for (p, n), m in measured]
-    return table_of(rows, "a", "b", "label", next(iter(own.metric.measures)), *last)
+    return table_of(rows, "a", "b", "label", next(iter(own.matcher.measures)), *last)
 
 
 def _typed(frame: pd.DataFrame) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from calib.core.rules.rule import Rule, adjust_rules
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
 from calib.errors import BadInput, NotApplicable, warn
 from calib.store.catalog import Catalog
-from calib.store.two_parts import read_fits
+from calib.store.fits import read_fits
 
 
 class Resolved(NamedTuple):
@@ -126,7 +126,7 @@ def two_part_base(own: Collection, rule: Rule) -> Rule:
     """A rule that a cutoff applies to. Pictures get the library's weights, or the starting ones."""
     if rule.cutoff is not None or rule.recipe != own.recipe.name:
         return rule
-    if not own.takes_two_parts:
+    if not own.takes_verifier:
         raise BadInput(
             f"{own.recipe.name} stands for another program's hashes here, so its rule has no "
             "cutoff. Leave `--cutoff` out."

@@ -13,9 +13,9 @@ from calib.collection.collection import Collection
 from calib.core.metrics.settings import Setting
 from calib.errors import BadInput, warn
 from calib.labelling.stored_sample import StoredSample
+from calib.search.matches import pair_codes
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws, FrameRecord, Ranks
-from calib.stats.links import pair_codes
 from calib.stats.pair_ranks import fresh_seed
 from calib.store.database import Database
 from calib.store.samples import read_sampling

@@ -60,12 +60,12 @@ class Snapshot:
 
     def under(self, rule: Rule) -> Collection:
         own = self.one(rule.kind, rule.direction)
-        if rule.weights and rule.recipe == own.recipe.name and not own.takes_two_parts:
+        if rule.weights and rule.recipe == own.recipe.name and not own.takes_verifier:
             raise BadInput(
                 f"{rule} compares the files themselves, and this library is of imported hashes. "
                 "Give `--th N` for the hash alone, or run `calib scan FOLDER`."
             )
-        return own.under(rule.weights if own.takes_two_parts else None)
+        return own.under(rule.weights if own.takes_verifier else None)
 
     def comparable(self, kind: str | None, direction: str | None) -> Collection:
         collection = self.one(kind, direction)

@@ -13,6 +13,7 @@ from calib.collection.collection import Collection
 from calib.core.arrays import Floats, Numbers
 from calib.core.media.synthetic.movement import visible_movement
 from calib.core.metrics.settings import Setting
+from calib.core.recipes.files import Fingerprint
 from calib.core.verifiers.pixels.comparison import compare, compare_facts, repeated_shots
 from calib.core.verifiers.pixels.descriptors import Heads, heads_of
 from calib.core.verifiers.pixels.similarity import page_likeness
@@ -66,16 +67,15 @@ class PictureThumbnails:
         descriptors, metric = list(filter(None, map(self._descriptor, pair))), self._own.metric
         [mismatch] = compare(descriptors, _ends(2), metric.options)
         [distance] = self._own.index.measure([pair])
-        alike = mismatch["pixels"] < _ONE_SCENE or distance <= metric.customary.th
+        alike = mismatch["pixels"] < _ONE_SCENE or distance <= metric.scale.customary
         differ = mismatch["detail"] > _OTHER_DETAIL and mismatch["worst_part"] > _OTHER_PART
         return bool(alike and differ)
 
     def _find_distinct(self, content: bytes) -> bool:
         """Whether its neighbours hold no repeated shots."""
         own, catalog = self._own, self._own.catalog
-        items, distances = own.index.query(
-            catalog.items[content], 0, Setting(own.frame.strata.grid.radius, None)
-        )
+        picture = Fingerprint(own.recipe.name, content, catalog.items[content])
+        items, distances = own.index.query(picture, Setting(own.frame.strata.grid.radius))
         nearest = items[np.argsort(distances[:, 0], kind="stable")[: _NEIGHBOURS + 1]]
         heads = self._heads([catalog.contents[item] for item in nearest.tolist()])
         return heads is None or len(heads) < 3 or not _holds_a_burst(heads)

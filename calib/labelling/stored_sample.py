@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from calib.core.metrics.settings import Setting
 from calib.labelling.labels import Answer, Answers, pair_of, pairs_judged, verdict_of
+from calib.search.matches import pair_codes
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
-from calib.stats.links import Links, pair_codes
+from calib.stats.links import Links
 from calib.stats.sampling import BottomK, FalseLabels, Items, Sample
 from calib.stats.targets import Target
 from calib.stats.verdict import Verdict

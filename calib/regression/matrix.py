@@ -135,7 +135,7 @@ class Matrix:
         names = [_tick(number, name) for number, name in enumerate(names, start=1)]
         rules = self.config.rules.values()
         lines = [str(rule).replace(rule.recipe, without_folder(rule.recipe)) for rule in rules]
-        lines += [*(rule.metric.wording[1] for rule in rules), "Outlined pairs match."]
+        lines += [*(rule.matcher.score_meaning for rule in rules), "Outlined pairs match."]
         similarity_matrix(ax, self.scores, self.matches, names, "\n".join(lines))
         return ax
 

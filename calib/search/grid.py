@@ -13,7 +13,7 @@ from calib.core.metrics.settings import CUSTOMARY_CUTOFF, EVEN_CUTOFF, Setting
 
 CUTOFFS = tuple(tenths / 10 for tenths in range(2, 11))
 # The similarity of pictures estimates the chance of a copy, so its top end matters most.
-TWO_PART_CUTOFFS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+PIXEL_CUTOFFS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 # `entries[line, pair]` is the first step along that cutoff's thresholds at which the pair matches.
 # It equals the number of steps if there is none. For hashes it is the pair's distance.
@@ -28,6 +28,7 @@ class Grid:
     ths: tuple[int, ...]
     cutoffs: tuple[float, ...] = ()
     noun: str = "pictures"
+    by_pixels: bool = False  # its cutoffs judge the similarity of pictures
 
     @classmethod
     def of_pictures(cls, radius: int, scale: Scale) -> "Grid":
@@ -40,14 +41,15 @@ class Grid:
         return cls(scale, tuple(range(0, 9 * scale.step, scale.step)), CUTOFFS, "videos")
 
     @classmethod
-    def of_two_parts(cls, radius: int, scale: Scale) -> "Grid":
+    def of_verified_pictures(cls, radius: int, scale: Scale) -> "Grid":
         """At most about ten thresholds, which end at `radius`."""
         ths = scale.ths(radius)
-        return cls(scale, ths[:: -2 if scale.quantity else -scale.step][::-1], TWO_PART_CUTOFFS)
-
-    @property
-    def two_part(self) -> bool:
-        return self.cutoffs == TWO_PART_CUTOFFS
+        return cls(
+            scale,
+            ths[:: -2 if scale.quantity else -scale.step][::-1],
+            PIXEL_CUTOFFS,
+            by_pixels=True,
+        )
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -70,7 +72,7 @@ class Grid:
     @property
     def usual(self) -> int:
         """The middle one of `customary`; the loosest setting of a grid that stops short of it."""
-        if self.two_part:
+        if self.by_pixels:
             return self.settings.index(Setting(self.radius, EVEN_CUTOFF))
         row = self.row_of(self._at_usual_cutoff(self.scale.customary))
         return len(self.ths) - 1 if row is None else row

@@ -25,6 +25,12 @@ class Neighbours(NamedTuple):
     measures: NDArray[Any]
 
 
+def pair_codes(pairs: NDArray[np.integer]) -> Numbers:
+    """One number for each (i, j) row, the same either way round."""
+    first, second = pairs[:, 0].astype(np.int64), pairs[:, 1].astype(np.int64)
+    return np.asarray(np.minimum(first, second) << 32 | np.maximum(first, second))
+
+
 def list_matches(
     near: Iterable[Block], files: EqualHashes, *, identical: Sequence[float]
 ) -> tuple[Numbers, Numbers, NDArray[Any]]:

@@ -29,16 +29,16 @@ CROWDED = 12
 _TWO_PART_ALLOCATIONS = np.array([0, 1, 1, 2, 2, 3, 3, 4, 4])
 
 
-def two_part_allowance(scale: Scale, *, items: int) -> int:
+def verified_allowance(scale: Scale, *, items: int) -> int:
     """How many pairs are worth comparing by their pixels. An embedding costs far more than that."""
     return max((10 if scale.quantity else 4) * items, 5000)
 
 
-def two_part_radius(counts: NDArray[Any], scale: Scale, *, items: int) -> int | None:
+def verified_radius(counts: NDArray[Any], scale: Scale, *, items: int) -> int | None:
     """How far out a two-part rule compares pairs. None if even the closest are too many."""
     most = scale.radii[1]
     ths = np.array(scale.ths(most)[:: 1 if scale.quantity else scale.step])
-    pairs, allowance = counts.cumsum()[ths], two_part_allowance(scale, items=items)
+    pairs, allowance = counts.cumsum()[ths], verified_allowance(scale, items=items)
     # Look-alikes crowd the customary threshold, and the copies among them are the point.
     affordable = pairs <= np.where(ths <= scale.customary, CROWDED * allowance, allowance)
     return int(ths[affordable].max()) if affordable.any() else None
@@ -98,7 +98,7 @@ class Strata:
 
     @classmethod
     def of_two_parts(
-        cls, grid: Grid, similarity: Floats, distances: Floats
+        cls, grid: Grid, similarity: Floats, distances: Numbers
     ) -> tuple["Strata", Numbers]:
         """The strata of pairs of pictures, one for each cutoff, and the cell of each pair."""
         lines, steps = grid.shape

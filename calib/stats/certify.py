@@ -120,7 +120,7 @@ def certify(
 
     # The fallback procedure: a setting that passes hands its part of ALPHA to the next one up.
     links = {}
-    if strata.grid.two_part:
+    if strata.grid.by_pixels:
         level = alpha * _cutoff_shares(strata)
     else:
         level = ALPHA * _cut_to(_shares(sample), alpha / ALPHA)

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Numbers
+from calib.search.cache import renumbered
 from calib.search.protocols import Pair
-from calib.search.remembered import renumbered
 from calib.stats.sampling_frame import SamplingFrame
 
 # A sample outlives the loss of this many of a setting's matches, and of this share on top.

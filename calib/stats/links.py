@@ -11,13 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Numbers
+from calib.search.matches import pair_codes
 from calib.stats.pair_ranks import BOTTOM_K, ranks
-
-
-def pair_codes(pairs: NDArray[np.integer]) -> Numbers:
-    """One number for each (i, j) row, the same either way round."""
-    first, second = pairs[:, 0].astype(np.int64), pairs[:, 1].astype(np.int64)
-    return np.asarray(np.minimum(first, second) << 32 | np.maximum(first, second))
 
 
 @dataclass(frozen=True, eq=False)

@@ -164,7 +164,7 @@ def _pursue(
     """It aims as if the doubted answers were slips, so that slips cannot make it give up."""
     strata = sample.bottom_k.strata
     # Where most of ALPHA is kept for a two-part rule, hope for the hash would only put that off.
-    doubts = Doubts(sample, wary=2 * target.alpha < ALPHA and not strata.grid.two_part)
+    doubts = Doubts(sample, wary=2 * target.alpha < ALPHA and not strata.grid.by_pixels)
     test = partial(certify, precision=target.value, alpha=target.alpha, among=allowed)
     real = hoped = test(doubts.hoped)
     if doubts and hoped.links:  # else no setting's pairs pass, even with the benefit of the doubt

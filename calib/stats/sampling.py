@@ -15,8 +15,9 @@ from calib.core.arrays import Floats, Numbers, Rows
 from calib.core.compiling import compiled
 from calib.execution.executor import in_threads
 from calib.search.equal_hashes import EqualHashes
+from calib.search.matches import pair_codes
 from calib.search.strata import Strata
-from calib.stats.links import Links, pair_codes
+from calib.stats.links import Links
 from calib.stats.pair_ranks import BOTTOM_K, ranks
 from calib.stats.verdict import Verdict
 

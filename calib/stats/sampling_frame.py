@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from calib.core.arrays import Numbers, Rows
 from calib.core.compiling import compiled
 from calib.core.metrics.settings import Setting
+from calib.search.cache import NO_CACHE, CacheEntry
 from calib.search.clustering import Components, find_components
-from calib.search.protocols import PairIndex, Slot
+from calib.search.protocols import PairIndex
 from calib.stats.links import Links
 from calib.stats.pair_ranks import RANK_STEPS, item_keys, ranks
 from calib.stats.sampling import BottomK
@@ -33,7 +34,7 @@ class SamplingFrame:
     """Item i has content id `contents[i]` and `files[i]` byte-identical files.
 
     `near` can be read many times, and yields blocks of (s, t, cell) rows about sets of `equal`.
-    What follows from those is kept in the `slot`, if there is one.
+    What follows from those is kept in the `cache`.
     """
 
     def __init__(
@@ -42,12 +43,13 @@ class SamplingFrame:
         files: ArrayLike,
         index: PairIndex,
         find_links: FindLinks,
-        slot: Slot | None = None,
+        cache: CacheEntry = NO_CACHE,
     ) -> None:
         self.contents, self.equal = contents, index.equal
         self.strata, self.near = index.candidates
         self.files = np.array(files, np.int64)
-        self._find_links, self._slot = find_links, slot
+        self._find_links = find_links
+        self._cache = cache
         self._links: dict[tuple[bytes, int], Numbers] = {}
         self._ranked: dict[int, tuple[BottomK, Links]] = {}
 
@@ -109,16 +111,17 @@ class SamplingFrame:
         self, name: str, seed: int | None, compute: Callable[[], list[NDArray[Any]]]
     ) -> list[NDArray[Any]]:
         compute = progress("Preparing the sample")(compute)
-        if self._slot is None:
+        if self._cache.store is None:
             return compute()
-        slot, about = self._slot.part(name), np.array(f"{seed} {self._digest}")
+        entry = self._cache.part(name)
+        about = np.array(f"{seed} {self._digest}")
         # The heading only saves reading what is about another library.
-        heading = slot.part("heading")
-        if heading.get() == [about] and (stored := slot.get()) and stored[0] == about:
+        heading = entry.part("heading")
+        if heading.get() == [about] and (stored := entry.get()) and stored[0] == about:
             return stored[1:]
         arrays = compute()
         heading.put(about)
-        slot.put(about, *arrays)
+        entry.put(about, *arrays)
         return arrays
 
     @cached_property
@@ -135,7 +138,7 @@ class SamplingFrame:
         strata, named = self.strata, self.strata.grid.settings[setting]
         # A video joins the closest representative, and which that is depends on th.
         cells = strata.matches[setting, strata.counts > 0]
-        by_th = named.cutoff and not strata.grid.two_part
+        by_th = named.cutoff and not strata.grid.by_pixels
         if (key := (cells.tobytes(), named.th if by_th else 0)) not in self._links:
             component = self.components.groups[setting][self.equal.of]
             self._links[key] = self._find_links(named, component)

@@ -56,7 +56,7 @@ class Explorer(Widget):
             "ths": grid.ths,
             "cutoffs": grid.cutoffs,
             # The bar that each cutoff begins at. Videos have one for each tenth.
-            "bars": list(range(lines)) if grid.two_part else [10 * own for own in grid.cutoffs],
+            "bars": list(range(lines)) if grid.by_pixels else [10 * own for own in grid.cutoffs],
             "start": tuning.shown_setting,
             "recommended": tuning.setting,
             "certified": tuning.certified,
@@ -119,7 +119,7 @@ class Explorer(Widget):
         th, lowest = self._grid.ths[step], self._grid.cutoffs[0]
         title = f"Pairs of {self._grid.noun} at th={th}\nfrom a similarity of {lowest} up"
         counts, most = -np.diff(reaching, append=0), int(self._tuning.rates.pairs.max())
-        if self._grid.two_part:
+        if self._grid.by_pixels:
             similarity_bands(ax, counts, self._grid.cutoffs, most=most, title=title)
         else:
             similarity_tail(ax, counts, most=most, title=title)

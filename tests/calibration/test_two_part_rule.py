@@ -14,10 +14,10 @@ from PIL import Image
 
 import calib
 from calib.app.demo.look_alikes import burst, receipt
-from calib.collection import proposals
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
+from calib.search.image import pixel_comparisons, proposals
 from calib.store.database import Database
-from calib.store.two_parts import read_fits
+from calib.store.fits import read_fits
 from tests.making import choose, hash_table, named_pairs, picture, same, scene, snapshot
 
 
@@ -145,12 +145,11 @@ def test_names_and_folders_play_no_part(labelled, phone, work):
 def test_pixels_are_compared_once_and_a_rescan_compares_only_what_is_new(
     labelled, phone, monkeypatch
 ):
-    compared, compare = [], proposals.compare
+    compared, compare = [], pixel_comparisons.compare
     monkeypatch.setattr(
-        proposals, "compare", lambda d, p, o: compared.extend(p) or compare(d, p, o)
+        pixel_comparisons, "compare", lambda d, p, o: compared.extend(p) or compare(d, p, o)
     )
     found = len(labelled.pairs(config=labelled.export()))
-    labelled.store.with_suffix(".cache").unlink()
     phone.rename(away := phone.with_name("away"))
     assert len(calib.open().pairs()) == found and calib.open().tune().certified and not compared
     away.rename(phone)

@@ -77,7 +77,7 @@ def test_together_they_go_from_scan_to_config(edited, cli):
         ({"recipe": "imagehash:phash+mirror"}, "takes no options"),
         ({"recipe": "dense+mirror"}, "recipe for videos"),
         ({"video_recipe": "buckets+mirror"}, r"Give dense\+mirror"),
-        ({"video_recipe": "dense+verify"}, "replaced by the two-part rule"),
+        ({"video_recipe": "dense+verify"}, "no longer needed"),
         ({"video_recipe": "dense+sound"}, r"no option '\+sound'"),
     ],
 )

@@ -15,6 +15,7 @@ from calib.core.recipes.registry import recipe_named
 from calib.core.verifiers.frames.similarity import VideoFrames
 from calib.search.video.alignment import best_offset
 from calib.search.video.frame_search import shortlist
+from calib.search.video.matching import frame_search, matching
 from tests.making import RATE, film, picture, shot, video
 
 
@@ -86,7 +87,7 @@ def test_similarities_and_matches_equal_brute_force(seed, bits, motion, reach, c
             expected[i, j] = [there, back], one
     found = {
         tuple(pair): (shares[:, 0].tolist(), similarity[0])
-        for block in VideoFrames(reels, mtimes, bits=bits).matching([th], cutoff, direction)
+        for block in matching(VideoFrames(reels, mtimes, bits=bits), [th], cutoff, direction)
         for pair, shares, similarity in zip(*block, strict=True)
     }
     assert found == expected
@@ -125,7 +126,7 @@ def test_hopeless_pairs_are_skipped():
         for n in (0, 1, 2, 3, 0)
     ]
     held = VideoFrames(reels, [0] * 5, bits=64)
-    seen = held.search(10, searches=5).hits_of(held.words(0))
+    seen = frame_search(held, 10, searches=5, upright=True).hits_of(held.words(0))
     assert (seen.shares.max(axis=0) >= 0.6).tolist() == [True, False, False, False, True]
     assert shortlist(held.frames, 0, seen, 0.6, 1).tolist() == [[0, 4]]
 

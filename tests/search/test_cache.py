@@ -21,13 +21,13 @@ from calib.collection import ingest
 from calib.collection.keep_priority import Level
 from calib.core.metrics.distances import packed
 from calib.core.metrics.pictures import ImageMetric
-from calib.core.verifiers.frames.similarity import VideoFrames
 from calib.execution.executor import Local
 from calib.search import distance_counts
 from calib.search.clustering import couples_and_rest, hash_leaders, leader_clustering
 from calib.search.equal_hashes import first_alike
 from calib.search.hamming.index import HammingIndex
 from calib.search.image.brute_force import BruteForceIndex
+from calib.search.video import matching
 from calib.stats.draws import sorting
 from calib.store import schema, stored_files
 from calib.store.cache import Cache
@@ -67,7 +67,7 @@ def calls(monkeypatch):
     for index in (HammingIndex, BruteForceIndex):
         for name in ("count", "count_with", "between_sets", "near_sets"):
             watch(index, name)
-    watch(VideoFrames, "matching")
+    watch(matching, "matching")
     watch(stored_files, "_queried")
     watch(schema, "damage")
     return counted

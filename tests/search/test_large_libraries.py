@@ -8,8 +8,10 @@ from benchmarks.hashes import made_up, write_tables
 from calib.core.metrics.pictures import ImageMetric
 from calib.execution.executor import LOCAL
 from calib.search import distance_counts
+from calib.search.cache import NO_CACHE
 from calib.search.hamming import index as hamming_index
 from calib.search.hamming.index import HammingIndex
+from calib.search.image.index import ImageIndex
 from calib.search.protocols import Fingerprints
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
@@ -79,7 +81,9 @@ def test_equal_hashes_are_sampled_as_if_they_were_listed_pair_by_pair():
     words = made_up(4000, "clustered")[0][None]
     contents = [n.to_bytes(4) for n in range(4000)]
     held = Fingerprints(dict(zip(contents, map(bytes, words.T), strict=True)), (), 64)
-    frame = SamplingFrame(contents, [1] * 4000, ImageMetric.of(64).index(held, None, LOCAL), None)
+    frame = SamplingFrame(
+        contents, [1] * 4000, ImageIndex(ImageMetric.of(64), held, NO_CACHE, LOCAL), None
+    )
     table = np.bitwise_count(words ^ words.T)
     i, j = np.nonzero(np.triu(table <= frame.strata.grid.radius, 1))
     listed = np.column_stack([i, j, table[i, j]]).astype(np.int32)

@@ -18,7 +18,7 @@ from calib.stats.targets import Target
 from tests.guarantee import holds
 from tests.making import BANDS
 
-GRID = Grid.of_two_parts(16, Scale(63))
+GRID = Grid.of_verified_pictures(16, Scale(63))
 
 
 def built(similarity, true):

@@ -86,5 +86,5 @@ def _describe(result: "calib.Matrix") -> list[str]:
         rows.append([str(i + 1), *map(str.__add__, cells, marks)])
     width = max(map(len, table := aligned(rows, "left")))
     lines = (f"{a:{width}}  {b}".rstrip() for a, b in zip(table, ["", *result.names], strict=True))
-    key = [rule.metric.wording[1] for rule in result.config.rules.values()]
+    key = [rule.matcher.score_meaning for rule in result.config.rules.values()]
     return [*lines, "", *key, f"* matches by {result.summary}."]

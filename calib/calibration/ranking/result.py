@@ -95,7 +95,7 @@ class Ranking:
             return f"{asking} asks for the labels that it lacks, and no others."
         if not scores.labels:
             return f"{command('pairs', th=0)} lists the exact copies."
-        two_parts = [recipe.name for recipe in self.recipes if recipe.takes_two_parts]
+        two_parts = [recipe.name for recipe in self.recipes if recipe.takes_verifier]
         misses_most = scores.missed > scores.duplicates.value[scores.order[0]]
         if two_parts and (self.best is None or misses_most):
             return (

@@ -19,9 +19,11 @@ from calib.calibration.robustness.copies import (
 from calib.collection.collection import Collection
 from calib.collection.unread import note_unread
 from calib.core.media.kinds import NOUNS
+from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.recipe import Recipe, without_folder
 from calib.core.recipes.registry import hashing_recipe
 from calib.core.recipes.suggestions import for_edits
+from calib.core.rules.rule import Rule
 from calib.errors import BadInput, UnreadableFile
 from calib.execution.batch import Job
 from calib.plots.charts import recall_by_edit
@@ -66,7 +68,7 @@ class Robustness:
     @property
     def cutoff(self) -> float | None:
         """The customary one. Pictures have none."""
-        return self.recipe.metric.customary.cutoff
+        return Rule.customary(self.recipe).cutoff
 
     @property
     def summary(self) -> str:
@@ -74,7 +76,7 @@ class Robustness:
         share = self.found[:, self._usual].sum() / (self.files * len(self.edits))
         return (
             "Edits show what copies need, not which threshold is safe: only labels can show false "
-            f"matches. At the customary {self.recipe.metric.customary}, which is not "
+            f"matches. At the customary {Rule.customary(self.recipe).setting}, which is not "
             f"certified, {self.recipe.name} finds {share:.0%} of these edited copies."
         )
 
@@ -178,10 +180,12 @@ def try_edits(own: Collection, *, sample: int | None, seed: int, progress: bool)
         raise BadInput("The sampled videos all open with flat frames. Give a larger `--sample`.")
     ths = range(metric.scale.radii[1] + 1)
     found = np.zeros((len(edits), len(ths)), np.int64)
-    lines = [metric.line(metric.customary._replace(th=th)) for th in ths]
+    lines = [own.matcher.line(own.matcher.customary._replace(th=th)) for th in ths]
     for original, *others in tried:
         for edit, copy in enumerate(others):
             if original and copy:  # the copy is the newer
-                _, [scores] = metric.scores([original, copy], [0, 1], ths, own.direction)
+                older = Fingerprint(recipe.name, b"", original, mtime_ns=0)
+                newer = Fingerprint(recipe.name, b"", copy, mtime_ns=1)
+                [scores] = own.matcher.scores([older, newer], ths).deciding
                 found[edit] += scores >= lines
     return Robustness(tuple(edits), len(tried), found, recipe, histogram_of(own, {}), own.flags)

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from calib.collection.collection import Collection
 from calib.collection.samples import Samples
 from calib.labelling.stored_sample import StoredSample
+from calib.search.matches import pair_codes
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws
-from calib.stats.links import pair_codes
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
 from calib.store.label_store import StoredLabels

@@ -76,7 +76,7 @@ def decide(
     `renewed` says that a change of the library has ended the last sample. `remedy` gives the step
     that would help if no setting meets the target; by default, that is another recipe.
     """
-    if not curve.pairs.any() and curve.grid.two_part:
+    if not curve.pairs.any() and curve.grid.by_pixels:
         advice = f"No pair is within {curve.grid.extent}, so only exact copies match."
         return Decision(None, "No two pictures look like copies.", advice)
     if not curve.pairs.any():
@@ -158,7 +158,7 @@ def _certified(
         )
         hints = advice, checking_all(sample, hope), customary_text(curve, target)
         return Decision(None, waiting, " ".join(filter(None, hints)))
-    tried = f"{'two-part rule on' if curve.grid.two_part else 'threshold of'} {recipe.name}"
+    tried = f"{'two-part rule on' if curve.grid.by_pixels else 'threshold of'} {recipe.name}"
     summary = f"No {tried} reaches {target} {between or 'on this library'}."
     precise = look_precise(sample, curve, None, target)
     if not sample.most_links[precise].all():  # the limit's note has the reason and the steps
@@ -185,7 +185,7 @@ def _certified(
             "makes many true pairs out of few files."
         )
     else:
-        alike = "pixels" if curve.grid.two_part else "hash"
+        alike = "pixels" if curve.grid.by_pixels else "hash"
         why = f"Too many different {curve.grid.noun} have nearly the same {alike}."
     parts = (why, customary_text(curve, target), remedy() or for_precision(recipe))
     return Decision(None, summary, " ".join(part for part in parts if part))
@@ -285,7 +285,7 @@ def _gaps(sample: Sample, now: Plan, flags: str, *, renewed: bool) -> str:
             f"{count_of(now.doubted, 'answer')} that may have slipped. Run {command} to look again."
         )
     if now.exploring and (now.first_look or now.certified is not None):
-        places = "cutoffs" if sample.bottom_k.strata.grid.two_part else "distances"
+        places = "cutoffs" if sample.bottom_k.strata.grid.by_pixels else "distances"
         return (
             f"There are too few labels at some {places}. Run {command}: it takes "
             f"{max(now.remaining, 1):,} more if all goes well, and reuses any that you have."
@@ -296,7 +296,7 @@ def _gaps(sample: Sample, now: Plan, flags: str, *, renewed: bool) -> str:
 def customary_text(curve: Curve, target: Target) -> str:
     grid, usual = curve.grid, curve.grid.usual
     high = curve.precision.high[usual]
-    if grid.two_part or grid.settings[usual].th != grid.scale.customary or not high < target.value:
+    if grid.by_pixels or grid.settings[usual].th != grid.scale.customary or not high < target.value:
         return ""
     return (
         f"The customary {grid.settings[usual]} would match {curve.pairs[usual]:,} pairs here, of "

@@ -14,7 +14,7 @@ from calib.labelling.stored_sample import StoredSample
 from calib.stats.estimates import estimate
 from calib.stats.planner import Plan, plan
 from calib.stats.targets import Target
-from calib.store.two_parts import Fit, read_fits, save_fit, save_hash_only
+from calib.store.fits import Fit, read_fits, save_fit, save_hash_only
 
 
 class Calibration:
@@ -22,12 +22,12 @@ class Calibration:
 
     def __init__(self, current: Callable[[], Collection], target: Target, seed: int) -> None:
         self._current, self._target, self._seed = current, target, seed
-        if (own := current()).takes_two_parts:
+        if (own := current()).takes_verifier:
             save_hash_only(own.catalog.database, target.hash_only)
 
     def open_task(self, answers: Answers) -> Task:
         self._own, self._answers, target = (own := self._current()), answers, self._target
-        self._may_go_on = own.takes_two_parts and not target.hash_only
+        self._may_go_on = own.takes_verifier and not target.hash_only
         self._plain_target = with_alpha(own, target) if self._may_go_on else target
         fit = self._stored_fit() if self._may_go_on else None
         begun = self._open(fit) if fit and own.under(fit.weights).is_sampled else None
@@ -89,7 +89,7 @@ class Calibration:
         return whole and not falls_short(self._own, sample, now, self._target)
 
     def _stored_fit(self) -> Fit | None:
-        return self._own.proposals.fits().get(self._target.similar_is_same)
+        return self._own.fits.current().get(self._target.similar_is_same)
 
     def _saved(self, fit: Fit) -> Fit | None:
         """The one that the store then holds, which may be another session's."""

@@ -9,13 +9,13 @@ from calib.core.arrays import Floats
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS, WEIGHT_SPREADS, Weights
 from calib.labelling.labels import Answers, pair_of, verdict_of
 from calib.labelling.session import Progress
+from calib.search.matches import pair_codes
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws
 from calib.stats.fitting import doubts, fit_weights
-from calib.stats.links import pair_codes
 from calib.stats.targets import Target
 from calib.stats.verdict import Verdict
-from calib.store.two_parts import Fit
+from calib.store.fits import Fit
 
 # The labels that it wants beyond those of the plain sample, unless none would tell this much.
 _QUESTIONS, _LEAST_DOUBT = 40, 0.05
@@ -46,7 +46,7 @@ class FitTask:
         self._radius, self._answers, self._target, self.why = radius, answers, target, why
         self._contents, self._earlier = own.catalog.contents, set(earlier)
         self.contents = items = {content: item for item, content in enumerate(self._contents)}
-        pairs, _, features = own.proposals.near(radius)
+        pairs, _, _, features = own.proposals.within(radius)
         compared = np.isfinite(features).all(axis=1)
         self._pairs, self._features = pairs[compared], features[compared]
         here = [[items[a], items[b]] for a, b in answers if a in items and b in items]

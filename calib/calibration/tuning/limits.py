@@ -90,7 +90,7 @@ def _too_tangled(
 
 def _few_compared(collection: Collection, sample: Sample, target: Target) -> Limit | None:
     """The cap on the pairs that a two-part rule compares by their pixels."""
-    if target.hash_only or not collection.takes_two_parts:
+    if target.hash_only or not collection.takes_verifier:
         return None
     scale, plain = collection.metric.scale, collection.plain
     radius = (

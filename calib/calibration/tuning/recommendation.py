@@ -20,7 +20,7 @@ from calib.collection.snapshot import Snapshots
 from calib.errors import BadInput
 from calib.stats.planner import Plan, plan
 from calib.stats.targets import Target
-from calib.store.two_parts import Fit
+from calib.store.fits import Fit
 from calib.text.guidance import for_notebook
 from calib.text.wording import count_of
 
@@ -40,7 +40,7 @@ def tune(
 
 def target_for(own: Collection, target: Target) -> Target:
     """A fixed cutoff is the videos'."""
-    return target if "cutoff" in own.recipe.metric.parts else replace(target, cutoff=None)
+    return target if own.customary.cutoff is not None else replace(target, cutoff=None)
 
 
 def kind_for(current: Snapshots, kind: str | None, target: Target) -> str | None:
@@ -62,7 +62,7 @@ def tune_library(own: Collection, target: Target) -> Tuning:
     if not may_go_on:
         return sweep(own, target)
     plain = sweep(own, with_alpha(own, target))
-    fit = own.proposals.fits().get(target.similar_is_same)
+    fit = own.fits.current().get(target.similar_is_same)
     if fit is None or not (second := own.under(fit.weights)).is_sampled:
         return _with_next_step(own, plain, fit)
     two_part = sweep(second, with_alpha(second, target))

@@ -20,7 +20,7 @@ def going_on(own: Collection, target: Target) -> str:
 
 def remedy(own: Collection, target: Target, false_matches: Callable[[], FalseMatches]) -> str:
     """Empty if nothing speaks against trying another hash."""
-    if own.takes_two_parts:
+    if own.takes_verifier:
         tried = own.weights or own.proposals.affordable_radius is None
         return BY_EYE if tried else going_on(own, target)
     if not false_matches().look_alike_share() >= 0.5:

@@ -407,7 +407,7 @@ class Tuning:
             notes.append("–: nothing to measure")
         title = f"{name}\n{'; '.join(notes)}"
         rate_grid(ax, self._shown(rate), cells, grid.ths, grid.cutoffs, self.setting, title)
-        if grid.two_part:
+        if grid.by_pixels:
             ax.set(xlabel=f"Threshold th ({grid.scale.unit})", ylabel="Cutoff (similarity)")
         return ax
 

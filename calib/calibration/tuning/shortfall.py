@@ -14,7 +14,7 @@ from calib.stats.estimates import Curve, estimate
 from calib.stats.planner import Plan
 from calib.stats.sampling import Sample
 from calib.stats.targets import Target
-from calib.store.two_parts import Fit, read_hash_only
+from calib.store.fits import Fit, read_hash_only
 
 # The part of the 5% that is kept for a two-part rule. A valley promises that the hash will do.
 _RESERVE_WITH_VALLEY, _RESERVE = 0.05, 0.7
@@ -26,7 +26,7 @@ _WORTHWHILE = 1.1
 
 def as_labelled(own: Collection, target: Target) -> tuple[Target, bool]:
     """The target as the pictures were last labelled, and whether a two-part rule may meet it."""
-    if not own.takes_two_parts:
+    if not own.takes_verifier:
         return replace(target, hash_only=False), False
     last = read_hash_only(own.catalog.database)
     hash_only = target.hash_only or bool(last)
@@ -62,7 +62,7 @@ def is_worthwhile(own: Collection, fit: Fit, certified: int | None, target: Targ
     """Whether the weights promise clearly more duplicates than the hash is `certified` for."""
     if certified is None:
         return True
-    chances = np.sort(similarity_of(own.proposals.near(fit.radius).features, fit.weights))[::-1]
+    chances = np.sort(similarity_of(own.proposals.within(fit.radius).features, fit.weights))[::-1]
     expected = chances.cumsum()
     precise = expected >= target.value * np.arange(1, chances.size + 1)
     promised = expected[precise].max(initial=0)

@@ -55,7 +55,7 @@ def library_tables(
     )
     if sweep:
         limit += " `calib second-opinion` looks for some of them."
-    reading = _BRACKETS if rates.grid.two_part else _READING
+    reading = _BRACKETS if rates.grid.by_pixels else _READING
     beside = searched.footnote if sweep else f"{_BRACKETS} {limit}"
     tables = [
         table(f"Precision: {scope}. Recall: {_SEARCHED}", sweep, f"{reading} {limit}"),
@@ -119,7 +119,7 @@ def steps(rates: Curve, line: int = 0) -> list[int]:
 
 def _sweep(rates: Curve, chosen: int | None) -> list[int]:
     """With cutoffs, there are too many settings to list. A two-part rule lists one for each."""
-    if rates.grid.two_part:
+    if rates.grid.by_pixels:
         loosest = range(rates.loosest, rates.pairs.size, len(rates.grid.ths))
         own = [row for row in loosest if chosen is None or rates.pairs[row] != rates.pairs[chosen]]
         return sorted(own if chosen is None else [*own, chosen], reverse=True)
@@ -143,7 +143,7 @@ def _name(rates: Curve, setting: int) -> str:
 
 
 def _notable(rates: Curve, chosen: int | None) -> list[int]:
-    customary = [] if rates.grid.two_part else rates.grid.customary
+    customary = [] if rates.grid.by_pixels else rates.grid.customary
     return sorted({*customary, *([] if chosen is None else [chosen])})
 
 

@@ -190,7 +190,9 @@ class SamplingTask:
         goal = f"a {'better ' * bool(held)}certificate"
         held += "The library has changed, so this is a new sample. " * self._stored.renewed
         if self._plan.first_look:
-            return f"{held}Taking a first look at each {'cutoff' if grid.two_part else 'distance'}."
+            return (
+                f"{held}Taking a first look at each {'cutoff' if grid.by_pixels else 'distance'}."
+            )
         if aim is not None:  # naming it would tell how close the next pair is
             goal += ", which shows that a threshold is precise enough" * (not held)
             trying = f"Trying for {goal}: about {self._plan.to_aim:,} more."
@@ -220,7 +222,7 @@ class SamplingTask:
         limits = self._limits(curve, certified) + self._given_up(curve)
         if certified is not None:
             return held + " ".join([*notes, *(limits or ["Labelling is done."])])
-        part = "cutoff" if curve.grid.two_part else "threshold"
+        part = "cutoff" if curve.grid.by_pixels else "threshold"
         hopeful = look_precise(sample, curve, None, target).size
         verdict = "is certified for" if hopeful else "looks able to reach"
         return " ".join([f"No {part} {verdict} {target}.", *notes, *limits])

@@ -59,12 +59,12 @@ class Tie(NamedTuple):
     @classmethod
     def of(cls, collection: Collection, measures: Sequence[float], answer: Answer | None) -> "Tie":
         """From what an index gives for a file and its representative."""
-        named = dict(zip(collection.metric.measures, measures, strict=True))
+        named = dict(zip(collection.matcher.measures, measures, strict=True))
         return cls(named, answer and answer.label)
 
     @classmethod
     def identical(cls, collection: Collection) -> "Tie":
-        measures = collection.metric.measures
+        measures = collection.matcher.measures
         return cls({name: measures[name] for name in measures if name != "a_in_b"}, exact=True)
 
 

@@ -1,20 +1,15 @@
 """How two pictures compare: by a distance, under any transforms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import combinations
-from typing import ClassVar
 
 import numpy as np
 
-from calib.core.arrays import Floats, Numbers
+from calib.core.arrays import Mask, Numbers
 from calib.core.metrics.distances import Apart, Cosine, Distance, Hamming, Points, hamming
 from calib.core.metrics.scale import Scale
-from calib.core.metrics.settings import Direction, Setting
 from calib.core.metrics.transforms import PLAIN, Options, transforms_of
-from calib.execution.executor import Executor
-from calib.search.protocols import Fingerprints, Hashes, PairIndex
 
 
 @dataclass(frozen=True)
@@ -23,10 +18,6 @@ class ImageMetric:
 
     apart: Distance
     options: Options = PLAIN
-
-    measures: ClassVar[Mapping[str, float]] = {"distance": 0}
-    parts: ClassVar[tuple[str, ...]] = ("th",)
-    sample: ClassVar[str] = "{recipe}"
 
     @classmethod
     def of(cls, bits: int, options: Options = PLAIN) -> "ImageMetric":
@@ -44,50 +35,32 @@ class ImageMetric:
 
     @property
     def is_plain_hash(self) -> bool:
-        return bool(self.bits) and self.options == PLAIN
+        """Whether a picture has one hash, so that an index of hashes can search for it."""
+        return bool(self.bits) and self.options.transforms == 1
 
     @property
     def scale(self) -> Scale:
         return self.apart.scale
 
     @property
-    def customary(self) -> Setting:
-        return Setting(self.scale.customary)
-
-    @property
-    def wording(self) -> tuple[str, str]:
-        quantity, within = self.scale.quantity, "hashes differ in at most th bits"
-        within = f"{quantity} is at most th / 1000" if quantity else within
-        return (
-            f"Pictures match when their {within}.",
-            f"Pictures score 1 − {quantity or 'distance/bits'}.",
-        )
+    def condition(self) -> str:
+        """A clause that says when two pictures lie within `th`."""
+        if quantity := self.scale.quantity:
+            return f"their {quantity} is at most th / 1000"
+        return "their hashes differ in at most th bits"
 
     def distance(self, first: bytes | None, second: bytes | None) -> int | None:
-        if first is None or second is None or self.is_plain_hash:
+        if first is None or second is None or (self.bits and self.options == PLAIN):
             return hamming(first, second)
         return int(self.table(self.points([first]), self.points([second]))[0, 0])
 
-    def line(self, at: Setting) -> float:
-        return 1 - at.th / self.scale.most
+    def proposes(self, hashes: Sequence[bytes], pairs: Numbers, ths: Sequence[int]) -> Mask:
+        distances = [self.distance(hashes[i], hashes[j]) for i, j in pairs.tolist()]
+        return np.asarray(np.array(distances)[:, None] <= np.array(ths))
 
-    def matches(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> bool:
-        return (apart := self.distance(*values)) is not None and apart <= at.th
-
-    def explain(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> str:
-        return self.scale.apart(self.distance(*values) or 0)
-
-    def scores(
-        self, values: Sequence[bytes], dates: Sequence[int], ths: Sequence[int], way: Direction
-    ) -> tuple[Floats, Floats]:
-        apart = np.array([[self.distance(*pair)] * len(ths) for pair in combinations(values, 2)])
-        score = 1 - apart / self.scale.most
-        return np.stack([score, score], axis=1), score
-
-    def index(self, held: Fingerprints, direction: Direction, executor: Executor) -> PairIndex:
-        from calib.search.image.index import ImageIndex  # hashing a file needs no compiler
-
-        return ImageIndex(self, held, executor)
+    def plain_hash(self, stored: bytes) -> bytes:
+        """The hash of the whole picture, upright."""
+        return bytes(transforms_of(stored, self.options)[0])
 
     def points(self, values: Sequence[bytes]) -> Points:
         """`[item, transform]`"""

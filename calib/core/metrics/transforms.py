@@ -5,6 +5,10 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+# The options that are either on or off.
+SWITCHES = ("mirror", "turns", "borders", "audio")
+_LAST_OPTION = re.compile(rf"(?is)(.*?)\s*\+\s*({'|'.join(SWITCHES)}|own:\w+)")
+
 _TURNS = ("ROTATE_90", "ROTATE_180", "ROTATE_270")
 _MIRRORED_TURNS = ("FLIP_TOP_BOTTOM", "TRANSPOSE", "TRANSVERSE")
 
@@ -13,16 +17,18 @@ class Options(NamedTuple):
     """A file is fingerprinted under several transforms: each of its `crops`, in each orientation.
 
     The upright ones come first. Two files are as close as an upright transform of one comes to any
-    transform of the other.
+    transform of the other. The fingerprints of any further `proposers` follow the transforms.
     """
 
     mirror: bool = False
     turns: bool = False
     borders: bool = False
     audio: bool = False
+    proposers: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return "".join(f"+{name}" for name, on in self._asdict().items() if on)
+        switched_on = [name for name in SWITCHES if getattr(self, name)]
+        return "".join(f"+{name}" for name in [*switched_on, *self.proposers])
 
     @property
     def orientations(self) -> list[str | None]:
@@ -51,10 +57,12 @@ PLAIN = Options()
 def split_options(name: str) -> tuple[str, Options]:
     """The recipe's own name, and its options. Any other `+` stays in the name."""
     rest, given = name.strip(), set()
-    while parts := re.fullmatch(rf"(?is)(.*?)\s*\+\s*({'|'.join(Options._fields)})", rest):
+    while parts := _LAST_OPTION.fullmatch(rest):
         rest = parts[1]
         given.add(parts[2].lower())
-    return rest, Options(**dict.fromkeys(given, True))
+    mirror, turns, borders, audio = (switch in given for switch in SWITCHES)
+    proposers = tuple(sorted(given.difference(SWITCHES)))
+    return rest, Options(mirror, turns, borders, audio, proposers)
 
 
 _LENGTH = struct.Struct("<I")

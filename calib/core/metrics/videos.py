@@ -1,20 +1,16 @@
-"""A video's fingerprint, and how two compare: by the share of one's frames found in the other."""
+"""The layout of a video's fingerprint: the hashes of its frames, and perhaps its sound."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.core.arrays import Floats
+from calib.core.arrays import Mask, Numbers
 from calib.core.metrics.scale import Scale
-from calib.core.metrics.settings import CUSTOMARY_CUTOFF, Direction, Setting
 from calib.core.metrics.transforms import PLAIN, Options, parts_of, transforms_of
 from calib.errors import RecipeMismatch
-from calib.execution.executor import Executor
-from calib.search.protocols import Fingerprints, Hashes, PairIndex
-from calib.text.wording import share_text
 
 FrameHashes = NDArray[Any]
 
@@ -86,54 +82,16 @@ class VideoMetric:
     motion: bool = False
     options: Options = PLAIN
 
-    measures: ClassVar[Mapping[str, float]] = {"similarity": 1, "a_in_b": 1, "b_in_a": 1}
-    parts: ClassVar[tuple[str, ...]] = ("th", "cutoff", "direction")
-    sample: ClassVar[str] = "{recipe} {direction}"  # the direction decides a pair's stratum
-    wording = (
-        "Videos match when at least cutoff of the frames are found within th bits.",
-        "Videos score the share of the row's file that is found in the column's.",
-    )
-
     @property
     def scale(self) -> Scale:
         return Scale(self.bits)
 
-    @property
-    def customary(self) -> Setting:
-        return Setting(self.scale.customary, CUSTOMARY_CUTOFF)
-
     def distance(self, first: bytes | None, second: bytes | None) -> int | None:
         raise RecipeMismatch("Videos have a similarity, not a distance. Use `calib.matrix`.")
 
-    def line(self, at: Setting) -> float:
-        return at.cutoff or 0.0
-
-    def matches(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> bool:
-        _, deciding = self.scores(values, dates, [at.th], way)
-        return bool(deciding[0, 0] >= self.line(at))
-
-    def explain(self, values: Hashes, dates: Sequence[int], at: Setting, way: Direction) -> str:
-        both, deciding = self.scores(values, dates, [at.th], way)
-        first, second = map(share_text, both[0, :, 0])
-        return (
-            f"similarity {share_text(deciding[0, 0])}: {first} of the first is found in the "
-            f"second, and {second} of the second in the first"
-        )
-
-    def scores(
-        self, values: Sequence[bytes], dates: Sequence[int], ths: Sequence[int], way: Direction
-    ) -> tuple[Floats, Floats]:
-        from calib.core.verifiers.frames.similarity import (
-            VideoFrames,  # hashing a file needs no compiler
-        )
-
-        pairs = np.transpose(np.triu_indices(len(values), 1))
-        return VideoFrames.of(self, values, dates).compare(pairs, ths, way)[1:]
-
-    def index(self, held: Fingerprints, direction: Direction, executor: Executor) -> PairIndex:
-        from calib.search.video.index import VideoIndex
-
-        return VideoIndex(self, held, direction, executor)
+    def proposes(self, hashes: Sequence[bytes], pairs: Numbers, ths: Sequence[int]) -> Mask:
+        """Every pair: one with no frame in common scores 0, which a library's search foresees."""
+        return np.ones((len(pairs), len(ths)), np.bool_)
 
     def frames(self, stored: bytes) -> list[FrameHashes]:
         """Under each transform, of which the first is the whole picture, upright.

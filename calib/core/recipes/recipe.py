@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from calib.core.media.kinds import Kind
+from calib.core.metrics.protocol import Metric
 from calib.core.metrics.transforms import split_options, transforms_of
 from calib.core.metrics.videos import VideoMetric
 from calib.core.recipes.image.embeddings import Embedder
-from calib.search.protocols import Metric
 
 MAX_BITS = 4096
 # These tools accept no higher threshold.
@@ -35,7 +35,7 @@ class Recipe:
     described: bool = False
 
     @property
-    def takes_two_parts(self) -> bool:
+    def takes_verifier(self) -> bool:
         """Another tool's recipe stays plain, since its users want that tool's own number."""
         return self.kind == "image" and self.compute is not None and not self.as_stored
 
@@ -58,7 +58,7 @@ class Recipe:
 
     def for_any_rule(self) -> "Recipe":
         """Itself, making a descriptor too if a two-part rule could ask for one."""
-        return replace(self, described=self.takes_two_parts)
+        return replace(self, described=self.takes_verifier)
 
     @property
     def used_bits(self) -> list[bool]:

@@ -5,7 +5,8 @@ from functools import cache, lru_cache
 from importlib.util import find_spec
 
 from calib.core.media.kinds import NOUNS, RECIPE_OPTIONS, Kind
-from calib.core.metrics.transforms import Options, split_options
+from calib.core.metrics.proposers import proposers_of
+from calib.core.metrics.transforms import SWITCHES, split_options
 from calib.core.recipes.image import custom
 from calib.core.recipes.image.recipes import RECIPES, image_recipe
 from calib.core.recipes.recipe import Recipe, maker_of
@@ -37,11 +38,11 @@ def recipe_named(name: str, kind: Kind | None = None, *, bucket_sec: float | Non
         return recipe
     if re.search(r"(?i)\+\s*verify", own):
         raise BadInput(
-            "+verify has been replaced by the two-part rule, which `calib label` goes on to by "
-            "itself. Leave +verify out of the recipe."
+            "+verify is no longer needed, since scanned pictures get the verified rule by default. "
+            "Leave +verify out of the recipe."
         )
     if "+" in own:
-        known = ", +".join(Options._fields)
+        known = ", +".join(SWITCHES)
         raise BadInput(
             f"There is no option {'+' + own.rpartition('+')[2]!r}. Choose from +{known}."
         )
@@ -71,6 +72,8 @@ def hashing_recipe(
             "them from files. Use the threshold in that program, or import the table again with "
             "`--recipe` if one of calib's recipes made it."
         )
+    for proposer in proposers_of(recipe.metric.options):
+        proposer.require()
     extra = "embed" if recipe.embedder else recipe.name
     if packages := [own for module, own in _EXTRAS.get(extra, {}).items() if not _has(module)]:
         raise BadInput(

@@ -1,6 +1,7 @@
 """Which recipe to try next, when one falls short."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from calib.core.media.kinds import recipe_flag
 from calib.core.metrics.transforms import PLAIN, split_options
@@ -32,7 +33,8 @@ def for_precision(recipe: Recipe) -> str:
 def for_edits(recipe: Recipe, missed: Sequence[str]) -> str:
     """A sentence and a space; or nothing, if no other recipe survives the `missed` edits."""
     own, options = split_options(recipe.name)
-    options = options._replace(**{_OPTIONS[edit]: True for edit in missed if edit in _OPTIONS})
+    switches: dict[str, Any] = {_OPTIONS[edit]: True for edit in missed if edit in _OPTIONS}
+    options = options._replace(**switches)
     if recipe.kind == "video":
         options = options._replace(audio=options.audio or "crop" in missed)
         names = [f"{own if own.startswith('dense') else 'dense'}{options}"]

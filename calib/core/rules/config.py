@@ -14,6 +14,7 @@ from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.inputs import Input, fingerprint_of
 from calib.core.recipes.recipe import Recipe
 from calib.core.recipes.registry import DEFAULT_RECIPES, recipe_named, remembered_recipe
+from calib.core.rules.matcher import Matcher
 from calib.core.rules.rule import Rule
 from calib.core.rules.toml_files import (
     Document,
@@ -258,7 +259,7 @@ class Config:
 
         document = tomlkit.document()
         for rule in self.rules.values():
-            document.add(tomlkit.comment(rule.metric.wording[0]))
+            document.add(tomlkit.comment(rule.matcher.definition))
         document.update(self.to_dict())
         return tomlkit.dumps(document)
 
@@ -332,7 +333,7 @@ def _parse_rule(kind: Kind, table: Document) -> Rule:
     if any(step in table for step in _STEPS):
         parts = _two_parts(table)
     else:
-        parts = {key: _READERS[key](table, key) for key in recipe.metric.parts}
+        parts = {key: _READERS[key](table, key) for key in Matcher.of(recipe.metric).parts}
     rule = Rule(recipe.name, **parts, evidence=evidence)
     # A certificate is about one rule, and does not follow an edit of it.
     claimed = str(table.get("certified")).lower() == "true"

@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 from calib.core.arrays import Floats
 from calib.core.between import Between
 from calib.core.media.kinds import Kind, kind_named
+from calib.core.metrics.protocol import Metric
 from calib.core.metrics.settings import Direction, Setting
-from calib.core.metrics.transforms import joined
 from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.recipe import Recipe
 from calib.core.recipes.registry import hashing_recipe, recipe_named, remembered_recipe
 from calib.core.recipes.signatures import differences, signature
-from calib.core.verifiers.pixels.metric import TwoPartMetric
+from calib.core.rules.matcher import Matcher
 from calib.core.verifiers.pixels.similarity import Weights
 from calib.errors import BadInput, RecipeMismatch, warn
-from calib.search.protocols import NO_HASH, Hashes, Metric
 
+NO_HASH = "one is flat, and has no hash"
 _HEAVIEST = 1000
 
 
@@ -67,10 +67,10 @@ class Rule:
         recipe = recipe_named(self.recipe)
         if self.weights is not None:
             object.__setattr__(self, "weights", _checked_weights(self.weights, recipe))
-        parts = TwoPartMetric.parts if self.weights else recipe.metric.parts
+        parts = Matcher.of(recipe.metric, weights=self.weights).parts
         if ("cutoff" in parts) == (self.cutoff is None):
             more = " A cutoff needs weights too." * (
-                self.cutoff is not None and recipe.takes_two_parts
+                self.cutoff is not None and recipe.takes_verifier
             )
             raise BadInput(f"A rule for {recipe.name} has {' and '.join(parts[:2])}.{more}")
         object.__setattr__(self, "recipe", recipe.name)
@@ -89,12 +89,12 @@ class Rule:
     @classmethod
     def customary(cls, recipe: Recipe) -> "Rule":
         """What people use without calibrating."""
-        return cls(recipe.name, *recipe.metric.customary)
+        return cls(recipe.name, *Matcher.of(recipe.metric).customary)
 
     def adjusted(self, th: int | None, cutoff: float | None, direction: str | None) -> "Rule":
         """This rule, without its evidence, and with whichever values are given and apply to it."""
         given = {"th": th, "cutoff": cutoff, "direction": direction and Direction.named(direction)}
-        own: Any = {key: given[key] for key in self.metric.parts if given.get(key) is not None}
+        own: Any = {key: given[key] for key in self.matcher.parts if given.get(key) is not None}
         return Rule(**self.to_dict() | own)
 
     def hash_alone(self) -> "Rule":
@@ -107,14 +107,14 @@ class Rule:
 
     def __str__(self) -> str:
         shown = {"direction": self.direction, "weights": self.weights and self.weights.digest}
-        rest = (f"{key}={shown[key]}" for key in self.metric.parts[2:])
+        rest = (f"{key}={shown[key]}" for key in self.matcher.parts[2:])
         return ", ".join([f"{self.recipe} {self.setting}", *rest])
 
     def to_dict(self) -> dict[str, Any]:
         """Its arguments, less its evidence, as JSON can hold them."""
         own = {"recipe": self.recipe, **self.setting._asdict(), "direction": str(self.direction)}
         own["weights"] = self.weights and self.weights._asdict()
-        return {key: own[key] for key in ("recipe", *self.metric.parts)}
+        return {key: own[key] for key in ("recipe", *self.matcher.parts)}
 
     @property
     def kind(self) -> Kind:
@@ -122,8 +122,12 @@ class Rule:
 
     @property
     def metric(self) -> Metric:
-        metric = remembered_recipe(self.recipe).metric
-        return TwoPartMetric(metric, self.weights) if self.weights else metric
+        return remembered_recipe(self.recipe).metric
+
+    @property
+    def matcher(self) -> Matcher:
+        """Its proposers and its verifier."""
+        return Matcher.of(self.metric, self.direction, self.weights)
 
     @property
     def hashing_recipe(self) -> Recipe:
@@ -139,7 +143,7 @@ class Rule:
     @property
     def line(self) -> float:
         """The lowest score that matches."""
-        return self.metric.line(self.setting)
+        return self.matcher.line(self.setting)
 
     @property
     def setting(self) -> Setting:
@@ -175,7 +179,7 @@ class Rule:
             self.require_recipe(recipe)
         if (identical := first.is_identical(second)) or not (first.hash and second.hash):
             return identical
-        return self.metric.matches(*self._both(first, second), self.setting, self.direction)
+        return self.matcher.matches(first, second, self.setting)
 
     def explain(self, first: Fingerprint, second: Fingerprint) -> str:
         """The verdict of `matches`, and what it comes from."""
@@ -184,35 +188,8 @@ class Rule:
             return f"{verdict}: they are byte-identical."
         if not (first.hash and second.hash):
             return f"{verdict}: {NO_HASH}."
-        why = self.metric.explain(*self._both(first, second), self.setting, self.direction)
+        why = self.matcher.explain(first, second, self.setting)
         return f"{verdict}: {why}."
-
-    def value_of(self, fingerprint: Fingerprint) -> bytes:
-        """What its metric compares, of a file that is not flat."""
-        if not self.weights:
-            return fingerprint.hash or b""
-        if fingerprint.descriptor is None:
-            raise RecipeMismatch(
-                f"{self} compares pixels too, and this fingerprint holds only a hash. Give the "
-                "picture itself, or what this config's `fingerprint` makes of it."
-            )
-        return joined([fingerprint.hash or b"", fingerprint.descriptor])
-
-    def date_of(self, fingerprint: Fingerprint) -> int:
-        """Its file's modification time. The direction `newer` refuses a video that has none."""
-        is_needed = self.direction is Direction.NEWER and "direction" in self.metric.parts
-        if is_needed and fingerprint.mtime_ns is None:
-            raise BadInput(
-                f"{self} needs to know which of two videos is the newer, and a video in memory "
-                "has no date. Give its file's path, or use the direction larger or smaller."
-            )
-        return fingerprint.mtime_ns or 0
-
-    def _both(self, first: Fingerprint, second: Fingerprint) -> tuple[Hashes, tuple[int, int]]:
-        return (self.value_of(first), self.value_of(second)), (
-            self.date_of(first),
-            self.date_of(second),
-        )
 
     def compare(self, prints: Sequence[Fingerprint]) -> tuple[Floats, NDArray[np.bool_]]:
         """The score of every two files, and whether they match.
@@ -226,9 +203,7 @@ class Rule:
         deciding = scores.copy()
         hashed = np.flatnonzero([fingerprint.hash is not None for fingerprint in prints])
         if hashed.size > 1:
-            own = [prints[index] for index in hashed.tolist()]
-            values, dates = list(map(self.value_of, own)), list(map(self.date_of, own))
-            both, one = self.metric.scores(values, dates, [self.th], self.direction)
+            both, one = self.matcher.scores([prints[index] for index in hashed.tolist()], [self.th])
             i, j = hashed[np.array(np.triu_indices(hashed.size, 1))]
             scores[i, j], scores[j, i] = both[:, :, 0].T
             deciding[i, j] = deciding[j, i] = one[:, 0]
@@ -293,7 +268,7 @@ def _checked_cutoff(cutoff: object, two_part: bool) -> float:
 
 
 def _checked_weights(given: Weights | Mapping[str, float], recipe: Recipe) -> Weights:
-    if not recipe.takes_two_parts:
+    if not recipe.takes_verifier:
         raise BadInput(
             f"A rule for {recipe.name} takes no weights. They are for calib's own recipes for "
             "pictures, such as phash."

@@ -11,10 +11,10 @@ from calib.core.arrays import Floats, Numbers, Rows, Words
 from calib.core.metrics.distances import Points
 from calib.core.metrics.pictures import ImageMetric
 from calib.execution.executor import LOCAL, Executor
+from calib.search.cache import digests
 from calib.search.equal_hashes import EqualHashes
 from calib.search.hamming.multi_index import MultiIndex
 from calib.search.matches import Neighbours
-from calib.search.remembered import digests
 from calib.text.progress import progress, tracked
 
 # Up to this many items, every pair is counted.

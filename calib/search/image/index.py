@@ -10,8 +10,12 @@ import numpy as np
 from calib.core.arrays import Floats, Numbers, Rows, Words
 from calib.core.metrics.pictures import ImageMetric
 from calib.core.metrics.settings import Setting
+from calib.core.rules.rule import NO_HASH
+from calib.core.verifiers.protocol import Fingerprinted
 from calib.execution.executor import Executor
 from calib.search.between import BetweenIndex
+from calib.search.cache import NO_CACHE, CacheEntry
+from calib.search.cached_index import CachedIndex
 from calib.search.distance_counts import (
     QUICKLY_COUNTED,
     DistanceCounts,
@@ -23,8 +27,7 @@ from calib.search.grid import Entries, Grid
 from calib.search.hamming.index import HammingIndex, to_words
 from calib.search.image.brute_force import BruteForceIndex
 from calib.search.matches import Block, Neighbours
-from calib.search.protocols import NO_HASH, Fingerprints, Pair
-from calib.search.remembered import RememberedIndex
+from calib.search.protocols import Fingerprints, Pair
 from calib.search.strata import Strata
 from calib.text.progress import progress
 
@@ -35,8 +38,13 @@ FEWEST_KEPT = 1000
 class ImageIndex:
     """A `PairIndex`, over whichever `DistanceIndex` suits the metric."""
 
-    def __init__(self, metric: ImageMetric, held: Fingerprints, executor: Executor) -> None:
-        self._metric, self._held, self._executor = metric, held, executor
+    def __init__(
+        self, metric: ImageMetric, held: Fingerprints, cache: CacheEntry, executor: Executor
+    ) -> None:
+        self._metric = metric
+        self._held = held
+        self._cache = cache
+        self._executor = executor
         self.grid = Grid.of_pictures(held.most_th, metric.scale)
 
     @cached_property
@@ -49,15 +57,14 @@ class ImageIndex:
         )
 
     def _index_of(self, values: list[bytes], name: str) -> DistanceIndex:
-        metric, slot = self._metric, self._held.slot
-        slot = (
-            slot.part(name) if slot and len(values) >= FEWEST_KEPT and not metric.is_own else None
-        )
+        metric = self._metric
+        is_kept = len(values) >= FEWEST_KEPT and not metric.is_own
+        cache = self._cache.part(name) if is_kept else NO_CACHE
         if metric.is_plain_hash:
             words = self._words if name == "all" else to_words(values)
             hashes = HammingIndex(words, bits=metric.bits, executor=self._executor)
-            return RememberedIndex(hashes, slot)
-        return RememberedIndex(BruteForceIndex(values, metric, self._executor), slot)
+            return CachedIndex(hashes, cache)
+        return CachedIndex(BruteForceIndex(values, metric, self._executor), cache)
 
     @property
     def plain_hashes(self) -> Words | None:
@@ -70,7 +77,12 @@ class ImageIndex:
 
     @cached_property
     def _values(self) -> list[bytes]:
-        return list(self._held.values.values())
+        values = self._held.values.values()
+        return list(map(self._searched, values) if self._metric.options.proposers else values)
+
+    def _searched(self, stored: bytes) -> bytes:
+        """The part of a fingerprint that its index of distances takes."""
+        return self._metric.plain_hash(stored) if self._metric.is_plain_hash else stored
 
     @property
     def equal(self) -> EqualHashes:
@@ -102,8 +114,8 @@ class ImageIndex:
     def neighbours(self, item: int, others: Numbers, at: Setting) -> Neighbours:
         return self.distances.near_item(item, others, at.th)
 
-    def query(self, value: bytes, date: int, at: Setting) -> Neighbours:
-        return self.distances.near_new(value, at.th)
+    def query(self, new: Fingerprinted, at: Setting) -> Neighbours:
+        return self.distances.near_new(self._searched(new.hash or b""), at.th)
 
     def measure(self, pairs: abc.Collection[Pair], th: int | None = None) -> Floats:
         return np.array(list(map(self._distance, pairs)), float)
@@ -111,9 +123,6 @@ class ImageIndex:
     def describe(self, pairs: abc.Collection[Pair], th: int | None = None) -> list[str]:
         distances = map(self._distance, pairs)
         return [NO_HASH if d is None else self.grid.scale.apart(d) for d in distances]
-
-    def remoteness(self, pairs: abc.Collection[Pair]) -> tuple[Iterable[float], str]:
-        return self.measure(pairs), "this alike" if self.grid.scale.quantity else "{:g} bits apart"
 
     def entries(self, pairs: abc.Collection[Pair]) -> Entries:
         return self.grid.steps(self.measure(pairs))[None]  # NaN sorts last

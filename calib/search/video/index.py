@@ -8,23 +8,26 @@ from operator import add
 import numpy as np
 
 from calib.core.arrays import Floats, Numbers, Rows, Words
-from calib.core.metrics.settings import Direction, Setting
+from calib.core.metrics.settings import Setting
 from calib.core.metrics.transforms import PLAIN
-from calib.core.metrics.videos import VideoMetric
+from calib.core.rules.rule import NO_HASH
 from calib.core.verifiers.frames.similarity import Compared, VideoFrames
+from calib.core.verifiers.frames.verifier import FrameVerifier
+from calib.core.verifiers.protocol import Fingerprinted
 from calib.execution.executor import Executor
 from calib.search.between import cross, one_sided
+from calib.search.cache import CacheEntry, ComparisonCache, digests
+from calib.search.cached_index import CachedIndex
 from calib.search.distance_counts import DistanceCounts, count_by_distance
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Entries, Grid
-from calib.search.hamming.index import HammingIndex, to_words
+from calib.search.hamming.index import HammingIndex, count_distances, to_words
 from calib.search.matches import EXPECTED_LOOKUPS, Block, Neighbours
-from calib.search.protocols import NO_HASH, Fingerprints, Pair
-from calib.search.remembered import RememberedIndex, digests
+from calib.search.protocols import Fingerprints, Pair
 from calib.search.strata import Strata, video_names
 from calib.search.video.alignment import Track, line_up
 from calib.search.video.frame_search import FrameSearch
-from calib.search.video.remembered import has_resembling, resembling
+from calib.search.video.matching import frame_search, resembling
 from calib.text.progress import progress
 from calib.text.wording import share_text
 
@@ -35,10 +38,15 @@ class VideoIndex:
     plain_hashes = None
 
     def __init__(
-        self, metric: VideoMetric, held: Fingerprints, direction: Direction, executor: Executor
+        self, verifier: FrameVerifier, held: Fingerprints, cache: CacheEntry, executor: Executor
     ) -> None:
-        self._metric, self._held = metric, held
-        self._direction, self._executor = direction, executor
+        metric = verifier.metric
+        self._verifier = verifier
+        self._metric = metric
+        self._direction = verifier.direction
+        self._held = held
+        self._cache = cache
+        self._executor = executor
         self._values = list(held.values.values())
         self._items = {content: item for item, content in enumerate(held.values)}
         self._searches: dict[int, FrameSearch] = {}
@@ -74,14 +82,14 @@ class VideoIndex:
         """Blocks of the pairs that reach `cutoff` at the last of `ths`."""
         if not self._values:
             return
-        slot, whole = self._held.slot, (self.grid.ths, self.grid.cutoffs[0])
-        on_grid = set(ths) <= set(self.grid.ths) and cutoff >= whole[1]
+        grid = self.grid
+        on_grid = set(ths) <= set(grid.ths) and cutoff >= grid.cutoffs[0]
         with progress("Comparing videos"):
-            if slot and on_grid and has_resembling(*whole, slot):
-                found = resembling(self._frames, self._keys, *whole, slot, self._executor)
-                shares = found.shares[:, :, np.searchsorted(self.grid.ths, ths)]
+            if on_grid and self._cache_for(grid.ths, grid.cutoffs[0]).entry.get():
+                found = self._resembling(grid.ths, grid.cutoffs[0])
+                shares = found.shares[:, :, np.searchsorted(grid.ths, ths)]
             else:
-                found = resembling(self._frames, self._keys, ths, cutoff, slot, self._executor)
+                found = self._resembling(ths, cutoff)
                 shares = found.shares
         similarity = self._direction.similarity(shares, self._frames.mtimes[found.pairs])
         found = Compared(found.pairs, shares, similarity).reaching(cutoff)
@@ -99,7 +107,9 @@ class VideoIndex:
             others = others[cross(sides[item], sides[others])]
         return self._among(self._frames, item, others, at)
 
-    def query(self, value: bytes, date: int, at: Setting) -> Neighbours:
+    def query(self, new: Fingerprinted, at: Setting) -> Neighbours:
+        value = new.hash or b""
+        date = self._verifier.date_of(new)
         near = self._shortlist(value, at)
         values = [*(self._values[item] for item in near.tolist()), value]
         together = VideoFrames.of(self._metric, values, [*self._frames.mtimes[near], date])
@@ -115,9 +125,6 @@ class VideoIndex:
             NO_HASH if np.isnan(value) else f"similarity {share_text(value)} at th={th}"
             for value in self.measure(pairs, th)
         ]
-
-    def remoteness(self, pairs: abc.Collection[Pair]) -> tuple[Iterable[float], str]:
-        return self.entries(pairs).sum(axis=0), "this alike"  # the settings that miss each
 
     def entries(self, pairs: abc.Collection[Pair]) -> Entries:
         return self.grid.entries(np.nan_to_num(self._similarity(pairs, self.grid.ths)))
@@ -147,18 +154,26 @@ class VideoIndex:
         """Two contents may have one fingerprint."""
         return digests(map(add, self._items, self._values))
 
+    def _resembling(self, ths: Sequence[int], cutoff: float) -> Compared:
+        return resembling(self._frames, ths, cutoff, self._cache_for(ths, cutoff), self._executor)
+
+    def _cache_for(self, ths: Sequence[int], cutoff: float) -> ComparisonCache:
+        return ComparisonCache(self._cache.part([*map(int, ths), float(cutoff)]), self._keys)
+
     def _count(self, frames: VideoFrames, name: str) -> DistanceCounts:
-        words, slot = frames.whole_words(), self._held.slot
-        hashes = HammingIndex(words, bits=self._metric.bits, executor=self._executor)
-        every = count_by_distance(RememberedIndex(hashes, slot and slot.part(name)), thorough=True)
-        return every._replace(counts=(every.counts - frames.own_counts()).clip(0))
+        """The pairs of frames from two different videos, by distance."""
+        bits = self._metric.bits
+        hashes = HammingIndex(frames.whole_words(), bits=bits, executor=self._executor)
+        every = count_by_distance(CachedIndex(hashes, self._cache.part(name)), thorough=True)
+        within = [count_distances(frames.words(video), bits=bits) for video in range(len(frames))]
+        return every._replace(counts=(every.counts - np.sum(within, axis=0)).clip(0))
 
     def _shortlist(self, value: bytes, at: Setting) -> Numbers:
         """The items that a video from outside may match."""
         if self._metric.options != PLAIN:
             return np.arange(len(self._values))
         if at.th not in self._searches:
-            search = self._frames.search(at.th, searches=EXPECTED_LOOKUPS, upright=False)
+            search = frame_search(self._frames, at.th, searches=EXPECTED_LOOKUPS, upright=False)
             self._searches = {at.th: search}
         near = np.zeros(len(self._frames.hashes), np.bool_)
         for frames in filter(len, self._metric.frames(value)):

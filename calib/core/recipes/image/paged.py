@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from calib.core.metrics.transforms import PLAIN, joined, transforms_of
+from calib.core.metrics.transforms import PLAIN, joined, parts_of, transforms_of
 from calib.core.recipes.recipe import Recipe
 
 
@@ -15,8 +15,10 @@ def combined(pages: Iterable[bytes | None], recipe: Recipe) -> bytes | None:
     """
     options, used = recipe.metric.options, np.flatnonzero(recipe.used_bits)
     total = None
+    first_page = b""
     for number, value in enumerate(pages):
         if value:
+            first_page = first_page or value
             bits = np.unpackbits(
                 [np.frombuffer(v, np.uint8) for v in transforms_of(value, options)], 1
             )
@@ -24,5 +26,8 @@ def combined(pages: Iterable[bytes | None], recipe: Recipe) -> bytes | None:
             total = bits if total is None else total ^ bits
     if total is None:
         return None
-    parts = [own.tobytes() for own in np.packbits(total, axis=1)]
-    return parts[0] if options == PLAIN else joined(parts)
+    parts: list[bytes] = [row.tobytes() for row in np.packbits(total, axis=1)]
+    if options == PLAIN:
+        return parts[0]
+    # Further proposers go by the first page that shows anything, as the verifier does.
+    return joined([*parts, *map(bytes, parts_of(first_page)[options.transforms :])])

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from calib.core.metrics.distances import Cosine
 from calib.core.metrics.pictures import ImageMetric
+from calib.core.metrics.proposers import proposers_of
 from calib.core.metrics.transforms import PLAIN, Options
 from calib.core.recipes.image import custom, hashes, tool_hashes
 from calib.core.recipes.image.embeddings import Embedder
@@ -50,7 +51,7 @@ def image_recipe(name: str, options: Options) -> Recipe | None:
             f"{options} to phash, dhash, ahash or embed."
         )
     metric = ImageMetric.of(recipe.metric.bits, options)
-    compute = Transformed(recipe.compute, options)
+    compute = Transformed(recipe.compute, options, proposers_of(options))
     return replace(recipe, name=f"{recipe.name}{options}", metric=metric, compute=compute)
 
 

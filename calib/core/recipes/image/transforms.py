@@ -10,6 +10,7 @@ from PIL import Image
 
 from calib.core.media import images
 from calib.core.media.borders import border_box
+from calib.core.metrics.proposers import NamedProposer
 from calib.core.metrics.transforms import Options, joined
 
 Compute = Callable[[Image.Image], Any]
@@ -20,10 +21,11 @@ _SIDE = 512
 
 @dataclass(frozen=True)  # unlike two partials, two of these are equal, and share a signature
 class Transformed:
-    """Gives what `ImageMetric` reads: `compute` of each transform."""
+    """Gives `compute` of each transform, and then the `proposers`' parts."""
 
     compute: Compute
     options: Options
+    proposers: tuple[NamedProposer, ...] = ()
 
     def __call__(self, image: Image.Image) -> bytes:
         options, factor = self.options, min(image.size) // _SIDE
@@ -35,6 +37,7 @@ class Transformed:
                 values.append(values[-1])
             else:
                 values.append(self.compute(oriented(own, orientation)))
+        values += [proposer.fingerprint(image) for proposer in self.proposers]
         return joined(values)
 
 

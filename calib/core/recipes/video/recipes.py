@@ -70,6 +70,8 @@ def video_recipe(name: str, options: Options, bucket_sec: float | None = None) -
     """Such as `dense:phash` or `buckets-12@2s`, or None. `bucket_sec` overrides the name's."""
     if not (parts := _SPELLING.fullmatch(name.lower()) or _FOREIGN.fullmatch(name.lower())):
         return None
+    if options.proposers:
+        raise BadInput(f"+{options.proposers[0]} is for pictures. Leave it out for videos.")
     if options != PLAIN and parts[1] != "dense":
         raise BadInput(f"Of the video recipes, only dense takes options. Give dense{options}.")
     if parts.re is _FOREIGN:

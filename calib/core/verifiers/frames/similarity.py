@@ -1,28 +1,23 @@
 """How alike videos are. The sweep, the list of pairs, the matrix and the config all ask here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from calib.core.arrays import Floats, Numbers, Words
+from calib.core.arrays import Floats, Words
 from calib.core.metrics.settings import Direction
 from calib.core.metrics.transforms import PLAIN, Options
 from calib.core.metrics.videos import MOTION_BITS, TEMPOS, FrameHashes, Sound, VideoMetric
 from calib.core.verifiers.frames import kernels
-from calib.core.verifiers.frames.audio import AudioMatch, Landmarks, SoundSearch, same_sound
+from calib.core.verifiers.frames.audio import AudioMatch, Landmarks, same_sound
 from calib.core.verifiers.frames.crop_registration import Thumbnails, nearest_by_audio
 from calib.core.verifiers.frames.kernels import FrameArrays
-from calib.execution.executor import LOCAL, Executor
-from calib.search.hamming.index import count_distances
-from calib.search.video.frame_search import FrameSearch, shortlist
-from calib.text.progress import tracked
 
 Pairs = NDArray[np.int32]
 
-_MOST_ROWS_A_TASK, _MOST_PAIRS_A_TASK, _FEWEST_TASKS = 32, 4096, 256
 # Where little moves, any tempo fits, so another than the files' own must find this much more.
 _CLEARLY_BETTER = 0.3
 
@@ -58,7 +53,7 @@ class VideoFrames:
         options: Options = PLAIN,
         sounds: Sequence[Sound] = (),
     ) -> None:
-        self.hashes, self.bits, self.sounds, self._options = hashes, bits, sounds, options
+        self.hashes, self.bits, self.sounds, self.options = hashes, bits, sounds, options
         self.mtimes = np.array(mtimes, np.int64)
         every = np.concatenate(hashes)
         padded = np.pad(every["hash"], ((0, 0), (0, -every["hash"].shape[1] % 8)))
@@ -128,38 +123,6 @@ class VideoFrames:
             found.append((audio, both) if first == a else (audio.reversed(), both[::-1]))
         return found
 
-    def matching(
-        self,
-        ths: Sequence[int],
-        cutoff: float,
-        direction: Direction,
-        executor: Executor = LOCAL,
-        *,
-        new: Numbers | None = None,
-    ) -> Iterator[Compared]:
-        """Blocks of the pairs (i < j) that reach `cutoff` at the last of the rising `ths`.
-
-        With `new`, they are only those that have one of these videos.
-        """
-        rows, whole = range(len(self)) if new is None else new.tolist(), new is None
-        searches = len(rows) * len(self.hashes) // len(self)
-        search = self.search(ths[-1], searches=searches, upright=whole)
-        by_sound = SoundSearch(self.landmarks) if self.sounds else None
-        job = executor.share(_Job(self, search, by_sound, ths, float(cutoff), direction, whole))
-        step = min(len(rows) // _FEWEST_TASKS + 1, _MOST_ROWS_A_TASK)
-        tasks = [rows[start : start + step] for start in range(0, len(rows), step)]
-        blocks = tracked(executor.map(_Job.shortlist, job, tasks), "Searching videos", len(tasks))
-        pairs = np.unique(np.concatenate([np.empty((0, 2), np.int32), *blocks]), axis=0)
-        step = min(len(pairs) // _FEWEST_TASKS + 16, _MOST_PAIRS_A_TASK)
-        shortlists = [pairs[start : start + step] for start in range(0, len(pairs) or 1, step)]
-        compared = executor.map(_Job.compare, job, shortlists)
-        return tracked(compared, "Comparing videos", len(shortlists))
-
-    def search(self, th: int, *, searches: int, upright: bool = True) -> FrameSearch:
-        """Of the `upright` transforms at their own speed, or else of all."""
-        held = range(len(self) * self._options.crops if upright else len(self.hashes))
-        return FrameSearch(list(map(self.words, held)), th, searches=searches)
-
     def words(self, own: int) -> Words:
         starts = self.frames.starts
         return self.frames.hashes[starts[own] : starts[own + 1]].T.copy()
@@ -167,11 +130,6 @@ class VideoFrames:
     def whole_words(self) -> Words:
         """The frames of every video's first transform."""
         return self.frames.hashes[: self.frames.starts[len(self)]].T.copy()
-
-    def own_counts(self) -> NDArray[np.int64]:
-        """`[d]` pairs of those frames, from one and the same video, lie d bits apart."""
-        videos = map(self.words, range(len(self)))
-        return np.asarray(np.sum([count_distances(own, bits=self.bits) for own in videos], axis=0))
 
     @cached_property
     def landmarks(self) -> list[Landmarks]:
@@ -191,32 +149,3 @@ class VideoFrames:
     def _shares_by_transform(self, rows: Pairs, ths: Sequence[int]) -> Floats:
         steps = np.array(ths, np.int64)
         return np.array([kernels.shares(self.frames, rows + move, steps) for move in self._moves])
-
-
-class _Job(NamedTuple):
-    held: VideoFrames
-    search: FrameSearch
-    by_sound: SoundSearch | None
-    ths: Sequence[int]
-    cutoff: float
-    direction: Direction
-    whole: bool  # every video is searched for, so an upright pair need be met only once
-
-    def shortlist(self, rows: Sequence[int]) -> Pairs:
-        """The pairs that may match, by the transforms or the sound of each of `rows`."""
-        held, videos, pairs = self.held, len(self.held), []
-        for row in rows:
-            for own in range(row, len(held.hashes), videos):
-                if not held.hashes[own].size:
-                    continue
-                first = own + 1 if self.whole and own < self.search.size else 0
-                hits = self.search.hits_of(held.words(own), first=first)
-                pairs.append(shortlist(held.frames, own, hits, self.cutoff, first) % videos)
-            if self.by_sound:
-                audio = self.by_sound.shortlist(held.landmarks[row], first=(row + 1) * self.whole)
-                pairs.append(np.column_stack([np.full_like(audio, row), audio]))
-        found = np.sort(np.concatenate(pairs), axis=1).astype(np.int32)
-        return found[found[:, 0] < found[:, 1]]
-
-    def compare(self, pairs: Pairs) -> Compared:
-        return self.held.compare(pairs, self.ths, self.direction).reaching(self.cutoff)

@@ -3,17 +3,10 @@
 import json
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from calib.core.verifiers.pixels.comparison import COMPARISON
 from calib.core.verifiers.pixels.similarity import Weights
 from calib.stats.draws import Ranks
 from calib.store import samples
 from calib.store.database import Database
-
-# A pair's key comes from its two content ids, as in collection/proposals.py.
-KEYED = np.dtype([("key", "<u8"), ("compared", COMPARISON)])
 
 
 class Fit(NamedTuple):
@@ -22,19 +15,6 @@ class Fit(NamedTuple):
     weights: Weights
     radius: int
     labels: int
-
-
-def read_comparisons(database: Database, recipe: str) -> NDArray[np.void]:
-    with database.reading() as connection:
-        query = "SELECT block FROM comparisons WHERE recipe = ? AND length(block) % ? = 0"
-        blocks = connection.execute(query, (recipe, KEYED.itemsize))
-        return np.frombuffer(b"".join(block for (block,) in blocks), KEYED)
-
-
-def add_comparisons(database: Database, recipe: str, blocks: list[NDArray[np.void]]) -> None:
-    with database.writing() as connection:
-        rows = [(recipe, block.tobytes()) for block in blocks]
-        connection.executemany("INSERT INTO comparisons VALUES (?, ?)", rows)
 
 
 def read_fits(database: Database, recipe: str) -> dict[bool, Fit]:

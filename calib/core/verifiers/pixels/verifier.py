@@ -1,0 +1,70 @@
+"""The verifier of pictures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from calib.core.arrays import Floats, Numbers
+from calib.core.metrics.pictures import ImageMetric
+from calib.core.metrics.settings import EVEN_CUTOFF
+from calib.core.verifiers.pixels.comparison import compare
+from calib.core.verifiers.pixels.reasons import similarity_text
+from calib.core.verifiers.pixels.similarity import Weights, features_of, similarity_of
+from calib.core.verifiers.protocol import Fingerprinted, Scores
+from calib.errors import RecipeMismatch
+
+
+@dataclass(frozen=True)
+class PixelVerifier:
+    """A `Verifier` that weighs how well two aligned pictures agree, and what their files say."""
+
+    metric: ImageMetric
+    weights: Weights
+
+    parts: ClassVar[tuple[str, ...]] = ("cutoff", "weights")
+    measures: ClassVar[Mapping[str, float]] = {"similarity": 1, "distance": 0}
+    customary_cutoff: ClassVar[float] = EVEN_CUTOFF
+    score_meaning: ClassVar[str] = "Pictures score their similarity, or 0 beyond th."
+
+    @property
+    def definition(self) -> str:
+        proposed = self.metric.condition
+        if further := self.metric.options.proposers:
+            proposed += f" or {' or '.join(further)} proposes them"
+        return f"Pictures match when {proposed}, and their similarity is at least cutoff."
+
+    @property
+    def key(self) -> str:
+        return self.weights.digest
+
+    def scores(self, files: Sequence[Fingerprinted], pairs: Numbers, ths: Sequence[int]) -> Scores:
+        similarity = similarity_of(self._features(files, pairs), self.weights)
+        at_each_th = np.repeat(similarity[:, None], len(ths), axis=1)
+        return Scores(np.stack([at_each_th, at_each_th], axis=1), at_each_th)
+
+    def explain(self, first: Fingerprinted, second: Fingerprinted, th: int) -> str:
+        [features] = self._features([first, second], np.array([[0, 1]]))
+        return self.words(self.metric.distance(first.hash, second.hash) or 0, features)
+
+    def words(self, distance: int, features: Floats) -> str:
+        """What `explain` says of a pair with that distance and those features."""
+        [similarity] = similarity_of(features[None], self.weights)
+        reasons = similarity_text(float(similarity), features, self.weights)
+        return f"{self.metric.scale.apart(distance)}; {reasons}"
+
+    def _features(self, files: Sequence[Fingerprinted], pairs: Numbers) -> Floats:
+        distances = [self.metric.distance(files[i].hash, files[j].hash) for i, j in pairs.tolist()]
+        compared = compare(list(map(descriptor_of, files)), pairs, self.metric.options)
+        return features_of(compared, np.array(distances), self.metric.scale)
+
+
+def descriptor_of(file: Fingerprinted) -> bytes:
+    """Refuses a fingerprint that was made for a plain rule."""
+    if file.descriptor is None:
+        raise RecipeMismatch(
+            "This rule compares pixels too, and this fingerprint holds only a hash. Give the "
+            "picture itself, or what this config's `fingerprint` makes of it."
+        )
+    return file.descriptor

@@ -1,0 +1,146 @@
+"""Compares the pixels of pairs of a library's pictures, each pair once."""
+
+import time
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from calib.core.arrays import Mask, Numbers
+from calib.core.metrics.transforms import Options
+from calib.core.verifiers.pixels.comparison import COMPARISON, Comparisons, compare
+from calib.execution.executor import LOCAL
+from calib.search.cache import CacheEntry, ComparisonCache, digests
+from calib.search.matches import pair_codes
+from calib.text.progress import progress
+
+_BLOCK = 500
+# An interrupted run loses at most this many seconds of work.
+_SECONDS_BETWEEN_SAVES = 30
+
+
+class DescriptorSource(Protocol):
+    """Gives the descriptors of a library's pictures, by content id."""
+
+    def prepare(self, contents: Iterable[bytes]) -> None:
+        """Reads those that it lacks side by side."""
+
+    def of(self, content: bytes) -> bytes | None:
+        """None if the file cannot be read."""
+
+    def report_unread(self, *, tried: int) -> None:
+        """Warns of the files that could not be read, and raises if they were most of them."""
+
+
+class _Known(NamedTuple):
+    """Compared pairs, in the order of their `codes`."""
+
+    codes: Numbers
+    pairs: Numbers
+    compared: Comparisons
+
+    @classmethod
+    def of(cls, pairs: Numbers, compared: Comparisons) -> "_Known":
+        """A pair that could not be compared is left out, so that it is tried again."""
+        measured = np.flatnonzero(~np.isnan(compared["pixels"]))
+        codes, rows = np.unique(pair_codes(pairs[measured]), return_index=True)
+        return cls(codes, pairs[measured[rows]], compared[measured[rows]])
+
+
+class PixelComparisons:
+    """Item i is `contents[i]`. A pair with a file that cannot be read has mismatches of NaN."""
+
+    def __init__(
+        self,
+        contents: Sequence[bytes],
+        descriptors: DescriptorSource,
+        options: Options,
+        cache: CacheEntry,
+    ) -> None:
+        self._contents = contents
+        self._descriptors = descriptors
+        self._options = options
+        self._cache = ComparisonCache(cache, digests(contents))
+
+    def of(self, pairs: Numbers, *, wanted: Mask) -> Comparisons:
+        """The comparison of each (i, j) row. Those that are not `wanted` have NaN."""
+        codes, known = pair_codes(pairs), self._known
+        places = known.codes.searchsorted(codes)
+        is_known = wanted & (places < known.codes.size)
+        is_known[is_known] = known.codes[places[is_known]] == codes[is_known]
+        result = _not_compared(len(pairs))
+        result[is_known] = known.compared[places[is_known]]
+        if (lacking := wanted & ~is_known).any():
+            result[lacking] = self._compare_and_save(pairs[lacking])
+        return result
+
+    def with_new(self, descriptor: bytes, items: Numbers) -> Comparisons:
+        """The comparison of a picture from outside with each of the items."""
+        self._prepare(items)
+        pairs = np.column_stack([np.full(items.size, -1), items])
+        compared = [self._compare(block, outside=descriptor) for block in _blocks(pairs)]
+        self.report_unread(tried=items.size)
+        return np.concatenate([_not_compared(0), *compared])
+
+    def report_unread(self, *, tried: int) -> None:
+        self._descriptors.report_unread(tried=tried)
+
+    @cached_property
+    def _known(self) -> _Known:
+        if (cached := self._cache.load()) is None:
+            return _Known.of(np.empty((0, 2), np.int64), _not_compared(0))
+        return _Known.of(cached.rows.astype(np.int64), *cached.results)
+
+    def _compare_and_save(self, pairs: Numbers) -> Comparisons:
+        self._prepare(np.unique(pairs))
+        result = _not_compared(len(pairs))
+        done, saved_at = 0, time.monotonic()
+        try:
+            with progress("Comparing pixels", len(pairs)) as bar:
+                for compared in LOCAL.map(PixelComparisons._compare, self, _blocks(pairs)):
+                    result[done : done + compared.size] = compared
+                    done += compared.size
+                    bar.update(compared.size)
+                    if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
+                        self._save(pairs, result)
+                        saved_at = time.monotonic()
+        finally:
+            self._save(pairs, result)
+        return result
+
+    def _save(self, pairs: Numbers, compared: Comparisons) -> None:
+        before = self._known
+        self._known = _Known.of(
+            np.concatenate([before.pairs, pairs]), np.concatenate([before.compared, compared])
+        )
+        if self._known.codes.size > before.codes.size:
+            self._cache.save(self._known.pairs.astype(np.int32), self._known.compared)
+
+    def _compare(self, pairs: Numbers, outside: bytes | None = None) -> Comparisons:
+        """Compares one block. Item −1 has the descriptor from `outside`."""
+        items, places = np.unique(pairs, return_inverse=True)
+        descriptors = [
+            outside if item < 0 else self._descriptors.of(self._contents[item])
+            for item in items.tolist()
+        ]
+        readable = np.array([descriptor is not None for descriptor in descriptors])
+        both_readable = readable[places].all(axis=1)
+        result = _not_compared(len(pairs))
+        if both_readable.any():
+            rows = (readable.cumsum() - 1)[places[both_readable]]
+            result[both_readable] = compare(list(filter(None, descriptors)), rows, self._options)
+        return result
+
+    def _prepare(self, items: Numbers) -> None:
+        self._descriptors.prepare(self._contents[item] for item in items.tolist())
+
+
+def _blocks(pairs: Numbers) -> list[Numbers]:
+    return [pairs[start : start + _BLOCK] for start in range(0, len(pairs), _BLOCK)]
+
+
+def _not_compared(pairs: int) -> Comparisons:
+    result = np.zeros(pairs, COMPARISON)
+    result["pixels"] = np.nan
+    return result

@@ -1,0 +1,122 @@
+"""Finds the pairs of videos that reach a cutoff: shared frames propose, the verifier decides."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.core.arrays import Numbers, Rows
+from calib.core.metrics.settings import Direction
+from calib.core.verifiers.frames.audio import SoundSearch
+from calib.core.verifiers.frames.similarity import Compared, VideoFrames
+from calib.execution.executor import LOCAL, Executor
+from calib.search.cache import ComparisonCache
+from calib.search.video.frame_search import FrameSearch, shortlist
+from calib.text.progress import tracked
+
+_MOST_VIDEOS_A_TASK = 32
+_MOST_PAIRS_A_TASK = 4096
+_FEWEST_TASKS = 256
+
+
+def resembling(
+    videos: VideoFrames,
+    ths: Sequence[int],
+    cutoff: float,
+    cache: ComparisonCache,
+    executor: Executor,
+) -> Compared:
+    """What `matching` gives by the larger share, in order. Cached pairs are not compared again."""
+    blocks = []
+    if known := cache.load_to_extend():
+        blocks.append(Compared(known.rows, *known.results))
+        if known.current:
+            return blocks[0]
+    new = known.new if known else None
+    blocks += matching(videos, ths, cutoff, Direction.LARGER, executor=executor, new=new)
+    pairs, shares, similarity = map(np.concatenate, zip(*blocks, strict=True))
+    turned = pairs[:, 0] > pairs[:, 1]
+    pairs[turned] = pairs[turned, ::-1]
+    shares[turned] = shares[turned, ::-1]
+    found = Compared(pairs, shares, similarity).where(np.lexsort(pairs.T[::-1]))
+    cache.save(*found)
+    return found
+
+
+def matching(
+    videos: VideoFrames,
+    ths: Sequence[int],
+    cutoff: float,
+    direction: Direction,
+    *,
+    executor: Executor = LOCAL,
+    new: Numbers | None = None,
+) -> Iterator[Compared]:
+    """Blocks of the pairs (i < j) that reach `cutoff` at the last of the rising `ths`.
+
+    With `new`, they are only those that have one of these videos.
+    """
+    queries = range(len(videos)) if new is None else new.tolist()
+    searches = len(queries) * len(videos.hashes) // len(videos)
+    job = executor.share(
+        _Job(
+            videos=videos,
+            by_frames=frame_search(videos, ths[-1], searches=searches, upright=new is None),
+            by_sound=SoundSearch(videos.landmarks) if videos.sounds else None,
+            ths=ths,
+            cutoff=float(cutoff),
+            direction=direction,
+            searches_all=new is None,
+        )
+    )
+    step = min(len(queries) // _FEWEST_TASKS + 1, _MOST_VIDEOS_A_TASK)
+    tasks = [queries[start : start + step] for start in range(0, len(queries), step)]
+    blocks = tracked(executor.map(_Job.propose, job, tasks), "Searching videos", len(tasks))
+    pairs = np.unique(np.concatenate([np.empty((0, 2), np.int32), *blocks]), axis=0)
+    step = min(len(pairs) // _FEWEST_TASKS + 16, _MOST_PAIRS_A_TASK)
+    proposed = [pairs[start : start + step] for start in range(0, len(pairs) or 1, step)]
+    return tracked(executor.map(_Job.verify, job, proposed), "Comparing videos", len(proposed))
+
+
+def frame_search(videos: VideoFrames, th: int, *, searches: int, upright: bool) -> FrameSearch:
+    """An index of the frames of the `upright` transforms at their own speed, or else of all."""
+    held = range(len(videos) * videos.options.crops if upright else len(videos.hashes))
+    return FrameSearch(list(map(videos.words, held)), th, searches=searches)
+
+
+class _Job(NamedTuple):
+    """What a worker needs. If it `searches_all` videos, an upright pair is met only once."""
+
+    videos: VideoFrames
+    by_frames: FrameSearch
+    by_sound: SoundSearch | None
+    ths: Sequence[int]
+    cutoff: float
+    direction: Direction
+    searches_all: bool
+
+    def propose(self, queries: Sequence[int]) -> Rows:
+        """The pairs that may match, by the transforms or the sound of each of those videos."""
+        pairs: list[NDArray[np.integer]] = []
+        for video in queries:
+            pairs += self._by_frames(video)
+            if self.by_sound:
+                first = video + 1 if self.searches_all else 0
+                alike = self.by_sound.shortlist(self.videos.landmarks[video], first=first)
+                pairs.append(np.column_stack([np.full_like(alike, video), alike]))
+        found = np.sort(np.concatenate(pairs), axis=1).astype(np.int32)
+        return found[found[:, 0] < found[:, 1]]
+
+    def verify(self, pairs: Rows) -> Compared:
+        return self.videos.compare(pairs, self.ths, self.direction).reaching(self.cutoff)
+
+    def _by_frames(self, video: int) -> Iterator[Rows]:
+        videos = self.videos
+        for transform in range(video, len(videos.hashes), len(videos)):
+            if not videos.hashes[transform].size:
+                continue
+            is_indexed = self.searches_all and transform < self.by_frames.size
+            first = transform + 1 if is_indexed else 0
+            hits = self.by_frames.hits_of(videos.words(transform), first=first)
+            yield shortlist(videos.frames, transform, hits, self.cutoff, first) % len(videos)
