@@ -71,7 +71,7 @@ def require_claimed_recipe(
 def _sample(found: Imported, recipe: Recipe, root: Path) -> dict[str, bytes]:
     """Some of the files of the recipe's kind that are there, each with its imported hash."""
     hashes = {
-        found.places.get(path, path): value
+        found.library_paths.get(path, path): value
         for path, value in found.hashes.items()
         if value and found.kinds.get(path, "image") == recipe.kind
     }

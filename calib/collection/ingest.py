@@ -176,7 +176,7 @@ def import_hashes(
             f"{file} has the path {error.object!a}, which cannot name a file here. Correct it, or "
             "use a UTF-8 locale."
         ) from error
-    hashed = (found.places.get(path, path) for path, value in found.hashes.items() if value)
+    hashed = (found.library_paths.get(path, path) for path, value in found.hashes.items() if value)
     unshowable = Unshowable.among(settings.root, hashed)
     if 0 < unshowable.total < unshowable.files:  # hashes without any files are a use of their own
         warn(unshowable.summary)
@@ -186,7 +186,7 @@ def import_hashes(
 def _require_same_files(database: Database, found: updates.Imported) -> None:
     """A frame has no name to tell it by, and another's labels would be taken for its own."""
     held = [file for file in read_catalog(database).files if file.hash]
-    new = {found.places.get(path, path): value for path, value in found.hashes.items()}
+    new = {found.library_paths.get(path, path): value for path, value in found.hashes.items()}
     if 2 * sum(new.get(file.path) == file.hash for file in held) <= len(held):
         raise BadInput(
             f"The library {database.name} was made from other hashes. Give "

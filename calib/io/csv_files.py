@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, islice, tee
 from operator import itemgetter
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from calib.core.media.names import MEDIA_SUFFIXES
 from calib.core.text_files import MAX_TABLE_BYTES, export_lines
@@ -16,17 +16,26 @@ from calib.errors import BadInput
 if TYPE_CHECKING:
     import pandas as pd
 
+# Maps each column's usual name to its other spellings.
 Columns = Mapping[str, Sequence[str]]
 
 NO_COLUMNS: Columns = {}
 PATH_COLUMNS = ("file", "filename", "filepath", "image", "imagepath", "fullpath")
-NOT_UTF8 = 'is not UTF-8 (save the table as "CSV UTF-8")'
 _DELIMITERS = ",;\t|"
-_TITLE_ROWS = 50
-_PATH_COLUMNS = ("path", "a", "b", "match", "query")
-_PROBLEMS_SHOWN = 5
+_MOST_TITLE_ROWS = 50
+_LONGEST_HEADER = 100_000
+# The columns of calib's tables that hold a path.
+_HOLDING_PATHS = ("path", "a", "b", "match", "query")
 # What psql prints under the header, and under the last row.
 _PSQL_FRAME = re.compile(r"-+(\+-+)+|\([0-9]+ rows?\)")
+
+
+class _Header(NamedTuple):
+    """How a table begins: its delimiter, the lines above its data, and its columns' keys."""
+
+    delimiter: str
+    lines: int
+    keys: list[str]
 
 
 def read_rows(
@@ -43,21 +52,28 @@ def read_rows(
     none of these is there. Bytes that are not UTF-8 pass through as they do in file names.
     """
     remedy = 'Check the path; from a spreadsheet, save the table as "CSV UTF-8".'
-    top, every = tee(export_lines(table, remedy, limit=limit))
+    top_lines, lines = tee(export_lines(table, remedy, limit=limit))
     widest = {name: [*others, *last_resort.get(name, ())] for name, others in columns.items()}
-    delimiter, header_line, header = _find_header(table, top, widest)
-    del top  # or it would hold on to every line
-    lines = islice(every, header_line, None)
-    places = [place_of(table, header, [name], columns[name], widest[name]) for name in columns]
+    delimiter, header_lines, header = _find_header(table, top_lines, widest)
+    del top_lines  # or it would hold on to every line
+    places = [
+        column_place(table, header, [[name], columns[name], widest[name]]) for name in columns
+    ]
+    # Each row gains an empty last cell, which stands for the optional columns that are absent.
     places += [header.index(name) if name in header else len(header) for name in optional]
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    first, read, cells_of = places[0], 0, itemgetter(*places)
+    cells_of = itemgetter(*places)
+    first = places[0]
     # Nearly every row has a cell for each column, and begins like neither a comment nor the header.
-    unusual = re.compile(rf"\s*$|#|[\W_]*{'[^a-z0-9]*'.join(header[first][:3])}", re.I).match
+    is_unusual = re.compile(rf"\s*$|#|[\W_]*{'[^a-z0-9]*'.join(header[first][:3])}", re.I).match
+    reader = csv.reader(
+        islice(lines, header_lines, None), delimiter=delimiter, skipinitialspace=True
+    )
+    next_number = header_lines + 1
     try:
         for row in reader:
-            number, read = header_line + read + 1, reader.line_num
-            if len(row) == len(header) and not unusual(row[first]) and row[0][:1] != "#":
+            number = next_number
+            next_number = header_lines + reader.line_num + 1  # a quoted cell may span lines
+            if len(row) == len(header) and not is_unusual(row[first]) and row[0][:1] != "#":
                 row.append("")
                 yield number, [*map(str.strip, cells_of(row))]
                 continue
@@ -77,26 +93,18 @@ def read_rows(
             if not repeats_header:
                 yield number, [row[place].strip() for place in places]
     except csv.Error as error:
-        number = header_line + read + 1
-        raise BadInput(f"{table}, row {number}: {error}. Check its quotes.") from error
-
-
-def refuse(table: Path, problems: Sequence[str], remedy: str) -> None:
-    """Raises if there are any problems, naming the first few."""
-    if problems:
-        raise BadInput(f"{table} cannot be used: {summarise(problems)}. {remedy}")
-
-
-def summarise(problems: Sequence[str]) -> str:
-    hidden = len(problems) - _PROBLEMS_SHOWN
-    return "; ".join(problems[:_PROBLEMS_SHOWN]) + (f"; and {hidden:,} more" if hidden > 0 else "")
+        raise BadInput(f"{table}, row {next_number}: {error}. Check its quotes.") from error
 
 
 def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """A path that a spreadsheet would run as a formula gains `./`, which names the same file."""
-    guarded = [column in (*_PATH_COLUMNS, "by") for column in columns]
+    """Return a table as CSV text that a spreadsheet opens safely.
+
+    A path that a spreadsheet would run as a formula gains `./`, which names the same file.
+    """
+    guarded = [column in (*_HOLDING_PATHS, "by") for column in columns]
     text = io.StringIO()
-    plain, quoted = csv.writer(text), csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    plain = csv.writer(text)
+    quoted = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     plain.writerow(columns)
     for row in rows:
         cells = [
@@ -105,36 +113,42 @@ def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
         ]
         # A spreadsheet that also splits at these would find a formula in the middle of a name.
         splits = any(re.search("[;\t]", str(cell)) for cell in compress(cells, guarded))
-        (quoted if splits else plain).writerow(cells)
+        writer = quoted if splits else plain
+        writer.writerow(cells)
     return text.getvalue()
 
 
 def frame_csv(frame: "pd.DataFrame") -> str:
+    """Return a DataFrame as `to_csv` writes it, with missing values left empty."""
     rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
     return to_csv(list(map(str, frame.columns)), rows)
 
 
-def _find_header(table: Path, lines: Iterator[str], columns: Columns) -> tuple[str, int, list[str]]:
-    """The delimiter, the number of lines above the data, and the columns' keys."""
-    filled = (line for line in enumerate(lines, start=1) if line[1].strip())
+def _find_header(table: Path, lines: Iterator[str], columns: Columns) -> _Header:
+    """Find the first line that names all the `columns`, under any of the delimiters."""
+    filled = ((number, line) for number, line in enumerate(lines, start=1) if line.strip())
     readings = [
-        (mark, number, next(csv.reader([line[:100_000]], delimiter=mark, skipinitialspace=True)))
-        for number, line in islice(filled, _TITLE_ROWS)
-        for mark in _DELIMITERS
+        (delimiter, number, _split(line[:_LONGEST_HEADER], delimiter))
+        for number, line in islice(filled, _MOST_TITLE_ROWS)
+        for delimiter in _DELIMITERS
     ]
     for delimiter, number, cells in readings:
-        header = [column_key(cell) for cell in cells]
-        if all({name, *others} & set(header) for name, others in columns.items()):
-            return delimiter, number, header
+        keys = [column_key(cell) for cell in cells]
+        if all({name, *others} & set(keys) for name, others in columns.items()):
+            return _Header(delimiter, number, keys)
     # With no header at all, the first line must be just the columns, in their usual order.
-    paths = [name in _PATH_COLUMNS for name in columns]
+    holds_path = [name in _HOLDING_PATHS for name in columns]
     for delimiter, _, cells in readings[: len(_DELIMITERS)]:
-        if list(map(_names_media, cells)) == paths:
-            return delimiter, 0, list(columns)
+        if list(map(_names_media, cells)) == holds_path:
+            return _Header(delimiter, 0, list(columns))
     raise BadInput(
         f"{table} has no header row naming the columns {', '.join(columns)}. "
         f"Add the line `{','.join(columns)}` above the data."
     )
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
 
 
 def _is_comment(row: Sequence[str]) -> bool:
@@ -147,14 +161,16 @@ def _names_media(cell: str) -> bool:
     return PurePath(cell.strip()).suffix.lower() in MEDIA_SUFFIXES
 
 
-def place_of(table: Path, header: list[str], *spellings: Sequence[str]) -> int:
-    """By the first of the lists of `spellings` that has a column."""
-    found = ([place for place, cell in enumerate(header) if cell in own] for own in spellings)
-    places, name = next(filter(None, found)), spellings[0][0]
+def column_place(table: Path, header: list[str], spellings: Sequence[Sequence[str]]) -> int:
+    """Find a column by the first list of `spellings` that names one. Two such are refused."""
+    found = ([place for place, key in enumerate(header) if key in names] for names in spellings)
+    places = next(filter(None, found))
+    name = spellings[0][0]
     if len(places) > 1:
         raise BadInput(f"{table} has {len(places)} columns that could be `{name}`. Keep one.")
     return places[0]
 
 
 def column_key(cell: str) -> str:
+    """Reduce a column's name to lower-case letters and digits, so that spellings compare."""
     return "".join(filter(str.isalnum, cell)).lower()

@@ -8,8 +8,8 @@ from decimal import Decimal, InvalidOperation
 from pathlib import Path
 
 from calib.errors import warn
-from calib.io.csv_files import summarise
 from calib.io.hash_lists import HashList
+from calib.io.problems import summarise
 from calib.text.commands import option
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -19,7 +19,7 @@ _NANOSECONDS_PER_UNIT = (10**9, 10**6, 10**3, 1)
 
 
 def read_dates(file: Path, listed: HashList, videos: Container[str]) -> dict[str, int]:
-    """Each video's date, in nanoseconds since 1970.
+    """Return each video's date, in nanoseconds since 1970.
 
     Most imports have no use for dates, so an unclear one gives a warning, and its video has none.
     """
@@ -29,7 +29,8 @@ def read_dates(file: Path, listed: HashList, videos: Container[str]) -> dict[str
         if row.date and row.path in videos:
             texts[row.path].setdefault(row.date, place)
     known = _nanoseconds({text for places in texts.values() for text in places})
-    dates, problems = {}, []
+    dates = {}
+    problems = []
     for path, places in texts.items():
         if unclear := next((text for text in places if text not in known), None):
             problems.append(f"{listed.where(places[unclear])}: {unclear!r} is not a clear date")
@@ -46,7 +47,7 @@ def read_dates(file: Path, listed: HashList, videos: Container[str]) -> dict[str
 
 
 def _nanoseconds(texts: set[str]) -> dict[str, int]:
-    """Of the texts that are clear. Among dates a number is not, since it may be a year."""
+    """Convert the texts that are clear. Among dates a number is not, as it may be a year."""
     numbers = _numbers(texts)
     if dates := _iso_dates(texts - numbers.keys()):
         return dates
@@ -57,6 +58,7 @@ def _nanoseconds(texts: set[str]) -> dict[str, int]:
 
 
 def _numbers(texts: Iterable[str]) -> dict[str, Decimal]:
+    """Parse the texts that are numbers small enough to store."""
     numbers = {}
     for text in texts:
         with suppress(InvalidOperation):
@@ -66,7 +68,7 @@ def _numbers(texts: Iterable[str]) -> dict[str, Decimal]:
 
 
 def _iso_dates(texts: Iterable[str]) -> dict[str, int]:
-    """A date without a time zone is taken to be in UTC."""
+    """Parse the texts that are ISO dates. One without a time zone is taken to be in UTC."""
     dates = {}
     for text in texts:
         with suppress(ValueError):

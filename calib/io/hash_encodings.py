@@ -1,19 +1,20 @@
 """Reads a column of hashes, written as hex, binary digits, base64 or integers."""
 
 import base64
+import math
 import re
+import statistics
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from calib.errors import BadInput, RecipeMismatch
-from calib.io.csv_files import refuse, summarise
+from calib.io.problems import NOTHING_IMPORTED, refuse_if_any, summarise
 from calib.text.commands import option
 
 ENCODINGS = ("hex", "binary", "base64", "integer")
 SCIENTIFIC = re.compile(r"-?([0-9])[.,]?([0-9]*)e\+([0-9]{1,3})", re.IGNORECASE)
-UNCHANGED = "Nothing was imported; correct the file and try again."
 
 _FORMS = {
     # goimagehash writes a letter and a colon first. PostgreSQL's bytea has \x, which COPY escapes.
@@ -33,68 +34,101 @@ _ALIASES = dict.fromkeys(("int", "decimal", "signed", "unsigned"), "integer") | 
     "bits": "binary",
     "bytea": "hex",
 }
-_AS_TEXT = f"In a spreadsheet, keep the hash column as text. {UNCHANGED}"
+_AS_TEXT = f"In a spreadsheet, keep the hash column as text. {NOTHING_IMPORTED}"
 _SAMPLED = 1000
 # The shortest hash that calib takes has as many binary digits as a 64-bit one has in hex.
-_SHORTEST_BINARY, _FEWEST_OF_THAT_LENGTH = 16, 8
+_SHORTEST_BINARY = 16
+# So it takes this many runs of that length to show that a column is binary.
+_FEWEST_OF_THAT_LENGTH = 8
 
 # Names a hash's place in its file, such as "row 7".
 Where = Callable[[int], str]
 
 
 class Decoded(NamedTuple):
-    """Unsigned numbers, written in `width` bits. None is an empty cell."""
+    """A column of hashes, as unsigned numbers of `width` bits. None is an empty cell."""
 
     values: list[int | None]
     width: int
 
 
+class _Column(NamedTuple):
+    """The hashes of a file as text, and how to name the place of one in an error."""
+
+    file: Path
+    texts: Sequence[str]
+    where: Where
+
+
 def decode_hashes(
     file: Path, cells: Sequence[str], where: Where, *, encoding: str | None, bits: int | None
 ) -> Decoded:
-    """The whole column decides its encoding, unless that is given. `bits` are its recipe's."""
+    """Turn a column's cells into numbers.
+
+    The whole column decides its encoding, unless that is given. `bits` is the length of the hashes,
+    if their recipe is known.
+    """
     # 'text and ="text" are how people stop a spreadsheet from making numbers of them.
     texts = [cell.removeprefix("=").strip("'\"") for cell in cells]
-    if not (filled := [text for text in texts if text]):
+    filled = [text for text in texts if text]
+    if not filled:
         raise BadInput(f"{file} holds no hashes. Add a path and a hash for each picture.")
-    sample = filled[:: -(-len(filled) // _SAMPLED)]
-    chosen = _guess(sample) if encoding is None else _named(encoding)
-    form, digits, problems = _FORMS[chosen], [], []
-    for place, text in enumerate(texts):
+    sample = filled[:: math.ceil(len(filled) / _SAMPLED)]
+    chosen = _guess_encoding(sample) if encoding is None else _encoding_named(encoding)
+    digits = _without_prefixes(_Column(file, texts, where), chosen)
+    prefix = sample[0][:2].lower()
+    if chosen == "integer":
+        return _decode_integers(_Column(file, digits, where), bits)
+    if chosen == "binary":
+        if prefix == "0b":  # Python's bin() leaves out leading zeros
+            digits = _padded(digits, bits or round_up(max(map(len, digits)), 4))
+        return _decode_digits(_Column(file, digits, where), "binary")
+    if chosen == "base64":
+        digits = [base64.urlsafe_b64decode(text + "==").hex() for text in digits]
+    elif (encoding or prefix == "0x") and max(map(len, digits)) == 16:
+        digits = _padded(digits, 16)  # a 64-bit number, left unpadded
+    return _decode_digits(_Column(file, digits, where), "hex")
+
+
+def round_up(number: int, multiple: int) -> int:
+    """Return the lowest multiple that is no less than the number."""
+    return math.ceil(number / multiple) * multiple
+
+
+def _without_prefixes(column: _Column, encoding: str) -> list[str]:
+    """Take the digits out of each cell, and refuse the cells that are not in this encoding."""
+    form = _FORMS[encoding]
+    digits = []
+    problems = []
+    for place, text in enumerate(column.texts):
         if "+" in text and SCIENTIFIC.fullmatch(text):
             problems.append(
-                f"{where(place)}: a spreadsheet has turned the hash into the number {text}"
+                f"{column.where(place)}: a spreadsheet has turned the hash into the number {text}"
             )
         elif parts := form.fullmatch(text):
             digits.append(parts[1])
         elif text:
-            problems.append(f"{where(place)}: {text[:80]!r} is not {_NAMES[chosen]}")
+            problems.append(f"{column.where(place)}: {text[:80]!r} is not {_NAMES[encoding]}")
         else:
             digits.append("")
-    refuse(file, problems, _AS_TEXT)
-    if chosen == "integer":
-        return _integers(file, digits, where, bits)
-    if chosen == "binary":
-        if sample[0].lower().startswith("0b"):  # Python's bin() leaves out leading zeros
-            width = bits or -(-max(map(len, digits)) // 4) * 4
-            digits = [text and text.zfill(width) for text in digits]
-        return _positional(file, digits, where, "binary")
-    if chosen == "base64":
-        digits = [base64.urlsafe_b64decode(text + "==").hex() for text in digits]
-    elif (encoding or sample[0].lower().startswith("0x")) and max(map(len, digits)) == 16:
-        digits = [text and text.zfill(16) for text in digits]  # a 64-bit number, left unpadded
-    return _positional(file, digits, where, "hex")
+    refuse_if_any(column.file, problems, _AS_TEXT)
+    return digits
 
 
-def _named(encoding: str) -> str:
+def _padded(digits: Sequence[str], length: int) -> list[str]:
+    return [text.zfill(length) if text else "" for text in digits]
+
+
+def _encoding_named(encoding: str) -> str:
     name = encoding.strip().lower()
-    if (name := _ALIASES.get(name, name)) not in ENCODINGS:
+    name = _ALIASES.get(name, name)
+    if name not in ENCODINGS:
         raise BadInput(f"There is no encoding {encoding!r}. Choose one of {', '.join(ENCODINGS)}.")
     return name
 
 
-def _guess(sample: Sequence[str]) -> str:
-    """By the majority, so that one slip is reported and does not change how the rest is read."""
+def _guess_encoding(sample: Sequence[str]) -> str:
+    """Go by the majority, so that one slip is reported and the rest are read as they are."""
 
     def mostly(test: Callable[[str], object]) -> bool:
         passed = [text for text in sample if test(text) or SCIENTIFIC.fullmatch(text)]
@@ -115,55 +149,74 @@ def _guess(sample: Sequence[str]) -> str:
     if mostly(_FORMATTED_NUMBER.fullmatch):
         return "integer"
     # Many a word is valid base64, so it must look like it too.
-    looks = mostly(lambda text: text.endswith("=") or text not in (text.lower(), text.upper()))
-    return "base64" if looks and mostly(_FORMS["base64"].fullmatch) else "hex"
+    looks_like_base64 = mostly(
+        lambda text: text.endswith("=") or text not in (text.lower(), text.upper())
+    )
+    return "base64" if looks_like_base64 and mostly(_FORMS["base64"].fullmatch) else "hex"
 
 
 def _is_binary(sample: Sequence[str]) -> bool:
-    """A hash in any other encoding all but never has 0s and 1s alone, unless it is all zeros."""
+    """Say whether most hashes are runs of 0s and 1s.
+
+    A hash in any other encoding all but never has 0s and 1s alone, unless it is all zeros.
+    """
     telling = [text for text in sample if text.strip("0")]
     runs = [text for text in telling if _FORMS["binary"].fullmatch(text)]
     longer = sum(len(text) > _SHORTEST_BINARY for text in runs)
     shortest = sum(len(text) == _SHORTEST_BINARY for text in runs)
-    return 2 * (longer + shortest * (shortest >= _FEWEST_OF_THAT_LENGTH)) > len(telling)
+    binary = longer + shortest if shortest >= _FEWEST_OF_THAT_LENGTH else longer
+    return 2 * binary > len(telling)
 
 
-def _positional(file: Path, digits: Sequence[str], where: Where, encoding: str) -> Decoded:
-    """Hex or binary digits, as many for each hash."""
-    lengths = Counter(len(text) for text in digits if text)
+def _decode_digits(column: _Column, encoding: str) -> Decoded:
+    """Read hex or binary digits. Every hash must have as many of them."""
+    lengths = Counter(len(text) for text in column.texts if text)
     length = lengths.most_common(1)[0][0]
     if len(lengths) > 1:
         odd = [
-            f"{where(k)} has {len(t)}" for k, t in enumerate(digits) if len(t) not in (0, length)
+            f"{column.where(place)} has {len(text)}"
+            for place, text in enumerate(column.texts)
+            if len(text) not in (0, length)
         ]
         padding = "add them"
         if encoding == "hex":
             padding = f"give {option('encoding', 'hex')} or {option('encoding', 'integer')}"
         raise RecipeMismatch(
-            f"Most hashes in {file} have {length} {encoding} digits, but {summarise(odd)}. Hashes "
-            "of two recipes cannot be compared: import each recipe from a file of its own. If "
-            f"they only lack their leading zeros, {padding}."
+            f"Most hashes in {column.file} have {length} {encoding} digits, but {summarise(odd)}. "
+            "Hashes of two recipes cannot be compared: import each recipe from a file of its own. "
+            f"If they only lack their leading zeros, {padding}."
         )
-    each = 4 if encoding == "hex" else 1
-    return Decoded([int(text, 2**each) if text else None for text in digits], each * length)
+    bits_per_digit = 4 if encoding == "hex" else 1
+    base = 2**bits_per_digit
+    values = [int(text, base) if text else None for text in column.texts]
+    return Decoded(values, bits_per_digit * length)
 
 
-def _integers(file: Path, digits: Sequence[str], where: Where, bits: int | None) -> Decoded:
-    """A negative one is in two's complement, as databases keep them."""
-    numbers = [int(text) if text else None for text in digits]
-    long = [text for text in digits if len(text.lstrip("-")) >= 18]
+def _decode_integers(column: _Column, bits: int | None) -> Decoded:
+    """Read whole numbers. A negative one is in two's complement, as databases keep them."""
+    file, texts, where = column
+    long = [text for text in texts if len(text.lstrip("-")) >= 18]
     if long and all(text.endswith("000") for text in long):
         raise BadInput(f"A spreadsheet has rounded the hashes in {file} to 15 digits. {_AS_TEXT}")
-    needs = [(~n).bit_length() + 1 if n < 0 else n.bit_length() for n in (n or 0 for n in numbers)]
-    if bits is None and max(needs) <= 32 and any(text.startswith("-") for text in digits):
+    numbers = [int(text) if text else None for text in texts]
+    needs = [_bits_needed(number) if number else 0 for number in numbers]
+    if bits is None and max(needs) <= 32 and any(text.startswith("-") for text in texts):
         raise BadInput(
             f"The signed hashes in {file} could have 32 bits or 64, and their distances depend on "
             f"which. Say it, as in {option('recipe', 'imported-64')}."
         )
     # Half of all hashes need their top bit, so one that needs far more than the rest is a slip.
-    usual = sorted(need for need in needs if need) or [0]
-    width = -(-bits // 4) * 4 if bits else max(-(-usual[len(usual) // 2] // 16) * 16, 64)
-    over = [f"{where(k)} needs {need} bits" for k, need in enumerate(needs) if need > width]
+    usual = statistics.median_high([need for need in needs if need] or [0])
+    width = round_up(bits, 4) if bits else max(round_up(usual, 16), 64)
+    too_long = [
+        f"{where(place)} needs {need} bits" for place, need in enumerate(needs) if need > width
+    ]
     stated = option("recipe", "imported-N")
-    refuse(file, over, f"The hashes were taken to have {width}; {stated} says otherwise.")
-    return Decoded([None if n is None else n % (1 << width) for n in numbers], width)
+    refuse_if_any(
+        file, too_long, f"The hashes were taken to have {width}; {stated} says otherwise."
+    )
+    return Decoded([None if number is None else number % (1 << width) for number in numbers], width)
+
+
+def _bits_needed(number: int) -> int:
+    return (~number).bit_length() + 1 if number < 0 else number.bit_length()

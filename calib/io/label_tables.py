@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Mapping
 from decimal import Decimal
-from itertools import compress, count, repeat
+from itertools import count, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,13 +14,15 @@ from calib.core.arrays import Numbers
 from calib.core.media.kinds import KINDS, Kind
 from calib.core.paths import PathLike, write_text
 from calib.errors import BadInput, warn
-from calib.io.csv_files import NOT_UTF8, PATH_COLUMNS, refuse, summarise, to_csv
-from calib.io.hash_encodings import SCIENTIFIC, UNCHANGED
+from calib.io.csv_files import PATH_COLUMNS, to_csv
+from calib.io.hash_encodings import SCIENTIFIC
 from calib.io.paths import has_stray_bytes, resolve
+from calib.io.problems import NOT_UTF8, NOTHING_IMPORTED, refuse_if_any, summarise
 from calib.io.user_tables import UserTable
 from calib.labelling.labels import OVERTURNED, Answer, Answers, Label, Source, pair_of, plain_name
 from calib.search.protocols import Pair
 from calib.store.catalog import Catalog
+from calib.store.file_table import File, FileTable
 from calib.store.label_store import StoredLabels
 from calib.text.commands import command
 from calib.text.progress import progress
@@ -48,26 +50,41 @@ _SPOILED = re.compile(rf"{SCIENTIFIC.pattern}|#(ref!|value!|name\?|num!|div/0!)"
 
 
 class LabelTable(NamedTuple):
-    """`seed` is that of the library that it was exported from, if the table says."""
+    """The answers of a table, and the seed of the library that exported it, if the table says."""
 
     answers: dict[Pair, Answer]
     seed: int | None
 
 
+class _LabelRow(NamedTuple):
+    """The number and the cells of one row of an `a,b,label` table."""
+
+    number: int
+    a: str
+    b: str
+    label: str
+    source: str
+    by: str
+    seed: str
+    second_look: str
+
+
 def import_labels(given: UserTable, catalog: Catalog, by: str | None = None) -> LabelTable:
-    """`by` is for the rows that name nobody."""
-    table, read, stored = given.file, read_labels(given, catalog), StoredLabels(catalog.database)
+    """Add a table's labels to the store. `by` is the author of the rows that name nobody."""
+    table = given.file
+    read = read_labels(given, catalog)
+    stored = StoredLabels(catalog.database)
     held = stored.answers()
     new = {
-        pair: own._replace(by=own.by or plain_name(by or ""))
-        for pair, own in read.answers.items()
-        if _adds_to(held.get(pair), own)
+        pair: answer._replace(by=answer.by or plain_name(by or ""))
+        for pair, answer in read.answers.items()
+        if _adds_to(held.get(pair), answer)
     }
     stored.add(new)
     changes = [
-        f"{' and '.join(catalog.names(pair))} from {held[pair].label} to {own.label}"
-        for pair, own in new.items()
-        if pair in held and held[pair].label is not own.label
+        f"{' and '.join(catalog.names(pair))} from {held[pair].label} to {answer.label}"
+        for pair, answer in new.items()
+        if pair in held and held[pair].label is not answer.label
     ]
     if changes:
         warn(
@@ -79,93 +96,116 @@ def import_labels(given: UserTable, catalog: Catalog, by: str | None = None) -> 
 
 
 def _adds_to(held: Answer | None, imported: Answer) -> bool:
-    """Whether it has another label, or tells of a second look that the store does not know."""
+    """Say whether an imported answer has another label, or tells of a new second look."""
     if held is None or held.label is not imported.label:
         return True
     return imported.confirmed > held.confirmed or imported.overturns > held.overturns
 
 
 def export_labels(table: PathLike, catalog: Catalog) -> int:
-    answers = catalog.among(stored := StoredLabels(catalog.database).answers())
+    """Write the labels of the library's files as an `a,b,label` table, and return their number."""
+    labels = StoredLabels(catalog.database)
+    stored = labels.answers()
+    answers = catalog.among(stored)
     write_text(table, labels_csv(answers, catalog, catalog.database.settings().seed))
     if absent := len(stored) - len(answers):
         store = catalog.database.path
         warn(f"{absent:,} labels are about files that are gone; they stay in {store}.")
-    if waiting := len(StoredLabels(catalog.database).waiting()):
+    if waiting := len(labels.waiting()):
         warn(f"{waiting:,} answers on sheets do not count yet, and were left out.")
     return len(answers)
 
 
 def read_labels(given: UserTable, catalog: Catalog) -> LabelTable:
-    """An `a,b,label` table. Rows with no label yet are passed over."""
-    table, rows = given.file, list(given.rows(_LABEL_COLUMNS, optional=_LABEL_EXTRAS))
-    blank = [f"row {row}" for row, cells in rows if not cells[2]]
-    rows = [(row, cells) for row, cells in rows if cells[2]]
-    files = {file.path: file for file in catalog.files}
-    cells = {cell for _, (a, b, *_rest) in rows for cell in (a, b)}
-    paths = resolve(cells, table=table, root=catalog.settings.root, paths=files)
+    """Read an `a,b,label` table. Rows with no label yet are passed over."""
+    table = given.file
+    read = given.rows(_LABEL_COLUMNS, optional=_LABEL_EXTRAS)
+    all_rows = [_LabelRow(number, *cells) for number, cells in read]
+    rows = [row for row in all_rows if row.label]
+    by_path = {file.path: file for file in catalog.files}
+    cells = {cell for row in rows for cell in (row.a, row.b)}
+    paths = resolve(cells, table=table, root=catalog.settings.root, paths=by_path)
+    files = {cell: by_path[path] for cell, path in paths.items()}
 
     answers: dict[Pair, Answer] = {}
     first_rows: dict[Pair, int] = {}
-    problems = []
-    for row, (a, b, text, source, by, _, second_look) in rows:
-        contents = []
-        for cell in (a, b):
-            if cell not in paths:
-                problems.append(_unknown(row, cell))
-            elif (file := files[paths[cell]]).content is None:
-                problems.append(f"row {row}: {cell!r} was not read ({file.reason})")
-            else:
-                contents.append(file.content)
-        if has_stray_bytes(by):
-            problems.append(f"row {row}: the name {by!r} {NOT_UTF8}")
-        if (look := _plain(second_look)) not in _LOOKED_TWICE | _LOOKED_ONCE:
-            problems.append(
-                f"row {row}: the second look {second_look!r} is not yes or {OVERTURNED}"
-            )
-        if (label := _LABELS.get(_plain(text).removesuffix("."))) is None:
-            problems.append(f"row {row}: {text!r} is not one of {', '.join(Label)}")
-        elif len(contents) == 2 and files[paths[a]].kind != files[paths[b]].kind:
-            problems.append(f"row {row}: a picture and a video are never compared")
-        elif len(contents) == 2:
-            pair = pair_of(*contents)
-            constructed = source.lower() == Source.CONSTRUCTION
-            answer = Answer(
-                label,
-                Source.CONSTRUCTION if constructed else Source.IMPORT,
-                plain_name(by),
-                confirmed=look in _LOOKED_TWICE,
-                overturns=look == OVERTURNED and label is Label.SAME,
-            )
-            first_rows.setdefault(pair, row)
-            if answers.setdefault(pair, answer).label is not label:
-                problems.append(f"rows {first_rows[pair]} and {row} disagree about one pair")
-    refuse(table, problems, UNCHANGED)
+    problems: list[str] = []
+    for row in rows:
+        problems += _problems_of(row, files)
+        label = _label_in(row.label)
+        a, b = files.get(row.a), files.get(row.b)
+        if not (label and a and a.content and b and b.content):
+            continue
+        if a.kind != b.kind:
+            problems.append(f"row {row.number}: a picture and a video are never compared")
+            continue
+        pair = pair_of(a.content, b.content)
+        first_rows.setdefault(pair, row.number)
+        if answers.setdefault(pair, _answer_of(row, label)).label is not label:
+            problems.append(f"rows {first_rows[pair]} and {row.number} disagree about one pair")
+    refuse_if_any(table, problems, NOTHING_IMPORTED)
     if not answers:
         raise BadInput(f"{table} holds no labels. Add an `a,b,label` row for each pair.")
-    if blank:
+    if blank := [f"row {row.number}" for row in all_rows if not row.label]:
         warn(f"{table}: passed over rows with no label ({summarise(blank)}).")
-    seeds = (cells[5] for _, cells in rows if re.fullmatch("[0-9]{1,18}", cells[5]))
-    return LabelTable(answers, next(map(int, seeds), None))
+    seeds = (int(row.seed) for row in rows if re.fullmatch("[0-9]{1,18}", row.seed))
+    return LabelTable(answers, next(seeds, None))
+
+
+def _problems_of(row: _LabelRow, files: Mapping[str, File]) -> Iterator[str]:
+    """Say what is wrong with a row's cells. `files` has the file that each known path names."""
+    for cell in (row.a, row.b):
+        if cell not in files:
+            yield _unknown_path(row.number, cell)
+        elif files[cell].content is None:
+            yield f"row {row.number}: {cell!r} was not read ({files[cell].reason})"
+    if has_stray_bytes(row.by):
+        yield f"row {row.number}: the name {row.by!r} {NOT_UTF8}"
+    if _normalised(row.second_look) not in _LOOKED_TWICE | _LOOKED_ONCE:
+        yield f"row {row.number}: the second look {row.second_look!r} is not yes or {OVERTURNED}"
+    if _label_in(row.label) is None:
+        yield f"row {row.number}: {row.label!r} is not one of {', '.join(Label)}"
+
+
+def _label_in(text: str) -> Label | None:
+    return _LABELS.get(_normalised(text).removesuffix("."))
+
+
+def _answer_of(row: _LabelRow, label: Label) -> Answer:
+    second_look = _normalised(row.second_look)
+    is_constructed = row.source.lower() == Source.CONSTRUCTION
+    return Answer(
+        label,
+        Source.CONSTRUCTION if is_constructed else Source.IMPORT,
+        plain_name(row.by),
+        confirmed=second_look in _LOOKED_TWICE,
+        overturns=second_look == OVERTURNED and label is Label.SAME,
+    )
 
 
 def labels_csv(answers: Answers, catalog: Catalog, seed: int | None = None) -> str:
-    """The `a,b,label` table, with each further column that has something to tell."""
-    told = {
+    """Return the `a,b,label` table, with each further column that has something to tell."""
+    is_needed = {
         "source": any(answer.source is Source.CONSTRUCTION for answer in answers.values()),
         "by": any(answer.by for answer in answers.values()),
         "seed": bool(seed),
         "second_look": any(answer.confirmed for answer in answers.values()),
     }
+    further = [column for column, needed in is_needed.items() if needed]
     rows = []
     for pair, answer in answers.items():
-        extras = answer.source, answer.by, seed, answer.second_look
-        rows.append((*catalog.names(pair), answer.label, *compress(extras, told.values())))
-    return to_csv(["a", "b", "label", *compress(told, told.values())], rows)
+        cells = {
+            "source": answer.source,
+            "by": answer.by,
+            "seed": seed,
+            "second_look": answer.second_look,
+        }
+        rows.append((*catalog.names(pair), answer.label, *(cells[column] for column in further)))
+    return to_csv(["a", "b", "label", *further], rows)
 
 
 def read_truth(given: UserTable, catalog: Catalog) -> Callable[[str, str], bool]:
-    """A `path,group` table, as an oracle. A file with no group is a duplicate of nothing."""
+    """Make an oracle of a `path,group` table. A file with no group is a duplicate of nothing."""
     with progress(f"Reading {given.file.name}"):
         groups, covered = _read_groups(given, catalog)
 
@@ -186,84 +226,94 @@ def read_truth(given: UserTable, catalog: Catalog) -> Callable[[str, str], bool]
 
 
 def _read_groups(given: UserTable, catalog: Catalog) -> tuple[dict[bytes | None, str], list[Kind]]:
-    """The group of each content that has one, and the kinds of file that the table is about."""
-    table, files, rows, cells, texts = given.file, catalog.files, [], [], []
+    """Return the group of each content that has one, and the kinds of file that the table lists."""
+    table = given.file
+    rows, cells, texts = [], [], []
     for row, (cell, text) in given.rows({"path": PATH_COLUMNS, "group": ("groupid", "cluster")}):
         rows.append(row)
         cells.append(cell)
         texts.append(text)
-    places = _places(cells, table, catalog)
-    unknown = [_unknown(rows[n], cells[n]) for n in np.flatnonzero(places < 0).tolist()]
-    contents = np.append(files.contents, None)[places].tolist()  # type: ignore[call-overload]
+    places = _catalog_rows(cells, table, catalog)
+    unknown = [_unknown_path(rows[n], cells[n]) for n in np.flatnonzero(places < 0).tolist()]
+    # An unknown path has the place -1, and so gets the None.
+    contents = np.append(catalog.files.contents, None)[places].tolist()  # type: ignore[call-overload]
 
     groups: dict[bytes | None, str] = {}
-    problems, clashes = [], []
+    problems = []
+    clashes = []
     for row, place, content, text in zip(rows, places.tolist(), contents, texts, strict=True):
-        group = _plain(text)
+        group = _normalised(text)
         if place >= 0 and not group.isalnum() and _SPOILED.fullmatch(group):
             problems.append(f"row {row}: a spreadsheet has turned the group into {text}")
         elif content and group not in _NO_GROUP and groups.setdefault(content, group) != group:
             clashes.append((content, row))
     if clashes:
-        named = zip(contents, rows, map(_plain, texts), strict=True)
-        first = dict(
-            reversed([(own, row) for own, row, group in named if groups.get(own) == group])
-        )
+        first_rows: dict[bytes, int] = {}
+        for content, row, text in zip(contents, rows, texts, strict=True):
+            if groups.get(content) == _normalised(text):
+                first_rows.setdefault(content, row)
         problems += [
-            f"rows {first[own]} and {row} put one file in two groups" for own, row in clashes
+            f"rows {first_rows[content]} and {row} put one file in two groups"
+            for content, row in clashes
         ]
-    refuse(table, problems, "Give each file, and its byte-identical copies, one group, as text.")
+    remedy = "Give each file, and its byte-identical copies, one group, as text."
+    refuse_if_any(table, problems, remedy)
     if not any(texts) and not unknown:
         raise BadInput(f"{table} holds no groups. Add a `path,group` row for each file.")
 
-    # A table may be about the pictures alone, or the videos.
-    listed = np.bincount(places[places >= 0], minlength=len(files)) > 0
-    covered = [kind for kind in KINDS if (listed & files.of_kind(kind)).any()] or list(KINDS)
-    for copies in files.identical.values():
-        listed[copies] = listed[copies].any()
-    lacking = ~listed & np.any([files.of_kind(kind) for kind in covered], axis=0)
-    if unlisted := int(lacking[files.item_rows].sum()):
+    covered, unlisted = _coverage(catalog.files, places[places >= 0])
+    if unlisted:
         # An unknown path may be the misspelling of an unlisted file.
         remedy = "Paths are absolute, or relative to the table or to the scanned folder."
-        refuse(table, unknown, remedy)
+        refuse_if_any(table, unknown, remedy)
         warn(f"{table} leaves out {unlisted:,} of the files; they count as unique.")
     elif unknown:
         warn(f"{table} covers the library and more: {summarise(unknown)}.")
     return groups, covered
 
 
-def _places(cells: list[str], table: Path, catalog: Catalog) -> Numbers:
-    """The row of each cell's file in the catalog, or -1."""
+def _coverage(files: FileTable, listed_rows: Numbers) -> tuple[list[Kind], int]:
+    """Return the kinds that a table is about, and how many items of those kinds it leaves out."""
+    listed = np.bincount(listed_rows, minlength=len(files)) > 0
+    covered = [kind for kind in KINDS if (listed & files.of_kind(kind)).any()] or list(KINDS)
+    for copies in files.identical.values():
+        listed[copies] = listed[copies].any()
+    lacking = ~listed & np.any([files.of_kind(kind) for kind in covered], axis=0)
+    return covered, int(lacking[files.item_rows].sum())
+
+
+def _catalog_rows(cells: list[str], table: Path, catalog: Catalog) -> Numbers:
+    """Return the row of each cell's file in the catalog, or -1."""
     rows = dict(zip(catalog.files.paths.tolist(), count(), strict=False))
     paths = resolve(cells, table=table, root=catalog.settings.root, paths=rows)
     return np.fromiter(map(rows.get, map(paths.get, cells), repeat(-1)), np.int64, len(cells))
 
 
 def read_accepted(given: UserTable, root: Path, paths: Collection[str]) -> set[frozenset[str]]:
-    """The pairs of an `a,b` table whose files are among the `paths`."""
+    """Read the pairs of an `a,b` table whose files are among the `paths`."""
     columns = {"a": (*_LABEL_COLUMNS["a"], "query"), "b": _LABEL_COLUMNS["b"]}
-    rows = list(given.rows(columns, last_resort={"b": ["path"]}))
-    found = resolve(
-        {cell for _, cells in rows for cell in cells}, table=given.file, root=root, paths=paths
-    )
-    pairs = [frozenset(found[cell] for cell in own) for _, own in rows if found.keys() >= set(own)]
+    rows = [cells for _, cells in given.rows(columns, last_resort={"b": ["path"]})]
+    written = {cell for cells in rows for cell in cells}
+    found = resolve(written, table=given.file, root=root, paths=paths)
+    pairs = [frozenset((found[a], found[b])) for a, b in rows if a in found and b in found]
     if stale := len(rows) - len(pairs):
         warn(f"{stale:,} of the pairs in {given.file} name a file that is not here.")
     return set(pairs)
 
 
-def _unknown(row: int, cell: str) -> str:
+def _unknown_path(row: int, cell: str) -> str:
     if not cell:
         return f"row {row} lacks a path"
     return f"row {row}: {cell!r} {NOT_UTF8 if has_stray_bytes(cell) else 'is not in the library'}"
 
 
-def _plain(text: str) -> str:
-    """Without what typing or a spreadsheet varies: case, width, spacing, and 1.00 or 1E+00."""
+def _normalised(text: str) -> str:
+    """Remove what typing or a spreadsheet varies: case, width, spacing, and 1.00 or 1E+00."""
     if text.isascii() and text.isalnum():
         return text.lower()
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    # Beyond this, a spreadsheet may have dropped digits.
-    if (number := SCIENTIFIC.fullmatch(folded)) and int(number[3]) <= max(len(number[2]), 2):
-        folded = f"{Decimal(folded.replace(',', '.')).normalize():f}"
+    if number := SCIENTIFIC.fullmatch(folded):
+        _, decimals, exponent = number.groups()
+        if int(exponent) <= max(len(decimals), 2):  # beyond this, digits may have been dropped
+            folded = f"{Decimal(folded.replace(',', '.')).normalize():f}"
     return re.sub(r"^(-?[0-9]+)[.,]00?$", r"\1", folded)

@@ -1,5 +1,6 @@
 """Works out which files the paths in a user's table mean."""
 
+import math
 import os
 import posixpath
 import re
@@ -9,13 +10,14 @@ from functools import cached_property
 from pathlib import Path
 
 from calib.errors import BadInput
+from calib.io.problems import NOT_UTF8
 
-_TRIED = 200
+_SAMPLE_SIZE = 200
 _TIDY = re.compile(r"/?(?:[^./\\\0][^/\\\0]*+/)*+[^./\\\0][^/\\\0]*+").fullmatch
 
 
 def has_stray_bytes(cell: str) -> bool:
-    """Bytes that are not UTF-8 are read as they are in file names."""
+    """Say whether a cell has bytes that are not UTF-8, read as they are in file names."""
     return not cell.isascii() and bool(re.search("[\udc80-\udcff]", cell))
 
 
@@ -27,7 +29,8 @@ def resolve(
     A cell may be absolute, or relative to `root` or to the table's folder. Where both readings
     name a file, the one that explains more of the table holds.
     """
-    index, folder = _Index(root, paths), table.parent.resolve()
+    index = _PathIndex(root, paths)
+    folder = table.parent.resolve()
     from_root = index.find_all(root, cells)
     if folder == root:
         return from_root
@@ -42,20 +45,28 @@ def resolve(
     return from_table | from_root if len(from_root) >= len(from_table) else from_root | from_table
 
 
-class _Index:
+class _PathIndex:
+    """Finds a library's path by any way of writing it."""
+
     def __init__(self, root: Path, paths: Collection[str]) -> None:
-        self._root, self._paths = root, paths if isinstance(paths, Mapping | Set) else set(paths)
+        self._root = root
+        self._paths = paths if isinstance(paths, Mapping | Set) else set(paths)
         self._real_folders: dict[str, str] = {}
 
     def find_all(self, base: Path, cells: Iterable[str]) -> dict[str, str]:
-        folder, own = str(base), self._paths if base == self._root else ()
+        """Map each cell that names a file, when it is read from `base`, to that file's path."""
+        folder = str(base)
+        as_written = self._paths if base == self._root else ()
         found = (
-            (cell, cell if cell in own else self._find(folder, cell)) for cell in cells if cell
+            (cell, cell if cell in as_written else self._find(folder, cell))
+            for cell in cells
+            if cell
         )
         return {cell: path for cell, path in found if path is not None}
 
     @cached_property
     def _exact(self) -> dict[str, str]:
+        """Each path, by its absolute location."""
         base = str(self._root)
         return {_joined(base, path): path for path in self._paths}
 
@@ -74,7 +85,7 @@ class _Index:
 
     @cached_property
     def _loose(self) -> dict[str, str | None]:
-        """Ignores letter case and Unicode form, unless files differ in nothing else."""
+        """Each path by its location in any case and Unicode form, or None if two share that."""
         loose: dict[str, str | None] = {}
         for location, path in self._exact.items():
             key = _folded(location)
@@ -92,46 +103,63 @@ def _folded(location: str) -> str:
 
 
 def is_tidy(written: str) -> bool:
-    """Whether it plainly needs neither tidying nor a check of its bytes."""
+    """Say whether a path plainly needs neither tidying nor a check of its bytes."""
     return written.isascii() and _TIDY(written) is not None
 
 
 def tidy_path(written: str) -> str:
+    """Write a path with single forward slashes, and without `.` and `..`."""
     return posixpath.normpath(written.replace("\\", "/"))
 
 
-def places_under(root: Path, paths: Collection[str]) -> dict[str, str]:
-    """The paths that begin with `root`, relative to it."""
-    starts = (f"{folder.as_posix().rstrip('/')}/" for folder in (root, root.resolve()))
-    return next(filter(None, (_without(start, paths) for start in starts)), {})
+def listed_path(written: object, root: Path) -> str:
+    """Tidy the path that a list gives a file. A `ValueError` gives the cause as a clause."""
+    if not isinstance(written, str) or not written or "\0" in written:
+        raise ValueError("it has no path")
+    path = tidy_path(written)
+    if has_stray_bytes(path) and not os.path.lexists(root / path):
+        raise ValueError(f"{written!r} {NOT_UTF8}")
+    return path
 
 
-def places_found(root: Path, paths: Collection[str]) -> dict[str, str]:
-    """For paths that lead nowhere, because their tool knew `root` by another name."""
+def paths_under(root: Path, paths: Collection[str]) -> dict[str, str]:
+    """Map the paths that begin with `root` to their paths within it."""
+    prefixes = (f"{folder.as_posix().rstrip('/')}/" for folder in (root, root.resolve()))
+    return next(filter(None, (_without_prefix(prefix, paths) for prefix in prefixes)), {})
+
+
+def paths_under_alias(root: Path, paths: Collection[str]) -> dict[str, str]:
+    """Map paths to their paths within `root`, where their tool knew it by another name.
+
+    That name is the prefix without which the most files are found. The result is empty if the
+    paths lead to as many files as they are.
+    """
     sample = _sample(paths)
 
-    def found(start: str) -> int:
-        own = [path.removeprefix(start) for path in sample if path.startswith(start)]
-        there = count_present(root, own)
-        return there if 2 * there >= len(own) else 0  # a few names may be there by chance
+    def count_found(prefix: str) -> int:
+        relative = [path.removeprefix(prefix) for path in sample if path.startswith(prefix)]
+        present = count_present(root, relative)
+        return present if 2 * present >= len(relative) else 0  # a few may be there by chance
 
-    starts = {path[: cut.end()] for path in sample for cut in re.finditer("/", path)}
+    prefixes = {path[: slash.end()] for path in sample for slash in re.finditer("/", path)}
     # Of two that find as many, the shorter keeps more of each path.
-    best = max(sorted(starts, key=lambda start: (len(start), start)), key=found, default="")
-    return _without(best, paths) if found(best) > count_present(root, sample) else {}
+    shortest_first = sorted(prefixes, key=lambda prefix: (len(prefix), prefix))
+    best = max(shortest_first, key=count_found, default="")
+    return _without_prefix(best, paths) if count_found(best) > count_present(root, sample) else {}
 
 
 def count_present(root: Path, paths: Collection[str]) -> int:
-    """Among a sample of the paths."""
+    """Count the files that are under `root`, among a sample of the paths."""
     return sum(os.path.lexists(root / path) for path in _sample(paths))
 
 
 def _sample(paths: Collection[str]) -> list[str]:
-    return list(paths)[:: -(-len(paths) // _TRIED) or 1]
+    step = max(math.ceil(len(paths) / _SAMPLE_SIZE), 1)
+    return list(paths)[::step]
 
 
-def _without(start: str, paths: Collection[str]) -> dict[str, str]:
-    """Empty if two files would get one name."""
-    places = {path: path.removeprefix(start) for path in paths if path.startswith(start)}
-    clash = any(place in paths and place not in places for place in places.values())
-    return {} if clash else places
+def _without_prefix(prefix: str, paths: Collection[str]) -> dict[str, str]:
+    """Map the paths that have the prefix to their rest. It maps none if two would then clash."""
+    rests = {path: path.removeprefix(prefix) for path in paths if path.startswith(prefix)}
+    clash = any(rest in paths and rest not in rests for rest in rests.values())
+    return {} if clash else rests

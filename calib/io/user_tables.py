@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Union
 from calib.core.paths import PathLike, absolute
 from calib.core.text_files import MAX_TABLE_BYTES
 from calib.errors import BadInput
-from calib.io.csv_files import NO_COLUMNS, Columns, column_key, place_of, read_rows
+from calib.io.csv_files import NO_COLUMNS, Columns, column_key, column_place, read_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,9 +20,10 @@ _IN_MEMORY = "DataFrame"
 
 @dataclass(frozen=True, eq=False)
 class UserTable:
-    """`file` is what messages call it, and has the folder that its paths may be relative to.
+    """A user's table, in a file or already in a `frame`.
 
-    `names` has the user's own names of any columns, by their usual ones.
+    `file` is what messages call it, and has the folder that its paths may be relative to. `names`
+    maps the usual name of a column to the one that the user gave for it.
     """
 
     file: Path
@@ -31,18 +32,18 @@ class UserTable:
 
     @classmethod
     def of(cls, given: TableLike, **names: str | None) -> "UserTable":
-        named = {usual: str(own) for usual, own in names.items() if own is not None}
+        """Take a path or a DataFrame. Each keyword gives the user's name for that column."""
+        named = {usual: str(name) for usual, name in names.items() if name is not None}
         if hasattr(given, "columns"):
-            return cls(Path(_IN_MEMORY), _checked(given), named)
+            return cls(Path(_IN_MEMORY), _with_index_columns(given), named)
         try:
             file = absolute(given)
         except TypeError:
             raise BadInput(
                 f"A table is a path or a DataFrame, not a {type(given).__name__}."
             ) from None
-        return cls(
-            file, _parquet(file) if file.suffix.lower() in (".parquet", ".pq") else None, named
-        )
+        is_parquet = file.suffix.lower() in (".parquet", ".pq")
+        return cls(file, _read_parquet(file) if is_parquet else None, named)
 
     @property
     def in_memory(self) -> bool:
@@ -53,11 +54,14 @@ class UserTable:
         return self.file.suffix.lower() == ".json"
 
     def spellings(self, columns: Columns) -> Columns:
-        """Of each column: the user's name for it, or else its usual ones."""
-        named = {usual: column_key(own) for usual, own in self.names.items()}
-        return {
-            named.get(name, name): () if name in named else own for name, own in columns.items()
-        }
+        """Put the user's name for a column in place of its usual ones."""
+        spellings: dict[str, Sequence[str]] = {}
+        for usual, others in columns.items():
+            if usual in self.names:
+                spellings[column_key(self.names[usual])] = ()
+            else:
+                spellings[usual] = others
+        return spellings
 
     def rows(
         self,
@@ -67,20 +71,27 @@ class UserTable:
         last_resort: Columns = NO_COLUMNS,
         limit: int = MAX_TABLE_BYTES,
     ) -> Iterator[tuple[int, list[str]]]:
-        """As `read_rows`. A frame's rows count from 1."""
+        """Yield each row's number and its cells as text, as `read_rows` does.
+
+        A frame's rows count from 1.
+        """
         if self.frame is None:
-            usual = not self.names.keys() & last_resort.keys()
-            spelled, rest = self.spellings(columns), last_resort if usual else {}
-            return read_rows(self.file, spelled, optional=optional, last_resort=rest, limit=limit)
+            if self.names.keys() & last_resort.keys():
+                last_resort = NO_COLUMNS
+            spellings = self.spellings(columns)
+            return read_rows(
+                self.file, spellings, optional=optional, last_resort=last_resort, limit=limit
+            )
         cells = self.values(columns, optional=optional, last_resort=last_resort)
         return ((number, list(map(_text, row))) for number, row in cells)
 
     def values(
         self, columns: Columns, *, optional: Sequence[str] = (), last_resort: Columns = NO_COLUMNS
     ) -> Iterator[tuple[int, tuple[Any, ...]]]:
-        """A frame's cells as they are. A missing one is None."""
+        """Yield the number of each row of a frame and its cells as they are, or None if missing."""
         assert self.frame is not None
-        frame, header = self.frame, [column_key(str(name)) for name in self.frame.columns]
+        frame = self.frame
+        header = [column_key(str(name)) for name in frame.columns]
         places: list[int | None] = []
         for name, others in self.spellings(columns).items():
             widest = [name, *others, *last_resort.get(name, ())]
@@ -89,14 +100,17 @@ class UserTable:
                     f"{self.file} has no column `{name}`. Its columns are "
                     f"{', '.join(map(str, frame.columns[:12]))}; name the right one by its keyword."
                 )
-            places.append(place_of(self.file, header, [name], others, widest))
+            places.append(column_place(self.file, header, [[name], others, widest]))
         places += [header.index(name) if name in header else None for name in optional]
-        cells = [[None] * len(frame) if n is None else _cells(frame.iloc[:, n]) for n in places]
+        cells = [
+            [None] * len(frame) if place is None else _cells(frame.iloc[:, place])
+            for place in places
+        ]
         return enumerate(zip(*cells, strict=True), start=1)
 
 
-def _checked(frame: Any) -> "pd.DataFrame":
-    """An index that is more than the rows' numbers is a column too."""
+def _with_index_columns(frame: Any) -> "pd.DataFrame":
+    """Check that it is a DataFrame, and make a column of each named index."""
     import pandas as pd
 
     if not isinstance(frame, pd.DataFrame):
@@ -105,12 +119,12 @@ def _checked(frame: Any) -> "pd.DataFrame":
     return frame.reset_index(named) if named else frame
 
 
-def _parquet(file: Path) -> "pd.DataFrame":
+def _read_parquet(file: Path) -> "pd.DataFrame":
     import pandas as pd
 
     try:
         # As floats, whole numbers with a gap among them would lose their last bits.
-        return _checked(pd.read_parquet(file, dtype_backend="numpy_nullable"))
+        return _with_index_columns(pd.read_parquet(file, dtype_backend="numpy_nullable"))
     except ImportError as error:
         raise BadInput(
             f"{file} is Parquet, which needs pyarrow. Run: pip install pyarrow"

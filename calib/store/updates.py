@@ -33,20 +33,33 @@ _AS_LISTED = "path = ? AND size = ? AND mtime_ns = ? AND ctime_ns = ?"
 
 @dataclass(frozen=True)
 class Imported:
-    """`hashes` has each path as its tool wrote it. A path with no hash is skipped for `lack`.
+    """The hashes that were read from a table or from another tool's files.
 
-    `kinds` has the videos whose hash holds frames. `seconds` has the lengths that are known.
+    Attributes
+    ----------
+    hashes
+        Each file's hash or None, by its path as the tool wrote it. The other maps have these keys.
+    skip_reason
+        Why a path has no hash.
+    recipe, video_recipe
+        The recipes of the pictures' and the videos' hashes.
+    kinds
+        The kind of each video whose hash holds frames. Every other file compares as a picture.
+    seconds
+        The lengths that are known.
+    library_paths
+        The path in the library of each file for which that is not the written one.
+    dates
+        The dates that are known, in nanoseconds since 1970.
     """
 
     hashes: Mapping[str, bytes | None]
-    lack: str
+    skip_reason: str
     recipe: str | None = None
     video_recipe: str | None = None
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     seconds: Mapping[str, float] = field(default_factory=dict)
-    # The paths that are not just the written ones.
-    places: Mapping[str, str] = field(default_factory=dict)
-    # The dates that are known, in nanoseconds since 1970.
+    library_paths: Mapping[str, str] = field(default_factory=dict)
     dates: Mapping[str, int] = field(default_factory=dict)
 
     @cached_property
@@ -250,10 +263,10 @@ def end_scan(database: Database) -> None:
 def save_imported(database: Database, settings: Settings, found: Imported) -> None:
     """Replaces the file list. A file and its labels go by the path that its tool wrote."""
     written, values = list(found.hashes), list(found.hashes.values())
-    paths = list(map(found.places.get, written, written))
+    paths = list(map(found.library_paths.get, written, written))
     contents, dates = found.contents, list(map(found.dates.get, written, repeat(0)))
     kinds: list[Any] = list(map(found.kinds.get, written, repeat("image")))
-    reasons = [None if value else found.lack for value in values]
+    reasons = [None if value else found.skip_reason for value in values]
     seconds = list(map(found.seconds.get, written))
     with database.configuring(settings) as connection:
         touch(connection)

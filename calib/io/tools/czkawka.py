@@ -7,7 +7,7 @@ from typing import Any
 from calib.core.recipes.recipe import MAX_BITS
 from calib.core.text_files import read_json
 from calib.errors import BadInput, RecipeMismatch, warn
-from calib.io.paths import places_found, places_under, tidy_path
+from calib.io.paths import paths_under, paths_under_alias, tidy_path
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
 from calib.store.updates import Imported
 
@@ -30,33 +30,39 @@ _REMEDY = (
 
 
 def read(request: Request) -> Imported:
+    """Read Czkawka's JSON cache. The file's name tells how the hashes were made."""
     file = request.file
-    if not isinstance(entries := read_json(file, _REMEDY), list):
+    entries = read_json(file, _REMEDY)
+    if not isinstance(entries, list):
         raise BadInput(f"{file} is not a list of pictures. {_REMEDY}")
-    hashes = dict(_entry(file, number, entry) for number, entry in enumerate(entries, 1))
+    hashes = dict(_parse_entry(file, number, entry) for number, entry in enumerate(entries, 1))
     lengths = {8 * len(value) for value in hashes.values() if value}
     if not lengths or max(lengths) > MAX_BITS:
         raise BadInput(f"{file} holds no hashes of up to {MAX_BITS:,} bits. {_REMEDY}")
     if len(lengths) > 1:
         raise RecipeMismatch(f"{file} mixes hashes of {sorted(lengths)} bits. {_REMEDY}")
-    root, inside = request.root, dict[str, str]()
+    root = request.root
+    inside: dict[str, str] = {}
     if request.root_given:
-        inside = places_under(root, hashes) or places_found(root, hashes)
+        inside = paths_under(root, hashes) or paths_under_alias(root, hashes)
     if inside:  # one cache serves every folder that was ever searched
         if outside := len(hashes) - len(inside):
             warn(f"{outside:,} of the files in {file.name} lie outside {root}: left out.")
         hashes = {path: hashes[path] for path in inside}
     options = _OPTIONS.search(file.name)
+    maker = f"czkawka:{options[0].lower()}" if options else "czkawka"
     return Imported(
         {path: value if set(value) not in ({0}, {255}) else None for path, value in hashes.items()},
-        "Czkawka compares no hash that is empty, all zeros or all ones",
-        f"czkawka{f':{options[0].lower()}' if options else ''}-{max(lengths)}",
-        places=inside,
+        skip_reason="Czkawka compares no hash that is empty, all zeros or all ones",
+        recipe=f"{maker}-{max(lengths)}",
+        library_paths=inside,
     )
 
 
 def settings(rule: Threshold) -> ToolSettings:
-    if rule.th > (most := rule.recipe.most_th):
+    """Give the maximum difference, and for older versions the nearest preset that is no looser."""
+    most = rule.recipe.most_th
+    if rule.th > most:
         raise BadInput(f"Czkawka's maximum difference stops at {most}. Give a th up to that.")
     values: dict[str, Value] = {"max_difference": rule.th}
     if options := _OPTIONS.search(rule.recipe.name):
@@ -67,7 +73,8 @@ def settings(rule: Threshold) -> ToolSettings:
     usage = f"From version 11.0: czkawka_cli image --directories FOLDER {flags}"
     if distances := _PRESET_DISTANCES.get(values.get("hash_size", 0)):
         presets = dict(zip(distances, _PRESETS, strict=False))
-        if (nearest := max((own for own in presets if own <= rule.th), default=None)) is None:
+        nearest = max((distance for distance in presets if distance <= rule.th), default=None)
+        if nearest is None:
             usage += f"\nVersions 8 to 10 may have no preset under {distances[0]} for this size."
         else:
             values["similarity_preset"] = presets[nearest]
@@ -78,7 +85,8 @@ def settings(rule: Threshold) -> ToolSettings:
     return ToolSettings("czkawka", values, usage)
 
 
-def _entry(file: Path, number: int, entry: Any) -> tuple[str, bytes]:
+def _parse_entry(file: Path, number: int, entry: Any) -> tuple[str, bytes]:
+    """Return the path and the hash of one entry of the cache."""
     try:
         # Newer caches have a list of hashes, and older ones a single hash.
         hashes = [bytes(list(value)) for value in entry.get("hashes", [entry.get("hash")])]
@@ -94,5 +102,9 @@ def _entry(file: Path, number: int, entry: Any) -> tuple[str, bytes]:
 
 
 TOOL = Tool(
-    read, settings, how_to_import="Import its JSON cache", self_describing=True, own_files=True
+    read,
+    settings,
+    how_to_import="Import its JSON cache",
+    self_describing=True,
+    has_file_format=True,
 )

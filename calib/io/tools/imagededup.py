@@ -9,7 +9,7 @@ from calib.io.tools import table
 from calib.io.tools.terms import Threshold, Tool, ToolSettings
 from calib.text.commands import option
 
-_HOW = "Scan with a recipe such as imagededup:phash, or import its hashes"
+_HOW_TO_IMPORT = "Scan with a recipe such as imagededup:phash, or import its hashes"
 
 
 def settings(rule: Threshold) -> ToolSettings:
@@ -17,7 +17,7 @@ def settings(rule: Threshold) -> ToolSettings:
     return ToolSettings("imagededup", {"max_distance_threshold": rule.th}, usage)
 
 
-def _of_64_bits(file: Path, hashes: Decoded) -> Decoded:
+def _require_64_bits(file: Path, hashes: Decoded) -> Decoded:
     if hashes.width != 64:
         raise BadInput(
             f"The hashes in {file} have {hashes.width} bits, and imagededup's have 64. Save what "
@@ -26,4 +26,8 @@ def _of_64_bits(file: Path, hashes: Decoded) -> Decoded:
     return hashes
 
 
-TOOL = Tool(partial(table.read, maker="imagededup", trim=_of_64_bits), settings, how_to_import=_HOW)
+TOOL = Tool(
+    partial(table.read, maker="imagededup", unpad=_require_64_bits),
+    settings,
+    how_to_import=_HOW_TO_IMPORT,
+)

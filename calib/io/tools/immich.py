@@ -5,11 +5,12 @@ from calib.io.embedding_lists import import_embeddings
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings
 from calib.store.updates import Imported
 
-_HOW = "Export its smart_search table, and import that"
+_HOW_TO_IMPORT = "Export its smart_search table, and import that"
 
 
 def settings(rule: Threshold) -> ToolSettings:
-    if not 1 <= rule.th <= (most := rule.recipe.most_th):
+    most = rule.recipe.most_th
+    if not 1 <= rule.th <= most:
         raise BadInput(
             f"Immich takes a maxDistance from 0.001 to {most / 1000:g}, which is th=1 to {most}, "
             f"not {rule.th}."
@@ -26,4 +27,4 @@ def read(request: Request) -> Imported:
     return import_embeddings("immich", request.table, request.root)
 
 
-TOOL = Tool(read, settings, how_to_import=_HOW, self_describing=True)
+TOOL = Tool(read, settings, how_to_import=_HOW_TO_IMPORT, self_describing=True)

@@ -20,11 +20,13 @@ def settings(rule: Threshold) -> ToolSettings:
 
 
 def _unpadded(file: Path, hashes: Decoded) -> Decoded:
-    """Its hashes are squares, BlockMean's aside, with zeros after them to fill the last byte."""
+    """Drop the zeros that fill the last byte. Its hashes are squares, but for BlockMean's."""
     bits = math.isqrt(hashes.width) ** 2
-    spare = hashes.width - bits
-    if spare < 8 and not any(value and value % (1 << spare) for value in hashes.values):
-        return Decoded([value and value >> spare for value in hashes.values], bits)
+    padding = hashes.width - bits
+    if padding < 8 and not any(value and value % (1 << padding) for value in hashes.values):
+        return Decoded(
+            [None if value is None else value >> padding for value in hashes.values], bits
+        )
     if hashes.width == _BLOCK_MEAN_BITS:
         return hashes
     raise BadInput(
@@ -33,4 +35,4 @@ def _unpadded(file: Path, hashes: Decoded) -> Decoded:
     )
 
 
-TOOL = Tool(partial(table.read, maker="perception", trim=_unpadded), settings)
+TOOL = Tool(partial(table.read, maker="perception", unpad=_unpadded), settings)

@@ -2,6 +2,7 @@
 
 from calib.core.metrics.transforms import PLAIN
 from calib.errors import BadInput
+from calib.io.hash_encodings import round_up
 from calib.io.tools import table
 from calib.io.tools.terms import Threshold, Tool, ToolSettings, Value
 from calib.text.commands import command
@@ -10,13 +11,15 @@ _BIGINT_BITS = 64
 
 
 def settings(rule: Threshold) -> ToolSettings:
-    recipe, bits = rule.recipe, rule.recipe.metric.bits
+    """Give the predicate for a column of type bit, and for a bigint if the hash fits one."""
+    recipe = rule.recipe
+    bits = recipe.metric.bits
     if not bits or rule.cutoff is not None or recipe.metric.options != PLAIN:
         raise BadInput(
             f"{recipe.name} compares more than one hash for each file, so it has no predicate on "
             "two columns. Calibrate a plain hash of pictures, such as phash."
         )
-    width = 4 * -(-bits // 4)  # as its hex digits spell it
+    width = round_up(bits, 4)  # as its hex digits spell it
     values: dict[str, Value] = {"bit": f"bit_count(a.hash # b.hash) <= {rule.th}"}
     usage = f"Store the hex that {command('files')} lists as ('x' || hex)::bit({width})"
     if width <= _BIGINT_BITS:
@@ -25,4 +28,4 @@ def settings(rule: Threshold) -> ToolSettings:
     return ToolSettings("postgres", values, f"{usage}. The hashes must be those of {recipe.name}.")
 
 
-TOOL = Tool(table.read, settings, stores=True)
+TOOL = Tool(table.read, settings, takes_any_recipe=True)

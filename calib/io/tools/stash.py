@@ -16,9 +16,10 @@ _PRESETS = {0: "Exact", 4: "High", 8: "Medium", 10: "Low"}
 
 
 def read(request: Request) -> Imported:
-    """Stash has one hash for a whole video, so its videos have distances, as pictures do."""
+    """Read Stash's database. It has one hash for a whole video, which compares as a picture's."""
     files = read_stash(request.file)
-    pictures, videos = ([f for f in files if _is_still(f) is still] for still in (True, False))
+    pictures = [file for file in files if _is_still(file)]
+    videos = [file for file in files if not _is_still(file)]
     chosen = {"image": pictures, "video": videos, None: videos or pictures}[request.kind]
     if not any(isinstance(file.phash, int) for file in chosen):
         raise BadInput(
@@ -30,11 +31,15 @@ def read(request: Request) -> Imported:
             f"Stash compares its {len(pictures):,} images apart from its videos. To calibrate "
             f"those, import again with {option('kind', 'image')} and {option('library', NAME)}."
         )
-    named = {tidy_path(posixpath.join(file.folder, file.name)): file for file in chosen}
-    hashes = {path: f.phash for path, f in named.items() if isinstance(f.phash, int)}
-    packed = dict.fromkeys(named) | {p: own.to_bytes(8, signed=True) for p, own in hashes.items()}
-    seconds = {path: f.seconds for path, f in named.items() if f.seconds and f.seconds > 0}
-    return Imported(packed, "Stash holds a hash that is not a number", "stash-64", seconds=seconds)
+    hashes: dict[str, bytes | None] = {}
+    seconds = {}
+    by_path = {tidy_path(posixpath.join(file.folder, file.name)): file for file in chosen}
+    for path, file in by_path.items():
+        hashes[path] = file.phash.to_bytes(8, signed=True) if isinstance(file.phash, int) else None
+        if file.seconds and file.seconds > 0:
+            seconds[path] = file.seconds
+    skip_reason = "Stash holds a hash that is not a number"
+    return Imported(hashes, skip_reason=skip_reason, recipe="stash-64", seconds=seconds)
 
 
 def settings(rule: Threshold) -> ToolSettings:
@@ -64,5 +69,5 @@ TOOL = Tool(
     how_to_import="Import its database",
     kinds=KINDS,
     self_describing=True,
-    own_files=True,
+    has_file_format=True,
 )

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from calib.core.media.kinds import KINDS, NOUNS, kind_by_name
@@ -12,120 +12,160 @@ from calib.core.metrics.videos import imported_frames, seconds_of
 from calib.core.recipes.recipe import MAX_BITS, Recipe, maker_of
 from calib.core.recipes.registry import recipe_named
 from calib.errors import BadInput, RecipeMismatch, warn
-from calib.io.csv_files import refuse
 from calib.io.dates import read_dates
-from calib.io.hash_encodings import UNCHANGED, Decoded, decode_hashes
+from calib.io.hash_encodings import Decoded, decode_hashes, round_up
 from calib.io.hash_lists import HashList, encoding_of, read_hash_list, seconds_in
+from calib.io.problems import NOTHING_IMPORTED, refuse_if_any
 from calib.io.tools.terms import Request
 from calib.store.updates import Imported
 from calib.text.commands import option
 
 _FEWEST_BITS = 16
 _STILL_SUFFIXES = PICTURE_SUFFIXES - {".gif", ".apng"}
-_LACK = "the table gives no hash"
 
-# Takes off a tool's own padding, and so finds the true number of bits.
-Trim = Callable[[Path, Decoded], Decoded]
+# Takes off a tool's padding, and so finds the true number of bits.
+Unpad = Callable[[Path, Decoded], Decoded]
+# The packed hash of each row, or None for an empty cell.
+Hashes = Sequence[bytes | None]
 
 
-def read(request: Request, maker: str = "imported", trim: Trim | None = None) -> Imported:
-    """The hashes are taken to be `maker`'s, unless the request names their recipe."""
-    file, named = request.file, recipe_named(request.recipe) if request.recipe else None
-    of_frames = named if named and named.kind == "video" else None
-    if of_frames and getattr(of_frames.metric, "motion", False):
-        raise BadInput(f"{of_frames.name} hashes motion too, which a table lacks. Try buckets.")
-    if named and not (named.metric.bits and named.metric.options == PLAIN):
-        raise BadInput(
-            f"{named.name} is not one hash. For embeddings, give {option('from_', 'embeddings')}."
-        )
-    if named and maker not in ("imported", maker_of(named.name)):
-        raise RecipeMismatch(
-            f"{named.name} is not a recipe of {maker}. Leave {option('recipe')} out."
-        )
+def read(request: Request, maker: str = "imported", unpad: Unpad | None = None) -> Imported:
+    """Read a list of hashes, which are taken to be `maker`'s unless the request names their recipe.
+
+    A path with several hashes is a video, and those are its frames.
+    """
+    file = request.file
+    named = _claimed_recipe(request.recipe, maker) if request.recipe else None
     listed = read_hash_list(request.table, request.root)
-    cells = [row.hash for row in listed.rows]
-    bits = named.metric.bits if named else None
-    encoding = request.encoding or encoding_of(request.table)
-    hashes = decode_hashes(file, cells, listed.where, encoding=encoding, bits=bits)
-    hashes = trim(file, hashes) if trim else hashes
-    recipe = _recipe(file, hashes, maker, named)
-    size = -(-recipe.metric.bits // 8)
-    values = [None if value is None else value.to_bytes(size) for value in hashes.values]
-    for place, value in enumerate(() if all(recipe.used_bits) else values):
+    decoded = decode_hashes(
+        file,
+        [row.hash for row in listed.rows],
+        listed.where,
+        encoding=request.encoding or encoding_of(request.table),
+        bits=named.metric.bits if named else None,
+    )
+    if unpad:
+        decoded = unpad(file, decoded)
+    recipe = _recipe_of_width(file, decoded.width, maker=maker, named=named)
+    bits = recipe.metric.bits
+    size = math.ceil(bits / 8)
+    values = [None if value is None else value.to_bytes(size) for value in decoded.values]
+    _require_possible(file, listed, values, recipe=recipe)
+
+    is_for_frames = recipe.kind == "video"
+    kind = request.kind or (recipe.kind if is_for_frames else None)
+    videos = _rows_of_videos(listed, values, kind) if maker == "imported" else {}
+    if named:
+        _note_unused(file, named, videos=len(videos), paths=len({row.path for row in listed.rows}))
+    hashes = _picture_hashes(file, listed, values, videos=videos)
+    seconds = {}
+    for path, places in videos.items():
+        frames = {place: value for place in places if (value := values[place])}
+        times, are_seconds = _frame_times(file, listed, list(frames))
+        fingerprint = imported_frames(list(zip(times, frames.values(), strict=True)), bits=bits)
+        hashes[path] = fingerprint.tobytes() or None
+        if are_seconds and (length := seconds_of(fingerprint)):
+            seconds[path] = length
+
+    video_recipe = f"frames-{bits}" if videos else None
+    return Imported(
+        hashes,
+        skip_reason="the table gives no hash",
+        recipe=f"imported-{bits}" if is_for_frames else recipe.name,
+        video_recipe=recipe.name if is_for_frames else video_recipe,
+        kinds=dict.fromkeys(videos, "video"),
+        seconds=seconds,
+        dates=read_dates(file, listed, videos) if videos else {},
+    )
+
+
+def _claimed_recipe(name: str, maker: str) -> Recipe:
+    """Return the recipe of that name, if a list of `maker`'s hashes could come from it."""
+    recipe = recipe_named(name)
+    if getattr(recipe.metric, "motion", False):
+        raise BadInput(f"{recipe.name} hashes motion too, which a table lacks. Try buckets.")
+    if not (recipe.metric.bits and recipe.metric.options == PLAIN):
+        raise BadInput(
+            f"{recipe.name} is not one hash. For embeddings, give {option('from_', 'embeddings')}."
+        )
+    if maker not in ("imported", maker_of(recipe.name)):
+        raise RecipeMismatch(
+            f"{recipe.name} is not a recipe of {maker}. Leave {option('recipe')} out."
+        )
+    return recipe
+
+
+def _require_possible(file: Path, listed: HashList, values: Hashes, *, recipe: Recipe) -> None:
+    """Refuse a hash with a bit that the recipe never sets."""
+    if all(recipe.used_bits):
+        return
+    for place, value in enumerate(values):
         if value and not recipe.could_make(value):
             raise RecipeMismatch(
                 f"{file}, {listed.where(place)}: {recipe.name} never gives this hash, so "
                 f"another program made it. Import the table without {option('recipe')}."
             )
 
-    kind = request.kind or (of_frames.kind if of_frames else None)
-    videos = _videos(listed, values, kind) if maker == "imported" else {}
-    if named:
-        _note_unused(file, named, videos=len(videos), paths=len({row.path for row in listed.rows}))
-    found: dict[str, bytes | None] = {}
+
+def _picture_hashes(
+    file: Path, listed: HashList, values: Hashes, *, videos: Container[str]
+) -> dict[str, bytes | None]:
+    """Return the one hash of each path that is not among the `videos`."""
+    hashes: dict[str, bytes | None] = {}
     clashing = [
         row
         for row, value in zip(listed.rows, values, strict=True)
-        if row.path not in videos and found.setdefault(row.path, value) != value
+        if row.path not in videos and hashes.setdefault(row.path, value) != value
     ]
-    first = {row.path: row.number for row in reversed(listed.rows)} if clashing else {}
-    units = "rows" if listed.unit == "row" else "entries"
-    problems = [
-        f"{units} {first[row.path]} and {row.number} give {row.path!r} different hashes"
-        for row in clashing
-    ]
-    refuse(file, problems, f"For the frames of videos, add {option('kind', 'video')}. {UNCHANGED}")
-
-    seconds = {}
-    for path, places in videos.items():
-        frames = {place: value for place in places if (value := values[place])}
-        times, timed = _times(file, listed, list(frames))
-        timed_hashes = list(zip(times, frames.values(), strict=True))
-        hashed = imported_frames(timed_hashes, bits=recipe.metric.bits)
-        found[path] = hashed.tobytes() or None
-        if timed and (length := seconds_of(hashed)):
-            seconds[path] = length
-    names = recipe.name, f"frames-{recipe.metric.bits}" if videos else None
-    if of_frames:
-        names = f"imported-{recipe.metric.bits}", of_frames.name
-    dates = read_dates(file, listed, videos) if videos else {}
-    return Imported(found, _LACK, *names, dict.fromkeys(videos, "video"), seconds, dates=dates)
+    if clashing:
+        first = {row.path: row.number for row in reversed(listed.rows)}
+        units = "rows" if listed.unit == "row" else "entries"
+        problems = [
+            f"{units} {first[row.path]} and {row.number} give {row.path!r} different hashes"
+            for row in clashing
+        ]
+        remedy = f"For the frames of videos, add {option('kind', 'video')}. {NOTHING_IMPORTED}"
+        refuse_if_any(file, problems, remedy)
+    return hashes
 
 
 def _note_unused(file: Path, named: Recipe, *, videos: int, paths: int) -> None:
-    """A recipe is of one kind, and a table may hold the other."""
+    """Warn of the files of the kind that the recipe is not for, and refuse if they are all."""
     counts = {"image": paths - videos, "video": videos}
     [other_kind] = (kind for kind in KINDS if kind != named.kind)
-    others, own, other = counts[other_kind], NOUNS[named.kind], NOUNS[other_kind]
+    others = counts[other_kind]
+    noun, other_noun = NOUNS[named.kind], NOUNS[other_kind]
     if others == paths:
         raise RecipeMismatch(
-            f"{named.name} is a recipe for {own}, and {file} holds only {other}. Name the recipe "
-            f"that made them, such as phash or buckets:phash, or leave {option('recipe')} out."
+            f"{named.name} is a recipe for {noun}, and {file} holds only {other_noun}. Name the "
+            f"recipe that made them, such as phash or buckets:phash, or leave {option('recipe')} "
+            "out."
         )
     if others:
-        warn(f"{named.name} is for the {own}. The {others:,} {other} in {file} have no recipe.")
+        warn(
+            f"{named.name} is for the {noun}. The {others:,} {other_noun} in {file} have no recipe."
+        )
 
 
-def _recipe(file: Path, hashes: Decoded, maker: str, named: Recipe | None) -> Recipe:
+def _recipe_of_width(file: Path, width: int, *, maker: str, named: Recipe | None) -> Recipe:
+    """Return the `named` recipe if its hashes have that width, and without one the maker's."""
     if named is None:
-        if not _FEWEST_BITS <= hashes.width <= MAX_BITS:
+        if not _FEWEST_BITS <= width <= MAX_BITS:
             raise BadInput(
-                f"The hashes in {file} have {hashes.width:,} bits, and calib takes {_FEWEST_BITS} "
+                f"The hashes in {file} have {width:,} bits, and calib takes {_FEWEST_BITS} "
                 f"to {MAX_BITS:,}. Check that the `hash` column holds perceptual hashes."
             )
-        return recipe_named(f"{maker}-{hashes.width}")
-    if not named.metric.bits <= hashes.width <= -(-named.metric.bits // 8) * 8:
+        return recipe_named(f"{maker}-{width}")
+    if not named.metric.bits <= width <= round_up(named.metric.bits, 8):
         raise RecipeMismatch(
-            f"The hashes in {file} have {hashes.width:,} bits, so they are not "
+            f"The hashes in {file} have {width:,} bits, so they are not "
             f"{named.name} hashes. Import the table without {option('recipe')}."
         )
     return named
 
 
-def _videos(
-    listed: HashList, values: Sequence[bytes | None], kind: str | None
-) -> Mapping[str, list[int]]:
-    """The rows of each path whose hashes are frames.
+def _rows_of_videos(listed: HashList, values: Hashes, kind: str | None) -> Mapping[str, list[int]]:
+    """Return the places of the rows of each path whose hashes are frames.
 
     One hash for a whole video has a distance, as a picture's does, and is kept as one.
     """
@@ -137,15 +177,17 @@ def _videos(
             rows[row.path].append(place)
 
     def has_frames(path: str) -> bool:
-        timed = len({(listed.rows[k].time, listed.rows[k].frame) for k in rows[path]}) > 1
+        timed = (
+            len({(listed.rows[place].time, listed.rows[place].frame) for place in rows[path]}) > 1
+        )
         differ = len({values[place] for place in rows[path]}) > 1
         return differ and (timed or kind_by_name(path) == "video")
 
     return dict(rows) if kind or any(map(has_frames, rows)) else {}
 
 
-def _times(file: Path, listed: HashList, places: Sequence[int]) -> tuple[list[float], bool]:
-    """Each frame's time, and whether those are real. Else they only give the order."""
+def _frame_times(file: Path, listed: HashList, places: Sequence[int]) -> tuple[list[float], bool]:
+    """Return each frame's time, and whether those are seconds or give only the order."""
     rows = [listed.rows[place] for place in places]
     timed = any(row.time for row in rows)
     if not (timed or any(row.frame for row in rows)):
@@ -157,5 +199,5 @@ def _times(file: Path, listed: HashList, places: Sequence[int]) -> tuple[list[fl
         for place, text, time in zip(places, texts, times, strict=True)
         if math.isnan(time)
     ]
-    refuse(file, problems, f"Give times in seconds. {UNCHANGED}")
+    refuse_if_any(file, problems, f"Give times in seconds. {NOTHING_IMPORTED}")
     return times, timed

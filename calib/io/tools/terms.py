@@ -20,7 +20,10 @@ Value = int | float | str
 
 @dataclass(frozen=True)
 class Request:
-    """An import. The media lie under `root`; `root_given` is False if that is only the default."""
+    """What the user asked to import.
+
+    The media lie under `root`. `root_given` is False if that is only the default.
+    """
 
     table: UserTable
     root: Path
@@ -35,7 +38,7 @@ class Request:
 
 
 class Threshold(NamedTuple):
-    """A rule to word. Only one for videos has a `cutoff`."""
+    """The rule to put in a tool's settings. Only one for videos has a `cutoff`."""
 
     recipe: Recipe
     th: int
@@ -68,12 +71,24 @@ class ToolSettings:
 
 
 class Tool(NamedTuple):
-    """`how` says how to get a library of its hashes, and `settings` words a rule for it.
+    """What calib knows of another tool.
 
-    An import may give `--kind` as one of `kinds`, the first of which a rule must be of.
-    The files of one that is `self_describing` say how their hashes were made and spelled, and one
-    with `own_files` has no table that a frame could stand for. One that `stores` hashes has none
-    of its own making, and takes those of any recipe.
+    Attributes
+    ----------
+    read
+        Reads its hashes.
+    settings
+        Puts a rule in its settings.
+    how_to_import
+        How to get a library of its hashes: a sentence up to the option that names the tool.
+    kinds
+        The kinds that an import may ask for. A rule must be of the first.
+    self_describing
+        Whether its files say how their hashes were made and spelled.
+    has_file_format
+        Whether its hashes come in a format that no table could stand for.
+    takes_any_recipe
+        Whether it only stores and compares hashes, and makes none.
     """
 
     read: Callable[[Request], Imported]
@@ -81,5 +96,5 @@ class Tool(NamedTuple):
     how_to_import: str = "Import its hashes"
     kinds: tuple[Kind, ...] = ("image",)
     self_describing: bool = False
-    own_files: bool = False
-    stores: bool = False
+    has_file_format: bool = False
+    takes_any_recipe: bool = False

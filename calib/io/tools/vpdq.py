@@ -22,9 +22,12 @@ from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
 from calib.store.updates import Imported
 from calib.text.commands import option
 
-_BITS, _QUALITY = 256, 50
+_BITS = 256
+_LEAST_QUALITY = 50
 _SUFFIXES = (".txt", ".json", ".csv", ".vpdq", ".hash")
-_HASH, _SCORE = "(?P<hash>[0-9a-fA-F]{64})", "(?P<quality>[0-9]{1,3})"
+_HASH = "(?P<hash>[0-9a-fA-F]{64})"
+_SCORE = "(?P<quality>[0-9]{1,3})"
+# How each matcher writes a frame, by the name of its recipe.
 _FORMS = {
     "vpdq": re.compile(f"{_HASH},{_SCORE},(?P<time>[^,]+)"),
     "vpdq-cpp": re.compile(f"[0-9]+,{_SCORE},{_HASH},(?P<time>[^,]+)"),
@@ -42,23 +45,27 @@ class _Frame(NamedTuple):
 
 
 def read(request: Request) -> Imported:
+    """Read a folder with one hash file for each video."""
     folder = request.file
-    files = [p for p in sorted(folder.rglob("*")) if _is_hash_file(p.relative_to(folder), folder)]
+    files = [path for path in sorted(folder.rglob("*")) if _is_hash_file(path, folder)]
     if not files:
         raise BadInput(f"{folder} is not a folder of vPDQ hash files. {_REMEDY}")
     forms: dict[str, Path] = {}
-    hashes, seconds = {}, {}
+    hashes = {}
+    seconds = {}
     for file in files:
-        form, frames = _frames(file)
+        form, frames = _read_frames(file)
         if frames:
             forms.setdefault(form, file)
-        if (name := file.relative_to(folder).with_suffix("").as_posix()) in hashes:
+        name = file.relative_to(folder).with_suffix("").as_posix()
+        if name in hashes:
             raise BadInput(f"{folder} has two hash files for {name}. Keep one.")
-        if length := seconds_of(_hashed(frames)):
+        if length := seconds_of(_fingerprint(frames)):
             seconds[name] = length
-        if form == "vpdq":
+        if form == "vpdq":  # it keeps the first of equal frames
             frames = list({frame.hash: frame for frame in reversed(frames)}.values())
-        hashes[name] = _hashed([f for f in frames if f.quality >= _QUALITY]).tobytes() or None
+        good = [frame for frame in frames if frame.quality >= _LEAST_QUALITY]
+        hashes[name] = _fingerprint(good).tobytes() or None
     if not forms:
         raise BadInput(f"The files in {folder} hold no hashes. {_REMEDY}")
     if len(forms) > 1:
@@ -68,15 +75,16 @@ def read(request: Request) -> Imported:
         )
     return Imported(
         hashes,
-        f"it has no frame of quality {_QUALITY} or more",
+        skip_reason=f"it has no frame of quality {_LEAST_QUALITY} or more",
         video_recipe=next(iter(forms)),
         kinds=dict.fromkeys(hashes, "video"),
         seconds=seconds,
-        places=_videos_named(request.root, hashes),
+        library_paths=_find_videos(request.root, hashes),
     )
 
 
 def settings(rule: Threshold) -> ToolSettings:
+    """Give the tolerances and percentages in the terms of the matcher that the hashes are for."""
     if rule.direction is Direction.NEWER:
         raise BadInput(
             "vPDQ's hashes have no dates, so it cannot tell which video is the newer. Export with "
@@ -84,51 +92,60 @@ def settings(rule: Threshold) -> ToolSettings:
         )
     percent = round(100 * (rule.cutoff or 0), 9)
     other = percent if rule.direction is Direction.SMALLER else 0.0
-    both_ways = "" if other else " Either video may be the query, so test a pair both ways round."
     values: dict[str, Value]
     if rule.recipe.name == "vpdq-cpp":
-        values = {"distanceTolerance": rule.th + 1, "qualityTolerance": _QUALITY}
+        values = {"distanceTolerance": rule.th + 1, "qualityTolerance": _LEAST_QUALITY}
         values |= {"qMatch": percent, "tMatch": other}
         usage = (
-            f"match-hashes-brute QUERY TARGET {rule.th + 1} {_QUALITY}. They match when qMatch >= "
-            f"{percent:g} and tMatch >= {other:g}."
+            f"match-hashes-brute QUERY TARGET {rule.th + 1} {_LEAST_QUALITY}. They match when "
+            f"qMatch >= {percent:g} and tMatch >= {other:g}."
         )
     else:
-        values = {"distance_tolerance": rule.th, "quality_tolerance": _QUALITY}
+        values = {"distance_tolerance": rule.th, "quality_tolerance": _LEAST_QUALITY}
         values |= {"query_match_pct_thresh": percent, "compare_match_pct_thresh": other}
         usage = (
-            f"match_VPDQ_hash_brute(query, compared, {_QUALITY}, {rule.th}). They match when "
+            f"match_VPDQ_hash_brute(query, compared, {_LEAST_QUALITY}, {rule.th}). They match when "
             f"query_match_percent >= {percent:g} and compared_match_percent >= {other:g}."
         )
-    return ToolSettings("vpdq", values, usage + both_ways)
+    if not other:
+        usage += " Either video may be the query, so test a pair both ways round."
+    return ToolSettings("vpdq", values, usage)
 
 
-def _hashed(frames: list[_Frame]) -> FrameHashes:
+def _fingerprint(frames: list[_Frame]) -> FrameHashes:
     return imported_frames([(frame.time, frame.hash) for frame in frames], bits=_BITS)
 
 
 def _is_hash_file(path: Path, folder: Path) -> bool:
-    hidden = any(part.startswith(".") for part in path.parts)
-    return path.suffix.lower() in _SUFFIXES and not hidden and (folder / path).is_file()
+    hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+    return path.suffix.lower() in _SUFFIXES and not hidden and path.is_file()
 
 
-def _frames(file: Path) -> tuple[str, list[_Frame]]:
+def _read_frames(file: Path) -> tuple[str, list[_Frame]]:
+    """Return the form of a hash file, and its frames."""
     text = read_export(file, _REMEDY)
-    form, unit = ("vpdq", "entry") if text.lstrip().startswith("[") else ("vpdq-cpp", "line")
+    is_json = text.lstrip().startswith("[")
+    form = "vpdq" if is_json else "vpdq-cpp"
+    unit = "entry" if is_json else "line"
+    lines = parse_json(file, text, _REMEDY) if is_json else text.splitlines()
     frames = []
-    lines = parse_json(file, text, _REMEDY) if form == "vpdq" else text.splitlines()
     for number, line in enumerate(lines, 1):
-        if not (bare := "".join(str(line).split())):
+        bare = "".join(str(line).split())
+        if not bare:
             continue
         parts = _FORMS[form].fullmatch(bare)
-        if not parts or math.isnan(time := seconds_in(parts["time"])):
+        time = seconds_in(parts["time"]) if parts else math.nan
+        if not parts or math.isnan(time):
             raise BadInput(f"{file}, {unit} {number}: {bare[:90]!r} is not a frame. {_REMEDY}")
         frames.append(_Frame(time, bytes.fromhex(parts["hash"]), int(parts["quality"])))
     return form, frames
 
 
-def _videos_named(root: Path, names: Collection[str]) -> dict[str, str]:
-    """A hash file may leave out its video's extension and folder, as vPDQ's own tool does."""
+def _find_videos(root: Path, names: Collection[str]) -> dict[str, str]:
+    """Find the video of each hash file whose name leaves out the video's extension.
+
+    vPDQ's own tool names them so, and leaves out the folder too.
+    """
     bare = [name for name in names if PurePosixPath(name).suffix.lower() not in MEDIA_SUFFIXES]
     videos = defaultdict(list)
     for found in walk(root) if bare else ():
@@ -149,5 +166,5 @@ TOOL = Tool(
     how_to_import="Import its hash files",
     kinds=("video",),
     self_describing=True,
-    own_files=True,
+    has_file_format=True,
 )
