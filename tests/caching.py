@@ -9,7 +9,7 @@ from calib.app.cli import main
 
 # With these, whatever can be kept is.
 KEEP_ALL = {
-    "calib.store.seal.SMALLEST_SEALED": 0,
+    "calib.store.integrity_stamp.SMALLEST_STAMPED": 0,
     "calib.search.image.index.FEWEST_KEPT": 0,
     "calib.collection.collection.FEWEST_FRAMED": 0,
 }

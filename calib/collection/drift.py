@@ -10,20 +10,21 @@ from calib.errors import RecipeMismatch, warn
 from calib.store import updates
 from calib.store.catalog import Catalog, read_catalog
 from calib.store.database import Database
-from calib.store.updates import Signing
+from calib.store.updates import SignatureUpdate
 from calib.text.commands import command
 from calib.text.progress import progress
 from calib.text.wording import count_of
 
 
-def signings(database: Database, recipes: Sequence[Recipe]) -> list[Signing]:
-    """Each recipe's signature, and whether the store's hashes were made otherwise."""
-    stored, result = updates.read_signed(database) if database.exists() else {}, []
+def signature_updates(database: Database, recipes: Sequence[Recipe]) -> list[SignatureUpdate]:
+    """Give each recipe's signature, and say whether the store's hashes were made otherwise."""
+    stored = updates.read_signed(database) if database.exists() else {}
+    result = []
     for recipe in recipes:
         now = signature(recipe)
         then = stored.get(recipe.name, now)
         if f"{then} {CORRECTIONS}" == now:
-            result.append(_corrected(database, recipe, now))
+            result.append(_without_misread(database, recipe, now))
             continue
         # Hashes that were stored without a signature date from an older calib.
         changed = differences(then, now, versions=True) if then else "calib"
@@ -32,15 +33,17 @@ def signings(database: Database, recipes: Sequence[Recipe]) -> list[Signing]:
                 f"{recipe.name} may no longer give the stored bits (what changed: {changed}), so "
                 "the files are hashed again. Their labels are kept."
             )
-        result.append(Signing(recipe.name, now, bool(changed)))
+        result.append(SignatureUpdate(recipe.name, now, outdated=bool(changed)))
     return result
 
 
-def _corrected(database: Database, recipe: Recipe, now: str) -> Signing:
+def _without_misread(database: Database, recipe: Recipe, now: str) -> SignatureUpdate:
     """Keep the fingerprints of the files that an older calib read as this one does."""
-    catalog, stored = read_catalog(database), updates.read_fingerprinted(database, recipe.name)
+    catalog = read_catalog(database)
+    stored = updates.read_fingerprinted(database, recipe.name)
     files = [file for file in catalog.files if file.content in stored]
-    kept, misread = set[bytes](), dict[bytes | None, str]()
+    kept: set[bytes] = set()
+    misread: dict[bytes | None, str] = {}
     with progress("Looking for files that were misread", len(files)) as bar:
         for file in files:
             path = catalog.settings.root / file.path
@@ -56,12 +59,13 @@ def _corrected(database: Database, recipe: Recipe, now: str) -> Signing:
             f"{min(misread.values())}, so this scan makes their {recipe.name} hashes again. Their "
             "labels are kept."
         )
-    return Signing(recipe.name, now, outdated=kept != stored, kept=frozenset(kept))
+    return SignatureUpdate(recipe.name, now, outdated=kept != stored, kept=frozenset(kept))
 
 
 def require_current(catalog: Catalog, recipe: str) -> None:
     """Refuses to set a new hash beside the stored ones, if the two would not compare."""
-    if not (then := catalog.signatures.get(recipe)):
+    then = catalog.signatures.get(recipe)
+    if not then:
         return
     now = signature(hashing_recipe(recipe))
     remedy = f"{command('scan')} hashes the library again, and keeps the labels."

@@ -13,26 +13,32 @@ from calib.errors import UnreadableFile
 
 Loader = Callable[[str], bytes]
 
-_MOST_BYTES, _FEWEST_FILES = 1_000_000_000, 8
+# The oldest files are deleted beyond this size, as long as that many remain.
+_MOST_BYTES = 1_000_000_000
+_FEWEST_FILES = 8
 
 
 class Fetched:
     """Keeps the latest files in a temporary folder, which goes with it. Any thread may ask."""
 
     def __init__(self, loader: Loader) -> None:
-        self._loader, self._folder = loader, TemporaryDirectory(prefix="calib-")
-        self._sizes, self._lock = dict[Path, int](), Lock()
+        self._loader = loader
+        self._folder = TemporaryDirectory(prefix="calib-")
+        self._sizes: dict[Path, int] = {}  # in the order of their last use
+        self._lock = Lock()
 
     def path(self, name: str, content: bytes | None) -> Path:
-        """With a `content`, the bytes must be those."""
-        suffix, stem = PurePosixPath(name).suffix.lower(), hashlib.sha256(os.fsencode(name))
-        path = Path(self._folder.name, stem.hexdigest() + suffix * (suffix in MEDIA_SUFFIXES))
+        """Return a local copy of a file. If a `content` is given, the bytes must be those."""
+        stem = hashlib.sha256(os.fsencode(name)).hexdigest()
+        suffix = PurePosixPath(name).suffix.lower()
+        path = Path(self._folder.name, stem + suffix if suffix in MEDIA_SUFFIXES else stem)
         with self._lock:  # a user's loader need not be safe in threads
             if path not in self._sizes:
                 self._sizes[path] = path.write_bytes(self._load(name, content))
             self._sizes[path] = self._sizes.pop(path)
             while len(self._sizes) > _FEWEST_FILES and sum(self._sizes.values()) > _MOST_BYTES:
-                (oldest := next(iter(self._sizes))).unlink(missing_ok=True)
+                oldest = next(iter(self._sizes))
+                oldest.unlink(missing_ok=True)
                 del self._sizes[oldest]
         return path
 

@@ -29,16 +29,18 @@ def note_passed_over(found: Sequence[Listing], passed: PassedOver) -> None:
             f"Passed over {count_of(passed.placeholders, 'file')} that only iCloud has. To compare "
             "them, download them in the Finder first."
         )
-    unsupported = (PurePosixPath(f.path).suffix.lower() for f in skipped if f.reason != ONLINE_ONLY)
-    if counts := Counter(unsupported):
-        tell(f"Not supported: {_listed(counts)}.")
+    unsupported = [file for file in skipped if file.reason != ONLINE_ONLY]
+    if counts := Counter(PurePosixPath(file.path).suffix.lower() for file in unsupported):
+        tell(f"Not supported: {_commonest_extensions(counts)}.")
     if passed.extensions:
-        tell(f"Passed over by their extension: {_listed(passed.extensions)}.")
+        tell(f"Passed over by their extension: {_commonest_extensions(passed.extensions)}.")
 
 
-def _listed(counts: Counter[str]) -> str:
+def _commonest_extensions(counts: Counter[str]) -> str:
     named = [
         f"{count:,} {name or 'without one'}" for name, count in counts.most_common(_MOST_NAMED)
     ]
     rest = sum(count for _, count in counts.most_common()[_MOST_NAMED:])
-    return ", ".join(named) + f", and {rest:,} more" * bool(rest)
+    if rest:
+        named.append(f"and {rest:,} more")
+    return ", ".join(named)

@@ -4,21 +4,27 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from calib.collection.folders import Asked, Layout
-from calib.core.media.walk import Listing
+from calib.collection.folders import FolderRequest, Layout
+from calib.core.media import drives
+from calib.core.media.walk import ONLINE_ONLY, Listing
 from calib.errors import BadInput
 from calib.store import updates
+from calib.store.catalog import read_catalog
 from calib.store.database import Database
+from calib.store.imports import Imported, read_hashed_contents
 from calib.text.commands import Placeholder, option
 
 _OTHER = Placeholder("OTHER")
 
 
-def require_import_keeps_most(database: Database, found: updates.Imported, table: Path) -> None:
-    """A file is kept if the table has a hash under the path that its tool wrote before."""
-    held = updates.read_hashed_contents(database)
-    hashes = found.hashes.values()
-    kept = {content for content, value in zip(found.contents, hashes, strict=True) if value}
+def require_import_keeps_most(database: Database, imported: Imported, table: Path) -> None:
+    """Refuse an import that would drop over half of the library's files.
+
+    A file is kept if the table has a hash under the path that its tool wrote before.
+    """
+    held = read_hashed_contents(database)
+    hashes = imported.hashes.values()
+    kept = {content for content, value in zip(imported.contents, hashes, strict=True) if value}
     dropped = len(held - kept)
     if 2 * dropped > len(held):
         raise BadInput(
@@ -29,10 +35,50 @@ def require_import_keeps_most(database: Database, found: updates.Imported, table
         )
 
 
-def require_scan_keeps_most(database: Database, layout: Layout, asked: Asked) -> None:
-    """Files that the user has deleted, excluded or dropped do not count as lost."""
+def require_same_files(database: Database, imported: Imported) -> None:
+    """Refuse a DataFrame that shares under half of its library's paths and hashes.
+
+    A frame has no name to tell it by, so another frame's labels would be taken for its own.
+    """
+    held = [file for file in read_catalog(database).files if file.hash]
+    new = imported.by_library_path()
+    if 2 * sum(new.get(file.path) == file.hash for file in held) <= len(held):
+        raise BadInput(
+            f"The library {database.name} was made from other hashes. Give "
+            f"{option('library', _OTHER)} for a new one, or {option('library', database.name)} if "
+            "these are of the same files."
+        )
+
+
+def require_drives(database: Database, layout: Layout, *, has_moved: bool) -> None:
+    """Refuse a rescan that would drop every file of the library, or of one of its drives."""
+    root = layout.root
+    present = {file.path for file in layout.found if file.reason in (None, ONLINE_ONLY)}
+    # A library that has moved may have left its own drive, "", for good.
+    stored = (drive for drive in updates.read_drives(database) if drive or not has_moved)
+    expected = [drive for drive in map(layout.renamed, stored) if drive is not None]
+    scanned = [drive for drive in expected if drive.startswith(layout.selection.folders)]
+    lost = [drive for drive in scanned if not drives.is_mounted(root / drive)]
+    if present and not lost:
+        return
+    paths = [layout.renamed(file.path) for file in read_catalog(database).files if file.content]
+    for drive in lost if present else [""]:
+        held = {path for path in paths if path and path.startswith(drive)}
+        if held and present.isdisjoint(held):
+            raise BadInput(
+                f"None of the {len(held):,} files that were in {root / drive} can be reached, so "
+                "nothing was changed. Connect their drive; or, if they are gone for good, scan "
+                f"with {option('forget_missing', True)}, which keeps their labels."
+            )
+
+
+def require_scan_keeps_most(database: Database, layout: Layout, asked: FolderRequest) -> None:
+    """Refuse a scan that would drop over half of the library's files.
+
+    Files that the user has deleted, excluded or dropped do not count as lost.
+    """
     before = database.settings()
-    folders = [layout.root / prefix for prefix in layout.selection.folders]
+    folders = layout.folders
     if folders == before.folders and 2 * len(layout.found) >= updates.count_listed(database):
         return  # an ordinary rescan need not read the whole list
     held = [file for file in updates.read_listings(database, "") if file.reason is None]
@@ -41,46 +87,49 @@ def require_scan_keeps_most(database: Database, layout: Layout, asked: Asked) ->
     if 2 * len(lost) <= len(held):
         return
     if set(before.folders) <= set(folders):
-        way_on = "They have not been deleted: check that their folder can be read, and is no link."
+        remedy = "They have not been deleted: check that their folder can be read, and is no link."
     else:
         every = ", ".join(map(str, dict.fromkeys([*before.folders, *folders])))
-        way_on = (
+        remedy = (
             f"To keep them too, give all the folders: {every}. To make a new library, give "
             f"{option('library', _OTHER)}."
         )
     raise BadInput(
         f"This scan would drop {len(lost):,} of the {len(held):,} files of the library "
-        f"{database.name}, such as {min(lost)}, so nothing was changed. {way_on} To drop them, "
+        f"{database.name}, such as {min(lost)}, so nothing was changed. {remedy} To drop them, "
         f"give {option('replace', True)}, which keeps their labels."
     )
 
 
 def _missing(held: Sequence[Listing], old_root: Path, layout: Layout) -> list[Listing]:
-    """The files that the scan has found neither in their place, nor moved.
+    """List the files that the scan has found neither in their place, nor moved.
 
     One that is still in its old place has not moved, though the scan may have found a copy.
     """
     places = {os.path.normpath(f"{layout.root}/{file.path}") for file in layout.found}
-    traits = {trait for file in layout.found for trait in _traits(file)}
+    found_keys = {key for file in layout.found for key in _move_keys(file)}
 
     def is_found(file: Listing) -> bool:
         old_place = old_root / file.path
         if os.path.normpath(old_place) in places:
             return True
-        if traits.isdisjoint(_traits(file)):
+        if found_keys.isdisjoint(_move_keys(file)):
             return False
         return _is_gone(old_place) or os.path.realpath(old_place) in places
 
     return [file for file in held if not is_found(file)]
 
 
-def _traits(file: Listing) -> tuple[tuple[int, str], tuple[int, int]]:
-    """A move to another drive keeps a file's size and name, and renaming its size and date."""
+def _move_keys(file: Listing) -> tuple[tuple[int, str], tuple[int, int]]:
+    """Return what a file keeps when it moves.
+
+    A move to another drive keeps its size and name, and renaming keeps its size and date.
+    """
     name = file.path.rpartition("/")[2]
     return (file.stamp.size, name), (file.stamp.size, file.stamp.mtime_ns)
 
 
-def _is_meant_to_go(path: Path, folders: Sequence[Path], asked: Asked) -> bool:
+def _is_meant_to_go(path: Path, folders: Sequence[Path], asked: FolderRequest) -> bool:
     if any(map(path.is_relative_to, asked.drop)):
         return True
     if any(map(path.is_relative_to, folders)):

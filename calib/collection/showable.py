@@ -19,7 +19,7 @@ from calib.text.progress import progress
 
 
 class Unshowable(NamedTuple):
-    """Of the `files` under `root`, some are `missing`, and some of an `unsupported` format."""
+    """How many of the `files` under `root` are `missing`, or of an `unsupported` format."""
 
     root: Path
     files: int
@@ -28,12 +28,12 @@ class Unshowable(NamedTuple):
 
     @classmethod
     def among(cls, root: Path, paths: Iterable[str]) -> "Unshowable":
-        """By name alone, since an import can hold millions."""
+        """Count them by their names alone, since an import can hold millions."""
         every = list(paths)
         supported = [path for path in every if path[path.rfind(".") :].lower() not in UNSUPPORTED]
         with progress("Looking for the files"):
             missing = len(supported) - sum(readable(root, supported))
-        return cls(root, len(every), missing, len(every) - len(supported))
+        return cls(root, files=len(every), missing=missing, unsupported=len(every) - len(supported))
 
     @property
     def total(self) -> int:
@@ -42,18 +42,18 @@ class Unshowable(NamedTuple):
     @property
     def summary(self) -> str:
         causes = {f"not in {self.root}": self.missing, "of an unsupported format": self.unsupported}
-        way_on = "The labelling page offers to leave them out."
+        remedy = "The labelling page offers to leave them out."
         if self.missing == self.files:
-            way_on = f"To label by eye, import again with {option('root', FOLDER)}."
-        return (
-            f"{self.total:,} of the {self.files:,} files cannot be shown: "
-            + ", ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
-            + f". {way_on}"
-        )
+            remedy = f"To label by eye, import again with {option('root', FOLDER)}."
+        listed = ", ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
+        return f"{self.total:,} of the {self.files:,} files cannot be shown: {listed}. {remedy}"
 
 
 def path_to_show(catalog: Catalog, file: File) -> Path:
-    """An answer is stored for the scanned content, so no other may be shown in its place."""
+    """Return where a file can be read, and refuse one that has changed since the scan.
+
+    An answer is stored for the scanned content, so no other may be shown in its place.
+    """
     if catalog.fetch:
         return catalog.fetch(file.path, None if catalog.settings.imported else file.content)
     path = catalog.settings.root / file.path
@@ -73,48 +73,52 @@ def leave_out_unshowable(catalog: Catalog, failed: Collection[bytes]) -> int:
     """
     conditions = {content: _condition(catalog, content) for content in catalog.items}
     unshowable = {
-        content: condition
-        for content, (showable, condition) in conditions.items()
-        if not showable or content in failed
+        content: condition or ""
+        for content, condition in conditions.items()
+        if condition is None or content in failed
     }
     if len(conditions) - len(unshowable) < 2:
-        way_on = "scan again"
+        remedy = "scan again"
         if catalog.settings.imported:
-            way_on = f"import again with {option('root', FOLDER)}"
+            remedy = f"import again with {option('root', FOLDER)}"
         raise BadInput(
             f"Next to none of the files can be shown from {catalog.settings.root}, so nothing was "
-            f"left out. Connect their drive, or {way_on}."
+            f"left out. Connect their drive, or {remedy}."
         )
     leave_out(catalog.database, unshowable)
     return len(unshowable)
 
 
 def take_back_changed(catalog: Catalog) -> None:
-    """A file that was left out gets another chance once it has come back or changed."""
+    """Give the files that were left out another chance, if they have come back or changed."""
     changed = [
         content
         for content, then in catalog.left_out.items()
-        if content in catalog.paths and (now := _condition(catalog, content))[0] and now[1] != then
+        if content in catalog.paths and _condition(catalog, content) not in (None, then)
     ]
     if changed:
         take_back(catalog.database, changed)
 
 
-def _condition(catalog: Catalog, content: bytes) -> tuple[bool, str]:
-    """Whether its file looks showable without decoding it, and a text that changes with it."""
+def _condition(catalog: Catalog, content: bytes) -> str | None:
+    """Return a text that changes with a content's file, or None if it cannot be shown.
+
+    That is judged without decoding it.
+    """
     if catalog.fetch:  # asking would fetch the whole library
-        return True, ""
+        return ""
     try:
         path = path_to_show(catalog, catalog.files_of(content)[0])
         with reading(path) as file:
             if path.suffix.lower() not in MEDIA_SUFFIXES:
                 identify(file)
-            return True, str(tuple(Stamp.of(path.stat())))
+            return str(tuple(Stamp.of(path.stat())))
     except UnreadableFile:
-        return False, ""
+        return None
 
 
 @lru_cache(maxsize=1024)
 def _content(path: Path, _stamp: Stamp) -> bytes:
+    """Hash a file's bytes. The stamp is part of the cache's key."""
     with reading(path) as file:
         return content_of(file)

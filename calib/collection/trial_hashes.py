@@ -24,7 +24,7 @@ def try_recipes(
     """The contents that could be read, of any that it is `among`, and each recipe's collection."""
     catalog, root, database = own.catalog, own.catalog.settings.root, own.catalog.database
     others = [recipe for recipe in recipes if recipe.name != own.recipe.name]
-    signings = drift.signings(database, others)
+    signings = drift.signature_updates(database, others)
     if any(catalog.signatures.get(signing.recipe) != signing.signature for signing in signings):
         updates.save_fingerprints(database, [], signings)
     held = {recipe: updates.read_fingerprinted(database, recipe.name) for recipe in others}

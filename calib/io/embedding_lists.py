@@ -16,7 +16,7 @@ from calib.io.json_entries import pick_columns, read_entries
 from calib.io.paths import listed_path
 from calib.io.problems import NOTHING_IMPORTED, refuse_if_any
 from calib.io.user_tables import UserTable
-from calib.store.updates import Imported
+from calib.store.imports import Imported
 
 # Text is streamed, and a million embeddings of 512 numbers take about 6 GB of it.
 MAX_TEXT_BYTES = 20_000_000_000

@@ -6,7 +6,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, partial, reduce
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from threading import Event, RLock, Thread
@@ -20,24 +20,27 @@ from numpy.typing import NDArray
 Value = TypeVar("Value")
 
 DAMAGE_CODES = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_BLOBS, _PIECE = ("blobs", "value"), 1 << 16
+_PIECE_BYTES = 1 << 16
 _LARGE_BLOB = 20_000_000  # writing it takes long enough to do other work meanwhile
 _LARGEST_BLOB = 900_000_000  # SQLite's limit is a little higher
 
 
 class Cache:
-    """Any thread may use it. If its file cannot be read or written, it remembers nothing.
+    """Maps keys to JSON, bytes or arrays, in an SQLite file that any thread may use.
 
-    Every entry has a checksum of its key and its value, and one that fails it counts as missing.
+    If its file cannot be read or written, it remembers nothing. Every entry has a checksum of its
+    key and its value, and one that fails it counts as missing.
     """
 
     def __init__(self, store: Path) -> None:
-        self._path, self._lock = store.with_suffix(".cache"), RLock()
+        self._path = store.with_suffix(".cache")
+        self._lock = RLock()
         self._connection: sqlite3.Connection | None = None
 
     def get(self, key: bytes, compute: Callable[[], Any]) -> Any:
-        """`compute` gives JSON, and is called only if there is nothing under `key`."""
-        if (value := self.blob(key)) is None:
+        """Return the JSON value under `key`. If there is none, compute and keep it first."""
+        value = self.blob(key)
+        if value is None:
             value = json.dumps(compute()).encode()
             self.put_blob(key, value)
         return json.loads(value)
@@ -47,36 +50,38 @@ class Cache:
 
     def put_blob(self, key: bytes, value: bytes | memoryview) -> None:
         row = key, _checksum(key, [value]), value
-        with self._used():
+        with self._exclusive_use():
             self._connected().execute("REPLACE INTO blobs VALUES (?, ?, ?)", row)
 
     def arrays(self, name: str) -> list[NDArray[Any]] | None:
-        """Those that this version of calib put under `name`: all of them, or none."""
+        """Return all the arrays that this version of calib put under `name`, or None."""
         arrays = self._read(_key(name), _arrays_in)
         return arrays[1:] if arrays and arrays[0] == _version() else None
 
     def put_arrays(self, name: str, arrays: Sequence[NDArray[Any]]) -> None:
-        value = np.concatenate([own for a in (np.array(_version()), *arrays) for own in _npy(a)])
+        """Keep the arrays under `name`, unless they are too large for SQLite."""
+        versioned = [np.array(_version()), *arrays]
+        value = np.concatenate([part for array in versioned for part in _npy_parts(array)])
         if value.size < _LARGE_BLOB:
             self.put_blob(_key(name), value.data)
         elif value.size <= _LARGEST_BLOB:
-            self._put_meanwhile(_key(name), value.data)
+            self._put_in_background(_key(name), value.data)
 
     def _read(self, key: bytes, parse: Callable[[sqlite3.Blob], Value]) -> Value | None:
-        """None unless the blob is whole."""
-        with self._used(), self._connected() as connection:
+        """Parse the blob under `key`. Return None if it is missing or fails its checksum."""
+        with self._exclusive_use(), self._connected() as connection:
             connection.execute("BEGIN")  # else a row that is replaced meanwhile looks like damage
             query = "SELECT rowid, checksum FROM blobs WHERE key = ?"
             for row, checksum in connection.execute(query, [key]).fetchall():
                 # In pieces, since a whole copy would take longer than the reading.
-                with connection.blobopen(*_BLOBS, row, readonly=True) as blob:
-                    if _checksum(key, iter(partial(blob.read, _PIECE), b"")) == checksum:
+                with connection.blobopen("blobs", "value", row, readonly=True) as blob:
+                    if _checksum(key, iter(partial(blob.read, _PIECE_BYTES), b"")) == checksum:
                         blob.seek(0)
                         return parse(blob)
         return None
 
-    def _put_meanwhile(self, key: bytes, value: memoryview) -> None:
-        """The caller goes on. Any later use of the cache waits for it, as does Python's exit."""
+    def _put_in_background(self, key: bytes, value: memoryview) -> None:
+        """Write in a thread. Any later use of the cache waits for it, as does Python's exit."""
         begun = Event()
 
         def put() -> None:
@@ -88,14 +93,14 @@ class Cache:
         begun.wait()
 
     @contextmanager
-    def _used(self) -> Iterator[None]:
-        """By one thread at a time. An error only ends that use, and a damaged file is deleted."""
+    def _exclusive_use(self) -> Iterator[None]:
+        """Let one thread in. An error only ends that use, and a damaged file is deleted."""
         with self._lock:
             try:
                 yield
             except (sqlite3.Error, UnicodeDecodeError) as error:  # its message may quote the damage
                 self._connection = None
-                if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF in DAMAGE_CODES:
+                if primary_code(error) in DAMAGE_CODES:
                     with suppress(OSError):
                         self._path.unlink()
 
@@ -113,9 +118,16 @@ class Cache:
         return self._connection
 
 
-def _npy(array: NDArray[Any]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """The header and the data that `np.save` writes, without its copies."""
-    array, header = np.asarray(array, order="C"), io.BytesIO()
+def primary_code(error: Exception) -> int:
+    """Return SQLite's result code for an error, without the extended part."""
+    code: int = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
+    return code & 0xFF
+
+
+def _npy_parts(array: NDArray[Any]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """Return the header and the data that `np.save` writes, without its copies."""
+    array = np.asarray(array, order="C")
+    header = io.BytesIO()
     write_array_header_1_0(header, header_data_from_array_1_0(array))
     return np.frombuffer(header.getvalue(), np.uint8), array.reshape(-1).view(np.uint8)
 
@@ -128,7 +140,10 @@ def _arrays_in(blob: sqlite3.Blob) -> list[NDArray[Any]]:
 
 
 def _checksum(key: bytes, pieces: Iterable[bytes | memoryview]) -> int:
-    return reduce(lambda so_far, piece: zlib.crc32(piece, so_far), pieces, zlib.crc32(key))
+    checksum = zlib.crc32(key)
+    for piece in pieces:
+        checksum = zlib.crc32(piece, checksum)
+    return checksum
 
 
 def _key(name: str) -> bytes:

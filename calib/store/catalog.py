@@ -28,7 +28,7 @@ Value = TypeVar("Value")
 
 
 class _ByContent(Mapping[bytes, Value]):
-    """Works each value out from the rows of that content's files, when it is asked for."""
+    """Maps each content to a value, which is worked out from its files' rows on request."""
 
     def __init__(self, files: FileTable, value: Callable[[list[int]], Value]) -> None:
         self._files, self._value = files, value
@@ -47,13 +47,14 @@ class _ByContent(Mapping[bytes, Value]):
 
 
 class _Items(_ByContent[bytes]):
-    """Only the contents that have a hash, with that."""
+    """Maps each content that has a hash to that hash."""
 
     def __init__(self, files: FileTable) -> None:
         super().__init__(files, lambda rows: files.hashes[rows[0]])
 
     def __getitem__(self, content: bytes) -> bytes:
-        if not (value := super().__getitem__(content)):
+        value = super().__getitem__(content)
+        if not value:
             raise KeyError(content)
         return value
 
@@ -73,7 +74,11 @@ class _Items(_ByContent[bytes]):
 
 @dataclass(frozen=True, eq=False)
 class Catalog:
-    """The library at one moment. Its items are the distinct contents that have a hash."""
+    """The library's files at one moment.
+
+    A content is the SHA-256 that byte-identical files share. An item is a content that has a hash.
+    A catalog may be limited to the pairs `between` two folders.
+    """
 
     database: Database
     settings: Settings
@@ -93,15 +98,18 @@ class Catalog:
         return self._by_kind[kind]
 
     def only(self, contents: Container[bytes]) -> "Catalog":
-        return replace(self, files=self.files.where(own in contents for own in self.files.contents))
+        """Return the catalog of the files that have these contents."""
+        files = self.files.where(content in contents for content in self.files.contents)
+        return replace(self, files=files)
 
     def limited(self, between: Between) -> "Catalog":
+        """Return the catalog of the files under two folders, limited to the pairs between them."""
         files = self.files.where(map(between.side, self.files.paths))
         return replace(self, files=files, between=between)
 
     @cached_property
     def sides(self) -> Mapping[bytes, int]:
-        """Of each content, if it is limited."""
+        """The folders that each content lies under: FIRST, SECOND or BOTH. It needs a limit."""
         sides = defaultdict[bytes, int](int)
         if self.between:
             read = self.files.where(self.files.numbers["read"])
@@ -115,19 +123,26 @@ class Catalog:
 
     @cached_property
     def pairs(self) -> int:
-        """Of its items."""
-        within = Counter(self.sides[own] for own in self.items) if self.between else Counter[int]()
-        return comb(len(self.items), 2) - comb(within[FIRST], 2) - comb(within[SECOND], 2)
+        """The number of pairs of its items, within any limit."""
+        pairs = comb(len(self.items), 2)
+        if not self.between:
+            return pairs
+        on_side = Counter(self.sides[content] for content in self.items)
+        return pairs - comb(on_side[FIRST], 2) - comb(on_side[SECOND], 2)
 
     def scoped(self, name: str) -> str:
-        """What the store calls a sample or a fit of these pairs. Each limit has its own."""
+        """Return the store's name for a sample or a fit of these pairs, which shows any limit."""
         return f"{name} {self.between.key}" if self.between else name
 
     def to_label(self) -> "Catalog":
-        """Without the files that were left out of labelling. It is itself if there are none."""
-        if not (self.left_out and (omitted := self.only(self.left_out).files)):
+        """Return the catalog without the files that were left out of labelling.
+
+        It is the same object if there are none.
+        """
+        omitted = self.only(self.left_out).files if self.left_out else None
+        if not omitted:
             return self
-        files = self.files.where(own not in self.left_out for own in self.files.contents)
+        files = self.files.where(content not in self.left_out for content in self.files.contents)
         return replace(self, files=files, omitted=omitted)
 
     @property
@@ -142,8 +157,12 @@ class Catalog:
 
     @property
     def default_kind(self) -> Kind:
-        """Pictures, unless only the videos can be calibrated, or there is nothing else."""
-        return (self.kinds or [kind for kind in KINDS if self.of_kind(kind).paths] or KINDS)[0]
+        """The kind that a command is about if it names none.
+
+        That is pictures, unless only the videos can be calibrated, or there is nothing else.
+        """
+        kinds = self.kinds or [kind for kind in KINDS if self.of_kind(kind).paths] or KINDS
+        return kinds[0]
 
     @cached_property
     def paths(self) -> Mapping[bytes, list[str]]:
@@ -152,35 +171,39 @@ class Catalog:
 
     @cached_property
     def items(self) -> Mapping[bytes, bytes]:
+        """The hash of each content that has one."""
         return _Items(self.files)
 
     @cached_property
     def contents(self) -> list[bytes]:
-        """By the number of the item."""
+        """The content of each item, in the order in which items are numbered."""
         return list(self.items)
 
     @cached_property
     def item_files(self) -> NDArray[np.int64]:
         """How many files each item has."""
-        counts, sets = np.ones(len(self.files), np.int64), self.files.identical.values()
+        counts = np.ones(len(self.files), np.int64)
+        sets = self.files.identical.values()
         counts[[rows[0] for rows in sets]] = list(map(len, sets))
         return counts[self.files.item_rows]
 
     @cached_property
     def oldest(self) -> Mapping[bytes, File]:
-        """The file that dates each content."""
-        files, dates = self.files, self.files.numbers["mtime_ns"]
+        """The oldest file of each content, which gives the content its date."""
+        files = self.files
+        dates = files.numbers["mtime_ns"]
         return _ByContent(files, lambda rows: files[min(reversed(rows), key=dates.item)])
 
     @cached_property
     def copies(self) -> list[list[str]]:
+        """The paths of each set of byte-identical files."""
         return [self.files.paths[rows].tolist() for rows in self.files.identical.values()]
 
     @property
     def flat_copies(self) -> list[int]:
         """The size of each set of byte-identical files that has no hash."""
         return [
-            len(own) for last, own in self.files.identical.items() if not self.files.hashes[last]
+            len(rows) for last, rows in self.files.identical.items() if not self.files.hashes[last]
         ]
 
     @property
@@ -189,16 +212,18 @@ class Catalog:
 
     @cached_property
     def pending(self) -> int:
-        """The files that an interrupted scan has not reached."""
+        """The number of files that an interrupted scan has not reached."""
         return int(self.files.with_status("pending").sum())
 
     def name(self, content: bytes) -> str:
+        """Return the first path of a content."""
         return self.paths[content][0]
 
     def files_of(self, content: bytes) -> list[File]:
         return [self.files[row] for row in self.files.rows_of(content)]
 
     def file_at(self, path: str) -> File:
+        """Return the file at a path. For an unknown path it is a neighbour in their order."""
         return self.files[min(bisect_left(self.files.paths, path), len(self.files) - 1)]
 
     def compares(self, path: str) -> bool:
@@ -207,43 +232,54 @@ class Catalog:
         return any(file.path == path and file.content for file in self.files[place : place + 1])
 
     def count_under(self, folder: str) -> int:
-        """`folder` ends in /, which sorts just before 0."""
-        return bisect_left(self.files.paths, folder[:-1] + "0") - bisect_left(
-            self.files.paths, folder
-        )
+        """Count the files under a folder, whose name ends in a slash."""
+        start = bisect_left(self.files.paths, folder)
+        end = bisect_left(self.files.paths, folder[:-1] + "0")  # 0 sorts just after /
+        return end - start
 
     def names(self, contents: Iterable[bytes]) -> list[str]:
         return sorted(map(self.name, contents))
 
     def facts(self, file: File) -> Facts:
-        """As they were scanned. Where the store lacks the dimensions, as the file has them now."""
+        """Return a file's size, dimensions and length, as they were scanned.
+
+        Where the store lacks the dimensions, they are read from the file.
+        """
         if file.width is None:
             return read_facts(self.settings.root / file.path)._replace(seconds=file.seconds)
         return Facts(file.size, file.width, file.height, file.seconds)
 
     def media_kind(self, file: File) -> Kind:
-        """What it is on disk. An imported video with one hash is compared as a picture is."""
-        kinds = file.kind, self.settings.imported and kind_by_name(file.path)
+        """Return what a file is on disk.
+
+        That can differ from its `kind`: an imported video with one hash is compared as a picture
+        is.
+        """
+        kinds = [file.kind, kind_by_name(file.path)] if self.settings.imported else [file.kind]
         return "video" if "video" in kinds or file.seconds is not None else "image"
 
     def among(self, answers: Answers) -> dict[Pair, Answer]:
-        """The answers about pairs whose files are both here, and within its limit."""
-        here, about = self.paths, self.is_about
-        return {p: own for p, own in answers.items() if p[0] in here and p[1] in here and about(*p)}
+        """Keep the answers about pairs whose files are both here, and within any limit."""
+        return {
+            (a, b): answer
+            for (a, b), answer in answers.items()
+            if a in self.paths and b in self.paths and self.is_about(a, b)
+        }
 
     @cached_property
     def _by_kind(self) -> dict[Kind, "Catalog"]:
-        def own(kind: Kind) -> "Catalog":
+        def narrowed(kind: Kind) -> "Catalog":
             omitted = [file for file in self.omitted if file.kind == kind]
             return replace(self, files=self.files.where(self.files.of_kind(kind)), omitted=omitted)
 
-        return {kind: own(kind) for kind in KINDS}
+        return {kind: narrowed(kind) for kind in KINDS}
 
 
 def read_catalog(database: Database, trying: Recipe | None = None) -> Catalog:
-    """With `trying`, as if that recipe were the current one of its kind."""
+    """Read the library's files. With `trying`, read them as if that recipe were current."""
     with database.reading() as connection:
-        settings, signatures = read_settings(connection), read_signatures(connection)
+        settings = read_settings(connection)
+        signatures = read_signatures(connection)
         if trying:
             option: dict[str, Any] = {RECIPE_OPTIONS[trying.kind]: trying.name}
             settings = replace(settings, **option)
@@ -251,4 +287,6 @@ def read_catalog(database: Database, trying: Recipe | None = None) -> Catalog:
         files = with_long_fingerprints(files, connection, settings)
         left_out = dict(connection.execute("SELECT content, condition FROM left_out").fetchall())
 
-    return Catalog(database, settings, files, signatures, left_out)
+    return Catalog(
+        database=database, settings=settings, files=files, signatures=signatures, left_out=left_out
+    )

@@ -4,15 +4,15 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from calib.core.media.kinds import RECIPE_OPTIONS, Kind
 from calib.core.store_signature import APPLICATION_ID
 from calib.errors import StoreError, tell
 from calib.store import schema
-from calib.store.cache import DAMAGE_CODES, Cache
-from calib.store.seal import Check, Seal
+from calib.store.cache import DAMAGE_CODES, Cache, primary_code
+from calib.store.integrity_stamp import IntegrityCheck, IntegrityStamp
 from calib.store.selection import Selection
 from calib.text.commands import FOLDER, NAME, command, option
 from calib.text.progress import progress
@@ -29,6 +29,22 @@ _REMEDIES = {
 
 @dataclass(frozen=True)
 class Settings:
+    """What a store records about its library as a whole.
+
+    Attributes
+    ----------
+    origin
+        The scanned folder or the imported table.
+    root
+        The folder that its paths are relative to.
+    sample
+        Whether it is calib's own sample library.
+    seed
+        The user's seed, which the first draw fixes.
+    revision
+        A number that rises whenever the files or a recipe change.
+    """
+
     origin: Path
     root: Path
     imported: bool
@@ -45,7 +61,7 @@ class Settings:
 
     @property
     def place(self) -> str:
-        """Its folders, in words."""
+        """The library's folders, in words."""
         return ", ".join(map(str, self.folders))
 
     @property
@@ -54,23 +70,25 @@ class Settings:
 
 
 class Database:
-    """Connects for each transaction, so that threads, notebooks and commands can share a store."""
+    """A store. It connects for each transaction, so that threads and programs can share it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._checked = False
         self.cache = Cache(path)
-        self.seal = Seal(path, self.cache)
+        self.integrity = IntegrityStamp(path, self.cache)
 
     @property
     def name(self) -> str:
-        """The library's."""
+        """The library's name."""
         return self.path.stem
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
+        """Begin a read of the store in today's format."""
         with self._transaction("BEGIN") as connection:
-            if (found := self._format(connection)) == schema.FORMAT:
+            found = self._checked_format(connection)
+            if found == schema.FORMAT:
                 yield connection
                 return
             # An older store is upgraded only when written to, so that a read-only one opens.
@@ -80,41 +98,50 @@ class Database:
                 yield copy
 
     @contextmanager
-    def glancing(self) -> Iterator[sqlite3.Connection]:
-        """A read of what every format has, which spares an older store the upgrade."""
+    def read_without_upgrade(self) -> Iterator[sqlite3.Connection]:
+        """Begin a read of what every format has, which spares an older store the upgrade."""
         with self._transaction("BEGIN") as connection:
-            self._format(connection)
+            self._checked_format(connection)
             yield connection
 
     @contextmanager
     def writing(self, *, creating: bool = False) -> Iterator[sqlite3.Connection]:
+        """Begin a write, after any upgrade. With `creating`, a blank file gets its tables."""
         with self._transaction("BEGIN IMMEDIATE") as connection:
             if creating and _is_blank(connection):
                 schema.create(connection)
-            found = self._format(connection)
-            check = self.seal.read() if self.seal.is_needed else Check.now()
+            found = self._checked_format(connection)
+            check = self.integrity.read() if self.integrity.is_needed else IntegrityCheck.now()
             schema.upgrade(connection, found)
             yield connection
         if check:
-            self.seal.renew(check)
+            self.integrity.renew(check)
 
     @contextmanager
     def configuring(self, settings: Settings) -> Iterator[sqlite3.Connection]:
-        """A write that creates the store if need be, and sets all but the seed and revision."""
+        """Begin a write that stores the settings, but for the seed and the revision.
+
+        It creates the store if there is none.
+        """
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._creating(), self.writing(creating=True) as connection:
             before = read_settings(connection)
-            places = map(os.fsencode, (settings.origin, settings.root))
             connection.execute(
-                "UPDATE library SET origin = ?, root = ?, imported = ?, sample = ?, recipe = ?, "
-                "video_recipe = ?, selection = ?",
-                (
-                    *(*places, settings.imported, settings.sample),
-                    *(*settings.recipes.values(), settings.selection.to_json()),
-                ),
+                "UPDATE library SET origin = :origin, root = :root, imported = :imported, "
+                "sample = :sample, recipe = :recipe, video_recipe = :video_recipe, "
+                "selection = :selection",
+                {
+                    "origin": os.fsencode(settings.origin),
+                    "root": os.fsencode(settings.root),
+                    "imported": settings.imported,
+                    "sample": settings.sample,
+                    "recipe": settings.recipe,
+                    "video_recipe": settings.video_recipe,
+                    "selection": settings.selection.to_json(),
+                },
             )
             if read_settings(connection) != before:
-                touch(connection)
+                raise_revision(connection)
             yield connection
 
     def exists(self) -> bool:
@@ -128,15 +155,19 @@ class Database:
             return read_settings(connection)
 
     def revision(self) -> int:
-        with self.glancing() as connection:
+        with self.read_without_upgrade() as connection:
             return int(connection.execute("SELECT revision FROM library").fetchone()[0])
 
     def source(self) -> tuple[list[Path], bool]:
-        """Its folders or table, and whether it was imported. Most damage leaves these readable."""
+        """Return the library's folders or table, and whether it was imported.
+
+        Most damage leaves these readable.
+        """
         with self._transaction("BEGIN") as connection:
             connection.row_factory = sqlite3.Row
             query = "SELECT * FROM library WHERE typeof(origin) = 'blob'"
-            if (row := connection.execute(query).fetchone()) is None:
+            row = connection.execute(query).fetchone()
+            if row is None:
                 raise self._damaged("its settings are missing")
         try:
             selection = Selection.from_json(dict(row).get("selection", "{}"))
@@ -148,7 +179,8 @@ class Database:
     @contextmanager
     def _creating(self) -> Iterator[None]:
         """Makes the file if there is none, and takes it away again if nothing was committed."""
-        if is_new := not self.path.exists():
+        is_new = not self.path.exists()
+        if is_new:
             self.path.touch()
         try:
             yield
@@ -171,7 +203,7 @@ class Database:
         except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes
             raise self._damaged("its schema is garbled") from error
         except sqlite3.Error as error:
-            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+            code = primary_code(error)
             if code in DAMAGE_CODES:
                 raise self._damaged(str(error)) from error
             remedy = _REMEDIES.get(code, "check that its disk is connected, writable and not full")
@@ -180,8 +212,8 @@ class Database:
                 f"{remedy}, and try again."
             ) from error
 
-    def _format(self, connection: sqlite3.Connection) -> int:
-        """Refuses what is not a sound store that this calib can read."""
+    def _checked_format(self, connection: sqlite3.Connection) -> int:
+        """Return the store's format. Refuse what is not a sound store that calib can read."""
         if _is_blank(connection):
             raise self._missing()
         found: int = connection.execute("PRAGMA user_version").fetchone()[0]
@@ -197,23 +229,25 @@ class Database:
                 f"{schema.FORMAT}. Upgrade calib to open it."
             )
         if not self._checked:
-            self._check(connection)
+            self._check_integrity(connection)
         self._checked = True
         return found
 
-    def _check(self, connection: sqlite3.Connection) -> None:
-        if (last := self.seal.read()) and last.is_recent:
+    def _check_integrity(self, connection: sqlite3.Connection) -> None:
+        last = self.integrity.read()
+        if last and last.is_recent:
             return
         with progress("Checking the store"):
             if damage := schema.damage(connection):
                 raise self._damaged(damage)
-        self.seal.renew(Check.now())
+        self.integrity.renew(IntegrityCheck.now())
 
     def _missing(self) -> StoreError:
         others = ", ".join(path.stem for path in stores_in(self.path.parent, but=self.path))
+        or_choose = f", or choose from: {others}" if others else ""
         return StoreError(
-            f"There is no library at {self.path}. Run {command('scan', FOLDER)} to make one"
-            + (f", or choose from: {others}." if others else ".")
+            f"There is no library at {self.path}. Run {command('scan', FOLDER)} to make "
+            f"one{or_choose}."
         )
 
     def _damaged(self, cause: str) -> StoreError:
@@ -224,7 +258,10 @@ class Database:
 
 
 def stores_in(folder: Path, *, but: Path | None = None) -> list[Path]:
-    """Blank files are left out. A damaged store stays in, so that its damage gets reported."""
+    """List the stores in a folder, `but` for one.
+
+    Blank files are left out. A damaged store stays in, so that its damage gets reported.
+    """
 
     def holds_a_library(path: Path) -> bool:
         try:
@@ -236,24 +273,35 @@ def stores_in(folder: Path, *, but: Path | None = None) -> list[Path]:
 
 
 def _is_blank(connection: sqlite3.Connection) -> bool:
-    """A first scan or import that is killed leaves a file with no tables."""
+    """Say whether the file has no tables, as after a first scan or import that was killed."""
     return connection.execute("SELECT 1 FROM sqlite_master").fetchone() is None
 
 
 def read_settings(connection: sqlite3.Connection) -> Settings:
-    origin, root, imported, sample, *rest, selection = connection.execute(
+    row = connection.execute(
         "SELECT origin, root, imported, sample, recipe, video_recipe, seed, revision, selection "
         "FROM library"
     ).fetchone()
-    paths = Path(os.fsdecode(origin)), Path(os.fsdecode(root))
-    settings = Settings(*paths, bool(imported), bool(sample), *rest)
-    return replace(settings, selection=Selection.from_json(selection))
+    origin, root, imported, sample, recipe, video_recipe, seed, revision, selection = row
+    return Settings(
+        origin=Path(os.fsdecode(origin)),
+        root=Path(os.fsdecode(root)),
+        imported=bool(imported),
+        sample=bool(sample),
+        recipe=recipe,
+        video_recipe=video_recipe,
+        seed=seed,
+        revision=revision,
+        selection=Selection.from_json(selection),
+    )
 
 
 def read_signatures(connection: sqlite3.Connection) -> dict[str, str]:
+    """Return the signature of the decoders that made each recipe's hashes."""
     rows = connection.execute("SELECT recipe, CAST(signature AS TEXT) FROM signatures")
     return dict(rows.fetchall())
 
 
-def touch(connection: sqlite3.Connection) -> None:
+def raise_revision(connection: sqlite3.Connection) -> None:
+    """Mark the store's files as changed, so that every reader takes them in again."""
     connection.execute("UPDATE library SET revision = revision + 1")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
 
-from calib.core.media.kinds import KINDS
+from calib.core.media.kinds import KINDS, Kind
 from calib.store.database import Database, Settings, read_settings
 from calib.store.file_table import STATUSES
 from calib.store.stored_files import read_files
@@ -15,11 +15,11 @@ from calib.text.wording import count_of
 
 @dataclass(frozen=True)
 class FileCounts:
-    """A file's sort is its kind if it has a hash, and else its status."""
+    """The number of files of each sort: their kind if they have a hash, and else their status."""
 
     settings: Settings
     files: Counter[str]
-    items: list[int]  # the different contents of each kind
+    items: dict[Kind, int]  # the different contents of each kind
 
     @property
     def hashed(self) -> int:
@@ -27,21 +27,21 @@ class FileCounts:
 
     @property
     def summary(self) -> str:
-        items, total = self.items, self.files.total()
+        items = self.items
         parts = {
-            f"to compare with {self.settings.recipe}": items[0],
-            f"to compare as video with {self.settings.video_recipe}": items[1],
-            "byte-identical to another": self.hashed - sum(items),
+            f"to compare with {self.settings.recipe}": items["image"],
+            f"to compare as video with {self.settings.video_recipe}": items["video"],
+            "byte-identical to another": self.hashed - sum(items.values()),
             **{status: self.files[status] for status in ("flat", "skipped", "pending")},
         }
         listed = ", ".join(f"{count:,} {part}" for part, count in parts.items() if count)
-        text = f"{count_of(total, 'file')} ({listed})."
+        text = f"{count_of(self.files.total(), 'file')} ({listed})."
         is_shared = audience().shared
         if excluded := self.settings.selection.excluded:
             text += f" It leaves out {'some files' if is_shared else ', '.join(excluded)}."
         if between := self.settings.selection.between:
             text += f" It is limited to the pairs {between}."
-        if max(items) < 2 and not self.files["pending"]:
+        if max(items.values()) < 2 and not self.files["pending"]:
             text += " Calibrating takes two different pictures or videos: add more, and rescan."
         return text
 
@@ -53,12 +53,13 @@ def count_files(database: Database) -> FileCounts:
     hashed = table.numbers["hashed"]
     sorts = {status: table.with_status(status) & ~hashed for status in STATUSES}
     sorts |= {kind: table.of_kind(kind) & hashed for kind in KINDS}
-    items = [len(set(table.contents[sorts[kind]].tolist())) for kind in KINDS]
-    return FileCounts(settings, Counter({n: int(own.sum()) for n, own in sorts.items()}), items)
+    files = Counter({sort: int(flags.sum()) for sort, flags in sorts.items()})
+    items = {kind: len(set(table.contents[sorts[kind]].tolist())) for kind in KINDS}
+    return FileCounts(settings, files, items)
 
 
 def read_skipped(database: Database, *, but: Container[str]) -> list[tuple[str, str]]:
-    """The skipped files with their reasons, `but` for some reasons."""
+    """List the path and the reason of each skipped file, `but` for some reasons."""
     with database.reading() as connection:
         rows = connection.execute("SELECT path, reason FROM files WHERE reason NOT NULL ORDER BY 1")
         return [(os.fsdecode(path), reason) for path, reason in rows if reason not in but]

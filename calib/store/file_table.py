@@ -1,5 +1,6 @@
 """A library's files, held by column, since a million objects take seconds to make."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,11 +18,15 @@ Flags = NDArray[np.bool_]
 STATUSES = ("ok", "flat", "partial", "skipped", "pending")
 # Stands for None among whole numbers.
 _UNKNOWN = np.iinfo(np.int64).min
-_WHOLE = ("mtime_ns", "size", "width", "height", "ctime_ns")
+_INTEGER_FIELDS = ("mtime_ns", "size", "width", "height", "ctime_ns")
 _NUMBERS = np.dtype(
     [
-        *(("kind", "u1"), ("status", "u1"), ("reason", "<u4"), ("read", "?"), ("hashed", "?")),
-        *((name, "<i8") for name in _WHOLE),
+        ("kind", "u1"),  # its place in KINDS
+        ("status", "u1"),  # its place in STATUSES
+        ("reason", "<u4"),  # its place in the table's reasons
+        ("read", "?"),  # whether the file has a content
+        ("hashed", "?"),  # whether it has a hash
+        *((name, "<i8") for name in _INTEGER_FIELDS),
         ("seconds", "<f8"),
     ]
 )
@@ -29,7 +34,11 @@ _BLOCK = 10_000
 
 
 class File(NamedTuple):
-    """`status` is ok, flat, partial, skipped, or pending where a scan was interrupted."""
+    """One file of a library.
+
+    Its `status` is ok, flat, partial, skipped, or pending where a scan was interrupted. Its
+    `content` is the SHA-256 of its bytes, or of its path if it was imported.
+    """
 
     path: str
     kind: Kind
@@ -47,7 +56,7 @@ class File(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FileTable(Sequence[File]):
-    """In the order of their paths. A file is `read` if it has a content, and `hashed` likewise."""
+    """A library's files in the order of their paths. `numbers` has each one's other fields."""
 
     paths: Objects
     contents: Objects
@@ -57,18 +66,23 @@ class FileTable(Sequence[File]):
 
     @classmethod
     def of(cls, columns: Mapping[str, Any]) -> "FileTable":
-        """By the names of a `File`'s fields. One value may stand for a whole column of numbers."""
+        """Build a table from a column for each field of `File`.
+
+        One value may stand for a whole column of numbers.
+        """
         paths, contents, hashes = (_objects(columns[name]) for name in ("path", "content", "hash"))
-        numbers, reasons = np.zeros(paths.size, _NUMBERS), [*{None, *columns["reason"]}]
+        numbers = np.zeros(paths.size, _NUMBERS)
+        reasons = [*{None, *columns["reason"]}]
         for name, values in (("kind", KINDS), ("status", STATUSES), ("reason", reasons)):
             codes = {value: code for code, value in enumerate(values)}
             numbers[name] = np.fromiter(map(codes.get, columns[name]), np.uint32, paths.size)
-        for name in _WHOLE:
+        for name in _INTEGER_FIELDS:
             whole = np.array(columns[name], object)
             numbers[name] = np.where(np.equal(whole, None), _UNKNOWN, whole)  # type: ignore[call-overload]
         numbers["seconds"] = np.array(columns["seconds"], float)
-        numbers["read"], numbers["hashed"] = contents.astype(bool), np.not_equal(hashes, None)  # type: ignore[call-overload]
-        table = cls(paths, contents, hashes, numbers, reasons)
+        numbers["read"] = contents.astype(bool)
+        numbers["hashed"] = np.not_equal(hashes, None)  # type: ignore[call-overload]
+        table = cls(paths=paths, contents=contents, hashes=hashes, numbers=numbers, reasons=reasons)
         if (paths[1:] < paths[:-1]).any():
             return table.take(np.array(sorted(range(paths.size), key=paths.tolist().__getitem__)))
         return table
@@ -81,26 +95,29 @@ class FileTable(Sequence[File]):
     @overload
     def __getitem__(self, row: slice) -> list[File]: ...
     def __getitem__(self, row: int | slice) -> File | list[File]:
+        columns: list[Any] = [self.paths, self.contents, self.hashes, self.numbers]
         if isinstance(row, slice):
-            columns = (
-                own[row].tolist() for own in (self.paths, self.contents, self.hashes, self.numbers)
-            )
-            return list(map(self._file, *columns))
-        return self._file(
-            self.paths[row], self.contents[row], self.hashes[row], self.numbers.item(row)
-        )
+            return list(map(self._file, *(column[row].tolist() for column in columns)))
+        return self._file(*(column.item(row) for column in columns))
 
     def __iter__(self) -> Iterator[File]:
         for start in range(0, len(self), _BLOCK):
             yield from self[start : start + _BLOCK]
 
     def where(self, kept: Iterable[object]) -> "FileTable":
+        """Keep the files whose flag is true."""
         flags = kept if isinstance(kept, np.ndarray) else np.fromiter(map(bool, kept), bool)
         return self if flags.all() else self.take(np.flatnonzero(flags))
 
     def take(self, rows: NDArray[np.intp]) -> "FileTable":
-        paths, contents, hashes = (own[rows] for own in (self.paths, self.contents, self.hashes))
-        return FileTable(paths, contents, hashes, self.numbers[rows], self.reasons)
+        """Keep the files in these rows."""
+        return FileTable(
+            paths=self.paths[rows],
+            contents=self.contents[rows],
+            hashes=self.hashes[rows],
+            numbers=self.numbers[rows],
+            reasons=self.reasons,
+        )
 
     def of_kind(self, kind: Kind) -> Flags:
         return np.asarray(self.numbers["kind"] == KINDS.index(kind))
@@ -127,6 +144,7 @@ class FileTable(Sequence[File]):
         return {last: [*others, last] for last, others in rows.items()}
 
     def rows_of(self, content: bytes) -> list[int]:
+        """Return the rows of a content's files."""
         last = self.last_rows[content]
         return self.identical.get(last) or [last]
 
@@ -138,21 +156,39 @@ class FileTable(Sequence[File]):
         return np.flatnonzero(first)
 
     def to_arrays(self) -> list[NDArray[Any]]:
-        paths, reasons = self.paths.tolist(), [reason or "" for reason in self.reasons]
-        texts: list[NDArray[Any]] = [*_packed_texts(paths), *_packed_texts(reasons)]
-        return [self.numbers, *texts, *_packed(self.contents), *_packed(self.hashes)]
+        """Pack the table into plain arrays for the cache: the numbers, and two for each column."""
+        return [
+            self.numbers,
+            *_pack_texts(self.paths.tolist()),
+            *_pack_texts([reason or "" for reason in self.reasons]),
+            *_pack_bytes(self.contents),
+            *_pack_bytes(self.hashes),
+        ]
 
     @classmethod
     def from_arrays(cls, arrays: Sequence[NDArray[Any]]) -> "FileTable":
-        numbers, *rest = arrays
-        paths, reasons = _texts(*rest[:2]), [own or None for own in _texts(*rest[2:4])]
-        return cls(_objects(paths), _unpacked(*rest[4:6]), _unpacked(*rest[6:]), numbers, reasons)
+        """Unpack what `to_arrays` gave."""
+        paths, reasons, contents, hashes = zip(arrays[1::2], arrays[2::2], strict=True)
+        return cls(
+            paths=_objects(_unpack_texts(*paths)),
+            contents=_unpack_bytes(*contents),
+            hashes=_unpack_bytes(*hashes),
+            numbers=arrays[0],
+            reasons=[reason or None for reason in _unpack_texts(*reasons)],
+        )
 
     def _file(self, path: str, content: bytes | None, value: bytes | None, numbers: Any) -> File:
         kind, status, reason, _, _, mtime_ns, size, width, height, ctime_ns, seconds = numbers
+        # Keywords would slow the making of a million files, so these follow File's order.
         return File(
-            *(path, KINDS[kind], STATUSES[status], self.reasons[reason], content, value, mtime_ns),
-            seconds if seconds == seconds else None,
+            path,
+            KINDS[kind],
+            STATUSES[status],
+            self.reasons[reason],
+            content,
+            value,
+            mtime_ns,
+            None if math.isnan(seconds) else seconds,
             size,
             None if width == _UNKNOWN else width,
             None if height == _UNKNOWN else height,
@@ -164,30 +200,35 @@ def _objects(values: Sequence[Any]) -> Objects:
     return np.fromiter(values, object, len(values))
 
 
-def _packed_texts(texts: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+def _pack_texts(texts: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
     encoded = "\0".join(texts).encode(errors="surrogatepass")
     return np.frombuffer(encoded, np.uint8), np.fromiter(map(len, texts), np.int32, len(texts))
 
 
-def _texts(encoded: NDArray[np.uint8], lengths: NDArray[np.int32]) -> list[str]:
+def _unpack_texts(encoded: NDArray[np.uint8], lengths: NDArray[np.int32]) -> list[str]:
     whole = encoded.tobytes().decode(errors="surrogatepass")
-    if len(texts := whole.split("\0")) == lengths.size:
+    texts = whole.split("\0")
+    if len(texts) == lengths.size:
         return texts
     # Another tool's paths may hold anything.
-    return [whole[a : b - 1] for a, b in pairwise([0, *(lengths + 1).cumsum().tolist()])]
+    starts = [0, *(lengths + 1).cumsum().tolist()]
+    return [whole[start : next_start - 1] for start, next_start in pairwise(starts)]
 
 
-def _packed(values: Objects) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
-    """End to end, and their lengths. That of None is -1."""
+def _pack_bytes(values: Objects) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    """Join the values end to end, and give their lengths. That of None is -1."""
     given = np.not_equal(values, None)  # type: ignore[call-overload]
-    lengths, strings = np.full(values.size, -1, np.int32), values[given].tolist()
+    strings = values[given].tolist()
+    lengths = np.full(values.size, -1, np.int32)
     lengths[given] = np.fromiter(map(len, strings), np.int32, len(strings))
     return np.frombuffer(b"".join(strings), np.uint8), lengths
 
 
-def _unpacked(joined: NDArray[np.uint8], lengths: NDArray[np.int32]) -> Objects:
-    values, filled = np.where(lengths == 0, _objects([b""]), None), lengths > 0  # type: ignore[call-overload]
-    if (sizes := lengths[filled]).size and (sizes == sizes[0]).all():
+def _unpack_bytes(joined: NDArray[np.uint8], lengths: NDArray[np.int32]) -> Objects:
+    values = np.where(lengths == 0, _objects([b""]), None)  # type: ignore[call-overload]
+    filled = lengths > 0
+    sizes = lengths[filled]
+    if sizes.size and (sizes == sizes[0]).all():
         values[filled] = joined.view(f"V{sizes[0]}").astype(object)
     else:
         whole = joined.tobytes()

@@ -28,58 +28,73 @@ class _Row(NamedTuple):
 
 
 class StoredLabels:
-    """Labels are shared by all recipes. An answer and the draws that it leads to are one write."""
+    """Reads and writes a store's labels, which all recipes share.
+
+    An answer and the draws that it leads to are one write.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._saved_frame: FrameRecord | None = None
 
     def version(self) -> Version:
-        with self._database.glancing() as connection:
+        """Return a value that changes with the library's files, labels and draws."""
+        with self._database.read_without_upgrade() as connection:
             return _version(connection)
 
     def answers(self) -> dict[Pair, Answer]:
+        """Return the answer that counts for each labelled pair."""
         held: dict[Pair, Answer] = {}
         for row in self._rows(_COUNTED):
             held[row.pair] = row.answer.after(held.get(row.pair))
         return held
 
     def waiting(self) -> dict[Pair, Answer]:
-        """Those of sheets that do not count yet, for the pairs that have no other."""
-        if not (rows := self._rows(_WAITING)):
+        """Return the answers on sheets that do not count yet, for pairs that have no other."""
+        rows = self._rows(_WAITING)
+        if not rows:
             return {}
         held = self.answers()
         return {row.pair: row.answer for row in rows if row.pair not in held}
 
     def replaced(self) -> dict[Pair, Answer]:
-        """What a pair's answer was, where its latest is an imported one that differs."""
+        """Return the earlier answer of each pair whose latest is imported and differs."""
         latest: dict[Pair, Answer] = {}
         replaced: dict[Pair, Answer] = {}
         for row in self._rows(_COUNTED):
             pair, answer = row.pair, row.answer
             replaced.pop(pair, None)
-            before, latest[pair] = latest.get(pair, answer), answer
+            before = latest.get(pair, answer)
+            latest[pair] = answer
             asked_here = answer.source in (Source.PERSON, Source.TRUTH)
             if not asked_here and before.label is not answer.label:
                 replaced[pair] = before
         return replaced
 
     def sheets(self, by: str) -> SheetRecord:
+        """Return how one person has done on contact sheets."""
         with self._database.reading() as connection:
             checks = _checks(connection, by)
-        waiting = {pair: own.label for pair, own in self.waiting().items() if own.by == by}
+        waiting = {pair: answer.label for pair, answer in self.waiting().items() if answer.by == by}
         return SheetRecord(checks, waiting, {row.pair for row in self._rows("missed")})
 
     def entries(self) -> list[Entry]:
-        """The answers that people gave and that were not replaced since, oldest first."""
+        """List the answers that people gave and that were not replaced since, oldest first."""
         latest: dict[Pair, Entry | None] = {}
-        for number, pair, answer, sheet, void in self._rows("TRUE"):
-            entry = Entry(number, pair, answer.label, answer.confirmed, sheet, void)
-            latest[pair] = entry if answer.source is Source.PERSON else None
+        for row in self._rows("TRUE"):
+            entry = Entry(
+                id=row.id,
+                pair=row.pair,
+                label=row.answer.label,
+                corrects=row.answer.confirmed,
+                sheet=row.sheet,
+                void=row.void,
+            )
+            latest[row.pair] = entry if row.answer.source is Source.PERSON else None
         return sorted(filter(None, latest.values()))
 
     def add(self, answers: Answers) -> None:
-        """Each replaces any answer that its pair has."""
+        """Store the answers. Each replaces any that its pair has."""
         with self._database.writing() as connection:
             _insert(connection, answers)
 
@@ -92,16 +107,19 @@ class StoredLabels:
         since: Version,
         sheet: Check | None = None,
     ) -> Saved | None:
-        """None, with nothing saved, if one of the pairs has been answered `since`."""
+        """Store some answers, the sheet that they were on, and the draws that they led to.
+
+        If one of the pairs has been answered `since`, nothing is saved and the result is None.
+        """
         with self._database.writing() as connection:
             found = _version(connection)
             for pair in answers:
                 if connection.execute(_LATER_ANSWER, (since.last_label, *pair)).fetchone():
                     return None
             by = next((answer.by for answer in answers.values()), "")
-            _insert(connection, answers, sheet and _add_sheet(connection, by, sheet))
-            if drawn := ranks is not None and bool(draws) and samples.adopt(connection, ranks):
-                assert ranks is not None
+            _insert(connection, answers, _add_sheet(connection, by, sheet) if sheet else None)
+            drawn = ranks is not None and bool(draws) and samples.adopt(connection, ranks)
+            if ranks is not None and drawn:
                 samples.add_draws(connection, ranks, draws)
                 if ranks.frame is not self._saved_frame:  # it can take megabytes
                     samples.save_frame(connection, ranks, newest=found.revision == since.revision)
@@ -111,7 +129,7 @@ class StoredLabels:
         return saved
 
     def retract(self, entry: Entry) -> bool:
-        """False if that answer no longer holds."""
+        """Take back an answer, with the rest of its sheet. Return False if it no longer holds."""
         with self._database.writing() as connection:
             if connection.execute(_LATER_ANSWER, (entry.id, *entry.pair)).fetchone():
                 return False
@@ -128,17 +146,28 @@ class StoredLabels:
                 f"WHERE NOT retracted AND {condition} ORDER BY labels.id"
             )
             return [
-                _Row(number, (a, b), _answer(label, source, by, look), sheet, bool(missed))
+                _Row(
+                    id=number,
+                    pair=(a, b),
+                    answer=_answer(label, source, by=by, look=look),
+                    sheet=sheet,
+                    void=bool(missed),
+                )
                 for number, a, b, label, source, by, look, sheet, missed in rows
             ]
 
 
-def _answer(label: str, source: str, by: str, look: int) -> Answer:
-    confirmed, overturns = look != _FIRST_LOOK, look == _OVERTURNING_LOOK
-    return Answer(Label(label), Source(source), by, confirmed, overturns)
+def _answer(label: str, source: str, *, by: str, look: int) -> Answer:
+    return Answer(
+        Label(label),
+        Source(source),
+        by,
+        confirmed=look != _FIRST_LOOK,
+        overturns=look == _OVERTURNING_LOOK,
+    )
 
 
-def _look(answer: Answer) -> int:
+def _look_code(answer: Answer) -> int:
     if answer.overturns:
         return _OVERTURNING_LOOK
     return _SECOND_LOOK if answer.confirmed else _FIRST_LOOK
@@ -148,7 +177,10 @@ def _insert(connection: sqlite3.Connection, answers: Answers, sheet: int | None 
     connection.executemany(
         "INSERT INTO labels (a, b, label, source, author, confirmed, sheet) "
         "VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [(*pair, *answer[:3], _look(answer), sheet) for pair, answer in answers.items()],
+        [
+            (*pair, answer.label, answer.source, answer.by, _look_code(answer), sheet)
+            for pair, answer in answers.items()
+        ],
     )
 
 
@@ -158,7 +190,11 @@ def _checks(connection: sqlite3.Connection, by: str) -> list[Check]:
 
 
 def _add_sheet(connection: sqlite3.Connection, by: str, check: Check) -> int | None:
-    """Once its author has passed, it counts, and so do the clean ones that waited."""
+    """Store a sheet, and return its number.
+
+    Once its author has passed the test of attention, it counts, and so do the clean ones that
+    waited.
+    """
     number = connection.execute(
         "INSERT INTO sheets VALUES (NULL, ?, ?, ?, 0)", (by, *check)
     ).lastrowid

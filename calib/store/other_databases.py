@@ -10,7 +10,10 @@ from calib.errors import BadInput
 
 
 class StashFile(NamedTuple):
-    """`phash` is a signed 64-bit number, if it is sound. Only a video has `seconds`."""
+    """A file that Stash has hashed.
+
+    Its `phash` is a signed 64-bit number, if it is sound. Only a video has `seconds`.
+    """
 
     folder: str
     name: str
@@ -19,9 +22,12 @@ class StashFile(NamedTuple):
 
 
 def read_stash(file: Path) -> list[StashFile]:
+    """List the files of a Stash database that have a perceptual hash."""
     # Even a reader leaves files beside a database, unless it is told that nothing is writing.
     in_use = any(Path(f"{file.resolve()}{end}").exists() for end in ("-wal", "-journal"))
-    address = f"{sqlite_uri(file.resolve())}?mode=ro{'' if in_use else '&immutable=1'}"
+    address = f"{sqlite_uri(file.resolve())}?mode=ro"
+    if not in_use:
+        address += "&immutable=1"
     try:
         with closing(sqlite3.connect(address, uri=True)) as connection:
             connection.text_factory = lambda data: data.decode(errors="surrogateescape")
@@ -34,7 +40,10 @@ def read_stash(file: Path) -> list[StashFile]:
                 "JOIN files ON files.id = file_id JOIN folders ON folders.id = "
                 "files.parent_folder_id WHERE type = 'phash'"
             )
-            return [StashFile(str(f), str(n), phash, lengths.get(id_)) for id_, f, n, phash in rows]
+            return [
+                StashFile(str(folder), str(name), phash=phash, seconds=lengths.get(file_id))
+                for file_id, folder, name, phash in rows
+            ]
     except sqlite3.Error as error:
         raise BadInput(
             f"{file} cannot be read as a Stash database: {error}. Give the stash-go.sqlite of "

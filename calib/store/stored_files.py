@@ -16,8 +16,10 @@ from calib.text.progress import progress
 # Longer fingerprints are read only when they are needed. Until then they are empty.
 LONGEST_CACHED = 128
 
-_NAME, _BLOCK = "files", 20_000
-_COLUMNS = {
+_CACHE_NAME = "files"
+_BLOCK = 20_000
+# The SQL for each field of a `File` that is not simply a column.
+_EXPRESSIONS = {
     "status": """CASE WHEN reason NOT NULL THEN 'skipped'
         WHEN fingerprints.content IS NULL THEN 'pending'
         WHEN damage NOT NULL THEN 'partial'
@@ -35,33 +37,41 @@ _COLUMNS = {
 def read_files(
     database: Database, connection: sqlite3.Connection, settings: Settings, *, cached: bool = True
 ) -> FileTable:
-    """Without their long fingerprints. Only the current recipes' can be `cached`."""
+    """Read the files, without their long fingerprints.
+
+    Give `cached=False` if the settings name other recipes than the store's current ones.
+    """
     with progress("Reading the library"):
-        state = _state(database, settings) if cached else None
-        if state and (arrays := database.cache.arrays(_NAME)) and arrays[0] == state:
+        state = _state_key(database, settings) if cached else None
+        arrays = database.cache.arrays(_CACHE_NAME) if state else None
+        if arrays and arrays[0] == state:
             return FileTable.from_arrays(arrays[1:])
-        files = _queried(connection, settings)
+        files = _query_files(connection, settings)
         if state:
-            database.cache.put_arrays(_NAME, [np.array(state), *files.to_arrays()])
+            database.cache.put_arrays(_CACHE_NAME, [np.array(state), *files.to_arrays()])
         return files
 
 
 def cache_files(database: Database, revision: int, files: FileTable) -> None:
-    """For a writer that has in hand what `read_files` would give at that `revision`."""
+    """Cache the files for a writer that has what `read_files` would give at that `revision`."""
     with database.reading() as connection:
         settings = read_settings(connection)
-        if settings.revision == revision and (state := _state(database, settings)):
-            database.cache.put_arrays(_NAME, [np.array(state), *files.to_arrays()])
+        if settings.revision == revision and (state := _state_key(database, settings)):
+            database.cache.put_arrays(_CACHE_NAME, [np.array(state), *files.to_arrays()])
 
 
 def with_long_fingerprints(
     files: FileTable, connection: sqlite3.Connection, settings: Settings
 ) -> FileTable:
-    hashes, lacking = files.hashes.copy(), files.numbers["hashed"] & ~files.hashes.astype(bool)
+    """Fill in the fingerprints that `read_files` left empty."""
+    hashes = files.hashes.copy()
+    lacking = files.numbers["hashed"] & ~files.hashes.astype(bool)
     query = "SELECT content, hash FROM fingerprints WHERE recipe = ? AND length(hash) > ?"
     for kind, recipe in settings.recipes.items():
-        if (rows := np.flatnonzero(lacking & files.of_kind(kind))).size:
-            found = dict.fromkeys(contents := files.contents[rows].tolist())
+        rows = np.flatnonzero(lacking & files.of_kind(kind))
+        if rows.size:
+            contents = files.contents[rows].tolist()
+            found = dict.fromkeys(contents)
             with progress("Reading the fingerprints"):
                 stored = connection.execute(query, (recipe, LONGEST_CACHED))
                 found.update(row for row in stored if row[0] in found)
@@ -69,22 +79,24 @@ def with_long_fingerprints(
     return replace(files, hashes=hashes)
 
 
-def _state(database: Database, settings: Settings) -> str | None:
-    """Names the store's files as they are now, if its seal can vouch for that."""
-    check = database.seal.read()
-    return check and f"{check.token} {settings.revision} {sys.getfilesystemencoding()}"
+def _state_key(database: Database, settings: Settings) -> str | None:
+    """Return a key for the store's files as they are now, if it has a valid integrity stamp."""
+    check = database.integrity.read()
+    if check is None:
+        return None
+    return f"{check.token} {settings.revision} {sys.getfilesystemencoding()}"
 
 
-def _queried(connection: sqlite3.Connection, settings: Settings) -> FileTable:
-    selected = ", ".join(_COLUMNS.get(name, name) for name in File._fields)
+def _query_files(connection: sqlite3.Connection, settings: Settings) -> FileTable:
+    selected = ", ".join(_EXPRESSIONS.get(name, name) for name in File._fields)
     recipes = settings.recipe, settings.video_recipe
     rows = connection.execute(f"SELECT {selected} FROM {WITH_FINGERPRINTS}", recipes)
     columns: dict[str, list[Any]] = {name: [] for name in File._fields}
     while block := rows.fetchmany(_BLOCK):
-        own: dict[str, Any] = dict(zip(File._fields, zip(*block, strict=True), strict=True))
-        own["path"] = map(os.fsdecode, own["path"])
+        fields: dict[str, Any] = dict(zip(File._fields, zip(*block, strict=True), strict=True))
+        fields["path"] = map(os.fsdecode, fields["path"])
         for name in ("kind", "status"):  # so that files share a few strings
-            own[name] = map(sys.intern, own[name])
+            fields[name] = map(sys.intern, fields[name])
         for name, column in columns.items():
-            column += own[name]
+            column += fields[name]
     return FileTable.of(columns)

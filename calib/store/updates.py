@@ -1,19 +1,12 @@
-"""Brings the store's files and fingerprints up to date."""
+"""Brings the store's files and fingerprints up to date, as a scan goes."""
 
-import hashlib
 import os
 import sqlite3
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import chain, islice, repeat
-from typing import Any, NamedTuple, TypeVar
-
-import numpy as np
+from typing import NamedTuple, TypeVar
 
 from calib.core.media.kinds import Kind
 from calib.core.media.walk import Listing, Stamp
@@ -21,54 +14,14 @@ from calib.core.recipes.files import Fingerprint
 from calib.errors import UnreadableFile
 from calib.execution.batch import Known, Reading, Recognised
 from calib.store.choices import rename_choices
-from calib.store.database import Database, Settings, read_settings, read_signatures, touch
-from calib.store.file_table import File, FileTable
+from calib.store.database import Database, Settings, raise_revision, read_signatures
 from calib.store.schema import OF_ITS_RECIPE, WITH_FINGERPRINTS
-from calib.store.stored_files import LONGEST_CACHED, cache_files
 
-_ROWS_AT_ONCE = 200
 # Another scan may have found the file changed since this one listed it.
 _AS_LISTED = "path = ? AND size = ? AND mtime_ns = ? AND ctime_ns = ?"
 
 
-@dataclass(frozen=True)
-class Imported:
-    """The hashes that were read from a table or from another tool's files.
-
-    Attributes
-    ----------
-    hashes
-        Each file's hash or None, by its path as the tool wrote it. The other maps have these keys.
-    skip_reason
-        Why a path has no hash.
-    recipe, video_recipe
-        The recipes of the pictures' and the videos' hashes.
-    kinds
-        The kind of each video whose hash holds frames. Every other file compares as a picture.
-    seconds
-        The lengths that are known.
-    library_paths
-        The path in the library of each file for which that is not the written one.
-    dates
-        The dates that are known, in nanoseconds since 1970.
-    """
-
-    hashes: Mapping[str, bytes | None]
-    skip_reason: str
-    recipe: str | None = None
-    video_recipe: str | None = None
-    kinds: Mapping[str, Kind] = field(default_factory=dict)
-    seconds: Mapping[str, float] = field(default_factory=dict)
-    library_paths: Mapping[str, str] = field(default_factory=dict)
-    dates: Mapping[str, int] = field(default_factory=dict)
-
-    @cached_property
-    def contents(self) -> list[bytes]:
-        """The ids of the files, which their labels go by, in the order of `hashes`."""
-        return [hashlib.sha256(b"path:" + name).digest() for name in _encoded(self.hashes)]
-
-
-class Work(NamedTuple):
+class ScanPlan(NamedTuple):
     """The paths to read, and the fingerprinted contents that they may turn out to have.
 
     `gone` counts the contents of the paths that are no longer there; None if never read.
@@ -79,8 +32,12 @@ class Work(NamedTuple):
     gone: Counter[bytes | None]
 
 
-class Signing(NamedTuple):
-    """A recipe's signature now. If `outdated`, its stored fingerprints must go, but for `kept`."""
+class SignatureUpdate(NamedTuple):
+    """A recipe's signature as it is now.
+
+    If the recipe is `outdated`, its stored fingerprints must go, but for those of the `kept`
+    contents.
+    """
 
     recipe: str
     signature: str
@@ -89,12 +46,13 @@ class Signing(NamedTuple):
 
 
 def read_drives(database: Database) -> list[str]:
+    """List the folders that were mount points at the last scan."""
     with database.reading() as connection:
         return [os.fsdecode(path) for (path,) in connection.execute("SELECT path FROM drives")]
 
 
 def read_listings(database: Database, prefix: str) -> list[Listing]:
-    """The files under `prefix` as they were last listed, with paths that are relative to it."""
+    """Return the files under `prefix` as they were last listed, with paths relative to it."""
     with database.reading() as connection:
         rows = connection.execute(
             "SELECT substr(path, length(?1) + 1), kind, size, mtime_ns, ctime_ns, reason FROM "
@@ -102,7 +60,8 @@ def read_listings(database: Database, prefix: str) -> list[Listing]:
             (os.fsencode(prefix),),
         )
         return [
-            Listing(os.fsdecode(path), kind, Stamp(*rest), why) for path, kind, *rest, why in rows
+            Listing(os.fsdecode(path), kind, Stamp(*stamp), reason=reason)
+            for path, kind, *stamp, reason in rows
         ]
 
 
@@ -111,22 +70,19 @@ def count_listed(database: Database) -> int:
         return int(connection.execute("SELECT count(*) FROM files").fetchone()[0])
 
 
-def read_hashed_contents(database: Database) -> set[bytes]:
-    """The ids of the files that were not skipped."""
-    with database.reading() as connection:
-        rows = connection.execute("SELECT content FROM files WHERE reason IS NULL")
-        return {content for (content,) in rows}
-
-
 def read_signed(database: Database) -> dict[str, str]:
-    """The signature of each recipe that has fingerprints."""
+    """Return the signature of each recipe that has fingerprints."""
     with database.reading() as connection:
         query = "SELECT 1 FROM fingerprints WHERE recipe = ?"
-        signed = read_signatures(connection).items()
-        return {name: own for name, own in signed if connection.execute(query, (name,)).fetchone()}
+        return {
+            recipe: signature
+            for recipe, signature in read_signatures(connection).items()
+            if connection.execute(query, (recipe,)).fetchone()
+        }
 
 
 def read_fingerprinted(database: Database, recipe: str) -> set[bytes]:
+    """Return the contents that have a fingerprint of that recipe."""
     with database.reading() as connection:
         query = "SELECT content FROM fingerprints WHERE recipe = ?"
         return {content for (content,) in connection.execute(query, (recipe,))}
@@ -136,22 +92,23 @@ def begin_scan(
     database: Database,
     settings: Settings,
     found: Sequence[Listing],
+    *,
     drives: Sequence[str],
-    signings: Sequence[Signing] = (),
+    signatures: Sequence[SignatureUpdate] = (),
     renamed: Callable[[str], str | None] | None = None,
-) -> Work:
+) -> ScanPlan:
     """Makes the file list match `found`. If the root has changed, the paths are `renamed` first.
 
     Skipped files are tried again, since their cause can be put right without touching them.
     """
     recipes = settings.recipe, settings.video_recipe
     with database.configuring(settings) as connection:
-        _sign(connection, signings)
+        _update_signatures(connection, signatures)
         if renamed:
-            _rename(connection, renamed)
+            _rename_files(connection, renamed)
         connection.execute("DELETE FROM drives")
-        connection.executemany("INSERT INTO drives VALUES (?)", [(os.fsencode(d),) for d in drives])
-        gone = _relist(connection, found)
+        connection.executemany("INSERT INTO drives VALUES (?)", zip(map(os.fsencode, drives)))
+        gone = _replace_listing(connection, found)
         pending = connection.execute(
             f"SELECT path FROM {WITH_FINGERPRINTS} "
             "WHERE reason IS NULL AND fingerprints.content IS NULL",
@@ -164,11 +121,11 @@ def begin_scan(
             recipes,
         ):
             known.setdefault(size, {})[content] = kind
-        return Work([os.fsdecode(path) for (path,) in pending], known, gone)
+        return ScanPlan([os.fsdecode(path) for (path,) in pending], known, gone)
 
 
-def _rename(connection: sqlite3.Connection, renamed: Callable[[str], str | None]) -> None:
-    """So that no file is read again, and no choice of a review lapses."""
+def _rename_files(connection: sqlite3.Connection, renamed: Callable[[str], str | None]) -> None:
+    """Give the files their new paths, so that none is read again and no choice lapses."""
 
     def new(path: bytes) -> bytes:
         return os.fsencode(renamed(os.fsdecode(path)) or path)
@@ -180,15 +137,19 @@ def _rename(connection: sqlite3.Connection, renamed: Callable[[str], str | None]
         "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
         [(new(path), *rest) for path, *rest in rows],
     )
-    touch(connection)
+    raise_revision(connection)
 
 
-def _relist(connection: sqlite3.Connection, found: Sequence[Listing]) -> Counter[bytes | None]:
+def _replace_listing(
+    connection: sqlite3.Connection, found: Sequence[Listing]
+) -> Counter[bytes | None]:
+    """Store what has changed in the list of files, and count the contents that are gone."""
     rows = connection.execute("SELECT path, size, mtime_ns, ctime_ns, reason FROM files")
     before = {row[0]: row for row in rows}
     changed = []
     for name, kind, (size, mtime_ns, ctime_ns), reason in found:
-        stored = before.pop(path := os.fsencode(name), None)
+        path = os.fsencode(name)
+        stored = before.pop(path, None)
         if stored != (path, size, mtime_ns, ctime_ns, reason):
             changed.append((path, kind, size, mtime_ns, ctime_ns, reason))
     query = "SELECT content FROM files WHERE path = ?"
@@ -203,11 +164,12 @@ def _relist(connection: sqlite3.Connection, found: Sequence[Listing]) -> Counter
         changed,
     )
     if leaving:
-        touch(connection)
+        raise_revision(connection)
     return gone
 
 
 def save_outcomes(database: Database, outcomes: Iterable[tuple[Listing, Reading]]) -> None:
+    """Store what reading each file gave: its fingerprint, its content alone, or a reason."""
     with database.writing() as connection:
         for file, outcome in outcomes:
             listed = os.fsencode(file.path), *file.stamp
@@ -221,30 +183,32 @@ def save_outcomes(database: Database, outcomes: Iterable[tuple[Listing, Reading]
             query = f"UPDATE files SET kind = ?, content = ?, reason = NULL WHERE {_AS_LISTED}"
             connection.execute(query, (read.kind, read.content, *listed))
             if isinstance(read, Fingerprint):
-                _add(connection, read)
-        touch(connection)
+                _insert_fingerprint(connection, read)
+        raise_revision(connection)
 
 
 def save_fingerprints(
-    database: Database, prints: Iterable[Fingerprint], signings: Sequence[Signing] = ()
+    database: Database, prints: Iterable[Fingerprint], signatures: Sequence[SignatureUpdate] = ()
 ) -> None:
-    """Of recipes that are not the current ones."""
+    """Store fingerprints of recipes that are not the current ones."""
     with database.writing() as connection:
-        _sign(connection, signings)
+        _update_signatures(connection, signatures)
         for fingerprint in prints:
-            _add(connection, fingerprint)
+            _insert_fingerprint(connection, fingerprint)
 
 
-def _add(connection: sqlite3.Connection, new: Fingerprint) -> None:
+def _insert_fingerprint(connection: sqlite3.Connection, new: Fingerprint) -> None:
     connection.execute(
         "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?, ?, ?, ?, ?)",
         (new.recipe, new.content, new.hash, new.seconds, new.damage, *new.dimensions),
     )
 
 
-def _sign(connection: sqlite3.Connection, signings: Sequence[Signing]) -> None:
+def _update_signatures(
+    connection: sqlite3.Connection, signatures: Sequence[SignatureUpdate]
+) -> None:
     before = read_signatures(connection)
-    for recipe, signature, outdated, kept in signings:
+    for recipe, signature, outdated, kept in signatures:
         if outdated:
             connection.create_function("is_kept", 1, kept.__contains__)
             query = "DELETE FROM fingerprints WHERE recipe = ? AND NOT is_kept(content)"
@@ -252,71 +216,13 @@ def _sign(connection: sqlite3.Connection, signings: Sequence[Signing]) -> None:
             connection.execute("DELETE FROM comparisons WHERE recipe = ?", (recipe,))
         if before.get(recipe) != signature:
             connection.execute("REPLACE INTO signatures VALUES (?, ?)", (recipe, signature))
-            touch(connection)
+            raise_revision(connection)
 
 
 def end_scan(database: Database) -> None:
+    """Stop looking for the contents that have turned up under another path."""
     with database.writing() as connection:
         connection.execute("DELETE FROM departed WHERE content IN (SELECT content FROM files)")
-
-
-def save_imported(database: Database, settings: Settings, found: Imported) -> None:
-    """Replaces the file list. A file and its labels go by the path that its tool wrote."""
-    written, values = list(found.hashes), list(found.hashes.values())
-    paths = list(map(found.library_paths.get, written, written))
-    contents, dates = found.contents, list(map(found.dates.get, written, repeat(0)))
-    kinds: list[Any] = list(map(found.kinds.get, written, repeat("image")))
-    reasons = [None if value else found.skip_reason for value in values]
-    seconds = list(map(found.seconds.get, written))
-    with database.configuring(settings) as connection:
-        touch(connection)
-        connection.execute("DELETE FROM files")
-        # SQLite adds rows far faster in order, and Python hands it neither bytes nor None quickly.
-        lacks = (reason or "" for reason in reasons)
-        files = zip(_encoded(paths), kinds, dates, contents, lacks, strict=True)
-        _insert(
-            connection,
-            "INSERT INTO files",
-            "(?, ?, 0, ?, ?, nullif(?, ''), 0)",
-            (
-                (bytearray(path), kind, date, bytearray(content), lack)
-                for path, kind, date, content, lack in sorted(files)
-            ),
-        )
-        order = np.argsort(np.frombuffer(b"".join(contents), ">u8")[::4])
-        columns = map(settings.recipes.get, kinds), contents, values, seconds
-        ordered = zip(
-            *(np.fromiter(own, object, order.size)[order] for own in columns), strict=True
-        )
-        _insert(
-            connection,
-            "REPLACE INTO fingerprints (recipe, content, hash, seconds)",
-            "(?, ?, nullif(?, x''), nullif(?, ''))",
-            (
-                (recipe, bytearray(own), bytearray(value or b""), "" if length is None else length)
-                for recipe, own, value, length in ordered
-            ),
-        )
-        revision = read_settings(connection).revision
-    if database.seal.is_needed:
-        statuses = ["ok" if value else "skipped" for value in values]
-        short = [(own if len(own) <= LONGEST_CACHED else b"") if own else None for own in values]
-        rows = paths, kinds, statuses, reasons, contents, short, dates, seconds, 0, None, None, 0
-        cache_files(database, revision, FileTable.of(dict(zip(File._fields, rows, strict=True))))
-
-
-def _insert(
-    connection: sqlite3.Connection, into: str, row: str, rows: Iterator[Sequence[object]]
-) -> None:
-    """Many rows to a statement, which is quicker than `executemany`."""
-    while some := list(islice(rows, _ROWS_AT_ONCE)):
-        connection.execute(f"{into} VALUES {','.join([row] * len(some))}", [*chain(*some)])
-
-
-def _encoded(paths: Iterable[str]) -> Iterator[bytes]:
-    """As `os.fsencode`, in a third of the time."""
-    encoding, errors = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
-    return map(str.encode, paths, repeat(encoding), repeat(errors))
 
 
 Item = TypeVar("Item")
@@ -326,15 +232,20 @@ COMMIT_SECONDS = 0.5
 
 @contextmanager
 def batched(save: Callable[[list[Item]], None]) -> Iterator[Callable[[Item], None]]:
-    """Gives a function that takes one item. The last are saved however the block ends."""
-    batch, due = list[Item](), time.monotonic() + COMMIT_SECONDS
+    """Give a function that takes one item, and `save` the items every so often.
+
+    The last are saved however the block ends.
+    """
+    batch: list[Item] = []
+    due = time.monotonic() + COMMIT_SECONDS
 
     def add(item: Item) -> None:
         nonlocal batch, due
         batch.append(item)
         if time.monotonic() >= due:
             save(batch)
-            batch, due = [], time.monotonic() + COMMIT_SECONDS
+            batch = []
+            due = time.monotonic() + COMMIT_SECONDS
 
     try:
         yield add
@@ -344,13 +255,14 @@ def batched(save: Callable[[list[Item]], None]) -> Iterator[Callable[[Item], Non
 
 
 def leave_out(database: Database, conditions: Mapping[bytes, str]) -> None:
-    """`conditions` has, by content, what its file was like."""
+    """Leave contents out of labelling. `conditions` says what each one's file was like."""
     with database.writing() as connection:
         connection.executemany("REPLACE INTO left_out VALUES (?, ?)", conditions.items())
-        touch(connection)
+        raise_revision(connection)
 
 
 def take_back(database: Database, contents: Iterable[bytes]) -> None:
+    """Let contents that were left out be labelled again."""
     with database.writing() as connection:
         connection.executemany("DELETE FROM left_out WHERE content = ?", zip(contents))
-        touch(connection)
+        raise_revision(connection)

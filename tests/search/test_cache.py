@@ -68,7 +68,7 @@ def calls(monkeypatch):
         for name in ("count", "count_with", "between_sets", "near_sets"):
             watch(index, name)
     watch(matching, "matching")
-    watch(stored_files, "_queried")
+    watch(stored_files, "_query_files")
     watch(schema, "damage")
     return counted
 
@@ -272,10 +272,10 @@ def test_later_commands_neither_check_nor_read_nor_compare_again(work, cli, call
 def test_a_change_that_calib_did_not_make_is_noticed_and_so_is_damage(work, calls, monkeypatch):
     with keeping_all():
         store = calib.from_hashes(hash_table(work / "own.csv")).store
-        assert list(read_catalog(Database(store)).files) and calls["_queried"] == 0
+        assert list(read_catalog(Database(store)).files) and calls["_query_files"] == 0
 
         calls.clear()
-        monkeypatch.setattr("calib.store.seal._TRUSTED_SECONDS", 0)
+        monkeypatch.setattr("calib.store.integrity_stamp._TRUSTED_SECONDS", 0)
         calib.open(store)
         assert calls["damage"] == 1
         monkeypatch.undo()

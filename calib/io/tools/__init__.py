@@ -20,7 +20,7 @@ from calib.io.tools import (
     vpdq,
 )
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings
-from calib.store.updates import Imported
+from calib.store.imports import Imported
 from calib.text.commands import option
 
 TOOLS: dict[str, Tool] = {

@@ -9,7 +9,7 @@ from calib.core.text_files import read_json
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.io.paths import paths_under, paths_under_alias, tidy_path
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
-from calib.store.updates import Imported
+from calib.store.imports import Imported
 
 _ALGORITHMS = ("Mean", "Gradient", "Blockhash", "VertGradient", "DoubleGradient", "Median")
 _FILTERS = ("Lanczos3", "Nearest", "Triangle", "Gaussian", "CatmullRom")

@@ -3,7 +3,7 @@
 from calib.errors import BadInput
 from calib.io.embedding_lists import import_embeddings
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings
-from calib.store.updates import Imported
+from calib.store.imports import Imported
 
 _HOW_TO_IMPORT = "Export its smart_search table, and import that"
 

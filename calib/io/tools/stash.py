@@ -8,8 +8,8 @@ from calib.core.media.names import PICTURE_SUFFIXES
 from calib.errors import BadInput, warn
 from calib.io.paths import tidy_path
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
+from calib.store.imports import Imported
 from calib.store.other_databases import StashFile, read_stash
-from calib.store.updates import Imported
 from calib.text.commands import NAME, option
 
 _PRESETS = {0: "Exact", 4: "High", 8: "Medium", 10: "Low"}

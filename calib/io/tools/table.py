@@ -17,7 +17,7 @@ from calib.io.hash_encodings import Decoded, decode_hashes, round_up
 from calib.io.hash_lists import HashList, encoding_of, read_hash_list, seconds_in
 from calib.io.problems import NOTHING_IMPORTED, refuse_if_any
 from calib.io.tools.terms import Request
-from calib.store.updates import Imported
+from calib.store.imports import Imported
 from calib.text.commands import option
 
 _FEWEST_BITS = 16

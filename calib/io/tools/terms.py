@@ -9,7 +9,7 @@ from calib.core.media.kinds import Kind
 from calib.core.metrics.settings import Direction
 from calib.core.recipes.recipe import Recipe
 from calib.io.user_tables import UserTable
-from calib.store.updates import Imported
+from calib.store.imports import Imported
 from calib.text.tables import to_html
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from calib.core.text_files import parse_json, read_export
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.io.hash_lists import seconds_in
 from calib.io.tools.terms import Request, Threshold, Tool, ToolSettings, Value
-from calib.store.updates import Imported
+from calib.store.imports import Imported
 from calib.text.commands import option
 
 _BITS = 256
