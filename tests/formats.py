@@ -4,11 +4,14 @@ import io
 import struct
 
 import numpy as np
+import pillow_heif
 import tifffile
 from imagecodecs import cms_profile, cms_transform
 from PIL import Image
 
 from calib.core.media.previews import preview
+
+pillow_heif.register_heif_opener()  # so that Pillow writes and opens HEIC
 
 _D50, _D65 = (0.3457, 0.3585, 1), (0.3127, 0.329, 1)
 PROFILES = {

@@ -1,4 +1,4 @@
-"""Compiles loops with numba, and has the two that count differing bits, which many others call."""
+"""Compiles loops with numba, and holds the two shared ones that count differing bits."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +18,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _Compiling(Listener):  # type: ignore[misc]
+    """Tells the progress display that the compiler holds the work up."""
+
     def on_start(self, _event: object) -> None:
         holdups.append("compiling (only the first time)")
 
@@ -29,7 +31,10 @@ register("numba:compile", _Compiling())
 
 
 class _HealingCache(FunctionCache):  # type: ignore[misc]
-    """numba's own cache fails for good on a file that a power cut left empty or short."""
+    """A cache of compiled code that drops a damaged entry.
+
+    numba's own cache fails for good on a file that a power cut left empty or short.
+    """
 
     def load_overload(self, signature: object, context: object) -> object:
         try:
@@ -61,7 +66,10 @@ popcount = intrinsic(_define_popcount)
 
 @compiled
 def ones(word: np.uint64) -> int:
-    """Signed, since numba adds signed and unsigned numbers as floats."""
+    """Counts the bits that are set.
+
+    The count is signed, since numba adds signed and unsigned numbers as floats.
+    """
     return int(np.int64(popcount(word)))
 
 

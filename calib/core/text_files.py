@@ -1,5 +1,6 @@
 """Reads the text files that users bring."""
 
+import codecs
 import io
 import json
 from collections.abc import Iterator
@@ -7,37 +8,44 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-import webencodings
-
 from calib.errors import BadInput
 from calib.text.progress import progress
 
 MAX_TABLE_BYTES = 1_000_000_000
 _BLOCK_CHARACTERS = 1 << 18
+_MARKED_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def read_text(file: Path, *, limit: int, errors: str) -> str:
-    """UTF-8, or what a byte-order mark says. `BadInput` gives the cause alone, as a clause."""
+    """Reads a file as UTF-8, or as its byte-order mark says.
+
+    A `BadInput` gives the cause alone, as a clause for the caller's sentence.
+    """
     return "".join(_lines(file, limit, errors))
 
 
 def _lines(file: Path, limit: int, errors: str) -> Iterator[str]:
-    """With their own endings, which a quoted name may hold."""
+    """Yields the file's lines with their endings, which a quoted name may hold."""
     too_long = BadInput(f"it is over the limit of {limit:,} bytes")
     try:
         with file.open("rb") as stream:
-            if (size := file.stat().st_size) > limit:
+            size = file.stat().st_size
+            if size > limit:
                 raise too_long
-            head, encoding = webencodings.decode(stream.peek(1024)[:1024], "utf-8")
-            text = io.TextIOWrapper(stream, encoding.codec_info.name, errors, newline="")
-            if "\0" in head:
+            head = stream.peek(1024)[:1024]
+            encoding = _MARKED_ENCODINGS.get(head[:2], "utf-8")
+            if "\0" in head.decode(encoding, "replace"):
                 raise UnicodeError
-            lines, read = [text.readline(limit).removeprefix("\ufeff")], 0
+            text = io.TextIOWrapper(stream, encoding, errors, newline="")
+            lines = [text.readline(limit).removeprefix("\ufeff")]
+            read = 0
             with progress(f"Reading {file.name}", measure=lambda: min(read / (size or inf), 1)):
                 while lines:
-                    if "\0" in (block := "".join(lines)):
+                    block = "".join(lines)
+                    if "\0" in block:
                         raise UnicodeError
-                    if (read := read + len(block)) > limit:  # a pipe gives no size
+                    read += len(block)
+                    if read > limit:  # a pipe gives no size
                         raise too_long
                     yield from lines
                     lines = text.readlines(_BLOCK_CHARACTERS)
@@ -48,7 +56,10 @@ def _lines(file: Path, limit: int, errors: str) -> Iterator[str]:
 
 
 def export_lines(file: Path, remedy: str, *, limit: int = MAX_TABLE_BYTES) -> Iterator[str]:
-    """Those of a table, or of another file that a program exported, a few at a time."""
+    """Yields the lines of a table, or of another file that a program exported.
+
+    It holds only a few at a time. The `remedy` ends the message of any error.
+    """
     try:
         yield from _lines(file, limit, "surrogateescape")
     except BadInput as error:
@@ -56,10 +67,12 @@ def export_lines(file: Path, remedy: str, *, limit: int = MAX_TABLE_BYTES) -> It
 
 
 def read_export(file: Path, remedy: str) -> str:
+    """The whole text of a file that a program exported."""
     return "".join(export_lines(file, remedy))
 
 
 def parse_json(file: Path, text: str, remedy: str) -> Any:
+    """Parses the `text` that was read from `file`."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -61,9 +61,12 @@ class Job(Generic[Result]):
             closing(outcomes),
             steps.progress(doing, len(paths), shown=bool(doing), logged=True) as bar,
         ):
-            for path, own in outcomes:
+            for path, outcome in outcomes:
                 bar.update()
-                yield path, UnreadableFile(path, own.reason) if isinstance(own, Lost) else own
+                if isinstance(outcome, Lost):
+                    yield path, UnreadableFile(path, outcome.reason)
+                else:
+                    yield path, outcome
 
 
 def fingerprint_files(
@@ -79,7 +82,7 @@ def fingerprint_files(
 ) -> Generator[tuple[str, Reading], None, None]:
     """What `fingerprint_file` gives for each of the paths under `root`, unless it is `known`."""
     job = Job(root, recipes, partial(_read, known=known, lenient=lenient))
-    return job.run(paths, executor, "Fingerprinting" * progress, timeout)
+    return job.run(paths, executor, doing="Fingerprinting" if progress else "", timeout=timeout)
 
 
 def _read(job: Job[Any], path: str, alive: Alive, *, known: Known | None, lenient: bool) -> Reading:

@@ -13,7 +13,7 @@ from functools import cache
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from calib.errors import BadInput, CalibError, warn
 from calib.execution.executor import LOCAL, Executor, FileJob, Local, Outcomes
@@ -33,11 +33,17 @@ _BATCH_FILES, _BATCH_BYTES, _BATCHES_A_THREAD = 1000, 1_000_000_000, 4
 Stamped = tuple[str, int, float]
 
 
+class _Running(NamedTuple):
+    task: Any
+    future: Any
+
+
 class Cluster:
-    """An `Executor`. Dask runs a lost worker's tasks again, and each result is taken once."""
+    """The `Executor` of a Dask cluster. A lost worker's tasks run again, and count once."""
 
     def __init__(self, client: Client, local: Local = LOCAL) -> None:
-        self._client, self._local = client, local
+        self._client = client
+        self._local = local
 
     def share(self, data: object) -> Any:
         return self._sent(_Shared(_Parcel(data)))
@@ -48,13 +54,14 @@ class Cluster:
         return self._results(work, shared, tasks, in_order=True)
 
     def read(self, job: FileJob, paths: Sequence[str], *, timeout: float) -> Outcomes:
-        """Files that a worker sees otherwise are read here."""
+        """Reads the files on the workers. Those that a worker sees otherwise are read here."""
         if not paths:
             return
         room = _BATCHES_A_THREAD * sum(self._threads().values())
         most = min(_BATCH_FILES, -(-len(paths) // room))
         batches = _batches((_stamped(job.root, path) for path in paths), most)
-        shared, unseen = self.share((job, job.signatures(), timeout)), list[str]()
+        shared = self.share((job, job.signatures(), timeout))
+        unseen: list[str] = []
         with closing(self._results(_read_batch, shared, batches, in_order=False)) as done:
             for outcomes, others in done:
                 if others and not unseen:
@@ -75,41 +82,52 @@ class Cluster:
         *,
         in_order: bool,
     ) -> Generator[Result, None, None]:
-        def submit(task: Task) -> tuple[Task, Any]:
-            return task, self._submit(_run, _versions(), work, shared.future, _Parcel(task))
+        """Keeps the workers supplied with tasks, and yields their results."""
 
-        waiting, running = iter(tasks), list[tuple[Task, Any]]()
-        room, counted, patience = 0, 0.0, _FETCH_SECONDS
+        def submit(task: Task) -> _Running:
+            future = self._submit(_run, _versions(), work, shared.future, _Parcel(task))
+            return _Running(task, future)
+
+        waiting = iter(tasks)
+        running: list[_Running] = []
+        room = 0
+        counted_at = 0.0
+        patience = _FETCH_SECONDS
         try:
             while True:
-                if time.monotonic() > counted + 1:  # workers come and go
+                if time.monotonic() > counted_at + 1:  # workers come and go
                     threads = self._threads()
-                    room, counted = _BATCHES_A_THREAD * sum(threads.values()), time.monotonic()
+                    room = _BATCHES_A_THREAD * sum(threads.values())
+                    counted_at = time.monotonic()
                     # Dask can forget to redo a task that a worker was fetching from a lost one.
                     if not shared.workers <= threads.keys():
                         self._sent(shared)
-                        running = [own if own[1].done() else submit(own[0]) for own in running]
+                        running = [
+                            run if run.future.done() else submit(run.task) for run in running
+                        ]
                     shared.workers |= threads.keys()
                 running += map(submit, islice(waiting, max(room - len(running), 0)))
                 if not running:
                     return
-                awaited = enumerate(running[: 1 if in_order else None])
-                if (place := next((n for n, own in awaited if own[1].done()), None)) is None:
+                awaited = running[:1] if in_order else running
+                place = next((n for n, run in enumerate(awaited) if run.future.done()), None)
+                if place is None:
                     time.sleep(_POLL_SECONDS)
                     continue
                 with _explaining():
                     try:
-                        result = running[place][1].result(patience)
+                        result = running[place].future.result(patience)
                     except TimeoutError:  # it was lost with its worker, or is just large
                         patience *= 2
                         continue
                 del running[place]
                 yield result
         finally:
-            for _, future in running:
-                future.release()
+            for run in running:
+                run.future.release()
 
     def _sent(self, shared: _Shared) -> _Shared:
+        """Sends the shared data to the cluster, for the first time or again."""
         import dask
 
         shared.workers = set(self._threads())
@@ -123,7 +141,7 @@ class Cluster:
             return self._client.submit(function, *arguments, pure=False)
 
     def _threads(self) -> dict[str, int]:
-        """Of each worker, by its address. It waits for there to be one."""
+        """The number of threads of each worker, by its address. It waits for there to be one."""
         deadline = time.monotonic() + _WORKERLESS_SECONDS
         with _explaining():
             while not (threads := self._client.nthreads()):
@@ -137,6 +155,7 @@ class Cluster:
 
 
 def executor_for(client: Client | None, workers: int | None) -> Executor:
+    """The executor for a user's `client`, which may be an address. Without one, it is local."""
     if workers is not None and workers < 1:
         raise BadInput(f"Reading files needs at least one worker, not {workers}.")
     local = Local(workers)
@@ -157,7 +176,7 @@ def executor_for(client: Client | None, workers: int | None) -> Executor:
 
 
 class _Parcel:
-    """Dask would search a list or a tuple for tasks, and rebuild it."""
+    """Hides data from Dask, which would search a list or a tuple for tasks and rebuild it."""
 
     def __init__(self, data: object) -> None:
         self.data = data
@@ -170,18 +189,20 @@ class _Shared:
     """Data for many tasks: its `future`, and the `workers` that may have it."""
 
     def __init__(self, parcel: _Parcel) -> None:
-        self.parcel, self.workers = parcel, set[str]()
+        self.parcel = parcel
+        self.workers: set[str] = set()
         self.future: Any = None
 
 
 def _run(
     versions: dict[str, str], work: Callable[[Any, Any], Result], shared: _Parcel, task: _Parcel
 ) -> Result:
-    for package, own in _versions().items():
-        if own != versions[package]:
+    """Runs one task on a worker, if its packages have the `versions` of the user's machine."""
+    for package, here in _versions().items():
+        if here != versions[package]:
             raise CalibError(
-                f"A worker has {package} {own}, and this machine has {versions[package]}, so their "
-                "results could differ. Install the same version on all of them."
+                f"A worker has {package} {here}, and this machine has {versions[package]}, so "
+                "their results could differ. Install the same version on all of them."
             )
     return work(shared.data, task.data)
 
@@ -194,13 +215,14 @@ def _versions() -> dict[str, str]:
 def _read_batch(
     shared: tuple[FileJob, list[str], float], batch: list[Stamped]
 ) -> tuple[list[tuple[str, Any]], list[str]]:
-    """The outcomes, and the paths that this worker sees otherwise."""
+    """Reads files on a worker. It gives their outcomes, and the paths that it sees otherwise."""
     job, signatures, timeout = shared
-    alike, seen = job.signatures() == signatures, []  # processors can differ too
-    for path, size, age in batch if alike else ():
-        _, own_size, own_age = _stamped(job.root, path)
-        if own_size == size and abs(own_age - age) <= 2:  # network file systems round times
-            seen.append(path)
+    seen = []
+    if job.signatures() == signatures:  # processors can differ too
+        for path, size, mtime in batch:
+            _, size_here, mtime_here = _stamped(job.root, path)
+            if size_here == size and abs(mtime_here - mtime) <= 2:  # network drives round times
+                seen.append(path)
     # A daemon may have no children, lest they be orphaned; these exit with their parent.
     multiprocessing.current_process().daemon = False
     outcomes = list(Local(1).read(job, seen, timeout=timeout))
@@ -208,26 +230,32 @@ def _read_batch(
 
 
 def _stamped(root: Path, path: str) -> Stamped:
-    """A file that cannot be read has no time."""
+    """The path with its size and time here. A file that cannot be read has no time."""
     with suppress(OSError):
         if os.access(root / path, os.R_OK):
-            return path, (status := (root / path).stat()).st_size, status.st_mtime
+            status = (root / path).stat()
+            return path, status.st_size, status.st_mtime
     return path, 0, math.nan
 
 
 def _batches(files: Iterable[Stamped], most: int) -> Iterator[list[Stamped]]:
-    batch, size = list[Stamped](), 0
-    for file in files:
-        batch.append(file)
-        if (size := size + file[1]) >= _BATCH_BYTES or len(batch) == most:
+    """Splits the files into batches of at `most` so many, or of about a gigabyte."""
+    batch: list[Stamped] = []
+    total = 0
+    for path, size, mtime in files:
+        batch.append((path, size, mtime))
+        total += size
+        if total >= _BATCH_BYTES or len(batch) == most:
             yield batch
-            batch, size = [], 0
+            batch = []
+            total = 0
     if batch:
         yield batch
 
 
 @contextmanager
 def _explaining() -> Iterator[None]:
+    """Turns whatever goes wrong inside the block into an error that says what to check."""
     try:
         yield
     except CalibError:

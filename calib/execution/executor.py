@@ -25,7 +25,7 @@ class FileJob(Protocol):
     def __call__(self, path: str, alive: Callable[[], None]) -> object: ...
 
     def signatures(self) -> list[str]:
-        """They differ between two machines on which the job could give other results."""
+        """The signatures of its recipes. They differ if two machines' results could."""
 
 
 class Executor(Protocol):
@@ -43,7 +43,10 @@ class Executor(Protocol):
 
 @dataclass(frozen=True)
 class Local:
-    """It compares in threads, and reads files in up to so many `workers`, which are processes."""
+    """The `Executor` of this machine. It compares in threads, and reads files in processes.
+
+    `workers` is the most processes that it starts.
+    """
 
     workers: int | None = None
 
@@ -60,9 +63,10 @@ class Local:
 
 
 def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-    """In order, and never far ahead of the reader. A single task needs no thread."""
-    first = list(islice(tasks := iter(tasks), 2))
-    if len(first) < 2:
+    """Yields each task's result in order, and never runs far ahead of the reader."""
+    tasks = iter(tasks)
+    first = list(islice(tasks, 2))
+    if len(first) < 2:  # a single task needs no thread
         yield from map(work, first)
         return
     threads = loky.cpu_count()

@@ -19,6 +19,7 @@ import loky
 from loky.backend import get_context
 
 from calib.errors import CalibError
+from calib.text.commands import option
 from calib.text.progress import current_step
 
 Task = TypeVar("Task")
@@ -66,7 +67,8 @@ def run_isolated(
             patience = min(worker.deadline for worker in pool) - time.monotonic()
             wait([worker.pipe for worker in pool], max(patience, 0))
             for worker in [worker for worker in pool if worker.needs_attention()]:
-                finished, result = worker.task, worker.receive(timeout)
+                finished = worker.task
+                result = worker.receive(timeout)
                 if isinstance(result, _Alive):
                     worker.deadline = time.monotonic() + timeout
                     if result.share is not None:
@@ -83,7 +85,7 @@ def run_isolated(
                 elif isinstance(result, Lost):
                     raise CalibError(
                         "A worker process did not start. Check that the machine has free memory, "
-                        "and scan again with `--workers 1`; finished files are kept."
+                        f"and scan again with {option('workers', 1)}; finished files are kept."
                     )
     finally:
         for worker in pool:
@@ -91,6 +93,8 @@ def run_isolated(
 
 
 class _Worker:
+    """A process, the `pipe` to it, and the `task` that it must answer by its `deadline`."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         context = get_context("loky")
         self.pipe, far_end = context.Pipe()
@@ -106,7 +110,8 @@ class _Worker:
         return self._has_news() or time.monotonic() >= self.deadline
 
     def send(self, task: object, timeout: float) -> None:
-        self.task, self.deadline = task, time.monotonic() + timeout
+        self.task = task
+        self.deadline = time.monotonic() + timeout
         with suppress(OSError):  # a dead worker shows at the next receive
             self.pipe.send(task)
 
@@ -132,12 +137,13 @@ class _Worker:
 
 
 def _serve(function: Callable[..., Any], pipe: Connection, parent: int) -> None:
-    last_word = 0.0
+    """Runs in the worker: answers each task from the pipe, until the parent goes."""
+    last_sent = 0.0
 
     def alive() -> None:
-        nonlocal last_word
-        if time.monotonic() > last_word + _ALIVE_SECONDS:
-            last_word = time.monotonic()
+        nonlocal last_sent
+        if time.monotonic() > last_sent + _ALIVE_SECONDS:
+            last_sent = time.monotonic()
             pipe.send(_Alive(current_step().share))
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
@@ -147,12 +153,13 @@ def _serve(function: Callable[..., Any], pipe: Connection, parent: int) -> None:
     with suppress(EOFError, ConnectionError):  # the parent has gone
         pipe.send(None)  # ready: start-up does not count toward a task's time
         while True:
-            task, last_word = pipe.recv(), time.monotonic()
+            task = pipe.recv()
+            last_sent = time.monotonic()
             pipe.send(function(task, alive))
 
 
 def _exit_with(parent: int) -> None:
-    """A decoder that hangs would outlive a scan that was killed."""
+    """Ends this process once its parent has gone, even if a decoder hangs."""
     while os.name != "posix" or os.getppid() == parent:
         time.sleep(1)
     os._exit(1)

@@ -20,15 +20,18 @@ class Selection(NamedTuple):
     @classmethod
     def from_json(cls, text: str) -> "Selection":
         stored = json.loads(text)
-        lists = tuple(stored.get("folders", [""])), tuple(stored.get("excluded", ()))
-        return cls(*lists, Between.of(stored.get("between")))
+        return cls(
+            folders=tuple(stored.get("folders", [""])),
+            excluded=tuple(stored.get("excluded", ())),
+            between=Between.of(stored.get("between")),
+        )
 
     def to_json(self) -> str:
         return json.dumps(self._asdict())
 
 
 def prefix_of(folder: Path, root: Path) -> str:
-    """A folder outside `root`, as on another drive of Windows, keeps its whole path."""
+    """The prefix of a folder. One outside `root`, as on another drive, keeps its whole path."""
     if folder == root:
         return ""
     inside = folder.relative_to(root) if folder.is_relative_to(root) else folder

@@ -1,4 +1,4 @@
-"""Where stores and outputs go, and how output files are written."""
+"""Where the libraries' stores and their outputs go."""
 
 import os
 import shlex
@@ -10,10 +10,13 @@ from calib.core.media.walk import OUTPUT_MARKER
 from calib.core.paths import HOME_VARIABLE, PathLike, absolute, located, workspace_folder
 from calib.errors import BadInput, StoreError, warn
 from calib.store.database import Database, stores_in
+from calib.text.commands import FOLDER, NAME, Placeholder, command, option
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """The `folder` whose `data/` holds the stores, and whose `reports/` holds the outputs."""
+
     folder: Path
 
     @classmethod
@@ -26,25 +29,28 @@ class Workspace:
 
     def store(self, name: str) -> Path:
         if not name.strip(". ") or "/" in name or "\\" in name:
-            raise BadInput(
-                f"{name!r} cannot name a library. Give a plain name, such as `--library photos`."
-            )
+            example = option("library", "photos")
+            raise BadInput(f"{name!r} cannot name a library. Give a plain name, such as {example}.")
         return self.data / f"{name}.sqlite"
 
     def stores(self) -> list[Path]:
         return stores_in(self.data)
 
     def only_store(self) -> Path:
+        """The one store that there is. With none or several, it says what to do."""
         stores = self.stores()
         if not stores:
             raise StoreError(
                 f"There is no library in {self.data}. If you have made one, go to the folder that "
-                f"you worked in then, or name it in ${HOME_VARIABLE}. Otherwise run `calib start "
-                "FOLDER` or `calib scan FOLDER` first, or `calib demo` to try a sample."
+                f"you worked in then, or name it in ${HOME_VARIABLE}. Otherwise run "
+                f"{command('start', FOLDER)} or {command('scan', FOLDER)} first, or "
+                f"{command('demo')} to try a sample."
             )
         if len(stores) > 1:
             names = ", ".join(store.stem for store in stores)
-            raise BadInput(f"There are several libraries ({names}). Choose with `--library NAME`.")
+            raise BadInput(
+                f"There are several libraries ({names}). Choose with {option('library', NAME)}."
+            )
         return stores[0]
 
     def option_for(self, store: Path) -> str:
@@ -60,6 +66,7 @@ class Workspace:
 
 
 def existing_folder(folder: PathLike) -> Path:
+    """The absolute path of a folder that the user gave, which must be there."""
     path = absolute(folder)
     if path.is_dir():
         return path
@@ -75,6 +82,7 @@ def existing_folder(folder: PathLike) -> Path:
 
 
 def mark_as_output(folder: Path) -> None:
+    """Makes the folder, and leaves a marker in it so that no scan takes its files in."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / OUTPUT_MARKER).touch()
 
@@ -91,17 +99,19 @@ def database_for(
     origins: Sequence[Path], name: str, store: PathLike | None, *, imported: bool
 ) -> Database:
     """The store that was asked for, else one that holds any of the `origins`, else a new one."""
+    another = option("library", Placeholder("OTHER"))
     if store is not None:
         database = Database(located(store))
         if database.exists() and database.settings().imported != imported:
             raise BadInput(
                 f"The library {database.name} cannot mix scanned files with imported hashes. "
-                "Make a new one with `--library OTHER`."
+                f"Make a new one with {another}."
             )
         return database
     workspace = Workspace.current()
     default = Database(workspace.store(name))
-    holding, doubts = dict[Database, list[Path]](), []
+    origins_held: dict[Database, set[Path]] = {}
+    doubts = []
     for database in map(Database, workspace.stores()):
         try:
             its_origins, its_imported = database.source()
@@ -109,25 +119,25 @@ def database_for(
             if database.path != default.path:
                 doubts.append(f"{name} is a new library, though another may be its own. {error}")
             continue
-        gone = [own for own in its_origins if not os.path.exists(own)]  # noqa: PTH110
+        gone = [origin for origin in its_origins if not os.path.exists(origin)]  # noqa: PTH110
         if set(its_origins) & set(origins):
-            holding[database] = its_origins
+            origins_held[database] = set(its_origins)
         elif gone and not (imported or its_imported):
             doubts.append(
                 f"{name} is a new library. If it is {gone[0]} under a new name, scan it with "
-                f"`--library {database.name}`, which has its labels."
+                f"{option('library', database.name)}, which has its labels."
             )
-    if holding:
-        return min(
-            holding,
-            key=lambda own: (len(set(holding[own]) ^ set(origins)), own.path != default.path),
-        )
+
+    def misfit(database: Database) -> tuple[int, bool]:
+        return len(origins_held[database] ^ set(origins)), database.path != default.path
+
+    if origins_held:
+        return min(origins_held, key=misfit)
     if default.exists():
         raise BadInput(
             f"There is already a library called {name}, made from "
-            f"{', '.join(map(str, default.source()[0]))}. Give `--library OTHER` to make a new one "
-            f"from {origins[0]}, or `--library {name}` to say that it has moved there (in Python, "
-            "store=PATH)."
+            f"{', '.join(map(str, default.source()[0]))}. Give {another} to make a new one from "
+            f"{origins[0]}, or {option('library', name)} to say that it has moved there."
         )
     for doubt in doubts:
         warn(doubt)

@@ -5,12 +5,15 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import pytest
 import tifffile
 from PIL import Image, PngImagePlugin
 
 import calib
 from tests.making import picture, shot
+
+pillow_heif.register_heif_opener()  # so that Pillow writes HEIC
 
 
 def matches_the_original(name):

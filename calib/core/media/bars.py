@@ -32,18 +32,19 @@ def without_bars(frames: Frames, *, shortest: int) -> Frames:
 
 
 def _cropped(frames: Frames, shortest: int) -> Frames:
-    """Less any bars at the top and the bottom."""
-    (top, top_blank), (low, low_blank) = (_bar(own, shortest) for own in (frames, frames[:, ::-1]))
+    """The frames without any bars at the top and the bottom, stretched back to their size."""
+    found_top, blank_top = _bar(frames, shortest)
+    found_bottom, blank_bottom = _bar(frames[:, ::-1], shortest)
     # A dark scene shows no edge, and most bars are as deep as the opposite one.
-    top, low = (
-        np.where((own == 0) & (blank >= other - 2), other, own)
-        for own, blank, other in ((top, top_blank, low), (low, low_blank, top))
+    top = np.where((found_top == 0) & (blank_top >= found_bottom - 2), found_bottom, found_top)
+    bottom = np.where(
+        (found_bottom == 0) & (blank_bottom >= found_top - 2), found_top, found_bottom
     )
     _, height, width = frames.shape
-    barred = np.flatnonzero((top + low > 0) & (top + low <= (1 - _LEAST_KEPT) * height))
+    barred = np.flatnonzero((top + bottom > 0) & (top + bottom <= (1 - _LEAST_KEPT) * height))
     result = frames.copy() if barred.size else frames
     for t in barred.tolist():
-        inside = Image.fromarray(frames[t, top[t] : height - low[t]])
+        inside = Image.fromarray(frames[t, top[t] : height - bottom[t]])
         result[t] = np.asarray(inside.resize((width, height), Image.Resampling.BILINEAR))
     return result
 
@@ -61,22 +62,25 @@ def _bar(frames: Frames, shortest: int) -> tuple[NDArray[np.intp], NDArray[np.in
 
 
 def _depths(above: NDArray[np.int16], shortest: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The same, given by how much each pixel lies `above` the level of its frame's rim."""
+    """What `_bar` gives, from how far each pixel lies `above` the level of its frame's rim."""
     lit = (above > _STRAY).mean(axis=2, dtype=np.float32)
-    telling = lit.mean(axis=1) >= _DARK_FRAME
+    bright_enough = lit.mean(axis=1) >= _DARK_FRAME
     blank, reach = ((lit < share).cumprod(axis=1).sum(axis=1) for share in (_LOGO, _SUBTITLES))
-    deepest = min(round(_DEEPEST * lit.shape[1]), int(reach[telling].max(initial=0)) + 3)
+    deepest = min(round(_DEEPEST * lit.shape[1]), int(reach[bright_enough].max(initial=0)) + 3)
     edges = _edges(above[:, : deepest + 1])
-    depths, best = np.zeros(len(above), np.intp), np.zeros(len(above))
+    depths = np.zeros(len(above), np.intp)
+    best = np.zeros(len(above))
     for depth in (_THINNEST + np.flatnonzero((edges[:, _THINNEST:] > _EDGE).any(axis=0))).tolist():
         # A codec rings in the lines next to the edge.
         for start, stop in _runs(reach >= depth - 3, shortest):
-            shown = start + np.flatnonzero(telling[start:stop])
+            shown = start + np.flatnonzero(bright_enough[start:stop])
             if shown.size and lit[shown, : depth - 1].mean() < _MOST_LIT:
-                edge, run = edges[shown, depth].mean(), slice(start, stop)
+                edge = edges[shown, depth].mean()
+                run = slice(start, stop)
                 # Of two neighbouring lines that fit alike, the inner one leaves less of the bar.
                 better = (edge > _EDGE) & (edge >= 0.9 * best[run])
-                depths[run][better], best[run][better] = depth, np.maximum(best[run], edge)[better]
+                depths[run][better] = depth
+                best[run][better] = np.maximum(best[run], edge)[better]
     return depths, blank
 
 

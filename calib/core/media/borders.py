@@ -17,7 +17,9 @@ def border_box(frames: NDArray[np.uint8]) -> tuple[int, int, int, int]:
 
 
 def _inside(lines: NDArray[np.uint8]) -> tuple[int, int]:
-    start, stop = _depth(lines), len(lines) - _depth(lines[::-1])
+    """The first line inside the border, and the one after the last."""
+    start = _depth(lines)
+    stop = len(lines) - _depth(lines[::-1])
     return (start, stop) if stop - start >= _LEAST_KEPT * len(lines) else (0, len(lines))
 
 

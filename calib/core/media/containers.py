@@ -17,7 +17,7 @@ _PACKETS = ((188, 0), (192, 4), (204, 0))
 
 
 class Box(NamedTuple):
-    """Of an MP4, HEIF or JPEG XL file, with where its content starts and ends."""
+    """A part of an MP4, HEIF or JPEG XL file, with where its content starts and ends."""
 
     name: bytes
     start: int
@@ -28,27 +28,28 @@ class Box(NamedTuple):
 
 
 def is_container(file: BinaryIO) -> bool:
+    """Whether the file begins as one of the containers that this module knows."""
     return _check_for(file) is not None
 
 
 def is_cut_off(file: BinaryIO) -> bool:
-    """False also where the format gives no way to tell."""
+    """Whether the file ends before its container says. It is False if there is no way to tell."""
     check = _check_for(file)
     return check is not None and check(file, file.seek(0, os.SEEK_END))
 
 
 def picture_tail(file: BinaryIO, count: int) -> bytes:
     """The last bytes of a HEIC's, AVIF's or lossy WebP's data. Empty for other files."""
-    parts = (
-        _webp_chunks(file)
-        if _read(file, 8, 4) == b"WEBP"
-        else ((b.name, b.end) for b in boxes(file))
-    )
+    if _read(file, 8, 4) == b"WEBP":
+        parts = _webp_chunks(file)
+    else:
+        parts = ((box.name, box.end) for box in boxes(file))
     end = max((end for name, end in parts if name in (b"mdat", b"VP8 ")), default=0)
     return _read(file, max(end - count, 0), min(count, end))
 
 
 def _check_for(file: BinaryIO) -> _Check | None:
+    """The test for a missing end that suits the file's container, if any does."""
     head = _read(file, 0, 1024)
     if head[4:8] in FIRST_BOXES:
         return _boxes_overrun
@@ -69,18 +70,20 @@ def _check_for(file: BinaryIO) -> _Check | None:
 
 
 def _boxes_overrun(file: BinaryIO, size: int) -> bool:
-    """MP4, MOV, HEIC and AVIF. Cameras append trailers of their own, which do not count."""
+    """Tests MP4, MOV, HEIC and AVIF. The trailers that cameras append do not count."""
     return any(end > size and name in _BOXES for name, _, end in boxes(file))
 
 
 def boxes(file: BinaryIO, at: int = 0, end: int | None = None) -> Iterator[Box]:
-    """Those from `at` to `end`. One with a length of 0 is the last, and runs to the end."""
+    """Yields the boxes from `at` to `end`. One with a length of 0 runs to the end."""
     end = file.seek(0, os.SEEK_END) if end is None else end
     while at + 8 <= end:
         head = _read(file, at, 16)
-        length, header = int.from_bytes(head[:4]) or end - at, 8
-        if length == 1:
-            length, header = int.from_bytes(head[8:]), 16
+        length = int.from_bytes(head[:4]) or end - at
+        header = 8
+        if length == 1:  # the true length follows, in 64 bits
+            length = int.from_bytes(head[8:])
+            header = 16
         if length < header:
             return
         yield Box(head[4:8], at + header, at + length)
@@ -88,7 +91,7 @@ def boxes(file: BinaryIO, at: int = 0, end: int | None = None) -> Iterator[Box]:
 
 
 def _chunks_overrun(file: BinaryIO, size: int) -> bool:
-    """AVI and WebP."""
+    """Tests AVI and WebP."""
     at = 0
     while (head := _read(file, at, 8)).startswith(b"RIFF") and head[4:] != b"\xff" * 4:
         at += 8 + int.from_bytes(head[4:], "little")
@@ -96,6 +99,7 @@ def _chunks_overrun(file: BinaryIO, size: int) -> bool:
 
 
 def _webp_chunks(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
+    """Yields each chunk's name, and where it ends."""
     at = 12
     while any(head := _read(file, at, 8)):
         at += 8 + int.from_bytes(head[4:], "little")
@@ -120,7 +124,7 @@ def element_header(head: bytes) -> tuple[int, int, int | None] | None:
 
 
 def _elements_overrun(file: BinaryIO, size: int) -> bool:
-    """Matroska and WebM. Zeros in place of an element are space that a download never filled."""
+    """Tests Matroska and WebM. Zeros in place of an element are space that was never filled."""
     at, end = 0, size
     while at < end:
         if (header := element_header(_read(file, at, 12))) is None:
@@ -137,7 +141,7 @@ def _elements_overrun(file: BinaryIO, size: int) -> bool:
 
 
 def _objects_overrun(file: BinaryIO, size: int) -> bool:
-    """WMV: the header, then the data."""
+    """Tests WMV, which has a header and then the data."""
     at = 0
     for _ in range(2):
         at += int.from_bytes(_read(file, min(at + 16, size), 8), "little")
@@ -145,13 +149,13 @@ def _objects_overrun(file: BinaryIO, size: int) -> bool:
 
 
 def _last_tag_is_broken(file: BinaryIO, size: int) -> bool:
-    """FLV gives each tag's length before it and after it."""
+    """Tests FLV, which gives each tag's length before it and after it."""
     length = int.from_bytes(_read(file, max(size - 4, 0), 4))
     return length > size - 4 or int.from_bytes(_read(file, size - 3 - length, 3)) + 11 != length
 
 
 def _last_page_is_broken(file: BinaryIO, size: int) -> bool:
-    """An Ogg page is at most 65,307 bytes: a header, a table of lengths, and the data."""
+    """Tests Ogg, whose pages have a header, a table of lengths and the data, in under 64 kB."""
     page = b"OggS" + _read(file, max(size - 2**16, 0), 2**16).rpartition(b"OggS")[2]
     return len(page) < 27 or len(page) != 27 + page[26] + sum(page[27 : 27 + page[26]])
 

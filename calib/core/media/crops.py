@@ -44,7 +44,10 @@ class Crop(NamedTuple):
 
 
 def read_crop(file: BinaryIO, stream: av.VideoStream) -> Crop | None:
-    """None if it asks for no crop, or for one that cannot be. The file keeps its position."""
+    """The crop that the stream asks for, or None if it asks for none that can be made.
+
+    The file keeps its position.
+    """
     container = stream.container.format.name.partition(",")[0]
     reader = {"mov": _of_mp4, "matroska": _of_matroska}.get(container)
     position = file.tell()
@@ -58,11 +61,15 @@ def read_crop(file: BinaryIO, stream: av.VideoStream) -> Crop | None:
 
 
 def aperture_edges(aperture: bytes, width: int, height: int) -> Edges | None:
-    """A `clap` box has four fractions: the size, and how far the centre is moved."""
+    """The edges that a `clap` box gives, if they lie inside the picture.
+
+    The box has four fractions: the size, and how far the centre is moved.
+    """
     with suppress(struct.error, ZeroDivisionError):
         terms = struct.unpack(">IIIIiIiI", aperture)
         across, down, x, y = (a / b for a, b in zip(terms[::2], terms[1::2], strict=True))
-        left, top = round(x + (width - across) / 2), round(y + (height - down) / 2)
+        left = round(x + (width - across) / 2)
+        top = round(y + (height - down) / 2)
         return _if_inside((left, top, left + round(across), top + round(down)), width, height)
     return None
 
@@ -113,7 +120,7 @@ def _of_matroska(file: BinaryIO, stream: av.VideoStream) -> Crop | None:
 
 
 def _elements(file: BinaryIO, parent: Box) -> Iterator[Box]:
-    """Matroska's counterparts of boxes, with their numbers as names."""
+    """Yields the elements inside a Matroska element as boxes, with their numbers as names."""
     at = parent.start
     while at < parent.end:
         file.seek(at)

@@ -16,11 +16,15 @@ def mount_points(root: Path, paths: Iterable[str]) -> list[str]:
 
 
 def is_mounted(folder: Path) -> bool:
+    """Whether a drive is mounted at the folder, and answers."""
     return os.path.ismount(folder) and answers(folder)
 
 
 def answers(folder: Path) -> bool:
-    """A drive that is pulled out leaves a folder that is gone, empty or cannot be listed."""
+    """Whether the folder lists anything.
+
+    A drive that is pulled out leaves a folder that is gone, empty or cannot be listed.
+    """
     with suppress(OSError), os.scandir(folder) as listing:
         return next(listing, None) is not None
     return False
@@ -28,14 +32,17 @@ def answers(folder: Path) -> bool:
 
 def are_there(root: Path, folders: Iterable[str], mounted: Iterable[str], path: str) -> bool:
     """Whether the scanned folder and the drives that hold `path` still answer."""
-    held = all(answers(root / own) for own in folders if path.startswith(own))
-    return held and all(is_mounted(root / own) for own in mounted if path.startswith(own))
+    held = all(answers(root / prefix) for prefix in folders if path.startswith(prefix))
+    return held and all(is_mounted(root / prefix) for prefix in mounted if path.startswith(prefix))
 
 
 def readable(root: Path, paths: Iterable[str]) -> Iterator[bool]:
-    """Without pathlib, and asking once about a folder that is not there: there may be millions."""
+    """Yields whether each of the files can be read.
+
+    There may be millions, so it does without pathlib and asks only once about a missing folder.
+    """
     base = os.path.join(root, "")  # noqa: PTH118
-    has = cache(lambda folder: os.path.isdir(os.path.join(base, folder)))  # noqa: PTH112, PTH118
+    has_folder = cache(lambda folder: os.path.isdir(os.path.join(base, folder)))  # noqa: PTH112, PTH118
     for path in paths:
-        there = has(path[: path.rfind("/") + 1]) and "\0" not in path
+        there = has_folder(path[: path.rfind("/") + 1]) and "\0" not in path
         yield there and os.access(os.path.join(base, path), os.R_OK)  # noqa: PTH118

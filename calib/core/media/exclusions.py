@@ -8,26 +8,30 @@ from pathlib import Path, PurePosixPath
 
 
 class PassedOver:
-    """`matched` counts what each of the `patterns` has left out. `links` lead to folders.
+    """Decides what a walk leaves out, and counts it.
 
-    `extensions` counts the files that are no media by their names. `placeholders` counts those that
-    stand for a picture or video in iCloud. With `download`, online-only files are taken in.
+    `matched` counts what each of the `patterns` has left out. `links` lead to folders. `extensions`
+    counts the files that are no media by their names. `placeholders` counts those that stand for a
+    picture or video in iCloud. With `download`, online-only files are taken in.
     """
 
     def __init__(self, patterns: Sequence[str] = (), *, download: bool = False) -> None:
-        self.download, self.extensions, self.placeholders = download, Counter[str](), 0
-        self.patterns = {pattern: _plain(pattern) for pattern in patterns}
-        self.matched, self.links = Counter[str](), list[Path]()
+        self.download = download
+        self.patterns = {pattern: _normalised(pattern) for pattern in patterns}
+        self.matched = Counter[str]()
+        self.links: list[Path] = []
+        self.extensions = Counter[str]()
+        self.placeholders = 0
 
     def excludes(self, path: Path) -> bool:
-        """A pattern matches the end of a whole path, in any letter case."""
+        """Whether any pattern matches the end of the whole path, in any letter case."""
         spelled = path.as_posix().lower()
         matching = [given for given, plain in self.patterns.items() if _matches(spelled, plain)]
         self.matched.update(matching)
         return bool(matching)
 
 
-def _plain(pattern: str) -> str:
+def _normalised(pattern: str) -> str:
     pattern = pattern.strip().replace("\\", "/")
     if pattern.startswith(("/", "~", "../")):
         pattern = Path(os.path.realpath(Path(pattern).expanduser())).as_posix()

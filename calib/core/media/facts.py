@@ -15,7 +15,7 @@ from calib.text.wording import bytes_text, clock
 
 
 class Facts(NamedTuple):
-    """`size` is in bytes. What is unknown is None."""
+    """A file's `size` in bytes, its dimensions and its length. What is unknown is None."""
 
     size: int | None = None
     width: int | None = None
@@ -36,7 +36,7 @@ class Facts(NamedTuple):
 
 
 def read_facts(path: Path) -> Facts:
-    """From the header, which does not tell a video's length."""
+    """Reads a file's facts from its header, and so leaves a video's length out."""
     with suppress(UnreadableFile), reading(path) as file:
         if isinstance(media := identify(file), Image.Image):
             return Facts(path.stat().st_size, *images.upright_size(media))

@@ -5,7 +5,7 @@ from typing import Protocol, TypeVar
 
 
 class Timed(Protocol):
-    """Shown from `time` seconds. `length` is how long, should no other frame follow."""
+    """A frame that is shown from `time` seconds, and for `length` if no other follows."""
 
     @property
     def time(self) -> float: ...
@@ -21,7 +21,8 @@ def every(seconds: float, frames: Iterable[Shown]) -> Iterator[Shown]:
 
     A video that ends before the first of those moments gives its last frame.
     """
-    shown, taken = None, 0
+    shown = None
+    taken = 0
     for frame in frames:
         while shown is not None and (taken + 0.5) * seconds <= frame.time + 1e-6:
             yield shown

@@ -5,26 +5,23 @@ from contextlib import suppress
 from typing import BinaryIO
 
 import numpy as np
-import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.TiffImagePlugin import IMAGELENGTH, IMAGEWIDTH, TiffImageFile
 
 from calib.core.media.containers import is_cut_off, picture_tail
-from calib.core.media.formats import avif, deep, jpeg_xl, psd, raw
+from calib.core.media.formats import avif, deep, heif, jpeg_xl, psd, raw
 from calib.core.media.formats.limits import check_size
 from calib.core.media.formats.tags import CROP, ORIGINAL
 from calib.core.media.levels import stretched
 from calib.core.media.profiles import changes_colours, to_srgb
 from calib.errors import UnreadableFile
 
-pillow_heif.register_heif_opener()
-
 # Decoding a JPEG down to this size moves a hash by 0.2 bits on average; down to 32, by 1.5.
 HASHING_SIDE = 256
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
-_SIGNATURES = {"JXL": jpeg_xl.SIGNATURES, "PSD": psd.SIGNATURES}
-_READERS = {"AVIF": avif.read, "JXL": jpeg_xl.read, "PSD": psd.read}
+_PILLOW_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF")
+_OTHER_FORMATS = {"HEIF": heif.accepts, "JXL": jpeg_xl.accepts, "PSD": psd.accepts}
+_READERS = {"AVIF": avif.read, "HEIF": heif.read, "JXL": jpeg_xl.read, "PSD": psd.read}
 # In the other formats, extra frames are pages, depth maps or previews.
 _ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")
 _LARGE_TIFF = 150_000_000
@@ -47,9 +44,8 @@ def formats_of(file: BinaryIO) -> list[str]:
     Image.init()
     file.seek(0)
     start = file.read(16)
-    accepts = {name: Image.OPEN[name][1] for name in _FORMATS}
-    by_pillow = [name for name, accept in accepts.items() if accept and accept(start) is True]
-    return by_pillow + [name for name, own in _SIGNATURES.items() if start.startswith(own)]
+    tests = {name: Image.OPEN[name][1] for name in _PILLOW_FORMATS} | _OTHER_FORMATS
+    return [name for name, accepts in tests.items() if accepts and accepts(start) is True]
 
 
 def as_stored(file: BinaryIO) -> Image.Image:
@@ -67,13 +63,14 @@ def as_stored(file: BinaryIO) -> Image.Image:
 
 
 def turned_to(image: Image.Image, file: BinaryIO, page: int) -> Image.Image:
-    """A stored picture, at another of its pages."""
+    """Moves a stored picture to another of its pages."""
     image.seek(page)
     check_size(file, *image.size)
     return _with_room(image)
 
 
 def _opened(file: BinaryIO, formats: list[str]) -> Image.Image:
+    """Opens the file as the first of the `formats` that fits."""
     # Image.open refuses 200-megapixel phone photos, and its limit belongs to the whole process.
     for name in formats:
         file.seek(0)
@@ -85,9 +82,10 @@ def _opened(file: BinaryIO, formats: list[str]) -> Image.Image:
 
 
 def _with_room(image: Image.Image) -> Image.Image:
+    """Allocates a very large TIFF's pixels, which Pillow would refuse to do as it loads."""
     if isinstance(image, TiffImageFile) and image.width * image.height > _LARGE_TIFF:
         stored = image.tag_v2[IMAGEWIDTH], image.tag_v2[IMAGELENGTH]
-        image.im = Image.new(image.mode, stored, None).im  # else `load` applies that limit
+        image.im = Image.new(image.mode, stored, None).im
     return image
 
 
@@ -100,16 +98,19 @@ def as_seen(image: Image.Image, *, side: int = HASHING_SIDE, srgb: bool = True) 
 
     Without `srgb` it keeps the levels that its encoder wrote.
     """
-    profile, crop = image.info.get("icc_profile") if srgb else None, image.info.get(CROP)
-    if changes_colours(profile) and (whole := deep.at_full_depth(image)):
-        image, profile = whole, None
+    profile = image.info.get("icc_profile") if srgb else None
+    crop = image.info.get(CROP)
+    if changes_colours(profile) and (converted := deep.at_full_depth(image)):
+        image = converted
+        profile = None
     image.draft(None, (side, side))
     image.load()
     turn = turn_of(image)
     image = image.crop(crop) if crop else image
-    image = (
-        opaque(to_srgb(image, profile)) if image.mode == "CMYK" else to_srgb(opaque(image), profile)
-    )
+    if image.mode == "CMYK":  # its profile is for the inks, which `opaque` would turn into RGB
+        image = opaque(to_srgb(image, profile))
+    else:
+        image = to_srgb(opaque(image), profile)
     return image if turn is None else image.transpose(turn)
 
 
@@ -121,6 +122,7 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
 
 
 def turned(size: tuple[int, int], turn: Image.Transpose | None) -> tuple[int, int]:
+    """The width and height that a picture of this size has after the `turn`."""
     return (size[1], size[0]) if turn in SIDEWAYS else size
 
 
@@ -131,6 +133,7 @@ def is_flat(image: Image.Image) -> bool:
 
 
 def turn_of(image: Image.Image) -> Image.Transpose | None:
+    """The turn or flip that brings a picture upright by its EXIF, or None."""
     try:
         return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # sloppy EXIF is common, and the pixels are fine
@@ -138,6 +141,7 @@ def turn_of(image: Image.Image) -> Image.Transpose | None:
 
 
 def opaque(image: Image.Image) -> Image.Image:
+    """The picture in L or RGB, over a backdrop if it has transparency."""
     if image.mode.startswith(("I", "F")):
         return stretched(image)
     if image.mode == "LAB":
@@ -152,7 +156,10 @@ def opaque(image: Image.Image) -> Image.Image:
 
 
 def as_rgba(image: Image.Image) -> Image.Image:
-    """With colours that are not multiplied by their alpha. It may be the picture itself."""
+    """The picture in RGBA, with colours that are not multiplied by their alpha.
+
+    If it has that mode already, it is not copied.
+    """
     if image.mode == "La":  # Pillow converts this mode to no other
         image = image.convert("LA")
     return image if image.mode == "RGBA" else image.convert("RGBA")
@@ -166,7 +173,10 @@ def _over(image: Image.Image, colour: str) -> Image.Image:
 
 
 def _ends_in_zeros(file: BinaryIO, image: Image.Image) -> bool:
-    """A copy that reserved its space and stopped ends so, and these decoders take zeros as data."""
+    """Whether the picture's data ends in more zeros than its encoder would write.
+
+    A copy that reserved its space and stopped ends so, and these decoders take zeros as data.
+    """
     if image.format == "WEBP":  # it codes a blank area as a zero for every 10,000 pixels or so
         usual = image.width * image.height // 2000
     else:  # EXIF may come last, and be padded

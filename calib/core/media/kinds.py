@@ -24,5 +24,5 @@ def recipe_flag(kind: Kind) -> str:
 
 
 def kind_by_name(path: str) -> Kind:
-    """What its extension suggests. Only its content can settle it."""
+    """The kind that a file's extension suggests. Only its content can settle it."""
     return "video" if path[path.rfind(".") :].lower() in VIDEO_SUFFIXES else "image"

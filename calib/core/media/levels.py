@@ -13,7 +13,10 @@ _SAMPLED = 100_000
 
 
 def stretched(pixels: Any) -> Image.Image:
-    """Over its own range, less a highlight or a hot pixel that would leave all else black."""
+    """An 8-bit picture whose levels span their whole range.
+
+    A highlight or a hot pixel that would leave all else black is clipped.
+    """
     values = normalised(pixels)
     values -= values.min()
     values *= 255 / (values.max() or 1)
@@ -21,10 +24,10 @@ def stretched(pixels: Any) -> Image.Image:
 
 
 def normalised(pixels: Any) -> NDArray[np.float32]:
-    """From 0 to 1. One that lies there already keeps its levels."""
-    whole = np.asarray(pixels).dtype.kind != "f"
+    """Scales levels to lie from 0 to 1. Those that lie there already are kept."""
+    are_integers = np.asarray(pixels).dtype.kind != "f"
     values = np.nan_to_num(np.array(pixels, dtype=np.float32), copy=False, posinf=0, neginf=0)
-    bounded = whole or (values.min() >= 0 and values.max() <= 1)
+    bounded = are_integers or (values.min() >= 0 and values.max() <= 1)
     if not bounded and 0 < _percentiles(values, 90) <= 1:
         values.clip(0, 1, out=values)  # high dynamic range, where 1 is a screen's white
     low, high = _percentiles(values, _BOUNDED_BULK if bounded else _BULK)
@@ -40,11 +43,11 @@ def normalised(pixels: Any) -> NDArray[np.float32]:
 
 def unpremultiplied(colours: NDArray[Any], alpha: NDArray[Any]) -> NDArray[Any]:
     """Divide `colours[y, x, channel]` by the opacity that they were stored multiplied with."""
-    is_whole = colours.dtype.kind != "f"
-    white = np.iinfo(colours.dtype).max if is_whole else 1
+    are_integers = colours.dtype.kind != "f"
+    white = np.iinfo(colours.dtype).max if are_integers else 1
     opacity = alpha[..., None] / np.float32(white)
     straight = colours / np.where(opacity > 0, opacity, 1)
-    return np.asarray(straight.round().clip(0, white) if is_whole else straight, colours.dtype)
+    return np.asarray(straight.round().clip(0, white) if are_integers else straight, colours.dtype)
 
 
 def _percentiles(values: NDArray[np.float32], which: Any) -> Any:

@@ -28,7 +28,10 @@ _SUSPECT_SUFFIXES = {
 
 
 def was_misread(path: Path, *, size: int, mtime_ns: int) -> bool:
-    """If the file is not at hand with that size and date, its name decides."""
+    """Whether the file that had this size and date is of a form that was misread.
+
+    If that file is not at hand, its name decides.
+    """
     with suppress(OSError, UnreadableFile):
         status = path.stat()
         if (status.st_size, status.st_mtime_ns) == (size, mtime_ns) and not is_online_only(status):

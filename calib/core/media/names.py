@@ -39,6 +39,6 @@ _CACHE_ENDINGS = (
 
 
 def is_sidecar_folder(folder: str) -> bool:
-    """`folder` is a whole path, with `/`."""
+    """Whether a folder holds thumbnails, a bin or snapshots. Give its whole path, with `/`."""
     lowered = folder.lower()
     return lowered.rpartition("/")[2] in _SIDECAR_FOLDERS or lowered.endswith(_CACHE_ENDINGS)

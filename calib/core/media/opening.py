@@ -7,18 +7,21 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from PIL import Image, UnidentifiedImageError
 
 from calib.core.media import images
 from calib.core.media.containers import is_container
+from calib.core.media.decoders import MissingDecoder
 from calib.core.media.names import PICTURE_SUFFIXES, UNSUPPORTED, UNSUPPORTED_REASON
-from calib.core.media.videos import Animation, Movie, Video
 from calib.errors import UnreadableFile
 
+if TYPE_CHECKING:
+    from calib.core.media.videos import Video
+
 _DECODERS = re.compile(
-    r"(PIL|pillow_heif|pillow_jxl|psd_tools|numpy|calib\.media|calib\.recipes)\b"
+    r"(PIL|pillow_heif|pillow_jxl|psd_tools|numpy|calib\.core\.(media|recipes))\b"
 )
 
 
@@ -39,12 +42,14 @@ def reading(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def decoding(name: str) -> Iterator[None]:
-    """Whatever goes wrong inside the block becomes `UnreadableFile`."""
+    """Turns whatever goes wrong inside the block into an `UnreadableFile` of that name."""
     try:
         with _quiet_decoders():
             yield
     except UnreadableFile:
         raise
+    except ModuleNotFoundError as error:
+        raise MissingDecoder.of(name, error) from error
     except UnidentifiedImageError as error:
         raise UnreadableFile(name, "not a picture in a supported format") from error
     except Image.DecompressionBombError as error:
@@ -55,26 +60,42 @@ def decoding(name: str) -> Iterator[None]:
         raise UnreadableFile(name, " ".join(cause.split()).rstrip(".")) from error
 
 
-def identify(file: BinaryIO, *, alive: Callable[[], None] = lambda: None) -> Image.Image | Video:
+def identify(file: BinaryIO, *, alive: Callable[[], None] = lambda: None) -> "Image.Image | Video":
     """A still picture as it is stored, or a video, which calls `alive` as it decodes."""
+    picture = stored_picture(file)
+    if picture is None or images.is_animation(picture):
+        return as_video(file, picture, alive)
+    return picture
+
+
+def stored_picture(file: BinaryIO) -> Image.Image | None:
+    """The picture or animation as it is stored, or None for a file that can only be a movie."""
     try:
-        image = images.as_stored(file)
+        return images.as_stored(file)
     except UnidentifiedImageError:
         # A damaged HEIC would pass for a video of one frame.
         named_as_picture = Path(file.name).suffix.lower() in PICTURE_SUFFIXES
         unnamed = isinstance(file, io.BytesIO)
         if (named_as_picture or unnamed) and (images.formats_of(file) or not is_container(file)):
             raise
-        return Movie(file, alive)
-    return Animation(image, alive) if images.is_animation(image) else image
+        return None
+
+
+def as_video(file: BinaryIO, animation: Image.Image | None, alive: Callable[[], None]) -> "Video":
+    """The video of a file, given what `stored_picture` made of it. This loads PyAV."""
+    from calib.core.media.videos import Animation, Movie
+
+    return Movie(file, alive) if animation is None else Animation(animation, alive)
 
 
 @contextmanager
-def reading_video(path: Path, *, alive: Callable[[], None] = lambda: None) -> Iterator[Video]:
+def reading_video(path: Path, *, alive: Callable[[], None] = lambda: None) -> Iterator["Video"]:
+    """Opens a video as `reading` opens a file. A still picture is refused."""
     with reading(path) as file:
-        if isinstance(video := identify(file, alive=alive), Image.Image):
+        media = identify(file, alive=alive)
+        if isinstance(media, Image.Image):
             raise UnreadableFile(str(path), "it is a still picture, and this needs a video")
-        yield video
+        yield media
 
 
 @contextmanager

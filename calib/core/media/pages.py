@@ -20,24 +20,37 @@ _LIKENESS = 0.9
 
 
 def later_pages(file: BinaryIO, stored: Image.Image, *, side: int) -> Iterator[Image.Image]:
-    """As a person sees them, less previews and masks. `stored` is the first, or the primary one."""
-    if stored.format not in ("TIFF", "HEIF", None) or (count := getattr(stored, "n_frames", 1)) < 2:
+    """Yields the other pages as a person sees them, less previews and masks.
+
+    `stored` is the first page, or the primary one.
+    """
+    if stored.format not in ("TIFF", "HEIF", None):
         return
-    own = images.as_stored(file)
-    first, size, cover = own.tell(), own.size, images.as_seen(images.as_stored(file))
-    for number in (n for n in range(count) if n != first):
-        page = images.turned_to(own, file, number) if own.format else read_tiff(file, number)
+    count = getattr(stored, "n_frames", 1)
+    if count < 2:
+        return
+    reader = images.as_stored(file)
+    first = reader.tell()
+    cover_side = max(reader.size)
+    cover = images.as_seen(images.as_stored(file))
+    for number in range(count):
+        if number == first:
+            continue
+        page = images.turned_to(reader, file, number) if reader.format else read_tiff(file, number)
         flags = page.info.get("subfile") or page.getexif().get(ExifTags.Base.NewSubfileType, 0)
-        if not flags & _NO_PAGE:
-            smaller, seen = 2 * max(page.size) <= max(size) + 1, images.as_seen(page, side=side)
-            if not (smaller and _look_alike(seen, cover)):  # not every writer flags its previews
-                yield seen
+        if flags & _NO_PAGE:
+            continue
+        is_smaller = 2 * max(page.size) <= cover_side + 1
+        seen = images.as_seen(page, side=side)
+        if not (is_smaller and _look_alike(seen, cover)):  # not every writer flags its previews
+            yield seen
 
 
 def as_shown(file: BinaryIO, stored: Image.Image, first: Image.Image) -> Image.Image:
     """The `first` page as it is seen; or if there are more, the first few side by side."""
     later = islice(later_pages(file, stored, side=_SHEET_SIDE // 2), MOST_SHOWN - 1)
-    if not (others := list(map(_small, later))):
+    others = list(map(_small, later))
+    if not others:
         return first
     columns = math.ceil(math.sqrt(1 + len(others)))
     scale = min(_SHEET_SIDE / columns / max(first.size), 1)
@@ -52,10 +65,10 @@ def as_shown(file: BinaryIO, stored: Image.Image, first: Image.Image) -> Image.I
 
 
 def _small(page: Image.Image) -> Image.Image:
-    """Always a copy, since the next page is decoded into the same picture."""
+    """A reduced page. It is always a copy, since the next page is decoded into the same picture."""
     return page.reduce(max(2 * max(page.size) // _SHEET_SIDE, 1))
 
 
 def _look_alike(*both: Image.Image) -> bool:
-    small = [own.convert("L").resize((16, 16), Image.Resampling.BOX) for own in both]
+    small = [image.convert("L").resize((16, 16), Image.Resampling.BOX) for image in both]
     return bool(np.corrcoef(np.array(small).reshape(2, -1))[0, 1] >= _LIKENESS)

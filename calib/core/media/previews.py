@@ -36,7 +36,7 @@ def stills(path: Path, times: Iterable[float], *, side: int) -> Iterator[bytes]:
 
 
 def thumbnails(path: Path, times: Iterable[float]) -> NDArray[np.uint8]:
-    """The same in a few grey pixels, for lining videos up."""
+    """What the video shows at each of the `times`, in a few grey pixels, for lining it up."""
     with reading_video(path) as video:
         return np.array([np.asarray(frame.grey(24)) for frame in frames_at(video, times)])
 

@@ -16,7 +16,7 @@ _MODES = {b"RGB ": "RGB", b"GRAY": "L", b"CMYK": "CMYK"}
 
 
 def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    """An opaque picture. A profile that is damaged, or for other channels, is left out."""
+    """Converts an opaque picture. A profile that is damaged, or for other channels, is ignored."""
     if not profile or (transform := _transform(profile)) is None:
         return image
     if (transform.input_mode, image.mode) == ("L", "RGB") and _is_grey(image):
@@ -29,6 +29,7 @@ def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
 
 
 def changes_colours(profile: bytes | None) -> bool:
+    """Whether converting by this profile would visibly change any colour."""
     return bool(profile and _transform(profile))
 
 
@@ -43,7 +44,10 @@ def is_srgb(profile: bytes) -> bool:
 
 
 def deep_to_srgb(planes: NDArray[Any], profile: bytes) -> NDArray[np.uint8] | None:
-    """Of `planes[y, x, channel]`, or None. Cut to 8 bits first, linear light loses its shadows."""
+    """Converts `planes[y, x, channel]` at their full depth, or gives None if that fails.
+
+    Cut to 8 bits first, a picture in linear light would lose its shadows.
+    """
     from imagecodecs import CmsError, cms_profile, cms_transform
 
     space = {1: "gray", 3: "rgb", 4: "cmyk"}[planes.shape[2]]
@@ -64,10 +68,11 @@ def deep_to_srgb(planes: NDArray[Any], profile: bytes) -> NDArray[np.uint8] | No
 
 @lru_cache(maxsize=16)
 def _transform(profile: bytes) -> ImageCms.ImageCmsTransform | None:
-    """None if there is nothing to convert."""
+    """The conversion from a profile to sRGB, or None if there is nothing to convert."""
     try:
-        mode, srgb = _MODES[profile[16:20]], ImageCms.createProfile("sRGB")
-        transform = ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB")
+        mode = _MODES[profile[16:20]]
+        srgb = ImageCms.createProfile("sRGB")
+        transform = ImageCms.buildTransform(io.BytesIO(profile), srgb, inMode=mode, outMode="RGB")
     except (KeyError, ImageCms.PyCMSError):
         return None
     colours = bytes(np.ravel(list(product(range(0, 256, 51), repeat=len(mode)))).tolist())
@@ -77,5 +82,5 @@ def _transform(profile: bytes) -> ImageCms.ImageCmsTransform | None:
 
 
 def _is_grey(image: Image.Image) -> bool:
-    """As a grey picture is, once its transparency or its palette is gone."""
+    """Whether an RGB picture is grey, as one is once its transparency or palette is gone."""
     return image.getchannel("R") == image.getchannel("B")

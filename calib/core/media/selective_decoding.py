@@ -36,19 +36,25 @@ class Slot(NamedTuple):
 
 
 def can_select(stream: av.VideoStream) -> bool:
-    """Other containers lack exact times. Bytes 0 and 4 say that units have four-byte sizes."""
-    codec, indexed = stream.codec_context, ("mov", "matroska")
-    h264 = codec.name == "h264" and (codec.extradata or b"")[:5:4] == b"\x01\xff"
-    return (h264 or codec.name == "hevc") and stream.container.format.name.startswith(indexed)
+    """Whether the stream is H.264 or HEVC, in MP4 or Matroska. Others lack exact times."""
+    codec = stream.codec_context
+    # Bytes 0 and 4 say that the units have four-byte sizes.
+    is_h264 = codec.name == "h264" and (codec.extradata or b"")[:5:4] == b"\x01\xff"
+    has_exact_times = stream.container.format.name.startswith(("mov", "matroska"))
+    return (is_h264 or codec.name == "hevc") and has_exact_times
 
 
 class SelectiveDecoder:
-    """`step` is the length of a frame that gives none. At the end, `seconds` is the stream's."""
+    """Decodes the sampled frames of a stream, and skips what they do not need.
+
+    `step` is the length of a frame that gives none. At the end, `seconds` is the stream's length.
+    """
 
     seconds = 0.0
 
     def __init__(self, stream: av.VideoStream, *, step: float) -> None:
-        self._decoder, self._step = stream.codec_context, step
+        self._decoder = stream.codec_context
+        self._step = step
         self._tick = stream.time_base or Fraction()
         self._held: deque[Any] = deque()
         self._fed = 0
@@ -84,16 +90,18 @@ class SelectiveDecoder:
                 self._origin = pts
             elif pts <= last:
                 raise Irregular
-            last, time = pts, self._in_seconds(pts) - self._in_seconds(self._origin or 0)
-            slot = Slot(time, self._in_seconds(duration) or self._step, pts, number)
+            last = pts
+            time = self._in_seconds(pts) - self._in_seconds(self._origin or 0)
+            slot = Slot(time, self._in_seconds(duration) or self._step, pts=pts, number=number)
             self.seconds = slot.time + slot.length
             yield slot
 
     def _in_seconds(self, ticks: int) -> float:
-        """Rounded as a decoded frame's time is."""
+        """Converts ticks to seconds, rounded as a decoded frame's time is."""
         return ticks * self._tick.numerator / self._tick.denominator
 
     def _in_time_order(self, packets: Iterable[Any]) -> Iterator[tuple[int, int, int]]:
+        """Holds the packets back for decoding, and yields the time, length and number of each."""
         waiting: list[tuple[int, int, int]] = []
         for number, packet in enumerate(packet for packet in packets if packet.size):
             if packet.pts is None or packet.is_corrupt:
@@ -124,14 +132,17 @@ class SelectiveDecoder:
         self._take(self._decoder.decode(self._held.popleft()))
 
     def _take(self, frames: Iterable[av.VideoFrame]) -> None:
+        """Hands the decoded frames that are wanted on to `_ready`."""
         for frame in frames:
-            pts, latest = frame.pts, self._latest
+            pts = frame.pts
             # Two fields may be two packets, and a concealed error borrows from any earlier frame.
             if pts is None or frame.interlaced_frame or frame.is_corrupt:
                 raise Irregular
-            if pts != self._origin if latest is None else pts <= latest:
+            in_order = pts == self._origin if self._latest is None else pts > self._latest
+            if not in_order:
                 raise Irregular
-            self._latest, self.first = pts, self.first or frame
+            self._latest = pts
+            self.first = self.first or frame
             while self._wanted and self._wanted[0].pts <= pts:
                 if self._wanted[0].pts < pts:
                     raise Irregular
@@ -139,8 +150,11 @@ class SelectiveDecoder:
 
 
 def _is_idr(packet: Any) -> bool:
-    """Other keyframes may be followed by frames that need earlier ones."""
-    data, at = memoryview(packet) if packet.is_keyframe else b"", 0
+    """Whether decoding can start at this packet. After other keyframes, it may not."""
+    if not packet.is_keyframe:
+        return False
+    data = memoryview(packet)
+    at = 0
     while at + 4 < len(data):
         if data[at + 4] & 0x1F == _IDR:
             return True

@@ -18,7 +18,7 @@ _LATEST_START = 600
 
 
 def main_soundtrack(container: InputContainer) -> av.AudioStream | None:
-    """The default one, or else the first. None if it cannot be decoded."""
+    """The default soundtrack, or else the first. It is None if that cannot be decoded."""
     stream = max(container.streams.audio, key=_is_default, default=None)
     return None if stream is None or stream.codec_context is None else stream
 
@@ -32,21 +32,22 @@ def read_sound(
     """
     if (stream := main_soundtrack(container)) is None:
         return
-    resampler, early = av.AudioResampler("flt", "stereo" if stereo else "mono", rate), None
+    resampler = av.AudioResampler("flt", "stereo" if stereo else "mono", rate)
+    to_skip = None  # the samples that lie before the origin
     channels = (2,) if stereo else ()
     with suppress(av.FFmpegError):
         for packet in container.demux(stream):
             with suppress(av.FFmpegError, ValueError):  # a damaged packet, or a change of format
                 for frame in packet.decode():
-                    if early is None:
+                    if to_skip is None:
                         lead = origin - (origin if frame.time is None else frame.time)
-                        early = round(rate * lead) if abs(lead) < _LATEST_START else 0
-                        yield np.zeros((max(-early, 0), *channels), np.float32)
+                        to_skip = round(rate * lead) if abs(lead) < _LATEST_START else 0
+                        yield np.zeros((max(-to_skip, 0), *channels), np.float32)
                     for part in resampler.resample(frame):
                         samples = np.nan_to_num(part.to_ndarray()[0].astype(np.float32))
                         samples = samples.reshape(-1, *channels)
-                        yield samples[max(early, 0) :]
-                        early -= len(samples)
+                        yield samples[max(to_skip, 0) :]
+                        to_skip -= len(samples)
 
 
 def _is_default(stream: av.AudioStream) -> bool:

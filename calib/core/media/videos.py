@@ -71,20 +71,23 @@ class Display:
     converter: VideoReformatter = field(default_factory=VideoReformatter)
 
     def crop_of(self, pixels: av.VideoFrame) -> Crop | None:
-        """A stream can change its size, and the crop is only for the one that it names."""
+        """The crop for these pixels, if any.
+
+        A stream can change its size, and a crop is for one.
+        """
         return (
             self.crop if self.crop and self.crop.stored == (pixels.width, pixels.height) else None
         )
 
     def size_of(self, pixels: av.VideoFrame) -> tuple[int, int]:
-        """In stored pixels, cropped but not yet turned."""
+        """The size in stored pixels, cropped but not yet turned."""
         crop = self.crop_of(pixels)
         return crop.size if crop else (pixels.width, pixels.height)
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """Shown from `time` seconds. `length` is how long, should no other frame follow."""
+    """A frame that is shown from `time` seconds, and for `length` if no other follows."""
 
     time: float
     length: float
@@ -95,35 +98,37 @@ class Frame:
         _check_length(self.time + self.length)
 
     def whole(self) -> Image.Image:
-        """In RGB at its stored size."""
-        return self._scaled("rgb24", *self.display.size_of(self.pixels), "BICUBIC")
+        """The frame in RGB, at its stored size."""
+        return self._scaled("rgb24", self.display.size_of(self.pixels), "BICUBIC")
 
     def grey(self, side: int, method: str = "AREA") -> Image.Image:
-        """Squeezed into a square."""
-        return self._scaled("gray", side, side, method)
+        """The frame in grey, squeezed into a square."""
+        return self._scaled("gray", (side, side), method)
 
     def fitted(self, side: int) -> Image.Image:
-        """In RGB and in its true shape, with even sides of at most `side` pixels."""
+        """The frame in RGB and in its true shape, with even sides of at most `side` pixels."""
         across, down = self.display.size_of(self.pixels)
-        size = across * self.display.pixel_aspect, down
-        width, height = (max(2 * int(n * min(side / max(size), 1) / 2), 2) for n in size)
-        return self._scaled("rgb24", width, height, "AREA")
+        true_size = across * self.display.pixel_aspect, down
+        scale = min(side / max(true_size), 1)
+        width, height = (max(2 * int(length * scale / 2), 2) for length in true_size)
+        return self._scaled("rgb24", (width, height), "AREA")
 
     def resized(self, size: tuple[int, int]) -> Image.Image:
-        """In RGB, and of that size once it is upright."""
-        return self._scaled("rgb24", *images.turned(size, self.display.turn), "BICUBIC")
+        """The frame in RGB, and of that size once it is upright."""
+        return self._scaled("rgb24", images.turned(size, self.display.turn), "BICUBIC")
 
-    def _scaled(self, mode: str, width: int, height: int, method: str) -> Image.Image:
-        scaler, turn = self.display.scaler, self.display.turn
+    def _scaled(self, mode: str, size: tuple[int, int], method: str) -> Image.Image:
         if self.pixels.colorspace not in _SCALED_MATRICES:
             self.pixels.colorspace = _BT2020
-        shown = self._cropped(mode)
-        scaled = scaler.reformat(shown, width, height, mode, interpolation=method, **_SCALING)
+        width, height = size
+        scaled = self.display.scaler.reformat(
+            self._cropped(mode), width, height, format=mode, interpolation=method, **_SCALING
+        )
         image = Image.fromarray(scaled.to_ndarray())
-        return image if turn is None else image.transpose(turn)
+        return image if self.display.turn is None else image.transpose(self.display.turn)
 
     def _cropped(self, mode: str) -> av.VideoFrame:
-        """A crop is made in `mode`, where each pixel has its own colour."""
+        """The pixels that are shown. A crop is made in `mode`, where each has its own colour."""
         if (crop := self.display.crop_of(self.pixels)) is None:
             return self.pixels
         left, top, right, bottom = crop.edges
@@ -139,19 +144,26 @@ class Animation:
     damage: str | None = None
 
     def __init__(self, image: Image.Image, alive: Callable[[], None]) -> None:
-        self._image, self.alive, self.size = image, alive, image.size
+        self._image = image
+        self.alive = alive
+        self.size = image.size
         self.transparent = image.has_transparency_data
 
     def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
-        display, time = Display(VideoReformatter()), 0.0
-        crop, profile = map(self._image.info.get, (CROP, "icc_profile"))
+        """All its frames. It takes the options of `Movie.frames`, and has no use for them."""
+        display = Display(VideoReformatter())
+        crop = self._image.info.get(CROP)
+        profile = self._image.info.get("icc_profile")
+        time = 0.0
         for page in ImageSequence.Iterator(self._image):
             self.alive()
             shown = to_srgb(images.opaque(page.crop(crop) if crop else page), profile)
             seen = np.asarray(shown.convert("RGB"))
             # Browsers show a frame of 10 ms or less for 100 ms.
-            length = ms / 1000 if (ms := page.info.get("duration", 0)) > 10 else 0.1
-            yield Frame(time, length, av.VideoFrame.from_ndarray(seen, "rgb24"), display)
+            milliseconds = page.info.get("duration", 0)
+            length = milliseconds / 1000 if milliseconds > 10 else 0.1
+            pixels = av.VideoFrame.from_ndarray(seen, "rgb24")
+            yield Frame(time, length, pixels=pixels, display=display)
             time += length
         self.seconds = time
 
@@ -172,7 +184,9 @@ class Movie:
     damage: str | None = None
 
     def __init__(self, file: BinaryIO, alive: Callable[[], None]) -> None:
-        self._file, self.alive, self._bytes = file, alive, file.seek(0, os.SEEK_END)
+        self._file = file
+        self.alive = alive
+        self._bytes = file.seek(0, os.SEEK_END)
 
     @property
     def share(self) -> float:
@@ -196,7 +210,7 @@ class Movie:
             return self._promised or (container.duration or 0) / av.time_base
 
     def sound(self, *, rate: int = SOUND_RATE, stereo: bool = False) -> Iterator[Samples]:
-        """As `read_sound` gives it, on the picture's clock. There may be none."""
+        """Yields its sound on the picture's clock, as `read_sound` does. There may be none."""
         with self.opened() as (container, stream):
             origin = start_seconds(stream)
             for samples in read_sound(container, origin=origin, rate=rate, stereo=stereo):
@@ -204,31 +218,35 @@ class Movie:
                 yield samples
 
     def selected(self, seconds: float) -> Iterator[Frame]:
-        """What `every` picks from `frames`, at less cost; or else it raises `Irregular`."""
+        """Yields what `every` picks from `frames`, at less cost; or else raises `Irregular`."""
         with self.opened() as (container, stream):
             if not can_select(stream):
                 raise Irregular
-            decoder, display, frame = SelectiveDecoder(stream, step=_step(stream)), None, None
+            decoder = SelectiveDecoder(stream, step=_step(stream))
+            display = frame = None
             for slot, pixels in decoder.sample(self._demuxed(container, stream), seconds):
                 display = display or self._display(stream, decoder.first or pixels)
                 if frame is None or frame.pixels is not pixels:  # a held frame is hashed once
-                    frame = Frame(slot.time, slot.length, pixels, display)
+                    frame = Frame(slot.time, slot.length, pixels=pixels, display=display)
                 yield frame
             self.seconds = decoder.seconds
         self.damage = self._damage()
 
     def _frames(self, seek: float, keys_only: bool) -> Iterator[Frame]:
+        """Yields the frames from the keyframe before `seek` seconds, on a clock without jumps."""
         with self.opened() as (container, stream):
             if keys_only:
                 stream.codec_context.skip_frame = "NONKEY"
             decoded = self._decoded(container, stream)
-            if (first := next(decoded, None)) is None and keys_only:
+            first = next(decoded, None)
+            if first is None and keys_only:
                 # A lossless trim hides the keyframe before the cut, which may be the only one.
-                yield from (f for n, f in enumerate(self._frames(0, False)) if not n)
+                yield from (frame for n, frame in enumerate(self._frames(0, False)) if not n)
                 return
             if first is None:
                 raise UnreadableFile(self._file.name, "none of its frames can be decoded")
-            display, step = self._display(stream, first), _step(stream)
+            display = self._display(stream, first)
+            step = _step(stream)
             origin = first.time or 0.0
             if seek and stream.time_base:
                 container.seek(round((origin + seek) / stream.time_base), stream=stream)
@@ -237,15 +255,17 @@ class Movie:
                 decoded = chain([first], decoded)
 
             can_jump = container.format.name in ("mpegts", "mpeg") and not (seek or keys_only)
-            time, length = -step, step
+            time = -step
+            length = step
             for pixels in decoded:
                 stamp = time + length if pixels.time is None else pixels.time - origin
                 if stamp < time - 1 or (can_jump and stamp > time + _JUMP_SECONDS):
-                    origin, stamp = origin + stamp - (time + step), time + step
+                    origin = origin + stamp - (time + step)
+                    stamp = time + step
                 time = max(stamp, time)  # AVI stores no display order
                 length = float((pixels.duration or 0) * (pixels.time_base or 0)) or step
                 if pixels.key_frame or pixels is first or not keys_only:  # not all codecs skip
-                    yield Frame(time, length, pixels, display)
+                    yield Frame(time, length, pixels=pixels, display=display)
             self.seconds = max(time + length, self._reached - origin if keys_only else 0)
         self.damage = self._damage()
 
@@ -257,6 +277,7 @@ class Movie:
         return display
 
     def _damage(self) -> str | None:
+        """Says what is missing from the frames that were read, if anything is."""
         if self._reached < 0.99 * self._promised - 1:
             return f"it ends after {self._reached:.0f} of its {self._promised:.0f} seconds"
         if is_cut_off(self._file):
@@ -292,7 +313,7 @@ class Movie:
     def _decoded(
         self, container: InputContainer, stream: av.VideoStream
     ) -> Iterator[av.VideoFrame]:
-        """Carries on past damaged packets, where `container.decode` would stop."""
+        """Yields the frames, and carries on past damaged packets where PyAV would stop."""
         with suppress(av.FFmpegError):
             for packet in self._demuxed(container, stream):
                 try:
@@ -301,15 +322,18 @@ class Movie:
                     self._failed += 1
 
     def _demuxed(self, container: InputContainer, stream: av.VideoStream) -> Iterator[Any]:
-        """Keeps count of the packets, and of how far those that did not fail reach."""
-        self._reached, self._packets, self._failed = 0.0, 0, 0
+        """Yields the packets, and keeps count of them and of how far the good ones reach."""
+        self._reached = 0.0
+        self._packets = self._failed = 0
         tick = float(stream.time_base or 0)
         for packet in container.demux(stream):
             self.alive()
             self._position = packet.pos or self._position
-            self._packets, failed = self._packets + 1, self._failed
+            self._packets += 1
+            failed_before = self._failed
             yield packet
-            if failed == self._failed and (stamp := packet.pts or packet.dts):
+            stamp = packet.pts or packet.dts
+            if stamp and self._failed == failed_before:
                 self._reached = max(self._reached, (stamp + (packet.duration or 0)) * tick)
 
 
@@ -345,13 +369,13 @@ def _main_stream(container: InputContainer) -> av.VideoStream | None:
     """The default track, or else the first. Cover art is none, and a poster comes last."""
     streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
 
-    def standing(stream: av.VideoStream) -> tuple[bool, ...]:
+    def rank(stream: av.VideoStream) -> tuple[bool, ...]:
         poster = stream.frames == 1 or 0 < _promised_seconds(container, stream) < _POSTER_SECONDS
         codec = stream.codec_context and stream.codec_context.name
         default = bool(stream.disposition & Disposition.default)
         return not poster, default, codec not in (None, "mjpeg", "png")
 
-    return max(streams, key=standing, default=None)
+    return max(streams, key=rank, default=None)
 
 
 def _check_length(seconds: float) -> None:
@@ -360,10 +384,12 @@ def _check_length(seconds: float) -> None:
 
 
 def _step(stream: av.VideoStream) -> float:
+    """The usual length of a frame, in seconds."""
     return 1 / float(stream.guessed_rate or stream.average_rate or 25)
 
 
 def _turn(frame: av.VideoFrame) -> Image.Transpose | None:
+    """The turn or flip that the frame's display matrix asks for, or None."""
     if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
         return None
     terms = np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]]

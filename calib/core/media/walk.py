@@ -28,7 +28,7 @@ _FURTHEST_NS = 2**63 - 1
 
 
 class Stamp(NamedTuple):
-    """A file is taken to be unchanged while this is.
+    """A file's size and times. While they stay the same, the file is taken to be unchanged.
 
     Editors can put the modification time back, but not the time of the last status change.
     """
@@ -56,7 +56,8 @@ class Listing(NamedTuple):
 
 def walk(root: Path, passed: PassedOver | None = None) -> Iterator[Listing]:
     """Media files under `root`, less hidden names, sidecar folders and links to folders."""
-    pending, passed = [""], passed or PassedOver()
+    passed = passed or PassedOver()
+    pending = [""]
     while pending:
         prefix = pending.pop()
         try:
@@ -72,8 +73,8 @@ def walk(root: Path, passed: PassedOver | None = None) -> Iterator[Listing]:
             continue
         for name, entry in sorted(entries.items()):
             if name[0] == ".":
-                stands_for = _suffix(name.removesuffix(".icloud")) * name.endswith(".icloud")
-                passed.placeholders += stands_for in MEDIA_SUFFIXES
+                if _is_placeholder(name):
+                    passed.placeholders += 1
             elif passed.patterns and passed.excludes(root / prefix / name):
                 continue
             elif name in folders:
@@ -82,7 +83,7 @@ def walk(root: Path, passed: PassedOver | None = None) -> Iterator[Listing]:
             elif _leads_to_folder(entry):
                 passed.links.append(root / prefix / name)
             elif (suffix := _suffix(name)) in MEDIA_SUFFIXES:
-                yield _describe(entry, prefix + name, suffix, passed.download)
+                yield _describe(entry, prefix + name, suffix=suffix, download=passed.download)
             else:
                 passed.extensions[suffix] += 1
 
@@ -91,8 +92,13 @@ def _suffix(name: str) -> str:
     return name[name.rfind(".") :].lower() if "." in name else ""
 
 
+def _is_placeholder(name: str) -> bool:
+    """Whether a hidden file stands for a picture or video that is in iCloud."""
+    return name.endswith(".icloud") and _suffix(name.removesuffix(".icloud")) in MEDIA_SUFFIXES
+
+
 def _is_folder(entry: os.DirEntry[str]) -> bool:
-    """A junction, which is how Windows mostly links to a folder, passes for a real one."""
+    """Whether it is a real folder. A junction, Windows' usual link to one, is not."""
     if not entry.is_dir(follow_symlinks=False):
         return False
     return getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) != _JUNCTION
@@ -110,7 +116,7 @@ def is_online_only(status: os.stat_result) -> bool:
     return bool(attributes & _RECALLED or flags & _DATALESS)
 
 
-def _describe(entry: os.DirEntry[str], path: str, suffix: str, download: bool) -> Listing:
+def _describe(entry: os.DirEntry[str], path: str, *, suffix: str, download: bool) -> Listing:
     kind = kind_by_name(suffix)
     if suffix in UNSUPPORTED:
         return Listing(path, reason=UNSUPPORTED_REASON)

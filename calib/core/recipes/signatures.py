@@ -6,8 +6,9 @@ the hash function. Probes can miss a change, so it also has the versions of the 
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import PIL
 from PIL import Image
 
 from calib.core.media import images
+from calib.core.media.decoders import MissingDecoder
 from calib.core.media.opening import reading, reading_video
 from calib.core.recipes import probes
 from calib.core.recipes.image.recipes import RECIPES
@@ -30,44 +32,83 @@ _READING = 2
 # config stays current unless a hash of its own library changes.
 CORRECTIONS = "calib=1"
 _PACKAGES = {"imagehash": ("imagehash", "pywt"), "pdq": ("pdqhash",)}
+# In place of a digest or a version, where a decoder is not installed or was not asked.
+_ABSENT = "absent"
+
+
+def signature(recipe: Recipe) -> str:
+    """The recipe's signature on this machine, such as "jpeg:1f0c93e2 … pillow=12.1.0"."""
+    return _signature(recipe, heif=True)
+
+
+def signature_in_use(recipe: Recipe) -> str:
+    """The signature as far as this process needs it. HEIF is left out until its decoder loads."""
+    return _signature(recipe, heif="pillow_heif" in sys.modules)
 
 
 @lru_cache(maxsize=64)
-def signature(recipe: Recipe) -> str:
-    """Such as "jpeg:1f0c93e2 png:77ab02c4 … pillow=12.1.0"."""
-    if isinstance(hasher := recipe.compute, VideoHasher):
-        parts = {name: partial(_video, hasher, path) for name, path in probes.VIDEOS.items()}
-        parts["hashing"] = partial(_noise, RECIPES[maker_of(hasher.frame_hash.name)])
-        packages = ["av"]
+def _signature(recipe: Recipe, *, heif: bool) -> str:
+    if isinstance(recipe.compute, VideoHasher):
+        hasher = recipe.compute
+        digests = {name: _digest(_video(hasher, path)) for name, path in probes.VIDEOS.items()}
+        digests["hashing"] = _digest(_noise(RECIPES[maker_of(hasher.frame_hash.name)]))
+        versions = {"av": _version("av")}
     else:
-        exact = _exact_part(recipe)
-        parts = {name: partial(_picture, exact, path) for name, path in probes.PICTURES.items()}
-        parts["hashing"] = partial(_noise, exact)
-        packages = ["pillow_heif", *_PACKAGES.get(maker_of(recipe.name), ())]
-    digests = [f"{name}:{_digest(part)}" for name, part in parts.items()]
+        exact = _without_model(recipe)
+        digests = {
+            name: _digest(_picture(exact, path)) if heif or name != "heic" else _ABSENT
+            for name, path in probes.PICTURES.items()
+        }
+        digests["hashing"] = _digest(_noise(exact))
+        versions = {"pillow_heif": _version("pillow_heif") if heif else _ABSENT}
+        versions |= {name: _version(name) for name in _PACKAGES.get(maker_of(recipe.name), ())}
     if not recipe.as_stored:
-        digests.append(f"calib:{_READING}")
+        digests["calib"] = str(_READING)
     if recipe.embedder:
-        digests.append(f"model:{recipe.embedder.digest}")
-    versions = [f"{name}={import_module(name).__version__}" for name in packages]
-    return " ".join([*digests, f"pillow={PIL.__version__}", *versions, CORRECTIONS])
+        digests["model"] = recipe.embedder.digest
+    words = [f"{name}:{digest}" for name, digest in digests.items()]
+    words.append(f"pillow={PIL.__version__}")
+    words += [f"{name}={version}" for name, version in versions.items()]
+    return " ".join([*words, CORRECTIONS])
 
 
-def differences(first: str, second: str, *, versions: bool = False) -> str:
-    """The probes whose results differ, such as "avif, heic"; and if asked, the packages too."""
-    odd = set(first.lower().split()) ^ set(second.lower().split())
-    names = {re.split("[:=]", part)[0] for part in odd if versions or "=" not in part}
-    return ", ".join(sorted(names))
+def differences(then: str, now: str, *, versions: bool = False) -> str:
+    """Names the probes whose results differ, such as "avif, heic", and with `versions` packages.
+
+    A decoder that is absent has not changed. One that has come since counts as a new version.
+    """
+    unknown = _absent_from(now) if versions else _absent_from(now) | _absent_from(then)
+    odd = set(then.lower().split()) ^ set(now.lower().split())
+    names = {_name_of(word) for word in odd if versions or "=" not in word}
+    return ", ".join(sorted(names - unknown))
 
 
-def _exact_part(recipe: Recipe) -> Recipe:
-    """Less its model, whose last digits depend on the processor."""
+def _absent_from(signed: str) -> set[str]:
+    return {_name_of(word) for word in signed.lower().split() if word.endswith(_ABSENT)}
+
+
+def _name_of(word: str) -> str:
+    return re.split("[:=]", word)[0]
+
+
+def _version(package: str) -> str:
+    try:
+        return str(import_module(package).__version__)
+    except ModuleNotFoundError:
+        return _ABSENT
+
+
+def _without_model(recipe: Recipe) -> Recipe:
+    """The recipe to probe. A model's last digits depend on the processor, so phash stands in."""
     return recipe_named(f"phash{recipe.metric.options}") if recipe.embedder else recipe
 
 
-def _digest(part: Callable[[], Iterator[bytes]]) -> str:
+def _digest(results: Iterator[bytes]) -> str:
+    """Runs a probe, and gives a short digest of its results."""
     try:
-        return hashlib.sha256(b"".join(part())).hexdigest()[:8]
+        return hashlib.sha256(b"".join(results)).hexdigest()[:8]
+    except MissingDecoder:
+        return _ABSENT
     except Exception:  # not every recipe takes every format
         return "none"
 
@@ -82,7 +123,7 @@ def _picture(recipe: Recipe, path: Path) -> Iterator[bytes]:
 
 
 def _noise(recipe: Recipe) -> Iterator[bytes]:
-    """Pictures so nearly flat that rounding decides their bits."""
+    """Yields the hashes of pictures so nearly flat that rounding decides their bits."""
     assert recipe.compute is not None
     for number, (width, height) in enumerate(_NOISE_SIZES):
         noise = hashlib.shake_128(b"calib %d" % number).digest(3 * width * height)

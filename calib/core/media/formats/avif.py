@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
-import av
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 from PIL.AvifImagePlugin import AvifImageFile
@@ -26,41 +25,48 @@ _ONLY_THIS_FILE = {"protocol_whitelist": "none"}
 
 
 def read(file: BinaryIO) -> Image.Image:
-    primary, items = 0, dict[int, Properties]()
+    primary = 0
+    items: dict[int, Properties] = {}
     with suppress(LookupError, struct.error):  # a decoder says better what is wrong
         primary, items = item_properties(file)
-    own = items.get(primary, {})
+    properties = items.get(primary, {})
     try:
         file.seek(0)
         image: Image.Image = AvifImageFile(file, "")
     except (SyntaxError, ValueError, RuntimeError):
         # libavif refuses a whole file for a flaw in its metadata, such as empty EXIF.
-        if b"av1C" not in own:
+        if b"av1C" not in properties:
             raise SyntaxError from None
         image = _leniently(file, primary, items)
-    if crop := aperture_edges(own.get(b"clap", b""), *image.size):
+    if crop := aperture_edges(properties.get(b"clap", b""), *image.size):
         image.info[CROP] = crop
     return image
 
 
 def _leniently(file: BinaryIO, primary: int, items: dict[int, Properties]) -> Image.Image:
-    own = items[primary]
-    check_size(file, *struct.unpack_from(">II", own[b"ispe"], 4))
+    """Decodes the `primary` item with FFmpeg, and adds its alpha, profile and orientation."""
+    properties = items[primary]
+    extent = properties[b"ispe"]
+    check_size(file, *struct.unpack_from(">II", extent, 4))
     pixels = _decoded(file, primary, "rgb24")
     image = Image.fromarray(pixels)
     for item, other in items.items():
-        if b"alpha" in other.get(b"auxC", b"") and other.get(b"ispe", own[b"ispe"]) == own[b"ispe"]:
+        if b"alpha" in other.get(b"auxC", b"") and other.get(b"ispe", extent) == extent:
             alpha = _decoded(file, item, "gray")
             straight = unpremultiplied(pixels, alpha) if is_premultiplied(file) else pixels
             image = Image.fromarray(np.dstack([straight, alpha]))
-    if (colours := own.get(b"colr", b"")).startswith((b"prof", b"rICC")):
+    colours = properties.get(b"colr", b"")
+    if colours.startswith((b"prof", b"rICC")):
         image.info["icc_profile"] = colours[4:]
     image.format = "AVIF"
-    mirror = 1 + (own[b"imir"][0] & 1) if b"imir" in own else 0
-    return with_orientation(image, _ORIENTATIONS[own.get(b"irot", b"\0")[0] & 3][mirror])
+    quarter_turns = properties.get(b"irot", b"\0")[0] & 3
+    mirror = 1 + (properties[b"imir"][0] & 1) if b"imir" in properties else 0
+    return with_orientation(image, _ORIENTATIONS[quarter_turns][mirror])
 
 
 def _decoded(file: BinaryIO, item: int, mode: str) -> np.ndarray:
+    import av
+
     file.seek(0)
     with av.open(file, "r", "mov", container_options=_ONLY_THIS_FILE) as container:
         streams = [stream for stream in container.streams.video if stream.id == item]
@@ -72,9 +78,9 @@ def _decoded(file: BinaryIO, item: int, mode: str) -> np.ndarray:
 def is_premultiplied(file: BinaryIO) -> bool:
     """Whether its colours are stored multiplied by their alpha, which libavif undoes by itself."""
     references = _tables(file).get(b"iref")
-    return references is not None and b"prem" in _by_name(
-        boxes(file, references.start + 4, references.end)
-    )
+    if references is None:
+        return False
+    return b"prem" in _by_name(boxes(file, references.start + 4, references.end))
 
 
 def item_properties(file: BinaryIO) -> tuple[int, dict[int, Properties]]:
@@ -91,19 +97,24 @@ def item_properties(file: BinaryIO) -> tuple[int, dict[int, Properties]]:
 
 
 def _associations(table: bytes) -> Iterator[tuple[int, int]]:
-    """Each item of an `ipma` box, with the place of each of its properties."""
-    item_bytes, index_bytes, at = 4 if table[0] else 2, 1 + (table[3] & 1), 8
+    """Yields each item of an `ipma` box, with the place of each of its properties."""
+    item_bytes = 4 if table[0] else 2
+    index_bytes = 1 + (table[3] & 1)
+    at = 8
     for _ in range(int.from_bytes(table[4:8])):
-        item, count = int.from_bytes(table[at : at + item_bytes]), table[at + item_bytes]
+        item = int.from_bytes(table[at : at + item_bytes])
+        count = table[at + item_bytes]
         at += item_bytes + 1
         for _ in range(count):
             # The first bit says whether the property is essential.
-            if index := int.from_bytes(table[at : at + index_bytes]) % 2 ** (8 * index_bytes - 1):
+            index = int.from_bytes(table[at : at + index_bytes]) % 2 ** (8 * index_bytes - 1)
+            if index:
                 yield item, index - 1
             at += index_bytes
 
 
 def _tables(file: BinaryIO) -> dict[bytes, Box]:
+    """The boxes inside the file's `meta` box, by name."""
     meta = _by_name(boxes(file))[b"meta"]
     return _by_name(boxes(file, meta.start + 4, meta.end))
 

@@ -19,7 +19,10 @@ _PNG_DEPTH = 24
 
 
 def at_full_depth(image: Image.Image) -> Image.Image | None:
-    """A stored picture in sRGB, if it has over 8 bits and has not been loaded yet."""
+    """Converts a stored picture of over 8 bits to sRGB at its full depth.
+
+    It gives None for any other picture, and for one that has been loaded already.
+    """
     if not (file := getattr(image, "fp", None)):
         return None
     if image.format == "TIFF" and image.mode != "LAB":
@@ -38,28 +41,29 @@ def _read_png(file: BinaryIO, profile: bytes) -> Image.Image:
 
     file.seek(0)
     planes = np.atleast_3d(png_decode(file.read()))
-    return _shown(planes, 3 if planes.shape[2] >= 3 else 1, profile, alpha=True)
+    return _shown(planes, colours=3 if planes.shape[2] >= 3 else 1, profile=profile, alpha=True)
 
 
 def read_tiff(file: BinaryIO, number: int = 0) -> Image.Image:
-    """A page, in 8 bits of sRGB. Its `n_frames` counts the file's pages."""
+    """Reads one page, in 8 bits of sRGB. Its `n_frames` counts the file's pages."""
     import tifffile
 
     file.seek(0)
     with tifffile.TiffFile(file) as tiff:
-        page = tiff.pages[number].aspage() if (count := len(tiff.pages)) else None
+        count = len(tiff.pages)
+        page = tiff.pages[number].aspage() if count else None
         if page is None or page.dtype is None:
             raise UnidentifiedImageError
-        model = (
-            _RGB if page.compression == _JPEG and page.samplesperpixel == 3 else page.photometric
-        )
+        is_colour_jpeg = page.compression == _JPEG and page.samplesperpixel == 3
+        model = _RGB if is_colour_jpeg else page.photometric
         if model not in (_WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK):
             raise UnidentifiedImageError
         check_size(file, page.imagewidth, page.imagelength * page.imagedepth)
         planes = np.atleast_3d(page.asarray(maxworkers=1))
         planes = np.moveaxis(planes, 0, -1) if page.axes.startswith("S") else planes
         if model == _PALETTE and page.colormap is not None:
-            planes, model = page.colormap.T[planes[..., 0].astype(np.uint16)], _RGB
+            planes = page.colormap.T[planes[..., 0].astype(np.uint16)]
+            model = _RGB
         elif planes.dtype.kind in "bu" and page.bitspersample not in (8, 16):
             planes = (planes * np.float32(65535 / (2**page.bitspersample - 1))).astype(np.uint16)
         if model == _WHITE_IS_ZERO:
@@ -68,7 +72,8 @@ def read_tiff(file: BinaryIO, number: int = 0) -> Image.Image:
         if page.extrasamples[:1] == (_PREMULTIPLIED,):
             alpha = planes[..., colours]
             planes = np.dstack([unpremultiplied(planes[..., :colours], alpha), alpha])
-        image = _shown(planes, colours, page.iccprofile, alpha=any(page.extrasamples[:1]))
+        has_alpha = any(page.extrasamples[:1])
+        image = _shown(planes, colours=colours, profile=page.iccprofile, alpha=has_alpha)
         orientation = int(page.tags.valueof(ExifTags.Base.Orientation, 1))
         image.info |= {"subfile": int(page.subfiletype), "bit_depth": page.bitspersample}
     image.n_frames = count  # type: ignore[attr-defined]
@@ -85,17 +90,24 @@ def is_premultiplied(file: BinaryIO) -> bool:
 
 
 def _shown(
-    planes: NDArray[Any], colours: int, profile: bytes | None, *, alpha: bool
+    planes: NDArray[Any], *, colours: int, profile: bytes | None, alpha: bool
 ) -> Image.Image:
-    own, whole = planes[..., :colours], planes.dtype.kind == "u"
-    if profile and (srgb := deep_to_srgb(own if whole else normalised(own), profile)) is not None:
+    """An 8-bit picture of `planes[y, x, channel]`, whose first channels are so many `colours`."""
+    levels = planes[..., :colours]
+    are_integers = planes.dtype.kind == "u"
+    srgb = None
+    if profile:
+        srgb = deep_to_srgb(levels if are_integers else normalised(levels), profile)
+    if srgb is not None:
         image = Image.fromarray(srgb)
     elif colours == 1:
-        image = Image.fromarray(own[..., 0]) if own.dtype == np.uint8 else stretched(own[..., 0])
+        grey = levels[..., 0]
+        image = Image.fromarray(grey) if grey.dtype == np.uint8 else stretched(grey)
     else:
-        levels = _eight_bits(own) if whole else np.asarray(stretched(own))
-        mode, size = "RGB" if colours == 3 else "CMYK", levels.shape[1::-1]
-        image = Image.frombytes(mode, size, levels.tobytes()).convert("RGB")
+        pixels = _eight_bits(levels) if are_integers else np.asarray(stretched(levels))
+        mode = "RGB" if colours == 3 else "CMYK"
+        height, width = pixels.shape[:2]
+        image = Image.frombytes(mode, (width, height), pixels.tobytes()).convert("RGB")
     if alpha and planes.shape[2] > colours:
         image.putalpha(Image.fromarray(_eight_bits(planes[..., colours])))
     return image

@@ -18,9 +18,14 @@ from calib.core.media.formats.tags import with_orientation
 from calib.core.media.levels import unpremultiplied
 from calib.core.media.profiles import to_srgb
 
-SIGNATURES = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
+_BARE, _BOXED = b"\xff\x0a", b"\0\0\0\x0cJXL "
 # In a channel's entry, the four bits that tell these two types apart follow three others.
 _BLACK_TO_SPOT = ((BLACK - 2) ^ (SPOT_COLOUR - 2)) << 3
+
+
+def accepts(start: bytes) -> bool:
+    """Whether a file that begins with these bytes may be one."""
+    return start.startswith((_BARE, _BOXED))
 
 
 def read(file: BinaryIO) -> Image.Image:
@@ -39,10 +44,10 @@ def read(file: BinaryIO) -> Image.Image:
 
 
 def read_codestream(file: BinaryIO) -> bytes:
-    """Without the boxes that it may be wrapped in."""
+    """The file's codestream, without the boxes that it may be wrapped in."""
     file.seek(0)
-    if file.read(2) == SIGNATURES[0]:
-        return SIGNATURES[0] + file.read()
+    if file.read(2) == _BARE:
+        return _BARE + file.read()
     prefixes = {b"jxlc": 0, b"jxlp": 4}  # each of several parts begins with its number
     parts = [box for box in boxes(file) if box.name in prefixes]
     return b"".join(box.read(file)[prefixes[box.name] :] for box in parts)
@@ -55,6 +60,7 @@ def needs_correction(header: Header) -> bool:
 
 
 def _corrected(opened: Image.Image, codestream: bytes, header: Header) -> Image.Image:
+    """The right pixels, with the metadata of the picture that the plugin `opened`."""
     planes = _first_frame(codestream, header)
     if header.grey and header.channels and not header.alpha:  # it comes plane by plane
         planes = planes[0, ..., None]
@@ -76,7 +82,7 @@ def _corrected(opened: Image.Image, codestream: bytes, header: Header) -> Image.
 
 
 def _first_frame(codestream: bytes, header: Header) -> NDArray[np.float32]:
-    """Upright, with levels from 0 to 1."""
+    """Decodes the first frame upright, with levels from 0 to 1."""
     from imagecodecs import jpegxl_decode
 
     levels = np.atleast_3d(jpegxl_decode(codestream, index=0))
@@ -85,8 +91,9 @@ def _first_frame(codestream: bytes, header: Header) -> NDArray[np.float32]:
 
 
 def _black_plane(codestream: bytes, header: Header, black: Channel) -> NDArray[np.float32]:
-    """Neither binding gives this channel, but libjxl paints it in if it is called a spot colour.
+    """Decodes the black ink of a picture in CMYK.
 
+    Neither binding gives this channel, but libjxl paints it in if it is called a spot colour.
     Painted in white and painted in black, the picture differs by just the channel's levels.
     """
     light, dark = (_first_frame(_as_spot(codestream, black, level), header) for level in (1, 0))
@@ -94,7 +101,10 @@ def _black_plane(codestream: bytes, header: Header, black: Channel) -> NDArray[n
 
 
 def _as_spot(codestream: bytes, black: Channel, level: float) -> bytes:
-    """The colour adds eight whole bytes to the header, so all that follows stays aligned."""
+    """Rewrites the header so that the `black` channel is a spot colour of that grey `level`.
+
+    The colour adds eight whole bytes to the header, so all that follows stays aligned.
+    """
     length = black.end // 8 + 1
     head = int.from_bytes(codestream[:length], "little") ^ (_BLACK_TO_SPOT << black.start)
     after, before = divmod(head, 1 << black.end)

@@ -40,7 +40,10 @@ class Channel(NamedTuple):
 
 @dataclass(frozen=True)
 class Header:
-    """`size` is as stored, before any turn. A picture in `xyb` is stored as it looks."""
+    """What a header says of its picture.
+
+    `size` is as stored, before any turn. A picture in `xyb` is stored as it looks.
+    """
 
     size: tuple[int, int]
     animated: bool = False
@@ -87,7 +90,7 @@ class _Bits:
 
 
 def read_header(codestream: bytes) -> Header:
-    """It raises `EOFError` if the header is cut off."""
+    """Parses the start of a codestream. It raises `EOFError` if the header is cut off."""
     bits = _Bits(codestream)
     size = _size(bits)
     if bits.take(1):  # all else has its default
@@ -116,7 +119,8 @@ def _size(bits: _Bits) -> tuple[int, int]:
 
     height = side()
     shape = bits.take(3)
-    return int(height * _SHAPES[shape - 1]) if shape else side(), height
+    width = int(height * _SHAPES[shape - 1]) if shape else side()
+    return width, height
 
 
 def _is_animated(bits: _Bits) -> bool:

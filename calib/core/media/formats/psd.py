@@ -9,7 +9,10 @@ from calib.core.media.formats.limits import check_size
 from calib.core.media.formats.tags import ORIGINAL, with_orientation
 from calib.errors import UnreadableFile
 
-SIGNATURES = (b"8BPS",)
+
+def accepts(start: bytes) -> bool:
+    """Whether a file that begins with these bytes may be one."""
+    return start.startswith(b"8BPS")
 
 
 def read(file: BinaryIO) -> Image.Image:
@@ -17,7 +20,8 @@ def read(file: BinaryIO) -> Image.Image:
     from psd_tools.constants import Resource
 
     file.seek(14)
-    check_size(file, *struct.unpack(">II", file.read(8))[::-1])
+    height, width = struct.unpack(">II", file.read(8))
+    check_size(file, width, height)
     file.seek(0)
     document = PSDImage.open(file)
     # Photoshop may store one and the same notice in its place, which would match every other.

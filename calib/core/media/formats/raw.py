@@ -19,11 +19,19 @@ _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)
 
 
 def read(file: BinaryIO) -> Image.Image | None:
-    """None unless it is one. Most would open as a TIFF, so a file on disk goes by its name."""
+    """Reads a RAW file, and gives None for any other.
+
+    Most would open as a TIFF, so a file on disk goes by its name.
+    """
     named = Path(file.name).suffix.lower() in RAW_SUFFIXES
     if not (named or isinstance(file, io.BytesIO)):
         return None
-    import rawpy
+    try:
+        import rawpy
+    except ModuleNotFoundError:
+        if named or _begins_like_raw(file):
+            raise
+        return None
 
     file.seek(0)
     try:
@@ -40,7 +48,15 @@ def read(file: BinaryIO) -> Image.Image | None:
     return with_orientation(image, _ORIENTATIONS[sizes.flip & 7])
 
 
+def _begins_like_raw(file: BinaryIO) -> bool:
+    """Whether it begins as some camera's files do. A plain TIFF does too."""
+    file.seek(0)
+    start = file.read(12)
+    return start.startswith((b"II", b"MM", b"FUJIFILM", b"\0MRM")) or start[4:] == b"ftypcrx "
+
+
 def _preview(file: BinaryIO, raw: Any) -> Image.Image | None:
+    """The embedded preview, or None if there is none that is large enough."""
     import rawpy
 
     try:
@@ -55,6 +71,6 @@ def _preview(file: BinaryIO, raw: Any) -> Image.Image | None:
 
 
 def _developed(raw: Any) -> Image.Image:
-    """With the tone curve of sRGB."""
+    """Develops the sensor's data at half size, with the tone curve of sRGB."""
     pixels = raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0, gamma=(2.4, 12.92))
     return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)

@@ -8,7 +8,7 @@ ORIGINAL, CROP = "calib.original", "calib.crop"
 
 
 def with_orientation(image: Image.Image, orientation: int) -> Image.Image:
-    """In place of what its own EXIF says."""
+    """Sets the picture's orientation, in place of what its EXIF says."""
     exif = image.getexif()
     exif[ExifTags.Base.Orientation] = orientation
     image.info.setdefault("exif", b"")

@@ -50,13 +50,13 @@ def crop_hard(image: Image.Image, strength: float) -> Image.Image:
 
 
 def frame(image: Image.Image, strength: float) -> Image.Image:
-    """From 2% of each side to 12%, in white, black or grey."""
+    """Adds a frame of 2% to 12% of each side, in white, black or grey."""
     x, y = (round(side * (0.02 + 0.1 * strength)) for side in image.size)
     return ImageOps.expand(image, (x, y), ("white", "black", "grey")[int(1000 * strength) % 3])
 
 
 def recolour(image: Image.Image, strength: float) -> Image.Image:
-    """Brighter, and faded toward grey."""
+    """Brightens the picture, and fades it toward grey."""
     return ImageEnhance.Color(brighten(image, strength)).enhance(1 - strength)
 
 

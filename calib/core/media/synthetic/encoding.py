@@ -28,15 +28,15 @@ def video_writer(
     crf: int | None = None,
 ) -> Iterator[Callable[[Image.Image], None]]:
     """Gives a function that adds an RGB frame. The first sets the size. A stream gets an MP4."""
-    place, form = (str(target.absolute()), None) if isinstance(target, Path) else (target, "mp4")
+    place = str(target.absolute()) if isinstance(target, Path) else target
+    form = None if isinstance(target, Path) else "mp4"
+    options = _OPTIONS[codec] | ({"crf": str(crf)} if crf else {})
     with av.open(place, "w", form, container_options={"fflags": "bitexact"}) as container:
-        stream = container.add_stream(
-            codec, rate, _OPTIONS[codec] | ({"crf": str(crf)} if crf else {})
-        )
+        stream = container.add_stream(codec, rate, options)
         assert isinstance(stream, av.VideoStream)
         encoder = stream.codec_context
         has_sound = sound is not None and sound.size
-        voice = container.add_stream("aac", RATE, layout="mono") if has_sound else None
+        soundtrack = container.add_stream("aac", RATE, layout="mono") if has_sound else None
 
         def add(image: Image.Image) -> None:
             if not encoder.is_open:
@@ -46,10 +46,11 @@ def video_writer(
 
         yield add
         container.mux(stream.encode())
-        if voice is not None and sound is not None:
+        if soundtrack is not None and sound is not None:
             whole = av.AudioFrame.from_ndarray(sound[None], "fltp", "mono")
-            whole.sample_rate, whole.pts = RATE, 0
-            container.mux([*voice.encode(whole), *voice.encode()])
+            whole.sample_rate = RATE
+            whole.pts = 0
+            container.mux([*soundtrack.encode(whole), *soundtrack.encode()])
 
 
 def write_video(
@@ -61,6 +62,7 @@ def write_video(
     sound: Samples | None = None,
     crf: int | None = None,
 ) -> None:
+    """Encodes the `images` as `video_writer` does."""
     with video_writer(target, rate=rate, codec=codec, sound=sound, crf=crf) as add:
         for image in images:
             add(image)

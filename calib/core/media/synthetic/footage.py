@@ -24,7 +24,8 @@ def fixed_camera(
     room: Image.Image, rng: Random, *, seconds: float, rate: int
 ) -> Iterator[Image.Image]:
     """Two discs that wander in front of a picture."""
-    backdrop, discs = room.resize(SIZE), [(_sway(rng), _sway(rng), c) for c in ("white", "black")]
+    backdrop = room.resize(SIZE)
+    discs = [(_sway(rng), _sway(rng), colour) for colour in ("white", "black")]
     for frame in range(round(seconds * rate)):
         image = backdrop.copy()
         for across, down, colour in discs:
@@ -41,5 +42,6 @@ def clouds(rng: Random) -> Image.Image:
 
 def _sway(rng: Random) -> Callable[[float], float]:
     """A place from 0 to 1 at each second."""
-    speed, phase = rng.uniform(0.3, 0.9), rng.uniform(0, math.tau)
+    speed = rng.uniform(0.3, 0.9)
+    phase = rng.uniform(0, math.tau)
     return lambda second: (1 + math.sin(speed * second + phase)) / 2

@@ -19,7 +19,7 @@ _TRIES = 16
 # It must change the part by this many grey levels on average, or a careful person could miss it.
 _VISIBLE = 32
 # Blurred to so many pixels a side, grass and gravel look alike wherever they move.
-_GLANCE = 24
+_BLURRED_SIDE = 24
 
 
 class Movement(NamedTuple):
@@ -44,7 +44,7 @@ class Movement(NamedTuple):
         return ImageChops.offset(image, round(self.dx * image.width), round(self.dy * image.height))
 
     def _opacity(self, size: tuple[int, int]) -> NDArray[np.float32]:
-        """Of the moved part, at each pixel."""
+        """The opacity of the moved part, at each pixel."""
         columns, rows = (np.linspace(0, 1, side, dtype=np.float32) for side in size)
         from_centre = np.hypot(columns - self.x, rows[:, None] - self.y) / _RADIUS
         return np.asarray(((1 - from_centre) / _RIM).clip(0, 1))
@@ -52,14 +52,14 @@ class Movement(NamedTuple):
 
 def visible_movement(grey: Image.Image, rng: Random) -> Movement | None:
     """A movement that shows in a thumbnail of the picture. None if the picture is too plain."""
-    glance = grey.resize((_GLANCE, _GLANCE), Image.Resampling.BOX)
+    blurred = grey.resize((_BLURRED_SIDE, _BLURRED_SIDE), Image.Resampling.BOX)
     movements = [_random_movement(rng) for _ in range(_TRIES)]
-    best = max(movements, key=lambda movement: movement.change_in(glance))
-    return best if best.change_in(glance) >= _VISIBLE else None
+    best = max(movements, key=lambda movement: movement.change_in(blurred))
+    return best if best.change_in(blurred) >= _VISIBLE else None
 
 
 def _random_movement(rng: Random) -> Movement:
-    """The part lies wholly inside the picture, before and after."""
+    """Draws a movement whose part lies wholly inside the picture, before and after."""
     angle = rng.uniform(0, math.tau)
     dx, dy = _DISTANCE * math.cos(angle), _DISTANCE * math.sin(angle)
     x, y = (rng.uniform(_RADIUS + max(d, 0), 1 - _RADIUS + min(d, 0)) for d in (dx, dy))

@@ -23,9 +23,10 @@ from calib.core.recipes import probes
 from calib.core.recipes.image.tool_hashes import pack
 from calib.core.recipes.recipe import MAX_BITS, Recipe
 from calib.errors import BadInput, RecipeMismatch
+from calib.text.commands import Placeholder, audience, option
 
 Function = Callable[[Image.Image], Any]
-Between = Callable[[Any, Any], float] | str
+DistanceLike = Callable[[Any, Any], float] | str
 
 # Names a `FILE.py:FUNCTION` for the commands that take no --recipe.
 OWN_VARIABLE = "CALIB_OWN_RECIPE"
@@ -41,7 +42,7 @@ def register_recipe(
     *,
     name: str | None = None,
     bits: int | None = None,
-    distance: Between | None = None,
+    distance: DistanceLike | None = None,
 ) -> str:
     """Make a function of your own a recipe for pictures, in this process, and return its name.
 
@@ -65,9 +66,11 @@ def register_recipe(
     >>> calib.register_recipe(greys, distance="braycurtis")
     'own:greys-braycurtis'
     """
-    word, bits = _word(name or function), bits or getattr(function, "bits", None)
+    word = _word(name or function)
+    bits = bits or getattr(function, "bits", None)
+    distance = distance or getattr(function, "distance", None)
     try:
-        if distance := distance or getattr(function, "distance", None):
+        if distance:
             recipe = _with_distance(word, function, distance)
         else:
             bits = _number(function(next(_probes())), bits)[1]
@@ -101,35 +104,46 @@ def register_file(spelling: str) -> str:
 
 
 def registered(name: str) -> Recipe | None:
-    """A recipe of the user's that is not registered has no functions, and says so when used."""
+    """The user's recipe of that name, or None if it is no such name.
+
+    One that is not registered in this process has no functions, and says so when it is used.
+    """
     if name in _registered or not (parts := _NAME.fullmatch(name)):
         return _registered.get(name)
     if parts[1].isdecimal():
         return Recipe(name, ImageMetric.of(int(parts[1])))
-    return Recipe(name, ImageMetric(_OwnDistance(name)))
+    return Recipe(name, ImageMetric(_CustomDistance(name)))
 
 
 def require_registered(name: str) -> Recipe:
+    """The user's recipe with its functions, which $CALIB_OWN_RECIPE may have to supply."""
     if name not in _registered and (place := os.environ.get(OWN_VARIABLE)):
         register_file(place)
-    if name not in _registered:
-        raise RecipeMismatch(
-            f"{name} is a function of your own, which calib runs only when you name it. "
-            f"Give `--recipe FILE.py:FUNCTION`, or set {OWN_VARIABLE} to that; in Python, call "
-            "calib.register_recipe(function) first."
+    if name in _registered:
+        return _registered[name]
+    if audience().python:
+        remedy = "Call `calib.register_recipe(function)` first"
+    else:
+        remedy = (
+            f"Give {option('recipe', Placeholder('FILE.py:FUNCTION'))}, or call "
+            "`calib.register_recipe(function)` in your program"
         )
-    return _registered[name]
+    raise RecipeMismatch(
+        f"{name} is a function of your own, which calib runs only when you name it. {remedy}, "
+        f"or set {OWN_VARIABLE} to FILE.py:FUNCTION."
+    )
 
 
 @dataclass(frozen=True)
-class _OwnDistance:
-    """A `Distance`. Each stored vector ends with the `tag` of the distance that it was made for.
+class _CustomDistance:
+    """The `Distance` of a user's recipe.
 
-    So an edit of the distance changes the fingerprints, and outdates what was measured on them.
+    Each stored vector ends with the `tag` of the distance that it was made for. So an edit of the
+    distance changes the fingerprints, and outdates what was measured on them.
     """
 
     recipe: str
-    between: Between | None = None
+    between: DistanceLike | None = None
     tag: bytes = b""
 
     @property
@@ -149,16 +163,18 @@ class _OwnDistance:
 
     @property
     def _loaded(self) -> Any:
-        """One that was made from a name alone has no function, and takes the registered one's."""
+        """This distance with its function. One made from a name takes the registered one's."""
         if self.between:
             return self
         return cast(ImageMetric, require_registered(self.recipe).metric).apart
 
 
-def _with_distance(word: str, function: Function, between: Between) -> Recipe:
-    distance = _OwnDistance(f"own:{word}-{_word(between).lstrip('0123456789')}", between)
+def _with_distance(word: str, function: Function, between: DistanceLike) -> Recipe:
+    """Makes the recipe of a function that gives vectors, once its distance passes a trial."""
+    distance = _CustomDistance(f"own:{word}-{_word(between).lstrip('0123456789')}", between)
     vectors = np.array([np.ravel(function(image)) for image in _probes()], "<f4")
-    if (table := distance.table(vectors, vectors)).diagonal().any() or (table != table.T).any():
+    table = distance.table(vectors, vectors)
+    if table.diagonal().any() or (table != table.T).any():
         raise ValueError("its distance is not 0 from a vector to itself, or not alike both ways")
     tag = hashlib.sha256(table.tobytes()).digest()[:_TAG_BYTES]
     compute = partial(_vector, function=function, size=vectors.shape[1], tag=tag)
@@ -166,7 +182,7 @@ def _with_distance(word: str, function: Function, between: Between) -> Recipe:
 
 
 def _probes() -> Iterator[Image.Image]:
-    """One picture, and ever smaller parts of it."""
+    """Yields the pictures to try a function on: one picture, and ever smaller parts of it."""
     stored = probes.PICTURES["jpeg"].read_bytes()
     yield Image.open(io.BytesIO(stored))
     image = Image.open(io.BytesIO(stored))
@@ -174,18 +190,21 @@ def _probes() -> Iterator[Image.Image]:
 
 
 def _word(named: object) -> str:
+    """A name, or a function's name, as it may stand in a recipe's."""
     name = named if isinstance(named, str) else getattr(named, "__name__", "")
     return re.sub(r"\W", "", name).lower() or "function"
 
 
 def _vector(image: Image.Image, *, function: Function, size: int, tag: bytes) -> bytes:
-    if (vector := np.asarray(function(image), "<f4")).size != size or not np.isfinite(vector).all():
+    vector = np.asarray(function(image), "<f4")
+    if vector.size != size or not np.isfinite(vector).all():
         raise ValueError(f"its result is not a vector of {size} numbers")
     return vector.tobytes() + tag
 
 
 def _hash(image: Image.Image, *, function: Function, bits: int) -> bytes:
-    return _number(function(image), bits)[0].to_bytes(-(-bits // 8))
+    number, _ = _number(function(image), bits)
+    return number.to_bytes(-(-bits // 8))
 
 
 def _number(value: Any, bits: int | None) -> tuple[int, int]:

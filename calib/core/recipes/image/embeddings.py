@@ -31,13 +31,16 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 @dataclass(frozen=True)
 class Embedder:
-    """`model` is a name on Hugging Face, or an absolute path."""
+    """Embeds pictures with a `model`: a name on Hugging Face, or an absolute path."""
 
     model: str
 
     @classmethod
     def named(cls, given: str) -> "Embedder":
-        """A name never depends on what is on disk, so a folder `a/b` is written `./a/b`."""
+        """The embedder that a user's words stand for.
+
+        A name never depends on what is on disk, so a folder `a/b` is written `./a/b`.
+        """
         given = given.strip() or DEFAULT_MODEL
         return cls(
             given if _HUB_NAME.fullmatch(given) else str(Path(given).expanduser().absolute())
@@ -63,7 +66,7 @@ class Embedder:
 
     @property
     def digest(self) -> str:
-        """Of the model's files, and of the size of its input."""
+        """A short digest of the model's files, and of the size of its input."""
         return _digest(self.model)
 
 
@@ -104,6 +107,7 @@ def _embed(network: _Network, image: Image.Image) -> bytes:
 
 @cache
 def _network(model: str) -> _Network:
+    """Loads a model, and tries it on one picture."""
     import torch
     from transformers import AutoModel
 
@@ -138,7 +142,7 @@ def _network(model: str) -> _Network:
 
 
 def _accelerated(network: _Network) -> _Network:
-    """On a GPU, if torch has one that has room for it and runs it."""
+    """Moves the network to a GPU, if torch has one that has room for it and runs it."""
     import torch
 
     if torch.accelerator.is_available():
@@ -153,7 +157,7 @@ def _accelerated(network: _Network) -> _Network:
 
 @cache
 def _folder(model: str) -> Path:
-    """Hugging Face is asked only for a model that is not in its cache."""
+    """The folder of the model's files. Hugging Face is asked only if its cache lacks them."""
     if not _HUB_NAME.fullmatch(model):
         if lacking := [name for name in _FILES if not Path(model, name).is_file()]:
             raise BadInput(f"{model} is not a model's folder: it has no {lacking[0]}.")

@@ -6,7 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-IMAGEHASH_FUNCTIONS = {"ahash": "average_hash"} | {own: own for own in ("dhash", "phash", "whash")}
+IMAGEHASH_FUNCTIONS = {
+    "ahash": "average_hash",
+    "dhash": "dhash",
+    "phash": "phash",
+    "whash": "whash",
+}
 IMAGEDEDUP_SIZES = {"ahash": (8, 8), "dhash": (9, 8), "phash": (32, 32)}
 
 
@@ -17,7 +22,10 @@ def imagehash(image: Image.Image, *, method: str, size: int) -> bytes:
 
 
 def imagededup(image: Image.Image, *, method: str) -> bytes:
-    """Written out, because the library needs torch. It shrinks in colour, and then goes grey."""
+    """The hash of imagededup, which shrinks a picture in colour and then makes it grey.
+
+    It is written out here, because the library needs torch.
+    """
     if image.format in ("HEIF", "AVIF"):
         raise ValueError(f"imagededup does not read {image.format} files")
     colour = image if image.mode == "RGB" else image.convert("RGBA").convert("RGB")

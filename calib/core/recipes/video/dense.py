@@ -15,7 +15,7 @@ from calib.core.media import images
 from calib.core.media.bars import without_bars
 from calib.core.media.borders import border_box
 from calib.core.media.videos import Frame, Video, sampled
-from calib.core.metrics.transforms import Options
+from calib.core.metrics.transforms import PLAIN, Options, joined
 from calib.core.metrics.videos import (
     MOTION_BITS,
     STILL,
@@ -23,10 +23,12 @@ from calib.core.metrics.videos import (
     THUMBNAIL_SIDE,
     FrameHashes,
     frame_layout,
+    split_retimed,
     with_retimed,
 )
 from calib.core.recipes.image.transforms import oriented
 from calib.core.recipes.recipe import Recipe
+from calib.core.recipes.video.peaks import find_peaks
 
 # Time is counted in ticks. The picture is read at each, and a sample is taken at every fourth.
 _TICK_SECONDS = 1 / 8
@@ -41,14 +43,25 @@ SIDE, _MOTION_SIDE = 128, 16
 _PICTURE_BLUR, _MOTION_BLUR, _THUMBNAIL_BLUR = 8, 5, 7
 
 
-def dense_hashes(video: Video, by: Recipe, *, options: Options) -> list[FrameHashes]:
-    """One for each transform, as it is stored. With `+audio`, the first's thumbnails come last."""
-    return sampled(
-        video, _TICK_SECONDS, partial(_hashed, by=by, options=options, alive=video.alive)
-    )
+def dense_fingerprint(video: Video, *, by: Recipe, options: Options) -> bytes | None:
+    """The video's fingerprint as it is stored, or None if every frame is flat.
+
+    With options it has a part for each transform, and with `+audio` then thumbnails and peaks.
+    """
+    hashing = partial(_hashed, by=by, options=options, alive=video.alive)
+    upright, *others = sampled(video, _TICK_SECONDS, hashing)
+    if not upright.size or options == PLAIN:
+        return upright.tobytes() or None
+    # A transform that is all flat has the whole picture's frames instead.
+    whole = split_retimed(upright)[1]
+    parts = [upright, *(part if part.size else whole for part in others)]
+    if options.audio:
+        parts.append(find_peaks(video.sound()))
+    return joined(part.tobytes() for part in parts)
 
 
 def frame_hash(frame: Image.Image, by: Recipe) -> list[int]:
+    """The bytes of one frame's hash, as a record's field takes them."""
     assert by.compute is not None
     return list(by.compute(frame) or b"")
 
@@ -56,30 +69,35 @@ def frame_hash(frame: Image.Image, by: Recipe) -> list[int]:
 def _hashed(
     frames: Iterable[Frame], *, by: Recipe, options: Options, alive: Callable[[], None]
 ) -> list[FrameHashes]:
+    """The samples of each transform. With `+audio`, the upright one's thumbnails come last."""
     grey = lru_cache(maxsize=1)(lambda frame: np.asarray(frame.grey(SIDE)))
     ticks = map(grey, frames)
     inside_bars = partial(without_bars, shortest=_SHORTEST_BAR_TICKS)
-    parts = []
+    by_stretch = []
     for first in count(0, _STRETCH_TICKS):
-        if not (stretch := np.array(list(islice(ticks, _STRETCH_TICKS)))).size:
+        stretch = np.array(list(islice(ticks, _STRETCH_TICKS)))
+        if not stretch.size:
             break
         crops = [inside_bars(stretch)]
         if options.borders:
             left, top, right, bottom = border_box(stretch)
             crops.append(inside_bars(stretch[:, top:bottom, left:right]))
-        hashed = _samples(crops[0], first, by, (*TEMPOS, 1))
+        parts = _samples(crops[0], first=first, by=by, tempos=(*TEMPOS, 1))
         for orientation, crop in list(product(options.orientations, crops))[1:]:
             alive()
-            hashed += _samples(_oriented(crop, orientation), first, by)
+            parts += _samples(_oriented(crop, orientation), first=first, by=by)
         if options.audio:
-            sampled_ticks = (hashed[len(TEMPOS)]["time"] / _TICK_SECONDS).astype(int) - first
-            hashed.append(_thumbnails(crops[0], sampled_ticks))
-        parts.append(hashed)
-    whole = [np.concatenate(own) for own in zip(*parts, strict=True)]
+            sampled_ticks = (parts[len(TEMPOS)]["time"] / _TICK_SECONDS).astype(int) - first
+            parts.append(_thumbnails(crops[0], sampled_ticks))
+        by_stretch.append(parts)
+    whole = [np.concatenate(pieces) for pieces in zip(*by_stretch, strict=True)]
     upright, *others = whole[len(TEMPOS) :]
-    retimed = zip(TEMPOS, whole, strict=False)
-    enough = {tempo: own for tempo, own in retimed if upright.size and own.size >= _FEWEST_RETIMED}
-    return [with_retimed(upright, enough), *others]
+    retimed = {
+        tempo: samples
+        for tempo, samples in zip(TEMPOS, whole, strict=False)
+        if upright.size and samples.size >= _FEWEST_RETIMED
+    }
+    return [with_retimed(upright, retimed), *others]
 
 
 def _oriented(ticks: NDArray[np.uint8], way: str | None) -> NDArray[np.uint8]:
@@ -94,18 +112,27 @@ def _thumbnails(ticks: NDArray[np.uint8], chosen: Iterable[int]) -> NDArray[np.u
 
 
 def _samples(
-    ticks: NDArray[np.uint8], first: int, by: Recipe, tempos: Iterable[int] = (1,)
+    ticks: NDArray[np.uint8], *, first: int, by: Recipe, tempos: Iterable[int] = (1,)
 ) -> list[FrameHashes]:
-    """For each tempo, those of a copy that plays so many times as fast, at the video's times."""
-    coarse, layout = _coarse(ticks), frame_layout(by.metric.bits, motion=True)
+    """For each tempo, the samples of a copy that plays so many times as fast.
+
+    They carry the times of the video itself. `first` is the number of the first of the `ticks`.
+    """
+    coarse = _coarse(ticks)
+    layout = frame_layout(by.metric.bits, motion=True)
     times = (first + np.arange(len(ticks)) + 0.5) * _TICK_SECONDS
-    shown = (slice(tempo // 2, None, tempo) for tempo in tempos)
-    return [np.array(list(_records(ticks[s], coarse[s], times[s], by)), layout) for s in shown]
+    by_tempo = []
+    for tempo in tempos:
+        shown = slice(tempo // 2, None, tempo)
+        records = _records(ticks[shown], coarse=coarse[shown], times=times[shown], by=by)
+        by_tempo.append(np.array(list(records), layout))
+    return by_tempo
 
 
 def _records(
-    ticks: NDArray[np.uint8], coarse: NDArray[np.float32], times: NDArray[Any], by: Recipe
+    ticks: NDArray[np.uint8], *, coarse: NDArray[np.float32], times: NDArray[Any], by: Recipe
 ) -> Iterator[tuple[Any, ...]]:
+    """Yields the time, hash, motion hashes and activity of each sample that is not flat."""
     change = (coarse[2:] - coarse[:-2]).std(axis=1).tolist() or [0]
     for tick in range(len(ticks))[min(_SAMPLE_TICKS // 2, len(ticks) - 1) :: _SAMPLE_TICKS]:
         picture = Image.fromarray(ticks[tick])
@@ -120,6 +147,7 @@ def _records(
 
 
 def _coarse(ticks: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """The ticks at the small size in which motion is measured, each as one row."""
     frames = (Image.fromarray(tick).convert("F") for tick in ticks)
     small = (frame.resize((_MOTION_SIDE,) * 2, Image.Resampling.BILINEAR) for frame in frames)
     return np.array([np.asarray(frame).ravel() for frame in small])

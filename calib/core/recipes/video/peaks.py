@@ -18,20 +18,24 @@ _SILENCE = 10 ** (-70 / 20)
 
 
 def find_peaks(sound: Iterable[Samples]) -> Peaks:
+    """The peaks of a soundtrack that comes in pieces of any length."""
     found = [_peaks(stretch, n * _STRETCH_BEATS) for n, stretch in enumerate(_stretches(sound))]
     return np.concatenate([np.empty(0, PEAK), *found])
 
 
 def _stretches(sound: Iterable[Samples]) -> Iterator[Samples]:
-    """About a minute at a time, so that a long film needs no more memory than a clip."""
-    step, held, size = _STRETCH_BEATS * _HOP, [], 0
+    """Yields about a minute at a time, so that a long film needs no more memory than a clip."""
+    step = _STRETCH_BEATS * _HOP
+    held = []
+    size = 0
     for samples in sound:
         held.append(samples)
         size += samples.size
         while size >= step + _WINDOW:
             whole = np.concatenate(held)
             yield whole[: step + _WINDOW - _HOP]
-            held, size = [whole[step:]], size - step
+            held = [whole[step:]]
+            size -= step
     if size >= _WINDOW:
         yield np.concatenate(held)
 
@@ -44,5 +48,6 @@ def _peaks(samples: Samples, first_beat: int) -> Peaks:
     levels[:, :_LOWEST_PITCH] = 0
     beats, pitches = np.nonzero((levels == maximum_filter(levels, _AROUND)) & (levels > _SILENCE))
     peaks = np.empty(beats.size, PEAK)
-    peaks["beat"], peaks["pitch"] = first_beat + beats, pitches
+    peaks["beat"] = first_beat + beats
+    peaks["pitch"] = pitches
     return peaks
