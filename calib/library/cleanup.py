@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Unpack
 import pandas as pd
 
 from calib.calibration.status.validator import Standing
-from calib.cleanup.choices.carrying import in_force, lapsed
+from calib.cleanup.choices.carrying import in_force
+from calib.cleanup.choices.lapses import lapsed
 from calib.cleanup.choices.listing import Row, groups_table, last_rules, list_removals
 from calib.cleanup.choices.reviewing import Reviewer
-from calib.cleanup.groups.building import Grouping, group_rules
-from calib.cleanup.groups.preferring import Folders
+from calib.cleanup.grouping import Grouping
+from calib.cleanup.groups.building import group_rules
+from calib.cleanup.groups.reference import Folders
 from calib.collection import listings
 from calib.collection.resolution import RuleChoice
 from calib.errors import warn

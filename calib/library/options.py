@@ -6,7 +6,7 @@
 from collections.abc import Callable, Sequence
 from typing import Annotated, TypedDict
 
-from calib.cleanup.groups.preferring import Folders
+from calib.cleanup.groups.reference import Folders
 from calib.core.paths import PathLike
 from calib.core.recipes.registry import RecipeLike
 from calib.core.rules.config import Config

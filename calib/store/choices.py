@@ -36,9 +36,14 @@ class Marks(NamedTuple):
         """Whether it shows which files a person marked, and what those files held."""
         return bool(self.rule) and not any(" " in stamp for stamp in self.stamps.values())
 
+    @property
+    def going(self) -> list[str]:
+        """The files that are marked for removal."""
+        return [path for path, choice in self.choices.items() if choice == "remove"]
+
     def rows(self, key: bytes) -> set["ChoiceRow"]:
         return {
-            ChoiceRow(key, path, choice, self.stamps.get(path, ""), self.rule)
+            ChoiceRow(key, path, choice, stamp=self.stamps.get(path, ""), rule=self.rule)
             for path, choice in self.choices.items()
         }
 
@@ -63,7 +68,10 @@ def read_choices(database: Database) -> Choices:
 
 
 def replace_choices(database: Database, before: Set[ChoiceRow], after: Set[ChoiceRow]) -> bool:
-    """False, with nothing changed, unless `before` is all that the store has for these files."""
+    """Replaces the rows of some files, and says whether it did.
+
+    It changes nothing unless `before` is all that the store has for these files.
+    """
     paths = [(path,) for path in {os.fsencode(row.path) for row in before | after}]
     with database.writing() as connection:
         found = (connection.execute("SELECT * FROM choices WHERE path = ?", path) for path in paths)
@@ -77,13 +85,16 @@ def replace_choices(database: Database, before: Set[ChoiceRow], after: Set[Choic
 
 
 def read_review_rules(database: Database) -> dict[str, dict[str, Any]]:
+    """What the review last grouped each kind by, as `GroupRule.to_json` gave it."""
     with database.reading() as connection:
         rows = connection.execute("SELECT kind, rule FROM review_rules")
         return {kind: json.loads(rule) for kind, rule in rows}
 
 
 def save_review_rules(database: Database, rules: Mapping[str, Mapping[str, Any]]) -> None:
-    if rules != {k: rule for k, rule in read_review_rules(database).items() if k in rules}:
+    """Stores the rules of these kinds. It writes nothing if they are stored already."""
+    stored = read_review_rules(database)
+    if any(stored.get(kind) != rule for kind, rule in rules.items()):
         with database.writing() as connection:
             rows = [(kind, json.dumps(rule)) for kind, rule in rules.items()]
             connection.executemany("REPLACE INTO review_rules VALUES (?, ?)", rows)
@@ -100,12 +111,17 @@ def _marks(rows: Iterable[sqlite3.Row]) -> dict[bytes, Marks]:
 
 
 def group_key(members: Iterable[tuple[bytes, bytes]]) -> bytes:
-    """From each member's path and content."""
-    return hashlib.sha256(b"".join(sorted(path + b"\0" + own for path, own in members))).digest()
+    """The key of a group, from each member's path and content."""
+    return hashlib.sha256(
+        b"".join(sorted(path + b"\0" + content for path, content in members))
+    ).digest()
 
 
 def rename_choices(connection: sqlite3.Connection, new: Callable[[bytes], bytes]) -> None:
-    """While the files still have their old paths. A choice that had lapsed stays so."""
+    """Gives the choices the `new` paths, while the files still have their old ones.
+
+    A choice that had lapsed stays so.
+    """
     groups = defaultdict(list)
     for key, *rest in connection.execute(
         "SELECT grouping, path, coalesce(content, x''), choice, stamp, rule "

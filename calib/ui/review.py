@@ -4,13 +4,14 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from pathlib import Path
 
 from calib.calibration.status.validator import Standing
-from calib.cleanup.choices.carrying import count_cleaned_up, in_force, lapsed
+from calib.cleanup.choices.carrying import in_force
+from calib.cleanup.choices.lapses import count_cleaned_up, lapsed
 from calib.cleanup.choices.listing import groups_table
 from calib.cleanup.choices.marking import chosen_in, is_reviewed
 from calib.cleanup.choices.removals import Removals
 from calib.cleanup.choices.reviewing import Reviewer, Seen
-from calib.cleanup.groups.building import Grouping
-from calib.cleanup.groups.disk import freed
+from calib.cleanup.files.disk import freed
+from calib.cleanup.grouping import Grouping
 from calib.cleanup.groups.group import Group, Member
 from calib.collection.snapshot import Snapshots
 from calib.core.paths import write_text

@@ -193,7 +193,7 @@ def test_a_file_is_held_back_unless_its_kept_copy_has_its_bytes(media, cli, harm
 def test_bytes_that_rot_under_the_same_dates_are_noticed(media, monkeypatch):
     lib = calib.scan(media)
     choose(lib.review(th=6), "small/0.jpg", "remove")
-    monkeypatch.setattr("calib.cleanup.groups.disk.path_to_show", lambda catalog, file: None)
+    monkeypatch.setattr("calib.cleanup.files.disk.path_to_show", lambda catalog, file: None)
     (media / "0.png").write_bytes(bytes((media / "0.png").stat().st_size))
     assert listed(lib) == []
 

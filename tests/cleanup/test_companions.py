@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import calib
-from calib.cleanup.companions import relatives_of
+from calib.cleanup.files.companions import relatives_of
 from tests.making import choose, photo, picture, shot, video
 
 pytestmark = pytest.mark.filterwarnings("ignore::calib.CalibWarning")

@@ -1,32 +1,39 @@
 """Lists the groups with a person's choices, and the marked files that may go."""
 
 from collections.abc import Sequence
-from functools import partial
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from calib.cleanup.choices.carrying import in_force, lapsed
+from calib.cleanup.choices.carrying import in_force
+from calib.cleanup.choices.lapses import lapsed
 from calib.cleanup.choices.marking import chosen_in
-from calib.cleanup.choices.removals import Removals
-from calib.cleanup.groups.building import Grouping
-from calib.cleanup.groups.disk import freed
-from calib.cleanup.groups.group import Group, GroupRule
+from calib.cleanup.choices.removals import Removal, Removals
+from calib.cleanup.files.disk import freed
+from calib.cleanup.grouping import Grouping
+from calib.cleanup.groups.group import Group, GroupRule, Member
 from calib.collection.collection import Collection
 from calib.collection.listings import table_of
 from calib.collection.snapshot import Snapshot
 from calib.errors import warn
 from calib.store.choices import Choices, read_review_rules
 from calib.text import progress as steps
+from calib.text.commands import command
 
 _MOST_NOTES = 20
-_MEASURES = "distance", "similarity", "a_in_b"
+_GROUP_COLUMNS = (
+    *("group", "path", "choice", "suggested", "spare", "reason", "kind"),
+    *("distance", "similarity", "share", "exact", "label"),
+    *("bytes", "width", "height", "seconds"),
+)
 
 
 class Row(NamedTuple):
-    """Both paths are absolute. `bytes` is the space that removing it frees.
+    """A file that may go, and the one that is `kept` in its place. Both paths are absolute.
 
-    `spare` says that a file which stays holds all that it has.
+    `bytes` is the space that removing it frees. `spare` says that a file which stays holds all that
+    it has.
     """
 
     path: str
@@ -37,79 +44,115 @@ class Row(NamedTuple):
 
 
 def last_rules(snapshot: Snapshot, kind: str | None) -> dict[Collection, GroupRule] | None:
-    """What the review last grouped by, if the recipes are the same. None if it never ran."""
-    read = partial(GroupRule.from_json, pictures=len(snapshot.one("image").catalog.items))
-    stored = {k: read(rule) for k, rule in read_review_rules(snapshot.catalog.database).items()}
+    """What the review last grouped by, if the recipes are the same. It is None if none has run."""
+    stored = read_review_rules(snapshot.catalog.database)
+    if not stored:
+        return None
+    pictures = len(snapshot.one("image").catalog.items)
     rules = {}
-    for own in (own for own in snapshot.whole.held(kind) if own.kind in stored):
-        rule, limited = stored[own.kind].rule, snapshot.limited(stored[own.kind].between)
-        if rule is None:
-            rules[limited.one(own.kind)] = stored[own.kind]
-        elif rule.recipe == own.recipe.name:
-            rules[limited.under(rule)] = stored[own.kind]
+    for collection in snapshot.whole.held(kind):
+        if collection.kind not in stored:
+            continue
+        last = GroupRule.from_json(stored[collection.kind], pictures=pictures)
+        limited = snapshot.limited(last.between)
+        recipe = collection.recipe.name
+        if last.rule is None:
+            rules[limited.one(collection.kind)] = last
+        elif last.rule.recipe == recipe:
+            rules[limited.under(last.rule)] = last
         else:
-            warn(f"Your choices at {rule} have lapsed, since the recipe is now {own.recipe.name}.")
-    return rules if stored else None
+            warn(f"Your choices at {last.rule} have lapsed, since the recipe is now {recipe}.")
+    return rules
 
 
 def list_removals(grouping: Grouping, stored: Choices, *, progress: bool) -> list[Row]:
-    """It warns of each file that it holds back."""
-    catalog, cache = grouping.examiner.snapshot.catalog, grouping.examiner.cache
+    """Checks the marked files in full, and lists those that may go. It warns of the others."""
+    examiner = grouping.examiner
     choices = in_force(grouping.groups, stored)
     touched = [group for group in grouping.groups if group.key in choices]
     groups = [g if choices[g.key].is_proven else grouping.examiner(g) for g in touched]
-    removals = Removals(catalog, groups, choices, cache, thorough=True)
-    checked, spare = {}, set[str]()
+    removals = Removals(
+        examiner.snapshot.catalog, groups, choices, digests=examiner.cache, thorough=True
+    )
+    checked = {}
+    spare: set[str] = set()
     with steps.progress("Checking", len(removals.marked), shown=progress) as bar:
         for group in dict.fromkeys(removals.marked.values()):
-            for path in (m.file.path for m in group.members if m.file.path in removals.marked):
-                checked[path] = removals.check(path)
-                bar.update()
-            spare |= grouping.examiner.spare_among(group, removals.marked)
+            for member in group.members:
+                if member.file.path in removals.marked:
+                    checked[member.file.path] = removals.check(member.file.path)
+                    bar.update()
+            spare |= examiner.spare_among(group, removals.marked)
     checked = dict(sorted(checked.items()))
 
     for notice in lapsed(grouping, stored, choices):
         warn(notice)
-    if gone := sum(removal.gone for removal in checked.values()):
-        warn(f"Of the marked files, {gone:,} are gone already.")
-    held = [removal for removal in checked.values() if removal.held and not removal.gone]
-    for removal in held[:_MOST_NOTES]:
-        warn(f"{removal.disk.path} is held back, since {removal.held}.")
-    if len(held) > _MOST_NOTES:
-        warn(f"{len(held) - _MOST_NOTES:,} more are held back. `calib review` shows why.")
+    _warn_of_those_left_out(list(checked.values()))
 
     going = {path: removal for path, removal in checked.items() if not removal.held}
-    sizes, rows = freed(removal.disk for removal in going.values()), dict[str, Row]()
+    sizes = freed(removal.disk for removal in going.values())
+    rows: dict[Path, Row] = {}  # two halves of a shot may share a sidecar
     for (path, removal), size in zip(going.items(), sizes, strict=True):
-        file, kept = removal.disk.path, str(removal.kept)
-        rows |= {str(file): Row(str(file), kept, size, "marked", spare=path in spare)}
-        for other in removal.along:
-            reason = f"belongs with {file.name}"
-            rows[str(other)] = Row(str(other), kept, other.stat().st_size, reason, spare=True)
+        file = removal.disk.path
+        kept = str(removal.kept)
+        rows[file] = Row(str(file), kept, bytes=size, reason="marked", spare=path in spare)
+        for sidecar in removal.along:
+            rows[sidecar] = Row(
+                path=str(sidecar),
+                kept=kept,
+                bytes=sidecar.stat().st_size,
+                reason=f"belongs with {file.name}",
+                spare=True,
+            )
     return list(rows.values())
 
 
+def _warn_of_those_left_out(checked: Sequence[Removal]) -> None:
+    if gone := sum(removal.gone for removal in checked):
+        warn(f"Of the marked files, {gone:,} are gone already.")
+    held = [removal for removal in checked if removal.held and not removal.gone]
+    for removal in held[:_MOST_NOTES]:
+        warn(f"{removal.disk.path} is held back, since {removal.held}.")
+    if len(held) > _MOST_NOTES:
+        warn(f"{len(held) - _MOST_NOTES:,} more are held back. {command('review')} shows why.")
+
+
 def groups_table(grouping: Grouping, found: Sequence[Group], stored: Choices) -> pd.DataFrame:
-    examiner, choices, rows = grouping.examiner, in_force(found, stored), []
-    removals = Removals(examiner.snapshot.catalog, found, choices, examiner.cache)
+    """A row for each file of the groups that were `found`, with the choice that holds for it."""
+    examiner = grouping.examiner
+    choices = in_force(found, stored)
+    removals = Removals(examiner.snapshot.catalog, found, choices, digests=examiner.cache)
+    rows = []
     for number, group in enumerate(found, start=1):
         chosen = chosen_in(group, choices.get(group.key))
         for member in group.members:
-            file, tie = member.file, member.tie
-            choice: str | None = chosen[file.path]
-            removal = removals.check(file.path) if choice == "remove" else None
-            if removal and removal.held and not removal.gone:
-                choice = "held back"
-            reason = "; ".join(filter(None, [member.reason, group.evidence(member)]))
-            measures = map((tie.measures if tie else {}).get, _MEASURES)
-            evidence = *measures, member.exact, tie and tie.label and tie.label.value
-            size = member.facts.size if member.size is None else member.size
-            advice = tie is None, member.spare, reason
-            facts = size, *member.facts[1:]
-            rows.append((number, file.path, choice, *advice, file.kind, *evidence, *facts))
-    return table_of(
-        rows,
-        *("group", "path", "choice", "suggested", "spare", "reason", "kind"),
-        *("distance", "similarity", "share", "exact", "label"),
-        *("bytes", "width", "height", "seconds"),
-    )
+            path = member.file.path
+            choice: str | None = chosen[path]
+            if choice == "remove":
+                removal = removals.check(path)
+                if removal.held and not removal.gone:
+                    choice = "held back"
+            cells = {"group": number, "path": path, "choice": choice} | _cells(group, member)
+            rows.append(tuple(cells[column] for column in _GROUP_COLUMNS))
+    return table_of(rows, *_GROUP_COLUMNS)
+
+
+def _cells(group: Group, member: Member) -> dict[str, Any]:
+    """What the table of groups says of a member, whatever was chosen."""
+    tie = member.tie
+    measures = tie.measures if tie else {}
+    return {
+        "suggested": tie is None,
+        "spare": member.spare,
+        "reason": "; ".join(filter(None, [member.reason, group.evidence(member)])),
+        "kind": member.file.kind,
+        "distance": measures.get("distance"),
+        "similarity": measures.get("similarity"),
+        "share": measures.get("a_in_b"),
+        "exact": member.exact,
+        "label": tie.label.value if tie and tie.label else None,
+        "bytes": member.facts.size if member.size is None else member.size,
+        "width": member.facts.width,
+        "height": member.facts.height,
+        "seconds": member.facts.seconds,
+    }

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping
 
-from calib.cleanup.groups.disk import OnDisk
+from calib.cleanup.files.disk import OnDisk
 from calib.cleanup.groups.group import Group
 from calib.errors import BadInput
 from calib.store.choices import Choice, Marks
@@ -12,7 +12,9 @@ Chosen = dict[str, Choice | None]
 
 
 def chosen_in(group: Group, marks: Marks | None) -> Chosen:
-    return {m.file.path: marks.of(m.file.path) if marks else None for m in group.members}
+    """The choice for each of the group's files."""
+    paths = (member.file.path for member in group.members)
+    return {path: marks.of(path) if marks else None for path in paths}
 
 
 def unconfirmed(group: Group, marks: Marks | None) -> set[str]:
@@ -33,9 +35,10 @@ def is_reviewed(marks: Marks | None) -> bool:
 
 
 def marked(now: Chosen, path: str, choice: Choice) -> Chosen:
-    """It changes just that file, except that the last one left is kept."""
+    """Sets the choice for one file. If only one file would then stay, that one is kept."""
     new = now | {path: choice}
-    if len(staying := [own for own in new if new[own] != "remove"]) == 1:
+    staying = [other for other in new if new[other] != "remove"]
+    if len(staying) == 1:
         new[staying[0]] = "keep"
     return new
 
@@ -45,7 +48,7 @@ def only_kept(now: Chosen) -> Chosen:
 
 
 def accepted(group: Group, now: Chosen, shown: Container[str]) -> Chosen:
-    """Of the undecided files that were `shown`, the spare ones are removed and the others kept."""
+    """Marks the spare ones of the undecided files that were `shown`, and keeps the others."""
     new = with_spare_removed(group, now, shown, identical_only=False)
     return {path: choice or ("keep" if path in shown else None) for path, choice in new.items()}
 
@@ -53,18 +56,23 @@ def accepted(group: Group, now: Chosen, shown: Container[str]) -> Chosen:
 def with_spare_removed(
     group: Group, now: Chosen, shown: Container[str], *, identical_only: bool
 ) -> Chosen:
-    """Versions stay undecided. No file is spare once the representative is to be removed."""
+    """Marks the undecided spare files that were `shown`, and keeps their representative.
+
+    Versions stay undecided. No file is spare once the representative is to be removed.
+    """
     head = group.members[0].file.path
     spare: Chosen = {
-        m.file.path: "remove"
-        for m in group.members
-        if m.spare
-        and (m.exact or m.copy_of or not identical_only)
-        and now.get(m.copy_of) != "remove"
-        and m.file.path in shown
-        and not now[m.file.path]
+        member.file.path: "remove"
+        for member in group.members
+        if member.spare
+        and (member.exact or member.copy_of or not identical_only)
+        and now.get(member.copy_of) != "remove"
+        and member.file.path in shown
+        and not now[member.file.path]
     }
-    return now | spare | {head: "keep"} if spare and now[head] != "remove" else now
+    if not spare or now[head] == "remove":
+        return now
+    return now | spare | {head: "keep"}
 
 
 def require_a_kept_copy(now: Chosen, new: Chosen, disks: Mapping[str, OnDisk]) -> None:
@@ -79,5 +87,5 @@ def require_a_kept_copy(now: Chosen, new: Chosen, disks: Mapping[str, OnDisk]) -
             continue
         if link := needed.get(disks[path].entries[0]):
             raise BadInput(f"{link} only leads to {path}, so it cannot be kept in its place.")
-        if all(disks[own].problem for own in staying):
+        if all(disks[other].problem for other in staying):
             raise BadInput(f"{path} is not marked, since the rest of its group is gone or changed.")

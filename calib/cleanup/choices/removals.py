@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from calib.cleanup.choices.marking import chosen_in, unconfirmed
-from calib.cleanup.companions import relatives_of
-from calib.cleanup.groups.belongings import OWN_ATTRIBUTES, has_copy
-from calib.cleanup.groups.disk import OnDisk, content_now, look_at
+from calib.cleanup.files.belongings import UNSHARED_ATTRIBUTES, has_copy
+from calib.cleanup.files.companions import relatives_of
+from calib.cleanup.files.disk import OnDisk, content_now, look_at
 from calib.cleanup.groups.group import Group
 from calib.core.media.opening import reading
 from calib.core.recipes.files import content_of
@@ -47,8 +47,10 @@ class Removals:
         *,
         thorough: bool = False,
     ) -> None:
-        self._catalog, self._choices = catalog, choices
-        self._digests, self._thorough = digests, thorough
+        self._catalog = catalog
+        self._choices = choices
+        self._digests = digests
+        self._thorough = thorough
         self.marked = {
             path: group
             for group in groups
@@ -56,15 +58,15 @@ class Removals:
             for path, choice in chosen_in(group, choices[group.key]).items()
             if choice == "remove"
         }
-        self._alone, self._staying = cache(self._check_alone), cache(self._look_at_staying)
+        self._alone = cache(self._check_alone)
+        self._staying = cache(self._look_at_staying)
 
     def check(self, path: str) -> Removal:
-        """A file goes only if the pictures and videos that belong with it go too."""
+        """Checks a marked file. It goes only if the pictures and videos that belong with it do."""
         removal, halves = self._alone(path)
-        if not removal.held and (
-            staying := next((half for half in halves if not self._goes(half)), None)
-        ):
-            return removal._replace(held=f"it belongs with {staying}, which stays", along=())
+        for half in halves:
+            if not self._goes(half):
+                return removal._replace(held=f"it belongs with {half}, which stays", along=())
         # A sidecar that also describes a file which stays must stay.
         along = [
             sidecar
@@ -77,38 +79,42 @@ class Removals:
         return path in self.marked and not self._alone(path)[0].held
 
     def _check_alone(self, path: str) -> tuple[Removal, list[str]]:
+        """Checks a file by itself. Unless it is held back, it also names the halves of its shot."""
         group = self.marked[path]
-        own, staying = self._look_at(group, self._catalog.file_at(path)), self._staying(group)
-        removal = Removal(own, next(iter(staying.values())).path)
-        if own.problem:
-            return removal._replace(held=own.problem, gone=not own.path.exists()), []
+        disk = self._look_at(group, self._catalog.file_at(path))
+        staying = self._staying(group)
+        removal = Removal(disk, kept=next(iter(staying.values())).path)
+        if disk.problem:
+            return removal._replace(held=disk.problem, gone=not disk.path.exists()), []
         for name, kept in staying.items():
             if kept.problem:
                 doubt = f"its kept copy {name} is in doubt: {kept.problem}"
                 return removal._replace(held=doubt), []
-            if kept.needs(own):
+            if kept.needs(disk):
                 return removal._replace(held=f"its kept copy {name} only leads to it"), []
         if path in unconfirmed(group, self._choices[group.key]):
             return removal._replace(held="it is not spare, and was marked in an older calib"), []
-        if own.attributes.difference(*(kept.attributes for kept in staying.values())):
-            return removal._replace(held=f"it {OWN_ATTRIBUTES}"), []
+        if disk.attributes.difference(*(kept.attributes for kept in staying.values())):
+            return removal._replace(held=f"it {UNSHARED_ATTRIBUTES}"), []
         theirs = {other for kept in staying.values() for other in (kept.path, *kept.companions)}
-        unshared = [other for other in own.companions if other not in theirs]
+        unshared = [other for other in disk.companions if other not in theirs]
         halves = list(self._in_library(path, unshared))
-        along = [other for other in unshared if other.name not in {Path(h).name for h in halves}]
+        half_names = {Path(half).name for half in halves}
+        along = [other for other in unshared if other.name not in half_names]
         for other in along:
             if not has_copy(other, theirs, self._digests):
                 return removal._replace(held=f"it belongs with {other.name}, which has no copy"), []
         return removal._replace(along=tuple(along)), halves
 
     def _look_at_staying(self, group: Group) -> dict[str, OnDisk]:
-        """Any of them may be the one that the person kept in the others' place."""
+        """The files that stay, the kept ones first. Any may be the one that stands for the rest."""
         chosen = chosen_in(group, self._choices[group.key])
         files = [member.file for member in group.members if chosen[member.file.path] != "remove"]
         files.sort(key=lambda file: chosen[file.path] != "keep")
         return {file.path: self._look_at(group, file) for file in files}
 
     def _look_at(self, group: Group, file: File) -> OnDisk:
+        """The file on its disk, with a `problem` unless it still holds what was chosen."""
         disk = look_at(self._catalog, file)
         if disk.problem:
             return disk
@@ -135,4 +141,4 @@ class Removals:
     def _in_library(self, beside: str, others: Sequence[Path]) -> Iterator[str]:
         """The library's own paths for those of a file's neighbours that it compares."""
         folder = beside.removesuffix(Path(beside).name)
-        return (folder + o.name for o in others if self._catalog.compares(folder + o.name))
+        return filter(self._catalog.compares, (folder + other.name for other in others))

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from calib.calibration.status.validator import Standing
 from calib.cleanup.choices import marking
 from calib.cleanup.choices.carrying import Change, change_to, in_force
 from calib.cleanup.choices.marking import Chosen
-from calib.cleanup.groups.building import Grouping
-from calib.cleanup.groups.disk import OnDisk, content_now, look_at
-from calib.cleanup.groups.examination import Examination
+from calib.cleanup.files.disk import OnDisk, content_now, look_at
+from calib.cleanup.grouping import Grouping
 from calib.cleanup.groups.group import Group, rule_name
 from calib.errors import BadInput, StoreError, UnreadableFile, warn
 from calib.labelling.labels import Answer, Label, Source, author, pair_of
@@ -26,6 +25,10 @@ from calib.store.choices import (
 )
 from calib.store.database import Database
 from calib.store.label_store import StoredLabels
+from calib.text.commands import option
+
+if TYPE_CHECKING:
+    from calib.cleanup.groups.examination import Examination
 
 _ELSEWHERE = (
     "Nothing was changed, since this group was changed elsewhere. It now shows as it is stored."
@@ -45,6 +48,8 @@ class Seen(NamedTuple):
 
 
 class _Step(NamedTuple):
+    """An action that can be undone: its name, its groups, and what it stored."""
+
     text: str
     keys: Container[bytes]
     change: Change
@@ -52,12 +57,18 @@ class _Step(NamedTuple):
 
 
 class Reviewer:
-    """`regroup` gives the groups as the store has them. If it is strict, a refuted rule raises."""
+    """Carries out the review's actions, and keeps its groups.
+
+    `regroup` gives the groups as the store has them. If its argument is True, a refuted rule
+    raises.
+    """
 
     def __init__(
         self, database: Database, regroup: Callable[[bool], tuple[Grouping, Standing]]
     ) -> None:
-        self._database, self._regroup, self._labels = database, regroup, StoredLabels(database)
+        self._database = database
+        self._regroup = regroup
+        self._labels = StoredLabels(database)
         self._steps: list[_Step] = []
         self._places: dict[str, int] = {}
         self._version = self._labels.version()
@@ -69,16 +80,17 @@ class Reviewer:
         return self._labels.version() != self._version
 
     def refresh(self, *, after_label: bool = False) -> None:
-        """After a label of its own, it carries on even if that has refuted the rule."""
-        version, snapshot = self._labels.version(), self.grouping.examiner.snapshot
+        """Makes the groups again. After a label of its own, even a refuted rule goes on."""
+        version = self._labels.version()
+        snapshot = self.grouping.examiner.snapshot
         self.grouping, self.standing = self._regroup(not after_label)
         self.examination.stop()
-        as_before = after_label and self.grouping.examiner.snapshot is snapshot
+        same_files = after_label and self.grouping.examiner.snapshot is snapshot
         self._version = version
-        self.examination = self._examine(self.examination.groups * as_before)
+        self.examination = self._examine(self.examination.groups if same_files else [])
 
     def current_grouping(self) -> Grouping:
-        """As the store has it now. The review itself stays as it is."""
+        """The groups as the store has them now. The review itself stays as it is."""
         return self._regroup(False)[0]
 
     def announce(self) -> None:
@@ -89,37 +101,43 @@ class Reviewer:
 
     @property
     def undoable(self) -> str:
+        """The name of the action that `undo` would take back, if there is one."""
         return self._steps[-1].text if self._steps else ""
 
     def mark(self, seen: Seen, path: str, choice: Choice) -> None:
+        """Chooses to keep or to remove one file."""
         group = self._group(seen)
         place = group.collection.catalog.settings.root / path
         if choice == "remove" and self.grouping.examiner.reference.has(place):
             raise BadInput(f"{path} is in the reference folder, so it cannot be marked.")
         text = f"{choice.title()} {path}"
-        self._change_one(text, seen, group, lambda now: marking.marked(now, path, choice))
+        self._change_one(text, seen, group, change=lambda now: marking.marked(now, path, choice))
 
     def clear(self, seen: Seen) -> None:
-        self._change_one("Clear", seen, self._group(seen), dict.fromkeys)
+        self._change_one("Clear", seen, self._group(seen), change=dict.fromkeys)
 
     def keep_all(self, seen: Seen) -> None:
         group = self._group(seen)
-        self._change_one("Keep all", seen, group, lambda now: dict.fromkeys(now, "keep"))
+        self._change_one("Keep all", seen, group, change=lambda now: dict.fromkeys(now, "keep"))
 
     def accept(self, seen: Seen) -> None:
+        """Marks the group's spare files that were in sight, and keeps the others."""
         if (group := self._as_seen(seen)) is None:
             raise BadInput(
                 "Nothing was changed, since these files have changed or are not compared yet."
             )
-        self._change_one("Accept", seen, group, partial(marking.accepted, group, shown=seen.shown))
+        change = partial(marking.accepted, group, shown=seen.shown)
+        self._change_one("Accept", seen, group, change=change)
 
     def accept_shown(self, page: Sequence[Seen]) -> int:
         """Marks the spare files that were in sight, and gives their number.
 
         Unless their rule is certified, and the groups are up to date, only the byte-identical ones.
         """
-        stored, changes = read_choices(self._database), {}
-        choices, current = in_force(self.grouping.groups, stored), not self.is_stale()
+        stored = read_choices(self._database)
+        choices = in_force(self.grouping.groups, stored)
+        current = not self.is_stale()
+        changes = {}
         for seen in page:
             group = self._as_seen(seen)
             if group and marking.chosen_in(group, choices.get(seen.key)) == seen.chosen:
@@ -131,7 +149,9 @@ class Reviewer:
 
     def untouched_identical(self, stored: Choices) -> list[Group]:
         """The groups that are all byte-identical, and still wait for a first choice."""
-        groups = [g for g in self.grouping.groups if g.identical and g.key not in stored]
+        groups = [
+            group for group in self.grouping.groups if group.identical and group.key not in stored
+        ]
         carried = in_force(groups, stored)
         return [group for group in groups if not marking.is_reviewed(carried.get(group.key))]
 
@@ -146,7 +166,7 @@ class Reviewer:
         As on a page, a rule that is not certified and current allows only the identical ones.
         """
         if sort not in ACCEPTABLE:
-            raise BadInput(f'`--accept` takes "identical" or "spare", and not "{sort}".')
+            raise BadInput(f'{option("accept")} takes "identical" or "spare", and not "{sort}".')
         trusted = self.standing.certified if sort == "spare" else ()
         for notice in self.standing.notices:
             warn(notice)
@@ -162,16 +182,17 @@ class Reviewer:
             if group.collection.kind in trusted
             or len({member.content for member in group.members}) < len(group.members)
         ]
-        examined = Examination(groups, self.grouping.examiner).finish(progress=progress)
+        examined = self.grouping.examination(groups).finish(progress=progress)
         return self._accept_in(f"Accept all {sort} files", examined, trusted=trusted)
 
     def set_apart(self, seen: Seen, path: str, other: str | None = None) -> None:
         """Labels a file as different from the group's picture, or from just one `other` file."""
         group = self._group(seen)
         by_path = {member.file.path: member for member in group.members}
-        own, head = by_path[path], group.members[0]
-        rest = [member for member in group.members if member.content != own.content]
-        if own.content != head.content:
+        odd_one = by_path[path]
+        head = group.members[0]
+        rest = [member for member in group.members if member.content != odd_one.content]
+        if odd_one.content != head.content:
             others = [member for member in rest if member.related or member.content == head.content]
         elif other is not None:
             others = [member for member in rest if member.file.path == other]
@@ -181,7 +202,7 @@ class Reviewer:
             raise BadInput(
                 "These files are byte-identical. To leave them as they are, keep them all."
             )
-        pairs = {pair_of(own.content, member.content) for member in others}
+        pairs = {pair_of(odd_one.content, member.content) for member in others}
         stored, marks = self._stored_as(seen, group)
         # The group changes, so its marks end. Whatever was kept stays kept.
         kept = marking.only_kept(marking.chosen_in(group, marks))
@@ -192,11 +213,11 @@ class Reviewer:
             dict.fromkeys(pairs, Answer(Label.DIFFERENT, Source.PERSON, author(), confirmed=True))
         )
         entries = [entry for entry in self._labels.entries() if entry.pair in pairs]
-        self._steps.append(_Step(f"Not a duplicate: {path}", [group.key], change, entries))
+        self._steps.append(_Step(f"Not a duplicate: {path}", [group.key], change, labels=entries))
         self.refresh(after_label=True)
 
     def undo(self) -> Container[bytes]:
-        """Gives the keys of the groups that it put back."""
+        """Takes the last action back, and gives the keys of its groups."""
         if not self._steps:
             raise BadInput("There is nothing to undo.")
         step = self._steps.pop()
@@ -210,14 +231,18 @@ class Reviewer:
             self.refresh(after_label=True)
         return step.keys
 
-    def _examine(self, known: Sequence[Group]) -> Examination:
-        """Groups keep their places, so that a person keeps theirs."""
-        groups, places = self.grouping.groups, self._places
+    def _examine(self, known: Sequence[Group]) -> "Examination":
+        """Starts on the current groups. They keep their places, so that a person keeps theirs."""
+        groups = self.grouping.groups
+        places = self._places
         last = len(places)
-        groups.sort(key=lambda group: min(places.get(m.file.path, last) for m in group.members))
-        for member in (member for group in groups for member in group.members):
-            places.setdefault(member.file.path, len(places))
-        return Examination(groups, self.grouping.examiner, (g for g in known if g.examined))
+        groups.sort(
+            key=lambda group: min(places.get(member.file.path, last) for member in group.members)
+        )
+        for group in groups:
+            for member in group.members:
+                places.setdefault(member.file.path, len(places))
+        return self.grouping.examination(groups, (group for group in known if group.examined))
 
     def _group(self, seen: Seen) -> Group:
         if (group := self.examination.get(seen.key)) is None:
@@ -225,7 +250,7 @@ class Reviewer:
         return group
 
     def _as_seen(self, seen: Seen) -> Group | None:
-        """None unless it is examined, and has the very spare files that it showed."""
+        """The group, if it is examined and has the very spare files that it showed."""
         [group] = self.examination.wait([self._group(seen)], _PATIENCE_SECONDS)
         spare = {member.file.path for member in group.members if member.spare}
         return group if group.examined and spare == set(seen.spare) else None
@@ -239,19 +264,20 @@ class Reviewer:
         return stored, marks
 
     def _accept_in(self, text: str, groups: Sequence[Group], *, trusted: Container[str]) -> int:
-        """In a group whose kind is not `trusted`, it marks only the byte-identical files."""
-        stored, changes = read_choices(self._database), {}
+        """Marks the groups' spare files; unless their kind is `trusted`, only identical ones."""
+        stored = read_choices(self._database)
         choices = in_force(groups, stored)
+        changes = {}
         for group in groups:
             now = marking.chosen_in(group, choices.get(group.key))
             identical_only = group.collection.kind not in trusted
             changes[group] = marking.with_spare_removed(
-                group, now, now, identical_only=identical_only
+                group, now, shown=now.keys(), identical_only=identical_only
             )
         return self._change_many(text, stored, changes)
 
     def _change_one(
-        self, text: str, seen: Seen, group: Group, change: Callable[[Chosen], Chosen]
+        self, text: str, seen: Seen, group: Group, *, change: Callable[[Chosen], Chosen]
     ) -> None:
         stored, marks = self._stored_as(seen, group)
         new = change(seen.chosen | dict.fromkeys(marking.unconfirmed(group, marks)))
@@ -260,14 +286,21 @@ class Reviewer:
         self._store(text, stored, {group: _marks(group, new, disks)})
 
     def _change_many(self, text: str, stored: Choices, changes: Mapping[Group, Chosen]) -> int:
-        choices, after, count = in_force(changes, stored), {}, 0
+        """Stores the changes as one step, less any unsafe one. It gives the number of new marks."""
+        choices = in_force(changes, stored)
+        after = {}
+        count = 0
         for group, new in changes.items():
             now = marking.chosen_in(group, choices.get(group.key))
-            disks = {m.file.path: m.disk for m in group.members if m.disk}
-            with suppress(BadInput):
+            disks = {member.file.path: member.disk for member in group.members if member.disk}
+            try:
                 marking.require_a_kept_copy(now, new, disks)
-                if added := sum(new[path] == "remove" != now[path] for path in new):
-                    after[group], count = _marks(group, new, disks), count + added
+            except BadInput:
+                continue
+            added = sum(new[path] == "remove" and now[path] != "remove" for path in new)
+            if added:
+                after[group] = _marks(group, new, disks)
+                count += added
         self._store(text, stored, after)
         return count
 
@@ -280,15 +313,20 @@ class Reviewer:
             self._steps.append(_Step(text, {group.key for group in new}, change))
 
     def _save_rules(self) -> None:
-        rules = {str(own.kind): rule.to_json() for own, rule in self.grouping.rules.items()}
+        rules = {
+            str(collection.kind): rule.to_json() for collection, rule in self.grouping.rules.items()
+        }
         save_review_rules(self._database, rules)
 
 
 def _disks(group: Group) -> dict[str, OnDisk]:
-    return {m.file.path: look_at(group.collection.catalog, m.file) for m in group.members}
+    return {
+        member.file.path: look_at(group.collection.catalog, member.file) for member in group.members
+    }
 
 
 def _marks(group: Group, chosen: Chosen, disks: Mapping[str, OnDisk]) -> Marks | None:
+    """The choices as they are stored, with a stamp of each file. It is None if there are none."""
     if not any(chosen.values()):
         return None
     stamps = {}

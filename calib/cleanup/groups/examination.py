@@ -1,30 +1,145 @@
-"""Examines many groups in threads, so that the first are ready long before the last."""
+"""Examines groups: chooses their representatives, and tells spare files from versions.
+
+An `Examiner` does that for one group. An `Examination` runs it over many in threads, so that the
+first are ready long before the last.
+"""
 
 import atexit
 import os
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
 from threading import Condition, Thread, current_thread
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 from weakref import WeakSet
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
-from calib.cleanup.groups.group import Group
+from calib.cleanup.files.disk import look_at
+from calib.cleanup.groups.comparer import Comparer
+from calib.cleanup.groups.group import Group, Member, Tie
+from calib.cleanup.groups.reference import Reference
+from calib.cleanup.groups.representative import best_copy_first, choose_representative
+from calib.cleanup.groups.spare import Comparison, SpareCheck
+from calib.cleanup.versions.differences import Relation
+from calib.collection.snapshot import Snapshot
 from calib.core.media.kinds import Kind
+from calib.labelling.labels import Answers, pair_of
+from calib.store.cache import Cache
 from calib.text import progress as steps
-
-if TYPE_CHECKING:
-    from calib.cleanup.groups.examining import Examiner
 
 # For each queue. A thread may hold a few large pictures.
 _THREADS = min(os.cpu_count() or 1, 4)
 _STARTED: WeakSet[Thread] = WeakSet()
 
 
+@dataclass(frozen=True)
+class Examiner:
+    """Examines one group at a time, in any thread."""
+
+    snapshot: Snapshot
+    answers: Answers
+    reference: Reference
+    cache: Cache
+
+    def __call__(self, group: Group, alive: Callable[[], None] = lambda: None) -> Group:
+        """Gives the group as examined. It calls `alive` as it compares, which may raise."""
+        members = self._as_on_disk(group)
+        if all(member.on_disk.problem for member in members):  # as with imported hashes alone
+            return replace(group, members=_not_compared(members))
+        by_content: dict[bytes, list[Member]] = {}
+        for member in members:
+            by_content.setdefault(member.content, []).append(member)
+        paths = {member.on_disk.path for member in members}
+        contents = [best_copy_first(same, self.reference, paths) for same in by_content.values()]
+        heads = [copies[0] for copies in contents]
+        comparer = Comparer(self.snapshot, self.cache, alive)
+
+        @cache
+        def compare(first: int, second: int) -> Comparison:
+            return comparer.compare(heads[first], heads[second])
+
+        @cache
+        def ties_to(place: int) -> dict[int, Tie]:
+            return self._ties(group, heads, place)
+
+        best, why = choose_representative(
+            heads,
+            compare=compare,
+            all_match=lambda place: bool(ties_to(place)),
+            reference=self.reference,
+            group=paths,
+        )
+        head, *its_copies = contents[best]
+        reason = "; ".join(filter(None, [why, head.reason]))
+        head = head._replace(tie=None, related=True, reason=reason)
+        identical = Tie.identical(group.collection)
+        others: list[tuple[Member, Comparison]] = [
+            (copy._replace(tie=identical), Relation()) for copy in its_copies
+        ]
+        for place, tie in ties_to(best).items():
+            others += [(copy._replace(tie=tie), compare(best, place)) for copy in contents[place]]
+        check = SpareCheck(paths, self.reference, self.cache)
+        return replace(group, members=check.members(head, others))
+
+    def spare_among(self, group: Group, going: Container[str]) -> set[str]:
+        """Those of the files that are `going` of which one that stays holds everything."""
+        members = self._as_on_disk(group)
+        staying = [member for member in members if member.file.path not in going]
+        check = SpareCheck({member.on_disk.path for member in members}, self.reference, self.cache)
+        comparer = Comparer(self.snapshot, self.cache, alive=lambda: None)
+
+        def is_held(member: Member, kept: Member) -> bool:
+            tied = member._replace(tie=Tie({}, exact=member.content == kept.content))
+            return check.against(kept, tied, comparer.compare(kept, member)).spare
+
+        return {
+            member.file.path
+            for member in members
+            if member.file.path in going and any(is_held(member, kept) for kept in staying)
+        }
+
+    def is_outdated(self, group: Group) -> bool:
+        """Whether any file of an examined group has changed on its disk since."""
+        catalog = self.snapshot.catalog
+        return any(look_at(catalog, member.file) != member.disk for member in group.members)
+
+    def _as_on_disk(self, group: Group) -> list[Member]:
+        catalog = self.snapshot.catalog
+        return [member._replace(disk=look_at(catalog, member.file)) for member in group.members]
+
+    def _ties(self, group: Group, heads: Sequence[Member], best: int) -> dict[int, Tie]:
+        """What joins each other content to `best`. It is empty unless they all match that."""
+        if not best:
+            return {place: head.tie for place, head in enumerate(heads) if place and head.tie}
+        assert group.rule is not None, "its files are all identical"
+        target = np.array([heads[best].item])
+        ties = {}
+        for place, head in enumerate(heads):
+            if place != best:
+                _, measures = group.collection.index.neighbours(
+                    head.item, target, group.rule.setting
+                )
+                if not len(measures):
+                    return {}
+                answer = self.answers.get(pair_of(head.content, heads[best].content))
+                ties[place] = Tie.of(group.collection, measures[0].tolist(), answer)
+        return ties
+
+
+def _not_compared(members: Sequence[Member]) -> list[Member]:
+    """The members of a group in which no file can be read, so that its leader represents it."""
+    leader, *others = members
+    return [
+        leader._replace(reason=leader.priority.reason_over(others[0].priority)),
+        *(member._replace(reason="not compared, since it cannot be read") for member in others),
+    ]
+
+
 class _Stopped(BaseException):
-    """Unlike an `Exception`, it does not pass for a decoder's failure."""
+    """Ends a comparison. Unlike an `Exception`, it does not pass for a decoder's failure."""
 
 
 @dataclass
@@ -34,18 +149,24 @@ class _Queue:
 
 
 class Examination:
-    """Nothing runs until it is waited for. Only the one that was last waited for takes new work."""
+    """Examines many groups in threads. `done` are groups that have been examined already.
+
+    Nothing runs until it is waited for. Of several examinations, only the one that was last waited
+    for takes new work.
+    """
 
     _latest: ClassVar[int | None] = None
     _exiting: ClassVar[bool] = False
 
     def __init__(
-        self, groups: Sequence[Group], examiner: "Examiner", done: Iterable[Group] = ()
+        self, groups: Sequence[Group], examiner: Examiner, done: Iterable[Group] = ()
     ) -> None:
-        """`done` are groups that have been examined already."""
-        self._groups, self._examiner = {group.key: group for group in groups}, examiner
+        self._groups = {group.key: group for group in groups}
+        self._examiner = examiner
         self._done = {group.key: group for group in done if group.key in self._groups}
-        self._taken, self._changed, self._stopped = set(self._done), Condition(), False
+        self._taken = set(self._done)
+        self._changed = Condition()
+        self._stopped = False
         self._failure: Exception | None = None
         self._queues = defaultdict[Kind | None, _Queue](_Queue)
         for group in groups:
@@ -53,7 +174,7 @@ class Examination:
 
     @property
     def groups(self) -> list[Group]:
-        """Each as examined, if it has been."""
+        """All the groups, each as examined if it has been."""
         return [self._done.get(key, group) for key, group in self._groups.items()]
 
     def get(self, key: bytes) -> Group | None:
@@ -81,6 +202,7 @@ class Examination:
         return [self._done.get(key, self._groups[key]) for key in keys]
 
     def finish(self, *, progress: bool) -> list[Group]:
+        """Waits for all the groups, and gives them."""
         total = len(self._groups)
         bar = steps.progress("Comparing groups", total, shown=progress)
         try:
@@ -92,15 +214,16 @@ class Examination:
         return self.groups
 
     def stop(self) -> None:
-        """Its threads end at their next chance."""
+        """Makes its threads end at their next chance."""
         self._stopped = True
 
     def _queue_of(self, group: Group) -> _Queue:
-        """Each kind has its own, since a film can take minutes and must not hold up the rest."""
+        """The queue for a group. Each kind has one, since a film must not hold up the rest."""
         kind = group.collection.catalog.media_kind(group.members[0].file)
         return self._queues[None if group.identical else kind]
 
     def _run_until(self, ready: Callable[[], bool], seconds: float | None) -> bool:
+        """Starts threads, and waits until `ready` or for so many seconds. It gives `ready()`."""
         with self._changed:
             Examination._latest = id(self)
             for queue in self._queues.values():
@@ -120,9 +243,11 @@ class Examination:
             except _Stopped:
                 continue
             except Exception as error:
-                self._failure, self._stopped = error, True
+                self._failure = error
+                self._stopped = True
 
     def _take(self, queue: _Queue) -> bytes | None:
+        """The key of the next group to examine, or None if this thread is to end."""
         with self._changed:
             self._changed.notify_all()
             while queue.keys and not self._stopped and Examination._latest == id(self):
@@ -139,7 +264,8 @@ class Examination:
 
 @atexit.register
 def _stop_all() -> None:
-    """A thread that is inside a decoder when Python ends can take the process down."""
-    Examination._latest, Examination._exiting = None, True
+    """Ends all threads, since one inside a decoder as Python ends can take the process down."""
+    Examination._latest = None
+    Examination._exiting = True
     for thread in list(_STARTED):
         thread.join(timeout=10)

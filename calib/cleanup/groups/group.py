@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from calib.cleanup.groups.disk import OnDisk
+from calib.cleanup.files.disk import OnDisk
 from calib.collection.collection import Collection
 from calib.collection.keep_priority import KeepPriority
 from calib.core.between import Between
@@ -37,10 +37,12 @@ class GroupRule(NamedTuple):
 
     @classmethod
     def from_json(cls, stored: dict[str, Any], *, pictures: int = 0) -> "GroupRule":
-        own = {key: value for key, value in stored.items() if key not in ("similar", "between")}
-        if own and is_verify(own["recipe"]):
-            return cls(from_verify(own["recipe"], own["th"], pictures=pictures), stored["similar"])
-        rule = Rule(**own) if own else None
+        fields = {key: value for key, value in stored.items() if key not in ("similar", "between")}
+        if fields and is_verify(fields["recipe"]):
+            return cls(
+                from_verify(fields["recipe"], fields["th"], pictures=pictures), stored["similar"]
+            )
+        rule = Rule(**fields) if fields else None
         return cls(rule, stored["similar"], Between.of(stored.get("between")))
 
 
@@ -58,7 +60,7 @@ class Tie(NamedTuple):
 
     @classmethod
     def of(cls, collection: Collection, measures: Sequence[float], answer: Answer | None) -> "Tie":
-        """From what an index gives for a file and its representative."""
+        """Makes the tie from the measures that an index gives for a file and its representative."""
         named = dict(zip(collection.matcher.measures, measures, strict=True))
         return cls(named, answer and answer.label)
 
@@ -105,7 +107,10 @@ class Member(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """The first member is the representative. Until the group is examined, that is its leader."""
+    """Files that match one of them. That one, the representative, is the first member.
+
+    Until the group is examined, its leader stands first.
+    """
 
     members: Sequence[Member]
     collection: Collection
@@ -121,28 +126,35 @@ class Group:
 
     @property
     def size(self) -> int:
-        return sum(m.facts.size or 0 if m.size is None else m.size for m in self.members)
+        """The bytes that its files take."""
+        return sum(
+            (member.facts.size or 0) if member.size is None else member.size
+            for member in self.members
+        )
 
     @property
     def spare(self) -> int:
+        """The bytes that removing its spare files would free."""
         return sum(member.size or 0 for member in self.members if member.spare)
 
     @cached_property
     def key(self) -> bytes:
-        """Changes with any member, so that a choice never covers a file that was not reviewed."""
-        return group_key((os.fsencode(m.file.path), m.content) for m in self.members)
+        """A digest of all its members, so that no choice covers a file that was not reviewed."""
+        return group_key((os.fsencode(member.file.path), member.content) for member in self.members)
 
     def evidence(self, member: Member) -> str:
         """What the hash and the labels say of a member and the representative."""
-        if (tie := member.tie) is None or tie.exact or self.rule is None:
+        tie = member.tie
+        if tie is None or tie.exact or self.rule is None:
             return ""
         distance, similarity, share = map(tie.measures.get, ("distance", "similarity", "a_in_b"))
-        parts = (
-            distance is not None and self.rule.metric.scale.apart(distance),
-            similarity is not None and f"similarity {share_text(similarity)}",
-            share is not None
-            and share != similarity
-            and f"{share_text(share)} of it is in the first",
-            tie.label and f"labelled {tie.label}",
-        )
-        return "; ".join(part for part in parts if part)
+        parts = []
+        if distance is not None:
+            parts.append(self.rule.metric.scale.apart(distance))
+        if similarity is not None:
+            parts.append(f"similarity {share_text(similarity)}")
+        if share is not None and share != similarity:
+            parts.append(f"{share_text(share)} of it is in the first")
+        if tie.label:
+            parts.append(f"labelled {tie.label}")
+        return "; ".join(parts)

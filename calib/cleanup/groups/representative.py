@@ -1,13 +1,13 @@
 """Chooses the file that represents a group, and says why."""
 
-from collections.abc import Callable, Collection, Container, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from calib.cleanup.groups.belongings import count_belongings
-from calib.cleanup.groups.disk import OnDisk
+from calib.cleanup.files.belongings import count_belongings
+from calib.cleanup.files.disk import OnDisk
 from calib.cleanup.groups.group import Member
-from calib.cleanup.groups.preferring import PREFERRED, Reference
+from calib.cleanup.groups.reference import PREFERRED, Reference
 from calib.cleanup.versions.differences import HINTS, MOST_REASONS, Relation
 from calib.errors import UnreadableFile
 
@@ -25,13 +25,14 @@ Compare = Callable[[int, int], Relation | None]
 def best_copy_first(
     copies: Sequence[Member], reference: Reference, group: Container[Path]
 ) -> list[Member]:
-    """Byte-identical files of a `group`. The first has its reason."""
+    """Sorts byte-identical files of a `group`, and gives the best one its reason."""
     if len(copies) == 1:
         return [copies[0]._replace(reason="")]
     targets = {member.on_disk.entries[-1] for member in copies if member.on_disk.link}
 
-    def standing(member: Member) -> Reasons:
-        disk, stem = member.on_disk, member.file.path.rpartition(".")[0]
+    def reasons(member: Member) -> Reasons:
+        disk = member.on_disk
+        stem = member.file.path.rpartition(".")[0]
         return {
             "as it was scanned": bool(disk.problem),
             "not a link": disk.link,
@@ -44,85 +45,101 @@ def best_copy_first(
             "first by name": (stem, member.file.path),
         }
 
-    best, *others = sorted(copies, key=lambda member: tuple(standing(member).values()))
-    reason = f"among identical copies, {_lead(standing(best), standing(others[0]))}"
+    best, *others = sorted(copies, key=lambda member: tuple(reasons(member).values()))
+    reason = f"among identical copies, {_lead(reasons(best), reasons(others[0]))}"
     return [best._replace(reason=reason), *others]
 
 
 def choose_representative(
     heads: Sequence[Member],
+    *,
     compare: Callable[[int, int], Relation | UnreadableFile],
     all_match: Callable[[int], bool],
     reference: Reference,
     group: Container[Path],
 ) -> tuple[int, str]:
-    """`heads` has one file of each content, the leader first. It gives a place there, and why."""
+    """Gives the place among `heads` of the file that represents the group, and the reason.
+
+    `heads` has one file of each content, the leader first. `all_match` says whether all the other
+    contents match the one at a place, as they must match the representative.
+    """
     if len(heads) == 1:
         return 0, ""
 
     def relation(first: int, second: int) -> Relation | None:
-        return found if isinstance(found := compare(first, second), Relation) else None
+        found = compare(first, second)
+        return found if isinstance(found, Relation) else None
 
-    preferred = {own for own, head in enumerate(heads) if reference.has(head.on_disk.path)}
+    preferred = {place for place, head in enumerate(heads) if reference.has(head.on_disk.path)}
     records = rank_contents(len(heads), relation, preferred=preferred)
     stems = [head.on_disk.path.stem for head in heads]
 
-    def standing(own: int) -> Reasons:
-        disk = heads[own].on_disk
+    def reasons(place: int) -> Reasons:
+        disk = heads[place].on_disk
         return {
             "as it was scanned": bool(disk.problem),
-            PREFERRED: own not in preferred,
-            "most like the others": records[own],
+            PREFERRED: place not in preferred,
+            "most like the others": records[place],
             "not a link": disk.link,
             _MORE_WITH_IT: _fewest_belongings(disk, group),
-            "the others' names build on its name": -sum(stems[own] in stem for stem in stems),
-            "oldest": 0 if disk.problem else heads[own].file.mtime_ns,
+            "the others' names build on its name": -sum(stems[place] in stem for stem in stems),
+            "oldest": 0 if disk.problem else heads[place].file.mtime_ns,
         }
 
-    first, *rivals = ranked = sorted(sorted(records), key=lambda n: tuple(standing(n).values()))
+    ranked = sorted(sorted(records), key=lambda place: tuple(reasons(place).values()))
     best = next(filter(all_match, ranked))
     if best in preferred and len(preferred) < len(heads):
         return best, PREFERRED
-    if best != first:
+    if best != ranked[0]:
         return best, "the others all match it"
-    relations = (relation(best, other) for other in range(len(heads)) if other != best)
-    leads = [d.aspect.value[0] for r in relations if r and (d := r.deciding) and not d.ahead]
-    reason = ", ".join(list(dict.fromkeys(leads))[:MOST_REASONS]) or (
-        rivals and _lead(standing(best), standing(rivals[0]))
-    )
-    return best, reason or heads[best].priority.reason_over(
-        heads[rivals[0] if rivals else 1].priority
-    )
+    reason = _advantages(relation(best, other) for other in range(len(heads)) if other != best)
+    has_rival = len(ranked) > 1
+    if has_rival and not reason:
+        reason = _lead(reasons(best), reasons(ranked[1]))
+    runner_up = heads[ranked[1] if has_rival else 1]
+    return best, reason or heads[best].priority.reason_over(runner_up.priority)
+
+
+def _advantages(relations: Iterable[Relation | None]) -> str:
+    """The words for the deciding aspects in which the first file of the relations is ahead."""
+    deciding = filter(None, (relation.deciding for relation in relations if relation))
+    words = [difference.aspect.value[0] for difference in deciding if not difference.ahead]
+    return ", ".join(list(dict.fromkeys(words))[:MOST_REASONS])
 
 
 def _fewest_belongings(disk: OnDisk, group: Container[Path]) -> list[int]:
     return [-count for count in count_belongings(disk, group)]
 
 
-def _lead(own: Reasons, other: Reasons) -> str:
-    return next((name for name in own if own[name] != other[name]), "")
+def _lead(best: Reasons, other: Reasons) -> str:
+    """The weightiest reason in which the two differ, or nothing."""
+    return next((name for name in best if best[name] != other[name]), "")
 
 
 class Record(NamedTuple):
-    """How one content fares against all the others. The lower one is better."""
+    """How one content fares against all the others. The lower record is the better.
 
-    beaten: int
+    It counts those that are ahead of it, that it does not hold, that are not shown to be its
+    picture, that are ahead of it by a mere hint, and that it is not ahead of.
+    """
+
+    losses: int
     unheld: int
     unrelated: int
-    outshone: int
+    losses_by_hint: int
     unbeaten: int
 
     @classmethod
     def of(cls, relations: Sequence[Relation | None]) -> "Record":
         known = [relation for relation in relations if relation is not None]
-        deciding = [d for relation in known if (d := relation.deciding)]
-        losses = [aspect in HINTS for aspect, ahead in deciding if ahead]
+        deciding = list(filter(None, (relation.deciding for relation in known)))
+        lost = [aspect for aspect, ahead in deciding if ahead]
         return cls(
-            losses.count(False),
-            len(relations) - sum(relation.holds for relation in known),
-            len(relations) - sum(relation.related for relation in known),
-            losses.count(True),
-            len(relations) - sum(not ahead for _, ahead in deciding),
+            losses=sum(aspect not in HINTS for aspect in lost),
+            unheld=len(relations) - sum(relation.holds for relation in known),
+            unrelated=len(relations) - sum(relation.related for relation in known),
+            losses_by_hint=sum(aspect in HINTS for aspect in lost),
+            unbeaten=len(relations) - sum(not ahead for _, ahead in deciding),
         )
 
 
@@ -133,15 +150,15 @@ def rank_contents(count: int, compare: Compare, *, preferred: Collection[int]) -
     the leader's picture, or is shown to be the picture of at least as many members.
     """
 
-    def record(own: int) -> Record:
-        return Record.of([compare(own, other) for other in range(count) if other != own])
+    def record(place: int) -> Record:
+        return Record.of([compare(place, other) for other in range(count) if other != place])
 
     def beats(rival: int, known: int) -> bool:
         relation = compare(known, rival)
         return bool(relation and relation.deciding and relation.deciding.ahead)
 
     first = range(count) if count <= _ALL_PAIRS else [0, *sorted(preferred)[:_ALL_PAIRS]]
-    records = {own: record(own) for own in first}
+    records = {place: record(place) for place in first}
     for _ in range(_ALL_PAIRS):
         rivals = (
             rival
@@ -153,9 +170,10 @@ def rank_contents(count: int, compare: Compare, *, preferred: Collection[int]) -
             break
         records[rival] = record(rival)
 
-    def may_stand(own: int) -> bool:
-        if records[own].unrelated <= records[0].unrelated:
+    def may_stand(place: int) -> bool:
+        if records[place].unrelated <= records[0].unrelated:
             return True
-        return (relation := compare(0, own)) is not None and relation.related
+        relation = compare(0, place)
+        return relation is not None and relation.related
 
-    return {own: found for own, found in records.items() if may_stand(own)}
+    return {place: found for place, found in records.items() if may_stand(place)}

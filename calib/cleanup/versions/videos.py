@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
-from calib.cleanup.versions.close_look import View, shows_more
 from calib.cleanup.versions.detail import Detail, spectrum
 from calib.cleanup.versions.differences import Aspect, Difference, Relation, ahead_in, swapped
 from calib.cleanup.versions.footage import FOUND, Sample, Search, search
 from calib.cleanup.versions.framing import WHOLE, Window, windows_of
 from calib.cleanup.versions.lineage import luma
+from calib.cleanup.versions.local_changes import View, shows_more
 from calib.cleanup.versions.parts.part import lost_its_camera, unshared
 from calib.cleanup.versions.recordings import Recording
 from calib.cleanup.versions.soundtracks import compare_sound

@@ -3,20 +3,20 @@
 from collections.abc import Container, Iterable
 from pathlib import Path
 
-from calib.cleanup.attributes import attributes_of
-from calib.cleanup.companions import is_half
-from calib.cleanup.groups.disk import OnDisk, digest_of
+from calib.cleanup.files.companions import is_half
+from calib.cleanup.files.disk import OnDisk, attributes_of, digest_of
 from calib.core.store_signature import is_store
 from calib.store.cache import Cache
 
-OWN_ATTRIBUTES = "has tags, stars or other attributes that the kept file lacks"
+UNSHARED_ATTRIBUTES = "has tags, stars or other attributes that the kept file lacks"
 _MOST_NAMES = 3
 
 
 def count_belongings(disk: OnDisk, group: Container[Path]) -> tuple[int, int, int]:
-    """The more, the better it is to keep. The halves of one shot agree in the first figure.
+    """Counts a file's companions and attributes, its namesakes, and its siblings.
 
-    A namesake in its own `group` is only another copy, here and below.
+    The more it has, the better it is to keep. The halves of one shot agree in the first figure. A
+    namesake in its own `group` is only another copy, here and below.
     """
     attributes = len(disk.attributes) + sum(map(len, map(attributes_of, disk.companions)))
     namesakes = sum(path not in group for path in disk.namesakes)
@@ -24,12 +24,12 @@ def count_belongings(disk: OnDisk, group: Container[Path]) -> tuple[int, int, in
 
 
 def left_behind(
-    own: OnDisk, kept: OnDisk, *, exact: bool, group: Container[Path], cache: Cache
+    going: OnDisk, kept: OnDisk, *, exact: bool, group: Container[Path], cache: Cache
 ) -> list[str]:
-    """In words, what would be lost or cut loose with `own`. `exact` is for equal bytes."""
+    """Says what would be lost or cut loose if one file went. `exact` is for equal bytes."""
     theirs = [*kept.companions, *kept.namesakes]
-    unshared = [path for path in own.companions if path not in kept.companions]
-    unshared += [path for path in own.namesakes if path not in group and path not in theirs]
+    unshared = [path for path in going.companions if path not in kept.companions]
+    unshared += [path for path in going.namesakes if path not in group and path not in theirs]
     # One half of a Live Photo is spare only if the other is, and that takes both being identical.
     lacking = [
         path
@@ -37,7 +37,7 @@ def left_behind(
         if (is_half(path) and not exact) or not has_copy(path, theirs, cache)
     ]
     reasons = [f"belongs with {names_text(lacking)}"] if lacking else []
-    return reasons if own.attributes <= kept.attributes else [*reasons, OWN_ATTRIBUTES]
+    return reasons if going.attributes <= kept.attributes else [*reasons, UNSHARED_ATTRIBUTES]
 
 
 def has_copy(path: Path, others: Iterable[Path], cache: Cache) -> bool:
@@ -46,7 +46,9 @@ def has_copy(path: Path, others: Iterable[Path], cache: Cache) -> bool:
 
 
 def names_text(paths: list[Path]) -> str:
-    names, more = ", ".join(path.name for path in paths[:_MOST_NAMES]), len(paths) - _MOST_NAMES
+    """The first few of the files' names, and how many more there are."""
+    names = ", ".join(path.name for path in paths[:_MOST_NAMES])
+    more = len(paths) - _MOST_NAMES
     return f"{names} and {more:,} more" if more > 0 else names
 
 

@@ -2,14 +2,16 @@
 
 import hashlib
 import os
+import re
 import stat
+import sys
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from calib.cleanup.attributes import Attributes, attributes_of
-from calib.cleanup.companions import relatives_of
+from calib.cleanup.files.companions import relatives_of
 from calib.collection.showable import path_to_show
 from calib.core.media.opening import decoding
 from calib.core.media.walk import Stamp
@@ -21,10 +23,18 @@ from calib.store.file_table import File
 
 # One name in one folder, however it was reached: the folder's and the file's inodes, and the name.
 Entry = tuple[int, int, int, str]
+# What a file system keeps with a file, such as a file manager's tags and stars: names and values.
+Attributes = frozenset[tuple[str, bytes]]
+
+# Permissions, and what the system or a syncing program notes for itself.
+_BOILERPLATE = re.compile(
+    r"(security|system|btrfs)\..*|user\.DOSATTRIB|(user\.)?com\.dropbox\.(attrs|attributes)"
+    r"|com\.apple\.(quarantine|provenance|macl|lastuseddate#PS)"
+)
 
 
 class OnDisk(NamedTuple):
-    """`problem` says why it cannot be relied on.
+    """A library's file as it is on its disk. `problem` says why it cannot be relied on.
 
     `entries` are the names that it needs: its own, then any that a symbolic link leads through.
     `names` counts its hard links. `companions`, `namesakes` and `siblings` are its `Relatives`.
@@ -43,7 +53,7 @@ class OnDisk(NamedTuple):
 
     @property
     def path(self) -> Path:
-        """Made when asked for, since a million of them would take much memory."""
+        """Its whole path. That is made when asked for, since a million would take much memory."""
         return self.root / self.name
 
     @property
@@ -52,7 +62,7 @@ class OnDisk(NamedTuple):
 
     @property
     def inode(self) -> tuple[int, int] | None:
-        """Of the bytes that it takes up itself."""
+        """The device and inode of the bytes that it takes up. A symbolic link has None."""
         return (self.entries[0][0], self.entries[0][2]) if len(self.entries) == 1 else None
 
     def needs(self, other: "OnDisk") -> bool:
@@ -61,6 +71,7 @@ class OnDisk(NamedTuple):
 
 
 def look_at(catalog: Catalog, file: File) -> OnDisk:
+    """Looks a library's file up on its disk. Whatever goes wrong becomes its `problem`."""
     place = catalog.settings.root, file.path
     path = Path(*place)
     try:
@@ -87,9 +98,22 @@ def look_at(catalog: Catalog, file: File) -> OnDisk:
         return OnDisk(*place, error.reason)
 
 
+def attributes_of(path: Path) -> Attributes:
+    """A file's extended attributes, less the system's. Windows and some drives have none."""
+    if sys.platform == "win32":
+        return frozenset()
+    import xattr
+
+    with suppress(OSError):
+        names = [name for name in xattr.listxattr(str(path)) if not _BOILERPLATE.fullmatch(name)]
+        return frozenset((name, xattr.getxattr(str(path), name)) for name in names)
+    return frozenset()
+
+
 def freed(files: Iterable[OnDisk]) -> list[int]:
     """The bytes that each frees if they go in turn. Only the last of a file's names frees any."""
-    gone, sizes = Counter[object](), []
+    gone = Counter[object]()
+    sizes = []
     for file in files:
         gone[file.inode] += 1
         sizes.append(file.stamp.size if file.inode and gone[file.inode] == file.names else 0)
@@ -97,7 +121,7 @@ def freed(files: Iterable[OnDisk]) -> list[int]:
 
 
 def digest_of(path: Path, cache: Cache) -> str:
-    """Of the bytes that it has now. It raises `OSError` if they cannot be read."""
+    """The digest of the bytes that a file has now. It raises `OSError` if they cannot be read."""
 
     def compute() -> str:
         with path.open("rb") as file:
@@ -120,8 +144,9 @@ def content_now(catalog: Catalog, file: File) -> str:
 
 
 def _entries(path: Path) -> tuple[Entry, ...]:
+    """The entry of a path, and then of each that it leads through as a symbolic link."""
     status = os.lstat(path)
-    own = status.st_dev, path.parent.stat().st_ino, status.st_ino, path.name.casefold()
-    return (
-        (own, *_entries(path.parent / path.readlink())) if stat.S_ISLNK(status.st_mode) else (own,)
-    )
+    entry = status.st_dev, path.parent.stat().st_ino, status.st_ino, path.name.casefold()
+    if stat.S_ISLNK(status.st_mode):
+        return entry, *_entries(path.parent / path.readlink())
+    return (entry,)

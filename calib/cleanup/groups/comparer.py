@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from functools import lru_cache
 
-from calib.cleanup.groups.disk import content_now, look_at
+from calib.cleanup.files.disk import content_now, look_at
 from calib.cleanup.groups.group import Member
 from calib.cleanup.versions.differences import Aspect, Difference, Relation
 from calib.cleanup.versions.pictures import compare_pictures
@@ -22,23 +22,32 @@ _METHOD = "relation 5"
 _LEAST_REACH, _MOST_REACH = 1.0, 6.0
 
 
-class Evidence:
-    """For one group at a time, in one thread. `alive` is called while a comparison runs."""
+class Comparer:
+    """Compares the files of one group, in one thread. It calls `alive` as it works."""
 
     def __init__(self, snapshot: Snapshot, cache: Cache, alive: Callable[[], None]) -> None:
-        self._snapshot, self._cache, self._alive = snapshot, cache, alive
+        self._snapshot = snapshot
+        self._cache = cache
+        self._alive = alive
         self._still = lru_cache(maxsize=3)(read_still)
 
-    def relation(self, first: Member, second: Member) -> Relation:
-        """It raises `UnreadableFile` if either cannot be compared."""
+    def compare(self, first: Member, second: Member) -> Relation | UnreadableFile:
+        """How the second file differs from the first, or why they cannot be compared."""
+        try:
+            return self._relation(first, second)
+        except UnreadableFile as error:
+            return UnreadableFile(error.path, error.reason)  # its traceback would hold pictures
+
+    def _relation(self, first: Member, second: Member) -> Relation:
+        """Their relation, from the cache if it is there. It may raise `UnreadableFile`."""
         one, other = self._content(first), self._content(second)
         if one == other:
             return Relation()
         if other < one:
-            return self.relation(second, first).reversed()
+            return self._relation(second, first).reversed()
         key = hashlib.sha256(f"{_METHOD} {one} {other}".encode()).digest()
         return Relation.from_json(
-            self._cache.get(key, lambda: self._compare(first, second).to_json())
+            self._cache.get(key, lambda: self._compare_unchanged(first, second).to_json())
         )
 
     def _content(self, member: Member) -> str:
@@ -46,7 +55,8 @@ class Evidence:
             raise UnreadableFile(member.file.path, member.on_disk.problem)
         return content_now(self._snapshot.catalog, member.file)
 
-    def _compare(self, first: Member, second: Member) -> Relation:
+    def _compare_unchanged(self, first: Member, second: Member) -> Relation:
+        """Compares the two, and makes sure that neither changed meanwhile."""
         self._alive()
         try:
             relation = self._read(first.file, second.file)
@@ -64,7 +74,8 @@ class Evidence:
         paths = [catalog.settings.root / file.path for file in (first, second)]
         if "video" not in map(catalog.media_kind, (first, second)):
             return compare_pictures(*map(self._still, paths))
-        starts, reach = [0.0, 0.0], _MOST_REACH
+        starts = [0.0, 0.0]
+        reach = _MOST_REACH
         if first.kind == "video":
             tracks = self._snapshot.tracks((first.content or b"", second.content or b""))
             if any(track.tempo != 1 for track in tracks):

@@ -62,15 +62,16 @@ class Relatives(NamedTuple):
 
 
 def relatives_of(path: Path) -> Relatives:
-    """As its folder is now."""
+    """Finds a file's relatives in its folder, as that is now."""
     with suppress(OSError, ValueError):
         with _READING:
             folder = _folder(path.parent, path.parent.stat().st_mtime_ns)
-        companions, namesakes = folder.companions(path.name), folder.namesakes.get(path.name, ())
+        companions = folder.companions(path.name)
+        namesakes = set(folder.namesakes.get(path.name, ())) - companions
         return Relatives(
-            tuple(map(path.with_name, sorted(companions))),
-            tuple(map(path.with_name, sorted(set(namesakes) - companions))),
-            folder.siblings.get(path.name, 0),
+            companions=tuple(map(path.with_name, sorted(companions))),
+            namesakes=tuple(map(path.with_name, sorted(namesakes))),
+            siblings=folder.siblings.get(path.name, 0),
         )
     return Relatives()
 
@@ -81,7 +82,10 @@ def is_half(path: Path) -> bool:
 
 
 class _Name(NamedTuple):
-    """`folded` is without case, and `stem` is that without its ending. A sidecar has no `role`."""
+    """A file's name as `given`, `folded` to one case, and as a `stem` without its ending.
+
+    Its `role` is what it is in a shot. A sidecar has none.
+    """
 
     given: str
     folded: str
@@ -92,7 +96,8 @@ class _Name(NamedTuple):
     def of(cls, given: str) -> "_Name":
         folded = unicodedata.normalize("NFC", given).casefold()
         stem, suffix = os.path.splitext(folded)  # noqa: PTH122
-        return cls(given, folded, stem, None if given.startswith(".") else _ROLES.get(suffix))
+        role = None if given.startswith(".") else _ROLES.get(suffix)
+        return cls(given, folded, stem, role=role)
 
     @property
     def shot(self) -> str:
@@ -138,6 +143,7 @@ class _Folder:
         return halves.union(self._owners.get(name, ()), *sidecars)
 
     def _relate(self, media: "_Media") -> None:
+        """Links the pictures and videos whose names are the same, or build on one another."""
         parents = {name: media.built_on_by(name) for name in media.names}
         family_sizes = Counter(
             (found[0].stem, name.role) for name, found in parents.items() if found
@@ -154,7 +160,7 @@ class _Folder:
                         self._link(name, other, as_halves=True)
 
     def _relate_by_number(self, media: "_Media") -> None:
-        """Two cameras may count alike, so these are only namesakes."""
+        """Links files that share only a number, as namesakes: two cameras may count alike."""
         single = {name for name in media.names if name.given not in self._halves}
         for name in single:
             for other in filter(name.is_half_of, single.intersection(media.numbered(name.number))):
@@ -204,12 +210,12 @@ class _Media:
         return names if len(names) <= _LARGEST_FAMILY else []
 
     def built_on_by(self, name: _Name) -> list[_Name]:
-        """Those with the longest stem that this one's adds to."""
-        beginnings = (own for own in self._beginnings(name.stem) if own != name.stem)
+        """The files with the longest stem that this one's adds to."""
+        beginnings = (start for start in self._beginnings(name.stem) if start != name.stem)
         return next(filter(None, map(self.by_stem.get, beginnings)), [])
 
     def described_by(self, sidecar: _Name) -> list[_Name]:
-        """Those whose names have the longest stretch in common with its own."""
+        """The files whose names have the longest stretch in common with the sidecar's."""
         matches = [self._named_in(spelling) for spelling in _spellings(sidecar.folded)]
         plain = _COUNTER.sub("", sidecar.stem)
         matches += [self._going_on_from(cut) for cut in (plain, plain.partition(".")[0])]
@@ -228,7 +234,7 @@ class _Media:
         return 0, []
 
     def _going_on_from(self, cut: str) -> tuple[int, list[_Name]]:
-        """The same for the files whose names begin with `cut`."""
+        """The files whose names begin with `cut`, and its length, if that tells anything."""
         first = bisect_left(self.names, cut, key=lambda name: name.folded)
         most = _LARGEST_POST if len(cut) >= _CUT_LENGTH else _LARGEST_FAMILY
         following = self.names[first : first + most + 1]
@@ -238,7 +244,7 @@ class _Media:
         return (len(cut), names) if names and is_telling else (0, [])
 
     def _beginnings(self, text: str) -> Iterator[str]:
-        """Those that could be a name here, the longest first."""
+        """The beginnings of `text` that could be a name here, the longest first."""
         return (text[:n] for n in self._lengths if n <= len(text) and _may_end_at(text, n))
 
 
@@ -252,7 +258,7 @@ def _count_siblings(names: Iterable[_Name]) -> dict[str, int]:
 
 
 def _may_end_at(text: str, length: int) -> bool:
-    """IMG_7 is the beginning of IMG_7b, but not of IMG_70."""
+    """Whether a name may end there: IMG_7 is the beginning of IMG_7b, but not of IMG_70."""
     joint = text[length - 1 : length + 1]
     if len(joint) < 2:
         return True
@@ -260,7 +266,7 @@ def _may_end_at(text: str, length: int) -> bool:
 
 
 def _spellings(sidecar: str) -> list[str]:
-    """Its name, and how the name of its file would begin if programs had not changed it."""
+    """A sidecar's name, and how its file's would begin if programs had not changed it."""
     visible = sidecar.lstrip("._")
     spellings = [sidecar, visible, _VARIANT_MARK.sub("", visible)]
     if counter := _COUNTER.search(sidecar):

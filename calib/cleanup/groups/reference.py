@@ -16,13 +16,16 @@ Folders = PathLike | Sequence[PathLike] | None
 
 @dataclass(frozen=True)
 class Reference:
-    """Each of the `prefixes` is a folder's absolute path, with a separator at its end."""
+    """The reference folders.
+
+    Each of the `prefixes` is an absolute path that ends in a separator.
+    """
 
     prefixes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, catalog: Catalog, given: Folders) -> "Reference":
-        """A relative folder is sought from the working folder, and from the library's."""
+        """Finds the `given` folders. A relative one is sought from here, and from the library's."""
         folders = [given] if isinstance(given, str | os.PathLike) else given or []
         return cls(tuple(prefix for folder in folders for prefix in _prefixes(catalog, folder)))
 
@@ -31,16 +34,20 @@ class Reference:
 
 
 def _prefixes(catalog: Catalog, folder: PathLike) -> list[str]:
+    """Those spellings of a folder under which the library has files."""
     root = catalog.settings.root
     places = [absolute(folder), absolute(root / Path(folder).expanduser())]
     spellings = dict.fromkeys(
-        f"{own}".rstrip(os.sep) + os.sep for p in places for own in (p, p.resolve())
+        str(spelling).rstrip(os.sep) + os.sep
+        for place in places
+        for spelling in (place, place.resolve())
     )
-    holding = [
-        prefix
-        for prefix in spellings
-        if any(Reference((prefix,)).has(os.path.join(root, file.path)) for file in catalog.files)  # noqa: PTH118
-    ]
+
+    def holds_files(prefix: str) -> bool:
+        paths = (os.path.join(root, file.path) for file in catalog.files)  # noqa: PTH118
+        return any(map(Reference((prefix,)).has, paths))
+
+    holding = list(filter(holds_files, spellings))
     if not holding:
         raise BadInput(
             f"The reference folder {os.fspath(folder)} holds none of the library's files. Give a "

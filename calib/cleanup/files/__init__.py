@@ -1,0 +1,1 @@
+"""A file as it is on its disk now, and all that would be lost or cut loose with it."""
