@@ -23,7 +23,7 @@ def spectrum(plane: Plane) -> Spectrum:
 
 
 class Detail(NamedTuple):
-    """Of a picture and its copy at `scale` times the size, which is 1 or less.
+    """How much detail a picture and its copy have. The copy has `scale` times the size, at most 1.
 
     `finer` is the variance that the copy is too small to show, over that of the finest octave that
     it can. `sharpness` is the copy's fine detail, as a multiple of the larger one's at that size.
@@ -37,8 +37,9 @@ class Detail(NamedTuple):
     def of(cls, large: Spectrum, small: Spectrum, scale: float) -> "Detail":
         # The constants keep a blank picture's figures near 0 and 1.
         finer = _between(large, min(1.1 * scale, 1), 1) / (_between(large, scale / 2, scale) + 0.5)
-        sharp = _between(small, 0.4, 0.9), _between(large, 0.4 * scale, 0.9 * scale)
-        return cls(scale, finer, (sharp[0] + 0.2) / (sharp[1] + 0.2))
+        fine_in_small = _between(small, 0.4, 0.9)
+        fine_in_large = _between(large, 0.4 * scale, 0.9 * scale)
+        return cls(scale, finer, sharpness=(fine_in_small + 0.2) / (fine_in_large + 0.2))
 
     @property
     def copy_adds_nothing(self) -> bool:
@@ -46,7 +47,7 @@ class Detail(NamedTuple):
 
     @property
     def large_has_more(self) -> bool:
-        """Beyond what the noise of an enlargement could pass for."""
+        """Whether the larger has more detail than the noise of an enlargement could pass for."""
         return self.finer > 0.25 and self.scale < 0.75 and self.sharpness < 1.1
 
     @property
@@ -54,9 +55,8 @@ class Detail(NamedTuple):
         """Which looks finer, with the larger one first. Sharpening or grain would fool it."""
         if self.scale > 0.9:
             return ahead_in(Aspect.FINENESS, 1, self.sharpness, by=1.5)
-        return [
-            Difference(Aspect.FINENESS, int(self.sharpness > (1.5 if self.finer > 0.2 else 1.1)))
-        ]
+        copy_is_finer = self.sharpness > (1.5 if self.finer > 0.2 else 1.1)
+        return [Difference(Aspect.FINENESS, int(copy_is_finer))]
 
 
 def _between(variances: Spectrum, low: float, high: float) -> float:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 
 class Aspect(Enum):
-    """The words for the file that is ahead in it, and for the other. Some have no such order.
+    """A way in which two files differ, with the words for the one that is ahead and the other.
 
-    The earlier an aspect stands here, the more it counts in choosing a representative.
+    Some have no such order. The earlier an aspect stands here, the more it counts in choosing a
+    representative.
     """
 
     ORIGINAL = "sensor data or layers", ""
@@ -68,7 +69,7 @@ _ORDER = {aspect: place for place, aspect in enumerate(Aspect)}
 
 
 class Difference(NamedTuple):
-    """`ahead` is 0 for the first file, 1 for the second, and None if neither is."""
+    """An `aspect`, and who is `ahead` in it: 0 for the first file, 1 for the second, or None."""
 
     aspect: Aspect
     ahead: int | None = None
@@ -81,7 +82,12 @@ class Relation(NamedTuple):
 
     @classmethod
     def of(cls, differences: Iterable[Difference]) -> "Relation":
-        return cls(tuple(sorted(set(differences), key=lambda d: (_ORDER[d.aspect], d.ahead or 0))))
+        """Puts the differences in order of weight, each once."""
+
+        def place(difference: Difference) -> tuple[int, int]:
+            return _ORDER[difference.aspect], difference.ahead or 0
+
+        return cls(tuple(sorted(set(differences), key=place)))
 
     def reversed(self) -> "Relation":
         return Relation.of(swapped(self.differences))
@@ -116,7 +122,7 @@ class Relation(NamedTuple):
 
     @property
     def words(self) -> str:
-        """About the second file, in a few reasons: first whatever keeps it from being spare."""
+        """Describes the second file in a few reasons: first whatever keeps it from being spare."""
         one_sided = [
             aspect
             for aspect, ahead in self.differences
@@ -133,14 +139,16 @@ class Relation(NamedTuple):
 
 
 def swapped(differences: Iterable[Difference]) -> list[Difference]:
-    """With the two files the other way round."""
-    return [Difference(a, None if ahead is None else 1 - ahead) for a, ahead in differences]
+    """The same differences, with the two files the other way round."""
+    return [
+        Difference(aspect, None if ahead is None else 1 - ahead) for aspect, ahead in differences
+    ]
 
 
 def ahead_in(aspect: Aspect, first: float, second: float, *, by: float = 1) -> list[Difference]:
-    """The file whose figure is over `by` times the other's, if either is."""
+    """Names the file whose figure is over `by` times the other's. The list is empty if none is."""
     return [
         Difference(aspect, side)
-        for side, (own, other) in enumerate([(first, second), (second, first)])
-        if own > by * other
+        for side, (figure, other) in enumerate([(first, second), (second, first)])
+        if figure > by * other
     ]

@@ -41,6 +41,8 @@ class Sample(NamedTuple):
 
 
 class _Shown(NamedTuple):
+    """A frame's window in a few grey pixels, and when it is on the screen."""
+
     time: float
     end: float
     pixels: Plane
@@ -69,57 +71,83 @@ def search(
     stray: float,
     alive: Callable[[], None],
 ) -> Search:
-    """The videos begin at `starts` on a common clock, which may be out by `reach` seconds.
+    """Finds the closest frame of the other video for each frame of both, a chunk at a time.
 
+    The videos begin at `starts` on a common clock, which may be out by `reach` seconds.
     Compression may move a small area by `stray` levels.
     """
-    found = Search([[], []], [0, 0], [False, False], [set(), set()])
-    streams = [_shown(paths[side], windows[side], found.parts[side], alive) for side in range(2)]
+    found = Search(samples=[[], []], seconds=[0, 0], unmatched=[False, False], parts=[set(), set()])
+    streams = [
+        _shown(paths[side], windows[side], parts=found.parts[side], alive=alive)
+        for side in range(2)
+    ]
     held = [[next(stream)] for stream in streams]
     chunk = 0
     while True:
         for side, stream in enumerate(streams):
-            frames, now = held[side], chunk - starts[side]
-            frames[:] = [frame for frame in frames[:-1] if frame.end >= now - reach] + frames[-1:]
-            while frames[-1].time < now + _CHUNK_SECONDS + reach and (frame := next(stream, None)):
-                frames.append(frame)
-            found.seconds[side] = frames[-1].end
+            now = chunk - starts[side]
+            _advance(held[side], stream, span=(now - reach, now + _CHUNK_SECONDS + reach))
+            found.seconds[side] = held[side][-1].end
         if chunk >= max(np.add(starts, found.seconds)):
             return found
         for side, samples in enumerate(found.samples):
-            others, lead = held[1 - side], starts[side] - starts[1 - side]
-            flat = np.array([_normalised(frame.pixels) for frame in others])
-            spans = np.array([frame[:2] for frame in others]) - lead
-            for frame in held[side]:
-                if not chunk <= max(frame.time + starts[side], 0) < chunk + _CHUNK_SECONDS:
-                    continue
-                near = (spans[:, 0] <= frame.time + reach) & (spans[:, 1] >= frame.time - reach)
-                # Of frames that are as alike, the one at the expected time wins.
-                scores = flat @ _normalised(frame.pixels) - 1e-5 * abs(spans[:, 0] - frame.time)
-                best = int(np.where(near, scores, -2).argmax())
-                likeness = float(scores[best]) * bool(near[best])
+            in_chunk = [
+                frame
+                for frame in held[side]
+                if chunk <= max(frame.time + starts[side], 0) < chunk + _CHUNK_SECONDS
+            ]
+            lead = starts[side] - starts[1 - side]
+            for frame, other, likeness in _closest(
+                in_chunk, held[1 - side], lead=lead, reach=reach
+            ):
                 if likeness < FOUND and frame.pixels.std() >= _SAME_LEVEL:
                     found.unmatched[side] = True
                 is_due = not samples or samples[-1].time + _SAMPLE_SECONDS <= frame.time + 1e-3
                 # A caption that only flashes up lies between two samples.
                 if is_due or 1 - likeness > _SUDDEN * (1 - samples[-1].likeness) + _LEAST_DROP:
-                    samples.append(_sample(frame, others[best], likeness, stray))
+                    samples.append(_sample(frame, other, likeness=likeness, stray=stray))
         chunk += _CHUNK_SECONDS
 
 
-def _sample(frame: _Shown, other: _Shown, likeness: float, stray: float) -> Sample:
-    own, theirs = frame.pixels, other.pixels
-    if max(own.std(), theirs.std()) < _SAME_LEVEL:  # blank frames have nothing to correlate
-        likeness = float(abs(own.mean() - theirs.mean()) < _LIT)
+def _advance(held: list[_Shown], stream: Iterator[_Shown], *, span: tuple[float, float]) -> None:
+    """Drops and reads frames until those that are `held` cover the span. The last always stays."""
+    begin, end = span
+    held[:-1] = [frame for frame in held[:-1] if frame.end >= begin]
+    while held[-1].time < end and (frame := next(stream, None)):
+        held.append(frame)
+
+
+def _closest(
+    frames: Sequence[_Shown], others: Sequence[_Shown], *, lead: float, reach: float
+) -> Iterator[tuple[_Shown, _Shown, float]]:
+    """Yields each frame, the most alike of the `others` within `reach`, and their correlation.
+
+    The clock of the others is ahead by `lead` seconds.
+    """
+    normalised = np.array([_normalised(other.pixels) for other in others])
+    begins, ends = np.array([(other.time, other.end) for other in others]).T - lead
+    for frame in frames:
+        near = (begins <= frame.time + reach) & (ends >= frame.time - reach)
+        # Of frames that are as alike, the one at the expected time wins.
+        scores = normalised @ _normalised(frame.pixels) - 1e-5 * abs(begins - frame.time)
+        best = int(np.where(near, scores, -2).argmax())
+        yield frame, others[best], float(scores[best]) if near[best] else 0.0
+
+
+def _sample(frame: _Shown, other: _Shown, *, likeness: float, stray: float) -> Sample:
+    pixels = frame.pixels
+    theirs = other.pixels
+    if max(pixels.std(), theirs.std()) < _SAME_LEVEL:  # blank frames have nothing to correlate
+        likeness = float(abs(pixels.mean() - theirs.mean()) < _LIT)
     terms = np.vander(theirs.ravel() / 255, 3)
-    residual = own - (terms @ np.linalg.lstsq(terms, own.ravel())[0]).reshape(own.shape)
+    residual = pixels - (terms @ np.linalg.lstsq(terms, pixels.ravel())[0]).reshape(pixels.shape)
     residual[[0, -1]] = residual[:, [0, -1]] = 0  # a bar bleeds into the rim
     return Sample(
         time=frame.time,
         other_time=other.time,
         likeness=likeness,
-        changed=differs_locally(own, residual, stray=stray, at_edges=_STRAY_AT_EDGES),
-        equal=np.array_equal(own, theirs),
+        changed=differs_locally(pixels, residual, stray=stray, at_edges=_STRAY_AT_EDGES),
+        equal=np.array_equal(pixels, theirs),
         lit=frame.lit,
     )
 
@@ -127,7 +155,7 @@ def _sample(frame: _Shown, other: _Shown, likeness: float, stray: float) -> Samp
 def _shown(
     path: Path, window: Window, parts: set[Part], alive: Callable[[], None]
 ) -> Iterator[_Shown]:
-    """Each frame lasts until the next. What comes along with them is added to `parts`."""
+    """Yields each frame, which lasts until the next. What comes with it is added to `parts`."""
     with reading_video(path, alive=alive) as video:
         last = None
         for frame in video.frames():
@@ -140,7 +168,8 @@ def _shown(
                 (_SIDE, _SIDE), Image.Resampling.BILINEAR, (left, top, right, bottom)
             )
             lit = window != WHOLE and _is_lit(grey, window)
-            last = _Shown(frame.time, frame.time + frame.length, np.asarray(inner, np.float32), lit)
+            pixels = np.asarray(inner, np.float32)
+            last = _Shown(frame.time, frame.time + frame.length, pixels=pixels, lit=lit)
         assert last is not None
         yield last
 

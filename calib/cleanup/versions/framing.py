@@ -18,7 +18,7 @@ _PLACES = 0.5, 0, 1
 
 
 def windows_of(both: Sequence[Recording]) -> list[Window]:
-    """One for each. At most one of the two has bars, and the other's window is the whole."""
+    """The window of each video. At most one has bars, and the other's window is the whole."""
     if abs(np.log(both[0].shape / both[1].shape)) < 0.02:
         return [WHOLE, WHOLE]
     candidates = []
@@ -47,11 +47,13 @@ def _first_frames(recording: Recording) -> np.ndarray:
 
 
 def _fitted(outer: float, inner: float, place: float) -> Window:
+    """The largest window of the `inner` shape in a frame of the `outer` one, at that `place`."""
     across, down = max(1 - inner / outer, 0), max(1 - outer / inner, 0)
     left, top = place * across, place * down
     return left, top, min(left + 1 - across, 1), min(top + 1 - down, 1)
 
 
 def _unevenness(frames: np.ndarray, window: Window) -> float:
+    """How far the levels outside the window vary. Those of true bars hardly do."""
     bars = bars_of(frames, window, margin=1)
     return float(bars.std(axis=1).mean()) if bars.size else np.inf

@@ -29,7 +29,7 @@ _SMOOTH = 0.8  # the most detail that a smooth place has, in levels of 255
 
 
 class _Errors(NamedTuple):
-    """Of each place of a frame. `smooth` is NaN where the copy has detail."""
+    """The errors at each place of a frame. `smooth` is NaN where the copy has detail."""
 
     brightness: Plane
     smooth: Plane
@@ -84,9 +84,9 @@ def shows_more(
     scale = min(np.sqrt(_MOST_PIXELS / np.prod(size)), 1)
     width, height = (max(round(side * scale), 2 * _TINT_BLOCK) for side in size)
     recent = deque[_Errors](maxlen=max(check.samples for check in _CHECKS))
-    pairs = _paired_frames(copy, better, (width, height), times, lag, alive)
-    for count, (own, other) in enumerate(pairs, start=1):
-        recent.append(_errors(own, other))
+    pairs = _paired_frames(copy, better, size=(width, height), times=times, lag=lag, alive=alive)
+    for count, (of_copy, of_better) in enumerate(pairs, start=1):
+        recent.append(_errors(of_copy, of_better))
         for check in _CHECKS:
             is_due = count >= check.samples and count % (check.samples // 5) == 0
             if (is_due or count == len(times)) and _stands_out(list(recent), check):
@@ -97,24 +97,26 @@ def shows_more(
 def _stands_out(recent: Sequence[_Errors], check: _Check) -> bool:
     lasting = np.mean(list(map(check.errors, recent[-check.samples :])), axis=0)
     lasting = lasting[np.isfinite(lasting)]
-    if not (telling := lasting[lasting > check.least]).size:
+    telling = lasting[lasting > check.least]
+    if not telling.size:
         return False
     of_all, of_telling = (np.quantile(errors, check.share) for errors in (lasting, telling))
     usual = min(of_telling, of_all + check.for_blanks) + check.least
     return bool(telling.max() > check.factor * usual)
 
 
-def _errors(own: Plane, other: Plane) -> _Errors:
+def _errors(copy: Plane, better: Plane) -> _Errors:
     inner = (slice(_FILTER // 2, -(_FILTER // 2)),) * 2
-    actual, predicted = own[0][inner], _filtered_like(other[0], own[0])[inner].clip(0, 255)
+    actual = copy[0][inner]
+    predicted = _filtered_like(better[0], copy[0])[inner].clip(0, 255)
     # Beside a hard edge the filter can do harm, so there the plain frame counts.
-    errors = np.minimum(*(_of_places(abs(actual - p)) for p in (predicted, other[0][inner])))
+    errors = np.minimum(*(_of_places(abs(actual - p)) for p in (predicted, better[0][inner])))
     is_smooth = ndimage.maximum_filter(_detail(actual), 3) < _SMOOTH
     return _Errors(
         # Compression makes larger errors in fine detail.
         brightness=errors / (1 + np.sqrt(0.75 * _detail(predicted))),
         smooth=np.where(is_smooth, errors, np.nan),
-        tint=np.hypot(*(shrunk(own[band] - other[band], _TINT_BLOCK) for band in (1, 2))),
+        tint=np.hypot(*(shrunk(copy[band] - better[band], _TINT_BLOCK) for band in (1, 2))),
     )
 
 
@@ -127,8 +129,9 @@ def _of_places(values: Plane) -> Plane:
 
 
 def _filtered_like(plane: Plane, wanted: Plane) -> Plane:
-    """Through the one filter that brings it closest, which undoes a scaler's blur and shift."""
-    rim, every = _FILTER // 2, int(np.sqrt(plane.size / _FITTED_PIXELS)) | 1
+    """Applies the filter that brings `plane` closest, to undo a scaler's blur and shift."""
+    rim = _FILTER // 2
+    every = int(np.sqrt(plane.size / _FITTED_PIXELS)) | 1
     centred = plane - 128
     around = np.lib.stride_tricks.sliding_window_view(centred, (_FILTER, _FILTER))
     terms = around[::every, ::every].reshape(-1, _FILTER**2).astype(float)
@@ -143,21 +146,25 @@ def _filtered_like(plane: Plane, wanted: Plane) -> Plane:
 def _paired_frames(
     copy: View,
     better: View,
+    *,
     size: tuple[int, int],
     times: Sequence[float],
     lag: float,
     alive: Callable[[], None],
 ) -> Iterator[tuple[Plane, Plane]]:
-    """A change of frame rate moves a frame a little, so its neighbours are tried too."""
+    """Yields the planes of the copy at each of the `times`, with those of the better video.
+
+    A change of frame rate moves a frame a little, so its neighbours are tried too.
+    """
     with (
         reading_video(copy.path, alive=alive) as video,
         reading_video(better.path, alive=alive) as other_video,
     ):
         others = _around(other_video.frames(start=times[0] + lag), (time + lag for time in times))
         for frame, candidates in zip(frames_at(video, times), others, strict=True):
-            own = _planes(frame, copy.window, size)
+            of_copy = _planes(frame, copy.window, size)
             scaled = (_planes(candidate, better.window, size) for candidate in candidates)
-            yield own, min(scaled, key=lambda planes: abs(planes[0] - own[0]).mean())
+            yield of_copy, min(scaled, key=lambda planes: abs(planes[0] - of_copy[0]).mean())
 
 
 def _around(frames: Iterator[Frame], times: Iterable[float]) -> Iterator[list[Frame]]:
@@ -170,7 +177,7 @@ def _around(frames: Iterator[Frame], times: Iterable[float]) -> Iterator[list[Fr
 
 
 def _planes(frame: Frame, window: Window, size: tuple[int, int]) -> Plane:
-    """Of brightness, blueness and redness."""
+    """The frame's window at that size, as planes of brightness, blueness and redness."""
     left, top, right, bottom = window
     image = frame.resized((round(size[0] / (right - left)), round(size[1] / (bottom - top))))
     box = left * image.width, top * image.height, right * image.width, bottom * image.height

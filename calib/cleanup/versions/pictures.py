@@ -22,34 +22,48 @@ _UNEVEN_BORDER = 20
 
 
 def compare_pictures(first: Still, second: Still) -> Relation:
+    """How the second picture differs from the first, in its pixels and in the rest of its file."""
     found = ahead_in(Aspect.RANGE, first.deep, second.deep)
     found += unshared(first.parts, second.parts)
     for side, still in enumerate((first, second)):
-        found += [Difference(Aspect.FINENESS, side)] * still.reduced  # it has pixels that go unseen
-        found += [Difference(Aspect.ORIGINAL, side)] * still.original
-        found += [Difference(Aspect.DOUBT)] * still.partly_read
-        found += [Difference(Aspect.PAGES, side)] * still.paged
-    if (seen := _as_copies(first, second)) is None:
-        converted = first.profile != second.profile
-        seen = _as_edits(*(own.in_srgb() if converted else own for own in (first, second)))
-    is_copy = {Aspect.RESAVE, Aspect.DETAIL} & {difference.aspect for difference in seen}
+        found += _beyond_comparison(still, side)
+    in_pixels = _as_copies(first, second)
+    if in_pixels is None:
+        if first.profile == second.profile:
+            in_pixels = _as_edits(first, second)
+        else:
+            in_pixels = _as_edits(first.in_srgb(), second.in_srgb())
+    is_copy = any(aspect in (Aspect.RESAVE, Aspect.DETAIL) for aspect, _ in in_pixels)
     if len(first.taken | second.taken) > 1 and not is_copy:
         return Relation.of([Difference(Aspect.EXPOSURE)])
-    return Relation.of(found + seen)
+    return Relation.of(found + in_pixels)
+
+
+def _beyond_comparison(still: Still, side: int) -> Iterator[Difference]:
+    """Yields what a file holds, or may hold, that its `image` does not show."""
+    if still.reduced:
+        yield Difference(Aspect.FINENESS, side)
+    if still.original:
+        yield Difference(Aspect.ORIGINAL, side)
+    if still.partly_read:
+        yield Difference(Aspect.DOUBT)
+    if still.paged:
+        yield Difference(Aspect.PAGES, side)
 
 
 def _as_copies(first: Still, second: Still) -> list[Difference] | None:
-    """None unless they show the same, but for their size, their compression and a border."""
+    """Their differences if they show the same but for size, compression and a border, or None."""
     doubtful = None
     for pair in _same_frames(first, second):
-        if Difference(Aspect.DOUBT) not in (found := _as_same_frame(*pair)):
+        found = _as_same_frame(*pair)
+        if Difference(Aspect.DOUBT) not in found:
             return found
         doubtful = doubtful or found
     if doubtful:
         return doubtful
     for side, (framed, bare) in enumerate([(first, second), (second, first)]):
         for inner in _inside_border(framed, bare):
-            found = _as_same_frame(*((bare, inner) if side else (inner, bare)))
+            found = _as_same_frame(bare, inner) if side else _as_same_frame(inner, bare)
             if Difference(Aspect.RESAVE, side) in found:  # its margin was cut off
                 return [Difference(Aspect.SOURCE, side), Difference(Aspect.FRAMING, side)]
             return [*found, Difference(Aspect.BORDER, 1 - side)]
@@ -57,7 +71,7 @@ def _as_copies(first: Still, second: Still) -> list[Difference] | None:
 
 
 def _same_frames(first: Still, second: Still) -> Iterator[tuple[Still, Still]]:
-    """The two, for each way of laying one over the other in which they show the same."""
+    """Yields the two, for each way of laying one over the other in which they show the same."""
     if not _same_shape(first, second):
         return
     pairs = [(first, second)]
@@ -69,13 +83,14 @@ def _same_frames(first: Still, second: Still) -> Iterator[tuple[Still, Still]]:
     if 0 < np.abs(np.subtract(whole, large.image.size)).max() < factor:
         evened = large.with_size(whole)
         pairs.append((evened, small) if large is first else (small, evened))
-    filters = lineage.FILTERS[: 1 if small.image.size == large.image.size else None]
+    filters = lineage.FILTERS[:1] if small.image.size == large.image.size else lineage.FILTERS
     for pair in pairs:
         if any(_show_the_same(*pair, method=method) for method in filters):
             yield pair
 
 
 def _as_same_frame(first: Still, second: Still) -> list[Difference]:
+    """The differences of two pictures that show the same from edge to edge."""
     found = _transparency(first, second)
     if first.deep and second.deep:  # only 8 bits of each were compared
         return [*found, Difference(Aspect.DOUBT)]
@@ -85,6 +100,7 @@ def _as_same_frame(first: Still, second: Still) -> list[Difference]:
 
 
 def _at_one_size(first: Still, second: Still) -> list[Difference]:
+    """Tells which of two pictures of one size is the re-save, if anything shows that."""
     stills = first, second
     if first.image.convert("RGB").tobytes() == second.image.convert("RGB").tobytes():
         lossy = [not still.quantiser.lossless for still in stills]
@@ -103,28 +119,32 @@ def _at_one_size(first: Still, second: Still) -> list[Difference]:
 
 
 def _at_two_sizes(large: Still, small: Still) -> list[Difference]:
-    told, detail = lineage.of_copies(large, small), lineage.detail_of(large, small)
-    enlarged, shrunk = told.reproduced
-    if told.ancestor == 0:
+    """Tells a reduction from an enlargement, if anything shows which it is."""
+    descent = lineage.of_copies(large, small)
+    detail = lineage.detail_of(large, small)
+    enlarged, shrunk = descent.reproduced
+    if descent.ancestor == 0:
         return [Difference(Aspect.DETAIL, 0)]
     # Each of two exports of one soft picture is reproduced from the other.
-    if told.ancestor == 1 or (
+    if descent.ancestor == 1 or (
         enlarged and (not shrunk or lost_its_camera(large.parts, small.parts))
     ):
-        sure = enlarged or (detail.sharpness > 0.8 and not detail.large_has_more)
-        return [Difference(Aspect.ENLARGEMENT, 1)] + [Difference(Aspect.DOUBT)] * (not sure)
+        if enlarged or (detail.sharpness > 0.8 and not detail.large_has_more):
+            return [Difference(Aspect.ENLARGEMENT, 1)]
+        return [Difference(Aspect.ENLARGEMENT, 1), Difference(Aspect.DOUBT)]
     stripped = lost_its_camera(small.parts, large.parts) and detail.copy_adds_nothing
     # A lossless file has no steps to leave a trace, so the larger must be far from reproduced.
-    exact = small.quantiser.lossless and detail.sharpness < 1 and told.fits[0].within < 0.8
-    made = told.made(1) or (shrunk and exact)
+    exact = small.quantiser.lossless and detail.sharpness < 1 and descent.fits[0].within < 0.8
+    made_from_large = descent.made(1) or (shrunk and exact)
     # The steps of a blocky enlargement pass for detail, but are nearly reproduced too.
-    finer = detail.large_has_more and told.fits[0].within < 0.9
-    if not enlarged and (made or finer or stripped):
+    finer = detail.large_has_more and descent.fits[0].within < 0.9
+    if not enlarged and (made_from_large or finer or stripped):
         return [Difference(Aspect.DETAIL, 0)]
     return [*detail.guess, Difference(Aspect.DOUBT)]
 
 
 def _as_edits(first: Still, second: Still) -> list[Difference]:
+    """The differences of two pictures that are not mere copies, and which is the source."""
     shapes = first.image.width / first.image.height, second.image.width / second.image.height
     found, warp = find_edits(first.thumbnail, second.thumbnail, shapes)
     if warp is None:
@@ -147,6 +167,7 @@ def _as_edits(first: Still, second: Still) -> list[Difference]:
 def _larger_first(
     first: Still, second: Still, compare: Callable[[Still, Still], list[Difference]]
 ) -> list[Difference]:
+    """Applies a comparison that takes the larger picture first."""
     if first.pixels >= second.pixels:
         return compare(first, second)
     return swapped(compare(second, first))
@@ -157,20 +178,22 @@ def _transparency(first: Still, second: Still) -> list[Difference]:
         return ahead_in(Aspect.TRANSPARENCY, bool(first.alpha), bool(second.alpha))
     size = min(first.alpha.size, second.alpha.size)
     a, b = (np.asarray(alpha.resize(size), np.int16) for alpha in (first.alpha, second.alpha))
-    return [Difference(Aspect.PART)] * bool(abs(a - b).max() > 64)
+    return [Difference(Aspect.PART)] if abs(a - b).max() > 64 else []
 
 
 def _same_shape(first: Still, second: Still) -> bool:
-    """To within the rounding of the smaller one's sides."""
+    """Whether they have one shape, to within the rounding of the smaller one's sides."""
     (width, height), (to_width, to_height) = sorted([first.image.size, second.image.size])
     return abs(width * to_height - height * to_width) <= 1.1 * max(to_width, to_height)
 
 
 def _inside_border(framed: Still, bare: Still) -> Iterator[Still]:
     """Each part of `framed` that shows `bare` while all the rest is of one colour."""
-    (width, height), own = framed.image.size, bare.image.size
-    fitted = min(width / own[0], height / own[1])
-    for inner in dict.fromkeys([own, (round(own[0] * fitted), round(own[1] * fitted))]):
+    width, height = framed.image.size
+    bare_size = bare.image.size
+    scale = min(width / bare.image.width, height / bare.image.height)
+    fitted_size = round(bare.image.width * scale), round(bare.image.height * scale)
+    for inner in dict.fromkeys([bare_size, fitted_size]):
         across, down = width - inner[0], height - inner[1]
         if min(across, down) < 0 or not (across or down) or not min(inner):
             continue
@@ -185,7 +208,7 @@ def _inside_border(framed: Still, bare: Still) -> Iterator[Still]:
                 continue
             canvas = Image.new("RGB", (width, height), tuple(colour.median))
             canvas.paste(bare.image.resize(inner, Image.Resampling.LANCZOS), (x, y))
-            if _show_the_same(framed, replace(bare, image=canvas), resampled=inner != own):
+            if _show_the_same(framed, replace(bare, image=canvas), resampled=inner != bare_size):
                 yield framed.cropped((x, y, x + inner[0], y + inner[1]))
 
 
@@ -200,42 +223,50 @@ def _show_the_same(
 
     The larger is shrunk by `method`. `resampled` says that one of them has been scaled already.
     """
-    small, large = sorted((first, second), key=lambda s: (s.pixels, -s.quantiser.luma.sum()))
-    size = small.image.size
-    resampled |= size != large.image.size
-    own, other = small.quantiser, large.quantiser
-    edges = _STRAY_RESAMPLED if resampled else _STRAY_AT_EDGES * (not own.lossless)
-    share = size[0] / large.image.width  # shrinking averages the larger one's noise away
-    x, y = (start - 8 if start else 0 for start in own.origin)
-    for top in range(y, size[1], _STRIP):
-        box = 0, max(top, 0), size[0], min(top + _STRIP, size[1])
-        to_large = large.image.height / size[1]
-        region = 0, box[1] * to_large, large.image.width, min(box[3] * to_large, large.image.height)
-        strip = small.image.crop(box)
+    small, large = sorted(
+        (first, second), key=lambda still: (still.pixels, -still.quantiser.luma.sum())
+    )
+    width, height = small.image.size
+    if resampled or small.image.size != large.image.size:
+        at_edges = _STRAY_RESAMPLED
+    else:
+        at_edges = 0 if small.quantiser.lossless else _STRAY_AT_EDGES
+    share = width / large.image.width  # shrinking averages the larger one's noise away
+    luma_steps = small.quantiser.luma + share * large.quantiser.luma
+    chroma_steps = 1.5 * (small.quantiser.chroma + share * large.quantiser.chroma)
+    to_large = large.image.height / height
+    x, y = (start - 8 if start else 0 for start in small.quantiser.origin)
+    for top in range(y, height, _STRIP):
+        upper, lower = max(top, 0), min(top + _STRIP, height)
+        strip = small.image.crop((0, upper, width, lower))
+        region = 0, upper * to_large, large.image.width, min(lower * to_large, large.image.height)
         predicted = large.image.resize(strip.size, method, region)
         planes = [picture.convert("RGB").convert("YCbCr").split() for picture in (strip, predicted)]
-        for plane, (a, b) in enumerate(zip(*planes, strict=True)):
-            steps = own.chroma + share * other.chroma if plane else own.luma + share * other.luma
-            shrink = 2 if plane and steps.any() else 1
-            actual, expected = (np.asarray(p.reduce(shrink), np.float32) for p in (a, b))
+        for number, both in enumerate(zip(*planes, strict=True)):
+            steps = chroma_steps if number else luma_steps
+            shrink = 2 if number and steps.any() else 1
+            actual, expected = (np.asarray(plane.reduce(shrink), np.float32) for plane in both)
             start = -x, -min(top, 0)
-            if _strays(actual, expected, start, steps * (1.5 if plane else 1), edges * shrink):
+            if _strays(actual, expected, start=start, steps=steps, at_edges=at_edges * shrink):
                 return False
     return True
 
 
 def _strays(
-    own: Plane, predicted: Plane, start: tuple[int, int], steps: Steps, edges: float
+    actual: Plane, predicted: Plane, *, start: tuple[int, int], steps: Steps, at_edges: float
 ) -> bool:
-    """The planes begin at `start` in their first block."""
-    padding = [(at, -(side + at) % 8) for at, side in zip(start[::-1], own.shape, strict=True)]
-    errors = coefficients(np.pad(own - predicted, padding), lowest=4)
+    """Whether any block lies further from its prediction than the `steps` allow.
+
+    The planes begin at `start` in their first block.
+    """
+    padding = [(at, -(side + at) % 8) for at, side in zip(start[::-1], actual.shape, strict=True)]
+    errors = coefficients(np.pad(actual - predicted, padding), lowest=4)
     allowed = np.full(errors.shape[:2], 0.5)
     allowed[[0, -1]] = allowed[:, [0, -1]] = 1  # part of an outer block's noise may be cut off
     excess = (abs(errors) - allowed[..., None, None] * steps[:4, :4]).clip(0)
-    structure = coefficients(np.pad(own, padding, "edge"), lowest=4)
+    structure = coefficients(np.pad(actual, padding, "edge"), lowest=4)
     structure[..., 0, 0] = 0
-    return bool((_level(excess) > _STRAY + edges * _level(structure)).any())
+    return bool((_level(excess) > _STRAY + at_edges * _level(structure)).any())
 
 
 def _level(blocks: Plane) -> Plane:

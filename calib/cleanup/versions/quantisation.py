@@ -49,14 +49,17 @@ class Quantiser:
         return not self.luma.any()
 
     def shifted(self, x: int, y: int) -> "Quantiser":
-        """For the part of the picture that starts at (x, y)."""
+        """The quantiser of the part of the picture that starts at (x, y)."""
         return replace(self, origin=((self.origin[0] - x) % 8, (self.origin[1] - y) % 8))
 
     def turned(self, turn: Image.Transpose | None, size: tuple[int, int]) -> "Quantiser":
-        """For the picture after `turn`, which then has that `size`."""
-        origin = size[0] % 8 * (turn in _FROM_RIGHT), size[1] % 8 * (turn in _FROM_BELOW)
-        luma, chroma = (t.T if turn in SIDEWAYS else t for t in (self.luma, self.chroma))
-        return Quantiser(luma, chroma, self.known, origin)
+        """The quantiser of the picture after `turn`, which then has that `size`."""
+        x = size[0] % 8 if turn in _FROM_RIGHT else 0
+        y = size[1] % 8 if turn in _FROM_BELOW else 0
+        luma, chroma = (
+            steps.T if turn in SIDEWAYS else steps for steps in (self.luma, self.chroma)
+        )
+        return Quantiser(luma, chroma, known=self.known, origin=(x, y))
 
 
 Quantiser.LOSSLESS = Quantiser(np.zeros((8, 8), int), np.zeros((8, 8), int))
@@ -74,32 +77,39 @@ class Fit(NamedTuple):
     inherited: float
 
 
-UNTOLD = Fit(0, np.nan)
+UNKNOWN_FIT = Fit(0, np.nan)
 
 
 def coefficients(plane: Plane, *, lowest: int = 8) -> Plane:
-    """Of each whole block, as `[row, column, vertical frequency, horizontal frequency]`."""
-    rows, columns, basis = plane.shape[0] // 8, plane.shape[1] // 8, _BASIS[:lowest]
+    """The `lowest` cosine coefficients of each whole block.
+
+    They come as `[row, column, vertical frequency, horizontal frequency]`.
+    """
+    rows, columns = plane.shape[0] // 8, plane.shape[1] // 8
+    basis = _BASIS[:lowest]
     down = basis @ plane[: 8 * rows, : 8 * columns].reshape(rows, 8, 8 * columns)
     across = down.reshape(-1, 8) @ basis.T
     return np.asarray(across.reshape(rows, lowest, columns, lowest).swapaxes(1, 2))
 
 
 def fit(
-    own: Plane,
+    decoded: Plane,
     predicted: Plane,
     steps: Steps,
     *,
     other_steps: Steps | None = None,
     resampled: bool = False,
 ) -> Fit:
-    """Both planes start at a block. `other_steps` are the other file's, if its blocks coincide.
+    """Measures how a prediction lies among the `steps` of the file that was `decoded`.
 
-    If the prediction was `resampled`, the filter's softness is measured and allowed for.
+    Both planes start at a block. `other_steps` are the other file's, if its blocks coincide. If the
+    prediction was `resampled`, the filter's softness is measured and allowed for.
     """
-    actual, expected = (coefficients(plane - 128).reshape(-1, 8, 8) for plane in (own, predicted))
+    actual, expected = (
+        coefficients(plane - 128).reshape(-1, 8, 8) for plane in (decoded, predicted)
+    )
     if not actual.size:
-        return UNTOLD
+        return UNKNOWN_FIT
     # A blank or a line that repeats would count as many coincidences.
     distinct = np.unique(expected.reshape(-1, 64) @ np.sqrt(np.arange(2, 66)), return_index=True)[1]
     actual, expected = actual[distinct], expected[distinct]
@@ -108,7 +118,7 @@ def fit(
     cell = np.maximum(steps, 2)
     telling = np.maximum(abs(actual), abs(expected)) > cell / 2 + _ROUNDING
     if np.count_nonzero(telling) < _FEWEST_COEFFICIENTS:
-        return UNTOLD
+        return UNKNOWN_FIT
     within = abs(actual - expected) <= (0.55 if resampled else 0.5) * cell + _ROUNDING
     within |= abs(actual - _saved(expected, steps)) <= 1.5 * _ROUNDING
     # Near zero, coefficients crowd whatever their past.
@@ -117,7 +127,7 @@ def fit(
     scores = []
     if other_steps is not None:
         stepped = usable & (other_steps >= 3) & (abs(expected) < 12 * other_steps)
-        scores.append(_on_nearest_step(expected, cell, other_steps, stepped))
+        scores.append(_on_nearest_step(expected, cell, other_steps, usable=stepped))
         usable &= steps >= 4 * other_steps  # two like tables share multiples by chance
     phases = np.cos(2 * np.pi * expected / cell)
     scores += [_clear_mean(phases[usable & (steps >= least)]) for least in (3, 8)]
@@ -125,37 +135,41 @@ def fit(
 
 
 def _saved(blocks: Plane, steps: Steps) -> Plane:
-    """As they would come back from a file. Decoding cuts off what overshoots black or white."""
+    """The blocks as they would come back from a file, whose decoder clips at black and white."""
     steps = np.maximum(steps, 1)
     pixels = _BASIS.T @ (np.round(blocks / steps) * steps) @ _BASIS
     return np.asarray(_BASIS @ pixels.clip(-128, 127) @ _BASIS.T)
 
 
 def _clear_mean(values: Plane) -> float:
-    """0 unless it is well above what chance gives."""
+    """The mean of the values if it is well above what chance gives, and else 0."""
     if values.size < _FEWEST_COEFFICIENTS:
         return np.nan
-    return float(values.mean()) * bool(values.mean() > 3 / np.sqrt(values.size))
+    return float(values.mean()) if values.mean() > 3 / np.sqrt(values.size) else 0.0
 
 
 def _on_nearest_step(expected: Plane, steps: Steps, other_steps: Steps, usable: Mask) -> float:
-    """1 or 0, from the cells that hold two of the other file's multiples.
+    """Gives 1 if the prediction was re-saved from the file, 0 if not, and NaN if nothing tells.
 
-    A re-save always has the one nearer to the cell's middle. Where the other is nearer to zero, a
-    source has that one at least as often.
+    It looks at the cells that hold two of the other file's multiples. A re-save always has the one
+    nearer to the cell's middle. Where the other is nearer to zero, a source has that one at least
+    as often.
     """
     other_steps = np.maximum(other_steps, 1)
-    level, ratio = np.round(abs(expected) / other_steps), steps / other_steps
+    level = np.round(abs(expected) / other_steps)
+    ratio = steps / other_steps
     middle = np.round(level / ratio) * ratio
     below = middle - np.floor(middle - 0.51)
     nearest = (abs(level - middle) <= 0.51)[usable & (below < ratio / 2 - 0.01)]
     if nearest.size < _FEWEST_COEFFICIENTS:
         return np.nan
-    return 1 if nearest.mean() > 0.85 else 0 if nearest.mean() < 0.7 else np.nan
+    if nearest.mean() > 0.85:
+        return 1
+    return 0 if nearest.mean() < 0.7 else np.nan
 
 
 def _gains(actual: Plane, expected: Plane, steps: Steps) -> Plane:
-    """For each frequency. Rounding dominates the small coefficients, so they are left out."""
+    """How much each frequency was scaled. Small coefficients are mostly rounding, and left out."""
     large = expected * (abs(expected) > steps)
     prior = 20 * np.maximum(steps, 2) ** 2
     gains = ((large * actual).sum(axis=0) + prior) / ((large * large).sum(axis=0) + prior)

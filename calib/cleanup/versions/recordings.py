@@ -41,7 +41,7 @@ class Soundtrack:
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """`size` is upright, and `shape` is its width over its height as it is shown.
+    """All that a video's file holds. `size` is upright, and `shape` is its shown width over height.
 
     `parts` are all that the file has beside its picture and its main `sound`, such as tags and
     subtitles. An animation has no `packets`.
@@ -60,11 +60,12 @@ class Recording:
 
 
 def read_recording(path: Path, alive: Callable[[], None] = lambda: None) -> Recording:
-    """`alive` is called again and again while the file is read."""
+    """Reads a video's headers and packets, and calls `alive` again and again meanwhile."""
     with reading_video(path) as video, reading(path) as file:
         first = next(video.frames())
         shown = first.fitted(4096)
-        shape, components = shown.width / shown.height, first.pixels.format.components
+        shape = shown.width / shown.height
+        components = first.pixels.format.components
         if not isinstance(video, Movie):
             return Recording(
                 path=path,
@@ -76,7 +77,8 @@ def read_recording(path: Path, alive: Callable[[], None] = lambda: None) -> Reco
             )
         with video.opened() as (container, stream):
             tags = [*tag_parts(container), *setting_parts(container, stream)]
-            titles, reported = title_tracks(container), reported_texts(container)
+            titles = title_tracks(container)
+            reported = reported_texts(container)
         with video.opened(uncut=True) as (container, stream):
             sound = main_soundtrack(container)
             tracks = read_tracks(container, picture=stream, sound=sound, titles=titles, alive=alive)
@@ -98,7 +100,10 @@ def read_recording(path: Path, alive: Callable[[], None] = lambda: None) -> Reco
 
 
 def _unreported(listed: Parts, tags: list[Part], texts: set[str]) -> list[Part]:
-    """The decoder gives tags and chapters alike for every format, so its word goes first."""
+    """Those of the `listed` parts that the decoder has not reported as `tags` or `texts`.
+
+    It gives tags and chapters alike for every format, so its word goes first.
+    """
     has_chapters = any(part.aspect is Aspect.CHAPTERS for part in tags)
     return [
         part
@@ -108,7 +113,7 @@ def _unreported(listed: Parts, tags: list[Part], texts: set[str]) -> list[Part]:
 
 
 def _hidden_margin(picture: Packets) -> Part:
-    """No comparison sees what a crop hides, so only the very same packets are known to hold it."""
+    """A part for what a crop hides, which only the very same packets are known to hold."""
     digest = hashlib.sha256(b"".join(sorted(picture.digests))).digest()
     return Part(Aspect.ATTACHMENT, "cropped margin", digest)
 

@@ -15,7 +15,7 @@ _LEAST_OVERLAP = 0.3
 
 
 def register(fixed: Plane, moving: Plane) -> Warp:
-    """From `fixed` to `moving`, which are squares of one size. They must lie roughly in place."""
+    """The warp from `fixed` to `moving`: squares of one size, which lie roughly in place."""
     warp: Warp = np.eye(3)
     for shrink in (8, 4, 2, 1):
         warp = refine(shrunk(fixed, shrink), shrunk(moving, shrink), warp)
@@ -23,7 +23,7 @@ def register(fixed: Plane, moving: Plane) -> Warp:
 
 
 def refine(fixed: Plane, moving: Plane, warp: Warp) -> Warp:
-    """It ignores brightness and contrast, and gives little weight to the places that differ."""
+    """Improves a warp. It ignores brightness and contrast, and discounts places that differ."""
     points = _points(fixed.shape)
     slopes = [
         slope.ravel() * side for slope, side in zip(np.gradient(fixed), fixed.shape, strict=True)
@@ -32,7 +32,8 @@ def refine(fixed: Plane, moving: Plane, warp: Warp) -> Warp:
     weights = np.ones(len(terms))
     for _ in range(_STEPS):
         seen = warped(moving, warp, fixed.shape).ravel()
-        if (inside := np.isfinite(seen)).mean() < _LEAST_OVERLAP:
+        inside = np.isfinite(seen)
+        if inside.mean() < _LEAST_OVERLAP:
             break
         weighted = terms.T * (weights * inside)
         seen = np.where(inside, seen, 0)
@@ -64,5 +65,6 @@ def shrunk(plane: Plane, by: int) -> Plane:
 
 
 def _points(shape: tuple[int, ...]) -> NDArray[np.float64]:
+    """The centre of each pixel, as a column (x, y, 1)."""
     y, x = (np.indices(shape).reshape(2, -1) + 0.5) / np.array(shape)[:, None]
     return np.array([x, y, np.ones(x.size)])

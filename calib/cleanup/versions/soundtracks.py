@@ -35,7 +35,7 @@ _SAME_BIT_RATE = 1.5
 
 
 class _Heard(NamedTuple):
-    """`levels[step, middle or side, band]` are amplitudes, 50 times a second.
+    """A decoded soundtrack. `levels[step, middle or side, band]` are amplitudes, 50 a second.
 
     The middle is what the left and the right have in common, and the side is how they differ.
     `digest` is of the samples.
@@ -48,10 +48,11 @@ class _Heard(NamedTuple):
 def compare_sound(
     both: Sequence[Recording], *, lead: float, seconds: Sequence[float], alive: Callable[[], None]
 ) -> list[Difference]:
-    """Time t of the first is t + `lead` of the second. `seconds` are the lengths of the pictures.
+    """The differences in sound. Time t of the first video is t + `lead` of the second.
 
-    Sound under footage that the other lacks goes with that footage, and is not counted here.
-    Doubt says that the two were coded apart, and that nothing here shows which came first.
+    `seconds` are the lengths of the pictures. Sound under footage that the other lacks goes with
+    that footage, and is not counted here. Doubt says that the two were coded apart, and that
+    nothing here shows which came first.
     """
     heard = [_listen(recording, alive) for recording in both]
     first, second = (recording.sound for recording in both)
@@ -60,7 +61,8 @@ def compare_sound(
         return [Difference(Aspect.ANY_SOUND, side) for side in range(2) if has_sound[side]]
     found = []
     for side, shift in enumerate(round(ahead * _PER_SECOND) for ahead in (lead, -lead)):
-        start, stop = max(-shift, 0), int(seconds[1 - side] * _PER_SECOND) - shift
+        start = max(-shift, 0)
+        stop = int(seconds[1 - side] * _PER_SECOND) - shift
         outlasts = stop < seconds[side] * _PER_SECOND - _LONGEST_LAG
         shared = heard[side].levels[start : max(stop, 0) if outlasts else None]
         if not _is_audible(shared):
@@ -79,30 +81,32 @@ def compare_sound(
         return found
     if not all(_is_audible(sound.levels) for sound in heard):
         return [*found, Difference(Aspect.MIX)]
-    for side, (own, other) in enumerate([(first, second), (second, first)]):
-        if Difference(Aspect.FIDELITY, side) not in found and _may_hold_more(own, other):
+    for side, (track, other) in enumerate([(first, second), (second, first)]):
+        if Difference(Aspect.FIDELITY, side) not in found and _may_hold_more(track, other):
             found.append(Difference(Aspect.SOUND_RATE, side))
     measured = any(aspect is not Aspect.SOUND_RATE for aspect, _ in found)
     return found if measured else [*found, Difference(Aspect.DOUBT)]
 
 
 def _may_be_heard(sound: Soundtrack | None, levels: Plane) -> bool:
-    """Only a track that was decoded, with all its channels, is known to be silent."""
+    """Whether a track may have sound. Only one that was decoded in full is known to be silent."""
     if sound is None or not sound.packets.size:
         return False
     return _is_audible(levels) or not len(levels) or sound.channels > 2
 
 
-def _may_hold_more(own: Soundtrack, other: Soundtrack) -> bool:
-    """Levels show neither the noise of coding, nor what further channels keep apart."""
-    if own.lossless or own.channels > 2:
+def _may_hold_more(track: Soundtrack, other: Soundtrack) -> bool:
+    """Whether a track's coding may keep what levels do not show: less noise, or more channels."""
+    if track.lossless or track.channels > 2:
         return True
-    return not other.lossless and own.bit_rate > _SAME_BIT_RATE * other.bit_rate
+    return not other.lossless and track.bit_rate > _SAME_BIT_RATE * other.bit_rate
 
 
 def _listen(recording: Recording, alive: Callable[[], None]) -> _Heard:
+    """Decodes a video's sound, and measures its bands."""
     levels = [np.zeros((0, 2, len(_BANDS)), np.float32)]
-    waiting, digest = np.zeros((2, 0), np.float32), hashlib.sha256()
+    waiting = np.zeros((2, 0), np.float32)
+    digest = hashlib.sha256()
     taper = np.hanning(_WINDOW).astype(np.float32)
     with reading_video(recording.path, alive=alive) as video:
         for samples in _in_seconds(video.sound(rate=_RATE, stereo=True)):
@@ -119,14 +123,16 @@ def _listen(recording: Recording, alive: Callable[[], None]) -> _Heard:
 
 
 def _in_seconds(pieces: Iterable[Samples]) -> Iterator[Samples]:
-    """A decoder's own pieces are too short to be worth a transform each."""
-    waiting, count = [], 0
+    """Joins a decoder's pieces, which are too short to be worth a transform each."""
+    waiting = []
+    count = 0
     for piece in pieces:
         waiting.append(piece)
         count += len(piece)
         if count >= _RATE:
             yield np.vstack(waiting)
-            waiting, count = [], 0
+            waiting = []
+            count = 0
     if waiting:
         yield np.vstack(waiting)
 
@@ -135,48 +141,48 @@ def _is_audible(levels: Plane) -> bool:
     return bool((np.square(levels).sum(axis=(1, 2)) > _SILENCE).any())
 
 
-def _lost(own: Plane, theirs: Plane) -> Aspect | None:
-    """What the levels that were lined up with `own` lack of it, if anything."""
+def _lost(ours: Plane, theirs: Plane) -> Aspect | None:
+    """What `theirs`, which were lined up with the levels `ours`, lack of them, if anything."""
     edge = _PER_SECOND // 5  # encoders pad and fade a soundtrack's ends
-    own = own.copy()
-    own[:edge] = own[-edge:] = 0
-    if not _is_covered(own[:, _MIDDLE, :_NARROW_BANDS], theirs[:, _MIDDLE, :_NARROW_BANDS]):
+    ours = ours.copy()
+    ours[:edge] = ours[-edge:] = 0
+    if not _is_covered(ours[:, _MIDDLE, :_NARROW_BANDS], theirs[:, _MIDDLE, :_NARROW_BANDS]):
         return Aspect.SOUND
     steps = _BAND_SECONDS * _PER_SECOND
-    starts = np.arange(0, len(own), steps)
-    power, their_power = (np.add.reduceat(np.square(levels), starts) for levels in (own, theirs))
+    starts = np.arange(0, len(ours), steps)
+    power, their_power = (np.add.reduceat(np.square(levels), starts) for levels in (ours, theirs))
     floor = _FAINTEST * power.sum(axis=(1, 2), keepdims=True) + steps * _SILENCE
     return Aspect.FIDELITY if (their_power < _LOST_BAND * (power - floor)).any() else None
 
 
-def _lined_up(own: Plane, other: Plane, at: int) -> tuple[Plane, int]:
-    """The levels of `other` at each step of `own`, and how many steps from `at` they begin.
+def _lined_up(ours: Plane, other: Plane, at: int) -> tuple[Plane, int]:
+    """The levels of `other` at each step of `ours`, and how many steps from `at` they begin.
 
-    They are made as loud as `own` if they are just a little quieter.
+    They are made as loud as `ours` if they are just a little quieter.
     """
-    margins = _LONGEST_LAG + 1, max(len(own) + at - len(other), 0) + _LONGEST_LAG + 1
+    margins = _LONGEST_LAG + 1, max(len(ours) + at - len(other), 0) + _LONGEST_LAG + 1
     padded = np.pad(other, [margins, (0, 0), (0, 0)])
     lags = range(at + 1, at + 2 * _LONGEST_LAG + 2)
-    middle, their_middle = (levels[:, _MIDDLE, :_NARROW_BANDS] for levels in (own, padded))
-    misfits = {lag: np.square(middle - their_middle[lag : lag + len(own)]).sum() for lag in lags}
+    middle, their_middle = (levels[:, _MIDDLE, :_NARROW_BANDS] for levels in (ours, padded))
+    misfits = {lag: np.square(middle - their_middle[lag : lag + len(ours)]).sum() for lag in lags}
     expected = at + margins[0]
     best = min(lags, key=misfits.__getitem__)
     # A steady hum fits about as well anywhere.
     lag = best - expected if misfits[expected] > 2 * misfits[best] else 0
     # Mono is spread over two channels at 0.7 of its amplitude, and mixed from them in many ways.
-    gain = np.clip(middle.sum() / (their_middle[best : best + len(own)].sum() + _SILENCE), 1, 1.5)
+    gain = np.clip(middle.sum() / (their_middle[best : best + len(ours)].sum() + _SILENCE), 1, 1.5)
     # The steps of the two need not coincide, so each may borrow from its neighbours.
-    nearby = [padded[best + step : best + step + len(own)] for step in (-1, 0, 1)]
+    nearby = [padded[best + step : best + step + len(ours)] for step in (-1, 0, 1)]
     return np.asarray(gain * np.max(nearby, axis=0), np.float32), lag
 
 
-def _is_covered(own: Plane, theirs: Plane) -> bool:
+def _is_covered(ours: Plane, theirs: Plane) -> bool:
     """Whether the other is as loud at every pitch and moment."""
-    floor = _FAINT_BAND * own.max(axis=1, keepdims=True) + np.sqrt(_QUIET)
-    is_missing = own > _MISSING * theirs + floor
+    floor = _FAINT_BAND * ours.max(axis=1, keepdims=True) + np.sqrt(_QUIET)
+    is_missing = ours > _MISSING * theirs + floor
     if ndimage.binary_erosion(is_missing, np.ones((_MISSING_STEPS, 1))).any():
         return False
-    lacking = (own - 1.3 * theirs).clip(0).sum(axis=1)
-    starts = np.arange(0, len(own), _PER_SECOND)
-    lost, total = (np.add.reduceat(values, starts) for values in (lacking, own.sum(axis=1)))
+    lacking = (ours - 1.3 * theirs).clip(0).sum(axis=1)
+    starts = np.arange(0, len(ours), _PER_SECOND)
+    lost, total = (np.add.reduceat(values, starts) for values in (lacking, ours.sum(axis=1)))
     return not (lost > _UNCOVERED * total + _PER_SECOND * np.sqrt(_SILENCE)).any()

@@ -37,7 +37,7 @@ _THUMBNAIL_SIDE, _SAME_THUMBNAIL, _MOST_THUMBNAIL_PIXELS = 16, 16, 512 * 512
 
 @dataclass(frozen=True, eq=False)
 class Still:
-    """`image` is upright and opaque, in the colours of its `profile`.
+    """All that a picture's file holds. `image` is upright and opaque, in its `profile`'s colours.
 
     `deep` says that the file has over 8 bits a channel. `parts` are all else that the file has,
     such as its metadata. An `original` is a RAW file or a layered document, of which `image` is
@@ -66,7 +66,7 @@ class Still:
 
     @cached_property
     def thumbnail(self) -> NDArray[np.float32]:
-        """Squeezed into a square, as planes of red, green and blue."""
+        """The picture squeezed into a square, as planes of red, green and blue."""
         small = self.image.resize((128, 128), Image.Resampling.BICUBIC, reducing_gap=4)
         return np.moveaxis(np.asarray(small.convert("RGB"), np.float32), 2, 0)
 
@@ -76,22 +76,22 @@ class Still:
         grey = self.image.convert("L")
         blurred = grey.reduce(2).resize(grey.size, Image.Resampling.BILINEAR)
         fine = ImageChops.difference(grey, blurred).point(lambda level: min(level**2, 255))
-        row, column = divmod(
-            int(np.asarray(fine.resize((16, 16), Image.Resampling.BOX)).argmax()), 16
-        )
+        cells = np.asarray(fine.resize((16, 16), Image.Resampling.BOX))
+        row, column = divmod(int(cells.argmax()), 16)
         return (column + 0.5) / 16, (row + 0.5) / 16
 
     def in_srgb(self) -> "Still":
         return replace(self, image=to_srgb(self.image, self.profile), profile=None)
 
     def with_size(self, size: tuple[int, int]) -> "Still":
-        """Cut at the right and the bottom, or extended there by repeating its last pixels."""
-        (width, height), last = size, (self.image.width - 1, self.image.height - 1)
+        """Cuts it at the right and the bottom, or extends it there by repeating its last pixels."""
+        width, height = size
+        right, bottom = self.image.size
         image = self.image.crop((0, 0, width, height))
-        for x in range(self.image.width, width):
-            image.paste(image.crop((last[0], 0, last[0] + 1, height)), (x, 0))
-        for y in range(self.image.height, height):
-            image.paste(image.crop((0, last[1], width, last[1] + 1)), (0, y))
+        for x in range(right, width):
+            image.paste(image.crop((right - 1, 0, right, height)), (x, 0))
+        for y in range(bottom, height):
+            image.paste(image.crop((0, bottom - 1, width, bottom)), (0, y))
         return replace(self, image=image)
 
     def cropped(self, box: tuple[int, int, int, int]) -> "Still":
@@ -101,6 +101,7 @@ class Still:
 
 
 def read_still(path: Path) -> Still:
+    """Decodes a picture, and lists the rest of its file. It may raise `UnreadableFile`."""
     with reading(path) as file:
         stored = images.as_stored(file)
         deep = _is_deep(file, stored)
@@ -110,8 +111,11 @@ def read_still(path: Path) -> Still:
         quantiser = Quantiser.LOSSY if shrink > 1 else _quantiser(file, stored)
         image = images.as_seen(stored, side=min(stored.size) // shrink, srgb=False)
         image = image.reduce(math.ceil(math.sqrt(image.width * image.height / MOST_PIXELS)))
-        original, alpha = ORIGINAL in stored.info, _alpha(stored)
-        parts = [*_parts(file, stored, image), *(_hidden_pixels(stored) if alpha else ())]
+        original = ORIGINAL in stored.info
+        alpha = _alpha(stored)
+        parts = list(_parts(file, stored, image))
+        if alpha:
+            parts += _hidden_pixels(stored)
         return Still(
             image=image,
             quantiser=quantiser.turned(images.turn_of(stored), image.size),
@@ -139,7 +143,7 @@ def _quantiser(file: BinaryIO, stored: Image.Image) -> Quantiser:
 
 
 def _is_deep(file: BinaryIO, stored: Image.Image) -> bool:
-    """Pillow reads most of these at 8 bits, so the mode does not tell."""
+    """Whether the file has over 8 bits a channel. Pillow's mode does not tell, for most."""
     head = _head(file)
     if stored.format == "PNG":
         return head[24] > 8
@@ -171,7 +175,7 @@ def _parts(file: BinaryIO, stored: Image.Image, upright: Image.Image) -> Iterato
 
 
 def _hidden_pixels(stored: Image.Image) -> Iterator[Part]:
-    """A cut-out may still hold the whole photo."""
+    """Yields a part if there is a picture under the transparent pixels, as in some cut-outs."""
     pixels = np.asarray(images.as_rgba(stored))
     hidden = pixels[pixels[..., 3] == 0]
     if np.unique(hidden.view(np.uint32)).size > _MOST_FILL_COLOURS:
@@ -181,7 +185,10 @@ def _hidden_pixels(stored: Image.Image) -> Iterator[Part]:
 def _is_thumbnail_of(
     picture: Image.Image, encoded: str | bytes, turn: Image.Transpose | None
 ) -> bool:
-    """An editor may leave the thumbnail as it was, which then shows what was cut or painted out."""
+    """Whether an EXIF thumbnail shows just the picture.
+
+    An editor may leave the thumbnail as it was, which then shows what was cut or painted out.
+    """
     assert isinstance(encoded, bytes)
     with suppress(OSError, SyntaxError, ValueError, Image.DecompressionBombError):
         thumbnail: Image.Image = Image.open(io.BytesIO(encoded), formats=["JPEG"])

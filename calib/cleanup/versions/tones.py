@@ -12,8 +12,12 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def compare_tones(first: Plane, second: Plane) -> list[Difference]:
-    """Each is `[red, green or blue, pixel]`, with the same pixels in the same order."""
-    found, lumas = [], [LUMA @ planes for planes in (first, second)]
+    """The differences in brightness, contrast and colour.
+
+    Each picture is `[red, green or blue, pixel]`, with the same pixels in the same order.
+    """
+    found = []
+    lumas = [LUMA @ planes for planes in (first, second)]
     if _shift(*lumas) > _TONE_SHIFT:
         clipped = [_clipped(planes) + 0.02 for planes in (first, second)]
         found += ahead_in(Aspect.RANGE, *clipped[::-1], by=1.5)
@@ -25,18 +29,21 @@ def compare_tones(first: Plane, second: Plane) -> list[Difference]:
     colours = list(map(_colourfulness, lumas, chromas))
     if max(colours) > _SOME_COLOUR and (richer := ahead_in(Aspect.COLOUR, *colours, by=2.5)):
         return found + richer
-    shift = max(map(_shift, *chromas))
-    return found + [Difference(Aspect.TINT)] * (shift > _TINT_SHIFT)
+    if max(map(_shift, *chromas)) > _TINT_SHIFT:
+        found.append(Difference(Aspect.TINT))
+    return found
 
 
 def matched(values: Plane, like: Plane) -> Plane:
-    """`values` through the curve that brings most of them to `like`. A stamp does not bend it."""
+    """Puts `values` through the curve that brings most of them to `like`, whatever a stamp does."""
     every = max(values.size // _SAMPLED, 1) | 1
-    own, wanted = values.ravel()[::every], like.ravel()[::every]
-    count = min(_BINS, own.size)
-    bins = np.argsort(own)[np.linspace(0, own.size - 1, own.size // count * count).astype(int)]
-    own, wanted = own[bins].reshape(count, -1), wanted[bins].reshape(count, -1)
-    levels, shifts = np.median(own, axis=1), np.median(wanted - own, axis=1)
+    given, wanted = values.ravel()[::every], like.ravel()[::every]
+    count = min(_BINS, given.size)
+    bins = np.argsort(given)[
+        np.linspace(0, given.size - 1, given.size // count * count).astype(int)
+    ]
+    given, wanted = given[bins].reshape(count, -1), wanted[bins].reshape(count, -1)
+    levels, shifts = np.median(given, axis=1), np.median(wanted - given, axis=1)
     return np.asarray(values + np.interp(values, levels, shifts), np.float32)
 
 

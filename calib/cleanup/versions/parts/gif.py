@@ -19,7 +19,8 @@ def parts(whole: Region) -> Iterator[Part]:
         if data[at] == _IMAGE:
             at = _end_of_blocks(data, at + 11 + _palette_size(data[at + 9]))
         elif data[at] == _EXTENSION:
-            start, at = at + 1, _end_of_blocks(data, at + 2)
+            start = at + 1
+            at = _end_of_blocks(data, at + 2)
             if data[start] == _COMMENT:
                 yield from text("comment", data[start + 2 : at])
             elif not _BOILERPLATE.fullmatch(data, start, at):
@@ -34,7 +35,7 @@ def _palette_size(flags: int) -> int:
 
 
 def _end_of_blocks(data: bytes, at: int) -> int:
-    """Each block begins with its length, and an empty one is the last."""
+    """Where a run of blocks ends. Each begins with its length, and an empty one is the last."""
     while data[at]:
         at += 1 + data[at]
     return at + 1

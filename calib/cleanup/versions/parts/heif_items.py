@@ -17,16 +17,17 @@ _ALPHA_NAMES = (b"auxiliary:alpha", b"hevc:2015:auxid:1\0")
 
 
 class Items(NamedTuple):
-    """`spans` are where the data of all the items lie."""
+    """The `parts` among a file's items, and the `spans` where the data of all its items lie."""
 
     parts: list[Part]
     spans: list[Span]
 
 
 def read_items(whole: Region) -> Items:
-    """A video has none."""
+    """Reads the items of a HEIC or AVIF picture. A video has none."""
     meta = dict(whole.boxes()).get(b"meta")
-    if meta is None or b"pitm" not in (tables := dict(meta.after(4).boxes())):
+    tables = {} if meta is None else dict(meta.after(4).boxes())
+    if b"pitm" not in tables:
         return Items([], [])
     primary, properties = item_properties(whole.file)
     extents = dict(_extents(tables[b"iloc"], whole, tables.get(b"idat")))
@@ -56,7 +57,8 @@ def _shown_items(primary: int, properties: dict[int, Properties], table: Region 
         width = 4 if table.head(1)[0] else 2
         for name, content in table.after(4).boxes():
             fields = _Fields(content)
-            source, count = fields.take(width), fields.take(2)
+            source = fields.take(width)
+            count = fields.take(2)
             references[name].append([source, *(fields.take(width) for _ in range(count))])
     shown = {primary}
     shown |= {source for source, *targets in references[b"thmb"] if primary in targets}
@@ -92,19 +94,22 @@ def _extents(
 ) -> Iterator[tuple[int, list[Region]]]:
     """Each item's number, with where its data lie: in the file, or in the `inline` box."""
     fields = _Fields(table)
-    version, _flags = fields.take(1), fields.take(3)
+    version = fields.take(1)
+    fields.take(3)  # the flags
     offset_size, length_size = divmod(fields.take(1), 16)
     base_size, index_size = divmod(fields.take(1), 16)
     number_size = 4 if version == 2 else 2
     for _ in range(fields.take(number_size)):
         item = fields.take(number_size)
         method = fields.take(2) % 16 if version else 0
-        _file_number, base = fields.take(2), fields.take(base_size)
+        fields.take(2)  # the number of the file
+        base = fields.take(base_size)
         source = {0: whole, 1: inline or whole}[method]
         regions = []
         for _ in range(fields.take(2)):
             fields.take(index_size if version else 0)
-            offset, length = base + fields.take(offset_size), fields.take(length_size)
+            offset = base + fields.take(offset_size)
+            length = fields.take(length_size)
             regions.append(source.within(offset, length or source.size - offset))
         yield item, regions
 

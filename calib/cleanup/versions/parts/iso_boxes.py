@@ -78,13 +78,15 @@ _LONGEST_USUAL = 1 << 16
 
 
 def parts(whole: Region, packets: Sequence[Span]) -> Iterator[Part]:
-    """`packets` are where the tracks lie. A picture's items account for their own bytes."""
+    """Yields the file's parts. `packets` are where its tracks lie, if it is a video."""
     items = read_items(whole)
     yield from items.parts
     yield from _Walk(sorted([*packets, *items.spans])).inside(whole, _FILE)
 
 
 class _Walk:
+    """Goes down the tree of boxes. It knows which spans are `used` by tracks and items."""
+
     def __init__(self, used: Sequence[Span]) -> None:
         self._used = used
 
@@ -114,7 +116,8 @@ class _Walk:
 
 
 def _metadata_parts(name: bytes, content: Region, parent: bytes) -> Iterator[Part]:
-    path, head = repr(parent + b"/" + name), content.head(16)
+    path = repr(parent + b"/" + name)
+    head = content.head(16)
     is_text = name.startswith(b"\xa9") and int.from_bytes(head[:2]) == content.size - 4
     if parent == b"ilst" and head[4:12] == _UTF8_VALUE and int.from_bytes(head[:4]) == content.size:
         yield from text(path, content.after(16).read())
@@ -143,6 +146,6 @@ def _header_size(name: bytes, content: Region) -> int:
 
 
 def _overlapping(ordered: Sequence[Span], region: Region) -> Sequence[Span]:
-    """A file in fragments has thousands of such regions, so they are found by bisection."""
+    """The spans that start in the region. A fragmented file has thousands, so it bisects."""
     first, last = (bisect_left(ordered, (edge, 0)) for edge in region.span)
     return ordered[first:last]

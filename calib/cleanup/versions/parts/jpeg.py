@@ -32,17 +32,21 @@ _BOILERPLATE = {
 
 
 def parts(whole: Region) -> Iterator[Part]:
-    data, profile_pieces = whole.read(), []
-    at, in_scan = 2, False
+    data = whole.read()
+    profile_pieces = []
+    at = 2
+    in_scan = False
     while found := _MARKER.search(data, at):
         if not in_scan and data[at : found.start()].strip(b"\xff"):
             yield from stray(whole.within(at, found.start() - at))
-        marker, at = found[0][1], found.end()
+        marker = found[0][1]
+        at = found.end()
         if marker == _END:
             yield from stray(whole.after(at))
             break
         segment = whole.within(at + 2, int.from_bytes(data[at : at + 2]) - 2)
-        at, in_scan = segment.end, marker == _SCAN
+        at = segment.end
+        in_scan = marker == _SCAN
         if marker == _APP2 and segment.head(len(_ICC)) == _ICC:
             profile_pieces.append(segment.after(len(_ICC)).read())
         elif marker not in _PICTURE_MARKERS:

@@ -22,11 +22,12 @@ _READERS: dict[tuple[bytes, ...], Callable[[Region], Iterator[Part]]] = {
 
 
 def list_parts(file: BinaryIO, packets: Sequence[Span] = ()) -> Parts:
-    """`packets` are where a video's tracks lie in the file.
+    """The parts of a file. `packets` are where a video's tracks lie in it.
 
     A file that cannot be followed to its end is one part as a whole, which no other file has.
     """
-    whole, found = Region.whole(file), set[Part]()
+    whole = Region.whole(file)
+    found: set[Part] = set()
     try:
         found.update(_parts(whole, packets))
     except (ValueError, LookupError, struct.error, zlib.error):

@@ -17,10 +17,10 @@ _PIECE = 1 << 20
 
 
 class Part(NamedTuple):
-    """Another file has this part too only if it has an equal one.
+    """Something in a file beside its picture. Another file has it only if it has an equal one.
 
-    `aspect` is what a person would call it. `value` is its content, or a digest of that. One
-    that `is_default` is what writers put in unasked, and counts only as a correction of another.
+    `aspect` is what a person would call it. `value` is its content, or a digest of that. One that
+    `is_default` is what writers put in unasked, and counts only as a correction of another.
     """
 
     aspect: Aspect
@@ -53,7 +53,7 @@ class Region:
         return self.start, self.end
 
     def within(self, offset: int, size: int) -> "Region":
-        """It raises `ValueError` if that would reach beyond this region."""
+        """A stretch of this region. It raises `ValueError` if that would reach beyond it."""
         if not 0 <= offset <= offset + size <= self.size:
             raise ValueError("a length leads beyond the end")
         return Region(self.file, self.start + offset, self.start + offset + size)
@@ -102,22 +102,24 @@ def stray(region: Region, used: Iterable[Span] = ()) -> Iterator[Part]:
 
 
 def padding(content: Region) -> Iterator[Part]:
-    """Space that a format sets aside is empty only if it repeats one byte."""
+    """Yields a part for space that a format sets aside, unless it only repeats one byte."""
     if not content.is_filled_with(content.head(1)):
         yield opaque("filled padding", content)
 
 
 def text(name: str, content: bytes) -> Iterator[Part]:
+    """Yields a part for some text, unless it is blank."""
     if words := content.decode(errors="surrogateescape").strip("\0 \t\r\n"):
         yield Part(Aspect.NOTES, name, words)
 
 
 def xmp(packet: bytes) -> Iterator[Part]:
-    """Writers pad a packet with blanks, so that it can grow in place."""
+    """Yields a part for an XMP packet, less the blanks that let it grow in place."""
     return text("XMP", b" ".join(packet.split()))
 
 
 def profile(content: bytes) -> Iterator[Part]:
+    """Yields a part for an ICC profile, unless it is sRGB."""
     if not is_srgb(content):
         yield Part(Aspect.PROFILE, "ICC profile", hashlib.sha256(content).digest())
 
@@ -137,6 +139,6 @@ def unshared(first: Parts, second: Parts) -> list[Difference]:
 
 
 def lost_its_camera(copy: Parts, original: Parts) -> bool:
-    """Cameras name themselves in their metadata, and only a later program takes that out."""
+    """Whether only the `original` names a camera. Only a later program takes that out."""
     names_camera = any(part[:2] == (Aspect.CAMERA, "Model") for part in original)
     return names_camera and not any(part.aspect is Aspect.CAMERA for part in copy)

@@ -27,7 +27,9 @@ _LONGEST_TEXT = 1 << 24
 
 
 def parts(whole: Region) -> Iterator[Part]:
-    rest, name, picture_chunks = whole.after(8), b"", set(_PICTURE_CHUNKS)
+    rest = whole.after(8)
+    picture_chunks = set(_PICTURE_CHUNKS)
+    name = b""
     while name != b"IEND":
         size, name = struct.unpack(">I4s", rest.head(8))
         if name == b"acTL":
@@ -59,7 +61,8 @@ def _text_parts(name: bytes, content: bytes) -> Iterator[Part]:
     if name == b"zTXt":
         words = _inflated(words[1:])
     elif name == b"iTXt":
-        compressed, (_language, _translation, words) = words[0], words[2:].split(b"\0", 2)
+        compressed = words[0]
+        _language, _translation, words = words[2:].split(b"\0", 2)
         words = _inflated(words) if compressed else words
     if keyword == b"XML:com.adobe.xmp":
         yield from xmp(words)

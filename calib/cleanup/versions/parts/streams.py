@@ -105,7 +105,7 @@ def read_tracks(
     titles: Container[int],
     alive: Callable[[], None],
 ) -> Tracks:
-    """It reads the whole file, and decodes none of it. `titles` are as `title_tracks` gives."""
+    """Reads every packet, and decodes none. `titles` are what `title_tracks` gives."""
     compared = {stream.index: Packets() for stream in (picture, sound) if stream is not None}
     others = {
         stream.index: hashlib.sha256(_setup(stream))
@@ -127,7 +127,7 @@ def read_tracks(
         for index, digest in others.items()
     ]
     heard = Packets() if sound is None else compared[sound.index]
-    return Tracks(compared[picture.index], heard, parts, spans)
+    return Tracks(picture=compared[picture.index], sound=heard, others=parts, spans=spans)
 
 
 def title_tracks(container: InputContainer) -> set[int]:
@@ -137,6 +137,7 @@ def title_tracks(container: InputContainer) -> set[int]:
 
 
 def tag_parts(container: InputContainer) -> Iterator[Part]:
+    """Yields the tags of the file and of its tracks, and its chapters."""
     for tags in _tag_tables(container):
         for name, value in tags.items():
             yield from _tag_part(name.lower(), value.strip())
@@ -147,11 +148,14 @@ def tag_parts(container: InputContainer) -> Iterator[Part]:
 
 def setting_parts(container: InputContainer, picture: av.VideoStream) -> Iterator[Part]:
     """What a person can correct in a header without touching a packet."""
-    decoder, main = picture.codec_context, main_soundtrack(container)
+    decoder = picture.codec_context
+    main = main_soundtrack(container)
     for name, code in (("primaries", decoder.color_primaries), ("matrix", decoder.colorspace)):
         if code != _UNSPECIFIED:
             is_usual = code in _USUAL_COLOURS
-            yield Part(Aspect.PROFILE, name, "usual" if is_usual else str(code), is_usual)
+            yield Part(
+                Aspect.PROFILE, name, "usual" if is_usual else str(code), is_default=is_usual
+            )
     for stream in container.streams:
         if flags := stream.disposition & ~Disposition.default:
             yield Part(Aspect.NOTES, f"{stream.type} flags", str(int(flags.value)))
@@ -174,13 +178,14 @@ def side_data_parts(frame: av.VideoFrame) -> Iterator[Part]:
     entries: Any = SideDataContainer(frame)  # type: ignore[call-arg]
     with suppress(IndexError):  # only an index reaches the second entry of one type
         for side_data in map(entries.__getitem__, count()):
-            name, content = side_data.type.name, bytes(side_data)
+            name = side_data.type.name
+            content = bytes(side_data)
             if name not in _BOILERPLATE_SIDE_DATA and not content.startswith(_ENCODER_UUIDS):
                 yield Part(Aspect.ATTACHMENT, name, hashlib.sha256(content).digest())
 
 
 def _chapters(container: InputContainer) -> list[Any]:
-    """PyAV 15 reports none, so there the file's own list of them counts."""
+    """The chapters. PyAV 15 reports none, so there the file's own list of them counts."""
     return container.chapters() if hasattr(container, "chapters") else []
 
 
@@ -205,7 +210,7 @@ def _setup(stream: Stream) -> bytes:
 
 
 def _timing(packet: Any) -> bytes:
-    """Subtitles that were only retimed are other subtitles. Sound keeps its own time."""
+    """A packet's times, since retimed subtitles are other subtitles. Sound needs none."""
     if packet.stream.type == "audio":
         return b""
     start, length = (

@@ -43,14 +43,14 @@ _ALPHA_SAMPLES = ((), (1,), (2,))
 
 
 class _Value(NamedTuple):
-    """Its `numbers` are empty if it is made of bytes."""
+    """A tag's value. Its `numbers` are empty if it is made of bytes."""
 
     content: bytes
     numbers: tuple[float, ...]
 
     @property
     def comparable(self) -> bytes:
-        """The same in either byte order, and empty for a value that was left blank."""
+        """The value in a form that ignores byte order. It is empty if it was left blank."""
         if not self.numbers:
             return self.content.rstrip(b"\0 ")
         return " ".join(map(str, self.numbers)).encode()
@@ -60,7 +60,7 @@ _Directory = dict[int, _Value]
 
 
 def exif_parts(content: bytes) -> Iterator[Part]:
-    """Sloppy EXIF is common. What can be read of it counts, and so does the whole."""
+    """Yields the parts of EXIF. Of sloppy EXIF, what can be read counts, and so does the whole."""
     region = Region.whole(io.BytesIO(content.removeprefix(b"Exif\0\0")))
     try:
         yield from parts(region)
@@ -73,7 +73,8 @@ def parts(whole: Region) -> Iterator[Part]:
     main, following = reader.directory(reader.first)
     shot = reader.pointed_at(main, _Tag.ExifOffset)
     shot |= {tag: main.pop(tag) for tag in (_Tag.Make, _Tag.Model) if tag in main}
-    taken, written = shot.get(_Tag.DateTimeOriginal), main.get(_Tag.DateTime)
+    taken = shot.get(_Tag.DateTimeOriginal)
+    written = main.get(_Tag.DateTime)
     if taken and written and taken.content <= written.content:  # it only says when it was saved
         del main[_Tag.DateTime]
     for tag, value in shot.items():
@@ -93,12 +94,13 @@ def parts(whole: Region) -> Iterator[Part]:
 
 
 class _Reader:
-    """It keeps account of the bytes that have been `used`, so that the others show."""
+    """Reads directories, and keeps account of the bytes that are `used`, so that others show."""
 
     def __init__(self, whole: Region) -> None:
         if whole.head(4) not in SIGNATURES:
             raise ValueError("not a TIFF header")
-        self._whole, self.used = whole, list[Span]()
+        self._whole = whole
+        self.used: list[Span] = []
         self._order = "<" if whole.head(2) == b"II" else ">"
         [self.first] = self._unpack("4xI", self.take(0, 8).read())
 
@@ -108,7 +110,7 @@ class _Reader:
         return region
 
     def directory(self, offset: int) -> tuple[_Directory, int]:
-        """Its tags, and where the next directory is."""
+        """The tags of the directory at `offset`, and where the next one is."""
         [count] = self._unpack("H", self.take(offset, 2).read())
         entries = self.take(offset + 2, 12 * count).read()
         tags = {}
@@ -157,7 +159,7 @@ def _picture_parts(tags: _Directory, reader: _Reader) -> Iterator[Part]:
 
 
 def _thumbnail_parts(tags: _Directory, reader: _Reader) -> Iterator[Part]:
-    """If the second directory is of anything else, such as a page, its pixels stay stray."""
+    """Yields the parts of the second directory. Pixels that are no thumbnail stay stray."""
     if _Tag.JpegIFOffset in tags:
         place = tags[_Tag.JpegIFOffset].numbers[0], tags[_Tag.JpegIFByteCount].numbers[0]
         if encoded := reader.take(*place).read():
