@@ -1,7 +1,6 @@
 """Where the libraries' stores and their outputs go."""
 
 import os
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,11 +51,6 @@ class Workspace:
                 f"There are several libraries ({names}). Choose with {option('library', NAME)}."
             )
         return stores[0]
-
-    def option_for(self, store: Path) -> str:
-        """What a command needs to find that store, with a leading space. Nothing if it is alone."""
-        stores = self.stores()
-        return f" --library {shlex.quote(store.stem)}" * (store in stores and len(stores) > 1)
 
     def reports(self, name: str) -> Path:
         return self.folder / "reports" / name

@@ -79,7 +79,7 @@ def test_similar_shots_stay_apart_unless_the_config_counts_them():
 @given(st.lists(st.integers(50, 150), min_size=2, max_size=8))
 def test_a_higher_level_always_has_more_pixels(widths):
     levels = levelled(
-        np.array(widths, float), np.zeros(len(widths), int), lambda own, top: top <= 1.25 * own
+        np.array(widths, float), np.zeros(len(widths), int), lambda width, top: top <= 1.25 * width
     )
     for (width, level), (other, its_level) in permutations(zip(widths, levels, strict=True), 2):
         assert level <= its_level or width > other

@@ -17,7 +17,7 @@ from benchmarks.spare_videos import ffmpeg
 from calib.cleanup.versions.differences import Aspect
 from calib.cleanup.versions.parts.listing import list_parts
 from tests import additions as add
-from tests.cleanup.test_versions import compared, exif, filmed, pan, relation
+from tests.cleanup.test_versions import ahead, behind, compared, exif, filmed, pan, relation
 from tests.formats import PROFILES, encoded
 from tests.making import photo, remux, tune, video
 
@@ -71,7 +71,9 @@ def plain(tmp_path_factory):
 
 @pytest.mark.parametrize("name", [*PICTURES, *VIDEOS, *UNLISTED])
 @settings(max_examples=25)
-@given(seed=st.integers(), content=st.binary(min_size=1, max_size=200).map(lambda own: b"x" + own))
+@given(
+    seed=st.integers(), content=st.binary(min_size=1, max_size=200).map(lambda tail: b"x" + tail)
+)
 def test_a_copy_with_something_unknown_is_never_spare(plain, name, seed, content):
     rng, data = Random(seed), (plain / name).read_bytes()
     addition = rng.choice([add.trailer, add.second_file, *(PICTURES | VIDEOS).get(name, [])])
@@ -133,7 +135,8 @@ COPIES = {
 def test_each_kind_of_metadata_has_its_own_word(words):
     photo(0).save("a.jpg", quality=85)
     for options in COPIES[words]:
-        (tags := Image.Exif()).update({0x0131: "An editor", **options.get("exif", {})})
+        tags = Image.Exif()
+        tags.update({0x0131: "An editor", **options.get("exif", {})})
         Image.open("a.jpg").save("b.jpg", quality=50, **options | {"exif": tags})
         assert relation("a.jpg", "b.jpg").words == words
 
@@ -144,7 +147,7 @@ def test_exif_that_was_written_again_in_another_byte_order_is_the_same():
     photo(0).save("a.jpg", quality=85, exif=tags)
     tags.endian = "<"
     Image.open("a.jpg").save("b.png", exif=tags)
-    assert relation("a.jpg", "b.png").words == "a re-save"
+    assert relation("a.jpg", "b.png").differences == (behind(Aspect.RESAVE),)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +173,7 @@ def test_the_rest_of_a_photo_under_a_cut_out_counts():
     Image.fromarray(pixels).save("whole.png")
     pixels[:, :40] = 0
     Image.fromarray(pixels).save("cut.png")
-    assert relation("cut.png", "whole.png").words == "a picture under its transparent pixels"
+    assert relation("cut.png", "whole.png").differences == (ahead(Aspect.HIDDEN),)
 
 
 def test_a_thumbnail_counts_only_if_it_shows_something_else():
@@ -184,7 +187,7 @@ def test_a_channel_that_is_not_shown_counts():
     PICTURE.save("a.png")
     infrared = np.dstack([PICTURE, photo(1, PICTURE.size).convert("L")])
     tifffile.imwrite("b.tif", infrared, photometric="rgb", extrasamples=[0], metadata=None)
-    assert "attached data" in relation("a.png", "b.tif").words
+    assert ahead(Aspect.ATTACHMENT) in relation("a.png", "b.tif").differences
 
 
 def test_a_second_picture_in_a_heic_counts():
@@ -198,14 +201,14 @@ def test_data_inside_the_frames_counts():
     note = b"\x06\x05\x14" + b"a camera's own id" + b"GPS" + b"\x80"
     with av.open("a.mp4") as old, av.open("b.mp4", "w") as new:
         stream = new.add_stream_from_template(old.streams.video[0])
-        for number, packet in enumerate(own for own in old.demux() if own.size):
+        for number, packet in enumerate(packet for packet in old.demux() if packet.size):
             added = len(note).to_bytes(4) + note if number == 7 else b""
             copy = av.Packet(added + bytes(packet))
             copy.pts, copy.dts, copy.time_base = packet.pts, packet.dts, packet.time_base
             copy.stream, copy.is_keyframe = stream, packet.is_keyframe
             copy.duration = packet.duration
             new.mux(copy)
-    assert compared("a.mp4", "b.mp4").words == "attached data that the other lacks"
+    assert compared("a.mp4", "b.mp4").differences == (ahead(Aspect.ATTACHMENT),)
 
 
 TAGS = "keywords, notes or tags that the other lacks"
@@ -305,7 +308,7 @@ def test_fuller_sound_is_never_spare(lossless, better, poorer):
     for name, options in (("better.mkv", better), ("poorer.mkv", poorer)):
         ffmpeg("-i", lossless, "-c:v", "copy", *options.split(), name)
     found = compared("poorer.mkv", "better.mkv")
-    assert not found.holds and found.words.startswith("fuller sound")
+    assert not found.holds and ahead(Aspect.FIDELITY) in found.differences
     assert found.reversed().holds or "48k" not in poorer
 
 
@@ -327,4 +330,4 @@ def test_a_phones_video_that_was_sent_on_is_spare(sound):
     ffmpeg("-i", "picture.mov", *music(), "-c:v", "copy", "-b:a", "128k", *tags, "phone.mov")
     ffmpeg("-i", "phone.mov", "-map_metadata", -1, "-s", "240x180", *sound.split(), "sent.mp4")
     found = compared("phone.mov", "sent.mp4")
-    assert found.holds and found.words.startswith("less detail, less camera metadata")
+    assert found.holds and found.differences[:2] == (behind(Aspect.DETAIL), behind(Aspect.CAMERA))

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps, PngImagePlugin
 
+from calib.cleanup.versions.differences import Aspect, Difference
 from calib.cleanup.versions.pictures import compare_pictures
 from calib.cleanup.versions.recordings import read_recording
 from calib.cleanup.versions.stills import read_still
@@ -25,6 +26,15 @@ def relation(first, second):
     back = compare_pictures(read_still(Path(second)), read_still(Path(first)))
     assert (back.holds, back.reversed().holds) == (found.reversed().holds, found.holds)
     return found
+
+
+def behind(aspect):
+    """The difference of a second file that is behind the first in this aspect."""
+    return Difference(aspect, ahead=0)
+
+
+def ahead(aspect):
+    return Difference(aspect, ahead=1)
 
 
 def exif(when="2020:01:02 03:04:05", **tags):
@@ -42,23 +52,23 @@ def original():
 
 
 @pytest.mark.parametrize(
-    ("edit", "name", "options", "words"),
+    ("edit", "name", "options", "aspect"),
     [
-        (lambda image: image, "b.jpg", {"quality": 30}, "a re-save"),
-        (lambda image: image, "b.jpg", {"quality": 78}, "a re-save"),
-        (lambda image: image, "b.jpg", {"quality": 98}, "a re-save"),
-        (lambda image: image, "b.png", {}, "a re-save"),
-        (lambda image: ImageOps.scale(image, 0.4), "b.jpg", {}, "less detail"),
-        (lambda image: ImageOps.scale(image, 1.7), "b.jpg", {"quality": 95}, "an enlargement"),
-        (lambda image: ImageOps.scale(image, 2), "b.png", {}, "an enlargement"),
-        (lambda image: ImageOps.expand(image, 13, "white"), "b.jpg", {}, "an added border"),
-        (lambda image: ImageOps.expand(image, (0, 0, 0, 40)), "b.jpg", {}, "an added border"),
+        (lambda image: image, "b.jpg", {"quality": 30}, Aspect.RESAVE),
+        (lambda image: image, "b.jpg", {"quality": 78}, Aspect.RESAVE),
+        (lambda image: image, "b.jpg", {"quality": 98}, Aspect.RESAVE),
+        (lambda image: image, "b.png", {}, Aspect.RESAVE),
+        (lambda image: ImageOps.scale(image, 0.4), "b.jpg", {}, Aspect.DETAIL),
+        (lambda image: ImageOps.scale(image, 1.7), "b.jpg", {"quality": 95}, Aspect.ENLARGEMENT),
+        (lambda image: ImageOps.scale(image, 2), "b.png", {}, Aspect.ENLARGEMENT),
+        (lambda image: ImageOps.expand(image, 13, "white"), "b.jpg", {}, Aspect.BORDER),
+        (lambda image: ImageOps.expand(image, (0, 0, 0, 40)), "b.jpg", {}, Aspect.BORDER),
     ],
 )
-def test_a_copy_adds_nothing(original, edit, name, options, words):
+def test_a_copy_adds_nothing(original, edit, name, options, aspect):
     edit(original).save(name, **options)
     found = relation("original.jpg", name)
-    assert found.holds and not found.reversed().holds and words in found.words
+    assert found.holds and not found.reversed().holds and behind(aspect) in found.differences
 
 
 @pytest.mark.parametrize("method", [*Image.Resampling, "reduce"])
@@ -68,25 +78,28 @@ def test_a_half_size_copy_of_a_soft_photo_is_spare_however_it_was_shrunk(method,
     soft, half = Image.open("a.jpg"), (size[0] // 2, size[1] // 2)
     (soft.reduce(2) if method == "reduce" else soft.resize(half, method)).save("b.jpg", quality=95)
     found = relation("a.jpg", "b.jpg")
-    assert found.holds and found.words == "less detail"
+    assert found.holds and found.differences == (behind(Aspect.DETAIL),)
 
 
 @pytest.mark.parametrize(
-    ("edit", "words"),
+    ("edit", "difference"),
     [
-        (lambda image: ImageEnhance.Contrast(image).enhance(1.3), "harder contrast"),
-        (lambda image: image.convert("L"), "less colour"),
-        (lambda image: ImageOps.colorize(image.convert("L"), "#210", "#fda"), "less colour"),
-        (lambda image: edits.crop(image, 0.8), "cropped"),
-        (lambda image: edits.tilt(image, 0.5), "tilted"),
-        (lambda image: edits.watermark(image, 0), "different in places"),
+        (lambda image: ImageEnhance.Contrast(image).enhance(1.3), behind(Aspect.CONTRAST)),
+        (lambda image: image.convert("L"), behind(Aspect.COLOUR)),
+        (
+            lambda image: ImageOps.colorize(image.convert("L"), "#210", "#fda"),
+            behind(Aspect.COLOUR),
+        ),
+        (lambda image: edits.crop(image, 0.8), behind(Aspect.FRAMING)),
+        (lambda image: edits.tilt(image, 0.5), Difference(Aspect.TILT)),
+        (lambda image: edits.watermark(image, 0), Difference(Aspect.PART)),
     ],
 )
-def test_an_edit_is_a_version_behind_its_original(original, edit, words):
+def test_an_edit_is_a_version_behind_its_original(original, edit, difference):
     edit(original).save("b.jpg", quality=95)
     found = relation("original.jpg", "b.jpg")
     assert not found.holds and not found.reversed().holds
-    assert words in found.words and found.deciding.ahead == 0
+    assert difference in found.differences and found.deciding.ahead == 0
 
 
 STEPS = {
@@ -158,7 +171,7 @@ def test_two_exposures_of_a_still_scene_are_both_kept():
         image.save(f"timed-{n}.jpg", quality=90, exif=exif(f"2020:01:02 03:04:0{n}"))
     found = relation("0.jpg", "1.jpg")
     assert not found.holds and not found.reversed().holds
-    assert relation("timed-0.jpg", "timed-1.jpg").words == "taken at another time"
+    assert relation("timed-0.jpg", "timed-1.jpg").differences == (Difference(Aspect.EXPOSURE),)
 
 
 def with_clip(image):
@@ -174,32 +187,36 @@ def with_hole(image):
 
 
 def with_text(image):
-    (info := PngImagePlugin.PngInfo()).add_text("Description", "At the lake")
+    info = PngImagePlugin.PngInfo()
+    info.add_text("Description", "At the lake")
     image.save("b.jpg", "PNG", pnginfo=info)
 
 
 @pytest.mark.parametrize(
-    ("save", "words"),
+    ("save", "aspect"),
     [
-        (lambda image: image.save("b.jpg", quality=50, exif=exif()), "camera metadata"),
-        (lambda image: image.save("b.jpg", quality=50, xmp=b"<x:keywords/>"), "keywords"),
-        (lambda image: image.save("b.jpg", "TIFF", save_all=True, append_images=[image]), "pages"),
-        (with_clip, "attached"),
-        (with_hole, "transparency"),
-        (with_text, "notes"),
+        (lambda image: image.save("b.jpg", quality=50, exif=exif()), Aspect.CAMERA),
+        (lambda image: image.save("b.jpg", quality=50, xmp=b"<x:keywords/>"), Aspect.NOTES),
+        (
+            lambda image: image.save("b.jpg", "TIFF", save_all=True, append_images=[image]),
+            Aspect.PAGES,
+        ),
+        (with_clip, Aspect.ATTACHMENT),
+        (with_hole, Aspect.TRANSPARENCY),
+        (with_text, Aspect.NOTES),
     ],
 )
-def test_a_copy_with_anything_more_is_not_spare(original, save, words):
+def test_a_copy_with_anything_more_is_not_spare(original, save, aspect):
     save(original.copy())
     found = relation("original.jpg", "b.jpg")
-    assert not found.holds and words in found.words
+    assert not found.holds and ahead(aspect) in found.differences
 
 
 def test_of_sixteen_bits_and_eight_either_may_be_the_original():
     tifffile.imwrite("deep.tif", np.asarray(photo(0)).astype(np.uint16) * 256 + 77)
     photo(0).save("plain.png")
     assert not relation("deep.tif", "plain.png").holds
-    assert "more dynamic range" in relation("plain.png", "deep.tif").words
+    assert ahead(Aspect.RANGE) in relation("plain.png", "deep.tif").differences
 
 
 @pytest.mark.parametrize("orientation", range(2, 9))
@@ -207,7 +224,7 @@ def test_a_copy_that_was_turned_upright_is_a_re_save(orientation):
     photo(0).crop((0, 0, 317, 235)).save("a.jpg", quality=80, exif=exif(Orientation=orientation))
     upright = ImageOps.exif_transpose(Image.open("a.jpg"))
     upright.save("b.jpg", quality=97, exif=upright.getexif())
-    assert relation("a.jpg", "b.jpg").words == "a re-save"
+    assert relation("a.jpg", "b.jpg").differences == (behind(Aspect.RESAVE),)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 200), (7, 7), (9, 5), (2000, 2)])
@@ -236,16 +253,16 @@ def quarter(frames):
 def test_a_small_copy_is_spare_with_bars_or_less_sound_or_footage():
     video("a.mp4", pan(0), sound=tune(0, 4))
     copies = [
-        ("less detail, no sound", quarter(pan(0)), None),
-        ("less detail", quarter(pan(0)), tune(0, 4)),
-        ("less detail, less footage", quarter(pan(0))[: 2 * RATE], tune(0, 4)[:16000]),
+        ([Aspect.DETAIL, Aspect.ANY_SOUND], quarter(pan(0)), None),
+        ([Aspect.DETAIL], quarter(pan(0)), tune(0, 4)),
+        ([Aspect.DETAIL, Aspect.FOOTAGE], quarter(pan(0))[: 2 * RATE], tune(0, 4)[:16000]),
     ]
     for bars in ((0, 20), (0, 0, 0, 20), (0, 20, 0, 0), (20, 0, 0, 0)):
         barred = [ImageOps.expand(frame, bars) for frame in quarter(pan(0))]
-        copies.append(("less detail, an added border", barred, tune(0, 4)))
-    for words, frames, sound in copies:
+        copies.append(([Aspect.DETAIL, Aspect.BORDER], barred, tune(0, 4)))
+    for aspects, frames, sound in copies:
         found = compared("a.mp4", video("b.mp4", frames, sound=sound))
-        assert found.holds and found.words == words
+        assert found.holds and found.differences == tuple(map(behind, aspects))
 
 
 def test_a_small_copy_with_a_second_or_a_sound_of_its_own_is_not():
@@ -257,23 +274,23 @@ def test_a_small_copy_with_a_second_or_a_sound_of_its_own_is_not():
     card = Image.new("RGB", (80, 60), "navy")
     ImageDraw.Draw(card).text((15, 25), "Room 317")
     copies = [
-        ("footage", small + [card] * RATE, None),
-        ("footage", [*small[:19], quarter(pan(1, 1))[0], *small[20:]], None),
-        ("footage", small + quarter(pan(1, 1)), None),
-        ("footage", small[:20] + quarter(pan(1, 1)) + small[32:], None),
-        ("sound", small, tune(1, 4)),
-        ("sound", small, spoken),
-        ("sound", small, beeping),
+        (Aspect.FOOTAGE, small + [card] * RATE, None),
+        (Aspect.FOOTAGE, [*small[:19], quarter(pan(1, 1))[0], *small[20:]], None),
+        (Aspect.FOOTAGE, small + quarter(pan(1, 1)), None),
+        (Aspect.FOOTAGE, small[:20] + quarter(pan(1, 1)) + small[32:], None),
+        (Aspect.SOUND, small, tune(1, 4)),
+        (Aspect.SOUND, small, spoken),
+        (Aspect.SOUND, small, beeping),
     ]
-    for words, frames, sound in copies:
+    for aspect, frames, sound in copies:
         found = compared("a.mp4", video("b.mp4", frames, sound=sound))
-        assert not found.holds and f"{words} that the other lacks" in found.words, found.words
+        assert not found.holds and ahead(aspect) in found.differences
 
 
 def test_a_clean_soundtrack_is_not_spare_beside_one_with_a_voice_over_it():
     video("a.mp4", pan(0), sound=tune(0, 4) + tune(1, 4))
     found = compared("a.mp4", video("b.mp4", quarter(pan(0)), sound=tune(0, 4)))
-    assert not found.holds and "another mix of sound" in found.words
+    assert not found.holds and Difference(Aspect.MIX) in found.differences
 
 
 def slides(date):
@@ -299,7 +316,7 @@ def test_one_digit_on_one_slide_keeps_a_small_lecture(date):
     filmed(video("large.mp4", slides(12), rate=3), "large.mov")
     video("small.mp4", [page.reduce(3) for page in slides(date)], rate=3)
     found = compared("large.mov", "small.mp4")
-    assert found.holds == (date == 12) != ("different in places" in found.words)
+    assert found.holds == (date == 12) != (Difference(Aspect.PART) in found.differences)
 
 
 PATCHES = {
@@ -326,7 +343,7 @@ def test_a_caption_that_flashes_up_between_two_samples_counts():
     ImageDraw.Draw(small[13]).text(
         (40, 50), "Look here", "white", stroke_width=1, stroke_fill="black"
     )
-    assert "different in places" in compared("large.mov", video("small.mp4", small)).words
+    assert Difference(Aspect.PART) in compared("large.mov", video("small.mp4", small)).differences
 
 
 def test_footage_that_a_trim_only_hides_counts():
@@ -335,14 +352,14 @@ def test_footage_that_a_trim_only_hides_counts():
     large = [ImageOps.scale(frame, 1.5) for frame in pan(0)[2 * RATE :]]
     filmed(video("large.mp4", large), "large.mov")
     assert compared("whole.mp4", "hiding.mp4", (0, 2)).holds
-    assert "footage that the other lacks" in compared("large.mov", "hiding.mp4").words
+    assert ahead(Aspect.FOOTAGE) in compared("large.mov", "hiding.mp4").differences
 
 
 def test_overlapping_cuts_each_have_their_own_footage():
     video("early.mp4", pan(0, 6)[: 5 * RATE])
     video("late.mp4", pan(0, 6)[RATE:])
     found = compared("early.mp4", "late.mp4", (0, 1))
-    assert all("footage" in own.words for own in (found, found.reversed()))
+    assert {ahead(Aspect.FOOTAGE), behind(Aspect.FOOTAGE)} <= set(found.differences)
     assert not found.holds and not found.reversed().holds
 
 
@@ -390,7 +407,8 @@ def test_a_video_with_its_cameras_own_data_is_not_spare_beside_the_same_frames(e
     plain = Path(video("a.mp4", pan(0, 1))).read_bytes()
     Path("a.insv").write_bytes(EXTRAS[extra](plain))
     found = compared("a.mp4", "a.insv")
-    assert not found.holds and found.reversed().holds and "attached" in found.words
+    assert not found.holds and found.reversed().holds
+    assert ahead(Aspect.ATTACHMENT) in found.differences
 
 
 def test_padding_and_fragments_are_nothing_attached():
@@ -405,5 +423,6 @@ def test_padding_and_fragments_are_nothing_attached():
 @pytest.mark.parametrize("suffix", ["heic", "avif"])
 def test_a_motion_photo_is_known_by_its_box_alone(suffix):
     photo(0).save(plain := Path(f"plain.{suffix}"))
-    (moving := Path(f"moving.{suffix}")).write_bytes(plain.read_bytes() + box(b"mpvd", b"a clip"))
+    moving = Path(f"moving.{suffix}")
+    moving.write_bytes(plain.read_bytes() + box(b"mpvd", b"a clip"))
     assert relation(moving, plain).holds and not relation(plain, moving).holds

@@ -31,7 +31,7 @@ def apart(first, second, recipe="phash"):
 def assert_looks_like(path, image, levels=3):
     seen = shown(Path(path)).convert("RGB")
     assert seen.width / seen.height == pytest.approx(image.width / image.height, abs=0.01)
-    small = (np.asarray(own.convert("RGB").resize((32, 32)), float) for own in (seen, image))
+    small = (np.asarray(either.convert("RGB").resize((32, 32)), float) for either in (seen, image))
     assert abs(np.subtract(*small)).mean() <= levels
     assert apart(path, image) <= 4
     facts = read_facts(Path(path))
@@ -39,13 +39,16 @@ def assert_looks_like(path, image, levels=3):
 
 
 def exif(orientation):
-    (tags := Image.Exif())[274], tags[271] = orientation, "calib"
+    tags = Image.Exif()
+    tags[274] = orientation
+    tags[271] = "calib"
     return tags.tobytes()
 
 
 def upright(image, orientation):
-    (own := image.copy()).info["exif"] = exif(orientation)
-    return ImageOps.exif_transpose(own)
+    tagged = image.copy()
+    tagged.info["exif"] = exif(orientation)
+    return ImageOps.exif_transpose(tagged)
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -59,7 +62,8 @@ def test_a_raw_file_is_its_preview_and_without_one_is_developed(orientation):
 
 
 def test_a_raw_file_and_its_jpeg_are_a_pair_and_neither_is_spare(tmp_path):
-    (folder := tmp_path / "card").mkdir()
+    folder = tmp_path / "card"
+    folder.mkdir()
     image = photo(0, (640, 480))
     dng(folder / "IMG_1.dng", image, preview=image)
     dng(folder / "again.dng", ImageOps.mirror(image), preview=image)  # other sensor data
@@ -78,7 +82,8 @@ def test_a_raw_file_and_its_jpeg_are_a_pair_and_neither_is_spare(tmp_path):
 
 
 def test_a_copied_card_is_spare_in_whole_pairs(tmp_path):
-    (card := tmp_path / "all/card").mkdir(parents=True)
+    card = tmp_path / "all/card"
+    card.mkdir(parents=True)
     image = photo(0, (640, 480))
     dng(card / "IMG_1.dng", image, preview=image)
     image.save(card / "IMG_1.jpg", quality=95)
@@ -121,7 +126,8 @@ def test_jpeg_xl_is_turned_once(monkeypatch):
 
 
 def test_a_photoshop_document_is_its_merged_picture_and_never_the_notice_in_its_place():
-    (document := PSDImage.frompil(IMAGE)).save("a.psd")
+    document = PSDImage.frompil(IMAGE)
+    document.save("a.psd")
     assert_looks_like("a.psd", IMAGE)
     planes = np.moveaxis(np.asarray(IMAGE), 2, 0).astype(">u2") * 257
     header = (
@@ -229,7 +235,8 @@ def test_an_avif_is_cropped_and_then_turned_even_if_pillow_refuses_it(orientatio
 
 
 def test_an_avif_that_pillow_refuses_keeps_its_transparency():
-    (logo := Image.new("RGBA", (320, 240))).putalpha(picture(0).convert("L").resize((320, 240)))
+    logo = Image.new("RGBA", (320, 240))
+    logo.putalpha(picture(0).convert("L").resize((320, 240)))
     data = formats.encoded(logo, "AVIF", exif=exif(1), speed=10)
     Path("a.avif").write_bytes(formats.with_broken_exif(data))
     assert_looks_like("a.avif", ImageOps.invert(logo.getchannel("A")))

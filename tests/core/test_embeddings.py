@@ -111,7 +111,8 @@ def test_the_default_model_finds_crops_that_phash_cannot(tmp_path):
     from PIL import Image
     from skimage import data
 
-    (folder := tmp_path / "photos").joinpath("part").mkdir(parents=True)
+    folder = tmp_path / "photos"
+    folder.joinpath("part").mkdir(parents=True)
     for name in ("astronaut", "camera", "chelsea", "coffee"):
         Image.fromarray(getattr(data, name)()).save(folder / f"{name}.jpg")
         whole = Image.open(folder / f"{name}.jpg")

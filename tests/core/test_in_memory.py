@@ -33,13 +33,15 @@ FORMS = {
 
 
 def uploads(spell=str):
-    return pd.DataFrame([(n, spell(own)) for n, own in hash_rows()], columns=["Upload ID", "bits"])
+    return pd.DataFrame(
+        [(n, spell(bits)) for n, bits in hash_rows()], columns=["Upload ID", "bits"]
+    )
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_a_frame_gives_the_library_of_its_table(lib, spelling):
-    own = calib.from_hashes(uploads(SPELLINGS[spelling]), path="Upload ID", hash="bits")
-    assert own.name == "DataFrame" and own.files().equals(lib.files())
+    from_frame = calib.from_hashes(uploads(SPELLINGS[spelling]), path="Upload ID", hash="bits")
+    assert from_frame.name == "DataFrame" and from_frame.files().equals(lib.files())
 
 
 def test_parquet_keeps_every_bit_beside_a_gap(lib, work, cli):
@@ -54,7 +56,7 @@ def test_parquet_keeps_every_bit_beside_a_gap(lib, work, cli):
 
 
 def test_a_frame_of_embeddings_with_its_ids_as_the_index():
-    vectors = [np.array(own) for own in ([1, 0, 0], [1, 0.1, 0], [0, 1, 1])]
+    vectors = [np.array(numbers) for numbers in ([1, 0, 0], [1, 0.1, 0], [0, 1, 1])]
     frame = pd.DataFrame({"clip": vectors}, pd.Index([7, 8, 9], name="id"))
     lib = calib.from_hashes(frame, source="embeddings", hash="clip")
     assert lib.pairs(th=10)[["a", "b"]].values.tolist() == [["7", "8"]]
@@ -106,7 +108,8 @@ def test_a_picture_in_memory_is_as_good_as_its_file(media, form):
 
 
 def test_a_turned_photo_and_its_open_file_are_left_as_they_were(work):
-    (exif := Image.Exif())[0x0112] = 6
+    exif = Image.Exif()
+    exif[0x0112] = 6
     picture(0).save("turned.jpg", exif=exif)
     expected = calib.fingerprint("turned.jpg")
     with (work / "turned.jpg").open("rb") as file, Image.open("turned.jpg") as image:

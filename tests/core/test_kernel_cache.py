@@ -29,7 +29,8 @@ def fresh_kernel(source):
 )
 def test_a_damaged_file_is_written_again(work, monkeypatch, ending, damage):
     monkeypatch.setattr("numba.config.CACHE_DIR", str(work / "cache"))
-    (source := work / "kernel.py").write_text(KERNEL)
+    source = work / "kernel.py"
+    source.write_text(KERNEL)
     assert fresh_kernel(source)(4) == 8
     (file,) = work.rglob(f"*.{ending}")
     file.write_bytes(damage(file.read_bytes()))

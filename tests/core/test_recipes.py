@@ -1,10 +1,13 @@
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, ImageDraw
 
 import calib
 from calib.core.recipes.image.recipes import RECIPES
 from tests.making import picture
+
+pillow_heif.register_heif_opener()  # so that Pillow writes HEIC
 
 
 def noise(state):

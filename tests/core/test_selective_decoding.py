@@ -110,7 +110,7 @@ def test_hevc_passes_over_frames_and_gives_the_same_ones(layers, monkeypatch):
     for seconds in (0.125, 0.7, 5):
         assert_same_as_decoding_all(path, seconds)
     decoded, take = [], decoder._take
-    monkeypatch.setattr(decoder, "_take", lambda own, f: (decoded.extend(f), take(own, f)))
+    monkeypatch.setattr(decoder, "_take", lambda self, f: (decoded.extend(f), take(self, f)))
     monkeypatch.setattr(videos.Movie, "frames", None)
     calib.fingerprint(path)
     assert (len(decoded) < 100) == (layers != "bframes=0")

@@ -64,8 +64,8 @@ def hashes_of(library):
 def test_imagehash_at_any_size_in_its_own_hex(odd, method, size):
     picture(6).resize((1200, 900)).save(odd / "large.jpg")
     for file in odd.iterdir():
-        own = calib.fingerprint(file, recipe=f"imagehash:{method}-{size}")
-        assert own.hex == str(IMAGEHASH[method](Image.open(file), hash_size=size))
+        ours = calib.fingerprint(file, recipe=f"imagehash:{method}-{size}")
+        assert ours.hex == str(IMAGEHASH[method](Image.open(file), hash_size=size))
 
 
 @pytest.mark.parametrize("size", [2, 5, 64])
@@ -91,8 +91,8 @@ def test_imagehash_on_a_real_library(shared, name):
     """benchmarks/peers.py checks every file."""
     for file in sorted(p for p in (shared / name / "media").rglob("*") if p.is_file())[::20]:
         for method, function in IMAGEHASH.items():
-            own = calib.fingerprint(file, recipe=f"imagehash:{method}", video_recipe=None)
-            assert own.hex == str(function(Image.open(file)))
+            ours = calib.fingerprint(file, recipe=f"imagehash:{method}", video_recipe=None)
+            assert ours.hex == str(function(Image.open(file)))
 
 
 def test_imagededup(odd):

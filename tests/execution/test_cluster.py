@@ -156,7 +156,8 @@ def test_losing_every_worker_or_the_scheduler_is_explained(doomed, media, monkey
 
 def test_files_that_a_worker_sees_otherwise_are_read_here(dask, media, tmp_path, monkeypatch):
     """The workers' copy of the folder has one file out of date, and lacks the rest."""
-    (stale := tmp_path / "stale").mkdir()
+    stale = tmp_path / "stale"
+    stale.mkdir()
     picture(77).save(stale / "0.png")
     share = cluster.Cluster.share
 
@@ -193,7 +194,7 @@ def test_trials_and_the_matrix_are_read_by_the_workers_too(dask, media, monkeypa
         files = [media / "0.png", media / "small/0.jpg"]
         ranking = lib.recipes(["dhash", "ahash"], oracle=same)
         found = ranking, lib.robustness(sample=2), calib.matrix(files, client=client)
-        return [own.to_frame().to_csv() for own in found]
+        return [result.to_frame().to_csv() for result in found]
 
     expected = results(None)
     monkeypatch.setattr(Local, "read", lambda _, job, paths, timeout: map(pytest.fail, paths))

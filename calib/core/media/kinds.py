@@ -19,10 +19,6 @@ def kind_named(name: str) -> Kind:
     raise BadInput(f"There is no kind {name!r}. Choose image or video.")
 
 
-def recipe_flag(kind: Kind) -> str:
-    return "--" + RECIPE_OPTIONS[kind].replace("_", "-")
-
-
 def kind_by_name(path: str) -> Kind:
     """The kind that a file's extension suggests. Only its content can settle it."""
     return "video" if path[path.rfind(".") :].lower() in VIDEO_SUFFIXES else "image"
