@@ -31,14 +31,14 @@ def scores(*clips):
 @pytest.mark.slow
 def test_other_speeds_match_and_other_takes_do_not(tmp_path):
     (folder := tmp_path / "clips").mkdir()
-    own, other = take(1), take(2)
+    one, other = take(1), take(2)
     copies = {
-        "quarter": slowed(own, 4),
-        "twice": own[::2],
-        "thrice": slowed(own, 3),
-        "middle": own[:24] + slowed(own[24:96], 8) + own[96:],
+        "quarter": slowed(one, 4),
+        "twice": one[::2],
+        "thrice": slowed(one, 3),
+        "middle": one[:24] + slowed(one[24:96], 8) + one[96:],
     }
-    for name, frames in (copies | {"own": own, "other": other, "slow": slowed(take(3), 4)}).items():
+    for name, frames in (copies | {"own": one, "other": other, "slow": slowed(take(3), 4)}).items():
         video(folder / f"{name}.mp4", frames)
     lib = calib.scan(folder)
     pairs = lib.pairs(th=10, cutoff=0.6)
@@ -51,7 +51,7 @@ def test_other_speeds_match_and_other_takes_do_not(tmp_path):
     matrix = calib.matrix([folder / name for name in names]).scores
     every = np.argwhere(np.triu(np.maximum(matrix, matrix.T) >= 0.6, 1))
     assert matched == {frozenset(names[n] for n in pair) for pair in every}
-    for outside, inside in ((own, "quarter.mp4"), (copies["quarter"], "own.mp4")):
+    for outside, inside in ((one, "quarter.mp4"), (copies["quarter"], "own.mp4")):
         assert inside in set(lib.lookup(video("new.mkv", outside), th=10, cutoff=0.6).path)
 
     groups = lib.groups(th=10, cutoff=0.6)
@@ -65,10 +65,12 @@ def test_other_speeds_match_and_other_takes_do_not(tmp_path):
 
 def test_a_fingerprint_without_other_tempos_still_compares():
     metric, stored = recipe_named("dense").metric, calib.fingerprint(video("a.mp4", take(1))).hash
-    own, twice, *faster = metric.frames(stored)
-    assert (len(own), len(twice), *map(len, faster)) == (20, 10, 0, 0)
+    at_speed, twice, *faster = metric.frames(stored)
+    assert (len(at_speed), len(twice), *map(len, faster)) == (20, 10, 0, 0)
     assert (
-        metric.scores([own.tobytes(), stored], [0, 0], [0], calib.Rule("dense", 0, 1).direction)[0]
+        metric.scores(
+            [at_speed.tobytes(), stored], [0, 0], [0], calib.Rule("dense", 0, 1).direction
+        )[0]
         == 1
     ).all()
 
@@ -86,12 +88,12 @@ def subtitled(frames):
 
 
 def test_bars_on_one_side_with_subtitles_or_for_one_scene_hide_no_copy():
-    own = shot(0)
+    plain = shot(0)
     sides = [(0, 0, 0, 60), (0, 90, 0, 0), (80, 0, 0, 0), (0, 40, 100, 0)]
-    narrow = [ImageOps.pad(frame.resize((120, 120)), footage.SIZE) for frame in own]
-    copies = [[ImageOps.expand(frame, bars) for frame in own] for bars in sides]
+    narrow = [ImageOps.pad(frame.resize((120, 120)), footage.SIZE) for frame in plain]
+    copies = [[ImageOps.expand(frame, bars) for frame in plain] for bars in sides]
     found = scores(
-        own, *copies, list(subtitled(own)), shot(1) + narrow + shot(2), list(subtitled(shot(3)))
+        plain, *copies, list(subtitled(plain)), shot(1) + narrow + shot(2), list(subtitled(shot(3)))
     )
     assert found[0, :-1].min() >= 0.75 and found[-1, :-1].max() == 0
 
@@ -102,8 +104,8 @@ def test_a_dark_part_of_the_picture_and_a_passing_edge_are_no_bars():
     wiped = frames.copy()
     for number, frame in enumerate(wiped):
         frame[:, : 2 * number] = 0
-    for own in (fading, wiped, 0 * frames):
-        assert (without_bars(own, shortest=12) == own).all()
+    for unbarred in (fading, wiped, 0 * frames):
+        assert (without_bars(unbarred, shortest=12) == unbarred).all()
 
 
 @pytest.mark.parametrize("container", ["mkv", "mov"])

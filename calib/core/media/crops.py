@@ -1,14 +1,17 @@
 """Reads the crop that a container asks a player to make. PyAV neither makes it nor reports it."""
 
+from __future__ import annotations
+
 import os
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import BinaryIO, NamedTuple
-
-import av
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from calib.core.media.containers import SEGMENT, Box, boxes, element_header
+
+if TYPE_CHECKING:  # an AVIF has a crop too, and needs no PyAV
+    import av
 
 # Left, top, right and bottom, in pixels.
 Edges = tuple[int, int, int, int]

@@ -3,19 +3,18 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from PIL import Image
 
 from calib.core.media import images
 from calib.core.media.kinds import NOUNS, Kind
-from calib.core.media.opening import identify, reading
+from calib.core.media.opening import as_video, reading, stored_picture
 from calib.core.media.pages import as_shown, later_pages
-from calib.core.media.videos import Animation, Video
 from calib.core.media.walk import Stamp
 from calib.core.recipes.image.paged import combined
 from calib.core.recipes.image.transforms import inner_box
@@ -24,6 +23,9 @@ from calib.core.recipes.registry import recipe_named, remembered_recipe
 from calib.core.verifiers.pixels.descriptors import describe
 from calib.errors import RecipeMismatch, UnexpectedKind, UnreadableFile
 from calib.text.progress import progress
+
+if TYPE_CHECKING:
+    from calib.core.media.videos import Video
 
 # Larger pieces fall out of the cache, and each costs fresh pages of memory.
 _READ_BYTES = 1 << 16
@@ -48,7 +50,7 @@ class Fingerprint:
     damage
         What is missing from a partial video, or None.
     descriptor
-        What a two-part rule compares: small copies of a picture, and what its file says. It takes
+        What a verified rule compares: small copies of a picture, and what its file says. It takes
         about 10 kB. A `Config` whose rule is a hash alone leaves it None.
     """
 
@@ -101,9 +103,10 @@ def fingerprint_file(
     *,
     lenient: bool = False,
 ) -> list[Fingerprint]:
-    """By each of the recipes of its kind. If `lenient`, one that refuses the file is passed over.
+    """Fingerprints a file by each of the recipes of its kind.
 
-    A picture is decoded once, and again only if recipes need it both reduced and at full size.
+    If `lenient`, a recipe that refuses the file is passed over. A picture is decoded once, and
+    again only if recipes need it both reduced and at full size.
     """
     with _unchanging(path) as (file, mtime_ns):
         return fingerprint_open(file, recipes, alive, mtime_ns=mtime_ns, lenient=lenient)
@@ -117,30 +120,28 @@ def fingerprint_open(
     mtime_ns: int | None = None,
     lenient: bool = False,
 ) -> list[Fingerprint]:
-    media = identify(file, alive=alive)
-    if isinstance(media, Animation) and all(recipe.as_stored for recipe in recipes):
-        media = images.as_stored(file)  # production code hashes the first frame
-    kind: Kind = "image" if isinstance(media, Image.Image) else "video"
-    own = of_kind(recipes, kind, file.name)
-    if isinstance(media, Image.Image):
-        size, found = images.upright_size(media), {}
-        for recipe, image in _inputs(file, media, own):
-            alive()
-            with suppress(*[ValueError] * lenient):
-                bits, shown = _of_pages(file, media, image, recipe, alive)
-                descriptor = _descriptor(media, shown, size, recipe) if recipe.described else None
-                found[recipe.name] = bits, (None, None, mtime_ns, size, descriptor)
+    """Does what `fingerprint_file` does, for a file that is open."""
+    stored = stored_picture(file)
+    is_still = stored is not None and not images.is_animation(stored)
+    if stored is not None and not is_still and all(recipe.as_stored for recipe in recipes):
+        stored = images.as_stored(file)  # production code hashes an animation's first frame
+        is_still = True
+    fitting = of_kind(recipes, "image" if is_still else "video", file.name)
+    if stored is not None and is_still:
+        found = list(_of_picture(file, stored, fitting, alive=alive, lenient=lenient))
     else:
-        found = {r.name: _of_video(media, r, mtime_ns) for r in own}
+        video = as_video(file, stored, alive)
+        found = [_of_video(video, recipe) for recipe in fitting]
     content = content_of(file, alive)
-    return [Fingerprint(name, content, bits, kind, *a) for name, (bits, a) in found.items()]
+    by_recipe = {fingerprint.recipe: fingerprint for fingerprint in found}
+    return [replace(made, content=content, mtime_ns=mtime_ns) for made in by_recipe.values()]
 
 
 def fingerprint_image(image: Image.Image, recipe: Recipe) -> Fingerprint:
-    """Of a picture that is decoded already. It is left as it is."""
-    size, own = images.upright_size(image), image.copy()
-    seen = own if recipe.as_stored else images.as_seen(own)
-    descriptor = _descriptor(image, seen, size, recipe) if recipe.described else None
+    """Fingerprints a picture that is decoded already, and leaves it as it is."""
+    size = images.upright_size(image)
+    seen = image.copy() if recipe.as_stored else images.as_seen(image.copy())
+    descriptor = _descriptor(image, seen, size=size, recipe=recipe) if recipe.described else None
     shape = repr((seen.mode, seen.size, seen.getpalette())).encode()
     content = hashlib.sha256(shape + seen.tobytes()).digest()
     return Fingerprint(
@@ -149,9 +150,11 @@ def fingerprint_image(image: Image.Image, recipe: Recipe) -> Fingerprint:
 
 
 def of_kind(recipes: Sequence[Recipe], kind: Kind, name: str) -> list[Recipe]:
-    if not (own := [recipe for recipe in recipes if recipe.kind == kind]):
+    """The recipes for the file of that kind and `name`. There must be one."""
+    fitting = [recipe for recipe in recipes if recipe.kind == kind]
+    if not fitting:
         raise UnexpectedKind(name, f"it is a {NOUNS[kind][:-1]}, and the config has no [{kind}]")
-    return own
+    return fitting
 
 
 def describe_file(
@@ -161,16 +164,40 @@ def describe_file(
     with _unchanging(path) as (file, _):
         stored = images.as_stored(file)
         size = images.upright_size(stored)
-        descriptor = _descriptor(
-            stored, as_shown(file, stored, images.as_seen(stored)), size, recipe
-        )
+        shown = as_shown(file, stored, images.as_seen(stored))
+        descriptor = _descriptor(stored, shown, size=size, recipe=recipe)
         return content_of(file, alive), descriptor
+
+
+def _of_picture(
+    file: BinaryIO,
+    stored: Image.Image,
+    recipes: Sequence[Recipe],
+    *,
+    alive: Callable[[], None],
+    lenient: bool,
+) -> Iterator[Fingerprint]:
+    """Yields a picture's fingerprints, as yet without the digest of its file."""
+    size = images.upright_size(stored)
+    for recipe, image in _inputs(file, stored, recipes):
+        alive()
+        try:
+            bits, shown = _of_pages(file, stored, image, recipe=recipe, alive=alive)
+            descriptor = None
+            if recipe.described:
+                descriptor = _descriptor(stored, shown, size=size, recipe=recipe)
+        except ValueError:
+            if lenient:
+                continue
+            raise
+        yield Fingerprint(recipe.name, b"", bits, dimensions=size, descriptor=descriptor)
 
 
 def _of_pages(
     file: BinaryIO,
     stored: Image.Image,
     first: Image.Image,
+    *,
     recipe: Recipe,
     alive: Callable[[], None],
 ) -> tuple[bytes | None, Image.Image]:
@@ -190,27 +217,42 @@ def _of_pages(
 
 
 def _descriptor(
-    stored: Image.Image, seen: Image.Image, size: tuple[int, int], recipe: Recipe
+    stored: Image.Image, seen: Image.Image, *, size: tuple[int, int], recipe: Recipe
 ) -> bytes:
-    options, inside = recipe.metric.options, [0.0, 0.0, 1.0, 1.0]
+    """Describes a picture for the verifier, as far as the recipe's options need."""
+    options = recipe.metric.options
+    inside = [0.0, 0.0, 1.0, 1.0]
     if options.borders:
         inside = [edge / side for edge, side in zip(inner_box(seen), 2 * seen.size, strict=True)]
-    views = (1 + options.mirror) * bool(recipe.embedder)  # keypoints follow a turn by themselves
+    views = 0
+    if recipe.embedder:  # keypoints follow a turn by themselves, but not a mirroring
+        views = 2 if options.mirror else 1
     return describe(stored, seen, size, inside=inside, keypoint_views=views)
 
 
-def _of_video(video: Video, recipe: Recipe, mtime_ns: int | None) -> tuple[bytes | None, Any]:
+def _of_video(video: "Video", recipe: Recipe) -> Fingerprint:
+    """A video's fingerprint, as yet without the digest of its file."""
     assert recipe.compute is not None
     with progress("Decoding", shown=False, measure=lambda: video.share):
-        value = recipe.compute(video)
-    return value, (video.seconds, video.damage, mtime_ns, video.size)
+        frames = recipe.compute(video)
+    return Fingerprint(
+        recipe=recipe.name,
+        content=b"",
+        hash=frames,
+        kind="video",
+        seconds=video.seconds,
+        damage=video.damage,
+        dimensions=video.size,
+    )
 
 
 def picture_hash(stored: Image.Image, recipe: Recipe) -> bytes | None:
+    """The hash of one picture that is in memory, or None if it is flat."""
     return _bits(stored if recipe.as_stored else images.as_seen(stored), recipe)
 
 
 def content_of(file: BinaryIO, alive: Callable[[], None] = lambda: None) -> bytes:
+    """The SHA-256 of a file's bytes, by which calib knows it."""
     file.seek(0)
     content = hashlib.sha256()
     while chunk := file.read(_READ_BYTES):
@@ -221,7 +263,10 @@ def content_of(file: BinaryIO, alive: Callable[[], None] = lambda: None) -> byte
 
 @contextmanager
 def _unchanging(path: Path) -> Iterator[tuple[BinaryIO, int]]:
-    """The file and its date. Else the pixels of one version could pass for another's."""
+    """Gives the open file and its date, and raises if it changes within the block.
+
+    The pixels of one version could otherwise pass for another's.
+    """
     with reading(path) as file:
         before = Stamp.of(os.fstat(file.fileno()))
         yield file, before.mtime_ns
@@ -233,14 +278,17 @@ def _unchanging(path: Path) -> Iterator[tuple[BinaryIO, int]]:
 def _inputs(
     file: BinaryIO, stored: Image.Image, recipes: Sequence[Recipe]
 ) -> Iterator[tuple[Recipe, Image.Image]]:
-    size, seen = stored.size, None
+    """Yields each recipe with the picture that it takes, decoded as seldom as can be."""
+    size = stored.size
+    seen = None
     for recipe in sorted(recipes, key=lambda recipe: recipe.as_stored):
         if not recipe.as_stored:
-            yield recipe, (seen := seen or images.as_seen(stored))
+            seen = seen or images.as_seen(stored)
+            yield recipe, seen
         elif maker_of(recipe.name) == "own":  # it may shrink the picture in place
             yield recipe, images.as_stored(file)
         else:
-            if stored.size != size:
+            if stored.size != size:  # it was decoded at a reduced size
                 stored = images.as_stored(file)
             yield recipe, stored
 

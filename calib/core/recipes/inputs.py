@@ -59,14 +59,20 @@ def fingerprint(
     'dhash'
     """
     given = zip(KINDS, (recipe, video_recipe), strict=True)
-    recipes = [chosen_recipe(own, kind).for_any_rule() for kind, own in given if own is not None]
+    recipes = [
+        chosen_recipe(choice, kind).for_any_rule() for kind, choice in given if choice is not None
+    ]
     return fingerprint_of(path, recipes[0] if recipes else None, lambda: recipes)
 
 
 def fingerprint_of(
     given: Input, of_hashes: Recipe | None, hashing: Callable[[], Sequence[Recipe]]
 ) -> Fingerprint:
-    """A bare hash is taken to be `of_hashes`. Only media need the `hashing` recipes."""
+    """Fingerprints any `Input`.
+
+    A bare hash is taken to be of the recipe `of_hashes`. Only media need the `hashing` recipes, so
+    those are not asked for otherwise.
+    """
     if isinstance(given, Fingerprint):
         return given
     if of_hashes and of_hashes.kind == "image" and (value := _hash_in(given, of_hashes)):
@@ -74,16 +80,18 @@ def fingerprint_of(
     if isinstance(given, str | os.PathLike):
         return fingerprint_file(Path(given).expanduser(), hashing())[0]
     recipes = hashing()
-    if (file := _encoded(given)) is not None:
+    file = _encoded(given)
+    if file is not None:
         with decoding(file.name):
             return fingerprint_open(file, recipes)[0]
-    image, name = _decoded(given), "The picture in memory"
+    image = _decoded(given)
+    name = "The picture in memory"
     with decoding(name):
         return fingerprint_image(image, of_kind(recipes, "image", name)[0])
 
 
 def _encoded(given: Any) -> BinaryIO | None:
-    """The bytes of its file. A picture that Pillow has not decoded yet still has them."""
+    """The input's file in memory, if it has one. A picture that Pillow has not decoded does."""
     if getattr(given, "tile", None) and given.fp and not (given.tell() or given.decoderconfig):
         given = given.fp
     if isinstance(given, bytes | bytearray | memoryview):
@@ -100,7 +108,7 @@ def _encoded(given: Any) -> BinaryIO | None:
 
 
 def _whole(file: Any) -> bytes:
-    """From its start, and leaving it where it was, if it can seek."""
+    """Reads an open file. If that can seek, it is read from its start and left where it was."""
     with decoding("The open file"):
         with suppress(AttributeError, OSError):
             place = file.tell()
@@ -112,6 +120,7 @@ def _whole(file: Any) -> bytes:
 
 
 def _decoded(given: object) -> Image.Image:
+    """The picture that a Pillow image or an array of pixels holds."""
     if isinstance(given, Image.Image):
         return given
     if not hasattr(given, "__array__"):
@@ -144,8 +153,9 @@ def is_bare_hash(given: object, bits: int) -> bool:
 
 
 def _hash_in(given: Any, recipe: Recipe) -> bytes | None:
-    """None if it is no hash at all. A file that has a hash's name stays a file."""
-    size, bits = -(-recipe.metric.bits // 8), recipe.metric.bits
+    """The input as a hash of the recipe, or None if it is no hash. A file so named is none."""
+    bits = recipe.metric.bits
+    size = -(-bits // 8)
     if type(given).__name__ == "ImageHash":
         if maker_of(recipe.name) not in ("imagehash", "imported"):
             raise RecipeMismatch(
@@ -158,19 +168,22 @@ def _hash_in(given: Any, recipe: Recipe) -> bytes | None:
     if not is_bare_hash(given, bits):
         return None
     if isinstance(given, str) and (digits := _HEX.fullmatch(given)):
-        number, fits = int(digits[1], 16), -(-bits // 4) <= len(digits[1]) <= 2 * size
-    elif isinstance(given, Integral):
-        number, fits = int(given) % 256**size, -(256**size) // 2 <= int(given) < 256**size
+        number = int(digits[1], 16)
+        fits = -(-bits // 4) <= len(digits[1]) <= 2 * size
+    elif isinstance(given, Integral):  # a database may keep it as a signed number
+        number = int(given) % 256**size
+        fits = -(256**size) // 2 <= int(given) < 256**size
     else:
-        number, fits = int.from_bytes(given), True
+        number = int.from_bytes(given)
+        fits = True
     if not bits or recipe.metric.options != PLAIN:
         raise RecipeMismatch(f"{recipe.name} compares more than one hash. Give the picture itself.")
-    if not (fits and recipe.could_make(value := number.to_bytes(size))):
+    if not (fits and recipe.could_make(number.to_bytes(size))):
         raise RecipeMismatch(
             f"{given!r:.80} is not a file, and not a hash that {recipe.name} gives. Those have "
             f"{bits} bits. A threshold holds only for hashes of its own recipe."
         )
-    return value
+    return number.to_bytes(size)
 
 
 def _embedding(vector: NDArray[Any], recipe: Recipe) -> bytes:

@@ -20,10 +20,11 @@ _MOST_TH = {"czkawka": 40, "immich": 100}
 
 @dataclass(frozen=True)
 class Recipe:
-    """`compute` takes a picture or a video. Imported hashes have none, and can only be compared.
+    """A way to fingerprint files, with the `metric` that compares its fingerprints.
 
-    A recipe that takes a picture `as_stored` gets it neither upright nor reduced. One that is
-    `described` also gives the descriptor that a two-part rule needs.
+    `compute` takes a picture or a video. Imported hashes have none, and can only be compared. A
+    recipe that takes a picture `as_stored` gets it neither upright nor reduced. One that is
+    `described` also gives the descriptor that a verified rule needs.
     """
 
     name: str
@@ -36,7 +37,7 @@ class Recipe:
 
     @property
     def takes_verifier(self) -> bool:
-        """Another tool's recipe stays plain, since its users want that tool's own number."""
+        """Whether its rules may be verified. The users of another tool want that tool's number."""
         return self.kind == "image" and self.compute is not None and not self.as_stored
 
     @property
@@ -45,7 +46,7 @@ class Recipe:
         return min(self.metric.scale.loosest, _MOST_TH.get(maker_of(self.name), MAX_BITS))
 
     def hex(self, value: bytes | None) -> str | None:
-        """Of the whole picture, upright. Only a picture's hash has one."""
+        """The hex of the hash of the whole picture, upright. Other fingerprints have None."""
         if not (value and self.metric.bits and self.kind == "image"):
             return None
         return transforms_of(value, self.metric.options)[0].hex()[-self.metric.bits // 4 :]
@@ -57,7 +58,7 @@ class Recipe:
         return float(first == second)
 
     def for_any_rule(self) -> "Recipe":
-        """Itself, making a descriptor too if a two-part rule could ask for one."""
+        """The same recipe, making a descriptor too if a verified rule could ask for one."""
         return replace(self, described=self.takes_verifier)
 
     @property
@@ -65,12 +66,12 @@ class Recipe:
         """Which bits of its hash can be set, from the first byte's highest on."""
         bits = self.metric.bits
         # Each half of a phash fills four bytes, but the second half has only 31 bits.
-        unused = (
-            [32] if re.match(r"phash\b|(buckets|keyframes):phash", self.name) else range(-bits % 8)
-        )
+        is_phash = re.match(r"phash\b|(buckets|keyframes):phash", self.name)
+        unused = [32] if is_phash else range(-bits % 8)
         return [place not in unused for place in range(bits + len(unused))]
 
     def could_make(self, value: bytes) -> bool:
+        """Whether a hash has only bits that this recipe uses."""
         return not int.from_bytes(value) & ~self._mask
 
     @cached_property
@@ -85,6 +86,6 @@ def maker_of(name: str) -> str:
 
 def without_folder(name: str) -> str:
     """A recipe's name for a plot or a shared page, where a model's path has no place."""
-    own_name, options = split_options(name)
-    is_folder = maker_of(name) == "embed" and Path(own_name.partition(":")[2]).is_absolute()
+    base, options = split_options(name)
+    is_folder = maker_of(name) == "embed" and Path(base.partition(":")[2]).is_absolute()
     return f"embed:FOLDER{options}" if is_folder else name

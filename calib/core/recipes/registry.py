@@ -12,6 +12,7 @@ from calib.core.recipes.image.recipes import RECIPES, image_recipe
 from calib.core.recipes.recipe import Recipe, maker_of
 from calib.core.recipes.video.recipes import video_recipe
 from calib.errors import BadInput, RecipeMismatch
+from calib.text.commands import option
 
 # A recipe's name, a function of the user's, or its place as `FILE.py:FUNCTION`.
 RecipeLike = str | custom.Function | Recipe
@@ -30,21 +31,21 @@ _EXTRAS = {
 
 
 def recipe_named(name: str, kind: Kind | None = None, *, bucket_sec: float | None = None) -> Recipe:
-    """It never runs a file, so the name may come from a config or a store."""
-    own, options = split_options(name)
-    if recipe := video_recipe(own, options, bucket_sec) or image_recipe(own, options):
+    """The recipe of that name. It runs no file, so the name may come from a config or a store."""
+    base, options = split_options(name)
+    if recipe := video_recipe(base, options, bucket_sec) or image_recipe(base, options):
         if kind and kind != recipe.kind:
             raise BadInput(f"{name} is a recipe for {NOUNS[recipe.kind]}, not for {NOUNS[kind]}.")
         return recipe
-    if re.search(r"(?i)\+\s*verify", own):
+    if re.search(r"(?i)\+\s*verify", base):
         raise BadInput(
             "+verify is no longer needed, since scanned pictures get the verified rule by default. "
             "Leave +verify out of the recipe."
         )
-    if "+" in own:
+    if "+" in base:
         known = ", +".join(SWITCHES)
         raise BadInput(
-            f"There is no option {'+' + own.rpartition('+')[2]!r}. Choose from +{known}."
+            f"There is no option {'+' + base.rpartition('+')[2]!r}. Choose from +{known}."
         )
     role = RECIPE_OPTIONS[kind or "image"].replace("_", " ")
     choices = _CHOICES[kind] if kind else ". For videos, choose ".join(_CHOICES.values())
@@ -52,7 +53,7 @@ def recipe_named(name: str, kind: Kind | None = None, *, bucket_sec: float | Non
 
 
 def remembered_recipe(name: str) -> Recipe:
-    """For a name as a recipe spells it. Production code asks once for each pair."""
+    """A cached `recipe_named` for exact names, since production code asks for each pair."""
     return custom.registered(name) or _remembered(name)
 
 
@@ -70,12 +71,13 @@ def hashing_recipe(
         raise RecipeMismatch(
             f"{recipe.name} stands for hashes that another program made, so calib cannot compute "
             "them from files. Use the threshold in that program, or import the table again with "
-            "`--recipe` if one of calib's recipes made it."
+            f"{option('recipe')} if one of calib's recipes made it."
         )
     for proposer in proposers_of(recipe.metric.options):
         proposer.require()
     extra = "embed" if recipe.embedder else recipe.name
-    if packages := [own for module, own in _EXTRAS.get(extra, {}).items() if not _has(module)]:
+    packages = [package for module, package in _EXTRAS.get(extra, {}).items() if not _has(module)]
+    if packages:
         raise BadInput(
             f"The {recipe.name} recipe needs the {extra} extra. Run: pip install "
             + " ".join(packages)

@@ -13,15 +13,15 @@ def combined(pages: Iterable[bytes | None], recipe: Recipe) -> bytes | None:
 
     Each is first rotated by its page number, or equal pages would cancel and order would not count.
     """
-    options, used = recipe.metric.options, np.flatnonzero(recipe.used_bits)
+    options = recipe.metric.options
+    used = np.flatnonzero(recipe.used_bits)
     total = None
     first_page = b""
     for number, value in enumerate(pages):
         if value:
             first_page = first_page or value
-            bits = np.unpackbits(
-                [np.frombuffer(v, np.uint8) for v in transforms_of(value, options)], 1
-            )
+            rows = [np.frombuffer(part, np.uint8) for part in transforms_of(value, options)]
+            bits = np.unpackbits(rows, axis=1)
             bits[:, used] = np.roll(bits[:, used], number, axis=1)
             total = bits if total is None else total ^ bits
     if total is None:

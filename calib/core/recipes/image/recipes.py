@@ -23,25 +23,35 @@ _FOREIGN = re.compile(
 _FOREIGN_EMBEDDINGS = re.compile(r"(embeddings|immich)-[1-9][0-9]{0,3}")
 _EMBED = re.compile(r"embed(?::(.*))?", re.IGNORECASE)
 
-_HASHES: list[tuple[str, int, Compute, bool]] = [  # with their bits, and whether `as_stored`
-    ("phash", 63, hashes.phash, False),
-    ("dhash", 64, partial(hashes.dhash, size=8), False),
-    ("dhash-12", 144, partial(hashes.dhash, size=12), False),
-    ("dhash-16", 256, partial(hashes.dhash, size=16), False),
-    ("ahash", 64, hashes.ahash, False),
-    ("plain:dhash", 64, partial(hashes.dhash, size=8), True),
-    *(
-        (f"imagededup:{method}", 64, partial(tool_hashes.imagededup, method=method), True)
-        for method in tool_hashes.IMAGEDEDUP_SIZES
-    ),
-    ("pdq", 256, tool_hashes.pdq, True),
-]
-RECIPES = {name: Recipe(name, ImageMetric.of(bits), f, raw) for name, bits, f, raw in _HASHES}
+
+def _hash_recipe(name: str, compute: Compute, *, bits: int, as_stored: bool = False) -> Recipe:
+    return Recipe(name, ImageMetric.of(bits), compute, as_stored=as_stored)
+
+
+def _imagededup(method: str) -> Recipe:
+    compute = partial(tool_hashes.imagededup, method=method)
+    return _hash_recipe(f"imagededup:{method}", compute, bits=64, as_stored=True)
+
+
+RECIPES = {
+    recipe.name: recipe
+    for recipe in (
+        _hash_recipe("phash", hashes.phash, bits=63),
+        _hash_recipe("dhash", partial(hashes.dhash, size=8), bits=64),
+        _hash_recipe("dhash-12", partial(hashes.dhash, size=12), bits=144),
+        _hash_recipe("dhash-16", partial(hashes.dhash, size=16), bits=256),
+        _hash_recipe("ahash", hashes.ahash, bits=64),
+        _hash_recipe("plain:dhash", partial(hashes.dhash, size=8), bits=64, as_stored=True),
+        *map(_imagededup, tool_hashes.IMAGEDEDUP_SIZES),
+        _hash_recipe("pdq", tool_hashes.pdq, bits=256, as_stored=True),
+    )
+}
 
 
 def image_recipe(name: str, options: Options) -> Recipe | None:
-    """None if no recipe for pictures has that name."""
-    if (recipe := _plain(name)) is None or options == PLAIN:
+    """The recipe for pictures that has this name and these options, or None."""
+    recipe = _without_options(name)
+    if recipe is None or options == PLAIN:
         return recipe
     if options.audio:
         raise BadInput("+audio is an option for videos. Give dense+audio as the video recipe.")
@@ -55,7 +65,7 @@ def image_recipe(name: str, options: Options) -> Recipe | None:
     return replace(recipe, name=f"{recipe.name}{options}", metric=metric, compute=compute)
 
 
-def _plain(name: str) -> Recipe | None:
+def _without_options(name: str) -> Recipe | None:
     spelling = name.lower()
     if recipe := RECIPES.get(spelling.removesuffix("-8")) or custom.registered(spelling):
         return recipe
@@ -79,4 +89,4 @@ def _imagehash(method: str, size: int) -> Recipe:
         )
     name = f"imagehash:{method}-{size}".removesuffix("-8")
     compute = partial(tool_hashes.imagehash, method=method, size=size)
-    return Recipe(name, ImageMetric.of(size**2), compute, as_stored=True)
+    return _hash_recipe(name, compute, bits=size**2, as_stored=True)

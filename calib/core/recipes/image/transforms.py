@@ -28,15 +28,16 @@ class Transformed:
     proposers: tuple[NamedProposer, ...] = ()
 
     def __call__(self, image: Image.Image) -> bytes:
-        options, factor = self.options, min(image.size) // _SIDE
+        options = self.options
+        factor = min(image.size) // _SIDE
         small = image.reduce(factor) if factor > 1 else image
         crops = [small, _unframed(small)] if options.borders else [small]
         values = [self.compute(image)]  # the recipe's own hash
-        for orientation, (place, own) in list(product(options.orientations, enumerate(crops)))[1:]:
-            if place and own is small:
+        for orientation, (place, crop) in list(product(options.orientations, enumerate(crops)))[1:]:
+            if place and crop is small:  # it has no border, so this is the last transform again
                 values.append(values[-1])
             else:
-                values.append(self.compute(oriented(own, orientation)))
+                values.append(self.compute(oriented(crop, orientation)))
         values += [proposer.fingerprint(image) for proposer in self.proposers]
         return joined(values)
 
@@ -48,7 +49,8 @@ def _unframed(image: Image.Image) -> Image.Image:
 
 def inner_box(image: Image.Image) -> tuple[int, int, int, int]:
     """What lies inside any border. It is the whole picture if that would be flat."""
-    box, whole = border_box(np.asarray(image.convert("L"))[None]), (0, 0, *image.size)
+    box = border_box(np.asarray(image.convert("L"))[None])
+    whole = 0, 0, *image.size
     return whole if box == whole or images.is_flat(image.crop(box)) else box
 
 
