@@ -1,6 +1,6 @@
 """The number of pairs at each distance, and the valley between duplicates and the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,11 +13,12 @@ from calib.core.arrays import Floats, Numbers
 from calib.core.between import Between
 from calib.core.metrics.scale import Scale
 from calib.core.recipes.recipe import without_folder
-from calib.labelling.labels import Answers, describe_sources, verdict_of
+from calib.labelling.labels import Answer, Answers, describe_sources, verdict_of
 from calib.plots.charts import labelled_counts, pair_counts, similarity_axis, similarity_counts
 from calib.plots.style import Axes, Panel, draw, new_axes
 from calib.search.video.index import VideoIndex
 from calib.stats.verdict import Verdict
+from calib.text.commands import audience
 from calib.text.tables import to_html
 
 # A bin of similarities runs from its edge up to the next. The last holds exactly 1.
@@ -73,11 +74,17 @@ class Histogram:
     exact_within: int
     same: Numbers
     different: Numbers
-    provenance: str
+    answers: tuple[Answer, ...] = field(repr=False)
 
     def __post_init__(self) -> None:
-        for array in (own for own in vars(self).values() if isinstance(own, np.ndarray)):
-            array.setflags(write=False)
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.setflags(write=False)
+
+    @property
+    def provenance(self) -> str:
+        """Where the labels came from, in words."""
+        return describe_sources(self.answers)
 
     @cached_property
     def valley(self) -> int | None:
@@ -88,22 +95,29 @@ class Histogram:
     @property
     def summary(self) -> str:
         """What the histogram shows, in words."""
+        if self.exact_within >= self.scale.most:
+            return self._describe()
         span = self.scale.span(self.exact_within)
-        note = f" The counts are exact up to {span}, and sampled beyond."
-        return self._describe() + note * (self.exact_within < self.scale.most)
+        return f"{self._describe()} The counts are exact up to {span}, and sampled beyond."
 
     def to_frame(self) -> pd.DataFrame:
         """The `pairs` at each `distance`."""
         frame = pd.DataFrame({"distance": range(self.counts.size), "pairs": self.counts})
         if self.exact_within < self.scale.most:
             frame["sampled"] = frame["distance"] > self.exact_within
-        return self._extended(frame)
+        return self._with_further_columns(frame)
 
     def to_dict(self) -> dict[str, Any]:
         """What `calib histogram --json` prints."""
-        own = {"recipe": self.recipe, "counts": self.counts.tolist(), "valley": self.valley}
-        labelled = {"same": self.same.tolist(), "different": self.different.tolist()}
-        return own | {"exact_within": self.exact_within} | labelled | self._extras()
+        return {
+            "recipe": self.recipe,
+            "counts": self.counts.tolist(),
+            "valley": self.valley,
+            "exact_within": self.exact_within,
+            "same": self.same.tolist(),
+            "different": self.different.tolist(),
+            **self._further_keys(),
+        }
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the pairs at each distance, and beside them any labelled ones.
@@ -132,15 +146,17 @@ class Histogram:
         --------
         >>> ax = lib.histogram().plot_labelled()
         """
-        ax, both = ax or new_axes()[0], (self.same, self.different)
+        ax = ax or new_axes()[0]
         title = f"Labelled pairs, not the library\n{self.provenance}"
-        labelled_counts(ax, *both, title, self.scale.unit, self.bar)
+        labelled_counts(
+            ax, self.same, self.different, title=title, unit=self.scale.unit, bar=self.bar
+        )
         return ax
 
     def panels(self, th: int | None = None) -> list[Panel]:
-        """With the pairs that `th` matches picked out."""
+        """List the panels of `plot`, with the pairs that `th` matches picked out."""
         every: Panel = partial(self._plot_counts, th=th)
-        return [every, self.plot_labelled][: 1 + self._has_labels]
+        return [every, self.plot_labelled] if self._has_labels else [every]
 
     @property
     def bar(self) -> int:
@@ -156,26 +172,42 @@ class Histogram:
         if self.valley is not None:
             place = self.scale.span(self.valley)
             hint = f"There is a valley at {place}: a hint, for labels to confirm."
-        return f"{self.files:,} pictures make {self._pairs(self.counts)} ({self.recipe}). {hint}"
+        pairs = self._pairs_text(self.counts)
+        return f"{self.files:,} pictures make {pairs} ({self._recipe_text}). {hint}"
 
-    def _pairs(self, counts: Numbers) -> str:
-        return f"{counts.sum():,} pairs" + f" {self.between}" * bool(self.between)
+    def _pairs_text(self, counts: Numbers) -> str:
+        pairs = f"{counts.sum():,} pairs"
+        return f"{pairs} {self.between}" if self.between else pairs
 
     @property
-    def _which(self) -> str:
+    def _recipe_text(self) -> str:
+        return without_folder(self.recipe) if audience().shared else self.recipe
+
+    @property
+    def _title_start(self) -> str:
         return "Pairs between two folders, of" if self.between else "All pairs of"
 
-    def _extended(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def _with_further_columns(self, frame: pd.DataFrame) -> pd.DataFrame:
         labelled = {"labelled_same": self.same, "labelled_different": self.different}
         return frame.assign(**labelled) if self._has_labels else frame
 
-    def _extras(self) -> dict[str, Any]:
+    def _further_keys(self) -> dict[str, Any]:
         return {"unit": self.scale.unit}
 
     def _plot_counts(self, ax: Axes, *, th: int | None, title: str = "") -> Axes:
-        title = title or f"{self._which} {self.files:,} pictures ({without_folder(self.recipe)})"
-        marks = self.exact_within, self.valley, th
-        pair_counts(ax, self.counts, *marks, title, self.scale.unit, self.bar)
+        title = (
+            title or f"{self._title_start} {self.files:,} pictures ({without_folder(self.recipe)})"
+        )
+        pair_counts(
+            ax,
+            self.counts,
+            exact_within=self.exact_within,
+            valley=self.valley,
+            th=th,
+            title=title,
+            unit=self.scale.unit,
+            bar=self.bar,
+        )
         return ax
 
     def _repr_html_(self) -> str:
@@ -227,57 +259,70 @@ class VideoHistogram(Histogram):
         --------
         >>> ax = lib.histogram(kind="video").plot_similarities()
         """
-        ax, title = ax or new_axes()[0], f"{self._which} {self.files:,} videos, at th={self.th}"
+        ax = ax or new_axes()[0]
+        title = f"{self._title_start} {self.files:,} videos, at th={self.th}"
         similarity_counts(ax, self.similarities, title=title)
         return ax
 
     def plot_labelled(self, ax: Axes | None = None) -> Axes:
         ax = ax or new_axes()[0]
         title = f"Labelled pairs at th={self.th}, not the library\n{self.provenance}"
-        labelled_counts(ax, self.same, self.different, title)
+        labelled_counts(ax, self.same, self.different, title=title)
         similarity_axis(ax)
         return ax
 
     def panels(self, th: int | None = None) -> list[Panel]:
-        frames: Panel = partial(self.plot_frames, th=th)
-        return [frames, self.plot_similarities, self.plot_labelled][: 2 + self._has_labels]
+        panels: list[Panel] = [partial(self.plot_frames, th=th), self.plot_similarities]
+        return [*panels, self.plot_labelled] if self._has_labels else panels
 
     def _describe(self) -> str:
         hint = "no clear valley" if self.valley is None else f"a valley at {self.valley} bits"
+        pairs = self._pairs_text(self.similarities)
         return (
-            f"{self.files:,} videos make {self._pairs(self.similarities)} ({self.recipe}); at "
+            f"{self.files:,} videos make {pairs} ({self.recipe}); at "
             f"th={self.th}, {self.similarities[1:].sum():,} have a similarity of 0.1 or more. The "
             f"frame distances have {hint}. Only labels can show where duplicates end."
         )
 
-    def _extended(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def _with_further_columns(self, frame: pd.DataFrame) -> pd.DataFrame:
         videos = pd.DataFrame({"similarity": _EDGES, "pairs": self.similarities, "sampled": False})
         both = pd.concat([frame.astype({"distance": "Int64"}), videos], ignore_index=True)
         return both[["distance", "similarity", *frame.columns[1:]]]
 
-    def _extras(self) -> dict[str, Any]:
+    def _further_keys(self) -> dict[str, Any]:
         return {"th": self.th, "similarities": self.similarities.tolist()}
 
 
 def histogram_of(collection: Collection, answers: Answers, *, th: int | None = None) -> Histogram:
-    index, files = collection.index, len(collection.catalog.items)
-    names = collection.library, collection.between, collection.recipe.name
-    about = *names, collection.metric.scale, files, *index.histogram[:2]
-    verdicts = np.array([verdict_of(own, similar_is_same=False) for own in answers.values()])
-    provenance = describe_sources(answers.values())
+    """Count a collection's pairs, and its labelled ones. For videos, `th` is that of the frames."""
+    index = collection.index
+    common: dict[str, Any] = {
+        "library": collection.library,
+        "between": collection.between,
+        "recipe": collection.recipe.name,
+        "scale": collection.metric.scale,
+        "files": len(collection.catalog.items),
+        "counts": index.histogram.counts,
+        "exact_within": index.histogram.exact_within,
+        "answers": tuple(answers.values()),
+    }
+    verdicts = np.array([verdict_of(answer, similar_is_same=False) for answer in answers.values()])
 
-    def labelled(edges: NDArray[Any]) -> tuple[Numbers, Numbers]:
-        values = index.measure(answers, th)
-        same, different = (values[verdicts == own] for own in (Verdict.SAME, Verdict.DIFFERENT))
-        return _binned(same, edges), _binned(different, edges)
+    def labelled(edges: NDArray[Any], th: int | None) -> dict[str, Any]:
+        measures = index.measure(answers, th)
+        return {
+            "same": _binned(measures[verdicts == Verdict.SAME], edges),
+            "different": _binned(measures[verdicts == Verdict.DIFFERENT], edges),
+        }
 
     if not isinstance(index, VideoIndex):
-        return Histogram(*about, *labelled(np.arange(index.histogram.counts.size)), provenance)
-    th, counts = collection.customary.adjusted(th, None, None).th, np.zeros(_EDGES.size, np.int64)
+        return Histogram(**common, **labelled(np.arange(index.histogram.counts.size), th))
+    th = collection.customary.adjusted(th, None, None).th
+    similarities = np.zeros(_EDGES.size, np.int64)
     for block in index.reaching([th], _EDGES[1]):
-        counts += _binned(block.similarity[:, 0], _EDGES)
-    counts[0] = collection.catalog.pairs - counts.sum()
-    return VideoHistogram(*about, *labelled(_EDGES), provenance, th, counts)
+        similarities += _binned(block.similarity[:, 0], _EDGES)
+    similarities[0] = collection.catalog.pairs - similarities.sum()
+    return VideoHistogram(**common, **labelled(_EDGES, th), th=th, similarities=similarities)
 
 
 def _binned(values: Floats, edges: NDArray[Any]) -> Numbers:

@@ -10,10 +10,12 @@ from calib.collection import listings
 from calib.collection.resolution import Resolved
 from calib.core.arrays import Numbers
 from calib.core.between import SECOND, Between
+from calib.core.rules.rule import Rule
 from calib.errors import BadInput
 from calib.io.label_tables import read_accepted
 from calib.io.user_tables import TableLike, UserTable
 from calib.store.catalog import Catalog
+from calib.text.commands import Placeholder, audience, option
 from calib.text.tables import to_html
 from calib.text.wording import count_of, printable
 
@@ -36,7 +38,7 @@ class Overlap:
 
     library: str
     between: Between
-    rules: str
+    rules: tuple[Rule, ...]
     files: int
     matched: int
     exact: int
@@ -46,9 +48,14 @@ class Overlap:
     @property
     def summary(self) -> str:
         """The result, in words."""
-        text = _matched(self.between, self.matched, self.files)
-        text += f" Of those, {self.exact:,} have a byte-identical copy. That is by {self.rules}."
-        return text + f" {self.not_compared:,} could not be compared." * bool(self.not_compared)
+        sentences = [
+            _matched_sentence(self.between, self.matched, self.files),
+            f"Of those, {self.exact:,} have a byte-identical copy.",
+            f"That is by {' and '.join(map(str, self.rules))}.",
+        ]
+        if self.not_compared:
+            sentences.append(f"{self.not_compared:,} could not be compared.")
+        return " ".join(sentences)
 
     def to_frame(self) -> pd.DataFrame:
         """Each file of the second folder, with its closest `match`. Those without one come last."""
@@ -62,7 +69,7 @@ class Overlap:
 def list_pairs(
     catalog: Catalog, resolved: Resolved, accept: TableLike | None = None
 ) -> pd.DataFrame:
-    """`catalog` is of the whole library."""
+    """List the matching pairs, less any to `accept`. `catalog` is of the whole library."""
     every = pairs = _matches(resolved)
     if accept is not None:
         paths = [file.path for file in catalog.files]
@@ -74,11 +81,16 @@ def list_pairs(
 
 
 def overlap_of(catalog: Catalog, resolved: Resolved, pairs: pd.DataFrame | None = None) -> Overlap:
-    """`catalog` is of the whole library."""
-    if (between := resolved.between) is None:
-        raise BadInput("This is about two folders. Name them with `--between A B`.")
+    """Find the files of the second folder that have a match in the first.
+
+    `catalog` is of the whole library. `pairs` are the matches, if they have been listed already.
+    """
+    between = resolved.between
+    if between is None:
+        folders = option("between", [Placeholder("A"), Placeholder("B")])
+        raise BadInput(f"This is about two folders. Name them with {folders}.")
     pairs = _matches(resolved) if pairs is None else pairs
-    kinds = {own.kind for own in resolved.rules}
+    kinds = {collection.kind for collection in resolved.rules}
     files = [file for file in catalog.files if between.side(file.path) == SECOND]
     rows = [(file.path, bool(file.content) and file.kind in kinds) for file in files]
     closest = pairs.sort_values("exact", ascending=False, kind="stable").drop_duplicates("b")
@@ -87,13 +99,23 @@ def overlap_of(catalog: Catalog, resolved: Resolved, pairs: pd.DataFrame | None 
     )
     table = table.assign(exact=table["exact"].eq(True), compared=table.pop("compared").astype(bool))
     table = table.sort_values("match", key=pd.isna, kind="stable", ignore_index=True)
-    counts = len(closest), int(table["exact"].sum()), int((~table["compared"]).sum())
-    rules = " and ".join(map(str, resolved.rules.values()))
-    return Overlap(catalog.database.name, between, rules, len(files), *counts, table)
+    return Overlap(
+        library=catalog.database.name,
+        between=between,
+        rules=tuple(resolved.rules.values()),
+        files=len(files),
+        matched=len(closest),
+        exact=int(table["exact"].sum()),
+        not_compared=int((~table["compared"]).sum()),
+        table=table,
+    )
 
 
 def files_by_side(catalog: Catalog) -> tuple[Numbers, Numbers]:
-    """`[side, content]` counts the files of each item, and then of each flat content."""
+    """Count each content's files in each folder, as `[side, content]`.
+
+    The first array is of the items, and the second of the flat contents.
+    """
     assert catalog.between is not None
     numbers = {content: n for n, content in enumerate({**catalog.items, **catalog.paths})}
     counts = np.zeros((2, len(numbers)), np.int64)
@@ -104,14 +126,15 @@ def files_by_side(catalog: Catalog) -> tuple[Numbers, Numbers]:
 
 
 def matched_text(catalog: Catalog, matched: int) -> str:
+    """Say that so many files of the catalog's second folder have a match in its first."""
     assert catalog.between is not None
     files = sum(catalog.between.side(file.path) == SECOND for file in catalog.files)
-    return _matched(catalog.between, matched, files)
+    return _matched_sentence(catalog.between, matched, files)
 
 
 def side_phrases(between: Between) -> tuple[str, str]:
-    """The words that name its second folder, and its first."""
-    first, second = map(printable, between.names)
+    """Return the words that name the second folder in that sentence, and the first."""
+    first, second = ("A", "B") if audience().shared else map(printable, between.names)
     return f" of {second} ", f" in {first}."
 
 
@@ -119,7 +142,7 @@ def _matches(resolved: Resolved) -> pd.DataFrame:
     return listings.joined_tables(starmap(listings.matches, resolved.rules.items()))
 
 
-def _matched(between: Between, matched: int, files: int) -> str:
+def _matched_sentence(between: Between, matched: int, files: int) -> str:
     second, first = side_phrases(between)
     have = "has" if matched == 1 else "have"
     return f"{matched:,} of the {count_of(files, 'file')}{second}{have} a match{first}"

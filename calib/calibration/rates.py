@@ -18,7 +18,11 @@ MATCHES_ALL = "matches every pair that was searched"
 
 
 def rate_text(rate: Estimate, setting: int, *, counted: bool = False, vague: str = TOO_FEW) -> str:
-    """Such as "0.98 (0.95–1.00)", bounds rounded outward. A `counted` rate is always shown."""
+    """Word a setting's rate, as in "0.98 (0.95–1.00)", with its bounds rounded outward.
+
+    Where the interval is too wide to be useful, `vague` stands for the value. A rate that was
+    `counted`, and not estimated, is always shown.
+    """
     value, low, high = rate.value[setting], rate.low[setting], rate.high[setting]
     if math.isnan(low):
         return "–"
@@ -32,7 +36,10 @@ def rate_text(rate: Estimate, setting: int, *, counted: bool = False, vague: str
 
 
 def caveat(rates: Curve, setting: int, *, counted: bool) -> str | None:
-    """Why a setting's rate is unknown, or not to be relied on. `counted` rates have no radius."""
+    """Say why a setting's rate is unknown or not to be relied on, if it is.
+
+    `counted` rates are those of the labelled pairs alone, which have no radius.
+    """
     if not rates.pairs[setting]:
         return "no pairs match"
     if not counted and rates.by_definition[setting]:
@@ -46,7 +53,7 @@ def caveat(rates: Curve, setting: int, *, counted: bool) -> str | None:
 
 
 def rate_texts(rates: Curve, setting: int, *, counted: bool = False) -> tuple[str, str]:
-    """A setting's precision and recall."""
+    """Word a setting's precision and its recall."""
     precision, recall = (
         rate_text(rate, setting, counted=counted) for rate in (rates.precision, rates.recall)
     )
@@ -56,7 +63,7 @@ def rate_texts(rates: Curve, setting: int, *, counted: bool = False) -> tuple[st
 
 
 def proportion(hits: NDArray[np.int64], trials: NDArray[np.int64]) -> Estimate:
-    """With Clopper–Pearson intervals."""
+    """Estimate each share of hits, with its 95% Clopper–Pearson interval."""
     return Estimate(*np.array(list(map(_proportion, hits.tolist(), trials.tolist()))).T)
 
 
@@ -64,4 +71,6 @@ def proportion(hits: NDArray[np.int64], trials: NDArray[np.int64]) -> Estimate:
 def _proportion(hits: int, trials: int) -> tuple[float, ...]:
     from scipy.stats import binomtest  # it would slow the start of every command
 
-    return (hits / trials, *binomtest(hits, trials).proportion_ci()) if trials else (math.nan,) * 3
+    if not trials:
+        return math.nan, math.nan, math.nan
+    return hits / trials, *binomtest(hits, trials).proportion_ci()

@@ -18,7 +18,7 @@ from calib.core.arrays import Numbers, Rows
 from calib.core.metrics.scale import Scale
 from calib.core.recipes.registry import RecipeLike, chosen_recipe
 from calib.errors import NotApplicable
-from calib.labelling.labels import Answers
+from calib.labelling.labels import Answer, Answers, describe_sources
 from calib.labelling.session import Session
 from calib.labelling.stored_sample import StoredSample
 from calib.search.distance_counts import DistanceCounts, DistanceIndex, NearPairs
@@ -34,6 +34,10 @@ from calib.text.tables import to_html
 DEFAULT_SECOND = "embed"
 # The second signal's pairs are looked through until there are this many for each picture.
 _SEARCHED_EACH = 20
+_COLUMNS = (
+    *("recipe", "radius", "second", "second_radius", "candidates", "labels"),
+    *("missed", "missed_low", "missed_high"),
+)
 
 
 @dataclass(frozen=True)
@@ -68,11 +72,17 @@ class Opinion:
     missed_high: int
     settled: bool
     asked: int
-    provenance: str
+
     library: str
     scale: Scale = field(repr=False)
     second_scale: Scale = field(repr=False)
     target: Target = field(repr=False)
+    answers: tuple[Answer, ...] = field(repr=False)
+
+    @property
+    def provenance(self) -> str:
+        """Where the labels came from, in words."""
+        return describe_sources(self.answers)
 
     @property
     def scope(self) -> str:
@@ -116,50 +126,65 @@ class Opinion:
 
     def to_frame(self) -> pd.DataFrame:
         """One row, with the two recipes, their radii and the counts."""
-        return pd.DataFrame([self]).loc[:, :"missed_high"]
+        return pd.DataFrame([{column: getattr(self, column) for column in _COLUMNS}])
 
     def _repr_html_(self) -> str:
         labels = f"Labels: {self.provenance or 'none'}."
         return to_html(self.summary, self.advice, labels, library=self.library)
 
 
-class Consultation:
-    """Hashes what the second recipe lacks. The library's own stays its current one."""
+class MissedDuplicates:
+    """Samples the pairs that a second recipe finds near, beyond the library's radius.
+
+    It hashes what the second recipe lacks. The library's recipe stays its current one. `current`
+    gives the collection as it is at that time.
+    """
 
     def __init__(
         self,
-        own: Callable[[], Collection],
-        given: RecipeLike | None,
+        current: Callable[[], Collection],
+        second: RecipeLike | None,
+        *,
         similar_is_same: bool,
         seed: int | None,
         progress: bool,
     ) -> None:
-        require_scanned(first := own(), "A second opinion")
-        self._own, self._progress, self._target = own, progress, Target("count", 0, similar_is_same)
-        self._recipe = chosen_recipe(given or DEFAULT_SECOND, first.kind)
-        self._seed = user_seed(first.catalog.database, seed)
+        collection = current()
+        require_scanned(collection, "A second opinion")
+        self._current = current
+        self._progress = progress
+        self._target = Target("count", 0, similar_is_same=similar_is_same)
+        self._second = chosen_recipe(second or DEFAULT_SECOND, collection.kind)
+        self._seed = user_seed(collection.catalog.database, seed)
         self._candidates = lru_cache(maxsize=1)(self._find_candidates)
-        named = f" --recipe {self._recipe.name}" * (self._recipe.name != DEFAULT_SECOND)
-        self.command = f"calib second-opinion{named}{self._target.options}"
+
+    def result_command(self) -> str:
+        """Word the command that shows the result."""
+        return command("second-opinion", **_command_options(self._second.name, self._target))
 
     def open_task(self, answers: Answers) -> SamplingTask:
-        self._first = first = self._own()
-        contents, strata, rows = self._candidates(first)
-        name = f"{first.recipe.name} against {self._recipe.name}"
-        ranks, draws = Samples(first, name, seed=self._seed).open_ranks()
+        """Open the sample. The session adds its new answers to these."""
+        collection = self._current()
+        self._sampled = collection
+        self._answers = answers
+        contents, strata, rows = self._candidates(collection)
+        name = f"{collection.recipe.name} against {self._second.name}"
+        ranks, draws = Samples(collection, name, seed=self._seed).open_ranks()
         lowest = BottomK.gather([rows], item_keys(contents, seed=ranks.seed), strata)
-        stored = StoredSample(contents, lowest, None, draws, ranks)
+        stored = StoredSample(contents, lowest, None, draws=draws, ranks=ranks)
         return SamplingTask(stored, answers, self._target)
 
     def result(self, session: Session[SamplingTask]) -> Opinion:
-        own, sample, progress = self._first, session.task.sample, session.progress
-        radius, strata = own.index.counts.near.radius, sample.bottom_k.strata
+        """Estimate the missed duplicates from the session's answers so far."""
+        collection = self._sampled
+        sample = session.task.sample
+        progress = session.progress
+        strata = sample.bottom_k.strata
         missed, low, high = estimate_duplicates(sample)
-
         return Opinion(
-            recipe=own.recipe.name,
-            radius=radius,
-            second=self._recipe.name,
+            recipe=collection.recipe.name,
+            radius=collection.index.counts.near.radius,
+            second=self._second.name,
             second_radius=strata.grid.radius,
             candidates=int(strata.counts.sum()),
             labels=progress.labels,
@@ -168,23 +193,25 @@ class Consultation:
             missed_high=math.ceil(high),
             settled=progress.settled,
             asked=progress.asked,
-            provenance=session.describe_sources(session.task.answered()),
-            library=own.library,
-            scale=own.metric.scale,
+            library=collection.library,
+            scale=collection.metric.scale,
             second_scale=strata.grid.scale,
             target=self._target,
+            answers=tuple(self._answers[pair] for pair in session.task.answered()),
         )
 
     def _find_candidates(self, first: Collection) -> tuple[list[bytes], Strata, Rows]:
-        """The pairs to count in. Item i of the rows is the i-th content."""
-        if (name := self._recipe.name) == first.recipe.name:
+        """Return the pairs to sample from, with the contents that their rows number."""
+        if self._second.name == first.recipe.name:
             raise NotApplicable(
-                f"{name} is the library's own recipe. Name another with {option('recipe')}."
+                f"{self._second.name} is the library's own recipe. Name another with "
+                f"{option('recipe')}."
             )
         numbers = {content: item for item, content in enumerate(first.catalog.contents)}
-        _, [second] = try_recipes(first, [self._recipe], progress=self._progress, among=numbers)
+        _, [second] = try_recipes(first, [self._second], progress=self._progress, among=numbers)
         items = np.array([numbers[content] for content in second.catalog.contents])
-        return second.catalog.contents, *beyond(first.index.counts, second.index.counts, items)
+        strata, rows = beyond(first.index.counts, second.index.counts, items)
+        return second.catalog.contents, strata, rows
 
 
 def _command_options(second: str, target: Target) -> dict[str, Any]:
@@ -197,32 +224,36 @@ def beyond(first: DistanceCounts, second: DistanceCounts, items: Numbers) -> tup
 
     The second's item i is the first's `items[i]`. Rows are (i, j, cell), in the second's items.
     """
-    index, room = second.near.index, max(items.size, FEW_PAIRS)
-    searched = _loosest(index, second.counts, _SEARCHED_EACH * room)
-    rows = _without(_of_items(index, searched), first, items)
+    index = second.near.index
+    room = max(items.size, FEW_PAIRS)
+    searched = _loosest_th(index, second.counts, _SEARCHED_EACH * room)
+    rows = _outside_radius(_pairs_within(index, searched), first, items)
     counts = np.bincount(rows[:, 2], minlength=index.scale.most + 1)
-    radius = min(_loosest(index, counts, room), searched)
+    radius = min(_loosest_th(index, counts, room), searched)
     strata = Strata.of_pictures(counts, radius=radius, scale=index.scale)
     rows = rows[rows[:, 2] <= radius]
     rows[:, 2] = strata.grid.steps(rows[:, 2])
     return strata, rows
 
 
-def _loosest(index: DistanceIndex, counts: Numbers, room: int) -> int:
+def _loosest_th(index: DistanceIndex, counts: Numbers, room: int) -> int:
     """The highest th that matches no more than `room` pairs, or else the lowest."""
     ths = np.array(index.scale.ths(index.scale.radii[1]))
     return int(ths[counts.cumsum()[ths] <= room].max(initial=ths[0]))
 
 
-def _of_items(index: DistanceIndex, radius: int) -> Rows:
+def _pairs_within(index: DistanceIndex, radius: int) -> Rows:
+    """List the pairs of items within the radius, as rows of (i, j, distance)."""
     rows = np.concatenate(list(NearPairs(index, radius=radius)))
     i, j, row = index.equal.expand(rows)
     return np.column_stack([i, j, rows[row, 2]]).astype(np.int32)
 
 
-def _without(rows: Rows, first: DistanceCounts, items: Numbers) -> Rows:
+def _outside_radius(rows: Rows, first: DistanceCounts, items: Numbers) -> Rows:
+    """Keep the second recipe's rows that lie beyond the first one's radius."""
     sets = first.near.index.equal.of[items[rows[:, :2]]]
-    codes, inside = pair_codes(sets), np.zeros(len(rows), np.bool_)
+    codes = pair_codes(sets)
+    inside = np.zeros(len(rows), np.bool_)
     for block in first.near:
         inside |= np.isin(codes, pair_codes(block[:, :2]))
     return rows[~inside]

@@ -28,21 +28,27 @@ _TYPES = (
 
 
 def files(catalog: Catalog) -> pd.DataFrame:
-    rows = [(*file[:4], catalog.recipes[file.kind].hex(file.hash)) for file in catalog.files]
+    """List every file with its status, and with its hash if it is a still picture."""
+    rows = [
+        (file.path, file.kind, file.status, file.reason, catalog.recipes[file.kind].hex(file.hash))
+        for file in catalog.files
+    ]
     return table_of(rows, "path", "kind", "status", "reason", "hash")
 
 
 def labels(collection: Collection) -> pd.DataFrame:
+    """List the labelled pairs, with those on sheets that do not count yet."""
     waiting = collection.catalog.among(StoredLabels(collection.catalog.database).waiting())
     notes: dict[Pair, Sequence[str]] = {
         pair: (answer.label, answer.source, answer.by, answer.second_look)
         for pair, answer in collection.answers().items()
     }
-    notes |= {pair: (own.label, _WAITING, own.by, "") for pair, own in waiting.items()}
+    notes |= {pair: (answer.label, _WAITING, answer.by, "") for pair, answer in waiting.items()}
     return _about_pairs(collection, notes, "source", "by", "second_look")
 
 
 def disagreements(collection: Collection) -> pd.DataFrame:
+    """List the pairs whose label an import has changed."""
     now = collection.answers()
     notes = {
         pair: (now[pair].label, now[pair].by, before.label, before.by)
@@ -52,15 +58,18 @@ def disagreements(collection: Collection) -> pd.DataFrame:
 
 
 def slips(collection: Collection) -> pd.DataFrame:
+    """List the answers that may be slips, with the reason for each."""
     found = {slip.pair: (slip.label, slip.reason) for slip in collection.slips()}
     return _about_pairs(collection, found, "reason")
 
 
 def lookup(collection: Collection, rule: Rule, new: Fingerprint) -> pd.DataFrame:
+    """List the files that match a new one, the closest first."""
     rule.require_recipe(new.recipe)
     if new.content:  # calib has hashed it
         drift.require_current(collection.catalog, new.recipe)
-    catalog, identical = collection.catalog, list(collection.matcher.measures.values())
+    catalog = collection.catalog
+    identical = list(collection.matcher.measures.values())  # what a file measures against itself
     found = {}
     if new.hash and catalog.items:
         items, measures = collection.index.query(new, rule.setting)
@@ -73,12 +82,19 @@ def lookup(collection: Collection, rule: Rule, new: Fingerprint) -> pd.DataFrame
         for content, values in found.items()
         for path in catalog.paths[content]
     ]
-    rows.sort(key=lambda row: (abs(row[1] - identical[0]), not row[-1], row[0]))
+
+    def closest_first(row: tuple[Any, ...]) -> tuple[float, bool, str]:
+        path, measure, *_, exact = row
+        return abs(measure - identical[0]), not exact, path
+
+    rows.sort(key=closest_first)
     return table_of(rows, "path", *collection.matcher.measures, "exact")
 
 
 def matches(collection: Collection, rule: Rule) -> pd.DataFrame:
-    catalog, equal = collection.catalog, collection.index.equal
+    """List every pair of files that the rule matches, exact copies too."""
+    catalog = collection.catalog
+    equal = collection.index.equal
     # Flat files come after the items, and each content of theirs is a set of its own.
     numbers = {content: n for n, content in enumerate({**catalog.items, **catalog.paths})}
     sets = np.append(equal.of, equal.sizes.size + np.arange(len(numbers) - equal.of.size))
@@ -91,7 +107,9 @@ def matches(collection: Collection, rule: Rule) -> pd.DataFrame:
     )
     if between := catalog.between:
         sides = np.fromiter(map(between.side, paths), int, paths.size)
-        a, b, measures = (own[sides[a] != sides[b]] for own in (a, b, measures))
+        crosses = sides[a] != sides[b]
+        a, b, measures = a[crosses], b[crosses], measures[crosses]
+        # The first folder's file comes first, so the two directions of a measure swap with them.
         turned = sides[a] != FIRST
         a, b = np.where(turned, b, a), np.where(turned, a, b)
         measures[turned, 1:] = measures[turned, :0:-1]
@@ -101,46 +119,53 @@ def matches(collection: Collection, rule: Rule) -> pd.DataFrame:
 
 
 def components(catalog: Catalog, rules: Mapping[Collection, Rule]) -> pd.DataFrame:
-    """Every file has a number, which it shares with all that a chain of matches leads to."""
-    keys: dict[bytes, object] = {}
-    for own, rule in rules.items():
-        found = connect((pairs for pairs, _ in own.index.matches(rule.setting)), own.index.equal)
-        keys |= {
-            c: (own.kind, n) for c, n in zip(own.catalog.contents, found.tolist(), strict=True)
-        }
+    """Give every file a number, which it shares with all that a chain of matches leads to."""
+    component_of: dict[bytes | None, object] = {}
+    for collection, rule in rules.items():
+        index = collection.index
+        found = connect((pairs for pairs, _ in index.matches(rule.setting)), index.equal)
+        for content, component in zip(collection.catalog.contents, found.tolist(), strict=True):
+            component_of[content] = collection.kind, component
     numbers: dict[object, int] = {}
-    named = (
-        (file.path, keys.get(file.content or b"", file.content or file.path))
-        for file in catalog.files
-    )
-    rows = [(path, numbers.setdefault(key, len(numbers))) for path, key in named]
+    rows = []
+    for file in catalog.files:
+        # A flat file is grouped with its exact copies, and one that was not read stands alone.
+        key = component_of.get(file.content, file.content or file.path)
+        rows.append((file.path, numbers.setdefault(key, len(numbers))))
     return table_of(rows, "path", "group")
 
 
 def without_pairs(
     table: pd.DataFrame, pairs: Container[frozenset[str]], *ends: str
 ) -> pd.DataFrame:
-    kept = [
-        frozenset(pair) not in pairs for pair in zip(*(table[own] for own in ends), strict=True)
-    ]
+    """Drop the rows whose paths, in the two columns `ends`, are one of the `pairs`."""
+    listed = zip(*(table[column] for column in ends), strict=True)
+    kept = [frozenset(pair) not in pairs for pair in listed]
     return table[np.array(kept, bool)].reset_index(drop=True)
 
 
 def joined_tables(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """Pictures, then videos. The videos' own columns come last."""
+    """Put the tables of pictures and of videos together. The videos' columns come last."""
     return pd.concat(frames, ignore_index=True)
 
 
 def table_of(rows: Sequence[tuple[object, ...]], *columns: str) -> pd.DataFrame:
+    """Make a DataFrame of the rows, with the usual type for each known column."""
     # Arrow-backed strings cannot hold file names that are not UTF-8.
     return _typed(pd.DataFrame(rows, columns=list(columns), dtype=object))
 
 
-def _about_pairs(own: Collection, notes: Mapping[Pair, Sequence[str]], *last: str) -> pd.DataFrame:
-    """`notes` holds each pair's label, and its values in the `last` columns."""
-    measured = zip(notes.items(), own.index.measure(notes), strict=True)
-    rows = [(*own.catalog.names(p), str(n[0]), m, *map(str, n[1:])) for (p, n), m in measured]
-    return table_of(rows, "a", "b", "label", next(iter(own.matcher.measures)), *last)
+def _about_pairs(
+    collection: Collection, notes: Mapping[Pair, Sequence[str]], *last: str
+) -> pd.DataFrame:
+    """List some pairs. `notes` holds each one's label, and its values in the `last` columns."""
+    measured = zip(notes.items(), collection.index.measure(notes), strict=True)
+    rows = [
+        (*collection.catalog.names(pair), str(label), measure, *map(str, others))
+        for (pair, (label, *others)), measure in measured
+    ]
+    measure_name = next(iter(collection.matcher.measures))
+    return table_of(rows, "a", "b", "label", measure_name, *last)
 
 
 def _typed(frame: pd.DataFrame) -> pd.DataFrame:

@@ -28,13 +28,17 @@ def look_up(
     rule_for: Callable[[Kind], Resolved],
     accept: UserTable | None,
 ) -> pd.DataFrame:
-    """The `query` of a row is the path or string that was given, or else its place among them."""
-    resolved, tables = cache(rule_for), []
+    """List the library's matches of each file or hash, less any pairs to `accept`.
+
+    The `query` of a row is the path or string that was given, or else its place among them.
+    """
+    resolved = cache(rule_for)
+    tables = []
     hashing = cache(partial(_hashing_recipes, catalog))
     kinds = [kind for kind in KINDS if catalog.has_kind(kind)]
     for place, query in enumerate(given):
         name = os.fspath(query) if isinstance(query, str | os.PathLike) else place
-        new = _fingerprint(catalog, query, kinds, hashing)
+        new = _fingerprint(catalog, query, kinds=kinds, hashing=hashing)
         [(collection, rule)] = resolved(new.kind).rules.items()
         table = listings.lookup(collection, rule, new)
         table.insert(0, "query", pd.Series([name] * len(table), dtype=object))
@@ -42,40 +46,45 @@ def look_up(
     found = listings.joined_tables(tables or [listings.table_of([], "query", "path", "exact")])
     if accept is None:
         return found
-    root, paths = catalog.settings.root, [file.path for file in catalog.files]
-    queries = [os.fspath(own) for own in given if isinstance(own, str | os.PathLike)]
-    whole = {own: prefix_of(absolute(own), root).rstrip("/") for own in queries}
-    pairs = read_accepted(accept, root, [*paths, *whole.values()])
-    named = found.assign(whole=[whole.get(own, "") for own in found["query"]])
-    return listings.without_pairs(named, pairs, "whole", "path").drop(columns="whole")
+    root = catalog.settings.root
+    queries = [os.fspath(query) for query in given if isinstance(query, str | os.PathLike)]
+    # A query is named as the library would name it, so that any spelling of its path is accepted.
+    as_stored = {query: prefix_of(absolute(query), root).rstrip("/") for query in queries}
+    paths = [*(file.path for file in catalog.files), *as_stored.values()]
+    accepted = read_accepted(accept, root, paths)
+    found["as_stored"] = [as_stored.get(query, "") for query in found["query"]]
+    return listings.without_pairs(found, accepted, "as_stored", "path").drop(columns="as_stored")
 
 
 def _fingerprint(
-    catalog: Catalog, query: Input, kinds: Sequence[Kind], hashing: Callable[[], list[Recipe]]
+    catalog: Catalog, query: Input, *, kinds: Sequence[Kind], hashing: Callable[[], list[Recipe]]
 ) -> Fingerprint:
-    """Refuses a query that is not of the `kinds` that the library has, as nothing could match."""
-    of_hashes = catalog.recipes["image"]
-    if of_hashes.kind not in kinds and is_bare_hash(query, catalog.recipes["video"].metric.bits):
+    """Fingerprint a query. Refuse one that is not of the library's `kinds`."""
+    for_pictures = catalog.recipes["image"]
+    if for_pictures.kind not in kinds and is_bare_hash(query, catalog.recipes["video"].metric.bits):
         raise NotApplicable(
             f"A hash is looked up as a picture's, and the library {catalog.database.name} has no "
             "pictures. To look a video up, give its file. To compare its frames' hashes, import "
             f"them with the others, and run {command('pairs')}."
         )
     try:
-        new = fingerprint_of(query, of_hashes, hashing)
+        new = fingerprint_of(query, for_pictures, hashing)
     except UnexpectedKind as error:
         hashed = {recipe.kind for recipe in hashing()}
         [kind] = (kind for kind in KINDS if kind not in hashed)
         if kind in kinds:
             hashing_recipe(catalog.recipes[kind].name)  # raises, and says why it cannot hash
-        raise _lacking(catalog, query, kind) from error
+        raise _kind_is_lacking(catalog, query, kind) from error
     if new.kind not in kinds:
-        raise _lacking(catalog, query, new.kind)
+        raise _kind_is_lacking(catalog, query, new.kind)
     return new
 
 
 def _hashing_recipes(catalog: Catalog) -> list[Recipe]:
-    """An imported library has a true recipe only for the kinds that it holds."""
+    """Return the recipes to hash a query with.
+
+    An imported library has a true recipe only for the kinds that it holds.
+    """
     recipes = list(catalog.recipes.values())
     if catalog.settings.imported:
         held = [recipe for recipe in recipes if catalog.has_kind(recipe.kind)]
@@ -83,7 +92,7 @@ def _hashing_recipes(catalog: Catalog) -> list[Recipe]:
     return [hashing_recipe(recipe.name).for_any_rule() for recipe in recipes]
 
 
-def _lacking(catalog: Catalog, query: Input, kind: Kind) -> NotApplicable:
+def _kind_is_lacking(catalog: Catalog, query: Input, kind: Kind) -> NotApplicable:
     name = os.fspath(query) if isinstance(query, str | os.PathLike) else "The file that was given"
     return NotApplicable(
         f"{name} is a {NOUNS[kind][:-1]}, and the library {catalog.database.name} has no "

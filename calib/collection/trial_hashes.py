@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import chain
 from typing import cast
 
 from calib.collection import drift
@@ -19,40 +18,78 @@ from calib.text.commands import FILE, FOLDER, command
 
 
 def try_recipes(
-    own: Collection, recipes: Sequence[Recipe], *, progress: bool, among: Iterable[bytes] = ()
+    collection: Collection,
+    recipes: Sequence[Recipe],
+    *,
+    progress: bool,
+    among: Iterable[bytes] = (),
 ) -> tuple[list[bytes], list[Collection]]:
-    """The contents that could be read, of any that it is `among`, and each recipe's collection."""
-    catalog, root, database = own.catalog, own.catalog.settings.root, own.catalog.database
-    others = [recipe for recipe in recipes if recipe.name != own.recipe.name]
-    signings = drift.signature_updates(database, others)
-    if any(catalog.signatures.get(signing.recipe) != signing.signature for signing in signings):
-        updates.save_fingerprints(database, [], signings)
-    held = {recipe: updates.read_fingerprinted(database, recipe.name) for recipe in others}
-    lacking, unread = defaultdict(list), dict[str, str]()
-    for content, (path, *_) in catalog.paths.items():
-        lacking[tuple(recipe for recipe in others if content not in held[recipe])].append(path)
-    lacking.pop((), None)
-    read = partial(fingerprint_files, root, executor=own.executor, progress=progress, lenient=True)
-    with batched(partial(updates.save_fingerprints, database)) as save:
-        for path, outcome in chain.from_iterable(map(read, lacking.values(), lacking)):
-            if not isinstance(outcome, list):
-                unread[path] = cast(UnreadableFile, outcome).reason
-            elif any(new.content != catalog.file_at(path).content for new in outcome):
-                unread[path] = "it has changed since the scan"
-            else:
-                for new in outcome:
-                    save(new)
-    note_unread(unread, len(catalog.paths), root, "comparison")
-    contents = dict.fromkeys(c for c in among or catalog.paths if catalog.name(c) not in unread)
-    catalogs = (read_catalog(database, recipe).only(contents) for recipe in recipes)
-    catalogs = (each.limited(own.between) if own.between else each for each in catalogs)
-    tried = [Collection(each, own.kind, own.direction, own.executor) for each in catalogs]
-    if unusable := [other.recipe.name for other in tried if len(other.catalog.items) < 2]:
-        raise BadInput(f"{unusable[0]} hashes fewer than two of the {own.noun}. Leave it out.")
+    """Hash a collection's files by other recipes, and make a collection for each recipe.
+
+    Those hold the same contents, which are returned too: all that could be read, or only those
+    `among` the given ones.
+    """
+    catalog = collection.catalog
+    others = [recipe for recipe in recipes if recipe.name != collection.recipe.name]
+    unread = _hash_missing(collection, others, progress=progress)
+    note_unread(unread, len(catalog.paths), catalog.settings.root, "comparison")
+    contents = dict.fromkeys(
+        content for content in among or catalog.paths if catalog.name(content) not in unread
+    )
+    tried = []
+    for recipe in recipes:
+        by_recipe = read_catalog(catalog.database, recipe).only(contents)
+        if collection.between:
+            by_recipe = by_recipe.limited(collection.between)
+        other = Collection(
+            by_recipe, collection.kind, direction=collection.direction, executor=collection.executor
+        )
+        if len(other.catalog.items) < 2:
+            raise BadInput(
+                f"{other.recipe.name} hashes fewer than two of the {collection.noun}. Leave it out."
+            )
+        tried.append(other)
     return list(contents), tried
 
 
+def _hash_missing(
+    collection: Collection, recipes: Sequence[Recipe], *, progress: bool
+) -> dict[str, str]:
+    """Store the hashes that these recipes lack. Return the reason for each file that failed."""
+    catalog = collection.catalog
+    database = catalog.database
+    signatures = drift.signature_updates(database, recipes)
+    if any(catalog.signatures.get(update.recipe) != update.signature for update in signatures):
+        updates.save_fingerprints(database, [], signatures)
+    held = {recipe: updates.read_fingerprinted(database, recipe.name) for recipe in recipes}
+    # Files that lack the same recipes are read together, so that each is decoded once.
+    paths_by_lacking = defaultdict(list)
+    for content, paths in catalog.paths.items():
+        if lacking := tuple(recipe for recipe in recipes if content not in held[recipe]):
+            paths_by_lacking[lacking].append(paths[0])
+    read = partial(
+        fingerprint_files,
+        catalog.settings.root,
+        executor=collection.executor,
+        progress=progress,
+        lenient=True,
+    )
+    unread = {}
+    with batched(partial(updates.save_fingerprints, database)) as save:
+        for lacking, paths in paths_by_lacking.items():
+            for path, outcome in read(paths, lacking):
+                if not isinstance(outcome, list):
+                    unread[path] = cast(UnreadableFile, outcome).reason
+                elif any(new.content != catalog.file_at(path).content for new in outcome):
+                    unread[path] = "it has changed since the scan"
+                else:
+                    for new in outcome:
+                        save(new)
+    return unread
+
+
 def require_scanned(collection: Collection, doing: str) -> None:
+    """Refuse an imported library for something that needs the files, named by `doing`."""
     if collection.catalog.settings.imported:
         raise NotApplicable(
             f"{doing} hashes the files themselves, and this library is of imported hashes. Run "

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from calib.calibration.ranking.result import Ranking
-from calib.calibration.ranking.task import Comparison
+from calib.calibration.ranking.task import RecipeComparison
 from calib.calibration.robustness.result import Robustness, try_edits
-from calib.calibration.second_opinion import Consultation, Opinion
+from calib.calibration.second_opinion import MissedDuplicates, Opinion
 from calib.library.options import (
     AnswersFrom,
     Budget,
@@ -61,7 +61,7 @@ def recipes(
     True
     """
     target = Target.of(precision=precision, preset=preset, similar_is_same=similar_is_same)
-    comparison = Comparison(
+    comparison = RecipeComparison(
         following(self, kind, direction), recipes, target=target, seed=seed, progress=progress
     )
     session = open_session(
@@ -96,11 +96,11 @@ def label_recipes(
     >>> widget = lib.label_recipes(["phash", "dhash"], progress=False)
     """
     target = Target.of(precision=precision, preset=preset, similar_is_same=similar_is_same)
-    comparison = Comparison(
+    comparison = RecipeComparison(
         following(self, kind, direction), recipes, target=target, seed=seed, progress=progress
     )
     session = open_session(self, comparison.open_task, budget=budget, keep_going=keep_going)
-    return labeller(self, session, next_step=lambda: f"`{comparison.command}`", direction=direction)
+    return labeller(self, session, next_step=comparison.result_command, direction=direction)
 
 
 @spelled_out
@@ -160,7 +160,7 @@ def second_opinion(
     >>> lib.second_opinion("dhash", oracle=same, progress=False).settled
     True
     """
-    consultation = Consultation(
+    missed = MissedDuplicates(
         following(self, "image"),
         recipe,
         similar_is_same=similar_is_same,
@@ -168,9 +168,9 @@ def second_opinion(
         progress=progress,
     )
     session = open_session(
-        self, consultation.open_task, oracle=oracle, budget=budget, keep_going=keep_going
+        self, missed.open_task, oracle=oracle, budget=budget, keep_going=keep_going
     )
-    return consultation.result(session)
+    return missed.result(session)
 
 
 @spelled_out
@@ -194,12 +194,12 @@ def label_second_opinion(
     --------
     >>> widget = lib.label_second_opinion("dhash", progress=False)
     """
-    consultation = Consultation(
+    missed = MissedDuplicates(
         following(self, "image"),
         recipe,
         similar_is_same=similar_is_same,
         seed=seed,
         progress=progress,
     )
-    session = open_session(self, consultation.open_task, budget=budget, keep_going=keep_going)
-    return labeller(self, session, next_step=lambda: f"`{consultation.command}`")
+    session = open_session(self, missed.open_task, budget=budget, keep_going=keep_going)
+    return labeller(self, session, next_step=missed.result_command)

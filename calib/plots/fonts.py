@@ -4,17 +4,18 @@ from functools import cache
 
 
 def font_families(text: str) -> list[str]:
-    """The families that have all of its characters between them. Empty if there are none."""
+    """List font families that between them have all of a text's characters, or none."""
     from matplotlib import font_manager, rcParams
 
     families = list(rcParams["font.family"])
-    lacking = set(map(ord, text)) - _characters(
-        font_manager.findfont(font_manager.FontProperties())
-    )
-    for font in font_manager.fontManager.ttflist if lacking else ():
+    default_font = font_manager.findfont(font_manager.FontProperties())
+    lacking = set(map(ord, text)) - _characters(default_font)
+    for font in font_manager.fontManager.ttflist:
+        if not lacking:
+            break
         # The "Last Resort" fonts have a box for every character.
         plain = font.style == "normal" and font.weight in (400, 500) and "Last" not in font.name
-        if lacking and plain and (found := lacking & _characters(font.fname)):
+        if plain and (found := lacking & _characters(font.fname)):
             families.append(font.name)
             lacking -= found
     return [] if lacking else families

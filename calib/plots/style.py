@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 else:
     Axes = Any  # so that annotations can name it without loading matplotlib
 
-BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#8C9BAB", "#222222"
+BLUE = "#0072B2"
+ORANGE = "#D55E00"
+GREY = "#8C9BAB"
+INK = "#222222"
 AMBER = "#E69F00"  # stands out from dark blue by lightness too
 SERIES = (BLUE, ORANGE, "#009E73", "#CC79A7", AMBER, "#56B4E9")
 PANEL_INCHES = (5.6, 3.9)
@@ -35,6 +38,7 @@ class AxesBox(NamedTuple):
 
 
 def new_axes(panels: int = 1, *, inches: Inches | None = None) -> list[Axes]:
+    """Open a figure with axes for so many panels."""
     import matplotlib.pyplot as plt
 
     return _laid_out(plt.figure(), panels, inches)
@@ -54,17 +58,27 @@ def draw(
 
 
 def png(panels: Sequence[Panel], *, inches: Inches | None = None) -> bytes:
+    """Render the panels as one PNG."""
     return _rendered(panels, inches, transparent=False)[0]
 
 
 def framed(panel: Panel) -> tuple[bytes, AxesBox]:
-    """A PNG with no background, and where its axes lie, for drawing over it."""
+    """Render a panel as a PNG with no background, and say where its axes lie in it."""
     encoded, [ax] = _rendered([panel], PANEL_INCHES, transparent=True)
     box = ax.get_position()
-    return encoded, AxesBox(*map(float, (box.x0, box.x1, 1 - box.y1, 1 - box.y0, *ax.get_xlim())))
+    low, high = ax.get_xlim()
+    return encoded, AxesBox(
+        left=float(box.x0),
+        right=float(box.x1),
+        top=float(1 - box.y1),
+        bottom=float(1 - box.y0),
+        low=float(low),
+        high=float(high),
+    )
 
 
-def finish(ax: Axes, title: str, xlabel: str, ylabel: str, *, whole_x: bool = True) -> None:
+def finish(ax: Axes, title: str, *, xlabel: str, ylabel: str, whole_x: bool = True) -> None:
+    """Give a plot its title, labels and grid. With `whole_x`, its ticks are whole numbers."""
     from matplotlib.ticker import MaxNLocator
 
     ax.set_title(title, loc="left", fontsize=10.5)
@@ -102,9 +116,9 @@ def _rendered(
 
 
 def _laid_out(figure: Figure, panels: int, inches: Inches | None) -> list[Axes]:
-    """Two panels to a row. An odd one out gets the last row to itself."""
+    """Add the axes, two to a row. An odd one out gets the last row to itself."""
     width, height = PANEL_INCHES
-    rows = [[k, min(k + 1, panels - 1)] for k in range(0, panels, 2)]
+    rows = [[left, min(left + 1, panels - 1)] for left in range(0, panels, 2)]
     figure.set_size_inches(inches or (2 * width if panels > 1 else 7, len(rows) * height))
     figure.set_layout_engine("constrained", hspace=0.08, wspace=0.04)
     return list(figure.subplot_mosaic(rows).values())  # type: ignore[arg-type]

@@ -25,13 +25,17 @@ from calib.errors import BadInput, warn
 from calib.execution.cluster import Client
 from calib.regression.matrix import Matrix, base_config, matrix
 from calib.store.workspace import Workspace, output_folder
+from calib.text.commands import command
 
-RATE, LONGEST_SIDE, LONGEST_SECONDS = 24, 1280, 180
+RATE = 24
+LONGEST_SIDE = 1280
+LONGEST_SECONDS = 180
 # Off the half-second beat on purpose, since that is where sampling goes wrong.
 _TRIM_SECONDS = 1.3
-_CONTROLS, _CONTROL_SECONDS = 2, 20
+_CONTROLS = 2
+_CONTROL_SECONDS = 20
 # Holds the content id of the video whose family a folder has.
-_OWNER = ".calib-family"
+_OWNER_FILE = ".calib-family"
 
 
 class _Copy(NamedTuple):
@@ -103,9 +107,12 @@ def family_matrix(
     >>> len(calib.family_matrix("clip.mp4").files)
     8
     """
-    original, rule = absolute(video), base_config(config, recipe, video_recipe, bucket_sec).video
+    original = absolute(video)
+    rule = base_config(
+        config, recipe=recipe, video_recipe=video_recipe, bucket_sec=bucket_sec
+    ).video
     if rule is None:
-        raise BadInput("The config has no [video] rule. Run `calib export --kind video`.")
+        raise BadInput(f"The config has no [video] rule. Run {command('export', kind='video')}.")
     config = Config(video=rule.adjusted(th, cutoff, direction))
     hashing_recipe(rule.recipe)  # refuses imported hashes before anything is written
     if folder is None:
@@ -133,11 +140,12 @@ def family_matrix(
 
 
 def _folder_for(original: Path, folder: Path) -> Path:
+    """Return the folder for a video's family: `folder`, unless that holds something else."""
     with reading(original) as file:
         content = content_of(file).hex()
-    owner = folder / _OWNER
-    owned = owner.is_file() and owner.read_text() == content
-    if not owned and any(not path.name.startswith(".") for path in folder.iterdir()):
+    owner = folder / _OWNER_FILE
+    is_its_family = owner.is_file() and owner.read_text() == content
+    if not is_its_family and any(not path.name.startswith(".") for path in folder.iterdir()):
         return output_folder(folder / content[:16])
     owner.write_text(content)
     return folder
@@ -145,7 +153,7 @@ def _folder_for(original: Path, folder: Path) -> Path:
 
 @contextmanager
 def _drafts(folder: Path) -> Iterator[Path]:
-    """A place to write files, which move to `folder` once all are whole."""
+    """Give a place to write files, which move to `folder` once all are whole."""
     with TemporaryDirectory(prefix=".", dir=folder) as drafts:
         yield Path(drafts)
         for draft in Path(drafts).iterdir():
@@ -153,7 +161,7 @@ def _drafts(folder: Path) -> Iterator[Path]:
 
 
 def _make_copies(original: Path, folder: Path, *, cut: int) -> list[Path]:
-    """The trimmed one lacks the first `cut` frames."""
+    """Write the copies that are not there yet. The trimmed one lacks `cut` frames."""
     if lacking := [copy for copy in _COPIES if not (folder / copy.name).exists()]:
         with _drafts(folder) as drafts, ExitStack() as stack:
             writers = [
@@ -163,7 +171,7 @@ def _make_copies(original: Path, folder: Path, *, cut: int) -> list[Path]:
             for index, frame in enumerate(_frames(original, seconds=LONGEST_SECONDS)):
                 image = frame.fitted(LONGEST_SIDE)
                 for add, copy in zip(writers, lacking, strict=True):
-                    if index >= cut * copy.trimmed:
+                    if index >= cut or not copy.trimmed:
                         add(copy.edit(image))
     return [folder / copy.name for copy in _COPIES]
 
@@ -174,6 +182,7 @@ def _frames(original: Path, *, seconds: float) -> Iterator[Frame]:
 
 
 def _make_controls(folder: Path) -> list[Path]:
+    """Write the unrelated videos that are not there yet."""
     paths = [folder / f"unrelated-{number + 1}.mp4" for number in range(_CONTROLS)]
     with _drafts(folder) as drafts:
         for name in (path.name for path in paths if not path.exists()):

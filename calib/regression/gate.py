@@ -1,16 +1,17 @@
 """Recomputes a saved matrix, and finds the cells that got worse."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import permutations
 
-import numpy as np
 import pandas as pd
 
 from calib.core.paths import PathLike
 from calib.core.rules.config import Config
 from calib.execution.cluster import Client
 from calib.plots.style import Axes
-from calib.regression.baseline import DIGITS, load_baseline
+from calib.regression.baseline import DIGITS, Baseline, load_baseline
 from calib.regression.matrix import Matrix, matrix
 from calib.text.tables import Table, to_html
 
@@ -19,7 +20,7 @@ _SHOWN = 10
 
 @dataclass(frozen=True)
 class Change:
-    """The score of `a` against `b` got worse. None is no score at all."""
+    """A cell that got worse: the score of `a` against `b`. A score of None is no score at all."""
 
     a: str
     b: str
@@ -29,7 +30,8 @@ class Change:
     reason: str
 
     def __str__(self) -> str:
-        before, after = ("none" if s is None else f"{s:.3f}" for s in (self.before, self.after))
+        scores = self.before, self.after
+        before, after = ("none" if score is None else f"{score:.3f}" for score in scores)
         pair = "a true pair" if self.true_pair else "an unrelated pair"
         return f"{self.a} in {self.b}: {before} to {after}; {pair} {self.reason}"
 
@@ -80,9 +82,12 @@ class Check:
         return self.matrix.plot(ax)
 
     def _repr_html_(self) -> str:
-        more = f"And {len(self.changes) - _SHOWN:,} more." * (len(self.changes) > _SHOWN)
-        table = Table("", [], [[str(own)] for own in self.changes[:_SHOWN]], note=more, words=True)
-        return to_html(self.summary, tables=[table] * bool(self.changes))
+        if self.passed:
+            return to_html(self.summary)
+        rows = [[str(change)] for change in self.changes[:_SHOWN]]
+        hidden = len(self.changes) - len(rows)
+        table = Table("", [], rows, note=f"And {hidden:,} more." if hidden else "", words=True)
+        return to_html(self.summary, tables=[table])
 
 
 def check(
@@ -121,11 +126,17 @@ def check(
     if tolerance is not None:
         saved = replace(saved, tolerance=tolerance)
     now = matrix(saved.files, config=config or saved.config, workers=workers, client=client)
+    return Check(list(_changes(saved, now)), replace(now, related=saved.related))
+
+
+def _changes(saved: Baseline, now: Matrix) -> Iterator[Change]:
+    """Yield the cells that got worse: true pairs that fell, and unrelated ones that rose."""
     lines = {kind: rule.line for kind, rule in now.config.rules.items()}
     old_lines = lines | {kind: rule.line for kind, rule in saved.config.rules.items()}
-    names, changes = now.names, []
-    for i, j in np.argwhere(~np.eye(len(names), dtype=bool)).tolist():
-        before, after, true_pair = saved.scores[i, j], now.scores[i, j], bool(saved.related[i, j])
+    names = now.names
+    for i, j in permutations(range(len(names)), 2):
+        before, after = saved.scores[i, j], now.scores[i, j]
+        true_pair = bool(saved.related[i, j])
         matched = round(before, DIGITS) >= round(old_lines[now.kinds[i]], DIGITS)
         matches = after >= lines[now.kinds[i]]
         worse_by = round(before - after if true_pair else after - before, DIGITS - 1)
@@ -137,9 +148,15 @@ def check(
             reason = "can no longer be compared"
         else:
             continue
-        changes.append(Change(names[i], names[j], true_pair, _known(before), _known(after), reason))
-    return Check(changes, replace(now, related=saved.related))
+        yield Change(
+            a=names[i],
+            b=names[j],
+            true_pair=true_pair,
+            before=_none_if_nan(before),
+            after=_none_if_nan(after),
+            reason=reason,
+        )
 
 
-def _known(score: float) -> float | None:
+def _none_if_nan(score: float) -> float | None:
     return None if math.isnan(score) else float(score)

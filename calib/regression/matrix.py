@@ -24,6 +24,7 @@ from calib.core.rules.rule import Rule, adjust_rules
 from calib.errors import BadInput, NotApplicable, UnreadableFile, warn
 from calib.execution.batch import fingerprint_files
 from calib.execution.cluster import Client, executor_for
+from calib.execution.executor import Executor
 from calib.plots.charts import similarity_matrix
 from calib.plots.fonts import font_families
 from calib.plots.style import Axes, new_axes, png
@@ -47,7 +48,7 @@ class Matrix:
         Their paths.
     scores
         For videos, `scores[i, j]` is the share of file i that is found in file j. For pictures it
-        is 1 − distance/bits; under a two-part rule, their similarity, or 0 beyond `th`. It is NaN
+        is 1 − distance/bits; under a verified rule, their similarity, or 0 beyond `th`. It is NaN
         between a picture and a video, and for a flat file.
     matches
         Whether each pair matches by the rule of `config`.
@@ -64,13 +65,16 @@ class Matrix:
 
     @classmethod
     def of(cls, files: Sequence[Path], prints: Sequence[Fingerprint], config: Config) -> Matrix:
-        scores, matches = np.full((len(files),) * 2, np.nan), np.zeros((len(files),) * 2, bool)
+        """Compare every two of the files, each kind by its rule."""
+        shape = len(files), len(files)
+        scores = np.full(shape, np.nan)
+        matches = np.zeros(shape, bool)
         kinds = [fingerprint.kind for fingerprint in prints]
         for kind, rule in config.rules.items():
-            own = [index for index in range(len(files)) if kinds[index] == kind]
-            block = np.ix_(own, own)
-            scores[block], matches[block] = rule.compare([prints[index] for index in own])
-        return cls(files, config, scores, matches, matches, kinds)
+            places = [place for place in range(len(files)) if kinds[place] == kind]
+            block = np.ix_(places, places)
+            scores[block], matches[block] = rule.compare([prints[place] for place in places])
+        return cls(files, config, scores=scores, matches=matches, related=matches, kinds=kinds)
 
     @property
     def names(self) -> list[str]:
@@ -112,8 +116,11 @@ class Matrix:
                 "Give two pictures or two videos that are not flat."
             )
         tolerance = DEFAULT_TOLERANCE if tolerance is None else tolerance
-        replaced = " It replaced the file that was there." * located(path).exists()
-        saved = Baseline(self.files, self.config, self.scores, self.related, tolerance).save(path)
+        replaced = " It replaced the file that was there." if located(path).exists() else ""
+        baseline = Baseline(
+            self.files, self.config, scores=self.scores, related=self.related, tolerance=tolerance
+        )
+        saved = baseline.save(path)
         show_note(f"Wrote the baseline of {len(self.files):,} files to {saved}.{replaced}")
         return saved
 
@@ -134,13 +141,14 @@ class Matrix:
     def _plot(self, names: Sequence[str], ax: Axes) -> Axes:
         names = [_tick(number, name) for number, name in enumerate(names, start=1)]
         rules = self.config.rules.values()
-        lines = [str(rule).replace(rule.recipe, without_folder(rule.recipe)) for rule in rules]
+        lines = [_title_line(rule) for rule in rules]
         lines += [*(rule.matcher.score_meaning for rule in rules), "Outlined pairs match."]
-        similarity_matrix(ax, self.scores, self.matches, names, "\n".join(lines))
+        similarity_matrix(ax, self.scores, self.matches, names=names, title="\n".join(lines))
         return ax
 
     def png(self, *, named: bool = True) -> bytes:
-        names = [name * named for name in self.names]
+        """Return the heat map as a PNG. Unless it is `named`, it shows only the files' numbers."""
+        names = self.names if named else [""] * len(self.files)
         return png([partial(self._plot, names)], inches=self._inches(names))
 
     def write_plot(self) -> Path:
@@ -152,11 +160,11 @@ class Matrix:
     def _repr_html_(self) -> str:
         numbers = [str(number + 1) for number in range(len(self.files))]
         cells = np.where(np.isnan(self.scores), "–", np.char.mod("%.2f", self.scores))
-        cells = np.char.add(
-            cells, np.where(self.matches & ~np.eye(len(numbers), dtype=bool), "*", "")
-        )
+        marks = np.where(self.matches & ~np.eye(len(numbers), dtype=bool), "*", "")
+        marked = np.char.add(cells, marks).tolist()
         rows = [
-            [*head, *row] for *head, row in zip(numbers, self.names, cells.tolist(), strict=True)
+            [number, name, *row]
+            for number, name, row in zip(numbers, self.names, marked, strict=True)
         ]
         table = Table("", ["", "File", *numbers], rows, note="* marks a match.", words=True)
         return to_html(self.summary, f"The first file is {self.files[0]}.", tables=[table])
@@ -202,7 +210,7 @@ def matrix(
     bucket_sec
         For the video recipe `buckets`, the seconds between two frames. The default is 5.
     kind
-        With "image", `cutoff` is that of the config's two-part rule.
+        With "image", `cutoff` is that of the config's verified rule.
     workers
         How many files to read at once, each in a process of its own. The default is one for each
         core, up to 8.
@@ -214,29 +222,46 @@ def matrix(
     >>> calib.matrix(["cat.jpg", "cat-copy.jpg"], th=10).matches.tolist()
     [[True, True], [True, True]]
     """
-    base = base_config(config, recipe, video_recipe, bucket_sec)
+    base = base_config(config, recipe=recipe, video_recipe=video_recipe, bucket_sec=bucket_sec)
     if isinstance(files, list | tuple) and not files:
         raise NotApplicable("No files are chosen, and a matrix takes some.")
     if isinstance(files, str | os.PathLike) or not 1 <= len(files) <= MAX_FILES:
         raise BadInput(f"A matrix takes a list of 1 to {MAX_FILES} files. For more, scan a folder.")
-    paths, prints, executor = [absolute(file) for file in files], [], executor_for(client, workers)
+    paths = [absolute(file) for file in files]
+    prints = _fingerprints(paths, base, executor_for(client, workers))
+    kinds = {fingerprint.kind for fingerprint in prints}
+    rules = [rule for rule in base.rules.values() if rule.kind in kinds]
+    for rule in rules:
+        rule.check_decoders()
+    adjusted = adjust_rules(rules, th=th, cutoff=cutoff, direction=direction, kind=kind)
+    return Matrix.of(paths, prints, Config.of(adjusted))
+
+
+def _fingerprints(paths: Sequence[Path], config: Config, executor: Executor) -> list[Fingerprint]:
+    """Fingerprint each file by the config's recipe for its kind. An unreadable one raises."""
     distinct = list(map(str, dict.fromkeys(paths)))
-    outcomes = dict(fingerprint_files(Path(), distinct, base.hashing_recipes, executor=executor))
+    outcomes = dict(fingerprint_files(Path(), distinct, config.hashing_recipes, executor=executor))
+    prints = []
     for path in paths:
-        if not isinstance(outcome := outcomes[str(path)], list):
+        outcome = outcomes[str(path)]
+        if not isinstance(outcome, list):
             raise cast(UnreadableFile, outcome)
         if outcome[0].damage:
             warn(f"{path} is partial: {outcome[0].damage}.")
         prints += outcome
-    rules = [rule for kind, rule in base.rules.items() if any(p.kind == kind for p in prints)]
-    for rule in rules:
-        rule.check_decoders()
-    return Matrix.of(paths, prints, Config.of(adjust_rules(rules, th, cutoff, direction, kind)))
+    return prints
+
+
+def _title_line(rule: Rule) -> str:
+    """Word a rule for the heat map, where the folder of a model has no place."""
+    line = f"{without_folder(rule.recipe)} {rule.setting}"
+    return f"{line}, direction={rule.direction}" if "direction" in rule.matcher.parts else line
 
 
 def _tick(number: int, name: str) -> str:
-    """The number leads to the whole name in the table, where this is cut or has no font."""
-    name, half = printable(name), _LONGEST_NAME // 2
+    """Label a row. Its number leads to the whole name, where that is cut or has no font."""
+    name = printable(name)
+    half = _LONGEST_NAME // 2
     if not (name and font_families(name)):
         return f"file {number}"
     if len(name) > _LONGEST_NAME:
@@ -246,6 +271,7 @@ def _tick(number: int, name: str) -> str:
 
 def base_config(
     config: Config | PathLike | None,
+    *,
     recipe: RecipeLike | None,
     video_recipe: str | None,
     bucket_sec: float | None,
@@ -255,9 +281,8 @@ def base_config(
         video = recipe_named(
             video_recipe or DEFAULT_RECIPES["video"], "video", bucket_sec=bucket_sec
         )
-        config = Config.of(
-            map(Rule.customary, (chosen_recipe(recipe or DEFAULT_RECIPES["image"], "image"), video))
-        )
+        image = chosen_recipe(recipe or DEFAULT_RECIPES["image"], "image")
+        config = Config.of([Rule.customary(image), Rule.customary(video)])
     elif recipe or video_recipe or bucket_sec is not None:
         raise BadInput(
             "A config's thresholds hold only for its own recipes. Give a config or a recipe."

@@ -6,6 +6,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 from calib.core.media.kinds import KINDS, Kind
+from calib.core.recipes.recipe import without_folder
 from calib.store.database import Database, Settings, read_settings
 from calib.store.file_table import STATUSES
 from calib.store.stored_files import read_files
@@ -28,15 +29,16 @@ class FileCounts:
     @property
     def summary(self) -> str:
         items = self.items
+        is_shared = audience().shared
+        recipe = without_folder(self.settings.recipe) if is_shared else self.settings.recipe
         parts = {
-            f"to compare with {self.settings.recipe}": items["image"],
+            f"to compare with {recipe}": items["image"],
             f"to compare as video with {self.settings.video_recipe}": items["video"],
             "byte-identical to another": self.hashed - sum(items.values()),
             **{status: self.files[status] for status in ("flat", "skipped", "pending")},
         }
         listed = ", ".join(f"{count:,} {part}" for part, count in parts.items() if count)
         text = f"{count_of(self.files.total(), 'file')} ({listed})."
-        is_shared = audience().shared
         if excluded := self.settings.selection.excluded:
             text += f" It leaves out {'some files' if is_shared else ', '.join(excluded)}."
         if between := self.settings.selection.between:

@@ -15,6 +15,7 @@ from calib.calibration.rates import TOO_FEW, UNMEASURED, rate_text
 from calib.calibration.searched import Searched
 from calib.core.media.kinds import RECIPE_OPTIONS
 from calib.core.recipes.recipe import Recipe, without_folder
+from calib.labelling.labels import Answer, describe_sources
 from calib.plots.charts import ranked_rates
 from calib.plots.style import Axes, caption, draw
 from calib.stats.estimates import Estimate
@@ -22,8 +23,6 @@ from calib.stats.targets import Target
 from calib.text.commands import FOLDER, command
 from calib.text.tables import Table, to_html
 from calib.text.wording import count_of
-
-_PROVISIONAL = f"{TOO_FEW} to rule out better settings"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +41,16 @@ class Ranking:
     target: Target
     settled: bool
     asked: int
-    provenance: str
+    answers: tuple[Answer, ...] = field(repr=False)
     recipes: Sequence[Recipe] = field(repr=False)
     scores: Scores = field(repr=False)
     recipes_were_named: bool = field(repr=False)
     collection_options: Mapping[str, Any] = field(repr=False)
+
+    @property
+    def provenance(self) -> str:
+        """Where the labels came from, in words."""
+        return describe_sources(self.answers)
 
     @property
     def names(self) -> list[str]:
@@ -61,28 +65,28 @@ class Ranking:
     @property
     def summary(self) -> str:
         """The result, in words."""
-        own, first = self.scores, self.scores.order[0]
+        scores = self.scores
         if not self._rankable:
             return f"There are {TOO_FEW} to rank the recipes for {self.target}."
-        if not own.labels:
+        if not scores.labels:
             return "No recipe puts any two files near each other, so there is nothing to rank."
         if self.best is None:
-            return f"No recipe was seen to reach {self.target}, in {own.labels:,} labels."
-        basis = "Each match was labelled, so this is exact."
-        count = f"{own.duplicates.value[first]:,.0f}"
-        if not own.exact:
-            basis, count = f"Estimated from {own.labels:,} labels, not certified.", f"about {count}"
-        rivals = ", ".join(self.names[k] for k in own.order[1:] if own.rivals[k])
-        missed = (
-            f" All miss {own.known_missed:,} of the labelled duplicates."
-            if own.known_missed
-            else ""
-        )
-        level = f" {rivals} {'found' if own.exact else 'may find'} as many." if rivals else ""
-        return (
-            f"{self.best} finds the most duplicate pairs with {self.target}: {count}, at "
-            f"{own.settings[first]}.{level}{missed} {basis} {self._searched.text}"
-        )
+            return f"No recipe was seen to reach {self.target}, in {scores.labels:,} labels."
+        first, *others = scores.order
+        about = "" if scores.exact else "about "
+        sentences = [
+            f"{self.best} finds the most duplicate pairs with {self.target}: "
+            f"{about}{scores.duplicates.value[first]:,.0f}, at {scores.settings[first]}."
+        ]
+        if rivals := ", ".join(self.names[recipe] for recipe in others if scores.rivals[recipe]):
+            sentences.append(f"{rivals} {'found' if scores.exact else 'may find'} as many.")
+        if scores.known_missed:
+            sentences.append(f"All miss {scores.known_missed:,} of the labelled duplicates.")
+        if scores.exact:
+            sentences.append("Each match was labelled, so this is exact.")
+        else:
+            sentences.append(f"Estimated from {scores.labels:,} labels, not certified.")
+        return " ".join([*sentences, self._searched.text])
 
     @property
     def advice(self) -> str:
@@ -95,17 +99,19 @@ class Ranking:
             return f"{asking} asks for the labels that it lacks, and no others."
         if not scores.labels:
             return f"{command('pairs', th=0)} lists the exact copies."
-        two_parts = [recipe.name for recipe in self.recipes if recipe.takes_verifier]
+        verifiable = [recipe.name for recipe in self.recipes if recipe.takes_verifier]
         misses_most = scores.missed > scores.duplicates.value[scores.order[0]]
-        if two_parts and (self.best is None or misses_most):
+        if verifiable and (self.best is None or misses_most):
             return (
-                f"No hash will do alone here. With {two_parts[0]} as the library's recipe, "
-                f"{command('label', **self.target.command_options)} goes on to a two-part rule, "
+                f"No hash will do alone here. With {verifiable[0]} as the library's recipe, "
+                f"{command('label', **self.target.command_options)} calibrates a verified rule, "
                 "and reuses these labels."
             )
         if self.best is None:
             return "Accept a lower target, and review the matches by eye."
-        scan = command("scan", FOLDER, **{RECIPE_OPTIONS[self.recipes[0].kind]: self.best})
+        best = self.recipes[scores.order[0]]
+        scan = command("scan", FOLDER, **{RECIPE_OPTIONS[best.kind]: best.name})
+        options["hash_only"] = best.takes_verifier  # the ranking is of the hashes alone
         return (
             f"To certify a threshold for it, run {scan} and {command('label', **options)}; they "
             "reuse these hashes and labels."
@@ -113,39 +119,35 @@ class Ranking:
 
     @property
     def table(self) -> Table:
-        own = self.scores
-        rows = []
-        for k in own.order:
-            row = [self.names[k], str(self.recipes[k].metric.bits or "–")]
-            if (setting := own.settings[k]) is None:
-                rows.append([*row, "–", "–", "–", str(self._caveat(k))])
-                continue
-            recall = TOO_FEW if own.lacks.any() else rate_text(own.recall, k)
-            recall = UNMEASURED if own.by_definition else recall
-            pairs, precision = f"{own.pairs[k]:,.0f}", rate_text(own.precision, k)
-            rows.append([*row, str(setting), pairs, precision, recall])
+        rows = [self._table_row(recipe) for recipe in self.scores.order]
         columns = ["Recipe", "Bits", "Setting", "Pairs", "Precision", "Recall"]
-        note = f"Recall is among {self._pooled} that any of these finds or that are labelled. "
+        note = f"Recall is among {self._recall_base} that any of these finds or that are labelled. "
         note += f"{self._searched.footnote} Labels: {self.provenance or 'none'}."
-        return Table(f"Recipes for {self.target}", columns, rows, self.best, note)
+        return Table(f"Recipes for {self.target}", columns, rows, chosen=self.best, note=note)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each recipe, the best first."""
-        own = self.scores
-        ths, cutoffs = zip(*(setting or (None, None) for setting in own.settings), strict=True)
+        scores = self.scores
+        ths, cutoffs = zip(*(setting or (None, None) for setting in scores.settings), strict=True)
         bits = [recipe.metric.bits or None for recipe in self.recipes]
+        duplicates = scores.duplicates.columns("duplicates")
         frame = pd.DataFrame(
-            {"recipe": self.names, "bits": bits, "th": ths, "cutoff": cutoffs}
-            | {"pairs": own.pairs}
-            | own.precision.columns("precision")
-            | self._recall.columns("recall")
-            | {name: n.round() for name, n in own.duplicates.columns("duplicates").items()}
-            | {"caveat": list(map(self._caveat, range(len(self.names))))}
-            | {"recall_scope": self._searched.text}
+            {
+                "recipe": self.names,
+                "bits": bits,
+                "th": ths,
+                "cutoff": cutoffs,
+                "pairs": scores.pairs,
+                **scores.precision.columns("precision"),
+                **self._recall.columns("recall"),
+                **{name: counts.round() for name, counts in duplicates.items()},
+                "caveat": list(map(self._caveat, range(len(self.names)))),
+                "recall_scope": self._searched.text,
+            }
         )
-        whole = ["bits", "th", "pairs", *own.duplicates.columns("duplicates")]
+        whole = ["bits", "th", "pairs", *duplicates]
         typed = frame.astype(dict.fromkeys(whole, "Int64") | {"cutoff": "float"})
-        return typed.iloc[own.order].reset_index(drop=True)
+        return typed.iloc[scores.order].reset_index(drop=True)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw each recipe's recall, with its interval.
@@ -163,19 +165,36 @@ class Ranking:
             [self._plot_recalls], ax, self.library, inches=(7, 2.3 + 0.42 * len(self.names))
         )
 
+    def _table_row(self, recipe: int) -> list[str]:
+        scores = self.scores
+        name = self.names[recipe]
+        bits = str(self.recipes[recipe].metric.bits or "–")
+        setting = scores.settings[recipe]
+        if setting is None:
+            return [name, bits, "–", "–", "–", str(self._caveat(recipe))]
+        if scores.by_definition:
+            recall = UNMEASURED
+        else:
+            recall = TOO_FEW if scores.lacks.any() else rate_text(scores.recall, recipe)
+        pairs = f"{scores.pairs[recipe]:,.0f}"
+        return [name, bits, str(setting), pairs, rate_text(scores.precision, recipe), recall]
+
     def _plot_recalls(self, ax: Axes) -> Axes:
-        own, order = self.scores, self.scores.order
+        order = self.scores.order
         recall = self._recall
         shown = np.where(recall.useful, recall.value, np.nan)
         notes = [
-            "" if math.isfinite(shown[k]) else str(self._caveat(k)).partition(" to ")[0]
-            for k in order
+            "" if math.isfinite(shown[recipe]) else str(self._caveat(recipe, brief=True))
+            for recipe in order
         ]
-        names = [f"{without_folder(self.names[k])}\n{own.settings[k] or ''}".strip() for k in order]
+        names = [
+            f"{without_folder(self.names[recipe])}\n{self.scores.settings[recipe] or ''}".strip()
+            for recipe in order
+        ]
         rates = np.array([shown, recall.low, recall.high])[:, order]
         title = f"Recipes for {self.target}\nlabels: {self.provenance or 'none'}"
-        xlabel = f"Recall, among {self._pooled} that calib came across"
-        ranked_rates(ax, names, rates, notes, title, xlabel)
+        xlabel = f"Recall, among {self._recall_base} that calib came across"
+        ranked_rates(ax, names, rates, notes=notes, title=title, xlabel=xlabel)
         caption(ax, self._searched.caption)
         return ax
 
@@ -196,20 +215,23 @@ class Ranking:
         return self.settled or bool(self.scores.recall.useful[self.scores.order[0]])
 
     @property
-    def _pooled(self) -> str:
-        own, first = self.scores, self.scores.order[0]
-        if not (self.best and own.recall.useful[first]):
+    def _recall_base(self) -> str:
+        """The duplicates that the recall is among, in words, with their number if it is known."""
+        scores = self.scores
+        first = scores.order[0]
+        if not (self.best and scores.recall.useful[first]):
             return "the duplicate pairs"
-        count = round(own.duplicates.value[first] / own.recall.value[first])
-        return f"the {'' if own.exact else 'roughly '}{count_of(count, 'duplicate pair')}"
+        count = round(scores.duplicates.value[first] / scores.recall.value[first])
+        return f"the {'' if scores.exact else 'roughly '}{count_of(count, 'duplicate pair')}"
 
-    def _caveat(self, recipe: int) -> str | None:
-        own = self.scores
-        if own.settings[recipe] is None:
-            vague = own.lacks[recipe] or not self.settled
+    def _caveat(self, recipe: int, *, brief: bool = False) -> str | None:
+        """Say why a recipe's figures are missing or in doubt, if they are."""
+        scores = self.scores
+        if scores.settings[recipe] is None:
+            vague = scores.lacks[recipe] or not self.settled
             return TOO_FEW if vague else "no setting reaches the target"
-        if own.lacks.any():
-            return _PROVISIONAL
-        if own.by_definition:
+        if scores.lacks.any():
+            return TOO_FEW if brief else f"{TOO_FEW} to rule out better settings"
+        if scores.by_definition:
             return f"recall is {UNMEASURED}, since no other recipe finds anything"
-        return None if own.recall.useful[recipe] else f"{TOO_FEW} for recall"
+        return None if scores.recall.useful[recipe] else f"{TOO_FEW} for recall"

@@ -32,7 +32,10 @@ class RecipeSample(NamedTuple):
 
 
 class PooledSample:
-    """Every recipe's pairs, in rank order. `stratum_of[recipe, row]` is -1 if it lacks that one."""
+    """The pairs of every recipe's sample, in the order of their ranks.
+
+    `stratum_of[recipe, row]` is a pair's stratum under that recipe, or -1 if the recipe lacks it.
+    """
 
     def __init__(self, samples: Sequence[RecipeSample], contents: Sequence[bytes]) -> None:
         self._contents = contents
@@ -42,7 +45,8 @@ class PooledSample:
         ranks = np.concatenate([sample.bottom_k.rank for sample in samples])
         self._codes, first, pair = np.unique(codes, return_index=True, return_inverse=True)
         self._order = np.argsort(ranks[first])
-        self._rows, self.rank = np.argsort(self._order), ranks[first][self._order]
+        self._rows = np.argsort(self._order)
+        self.rank = ranks[first][self._order]
         self.stratum_of = np.full((len(samples), self.rank.size), -1, np.int32)
         owner = np.repeat(np.arange(len(samples)), list(map(len, ends)))
         strata = [sample.bottom_k.stratum for sample in samples]
@@ -50,21 +54,24 @@ class PooledSample:
 
     @cached_property
     def depths(self) -> list[float]:
-        """Each is √2 times the last, up to 1, which is every pair."""
+        """The depths of the stages. Each is √2 times the last, up to 1, which is every pair."""
         usual = [strata.pairs[strata.grid.usual] for strata in self.strata]
         most = max(len(self._contents), float(np.median(usual)), _FIRST_STAGE)
-        return [2 ** (-k / 2) for k in range(int(2 * np.log2(most / _FIRST_STAGE)), -1, -1)]
+        steps = int(2 * np.log2(most / _FIRST_STAGE))
+        return [2 ** (-step / 2) for step in range(steps, -1, -1)]
 
     def pair(self, row: int) -> Pair:
         a, b = divmod(int(self._codes[self._order[row]]), len(self._contents))
         return pair_of(self._contents[a], self._contents[b])
 
     def verdicts(self, answers: Answers, *, similar_is_same: bool) -> NDArray[np.int8]:
+        """Return the verdict of each row. It is OPEN where there is no answer."""
         verdicts = np.full(self.rank.size, Verdict.OPEN, np.int8)
         for pair, answer in answers.items():
             if pair[0] in self.items and pair[1] in self.items:
                 a, b = sorted(self.items[content] for content in pair)
-                place = self._codes.searchsorted(code := a * len(self._contents) + b)
+                code = a * len(self._contents) + b
+                place = self._codes.searchsorted(code)
                 if place < self._codes.size and self._codes[place] == code:
                     verdict = verdict_of(answer, similar_is_same=similar_is_same)
                     verdicts[self._rows[place]] = verdict
@@ -96,9 +103,11 @@ class Stage:
 
     @classmethod
     def at(
-        cls, pooled: PooledSample, depth: float, verdicts: NDArray[np.int8], precision: float
+        cls, pooled: PooledSample, depth: float, verdicts: NDArray[np.int8], *, precision: float
     ) -> "Stage":
-        return cls(pooled, depth, verdicts[: pooled.rank.searchsorted(depth)].copy(), precision)
+        """Make the stage at a depth, from the verdicts of all the pooled pairs."""
+        within = verdicts[: pooled.rank.searchsorted(depth)].copy()
+        return cls(pooled, depth, verdicts=within, precision=precision)
 
     @cached_property
     def duplicates(self) -> int:
@@ -135,7 +144,10 @@ class Stage:
         return not any(candidates.size for candidates in self.wanted)
 
     def question(self) -> int:
-        """From the strictest setting that needs one, so that duplicates turn up first."""
+        """Choose the row to ask about.
+
+        It comes from the strictest setting that needs an answer, so that duplicates turn up first.
+        """
         _, recipe, candidate = min(
             (self.tallies[recipe].pairs[candidates[0]], recipe, candidates[0])
             for recipe, candidates in enumerate(self.wanted)
@@ -147,16 +159,20 @@ class Stage:
     def matches(
         self, recipe: int, rows: Numbers, only: int | slice = slice(None)
     ) -> NDArray[np.bool_]:
-        """`[candidate, row]`, or `[row]` for `only` one candidate."""
+        """Say which rows a recipe matches, as `[candidate, row]` or for `only` one candidate."""
         covers = np.pad(self.pooled.strata[recipe].covers, ((0, 0), (0, 1)))  # for stratum -1
         return covers[only, self.pooled.stratum_of[recipe, rows]]
 
     def _tally(self, strata: Strata, stratum_of: NDArray[np.int32]) -> Tally:
-        kinds, inside = len(Verdict), stratum_of >= 0
+        kinds = len(Verdict)
+        inside = stratum_of >= 0
         counts = np.bincount(
             kinds * stratum_of[inside] + self.verdicts[inside], minlength=kinds * strata.sizes.size
         )
         by_verdict = (strata.covers @ counts.reshape(-1, kinds)).T
-        false = by_verdict[Verdict.DIFFERENT] + by_verdict[Verdict.UNSURE]
-        pairs = strata.covers @ strata.sizes
-        return Tally(pairs, by_verdict[Verdict.SAME], false, by_verdict[Verdict.OPEN])
+        return Tally(
+            pairs=strata.covers @ strata.sizes,
+            same=by_verdict[Verdict.SAME],
+            false=by_verdict[Verdict.DIFFERENT] + by_verdict[Verdict.UNSURE],
+            open=by_verdict[Verdict.OPEN],
+        )

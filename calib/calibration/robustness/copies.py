@@ -1,10 +1,10 @@
 """Edits one file in each way, in memory, and fingerprints the copies."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -34,12 +34,15 @@ PICTURE_EDITS: dict[str, Edit] = {
 VIDEO_EDITS = (*PICTURE_EDITS, "trim", "frame rate")
 
 _PICTURE_SIDE = 1024
-EXCERPT_SECONDS, _VIDEO_SIDE, _RATE = 12, 256, 24
+_VIDEO_SIDE = 256
+_RATE = 24
+EXCERPT_SECONDS = 12
 
 
 def picture_copies(job: Job[Any], path: str, alive: Alive, *, seed: int) -> list[bytes | None]:
-    """The picture's fingerprint, and then that of each copy of it."""
-    [recipe], found = job.recipes, [fingerprint_file(job.root / path, job.recipes)[0].hash]
+    """Return a picture's fingerprint, and then that of each edited copy."""
+    [recipe] = job.recipes
+    found = [fingerprint_file(job.root / path, job.recipes)[0].hash]
     with reading(job.root / path) as file:
         stored = images.as_stored(file)
         image = stored if recipe.as_stored else images.as_seen(stored, side=_PICTURE_SIDE)
@@ -47,34 +50,50 @@ def picture_copies(job: Job[Any], path: str, alive: Alive, *, seed: int) -> list
         image.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
         for name, edit in PICTURE_EDITS.items():
             alive()
-            edit(image, _strength(seed, path, name)).save(copy := _InMemory(), "JPEG", quality=90)
+            copy = _InMemory()
+            edit(image, _strength(seed, path, name)).save(copy, "JPEG", quality=90)
             found.append(picture_hash(images.as_stored(copy), recipe))
     return found
 
 
 def video_copies(job: Job[Any], path: str, alive: Alive, *, seed: int) -> list[bytes | None]:
-    """The fingerprint of the video's opening, and then that of each copy of it."""
-    [recipe], found = job.recipes, []
+    """Return the fingerprint of a video's opening, and then that of each edited copy."""
+    [recipe] = job.recipes
+    found = []
     assert recipe.compute is not None
     with reading_video(job.root / path) as video:
         shown = islice(every(1 / _RATE, video.frames()), EXCERPT_SECONDS * _RATE)
         frames = [frame.fitted(_VIDEO_SIDE) for frame in shown]
         audio = _opening(video.sound()) if recipe.metric.options.audio else None
-        for name in ("", *VIDEO_EDITS):
-            strength, own, rate, cut = _strength(seed, path, name), frames, _RATE, 0
-            if name == "trim":
-                own = frames[(cut := int(len(frames) * (0.05 + 0.25 * strength))) :]
-            elif name == "frame rate":
-                rate = round(20 - 10 * strength)
-                own = [frames[int(k)] for k in np.arange(0, len(frames), _RATE / rate)]
-            elif name not in ("", "recompress"):
-                own = [PICTURE_EDITS[name](frame, strength) for frame in frames]
-            start, stop = (k * sound.RATE // _RATE for k in (cut, len(frames)))
-            quality = round(30 + 8 * strength) if name == "recompress" else None
-            copy, track = _InMemory(), None if audio is None else audio[start:stop]
-            write_video(copy, own, rate=rate, sound=track, crf=quality)
+        for edit in ("unedited", *VIDEO_EDITS):
+            copy = _edited_video(frames, audio, edit=edit, strength=_strength(seed, path, edit))
             found.append(recipe.compute(Movie(copy, alive)))
     return found
+
+
+def _edited_video(
+    frames: list[Image.Image], audio: sound.Samples | None, *, edit: str, strength: float
+) -> io.BytesIO:
+    """Encode the frames and their sound with one edit, whose strength lies from 0 to 1."""
+    edited = frames
+    rate = _RATE
+    first_frame = 0
+    crf = None
+    if edit == "trim":
+        first_frame = int(len(frames) * (0.05 + 0.25 * strength))
+        edited = frames[first_frame:]
+    elif edit == "frame rate":
+        rate = round(20 - 10 * strength)
+        edited = [frames[int(place)] for place in np.arange(0, len(frames), _RATE / rate)]
+    elif edit == "recompress":
+        crf = round(30 + 8 * strength)
+    elif edit != "unedited":
+        edited = [PICTURE_EDITS[edit](frame, strength) for frame in frames]
+    if audio is not None:
+        audio = audio[first_frame * sound.RATE // _RATE : len(frames) * sound.RATE // _RATE]
+    copy = _InMemory()
+    write_video(copy, edited, rate=rate, sound=audio, crf=crf)
+    return copy
 
 
 class _InMemory(io.BytesIO):
@@ -86,13 +105,26 @@ def _strength(seed: int, path: str, edit: str) -> float:
 
 
 def _opening(parts: Iterator[sound.Samples]) -> sound.Samples:
-    held, size = [np.empty(0, np.float32)], 0
+    """Read as much of the sound as the excerpt lasts."""
+    held = [np.empty(0, np.float32)]
+    size = 0
     for part in parts:
         held.append(part)
-        if (size := size + part.size) >= EXCERPT_SECONDS * sound.RATE:
+        size += part.size
+        if size >= EXCERPT_SECONDS * sound.RATE:
             break
     return np.concatenate(held)
 
 
-# The edits, what makes the copies, and a number of files that takes a minute or less on two cores.
-TRIALS = {"image": (PICTURE_EDITS, picture_copies, 100), "video": (VIDEO_EDITS, video_copies, 12)}
+class Trial(NamedTuple):
+    """How one kind of file is edited. `files` take a minute or less on two cores."""
+
+    edits: Collection[str]
+    make_copies: Callable[..., list[bytes | None]]
+    files: int
+
+
+TRIALS = {
+    "image": Trial(PICTURE_EDITS, picture_copies, files=100),
+    "video": Trial(VIDEO_EDITS, video_copies, files=12),
+}

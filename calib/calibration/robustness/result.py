@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,7 @@ from numpy.typing import NDArray
 
 from calib.calibration.histogram import Histogram, histogram_of
 from calib.calibration.rates import proportion, rate_text
-from calib.calibration.robustness.copies import (
-    TRIALS,
-)
+from calib.calibration.robustness.copies import TRIALS
 from calib.collection.collection import Collection
 from calib.collection.unread import note_unread
 from calib.core.media.kinds import NOUNS
@@ -31,15 +30,16 @@ from calib.plots.style import Axes, Panel, draw, png
 from calib.stats.estimates import Estimate
 from calib.stats.pair_ranks import item_keys
 from calib.store.workspace import output_folder
-from calib.text.guidance import suggesting
+from calib.text.commands import command, option
 from calib.text.tables import Table, to_html
 
 # An edit counts as mostly missed below this recall.
 _MISSED = 0.5
-_INCHES, _PLOTS = (11.2, 4.8), {"image": "robustness.png", "video": "robustness-video.png"}
-
-
-_EMBEDDED_PICTURES, _FEWEST = 25, 4
+_INCHES = 11.2, 4.8
+_PLOT_NAMES = {"image": "robustness.png", "video": "robustness-video.png"}
+# A model is slow, so it gets fewer pictures, and fewer still if it embeds each in several ways.
+_EMBEDDED_PICTURES = 25
+_FEWEST_EMBEDDED = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,19 +61,19 @@ class Robustness:
     found: NDArray[np.int64]
     recipe: Recipe
     histogram: Histogram
-    flags: str  # those that name its kind to a command
+    collection_options: Mapping[str, Any]  # they name its files in a suggested command
 
     certified = False
 
     @property
     def cutoff(self) -> float | None:
-        """The customary one. Pictures have none."""
+        """The customary cutoff, for videos. Pictures have None."""
         return Rule.customary(self.recipe).cutoff
 
     @property
     def summary(self) -> str:
         """The result, in words."""
-        share = self.found[:, self._usual].sum() / (self.files * len(self.edits))
+        share = self.found[:, self._customary_th].sum() / (self.files * len(self.edits))
         return (
             "Edits show what copies need, not which threshold is safe: only labels can show false "
             f"matches. At the customary {Rule.customary(self.recipe).setting}, which is not "
@@ -81,12 +81,12 @@ class Robustness:
         )
 
     @property
-    @suggesting
     def advice(self) -> str:
         """The next step, in words."""
-        found = zip(self.edits, self.found[:, self._usual], strict=True)
+        found = zip(self.edits, self.found[:, self._customary_th], strict=True)
         missed = [edit for edit, count in found if count < _MISSED * self.files]
-        text = f"To find a threshold that is safe, run `calib label{self.flags}`."
+        labelling = command("label", **self.collection_options)
+        text = f"To find a threshold that is safe, run {labelling}."
         if not missed:
             return text
         remedy = for_edits(self.recipe, missed)
@@ -95,13 +95,13 @@ class Robustness:
     @property
     def table(self) -> Table:
         scale = self.recipe.metric.scale
-        ths = sorted({self._usual // 2, self._usual, scale.radii[0]})
+        ths = sorted({self._customary_th // 2, self._customary_th, scale.radii[0]})
         rows = [
             [edit, *(rate_text(recall, th, counted=True) for th in ths)]
             for edit, recall in zip(self.edits, self._recalls, strict=True)
         ]
         columns = ["Edit", *(f"th={th}" for th in ths)]
-        return Table(self._title, columns, rows, None, "Brackets hold 95% intervals.")
+        return Table(self._title, columns, rows, note="Brackets hold 95% intervals.")
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each edit and `th`."""
@@ -134,7 +134,7 @@ class Robustness:
         return draw(self.panels, ax, self.histogram.library, inches=_INCHES)
 
     def write_plot(self, folder: Path) -> Path:
-        path = output_folder(folder) / _PLOTS[self.recipe.kind]
+        path = output_folder(folder) / _PLOT_NAMES[self.recipe.kind]
         path.write_bytes(png(self.panels, inches=_INCHES))
         return path
 
@@ -149,43 +149,70 @@ class Robustness:
         )
 
     @property
-    def _usual(self) -> int:
+    def _customary_th(self) -> int:
         return self.recipe.metric.scale.customary
 
     @property
     def _title(self) -> str:
-        noun, at = NOUNS[self.recipe.kind], f", cutoff={self.cutoff:g}" if self.cutoff else ""
+        noun = NOUNS[self.recipe.kind]
+        at = f", cutoff={self.cutoff:g}" if self.cutoff else ""
         recipe = without_folder(self.recipe.name)
         return f"Edited copies found, of {self.files:,} {noun} ({recipe}{at})"
 
     @cached_property
     def _recalls(self) -> list[Estimate]:
-        return [proportion(own, np.full(own.size, self.files)) for own in self.found]
+        return [proportion(found, np.full(found.size, self.files)) for found in self.found]
 
 
-def try_edits(own: Collection, *, sample: int | None, seed: int, progress: bool) -> Robustness:
+def try_edits(
+    collection: Collection, *, sample: int | None, seed: int, progress: bool
+) -> Robustness:
+    """Edit a sample of the files in every way, and count the copies that each threshold finds."""
     if sample is not None and sample < 1:
         raise BadInput(f"A sample of {sample} files is too few. Give 1 or more, or leave it out.")
-    catalog, metric, recipe = own.catalog, own.metric, hashing_recipe(own.recipe.name)
-    edits, copies, usual = TRIALS[own.kind]
+    catalog = collection.catalog
+    recipe = hashing_recipe(collection.recipe.name)
+    trial = TRIALS[collection.kind]
+    files = trial.files
     if recipe.embedder:
-        usual = max(_EMBEDDED_PICTURES // metric.options.transforms, _FEWEST)
-    drawn = np.argsort(item_keys(catalog.contents, seed=seed))[: sample or usual]
+        files = max(_EMBEDDED_PICTURES // recipe.metric.options.transforms, _FEWEST_EMBEDDED)
+    drawn = np.argsort(item_keys(catalog.contents, seed=seed))[: sample or files]
     paths = [catalog.name(catalog.contents[item]) for item in drawn.tolist()]
-    job = Job(catalog.settings.root, [recipe], partial(copies, seed=seed))
-    outcomes = dict(job.run(paths, own.executor, "Editing" * progress))
-    unread = {path: o.reason for path, o in outcomes.items() if isinstance(o, UnreadableFile)}
+    job = Job(catalog.settings.root, [recipe], partial(trial.make_copies, seed=seed))
+    unread = {}
+    tried = []
+    for path, outcome in job.run(paths, collection.executor, "Editing" if progress else ""):
+        if isinstance(outcome, UnreadableFile):
+            unread[path] = outcome.reason
+        elif isinstance(outcome, list) and outcome[0]:
+            tried.append(outcome)
     note_unread(unread, len(paths), job.root, "sample")
-    if not (tried := [o for o in outcomes.values() if isinstance(o, list) and o[0]]):
-        raise BadInput("The sampled videos all open with flat frames. Give a larger `--sample`.")
-    ths = range(metric.scale.radii[1] + 1)
-    found = np.zeros((len(edits), len(ths)), np.int64)
-    lines = [own.matcher.line(own.matcher.customary._replace(th=th)) for th in ths]
-    for original, *others in tried:
-        for edit, copy in enumerate(others):
-            if original and copy:  # the copy is the newer
-                older = Fingerprint(recipe.name, b"", original, mtime_ns=0)
-                newer = Fingerprint(recipe.name, b"", copy, mtime_ns=1)
-                [scores] = own.matcher.scores([older, newer], ths).deciding
+    if not tried:
+        raise BadInput(
+            f"The sampled videos all open with flat frames. Give a larger {option('sample')}."
+        )
+    return Robustness(
+        edits=tuple(trial.edits),
+        files=len(tried),
+        found=_count_found(collection, tried),
+        recipe=recipe,
+        histogram=histogram_of(collection, {}),
+        collection_options=collection.command_options,
+    )
+
+
+def _count_found(collection: Collection, tried: Sequence[list[bytes | None]]) -> NDArray[np.int64]:
+    """Count the copies that match, as `[edit, th]`. Each list has an original, then its copies."""
+    matcher = collection.matcher
+    recipe = collection.recipe.name
+    ths = range(collection.metric.scale.radii[1] + 1)
+    lines = [matcher.line(matcher.customary._replace(th=th)) for th in ths]
+    found = np.zeros((len(tried[0]) - 1, len(ths)), np.int64)
+    for original, *copies in tried:
+        older = Fingerprint(recipe, b"", original, mtime_ns=0)
+        for edit, copy in enumerate(copies):
+            if copy:
+                newer = Fingerprint(recipe, b"", copy, mtime_ns=1)
+                [scores] = matcher.scores([older, newer], ths).deciding
                 found[edit] += scores >= lines
-    return Robustness(tuple(edits), len(tried), found, recipe, histogram_of(own, {}), own.flags)
+    return found
