@@ -19,6 +19,7 @@ from calib.plots.style import Axes, Panel, framed
 from calib.stats.targets import Target
 from calib.store.workspace import mark_as_output
 from calib.text.wording import printable
+from calib.ui.figures import count_figure, rate_figure
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget
 
@@ -104,14 +105,15 @@ class Explorer(Widget):
         assert groups is not None and by_file is not None
         pairs, listed = rates.pairs[setting], groups.pairs_with_copies[setting]
         precision, recall = rate_texts(rates, setting)
+        with_copies = "" if listed == pairs else f"{listed:,} with identical copies"
         return {
             "name": str(self._grid.settings[setting]),
-            "precision": precision,
-            "recall": recall,
-            "files": rate_text(by_file.precision, setting),
-            "pairs": f"{pairs:,}" + f" ({listed:,} with identical copies)" * int(listed != pairs),
-            "flagged": f"{groups.files_flagged[setting]:,}",
-            "largest": f"{groups.largest_group[setting]:,}",
+            "precision": rate_figure(precision),
+            "recall": rate_figure(recall),
+            "files": rate_figure(rate_text(by_file.precision, setting)),
+            "pairs": count_figure(pairs, with_copies),
+            "flagged": count_figure(groups.files_flagged[setting]),
+            "largest": count_figure(groups.largest_group[setting], "files in one chain"),
         }
 
     def _plot_similarities(self, step: int, ax: Axes) -> Axes:

@@ -38,8 +38,7 @@ class Guide(Widget):
     ) -> None:
         self._views: dict[str, Widget] = {}
         commands = self.state, self.open_view, self.result, self.config, self.export
-        parts = "sheet", "labeller", "explorer", "group", "review", "verdict"
-        super().__init__("guide", commands, current, loads=[self.version], parts=parts)
+        super().__init__("guide", commands, current, loads=[self.version])
         self._validator, self._steps, self._config, self._kind = validator, steps, config, kind
 
     def state(self) -> Json:

@@ -35,7 +35,7 @@ class Labeller(Widget):
         pauses: bool = False,
     ) -> None:
         commands = self.state, self.seen, self.act
-        super().__init__("labeller", commands, current, loads=[self.ahead], parts=["sheet"])
+        super().__init__("labeller", commands, current, loads=[self.ahead])
         self._session, self._direction, self._next_step = session, direction, next_step
         of_pictures = lru_cache(maxsize=1)(PictureThumbnails)
         thumbnails = (

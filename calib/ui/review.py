@@ -50,12 +50,8 @@ class Review(Widget):
         self._reviewed_before: Container[bytes] = ()
         actions = self.mark, self.act, self.set_apart, self.accept_page, self.accept_identical
         places = self.start, self.page, self.next_unreviewed
-        super().__init__(
-            "review",
-            [*places, *actions, self.undo, self.export, self.is_stale, self.refresh],
-            current,
-            parts=["group"],
-        )
+        others = self.undo, self.export, self.is_stale, self.refresh
+        super().__init__("review", [*places, *actions, *others], current)
 
     def is_stale(self) -> bool:
         return self._reviewer.is_stale()

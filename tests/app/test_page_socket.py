@@ -36,7 +36,7 @@ async def next_reply(socket):
 
 async def replies_to(address, messages):
     socket = await websocket_connect(address.replace("http", "ws", 1).replace("/?", "/socket?"))
-    assert "script" in await next_reply(socket)
+    assert "view" in await next_reply(socket)
     replies = []
     for message in messages:
         await socket.write_message(message, binary=isinstance(message, bytes))

@@ -75,4 +75,4 @@ def test_it_accounts_for_the_identical_copies_that_pairs_lists(media):
         assert row.pairs_with_copies == len(lib.pairs(th=row.th)) > row.pairs
     listed = len(lib.pairs(th=tuning.th))
     assert f"`calib pairs` lists {listed} pairs" in tuning.summary
-    assert f"({listed} with identical" in lib.explore().state()["settings"][tuning.th]["pairs"]
+    assert str(listed) in lib.explore().state()["settings"][tuning.th]["pairs"]["note"].split()

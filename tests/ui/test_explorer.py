@@ -28,7 +28,7 @@ def test_it_works_without_labels_and_claims_nothing(lib):
     state = lib.explore().state()
     figures = state["settings"][state["start"]]
     assert (figures["name"], figures["pairs"], state["certified"]) == ("th=10", "353", False)
-    assert figures["precision"].startswith("too few labels") and "calib label" in state["advice"]
+    assert figures["precision"]["value"] == "too few labels" and "calib label" in state["advice"]
     assert not len(lib.labels())
 
 
@@ -60,5 +60,5 @@ def test_videos_with_nothing_in_common_give_empty_charts(work):
     video("a.mp4", shot(0))
     video("b.mp4", shot(5))
     explorer = calib.scan(work).explore()
-    assert {figures["pairs"] for figures in explorer.state()["settings"]} == {"0"}
+    assert {figures["pairs"]["value"] for figures in explorer.state()["settings"]} == {"0"}
     assert not any(explorer.examples(3).values())

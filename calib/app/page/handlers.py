@@ -1,4 +1,4 @@
-"""The page's two addresses: the page itself, and the WebSocket to its widget."""
+"""The page's addresses: the page itself, its script, and the WebSocket to its widget."""
 
 import json
 import secrets
@@ -13,7 +13,7 @@ from tornado.web import Application, Finish, RequestHandler
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
 from calib.errors import BadInput
-from calib.ui.widget import Widget, outcome
+from calib.ui.widget import SCRIPT, STYLE, Widget, outcome
 
 Work = Callable[[], None]
 
@@ -29,9 +29,9 @@ _HEADERS = {
 def application(
     make: Callable[[], Widget], token: str, submit: Callable[[Work], None]
 ) -> Application:
-    """`submit` runs the widgets' work, in order."""
+    """The web application. `make` gives each tab its widget, and `submit` queues their work."""
     return Application(
-        [("/socket", _Socket), ("/", _Page)],
+        [("/socket", _Socket), ("/views.js", _Script), ("/", _Page)],
         make=make,
         token=token,
         submit=submit,
@@ -40,6 +40,8 @@ def application(
 
 
 class _Guarded(RequestHandler):
+    """Refuses a request that lacks the token."""
+
     def prepare(self) -> None:
         for name, value in _HEADERS.items():
             self.set_header(name, value)
@@ -54,8 +56,14 @@ class _Page(_Guarded):
         self.write((_HERE / "page.html").read_bytes())
 
 
+class _Script(_Guarded):
+    def get(self) -> None:
+        self.set_header("Content-Type", "text/javascript; charset=utf-8")
+        self.write(SCRIPT)
+
+
 class _Socket(_Guarded, WebSocketHandler):
-    """Tornado refuses one that another site's page opens."""
+    """One tab's line to its widget. Tornado refuses one that another site's page opens."""
 
     _widget: Widget | None = None
     _gone = False
@@ -76,11 +84,13 @@ class _Socket(_Guarded, WebSocketHandler):
             return
         made = outcome(self.settings["make"], self._send)
         if widget := made.get("result"):
-            self._widget, made = widget, {"script": widget.script, "style": widget.style}
-        self._send(made)
+            self._widget = widget
+            self._send({"view": widget.view_name, "style": STYLE})
+        else:
+            self._send(made)
 
     def _receive(self, message: str | bytes) -> None:
-        """An error that got out of here would end the server, for every tab."""
+        """Pass a message to the widget. An error that got out would end the server for all tabs."""
         if widget := self._widget:
             handled = outcome(lambda: widget.receive(_request(message), self._send), self._send)
             if "error" in handled:
@@ -101,6 +111,7 @@ class _Socket(_Guarded, WebSocketHandler):
 
 
 def _request(message: str | bytes) -> dict[str, Any]:
+    """The request that a message holds. Any other message is refused."""
     with suppress(ValueError, RecursionError):
         match request := json.loads(message):
             case {"id": _, "name": str(), "args": list()}:

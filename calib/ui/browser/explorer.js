@@ -1,148 +1,240 @@
 // Moves the markers and figures with the sliders, and asks explorer.py for example pairs.
-const EXAMPLES_AT_ONCE = 2;
+import { compareInDialog } from "./comparison.js";
+import { button, element, fileName, prose } from "./elements.js";
+import { glossary } from "./glossary.js";
+import { STANDALONE } from "./host.js";
+import { keysHint, listen } from "./keys.js";
+import { clamp } from "./numbers.js";
+import { exportControls, openView, staleNotice } from "./widget.js";
+
+const EXAMPLES_AT_FIRST = 2;
+const MORE_EXAMPLES = 6;
 const LISTS = {
-  inside: ["Just inside the line", "No pairs match."],
-  outside: ["Just outside the line", "No pairs were sampled beyond this setting."],
-  false: ["Matched, but labelled different or similar", "None."],
-  missed: ["Missed, but labelled same", "None."],
+  inside: { title: "Just inside the line", empty: "No pairs match." },
+  outside: { title: "Just outside the line", empty: "No pairs were sampled beyond this setting." },
+  false: { title: "Matched, but labelled different or similar", empty: "None.", counted: true },
+  missed: { title: "Missed, but labelled same", empty: "None.", counted: true },
 };
 
-// What matches lies to the marker's `side`.
+// A chart with a marker. What matches lies to the marker's `side`, and is shaded.
 function chart(side, alt) {
-  const [image, marker] = [element("img", { alt }), element(`div.marker.${side}`)];
-  function place({ src, left, right, top, bottom, low, high }, value) {
-    const at = left + ((right - left) * (Math.min(Math.max(value, low), high) - low)) / (high - low);
-    const edges = side === "left" ? [top, 1 - at, 1 - bottom, left] : [top, 1 - right, 1 - bottom, at];
-    marker.style.inset = edges.map((edge) => `${100 * edge}%`).join(" ");
+  const image = element("img", { alt });
+  const marker = element(`div.marker.${side}`);
+  // The four edges of the axes are shares of the image. The x axis runs from `low` to `high`.
+  function show({ src, left, right, top, bottom, low, high }, value) {
+    const along = (clamp(value, low, high) - low) / (high - low);
+    const line = left + (right - left) * along;
+    const from = side === "left" ? left : line;
+    const to = side === "left" ? line : right;
+    marker.style.inset = [top, 1 - to, 1 - bottom, from].map((edge) => `${100 * edge}%`).join(" ");
     if (image.src !== src) image.src = src;
   }
-  return { place, node: element("div.chart", {}, image, marker) };
+  return { show, node: element("div.chart", {}, image, marker) };
 }
 
-function slider(name, values, step, oninput) {
-  const input = element("input", { type: "range", max: values.length - 1, value: step, ariaLabel: name, oninput });
+// A slider over `values`. Its input holds the place among them, which is `start` at first.
+function slider(name, { values, start, oninput }) {
+  const input = element("input", {
+    type: "range",
+    max: values.length - 1,
+    value: start,
+    ariaLabel: name,
+    oninput,
+  });
   const output = element("output");
-  const update = () => (input.ariaValueText = output.textContent = values[input.value]);
-  return { input, update, node: element("label.row.slider", {}, element("strong", {}, name), input, output) };
-}
-
-function tile(name, text) {
-  const [, value, bounds] = text.match(/^(.*?)(?: \((.*)\))?$/);
-  const size = /^[\d.,]+$/.test(value) ? "figure" : "figure.words";
-  return element("div.tile", {}, element("div.quiet", {}, name), element(`div.${size}`, {}, value), element("div.quiet", {}, bounds));
-}
-
-function exampleList(view, kind, examples) {
-  const [title, none] = LISTS[kind];
-  const count = kind === "false" || kind === "missed" ? ` (${examples.length})` : "";
-  const cards = element("div.cards", {}, !examples.length && element("p.quiet", {}, none));
-  const more = button("Show more", () => add(3 * EXAMPLES_AT_ONCE));
-  function add(many) {
-    for (const { files, names, evidence, label } of examples.splice(0, many)) {
-      const holders = names.map(() => element("div.thumbnail"));
-      const sides = names.map((name, k) => element("div", {}, holders[k], fileName(name)));
-      const about = element("div.row", {}, element("span.wide", {}, evidence), label && element(`span.badge.${label}`, {}, `labelled ${label}`));
-      const onclick = () => compareInDialog(view, files, evidence);
-      cards.append(element("button.card", { type: "button", onclick }, element("div.columns", {}, ...sides), about));
-      view.thumbnails(holders, "thumbnails", ...files);
-    }
-    more.hidden = !examples.length;
+  function showValue() {
+    output.textContent = values[input.value];
+    input.ariaValueText = values[input.value];
   }
-  add(EXAMPLES_AT_ONCE);
-  return element(`section.${kind}`, {}, element("h4", {}, title + count), cards, more);
+  return {
+    input,
+    showValue,
+    node: element("label.row.slider", {}, element("strong", {}, name), input, output),
+  };
 }
 
-function explore(view, state) {
+// One figure, with a `note` below it.
+function tile(name, { value, note }) {
+  const isNumber = /^[\d.,]+$/.test(value);
+  const figure = element(isNumber ? "div.figure" : "div.figure.words", {}, value);
+  return element(
+    "div.tile",
+    {},
+    element("div.quiet", {}, name),
+    figure,
+    element("div.quiet", {}, note),
+  );
+}
+
+function exampleCard(view, { files, names, evidence, label }) {
+  const holders = names.map(() => element("div.thumbnail"));
+  const sides = names.map((name, n) => element("div", {}, holders[n], fileName(name)));
+  const badge = label && element(`span.badge.${label}`, {}, `labelled ${label}`);
+  const about = element("div.row", {}, element("span.wide", {}, evidence), badge);
+  const onclick = () => compareInDialog(view, { files, title: evidence });
+  view.fillThumbnails(holders, files);
+  return element(
+    "button.card",
+    { type: "button", onclick },
+    element("div.columns", {}, ...sides),
+    about,
+  );
+}
+
+function exampleList(view, name, examples) {
+  const { title, empty, counted } = LISTS[name];
+  const heading = counted ? `${title} (${examples.length})` : title;
+  const cards = element("div.cards", {}, !examples.length && element("p.quiet", {}, empty));
+  const more = button("Show more", () => addCards(MORE_EXAMPLES));
+  const unshown = [...examples];
+  function addCards(count) {
+    cards.append(...unshown.splice(0, count).map((example) => exampleCard(view, example)));
+    more.hidden = !unshown.length;
+  }
+  addCards(EXAMPLES_AT_FIRST);
+  return element(`section.${name}`, {}, element("h4", {}, heading), cards, more);
+}
+
+// The parts of the view for one state. A setting is a place in `state.settings`, which runs
+// through the ths at each cutoff in turn.
+function explorerParts(view, state) {
   const { ths, cutoffs } = state;
-  const setting = () => cutoff.input.valueAsNumber * ths.length + th.input.valueAsNumber;
-  let [asking, listed] = [false, null];
+  const hasCutoffs = cutoffs.length > 0;
+  const thPlace = (setting) => setting % ths.length;
+  const cutoffPlace = (setting) => Math.floor(setting / ths.length);
+  const chosenSetting = () => cutoff.input.valueAsNumber * ths.length + th.input.valueAsNumber;
+  let listedSetting = null;
+  let listing = false;
 
   // One request at a time, so that dragging a slider leaves no queue behind.
-  async function list() {
-    if (asking || listed === setting()) return;
-    [asking, listed] = [true, setting()];
-    const found = await view.command("examples", listed);
-    asking = false;
-    if (listed !== setting()) return list();
-    lists.replaceChildren(...Object.keys(found ?? {}).map((kind) => exampleList(view, kind, found[kind])));
-    lists.dataset.setting = state.settings[listed].name;
+  async function listExamples() {
+    if (listing || listedSetting === chosenSetting()) return;
+    listing = true;
+    listedSetting = chosenSetting();
+    const found = (await view.command("examples", listedSetting)) ?? {};
+    listing = false;
+    if (listedSetting !== chosenSetting()) return listExamples();
+    lists.replaceChildren(
+      ...Object.entries(found).map(([name, examples]) => exampleList(view, name, examples)),
+    );
+    lists.dataset.setting = state.settings[listedSetting].name;
     lists.ariaBusy = false;
   }
 
-  function update() {
-    const [step, line] = [th.input.valueAsNumber, cutoff.input.valueAsNumber];
-    const figures = state.settings[setting()];
-    th.update();
-    cutoff.update();
+  function moveMarkers(setting) {
+    const step = thPlace(setting);
+    const line = cutoffPlace(setting);
     // A histogram's marker stands between two bars.
-    if (cutoffs.length) histogram.place(state.histograms[step], state.bars[line] - 0.5);
-    else histogram.place(state.histograms[0], ths[step] + 0.5);
-    if (state.curves.length) curves.place(state.curves[line], ths[step]);
+    if (hasCutoffs) histogram.show(state.histograms[step], state.bars[line] - 0.5);
+    else histogram.show(state.histograms[0], ths[step] + 0.5);
+    if (state.curves.length) curves.show(state.curves[line], ths[step]);
+  }
+
+  function update() {
+    const setting = chosenSetting();
+    const figures = state.settings[setting];
+    th.showValue();
+    cutoff.showValue();
+    moveMarkers(setting);
     tiles.replaceChildren(
       tile("Precision", figures.precision),
       tile("File precision", figures.files),
       tile("Recall", figures.recall),
       tile("Matching pairs", figures.pairs),
       tile("Files flagged", figures.flagged),
-      tile("Largest group", `${figures.largest} (files in one chain)`),
+      tile("Largest group", figures.largest),
     );
-    const recommended = setting() === state.recommended;
-    standing.textContent = recommended && state.certified ? "certified" : "not certified";
-    standing.classList.toggle("calib-same", recommended && state.certified);
-    back.disabled = recommended;
+    const isRecommended = setting === state.recommended;
+    const isCertified = isRecommended && state.certified;
+    standing.textContent = isCertified ? "certified" : "not certified";
+    standing.classList.toggle("calib-same", isCertified);
+    back.disabled = isRecommended;
     written.textContent = "";
     view.root.dataset.setting = figures.name;
-    lists.ariaBusy = listed !== setting() || asking;
-    list();
+    lists.ariaBusy = listedSetting !== setting || listing;
+    listExamples();
   }
 
-  function recommend() {
-    [cutoff.input.value, th.input.value] = [Math.floor(state.recommended / ths.length), state.recommended % ths.length];
+  function goToRecommended() {
+    th.input.value = thPlace(state.recommended);
+    cutoff.input.value = cutoffPlace(state.recommended);
     update();
   }
 
-  const th = slider("th", ths, state.start % ths.length, update);
+  const th = slider("th", { values: ths, start: thPlace(state.start), oninput: update });
   th.input.dataset.first = "";
-  const cutoff = slider("cutoff", cutoffs.length ? cutoffs : [0], Math.floor(state.start / ths.length), update);
-  const histogram = chart(cutoffs.length ? "right" : "left", "The histogram; what matches is shaded");
+  const cutoff = slider("cutoff", {
+    values: hasCutoffs ? cutoffs : [0],
+    start: cutoffPlace(state.start),
+    oninput: update,
+  });
+  const histogram = chart(hasCutoffs ? "right" : "left", "The histogram; what matches is shaded");
   const curves = chart("left", "Precision and recall at each threshold");
-  const back = Object.assign(button("Back to recommended", recommend), { hidden: state.recommended === null });
-  const [exporter, written] = exportButton(view, "Export config", () => [setting()]);
-  const [tiles, lists] = [element("div.tiles"), element("div.lists")];
+  const noCurves = element(
+    "p.missing",
+    {},
+    "Precision and recall are drawn here once there are enough labels.",
+  );
+  const back = button("Back to recommended", goToRecommended, {
+    hidden: state.recommended === null,
+  });
+  const { exportButton, written } = exportControls(view, "Export config", () => [chosenSetting()]);
+  const tiles = element("div.tiles");
+  const lists = element("div.lists");
   const standing = element("span.badge.verdict");
-  const parts = [
+  const notes = state.notes.map((note) => element("div", {}, ...prose(note)));
+  const sliders = element(
+    "div.row",
+    {},
+    th.node,
+    hasCutoffs && cutoff.node,
+    standing,
+    back,
+    exportButton,
+  );
+  update();
+  return [
     element("div.row", {}, element("span.wide.quiet.library", {}, state.library), keysHint()),
-    element("div.verdict", {}, element("h3", {}, state.summary), ...state.notes.map((note) => element("div", {}, ...prose(note)))),
+    element("div.verdict", {}, element("h3", {}, state.summary), ...notes),
     element("div.quiet.verdict", {}, ...prose(state.advice)),
-    element("div.bar", {}, element("div.row", {}, th.node, cutoffs.length && cutoff.node, standing, back, exporter), written),
+    element("div.bar", {}, sliders, written),
     tiles,
-    element("div.charts", {}, histogram.node, state.curves.length ? curves.node : element("p.missing", {}, "Precision and recall are drawn here once there are enough labels.")),
-    glossary("th", cutoffs.length && "cutoff", "Precision", "File precision", "Recall"),
-    element("div.quiet", {}, `Ranges are 95% intervals. ${state.searched} Click a pair to compare it closely.`),
+    element("div.charts", {}, histogram.node, state.curves.length ? curves.node : noCurves),
+    glossary("th", hasCutoffs && "cutoff", "Precision", "File precision", "Recall"),
+    element(
+      "div.quiet",
+      {},
+      `Ranges are 95% intervals. ${state.searched} Click a pair to compare it closely.`,
+    ),
     lists,
   ];
-  update();
-  return parts;
 }
 
-function explorerView(model, el) {
-  const view = openView(model, el, "explorer");
-  // Wherever the focus is, these move th.
-  const nudge = (by) => () => {
-    const input = view.root.querySelector("input");
-    input?.focus({ preventScroll: true });
-    input?.stepUp(by);
-    input?.dispatchEvent(new Event("input"));
-  };
-  listen(view.root, () => ({ arrowleft: nudge(-1), arrowright: nudge(1) }));
+export function explorerView(model, parent) {
+  const view = openView(model, parent, "explorer");
+  const thInput = () => view.root.querySelector("input");
   let parts = [];
+
+  // The arrows move th, wherever in the view the focus is.
+  function stepTh(steps) {
+    const input = thInput();
+    if (!input) return;
+    input.focus({ preventScroll: true });
+    input.stepUp(steps);
+    input.dispatchEvent(new Event("input"));
+  }
+
   async function draw() {
     const state = await view.command("state");
     if (!state) return;
     for (const part of parts) part.remove();
-    view.root.append(...(parts = explore(view, state)));
-    if (OWN_PAGE || document.activeElement === view.root) view.root.querySelector("input").focus({ preventScroll: true });
+    parts = explorerParts(view, state);
+    view.root.append(...parts);
+    if (STANDALONE || document.activeElement === view.root)
+      thInput().focus({ preventScroll: true });
   }
+
+  listen(view.root, () => ({ arrowleft: () => stepTh(-1), arrowright: () => stepTh(1) }));
   view.root.append(staleNotice(view, draw));
   draw();
   return view.close;

@@ -1,15 +1,17 @@
 // The keys of a view, and keeping them from JupyterLab, where D, M and Z delete and change cells.
+import { element } from "./elements.js";
+import { STANDALONE } from "./host.js";
 
-// `keys` maps a key, in lower case, to what it does. `root` takes them while it has the focus.
-function listen(root, keys) {
+const TEXT_FIELDS = "input:not([type=range], [type=checkbox], [type=radio]), textarea";
+
+// Makes `root` take keys while it has the focus. `getBindings` gives a mapping of each key, in
+// lower case, to what it does now.
+export function listen(root, getBindings) {
   root.classList.add("calib-keyed");
   root.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
-    if (isShortcut(event)) return;
-    // Whatever is typed into a field is the field's.
-    if (event.target.matches("input:not([type=range], [type=checkbox], [type=radio]), textarea")) return;
-    const ownUse = event.target.matches("input") ? /^arrow/ : event.target.matches("button") ? /^( |enter)$/ : null;
-    const action = ownUse?.test(key) ? null : keys()[key];
+    if (isShortcut(event) || controlUses(event.target, key)) return;
+    const action = getBindings()[key];
     if (!action) return;
     event.preventDefault();
     event.stopPropagation();
@@ -17,47 +19,85 @@ function listen(root, keys) {
   });
 }
 
-// Such as Ctrl+S, or Shift+Enter to run a cell. No view has a use for one.
+// Whether the control that has the focus needs this key itself.
+function controlUses(control, key) {
+  if (control.matches(TEXT_FIELDS)) return true;
+  if (control.matches("input")) return key.startsWith("arrow");
+  return control.matches("button") && (key === " " || key === "enter");
+}
+
+// Whether it is one such as Ctrl+S, or Shift+Enter to run a cell. No view has a use for those.
 function isShortcut(event) {
-  return event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key === "Enter");
+  return (
+    event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key === "Enter")
+  );
 }
 
-function keysHint() {
-  const held = element("span.holding", {}, "The keys work here. ", element("kbd", {}, "Esc"), "leaves");
-  return element("span.keys", { hidden: OWN_PAGE }, element("span.hint", {}, "Click here to use the keys"), held);
+// Says whether the keys go to the view, in a notebook.
+export function keysHint() {
+  const without = element("span.hint", {}, "Click here to use the keys");
+  const holding = element(
+    "span.holding",
+    {},
+    "The keys work here. ",
+    element("kbd", {}, "Esc"),
+    "leaves",
+  );
+  return element("span.keys", { hidden: STANDALONE }, without, holding);
 }
 
-// JupyterLab gives the focus to the active cell whenever its tab comes back, and at other times.
-// A view with keys takes it from its cell again, until Escape hands the keys over.
-function keepKeys(root, signal) {
-  let [last, released, lastHere] = [root, false, false];
-  const on = (type, handler) => window.addEventListener(type, handler, { capture: true, signal });
+// Keeps the focus in a view, until Escape hands the keys over or `signal` aborts. JupyterLab gives
+// it to the active cell whenever its tab comes back, and at other times.
+export function keepKeys(root, signal) {
+  let lastFocused = root;
+  let focusWasHere = false;
+  let released = false;
+  const capture = (type, handler) =>
+    window.addEventListener(type, handler, { capture: true, signal });
   const cell = () => root.closest(".jp-Cell");
 
-  function lacksFocus() {
-    const now = document.activeElement;
-    if (released || !root.matches(".calib-keyed") || !cell()?.matches(".jp-mod-active") || !root.offsetParent) return false;
-    if (root.parentElement.closest(".calib-view")) return false;
-    return now === cell() || now.matches(".jp-Notebook") && now.contains(root) || (now === document.body && lastHere);
+  function hasLostFocus() {
+    const wantsKeys = !released && root.matches(".calib-keyed");
+    const isActive = cell()?.matches(".jp-mod-active") && root.offsetParent;
+    if (!wantsKeys || !isActive) return false;
+    if (root.parentElement.closest(".calib-view")) return false; // the outer view takes it back
+    const focused = document.activeElement;
+    if (focused === document.body) return focusWasHere;
+    return focused === cell() || (focused.matches(".jp-Notebook") && focused.contains(root));
   }
 
-  function take() {
-    const places = [root.querySelector("dialog[open]"), last !== root && last, root.querySelector("[data-first]"), root.querySelector(".calib-view"), root];
-    for (const place of places) if (place && lacksFocus()) place.focus({ preventScroll: true });
+  function takeFocusBack() {
+    const candidates = [
+      root.querySelector("dialog[open]"),
+      lastFocused !== root && lastFocused,
+      root.querySelector("[data-first]"),
+      root.querySelector(".calib-view"),
+      root,
+    ];
+    for (const candidate of candidates) {
+      if (candidate && hasLostFocus()) candidate.focus({ preventScroll: true });
+    }
   }
 
-  on("focusin", ({ target }) => {
-    lastHere = root.contains(target);
-    if (lastHere) last = target;
+  // Marking the view alone is not enough, since JupyterLab has shortcuts for whatever has the focus.
+  function suppressJupyterShortcuts(event) {
+    const editsField = event.target.matches("input") && /^[acvx]$/.test(event.key);
+    const suppress = !isShortcut(event) || editsField || event.key.toLowerCase() === "z";
+    for (let node = event.target; root.contains(node); node = node.parentElement) {
+      node.toggleAttribute("data-lm-suppress-shortcuts", suppress);
+    }
+  }
+
+  capture("focusin", ({ target }) => {
+    focusWasHere = root.contains(target);
+    if (focusWasHere) lastFocused = target;
     if (target !== cell()) released = false;
-    if (lacksFocus()) queueMicrotask(take);
+    if (hasLostFocus()) queueMicrotask(takeFocusBack);
   });
-  on("keydown", (event) => {
-    // The view alone is not enough, since JupyterLab has shortcuts for whatever has the focus.
-    const editing = event.key.toLowerCase() === "z" || (event.target.matches("input") && /^[acvx]$/.test(event.key));
-    for (let own = event.target; root.contains(own); own = own.parentElement) own.toggleAttribute("data-lm-suppress-shortcuts", !isShortcut(event) || editing);
-    if (isShortcut(event) || !lacksFocus()) return;
-    take();
+  capture("keydown", (event) => {
+    suppressJupyterShortcuts(event);
+    if (isShortcut(event) || !hasLostFocus()) return;
+    takeFocusBack();
     if (!root.contains(document.activeElement) || event.key === "Tab") return;
     event.preventDefault();
     event.stopImmediatePropagation();
@@ -65,12 +105,14 @@ function keepKeys(root, signal) {
   });
   root.addEventListener("keydown", (event) => {
     // JupyterLab cancels Enter in any field of a cell.
-    if (event.key === "Enter" && event.target.matches("input")) event.target.dispatchEvent(new Event("change"));
+    if (event.key === "Enter" && event.target.matches("input")) {
+      event.target.dispatchEvent(new Event("change"));
+    }
     if (event.key !== "Escape" || root.querySelector("dialog[open]")) return;
     released = true;
     cell()?.focus({ preventScroll: true });
   });
-  const sight = new IntersectionObserver(take);
-  sight.observe(root);
-  signal.addEventListener("abort", () => sight.disconnect());
+  const visibility = new IntersectionObserver(takeFocusBack);
+  visibility.observe(root);
+  signal.addEventListener("abort", () => visibility.disconnect());
 }

@@ -1,150 +1,183 @@
-// Shows the question, and turns keys and clicks into answers for labeller.py.
-const PATIENCE_MS = 200, STALLED_MS = 5000;
-// Nobody judges a pair in less, so a key that comes sooner was meant for the one before.
-const DWELL_MS = 300, DWELL_AFTER_SURPRISE_MS = 1000;
-const SHEET_HELP = "Mark each pair that differs, even two shots of one scene. A resized, cropped or watermarked copy is the same. As a check, some pairs have one part moved: mark those too.";
+// Shows the questions of labeller.py. answering.js decides what each key and click does.
+import { ANSWERS, Answering, KEYS } from "./answering.js";
+import { cached } from "./cache.js";
+import { comparison, loadPair } from "./comparison.js";
+import { button, element, keyLegend, onSingleClick, prose, relabel } from "./elements.js";
+import { glossary } from "./glossary.js";
+import { keysHint, listen } from "./keys.js";
+import { withCommas } from "./numbers.js";
+import { contactSheet, sheetLoader } from "./sheet.js";
+import { openView } from "./widget.js";
 
-// With `onward`, the end of labelling offers to call that.
-function labellerView(model, el, onward) {
-  const view = openView(model, el, "labeller");
+const PAIRS_REMEMBERED = 12;
+const SHEET_HELP =
+  "Mark each pair that differs, even two shots of one scene. A resized, cropped or watermarked copy is the same. As a check, some pairs have one part moved: mark those too.";
+const BLOCKED_HELP =
+  "A pair that cannot be shown takes no answer. Put the file back, or scan again if it is gone. Or leave out all such files: the result is then about the rest, and says so.";
+const SHEET_LEGEND = {
+  "←→↑↓": "Move",
+  d: "Different",
+  m: "Similar shot",
+  u: "Unsure",
+  c: "Compare",
+};
+const ALL_SAME = "All are the same";
+// An `occasional` button is hidden, and not just disabled, while its action is not offered.
+const BUTTONS = [
+  ...ANSWERS.map(({ key, label, text }) => ({ action: label, key, text })),
+  { action: "confirm", key: "enter", text: ALL_SAME, primary: true },
+  { action: "onward", key: "enter", text: "See the result", primary: true, occasional: true },
+  { action: "more", key: "k", text: "Keep going", occasional: true },
+  { action: "undo", key: "z", text: "Undo" },
+  { action: "switch", key: "o", text: "One at a time", occasional: true },
+  { action: "leave", key: "l", text: "Leave them out" },
+];
+
+function endingTitle(state) {
+  if (state.paused) return "Labelling is paused, and will go on by itself.";
+  return state.settled ? "That is all for now." : "That is this sitting's budget.";
+}
+
+// What stands in place of a question once there is none.
+function endingParts(state, { suggestsCommand }) {
+  const outcome = state.settled || state.paused ? state.message : "";
+  const nextStep = suggestsCommand ? ` For the result, run ${state.command}.` : "";
+  const saved = state.paused ? "" : `Your answers are saved.${nextStep}`;
+  const isMentioned = (term) => new RegExp(`\\b${term}\\b`, "i").test(state.message);
+  return [
+    element("h3", {}, endingTitle(state)),
+    element("p", {}, ...prose(outcome)),
+    element("p.quiet", {}, ...prose(saved)),
+    glossary(...["th", "cutoff", "Precision", "Recall", "Certified"].filter(isMentioned)),
+  ];
+}
+
+function noticeText({ warning, earlier, message }) {
+  if (warning) return warning;
+  return earlier
+    ? `Have a second look. ${earlier.by} answer was “${earlier.label}”. ${message}`
+    : "";
+}
+
+function switchText(state) {
+  if (state.sheet) return "One at a time";
+  return state.sheets ? "No sheets" : "Use sheets";
+}
+
+// With `goOnward`, the end of labelling offers to call that.
+export function labellerView(model, parent, goOnward) {
+  const view = openView(model, parent, "labeller");
   const { root } = view;
-  const [compared, sheet, loadSheet] = [comparison(view), contactSheet(view), sheetLoader(view)];
-  const prepared = remembering(12, (a, b) => prepare(view, [a, b]));
-  const loaded = (now) => (now.sheet ? loadSheet(now.sheet) : now.pair && prepared(...now.pair));
-  const asking = () => Boolean(state.pair || state.sheet);
-  // `screen` is "loading", "shown" or "blocked". Keys count only while `ready`.
-  let [state, screen, ready, acting, showing] = [null, "loading", false, false, 0];
+  const compared = comparison(view);
+  const sheet = contactSheet(view, (marked) =>
+    relabel(controls.confirm, marked ? `${marked} marked, the rest are the same` : ALL_SAME),
+  );
+  const loadSheet = sheetLoader(view);
+  const loadSingle = cached(PAIRS_REMEMBERED, (a, b) => loadPair(view, [a, b]));
+  const answering = new Answering({
+    send,
+    fetchState: () => view.load("state"),
+    loadQuestion: (state) => (state.sheet ? loadSheet(state.sheet) : loadSingle(...state.pair)),
+    draw,
+    describe,
+    markReady,
+    onDrawn,
+    sheetWasSeen: sheet.wasSeen,
+    goOnward,
+  });
 
-  function offered(action) {
-    if (!state || action === "undo") return Boolean(state?.undo);
-    if (action === "more") return !asking() && state.canContinue;
-    if (action === "onward") return Boolean(onward) && !asking() && !state.paused;
-    if (action === "switch") return asking() && state.sheets !== null;
-    if (action === "leave") return asking() && screen === "blocked";
-    return Boolean(action === "confirm" ? state.sheet : state.pair) && screen === "shown";
+  // If Python refuses, the state is fetched again, since that may have moved on.
+  async function send(turn, action) {
+    view.clearProblem();
+    return (await view.command("act", turn, action, sheet.marks.marked)) ?? view.command("state");
   }
 
-  async function act(action) {
-    if (!ready || acting || !offered(action)) return;
-    if (action === "onward") return onward();
-    if (action === "confirm" && !sheet.allSeen()) return;
-    acting = true;
-    view.calm();
-    const next = (await view.command("act", state.turn, action, sheet.marks())) ?? (await view.command("state"));
-    acting = false;
-    take(next, next?.sheet || state.sheet || next?.earlier ? DWELL_AFTER_SURPRISE_MS : DWELL_MS);
+  function draw(question, note) {
+    const isSheet = Boolean(question?.pairs);
+    root.classList.toggle("calib-sheeted", isSheet);
+    compared.show(isSheet ? null : question, note);
+    sheet.show(isSheet ? question : null);
+    if (question && !isSheet) relabel(controls.same, question.rate ? "Same video" : "Same picture");
   }
 
-  function take(next, dwell) {
-    if (!next || next.turn < state?.turn) return;
-    if (!state) view.focusOnItsOwnPage();
-    const sameTurn = next.turn === state?.turn;
-    state = next;
-    if (sameTurn) describe();
-    else show(dwell);
+  function markReady(turn) {
+    if (turn === null) delete root.dataset.ready;
+    else root.dataset.ready = turn;
   }
 
-  async function show(dwell) {
-    const [own, now] = [++showing, state];
-    const after = (ms, then) => setTimeout(() => own === showing && then(), ms);
-    let arming;
-    function put(pair, how, note) {
-      [screen, ready] = [how, false];
-      delete root.dataset.ready;
-      root.classList.toggle("calib-sheeted", Boolean(pair?.pairs));
-      compared.show(pair?.pairs ? null : pair, note);
-      sheet.show(pair?.pairs && pair);
-      describe();
-      clearTimeout(arming);
-      arming = after(dwell, () => {
-        ready = true;
-        if (how !== "loading") root.dataset.ready = now.turn;
-      });
+  function onDrawn(state) {
+    root.dataset.turn = state.turn;
+    if (!answering.isAsking) return;
+    view.load("seen", state.turn).catch(() => {});
+    preload(state);
+  }
+
+  // Loads what may come next. It goes one pair at a time and stops with the turn, so that a quick
+  // labeller leaves no queue behind.
+  async function preload(state) {
+    const isCurrent = () => answering.state.turn === state.turn;
+    async function loadEach(pairs, load) {
+      for (const files of pairs) {
+        if (isCurrent()) await load(files).catch(() => {});
+      }
     }
-    ready = false;
-    delete root.dataset.ready;
-    const slow = [after(PATIENCE_MS, () => put(null, "loading", "Loading…")), after(STALLED_MS, () => put(null, "blocked", "Still loading…"))];
-    const pair = await loaded(now)?.catch((error) => error);
-    slow.forEach(clearTimeout);
-    if (own !== showing) return;
-    put(pair instanceof Error ? null : pair, pair?.showable ? "shown" : "blocked", pair?.message);
-    if (pair?.files) controls.same.lastChild.textContent = pair.rate ? "Same video" : "Same picture";
-    root.dataset.turn = now.turn;
-    if (!asking()) return;
-    view.load("seen", now.turn).catch(() => {});
-    preload(now);
-  }
-
-  // Follows the store, and shows a pair whose files have come back.
-  async function catchUp() {
-    if (acting) return;
-    const next = await view.load("state");
-    if (acting) return;
-    take(next, DWELL_AFTER_SURPRISE_MS);
-    if (!offered("leave") || root.dataset.turn !== String(next.turn)) return;
-    if ((await loaded(next)).showable && state.turn === next.turn) show(DWELL_AFTER_SURPRISE_MS);
-  }
-
-  // One pair at a time, so that a quick labeller leaves no queue behind.
-  async function preload(now) {
-    for (const files of now.upcoming) if (state.turn === now.turn) await prepared(...files).catch(() => {});
-    for (const files of now.pair ? [now.pair, ...now.upcoming] : []) if (state.turn === now.turn) await prepared(...files).then((pair) => pair.strips()).catch(() => {});
-    if (!now.sheets || state.turn !== now.turn) return;
-    for (const files of await view.load("ahead").catch(() => [])) if (state.turn === now.turn) await loadSheet([files]).catch(() => {});
+    await loadEach(state.upcoming, (files) => loadSingle(...files));
+    if (state.pair) {
+      const loadStrips = async (files) => (await loadSingle(...files)).loadStrips();
+      await loadEach([state.pair, ...state.upcoming], loadStrips);
+    }
+    if (state.sheets && isCurrent()) {
+      const nextSheet = await view.load("ahead").catch(() => []);
+      await loadEach(nextSheet, (files) => loadSheet([files]));
+    }
   }
 
   function describe() {
-    root.classList.toggle("calib-ended", !asking());
+    const { state, isAsking } = answering;
+    root.classList.toggle("calib-ended", !isAsking);
     bar.value = state.done;
     library.textContent = state.library;
-    count.textContent = state.paused ? "" : `${state.labels.toLocaleString("en")} label${state.labels === 1 ? "" : "s"}`;
-    message.replaceChildren(...prose(!state.earlier && (asking() || !(state.settled || state.paused)) ? state.message : ""));
-    last.textContent = last.title = state.last;
-    const again = state.earlier && `Have a second look. ${state.earlier.by} answer was “${state.earlier.label}”. ${state.message}`;
-    notice.textContent = state.warning || again || "";
-    const title = state.paused ? "Labelling is paused, and will go on by itself." : state.settled ? "That is all for now." : "That is this sitting's budget.";
-    const saved = `Your answers are saved.${onward ? "" : ` For the result, run ${state.command}.`}`;
-    const terms = ["th", "cutoff", "Precision", "Recall", "Certified"].filter((term) => new RegExp(`\\b${term}\\b`, "i").test(state.message));
-    const outcome = element("p", {}, ...prose(state.settled || state.paused ? state.message : ""));
-    ending.replaceChildren(...(asking() ? [] : [element("h3", {}, title), outcome, element("p.quiet", {}, ...prose(state.paused ? "" : saved)), glossary(...terms)]));
-    for (const action in controls) controls[action].disabled = !offered(action);
-    for (const action of ["more", "onward", "switch"]) controls[action].hidden = controls[action].disabled;
-    blocked.hidden = controls.leave.disabled;
-    controls.switch.lastChild.textContent = state.sheet ? "One at a time" : state.sheets ? "No sheets" : "Use sheets";
-    controls.undo.lastChild.textContent = state.undo ? `Undo ${state.undo.label}` : "Undo";
+    const noun = state.labels === 1 ? "label" : "labels";
+    count.textContent = state.paused ? "" : `${withCommas(state.labels)} ${noun}`;
+    const messageIsElsewhere = state.earlier || (!isAsking && (state.settled || state.paused));
+    message.replaceChildren(...prose(messageIsElsewhere ? "" : state.message));
+    lastAnswer.textContent = state.last;
+    lastAnswer.title = state.last;
+    notice.textContent = noticeText(state);
+    ending.replaceChildren(...(isAsking ? [] : endingParts(state, { suggestsCommand: !goOnward })));
+    for (const { action, occasional } of BUTTONS) {
+      controls[action].disabled = !answering.offers(action);
+      if (occasional) controls[action].hidden = !answering.offers(action);
+    }
+    blocked.hidden = !answering.offers("leave");
+    relabel(controls.switch, switchText(state));
+    relabel(controls.undo, state.undo ? `Undo ${state.undo.label}` : "Undo");
     controls.undo.title = state.undo ? `Withdraws ${state.undo.text}` : "Nothing to undo";
   }
 
-  const bindings = [
-    ...Object.entries(ANSWERS),
-    ["enter", ["confirm", "All are the same"]],
-    ["enter", ["onward", "See the result"]],
-    ...Object.entries({ k: ["more", "Keep going"], z: ["undo", "Undo"], o: ["switch", "One at a time"], l: ["leave", "Leave them out"] }),
-  ];
-  const keys = { backspace: () => act("undo") };
   const controls = {};
-  for (const [key, [action, text]] of bindings) {
-    keys[key] = () => act(action);
-    const once = (event) => event.detail < 2 && act(action);
-    controls[action] = Object.assign(button(text, once, key), { disabled: true, hidden: ["more", "onward", "switch"].includes(action) });
+  for (const { action, key, text, primary, occasional } of BUTTONS) {
+    const onclick = onSingleClick(() => answering.act(action));
+    controls[action] = button(text, onclick, { key, disabled: true, hidden: Boolean(occasional) });
     controls[action].dataset.action = action;
+    if (primary) controls[action].className = "calib-primary";
   }
-  keys.enter = () => act(state?.sheet ? "confirm" : "onward");
-  for (const own of [controls.confirm, controls.onward]) own.className = "calib-primary";
-  sheet.node.onchange = () => {
-    const marked = Object.keys(sheet.marks()).length;
-    controls.confirm.lastChild.textContent = marked ? `${marked} marked, the rest are the same` : "All are the same";
-  };
-  const { leave, ...answers } = controls;
-  const why = "A pair that cannot be shown takes no answer. Put the file back, or scan again if it is gone. Or leave out all such files: the result is then about the rest, and says so.";
-  const blocked = element("div.row.notice", { hidden: true }, element("span.wide", {}, why), leave);
-  const bar = element("progress", { value: 0, ariaLabel: "Progress" });
-  const [count, message, last] = [element("strong"), element("span.wide.quiet"), element("span.last", { role: "status" })];
-  const [ending, notice] = [element("div.ending"), element("div.notice.again", { role: "status" })];
+  const { leave, ...footButtons } = controls;
+  const blocked = element(
+    "div.row.notice",
+    { hidden: true },
+    element("span.wide", {}, BLOCKED_HELP),
+    leave,
+  );
   const library = element("span.quiet.library");
-  const legend = Object.entries({ "←→↑↓": "Move", d: "Different", m: "Similar shot", u: "Unsure", c: "Compare" });
+  const bar = element("progress", { value: 0, ariaLabel: "Progress" });
+  const count = element("strong");
+  const message = element("span.wide.quiet");
+  const lastAnswer = element("span.last", { role: "status" });
+  const notice = element("div.notice.again", { role: "status" });
+  const ending = element("div.ending");
   root.append(
-    element("div.row", {}, library, bar, count, message, keysHint(), last),
+    element("div.row", {}, library, bar, count, message, keysHint(), lastAnswer),
     blocked,
     notice,
     element("p.on-sheet", {}, SHEET_HELP),
@@ -154,14 +187,24 @@ function labellerView(model, el, onward) {
     element(
       "div.row.foot",
       {},
-      element("div.row.wide.answers", {}, ...Object.values(answers)),
+      element("div.row.wide.answers", {}, ...Object.values(footButtons)),
       compared.tools,
-      element("div.row.legend.on-sheet", {}, ...legend.map(([key, text]) => element("span", {}, element("kbd", {}, key), text))),
+      element("div.row.legend.on-sheet", {}, ...keyLegend(SHEET_LEGEND)),
     ),
   );
-  root.addEventListener("click", () => root.isConnected && !root.querySelector("dialog[open]") && root.focus({ preventScroll: true }));
-  listen(root, () => (root.classList.contains("calib-sheeted") ? { ...keys, ...sheet.keys } : { ...compared.keys(), ...keys }));
-  view.command("state").then((first) => take(first, DWELL_MS));
-  view.poll(catchUp);
+
+  const keys = Object.fromEntries(KEYS.map((key) => [key, () => answering.press(key)]));
+  listen(root, () => {
+    const showsSheet = root.classList.contains("calib-sheeted");
+    return showsSheet ? { ...keys, ...sheet.keys } : { ...compared.keys(), ...keys };
+  });
+  root.addEventListener("click", () => {
+    if (root.isConnected && !root.querySelector("dialog[open]")) view.focus();
+  });
+  view.command("state").then((first) => {
+    view.focusIfStandalone();
+    answering.receive(first);
+  });
+  view.poll(() => answering.catchUp());
   return view.close;
 }

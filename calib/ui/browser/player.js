@@ -1,98 +1,165 @@
 // Plays two videos on one clock, from the frames that frame_streamer.py sends.
+// A tick is one frame of that clock, and there are `rate` of them in a second.
+import { cached } from "./cache.js";
+import { button, element, picture, relabel } from "./elements.js";
+import { clamp, clock } from "./numbers.js";
+
 const SECONDS_REMEMBERED = 20;
+const SKIP_SECONDS = 2;
+const STRIP_LENGTH = 5;
 
-function clock(seconds) {
-  const tenths = Math.round(10 * seconds);
-  return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
-}
-
-function timeline(side, length) {
-  const stretch = (kind, [from, to]) => {
+// A bar that shows when one video plays, and where it was found in the other.
+function timeline(side, seconds) {
+  function stretch(kind, [from, to]) {
     const node = element(`div.${kind}`);
-    Object.assign(node.style, { left: `${(100 * from) / length}%`, width: `${(100 * (to - from)) / length}%` });
+    node.style.left = `${(100 * from) / seconds}%`;
+    node.style.width = `${(100 * (to - from)) / seconds}%`;
     return node;
-  };
-  return element("div.timeline", {}, stretch("plays", side.plays), ...side.found.map((span) => stretch("found", span)));
+  }
+  const found = side.found.map((span) => stretch("found", span));
+  return element("div.timeline", {}, stretch("plays", side.plays), ...found);
 }
 
+// One frame of a filmstrip. A click goes to its moment.
 async function still(frame, seek) {
   if (!frame) return element("div.still.absent", {}, "not playing");
   const mark = element("span.mark", {}, frame.found ? " ✓ matches" : " no match");
-  const node = element("div.still", { onclick: () => seek(frame.at) }, await picture(frame), element("span", {}, frame.time, mark));
+  const caption = element("span", {}, frame.time, mark);
+  const node = element(
+    "div.still",
+    { onclick: () => seek(frame.at) },
+    await picture(frame),
+    caption,
+  );
   node.classList.toggle("calib-found", frame.found);
   return node;
 }
 
-function player(view, { files, sides, rate, strips }, screens) {
-  const length = Math.max(...sides.map((side) => side.plays[1]));
-  const ticks = Math.max(Math.ceil(length * rate), 1);
-  // It loops over the stretch where both play, unless it is moved past that.
-  const first = Math.min(Math.ceil(rate * Math.max(...sides.map((side) => side.plays[0]))), ticks - 1);
-  const last = Math.max(Math.ceil(rate * Math.min(...sides.map((side) => side.plays[1]))) - 1, first);
-  let [wanted, shown, drawing, playing, visible, stopped] = [first, null, false, true, true, false];
+// Where one video is, by its own time, at that second of the common clock.
+function timeText({ plays: [start, end], tempo }, second) {
+  if (second < start) return "not begun";
+  if (second > end) return "ended";
+  const speed = tempo === 1 ? "" : `, played ${Number(tempo.toFixed(1))}× as fast`;
+  return clock(tempo * (second - start)) + speed;
+}
 
-  const second = remembering(SECONDS_REMEMBERED, (n) =>
-    Promise.all(sides.map((side, k) => side.src && view.load("second", ...files, k, n))),
+// Plays a pair from `loadPair` in the two `screens`. It gives its controls, its keys and `stop`.
+export function player(view, { files, sides, rate, loadStrips }, screens) {
+  const starts = sides.map((side) => side.plays[0]);
+  const ends = sides.map((side) => side.plays[1]);
+  const seconds = Math.max(...ends);
+  const finalTick = Math.max(Math.ceil(seconds * rate), 1) - 1;
+  // It loops over the stretch where both play, unless it is moved past that.
+  const loopStart = Math.min(Math.ceil(rate * Math.max(...starts)), finalTick);
+  const loopEnd = Math.max(Math.ceil(rate * Math.min(...ends)) - 1, loopStart);
+  let wantedTick = loopStart;
+  let shownTick = null;
+  let drawing = false;
+  let playing = true;
+  let visible = true;
+  let stopped = false;
+
+  const loadSecond = cached(SECONDS_REMEMBERED, (second) =>
+    Promise.all(sides.map((side, n) => side.src && view.load("second", ...files, n, second))),
   );
-  const following = (tick) => (tick === last || tick >= ticks - 1 ? first : tick + 1);
-  const seek = (seconds) => (wanted = Math.min(Math.max(Math.round(seconds * rate), 0), ticks - 1));
+  const secondOf = (tick) => Math.floor(tick / rate);
+  const tickAfter = (tick) => (tick === loopEnd || tick >= finalTick ? loopStart : tick + 1);
+
+  function secondAfter(second) {
+    const loops = second === secondOf(loopEnd) || second >= secondOf(finalTick);
+    return loops ? secondOf(loopStart) : second + 1;
+  }
+
+  function seek(second) {
+    wantedTick = clamp(Math.round(second * rate), 0, finalTick);
+  }
 
   async function draw(tick) {
-    const n = Math.floor(tick / rate);
-    const frames = await second(n);
-    if (playing) second(n === Math.floor(last / rate) || (n + 1) * rate >= ticks ? Math.floor(first / rate) : n + 1);
-    const images = await Promise.all(frames.map((run) => run && picture({ src: run[tick % rate] })));
+    const runs = await loadSecond(secondOf(tick));
+    if (playing) loadSecond(secondAfter(secondOf(tick)));
+    const images = await Promise.all(runs.map((run) => run && picture({ src: run[tick % rate] })));
     if (stopped) return;
-    for (const [k, { plays: [start, end], tempo }] of sides.entries()) {
-      if (!images[k]) continue;
-      const at = tick / rate;
-      const speed = tempo === 1 ? "" : `, played ${+tempo.toFixed(1)}× as fast`;
-      screens[k].replaceChildren(images[k]);
-      screens[k].dataset.time = at < start ? "not begun" : at > end ? "ended" : clock(tempo * (at - start)) + speed;
-      screens[k].classList.toggle("calib-idle", at < start || at > end);
+    const second = tick / rate;
+    for (const [n, screen] of screens.entries()) {
+      if (!images[n]) continue;
+      screen.replaceChildren(images[n]);
+      screen.dataset.time = timeText(sides[n], second);
+      screen.classList.toggle("calib-idle", second < starts[n] || second > ends[n]);
     }
-    if (tick === wanted) position.value = tick;
+    if (tick === wantedTick) position.value = tick;
   }
 
   async function advance() {
     if (drawing || !visible || document.hidden) return;
-    if (playing && wanted === shown) wanted = following(shown);
-    if (wanted === shown) return;
+    if (playing && wantedTick === shownTick) wantedTick = tickAfter(shownTick);
+    if (wantedTick === shownTick) return;
     drawing = true;
-    shown = wanted;
-    await draw(shown).catch((error) => {
+    shownTick = wantedTick;
+    await draw(shownTick).catch((error) => {
       if (stopped) return;
-      if (playing) toggle();
-      view.complain(error);
+      if (playing) togglePlaying();
+      view.showProblem(error);
     });
     drawing = false;
   }
 
-  function toggle() {
+  function togglePlaying() {
     playing = !playing;
-    play.lastChild.textContent = playing ? "Pause" : "Play";
+    relabel(playButton, playing ? "Pause" : "Play");
   }
 
-  const play = button("Pause", toggle, "Space");
-  const position = element("input", { type: "range", max: ticks - 1, value: first, ariaLabel: "Position" });
-  position.oninput = () => (wanted = position.valueAsNumber);
-  const rows = sides.map(() => element("div.strip", {}, ...Array.from({ length: 5 }, () => element("div.still"))));
-  const track = element("div.track", {}, timeline(sides[0], length), position, timeline(sides[1], length));
-  const node = element("div.player", {}, element("div.row", {}, play, track), element("div.columns", {}, ...rows));
-  strips().then(async (both) => {
-    for (const [k, row] of rows.entries()) row.replaceChildren(...(await Promise.all(both[k].map((frame) => still(frame, seek)))));
-  }, (error) => stopped || view.complain(error));
+  async function fillStrips(frames) {
+    for (const [n, strip] of strips.entries()) {
+      const stills = await Promise.all(frames[n].map((frame) => still(frame, seek)));
+      strip.replaceChildren(...stills);
+    }
+  }
+
+  const playButton = button("Pause", togglePlaying, { key: "Space" });
+  const position = element("input", {
+    type: "range",
+    max: finalTick,
+    value: loopStart,
+    ariaLabel: "Position",
+  });
+  position.oninput = () => {
+    wantedTick = position.valueAsNumber;
+  };
+  const emptyStills = () => Array.from({ length: STRIP_LENGTH }, () => element("div.still"));
+  const strips = sides.map(() => element("div.strip", {}, ...emptyStills()));
+  const track = element(
+    "div.track",
+    {},
+    timeline(sides[0], seconds),
+    position,
+    timeline(sides[1], seconds),
+  );
+  const node = element(
+    "div.player",
+    {},
+    element("div.row", {}, playButton, track),
+    element("div.columns", {}, ...strips),
+  );
+  loadStrips().then(fillStrips, (error) => {
+    if (!stopped) view.showProblem(error);
+  });
 
   const timer = setInterval(advance, 1000 / rate);
-  const watcher = new IntersectionObserver((entries) => (visible = entries.at(-1).isIntersecting));
-  watcher.observe(screens[0].parentNode);
+  const visibility = new IntersectionObserver((entries) => {
+    visible = entries.at(-1).isIntersecting;
+  });
+  visibility.observe(screens[0].parentNode);
   return {
     node,
-    keys: { " ": toggle, arrowleft: () => seek(wanted / rate - 2), arrowright: () => seek(wanted / rate + 2) },
+    keys: {
+      " ": togglePlaying,
+      arrowleft: () => seek(wantedTick / rate - SKIP_SECONDS),
+      arrowright: () => seek(wantedTick / rate + SKIP_SECONDS),
+    },
     stop() {
       stopped = true;
       clearInterval(timer);
-      watcher.disconnect();
+      visibility.disconnect();
     },
   };
 }

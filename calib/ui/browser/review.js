@@ -1,204 +1,315 @@
 // Pages through the groups by keys or clicks. It shows a choice only once review.py has stored it.
-const FILTERS = { all: "All", identical: "Byte-identical", spare: "Spare", versions: "Versions", unreviewed: "Unreviewed" };
+import { compareInDialog } from "./comparison.js";
+import { button, element, keyLegend, prose, relabel } from "./elements.js";
+import { groupPanel } from "./group.js";
+import { keysHint, listen } from "./keys.js";
+import { withCommas } from "./numbers.js";
+import { exportControls, openView, staleNotice } from "./widget.js";
+
+const FILTERS = [
+  { key: "1", name: "all", text: "All" },
+  { key: "2", name: "identical", text: "Byte-identical" },
+  { key: "3", name: "spare", text: "Spare" },
+  { key: "4", name: "versions", text: "Versions" },
+  { key: "5", name: "unreviewed", text: "Unreviewed" },
+];
+const LEGEND = {
+  "←→↑↓": "Move",
+  k: "Keep",
+  r: "Remove",
+  a: "Accept",
+  e: "Keep all",
+  d: "Not a duplicate",
+  c: "Compare",
+  n: "Next unreviewed",
+};
 // A key that has waited this long behind another is dropped: the page may have changed since.
 const QUEUED_MS = 2000;
-const FILLING_MS = 400;
+// While Python still compares a page's files, the page is fetched this often.
+const REFETCH_MS = 400;
 // "Not a duplicate" moves the cursor to another file, and nobody can have judged that one so soon.
 const UNSEEN_MS = 600;
+const PRESSED_TWICE =
+  "D came twice, and the second did nothing. Press it again if this file is no duplicate either.";
 
-function reviewView(model, el) {
-  const view = openView(model, el, "review");
+// The place of a file among a group's members, or 0 if it is not there.
+function placeOf(file, group) {
+  const place = group?.members.findIndex((member) => member.file === file);
+  return place > 0 ? place : 0;
+}
+
+function noteSeen(entries) {
+  for (const { target, isIntersecting } of entries) {
+    if (isIntersecting) target.dataset.seen = "true";
+  }
+}
+
+export function reviewView(model, parent) {
+  const view = openView(model, parent, "review");
   const { root } = view;
-  let [page, panels, queue] = [null, new Map(), Promise.resolve()];
-  // The group and the file that the keys act on.
-  let [row, place] = [0, 0];
-  let filling;
-  // When the action that is running was asked for, and when the last file was set apart.
-  let [askedAt, setApartAt] = [0, -Infinity];
-  const sight = new IntersectionObserver((entries) => entries.forEach((e) => e.isIntersecting && (e.target.dataset.seen = "true")), { threshold: 0.5 });
-  const here = () => ({ filter: page.filter, page: page.page });
-  const current = () => page.groups[row];
+  const visibility = new IntersectionObserver(noteSeen, { threshold: 0.5 });
+  let page = null; // what `Review.page` in review.py last gave
+  let panels = new Map(); // by the key of their group
+  const cursor = { row: 0, place: 0 }; // the group and the file that the keys act on
+  let queue = Promise.resolve();
+  let refetchTimer;
+  let askedAt = 0; // when the action that is running was asked for
+  let setApartAt = -Infinity; // when the last file was set apart
 
-  function inTurn(action) {
+  const here = () => ({ filter: page.filter, page: page.page });
+  const currentGroup = () => page.groups[cursor.row];
+  const currentFile = () => currentGroup()?.members[cursor.place]?.file;
+  const groupAsSeen = () => panels.get(currentGroup().key).asSeen();
+
+  // Runs the action once those before it are done.
+  function enqueue(action) {
     const asked = performance.now();
     function run() {
       askedAt = asked;
-      return page && performance.now() - asked < QUEUED_MS && action();
+      if (page && performance.now() - asked < QUEUED_MS) return action();
     }
-    queue = queue.then(run).catch(view.complain);
+    queue = queue.then(run).catch(view.showProblem);
   }
 
   // If Python refuses, the page is fetched again, since that is often why.
-  async function send(call, ...args) {
-    view.calm();
+  async function send(method, ...args) {
+    view.clearProblem();
     written.textContent = "";
     root.dataset.busy = "true";
-    const next = await view.command(call, ...args);
-    draw(next ?? (page && (await view.command("page", here()))), true);
+    const next = await view.command(method, ...args);
+    if (next) draw(next, { byUser: true });
+    else if (page) draw(await view.command("page", here()), { byUser: true });
     written.textContent = next?.done ?? "";
     delete root.dataset.busy;
     return next;
   }
 
-  function draw(next, moved) {
-    if (!next) return;
-    const [before, file] = page ? [current()?.key, current()?.members[place]?.file] : [];
-    const turned = next.page !== page?.page || next.filter !== page?.filter;
-    page = next;
-    panels = new Map(page.groups.map((group) => [group.key, panels.get(group.key) ?? groupPanel(view, group, click, sight)]));
-    const nodes = [...panels.values()].map((panel) => panel.node);
-    if (nodes.length !== groups.children.length || nodes.some((node, n) => node !== groups.children[n])) groups.replaceChildren(...nodes);
-    for (const group of page.groups) panels.get(group.key).update(group);
-    describe();
-    clearTimeout(filling);
-    if (page.groups.some((group) => group.members[0].role === "comparing") && !view.closed.aborted) {
-      filling = setTimeout(() => catchUp().catch(() => {}), FILLING_MS);
-    }
-    const found = page.groups.findIndex((group) => group.key === (page.group ?? before));
-    const to = found >= 0 ? found : turned ? 0 : row;
-    point(to, Math.max(page.groups[to]?.members.findIndex((member) => member.file === file) ?? 0, 0), moved);
-    if (moved && document.activeElement === document.body && document.hasFocus()) root.focus({ preventScroll: true });
+  async function catchUp() {
+    if (!page || root.dataset.busy) return;
+    const before = page;
+    const next = await view.load("page", { ...here(), wait: 0 });
+    if (page === before && !root.dataset.busy) draw(next, { byUser: false });
   }
 
-  async function catchUp() {
-    const asked = page;
-    const next = page && !root.dataset.busy && (await view.load("page", { ...here(), wait: 0 }));
-    if (next && page === asked && !root.dataset.busy) draw(next, false);
+  // The cursor goes to the group that Python names, or else stays with its own.
+  function draw(next, { byUser }) {
+    if (!next) return;
+    const groupBefore = page && currentGroup()?.key;
+    const fileBefore = page && currentFile();
+    const isOtherPage = next.page !== page?.page || next.filter !== page?.filter;
+    page = next;
+    drawPanels();
+    describe();
+    clearTimeout(refetchTimer);
+    if (page.groups.some((group) => group.members[0].role === "comparing") && !view.isClosed()) {
+      refetchTimer = setTimeout(() => catchUp().catch(() => {}), REFETCH_MS);
+    }
+    let row = page.groups.findIndex((group) => group.key === (page.group ?? groupBefore));
+    if (row < 0) row = isOtherPage ? 0 : cursor.row;
+    moveCursor(row, placeOf(fileBefore, page.groups[row]), { scroll: byUser });
+    if (byUser && document.activeElement === document.body && document.hasFocus()) view.focus();
+  }
+
+  // A panel that is there already stays, with its thumbnails and the focus.
+  function drawPanels() {
+    const panelOf = (group) =>
+      panels.get(group.key) ?? groupPanel(view, group, { onClick, visibility });
+    panels = new Map(page.groups.map((group) => [group.key, panelOf(group)]));
+    const nodes = [...panels.values()].map((panel) => panel.node);
+    const drawn = groupList.children;
+    if (nodes.length !== drawn.length || nodes.some((node, n) => node !== drawn[n])) {
+      groupList.replaceChildren(...nodes);
+    }
+    for (const group of page.groups) panels.get(group.key).update(group);
   }
 
   function describe() {
     summary.textContent = page.summary;
     about.replaceChildren(element("strong", {}, page.library), " · ", ...prose(page.about));
-    comparing.textContent = page.comparing ? `Still comparing the files of ${page.comparing.toLocaleString("en")} groups. You can start.` : "";
+    comparing.textContent = page.comparing
+      ? `Still comparing the files of ${withCommas(page.comparing)} groups. You can start.`
+      : "";
     standing.replaceChildren(...prose(page.standing));
     standing.hidden = !page.standing;
     standing.className = page.certified ? "calib-quiet calib-verdict" : "calib-notice";
     notices.replaceChildren(...page.notices.map((notice) => element("p", {}, ...prose(notice))));
     tally.textContent = page.tally;
-    if (document.activeElement !== number) number.value = page.page;
-    number.max = page.pages;
-    pages.textContent = `of ${page.pages.toLocaleString("en")}`;
-    [earlier.disabled, later.disabled, undo.disabled] = [page.page === 1, page.page === page.pages, !page.undo];
+    if (document.activeElement !== pageNumber) pageNumber.value = page.page;
+    pageNumber.max = page.pages;
+    pageCount.textContent = `of ${withCommas(page.pages)}`;
+    previousPage.disabled = page.page === 1;
+    nextPage.disabled = page.page === page.pages;
+    undo.disabled = !page.undo;
     undo.title = page.undo;
-    for (const name in filters) filters[name].ariaPressed = name === page.filter;
-    identical.hidden = !page.identical;
-    identical.lastChild.textContent = `Accept all byte-identical groups (${page.identical.toLocaleString("en")})`;
+    for (const [n, { name }] of FILTERS.entries())
+      filterButtons[n].ariaPressed = name === page.filter;
+    acceptIdentical.hidden = !page.identical;
+    relabel(acceptIdentical, `Accept all byte-identical groups (${withCommas(page.identical)})`);
     acceptPage.hidden = !page.groups.length;
-    acceptPage.lastChild.textContent = `Accept the ${page.certified ? "spare" : "byte-identical"} files that were on the screen`;
+    const accepted = page.certified ? "spare" : "byte-identical";
+    relabel(acceptPage, `Accept the ${accepted} files that were on the screen`);
     empty.hidden = page.groups.length > 0;
     root.dataset.page = page.page;
   }
 
-  function point(toRow, toPlace, scroll = true) {
+  // A row or a place beyond the last means the last.
+  function moveCursor(row, place, { scroll = true } = {}) {
     root.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    row = Math.max(Math.min(toRow, page.groups.length - 1), 0);
-    if (!current()) return;
-    place = Math.min(toPlace, current().members.length - 1);
-    const panel = panels.get(current().key), card = panel.reveal(place);
+    cursor.row = Math.max(Math.min(row, page.groups.length - 1), 0);
+    const group = currentGroup();
+    if (!group) return;
+    cursor.place = Math.min(place, group.members.length - 1);
+    const panel = panels.get(group.key);
+    const card = panel.reveal(cursor.place);
     card.ariaCurrent = "true";
-    if (scroll && root.contains(document.activeElement)) (panel.node.offsetHeight < 0.7 * innerHeight ? panel.node : card).scrollIntoView({ block: "nearest" });
+    if (!scroll || !root.contains(document.activeElement)) return;
+    const panelFits = panel.node.offsetHeight < 0.7 * innerHeight;
+    (panelFits ? panel.node : card).scrollIntoView({ block: "nearest" });
   }
 
   async function turnTo(wanted) {
-    if (wanted === page.page || !(await send("page", { ...here(), page: wanted }))) return;
-    if (root.getBoundingClientRect().top < 0) root.scrollIntoView();
+    if (wanted === page.page) return;
+    const turned = await send("page", { ...here(), page: wanted });
+    if (turned && root.getBoundingClientRect().top < 0) root.scrollIntoView();
   }
 
   // Past the last group of a page comes the next page.
-  async function stepGroup(by, toPlace = 0) {
-    if (page.groups[row + by]) return point(row + by, toPlace);
-    if (page.page + by < 1 || page.page + by > page.pages) return;
-    await turnTo(page.page + by);
-    point(by > 0 ? 0 : Infinity, toPlace);
+  async function stepGroup(step, place = 0) {
+    if (page.groups[cursor.row + step]) return moveCursor(cursor.row + step, place);
+    const wanted = page.page + step;
+    if (wanted < 1 || wanted > page.pages) return;
+    await turnTo(wanted);
+    moveCursor(step > 0 ? 0 : Infinity, place);
   }
 
-  const stepFile = (by) => (current()?.members[place + by] ? point(row, place + by) : stepGroup(by, by > 0 ? 0 : Infinity));
-
-  async function setApart(...args) {
-    if (askedAt < setApartAt + UNSEEN_MS) return view.complain({ message: "D came twice, and the second did nothing. Press it again if this file is no duplicate either." });
-    if (await send("set_apart", here(), ...args)) setApartAt = performance.now();
+  // Past the last file of a group comes the next group.
+  function stepFile(step) {
+    const place = cursor.place + step;
+    if (currentGroup()?.members[place]) return moveCursor(cursor.row, place);
+    return stepGroup(step, step > 0 ? 0 : Infinity);
   }
 
+  async function setApart(group, ...files) {
+    if (askedAt < setApartAt + UNSEEN_MS) return view.showProblem({ message: PRESSED_TWICE });
+    if (await send("set_apart", here(), group, ...files)) setApartAt = performance.now();
+  }
+
+  // Compares the file under the cursor with the first of its group, or the first with the second.
   function compare() {
-    const { key, number, members } = current();
-    const [head, other] = [members[0], members[place || 1]];
-    const apart = () => inTurn(() => setApart(panels.get(key).seen(), ...(place ? [other.file] : [head.file, other.file])));
+    const { key, number, members } = currentGroup();
+    const first = members[0];
+    const other = members[cursor.place || 1];
+    function apart() {
+      const files = cursor.place ? [other.file] : [first.file, other.file];
+      return setApart(panels.get(key).asSeen(), ...files);
+    }
     const title = `Group ${number}: ${[other.reason, other.evidence].filter(Boolean).join("; ")}`;
-    compareInDialog(view, [head.file, other.file], title, other.exact ? {} : { d: ["Not a duplicate", apart] });
+    const verdicts = other.exact
+      ? []
+      : [{ key: "d", text: "Not a duplicate", action: () => enqueue(apart) }];
+    compareInDialog(view, { files: [first.file, other.file], title, verdicts });
   }
 
-  // Each acts on the file or the group under the cursor.
-  const seen = () => panels.get(current().key).seen();
-  const mark = (choice) => () => send("mark", here(), seen(), current().members[place].file, choice);
-  const whole = (name) => (onward) => send("act", { ...here(), onward }, seen(), name);
-  const actions = {
-    point: () => {},
-    keep: mark("keep"),
-    remove: mark("remove"),
-    accept: whole("accept"),
-    keep_all: whole("keep_all"),
-    clear: whole("clear"),
-    apart: () => setApart(seen(), current().members[place].file),
-    compare,
-  };
+  // Acts on the file or the group under the cursor. With `onward`, a settled group is left behind.
+  function actAtCursor(action, { onward }) {
+    if (!currentGroup()) return;
+    switch (action) {
+      case "keep":
+      case "remove":
+        return send("mark", here(), groupAsSeen(), currentFile(), action);
+      case "accept":
+      case "keep_all":
+      case "clear":
+        return send("act", { ...here(), onward }, groupAsSeen(), action);
+      case "apart":
+        return setApart(groupAsSeen(), currentFile());
+      case "compare":
+        return compare();
+    }
+  }
 
-  function click(name, key, file) {
-    inTurn(() => {
-      const at = page.groups.findIndex((group) => group.key === key);
-      if (at < 0) return;
+  function onClick(action, groupKey, file) {
+    enqueue(() => {
+      const row = page.groups.findIndex((group) => group.key === groupKey);
+      if (row < 0) return;
       setApartAt = -Infinity;
-      point(at, Math.max(page.groups[at].members.findIndex((member) => member.file === file), 0), false);
-      return actions[name](false);
+      moveCursor(row, placeOf(file, page.groups[row]), { scroll: false });
+      if (action !== "point") return actAtCursor(action, { onward: false });
     });
   }
 
-  const press = (name) => () => current() && actions[name](true);
-  const bindings = {
+  const atCursor = (action) => () => actAtCursor(action, { onward: true });
+  const actionsByKey = {
     arrowleft: () => stepFile(-1),
     arrowright: () => stepFile(1),
     arrowup: () => stepGroup(-1),
     arrowdown: () => stepGroup(1),
     pageup: () => turnTo(Math.max(page.page - 1, 1)),
     pagedown: () => turnTo(Math.min(page.page + 1, page.pages)),
-    n: () => send("next_unreviewed", here(), current()?.key ?? null),
-    k: press("keep"),
-    r: press("remove"),
-    a: press("accept"),
-    e: press("keep_all"),
-    d: press("apart"),
-    c: press("compare"),
+    n: () => send("next_unreviewed", here(), currentGroup()?.key ?? null),
+    k: atCursor("keep"),
+    r: atCursor("remove"),
+    a: atCursor("accept"),
+    e: atCursor("keep_all"),
+    d: atCursor("apart"),
+    c: atCursor("compare"),
     z: () => page.undo && send("undo", here()),
-    p: () => send("accept_page", here(), [...panels.values()].map((panel) => panel.seen())),
+    p: () =>
+      send(
+        "accept_page",
+        here(),
+        [...panels.values()].map((panel) => panel.asSeen()),
+      ),
     b: () => send("accept_identical", here()),
-    ...Object.fromEntries(Object.keys(FILTERS).map((name, n) => [n + 1, () => send("start", name)])),
   };
-  // Any other key shows that the next D is meant.
-  const pressed = (key, action) => () => {
-    if (key !== "d") setApartAt = -Infinity;
-    return action();
-  };
-  const keys = Object.fromEntries(Object.entries(bindings).map(([key, action]) => [key, () => inTurn(pressed(key, action))]));
+  for (const { key, name } of FILTERS) actionsByKey[key] = () => send("start", name);
 
-  const [earlier, later, undo] = [button("Previous", keys.pageup), button("Next", keys.pagedown), button("Undo", keys.z, "z")];
-  const filters = Object.fromEntries(Object.entries(FILTERS).map(([name, text], n) => [name, button(text, keys[n + 1], String(n + 1))]));
-  const [identical, acceptPage] = [button("…", keys.b, "b"), button("…", keys.p, "p")].map((node) => Object.assign(node, { hidden: true }));
-  const number = element("input", { type: "number", min: 1, ariaLabel: "Page", onchange: () => inTurn(() => turnTo(Math.round(number.valueAsNumber) || 1)) });
-  // The keys work again once the number is in.
-  number.addEventListener("keyup", ({ key }) => key === "Enter" && root.focus({ preventScroll: true }));
-  const [summary, standing, tally, pages] = [element("h3"), element("div"), element("span.wide.tally"), element("span")];
-  const [groups, notices, comparing] = [element("div.groups"), element("div.notice"), element("div.quiet")];
+  function press(key) {
+    enqueue(() => {
+      if (key !== "d") setApartAt = -Infinity; // any other key shows that the next D is meant
+      return actionsByKey[key]();
+    });
+  }
+  const keys = Object.fromEntries(Object.keys(actionsByKey).map((key) => [key, () => press(key)]));
+
+  const previousPage = button("Previous", keys.pageup);
+  const nextPage = button("Next", keys.pagedown);
+  const undo = button("Undo", keys.z, { key: "z" });
+  const filterButtons = FILTERS.map(({ key, text }) => button(text, keys[key], { key }));
+  const acceptIdentical = button("…", keys.b, { key: "b", hidden: true });
+  const acceptPage = button("…", keys.p, { key: "p", hidden: true });
+  const { exportButton, written } = exportControls(view, "Export choices");
+  const pageNumber = element("input", { type: "number", min: 1, ariaLabel: "Page" });
+  pageNumber.onchange = () => enqueue(() => turnTo(Math.round(pageNumber.valueAsNumber) || 1));
+  pageNumber.onkeyup = ({ key }) => {
+    if (key === "Enter") view.focus(); // so that the keys work again
+  };
+  const pageCount = element("span");
+  const summary = element("h3");
+  const about = element("div.quiet");
+  const standing = element("div");
+  const notices = element("div.notice");
+  const comparing = element("div.quiet");
+  const tally = element("span.wide.tally");
+  const groupList = element("div.groups");
   const empty = element("p.quiet", { hidden: true }, "No group fits this filter.");
-  const [exporter, written] = exportButton(view, "Export choices");
-  const legend = { "←→↑↓": "Move", k: "Keep", r: "Remove", a: "Accept", e: "Keep all", d: "Not a duplicate", c: "Compare", n: "Next unreviewed" };
-  const help = Object.entries(legend).map(([key, text]) => element("span", {}, element("kbd", {}, key), text));
   const bar = element(
     "div.bar",
     {},
-    element("div.row", {}, earlier, number, pages, later, tally, undo, exporter),
-    element("div.row.legend", {}, ...help, keysHint()),
+    element(
+      "div.row",
+      {},
+      previousPage,
+      pageNumber,
+      pageCount,
+      nextPage,
+      tally,
+      undo,
+      exportButton,
+    ),
+    element("div.row.legend", {}, ...keyLegend(LEGEND), keysHint()),
     written,
   );
-  const about = element("div.quiet");
   root.append(
     staleNotice(view, () => send("start", page?.filter ?? "all")),
     summary,
@@ -206,17 +317,25 @@ function reviewView(model, el) {
     standing,
     notices,
     comparing,
-    element("div.row.tools", {}, ...Object.values(filters), element("span.wide"), identical),
+    element("div.row.tools", {}, ...filterButtons, element("span.wide"), acceptIdentical),
     bar,
-    groups,
+    groupList,
     empty,
     element("div.row", {}, acceptPage),
   );
+
   // A clicked button may go away, or be disabled, and would take the keys with it.
-  root.addEventListener("click", (event) => event.detail && !event.target.closest("input, dialog") && root.focus({ preventScroll: true }), true);
+  function keepFocus(event) {
+    const byMouse = event.detail > 0;
+    if (byMouse && !event.target.closest("input, dialog")) view.focus();
+  }
+  root.addEventListener("click", keepFocus, { capture: true });
   listen(root, () => keys);
   view.poll(catchUp);
-  view.closed.addEventListener("abort", () => sight.disconnect());
-  send("start", "all").then(() => (view.focusOnItsOwnPage(), page && point(row, place)));
+  view.onClose(() => visibility.disconnect());
+  send("start", "all").then(() => {
+    view.focusIfStandalone();
+    if (page) moveCursor(cursor.row, cursor.place);
+  });
   return view.close;
 }
