@@ -32,7 +32,8 @@ class UnreadableFile(CalibError):
 
     def __init__(self, path: str, reason: str) -> None:
         super().__init__(path, reason)
-        self.path, self.reason = path, reason
+        self.path = path
+        self.reason = reason
 
     def __str__(self) -> str:
         return f"{self.path} cannot be read: {self.reason}."
@@ -67,22 +68,27 @@ class CalibWarning(UserWarning):
 
 
 def warn(message: str) -> None:
+    """Give a `CalibWarning`."""
     warnings.warn(message, CalibWarning, stacklevel=3)
 
 
 def tell(message: str) -> None:
+    """Say what was done, to a shell's or a notebook's user."""
     LISTENER.get()(message)
 
 
 def _show_warnings_as_notes() -> None:
-    """Each time that a cell runs, and not in red. The user's own filters still come first."""
-    usual = warnings.showwarning
+    """Show calib's warnings each time that a cell runs, and not in red.
+
+    The user's own filters still come first.
+    """
+    show_as_usual = warnings.showwarning
 
     def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
         if issubclass(category, CalibWarning):
             show_note(str(message))
         else:
-            usual(message, category, *place, **more)
+            show_as_usual(message, category, *place, **more)
 
     warnings.showwarning = show
     warnings.filterwarnings("always", category=CalibWarning, append=True)

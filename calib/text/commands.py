@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from calib.text.notebook import in_notebook
@@ -69,6 +70,11 @@ def addressing(reader: Audience) -> Iterator[None]:
         yield
     finally:
         _AUDIENCE.reset(token)
+
+
+def library_to_name(store: Path, stores: Sequence[Path]) -> str | None:
+    """The name that a command needs to find that store among these. None if it needs none."""
+    return store.stem if store in stores and len(stores) > 1 else None
 
 
 def name_library(name: str | None) -> None:

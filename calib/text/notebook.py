@@ -13,7 +13,9 @@ _NOTE_STYLE = "margin: 2px 0; padding: 4px 10px; border-left: 3px solid #8C9BAB"
 
 def kernel_shell() -> Any:
     """The IPython shell, if this process is a notebook's kernel. Otherwise None."""
-    shell = sys.modules["IPython"].get_ipython() if "ipykernel" in sys.modules else None
+    if "ipykernel" not in sys.modules:
+        return None
+    shell = sys.modules["IPython"].get_ipython()
     return shell if getattr(shell, "kernel", None) else None
 
 
@@ -22,7 +24,7 @@ def in_notebook() -> bool:
 
 
 def show_note(text: str) -> None:
-    """Words between backticks are set as code. Outside a notebook it does nothing."""
+    """Show a note below the cell, with words between backticks as code. Elsewhere, do nothing."""
     if not in_notebook():
         return
     from IPython.display import display
@@ -34,10 +36,10 @@ def show_note(text: str) -> None:
 
 
 class NotebookBar:
-    """Unlike a widget, it leaves nothing in the notebook once its text is empty."""
+    """A progress bar. Unlike a widget, it leaves nothing in the notebook once its text is empty."""
 
     def __init__(self) -> None:
-        self._shown: Any = None
+        self._output: Any = None
 
     def show(self, text: str, share: float | None) -> None:
         from IPython.display import display
@@ -46,7 +48,8 @@ class NotebookBar:
             value = "" if share is None else f' value="{share:.3f}"'
             bar = f'<progress{value} style="vertical-align: middle"></progress>'
             html = f'<span class="{NO_MATH}">{bar} {escape(text)}</span>'
-            self._shown = self._shown or display({"text/plain": ""}, raw=True, display_id=True)
-            self._shown.update({"text/html": html}, raw=True)
-        elif self._shown:
-            self._shown.update({"text/plain": ""}, raw=True)
+            if self._output is None:
+                self._output = display({"text/plain": ""}, raw=True, display_id=True)
+            self._output.update({"text/html": html}, raw=True)
+        elif self._output:
+            self._output.update({"text/plain": ""}, raw=True)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from calib.text.notebook import NotebookBar, in_notebook
 from calib.text.wording import clock, printable
@@ -18,7 +18,9 @@ Item = TypeVar("Item")
 Show = Callable[[str, float | None], None]
 
 QUIET_SECONDS = 1.0
-_TICK_SECONDS, _LOG_SECONDS, _BAR_WIDTH = 0.2, 10, 20
+_TICK_SECONDS = 0.2
+_LOG_SECONDS = 10
+_BAR_WIDTH = 20
 _LISTENER: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
 _THREAD = threading.local()
 
@@ -28,7 +30,10 @@ holdups: list[str] = []
 
 @dataclass(eq=False)
 class Step:
-    """So many things are `done` of a `total`, or else `measure` may give the share that is."""
+    """One piece of work, and how far it has come.
+
+    So many things are `done` of a `total`. Without a total, `measure` may give the share that is.
+    """
 
     doing: str
     total: int | None = None
@@ -49,19 +54,26 @@ class Step:
         return self.measure() if self.measure else None
 
     def __str__(self) -> str:
-        seconds, share = time.monotonic() - self.started, self.share
-        count = (
-            f" {self.done:,} of {self.total:,}"
-            if self.total
-            else f" {share or 0:.0%}" * bool(share)
-        )
-        times = (
-            f"{_clock(seconds * (1 - share) / share)} left"
-            if share
-            else f"{_clock(seconds)} so far"
-        )
-        parts = [f"{name} {own:.0%}" for name, own in self.under_way.copy().items()]
-        return printable(", ".join([self.doing + count, times, *holdups[:1], *parts[:1]]))
+        seconds = time.monotonic() - self.started
+        share = self.share
+        doing = self.doing
+        if self.total:
+            doing += f" {self.done:,} of {self.total:,}"
+        elif share:
+            doing += f" {share:.0%}"
+        if share:
+            times = f"{_clock(seconds * (1 - share) / share)} left"
+        else:
+            times = f"{_clock(seconds)} so far"
+        under_way = [f"{name} {done:.0%}" for name, done in self.under_way.copy().items()]
+        return printable(", ".join([doing, times, *holdups[:1], *under_way[:1]]))
+
+
+class _Display(NamedTuple):
+    """A place that shows progress, and the seconds between two of its lines."""
+
+    show: Show
+    interval: float
 
 
 @contextmanager
@@ -73,23 +85,25 @@ def progress(
     measure: Callable[[], float] | None = None,
     logged: bool = False,
 ) -> Iterator[Step]:
-    """The innermost step is shown, after a second. One that is not `shown` hides those inside.
+    """Show what the block is `doing`, if it takes over a second.
 
-    One that is `logged` leaves a last line in a log, however quick it is.
+    Of nested steps, the innermost is shown. One that is not `shown` hides those inside it. One that
+    is `logged` leaves a last line in a log, however quick it is.
     """
-    step, steps = Step(doing, total, shown, measure), _steps()
+    step = Step(doing, total, shown=shown, measure=measure)
+    steps = _steps()
     steps.append(step)
     try:
         with _displaying(steps, outermost=len(steps) == 1 and shown):
             yield step
-        if logged and total and shown and _display() == (_log, _LOG_SECONDS):
+        if logged and total and shown and _display() is _LOG:
             _log(f"{doing} {step.done:,} of {total:,}", None)
     finally:
         steps.remove(step)
 
 
 def tracked(items: Iterable[Item], doing: str, count: int) -> Iterator[Item]:
-    """`count` items, with the share that has come."""
+    """Pass the items on, and show the share of `count` that has come."""
     with progress(doing) as step:
         step.measure = lambda: step.done / max(count, 1)
         for item in items:
@@ -98,13 +112,13 @@ def tracked(items: Iterable[Item], doing: str, count: int) -> Iterator[Item]:
 
 
 def current_step() -> Step:
-    """This thread's innermost one."""
+    """This thread's innermost step. Outside any step, one that nobody is shown."""
     return next(reversed(_steps()), None) or Step("")
 
 
 @contextmanager
 def progress_to(listener: Callable[[str], None]) -> Iterator[None]:
-    """This thread's progress goes to `listener` meanwhile, and not to standard error."""
+    """Send the block's progress to `listener`, and not to standard error."""
     token = _LISTENER.set(listener)
     try:
         yield
@@ -117,26 +131,32 @@ def _clock(seconds: float) -> str:
 
 
 def _steps() -> list[Step]:
+    """This thread's open steps, the outermost first."""
     steps: list[Step] = vars(_THREAD).setdefault("steps", [])
     return steps
 
 
 @contextmanager
 def _displaying(steps: list[Step], *, outermost: bool) -> Iterator[None]:
-    """From a thread of its own, so that the time runs on while the work has nothing to tell."""
-    if not outermost or (display := _display()) is None:
+    """Show the innermost step during the block.
+
+    A thread does so, and the time therefore runs on while the work has nothing to tell.
+    """
+    display = _display() if outermost else None
+    if display is None:
         yield
         return
-    (show, tick), ended = display, threading.Event()
+    ended = threading.Event()
 
     def follow() -> None:
-        pause = QUIET_SECONDS * (1 + (show is _log))
+        pause = 2 * QUIET_SECONDS if display is _LOG else QUIET_SECONDS
         with suppress(OSError, ValueError):  # its stream was closed
             while not ended.wait(pause):
-                pause, now = tick, steps.copy()
-                if now and all(step.shown for step in now):
-                    show(str(now[-1]), now[-1].share)
-            show("", None)
+                pause = display.interval
+                open_steps = steps.copy()
+                if open_steps and all(step.shown for step in open_steps):
+                    display.show(str(open_steps[-1]), open_steps[-1].share)
+            display.show("", None)
 
     ticker = threading.Thread(target=copy_context().run, args=(follow,), daemon=True)
     ticker.start()
@@ -147,15 +167,15 @@ def _displaying(steps: list[Step], *, outermost: bool) -> Iterator[None]:
         ticker.join()
 
 
-def _display() -> tuple[Show, float] | None:
-    """Where it goes, and the seconds between two lines. Work in the background shows nothing."""
+def _display() -> _Display | None:
+    """Where this thread's progress goes. Work in the background shows nothing."""
     if listener := _LISTENER.get():
-        return lambda text, _: listener(text) if text else None, _TICK_SECONDS
+        return _Display(lambda text, _share: listener(text) if text else None, _TICK_SECONDS)
     if threading.current_thread() is not threading.main_thread() or sys.stderr is None:
         return None
     if in_notebook():
-        return NotebookBar().show, _TICK_SECONDS
-    return (terminal_line.show, _TICK_SECONDS) if sys.stderr.isatty() else (_log, _LOG_SECONDS)
+        return _Display(NotebookBar().show, _TICK_SECONDS)
+    return _Display(terminal_line.show, _TICK_SECONDS) if sys.stderr.isatty() else _LOG
 
 
 def _log(text: str, _share: float | None) -> None:
@@ -163,12 +183,17 @@ def _log(text: str, _share: float | None) -> None:
         print(text, file=sys.stderr, flush=True)
 
 
+_LOG = _Display(_log, _LOG_SECONDS)
+
+
 class _TerminalLine:
+    """One line of a terminal, which each text overwrites."""
+
     _width = 0
 
     def show(self, text: str, share: float | None = None) -> None:
         filled = round(_BAR_WIDTH * (share or 0))
-        bar = f"[{'#' * filled:{_BAR_WIDTH}}] " * (share is not None)
+        bar = "" if share is None else f"[{'#' * filled:{_BAR_WIDTH}}] "
         line = (bar + text)[: shutil.get_terminal_size().columns - 1]
         if line or self._width:
             print(f"\r{line:{self._width}}", end="" if line else "\r", file=sys.stderr, flush=True)

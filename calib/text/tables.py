@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Table:
-    """`chosen` is the first cell of the row to stress, if any. A table of `words` is set left."""
+    """A table whose cells are already in words, for a terminal, a notebook or the report.
+
+    `chosen` is the first cell of the row to stress, if any. A table of `words` is set left.
+    """
 
     title: str
     columns: list[str]
@@ -27,15 +30,16 @@ class Table:
 def to_html(
     summary: str = "", *paragraphs: str, library: str = "", tables: Iterable[Table] = ()
 ) -> str:
-    """A result of that `library`, for a notebook. Words between backticks are set as code."""
+    """The HTML of a result of that `library`. Words between backticks are set as code."""
     template = templates().get_template("text/result.html.j2")
-    parts = {"summary": summary, "paragraphs": paragraphs, "tables": tables}
-    return template.render(parts, library=library, no_math=NO_MATH)
+    return template.render(
+        summary=summary, paragraphs=paragraphs, tables=tables, library=library, no_math=NO_MATH
+    )
 
 
 @cache
 def templates() -> "jinja2.Environment":
-    """They escape every value, and spell out what a file's name holds that cannot be printed."""
+    """The package's templates. They escape every value, and have `printable` as a filter."""
     import jinja2
 
     environment = jinja2.Environment(

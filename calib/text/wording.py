@@ -5,20 +5,23 @@ from unicodedata import category
 
 
 def share_text(share: float) -> str:
-    """Rounded down, so that a near miss never reads as a cutoff or a target."""
+    """A share as "0.94". It is rounded down, so that a near miss never reads as a target."""
     return f"{math.floor(100 * share + 1e-9) / 100:.2f}"
 
 
 def count_of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """A count with its noun, as "1 file" or "1,200 files"."""
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def percent_up(share: float) -> str:
+    """A share as a whole percentage, rounded up."""
     return f"{math.ceil(100 * share - 1e-9)}%"
 
 
 def percent_range(low: float, high: float) -> str:
-    """Rounded outward."""
+    """An interval as "90% to 97%", rounded outward."""
     return f"{math.floor(100 * low + 1e-9)}% to {percent_up(high)}"
 
 
@@ -27,16 +30,22 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     # Unusual spaces stay: macOS puts one in the name of every screenshot.
-    return "".join(c if c.isprintable() or category(c) == "Zs" else ascii(c)[1:-1] for c in text)
+    return "".join(
+        char if char.isprintable() or category(char) == "Zs" else ascii(char)[1:-1] for char in text
+    )
 
 
 def bytes_text(count: int) -> str:
+    """A size as "4.2 MB" or "310 kB"."""
     for power, unit in ((12, "TB"), (9, "GB"), (6, "MB"), (3, "kB")):
-        if (value := count / 10**power) >= 0.9995:
-            return f"{value:.{int(value < 99.95)}f} {unit}"
+        value = count / 10**power
+        if value >= 0.9995:  # the smaller unit would be rounded up to 1000
+            decimals = 1 if value < 99.95 else 0
+            return f"{value:.{decimals}f} {unit}"
     return f"{count} bytes"
 
 
 def clock(seconds: float) -> str:
+    """A time as "1:05.3"."""
     minutes, tenths = divmod(round(10 * seconds), 600)
     return f"{minutes}:{tenths / 10:04.1f}"

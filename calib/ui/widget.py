@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ import traitlets
 
 from calib.collection.snapshot import Snapshots
 from calib.errors import CalibError
-from calib.text.commands import addressing, audience
+from calib.store.workspace import Workspace
+from calib.text.commands import addressing, audience, library_to_name
 from calib.text.progress import progress_to
 from calib.text.wording import printable
 from calib.ui.gallery import Gallery
@@ -51,7 +53,9 @@ class Widget(anywidget.AnyWidget):
         self.library = printable(current.database.name)
         self._commands = {command.__name__: command for command in commands}
         self._loads = {load.__name__: load for load in (*self.gallery.loads, *loads)}
-        self._reader = audience()  # of whoever made it, which a loader's thread would not know
+        # Kept for the replies, since a loader's thread would not know who reads them.
+        name = library_to_name(current.database.path, Workspace.current().stores())
+        self._reader = replace(audience(), library=name)
         self.on_msg(lambda _widget, request, _buffers: self.receive(request, self.send))
 
     def receive(self, request: Mapping[str, Any], send: Send) -> None:

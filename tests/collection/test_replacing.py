@@ -110,7 +110,7 @@ def test_a_file_that_loses_its_hash_counts_as_dropped(work):
 @pytest.mark.parametrize("name", ["scan", "start", "lab"])
 def test_another_folder_takes_replace(media, other, cli, monkeypatch, name):
     monkeypatch.setattr("calib.app.lab.launch.launch", lambda *_, **__: None)
-    monkeypatch.setattr("calib.app.cli.options.Page.serve", lambda *_, **__: None)
+    monkeypatch.setattr("calib.app.cli.option_groups.Page.serve", lambda *_, **__: None)
     lib = calib.scan(media)
     refusal = cli(name, other, "--library", "media", status=2).err
     assert "10 of the 10 files" in refusal

@@ -7,7 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 
+from calib.app.cli.commands import app
 from calib.collection.resolution import RuleChoice
 from calib.library.options import RuleOptions, TargetOptions
 from calib.stats.targets import Target
@@ -64,3 +66,13 @@ def test_mypy_checks_a_callers_keywords(work):
     said = subprocess.run(checking, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     errors = [line for line in said.stdout.splitlines() if ": error:" in line]
     assert [int(error.split(":")[1]) for error in errors] == [3, 4, 5], said.stdout
+
+
+@pytest.mark.parametrize(
+    ("names", "group"), [(WITH_TARGET, TargetOptions), (WITH_RULE, RuleOptions)]
+)
+def test_the_command_has_the_same_options(names, group):
+    commands = typer.main.get_command(app).commands
+    for name in set(names) - {"check_label"}:
+        taken = {parameter.name for parameter in commands[name].params}
+        assert set(group.__annotations__) <= taken, name

@@ -61,14 +61,18 @@ def test_a_terminal_gets_a_line_that_is_wiped_and_a_quick_step_gets_none():
 
 
 def test_the_job_names_its_steps(work, monkeypatch):
-    named, start = set(), steps.Step.__init__
-    monkeypatch.setattr(
-        steps.Step, "__init__", lambda own, *given: (named.add(given[0]), start(own, *given))[1]
-    )
-    calib.from_hashes(hash_table(work / "own.csv"))
+    named = set()
+    start = steps.Step.__init__
+
+    def start_noted(step, doing, *arguments, **options):
+        named.add(doing)
+        start(step, doing, *arguments, **options)
+
+    monkeypatch.setattr(steps.Step, "__init__", start_noted)
+    calib.from_hashes(hash_table(work / "mine.csv"))
     calib.open().label(oracle=same)
     assert named >= {
-        *("Reading own.csv", "Storing the library", "Checking the store", "Reading the library"),
+        *("Reading mine.csv", "Storing the library", "Checking the store", "Reading the library"),
         *("Comparing hashes", "Counting all pairs", "Preparing the sample"),
     }
 

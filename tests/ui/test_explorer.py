@@ -27,7 +27,8 @@ def test_examples_lie_next_to_the_line_and_mistakes_are_all_listed(lib):
 def test_it_works_without_labels_and_claims_nothing(lib):
     state = lib.explore().state()
     figures = state["settings"][state["start"]]
-    assert (figures["name"], figures["pairs"], state["certified"]) == ("th=10", "353", False)
+    assert figures["name"] == "th=10" and figures["pairs"]["value"] == "353"
+    assert not state["certified"]
     assert figures["precision"]["value"] == "too few labels" and "calib label" in state["advice"]
     assert not len(lib.labels())
 

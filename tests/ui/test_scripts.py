@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-NODE, NPM = shutil.which("node"), shutil.which("npm")
+NODE = shutil.which("node")
+NPM = shutil.which("npm")
 
 
-@pytest.mark.skipif(not NODE, reason="needs Node 20 or later")
+@pytest.mark.skipif(not NODE, reason="needs Node on PATH")
 @pytest.mark.parametrize(
     "file", sorted(ROOT.glob("tests/ui/scripts/*.test.js")), ids=lambda file: file.name
 )

@@ -5,28 +5,39 @@ import gc
 import io
 import sys
 import warnings
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from calib.app.cli import calibrate, matching, options, recipes, regression, start
+from calib.app.cli import calibrate, labels, libraries, matching, recipes, regression, start
 from calib.app.cli.exit_status import CANNOT_BE_DONE
+from calib.app.cli.option_groups import expanded
 from calib.app.cli.output import note, say
 from calib.errors import LISTENER, CalibError, CalibWarning
 from calib.text.commands import Audience, addressing
 
 # The help lists the commands under these steps.
 _FINDING = "2. Find the threshold"
-_STEPS = {
-    "Start here": (start, "start demo lab status"),
-    "1. Make a library": (start, "scan import_ files"),
-    _FINDING: (calibrate, "histogram label tune explore"),
-    "3. Write it down": (calibrate, "export report"),
-    "4. Use it": (matching, "pairs overlap components lookup explain groups review choices"),
-    "5. Guard it": (regression, "matrix check"),
-    "Compare recipes": (recipes, "robustness recipes second_opinion"),
+_STEPS: dict[str, list[Callable[..., Any]]] = {
+    "Start here": [start.start, start.demo, start.lab, start.status],
+    "1. Make a library": [libraries.scan, libraries.import_, libraries.files],
+    _FINDING: [calibrate.histogram, calibrate.label, calibrate.tune, calibrate.explore],
+    "3. Write it down": [calibrate.export, calibrate.report],
+    "4. Use it": [
+        matching.pairs,
+        matching.overlap,
+        matching.components,
+        matching.lookup,
+        matching.explain,
+        matching.groups,
+        matching.review,
+        matching.choices,
+    ],
+    "5. Guard it": [regression.matrix, regression.check],
+    "Compare recipes": [recipes.robustness, recipes.recipes, recipes.second_opinion],
 }
 
 
@@ -48,35 +59,33 @@ def _with_bare_flags(parameters: list[Any]) -> list[Any]:
     return parameters
 
 
-app = typer.Typer(cls=_Group, no_args_is_help=True, pretty_exceptions_enable=False)
-for step, (module, names) in _STEPS.items():
-    for name in names.split():
-        add = app.command(name.strip("_").replace("_", "-"), cls=_Command, rich_help_panel=step)
-        add(options.expanded(getattr(module, name)))
+def _name_of(function: Callable[..., Any]) -> str:
+    return function.__name__.removesuffix("_").replace("_", "-")
 
-labels = typer.Typer(cls=_Group, help="Export, import and check labels.", no_args_is_help=True)
-for command in (
-    calibrate.export_labels,
-    calibrate.import_labels,
-    calibrate.slips,
-    calibrate.disagreements,
-):
-    add = labels.command(command.__name__.removesuffix("_labels"), cls=_Command)
-    add(options.expanded(command))
-app.add_typer(labels, name="labels", rich_help_panel=_FINDING)
+
+app = typer.Typer(cls=_Group, no_args_is_help=True, pretty_exceptions_enable=False)
+for step, functions in _STEPS.items():
+    for function in functions:
+        app.command(_name_of(function), cls=_Command, rich_help_panel=step)(expanded(function))
+
+_labels = typer.Typer(cls=_Group, help="Export, import and check labels.", no_args_is_help=True)
+for function in (labels.export, labels.import_, labels.slips, labels.disagreements):
+    _labels.command(_name_of(function), cls=_Command)(expanded(function))
+app.add_typer(_labels, name="labels", rich_help_panel=_FINDING)
 
 
 @app.callback(invoke_without_command=True)
 def _calib(
-    shown: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """Find the right perceptual-hash threshold for photos and videos, and how sure you can be."""
-    if shown:
+    if show_version:
         say(f"calib {version('phash-calib')}")
         raise typer.Exit
 
 
 def run() -> None:
+    """Run the command that the arguments name. Notes and errors go to standard error."""
     listening = LISTENER.set(note)
     gc.set_threshold(200_000)  # a large library is millions of objects, with no cycles to find
     atexit.register(gc.freeze)  # nor need they be freed one by one at the end

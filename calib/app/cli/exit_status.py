@@ -42,6 +42,7 @@ def status_of(command: Callable[[], None]) -> int:
 
 
 def _requested_status(request: SystemExit) -> int:
+    """The status for a call of `sys.exit`. Typer and other packages give 1 for any trouble."""
     if request.code is None:
         return DONE
     if isinstance(request.code, int) and request.code != CHECK_FAILED:

@@ -1,19 +1,12 @@
-"""Options that several commands share."""
+"""Single options that several commands share."""
 
-import functools
-import inspect
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 import calib
-from calib.app.cli.output import Printer, note
-from calib.text.commands import name_library
-
-if TYPE_CHECKING:
-    from calib.ui.widget import Widget
+from calib.text.commands import option
 
 TOOLS = "imagehash, imagededup, perception, czkawka, stash, vpdq, immich, postgres"
 RECIPES = (
@@ -27,7 +20,7 @@ def _whole_th(text: str) -> int:
         return int(text)
     except ValueError:
         raise calib.BadInput(
-            f"--th takes a whole number, not {text}: bits, or for embeddings, "
+            f"{option('th')} takes a whole number, not {text}: bits, or for embeddings, "
             "thousandths. Write a distance of 0.05 as 50."
         ) from None
 
@@ -76,8 +69,6 @@ By = Annotated[str | None, Option(metavar="NAME", help="Who gives the labels.")]
 Sheets = Annotated[bool, Option(help="Show photographs twelve pairs to a screen.")]
 Port = Annotated[int | None, Option(min=0, max=65535, help="The port to listen on.")]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.")]
-
-
 Workers = Annotated[int | None, Option(help="Files to read at once. Default: up to 8.")]
 Between = Annotated[
     tuple[str, str] | None,
@@ -90,148 +81,11 @@ Exclude = Annotated[
 Replace = Annotated[
     bool, Option("--replace", help="Go on even if the library loses over half its files.")
 ]
-Named = dict[str, Any]
 
 
-def store_of(name: str | None) -> Path | None:
-    from calib.store.workspace import Workspace
-
-    return None if name is None else Workspace.current().store(name)
-
-
-def in_hand(store: Path) -> None:
-    """From now on, the commands that are suggested name this library if they must."""
-    from calib.store.workspace import Workspace
-
-    stores = Workspace.current().stores()
-    name_library(store.stem if store in stores and len(stores) > 1 else None)
-
-
-class Opened:
-    """A library, with the options that say who does its work."""
-
-    def __init__(
-        self,
-        library: LibraryName = None,
-        workers: Workers = None,
-        scheduler: Scheduler = None,
-        between: Between = None,
-    ) -> None:
-        self.lib = calib.open(store_of(library), **_running(workers, scheduler))
-        in_hand(self.lib.store)
-        if between:
-            self.lib = self.lib.between(*between)
-
-    def of_kind(self, kind: Named, cutoff: float | None = None) -> "calib.Library":
-        if kind["kind"] is None and cutoff is None and len(self.lib.kinds) > 1:
-            note("This is about the library's pictures. For its videos, add --kind video.")
-        return self.lib
-
-    def oracle(self, truth: Path | None) -> Callable[[str, str], bool] | None:
-        return self.lib.truth(truth) if truth else None
-
-
-class Page:
-    def __init__(self, port: Port = None, no_browser: NoBrowser = False) -> None:
-        self.port, self.browser = port, not no_browser
-
-    def serve(self, view: "Callable[..., Widget]", **options: Any) -> None:
-        from calib.app.page import serve
-
-        def announce(address: str) -> None:
-            note(f"Open {address} in a browser. Ctrl-C here stops the page.")
-
-        make = functools.partial(view, **options)
-        serve(make, port=self.port, browser=self.browser, announce=announce)
-
-
-def require_one_labeller(label: bool, truth: Path | None, option: str = "--label") -> None:
-    if label and truth is not None:
-        raise calib.BadInput(f"{option} asks a person, so it cannot go with --truth. Give one.")
-
-
-def _library(library: LibraryName = None) -> "calib.Library":
-    return Opened(library).lib
-
-
-def _printer(as_json: Json = False) -> Printer:
-    return Printer(as_json, False)
-
-
-def _table_printer(as_json: Json = False, as_csv: Csv = False) -> Printer:
-    return Printer(as_json, as_csv)
-
-
-def _running(workers: Workers = None, scheduler: Scheduler = None) -> Named:
-    return {"workers": workers, "client": scheduler}
-
-
-def _kind(kind: Kind = None, direction: Direction = None) -> Named:
-    return locals()
-
-
-def _asking(budget: Budget = None, seed: Seed = None, keep_going: KeepGoing = False) -> Named:
-    return locals()
-
-
-def _target(
-    precision: Precision = None,
-    preset: Preset = None,
-    recall: Annotated[float | None, Option(help="Target: the lowest recall.")] = None,
-    f_beta: Annotated[float | None, Option(help="Target: the best F-score by beta.")] = None,
-    knee: Annotated[bool, Option("--knee", help="Target: the knee of the curve.")] = False,
-    cost: Annotated[
-        float | None,
-        Option(help="Target: the lowest cost, if a false match is worth so many misses."),
-    ] = None,
-    cutoff: Annotated[
-        float | None, Option(help="Videos: choose the best th at this cutoff. Or to go with --th.")
-    ] = None,
-    similar_is_same: SimilarIsSame = False,
-    hash_only: Annotated[
-        bool, Option("--hash-only", help="Pictures: stay with a plain th.")
-    ] = False,
-) -> Named:
-    return locals()
-
-
-def _rule(
-    th: Th = None,
-    cutoff: Cutoff = None,
-    config: Annotated[Path | None, Option(help="Default: the exported config.")] = None,
-    kind: Kind = None,
-    direction: Direction = None,
-) -> Named:
-    return locals()
-
-
-# A parameter of one of these types stands for all the options of the function that makes it.
-Lib = Annotated["calib.Library", _library]
-Work = Annotated[Opened, Opened]
-Out = Annotated[Printer, _printer]
-TableOut = Annotated[Printer, _table_printer]
-OfKind = Annotated[Named, _kind]
-Asking = Annotated[Named, _asking]
-Aim = Annotated[Named, _target]
-ByRule = Annotated[Named, _rule]
-Served = Annotated[Page, Page]
-Running = Annotated[Named, _running]
-
-
-def expanded(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as Typer needs it: with each group's options in place of that parameter."""
-    own = inspect.signature(command).parameters
-    makers = {name: getattr(p.annotation, "__metadata__", [None])[0] for name, p in own.items()}
-    groups = {name: inspect.signature(f).parameters for name, f in makers.items() if callable(f)}
-
-    @functools.wraps(command)
-    def run(**given: Any) -> None:
-        made = {name: makers[name](*map(given.pop, group)) for name, group in groups.items()}
-        command(**made, **given)
-
-    plain = [parameter for name, parameter in own.items() if name not in groups]
-    shared = [parameter for group in groups.values() for parameter in group.values()]
-    every = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in plain + shared]
-    run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in every}
-    return run
+def require_one_labeller(asks_person: bool, truth: Path | None, *, flag: str) -> None:
+    """Refuse a table of truth beside the `flag` that asks a person."""
+    if asks_person and truth is not None:
+        raise calib.BadInput(
+            f"{option(flag)} asks a person, so it cannot go with {option('truth')}. Give one."
+        )

@@ -4,10 +4,12 @@ import json
 import shutil
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
 
 from calib.errors import BadInput
+from calib.text.commands import option
 from calib.text.progress import terminal_line
 from calib.text.tables import Table
 from calib.text.wording import printable
@@ -25,63 +27,69 @@ _MOST_ALIGNED = 2000
 
 
 def note(text: str) -> None:
+    """Print to standard error, in place of any progress bar."""
     terminal_line.show("")
     print(printable(text), file=sys.stderr)
 
 
 def say(*lines: str) -> None:
+    """Print to standard output."""
     print(*map(printable, lines), sep="\n")
 
 
-class Printer(NamedTuple):
-    as_json: bool
-    as_csv: bool
+@dataclass(frozen=True)
+class Printer:
+    """Prints a command's result in the form that was asked for. The default is for a person."""
+
+    as_json: bool = False
+    as_csv: bool = False
+
+    @property
+    def for_program(self) -> bool:
+        return self.as_json or self.as_csv
 
     def result(self, document: Mapping[str, Any], *lines: str) -> None:
-        """The document for a program, or the lines for a person."""
+        """Print the document for a program, or the lines for a person."""
         if self.as_json:
             print(json.dumps(document, default=str, allow_nan=False))
         else:
             say(*lines)
 
     def table(self, frame: "pd.DataFrame") -> None:
-        from calib.io.csv_files import frame_csv
-
+        """Print a table as JSON, as CSV or in columns."""
         if self.as_json and self.as_csv:
-            raise BadInput("Give --json or --csv, not both.")
-        for start in range(0, len(frame) or 1, _ROWS_AT_A_TIME):
-            part = frame.iloc[start : start + _ROWS_AT_A_TIME]
-            if self.as_json:
-                listed = json.dumps(records(part), allow_nan=False)[1:-1]
-                sys.stdout.write((", " if start else "[") + listed)
-            elif self.as_csv:
-                text = frame_csv(part).partition("\n")[2] if start else frame_csv(part)
-                sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
-            else:
-                cells = (list(map(_cell, record.values())) for record in records(part))
-                rows = [list(frame.columns), *cells][bool(start) :]
-                is_long = len(frame) > _MOST_ALIGNED
-                print(*(map("\t".join, rows) if is_long else aligned(rows, "left")), sep="\n")
-        sys.stdout.write("]\n" * self.as_json)
+            raise BadInput(f"Give {option('json')} or {option('csv')}, not both.")
+        if self.as_json:
+            _print_json(frame)
+        elif self.as_csv:
+            _print_csv(frame)
+        else:
+            _print_columns(frame)
 
     def verdict(self, found: "Ranking | Robustness") -> None:
-        """A result's table, and what it means."""
-        if any(self):
+        """Print a result's table, and what it means."""
+        if self.for_program:
             self.table(found.to_frame())
-            return note(f"{found.summary} {found.advice}")
-        say(*titled(found.table), *wrapped(found.summary), *wrapped(found.advice))
+            note(f"{found.summary} {found.advice}")
+        else:
+            say(*titled(found.table), *wrapped(found.summary), *wrapped(found.advice))
 
 
 def records(frame: "pd.DataFrame") -> list[dict[Any, Any]]:
+    """The rows of a frame, with None for what is unknown."""
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
 def titled(table: Table) -> list[str]:
-    rows = [["* " * (first == table.chosen) + first, *rest] for first, *rest in table.rows]
+    """The lines of a table with its title and its note. The chosen row gets a star."""
+    rows = [
+        [f"* {first}" if first == table.chosen else first, *rest] for first, *rest in table.rows
+    ]
     return [table.title, *aligned([table.columns, *rows]), *wrapped(table.note), ""]
 
 
 def aligned(rows: Sequence[Sequence[str]], side: Literal["left", "right"] = "right") -> list[str]:
+    """The lines that set these cells in columns."""
     from rich import console, table, text
 
     grid = table.Table.grid(*(table.Column(justify=side) for _ in rows[0]), padding=(0, 2))
@@ -92,7 +100,7 @@ def aligned(rows: Sequence[Sequence[str]], side: Literal["left", "right"] = "rig
 
 
 def wrapped(text: str, *, lead: str = "") -> list[str]:
-    """Broken to fit a terminal. A pipe gets whole sentences, which can be searched."""
+    """The lines that fit a text to the terminal. A pipe gets one line, which can be searched."""
     width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
     return textwrap.wrap(
         text,
@@ -102,6 +110,38 @@ def wrapped(text: str, *, lead: str = "") -> list[str]:
         break_long_words=False,
         break_on_hyphens=False,
     )
+
+
+def _parts(frame: "pd.DataFrame") -> Iterator["pd.DataFrame"]:
+    """The frame, some rows at a time. An empty frame has one part, for its header."""
+    for start in range(0, len(frame) or 1, _ROWS_AT_A_TIME):
+        yield frame.iloc[start : start + _ROWS_AT_A_TIME]
+
+
+def _print_json(frame: "pd.DataFrame") -> None:
+    for number, part in enumerate(_parts(frame)):
+        without_brackets = json.dumps(records(part), allow_nan=False)[1:-1]
+        sys.stdout.write((", " if number else "[") + without_brackets)
+    sys.stdout.write("]\n")
+
+
+def _print_csv(frame: "pd.DataFrame") -> None:
+    from calib.io.csv_files import frame_csv
+
+    for number, part in enumerate(_parts(frame)):
+        text = frame_csv(part)
+        if number:
+            _header, _, text = text.partition("\n")
+        sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+
+
+def _print_columns(frame: "pd.DataFrame") -> None:
+    for number, part in enumerate(_parts(frame)):
+        rows = [list(map(_cell, record.values())) for record in records(part)]
+        if not number:
+            rows.insert(0, list(frame.columns))
+        lines = map("\t".join, rows) if len(frame) > _MOST_ALIGNED else aligned(rows, "left")
+        print(*lines, sep="\n")
 
 
 def _cell(value: object) -> str:

@@ -1,18 +1,26 @@
 """Commands that show what a recipe misses, and which finds more."""
 
-from itertools import chain
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from calib.app.cli import options
-from calib.app.cli.options import Asking, OfKind, Out, Served, TableOut, Work
+from calib.app.cli.option_groups import (
+    Asking,
+    OfKind,
+    Out,
+    Served,
+    TableOut,
+    WorkingLibrary,
+    note_default_kind,
+    oracle_of,
+)
 from calib.app.cli.output import note, records, wrapped
 
 
 def robustness(
     kind: OfKind,
-    work: Work,
+    lib: WorkingLibrary,
     out: TableOut,
     sample: Annotated[
         int | None, Option(min=1, help="Files to edit. Default: 100 pictures, or 12 videos.")
@@ -20,8 +28,9 @@ def robustness(
     seed: Annotated[int, Option(help="Draws the sample, and the edits' strengths.")] = 0,
 ) -> None:
     """Show which edits each threshold survives. It needs no labels."""
-    result = work.of_kind(kind).robustness(sample=sample, seed=seed, **kind)
-    note(f"Wrote {result.write_plot(work.lib.reports)}")
+    note_default_kind(lib, kind)
+    result = lib.robustness(sample=sample, seed=seed, **kind)
+    note(f"Wrote {result.write_plot(lib.reports)}")
     out.verdict(result)
 
 
@@ -29,7 +38,7 @@ def recipes(
     asking: Asking,
     kind: OfKind,
     page: Served,
-    work: Work,
+    lib: WorkingLibrary,
     out: TableOut,
     recipe: Annotated[
         list[str] | None, Option(help=f"Repeatable: {options.RECIPES}. Default: the first five.")
@@ -41,11 +50,16 @@ def recipes(
     similar_is_same: options.SimilarIsSame = False,
 ) -> None:
     """Rank recipes on this library. The best finds the most at the target precision."""
-    options.require_one_labeller(label, truth)
-    asking |= kind | {"precision": precision, "preset": preset, "similar_is_same": similar_is_same}
-    ranking = work.of_kind(kind).recipes(recipe, oracle=work.oracle(truth), **asking)
+    options.require_one_labeller(label, truth, flag="label")
+    note_default_kind(lib, kind)
+    target: dict[str, Any] = {
+        "precision": precision,
+        "preset": preset,
+        "similar_is_same": similar_is_same,
+    }
+    ranking = lib.recipes(recipe, oracle=oracle_of(lib, truth), **asking, **kind, **target)
     if label:
-        return page.serve(work.lib.label_recipes, recipes=recipe, **asking)
+        return page.serve(lib.label_recipes, recipes=recipe, **asking, **kind, **target)
     if truth is not None:
         note(f"Took {ranking.asked:,} new answers from {truth}.")
     out.verdict(ranking)
@@ -54,7 +68,7 @@ def recipes(
 def second_opinion(
     asking: Asking,
     page: Served,
-    work: Work,
+    lib: WorkingLibrary,
     out: Out,
     recipe: Annotated[str | None, Option(help="The recipe to consult. Default: embed.")] = None,
     label: options.Label = False,
@@ -62,12 +76,16 @@ def second_opinion(
     similar_is_same: options.SimilarIsSame = False,
 ) -> None:
     """Count the duplicates that the hash misses. They lie beyond its radius, near by embedding."""
-    options.require_one_labeller(label, truth)
-    asking |= {"recipe": recipe, "similar_is_same": similar_is_same}
-    opinion = work.lib.second_opinion(oracle=work.oracle(truth), **asking)
+    options.require_one_labeller(label, truth, flag="label")
+    opinion = lib.second_opinion(
+        recipe, oracle=oracle_of(lib, truth), similar_is_same=similar_is_same, **asking
+    )
     if label:
-        return page.serve(work.lib.label_second_opinion, **asking)
+        return page.serve(
+            lib.label_second_opinion, recipe=recipe, similar_is_same=similar_is_same, **asking
+        )
     [document] = records(opinion.to_frame())
     document |= {name: getattr(opinion, name) for name in ("asked", "settled", "summary", "advice")}
+    document["label_sources"] = opinion.provenance
     texts = opinion.summary, f"Labels: {opinion.provenance or 'none'}.", opinion.advice
-    out.result(document | {"label_sources": opinion.provenance}, *chain(*map(wrapped, texts)))
+    out.result(document, *(line for text in texts for line in wrapped(text)))

@@ -3,14 +3,18 @@
 import math
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import calib
 from calib.app.cli import options
 from calib.app.cli.exit_status import CheckFailed
-from calib.app.cli.options import Out, Running, TableOut
+from calib.app.cli.option_groups import (
+    OnWorkers,
+    Out,
+    TableOut,
+)
 from calib.app.cli.output import aligned, note
 
 Tolerance = Annotated[
@@ -21,7 +25,7 @@ Tolerance = Annotated[
 
 def matrix(
     files: Annotated[list[Path], Argument(help="One video alone gets a family of copies.")],
-    running: Running,
+    workers: OnWorkers,
     out: TableOut,
     config: Annotated[Path | None, Option(help="Default: th=10 and cutoff=0.6.")] = None,
     th: options.Th = None,
@@ -41,50 +45,76 @@ def matrix(
     tolerance: Tolerance = None,
 ) -> None:
     """Draw the similarity of every two files, both ways."""
-    rule: options.Named = {"config": config, "th": th, "cutoff": cutoff, "direction": direction}
-    rule |= {"recipe": recipe, "video_recipe": video_recipe, "bucket_sec": bucket_sec} | running
+    keywords: dict[str, Any] = {
+        "config": config,
+        "th": th,
+        "cutoff": cutoff,
+        "direction": direction,
+        "recipe": recipe,
+        "video_recipe": video_recipe,
+        "bucket_sec": bucket_sec,
+        **workers,
+    }
     if len(files) > 1:
-        result = calib.matrix([*files, *(control or [])], kind=kind, **rule)
+        result = calib.matrix([*files, *(control or [])], kind=kind, **keywords)
     else:
-        folder = save and save.with_name(f"{save.stem}-files")
-        result = calib.family_matrix(files[0], folder=folder, controls=control or [], **rule)
+        folder = save.with_name(f"{save.stem}-files") if save else None
+        result = calib.family_matrix(files[0], folder=folder, controls=control or [], **keywords)
         note(f"Made copies of the video in {result.files[1].parent}.")
-    baseline = save and result.save(save, tolerance=tolerance)
+    baseline = result.save(save, tolerance=tolerance) if save else None
     plot = result.write_plot()
     note(f"Wrote {plot}" + (f" and {baseline}." if baseline else "."))
     if out.as_csv:
         numbered = result.to_frame().set_axis(range(1, len(result.files) + 1), axis="columns")
         return out.table(numbered.reset_index(names="path"))
-    scores = [[None if math.isnan(own) else own for own in row] for row in result.scores.tolist()]
-    # Files that the user named keep their spelling.
-    named = [str(file) for file in (*files, *result.files[len(files) :])]
-    document = {"files": named, "matrix": scores, "matches": result.matches.tolist()}
-    document |= {"rule": result.summary, "plot": plot, "baseline": baseline}
-    out.result(document, *_describe(result))
+    document = {
+        # Files that the user named keep their spelling.
+        "files": [str(file) for file in (*files, *result.files[len(files) :])],
+        "matrix": [
+            [None if math.isnan(score) else score for score in row]
+            for row in result.scores.tolist()
+        ],
+        "matches": result.matches.tolist(),
+        "rule": result.summary,
+        "plot": plot,
+        "baseline": baseline,
+    }
+    out.result(document, *_matrix_lines(result))
 
 
 def check(
     baseline: Path,
-    running: Running,
+    workers: OnWorkers,
     out: Out,
     config: Annotated[Path | None, Option(help="Try this rule. Default: the baseline's.")] = None,
     tolerance: Tolerance = None,
 ) -> None:
     """Recompute a saved matrix, and exit 1 if it got worse."""
-    result = calib.check(baseline, config=config, tolerance=tolerance, **running)
+    result = calib.check(baseline, config=config, tolerance=tolerance, **workers)
     document = {"passed": result.passed, "changes": list(map(asdict, result.changes))}
     out.result(document, *map(str, result.changes), result.summary)
     if not result.passed:
         raise CheckFailed
 
 
-def _describe(result: "calib.Matrix") -> list[str]:
-    rows = [["", *(f"{n + 1:4}" for n in range(len(result.files)))]]
-    for i, scores in enumerate(result.scores):
-        marks = ("*" if match and i != j else " " for j, match in enumerate(result.matches[i]))
-        cells = ("   –" if math.isnan(score) else f"{score:.2f}" for score in scores)
-        rows.append([str(i + 1), *map(str.__add__, cells, marks)])
-    width = max(map(len, table := aligned(rows, "left")))
-    lines = (f"{a:{width}}  {b}".rstrip() for a, b in zip(table, ["", *result.names], strict=True))
+def _matrix_lines(result: "calib.Matrix") -> list[str]:
+    """The scores, with each file's name to the right of its row, and then a key."""
+    places = range(len(result.files))
+    rows = [["", *(f"{column + 1:4}" for column in places)]]
+    for row in places:
+        rows.append([str(row + 1), *(_cell(result, row, column) for column in places)])
+    table = aligned(rows, "left")
+    width = max(map(len, table))
+    lines = [
+        f"{line:{width}}  {name}".rstrip()
+        for line, name in zip(table, ["", *result.names], strict=True)
+    ]
     key = [rule.matcher.score_meaning for rule in result.config.rules.values()]
     return [*lines, "", *key, f"* matches by {result.summary}."]
+
+
+def _cell(result: "calib.Matrix", row: int, column: int) -> str:
+    score = result.scores[row, column]
+    text = "   –" if math.isnan(score) else f"{score:.2f}"
+    mark = "*" if result.matches[row, column] and row != column else " "
+    return text + mark

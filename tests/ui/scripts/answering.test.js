@@ -22,6 +22,8 @@ const sheet = (turn) =>
     sheets: true,
   });
 
+// Waits until the promises that can settle have. The timers that the tests mock include this one.
+const { setImmediate } = globalThis;
 const settled = () => new Promise(setImmediate);
 
 // A promise that the test fulfils when it chooses to.
@@ -36,7 +38,7 @@ function pending() {
 // A machine that has been given its `first` state. By default Python answers each action with
 // the next single pair. `sent` has what reached Python, and `notes` what stood in for a question.
 async function started(t, first, overrides = {}) {
-  t.mock.timers.enable({ apis: ["setTimeout"] });
+  t.mock.timers.enable();
   const sent = [];
   const notes = [];
   const host = {
