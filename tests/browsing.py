@@ -61,6 +61,7 @@ def running(arguments, environment=()):
 
 
 def awaited(server, scratch, find):
+    """Tries `find` until it gives something, while the server is alive."""
     for _ in range(900):
         assert server.poll() is None, (scratch / "log").read_text()
         with suppress(StopIteration, ValueError, IndexError):
@@ -124,6 +125,7 @@ def run_all(page, notebook):
 
 
 def labeller(page):
+    """The labelling view, once it takes keys."""
     widget = page.locator(".calib-labeller:visible").first
     expect(widget).to_have_attribute("data-ready", re.compile("."))
     return widget
@@ -138,6 +140,7 @@ def press(page, widget, key):
 
 
 def on_screen(widget):
+    """The names of the pair that is shown."""
     return tuple(
         widget.locator(".calib-caption .calib-name").evaluate_all("n => n.map(e => e.title)")
     )
@@ -145,11 +148,14 @@ def on_screen(widget):
 
 def mark_screen(page, widget, same):
     """Marks a sheet as `same` says, by keyboard. Gives the key that then answers the screen."""
-    for pair in (pairs := page.evaluate(ON_SHEET)):
+    pairs = page.evaluate(ON_SHEET)
+    for pair in pairs:
         if not same(*pair):
             page.keyboard.press("d")
         page.keyboard.press("ArrowRight")
-    return "Enter" if pairs else "s" if same(*on_screen(widget)) else "d"
+    if pairs:
+        return "Enter"
+    return "s" if same(*on_screen(widget)) else "d"
 
 
 def answer_screen(page, widget, same):

@@ -23,7 +23,8 @@ class Tab:
         async def connect():
             return await websocket_connect(f"{address}/session")
 
-        self._run, self._socket = runner.run, runner.run(connect())
+        self._run = runner.run
+        self._socket = runner.run(connect())
         self.call("session.new", capabilities={})
         self._context = self.call("browsingContext.getTree")["contexts"][0]["context"]
 
@@ -44,7 +45,8 @@ class Tab:
         self.call("browsingContext.navigate", context=self._context, url=url, wait="complete")
 
     def evaluate(self, expression):
-        text, target = f"JSON.stringify(({expression}) ?? null)", {"context": self._context}
+        text = f"JSON.stringify(({expression}) ?? null)"
+        target = {"context": self._context}
         result = self.call("script.evaluate", expression=text, target=target, awaitPromise=False)
         return json.loads(result["result"]["value"])
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from calib.collection.snapshot import Snapshots
 from calib.core.media.kinds import NOUNS, RECIPE_OPTIONS, Kind, kind_named
@@ -17,13 +17,19 @@ from calib.text.wording import printable
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget
 
-# Each target's keyword, with its words and its first value.
+
+class _TargetChoice(NamedTuple):
+    words: str
+    first_value: float
+
+
+# By their keywords.
 _TARGETS = {
-    "precision": ("Precision of at least", Target().value),
-    "recall": ("Recall of at least", 0.9),
-    "f_beta": ("The best F-score, with beta", 1),
-    "cost": ("The lowest cost, in misses for each false match", 10),
-    "knee": ("The knee of the curve", True),
+    "precision": _TargetChoice("Precision of at least", Target().value),
+    "recall": _TargetChoice("Recall of at least", 0.9),
+    "f_beta": _TargetChoice("The best F-score, with beta", 1),
+    "cost": _TargetChoice("The lowest cost, in misses for each false match", 10),
+    "knee": _TargetChoice("The knee of the curve", True),
 }
 
 
@@ -35,19 +41,21 @@ class Controls(Widget):
     """
 
     def __init__(
-        self, current: Snapshots, reports: Path, rescan: Callable[..., object], kind: str | None
+        self, current: Snapshots, reports: Path, *, rescan: Callable[..., object], kind: str | None
     ) -> None:
-        self._file, self._rescan = reports / ".controls.json", rescan
-        self._fixed = None if kind is None else kind_named(kind)
+        self._file = reports / ".controls.json"
+        self._rescan = rescan
+        self._fixed_kind = None if kind is None else kind_named(kind)
         commands = self.state, self.choose_kind, self.choose_target, self.choose_recipe
         super().__init__("controls", commands, current)
 
     @property
     def kind(self) -> Kind:
         """The chosen kind: "image" or "video"."""
-        catalog, chosen = self.current.now().catalog, self._stored().get("kind")
-        usable = (own for own in catalog.kinds if own == chosen)
-        return self._fixed or next(usable, catalog.default_kind)
+        catalog = self.current.now().catalog
+        chosen = self._stored().get("kind")
+        usable = (kind for kind in catalog.kinds if kind == chosen)
+        return self._fixed_kind or next(usable, catalog.default_kind)
 
     @property
     def target(self) -> dict[str, Any]:
@@ -60,8 +68,11 @@ class Controls(Widget):
         return self.target.get("precision")
 
     def state(self) -> Json:
-        catalog, kind = self.current.now().catalog, self.kind
-        [(name, value)], recipe = self.target.items(), catalog.recipes[kind].name
+        catalog = self.current.now().catalog
+        kind = self.kind
+        offered_kinds = [kind] if self._fixed_kind or not catalog.kinds else catalog.kinds
+        [(name, value)] = self.target.items()
+        recipe = catalog.recipes[kind].name
         usual = USUAL_RECIPES[kind]
         others = () if catalog.settings.imported else (*usual, f"{usual[0]}+mirror+turns+borders")
         return {
@@ -69,12 +80,10 @@ class Controls(Widget):
             "root": printable(catalog.settings.place),
             "holds": catalog.summary,
             "kind": kind,
-            "kinds": {
-                own: NOUNS[own] for own in ([kind] if self._fixed else catalog.kinds or [kind])
-            },
+            "kinds": {offered: NOUNS[offered] for offered in offered_kinds},
             "target": name,
             "value": value,
-            "targets": {key: words for key, (words, _) in _TARGETS.items()},
+            "targets": {keyword: choice.words for keyword, choice in _TARGETS.items()},
             "recipe": recipe,
             "recipes": list(dict.fromkeys([*others, recipe])),
             "keywords": f'kind="{kind}", {name}={value}',
@@ -84,9 +93,9 @@ class Controls(Widget):
         return self._store(kind=kind_named(kind))
 
     def choose_target(self, name: str, value: float | None) -> Json:
-        """Without a `value`, the target's first one."""
-        target: dict[str, Any] = {name: _TARGETS[name][1] if value is None else value}
-        Target.of(**target)
+        """Store a target by its keyword. Without a `value`, it gets its first one."""
+        target: dict[str, Any] = {name: _TARGETS[name].first_value if value is None else value}
+        Target.of(**target)  # refuses a value that is out of range
         return self._store(target=target)
 
     def choose_recipe(self, name: str) -> Json:
@@ -97,7 +106,7 @@ class Controls(Widget):
         return f"<Controls of {self.library}: {self.state()['keywords']}>"
 
     def _stored(self) -> dict[str, Any]:
-        """Nothing, unless it is as `_store` writes it."""
+        """The choices in the file. There are none unless it is as `_store` writes it."""
         with suppress(OSError, ValueError, TypeError, AttributeError, BadInput):
             stored: dict[str, Any] = json.loads(self._file.read_bytes())
             target = stored.get("target", {})

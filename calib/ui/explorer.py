@@ -9,6 +9,7 @@ from calib.calibration.histogram import histogram_of
 from calib.calibration.rates import rate_text, rate_texts
 from calib.calibration.tuning.examples import Examples
 from calib.calibration.tuning.recommendation import tune_library
+from calib.calibration.tuning.result import Tuning
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
 from calib.core.media.previews import inline
@@ -27,11 +28,17 @@ _AT_LINE = 12
 
 
 class Explorer(Widget):
-    """Every figure and chart is sent at the start, so a slider never waits for Python."""
+    """Shows the figures, the charts and some example pairs at each setting.
 
-    def __init__(self, current: Snapshots, own: Collection, target: Target, config: Path) -> None:
-        self._own = partial(current.to_label, own.kind, own.direction)
-        self._target, self._config = target, config
+    Every figure and chart is sent at the start, so a slider never waits for Python.
+    """
+
+    def __init__(
+        self, current: Snapshots, collection: Collection, *, target: Target, config: Path
+    ) -> None:
+        self._collection_now = partial(current.to_label, collection.kind, collection.direction)
+        self._target = target
+        self._config = config
         commands = self.state, self.examples, self.export, self.is_stale, self.refresh
         super().__init__("explorer", commands, current)
         self.refresh()
@@ -47,17 +54,17 @@ class Explorer(Widget):
         return True
 
     def state(self) -> Json:
-        tuning, grid = self._tuning, self._grid
-        origins, lines = tuning.false_matches, len(grid.cutoffs)
+        """All that the sliders move between. A setting is known by its place in "settings"."""
+        tuning = self._tuning
+        grid = self._grid
         return {
             "summary": tuning.headline,
             "library": self.library,
-            "notes": [*tuning.notes, *filter(None, [origins and origins.summary])],
+            "notes": notes_of(tuning),
             "advice": "" if tuning.certified else tuning.advice,
             "ths": grid.ths,
             "cutoffs": grid.cutoffs,
-            # The bar that each cutoff begins at. Videos have one for each tenth.
-            "bars": list(range(lines)) if grid.by_pixels else [10 * own for own in grid.cutoffs],
+            "bars": self._first_bars(),
             "start": tuning.shown_setting,
             "recommended": tuning.setting,
             "certified": tuning.certified,
@@ -68,18 +75,21 @@ class Explorer(Widget):
         }
 
     def examples(self, setting: int) -> Json:
-        lists = *self._examples.at_line(setting, count=_AT_LINE), *self._examples.misjudged(setting)
-        return {
-            name: [self.gallery.card(example) for example in examples]
-            for name, examples in zip(("inside", "outside", "false", "missed"), lists, strict=True)
-        }
+        """The pairs on either side of a setting's line, and those that it gets wrong."""
+        inside, outside = self._examples.at_line(setting, count=_AT_LINE)
+        false, missed = self._examples.misjudged(setting)
+        lists = {"inside": inside, "outside": outside, "false": false, "missed": missed}
+        return {name: list(map(self.gallery.card, examples)) for name, examples in lists.items()}
 
     def export(self, setting: int) -> str:
-        now = tune_library(self._own(), self._target) if self.is_stale() else self._tuning
+        """Write a setting to the config, as the labels now judge it, and say so."""
+        now = (
+            tune_library(self._collection_now(), self._target) if self.is_stale() else self._tuning
+        )
         if now.recipe != self._tuning.recipe:
             raise RecipeMismatch("The library has a new recipe. Refresh the explorer.")
         if now.weights != self._tuning.weights:
-            raise RecipeMismatch("The library has a new two-part rule. Refresh the explorer.")
+            raise RecipeMismatch("The library has a new verified rule. Refresh the explorer.")
         mark_as_output(self._config.parent)
         written = Config.of([now.rule_at(self._grid.settings[setting])]).write(self._config)
         return printable(f"{written.wrote} {written.replaced}".strip())
@@ -88,22 +98,36 @@ class Explorer(Widget):
         return f"<Explorer: {self._tuning.summary}>"
 
     def _compute(self) -> None:
-        own, target = self._own(), self._target
-        tuning = tune_library(own, target)
-        self._examples = Examples(own.under(tuning.weights), similar_is_same=target.similar_is_same)
-        self._tuning, self._grid = tuning, (grid := tuning.rates.grid)
+        collection = self._collection_now()
+        tuning = tune_library(collection, self._target)
+        grid = tuning.rates.grid
+        self._examples = Examples(
+            collection.under(tuning.weights), similar_is_same=self._target.similar_is_same
+        )
+        self._tuning = tuning
+        self._grid = grid
         counts = [partial(self._plot_similarities, step) for step in range(len(grid.ths))]
         rates = [partial(tuning.plot_rates, cutoff=cutoff) for cutoff in grid.cutoffs or [None]]
         # With a cutoff, the histogram is of similarities, which change with th.
-        panels = counts if grid.cutoffs else [histogram_of(own, {}).plot]
+        panels = counts if grid.cutoffs else [histogram_of(collection, {}).plot]
         self._histograms = list(map(_chart, panels))
-        drawn = tuning.rates.precision.useful.any() or tuning.rates.recall.useful.any()
-        self._curves = [_chart(panel) for panel in rates if drawn]
+        has_rates = tuning.rates.precision.useful.any() or tuning.rates.recall.useful.any()
+        self._curves = list(map(_chart, rates)) if has_rates else []
+
+    def _first_bars(self) -> list[float]:
+        """The bar of the histogram that each cutoff begins at. Videos have one for each tenth."""
+        cutoffs = self._grid.cutoffs
+        if self._grid.by_pixels:
+            return list(range(len(cutoffs)))
+        return [10 * cutoff for cutoff in cutoffs]
 
     def _figures(self, setting: int) -> Json:
-        rates, groups, by_file = self._tuning.rates, self._tuning.groups, self._tuning.by_file
+        rates = self._tuning.rates
+        groups = self._tuning.groups
+        by_file = self._tuning.by_file
         assert groups is not None and by_file is not None
-        pairs, listed = rates.pairs[setting], groups.pairs_with_copies[setting]
+        pairs = rates.pairs[setting]
+        listed = groups.pairs_with_copies[setting]
         precision, recall = rate_texts(rates, setting)
         with_copies = "" if listed == pairs else f"{listed:,} with identical copies"
         return {
@@ -117,10 +141,13 @@ class Explorer(Widget):
         }
 
     def _plot_similarities(self, step: int, ax: Axes) -> Axes:
+        """Draw the number of pairs at each similarity, for the th at that `step`."""
         reaching = self._tuning.rates.pairs.reshape(self._grid.shape)[:, step]
-        th, lowest = self._grid.ths[step], self._grid.cutoffs[0]
+        th = self._grid.ths[step]
+        lowest = self._grid.cutoffs[0]
         title = f"Pairs of {self._grid.noun} at th={th}\nfrom a similarity of {lowest} up"
-        counts, most = -np.diff(reaching, append=0), int(self._tuning.rates.pairs.max())
+        counts = -np.diff(reaching, append=0)
+        most = int(self._tuning.rates.pairs.max())
         if self._grid.by_pixels:
             similarity_bands(ax, counts, self._grid.cutoffs, most=most, title=title)
         else:
@@ -128,6 +155,13 @@ class Explorer(Widget):
         return ax
 
 
+def notes_of(tuning: Tuning) -> list[str]:
+    """The sentences that a view shows below the headline."""
+    origins = tuning.false_matches.summary if tuning.false_matches else ""
+    return [*tuning.notes, origins] if origins else list(tuning.notes)
+
+
 def _chart(panel: Panel) -> Json:
+    """A chart's image, and where its axes lie in that."""
     png, frame = framed(panel)
     return {"src": inline(png, "png"), **frame._asdict()}

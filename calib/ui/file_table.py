@@ -22,12 +22,15 @@ class FileTable:
     def __init__(self, snapshot: Snapshot, frame: pd.DataFrame, rows: int) -> None:
         if not 1 <= rows <= _MOST_ROWS:
             raise BadInput(f"A table shows 1 to {_MOST_ROWS} rows at a time, not {rows}.")
-        self._gallery, self._catalog, self._total = Gallery(snapshot), snapshot.catalog, len(frame)
+        self._gallery = Gallery(snapshot)
+        self._catalog = snapshot.catalog
+        self._total = len(frame)
         first = frame.head(rows).astype(object)
-        self._frame = first.loc[:, (first.notna() & (first != "")).any().to_numpy()]
+        has_values = (first.notna() & (first != "")).any()
+        self._frame = first.loc[:, has_values.to_numpy()]
 
     def __repr__(self) -> str:
-        lines = [list(self._frame), *self._frame.to_numpy().tolist()] * bool(self._total)
+        lines = [list(self._frame), *self._frame.to_numpy().tolist()] if self._total else []
         return "\n".join([self._caption, *("  ".join(map(_text, line)) for line in lines)])
 
     def _repr_html_(self) -> str:
@@ -38,24 +41,30 @@ class FileTable:
 
     @property
     def _caption(self) -> str:
-        part = f"the first {len(self._frame):,} of " * (len(self._frame) < self._total)
+        part = f"the first {len(self._frame):,} of " if len(self._frame) < self._total else ""
         rows = f"{part}{count_of(self._total, 'row')}" if self._total else "nothing to list"
         return f"Library: {printable(self._catalog.database.name)} · {rows}"
 
     def _cells(self, columns: list[str], row: tuple[Any, ...]) -> list[Json]:
         cells: list[Json] = [{"text": _text(value)} for value in row]
-        named = (n for n, name in enumerate(columns) if name in FILE_COLUMNS)
-        paths = {n: path for n in named if (path := self._path(row[n]))}
+        paths = {}
+        for place, column in enumerate(columns):
+            if column in FILE_COLUMNS and (path := self._path(row[place])):
+                paths[place] = path
         if paths:
             numbers = map(self._gallery.number, paths.values())
-            for n, thumbnail in zip(paths, self._gallery.thumbnails(*numbers), strict=True):
-                cells[n] |= thumbnail
+            for place, thumbnail in zip(paths, self._gallery.thumbnails(*numbers), strict=True):
+                cells[place] |= thumbnail
         return cells
 
     def _path(self, value: object) -> str | None:
-        """Only of a file that the scan has read, since another may crash its decoder."""
+        """The library's path for a cell's value, if the scan has read that file.
+
+        Any other file might crash its decoder.
+        """
         root = self._catalog.settings.root
-        if not (path := absolute(root / str(value))).is_relative_to(root):
+        path = absolute(root / str(value))
+        if not path.is_relative_to(root):
             return None
         name = path.relative_to(root).as_posix()
         return name if self._catalog.compares(name) else None

@@ -12,9 +12,12 @@ from calib.search.video.alignment import Track, best_lag, delayed
 
 RATE = 15
 
-_SIDE, _OPEN_VIDEOS = 800, 4
+_SIDE = 800
+_OPEN_VIDEOS = 4
 # Two seconds of one video are sought in the other, in thirtieths, up to five seconds each way.
-_FINE_RATE, _STRETCH_SECONDS, _FURTHEST_SECONDS = 30, 2, 5
+_FINE_RATE = 30
+_STRETCH_SECONDS = 2
+_FURTHEST_SECONDS = 5
 
 
 class FrameStreamer:
@@ -25,19 +28,20 @@ class FrameStreamer:
         self._lock = Lock()
 
     def second(self, path: Path, track: Track, second: int) -> list[bytes]:
+        """The JPEGs of one video for one second of the common clock."""
         with self._lock:
-            film = self._paused.pop((path, track.start, track.tempo, second), None)
+            decoder = self._paused.pop((path, track.start, track.tempo, second), None)
         times = (track.own_time(tick / RATE) for tick in count(second * RATE))
-        film = film or stills(path, times, side=_SIDE)
-        frames = list(islice(film, RATE))
+        decoder = decoder or stills(path, times, side=_SIDE)
+        frames = list(islice(decoder, RATE))
         with self._lock:
-            self._paused[path, track.start, track.tempo, second + 1] = film
+            self._paused[path, track.start, track.tempo, second + 1] = decoder
             self._paused = dict(list(self._paused.items())[-_OPEN_VIDEOS:])
         return frames
 
 
 def in_step(paths: Sequence[Path], tracks: list[Track]) -> list[Track]:
-    """Hashes line two videos up to the nearest sample; this uses pixels, for the nearest frame."""
+    """Line two videos up to the nearest frame by their pixels. Hashes give the nearest sample."""
     first, second = tracks
     moments = first.start + first.times[first.found]
     moments = moments[moments >= second.start]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import repeat
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -25,15 +24,21 @@ from calib.ui.frame_streamer import RATE, FrameStreamer, in_step
 Json = dict[str, Any]
 
 # A 12-megapixel JPEG decodes to 1,000 pixels at a quarter of its size, which is twice as quick.
-_THUMBNAIL, _ON_SHEET, _PICTURE = 320, 500, 1000
+_PICTURE_SIDE = 1000
+_SHEET_SIDE = 500
+_THUMBNAIL_SIDE = 320
 # Zooming fetches up to this many pixels, and no side longer than a JPEG can have.
-_MOST_PIXELS, _LONGEST = 64_000_000, 65_000
+_MOST_PIXELS = 64_000_000
+_LONGEST_SIDE = 65_000
 _STRIP_LENGTH = 5
 _MADE_UP = "A check: the same file, shown with one part moved"
 
 
 class Gallery:
-    """Each of `loads` is safe in any thread. A number never comes to mean another file."""
+    """Numbers the library's files for a view, and gives their pictures and frames.
+
+    A number never comes to mean another file. Each of `loads` is safe in any thread.
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -42,9 +47,11 @@ class Gallery:
         self._movements: dict[int, Movement] = {}  # for the made-up sides of decoys
         self._problems: dict[int, str | None] = {}  # how each file's last load went
         self._tracks = lru_cache(maxsize=32)(self._fine_tracks)
-        self._streamer, self._numbering = FrameStreamer(), Lock()
+        self._streamer = FrameStreamer()
+        self._numbering = Lock()
 
     def follow(self, snapshot: Snapshot) -> None:
+        """Go on with a later state of the library."""
         self.snapshot = snapshot
 
     @property
@@ -52,7 +59,7 @@ class Gallery:
         return [self.thumbnails, self.on_sheet, self.pair, self.detail, self.strips, self.second]
 
     def number(self, path: str, movement: Movement | None = None) -> int:
-        """With a `movement`, the number is that of the picture as it looks after it."""
+        """The number of a file, or with a `movement`, of the picture as it looks after that."""
         file = self._catalog.file_at(path)
         with self._numbering:
             key = self._catalog.settings.root, file, movement
@@ -79,66 +86,66 @@ class Gallery:
 
     def problems(self, pair: Cell) -> dict[bytes, str]:
         """Why either file cannot be shown. One that has not been loaded yet is tried now."""
-        numbers = self._by_content(pair)
-        for number in numbers.values():
-            if self._problems.get(number, "") is not None:
+        problems = {}
+        for content, number in self._by_content(pair).items():
+            if not self._was_shown(number):
                 self.thumbnail(number)
-        return {c: problem for c, n in numbers.items() if (problem := self._problems[n])}
+            if problem := self._problems[number]:
+                problems[content] = problem
+        return problems
 
     def not_shown(self, pair: Cell) -> set[bytes]:
-        """Those that failed to load, or are still loading."""
+        """The files of the pair that failed to load, or are still loading."""
         numbers = self._by_content(pair).items()
-        return {content for content, n in numbers if self._problems.get(n, "") is not None}
+        return {content for content, number in numbers if not self._was_shown(number)}
 
     def card(self, example: Example) -> Json:
-        names = [printable(self._catalog.name(content)) for content in example.pair]
-        about = {"evidence": example.evidence, "label": example.label}
-        return {"files": self.numbers(example.pair), "names": names} | about
+        """What a view shows of an example pair, apart from its thumbnails."""
+        return {
+            "files": self.numbers(example.pair),
+            "names": [printable(self._catalog.name(content)) for content in example.pair],
+            "evidence": example.evidence,
+            "label": example.label,
+        }
 
     def thumbnail(self, number: int) -> Json:
-        return self._picture(number, _THUMBNAIL)
+        return self._picture(number, _THUMBNAIL_SIDE)
 
     def on_sheet(self, number: int) -> Json:
-        return {"name": self.name(number)} | self._picture(number, _ON_SHEET)
+        return {"name": self.name(number)} | self._picture(number, _SHEET_SIDE)
 
     def thumbnails(self, first: int, *others: int) -> list[Json]:
-        """Of videos, the moment that most of them share. One that lacks it shows what it shares."""
-        if not others or not all(map(self._is_video, (first, *others))):
-            return list(map(self.thumbnail, (first, *others)))
-        pairs = [self._rough_tracks(first, other) for other in others]
-        # Hashes place a trim only to the nearest sample.
-        pairs = [
-            [a, b] if a.start == b.start else self._tracks(first, other)
-            for other, (a, b) in zip(others, pairs, strict=True)
+        """The thumbnails of files that are shown together. Videos show a moment that they share."""
+        numbers = first, *others
+        if not others or not all(map(self._is_video, numbers)):
+            return list(map(self.thumbnail, numbers))
+        times = _shared_times([self._tracks_for_thumbnails(first, other) for other in others])
+        return [
+            self._picture(number, _THUMBNAIL_SIDE, time)
+            for number, time in zip(numbers, times, strict=True)
         ]
-        # On the first video's own clock.
-        spans = [(b.start - a.start, b.end - a.start) for a, b in pairs]
-        shared = [moments([a, b], count=1)[0] - a.start for a, b in pairs]
-        moment = max(shared, key=lambda time: sum(start <= time <= end for start, end in spans))
-        times = [pairs[0][0].own_time(pairs[0][0].start + moment)] + [
-            b.own_time(a.start + (moment if start <= moment <= end else own))
-            for (a, b), (start, end), own in zip(pairs, spans, shared, strict=True)
-        ]
-        return list(map(self._picture, (first, *others), repeat(_THUMBNAIL), times))
 
     def pair(self, a: int, b: int) -> Json:
         """All that a comparison opens with. Times are on the two videos' common clock."""
         if not (self._is_video(a) and self._is_video(b)):
-            sides = [self._about(number) | self._picture(number, _PICTURE) for number in (a, b)]
-            return {"sides": sides, "side": _PICTURE}
+            sides = [
+                self._about(number) | self._picture(number, _PICTURE_SIDE) for number in (a, b)
+            ]
+            return {"sides": sides, "side": _PICTURE_SIDE}
         tracks = self._tracks(a, b)
-        first = max(track.start for track in tracks)
+        both_playing = max(track.start for track in tracks)
         sides = [
             self._about(number)
-            | self._picture(number, _THUMBNAIL, track.own_time(first))
+            | self._picture(number, _THUMBNAIL_SIDE, track.own_time(both_playing))
             | {"plays": [track.start, track.end], "found": track.found_spans().tolist()}
             | {"tempo": track.tempo}
             for number, track in zip((a, b), tracks, strict=True)
         ]
-        one, other = (self._files[number].content or b"" for number in (a, b))
-        return {"sides": sides, "rate": RATE, "sound": self.snapshot.videos.sound((one, other))}
+        contents = self._files[a].content or b"", self._files[b].content or b""
+        return {"sides": sides, "rate": RATE, "sound": self.snapshot.videos.sound(contents)}
 
     def detail(self, number: int, side: int) -> Json:
+        """A larger picture for zooming, of up to `side` pixels."""
         return self._picture(number, min(side, _longest(self._facts(number))))
 
     def strips(self, a: int, b: int) -> list[list[Json | None]]:
@@ -149,8 +156,12 @@ class Gallery:
 
     def second(self, a: int, b: int, side: int, second: int) -> list[str]:
         """One side's frames for one second of the common clock."""
-        path, track = self._path((a, b)[side]), self._tracks(a, b)[side]
+        path = self._path((a, b)[side])
+        track = self._tracks(a, b)[side]
         return [inline(jpeg, "jpeg") for jpeg in self._streamer.second(path, track, second)]
+
+    def _was_shown(self, number: int) -> bool:
+        return number in self._problems and self._problems[number] is None
 
     def _by_content(self, pair: Cell) -> dict[bytes, int]:
         return {self._files[number].content or b"": number for number in self.numbers(pair)}
@@ -164,7 +175,7 @@ class Gallery:
         }
 
     def _picture(self, number: int, side: int, time: float | None = None) -> Json:
-        """Without a time, a video shows its middle."""
+        """A file's picture as "src", or else a "problem". Without a time, a video's middle."""
         if time is None and self._is_video(number):
             time = self._seconds(number) / 2
         try:
@@ -181,7 +192,7 @@ class Gallery:
 
     def _strip(self, number: int, track: Track, columns: Sequence[float]) -> list[Json | None]:
         playing = [at for at in columns if track.start <= at <= track.end]
-        jpegs = stills(self._path(number), map(track.own_time, playing), side=_THUMBNAIL)
+        jpegs = stills(self._path(number), map(track.own_time, playing), side=_THUMBNAIL_SIDE)
         frames = {
             at: {"src": inline(jpeg, "jpeg"), "at": at, "found": track.found_at(at)}
             | {"time": clock(track.own_time(at))}
@@ -189,7 +200,13 @@ class Gallery:
         }
         return [frames.get(at) for at in columns]
 
+    def _tracks_for_thumbnails(self, a: int, b: int) -> list[Track]:
+        first, second = self._rough_tracks(a, b)
+        # Hashes place a trim only to the nearest sample.
+        return [first, second] if first.start == second.start else self._tracks(a, b)
+
     def _fine_tracks(self, a: int, b: int) -> list[Track]:
+        """Two videos on a common clock, lined up to the frame by their pixels."""
         tracks = self._rough_tracks(a, b)
         try:
             return in_step([self._path(a), self._path(b)], tracks)
@@ -197,11 +214,15 @@ class Gallery:
             return tracks
 
     def _rough_tracks(self, a: int, b: int) -> list[Track]:
+        """Two videos on a common clock, lined up by their hashes if they have any."""
         first, second = self._files[a], self._files[b]
-        here = first.content in self._catalog.paths and second.content in self._catalog.paths
-        if here and all(f.kind == "video" and f.seconds is not None for f in (first, second)):
+        if all(map(self._has_frames, (first, second))):
             return self.snapshot.tracks((first.content or b"", second.content or b""))
         return [Track.unmarked(self._seconds(number)) for number in (a, b)]
+
+    def _has_frames(self, file: File) -> bool:
+        is_hashed = file.content in self._catalog.paths
+        return is_hashed and file.kind == "video" and file.seconds is not None
 
     def _seconds(self, number: int) -> float:
         with suppress(UnreadableFile):
@@ -225,9 +246,27 @@ class Gallery:
         return self.snapshot.catalog
 
 
+def _shared_times(pairs: Sequence[Sequence[Track]]) -> list[float]:
+    """The time to show of one video, and of each that it is paired with, by their own clocks.
+
+    It is the moment that most of them have. One that lacks it shows what it shares with the first.
+    """
+    # These are in seconds from the start of the first video.
+    spans = [(other.start - first.start, other.end - first.start) for first, other in pairs]
+    shared = [moments([first, other], count=1)[0] - first.start for first, other in pairs]
+    best = max(shared, key=lambda moment: sum(start <= moment <= end for start, end in spans))
+
+    first = pairs[0][0]
+    times = [first.own_time(first.start + best)]
+    for (first, other), (start, end), fallback in zip(pairs, spans, shared, strict=True):
+        moment = best if start <= best <= end else fallback
+        times.append(other.own_time(first.start + moment))
+    return times
+
+
 def _longest(facts: Facts) -> int:
     """The longer side of the largest picture that is sent of it."""
     if not facts.pixels:
-        return 6 * _PICTURE
+        return 6 * _PICTURE_SIDE
     side = max(facts.width or 0, facts.height or 0)
-    return min(side, int(side * (_MOST_PIXELS / facts.pixels) ** 0.5), _LONGEST)
+    return min(side, int(side * (_MOST_PIXELS / facts.pixels) ** 0.5), _LONGEST_SIDE)

@@ -14,6 +14,7 @@ from calib.core.media.previews import inline
 from calib.errors import NotEnoughLabels
 from calib.plots.style import framed
 from calib.text.wording import printable
+from calib.ui.explorer import notes_of
 from calib.ui.gallery import Json
 from calib.ui.labeller import Labeller
 from calib.ui.widget import Send, Widget
@@ -31,27 +32,44 @@ class Steps(NamedTuple):
 
 
 class Guide(Widget):
-    """A request that names a `view` goes to the one that `open_view` gave that name."""
+    """Leads from labelling to the result, the export and the review.
+
+    A request that names a `view` goes to the one that `open_view` gave that name.
+    """
 
     def __init__(
-        self, current: Snapshots, validator: Validator, steps: Steps, config: Path, kind: str | None
+        self,
+        current: Snapshots,
+        validator: Validator,
+        *,
+        steps: Steps,
+        config: Path,
+        kind: str | None,
     ) -> None:
         self._views: dict[str, Widget] = {}
         commands = self.state, self.open_view, self.result, self.config, self.export
         super().__init__("guide", commands, current, loads=[self.version])
-        self._validator, self._steps, self._config, self._kind = validator, steps, config, kind
+        self._validator = validator
+        self._steps = steps
+        self._config = config
+        self._kind = kind
 
     def state(self) -> Json:
         """The library, and the first step that is still to do."""
         catalog = self.current.finished().to_label.catalog
         wanted = [kind_named(self._kind)] if self._kind else catalog.kinds
-        kind = next((own for own in wanted if not self._is_exported(own)), None)
-        step = "review" if kind is None else "result" if self._labeller(kind).is_done else "label"
+        to_do = next((kind for kind in wanted if not self._is_exported(kind)), None)
+        if to_do is None:
+            step = "review"
+        elif self._labeller(to_do).is_done:
+            step = "result"
+        else:
+            step = "label"
         return {
             "name": self.library,
             "holds": self.current.last.catalog.summary,
-            "kinds": {own: NOUNS[own] for own in catalog.kinds},
-            "kind": kind or wanted[0],
+            "kinds": {kind: NOUNS[kind] for kind in catalog.kinds},
+            "kind": to_do or wanted[0],
             "step": step,
         }
 
@@ -60,18 +78,23 @@ class Guide(Widget):
         return str(self.current.labels.version())
 
     def open_view(self, step: str, kind: str) -> str:
-        """Labelling goes on where it was. The others are made anew, from the store as it is."""
+        """Make the view of a step, and give the name that its requests go by.
+
+        Labelling goes on where it was. The others are made anew, from the store as it is.
+        """
         name = f"{step} {kind}"
         if step == "label":
             self._labeller(kind)
         else:
-            view = {"explore": self._steps.explore, "review": self._steps.review}[step](kind=kind)
+            make = {"explore": self._steps.explore, "review": self._steps.review}[step]
+            view = make(kind=kind)
             if name in self._views:
                 self._views[name].close()
             self._views[name] = view
         return name
 
     def result(self, kind: str) -> Json:
+        """What the step "Result" shows: the verdict and its charts."""
         version = self.version()
         histogram = self._steps.histogram(kind=kind)
         try:
@@ -80,10 +103,9 @@ class Guide(Widget):
             about: Json = {"headline": "There is no result yet: it takes some labels first."}
             panels = histogram.panels()[:1]
         else:
-            origins = tuning.false_matches
             about = {
                 "headline": tuning.headline,
-                "notes": [*tuning.notes, *filter(None, [origins and origins.summary])],
+                "notes": notes_of(tuning),
                 "advice": tuning.advice,
                 "certified": tuning.certified,
                 "chosen": tuning.setting is not None,
@@ -107,11 +129,13 @@ class Guide(Widget):
             rule = None
         return {
             "path": printable(str(self._config)),
-            "recommended": rule and rule.standing,
+            "recommended": rule.standing if rule else None,
             "held": held,
             "reason": reason,
             "version": version,
-            "rest": [own for own in self.current.last.catalog.kinds if not self._is_exported(own)],
+            "rest": [
+                other for other in self.current.last.catalog.kinds if not self._is_exported(other)
+            ],
         }
 
     def export(self, kind: str) -> Json:
@@ -119,7 +143,8 @@ class Guide(Widget):
         return self.config(kind)
 
     def receive(self, request: Mapping[str, Any], send: Send) -> None:
-        if (view := self._views.get(request.get("view", ""))) is None:
+        view = self._views.get(request.get("view", ""))
+        if view is None:
             super().receive(request, send)
         else:
             view.receive(request, send)
@@ -133,7 +158,8 @@ class Guide(Widget):
         return f"<Guide: {self.library}>"
 
     def _labeller(self, kind: str) -> Labeller:
-        if (name := f"label {kind}") not in self._views:
+        name = f"label {kind}"
+        if name not in self._views:
             self._views[name] = self._steps.label(kind=kind)
         view = self._views[name]
         assert isinstance(view, Labeller)
@@ -141,7 +167,8 @@ class Guide(Widget):
 
     def _held(self, kind: str) -> tuple[str | None, str | None]:
         """The config's rule with its standing today, and the reason if it is not current."""
-        if (rule := exported_rules(self._config).get(kind_named(kind))) is None:
+        rule = exported_rules(self._config).get(kind_named(kind))
+        if rule is None:
             return None, None
         state, reason = self._validator.of(rule)
         return (rule.standing if state == "current" else f"{rule}, {state}"), reason

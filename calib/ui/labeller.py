@@ -15,13 +15,16 @@ from calib.text.wording import count_of, printable
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget
 
+_PAIRS_PRELOADED = 2
+
 
 class Labeller(Widget):
     """Shows a session's questions. A pair's distance reaches the browser only once it is answered.
 
-    `next_step` words what to run for the result. `sheets` says whether they are wanted, and is None
-    where there are none. If it `pauses`, it stops once the rest is optional. A turn lasts while
-    the screen, and the answer that Undo would withdraw, stay the same.
+    `next_step` words what to run for the result. `sheets` says whether contact sheets are wanted,
+    and is None where there are none. If it `pauses`, it stops once the rest is optional.
+
+    A turn lasts while the screen, and the answer that Undo would withdraw, stay the same.
     """
 
     def __init__(
@@ -36,15 +39,26 @@ class Labeller(Widget):
     ) -> None:
         commands = self.state, self.seen, self.act
         super().__init__("labeller", commands, current, loads=[self.ahead])
-        self._session, self._direction, self._next_step = session, direction, next_step
-        of_pictures = lru_cache(maxsize=1)(PictureThumbnails)
-        thumbnails = (
-            None if sheets is None else lambda: of_pictures(current.last.to_label.one("image"))
+        self._session = session
+        self._direction = direction
+        self._next_step = next_step
+        self._pauses = pauses
+        thumbnails_of = lru_cache(maxsize=1)(PictureThumbnails)
+
+        def thumbnails() -> PictureThumbnails:
+            return thumbnails_of(current.last.to_label.one("image"))
+
+        self._screens = Screens(
+            session,
+            current.labels.sheets,
+            None if sheets is None else thumbnails,
+            wanted=bool(sheets),
         )
-        self._screens = Screens(session, current.labels.sheets, thumbnails, wanted=bool(sheets))
-        self._pauses, self._screen = pauses, Screen()
-        self._turn, self._last, self._warning = 0, "", ""
-        self._offered: object = None
+        self._screen = Screen()
+        self._turn = 0
+        self._turn_key: object = None  # what must stay the same for the turn to last
+        self._last_action = ""
+        self._warning = ""
 
     @property
     def is_done(self) -> bool:
@@ -53,21 +67,31 @@ class Labeller(Widget):
         return self._session.question is None or self._has_paused(self._session.progress)
 
     def state(self) -> Json:
-        """Catches up with the store. The browser asks every few seconds."""
+        """Catch up with the store, and give what to show. The browser asks every few seconds."""
         try:
             self._session.refresh()
-            state, offered = self._asking(), self._session.undoable
+            state = self._question_state()
+            undoable = self._session.undoable
         except CalibError as error:  # such as a scan that is running
-            state, offered, self._screen = _paused(printable(str(error))), None, Screen()
-        if self._offered not in (None, now := (state["pair"], state["sheet"], offered)):
+            state = _paused_state(printable(str(error)))
+            undoable = None
+            self._screen = Screen()
+        turn_key = state["pair"], state["sheet"], undoable
+        if self._turn_key not in (None, turn_key):
             self._turn += 1
-            self._last, self._warning = "The library or its labels were changed elsewhere.", ""
-        self._offered = now
-        about = {"last": self._last, "warning": self._warning, "command": self._next_step()}
-        return state | about | {"turn": self._turn, "library": self.library}
+            self._last_action = "The library or its labels were changed elsewhere."
+            self._warning = ""
+        self._turn_key = turn_key
+        return state | {
+            "last": self._last_action,
+            "warning": self._warning,
+            "command": self._next_step(),
+            "turn": self._turn,
+            "library": self.library,
+        }
 
     def seen(self, turn: int) -> None:
-        """The browser has put that turn's pairs on the screen."""
+        """Record that the browser has put that turn's pairs on the screen."""
         if turn == self._turn:
             self._session.show(self._screen.questions)
 
@@ -76,68 +100,88 @@ class Labeller(Widget):
         return sorted(map(self.gallery.numbers, self._screens.prepare(self._screen)))
 
     def act(self, turn: int, action: str, marks: Mapping[str, str] | None = None) -> Json:
-        """Acts on a key press, unless it was meant for an earlier turn.
+        """Act on a key press, unless it was meant for an earlier turn.
 
         To "confirm" a sheet, `marks` has the label of each marked pair, by its place.
         """
         if turn != self._turn:
             return self.state() | {"last": "That key was for an earlier pair, so it did nothing."}
-        if self._offered is None:
+        if self._turn_key is None:
             self.state()
-        screen, self._last, self._warning = self._screen, "", ""
+        screen = self._screen
+        self._last_action = ""
+        self._warning = ""
         try:
             if action == "undo":
-                self._last = self._undo()
+                self._last_action = self._undo()
             elif action == "more":
                 self._keep_going()
             elif action == "switch":
                 self._screens.switch()
             elif screen.pairs and action == "leave":
-                self._last = self._leave_out(screen)
+                self._last_action = self._leave_out(screen)
             elif screen.sheet and action == "confirm":
-                self._last = self._confirm(screen, marks or {})
+                self._last_action = self._confirm(screen, marks or {})
             elif not screen.sheet and list(screen.pairs) == [self._session.question]:
-                self._last = self._answer(screen.questions[0], Label(action))
+                self._last_action = self._answer(screen.questions[0], Label(action))
         finally:  # even a failure may have moved the question on
-            self._turn, self._offered = self._turn + 1, None
+            self._turn += 1
+            self._turn_key = None
         return self.state()
 
     def __repr__(self) -> str:
         return f"<Labeller: {self._session.progress.message}>"
 
-    def _asking(self) -> Json:
-        session, screens, gallery = self._session, self._screens, self.gallery
-        gallery.follow(self.current.now())
-        progress, entry = session.progress, session.undoable
+    def _question_state(self) -> Json:
+        """Move on to the session's present screen, and give what the browser shows of it."""
+        self.gallery.follow(self.current.now())
+        progress = self._session.progress
         paused = self._has_paused(progress)
-        self._screen = screen = Screen() if paused else screens.current
-        pairs = list(map(gallery.numbers, screen.pairs))
-        single = screen.questions[0] if len(pairs) == 1 else None
-        earlier = single and session.answer_to(single)
-        labels, message = progress.labels, progress.message
-        if screens.record.checks and screens.offered:  # sheets run ahead of the sample
-            labels = len(session.given.union(session.task.answered()))
-        if not pairs and (omitted := len(gallery.snapshot.to_label.catalog.omitted)):
-            message += f" This leaves out {count_of(omitted, 'file')} that cannot be shown."
-        if screens.record.waiting and screen.sheet:
-            message = "Your first sheets count once you have found the pairs mixed in to differ."
+        self._screen = Screen() if paused else self._screens.current
+        screen = self._screen
+        pairs = list(map(self.gallery.numbers, screen.pairs))
+        is_single = len(pairs) == 1
+        upcoming = screen.following[:_PAIRS_PRELOADED] if is_single else []
+        labels = self._labels_given(progress)
         return {
-            "pair": pairs[0] if single else None,
+            "pair": pairs[0] if is_single else None,
             "sheet": pairs if screen.sheet else None,
-            "sheets": screens.wanted if screens.offered else None,
-            "earlier": earlier and {"label": earlier.label, "by": self._whose(earlier.by)},
-            "upcoming": [gallery.numbers(pair) for pair in screen.following[:2] if single],
+            "sheets": self._screens.wanted if self._screens.offered else None,
+            "earlier": self._earlier_answer(screen.questions[0]) if is_single else None,
+            "upcoming": list(map(self.gallery.numbers, upcoming)),
             "labels": labels,
             "done": labels / max(progress.labels + progress.remaining, labels, 1),
             "settled": progress.settled or paused,
-            "message": message,
+            "message": self._message(progress),
             "canContinue": progress.can_continue,
-            "undo": entry
-            and {
-                "label": "sheet" if entry.sheet else f"“{entry.label}”",
-                "text": self._named(entry),
-            },
+            "undo": self._undo_offer(),
         }
+
+    def _labels_given(self, progress: Progress) -> int:
+        if self._screens.record.checks and self._screens.offered:  # sheets run ahead of the sample
+            return len(self._session.given.union(self._session.task.answered()))
+        return progress.labels
+
+    def _message(self, progress: Progress) -> str:
+        if self._screens.record.waiting and self._screen.sheet:
+            return "Your first sheets count once you have found the pairs mixed in to differ."
+        omitted = 0 if self._screen.pairs else len(self.gallery.snapshot.to_label.catalog.omitted)
+        if omitted:
+            files = count_of(omitted, "file")
+            return f"{progress.message} This leaves out {files} that cannot be shown."
+        return progress.message
+
+    def _earlier_answer(self, question: Pair) -> Json | None:
+        """The answer that a second look is about."""
+        earlier = self._session.answer_to(question)
+        return {"label": earlier.label, "by": self._whose(earlier.by)} if earlier else None
+
+    def _undo_offer(self) -> Json | None:
+        entry = self._session.undoable
+        if not entry:
+            return None
+        label = "sheet" if entry.sheet else f"“{entry.label}”"
+        return {"label": label, "text": self._describe(entry)}
 
     def _has_paused(self, progress: Progress) -> bool:
         return self._pauses and progress.optional
@@ -148,9 +192,11 @@ class Labeller(Widget):
         self._pauses = False
 
     def _answer(self, question: Pair, label: Label) -> str:
+        """Store the answer to a single pair, and say what came of it."""
         self._require_shown(question)
         snapshot = self.gallery.snapshot
-        collection = snapshot.one(snapshot.catalog.files_of(question[0])[0].kind, self._direction)
+        kind = snapshot.catalog.files_of(question[0])[0].kind
+        collection = snapshot.one(kind, self._direction)
         if not self._session.answer(label):
             held = self._session.answer_to(question)
             what = f" “{held.label}”" if held else ""
@@ -158,10 +204,12 @@ class Labeller(Widget):
         return f"Last pair: {label} · {collection.index.describe([question])[0]}"
 
     def _confirm(self, screen: Screen, marks: Mapping[str, str]) -> str:
+        """Store the answers of a sheet, and say what came of it."""
         for pair in screen.pairs:
             self._require_shown(pair)
         labels = {screen.pairs[int(place)]: Label(label) for place, label in marks.items()}
-        if (check := self._screens.confirm(screen, labels)) is None:
+        check = self._screens.confirm(screen, labels)
+        if check is None:
             return "That sheet had just been answered elsewhere. Those answers stand."
         if check.missed:
             rest = "its pairs come" if self._screens.wanted else "from now on all pairs come"
@@ -171,7 +219,7 @@ class Labeller(Widget):
             )
             return ""
         same = sum(labels.get(pair, Label.SAME) is Label.SAME for pair in screen.questions)
-        checks = f" · {count_of(check.decoys, 'check')} found" * bool(check.decoys)
+        checks = f" · {count_of(check.decoys, 'check')} found" if check.decoys else ""
         return f"Last sheet: {same} of {len(screen.questions)} same{checks}"
 
     def _require_shown(self, pair: Cell) -> None:
@@ -179,32 +227,39 @@ class Labeller(Widget):
             raise BadInput(f"That answer was not stored. {next(iter(problems.values()))}")
 
     def _undo(self) -> str:
-        if (entry := self._session.undoable) is None:
+        entry = self._session.undoable
+        if entry is None:
             return "Nothing to undo."
-        named = self._named(entry)
+        description = self._describe(entry)
         if self._session.undo() is None:
             return "That answer had already been changed elsewhere, so nothing was undone."
-        return f"Withdrew {named}."
+        return f"Withdrew {description}."
 
     def _leave_out(self, screen: Screen) -> str:
-        if not (failed := set().union(*map(self.gallery.not_shown, screen.pairs))):
+        failed = set().union(*map(self.gallery.not_shown, screen.pairs))
+        if not failed:
             return "The files can be shown now, so nothing was left out."
         self._session.show(screen.questions)
         count = leave_out_unshowable(self.current.finished().catalog, failed)
         return f"Left out {count_of(count, 'file')} that cannot be shown."
 
-    def _named(self, entry: Entry) -> str:
+    def _describe(self, entry: Entry) -> str:
+        """Name the answers that undoing this entry would withdraw."""
         earlier = not self._session.gave(entry)
         if entry.sheet:
             answers = count_of(len(self._session.together(entry)), "answer")
             return f"{'an earlier' if earlier else 'the last'} sheet's {answers}"
         names = " and ".join(self.gallery.snapshot.catalog.names(entry.pair))
-        return printable(f"{'the earlier answer ' * earlier}“{entry.label}” for {names}")
+        answer = f"the earlier answer “{entry.label}”" if earlier else f"“{entry.label}”"
+        return printable(f"{answer} for {names}")
 
     def _whose(self, by: str) -> str:
-        return "Your" if by == self._session.by else f"{by}'s" if by else "The"
+        if by == self._session.by:
+            return "Your"
+        return f"{by}'s" if by else "The"
 
 
-def _paused(reason: str) -> Json:
+def _paused_state(reason: str) -> Json:
+    """What the browser shows while the library cannot be labelled."""
     names = "pair", "sheet", "sheets", "earlier", "undo", "labels", "settled", "canContinue"
     return dict.fromkeys(names) | {"paused": True, "upcoming": [], "done": 0, "message": reason}

@@ -1,5 +1,6 @@
 """The widget for choosing some of a library's files by eye."""
 
+import math
 from pathlib import Path
 
 from calib.calibration.tuning.examples import Examples
@@ -11,7 +12,9 @@ from calib.text.wording import count_of, printable
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget
 
-_PAGE, _SUGGESTED_PAIRS, _SUGGESTED_OTHERS = 16, 3, 2
+_PAGE = 16
+_SUGGESTED_PAIRS = 3
+_SUGGESTED_OTHERS = 2
 # A video of this length is quick to copy, and has frames enough to trim.
 _HANDY_SECONDS = 15
 
@@ -19,11 +22,13 @@ _HANDY_SECONDS = 15
 class Picker(Widget):
     """Some of a library's files, chosen by eye. `Library.pick` gives it."""
 
-    def __init__(self, current: Snapshots, own: Collection, *, single: bool) -> None:
+    def __init__(self, current: Snapshots, collection: Collection, *, single: bool) -> None:
         super().__init__("picker", [self.state, self.toggle, self.clear], current)
-        catalog, self._single = own.catalog, single
-        self._root, self._paths = catalog.settings.root, [f.path for f in catalog.files if f.hash]
-        self._chosen = [catalog.name(content) for content in _suggested(own, single=single)]
+        catalog = collection.catalog
+        self._single = single
+        self._root = catalog.settings.root
+        self._paths = [file.path for file in catalog.files if file.hash]
+        self._chosen = [catalog.name(content) for content in _suggested(collection, single=single)]
 
     @property
     def files(self) -> list[Path]:
@@ -33,8 +38,8 @@ class Picker(Widget):
     def state(self, words: str = "", page: int = 0) -> Json:
         """One `page`, from 0, of the files whose paths have all the `words`."""
         wanted = words.casefold().split()
-        found = [path for path in self._paths if all(own in path.casefold() for own in wanted)]
-        pages = max(-(-len(found) // _PAGE), 1)
+        found = [path for path in self._paths if all(word in path.casefold() for word in wanted)]
+        pages = max(math.ceil(len(found) / _PAGE), 1)
         page = min(max(page, 0), pages - 1)
         return {
             "library": self.library,
@@ -70,14 +75,18 @@ class Picker(Widget):
         return {"file": self.gallery.number(path), "name": printable(path), "chosen": chosen}
 
 
-def _suggested(own: Collection, *, single: bool) -> list[bytes]:
+def _suggested(collection: Collection, *, single: bool) -> list[bytes]:
     """A few likely pairs of copies, and some other files to set beside them."""
-    contents, files = sorted(own.catalog.contents), own.catalog.oldest
+    contents = sorted(collection.catalog.contents)
+    files = collection.catalog.oldest
     if single:
-        return [min(contents, key=lambda c: abs((files[c].seconds or 0) - _HANDY_SECONDS))]
+        return [
+            min(contents, key=lambda content: abs((files[content].seconds or 0) - _HANDY_SECONDS))
+        ]
     chosen: list[bytes] = []
-    for pair in Examples(own, similar_is_same=False).surest():
-        chosen += pair * set(chosen).isdisjoint(pair)
+    for pair in Examples(collection, similar_is_same=False).surest():
+        if set(chosen).isdisjoint(pair):
+            chosen += pair
         if len(chosen) == 2 * _SUGGESTED_PAIRS:
             break
     return chosen + [content for content in contents if content not in chosen][:_SUGGESTED_OTHERS]

@@ -1,6 +1,7 @@
 """The widget that pages through groups of suspected duplicates, and records what to keep."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+import math
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from calib.calibration.status.validator import Standing
@@ -33,7 +34,7 @@ _UNSEEN = (
 
 
 class Review(Widget):
-    """Each command gives the page as the store then has it.
+    """Pages through the groups. Each command gives the page as the store then has it.
 
     `at` is the place to show: a `filter`, and a `page` from 1 or the key of a `group`. An action
     takes its group as `page` gave it, with the numbers of the files that were `shown`.
@@ -45,7 +46,8 @@ class Review(Widget):
         regroup: Callable[[bool], tuple[Grouping, Standing]],
         table: Path,
     ) -> None:
-        self._database, self._table = current.database, table
+        self._database = current.database
+        self._table = table
         self._reviewer = Reviewer(current.database, regroup)
         self._reviewed_before: Container[bytes] = ()
         actions = self.mark, self.act, self.set_apart, self.accept_page, self.accept_identical
@@ -61,29 +63,34 @@ class Review(Widget):
         return True
 
     def start(self, name: str = "all") -> Json:
-        """One filter's first group that is still to review."""
+        """Give the page with one filter's first group that is still to review."""
         self._reviewer.announce()
         choices = self._choices()
         self._reviewed_before = {key for key, marks in choices.items() if is_reviewed(marks)}
         return self.next_unreviewed({"filter": name, "page": 1}, None)
 
     def page(self, at: Json) -> Json:
-        reviewer, stored = self._reviewer, read_choices(self._database)
+        """Give what the browser shows at that place."""
+        reviewer = self._reviewer
+        stored = read_choices(self._database)
         choices = in_force(reviewer.grouping.groups, stored)
         self.gallery.follow(reviewer.grouping.examiner.snapshot)
         listed = self._filtered(at["filter"])
-        keys, pages = [group.key.hex() for group in listed], max(-(-len(listed) // PAGE), 1)
-        number = keys.index(at["group"]) // PAGE + 1 if at.get("group") in keys else at["page"]
-        start = (min(max(number, 1), pages) - 1) * PAGE
+        keys = [group.key.hex() for group in listed]
+        pages = max(math.ceil(len(listed) / PAGE), 1)
+        wanted = keys.index(at["group"]) // PAGE + 1 if at.get("group") in keys else at["page"]
+        number = min(max(wanted, 1), pages)
+        start = (number - 1) * PAGE
         shown = reviewer.examination.wait(
             listed[start : start + PAGE], at.get("wait", _PATIENCE_SECONDS)
         )
-        groups, examiner = reviewer.examination.groups, reviewer.grouping.examiner
+        groups = reviewer.examination.groups
+        examiner = reviewer.grouping.examiner
         numbers = {group.key: n for n, group in enumerate(groups, start=1)}
         removals = Removals(examiner.snapshot.catalog, groups, choices, examiner.cache)
         return {
             "filter": at["filter"],
-            "page": start // PAGE + 1,
+            "page": number,
             "pages": pages,
             "group": at.get("group"),
             "summary": _summary(groups),
@@ -94,29 +101,34 @@ class Review(Widget):
             "standing": reviewer.standing.summary,
             "certified": len(reviewer.standing.certified) == len(reviewer.grouping.rules),
             "notices": [*reviewer.standing.notices, *lapsed(reviewer.grouping, stored, choices)],
-            "tally": _tally(groups, choices, removals, count_cleaned_up(reviewer.grouping, stored)),
+            "tally": _tally(
+                groups, choices, removals, cleaned_up=count_cleaned_up(reviewer.grouping, stored)
+            ),
             "undo": printable(reviewer.undoable),
             "groups": [
-                self._group(group, numbers[group.key], choices, removals) for group in shown
+                self._group(group, numbers[group.key], choices=choices, removals=removals)
+                for group in shown
             ],
         }
 
     def next_unreviewed(self, at: Json, after: str | None) -> Json:
-        """It goes round to the start. With none left, it stays."""
-        choices, listed = self._choices(), self._filtered(at["filter"])
+        """Go to the next group that is still to review, round to the start. With none, stay."""
+        choices = self._choices()
+        listed = self._filtered(at["filter"])
         keys = [group.key.hex() for group in listed]
         start = keys.index(after) + 1 if after in keys else 0
         in_turn = listed[start:] + listed[:start]
-        group = next((own for own in in_turn if not is_reviewed(choices.get(own.key))), None)
-        return self.page(at | {"group": group and group.key.hex()})
+        unreviewed = (group for group in in_turn if not is_reviewed(choices.get(group.key)))
+        return self.page(at | {"group": _first_key(unreviewed)})
 
     def mark(self, at: Json, group: Json, file: int, choice: Choice) -> Json:
         self._reviewer.mark(self._seen(group), self.gallery.path(file), choice)
         return self.page(at)
 
     def act(self, at: Json, group: Json, action: str) -> Json:
-        """After "accept" or "keep_all" it moves on, if that has settled the group."""
-        reviewer, seen = self._reviewer, self._seen(group)
+        """Act on a whole group. If `at` says "onward", move on once that has settled it."""
+        reviewer = self._reviewer
+        seen = self._seen(group)
         acts = {"accept": reviewer.accept, "keep_all": reviewer.keep_all, "clear": reviewer.clear}
         acts[action](seen)
         finished = is_reviewed(self._choices().get(seen.key))
@@ -138,20 +150,27 @@ class Review(Widget):
         page = self.page(at)
         members = (member for group in page["groups"] for member in group["members"])
         left = sum(member["role"] == "spare" and not member["choice"] for member in members)
-        why = "were not on the screen" + ", or need a certified rule" * (not page["certified"])
-        return page | {"done": _marked(count) + f" Left, since they {why}: {left:,}." * bool(left)}
+        done = _marked(count)
+        if left:
+            uncertified = "" if page["certified"] else ", or need a certified rule"
+            done += f" Left, since they were not on the screen{uncertified}: {left:,}."
+        return page | {"done": done}
 
     def accept_identical(self, at: Json) -> Json:
         count = self._reviewer.accept_identical()
         return self.page(at) | {"done": _marked(count)}
 
     def undo(self, at: Json) -> Json:
-        text, restored = self._reviewer.undoable, self._reviewer.undo()
-        group = next((g.key.hex() for g in self._filtered(at["filter"]) if g.key in restored), None)
-        return self.page(at | {"group": group}) | {"done": printable(f"Undid “{text}”.")}
+        text = self._reviewer.undoable
+        restored = self._reviewer.undo()
+        key = _first_key(group for group in self._filtered(at["filter"]) if group.key in restored)
+        return self.page(at | {"group": key}) | {"done": printable(f"Undid “{text}”.")}
 
     def export(self) -> str:
-        """A choice counts only for the very group that was reviewed, if that is still there."""
+        """Write the groups with their choices as a table, and say so.
+
+        A choice counts only for the very group that was reviewed, if that is still there.
+        """
         reviewer = self._reviewer
         grouping = reviewer.current_grouping() if self.is_stale() else reviewer.grouping
         groups = [reviewer.examination.get(group.key) or group for group in grouping.groups]
@@ -166,19 +185,23 @@ class Review(Widget):
         return in_force(self._reviewer.grouping.groups, read_choices(self._database))
 
     def _filtered(self, name: str) -> list[Group]:
-        """A group that is reviewed stays under "unreviewed" until a filter is chosen again."""
+        """The groups that pass a filter.
+
+        A group that is reviewed stays under "unreviewed" until a filter is chosen again.
+        """
         tests: dict[str, Callable[[Group], bool]] = {
             "all": lambda group: True,
             "identical": lambda group: group.identical,
             "spare": lambda group: any(member.spare for member in group.members),
             "versions": lambda group: (
-                group.examined and not all(m.spare for m in group.members[1:])
+                group.examined and not all(member.spare for member in group.members[1:])
             ),
             "unreviewed": lambda group: group.key not in self._reviewed_before,
         }
         return list(filter(tests[name], self._reviewer.examination.groups))
 
     def _seen(self, group: Json) -> Seen:
+        """What the person saw of a group when they acted on it."""
         members = {self.gallery.path(member["file"]): member for member in group["members"]}
         return Seen(
             bytes.fromhex(group["key"]),
@@ -187,31 +210,43 @@ class Review(Widget):
             set(map(self.gallery.path, group.get("shown", ()))),
         )
 
-    def _group(self, group: Group, number: int, choices: Choices, removals: Removals) -> Json:
+    def _group(self, group: Group, number: int, *, choices: Choices, removals: Removals) -> Json:
         chosen = chosen_in(group, choices.get(group.key))
         return {
             "key": group.key.hex(),
             "number": number,
             "size": _sizes([group]),
-            "members": [self._member(group, m, chosen, removals) for m in group.members],
+            "members": [
+                self._member(group, member, chosen=chosen, removals=removals)
+                for member in group.members
+            ],
         }
 
     def _member(
-        self, group: Group, member: Member, chosen: Mapping[str, object], removals: Removals
+        self, group: Group, member: Member, *, chosen: Mapping[str, object], removals: Removals
     ) -> Json:
         path = member.file.path
-        role = "suggested" if member.tie is None else "spare" if member.spare else "version"
         return {
             "file": self.gallery.number(path),
             "name": printable(path),
             "facts": str(member.facts),
-            "role": role if group.examined else "comparing",
-            "reason": printable(member.reason) * group.examined,
+            "role": _role(member) if group.examined else "comparing",
+            "reason": printable(member.reason) if group.examined else "",
             "evidence": group.evidence(member),
             "exact": member.exact,
             "choice": chosen[path],
             "held": printable(removals.check(path).held) if path in removals.marked else "",
         }
+
+
+def _first_key(groups: Iterable[Group]) -> str | None:
+    return next((group.key.hex() for group in groups), None)
+
+
+def _role(member: Member) -> str:
+    if member.tie is None:
+        return "suggested"
+    return "spare" if member.spare else "version"
 
 
 def _about() -> str:
@@ -229,19 +264,27 @@ def _summary(groups: Sequence[Group]) -> str:
 
 
 def _sizes(groups: Sequence[Group]) -> str:
-    size, spare = sum(group.size for group in groups), sum(group.spare for group in groups)
-    space = f" · {bytes_text(size)}" * bool(size)
-    space += f", of which {bytes_text(spare)} spare" * bool(spare)
-    return f"{sum(len(group.members) for group in groups):,} files{space}"
+    text = f"{sum(len(group.members) for group in groups):,} files"
+    if size := sum(group.size for group in groups):
+        text += f" · {bytes_text(size)}"
+    if spare := sum(group.spare for group in groups):
+        text += f", of which {bytes_text(spare)} spare"
+    return text
 
 
-def _tally(groups: Sequence[Group], choices: Choices, removals: Removals, cleaned_up: int) -> str:
+def _tally(
+    groups: Sequence[Group], choices: Choices, removals: Removals, *, cleaned_up: int
+) -> str:
+    """The line that says how far the review has come."""
     touched = [group for group in groups if group.key in choices]
-    going = [m for group in touched for m in group.members if m.file.path in removals.marked]
-    size = sum(freed(m.disk for m in going if m.disk))
-    size += sum(m.facts.size or 0 for m in going if not m.disk)
+    members = (member for group in touched for member in group.members)
+    going = [member for member in members if member.file.path in removals.marked]
+    size = sum(freed(member.disk for member in going if member.disk))
+    size += sum(member.facts.size or 0 for member in going if not member.disk)
     reviewed = sum(is_reviewed(choices[group.key]) for group in touched)
-    marked = f"{len(going):,} marked to remove" + f" ({bytes_text(size)})" * bool(size)
+    marked = f"{len(going):,} marked to remove"
+    if size:
+        marked += f" ({bytes_text(size)})"
     gone = f" · {count_of(cleaned_up, 'more group')} cleaned up" if cleaned_up else ""
     return f"{reviewed:,} of {len(groups):,} reviewed · {marked}{gone}"
 

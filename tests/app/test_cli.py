@@ -100,7 +100,8 @@ def test_without_a_threshold_tune_and_report_succeed_but_export_does_not(lib, cl
 
 def test_the_terminal_charts_fit_and_put_each_rate_where_it_belongs(lib, cli):
     lib.label(oracle=same)
-    curve, out = lib.tune().curve, cli("tune", "--verbose").out
+    curve = lib.tune().curve
+    out = cli("tune", "--verbose").out
     lines = re.findall(r"(?m)^[ *]+(\d+)  \|(.*)\|  \|(.*)\|$", out)
     assert [int(th) for th, *_ in lines][:7] == [0, 2, 4, 6, 8, 10, 12]
     for th, precision, _ in lines[:7]:
@@ -121,7 +122,9 @@ def test_status_names_the_next_step_at_every_stage(media, cli):
     assert "`calib report`" in next_step()
     lib.report()
     assert "`calib review`" in next_step()
-    assert re.search(r"Config +current: phash th=\d+, certified", cli("status").out)
+    assert lib.status().kinds[0].config == "current"
+    assert calib.load_config(lib.config_path).certified
+    assert re.search(r"Config +current: phash.*, certified", cli("status").out)
     picture(5).reduce(2).save(media / "small/5.jpg")
     calib.scan(media)
     assert "`calib label`" in next_step() and lib.status().kinds[0].config == "outdated"
@@ -157,7 +160,8 @@ def test_the_demo_marks_its_answers_everywhere(work, cli):
     assert len(lib.files()) > 300 and config.image.certified and config.video.certified
     assert "Videos: similarity matrix" in Path(result["report"]).read_text()
     assert cli("check", result["baseline"], "--json").json["passed"]
-    oracle, pairs = lib.truth(calib.sample_library().truth), lib.pairs()
+    oracle = lib.truth(calib.sample_library().truth)
+    pairs = lib.pairs()
     assert sum(map(oracle, pairs.a, pairs.b)) >= 0.95 * len(pairs)
     lib.export_labels("labels.csv")
     texts = [Path(name).read_text() for name in (result["config"], result["report"], "labels.csv")]
@@ -197,7 +201,8 @@ def test_a_name_in_a_table_is_printed_as_it_is(media, cli):
 
 
 def test_workers_hold_for_every_command_that_reads_files(media, cli, monkeypatch):
-    real, asked = executor.run_isolated, []
+    real = executor.run_isolated
+    asked = []
 
     def watched(*given, **options):
         asked.append(options["workers"])
@@ -236,7 +241,7 @@ def test_suggested_commands_name_the_library_where_there_are_several(lib, media,
     other.label(oracle=same)
     found += suggested("tune", *named, "--json") + suggested("status", *named)
     found += suggested("groups", *named, "--th", 8)
-    assert len(found) > 5 and all(own.endswith(" --library 'my photos'") for own in found)
+    assert len(found) > 5 and all(words.endswith(" --library 'my photos'") for words in found)
     replies = []
     other.label().receive({"id": 1, "name": "state", "args": []}, replies.append)
     assert replies[0]["result"]["command"] == "`calib tune --library 'my photos'`"

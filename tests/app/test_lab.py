@@ -37,8 +37,9 @@ def make_older(notebook):
 
 
 def test_copies_follow_an_upgrade_keep_edits_and_lose_another_librarys_results(media, work, lib):
-    own, workspace = calib.scan(media), Workspace(work)
-    folder = install_notebooks(workspace, own)
+    scanned = calib.scan(media)
+    workspace = Workspace(work)
+    folder = install_notebooks(workspace, scanned)
     ran, edited, older, both, broken, *_ = sorted(folder.iterdir())
     for path, changes in {
         ran: [run],
@@ -55,7 +56,7 @@ def test_copies_follow_an_upgrade_keep_edits_and_lose_another_librarys_results(m
         return {path for path in folder.iterdir() if words in path.read_text()}
 
     for _ in range(2):
-        install_notebooks(workspace, own)
+        install_notebooks(workspace, scanned)
         assert having("a result") == {ran, edited, both, mine} and having("older words") == {both}
     install_notebooks(workspace, lib)
     assert having("a result") == {mine} and having("my words") == {edited, both}
@@ -78,7 +79,8 @@ def test_a_copy_from_before_the_stamp_is_known_by_its_digest(lib, work, monkeypa
 def test_a_subfolder_finds_the_workspace(media, work, cli, monkeypatch):
     assert f"go to {work}/data/media.sqlite" in cli("scan", media).err
     labels = calib.open().label(oracle=same).labels
-    (below := work / "notebooks" / "drafts").mkdir(parents=True)
+    below = work / "notebooks" / "drafts"
+    below.mkdir(parents=True)
     monkeypatch.chdir(below)
     again = cli("scan", media, "--json")
     assert again.json["unchanged"] == 10 and "new library" not in again.err
@@ -141,21 +143,23 @@ def test_the_picker_suggests_copies_that_were_not_labelled_different(media):
 
 def test_the_controls_of_one_library_agree_and_outlast_a_spoilt_file(media):
     lib = calib.scan(media)
-    first, second = calib.lab_controls(lib), calib.lab_controls(calib.open(), kind="video")
+    first = calib.lab_controls(lib)
+    second = calib.lab_controls(calib.open(), kind="video")
     first.choose_target("recall", None)
     assert (second.target, second.precision, second.kind) == ({"recall": 0.9}, None, "video")
     first.choose_kind("video")
     assert first.kind == "image"  # it has no videos
     for spoilt in ("[", "[]", '{"target": {"precision": 7}}', '{"target": {"hash_only": true}}'):
         (lib.reports / ".controls.json").write_text(spoilt)
-        assert first.state()["keywords"] == 'kind="image", precision=0.95'
+        assert (first.kind, first.target) == ("image", {"precision": 0.95})
 
 
 def test_the_tradeoff_plot_has_the_recommended_point_even_without_a_recall(lib):
     lib.label(oracle=same, precision=0.8, budget=30)
     tuning = lib.tune(precision=0.8)
     assert tuning.certified and not tuning.rates.recall.useful[tuning.setting]
-    ax, row = tuning.plot_tradeoff(), tuning.curve.loc[tuning.setting]
+    ax = tuning.plot_tradeoff()
+    row = tuning.curve.loc[tuning.setting]
     [ring] = [line for line in ax.lines if line.get_label().startswith("recommended")]
     [[recall, precision]] = ring.get_xydata()
     assert row.recall_low < recall < row.recall_high and np.isfinite(precision)

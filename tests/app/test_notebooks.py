@@ -15,8 +15,11 @@ from tests.making import film, same, video
 pytestmark = pytest.mark.slow
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-WIDGET, PLOT, THUMBNAIL = "jupyter.widget-view", "image/png", "data:image/jpeg"
-PLACEHOLDERS, COMMANDS = r"\bNone\b|NA(>|&gt;)|\bnan\b", r"(<code>|`)calib |[ >`]--[a-z]"
+WIDGET = "jupyter.widget-view"
+PLOT = "image/png"
+THUMBNAIL = "data:image/jpeg"
+PLACEHOLDERS = r"\bNone\b|NA(>|&gt;)|\bnan\b"
+COMMANDS = r"(<code>|`)calib |[ >`]--[a-z]"
 ON_THE_SAMPLE = {
     "0-start": ["lib.label()", "lib.label(kind=&#34;video&#34;)"],
     "1-scan": [PLOT, "pictures make"],
@@ -56,9 +59,9 @@ def run_notebooks(paths=NOTEBOOKS):
     """In one kernel, whose names are wiped between them. Gives each one's text."""
     cells = []
     for path in paths:
-        own = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-        assert not any(cell.outputs for cell in own), "commit it without outputs"
-        cells += [(path.stem, source) for source in ("%reset -f", *(cell.source for cell in own))]
+        code = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+        assert not any(cell.outputs for cell in code), "commit it without outputs"
+        cells += [(path.stem, source) for source in ("%reset -f", *(cell.source for cell in code))]
     texts = dict.fromkeys((path.stem for path in paths), "")
     for (name, _), outputs in zip(cells, run_cells(source for _, source in cells), strict=True):
         texts[name] += shown(outputs)
@@ -79,7 +82,7 @@ def lab_on(work, monkeypatch):
 @pytest.mark.usefixtures("sample", "lab_on")
 @pytest.mark.parametrize("numbers", ["0 1 2 3 4 5 6 9", "7 8 10"])
 def test_on_the_sample(numbers):
-    chosen = [own for own in NOTEBOOKS if own.name.partition("-")[0] in numbers.split()]
+    chosen = [path for path in NOTEBOOKS if path.name.partition("-")[0] in numbers.split()]
     for name, text in run_notebooks(chosen).items():
         assert [part for part in ON_THE_SAMPLE[name] if part not in text] == [], name
         assert "Skipped" not in text and "calib-demo" in text, name
@@ -98,7 +101,8 @@ def test_on_photos_without_labels(media, lab_on):
 
 
 def test_on_videos_without_labels(tmp_path, lab_on):
-    (folder := tmp_path / "家族").mkdir()
+    folder = tmp_path / "家族"
+    folder.mkdir()
     for name, frames in {
         "家族旅行": film(0)[:50],
         "cut": film(0)[12:50],

@@ -10,7 +10,8 @@ def distances(cards):
 
 def test_examples_lie_next_to_the_line_and_mistakes_are_all_listed(lib):
     lib.label(oracle=same, budget=300, keep_going=True)
-    labels, explorer = lib.labels(), lib.explore()
+    labels = lib.labels()
+    explorer = lib.explore()
     for th in (4, 9, 10):
         found = explorer.examples(th)
         assert distances(found["inside"]) == {th // 2 * 2}
@@ -35,7 +36,8 @@ def test_it_works_without_labels_and_claims_nothing(lib):
 
 def test_only_the_recommended_setting_is_exported_as_certified(lib):
     lib.label(oracle=same)
-    explorer, th = lib.explore(), lib.tune().th
+    explorer = lib.explore()
+    th = lib.tune().th
     for setting, certified in ((th, True), (th + 2, False)):
         explorer.export(setting)
         config = calib.load_config(lib.config_path)
@@ -45,7 +47,9 @@ def test_only_the_recommended_setting_is_exported_as_certified(lib):
     labels.to_csv("changed.csv")
     with pytest.warns(calib.CalibWarning):
         lib.import_labels("changed.csv")
-    assert "not certified" in explorer.export(th)
+    explorer.export(th)
+    config = calib.load_config(lib.config_path)
+    assert (config.th, config.certified) == (th, False)
 
 
 def test_an_explorer_of_another_recipe_exports_nothing(media):

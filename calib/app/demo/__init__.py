@@ -10,13 +10,15 @@ from calib.store.workspace import Workspace
 
 
 def scan_sample(recipe: str | None = None, video_recipe: str | None = None) -> Library:
+    """Scan the sample library, and build it first if need be."""
     store = Workspace.current().store(NAME)
     return scan(sample_library().folder, recipe=recipe, video_recipe=video_recipe, store=store)
 
 
 def run_demo() -> Library:
-    """Scans and labels the sample library, and writes its config, its report and a baseline."""
-    library, sample = scan_sample("phash", "dense"), sample_library()
+    """Scan and label the sample library, and write its config, its report and a baseline."""
+    library = scan_sample(recipe="phash", video_recipe="dense")
+    sample = sample_library()
     for kind in library.kinds:
         library.label(oracle=library.truth(sample.truth), budget=400, kind=kind)
     config = library.export()

@@ -10,9 +10,7 @@ from calib.app.demo.originals import HEIGHT, WIDTH, landscape
 from calib.core.media.synthetic import footage
 
 _GOODS = ("Bread", "Milk", "Apples", "Coffee", "Rice", "Soap", "Tea", "Eggs", "Butter", "Pasta")
-
-
-_SHAKE = 20
+_SHAKE_PIXELS = 20
 
 
 def burst(rng: Random, minute: int) -> Iterator[tuple[Image.Image, Image.Exif]]:
@@ -25,9 +23,11 @@ def burst(rng: Random, minute: int) -> Iterator[tuple[Image.Image, Image.Exif]]:
     for second in range(rng.randint(3, 4)):
         shot = scene.copy()
         kite = x + 26 * second, y + rng.uniform(-12, 12), 11
-        ImageDraw.Draw(shot).regular_polygon(kite, 4, rng.uniform(0, 90), colour)
-        left, top = rng.randint(0, _SHAKE), rng.randint(0, _SHAKE)
-        shot = shot.resize(shot.size, box=(left, top, left + WIDTH - _SHAKE, top + HEIGHT - _SHAKE))
+        ImageDraw.Draw(shot).regular_polygon(kite, 4, rotation=rng.uniform(0, 90), fill=colour)
+        left, top = rng.randint(0, _SHAKE_PIXELS), rng.randint(0, _SHAKE_PIXELS)
+        shot = shot.resize(
+            shot.size, box=(left, top, left + WIDTH - _SHAKE_PIXELS, top + HEIGHT - _SHAKE_PIXELS)
+        )
         grainy = np.asarray(shot) + noise.normal(0, 2, (HEIGHT, WIDTH, 1))
         exif = Image.Exif()
         taken = f"2024:06:01 12:{minute:02}:{second:02}"
@@ -36,9 +36,11 @@ def burst(rng: Random, minute: int) -> Iterator[tuple[Image.Image, Image.Exif]]:
 
 
 def receipt(rng: Random, shop: int) -> Image.Image:
-    """Those of one shop differ only in their words and figures."""
+    """A scanned receipt. Those of one shop differ only in their words and figures."""
     page = Image.new("L", (HEIGHT, WIDTH), "white")
-    draw, margin, top = ImageDraw.Draw(page), 14 + 9 * shop, 70 + 22 * (shop % 3)
+    draw = ImageDraw.Draw(page)
+    margin = 14 + 9 * shop
+    top = 70 + 22 * (shop % 3)
     draw.rectangle((margin, 14, 130 + 20 * shop, top - 22), "#333")
     draw.text((margin + 8, 20), f"SHOP {shop + 1}", "white", font_size=20)
     for line, name in enumerate(rng.sample(_GOODS, 7)):

@@ -10,13 +10,21 @@ from calib.core.media.synthetic import footage
 from calib.core.media.synthetic.edits import EDITS
 
 WIDTH, HEIGHT = 320, 240
+RATE = 12
 
 # They ship inside scikit-image, whose documentation gives each as CC0 or public domain.
 _PHOTOGRAPHS = (
-    *("astronaut", "brick", "camera", "cat", "coffee"),
-    *("gravel", "hubble_deep_field", "retina", "rocket"),
+    "astronaut",
+    "brick",
+    "camera",
+    "cat",
+    "coffee",
+    "gravel",
+    "hubble_deep_field",
+    "retina",
+    "rocket",
 )
-RATE = 12
+_EDITS = ("trim", "reorder", "letterbox", "resize", "crop", "watermark", "brighten", "tilt")
 
 Clip = list[Image.Image]
 
@@ -34,6 +42,7 @@ def photographs() -> Iterator[tuple[str, Image.Image]]:
 
 
 def landscape(rng: Random) -> Image.Image:
+    """A sky with a sun, behind three ridges."""
     sky = Image.linear_gradient("L").resize((WIDTH, HEIGHT))
     image = ImageOps.colorize(sky, _colour(rng, 60, 200), _colour(rng, 170, 255))
     draw = ImageDraw.Draw(image)
@@ -45,6 +54,7 @@ def landscape(rng: Random) -> Image.Image:
 
 
 def collage(rng: Random) -> Image.Image:
+    """Coloured shapes on a plain ground."""
     image = Image.new("RGB", (WIDTH, HEIGHT), _colour(rng, 0, 255))
     for _ in range(14):
         _add_shape(image, rng, rng.uniform(20, 70))
@@ -61,8 +71,11 @@ def look_alike(image: Image.Image, rng: Random) -> Image.Image:
 
 def _add_shape(image: Image.Image, rng: Random, radius: float) -> None:
     circle = (rng.uniform(0, WIDTH), rng.uniform(0, HEIGHT), radius)
-    sides, turn = rng.choice((3, 4, 6, 40)), rng.uniform(0, 360)
-    ImageDraw.Draw(image).regular_polygon(circle, sides, turn, _colour(rng, 0, 255), "white")
+    sides = rng.choice((3, 4, 6, 40))
+    turn = rng.uniform(0, 360)
+    ImageDraw.Draw(image).regular_polygon(
+        circle, sides, rotation=turn, fill=_colour(rng, 0, 255), outline="white"
+    )
 
 
 def _colour(rng: Random, low: int, high: int) -> tuple[int, int, int]:
@@ -79,7 +92,8 @@ def clips(rng: Random) -> Iterator[tuple[str, str, Clip]]:
 
     films = {f"film-{n}": shot(4) + shot(4) for n in range(1, 9)}
     # Different videos that look alike: episodes with one opening, and takes from one camera.
-    opening, room = shot(3), landscape(rng)
+    opening = shot(3)
+    room = landscape(rng)
     films |= {f"episode-{n}": opening + shot(3 + n) for n in range(1, 5)}
     films |= {
         f"take-{n}": list(footage.fixed_camera(room, rng, seconds=6, rate=RATE))
@@ -89,9 +103,6 @@ def clips(rng: Random) -> Iterator[tuple[str, str, Clip]]:
         yield name, name, clip
         for edit in rng.sample(_EDITS, 5 if number == 0 else rng.choice((0, 1, 1, 2))):
             yield f"{name}-{edit}", name, _edited(clip, edit, rng.random())
-
-
-_EDITS = ("trim", "reorder", "letterbox", "resize", "crop", "watermark", "brighten", "tilt")
 
 
 def _edited(clip: Clip, edit: str, strength: float) -> Clip:

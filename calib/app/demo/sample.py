@@ -25,6 +25,8 @@ _EDITION = "3"
 
 @dataclass(frozen=True)
 class Sample:
+    """Where the sample library's files are."""
+
     folder: Path
 
     @property
@@ -59,27 +61,43 @@ def sample_library() -> Sample:
     if marker.exists() and marker.read_text() == _EDITION:
         return sample
     output_folder(sample.folder)
-
-    rng, groups = Random(0), {}
-    for path, group, image, options in chain(_files(rng), _bursts_and_pages(Random(1))):
-        (sample.folder / path).parent.mkdir(exist_ok=True)
-        image.save(sample.folder / path, **options)
-        groups[path] = group
-    sample.video.parent.mkdir(exist_ok=True)
-    for name, group, clip in originals.clips(Random(0)):
-        groups[path := f"videos/{name}.mp4"] = group
-        write_video(sample.folder / path, clip, rate=originals.RATE)
-    source = Source.CONSTRUCTION
-    truth = [(path, group, source) for path, group in groups.items()]
+    rng = Random(0)
+    groups = _write_pictures(sample, rng) | _write_videos(sample)
+    truth = [(path, group, Source.CONSTRUCTION) for path, group in groups.items()]
     write_text(sample.truth, to_csv(["path", "group", "source"], truth))
-
-    copies = [path for path in groups if path.startswith("copies/")][:100]
-    chosen = rng.sample([path for path in groups if path.startswith("originals/")], 200)
-    pairs = [(f"originals/{groups[path]}.jpg", path, "same", source) for path in copies]
-    pairs += [(a, b, "different", source) for a, b in zip(chosen[:100], chosen[100:], strict=True)]
+    pairs = [(*pair, Source.CONSTRUCTION) for pair in _labelled_pairs(groups, rng)]
     write_text(sample.labelled_pairs, to_csv(["a", "b", "label", "source"], pairs))
     marker.write_text(_EDITION)
     return sample
+
+
+def _write_pictures(sample: Sample, rng: Random) -> dict[str, str]:
+    """Write the pictures, and return the group of each by its path."""
+    groups = {}
+    for file in chain(_originals_and_copies(rng), _bursts_and_pages(Random(1))):
+        (sample.folder / file.path).parent.mkdir(exist_ok=True)
+        file.image.save(sample.folder / file.path, **file.options)
+        groups[file.path] = file.group
+    return groups
+
+
+def _write_videos(sample: Sample) -> dict[str, str]:
+    """Write the videos, and return the group of each by its path."""
+    groups = {}
+    sample.video.parent.mkdir(exist_ok=True)
+    for name, group, clip in originals.clips(Random(0)):
+        path = f"videos/{name}.mp4"
+        write_video(sample.folder / path, clip, rate=originals.RATE)
+        groups[path] = group
+    return groups
+
+
+def _labelled_pairs(groups: Mapping[str, str], rng: Random) -> list[tuple[str, str, str]]:
+    """100 copies with their originals, and 100 pairs of different originals."""
+    copies = [path for path in groups if path.startswith("copies/")][:100]
+    chosen = rng.sample([path for path in groups if path.startswith("originals/")], 200)
+    same = [(f"originals/{groups[path]}.jpg", path, "same") for path in copies]
+    return same + [(a, b, "different") for a, b in zip(chosen[:100], chosen[100:], strict=True)]
 
 
 class _File(NamedTuple):
@@ -90,22 +108,26 @@ class _File(NamedTuple):
 
 
 def _bursts_and_pages(rng: Random) -> Iterator[_File]:
-    """One in five also has a copy as a chat application would send it."""
+    """Bursts and receipts. One in five also has a copy as a chat application would send it."""
     files = []
     for number in range(16):
         for shot, (image, exif) in enumerate(look_alikes.burst(rng, number), start=1):
             name = f"burst-{number:02}-{shot}"
-            files.append(_File(f"bursts/{name}.jpg", name, image, {"quality": 95, "exif": exif}))
+            files.append(
+                _File(f"bursts/{name}.jpg", name, image, options={"quality": 95, "exif": exif})
+            )
     for number in range(40):
-        name, page = f"receipt-{number:02}", look_alikes.receipt(rng, shop=number % 5)
-        files.append(_File(f"scans/{name}.jpg", name, page, {"quality": 92}))
+        name = f"receipt-{number:02}"
+        page = look_alikes.receipt(rng, shop=number % 5)
+        files.append(_File(f"scans/{name}.jpg", name, page, options={"quality": 92}))
     yield from files
-    for own in rng.sample(files, len(files) // 5):
-        smaller = EDITS["resize"](own.image, 0.1)
-        yield _File(f"sent/{own.group}.jpg", own.group, smaller, {"quality": 70})
+    for file in rng.sample(files, len(files) // 5):
+        smaller = EDITS["resize"](file.image, 0.1)
+        yield _File(f"sent/{file.group}.jpg", file.group, smaller, options={"quality": 70})
 
 
-def _files(rng: Random) -> Iterator[_File]:
+def _originals_and_copies(rng: Random) -> Iterator[_File]:
+    """Each original, with up to two edited copies. Some collages have a look-alike too."""
     made = dict(originals.photographs())
     made |= {f"landscape-{n:03}": originals.landscape(rng) for n in range(90)}
     made |= {f"collage-{n:03}": originals.collage(rng) for n in range(150)}

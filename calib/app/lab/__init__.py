@@ -12,7 +12,8 @@ from calib.library import Library
 if TYPE_CHECKING:
     from calib.ui.controls import Controls
 
-FOLDER_VARIABLE, STORE_VARIABLE = "CALIB_FOLDER", "CALIB_STORE"
+FOLDER_VARIABLE = "CALIB_FOLDER"
+STORE_VARIABLE = "CALIB_STORE"
 
 
 def lab_library() -> Library:
@@ -25,8 +26,9 @@ def lab_library() -> Library:
     >>> calib.lab_library().name
     'calib-demo'
     """
-    folder, store = os.environ.get(FOLDER_VARIABLE), os.environ.get(STORE_VARIABLE) or None
-    if store is None:
+    folder = os.environ.get(FOLDER_VARIABLE)
+    store = os.environ.get(STORE_VARIABLE)
+    if not store:
         return entry.scan(folder, client=_scheduler()) if folder else scan_sample()
     # It may have moved since, and a scan of the old place would move it back.
     library = entry.open(store, client=_scheduler())
@@ -57,7 +59,7 @@ def lab_controls(library: Library, *, kind: str | None = None) -> "Controls":
 
     rescan = partial(entry.scan, library.folders, store=library.store, client=_scheduler())
     prepare_kernel(library)
-    return Controls(library._current, library.reports, rescan, kind)
+    return Controls(library._current, library.reports, rescan=rescan, kind=kind)
 
 
 def _scheduler() -> str | None:

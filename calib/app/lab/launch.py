@@ -14,7 +14,7 @@ from calib.store.workspace import Workspace
 
 
 def launch(library: Library, folder: Path | None, *, port: int | None, browser: bool) -> NoReturn:
-    """Hands this process over to JupyterLab. With a `folder`, each notebook scans that again."""
+    """Hand this process over to JupyterLab. With a `folder`, each notebook scans that again."""
     workspace = Workspace.current()
     install_notebooks(workspace, library)
     places = {
@@ -24,8 +24,11 @@ def launch(library: Library, folder: Path | None, *, port: int | None, browser: 
     }
     environment = os.environ | {name: str(place or "") for name, place in places.items()}
     command = [sys.executable, "-P", "-m", "jupyterlab", f"--ServerApp.root_dir={workspace.folder}"]
-    command += [f"--LabApp.default_url=/lab/tree/notebooks/{FIRST}"]
-    command += [f"--port={port}"] * (port is not None) + ["--no-browser"] * (not browser)
+    command.append(f"--LabApp.default_url=/lab/tree/notebooks/{FIRST}")
+    if port is not None:
+        command.append(f"--port={port}")
+    if not browser:
+        command.append("--no-browser")
     if sys.platform == "win32":  # it has no exec
         sys.exit(subprocess.call(command, env=environment))
     if os.geteuid() == 0:  # as in most containers

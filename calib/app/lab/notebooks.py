@@ -19,16 +19,19 @@ _UNSTAMPED = Path(__file__).with_name("unstamped.txt")
 
 
 def install_notebooks(workspace: Workspace, library: Library) -> Path:
-    """An unedited copy follows an upgrade, and no copy keeps another library's results.
+    """Copy the notebooks into the workspace, and return their folder.
 
-    A copy's metadata has the digest of the cells that it came with, and one of its library.
+    An unedited copy follows an upgrade, and no copy keeps another library's results. So each copy
+    has a stamp: the digest of the cells that it came with, and one of its library.
     """
     # An editable install leaves them in the checkout.
     source = (_PACKAGE if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent) / "notebooks"
-    folder, about = workspace.folder / "notebooks", _digest([library.name, str(library.root)])
+    folder = workspace.folder / "notebooks"
+    library_digest = _digest([library.name, str(library.root)])
     for shipped in sorted(source.glob("*.ipynb")):
-        new, path = json.loads(shipped.read_bytes()), folder / shipped.name
-        new["metadata"]["calib"] = {"cells": digest_of(new), "library": about}
+        path = folder / shipped.name
+        new = json.loads(shipped.read_bytes())
+        new["metadata"]["calib"] = {"cells": digest_of(new), "library": library_digest}
         try:
             held = path.read_bytes() if path.exists() else None
             wanted = new if held is None else _updated(path, json.loads(held), new)
@@ -41,25 +44,34 @@ def install_notebooks(workspace: Workspace, library: Library) -> Path:
 
 
 def digest_of(notebook: Notebook) -> str:
-    """Of what its cells say. Running it, which may add an empty cell, changes nothing."""
+    """The digest of what its cells say. A run, which may add an empty cell, keeps it."""
     cells = [[cell["cell_type"], "".join(cell["source"]).strip()] for cell in notebook["cells"]]
-    return _digest([cell for cell in cells if cell[1]])
+    return _digest([[cell_type, source] for cell_type, source in cells if source])
 
 
 def _updated(path: Path, copy: Notebook, new: Notebook) -> Notebook:
-    then, now = copy["metadata"].get("calib", {}), new["metadata"]["calib"]
-    if (cells := digest_of(copy)) != now["cells"]:
-        if cells == then.get("cells") or (not then and cells in _UNSTAMPED.read_text().split()):
+    """What the user's `copy` at `path` should become, now that calib ships `new`."""
+    old_stamp = copy["metadata"].get("calib", {})
+    stamp = new["metadata"]["calib"]
+    cells = digest_of(copy)
+    if cells != stamp["cells"]:
+        unedited = [old_stamp.get("cells")] if old_stamp else _UNSTAMPED.read_text().split()
+        if cells in unedited:
             return new
-        if then.get("cells") != now["cells"]:
+        if old_stamp.get("cells") != stamp["cells"]:
             tell(f"{path} has your edits, so it stays. To get the new version, rename it.")
-            now = now | {"cells": then.get("cells")}
-    if then.get("library") != now["library"]:
-        copy["metadata"].pop("widgets", None)
-        for cell in (cell for cell in copy["cells"] if cell["cell_type"] == "code"):
-            cell.update(outputs=[], execution_count=None)
-    copy["metadata"]["calib"] = now
+            stamp = stamp | {"cells": old_stamp.get("cells")}
+    if old_stamp.get("library") != stamp["library"]:
+        _clear_results(copy)
+    copy["metadata"]["calib"] = stamp
     return copy
+
+
+def _clear_results(notebook: Notebook) -> None:
+    notebook["metadata"].pop("widgets", None)
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            cell.update(outputs=[], execution_count=None)
 
 
 def _digest(value: object) -> str:

@@ -29,14 +29,17 @@ from calib.store.workspace import Workspace
 from calib.text.commands import option
 from calib.ui.widget import Widget
 
-_LOOPBACK, _USUAL_PORT, _PORTS_TRIED = "127.0.0.1", 8866, 50
+_LOOPBACK = "127.0.0.1"
+_USUAL_PORT = 8866
+_PORTS_TRIED = 50
 
 
 def serve(
     make: Callable[[], Widget], *, port: int | None, browser: bool, announce: Callable[[str], None]
 ) -> None:
-    """Serves what `make` gives, until interrupted."""
-    token, work = os.environ.get("JUPYTER_TOKEN") or secrets.token_hex(24), SimpleQueue[Work]()
+    """Give each tab a widget from `make`, until interrupted. `announce` is told the address."""
+    token = os.environ.get("JUPYTER_TOKEN") or secrets.token_hex(24)
+    work = SimpleQueue[Work]()
     sockets = _listen(_USUAL_PORT if port is None else port)
 
     async def run() -> None:
@@ -51,20 +54,22 @@ def serve(
         if browser:
             # A browser in a sandbox may have a temporary folder of its own.
             folder = tempfile.TemporaryDirectory(prefix=".", dir=Workspace.current().data)
-            _open(address, Path(cleanup.enter_context(folder), "open.html"))
+            _open_browser(address, Path(cleanup.enter_context(folder), "open.html"))
         while True:
             with suppress(Empty):  # on Windows, Ctrl-C cannot end a wait
-                work.get(timeout=0.5)()
+                task = work.get(timeout=0.5)
+                task()
 
 
 def _listen(first: int) -> list[socket.socket]:
+    """Listen on the first port that is free, from this one on."""
     for port in range(first, min(first + _PORTS_TRIED, 65536)):
         with suppress(OSError):
             return bind_sockets(port, _LOOPBACK)
     raise BadInput(f"No port is free from {first} on. Choose another with {option('port')}.")
 
 
-def _open(address: str, redirect: Path) -> None:
-    """Through a file, since other users can read a browser's command line."""
+def _open_browser(address: str, redirect: Path) -> None:
+    """Open the address in a browser, through a file: other users can read a command line."""
     redirect.write_text(Markup('<meta http-equiv="refresh" content="0;url={}">').format(address))
     Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()
