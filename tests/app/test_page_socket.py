@@ -30,7 +30,8 @@ async def next_reply(socket):
     while True:
         text = await asyncio.wait_for(socket.read_message(), 60)
         assert text is not None, "the socket was closed"
-        if "progress" not in (reply := json.loads(text)):
+        reply = json.loads(text)
+        if "progress" not in reply:
             return reply
 
 

@@ -25,7 +25,8 @@ def at_once(monkeypatch):
 
 
 def test_a_step_that_tells_nothing_is_shown_all_the_same_unless_it_is_hidden(at_once):
-    lines, told = [], Event()
+    lines = []
+    told = Event()
 
     def next_line():
         for _ in range(2):  # the first may have been worded already
@@ -86,7 +87,8 @@ def decode_slowly(path, alive):
 
 
 def test_the_bar_moves_within_one_video(at_once, work):
-    lines, path = [], video(work / "film.mp4", [frame.reduce(2) for frame in film(0)] * 2)
+    lines = []
+    path = video(work / "film.mp4", [frame.reduce(2) for frame in film(0)] * 2)
     with progress_to(lines.append), progress("Fingerprinting", 1):
         list(run_isolated(decode_slowly, [path], workers=1, timeout=60))
     shares = [int(found[1]) for line in lines if (found := re.search(r"film\.mp4 (\d+)%", line))]

@@ -149,7 +149,8 @@ def test_labelling_pictures_on_its_own_page(hostile):
             "bits" not in widget.inner_html() and brightness(widget.locator(".calib-answers")) < 80
         )
 
-        stage, screens = widget.locator(".calib-screens"), widget.locator(".calib-screen")
+        stage = widget.locator(".calib-screens")
+        screens = widget.locator(".calib-screen")
         widths = "all => all.map(image => Math.round(image.getBoundingClientRect().width))"
         plain = stage.locator("img").evaluate_all(widths)
         page.keyboard.press("e")  # without a click first
@@ -212,7 +213,8 @@ def test_videos_that_the_browser_cannot_decode_play_in_step(work):
         widget = labeller(page)
         shows_name_as_text(widget)
         for _ in range(12):
-            now, screen = seconds_shown(widget), widget.locator(".calib-screen").first
+            now = seconds_shown(widget)
+            screen = widget.locator(".calib-screen").first
             expect(screen).not_to_have_attribute("data-time", f"0:{now[0]:04.1f}")
             assert abs(now[0] - now[1]) == pytest.approx(40 / RATE, abs=0.16)
         page.keyboard.press("Space")
@@ -238,7 +240,8 @@ def test_the_explorer_follows_its_slider_and_exports(hostile):
     lib.label(oracle=lambda a, b: a[0] == b[0] != "3")
     curve = lib.tune(precision=0.7).curve
     with served("explore", "--precision", 0.7) as page:
-        widget, edges = page.locator(".calib-explorer"), []
+        widget = page.locator(".calib-explorer")
+        edges = []
         for th in (16, 0, 7):
             page.get_by_role("slider", name="th").fill(str(th))
             expect(widget.locator(".calib-lists")).to_have_attribute("data-setting", f"th={th}")
@@ -308,7 +311,13 @@ def test_the_page_is_on_loopback_needs_its_token_and_hands_that_to_the_browser(l
         )
         assert [socket.inet_ntoa(bytes.fromhex(host)[::-1]) for host in listening] == ["127.0.0.1"]
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        for path in ("", "?token=wrong", "socket", f"data/hashes.sqlite?{address.query}"):
+        for path in (
+            "",
+            "?token=wrong",
+            "socket",
+            "views.js",
+            f"data/hashes.sqlite?{address.query}",
+        ):
             with pytest.raises(urllib.error.HTTPError, match=r"40[34]"):
                 direct.open(f"http://{address.netloc}/{path}")
         upgrade = {"Upgrade": "websocket", "Origin": "http://127.0.0.1:1"}

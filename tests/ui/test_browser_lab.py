@@ -31,7 +31,8 @@ def test_a_views_keys_never_reach_jupyterlab(media):
     with jupyter(media, height=1600) as page:
         await_kernel(page, "0-start.ipynb")
         run_all(page, "2-label.ipynb")
-        widget, lib = labeller(page), calib.open()
+        widget = labeller(page)
+        lib = calib.open()
         holding = widget.get_by_text("The keys work here")
         widget.get_by_text("Click here").click()
         cells = page.evaluate(CELLS)

@@ -60,7 +60,8 @@ def test_going_through_the_groups_by_keyboard_alone(tmp_path):
         picture(n).reduce(2).save(media / str(n) / HOSTILE, "JPEG")
     picture(20).reduce(8).save(media / "one.jpg")
     shutil.copy(media / "one.jpg", media / "one more.jpg")
-    lib, before = calib.scan(media), snapshot(media)
+    lib = calib.scan(media)
+    before = snapshot(media)
     paths = list(lib.groups(th=6).path)
     large, small = paths[::2], paths[1::2]
     with served("review", "--th", 6) as page:

@@ -35,8 +35,10 @@ def at_step(page, step):
 
 def test_from_a_folder_to_a_config_and_the_review_by_keyboard(album):
     with running(["start", album, "--no-browser"]) as (server, scratch), browser_page() as page:
-        page.goto(address := address_of(server, scratch))
-        widget, screens = labeller(page), 0
+        address = address_of(server, scratch)
+        page.goto(address)
+        widget = labeller(page)
+        screens = 0
         while "calib-ended" not in widget.get_attribute("class"):
             answer_screen(page, widget, same)
             screens += 1
@@ -75,7 +77,8 @@ def test_ten_reloads_leave_one_process_and_an_old_tab_says_what_happened(media):
     calib.scan(media)
     with browser_page() as page:
         with running(["start", "--no-browser"]) as (server, scratch):
-            page.goto(address := address_of(server, scratch))
+            address = address_of(server, scratch)
+            page.goto(address)
             for _ in range(10):
                 page.reload()
                 labeller(page)
@@ -97,7 +100,8 @@ def test_a_sheet_by_mouse_is_confirmed_only_when_all_of_it_was_seen(album):
         expect(widget.locator(".calib-cell").first).not_to_be_in_viewport()
         assert widget.get_attribute("data-ready") == "0"
         page.set_viewport_size({"width": 1300, "height": 1000})
-        cells, pairs = widget.locator(".calib-cell"), page.evaluate(ON_SHEET)
+        cells = widget.locator(".calib-cell")
+        pairs = page.evaluate(ON_SHEET)
         for place, pair in enumerate(pairs):
             if not same(*pair):
                 cells.nth(place).click()
@@ -137,7 +141,7 @@ def test_labelling_in_firefox(album):
         tab.goto(address_of(*started))
         for number in range(3):
             turn(number)
-            marks = ("d" * (not same(*pair)) + RIGHT for pair in tab.evaluate(ON_SHEET))
+            marks = (RIGHT if same(*pair) else f"d{RIGHT}" for pair in tab.evaluate(ON_SHEET))
             tab.press("".join(marks) + ENTER)
         for number, key in enumerate("omsz", 3):
             turn(number)
