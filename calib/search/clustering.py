@@ -29,9 +29,10 @@ class Dominant:
 
 @dataclass(frozen=True, eq=False)
 class Components:
-    """Index and key are the setting. Sizes are in files, so byte-identical copies count.
+    """The connected groups at each setting of a grid, by the setting's number.
 
-    `groups` has the number of the connected group of each set of equal hashes.
+    `groups` has the number of the group of each set of equal hashes. `flagged` counts the files in
+    any group, and `largest` those in the largest. Byte-identical copies count as files.
     """
 
     groups: list[NDArray[np.int32]]
@@ -40,25 +41,28 @@ class Components:
     dominant: dict[int, Dominant]
 
     def to_arrays(self) -> list[NDArray[Any]]:
-        parts: list[Any] = [
+        """Pack them for the cache: four arrays, and three more for each dominant group."""
+        arrays: list[NDArray[Any]] = [
             np.array(self.groups),
             self.flagged,
             self.largest,
             np.array([*self.dominant], int),
         ]
-        return parts + [
-            np.asarray(part) for own in self.dominant.values() for part in vars(own).values()
-        ]
+        for group in self.dominant.values():
+            arrays += [group.members, np.array(group.share), group.counts_without]
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Sequence[NDArray[Any]]) -> "Components":
+        """Unpack what `to_arrays` gave."""
         groups, flagged, largest, settings, *rest = arrays
         found = map(Dominant, rest[::3], map(float, rest[1::3]), rest[2::3])
-        return cls(list(groups), flagged, largest, dict(zip(settings.tolist(), found, strict=True)))
+        dominant = dict(zip(settings.tolist(), found, strict=True))
+        return cls(list(groups), flagged=flagged, largest=largest, dominant=dominant)
 
 
 def connect(near: Iterable[Rows], equal: EqualHashes) -> NDArray[np.int32]:
-    """The number of each item's connected group."""
+    """Return the number of each item's connected group, given blocks of matching sets."""
     groups = np.arange(equal.sizes.size, dtype=np.int32)[None]
     for block in near:
         _link_all(groups[0], block)
@@ -69,72 +73,96 @@ def connect(near: Iterable[Rows], equal: EqualHashes) -> NDArray[np.int32]:
 def find_components(
     near: Iterable[Rows], equal: EqualHashes, files: Numbers, grid: Grid, entries: Entries
 ) -> Components:
-    """`near` yields (s, t, cell) rows, `entries` is by cell, and item i has `files[i]` files."""
-    held = np.bincount(equal.of, files).astype(np.int64)
-    (lines, steps), sets = grid.shape, held.size
+    """Find the connected groups at every setting of the grid.
+
+    `near` yields (s, t, cell) rows, `entries` is by cell, and item i has `files[i]` files.
+    """
+    files_in_set = np.bincount(equal.of, files).astype(np.int64)
+    sets = files_in_set.size
+    lines, steps = grid.shape
     # The extra step takes the pairs that a cutoff never matches.
     groups = np.tile(np.arange(sets, dtype=np.int32), (lines, steps + 1, 1))
-    degree = np.zeros(groups.shape, np.int64)
-    for block, weights in in_threads(lambda own: (own, equal.weights(own)), near):
+    # [line, step, set]: the pairs that begin to match there, counted at their first set.
+    added = np.zeros(groups.shape, np.int64)
+    for block, weights in in_threads(lambda rows: (rows, equal.weights(rows)), near):
         for line in range(lines):
-            _link(groups[line], block, entries[line], degree[line], weights)
+            _link(groups[line], block, steps=entries[line], added=added[line], weights=weights)
 
     flagged, largest = np.zeros((2, lines * steps), np.int64)
+    # Settings that match alike share a dominant group, and `dominated` has its place in this list.
     distinct: list[tuple[NDArray[np.bool_], float]] = []
     dominated: dict[int, int] = {}
     for line in range(lines):
         _accumulate_links(groups[line])
         matches = np.zeros(sets, np.int64)
         for step in range(steps):
-            setting, group = line * steps + step, groups[line, step]
+            setting = line * steps + step
+            group = groups[line, step]
             flagged[setting], largest[setting], top, share = _summary(
-                group, held, matches, degree[line, step]
+                group, files_in_set, matches=matches, added=added[line, step]
             )
             if share > DOMINANT_SHARE:
-                if degree[line, step].any():
+                if added[line, step].any():
                     distinct.append((group == top, share))
                 dominated[setting] = len(distinct) - 1
-    by_setting = [groups[line, step] for line in range(lines) for step in range(steps)]
-    if not distinct:
-        return Components(by_setting, flagged, largest, {})
+    found = _dominant_groups(distinct, near, equal, cells=entries.shape[1])
+    return Components(
+        groups=[groups[line, step] for line in range(lines) for step in range(steps)],
+        flagged=flagged,
+        largest=largest,
+        dominant={setting: found[place] for setting, place in dominated.items()},
+    )
 
-    inside = np.column_stack([members for members, _ in distinct])
-    cells = entries.shape[1]
-    outside = in_threads(lambda own: _count_outside(inside, own, equal.weights(own), cells), near)
-    without = sum(outside, np.zeros((cells, len(distinct)), np.int64))
-    found = [
+
+def _dominant_groups(
+    groups: Sequence[tuple[NDArray[np.bool_], float]],
+    near: Iterable[Rows],
+    equal: EqualHashes,
+    *,
+    cells: int,
+) -> list[Dominant]:
+    """Count the pairs outside each group, which is given by a mask of its sets and its share."""
+    if not groups:
+        return []
+    inside = np.column_stack([members for members, _ in groups])
+
+    def count(rows: Rows) -> Numbers:
+        return _count_outside(inside, rows, weights=equal.weights(rows), cells=cells)
+
+    without = sum(in_threads(count, near), np.zeros((cells, len(groups)), np.int64))
+    return [
         Dominant(members[equal.of], share, counts)
-        for (members, share), counts in zip(distinct, without.T, strict=True)
+        for (members, share), counts in zip(groups, without.T, strict=True)
     ]
-    dominant = {setting: found[n] for setting, n in dominated.items()}
-    return Components(by_setting, flagged, largest, dominant)
 
 
 @compiled
 def _summary(
-    group: NDArray[np.int32], held: Numbers, matches: Numbers, added: Numbers
+    group: NDArray[np.int32], files: Numbers, matches: Numbers, added: Numbers
 ) -> tuple[int, int, int, float]:
-    """The files in groups, those in the largest, the group with most matches, and its share.
+    """Return the files in groups, those in the largest, the group with most matches, and its share.
 
-    Set s has `held[s]` files and `matches[s]` matches, once the `added` ones are put in.
+    Set s has `files[s]` files. Its `added[s]` matches are first added to `matches[s]`, in place.
     """
-    totals = np.zeros((group.size, 2), np.int64)
+    totals = np.zeros((group.size, 2), np.int64)  # each group's files, and its matches
     for s in range(group.size):
         matches[s] += added[s]
-        totals[group[s], 0] += held[s]
+        totals[group[s], 0] += files[s]
         totals[group[s], 1] += matches[s]
-    flagged = largest = top = every = 0
-    for own in range(group.size):
-        files = totals[own, 0] * (totals[own, 0] > 1)
-        flagged, largest, every = flagged + files, max(largest, files), every + totals[own, 1]
-        if totals[own, 1] > totals[top, 1]:
-            top = own
-    return flagged, largest, top, totals[top, 1] / every if every else 0.0
+    flagged = largest = top = all_matches = 0
+    for number in range(group.size):
+        size = totals[number, 0] if totals[number, 0] > 1 else 0
+        flagged += size
+        largest = max(largest, size)
+        all_matches += totals[number, 1]
+        if totals[number, 1] > totals[top, 1]:
+            top = number
+    return flagged, largest, top, totals[top, 1] / all_matches if all_matches else 0.0
 
 
 @compiled
 def _count_outside(inside: NDArray[np.bool_], rows: Rows, weights: Numbers, cells: int) -> Numbers:
-    """`[cell, group]` has the pairs with neither end `inside[set, group]`."""
+    """Count as `[cell, group]` the pairs with neither end `inside[set, group]`."""
     counts = np.zeros((cells, inside.shape[1]), np.int64)
     for k in range(len(rows)):
         s, t, cell = rows[k, 0], rows[k, 1], rows[k, 2]
@@ -145,23 +173,24 @@ def _count_outside(inside: NDArray[np.bool_], rows: Rows, weights: Numbers, cell
 
 @compiled
 def _unite(parent: NDArray[np.int32], a: int, b: int) -> None:
-    """Rem's union-find. No item's parent comes after it."""
+    """Join the groups of two items, by Rem's union-find. No item's parent comes after it."""
     while parent[a] != parent[b]:
         if parent[a] < parent[b]:
             a, b = b, a
         above = parent[a]
-        parent[a], a = parent[b], above
+        parent[a] = parent[b]
+        a = above
 
 
 @compiled
 def _link(
-    parents: NDArray[np.int32], rows: Rows, steps: Numbers, degree: Numbers, weights: Numbers
+    parents: NDArray[np.int32], rows: Rows, steps: Numbers, added: Numbers, weights: Numbers
 ) -> None:
     """Adds each pair to `parents`, one union-find for each step of th, at the step of its cell."""
     for k in range(len(rows)):
         step = steps[rows[k, 2]]
         _unite(parents[step], rows[k, 0], rows[k, 1])
-        degree[step, rows[k, 0]] += weights[k]
+        added[step, rows[k, 0]] += weights[k]
 
 
 @compiled
@@ -183,12 +212,13 @@ def _accumulate_links(parents: NDArray[np.int32]) -> None:
 
 @compiled
 def couples_and_rest(component: NDArray[np.int32]) -> tuple[Numbers, Numbers]:
-    """The (i, j) rows of the connected groups that have two items, and the items of larger ones."""
+    """Return the (i, j) rows of the connected groups of two, and the items of larger ones."""
     tally = np.zeros((component.size, 2), np.int32)  # each group's size, and its last item
     for item in range(component.size):
         tally[component[item], 0] += 1
         tally[component[item], 1] = item
-    couples, rest = np.empty((component.size // 2, 2), np.int64), np.empty(component.size, np.int64)
+    couples = np.empty((component.size // 2, 2), np.int64)
+    rest = np.empty(component.size, np.int64)
     coupled = others = 0
     for item in range(component.size):
         size, last = tally[component[item], 0], tally[component[item], 1]
@@ -209,42 +239,45 @@ def leader_clustering(
     identical: float,
     apart: Iterable[tuple[int, int]],
 ) -> dict[int, tuple[int, list[float]]]:
-    """For each follower, its leader and their measures.
+    """Put the items under leaders. Return each follower's leader, and their measures.
 
     From the best of `ranked` on, each item follows the leader that it matches most closely, or
     else becomes a leader. No group gets both items of a pair in `apart`. An item is compared only
     with the leaders of its own `component`, so no list of pairs is needed.
     """
-    shunned = defaultdict(list)
+    kept_apart = defaultdict(list)
     for a, b in apart:
-        shunned[a].append(b)
-        shunned[b].append(a)
+        kept_apart[a].append(b)
+        kept_apart[b].append(a)
     ties: dict[int, tuple[int, list[float]]] = {}
-    leaders, count = np.empty(len(ranked), np.int64), 0
+    leaders = np.empty(len(ranked), np.int64)  # the first `count` are this component's
+    count = 0
     for item in sorted(ranked, key=component.__getitem__):
         if count and component[leaders[0]] != component[item]:
             count = 0
         options, measures = match(item, leaders[:count])
-        if item in shunned:
-            closed = [ties[other][0] if other in ties else other for other in shunned[item]]
-            open_to_it = ~np.isin(options, closed)
-            options, measures = options[open_to_it], measures[open_to_it]
+        if item in kept_apart:
+            closed = [ties[other][0] if other in ties else other for other in kept_apart[item]]
+            allowed = ~np.isin(options, closed)
+            options, measures = options[allowed], measures[allowed]
         if options.size:
             closest = abs(measures[:, 0] - identical).argmin()
             ties[item] = int(options[closest]), measures[closest].tolist()
         else:
-            leaders[count], count = item, count + 1
+            leaders[count] = item
+            count += 1
     return ties
 
 
 @compiled
 def hash_leaders(words: Words, ranked: Numbers, component: NDArray[np.int32], th: int) -> Numbers:
-    """The same for plain hashes and no `apart`, as (follower, leader) rows, and far faster.
+    """Do `leader_clustering` far faster for plain hashes, and give (follower, leader) rows.
 
     `ranked` has one component after another.
     """
-    ties, tied = np.empty((ranked.size, 2), np.int64), 0
-    leaders, count = np.empty(ranked.size, np.int64), 0
+    ties = np.empty((ranked.size, 2), np.int64)
+    leaders = np.empty(ranked.size, np.int64)
+    tied = count = 0
     for item in ranked:
         if count and component[leaders[0]] != component[item]:
             count = 0
@@ -254,9 +287,12 @@ def hash_leaders(words: Words, ranked: Numbers, component: NDArray[np.int32], th
             for w in range(len(words)):
                 apart += ones(words[w, item] ^ words[w, leaders[k]])
             if apart < least:
-                least, ties[tied, 0], ties[tied, 1] = apart, item, leaders[k]
+                least = apart
+                ties[tied, 0] = item
+                ties[tied, 1] = leaders[k]
         if least <= th:
             tied += 1
         else:
-            leaders[count], count = item, count + 1
+            leaders[count] = item
+            count += 1
     return ties[:tied]

@@ -13,16 +13,17 @@ from calib.search.matches import Neighbours
 from calib.search.strata import choose_radius
 
 # A large library's radius holds about this many pairs, or this many for each picture if more.
-_MOST_PAIRS, _MOST_EACH = 10_000_000, 10
+_MOST_PAIRS = 10_000_000
+_MOST_EACH = 10
 # Up to here, counting all pairs takes no longer than finding the near ones.
 QUICKLY_COUNTED = 30_000
-
-
 # So many rows are remembered, or this many for each hash if that is more.
-_REMEMBERED_ROWS, _REMEMBERED_EACH = 15_000_000, 15
+_REMEMBERED_ROWS = 15_000_000
+_REMEMBERED_EACH = 15
 
 
 def room_for(items: int) -> int:
+    """Return how many rows of pairs may be held in memory for so many items."""
     return max(_REMEMBERED_ROWS, _REMEMBERED_EACH * items)
 
 
@@ -39,16 +40,19 @@ class DistanceIndex(Protocol):
 
     def __len__(self) -> int: ...
     def count(self) -> Numbers:
-        """`[d]` pairs lie exactly d apart."""
+        """Count the pairs at each distance."""
 
     def sample(self, *, distinct: bool) -> Floats:
-        """An unbiased estimate of those counts; if `distinct`, for one item of each set."""
+        """Estimate those counts without bias. If `distinct`, take one item of each set."""
 
     def between_sets(self, radius: int) -> Iterator[Rows]:
-        """Blocks of (s, t, distance) rows, for different sets of equal hashes."""
+        """Yield blocks of (s, t, distance) rows, for different sets of equal hashes."""
 
-    def near_item(self, item: int, others: Numbers, th: int) -> Neighbours: ...
-    def near_new(self, value: bytes, th: int) -> Neighbours: ...
+    def near_item(self, item: int, others: Numbers, th: int) -> Neighbours:
+        """Find those of the `others` that lie within `th` of an item."""
+
+    def near_new(self, value: bytes, th: int) -> Neighbours:
+        """Find the items that lie within `th` of a fingerprint from outside."""
 
 
 class NearPairs:
@@ -58,7 +62,8 @@ class NearPairs:
     """
 
     def __init__(self, index: DistanceIndex, *, radius: int) -> None:
-        self.index, self.radius = index, radius
+        self.index = index
+        self.radius = radius
         self._remembered: list[Rows] | None = None
 
     def __iter__(self) -> Iterator[Rows]:
@@ -66,10 +71,12 @@ class NearPairs:
         if self._remembered is not None:
             yield from self._remembered
             return
-        blocks, room = [], room_for(len(self.index))
+        blocks = []
+        room = room_for(len(self.index))
         for block in self.index.between_sets(self.radius):
             blocks.append(block)
-            if (room := room - len(block)) < 0:
+            room -= len(block)
+            if room < 0:
                 blocks.clear()
             yield block
         if room >= 0:
@@ -77,7 +84,7 @@ class NearPairs:
 
 
 class DistanceCounts(NamedTuple):
-    """The `counts` beyond `exact_within` are estimates."""
+    """The pairs at each distance, and the `near` ones. Beyond `exact_within` are estimates."""
 
     counts: Numbers
     exact_within: int
@@ -87,8 +94,12 @@ class DistanceCounts(NamedTuple):
 def count_by_distance(
     index: DistanceIndex, *, most: int | None = None, thorough: bool = False
 ) -> DistanceCounts:
-    """The radius is no more than `most`. If `thorough`, it counts the far pairs where it can."""
-    items, scale = len(index), index.scale
+    """Count the pairs at each distance, and choose a radius of no more than `most`.
+
+    In a large library the far pairs are estimated, unless it is `thorough` and they can be counted.
+    """
+    items = len(index)
+    scale = index.scale
     most = most or scale.loosest
     if index.countable and (thorough or items <= QUICKLY_COUNTED):
         counts = index.count()
@@ -110,12 +121,15 @@ def _tally(counts: Numbers, rows: Rows, weights: Numbers) -> None:
 
 
 def _count_near(near: NearPairs) -> Numbers:
-    """Exact within the radius. The other pairs are shared out as they are in a sample."""
-    index, beyond = near.index, slice(near.radius + 1, None)
-    counts, expected = np.zeros(index.scale.most + 1, np.int64), index.sample(distinct=False)
+    """Count the pairs within the radius, and share the others out as they are in a sample."""
+    index = near.index
+    beyond = slice(near.radius + 1, None)
+    counts = np.zeros(index.scale.most + 1, np.int64)
+    expected = index.sample(distinct=False)
     for block in near:
         _tally(counts, block, index.equal.weights(block))
-    rest, sampled = round(expected.sum()) - counts.sum(), expected[beyond].cumsum()
+    rest = round(expected.sum()) - counts.sum()
+    sampled = expected[beyond].cumsum()
     if sampled.any():
         counts[beyond] = np.diff((rest * (sampled / sampled[-1])).round(), prepend=0)
     return counts

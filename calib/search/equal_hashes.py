@@ -12,11 +12,13 @@ _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 @compiled
 def first_alike(words: Words) -> Numbers:
-    """For each item, the first one with its hash. A hash table is far faster than sorting."""
-    size, shift = words.shape[1], 62
+    """Find for each item the first one with its hash. A hash table is far faster than sorting."""
+    size = words.shape[1]
+    shift = 62
     while 1 << (64 - shift) < 2 * size:
         shift -= 1
-    table, first = np.full(1 << (64 - shift), -1, np.int32), np.zeros(size, np.int64)
+    table = np.full(1 << (64 - shift), -1, np.int32)
+    first = np.zeros(size, np.int64)  # it first holds each item's place in the table
     for item in range(size):  # apart from the probing, so that its reads overlap
         mixed = np.uint64(0)
         for w in range(len(words)):
@@ -24,12 +26,14 @@ def first_alike(words: Words) -> Numbers:
                 mixed = (mixed ^ (mixed >> np.uint64(32)) ^ words[w, item]) * _GOLDEN_RATIO
         first[item] = mixed >> np.uint64(shift)
     for item in range(size):
-        place, w = first[item], 0
+        place = first[item]
+        w = 0  # the words that agree so far
         while table[place] >= 0 and w < len(words):
             if words[w, table[place]] == words[w, item]:
                 w += 1
             else:
-                place, w = (place + 1) & (table.size - 1), 0
+                place = (place + 1) & (table.size - 1)
+                w = 0
         if table[place] < 0:
             table[place] = item
         first[item] = table[place]
@@ -37,9 +41,10 @@ def first_alike(words: Words) -> Numbers:
 
 
 class EqualHashes(NamedTuple):
-    """Item i is in set `of[i]`, and set s has the items `members[starts[s]:starts[s + 1]]`.
+    """The sets of items that share a hash.
 
-    A row (s, t, …) stands for every pair of items from the two sets, or within the one.
+    Item i is in set `of[i]`, and set s has the items `members[starts[s]:starts[s + 1]]`. A row (s,
+    t, …) stands for every pair of items from the two sets, or within the one.
     """
 
     of: Numbers
@@ -48,17 +53,20 @@ class EqualHashes(NamedTuple):
 
     @classmethod
     def numbered(cls, of: Numbers) -> "EqualHashes":
+        """Make the sets from the number of each item's set."""
         return cls(of, np.append(0, np.bincount(of).cumsum()), np.argsort(of, kind="stable"))
 
     @classmethod
     def none(cls, items: int) -> "EqualHashes":
+        """Make each item a set of its own."""
         return cls.numbered(np.arange(items))
 
     @classmethod
     def among(cls, words: Words) -> "EqualHashes":
-        """The sets are numbered in the order of their first items."""
+        """Find the sets among some hashes. They are numbered in the order of their first items."""
         first = first_alike(np.ascontiguousarray(words))
-        return cls.numbered(((first == np.arange(first.size)).cumsum() - 1)[first])
+        is_first = first == np.arange(first.size)
+        return cls.numbered((is_first.cumsum() - 1)[first])
 
     @property
     def sizes(self) -> Numbers:
@@ -82,7 +90,10 @@ class EqualHashes(NamedTuple):
         return _weights(self.starts, rows)
 
     def expand(self, rows: Rows) -> tuple[Numbers, Numbers, Numbers]:
-        """Those pairs: the item from the first set, the item from the second, and their row."""
+        """List the pairs of items that the rows stand for.
+
+        Each has an item from the first set, an item from the second, and the number of its row.
+        """
         first, second = self.sizes[rows[:, :2].T]
         cells = first * second
         row = np.repeat(np.arange(len(rows)), cells)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from calib.core.arrays import Numbers
 from calib.errors import BadInput
 from calib.search.equal_hashes import EqualHashes
+from calib.text.commands import command
 
 MAX_LISTED_PAIRS = 10_000_000
 # Someone who looks one file up will often look up more.
@@ -34,15 +35,17 @@ def pair_codes(pairs: NDArray[np.integer]) -> Numbers:
 def list_matches(
     near: Iterable[Block], files: EqualHashes, *, identical: Sequence[float]
 ) -> tuple[Numbers, Numbers, NDArray[Any]]:
-    """Files a < b and their measures, the most alike first.
+    """List the matching files a < b and their measures, the most alike first.
 
     `near` is about different sets of `files`. Two files of one set measure `identical`.
     """
     within = files.within[:, :2]
     blocks = [(within, np.tile(identical, (len(within), 1)))]
-    total = _listable(files.weights(within).sum())
+    total = files.weights(within).sum()
+    _require_listable(total)
     for pairs, measures in near:
-        total = _listable(total + files.weights(pairs).sum())
+        total += files.weights(pairs).sum()
+        _require_listable(total)
         blocks.append((pairs, measures))
     pairs, measures = map(np.concatenate, zip(*blocks, strict=True))
     a, b, row = files.expand(pairs)
@@ -53,10 +56,9 @@ def list_matches(
     return a[order], b[order], measures[order]
 
 
-def _listable(total: int) -> int:
+def _require_listable(total: int) -> None:
     if total > MAX_LISTED_PAIRS:
         raise BadInput(
             f"More than {MAX_LISTED_PAIRS:,} pairs match, which is too many to list. "
-            "`calib groups` lists each file once; or choose a stricter threshold."
+            f"{command('groups')} lists each file once; or choose a stricter threshold."
         )
-    return total

@@ -59,7 +59,7 @@ def calls(monkeypatch):
         real = getattr(owner, name)
 
         def counting(*arguments, **options):
-            counted[name + " new" * (options.get("new") is not None)] += 1
+            counted[name if options.get("new") is None else f"{name} new"] += 1
             return real(*arguments, **options)
 
         monkeypatch.setattr(owner, name, counting)
@@ -82,14 +82,14 @@ class Table:
     """A library whose `rows` are imported."""
 
     def __init__(self, sort, rng):
-        self.sort, self.rng = sort, rng
+        self.sort = sort
+        self.rng = rng
         self.command = ["import", "own.csv"]
         self.spare = self.made(np.random.default_rng(rng.randrange(99)))
         rng.shuffle(self.spare)
         self.rows = dict(self.spare[len(self.spare) // 3 :])
-        self.command += {"embeddings": ["--from", "embeddings"], "frames": ["--kind", "video"]}.get(
-            sort, []
-        )
+        options = {"embeddings": ["--from", "embeddings"], "frames": ["--kind", "video"]}
+        self.command += options.get(sort, [])
 
     def made(self, rng):
         rows = []
@@ -97,15 +97,13 @@ class Table:
             shape = {"embeddings": 24, "frames": (6, 64), "long": 144}.get(self.sort, 64)
             centre = rng.normal(size=shape)
             for copy in range(rng.integers(1, 5)):
-                own = centre + rng.choice([0, 0.1, 0.3, 0.5]) * rng.normal(size=shape)
-                name = f"{rng.choice(['a', 'b'])}{copy}/{group + 900 * (rng.random() < 0.03)}"
-                cells = [np.packbits(frame > 0).tobytes().hex() for frame in np.atleast_2d(own)]
-                rows.append(
-                    (
-                        f"{name[0]}/{name}.mp4",
-                        [" ".join(map(str, own))] if self.sort == "embeddings" else cells,
-                    )
-                )
+                noisy = centre + rng.choice([0, 0.1, 0.3, 0.5]) * rng.normal(size=shape)
+                side = rng.choice(["a", "b"])
+                stem = group + 900 if rng.random() < 0.03 else group
+                cells = [np.packbits(frame > 0).tobytes().hex() for frame in np.atleast_2d(noisy)]
+                if self.sort == "embeddings":
+                    cells = [" ".join(map(str, noisy))]
+                rows.append((f"{side}/{side}{copy}/{stem}.mp4", cells))
         return rows
 
     def change(self):
@@ -128,36 +126,42 @@ class Folder:
     """A library of pictures or videos that is scanned."""
 
     def __init__(self, sort, rng):
-        self.sort, self.rng, self.is_video = sort, rng, sort.startswith("dense")
+        self.sort = sort
+        self.rng = rng
+        self.is_video = sort.startswith("dense")
         self.command = ["scan", "own", "--video-recipe" if self.is_video else "--recipe", sort]
-        self.films = [[frame.reduce(3) for frame in film(n)] for n in range(5 * self.is_video)]
+        self.films = [
+            [frame.reduce(3) for frame in film(n)] for n in range(5 if self.is_video else 0)
+        ]
         for _ in range(16 if self.is_video else 80):
             self.add()
 
     def add(self):
-        rng, group = self.rng, self.rng.randrange(len(self.films) or 30)
-        (folder := Path("own", rng.choice("ab"), str(rng.randrange(9)))).mkdir(
-            parents=True, exist_ok=True
-        )
+        rng = self.rng
+        group = rng.randrange(len(self.films) or 30)
+        folder = Path("own", rng.choice("ab"), str(rng.randrange(9)))
+        folder.mkdir(parents=True, exist_ok=True)
         if self.is_video:
-            video(
-                folder / f"{group}.mp4", self.films[group][rng.randrange(40) :: rng.choice([1, 2])]
-            )
+            frames = self.films[group][rng.randrange(40) :: rng.choice([1, 2])]
+            video(folder / f"{group}.mp4", frames)
         else:
-            picture(group).rotate(rng.randrange(4)).reduce(rng.randint(1, 3)).save(
-                folder / f"{group}.png"
-            )
+            image = picture(group).rotate(rng.randrange(4)).reduce(rng.randint(1, 3))
+            image.save(folder / f"{group}.png")
 
     def change(self):
         for _ in range(self.rng.choice([1, 2])):
             file = self.rng.choice(sorted(Path("own").rglob("*.*")))
-            (other := Path("own", self.rng.choice("ab"), "moved")).mkdir(exist_ok=True)
-            if (
-                action := self.rng.choice([None, None, None, os.replace, shutil.copy, os.remove])
-            ) is None:
+            other = Path("own", self.rng.choice("ab"), "moved")
+            other.mkdir(exist_ok=True)
+            action = self.rng.choice([None, None, None, os.replace, shutil.copy, os.remove])
+            if action is None:
                 self.add()
-            elif file.parent != other:
-                action(*[file, other / file.name][: 1 if action is os.remove else 2])
+            elif file.parent == other:
+                continue
+            elif action is os.remove:
+                file.unlink()
+            else:
+                action(file, other / file.name)
 
     def take_in(self):
         recipe = {"video_recipe" if self.is_video else "recipe": self.sort}
@@ -165,7 +169,8 @@ class Folder:
 
 
 def results(store, th, between):
-    lib, found = calib.open(store), []
+    found = []
+    lib = calib.open(store)
     lib = lib.between("a", "b") if between else lib
     for ask in (
         lambda: lib.files().to_csv(),
@@ -174,7 +179,7 @@ def results(store, th, between):
         lambda: lib.histogram().to_frame().to_csv(),
         lambda: lib.tune(hash_only=True).curve.to_csv(),
         lambda: lib.components(th=th).to_csv(),
-        lambda: [(own.labels, own.result) for own in lib.status(hash_only=True).kinds],
+        lambda: [(kind.labels, kind.result) for kind in lib.status(hash_only=True).kinds],
     ):
         try:
             found.append(ask())
@@ -199,26 +204,24 @@ def results(store, th, between):
 def test_any_series_of_events_gives_the_results_of_a_fresh_start(
     seed, library, sort, calls, monkeypatch
 ):
-    rng, cache = (
-        Random(seed),
-        STORE.with_suffix(".cache"),
-    )
+    rng = Random(seed)
+    cache = STORE.with_suffix(".cache")
     if seed < 2:  # as in a large library, whose far pairs are only estimated
         monkeypatch.setattr(distance_counts, "QUICKLY_COUNTED", 0)
-    own = library(sort, rng)
+    changing = library(sort, rng)
     Path("fresh").mkdir()
 
     def rescan():
-        own.change()
-        own.take_in()
+        changing.change()
+        changing.take_in()
 
     def label():
         with suppress(calib.StoreError):  # after a scan that was killed
             calib.open(STORE).label(oracle=same, budget=rng.choice([5, 60]), hash_only=True)
 
     def kill():
-        own.change()
-        command = rng.choice([own.command, ["histogram"]])
+        changing.change()
+        command = rng.choice([changing.command, ["histogram"]])
         variables = os.environ | {"PYTHONPATH": str(ROOT)}
         arguments = [sys.executable, "-m", "tests.caching", str(rng.randint(4, 11)), *command]
         assert subprocess.run(arguments, env=variables, capture_output=True).returncode in (0, 2, 9)
@@ -293,8 +296,8 @@ def test_arrays_of_any_layout_come_back(tmp_path):
     table = np.arange(12).reshape(3, 4)
     given = [table.T, table[:, ::2], table[:0], np.array("é"), np.array(7), np.ones(2, "u1,<f8")]
     Cache(tmp_path / "x.sqlite").put_arrays("a", given)
-    for own, found in zip(given, Cache(tmp_path / "x.sqlite").arrays("a"), strict=True):
-        np.testing.assert_array_equal(found, own, strict=True)
+    for array, found in zip(given, Cache(tmp_path / "x.sqlite").arrays("a"), strict=True):
+        np.testing.assert_array_equal(found, array, strict=True)
 
 
 def test_a_large_entry_is_there_at_once_and_outlives_its_process(tmp_path):
@@ -309,10 +312,14 @@ def test_a_large_entry_is_there_at_once_and_outlives_its_process(tmp_path):
 
 def test_status_says_that_there_are_no_labels_without_comparing_all(work, cli, monkeypatch):
     calib.from_hashes(hash_table(work / "own.csv", hash_rows({2: (2500, 0)})))
-    sizes, start = [], HammingIndex.__init__
-    monkeypatch.setattr(
-        HammingIndex, "__init__", lambda own, w, **k: (sizes.append(w.size), start(own, w, **k))[1]
-    )
+    sizes = []
+    real_init = HammingIndex.__init__
+
+    def noting_size(index, words, **options):
+        sizes.append(words.size)
+        real_init(index, words, **options)
+
+    monkeypatch.setattr(HammingIndex, "__init__", noting_size)
     assert "calib label" in cli("status").out and max(sizes) < 1000
 
 
@@ -331,9 +338,9 @@ def test_first_alike_finds_the_first_equal_hash(values):
 @given(st.lists(st.integers(0, 11), min_size=12, max_size=20))
 def test_couples_are_the_groups_of_two(groups):
     couples, rest = couples_and_rest(np.array(groups, np.int32))
-    members = [[n for n, own in enumerate(groups) if own == group] for group in set(groups)]
-    assert couples.tolist() == sorted(own for own in members if len(own) == 2)
-    assert rest.tolist() == sorted(n for own in members if len(own) > 2 for n in own)
+    members = [[n for n, number in enumerate(groups) if number == group] for group in set(groups)]
+    assert couples.tolist() == sorted(group for group in members if len(group) == 2)
+    assert rest.tolist() == sorted(n for group in members if len(group) > 2 for n in group)
 
 
 @given(st.lists(st.integers(0, 255), min_size=2, max_size=30), st.integers(0, 4))
@@ -354,12 +361,12 @@ def test_files_are_ranked_as_their_priorities_sort(tmp_path):
         (folder := tmp_path / "own" / ("x" * rng.randint(1, 3))).mkdir(parents=True, exist_ok=True)
         picture(n % 9).resize((rng.choice([80, 88, 96, 160]), 60)).save(file := folder / f"{n}.bmp")
         os.utime(file, (0, rng.randrange(3)))
-    own = calib.scan(tmp_path / "own")._current.now().one("image")
-    contents, order = own.catalog.contents, own.keep_order
+    collection = calib.scan(tmp_path / "own")._current.now().one("image")
+    contents, order = collection.catalog.contents, collection.keep_order
     items, levels = order.ranked(np.arange(len(contents)), np.arange(len(contents)) % 3)
     best = (order.copies(contents[item])[0].priority for item in items)
-    priorities = [own.at(Level(*level)) for own, level in zip(best, levels.tolist(), strict=True)]
-    assert priorities == sorted(priorities) and own.catalog.copies
+    priorities = [priority.at(Level(*level)) for priority, level in zip(best, levels.tolist(), strict=True)]
+    assert priorities == sorted(priorities) and collection.catalog.copies
 
 
 @pytest.mark.parametrize("dimensions", [2, 512, 4096])

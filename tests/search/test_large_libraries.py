@@ -26,9 +26,8 @@ def test_beyond_the_exact_size_far_pairs_are_sampled_and_all_say_so(work, cli, m
     lib = calib.from_hashes(hashes)
     lib.label(oracle=lib.truth(truth))
     exact, tuning = lib.histogram(), lib.tune()
-    assert exact.exact_within == 64 and "sampled" not in exact.summary + exact.plot().get_title(
-        "left"
-    )
+    assert exact.exact_within == 64
+    assert "sampled" not in exact.summary + exact.plot().get_title("left")
 
     monkeypatch.setattr(hamming_index, "EXACT_UP_TO", 5999)
     large = calib.open()
@@ -63,7 +62,7 @@ def test_the_frames_of_many_videos_are_sampled_too(clips, monkeypatch):
     sampled = calib.open().histogram()
     assert sampled.counts[:17].tolist() == exact.counts[:17].tolist()
     assert sampled.similarities.tolist() == exact.similarities.tolist()
-    assert "sampled beyond" in sampled.summary and sampled.to_frame().sampled.sum() == 48
+    assert sampled.exact_within == 16 and sampled.to_frame().sampled.sum() == 48
 
 
 @pytest.mark.parametrize(("affordable", "radius"), [(20, 16), (14, 14), (4, 10)])

@@ -23,18 +23,22 @@ _ROUNDING = 2 * MAX_DIMENSIONS * 2**-24
 
 
 class Distance(Protocol):
+    """Measures how far apart single fingerprints lie, in the whole numbers of its `scale`."""
+
     @property
     def scale(self) -> Scale: ...
 
     def points(self, rows: NDArray[np.uint8]) -> Points:
-        """From stored bytes, along the last axis."""
+        """Read fingerprints from their stored bytes, which run along the last axis."""
 
     def table(self, first: Points, second: Points) -> Apart:
-        """From each of `first` to each of `second`."""
+        """Return the distance from each of `first` to each of `second`."""
 
 
 @dataclass(frozen=True)
 class Hamming:
+    """The `Distance` of hashes: the number of bits in which they differ."""
+
     scale: Scale
 
     def points(self, rows: NDArray[np.uint8]) -> Points:
@@ -42,13 +46,15 @@ class Hamming:
 
     def table(self, first: Points, second: Points) -> Apart:
         apart = np.zeros((len(first), len(second)), np.int16)
-        for own, theirs in zip(first.T, second.T.copy(), strict=True):
-            apart += np.bitwise_count(own[:, None] ^ theirs)
+        for of_first, of_second in zip(first.T, second.T.copy(), strict=True):
+            apart += np.bitwise_count(of_first[:, None] ^ of_second)
         return apart
 
 
 @dataclass(frozen=True)
 class Cosine:
+    """The `Distance` of embeddings: the cosine distance in thousandths, rounded up."""
+
     scale: Scale = COSINE
 
     def points(self, rows: NDArray[np.uint8]) -> Points:
@@ -61,21 +67,26 @@ class Cosine:
         return np.asarray(np.ceil(apart, out=apart).astype(np.int16).clip(0, COSINE.most))
 
     def may_be_near(self, first: Points, second: Points, radius: int) -> NDArray[np.bool_]:
-        """The same table in single precision, which is twice as fast. It misses no pair."""
+        """Flag the cells of the table that may lie within the radius, and miss none.
+
+        It works in single precision, which is twice as fast.
+        """
         products = first.astype(np.float32) @ second.astype(np.float32).T
         return np.asarray(products >= _LENGTH**2 * (1 - radius / COSINE.most - _ROUNDING))
 
 
 def packed(values: ArrayLike) -> bytes:
-    """An embedding as whole numbers, so that a pair has one distance however it is summed."""
+    """Store an embedding as whole numbers, so that a pair has one distance however summed."""
     vector = np.asarray(values, np.float64)
-    if not 0 < (peak := abs(vector).max(initial=0)) < np.inf:
+    peak = abs(vector).max(initial=0)
+    if not 0 < peak < np.inf:
         raise ValueError("its embedding is all zeros, or not all numbers")
     vector = vector / peak
     return bytes((vector * (_LENGTH / np.linalg.norm(vector))).round().astype(VECTOR).tobytes())
 
 
 def hamming(first: bytes | None, second: bytes | None) -> int | None:
+    """Count the bits in which two hashes differ. It is None if either is missing."""
     if first is None or second is None:
         return None
     return (int.from_bytes(first) ^ int.from_bytes(second)).bit_count()

@@ -14,22 +14,22 @@ from calib.core.metrics.transforms import PLAIN, Options, transforms_of
 
 @dataclass(frozen=True)
 class ImageMetric:
-    """A `Metric`. Two pictures are as far `apart` as their closest transforms."""
+    """The `Metric` of pictures. Two are as far `apart` as their closest transforms."""
 
     apart: Distance
     options: Options = PLAIN
 
     @classmethod
     def of(cls, bits: int, options: Options = PLAIN) -> "ImageMetric":
-        """Between hashes of so many `bits`; with none, between embeddings."""
+        """Make the metric of hashes of so many `bits`, or with none, that of embeddings."""
         return cls(Hamming(Scale(bits)) if bits else Cosine(), options)
 
     @cached_property
     def bits(self) -> int:
-        return self.apart.scale.most * isinstance(self.apart, Hamming)
+        return self.apart.scale.most if isinstance(self.apart, Hamming) else 0
 
     @property
-    def is_own(self) -> bool:
+    def is_users_code(self) -> bool:
         """Whether its distance is the user's code, which may change at any time."""
         return not isinstance(self.apart, Hamming | Cosine)
 
@@ -63,7 +63,7 @@ class ImageMetric:
         return bytes(transforms_of(stored, self.options)[0])
 
     def points(self, values: Sequence[bytes]) -> Points:
-        """`[item, transform]`"""
+        """Read stored fingerprints as `[item, transform]`, in the form that the distance takes."""
         parts = [part for value in values for part in transforms_of(value, self.options)]
         shape = -1, self.options.transforms, len(parts[0]) if parts else 8
         return self.apart.points(np.frombuffer(b"".join(parts), np.uint8).reshape(shape))
@@ -71,7 +71,8 @@ class ImageMetric:
     def near(self, first: Points, second: Points, radius: int) -> tuple[Numbers, Numbers, Apart]:
         """The row, the column and the value of each cell of the `table` within `radius`."""
         rows, columns = np.arange(len(first)), np.arange(len(second))
-        if isinstance(cosine := self.apart, Cosine):
+        cosine = self.apart
+        if isinstance(cosine, Cosine):
             pairs = self.options.transform_pairs
             tables = (cosine.may_be_near(first[:, a], second[:, b], radius) for a, b in pairs)
             close = reduce(np.logical_or, tables)

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 # What people copy: a strict, a usual and a loose threshold.
-_CUSTOMARY_OF_64_BITS, _CUSTOMARY_THOUSANDTHS = (6, 10, 14), (10, 50, 100)
+_CUSTOMARY_OF_64_BITS = 6, 10, 14
+_CUSTOMARY_THOUSANDTHS = 10, 50, 100
 
-# Finer near zero, where a small step matters.
+# The thresholds to try, in thousandths. They are finer near zero, where a small step matters.
 _LADDER = (1, 2, 3, 5, 7, 10, 15, *range(20, 61, 10), 80, *range(100, 201, 25), 250, 300, 400, 500)
 
 
@@ -27,7 +28,7 @@ class Scale:
 
     @property
     def customary_ths(self) -> tuple[int, ...]:
-        """The three that people copy for 64 bits, in proportion for another length."""
+        """The three thresholds that people copy for 64 bits, in proportion for another length."""
         if self.quantity:
             return _CUSTOMARY_THOUSANDTHS
         lengths = min(self.most / 64, 1) * self.step / 2
@@ -35,12 +36,12 @@ class Scale:
 
     @property
     def customary(self) -> int:
-        """The usual one of those."""
+        """The middle one of the customary thresholds."""
         return self.customary_ths[1]
 
     @property
     def step(self) -> int:
-        """Two bits in every 64, since a median hash has only even distances."""
+        """The width of a band: two bits in every 64, as a median hash has only even distances."""
         return 10 if self.quantity else 2 * max(round(self.most / 64), 1)
 
     @property
@@ -65,14 +66,15 @@ class Scale:
         return tuple(range(radius + 1))
 
     def span(self, distance: int) -> str:
-        """Reads on from "within" or "at"."""
+        """Word a distance, to follow "within" or "at"."""
         if self.quantity:
             return f"a {self.quantity} of {distance / 1000:g}"
         return f"{distance} bits"
 
     def apart(self, distance: float) -> str:
+        """Say how far apart a pair lies."""
         if not self.quantity:
-            return f"{distance:g} bit{'s' * (distance != 1)} apart"
+            return f"{distance:g} bit{'' if distance == 1 else 's'} apart"
         return f"{self.quantity} {distance / 1000:.3f}"
 
 

@@ -15,6 +15,8 @@ EVEN_CUTOFF = 0.5
 
 
 class Direction(StrEnum):
+    """Says which of two videos' shares of found frames is their similarity."""
+
     LARGER = "larger"  # a clip matches the film that it was cut from
     SMALLER = "smaller"  # each must be found in the other
     NEWER = "newer"  # the newer file must be found in the older
@@ -28,9 +30,10 @@ class Direction(StrEnum):
             raise BadInput(f"There is no direction {name!r}. Choose one of {choices}.") from None
 
     def similarity(self, shares: Floats, mtimes: Numbers) -> Floats:
-        """`shares[pair, side, t]` is the share of that side found in the other, at threshold t.
+        """Choose each pair's similarity from `shares[pair, side, t]`, at each threshold t.
 
-        `mtimes[pair, side]` date the files. Two of one age take the larger share.
+        A share is that of one side found in the other. `mtimes[pair, side]` date the files, and two
+        of one age take the larger share.
         """
         if self is Direction.NEWER:
             shares = np.where((mtimes >= mtimes[:, ::-1])[:, :, None], shares, 0)
@@ -39,8 +42,12 @@ class Direction(StrEnum):
 
 
 class Setting(NamedTuple):
+    """A `th`, with a `cutoff` if the rule has a verifier."""
+
     th: int
     cutoff: float | None = None
 
     def __str__(self) -> str:
-        return f"th={self.th}" + ("" if self.cutoff is None else f", cutoff={self.cutoff:g}")
+        if self.cutoff is None:
+            return f"th={self.th}"
+        return f"th={self.th}, cutoff={self.cutoff:g}"

@@ -32,14 +32,20 @@ class Options(NamedTuple):
 
     @property
     def orientations(self) -> list[str | None]:
-        """As Pillow's `Transpose` names them. None is upright."""
-        mirrored = ["FLIP_LEFT_RIGHT", *_MIRRORED_TURNS * self.turns] * self.mirror
-        return [None, *_TURNS * self.turns, *mirrored]
+        """The orientations, as Pillow's `Transpose` names them. None is upright."""
+        orientations: list[str | None] = [None]
+        if self.turns:
+            orientations += _TURNS
+        if self.mirror:
+            orientations.append("FLIP_LEFT_RIGHT")
+        if self.mirror and self.turns:
+            orientations += _MIRRORED_TURNS
+        return orientations
 
     @property
     def crops(self) -> int:
-        """Whole, and then without its border."""
-        return 1 + self.borders
+        """The number of crops: the whole picture, and perhaps that without its border."""
+        return 2 if self.borders else 1
 
     @property
     def transforms(self) -> int:
@@ -47,6 +53,7 @@ class Options(NamedTuple):
 
     @property
     def transform_pairs(self) -> list[tuple[int, int]]:
+        """The pairs of two files' transforms that are compared: those with an upright one."""
         transforms = range(self.transforms)
         return [(a, b) for a in transforms for b in transforms if min(a, b) < self.crops]
 
@@ -55,26 +62,28 @@ PLAIN = Options()
 
 
 def split_options(name: str) -> tuple[str, Options]:
-    """The recipe's own name, and its options. Any other `+` stays in the name."""
-    rest, given = name.strip(), set()
+    """Split a recipe's name from its options. Any other `+` stays in the name."""
+    rest = name.strip()
+    given = set()
     while parts := _LAST_OPTION.fullmatch(rest):
         rest = parts[1]
         given.add(parts[2].lower())
-    mirror, turns, borders, audio = (switch in given for switch in SWITCHES)
-    proposers = tuple(sorted(given.difference(SWITCHES)))
-    return rest, Options(mirror, turns, borders, audio, proposers)
+    switches = {switch: switch in given for switch in SWITCHES}
+    return rest, Options(**switches, proposers=tuple(sorted(given.difference(SWITCHES))))
 
 
 _LENGTH = struct.Struct("<I")
 
 
 def joined(parts: Iterable[bytes]) -> bytes:
-    """Several strings of bytes as one. Stores hold fingerprints in this layout."""
+    """Join several strings of bytes, each after its length. Stores hold fingerprints so."""
     return b"".join(_LENGTH.pack(len(part)) + part for part in parts)
 
 
 def parts_of(stored: bytes) -> list[memoryview]:
-    rest, parts = memoryview(stored), []
+    """Split what `joined` made."""
+    rest = memoryview(stored)
+    parts = []
     while rest:
         end = _LENGTH.size + _LENGTH.unpack_from(rest)[0]
         parts.append(rest[_LENGTH.size : end])
@@ -83,5 +92,5 @@ def parts_of(stored: bytes) -> list[memoryview]:
 
 
 def transforms_of(stored: bytes, options: Options) -> Sequence[bytes | memoryview]:
-    """A recipe with no options stores its one hash bare."""
+    """Return the fingerprint of each transform. A recipe with no options stores its one bare."""
     return [stored] if options == PLAIN else parts_of(stored)[: options.transforms]

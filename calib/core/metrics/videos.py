@@ -1,5 +1,6 @@
 """The layout of a video's fingerprint: the hashes of its frames, and perhaps its sound."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -17,7 +18,8 @@ FrameHashes = NDArray[Any]
 Peaks = NDArray[Any]
 
 # Stores hold a soundtrack's peaks in this layout. A beat is one step of its spectrogram.
-PEAK, BEATS_A_SECOND = np.dtype([("beat", "<u4"), ("pitch", "u1")]), 62.5
+PEAK = np.dtype([("beat", "<u4"), ("pitch", "u1")])
+BEATS_A_SECOND = 62.5
 MOTION_BITS = 256
 # Activity is in twentieths of a grey level. Below this, a frame is still: codec noise stays under.
 STILL = 12
@@ -38,29 +40,30 @@ def frame_layout(bits: int, *, motion: bool) -> np.dtype[Any]:
 
     `motion` hashes how the picture changes around the frame, and again a quarter second later.
     """
-    fields: list[Any] = [("time", "<f4"), ("hash", "u1", (-(-bits // 8),))]
+    fields: list[Any] = [("time", "<f4"), ("hash", "u1", (math.ceil(bits / 8),))]
     if motion:
         fields += [("motion", "u1", (2, MOTION_BITS // 8)), ("activity", "u1")]
     return np.dtype(fields)
 
 
 def with_retimed(frames: FrameHashes, retimed: Mapping[int, FrameHashes]) -> FrameHashes:
-    """As stores hold them: the frames at each tempo follow a record whose time is minus that."""
+    """Append the frames at other tempos, each after a record whose time is minus the tempo."""
     parts = [frames]
-    for tempo, own in retimed.items():
-        parts += [heading := np.zeros(1, frames.dtype), own]
+    for tempo, at_tempo in retimed.items():
+        heading = np.zeros(1, frames.dtype)
         heading["time"] = -tempo
+        parts += [heading, at_tempo]
     return np.concatenate(parts)
 
 
 def split_retimed(stored: FrameHashes) -> dict[int, FrameHashes]:
-    """The reverse, by tempo. The video's own is 1."""
-    own, *others = np.split(stored, np.flatnonzero(stored["time"] < 0))
-    return {1: own} | {-int(other["time"][0]): other[1:] for other in others}
+    """Split what `with_retimed` made, by tempo. The video as it is has the tempo 1."""
+    as_filmed, *others = np.split(stored, np.flatnonzero(stored["time"] < 0))
+    return {1: as_filmed} | {-int(other["time"][0]): other[1:] for other in others}
 
 
 def imported_frames(frames: Sequence[tuple[float, bytes]], *, bits: int) -> FrameHashes:
-    """From the time and hash of each frame that another program hashed."""
+    """Make a fingerprint from the time and hash of each frame that another program hashed."""
     hashed = np.zeros(len(frames), frame_layout(bits, motion=False))
     joined = b"".join(value for _, value in frames)
     hashed["time"] = [time for time, _ in frames]
@@ -69,7 +72,7 @@ def imported_frames(frames: Sequence[tuple[float, bytes]], *, bits: int) -> Fram
 
 
 def seconds_of(hashed: FrameHashes) -> float | None:
-    """About how long its video lasts. One frame does not tell."""
+    """Estimate how long a fingerprint's video lasts. One frame does not tell."""
     steps = np.diff(hashed["time"])
     return float(hashed["time"][-1] + np.median(steps)) if steps.size else None
 
@@ -90,16 +93,17 @@ class VideoMetric:
         raise RecipeMismatch("Videos have a similarity, not a distance. Use `calib.matrix`.")
 
     def proposes(self, hashes: Sequence[bytes], pairs: Numbers, ths: Sequence[int]) -> Mask:
-        """Every pair: one with no frame in common scores 0, which a library's search foresees."""
+        """Propose every pair. One with no frame in common scores 0, which a search foresees."""
         return np.ones((len(pairs), len(ths)), np.bool_)
 
     def frames(self, stored: bytes) -> list[FrameHashes]:
-        """Under each transform, of which the first is the whole picture, upright.
+        """Read the frames under each transform. The first is the whole picture, upright.
 
-        With `motion`, the same follow at each of `TEMPOS`. A short video has no frames there.
+        With `motion`, its frames at each of `TEMPOS` follow. A short video has none there.
         """
         layout = frame_layout(self.bits, motion=self.motion)
-        first, *others = (np.frombuffer(own, layout) for own in transforms_of(stored, self.options))
+        parts = transforms_of(stored, self.options)
+        first, *others = (np.frombuffer(part, layout) for part in parts)
         if not self.motion:
             return [first, *others]
         by_tempo = split_retimed(first)
@@ -112,7 +116,8 @@ class VideoMetric:
         """
         hashes = [self.frames(stored)[0]["hash"] for stored in (first, second)]
         fewer, more = sorted(hashes, key=len)
-        found_of_fewer, found_of_more = 0, np.zeros(len(more), bool)
+        found_of_fewer = 0
+        found_of_more = np.zeros(len(more), bool)
         for frame in fewer:
             near = np.unpackbits(more ^ frame, axis=1).sum(axis=1) <= round(self.bits / 32)
             found_of_fewer += bool(near.any())

@@ -10,14 +10,20 @@ from calib.core.arrays import Floats, Numbers, Rows, Words
 from calib.core.metrics.scale import Scale
 from calib.execution.executor import LOCAL, Executor, in_threads
 from calib.search.equal_hashes import EqualHashes
+from calib.search.hamming.counting import count_rows, count_shifted, near_one
 from calib.search.hamming.multi_index import MultiIndex, all_pairs, cross_pairs
-from calib.search.kernels import count_rows, count_shifted, near_one
 from calib.search.matches import EXPECTED_LOOKUPS, Neighbours
 from calib.text.progress import tracked
 
+# Up to this many hashes, every pair is counted.
+EXACT_UP_TO = 200_000
+
+_TASK_PAIRS = 100_000_000
+_SAMPLED_PARTNERS = 64
+
 
 def to_words(hashes: Sequence[bytes]) -> Words:
-    """Hashes of one length, in the layout that the kernels read."""
+    """Lay out hashes of one length as the kernels read them: `[word, item]`."""
     length = len(hashes[0]) if hashes else 8
     stored = np.frombuffer(b"".join(hashes), np.uint8).reshape(-1, length)
     return np.pad(stored, ((0, 0), (0, -length % 8))).view(np.uint64).T.copy()
@@ -27,7 +33,9 @@ class HammingIndex:
     """A `DistanceIndex` of plain hashes. Item i has `words[:, i]`; set s has `distinct[:, s]`."""
 
     def __init__(self, words: Words, *, bits: int, executor: Executor = LOCAL) -> None:
-        self.words, self.scale, self._executor = words, Scale(bits), executor
+        self.words = words
+        self.scale = Scale(bits)
+        self._executor = executor
         self._indexes: dict[int, MultiIndex] = {}
 
     def __len__(self) -> int:
@@ -60,22 +68,21 @@ class HammingIndex:
         return self.distinct
 
     def count_with(self, items: Numbers) -> Numbers:
-        words = np.hstack([self.words[:, items], np.delete(self.words, items, axis=1)])
-        bits, rows = self.scale.most, items.size
+        items_first = np.hstack([self.words[:, items], np.delete(self.words, items, axis=1)])
+        words = np.ascontiguousarray(items_first)
         return count_distances(
-            np.ascontiguousarray(words), bits=bits, rows=rows, executor=self._executor
+            words, bits=self.scale.most, rows=items.size, executor=self._executor
         )
 
     def near_sets(self, sets: Numbers, radius: int) -> Iterator[Rows]:
         new = np.bincount(sets, minlength=self.distinct.shape[1]) > 0
-        for rows in cross_pairs(
-            self.distinct, self.distinct.take(sets, axis=1), radius, self._executor
-        ):
+        few = self.distinct.take(sets, axis=1)
+        for rows in cross_pairs(self.distinct, few, radius=radius, executor=self._executor):
             rows[:, 1] = sets[rows[:, 1]]
             yield rows[~new[rows[:, 0]] | (rows[:, 0] < rows[:, 1])]
 
     def near_item(self, item: int, others: Numbers, th: int) -> Neighbours:
-        return Neighbours(*near_one(self.words, item, others, th))
+        return Neighbours(*near_one(self.words, item, others, th=th))
 
     def near_new(self, value: bytes, th: int) -> Neighbours:
         if th not in self._indexes:
@@ -84,20 +91,16 @@ class HammingIndex:
         return Neighbours(rows[:, 1].astype(np.int64), rows[:, 2:])
 
 
-# Up to this many hashes, every pair is counted.
-EXACT_UP_TO = 200_000
-
-_TASK_PAIRS = 100_000_000
-_SAMPLED_PARTNERS = 64
-
-
 def count_distances(
     words: Words, *, bits: int, rows: int | None = None, executor: Executor = LOCAL
 ) -> Numbers:
-    """`counts[d]` pairs lie d bits apart: of all, or of those with one of the first `rows`."""
-    size, edges = words.shape[1], [0]
-    while (start := edges[-1]) < (rows or size):
-        edges.append(min(rows or size, start + max(1, _TASK_PAIRS // (size - start))))
+    """Count the pairs at each distance: all, or those with one of the first `rows` items."""
+    size = words.shape[1]
+    stop = rows or size
+    edges = [0]  # each task takes the rows between two edges, which make about as many pairs
+    while edges[-1] < stop:
+        start = edges[-1]
+        edges.append(min(stop, start + max(1, _TASK_PAIRS // (size - start))))
     counts = np.zeros(bits + 1, np.int64)
     blocks = executor.map(count_rows, executor.share(words), list(pairwise(edges)))
     for block in tracked(blocks, "Counting all pairs", len(edges) - 1):
@@ -106,10 +109,12 @@ def count_distances(
 
 
 def sample_distances(words: Words, *, bits: int) -> Floats:
-    """An unbiased estimate of those counts, from a few random partners for every hash."""
-    rng, size = np.random.default_rng(0), words.shape[1]
-    shuffled, counts = words.take(rng.permutation(size), axis=1), np.zeros(bits + 1)
+    """Estimate those counts without bias, from a few random partners for every hash."""
+    rng = np.random.default_rng(0)
+    size = words.shape[1]
+    shuffled = words.take(rng.permutation(size), axis=1)
+    counts = np.zeros(bits + 1)
     shifts = rng.integers(1, size, _SAMPLED_PARTNERS).tolist() if size > 1 else []
-    for own in in_threads(partial(count_shifted, shuffled), shifts):
-        counts += own[: bits + 1]
+    for shifted in in_threads(partial(count_shifted, shuffled), shifts):
+        counts += shifted[: bits + 1]
     return np.asarray(counts * (size - 1) / (2 * _SAMPLED_PARTNERS))

@@ -22,9 +22,10 @@ class Keyed(NamedTuple):
 
 
 class Band(NamedTuple):
-    """Key k has the rows `starts[k]:starts[k + 1]` of `held`, and its neighbours are `k ^ flips`.
+    """One band of the index, laid out for searching.
 
-    An earlier band has found the pairs that differ in at most its limit of the bits in its mask.
+    Key k has the rows `starts[k]:starts[k + 1]` of `held`, and its neighbours are `k ^ flips`. An
+    earlier band has found the pairs that differ in at most its limit of the bits in its mask.
     """
 
     held: Keyed
@@ -37,6 +38,7 @@ class Band(NamedTuple):
 
 @compiled
 def keys_of(words: Words, bits: NDArray[np.int64]) -> NDArray[np.int32]:
+    """Read each hash's key: the number that these of its bits make."""
     keys = np.zeros(words.shape[1], np.int32)
     for bit in bits:
         word, shift = words[bit // 64], np.uint64(bit % 64)
@@ -47,21 +49,31 @@ def keys_of(words: Words, bits: NDArray[np.int64]) -> NDArray[np.int32]:
 
 @compiled
 def search(
-    band: Band, queries: Keyed, start: int, stop: int, first: int, own: bool, most: int
+    band: Band, queries: Keyed, start: int, stop: int, first: int, self_join: bool, most: int
 ) -> tuple[Rows, int]:
-    """Rows (query, item, distance) for the queries `start:stop` and the items from `first` on.
+    """Find the rows (query, item, distance) of the queries `start:stop` and items from `first` on.
 
-    `own` says that the queries are the band's own hashes, whose pairs are wanted once each.
-    It stops early once it has `most` rows, and returns the query to go on from.
+    In a `self_join` the queries are the band's hashes, whose pairs are wanted once each. It stops
+    early once it has `most` rows, and also returns the query to go on from.
     """
-    (words, _, items), starts, flips = band[0], band[1], band[2]
-    tile, places = np.zeros((len(words), _TILE), np.uint64), np.empty(_TILE, np.int32)
-    planes, sums = np.empty((len(words), 8, _TILE), np.uint8), np.empty(_TILE, np.uint8)
-    found, used = np.empty((2 * GROUP * _TILE, 3), np.int32), 0
+    words = band.held.words
+    items = band.held.items
+    starts = band.starts
+    flips = band.flips
+    # Room for one tile of candidates: their rows in the band, their words, and those by byte.
+    places = np.empty(_TILE, np.int32)
+    tile = np.zeros((len(words), _TILE), np.uint64)
+    planes = np.empty((len(words), 8, _TILE), np.uint8)
+    sums = np.empty(_TILE, np.uint8)
+    found = np.empty((2 * GROUP * _TILE, 3), np.int32)
+    used = 0
     while start < stop and used < most:
-        key, end = queries.keys[start], start + 1
+        # The queries `start:end` share a key, and so have the same candidates.
+        key = queries.keys[start]
+        end = start + 1
         while end < min(stop, start + GROUP) and queries.keys[end] == key:
             end += 1
+        # The rows `low:high` are what is left of the neighbouring key that is being gathered.
         flip = low = high = 0
         while low < high or flip < flips.size:
             filled = 0
@@ -69,23 +81,35 @@ def search(
                 if low == high:
                     other = key ^ flips[flip]
                     flip += 1
-                    if own and other < key:
+                    if self_join and other < key:
                         continue
                     low, high = starts[other], starts[other + 1]
-                    if own:
+                    if self_join:
                         low = max(low, start + 1)
-                    elif first:
-                        floor, low = low, high
+                    elif first:  # the items of one key are in order
+                        floor = low
+                        low = high
                         while low > floor and items[low - 1] >= first:
                             low -= 1
                 for _ in range(min(high - low, _TILE - filled)):
                     places[filled] = low
-                    filled, low = filled + 1, low + 1
+                    filled += 1
+                    low += 1
             if used + GROUP * _TILE > len(found):
                 found = np.concatenate((found, np.empty_like(found)))
-            _lay_out(words, places[:filled], tile, planes)
+            _lay_out(words, places[:filled], tile=tile, planes=planes)
             used = _sift(
-                band, queries, start, end, own, tile, planes, places[:filled], sums, found, used
+                band,
+                queries,
+                start=start,
+                end=end,
+                self_join=self_join,
+                tile=tile,
+                planes=planes,
+                places=places[:filled],
+                sums=sums,
+                found=found,
+                used=used,
             )
         start = end
     return found[:used].copy(), start
@@ -95,7 +119,10 @@ def search(
 def _lay_out(
     words: Words, places: NDArray[np.int32], tile: Words, planes: NDArray[np.uint8]
 ) -> None:
-    """With each byte in a plane of its own, one instruction works on 16 hashes or more."""
+    """Gather the hashes at `places` into `tile`, and split their bytes into `planes`.
+
+    With each byte in a plane of its own, one instruction works on 16 hashes or more.
+    """
     for w in range(len(words)):
         source, gathered, plane = words[w], tile[w], planes[w]
         for j in range(places.size):
@@ -112,7 +139,7 @@ def _sift(
     queries: Keyed,
     start: int,
     end: int,
-    own: bool,
+    self_join: bool,
     tile: Words,
     planes: NDArray[np.uint8],
     places: NDArray[np.int32],
@@ -120,14 +147,24 @@ def _sift(
     found: Rows,
     used: int,
 ) -> int:
-    """Adds the near pairs of some queries and a tile of candidates to `found[:used]`."""
-    items, masks, limits, radius = band[0].items, band[3], band[4], band[5]
-    words, asking = queries.words, queries.items
-    u8, size, eights = np.uint8, -(-places.size // 64) * 64, sums.view(np.uint64)
+    """Add the near pairs of some queries and a tile of candidates to `found[:used]`.
+
+    It returns the new `used`.
+    """
+    items = band.held.items
+    masks = band.earlier_masks
+    limits = band.earlier_limits
+    radius = band.radius
+    words = queries.words
+    asking = queries.items
+    u8 = np.uint8
+    size = (places.size + 63) // 64 * 64  # whole vectors
+    eights = sums.view(np.uint64)
     for row in range(start, end):
         sums[:size] = 0
         for w in range(len(words)):
-            word, p = words[w, row], planes[w]
+            word = words[w, row]
+            p = planes[w]
             q0, q1, q2, q3 = u8(word), u8(word >> 8), u8(word >> 16), u8(word >> 24)
             q4, q5, q6, q7 = u8(word >> 32), u8(word >> 40), u8(word >> 48), u8(word >> 56)
             for j in range(size):
@@ -145,6 +182,7 @@ def _sift(
         reach = u8(min(radius, 255))
         for j in range(size):
             sums[j] = sums[j] <= reach
+        # Few flags are set, so they are read 32 at a time, and then from the lowest bit up.
         for k in range(0, size // 8, 4):
             if not (eights[k] | eights[k + 1] | eights[k + 2] | eights[k + 3]):
                 continue
@@ -154,7 +192,7 @@ def _sift(
                     below = flags - np.uint64(1)
                     j = 8 * e + ones(below & ~flags) // 8
                     flags &= below
-                    if j >= places.size or (own and places[j] <= row):
+                    if j >= places.size or (self_join and places[j] <= row):
                         continue
                     distance = 0
                     for w in range(len(words)):
@@ -165,7 +203,9 @@ def _sift(
                         for w in range(len(words)):
                             apart += ones((words[w, row] ^ tile[w, j]) & masks[b, w])
                         new &= apart > limits[b]
-                    found[used, 0], found[used, 1] = asking[row], items[places[j]]
+                    # The row is always written, and kept only if it is new, which spares a branch.
+                    found[used, 0] = asking[row]
+                    found[used, 1] = items[places[j]]
                     found[used, 2] = distance
                     used += new
     return used

@@ -20,25 +20,26 @@ Span = tuple[int, int]
 
 
 def all_pairs(words: Words, radius: int, executor: Executor) -> Iterator[Rows]:
-    """Blocks of (i, j, distance) rows. Each pair comes once, either way round."""
+    """Yield blocks of the (i, j, distance) rows within the radius, each pair once."""
     substrings = choose_partition(words, radius, batch=words.shape[1], batches=0.5)
-    return _joined(None, words, substrings, radius, executor)
+    return _join(None, words, substrings, radius=radius, executor=executor)
 
 
-def cross_pairs(many: Words, few: Words, radius: int, executor: Executor) -> Iterator[Rows]:
-    """Blocks of (one of `many`, one of `few`, distance) rows."""
+def cross_pairs(many: Words, few: Words, *, radius: int, executor: Executor) -> Iterator[Rows]:
+    """Yield blocks of the (one of `many`, one of `few`, distance) rows within the radius."""
     substrings = choose_partition(few, radius, batch=many.shape[1], batches=1)
-    return _joined(many, few, substrings, radius, executor)
+    return _join(many, few, substrings, radius=radius, executor=executor)
 
 
-def _joined(
+def _join(
     queries: Words | None,
     words: Words,
     substrings: Sequence[Substring],
+    *,
     radius: int,
     executor: Executor,
 ) -> Iterator[Rows]:
-    """Without `queries`, the `words` are joined with themselves."""
+    """Find the near pairs of `queries` and `words`, or without queries, those among the words."""
     size = (words if queries is None else queries).shape[1]
     keyed = repeat(None) if queries is None else in_threads(partial(_keyed, queries), substrings)
     with progress("Comparing hashes") as step:
@@ -48,9 +49,8 @@ def _joined(
             spans = _split((0, size), math.ceil(substring.cost / _TASK_NANOSECONDS))
             while spans:
                 unfinished = []
-                for span, (rows, rest) in zip(
-                    spans, executor.map(_search_span, job, spans), strict=True
-                ):
+                results = executor.map(_search_span, job, spans)
+                for span, (rows, rest) in zip(spans, results, strict=True):
                     unfinished += _split(rest, 2)
                     step.update(rest[0] - span[0])
                     yield rows
@@ -58,18 +58,28 @@ def _joined(
 
 
 class MultiIndex:
-    """It is laid out for about so many `searches`, of `batch` queries each."""
+    """An index of some hashes, laid out for about so many `searches` of `batch` queries each."""
 
     def __init__(self, words: Words, radius: int, *, batch: float, searches: int) -> None:
-        self._words, self._radius = words, radius
+        self._words = words
+        self._radius = radius
         self._substrings = choose_partition(words, radius, batch=batch, batches=searches)
 
     def near(self, queries: Words, *, first: int = 0) -> Iterator[Rows]:
-        """Blocks of (query, item, distance) rows, for the items from `first` on."""
+        """Yield blocks of (query, item, distance) rows, for the items from `first` on."""
         for substring, band in zip(self._substrings, self._bands, strict=True):
-            keyed, start, stop = _keyed(queries, substring), 0, queries.shape[1]
+            keyed = _keyed(queries, substring)
+            start, stop = 0, queries.shape[1]
             while start < stop:
-                rows, start = search(band, keyed, start, stop, first, False, _BLOCK_ROWS)
+                rows, start = search(
+                    band,
+                    keyed,
+                    start=start,
+                    stop=stop,
+                    first=first,
+                    self_join=False,
+                    most=_BLOCK_ROWS,
+                )
                 yield rows
 
     @cached_property
@@ -79,25 +89,37 @@ class MultiIndex:
 
 
 def _search_span(job: tuple[Band, Keyed | None], span: Span) -> tuple[Rows, Span]:
+    """Search for a span of the queries. Return one block of rows, and the span that is left."""
     band, queries = job
-    rows, reached = search(band, queries or band.held, *span, 0, queries is None, _BLOCK_ROWS)
-    return rows, (reached, span[1])
+    start, stop = span
+    rows, reached = search(
+        band,
+        queries or band.held,
+        start=start,
+        stop=stop,
+        first=0,
+        self_join=queries is None,
+        most=_BLOCK_ROWS,
+    )
+    return rows, (reached, stop)
 
 
 def _band(words: Words, substrings: Sequence[Substring], radius: int) -> Band:
-    """The band of the last of `substrings`."""
+    """Lay out the band of the last of `substrings`."""
     *earlier, substring = substrings
-    held, keys = _keyed(words, substring), np.arange(2**substring.bits.size + 1, dtype=np.int32)
+    held = _keyed(words, substring)
+    keys = np.arange(2**substring.bits.size + 1, dtype=np.int32)
     masks = np.zeros((len(earlier), len(words)), np.uint64)
-    for mask, (bits, *_) in zip(masks, earlier, strict=True):
-        np.bitwise_or.at(mask, bits // 64, np.uint64(1) << (bits % 64).astype(np.uint64))
+    for mask, other in zip(masks, earlier, strict=True):
+        word, place = np.divmod(other.bits, 64)
+        np.bitwise_or.at(mask, word, np.uint64(1) << place.astype(np.uint64))
     return Band(
-        held,
-        np.searchsorted(held.keys, keys).astype(np.int32),
-        keys[:-1][np.bitwise_count(keys[:-1]) <= substring.limit],
-        masks,
-        np.array([other.limit for other in earlier], np.int64),
-        radius,
+        held=held,
+        starts=np.searchsorted(held.keys, keys).astype(np.int32),
+        flips=keys[:-1][np.bitwise_count(keys[:-1]) <= substring.limit],
+        earlier_masks=masks,
+        earlier_limits=np.array([other.limit for other in earlier], np.int64),
+        radius=radius,
     )
 
 

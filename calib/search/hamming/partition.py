@@ -17,7 +17,10 @@ from calib.search.hamming.kernels import GROUP
 _WIDTHS = range(6, 25)
 _SAMPLED_PAIRS = 16_384
 # Measured nanoseconds. They steer the choice, and cannot change which pairs are found.
-_TO_SORT, _TO_PROBE, _TO_GATHER, _TO_COMPARE = 150, 25, 2, 0.3
+_TO_SORT = 150
+_TO_PROBE = 25
+_TO_GATHER = 2
+_TO_COMPARE = 0.3
 _NOT_WORTH_PLANNING = 2e7
 
 
@@ -41,20 +44,23 @@ def choose_partition(words: Words, radius: int, *, batch: float, batches: float)
         candidates = size * max(probes / keys, crowding) * length
         search = groups * (probes * _TO_PROBE + candidates * _TO_GATHER)
         search += batch * candidates * _TO_COMPARE
-        return substring._replace(cost=batches * search + (size + keys) * _TO_SORT * (keys > 1))
+        sorting = (size + keys) * _TO_SORT if keys > 1 else 0
+        return substring._replace(cost=batches * search + sorting)
 
-    options = [[priced(Substring(np.empty(0, np.int64), 0))]]
-    if options[0][0].cost < _NOT_WORTH_PLANNING:
-        return options[0]
+    brute_force = priced(Substring(np.empty(0, np.int64), limit=0))
+    if brute_force.cost < _NOT_WORTH_PLANNING:
+        return [brute_force]
+    options = [[brute_force]]
     first, second = np.random.default_rng(0).integers(size, size=(2, _SAMPLED_PAIRS))
     xor = np.ascontiguousarray((words[:, first] ^ words[:, second]).T, "<u8")
     differ = np.unpackbits(xor.view(np.uint8), axis=1, bitorder="little").T.copy()
     rates = differ.mean(axis=1)
     telling = np.argsort(-rates, kind="stable")[: np.count_nonzero(rates)]
     for width in _WIDTHS:
-        for count in {telling.size // width, -(-telling.size // width)} - {0}:
+        for count in {telling.size // width, math.ceil(telling.size / width)} - {0}:
             parts = partition(telling, radius, count=count, width=width)
-            options.append([priced(c, np.mean(differ[c.bits].sum(0) <= c.limit)) for c in parts])
+            crowding = (np.mean(differ[part.bits].sum(0) <= part.limit) for part in parts)
+            options.append(list(map(priced, parts, crowding)))
     return min(options, key=lambda substrings: sum(substring.cost for substring in substrings))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,9 @@ from calib.text.progress import progress, tracked
 # Up to this many items, every pair is counted.
 EXACT_UP_TO = 20_000
 
-_ROWS, _COLUMNS = 1024, 2048
+# The distances are worked out in tables of this size.
+_ROWS = 1024
+_COLUMNS = 2048
 _SAMPLED_ROWS = 2048
 
 
@@ -30,7 +33,9 @@ class BruteForceIndex:
     def __init__(
         self, values: Sequence[bytes], metric: ImageMetric, executor: Executor = LOCAL
     ) -> None:
-        self.scale, self._metric, self._executor = metric.scale, metric, executor
+        self.scale = metric.scale
+        self._metric = metric
+        self._executor = executor
         numbers: dict[bytes, int] = {}
         sets = [numbers.setdefault(value, len(numbers)) for value in values]
         self.equal = EqualHashes.numbered(np.array(sets, np.int64))
@@ -66,22 +71,24 @@ class BruteForceIndex:
             yield rows
 
     def _count(self, points: Points, sizes: Numbers, rows: int) -> Numbers:
-        """Of the pairs that have one of the first `rows`."""
-        counts, starts = np.zeros(self.scale.most + 1), range(0, rows, _ROWS)
+        """Count by distance the pairs with one of the first `rows`. Points have `sizes` items."""
+        counts = np.zeros(self.scale.most + 1)
+        starts = range(0, rows, _ROWS)
         for start in tracked(starts, "Counting all pairs", len(starts)):
-            for first, apart in _later(self._metric, points, start):
+            for first, apart in _tables_to_later(self._metric, points, start):
                 apart = apart[: rows - start]
-                own, theirs = sizes[start:][: len(apart)], sizes[first:][: apart.shape[1]]
-                weights = np.outer(own, theirs).ravel()
+                height, width = apart.shape
+                weights = np.outer(sizes[start:][:height], sizes[first:][:width]).ravel()
                 counts += np.bincount(apart.ravel(), weights, counts.size + 1)[:-1]
         return counts.astype(np.int64)
 
     def _near(self, points: Points, radius: int, rows: int) -> Iterator[Rows]:
-        """Each of at least the first `rows` with all that follow it."""
-        metric, starts = self._metric, range(0, rows, _ROWS)
-        indexes = _indexes(points, metric, radius, len(starts)) if metric.bits else None
-        job = self._executor.share((metric, points, radius, indexes))
-        blocks = self._executor.map(_looked_up if indexes else _measured, job, starts)
+        """Find the near pairs of at least the first `rows` with all the points that follow."""
+        metric = self._metric
+        starts = range(0, rows, _ROWS)
+        indexes = _indexes(points, metric, radius, searches=len(starts)) if metric.bits else None
+        job = self._executor.share(_Job(metric, points, radius=radius, indexes=indexes))
+        blocks = self._executor.map(_near_by_index if indexes else _near_by_table, job, starts)
         pairs = np.cumsum([0, *(len(points) - start for start in starts)])
         # The tasks run side by side already.
         with progress("Comparing pictures") as step, threadpool_limits(1, "blas"):
@@ -112,6 +119,7 @@ class BruteForceIndex:
         return _within(np.arange(len(self)), apart[self.equal.of], th)
 
     def from_points(self, points: Points, sets: Numbers | None = None) -> NDArray[np.int16]:
+        """Return the distance from each of some points to each of the `sets`, or to every set."""
         theirs = self.points if sets is None else self.points[sets]
         starts = range(0, len(theirs) or 1, _COLUMNS)
         return np.hstack([self._metric.table(points, theirs[k : k + _COLUMNS]) for k in starts])
@@ -121,49 +129,64 @@ def _within(items: Numbers, apart: NDArray[np.int16], th: int) -> Neighbours:
     return Neighbours(items[apart <= th], apart[apart <= th, None].astype(np.int64))
 
 
-def _later(
+def _tables_to_later(
     metric: ImageMetric, points: Points, start: int
 ) -> Iterator[tuple[int, NDArray[np.int16]]]:
-    """Tables from the rows at `start` to the later ones, each with its first column."""
-    own = points[start : start + _ROWS]
+    """Yield the tables from the rows at `start` to the later ones, with their first columns.
+
+    A cell on or under the diagonal gets a distance beyond the scale.
+    """
+    queries = points[start : start + _ROWS]
     for first in range(start, len(points), _COLUMNS):
-        apart = metric.table(own, points[first : first + _COLUMNS])
+        apart = metric.table(queries, points[first : first + _COLUMNS])
         if first == start:
-            apart[np.tril_indices(len(own))] = metric.scale.most + 1
+            apart[np.tril_indices(len(queries))] = metric.scale.most + 1
         yield first, apart
 
 
-def _measured(job: tuple[ImageMetric, Points, int, None], start: int) -> Rows:
-    metric, points, radius, _ = job
-    own, rows = points[start : start + _ROWS], []
+class _Job(NamedTuple):
+    """What a worker needs. Hashes have `indexes`: of every transform, and of the upright ones."""
+
+    metric: ImageMetric
+    points: Points
+    radius: int
+    indexes: tuple[MultiIndex, MultiIndex] | None
+
+
+def _near_by_table(job: _Job, start: int) -> Rows:
+    """Find the near pairs of the rows at `start` and the later ones, by comparing them all."""
+    points = job.points
+    queries = points[start : start + _ROWS]
+    rows = []
     for first in range(start, len(points), _COLUMNS):
-        i, j, apart = metric.near(own, points[first : first + _COLUMNS], radius)
+        i, j, apart = job.metric.near(queries, points[first : first + _COLUMNS], job.radius)
         rows.append(np.column_stack([start + i, first + j, apart])[start + i < first + j])
     return np.concatenate(rows).astype(np.int32)
 
 
 def _indexes(
-    points: Points, metric: ImageMetric, radius: int, searches: int
+    points: Points, metric: ImageMetric, radius: int, *, searches: int
 ) -> tuple[MultiIndex, MultiIndex]:
-    """Of every transform, and of the upright ones."""
-
+    """Index the hashes of every transform, and those of the upright ones."""
     crops = metric.options.crops
     index = partial(MultiIndex, radius=radius, batch=_ROWS * crops, searches=searches)
     return index(_words(points)), index(_words(points[:, :crops]))
 
 
-def _looked_up(
-    job: tuple[ImageMetric, Points, int, tuple[MultiIndex, MultiIndex]], start: int
-) -> Rows:
-    metric, points, _, (every, upright) = job
-    own, crops = points[start : start + _ROWS], metric.options.crops
+def _near_by_index(job: _Job, start: int) -> Rows:
+    """Find the same pairs by looking up the hashes of each transform."""
+    assert job.indexes is not None
+    every, upright = job.indexes
+    queries = job.points[start : start + _ROWS]
+    crops = job.metric.options.crops
     blocks = [np.empty((0, 3), np.int32)]
-    for index, held, asked in (
-        (every, points.shape[1], own[:, :crops]),
-        (upright, crops, own[:, crops:]),
+    # An upright transform is sought among all, and any other among the upright ones.
+    for index, hashes_each, asked in (
+        (every, job.points.shape[1], queries[:, :crops]),
+        (upright, crops, queries[:, crops:]),
     ):
-        for rows in index.near(_words(asked), first=start * held):
-            rows = rows // np.array([asked.shape[1], held, 1], np.int32)
+        for rows in index.near(_words(asked), first=start * hashes_each):
+            rows = rows // np.array([asked.shape[1], hashes_each, 1], np.int32)
             rows[:, 0] += start
             blocks.append(rows[rows[:, 0] < rows[:, 1]])
     rows = np.concatenate(blocks)

@@ -49,16 +49,19 @@ class ImageIndex:
 
     @cached_property
     def distances(self) -> DistanceIndex:
-        values, sides = self._values, self._held.sides
+        values = self._values
+        sides = self._held.sides
         if sides is None:
             return self._index_of(values, "all")
-        return BetweenIndex(
-            lambda items, name: self._index_of([values[i] for i in items], name), sides
-        )
+
+        def index_of_some(items: Numbers, name: str) -> DistanceIndex:
+            return self._index_of([values[item] for item in items], name)
+
+        return BetweenIndex(index_of_some, sides)
 
     def _index_of(self, values: list[bytes], name: str) -> DistanceIndex:
         metric = self._metric
-        is_kept = len(values) >= FEWEST_KEPT and not metric.is_own
+        is_kept = len(values) >= FEWEST_KEPT and not metric.is_users_code
         cache = self._cache.part(name) if is_kept else NO_CACHE
         if metric.is_plain_hash:
             words = self._words if name == "all" else to_words(values)
@@ -68,7 +71,6 @@ class ImageIndex:
 
     @property
     def plain_hashes(self) -> Words | None:
-
         return self._words if self._metric.is_plain_hash and self._held.sides is None else None
 
     @cached_property
@@ -101,7 +103,8 @@ class ImageIndex:
 
     @cached_property
     def candidates(self) -> tuple[Strata, Iterable[Rows]]:
-        (counts, _, near), scale = self.counts, self._metric.scale
+        counts, _, near = self.counts
+        scale = self._metric.scale
         strata = Strata.of_pictures(counts, radius=near.radius, scale=scale)
         return strata, _InCells(near, strata.grid) if scale.quantity else near
 
@@ -122,7 +125,7 @@ class ImageIndex:
 
     def describe(self, pairs: abc.Collection[Pair], th: int | None = None) -> list[str]:
         distances = map(self._distance, pairs)
-        return [NO_HASH if d is None else self.grid.scale.apart(d) for d in distances]
+        return [NO_HASH if apart is None else self.grid.scale.apart(apart) for apart in distances]
 
     def entries(self, pairs: abc.Collection[Pair]) -> Entries:
         return self.grid.steps(self.measure(pairs))[None]  # NaN sorts last

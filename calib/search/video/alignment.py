@@ -1,5 +1,6 @@
 """Lines two videos up in time, for a person to compare."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -41,8 +42,8 @@ class Track:
 
     @classmethod
     def unmarked(cls, seconds: float) -> "Track":
-        """Of a video with no timed samples."""
-        return cls(0, seconds, np.zeros(1), np.zeros(1, bool))
+        """Make the track of a video that has no timed samples."""
+        return cls(start=0, seconds=seconds, times=np.zeros(1), found=np.zeros(1, bool))
 
     @property
     def end(self) -> float:
@@ -62,7 +63,7 @@ class Track:
         return bool(self.found[np.argmin(abs(self.start + self.times - moment))])
 
     def found_spans(self) -> Floats:
-        """Rows (from, to) on the common clock."""
+        """Return the stretches that are found, as rows (from, to) on the common clock."""
         edges = np.flatnonzero(np.diff(self.found, prepend=False, append=False)).reshape(-1, 2)
         spans = self.times[edges - np.arange(2)] + [-self.step / 2, self.step / 2]
         return np.asarray(self.start + spans.clip(0, self.seconds))
@@ -71,36 +72,44 @@ class Track:
 def line_up(
     held: VideoFrames, pair: Sequence[int], seconds: Sequence[float], *, th: int
 ) -> list[Track]:
-    """By the transforms in which they are most alike; or by their sound, if that finds as much."""
-    transforms = a, b = held.best_transforms(*pair, th=th)
+    """Put two videos on one clock.
+
+    It goes by the transforms in which they are most alike, or by their sound if that finds as much.
+    """
+    transforms = held.best_transforms(*pair, th=th)
+    a, b = transforms
     tempos, offset = _best_tempos(held, a, b)
     found = [held.found(a, b, th=th), held.found(b, a, th=th)]
-    for audio, both in held.by_sound(*pair)[::-1] if held.sounds else ():
-        if sum((own <= th).sum() for own in both) >= sum(own.sum() for own in found):
-            transforms, offset, found = list(pair), audio.offset, [own <= th for own in both]
+    heard = held.by_sound(*pair) if held.sounds else []
+    for audio, distances in reversed(heard):  # so that the clearest wins a tie
+        found_by_sound = [apart <= th for apart in distances]
+        if sum(map(np.count_nonzero, found_by_sound)) >= sum(map(np.count_nonzero, found)):
+            transforms = list(pair)
             tempos = 1, 1
+            offset = audio.offset
+            found = found_by_sound
+    leads = offset, -offset
     return [
         Track(
-            max(lead, 0),
-            length / tempo,
-            held.hashes[own]["time"].astype(float) / tempo,
-            marks,
-            tempo,
+            start=max(leads[side], 0),
+            seconds=seconds[side] / tempos[side],
+            times=held.hashes[transforms[side]]["time"].astype(float) / tempos[side],
+            found=found[side],
+            tempo=tempos[side],
         )
-        for own, lead, length, marks, tempo in zip(
-            transforms, (offset, -offset), seconds, found, tempos, strict=True
-        )
+        for side in range(2)
     ]
 
 
 def _best_tempos(held: VideoFrames, a: int, b: int) -> tuple[tuple[float, float], float]:
-    """How fast to play each, and their offset then. The true tempo may lie between two stored."""
-    slow = [held.tempo(own) > 1 for own in (a, b)]
+    """Find how fast to play each video, and their offset then.
+
+    The true tempo may lie between two that are stored, so one above 1 is tried at several factors.
+    """
+    stored = held.tempo(a), held.tempo(b)
     fits = {}
-    for factor in _FACTORS if any(slow) else [1]:
-        first, second = (
-            max(held.tempo(v) * factor**s, 1) for v, s in zip((a, b), slow, strict=True)
-        )
+    for factor in _FACTORS if max(stored) > 1 else [1]:
+        first, second = (max(tempo * factor, 1) if tempo > 1 else 1 for tempo in stored)
         played = _sped_up(held.hashes[a], first), _sped_up(held.hashes[b], second)
         fits[first, second] = best_offset(*played, bits=held.bits)
     best = max(fits, key=lambda tempos: fits[tempos].score)
@@ -116,7 +125,10 @@ def _sped_up(frames: FrameHashes, tempo: float) -> FrameHashes:
 def delayed(tracks: Sequence[Track], seconds: float) -> list[Track]:
     """The two tracks, with the second starting that much later."""
     starts = tracks[0].start, tracks[1].start + seconds
-    return [replace(t, start=s - min(starts)) for t, s in zip(tracks, starts, strict=True)]
+    return [
+        replace(track, start=start - min(starts))
+        for track, start in zip(tracks, starts, strict=True)
+    ]
 
 
 def best_lag(stretch: NDArray[np.uint8], around: NDArray[np.uint8]) -> int:
@@ -126,7 +138,8 @@ def best_lag(stretch: NDArray[np.uint8], around: NDArray[np.uint8]) -> int:
         change = (frames - frames.mean(axis=0)).ravel()  # which leaves out logos and bars
         return np.asarray(change / (np.linalg.norm(change) or 1))
 
-    wanted, spare = motion(stretch), len(around) - len(stretch)
+    wanted = motion(stretch)
+    spare = len(around) - len(stretch)
     fit = np.array([wanted @ motion(around[k : k + len(stretch)]) for k in range(spare + 1)])
     return int(fit.argmax()) - spare // 2 if fit.max() >= _CLEAR_FIT else 0
 
@@ -134,18 +147,20 @@ def best_lag(stretch: NDArray[np.uint8], around: NDArray[np.uint8]) -> int:
 def moments(tracks: Sequence[Track], *, count: int) -> list[float]:
     """Moments spread over the shorter video: at its samples, if it has enough of them."""
     shorter = min(tracks, key=lambda track: track.seconds)
-    places, samples = (np.arange(count) + 0.5) / count, shorter.times.size
+    places = (np.arange(count) + 0.5) / count
+    samples = shorter.times.size
     on_samples = shorter.times[(places * samples).astype(int)]
     times = on_samples if samples >= count else places * shorter.seconds
     return list((shorter.start + times).tolist())
 
 
 def best_offset(first: FrameHashes, second: FrameHashes, *, bits: int) -> Offset:
+    """Find the offset that most pairs of like frames agree on."""
     if len(first) > len(second):
         back = best_offset(second, first, bits=bits)
         return back._replace(seconds=-back.seconds)
     offsets, votes = [], []
-    for frame in first[:: -(-len(first) // _PROBES)]:
+    for frame in first[:: math.ceil(len(first) / _PROBES)]:
         apart = np.bitwise_count(second["hash"] ^ frame["hash"]).sum(axis=1) / bits
         if "motion" in (first.dtype.names or ()):
             moving = np.bitwise_count(second["motion"] ^ frame["motion"][0]).sum(axis=2).min(axis=1)

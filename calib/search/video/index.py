@@ -33,7 +33,7 @@ from calib.text.wording import share_text
 
 
 class VideoIndex:
-    """A `PairIndex`. It also lines two videos up, for a person to compare."""
+    """The `PairIndex` of videos. It also lines two videos up, for a person to compare."""
 
     plain_hashes = None
 
@@ -50,17 +50,19 @@ class VideoIndex:
         self._values = list(held.values.values())
         self._items = {content: item for item, content in enumerate(held.values)}
         self._searches: dict[int, FrameSearch] = {}
-        self.grid, self.equal = Grid.of_videos(metric.bits), EqualHashes.none(len(self._values))
+        self.grid = Grid.of_videos(metric.bits)
+        self.equal = EqualHashes.none(len(self._values))
 
     @cached_property
     def counts(self) -> DistanceCounts:
-        """Of frames from two different videos."""
+        """The pairs of frames from two different videos, at each distance."""
         every = self._count(self._frames, "all")
-        for own in () if self._held.sides is None else one_sided(self._held.sides):
-            values = [self._values[item] for item in own.tolist()]
-            within = self._count(
-                VideoFrames.of(self._metric, values, self._frames.mtimes[own].tolist()), "one side"
-            )
+        if self._held.sides is None:
+            return every
+        for items in one_sided(self._held.sides):
+            values = [self._values[item] for item in items.tolist()]
+            frames = VideoFrames.of(self._metric, values, self._frames.mtimes[items].tolist())
+            within = self._count(frames, "one side")
             every = every._replace(counts=(every.counts - within.counts).clip(0))
         return every
 
@@ -97,15 +99,20 @@ class VideoIndex:
         yield found if sides is None else found.where(cross(*sides[found.pairs.T]))
 
     def count_matches(self, at: Setting) -> int:
-        return 0 if (row := self.grid.row_of(at)) is None else int(self.candidates[0].pairs[row])
+        row = self.grid.row_of(at)
+        if row is None:
+            return 0
+        strata, _ = self.candidates
+        return int(strata.pairs[row])
 
     def matches(self, at: Setting) -> Iterator[Block]:
-        return ((own.pairs, _measures(own)) for own in self.reaching([at.th], at.cutoff or 0))
+        return ((block.pairs, _measures(block)) for block in self.reaching([at.th], at.cutoff or 0))
 
     def neighbours(self, item: int, others: Numbers, at: Setting) -> Neighbours:
-        if (sides := self._held.sides) is not None:
+        sides = self._held.sides
+        if sides is not None:
             others = others[cross(sides[item], sides[others])]
-        return self._among(self._frames, item, others, at)
+        return self._among(self._frames, item, others, at=at)
 
     def query(self, new: Fingerprinted, at: Setting) -> Neighbours:
         value = new.hash or b""
@@ -113,7 +120,7 @@ class VideoIndex:
         near = self._shortlist(value, at)
         values = [*(self._values[item] for item in near.tolist()), value]
         together = VideoFrames.of(self._metric, values, [*self._frames.mtimes[near], date])
-        found = self._among(together, near.size, np.arange(near.size), at)
+        found = self._among(together, near.size, np.arange(near.size), at=at)
         return Neighbours(near[found.items], found.measures)
 
     def measure(self, pairs: abc.Collection[Pair], th: int | None = None) -> Floats:
@@ -133,7 +140,8 @@ class VideoIndex:
         """The two videos on one clock, as well as their hashes can line them up."""
         if not all(content in self._items for content in pair):  # a flat video has no samples
             return list(map(Track.unmarked, seconds))
-        return line_up(self._frames, [self._items[c] for c in pair], seconds, th=self.grid.radius)
+        items = [self._items[content] for content in pair]
+        return line_up(self._frames, items, seconds, th=self.grid.radius)
 
     def sound(self, pair: Pair) -> str:
         """What the two soundtracks have in common, if the recipe listens."""
@@ -151,7 +159,7 @@ class VideoIndex:
 
     @cached_property
     def _keys(self) -> Words:
-        """Two contents may have one fingerprint."""
+        """The videos' keys in the cache. Two contents may share a fingerprint, so both count."""
         return digests(map(add, self._items, self._values))
 
     def _resembling(self, ths: Sequence[int], cutoff: float) -> Compared:
@@ -177,19 +185,21 @@ class VideoIndex:
             self._searches = {at.th: search}
         near = np.zeros(len(self._frames.hashes), np.bool_)
         for frames in filter(len, self._metric.frames(value)):
-            words = to_words([own.tobytes() for own in frames["hash"]])
+            words = to_words([frame.tobytes() for frame in frames["hash"]])
             near |= self._searches[at.th].hits_of(words).shares.max(axis=0) >= at.cutoff
         return np.unique(np.flatnonzero(near) % len(self._values))
 
     def _similarity(self, pairs: abc.Collection[Pair], ths: Sequence[int]) -> Floats:
-        rows = np.array([[self._items.get(c, -1) for c in pair] for pair in pairs]).reshape(-1, 2)
-        similarity, hashed = np.full((len(pairs), len(ths)), np.nan), (rows >= 0).all(axis=1)
+        items = [self._items.get(content, -1) for pair in pairs for content in pair]
+        rows = np.array(items).reshape(-1, 2)
+        hashed = (rows >= 0).all(axis=1)
+        similarity = np.full((len(pairs), len(ths)), np.nan)
         if hashed.any():
             similarity[hashed] = self._frames.compare(rows[hashed], ths, self._direction).similarity
         similarity[[a == b for a, b in pairs]] = 1
         return similarity
 
-    def _among(self, held: VideoFrames, item: int, others: Numbers, at: Setting) -> Neighbours:
+    def _among(self, held: VideoFrames, item: int, others: Numbers, *, at: Setting) -> Neighbours:
         pairs = np.column_stack([np.full(others.size, item), others])
         compared = held.compare(pairs, [at.th], self._direction).reaching(at.cutoff or 0)
         return Neighbours(compared.pairs[:, 1].astype(np.int64), _measures(compared))

@@ -10,11 +10,13 @@ from calib.core.arrays import Numbers
 from calib.core.metrics.videos import BEATS_A_SECOND, Peaks
 
 # A landmark is a peak and one of the next few: their two pitches, and the beats between them.
-_FAN, _LONGEST_GAP = 5, 63
+_FAN = 5
+_LONGEST_GAP = 63
 # One that recurs more often within a video is a drone or a beep, and tells no time.
 _MOST_REPEATS = 16
 # A second is heard in both if it has so many landmarks in step. It takes two such seconds.
-_IN_STEP, _FEWEST_SECONDS = 4, 2
+_IN_STEP = 4
+_FEWEST_SECONDS = 2
 # A cut falls between beats, so the landmarks of one sound spread over this many offsets.
 _SPREAD = 3
 # Music repeats, so more than the best offset is tried.
@@ -35,12 +37,15 @@ class AudioMatch(NamedTuple):
 
     def reversed(self) -> "AudioMatch":
         return AudioMatch(
-            -self.offset, self.start + self.offset, self.end + self.offset, self.seconds
+            offset=-self.offset,
+            start=self.start + self.offset,
+            end=self.end + self.offset,
+            seconds=self.seconds,
         )
 
 
 class Landmarks(NamedTuple):
-    """In order of key."""
+    """The landmarks of a soundtrack and the beat of each, in the order of their keys."""
 
     keys: NDArray[np.int32]
     beats: NDArray[np.int32]
@@ -59,28 +64,40 @@ class Landmarks(NamedTuple):
         return cls(keys[order], beats[first][gaps <= _LONGEST_GAP][order])
 
     def meet(self, others: "Landmarks") -> tuple[Numbers, Numbers]:
-        """The rows of every two equal keys: here, and in `others`."""
+        """Find every two equal keys. Return their rows here, and their rows in `others`."""
         starts, stops = (others.keys.searchsorted(self.keys, side) for side in ("left", "right"))
-        own = np.repeat(np.arange(self.keys.size), stops - starts)
-        return own, np.arange(own.size) + (stops - (stops - starts).cumsum())[own]
+        equals = stops - starts
+        rows = np.repeat(np.arange(self.keys.size), equals)
+        return rows, np.arange(rows.size) + (stops - equals.cumsum())[rows]
 
 
 def same_sound(first: Landmarks, second: Landmarks) -> list[AudioMatch]:
-    """The clearest first."""
-    own, theirs = first.meet(second)
-    offsets = second.beats[theirs] - first.beats[own]
+    """Find the stretches of sound that two videos share, the clearest first."""
+    in_first, in_second = first.meet(second)
+    if not in_first.size:
+        return []
+    offsets = second.beats[in_second] - first.beats[in_first]
     order = np.argsort(offsets, kind="stable")
-    offsets, times = offsets[order], first.beats[own[order]] / BEATS_A_SECOND
-    votes, audio = np.searchsorted(offsets, offsets + _SPREAD) - np.arange(offsets.size), []
-    for _ in range(_OFFSETS if offsets.size else 0):
+    offsets = offsets[order]
+    times = first.beats[in_first[order]] / BEATS_A_SECOND
+    # How many landmarks lie within the spread that begins at each one's offset.
+    votes = np.searchsorted(offsets, offsets + _SPREAD) - np.arange(offsets.size)
+    matches = []
+    for _ in range(_OFFSETS):
         best = int(votes.argmax())
         run = slice(best, best + votes[best])
         seconds, counts = np.unique(times[run].astype(int), return_counts=True)
-        if (clear := seconds[counts >= _IN_STEP]).size >= _FEWEST_SECONDS:
-            offset = float(offsets[run].mean() / BEATS_A_SECOND)
-            audio.append(AudioMatch(offset, float(clear[0]), float(clear[-1] + 1), clear.size))
+        clear = seconds[counts >= _IN_STEP]
+        if clear.size >= _FEWEST_SECONDS:
+            match = AudioMatch(
+                offset=float(offsets[run].mean() / BEATS_A_SECOND),
+                start=float(clear[0]),
+                end=float(clear[-1] + 1),
+                seconds=clear.size,
+            )
+            matches.append(match)
         votes[abs(offsets - offsets[best]) <= 4 * _SPREAD] = 0
-    return [own for own in audio if 2 * own.seconds >= audio[0].seconds]
+    return [match for match in matches if 2 * match.seconds >= matches[0].seconds]
 
 
 class SoundSearch:
@@ -90,15 +107,17 @@ class SoundSearch:
         keys, beats = map(np.concatenate, zip(*videos, strict=True))
         order = np.argsort(keys, kind="stable")
         self._all = Landmarks(keys[order], beats[order])
-        sizes = [own.keys.size for own in videos]
+        sizes = [landmarks.keys.size for landmarks in videos]
         self._video = np.repeat(np.arange(len(videos), dtype=np.int32), sizes)[order]
 
     def shortlist(self, landmarks: Landmarks, *, first: int) -> Numbers:
-        """Among the videos from `first` on."""
-        own, theirs = landmarks.meet(self._all)
-        own, theirs = (rows[self._video[theirs] >= first] for rows in (own, theirs))
-        offsets = self._all.beats[theirs] - landmarks.beats[own] + 2 ** (_VIDEO_SHIFT - 2)
-        codes = np.sort((self._video[theirs].astype(np.int64) << _VIDEO_SHIFT) + offsets)
+        """List the videos from `first` on that have enough of these landmarks at one offset."""
+        in_query, in_library = landmarks.meet(self._all)
+        wanted = self._video[in_library] >= first
+        in_query, in_library = in_query[wanted], in_library[wanted]
+        # A code has the video in its high bits, and the offset, made positive, in its low ones.
+        offsets = self._all.beats[in_library] - landmarks.beats[in_query] + 2 ** (_VIDEO_SHIFT - 2)
+        codes = np.sort((self._video[in_library].astype(np.int64) << _VIDEO_SHIFT) + offsets)
         others = _IN_STEP * _FEWEST_SECONDS - 1
         crowded = codes[others:][codes[others:] - codes[:-others] < _SPREAD]
         return np.unique(crowded >> _VIDEO_SHIFT)

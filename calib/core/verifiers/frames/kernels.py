@@ -13,6 +13,7 @@ from calib.core.metrics.videos import MOTION_BITS, STILL
 LIKE_MOTION = 52
 # Each tempo is one more chance for two takes to move alike, so there they must come closer.
 LIKE_RETIMED = 44
+# So many frames around a frame vote on whether the two videos move alike there.
 VOTERS = 7
 UNMATCHED = 0xFFFF
 _UNASKED, _NO, _YES, _ABSTAINS = range(4)
@@ -43,7 +44,10 @@ def _apart(hashes: Words, i: int, j: int) -> int:
 
 @compiled
 def motion_apart(motion: Words, i: int, j: int) -> int:
-    """Frame j has a second phase, so that a trim can put frame i anywhere between two of its."""
+    """Count the bits in which the motion of two frames differs, in the closer phase of frame j.
+
+    It has a second phase because a trim can put frame i anywhere between two of its video's.
+    """
     on_time = later = 0
     for w in range(MOTION_BITS // 64):
         on_time += ones(motion[i, 0, w] ^ motion[j, 0, w])
@@ -53,7 +57,7 @@ def motion_apart(motion: Words, i: int, j: int) -> int:
 
 @compiled
 def _least(values: NDArray[Any]) -> Any:
-    """Unlike numba's own `min`, this vectorises."""
+    """Return the lowest value. Unlike numba's own `min`, this vectorises."""
     least = values[0]
     for k in range(values.size):
         least = min(least, values[k])
@@ -66,7 +70,7 @@ class _Poll(NamedTuple):
     a: int
     b: int
     votes: NDArray[np.uint8]
-    theirs: Words
+    theirs: Words  # the hashes of video b
     apart: NDArray[np.uint16]  # room for the distances to `theirs`
 
 
@@ -75,14 +79,15 @@ def _poll(frames: FrameArrays, a: int, b: int) -> _Poll:
     starts = frames.starts
     votes = np.zeros(starts[a + 1] - starts[a], np.uint8)
     theirs = frames.hashes[starts[b] : starts[b + 1]].T.copy()
-    return _Poll(a, b, votes, theirs, np.empty(theirs.shape[1], np.uint16))
+    return _Poll(a, b, votes=votes, theirs=theirs, apart=np.empty(theirs.shape[1], np.uint16))
 
 
 @compiled
 def nearest(frames: FrameArrays, a: int, b: int, th: int) -> NDArray[np.uint16]:
-    """From each frame of video a to the closest of video b; UNMATCHED if it is not found."""
+    """Return the distance from each frame of video a to the closest of b, or UNMATCHED."""
     poll = _poll(frames, a, b)
-    first, apart = frames.starts[a], poll.apart
+    first = frames.starts[a]
+    apart = poll.apart
     distances = np.full(poll.votes.size, UNMATCHED, np.uint16)
     for k in range(distances.size):
         measure(frames.hashes[first + k], poll.theirs, 0, apart)
@@ -93,9 +98,13 @@ def nearest(frames: FrameArrays, a: int, b: int, th: int) -> NDArray[np.uint16]:
 
 
 @compiled
-def can_stand(frames: FrameArrays, a: int, b: int, near: NDArray[np.bool_], cutoff: float) -> bool:
+def reaches_cutoff(
+    frames: FrameArrays, a: int, b: int, near: NDArray[np.bool_], cutoff: float
+) -> bool:
     """Whether the frames of video a that are `near` one of b reach `cutoff`, motion and all."""
-    poll, found, possible = _poll(frames, a, b), 0, near.sum()
+    poll = _poll(frames, a, b)
+    found = 0
+    possible = near.sum()
     for k in range(near.size):
         if not found / near.size < cutoff <= possible / near.size:
             break
@@ -116,17 +125,20 @@ def _outvoted(frames: FrameArrays, poll: _Poll, frame: int) -> bool:
     a, b, votes, theirs, apart = poll
     if not activity.size or _least(votes) == _ABSTAINS:
         return False
-    first, ayes, noes = starts[a], 0, 0
+    first = starts[a]
+    ayes = noes = 0
     like = LIKE_MOTION if max(a, b) < first_retimed else LIKE_RETIMED
     for step in range(2 * max(frame + 1, votes.size - frame)):
+        # It goes outward from the frame, to either side by turns.
         k = frame - (step + 1) // 2 if step % 2 else frame + step // 2
         if k < 0 or k >= votes.size or votes[k] == _ABSTAINS:
             continue
         if _apart(hashes, first + frame, first + k) <= bits // 4:
             if votes[k] == _UNASKED:
                 measure(hashes[first + k], theirs, 0, apart)
-                votes[k] = _vote(frames, first + k, b, apart, like)
-            ayes, noes = ayes + (votes[k] == _YES), noes + (votes[k] == _NO)
+                votes[k] = _vote(frames, first + k, b, apart=apart, like=like)
+            ayes += votes[k] == _YES
+            noes += votes[k] == _NO
             if 2 * max(ayes, noes) > VOTERS:
                 break
     return noes > ayes
@@ -136,7 +148,8 @@ def _outvoted(frames: FrameArrays, poll: _Poll, frame: int) -> bool:
 def _vote(frames: FrameArrays, i: int, b: int, apart: NDArray[np.uint16], like: int) -> int:
     """Whether frame i moves like a frame of video b that resembles it, given how far `apart`."""
     bits, starts, _, motion, activity, _ = frames
-    vote, still = _NO, activity[i] < STILL
+    vote = _NO
+    still = activity[i] < STILL
     for k in range(apart.size):
         if apart[k] <= 3 * bits // 8:
             j = starts[b] + k
@@ -152,14 +165,15 @@ def _vote(frames: FrameArrays, i: int, b: int, apart: NDArray[np.uint16], like: 
 
 @compiled
 def shares(frames: FrameArrays, pairs: NDArray[np.int32], ths: Numbers) -> Floats:
-    """`[pair, 0, t]` is the share of its first video found in its second at `ths[t]`; 1 is back."""
-    found, starts = np.zeros((pairs.shape[0], 2, ths.size)), frames.starts
+    """Give the share of each video that is found in the other, as `[pair, side, t]` at `ths[t]`."""
+    found = np.zeros((pairs.shape[0], 2, ths.size))
+    starts = frames.starts
     for p in range(pairs.shape[0]):
         a, b = pairs[p]
         if starts[a] == starts[a + 1] or starts[b] == starts[b + 1]:
             continue
         for way in range(2):
-            distances = nearest(frames, pairs[p, way], pairs[p, 1 - way], ths[-1])
+            distances = nearest(frames, pairs[p, way], pairs[p, 1 - way], th=ths[-1])
             for t in range(ths.size):
                 found[p, way, t] = np.count_nonzero(distances <= ths[t]) / distances.size
     return found

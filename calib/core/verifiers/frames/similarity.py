@@ -23,7 +23,10 @@ _CLEARLY_BETTER = 0.3
 
 
 class Compared(NamedTuple):
-    """At threshold t, `shares[pair, side, t]` of that side's frames are found in the other."""
+    """Pairs of videos and their similarities.
+
+    At threshold t, `shares[pair, side, t]` of that side's frames are found in the other.
+    """
 
     pairs: Pairs
     shares: Floats
@@ -38,10 +41,11 @@ class Compared(NamedTuple):
 
 
 class VideoFrames:
-    """Video i has the fingerprint `hashes[i]`, of one frame or more, and dates from `mtimes[i]`.
+    """The frames of some videos, laid out for comparing them.
 
-    Those under any further transforms follow, one transform after another, and then any at other
-    tempos. A share is the best that any pair of transforms gives, or the `sounds`.
+    Video i has the fingerprint `hashes[i]`, of one frame or more, and dates from `mtimes[i]`. Those
+    under any further transforms follow, one transform after another, and then any at other tempos.
+    A share is the best that any pair of transforms gives, or the `sounds`.
     """
 
     def __init__(
@@ -53,28 +57,37 @@ class VideoFrames:
         options: Options = PLAIN,
         sounds: Sequence[Sound] = (),
     ) -> None:
-        self.hashes, self.bits, self.sounds, self.options = hashes, bits, sounds, options
+        self.hashes = hashes
+        self.bits = bits
+        self.sounds = sounds
+        self.options = options
         self.mtimes = np.array(mtimes, np.int64)
         every = np.concatenate(hashes)
         padded = np.pad(every["hash"], ((0, 0), (0, -every["hash"].shape[1] % 8)))
-        motion, activity = np.empty((0, 2, MOTION_BITS // 8), np.uint8), np.empty(0, np.uint8)
+        motion = np.empty((0, 2, MOTION_BITS // 8), np.uint8)
+        activity = np.empty(0, np.uint8)
         if "motion" in (every.dtype.names or ()):
-            motion, activity = every["motion"].copy(), every["activity"].copy()
-        starts = np.cumsum([0, *map(len, hashes)])
-        retimed = len(mtimes) * options.transforms
+            motion = every["motion"].copy()
+            activity = every["activity"].copy()
         self.frames = FrameArrays(
-            bits, starts, padded.view(np.uint64), motion.view(np.uint64), activity, retimed
+            bits=bits,
+            starts=np.cumsum([0, *map(len, hashes)]),
+            hashes=padded.view(np.uint64),
+            motion=motion.view(np.uint64),
+            activity=activity,
+            first_retimed=len(mtimes) * options.transforms,
         )
         transforms = range(len(hashes) // len(mtimes))
         pairs = [(a, b) for a in transforms for b in transforms if min(a, b) < options.crops]
-        self._moves = len(mtimes) * np.array(pairs, np.int32)
+        # Adding a row of these to a pair of videos gives a pair of their transforms to compare.
+        self._transform_offsets = len(mtimes) * np.array(pairs, np.int32)
 
     @classmethod
     def of(
         cls, metric: VideoMetric, stored: Sequence[bytes], mtimes: Sequence[int]
     ) -> "VideoFrames":
         transforms = zip(*map(metric.frames, stored), strict=True)
-        hashes = [own for transform in transforms for own in transform]
+        hashes = [frames for transform in transforms for frames in transform]
         sounds = list(map(metric.sound, stored)) if metric.options.audio else []
         return cls(hashes, mtimes, bits=metric.bits, options=metric.options, sounds=sounds)
 
@@ -82,7 +95,7 @@ class VideoFrames:
         return self.mtimes.size
 
     def compare(self, pairs: ArrayLike, ths: Sequence[int], direction: Direction) -> Compared:
-        """The `ths` rise."""
+        """Compare each (i, j) row of `pairs` at each of the `ths`, which must rise."""
         rows = np.ascontiguousarray(pairs, np.int32).reshape(-1, 2)
         shares = self._shares_by_transform(rows, ths).max(axis=0)
         for row, (a, b) in enumerate(rows.tolist() if self.sounds else ()):
@@ -94,22 +107,23 @@ class VideoFrames:
     def best_transforms(self, a: int, b: int, *, th: int) -> list[int]:
         """The two of `hashes` in which the videos are most alike."""
         shares = self._shares_by_transform(np.array([[a, b]], np.int32), [th])
-        retimed = self._moves.max(axis=1) >= self.frames.first_retimed
+        retimed = self._transform_offsets.max(axis=1) >= self.frames.first_retimed
         best = (shares.sum(axis=(1, 2, 3)) - _CLEARLY_BETTER * retimed).argmax()
-        return list((self._moves[best] + (a, b)).tolist())
+        return list((self._transform_offsets[best] + (a, b)).tolist())
 
-    def tempo(self, own: int) -> int:
-        """Of one of `hashes`."""
-        past = own - self.frames.first_retimed
+    def tempo(self, transform: int) -> int:
+        """Return the tempo at which one of `hashes` was sampled."""
+        past = transform - self.frames.first_retimed
         return 1 if past < 0 else TEMPOS[past // len(self)]
 
     def found(self, a: int, b: int, *, th: int) -> NDArray[np.bool_]:
-        """Which frames of own a are found in own b."""
-        return kernels.nearest(self.frames, a, b, th) <= th
+        """Say which frames of `hashes[a]` are found in `hashes[b]`."""
+        return kernels.nearest(self.frames, a, b, th=th) <= th
 
     def seconds_of_audio(self, a: int, b: int) -> int:
         """The most seconds for which their sound is clearly the same."""
-        return max((own.seconds for own in self._audio_matches(*self._in_order(a, b))), default=0)
+        matches = self._audio_matches(*self._in_order(a, b))
+        return max((match.seconds for match in matches), default=0)
 
     def by_sound(self, a: int, b: int) -> list[tuple[AudioMatch, Sequence[NDArray[np.uint16]]]]:
         """Each stretch of a's sound in b, with the distances of each one's frames then."""
@@ -123,9 +137,10 @@ class VideoFrames:
             found.append((audio, both) if first == a else (audio.reversed(), both[::-1]))
         return found
 
-    def words(self, own: int) -> Words:
+    def words(self, transform: int) -> Words:
+        """Return the hashes of the frames of one of `hashes`, as the kernels read them."""
         starts = self.frames.starts
-        return self.frames.hashes[starts[own] : starts[own + 1]].T.copy()
+        return self.frames.hashes[starts[transform] : starts[transform + 1]].T.copy()
 
     def whole_words(self) -> Words:
         """The frames of every video's first transform."""
@@ -140,7 +155,7 @@ class VideoFrames:
         return [(sound.peaks.size, int(sound.thumbnails.sum())) for sound in self.sounds]
 
     def _in_order(self, a: int, b: int) -> list[int]:
-        """So that a pair is heard alike both ways round."""
+        """Put two videos in a fixed order, so that a pair is heard alike both ways round."""
         return sorted((a, b), key=self._precedence.__getitem__)
 
     def _audio_matches(self, first: int, second: int) -> list[AudioMatch]:
@@ -148,4 +163,9 @@ class VideoFrames:
 
     def _shares_by_transform(self, rows: Pairs, ths: Sequence[int]) -> Floats:
         steps = np.array(ths, np.int64)
-        return np.array([kernels.shares(self.frames, rows + move, steps) for move in self._moves])
+        return np.array(
+            [
+                kernels.shares(self.frames, rows + offsets, steps)
+                for offsets in self._transform_offsets
+            ]
+        )

@@ -37,19 +37,28 @@ _SMALLEST_PART = 0.1
 
 
 def compare(descriptors: Sequence[bytes], pairs: Numbers, options: Options) -> Comparisons:
-    """Of each (i, j) row of `pairs`, under the transforms of the recipe's `options`."""
+    """Compare each (i, j) row of `pairs`, under the transforms of the recipe's `options`."""
     from calib.core.verifiers.pixels import kernels  # a plain rule needs no compiler
 
     # The same way round, whichever is named first.
     swapped = np.array([descriptors[i] > descriptors[j] for i, j in pairs.tolist()], np.bool_)
-    pairs, heads = np.where(swapped[:, None], pairs[:, ::-1], pairs), heads_of(descriptors)
+    pairs = np.where(swapped[:, None], pairs[:, ::-1], pairs)
+    heads = heads_of(descriptors)
     starts = [*_by_transforms(heads, pairs, options), *_by_keypoints(descriptors, pairs)]
     warps = np.stack(starts, axis=1)
     ends = np.repeat(pairs[:, None], len(starts), axis=1).astype(np.int64)
+    # The kernel maps the inner picture into the outer, so a warp that enlarges is turned round.
     outward = abs(np.linalg.det(warps)) > 1 + 1e-9
-    warps[outward], ends[outward] = np.linalg.inv(warps[outward]), ends[outward][:, ::-1]
-    mismatches, planes = np.empty((len(pairs), 4)), (heads["grey"].copy(), heads["chroma"].copy())
-    kernels.compare(*planes, ends, warps[:, :, :2].reshape(len(pairs), -1, 6).copy(), mismatches)
+    warps[outward] = np.linalg.inv(warps[outward])
+    ends[outward] = ends[outward][:, ::-1]
+    mismatches = np.empty((len(pairs), 4))
+    kernels.compare(
+        grey=heads["grey"].copy(),
+        chroma=heads["chroma"].copy(),
+        ends=ends,
+        warps=warps[:, :, :2].reshape(len(pairs), -1, 6).copy(),
+        out=mismatches,
+    )
     result = compare_facts(heads, pairs)
     for name, column in zip(COMPARISON.names or (), mismatches.T, strict=False):
         result[name] = column
@@ -57,7 +66,7 @@ def compare(descriptors: Sequence[bytes], pairs: Numbers, options: Options) -> C
 
 
 def compare_facts(heads: Heads, pairs: Numbers) -> Comparisons:
-    """All that needs no alignment. The mismatches are 0."""
+    """Compare what the files say, which needs no alignment. The mismatches stay 0."""
     result = np.zeros(len(pairs), COMPARISON)
     second, fraction, encoding = (heads[name][pairs] for name in ("second", "fraction", "encoding"))
     # Some editors keep the second, and drop its fraction.
@@ -70,7 +79,10 @@ def compare_facts(heads: Heads, pairs: Numbers) -> Comparisons:
 
 
 def repeated_shots(compared: Comparisons) -> NDArray[np.bool_]:
-    """Two exposures, going by their files. A copy seldom keeps both the size and the encoding."""
+    """Say which pairs are two exposures, going by their files.
+
+    A copy seldom keeps both the size and the encoding.
+    """
     alike = compared["same_size"] & compared["same_encoding"]
     return np.asarray(compared["times_differ"] | alike)
 
@@ -80,13 +92,14 @@ def _equal(both: NDArray[np.uint32]) -> NDArray[np.bool_]:
 
 
 def _by_transforms(heads: Heads, pairs: Numbers, options: Options) -> list[Floats]:
-    """For each transform, every pair's warp as a 3 × 3 matrix."""
+    """Give every pair's starting warp under each transform, as a 3 × 3 matrix."""
     left, top, right, bottom = heads["inside"].T.astype(float)
     whole = np.tile(np.eye(3), (len(heads), 1, 1))
     inside = whole.copy()
     inside[:, 0, 0], inside[:, 0, 2] = right - left, (left + right - 1) / 2
     inside[:, 1, 1], inside[:, 1, 2] = bottom - top, (top + bottom - 1) / 2
-    starts, crops = [], [whole, inside][: options.crops]
+    crops = [whole, inside][: options.crops]
+    starts = []
     for orientation, first, second in product(options.orientations, crops, crops):
         turn = np.eye(3)
         turn[:2, :2] = np.reshape(_ORIENTATIONS[orientation], (2, 2))
@@ -95,11 +108,15 @@ def _by_transforms(heads: Heads, pairs: Numbers, options: Options) -> list[Float
 
 
 def _by_keypoints(descriptors: Sequence[bytes], pairs: Numbers) -> list[Floats]:
-    """For each view that has keypoints. A pair that they do not align starts frame to frame."""
+    """Give every pair's starting warp for each view that has keypoints.
+
+    A pair that they do not align starts frame to frame.
+    """
     views = list(map(keypoints_of, descriptors))
     starts = []
     for view in range(len(views[0])):
-        warps, mirror = np.tile(np.eye(3), (len(pairs), 1, 1)), np.diag([(-1) ** view, 1, 1])
+        warps = np.tile(np.eye(3), (len(pairs), 1, 1))
+        mirror = np.diag([-1 if view else 1, 1, 1])  # the second view is the mirror image
         for row, (i, j) in enumerate(pairs.tolist()):
             onto = keypoints.alignment(views[i][0], views[j][view])
             if onto is not None and _SMALLEST_PART < abs(np.linalg.det(onto)) < 1 / _SMALLEST_PART:

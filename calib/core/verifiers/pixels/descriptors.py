@@ -12,7 +12,9 @@ from PIL import ExifTags, Image, ImageOps
 from calib.core.metrics.transforms import joined, parts_of
 from calib.core.verifiers.pixels import keypoints
 
-SIDE, COLOUR_SIDE = 96, 24
+SIDE = 96
+COLOUR_SIDE = 24
+# A descriptor is this record, its head, and then any keypoints.
 _HEAD = np.dtype(
     [
         ("grey", "u1", (SIDE, SIDE)),
@@ -38,9 +40,10 @@ def describe(
     inside: Sequence[float] = (0, 0, 1, 1),
     keypoint_views: int = 0,
 ) -> bytes:
-    """`stored` has the file's metadata, `seen` its upright pixels, and `size` its full size.
+    """Make a picture's descriptor.
 
-    The `keypoint_views` are the picture, and then its mirror image.
+    `stored` has the file's metadata, `seen` its upright pixels, and `size` its full size. The
+    `keypoint_views` are the picture, and then its mirror image.
     """
     factor = min(seen.size) // (4 * SIDE)
     small = seen.reduce(factor) if factor > 1 else seen
@@ -61,8 +64,8 @@ def describe(
 
 
 def heads_of(descriptors: Sequence[bytes]) -> Heads:
-    """A record for each, with all but its keypoints."""
-    return np.frombuffer(b"".join(parts_of(own)[0] for own in descriptors), _HEAD)
+    """Read the head of each descriptor: all of it but its keypoints."""
+    return np.frombuffer(b"".join(parts_of(descriptor)[0] for descriptor in descriptors), _HEAD)
 
 
 def keypoints_of(descriptor: bytes) -> list[memoryview]:
@@ -70,6 +73,7 @@ def keypoints_of(descriptor: bytes) -> list[memoryview]:
 
 
 def _capture_time(stored: Image.Image) -> list[int]:
+    """Return checksums of the second in which it was taken, and of the fraction of that."""
     texts = ["", ""]
     with suppress(Exception):  # sloppy EXIF is common, and the pixels are fine
         shot = stored.getexif().get_ifd(ExifTags.IFD.Exif)

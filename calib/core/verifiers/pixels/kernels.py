@@ -17,7 +17,7 @@ _LEAST_OVERLAP = 0.6
 # Edges are left out, since resampling and cropping treat them differently.
 _MARGIN = 2
 _TILES = 8
-# A tile's difference is set against its own detail and this share of the picture's.
+# A tile's difference is set against its inner detail and this share of the picture's.
 _QUIET_TILE = 0.2
 # Each level of the alignment: how much it is shrunk, the stride of its points, and its steps.
 _LEVELS = ((4, 1, 8), (2, 2, 4), (1, 3, 1))
@@ -35,20 +35,23 @@ def compare(
     `warps[pair, start]` a first guess. The start that fits best is refined.
     """
     for pair in range(len(ends)):
-        best, least = 0, np.inf
+        best = 0
+        least = np.inf
         for start in range(ends.shape[1] if ends.shape[1] > 1 else 0):
-            a, b = _level(grey[ends[pair, start, 0]], 4), _level(grey[ends[pair, start, 1]], 4)
+            a, b = _shrunk(grey[ends[pair, start, 0]], 4), _shrunk(grey[ends[pair, start, 1]], 4)
             mismatch = _mismatch(a, _warped(b, warps[pair, start]))
             if mismatch < least:
-                best, least = start, mismatch
-        inner, outer, warp = ends[pair, best, 0], ends[pair, best, 1], warps[pair, best]
+                best = start
+                least = mismatch
+        inner, outer = ends[pair, best, 0], ends[pair, best, 1]
+        warp = warps[pair, best]
         for shrink, stride, steps in _LEVELS:
-            a, b = _level(grey[inner], shrink), _level(grey[outer], shrink)
+            a, b = _shrunk(grey[inner], shrink), _shrunk(grey[outer], shrink)
             # A crop has finer detail than the whole picture has of that part.
             area = max(abs(warp[0] * warp[4] - warp[1] * warp[3]), 0.1)
             for _ in range(int(1.7 / area - 1.4)):
                 a = _blurred(a)
-            _refine(a, b, warp, stride, steps)
+            _refine(a, b, warp, stride=stride, steps=steps)
             if shrink == 2:
                 continue
             laid = _warped(b, warp)
@@ -62,8 +65,8 @@ def compare(
 
 
 @compiled
-def _level(pixels: NDArray[np.uint8], shrink: int) -> Plane:
-    """Shrunk, and blurred to forgive the last part of a pixel in the alignment."""
+def _shrunk(pixels: NDArray[np.uint8], shrink: int) -> Plane:
+    """Shrink a picture, and blur it to forgive the last part of a pixel in the alignment."""
     side = len(pixels) // shrink
     plane = np.empty((side, side), np.float32)
     for y in range(side):
@@ -79,11 +82,12 @@ def _level(pixels: NDArray[np.uint8], shrink: int) -> Plane:
 @compiled
 def _blurred(plane: Plane) -> Plane:
     last = len(plane) - 1
-    result, row = np.empty_like(plane), np.empty(last + 3, np.float32)
+    result = np.empty_like(plane)
+    row = np.empty(last + 3, np.float32)
     for y in range(last + 1):
-        above, own, below = plane[max(y - 1, 0)], plane[y], plane[min(y + 1, last)]
+        above, middle, below = plane[max(y - 1, 0)], plane[y], plane[min(y + 1, last)]
         for x in range(last + 1):
-            row[x + 1] = above[x] + own[x] + own[x] + below[x]
+            row[x + 1] = above[x] + middle[x] + middle[x] + below[x]
         row[0], row[last + 2] = row[1], row[last + 1]
         for x in range(last + 1):
             result[y, x] = (row[x] + row[x + 1] + row[x + 1] + row[x + 2]) * np.float32(1 / 16)
@@ -106,7 +110,9 @@ def _seen(plane: Plane, warp: Floats, u: float, v: float) -> float:
 
 @compiled
 def _warped(plane: Plane, warp: Floats) -> Plane:
-    laid, step = np.empty_like(plane), 1 / len(plane)
+    """Lay the outer picture over the inner one."""
+    laid = np.empty_like(plane)
+    step = 1 / len(plane)
     for y in range(len(plane)):
         for x in range(len(plane)):
             laid[y, x] = _seen(plane, warp, (x + 0.5) * step - 0.5, (y + 0.5) * step - 0.5)
@@ -116,8 +122,12 @@ def _warped(plane: Plane, warp: Floats) -> Plane:
 @compiled
 def _refine(inner: Plane, outer: Plane, warp: Floats, stride: int, steps: int) -> None:
     """Improves `warp` by Gauss–Newton steps, which also solve for brightness and contrast."""
-    side, terms, normal = len(inner), np.empty(9), np.empty((9, 9))
-    before, best = warp.copy(), -np.inf
+    side = len(inner)
+    # A point's terms are six for the warp, one each for contrast and brightness, and what it sees.
+    terms = np.empty(9)
+    normal = np.empty((9, 9))  # the normal equations: the sums of the terms' products
+    before = warp.copy()
+    best = -np.inf
     for _ in range(steps):
         normal[:] = 0
         for y in range(1, side - 1, stride):
@@ -144,7 +154,8 @@ def _refine(inner: Plane, outer: Plane, warp: Floats, stride: int, steps: int) -
             return
         best = correlation
         _solve(normal, 10 * (side / stride) ** 2)
-        gain, largest = normal[6, 8], 0.0
+        gain = normal[6, 8]
+        largest = 0.0
         if not gain > 0.05:
             return
         for i in range(6):
@@ -160,7 +171,10 @@ def _refine(inner: Plane, outer: Plane, warp: Floats, stride: int, steps: int) -
 
 @compiled
 def _solve(normal: Floats, damping: float) -> None:
-    """Leaves the solution in column 8. `damping` holds a picture still where it has no detail."""
+    """Solve the normal equations in place, and leave the solution in column 8.
+
+    `damping` holds a picture still where it has no detail.
+    """
     for i in range(8):
         normal[i, i] += damping if i < 6 else 1e-3
         for j in range(i):
@@ -176,45 +190,54 @@ def _solve(normal: Floats, damping: float) -> None:
 
 
 @compiled
-def _mismatch(own: Plane, laid: Plane) -> float:
-    """1 less the correlation, where both show something. It is 1 if that is too little."""
+def _mismatch(inner: Plane, laid: Plane) -> float:
+    """Return 1 less the correlation where both show something, or 1 if that is too little."""
     count = sum_a = sum_b = aa = bb = ab = 0.0
-    for y in range(_MARGIN, len(own) - _MARGIN):
-        for x in range(_MARGIN, len(own) - _MARGIN):
-            a, b = np.float64(own[y, x]), np.float64(laid[y, x])
+    for y in range(_MARGIN, len(inner) - _MARGIN):
+        for x in range(_MARGIN, len(inner) - _MARGIN):
+            a, b = np.float64(inner[y, x]), np.float64(laid[y, x])
             if not np.isnan(b):
-                count, sum_a, sum_b = count + 1, sum_a + a, sum_b + b
-                aa, bb, ab = aa + a * a, bb + b * b, ab + a * b
-    if count < _LEAST_OVERLAP * (len(own) - 2 * _MARGIN) ** 2:
+                count += 1
+                sum_a += a
+                sum_b += b
+                aa += a * a
+                bb += b * b
+                ab += a * b
+    if count < _LEAST_OVERLAP * (len(inner) - 2 * _MARGIN) ** 2:
         return 1.0
     spreads = (aa - sum_a * sum_a / count + 1e-3) * (bb - sum_b * sum_b / count + 1e-3)
     return float(min(max(1 - (ab - sum_a * sum_b / count) / np.sqrt(spreads), 0.0), 1.0))
 
 
 @compiled
-def _compare_detail(own: Plane, laid: Plane, out: Floats) -> None:
+def _compare_detail(inner: Plane, laid: Plane, out: Floats) -> None:
     """Sets `out[1]` to the mismatch of what a blur takes away, and `out[2]` to its worst tile's."""
-    soft_own, soft_laid, side = _blurred(own), _blurred(laid), len(own)
+    soft_inner, soft_laid = _blurred(inner), _blurred(laid)
+    side = len(inner)
     sums = np.zeros((_TILES * _TILES, 3))
     aa = bb = ab = 0.0
     for y in range(_MARGIN, side - _MARGIN):
         for x in range(_MARGIN, side - _MARGIN):
-            a, b = own[y, x] - soft_own[y, x], laid[y, x] - soft_laid[y, x]
+            a, b = inner[y, x] - soft_inner[y, x], laid[y, x] - soft_laid[y, x]
             if not np.isnan(b):
                 tile = y * _TILES // side * _TILES + x * _TILES // side
                 sums[tile, 0] += a * a
                 sums[tile, 1] += b * b
                 sums[tile, 2] += a * b
-                aa, bb, ab = aa + a * a, bb + b * b, ab + a * b
+                aa += a * a
+                bb += b * b
+                ab += a * b
     out[1] = out[2] = 1
     if out[0] == 1 or min(aa, bb) < 1e-3:
         return
-    both, worst = np.sqrt(aa * bb), 0.0
+    both = np.sqrt(aa * bb)
+    worst = 0.0
     for tile in range(len(sums)):
         detail = sums[tile, 0] / aa + sums[tile, 1] / bb
         difference = detail - 2 * sums[tile, 2] / both
         worst = max(worst, difference / (detail + _QUIET_TILE / len(sums)))
-    out[1], out[2] = min(max(1 - ab / both, 0.0), 1.0), min(worst, 1.0)
+    out[1] = min(max(1 - ab / both, 0.0), 1.0)
+    out[2] = min(worst, 1.0)
 
 
 @compiled
@@ -222,10 +245,12 @@ def _colour_gap(inner: NDArray[np.uint8], outer: NDArray[np.uint8], warp: Floats
     """The root mean square of the difference in chroma, in levels."""
     count = total = 0.0
     for channel in range(len(inner)):
-        own, laid = _level(inner[channel], 1), _warped(_level(outer[channel], 1), warp)
-        for y in range(len(own)):
-            for x in range(len(own)):
-                gap = own[y, x] - laid[y, x]
+        plane = _shrunk(inner[channel], 1)
+        laid = _warped(_shrunk(outer[channel], 1), warp)
+        for y in range(len(plane)):
+            for x in range(len(plane)):
+                gap = plane[y, x] - laid[y, x]
                 if not np.isnan(gap):
-                    count, total = count + 1, total + gap * gap
+                    count += 1
+                    total += gap * gap
     return float(np.sqrt(total / count)) if count else 255.0

@@ -12,14 +12,19 @@ from calib.core.arrays import Floats
 
 _KEYPOINTS = 500
 # Keypoints are sought at about this many pixels a side.
-_SIDE, _LONGEST_SIDE = 320, 960
+_SIDE = 320
+_LONGEST_SIDE = 960
 _SIZE = np.dtype(("<u2", 2))
 # Places are in sixteenths of a pixel.
 _KEYPOINT = np.dtype([("place", "<u2", 2), ("descriptor", "u1", 32)])
-_CLEAR_WIN, _FEWEST_AGREEING, _SLACK_PIXELS = 0.85, 6, 3.0
+# A keypoint's nearest match counts if it lies within this share of the distance to its second.
+_CLEAR_WIN = 0.85
+_FEWEST_AGREEING = 6
+_SLACK_PIXELS = 3.0
 
 
 def detect(grey: Image.Image) -> bytes:
+    """Find a picture's keypoints, and pack them after the size at which they were sought."""
     import cv2
 
     zoom = min(_SIDE / math.sqrt(grey.width * grey.height), _LONGEST_SIDE / max(grey.size))
@@ -41,7 +46,7 @@ def alignment(first: memoryview, second: memoryview) -> Floats | None:
     """
     import cv2
 
-    a, b = (np.frombuffer(own, _KEYPOINT, offset=_SIZE.itemsize) for own in (first, second))
+    a, b = (np.frombuffer(view, _KEYPOINT, offset=_SIZE.itemsize) for view in (first, second))
     if min(len(a), len(b)) < _FEWEST_AGREEING:
         return None
     apart, nearest = cv2.batchDistance(
@@ -50,9 +55,14 @@ def alignment(first: memoryview, second: memoryview) -> Floats | None:
     clear = np.flatnonzero(apart[:, 0] < _CLEAR_WIN * apart[:, 1])
     if clear.size < _FEWEST_AGREEING:
         return None
-    places = (p.astype(np.float32) / 16 for p in (a["place"][clear], b["place"][nearest[clear, 0]]))
-    onto, agreeing = cv2.estimateAffinePartial2D(*places, ransacReprojThreshold=_SLACK_PIXELS)
+    sources = a["place"][clear].astype(np.float32) / 16
+    targets = b["place"][nearest[clear, 0]].astype(np.float32) / 16
+    onto, agreeing = cv2.estimateAffinePartial2D(
+        sources, targets, ransacReprojThreshold=_SLACK_PIXELS
+    )
     if onto is None or agreeing.sum() < _FEWEST_AGREEING:
         return None
-    own, other = (np.frombuffer(stored, _SIZE, 1)[0] for stored in (first, second))
-    return np.asarray(np.diag([*1 / other, 1]) @ np.vstack([onto, [0, 0, 1]]) @ np.diag([*own, 1]))
+    first_size, second_size = (np.frombuffer(view, _SIZE, 1)[0] for view in (first, second))
+    to_pixels = np.diag([*first_size, 1])
+    from_pixels = np.diag([*1 / second_size, 1])
+    return np.asarray(from_pixels @ np.vstack([onto, [0, 0, 1]]) @ to_pixels)

@@ -9,7 +9,7 @@ from calib.text.wording import share_text
 # A feature is named if it moves the weighted sum by this much.
 _TELLING = 0.5
 # A lightly edited copy of a photograph has these features. A pair is told by how it differs.
-_USUAL = Weights(1, 0.3, 2, 1.2, 0.5, 0.5)
+_USUAL = Weights(bias=1, distance=0.3, pixels=2, detail=1.2, worst_part=0.5, colour=0.5)
 # The words for a feature that is above its usual value, and for one that is below.
 _WORDS = {
     "distance": ("their hashes are far apart", "their hashes are close"),
@@ -25,7 +25,10 @@ _WORDS = {
 
 
 def similarity_text(similarity: float, features: Floats, weights: Weights) -> str:
-    """Such as "similarity 0.02. Against a copy: they were taken at different times"."""
+    """Word a pair's similarity and its main reasons.
+
+    An example is "similarity 0.02. Against a copy: they were taken at different times".
+    """
     if np.isnan(features).any():
         return "their pixels could not be compared"
     above = dict(zip(Weights._fields, features - _USUAL, strict=True))
@@ -34,13 +37,16 @@ def similarity_text(similarity: float, features: Floats, weights: Weights) -> st
         effects["same_size_and_encoding"] += effects.pop("same_size")
     # Features overlap, so a fit may turn one's sign to offset another. That makes no reason.
     plain = [
-        n
-        for n in effects
-        if n == "same_size" or getattr(weights, n) * getattr(STARTING_WEIGHTS, n) > 0
+        name
+        for name in effects
+        if name == "same_size" or getattr(weights, name) * getattr(STARTING_WEIGHTS, name) > 0
     ]
     strongest = sorted(plain, key=lambda name: -abs(effects[name]))
+    sides = [("For", 1), ("Against", -1)]
+    if similarity < 0.5:
+        sides.reverse()
     sentences = []
-    for side, sign in (("For", 1), ("Against", -1))[:: 1 if similarity >= 0.5 else -1]:
+    for side, sign in sides:
         named = [name for name in strongest if sign * effects[name] >= _TELLING][:3]
         if reasons := "; ".join(_WORDS[name][bool(above[name] < 0)] for name in named):
             sentences.append(f"{side} a copy: {reasons}")

@@ -1,4 +1,4 @@
-"""Compiled loops over pairs of hashes. They release the GIL, so threads run them side by side.
+"""Compiled loops that compare hashes without an index. Threads can run them side by side.
 
 Hashes arrive as `words[w, i]`, word w of item i, so that the inner loop reads straight through
 memory and vectorises for any hash length.
@@ -15,7 +15,7 @@ _TILE = 512
 
 @compiled
 def count_rows(words: Words, rows: tuple[int, int]) -> NDArray[np.int64]:
-    """Pairs (i, j) at each distance, for i in the range of `rows` and i < j."""
+    """Count the pairs (i, j) at each distance, for i in the range of `rows` and i < j."""
     size = words.shape[1]
     # Four tallies, so that runs of one distance do not wait on a single counter.
     counts = np.zeros((4, 64 * words.shape[0] + 1), np.int64)
@@ -34,7 +34,7 @@ def count_rows(words: Words, rows: tuple[int, int]) -> NDArray[np.int64]:
 def near_one(
     words: Words, item: int, others: NDArray[np.int64], th: int
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Those of `others` that lie within `th` of `item`, and a column of their distances."""
+    """Return those of `others` within `th` of `item`, and a column of their distances."""
     apart = np.zeros(others.size, np.int64)
     for w in range(words.shape[0]):
         for k in range(others.size):
@@ -45,7 +45,7 @@ def near_one(
 
 @compiled
 def count_shifted(words: Words, shift: int) -> NDArray[np.int64]:
-    """Pairs at each distance, of each item and the one `shift` places before it, in a circle."""
+    """Count by distance the pairs of each item and the one `shift` before it, in a circle."""
     counts = np.zeros(64 * words.shape[0] + 1, np.int64)
     for item in range(words.shape[1]):
         apart = 0
