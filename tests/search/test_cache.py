@@ -339,8 +339,8 @@ def test_first_alike_finds_the_first_equal_hash(values):
 def test_couples_are_the_groups_of_two(groups):
     couples, rest = couples_and_rest(np.array(groups, np.int32))
     members = [[n for n, number in enumerate(groups) if number == group] for group in set(groups)]
-    assert couples.tolist() == sorted(group for group in members if len(group) == 2)
-    assert rest.tolist() == sorted(n for group in members if len(group) > 2 for n in group)
+    assert couples.tolist() == sorted(items for items in members if len(items) == 2)
+    assert rest.tolist() == sorted(n for items in members if len(items) > 2 for n in items)
 
 
 @given(st.lists(st.integers(0, 255), min_size=2, max_size=30), st.integers(0, 4))
@@ -365,7 +365,9 @@ def test_files_are_ranked_as_their_priorities_sort(tmp_path):
     contents, order = collection.catalog.contents, collection.keep_order
     items, levels = order.ranked(np.arange(len(contents)), np.arange(len(contents)) % 3)
     best = (order.copies(contents[item])[0].priority for item in items)
-    priorities = [priority.at(Level(*level)) for priority, level in zip(best, levels.tolist(), strict=True)]
+    priorities = [
+        priority.at(Level(*level)) for priority, level in zip(best, levels.tolist(), strict=True)
+    ]
     assert priorities == sorted(priorities) and collection.catalog.copies
 
 
