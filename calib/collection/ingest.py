@@ -254,7 +254,7 @@ def _save_outcomes(
                 hashed += 1
             elif isinstance(outcome, Recognised):
                 recognised[outcome.content] += 1
-            elif not drives.are_there(layout.root, present, mounted, file.path):
+            elif not drives.are_there(layout.root, present, mounted, path=file.path):
                 raise BadInput(
                     f"The drive that holds {layout.root / file.path} went away during the scan. "
                     "Connect it and scan again; finished files are kept."

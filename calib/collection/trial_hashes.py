@@ -32,7 +32,7 @@ def try_recipes(
     catalog = collection.catalog
     others = [recipe for recipe in recipes if recipe.name != collection.recipe.name]
     unread = _hash_missing(collection, others, progress=progress)
-    note_unread(unread, len(catalog.paths), catalog.settings.root, "comparison")
+    note_unread(unread, tried=len(catalog.paths), root=catalog.settings.root, what="comparison")
     contents = dict.fromkeys(
         content for content in among or catalog.paths if catalog.name(content) not in unread
     )

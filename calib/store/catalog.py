@@ -247,7 +247,7 @@ class Catalog:
         """
         if file.width is None:
             return read_facts(self.settings.root / file.path)._replace(seconds=file.seconds)
-        return Facts(file.size, file.width, file.height, file.seconds)
+        return Facts(size=file.size, width=file.width, height=file.height, seconds=file.seconds)
 
     def media_kind(self, file: File) -> Kind:
         """Return what a file is on disk.

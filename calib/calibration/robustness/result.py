@@ -186,7 +186,7 @@ def try_edits(
             unread[path] = outcome.reason
         elif isinstance(outcome, list) and outcome[0]:
             tried.append(outcome)
-    note_unread(unread, len(paths), job.root, "sample")
+    note_unread(unread, tried=len(paths), root=job.root, what="sample")
     if not tried:
         raise BadInput(
             f"The sampled videos all open with flat frames. Give a larger {option('sample')}."

@@ -73,7 +73,7 @@ class Proposals:
         least_th = self._least_th(pairs, distances)
         compared = self._pixels.of(pairs, wanted=least_th <= th)
         features = features_of(compared, distances, self._metric.scale)
-        return Proposed(pairs, distances, least_th, features)
+        return Proposed(pairs, distances, least_th=least_th, features=features)
 
     def for_new(self, stored: bytes, descriptor: bytes, near: Numbers) -> Proposed:
         """The pairs of a picture from outside, as item −1, whose hash proposes the items `near`."""

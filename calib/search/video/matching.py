@@ -119,4 +119,6 @@ class _Job(NamedTuple):
             is_indexed = self.searches_all and transform < self.by_frames.size
             first = transform + 1 if is_indexed else 0
             hits = self.by_frames.hits_of(videos.words(transform), first=first)
-            yield shortlist(videos.frames, transform, hits, self.cutoff, first) % len(videos)
+            yield shortlist(videos.frames, transform, hits, cutoff=self.cutoff, first=first) % len(
+                videos
+            )
