@@ -83,6 +83,7 @@ def register_proposer(proposer: Proposer, *, name: str | None = None) -> str:
     >>> class SameShape:
     ...     def fingerprint(self, picture):
     ...         return b"%.2f" % (picture.width / picture.height)
+    ...
     ...     def pairs(self, first, second):
     ...         return [(i, j) for i, a in enumerate(first) for j, b in enumerate(second) if a == b]
     >>> calib.register_proposer(SameShape())
