@@ -16,18 +16,17 @@ from loky import get_reusable_executor
 from benchmarks.guarantee import KNIFE_EDGES, percent, show
 from benchmarks.memory_store import MemoryStore
 from benchmarks.simulation import Known
-from calib.calibration.tuning.advice import decide
+from calib.calibration.tuning.decision import Outcome, decide
 from calib.collection.snapshot import Snapshot
 from calib.collection.thumbnails import PictureThumbnails
 from calib.core.media.synthetic.movement import Movement
-from calib.core.recipes.image.recipes import RECIPES
+from calib.core.rules.target import Target
 from calib.labelling.labels import Label, pair_of
 from calib.labelling.session import Session, ask
 from calib.labelling.sheets import Cell, Decoy, Screens
 from calib.search.protocols import Pair
 from calib.stats.estimates import estimate
 from calib.stats.file_precision import FilePrecision
-from calib.stats.targets import Target
 
 PRECISION, BUDGETS = 0.95, (120, 240, 400)
 # False pairs that are further apart are taken to be plainly unrelated.
@@ -159,8 +158,8 @@ def _by_hand(shown: Screens, says_same: Callable[..., bool], look: Callable[[], 
 
 def _blames_the_hash(session: Session) -> bool:
     sample, target = session.task.sample, Target.of(precision=PRECISION)
-    decision = decide(estimate(sample), FilePrecision(sample), target, RECIPES["phash"], "", False)
-    return decision.headline.startswith("No threshold of")
+    decision = decide(estimate(sample), FilePrecision(sample), target)
+    return decision.outcome in (Outcome.UNDECIDED, Outcome.FILES_FALL_SHORT, Outcome.IMPRECISE)
 
 
 def sit_all(thumbnails: KnownThumbnails, who: Labeller, seeds: range) -> list[Sitting]:

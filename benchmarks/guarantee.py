@@ -17,10 +17,11 @@ from benchmarks.simulation import Known, Run, coverage, simulate
 from calib.calibration.tuning.sweep import sweep_labelled
 from calib.core.metrics.distances import hamming
 from calib.core.metrics.scale import Scale
+from calib.core.rules.target import Target
 from calib.labelling.labels import Answer, Label, Source
 from calib.search.grid import Grid
 from calib.stats.estimates import estimate, forecast
-from calib.stats.targets import Target
+from calib.stats.targets import best_setting
 
 SETS = ("photos", "cifair10", "icons", "screenshots", "receipts")
 RECIPES, TARGETS, BUDGETS = ("phash", "dhash"), (0.90, 0.95), (100, 240, 400)
@@ -182,8 +183,9 @@ def baseline(known: Known, target: float, seed: int, true_pairs: int) -> int | N
     answers = [Answer(label, Source.TRUTH) for label in labels]
     distances = np.array([[hamming(known.hashes[i], known.hashes[j]) for i, j in pairs]])
     wanted = Target.of(precision=target)
-    return wanted.best(
-        sweep_labelled(answers, distances, Grid.of_pictures(known.bits, Scale(known.bits)), wanted)
+    return best_setting(
+        wanted,
+        sweep_labelled(answers, distances, Grid.of_pictures(known.bits, Scale(known.bits)), wanted),
     )
 
 

@@ -13,13 +13,13 @@ from benchmarks.simulation import Known, coverage
 from calib.calibration.ranking import scores
 from calib.calibration.ranking.stages import PooledSample, RecipeSample
 from calib.calibration.ranking.task import RankingTask
+from calib.core.rules.target import Target
 from calib.labelling.labels import Source
 from calib.labelling.session import Session, ask
 from calib.search.strata import Strata
 from calib.stats.certify import certify
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
-from calib.stats.targets import Target
 
 
 class Outcome(NamedTuple):

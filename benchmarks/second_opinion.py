@@ -13,8 +13,8 @@ from benchmarks.truths import read_groups, scanned
 from calib.calibration.second_opinion import beyond
 from calib.collection.snapshot import Snapshot
 from calib.core.recipes.registry import recipe_named
+from calib.core.rules.target import Target
 from calib.stats.estimates import estimate_duplicates
-from calib.stats.targets import Target
 from calib.store.catalog import read_catalog
 from calib.store.database import Database
 

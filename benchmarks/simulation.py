@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 import calib
 from benchmarks.memory_store import MemoryStore
 from benchmarks.truths import read_groups
-from calib.calibration.tuning.advice import decide
+from calib.calibration.tuning.decision import decide
 from calib.calibration.tuning.task import SamplingTask
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshot
 from calib.core.media.kinds import RECIPE_OPTIONS
-from calib.core.recipes.image.recipes import RECIPES
 from calib.core.recipes.registry import recipe_named
+from calib.core.rules.target import Target
 from calib.labelling.labels import Answer, Label, Source
 from calib.labelling.session import Session
 from calib.labelling.stored_sample import StoredSample
@@ -31,7 +31,6 @@ from calib.stats.file_precision import FilePrecision
 from calib.stats.links import Links
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
-from calib.stats.targets import Target
 from calib.store.catalog import Catalog, read_catalog
 from calib.store.database import Database
 
@@ -231,9 +230,7 @@ def simulate(
             looks.append(int(known.strata.candidates[best]))
         if spent in budgets:
             curves[spent], by_file = estimate(sample), FilePrecision(sample)
-            chosen[spent] = decide(
-                curves[spent], by_file, wanted, RECIPES["phash"], "", False
-            ).setting
+            chosen[spent] = decide(curves[spent], by_file, wanted).setting
             files[spent] = by_file.at(*range(known.pairs.size)).precision
     return Run(chosen, curves, files, looks, session.progress.labels)
 

@@ -9,6 +9,7 @@ from .calibration.robustness.result import Robustness as Robustness
 from .calibration.second_opinion import Opinion as Opinion
 from .calibration.status.result import Status as Status
 from .calibration.tuning.false_matches import FalseMatches as FalseMatches
+from .calibration.tuning.result import PlainThreshold as PlainThreshold
 from .calibration.tuning.result import Tuning as Tuning
 from .core.metrics.proposers import Proposer as Proposer
 from .core.metrics.proposers import register_proposer as register_proposer

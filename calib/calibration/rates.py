@@ -9,9 +9,6 @@ from numpy.typing import NDArray
 from calib.stats.estimates import Curve, Estimate
 from calib.text.wording import share_text
 
-LABELLED_SCOPE = "these pairs, not the library"
-LIBRARY_SCOPE = "the whole library"
-BETWEEN_SCOPE = "the pairs between two folders"
 TOO_FEW = "too few labels"
 UNMEASURED = "unmeasured"
 MATCHES_ALL = "matches every pair that was searched"

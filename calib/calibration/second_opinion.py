@@ -17,6 +17,7 @@ from calib.collection.trial_hashes import require_scanned, try_recipes
 from calib.core.arrays import Numbers, Rows
 from calib.core.metrics.scale import Scale
 from calib.core.recipes.registry import RecipeLike, chosen_recipe
+from calib.core.rules.target import Target
 from calib.errors import NotApplicable
 from calib.labelling.labels import Answer, Answers, describe_sources
 from calib.labelling.session import Session
@@ -27,7 +28,6 @@ from calib.search.strata import FEW_PAIRS, Strata
 from calib.stats.estimates import estimate_duplicates
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
-from calib.stats.targets import Target
 from calib.text.commands import command, option
 from calib.text.tables import to_html
 

@@ -20,6 +20,7 @@ from calib.core.metrics.settings import Direction, Setting
 from calib.core.rules.matcher import Matcher
 from calib.core.rules.rule import Rule
 from calib.core.verifiers.frames.verifier import FrameVerifier
+from calib.core.verifiers.pixels.comparison import comparisons_name
 from calib.core.verifiers.pixels.similarity import Weights
 from calib.core.verifiers.pixels.verifier import PixelVerifier
 from calib.errors import NotApplicable
@@ -35,7 +36,6 @@ from calib.search.image.verified import VerifiedIndex
 from calib.search.protocols import Fingerprints, Pair, PairIndex
 from calib.search.video.index import VideoIndex
 from calib.stats.draws import Inventory
-from calib.stats.pair_ranks import fresh_seed
 from calib.stats.sampling_frame import SamplingFrame
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
@@ -88,10 +88,6 @@ class Collection:
         self._verified: dict[Weights, Collection] = {}
         cache_name = self.catalog.scoped(f"{_METHOD} {self.recipe.name}")
         self._cache = CacheEntry(catalog.database.cache, cache_name) if cached else NO_CACHE
-        self.flags = f" --kind {kind}" * (kind != catalog.default_kind)
-        self.flags += f" --direction {direction}" * (direction is not Direction.LARGER)
-        if self.between and self.between != catalog.settings.selection.between:
-            self.flags += self.between.options
 
     def under(self, weights: Weights | None) -> "Collection":
         """The same files under the verified rule with these weights, or under the hash alone."""
@@ -151,12 +147,6 @@ class Collection:
         name = f"{self.recipe.name} {verifier.key}" if verifier else self.recipe.name
         return self.catalog.scoped(name)
 
-    def rank_seed(self, seed: int) -> int:
-        """Weights come from a sample of the plain hash, so their own sample has other ranks."""
-        return (
-            fresh_seed(seed, replaced=None, library=self.weights.digest) if self.weights else seed
-        )
-
     @cached_property
     def descriptors(self) -> Descriptors:
         """What the verifier of pictures needs of each file."""
@@ -169,7 +159,8 @@ class Collection:
         """The pairs of pictures that its recipe proposes, with their compared pixels."""
         if self.plain is not self:
             return self.plain.proposals
-        cache = self._cache.part(f"pixels {self.descriptors.made_by}")
+        # A pair's pixels compare alike whatever limit the library has, so the name has no scope.
+        cache = self._cache._replace(name=comparisons_name(self.recipe.name, self.signature))
         contents, options = self.catalog.contents, self.metric.options
         pixels = PixelComparisons(contents, self.descriptors, options, cache)
         return Proposals(cast(ImageMetric, self.metric), self._fingerprints(), self.index, pixels)
@@ -221,7 +212,7 @@ class Collection:
         smallest_radius = min(scale.customary, scale.radii[0], self.recipe.most_th)
         at = self.customary.setting._replace(th=scale.ths(smallest_radius)[-1])
         size = _FIRST_TRY
-        while 16 * size <= shuffled.size and "frame" not in vars(self):
+        while 16 * size <= shuffled.size and not (self.weights or "frame" in vars(self)):
             some = replace(self.catalog, files=files.take(np.sort(shuffled[:size])))
             index = Collection(some, self.kind, self.direction, LOCAL, cached=False).index
             if len(index.equal.within) or any(len(pairs) for pairs, _ in index.matches(at)):
@@ -233,6 +224,12 @@ class Collection:
     def is_sampled(self) -> bool:
         """Whether any pair has been drawn for its own sample."""
         return has_draws(self.catalog.database, self.sample)
+
+    @property
+    def has_any_sample(self) -> bool:
+        """Whether pairs have been drawn for its plain rule, or for a verified one."""
+        fits = self.fits.stored().values() if self.takes_verifier else ()
+        return self.plain.is_sampled or any(self.under(fit.weights).is_sampled for fit in fits)
 
     def answers(self) -> dict[Pair, Answer]:
         """The labels of its pairs, as the store has them now."""

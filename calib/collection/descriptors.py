@@ -26,9 +26,8 @@ class Descriptors:
     def __init__(self, catalog: Catalog, recipe: Recipe, executor: Executor) -> None:
         self._catalog, self._executor = catalog, executor
         self._job = Job(catalog.settings.root, [], partial(_describe, recipe=recipe))
-        # What is cached under this is true only of these decoders.
-        self.made_by = f"{_METHOD} {recipe.name} {catalog.signatures.get(recipe.name)}"
-        self._prefix = hashlib.sha256(self.made_by.encode(errors="replace")).digest()[:8]
+        made_by = f"{_METHOD} {recipe.name} {catalog.signatures.get(recipe.name)}"
+        self._prefix = hashlib.sha256(made_by.encode(errors="replace")).digest()[:8]
         self._cache = catalog.database.cache
         self.unread: dict[str, str] = {}
 

@@ -1,6 +1,6 @@
 """Chooses each kind's rule, from what the user gave and what the library has exported."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from calib.core.rules.rule import Rule, adjust_rules
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
 from calib.errors import BadInput, NotApplicable, warn
 from calib.store.catalog import Catalog
-from calib.store.fits import read_fits
+from calib.text.commands import NUMBER, command, option
 
 
 class Resolved(NamedTuple):
@@ -32,13 +32,13 @@ class Resolved(NamedTuple):
     @property
     def between(self) -> Between | None:
         """The limit that all its collections have."""
-        limits = {own.between for own in self.rules}
+        limits = {collection.between for collection in self.rules}
         return limits.pop() if len(limits) == 1 else None
 
-    def own_rule(self, listed: Rule) -> Rule | None:
+    def config_rule(self, listed: Rule) -> Rule | None:
         """The config's rule, with its evidence, unless `listed` was adjusted from it."""
         rule = self.config.rules.get(listed.kind) if self.config else None
-        return rule if str(rule) == str(listed) else None
+        return rule if rule and rule.digest == listed.digest else None
 
 
 class RuleChoice(NamedTuple):
@@ -74,43 +74,68 @@ class RuleChoice(NamedTuple):
         named = self.th is not None or self.config is not None
         # Imported hashes say nothing of the bytes, and a cutoff is part of a rule.
         or_identical &= not snapshot.catalog.settings.imported
+        collections = snapshot.held(kind)
         if not (named or exported.exists()):
             if or_identical and not self.is_given:
-                return Resolved({}, None, named, snapshot.held(only or self.kind))
-            raise BadInput("There is no threshold yet. Give `--th N`, or run `calib export`.")
-        source = self.config if named else exported
+                return Resolved({}, None, named, without_rule=collections)
+            if self.cutoff is None or kind_named(self.kind or "video") != "image":
+                raise BadInput(
+                    f"There is no threshold yet. Give {option('th', NUMBER)}, or run "
+                    f"{command('export')}."
+                )
+        source = self.config if named or not exported.exists() else exported
         config = None if source is None else as_config(source)
-        given, held = config.rules if config else {}, snapshot.held(only or self.kind)
-        listed = [own for own in held if own.kind in given or self.th is not None]
-        bases = [given.get(own.kind, own.customary) for own in listed]
-        if self.cutoff is not None and self.kind:
-            bases = [two_part_base(own, base) for own, base in zip(listed, bases, strict=True)]
-        rules = adjust_rules(bases, self.th, self.cutoff, self.direction, self.kind)
-        for own, base in zip(listed, bases, strict=True):
-            base.require_recipe(own.recipe.name)
-            if own.signature:
-                base.check_decoders(own.signature)
-        without_rule = [own for own in held if own not in listed]
-        for own in () if or_identical else without_rule:
-            lack = f"The config has no [{own.kind}] rule. Run `calib export --kind {own.kind}`."
-            if not listed:
-                raise BadInput(lack)
-            warn(f"No {own.noun} are listed. {lack}")
-        scopes = {kind: _as_measured(snapshot, rule) for kind, rule in given.items() if not whole}
+        in_config = config.rules if config else {}
+        listed = [
+            collection
+            for collection in collections
+            if collection.kind in in_config or self.th is not None or config is None
+        ]
+        rules = self._rules_for(listed, in_config)
+        without_rule = [collection for collection in collections if collection not in listed]
+        if not or_identical:
+            _note_lacking(without_rule, any_listed=bool(listed))
+        scopes = {} if whole else {k: _as_measured(snapshot, rule) for k, rule in in_config.items()}
         under = {scopes.get(rule.kind, snapshot).under(rule): rule for rule in rules}
-        return Resolved(under, config, named, without_rule if or_identical else ())
+        return Resolved(under, config, named, without_rule=without_rule if or_identical else ())
+
+    def _rules_for(
+        self, listed: Sequence[Collection], in_config: Mapping[Kind, Rule]
+    ) -> list[Rule]:
+        """The config's rules, or else the customary ones, with the values that the user gave."""
+        bases = []
+        for collection in listed:
+            base = in_config.get(collection.kind, collection.customary)
+            if self.cutoff is not None and self.kind:
+                base = with_verifier(collection, base)
+            bases.append(base)
+        rules = adjust_rules(bases, self.th, self.cutoff, self.direction, kind=self.kind)
+        for collection, base in zip(listed, bases, strict=True):
+            base.require_recipe(collection.recipe.name)
+            if collection.signature:
+                base.check_decoders(collection.signature)
+        return rules
+
+
+def _note_lacking(without_rule: Sequence[Collection], *, any_listed: bool) -> None:
+    for collection in without_rule:
+        export = command("export", kind=collection.kind)
+        lack = f"The config has no [{collection.kind}] rule. Run {export}."
+        if not any_listed:
+            raise BadInput(lack)
+        warn(f"No {collection.noun} are listed. {lack}")
 
 
 def _require_kind(catalog: Catalog, kind: Kind) -> None:
     if not catalog.has_kind(kind):
         raise NotApplicable(
-            f"The library {catalog.database.name} has no {NOUNS[kind]} to compare. `calib files` "
-            "gives the kind and the status of each file."
+            f"The library {catalog.database.name} has no {NOUNS[kind]} to compare. "
+            f"{command('files')} gives the kind and the status of each file."
         )
 
 
 def _as_measured(snapshot: Snapshot, rule: Rule) -> Snapshot:
-    """Limited as the rule's evidence is, unless it has its own limit, or lacks those folders."""
+    """Limits the snapshot as the rule's evidence is, unless it has a limit or lacks the folders."""
     if snapshot.catalog.between or not rule.between:
         return snapshot
     limited = snapshot.limited(rule.between)
@@ -122,15 +147,18 @@ def _as_measured(snapshot: Snapshot, rule: Rule) -> Snapshot:
     return limited
 
 
-def two_part_base(own: Collection, rule: Rule) -> Rule:
-    """A rule that a cutoff applies to. Pictures get the library's weights, or the starting ones."""
-    if rule.cutoff is not None or rule.recipe != own.recipe.name:
+def with_verifier(collection: Collection, rule: Rule) -> Rule:
+    """A rule that a cutoff applies to.
+
+    A plain rule becomes the verified one, with the library's weights or else the starting ones.
+    """
+    if rule.cutoff is not None or rule.recipe != collection.recipe.name:
         return rule
-    if not own.takes_verifier:
+    if not collection.takes_verifier:
         raise BadInput(
-            f"{own.recipe.name} stands for another program's hashes here, so its rule has no "
-            "cutoff. Leave `--cutoff` out."
+            f"{rule.recipe} stands for another program's hashes here, so its rule has no cutoff. "
+            f"Leave {option('cutoff')} out."
         )
-    fits = read_fits(own.catalog.database, own.catalog.scoped(own.recipe.name))
+    fits = collection.fits.stored()
     weights = fits[min(fits)].weights if fits else STARTING_WEIGHTS
-    return Rule(rule.recipe, rule.th, EVEN_CUTOFF, weights=weights)
+    return Rule(rule.recipe, collection.fits.radius_of(weights), EVEN_CUTOFF, weights=weights)

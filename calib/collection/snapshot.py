@@ -18,6 +18,7 @@ from calib.search.video.index import VideoIndex
 from calib.store.catalog import Catalog, read_catalog
 from calib.store.database import Database
 from calib.store.label_store import StoredLabels
+from calib.text.commands import FOLDER, NUMBER, command, option
 
 
 class Snapshot:
@@ -32,11 +33,11 @@ class Snapshot:
 
     @property
     def whole(self) -> "Snapshot":
-        """With all the files and pairs."""
+        """The snapshot with all the files and pairs."""
         return self._whole or self
 
     def limited(self, between: Between | None) -> "Snapshot":
-        """To those pairs, whatever limit it has itself."""
+        """Restricts the snapshot to `between`, in place of any earlier limit."""
         whole = self.whole
         if between and between not in whole._limited:
             whole._limited[between] = Snapshot(
@@ -46,26 +47,30 @@ class Snapshot:
 
     @cached_property
     def to_label(self) -> "Snapshot":
-        """Those that samples are drawn from: without the files that could not be shown."""
+        """The snapshot that samples are drawn from, which lacks the files that cannot be shown."""
         catalog = self.catalog.to_label()
         return self if catalog is self.catalog else Snapshot(catalog, self._executor, self.whole)
 
     def one(self, kind: str | None, direction: str | None = None) -> Collection:
-        own = kind_named(kind or self.catalog.default_kind)
-        rule = Rule.customary(self.catalog.recipes[own])
-        key = own, rule.adjusted(None, None, direction).direction
+        """The plain collection of that kind, or of the library's default kind."""
+        named = kind_named(kind or self.catalog.default_kind)
+        rule = Rule.customary(self.catalog.recipes[named]).adjusted(None, None, direction)
+        key = named, rule.direction
         if key not in self._collections:
             self._collections[key] = Collection(self.catalog, *key, self._executor)
         return self._collections[key]
 
     def under(self, rule: Rule) -> Collection:
-        own = self.one(rule.kind, rule.direction)
-        if rule.weights and rule.recipe == own.recipe.name and not own.takes_verifier:
+        """The collection that the rule applies to, under that rule's verifier."""
+        collection = self.one(rule.kind, rule.direction)
+        if collection.takes_verifier:
+            return collection.under(rule.weights)
+        if rule.weights and rule.recipe == collection.recipe.name:
             raise BadInput(
                 f"{rule} compares the files themselves, and this library is of imported hashes. "
-                "Give `--th N` for the hash alone, or run `calib scan FOLDER`."
+                f"Give {option('th', NUMBER)} for the hash alone, or run {command('scan', FOLDER)}."
             )
-        return own.under(rule.weights if own.takes_verifier else None)
+        return collection
 
     def comparable(self, kind: str | None, direction: str | None) -> Collection:
         collection = self.one(kind, direction)
@@ -75,7 +80,7 @@ class Snapshot:
         return collection
 
     def _lack(self, collection: Collection) -> str:
-        files = "`calib files` gives the status of each file."
+        files = f"{command('files')} gives the status of each file."
         if between := self.catalog.between:
             return f"No two different {collection.noun} lie {between}. {files}"
         if not self.catalog.kinds:
@@ -106,7 +111,8 @@ class Snapshot:
         return cast(VideoIndex, self.one("video").index)
 
     def tracks(self, pair: Pair) -> list[Track]:
-        return self.videos.tracks(pair, [self.catalog.oldest[own].seconds or 0 for own in pair])
+        seconds = [self.catalog.oldest[content].seconds or 0 for content in pair]
+        return self.videos.tracks(pair, seconds)
 
 
 class Snapshots:
@@ -125,7 +131,7 @@ class Snapshots:
 
     @property
     def last(self) -> Snapshot:
-        """As it was last read, which is what a session's question comes from."""
+        """The snapshot as it was last read, which is what a session's question comes from."""
         return self._held or self.now()
 
     def now(self) -> Snapshot:
@@ -140,12 +146,13 @@ class Snapshots:
         self._fetched, self._held = Fetched(loader), None
 
     def finished(self) -> Snapshot:
-        """Refuses a library whose scan is running, or was interrupted."""
+        """The snapshot now. It refuses a library whose scan is running, or was interrupted."""
         snapshot = self.now()
         if pending := snapshot.whole.catalog.pending:
             raise StoreError(
                 f"The scan of {snapshot.catalog.settings.place} has {pending:,} files to go, so "
-                "any figure would be about part of the library. Run `calib scan` to finish it."
+                f"any figure would be about part of the library. Run {command('scan')} to finish "
+                "it."
             )
         return snapshot
 

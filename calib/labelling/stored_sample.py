@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.metrics.settings import Setting
+from calib.core.rules.target import Target
 from calib.labelling.labels import Answer, Answers, pair_of, pairs_judged, verdict_of
 from calib.search.matches import pair_codes
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
 from calib.stats.links import Links
 from calib.stats.sampling import BottomK, FalseLabels, Items, Sample
-from calib.stats.targets import Target
 from calib.stats.verdict import Verdict
 
 
@@ -44,7 +44,6 @@ class StoredSample:
         bottom_k, strata, draws = self.bottom_k, self.bottom_k.strata, self.draws
         ever = self.ranks.frame.pairs if self.ranks and self.links else strata.pairs
         sample = Sample(bottom_k, self.links, lost=ever - strata.pairs)
-        sample.aimed = self.ranks is None or self.ranks.aimed
 
         def verdict(items: Items) -> Verdict:
             if answer := answers.get(self.pair(items)):

@@ -6,6 +6,7 @@ from calib.calibration.ranking.result import Ranking
 from calib.calibration.ranking.task import RecipeComparison
 from calib.calibration.robustness.result import Robustness, try_edits
 from calib.calibration.second_opinion import MissedDuplicates, Opinion
+from calib.core.rules.target import Target
 from calib.library.options import (
     AnswersFrom,
     Budget,
@@ -22,7 +23,6 @@ from calib.library.options import (
 )
 from calib.library.sessions import following, labeller, open_session
 from calib.library.signatures import spelled_out
-from calib.stats.targets import Target
 
 if TYPE_CHECKING:  # the widgets are slow to load, and most commands need none
     from calib.library import Library

@@ -14,6 +14,7 @@ from calib.collection.samples import user_seed
 from calib.collection.showable import take_back_changed
 from calib.collection.thumbnails import SHEET_KINDS
 from calib.core.paths import PathLike
+from calib.core.rules.target import Target
 from calib.io import label_tables
 from calib.io.user_tables import TableLike, UserTable
 from calib.labelling.labels import Answers
@@ -31,7 +32,6 @@ from calib.library.options import (
 )
 from calib.library.sessions import following, labeller, open_session
 from calib.library.signatures import spelled_out
-from calib.stats.targets import Target
 from calib.text.commands import command
 
 if TYPE_CHECKING:  # the widgets are slow to load, and most commands need none

@@ -13,6 +13,7 @@ from calib.calibration.tuning.recommendation import kind_for
 from calib.calibration.tuning.result import Tuning
 from calib.core.paths import write_text
 from calib.core.rules.config import Config
+from calib.core.rules.target import Target
 from calib.library.options import (
     By,
     Direction,
@@ -23,7 +24,6 @@ from calib.library.options import (
     TargetOptions,
 )
 from calib.library.signatures import spelled_out
-from calib.stats.targets import Target
 from calib.store.workspace import mark_as_output
 from calib.text.notebook import show_note
 

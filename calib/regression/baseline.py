@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from calib.core.arrays import Floats
 from calib.core.media.kinds import kind_by_name
 from calib.core.paths import PathLike, absolute, located, write_text
-from calib.core.rules.config import FORMAT, Config, parse_config, table_of
+from calib.core.rules.config import FORMAT, Config, parse_config
+from calib.core.rules.migration import scores_from_verify
 from calib.core.rules.toml_files import Document, is_named_json, number, read_toml
-from calib.core.rules.verify_migration import scores_from_verify
 from calib.errors import BadInput
+from calib.text.commands import command
 
 DEFAULT_TOLERANCE = 0.05
 DIGITS = 6
@@ -54,7 +55,7 @@ class Baseline:
             "matrix": self.scores.round(DIGITS).tolist(),
         }
         for kind, rule in self.config.rules.items():
-            document[kind] = table_of(rule)
+            document[kind] = rule.to_table()
         return write_text(path, _to_json(document) if is_named_json(path) else _to_toml(document))
 
 
@@ -79,14 +80,14 @@ def _to_json(document: Document) -> str:
 def load_baseline(path: PathLike) -> Baseline:
     file = located(path)
     parse = partial(_parse, file.parent.resolve())
-    return read_toml(file, parse, what="baseline", command="calib matrix --save", version=FORMAT)
+    return read_toml(file, parse, what="baseline", command=_saving(), version=FORMAT)
 
 
 def _parse(folder: Path, document: Document) -> Baseline:
     names = document.get("files")
     if not (isinstance(names, list) and len(names) > 1 and all(isinstance(n, str) for n in names)):
         raise BadInput(
-            "It needs `files`, a list of two paths or more. Write one with `calib matrix --save`."
+            f"It needs `files`, a list of two paths or more. Write one with {_saving()}."
         )
     size = len(names)
     scores, pairs = _rows(document, "matrix", width=size), _rows(document, "true_pairs", width=2)
@@ -100,11 +101,15 @@ def _parse(folder: Path, document: Document) -> Baseline:
     related[tuple(pairs.astype(int).T - 1)] = True
     files = [_file(name, folder) for name in names]
     config = parse_config(document)
-    if config.image and "converted_from" in config.image.evidence:
+    if config.image and config.image.evidence.converted_from:
         pictures = np.array([kind_by_name(file.name) == config.image.kind for file in files])
         pictures |= config.video is None
         scores = np.where(pictures, scores_from_verify(scores, config.image), scores)
     return Baseline(files, config, scores, related | related.T, number(document, "tolerance"))
+
+
+def _saving() -> str:
+    return command("matrix", save=True)
 
 
 def _name(file: Path, folder: Path) -> str:

@@ -1,7 +1,8 @@
 """The one cache of comparisons: of hashes, of videos' frames, and of pictures' pixels.
 
 What is kept names the items that it is about, so it cannot be stale: it is true of those, and says
-nothing of any others. After a rescan, only the pairs that have a new item are compared.
+nothing of any others. After a rescan, only the pairs that have a new item are compared. A search
+keeps all that it found in a `SearchCache`, and single pairs go in a `PairCache`.
 """
 
 import hashlib
@@ -61,7 +62,7 @@ class KnownPairs(NamedTuple):
     current: bool
 
 
-class ComparisonCache(NamedTuple):
+class SearchCache(NamedTuple):
     """The compared pairs of some items, of which item i has the key `keys[:, i]`."""
 
     entry: CacheEntry
@@ -86,6 +87,47 @@ class ComparisonCache(NamedTuple):
 
     def save(self, rows: Rows, *results: NDArray[Any], radius: int = 0) -> None:
         self.entry.put(self.keys, np.array(radius), rows, *results)
+
+
+class PairCache:
+    """The results of single pairs of items, of which item i has the key `keys[i]`.
+
+    A pair's own key comes from its two items', so its result outlasts any change of the library.
+    """
+
+    def __init__(self, entry: CacheEntry, keys: NDArray[np.uint64], layout: np.dtype[Any]) -> None:
+        self._entry = entry
+        self._item_keys = keys
+        self._pair_keys = np.empty(0, np.uint64)
+        self._results = np.empty(0, layout)
+        if stored := entry.get():
+            self._merge(*stored)
+
+    def look_up(self, pairs: Numbers) -> tuple[Mask, NDArray[Any]]:
+        """Which of the (i, j) rows it has, and the results of those."""
+        keys = self._keys_of(pairs)
+        places = self._pair_keys.searchsorted(keys)
+        known = places < self._pair_keys.size
+        known[known] = self._pair_keys[places[known]] == keys[known]
+        return known, self._results[places[known]]
+
+    def add(self, pairs: Numbers, results: NDArray[Any]) -> None:
+        if len(pairs):
+            self._merge(self._keys_of(pairs), results)
+            self._entry.put(self._pair_keys, self._results)
+
+    def _merge(self, keys: NDArray[np.uint64], results: NDArray[Any]) -> None:
+        self._pair_keys, rows = np.unique(np.append(self._pair_keys, keys), return_index=True)
+        self._results = np.concatenate([self._results, results])[rows]
+
+    def _keys_of(self, pairs: Numbers) -> NDArray[np.uint64]:
+        lower, higher = np.sort(self._item_keys[pairs], axis=1).T
+        return np.asarray(lower * np.uint64(0x9E3779B97F4A7C15) + higher)
+
+
+def content_keys(contents: Iterable[bytes]) -> NDArray[np.uint64]:
+    """The start of each content id."""
+    return np.fromiter(contents, "S8").view("<u8")
 
 
 def digests(values: Iterable[bytes]) -> Words:

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from calib.core.arrays import Floats, Numbers, Rows, Words
-from calib.search.cache import CacheEntry, ComparisonCache, renumbered
+from calib.search.cache import CacheEntry, SearchCache, renumbered
 from calib.search.distance_counts import DistanceIndex, room_for
 from calib.search.equal_hashes import EqualHashes
 from calib.search.matches import Neighbours
@@ -78,7 +78,7 @@ class CachedIndex:
         return self._samples[distinct]
 
     def between_sets(self, radius: int) -> Iterator[Rows]:
-        cache = ComparisonCache(self._cache.part("pairs"), self._index.keys)
+        cache = SearchCache(self._cache.part("pairs"), self._index.keys)
         known = cache.load_to_extend()
         if known is None or known.radius < radius:
             return self._saving(cache, self._index.between_sets(radius), radius, wanted=radius)
@@ -106,7 +106,7 @@ class CachedIndex:
         return np.asarray(equal.members[place_in_set >= counted[sets]])
 
     def _saving(
-        self, cache: ComparisonCache, found: Iterable[Rows], radius: int, *, wanted: int
+        self, cache: SearchCache, found: Iterable[Rows], radius: int, *, wanted: int
     ) -> Iterator[Rows]:
         """Saves the rows `found` within `radius`, if they fit, and gives those within `wanted`."""
         held, found = [], iter(found)

@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from calib.core.arrays import Floats, Numbers
 from calib.core.metrics.scale import Scale
-from calib.core.metrics.settings import CUSTOMARY_CUTOFF, EVEN_CUTOFF, Setting
+from calib.core.metrics.settings import CUSTOMARY_CUTOFF, EVEN_CUTOFF, VIDEO_CUTOFFS, Setting
 
-CUTOFFS = tuple(tenths / 10 for tenths in range(2, 11))
 # The similarity of pictures estimates the chance of a copy, so its top end matters most.
 PIXEL_CUTOFFS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
@@ -38,7 +37,7 @@ class Grid:
     def of_videos(cls, bits: int) -> "Grid":
         """Nine thresholds, out to about a quarter of the bits."""
         scale = Scale(bits)
-        return cls(scale, tuple(range(0, 9 * scale.step, scale.step)), CUTOFFS, "videos")
+        return cls(scale, tuple(range(0, 9 * scale.step, scale.step)), VIDEO_CUTOFFS, "videos")
 
     @classmethod
     def of_verified_pictures(cls, radius: int, scale: Scale) -> "Grid":
@@ -50,6 +49,11 @@ class Grid:
             PIXEL_CUTOFFS,
             by_pixels=True,
         )
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether each setting that can be certified matches all that the stricter ones do."""
+        return self.by_pixels or not self.cutoffs
 
     @property
     def shape(self) -> tuple[int, int]:

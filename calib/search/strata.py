@@ -5,7 +5,7 @@
 - An **allocation group** of strata gets labels of its own. For a hash it is one stratum.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -25,8 +25,9 @@ _ALLOCATION_STEPS = (3, 5, 7)
 
 # A crowded library may have this many times the usual pairs compared.
 CROWDED = 12
-# The allocation group of each of a two-part rule's strata, from the highest cutoff down.
-_TWO_PART_ALLOCATIONS = np.array([0, 1, 1, 2, 2, 3, 3, 4, 4])
+# The allocation group of each of a verified rule's strata: its cutoffs from the highest down, and
+# then the three bands of the pairs that reach none.
+_VERIFIED_ALLOCATIONS = np.array([0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7])
 
 
 def verified_allowance(scale: Scale, *, items: int) -> int:
@@ -35,7 +36,7 @@ def verified_allowance(scale: Scale, *, items: int) -> int:
 
 
 def verified_radius(counts: NDArray[Any], scale: Scale, *, items: int) -> int | None:
-    """How far out a two-part rule compares pairs. None if even the closest are too many."""
+    """How far out a verified rule compares pairs. None if even the closest are too many."""
     most = scale.radii[1]
     ths = np.array(scale.ths(most)[:: 1 if scale.quantity else scale.step])
     pairs, allowance = counts.cumsum()[ths], verified_allowance(scale, items=items)
@@ -68,6 +69,7 @@ class Strata:
     names: Numbers  # by stratum
     allocation: Numbers  # by stratum
     tier: Numbers  # by allocation group; along a tier, later allocation groups are further apart
+    plain: "Strata | None" = None  # beside a verified rule, the same cells under the hash alone
 
     @classmethod
     def of_pictures(
@@ -97,18 +99,45 @@ class Strata:
         return cls(grid, counts, entries, cells, names, allocation, allocations // 16), cell_of_pair
 
     @classmethod
-    def of_two_parts(
-        cls, grid: Grid, similarity: Floats, distances: Numbers
+    def of_verified_pictures(
+        cls,
+        grid: Grid,
+        plain_grid: Grid,
+        similarity: Floats,
+        *,
+        least_th: Numbers,
+        distances: Numbers,
     ) -> tuple["Strata", Numbers]:
-        """The strata of pairs of pictures, one for each cutoff, and the cell of each pair."""
+        """The strata of proposed pairs of pictures, and the cell of each pair.
+
+        There is one for each cutoff. The pairs that reach none are banded by their distance, and
+        are sampled only to show what the hash alone would do, over `plain_grid`.
+        """
         lines, steps = grid.shape
-        missed = (similarity[:, None] < grid.cutoffs).sum(axis=1)
-        named = steps * missed + grid.steps(distances)
-        cells, cell_of_pair, counts = np.unique(named, return_inverse=True, return_counts=True)
-        entries = np.where(np.arange(lines)[:, None] < lines - cells // steps, cells % steps, steps)
-        names, stratum = np.unique(cells // steps, return_inverse=True)
-        groups, allocation = np.unique(_TWO_PART_ALLOCATIONS[names], return_inverse=True)
-        return cls(grid, counts, entries, stratum, names, allocation, 0 * groups), cell_of_pair
+        missed_cutoffs = (similarity[:, None] < grid.cutoffs).sum(axis=1)
+        band = np.digitize(distances, grid.scale.customary_ths[:2], right=True)
+        named = np.where(missed_cutoffs == lines, lines + band, missed_cutoffs)
+        traits = np.column_stack([named, grid.steps(least_th), plain_grid.steps(distances)])
+        cells, cell_of_pair, counts = np.unique(
+            traits, axis=0, return_inverse=True, return_counts=True
+        )
+        name, step, plain_step = cells.T
+        entries = np.where(np.arange(lines)[:, None] < lines - name, step, steps)
+        names, stratum = np.unique(name, return_inverse=True)
+        groups, allocation = np.unique(_VERIFIED_ALLOCATIONS[names], return_inverse=True)
+        strata = cls(grid, counts, entries, stratum, names, allocation, np.zeros_like(groups))
+        plain = replace(strata, grid=plain_grid, entries=plain_step[None])
+        return replace(strata, plain=plain), cell_of_pair.ravel()
+
+    @cached_property
+    def searched(self) -> NDArray[np.bool_]:
+        """The cells that some setting matches. A recall is about these."""
+        return np.asarray(self.matches.any(axis=0))
+
+    @cached_property
+    def searched_groups(self) -> NDArray[np.bool_]:
+        """The allocation groups that those cells make up."""
+        return np.asarray(self.allocations @ self._matched.any(axis=0))
 
     @cached_property
     def matches(self) -> NDArray[np.bool_]:

@@ -9,7 +9,7 @@ from scipy.special import gammaln
 
 from calib.core.arrays import Numbers
 from calib.search.strata import FEW_PAIRS, Strata
-from calib.stats.certify import ALTERNATIVES, Certificates, Tests, link_test
+from calib.stats.certify import Certificates, Tests, link_test
 from calib.stats.estimates import Rates
 from calib.stats.pair_ranks import BOTTOM_K
 from calib.stats.sampling import Sample
@@ -68,9 +68,9 @@ def choose_aim(
         patience = np.minimum(patience, _LABELS_PER_PERCENT * 100 * gain / duplicates[best])
     links = dict(certificates.links)
     # Any certificate is worth much more than none. After that, a fixed charge stops a climb by
-    # small steps whose labels the last cannot use. The thresholds of a hash alone are nested, and
+    # small steps whose labels the last cannot use. Where settings are nested,
     # each hands its level on, so there the steps are the cheapest way up.
-    step = FEW_PAIRS if strata.grid.cutoffs else _NESTED_STEP
+    step = _NESTED_STEP if strata.grid.is_nested else FEW_PAIRS
     value, charge = (np.sqrt(gain.clip(0)), 1) if best is None else (gain, step)
 
     # Some optimism, in standard deviations, keeps one unlucky answer from ending a good pursuit.
@@ -160,7 +160,7 @@ def _share_to_pass(tests: Tests, false_pairs: Rates, level: Rates) -> Rates:
         ways = ways - gammaln(np.maximum(false_left + 1, 0)) - gammaln(np.maximum(true_left + 1, 0))
         return np.maximum(ways, -1e12)
 
-    guesses = np.floor(ALTERNATIVES[:, None, None] * allowed)
+    guesses = np.floor(tests.alternatives[:, None, None] * allowed)
     evidence = np.exp(np.minimum(log_chance(guesses) - log_chance(allowed + 1.0), 50)).mean(axis=0)
     enough = (evidence * level[:, None] >= 1) | (length - false >= pairs - allowed)
     share = (length / pairs)[np.arange(pairs.size), enough.argmax(axis=1)]

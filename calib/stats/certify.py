@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.core.arrays import Floats, Numbers
+from calib.core.arrays import Floats, Mask, Numbers
+from calib.core.metrics.settings import Setting
 from calib.search.strata import Strata
 from calib.stats.sampling import Sample
 from calib.stats.verdict import Verdict
@@ -20,24 +21,22 @@ CONFIDENCE = 1 - ALPHA
 
 # The evidence is averaged over these guesses at the false matches, as shares of those allowed.
 # Most are low, since a person's labels can only vouch for a setting that has room to spare.
-ALTERNATIVES = np.array([0, 0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75])
+_ALTERNATIVES = np.array([0, 0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75])
+# A fixed sequence begins with cutoffs that have next to no false match, so 0 counts four times.
+_CLEAN_ALTERNATIVES = np.append(np.zeros(3), _ALTERNATIVES)
 
-
-# How a two-part rule's part is first divided, from its lowest cutoff up. A similarity estimates the
-# chance of a copy, so the best cutoff that a few labels can vouch for is seldom at either end.
-_CUTOFF_SHARES = np.array([1, 2, 5, 10, 25, 25, 20, 8, 4])
-
-
-# Every threshold keeps this much of its part, so that counting alone can still certify it.
-_NEVER_TAKEN = 0.05
-
-# With a valley, this part of ALPHA starts at the first threshold that has so much of its matches.
-# That one is likely to be clean, and the answers that certify it serve all the looser ones too.
+# This part of ALPHA starts at the first aim: the first candidate that has so much of the valley's
+# matches. That one is likely to be clean, and the answers that certify it serve the looser ones.
 _FIRST_AIM_SHARE, _FIRST_AIM_MATCHES = 0.85, 0.6
+# A similarity estimates the chance of a copy, so false matches set in at about this cutoff.
+_VALLEY_CUTOFF = 0.7
+# A verified rule's cutoffs are tested in a fixed sequence from the first aim. In case that one
+# fails, the stricter ones share this much, and every looser one has enough to pass by counting.
+_FALLBACK_SHARE, _COUNTING_SHARE = 0.1, 1e-6
 
 
 class Tests(NamedTuple):
-    """Each is about one set of pairs: a setting's matches, or its links."""
+    """The state of some tests. Each is about one set of pairs: a setting's matches or links."""
 
     pairs: Numbers
     allowed: Numbers  # false ones that the target permits, less the room that slips need
@@ -46,6 +45,7 @@ class Tests(NamedTuple):
     tested: Numbers  # length of the answered run of lowest-ranked pairs
     tested_false: Numbers
     evidence: Floats  # infinite once enough were answered same to settle it
+    alternatives: Floats  # the guesses that the evidence is averaged over
 
     def passed(self, level: float | Floats) -> NDArray[np.bool_]:
         return self.evidence * level >= 1
@@ -92,17 +92,8 @@ def refute_by_count(sample: Sample, setting: int, *, precision: float) -> Refuta
     return None
 
 
-def certify(
-    sample: Sample,
-    *,
-    precision: float,
-    alpha: float = ALPHA,
-    among: NDArray[np.bool_] | bool = True,
-) -> Certificates:
-    """`alpha` is less than ALPHA where a hash and a two-part rule share that.
-
-    The best is chosen from `among` the candidates, which changes no test.
-    """
+def certify(sample: Sample, *, precision: float, among: Mask | bool = True) -> Certificates:
+    """Tests every candidate. The best is chosen from `among` them, which changes no test."""
     bottom_k, strata = sample.bottom_k, sample.bottom_k.strata
     covers, same = strata.covers, sample.tally()[1]
     rows = sample.answered()
@@ -115,32 +106,39 @@ def certify(
         in_run=bottom_k.runs(covers, rows, sample.frontier()[1]),
         is_false=sample.verdicts[rows] != Verdict.SAME.value,
         precision=precision,
-        slip_rate=sample.slip_rate,
+        sample=sample,
     )
 
     # The fallback procedure: a setting that passes hands its part of ALPHA to the next one up.
+    level = ALPHA * shares_of_alpha(strata)
+    certified = np.zeros(level.size, np.bool_)
+    can_be_grouped = sample.most_links[strata.candidates] > 0
     links = {}
-    if strata.grid.by_pixels:
-        level = alpha * _cutoff_shares(strata)
-    else:
-        level = ALPHA * _cut_to(_shares(sample), alpha / ALPHA)
-    certified, linked = np.zeros(level.size, np.bool_), sample.most_links[strata.candidates] > 0
-    for k in range(level.size):
-        if k and certified[k - 1]:
-            level[k] += level[k - 1]
-        if linked[k] and matches.evidence[k] * level[k] >= 1:
-            links[k] = link_test(sample, k, precision=precision)
-            certified[k] = links[k].passed(level[k])[0]
-    best, at_most = None, matches.pairs - matches.false
-    for k in np.flatnonzero(certified & among).tolist():
-        # A setting with more matches is better only if it was seen to find other duplicates.
-        if best is None or (at_most[k] > at_most[best] and same[covers[k] & ~covers[best]].any()):
-            best = k
-    return Certificates(matches, links, level, certified, best)
+    for candidate in range(level.size):
+        if candidate and certified[candidate - 1]:
+            level[candidate] += level[candidate - 1]
+        if can_be_grouped[candidate] and matches.evidence[candidate] * level[candidate] >= 1:
+            links[candidate] = link_test(sample, candidate, precision=precision)
+            [certified[candidate]] = links[candidate].passed(level[candidate])
+    best = _best(np.flatnonzero(certified & among), matches, covers, same=same)
+    return Certificates(matches, links, level, certified, best=best)
+
+
+def _best(certified: Numbers, matches: Tests, covers: Mask, *, same: Numbers) -> int | None:
+    """The loosest candidate, passing over those that were not seen to find other duplicates."""
+    best = None
+    most_duplicates = matches.pairs - matches.false
+    for candidate in certified.tolist():
+        if best is None or (
+            most_duplicates[candidate] > most_duplicates[best]
+            and same[covers[candidate] & ~covers[best]].any()
+        ):
+            best = candidate
+    return best
 
 
 def link_test(sample: Sample, candidate: int, *, precision: float) -> Tests:
-    """Of that one candidate's links."""
+    """Tests the links of one candidate."""
     setting = sample.bottom_k.strata.candidates[[candidate]]
     size, _, verdicts, run = sample.along_links(int(setting[0]))
     return _tests(
@@ -151,7 +149,7 @@ def link_test(sample: Sample, candidate: int, *, precision: float) -> Tests:
         in_run=np.ones((1, run), np.bool_),
         is_false=verdicts[:run] != Verdict.SAME.value,
         precision=precision,
-        slip_rate=sample.slip_rate,
+        sample=sample,
     )
 
 
@@ -164,81 +162,100 @@ def _tests(
     in_run: NDArray[np.bool_],
     is_false: NDArray[np.bool_],
     precision: float,
-    slip_rate: float,
+    sample: Sample,
 ) -> Tests:
+    """Tests some sets of pairs. `in_run[set, answer]` picks each one's answers, in rank order."""
     allowed = allowed_false(pairs, precision)
     # Whoever slips to "different" also slips to "same", at the first look or at the second. So
     # some of the false pairs that would break the target pass for true.
-    hidden = 2 * slip_rate * (allowed + 1)
+    hidden = 2 * sample.slip_rate * (allowed + 1)
     allowed = (allowed - (hidden + 1.5 * np.sqrt(hidden) + 0.5).astype(np.int64)).clip(0)
     proven = same >= pairs - allowed
-    evidence, live = np.where(proven, np.inf, 0), ~proven & (false <= allowed)
-    evidence[live] = _peak_evidence(in_run[live], is_false, (pairs + lost)[live], allowed[live])
-    tested, tested_false = in_run.sum(axis=1), (in_run & is_false).sum(axis=1)
-    return Tests(pairs, allowed, lost, false, tested, tested_false, evidence)
+    evidence = np.where(proven, np.inf, 0)
+    live = ~proven & (false <= allowed)
+    alternatives = _CLEAN_ALTERNATIVES if sample.bottom_k.strata.grid.by_pixels else _ALTERNATIVES
+    evidence[live] = _peak_evidence(
+        in_run[live],
+        is_false,
+        (pairs + lost)[live],
+        allowed=allowed[live],
+        alternatives=alternatives,
+    )
+    return Tests(
+        pairs=pairs,
+        allowed=allowed,
+        lost=lost,
+        false=false,
+        tested=in_run.sum(axis=1),
+        tested_false=(in_run & is_false).sum(axis=1),
+        evidence=evidence,
+        alternatives=alternatives,
+    )
 
 
-def flattest(strata: Strata) -> int | None:
-    """The candidate that adds the fewest matches for those below it, if that is under half."""
-    flatness = _flatness(strata.pairs[strata.candidates])
+def valley(strata: Strata) -> int | None:
+    """The last candidate before false matches are expected to set in. No label affects it.
+
+    For a verified rule that is a fixed cutoff. Otherwise it is the candidate that adds the fewest
+    matches for those below it, if that is under half.
+    """
+    pairs, grid = strata.pairs[strata.candidates], strata.grid
+    if grid.by_pixels:
+        at_cutoff = strata.pairs[grid.settings.index(Setting(grid.radius, _VALLEY_CUTOFF))]
+        return max(int(pairs.searchsorted(at_cutoff, side="right")) - 1, 0) if pairs.size else None
+    flatness = _flatness(pairs)
     return int(flatness.argmax()) if flatness.max(initial=0) > 1 else None
 
 
-def first_aim(sample: Sample) -> int | None:
-    """The candidate that the histogram alone makes most promising. Only a plain `th` has one."""
-    strata = sample.bottom_k.strata
-    pairs, valley = strata.pairs[strata.candidates], flattest(strata)
-    if valley is None or strata.grid.cutoffs or not sample.aimed:
+def first_aim(strata: Strata) -> int | None:
+    """The candidate that is most promising before any label. Only nested settings have one."""
+    if (last_clean := valley(strata)) is None or not strata.grid.is_nested:
         return None
-    return int(pairs.searchsorted(_FIRST_AIM_MATCHES * pairs[valley]))
+    pairs = strata.pairs[strata.candidates]
+    return int(pairs.searchsorted(_FIRST_AIM_MATCHES * pairs[last_clean]))
+
+
+def shares_of_alpha(strata: Strata) -> Floats:
+    """How ALPHA is divided among the candidates before any label. The shares sum to 1."""
+    first = first_aim(strata)
+    if strata.grid.by_pixels and first is not None:
+        shares = np.full(strata.candidates.size, _COUNTING_SHARE)
+        shares[:first] = _FALLBACK_SHARE / max(first, 1)
+        shares[first] = 1 - np.delete(shares, first).sum()
+        return shares
+    # Most goes where the histogram is flat, as between its humps.
+    pairs = strata.pairs[strata.candidates]
+    weights = np.clip(_flatness(pairs), 0.25, 4)
+    if (last_clean := valley(strata)) is not None:
+        # Short of the valley a certificate finds less, and past it false matches set in.
+        found = pairs / pairs[last_clean]
+        weights *= np.where(found > 1, 0.25, np.maximum(found, 0.25))
+    shares = weights / weights.sum()
+    if first is not None:
+        shares *= 1 - _FIRST_AIM_SHARE
+        shares[first] += _FIRST_AIM_SHARE
+    return np.asarray(shares)
 
 
 def _flatness(pairs: Numbers) -> Floats:
+    """For each candidate, the matches below it for each one that it adds."""
     added = np.diff(pairs, prepend=0)
     return np.asarray((pairs - added) / np.maximum(added, 1))
-
-
-def _shares(sample: Sample) -> Floats:
-    """How ALPHA is first divided: most goes where the histogram is flat, as between its humps."""
-    strata = sample.bottom_k.strata
-    pairs = strata.pairs[strata.candidates]
-    weights = np.clip(_flatness(pairs), 0.25, 4)
-    if (valley := flattest(strata)) is not None:
-        # Short of the flattest step a certificate finds less, and past it false matches set in.
-        weights *= np.where(pairs > pairs[valley], 0.25, np.maximum(pairs / pairs[valley], 0.25))
-    shares: Floats = weights / weights.sum()
-    if (first := first_aim(sample)) is not None:
-        shares *= 1 - _FIRST_AIM_SHARE
-        shares[first] += _FIRST_AIM_SHARE
-    return shares
-
-
-def _cut_to(shares: Floats, total: float) -> Floats:
-    """What must go is taken from the loosest thresholds, which are the least likely to pass."""
-    kept = np.minimum(((1 - _NEVER_TAKEN) * shares).cumsum(), total - _NEVER_TAKEN)
-    return shares if total == 1 else _NEVER_TAKEN * shares + np.diff(kept, prepend=0)
-
-
-def _cutoff_shares(strata: Strata) -> Floats:
-    """Each cutoff's part goes to the last candidate that matches no more than it does."""
-    at_cutoffs = strata.pairs.reshape(strata.grid.shape)[:, -1]
-    pairs = strata.pairs[strata.candidates]
-    places = (pairs.searchsorted(at_cutoffs, side="right") - 1).clip(0)
-    weights = np.bincount(places, _CUTOFF_SHARES, pairs.size)[: pairs.size] + 1e-6
-    return np.asarray(weights / weights.sum())
 
 
 def _peak_evidence(
     in_run: NDArray[np.bool_],
     is_false: NDArray[np.bool_],
     pairs: Numbers,
+    *,
     allowed: Numbers,
+    alternatives: Floats,
 ) -> Floats:
     """The highest likelihood ratio along each run, against one false match too many."""
     false, true = in_run & is_false, in_run & ~is_false
     false_before, true_before = false.cumsum(axis=1) - false, true.cumsum(axis=1) - true
     null = (allowed + 1)[:, None]
-    guess = np.floor(ALTERNATIVES[:, None, None] * allowed[:, None])
+    guess = np.floor(alternatives[:, None, None] * allowed[:, None])
     # Drawn without replacement, an answer's chance is in proportion to how many like it are left.
     left_if_null = np.where(is_false, null - false_before, pairs[:, None] - null - true_before)
     surplus = np.where(is_false, guess - null, null - guess)

@@ -5,30 +5,26 @@ Each is asked about once more at most. docs/method.md says why that keeps the gu
 
 import numpy as np
 
-from calib.stats.certify import flattest
+from calib.stats.certify import valley
 from calib.stats.sampling import Items, Sample
 from calib.stats.verdict import Verdict
 
 # Slips can explain this share of a stratum's answers, and two more where it should be clean.
 _MOST_SLIPS, _BAD_LUCK = 0.2, 2
-_CONFIRMATIONS = 3
 
 
 class Doubts:
-    """`hoped` is the sample as it would be if every answer that could be a slip were one.
+    """`hoped` is the sample as it would be if every answer that could be a slip were one."""
 
-    If it is `wary`, it has no doubts about a labeller whose second looks only ever confirm.
-    """
-
-    def __init__(self, sample: Sample, *, wary: bool = False) -> None:
+    def __init__(self, sample: Sample) -> None:
         self._sample, self.hoped = sample, sample
         self._strata: dict[Items, int] = {}
         self._links: set[Items] = set()
-        if not sample.unconfirmed or (wary and _never_slips(sample)):
+        if not sample.unconfirmed:
             return
         bottom_k, strata = sample.bottom_k, sample.bottom_k.strata
         asked, same = (strata.allocations @ tally for tally in sample.tally())
-        clean = strata.allocations @ strata.covers[max((flattest(strata) or 0) - 1, 0)]
+        clean = strata.allocations @ strata.covers[max((valley(strata) or 0) - 1, 0)]
         plausible = asked - same <= _MOST_SLIPS * asked + _BAD_LUCK * clean
         rows = np.flatnonzero(sample.verdicts == Verdict.DIFFERENT.value)
         pairs = [(i, j) for i, j in np.sort(bottom_k.pairs[rows, :2]).tolist()]
@@ -54,9 +50,3 @@ class Doubts:
             links = self._sample.false_links(int(strata.candidates[candidate]))
             found += [items for items in links if items in self._links]
         return found
-
-
-def _never_slips(sample: Sample) -> bool:
-    rows = np.flatnonzero(sample.verdicts == Verdict.DIFFERENT.value).tolist()
-    confirmed = set(map(sample.bottom_k.items, rows)) - sample.unconfirmed
-    return len(confirmed) >= _CONFIRMATIONS and not sample.overturned

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Numbers
-from calib.search.cache import renumbered
+from calib.search.cache import content_keys, renumbered
 from calib.search.protocols import Pair
 from calib.stats.sampling_frame import SamplingFrame
 
@@ -23,11 +23,6 @@ from calib.stats.sampling_frame import SamplingFrame
 _LOSS_ALLOWED, _SHARE_ALLOWED = 5, 0.05
 # How far each stratum has been drawn: its name, to the rank of its last drawn pair.
 DrawnTo = Mapping[int, float]
-
-
-def content_keys(contents: Iterable[bytes]) -> NDArray[np.uint64]:
-    """The start of each content id."""
-    return np.fromiter(contents, "S8").view("<u8")
 
 
 def sorting(keys: NDArray[np.uint64]) -> Numbers:
@@ -105,8 +100,7 @@ class Ranks:
     """The ranks that one `sample` of one `kind` of file is drawn by.
 
     They come from `seed`. If the store holds another, `stored_seed`, the first draw replaces that
-    and ends the kind's earlier samples. `user_seed` is the one that the library keeps. Unless
-    they are `aimed`, no threshold has a first aim's share of the 5%.
+    and ends the kind's earlier samples. `user_seed` is the one that the library keeps.
     """
 
     kind: str
@@ -115,7 +109,6 @@ class Ranks:
     stored_seed: int | None
     user_seed: int
     frame: FrameRecord
-    aimed: bool = True
 
     @property
     def renewed(self) -> bool:

@@ -38,6 +38,9 @@ class Estimate:
     def unknown_at(self, settings: NDArray[np.bool_]) -> "Estimate":
         return Estimate(*np.where(settings, np.nan, [self.value, self.low, self.high]))
 
+    def capped(self, at_most: Rates) -> "Estimate":
+        return Estimate(*np.minimum([self.value, self.low, self.high], at_most))
+
     def columns(self, name: str) -> dict[str, Rates]:
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
@@ -51,13 +54,17 @@ class LabelledSame(NamedTuple):
     items: Numbers
     matched: NDArray[np.bool_]
 
+    @classmethod
+    def none(cls, strata: Strata) -> "LabelledSame":
+        return cls(np.empty((0, 2), np.int64), np.empty((strata.pairs.size, 0), np.bool_))
+
     def without(self, left_out: NDArray[np.bool_]) -> "LabelledSame":
         kept = ~np.append(left_out, False)[self.items].any(axis=1)
         return LabelledSame(self.items[kept], self.matched[:, kept])
 
     def allocations(self, strata: Strata) -> Numbers:
-        """The allocation group of each pair. One beyond the radius gets the next free number."""
-        cells = np.flatnonzero(strata.counts)
+        """The allocation group of each pair. One beyond the search gets the next free number."""
+        cells = np.flatnonzero(strata.counts * strata.searched)
         groups = strata.allocation[strata.stratum[cells]]
         by_matches = dict(
             zip(map(np.ndarray.tobytes, strata.matches.T[cells]), groups, strict=True)
@@ -125,6 +132,15 @@ class _Count(NamedTuple):
     unknown: float
     low: Rates
     high: Rates
+
+    def with_unlikely(self, other: "_Count") -> "_Count":
+        """With pairs that a verifier rejects. Where no answer speaks for them, they count as false.
+
+        The upper bound still allows them all to be duplicates.
+        """
+        return _Count(
+            self.value + other.value, self.unknown, self.low + other.low, self.high + other.high
+        )
 
 
 class _Cells(NamedTuple):
@@ -194,40 +210,68 @@ def estimate(
     The `known` duplicates that a setting misses count against its recall.
     To leave some items out, mark them in `without` and give the others' pairs by cell as `counts`.
     """
-    strata, cells = sample.bottom_k.strata, _Cells.of(sample, counts, without)
-    matches, same, unsure = strata.matches[:, cells.numbers], cells.same, cells.unsure
+    strata = sample.bottom_k.strata
+    known = known or LabelledSame.none(strata)
+    if without is not None:
+        known = known.without(without)
+    cells = _Cells.of(sample, counts, without)
+    curve = _curve(strata, cells, strata.searched, known.matched, known.allocations(strata), only)
+    if counts is not None:
+        return curve
+    # False labels outside the sample still bound the precision.
+    at_most = 1 - sample.count_false_matches() / np.maximum(curve.pairs, 1)
+    return replace(curve, precision=curve.precision.capped(at_most))
+
+
+def estimate_hash_alone(sample: Sample, known: LabelledSame, matched: NDArray[np.bool_]) -> Curve:
+    """The rates of each plain `th`, from the sample of a verified rule.
+
+    `matched[th, pair]` says which of the `known` duplicates the hash alone matches. Recall is among
+    the same duplicates as the verified rule's, so that the two can be compared.
+    """
+    strata = sample.bottom_k.strata
+    assert strata.plain is not None, "this is not the sample of a verified rule"
+    cells = _Cells.of(sample, None, None)
+    return _curve(strata.plain, cells, strata.searched, matched, known.allocations(strata), None)
+
+
+def _curve(
+    strata: Strata,
+    cells: _Cells,
+    searched: NDArray[np.bool_],
+    known_matched: NDArray[np.bool_],
+    known_groups: Numbers,
+    only: int | None,
+) -> Curve:
+    """The rates of those strata's settings. Recall is among the cells that were `searched`."""
+    matches, searched = strata.matches[:, cells.numbers], searched[cells.numbers]
     rng = np.random.default_rng(0)  # the same labels always give the same figures
     pairs = matches @ cells.counts
-    rates = np.full((2, 3, pairs.size), np.nan)
-    if known is None:
-        known = LabelledSame(np.empty((0, 2), np.int64), np.empty((pairs.size, 0), np.bool_))
-    elif without is not None:
-        known = known.without(without)
-    known_groups = known.allocations(strata)
+    precision, recall = np.full((2, 3, pairs.size), np.nan)
     first_to_match: dict[bytes, int] = {}
     for setting in range(pairs.size) if only is None else [only]:
         inside = matches[setting]
         if (alike := first_to_match.setdefault(inside.tobytes(), setting)) != setting:
-            rates[:, :, setting] = rates[:, :, alike]
+            precision[:, setting] = precision[:, alike]
+            recall[:, setting] = recall[:, alike]
             continue
         # "Unsure" always counts against: it is a false match inside, and a miss outside.
-        found = _count(cells, inside, same, rng)
-        missed = _count(cells, ~inside, same + unsure, rng)
-        if (misses := known_groups[~known.matched[setting]]).size:
-            missed = _at_least(missed, cells, ~inside, misses)
+        found = _count(cells, inside & searched, cells.same, rng)
+        missed = _count(cells, ~inside & searched, cells.same + cells.unsure, rng)
+        if (misses := known_groups[~known_matched[setting]]).size:
+            missed = _at_least(missed, cells, ~inside & searched, misses)
+        recall[:, setting] = _recall(found, missed)
+        if (rejected := inside & ~searched).any():
+            found = found.with_unlikely(_count(cells, rejected, cells.same, rng))
         if pairs[setting]:
-            rates[0, :, setting] = _precision(found, int(pairs[setting]))
-        rates[1, :, setting] = _recall(found, missed)
-    if counts is None:  # false labels outside the sample still bound the precision
-        rates[0] = np.minimum(rates[0], 1 - sample.count_false_matches() / np.maximum(pairs, 1))
-    labels = (matches @ cells.answers).astype(np.int64)
+            precision[:, setting] = _precision(found, int(pairs[setting]))
     return Curve(
         grid=strata.grid,
         pairs=pairs,
-        labels=labels,
-        precision=Estimate(*rates[0]),
-        recall=Estimate(*rates[1]),
-        known_misses=(~known.matched).sum(axis=1),
+        labels=(matches @ cells.answers).astype(np.int64),
+        precision=Estimate(*precision),
+        recall=Estimate(*recall),
+        known_misses=(~known_matched).sum(axis=1),
     )
 
 

@@ -6,20 +6,22 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from calib.core.arrays import Floats, Numbers
-from calib.search.strata import FEW_PAIRS, Strata
+from calib.core.arrays import Floats, Mask, Numbers
+from calib.core.rules.target import Target
+from calib.search.strata import FEW_PAIRS
 from calib.stats.aims import Aim, choose_aim
-from calib.stats.certify import ALPHA, certify, first_aim, flattest
+from calib.stats.certify import certify, first_aim, valley
 from calib.stats.doubts import Doubts
 from calib.stats.sampling import Items, Sample
-from calib.stats.targets import Target
+from calib.stats.targets import allowed_settings
 
-# Labels that each allocation group gets first, unless the histogram offers a cheap certificate.
+# Labels that each allocation group gets first, unless there is a cheap certificate to be had.
 _FIRST_LOOK = 3
 # Labels spread evenly over the allocation groups before labelling may end, to draw the whole curve.
-_CURVE_FLOOR, _DEEPEST_FLOOR = 100, 30
+_CURVE_FLOOR = 100
+# Of those, one group gets at most the first, or the second if it holds much of the duplicates.
+_FLOOR_EACH, _DEEPEST_FLOOR = 10, 30
 # Targets that are read off the curve cannot be certain, so they end at this many labels.
 _CURVE_LABELS = 200
 # Doubted answers wait until they decide a certificate, or until an aim has this many against it.
@@ -48,7 +50,7 @@ class Plan:
 
 
 class _Pursuit(NamedTuple):
-    """All are candidates: the `best` certified one, the `aim`, and those that were `linked`."""
+    """The `best` certified candidate, the `aim`, and the candidates whose links were weighed."""
 
     best: int | None = None
     aim: Aim | None = None
@@ -56,83 +58,124 @@ class _Pursuit(NamedTuple):
     doubted: Sequence[Items] = ()
 
 
+class _Question(NamedTuple):
+    """A `row` of the bottom-k sample; or else `items` that are a link, or are asked again."""
+
+    row: int | None = None
+    items: Items | None = None
+
+
+class _Groups:
+    """Where each allocation group of a sample stands. A row of −1 means that none is left."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._bottom_k = sample.bottom_k
+        self._strata = strata = sample.bottom_k.strata
+        self._frontier, self._drawn_to = sample.frontier()
+        self._asked_by_stratum, same_by_stratum = sample.tally()
+        self.sizes = strata.allocations @ strata.sizes
+        self.answers = strata.allocations @ self._asked_by_stratum
+        self.same = strata.allocations @ same_by_stratum
+        self.next_rows = self.first_in(strata.allocations)
+        self.unseen = (self.next_rows >= 0) & (self.answers < _FIRST_LOOK)
+
+    def first_in(self, strata: Mask) -> Any:
+        """The lowest-ranked unanswered row of a set of strata, or of each of several sets."""
+        return self._frontier[np.where(strata, self._drawn_to, np.inf).argmin(axis=-1)]
+
+    def least_asked(self, rows: Numbers, among: Mask) -> int:
+        """Of one row for each group, that of the group with the fewest answers."""
+        # Ties go by a rank's low digits, so that nobody can tell the next distance from the last.
+        order = self.answers + self._bottom_k.rank[rows] * 2**30 % 1
+        return int(rows[np.argmin(np.where(among, order, np.inf))])
+
+    def owed(self, certified: int | None) -> tuple[Numbers, Numbers]:
+        """The labels that each group still needs for the curve, and the row to ask about.
+
+        A `certified` candidate with few matches has them all labelled, which makes it exact.
+        """
+        strata = self._strata
+        owed = np.where(self.next_rows >= 0, np.maximum(self._floor() - self.answers, 0), 0)
+        if certified is None or strata.covers[certified] @ strata.sizes > FEW_PAIRS:
+            return owed, self.next_rows
+        matched = strata.allocations & strata.covers[certified]
+        left = matched @ (strata.sizes - self._asked_by_stratum)
+        return np.maximum(owed, left), np.where(left > 0, self.first_in(matched), self.next_rows)
+
+    def most_telling(self, *, counting: bool) -> int:
+        """The row that would most steady the number of duplicates, or else the precision."""
+        rate = (self.same + 1) / (self.answers + 2)
+        gain = (self.sizes / (self.answers + 1)) ** 2 * rate * (1 - rate)
+        if not counting:
+            gain /= _matched_by(self.sizes, self._strata.tier) ** 2
+        return int(self.next_rows[np.argmax(np.where(self.next_rows >= 0, gain, -1))])
+
+    def _floor(self) -> Numbers:
+        """The labels that each group needs for the curve: all of them, if the pairs are few."""
+        sizes, searched = self.sizes, self._strata.searched_groups
+        if sizes.sum() <= FEW_PAIRS:
+            return sizes
+        floor = np.full(sizes.size, min(_CURVE_FLOOR // sizes.size, _FLOOR_EACH))
+        duplicates = (sizes * searched) @ (self.same / np.maximum(self.answers, 1))
+        if sizes @ searched <= FEW_PAIRS:
+            floor = np.where(searched, sizes, floor)
+        elif self._strata.grid.cutoffs and duplicates:
+            # The recall map is blank while one answer stands for over a tenth of the duplicates.
+            deeper = np.clip(np.ceil(10 * sizes / duplicates), floor, _DEEPEST_FLOOR)
+            floor = np.where(searched, deeper, floor).astype(np.int64)
+        return np.asarray(np.minimum(floor, sizes))
+
+
 def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
-    """With `keep_going`, there is a next pair for as long as any is unanswered."""
-    bottom_k, strata = sample.bottom_k, sample.bottom_k.strata
+    """The next step. With `keep_going`, there is one for as long as any pair is unanswered."""
+    strata = sample.bottom_k.strata
     if not strata.sizes.size:
         return Plan()
-    rows, drawn_to = sample.frontier()
-
-    def first_in(among: NDArray[np.bool_]) -> Any:
-        return rows[np.where(among, drawn_to, np.inf).argmin(axis=-1)]
-
-    by_stratum = sample.tally()
-    sizes, answers, same = (strata.allocations @ tally for tally in (strata.sizes, *by_stratum))
-    upcoming = first_in(strata.allocations)
-    unseen = (upcoming >= 0) & (answers < _FIRST_LOOK)
-    best, aim, linked, doubted = _Pursuit()
-    settings = strata.candidates
+    groups = _Groups(sample)
     if target.kind == "precision":
         settings = settings_for(sample, target)
-        best, aim, linked, doubted = _pursue(
-            sample, target, unseen, settings >= 0, keep_going=keep_going
-        )
-        cost = len(doubted) + (aim.cost if aim else 0)
+        pursuit = _pursue(sample, target, groups.unseen, among=settings >= 0, patient=keep_going)
+        to_aim = len(pursuit.doubted) + (pursuit.aim.cost if pursuit.aim else 0)
     else:
-        cost = max(min(_CURVE_LABELS, int(sizes.sum())) - int(answers.sum()), 0)
-
-    floor = _floor(strata, sizes, answers, same)
-    owed = np.where(upcoming >= 0, np.maximum(floor - answers, 0), 0)
-    due = upcoming
-    if best is not None and strata.covers[best] @ strata.sizes <= FEW_PAIRS:  # make it exact
-        matched = strata.allocations & strata.covers[best]
-        left = matched @ (strata.sizes - by_stratum[0])
-        owed, due = np.maximum(owed, left), np.where(left > 0, first_in(matched), upcoming)
-
-    def least_asked(rows: Numbers, allocations: NDArray[np.bool_]) -> int:
-        # Ties go by a rank's low digits, so that nobody can tell the next distance from the last.
-        order = answers + bottom_k.rank[rows] * 2**30 % 1
-        return int(rows[np.argmin(np.where(allocations, order, np.inf))])
-
+        settings, pursuit = strata.candidates, _Pursuit()
+        to_aim = max(min(_CURVE_LABELS, int(groups.sizes.sum())) - int(groups.answers.sum()), 0)
+    aim = pursuit.aim
+    owed, owed_rows = groups.owed(pursuit.best)
     unanswered = sample.open()
-    link, hurried = None, aim and aim.cheap and first_aim(sample) is not None
-    first_look = bool(unseen.any() and not hurried)
+    exploring = bool(groups.unseen.any())
+    is_cheap = aim is not None and aim.cheap
+    first_look = exploring and not (is_cheap and first_aim(strata) is not None)
+
+    question = _Question()
     if unanswered.size:
-        row = int(unanswered[np.argmin(bottom_k.rank[unanswered])])
-    elif doubted:
-        row, link = -1, doubted[0]
+        question = _Question(row=int(unanswered[np.argmin(sample.bottom_k.rank[unanswered])]))
+    elif pursuit.doubted:
+        question = _Question(items=pursuit.doubted[0])
     elif first_look:
-        row = least_asked(upcoming, unseen)
-    elif aim and aim.by_link:
-        links = sample.along_links(int(strata.candidates[aim.candidate]))
-        row, link = -1, links.items(links.run)
+        question = _Question(row=groups.least_asked(groups.next_rows, groups.unseen))
     elif aim:
-        row = int(first_in(strata.covers[aim.candidate]))
+        question = _toward(aim, sample, groups)
     elif owed.any():
-        row = least_asked(due, owed > 0)
-    elif (cost or keep_going) and (upcoming >= 0).any():
-        gain = _count_gain(sizes, answers, same)
-        if target.kind != "count":
-            gain /= _matched_by(sizes, strata.tier) ** 2
-        row = int(upcoming[np.argmax(np.where(upcoming >= 0, gain, -1))])
-    else:
-        row = -1
-    remaining = max(cost, owed.sum())
+        question = _Question(row=groups.least_asked(owed_rows, owed > 0))
+    elif (to_aim or keep_going) and (groups.next_rows >= 0).any():
+        question = _Question(row=groups.most_telling(counting=target.kind == "count"))
+
+    remaining = max(to_aim, owed.sum())
     if aim:
-        remaining = cost + owed[~(strata.allocations @ strata.covers[aim.candidate])].sum()
+        remaining = to_aim + owed[~(strata.allocations @ strata.covers[aim.candidate])].sum()
+    is_pressing = unanswered.size or pursuit.doubted or exploring or is_cheap
     return Plan(
-        bottom_k.items(row) if row >= 0 else link,
-        row if row >= 0 else None,
-        None if best is None else int(settings[best]),
-        None if aim is None else int(settings[aim.candidate]),
-        int(remaining),
-        bool(unseen.any()),
-        tuple(strata.candidates[list(linked)].tolist()),
-        0 if unanswered.size else len(doubted),
-        best is not None
-        and not (unanswered.size or doubted or unseen.any() or (aim and aim.cheap)),
-        int(cost),
-        first_look,
+        items=question.items if question.row is None else sample.bottom_k.items(question.row),
+        row=question.row,
+        certified=None if pursuit.best is None else int(settings[pursuit.best]),
+        aim=None if aim is None else int(settings[aim.candidate]),
+        remaining=int(remaining),
+        exploring=exploring,
+        linked=tuple(strata.candidates[list(pursuit.linked)].tolist()),
+        doubted=0 if unanswered.size else len(pursuit.doubted),
+        optional=pursuit.best is not None and not is_pressing,
+        to_aim=int(to_aim),
+        first_look=first_look,
     )
 
 
@@ -144,61 +187,50 @@ def settings_for(sample: Sample, target: Target) -> Numbers:
     strata = sample.bottom_k.strata
     if target.cutoff is None:
         return strata.candidates
-    settings, occupied = np.full(strata.candidates.size, -1), strata.counts > 0
-    for row in np.flatnonzero(target.allows(strata.grid)).tolist()[::-1]:
-        alike = (strata.matches[strata.candidates] == strata.matches[row])[:, occupied].all(axis=1)
-        for k in np.flatnonzero(alike & (sample.most_links[row] > 0)).tolist():
-            if sample.links_agree(row, int(strata.candidates[k])):
-                settings[k] = row
+    settings = np.full(strata.candidates.size, -1)
+    matches = strata.matches[:, strata.counts > 0]
+    for row in np.flatnonzero(allowed_settings(target, strata.grid)).tolist()[::-1]:
+        alike = (matches[strata.candidates] == matches[row]).all(axis=1)
+        for candidate in np.flatnonzero(alike & (sample.most_links[row] > 0)).tolist():
+            if sample.links_agree(row, int(strata.candidates[candidate])):
+                settings[candidate] = row
     return settings
 
 
-def _pursue(
-    sample: Sample,
-    target: Target,
-    unseen: NDArray[np.bool_],
-    allowed: NDArray[np.bool_],
-    *,
-    keep_going: bool,
-) -> _Pursuit:
-    """It aims as if the doubted answers were slips, so that slips cannot make it give up."""
+def _toward(aim: Aim, sample: Sample, groups: _Groups) -> _Question:
+    """The aim's lowest-ranked unanswered match, or link."""
     strata = sample.bottom_k.strata
-    # Where most of ALPHA is kept for a two-part rule, hope for the hash would only put that off.
-    doubts = Doubts(sample, wary=2 * target.alpha < ALPHA and not strata.grid.by_pixels)
-    test = partial(certify, precision=target.value, alpha=target.alpha, among=allowed)
+    if aim.by_link:
+        links = sample.along_links(int(strata.candidates[aim.candidate]))
+        return _Question(items=links.items(links.run))
+    row = int(groups.first_in(strata.covers[aim.candidate]))
+    return _Question(row=row) if row >= 0 else _Question()
+
+
+def _pursue(
+    sample: Sample, target: Target, unseen: Mask, *, among: Mask, patient: bool
+) -> _Pursuit:
+    """Chooses an aim as if the doubted answers were slips, so that slips cannot end a pursuit."""
+    strata = sample.bottom_k.strata
+    doubts = Doubts(sample)
+    test = partial(certify, precision=target.value, among=among)
     real = hoped = test(doubts.hoped)
     if doubts and hoped.links:  # else no setting's pairs pass, even with the benefit of the doubt
         real = test(sample)
-    among = allowed.copy()
-    if unseen.any() and first_aim(sample) is not None:
-        among[(flattest(strata) or 0) + 1 :] = False
-    rough = unseen.any() and sample.answered().size < _FIRST_LOOK * unseen.size
+    in_reach = among.copy()
+    if unseen.any() and first_aim(strata) is not None:
+        in_reach[(valley(strata) or 0) + 1 :] = False
+    rough = bool(unseen.any()) and sample.answered().size < _FIRST_LOOK * unseen.size
     aim, weighed = choose_aim(
-        doubts.hoped, hoped, target.value, patient=keep_going, rough=bool(rough), among=among
+        doubts.hoped, hoped, target.value, patient=patient, rough=rough, among=in_reach
     )
     doubted: list[Items] = []
-    if (won := hoped.best) is not None and won != real.best and (doubted := doubts.against(won)):
-        aim = Aim(won, 0, False)
-    elif aim and len(against := doubts.against(aim.candidate)) >= _MOST_DOUBTED:
+    if hoped.best is not None and hoped.best != real.best:
+        doubted = doubts.against(hoped.best)
+        aim = Aim(hoped.best, cost=0, by_link=False) if doubted else aim
+    if not doubted and aim and len(against := doubts.against(aim.candidate)) >= _MOST_DOUBTED:
         doubted = against
-    return _Pursuit(real.best, aim, [*real.links, *weighed], doubted)
-
-
-def _floor(strata: Strata, sizes: Numbers, answers: Numbers, same: Numbers) -> Numbers:
-    """The labels that each allocation group needs for the curve; all, if there are few pairs."""
-    if sizes.sum() <= FEW_PAIRS:
-        return sizes
-    floor = np.full(sizes.size, min(_CURVE_FLOOR // sizes.size, 10))
-    if strata.grid.cutoffs and (duplicates := sizes @ (same / np.maximum(answers, 1))):
-        # The recall map is blank while one answer stands for over a tenth of the duplicates.
-        floor = np.clip(np.ceil(10 * sizes / duplicates), floor, _DEEPEST_FLOOR).astype(np.int64)
-    return np.where(floor < sizes, floor, sizes)
-
-
-def _count_gain(sizes: Numbers, answers: Numbers, same: Numbers) -> Floats:
-    """How much one more answer in each allocation group would steady the number of duplicates."""
-    rate = (same + 1) / (answers + 2)
-    return np.asarray((sizes / (answers + 1)) ** 2 * rate * (1 - rate))
+    return _Pursuit(real.best, aim, linked=[*real.links, *weighed], doubted=doubted)
 
 
 def _matched_by(sizes: Numbers, tier: Numbers) -> Floats:

@@ -181,12 +181,11 @@ class Sample:
         self.unconfirmed: set[Items] = set()
         self.overturned: set[Items] = set()
         self.false_labels = FalseLabels.none(bottom_k.strata)
-        self.aimed = True  # as in its `Ranks`
 
     def copy(self) -> "Sample":
         other = Sample(self.bottom_k, self._links, self.lost)
         other.verdicts[:], other.link_verdicts = self.verdicts, dict(self.link_verdicts)
-        other.aimed, other.false_labels = self.aimed, self.false_labels
+        other.false_labels = self.false_labels
         other.unconfirmed, other.overturned = set(self.unconfirmed), set(self.overturned)
         return other
 

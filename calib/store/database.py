@@ -94,7 +94,7 @@ class Database:
             # An older store is upgraded only when written to, so that a read-only one opens.
             with closing(sqlite3.connect(":memory:")) as copy:
                 connection.backup(copy)
-                schema.upgrade(copy, found)
+                schema.upgrade(copy, found, self.cache)
                 yield copy
 
     @contextmanager
@@ -112,7 +112,7 @@ class Database:
                 schema.create(connection)
             found = self._checked_format(connection)
             check = self.integrity.read() if self.integrity.is_needed else IntegrityCheck.now()
-            schema.upgrade(connection, found)
+            schema.upgrade(connection, found, self.cache)
             yield connection
         if check:
             self.integrity.renew(check)

@@ -1,58 +1,57 @@
-"""What the store holds for two-part rules: compared pairs, fitted weights, and the user's wish."""
+"""What the store holds of the form of the pictures' rule: fitted weights, and the user's wish."""
 
 import json
 from typing import NamedTuple
 
 from calib.core.verifiers.pixels.similarity import Weights
-from calib.stats.draws import Ranks
-from calib.store import samples
 from calib.store.database import Database
+from calib.store.samples import touch_labels
 
 
 class Fit(NamedTuple):
-    """Weights that were fitted to so many `labels`, among the pairs within `radius`."""
+    """Weights that were fitted to so many `labels`, among the pairs within `radius`.
+
+    The library then had so many `pictures`. The seed of the ranks of their sample is that of the
+    library's, with the bits of `rank_offset` flipped.
+    """
 
     weights: Weights
     radius: int
     labels: int
+    pictures: int
+    rank_offset: int = 0
 
 
 def read_fits(database: Database, recipe: str) -> dict[bool, Fit]:
-    """By whether similar shots counted as the same."""
+    """The fits of that recipe, by whether similar shots counted as the same."""
+    query = (
+        "SELECT similar_is_same, weights, radius, labels, pictures, rank_offset "
+        "FROM fits WHERE recipe = ?"
+    )
     with database.reading() as connection:
-        query = "SELECT similar_is_same, weights, radius, labels FROM fits WHERE recipe = ?"
         return {
-            bool(similar): Fit(Weights(**json.loads(weights)), *rest)
-            for similar, weights, *rest in connection.execute(query, (recipe,))
+            bool(similar): Fit(Weights(**json.loads(weights)), *figures)
+            for similar, weights, *figures in connection.execute(query, (recipe,))
         }
 
 
 def save_fit(
-    database: Database,
-    ranks: Ranks,
-    recipe: str,
-    similar_is_same: bool,
-    fit: Fit,
-    *,
-    outgrown: bool,
+    database: Database, recipe: str, fit: Fit, *, similar_is_same: bool, replacing: bool
 ) -> None:
-    """It gives way to one that another session has saved, unless that is `outgrown`."""
+    """Stores a fit. Unless it is `replacing` one, it gives way to another session's."""
+    weights = json.dumps(fit.weights._asdict())
+    row = recipe, similar_is_same, fit.radius, fit.labels, weights, fit.pictures, fit.rank_offset
+    conflict = "REPLACE" if replacing else "IGNORE"
     with database.writing() as connection:
-        if samples.adopt(connection, ranks):
-            weights = json.dumps(fit.weights._asdict())
-            connection.execute(
-                f"INSERT OR {'REPLACE' if outgrown else 'IGNORE'} INTO fits "
-                "VALUES (?, ?, ?, ?, ?, ?)",
-                (ranks.kind, recipe, similar_is_same, fit.radius, fit.labels, weights),
-            )
-            samples.touch_labels(connection)
+        connection.execute(f"INSERT OR {conflict} INTO fits VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        touch_labels(connection)
 
 
-def read_hash_only(database: Database) -> bool | None:
-    """How the pictures were last labelled. None if that was before there were two-part rules."""
+def read_hash_only(database: Database) -> bool:
+    """Whether the pictures were last labelled for the hash alone."""
     with database.reading() as connection:
         [(stored,)] = connection.execute("SELECT hash_only FROM library")
-    return None if stored is None else bool(stored)
+    return bool(stored)
 
 
 def save_hash_only(database: Database, hash_only: bool) -> None:

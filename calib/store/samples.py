@@ -12,7 +12,7 @@ from calib.stats.draws import Draws, FrameRecord, Inventory, Ranks
 from calib.stats.pair_ranks import RANK_STEPS
 from calib.store.database import Database
 
-_TABLES = ("draws", "seen", "false_links", "frames", "fits")
+_TABLES = ("draws", "seen", "false_links", "frames")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,14 +20,12 @@ class Sampling:
     """One kind's samples, as one of them sees it. `seed` is None before the first draw.
 
     `draws` are that sample's own, `seen` has the pairs of all of them, and `frames` is by name.
-    Those that were first drawn before format 10 are not `aimed`.
     """
 
     seed: int | None
     draws: Draws
     seen: set[Pair]
     frames: Mapping[str, FrameRecord]
-    aimed: bool
 
 
 def read_sampling(database: Database, kind: str, sample: str) -> Sampling:
@@ -36,7 +34,7 @@ def read_sampling(database: Database, kind: str, sample: str) -> Sampling:
         def rows(columns: str, table: str) -> sqlite3.Cursor:
             return connection.execute(f"SELECT {columns} FROM {table} WHERE kind = ?", (kind,))
 
-        seed, aimed = next(rows("seed, aimed", "rank_seeds"), (None, True))
+        [seed] = next(rows("seed", "rank_seeds"), [None])
         drawn_to = {
             band: rank / RANK_STEPS
             for name, band, rank in rows("recipe, band, rank", "draws")
@@ -58,7 +56,7 @@ def read_sampling(database: Database, kind: str, sample: str) -> Sampling:
             for name, keys, checksums, pairs in rows("sample, keys, checksums, pairs", "frames")
         }
     draws = Draws(drawn_to, links=seen[True], false_links=false_links)
-    return Sampling(seed, draws, seen[True] | seen[False], frames, bool(aimed))
+    return Sampling(seed, draws, seen[True] | seen[False], frames)
 
 
 def has_draws(database: Database, sample: str) -> bool:
@@ -77,30 +75,30 @@ def adopt(connection: sqlite3.Connection, ranks: Ranks) -> bool:
         return False
     for table in _TABLES:
         connection.execute(f"DELETE FROM {table} WHERE kind = ?", (ranks.kind,))
-    connection.execute("REPLACE INTO rank_seeds VALUES (?, ?, 1)", (ranks.kind, ranks.seed))
+    connection.execute("REPLACE INTO rank_seeds VALUES (?, ?)", (ranks.kind, ranks.seed))
     connection.execute("UPDATE library SET seed = ? WHERE seed IS NULL", (ranks.user_seed,))
     touch_labels(connection)
     return True
 
 
 def add_draws(connection: sqlite3.Connection, ranks: Ranks, draws: Draws) -> None:
-    own = ranks.kind, ranks.sample
+    sample = ranks.kind, ranks.sample
     if draws.restart:
-        connection.execute("DELETE FROM draws WHERE kind = ? AND recipe = ?", own)
-        connection.execute("UPDATE seen SET as_link = 0 WHERE kind = ? AND sample = ?", own)
+        connection.execute("DELETE FROM draws WHERE kind = ? AND recipe = ?", sample)
+        connection.execute("UPDATE seen SET as_link = 0 WHERE kind = ? AND sample = ?", sample)
     connection.executemany(
         "INSERT INTO draws (kind, recipe, band, rank) VALUES (?, ?, ?, ?) "
         "ON CONFLICT (recipe, band) DO UPDATE SET rank = max(rank, excluded.rank)",
-        [(*own, band, int(rank * RANK_STEPS)) for band, rank in draws.drawn_to.items()],
+        [(*sample, band, int(rank * RANK_STEPS)) for band, rank in draws.drawn_to.items()],
     )
     connection.executemany(
         "INSERT INTO seen VALUES (?, ?, ?, ?, ?) "
         "ON CONFLICT (kind, sample, a, b) DO UPDATE SET as_link = max(as_link, excluded.as_link)",
-        [(*own, *pair, pair in draws.links) for pair in draws.seen],
+        [(*sample, *pair, pair in draws.links) for pair in draws.seen],
     )
     connection.executemany(
         "INSERT OR IGNORE INTO false_links VALUES (?, ?, ?, ?, ?)",
-        [(*own, setting, *pair) for setting, pair in draws.false_links],
+        [(*sample, setting, *pair) for setting, pair in draws.false_links],
     )
     if draws.restart or draws.drawn_to or draws.links:
         touch_labels(connection)

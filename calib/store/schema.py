@@ -5,9 +5,15 @@ from collections.abc import Callable, Sequence
 
 from calib.core.store_signature import APPLICATION_ID
 from calib.labelling.labels import Label, Source
-from calib.store.verify_migration import drop_verify
+from calib.store.cache import Cache
+from calib.store.rule_migrations import (
+    convert_verify_reviews,
+    drop_verify,
+    keep_ranks_of_fits,
+    move_comparisons,
+)
 
-FORMAT = 11
+FORMAT = 12
 OF_ITS_RECIPE = "recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
 WITH_FINGERPRINTS = (
     f"files LEFT JOIN fingerprints ON fingerprints.content = files.content AND {OF_ITS_RECIPE}"
@@ -45,23 +51,16 @@ _SIGNATURES = """CREATE TABLE signatures (  -- how the decoders behaved that mad
     recipe TEXT PRIMARY KEY,           -- absent if imported
     signature TEXT NOT NULL            -- empty if unknown
 ) WITHOUT ROWID"""
-_TWO_PARTS = (
-    """CREATE TABLE comparisons (      -- of pairs of pictures, for a two-part rule
-        recipe TEXT NOT NULL,
-        block BLOB NOT NULL            -- an array, as in store/two_parts.py
-    )""",
-    """CREATE TABLE fits (             -- a two-part rule's weights; they end with the kind's ranks
-        kind TEXT NOT NULL,
-        recipe TEXT NOT NULL,
-        similar_is_same INTEGER NOT NULL,
-        radius INTEGER NOT NULL,
-        labels INTEGER NOT NULL,
-        weights TEXT NOT NULL,         -- as JSON
-        PRIMARY KEY (recipe, similar_is_same)
-    ) WITHOUT ROWID""",
-)
-# A sample's 5% must stay divided as it was at the first draw, or it would get two chances.
-_AIMED = "ALTER TABLE rank_seeds ADD COLUMN aimed INTEGER NOT NULL DEFAULT 0"
+_FITS = """CREATE TABLE fits (         -- the frozen weights of a verified rule, as in store/fits.py
+    recipe TEXT NOT NULL,
+    similar_is_same INTEGER NOT NULL,
+    radius INTEGER NOT NULL,
+    labels INTEGER NOT NULL,
+    weights TEXT NOT NULL,             -- as JSON
+    pictures INTEGER NOT NULL,
+    rank_offset INTEGER NOT NULL,
+    PRIMARY KEY (recipe, similar_is_same)
+) WITHOUT ROWID"""
 # JSON, as in store/selection.py. A limited sample's `kind` and name end in its folders' key.
 _SELECTION = "ALTER TABLE library ADD COLUMN selection TEXT NOT NULL DEFAULT '{}'"
 _SHEETS = """CREATE TABLE sheets (     -- each contact sheet that a person confirmed
@@ -117,7 +116,7 @@ _SCHEMA = (
         revision INTEGER NOT NULL,     -- rises whenever the files or a recipe change
         video_recipe TEXT NOT NULL DEFAULT 'dense',
         label_revision INTEGER NOT NULL DEFAULT 0,  -- rises with each draw and each undo
-        hash_only INTEGER              -- how pictures were last labelled; NULL if before format 9
+        hash_only INTEGER              -- whether pictures were last labelled for a plain th
     )""",
     """CREATE TABLE files (
         path BLOB PRIMARY KEY,
@@ -162,9 +161,8 @@ _SCHEMA = (
     _DRIVES,
     _SIGNATURES,
     *_SAMPLES,
-    *_TWO_PARTS,
+    _FITS,
     _SHEETS,
-    _AIMED,
     _SELECTION,
 )
 # What turns each format into the next.
@@ -211,7 +209,8 @@ _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
     8: (
         "ALTER TABLE library ADD COLUMN hash_only INTEGER",
         "DROP TABLE distances",
-        *_TWO_PARTS,
+        "CREATE TABLE comparisons (recipe, block)",
+        "CREATE TABLE fits (kind, recipe, similar_is_same, radius, labels, weights)",
         drop_verify,
     ),
     9: (
@@ -219,12 +218,22 @@ _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
         "ALTER TABLE labels ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE labels ADD COLUMN sheet INTEGER",
         _SHEETS,
-        _AIMED,
+        "ALTER TABLE rank_seeds ADD COLUMN aimed INTEGER NOT NULL DEFAULT 0",
         # A person's second answer to a pair came from a recheck, or from the review.
         f"UPDATE labels SET confirmed = 1 WHERE source = '{Source.PERSON}' AND NOT retracted "
         "AND id NOT IN (SELECT min(id) FROM labels WHERE NOT retracted GROUP BY a, b)",
     ),
     10: (_SELECTION,),
+    11: (
+        "UPDATE library SET hash_only = coalesce(hash_only, 0)",
+        "ALTER TABLE rank_seeds DROP COLUMN aimed",
+        "DROP TABLE comparisons",
+        "ALTER TABLE fits RENAME TO earlier_fits",
+        _FITS,
+        keep_ranks_of_fits,
+        "DROP TABLE earlier_fits",
+        convert_verify_reviews,
+    ),
 }
 
 
@@ -254,7 +263,10 @@ def create(connection: sqlite3.Connection) -> None:
     connection.execute("INSERT INTO library VALUES (x'', x'', 0, 0, '', NULL, 0, '', 0, 0, '{}')")
 
 
-def upgrade(connection: sqlite3.Connection, found: int) -> None:
+def upgrade(connection: sqlite3.Connection, found: int, cache: Cache) -> None:
+    """Turns a store of the format `found` into today's."""
+    if 9 <= found <= 11:
+        move_comparisons(connection, cache)
     for older in range(found, FORMAT):
         for step in (*_MIGRATIONS[older], f"PRAGMA user_version = {older + 1}"):
             if isinstance(step, str):

@@ -213,7 +213,6 @@ def _update_signatures(
             connection.create_function("is_kept", 1, kept.__contains__)
             query = "DELETE FROM fingerprints WHERE recipe = ? AND NOT is_kept(content)"
             connection.execute(query, (recipe,))
-            connection.execute("DELETE FROM comparisons WHERE recipe = ?", (recipe,))
         if before.get(recipe) != signature:
             connection.execute("REPLACE INTO signatures VALUES (?, ?)", (recipe, signature))
             raise_revision(connection)

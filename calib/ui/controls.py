@@ -10,8 +10,8 @@ from calib.collection.snapshot import Snapshots
 from calib.core.media.kinds import NOUNS, RECIPE_OPTIONS, Kind, kind_named
 from calib.core.paths import write_text
 from calib.core.recipes.suggestions import USUAL_RECIPES
+from calib.core.rules.target import Target
 from calib.errors import BadInput
-from calib.stats.targets import Target
 from calib.store.workspace import mark_as_output
 from calib.text.wording import printable
 from calib.ui.gallery import Json

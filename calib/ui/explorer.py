@@ -14,10 +14,10 @@ from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
 from calib.core.media.previews import inline
 from calib.core.rules.config import Config
+from calib.core.rules.target import Target
 from calib.errors import RecipeMismatch
 from calib.plots.charts import similarity_bands, similarity_tail
 from calib.plots.style import Axes, Panel, framed
-from calib.stats.targets import Target
 from calib.store.workspace import mark_as_output
 from calib.text.wording import printable
 from calib.ui.figures import count_figure, rate_figure

@@ -5,8 +5,8 @@ import pytest
 
 import calib
 from benchmarks.simulation import Known
+from calib.core.rules.target import Target
 from calib.stats.planner import plan
-from calib.stats.targets import Target
 from tests.making import BANDS, same
 
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import precision_score, recall_score
 
 import calib
-from calib.stats.targets import Target
+from calib.core.rules.target import Target
 from tests.making import hash_rows, hash_table, same, true_precision
 
 

@@ -15,7 +15,7 @@ from calib.core.recipes.registry import recipe_named
 from calib.core.verifiers.pixels.comparison import compare
 from calib.core.verifiers.pixels.reasons import similarity_text
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS, features_of, similarity_of
-from calib.stats.fitting import doubts, fit_weights
+from calib.stats.fitting import Belief, fit_weights
 from tests.making import picture, scene
 
 PAIR = np.array([[0, 1]])
@@ -143,6 +143,7 @@ def test_the_fit_is_the_likeliest_under_a_normal_prior(seed, labels):
     )
 
 
-def test_the_most_doubted_pair_is_near_the_line_and_unlike_those_labelled():
+def test_the_most_telling_pair_is_near_the_line_and_unlike_those_labelled():
     features, labelled = np.array([[1, 0], [0, 1], [30, 0]], float), np.tile([1.0, 0], (5000, 1))
-    assert doubts(features, labelled, np.array([0.5, 0.5]), np.ones(2)).argmax() == 1
+    belief = Belief.prior(np.array([0.5, 0.5]), np.ones(2)).fitted(labelled, np.arange(5000) < 3100)
+    assert list(belief.most_telling(features, unasked=np.ones(3, bool))) == [1]

@@ -11,8 +11,8 @@ import typer
 
 from calib.app.cli.commands import app
 from calib.collection.resolution import RuleChoice
+from calib.core.rules.target import Target
 from calib.library.options import RuleOptions, TargetOptions
-from calib.stats.targets import Target
 
 WITH_TARGET = ["start", "label", "check_label", "tune", "explore", "export", "report", "status"]
 WITH_RULE = ["pairs", "overlap", "components", "lookup", "explain", "groups", "review", "choices"]

@@ -2,19 +2,19 @@
 
 import numpy as np
 import pytest
+from calib.calibration.tuning.shortfall import with_alpha
 from hypothesis import given
 from hypothesis import strategies as st
 
 import calib
 from benchmarks.simulation import Known, simulate
 from calib.calibration.tuning.false_matches import weighted_false_matches
-from calib.calibration.tuning.shortfall import with_alpha
 from calib.core.metrics.scale import Scale
+from calib.core.rules.target import Target
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
 from calib.search.grid import Grid
 from calib.search.strata import Strata
 from calib.stats.certify import ALPHA, certify
-from calib.stats.targets import Target
 from tests.guarantee import holds
 from tests.making import BANDS
 

@@ -9,8 +9,8 @@ import pytest
 import calib
 from calib.collection.samples import Samples
 from calib.collection.snapshot import Snapshot
+from calib.core.rules.target import Target
 from calib.stats.certify import first_aim
-from calib.stats.targets import Target
 from calib.store.catalog import read_catalog
 from calib.store.database import Database
 from calib.store.label_store import StoredLabels

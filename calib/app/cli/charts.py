@@ -62,7 +62,7 @@ def _bars(
 
 def rates(tuning: "Tuning") -> Iterator[str]:
     """The lines that draw precision and recall as th rises, at one cutoff if there are any."""
-    from calib.calibration.tuning.tables import steps
+    from calib.calibration.wording.tables import steps
 
     curve = tuning.rates
     grid = curve.grid

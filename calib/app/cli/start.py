@@ -42,7 +42,7 @@ def start(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Scan a folder, then label, see the result and export it, all on one page."""
-    from calib.stats.targets import Target
+    from calib.core.rules.target import Target
 
     Target.of(**target)  # a mistyped option should not wait for the scan
     if folders:

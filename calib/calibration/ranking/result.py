@@ -15,11 +15,11 @@ from calib.calibration.rates import TOO_FEW, UNMEASURED, rate_text
 from calib.calibration.searched import Searched
 from calib.core.media.kinds import RECIPE_OPTIONS
 from calib.core.recipes.recipe import Recipe, without_folder
+from calib.core.rules.target import Target
 from calib.labelling.labels import Answer, describe_sources
 from calib.plots.charts import ranked_rates
 from calib.plots.style import Axes, caption, draw
 from calib.stats.estimates import Estimate
-from calib.stats.targets import Target
 from calib.text.commands import FOLDER, command
 from calib.text.tables import Table, to_html
 from calib.text.wording import count_of

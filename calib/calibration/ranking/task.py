@@ -16,12 +16,12 @@ from calib.collection.trial_hashes import require_scanned, try_recipes
 from calib.core.recipes.recipe import Recipe, maker_of
 from calib.core.recipes.registry import RecipeLike, chosen_recipe
 from calib.core.recipes.suggestions import USUAL_RECIPES
+from calib.core.rules.target import Target
 from calib.errors import BadInput
 from calib.labelling.labels import Answer, Answers, verdict_of
 from calib.labelling.session import Progress, Session
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
-from calib.stats.targets import Target
 from calib.stats.verdict import Verdict
 from calib.text.commands import command
 

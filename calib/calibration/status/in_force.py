@@ -8,21 +8,24 @@ from calib.collection.resolution import Resolved
 from calib.collection.snapshot import Snapshot
 from calib.core.rules.config import Config
 from calib.errors import warn
+from calib.text.commands import command
 
 
 def config_in_force(
     snapshot: Snapshot, validator: Validator, path: Path, kind: str | None
 ) -> Config:
+    """The rules for the library's kinds. It warns of any that is customary or outdated."""
     exported, rules = exported_rules(path), {}
-    for own in snapshot.held(kind):
-        if not own.catalog.files:
-            snapshot.comparable(own.kind, None)  # raises, and says what it lacks
-        rule = exported.get(own.kind)
-        if rule is None or rule.recipe != own.recipe.name:
-            rule = own.customary
+    for collection in snapshot.held(kind):
+        if not collection.catalog.files:
+            snapshot.comparable(collection.kind, None)  # raises, and says what it lacks
+        rule = exported.get(collection.kind)
+        if rule is None or rule.recipe != collection.recipe.name:
+            rule = collection.customary
             warn(
-                f"No rule is exported for these {own.noun} and their recipe, so this goes by the "
-                f"customary {rule}. It may not suit them: `calib label{own.flags}` finds out."
+                f"No rule is exported for these {collection.noun} and their recipe, so this goes "
+                f"by the customary {rule}. It may not suit them: "
+                f"{command('label', **collection.command_options)} finds out."
             )
         rules[snapshot.limited(rule.between).under(rule)] = rule
     config = Config.of(rules.values())

@@ -15,9 +15,9 @@ from calib.collection.snapshot import Snapshots
 from calib.core.media.kinds import KINDS, NOUNS, Kind
 from calib.core.rules.config import load_config
 from calib.core.rules.rule import Rule
+from calib.core.rules.target import Target
 from calib.errors import BadInput, NotEnoughLabels, warn
-from calib.stats.targets import Target
-from calib.text.guidance import for_notebook
+from calib.text.commands import command
 from calib.text.tables import Table, to_html
 from calib.text.wording import printable
 
@@ -72,11 +72,11 @@ class Status:
             ("Library", f"{self.library}, from {', '.join(map(str, self.folders))}"),
             ("Holds", self.files),
         ]
-        for own in self.kinds:
-            rows.append((NOUNS[own.kind].title(), own.result))
-            rows.append(("  Labels", f"{own.labels:,}"))
-            rule, reason = f": {own.rule}" * bool(own.rule), f". {own.reason}" * bool(own.reason)
-            rows.append(("  Config", own.config + rule + reason))
+        for kind in self.kinds:
+            config = f"{kind.config}: {kind.rule}" if kind.rule else kind.config
+            rows.append((NOUNS[kind.kind].title(), kind.result))
+            rows.append(("  Labels", f"{kind.labels:,}"))
+            rows.append(("  Config", f"{config}. {kind.reason}" if kind.reason else config))
         report = f"written on {self.report}" if self.report else "none"
         rows += [("Report", report), *(("Next", step) for step in self.next)]
         return [(name, printable(text)) for name, text in rows]
@@ -97,49 +97,63 @@ class Status:
 def assess(
     current: Snapshots, validator: Validator, target: Target, config: Path, report: Path
 ) -> Status:
-    rules, snapshot = exported_rules(config), current.now()
+    """Finds where the library stands. `config` and `report` are where those would be written."""
+    rules = exported_rules(config)
+    snapshot = current.now()
     measured = next((rule.between for rule in rules.values() if rule.between), None)
     if measured and not snapshot.catalog.between and snapshot.limited(measured).catalog.kinds:
         current = Snapshots(current.database, current.executor, measured)
-    catalog, name = current.now().catalog, current.database.name
-    about = name, catalog.settings.root, catalog.settings.folders, catalog.summary
+    catalog = current.now().catalog
     written = datetime.date.fromtimestamp(report.stat().st_mtime) if report.exists() else None
+    status = partial(
+        Status,
+        library=current.database.name,
+        root=catalog.settings.root,
+        folders=catalog.settings.folders,
+        files=catalog.summary,
+        report=written,
+    )
     if catalog.pending or not catalog.kinds:
         lack = "The scan is unfinished" if catalog.pending else "Add more files"
-        step = f"{lack}: run `calib scan`."
-        return Status(*about, [], written, [step], not config.exists())
-    shown = (kind for kind in KINDS if kind in catalog.kinds or kind in rules)
-    kinds = [_of_kind(current, validator, target, kind, rules.get(kind)) for kind in shown]
-    steps = [own.next for own in kinds if own.next]
-    if any(own.config == "current" for own in kinds):
+        return status(
+            kinds=[], next=[f"{lack}: run {command('scan')}."], passed=not config.exists()
+        )
+    kinds = [
+        _of_kind(current, validator, target, kind=kind, rule=rules.get(kind))
+        for kind in KINDS
+        if kind in catalog.kinds or kind in rules
+    ]
+    steps = [kind.next for kind in kinds if kind.next]
+    if any(kind.config == "current" for kind in kinds):
         if not written:
-            steps.append("`calib report` writes a page to show others.")
-        steps.append("`calib review` goes through the suspected duplicates.")
+            steps.append(f"{command('report')} writes a page to show others.")
+        steps.append(f"{command('review')} goes through the suspected duplicates.")
     readable = bool(rules) or not config.exists()
-    passed = readable and all(own.config in ("none", "current") for own in kinds)
-    return Status(*about, kinds, written, for_notebook(steps), passed)
+    passed = readable and all(kind.config in ("none", "current") for kind in kinds)
+    return status(kinds=kinds, next=steps, passed=passed)
 
 
 def _of_kind(
-    current: Snapshots, validator: Validator, target: Target, kind: Kind, rule: Rule | None
+    current: Snapshots, validator: Validator, target: Target, *, kind: Kind, rule: Rule | None
 ) -> KindStatus:
-    status = partial(KindStatus, kind, len(current.now().one(kind).answers()))
+    status = partial(KindStatus, kind, labels=len(current.now().one(kind).answers()))
+    direction = rule.direction if rule else None
     tuning = None
     step: str | None
     try:
-        tuning = tune(current, target, False, kind, rule.direction if rule else None)
+        tuning = tune(current, target, labelled=False, kind=kind, direction=direction)
         result, step = tuning.summary, tuning.advice
     except (NotEnoughLabels, BadInput) as error:
         result, step = "Not calibrated yet.", str(error)
     if rule is None:
-        return status(result, "none", None, None, step)
+        return status(result=result, config="none", rule=None, reason=None, next=step)
     state, reason = validator.of(rule)
     if state != "current":
-        return status(result, state, str(rule), reason, step)
+        return status(result=result, config=state, rule=str(rule), reason=reason, next=step)
     # A certificate stands for the target that it was exported with, whichever is asked about now.
     if rule.certified or (tuning and recommends(tuning, rule)):
         result, step = retell(current, rule, tuning)
-    return status(result, state, rule.standing, None, step)
+    return status(result=result, config=state, rule=rule.standing, reason=None, next=step)
 
 
 def exported_rules(config: Path) -> dict[Kind, Rule]:

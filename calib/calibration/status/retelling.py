@@ -3,13 +3,15 @@
 The summary in a config is as old as its export, so it lacks the misses that were labelled since.
 """
 
-from calib.calibration.tuning.notes import finds
-from calib.calibration.tuning.recommendation import tune_library
+from dataclasses import replace
+
 from calib.calibration.tuning.result import Tuning
 from calib.calibration.tuning.sweep import sweep
+from calib.calibration.wording import notes
+from calib.calibration.wording.verdict import suggested
 from calib.collection.snapshot import Snapshots
 from calib.core.rules.rule import Rule
-from calib.stats.targets import Target
+from calib.core.rules.target import Target
 
 
 def recommends(tuning: Tuning, rule: Rule) -> bool:
@@ -17,9 +19,8 @@ def recommends(tuning: Tuning, rule: Rule) -> bool:
     if tuning.setting is None:
         return False
     recommended = tuning.rule()
-    facts = "target", "similar_is_same", "between"
-    alike = all(recommended.evidence.get(key) == rule.evidence.get(key) for key in facts)
-    return alike and recommended.to_dict() == rule.to_dict()
+    same_aim = recommended.evidence.aim == rule.evidence.aim
+    return same_aim and recommended.between == rule.between and recommended.digest == rule.digest
 
 
 def retell(current: Snapshots, rule: Rule, asked: Tuning | None) -> tuple[str, str | None]:
@@ -27,23 +28,28 @@ def retell(current: Snapshots, rule: Rule, asked: Tuning | None) -> tuple[str, s
 
     `asked` is the tuning for the target that is asked about now, which may not be the rule's.
     """
-    collection = current.finished().limited(rule.between).to_label.under(rule)
-    named, similar = str(rule.evidence.get("target")), rule.evidence.get("similar_is_same") is True
-    target = Target.described(named, similar_is_same=similar) or Target(similar_is_same=similar)
-    tuning = asked if asked and recommends(asked, rule) else tune_library(collection, target)
+    tuning = asked if asked and recommends(asked, rule) else _for_its_target(current, rule)
     if recommends(tuning, rule):
-        verdict, options = tuning.summary, tuning.target.options
-        step = f"`calib export{collection.flags}{options}` brings the config's recall up to date."
+        verdict = tuning.summary
+        step = f"{suggested(tuning.conclusion, 'export')} brings the config's recall up to date."
     else:
-        tuning = sweep(collection, target)
-        verdict, step = _of_any_rule(tuning, rule), "Export again to bring its recall up to date."
+        verdict = _of_any_rule(tuning, rule)
+        step = "Export again to bring its recall up to date."
     row = tuning.rates.grid.row_of(rule.setting)
-    stale = row is not None and rule.evidence.get("known_misses") != tuning.rates.known_misses[row]
-    return verdict, step if stale else None
+    is_stale = row is not None and rule.evidence.known_misses != tuning.rates.known_misses[row]
+    return verdict, step if is_stale else None
+
+
+def _for_its_target(current: Snapshots, rule: Rule) -> Tuning:
+    collection = current.finished().limited(rule.between).to_label.under(rule)
+    target = rule.evidence.aim or Target(similar_is_same=bool(rule.evidence.similar_is_same))
+    hash_only = collection.takes_verifier and not rule.weights
+    return sweep(collection, replace(target, hash_only=hash_only))
 
 
 def _of_any_rule(tuning: Tuning, rule: Rule) -> str:
-    sentences = [f"{rule.setting} is certified for {rule.evidence.get('target', 'its target')}."]
+    aim = rule.evidence.aim or rule.evidence.target or "its target"
+    sentences = [f"{rule.setting} is certified for {aim}."]
     if (row := tuning.rates.grid.row_of(rule.setting)) is not None:
-        sentences += [finds(tuning.rates, row), tuning.recall_scope]
-    return " ".join([*sentences, *(limit.text() for limit in tuning.limits)])
+        sentences += [notes.finds(tuning.rates, row), tuning.recall_scope]
+    return " ".join([*sentences, *notes.limits(tuning.conclusion)])

@@ -1,7 +1,6 @@
 """Finds a crowd: one large group of look-alikes or copies, and the place where it lies."""
 
 import glob
-import shlex
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
@@ -14,8 +13,6 @@ from numpy.typing import NDArray
 
 from calib.collection.collection import Collection
 from calib.store.catalog import Catalog
-from calib.text.notebook import in_notebook
-from calib.text.wording import printable
 
 _FEWEST_ITEMS, _FEWEST_PAIRS_EACH = 100, 3
 # Beyond the customary threshold, chance links unrelated pictures too, but under this share of them.
@@ -30,7 +27,8 @@ _MEMBERS_PER_OTHER = 4
 class Crowd:
     """A connected group of `size` items, which supplies `share` of some setting's matches.
 
-    `folder` holds nearly all of them. Scanning with the `patterns` excluded leaves them out, with
+    `folder` holds nearly all of them, and is empty for the library's top folder. Scanning
+    with the `patterns` excluded leaves them out, with
     what was excluded before. There are none if they cannot be told from the rest by their paths.
     """
 
@@ -40,26 +38,6 @@ class Crowd:
     folder: str
     patterns: tuple[str, ...]
     imported: bool
-
-    def text(self, *, names: bool) -> str:
-        """Such as "a crowd of 3,000 pictures in garden/timelapse"."""
-        place = f" in {printable(self.folder)}" if names else ""
-        return f"a crowd of {self.size:,} {self.noun}{place}"
-
-    def way_out(self, *, names: bool) -> str:
-        """A sentence on how to calibrate the other files."""
-        if self.imported:
-            how = "import the table again without their rows, with `--replace`"
-        elif not self.patterns:
-            how = "move them to a folder of their own, scan with that folder in `--exclude`"
-        elif not names:
-            how = "scan with their folder in `--exclude`"
-        elif in_notebook():
-            how = f"run `calib.scan(lib.folders, exclude={list(self.patterns)!r})`"
-        else:
-            options = " ".join(f"--exclude {shlex.quote(pattern)}" for pattern in self.patterns)
-            how = f"run `calib scan FOLDER {printable(options)}`"
-        return f"To calibrate the other {self.noun}, {how}, and label again."
 
 
 def dominant_crowd(collection: Collection, setting: int) -> Crowd | None:
@@ -92,7 +70,7 @@ def _located(collection: Collection, members: NDArray[np.bool_], share: float) -
         size=len(contents),
         noun=collection.noun,
         share=share,
-        folder=_folder(paths) or "the library's top folder",
+        folder=_folder(paths),
         patterns=(*settings.selection.excluded, *patterns) if patterns else (),
         imported=settings.imported,
     )
@@ -100,18 +78,19 @@ def _located(collection: Collection, members: NDArray[np.bool_], share: float) -
 
 def _folder(paths: Sequence[str]) -> str:
     """The deepest folder that holds nearly all the paths. It is empty for the root."""
-    held = Counter(folder for path in paths for folder in _folders(path))
+    held = Counter(folder for path in paths for folder in folders_of(path))
     holding = (folder for folder, count in held.items() if count >= _COVERED * len(paths))
     return max(holding, key=len, default="").rstrip("/")
 
 
-def _folders(path: str) -> list[str]:
+def folders_of(path: str) -> list[str]:
+    """The folders that a path lies under, from the outermost in, each ending in a slash."""
     return [path[: end + 1] for end, character in enumerate(path) if character == "/"]
 
 
 def _patterns(catalog: Catalog, paths: Sequence[str]) -> list[str]:
     """A few folders or beginnings of names that have most of `paths`, and few other files."""
-    held = Counter(start for path in paths for start in {*_folders(path), _series(path)})
+    held = Counter(start for path in paths for start in {*folders_of(path), _series(path)})
     rest, gains = len(catalog.files) - len(paths), {}
     for start, members in held.items():
         others = _count_starting(catalog, start) - members

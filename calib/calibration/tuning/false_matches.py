@@ -1,13 +1,14 @@
 """Where a hash's false matches come from: which folders, and what sort of picture."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from calib.calibration.tuning.crowds import folders_of
 from calib.collection.collection import Collection
 from calib.core.arrays import Floats, Numbers
 from calib.core.verifiers.pixels.comparison import compare_facts, repeated_shots
@@ -17,6 +18,7 @@ from calib.labelling.labels import pair_of
 from calib.search.protocols import Pair
 from calib.stats.sampling import Sample
 from calib.stats.verdict import Verdict
+from calib.text.commands import audience
 from calib.text.tables import Table, to_html
 from calib.text.wording import printable
 
@@ -62,7 +64,20 @@ class FalseMatches:
     @property
     def summary(self) -> str:
         """The main folders and sorts of picture, in words."""
-        return self.text(folders=True)
+        shown = [
+            origin for origin in self.origins if origin.by != "folder" or not audience().shared
+        ]
+        if not shown:
+            return ""
+        if np.isnan(shown[0].share):
+            return "There are too few labelled false matches to say where they come from."
+        sentences: list[str] = []
+        for by, place in (("folder", "in"), ("content", "between")):
+            main = [origin for origin in shown if origin.by == by and origin.share >= _STANDS_OUT]
+            if parts := [f"{_in_ten(origin.share)} are {place} {origin.name}" for origin in main]:
+                lead = "By content" if sentences else f"Of the false matches of th={self.th} alone"
+                sentences.append(f"{lead}, roughly {'; '.join(parts)}.")
+        return printable(" ".join([*sentences, f"That is from {self.labelled:,} labelled ones."]))
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each folder and each sort of content, with its share and an example pair."""
@@ -70,71 +85,63 @@ class FalseMatches:
             {"share": float, "labelled": int}
         )
 
-    def text(self, *, folders: bool) -> str:
-        shown = [own for own in self.origins if folders or own.by != "folder"]
-        if not shown:
-            return ""
-        if np.isnan(shown[0].share):
-            return "There are too few labelled false matches to say where they come from."
-        sentences: list[str] = []
-        for by, place in (("folder", "in"), ("content", "between")):
-            main = [own for own in shown if own.by == by and own.share >= _STANDS_OUT]
-            if parts := [f"{_in_ten(own.share)} are {place} {own.name}" for own in main]:
-                lead = "By content" if sentences else f"Of the false matches of th={self.th} alone"
-                sentences.append(f"{lead}, roughly {'; '.join(parts)}.")
-        return printable(" ".join([*sentences, f"That is from {self.labelled:,} labelled ones."]))
-
     def look_alike_share(self) -> float:
-        """Of pages and repeated shots, which no longer hash tells apart. NaN if unknown."""
-        shares = {own.name: own.share for own in self.origins if own.by == "content"}
+        """The share of pages and repeated shots, which no hash tells apart. NaN if unknown."""
+        shares = {origin.name: origin.share for origin in self.origins if origin.by == "content"}
         return sum(shares.get(name, 0) for name in (PAGES, SHOTS)) if shares else np.nan
 
     def tables(self) -> list[Table]:
         rows = [
             [
-                printable(own.name),
-                _in_ten(own.share),
-                f"{own.labelled:,}",
-                printable(f"{own.a} and {own.b}"),
+                printable(origin.name),
+                _in_ten(origin.share),
+                f"{origin.labelled:,}",
+                printable(f"{origin.a} and {origin.b}"),
             ]
-            for own in self.origins
+            for origin in self.origins
         ]
         title = f"Where the false matches of th={self.th} alone come from"
-        return [Table(title, ["From", "Share", "Labelled", "Example"], rows, words=True)] * bool(
-            rows
-        )
+        columns = ["From", "Share", "Labelled", "Example"]
+        return [Table(title, columns, rows, words=True)] if rows else []
 
     def _repr_html_(self) -> str:
         summary = self.summary or f"No match of th={self.th} is labelled as false."
         return to_html(summary, library=self.library, tables=self.tables())
 
 
-def find_false_matches(own: Collection, sample: Sample, setting: int) -> FalseMatches:
-    """From the `sample` of a hash alone, at that `setting` or a looser one."""
+def find_false_matches(collection: Collection, sample: Sample, setting: int) -> FalseMatches:
+    """Traces the false matches of the hash alone, at that plain `setting` or a looser one."""
     th, rows, weights = weighted_false_matches(sample, setting)
-    catalog, told = own.catalog, _effective(weights) >= _FEWEST
+    catalog = collection.catalog
     pairs = [pair_of(*(catalog.contents[i] for i in sample.bottom_k.items(row))) for row in rows]
+    by_folder, by_content = _by_folder(collection, pairs, weights), _by_content(collection, pairs)
+    opened = [number for members in by_content.values() for number in members]
     origins, examples = [], []
-    for by, groups in (
-        ("folder", _by_folder(own, pairs, weights)),
-        ("content", _by_content(own, pairs)),
+    for by, groups, whole in (
+        ("folder", by_folder, weights),
+        ("content", by_content, weights[opened]),
     ):
-        among = weights if by == "folder" else weights[[n for own in groups.values() for n in own]]
         for name, members in sorted(groups.items(), key=lambda group: -weights[group[1]].sum()):
-            share = float(weights[members].sum() / among.sum()) if told else np.nan
+            share = (
+                weights[members].sum() / whole.sum() if _effective(weights) >= _FEWEST else np.nan
+            )
             examples.append(pairs[members[0]])
-            origins.append(Origin(by, name, share, len(members), *catalog.names(examples[-1])))
-    return FalseMatches(own.library, th, len(pairs), origins, examples)
+            origins.append(
+                Origin(by, name, float(share), len(members), *catalog.names(examples[-1]))
+            )
+    return FalseMatches(collection.library, th, len(pairs), origins, examples=examples)
 
 
 def weighted_false_matches(sample: Sample, setting: int) -> tuple[int, Numbers, Floats]:
-    """A threshold, the sample's false matches there, and how many pairs each stands for."""
-    bottom_k, strata = sample.bottom_k, sample.bottom_k.strata
+    """A plain threshold, the sample's false matches there, and how many pairs each stands for."""
+    bottom_k = sample.bottom_k
+    strata = bottom_k.strata.plain or bottom_k.strata
     rows, others = sample.weighted()
     rows = rows[sample.verdicts[rows] == Verdict.DIFFERENT]
-    weights, inside = 1 + others[bottom_k.stratum[rows]], strata.matches[:, bottom_k.pairs[rows, 2]]
+    weights = 1 + others[bottom_k.stratum[rows]]
+    inside = strata.matches[:, bottom_k.pairs[rows, 2]]
     looser = range(setting, len(inside))
-    chosen = next((own for own in looser if _effective(weights[inside[own]]) >= _FEWEST), setting)
+    chosen = next((row for row in looser if _effective(weights[inside[row]]) >= _FEWEST), setting)
     return strata.grid.settings[chosen].th, rows[inside[chosen]], weights[inside[chosen]]
 
 
@@ -143,18 +150,25 @@ def _effective(weights: Floats) -> float:
     return float(weights.sum() ** 2 / (weights @ weights)) + 1e-9 if weights.size else 0
 
 
-def _by_folder(own: Collection, pairs: Sequence[Pair], weights: Floats) -> dict[str, list[int]]:
-    """A pair lies in a folder if both its files do. Each is counted under one folder at most."""
+def _by_folder(
+    collection: Collection, pairs: Sequence[Pair], weights: Floats
+) -> dict[str, list[int]]:
+    """The pairs in each folder that stands out. A pair lies in a folder if both its files do."""
     inside = defaultdict(list)
     for number, pair in enumerate(pairs):
-        first, second = (set(_folders(own.catalog.name(content))) for content in pair)
+        first, second = (set(folders_of(collection.catalog.name(content))) for content in pair)
         for folder in first & second:
             inside[folder].append(number)
 
-    files = {folder: own.catalog.count_under(folder) / len(own.catalog.files) for folder in inside}
+    files = {
+        folder: collection.catalog.count_under(folder) / len(collection.catalog.files)
+        for folder in inside
+    }
     chosen: dict[str, list[int]] = {}
     while inside and len(chosen) < _MOST_FOLDERS:
-        excess = {f: weights[own].sum() / weights.sum() - files[f] for f, own in inside.items()}
+        excess = {
+            f: weights[numbers].sum() / weights.sum() - files[f] for f, numbers in inside.items()
+        }
         if excess[best := max(sorted(excess), key=excess.__getitem__)] < _STANDS_OUT:
             break
         chosen[best] = inside[best]
@@ -163,16 +177,12 @@ def _by_folder(own: Collection, pairs: Sequence[Pair], weights: Floats) -> dict[
     return chosen
 
 
-def _folders(path: str) -> Iterator[str]:
-    return (path[: end + 1] for end, character in enumerate(path) if character == "/")
-
-
-def _by_content(own: Collection, pairs: Sequence[Pair]) -> Mapping[str, list[int]]:
-    """Empty unless most of the pairs can be read."""
+def _by_content(collection: Collection, pairs: Sequence[Pair]) -> Mapping[str, list[int]]:
+    """The pairs of each sort of picture. It is empty unless most of them can be read."""
     opened, sorts = range(0, len(pairs), -(-len(pairs) // _MOST_OPENED) or 1), defaultdict(list)
-    own.descriptors.prepare({content for number in opened for content in pairs[number]})
+    collection.descriptors.prepare({content for number in opened for content in pairs[number]})
     for number in opened:
-        if len(both := list(filter(None, map(own.descriptors.of, pairs[number])))) == 2:
+        if len(both := list(filter(None, map(collection.descriptors.of, pairs[number])))) == 2:
             facts = compare_facts(heads_of(both), np.array([[0, 1]]))
 
             page = page_likeness(facts)[0] >= 0.5

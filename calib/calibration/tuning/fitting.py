@@ -1,109 +1,122 @@
-"""The task that fits a two-part rule's weights: it asks about the pairs that they know least."""
+"""The task that fits a verifier's weights: it asks about the pairs that they know least."""
 
-from collections.abc import Collection as Pairs
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 import numpy as np
 
+from calib.calibration.wording.progress import fitting_message
 from calib.collection.collection import Collection
-from calib.core.arrays import Floats
+from calib.core.rules.target import Target
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS, WEIGHT_SPREADS, Weights
-from calib.labelling.labels import Answers, pair_of, verdict_of
+from calib.labelling.labels import Answers, Label, pair_of, verdict_of
 from calib.labelling.session import Progress
-from calib.search.matches import pair_codes
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws
-from calib.stats.fitting import doubts, fit_weights
-from calib.stats.targets import Target
+from calib.stats.fitting import Belief
 from calib.stats.verdict import Verdict
 from calib.store.fits import Fit
 
-# The labels that it wants beyond those of the plain sample, unless none would tell this much.
-_QUESTIONS, _LEAST_DOUBT = 40, 0.05
+# Questions come in rounds of this many, so that a round fits on a contact sheet.
+_ROUND = 8
+# It asks a question for each percent of the duplicates that is still unclear, up to this many.
+_MOST_QUESTIONS = 64
 # Questions are chosen among at most this many pairs.
 _POOL = 50_000
-# A guess at the labels that certifying then takes.
-_TO_CERTIFY = 150
-_START, _SPREAD = np.array(STARTING_WEIGHTS, float), np.array(WEIGHT_SPREADS, float)
+# Guesses, for the progress bar: the questions of a fit, and the labels that certifying then takes.
+_USUAL_QUESTIONS, _TO_CERTIFY = 24, 120
+_PRIOR = Belief.prior(np.array(STARTING_WEIGHTS, float), np.array(WEIGHT_SPREADS, float))
 
 
 class FitTask:
-    """A `Task`. It draws nothing, since the labels imply its next question.
+    """A `Task` among the pairs that are proposed within `radius`. It draws nothing.
 
-    Every label of a pair within `radius` counts. `earlier` has those of the plain sample.
+    Only the answers to its own questions count, and a stored answer serves if there is one. So the
+    weights follow from the library alone, and know nothing of the ranks that then test them.
     """
 
     ranks = None
 
     def __init__(
-        self,
-        own: Collection,
-        radius: int,
-        answers: Answers,
-        target: Target,
-        earlier: Pairs[Pair],
-        why: str,
+        self, collection: Collection, radius: int, answers: Answers, target: Target
     ) -> None:
-        self._radius, self._answers, self._target, self.why = radius, answers, target, why
-        self._contents, self._earlier = own.catalog.contents, set(earlier)
-        self.contents = items = {content: item for item, content in enumerate(self._contents)}
-        pairs, _, _, features = own.proposals.within(radius)
-        compared = np.isfinite(features).all(axis=1)
-        self._pairs, self._features = pairs[compared], features[compared]
-        here = [[items[a], items[b]] for a, b in answers if a in items and b in items]
-        known = np.isin(pair_codes(self._pairs), pair_codes(np.array(here).reshape(-1, 2)))
-        self._labelled: list[int] = np.flatnonzero(known).tolist()
-        rest = np.flatnonzero(~known)
-        self._pool = rest[:: -(-rest.size // _POOL) or 1]
-        self._row: int | None = None
+        self._radius = radius
+        self._answers = answers
+        self._target = target
+        self._contents = collection.catalog.contents
+        self.contents = set(self._contents)
+        proposed = collection.proposals.within(radius)
+        compared = np.flatnonzero(np.isfinite(proposed.features).all(axis=1))
+        pool = compared[:: -(-compared.size // _POOL) or 1]
+        self._pairs = proposed.pairs[pool]
+        self._features = proposed.features[pool]
+        self._belief = _PRIOR
+        self._fitted: list[int] = []
+        self._round = self._next_round()
 
     @property
     def question(self) -> Pair | None:
-        return None if self._row is None else self._pair(self._row)
+        return next(self._unanswered(), None)
 
     @property
     def fit(self) -> Fit:
-        weights = self._weights(self._labelled, self._same).round(2) + 0.0
-        return Fit(Weights(*weights.tolist()), self._radius, len(self._labelled))
+        """The weights so far. They are rounded, so that a config can show them in full."""
+        weights = Weights(*(self._belief.weights.round(2) + 0.0).tolist())
+        return Fit(weights, self._radius, labels=len(self._fitted), pictures=len(self._contents))
 
     def advance(self, *, keep_going: bool) -> Draws:
-        if self._row is not None:
-            self._labelled.append(self._row)
-        self._row = self._next(self._labelled, self._same)
+        while self._round and self.question is None:
+            self._fitted += self._round
+            same = np.array(list(map(self._is_same, self._fitted)), np.bool_)
+            self._belief = _PRIOR.fitted(self._features[self._fitted], same)
+            self._round = self._next_round()
         return Draws()
 
     def upcoming(self) -> list[Pair]:
-        if self._row is None:
-            return []
-        rows = (self._next([*self._labelled, self._row], [*self._same, s]) for s in (True, False))
-        return [self._pair(row) for row in dict.fromkeys(rows) if row is not None]
+        return list(islice(self._unanswered(), 1, 2))
 
-    def answered(self) -> set[Pair]:
-        return self._earlier | set(map(self._pair, self._labelled))
+    def ahead(self, supposed: Mapping[Pair, Label]) -> Iterator[Pair]:
+        """The rest of this round, and then the likeliest questions of the next ones."""
+        pairs = map(self._pair, self._most_telling())
+        return (pair for pair in pairs if pair not in supposed and pair not in self._answers)
+
+    def answered(self) -> list[Pair]:
+        pairs = map(self._pair, [*self._fitted, *self._round])
+        return [pair for pair in pairs if pair in self._answers]
 
     def progress(self, asked: int) -> Progress:
-        left = self._left(self._labelled)
-        message = f"{self.why} Learning what copies look like here: about {left:,} more."
-        return Progress(asked, len(self.answered()), left + _TO_CERTIFY, False, True, message)
+        labels = len(self.answered())
+        left = max(len(self._fitted) + len(self._round), _USUAL_QUESTIONS) - labels
+        return Progress(
+            asked=asked,
+            labels=labels,
+            remaining=left + _TO_CERTIFY,
+            settled=False,
+            can_continue=True,
+            message=fitting_message(left),
+        )
 
-    @property
-    def _same(self) -> list[bool]:
-        similar = self._target.similar_is_same
-        answers = (self._answers[self._pair(row)] for row in self._labelled)
-        return [verdict_of(own, similar_is_same=similar) is Verdict.SAME for own in answers]
+    def _next_round(self) -> list[int]:
+        """Its rows. There are none once the fit is good enough."""
+        asked = len(self._fitted)
+        if asked and asked >= min(
+            100 * self._belief.unclear_share(self._features), _MOST_QUESTIONS
+        ):
+            return []
+        return list(islice(self._most_telling(), _ROUND))
 
-    def _left(self, labelled: list[int]) -> int:
-        return _QUESTIONS - sum(self._pair(row) not in self._earlier for row in labelled)
+    def _most_telling(self) -> Iterator[int]:
+        unasked = np.ones(len(self._pairs), np.bool_)
+        unasked[self._fitted] = False
+        return self._belief.most_telling(self._features, unasked=unasked)
 
-    def _next(self, labelled: list[int], same: list[bool]) -> int | None:
-        pool = np.setdiff1d(self._pool, labelled, assume_unique=True)
-        if self._left(labelled) <= 0 or not pool.size:
-            return None
-        weights = self._weights(labelled, same)
-        doubt = doubts(self._features[pool], self._features[labelled], weights, _SPREAD)
-        return int(pool[doubt.argmax()]) if doubt.max() >= _LEAST_DOUBT else None
+    def _unanswered(self) -> Iterator[Pair]:
+        return (pair for pair in map(self._pair, self._round) if pair not in self._answers)
 
-    def _weights(self, labelled: list[int], same: list[bool]) -> Floats:
-        return fit_weights(self._features[labelled], np.array(same, np.bool_), _START, _SPREAD)
+    def _is_same(self, row: int) -> bool:
+        answer = self._answers[self._pair(row)]
+        return verdict_of(answer, similar_is_same=self._target.similar_is_same) is Verdict.SAME
 
     def _pair(self, row: int) -> Pair:
-        return pair_of(*(self._contents[item] for item in self._pairs[row].tolist()))
+        first, second = self._pairs[row].tolist()
+        return pair_of(self._contents[first], self._contents[second])

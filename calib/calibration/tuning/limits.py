@@ -1,112 +1,93 @@
-"""Names the limits of calib's own that shaped an answer, with their cause and a way on."""
+"""Finds the limits of calib's own that shaped an answer, and the crowd that made each bite."""
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from calib.calibration.tuning.crowds import Crowd, dominant_crowd, largest_group
-from calib.calibration.tuning.shortfall import falls_short
+from calib.calibration.tuning.decision import look_precise
 from calib.collection.collection import Collection
-from calib.core.arrays import Numbers
-from calib.core.metrics.scale import Scale
+from calib.core.rules.target import Target
 from calib.stats.estimates import Curve
 from calib.stats.pair_ranks import BOTTOM_K
-from calib.stats.planner import plan, settings_for
+from calib.stats.planner import plan
 from calib.stats.sampling import Sample
-from calib.stats.targets import Target
 
 # With this share of the pairs, a crowd leaves the other files almost no place in a sample.
 _SWAMPING = 0.9
-# A setting is worth a word if it has this many times the matches of the recommended one.
-_FAR_MORE = 1.2
 # It takes thousands of labels to show a precision that lies this close above the target.
 _SLIM_MARGIN = 0.01
-_IN_PARTS = (
-    "To search further, calibrate a smaller folder by itself: `calib scan FOLDER --library NAME`."
-)
+
+
+class LimitCause(Enum):
+    TOO_TANGLED = auto()  # the `setting` looks precise, but cannot be grouped
+    NONE_COMPARED = auto()  # even the closest pairs are too many to verify
+    FEW_COMPARED = auto()  # pixels were compared only within `radius`
+    SHORT_RADIUS = auto()  # hashes were searched only within `radius`
+    SWAMPED = auto()  # one group has nearly all the matches of the `setting`
+    SMALL_SAMPLE = auto()  # certifying the `setting` takes more labels than a sample holds
+    TOO_COSTLY = auto()  # it takes so many `labels`, which is more than calib asks for by itself
 
 
 class Limit(NamedTuple):
-    """`effect` and `step` are sentences. The `crowd` is what made the limit bite, if one did."""
+    """`setting` is a row of the curve. The `crowd` is what made the limit bite, if one did."""
 
-    effect: str
+    cause: LimitCause
     crowd: Crowd | None = None
-    step: str = ""
-
-    def text(self, *, names: bool = True) -> str:
-        """Without `names`, it names no folder."""
-        sentences = [f"A limit of calib's shaped this answer: {self.effect}"]
-        if self.crowd:
-            sentences.append(f"The cause is {self.crowd.text(names=names)}.")
-            sentences.append(self.crowd.way_out(names=names))
-        return " ".join(filter(None, [*sentences, self.step]))
+    setting: int = 0
+    radius: int = 0
+    labels: int = 0
 
 
 def find_limits(
     collection: Collection, sample: Sample, curve: Curve, setting: int | None, target: Target
-) -> tuple[Limit, ...]:
+) -> list[Limit]:
     """The limits behind the choice of `setting`, or behind the lack of one."""
     if not curve.pairs.any() and not collection.weights:
-        return ()
+        return []
+    precise = look_precise(sample, curve, setting, target)
+    tangled = precise[sample.most_links[precise] == 0].tolist()
     # One crowd can run into several limits, and leaving it out lifts them all.
     of_size = (
-        _too_tangled(collection, sample, curve, setting, target)
-        or _few_compared(collection, sample, target)
+        _too_tangled(collection, tangled)
+        or _few_compared(collection, target)
         or _short_radius(collection, curve, setting)
         or _swamped(collection, curve, setting)
     )
-    return tuple(filter(None, [of_size, _small_sample(sample, curve, setting, target)]))
+    return list(filter(None, [of_size, _small_sample(sample, curve, setting, target)]))
 
 
-def look_precise(sample: Sample, curve: Curve, setting: int | None, target: Target) -> Numbers:
-    """The candidates with far more matches than `setting` whose estimate meets the target."""
-    if target.kind != "precision":
-        return np.empty(0, np.int64)
-    candidates = (
-        settings_for(sample, target) if target.cutoff else sample.bottom_k.strata.candidates
-    )
-    candidates = candidates[candidates >= 0]
-    matched = 0 if setting is None else curve.pairs[setting]
-    precise = curve.precision.value[candidates] >= target.value - 1e-9
-    return np.asarray(candidates[precise & (curve.pairs[candidates] > _FAR_MORE * matched)])
-
-
-def _too_tangled(
-    collection: Collection, sample: Sample, curve: Curve, setting: int | None, target: Target
-) -> Limit | None:
-    precise = look_precise(sample, curve, setting, target)
-    if not (tangled := precise[sample.most_links[precise] == 0]).size:
+def given_up(sample: Sample, curve: Curve, certified: int | None, target: Target) -> Limit | None:
+    """The limit, if only the cost in labels ended the pursuit of a far better setting."""
+    if not (precise := look_precise(sample, curve, certified, target)).size:
         return None
-    name = curve.grid.settings[loosest := int(tangled[-1])]
-    kind = f" --kind {collection.kind}" if collection.weights else collection.flags
-    cutoff = "" if name.cutoff is None else f" --cutoff {name.cutoff:g}"
-    return Limit(
-        f"{name} looks precise enough, but it links too many {collection.noun} too loosely for "
-        "calib to sort them into groups, and a certificate covers the groups too.",
-        largest_group(collection, loosest),
-        f"`calib export{kind} --th {name.th}{cutoff}` writes that rule without a certificate.",
-    )
+    hope = plan(sample, target, keep_going=True)
+    if hope.aim is None or hope.aim not in precise:
+        return None
+    return Limit(LimitCause.TOO_COSTLY, setting=hope.aim, labels=hope.to_aim)
 
 
-def _few_compared(collection: Collection, sample: Sample, target: Target) -> Limit | None:
-    """The cap on the pairs that a two-part rule compares by their pixels."""
-    if target.hash_only or not collection.takes_verifier:
+def _too_tangled(collection: Collection, tangled: list[int]) -> Limit | None:
+    if not tangled:
         return None
-    scale, plain = collection.metric.scale, collection.plain
-    radius = (
-        collection.index.grid.radius if collection.weights else plain.proposals.affordable_radius
-    )
-    if radius is not None and not scale.is_cramped(radius):
+    loosest = tangled[-1]
+    return Limit(LimitCause.TOO_TANGLED, largest_group(collection, loosest), setting=loosest)
+
+
+def _few_compared(collection: Collection, target: Target) -> Limit | None:
+    """The cap on the pairs that a verified rule compares by their pixels."""
+    if not collection.takes_verifier:
         return None
-    if not (collection.weights or falls_short(collection, sample, plan(sample, target), target)):
+    if collection.weights:
+        radius = collection.index.grid.radius
+        if not collection.metric.scale.is_cramped(radius):
+            return None
+        crowd = _crowd_beyond(collection.plain, radius)
+        return Limit(LimitCause.FEW_COMPARED, crowd, radius=radius)
+    if target.hash_only or collection.proposals.affordable_radius is not None:
         return None
-    if radius is None:
-        effect = (
-            "even the closest pairs are too many to compare by their pixels, so it did not try."
-        )
-    else:
-        effect = f"so many pairs lie close that it compares pixels {_only_within(scale, radius)}."
-    return _with_crowd(effect, plain, beyond=radius or 0)
+    return Limit(LimitCause.NONE_COMPARED, _crowd_beyond(collection, 0))
 
 
 def _short_radius(collection: Collection, curve: Curve, setting: int | None) -> Limit | None:
@@ -116,24 +97,19 @@ def _short_radius(collection: Collection, curve: Curve, setting: int | None) -> 
         return None
     if not grid.scale.is_cramped(grid.radius) or grid.radius >= collection.recipe.most_th:
         return None
-    effect = f"so many pairs lie close that it searched {_only_within(grid.scale, grid.radius)}."
-    return _with_crowd(effect, collection, beyond=grid.radius)
+    crowd = _crowd_beyond(collection, grid.radius)
+    return Limit(LimitCause.SHORT_RADIUS, crowd, radius=grid.radius)
 
 
 def _swamped(collection: Collection, curve: Curve, setting: int | None) -> Limit | None:
     """A sample is of pairs, and a crowd has pairs in the square of its size."""
-    grid = curve.grid
-    row = grid.usual
+    row = curve.grid.usual
     if setting is not None and curve.pairs[setting] > curve.pairs[row]:
         row = setting
     crowd = dominant_crowd(collection, row)
     if crowd is None or not _SWAMPING <= crowd.share < 1:
         return None
-    return Limit(
-        f"it samples pairs, and one group has over {int(100 * crowd.share - 1e-9)}% of those at "
-        f"{grid.settings[row]}, so the sample says little about the other {grid.noun}.",
-        crowd,
-    )
+    return Limit(LimitCause.SWAMPED, crowd, setting=row)
 
 
 def _small_sample(
@@ -145,20 +121,11 @@ def _small_sample(
     large = precise[(sample.most_links[precise] > 0) & (unlabelled > BOTTOM_K) & close]
     if not large.size or plan(sample, target, keep_going=True).aim is not None:
         return None
-    return Limit(
-        f"{curve.grid.settings[large[-1]]} looks precise enough, but showing that would take more "
-        f"than the {BOTTOM_K:,} labels that a sample has room for.",
-        step="A lower `--precision` takes fewer.",
-    )
+    return Limit(LimitCause.SMALL_SAMPLE, setting=int(large[-1]))
 
 
-def _only_within(scale: Scale, radius: int) -> str:
-    return f"only within {scale.span(radius)}, and not the usual {scale.span(scale.radii[0])}"
-
-
-def _with_crowd(effect: str, plain: Collection, *, beyond: int) -> Limit:
-    """Looks for the crowd just `beyond` that threshold, or at the customary one if it is looser."""
+def _crowd_beyond(plain: Collection, th: int) -> Crowd | None:
+    """Looks for the crowd just beyond that threshold, or at the customary one if it is looser."""
     grid = plain.frame.strata.grid
-    row = int(np.clip(grid.steps(beyond + grid.scale.step), grid.usual, len(grid.ths) - 1))
-    crowd = dominant_crowd(plain, row)
-    return Limit(effect, crowd, "" if crowd else _IN_PARTS)
+    row = int(np.clip(grid.steps(th + grid.scale.step), grid.usual, len(grid.ths) - 1))
+    return dominant_crowd(plain, row)

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from calib.calibration.rates import BETWEEN_SCOPE, LABELLED_SCOPE, LIBRARY_SCOPE, TOO_FEW, caveat
+from calib.calibration.overlap import matched_text
+from calib.calibration.rates import TOO_FEW, caveat
 from calib.calibration.searched import Searched
+from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.false_matches import FalseMatches
-from calib.calibration.tuning.limits import Limit
 from calib.calibration.tuning.older_config import naming_older_config
-from calib.calibration.tuning.tables import (
+from calib.calibration.wording import notes, verdict
+from calib.calibration.wording.tables import (
     grid_cells,
     grid_tables,
     hash_alone_table,
@@ -28,9 +30,11 @@ from calib.core.arrays import Floats
 from calib.core.between import Between
 from calib.core.metrics.settings import Direction, Setting
 from calib.core.paths import PathLike, located
-from calib.core.recipes.recipe import without_folder
+from calib.core.recipes.recipe import shown_recipe, without_folder
 from calib.core.rules.config import Config
+from calib.core.rules.evidence import Evidence, Scope
 from calib.core.rules.rule import Rule
+from calib.core.rules.target import Target
 from calib.core.verifiers.pixels.similarity import Weights
 from calib.errors import BadInput, NoThreshold
 from calib.plots.charts import (
@@ -43,10 +47,34 @@ from calib.plots.charts import (
 from calib.plots.style import BLUE, ORANGE, Axes, Panel, caption, draw, new_axes
 from calib.stats.certify import CONFIDENCE
 from calib.stats.estimates import GROWTHS, Curve, Estimate, forecast
-from calib.stats.file_precision import FilePrecision, FileRates
+from calib.stats.file_precision import FileRates
 from calib.stats.group_statistics import GroupStatistics
-from calib.stats.targets import Target
+from calib.store.catalog import Catalog
+from calib.text.commands import Audience, addressing
 from calib.text.tables import Table, to_html
+
+
+class PlainThreshold(NamedTuple):
+    """The best `th` for the hash alone, by estimates. `Tuning.best_plain` gives it.
+
+    Attributes
+    ----------
+    th
+        The threshold. Unless it `meets_target`, it is the most precise one.
+    meets_target
+        Whether its estimates meet the target. That is no certificate.
+    precision
+        Its estimated precision, which lies from `precision_low` to `precision_high`.
+    recall
+        The share of the duplicates that calib came across that it finds. NaN if unknown.
+    """
+
+    th: int
+    meets_target: bool
+    precision: float
+    precision_low: float
+    precision_high: float
+    recall: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,55 +83,110 @@ class Tuning:
 
     Attributes
     ----------
-    headline
-        The result, in one sentence.
-    advice
-        The next step. If no threshold meets the target, it says why.
-    certified
-        Whether the target is shown to hold for the whole library, with 95% confidence.
-    exact
-        Whether every pair that the result depends on was labelled.
-    labels
-        The number of labels that it rests on. Those that a two-part rule was fitted to come on top.
     weights
-        What each feature counts for in a two-part rule's similarity. Any other rule has None.
+        What each feature counts for in a verified rule's similarity. Any other rule has None.
     hash_alone
-        Beside a two-part rule, the `Tuning` of the hash alone. Otherwise None.
+        Beside a verified rule, the `Tuning` of a plain `th`, as the same labels estimate it. It is
+        never certified. Beside any other rule it is None.
     """
 
     library: str
-    between: Between | None
-    recipe: str
     direction: Direction
     weights: Weights | None
-    target: Target
-    setting: int | None  # the recommended row of `curve`
-    headline: str
-    findings: tuple[str, ...]  # what the recommendation finds, and what it costs
-    grounds: tuple[str, ...]  # what it rests on
-    advice: str
-    certified: bool
-    exact: bool
-    labels: int
-    provenance: str
-    items: int
-    rates: Curve = field(repr=False)
-    searched: Searched = field(repr=False)
-    measured_on: Mapping[str, Any] = field(repr=False)  # what tells later that it is outdated
-    limits: tuple[Limit, ...] = field(default=(), repr=False)
+    conclusion: Conclusion = field(repr=False)
+    measured_on: Evidence = field(repr=False)  # it tells later whether a config is outdated
+    catalog: Catalog = field(repr=False)
     groups: GroupStatistics | None = field(default=None, repr=False)
-    files: FilePrecision | None = field(default=None, repr=False)
     hash_alone: Tuning | None = field(default=None, repr=False)
     false_matches_at: Callable[[int], FalseMatches] | None = field(default=None, repr=False)
 
+    def __repr__(self) -> str:
+        return f"<Tuning: {self.headline}>"
+
+    @property
+    def headline(self) -> str:
+        """The result, in one sentence."""
+        return verdict.headline(self.conclusion)
+
+    @property
+    def advice(self) -> str:
+        """The next step. If no threshold meets the target, it says why."""
+        return verdict.advice(self.conclusion)
+
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the recommendation costs, any limit of calib's that shaped it, and its grounds."""
-        return self.notes_for(names=True)
+        """What the recommendation finds, what shaped it, its grounds, and the best plain `th`."""
+        conclusion, groups, row = self.conclusion, self.groups, self.setting
+        sentences = [*notes.findings(conclusion), self.recall_scope]
+        sentences += [*notes.limits(conclusion), *notes.grounds(conclusion)]
+        if groups and row is not None:
+            if groups.pairs_with_copies[row] != self.rates.pairs[row]:
+                sentences.append(notes.with_copies(int(groups.pairs_with_copies[row])))
+            if groups.files_matched is not None:
+                sentences.append(matched_text(self.catalog, int(groups.files_matched[row])))
+        if self.hash_alone and self.labels:
+            sentences.append(f"{self.hash_alone.headline} {self.hash_alone.advice}".strip())
+        return tuple(sentences)
 
-    def notes_for(self, *, names: bool) -> tuple[str, ...]:
-        limits = (limit.text(names=names) for limit in self.limits)
-        return (*self.findings, *limits, *self.grounds)
+    @property
+    def certified(self) -> bool:
+        """Whether the target is shown to hold for the whole library, with 95% confidence."""
+        return self.conclusion.decision.certified
+
+    @property
+    def exact(self) -> bool:
+        """Whether every pair that the result depends on was labelled."""
+        return self.conclusion.decision.exact
+
+    @property
+    def labels(self) -> int:
+        """The number of labels that it rests on. Those that fitted the weights come on top."""
+        return self.conclusion.grounds.labels
+
+    @property
+    def best_plain(self) -> PlainThreshold | None:
+        """Beside a verified rule, the best `th` for the hash alone. None if none can be named."""
+        if self.hash_alone is None:
+            return None
+        decision, rates = self.hash_alone.conclusion.decision, self.hash_alone.rates
+        if (row := decision.closest if decision.setting is None else decision.setting) is None:
+            return None
+        return PlainThreshold(
+            th=rates.grid.settings[row].th,
+            meets_target=decision.setting is not None,
+            precision=float(rates.precision.value[row]),
+            precision_low=float(rates.precision.low[row]),
+            precision_high=float(rates.precision.high[row]),
+            recall=float(rates.recall.value[row] if rates.recall.useful[row] else np.nan),
+        )
+
+    @property
+    def recipe(self) -> str:
+        return self.conclusion.recipe.name
+
+    @property
+    def target(self) -> Target:
+        return self.conclusion.target
+
+    @property
+    def between(self) -> Between | None:
+        return self.conclusion.between
+
+    @property
+    def searched(self) -> Searched:
+        return self.conclusion.searched
+
+    @property
+    def provenance(self) -> str:
+        return self.measured_on.label_sources or ""
+
+    @property
+    def setting(self) -> int | None:
+        return self.conclusion.decision.setting
+
+    @cached_property
+    def rates(self) -> Curve:
+        return self.conclusion.curve if self.labelled else self.conclusion.curve.reported()
 
     @property
     def summary(self) -> str:
@@ -117,7 +200,7 @@ class Tuning:
 
     @property
     def cutoff(self) -> float | None:
-        """The recommended cutoff of videos, or of a two-part rule. A hash alone has None."""
+        """The recommended cutoff of videos, or of a verified rule. A hash alone has None."""
         return self._chosen.cutoff if self._chosen else None
 
     @property
@@ -127,7 +210,7 @@ class Tuning:
 
     @property
     def labelled(self) -> bool:
-        return self.groups is None
+        return self.measured_on.scope is Scope.LABELLED
 
     @property
     def radius(self) -> int:
@@ -141,19 +224,21 @@ class Tuning:
 
     @property
     def scope(self) -> str:
-        return LABELLED_SCOPE if self.labelled else BETWEEN_SCOPE if self.between else LIBRARY_SCOPE
+        return str(self.measured_on.scope)
 
     @property
     def basis(self) -> str:
         directed = self.rates.grid.cutoffs and not self.weights
         direction = f"; direction: {self.direction}" if directed else ""
         labels = self.provenance or "none"
-        return f"Recipe {self.recipe}{direction}; target: {self.target}; labels: {labels}."
+        recipe = shown_recipe(self.recipe)
+        return f"Recipe {recipe}{direction}; target: {self.target}; labels: {labels}."
 
     @cached_property
     def by_file(self) -> FileRates | None:
         """Precision for files against their representatives. None if `labelled`."""
-        return self.files.along(self.rates) if self.files else None
+        files = self.conclusion.files
+        return files.along(self.rates) if files else None
 
     @cached_property
     def curve(self) -> pd.DataFrame:
@@ -187,14 +272,14 @@ class Tuning:
     @property
     def customary(self) -> pd.DataFrame:
         """The figures of the thresholds that people usually copy; for pictures, of the hash."""
-        own = self.hash_alone or self
-        return own.curve.loc[own.rates.grid.customary]
+        plain = self.hash_alone or self
+        return plain.curve.loc[plain.rates.grid.customary]
 
     @property
     def false_matches(self) -> FalseMatches | None:
         """Where the false matches of the hash come from. None for videos, or if `labelled`."""
-        own = self.hash_alone or self
-        return own.false_matches_at(own.shown_setting) if own.false_matches_at else None
+        plain = self.hash_alone or self
+        return plain.false_matches_at(plain.shown_setting) if plain.false_matches_at else None
 
     @property
     def forecast(self) -> pd.DataFrame:
@@ -213,40 +298,44 @@ class Tuning:
         """The recommended rule, with its evidence."""
         if self._chosen is None:
             raise NoThreshold(f"{self.summary} {self.advice}")
-        claim: dict[str, Any] = {"summary": self.summary, "target": str(self.target)}
-        claim["exact"] = self.exact
-        claim["confidence"] = CONFIDENCE if self.certified and not self.exact else None
-        rule = Rule(
-            self.recipe, *self._chosen, self.direction, self.certified, weights=self.weights
+        rule = self.with_evidence(self._rule(self._chosen))
+        with addressing(Audience()):  # a config reads the same wherever it was written
+            summary = self.summary
+        evidence = replace(
+            rule.evidence,
+            summary=summary,
+            target=str(self.target),
+            target_kind=self.target.kind,
+            target_value=float(self.target.value),
+            target_cutoff=self.target.cutoff,
+            exact=self.exact,
+            confidence=CONFIDENCE if self.certified and not self.exact else None,
         )
-        return self.with_evidence(rule, claim)
+        return replace(rule, certified=self.certified, evidence=evidence)
 
     def rule_at(self, setting: Setting) -> Rule:
-        """Only the recommended setting carries a certificate."""
-        if setting == self._chosen:
-            return self.rule()
-        return self.with_evidence(Rule(self.recipe, *setting, self.direction, weights=self.weights))
+        """The rule with that setting. Only the recommended one carries a certificate."""
+        return self.rule() if setting == self._chosen else self.with_evidence(self._rule(setting))
 
-    def with_evidence(self, rule: Rule, claim: Mapping[str, Any] | None = None) -> Rule:
+    def with_evidence(self, rule: Rule) -> Rule:
         """Any rule of this recipe and direction, with what the sweep knows of it."""
-        grid = self.rates.grid
-        evidence = {"measured": str(rule), **(claim or {})} | {
-            "scope": self.scope,
-            "date": datetime.date.today().isoformat(),
-            grid.noun: self.items,
-            "labels": self.labels,
-            "label_sources": self.provenance,
-            "similar_is_same": self.target.similar_is_same,
-            "radius": self.radius,
-            **self.measured_on,
-        }
-        if (row := grid.row_of(rule.setting)) is not None:
-            evidence |= self.rates.at(row) | {"caveat": self._caveat(row)}
-            evidence["known_misses"] = int(self.rates.known_misses[row])
-            evidence["recall_scope"] = self.recall_scope
-            if self.files:
-                by_file = self.files.at(row).precision.columns("file_precision")
-                evidence |= {name: float(column[row]) for name, column in by_file.items()}
+        today = datetime.date.today().isoformat()
+        evidence = replace(
+            self.measured_on, rule_digest=rule.digest, measured=str(rule), date=today
+        )
+        if (row := self.rates.grid.row_of(rule.setting)) is None:
+            return replace(rule, evidence=evidence)
+        figures: dict[str, Any] = self.rates.at(row)
+        if files := self.conclusion.files:
+            by_file = files.at(row).precision.columns("file_precision")
+            figures |= {name: float(column[row]) for name, column in by_file.items()}
+        evidence = replace(
+            evidence,
+            caveat=self._caveat(row),
+            known_misses=int(self.rates.known_misses[row]),
+            recall_scope=self.recall_scope,
+            **{name: value for name, value in figures.items() if np.isfinite(value)},
+        )
         return replace(rule, evidence=evidence)
 
     def export(self, path: PathLike) -> Path:
@@ -271,32 +360,34 @@ class Tuning:
     def tables(self, *, grids: bool = True) -> list[Table]:
         """The sweep and what goes beside it. `grids` repeat the heat maps, for a terminal."""
         rates, chosen = self.rates, self.setting
-        first = (
-            grid_tables(rates, chosen, self.scope, self.searched, counted=self.labelled)
-            if grids
-            else []
-        )
+        if (
+            self.groups is None and not self.labelled
+        ):  # it is the hash alone, beside a verified rule
+            return [hash_alone_table(rates, chosen, self.searched)]
+        tables = []
+        if grids:
+            tables += grid_tables(rates, chosen, self.scope, self.searched, counted=self.labelled)
         if self.groups is None or self.by_file is None:
-            return first + labelled_tables(rates, chosen, self.searched)
-        plain = self.hash_alone
-        return first + library_tables(
+            return tables + labelled_tables(rates, chosen, self.searched)
+        return tables + library_tables(
             rates,
             by_file=self.by_file,
             groups=self.groups,
             chosen=chosen,
-            hash_alone=[hash_alone_table(plain.rates, plain.searched)] if plain else [],
+            hash_alone=self.hash_alone.tables() if self.hash_alone else [],
             scope=self.scope,
             searched=self.searched,
         )
 
     @property
     def panels(self) -> list[Panel]:
+        heat_maps: list[Panel] = [self.plot_precision, self.plot_recall, self.plot_tradeoff]
         if self.rates.grid.cutoffs:
-            return [self.plot_precision, self.plot_recall, self.plot_tradeoff]
+            return [self.hash_alone.plot_rates, *heat_maps] if self.hash_alone else heat_maps
         return [self.plot_rates, self.plot_tradeoff]
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw precision and recall against `th`; with a cutoff, as heat maps.
+        """Draw precision and recall against a plain `th`, and as heat maps over any cutoff.
 
         Parameters
         ----------
@@ -335,7 +426,7 @@ class Tuning:
         ):
             lines = np.array([self._shown(rate), rate.low, rate.high])[:, rows]
             rate_by_threshold(ax, grid.ths, lines, colour, marker, label)
-        floor = self.target.value if self.target.kind in ("precision", "recall") else None
+        floor = self.target.value if self.target.is_floor else None
         recipe = without_folder(self.recipe) + (f" at cutoff={cutoff:g}" if cutoff else "")
         title = f"{recipe}: {self.scope}\nlabels: {self.provenance or 'none'}"
         finish_rates(ax, self.th if self.setting in rows else None, floor, title, grid.scale.unit)
@@ -402,10 +493,12 @@ class Tuning:
             raise BadInput("A hash alone has no cutoff, and so no heat map. Use plot().")
         ax = ax or new_axes()[0]
         cells = grid_cells(rate, counted=self.labelled)
-        notes = [f"labels: {self.provenance or 'none'}", *[f"?: {TOO_FEW}"] * ("?" in cells)]
+        keys = [f"labels: {self.provenance or 'none'}"]
+        if "?" in cells:
+            keys.append(f"?: {TOO_FEW}")
         if "–" in cells:
-            notes.append("–: nothing to measure")
-        title = f"{name}\n{'; '.join(notes)}"
+            keys.append("–: nothing to measure")
+        title = f"{name}\n{'; '.join(keys)}"
         rate_grid(ax, self._shown(rate), cells, grid.ths, grid.cutoffs, self.setting, title)
         if grid.by_pixels:
             ax.set(xlabel=f"Threshold th ({grid.scale.unit})", ylabel="Cutoff (similarity)")
@@ -422,6 +515,9 @@ class Tuning:
     @property
     def _chosen(self) -> Setting | None:
         return None if self.setting is None else self.rates.grid.settings[self.setting]
+
+    def _rule(self, setting: Setting) -> Rule:
+        return Rule(self.recipe, *setting, self.direction, weights=self.weights)
 
     def _caveat(self, setting: int) -> str | None:
         return caveat(self.rates, setting, counted=self.labelled)

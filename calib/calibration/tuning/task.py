@@ -4,38 +4,42 @@ from collections import abc
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from calib.calibration.searched import Searched
-from calib.calibration.tuning.labelled_same import labelled_same
-from calib.calibration.tuning.limits import Limit, find_limits, look_precise
-from calib.calibration.tuning.notes import checking_all, costs
-from calib.calibration.tuning.shortfall import loses_much
+from calib.calibration.tuning.conclusion import Conclusion
+from calib.calibration.tuning.decision import checks_all, look_precise
+from calib.calibration.tuning.labelled_same import labelled_same, same_pairs
+from calib.calibration.tuning.limits import given_up
+from calib.calibration.tuning.sample_reading import conclude
+from calib.calibration.wording.progress import (
+    asking_message,
+    ending_message,
+    no_pairs_message,
+    pause_message,
+)
 from calib.collection.collection import Collection
+from calib.core.rules.target import Target
 from calib.labelling.labels import Answer, Answers, Label, Source, verdict_of
 from calib.labelling.session import Progress
-from calib.labelling.slips import SECOND_LOOK
 from calib.labelling.stored_sample import StoredSample, note_doubts
 from calib.search.protocols import Pair
-from calib.stats.certify import flattest
+from calib.stats.certify import valley
 from calib.stats.draws import Draws
-from calib.stats.estimates import Curve, estimate
-from calib.stats.file_precision import FilePrecision
+from calib.stats.estimates import estimate
 from calib.stats.planner import Plan, plan
 from calib.stats.sampling import Sample
-from calib.stats.targets import Target
 
-_SAME, _DIFFERENT = (
-    Answer(own, Source.TRUTH, confirmed=True) for own in (Label.SAME, Label.DIFFERENT)
-)
+_SAME = Answer(Label.SAME, Source.TRUTH, confirmed=True)
+_DIFFERENT = Answer(Label.DIFFERENT, Source.TRUTH, confirmed=True)
 # So few questions are not worth a pause.
 _ALL_BUT_DONE = 15
+# No pause is offered while a certificate finds less than this share, and misses this many pairs.
+_LEAST_RECALL, _MISSED = 0.6, 10
 
 
 class SamplingTask:
     """A `Task`. It goes on from the draws that are `stored`.
 
-    If other tasks came before it, `earlier` has the pairs that they asked, and `why` its reason.
-    Unless it is the `last`, what is left of it is never optional. Its last message is as full as a
-    verdict if it has the `collection` that the sample is of.
+    `earlier` has the pairs that were asked before it, as for a fit. Its last message is as full as
+    a verdict if it has the `collection` that the sample is of.
     """
 
     def __init__(
@@ -43,25 +47,26 @@ class SamplingTask:
         stored: StoredSample,
         answers: Answers,
         target: Target,
-        earlier: abc.Collection[Pair] = (),
-        why: str = "",
         *,
-        last: bool = True,
+        earlier: abc.Collection[Pair] = (),
         collection: Collection | None = None,
     ) -> None:
-        self._collection = collection
-        self._ended: tuple[Plan, str] | None = None
-        self._paused_limits: dict[int | None, list[str]] = {}
-        self._earlier, self._why, self._last = earlier, why, last
-        self.ranks, self.contents = stored.ranks, set(stored.contents)
-        self._stored, self._answers, self._target = stored, answers, target
-        self._false_links = set(stored.draws.false_links)
+        self.ranks = stored.ranks
+        self.contents = set(stored.contents)
         self.sample = stored.restore(answers, target)
+        self._stored = stored
+        self._answers = answers
+        self._target = target
+        self._earlier = earlier
+        self._collection = collection
+        self._false_links = set(stored.draws.false_links)
+        self._plan = Plan()
+        self._keep_going = False
+        self._concluded: tuple[object, Conclusion | None] = (), None
         # The library has grown: drawing afresh costs fewer questions than filling the gaps.
         self._restart = self.sample.open().size > max(10, self.sample.answered().size // 4)
         if self._restart:
             self.sample = replace(stored, draws=Draws()).restore(answers, target)
-        self._plan, self._keep_going = Plan(), False
 
     @property
     def question(self) -> Pair | None:
@@ -76,7 +81,8 @@ class SamplingTask:
         self._keep_going = keep_going
         steps = self._draw(self.sample, self._plan)
         *taken, self._plan = steps
-        lowest, pair = self.sample.bottom_k, self._stored.pair
+        lowest = self.sample.bottom_k
+        pair = self._stored.pair
         names = lowest.strata.names
         rows = [step.row for step in taken if step.row is not None]
         false_links = {
@@ -108,7 +114,9 @@ class SamplingTask:
         return list(dict.fromkeys(pairs))
 
     def ahead(self, supposed: Mapping[Pair, Label]) -> Iterator[Pair]:
-        sample, step, given = self.sample.copy(), self._plan, dict[Pair, Answer]()
+        sample = self.sample.copy()
+        step = self._plan
+        given: dict[Pair, Answer] = {}
         while step.items:
             pair = self._stored.pair(step.items)
             if pair in supposed:
@@ -127,23 +135,26 @@ class SamplingTask:
         )
 
     def progress(self, asked: int) -> Progress:
-        settled, optional = self._plan.items is None, self._is_optional()
+        settled = self._plan.items is None
+        optional = self._is_optional()
         return Progress(
             asked=asked,
             labels=len(self.answered()) if self._earlier else self.sample.labels,
             remaining=0 if settled else max(self._plan.remaining, 1),
             settled=settled,
             can_continue=bool((self.sample.frontier()[0] >= 0).any()),
-            message=f"{'' if self._plan.doubted else self._why} {self._message(optional)}".lstrip(),
+            message=self._message(optional=optional),
             optional=optional,
         )
 
     def _is_optional(self) -> bool:
-        now = self._plan
-        if not (self._last and now.optional and now.remaining > _ALL_BUT_DONE):
+        """Whether there is a certificate that a person may well be content with."""
+        step = self._plan
+        if step.certified is None or not step.optional or step.remaining <= _ALL_BUT_DONE:
             return False
-        assert now.certified is not None
-        return not loses_much(estimate(self.sample, only=now.certified), now.certified)
+        curve = estimate(self.sample, only=step.certified)
+        found, recall = curve.duplicates[step.certified], curve.recall.value[step.certified]
+        return not (0 < recall < _LEAST_RECALL and found / recall - found >= _MISSED)
 
     def _draw(self, sample: Sample, step: Plan) -> list[Plan]:
         """Draws into `sample`, from `step` on, until a pair has no answer. That plan comes last."""
@@ -169,90 +180,39 @@ class SamplingTask:
             sample.revise({step.items}, verdict)
         note_doubts(sample, step.items, answer)
 
-    def _message(self, optional: bool) -> str:
-        certified, aim, more = self._plan.certified, self._plan.aim, self._plan.remaining
-        bottom_k, grid = self.sample.bottom_k, self.sample.bottom_k.strata.grid
-        if not bottom_k.rank.size and self._target.kind == "count":
-            return "The second opinion has no pairs to add: there is nothing to label."
-        if not bottom_k.rank.size:
-            return f"No two {grid.noun} lie within {grid.extent}: there is nothing to label."
-        held = ""
-        if certified is not None:
-            held = f"{grid.settings[certified]} is certified for {self._target}. "
-        if self._plan.items is None:
-            if self._ended is None or self._ended[0] is not self._plan:  # an open view asks often
-                self._ended = self._plan, self._ending(held)
-            return self._ended[1]
+    def _message(self, *, optional: bool) -> str:
+        step, sample, target = self._plan, self.sample, self._target
+        grid = sample.bottom_k.strata.grid
+        if not sample.bottom_k.rank.size:
+            return no_pairs_message(grid, target)
+        if step.items is None:
+            conclusion = self._conclusion(key=step)
+            curve = conclusion.curve if conclusion else estimate(sample)
+            hopeful = bool(look_precise(sample, curve, None, target).size)
+            return ending_message(step, grid, target, conclusion=conclusion, hopeful=hopeful)
         if optional:
-            return self._pause(held)
-        if self._plan.doubted:
-            return SECOND_LOOK
-        goal = f"a {'better ' * bool(held)}certificate"
-        held += "The library has changed, so this is a new sample. " * self._stored.renewed
-        if self._plan.first_look:
-            return (
-                f"{held}Taking a first look at each {'cutoff' if grid.by_pixels else 'distance'}."
+            return pause_message(
+                step, grid, target, conclusion=self._conclusion(key=step.certified)
             )
-        if aim is not None:  # naming it would tell how close the next pair is
-            goal += ", which shows that a threshold is precise enough" * (not held)
-            trying = f"Trying for {goal}: about {self._plan.to_aim:,} more."
-            return f"{held}{trying} {checking_all(self.sample, self._plan)}".strip()
-        doing = "Counting" if self._target.kind == "count" else "Filling in the curve"
-        return f"{held}{doing}" + (f": about {more:,} more." if more else ".")
-
-    def _pause(self, held: str) -> str:
-        gain = "" if self._plan.aim is None else "may find more duplicates, and "
-        offer = f"{held}About {self._plan.remaining:,} more labels {gain}would fill in the curve."
-        # Whoever goes on sees this after every answer, so the limits are looked for only once.
-        if (certified := self._plan.certified) not in self._paused_limits:
-            self._paused_limits[certified] = self._limits(self._curve(), certified)
-        return " ".join([offer, *self._paused_limits[certified]])
-
-    def _ending(self, held: str) -> str:
-        sample, certified, target = self.sample, self._plan.certified, self._target
-        if target.kind == "count":
-            return f"Labelling for {target} is done."
-        curve = self._curve()
-        if target.kind != "precision":
-            limits = self._limits(curve, target.best(curve))
-            return " ".join([f"Labelling for {target} is done.", *limits])
-        notes = costs(curve, FilePrecision(sample), certified, target)
-        if self._collection and certified is not None:
-            notes.append(Searched.by_sample(self._collection.recipe, curve.grid).text)
-        limits = self._limits(curve, certified) + self._given_up(curve)
-        if certified is not None:
-            return held + " ".join([*notes, *(limits or ["Labelling is done."])])
-        part = "cutoff" if curve.grid.by_pixels else "threshold"
-        hopeful = look_precise(sample, curve, None, target).size
-        verdict = "is certified for" if hopeful else "looks able to reach"
-        return " ".join([f"No {part} {verdict} {target}.", *notes, *limits])
-
-    def _curve(self) -> Curve:
-        if self._collection is None:
-            return estimate(self.sample)
-        known = labelled_same(self._collection, self._stored, self._answers, self._target)
-        return estimate(self.sample, known=known)
-
-    def _limits(self, curve: Curve, setting: int | None) -> list[str]:
-        if self._collection is None:
-            return []
-        limits = find_limits(self._collection, self.sample, curve, setting, self._target)
-        return [limit.text() for limit in limits]
-
-    def _given_up(self, curve: Curve) -> list[str]:
-        """Says so if only the cost in labels ended the pursuit of a far better setting."""
-        precise = look_precise(self.sample, curve, self._plan.certified, self._target)
-        if self._collection is None or not precise.size:
-            return []
-        if (hope := plan(self.sample, self._target, keep_going=True)).aim not in precise:
-            return []
-        assert hope.aim is not None
-        command = f"calib label{self._collection.flags}{self._target.options} --keep-going"
-        effect = (
-            f"{curve.grid.settings[hope.aim]} looks precise enough, but showing that may take "
-            f"{hope.to_aim:,} more labels, which is more than calib asks for by itself."
+        few_pairs = checks_all(sample, step)
+        return asking_message(
+            step, grid, target, renewed=self._stored.renewed, checks_all=few_pairs
         )
-        return [Limit(effect, step=f"`{command}` goes on.").text()]
+
+    def _conclusion(self, *, key: object) -> Conclusion | None:
+        """What the sample shows. An open view asks often, so it is kept while `key` stays."""
+        if self._collection is None or self._concluded[0] == key:
+            return self._concluded[1]
+        sample, target = self.sample, self._target
+        known = labelled_same(self._stored, same_pairs(self._collection, self._answers, target))
+        conclusion = conclude(self._collection, sample, target, known=known)
+        is_settled = self._plan.items is None
+        if is_settled and (
+            limit := given_up(sample, conclusion.curve, self._plan.certified, target)
+        ):
+            conclusion = replace(conclusion, limits=[*conclusion.limits, limit])
+        self._concluded = key, conclusion
+        return conclusion
 
 
 def _likely(sample: Sample, step: Plan) -> Answer:
@@ -260,6 +220,7 @@ def _likely(sample: Sample, step: Plan) -> Answer:
     if step.row is None:
         return _SAME
     strata, stratum = sample.bottom_k.strata, sample.bottom_k.stratum[step.row]
-    asked, same = (strata.allocations[strata.allocation[stratum]] @ own for own in sample.tally())
-    near = strata.covers[flattest(strata) or 0, stratum]
-    return _SAME if 2 * same + near > asked else _DIFFERENT
+    group = strata.allocations[strata.allocation[stratum]]
+    asked, same = (group @ tally for tally in sample.tally())
+    is_near = strata.candidates.size and strata.covers[valley(strata) or 0, stratum]
+    return _SAME if 2 * same + is_near > asked else _DIFFERENT

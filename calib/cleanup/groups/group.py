@@ -11,8 +11,8 @@ from calib.collection.collection import Collection
 from calib.collection.keep_priority import KeepPriority
 from calib.core.between import Between
 from calib.core.media.facts import Facts
+from calib.core.rules.migration import from_verify, is_verify
 from calib.core.rules.rule import Rule
-from calib.core.rules.verify_migration import from_verify, is_verify
 from calib.labelling.labels import Answer, Label
 from calib.store.choices import group_key
 from calib.store.file_table import File

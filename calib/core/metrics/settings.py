@@ -8,6 +8,8 @@ import numpy as np
 from calib.core.arrays import Floats, Numbers
 from calib.errors import BadInput
 
+# The shares of frames that a sweep of videos tries.
+VIDEO_CUTOFFS = tuple(tenths / 10 for tenths in range(2, 11))
 # The share of frames that people usually ask of two videos.
 CUSTOMARY_CUTOFF = 0.6
 # At this similarity, two pictures are as likely to be copies as not.

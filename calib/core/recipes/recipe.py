@@ -12,6 +12,7 @@ from calib.core.metrics.protocol import Metric
 from calib.core.metrics.transforms import split_options, transforms_of
 from calib.core.metrics.videos import VideoMetric
 from calib.core.recipes.image.embeddings import Embedder
+from calib.text.commands import audience
 
 MAX_BITS = 4096
 # These tools accept no higher threshold.
@@ -82,6 +83,11 @@ class Recipe:
 def maker_of(name: str) -> str:
     """The first word of a recipe's name, which for another tool's hashes is that tool."""
     return re.split("[:+-]", name)[0]
+
+
+def shown_recipe(name: str) -> str:
+    """A recipe's name as the reader may see it."""
+    return without_folder(name) if audience().shared else name
 
 
 def without_folder(name: str) -> str:

@@ -1,8 +1,7 @@
 """The exported config: a calibrated rule for each kind of file, with its evidence."""
 
 import json
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,9 @@ from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.inputs import Input, fingerprint_of
 from calib.core.recipes.recipe import Recipe
 from calib.core.recipes.registry import DEFAULT_RECIPES, recipe_named, remembered_recipe
+from calib.core.rules.evidence import Evidence
 from calib.core.rules.matcher import Matcher
+from calib.core.rules.migration import upgraded_evidence, upgraded_rule
 from calib.core.rules.rule import Rule
 from calib.core.rules.toml_files import (
     Document,
@@ -26,9 +27,9 @@ from calib.core.rules.toml_files import (
     typed,
     whole,
 )
-from calib.core.rules.verify_migration import from_verify, is_verify
 from calib.core.rules.written import Written
 from calib.errors import BadInput, tell, warn
+from calib.text.commands import command, option
 from calib.text.notebook import show_note
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ class Config:
         return self._first.certified
 
     @property
-    def evidence(self) -> Mapping[str, Any]:
+    def evidence(self) -> Evidence:
         """The `evidence` of the pictures' rule, or else of the videos'."""
         return self._first.evidence
 
@@ -191,8 +192,8 @@ class Config:
         rule = self.rules.get(tool_named(tool).kinds[0], self._first)
         if rule.weights:
             raise BadInput(
-                f"{rule} has two parts, and {tool} takes a threshold alone. Scan with that tool's "
-                "recipe, or import its hashes."
+                f"{rule} compares pixels too, and {tool} takes a threshold alone. Label and export "
+                f"with {option('hash_only', True)}, or scan with that tool's recipe."
             )
         threshold = terms.Threshold(recipe_named(rule.recipe), *rule.setting, rule.direction)
         return wording_for(tool, rule.recipe)(threshold)
@@ -205,10 +206,10 @@ class Config:
         """All that its file holds. TOML has no null, so what is unknown is left out."""
         document: dict[str, Any] = {"format": self.format}
         for kind, rule in self.rules.items():
-            document[kind] = {**table_of(rule), "certified": rule.certified} | {
-                key: round(value, 6) if isinstance(value, float) else value
-                for key, value in rule.evidence.items()
-                if not (value is None or (isinstance(value, float) and not math.isfinite(value)))
+            document[kind] = {
+                **rule.to_table(),
+                "certified": rule.certified,
+                **rule.evidence.to_dict(),
             }
         return document
 
@@ -268,15 +269,6 @@ class Config:
         return next(iter(self.rules.values()))
 
 
-def table_of(rule: Rule) -> dict[str, Any]:
-    """A two-part rule's `th` lies deeper, where no reader of format 1 takes it for the whole."""
-    own = rule.to_dict()
-    if not rule.weights:
-        return own
-    propose, confirm = {"th": own.pop("th")}, {key: own.pop(key) for key in ("cutoff", "weights")}
-    return own | {"propose": propose, "confirm": confirm}
-
-
 def _files_of(target: Path) -> list[Path]:
     """The files that hold the config `target`. In a library's outputs, the TOML one leads."""
     toml, as_json = target.with_name("config.toml"), target.with_name("config.json")
@@ -299,7 +291,7 @@ def load_config(path: PathLike) -> Config:
     'phash'
     """
     file = located(path)
-    return read_toml(file, parse_config, what="config", command="calib export", version=FORMAT)
+    return read_toml(file, parse_config, what="config", command=command("export"), version=FORMAT)
 
 
 def as_config(config: Config | PathLike) -> Config:
@@ -318,32 +310,31 @@ def parse_config(document: Document) -> Config:
 
 def _parse_rule(kind: Kind, table: Document) -> Rule:
     refuse_misspelt(table, _RULE_KEYS)
-    if not isinstance(name := table.get("recipe"), str):
+    if not isinstance(table.get("recipe"), str):
         raise BadInput(
             f'Its [{kind}] table needs a line such as recipe = "{DEFAULT_RECIPES[kind]}".'
         )
-    evidence = {key: table[key] for key in table if key not in _RULE_KEYS}
-    if is_verify(name):
-        pictures = whole(table, "pictures") if "pictures" in table else 0
-        rule = from_verify(name, th := whole(table, "th"), pictures=pictures)
-        kept = {key: evidence[key] for key in ("similar_is_same", "decoders") if key in evidence}
-        return replace(rule, evidence=kept | {"converted_from": f"{name} th={th}"})
+    table = upgraded_rule(table)
     seconds = number(table, "bucket_sec") if "bucket_sec" in table else None
-    recipe = recipe_named(name, kind, bucket_sec=seconds)
+    recipe = recipe_named(table["recipe"], kind, bucket_sec=seconds)
     if any(step in table for step in _STEPS):
-        parts = _two_parts(table)
+        parts = _verified_parts(table)
     else:
         parts = {key: _READERS[key](table, key) for key in Matcher.of(recipe.metric).parts}
-    rule = Rule(recipe.name, **parts, evidence=evidence)
+    rule = Rule(recipe.name, **parts)
+    rest = {key: table[key] for key in table if key not in _RULE_KEYS}
+    evidence = Evidence.of(upgraded_evidence(rest, rule))
     # A certificate is about one rule, and does not follow an edit of it.
     claimed = str(table.get("certified")).lower() == "true"
-    return replace(rule, certified=claimed and rule.as_measured)
+    return replace(
+        rule, evidence=evidence, certified=claimed and evidence.rule_digest == rule.digest
+    )
 
 
-def _two_parts(table: Document) -> dict[str, Any]:
+def _verified_parts(table: Document) -> dict[str, Any]:
     if astray := [key for key in ("th", "cutoff") if key in table]:
         raise BadInput(
-            f"It has `{astray[0]}` beside a two-part rule. Put `th` under [image.propose], and "
+            f"It has `{astray[0]}` beside a verified rule. Put `th` under [image.propose], and "
             "`cutoff` under [image.confirm]."
         )
     propose, confirm = (_inner(table, f"image.{step}") for step in _STEPS)
@@ -356,6 +347,7 @@ def _two_parts(table: Document) -> dict[str, Any]:
 
 
 def _inner(table: Document, name: str) -> Document:
-    if not (isinstance(inner := table.get(name.rpartition(".")[2]), dict) and inner):
-        raise BadInput(f"Its two-part rule needs an [{name}] table. Write it again with calib.")
+    inner = table.get(name.rpartition(".")[2])
+    if not (isinstance(inner, dict) and inner):
+        raise BadInput(f"Its verified rule needs an [{name}] table. Write it again with calib.")
     return lower_keys(inner)

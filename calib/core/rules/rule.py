@@ -1,5 +1,7 @@
 """The rule that decides whether two files of one kind match."""
 
+import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
@@ -14,12 +16,14 @@ from calib.core.media.kinds import Kind, kind_named
 from calib.core.metrics.protocol import Metric
 from calib.core.metrics.settings import Direction, Setting
 from calib.core.recipes.files import Fingerprint
-from calib.core.recipes.recipe import Recipe
+from calib.core.recipes.recipe import Recipe, shown_recipe
 from calib.core.recipes.registry import hashing_recipe, recipe_named, remembered_recipe
 from calib.core.recipes.signatures import differences, signature
+from calib.core.rules.evidence import Evidence
 from calib.core.rules.matcher import Matcher
 from calib.core.verifiers.pixels.similarity import Weights
 from calib.errors import BadInput, RecipeMismatch, warn
+from calib.text.commands import option
 
 NO_HASH = "one is flat, and has no hash"
 _HEAVIEST = 1000
@@ -37,16 +41,17 @@ class Rule:
         Two pictures, or two frames, match within this distance: bits, or thousandths for
         embeddings.
     cutoff
-        Two videos match when at least this share of the frames do. Two pictures under a two-part
+        Two videos match when at least this share of the frames do. Two pictures under a verified
         rule match when their similarity is at least this. A hash alone has None.
     direction
         For videos, whose share of frames counts: "larger" (the default), "smaller" or "newer".
     certified
         Whether the evidence certifies it.
     evidence
-        What the config says of how it was measured.
+        What the config says of how it was measured. Its keys are also attributes, as in
+        `evidence.precision`, and docs/formats.md lists them.
     weights
-        For a two-part rule, what each feature of a pair of pictures counts for in its similarity.
+        For a verified rule, what each feature of a pair of pictures counts for in its similarity.
         Give a mapping by name. Any other rule has None.
 
     Examples
@@ -60,31 +65,23 @@ class Rule:
     cutoff: float | None = None
     direction: Direction = Direction.LARGER
     certified: bool = False
-    evidence: Mapping[str, Any] = field(default_factory=dict)
+    evidence: Evidence = field(default_factory=Evidence)
     weights: Weights | None = None
 
     def __post_init__(self) -> None:
         recipe = recipe_named(self.recipe)
-        if self.weights is not None:
-            object.__setattr__(self, "weights", _checked_weights(self.weights, recipe))
-        parts = Matcher.of(recipe.metric, weights=self.weights).parts
-        if ("cutoff" in parts) == (self.cutoff is None):
-            more = " A cutoff needs weights too." * (
-                self.cutoff is not None and recipe.takes_verifier
-            )
-            raise BadInput(f"A rule for {recipe.name} has {' and '.join(parts[:2])}.{more}")
-        object.__setattr__(self, "recipe", recipe.name)
-        object.__setattr__(self, "direction", Direction.named(self.direction))
-        object.__setattr__(self, "th", _whole_th(self.th))
-        if self.cutoff is not None:
-            object.__setattr__(self, "cutoff", _checked_cutoff(self.cutoff, bool(self.weights)))
-        if not 0 <= self.th <= (scale := self.metric.scale).loosest:
-            span = f"two {self.recipe} hashes differ in 0 to {scale.most} bits"
-            if scale.quantity:
-                span = f"for {self.recipe} it is the {scale.unit}, from 0 to {scale.loosest}"
-            raise BadInput(
-                f"th={self.th} is out of range: {span}. Give a whole number in that range."
-            )
+        weights = None if self.weights is None else _checked_weights(self.weights, recipe)
+        _require_parts(recipe, has_cutoff=self.cutoff is not None, weights=weights)
+        checked = {
+            "recipe": recipe.name,
+            "direction": Direction.named(self.direction),
+            "th": _checked_th(self.th, recipe),
+            "cutoff": _checked_cutoff(self.cutoff, by_pixels=bool(weights)),
+            "evidence": Evidence.of(self.evidence),
+            "weights": weights,
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)  # it is frozen
 
     @classmethod
     def customary(cls, recipe: Recipe) -> "Rule":
@@ -94,10 +91,13 @@ class Rule:
     def adjusted(self, th: int | None, cutoff: float | None, direction: str | None) -> "Rule":
         """This rule, without its evidence, and with whichever values are given and apply to it."""
         given = {"th": th, "cutoff": cutoff, "direction": direction and Direction.named(direction)}
-        own: Any = {key: given[key] for key in self.matcher.parts if given.get(key) is not None}
-        return Rule(**self.to_dict() | own)
+        changes: dict[str, Any] = {
+            key: given[key] for key in self.matcher.parts if given.get(key) is not None
+        }
+        return Rule(**self.to_dict() | changes)
 
     def hash_alone(self) -> "Rule":
+        """The plain rule with this rule's `th`. Any rule without weights is itself."""
         return Rule(self.recipe, self.th) if self.weights else self
 
     @property
@@ -107,14 +107,35 @@ class Rule:
 
     def __str__(self) -> str:
         shown = {"direction": self.direction, "weights": self.weights and self.weights.digest}
-        rest = (f"{key}={shown[key]}" for key in self.matcher.parts[2:])
-        return ", ".join([f"{self.recipe} {self.setting}", *rest])
+        rest = (f"{key}={shown[key]}" for key in self.matcher.parts if key in shown)
+        return ", ".join([f"{shown_recipe(self.recipe)} {self.setting}", *rest])
 
     def to_dict(self) -> dict[str, Any]:
         """Its arguments, less its evidence, as JSON can hold them."""
-        own = {"recipe": self.recipe, **self.setting._asdict(), "direction": str(self.direction)}
-        own["weights"] = self.weights and self.weights._asdict()
-        return {key: own[key] for key in ("recipe", *self.matcher.parts)}
+        arguments = {
+            "recipe": self.recipe,
+            "th": self.th,
+            "cutoff": self.cutoff,
+            "direction": str(self.direction),
+            "weights": self.weights and self.weights._asdict(),
+        }
+        return {key: arguments[key] for key in ("recipe", *self.matcher.parts)}
+
+    def to_table(self) -> dict[str, Any]:
+        """The same, laid out as in a config.
+
+        A verified rule's `th` lies deeper, where no reader of format 1 takes it for the whole rule.
+        """
+        if not self.weights:
+            return self.to_dict()
+        confirm = {"cutoff": self.cutoff, "weights": self.weights._asdict()}
+        return {"recipe": self.recipe, "propose": {"th": self.th}, "confirm": confirm}
+
+    @property
+    def digest(self) -> str:
+        """It is the same for two rules that match alike, whatever evidence they have."""
+        arguments = self.to_dict() | {"weights": self.weights and self.weights.digest}
+        return hashlib.sha256(json.dumps(arguments, sort_keys=True).encode()).hexdigest()[:8]
 
     @property
     def kind(self) -> Kind:
@@ -131,14 +152,14 @@ class Rule:
 
     @property
     def hashing_recipe(self) -> Recipe:
-        """It gives all that this rule compares."""
+        """The recipe, set to make all that this rule compares."""
         recipe = hashing_recipe(self.recipe)
         return replace(recipe, described=True) if self.weights else recipe
 
     @property
     def between(self) -> Between | None:
         """The pairs that its evidence is about, if not all."""
-        return Between.of(self.evidence.get("between"))
+        return self.evidence.between
 
     @property
     def line(self) -> float:
@@ -152,8 +173,7 @@ class Rule:
     @property
     def as_measured(self) -> bool:
         """Whether its evidence is about this very rule, which an edit of the config undoes."""
-        measured, now = (str(own).lower().split() for own in (self.evidence.get("measured"), self))
-        return measured == now
+        return self.evidence.rule_digest == self.digest
 
     def require_recipe(self, recipe: str) -> None:
         if recipe != self.recipe:
@@ -165,9 +185,9 @@ class Rule:
 
     def check_decoders(self, now: str | None = None) -> None:
         """Warns if it was measured with another signature than `now`, or than this machine's."""
-        if (then := self.evidence.get("decoders")) is None:
+        if (then := self.evidence.decoders) is None:
             return
-        if changed := differences(str(then), now or signature(hashing_recipe(self.recipe))):
+        if changed := differences(then, now or signature(hashing_recipe(self.recipe))):
             warn(
                 f"The config's th={self.th} was measured when {self.recipe} gave other bits (what "
                 f"changed: {changed}). Its evidence may no longer hold, and hashes kept from then "
@@ -191,23 +211,23 @@ class Rule:
         why = self.matcher.explain(first, second, self.setting)
         return f"{verdict}: {why}."
 
-    def compare(self, prints: Sequence[Fingerprint]) -> tuple[Floats, NDArray[np.bool_]]:
+    def compare(self, fingerprints: Sequence[Fingerprint]) -> tuple[Floats, NDArray[np.bool_]]:
         """The score of every two files, and whether they match.
 
-        The metric's `wording` says what a score is.
-        Byte-identical files score 1. Otherwise a flat file scores NaN, and matches nothing.
+        The matcher's `score_meaning` says what a score is. Byte-identical files score 1. Otherwise
+        a flat file scores NaN, and matches nothing.
         """
-        for fingerprint in prints:
+        for fingerprint in fingerprints:
             self.require_recipe(fingerprint.recipe)
-        scores = np.full((len(prints),) * 2, np.nan)
+        scores = np.full((len(fingerprints),) * 2, np.nan)
         deciding = scores.copy()
-        hashed = np.flatnonzero([fingerprint.hash is not None for fingerprint in prints])
+        hashed = np.flatnonzero([fingerprint.hash is not None for fingerprint in fingerprints])
         if hashed.size > 1:
-            both, one = self.matcher.scores([prints[index] for index in hashed.tolist()], [self.th])
+            found = self.matcher.scores([fingerprints[n] for n in hashed.tolist()], [self.th])
             i, j = hashed[np.array(np.triu_indices(hashed.size, 1))]
-            scores[i, j], scores[j, i] = both[:, :, 0].T
-            deciding[i, j] = deciding[j, i] = one[:, 0]
-        identical = np.array([[a.is_identical(b) for a in prints] for b in prints])
+            scores[i, j], scores[j, i] = found.by_side[:, :, 0].T
+            deciding[i, j] = deciding[j, i] = found.deciding[:, 0]
+        identical = np.array([[a.is_identical(b) for a in fingerprints] for b in fingerprints])
         scores[identical] = 1
         return scores, identical | (deciding >= self.line)
 
@@ -228,17 +248,22 @@ def adjust_rules(
     if clash := unit_clash(rules, th):
         ths[1] = None
         warn(
-            f"{clash} The videos keep th={rules[1].th}; to set theirs, give `--kind video` "
-            "(for a matrix, give it videos alone)."
+            f"{clash} The videos keep th={rules[1].th}; to set theirs, give "
+            f"{option('kind', 'video')} (for a matrix, give it videos alone)."
         )
     adjusted = []
-    for rule, own in zip(rules, ths, strict=True):
-        if rule.weights and (cutoff is None or kind_named(kind or "video") != rule.kind):
-            if cutoff is not None and len(rules) == 1:
-                warn("`--cutoff` is the videos'. For the pictures', give `--kind image` too.")
-            adjusted.append((rule if th is None else rule.hash_alone()).adjusted(own, None, None))
-        else:
-            adjusted.append(rule.adjusted(own, cutoff, direction))
+    for rule, its_th in zip(rules, ths, strict=True):
+        has_its_cutoff = cutoff is not None and kind_named(kind or "video") == rule.kind
+        if has_its_cutoff or not rule.weights:
+            adjusted.append(rule.adjusted(its_th, cutoff, direction))
+            continue
+        if cutoff is not None and len(rules) == 1:
+            warn(
+                f"{option('cutoff')} is the videos'. For the pictures', give "
+                f"{option('kind', 'image')} too."
+            )
+        base = rule if th is None else rule.hash_alone()
+        adjusted.append(base.adjusted(its_th, None, None))
     return adjusted
 
 
@@ -250,21 +275,42 @@ def unit_clash(rules: Sequence[Rule], th: int | None) -> str:
     return f"th={th} is for the pictures' {image}, and would mean something else for {video}."
 
 
-def _whole_th(th: object) -> int:
-    if isinstance(th, bool) or not isinstance(th, Real) or th % 1 != 0:
+def _require_parts(recipe: Recipe, *, has_cutoff: bool, weights: Weights | None) -> None:
+    """A rule has a cutoff if it has a verifier, and only then."""
+    has_verifier = Matcher.of(recipe.metric, weights=weights).verifier is not None
+    if has_verifier and not has_cutoff:
+        raise BadInput(f"A rule for {recipe.name} has th and cutoff.")
+    if has_cutoff and not has_verifier:
+        way_on = " A cutoff needs weights too." if recipe.takes_verifier else ""
+        raise BadInput(f"A rule for {recipe.name} has th.{way_on}")
+
+
+def _checked_th(given: object, recipe: Recipe) -> int:
+    if isinstance(given, bool) or not isinstance(given, Real) or given % 1 != 0:
         raise BadInput(
-            f"th takes a whole number, not {th!r}: bits, or for embeddings, "
+            f"th takes a whole number, not {given!r}: bits, or for embeddings, "
             "thousandths. Write a distance of 0.05 as 50."
         )
-    return round(float(th))
+    th, scale = round(float(given)), recipe.metric.scale
+    if not 0 <= th <= scale.loosest:
+        span = f"two {recipe.name} hashes differ in 0 to {scale.most} bits"
+        if scale.quantity:
+            span = f"for {recipe.name} it is the {scale.unit}, from 0 to {scale.loosest}"
+        raise BadInput(f"th={th} is out of range: {span}. Give a whole number in that range.")
+    return th
 
 
-def _checked_cutoff(cutoff: object, two_part: bool) -> float:
-    number = not isinstance(cutoff, bool) and isinstance(cutoff, Real)
-    if not (number and 0 <= (value := float(cast(Real, cutoff))) <= 1) or (two_part and not value):
-        what = "a similarity, above 0 and up to" if two_part else "a share of the frames, from 0 to"
-        raise BadInput(f"cutoff={cutoff} is out of range: it is {what} 1. Write 60% as 0.6.")
-    return value
+def _checked_cutoff(given: object, *, by_pixels: bool) -> float | None:
+    if given is None:
+        return None
+    is_number = isinstance(given, Real) and not isinstance(given, bool)
+    cutoff = float(cast(Real, given)) if is_number else -1
+    if not 0 <= cutoff <= 1 or (by_pixels and not cutoff):
+        span = (
+            "a similarity, above 0 and up to" if by_pixels else "a share of the frames, from 0 to"
+        )
+        raise BadInput(f"cutoff={given} is out of range: it is {span} 1. Write 60% as 0.6.")
+    return cutoff
 
 
 def _checked_weights(given: Weights | Mapping[str, float], recipe: Recipe) -> Weights:

@@ -31,7 +31,7 @@ def read_toml(
     except BadInput as error:
         raise BadInput(
             f"The {what} {file} cannot be read: {error}. Check the path, or write one with "
-            f"`{command}`."
+            f"{command}."
         ) from error
     try:
         # No TOML begins with a brace. The name cannot tell: calib has saved TOML as NAME.json.
@@ -43,11 +43,11 @@ def read_toml(
             )
         return parse(document)
     except json.JSONDecodeError as error:
-        cause = f"It is not valid JSON: {error}. Correct it, or run `{command}` again."
+        cause = f"It is not valid JSON: {error}. Correct it, or run {command} again."
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         cause = (
             f'It is not valid TOML: {error}. Write lines such as recipe = "phash" and cutoff = '
-            f"0.6, with plain quotes and spaces, or run `{command}` again."
+            f"0.6, with plain quotes and spaces, or run {command} again."
         )
     except BadInput as error:
         cause = str(error)

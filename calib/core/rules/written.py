@@ -22,7 +22,7 @@ class Written(NamedTuple):
         for kind, old in before.items():
             if kind not in new:
                 wrote += f" It keeps its rule for {NOUNS[kind]}."
-            elif (old.standing, old.weights) == (new[kind].standing, new[kind].weights):
+            elif (old.digest, old.certified) == (new[kind].digest, new[kind].certified):
                 wrote += f" It had this rule for {NOUNS[kind]} already."
             else:
                 replaced.append(f"The new rule for {NOUNS[kind]} replaced {old.standing}.")

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from calib.core.arrays import Mask, Numbers
 from calib.core.metrics.transforms import Options
 from calib.core.verifiers.pixels.comparison import COMPARISON, Comparisons, compare
 from calib.execution.executor import LOCAL
-from calib.search.cache import CacheEntry, ComparisonCache, digests
-from calib.search.matches import pair_codes
+from calib.search.cache import CacheEntry, PairCache, content_keys
 from calib.text.progress import progress
 
 _BLOCK = 500
@@ -33,21 +32,6 @@ class DescriptorSource(Protocol):
         """Warns of the files that could not be read, and raises if they were most of them."""
 
 
-class _Known(NamedTuple):
-    """Compared pairs, in the order of their `codes`."""
-
-    codes: Numbers
-    pairs: Numbers
-    compared: Comparisons
-
-    @classmethod
-    def of(cls, pairs: Numbers, compared: Comparisons) -> "_Known":
-        """A pair that could not be compared is left out, so that it is tried again."""
-        measured = np.flatnonzero(~np.isnan(compared["pixels"]))
-        codes, rows = np.unique(pair_codes(pairs[measured]), return_index=True)
-        return cls(codes, pairs[measured[rows]], compared[measured[rows]])
-
-
 class PixelComparisons:
     """Item i is `contents[i]`. A pair with a file that cannot be read has mismatches of NaN."""
 
@@ -61,16 +45,13 @@ class PixelComparisons:
         self._contents = contents
         self._descriptors = descriptors
         self._options = options
-        self._cache = ComparisonCache(cache, digests(contents))
+        self._cache = cache
 
     def of(self, pairs: Numbers, *, wanted: Mask) -> Comparisons:
         """The comparison of each (i, j) row. Those that are not `wanted` have NaN."""
-        codes, known = pair_codes(pairs), self._known
-        places = known.codes.searchsorted(codes)
-        is_known = wanted & (places < known.codes.size)
-        is_known[is_known] = known.codes[places[is_known]] == codes[is_known]
+        is_known, known = self._known.look_up(pairs)
         result = _not_compared(len(pairs))
-        result[is_known] = known.compared[places[is_known]]
+        result[is_known & wanted] = known[wanted[is_known]]
         if (lacking := wanted & ~is_known).any():
             result[lacking] = self._compare_and_save(pairs[lacking])
         return result
@@ -87,10 +68,8 @@ class PixelComparisons:
         self._descriptors.report_unread(tried=tried)
 
     @cached_property
-    def _known(self) -> _Known:
-        if (cached := self._cache.load()) is None:
-            return _Known.of(np.empty((0, 2), np.int64), _not_compared(0))
-        return _Known.of(cached.rows.astype(np.int64), *cached.results)
+    def _known(self) -> PairCache:
+        return PairCache(self._cache, content_keys(self._contents), COMPARISON)
 
     def _compare_and_save(self, pairs: Numbers) -> Comparisons:
         self._prepare(np.unique(pairs))
@@ -110,12 +89,9 @@ class PixelComparisons:
         return result
 
     def _save(self, pairs: Numbers, compared: Comparisons) -> None:
-        before = self._known
-        self._known = _Known.of(
-            np.concatenate([before.pairs, pairs]), np.concatenate([before.compared, compared])
-        )
-        if self._known.codes.size > before.codes.size:
-            self._cache.save(self._known.pairs.astype(np.int32), self._known.compared)
+        """A pair that could not be compared is left out, so that it is tried again."""
+        measured = ~np.isnan(compared["pixels"])
+        self._known.add(pairs[measured], compared[measured])
 
     def _compare(self, pairs: Numbers, outside: bytes | None = None) -> Comparisons:
         """Compares one block. Item −1 has the descriptor from `outside`."""

@@ -83,10 +83,20 @@ class VerifiedIndex:
 
     @cached_property
     def candidates(self) -> tuple[Strata, Iterable[Rows]]:
-        scored = self._score(self._proposals.within(self.grid.radius))
-        scored = scored.take(scored.measures[:, 0] >= self.grid.cutoffs[0])
-        strata, cell = Strata.of_two_parts(self.grid, scored.measures[:, 0], scored.least_th)
-        return strata, [np.column_stack([scored.pairs, cell]).astype(np.int32)]
+        grid = self.grid
+        plain_grid = Grid.of_pictures(min(self.counts.near.radius, grid.radius), grid.scale)
+        proposed = self._proposals.within(grid.radius)
+        similarity = similarity_of(proposed.features, self._verifier.weights)
+        kept = (similarity >= grid.cutoffs[0]) | (proposed.distances <= plain_grid.radius)
+        sampled = proposed.where(kept)
+        strata, cell = Strata.of_verified_pictures(
+            grid,
+            plain_grid,
+            similarity[kept],
+            least_th=sampled.least_th,
+            distances=sampled.distances,
+        )
+        return strata, [np.column_stack([sampled.pairs, cell]).astype(np.int32)]
 
     def count_matches(self, at: Setting) -> int:
         pairs, _ = next(self.matches(at))

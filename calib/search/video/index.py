@@ -16,7 +16,7 @@ from calib.core.verifiers.frames.verifier import FrameVerifier
 from calib.core.verifiers.protocol import Fingerprinted
 from calib.execution.executor import Executor
 from calib.search.between import cross, one_sided
-from calib.search.cache import CacheEntry, ComparisonCache, digests
+from calib.search.cache import CacheEntry, SearchCache, digests
 from calib.search.cached_index import CachedIndex
 from calib.search.distance_counts import DistanceCounts, count_by_distance
 from calib.search.equal_hashes import EqualHashes
@@ -165,8 +165,8 @@ class VideoIndex:
     def _resembling(self, ths: Sequence[int], cutoff: float) -> Compared:
         return resembling(self._frames, ths, cutoff, self._cache_for(ths, cutoff), self._executor)
 
-    def _cache_for(self, ths: Sequence[int], cutoff: float) -> ComparisonCache:
-        return ComparisonCache(self._cache.part([*map(int, ths), float(cutoff)]), self._keys)
+    def _cache_for(self, ths: Sequence[int], cutoff: float) -> SearchCache:
+        return SearchCache(self._cache.part([*map(int, ths), float(cutoff)]), self._keys)
 
     def _count(self, frames: VideoFrames, name: str) -> DistanceCounts:
         """The pairs of frames from two different videos, by distance."""

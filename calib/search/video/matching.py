@@ -11,7 +11,7 @@ from calib.core.metrics.settings import Direction
 from calib.core.verifiers.frames.audio import SoundSearch
 from calib.core.verifiers.frames.similarity import Compared, VideoFrames
 from calib.execution.executor import LOCAL, Executor
-from calib.search.cache import ComparisonCache
+from calib.search.cache import SearchCache
 from calib.search.video.frame_search import FrameSearch, shortlist
 from calib.text.progress import tracked
 
@@ -24,7 +24,7 @@ def resembling(
     videos: VideoFrames,
     ths: Sequence[int],
     cutoff: float,
-    cache: ComparisonCache,
+    cache: SearchCache,
     executor: Executor,
 ) -> Compared:
     """What `matching` gives by the larger share, in order. Cached pairs are not compared again."""

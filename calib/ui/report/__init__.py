@@ -17,8 +17,8 @@ from calib.collection.snapshot import Snapshots
 from calib.core.media.kinds import NOUNS
 from calib.core.media.previews import inline
 from calib.core.recipes.recipe import without_folder
+from calib.core.rules.target import Target
 from calib.plots.style import png
-from calib.stats.targets import Target
 from calib.store.catalog import Catalog
 from calib.text.commands import Placeholder, addressing, audience, command
 from calib.text.tables import templates

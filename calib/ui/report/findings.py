@@ -16,9 +16,9 @@ from calib.core.metrics.settings import Setting
 from calib.core.recipes.files import Fingerprint
 from calib.core.rules.config import Config
 from calib.core.rules.rule import Rule
+from calib.core.rules.target import Target
 from calib.errors import NotEnoughLabels
 from calib.regression.matrix import Matrix
-from calib.stats.targets import Target
 
 _EXAMPLES_AT_LINE = 4
 # The matrix has one file, with up to so many that it matches and so many that it does not.

@@ -11,7 +11,9 @@ from calib.core.metrics.transforms import Options
 from calib.core.verifiers.pixels import keypoints
 from calib.core.verifiers.pixels.descriptors import Heads, heads_of, keypoints_of
 
-# Stores hold comparisons in this layout. The first four are mismatches, as the kernel gives them.
+# Raise it with any change to a descriptor or to the comparison, so that cached ones go unused.
+_METHOD = 1
+# The cache holds comparisons in this layout. The first four are the kernel's mismatches.
 COMPARISON = np.dtype(
     [
         *((name, "<f4") for name in ("pixels", "detail", "worst_part", "colour", "entropy")),
@@ -34,6 +36,11 @@ _ORIENTATIONS = {
 _CENTRING = np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]])
 # The part that two pictures have in common must fill this much of the outer one.
 _SMALLEST_PART = 0.1
+
+
+def comparisons_name(recipe: str, signature: str | None) -> str:
+    """What the cache calls a recipe's comparisons. They hold only for those decoders."""
+    return f"pixels {_METHOD} {recipe} {signature}"
 
 
 def compare(descriptors: Sequence[bytes], pairs: Numbers, options: Options) -> Comparisons:

@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from calib.calibration.rates import LABELLED_SCOPE, TOO_FEW, rate_text, rate_texts
+from calib.calibration.rates import TOO_FEW, rate_text, rate_texts
 from calib.calibration.searched import Searched
+from calib.core.rules.evidence import Scope
 from calib.stats.estimates import GROWTHS, Curve, Estimate, forecast
 from calib.stats.file_precision import FileRates
 from calib.stats.group_statistics import GroupStatistics
+from calib.text.commands import command
 from calib.text.tables import Table
 from calib.text.wording import share_text
 
@@ -19,7 +21,9 @@ _READING = f"{_BRACKETS} A th that is left out matches the same pairs as the las
 
 
 def labelled_tables(rates: Curve, chosen: int | None, searched: Searched) -> list[Table]:
-    sweep, title = _sweep(rates, chosen), f"Precision and recall: {LABELLED_SCOPE}"
+    """The sweep of the labelled pairs alone."""
+    sweep = _sweep(rates, chosen)
+    title = f"Precision and recall: {Scope.LABELLED}"
     rows = [_rates_row(rates, row, counted=True) for row in sweep or _notable(rates, chosen)]
     note = f"{_READING if sweep else _BRACKETS} {searched.footnote}"
     return [_table(rates, chosen, title, _RATES, rows, note)]
@@ -37,15 +41,20 @@ def library_tables(
 ) -> list[Table]:
     """The sweep, then the recommended and customary settings from three sides.
 
-    Beside a two-part rule, the customary settings are those of the `hash_alone`.
+    Beside a verified rule, the sweep of the `hash_alone` takes the place of the customary settings.
     """
     notable, sweep = _notable(rates, chosen), _sweep(rates, chosen)
 
     def table(title: str, settings: list[int], note: str) -> Table:
-        flagged, largest = groups.files_flagged, groups.largest_group
-        rows = [_rates_row(rates, s) for s in settings]
-        for row, s in zip(rows, settings, strict=True):
-            row += [rate_text(by_file.precision, s), f"{flagged[s]:,}", f"{largest[s]:,}"]
+        rows = [
+            [
+                *_rates_row(rates, setting),
+                rate_text(by_file.precision, setting),
+                f"{groups.files_flagged[setting]:,}",
+                f"{groups.largest_group[setting]:,}",
+            ]
+            for setting in settings
+        ]
         columns = [*_RATES, "File precision", "Flagged", "Largest group"]
         return _table(rates, chosen, title, columns, rows, note)
 
@@ -54,7 +63,7 @@ def library_tables(
         f"it. Flagged files are those in any match. {searched.footnote}"
     )
     if sweep:
-        limit += " `calib second-opinion` looks for some of them."
+        limit += f" {command('second-opinion')} looks for some of them."
     reading = _BRACKETS if rates.grid.by_pixels else _READING
     beside = searched.footnote if sweep else f"{_BRACKETS} {limit}"
     tables = [
@@ -66,10 +75,11 @@ def library_tables(
     return [table for table in tables if table.rows and rates.pairs.any()]
 
 
-def hash_alone_table(rates: Curve, searched: Searched) -> Table:
-    rows = [_rates_row(rates, setting) for setting in rates.grid.customary]
-    note = searched.footnote
-    return _table(rates, None, "The hash alone, at the customary thresholds", _RATES, rows, note)
+def hash_alone_table(rates: Curve, chosen: int | None, searched: Searched) -> Table:
+    """The sweep of a plain `th`, as the sample of a verified rule estimates it."""
+    rows = [_rates_row(rates, row) for row in sorted({*steps(rates), *rates.grid.customary})]
+    note = f"Estimated, and not certified. {searched.footnote}"
+    return _table(rates, chosen, "The hash alone, without the pixels", _RATES, rows, note)
 
 
 def grid_tables(
@@ -83,7 +93,7 @@ def grid_tables(
 
     def rows(rate: Estimate) -> list[list[str]]:
         cells = [
-            "* " * (setting == chosen) + cell
+            f"* {cell}" if setting == chosen else cell
             for setting, cell in enumerate(grid_cells(rate, counted=counted))
         ]
         lines = np.reshape(cells, grid.shape).tolist()
@@ -118,11 +128,13 @@ def steps(rates: Curve, line: int = 0) -> list[int]:
 
 
 def _sweep(rates: Curve, chosen: int | None) -> list[int]:
-    """With cutoffs, there are too many settings to list. A two-part rule lists one for each."""
+    """With cutoffs, there are too many settings to list. A verified rule lists one for each."""
     if rates.grid.by_pixels:
         loosest = range(rates.loosest, rates.pairs.size, len(rates.grid.ths))
-        own = [row for row in loosest if chosen is None or rates.pairs[row] != rates.pairs[chosen]]
-        return sorted(own if chosen is None else [*own, chosen], reverse=True)
+        others = [
+            row for row in loosest if chosen is None or rates.pairs[row] != rates.pairs[chosen]
+        ]
+        return sorted(others if chosen is None else [*others, chosen], reverse=True)
     return [] if rates.grid.cutoffs else steps(rates)
 
 

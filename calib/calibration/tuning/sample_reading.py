@@ -1,0 +1,94 @@
+"""Draws the conclusion from a collection's sample."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from calib.calibration.searched import Searched
+from calib.calibration.tuning.conclusion import Conclusion, Costs, Grounds
+from calib.calibration.tuning.decision import Outcome, decide, decide_plain
+from calib.calibration.tuning.false_matches import find_false_matches
+from calib.calibration.tuning.limits import find_limits
+from calib.collection.collection import Collection
+from calib.collection.samples import Samples
+from calib.core.rules.target import Target
+from calib.labelling.labels import Answer
+from calib.search.protocols import Pair
+from calib.stats.estimates import LabelledSame, estimate, estimate_hash_alone
+from calib.stats.file_precision import FilePrecision
+from calib.stats.sampling import Sample
+
+
+def conclude(
+    collection: Collection,
+    sample: Sample,
+    target: Target,
+    *,
+    known: LabelledSame | None,
+    used: Sequence[Answer] = (),
+    renewed: bool = False,
+) -> Conclusion:
+    """`known` has every pair that is labelled same, and `used` the answers in the sample."""
+    curve = estimate(sample, known=known)
+    files = FilePrecision(sample)
+    decision = decide(curve, files, target, renewed=renewed)
+    costs = Costs()
+    if decision.outcome not in (Outcome.NO_PAIRS, Outcome.NEEDS_LABELS):
+        costs = Costs.of(curve, files, decision.setting, target)
+    fit = collection.fits.having(collection.weights) if collection.weights else None
+    conclusion = Conclusion(
+        recipe=collection.recipe,
+        target=target,
+        between=collection.between,
+        options=collection.command_options,
+        curve=curve,
+        decision=decision,
+        searched=Searched.by_sample(collection.recipe, curve.grid),
+        grounds=Grounds.of(
+            used, left_out=len(collection.catalog.omitted), fitted=fit.labels if fit else 0
+        ),
+        files=files,
+        costs=costs,
+        limits=find_limits(collection, sample, curve, decision.setting, target),
+    )
+    if collection.matcher.verifier:
+        return conclusion
+    return replace(
+        conclusion,
+        could_verify=_could_verify(collection),
+        look_alike_share=partial(_look_alike_share, collection, sample),
+    )
+
+
+def conclude_hash_alone(
+    verified: Conclusion, collection: Collection, same: Sequence[Pair], known: LabelledSame | None
+) -> Conclusion:
+    """What the sample of a verified rule shows of the plain hash. It certifies nothing.
+
+    `same` has the pairs that `known` is about.
+    """
+    assert verified.files is not None
+    sample = verified.files.sample
+    strata = sample.bottom_k.strata
+    assert strata.plain is not None
+    matched = Samples(collection.plain).matching(same, strata.plain.grid.settings)
+    curve = estimate_hash_alone(sample, known or LabelledSame.none(strata), matched)
+    return Conclusion(
+        recipe=verified.recipe,
+        target=verified.target,
+        between=verified.between,
+        options=verified.options,
+        curve=curve,
+        decision=decide_plain(curve, verified.target),
+        searched=verified.searched,
+        grounds=verified.grounds._replace(fitted=0),
+    )
+
+
+def _could_verify(plain: Collection) -> bool:
+    return plain.takes_verifier and plain.proposals.affordable_radius is not None
+
+
+def _look_alike_share(plain: Collection, sample: Sample) -> float:
+    usual = sample.bottom_k.strata.grid.usual
+    return find_false_matches(plain, sample, usual).look_alike_share()

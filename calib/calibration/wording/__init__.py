@@ -1,0 +1,1 @@
+"""Every sentence of a verdict and of the labelling, made from their data for whoever reads."""
