@@ -35,8 +35,10 @@ MEMBERS = {
     "Histogram": "valley summary to_frame plot plot_labelled",
     "VideoHistogram": "plot_frames plot_similarities",
     "Progress": "summary to_frame",
-    "Tuning": "th cutoff radius summary curve customary forecast false_matches to_frame export "
+    "Tuning": "th cutoff certified exact labels radius headline summary advice best_plain "
+    "curve customary forecast false_matches to_frame export "
     "plot plot_rates plot_tradeoff plot_precision plot_recall",
+    "Proposer": "fingerprint pairs",
     "FalseMatches": "summary to_frame",
     "Ranking": "best summary advice to_frame plot",
     "Robustness": "cutoff summary advice to_frame plot",

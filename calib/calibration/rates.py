@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,19 @@ UNMEASURED = "unmeasured"
 MATCHES_ALL = "matches every pair that was searched"
 
 
-def rate_text(rate: Estimate, setting: int, *, counted: bool = False, vague: str = TOO_FEW) -> str:
+class RateWords(NamedTuple):
+    """A rate in words: its `value`, and a `note` with its interval or the word "exact"."""
+
+    value: str
+    note: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.value} ({self.note})" if self.note else self.value
+
+
+def rate_words(
+    rate: Estimate, setting: int, *, counted: bool = False, vague: str = TOO_FEW
+) -> RateWords:
     """Word a setting's rate, as in "0.98 (0.95–1.00)", with its bounds rounded outward.
 
     Where the interval is too wide to be useful, `vague` stands for the value. A rate that was
@@ -22,14 +35,18 @@ def rate_text(rate: Estimate, setting: int, *, counted: bool = False, vague: str
     """
     value, low, high = rate.value[setting], rate.low[setting], rate.high[setting]
     if math.isnan(low):
-        return "–"
+        return RateWords("–")
     if low == high and not math.isnan(value):
-        return f"{value:.3f} (exact)"
+        return RateWords(f"{value:.3f}", "exact")
     bounds = f"{share_text(low)}–{math.ceil(100 * high - 1e-9) / 100:.2f}"
     # A third digit keeps "nearly all" from reading as "all".
     digits = 3 if 0 < min(value, 1 - value) < 0.005 else 2
-    shown = f"{value:.{digits}f}" if counted or rate.useful[setting] else vague
-    return f"{shown} ({bounds})"
+    return RateWords(f"{value:.{digits}f}" if counted or rate.useful[setting] else vague, bounds)
+
+
+def rate_text(rate: Estimate, setting: int, *, counted: bool = False, vague: str = TOO_FEW) -> str:
+    """The same as one text."""
+    return str(rate_words(rate, setting, counted=counted, vague=vague))
 
 
 def caveat(rates: Curve, setting: int, *, counted: bool) -> str | None:
@@ -49,13 +66,13 @@ def caveat(rates: Curve, setting: int, *, counted: bool) -> str | None:
     return f"{TOO_FEW} for {vague}" if vague else None
 
 
-def rate_texts(rates: Curve, setting: int, *, counted: bool = False) -> tuple[str, str]:
+def both_rates(rates: Curve, setting: int, *, counted: bool = False) -> tuple[RateWords, RateWords]:
     """Word a setting's precision and its recall."""
     precision, recall = (
-        rate_text(rate, setting, counted=counted) for rate in (rates.precision, rates.recall)
+        rate_words(rate, setting, counted=counted) for rate in (rates.precision, rates.recall)
     )
     if not counted and rates.pairs[setting] and rates.by_definition[setting]:
-        recall = UNMEASURED
+        recall = RateWords(UNMEASURED)
     return precision, recall
 
 

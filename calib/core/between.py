@@ -5,9 +5,9 @@ A prefix is a folder as the library's paths begin with it: "train/", or "" for t
 
 import hashlib
 import os
-import shlex
 from typing import Any, NamedTuple
 
+from calib.text.commands import audience
 from calib.text.wording import printable
 
 # An item's sides are these bits. One whose files lie under both folders has both.
@@ -50,11 +50,9 @@ class Between(NamedTuple):
         """A short digest of the two folders, which is the same either way round."""
         return hashlib.sha256(b"\0".join(map(os.fsencode, sorted(self)))).hexdigest()[:16]
 
-    @property
-    def options(self) -> str:
-        return f" --between {shlex.join(self.names)}"
-
     def __str__(self) -> str:
+        if audience().shared:
+            return "between two folders"
         return printable(f"between {' and '.join(self.names)}")
 
 

@@ -64,7 +64,8 @@ class TargetOptions(TypedDict, total=False):
     similar_is_same: SimilarIsSame
     hash_only: Annotated[
         bool,
-        "Whether to calibrate a plain `th`, where scanned pictures would get the verified rule.",
+        "Whether to calibrate a plain `th`, where scanned pictures would get the verified rule. "
+        "Later results are about the form that was last labelled.",
     ]
 
 

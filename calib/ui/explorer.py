@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from calib.calibration.histogram import histogram_of
-from calib.calibration.rates import rate_text, rate_texts
+from calib.calibration.rates import both_rates, rate_words
 from calib.calibration.tuning.examples import Examples
 from calib.calibration.tuning.recommendation import tune_library
 from calib.calibration.tuning.result import Tuning
@@ -128,13 +128,13 @@ class Explorer(Widget):
         assert groups is not None and by_file is not None
         pairs = rates.pairs[setting]
         listed = groups.pairs_with_copies[setting]
-        precision, recall = rate_texts(rates, setting)
+        precision, recall = both_rates(rates, setting)
         with_copies = "" if listed == pairs else f"{listed:,} with identical copies"
         return {
             "name": str(self._grid.settings[setting]),
             "precision": rate_figure(precision),
             "recall": rate_figure(recall),
-            "files": rate_figure(rate_text(by_file.precision, setting)),
+            "files": rate_figure(rate_words(by_file.precision, setting)),
             "pairs": count_figure(pairs, with_copies),
             "flagged": count_figure(groups.files_flagged[setting]),
             "largest": count_figure(groups.largest_group[setting], "files in one chain"),

@@ -2,6 +2,8 @@
 
 from typing import TypedDict
 
+from calib.calibration.rates import RateWords
+
 
 class Figure(TypedDict):
     """A large `value`, with a small `note` below it."""
@@ -14,7 +16,6 @@ def count_figure(count: int, note: str = "") -> Figure:
     return {"value": f"{count:,}", "note": note}
 
 
-def rate_figure(text: str) -> Figure:
-    """A rate as `rate_text` words it, with its interval as the note."""
-    value, _, interval = text.removesuffix(")").partition(" (")
-    return {"value": value, "note": interval}
+def rate_figure(rate: RateWords) -> Figure:
+    """A rate, with its interval as the note."""
+    return rate._asdict()

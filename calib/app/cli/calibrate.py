@@ -100,12 +100,22 @@ def tune(
 
 
 def _tuning_document(tuning: "Tuning") -> dict[str, Any]:
+    import pandas as pd  # the command starts without it
+
     document = {name: getattr(tuning, name) for name in _TUNING_FIELDS}
     document["target"] = str(tuning.target)
     document["label_sources"] = tuning.provenance
     document |= {name: records(getattr(tuning, name)) for name in _TUNING_TABLES}
     document["between"] = tuning.between.names if tuning.between else None
     document["weights"] = tuning.weights._asdict() if tuning.weights else None
+    document["hash_alone"] = None
+    if plain := tuning.hash_alone:
+        best = tuning.best_plain
+        figures = records(pd.DataFrame([best]))[0] if best else {"th": None}
+        document["hash_alone"] = figures | {
+            "summary": plain.headline,
+            "curve": records(plain.curve),
+        }
     document["false_matches"] = None
     if false_matches := tuning.false_matches:
         document["false_matches"] = {

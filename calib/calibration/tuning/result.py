@@ -425,11 +425,12 @@ class Tuning:
             (self.rates.recall, ORANGE, "s", "Recall"),
         ):
             lines = np.array([self._shown(rate), rate.low, rate.high])[:, rows]
-            rate_by_threshold(ax, grid.ths, lines, colour, marker, label)
+            rate_by_threshold(ax, grid.ths, lines, colour=colour, marker=marker, label=label)
         floor = self.target.value if self.target.is_floor else None
         recipe = without_folder(self.recipe) + (f" at cutoff={cutoff:g}" if cutoff else "")
         title = f"{recipe}: {self.scope}\nlabels: {self.provenance or 'none'}"
-        finish_rates(ax, self.th if self.setting in rows else None, floor, title, grid.scale.unit)
+        th = self.th if self.setting in rows else None
+        finish_rates(ax, th, floor=floor, title=title, unit=grid.scale.unit)
         caption(ax, self.searched.caption)
         return ax
 
@@ -483,7 +484,9 @@ class Tuning:
         if row is not None and np.isfinite(self.rates.recall.high[row]):
             both = self.rates.recall, self.rates.precision
             chosen = Point(row, str(self._chosen), *(self._span(rate, row) for rate in both))
-        precision_against_recall(ax, precision, recall, grid.ths, grid.cutoffs, chosen)
+        precision_against_recall(
+            ax, precision, recall, ths=grid.ths, cutoffs=grid.cutoffs, chosen=chosen
+        )
         caption(ax, self.searched.caption)
         return ax
 
@@ -499,7 +502,15 @@ class Tuning:
         if "–" in cells:
             keys.append("–: nothing to measure")
         title = f"{name}\n{'; '.join(keys)}"
-        rate_grid(ax, self._shown(rate), cells, grid.ths, grid.cutoffs, self.setting, title)
+        rate_grid(
+            ax,
+            self._shown(rate),
+            cells,
+            ths=grid.ths,
+            cutoffs=grid.cutoffs,
+            chosen=self.setting,
+            title=title,
+        )
         if grid.by_pixels:
             ax.set(xlabel=f"Threshold th ({grid.scale.unit})", ylabel="Cutoff (similarity)")
         return ax

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from calib.calibration.rates import TOO_FEW, rate_text, rate_texts
+from calib.calibration.rates import TOO_FEW, both_rates, rate_text
 from calib.calibration.searched import Searched
 from calib.core.rules.evidence import Scope
 from calib.stats.estimates import GROWTHS, Curve, Estimate, forecast
@@ -160,7 +160,7 @@ def _notable(rates: Curve, chosen: int | None) -> list[int]:
 
 
 def _rates_row(rates: Curve, setting: int, *, counted: bool = False) -> list[str]:
-    texts = rate_texts(rates, setting, counted=counted)
+    texts = map(str, both_rates(rates, setting, counted=counted))
     return [_name(rates, setting), f"{rates.pairs[setting]:,}", *texts]
 
 

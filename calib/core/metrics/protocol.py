@@ -7,6 +7,9 @@ from calib.core.arrays import Mask, Numbers
 from calib.core.metrics.scale import Scale
 from calib.core.metrics.transforms import Options
 
+# Why a pair has no distance.
+NO_HASH = "one is flat, and has no hash"
+
 
 class Metric(Protocol):
     """A recipe's first proposer: it names the pairs whose fingerprints lie within `th`."""

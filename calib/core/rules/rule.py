@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from calib.core.arrays import Floats
 from calib.core.between import Between
 from calib.core.media.kinds import Kind, kind_named
-from calib.core.metrics.protocol import Metric
+from calib.core.metrics.protocol import NO_HASH, Metric
 from calib.core.metrics.settings import Direction, Setting
 from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.recipe import Recipe, shown_recipe
@@ -25,7 +25,6 @@ from calib.core.verifiers.pixels.similarity import Weights
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.text.commands import option
 
-NO_HASH = "one is flat, and has no hash"
 _HEAVIEST = 1000
 
 

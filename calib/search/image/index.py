@@ -9,8 +9,8 @@ import numpy as np
 
 from calib.core.arrays import Floats, Numbers, Rows, Words
 from calib.core.metrics.pictures import ImageMetric
+from calib.core.metrics.protocol import NO_HASH
 from calib.core.metrics.settings import Setting
-from calib.core.rules.rule import NO_HASH
 from calib.core.verifiers.protocol import Fingerprinted
 from calib.execution.executor import Executor
 from calib.search.between import BetweenIndex

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from calib.core.arrays import Floats, Mask, Numbers, Rows
+from calib.core.metrics.protocol import NO_HASH
 from calib.core.metrics.settings import Setting
 from calib.core.rules.matcher import beyond_th
-from calib.core.rules.rule import NO_HASH
 from calib.core.verifiers.pixels.similarity import similarity_of
 from calib.core.verifiers.pixels.verifier import PixelVerifier, descriptor_of
 from calib.core.verifiers.protocol import Fingerprinted

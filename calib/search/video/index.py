@@ -8,9 +8,9 @@ from operator import add
 import numpy as np
 
 from calib.core.arrays import Floats, Numbers, Rows, Words
+from calib.core.metrics.protocol import NO_HASH
 from calib.core.metrics.settings import Setting
 from calib.core.metrics.transforms import PLAIN
-from calib.core.rules.rule import NO_HASH
 from calib.core.verifiers.frames.similarity import Compared, VideoFrames
 from calib.core.verifiers.frames.verifier import FrameVerifier
 from calib.core.verifiers.protocol import Fingerprinted

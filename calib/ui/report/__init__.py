@@ -8,10 +8,9 @@ from functools import partial
 from importlib.metadata import version
 
 import jinja2
-import markupsafe
 from PIL import Image
 
-from calib.calibration.rates import rate_text, rate_texts
+from calib.calibration.rates import both_rates, rate_words
 from calib.calibration.tuning.examples import Example
 from calib.collection.snapshot import Snapshots
 from calib.core.media.kinds import NOUNS
@@ -48,7 +47,7 @@ def render_report(
         }
         flawed = [file for file in catalog.files if file.status != "ok"]
         baseline = Placeholder("BASELINE")
-        page = _template(Gallery(snapshot)).render(
+        return _template(Gallery(snapshot)).render(
             name="a library" if share else current.database.name,
             share=share,
             date=datetime.date.today().isoformat(),
@@ -62,18 +61,6 @@ def render_report(
             check_matrix=command("check", baseline),
             list_files=command("files"),
         )
-    return _without_names(page, catalog) if share else page
-
-
-def _without_names(page: str, catalog: Catalog) -> str:
-    """Take out the names that some sentences give whoever their reader is."""
-    settings = catalog.settings
-    private = {settings.recipe: without_folder(settings.recipe)}
-    for between in filter(None, [catalog.between, settings.selection.between]):
-        private |= {str(between): "between two folders", between.options: " --between A B"}
-    for text, public in private.items():
-        page = page.replace(markupsafe.escape(text), public)
-    return page
 
 
 def _template(gallery: Gallery) -> jinja2.Template:
@@ -83,10 +70,9 @@ def _template(gallery: Gallery) -> jinja2.Template:
         "inline": _inline_plot,
         "card": partial(_card, gallery),
         "number": "{:,}".format,
-        "figure": rate_figure,
         "without_folder": without_folder,
     }
-    helpers = {"nouns": NOUNS, "rate_text": rate_text, "rate_texts": rate_texts}
+    helpers = {"nouns": NOUNS, "rate_words": rate_words, "both_rates": both_rates}
     return environment.get_template("ui/report/report.html.j2", globals=helpers)
 
 
