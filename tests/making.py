@@ -144,7 +144,7 @@ def as_format_6(store):
     tables = ("rank_seeds", "seen", "false_links", "frames", "left_out", "choices", "review_rules")
     with closing(sqlite3.connect(store)) as connection:
         connection.executescript(
-            "".join(f"DROP TABLE {table};" for table in (*tables, "comparisons", "fits", "sheets"))
+            "".join(f"DROP TABLE {table};" for table in (*tables, "fits", "sheets"))
             + "".join(
                 f"ALTER TABLE labels DROP {name};" for name in ("author", "confirmed", "sheet")
             )

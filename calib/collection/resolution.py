@@ -78,7 +78,7 @@ class RuleChoice(NamedTuple):
         if not (named or exported.exists()):
             if or_identical and not self.is_given:
                 return Resolved({}, None, named, without_rule=collections)
-            if self.cutoff is None or kind_named(self.kind or "video") != "image":
+            if self.cutoff is None or not (self.kind and collections[0].takes_verifier):
                 raise BadInput(
                     f"There is no threshold yet. Give {option('th', NUMBER)}, or run "
                     f"{command('export')}."

@@ -63,7 +63,7 @@ def _to_toml(document: Document) -> str:
     import tomlkit
 
     toml = tomlkit.document()
-    toml.add(tomlkit.comment("`calib check` on this file fails if these scores get worse."))
+    toml.add(tomlkit.comment("calib check on this file fails if these scores get worse."))
     toml.add(tomlkit.comment("true_pairs numbers the files from 1. Others are unrelated."))
     for key, value in document.items():
         is_long = key in ("files", "matrix")

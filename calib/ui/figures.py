@@ -18,4 +18,4 @@ def count_figure(count: int, note: str = "") -> Figure:
 
 def rate_figure(rate: RateWords) -> Figure:
     """A rate, with its interval as the note."""
-    return rate._asdict()
+    return {"value": rate.value, "note": rate.note}

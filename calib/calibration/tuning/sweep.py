@@ -34,9 +34,13 @@ from calib.text.commands import FILE, command
 def sample_of(
     collection: Collection, answers: Answers, target: Target
 ) -> tuple[StoredSample, Sample]:
-    """The collection's sample with its answers. A new one is drawn as far as stored answers go."""
+    """The collection's sample with its answers.
+
+    One that takes over from an ended sample, or from that of the other form of rule, is drawn as
+    far as the stored answers go, as labelling would begin.
+    """
     stored = Samples(collection).open()
-    if not stored.renewed:
+    if not stored.renewed and (collection.is_sampled or not collection.has_any_sample):
         return stored, stored.restore(answers, target)
     task = SamplingTask(stored, answers, target)
     task.advance(keep_going=False)

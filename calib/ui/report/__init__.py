@@ -18,10 +18,8 @@ from calib.core.media.previews import inline
 from calib.core.recipes.recipe import without_folder
 from calib.core.rules.target import Target
 from calib.plots.style import png
-from calib.store.catalog import Catalog
 from calib.text.commands import Placeholder, addressing, audience, command
 from calib.text.tables import templates
-from calib.ui.figures import rate_figure
 from calib.ui.gallery import Gallery, Json
 from calib.ui.report.findings import findings_of
 
