@@ -1,5 +1,6 @@
 """The library's calls that lead from its labels to a rule, and write that down."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -192,6 +193,7 @@ def export(
     other_tool = None if as_json else tool
     if other_tool:
         kind = kind_for_tool(snapshot, other_tool, kind)
+        target = replace(target, hash_only=True)  # no other tool has calib's verifier
     tune_kind = partial(recommendation.tune, self._current, target, labelled, direction=direction)
     exported = config_to_export(
         snapshot.each(kind, direction),
