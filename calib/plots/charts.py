@@ -20,11 +20,18 @@ _MOST_ANNOTATED = 30
 _MARKERS = "osD^vP<X>*h"
 
 
+class Mark(NamedTuple):
+    """A threshold to draw a line at, and its label in the legend."""
+
+    th: int
+    label: str
+
+
 class Point(NamedTuple):
-    """A setting's row and name, and the least and the most that each of its rates can be."""
+    """A setting's row, its label in a legend, and the least and the most that each rate can be."""
 
     row: int
-    name: str
+    label: str
     recall: tuple[float, float]
     precision: tuple[float, float]
 
@@ -177,15 +184,17 @@ def recall_by_edit(
     finish(ax, title, xlabel=f"Threshold th ({unit})", ylabel="Recall")
 
 
-def finish_rates(ax: Axes, th: int | None, floor: float | None, title: str, unit: str) -> None:
-    """Mark the recommended `th` and the target's `floor` on a plot of rates, and label it."""
+def finish_rates(
+    ax: Axes, mark: Mark | None, *, floor: float | None, title: str, xlabel: str
+) -> None:
+    """Draw the `mark` and the target's `floor` on a plot of rates, and label it."""
     if floor is not None:
         ax.axhline(floor, color=INK, linestyle=":", linewidth=1, label=f"target {floor:g}")
-    if th is not None:
-        _vertical_line(ax, th, f"recommended th={th}")
+    if mark is not None:
+        _vertical_line(ax, mark.th, mark.label)
     ax.set(ylim=(-0.02, 1.03))
     ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, fontsize=9)
-    finish(ax, title, xlabel=f"Threshold th ({unit})", ylabel="Rate, with 95% interval")
+    finish(ax, title, xlabel=xlabel, ylabel="Rate, with 95% interval")
 
 
 def precision_against_recall(
@@ -203,7 +212,7 @@ def precision_against_recall(
     title = "Precision against recall"
     known = np.flatnonzero(np.isfinite(precision + recall))
     if known.size < 2:
-        ax.text(0.5, 0.5, "too little is measured for a curve", ha="center", transform=ax.transAxes)
+        _say_unmeasured(ax)
     if chosen is not None:
         _ring(ax, chosen)
     if cutoffs:
@@ -219,6 +228,31 @@ def precision_against_recall(
         if chosen is not None:
             ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.2), fontsize=9)
     finish(ax, title, xlabel="Recall", ylabel="Precision", whole_x=False)
+
+
+def verified_against_plain(
+    ax: Axes, *, verified: NDArray[Any], plain: NDArray[Any], chosen: Point | None
+) -> None:
+    """Draw the precision–recall curve of a verified rule, and that of its hash alone.
+
+    Each has a row of recalls and a row of precisions. The `chosen` setting gets a ring.
+    """
+    if not np.isfinite(np.hstack([verified, plain])).all(axis=0).any():
+        _say_unmeasured(ax)
+    ax.plot(*plain, color=GREY, marker="s", markersize=3.5, label="the hash alone, at each th")
+    ax.plot(
+        *verified, color=BLUE, marker="o", markersize=3.5, label="the verified rule, at each cutoff"
+    )
+    if chosen is not None:
+        _ring(ax, chosen)
+    ax.set(xlim=(-0.02, 1.04), ylim=(-0.02, 1.06))
+    ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.2), fontsize=9)
+    title = "Precision against recall, with and without the pixels"
+    finish(ax, title, xlabel="Recall", ylabel="Precision", whole_x=False)
+
+
+def _say_unmeasured(ax: Axes) -> None:
+    ax.text(0.5, 0.5, "too little is measured for a curve", ha="center", transform=ax.transAxes)
 
 
 def _curve_for_each_cutoff(ax: Axes, rates: NDArray[Any], cutoffs: Sequence[float]) -> None:
@@ -247,7 +281,7 @@ def _ring(ax: Axes, point: Point) -> None:
     spans = np.array([point.recall, point.precision])
     middle = spans.mean(axis=1)
     across, up = np.ptp(spans, axis=1) / 2
-    label = f"recommended {point.name}"
+    label = point.label
     if across or up:
         ax.errorbar(
             middle[0], middle[1], xerr=across or None, yerr=up or None, color=ORANGE, capsize=4

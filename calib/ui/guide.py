@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 from calib.calibration.histogram import Histogram
 from calib.calibration.status.result import exported_rules
 from calib.calibration.status.validator import Validator
+from calib.calibration.tuning.plots import histogram_th
 from calib.calibration.tuning.result import Tuning
 from calib.collection.snapshot import Snapshots
 from calib.core.media.kinds import NOUNS, kind_named
 from calib.core.media.previews import inline
 from calib.errors import NotEnoughLabels
-from calib.plots.style import framed
+from calib.plots.style import Panel, framed
 from calib.text.wording import printable
 from calib.ui.explorer import notes_of
 from calib.ui.gallery import Json
@@ -101,7 +102,7 @@ class Guide(Widget):
             tuning = self._steps.tune(kind=kind)
         except NotEnoughLabels:
             about: Json = {"headline": "There is no result yet: it takes some labels first."}
-            panels = histogram.panels()[:1]
+            charts = _charts(histogram, None)
         else:
             about = {
                 "headline": tuning.headline,
@@ -110,13 +111,12 @@ class Guide(Widget):
                 "certified": tuning.certified,
                 "chosen": tuning.setting is not None,
                 "cutoffs": bool(tuning.rates.grid.cutoffs),
+                "verified": tuning.weights is not None,
                 "basis": tuning.basis,
             }
-            curves = tuning.panels[:-1] if tuning.rates.precision.useful.any() else []
-            panels = [histogram.panels(tuning.th)[0], *curves]
-        charts = [inline(framed(panel)[0], "png") for panel in panels]
+            charts = _charts(histogram, tuning)
         about["labelled"] = not about.get("chosen") and self._labeller(kind).is_done
-        return about | {"charts": charts, "histogram": histogram.summary, "version": version}
+        return about | charts | {"histogram": histogram.summary, "version": version}
 
     def config(self, kind: str) -> Json:
         """What an export would write, and what the config holds now."""
@@ -124,12 +124,14 @@ class Guide(Widget):
         held, reason = self._held(kind)
         try:
             tuning = self._steps.tune(kind=kind)
-            rule = None if tuning.setting is None else tuning.rule()
         except NotEnoughLabels:
-            rule = None
+            tuning = None
+        rule = tuning.rule() if tuning and tuning.setting is not None else None
+        plain = tuning.hash_alone if tuning and rule else None
         return {
             "path": printable(str(self._config)),
             "recommended": rule.standing if rule else None,
+            "hashAlone": f"{plain.headline} {plain.advice}".strip() if plain else None,
             "held": held,
             "reason": reason,
             "version": version,
@@ -176,3 +178,21 @@ class Guide(Widget):
     def _is_exported(self, kind: str) -> bool:
         rule = exported_rules(self._config).get(kind_named(kind))
         return rule is not None and self._validator.of(rule).state == "current"
+
+
+def _charts(histogram: Histogram, tuning: Tuning | None) -> Json:
+    """The result's "charts". A verified rule's heat maps stand apart from those of its hash."""
+    panels = histogram.panels(histogram_th(tuning) if tuning else None)[:1]
+    heat_maps: list[Panel] = []
+    if tuning and tuning.rates.precision.useful.any():
+        if tuning.hash_alone:
+            panels.append(tuning.hash_alone.plot_rates)
+            heat_maps = [tuning.plot_precision, tuning.plot_recall]
+        else:
+            panels += tuning.panels[:-1]
+    return {"charts": list(map(_image, panels)), "verifiedCharts": list(map(_image, heat_maps))}
+
+
+def _image(panel: Panel) -> str:
+    png, _ = framed(panel)
+    return inline(png, "png")

@@ -237,7 +237,7 @@ def test_videos_that_the_browser_cannot_decode_play_in_step(work):
 
 def test_the_explorer_follows_its_slider_and_exports(hostile):
     lib = calib.scan(hostile)
-    lib.label(oracle=lambda a, b: a[0] == b[0] != "3")
+    lib.label(oracle=lambda a, b: a[0] == b[0] != "3", hash_only=True)
     curve = lib.tune(precision=0.7).curve
     with served("explore", "--precision", 0.7) as page:
         widget = page.locator(".calib-explorer")
@@ -268,6 +268,23 @@ def test_the_explorer_follows_its_slider_and_exports(hostile):
             assert (config.th, config.certified) == (wanted, certified)
             if not certified:
                 click(widget, "Back to recommended")
+
+
+def test_the_explorer_exports_a_verified_rule_whole(media):
+    lib = calib.scan(media)
+    lib.label(oracle=same)
+    tuning = lib.tune()
+    with served("explore") as page:
+        widget = page.locator(".calib-explorer")
+        expect(widget).to_have_attribute("data-setting", f"th={tuning.th}, cutoff={tuning.cutoff}")
+        expect(widget.locator(".calib-terms")).to_contain_text("no threshold by itself")
+        page.get_by_role("slider", name="cutoff").fill("0")
+        expect(widget).to_have_attribute("data-setting", f"th={tuning.th}, cutoff=0.1")
+        click(widget, "Export config")
+        expect(widget).to_contain_text("Wrote")
+    rule = calib.load_config(lib.config_path).image
+    assert (rule.th, rule.cutoff, rule.weights) == (tuning.th, 0.1, tuning.weights)
+    assert not rule.certified
 
 
 def test_the_explorer_has_a_cutoff_for_videos(clips):

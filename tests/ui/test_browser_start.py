@@ -47,7 +47,9 @@ def test_from_a_folder_to_a_config_and_the_review_by_keyboard(album):
         page.keyboard.press("Enter")
         at_step(page, "result")
         expect(page.locator(".calib-step")).to_contain_text("share of the matching pairs")
-        expect(page.locator(".calib-chart img")).to_have_count(2)
+        for title in ("The hash alone", "The verified rule"):
+            section = page.locator("section", has=page.get_by_role("heading", name=title))
+            expect(section.locator(".calib-chart img")).to_have_count(2)
         page.goto(address.replace("/?", "/?again&"))  # a new visit begins where the work stands
         at_step(page, "result")
         page.keyboard.press("Enter")
@@ -59,6 +61,7 @@ def test_from_a_folder_to_a_config_and_the_review_by_keyboard(album):
         at_step(page, "export")
         page.keyboard.press("Enter")
         page.get_by_text("The config is written").wait_for()
+        expect(page.locator(".calib-step")).to_contain_text(calib.open().tune().hash_alone.headline)
         page.keyboard.press("Enter")
         page.wait_for_selector(".calib-member img")
         at_step(page, "review")
@@ -127,7 +130,7 @@ def test_zoom_reaches_the_full_size_of_a_tall_capture(work):
         image = labeller(page).locator(".calib-screen img").first
         page.keyboard.type("+" * 8)
         expect(image).to_have_js_property("naturalHeight", 12000)
-        assert 12000 <= image.evaluate("own => own.getBoundingClientRect().height") < 24000
+        assert 12000 <= image.evaluate("image => image.getBoundingClientRect().height") < 24000
 
 
 @pytest.mark.skipif(not FIREFOX, reason="needs firefox on PATH")

@@ -15,10 +15,17 @@ def test_it_stands_alone_and_reads_top_down(media, work):
     page = lib.report().read_text()
     assert "&lt;b&gt;</h1>" in page and page.index(lib.tune().notes[0]) < page.index("<h2>")
     assert re.findall("<h2>(.*)</h2>", page) == [
-        *("How sure it is", "Histogram", "Precision and recall", "Examples at the line"),
+        *("How sure it is", "The hash alone", "The verified rule", "Examples at the line"),
         *("Similarity matrix", "Skipped files", "Recipe"),
     ]
     assert set(re.findall(r'(?:src|href)="(.{11})', page)) == {"data:image/"}
+    plain_part = page[page.index("<h2>The hash alone") : page.index("<h2>The verified rule")]
+    assert lib.tune().hash_alone.headline in plain_part
+    assert page.count("<h3>The hash alone") == plain_part.count("<h3>The hash alone") == 1
+
+    lib.label(oracle=same, hash_only=True)
+    headings = re.findall("<h2>(.*)</h2>", lib.report().read_text())
+    assert headings[1:3] == ["Histogram", "Precision and recall"]
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

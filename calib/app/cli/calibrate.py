@@ -137,8 +137,11 @@ def _tuning_lines(tuning: "Tuning", *, verbose: bool) -> list[str]:
     if verbose:
         tables = tuning.tables() + (false_matches.tables() if false_matches else [])
         ending = list(charts.rates(tuning))
+        if tuning.hash_alone:
+            ending += ["The hash alone, without the pixels", *charts.rates(tuning.hash_alone)]
     else:
-        tables = tuning.tables(grids=False)[:1]
+        # A verified rule's second table is that of the hash alone.
+        tables = tuning.tables(grids=False)[: 2 if tuning.hash_alone else 1]
         ending = [f"{option('verbose')} shows the rest."]
     for table in tables:
         lines += titled(table)

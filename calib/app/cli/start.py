@@ -77,16 +77,20 @@ def demo(out: Out) -> None:
         "config": lib.config_path,
         "baseline": baseline,
         "th": pictures.th,
+        "cutoff": pictures.cutoff,
         "label_sources": pictures.provenance,
         "video": {"th": videos.th, "cutoff": videos.cutoff},
     }
+    verdicts = []
+    for name, tuning in (("Pictures", pictures), ("Videos", videos)):
+        verdicts += ["", name]
+        for paragraph in (tuning.headline, *tuning.notes, tuning.basis):
+            verdicts += wrapped(paragraph, lead="  ")
     out.result(
         document,
         lib.summary,
-        f"Pictures, {pictures.summary}",
-        pictures.basis,
-        f"Videos, {videos.summary}",
-        videos.basis,
+        *verdicts,
+        "",
         f"Report: {lib.report_path}",
         f"Config: {lib.config_path}",
         f"Baseline for {command('check')}: {baseline}",

@@ -13,40 +13,32 @@ import numpy as np
 import pandas as pd
 
 from calib.calibration.overlap import matched_text
-from calib.calibration.rates import TOO_FEW, caveat
+from calib.calibration.rates import caveat
 from calib.calibration.searched import Searched
+from calib.calibration.tuning import plots
 from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.false_matches import FalseMatches
 from calib.calibration.tuning.older_config import naming_older_config
 from calib.calibration.wording import notes, verdict
 from calib.calibration.wording.tables import (
-    grid_cells,
     grid_tables,
     hash_alone_table,
     labelled_tables,
     library_tables,
 )
-from calib.core.arrays import Floats
 from calib.core.between import Between
 from calib.core.metrics.settings import Direction, Setting
 from calib.core.paths import PathLike, located
-from calib.core.recipes.recipe import shown_recipe, without_folder
+from calib.core.recipes.recipe import shown_recipe
 from calib.core.rules.config import Config
 from calib.core.rules.evidence import Evidence, Scope
 from calib.core.rules.rule import Rule
 from calib.core.rules.target import Target
 from calib.core.verifiers.pixels.similarity import Weights
-from calib.errors import BadInput, NoThreshold
-from calib.plots.charts import (
-    Point,
-    finish_rates,
-    precision_against_recall,
-    rate_by_threshold,
-    rate_grid,
-)
-from calib.plots.style import BLUE, ORANGE, Axes, Panel, caption, draw, new_axes
+from calib.errors import NoThreshold
+from calib.plots.style import Axes, Panel, draw
 from calib.stats.certify import CONFIDENCE
-from calib.stats.estimates import GROWTHS, Curve, Estimate, forecast
+from calib.stats.estimates import GROWTHS, Curve, forecast
 from calib.stats.file_precision import FileRates
 from calib.stats.group_statistics import GroupStatistics
 from calib.store.catalog import Catalog
@@ -381,9 +373,11 @@ class Tuning:
 
     @property
     def panels(self) -> list[Panel]:
-        heat_maps: list[Panel] = [self.plot_precision, self.plot_recall, self.plot_tradeoff]
+        heat_maps: list[Panel] = [self.plot_precision, self.plot_recall]
+        if self.hash_alone:
+            return [self.hash_alone.plot_rates, self.plot_tradeoff, *heat_maps]
         if self.rates.grid.cutoffs:
-            return [self.hash_alone.plot_rates, *heat_maps] if self.hash_alone else heat_maps
+            return [*heat_maps, self.plot_tradeoff]
         return [self.plot_rates, self.plot_tradeoff]
 
     def plot(self, ax: Axes | None = None) -> Axes:
@@ -415,24 +409,7 @@ class Tuning:
         --------
         >>> ax = lib.tune().plot_rates()
         """
-        ax, grid = ax or new_axes()[0], self.rates.grid
-        cutoff = grid.settings[self.shown_setting].cutoff if cutoff is None else cutoff
-        rows = [row for row, setting in enumerate(grid.settings) if setting.cutoff == cutoff]
-        if not rows:
-            raise BadInput(f"The sweep has no cutoff {cutoff}. `curve` lists its settings.")
-        for rate, colour, marker, label in (
-            (self.rates.precision, BLUE, "o", "Precision"),
-            (self.rates.recall, ORANGE, "s", "Recall"),
-        ):
-            lines = np.array([self._shown(rate), rate.low, rate.high])[:, rows]
-            rate_by_threshold(ax, grid.ths, lines, colour=colour, marker=marker, label=label)
-        floor = self.target.value if self.target.is_floor else None
-        recipe = without_folder(self.recipe) + (f" at cutoff={cutoff:g}" if cutoff else "")
-        title = f"{recipe}: {self.scope}\nlabels: {self.provenance or 'none'}"
-        th = self.th if self.setting in rows else None
-        finish_rates(ax, th, floor=floor, title=title, unit=grid.scale.unit)
-        caption(ax, self.searched.caption)
-        return ax
+        return plots.draw_rates(self, ax, cutoff=cutoff)
 
     def plot_precision(self, ax: Axes | None = None) -> Axes:
         """Draw a heat map of precision over `th` and `cutoff`.
@@ -446,8 +423,7 @@ class Tuning:
         --------
         >>> ax = lib.tune(kind="video").plot_precision()
         """
-        name = f"Precision of {without_folder(self.recipe)}: {self.scope}"
-        return self._plot_grid(ax, self.rates.precision, name)
+        return plots.draw_precision(self, ax)
 
     def plot_recall(self, ax: Axes | None = None) -> Axes:
         """Draw a heat map of recall over `th` and `cutoff`.
@@ -461,12 +437,10 @@ class Tuning:
         --------
         >>> ax = lib.tune(kind="video").plot_recall()
         """
-        ax = self._plot_grid(ax, self.rates.recall, "Recall")
-        caption(ax, self.searched.caption)
-        return ax
+        return plots.draw_recall(self, ax)
 
     def plot_tradeoff(self, ax: Axes | None = None) -> Axes:
-        """Draw precision against recall.
+        """Draw precision against recall. A verified rule is drawn beside the hash alone.
 
         Parameters
         ----------
@@ -477,43 +451,7 @@ class Tuning:
         --------
         >>> ax = lib.tune().plot_tradeoff()
         """
-        ax = ax or new_axes()[0]
-        precision, recall = self._shown(self.rates.precision), self._shown(self.rates.recall)
-        grid, row = self.rates.grid, self.setting
-        chosen = None
-        if row is not None and np.isfinite(self.rates.recall.high[row]):
-            both = self.rates.recall, self.rates.precision
-            chosen = Point(row, str(self._chosen), *(self._span(rate, row) for rate in both))
-        precision_against_recall(
-            ax, precision, recall, ths=grid.ths, cutoffs=grid.cutoffs, chosen=chosen
-        )
-        caption(ax, self.searched.caption)
-        return ax
-
-    def _plot_grid(self, ax: Axes | None, rate: Estimate, name: str) -> Axes:
-        grid = self.rates.grid
-        if not grid.cutoffs:
-            raise BadInput("A hash alone has no cutoff, and so no heat map. Use plot().")
-        ax = ax or new_axes()[0]
-        cells = grid_cells(rate, counted=self.labelled)
-        keys = [f"labels: {self.provenance or 'none'}"]
-        if "?" in cells:
-            keys.append(f"?: {TOO_FEW}")
-        if "–" in cells:
-            keys.append("–: nothing to measure")
-        title = f"{name}\n{'; '.join(keys)}"
-        rate_grid(
-            ax,
-            self._shown(rate),
-            cells,
-            ths=grid.ths,
-            cutoffs=grid.cutoffs,
-            chosen=self.setting,
-            title=title,
-        )
-        if grid.by_pixels:
-            ax.set(xlabel=f"Threshold th ({grid.scale.unit})", ylabel="Cutoff (similarity)")
-        return ax
+        return plots.draw_tradeoff(self, ax)
 
     def _repr_html_(self) -> str:
         origins, tables = self.false_matches, self.tables(grids=False)
@@ -532,13 +470,3 @@ class Tuning:
 
     def _caveat(self, setting: int) -> str | None:
         return caveat(self.rates, setting, counted=self.labelled)
-
-    def _span(self, rate: Estimate, row: int) -> tuple[float, float]:
-        """The rate twice; or, with too few labels for that, its interval."""
-        if np.isfinite(value := self._shown(rate)[row]):
-            return value, value
-        return float(np.fmax(rate.low[row], 0)), float(np.fmin(rate.high[row], 1))
-
-    def _shown(self, rate: Estimate) -> Floats:
-        # Over labelled pairs a rate is a plain count, however few they are.
-        return rate.value if self.labelled else np.where(rate.useful, rate.value, np.nan)

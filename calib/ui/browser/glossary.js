@@ -13,10 +13,13 @@ const TERMS = {
   Certified:
     "Your answers show, with 95% confidence, that the precision meets the target among all the matches, and not only those that you saw.",
 };
+const TH_BESIDE_CUTOFF =
+  "How far apart two hashes may be. It goes with the cutoff, and is no threshold by itself.";
 
 // A list of these terms with their meanings. Falsy names are left out.
 export function glossary(...names) {
+  const meanings = names.includes("cutoff") ? { ...TERMS, th: TH_BESIDE_CUTOFF } : TERMS;
   const entry = (name) =>
-    element("div", {}, element("dt", {}, name), element("dd", {}, TERMS[name]));
+    element("div", {}, element("dt", {}, name), element("dd", {}, meanings[name]));
   return element("dl.terms", {}, ...names.filter(Boolean).map(entry));
 }

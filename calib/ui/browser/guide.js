@@ -146,7 +146,7 @@ export function guideView(model, parent) {
 
   // A page that is reloaded opens at the step that its address names.
   function start(state) {
-    if (!state) return;
+    if (!state) return stage.replaceChildren();
     library = state;
     const [namedKind, namedStep] = STANDALONE ? location.hash.slice(1).split("-") : [];
     const isNamed = Object.hasOwn(STEPS, namedStep) && Object.hasOwn(state.kinds, namedKind);
@@ -157,6 +157,7 @@ export function guideView(model, parent) {
   root.append(element("div.row.head", {}, tabs, about, kindTabs), stage);
   listen(root, () => ({ "[": () => moveBy(-1), "]": () => moveBy(1), enter: onEnter }));
   view.poll(followStore);
+  showNote("Loading…");
   view.command("state").then(start);
   return () => {
     closeInnerView?.();

@@ -4,6 +4,13 @@ import { button, element, primaryButton, prose } from "./elements.js";
 import { glossary } from "./glossary.js";
 import { STANDALONE } from "./host.js";
 
+const HASH_ALONE =
+  "If your own code compares only hashes, read its threshold here. These figures are estimates.";
+const VERIFIED =
+  "Here th only proposes pairs, and the cutoff on their pixels' similarity decides. So this th is no threshold for the hash alone.";
+const WHOLE_RULE =
+  "A verified rule compares the pixels too. Apply it whole, and do not copy its th into code that compares only hashes.";
+
 // A row with the offer that Enter takes, and perhaps another.
 function offerRow(main, other) {
   return element(
@@ -40,18 +47,34 @@ function adviceLine({ advice, certified }) {
   return element("p.quiet", {}, STANDALONE && "In the terminal: ", ...prose(advice));
 }
 
+// Charts side by side. `alts` describes the first ones.
+function chartRow(images, ...alts) {
+  const chart = (src, n) =>
+    element("div.chart", {}, element("img", { src, alt: alts[n] ?? "Precision and recall" }));
+  return element("div.charts", {}, ...images.map(chart));
+}
+
+// A verified rule and its hash alone each have a th, so their charts stand under two headings.
+function chartParts({ charts, verified, verifiedCharts }) {
+  const first = chartRow(charts, "The histogram");
+  if (!verified) return [first];
+  const section = (title, text, row) =>
+    element("section.figures", {}, element("h4", {}, title), element("p.quiet", {}, text), row);
+  const heatMaps = chartRow(verifiedCharts, "Precision", "Recall");
+  return [
+    section("The hash alone", HASH_ALONE, first),
+    verifiedCharts.length > 0 && section("The verified rule", VERIFIED, heatMaps),
+  ];
+}
+
 export function resultStep(result, goTo) {
   const { main, other } = resultOffers(result, goTo);
-  const charts = result.charts.map((src, n) => {
-    const alt = n === 0 ? "The histogram" : "Precision and recall";
-    return element("div.chart", {}, element("img", { src, alt }));
-  });
   const parts = [
     element("h3", {}, result.headline, " ", result.chosen && badge(result)),
     ...(result.notes ?? []).map((note) => element("p", {}, ...prose(note))),
     result.advice && adviceLine(result),
     offerRow(main, other),
-    element("div.charts", {}, ...charts),
+    ...chartParts(result),
     glossary(
       "th",
       result.cutoffs && "cutoff",
@@ -76,7 +99,7 @@ function fact(name, value) {
 
 // `write` exports, and `following` is the offer that comes after that.
 export function exportStep(config, { write, following, goTo }) {
-  const { path, held, reason, recommended } = config;
+  const { path, held, reason, recommended, hashAlone } = config;
   const isWritten = held && !reason && (held === recommended || !recommended);
   let title;
   let main;
@@ -107,6 +130,8 @@ export function exportStep(config, { write, following, goTo }) {
     fact("Recommended", !isWritten && recommended),
     offerRow(main, keep),
     isWritten && element("pre.usage", {}, usage),
+    hashAlone && element("p", {}, WHOLE_RULE),
+    hashAlone && element("p", {}, ...prose(hashAlone)),
   ];
   return { parts, enter: main.action };
 }

@@ -8,6 +8,7 @@ import numpy as np
 from calib.calibration.histogram import Histogram, histogram_of
 from calib.calibration.tuning.examples import Example, Examples
 from calib.calibration.tuning.false_matches import FalseMatches
+from calib.calibration.tuning.plots import histogram_th
 from calib.calibration.tuning.recommendation import tune
 from calib.calibration.tuning.result import Tuning
 from calib.collection.collection import Collection
@@ -18,6 +19,7 @@ from calib.core.rules.config import Config
 from calib.core.rules.rule import Rule
 from calib.core.rules.target import Target
 from calib.errors import NotEnoughLabels
+from calib.plots.style import Panel
 from calib.regression.matrix import Matrix
 
 _EXAMPLES_AT_LINE = 4
@@ -47,6 +49,27 @@ class Findings:
     def recommended(self) -> bool:
         """Whether `rule` is a recommended one."""
         return self.tuning is not None and self.tuning.setting is not None
+
+    @property
+    def hash_alone(self) -> Tuning | None:
+        """Beside a verified rule, what its labels show of a plain `th`."""
+        return self.tuning.hash_alone if self.tuning and self.tuning.labels else None
+
+    @property
+    def histogram_panels(self) -> list[Panel]:
+        """The histogram, and beside it any curves of the hash alone."""
+        th = histogram_th(self.tuning) if self.tuning and self.rule.weights else self.rule.th
+        counts, *others = self.histogram.panels(th)
+        curves: list[Panel] = [self.hash_alone.plot_rates] if self.hash_alone else []
+        return [counts, *curves, *others]
+
+    @property
+    def rule_panels(self) -> list[Panel]:
+        """The charts of the rule itself."""
+        tuning = self.tuning
+        if tuning and self.hash_alone:
+            return [tuning.plot_precision, tuning.plot_recall, tuning.plot_tradeoff]
+        return tuning.panels if tuning else []
 
 
 def findings_of(
