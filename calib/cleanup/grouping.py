@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from calib.cleanup.choices.migration import convert_old_choices
 from calib.cleanup.groups.building import find_groups
 from calib.cleanup.groups.group import Group, GroupRule
 from calib.cleanup.groups.reference import Folders, Reference
@@ -35,7 +36,9 @@ class Grouping(NamedTuple):
             reference=Reference.of(snapshot.catalog, prefer),
             cache=current.database.cache,
         )
-        return cls(rules, find_groups(rules, answers), examiner)
+        groups = find_groups(rules, answers)
+        convert_old_choices(groups, examiner)
+        return cls(rules, groups, examiner)
 
     def examination(self, groups: Sequence[Group], done: Iterable[Group] = ()) -> "Examination":
         """An examination of some of its groups, which takes over those that are `done`."""

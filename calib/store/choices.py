@@ -20,21 +20,13 @@ OUTLIVED = b""
 class Marks(NamedTuple):
     """One group's choices, by path. None is undecided, and `rule` is what made the group.
 
-    `stamps` are the digests that the files had then. Before version 0.15 a scanned file had none,
-    and an imported file had its size and date, with a space between.
+    `stamps` are the digests that the files had then. Without one, a file must be chosen again
+    before any mark in its group can rest on it.
     """
 
     choices: Mapping[str, Choice | None]
     stamps: Mapping[str, str]
     rule: str
-
-    def of(self, path: str) -> Choice | None:
-        return self.choices.get(path, "remove")  # format 7 listed only the files to keep
-
-    @property
-    def is_proven(self) -> bool:
-        """Whether it shows which files a person marked, and what those files held."""
-        return bool(self.rule) and not any(" " in stamp for stamp in self.stamps.values())
 
     @property
     def going(self) -> list[str]:

@@ -13,7 +13,7 @@ from calib.cleanup.groups.group import Group, rule_name
 from calib.store.choices import OUTLIVED, ChoiceRow, Choices, Marks
 
 # The rule of an outlived choice, which may come from any.
-_ANY_RULE = "any"
+ANY_RULE = "any"
 
 
 class Change(NamedTuple):
@@ -60,7 +60,7 @@ def change_to(stored: Choices, new: Mapping[Group, Marks | None]) -> Change:
         if row.key not in ended:
             after.add(row)
         elif row.choice == "keep":
-            after.add(row._replace(key=OUTLIVED, rule=_ANY_RULE))
+            after.add(row._replace(key=OUTLIVED, rule=ANY_RULE))
     return Change(frozenset(before), frozenset(after))
 
 
@@ -73,7 +73,7 @@ def _carried(group: Group, by_path: Mapping[str, Marks], moved: Collection[str])
         return first._replace(choices={path: first.choices[path] for path in paths})
     kept = {*moved, *(path for path, marks in earlier.items() if marks.choices[path] == "keep")}
     chosen: Chosen = {path: "keep" if path in kept else None for path in paths}
-    return Marks(chosen, {}, _ANY_RULE) if kept else None
+    return Marks(chosen, {}, ANY_RULE) if kept else None
 
 
 def _kept_paths(stored: Choices) -> dict[str, list[str]]:

@@ -70,9 +70,8 @@ def list_removals(grouping: Grouping, stored: Choices, *, progress: bool) -> lis
     examiner = grouping.examiner
     choices = in_force(grouping.groups, stored)
     touched = [group for group in grouping.groups if group.key in choices]
-    groups = [g if choices[g.key].is_proven else grouping.examiner(g) for g in touched]
     removals = Removals(
-        examiner.snapshot.catalog, groups, choices, digests=examiner.cache, thorough=True
+        examiner.snapshot.catalog, touched, choices, digests=examiner.cache, thorough=True
     )
     checked = {}
     spare: set[str] = set()

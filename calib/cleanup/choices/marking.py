@@ -14,20 +14,15 @@ Chosen = dict[str, Choice | None]
 def chosen_in(group: Group, marks: Marks | None) -> Chosen:
     """The choice for each of the group's files."""
     paths = (member.file.path for member in group.members)
-    return {path: marks.of(path) if marks else None for path in paths}
+    return {path: marks.choices.get(path) if marks else None for path in paths}
 
 
-def unconfirmed(group: Group, marks: Marks | None) -> set[str]:
-    """The files that are marked in a choice that is not proven, and are not spare.
-
-    Before format 8, keeping one file marked all the others, originals and unrelated files too.
-    Before version 0.15, an imported file could be replaced unnoticed.
-    """
-    if marks is None or marks.is_proven:
-        return set()
-    staying = {m.content for m in group.members if marks.of(m.file.path) != "remove"}
-    led = group.members[0].content in staying
-    return {m.file.path for m in group.members if not (m.content in staying or (led and m.spare))}
+def without_unconfirmed(now: Chosen, marks: Marks | None, disks: Mapping[str, OnDisk]) -> Chosen:
+    """Clears the marks that have no stamp, which storing the group again would give them unseen."""
+    if marks is None:
+        return now
+    unstamped = [path for path in marks.going if path not in marks.stamps]
+    return now | {path: None for path in unstamped if not disks[path].problem}
 
 
 def is_reviewed(marks: Marks | None) -> bool:

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from calib.cleanup.choices.marking import chosen_in, unconfirmed
+from calib.cleanup.choices.marking import chosen_in
 from calib.cleanup.files.belongings import UNSHARED_ATTRIBUTES, has_copy
 from calib.cleanup.files.companions import relatives_of
 from calib.cleanup.files.disk import OnDisk, content_now, look_at
@@ -92,8 +92,7 @@ class Removals:
                 return removal._replace(held=doubt), []
             if kept.needs(disk):
                 return removal._replace(held=f"its kept copy {name} only leads to it"), []
-        if path in unconfirmed(group, self._choices[group.key]):
-            return removal._replace(held="it is not spare, and was marked in an older calib"), []
+
         if disk.attributes.difference(*(kept.attributes for kept in staying.values())):
             return removal._replace(held=f"it {UNSHARED_ATTRIBUTES}"), []
         theirs = {other for kept in staying.values() for other in (kept.path, *kept.companions)}
@@ -118,18 +117,15 @@ class Removals:
         disk = look_at(self._catalog, file)
         if disk.problem:
             return disk
-        imported = self._catalog.settings.imported
-        then = self._choices[group.key].stamps.get(file.path)
-        if imported and not then:
+        stamp = self._choices[group.key].stamps.get(file.path)
+        if not stamp:
             return disk._replace(problem="it must be chosen again")
         try:
-            if then == f"{disk.stamp.size} {disk.stamp.mtime_ns}":  # `unconfirmed` checks these
-                return disk
-            if self._content(file) == (then if imported else content_now(self._catalog, file)):
+            if self._content(file) == stamp:
                 return disk
         except UnreadableFile as error:
             return disk._replace(problem=error.reason)
-        since = "it was chosen" if imported else "the scan"
+        since = "it was chosen" if self._catalog.settings.imported else "the scan"
         return disk._replace(problem=f"it has changed since {since}")
 
     def _content(self, file: File) -> str:

@@ -280,8 +280,8 @@ class Reviewer:
         self, text: str, seen: Seen, group: Group, *, change: Callable[[Chosen], Chosen]
     ) -> None:
         stored, marks = self._stored_as(seen, group)
-        new = change(seen.chosen | dict.fromkeys(marking.unconfirmed(group, marks)))
         disks = _disks(group)
+        new = change(marking.without_unconfirmed(seen.chosen, marks, disks))
         marking.require_a_kept_copy(seen.chosen, new, disks)
         self._store(text, stored, {group: _marks(group, new, disks)})
 
@@ -290,9 +290,11 @@ class Reviewer:
         choices = in_force(changes, stored)
         after = {}
         count = 0
-        for group, new in changes.items():
-            now = marking.chosen_in(group, choices.get(group.key))
-            disks = {member.file.path: member.disk for member in group.members if member.disk}
+        for group, wanted in changes.items():
+            marks = choices.get(group.key)
+            now = marking.chosen_in(group, marks)
+            disks = {member.file.path: member.on_disk for member in group.members}
+            new = marking.without_unconfirmed(wanted, marks, disks)
             try:
                 marking.require_a_kept_copy(now, new, disks)
             except BadInput:
@@ -329,9 +331,10 @@ def _marks(group: Group, chosen: Chosen, disks: Mapping[str, OnDisk]) -> Marks |
     """The choices as they are stored, with a stamp of each file. It is None if there are none."""
     if not any(chosen.values()):
         return None
+    catalog = group.collection.catalog
     stamps = {}
     for member in group.members:
-        if (disk := disks.get(member.file.path)) and not disk.problem:
+        if not (catalog.settings.imported and disks[member.file.path].problem):
             with suppress(UnreadableFile):  # without a stamp it is held back
-                stamps[member.file.path] = content_now(group.collection.catalog, member.file)
+                stamps[member.file.path] = content_now(catalog, member.file)
     return Marks(chosen, stamps, rule_name(group.rule))
