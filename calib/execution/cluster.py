@@ -24,9 +24,14 @@ Client = Any
 
 # These decide a file's bits, so a worker must have the same versions.
 _PACKAGES = ("phash-calib", "pillow", "pillow-heif", "av")
-_CONNECT_SECONDS, _WORKERLESS_SECONDS, _FETCH_SECONDS, _POLL_SECONDS = 10, 60, 5, 0.005
+_CONNECT_SECONDS = 10
+_WORKERLESS_SECONDS = 60
+_FETCH_SECONDS = 5
+_POLL_SECONDS = 0.005
 # A batch takes some seconds, which hides the start of the process that decodes it.
-_BATCH_FILES, _BATCH_BYTES, _BATCHES_A_THREAD = 1000, 1_000_000_000, 4
+_BATCH_FILES = 1000
+_BATCH_BYTES = 1_000_000_000
+_BATCHES_A_THREAD = 4
 
 
 # A path, with its size and its modification time as this machine sees them.

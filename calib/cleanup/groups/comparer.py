@@ -19,7 +19,8 @@ from calib.store.file_table import File
 # Raise it with any change to what `versions/` finds, so that the cached relations go unused.
 _METHOD = "relation 5"
 # The hashes line two videos up to within their samples' spacing.
-_LEAST_REACH, _MOST_REACH = 1.0, 6.0
+_LEAST_REACH = 1.0
+_MOST_REACH = 6.0
 
 
 class Comparer:

@@ -12,7 +12,9 @@ from calib.cleanup.versions.tones import LUMA, compare_tones, matched
 
 # The correlation of fine structure, from which two thumbnails show one scene.
 _ALIKE = 0.7
-_CROPPED, _TILTED = 0.007, np.radians(0.25)
+# The least share of a side that counts as a crop, and the least angle that counts as a tilt.
+_CROPPED = 0.007
+_TILTED = np.radians(0.25)
 
 
 class Edits(NamedTuple):

@@ -17,12 +17,16 @@ from calib.core.media.opening import reading_video
 # The correlation from which two frames show one moment, perhaps edited.
 FOUND = 0.6
 
-_SIDE, _SAMPLE_SECONDS, _CHUNK_SECONDS = 64, 0.25, 10
+_SIDE = 64
+_SAMPLE_SECONDS = 0.25
+_CHUNK_SECONDS = 10
 # In levels of 255.
-_SAME_LEVEL, _LIT = 6, 32
+_SAME_LEVEL = 6
+_LIT = 32
 _STRAY_AT_EDGES = 0.3
 # A frame that is this many times less alike than the last sample, and a little more, is one too.
-_SUDDEN, _LEAST_DROP = 3, 0.0002
+_SUDDEN = 3
+_LEAST_DROP = 0.0002
 
 
 class Sample(NamedTuple):
@@ -50,7 +54,7 @@ class _Shown(NamedTuple):
 
 
 class Search(NamedTuple):
-    """For each video, its samples and its length in seconds.
+    """What a search found for each of the two videos: its `samples`, and its length in `seconds`.
 
     The other two are of every frame: whether one is `unmatched` by any of the other video's, and
     the `parts` that come along with them.

@@ -19,7 +19,9 @@ FILTERS = [
     for name in ("LANCZOS", "BICUBIC", "BILINEAR", "BOX", "NEAREST", "MKS2013")
 ]
 # A file saved from the prediction has all but a few of its coefficients within their steps.
-_REPRODUCED, _INHERITED = 0.975, 0.06
+_REPRODUCED = 0.975
+# From this `Fit.inherited` on, a file's rounding shows in the other.
+_INHERITED = 0.06
 
 
 class Lineage(NamedTuple):
@@ -134,7 +136,9 @@ def _fit_of_edit(still: Still, other: Still, warp: Warp, *, toned: bool) -> Fit:
 
     def predict() -> Image.Image:
         terms = to_other[:2].ravel().tolist()
-        return other.image.transform(size, Image.Transform.AFFINE, terms, Image.Resampling.BICUBIC)
+        return other.image.transform(
+            size, Image.Transform.AFFINE, terms, resample=Image.Resampling.BICUBIC
+        )
 
     for shrink in (4, 2):
         fixed, moving = (luma(patch.reduce(shrink)) for patch in (actual, predict()))

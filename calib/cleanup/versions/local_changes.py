@@ -22,8 +22,10 @@ from calib.core.media.videos import Frame, frames_at
 
 _MOST_PIXELS = 1280 * 720
 # The sides, in pixels, of a place and of the filter that stands for the copy's scaling.
-_PLACE, _FILTER = 5, 5
-_FITTED_PIXELS, _FILTER_STIFFNESS = 6000, 0.05
+_PLACE = 5
+_FILTER = 5
+_FITTED_PIXELS = 6000
+_FILTER_STIFFNESS = 0.05
 _TINT_BLOCK = 8
 _SMOOTH = 0.8  # the most detail that a smooth place has, in levels of 255
 

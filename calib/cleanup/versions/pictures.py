@@ -17,7 +17,8 @@ _STRIP = 512
 # In levels of 255: how far a block may stray beyond what the two files' steps allow.
 _STRAY = 2.0
 # And in proportion to the block's own contrast, since filters and clipping act on edges.
-_STRAY_AT_EDGES, _STRAY_RESAMPLED = 0.08, 0.25
+_STRAY_AT_EDGES = 0.08
+_STRAY_RESAMPLED = 0.25
 _UNEVEN_BORDER = 20
 
 

@@ -13,22 +13,30 @@ from calib.cleanup.versions.recordings import Recording, Soundtrack
 from calib.core.media.opening import reading_video
 from calib.core.media.sound import Samples
 
-_RATE, _PER_SECOND, _WINDOW = 48_000, 50, 3072
+_RATE = 48_000
+_PER_SECOND = 50  # steps, at each of which the levels are measured
+_WINDOW = 3072  # in samples
 _HOP = _RATE // _PER_SECOND
 # Where each band of pitch begins, in hertz. What is said or played shows in the narrow ones.
 _NARROW_BANDS = 16
 _BANDS = np.array([*range(0, 4000, 250), 4000, 5000, 6000, *range(8000, 24_000, 2000)])
-_MIDDLE, _SIDE = 0, 1
+_MIDDLE = 0
+_SIDE = 1
 _SILENCE = 1e-7  # the power of 70 dB below full scale
 # A second is missing from the other soundtrack if this share of its amplitude is.
 _UNCOVERED = 0.2
 # So is a muted word or a beep: a band that is this many times as loud, for this many steps. It
 # must be above a share of the loudest band, and above a power of 60 dB below full scale.
-_MISSING, _MISSING_STEPS, _FAINT_BAND, _QUIET = 5, 3, 0.15, 1e-6
+_MISSING = 5
+_MISSING_STEPS = 3
+_FAINT_BAND = 0.15
+_QUIET = 1e-6
 # In steps. Encoders delay sound by up to the second of these.
-_LONGEST_LAG, _SAME_MOMENT = _PER_SECOND // 2, 7
+_LONGEST_LAG = _PER_SECOND // 2
+_SAME_MOMENT = 7
 # A band is lost if the other has under a quarter of its power for this long.
-_LOST_BAND, _BAND_SECONDS = 0.25, 2
+_LOST_BAND = 0.25
+_BAND_SECONDS = 2
 # As shares of the whole power. Coding leaves a little between two channels that were the same.
 _FAINTEST = np.array([[1e-6], [1e-3]])
 _SAME_BIT_RATE = 1.5

@@ -32,7 +32,9 @@ _PARTLY_READ = ("JXL", None)
 # In dots per inch. Programs write these when nobody has chosen a size to print at.
 _DEFAULT_RESOLUTIONS = {0, 1, 72, 96}
 _MOST_FILL_COLOURS = 64
-_THUMBNAIL_SIDE, _SAME_THUMBNAIL, _MOST_THUMBNAIL_PIXELS = 16, 16, 512 * 512
+_THUMBNAIL_SIDE = 16
+_SAME_THUMBNAIL = 16  # in levels of 255
+_MOST_THUMBNAIL_PIXELS = 512 * 512
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,12 @@ from calib.cleanup.versions.differences import Aspect, Difference, ahead_in
 from calib.cleanup.versions.quantisation import Plane
 
 # In levels of 255. Compression alone stays below these.
-_TONE_SHIFT, _TINT_SHIFT, _SOME_COLOUR = 2.5, 3.5, 1.0
-_BINS, _SAMPLED = 32, 20_000
+_TONE_SHIFT = 2.5
+_TINT_SHIFT = 3.5
+_SOME_COLOUR = 1.0
+# A tone curve has so many points, and is measured on about so many pixels.
+_BINS = 32
+_SAMPLED = 20_000
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -43,7 +47,8 @@ def matched(values: Plane, like: Plane) -> Plane:
         np.linspace(0, given.size - 1, given.size // count * count).astype(int)
     ]
     given, wanted = given[bins].reshape(count, -1), wanted[bins].reshape(count, -1)
-    levels, shifts = np.median(given, axis=1), np.median(wanted - given, axis=1)
+    levels = np.median(given, axis=1)
+    shifts = np.median(wanted - given, axis=1)
     return np.asarray(values + np.interp(values, levels, shifts), np.float32)
 
 

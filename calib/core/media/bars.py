@@ -7,13 +7,18 @@ from PIL import Image
 Frames = NDArray[np.uint8]
 
 # Bars from tape are not quite black. Whatever their level, they stay this close to it.
-_BLACK, _STRAY = 20, 4
+_BLACK = 20
+_STRAY = 4
 # The shares of a line that may be lit: at the rim by a logo, further in by subtitles too.
-_LOGO, _SUBTITLES = 0.3, 0.95
+_LOGO = 0.3
+_SUBTITLES = 0.95
 _MOST_LIT = 0.5
 # The picture begins at a straight edge, along at least this share of it.
 _EDGE = 0.4
-_THINNEST, _DEEPEST, _LEAST_KEPT = 3, 0.75, 0.2
+_THINNEST = 3  # lines
+_DEEPEST = 0.75  # of the frame's height
+_LEAST_KEPT = 0.2  # of the frame's height
+# A frame with a smaller share of lit pixels shows no edge.
 _DARK_FRAME = 0.1
 
 
@@ -85,9 +90,10 @@ def _depths(above: NDArray[np.int16], shortest: int) -> tuple[NDArray[np.intp], 
 
 
 def _edges(above: NDArray[np.int16]) -> NDArray[np.float32]:
-    """`[t, d]`: how much of line d is lit where line d - 2 is not. The one between may straddle.
+    """Measures, as `[t, d]`, how much of line d is lit where line d - 2 is not.
 
-    The ends of a line count for half, since subtitles stand in its middle.
+    The line between may straddle the edge. The ends of a line count for half, since subtitles stand
+    in its middle.
     """
     inner, outer = above[:, 2:], above[:, :-2]
     rises = (inner > _STRAY + 1) & (5 * outer <= inner)

@@ -7,7 +7,8 @@ from typing import BinaryIO, NamedTuple
 _Check = Callable[[BinaryIO, int], bool]
 
 # How a Matroska file begins, and the number of the element that holds all the rest.
-EBML, SEGMENT = b"\x1a\x45\xdf\xa3", 0x18538067
+EBML = b"\x1a\x45\xdf\xa3"
+SEGMENT = 0x18538067
 # An MP4, MOV, HEIC or AVIF begins with one of these.
 FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide")
 _BOXES = (b"mdat", b"moov", b"moof", b"meta")
@@ -125,7 +126,8 @@ def element_header(head: bytes) -> tuple[int, int, int | None] | None:
 
 def _elements_overrun(file: BinaryIO, size: int) -> bool:
     """Tests Matroska and WebM. Zeros in place of an element are space that was never filled."""
-    at, end = 0, size
+    at = 0
+    end = size
     while at < end:
         if (header := element_header(_read(file, at, 12))) is None:
             return True

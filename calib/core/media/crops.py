@@ -19,14 +19,19 @@ Edges = tuple[int, int, int, int]
 # An encoder rounds a picture up to its blocks, and crops that much away again.
 BLOCK = 16
 # How many bytes of a list of codecs, and of a video's entry there, come before the boxes inside.
-_LIST_HEADER, _ENTRY_HEADER = 8, 78
+_LIST_HEADER = 8
+_ENTRY_HEADER = 78
 # Matroska's elements, as RFC 9559 numbers them. The margins are in the order of `Edges`.
-_TRACKS, _TRACK, _VIDEO, _WIDTH, _HEIGHT = 0x1654AE6B, 0xAE, 0xE0, 0xB0, 0xBA
+_TRACKS = 0x1654AE6B
+_TRACK = 0xAE
+_VIDEO = 0xE0
+_WIDTH = 0xB0
+_HEIGHT = 0xBA
 _MARGINS = 0x54CC, 0x54BB, 0x54DD, 0x54AA
 
 
 class Crop(NamedTuple):
-    """Of frames that are stored at `stored` pixels, only the part within `edges` is shown.
+    """A container's crop: of frames of the size `stored`, only the part within `edges` is shown.
 
     `pixel_aspect` is set if the one that FFmpeg gives the stream does not allow for the crop.
     """

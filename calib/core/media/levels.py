@@ -8,7 +8,9 @@ from PIL import Image
 
 # Pixels beyond some percentile are outliers if they leave the rest under a sixteenth of the range.
 # Where levels are bounded, few are: the text on a page, or the moon, is no outlier.
-_BULK, _BOUNDED_BULK, _SQUEEZED = (2, 98), (0, 99.9), 16
+_BULK = (2, 98)
+_BOUNDED_BULK = (0, 99.9)
+_SQUEEZED = 16
 _SAMPLED = 100_000
 
 

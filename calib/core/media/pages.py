@@ -13,7 +13,8 @@ from calib.core.media.formats.deep import read_tiff
 
 MOST_SHOWN = 16
 
-_SHEET_SIDE, _GAP = 2400, 0.02
+_SHEET_SIDE = 2400
+_GAP = 0.02  # between two pages, as a share of their longer side
 # TIFF's flags for a smaller version of another page, and for a mask.
 _NO_PAGE = 0b101
 _LIKENESS = 0.9

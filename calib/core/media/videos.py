@@ -54,7 +54,8 @@ _JUMP_SECONDS = 10
 _SEEK_SECONDS = 10
 _POSTER_SECONDS = 0.25
 # FFmpeg's scaler refuses YCgCo, ICtCp and constant luminance. As BT.2020, they keep their greys.
-_SCALED_MATRICES, _BT2020 = (0, 1, 2, 4, 5, 6, 7, 9), 9
+_SCALED_MATRICES = (0, 1, 2, 4, 5, 6, 7, 9)
+_BT2020 = 9
 # A bad sector costs a few frames, and leaves a video that still counts as whole.
 _TOLERATED_LOSS = 0.2
 

@@ -22,7 +22,9 @@ ONLINE_ONLY = "it is online-only"
 
 # Windows: IO_REPARSE_TAG_MOUNT_POINT, and the attributes OFFLINE, RECALL_ON_OPEN and
 # RECALL_ON_DATA_ACCESS. macOS: SF_DATALESS.
-_JUNCTION, _RECALLED, _DATALESS = 0xA0000003, 0x1000 | 0x40000 | 0x400000, 0x40000000
+_JUNCTION = 0xA0000003
+_RECALLED = 0x1000 | 0x40000 | 0x400000
+_DATALESS = 0x40000000
 # Dates such as Windows' zero, in 1601, do not fit a 64-bit count of nanoseconds.
 _FURTHEST_NS = 2**63 - 1
 
@@ -112,7 +114,8 @@ def _leads_to_folder(entry: os.DirEntry[str]) -> bool:
 
 def is_online_only(status: os.stat_result) -> bool:
     """Whether reading it would download it."""
-    attributes, flags = getattr(status, "st_file_attributes", 0), getattr(status, "st_flags", 0)
+    attributes = getattr(status, "st_file_attributes", 0)
+    flags = getattr(status, "st_flags", 0)
     return bool(attributes & _RECALLED or flags & _DATALESS)
 
 

@@ -7,8 +7,11 @@ from calib.cleanup.versions.parts.part import Part, Region, stray
 
 SIGNATURES = (b"BM",)
 
-_FILE_HEADER, _SHORT_HEADER, _LONGEST_HEADER = 14, 40, 124
-_PLAIN, _WITH_MASKS = 0, 3
+_FILE_HEADER = 14
+_SHORT_HEADER = 40
+_LONGEST_HEADER = 124
+_PLAIN = 0
+_WITH_MASKS = 3
 
 
 def parts(whole: Region) -> Iterator[Part]:

@@ -7,7 +7,10 @@ from calib.cleanup.versions.parts.part import Part, Region, opaque, stray, text
 
 SIGNATURES = (b"GIF87a", b"GIF89a")
 
-_IMAGE, _EXTENSION, _END, _COMMENT = 0x2C, 0x21, 0x3B, 0xFE
+_IMAGE = 0x2C
+_EXTENSION = 0x21
+_END = 0x3B
+_COMMENT = 0xFE
 # A frame's delay and transparent colour, and how often the animation loops.
 _BOILERPLATE = re.compile(rb"\xf9\x04.{4}\0|\xff\x0bNETSCAPE2\.0\x03\x01..\0", re.DOTALL)
 

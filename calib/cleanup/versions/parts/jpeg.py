@@ -9,13 +9,21 @@ from calib.cleanup.versions.parts.part import Part, Region, opaque, profile, str
 
 SIGNATURES = (b"\xff\xd8",)
 
-_END, _SCAN, _COMMENT = 0xD9, 0xDA, 0xFE
-_APP0, _APP1, _APP2, _APP13, _APP14 = 0xE0, 0xE1, 0xE2, 0xED, 0xEE
+_END = 0xD9
+_SCAN = 0xDA
+_COMMENT = 0xFE
+_APP0 = 0xE0
+_APP1 = 0xE1
+_APP2 = 0xE2
+_APP13 = 0xED
+_APP14 = 0xEE
 # Frame headers, coding tables, scans and restart intervals.
 _PICTURE_MARKERS = {*range(0xC0, 0xC8), *range(0xC9, 0xD0), *range(0xDA, 0xDE)}
 # In a scan, FF is followed by a zero or a restart marker. Anywhere, it may be repeated as filler.
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
-_EXIF, _ICC, _PHOTOSHOP = b"Exif\0\0", b"ICC_PROFILE\0", b"Photoshop 3.0\0"
+_EXIF = b"Exif\0\0"
+_ICC = b"ICC_PROFILE\0"
+_PHOTOSHOP = b"Photoshop 3.0\0"
 _XMP = b"http://ns.adobe.com/xap/1.0/\0"
 _BOILERPLATE = {
     _APP0: re.compile(rb"JFIF\0.{7}\0\0", re.DOTALL),  # with no thumbnail

@@ -13,8 +13,13 @@ def _ids(listed: str) -> frozenset[int]:
     return frozenset(int(number, 16) for number in listed.split())
 
 
-_FILE, _CLUSTER, _VOID, _CHECKSUM = 0, 0x1F43B675, 0xEC, 0xBF
-_CHAPTERS, _ATTACHMENTS, _TAGS = 0x1043A770, 0x1941A469, 0x1254C367
+_FILE = 0
+_CLUSTER = 0x1F43B675
+_VOID = 0xEC
+_CHECKSUM = 0xBF
+_CHAPTERS = 0x1043A770
+_ATTACHMENTS = 0x1941A469
+_TAGS = 0x1254C367
 _IN_CLUSTER = _ids("E7 A7 AB A3 A0")
 # For each element that holds others, those that are known there. Their numbers are RFC 9559's.
 # An element that is not itself a key here holds frames, finds the way in them, says how they are

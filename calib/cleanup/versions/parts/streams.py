@@ -37,7 +37,8 @@ _BOILERPLATE_VALUES = {
 }
 _CAMERA_NAME = re.compile(r"(?:^|\.)(make|model|manufacturer|location|creationdate|capture)\b")
 # FFmpeg's codes for colour. The usual ones are RGB, BT.709 and the two forms of BT.601.
-_UNSPECIFIED, _USUAL_COLOURS = 2, (0, 1, 5, 6)
+_UNSPECIFIED = 2
+_USUAL_COLOURS = (0, 1, 5, 6)
 _SAME_DELAY = 0.3  # in seconds
 _DATE_NAMES = ("creation_time", "date")
 # How a frame is turned or framed, and what its encoder did.

@@ -11,7 +11,11 @@ from calib.core.media.formats.tags import with_orientation
 from calib.core.media.levels import normalised, stretched, unpremultiplied
 from calib.core.media.profiles import deep_to_srgb
 
-_WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK = 0, 1, 2, 3, 5
+_WHITE_IS_ZERO = 0
+_GREY = 1
+_RGB = 2
+_PALETTE = 3
+_CMYK = 5
 _JPEG = 7
 # The first of a TIFF's extra samples has this type if the colours are multiplied by it.
 _PREMULTIPLIED = 1

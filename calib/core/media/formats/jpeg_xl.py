@@ -18,7 +18,8 @@ from calib.core.media.formats.tags import with_orientation
 from calib.core.media.levels import unpremultiplied
 from calib.core.media.profiles import to_srgb
 
-_BARE, _BOXED = b"\xff\x0a", b"\0\0\0\x0cJXL "
+_BARE = b"\xff\x0a"
+_BOXED = b"\0\0\0\x0cJXL "
 # In a channel's entry, the four bits that tell these two types apart follow three others.
 _BLACK_TO_SPOT = ((BLACK - 2) ^ (SPOT_COLOUR - 2)) << 3
 

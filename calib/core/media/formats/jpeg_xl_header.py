@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 # The types of extra channel that have fields of their own, and CMYK's black.
-ALPHA, SPOT_COLOUR, BLACK, _MOSAIC = 0, 2, 4, 5
+ALPHA = 0
+SPOT_COLOUR = 2
+BLACK = 4
+_MOSAIC = 5
 _GREY = 1
 # The widths that a header can give as a ratio to the height.
 _SHAPES = (1, 12 / 10, 4 / 3, 3 / 2, 16 / 9, 5 / 4, 2)

@@ -4,7 +4,8 @@ from PIL import ExifTags, Image
 
 # Keys of `Image.info`: the size of the original for which the picture only stands, and the part
 # of the picture that is shown.
-ORIGINAL, CROP = "calib.original", "calib.crop"
+ORIGINAL = "calib.original"
+CROP = "calib.crop"
 
 
 def with_orientation(image: Image.Image, orientation: int) -> Image.Image:

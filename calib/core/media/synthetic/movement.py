@@ -11,7 +11,8 @@ from PIL import Image, ImageChops
 from calib.core.media.synthetic.edits import crop
 
 # The part is an ellipse with this radius, and it moves this far. Both are shares of each side.
-_RADIUS, _DISTANCE = 0.24, 0.14
+_RADIUS = 0.24
+_DISTANCE = 0.14
 # Its rim fades into the rest over this share of the radius.
 _RIM = 0.3
 # Of so many random movements, the one that changes most is taken.
@@ -63,4 +64,4 @@ def _random_movement(rng: Random) -> Movement:
     angle = rng.uniform(0, math.tau)
     dx, dy = _DISTANCE * math.cos(angle), _DISTANCE * math.sin(angle)
     x, y = (rng.uniform(_RADIUS + max(d, 0), 1 - _RADIUS + min(d, 0)) for d in (dx, dy))
-    return Movement(x, y, dx, dy)
+    return Movement(x, y, dx=dx, dy=dy)

@@ -30,7 +30,8 @@ DistanceLike = Callable[[Any, Any], float] | str
 
 # Names a `FILE.py:FUNCTION` for the commands that take no --recipe.
 OWN_VARIABLE = "CALIB_OWN_RECIPE"
-_INTEGER_BITS, _TAG_BYTES = 64, 8
+_INTEGER_BITS = 64
+_TAG_BYTES = 8
 # Its function's name, and then its bits or the name of its distance.
 _NAME = re.compile(r"own:\w+-([1-9][0-9]{0,3}|[^\W0-9]\w*)")
 
@@ -211,15 +212,19 @@ def _number(value: Any, bits: int | None) -> tuple[int, int]:
     """A hash as an unsigned number, and its bits."""
     value = getattr(value, "hash", value)
     if isinstance(value, bytes | bytearray):
-        number, length = int.from_bytes(value), 8 * len(value)
+        number = int.from_bytes(value)
+        length = 8 * len(value)
     elif isinstance(value, str):
-        number, length = int(value, 16), 4 * len(value.removeprefix("0x"))
+        number = int(value, 16)
+        length = 4 * len(value.removeprefix("0x"))
         if value.startswith("0x"):  # `hex` drops leading zeros
             length = bits or _INTEGER_BITS
     elif isinstance(value, int | np.integer):
-        number, length = int(value), bits or _INTEGER_BITS
+        number = int(value)
+        length = bits or _INTEGER_BITS
     elif (array := np.asarray(value)).ndim and np.isin(array, (0, 1)).all():
-        number, length = int.from_bytes(pack(array.astype(bool))), array.size
+        number = int.from_bytes(pack(array.astype(bool)))
+        length = array.size
     else:
         raise ValueError(f"its result is no hash, but {type(value).__name__} {value!s:.40}")
     bits = bits or length

@@ -131,7 +131,7 @@ def _network(model: str) -> _Network:
         if lacking := [key for key in loading["missing_keys"] if "pooler" not in key]:
             raise ValueError(f"its weights lack {min(lacking)}")
         mean, deviation = (np.array(settings.get(k, 0.5)) for k in ("image_mean", "image_std"))
-        network = _Network(module.eval(), (width, height), mean, deviation)
+        network = _Network(module.eval(), (width, height), mean=mean, deviation=deviation)
         _embed(network, Image.linear_gradient("L"))
     except Exception as error:  # each kind of model fails in its own way
         raise BadInput(
@@ -190,7 +190,8 @@ def _digest(model: str) -> str:
 def _quiet_loading() -> Iterator[None]:
     from transformers.utils import logging
 
-    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    level = logging.get_verbosity()
+    bars = logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:

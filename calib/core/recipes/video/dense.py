@@ -38,9 +38,12 @@ _STRETCH_TICKS = 2400
 _SHORTEST_BAR_TICKS = 12
 # Fewer samples than this match another take from the same camera too easily.
 _FEWEST_RETIMED = 8
-SIDE, _MOTION_SIDE = 128, 16
+SIDE = 128
+_MOTION_SIDE = 16
 # Half-widths of the blur over time, which makes a sample the same wherever a trim puts it.
-_PICTURE_BLUR, _MOTION_BLUR, _THUMBNAIL_BLUR = 8, 5, 7
+_PICTURE_BLUR = 8
+_MOTION_BLUR = 5
+_THUMBNAIL_BLUR = 7
 
 
 def dense_fingerprint(video: Video, *, by: Recipe, options: Options) -> bytes | None:

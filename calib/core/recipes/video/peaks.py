@@ -8,11 +8,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from calib.core.media.sound import RATE, Samples
 from calib.core.metrics.videos import BEATS_A_SECOND, PEAK, Peaks
 
-_WINDOW, _HOP = 512, round(RATE / BEATS_A_SECOND)
+_WINDOW = 512
+_HOP = round(RATE / BEATS_A_SECOND)
 
 _STRETCH_BEATS = 4096
 # A peak is the loudest point this many beats and pitches around. Hum lies below the lowest pitch.
-_AROUND, _LOWEST_PITCH = (21, 21), 6
+_AROUND = (21, 21)
+_LOWEST_PITCH = 6
 # As a share of the loudest possible tone: anything quieter is silence.
 _SILENCE = 10 ** (-70 / 20)
 
