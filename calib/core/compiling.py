@@ -4,15 +4,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.event import Listener, register
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from calib.core.arrays import Words
+from calib.errors import CalibError
 from calib.text.progress import holdups
+
+try:
+    import numba
+    from numba.core.caching import FunctionCache
+    from numba.core.event import Listener, register
+    from numba.extending import intrinsic
+except ModuleNotFoundError as error:  # as in a service that was installed for a plain rule
+    raise CalibError(
+        f"A verified rule, or a rule for videos, needs {error.name}, which is not installed. "
+        "Run `pip install numba`."
+    ) from error
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

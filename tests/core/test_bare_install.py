@@ -89,13 +89,15 @@ def test_a_plain_rule_needs_only_numpy_and_pillow(bare, media, files, recipe):
     assert parts == {"core", "errors", "text"} and "sqlite3" not in answers["modules"]
 
 
-def test_a_verified_rule_needs_numba_too(tmp_path, media, files):
+def test_a_verified_rule_needs_numba_too(bare, tmp_path, media, files):
     python = environment(tmp_path / "service", "numpy", "pillow", "numba", "llvmlite")
     config = calib.scan(media).export(th=16, cutoff=0.5, kind="image")
     assert calib.load_config(config).image.weights
     answers = served(python, config, *files)
     assert answers["by_path"] == answered_here(config, *files)
     assert answers["by_path"][1][1] and not answers["by_path"][-1][1]
+    with pytest.raises(AssertionError, match=r"CalibError: .* `pip install numba`"):
+        served(bare, config, *files)
 
 
 def test_a_missing_decoder_is_named_with_its_file(bare, media):

@@ -91,9 +91,9 @@ def _matches(collection: Collection, rule: Rule, apart: Iterable[Pair]) -> _Matc
     levels = dict(zip(ranked, map(Level._make, their_levels.tolist()), strict=True))
     ties = collection.follow_leaders(
         rule.setting,
-        best_first.tolist(),
-        components.tolist(),
-        [(items[a], items[b]) for a, b in apart if a in items and b in items],
+        ranked=best_first.tolist(),
+        component=components.tolist(),
+        apart=[(items[a], items[b]) for a, b in apart if a in items and b in items],
     )
     return _Matches(levels, items, ties)
 
