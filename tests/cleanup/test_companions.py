@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from tempfile import mkdtemp
 
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +15,8 @@ from hypothesis import strategies as st
 import calib
 from calib.cleanup.files.companions import relatives_of
 from tests.making import choose, photo, picture, shot, video
+
+pillow_heif.register_heif_opener()  # so that Pillow writes HEIC
 
 pytestmark = pytest.mark.filterwarnings("ignore::calib.CalibWarning")
 

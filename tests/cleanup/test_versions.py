@@ -5,6 +5,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+import pillow_heif
 import pytest
 import tifffile
 from hypothesis import given, settings
@@ -19,6 +20,8 @@ from calib.cleanup.versions.videos import compare_videos
 from calib.core.media.synthetic import edits
 from tests.additions import box
 from tests.making import RATE, photo, remux, scene, tune, video
+
+pillow_heif.register_heif_opener()  # so that Pillow writes HEIC
 
 
 def relation(first, second):
