@@ -1,6 +1,6 @@
-"""Labels real libraries through the public calls, so that they may go on to a two-part rule.
+"""Labels real libraries through the public calls, and sets each result beside the truth.
 
-Usage: python -m benchmarks.mixed WORK LIBRARY... [--seeds 40] [--hash-only]
+Usage: python -m benchmarks.mixed WORK LIBRARY... [--seeds 100] [--hash-only]
 
 Each LIBRARY holds `media/` and `truth.csv`. WORK keeps the hashes and the compared pairs.
 """
@@ -8,7 +8,6 @@ Each LIBRARY holds `media/` and `truth.csv`. WORK keeps the hashes and the compa
 import argparse
 import shutil
 import tempfile
-import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,35 +16,44 @@ from pathlib import Path
 import numpy as np
 
 import calib
+from benchmarks.simulation import Known, coverage
 from benchmarks.truths import PRECISION, read_groups, row, scanned
 from calib.collection.snapshot import Snapshot
+from calib.core.verifiers.pixels.similarity import Weights
 from calib.store.catalog import read_catalog
 from calib.store.database import Database
 
-BUDGETS = (120, 240, 360, 500)
+BUDGETS = (120, 150, 240, 360)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The true pairs that a certified rule finds; 0 if there is none."""
+    """The true pairs that a certified rule finds; 0 if there is none.
+
+    `plain_held` is the share of the plain thresholds whose interval for precision held the truth,
+    and `plain_error` is how far the best plain threshold's estimate lay from it.
+    """
 
     found: int = 0
     wrong_for_pairs: bool = False
     wrong_for_files: bool = False
-    two_part: bool = False
+    verified: bool = False
+    plain_held: float = np.nan
+    plain_error: float = np.nan
 
 
 class Trial:
     """A scanned library with its truth, whose near pairs are compared once for all seeds."""
 
     def __init__(self, folder: Path, work: Path, recipe: str = "phash") -> None:
-        self.groups, start = read_groups(folder), time.perf_counter()
+        self.groups = read_groups(folder)
         self.store = scanned(folder / "media", work / f"{folder.name}.sqlite", recipe=recipe).store
-        self.scan_seconds, start = time.perf_counter() - start, time.perf_counter()
-        self._own = own = Snapshot(read_catalog(Database(self.store))).one("image")
-        self.compared = len(own.proposals.within(own.proposals.affordable_radius).pairs)
-        self.pixel_seconds = time.perf_counter() - start
-        self._group = np.array([self.groups[own.catalog.name(c)] for c in own.catalog.contents])
+        self._plain = Snapshot(read_catalog(Database(self.store))).one("image")
+        self._plain.proposals.within(self._plain.proposals.affordable_radius)
+        catalog = self._plain.catalog
+        names = [self.groups[catalog.name(content)] for content in catalog.contents]
+        self._group_of_item = np.unique(names, return_inverse=True)[1]
+        self._truths: dict[Weights | None, Known] = {}
 
     def same(self, a: str, b: str) -> bool:
         return self.groups[a] == self.groups[b]
@@ -54,60 +62,83 @@ class Trial:
         self, seed: int, budgets: Sequence[int], **options: object
     ) -> tuple[list[Outcome], int]:
         """The outcome after each of the budgets, and the labels that it took in all."""
+        outcomes, spent = [], 0
         with tempfile.TemporaryDirectory() as scratch:
             shutil.copy(self.store.with_suffix(".cache"), scratch)
-            lib, spent, outcomes = calib.open(shutil.copy(self.store, scratch)), 0, []
+            lib = calib.open(shutil.copy(self.store, scratch))
             for budget in budgets:
-                spent += lib.label(
-                    oracle=self.same, budget=budget - spent, seed=seed, **options
-                ).asked
+                progress = lib.label(oracle=self.same, budget=budget - spent, seed=seed, **options)
+                spent += progress.asked
                 outcomes.append(self.judge(lib.tune()))
         return outcomes, spent
 
     def judge(self, tuning: calib.Tuning) -> Outcome:
+        figures = self._of_hash_alone(tuning)
         if not tuning.certified:
-            return Outcome()
-        rule = tuning.rule()
-        own = self._own.under(rule.weights)
-        links = own.frame.links(own.frame.strata.grid.row_of(rule.setting))
-        equal = own.index.equal
-        blocks = [equal.within[:, :2], *(pairs for pairs, _ in own.index.matches(rule.setting))]
-        a, b, _ = equal.expand(np.concatenate(blocks))
-        true, true_links = self._group[a] == self._group[b], np.equal(*self._group[links.T])
-        wrong = (share.mean() < PRECISION for share in (true, true_links))
-        return Outcome(int(true.sum()), *wrong, rule.weights is not None)
+            return Outcome(**figures)
+        truth = self._truth(tuning.weights)
+        return Outcome(
+            found=int(truth.found[tuning.setting]),
+            wrong_for_pairs=truth.precision[tuning.setting] < PRECISION - 1e-12,
+            wrong_for_files=truth.file_precision[tuning.setting] < PRECISION - 1e-12,
+            verified=tuning.weights is not None,
+            **figures,
+        )
+
+    def _of_hash_alone(self, tuning: calib.Tuning) -> dict[str, float]:
+        if tuning.hash_alone is None:
+            return {}
+        estimate = tuning.hash_alone.rates.precision
+        truth = self._truth(None).precision[: estimate.value.size]
+        best = tuning.best_plain
+        return {
+            "plain_held": coverage([estimate], truth).mean(),
+            "plain_error": abs(best.precision - truth[best.th]) if best else np.nan,
+        }
+
+    def _truth(self, weights: Weights | None) -> Known:
+        if weights not in self._truths:
+            self._truths[weights] = Known.of(self._plain.under(weights), self._group_of_item)
+        return self._truths[weights]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser()
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("libraries", type=Path, nargs="+")
-    parser.add_argument("--seeds", type=int, default=40)
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, default=100)
     parser.add_argument("--hash-only", action="store_true")
     given = parser.parse_args()
     warnings.simplefilter("ignore", calib.CalibWarning)
-    row("Set", *BUDGETS, "Certified", "Two-part", "Wrong: pairs, files", "Median labels")
+    row("Set", *BUDGETS, "Wrong: pairs, files", "Median labels", "Plain th: held, mean error")
     for folder in given.libraries:
-        trial, seeds = (
-            Trial(folder, given.work),
-            range(given.first_seed, given.first_seed + given.seeds),
-        )
-        runs, spent = zip(
-            *(trial.run(s, BUDGETS, hash_only=given.hash_only) for s in seeds), strict=True
-        )
-        found = np.mean([[outcome.found for outcome in run] for run in runs], axis=0)
-        last = np.mean([(run[-1].found > 0, run[-1].two_part) for run in runs], axis=0)
-        wrong = np.mean(
-            [np.any([(o.wrong_for_pairs, o.wrong_for_files) for o in run], axis=0) for run in runs],
-            axis=0,
-        )
-        shares = *(f"{share:.0%}" for share in last), ", ".join(f"{share:.1%}" for share in wrong)
-        row(folder.name, *found.round().astype(int), *shares, f"{np.median(spent):.0f}")
-        print(
-            f"  scan {trial.scan_seconds:.1f} s; {trial.compared:,} pairs compared in "
-            f"{trial.pixel_seconds:.1f} s (both are quicker if WORK has them)"
-        )
+        trial = Trial(folder, given.work)
+        results = [
+            trial.run(seed, BUDGETS, hash_only=given.hash_only) for seed in range(given.seeds)
+        ]
+        runs = [outcomes for outcomes, _ in results]
+        labels = np.median([spent for _, spent in results])
+        row(folder.name, *_found(runs), _wrong(runs), f"{labels:.0f}", _plain(runs))
+
+
+def _found(runs: Sequence[Sequence[Outcome]]) -> list[str]:
+    """For each budget, the mean true pairs found, and the share of runs with a certificate."""
+    found = np.array([[outcome.found for outcome in run] for run in runs])
+    return [f"{column.mean():.0f} ({(column > 0).mean():.0%})" for column in found.T]
+
+
+def _wrong(runs: Sequence[Sequence[Outcome]]) -> str:
+    for_pairs = np.mean([any(outcome.wrong_for_pairs for outcome in run) for run in runs])
+    for_files = np.mean([any(outcome.wrong_for_files for outcome in run) for run in runs])
+    either = np.mean([any(o.wrong_for_pairs or o.wrong_for_files for o in run) for run in runs])
+    return f"{for_pairs:.1%}, {for_files:.1%} (either: {either:.1%})"
+
+
+def _plain(runs: Sequence[Sequence[Outcome]]) -> str:
+    """How the estimates of the hash alone stood at the last budget."""
+    held = [run[-1].plain_held for run in runs if np.isfinite(run[-1].plain_held)]
+    errors = [run[-1].plain_error for run in runs if np.isfinite(run[-1].plain_error)]
+    return f"{np.mean(held):.1%}, {np.mean(errors):.3f}" if errors else "–"
 
 
 if __name__ == "__main__":
