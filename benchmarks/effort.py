@@ -148,7 +148,9 @@ def sit(thumbnails: KnownThumbnails, who: Labeller, seed: int, budgets: Sequence
 def _by_hand(shown: Screens, says_same: Callable[..., bool], look: Callable[[], None]) -> None:
     while (screen := shown.current).pairs:
         same = {pair: says_same(pair, on_sheet=screen.sheet) for pair in screen.pairs}
-        labels = {pair: Label.SAME if own else Label.DIFFERENT for pair, own in same.items()}
+        labels = {
+            pair: Label.SAME if is_same else Label.DIFFERENT for pair, is_same in same.items()
+        }
         if screen.sheet:
             shown.confirm(screen, labels)
         else:
@@ -182,11 +184,14 @@ def main() -> None:
         for label, who in LABELLERS.items()
     }
     for name, library in real.items():
-        rows = [[own, *_figures(library.known, jobs[name, own].result())] for own in LABELLERS]
+        rows = [
+            [labeller, *_figures(library.known, jobs[name, labeller].result())]
+            for labeller in LABELLERS
+        ]
         show(name, "|".join(["Labeller", *map(str, BUDGETS), "Pause", "Blamed", "Wrong"]), rows)
     rows = [
-        [own, *(percent(run.wrong for run in jobs[name, own].result()) for name in built)]
-        for own in LABELLERS
+        [labeller, *(percent(run.wrong for run in jobs[name, labeller].result()) for name in built)]
+        for labeller in LABELLERS
     ]
     show("Wrong certificates", "|".join(["Labeller", *built]), rows)
 

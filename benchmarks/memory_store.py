@@ -27,7 +27,7 @@ class MemoryStore:
         return Version(0, self._saves, None)
 
     def sheets(self, by: str) -> SheetRecord:
-        waiting = {p: own.label for p, own in self._waiting.items() if p not in self.held}
+        waiting = {p: answer.label for p, answer in self._waiting.items() if p not in self.held}
         return SheetRecord(list(self._checks), waiting, set(self._missed))
 
     def answers(self) -> dict[Pair, Answer]:

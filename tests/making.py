@@ -125,7 +125,7 @@ def on_page(review, path, page=None):
     for group in (page or review.page(AT))["groups"]:
         for member in group["members"]:
             if member["name"] == path:
-                return group | {"shown": [own["file"] for own in group["members"]]}, member
+                return group | {"shown": [shown["file"] for shown in group["members"]]}, member
     raise LookupError(path)
 
 

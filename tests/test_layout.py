@@ -4,11 +4,13 @@ import ast
 import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 import calib
+from tests import ROOT
 
 PACKAGE = Path(calib.__file__).parent
 # Each part may import only from itself and the parts before it.
@@ -19,14 +21,25 @@ ORDER = [
 DECODERS, SQL, PLOTTING = {"PIL", "av", "pillow_heif", "cv2"}, {"sqlite3"}, {"matplotlib"}
 
 
+# `Config.for_tool` and a path under data/ load these when they are used, and nothing else does.
+LOADED_LATE = {"core/rules/config.py": "calib.io.tools", "core/store_signature.py": "sqlite3"}
+MOST_LINES = 600
+
+
 def imports():
     for file in PACKAGE.rglob("*.py"):
         part = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Import):
-                yield from ((part, alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from ((part, f"{node.module}.{alias.name}") for alias in node.names)
+        late = LOADED_LATE.get(file.relative_to(PACKAGE).as_posix(), "-")
+        yield from ((part, name) for name in imported_by(file) if not name.startswith(late))
+
+
+def imported_by(file):
+    """Every name that a file imports, also inside functions and for type checkers."""
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 def loaded_by(*modules):
@@ -50,6 +63,27 @@ def test_imports_point_one_way():
     for part, name in imports():
         if name.split(".")[0] == "calib" and part not in ("app", "__main__"):
             assert name.partition(".")[2].split(".")[0] in ORDER[: ORDER.index(part) + 1], part
+
+
+@pytest.mark.parametrize("package", ["core", "search", "stats", "collection", "calibration"])
+def test_a_package_has_no_import_circle(package):
+    modules = modules_of(package)
+    graph = {}
+    for module in modules:
+        names = list(imported_by(PACKAGE.parent / f"{module.replace('.', '/')}.py"))
+        graph[module] = {*names, *(name.rpartition(".")[0] for name in names)} & set(modules)
+    assert len(list(TopologicalSorter(graph).static_order())) == len(modules)
+
+
+def test_no_file_is_too_long_and_no_variable_is_called_own():
+    for folder in ("calib", "tests", "benchmarks", "docs"):
+        for file in [*(ROOT / folder).rglob("*.py"), *(ROOT / folder).rglob("*.js")]:
+            text = file.read_text()
+            assert text.count("\n") <= MOST_LINES, file
+            if file.suffix == ".py":
+                nodes = ast.walk(ast.parse(text))
+                names = {getattr(node, key, "") for node in nodes for key in ("id", "arg", "attr")}
+                assert not {"own", "_own"} & names, file
 
 
 def test_only_the_store_sees_sql():

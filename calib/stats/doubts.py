@@ -45,7 +45,9 @@ class Doubts:
     def against(self, candidate: int) -> list[Items]:
         """Those that count against that candidate, the closest pairs first."""
         strata = self._sample.bottom_k.strata
-        found = [items for items, own in self._strata.items() if strata.covers[candidate, own]]
+        found = [
+            items for items, stratum in self._strata.items() if strata.covers[candidate, stratum]
+        ]
         if self._links:
             links = self._sample.false_links(int(strata.candidates[candidate]))
             found += [items for items in links if items in self._links]

@@ -231,8 +231,8 @@ class Sample:
     def links_agree(self, first: int, second: int) -> bool:
         """Whether two settings have the same links. For videos, equal matches do not ensure it."""
         assert self._links is not None, "this sample is not about groups"
-        own, other = self._links.at(first), self._links.at(second)
-        return own.size == other.size and np.array_equal(own.sorted_codes, other.sorted_codes)
+        links, other = self._links.at(first), self._links.at(second)
+        return links.size == other.size and np.array_equal(links.sorted_codes, other.sorted_codes)
 
     def false_links(self, setting: int) -> list[Items]:
         links = self.along_links(setting)

@@ -48,5 +48,5 @@ def test_at_a_fixed_cutoff_a_certificate_is_seldom_wrong():
     for seed in range(30):
         known.answer(session := known.start(target, seed), 150)
         chosen.append(plan(session.task.sample, target).certified)
-    assert {settings[own].cutoff for own in chosen if own is not None} == {0.6}
-    assert np.mean([known.misses(own, 0.95) for own in chosen]) <= 0.05
+    assert {settings[row].cutoff for row in chosen if row is not None} == {0.6}
+    assert np.mean([known.misses(row, 0.95) for row in chosen]) <= 0.05

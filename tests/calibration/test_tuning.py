@@ -146,7 +146,7 @@ def test_plots_show_the_figures(lib):
     assert ax.get_yscale() == "log" and len(ax.figure.axes) == 2
     assert [bar.get_height() for bar in ax.patches] == histogram.counts.tolist()
     assert histogram.same.sum() + histogram.different.sum() == tuning.labels
-    own = plt.subplots()[1]
-    assert tuning.plot(ax=own) is own
-    assert own.lines[0].get_ydata()[tuning.th] == tuning.curve.precision[tuning.th]
+    given_axes = plt.subplots()[1]
+    assert tuning.plot(ax=given_axes) is given_axes
+    assert given_axes.lines[0].get_ydata()[tuning.th] == tuning.curve.precision[tuning.th]
     plt.close("all")

@@ -72,7 +72,7 @@ def test_it_accounts_for_the_identical_copies_that_pairs_lists(media):
     lib.label(oracle=lambda a, b: True)
     tuning = lib.tune()
     for row in tuning.curve.itertuples():
-        assert row.pairs_with_copies == len(lib.pairs(th=row.th)) > row.pairs
+        assert row.pairs_with_copies == len(lib.pairs(config=lib.export())) > row.pairs
     listed = len(lib.pairs(th=tuning.th))
     assert f"`calib pairs` lists {listed} pairs" in tuning.summary
     assert str(listed) in lib.explore().state()["settings"][tuning.th]["pairs"]["note"].split()

@@ -252,13 +252,15 @@ def test_frames_may_be_hashed_by_phash(clips, recipe):
     found = lib.pairs(th=10, cutoff=0.7)
     assert lib.video_recipe == recipe and list(map(same, found.a, found.b)) == [True] * 3
     plain = recipe.replace(":phash", "")
-    hashes = {calib.fingerprint(path, video_recipe=own).hash for own in (recipe, plain)}
+    hashes = {calib.fingerprint(path, video_recipe=name).hash for name in (recipe, plain)}
     assert len(hashes) == 2
 
 
 def test_an_import_uses_its_recipe_or_says_why_not(work, cli):
     hashes = [calib.fingerprint(picture(n)).hash.hex() for n in range(3)]
-    rows = "".join(f"{name}.mp4,{own},{5 * n}\n" for name in "ab" for n, own in enumerate(hashes))
+    rows = "".join(
+        f"{name}.mp4,{value},{5 * n}\n" for name in "ab" for n, value in enumerate(hashes)
+    )
     (work / "frames.csv").write_text(f"path,hash,time\n{rows}")
     assert "holds only videos" in cli("import", "frames.csv", "--recipe", "phash", status=2).err
     assert "hashes motion too" in cli("import", "frames.csv", "--recipe", "dense", status=2).err

@@ -13,7 +13,7 @@ from benchmarks.memory_store import MemoryStore
 from benchmarks.simulation import Known, coverage, simulate
 from calib.labelling.labels import Label
 from calib.stats import certify as certify_module
-from calib.stats.certify import _peak_evidence
+from calib.stats.certify import _ALTERNATIVES, _CLEAN_ALTERNATIVES, _peak_evidence
 from calib.stats.estimates import estimate, forecast
 from calib.stats.pair_ranks import RANK_STEPS, item_keys, ranks
 from calib.stats.sampling import BottomK, Sample
@@ -98,12 +98,21 @@ def test_a_rank_depends_only_on_the_seed_and_the_two_contents(contents, seed):
 
 
 @pytest.mark.parametrize("false", [4, 5, 7])
-def test_evidence_obeys_villes_inequality_over_every_order(false):
+@pytest.mark.parametrize("alternatives", [_ALTERNATIVES, _CLEAN_ALTERNATIVES])
+def test_evidence_obeys_villes_inequality_over_every_order(false, alternatives):
     pairs, allowed, peaks = 16, 3, []
     for places in combinations(range(pairs), false):
         is_false = np.isin(np.arange(pairs), places)
         run = np.ones((1, pairs), bool)
-        peaks.append(_peak_evidence(run, is_false, np.array([pairs]), np.array([allowed]))[0])
+        peaks.append(
+            _peak_evidence(
+                run,
+                is_false,
+                np.array([pairs]),
+                allowed=np.array([allowed]),
+                alternatives=alternatives,
+            )[0]
+        )
     peaks = np.array(peaks)
     assert peaks.max() > 5
     assert all(np.mean(peaks >= level) <= 1 / level + 1e-12 for level in np.unique(peaks))
@@ -157,7 +166,7 @@ def test_the_guarantee_holds_on_a_grid_where_every_setting_just_misses(monkeypat
     assert holds_when_looking(knife_edge(), budget=150)
     # The same simulation catches a test that gives each setting the whole of a lax level.
     monkeypatch.setattr(
-        certify_module, "_shares", lambda own: np.full(own.bottom_k.strata.candidates.size, 10.0)
+        certify_module, "_shares", lambda strata: np.full(strata.candidates.size, 10.0)
     )
     assert not holds_when_looking(knife_edge(), budget=150)
 

@@ -7,12 +7,9 @@ from pathlib import Path
 import pytest
 
 import calib
-from calib.collection.samples import Samples
-from calib.collection.snapshot import Snapshot
-from calib.core.rules.target import Target
-from calib.stats.certify import first_aim
-from calib.store.catalog import read_catalog
+from calib.stats.pair_ranks import fresh_seed
 from calib.store.database import Database
+from calib.store.fits import read_fits
 from calib.store.label_store import StoredLabels
 from calib.store.schema import FORMAT
 from tests import ROOT
@@ -149,9 +146,6 @@ def test_choices_of_format_7_are_listed_unless_they_would_lose_an_original(media
 
 
 def test_a_sample_of_format_6_stands_until_one_of_its_files_goes(lib, work):
-    lib.label(oracle=same, budget=1)
-    with closing(sqlite3.connect(lib.store)) as connection, connection:
-        connection.execute("UPDATE rank_seeds SET aimed = 0")
     labels = lib.label(oracle=same, budget=1000).labels
     with closing(sqlite3.connect(lib.store)) as connection, connection:
         connection.execute("UPDATE library SET seed = (SELECT seed FROM rank_seeds)")
@@ -177,7 +171,7 @@ def test_a_config_for_pictures_alone_keeps_its_certificate(work):
 def test_format_9_opens_with_its_weights_its_compared_pairs_and_both_samples():
     tuning = calib.open(restored(9)).tune()
     assert tuning.exact and tuning.curve.pairs[tuning.setting] == 2
-    assert tuning.weights and tuning.hash_alone.labels == 7
+    assert tuning.weights and calib.open("old.sqlite").tune(hash_only=True).labels == 7
 
 
 def test_format_9_takes_a_persons_second_answer_as_confirmed():
@@ -187,7 +181,7 @@ def test_format_9_takes_a_persons_second_answer_as_confirmed():
             "SELECT a, b, 'different', 'answered by hand' FROM labels LIMIT 1"
         )
     answers = StoredLabels(Database(store)).answers().values()
-    assert [own.confirmed for own in answers] == [True] + [False] * (len(answers) - 1)
+    assert [answer.confirmed for answer in answers] == [True] + [False] * (len(answers) - 1)
 
 
 def test_format_10_opens_with_its_authors_its_sheets_and_its_second_looks():
@@ -199,19 +193,27 @@ def test_format_10_opens_with_its_authors_its_sheets_and_its_second_looks():
     assert "changed 1 answer" in lib.tune().summary
 
 
-def test_an_older_sample_keeps_its_division_of_the_5_percent_until_it_ends(lib, work):
-    def aim():
-        own = Snapshot(read_catalog(Database(lib.store))).one("image")
-        return first_aim(Samples(own).open().restore(own.answers(), Target()))
+def test_format_9_keeps_the_ranks_of_its_verified_sample_through_the_first_write():
+    lib = calib.open(restored(9))
+    curve = lib.tune().curve
+    lib.export_labels("labels.csv")
+    lib.import_labels("labels.csv")
+    [fit] = read_fits(Database(lib.store), "phash").values()
+    with closing(sqlite3.connect(lib.store)) as connection:
+        [(seed,)] = connection.execute("SELECT seed FROM rank_seeds")
+    assert seed ^ fit.rank_offset == fresh_seed(seed, replaced=None, library=fit.weights.digest)
+    assert layout(lib.store)[0] == FORMAT and calib.open(lib.store).tune().curve.equals(curve)
 
-    lib.label(oracle=same, budget=30)
-    assert aim() is not None
+
+def test_a_store_that_was_labelled_for_the_hash_keeps_that_form_until_it_is_labelled(media):
+    (lib := calib.scan(media)).label(oracle=same, hash_only=True)
+    th = lib.tune().th
+    with closing(sqlite3.connect(lib.store)) as connection, connection:
+        connection.execute("UPDATE library SET seed = (SELECT seed FROM rank_seeds)")
     as_format_6(lib.store)
-    calib.open().label(oracle=same, budget=5)
-    assert aim() is None
-    gone = lib.labels().a[0]
-    calib.from_hashes(hash_table(work / "hashes.csv", [r for r in hash_rows() if r[0] != gone]))
-    assert aim() is not None
+    old = calib.open().tune()
+    assert (old.th, old.cutoff, old.certified) == (th, None, True)
+    assert "--hash-only" in old.advice
 
 
 def test_format_11_opens_with_its_folders_its_limit_and_the_sample_between_them():

@@ -10,6 +10,9 @@ from PIL import Image
 import calib
 from calib.cleanup.groups.group import GroupRule
 from calib.core.metrics.transforms import joined
+from calib.store.choices import read_review_rules
+from calib.store.database import Database
+from tests import ROOT
 from tests.making import as_format_6, counts, named_pairs, same, scene
 
 OLD = """format = 1
@@ -93,8 +96,14 @@ def test_a_baseline_still_passes_and_can_still_fail(scenes, work):
 def test_a_reviews_rule_is_converted_like_a_configs(work):
     (work / "config.toml").write_text(OLD)
     stored = {"recipe": "phash+verify", "th": 20, "cutoff": None, "direction": "larger"}
-    rule = GroupRule.from_json(stored | {"similar": False}).rule
-    assert str(rule) == str(calib.load_config("config.toml").image)
+    with closing(sqlite3.connect("old.sqlite")) as connection, connection:
+        connection.executescript((ROOT / "tests/stores/format-8.sql").read_text())
+        text = json.dumps(stored | {"similar": False})
+        connection.execute("REPLACE INTO review_rules VALUES ('image', ?)", [text])
+    converted = read_review_rules(Database(work / "old.sqlite"))["image"]
+    assert (
+        GroupRule.from_json(converted).rule.digest == calib.load_config("config.toml").image.digest
+    )
 
 
 def test_the_option_is_refused_with_the_step_to_take(scenes):

@@ -48,6 +48,7 @@ class Outcome(Enum):
 
 
 class GapCause(Enum):
+    UNFITTED = auto()  # the verified rule has no weights yet, and so no sample
     NEW_SAMPLE = auto()
     UNANSWERED = auto()
     DOUBTED = auto()
@@ -58,7 +59,7 @@ class Gap(NamedTuple):
     """What a sample lacks before its figures can be trusted, and about how many `labels`."""
 
     cause: GapCause
-    labels: int
+    labels: int = 0
 
 
 class Hope(NamedTuple):

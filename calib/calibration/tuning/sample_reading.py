@@ -6,7 +6,7 @@ from functools import partial
 
 from calib.calibration.searched import Searched
 from calib.calibration.tuning.conclusion import Conclusion, Costs, Grounds
-from calib.calibration.tuning.decision import Outcome, decide, decide_plain
+from calib.calibration.tuning.decision import Decision, Gap, GapCause, Outcome, decide, decide_plain
 from calib.calibration.tuning.false_matches import find_false_matches
 from calib.calibration.tuning.limits import find_limits
 from calib.collection.collection import Collection
@@ -32,6 +32,9 @@ def conclude(
     curve = estimate(sample, known=known)
     files = FilePrecision(sample)
     decision = decide(curve, files, target, renewed=renewed)
+    could_verify = _could_verify(collection)
+    if could_verify and not target.hash_only and decision.outcome is not Outcome.NO_PAIRS:
+        decision = Decision(Outcome.NEEDS_LABELS, gap=Gap(GapCause.UNFITTED))
     costs = Costs()
     if decision.outcome not in (Outcome.NO_PAIRS, Outcome.NEEDS_LABELS):
         costs = Costs.of(curve, files, decision.setting, target)
@@ -50,14 +53,11 @@ def conclude(
         files=files,
         costs=costs,
         limits=find_limits(collection, sample, curve, decision.setting, target),
+        could_verify=could_verify,
     )
     if collection.matcher.verifier:
         return conclusion
-    return replace(
-        conclusion,
-        could_verify=_could_verify(collection),
-        look_alike_share=partial(_look_alike_share, collection, sample),
-    )
+    return replace(conclusion, look_alike_share=partial(_look_alike_share, collection, sample))
 
 
 def conclude_hash_alone(
@@ -85,8 +85,11 @@ def conclude_hash_alone(
     )
 
 
-def _could_verify(plain: Collection) -> bool:
-    return plain.takes_verifier and plain.proposals.affordable_radius is not None
+def _could_verify(collection: Collection) -> bool:
+    """Whether its rule is plain, though a verified one could be had."""
+    if collection.weights or not collection.takes_verifier:
+        return False
+    return collection.proposals.affordable_radius is not None
 
 
 def _look_alike_share(plain: Collection, sample: Sample) -> float:

@@ -192,6 +192,11 @@ def _gap(conclusion: Conclusion) -> str:
         return ""
     label = suggested(conclusion, "label")
     match gap.cause:
+        case GapCause.UNFITTED:
+            return (
+                f"calib has yet to learn what copies look like in this library. Run {label}; it "
+                "reuses the labels that you have."
+            )
         case GapCause.NEW_SAMPLE:
             return (
                 "The library changed after its sample was seen, so that sample no longer speaks "
@@ -281,8 +286,10 @@ def _remedy(conclusion: Conclusion) -> str:
     """The step that would help a rule that is not precise enough."""
     if conclusion.could_verify:
         label = suggested(conclusion, "label", hash_only=False)
-        without = f" without {option('hash_only')}" if conclusion.target.hash_only else ""
-        return f"Run {label}{without}: it calibrates {_VERIFIED}, and reuses your answers."
+        return (
+            f"Run {label} without {option('hash_only')}: it calibrates {_VERIFIED}, and reuses "
+            "your answers."
+        )
     if conclusion.curve.grid.by_pixels:
         return BY_EYE
     if conclusion.look_alike_share() >= 0.5:

@@ -1,4 +1,4 @@
-"""A library with bursts and pages goes from its hash to a two-part rule, and to every use of it."""
+"""Scanned pictures get a verified rule from one sample, and every use of a rule takes it."""
 
 import shutil
 import sqlite3
@@ -14,6 +14,7 @@ from PIL import Image
 
 import calib
 from calib.app.demo.look_alikes import burst, receipt
+from calib.calibration.tuning.decision import GapCause
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
 from calib.search.image import pixel_comparisons, proposals
 from calib.store.database import Database
@@ -54,12 +55,14 @@ def by_labels(lib):
     return lib.tune().curve.pairs[lib.tune().setting]
 
 
-def test_it_goes_on_by_itself_and_says_why(phone):
+def test_one_sample_certifies_it_where_no_plain_threshold_will_do(phone):
     before, lib = snapshot(phone), calib.scan(phone)
     progress, tuning = lib.label(oracle=same), lib.tune()
     assert progress.settled and progress.asked >= progress.labels == len(lib.labels())
-    assert "phash alone does not look able" in progress.message and "phash alone" in tuning.summary
+    with closing(sqlite3.connect(lib.store)) as connection:
+        assert connection.execute("SELECT count(DISTINCT recipe) FROM draws").fetchone() == (1,)
     assert tuning.certified and tuning.cutoff and not tuning.hash_alone.certified
+    assert not tuning.best_plain.meets_target and tuning.hash_alone.th is None
     assert tuning.customary.th.tolist() == [6, 10, 14] and "cutoff" not in tuning.customary
     pairs = lib.pairs(config=lib.export())
     assert len(pairs) >= 28 and all(map(same, pairs.a, pairs.b))
@@ -71,30 +74,85 @@ def test_the_config_gives_exactly_the_sweeps_matches_at_any_setting(labelled, ph
     config, tuning = calib.load_config(labelled.export()), labelled.tune()
     prints = {path: config.fingerprint(phone / path) for path in labelled.files().path}
     for row in (tuning.setting, *tuning.curve.index[::17]):
-        own = calib.Config(tuning.rule_at(tuning.rates.grid.settings[row]))
-        matched = {p for p in combinations(prints, 2) if own.matches(*map(prints.get, p))}
-        assert matched == named_pairs(labelled.pairs(config=own))
+        at_row = calib.Config(tuning.rule_at(tuning.rates.grid.settings[row]))
+        matched = {p for p in combinations(prints, 2) if at_row.matches(*map(prints.get, p))}
+        assert matched == named_pairs(labelled.pairs(config=at_row))
         assert len(matched) == tuning.curve.pairs[row]
 
 
-def test_a_hash_that_will_do_stays_plain_and_no_picture_is_read_again(media):
-    lib = calib.scan(media)
+@pytest.fixture
+def photos(phone):
+    """The same library without its bursts and receipts, so that a plain threshold will do."""
+    shutil.rmtree(phone / "Camera")
+    shutil.rmtree(phone / "Scans")
+    return phone
+
+
+def test_the_result_names_the_best_plain_threshold_and_what_it_would_miss(photos, cli):
+    lib = calib.scan(photos)
     lib.label(oracle=same)
-    assert lib.tune().cutoff is None and tomllib.loads(lib.export().read_text())["format"] == 1
-    assert not lib.store.with_suffix(".cache").exists()
+    tuning = lib.tune()
+    best, curve = tuning.best_plain, tuning.hash_alone.curve
+    assert tuning.cutoff and best.meets_target and f"threshold is th={best.th}" in tuning.summary
+    # So few pairs are all labelled, which makes the estimates exact.
+    for th in (2, best.th, 14):
+        pairs = lib.pairs(th=th)
+        true = sum(map(same, pairs.a, pairs.b))
+        assert (curve.pairs[th], curve.precision[th]) == (len(pairs), true / len(pairs))
+    assert curve.recall[2] == sum(lib.pairs(th=2).distance >= 0) / 30 < best.recall
+    in_json = cli("tune", "--json").json["hash_alone"]
+    assert (in_json["th"], in_json["precision"]) == (best.th, best.precision)
+    assert len(in_json["curve"]) == len(curve)
 
 
-def test_hash_only_stays_plain_until_a_later_label_goes_on(phone, cli):
+def test_hash_only_certifies_that_threshold_with_the_same_answers(photos):
+    lib = calib.scan(photos)
+    lib.label(oracle=same)
+    best = lib.tune().best_plain
+    assert lib.tune(hash_only=True).certified
+    assert lib.label(oracle=same, hash_only=True).asked <= 2
+    document = tomllib.loads(lib.export().read_text())
+    assert (document["format"], document["image"]["th"]) == (1, best.th)
+    assert document["image"]["certified"] and lib.status().passed
+
+
+def test_hash_only_reads_no_picture_again(media):
+    lib = calib.scan(media)
+    lib.label(oracle=same, hash_only=True)
+    assert lib.tune().cutoff is None and not lib.store.with_suffix(".cache").exists()
+
+
+def test_results_follow_the_form_that_was_last_labelled(phone, cli):
     lib = calib.scan(phone)
     lib.label(oracle=same, hash_only=True)
     tuning = cli("tune", "--json").json
-    assert (tuning["th"], tuning["weights"]) == (None, None)
-    assert (
-        "`calib label` without `--hash-only`" in tuning["advice"]
-        and "longer" not in tuning["advice"]
-    )
+    assert (tuning["th"], tuning["weights"], tuning["hash_alone"]) == (None, None, None)
+    assert lib.tune().conclusion.could_verify and "without `--hash-only`" in tuning["advice"]
     lib.label(oracle=same)
     assert cli("tune", "--json").json["cutoff"] and not lib.tune(hash_only=True).certified
+
+
+def test_a_fit_that_was_only_begun_leaves_a_plain_certificate_in_force(photos):
+    lib = calib.scan(photos)
+    lib.label(oracle=same, hash_only=True)
+    th = lib.tune().th
+    (photos / "Scans").mkdir()
+    receipt(Random(0), 0).save(photos / "Scans/page.png")
+    lib = calib.scan(photos)
+    lib.label(oracle=same, budget=0)
+    assert lib.tune().certified and lib.tune(hash_only=True).th == th
+
+
+def test_an_export_for_another_tool_is_a_plain_threshold(photos):
+    lib = calib.scan(photos)
+    lib.label(oracle=same)
+    config = calib.load_config(lib.export(tool="postgres"))
+    assert (config.th, config.cutoff, config.certified) == (lib.tune(hash_only=True).th, None, True)
+
+
+def test_a_cutoff_for_pictures_needs_no_labels_and_no_config(phone):
+    pairs = calib.scan(phone).pairs(kind="image", cutoff=0.5)
+    assert len(pairs) >= 28 and all(map(same, pairs.a, pairs.b))
 
 
 @pytest.mark.parametrize("imported", [False, True])
@@ -177,12 +235,12 @@ def test_a_file_that_is_gone_or_changed_is_named_and_compared_when_it_returns(ph
 def test_without_its_files_labelling_stays_with_the_hash(phone):
     lib = calib.scan(phone)
     shutil.rmtree(phone)
-    with pytest.warns(calib.CalibWarning, match="a two-part rule cannot be tried"):
+    with pytest.warns(calib.CalibWarning, match="calibrates the hash alone"):
         assert lib.label(oracle=same).settled
     assert lib.tune().weights is None
 
 
-def test_cleaning_up_what_was_seen_ends_both_samples_and_the_fit(labelled, phone):
+def test_cleaning_up_what_was_seen_ends_the_sample_and_keeps_the_weights(labelled, phone):
     first, labels = read_fits(Database(labelled.store), "phash"), labelled.labels()
     (phone / labels[labels.label == "same"].b.iloc[-1]).unlink()
     lib = calib.scan(phone)
@@ -190,7 +248,20 @@ def test_cleaning_up_what_was_seen_ends_both_samples_and_the_fit(labelled, phone
         seed = connection.execute("SELECT seed FROM rank_seeds").fetchone()
         lib.label(oracle=same)
         assert connection.execute("SELECT seed FROM rank_seeds").fetchone() != seed
-    assert read_fits(Database(lib.store), "phash") != first and lib.tune().certified
+    assert read_fits(Database(lib.store), "phash") == first and lib.tune().certified
+
+
+def test_a_library_that_has_doubled_is_fitted_again(phone, work):
+    shutil.move(phone / "Camera", work / "Camera")
+    for path in [*phone.glob("Scans/*"), *phone.glob("**/[12]?.jpg")]:
+        path.rename(work / "Camera" / f"{path.parent.name}-{path.name}")
+    (small := calib.scan(phone)).label(oracle=same)
+    before = small.tune().weights
+    shutil.move(work / "Camera", phone / "Camera")
+    grown = calib.scan(phone)
+    assert grown.tune().conclusion.decision.gap.cause is GapCause.UNFITTED
+    grown.label(oracle=lambda a, b: same(*(path.rpartition("-")[2] for path in (a, b))))
+    assert grown.tune().weights != before and grown.tune().certified
 
 
 def test_two_tabs_share_one_fit_and_undo_crosses_the_stages(phone):
@@ -215,8 +286,8 @@ def test_th_means_the_hash_alone_and_cutoff_needs_the_kind(labelled):
     assert len(labelled.pairs(cutoff=0.0001, kind="image")) > by_labels(labelled)
     assert labelled.pairs(th=2, cutoff=0.5, kind="image").distance.max() == 2
     assert calib.load_config(labelled.export(th=4)).image.to_dict() == {"recipe": "phash", "th": 4}
-    own = calib.load_config(labelled.export(th=4, cutoff=0.5, kind="image")).image
-    assert (own.th, own.cutoff, own.weights, own.certified) == (4, 0.5, rule.weights, False)
+    given = calib.load_config(labelled.export(th=4, cutoff=0.5, kind="image")).image
+    assert (given.th, given.cutoff, given.weights, given.certified) == (4, 0.5, rule.weights, False)
 
 
 def test_lookup_groups_review_and_explain_take_it(labelled, phone, cli):
@@ -244,7 +315,7 @@ def test_the_explorer_and_the_report_show_it(labelled):
     assert ", certified" in explorer.export(state["recommended"])
     assert calib.load_config(labelled.config_path).image.weights == labelled.tune().weights
     page = labelled.report().read_text()
-    assert "The similarity's weights are" in page and "The hash alone, at the customary" in page
+    assert "The similarity's weights are" in page and "The hash alone, without the pixels" in page
     assert labelled.tune().plot_precision().get_ylabel() == "Cutoff (similarity)"
 
 
@@ -297,12 +368,12 @@ pixels = 2
         ("-4", '"much"', "`bias` as a number"),
         ("-4", "nan", "must lie within"),
         ("0.5", "0", "above 0"),
-        ("[image.propose]\n", "", "`th` beside a two-part rule"),
+        ("[image.propose]\n", "", "`th` beside a verified rule"),
         ("[image.confirm.weights]\n", "", r"needs an \[image.confirm.weights\]"),
         ('"phash"', '"imagehash:phash"', "takes no weights"),
     ],
 )
-def test_a_bad_two_part_config_names_the_cause(work, old, new, cause):
+def test_a_bad_verified_config_names_the_cause(work, old, new, cause):
     (work / "config.toml").write_text(BY_HAND.replace(old, new))
     with pytest.raises(calib.BadInput, match=rf"config\.toml.*{cause}"):
         calib.load_config("config.toml")
@@ -321,16 +392,16 @@ def test_what_it_cannot_do_is_refused(media, monkeypatch):
         calib.scan(media).pairs(config=config)
 
 
-def test_a_lower_target_that_the_hash_meets_is_labelled_for_the_hash(labelled):
-    message = labelled.label(oracle=same, precision=0.15).message
-    assert message.startswith("th=") and "cutoff" not in message
-    assert "does not look able" not in labelled.tune(precision=0.15).summary
+def test_another_target_keeps_the_form_and_the_weights(labelled):
+    weights = labelled.tune().weights
+    assert labelled.label(oracle=same, precision=0.15).settled
+    assert labelled.tune(precision=0.15).weights == weights
     assert labelled.label(oracle=same).asked == 0 and labelled.tune().cutoff
 
 
 def test_a_ranking_in_which_no_hash_will_do_points_to_it(phone):
     ranking = calib.scan(phone).recipes(["phash", "ahash"], oracle=same)
-    assert "With phash as the library's recipe, `calib label` goes on" in ranking.advice
+    assert "With phash as the library's recipe, `calib label` calibrates" in ranking.advice
 
 
 def test_the_verdict_counts_the_labelled_duplicates_that_it_misses(labelled, work):
