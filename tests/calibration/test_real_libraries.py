@@ -31,7 +31,7 @@ def test_photos_estimates_are_near_the_truth_and_the_config_gives_its_pairs(shar
     errors = []
     for seed in range(20):
         lib = calib.open(shutil.copy(scanned.store, work / f"{seed}.sqlite"))
-        lib.label(oracle=oracle, budget=200, seed=seed)
+        lib.label(oracle=oracle, budget=200, seed=seed, hash_only=True)
         tuning = lib.tune()
         errors.append(abs(tuning.curve.precision[[10, 12, 14]] - truth))
         assert len(lib.pairs(config=lib.export())) == tuning.curve.pairs[tuning.th]
@@ -47,10 +47,25 @@ def test_receipts_get_no_plain_threshold_and_the_step_that_helps(shared, cli):
     assert "longer hash" not in tuning["advice"]
 
 
-def test_icons_get_a_two_part_rule_that_holds(shared, work):
+def test_icons_get_a_verified_rule_that_holds(shared, work):
     [outcome], _ = Trial(shared / "icons", work).run(0, [360])
-    assert outcome.two_part and outcome.found > 150
+    assert outcome.verified and outcome.found > 250
     assert not (outcome.wrong_for_pairs or outcome.wrong_for_files)
+
+
+def test_photos_get_a_verified_rule_in_few_labels_and_a_plain_threshold_in_few_more(shared, work):
+    trial = Trial(shared / "photos", work)
+    [early, late], _ = trial.run(0, [120, 360])
+    assert early.verified and early.found >= 780 and late.found >= 850
+    assert late.plain_held >= 0.9 and late.plain_error <= 0.05
+    lib, fresh = (calib.open(shutil.copy(trial.store, work / f"{n}.sqlite")) for n in "ab")
+    shutil.copy(trial.store.with_suffix(".cache"), work / "a.cache")
+    lib.label(oracle=trial.same, budget=360)
+    more, afresh = (
+        each.label(oracle=trial.same, hash_only=True, budget=400) for each in (lib, fresh)
+    )
+    assert lib.tune().certified and lib.tune().cutoff is None
+    assert more.asked <= afresh.asked - 80
 
 
 def test_videos_are_certified_and_the_config_gives_their_pairs(shared, cli):

@@ -125,7 +125,7 @@ def test_a_videos_bytes_are_as_good_as_its_file(made_clips):
     assert calib.fingerprint(path.read_bytes()).hash == calib.fingerprint(path).hash
 
 
-def test_a_two_part_rule_takes_pixels_but_no_bare_hash(media):
+def test_a_verified_rule_takes_pixels_but_no_bare_hash(media):
     lib = calib.scan(media)
     config = calib.load_config(lib.export(th=20, cutoff=0.5, kind="image"))
     assert config.matches(picture(0), (media / "small/0.jpg").read_bytes())

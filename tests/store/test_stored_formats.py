@@ -137,7 +137,9 @@ def test_choices_of_format_7_are_listed_unless_they_would_lose_an_original(media
     as_format_6(lib.store)
     with closing(sqlite3.connect(lib.store)) as connection, connection:
         connection.executemany("INSERT INTO kept VALUES (?, ?)", kept)
-    with pytest.warns(calib.CalibWarning, match="1.png is held back, since it is not spare"):
+    with pytest.warns(
+        calib.CalibWarning, match="1.png is held back, since it must be chosen again"
+    ):
         assert list(lib.choices(th=6).path) == [str(media / "small/0.jpg")]
     choose(lib.review(th=6), "1.png", "accept")
     assert len(lib.choices()) == 1

@@ -48,12 +48,11 @@ def last_rules(snapshot: Snapshot, kind: str | None) -> dict[Collection, GroupRu
     stored = read_review_rules(snapshot.catalog.database)
     if not stored:
         return None
-    pictures = len(snapshot.one("image").catalog.items)
     rules = {}
     for collection in snapshot.whole.held(kind):
         if collection.kind not in stored:
             continue
-        last = GroupRule.from_json(stored[collection.kind], pictures=pictures)
+        last = GroupRule.from_json(stored[collection.kind])
         limited = snapshot.limited(last.between)
         recipe = collection.recipe.name
         if last.rule is None:

@@ -11,7 +11,6 @@ from calib.collection.collection import Collection
 from calib.collection.keep_priority import KeepPriority
 from calib.core.between import Between
 from calib.core.media.facts import Facts
-from calib.core.rules.migration import from_verify, is_verify
 from calib.core.rules.rule import Rule
 from calib.labelling.labels import Answer, Label
 from calib.store.choices import group_key
@@ -36,12 +35,8 @@ class GroupRule(NamedTuple):
         )
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any], *, pictures: int = 0) -> "GroupRule":
+    def from_json(cls, stored: dict[str, Any]) -> "GroupRule":
         fields = {key: value for key, value in stored.items() if key not in ("similar", "between")}
-        if fields and is_verify(fields["recipe"]):
-            return cls(
-                from_verify(fields["recipe"], fields["th"], pictures=pictures), stored["similar"]
-            )
         rule = Rule(**fields) if fields else None
         return cls(rule, stored["similar"], Between.of(stored.get("between")))
 

@@ -18,7 +18,7 @@ from calib.core.metrics.settings import Direction, Setting
 from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.recipe import Recipe, shown_recipe
 from calib.core.recipes.registry import hashing_recipe, recipe_named, remembered_recipe
-from calib.core.recipes.signatures import differences, signature
+from calib.core.recipes.signatures import differences, signature_in_use
 from calib.core.rules.evidence import Evidence
 from calib.core.rules.matcher import Matcher
 from calib.core.verifiers.pixels.similarity import Weights
@@ -186,7 +186,7 @@ class Rule:
         """Warns if it was measured with another signature than `now`, or than this machine's."""
         if (then := self.evidence.decoders) is None:
             return
-        if changed := differences(then, now or signature(hashing_recipe(self.recipe))):
+        if changed := differences(then, now or signature_in_use(hashing_recipe(self.recipe))):
             warn(
                 f"The config's th={self.th} was measured when {self.recipe} gave other bits (what "
                 f"changed: {changed}). Its evidence may no longer hold, and hashes kept from then "
