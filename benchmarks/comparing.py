@@ -1,4 +1,4 @@
-"""Comparing hashes, beside other tools. Every answer is checked against calib's."""
+"""Races the comparison of hashes against other tools. Every answer is checked against calib's."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -11,7 +11,10 @@ from benchmarks.hashes import KINDS, made_up
 from benchmarks.timing import cores, race, show
 from calib.search.hamming.index import HammingIndex, count_distances
 
-COUNTED, SEARCHED, RADIUS = 100_000, 1_000_000, 10
+# The histogram counts so many hashes, and the search for pairs takes so many.
+COUNTED = 100_000
+SEARCHED = 1_000_000
+RADIUS = 10
 # A peer would take from minutes to hours for the whole million.
 PEER_QUERIES = 2000
 
@@ -20,6 +23,8 @@ Search = Callable[[NDArray[np.uint8]], int]
 
 
 def histogram() -> None:
+    """Races the exact count of the pairs at each distance against numpy."""
+
     def by_numpy(hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
         counts = np.zeros(65, np.int64)
         for row, value in enumerate(hashes):
@@ -28,36 +33,40 @@ def histogram() -> None:
 
     for kind in KINDS:
         hashes = made_up(COUNTED, kind)[0]
-        own = partial(count_distances, hashes[None], bits=64)
-        assert (own() == by_numpy(hashes)).all()
+        by_calib = partial(count_distances, hashes[None], bits=64)
+        assert (by_calib() == by_numpy(hashes)).all()
         with cores(1):
-            took = race({"own": own, "numpy": partial(by_numpy, hashes)})
+            took = race({"calib": by_calib, "numpy": partial(by_numpy, hashes)})
         work = f"Exact histogram, {COUNTED:,} {kind}, one core"
-        show(work, took["own"], "numpy's `bitwise_count`", took["numpy"])
+        show(work, took["calib"], "numpy's `bitwise_count`", took["numpy"])
 
 
 def pairs() -> None:
-    """The peers get the different hashes only, which spares them the crowd that shares one."""
+    """Races the search for close pairs.
+
+    The peers get the different hashes only, which spares them the crowd that shares one.
+    """
     for kind in KINDS:
         hashes = made_up(SEARCHED, kind)[0]
         distinct = HammingIndex(hashes[None], bits=64).distinct[0]
-        rows = _own_pairs(hashes)
+        rows = _calib_pairs(hashes)
         asked = np.random.default_rng(0).choice(distinct.size, PEER_QUERIES, replace=False)
         expected = np.isin(rows[:, :2], asked).sum() + PEER_QUERIES  # each finds itself too
         codes = distinct.view(np.uint8).reshape(-1, 8)
         with cores(1):
-            own = race({"own": partial(_own_pairs, hashes)})["own"]
+            seconds = race({"calib": partial(_calib_pairs, hashes)})["calib"]
             for name, build in _peers():
                 start = time.perf_counter()
                 search = build(codes)
                 built = time.perf_counter()
                 assert search(codes[asked]) == expected, name
                 # Halved, since a careful caller finds each pair from one end only.
-                whole = built - start + (time.perf_counter() - built) * len(codes) / len(asked) / 2
-                show(f"Pairs within {RADIUS} bits, {SEARCHED:,} {kind}, one core", own, name, whole)
+                searching = (time.perf_counter() - built) * len(codes) / len(asked) / 2
+                work = f"Pairs within {RADIUS} bits, {SEARCHED:,} {kind}, one core"
+                show(work, seconds, name, built - start + searching)
 
 
-def _own_pairs(hashes: NDArray[np.uint64]) -> NDArray[np.int32]:
+def _calib_pairs(hashes: NDArray[np.uint64]) -> NDArray[np.int32]:
     return np.concatenate(list(HammingIndex(hashes[None], bits=64).between_sets(RADIUS)))
 
 

@@ -34,13 +34,15 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     clips = sorted((parser.parse_args().data.absolute() / "videos/media").iterdir())
     pool = get_reusable_executor()
-    long = [clip for clip, own in zip(clips, pool.map(length, clips), strict=True) if own > 9]
-    matched = zip(*pool.map(matches, long), strict=True)
-    rows = [[name, f"{sum(own)} of {len(own)}"] for name, own in zip(EDITS, matched, strict=True)]
+    lengths = pool.map(length, clips)
+    long = [clip for clip, seconds in zip(clips, lengths, strict=True) if seconds > 9]
+    by_edit = zip(EDITS, zip(*pool.map(matches, long), strict=True), strict=True)
+    rows = [[name, f"{sum(matched)} of {len(matched)}"] for name, matched in by_edit]
     show("Copies that match their source", "Copy|Matches", rows)
 
 
 def matches(clip: Path) -> list[bool]:
+    """For each of the edits, whether that copy of the clip matches it."""
     with tempfile.TemporaryDirectory() as scratch:
         copies = [Path(scratch, f"{number}.mp4") for number in range(len(EDITS))]
         command: list[str | Path] = ["ffmpeg", "-v", "error", "-i", clip]

@@ -1,29 +1,35 @@
-"""Times imported embeddings beside faiss, and `embed` beside an earlier commit. Linux only.
+"""Times imported embeddings beside faiss, and the recipe `embed`. Linux only.
 
-python -m benchmarks.embeddings COMMIT PHOTOS [SIZE]
+python -m benchmarks.embeddings PHOTOS [SIZE]
 """
 
+import argparse
 import shutil
-import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.commands import CHECKOUT, apart, exported, run
+from benchmarks.commands import apart, run
 from benchmarks.timing import race, show
 from calib.core.metrics.distances import packed
 from calib.core.metrics.pictures import ImageMetric
 from calib.search.image.brute_force import BruteForceIndex
 
-DIMENSIONS, RADIUS, RACED, PICTURES = 512, 100, 40_000, 300
+DIMENSIONS = 512
+# In thousandths of cosine distance.
+RADIUS = 100
+# So many embeddings are searched beside faiss, and so many pictures are embedded.
+RACED = 40_000
+PICTURES = 300
 
 
 def made_up(size: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
     """Vectors that gather around topics, and their groups. A fifth are copies."""
-    rng, groups, originals = np.random.default_rng(0), np.arange(size), size - size // 5
+    rng = np.random.default_rng(0)
+    groups = np.arange(size)
+    originals = size - size // 5
     vectors = rng.standard_normal((size, DIMENSIONS), np.float32)
     vectors += 0.7 * rng.standard_normal((500, DIMENSIONS), np.float32)[groups % 500]
     groups[originals:] = rng.integers(originals, size=size - originals)
@@ -33,17 +39,19 @@ def made_up(size: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
 
 
 def write_tables(folder: Path, size: int) -> None:
-    """As PostgreSQL prints a vector."""
+    """Writes the embeddings as PostgreSQL prints a vector, and their truth."""
     vectors, groups = made_up(size)
     cell = '"[' + ",".join(["%.9g"] * DIMENSIONS) + ']"'
     with (folder / "embeddings.csv").open("w") as table:
         table.write("path,embedding\n")
-        table.writelines(f"{n}.jpg,{cell % tuple(own.tolist())}\n" for n, own in enumerate(vectors))
+        for number, vector in enumerate(vectors):
+            table.write(f"{number}.jpg,{cell % tuple(vector.tolist())}\n")
     rows = (f"{n}.jpg,{group}\n" for n, group in enumerate(groups))
     (folder / "truth.csv").write_text("path,group\n" + "".join(rows))
 
 
 def job(size: int) -> None:
+    """Times each command from the import to the result."""
     with tempfile.TemporaryDirectory() as folder:
         apart(write_tables, Path(folder), size)
         print(f"{size:,} embeddings, in {Path(folder, 'embeddings.csv').stat().st_size:,} bytes")
@@ -57,43 +65,51 @@ def job(size: int) -> None:
 
 
 def search() -> None:
-    """Both take time in the square of the size, so a part of the library gives the ratio."""
+    """Races faiss on a part of the library, since both take time in the square of the size."""
     import faiss
 
-    vectors, found = made_up(RACED)[0], {}
+    vectors, _ = made_up(RACED)
     index = BruteForceIndex(list(map(packed, vectors)), ImageMetric.of(0))
-    (flat := faiss.IndexFlatIP(DIMENSIONS)).add(vectors)
-    took = race(
-        {
-            "own": lambda: found.update(own=sum(map(len, index.between_sets(RADIUS)))),
-            "faiss": lambda: found.update(
-                faiss=flat.range_search(vectors, 1 - RADIUS / 1000)[2].size
-            ),
-        },
-        laps=1,
-    )
-    assert abs(found["own"] - (found["faiss"] - RACED) / 2) <= 5  # its rounding differs at the edge
-    show(f"All pairs of {RACED:,} embeddings", took["own"], "faiss, flat", took["faiss"])
+    flat = faiss.IndexFlatIP(DIMENSIONS)
+    flat.add(vectors)
+    pairs = {}
+
+    def by_calib() -> None:
+        pairs["calib"] = sum(map(len, index.between_sets(RADIUS)))
+
+    def by_faiss() -> None:
+        _, _, neighbours = flat.range_search(vectors, 1 - RADIUS / 1000)
+        pairs["faiss"] = (neighbours.size - RACED) / 2  # each finds itself, and each pair twice
+
+    took = race({"calib": by_calib, "faiss": by_faiss}, laps=1)
+    assert abs(pairs["calib"] - pairs["faiss"]) <= 5  # its rounding differs at the edge
+    show(f"All pairs of {RACED:,} embeddings", took["calib"], "faiss, flat", took["faiss"])
 
 
-def embedding(earlier: Path, photos: Path) -> None:
-    """A scan of two pictures gives the time that starting takes, which is taken off."""
+def embedding(photos: Path) -> None:
+    """Times the recipe `embed`, less the time of a scan of two pictures, which is its start."""
 
-    def scan(count: int, code: Path) -> None:
+    def scan_seconds(count: int) -> float:
         with tempfile.TemporaryDirectory() as folder:
-            (media := Path(folder, "media")).mkdir()
+            media = Path(folder, "media")
+            media.mkdir()
             for file in sorted(photos.glob("*.jpg"))[:count]:
                 shutil.copy(file, media)
-            run("scan media --recipe embed", Path(folder), code)
+            return run("scan media --recipe embed", Path(folder)).seconds
 
-    codes, counts = (CHECKOUT, earlier), (2, PICTURES + 2)
-    took = race({f"{n}{code}": partial(scan, n, code) for code in codes for n in counts}, laps=1)
-    own, theirs = (took[f"{counts[1]}{code}"] - took[f"{counts[0]}{code}"] for code in codes)
-    show(f"Embed {PICTURES} pictures", own, "The earlier commit", theirs)
+    start = scan_seconds(2)
+    print(f"| Embed {PICTURES} pictures | {scan_seconds(PICTURES + 2) - start:.2f} s |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", type=Path)
+    parser.add_argument("size", type=int, nargs="?", default=200_000)
+    options = parser.parse_args()
+    job(options.size)
+    search()
+    embedding(options.photos)
 
 
 if __name__ == "__main__":
-    job(int(sys.argv[3]) if sys.argv[3:] else 200_000)
-    search()
-    with tempfile.TemporaryDirectory() as scratch:
-        embedding(exported(sys.argv[1], Path(scratch)), Path(sys.argv[2]))
+    main()

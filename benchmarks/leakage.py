@@ -28,7 +28,7 @@ _MOST_LABELS = 2000
 
 
 class Outcome(NamedTuple):
-    """Of the certified rule. `precision` is the lower of the true ones, for pairs and files."""
+    """What one seed certified. `precision` is the lower of the true ones, for pairs and files."""
 
     labels: int
     rule: str | None = None
@@ -37,7 +37,7 @@ class Outcome(NamedTuple):
 
 
 def split(folder: Path, target: Path) -> dict[str, str]:
-    """Gives the group of each copy."""
+    """Copies the files into `train/` and `test/`, and gives the group of each copy."""
     groups = {}
     for name, group in read_groups(folder).items():
         copy = target / name.partition("_")[0] / name
@@ -48,8 +48,10 @@ def split(folder: Path, target: Path) -> dict[str, str]:
 
 
 def calibrate(store: Path, groups: Mapping[str, str], precision: float, seed: int) -> Outcome:
+    """Labels a copy of the store from the truth, and judges the rule that it certifies."""
     with tempfile.TemporaryDirectory() as scratch:
         copy = shutil.copy(store, scratch)
+        shutil.copy(store.with_suffix(".cache"), scratch)  # it has the compared pixels
         lib = calib.open(copy, workers=1).between("train", "test")
         progress = lib.label(
             oracle=lambda a, b: groups[a] == groups[b],
@@ -57,17 +59,20 @@ def calibrate(store: Path, groups: Mapping[str, str], precision: float, seed: in
             precision=precision,
             seed=seed,
         )
-        if not (tuning := lib.tune(precision=precision)).certified:
+        tuning = lib.tune(precision=precision)
+        if not tuning.certified:
             return Outcome(progress.labels)
         pairs = judged(lib.pairs(config=calib.Config(tuning.rule())), groups)
-        own = (
-            Snapshot(read_catalog(Database(lib.store))).limited(tuning.between).under(tuning.rule())
-        )
-        names = np.array([groups[own.catalog.name(content)] for content in own.catalog.contents])
-        links = np.equal(*names[own.frame.links(tuning.setting).T])
-        rule = "two-part" if tuning.weights else f"th={tuning.th}"
+        snapshot = Snapshot(read_catalog(Database(lib.store))).limited(tuning.between)
+        collection = snapshot.under(tuning.rule())
+        catalog = collection.catalog
+        item_groups = np.array([groups[catalog.name(content)] for content in catalog.contents])
+        true_links = np.equal(*item_groups[collection.frame.links(tuning.setting).T])
         return Outcome(
-            progress.labels, rule, min(pairs.true.mean(), links.mean()), pairs.true.sum()
+            labels=progress.labels,
+            rule="verified" if tuning.weights else f"th={tuning.th}",
+            precision=min(pairs.true.mean(), true_links.mean()),
+            found=pairs.true.sum(),
         )
 
 
@@ -78,21 +83,24 @@ def main() -> None:
     parser.add_argument("--precision", type=float, action="append")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        groups, store = split(options.folder, Path(scratch, "set")), Path(scratch, "set.sqlite")
+        groups = split(options.folder, Path(scratch, "set"))
+        store = Path(scratch, "set.sqlite")
         lib = calib.scan(Path(scratch, "set"), store=store, progress=False)
-        lib.between("train", "test").pairs(th=20, cutoff=0.5, kind="image")  # compares pixels once
+        lib.between("train", "test").label(
+            oracle=lambda a, b: False, budget=0
+        )  # compares the pixels once
         row("Target", "Certified", "Wrongly", "Median labels", "Median duplicates found", "Rules")
         for target in options.precision or [0.95]:
             run = partial(calibrate, store, groups, target)
             outcomes = list(get_reusable_executor().map(run, range(options.seeds)))
-            certified = [own for own in outcomes if own.rule]
+            certified = [outcome for outcome in outcomes if outcome.rule]
             row(
                 target,
                 f"{len(certified)} of {len(outcomes)}",
-                sum(own.precision < target for own in certified),
-                f"{np.median([own.labels for own in outcomes]):.0f}",
-                f"{np.median([own.found for own in outcomes]):.0f}",
-                dict(Counter(own.rule for own in certified)),
+                sum(outcome.precision < target for outcome in certified),
+                f"{np.median([outcome.labels for outcome in outcomes]):.0f}",
+                f"{np.median([outcome.found for outcome in outcomes]):.0f}",
+                dict(Counter(outcome.rule for outcome in certified)),
             )
 
 

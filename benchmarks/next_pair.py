@@ -11,11 +11,12 @@ import numpy as np
 
 import calib
 
-PICTURES, COPIES = 80_000, 20_000
+PICTURES = 80_000
+COPIES = 20_000
 
 
 def write_hashes(table: Path) -> None:
-    """Random hashes, a quarter with a copy up to 14 bits away. Names start with the group."""
+    """Writes random hashes, a quarter with a copy up to 14 bits away. Names give the group."""
     rng = np.random.default_rng(0)
     originals = rng.integers(0, 2**64, PICTURES, np.uint64).tolist()
     lines = ["path,hash", *(f"{n}-original,{value:016x}" for n, value in enumerate(originals))]
@@ -26,10 +27,10 @@ def write_hashes(table: Path) -> None:
 
 
 def main() -> None:
-    moments = []
+    asked_at = []
 
     def same(a: str, b: str) -> bool:
-        moments.append(time.perf_counter())
+        asked_at.append(time.perf_counter())
         return a.split("-")[0] == b.split("-")[0]
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -38,12 +39,12 @@ def main() -> None:
         start = time.perf_counter()
         lib.label(oracle=same, budget=400, keep_going=True)
         print(lib.tune().summary)
-    gaps = 1000 * np.diff(moments)
-    print(f"First question, after comparing all pairs: {moments[0] - start:.1f} s")
+    gaps = 1000 * np.diff(asked_at)
+    print(f"First question, after comparing all pairs: {asked_at[0] - start:.1f} s")
     print(
         f"Answer to next question, commit included, over {gaps.size} answers: median "
         f"{np.median(gaps):.1f} ms, slowest {gaps.max():.1f} ms, "
-        f"{np.median(gaps) / (1000 * (moments[0] - start)):.5f} of the first"
+        f"{np.median(gaps) / (1000 * (asked_at[0] - start)):.5f} of the first"
     )
 
 

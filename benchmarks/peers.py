@@ -42,7 +42,9 @@ def main() -> None:
     failed = False
     print("| Set | Check | Cases | Differ |\n| --- | --- | --- | --- |")
     checks = [(n, check) for n in SETS for check in (by_imagehash, by_imagededup, by_perception)]
-    checks += [("videos", by_vpdq), *[("videos", by_vpdq_cpp)] * bool(shutil.which(CPP_HASHER))]
+    checks.append(("videos", by_vpdq))
+    if shutil.which(CPP_HASHER):
+        checks.append(("videos", by_vpdq_cpp))
     for name, check in checks:
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
@@ -57,27 +59,32 @@ def files_in(media: Path) -> list[str]:
 
 
 def same_hashes(library: calib.Library, theirs: dict[str, str]) -> Row:
-    """An animation is a video in a library, so its first frame is asked for apart."""
-    own = dict(library.files()[["path", "hash"]].dropna().values)
-    for path in theirs.keys() - own.keys():
-        own[path] = calib.fingerprint(
+    """Compares each file's hash with the tool's.
+
+    An animation is a video in a library, so its first frame is asked for apart.
+    """
+    ours = dict(library.files()[["path", "hash"]].dropna().values)
+    for path in theirs.keys() - ours.keys():
+        ours[path] = calib.fingerprint(
             library.root / path, recipe=library.recipe, video_recipe=None
         ).hex
-    differ = sum(own.get(path) != theirs.get(path) for path in own | theirs)
-    return f"{library.recipe} hashes", len(own | theirs), differ
+    differ = sum(ours.get(path) != theirs.get(path) for path in ours | theirs)
+    return f"{library.recipe} hashes", len(ours | theirs), differ
 
 
 def same_pairs(library: calib.Library, rule: calib.Rule, theirs: Iterable[Iterable[str]]) -> Row:
+    """Compares the pairs that the rule matches with those that the tool found."""
     files = library.files()
     videos = set(files.path[files.kind != rule.kind])
     found = {pair for pair in map(frozenset, theirs) if not pair & videos}
     listed = library.pairs(config=calib.Config.of([rule]), kind=rule.kind)
-    own = set(map(frozenset, listed[["a", "b"]].values))
-    line = listed.similarity == rule.cutoff if rule.cutoff else listed.distance == rule.th
-    return f"{rule} pairs, {line.sum():,} on the line", len(own | found), len(own ^ found)
+    ours = set(map(frozenset, listed[["a", "b"]].values))
+    on_the_line = listed.similarity == rule.cutoff if rule.cutoff else listed.distance == rule.th
+    return f"{rule} pairs, {on_the_line.sum():,} on the line", len(ours | found), len(ours ^ found)
 
 
 def exported(library: calib.Library, tool: str, **rule: float | str) -> tuple[calib.Rule, dict]:
+    """Exports a rule for the tool, and gives it with the tool's settings."""
     config = calib.load_config(library.export(tool=tool, **rule))
     return next(iter(config.rules.values())), dict(config.for_tool(tool).settings)
 
@@ -117,7 +124,8 @@ def by_imagededup(media: Path) -> Iterator[Row]:
 def by_perception(media: Path) -> Iterator[Row]:
     from perception import hashers, tools
 
-    hasher, files = hashers.DHash(), [str(media / path) for path in files_in(media)]
+    hasher = hashers.DHash()
+    files = [str(media / path) for path in files_in(media)]
     Path("hashes.json").write_text(json.dumps(hasher.compute_parallel(files)))
     library = calib.from_hashes("hashes.json", source="perception", root=media)
     for th in THRESHOLDS:
@@ -132,7 +140,8 @@ def by_vpdq(media: Path) -> Iterator[Row]:
     from threatexchange.extensions.vpdq.vpdq_util import json_to_vpdq
 
     for path in files_in(media):
-        (file := Path("hashes", f"{path}.json")).parent.mkdir(parents=True, exist_ok=True)
+        file = Path("hashes", f"{path}.json")
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(VPDQSignal.hash_from_file(media / path))
     library = calib.from_hashes("hashes", source="vpdq", root=media)
     usable = library.files().query("status == 'ok'").path  # vPDQ divides by zero on the others
@@ -159,11 +168,13 @@ def by_vpdq_cpp(media: Path) -> Iterator[Row]:
     usable = library.files().query("status == 'ok'").path
     for th, cutoff, direction in VIDEO_RULES:
         rule, settings = exported(library, "vpdq", th=th, cutoff=cutoff, direction=direction)
-        limits, found = [str(settings[f"{name}Tolerance"]) for name in ("distance", "quality")], []
+        limits = [str(settings[f"{name}Tolerance"]) for name in ("distance", "quality")]
+        found = []
         for a, b in combinations(usable, 2):
             said = subprocess.check_output(["match-hashes-brute", theirs[a], theirs[b], *limits])
             least, most = sorted(float(line.split()[0]) for line in said.splitlines())
-            found += [(a, b)] * (most >= settings["qMatch"] and least >= settings["tMatch"])
+            if most >= settings["qMatch"] and least >= settings["tMatch"]:
+                found.append((a, b))
         yield same_pairs(library, rule, found)
 
 

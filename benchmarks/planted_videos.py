@@ -3,10 +3,11 @@
 Usage: python -m benchmarks.planted_videos DATA WORK
 """
 
+import argparse
 import shutil
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import islice
+from math import comb
 from pathlib import Path
 from random import Random
 
@@ -21,7 +22,12 @@ from calib.core.media.opening import reading_video
 from calib.core.media.synthetic.encoding import write_video
 from calib.core.recipes.video.peaks import find_peaks
 
-RATE, SECONDS, SIDE, STILLS = 15, 10, 320, 60
+# A copy has so many frames a second, so many seconds at most, and sides of so many pixels at most.
+RATE = 15
+SECONDS = 10
+SIDE = 320
+# So many photos are dubbed.
+STILLS = 60
 
 
 def mirrored_half(image: Image.Image, rng: Random) -> Image.Image:
@@ -38,6 +44,7 @@ EDITS = {
 
 
 def opening(path: Path) -> tuple[list[Image.Image], sound.Samples]:
+    """The first seconds of a video: its frames and its sound."""
     with reading_video(path) as video:
         shown = islice(every(1 / RATE, video.frames()), SECONDS * RATE)
         frames = [frame.fitted(SIDE) for frame in shown]
@@ -51,38 +58,42 @@ def emptied(folder: Path) -> Path:
     return folder
 
 
+def one_of_each(groups: Mapping[str, str]) -> list[str]:
+    """One path of each group of duplicates."""
+    return list({group: path for path, group in groups.items()}.values())
+
+
 def plant(videos: Path, work: Path) -> None:
-    """A copy of each video, less its first tenth. For `+audio`, of those with sound."""
+    """Plants a copy of each video, less its first tenth. `+audio` takes only those with sound."""
     groups = read_groups(videos)
-    sources = {
-        path: opening(videos / "media" / path)
-        for path in {g: p for p, g in groups.items()}.values()
-    }
+    sources = {path: opening(videos / "media" / path) for path in one_of_each(groups)}
     for edit, (change, recipe) in EDITS.items():
         media = emptied(work / "planted-videos")
         chosen = [p for p in sources if "audio" not in recipe or find_peaks([sources[p][1]]).size]
         for path, (frames, samples) in sources.items():
             shutil.copy2(videos / "media" / path, media)
             if path in chosen:
-                cut, name = len(frames) // 10, f"~{path}.mp4"
+                cut = len(frames) // 10
+                name = f"~{path}.mp4"
                 edited = (change(frame, Random(path)) for frame in frames[cut:])
                 write_video(
                     media / name, edited, rate=RATE, sound=samples[cut * sound.RATE // RATE :]
                 )
                 groups[name] = groups[path]
-        for own in ("dense", recipe):
-            lib = scanned(media, work / "planted-videos.sqlite", video_recipe=own)
+        for tried in ("dense", recipe):
+            lib = scanned(media, work / "planted-videos.sqlite", video_recipe=tried)
             pairs = judged(lib.pairs(th=10, cutoff=0.6), groups)
-            row(edit, f"`{own}`", f"{pairs.true.sum()} of {len(chosen)}", (~pairs.true).sum())
+            row(edit, f"`{tried}`", f"{pairs.true.sum()} of {len(chosen)}", (~pairs.true).sum())
 
 
 def dub(data: Path, work: Path) -> None:
     """Every different video, and some photos held still, get the busiest of their soundtracks."""
-    groups, media = read_groups(data / "videos"), emptied(work / "dubbed")
-    openings = [
-        opening(data / "videos" / "media" / p) for p in {g: p for p, g in groups.items()}.values()
-    ]
-    track = max((samples for _, samples in openings), key=lambda own: find_peaks([own]).size)
+    groups = read_groups(data / "videos")
+    media = emptied(work / "dubbed")
+    openings = [opening(data / "videos" / "media" / path) for path in one_of_each(groups)]
+    track = max(
+        (samples for _, samples in openings), key=lambda samples: find_peaks([samples]).size
+    )
     photos = Random(0).sample(sorted((data / "photos" / "media").glob("*.jpg")), STILLS)
     films: Iterable[list[Image.Image]] = [
         *(frames for frames, _ in openings),
@@ -98,12 +109,19 @@ def dub(data: Path, work: Path) -> None:
     for recipe in ("dense", "dense+audio"):
         lib = scanned(media, work / "dubbed.sqlite", video_recipe=recipe)
         matched = (len(lib.pairs(th=th, cutoff=cutoff)) for th, cutoff in ((10, 0.6), (16, 0.2)))
-        row(f"`{recipe}`", f"{(n := len(lib.files())) * (n - 1) // 2:,}", *matched)
+        row(f"`{recipe}`", f"{comb(len(lib.files()), 2):,}", *matched)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    options = parser.parse_args()
+    print("| Copies | Recipe | Found | False pairs |\n|---|---|---|---|")
+    plant(options.data / "videos", options.work)
+    print("\n| Recipe | Pairs | Matched at 10, 0.6 | At 16, 0.2 |\n|---|---|---|---|")
+    dub(options.data, options.work)
 
 
 if __name__ == "__main__":
-    data, work = map(Path, sys.argv[1:])
-    print("| Copies | Recipe | Found | False pairs |\n|---|---|---|---|")
-    plant(data / "videos", work)
-    print("\n| Recipe | Pairs | Matched at 10, 0.6 | At 16, 0.2 |\n|---|---|---|---|")
-    dub(data, work)
+    main()

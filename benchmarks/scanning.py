@@ -1,4 +1,4 @@
-"""Scanning, beside other tools. Each race takes a scratch folder."""
+"""Races scanning against other tools. Each race takes a scratch folder."""
 
 import subprocess
 import sys
@@ -18,13 +18,18 @@ from benchmarks.timing import cpu_clock, on, race, show
 from calib.core.media.synthetic import footage
 from calib.core.recipes.image.hashes import dhash
 
-PHOTOS, SMALL_FILES = 200, 100_000
+PHOTOS = 200
+SMALL_FILES = 100_000
 # Grain decides a JPEG's size, and most of the time that decoding it takes.
 GRAINS = (4, 7)
-CLIPS, CLIP_SECONDS, CLIP_RATE, CLIP_SIZE = 3, 60, 30, (1280, 720)
+CLIPS = 3
+CLIP_SECONDS = 60
+CLIP_RATE = 30
+CLIP_SIZE = 1280, 720
 
 
 def photos(folder: Path) -> None:
+    """Races a scan of the folder's photos, or of made-up ones if it is empty."""
     if any(folder.iterdir()):
         return _race_photos(folder)
     for grain in GRAINS:
@@ -62,20 +67,22 @@ def _race_photos(folder: Path) -> None:
 
 
 def hevc(folder: Path) -> None:
-    """As phones record it: a keyframe each second, with B-frames or without."""
+    """Races HEVC as phones record it: a keyframe each second, with B-frames or without."""
     for count in (3, 0):
-        (own := folder / str(count)).mkdir()
+        clips = folder / str(count)
+        clips.mkdir()
         parameters = f"log-level=none:keyint={CLIP_RATE}:bframes={count}:b-adapt=0:bitrate=8000"
         options = {"preset": "superfast", "x265-params": parameters}
         scene = (image.resize((1920, 1080)) for image in islice(_scenes(Random(0)), 10 * CLIP_RATE))
-        _encode(own / "0.mov", scene, "libx265", options)
+        _encode(clips / "0.mov", scene, codec="libx265", options=options)
         for name in range(1, 6):
-            (own / f"{name}.mov").hardlink_to(own / "0.mov")
+            (clips / f"{name}.mov").hardlink_to(clips / "0.mov")
         print(f"1080p HEVC, with {count} B-frames in a row:")
-        videos(own)
+        videos(clips)
 
 
 def videos(folder: Path) -> None:
+    """Races a scan of the folder's videos, or of made-up ones if it is empty."""
     if not any(folder.iterdir()):
         write_clips(folder)
     files = sorted(folder.iterdir())
@@ -88,17 +95,20 @@ def videos(folder: Path) -> None:
                 for frame in Path(frames).iterdir():
                     dhash(Image.open(frame), size=8)
 
-    own = {name: partial(scan, folder, video_recipe=name) for name in ("buckets", "dense")}
-    took = race(own | {"ffmpeg": ffmpeg}, clock=cpu_clock)
-    for name in own:
+    scans = {name: partial(scan, folder, video_recipe=name) for name in ("buckets", "dense")}
+    took = race(scans | {"ffmpeg": ffmpeg}, clock=cpu_clock)
+    for name in scans:
         work = f"Scan {len(files)} videos, `{name}`, CPU time"
         show(work, took[name], "`ffmpeg -vf fps=1/5` and a dHash", took["ffmpeg"])
 
 
 def rescan(folder: Path) -> None:
-    media, rng = folder / "media", Random(0)
+    """Races a scan that finds nothing changed against `find`."""
+    media = folder / "media"
+    rng = Random(0)
     for n in range(SMALL_FILES):
-        (album := media / f"album-{n // 200}").mkdir(parents=True, exist_ok=True)
+        album = media / f"album-{n // 200}"
+        album.mkdir(parents=True, exist_ok=True)
         Image.frombytes("L", (8, 8), rng.randbytes(64)).save(album / f"IMG_{n}.png")
     again = partial(calib.scan, media, store=folder / "data/media.sqlite", progress=False)
     again()
@@ -119,7 +129,7 @@ def rescan(folder: Path) -> None:
 
 
 def scan(folder: Path, **options: object) -> None:
-    """Into a new store, with the workers' start and the content hash."""
+    """Scans into a new store, with the workers' start and the content hash."""
     with tempfile.TemporaryDirectory() as scratch:
         done = calib.scan(folder, store=Path(scratch, "x.sqlite"), progress=False, **options)
         assert not done.last_scan.skipped
@@ -145,11 +155,13 @@ def write_clips(folder: Path) -> None:
 
 
 def _write_clip(path: Path, rng: Random) -> None:
-    """With x264's defaults: B-frames, and a keyframe at each cut or every 250 frames."""
-    _encode(path, _scenes(rng), "libx264", {})
+    """Encodes with x264's defaults: B-frames, and a keyframe at each cut or every 250 frames."""
+    _encode(path, _scenes(rng), codec="libx264", options={})
 
 
-def _encode(path: Path, images: Iterator[Image.Image], codec: str, options: dict[str, str]) -> None:
+def _encode(
+    path: Path, images: Iterator[Image.Image], *, codec: str, options: dict[str, str]
+) -> None:
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, CLIP_RATE, options)
         for image in images:
@@ -167,6 +179,7 @@ def _scenes(rng: Random) -> Iterator[Image.Image]:
         layers = (layer.resize((1920, 1080)) for layer in (footage.clouds(rng), texture))
         scene = Image.blend(*layers, 0.15)
         for share in np.arange(frames) / frames:
-            x, y, zoom = 400 * share, 200 * share, 1 + 0.15 * share
+            x, y = 400 * share, 200 * share
+            zoom = 1 + 0.15 * share
             box = x, y, x + CLIP_SIZE[0] * zoom, y + CLIP_SIZE[1] * zoom
             yield scene.resize(CLIP_SIZE, Image.Resampling.BILINEAR, box)

@@ -11,14 +11,14 @@ Work = Callable[[], object]
 
 
 def cpu_clock() -> float:
-    """Counts the processes that have ended, too."""
+    """The CPU seconds of this process, and of its children that have ended."""
     whose = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
     return sum(sum(resource.getrusage(who)[:2]) for who in whose)
 
 
 @contextmanager
 def cores(count: int) -> Iterator[None]:
-    """For this thread, and the threads and processes that it starts."""
+    """Allows so many cores to this thread, and to the threads and processes that it starts."""
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(allowed)[:count])
     try:
@@ -28,6 +28,8 @@ def cores(count: int) -> Iterator[None]:
 
 
 def on(count: int, work: Work) -> Work:
+    """The same work, pinned to so many cores."""
+
     def pinned() -> object:
         with cores(count):
             return work()
@@ -38,7 +40,7 @@ def on(count: int, work: Work) -> Work:
 def race(
     works: Mapping[str, Work], *, laps: int = 3, clock: Callable[[], float] = time.perf_counter
 ) -> dict[str, float]:
-    """Median seconds. They take turns, so that a busy moment is shared."""
+    """Gives the median seconds of each work. They take turns, so that a busy moment is shared."""
     seconds: dict[str, list[float]] = {name: [] for name in works}
     for _ in range(laps):
         for name, work in works.items():
@@ -48,6 +50,10 @@ def race(
     return {name: median(times) for name, times in seconds.items()}
 
 
-def show(work: str, own: float, peer: str, theirs: float) -> None:
-    ratio = f"{theirs / own:.2f}× as fast" if theirs >= own else f"{own / theirs:.2f}× as long"
-    print(f"| {work} | {own:.2f} s | {peer} | {theirs:,.2f} s | {ratio} |", flush=True)
+def show(work: str, seconds: float, peer: str, peer_seconds: float) -> None:
+    """Prints a table's row that sets calib's time beside a peer's."""
+    if peer_seconds >= seconds:
+        ratio = f"{peer_seconds / seconds:.2f}× as fast"
+    else:
+        ratio = f"{seconds / peer_seconds:.2f}× as long"
+    print(f"| {work} | {seconds:.2f} s | {peer} | {peer_seconds:,.2f} s | {ratio} |", flush=True)

@@ -29,7 +29,9 @@ from tests.browsing import (
 )
 from tests.making import picture, same, scene
 
-PHOTOS, PRESSES, GROUPS = 150, 40, 5050
+PHOTOS = 150
+PRESSES = 40
+GROUPS = 5050
 
 # Resolves, after the next paint, with the milliseconds from an event to a change of an attribute.
 STOPWATCH = """([event, selector, attribute]) => {
@@ -49,6 +51,7 @@ STOPWATCH = """([event, selector, attribute]) => {
 
 
 def lap(page, key: str, watch: list[str]) -> float:
+    """Presses a key, and gives the milliseconds that `STOPWATCH` measures."""
     page.evaluate(STOPWATCH, watch)
     page.keyboard.press(key)
     return page.evaluate("window.lap")
@@ -61,8 +64,9 @@ def show(name: str, milliseconds: list[float], floor: float | None = None) -> No
 
 
 def write_photos(folder: Path) -> None:
-    """Grain makes them as large, and as slow to decode, as a camera's."""
-    rng, grain = Random(0), np.random.default_rng(0).normal(0, 7, (3000, 4000, 3))
+    """Writes photos and edited copies. Grain makes them as slow to decode as a camera's."""
+    rng = Random(0)
+    grain = np.random.default_rng(0).normal(0, 7, (3000, 4000, 3))
     (folder / "copies").mkdir(parents=True)
     for n in range(PHOTOS):
         edited = EDITS[rng.choice(sorted(EDITS))](scene(n).resize((640, 480)), rng.random())
@@ -95,13 +99,15 @@ def time_sheets(page, look: float, floor: float) -> None:
         taken = lap(
             page, mark_screen(page, widget, same), ["keydown", ".calib-labeller", "data-turn"]
         )
-        laps += [taken] * bool(page.locator(".calib-cell").count())
+        if page.locator(".calib-cell").count():
+            laps.append(taken)
     show(f"Key to next sheet, after a look of {look:g} s ({len(laps)} sheets)", laps, floor)
 
 
 def labelling(folder: Path) -> None:
     write_photos(folder)
-    files, laps = sorted(folder.glob("*.jpg")), []
+    files = sorted(folder.glob("*.jpg"))
+    laps = []
     print(f"Photos of {np.mean([file.stat().st_size for file in files]) / 1e6:.1f} MB\n")
     print("| Step | Median | 95th percentile | Ratio |\n|---|---|---|---|")
     for pair in zip(files[:10], files[10:], strict=False):
@@ -109,7 +115,8 @@ def labelling(folder: Path) -> None:
         for file in pair:
             preview(file, side=1000)
         laps.append(1000 * (time.perf_counter() - start))
-    show("Decoding a pair when it is asked for", laps, floor := float(np.median(laps)))
+    floor = float(np.median(laps))
+    show("Decoding a pair when it is asked for", laps, floor)
     lib = calib.scan(folder, progress=False)
     unlabelled = lib.store.read_bytes()
     for look in (5, 2):
@@ -119,11 +126,14 @@ def labelling(folder: Path) -> None:
             time_sheets(page, look, floor)
         lib.store.write_bytes(unlabelled)
         lib.store.with_suffix(".cache").unlink()
-    with served("label", "--keep-going", "--no-sheets", width=1440, height=900) as page:
+    with served(
+        "label", "--keep-going", "--no-sheets", "--hash-only", width=1440, height=900
+    ) as page:
         time_keys(page, "own page", floor)
     lib.store.unlink()
     with jupyter(folder, width=1440, height=900) as page:
-        open_cells(page, "import calib; calib.lab_library().label(keep_going=True, sheets=False)")
+        label = "label(keep_going=True, sheets=False, hash_only=True)"
+        open_cells(page, f"import calib; calib.lab_library().{label}")
         time_keys(page, "JupyterLab", floor)
 
 
@@ -138,7 +148,9 @@ def open_cells(page, *sources: str) -> None:
 def sliders() -> None:
     library = calib.lab_library()
     for kind, name in (("image", "th"), ("video", "th"), ("video", "cutoff")):
-        library.label(oracle=library.truth(calib.sample_library().truth), kind=kind)
+        library.label(
+            oracle=library.truth(calib.sample_library().truth), kind=kind, hash_only=kind == "image"
+        )
         with served("explore", "--kind", kind, "--library", library.name) as page:
             page.get_by_role("slider", name=name).fill("0")
             laps = []
