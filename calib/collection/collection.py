@@ -1,4 +1,4 @@
-"""A library's files of one kind at one moment, under one form of rule."""
+"""A library's files of one kind at one time, under one form of rule."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -248,7 +248,9 @@ class Collection:
             dissimilarity = self.index.measure(answers)
         in_bits = not (self.matcher.verifier or self.metric.scale.quantity)
         wording = "{:g} bits apart" if in_bits else "this alike"
-        return find_slips(answers, self.replaced(), dissimilarity, wording)
+        return find_slips(
+            answers, replaced=self.replaced(), distances=dissimilarity, distance_format=wording
+        )
 
     def follow_leaders(
         self,

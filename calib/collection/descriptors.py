@@ -1,7 +1,7 @@
 """The descriptors of a library's pictures. Each is read when first needed, and then cached."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -21,10 +21,14 @@ _FEW_FILES = 40
 
 
 class Descriptors:
-    """Any thread may ask. `unread` has the paths that gave none, with the reasons."""
+    """Gives each picture's descriptor, from the cache or from its file. Any thread may ask.
+
+    `unread` has the paths that gave none, with the reasons.
+    """
 
     def __init__(self, catalog: Catalog, recipe: Recipe, executor: Executor) -> None:
-        self._catalog, self._executor = catalog, executor
+        self._catalog = catalog
+        self._executor = executor
         self._job = Job(catalog.settings.root, [], partial(_describe, recipe=recipe))
         made_by = f"{_METHOD} {recipe.name} {catalog.signatures.get(recipe.name)}"
         self._prefix = hashlib.sha256(made_by.encode(errors="replace")).digest()[:8]
@@ -32,17 +36,18 @@ class Descriptors:
         self.unread: dict[str, str] = {}
 
     def prepare(self, contents: Iterable[bytes]) -> None:
-        """Reads those that the cache lacks side by side, with a progress bar."""
-        catalog, self.unread = self._catalog, {}
-        paths = [catalog.name(c) for c in contents if self._cache.blob(self._prefix + c) is None]
+        """Reads the descriptors that the cache lacks side by side, with a progress bar."""
+        catalog = self._catalog
+        self.unread = {}
+        paths = [catalog.name(content) for content in contents if self._cached(content) is None]
         if len(paths) > _FEW_FILES and not catalog.settings.imported:
             with closing(self._job.run(paths, self._executor, "Reading pictures")) as outcomes:
                 for path, outcome in outcomes:
-                    self._take(path, outcome)
+                    self._accept(path, outcome)
 
     def of(self, content: bytes) -> bytes | None:
-        cached = self._cache.blob(self._prefix + content)
-        return cached or next(filter(None, self._read_each(content)), None)
+        """The descriptor of that content. None if none of its files can be read."""
+        return self._cached(content) or self._read(content)
 
     def report_unread(self, *, tried: int) -> None:
         """Warns of the files that could not be read, and raises if they were most of them."""
@@ -50,24 +55,31 @@ class Descriptors:
         self.unread = {}
         note_unread(unread, tried, self._catalog.settings.root, "comparison of pixels")
 
-    def _read_each(self, content: bytes) -> Iterator[bytes | None]:
-        """Any of its identical files will do."""
-        for path in self._catalog.paths[content]:
-            if path not in self.unread:
-                yield self._take(path, self._job(path, lambda: None))
+    def _cached(self, content: bytes) -> bytes | None:
+        return self._cache.blob(self._prefix + content)
 
-    def _take(self, path: str, outcome: tuple[bytes, bytes] | UnreadableFile) -> bytes | None:
-        content = self._catalog.file_at(path).content or b""
+    def _read(self, content: bytes) -> bytes | None:
+        """Reads the first of its identical files that gives a descriptor."""
+        for path in self._catalog.paths[content]:
+            if path in self.unread:
+                continue
+            if descriptor := self._accept(path, self._job(path, lambda: None)):
+                return descriptor
+        return None
+
+    def _accept(self, path: str, outcome: tuple[bytes, bytes] | UnreadableFile) -> bytes | None:
+        """Caches and gives the descriptor that was read, or notes why there is none."""
         if isinstance(outcome, UnreadableFile):
             self.unread[path] = outcome.reason
-        elif self._catalog.settings.imported:  # its id does not follow the file, so no cache
-            return outcome[1]
-        elif outcome[0] != content:
+            return None
+        content, descriptor = outcome
+        if self._catalog.settings.imported:  # its id does not follow the file, so no cache
+            return descriptor
+        if content != self._catalog.file_at(path).content:
             self.unread[path] = "it has changed since the scan"
-        else:
-            self._cache.put_blob(self._prefix + content, outcome[1])
-            return outcome[1]
-        return None
+            return None
+        self._cache.put_blob(self._prefix + content, descriptor)
+        return descriptor
 
 
 def _describe(job: Job[Any], path: str, alive: Alive, *, recipe: Recipe) -> tuple[bytes, bytes]:

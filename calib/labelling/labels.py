@@ -17,6 +17,8 @@ OVERTURNED = "overturned"
 
 
 class Label(StrEnum):
+    """What can be said of a pair. The values are stored."""
+
     SAME = "same"
     DIFFERENT = "different"
     SIMILAR = "similar"
@@ -33,9 +35,10 @@ class Source(StrEnum):
 
 
 class Answer(NamedTuple):
-    """`by` names who gave it. One that is `confirmed` was given at a second look.
+    """A pair's label, with where it came from and who gave it.
 
-    It `overturns` if the first look said "different", and this one says "same".
+    One that is `confirmed` was given at a second look. It `overturns` if the first look said
+    "different", and this one says "same".
     """
 
     label: Label
@@ -45,20 +48,23 @@ class Answer(NamedTuple):
     overturns: bool = False
 
     def after(self, earlier: "Answer | None") -> "Answer":
-        """As it stands, given the answer that it replaces."""
+        """This answer, marked if it overturns the `earlier` one that it replaces."""
         turned = earlier and (earlier.label, self.label) == (Label.DIFFERENT, Label.SAME)
         return self._replace(overturns=True) if turned and self.confirmed else self
 
     @property
     def second_look(self) -> str:
-        """As tables give it: "overturned", "yes", or empty if there was none."""
+        """Its second look, as tables give it: "overturned", "yes", or empty if there was none."""
         if self.overturns:
             return OVERTURNED
         return "yes" if self.confirmed else ""
 
     @property
     def may_be_doubted(self) -> bool:
-        """A slip towards "same" cannot be told from the many right ones, and costs no labels."""
+        """Whether it is worth a second look, as only an unconfirmed "different" is.
+
+        A slip towards "same" cannot be told from the many right answers, and costs no labels.
+        """
         return self.label is Label.DIFFERENT and not self.confirmed
 
 
@@ -66,7 +72,7 @@ Answers = Mapping[Pair, Answer]
 
 
 def plain_name(text: str) -> str:
-    """On one line, and without a start that a spreadsheet would run as a formula."""
+    """A person's name on one line, without a start that a spreadsheet would run as a formula."""
     return printable(" ".join(text.split())).lstrip("=+-@ ")
 
 
@@ -79,6 +85,7 @@ def author(given: str | None = None) -> str:
 
 
 def verdict_of(answer: Answer | None, *, similar_is_same: bool) -> Verdict:
+    """How an answer counts in the statistics."""
     if answer is None:
         return Verdict.OPEN
     if answer.label is Label.SIMILAR:
@@ -96,16 +103,17 @@ def pairs_judged(verdict: Verdict, answers: Answers, *, similar_is_same: bool) -
 
 
 def pair_of(first: bytes, second: bytes) -> Pair:
+    """Two content ids in the order in which a pair is stored."""
     return (first, second) if first <= second else (second, first)
 
 
 def digest_of(answers: Answers) -> str:
-    """It changes with any label, and with the way in which labels are weighed."""
+    """A short checksum that changes with any label, and with how labels are weighed."""
     rows = sorted(a + b + answer.label.encode() for (a, b), answer in answers.items())
     return hashlib.sha256(b"".join([_WEIGHING, *rows])).hexdigest()[:16]
 
 
 def describe_sources(answers: Iterable[Answer]) -> str:
-    """Such as "120 answered by hand, 8 imported"."""
+    """Counts the answers by their source, as in "120 answered by hand, 8 imported"."""
     tally = Counter(answer.source for answer in answers)
     return ", ".join(f"{count:,} {source}" for source, count in tally.most_common())

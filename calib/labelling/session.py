@@ -59,18 +59,22 @@ class Progress:
 class Task(Protocol):
     """Chooses the questions, for the library as it was when the task began.
 
-    It is given the session's own mapping of answers, which gains the answer to each `question`. If
+    It is given the session's mapping of answers, which gains the answer to each `question`. If
     that pair has an answer already, it is a recheck, and the progress says why.
     """
 
     @property
-    def ranks(self) -> Ranks | None: ...
-    @property
-    def contents(self) -> Container[bytes]:
-        """Those that it can ask about."""
+    def ranks(self) -> Ranks | None:
+        """The random order that it draws pairs in. None if it draws no sample."""
 
     @property
-    def question(self) -> Pair | None: ...
+    def contents(self) -> Container[bytes]:
+        """The content ids of the files that it can ask about."""
+
+    @property
+    def question(self) -> Pair | None:
+        """The pair to ask about now. None if it has no more questions."""
+
     def advance(self, *, keep_going: bool) -> Draws:
         """Takes in the answer to `question`, if there is one, and chooses the next."""
 
@@ -80,11 +84,12 @@ class Task(Protocol):
     def answered(self) -> Collection[Pair]:
         """The pairs that its result rests on."""
 
-    def progress(self, asked: int) -> Progress: ...
+    def progress(self, asked: int) -> Progress:
+        """How far it has come, after the session has `asked` so many questions."""
 
 
 class Version(NamedTuple):
-    """It changes with the library's files, labels or draws."""
+    """A store's state, which changes with the library's files, labels or draws."""
 
     revision: int
     last_label: int
@@ -92,9 +97,10 @@ class Version(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """An answer that a person gave, and that still holds. It `corrects` an earlier one.
+    """An answer that a person gave, and that still holds.
 
-    Those of one `sheet` are withdrawn together. If a decoy on it was missed, they are `void`.
+    `corrects` says whether it replaced an earlier answer. The answers of one `sheet` are withdrawn
+    together. If a decoy on that sheet was missed, they are `void`.
     """
 
     id: int
@@ -106,14 +112,17 @@ class Entry(NamedTuple):
 
 
 class Saved(NamedTuple):
-    """`alone` says that nobody else has written since the version that the caller knew."""
+    """The store's version after a write.
+
+    `alone` says that nobody else has written since the version that the caller knew.
+    """
 
     version: Version
     alone: bool
 
 
 class LabelStore(Protocol):
-    """Each call is committed before it returns."""
+    """Where a session keeps its answers and draws. Each call is committed before it returns."""
 
     def version(self) -> Version: ...
     def answers(self) -> dict[Pair, Answer]: ...
@@ -128,13 +137,11 @@ class LabelStore(Protocol):
         since: Version,
         sheet: Check | None = None,
     ) -> Saved | None:
-        """None, with nothing saved, if one of the pairs has been answered `since`."""
+        """Stores answers and draws, or gives None if one of the pairs was answered `since`."""
 
 
 AnyTask = TypeVar("AnyTask", bound=Task, covariant=True)
 OpenTask = Callable[[Answers], AnyTask]
-
-
 NextTask = Callable[[AnyTask], AnyTask | None]
 
 
@@ -162,13 +169,16 @@ class Session(Generic[AnyTask]):
     ) -> None:
         require_budget(budget)
         self._next_task = next_task
-        self._store, self._open_task, self._source = store, open_task, source
-        self._budget, self._keep_going = budget, keep_going
+        self._store = store
+        self._open_task = open_task
+        self._source = source
+        self._budget = budget
+        self._keep_going = keep_going
         self.by = by
-        self._own: dict[int, int] = {}  # the questions that each of its labels took, by its id
-        self._undone: Pair | None = None
+        self._questions_by_label: dict[int, int] = {}  # for each label id that this session stored
+        self._undone: Pair | None = None  # it is asked again before the task's question
         self._version = store.version()
-        self._began = self._version.last_label
+        self._last_earlier_label = self._version.last_label
         self._open()
 
     @property
@@ -177,16 +187,17 @@ class Session(Generic[AnyTask]):
 
     @property
     def question(self) -> Pair | None:
+        """The pair to ask about now. None if the task or the budget has run out."""
         return self._undone or (self._task.question if self.allowance else None)
 
     @property
     def allowance(self) -> int:
-        """The questions that it may still ask."""
+        """The number of questions that it may still ask."""
         return sys.maxsize if self._budget is None else max(self._budget - self._asked, 0)
 
     @property
-    def moment(self) -> object:
-        """It changes whenever the questions may have."""
+    def state_key(self) -> object:
+        """A value that changes whenever the questions may have changed."""
         return (
             self._task,
             self._version.last_label,
@@ -210,7 +221,8 @@ class Session(Generic[AnyTask]):
         return {entry.pair for entry in self._history if not entry.void}
 
     def gave(self, entry: Entry) -> bool:
-        return entry.id in self._own
+        """Whether that answer was given in this session."""
+        return entry.id in self._questions_by_label
 
     def answer_to(self, pair: Pair) -> Answer | None:
         return self._answers.get(pair)
@@ -227,23 +239,33 @@ class Session(Generic[AnyTask]):
             self._open()
 
     def show(self, pairs: Sequence[Pair]) -> None:
-        """Records that they were seen, which matters even if they are never answered."""
-        if (seen := set(pairs) - {self._undone}) and self._task.ranks:
+        """Records that the pairs were seen, which matters even if they are never answered."""
+        seen = set(pairs) - {self._undone}
+        if seen and self._task.ranks:
             self._save({}, Draws(seen=seen))
 
     def answer(self, label: Label, *, questions: int = 1) -> bool:
-        """It took so many `questions`. False if someone else answered first. Theirs stands."""
+        """Stores the answer to `question`, and counts so many `questions` against the budget.
+
+        It gives False if someone else answered first. Their answer then stands.
+        """
         pair = self.question
         assert pair is not None, "there is no question to answer"
-        again, earlier = pair in self._answers, self._answers.get(pair)
-        answer = self._answers[pair] = Answer(label, self._source, self.by, again).after(earlier)
-        expected, self._in_step = self._in_step and pair == self._task.question, False
-        draws = self._task.advance(keep_going=self._keep_going) if expected else Draws()
+        earlier = self._answers.get(pair)
+        is_second_look = earlier is not None
+        answer = Answer(label, self._source, self.by, confirmed=is_second_look).after(earlier)
+        self._answers[pair] = answer
+        task_awaits_it = self._in_step and pair == self._task.question
+        self._in_step = False  # until the store has it, so that a failed write is caught up with
+        draws = self._task.advance(keep_going=self._keep_going) if task_awaits_it else Draws()
         seen = draws.seen if pair == self._undone else {pair, *draws.seen}
-        if saved := self._save({pair: answer}, replace(draws, seen=seen)):
-            self._own[saved.version.last_label], self._undone = questions, None
-            self._history.append(Entry(saved.version.last_label, pair, label, again))
-        if expected and saved is not None and saved.alone:
+        saved = self._save({pair: answer}, replace(draws, seen=seen))
+        if saved:
+            label_id = saved.version.last_label
+            self._questions_by_label[label_id] = questions
+            self._undone = None
+            self._history.append(Entry(label_id, pair, label, corrects=is_second_look))
+        if task_awaits_it and saved and saved.alone:
             self._hand_over()
             self._in_step = True
         else:
@@ -251,12 +273,17 @@ class Session(Generic[AnyTask]):
         return saved is not None
 
     def answer_sheet(self, labels: Mapping[Pair, Label], check: Check) -> bool:
-        """As `answer`, for all of a sheet or none. The store decides when its answers count."""
+        """Stores all the answers of a sheet, or none if someone else answered one of them first.
+
+        The store decides when they count.
+        """
         answers = {pair: Answer(label, self._source, self.by) for pair, label in labels.items()}
         self._in_step = False
-        if saved := self._save(answers, Draws(seen=set(labels)), check):
-            questions = 0 if check.missed else 1
-            self._own |= {saved.version.last_label - n: questions for n in range(len(answers))}
+        saved = self._save(answers, Draws(seen=set(labels)), check)
+        if saved:
+            last_id = saved.version.last_label
+            for label_id in range(last_id - len(answers) + 1, last_id + 1):
+                self._questions_by_label[label_id] = 0 if check.missed else 1
         self._open()
         return saved is not None
 
@@ -265,66 +292,70 @@ class Session(Generic[AnyTask]):
         entry = self.undoable
         withdrawn = entry if entry and self._store.retract(entry) else None
         if withdrawn:
-            for own in self.together(withdrawn):
-                self._own.pop(own.id, None)
+            for each in self.together(withdrawn):
+                self._questions_by_label.pop(each.id, None)
             self._undone = None if withdrawn.sheet or withdrawn.corrects else withdrawn.pair
         self._open()
         return withdrawn
 
     def together(self, entry: Entry) -> list[Entry]:
         """The answers that go when that one is withdrawn."""
-        return (
-            [own for own in self._history if own.sheet == entry.sheet] if entry.sheet else [entry]
-        )
+        if not entry.sheet:
+            return [entry]
+        return [other for other in self._history if other.sheet == entry.sheet]
 
     def allow(self, budget: int | None) -> None:
-        """Puts another budget in place of its own."""
+        """Replaces the budget."""
         self._budget = budget
 
     def keep_going(self) -> None:
+        """Lifts the budget. If the task is settled, it goes on to ask further questions."""
         self.allow(None)
         self._keep_going |= self._task.question is None
         self._open()
 
     @property
     def _asked(self) -> int:
-        return sum(self._own.values())
+        return sum(self._questions_by_label.values())
 
     def _open(self) -> None:
-        self._in_step, self._version = False, self._store.version()
+        """Starts the task afresh, from what the store holds now."""
+        self._in_step = False
+        self._version = self._store.version()
         self._answers = self._store.answers()
         self._task = self._open_task(self._answers)
         self._begin()
         self._hand_over()
-        task = self._task
-
-        def is_here(pair: Pair) -> bool:
-            return all(content in task.contents for content in pair)
-
-        if self._undone and (self._undone in self._answers or not is_here(self._undone)):
+        if self._undone and (self._undone in self._answers or not self._has_files(self._undone)):
             self._undone = None
-        # Of other sessions' answers, Undo reaches only plain ones from before this one began.
-        sampled = set(task.answered())
-        self._history = [
-            entry
-            for entry in (self._store.entries() if self._source is Source.PERSON else ())
-            if is_here(entry.pair)
-            and (
-                self.gave(entry)
-                or (
-                    entry.id <= self._began
-                    and not entry.corrects
-                    and (entry.sheet or entry.pair in sampled)
-                )
-            )
-        ]
+        self._history = self._entries_to_undo() if self._source is Source.PERSON else []
         self._in_step = True
 
+    def _entries_to_undo(self) -> list[Entry]:
+        """This session's answers, and the first looks that were given before it began."""
+        counted = set(self._task.answered())
+
+        def is_earlier_first_look(entry: Entry) -> bool:
+            if entry.id > self._last_earlier_label or entry.corrects:
+                return False
+            return bool(entry.sheet) or entry.pair in counted
+
+        return [
+            entry
+            for entry in self._store.entries()
+            if self._has_files(entry.pair) and (self.gave(entry) or is_earlier_first_look(entry))
+        ]
+
+    def _has_files(self, pair: Pair) -> bool:
+        return all(content in self._task.contents for content in pair)
+
     def _begin(self) -> None:
+        """Lets a new task take in the stored answers, and saves what it draws on the way."""
         if draws := self._task.advance(keep_going=self._keep_going):
             self._save({}, draws)
 
     def _hand_over(self) -> None:
+        """Moves on to the next task, for as long as there is one."""
         while self._next_task and (task := self._next_task(self._task)):
             self._task = task
             self._begin()
@@ -346,7 +377,8 @@ def ask(session: Session[Task], oracle: Callable[[Pair], object]) -> Progress:
 
     def label_of(pair: Pair) -> Label:
         try:
-            if (same := oracle(pair)) not in (True, False):
+            same = oracle(pair)
+            if same not in (True, False):
                 raise BadInput(f"An oracle must return True or False, but it returned {same!r}.")
         except BaseException:
             session.show([pair])
@@ -354,7 +386,8 @@ def ask(session: Session[Task], oracle: Callable[[Pair], object]) -> Progress:
         return Label.SAME if same else Label.DIFFERENT
 
     while (pair := session.question) is not None:
-        label, earlier = label_of(pair), session.answer_to(pair)
+        label = label_of(pair)
+        earlier = session.answer_to(pair)
         # Unlike a person, it cannot weigh its earlier answer, so a third one breaks the tie.
         if earlier and earlier.label is not label and session.allowance > 1:
             session.answer(label_of(pair), questions=2)

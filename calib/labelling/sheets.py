@@ -18,12 +18,18 @@ if TYPE_CHECKING:  # it loads Pillow
     from calib.core.media.synthetic.movement import Movement
 
 SIZE = 12
-# Until a person has passed, a sheet has this many decoys. Afterwards it has one of these numbers.
-_DECOYS_AT_FIRST, _DECOYS = 4, (0, 1, 1, 2)
-# Fewer pairs are asked singly. So is a job too short for the sheets that it takes to pass.
-_FEWEST_PAIRS, _SHORTEST_JOB = 3, 30
-# A sheet is filled from this many of the coming questions, and so many more are prepared.
-_REACH, _PREPARED = 2 * SIZE, SIZE
+# Until a person has passed the test of attention, a sheet has this many decoys.
+_DECOYS_AT_FIRST = 4
+# Afterwards it has one of these numbers.
+_DECOYS_LATER = (0, 1, 1, 2)
+# Fewer pairs than this are asked singly.
+_FEWEST_PAIRS = 3
+# A job of fewer questions is too short for the sheets that it takes to pass.
+_SHORTEST_JOB = 30
+# A sheet is filled from this many of the coming questions.
+_REACH = 2 * SIZE
+# The pictures of this many further pairs are read ahead.
+_PREPARED = SIZE
 
 
 class Decoy(NamedTuple):
@@ -50,11 +56,13 @@ class SheetRecord(NamedTuple):
 
 
 class Thumbnails(Protocol):
+    """Says what a sheet can show of a library."""
+
     def suffice(self, pair: Pair) -> bool:
-        """Whether they would show any difference between the two."""
+        """Whether thumbnails would show any difference between the two files."""
 
     def decoy(self, number: int) -> Decoy | None:
-        """The same one for the same number, or None if there is none."""
+        """The decoy with that number, which is always the same one. None if there is none."""
 
 
 @runtime_checkable
@@ -66,7 +74,7 @@ class Foreseeing(Protocol):
 
 
 class Screen(NamedTuple):
-    """One pair, or none. On a `sheet` there are several, and some of them are decoys."""
+    """What is shown at one time: a pair, nothing, or a `sheet` of pairs and decoys."""
 
     pairs: Sequence[Cell] = ()
     sheet: bool = False
@@ -82,9 +90,10 @@ class Screen(NamedTuple):
 
 
 class Screens:
-    """Without `thumbnails`, or unless sheets are `wanted`, every screen is one pair.
+    """Gives the screens of a session, one after another.
 
-    Someone who has failed the decoys gets sheets again only by `switch`.
+    Without `thumbnails`, or unless sheets are `wanted`, every screen is one pair. Someone who has
+    failed the decoys gets sheets again only by `switch`.
     """
 
     def __init__(
@@ -95,10 +104,14 @@ class Screens:
         *,
         wanted: bool = True,
     ) -> None:
-        self.session, self._read_record, self._thumbnails = session, read_record, thumbnails
-        self.offered, self.record = thumbnails is not None, read_record(session.by)
+        self.session = session
+        self._read_record = read_record
+        self._thumbnails = thumbnails
+        self.offered = thumbnails is not None
+        self.record = read_record(session.by)
         self.wanted = wanted and self.offered and not self.attention.failed
-        self._laid_out: tuple[object, Screen] = None, Screen()
+        self._screen = Screen()
+        self._screen_key: object = None  # the state that `_screen` was laid out for
 
     @property
     def attention(self) -> Attention:
@@ -106,12 +119,16 @@ class Screens:
 
     @property
     def current(self) -> Screen:
-        if self._laid_out[0] != (moment := (self.session.moment, self.wanted)):
+        """The screen to show now."""
+        key = self.session.state_key, self.wanted
+        if key != self._screen_key:
             self.record = self._read_record(self.session.by)
-            self._laid_out = moment, self._lay_out()
-        return self._laid_out[1]
+            self._screen = self._lay_out()
+            self._screen_key = key
+        return self._screen
 
     def switch(self) -> None:
+        """Turns sheets on or off."""
         self.wanted = self.offered and not self.wanted
 
     def prepare(self, screen: Screen) -> list[Cell]:
@@ -127,44 +144,61 @@ class Screens:
         """Answers a sheet. None if someone else has answered one of its pairs first."""
         labels = {pair: marks.get(pair, Label.SAME) for pair in screen.questions}
         missed = sum(marks.get(decoy, Label.SAME) is Label.SAME for decoy in screen.decoys)
-        if not self.session.answer_sheet(labels, check := Check(len(screen.decoys), missed)):
+        check = Check(len(screen.decoys), missed)
+        if not self.session.answer_sheet(labels, check):
             return None
         if missed and Attention.of([*self.record.checks, check]).failed:
             self.wanted = False
         return check
 
     def _lay_out(self) -> Screen:
-        session, task = self.session, self.session.task
-        if (question := session.question) is None:
+        question = self.session.question
+        if question is None:
             return Screen()
-        plain = question == task.question and session.answer_to(question) is None
-        if self.wanted and self._thumbnails and plain and isinstance(task, Foreseeing):
-            thumbnails, waiting = self._thumbnails(), self.record.waiting
-            if question in waiting or self._fits(thumbnails, question):
-                coming = list(islice(task.ahead(waiting), _REACH + _PREPARED))
-                if sheet := self._sheet(thumbnails, coming):
-                    return sheet
-        return Screen([question], following=session.upcoming())
+        return self._sheet_for(question) or Screen([question], following=self.session.upcoming())
 
-    def _sheet(self, thumbnails: Thumbnails, coming: Sequence[Pair]) -> Screen | None:
-        rng, passed = Random(len(self.record.checks)), self.attention.passed
-        count = rng.choice(_DECOYS) if passed else _DECOYS_AT_FIRST
-        job = min(len(coming), self.session.allowance) + len(self.record.waiting)
+    def _sheet_for(self, question: Pair) -> Screen | None:
+        """A sheet that begins at that question. None if it has to be asked singly."""
+        task = self.session.task
+        if not (self.wanted and self._thumbnails and isinstance(task, Foreseeing)):
+            return None
+        was_undone = question != task.question
+        is_second_look = self.session.answer_to(question) is not None
+        if was_undone or is_second_look:
+            return None
+        thumbnails = self._thumbnails()
+        waiting = self.record.waiting
+        if question not in waiting and not self._suits_a_sheet(thumbnails, question):
+            return None
+        coming = list(islice(task.ahead(waiting), _REACH + _PREPARED))
+        return self._sheet_from(thumbnails, coming)
+
+    def _sheet_from(self, thumbnails: Thumbnails, coming: Sequence[Pair]) -> Screen | None:
+        """A sheet of the first suitable pairs, with decoys. None if either are too few."""
+        allowance = self.session.allowance
+        passed = self.attention.passed
+        job = min(len(coming), allowance) + len(self.record.waiting)
         if not passed and job < _SHORTEST_JOB:
             return None
-        fitting = (pair for pair in coming[:_REACH] if self._fits(thumbnails, pair))
-        pairs = list(islice(fitting, min(SIZE - count, self.session.allowance)))
-        if len(pairs) < _FEWEST_PAIRS or len(decoys := self._decoys(thumbnails, count)) < count:
+        rng = Random(len(self.record.checks))
+        decoy_count = rng.choice(_DECOYS_LATER) if passed else _DECOYS_AT_FIRST
+        suitable = (pair for pair in coming[:_REACH] if self._suits_a_sheet(thumbnails, pair))
+        pairs = list(islice(suitable, min(SIZE - decoy_count, allowance)))
+        if len(pairs) < _FEWEST_PAIRS:
+            return None
+        decoys = self._decoys(thumbnails, decoy_count)
+        if len(decoys) < decoy_count:
             return None
         following = [pair for pair in coming if pair not in pairs]
         cells: list[Cell] = [*pairs, *decoys]
         rng.shuffle(cells)
         return Screen(cells, sheet=True, following=following)
 
-    def _fits(self, thumbnails: Thumbnails, pair: Pair) -> bool:
+    def _suits_a_sheet(self, thumbnails: Thumbnails, pair: Pair) -> bool:
         return pair not in self.record.missed and thumbnails.suffice(pair)
 
     def _decoys(self, thumbnails: Thumbnails, count: int) -> list[Decoy]:
-        """The next ones that this person has not been given."""
+        """The next decoys that this person has not been given, up to `count` different ones."""
         used = sum(check.decoys for check in self.record.checks)
-        return list(dict.fromkeys(filter(None, map(thumbnails.decoy, range(used, used + count)))))
+        decoys = map(thumbnails.decoy, range(used, used + count))
+        return list(dict.fromkeys(decoy for decoy in decoys if decoy))

@@ -22,30 +22,36 @@ _LONGEST_CHAIN = 4
 
 @dataclass(frozen=True)
 class Slip:
+    """A doubted answer, and the reason for the doubt."""
+
     pair: Pair
     label: Label
     reason: str
 
 
 def find_slips(
-    answers: Answers, replaced: Answers, measured: Iterable[float], apart: str
+    answers: Answers, *, replaced: Answers, distances: Iterable[float], distance_format: str
 ) -> list[Slip]:
-    """Imported answers that `replaced` another come first. Then come those that contradict each
+    """Lists the doubtful answers, likeliest slip first.
+
+    Imported answers that `replaced` another come first. Then come those that contradict each
     other, and those that contradict their distance. Of those two sorts, none is doubted twice.
 
-    `measured` has each pair's distance or NaN, and `apart` is the format that words one.
+    `distances` has the distance of each answer's pair or NaN, and `distance_format` words one.
     """
     labels = {pair: answer.label for pair, answer in answers.items()}
-    distances = dict(zip(answers, measured, strict=True))
-    chances = _chances(labels, distances)
+    distance_of = dict(zip(answers, distances, strict=True))
+    chances = _chances(labels, distance_of)
     reasons = _contradictions(labels)
-    for pair, (label, _, by, *_rest) in replaced.items():
-        reasons[pair] = f"it was imported over “{label}”" + f" by {by}" * bool(by)
+    for pair, earlier in replaced.items():
+        whose = f" by {earlier.by}" if earlier.by else ""
+        reasons[pair] = f"it was imported over “{earlier.label}”{whose}"
     order = sorted(reasons, key=lambda pair: (pair not in replaced, chances.get(pair, 1)))
     for pair in sorted(chances, key=chances.__getitem__):
         if chances[pair] < _SURPRISING and pair not in reasons:
             usual = "different" if labels[pair] is Label.SAME else "the same"
-            reasons[pair] = f"pairs {apart.format(distances[pair])} are nearly always {usual}"
+            how_far = distance_format.format(distance_of[pair])
+            reasons[pair] = f"pairs {how_far} are nearly always {usual}"
             order.append(pair)
     doubted = (pair for pair in order if pair in replaced or not answers[pair].confirmed)
     return [Slip(pair, labels[pair], reasons[pair]) for pair in doubted]
@@ -53,7 +59,7 @@ def find_slips(
 
 def _chances(labels: Mapping[Pair, Label], distances: Mapping[Pair, float]) -> dict[Pair, float]:
     """The chance of each answer under a logistic curve of "same" against distance."""
-    pairs = [p for p in labels if labels[p] is not Label.UNSURE and distances[p] >= 0]
+    pairs = [pair for pair in labels if labels[pair] is not Label.UNSURE and distances[pair] >= 0]
     same = np.array([labels[pair] is Label.SAME for pair in pairs])
     if len(pairs) < _FEWEST_TO_FIT or same.all() or not same.any():
         return {}
@@ -65,11 +71,13 @@ def _chances(labels: Mapping[Pair, Label], distances: Mapping[Pair, float]) -> d
 
 
 def _contradictions(labels: Mapping[Pair, Label]) -> dict[Pair, str]:
-    """Every answer in a loop such as A=B, B=C, A≠C: one of them is wrong."""
+    """Gives a reason for every answer in a loop such as A=B, B=C, A≠C, where one is wrong."""
     import networkx as nx
 
-    same, reasons = nx.Graph(pair for pair in labels if labels[pair] is Label.SAME), {}
-    group = {own: n for n, members in enumerate(nx.connected_components(same)) for own in members}
+    same = nx.Graph(pair for pair in labels if labels[pair] is Label.SAME)
+    components = enumerate(nx.connected_components(same))
+    group = {content: number for number, members in components for content in members}
+    reasons = {}
     for (a, b), label in labels.items():
         denied = label in (Label.DIFFERENT, Label.SIMILAR) and a != b
         if not denied or group.get(a, -1) != group.get(b):
@@ -82,23 +90,30 @@ def _contradictions(labels: Mapping[Pair, Label]) -> dict[Pair, str]:
 
 
 class RecheckTask:
-    """A new answer replaces a doubted one. One that differs from what was `held` is passed over."""
+    """A `Task` that asks about each slip again.
+
+    `held` has the answers from when the slips were found. A pair whose answer has changed since is
+    passed over.
+    """
 
     ranks = None
 
     def __init__(
         self, slips: Sequence[Slip], held: Answers, contents: Container[bytes], answers: Answers
     ) -> None:
-        self.contents, self._held, self._answers = contents, held, answers
-        self._left = [slip for slip in slips if all(own in contents for own in slip.pair)]
+        self.contents = contents
+        self._held = held
+        self._answers = answers
+        self._left = [slip for slip in slips if all(content in contents for content in slip.pair)]
 
     @property
     def question(self) -> Pair | None:
         return self._left[0].pair if self._left else None
 
     def advance(self, *, keep_going: bool) -> Draws:
-        now, then = self._answers, self._held
-        self._left = [slip for slip in self._left if now.get(slip.pair) == then[slip.pair]]
+        self._left = [
+            slip for slip in self._left if self._answers.get(slip.pair) == self._held[slip.pair]
+        ]
         return Draws()
 
     def upcoming(self) -> list[Pair]:
@@ -108,7 +123,12 @@ class RecheckTask:
         return ()
 
     def progress(self, asked: int) -> Progress:
-        left, message = len(self._left), "No answers left to check."
-        if left:
-            message = f"{SECOND_LOOK} {left:,} to go."
-        return Progress(asked, asked, left, not left, False, message)
+        left = len(self._left)
+        return Progress(
+            asked=asked,
+            labels=asked,
+            remaining=left,
+            settled=not left,
+            can_continue=False,
+            message=f"{SECOND_LOOK} {left:,} to go." if left else "No answers left to check.",
+        )

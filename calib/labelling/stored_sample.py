@@ -37,13 +37,19 @@ class StoredSample:
         return self.ranks is not None and self.ranks.renewed
 
     def pair(self, items: Sequence[int]) -> Pair:
+        """The content ids of two items."""
         return pair_of(self.contents[items[0]], self.contents[items[1]])
 
     def restore(self, answers: Answers, target: Target) -> Sample:
-        """Answers about pairs that were not drawn stay out, except to count as false."""
-        bottom_k, strata, draws = self.bottom_k, self.bottom_k.strata, self.draws
-        ever = self.ranks.frame.pairs if self.ranks and self.links else strata.pairs
-        sample = Sample(bottom_k, self.links, lost=ever - strata.pairs)
+        """The sample with the answers to its draws.
+
+        Answers about pairs that were not drawn stay out, except to count as false.
+        """
+        bottom_k = self.bottom_k
+        strata = bottom_k.strata
+        draws = self.draws
+        pairs_ever = self.ranks.frame.pairs if self.ranks and self.links else strata.pairs
+        sample = Sample(bottom_k, self.links, lost=pairs_ever - strata.pairs)
 
         def verdict(items: Items) -> Verdict:
             if answer := answers.get(self.pair(items)):
@@ -68,8 +74,9 @@ class StoredSample:
         return FalseLabels(codes, self.matching(list(here), strata.grid.settings))
 
     def items_of(self, pairs: Sequence[Pair]) -> dict[Pair, Items]:
-        """For those of `pairs` whose files are both here."""
-        if not (wanted := {content for pair in pairs for content in pair}):
+        """The item numbers of each of the `pairs` whose files are both here."""
+        wanted = {content for pair in pairs for content in pair}
+        if not wanted:
             return {}
         item = {content: n for n, content in enumerate(self.contents) if content in wanted}
         here = (pair for pair in pairs if pair[0] in item and pair[1] in item)
@@ -77,6 +84,7 @@ class StoredSample:
 
 
 def note_doubts(sample: Sample, items: Items, answer: Answer) -> None:
+    """Tells the sample if that answer may yet get a second look, or was overturned by one."""
     if answer.may_be_doubted:
         sample.unconfirmed.add(items)
     if answer.overturns:

@@ -98,27 +98,29 @@ class PairCache:
     def __init__(self, entry: CacheEntry, keys: NDArray[np.uint64], layout: np.dtype[Any]) -> None:
         self._entry = entry
         self._item_keys = keys
-        self._pair_keys = np.empty(0, np.uint64)
-        self._results = np.empty(0, layout)
+        # The sorted keys and their results are one value, since another thread may be looking up.
+        self._table = np.empty(0, np.uint64), np.empty(0, layout)
         if stored := entry.get():
             self._merge(*stored)
 
     def look_up(self, pairs: Numbers) -> tuple[Mask, NDArray[Any]]:
         """Which of the (i, j) rows it has, and the results of those."""
         keys = self._keys_of(pairs)
-        places = self._pair_keys.searchsorted(keys)
-        known = places < self._pair_keys.size
-        known[known] = self._pair_keys[places[known]] == keys[known]
-        return known, self._results[places[known]]
+        held_keys, results = self._table
+        places = held_keys.searchsorted(keys)
+        known = places < held_keys.size
+        known[known] = held_keys[places[known]] == keys[known]
+        return known, results[places[known]]
 
     def add(self, pairs: Numbers, results: NDArray[Any]) -> None:
         if len(pairs):
             self._merge(self._keys_of(pairs), results)
-            self._entry.put(self._pair_keys, self._results)
+            self._entry.put(*self._table)
 
     def _merge(self, keys: NDArray[np.uint64], results: NDArray[Any]) -> None:
-        self._pair_keys, rows = np.unique(np.append(self._pair_keys, keys), return_index=True)
-        self._results = np.concatenate([self._results, results])[rows]
+        held_keys, held_results = self._table
+        merged_keys, rows = np.unique(np.append(held_keys, keys), return_index=True)
+        self._table = merged_keys, np.concatenate([held_results, results])[rows]
 
     def _keys_of(self, pairs: Numbers) -> NDArray[np.uint64]:
         lower, higher = np.sort(self._item_keys[pairs], axis=1).T

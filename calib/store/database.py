@@ -40,7 +40,7 @@ class Settings:
     sample
         Whether it is calib's own sample library.
     seed
-        The user's seed, which the first draw fixes.
+        The user's seed, which the first draw fixes, or a fit of the weights that was given one.
     revision
         A number that rises whenever the files or a recipe change.
     """

@@ -13,6 +13,7 @@ from calib.stats.pair_ranks import RANK_STEPS
 from calib.store.database import Database
 
 _TABLES = ("draws", "seen", "false_links", "frames")
+_FIRST_SEED = "UPDATE library SET seed = ? WHERE seed IS NULL"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,13 @@ def has_draws(database: Database, sample: str) -> bool:
         return connection.execute(query, (sample,)).fetchone() is not None
 
 
+def keep_seed(database: Database, seed: int) -> None:
+    """Stores the user's seed before any draw, unless the library has one."""
+    if database.settings().seed is None:
+        with database.writing() as connection:
+            connection.execute(_FIRST_SEED, (seed,))
+
+
 def adopt(connection: sqlite3.Connection, ranks: Ranks) -> bool:
     """Makes these the kind's ranks. False if another session has put others in their place."""
     query = "SELECT seed FROM rank_seeds WHERE kind = ?"
@@ -76,7 +84,7 @@ def adopt(connection: sqlite3.Connection, ranks: Ranks) -> bool:
     for table in _TABLES:
         connection.execute(f"DELETE FROM {table} WHERE kind = ?", (ranks.kind,))
     connection.execute("REPLACE INTO rank_seeds VALUES (?, ?)", (ranks.kind, ranks.seed))
-    connection.execute("UPDATE library SET seed = ? WHERE seed IS NULL", (ranks.user_seed,))
+    connection.execute(_FIRST_SEED, (ranks.user_seed,))
     touch_labels(connection)
     return True
 

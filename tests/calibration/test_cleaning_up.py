@@ -46,11 +46,11 @@ def test_three_clean_ups_give_no_wrong_certificate():
 
 
 def test_that_simulation_catches_ranks_that_outlive_a_clean_up(monkeypatch):
-    def always(own):
-        return None if own.stored.seed is None else own._record_anew()
+    def always(self):
+        return None if self.stored.seed is None else self._record_anew()
 
     monkeypatch.setattr(samples.Samples, "_record_now", always)
-    monkeypatch.setattr(samples.Samples, "_keeps_false_links", lambda own, sample: True)
+    monkeypatch.setattr(samples.Samples, "_keeps_false_links", lambda self, sample: True)
     assert sum(map(wrong_after_cleaning_up, range(3))) >= 2
 
 

@@ -162,7 +162,7 @@ def test_choices_keep_the_limit_of_their_review(dataset):
     assert list(dataset.choices().path) == [str(dataset.root / "test/0.jpg")]
 
 
-def test_a_two_part_rule_keeps_to_the_limit(album):
+def test_a_verified_rule_keeps_to_the_limit(album):
     shutil.copy(album / "sent/0.jpg", album / "zero.jpg")
     picture(0).save(album / "sent/other.png")
     lib, rule = calib.scan(album), {"th": 20, "cutoff": 0.1, "kind": "image"}

@@ -45,22 +45,26 @@ def finish(widget):
     return together, singly
 
 
-def test_sheets_count_once_twelve_decoys_are_found_and_decoys_are_no_labels(album):
+@pytest.mark.parametrize("hash_only", [False, True])
+def test_sheets_count_once_twelve_decoys_are_found_and_decoys_are_no_labels(album, hash_only):
     lib = calib.scan(album)
-    widget = lib.label(by="Kim")
+    widget = lib.label(by="Kim", hash_only=hash_only)
     for number in (1, 2):
         assert len(pairs := on_sheet(widget)) == 12 and sum(same(*pair) for pair in pairs) == 8
         assert confirm(widget)["labels"] == 8 * number
     assert set(lib.labels().source) == {"on a sheet that does not count yet"}
     with pytest.raises(calib.NotEnoughLabels, match="16 answers on sheets will count"):
         lib.tune()
-    widget = calib.open().label(by="Kim")
+    widget = calib.open().label(by="Kim", hash_only=hash_only)
     assert not set(pairs) & set(on_sheet(widget)) and confirm(widget)["labels"] == 24
-    assert lib.tune().labels == 24
+    assert lib.tune().labels == (24 if hash_only else 0)  # those of a fit come on top
     assert lib.labels()[["label", "source", "by"]].drop_duplicates().values.tolist() == [
         ["same", "answered by hand", "Kim"]
     ]
-    assert sum(same(*pair) for pair in on_sheet(calib.open().label(by="Sam"))) == 8
+    assert (
+        sum(same(*pair) for pair in on_sheet(calib.open().label(by="Sam", hash_only=hash_only)))
+        == 8
+    )
     finish(widget)
     assert lib.tune().certified
 
@@ -107,8 +111,17 @@ def test_of_two_tabs_one_sheet_stands_and_a_missing_file_blocks_it(album, work):
 
 def test_a_budget_holds_on_sheets(album):
     lib = calib.scan(album)
-    finish(lib.label(budget=45))
+    finish(lib.label(budget=45, hash_only=True))
     assert len(lib.labels()) == lib.tune().labels == 45
+
+
+@pytest.mark.parametrize("budget", [35, 70])
+def test_a_budget_holds_on_the_sheets_of_a_fit_and_after_it(album, budget):
+    lib = calib.scan(album)
+    together, singly = finish(lib.label(budget=budget))
+    asked = [pair for pair in [*together, *singly] if same(*pair)]
+    assert len(asked) == len(set(asked)) == len(lib.labels()) == budget
+    assert len(singly) < 3
 
 
 def test_pages_bursts_and_their_copies_come_singly(album):
@@ -217,9 +230,13 @@ def test_two_shots_that_only_their_pixels_give_away_come_singly(album):
 
 
 @pytest.mark.slow
-def test_photos_take_at_most_25_screens(shared):
+@pytest.mark.parametrize(("hash_only", "most_screens"), [(True, 25), (False, 40)])
+def test_photos_take_few_screens(shared, hash_only, most_screens):
+    """The verified rule asks about more pairs that thumbnails would not settle."""
     lib = calib.scan(shared / "photos/media")
-    oracle, widget, screens = lib.truth(shared / "photos/truth.csv"), lib.label(), 0
+    oracle = lib.truth(shared / "photos/truth.csv")
+    widget = lib.label(hash_only=hash_only)
+    screens = 0
 
     def are_same(*names):
         return all(name.endswith(".jpg") for name in names) and oracle(*names)
@@ -230,7 +247,7 @@ def test_photos_take_at_most_25_screens(shared):
             confirm(widget, same=are_same)
         else:
             press(widget, "same" if oracle(*shown(widget)) else "different")
-    assert screens <= 25 and lib.tune().certified
+    assert screens <= most_screens and lib.tune().certified
 
 
 def test_undo_stops_at_a_sheet_on_which_a_decoy_was_missed(album):

@@ -6,6 +6,7 @@ of each stratum, while hand-picked ones lie scattered among the ranks, and would
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from calib.collection.collection import Collection
 from calib.collection.samples import Samples
 from calib.core.arrays import Mask
 from calib.core.rules.target import Target
+from calib.core.verifiers.pixels.similarity import Weights
 from calib.errors import BadInput
 from calib.labelling.labels import Answers
 from calib.labelling.stored_sample import StoredSample
@@ -24,76 +26,111 @@ from calib.stats.sampling import Sample
 from calib.store.fits import read_hash_only
 from calib.store.label_store import StoredLabels
 
-# A stratum looks hand-picked if it has this many answers beyond its answered run, and luck would
-# give a run that long this often.
-_SCATTERED, _LUCK = 5, 0.05
+# A stratum looks hand-picked if it has this many answers beyond its answered run,
+_SCATTERED = 5
+# and luck would give a run that long this often.
+_LUCK = 0.05
+# The runs of all strata must hold this many answers, unless there are fewer pairs.
 _FEWEST = 20
 # Links are worked out for the thresholds whose answers are at least this often "same".
 _PROMISING = 0.7
 
 
 def adopt_labels(collection: Collection, seed: int) -> None:
-    """Draws the collection's sample as far as the stored labels go, if they are a sample of it."""
-    if not (answers := collection.answers()):
+    """Draws the sample of each form of rule as far as the stored labels go, if they are one."""
+    answers = collection.answers()
+    if not answers:
         return
-    verified = _verified_by(collection, answers)
-    if not (verified and _adopt(verified, answers, seed)):
-        _adopt(collection, answers, seed)
+    forms, fit_pairs = _verified_forms(collection, answers)
+    waiting = [*forms, _Form(collection, Target())]
+    drawn: set[Pair] = set()
+    # One form's sample lies scattered among another's strata, so each adoption may allow the next.
+    while waiting:
+        for form in waiting:
+            adopted = _adopt(
+                form, answers, seed=seed, explained=fit_pairs | drawn, may_renew=not drawn
+            )
+            if adopted:
+                drawn |= adopted
+                waiting.remove(form)
+                break
+        else:
+            return
 
 
-def _verified_by(plain: Collection, answers: Answers) -> Collection | None:
-    """The collection under its verified rule, if there is a fit or the answers make a whole one."""
+class _Form(NamedTuple):
+    """A collection under one form of rule, and how its answers count."""
+
+    collection: Collection
+    target: Target
+
+
+def _verified_forms(plain: Collection, answers: Answers) -> tuple[list[_Form], set[Pair]]:
+    """The verified rules that have a fit, and the pairs that fitting them may have asked about.
+
+    A fit is made here if the answers hold all its questions.
+    """
+    forms: dict[Weights, _Form] = {}
+    fit_pairs: set[Pair] = set()
     if not plain.takes_verifier or read_hash_only(plain.catalog.database):
-        return None
+        return [], fit_pairs
     with suppress(BadInput):  # labels can be imported while the files are away
-        fit = plain.fits.current(similar_is_same=False)
-        if fit is None and (radius := plain.proposals.affordable_radius) is not None:
-            fitting = FitTask(plain, radius, answers, Target())
+        for similar_is_same in (False, True):
+            target = Target(similar_is_same=similar_is_same)
+            fit = plain.fits.current(similar_is_same=similar_is_same)
+            radius = fit.radius if fit else plain.proposals.affordable_radius
+            if radius is None or (fit and fit.weights in forms):
+                continue
+            fitting = FitTask(plain, radius, answers, target)
             fitting.advance(keep_going=False)
-            fit = None if fitting.question else plain.fits.save(fitting.fit, similar_is_same=False)
-        verified = plain.under(fit.weights) if fit else None
-        return verified if verified and verified.has_candidates else None
-    return None
+            if fit is None and fitting.question:
+                continue
+            verified = plain.under((fit or fitting.freeze()).weights)
+            fit_pairs |= fitting.within_reach()
+            if verified.weights and verified.has_candidates:
+                forms[verified.weights] = _Form(verified, target)
+    return list(forms.values()), fit_pairs
 
 
-def _adopt(collection: Collection, answers: Answers, seed: int) -> bool:
-    """Draws each stratum, and each promising threshold's links. False if nothing is drawn."""
-    store = StoredLabels(collection.catalog.database)
+def _adopt(
+    form: _Form, answers: Answers, *, seed: int, explained: set[Pair], may_renew: bool
+) -> set[Pair]:
+    """Draws each stratum and each promising threshold's links, and gives the pairs drawn.
+
+    The `explained` pairs were asked for another purpose, so they are no sign of picking by hand.
+    Unless it `may_renew` the ranks, which ends the other samples, it draws only by the stored ones.
+    """
+    store = StoredLabels(form.collection.catalog.database)
     version = store.version()
-    stored = Samples(collection, seed=seed).open()
+    stored = Samples(form.collection, seed=seed).open()
+    if stored.renewed and not may_renew:
+        return set()
     lowest = stored.bottom_k
-    labelled = stored.items_of(list(answers))
-    codes = pair_codes(np.array(list(labelled.values())).reshape(-1, 2))
-    strata = np.split(np.isin(pair_codes(lowest.pairs), codes), lowest.starts[1:-1])
+    labelled = set(stored.items_of(list(answers)))
+    strata = _by_stratum(stored, labelled)
     runs = list(map(_run, strata))
     if not 0 < sum(runs) >= min(_FEWEST, lowest.rank.size):
-        return False
-    # The questions of a fit lie scattered among the ranks, and are no sign of picking by hand.
-    if any(map(_is_scattered, _without_fit(strata, collection, stored, answers))):
-        return False
+        return set()
+    for answered, is_explained in zip(strata, _by_stratum(stored, explained), strict=True):
+        run = _run(answered)
+        if _is_scattered(run, rest=answered[run:][~is_explained[run:]]):
+            return set()
     last = [start + run - 1 for start, run in zip(lowest.starts, runs, strict=False) if run]
     names = lowest.strata.names[lowest.stratum[last]].tolist()
-    draws = Draws(dict(zip(names, lowest.rank[last].tolist(), strict=True)), links=set(labelled))
-    sample = replace(stored, draws=draws).restore(answers, Target())
+    draws = Draws(dict(zip(names, lowest.rank[last].tolist(), strict=True)), links=labelled)
+    sample = replace(stored, draws=draws).restore(answers, form.target)
     links, false_links = _answered_links(stored, sample)
     # Their author has seen them all, whether they are drawn or not.
-    draws = replace(draws, seen=set(labelled), links=links, false_links=false_links)
+    draws = replace(draws, seen=labelled, links=links, false_links=false_links)
     store.save({}, stored.ranks, draws, since=version)
-    return True
+    return links | {stored.pair(lowest.items(row)) for row in sample.answered().tolist()}
 
 
-def _without_fit(
-    strata: list[Mask], collection: Collection, stored: StoredSample, answers: Answers
-) -> list[Mask]:
-    """Whether each pair of each stratum is answered, leaving out those that the fit asks about."""
-    if not collection.weights:
-        return strata
-    fitting = FitTask(collection, collection.index.grid.radius, answers, Target())
-    fitting.advance(keep_going=False)
-    asked = np.array(list(stored.items_of(fitting.answered()).values())).reshape(-1, 2)
+def _by_stratum(stored: StoredSample, pairs: set[Pair]) -> list[Mask]:
+    """For each stratum, which of its pairs are among those, in the order of their ranks."""
     lowest = stored.bottom_k
-    is_asked = np.split(np.isin(pair_codes(lowest.pairs), pair_codes(asked)), lowest.starts[1:-1])
-    return [answered[~of_fit] for answered, of_fit in zip(strata, is_asked, strict=True)]
+    items = np.array(list(stored.items_of(list(pairs)).values())).reshape(-1, 2)
+    return np.split(np.isin(pair_codes(lowest.pairs), pair_codes(items)), lowest.starts[1:-1])
 
 
 def _run(answered: Mask) -> int:
@@ -101,19 +138,20 @@ def _run(answered: Mask) -> int:
     return int(np.append(answered, False).argmin())
 
 
-def _is_scattered(answered: Mask) -> bool:
-    run = _run(answered)
-    rest = answered[run:]
+def _is_scattered(run: int, *, rest: Mask) -> bool:
+    """Whether a stratum looks hand-picked, by its answered run and the answers after that."""
     return bool(rest.sum() >= _SCATTERED and rest.mean() ** run > _LUCK)
 
 
 def _answered_links(
     stored: StoredSample, sample: Sample
 ) -> tuple[set[Pair], set[tuple[int, Pair]]]:
+    """The links that the answers draw, and the false ones with their settings."""
     strata = sample.bottom_k.strata
     asked, same = (strata.covers @ tally for tally in sample.tally())
     settings = strata.candidates[(same >= _PROMISING * asked) & (asked > 0)].tolist()
-    links, false_links = set(), set()
+    links = set()
+    false_links = set()
     for setting in (row for row in settings if sample.most_links[row]):
         along = sample.along_links(setting)
         links |= {stored.pair(along.items(row)) for row in range(along.run)}

@@ -11,6 +11,7 @@ from calib.errors import BadInput, warn
 from calib.labelling.labels import Answers
 from calib.labelling.session import Task
 from calib.store.fits import Fit, save_hash_only
+from calib.store.samples import keep_seed
 
 
 class Calibration:
@@ -20,19 +21,24 @@ class Calibration:
         self._current = current
         self._target = target
         self._seed = seed
-        if (collection := current()).takes_verifier:
+        collection = current()
+        if collection.takes_verifier:
             save_hash_only(collection.catalog.database, target.hash_only)
 
     def open_task(self, answers: Answers) -> Task:
         """The fit, unless the rule is plain or its weights are frozen. Then it is the sample."""
-        self._collection = collection = self._current()
+        collection = self._current()
+        self._collection = collection
         self._answers = answers
         if self._target.hash_only or not collection.takes_verifier:
             return self._sampling(fit=None)
         try:
             if fit := collection.fits.current(similar_is_same=self._target.similar_is_same):
                 return self._sampling(fit)
-            if (radius := collection.proposals.affordable_radius) is not None:
+            radius = collection.proposals.affordable_radius
+            if radius is not None:
+                if self._seed:  # the first draw, which would store it, may come in a later session
+                    keep_seed(collection.catalog.database, self._seed)
                 return FitTask(collection, radius, answers, self._target)
         except BadInput as error:
             warn(f"The pixels cannot be compared, so this calibrates the hash alone. {error}")
@@ -42,8 +48,7 @@ class Calibration:
         """Once the fit has no more questions, freezes its weights and gives the sample."""
         if not isinstance(task, FitTask) or task.question:
             return None
-        similar_is_same = self._target.similar_is_same
-        return self._sampling(self._collection.fits.save(task.fit, similar_is_same=similar_is_same))
+        return self._sampling(task.freeze())
 
     def _sampling(self, fit: Fit | None) -> SamplingTask:
         collection = self._collection.under(fit.weights if fit else None)

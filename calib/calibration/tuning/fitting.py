@@ -24,7 +24,10 @@ _MOST_QUESTIONS = 64
 # Questions are chosen among at most this many pairs.
 _POOL = 50_000
 # Guesses, for the progress bar: the questions of a fit, and the labels that certifying then takes.
-_USUAL_QUESTIONS, _TO_CERTIFY = 24, 120
+_USUAL_QUESTIONS = 24
+_TO_CERTIFY = 120
+# A contact sheet is filled from at most this many of the likeliest questions of a round.
+_SHEET_REACH = 64
 _PRIOR = Belief.prior(np.array(STARTING_WEIGHTS, float), np.array(WEIGHT_SPREADS, float))
 
 
@@ -33,6 +36,7 @@ class FitTask:
 
     Only the answers to its own questions count, and a stored answer serves if there is one. So the
     weights follow from the library alone, and know nothing of the ranks that then test them.
+    A sample chooses its second looks by those ranks, so an overturned answer counts as first given.
     """
 
     ranks = None
@@ -42,7 +46,8 @@ class FitTask:
     ) -> None:
         self._radius = radius
         self._answers = answers
-        self._target = target
+        self._similar_is_same = target.similar_is_same
+        self._fits = collection.fits
         self._contents = collection.catalog.contents
         self.contents = set(self._contents)
         proposed = collection.proposals.within(radius)
@@ -50,7 +55,7 @@ class FitTask:
         pool = compared[:: -(-compared.size // _POOL) or 1]
         self._pairs = proposed.pairs[pool]
         self._features = proposed.features[pool]
-        self._belief = _PRIOR
+        self._beliefs = [_PRIOR]  # at the start, and after each round
         self._fitted: list[int] = []
         self._round = self._next_round()
 
@@ -64,11 +69,21 @@ class FitTask:
         weights = Weights(*(self._belief.weights.round(2) + 0.0).tolist())
         return Fit(weights, self._radius, labels=len(self._fitted), pictures=len(self._contents))
 
+    def freeze(self) -> Fit:
+        """Stores the finished fit, and gives the one that then holds.
+
+        Unless an answer was "similar", it also serves for the other way of counting those.
+        """
+        labels = {self._answers[pair].label for pair in self.answered()}
+        if Label.SIMILAR not in labels:
+            self._fits.save(self.fit, similar_is_same=not self._similar_is_same)
+        return self._fits.save(self.fit, similar_is_same=self._similar_is_same)
+
     def advance(self, *, keep_going: bool) -> Draws:
         while self._round and self.question is None:
             self._fitted += self._round
             same = np.array(list(map(self._is_same, self._fitted)), np.bool_)
-            self._belief = _PRIOR.fitted(self._features[self._fitted], same)
+            self._beliefs.append(_PRIOR.fitted(self._features[self._fitted], same))
             self._round = self._next_round()
         return Draws()
 
@@ -84,6 +99,15 @@ class FitTask:
         pairs = map(self._pair, [*self._fitted, *self._round])
         return [pair for pair in pairs if pair in self._answers]
 
+    def within_reach(self) -> set[Pair]:
+        """Its questions so far, and the pairs that may have filled their contact sheets."""
+        rows = set(self._fitted)
+        unasked = np.ones(len(self._pairs), np.bool_)
+        for number, belief in enumerate(self._beliefs[:-1]):
+            unasked[self._fitted[: number * _ROUND]] = False
+            rows.update(islice(belief.most_telling(self._features, unasked=unasked), _SHEET_REACH))
+        return set(map(self._pair, rows))
+
     def progress(self, asked: int) -> Progress:
         labels = len(self.answered())
         left = max(len(self._fitted) + len(self._round), _USUAL_QUESTIONS) - labels
@@ -96,13 +120,16 @@ class FitTask:
             message=fitting_message(left),
         )
 
+    @property
+    def _belief(self) -> Belief:
+        return self._beliefs[-1]
+
     def _next_round(self) -> list[int]:
-        """Its rows. There are none once the fit is good enough."""
-        asked = len(self._fitted)
-        if asked and asked >= min(
-            100 * self._belief.unclear_share(self._features), _MOST_QUESTIONS
-        ):
-            return []
+        """The rows to ask about next. There are none once the fit is good enough."""
+        if self._fitted:
+            percent_unclear = 100 * self._belief.unclear_share(self._features)
+            if len(self._fitted) >= min(percent_unclear, _MOST_QUESTIONS):
+                return []
         return list(islice(self._most_telling(), _ROUND))
 
     def _most_telling(self) -> Iterator[int]:
@@ -115,7 +142,8 @@ class FitTask:
 
     def _is_same(self, row: int) -> bool:
         answer = self._answers[self._pair(row)]
-        return verdict_of(answer, similar_is_same=self._target.similar_is_same) is Verdict.SAME
+        verdict = verdict_of(answer, similar_is_same=self._similar_is_same)
+        return verdict is Verdict.SAME and not answer.overturns
 
     def _pair(self, row: int) -> Pair:
         first, second = self._pairs[row].tolist()

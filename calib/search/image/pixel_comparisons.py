@@ -56,6 +56,13 @@ class PixelComparisons:
             result[lacking] = self._compare_and_save(pairs[lacking])
         return result
 
+    def of_one(self, first: int, second: int) -> np.void:
+        """The comparison of two items. It stores nothing, so any thread may ask."""
+        pairs = np.array([[first, second]])
+        is_known, known = self._known.look_up(pairs)
+        compared: np.void = (known if is_known.all() else self._compare(pairs))[0]
+        return compared
+
     def with_new(self, descriptor: bytes, items: Numbers) -> Comparisons:
         """The comparison of a picture from outside with each of the items."""
         self._prepare(items)

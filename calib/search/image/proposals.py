@@ -43,7 +43,7 @@ class Proposed(NamedTuple):
 class Proposals:
     """The proposed pairs and their features, which all the verified rules of one recipe share.
 
-    `hashes` is the index of the recipe's own hash.
+    `hashes` is the index of the recipe's own hash, and `pixels` compares the pairs.
     """
 
     def __init__(
@@ -52,7 +52,7 @@ class Proposals:
         self.hashes = hashes
         self._metric = metric
         self._held = held
-        self._pixels = pixels
+        self.pixels = pixels
         self._widest: tuple[int, Proposed] | None = None
 
     @cached_property
@@ -71,7 +71,7 @@ class Proposals:
     def among(self, pairs: Numbers, distances: Numbers, th: float) -> Proposed:
         """Any pairs of items. Those that are not proposed at `th` have features of NaN."""
         least_th = self._least_th(pairs, distances)
-        compared = self._pixels.of(pairs, wanted=least_th <= th)
+        compared = self.pixels.of(pairs, wanted=least_th <= th)
         features = features_of(compared, distances, self._metric.scale)
         return Proposed(pairs, distances, least_th=least_th, features=features)
 
@@ -81,7 +81,7 @@ class Proposals:
         items = np.union1d(near, by_others)
         apart = [self._metric.distance(stored, self._values[item]) for item in items.tolist()]
         distances = np.array(apart, np.int64)
-        compared = self._pixels.with_new(descriptor, items)
+        compared = self.pixels.with_new(descriptor, items)
         return Proposed(
             pairs=np.column_stack([np.full(items.size, -1), items]),
             distances=distances,
@@ -94,7 +94,7 @@ class Proposals:
         _, first_rows = np.unique(pair_codes(rows), return_index=True)
         pairs = np.sort(rows[first_rows, :2], axis=1)
         proposed = self.among(pairs, rows[first_rows, 2], th)
-        self._pixels.report_unread(tried=np.unique(pairs).size)
+        self.pixels.report_unread(tried=np.unique(pairs).size)
         return proposed
 
     def _by_hash(self, th: int) -> Iterator[Numbers]:
