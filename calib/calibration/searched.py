@@ -20,29 +20,29 @@ class Searched(NamedTuple):
 
     @classmethod
     def by_sample(cls, recipe: Recipe, grid: Grid) -> "Searched":
-        """For a sample of the pairs that the grid's loosest setting matches."""
+        """Describes a sample of the pairs that the grid's loosest setting matches."""
         options = recipe.metric.options
         by_frames = grid.cutoffs and not grid.by_pixels
         pairs, extent = _by_frames(grid, options) if by_frames else _by_distance(grid)
-        if ways := _ways(options):
-            pairs += f", also when one is {' or '.join(ways)}"
-        return cls(pairs, extent, _copies([options]))
+        if transforms := _transforms_searched(options):
+            pairs += f", also when one is {' or '.join(transforms)}"
+        return cls(pairs, extent, _copies_beyond([options]))
 
     @classmethod
     def by_labels(cls) -> "Searched":
-        """For a sweep of the labelled pairs alone."""
+        """Describes a sweep of the labelled pairs alone."""
         pairs = "the labelled pairs"
-        return cls(pairs, pairs, _copies([Options()]))
+        return cls(pairs, pairs, _copies_beyond([Options()]))
 
     @classmethod
     def by_recipes(cls, recipes: Iterable[Recipe]) -> "Searched":
-        """For a comparison of recipes."""
+        """Describes a comparison of recipes."""
         pairs = "the pairs that these recipes match"
-        return cls(pairs, pairs, _copies([recipe.metric.options for recipe in recipes]))
+        return cls(pairs, pairs, _copies_beyond([recipe.metric.options for recipe in recipes]))
 
     @property
     def text(self) -> str:
-        """Two sentences, for a verdict."""
+        """What the recall may leave out, in two sentences for a verdict."""
         return (
             f"The search covered only {self.pairs}. {self.copies} may not be counted, so the share "
             "of all duplicates that is found can be far lower than the recall."
@@ -50,7 +50,7 @@ class Searched(NamedTuple):
 
     @property
     def caption(self) -> str:
-        """Two short lines, for a plot."""
+        """The same in two short lines, for a plot."""
         return f"The search covered only {self.extent}.\n{self.copies} may not be counted."
 
     @property
@@ -60,7 +60,7 @@ class Searched(NamedTuple):
 
 
 def _by_distance(grid: Grid) -> tuple[str, str]:
-    """The pairs, in full and in brief."""
+    """Words the pairs of pictures that were searched, in full and in brief."""
     span = grid.scale.span(grid.radius)
     within = "that lie within" if grid.scale.quantity else "whose hashes differ in at most"
     pairs = f"the pairs of {grid.noun} {within} {span}"
@@ -73,19 +73,20 @@ def _by_distance(grid: Grid) -> tuple[str, str]:
 
 
 def _by_frames(grid: Grid, options: Options) -> tuple[str, str]:
-    """The pairs, in full and in brief."""
+    """Words the pairs of videos that were searched, in full and in brief."""
     heard = ", by the picture alone or where the sound lines them up" if options.audio else ""
-    share, span = f"{grid.cutoffs[0]:.0%}", grid.scale.span(grid.radius)
+    share = f"{grid.cutoffs[0]:.0%}"
+    span = grid.scale.span(grid.radius)
     pairs = f"the pairs of {grid.noun} that share at least {share} of their frames within {span}"
     return pairs + heard, f"pairs with {share} of their frames within {span}"
 
 
-def _ways(options: Options) -> list[str]:
+def _transforms_searched(options: Options) -> list[str]:
     ways = {"mirrored": options.mirror, "turned": options.turns, "given a border": options.borders}
     return [way for way, searched in ways.items() if searched]
 
 
-def _copies(searches: list[Options]) -> str:
+def _copies_beyond(searches: list[Options]) -> str:
     """The copies that none of the searches looks for. `+turns` tries only quarter turns."""
     edits = ["cropped"] if any(options.mirror for options in searches) else ["cropped", "mirrored"]
     turned = "tilted" if any(options.turns for options in searches) else "turned"

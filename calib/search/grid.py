@@ -7,21 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from calib.core.arrays import Floats, Numbers
+from calib.core.arrays import Floats, Mask, Numbers
 from calib.core.metrics.scale import Scale
 from calib.core.metrics.settings import CUSTOMARY_CUTOFF, EVEN_CUTOFF, VIDEO_CUTOFFS, Setting
 
 # The similarity of pictures estimates the chance of a copy, so its top end matters most.
 PIXEL_CUTOFFS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
-# `entries[line, pair]` is the first step along that cutoff's thresholds at which the pair matches.
+# A grid has a line of settings for each cutoff, and a step along it for each threshold.
+# `entries[line, pair]` is the first step of that line at which the pair matches.
 # It equals the number of steps if there is none. For hashes it is the pair's distance.
 Entries = Numbers
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Settings are numbered along `ths`, one cutoff after another."""
+    """The settings of one sweep. They are numbered along `ths`, one cutoff after another."""
 
     scale: Scale
     ths: tuple[int, ...]
@@ -31,24 +32,22 @@ class Grid:
 
     @classmethod
     def of_pictures(cls, radius: int, scale: Scale) -> "Grid":
+        """The grid of a plain `th`, which has every threshold up to `radius`."""
         return cls(scale, scale.ths(radius))
 
     @classmethod
     def of_videos(cls, bits: int) -> "Grid":
-        """Nine thresholds, out to about a quarter of the bits."""
+        """The grid of videos, whose nine thresholds go out to about a quarter of the bits."""
         scale = Scale(bits)
-        return cls(scale, tuple(range(0, 9 * scale.step, scale.step)), VIDEO_CUTOFFS, "videos")
+        ths = tuple(range(0, 9 * scale.step, scale.step))
+        return cls(scale, ths, VIDEO_CUTOFFS, noun="videos")
 
     @classmethod
     def of_verified_pictures(cls, radius: int, scale: Scale) -> "Grid":
-        """At most about ten thresholds, which end at `radius`."""
-        ths = scale.ths(radius)
-        return cls(
-            scale,
-            ths[:: -2 if scale.quantity else -scale.step][::-1],
-            PIXEL_CUTOFFS,
-            by_pixels=True,
-        )
+        """The grid of a verified rule. It has at most about ten thresholds, up to `radius`."""
+        stride = 2 if scale.quantity else scale.step
+        from_loosest = scale.ths(radius)[::-stride]
+        return cls(scale, from_loosest[::-1], PIXEL_CUTOFFS, by_pixels=True)
 
     @property
     def is_nested(self) -> bool:
@@ -57,6 +56,7 @@ class Grid:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of its lines and of their steps."""
         return len(self.cutoffs) or 1, len(self.ths)
 
     @property
@@ -82,7 +82,7 @@ class Grid:
         return len(self.ths) - 1 if row is None else row
 
     def row_of(self, setting: Setting) -> int | None:
-        """None for a setting off the grid."""
+        """The number of a setting. It is None for one off the grid."""
         return self.settings.index(setting) if setting in self.settings else None
 
     def _at_usual_cutoff(self, th: int) -> Setting:
@@ -106,16 +106,16 @@ class Grid:
         return np.asarray(np.searchsorted(self.ths, distances), np.int64)
 
     def entries(self, similarity: Floats) -> Entries:
-        """From `similarity[pair, step]`, which never falls as th rises."""
+        """Each pair's entries, from `similarity[pair, step]`, which never falls as th rises."""
         short: Entries = (similarity < np.array(self.cutoffs)[:, None, None]).sum(axis=2)
         return short
 
-    def matches(self, entries: Entries) -> NDArray[np.bool_]:
-        """`[setting, pair]`"""
+    def matches(self, entries: Entries) -> Mask:
+        """Marks `[setting, pair]` if the setting matches the pair."""
         steps = np.arange(len(self.ths))[:, None]
         return (entries[:, None, :] <= steps).reshape(len(entries) * steps.size, -1)
 
-    def margins(self, matches: NDArray[np.bool_], setting: int) -> Floats:
+    def margins(self, matches: Mask, setting: int) -> Floats:
         """Given `matches[setting, pair]`, the fewest steps that change each pair's verdict."""
         places = np.indices(self.shape).reshape(2, -1)
         steps = abs(places - places[:, [setting]]).sum(axis=0)

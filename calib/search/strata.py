@@ -5,6 +5,7 @@
 - An **allocation group** of strata gets labels of its own. For a hash it is one stratum.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.core.arrays import Floats, Numbers
+from calib.core.arrays import Floats, Mask, Numbers
 from calib.core.metrics.scale import Scale
 from calib.search.grid import Entries, Grid
 
@@ -39,7 +40,8 @@ def verified_radius(counts: NDArray[Any], scale: Scale, *, items: int) -> int | 
     """How far out a verified rule compares pairs. None if even the closest are too many."""
     most = scale.radii[1]
     ths = np.array(scale.ths(most)[:: 1 if scale.quantity else scale.step])
-    pairs, allowance = counts.cumsum()[ths], verified_allowance(scale, items=items)
+    pairs = counts.cumsum()[ths]
+    allowance = verified_allowance(scale, items=items)
     # Look-alikes crowd the customary threshold, and the copies among them are the point.
     affordable = pairs <= np.where(ths <= scale.customary, CROWDED * allowance, allowance)
     return int(ths[affordable].max()) if affordable.any() else None
@@ -62,6 +64,8 @@ def video_names(entries: Entries) -> Numbers:
 
 @dataclass(frozen=True, eq=False)
 class Strata:
+    """The cells, strata and allocation groups of the pairs that a grid's settings are tested on."""
+
     grid: Grid
     counts: Numbers  # by cell
     entries: Entries  # by cell
@@ -75,17 +79,25 @@ class Strata:
     def of_pictures(
         cls, histogram: Numbers, *, radius: int, scale: Scale | None = None
     ) -> "Strata":
-        """The distances of `histogram` are bits, unless `scale` says otherwise."""
+        """The strata of a plain `th`. The distances are bits, unless `scale` says otherwise."""
         grid = Grid.of_pictures(radius, scale or Scale(histogram.size - 1))
         # Long hashes have too many distances to label each, so neighbours share a stratum.
-        width = 1 if grid.scale.quantity else -(-grid.scale.most // 64)
+        width = 1 if grid.scale.quantity else math.ceil(grid.scale.most / 64)
         counts = np.diff(histogram.cumsum()[list(grid.ths)], prepend=0)
         steps = np.arange(counts.size)
-        nearest = np.maximum((-(-steps // width) - 1) * width + 1, 0)
+        # A stratum is named for its nearest step, and step 0 has one to itself.
+        nearest = np.maximum((steps - 1) // width * width + 1, 0)
         names = np.unique(nearest[counts > 0])
         stratum = np.minimum(np.searchsorted(names, nearest), names.size - 1)
-        allocations = np.arange(names.size)
-        return cls(grid, counts, steps[None], stratum, names, allocations, 0 * allocations)
+        return cls(
+            grid=grid,
+            counts=counts,
+            entries=steps[None],
+            stratum=stratum,
+            names=names,
+            allocation=np.arange(names.size),
+            tier=np.zeros(names.size, np.int64),
+        )
 
     @classmethod
     def of_videos(cls, grid: Grid, named: Numbers) -> tuple["Strata", Numbers]:
@@ -93,10 +105,20 @@ class Strata:
         names, cell_of_pair, counts = np.unique(named, return_inverse=True, return_counts=True)
         entries = names // 16 ** np.arange(len(grid.cutoffs))[:, None] % 16
         at_tiers = entries[[grid.cutoffs.index(cutoff) for cutoff in _TIERS]]
-        tier, cells = (at_tiers < len(grid.ths)).sum(axis=0) - 1, np.arange(names.size)
+        tier = (at_tiers < len(grid.ths)).sum(axis=0) - 1
+        cells = np.arange(names.size)
         step = np.digitize(at_tiers[tier, cells], _ALLOCATION_STEPS)
-        allocations, allocation = np.unique(16 * tier + step, return_inverse=True)
-        return cls(grid, counts, entries, cells, names, allocation, allocations // 16), cell_of_pair
+        groups, allocation = np.unique(16 * tier + step, return_inverse=True)
+        strata = cls(
+            grid=grid,
+            counts=counts,
+            entries=entries,
+            stratum=cells,
+            names=names,
+            allocation=allocation,
+            tier=groups // 16,
+        )
+        return strata, cell_of_pair
 
     @classmethod
     def of_verified_pictures(
@@ -125,23 +147,31 @@ class Strata:
         entries = np.where(np.arange(lines)[:, None] < lines - name, step, steps)
         names, stratum = np.unique(name, return_inverse=True)
         groups, allocation = np.unique(_VERIFIED_ALLOCATIONS[names], return_inverse=True)
-        strata = cls(grid, counts, entries, stratum, names, allocation, np.zeros_like(groups))
+        strata = cls(
+            grid=grid,
+            counts=counts,
+            entries=entries,
+            stratum=stratum,
+            names=names,
+            allocation=allocation,
+            tier=np.zeros_like(groups),
+        )
         plain = replace(strata, grid=plain_grid, entries=plain_step[None])
         return replace(strata, plain=plain), cell_of_pair.ravel()
 
     @cached_property
-    def searched(self) -> NDArray[np.bool_]:
+    def searched(self) -> Mask:
         """The cells that some setting matches. A recall is about these."""
         return np.asarray(self.matches.any(axis=0))
 
     @cached_property
-    def searched_groups(self) -> NDArray[np.bool_]:
+    def searched_groups(self) -> Mask:
         """The allocation groups that those cells make up."""
         return np.asarray(self.allocations @ self._matched.any(axis=0))
 
     @cached_property
-    def matches(self) -> NDArray[np.bool_]:
-        """`[setting, cell]`"""
+    def matches(self) -> Mask:
+        """Marks `[setting, cell]` if the setting matches the cell's pairs."""
         return self.grid.matches(self.entries)
 
     @cached_property
@@ -156,8 +186,8 @@ class Strata:
         return np.bincount(self.stratum[occupied], self.counts[occupied]).astype(np.int64)
 
     @cached_property
-    def allocations(self) -> NDArray[np.bool_]:
-        """`[allocation, stratum]`"""
+    def allocations(self) -> Mask:
+        """Marks `[group, stratum]` if the stratum belongs to that allocation group."""
         return np.equal.outer(np.arange(self.tier.size), self.allocation)
 
     @cached_property
@@ -170,29 +200,29 @@ class Strata:
         matched = self._matched[first]
         whole = ((matched == 0) | (matched == self.sizes)).all(axis=1) & matched.any(axis=1)
         order = np.lexsort((first, matched.sum(axis=1)))
-        picks = [self.grid.pick(np.flatnonzero(alike == kind)) for kind in order if whole[kind]]
+        picks = [self.grid.pick(np.flatnonzero(alike == row)) for row in order if whole[row]]
         return np.array(picks, np.int64)
 
     @cached_property
-    def covers(self) -> NDArray[np.bool_]:
-        """`[candidate, stratum]`"""
+    def covers(self) -> Mask:
+        """Marks `[candidate, stratum]` if the candidate matches the stratum's pairs."""
         return self._matched[self.candidates] > 0
 
     @cached_property
-    def drawn_sets(self) -> NDArray[np.bool_]:
-        """`[set, stratum]` for the sets that questions work through in rank order.
+    def drawn_sets(self) -> Mask:
+        """Marks `[set, stratum]` for the sets that questions work through in rank order.
 
         A hash's threshold is a union of allocation groups, so it need not be listed.
         """
         return np.vstack([self.allocations, self.covers]) if self.grid.cutoffs else self.allocations
 
     def by_allocation(self, per_stratum: Numbers) -> NDArray[np.float64]:
-        """`[candidate, allocation]`: the sums over the strata that the two have in common."""
+        """Sums into `[candidate, group]` the strata that the two have in common."""
         return np.asarray((self.covers * per_stratum.astype(float)) @ self.allocations.T, float)
 
     @cached_property
     def _matched(self) -> Numbers:
-        """Pairs, by `[setting, stratum]`."""
+        """The number of pairs that are matched, by `[setting, stratum]`."""
         occupied = np.flatnonzero(self.counts)
         pairs = np.zeros((self.names.size, len(self.matches)), np.int64)
         np.add.at(pairs, self.stratum[occupied], (self.matches * self.counts).T[occupied])

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from calib.core.arrays import Floats, Mask, Numbers
 from calib.core.metrics.settings import Setting
@@ -27,12 +26,14 @@ _CLEAN_ALTERNATIVES = np.append(np.zeros(3), _ALTERNATIVES)
 
 # This part of ALPHA starts at the first aim: the first candidate that has so much of the valley's
 # matches. That one is likely to be clean, and the answers that certify it serve the looser ones.
-_FIRST_AIM_SHARE, _FIRST_AIM_MATCHES = 0.85, 0.6
+_FIRST_AIM_SHARE = 0.85
+_FIRST_AIM_MATCHES = 0.6
 # A similarity estimates the chance of a copy, so false matches set in at about this cutoff.
 _VALLEY_CUTOFF = 0.7
 # A verified rule's cutoffs are tested in a fixed sequence from the first aim. In case that one
 # fails, the stricter ones share this much, and every looser one has enough to pass by counting.
-_FALLBACK_SHARE, _COUNTING_SHARE = 0.1, 1e-6
+_FALLBACK_SHARE = 0.1
+_COUNTING_SHARE = 1e-6
 
 
 class Tests(NamedTuple):
@@ -47,18 +48,22 @@ class Tests(NamedTuple):
     evidence: Floats  # infinite once enough were answered same to settle it
     alternatives: Floats  # the guesses that the evidence is averaged over
 
-    def passed(self, level: float | Floats) -> NDArray[np.bool_]:
+    def passed(self, level: float | Floats) -> Mask:
+        """Whether each test has passed, if it may be wrong with the chance `level`."""
         return self.evidence * level >= 1
 
 
 @dataclass(frozen=True, eq=False)
 class Certificates:
-    """One entry for each of the candidate settings. `links` has those whose pairs have passed."""
+    """Where the tests of all the candidate settings stand.
+
+    `links` has the test of each candidate whose matches have passed theirs.
+    """
 
     matches: Tests
     links: dict[int, Tests]
     level: Floats  # the part of ALPHA that each of a candidate's two tests has
-    certified: NDArray[np.bool_]
+    certified: Mask
     best: int | None  # the certified candidate to recommend
 
 
@@ -68,7 +73,7 @@ def allowed_false(pairs: Numbers, precision: float) -> Numbers:
 
 
 class Refutation(NamedTuple):
-    """Of a setting's `pairs`, more are labelled `false` than the target allows.
+    """A count that rules a setting out: more of its `pairs` are `false` than the target allows.
 
     They are its links if `of_links`, and else its matches.
     """
@@ -86,7 +91,8 @@ def refute_by_count(sample: Sample, setting: int, *, precision: float) -> Refuta
         return Refutation(int(matches), false_matches, of_links=False)
     if not (false_matches and sample.most_links[setting]):
         return None
-    links, false_links = sample.along_links(setting).size, sample.count_false_links(setting)
+    links = sample.along_links(setting).size
+    false_links = sample.count_false_links(setting)
     if false_links > allowed_false(np.array(links), precision):
         return Refutation(links, false_links, of_links=True)
     return None
@@ -94,8 +100,10 @@ def refute_by_count(sample: Sample, setting: int, *, precision: float) -> Refuta
 
 def certify(sample: Sample, *, precision: float, among: Mask | bool = True) -> Certificates:
     """Tests every candidate. The best is chosen from `among` them, which changes no test."""
-    bottom_k, strata = sample.bottom_k, sample.bottom_k.strata
-    covers, same = strata.covers, sample.tally()[1]
+    bottom_k = sample.bottom_k
+    strata = bottom_k.strata
+    covers = strata.covers
+    same = sample.tally().same
     rows = sample.answered()
     rows = rows[np.argsort(bottom_k.rank[rows])]
     matches = _tests(
@@ -103,7 +111,7 @@ def certify(sample: Sample, *, precision: float, among: Mask | bool = True) -> C
         lost=sample.lost[strata.candidates],
         same=covers @ same,
         false=sample.count_false_matches()[strata.candidates],
-        in_run=bottom_k.runs(covers, rows, sample.frontier()[1]),
+        in_run=bottom_k.runs(covers, rows, sample.frontier().ranks),
         is_false=sample.verdicts[rows] != Verdict.SAME.value,
         precision=precision,
         sample=sample,
@@ -121,7 +129,7 @@ def certify(sample: Sample, *, precision: float, among: Mask | bool = True) -> C
             links[candidate] = link_test(sample, candidate, precision=precision)
             [certified[candidate]] = links[candidate].passed(level[candidate])
     best = _best(np.flatnonzero(certified & among), matches, covers, same=same)
-    return Certificates(matches, links, level, certified, best=best)
+    return Certificates(matches, links, level=level, certified=certified, best=best)
 
 
 def _best(certified: Numbers, matches: Tests, covers: Mask, *, same: Numbers) -> int | None:
@@ -140,14 +148,14 @@ def _best(certified: Numbers, matches: Tests, covers: Mask, *, same: Numbers) ->
 def link_test(sample: Sample, candidate: int, *, precision: float) -> Tests:
     """Tests the links of one candidate."""
     setting = sample.bottom_k.strata.candidates[[candidate]]
-    size, _, verdicts, run = sample.along_links(int(setting[0]))
+    links = sample.along_links(int(setting[0]))
     return _tests(
-        np.array([size]),
+        np.array([links.size]),
         lost=sample.lost[setting],
-        same=np.array([np.count_nonzero(verdicts == Verdict.SAME.value)]),
+        same=np.array([np.count_nonzero(links.verdicts == Verdict.SAME.value)]),
         false=np.array([sample.count_false_links(int(setting[0]))]),
-        in_run=np.ones((1, run), np.bool_),
-        is_false=verdicts[:run] != Verdict.SAME.value,
+        in_run=np.ones((1, links.run), np.bool_),
+        is_false=links.verdicts[: links.run] != Verdict.SAME.value,
         precision=precision,
         sample=sample,
     )
@@ -159,8 +167,8 @@ def _tests(
     lost: Numbers,
     same: Numbers,
     false: Numbers,
-    in_run: NDArray[np.bool_],
-    is_false: NDArray[np.bool_],
+    in_run: Mask,
+    is_false: Mask,
     precision: float,
     sample: Sample,
 ) -> Tests:
@@ -172,13 +180,13 @@ def _tests(
     allowed = (allowed - (hidden + 1.5 * np.sqrt(hidden) + 0.5).astype(np.int64)).clip(0)
     proven = same >= pairs - allowed
     evidence = np.where(proven, np.inf, 0)
-    live = ~proven & (false <= allowed)
+    unsettled = ~proven & (false <= allowed)
     alternatives = _CLEAN_ALTERNATIVES if sample.bottom_k.strata.grid.by_pixels else _ALTERNATIVES
-    evidence[live] = _peak_evidence(
-        in_run[live],
+    evidence[unsettled] = _peak_evidence(
+        in_run[unsettled],
         is_false,
-        (pairs + lost)[live],
-        allowed=allowed[live],
+        (pairs + lost)[unsettled],
+        allowed=allowed[unsettled],
         alternatives=alternatives,
     )
     return Tests(
@@ -199,7 +207,8 @@ def valley(strata: Strata) -> int | None:
     For a verified rule that is a fixed cutoff. Otherwise it is the candidate that adds the fewest
     matches for those below it, if that is under half.
     """
-    pairs, grid = strata.pairs[strata.candidates], strata.grid
+    pairs = strata.pairs[strata.candidates]
+    grid = strata.grid
     if grid.by_pixels:
         at_cutoff = strata.pairs[grid.settings.index(Setting(grid.radius, _VALLEY_CUTOFF))]
         return max(int(pairs.searchsorted(at_cutoff, side="right")) - 1, 0) if pairs.size else None
@@ -209,7 +218,8 @@ def valley(strata: Strata) -> int | None:
 
 def first_aim(strata: Strata) -> int | None:
     """The candidate that is most promising before any label. Only nested settings have one."""
-    if (last_clean := valley(strata)) is None or not strata.grid.is_nested:
+    last_clean = valley(strata)
+    if last_clean is None or not strata.grid.is_nested:
         return None
     pairs = strata.pairs[strata.candidates]
     return int(pairs.searchsorted(_FIRST_AIM_MATCHES * pairs[last_clean]))
@@ -244,16 +254,19 @@ def _flatness(pairs: Numbers) -> Floats:
 
 
 def _peak_evidence(
-    in_run: NDArray[np.bool_],
-    is_false: NDArray[np.bool_],
+    in_run: Mask,
+    is_false: Mask,
     pairs: Numbers,
     *,
     allowed: Numbers,
     alternatives: Floats,
 ) -> Floats:
     """The highest likelihood ratio along each run, against one false match too many."""
-    false, true = in_run & is_false, in_run & ~is_false
-    false_before, true_before = false.cumsum(axis=1) - false, true.cumsum(axis=1) - true
+    false = in_run & is_false
+    true = in_run & ~is_false
+    false_before = false.cumsum(axis=1) - false
+    true_before = true.cumsum(axis=1) - true
+    # The false matches in all, under the null hypothesis and under each alternative.
     null = (allowed + 1)[:, None]
     guess = np.floor(alternatives[:, None, None] * allowed[:, None])
     # Drawn without replacement, an answer's chance is in proportion to how many like it are left.

@@ -8,10 +8,15 @@ from collections.abc import Iterable
 from math import log
 from typing import NamedTuple
 
-_CARELESS, _CAREFUL = 0.3, 0.03
-_FOUND, _MISSED = log((1 - _CAREFUL) / (1 - _CARELESS)), log(_CAREFUL / _CARELESS)
+# The shares of the decoys that two sorts of person overlook.
+_CARELESS = 0.3
+_CAREFUL = 0.03
+# What one decoy adds to the evidence, which is the log of a likelihood ratio.
+_FOUND = log((1 - _CAREFUL) / (1 - _CARELESS))
+_MISSED = log(_CAREFUL / _CARELESS)
 # Twelve found in a row pass. Two early misses fail.
-_PASS, _FAIL = log(50), -2.5
+_PASS = log(50)
+_FAIL = -2.5
 
 
 class Check(NamedTuple):
@@ -22,11 +27,13 @@ class Check(NamedTuple):
 
 
 class Attention(NamedTuple):
+    """The evidence that a person is careful, and not careless."""
+
     evidence: float
 
     @classmethod
     def of(cls, checks: Iterable[Check]) -> "Attention":
-        """From one person's sheets, in order. No credit is saved up, since people tire."""
+        """Weighs one person's sheets, in order. No credit is saved up, since people tire."""
         evidence = 0.0
         for decoys, missed in checks:
             evidence = min(evidence + (decoys - missed) * _FOUND, _PASS) + missed * _MISSED

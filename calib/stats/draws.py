@@ -20,12 +20,13 @@ from calib.search.protocols import Pair
 from calib.stats.sampling_frame import SamplingFrame
 
 # A sample outlives the loss of this many of a setting's matches, and of this share on top.
-_LOSS_ALLOWED, _SHARE_ALLOWED = 5, 0.05
+_LOSS_ALLOWED = 5
+_SHARE_ALLOWED = 0.05
 # How far each stratum has been drawn: its name, to the rank of its last drawn pair.
 DrawnTo = Mapping[int, float]
 
 
-def sorting(keys: NDArray[np.uint64]) -> Numbers:
+def stable_order(keys: NDArray[np.uint64]) -> Numbers:
     """A stable `argsort`. numpy sorts values far faster, so a key's low bits carry its place."""
     low = np.uint64(2 ** keys.size.bit_length() - 1)
     order = (np.sort(keys & ~low | np.arange(keys.size, dtype=np.uint64)) & low).astype(np.int64)
@@ -41,15 +42,18 @@ class Inventory:
 
     @classmethod
     def of(cls, items: Mapping[bytes, bytes], marks: Iterable[int] | None = None) -> "Inventory":
-        """From each content's fingerprint. Its mark is all else that its pairs depend on."""
+        """Takes stock of each content's fingerprint, and of its mark.
+
+        A mark is all else that the item's pairs depend on, such as its date.
+        """
         starts = repeat(0) if marks is None else (zlib.crc32(b"%d" % mark) for mark in marks)
         checksums = np.fromiter(map(zlib.crc32, items.values(), starts), np.uint32, len(items))
         return cls(content_keys(items), checksums)
 
     @cached_property
     def digest(self) -> str:
-        """The same for the same items, whatever their files are called."""
-        order = sorting(self.keys)
+        """A short name that is the same for the same items, whatever their files are called."""
+        order = stable_order(self.keys)
         items = self.keys[order].tobytes() + self.checksums[order].tobytes()
         return hashlib.sha256(items).hexdigest()[:16]
 
@@ -58,13 +62,14 @@ class Inventory:
         return same_items and np.array_equal(self.checksums, other.checksums)
 
     def joined(self, other: "Inventory") -> "Inventory":
-        """With the items that only `other` has."""
+        """This inventory, followed by the items that only `other` has."""
         new = ~np.isin(other.keys, self.keys)
         return Inventory(
             np.append(self.keys, other.keys[new]), np.append(self.checksums, other.checksums[new])
         )
 
     def missing_from(self, other: "Inventory") -> NDArray[np.uint64]:
+        """The keys of the items that `other` lacks."""
         return self.keys[renumbered(self.keys[None], other.keys[None])[0] < 0]
 
 
@@ -76,13 +81,15 @@ class FrameRecord:
     pairs: Numbers
 
     def extended(self, now: Inventory, frame: SamplingFrame) -> "FrameRecord | None":
-        """With the frame as it is now. None if the sample cannot speak for that."""
-        then, pairs = self.items, frame.strata.pairs
+        """The record brought up to date. It is None if the change ends the sample."""
+        then = self.items
+        pairs = frame.strata.pairs
         if then.same_as(now):
             return self if np.array_equal(self.pairs, pairs) else FrameRecord(now, pairs)
         places = renumbered(then.keys[None], now.keys[None])[0]
-        before, kept = places >= 0, places[places >= 0]
-        if (then.checksums[before] != now.checksums[kept]).any():
+        is_kept = places >= 0
+        kept = places[is_kept]
+        if (then.checksums[is_kept] != now.checksums[kept]).any():
             return None
         if kept.size == then.keys.size:
             return FrameRecord(now, pairs)
@@ -112,6 +119,7 @@ class Ranks:
 
     @property
     def renewed(self) -> bool:
+        """Whether they take the place of ranks that a change of the library has spent."""
         return self.stored_seed not in (None, self.seed)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaincinv
 
-from calib.core.arrays import Numbers
+from calib.core.arrays import Mask, Numbers
 from calib.search.grid import Grid
 from calib.search.strata import Strata
 from calib.stats.sampling import Sample
@@ -20,22 +20,24 @@ MAX_USEFUL_WIDTH = 0.5
 _DRAWS = 2000
 
 Rates = NDArray[np.float64]
+# A forecast is for libraries of these multiples of the size.
 GROWTHS = (10, 100)
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """A rate at each setting. NaN is unknown."""
+    """A rate at each setting, with the ends of its 95% interval. NaN is unknown."""
 
     value: Rates
     low: Rates
     high: Rates
 
     @property
-    def useful(self) -> NDArray[np.bool_]:
+    def useful(self) -> Mask:
+        """The settings whose rate is known closely enough to show."""
         return np.isfinite(self.value) & (self.high - self.low <= MAX_USEFUL_WIDTH)
 
-    def unknown_at(self, settings: NDArray[np.bool_]) -> "Estimate":
+    def unknown_at(self, settings: Mask) -> "Estimate":
         return Estimate(*np.where(settings, np.nan, [self.value, self.low, self.high]))
 
     def capped(self, at_most: Rates) -> "Estimate":
@@ -52,13 +54,14 @@ class LabelledSame(NamedTuple):
     """
 
     items: Numbers
-    matched: NDArray[np.bool_]
+    matched: Mask
 
     @classmethod
     def none(cls, strata: Strata) -> "LabelledSame":
         return cls(np.empty((0, 2), np.int64), np.empty((strata.pairs.size, 0), np.bool_))
 
-    def without(self, left_out: NDArray[np.bool_]) -> "LabelledSame":
+    def without(self, left_out: Mask) -> "LabelledSame":
+        """Drops the pairs that have an item which is `left_out`."""
         kept = ~np.append(left_out, False)[self.items].any(axis=1)
         return LabelledSame(self.items[kept], self.matched[:, kept])
 
@@ -75,9 +78,10 @@ class LabelledSame(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Index is the setting. `labels` counts the answers about the pairs that it matches.
+    """The precision and the recall of each setting of a grid.
 
-    `known_misses` counts the pairs labelled same that it does not match.
+    `labels` counts the answers about the `pairs` that a setting matches, and `known_misses` the
+    pairs labelled same that it does not match.
     """
 
     grid: Grid
@@ -101,7 +105,7 @@ class Curve:
         return len(self.grid.ths) - 1
 
     @property
-    def by_definition(self) -> NDArray[np.bool_]:
+    def by_definition(self) -> Mask:
         """The settings that could miss nothing, since they match every pair that was searched."""
         return np.asarray((self.pairs == self.pairs[self.loosest]) & (self.known_misses == 0))
 
@@ -110,23 +114,29 @@ class Curve:
         return replace(self, recall=self.recall.unknown_at(self.by_definition))
 
     @property
-    def at_radius(self) -> NDArray[np.bool_]:
+    def at_radius(self) -> Mask:
         """The settings that match every pair searched, if it takes the last step to do so.
 
         Duplicates are still turning up there, so more are likely to lie beyond.
         """
-        ths, everything = self.grid.ths, self.pairs == self.pairs[self.loosest]
-        edge = ths[-2:][0] if self.grid.scale.quantity else ths[-1] - self.grid.scale.step
-        inner = np.array([setting.th <= edge for setting in self.grid.settings])
+        ths = self.grid.ths
+        everything = self.pairs == self.pairs[self.loosest]
+        scale = self.grid.scale
+        last_but_one = ths[max(len(ths) - 2, 0)] if scale.quantity else ths[-1] - scale.step
+        inner = np.array([setting.th <= last_but_one for setting in self.grid.settings])
         return np.asarray(everything & ~(everything & inner).any())
 
     def at(self, setting: int) -> dict[str, float]:
+        """One setting's pairs and rates, by name."""
         rates = {name: float(column[setting]) for name, column in self.columns().items()}
         return {"pairs": int(self.pairs[setting])} | rates
 
 
 class _Count(NamedTuple):
-    """Duplicates among some pairs: an estimate, and draws that lean low and high."""
+    """The duplicates among some pairs: an estimate, and draws that lean low and high.
+
+    No answer speaks for `unknown` of the pairs.
+    """
 
     value: float
     unknown: float
@@ -134,12 +144,15 @@ class _Count(NamedTuple):
     high: Rates
 
     def with_unlikely(self, other: "_Count") -> "_Count":
-        """With pairs that a verifier rejects. Where no answer speaks for them, they count as false.
+        """Adds pairs that a verifier rejects. Those that no answer speaks for count as false.
 
         The upper bound still allows them all to be duplicates.
         """
         return _Count(
-            self.value + other.value, self.unknown, self.low + other.low, self.high + other.high
+            value=self.value + other.value,
+            unknown=self.unknown,
+            low=self.low + other.low,
+            high=self.high + other.high,
         )
 
 
@@ -148,18 +161,19 @@ class _Cells(NamedTuple):
 
     numbers: Numbers
     counts: Numbers
-    unknown: Rates
+    unknown: Rates  # the pairs that its drawn but unanswered ones stand for
     answers: Rates
     same: Rates
     unsure: Rates
-    weight: Rates
+    weight: Rates  # the undrawn pairs that one answer stands for
     allocation: Numbers
 
     @classmethod
     def of(
-        cls, sample: Sample, counts: Numbers | None, without: NDArray[np.bool_] | None
+        cls, sample: Sample, counts: Numbers | None = None, without: Mask | None = None
     ) -> "_Cells":
-        bottom_k, strata = sample.bottom_k, sample.bottom_k.strata
+        bottom_k = sample.bottom_k
+        strata = bottom_k.strata
         counts = strata.counts if counts is None else counts
         rows, stratum_weight = sample.weighted()
         if without is not None:
@@ -167,33 +181,54 @@ class _Cells(NamedTuple):
         cells = np.flatnonzero(counts)
         tallies = np.zeros((len(Verdict), counts.size))
         np.add.at(tallies, (sample.verdicts[rows], bottom_k.pairs[rows, 2]), 1)
-        tallies, counts = tallies[:, cells], counts[cells]
+        tallies = tallies[:, cells]
+        counts = counts[cells]
         same, unsure, unanswered = tallies[[Verdict.SAME, Verdict.UNSURE, Verdict.OPEN]]
         answers = tallies[Verdict.SAME :].sum(axis=0)
-        allocation = strata.allocation[stratum := strata.stratum[cells]]
+        stratum = strata.stratum[cells]
         weight = np.minimum(stratum_weight[stratum], counts.sum())
         # Whole pairs, or with the rest that is drawn they could come to more than there are.
         unknown = np.minimum((unanswered * (1 + weight)).round(), counts - answers)
-        return cls(cells, counts, unknown, answers, same, unsure, weight, allocation)
+        return cls(
+            numbers=cells,
+            counts=counts,
+            unknown=unknown,
+            answers=answers,
+            same=same,
+            unsure=unsure,
+            weight=weight,
+            allocation=strata.allocation[stratum],
+        )
+
+    def where(self, kept: Mask) -> "_Cells":
+        return _Cells._make(column[kept] for column in self)
 
 
 def estimate_duplicates(sample: Sample) -> tuple[float, float, float]:
     """How many of all the pairs are duplicates, with a 95% interval. "Unsure" counts as one."""
-    cells = _Cells.of(sample, None, None)
-    found = _count(cells, cells.counts > 0, cells.same + cells.unsure, np.random.default_rng(0))
+    cells = _Cells.of(sample)
+    found = _count(cells, np.random.default_rng(0), with_unsure=True)
     value, low, high = _with_interval(found.value, found.low, found.high)
-    carried = (
+    is_supported = (
         found.unknown <= _MAX_UNKNOWN_SHARE * value
         and high - low <= MAX_USEFUL_WIDTH * cells.counts.sum()
     )
-    return float(value) if carried else np.nan, low, high
+    return float(value) if is_supported else np.nan, low, high
 
 
 def estimate_share(size: int, *, answers: int, same: int) -> tuple[float, float, float]:
     """The share of `size` pairs that are duplicates, from a uniform sample, with a 95% interval."""
-    zero, (asked, yes, weight) = np.zeros(1, np.int64), np.array([[answers], [same], [1]], float)
-    cell = _Cells(zero, zero + size, 0 * yes, asked, yes, 0 * yes, weight, zero)
-    found = _count(cell, zero == 0, yes, np.random.default_rng(0))
+    one_cell = _Cells(
+        numbers=np.array([0]),
+        counts=np.array([size]),
+        unknown=np.zeros(1),
+        answers=np.array([answers], float),
+        same=np.array([same], float),
+        unsure=np.zeros(1),
+        weight=np.ones(1),
+        allocation=np.array([0]),
+    )
+    found = _count(one_cell, np.random.default_rng(0))
     return _precision(found, size)
 
 
@@ -201,7 +236,7 @@ def estimate(
     sample: Sample,
     *,
     counts: Numbers | None = None,
-    without: NDArray[np.bool_] | None = None,
+    without: Mask | None = None,
     only: int | None = None,
     known: LabelledSame | None = None,
 ) -> Curve:
@@ -215,7 +250,14 @@ def estimate(
     if without is not None:
         known = known.without(without)
     cells = _Cells.of(sample, counts, without)
-    curve = _curve(strata, cells, strata.searched, known.matched, known.allocations(strata), only)
+    curve = _curve(
+        strata,
+        cells,
+        searched=strata.searched,
+        known_matched=known.matched,
+        known_groups=known.allocations(strata),
+        only=only,
+    )
     if counts is not None:
         return curve
     # False labels outside the sample still bound the precision.
@@ -223,7 +265,7 @@ def estimate(
     return replace(curve, precision=curve.precision.capped(at_most))
 
 
-def estimate_hash_alone(sample: Sample, known: LabelledSame, matched: NDArray[np.bool_]) -> Curve:
+def estimate_hash_alone(sample: Sample, known: LabelledSame, matched: Mask) -> Curve:
     """The rates of each plain `th`, from the sample of a verified rule.
 
     `matched[th, pair]` says which of the `known` duplicates the hash alone matches. Recall is among
@@ -231,38 +273,50 @@ def estimate_hash_alone(sample: Sample, known: LabelledSame, matched: NDArray[np
     """
     strata = sample.bottom_k.strata
     assert strata.plain is not None, "this is not the sample of a verified rule"
-    cells = _Cells.of(sample, None, None)
-    return _curve(strata.plain, cells, strata.searched, matched, known.allocations(strata), None)
+    cells = _Cells.of(sample)
+    return _curve(
+        strata.plain,
+        cells,
+        searched=strata.searched,
+        known_matched=matched,
+        known_groups=known.allocations(strata),
+    )
 
 
 def _curve(
     strata: Strata,
     cells: _Cells,
-    searched: NDArray[np.bool_],
-    known_matched: NDArray[np.bool_],
+    *,
+    searched: Mask,
+    known_matched: Mask,
     known_groups: Numbers,
-    only: int | None,
+    only: int | None = None,
 ) -> Curve:
     """The rates of those strata's settings. Recall is among the cells that were `searched`."""
-    matches, searched = strata.matches[:, cells.numbers], searched[cells.numbers]
+    matches = strata.matches[:, cells.numbers]
+    searched = searched[cells.numbers]
     rng = np.random.default_rng(0)  # the same labels always give the same figures
     pairs = matches @ cells.counts
     precision, recall = np.full((2, 3, pairs.size), np.nan)
     first_to_match: dict[bytes, int] = {}
     for setting in range(pairs.size) if only is None else [only]:
         inside = matches[setting]
-        if (alike := first_to_match.setdefault(inside.tobytes(), setting)) != setting:
+        alike = first_to_match.setdefault(inside.tobytes(), setting)
+        if alike != setting:
             precision[:, setting] = precision[:, alike]
             recall[:, setting] = recall[:, alike]
             continue
         # "Unsure" always counts against: it is a false match inside, and a miss outside.
-        found = _count(cells, inside & searched, cells.same, rng)
-        missed = _count(cells, ~inside & searched, cells.same + cells.unsure, rng)
-        if (misses := known_groups[~known_matched[setting]]).size:
-            missed = _at_least(missed, cells, ~inside & searched, misses)
+        found = _count(cells.where(inside & searched), rng)
+        outside = cells.where(~inside & searched)
+        missed = _count(outside, rng, with_unsure=True)
+        known_misses = known_groups[~known_matched[setting]]
+        if known_misses.size:
+            missed = _with_known_misses(missed, outside, known_misses)
         recall[:, setting] = _recall(found, missed)
-        if (rejected := inside & ~searched).any():
-            found = found.with_unlikely(_count(cells, rejected, cells.same, rng))
+        rejected = inside & ~searched
+        if rejected.any():
+            found = found.with_unlikely(_count(cells.where(rejected), rng))
         if pairs[setting]:
             precision[:, setting] = _precision(found, int(pairs[setting]))
     return Curve(
@@ -275,8 +329,8 @@ def _curve(
     )
 
 
-def _at_least(missed: _Count, cells: _Cells, part: NDArray[np.bool_], known: Numbers) -> _Count:
-    """Adds the known misses that the sample of the cells in `part` does not account for.
+def _with_known_misses(missed: _Count, cells: _Cells, known: Numbers) -> _Count:
+    """Adds the known misses that the sample of those cells does not account for.
 
     `known` has the allocation group of each. They were not drawn at random, so each stands only
     for itself.
@@ -284,45 +338,56 @@ def _at_least(missed: _Count, cells: _Cells, part: NDArray[np.bool_], known: Num
     size = max(known.max(), cells.allocation.max(initial=0)) + 1
 
     def by_group(tally: Rates | Numbers) -> Rates:
-        return np.bincount(cells.allocation[part], tally[part], size).astype(np.float64)
+        return np.bincount(cells.allocation, tally, size).astype(np.float64)
 
-    yes = cells.same + cells.unsure
-    voice = by_group(cells.weight * cells.answers)
-    rate = by_group(cells.weight * yes) / np.where(voice > 0, voice, np.inf)
-    expected = by_group(yes) + rate * by_group(cells.counts - cells.answers - cells.unknown)
+    duplicates = cells.same + cells.unsure
+    total_weight = by_group(cells.weight * cells.answers)
+    rate = by_group(cells.weight * duplicates) / np.where(total_weight > 0, total_weight, np.inf)
+    expected = by_group(duplicates) + rate * by_group(cells.counts - cells.answers - cells.unknown)
     more = np.maximum(np.bincount(known, minlength=size) - expected, 0).sum()
-    low, high = (np.maximum(draws + more, known.size) for draws in (missed.low, missed.high))
-    return _Count(missed.value + more, missed.unknown, low, high)
+    return missed._replace(
+        value=missed.value + more,
+        low=np.maximum(missed.low + more, known.size),
+        high=np.maximum(missed.high + more, known.size),
+    )
 
 
-def _count(cells: _Cells, part: NDArray[np.bool_], yes: Rates, rng: np.random.Generator) -> _Count:
-    """A weighted Bayesian bootstrap over some cells, with one adverse answer of the top weight.
+def _count(cells: _Cells, rng: np.random.Generator, *, with_unsure: bool = False) -> _Count:
+    """Estimates the duplicates in some cells. If `with_unsure`, "unsure" counts as one.
 
-    With equal weights it gives the exact hypergeometric interval.
+    It is a weighted Bayesian bootstrap, with one adverse answer of the top weight. With equal
+    weights it gives the exact hypergeometric interval.
     """
-    _, counts, unknown, answers, _, _, weight, allocation = _Cells._make(c[part] for c in cells)
-    yes = yes[part]
+    duplicates = cells.same + cells.unsure if with_unsure else cells.same
+    seen = duplicates.sum()
     # Each allocation group's answers speak for exactly its unseen pairs among these cells.
-    unseen = np.bincount(allocation, counts - answers - unknown)
-    voice = np.bincount(allocation, weight * answers)
-    known, blind = yes.sum(), unknown.sum() + unseen[voice == 0].sum()
-    if not (rest := round(unseen[voice > 0].sum())):
-        return _Count(known, blind, np.full(_DRAWS, known), np.full(_DRAWS, known + blind))
-    weight = weight * (unseen / np.where(voice > 0, voice, np.inf))[allocation]
+    unseen = np.bincount(cells.allocation, cells.counts - cells.answers - cells.unknown)
+    total_weight = np.bincount(cells.allocation, cells.weight * cells.answers)
+    unknown = cells.unknown.sum() + unseen[total_weight == 0].sum()
+    spoken_for = round(unseen[total_weight > 0].sum())
+    if not spoken_for:
+        return _Count(
+            seen, unknown, low=np.full(_DRAWS, seen), high=np.full(_DRAWS, seen + unknown)
+        )
+    scaling = unseen / np.where(total_weight > 0, total_weight, np.inf)
+    weight = cells.weight * scaling[cells.allocation]
 
     def resampled(tally: Rates) -> Rates:
         weights, alike = np.unique(weight[tally > 0], return_inverse=True)
         shapes = np.bincount(alike, tally[tally > 0])
         return rng.standard_gamma(shapes, (_DRAWS, shapes.size)) @ weights
 
-    favourable = resampled(yes)
-    adverse = np.minimum(weight, unseen[allocation]).max() * rng.standard_exponential(_DRAWS)
-    total = favourable + resampled(answers - yes) + adverse
+    favourable = resampled(duplicates)
+    top_weight = np.minimum(weight, unseen[cells.allocation]).max()
+    adverse = top_weight * rng.standard_exponential(_DRAWS)
+    total = favourable + resampled(cells.answers - duplicates) + adverse
+    low_rate = favourable / total
+    high_rate = np.minimum((favourable + adverse) / total, 1)
     return _Count(
-        known + rest * (weight @ yes) / (weight @ answers),
-        blind,
-        known + rng.binomial(rest, favourable / total),
-        known + blind + rng.binomial(rest, np.minimum((favourable + adverse) / total, 1)),
+        value=seen + spoken_for * (weight @ duplicates) / (weight @ cells.answers),
+        unknown=unknown,
+        low=seen + rng.binomial(spoken_for, low_rate),
+        high=seen + unknown + rng.binomial(spoken_for, high_rate),
     )
 
 
@@ -335,31 +400,35 @@ def _recall(found: _Count, missed: _Count) -> tuple[float, float, float]:
     total = found.value + missed.value
     if not (found.high + missed.high).any():  # no duplicates, so nothing to recall
         return np.nan, np.nan, np.nan
-    carried = total and found.unknown + missed.unknown <= _MAX_UNKNOWN_SHARE * total
+    is_supported = total and found.unknown + missed.unknown <= _MAX_UNKNOWN_SHARE * total
     lows = 1 - missed.high / np.maximum(found.low + missed.high, 1e-9)
     highs = found.high / np.maximum(found.high + missed.low, 1e-9)
     if not found.high.any():
         lows = highs
     elif not missed.high.any():
         highs = lows
-    return _with_interval(found.value / total if carried else np.nan, lows, highs)
+    return _with_interval(found.value / total if is_supported else np.nan, lows, highs)
 
 
 def _with_interval(value: float, lows: Rates, highs: Rates) -> tuple[float, float, float]:
-    low, high = np.quantile(lows, 0.025), np.quantile(highs, 0.975)
+    """The value, and the ends of a 95% interval that holds it."""
+    low = np.quantile(lows, 0.025)
+    high = np.quantile(highs, 0.975)
     return value, float(np.fmin(low, value)), float(np.fmax(high, value))
 
 
 def forecast(rates: Curve, *, growth: float) -> Estimate:
-    """At `growth` times the size, if false pairs grow with N² and true ones with N."""
-    precision, pairs = rates.precision, rates.pairs
+    """The precision at `growth` times the size, if false pairs grow as N² and true ones as N."""
+    precision = rates.precision
+    pairs = rates.pairs
 
     def grown(rate: Rates, false: Rates) -> Rates:
         with np.errstate(invalid="ignore"):
             return rate * pairs / (rate * pairs + growth * false)
 
     # Even an exact count of today's false pairs is one Poisson draw: none so far is not none ever.
-    fewest, most = (1 - precision.high) * pairs, (1 - precision.low) * pairs
+    fewest = (1 - precision.high) * pairs
+    most = (1 - precision.low) * pairs
     fewest = np.where(fewest > 1e-9, gammaincinv(np.maximum(fewest, 1e-9), 0.025), 0)
     return Estimate(
         grown(precision.value, (1 - precision.value) * pairs),

@@ -13,25 +13,30 @@ _ALWAYS_GROUPED = 20_000
 
 
 class FileRates(NamedTuple):
-    """Index is the setting. `files` are put under a representative; NaN if not worked out."""
+    """For each setting, the `files` that it puts under a representative, and their precision.
+
+    Both are NaN for a setting that was not worked out.
+    """
 
     files: Rates
     precision: Estimate
 
 
 class FilePrecision:
-    """Works each setting out when it is first asked for, since that takes a grouping.
+    """Estimates a sample's precision for files.
 
-    `candidates` are the settings that could be certified.
+    A setting is worked out when it is first asked for, since that takes a grouping. `candidates`
+    are the settings that could be certified.
     """
 
     def __init__(self, sample: Sample) -> None:
         candidates = sample.bottom_k.strata.candidates
-        self.sample, self.candidates = sample, candidates[sample.most_links[candidates] > 0]
+        self.sample = sample
+        self.candidates = candidates[sample.most_links[candidates] > 0]
         self._figures = np.full((4, len(sample.bottom_k.strata.grid.settings)), np.nan)
 
     def at(self, *settings: int) -> FileRates:
-        """Known at least for `settings`."""
+        """The rates, worked out at least for `settings`."""
         for setting in settings:
             if np.isnan(self._figures[0, setting]):
                 self._figures[:, setting] = self._measure(setting)
@@ -39,11 +44,12 @@ class FilePrecision:
         return FileRates(files, Estimate(*precision))
 
     def along(self, curve: Curve) -> FileRates:
-        """Known for every setting that is in the running, or is quick to group."""
+        """The rates, worked out for each setting that looks precise or is quick to group."""
         wanted = (curve.pairs <= _ALWAYS_GROUPED) | (curve.precision.value >= 0.8)
         return self.at(*np.flatnonzero(wanted).tolist())
 
     def _measure(self, setting: int) -> tuple[float, ...]:
+        """A setting's links, their precision, and the two ends of its interval."""
         if not self.sample.bottom_k.strata.pairs[setting]:
             return 0, np.nan, np.nan, np.nan
         if not self.sample.most_links[setting]:

@@ -27,17 +27,19 @@ class Belief(NamedTuple):
 
     @classmethod
     def prior(cls, start: Floats, spread: Floats) -> "Belief":
-        """Each weight lies around its `start`, with that standard deviation."""
+        """The belief that each weight lies around its `start`, with that standard deviation."""
         return cls(start, np.diag(spread**2))
 
     def fitted(self, features: Floats, same: Mask) -> "Belief":
         """This prior after those labels, under Laplace's approximation."""
-        weights = fit_weights(features, same, self.weights, np.sqrt(self.covariance.diagonal()))
+        spread = np.sqrt(self.covariance.diagonal())
+        weights = fit_weights(features, same, start=self.weights, spread=spread)
         return self._replace(weights=weights)._having_seen(features)
 
     def most_telling(self, features: Floats, *, unasked: Mask) -> Iterator[int]:
         """The rows whose answers would tell most, each given that the earlier ones are asked."""
-        belief, unasked = self, unasked.copy()
+        belief = self
+        unasked = unasked.copy()
         while unasked.any():
             chance, variance = belief._predicted(features)
             information = np.log1p(chance * (1 - chance) * variance) / 2
@@ -60,7 +62,7 @@ class Belief(NamedTuple):
         return expit(features @ self.weights / np.sqrt(1 + np.pi / 8 * variance)), variance
 
     def _having_seen(self, features: Floats) -> "Belief":
-        """As sure as answers about those pairs would make it, whatever they say."""
+        """This belief, as sure as answers about those pairs would make it, whatever they say."""
         chance = expit(features @ self.weights)
         gained = features.T * (chance * (1 - chance)) @ features
         return self._replace(covariance=np.linalg.inv(np.linalg.inv(self.covariance) + gained))

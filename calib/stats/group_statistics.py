@@ -41,7 +41,10 @@ def group_statistics(
     flat_copies: list[int],
     known: LabelledSame | None = None,
 ) -> GroupStatistics:
-    """`flat_copies` are the sizes of the sets of identical flat files, which always match."""
+    """Works out how each setting groups the files of a frame.
+
+    `flat_copies` are the sizes of the sets of identical flat files, which always match.
+    """
     components = frame.components
     without = {
         setting: WithoutGroup(
@@ -61,27 +64,31 @@ def group_statistics(
     copies = np.array([*frame.files[frame.files > 1], *flat_copies], np.int64)
     pairs = frame.weighted_pairs(frame.files) if copies.size else frame.strata.pairs
     return GroupStatistics(
-        pairs + copies @ (copies - 1) // 2, components.flagged + sum(flat_copies), largest, without
+        pairs_with_copies=pairs + copies @ (copies - 1) // 2,
+        files_flagged=components.flagged + sum(flat_copies),
+        largest_group=largest,
+        without_group=without,
     )
 
 
 def between_folders(
-    every: GroupStatistics, frame: SamplingFrame, files: Numbers, flat: Numbers
+    statistics: GroupStatistics, frame: SamplingFrame, files: Numbers, flat: Numbers
 ) -> GroupStatistics:
-    """Where copies under one folder are no match. `files[side, item]` counts an item's files.
+    """Recounts the statistics for two folders, where copies under one folder are no match.
 
-    `flat` does so for the contents that have no hash.
+    `files[side, item]` counts an item's files, and `flat` does so for contents without a hash.
     """
-    both, flat = files.all(axis=0), flat[:, flat.all(axis=0)]
+    on_both_sides = files.all(axis=0)
+    flat = flat[:, flat.all(axis=0)]
     pairs = frame.weighted_pairs(files.sum(axis=0)) - sum(map(frame.weighted_pairs, files))
     figures = []
     for groups in frame.components.groups:
-        matched = (np.bincount(groups)[groups] > 1) | both
+        matched = (np.bincount(groups)[groups] > 1) | on_both_sides
         sizes = np.bincount(groups, files.sum(axis=0) * matched).astype(np.int64)
         figures.append((sizes.sum(), sizes.max(), files[1] @ matched))
     flagged, largest, found = np.transpose(figures)
     return replace(
-        every,
+        statistics,
         pairs_with_copies=pairs + files[0] @ files[1] + flat[0] @ flat[1],
         files_flagged=flagged + flat.sum(),
         largest_group=np.maximum(largest, flat.sum(axis=0).max(initial=0)),

@@ -1,7 +1,7 @@
 """Samples links: the pairs that tie a file to its group's representative.
 
-A link is a pair, so it has that pair's rank, and one answer serves both. Each setting has links of
-its own. They are worked out only for the settings that need them, since that takes a grouping.
+A link is a pair, so it has that pair's rank, and one answer serves both. Each setting has other
+links. They are worked out only for the settings that need them, since that takes a grouping.
 """
 
 from collections.abc import Callable
@@ -17,48 +17,52 @@ from calib.stats.pair_ranks import BOTTOM_K, ranks
 
 @dataclass(frozen=True, eq=False)
 class LowestLinks:
-    """A setting has `size` links. The lowest-ranked are the (i, j) rows of `pairs`, in order."""
+    """The lowest-ranked of a setting's `size` links, as the (i, j) rows of `pairs`, in order."""
 
     size: int
     pairs: Numbers
     sorted_codes: Numbers
-    rows: Numbers  # by code
+    rows: Numbers  # the row of each of the sorted codes
 
     @classmethod
     def gather(cls, links: Numbers, keys: NDArray[np.uint64]) -> "LowestLinks":
         rank = ranks(keys[links[:, 0]], keys[links[:, 1]])
         low = np.argpartition(rank, BOTTOM_K)[:BOTTOM_K] if rank.size > BOTTOM_K else slice(None)
         lowest = links[low][np.argsort(rank[low])]
-        rows = np.argsort(codes := pair_codes(lowest))
-        return cls(len(links), lowest, codes[rows], rows)
+        codes = pair_codes(lowest)
+        rows = np.argsort(codes)
+        return cls(size=len(links), pairs=lowest, sorted_codes=codes[rows], rows=rows)
 
-    def spread(self, codes: Numbers, verdicts: NDArray[np.int8]) -> NDArray[np.int8]:
+    def verdicts_by_row(self, codes: Numbers, verdicts: NDArray[np.int8]) -> NDArray[np.int8]:
         """The verdict of each row, given those of some pairs. It is 0 for the others."""
-        along = np.zeros(len(self.pairs), np.int8)
-        if along.size:
-            places = np.minimum(self.sorted_codes.searchsorted(codes), along.size - 1)
+        by_row = np.zeros(len(self.pairs), np.int8)
+        if by_row.size:
+            places = np.minimum(self.sorted_codes.searchsorted(codes), by_row.size - 1)
             linked = self.sorted_codes[places] == codes
-            along[self.rows[places[linked]]] = verdicts[linked]
-        return along
+            by_row[self.rows[places[linked]]] = verdicts[linked]
+        return by_row
 
 
 class Links:
-    """`find` gives all the links of a setting, and item i has the rank key `keys[i]`.
+    """The links of every setting, under one set of ranks.
 
-    Each setting has at `most` so many. That is 0 for one that is too tangled to group.
+    `find` gives all the links of a setting, and item i has the rank key `keys[i]`. Each setting has
+    at `most` so many, which is 0 for one that is too tangled to group.
     """
 
     def __init__(
         self, find: Callable[[int], Numbers], keys: NDArray[np.uint64], *, most: Numbers
     ) -> None:
-        self._find, self._keys, self.most = find, keys, most
-        self._pools: dict[int, LowestLinks] = {}
+        self.most = most
+        self._find = find
+        self._keys = keys
+        self._lowest: dict[int, LowestLinks] = {}
         self._sorted_codes: dict[int, Numbers] = {}
 
     def at(self, setting: int) -> LowestLinks:
-        if setting not in self._pools:
-            self._pools[setting] = LowestLinks.gather(self._find(setting), self._keys)
-        return self._pools[setting]
+        if setting not in self._lowest:
+            self._lowest[setting] = LowestLinks.gather(self._find(setting), self._keys)
+        return self._lowest[setting]
 
     def count_among(self, setting: int, codes: Numbers) -> int:
         """How many of some distinct pairs are links of the setting, whatever their ranks."""

@@ -11,10 +11,12 @@ from calib.core.compiling import compiled
 
 # About this many of the lowest-ranked pairs of a stratum are kept: far more than anyone labels.
 BOTTOM_K = 5000
+# A rank is a whole number of steps over this, so a store can hold it as an integer.
 RANK_STEPS = 2**53
 
 
 def item_keys(contents: Sequence[bytes], *, seed: int) -> NDArray[np.uint64]:
+    """A random 64-bit key for each content id. A pair's rank follows from its two keys."""
     salted = hashlib.blake2b(f"{seed}:".encode(), digest_size=8)
 
     def key(content: bytes) -> bytes:

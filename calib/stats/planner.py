@@ -21,7 +21,8 @@ _FIRST_LOOK = 3
 # Labels spread evenly over the allocation groups before labelling may end, to draw the whole curve.
 _CURVE_FLOOR = 100
 # Of those, one group gets at most the first, or the second if it holds much of the duplicates.
-_FLOOR_EACH, _DEEPEST_FLOOR = 10, 30
+_FLOOR_EACH = 10
+_DEEPEST_FLOOR = 30
 # Targets that are read off the curve cannot be certain, so they end at this many labels.
 _CURVE_LABELS = 200
 # Doubted answers wait until they decide a certificate, or until an aim has this many against it.
@@ -30,7 +31,10 @@ _MOST_DOUBTED = 3
 
 @dataclass(frozen=True)
 class Plan:
-    """`items` is the pair to ask about next, or None when there is none worth asking."""
+    """The next step of the labelling, and where it stands.
+
+    `items` is the pair to ask about next, or None when there is none worth asking.
+    """
 
     items: Items | None = None
     row: int | None = None  # its place in the bottom-k sample; None for a link, or a recheck
@@ -46,6 +50,7 @@ class Plan:
 
     @property
     def as_link(self) -> bool:
+        """Whether `items` is drawn as a link."""
         return self.row is None and not self.doubted
 
 
@@ -59,18 +64,19 @@ class _Pursuit(NamedTuple):
 
 
 class _Question(NamedTuple):
-    """A `row` of the bottom-k sample; or else `items` that are a link, or are asked again."""
+    """The pair to ask about: a `row` of the bottom-k sample, or `items` of a link or a recheck."""
 
     row: int | None = None
     items: Items | None = None
 
 
-class _Groups:
+class _AllocationGroups:
     """Where each allocation group of a sample stands. A row of −1 means that none is left."""
 
     def __init__(self, sample: Sample) -> None:
         self._bottom_k = sample.bottom_k
-        self._strata = strata = sample.bottom_k.strata
+        strata = sample.bottom_k.strata
+        self._strata = strata
         self._frontier, self._drawn_to = sample.frontier()
         self._asked_by_stratum, same_by_stratum = sample.tally()
         self.sizes = strata.allocations @ strata.sizes
@@ -84,7 +90,7 @@ class _Groups:
         return self._frontier[np.where(strata, self._drawn_to, np.inf).argmin(axis=-1)]
 
     def least_asked(self, rows: Numbers, among: Mask) -> int:
-        """Of one row for each group, that of the group with the fewest answers."""
+        """Takes one row for each group, and gives that of the group with the fewest answers."""
         # Ties go by a rank's low digits, so that nobody can tell the next distance from the last.
         order = self.answers + self._bottom_k.rank[rows] * 2**30 % 1
         return int(rows[np.argmin(np.where(among, order, np.inf))])
@@ -112,7 +118,8 @@ class _Groups:
 
     def _floor(self) -> Numbers:
         """The labels that each group needs for the curve: all of them, if the pairs are few."""
-        sizes, searched = self.sizes, self._strata.searched_groups
+        sizes = self.sizes
+        searched = self._strata.searched_groups
         if sizes.sum() <= FEW_PAIRS:
             return sizes
         floor = np.full(sizes.size, min(_CURVE_FLOOR // sizes.size, _FLOOR_EACH))
@@ -131,13 +138,14 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     strata = sample.bottom_k.strata
     if not strata.sizes.size:
         return Plan()
-    groups = _Groups(sample)
+    groups = _AllocationGroups(sample)
     if target.kind == "precision":
         settings = settings_for(sample, target)
         pursuit = _pursue(sample, target, groups.unseen, among=settings >= 0, patient=keep_going)
         to_aim = len(pursuit.doubted) + (pursuit.aim.cost if pursuit.aim else 0)
     else:
-        settings, pursuit = strata.candidates, _Pursuit()
+        settings = strata.candidates
+        pursuit = _Pursuit()
         to_aim = max(min(_CURVE_LABELS, int(groups.sizes.sum())) - int(groups.answers.sum()), 0)
     aim = pursuit.aim
     owed, owed_rows = groups.owed(pursuit.best)
@@ -154,7 +162,7 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     elif first_look:
         question = _Question(row=groups.least_asked(groups.next_rows, groups.unseen))
     elif aim:
-        question = _toward(aim, sample, groups)
+        question = _question_for(aim, sample, groups)
     elif owed.any():
         question = _Question(row=groups.least_asked(owed_rows, owed > 0))
     elif (to_aim or keep_going) and (groups.next_rows >= 0).any():
@@ -197,7 +205,7 @@ def settings_for(sample: Sample, target: Target) -> Numbers:
     return settings
 
 
-def _toward(aim: Aim, sample: Sample, groups: _Groups) -> _Question:
+def _question_for(aim: Aim, sample: Sample, groups: _AllocationGroups) -> _Question:
     """The aim's lowest-ranked unanswered match, or link."""
     strata = sample.bottom_k.strata
     if aim.by_link:
@@ -214,9 +222,9 @@ def _pursue(
     strata = sample.bottom_k.strata
     doubts = Doubts(sample)
     test = partial(certify, precision=target.value, among=among)
-    real = hoped = test(doubts.hoped)
-    if doubts and hoped.links:  # else no setting's pairs pass, even with the benefit of the doubt
-        real = test(sample)
+    hoped = test(doubts.hoped)
+    # Without links, no setting's pairs pass even with the benefit of the doubt.
+    real = test(sample) if doubts and hoped.links else hoped
     in_reach = among.copy()
     if unseen.any() and first_aim(strata) is not None:
         in_reach[(valley(strata) or 0) + 1 :] = False
@@ -228,8 +236,9 @@ def _pursue(
     if hoped.best is not None and hoped.best != real.best:
         doubted = doubts.against(hoped.best)
         aim = Aim(hoped.best, cost=0, by_link=False) if doubted else aim
-    if not doubted and aim and len(against := doubts.against(aim.candidate)) >= _MOST_DOUBTED:
-        doubted = against
+    if aim and not doubted:
+        against = doubts.against(aim.candidate)
+        doubted = against if len(against) >= _MOST_DOUBTED else []
     return _Pursuit(real.best, aim, linked=[*real.links, *weighed], doubted=doubted)
 
 

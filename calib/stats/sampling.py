@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.core.arrays import Floats, Numbers, Rows
+from calib.core.arrays import Floats, Mask, Numbers, Rows
 from calib.core.compiling import compiled
 from calib.execution.executor import in_threads
 from calib.search.equal_hashes import EqualHashes
@@ -24,12 +24,13 @@ from calib.stats.verdict import Verdict
 # A pair, as the numbers of its two items: the lower first.
 Items = tuple[int, int]
 
+# The rate of slips is counted out of at least this many answers.
 _FEWEST_FOR_A_RATE = 50
 
 
 @compiled
-def _in_question(
-    rank_limits: Floats, rows: Rows, several: NDArray[np.bool_], keys: NDArray[np.uint64]
+def _may_rank_below(
+    rank_limits: Floats, rows: Rows, several: Mask, keys: NDArray[np.uint64]
 ) -> Rows:
     """A quick first pass, which drops the rows that are one pair and rank too high.
 
@@ -46,7 +47,7 @@ def _in_question(
 def _ranked_below(
     rank_limits: Floats, rows: Rows, equal: EqualHashes, keys: NDArray[np.uint64]
 ) -> Rows:
-    """Of the pairs that `rows` stand for, the (i, j, cell) that rank below their cell's rank limit.
+    """Expands `rows` into the (i, j, cell) pairs that rank below their cell's limit.
 
     `keys` are in the order of the equal hashes' members.
     """
@@ -55,7 +56,8 @@ def _ranked_below(
     for k in range(len(rows)):
         s, t, cell = rows[k, 0], rows[k, 1], np.int64(rows[k, 2])
         for first in range(starts[s], starts[s + 1]):
-            key, rank_limit = keys[first], rank_limits[cell]
+            key = keys[first]
+            rank_limit = rank_limits[cell]
             for second in range(first + 1 if s == t else starts[t], starts[t + 1]):
                 if ranks(key, keys[second]) < rank_limit:
                     i, j = members[first], members[second]
@@ -67,7 +69,7 @@ def _ranked_below(
 class BottomK:
     """The lowest-ranked pairs of each stratum, as (i, j, cell) rows.
 
-    Band b has rows `starts[b]:starts[b + 1]`: all its pairs ranked below `rank_limits[b]`.
+    Stratum s has rows `starts[s]:starts[s + 1]`: all its pairs ranked below `rank_limits[s]`.
     """
 
     strata: Strata
@@ -87,14 +89,20 @@ class BottomK:
         equal: EqualHashes | None = None,
         size: int = BOTTOM_K,
     ) -> "BottomK":
-        """The rows of `near` are about sets of `equal`, if given, and else about items."""
-        rank_limits, sets = size / strata.sizes, equal or EqualHashes.none(keys.size)
+        """Keeps about `size` of the lowest-ranked pairs of each stratum.
+
+        The rows of `near` are about sets of `equal`, if given, and else about items.
+        """
+        rank_limits = size / strata.sizes
+        sets = equal or EqualHashes.none(keys.size)
         by_cell = np.append(rank_limits, 0)[strata.stratum]  # with no pairs, there is no stratum
-        in_sets, several, firsts = keys[sets.members], sets.sizes > 1, keys[sets.firsts]
+        member_keys = keys[sets.members]
+        first_keys = keys[sets.firsts]
+        several = sets.sizes > 1
 
         def lowest(block: Rows) -> Rows:
-            rows = _in_question(by_cell, block, several, firsts)
-            return _ranked_below(by_cell, rows, sets, in_sets)
+            rows = _may_rank_below(by_cell, block, several=several, keys=first_keys)
+            return _ranked_below(by_cell, rows, equal=sets, keys=member_keys)
 
         kept = in_threads(lowest, near)
         return cls.of(np.concatenate([np.empty((0, 3), np.int32), *kept]), keys, strata, size=size)
@@ -103,15 +111,23 @@ class BottomK:
     def of(
         cls, pairs: Rows, keys: NDArray[np.uint64], strata: Strata, *, size: int = BOTTOM_K
     ) -> "BottomK":
-        """From its own rows, in any order."""
+        """Sorts the rows that `gather` has kept, which may come in any order."""
         rank_limits = size / strata.sizes
         rank = ranks(keys[pairs[:, 0]], keys[pairs[:, 1]])
         stratum = strata.stratum[pairs[:, 2]]
         order = np.lexsort((rank, stratum))
         starts = np.searchsorted(stratum[order], np.arange(rank_limits.size + 1))
-        return cls(strata, rank_limits, starts, pairs[order], rank[order], stratum[order])
+        return cls(
+            strata=strata,
+            rank_limits=rank_limits,
+            starts=starts,
+            pairs=pairs[order],
+            rank=rank[order],
+            stratum=stratum[order],
+        )
 
     def items(self, row: int) -> Items:
+        """The pair in that row."""
         first, second = self.pairs[row, :2].tolist()
         return min(first, second), max(first, second)
 
@@ -122,17 +138,17 @@ class BottomK:
         drawn_to[left] = self.rank[rows[left]]
         return drawn_to
 
-    def runs(self, sets: NDArray[np.bool_], rows: Numbers, drawn_to: Floats) -> NDArray[np.bool_]:
-        """`[set, row]`: is the row in that set of strata, and below where all are drawn to?"""
+    def runs(self, sets: Mask, rows: Numbers, drawn_to: Floats) -> Mask:
+        """Marks `[set, row]` if the row is in that set of strata, and below where all are drawn."""
         limit = np.where(sets, drawn_to, np.inf).min(axis=1, initial=np.inf)
-        inside: NDArray[np.bool_] = sets[:, self.stratum[rows]] & (self.rank[rows] < limit[:, None])
+        inside: Mask = sets[:, self.stratum[rows]] & (self.rank[rows] < limit[:, None])
         return inside
 
 
 class LinkAnswers(NamedTuple):
-    """A setting has `size` links. The lowest-ranked are `pairs`, and the first `run` are answered.
+    """The answers about the lowest-ranked `pairs` of a setting's `size` links.
 
-    `verdicts` is 0 for those that are not.
+    The first `run` of them are answered. `verdicts` is 0 for any that is not.
     """
 
     size: int
@@ -145,6 +161,20 @@ class LinkAnswers(NamedTuple):
         return first, second
 
 
+class Tally(NamedTuple):
+    """For each stratum, the number of answers, and the number that say same."""
+
+    asked: Numbers
+    same: Numbers
+
+
+class Frontier(NamedTuple):
+    """Each stratum's first unanswered row (-1 if none), and the rank that it is answered to."""
+
+    rows: Numbers
+    ranks: Floats
+
+
 class FalseLabels(NamedTuple):
     """Pairs that are labelled as not duplicates, drawn or not. `matches` is `[setting, pair]`.
 
@@ -152,7 +182,7 @@ class FalseLabels(NamedTuple):
     """
 
     codes: Numbers
-    matches: NDArray[np.bool_]
+    matches: Mask
 
     @classmethod
     def none(cls, strata: Strata) -> "FalseLabels":
@@ -174,7 +204,8 @@ class Sample:
     def __init__(
         self, bottom_k: BottomK, links: Links | None = None, lost: Numbers | None = None
     ) -> None:
-        self.bottom_k, self._links = bottom_k, links
+        self.bottom_k = bottom_k
+        self._links = links
         self.lost = np.zeros_like(bottom_k.strata.pairs) if lost is None else lost
         self.verdicts = np.zeros(bottom_k.rank.size, np.int8)
         self.link_verdicts: dict[Items, Verdict] = {}
@@ -184,9 +215,11 @@ class Sample:
 
     def copy(self) -> "Sample":
         other = Sample(self.bottom_k, self._links, self.lost)
-        other.verdicts[:], other.link_verdicts = self.verdicts, dict(self.link_verdicts)
+        other.verdicts[:] = self.verdicts
+        other.link_verdicts = dict(self.link_verdicts)
         other.false_labels = self.false_labels
-        other.unconfirmed, other.overturned = set(self.unconfirmed), set(self.overturned)
+        other.unconfirmed = set(self.unconfirmed)
+        other.overturned = set(self.overturned)
         return other
 
     def drawn_only(self) -> "Sample":
@@ -197,7 +230,8 @@ class Sample:
 
     def revise(self, pairs: Set[Items], verdict: Verdict) -> None:
         """Replaces the verdict on those pairs for good, however they were drawn."""
-        rows, codes = self.answered(), pair_codes(np.array(list(pairs)))
+        rows = self.answered()
+        codes = pair_codes(np.array(list(pairs)))
         revised = np.isin(pair_codes(self.bottom_k.pairs[rows]), codes)
         self.verdicts[rows[revised]] = verdict
         if verdict is Verdict.SAME:
@@ -207,6 +241,7 @@ class Sample:
 
     @property
     def labels(self) -> int:
+        """The number of pairs that are answered."""
         return np.unique(pair_codes(self._every_answer()[0])).size
 
     @property
@@ -219,14 +254,17 @@ class Sample:
 
     @property
     def most_links(self) -> Numbers:
-        """By setting. One with none cannot be certified."""
-        return self._links.most if self._links else 0 * self.bottom_k.strata.pairs
+        """The most links that each setting can have. One with none cannot be certified."""
+        return self._links.most if self._links else np.zeros_like(self.bottom_k.strata.pairs)
 
     def along_links(self, setting: int) -> LinkAnswers:
+        """The answers about a setting's links, in rank order."""
         assert self._links is not None, "this sample is not about groups"
-        links, (pairs, verdicts) = self._links.at(setting), self._every_answer()
-        along = links.spread(pair_codes(pairs), verdicts)
-        return LinkAnswers(links.size, links.pairs, along, int(np.append(along, 0).argmin()))
+        links = self._links.at(setting)
+        pairs, verdicts = self._every_answer()
+        by_row = links.verdicts_by_row(pair_codes(pairs), verdicts)
+        first_unanswered = int(np.append(by_row, 0).argmin())
+        return LinkAnswers(links.size, links.pairs, verdicts=by_row, run=first_unanswered)
 
     def links_agree(self, first: int, second: int) -> bool:
         """Whether two settings have the same links. For videos, equal matches do not ensure it."""
@@ -235,6 +273,7 @@ class Sample:
         return links.size == other.size and np.array_equal(links.sorted_codes, other.sorted_codes)
 
     def false_links(self, setting: int) -> list[Items]:
+        """The setting's lowest-ranked links that are answered, and not as the same."""
         links = self.along_links(setting)
         return list(map(links.items, np.flatnonzero(links.verdicts > Verdict.SAME).tolist()))
 
@@ -254,7 +293,7 @@ class Sample:
         return self._links.count_among(setting, np.union1d(drawn, self.false_labels.codes))
 
     def _every_answer(self) -> tuple[Numbers, NDArray[np.int8]]:
-        """(i, j) rows and their verdicts. A pair that was drawn both ways comes twice."""
+        """The answered (i, j) rows and their verdicts. A pair drawn both ways comes twice."""
         rows = self.answered()
         linked = np.array(list(self.link_verdicts), np.int64).reshape(-1, 2)
         verdicts = np.fromiter(self.link_verdicts.values(), np.int8)
@@ -269,38 +308,37 @@ class Sample:
         return np.flatnonzero(self.verdicts >= Verdict.SAME.value)
 
     def open(self) -> Numbers:
-        """Drawn but unanswered: the answer was undone, or a rescan brought the pair in."""
+        """The rows that are drawn but unanswered, as after an undo or a rescan."""
         return np.flatnonzero(self.verdicts == Verdict.OPEN.value)
 
-    def tally(self) -> tuple[Numbers, Numbers]:
-        """For each stratum, the number of answers and the number that say same."""
-        rows, size = self.answered(), self.bottom_k.rank_limits.size
+    def tally(self) -> Tally:
+        rows = self.answered()
+        size = self.bottom_k.rank_limits.size
         same = rows[self.verdicts[rows] == Verdict.SAME.value]
-        return (
-            np.bincount(self.bottom_k.stratum[rows], minlength=size),
-            np.bincount(self.bottom_k.stratum[same], minlength=size),
+        return Tally(
+            asked=np.bincount(self.bottom_k.stratum[rows], minlength=size),
+            same=np.bincount(self.bottom_k.stratum[same], minlength=size),
         )
 
-    def frontier(self) -> tuple[Numbers, Floats]:
-        """Each stratum's first unanswered row (-1 if none), and the rank that it is answered to."""
+    def frontier(self) -> Frontier:
         bottom_k = self.bottom_k
-        rows = bottom_k.starts[:-1] + self.tally()[0]
+        rows = bottom_k.starts[:-1] + self.tally().asked
         unanswered = self.open()
         np.minimum.at(rows, bottom_k.stratum[unanswered], unanswered)
-        return np.where(rows < bottom_k.starts[1:], rows, -1), bottom_k.drawn_to(rows)
+        return Frontier(np.where(rows < bottom_k.starts[1:], rows, -1), bottom_k.drawn_to(rows))
 
     def weighted(self) -> tuple[Numbers, Floats]:
         """The rows that are a fair sample, and for each stratum how many others one stands for.
 
         A stratum is weighted as the most deeply drawn set that it belongs to.
         """
-        bottom_k, rows = self.bottom_k, self.drawn()
-        sets, depth = (
-            bottom_k.strata.drawn_sets,
-            np.bincount(bottom_k.stratum[rows], minlength=bottom_k.rank_limits.size),
-        )
+        bottom_k = self.bottom_k
+        rows = self.drawn()
+        sets = bottom_k.strata.drawn_sets
+        depth = np.bincount(bottom_k.stratum[rows], minlength=bottom_k.rank_limits.size)
         runs = bottom_k.runs(sets, rows, bottom_k.drawn_to(bottom_k.starts[:-1] + depth))
-        drawn, sizes = runs.sum(axis=1), sets @ bottom_k.strata.sizes
+        drawn = runs.sum(axis=1)
+        sizes = sets @ bottom_k.strata.sizes
         others = np.where(drawn > 0, (sizes - drawn) / np.maximum(drawn, 1), np.inf)
         weight = np.where(sets, others[:, None], np.inf).min(axis=0, initial=np.inf)
         return rows[runs.any(axis=0)], weight

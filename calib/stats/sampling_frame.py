@@ -31,10 +31,11 @@ FindLinks = Callable[[Setting, NDArray[np.int32]], Numbers]
 
 
 class SamplingFrame:
-    """Item i has content id `contents[i]` and `files[i]` byte-identical files.
+    """The near pairs that a sample is drawn from, with their groups and links.
 
-    `near` can be read many times, and yields blocks of (s, t, cell) rows about sets of `equal`.
-    What follows from those is kept in the `cache`.
+    Item i has content id `contents[i]` and `files[i]` byte-identical files. `near` can be read many
+    times, and yields blocks of (s, t, cell) rows about sets of `equal`. What follows from those is
+    kept in the `cache`.
     """
 
     def __init__(
@@ -45,7 +46,8 @@ class SamplingFrame:
         find_links: FindLinks,
         cache: CacheEntry = NO_CACHE,
     ) -> None:
-        self.contents, self.equal = contents, index.equal
+        self.contents = contents
+        self.equal = index.equal
         self.strata, self.near = index.candidates
         self.files = np.array(files, np.int64)
         self._find_links = find_links
@@ -55,23 +57,33 @@ class SamplingFrame:
 
     @cached_property
     def components(self) -> Components:
-        def find() -> list[NDArray[Any]]:
-            grid, entries = self.strata.grid, self.strata.entries
-            return find_components(self.near, self.equal, self.files, grid, entries).to_arrays()
+        """The connected groups of each setting."""
 
-        return Components.from_arrays(self._kept("components", None, find))
+        def find() -> list[NDArray[Any]]:
+            strata = self.strata
+            found = find_components(
+                self.near, self.equal, self.files, grid=strata.grid, entries=strata.entries
+            )
+            return found.to_arrays()
+
+        return Components.from_arrays(self._cached("components", None, find))
 
     @cached_property
     def most_links(self) -> Numbers:
-        """By setting: all but one item of each connected group. 0 if it is too slow to group."""
+        """The most links of each setting: one for all but one item of each connected group.
+
+        It is 0 for a setting that is too slow to group.
+        """
         sizes = map(np.bincount, self.components.groups)
         groups, largest = np.transpose([(np.count_nonzero(each), each.max()) for each in sizes])
-        quick, most = largest <= LARGEST_COMPONENT, LARGEST_COMPONENT**2 / 4
+        quick = largest <= LARGEST_COMPONENT
+        most_comparisons = LARGEST_COMPONENT**2 / 4
         # At best, all of a setting's pairs lie evenly in its largest group.
-        least = largest**2 / (1 + 2 * self.strata.pairs / largest)
-        if (hopeful := ~quick & (least <= most)).any():
-            [comparisons] = self._kept("comparisons", None, self._comparisons)
-            quick |= hopeful & (comparisons <= most)
+        fewest_comparisons = largest**2 / (1 + 2 * self.strata.pairs / largest)
+        hopeful = ~quick & (fewest_comparisons <= most_comparisons)
+        if hopeful.any():
+            [comparisons] = self._cached("comparisons", None, self._comparisons)
+            quick |= hopeful & (comparisons <= most_comparisons)
         return np.where(quick, len(self.contents) - groups, 0)
 
     def _comparisons(self) -> list[NDArray[Any]]:
@@ -79,7 +91,8 @@ class SamplingFrame:
 
         A set with d neighbours leads if it comes before them all, which happens one time in d + 1.
         """
-        (lines, steps), sets = self.strata.grid.shape, self.equal.sizes.size
+        lines, steps = self.strata.grid.shape
+        sets = self.equal.sizes.size
         comparisons = np.zeros(lines * steps)
         for line in range(lines):
             # The extra step takes the pairs that a cutoff never matches.
@@ -87,7 +100,8 @@ class SamplingFrame:
             for block in self.near:
                 _count_neighbours(added, block, self.strata.entries[line])
             for step, neighbours in enumerate(accumulate(added[:steps])):
-                groups = self.components.groups[setting := line * steps + step]
+                setting = line * steps + step
+                groups = self.components.groups[setting]
                 leaders = np.bincount(groups, 1 / (1 + neighbours))
                 comparisons[setting] = np.bincount(groups) @ leaders
         return [comparisons]
@@ -95,7 +109,7 @@ class SamplingFrame:
     def ranked(self, seed: int) -> tuple[BottomK, Links]:
         """The lowest-ranked pairs and links. Those of the last few seeds are remembered."""
         if seed not in self._ranked:
-            keys, lowest = self._kept("ranks", seed, lambda: self._lowest(seed))
+            keys, lowest = self._cached("ranks", seed, lambda: self._lowest(seed))
             bottom_k = BottomK.of(lowest, keys, self.strata)
             self._ranked = dict(list(self._ranked.items())[-2:])
             self._ranked[seed] = bottom_k, Links(self.links, keys, most=self.most_links)
@@ -103,13 +117,15 @@ class SamplingFrame:
 
     def _lowest(self, seed: int) -> list[NDArray[Any]]:
         with ThreadPoolExecutor(1) as beside:  # Python's work, while the kernels take another core
-            pending, _ = beside.submit(item_keys, self.contents, seed=seed), self.components
+            pending = beside.submit(item_keys, self.contents, seed=seed)
+            _ = self.components  # worked out meanwhile, and kept
             keys = pending.result()
         return [keys, BottomK.gather(self.near, keys, self.strata, equal=self.equal).pairs]
 
-    def _kept(
+    def _cached(
         self, name: str, seed: int | None, compute: Callable[[], list[NDArray[Any]]]
     ) -> list[NDArray[Any]]:
+        """The arrays that the cache has for this frame and seed, or else computes and saves."""
         compute = progress("Preparing the sample")(compute)
         if self._cache.store is None:
             return compute()
@@ -126,8 +142,9 @@ class SamplingFrame:
 
     @cached_property
     def _digest(self) -> str:
-        """Of the items and the pairs themselves, in whatever order those come."""
-        strata, digest = self.strata, hashlib.sha256(np.fromiter(self.contents, "S32").data)
+        """A name for the items and the pairs themselves, in whatever order those come."""
+        strata = self.strata
+        digest = hashlib.sha256(np.fromiter(self.contents, "S32").data)
         pairs = sum(int(_checksum(block)) for block in self.near) % 2**64
         for part in (self.files, self.equal.of, strata.counts, strata.entries, strata.stratum):
             digest.update(part.tobytes())
@@ -135,23 +152,26 @@ class SamplingFrame:
 
     def links(self, setting: int) -> Numbers:
         """The (i, j) rows that tie a file to its group's representative."""
-        strata, named = self.strata, self.strata.grid.settings[setting]
-        # A video joins the closest representative, and which that is depends on th.
+        strata = self.strata
+        at = strata.grid.settings[setting]
         cells = strata.matches[setting, strata.counts > 0]
-        by_th = named.cutoff and not strata.grid.by_pixels
-        if (key := (cells.tobytes(), named.th if by_th else 0)) not in self._links:
+        # A video joins the closest representative, and which that is depends on th.
+        by_th = at.cutoff and not strata.grid.by_pixels
+        key = cells.tobytes(), at.th if by_th else 0
+        if key not in self._links:
             component = self.components.groups[setting][self.equal.of]
-            self._links[key] = self._find_links(named, component)
+            self._links[key] = self._find_links(at, component)
         return self._links[key]
 
     def weighted_pairs(self, weights: ArrayLike) -> Numbers:
         """The pairs that each setting matches, if item i stands for `weights[i]` items."""
         weights = np.asarray(weights, float)
-        held, squares = (np.bincount(self.equal.of, each) for each in (weights, weights**2))
+        sums = np.bincount(self.equal.of, weights)
+        squares = np.bincount(self.equal.of, weights**2)
         counts = np.zeros(self.strata.counts.size)
         for block in self.near:
             s, t, cell = block[:, :3].T
-            pairs = np.where(s == t, (held[s] ** 2 - squares[s]) / 2, held[s] * held[t])
+            pairs = np.where(s == t, (sums[s] ** 2 - squares[s]) / 2, sums[s] * sums[t])
             counts += np.bincount(cell, pairs, counts.size)
         return np.asarray(self.strata.matches @ counts.astype(np.int64), np.int64)
 

@@ -34,7 +34,7 @@ def best_setting(target: Target, curve: Curve, *, barred: Mask | None = None) ->
 
 
 def _score(target: Target, precision: Floats, recall: Floats, *, pairs: Numbers) -> Floats:
-    """Higher is better, and NaN fails the target. The settings come by rising matches."""
+    """Scores settings that come by rising matches. Higher is better, and NaN fails the target."""
     if target.kind == "precision":
         return np.where(precision >= target.value - _ROUNDING, recall, np.nan)
     if target.kind == "recall":

@@ -28,7 +28,7 @@ from calib.search.equal_hashes import first_alike
 from calib.search.hamming.index import HammingIndex
 from calib.search.image.brute_force import BruteForceIndex
 from calib.search.video import matching
-from calib.stats.draws import sorting
+from calib.stats.draws import stable_order
 from calib.store import schema, stored_files
 from calib.store.cache import Cache
 from calib.store.catalog import read_catalog
@@ -326,7 +326,7 @@ def test_status_says_that_there_are_no_labels_without_comparing_all(work, cli, m
 @given(st.lists(st.integers(0, 2**64 - 1) | st.integers(0, 20)))
 def test_sorting_is_a_stable_argsort(values):
     keys = np.array(values, np.uint64)
-    assert sorting(keys).tolist() == np.argsort(keys, kind="stable").tolist()
+    assert stable_order(keys).tolist() == np.argsort(keys, kind="stable").tolist()
 
 
 @given(st.lists(st.tuples(*[st.sampled_from([0, 1, 2**32, 2**63, 2**64 - 1])] * 3), max_size=80))

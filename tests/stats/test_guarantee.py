@@ -44,7 +44,8 @@ def test_ranks_never_change():
 
 def test_every_pair_of_a_clique_is_as_likely_to_be_drawn_first():
     first, second = np.array(list(combinations(range(8), 2))).T
-    contents, winners = [bytes([n]) for n in range(8)], []
+    contents = [bytes([n]) for n in range(8)]
+    winners = []
     for seed in range(2000):
         keys = item_keys(contents, seed=seed)
         winners.append(ranks(keys[first], keys[second]).argmin())
@@ -67,31 +68,36 @@ def test_the_bottom_k_is_the_lowest_ranked_pairs_however_they_arrive(seed, block
 @given(st.integers(0, 1000), st.lists(st.sampled_from([*Label, None]), max_size=40))
 def test_a_session_resumes_with_its_sample_and_asks_again_only_once(seed, answers):
     known = Known.built(BUMPY)
-    store, held = MemoryStore(), []
+    store = MemoryStore()
+    first_asked = []
 
-    def sit():
+    def resume():
         return known.start(0.95, seed, store=store)
 
-    session = sit()
+    session = resume()
     for answer in answers:
         if answer is None:
-            before, session = session, sit()
+            before = session
+            session = resume()
             assert session.question == before.question
             assert (session.task.sample.verdicts == before.task.sample.verdicts).all()
         elif session.question:
             earlier = session.answer_to(session.question)
             assert earlier is None or earlier.may_be_doubted
-            held += [session.question] * (earlier is None)
+            if earlier is None:
+                first_asked.append(session.question)
             session.answer(answer)
-    assert len(set(held)) == len(held) == session.progress.labels
+    assert len(set(first_asked)) == len(first_asked) == session.progress.labels
     # Each band is drawn from its start, with no gap.
-    drawn, bottom_k = session.task.sample.drawn(), session.task.sample.bottom_k
+    drawn = session.task.sample.drawn()
+    bottom_k = session.task.sample.bottom_k
     assert all(row == bottom_k.starts[bottom_k.stratum[row]] or row - 1 in drawn for row in drawn)
 
 
 @given(st.lists(st.binary(max_size=4), min_size=2, max_size=9, unique=True), st.integers(0, 2**63))
 def test_a_rank_depends_only_on_the_seed_and_the_two_contents(contents, seed):
-    keys, alone = item_keys(contents, seed=seed), item_keys(contents[1::-1], seed=seed)
+    keys = item_keys(contents, seed=seed)
+    alone = item_keys(contents[1::-1], seed=seed)
     rank = ranks(keys[:1], keys[1:2])[0]
     assert rank == ranks(alone[:1], alone[1:])[0] and 0 <= rank < 1
     assert int(rank * RANK_STEPS) / RANK_STEPS == rank
@@ -100,7 +106,9 @@ def test_a_rank_depends_only_on_the_seed_and_the_two_contents(contents, seed):
 @pytest.mark.parametrize("false", [4, 5, 7])
 @pytest.mark.parametrize("alternatives", [_ALTERNATIVES, _CLEAN_ALTERNATIVES])
 def test_evidence_obeys_villes_inequality_over_every_order(false, alternatives):
-    pairs, allowed, peaks = 16, 3, []
+    pairs = 16
+    allowed = 3
+    peaks = []
     for places in combinations(range(pairs), false):
         is_false = np.isin(np.arange(pairs), places)
         run = np.ones((1, pairs), bool)
@@ -140,8 +148,8 @@ def test_looking_every_ten_labels_keeps_the_guarantee():
 
 @pytest.mark.slow
 def test_that_simulation_catches_a_lax_test(monkeypatch):
-    shares = certify_module._shares
-    monkeypatch.setattr(certify_module, "_shares", lambda sample: 18 * shares(sample))
+    shares = certify_module.shares_of_alpha
+    monkeypatch.setattr(certify_module, "shares_of_alpha", lambda strata: 18 * shares(strata))
     assert not holds_when_looking(Known.built(KNIFE_EDGE), budget=250)
 
 
@@ -166,7 +174,7 @@ def test_the_guarantee_holds_on_a_grid_where_every_setting_just_misses(monkeypat
     assert holds_when_looking(knife_edge(), budget=150)
     # The same simulation catches a test that gives each setting the whole of a lax level.
     monkeypatch.setattr(
-        certify_module, "_shares", lambda strata: np.full(strata.candidates.size, 10.0)
+        certify_module, "shares_of_alpha", lambda strata: np.full(strata.candidates.size, 10.0)
     )
     assert not holds_when_looking(knife_edge(), budget=150)
 
@@ -203,7 +211,8 @@ def test_one_band_gives_the_exact_hypergeometric_interval():
 
 
 def test_labels_are_weighted_back_and_unsure_counts_against():
-    near, far = [Verdict.SAME] * 10, [Verdict.SAME, Verdict.UNSURE] + [Verdict.DIFFERENT] * 8
+    near = [Verdict.SAME] * 10
+    far = [Verdict.SAME, Verdict.UNSURE] + [Verdict.DIFFERENT] * 8
     rates = estimate(sample_of({0: (100, 0), 2: (0, 900)}, [near, far]))
     assert rates.precision.value[2] == pytest.approx((100 + 90) / 1000)
     assert rates.recall.value[0] == pytest.approx(100 / (100 + 90 + 90))

@@ -14,11 +14,14 @@ from numpy.typing import NDArray
 from calib.collection.collection import Collection
 from calib.store.catalog import Catalog
 
-_FEWEST_ITEMS, _FEWEST_PAIRS_EACH = 100, 3
+# A crowd has at least this many items, and this many pairs for each.
+_FEWEST_ITEMS = 100
+_FEWEST_PAIRS_EACH = 3
 # Beyond the customary threshold, chance links unrelated pictures too, but under this share of them.
 _CHANCE = 0.002
 # So many patterns must leave out this share of a crowd.
-_MOST_PATTERNS, _COVERED = 3, 0.8
+_MOST_PATTERNS = 3
+_COVERED = 0.8
 # A pattern may take one other file with it for each so many of the crowd.
 _MEMBERS_PER_OTHER = 4
 
@@ -27,9 +30,9 @@ _MEMBERS_PER_OTHER = 4
 class Crowd:
     """A connected group of `size` items, which supplies `share` of some setting's matches.
 
-    `folder` holds nearly all of them, and is empty for the library's top folder. Scanning
-    with the `patterns` excluded leaves them out, with
-    what was excluded before. There are none if they cannot be told from the rest by their paths.
+    `folder` holds nearly all of them, and is empty for the library's top folder. A scan that
+    excludes the `patterns` leaves them out, along with what was excluded before. There are no
+    patterns if their paths do not tell them from the other files.
     """
 
     size: int
@@ -45,7 +48,8 @@ def dominant_crowd(collection: Collection, setting: int) -> Crowd | None:
     frame = collection.frame
     if (group := frame.components.dominant.get(setting)) is None:
         return None
-    size, pairs = int(group.members.sum()), group.share * frame.strata.pairs[setting]
+    size = int(group.members.sum())
+    pairs = group.share * frame.strata.pairs[setting]
     grid = frame.strata.grid
     loose = not grid.cutoffs and grid.settings[setting].th > grid.scale.customary
     by_chance = loose and pairs < _CHANCE * size**2 / 2
@@ -62,7 +66,9 @@ def largest_group(collection: Collection, setting: int) -> Crowd:
 
 
 def _located(collection: Collection, members: NDArray[np.bool_], share: float) -> Crowd:
-    catalog, settings = collection.catalog, collection.catalog.settings
+    """Describes the crowd of those items, with where they lie."""
+    catalog = collection.catalog
+    settings = catalog.settings
     contents = [catalog.contents[item] for item in np.flatnonzero(members).tolist()]
     paths = [path for content in contents for path in catalog.paths[content]]
     patterns = _patterns(catalog, paths)
@@ -78,8 +84,8 @@ def _located(collection: Collection, members: NDArray[np.bool_], share: float) -
 
 def _folder(paths: Sequence[str]) -> str:
     """The deepest folder that holds nearly all the paths. It is empty for the root."""
-    held = Counter(folder for path in paths for folder in folders_of(path))
-    holding = (folder for folder, count in held.items() if count >= _COVERED * len(paths))
+    counts = Counter(folder for path in paths for folder in folders_of(path))
+    holding = (folder for folder, count in counts.items() if count >= _COVERED * len(paths))
     return max(holding, key=len, default="").rstrip("/")
 
 
@@ -90,18 +96,19 @@ def folders_of(path: str) -> list[str]:
 
 def _patterns(catalog: Catalog, paths: Sequence[str]) -> list[str]:
     """A few folders or beginnings of names that have most of `paths`, and few other files."""
-    held = Counter(start for path in paths for start in {*folders_of(path), _series(path)})
-    rest, gains = len(catalog.files) - len(paths), {}
-    for start, members in held.items():
+    counts = Counter(start for path in paths for start in {*folders_of(path), _series(path)})
+    other_files = len(catalog.files) - len(paths)
+    gains = {}
+    for start, members in counts.items():
         others = _count_starting(catalog, start) - members
-        if start and others * _MEMBERS_PER_OTHER <= members and 2 * others < rest:
+        if start and others * _MEMBERS_PER_OTHER <= members and 2 * others < other_files:
             gains[start] = members - others
     chosen: list[str] = []
     # Of equals, a folder is plainer than a name, and a deeper folder leaves less to chance.
     for start in sorted(gains, key=lambda start: (-gains[start], start[-1] != "/", -len(start))):
         if not any(start.startswith(other) or other.startswith(start) for other in chosen):
             chosen.append(start)
-        if sum(held[other] for other in chosen) >= _COVERED * len(paths):
+        if sum(counts[other] for other in chosen) >= _COVERED * len(paths):
             return [_pattern(catalog, other) for other in chosen]
         if len(chosen) == _MOST_PATTERNS:
             break
@@ -114,11 +121,13 @@ def _series(path: str) -> str:
 
 
 def _count_starting(catalog: Catalog, start: str) -> int:
+    """The number of the library's paths that begin with `start`."""
     paths = catalog.files.paths
     return bisect_left(paths, start + chr(0x10FFFF)) - bisect_left(paths, start)
 
 
 def _pattern(catalog: Catalog, start: str) -> str:
+    """The pattern that excludes a folder, or the names that begin with `start`."""
     if start.endswith("/"):
         return start.rstrip("/")
     # A pattern matches the end of a path, so a bare name would match in every folder.

@@ -18,36 +18,37 @@ _SEED = -1
 
 
 class Example(NamedTuple):
+    """A pair to show, with how alike it is in words, and with its label if it has one."""
+
     pair: Pair
     evidence: str
     label: Label | None
 
 
 class Examples:
-    """A setting is a row of the sweep's curve."""
+    """Finds the examples of a collection. A setting is given as a row of the sweep's curve."""
 
     def __init__(self, collection: Collection, *, similar_is_same: bool) -> None:
-        self._collection, self._answers = collection, (answers := collection.answers())
+        answers = collection.answers()
+        self._collection = collection
+        self._answers = answers
         self._bottom_k = collection.frame.ranked(_SEED)[0]
         # Byte-identical files match whatever the setting.
         self._labelled = [pair for pair in answers if pair[0] != pair[1]]
         self._verdicts = np.array(
-            [verdict_of(answers[p], similar_is_same=similar_is_same) for p in self._labelled]
+            [verdict_of(answers[pair], similar_is_same=similar_is_same) for pair in self._labelled]
         )
 
     def at_line(self, setting: int, *, count: int) -> tuple[list[Example], list[Example]]:
         """The pairs that only just match, and that only just fail. No label affects the choice."""
-        bottom_k, strata = self._bottom_k, self._bottom_k.strata
-        cell = bottom_k.pairs[:, 2]
-        order = np.lexsort((bottom_k.rank, strata.grid.margins(strata.matches, setting)[cell]))
-        inside = strata.matches[setting][cell[order]]
-
-        def first(rows: Sequence[int]) -> list[Example]:
-            contents, items = self._collection.frame.contents, map(bottom_k.items, rows[:count])
-            pairs = [pair_of(contents[i], contents[j]) for i, j in items]
-            return self._described(pairs, setting)
-
-        return first(order[inside].tolist()), first(order[~inside].tolist())
+        strata = self._bottom_k.strata
+        cells = self._bottom_k.pairs[:, 2]
+        margins = strata.grid.margins(strata.matches, setting)[cells]
+        nearest_first = np.lexsort((self._bottom_k.rank, margins))
+        is_matched = strata.matches[setting][cells[nearest_first]]
+        inside = list(map(self._pair, nearest_first[is_matched][:count]))
+        outside = list(map(self._pair, nearest_first[~is_matched][:count]))
+        return self._described(inside, setting), self._described(outside, setting)
 
     def surest(self) -> Iterator[Pair]:
         """The pairs labelled the same, and then the unlabelled: by how many settings match each."""
@@ -55,10 +56,10 @@ class Examples:
             matched = self._collection.index.grid.matches(self._entries).sum(axis=0)
             rows = np.argsort(-matched, kind="stable")
             yield from (self._labelled[row] for row in rows[self._verdicts[rows] == Verdict.SAME])
-        bottom_k, contents = self._bottom_k, self._collection.frame.contents
+        bottom_k = self._bottom_k
         settings = bottom_k.strata.matches.sum(axis=0)[bottom_k.pairs[:, 2]]
-        for i, j in map(bottom_k.items, np.lexsort((bottom_k.rank, -settings)).tolist()):
-            if (pair := pair_of(contents[i], contents[j])) not in self._answers:
+        for pair in map(self._pair, np.lexsort((bottom_k.rank, -settings))):
+            if pair not in self._answers:
                 yield pair
 
     def misjudged(self, setting: int) -> tuple[list[Example], list[Example]]:
@@ -74,6 +75,11 @@ class Examples:
     @cached_property
     def _entries(self) -> Entries:
         return self._collection.index.entries(self._labelled)
+
+    def _pair(self, row: int) -> Pair:
+        contents = self._collection.frame.contents
+        first, second = self._bottom_k.items(row)
+        return pair_of(contents[first], contents[second])
 
     def _described(self, pairs: Sequence[Pair], setting: int) -> list[Example]:
         th = self._bottom_k.strata.grid.settings[setting].th

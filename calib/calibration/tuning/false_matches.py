@@ -1,5 +1,6 @@
 """Where a hash's false matches come from: which folders, and what sort of picture."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,17 +23,24 @@ from calib.text.commands import audience
 from calib.text.tables import Table, to_html
 from calib.text.wording import printable
 
-PAGES, SHOTS, OTHERS = "pages, screenshots or drawings", "repeated shots", "other photos"
+# The sorts of picture.
+PAGES = "pages, screenshots or drawings"
+SHOTS = "repeated shots"
+OTHERS = "other photos"
 # Shares are given only if the weighted labels are worth this many equal ones.
 _FEWEST = 8
 # No more pairs are opened, to see what they show.
 _MOST_OPENED = 40
 # A folder is named if its share of the false matches is this far above its share of the files.
-_STANDS_OUT, _MOST_FOLDERS = 0.15, 3
+_STANDS_OUT = 0.15
+_MOST_FOLDERS = 3
 
 
 class Origin(NamedTuple):
-    """So many `labelled` false matches are of one "folder" or "content". `a` and `b` are one."""
+    """One source of false matches: a "folder", or a sort of "content", as `by` says.
+
+    It has that `share` of them, and so many are `labelled`. The files `a` and `b` are an example.
+    """
 
     by: str
     name: str
@@ -74,7 +82,8 @@ class FalseMatches:
         sentences: list[str] = []
         for by, place in (("folder", "in"), ("content", "between")):
             main = [origin for origin in shown if origin.by == by and origin.share >= _STANDS_OUT]
-            if parts := [f"{_in_ten(origin.share)} are {place} {origin.name}" for origin in main]:
+            parts = [f"{_in_ten(origin.share)} are {place} {origin.name}" for origin in main]
+            if parts:
                 lead = "By content" if sentences else f"Of the false matches of th={self.th} alone"
                 sentences.append(f"{lead}, roughly {'; '.join(parts)}.")
         return printable(" ".join([*sentences, f"That is from {self.labelled:,} labelled ones."]))
@@ -114,22 +123,25 @@ def find_false_matches(collection: Collection, sample: Sample, setting: int) -> 
     th, rows, weights = weighted_false_matches(sample, setting)
     catalog = collection.catalog
     pairs = [pair_of(*(catalog.contents[i] for i in sample.bottom_k.items(row))) for row in rows]
-    by_folder, by_content = _by_folder(collection, pairs, weights), _by_content(collection, pairs)
+    by_folder = _by_folder(collection, pairs, weights)
+    by_content = _by_content(collection, pairs)
     opened = [number for members in by_content.values() for number in members]
-    origins, examples = [], []
-    for by, groups, whole in (
-        ("folder", by_folder, weights),
-        ("content", by_content, weights[opened]),
+    has_enough = _effective_size(weights) >= _FEWEST
+    origins = []
+    examples = []
+    for by, groups, total_weight in (
+        ("folder", by_folder, weights.sum()),
+        ("content", by_content, weights[opened].sum()),
     ):
         for name, members in sorted(groups.items(), key=lambda group: -weights[group[1]].sum()):
-            share = (
-                weights[members].sum() / whole.sum() if _effective(weights) >= _FEWEST else np.nan
-            )
-            examples.append(pairs[members[0]])
-            origins.append(
-                Origin(by, name, float(share), len(members), *catalog.names(examples[-1]))
-            )
-    return FalseMatches(collection.library, th, len(pairs), origins, examples=examples)
+            share = float(weights[members].sum() / total_weight) if has_enough else np.nan
+            example = pairs[members[0]]
+            a, b = catalog.names(example)
+            origins.append(Origin(by, name, share=share, labelled=len(members), a=a, b=b))
+            examples.append(example)
+    return FalseMatches(
+        collection.library, th, labelled=len(pairs), origins=origins, examples=examples
+    )
 
 
 def weighted_false_matches(sample: Sample, setting: int) -> tuple[int, Numbers, Floats]:
@@ -141,11 +153,13 @@ def weighted_false_matches(sample: Sample, setting: int) -> tuple[int, Numbers, 
     weights = 1 + others[bottom_k.stratum[rows]]
     inside = strata.matches[:, bottom_k.pairs[rows, 2]]
     looser = range(setting, len(inside))
-    chosen = next((row for row in looser if _effective(weights[inside[row]]) >= _FEWEST), setting)
+    chosen = next(
+        (row for row in looser if _effective_size(weights[inside[row]]) >= _FEWEST), setting
+    )
     return strata.grid.settings[chosen].th, rows[inside[chosen]], weights[inside[chosen]]
 
 
-def _effective(weights: Floats) -> float:
+def _effective_size(weights: Floats) -> float:
     """Kish's effective sample size."""
     return float(weights.sum() ** 2 / (weights @ weights)) + 1e-9 if weights.size else 0
 
@@ -160,34 +174,40 @@ def _by_folder(
         for folder in first & second:
             inside[folder].append(number)
 
-    files = {
-        folder: collection.catalog.count_under(folder) / len(collection.catalog.files)
-        for folder in inside
+    catalog = collection.catalog
+    file_share = {folder: catalog.count_under(folder) / len(catalog.files) for folder in inside}
+    excess = {
+        folder: weights[numbers].sum() / weights.sum() - file_share[folder]
+        for folder, numbers in inside.items()
     }
     chosen: dict[str, list[int]] = {}
-    while inside and len(chosen) < _MOST_FOLDERS:
-        excess = {
-            f: weights[numbers].sum() / weights.sum() - files[f] for f, numbers in inside.items()
-        }
-        if excess[best := max(sorted(excess), key=excess.__getitem__)] < _STANDS_OUT:
+    for folder in sorted(inside, key=lambda folder: (-excess[folder], folder)):
+        if excess[folder] < _STANDS_OUT or len(chosen) == _MOST_FOLDERS:
             break
-        chosen[best] = inside[best]
-        apart = (f for f in inside if not (f.startswith(best) or best.startswith(f)))
-        inside = defaultdict(list, {folder: inside[folder] for folder in apart})
+        if not any(folder.startswith(other) or other.startswith(folder) for other in chosen):
+            chosen[folder] = inside[folder]
     return chosen
 
 
 def _by_content(collection: Collection, pairs: Sequence[Pair]) -> Mapping[str, list[int]]:
     """The pairs of each sort of picture. It is empty unless most of them can be read."""
-    opened, sorts = range(0, len(pairs), -(-len(pairs) // _MOST_OPENED) or 1), defaultdict(list)
+    stride = max(math.ceil(len(pairs) / _MOST_OPENED), 1)
+    opened = range(0, len(pairs), stride)
     collection.descriptors.prepare({content for number in opened for content in pairs[number]})
+    sorts = defaultdict(list)
     for number in opened:
-        if len(both := list(filter(None, map(collection.descriptors.of, pairs[number])))) == 2:
-            facts = compare_facts(heads_of(both), np.array([[0, 1]]))
-
-            page = page_likeness(facts)[0] >= 0.5
-            sorts[PAGES if page else SHOTS if repeated_shots(facts)[0] else OTHERS].append(number)
+        first, second = map(collection.descriptors.of, pairs[number])
+        if first and second:
+            sorts[_sort_of(first, second)].append(number)
     return sorts if 2 * sum(map(len, sorts.values())) > len(opened) else {}
+
+
+def _sort_of(first: bytes, second: bytes) -> str:
+    """The sort of picture that a pair is, by its two descriptors."""
+    facts = compare_facts(heads_of([first, second]), np.array([[0, 1]]))
+    if page_likeness(facts)[0] >= 0.5:
+        return PAGES
+    return SHOTS if repeated_shots(facts)[0] else OTHERS
 
 
 def _in_ten(share: float) -> str:

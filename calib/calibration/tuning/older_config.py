@@ -22,6 +22,7 @@ def naming_older_config(path: Path) -> Iterator[None]:
 
 
 def _holding(path: Path) -> str:
+    """A clause that says what the config holds."""
     try:
         rules = load_config(path).rules.values()
     except BadInput:

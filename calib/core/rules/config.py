@@ -36,7 +36,9 @@ if TYPE_CHECKING:
     from calib.io.tools.terms import ToolSettings
 
 # A config has the lowest format that can hold its rules.
-_PLAIN_FORMAT, FORMAT = 1, 2
+_PLAIN_FORMAT = 1
+FORMAT = 2
+# The two inner tables of a verified rule.
 _STEPS = ("propose", "confirm")
 
 _READERS = {"th": whole, "cutoff": number, "direction": typed}
@@ -72,7 +74,7 @@ class Config:
 
     @classmethod
     def of(cls, rules: Iterable[Rule]) -> "Config":
-        """Of two rules for one kind, the later holds."""
+        """The config with those rules. Of two rules for one kind, the later holds."""
         return cls(**{rule.kind: rule for rule in rules})
 
     @property
@@ -92,7 +94,7 @@ class Config:
     @property
     def cutoff(self) -> float | None:
         """The `cutoff` of the videos' rule, or else of the pictures'. A hash alone has None."""
-        return [*self.rules.values()][-1].cutoff
+        return (self.video or self._first).cutoff
 
     @property
     def certified(self) -> bool:
@@ -122,8 +124,8 @@ class Config:
         >>> config.matches(cat, "cat-copy.jpg")
         True
         """
-        of_hashes = remembered_recipe(self.image.recipe) if self.image else None
-        result = fingerprint_of(path, of_hashes, lambda: self.hashing_recipes)
+        recipe_of_hashes = remembered_recipe(self.image.recipe) if self.image else None
+        result = fingerprint_of(path, recipe_of_hashes, lambda: self.hashing_recipes)
         if result is not path and result.content:
             self.rules[result.kind].check_decoders()
         return result
@@ -195,7 +197,9 @@ class Config:
                 f"{rule} compares pixels too, and {tool} takes a threshold alone. Label and export "
                 f"with {option('hash_only', True)}, or scan with that tool's recipe."
             )
-        threshold = terms.Threshold(recipe_named(rule.recipe), *rule.setting, rule.direction)
+        threshold = terms.Threshold(
+            recipe_named(rule.recipe), rule.th, cutoff=rule.cutoff, direction=rule.direction
+        )
         return wording_for(tool, rule.recipe)(threshold)
 
     @property
@@ -240,19 +244,21 @@ class Config:
         return written.path
 
     def write(self, path: PathLike) -> Written:
-        """As `save`, for a caller that says itself what was done."""
+        """Saves as `save` does, but leaves it to the caller to say what was done."""
         target = located(path)
         files = _files_of(target)
-        held = next((file for file in files if file.is_file()), target)
+        existing = next((file for file in files if file.is_file()), target)
+        before: dict[Kind, Rule] = {}
+        was_invalid = False
         try:
-            before, unreadable = load_config(held).rules, False
+            before = load_config(existing).rules
         except BadInput:
-            before, unreadable = {}, held.is_file() and held.stat().st_size > 0
-        both = Config.of((before | self.rules).values())
+            was_invalid = existing.is_file() and existing.stat().st_size > 0
+        merged = Config.of((before | self.rules).values())
         for file in files:
-            write_text(file, both.to_json() if is_named_json(file) else both._to_toml())
-        if unreadable:
-            warn(f"{held} was not a valid config, so none of its rules were kept.")
+            write_text(file, merged.to_json() if is_named_json(file) else merged._to_toml())
+        if was_invalid:
+            warn(f"{existing} was not a valid config, so none of its rules were kept.")
         return Written.of(target, before, self.rules)
 
     def _to_toml(self) -> str:
@@ -266,14 +272,16 @@ class Config:
 
     @property
     def _first(self) -> Rule:
+        """The pictures' rule, or else the videos'."""
         return next(iter(self.rules.values()))
 
 
 def _files_of(target: Path) -> list[Path]:
     """The files that hold the config `target`. In a library's outputs, the TOML one leads."""
-    toml, as_json = target.with_name("config.toml"), target.with_name("config.json")
-    if target in (toml, as_json) and (target.parent / OUTPUT_MARKER).exists():
-        return [toml, as_json] if target == as_json or as_json.exists() else [toml]
+    as_toml = target.with_name("config.toml")
+    as_json = target.with_name("config.json")
+    if target in (as_toml, as_json) and (target.parent / OUTPUT_MARKER).exists():
+        return [as_toml, as_json] if target == as_json or as_json.exists() else [as_toml]
     return [target]
 
 
@@ -295,13 +303,15 @@ def load_config(path: PathLike) -> Config:
 
 
 def as_config(config: Config | PathLike) -> Config:
+    """The config itself, or the one in that file."""
     return config if isinstance(config, Config) else load_config(config)
 
 
 def parse_config(document: Document) -> Config:
+    """Reads the rules of a config's document, or of a baseline's."""
     refuse_misspelt(document, KINDS)
-    if astray := [key for key in _RULE_KEYS if key in document]:
-        raise BadInput(f"It has `{astray[0]}` outside a table. Put it under [image] or [video].")
+    if misplaced := [key for key in _RULE_KEYS if key in document]:
+        raise BadInput(f"It has `{misplaced[0]}` outside a table. Put it under [image] or [video].")
     kinds = [kind for kind in KINDS if isinstance(document.get(kind), dict)]
     if not kinds:
         raise BadInput("It has no [image] or [video] table. Write it again with calib.")
@@ -332,13 +342,14 @@ def _parse_rule(kind: Kind, table: Document) -> Rule:
 
 
 def _verified_parts(table: Document) -> dict[str, Any]:
-    if astray := [key for key in ("th", "cutoff") if key in table]:
+    """Reads the `th`, the cutoff and the weights of a verified rule."""
+    if misplaced := [key for key in ("th", "cutoff") if key in table]:
         raise BadInput(
-            f"It has `{astray[0]}` beside a verified rule. Put `th` under [image.propose], and "
+            f"It has `{misplaced[0]}` beside a verified rule. Put `th` under [image.propose], and "
             "`cutoff` under [image.confirm]."
         )
-    propose, confirm = (_inner(table, f"image.{step}") for step in _STEPS)
-    weights = _inner(confirm, "image.confirm.weights")
+    propose, confirm = (_inner_table(table, f"image.{step}") for step in _STEPS)
+    weights = _inner_table(confirm, "image.confirm.weights")
     return {
         "th": whole(propose, "th"),
         "cutoff": number(confirm, "cutoff"),
@@ -346,7 +357,7 @@ def _verified_parts(table: Document) -> dict[str, Any]:
     }
 
 
-def _inner(table: Document, name: str) -> Document:
+def _inner_table(table: Document, name: str) -> Document:
     inner = table.get(name.rpartition(".")[2])
     if not (isinstance(inner, dict) and inner):
         raise BadInput(f"Its verified rule needs an [{name}] table. Write it again with calib.")

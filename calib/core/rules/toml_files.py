@@ -25,7 +25,10 @@ def is_named_json(file: Path) -> bool:
 def read_toml(
     file: Path, parse: Callable[[Document], Parsed], *, what: str, command: str, version: int
 ) -> Parsed:
-    """`what` names the kind of file, `command` writes one, and `version` is its newest format."""
+    """Reads a file, checks its format, and gives what `parse` makes of it.
+
+    `what` names the kind of file, `command` writes one, and `version` is its newest format.
+    """
     try:
         text = read_text(file, limit=_MAX_BYTES, errors="replace")
     except BadInput as error:
@@ -37,7 +40,8 @@ def read_toml(
         # No TOML begins with a brace. The name cannot tell: calib has saved TOML as NAME.json.
         loads = json.loads if text.lstrip().startswith("{") else tomllib.loads
         document = lower_keys(loads(re.sub("\r\n?", "\n", text)))
-        if not 1 <= (found := whole(document, "format")) <= version:
+        found = whole(document, "format")
+        if not 1 <= found <= version:
             raise BadInput(
                 f"It has format {found}; this calib reads up to format {version}. Upgrade calib."
             )
@@ -55,7 +59,10 @@ def read_toml(
 
 
 def refuse_misspelt(table: Document, keys: Collection[str]) -> None:
-    """Other keys are allowed, so a slip in an optional one would go unnoticed."""
+    """Refuses a key that looks like one of the `keys` which the table lacks.
+
+    Other keys are allowed, so a slip in an optional one would go unnoticed.
+    """
     absent = [key for key in keys if key not in table]
     for key in table:
         if meant := get_close_matches(key, absent, n=1, cutoff=0.8):
@@ -63,6 +70,7 @@ def refuse_misspelt(table: Document, keys: Collection[str]) -> None:
 
 
 def lower_keys(table: Document) -> dict[str, Any]:
+    """The table with its keys in lower case, and with underscores for hyphens."""
     lowered = {key.strip().lower().replace("-", "_"): value for key, value in table.items()}
     if len(lowered) < len(table):
         raise BadInput("It has one key twice, in different letter case. Keep one.")
@@ -70,10 +78,12 @@ def lower_keys(table: Document) -> dict[str, Any]:
 
 
 def typed(table: Document, key: str) -> str:
+    """A key's value as text. It is empty if the key is absent."""
     return str(table.get(key, "")).strip()
 
 
 def whole(table: Document, key: str) -> int:
+    """A key's value as a whole number, however it was typed."""
     text = typed(table, key).removesuffix(".0")
     if not (text.isdecimal() and len(text) < 10):
         raise BadInput(f"It needs `{key}` as a whole number" + (f", not {text}." if text else "."))
@@ -81,6 +91,7 @@ def whole(table: Document, key: str) -> int:
 
 
 def number(table: Document, key: str) -> float:
+    """A key's value as a number. It may have a decimal comma, or be a percentage."""
     text = typed(table, key)
     try:
         return float(text.replace(",", ".").removesuffix("%")) / (100 if "%" in text else 1)

@@ -9,7 +9,10 @@ from calib.core.rules.rule import Rule
 
 
 class Written(NamedTuple):
-    """`wrote` and `replaced` are sentences. `replaced` is empty if no other rule was lost."""
+    """What saving a config did.
+
+    `wrote` and `replaced` are sentences. `replaced` is empty if no other rule was lost.
+    """
 
     path: Path
     wrote: str
@@ -17,6 +20,7 @@ class Written(NamedTuple):
 
     @classmethod
     def of(cls, path: Path, before: Mapping[Kind, Rule], new: Mapping[Kind, Rule]) -> "Written":
+        """Describes the writing of the `new` rules to a file that had those `before`."""
         wrote = f"Wrote {', and '.join(rule.standing for rule in new.values())}, to {path}."
         replaced = []
         for kind, old in before.items():
