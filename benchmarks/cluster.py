@@ -15,10 +15,13 @@ from benchmarks.hashes import made_up
 from benchmarks.scanning import GRAINS, PHOTOS, scan, write_photos
 from benchmarks.timing import race, show
 from calib.execution.cluster import Cluster
-from calib.execution.executor import LOCAL, Local
+from calib.execution.executor import LOCAL, Executor, Local
 from calib.search.hamming.multi_index import all_pairs
 
-HUGE, LINKS, TASKS_TIMED = 100_000_000, 10, 40
+HUGE = 100_000_000
+# Each photo is scanned under this many more names.
+LINKS = 10
+TASKS_TIMED = 40
 
 
 class Sampler(Local):
@@ -30,8 +33,10 @@ class Sampler(Local):
         chosen = np.random.default_rng(0).choice(len(tasks), TASKS_TIMED, replace=False)
         start = time.perf_counter()
         found = sum(len(work(shared, tasks[task])[0]) for task in chosen)
-        took, scale = time.perf_counter() - start, len(tasks) / TASKS_TIMED
-        self.seconds, self.spent = self.seconds + took * scale, self.spent + took
+        took = time.perf_counter() - start
+        scale = len(tasks) / TASKS_TIMED
+        self.seconds += took * scale
+        self.spent += took
         self.pairs += found * scale
         return iter(())
 
@@ -41,19 +46,24 @@ def overheads(folder: Path, client: Client) -> None:
     for number, photo in enumerate(LINKS * list(folder.iterdir())):
         (folder / f"link-{number}.jpg").hardlink_to(photo)
     took = race(
-        {"dask": partial(scan, folder, client=client), "own": partial(scan, folder)}, laps=1
+        {"dask": partial(scan, folder, client=client), "local": partial(scan, folder)}, laps=1
     )
-    show(f"Scan {PHOTOS * (LINKS + 1):,} JPEGs on Dask", took["dask"], "no Dask", took["own"])
+    show(f"Scan {PHOTOS * (LINKS + 1):,} JPEGs on Dask", took["dask"], "no Dask", took["local"])
     words = np.unique(made_up(1_000_000, "clustered")[0])[None]
-    crews = {"dask": Cluster(client), "own": LOCAL}
-    took = race({n: lambda c=c: sum(map(len, all_pairs(words, 13, c))) for n, c in crews.items()})
-    show("Pairs within 13 bits of a million, on Dask", took["dask"], "no Dask", took["own"])
+    executors = {"dask": Cluster(client), "local": LOCAL}
+
+    def search(executor: Executor) -> int:
+        return sum(map(len, all_pairs(words, 13, executor)))
+
+    took = race({name: partial(search, executor) for name, executor in executors.items()})
+    show("Pairs within 13 bits of a million, on Dask", took["dask"], "no Dask", took["local"])
 
 
 def huge() -> None:
     words = np.random.default_rng(0).integers(0, 2**64, (1, HUGE), np.uint64)
     for radius in (10, 12):
-        sampler, start = Sampler(), time.perf_counter()
+        sampler = Sampler()
+        start = time.perf_counter()
         list(all_pairs(words, radius, sampler))
         print(
             f"{HUGE:,} uniform hashes within {radius} bits: {sampler.pairs:.1e} pairs in "

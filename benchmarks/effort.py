@@ -28,7 +28,8 @@ from calib.search.protocols import Pair
 from calib.stats.estimates import estimate
 from calib.stats.file_precision import FilePrecision
 
-PRECISION, BUDGETS = 0.95, (120, 240, 400)
+PRECISION = 0.95
+BUDGETS = (120, 240, 400)
 # False pairs that are further apart are taken to be plainly unrelated.
 _LOOK_ALIKE_BITS = 10
 _DECOYS = 60
@@ -36,10 +37,10 @@ _DECOYS = 60
 
 @dataclass(frozen=True)
 class Labeller:
-    """It `slips` on any answer. It spots every unrelated pair, but may overlook a look-alike.
+    """A simulated person, who `slips` on any answer and may overlook a look-alike.
 
-    It does so at the rate `overlooks` on `sheets`, where a decoy is one unless it `finds_decoys`,
-    and at the rate `overlooks_singly` elsewhere.
+    It overlooks at the rate `overlooks` on `sheets`, where a decoy is a look-alike unless it
+    `finds_decoys`, and at the rate `overlooks_singly` elsewhere. It spots every unrelated pair.
     """
 
     sheets: bool = False
@@ -58,9 +59,10 @@ LABELLERS = {
 
 @dataclass(frozen=True)
 class KnownThumbnails:
-    """Every pair may go on a sheet, unless it is among those to show `singly`.
+    """Stands in for the thumbnails of a library whose truth is known.
 
-    Every false pair is a look-alike, unless it is among the `unrelated`.
+    Every pair may go on a sheet, unless it is among those to show `singly`. Every false pair is a
+    look-alike, unless it is among the `unrelated`.
     """
 
     known: Known
@@ -70,7 +72,7 @@ class KnownThumbnails:
 
     @classmethod
     def measured(cls, known: Known) -> "KnownThumbnails":
-        """With the verdicts and the decoys of calib's own thumbnails."""
+        """Takes the verdicts and the decoys from calib's real thumbnails."""
         real = PictureThumbnails(Snapshot(known.catalog).one("image"))
         distances = {
             pair_of(known.contents[i], known.contents[j]): distance
@@ -93,7 +95,8 @@ class KnownThumbnails:
 
     def describe_singles(self) -> str:
         """How many of the close pairs are kept off sheets."""
-        contents, near = self.known.contents, self.known.near.tolist()
+        contents = self.known.contents
+        near = self.known.near.tolist()
         close = {pair_of(contents[i], contents[j]) for i, j, _ in near} - self.unrelated
         copies = set(filter(self.known.same, close))
         return (
@@ -104,7 +107,10 @@ class KnownThumbnails:
 
 @dataclass
 class Sitting:
-    """`marks` has the certified setting and the screens so far, at each budget."""
+    """One simulated labelling. `marks` has the certified setting and the screens at each budget.
+
+    It is `wrong` if a certificate ever was, and `blamed` if the verdict finds the hash imprecise.
+    """
 
     marks: dict[int, tuple[int | None, int]] = field(default_factory=dict)
     pause: tuple[int | None, int, int] | None = None  # the same and the labels, at the pause
@@ -113,39 +119,51 @@ class Sitting:
 
 
 def sit(thumbnails: KnownThumbnails, who: Labeller, seed: int, budgets: Sequence[int]) -> Sitting:
-    known, store, rng = thumbnails.known, MemoryStore(), np.random.default_rng(seed)
-    session, sitting, screens = known.start(PRECISION, seed, store=store), Sitting(), 0
+    known = thumbnails.known
+    store = MemoryStore()
+    rng = np.random.default_rng(seed)
+    session = known.start(PRECISION, seed, store=store)
+    sitting = Sitting()
+    screens = 0
 
     def says_same(pair: Cell, *, on_sheet: bool = False) -> bool:
         is_decoy = isinstance(pair, Decoy)
         same = not is_decoy and known.same(pair)
-        if overlooks := who.overlooks if on_sheet else who.overlooks_singly:
+        overlooks = who.overlooks if on_sheet else who.overlooks_singly
+        if overlooks:
             obvious = who.finds_decoys if is_decoy else pair in thumbnails.unrelated
             return same or (not obvious and rng.random() < overlooks)
         return same != (rng.random() < who.slips)
 
     def look() -> None:
         nonlocal screens
-        screens, now = screens + 1, session.task.standing
+        screens += 1
+        now = session.task.standing
         sitting.wrong |= known.misses(now.certified, PRECISION)
         if sitting.pause is None and (now.items is None or session.progress.optional):
             sitting.pause = now.certified, screens, session.progress.asked
+
+    def look_and_answer(pair: Pair) -> bool:
+        look()
+        return says_same(pair)
 
     session.upcoming = list  # nothing is preloaded here
     shown = Screens(session, store.sheets, lambda: thumbnails)
     for budget in budgets:
         session.allow(budget)
         if who.sheets:
-            _by_hand(shown, says_same, look)
+            _answer_screens(shown, says_same, look)
         else:
-            ask(session, lambda pair: (look(), says_same(pair))[1])
+            ask(session, look_and_answer)
             look()
         sitting.marks[budget] = session.task.standing.certified, screens
     sitting.blamed = _blames_the_hash(session)
     return sitting
 
 
-def _by_hand(shown: Screens, says_same: Callable[..., bool], look: Callable[[], None]) -> None:
+def _answer_screens(
+    shown: Screens, says_same: Callable[..., bool], look: Callable[[], None]
+) -> None:
     while (screen := shown.current).pairs:
         same = {pair: says_same(pair, on_sheet=screen.sheet) for pair in screen.pairs}
         labels = {
@@ -159,7 +177,8 @@ def _by_hand(shown: Screens, says_same: Callable[..., bool], look: Callable[[], 
 
 
 def _blames_the_hash(session: Session) -> bool:
-    sample, target = session.task.sample, Target.of(precision=PRECISION)
+    sample = session.task.sample
+    target = Target.of(precision=PRECISION)
     decision = decide(estimate(sample), FilePrecision(sample), target)
     return decision.outcome in (Outcome.UNDECIDED, Outcome.FILES_FALL_SHORT, Outcome.IMPRECISE)
 
@@ -172,7 +191,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=200)
-    given, pool = parser.parse_args(), get_reusable_executor()
+    given = parser.parse_args()
+    pool = get_reusable_executor()
     real = {
         name: KnownThumbnails.measured(Known.scan(given.data / name, "phash"))
         for name in ("photos", "cifair10")

@@ -39,10 +39,11 @@ def mixed(scale: int, *, seed: int = 0) -> Known:
 
 def knife_edge(*, good_corner: bool = False) -> Known:
     """Every setting misses 0.95 by one pair; with `good_corner`, the stricter settings meet it."""
-    rows, true = [], []
+    rows = []
+    true = []
     for cutoff, th in product(GRID.cutoffs, GRID.ths):
         rows += [cutoff * (np.array(GRID.ths) >= th)] * 20
-        false = 1 + ((th, cutoff) == (0, 1))
+        false = 2 if (th, cutoff) == (0, 1) else 1
         if good_corner and th <= 6 and cutoff >= 0.7:
             false = 0
         elif good_corner and (th, cutoff) in ((8, 1), (0, 0.6)):
@@ -54,7 +55,7 @@ def knife_edge(*, good_corner: bool = False) -> Known:
 def _pairs(
     rng: np.random.Generator, count: int, *, share: tuple[float, float], bits: tuple[float, float]
 ) -> NDArray[np.float64]:
-    """`share` of each pair's 40 frames have a counterpart, around `bits` away."""
+    """Makes up similarities: `share` of a pair's 40 frames have a counterpart about `bits` away."""
     within = norm.cdf(GRID.ths, rng.uniform(*bits, (count, 1)), 2.5)
     return np.asarray(np.round(40 * rng.uniform(*share, (count, 1)) * within) / 40)
 
@@ -64,22 +65,27 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=200)
     options = parser.parse_args()
-    seeds, bottom_k = range(options.seeds), get_reusable_executor()
+    seeds = range(options.seeds)
+    pool = get_reusable_executor()
 
     sets = {f"built, {14 * scale:,} copies": mixed(scale) for scale in (30, 1000)}
     for recipe in ("buckets", "keyframes"):
         sets[f"videos, {recipe}"] = Known.scan(options.data / "videos", recipe)
     jobs = {
-        (name, target): bottom_k.submit(run_all, sets[name], target, seeds, (BUDGET,), False)
+        (name, target): pool.submit(run_all, sets[name], target, seeds, budgets=[BUDGET])
         for name, target in product(sets, (0.90, 0.95))
     }
     edges = {"every setting just misses": knife_edge()}
     edges["a good corner, then misses"] = knife_edge(good_corner=True)
-    hard = {n: bottom_k.submit(run_all, edges[n], 0.95, seeds, (1000,), True) for n in edges}
+    hard = {
+        name: pool.submit(run_all, known, 0.95, seeds, budgets=[1000], keep_going=True)
+        for name, known in edges.items()
+    }
 
     rows = []
     for (name, target), job in jobs.items():
-        known, runs = sets[name], job.result()
+        known = sets[name]
+        runs = job.result()
         held = [
             coverage([getattr(run.curves[BUDGET], rate) for run in runs], getattr(known, rate))
             for rate in ("precision", "recall")
@@ -87,7 +93,9 @@ def main() -> None:
         shares = [known.share_of_best(run.chosen[BUDGET], target) for run in runs]
         rows.append(
             [
-                *(name, f"{target:.2f}", f"{np.median([run.labels for run in runs]):.0f}"),
+                name,
+                f"{target:.2f}",
+                f"{np.median([run.labels for run in runs]):.0f}",
                 percent(run.chosen[BUDGET] is not None for run in runs),
                 missed_when_looking(known, runs, target)[1],
                 "–" if np.isnan(shares).all() else f"{np.mean(shares):.3f}",
@@ -96,7 +104,9 @@ def main() -> None:
         )
     header = "Library|Target|Labels used|Certified|Missed, ever|Recall|Precision held|Recall held"
     show("The grid", header, rows)
-    rows = [[n, *missed_when_looking(edges[n], job.result(), 0.95)] for n, job in hard.items()]
+    rows = [
+        [name, *missed_when_looking(edges[name], job.result(), 0.95)] for name, job in hard.items()
+    ]
     show("Knife edges", "Library|Missed, first look|Missed, ever", rows)
 
 

@@ -2,7 +2,7 @@
 
 python -m benchmarks.guarantee DATA [--seeds 200]
 
-Each folder of DATA that is named below holds `media/` and `truth.csv`.
+Each folder of DATA that is named below holds `media/` and `truth.csv`. The hash alone is labelled.
 """
 
 import argparse
@@ -24,7 +24,9 @@ from calib.stats.estimates import estimate, forecast
 from calib.stats.targets import best_setting
 
 SETS = ("photos", "cifair10", "icons", "screenshots", "receipts")
-RECIPES, TARGETS, BUDGETS = ("phash", "dhash"), (0.90, 0.95), (100, 240, 400)
+RECIPES = ("phash", "dhash")
+TARGETS = (0.90, 0.95)
+BUDGETS = (100, 240, 400)
 
 # Every threshold that misses a target of 0.95 does so by one pair: the hardest case for a test.
 KNIFE_EDGES = {
@@ -44,14 +46,17 @@ def main() -> None:
     options = parser.parse_args()
     seeds = range(options.seeds)
 
-    sets = {key: Known.scan(options.data / key[0], key[1]) for key in product(SETS, RECIPES)}
-    bottom_k = get_reusable_executor()
+    sets = {
+        (name, recipe): Known.scan(options.data / name, recipe)
+        for name, recipe in product(SETS, RECIPES)
+    }
+    pool = get_reusable_executor()
     jobs = {
-        (*key, target): bottom_k.submit(run_all, sets[key], target, seeds, BUDGETS, False)
+        (*key, target): pool.submit(run_all, sets[key], target, seeds, budgets=BUDGETS)
         for key, target in product(sets, TARGETS)
     }
     edges = {
-        name: bottom_k.submit(run_all, Known.built(bands), 0.95, seeds, (1000,), True)
+        name: pool.submit(run_all, Known.built(bands), 0.95, seeds, budgets=[1000], keep_going=True)
         for name, bands in KNIFE_EDGES.items()
     }
     results = {key: job.result() for key, job in jobs.items()}
@@ -64,7 +69,7 @@ def main() -> None:
 
 
 def run_all(
-    known: Known, target: float, seeds: range, budgets: Sequence[int], keep_going: bool
+    known: Known, target: float, seeds: range, *, budgets: Sequence[int], keep_going: bool = False
 ) -> list[Run]:
     return [simulate(known, target, seed, budgets=budgets, keep_going=keep_going) for seed in seeds]
 
@@ -75,7 +80,9 @@ def show_misses(sets: dict[tuple[str, str], Known], results: Results) -> None:
         known = sets[name, recipe]
         rows.append(
             [
-                *(name, recipe, f"{target:.2f}"),
+                name,
+                recipe,
+                f"{target:.2f}",
                 f"{np.median([run.labels for run in runs]):.0f}",
                 percent(run.chosen[400] is not None for run in runs),
                 percent(known.misses(run.chosen[240], target) for run in runs),
@@ -95,6 +102,7 @@ def show_knife_edges(results: dict[str, list[Run]]) -> None:
 
 
 def missed_when_looking(known: Known, runs: list[Run], target: float) -> list[str]:
+    """The share of runs whose first certificate is wrong, and the share in which any is."""
     return [
         percent(any(known.misses(th, target) for th in run.looks[:stop]) for run in runs)
         for stop in (1, None)
@@ -152,8 +160,12 @@ def show_recall(sets: dict[tuple[str, str], Known], results: Results, seeds: ran
             ]
             for budget in BUDGETS
         }
-        choices["240 random pairs"] = [baseline(known, target, seed, 0) for seed in seeds]
-        choices["120 true + 120 false pairs"] = [baseline(known, target, s, 120) for s in seeds]
+        choices["240 random pairs"] = [
+            baseline(known, target, seed, true_pairs=0) for seed in seeds
+        ]
+        choices["120 true + 120 false pairs"] = [
+            baseline(known, target, seed, true_pairs=120) for seed in seeds
+        ]
         columns += [
             [
                 f"{np.mean([known.share_of_best(t, target) for t in ths]):.3f}"
@@ -166,9 +178,10 @@ def show_recall(sets: dict[tuple[str, str], Known], results: Results, seeds: ran
     show("Recall", header, zip(choices, *columns, strict=True))
 
 
-def baseline(known: Known, target: float, seed: int, true_pairs: int) -> int | None:
+def baseline(known: Known, target: float, seed: int, *, true_pairs: int) -> int | None:
     """The usual sweep over 240 pairs: all random, or `true_pairs` duplicates and random others."""
-    rng, groups = np.random.default_rng(seed), known.groups
+    rng = np.random.default_rng(seed)
+    groups = known.groups
     duplicates = [
         pair
         for group in np.flatnonzero(np.bincount(groups) > 1)
@@ -183,14 +196,13 @@ def baseline(known: Known, target: float, seed: int, true_pairs: int) -> int | N
     answers = [Answer(label, Source.TRUTH) for label in labels]
     distances = np.array([[hamming(known.hashes[i], known.hashes[j]) for i, j in pairs]])
     wanted = Target.of(precision=target)
-    return best_setting(
-        wanted,
-        sweep_labelled(answers, distances, Grid.of_pictures(known.bits, Scale(known.bits)), wanted),
-    )
+    grid = Grid.of_pictures(known.bits, Scale(known.bits))
+    return best_setting(wanted, sweep_labelled(answers, distances, grid=grid, target=wanted))
 
 
 def show_forecast(whole: Known, seeds: range) -> None:
-    now, forecasts = [], []
+    now = []
+    forecasts = []
     for seed in seeds:
         quarter = whole.sample_of_groups(0.25, np.random.default_rng(seed))
         session = quarter.start(0.95, seed)
@@ -217,6 +229,7 @@ def percent(outcomes: Iterable[bool]) -> str:
 
 
 def show(title: str, header: str, rows: Iterable[Sequence[str]]) -> None:
+    """Prints a Markdown table. The names in `header` are joined by bars."""
     names = header.split("|")
     print(f"\n## {title}\n")
     for cells in (names, ["---"] * len(names), *rows):

@@ -15,7 +15,8 @@ def made_up(size: int, kind: str) -> tuple[NDArray[np.uint64], NDArray[np.int64]
     Clustered hashes have biased bits, and gather around topics of very unequal size. Some of
     their originals have hundreds of copies, and a twentieth of the library shares one hash.
     """
-    rng, groups = np.random.default_rng(0), np.arange(size)
+    rng = np.random.default_rng(0)
+    groups = np.arange(size)
     copies = np.arange(size - size // 5, size)
     hashes = rng.integers(0, 2**64, size, np.uint64)
     groups[copies] = rng.integers(copies[0], size=copies.size)
@@ -27,7 +28,8 @@ def made_up(size: int, kind: str) -> tuple[NDArray[np.uint64], NDArray[np.int64]
             lean = rng.normal(0, 0.3) + rng.normal(0, 0.55, _TOPICS)
             hashes = hashes << np.uint64(1) | (rng.normal(lean[topic]) > 0)
         groups[copies] = copies[0] * rng.random(copies.size) ** 2
-        groups[copies[: size // 20]], flips[: size // 20] = copies[0] - 1, 0
+        groups[copies[: size // 20]] = copies[0] - 1
+        flips[: size // 20] = 0
     hashes[copies] = hashes[groups[copies]]
     for flip in range(12):
         bits = rng.integers(64, size=copies.size).astype(np.uint64)
@@ -36,7 +38,7 @@ def made_up(size: int, kind: str) -> tuple[NDArray[np.uint64], NDArray[np.int64]
 
 
 def write_tables(folder: Path, size: int, kind: str) -> tuple[Path, Path]:
-    """A `path,hash` table and a `path,group` table."""
+    """Writes a `path,hash` table and a `path,group` table."""
     hashes, groups = made_up(size, kind)
     paths = [f"album-{n // 1000:04}/IMG_{n:07}.jpg" for n in range(size)]
     tables = folder / "hashes.csv", folder / "truth.csv"

@@ -13,7 +13,7 @@ from calib.stats.draws import Draws, Ranks
 
 @dataclass
 class MemoryStore:
-    """It serves one session at a time, and has no undo."""
+    """Stands in for a store's labels. It serves one session at a time, and has no undo."""
 
     held: dict[Pair, Answer] = field(default_factory=dict)
     draws: Draws = field(default_factory=Draws)
@@ -55,7 +55,8 @@ class MemoryStore:
             self._checks.append(sheet)
             (self._missed if sheet.missed else self._waiting).update(answers)
             if Attention.of(self._checks).passed:
-                self.held, self._waiting = self._waiting | self.held, {}
+                self.held = self._waiting | self.held
+                self._waiting = {}
         self.draws = Draws(
             {**self.draws.drawn_to, **draws.drawn_to}, links=self.draws.links | draws.links
         )

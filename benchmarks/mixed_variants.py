@@ -16,13 +16,18 @@ from calib.io.csv_files import to_csv
 
 
 def knife_edge(out: Path, *, pairs: int = 600) -> None:
-    """Pairs of copies, of which one in 19 at each distance is called different for no reason."""
-    rng, media, distances, rows = np.random.default_rng(0), out / "media", [], []
+    """Writes pairs of copies, and calls one in 19 at each distance different for no reason."""
+    rng = np.random.default_rng(0)
+    media = out / "media"
+    distances = []
+    rows = []
     media.mkdir(parents=True)
     for n in range(pairs):
         image = Image.fromarray(rng.integers(0, 256, (6, 8, 3), np.uint8)).resize((96, 72))
-        image.save(original := media / f"{n}.png")
-        image.reduce(2).save(copy := media / f"{n}.jpg", quality=int(rng.integers(30, 90)))
+        original = media / f"{n}.png"
+        copy = media / f"{n}.jpg"
+        image.save(original)
+        image.reduce(2).save(copy, quality=int(rng.integers(30, 90)))
         distances.append(calib.fingerprint(original).distance(calib.fingerprint(copy)))
     for place, n in enumerate(np.argsort(distances, kind="stable")):
         rows += [(f"{n}.png", str(n)), (f"{n}.jpg", str(n) if place % 19 else f"{n}-other")]
@@ -30,7 +35,7 @@ def knife_edge(out: Path, *, pairs: int = 600) -> None:
 
 
 def no_exif(out: Path, library: Path) -> None:
-    """A copy whose JPEGs have lost their EXIF, and nothing else."""
+    """Copies a library, whose JPEGs lose their EXIF and nothing else."""
     shutil.copytree(library, out)
     for path in (out / "media").rglob("*"):
         if path.is_file() and (data := path.read_bytes()).startswith(b"\xff\xd8"):

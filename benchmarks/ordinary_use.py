@@ -15,11 +15,12 @@ from loky import get_reusable_executor
 import calib
 from benchmarks.guarantee import percent, show
 
-TARGET, ROUNDS = 0.95, 3
+TARGET = 0.95
+ROUNDS = 3
 
 
 class Outcome(NamedTuple):
-    """`pairs` and `files` are the true precisions at `th`, which is None without a certificate."""
+    """The certified `th`, if any, with its true precisions for `pairs` and for `files`."""
 
     th: int | None
     pairs: float
@@ -46,7 +47,8 @@ def near_pairs(
     hashes = {}
     for n in range(pairs):
         hashes[f"{n}.a"] = value = int.from_bytes(rng.bytes(8))
-        hashes[f"{n}{'x' * (n < false * pairs)}.b"] = flipped(value, 2 * (n % 3), rng)
+        stem = f"{n}x" if n < false * pairs else str(n)
+        hashes[f"{stem}.b"] = flipped(value, 2 * (n % 3), rng)
     return hashes
 
 
@@ -68,21 +70,24 @@ def calibrated(hashes: Mapping[str, int], folder: Path, seed: int) -> tuple[cali
     table.write_text("path,hash\n" + "".join(f"{p},{value:016x}\n" for p, value in hashes.items()))
     lib = calib.from_hashes(table, store=folder / "store.sqlite")
     lib.label(oracle=same, budget=1000, precision=TARGET, seed=seed)
-    th, labels = lib.tune(precision=TARGET).th, len(lib.labels())
-    pairs, groups = lib.pairs(th=th or 0), unlabelled(table, folder).groups(th=th or 0)
+    th = lib.tune(precision=TARGET).th
+    pairs = lib.pairs(th=th or 0)
+    groups = unlabelled(table, folder).groups(th=th or 0)
     leaders = groups.groupby("group").path.transform("first")
     tied = list(map(same, groups.path[~groups.suggested], leaders[~groups.suggested]))
-    return lib, Outcome(th, np.mean(list(map(same, pairs.a, pairs.b))), np.mean(tied), labels)
+    true = list(map(same, pairs.a, pairs.b))
+    return lib, Outcome(th, pairs=np.mean(true), files=np.mean(tied), labels=len(lib.labels()))
 
 
 def unlabelled(table: Path, folder: Path) -> calib.Library:
-    """Labels would take the false pairs that were seen out of the groups."""
+    """The same library without labels, which would take the seen false pairs out of the groups."""
     return calib.from_hashes(table, store=folder / "unlabelled.sqlite")
 
 
 def cleaning_up(seed: int, *, pairs: int = 3000, false: float = 0.08) -> list[Outcome]:
     """Labels; then each round deletes a file of every pair called different, and labels on."""
-    hashes, outcomes = near_pairs(np.random.default_rng(seed), pairs=pairs, false=false), []
+    hashes = near_pairs(np.random.default_rng(seed), pairs=pairs, false=false)
+    outcomes = []
     with tempfile.TemporaryDirectory() as scratch:
         for _ in range(1 + ROUNDS):
             lib, outcome = calibrated(hashes, Path(scratch), seed)
@@ -101,7 +106,8 @@ def big_group(seed: int, *, close: int = 25) -> list[Outcome]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=200)
-    seeds, bottom_k = range(parser.parse_args().seeds), get_reusable_executor()
+    seeds = range(parser.parse_args().seeds)
+    pool = get_reusable_executor()
     cases = {
         "Three clean-ups, 8% false": (cleaning_up, {}),
         "Three clean-ups, 6% false": (cleaning_up, {"false": 0.06}),
@@ -111,11 +117,12 @@ def main() -> None:
     }
     rows = []
     for name, (case, options) in cases.items():
-        runs = [job.result() for job in [bottom_k.submit(case, seed, **options) for seed in seeds]]
+        runs = [job.result() for job in [pool.submit(case, seed, **options) for seed in seeds]]
         rows.append(
             [
                 name,
-                *(f"{np.mean([run[-1][rate] for run in runs]):.3f}" for rate in (1, 2)),
+                f"{np.mean([run[-1].pairs for run in runs]):.3f}",
+                f"{np.mean([run[-1].files for run in runs]):.3f}",
                 percent(any(outcome.th is not None for outcome in run) for run in runs),
                 percent(any(outcome.wrong for outcome in run) for run in runs),
             ]

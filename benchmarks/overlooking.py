@@ -52,20 +52,23 @@ LABELLERS = {
 
 
 def library_of(copies: Sequence[Pictures], look_alikes: Sequence[Pictures], folder: Path) -> Known:
-    """Every pair has one hash, so no threshold can leave the look-alikes out.
+    """Writes a library where each pair has one hash, so no threshold leaves out the look-alikes.
 
     The files tell nothing either: they have no capture time, and differ in size and quality.
     """
-    rng, rows, groups = Random(0), [], {}
+    rng = Random(0)
+    rows = []
+    groups = {}
     for number, (first, second) in enumerate([*copies, *look_alikes]):
         second = second.resize((second.width * 9 // 10, second.height * 9 // 10))
         first.convert("RGB").save(folder / f"{number}a.jpg", quality=85)
         second.convert("RGB").save(folder / f"{number}b.jpg", quality=75)
         groups[f"{number}a.jpg"] = 2 * number
-        groups[f"{number}b.jpg"] = 2 * number + (number >= len(copies))
+        groups[f"{number}b.jpg"] = 2 * number if number < len(copies) else 2 * number + 1
         value = rng.randbytes(8).hex()
         rows += [(f"{number}a.jpg", value), (f"{number}b.jpg", value)]
-    table, store = folder / "hashes.csv", folder / "store.sqlite"
+    table = folder / "hashes.csv"
+    store = folder / "store.sqlite"
     pd.DataFrame(rows, columns=["path", "hash"]).to_csv(table, index=False)
     calib.from_hashes(table, store=store)
     collection = Snapshot(read_catalog(Database(store))).one("image")
@@ -104,7 +107,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=60)
-    given, pool = parser.parse_args(), get_reusable_executor()
+    given = parser.parse_args()
+    pool = get_reusable_executor()
     with tempfile.TemporaryDirectory() as scratch:
         bursts = KnownThumbnails.measured(_photos_with_bursts(given.data, Path(scratch)))
     cifair = KnownThumbnails.measured(Known.scan(given.data / "cifair10", "phash"))

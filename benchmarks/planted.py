@@ -68,15 +68,17 @@ def plant(photos: Path, media: Path, edit: str, *, seed: int = 0) -> dict[str, s
 
 
 def tally(pairs: pd.DataFrame) -> str:
+    """The planted copies that are found, and the false pairs."""
     return f"{(pairs.b == 'planted/' + pairs.a).sum()}, {(~pairs.true).sum()}"
 
 
 def certified(source: calib.Library, groups: dict[str, str]) -> tuple[object, str, int]:
-    """What `label` and `tune` arrive at by themselves, in a copy of the store."""
+    """The rule that `label` and `tune` certify by default, its tally, and the labels it took."""
     with tempfile.TemporaryDirectory() as scratch:
         lib = calib.open(shutil.copy(source.store, scratch))
         asked = lib.label(oracle=lambda a, b: groups[a] == groups[b], budget=BUDGET).asked
-        if not (tuning := lib.tune()).certified:
+        tuning = lib.tune()
+        if not tuning.certified:
             return "–", "–", asked
         pairs = lib.pairs(config=calib.Config(tuning.rule()))
         return tuning.rule().setting, tally(judged(pairs, groups)), asked

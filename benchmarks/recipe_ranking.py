@@ -46,8 +46,11 @@ def row(name: str, target: float, outcomes: list[Outcome]) -> list[str]:
     labels, apart, share, named, held, wrong = zip(*outcomes, strict=True)
     pooled = [np.concatenate(rate) for rate in zip(*held, strict=True)]
     return [
-        *(name, f"{target:.2f}", f"{np.median(labels):.0f}", f"{np.median(apart):.0f}"),
-        f"{np.mean(share):.3f}".replace("nan", "–"),
+        name,
+        f"{target:.2f}",
+        f"{np.median(labels):.0f}",
+        f"{np.median(apart):.0f}",
+        "–" if np.isnan(share).any() else f"{np.mean(share):.3f}",
         *(f"{np.mean(runs):.1%}" if len(runs) else "–" for runs in (named, *pooled, wrong)),
     ]
 

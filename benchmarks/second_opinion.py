@@ -18,21 +18,23 @@ from calib.stats.estimates import estimate_duplicates
 from calib.store.catalog import read_catalog
 from calib.store.database import Database
 
-SEEDS, BUDGETS = 500, (50, 100, 200)
+SEEDS = 500
+BUDGETS = (50, 100, 200)
 
 
 def candidates(folder: Path, store: Path) -> Known:
+    """The pairs that the embedding proposes beyond the hash's radius, with their truth."""
     scanned(folder / "media", store, recipe="embed")
     scanned(folder / "media", store, recipe="phash")
     catalogs = (read_catalog(Database(store), recipe_named(name)) for name in ("phash", "embed"))
     first, second = (Snapshot(catalog).one("image") for catalog in catalogs)
 
-    contents, truth = second.catalog.contents, read_groups(folder)
+    contents = second.catalog.contents
+    truth = read_groups(folder)
     assert contents == first.catalog.contents
     groups = np.unique([truth[second.catalog.name(c)] for c in contents], return_inverse=True)[1]
-    return Known(
-        contents, groups, *beyond(first.index.counts, second.index.counts, np.arange(len(contents)))
-    )
+    strata, near = beyond(first.index.counts, second.index.counts, np.arange(len(contents)))
+    return Known(contents, groups, strata=strata, near=near)
 
 
 def counts(known: Known, seed: int, budgets: tuple[int, ...]) -> list[tuple[float, float, float]]:
@@ -49,10 +51,8 @@ def main(data: Path, work: Path, names: list[str]) -> None:
     print("| Library | Candidates | Missed | Labels | Interval held | Median estimate |")
     for name in names:
         known = candidates(data / name, work / f"{name}.sqlite")
-        runs, true = (
-            np.array([counts(known, seed, BUDGETS) for seed in range(SEEDS)]),
-            known.found[-1],
-        )
+        runs = np.array([counts(known, seed, BUDGETS) for seed in range(SEEDS)])
+        true = known.found[-1]
         for labels, (value, low, high) in zip(BUDGETS, runs.transpose(1, 2, 0), strict=True):
             held = np.mean((low <= true) & (true <= high))
             usual = f"{np.median(value):.0f} ({np.median(low):.0f}–{np.median(high):.0f})"

@@ -14,7 +14,11 @@ from benchmarks.truths import best_matches, judged, read_groups, row, scanned
 from calib.core.recipes.registry import recipe_named
 
 PICTURES = (
-    *("phash", "phash+mirror", "phash+turns", "phash+borders", "phash+mirror+turns+borders"),
+    "phash",
+    "phash+mirror",
+    "phash+turns",
+    "phash+borders",
+    "phash+mirror+turns+borders",
     "embed",
 )
 VIDEOS = ("dense", "dense+mirror", "dense+turns", "dense+borders", "dense+audio")
@@ -22,7 +26,7 @@ TIMED_PICTURES = 40
 
 
 def gains(data: Path, work: Path) -> None:
-    """Duplicate pairs found at a true precision of 0.95. For videos, true and false pairs."""
+    """Prints the duplicates found at a true precision of 0.95; for videos, true and false pairs."""
     row("Recipe", *SETS)
     for recipe in PICTURES:
         cells = []
@@ -38,7 +42,7 @@ def gains(data: Path, work: Path) -> None:
 
 
 def costs(data: Path, work: Path) -> None:
-    """On one core, decoding included."""
+    """Prints the time and the bytes of a fingerprint, on one core, with its decoding."""
     os.environ["OMP_NUM_THREADS"] = "1"
     photos = sorted((data / "photos" / "media").glob("*.jpg"))[:TIMED_PICTURES]
     videos = sorted((data / "videos" / "media").glob("mdn*"))
@@ -47,9 +51,10 @@ def costs(data: Path, work: Path) -> None:
             config = calib.Config.of([calib.Rule.customary(recipe_named(recipe))])
             config.fingerprint(files[0])  # loads what it needs
             start = time.perf_counter()
-            prints = [config.fingerprint(file) for file in files]
-            spent, stored = time.perf_counter() - start, sum(len(p.hash or b"") for p in prints)
-            units = sum(p.seconds or 1 for p in prints)  # pictures, or seconds of video
+            fingerprints = [config.fingerprint(file) for file in files]
+            spent = time.perf_counter() - start
+            stored = sum(len(made.hash or b"") for made in fingerprints)
+            units = sum(made.seconds or 1 for made in fingerprints)  # pictures, or seconds of video
             row(f"`{recipe}`", f"{1000 * spent / units:.1f} ms", f"{stored / units:,.0f} bytes")
 
 

@@ -40,7 +40,7 @@ class Known:
     """A library with its truth: items of one group are duplicates.
 
     `linked` has each setting's links. Without it, no two pairs share an item, so each is a link.
-    `outline` is the survey's bound on their numbers.
+    `link_limits` has the most links of each setting, as its sampling frame gives them.
     """
 
     contents: Sequence[bytes]
@@ -51,7 +51,7 @@ class Known:
     bits: int = 64
     linked: Sequence[NDArray[np.int64]] = ()
     catalog: Catalog | None = None
-    outline: NDArray[np.int64] | None = None
+    link_limits: NDArray[np.int64] | None = None
 
     def __getstate__(self) -> dict[str, object]:
         """The catalog has an open store, so it does not go to other processes."""
@@ -59,40 +59,41 @@ class Known:
 
     @classmethod
     def scan(cls, folder: Path, recipe: str) -> "Known":
-        """`folder` holds `media/`, and a `truth.csv` whose paths start with `media/`."""
-        option = RECIPE_OPTIONS[kind := recipe_named(recipe).kind]
+        """Scans `folder/media` for the hash alone. The paths in `truth.csv` start with media/."""
+        kind = recipe_named(recipe).kind
+        option = RECIPE_OPTIONS[kind]
         with tempfile.TemporaryDirectory() as scratch:
             store = Path(scratch, "store.sqlite")
             calib.scan(folder / "media", store=store, progress=False, **{option: recipe})
             collection = Snapshot(read_catalog(Database(store))).one(kind)
-        truth, catalog = read_groups(folder), collection.catalog
+        truth = read_groups(folder)
+        catalog = collection.catalog
         names = [truth[catalog.name(content)] for content in catalog.items]
         groups = np.unique(names, return_inverse=True)[1]
         return cls.of(collection, groups)
 
     @classmethod
     def of(cls, collection: Collection, groups: NDArray[np.int64]) -> "Known":
-        frame, catalog, bits = collection.frame, collection.catalog, collection.metric.bits
+        """The pairs of a collection, whose item i belongs to `groups[i]`."""
+        frame = collection.frame
         rows = np.concatenate(list(frame.near))
         *ends, row = frame.equal.expand(rows)
         near = np.column_stack([*ends, rows[row, 2]]).astype(np.int32)
-        linked = list(map(frame.links, range(len(frame.strata.grid.settings))))
-        hashes = list(catalog.items.values())
         return cls(
-            frame.contents,
-            groups,
-            frame.strata,
-            near,
-            hashes,
-            bits,
-            linked,
-            catalog,
-            frame.most_links,
+            contents=frame.contents,
+            groups=groups,
+            strata=frame.strata,
+            near=near,
+            hashes=list(collection.catalog.items.values()),
+            bits=collection.metric.bits,
+            linked=list(map(frame.links, range(len(frame.strata.grid.settings)))),
+            catalog=collection.catalog,
+            link_limits=frame.most_links,
         )
 
     @classmethod
     def built(cls, bands: Mapping[int, tuple[int, int]], *, bits: int = 64) -> "Known":
-        """`bands` maps a distance to its numbers of true and false pairs."""
+        """Makes up a library. `bands` maps a distance to its numbers of true and false pairs."""
         distances = np.repeat(list(bands), [sum(sizes) for sizes in bands.values()])
         true = np.concatenate([np.repeat([True, False], sizes) for sizes in bands.values()])
         strata = Strata.of_pictures(np.bincount(distances, minlength=bits + 1), radius=max(bands))
@@ -100,7 +101,7 @@ class Known:
 
     @classmethod
     def built_videos(cls, similarity: NDArray[np.float64], true: NDArray[np.bool_]) -> "Known":
-        """`similarity[pair, step]` runs along the grid's thresholds."""
+        """Makes up a library of videos. `similarity[pair, step]` runs along the grid's `ths`."""
         grid = Grid.of_videos(64)
         near = similarity[:, -1] >= grid.cutoffs[0]
         strata, cells = Strata.of_videos(grid, video_names(grid.entries(similarity[near])))
@@ -108,13 +109,15 @@ class Known:
 
     @classmethod
     def _apart(cls, strata: Strata, cells: NDArray[np.int64], true: NDArray[np.bool_]) -> "Known":
-        """Pairs that share no items."""
+        """Makes up a library in which no two pairs share an item."""
         groups = np.arange(2 * cells.size)
         near = np.column_stack([groups.reshape(-1, 2), cells]).astype(np.int32)
         groups[1::2] -= true
-        return cls([item.to_bytes(4) for item in range(groups.size)], groups, strata, near)
+        contents = [item.to_bytes(4) for item in range(groups.size)]
+        return cls(contents, groups, strata=strata, near=near)
 
     def sample_of_groups(self, share: float, rng: np.random.Generator) -> "Known":
+        """A smaller library, which has that share of the groups."""
         names = np.unique(self.groups)
         chosen = rng.choice(names, round(share * names.size), replace=False)
         kept = np.flatnonzero(np.isin(self.groups, chosen))
@@ -123,7 +126,7 @@ class Known:
 
     @cached_property
     def most_links(self) -> NDArray[np.int64]:
-        return self.pairs if self.outline is None else self.outline
+        return self.pairs if self.link_limits is None else self.link_limits
 
     def links(self, setting: int) -> NDArray[np.int64]:
         if self.linked:
@@ -153,7 +156,7 @@ class Known:
         return np.array([np.mean(e[:, 0] == e[:, 1]) if e.size else np.nan for e in ends])
 
     def meets(self, target: float) -> NDArray[np.bool_]:
-        """For pairs, and for files."""
+        """The settings that meet a precision, both for pairs and for files."""
         return np.minimum(self.precision, self.file_precision) >= target - 1e-12
 
     @cached_property
@@ -162,6 +165,7 @@ class Known:
             return self.found / self.found.max()
 
     def misses(self, setting: int | None, target: float) -> bool:
+        """Whether a certificate for that setting would be wrong."""
         if setting is None:
             return False
         # Libraries are only followed out to the radius, where none meets a target.
@@ -182,16 +186,18 @@ class Known:
         keep_going: bool = False,
         store: MemoryStore | None = None,
     ) -> Session[SamplingTask]:
-        keys, kept = item_keys(self.contents, seed=seed), store or MemoryStore()
+        """Opens a labelling session. A `target` that is a number is a precision."""
+        keys = item_keys(self.contents, seed=seed)
+        held = store or MemoryStore()
         bottom_k = BottomK.gather([self.near], keys, self.strata)
         links = Links(self.links, keys, most=self.most_links)
         wanted = target if isinstance(target, Target) else Target.of(precision=target)
 
         def open_task(answers: Mapping[Pair, Answer]) -> SamplingTask:
-            stored = StoredSample(self.contents, bottom_k, links, kept.draws)
+            stored = StoredSample(self.contents, bottom_k, links, draws=held.draws)
             return SamplingTask(stored, answers, wanted)
 
-        return Session(kept, open_task, source=Source.TRUTH, keep_going=keep_going)
+        return Session(held, open_task, source=Source.TRUTH, keep_going=keep_going)
 
     def answer(self, session: Session[SamplingTask], count: int) -> None:
         for _ in range(count):
@@ -209,7 +215,10 @@ class Known:
 
 @dataclass(frozen=True)
 class Run:
-    """`looks` are the certificates seen every 10 labels. The other tables are by budget."""
+    """One simulated labelling.
+
+    `looks` are the certificates seen every 10 labels. The other tables are by budget.
+    """
 
     chosen: dict[int, int | None]
     curves: dict[int, Curve]
@@ -222,17 +231,22 @@ def simulate(
     known: Known, target: float, seed: int, *, budgets: Sequence[int], keep_going: bool = False
 ) -> Run:
     session = known.start(target, seed, keep_going=keep_going)
-    sample, wanted = session.task.sample, Target.of(precision=target)
-    chosen, curves, files, looks = {}, {}, {}, []
+    sample = session.task.sample
+    wanted = Target.of(precision=target)
+    chosen = {}
+    curves = {}
+    files = {}
+    looks = []
     for spent in range(10, max(budgets) + 1, 10):
         known.answer(session, 10)
         if (best := certify(sample, precision=target).best) is not None:
             looks.append(int(known.strata.candidates[best]))
         if spent in budgets:
-            curves[spent], by_file = estimate(sample), FilePrecision(sample)
+            curves[spent] = estimate(sample)
+            by_file = FilePrecision(sample)
             chosen[spent] = decide(curves[spent], by_file, wanted).setting
             files[spent] = by_file.at(*range(known.pairs.size)).precision
-    return Run(chosen, curves, files, looks, session.progress.labels)
+    return Run(chosen, curves, files=files, looks=looks, labels=session.progress.labels)
 
 
 def coverage(estimates: Sequence[Estimate], truth: NDArray[np.float64]) -> NDArray[np.float64]:

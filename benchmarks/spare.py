@@ -38,9 +38,10 @@ def with_representatives(table: pd.DataFrame, truth: dict[str, str]) -> pd.DataF
 
 
 def originals_and_copies(lib, table: pd.DataFrame) -> dict[str, tuple[int, int]]:
-    """For photos. Each figure is a count, and what it is out of."""
+    """Figures for the photos, whose originals are known. Each is a count, and what it is out of."""
     is_copy = table.path.str.startswith("copies/")
-    spare, found = set(table.path[table.spare]), Counter[str]()
+    spare = set(table.path[table.spare])
+    found = Counter[str]()
     with_both = table.groupby("group").filter(lambda g: is_copy[g.index].nunique() == 2)
     for pair in lib.pairs(th=TH).itertuples():
         original, copy = sorted((pair.a, pair.b), key=lambda path: path.startswith("copies/"))
@@ -99,7 +100,7 @@ def scaled(image: Image.Image, by: float, method: Image.Resampling | None = None
 
 
 def exposed(photo: Image.Image, rng: Random) -> Image.Image:
-    """Rescaled and given noise, so that nothing is left of the photo's own encoding."""
+    """Rescales a photo and adds noise, so that nothing is left of its encoding."""
     image = scaled(photo.convert("RGB"), rng.choice([0.7, 1.8]))
     noise = np.random.default_rng(rng.getrandbits(32)).normal(0, rng.uniform(0.5, 3), image.size)
     return Image.fromarray((np.asarray(image) + noise.T[..., None]).clip(0, 255).astype(np.uint8))
@@ -139,7 +140,7 @@ PLANTED: dict[str, Make] = {
 
 
 def planted(what: str, originals: list[bytes], scratch: Path, rng: Random) -> None:
-    """No file has metadata, so the pixels alone decide."""
+    """Prints how each planted edit compares. No file has metadata, so the pixels alone decide."""
     counts = {name: Counter[str]() for name in PLANTED}
     for encoded in originals:
         (scratch / "a").write_bytes(encoded)

@@ -55,14 +55,18 @@ def busiest_patch(source: Path, scratch: Path) -> dict[str, int]:
 
 
 def spare_cases(clip: Path, seconds: float, scratch: Path) -> list[str]:
-    source, edited, spare = scratch / "source.mov", scratch / "edited.mov", []
+    """The names of the copies and edits of one clip whose smaller file is spare."""
+    source = scratch / "source.mov"
+    edited = scratch / "edited.mov"
+    spare = []
     shape = ["-an", "-map_metadata", -1, "-vf", "scale=640:360,setsar=1,fps=24,format=yuv420p"]
     ffmpeg("-t", seconds, "-i", clip, *shape, *ENCODER, "-crf", 18, *CAMERA, source)
     for number, (name, options) in enumerate(COPIES.items()):
         ffmpeg("-i", source, "-map_metadata", -1, *ENCODER, *options, scratch / f"{number}.mp4")
         if is_spare(scratch / f"{number}.mp4", source):
             spare.append(name)
-    mark, place = Image.new("RGBA", (130, 24)), busiest_patch(source, scratch)
+    mark = Image.new("RGBA", (130, 24))
+    place = busiest_patch(source, scratch)
     ImageDraw.Draw(mark).text(
         (0, 0), "@an_account", (255, 255, 255, 150), ImageFont.load_default(15)
     )
@@ -85,7 +89,8 @@ def main() -> None:
     # Twenty of the clips are of one signer before one wall, so one stands for them.
     every = sorted((given.data / "videos/media").iterdir())
     varied = [clip for clip in every if "_asl_" not in clip.name or "book" in clip.name]
-    clips, counts = varied[given.skip :: 2][: given.clips], Counter[str]()
+    clips = varied[given.skip :: 2][: given.clips]
+    counts = Counter[str]()
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         for clip in clips:
             counts.update(spare_cases(clip, given.seconds, Path(scratch)))

@@ -13,28 +13,29 @@ PRECISION = 0.95
 
 
 def read_groups(folder: Path) -> dict[str, str]:
-    """`folder` holds `media/`, and a `truth.csv` whose paths start with `media/`."""
+    """Each file's group, from a `truth.csv` whose paths start with `media/`."""
     rows = read_rows(folder / "truth.csv", {"path": (), "group": ()})
     return {path.removeprefix("media/"): group for _, (path, group) in rows}
 
 
 def scanned(media: Path, store: Path, **recipes: str) -> calib.Library:
-    """A store that is there already keeps its hashes, so a second run is quick."""
+    """Scans a folder. A store that is there already keeps its hashes, so a second run is quick."""
     return calib.scan(media, store=store, progress=False, **recipes)
 
 
 def judged(pairs: pd.DataFrame, groups: Mapping[str, str]) -> pd.DataFrame:
-    """Less the byte-identical pairs, and with a column `true`."""
+    """The pairs that are not byte-identical, with a column `true`."""
     pairs = pairs[~pairs.exact]
     return pairs.assign(true=pairs.a.map(groups) == pairs.b.map(groups))
 
 
 def best_matches(lib: calib.Library, groups: Mapping[str, str]) -> tuple[int | None, pd.DataFrame]:
     """The th that finds the most duplicates at a true precision of 0.95, and its pairs."""
-    scale, counts = (histogram := lib.histogram(kind="image")).scale, histogram.counts
+    histogram = lib.histogram(kind="image")
+    scale = histogram.scale
     sizes = np.unique(list(groups.values()), return_counts=True)[1]
     # With more pairs than this, no threshold could be precise enough.
-    hopeless = counts.cumsum() > (sizes @ (sizes - 1) / 2) / PRECISION
+    hopeless = histogram.counts.cumsum() > (sizes @ (sizes - 1) / 2) / PRECISION
     ths = scale.ths(min(int(hopeless.argmax()) - 1, scale.radii[1]))
     pairs = judged(lib.pairs(th=max(ths, default=0), kind="image"), groups)
     matches = {th: pairs[pairs.distance <= th] for th in ths}
@@ -44,4 +45,5 @@ def best_matches(lib: calib.Library, groups: Mapping[str, str]) -> tuple[int | N
 
 
 def row(*cells: object) -> None:
+    """Prints a row of a Markdown table."""
     print("|", " | ".join(map(str, cells)), "|", flush=True)

@@ -21,21 +21,23 @@ from calib.core.media.synthetic.encoding import write_video
 
 RECIPES = ("dense", "buckets", "keyframes")
 TRIMS = (0.7, 1.3, 2.4, 3.1, 3.8)
-RATE, SIDE = 30, 480
+RATE = 30
+SIDE = 480
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     folder = parser.parse_args().data.absolute() / "videos"
-    clips, bottom_k = sorted((folder / "media").iterdir()), get_reusable_executor()
-    seconds = dict(zip(clips, bottom_k.map(length, clips), strict=True))
+    clips = sorted((folder / "media").iterdir())
+    pool = get_reusable_executor()
+    seconds = dict(zip(clips, pool.map(length, clips), strict=True))
 
     header = "Recipe|At th=10, cutoff=0.6|Best with at most 2 false|Certified for 0.90|Labels"
     show("True and false pairs", header, [on_the_set(folder, recipe) for recipe in RECIPES])
 
     long = [clip for clip in clips if seconds[clip] > 9]
-    matched = np.array(list(bottom_k.map(edited_copies, long)))
+    matched = np.array(list(pool.map(edited_copies, long)))
     rows = [
         [recipe, f"{m[:, :-1].sum()} of {m[:, :-1].size}", f"{m[:, -1].sum()} of {len(m)}"]
         for recipe, m in zip(RECIPES, matched.swapaxes(0, 1), strict=True)
@@ -79,7 +81,10 @@ def on_the_set(folder: Path, recipe: str) -> list[str]:
 
 
 def edited_copies(clip: Path) -> NDArray[np.bool_]:
-    """`[recipe, copy]`: does it match at th=10, cutoff=0.6? The last has its thirds reversed."""
+    """Marks `[recipe, copy]` if it matches at th=10, cutoff=0.6.
+
+    The copies are trimmed, except the last, whose thirds are reversed.
+    """
     with reading_video(clip) as video:
         frames = [frame.fitted(SIDE) for frame in every(1 / RATE, video.frames())]
     third = len(frames) // 3
@@ -98,7 +103,7 @@ def edited_copies(clip: Path) -> NDArray[np.bool_]:
 
 
 def family(clip: Path, clips: list[Path]) -> list[str]:
-    """The controls are every tenth clip from another source."""
+    """Scores a clip's family. The controls are every tenth clip from another source."""
     controls = [other for other in clips[::10] if other.name[:3] != clip.name[:3]]
     with tempfile.TemporaryDirectory() as scratch:
         scores = calib.family_matrix(clip, folder=scratch, controls=controls).scores

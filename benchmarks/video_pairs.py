@@ -17,46 +17,57 @@ from calib.core.recipes.files import Fingerprint
 from calib.store import updates
 from calib.store.database import Database, Settings
 
-VIDEOS, FRAMES, COPIES = 5000, 120, 500
+VIDEOS = 5000
+FRAMES = 120
+COPIES = 500
 # A scene's bits follow this many hidden traits. With few, frames are as alike as real ones.
 TRAITS = {"uniform": 4000, "skewed": 6}
 # So many clips from one fixed camera, all of whose frames look alike.
 TAKES = 500
 
 
-def made_up_reels(kind: str) -> list[FrameHashes]:
-    """A cut every five seconds or so, and three bits that change per sample. Copies are trimmed."""
-    rng, reels = np.random.default_rng(0), []
+def made_up_videos(kind: str) -> list[FrameHashes]:
+    """Makes up videos with a cut about every five seconds, and trimmed copies of some.
+
+    About three bits change from each sample to the next.
+    """
+    rng = np.random.default_rng(0)
+    videos = []
     mixing = rng.normal(size=(TRAITS[kind], 64))
     for _ in range(VIDEOS - COPIES):
         scene = (rng.random(FRAMES) < 0.1).cumsum()
         drift = np.logical_xor.accumulate(rng.random((FRAMES, 64)) < 3 / 64)
         drift ^= drift[np.searchsorted(scene, scene)]
-        reel = np.zeros(FRAMES, frame_layout(64, motion=True))
+        frames = np.zeros(FRAMES, frame_layout(64, motion=True))
         openings = rng.normal(size=(scene[-1] + 1, len(mixing))) @ mixing > 0
-        reel["hash"] = np.packbits(openings[scene] ^ drift, axis=1)
-        reel["motion"], reel["activity"] = rng.integers(0, 256, reel["motion"].shape), 100
-        reels.append(reel)
-    return reels + [reel[rng.integers(1, 20) :] for reel in reels[:COPIES]]
+        frames["hash"] = np.packbits(openings[scene] ^ drift, axis=1)
+        frames["motion"] = rng.integers(0, 256, frames["motion"].shape)
+        frames["activity"] = 100
+        videos.append(frames)
+    return videos + [frames[rng.integers(1, 20) :] for frames in videos[:COPIES]]
 
 
 def takes() -> list[FrameHashes]:
-    rng, reels = np.random.default_rng(0), made_up_reels("uniform")[:TAKES]
-    for reel in reels:
-        reel["hash"] = np.packbits(rng.random((FRAMES, 64)) < 3 / 64, axis=1)
-    return reels
+    rng = np.random.default_rng(0)
+    videos = made_up_videos("uniform")[:TAKES]
+    for frames in videos:
+        frames["hash"] = np.packbits(rng.random((FRAMES, 64)) < 3 / 64, axis=1)
+    return videos
 
 
-def with_tempos(reel: FrameHashes) -> FrameHashes:
-    return with_retimed(reel, {tempo: reel[::tempo] for tempo in TEMPOS})
+def with_tempos(frames: FrameHashes) -> FrameHashes:
+    return with_retimed(frames, {tempo: frames[::tempo] for tempo in TEMPOS})
 
 
-def stored(reels: list[FrameHashes], folder: Path) -> Path:
-    database, files = Database(folder / "x.sqlite"), []
-    for n, reel in enumerate(reels):
-        print_ = Fingerprint("dense", n.to_bytes(32), with_tempos(reel).tobytes(), "video", 60)
-        files.append((Listing(f"{n}.mp4", "video"), [print_]))
-    settings = Settings(folder, folder, False, False, "phash")
+def stored(videos: list[FrameHashes], folder: Path) -> Path:
+    database = Database(folder / "x.sqlite")
+    files = []
+    for n, frames in enumerate(videos):
+        fingerprint = Fingerprint(
+            "dense", n.to_bytes(32), with_tempos(frames).tobytes(), kind="video", seconds=60
+        )
+        files.append((Listing(f"{n}.mp4", "video"), [fingerprint]))
+    settings = Settings(origin=folder, root=folder, imported=False, sample=False, recipe="phash")
     updates.begin_scan(database, settings, [file for file, _ in files], [])
     updates.save_outcomes(database, files)
     return database.path
@@ -69,7 +80,7 @@ def alike(counts: np.ndarray) -> str:
 def main() -> None:
     for kind in sys.argv[1:] or (*TRAITS, "takes"):
         with tempfile.TemporaryDirectory() as scratch:
-            store = stored(takes() if kind == "takes" else made_up_reels(kind), Path(scratch))
+            store = stored(takes() if kind == "takes" else made_up_videos(kind), Path(scratch))
             steps = {
                 "pairs": lambda lib: f"{len(lib.pairs(th=10))} pairs",
                 "label": lambda lib: lib.label(oracle=lambda a, b: True).message,
