@@ -26,9 +26,10 @@ class Doubts:
         self._stratum_of: dict[Items, int] = {}
         self._links: set[Items] = set()
         self.hoped = sample
-        if not sample.unconfirmed:
-            return
         bottom_k = sample.bottom_k
+        # Where a verifier rejects every pair, there is no certificate for a slip to block.
+        if not (sample.unconfirmed and bottom_k.strata.candidates.size):
+            return
         rows = np.flatnonzero(sample.verdicts == Verdict.DIFFERENT.value)
         different = {bottom_k.items(row): int(bottom_k.stratum[row]) for row in rows.tolist()}
         explained = _slips_explain_strata(sample)

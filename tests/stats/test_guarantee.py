@@ -11,11 +11,16 @@ from scipy.stats import binom, chisquare, hypergeom
 from benchmarks.grid_guarantee import knife_edge, mixed
 from benchmarks.memory_store import MemoryStore
 from benchmarks.simulation import Known, coverage, simulate
+from calib.core.metrics.scale import Scale
+from calib.core.rules.target import Target
 from calib.labelling.labels import Label
+from calib.search.grid import Grid
+from calib.search.strata import Strata
 from calib.stats import certify as certify_module
 from calib.stats.certify import _ALTERNATIVES, _CLEAN_ALTERNATIVES, _peak_evidence
 from calib.stats.estimates import estimate, forecast
 from calib.stats.pair_ranks import RANK_STEPS, item_keys, ranks
+from calib.stats.planner import plan
 from calib.stats.sampling import BottomK, Sample
 from calib.stats.verdict import Verdict
 from tests.guarantee import holds, most_wrong
@@ -188,6 +193,23 @@ def test_on_the_grid_intervals_hold_the_truth_and_certificates_find_most():
         assert held.mean() >= 0.93
     assert np.mean([known.share_of_best(run.chosen[300], 0.9) for run in runs]) >= 0.85
     assert all(run.curves[300].recall.useful[run.chosen[300]] for run in runs)
+
+
+def test_no_answer_is_doubted_where_the_verifier_rejects_every_pair():
+    distances = np.arange(12)
+    strata, cells = Strata.of_verified_pictures(
+        Grid.of_verified_pictures(16, Scale(63)),
+        Grid.of_pictures(16, Scale(63)),
+        np.zeros(distances.size),
+        least_th=distances,
+        distances=distances,
+    )
+    known = Known._apart(strata, cells, np.zeros(distances.size, bool))
+    sample = known.start(0.95, 0).task.sample
+    sample.verdicts[0] = Verdict.DIFFERENT
+    sample.unconfirmed.add(sample.bottom_k.items(0))
+    step = plan(sample, Target())
+    assert (step.doubted, step.aim, step.certified) == (0, None, None)
 
 
 def sample_of(bands, verdicts):
