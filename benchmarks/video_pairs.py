@@ -68,7 +68,7 @@ def stored(videos: list[FrameHashes], folder: Path) -> Path:
         )
         files.append((Listing(f"{n}.mp4", "video"), [fingerprint]))
     settings = Settings(origin=folder, root=folder, imported=False, sample=False, recipe="phash")
-    updates.begin_scan(database, settings, [file for file, _ in files], [])
+    updates.begin_scan(database, settings, [file for file, _ in files], drives=[])
     updates.save_outcomes(database, files)
     return database.path
 
