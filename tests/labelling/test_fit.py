@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import calib
+from calib.calibration.tuning.decision import GapCause
 from calib.labelling.labels import Answer, Label, Source
 from calib.store.label_store import StoredLabels
 from tests.making import press, same, scene, shown
@@ -105,6 +106,7 @@ def test_short_sittings_ask_what_one_long_one_does_and_keep_the_first_seed(fresh
     short = fresh("short")
     assert short.label(oracle=same, budget=7, seed=7).asked == 7
     assert fit_of(short) is None
+    assert short.tune().conclusion.decision.gap.cause is GapCause.UNFITTED
     with pytest.warns(calib.CalibWarning, match="keeps its first seed, 7"):
         short.label(oracle=same, budget=7, seed=8)
     for _ in range(8):

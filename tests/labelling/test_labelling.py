@@ -4,6 +4,7 @@ from random import Random
 import pytest
 
 import calib
+from calib.calibration.tuning.decision import GapCause
 from calib.store.label_store import StoredLabels
 from tests.making import hash_rows, hash_table, picture, press, same, shown, sides, true_precision
 
@@ -141,7 +142,8 @@ def test_a_changed_library_loses_its_certificate_and_reuses_its_labels(lib, work
     hash_table(work / "hashes.csv", hash_rows() + hash_rows({0: (0, 60), 4: (0, 60)}, seed=1))
     calib.from_hashes("hashes.csv")
     tuning = lib.tune()
-    assert tuning.th is None and not tuning.certified and "library changed" in tuning.advice
+    assert tuning.th is None and not tuning.certified
+    assert tuning.conclusion.decision.gap.cause in (GapCause.NEW_SAMPLE, GapCause.UNANSWERED)
     with pytest.raises(calib.NoThreshold):
         lib.export()
     again = lib.label(oracle=same, budget=1000)

@@ -145,14 +145,14 @@ def test_leaving_them_out_once_leads_to_a_certificate_that_says_so(patchy, cli):
         leaves += 1
     tuning = lib.tune()
     assert "leaves out 60 files" in widget.state()["message"]
-    assert leaves == 1 and tuning.th == 4 and "leaves out 60 that cannot" in tuning.summary
+    assert leaves == 1 and tuning.th == 4 and tuning.conclusion.grounds.left_out == 60
     assert all(Path(name).exists() for name in (*lib.labels().a, *lib.labels().b))
     lib.export()
     assert "leaves out 60 files" in cli("groups").err and cli("status", "--check").out
 
     with_files(patchy.parent, [(name, "") for name in lib.files().path])
     lib.label()
-    assert "leaves out 20" in lib.tune().summary and not lib.status().passed
+    assert lib.tune().conclusion.grounds.left_out == 20 and not lib.status().passed
 
 
 def test_leaving_out_is_no_way_to_skip_a_pair_or_to_empty_the_library(media):

@@ -9,6 +9,7 @@ import pytest
 import calib
 from benchmarks.effort import LABELLERS, KnownThumbnails, Labeller, sit
 from benchmarks.simulation import Known
+from calib.calibration.tuning.decision import GapCause
 from calib.labelling.slips import SECOND_LOOK
 from calib.stats.sampling import Sample
 from tests.guarantee import holds
@@ -32,7 +33,7 @@ def test_an_oracle_is_asked_again_and_a_tie_goes_to_its_third_answer(lib):
     assert progress.asked == calls.total() and list(calls.values()).count(3) == 3
     assert (labels.label == "same").tolist() == list(map(same, labels.a, labels.b))
     assert all(count < 3 for pair, count in calls.items() if not same(*pair))
-    assert lib.tune().certified and "changed 3 answers" in lib.tune().summary
+    assert lib.tune().certified and lib.tune().conclusion.grounds.overturned == 3
     assert lib.label(oracle=slipping).asked == 0
 
 
@@ -44,7 +45,7 @@ def test_a_person_sees_the_earlier_answer_once_and_tune_does_not_blame_the_hash(
         state = press(widget, "same")
     assert state["earlier"] == {"label": "different", "by": "Your"}
     assert state["message"] == SECOND_LOOK
-    assert "may have slipped" in shown_lib.tune().advice
+    assert shown_lib.tune().conclusion.decision.gap.cause is GapCause.DOUBTED
     doubted, other = shown(widget), calib.open().label(by="Sam")
     assert shown(other) == doubted and other.state()["earlier"]["by"] == "Kim's"
     press(other, "different")
@@ -96,7 +97,7 @@ def test_tune_uses_a_colleagues_sample_at_once(work, seed, budget):
     mine = calib.from_hashes(table)
     mine.import_labels("labels.csv")
     assert mine.tune().certified and mine.tune().th == theirs.tune().th
-    assert mine.tune().labels == theirs.tune().labels and "taken on trust" in mine.tune().summary
+    assert mine.tune().labels == theirs.tune().labels == mine.tune().conclusion.grounds.imported
 
 
 def test_cleaning_up_what_a_colleague_saw_ends_that_sample(album, work):
@@ -125,7 +126,7 @@ def test_the_first_certificate_comes_before_the_curve_and_then_it_pauses(work):
 def test_it_says_when_checking_every_match_is_less_work(work):
     lib = calib.from_hashes(hash_table(work / "few.csv", hash_rows({0: (40, 0), 14: (0, 200)})))
     assert "checking every one is less work" in lib.label(oracle=same, budget=20).message
-    assert "checking every one is less work" in lib.tune().advice
+    assert lib.tune().conclusion.decision.hope.checks_all == 40
 
 
 @pytest.mark.slow
@@ -157,7 +158,7 @@ def test_exported_labels_keep_their_second_looks(lib, work, as_frame):
     lib.export_labels("labels.csv")
     other = calib.from_hashes(work / "hashes.csv", store=work / "other.sqlite")
     other.import_labels(lib.labels() if as_frame else "labels.csv")
-    assert "changed 3 answers" in other.tune().summary and other.tune().th == lib.tune().th
+    assert other.tune().conclusion.grounds.overturned == 3 and other.tune().th == lib.tune().th
     assert other.labels().second_look.tolist() == lib.labels().second_look.tolist()
     assert set(other.labels().second_look) == {"", "yes", "overturned"}
     assert other.label(oracle=same).asked == 0 and not len(other.disagreements())
