@@ -39,7 +39,10 @@ def test_every_call_spells_out_its_options():
             assert all(p.kind is not p.VAR_KEYWORD for p in options), name
             explained = re.findall(r"^(\w+)\n    \S", inspect.getdoc(thing), re.MULTILINE)
             assert explained == [p.name for p in options], name
-            assert ">>>" in thing.__doc__ or name.endswith(("to_frame", "to_json")), name
+            if name.startswith("Proposer."):  # users write these, and do not call them
+                assert f"def {thing.__name__}(" in calib.register_proposer.__doc__, name
+            else:
+                assert ">>>" in thing.__doc__ or name.endswith(("to_frame", "to_json")), name
 
 
 def test_results_share_a_summary_and_a_table():

@@ -18,6 +18,7 @@ Interval = NDArray[np.float64]
 # A larger matrix has no room for a number in each cell.
 _MOST_ANNOTATED = 30
 _MARKERS = "osD^vP<X>*h"
+_RING: dict[str, Any] = {"markersize": 13, "fillstyle": "none", "mew": 2, "clip_on": False}
 
 
 class Mark(NamedTuple):
@@ -231,24 +232,23 @@ def precision_against_recall(
 
 
 def verified_against_plain(
-    ax: Axes, *, verified: NDArray[Any], plain: NDArray[Any], chosen: Point | None
+    ax: Axes, *, verified: NDArray[Any], plain: NDArray[Any], chosen: int | None, label: str
 ) -> None:
-    """Draw the precision–recall curve of a verified rule, and that of its hash alone.
+    """Draw the precision of a verified rule and of its hash alone, against what they find.
 
-    Each has a row of recalls and a row of precisions. The `chosen` setting gets a ring.
+    Each has a row of duplicate pairs found, and a row of precisions. The `chosen` column of
+    `verified` gets a ring with that `label`.
     """
-    if not np.isfinite(np.hstack([verified, plain])).all(axis=0).any():
+    found, _ = np.hstack([verified, plain])
+    if np.isnan(found).all():
         _say_unmeasured(ax)
-    ax.plot(*plain, color=GREY, marker="s", markersize=3.5, label="the hash alone, at each th")
-    ax.plot(
-        *verified, color=BLUE, marker="o", markersize=3.5, label="the verified rule, at each cutoff"
-    )
+    ax.plot(*plain, "s-", color=GREY, markersize=3.5, label="the hash alone, at each th")
+    ax.plot(*verified, "o-", color=BLUE, markersize=3.5, label="the verified rule, at each cutoff")
     if chosen is not None:
-        _ring(ax, chosen)
-    ax.set(xlim=(-0.02, 1.04), ylim=(-0.02, 1.06))
+        ax.plot(*verified[:, chosen], "o", color=ORANGE, label=label, **_RING)
+    ax.set(xlim=(0, 1.06 * np.nanmax([1, *found])), ylim=(-0.02, 1.06))
     ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.2), fontsize=9)
-    title = "Precision against recall, with and without the pixels"
-    finish(ax, title, xlabel="Recall", ylabel="Precision", whole_x=False)
+    finish(ax, "With and without the pixels", xlabel="Duplicate pairs found", ylabel="Precision")
 
 
 def _say_unmeasured(ax: Axes) -> None:
@@ -287,8 +287,7 @@ def _ring(ax: Axes, point: Point) -> None:
             middle[0], middle[1], xerr=across or None, yerr=up or None, color=ORANGE, capsize=4
         )
         label += ", somewhere on the bar"
-    ring: dict[str, Any] = {"markersize": 13, "fillstyle": "none", "mew": 2, "clip_on": False}
-    ax.plot(*middle, "o", color=ORANGE, label=label, **ring)
+    ax.plot(*middle, "o", color=ORANGE, label=label, **_RING)
 
 
 def _count_axis(ax: Axes, most: int, *, headroom: float) -> None:

@@ -151,4 +151,4 @@ def test_labelling_in_firefox(album):
             tab.press(key)
         turn(7)
     assert lib.labels().label.value_counts().to_dict() == {"same": 24, "similar": 1}
-    assert lib.tune().labels == 25
+    assert lib.label().state()["labels"] == 25

@@ -38,7 +38,8 @@ def test_beside_a_verified_rule_the_plain_threshold_is_marked_as_an_estimate(med
 
     whole_setting = f"recommended th={tuning.th}, cutoff={tuning.cutoff}"
     assert whole_setting in legend(tuning.plot_rates())
-    assert len(tradeoff.lines) >= 2 and any("hash alone" in label for label in legend(tradeoff))
+    assert line_at(tradeoff, whole_setting) == len(list(media.glob("small/*")))
+    assert any("hash alone" in label for label in legend(tradeoff))
 
 
 def test_a_plain_threshold_that_misses_the_target_is_not_called_the_best(media):

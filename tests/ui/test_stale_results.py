@@ -9,7 +9,8 @@ from tests.making import picture, same
 
 
 def end_the_certificate(media):
-    picture(4).reduce(2).save(media / "small/4.jpg")
+    """Adds a copy so close that every setting matches it."""
+    picture(4).save(media / "small/4.webp", lossless=True)
     calib.scan(media)
 
 

@@ -87,21 +87,34 @@ def draw_recall(tuning: Tuning, ax: Axes | None) -> Axes:
 def draw_tradeoff(tuning: Tuning, ax: Axes | None) -> Axes:
     """Draw precision against recall. A verified rule is drawn beside its hash alone."""
     ax = ax or new_axes()[0]
-    grid = tuning.rates.grid
-    chosen = _chosen_point(tuning)
-    rates = _recall_and_precision(tuning)
     if tuning.hash_alone:
-        th = grid.settings[tuning.shown_setting].th
-        rows = [row for row, setting in enumerate(grid.settings) if setting.th == th]
-        plain = _recall_and_precision(tuning.hash_alone)
-        verified_against_plain(ax, verified=rates[:, rows], plain=plain, chosen=chosen)
+        _draw_both_forms(tuning, tuning.hash_alone, ax)
     else:
-        recall, precision = rates
         precision_against_recall(
-            ax, precision, recall, ths=grid.ths, cutoffs=grid.cutoffs, chosen=chosen
+            ax,
+            _shown(tuning, tuning.rates.precision),
+            _shown(tuning, tuning.rates.recall),
+            ths=tuning.rates.grid.ths,
+            cutoffs=tuning.rates.grid.cutoffs,
+            chosen=_chosen_point(tuning),
         )
     caption(ax, tuning.searched.caption)
     return ax
+
+
+def _draw_both_forms(verified: Tuning, plain: Tuning, ax: Axes) -> None:
+    """Each form's recall is a share of the pairs in its own reach, so this draws counts."""
+    settings = verified.rates.grid.settings
+    th = settings[verified.shown_setting].th
+    rows = [row for row, setting in enumerate(settings) if setting.th == th]
+    figures = _found_and_precision(verified)
+    verified_against_plain(
+        ax,
+        verified=figures[:, rows],
+        plain=_found_and_precision(plain),
+        chosen=None if verified.setting is None else rows.index(verified.setting),
+        label=_mark_label(verified, verified.shown_setting),
+    )
 
 
 def _draw_grid(tuning: Tuning, ax: Axes | None, *, rate: Estimate, name: str) -> Axes:
@@ -180,8 +193,9 @@ def _chosen_point(tuning: Tuning) -> Point | None:
     )
 
 
-def _recall_and_precision(tuning: Tuning) -> Floats:
-    return np.array([_shown(tuning, tuning.rates.recall), _shown(tuning, tuning.rates.precision)])
+def _found_and_precision(tuning: Tuning) -> Floats:
+    precision = _shown(tuning, tuning.rates.precision)
+    return np.array([precision * tuning.rates.pairs, precision])
 
 
 def _span(tuning: Tuning, rate: Estimate, row: int) -> tuple[float, float]:

@@ -440,7 +440,9 @@ class Tuning:
         return plots.draw_recall(self, ax)
 
     def plot_tradeoff(self, ax: Axes | None = None) -> Axes:
-        """Draw precision against recall. A verified rule is drawn beside the hash alone.
+        """Draw precision against recall.
+
+        A verified rule is drawn beside the hash alone, against the duplicate pairs that each finds.
 
         Parameters
         ----------
