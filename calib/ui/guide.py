@@ -111,7 +111,6 @@ class Guide(Widget):
                 "certified": tuning.certified,
                 "chosen": tuning.setting is not None,
                 "cutoffs": bool(tuning.rates.grid.cutoffs),
-                "verified": tuning.weights is not None,
                 "basis": tuning.basis,
             }
             charts = _charts(histogram, tuning)

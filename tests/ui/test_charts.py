@@ -47,7 +47,7 @@ def test_a_plain_threshold_that_misses_the_target_is_not_called_the_best(media):
     lib.label(oracle=lambda a, b: same(a, b) and "0" not in a)
     tuning = lib.tune()
     closest = tuning.best_plain
-    assert not closest.meets_target
+    assert not closest.meets_target and histogram_th(tuning) is None
     assert line_at(tuning.plot(), f"th={closest.th} comes closest") == closest.th
 
 

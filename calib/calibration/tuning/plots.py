@@ -34,10 +34,13 @@ if TYPE_CHECKING:
 
 
 def histogram_th(tuning: Tuning) -> int | None:
-    """The `th` to pick out in a histogram of distances. For a verified rule it is the plain one."""
-    if tuning.weights is None:
-        return tuning.th
-    return tuning.best_plain.th if tuning.best_plain else None
+    """The `th` to pick out in a histogram of distances. None if none meets the target.
+
+    Beside a verified rule it is the best plain one.
+    """
+    if tuning.hash_alone:
+        return tuning.hash_alone.th
+    return None if tuning.weights else tuning.th
 
 
 def draw_rates(tuning: Tuning, ax: Axes | None, *, cutoff: float | None) -> Axes:

@@ -4,8 +4,7 @@ import { button, element, primaryButton, prose } from "./elements.js";
 import { glossary } from "./glossary.js";
 import { STANDALONE } from "./host.js";
 
-const HASH_ALONE =
-  "If your own code compares only hashes, read its threshold here. These figures are estimates.";
+const HASH_ALONE = "These estimates are for code that compares only hashes, without the pixels.";
 const VERIFIED =
   "Here th only proposes pairs, and the cutoff on their pixels' similarity decides. So this th is no threshold for the hash alone.";
 const WHOLE_RULE =
@@ -55,15 +54,15 @@ function chartRow(images, ...alts) {
 }
 
 // A verified rule and its hash alone each have a th, so their charts stand under two headings.
-function chartParts({ charts, verified, verifiedCharts }) {
+function chartParts({ charts, verifiedCharts }) {
   const first = chartRow(charts, "The histogram");
-  if (!verified) return [first];
+  if (!verifiedCharts.length) return [first];
   const section = (title, text, row) =>
     element("section.figures", {}, element("h4", {}, title), element("p.quiet", {}, text), row);
   const heatMaps = chartRow(verifiedCharts, "Precision", "Recall");
   return [
     section("The hash alone", HASH_ALONE, first),
-    verifiedCharts.length > 0 && section("The verified rule", VERIFIED, heatMaps),
+    section("The verified rule", VERIFIED, heatMaps),
   ];
 }
 
