@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from calib.calibration.histogram import Histogram
 from calib.calibration.status.result import exported_rules
 from calib.calibration.status.validator import Validator
-from calib.calibration.tuning.plots import histogram_th
 from calib.calibration.tuning.result import Tuning
 from calib.collection.snapshot import Snapshots
 from calib.core.media.kinds import NOUNS, kind_named
@@ -181,7 +180,7 @@ class Guide(Widget):
 
 def _charts(histogram: Histogram, tuning: Tuning | None) -> Json:
     """The result's "charts". A verified rule's heat maps stand apart from those of its hash."""
-    panels = histogram.panels(histogram_th(tuning) if tuning else None)[:1]
+    panels = histogram.panels(tuning.histogram_th if tuning else None)[:1]
     heat_maps: list[Panel] = []
     if tuning and tuning.rates.precision.useful.any():
         if tuning.hash_alone:

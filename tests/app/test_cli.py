@@ -22,8 +22,11 @@ def test_the_whole_job_from_the_shell(media, work, cli):
     assert sum(cli("histogram", "--json").json["counts"]) == 45
     asked = cli("label", "--truth", "truth.csv", "--seed", 3, "--json").json["asked"]
     tuning = cli("tune", "--json").json
-    assert (tuning["certified"], tuning["labels"], tuning["cutoff"]) == (True, asked, None)
-    assert tuning["curve"][tuning["th"]]["pairs"] == 4
+    assert (tuning["certified"], tuning["labels"]) == (True, asked)
+    pairs_at = {(row["th"], row["cutoff"]): row["pairs"] for row in tuning["curve"]}
+    assert tuning["weights"] and pairs_at[tuning["th"], tuning["cutoff"]] == 4
+    plain = tuning["hash_alone"]
+    assert plain["meets_target"] and plain["curve"][plain["th"]]["pairs"] == 4
     config = cli("export", "--json").json["config"]
     assert Path(config) == work / "reports/media/config.toml"
     assert [pair["a"] for pair in cli("pairs", "--config", config, "--json").json].count("0.png")
@@ -41,6 +44,10 @@ def test_the_whole_job_from_the_shell(media, work, cli):
     for command, column in columns.items():
         assert column in next(csv.DictReader(io.StringIO(cli(command, "--csv").out)))
         assert cli(command).out.count("\n") > 4
+
+    assert cli("label", "--truth", "truth.csv", "--hash-only", "--json").json["asked"] == 0
+    tuning = cli("tune", "--json").json
+    assert (tuning["certified"], tuning["th"], tuning["cutoff"]) == (True, plain["th"], None)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import matplotlib.pyplot as plt
 import pytest
 
 import calib
-from calib.calibration.tuning.plots import histogram_th
 from tests.making import same
 
 
@@ -28,7 +27,7 @@ def test_beside_a_verified_rule_the_plain_threshold_is_marked_as_an_estimate(med
     lib.label(oracle=same)
     tuning = lib.tune()
     plain_th = tuning.best_plain.th
-    assert tuning.certified and histogram_th(tuning) == plain_th != tuning.th
+    assert tuning.certified and tuning.histogram_th == plain_th != tuning.th
 
     plain, tradeoff, *heat_maps = tuning.plot().figure.axes
     assert line_at(plain, f"best plain th={plain_th}") == plain_th
@@ -47,7 +46,7 @@ def test_a_plain_threshold_that_misses_the_target_is_not_called_the_best(media):
     lib.label(oracle=lambda a, b: same(a, b) and "0" not in a)
     tuning = lib.tune()
     closest = tuning.best_plain
-    assert not closest.meets_target and histogram_th(tuning) is None
+    assert not closest.meets_target and tuning.histogram_th is None
     assert line_at(tuning.plot(), f"th={closest.th} comes closest") == closest.th
 
 
@@ -55,7 +54,7 @@ def test_a_certified_plain_threshold_is_recommended(media):
     lib = calib.scan(media)
     lib.label(oracle=same, hash_only=True)
     tuning = lib.tune()
-    assert tuning.certified and histogram_th(tuning) == tuning.th
+    assert tuning.certified and tuning.histogram_th == tuning.th
     assert line_at(tuning.plot(), f"recommended th={tuning.th}") == tuning.th
 
 

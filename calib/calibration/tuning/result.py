@@ -380,6 +380,11 @@ class Tuning:
             return [*heat_maps, self.plot_tradeoff]
         return [self.plot_rates, self.plot_tradeoff]
 
+    @property
+    def histogram_th(self) -> int | None:
+        """The `th` to pick out in a histogram. Beside a verified rule it is the best plain one."""
+        return (self.hash_alone or self).th
+
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw precision and recall against a plain `th`, and as heat maps over any cutoff.
 
@@ -409,7 +414,7 @@ class Tuning:
         --------
         >>> ax = lib.tune().plot_rates()
         """
-        return plots.draw_rates(self, ax, cutoff=cutoff)
+        return plots.draw_rates(self._plotted, ax, cutoff=cutoff)
 
     def plot_precision(self, ax: Axes | None = None) -> Axes:
         """Draw a heat map of precision over `th` and `cutoff`.
@@ -423,7 +428,7 @@ class Tuning:
         --------
         >>> ax = lib.tune(kind="video").plot_precision()
         """
-        return plots.draw_precision(self, ax)
+        return plots.draw_precision(self._plotted, ax)
 
     def plot_recall(self, ax: Axes | None = None) -> Axes:
         """Draw a heat map of recall over `th` and `cutoff`.
@@ -437,7 +442,7 @@ class Tuning:
         --------
         >>> ax = lib.tune(kind="video").plot_recall()
         """
-        return plots.draw_recall(self, ax)
+        return plots.draw_recall(self._plotted, ax)
 
     def plot_tradeoff(self, ax: Axes | None = None) -> Axes:
         """Draw precision against recall.
@@ -453,7 +458,19 @@ class Tuning:
         --------
         >>> ax = lib.tune().plot_tradeoff()
         """
-        return plots.draw_tradeoff(self, ax)
+        return plots.draw_tradeoff(self._plotted, ax)
+
+    @property
+    def _plotted(self) -> plots.Sweep:
+        return plots.Sweep(
+            conclusion=self.conclusion,
+            rates=self.rates,
+            shown_setting=self.shown_setting,
+            scope=self.scope,
+            provenance=self.provenance,
+            labelled=self.labelled,
+            hash_alone=self.hash_alone._plotted if self.hash_alone else None,
+        )
 
     def _repr_html_(self) -> str:
         origins, tables = self.false_matches, self.tables(grids=False)

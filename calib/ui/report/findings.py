@@ -8,7 +8,6 @@ import numpy as np
 from calib.calibration.histogram import Histogram, histogram_of
 from calib.calibration.tuning.examples import Example, Examples
 from calib.calibration.tuning.false_matches import FalseMatches
-from calib.calibration.tuning.plots import histogram_th
 from calib.calibration.tuning.recommendation import tune
 from calib.calibration.tuning.result import Tuning
 from calib.collection.collection import Collection
@@ -58,7 +57,7 @@ class Findings:
     @property
     def histogram_panels(self) -> list[Panel]:
         """The histogram, and beside it any curves of the hash alone."""
-        th = histogram_th(self.tuning) if self.tuning and self.rule.weights else self.rule.th
+        th = self.tuning.histogram_th if self.tuning and self.rule.weights else self.rule.th
         counts, *others = self.histogram.panels(th)
         curves: list[Panel] = [self.hash_alone.plot_rates] if self.hash_alone else []
         return [counts, *curves, *others]
