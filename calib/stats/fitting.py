@@ -52,14 +52,18 @@ class Belief(NamedTuple):
 
     def unclear_share(self, features: Floats) -> float:
         """The share of the expected duplicates that the weights do not yet pick out clearly."""
-        likeliest = expit(features @ self.weights)
+        likeliest = expit(self._sums(features))
         expected = self._predicted(features)[0].sum()
         return float(1 - likeliest[likeliest >= _CLEAR].sum() / max(expected, 1e-9))
 
     def _predicted(self, features: Floats) -> tuple[Floats, Floats]:
         """Each pair's chance of being a duplicate, and the variance of its weighted sum."""
-        variance = (features @ self.covariance * features).sum(axis=1)
-        return expit(features @ self.weights / np.sqrt(1 + np.pi / 8 * variance)), variance
+        variance = (np.einsum("pf,fg->pg", features, self.covariance) * features).sum(axis=1)
+        return expit(self._sums(features) / np.sqrt(1 + np.pi / 8 * variance)), variance
+
+    def _sums(self, features: Floats) -> Floats:
+        """Each pair's weighted sum. BLAS would start threads, which stall on a busy machine."""
+        return np.asarray(np.einsum("pf,f->p", features, self.weights))
 
     def _having_seen(self, features: Floats) -> "Belief":
         """This belief, as sure as answers about those pairs would make it, whatever they say."""

@@ -120,7 +120,7 @@ class _AllocationGroups:
         """The labels that each group needs for the curve: all of them, if the pairs are few."""
         sizes = self.sizes
         searched = self._strata.searched_groups
-        if sizes.sum() <= FEW_PAIRS:
+        if sizes.sum() <= FEW_PAIRS and searched.any():
             return sizes
         floor = np.full(sizes.size, min(_CURVE_FLOOR // sizes.size, _FLOOR_EACH))
         duplicates = (sizes * searched) @ (self.same / np.maximum(self.answers, 1))

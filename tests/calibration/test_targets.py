@@ -50,3 +50,11 @@ def test_at_a_fixed_cutoff_a_certificate_is_seldom_wrong():
         chosen.append(plan(session.task.sample, target).certified)
     assert {settings[row].cutoff for row in chosen if row is not None} == {0.6}
     assert np.mean([known.misses(row, 0.95) for row in chosen]) <= 0.05
+
+
+def test_labelling_at_a_fixed_cutoff_can_aim_at_a_setting_that_is_no_candidate():
+    known = Known.built_videos(np.ones((300, 9)), np.ones(300, bool))
+    session = known.start(Target.of(cutoff=0.3), 0)
+    known.answer(session, 20)
+    assert session.task.standing.aim not in known.strata.candidates
+    assert session.progress.remaining > 0

@@ -14,7 +14,7 @@ from PIL import Image
 
 import calib
 from calib.app.demo.look_alikes import burst, receipt
-from calib.calibration.tuning.decision import GapCause
+from calib.calibration.tuning.decision import GapCause, Outcome
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
 from calib.search.image import pixel_comparisons, proposals
 from calib.store.database import Database
@@ -409,3 +409,14 @@ def test_the_verdict_counts_the_labelled_duplicates_that_it_misses(labelled, wor
     (work / "more.csv").write_text("a,b,label\n0.jpg,1.jpg,same\n")
     labelled.import_labels("more.csv")
     assert "It is known to miss 1 pair labelled same, " in labelled.tune().summary
+
+
+def test_pictures_that_look_like_no_copies_get_few_questions_and_one_verdict(phone):
+    for path in [*phone.glob("sent/*"), *phone.glob("Camera/*"), *phone.glob("Scans/*")]:
+        path.unlink()
+    lib = calib.scan(phone)
+    progress = lib.label(oracle=lambda a, b: False)
+    tuning = lib.tune()
+    assert progress.settled and tuning.th is None
+    assert tuning.conclusion.decision.outcome is Outcome.NO_PAIRS and tuning.best_plain is None
+    assert progress.message.startswith(tuning.headline) and progress.asked <= 30

@@ -98,7 +98,7 @@ def test_replacing_a_broken_config_is_noted(work):
 
 def test_every_way_to_export_keeps_the_json_and_the_toml_alike(media):
     lib = calib.scan(media)
-    lib.label(oracle=same)
+    lib.label(oracle=same, hash_only=True)
     files = lib.config_path, lib.export(th=30, tool="json")
     for path in files:
         lib.tune().export(path)
@@ -149,4 +149,5 @@ def test_customary_means_one_thing_everywhere(media, recipe, customary):
     lib.label(oracle=same)
     assert lib.tune().customary.th.tolist() == customary
     usual = calib.matrix([media / "0.png", media / "1.png"], recipe=recipe).config.th
-    assert usual == customary[-2] == lib.tune().rates.grid.usual
+    plain = lib.tune().hash_alone or lib.tune()
+    assert usual == customary[-2] == plain.rates.grid.usual

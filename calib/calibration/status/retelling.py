@@ -36,7 +36,8 @@ def retell(current: Snapshots, rule: Rule, asked: Tuning | None) -> tuple[str, s
         verdict = _of_any_rule(tuning, rule)
         step = "Export again to bring its recall up to date."
     row = tuning.rates.grid.row_of(rule.setting)
-    is_stale = row is not None and rule.evidence.known_misses != tuning.rates.known_misses[row]
+    exported_misses = rule.evidence.known_misses or 0
+    is_stale = row is not None and exported_misses != tuning.rates.known_misses[row]
     return verdict, step if is_stale else None
 
 

@@ -87,6 +87,11 @@ class Decision:
     hope: Hope | None = None
     closest: int | None = None
 
+    @property
+    def best(self) -> int | None:
+        """The recommended row, or else the closest."""
+        return self.closest if self.setting is None else self.setting
+
 
 def decide(
     curve: Curve, files: FilePrecision, target: Target, *, renewed: bool = False
@@ -118,8 +123,8 @@ def decide_plain(curve: Curve, target: Target) -> Decision:
     known = curve.precision.useful
     if (best := best_setting(target, curve, barred=~known)) is not None:
         return Decision(Outcome.BEST_PLAIN, best)
-    precision = np.where(known, curve.precision.value, -1)
-    closest = int(precision.argmax()) if known.any() else None
+    precision = np.where(known, curve.precision.value, 0)
+    closest = int(precision.argmax()) if precision.any() else None
     return Decision(Outcome.NO_PLAIN, closest=closest)
 
 
@@ -134,12 +139,12 @@ def look_precise(sample: Sample, curve: Curve, setting: int | None, target: Targ
     return np.asarray(candidates[precise & (curve.pairs[candidates] > _FAR_MORE * matched)])
 
 
-def checks_all(sample: Sample, step: Plan) -> int | None:
+def checks_all(sample: Sample, step: Plan, target: Target) -> int | None:
     """The matches of the most promising setting, if a sample would take in nearly every one."""
     if step.aim is None:
         return None
     strata = sample.bottom_k.strata
-    aim = int(np.flatnonzero(strata.candidates == step.aim)[0])
+    aim = int(np.flatnonzero(settings_for(sample, target) == step.aim)[0])
     last_clean = valley(strata) or 0
     # An aim short of a near valley is only a step on the way there.
     is_near = strata.covers[last_clean] @ strata.sizes <= FEW_PAIRS
@@ -168,7 +173,7 @@ def _hope(sample: Sample, step: Plan, target: Target) -> Hope | None:
         step = plan(sample, target, keep_going=True)
     if step.aim is None:
         return None
-    return Hope(step.aim, step.remaining, keep_going, checks_all=checks_all(sample, step))
+    return Hope(step.aim, step.remaining, keep_going, checks_all=checks_all(sample, step, target))
 
 
 def _why_uncertified(curve: Curve, files: FilePrecision, step: Plan, target: Target) -> Decision:

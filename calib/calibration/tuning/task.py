@@ -194,7 +194,7 @@ class SamplingTask:
             return pause_message(
                 step, grid, target, conclusion=self._conclusion(key=step.certified)
             )
-        few_pairs = checks_all(sample, step)
+        few_pairs = checks_all(sample, step, target)
         return asking_message(
             step, grid, target, renewed=self._stored.renewed, checks_all=few_pairs
         )

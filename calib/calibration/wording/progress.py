@@ -2,7 +2,7 @@
 
 from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.wording import notes
-from calib.calibration.wording.verdict import checking_all
+from calib.calibration.wording.verdict import checking_all, no_copies
 from calib.core.rules.target import Target
 from calib.labelling.slips import SECOND_LOOK
 from calib.search.grid import Grid
@@ -58,6 +58,8 @@ def ending_message(
 ) -> str:
     """What the labels have shown. It is `hopeful` if some setting's estimate meets the target."""
     limits = notes.limits(conclusion) if conclusion else []
+    if conclusion and grid.by_pixels and not conclusion.curve.pairs.any():
+        return " ".join([no_copies(conclusion), *(limits or ["Labelling is done."])])
     if target.kind != "precision":
         return " ".join([f"Labelling for {target} is done.", *limits])
     findings = notes.findings(conclusion) if conclusion else []

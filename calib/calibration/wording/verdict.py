@@ -34,7 +34,7 @@ def headline(conclusion: Conclusion) -> str:
         case Outcome.NONE_OF_LABELLED:
             return f"No threshold gives {target} on these {conclusion.grounds.labels:,} pairs."
         case Outcome.NO_PAIRS if grid.by_pixels:
-            return "No two pictures look like copies."
+            return no_copies(conclusion)
         case Outcome.NO_PAIRS:
             return "There is nothing to calibrate."
         case _ if target.kind != "precision":
@@ -52,6 +52,14 @@ def headline(conclusion: Conclusion) -> str:
 def advice(conclusion: Conclusion) -> str:
     """The next step. If no setting meets the target, it also says why."""
     return _sentences(_next_step(conclusion), _lower_target(conclusion))
+
+
+def no_copies(conclusion: Conclusion) -> str:
+    """Says that a verified rule matches nothing, and whether the labels disagree."""
+    if misses := int(conclusion.curve.known_misses[conclusion.curve.loosest]):
+        pairs = count_of(misses, "pair")
+        return f"No two pictures look like copies by their pixels, not even {pairs} labelled same."
+    return "No two pictures look like copies."
 
 
 def checking_all(pairs: int | None) -> str:
@@ -117,10 +125,10 @@ def _plain_threshold(conclusion: Conclusion) -> str:
     """What the hash alone would do, for those who want one number for their own code."""
     curve, decision = conclusion.curve, conclusion.decision
     lead = f"For {shown_recipe(conclusion.recipe.name)} alone"
-    row = decision.closest if decision.setting is None else decision.setting
-    if row is None:
-        lack = "there are too few labels" if curve.pairs.any() else "no pair lies close enough"
-        return f"{lead}, {lack} to name a plain threshold."
+    if (row := decision.best) is None:
+        if curve.precision.useful.any() or not curve.pairs.any():
+            return f"{lead}, no plain threshold was seen to match a duplicate."
+        return f"{lead}, there are too few labels to name a plain threshold."
     best = f"the best plain threshold is {curve.grid.settings[row]}"
     if decision.setting is None:
         best = f"no plain threshold looks able to reach the target, and {curve.grid.settings[row]} "
@@ -154,7 +162,7 @@ def _next_step(conclusion: Conclusion) -> str:
             return "Check the labels, or lower the target."
         case Outcome.BEST_PLAIN:
             label = suggested(conclusion, "label", hash_only=True)
-            return f"That is only an estimate: {label} can certify it, and reuses your answers."
+            return f"It has no certificate: {label} can give it one, and reuses your answers."
         case Outcome.NO_PLAIN:
             return ""
         case Outcome.NO_PAIRS:
@@ -179,6 +187,10 @@ def _next_step(conclusion: Conclusion) -> str:
 
 def _no_pairs(conclusion: Conclusion) -> str:
     grid = conclusion.curve.grid
+    if grid.by_pixels and conclusion.curve.known_misses.any():
+        return (
+            f"The hash alone may do better: run {suggested(conclusion, 'label', hash_only=True)}."
+        )
     if grid.by_pixels:
         return f"No pair is within {grid.extent}, so only exact copies match."
     return (

@@ -130,4 +130,6 @@ _BY_TYPE: dict[object, Callable[[Any], Any]] = {
     Between | None: Between.of,
 }
 _TYPES = get_type_hints(Evidence)
-_READERS = {key.name: _BY_TYPE[_TYPES[key.name]] for key in fields(Evidence)[:-1]}
+_READERS = {
+    key.name: _BY_TYPE[_TYPES[key.name]] for key in fields(Evidence) if key.name != "others"
+}
