@@ -71,13 +71,15 @@ def test_the_verdict_blames_the_files_when_only_they_miss(work):
     assert row.file_precision_low <= 99 / 124 <= row.file_precision_high < 0.95
 
 
-def test_the_files_that_are_certified_are_those_that_groups_lists(media):
+@pytest.mark.parametrize("hash_only", [False, True])
+def test_the_files_that_are_certified_are_those_that_groups_lists(media, hash_only):
     for n in range(3):
         picture(0).resize((100 + n, 70)).save(media / f"0.{n}.jpg")
     lib = calib.scan(media)
-    lib.label(oracle=lambda a, b: True)
+    lib.label(oracle=lambda a, b: True, hash_only=hash_only)
     for row in lib.tune().curve.itertuples():
-        assert row.files_grouped == (~lib.groups(th=row.th).suggested).sum()
+        groups = lib.groups(th=row.th, cutoff=None if hash_only else row.cutoff, kind="image")
+        assert row.files_grouped == (~groups.suggested).sum()
 
 
 @pytest.mark.parametrize("label", ["same", "different"])
