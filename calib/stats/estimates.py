@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.optimize import isotonic_regression
 from scipy.special import gammaincinv
 
-from calib.core.arrays import Mask, Numbers
+from calib.core.arrays import Floats, Mask, Numbers
 from calib.search.grid import Grid
 from calib.search.strata import Strata
 from calib.stats.sampling import Sample
@@ -19,7 +19,6 @@ _MAX_UNKNOWN_SHARE = 0.1
 MAX_USEFUL_WIDTH = 0.5
 _DRAWS = 2000
 
-Rates = NDArray[np.float64]
 # A forecast is for libraries of these multiples of the size.
 GROWTHS = (10, 100)
 
@@ -28,9 +27,9 @@ GROWTHS = (10, 100)
 class Estimate:
     """A rate at each setting, with the ends of its 95% interval. NaN is unknown."""
 
-    value: Rates
-    low: Rates
-    high: Rates
+    value: Floats
+    low: Floats
+    high: Floats
 
     @property
     def useful(self) -> Mask:
@@ -40,10 +39,10 @@ class Estimate:
     def unknown_at(self, settings: Mask) -> "Estimate":
         return Estimate(*np.where(settings, np.nan, [self.value, self.low, self.high]))
 
-    def capped(self, at_most: Rates) -> "Estimate":
+    def capped(self, at_most: Floats) -> "Estimate":
         return Estimate(*np.minimum([self.value, self.low, self.high], at_most))
 
-    def columns(self, name: str) -> dict[str, Rates]:
+    def columns(self, name: str) -> dict[str, Floats]:
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
 
@@ -91,11 +90,11 @@ class Curve:
     recall: Estimate
     known_misses: Numbers
 
-    def columns(self) -> dict[str, Rates]:
+    def columns(self) -> dict[str, Floats]:
         return self.precision.columns("precision") | self.recall.columns("recall")
 
     @property
-    def duplicates(self) -> Rates:
+    def duplicates(self) -> Floats:
         """The true pairs that each setting is estimated to find."""
         return self.precision.value * self.pairs
 
@@ -140,8 +139,8 @@ class _Count(NamedTuple):
 
     value: float
     unknown: float
-    low: Rates
-    high: Rates
+    low: Floats
+    high: Floats
 
     def with_unlikely(self, other: "_Count") -> "_Count":
         """Adds pairs that a verifier rejects. Those that no answer speaks for count as false.
@@ -161,11 +160,11 @@ class _Cells(NamedTuple):
 
     numbers: Numbers
     counts: Numbers
-    unknown: Rates  # the pairs that its drawn but unanswered ones stand for
-    answers: Rates
-    same: Rates
-    unsure: Rates
-    weight: Rates  # the undrawn pairs that one answer stands for
+    unknown: Floats  # the pairs that its drawn but unanswered ones stand for
+    answers: Floats
+    same: Floats
+    unsure: Floats
+    weight: Floats  # the undrawn pairs that one answer stands for
     allocation: Numbers
 
     @classmethod
@@ -274,13 +273,25 @@ def estimate_hash_alone(sample: Sample, known: LabelledSame, matched: Mask) -> C
     strata = sample.bottom_k.strata
     assert strata.plain is not None, "this is not the sample of a verified rule"
     cells = _Cells.of(sample)
-    return _curve(
+    curve = _curve(
         strata.plain,
         cells,
         searched=strata.searched,
         known_matched=matched,
         known_groups=known.allocations(strata),
     )
+    return replace(curve, precision=_with_rising_false_matches(curve.precision, curve.pairs))
+
+
+def _with_rising_false_matches(precision: Estimate, pairs: Numbers) -> Estimate:
+    """Smooths the estimates of nested settings, so that a looser one has as many false pairs."""
+    known = np.isfinite(precision.value)
+    width = (precision.high - precision.low)[known] * pairs[known]
+    false = (1 - precision.value[known]) * pairs[known]
+    value = precision.value.copy()
+    if known.any():
+        value[known] = 1 - isotonic_regression(false, weights=1 / (1 + width) ** 2).x / pairs[known]
+    return replace(precision, value=value.clip(precision.low, precision.high))
 
 
 def _curve(
@@ -292,9 +303,16 @@ def _curve(
     known_groups: Numbers,
     only: int | None = None,
 ) -> Curve:
-    """The rates of those strata's settings. Recall is among the cells that were `searched`."""
+    """The rates of those strata's settings.
+
+    Recall is among the cells that were `searched`, and any band of the others in which the sample
+    has met a duplicate.
+    """
     matches = strata.matches[:, cells.numbers]
     searched = searched[cells.numbers]
+    counted = searched | np.isin(cells.allocation, cells.allocation[cells.same > 0])
+    # A known miss beyond the search does not tell its band, so the bands account for them together.
+    pooled = cells._replace(allocation=np.where(searched, cells.allocation, strata.tier.size))
     rng = np.random.default_rng(0)  # the same labels always give the same figures
     pairs = matches @ cells.counts
     precision, recall = np.full((2, 3, pairs.size), np.nan)
@@ -307,14 +325,14 @@ def _curve(
             recall[:, setting] = recall[:, alike]
             continue
         # "Unsure" always counts against: it is a false match inside, and a miss outside.
-        found = _count(cells.where(inside & searched), rng)
-        outside = cells.where(~inside & searched)
-        missed = _count(outside, rng, with_unsure=True)
+        found = _count(cells.where(inside & counted), rng)
+        outside = ~inside & counted
+        missed = _count(cells.where(outside), rng, with_unsure=True)
         known_misses = known_groups[~known_matched[setting]]
         if known_misses.size:
-            missed = _with_known_misses(missed, outside, known_misses)
+            missed = _with_known_misses(missed, pooled.where(outside), known_misses)
         recall[:, setting] = _recall(found, missed)
-        rejected = inside & ~searched
+        rejected = inside & ~counted
         if rejected.any():
             found = found.with_unlikely(_count(cells.where(rejected), rng))
         if pairs[setting]:
@@ -337,7 +355,7 @@ def _with_known_misses(missed: _Count, cells: _Cells, known: Numbers) -> _Count:
     """
     size = max(known.max(), cells.allocation.max(initial=0)) + 1
 
-    def by_group(tally: Rates | Numbers) -> Rates:
+    def by_group(tally: Floats | Numbers) -> Floats:
         return np.bincount(cells.allocation, tally, size).astype(np.float64)
 
     duplicates = cells.same + cells.unsure
@@ -372,7 +390,7 @@ def _count(cells: _Cells, rng: np.random.Generator, *, with_unsure: bool = False
     scaling = unseen / np.where(total_weight > 0, total_weight, np.inf)
     weight = cells.weight * scaling[cells.allocation]
 
-    def resampled(tally: Rates) -> Rates:
+    def resampled(tally: Floats) -> Floats:
         weights, alike = np.unique(weight[tally > 0], return_inverse=True)
         shapes = np.bincount(alike, tally[tally > 0])
         return rng.standard_gamma(shapes, (_DRAWS, shapes.size)) @ weights
@@ -410,7 +428,7 @@ def _recall(found: _Count, missed: _Count) -> tuple[float, float, float]:
     return _with_interval(found.value / total if is_supported else np.nan, lows, highs)
 
 
-def _with_interval(value: float, lows: Rates, highs: Rates) -> tuple[float, float, float]:
+def _with_interval(value: float, lows: Floats, highs: Floats) -> tuple[float, float, float]:
     """The value, and the ends of a 95% interval that holds it."""
     low = np.quantile(lows, 0.025)
     high = np.quantile(highs, 0.975)
@@ -422,7 +440,7 @@ def forecast(rates: Curve, *, growth: float) -> Estimate:
     precision = rates.precision
     pairs = rates.pairs
 
-    def grown(rate: Rates, false: Rates) -> Rates:
+    def grown(rate: Floats, false: Floats) -> Floats:
         with np.errstate(invalid="ignore"):
             return rate * pairs / (rate * pairs + growth * false)
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from calib.stats.estimates import Curve, Estimate, Rates, estimate_share
+from calib.core.arrays import Floats
+from calib.stats.estimates import Curve, Estimate, estimate_share
 from calib.stats.sampling import Sample
 from calib.stats.verdict import Verdict
 
@@ -18,7 +19,7 @@ class FileRates(NamedTuple):
     Both are NaN for a setting that was not worked out.
     """
 
-    files: Rates
+    files: Floats
     precision: Estimate
 
 

@@ -75,10 +75,11 @@ def test_the_plain_hash_is_estimated_from_the_same_labels_even_where_the_verifie
     true = (similarity > 0.5) | ((distances <= 6) & (rng.random(3800) < 1 / 3))
     known = built(similarity, true, distances)
     truth = np.array([true[distances <= th].mean() for th in PLAIN.ths])
-    recall = np.array([np.mean(distances[:800] <= th) for th in PLAIN.ths])
-    curves = []
+    recall = np.array([np.mean(distances[true] <= th) for th in PLAIN.ths])
+    curves, verified = [], []
     for seed in range(40):
         known.answer(session := known.start(0.95, seed), 250)
+        verified.append(estimate(session.task.sample).recall)
         none = LabelledSame.none(known.strata)
         curves.append(estimate_hash_alone(session.task.sample, none, np.empty((17, 0), bool)))
     assert coverage([curve.precision for curve in curves], truth).min() >= 0.9
@@ -86,8 +87,14 @@ def test_the_plain_hash_is_estimated_from_the_same_labels_even_where_the_verifie
     assert np.mean([curve.precision.value[6] for curve in curves]) == pytest.approx(
         truth[6], abs=0.03
     )
-    # Pairs that no cutoff reaches do not widen the verified rule's own recall.
-    assert estimate(session.task.sample).recall.useful[known.strata.candidates[0]]
+    assert coverage(verified, known.found / true.sum()).min() >= 0.9
+    loosest = known.strata.candidates[-1]
+    assert np.mean([recall.value[loosest] for recall in verified]) == pytest.approx(
+        800 / true.sum(), abs=0.03
+    )
+    for curve in curves:
+        false = ((1 - curve.precision.value) * curve.pairs)[np.isfinite(curve.precision.value)]
+        assert (np.diff(false) >= -1).all()
 
 
 @pytest.mark.slow

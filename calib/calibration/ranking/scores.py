@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.calibration.ranking.stages import Stage, Tally
-from calib.core.arrays import Numbers
+from calib.core.arrays import Floats, Numbers
 from calib.core.metrics.settings import Setting
-from calib.stats.estimates import Estimate, Rates
+from calib.stats.estimates import Estimate
 from calib.stats.verdict import Verdict
 
 _DRAWS = 2000
@@ -32,7 +32,7 @@ class Scores:
     """
 
     settings: list[Setting | None]
-    pairs: Rates
+    pairs: Floats
     precision: Estimate
     duplicates: Estimate
     recall: Estimate
@@ -62,10 +62,10 @@ class _Finds(NamedTuple):
     Draw 0 is the estimate itself.
     """
 
-    duplicates: Rates  # [recipe, draw]
+    duplicates: Floats  # [recipe, draw]
     sampled: NDArray[np.bool_]  # [recipe, draw, pair]: which of the sample's duplicates it matches
     candidate: Numbers  # [recipe]: its best candidate in draw 0, or -1
-    weights: Rates  # [draw, pair]: how many pairs each of the sample's duplicates stands for
+    weights: Floats  # [draw, pair]: how many pairs each of the sample's duplicates stands for
 
 
 def supporting_answers(stage: Stage) -> int:
@@ -153,7 +153,7 @@ def _bootstrap(stage: Stage, rng: np.random.Generator) -> _Finds:
     return finds
 
 
-def _recall(finds: _Finds, depth: float, rng: np.random.Generator) -> Rates:
+def _recall(finds: _Finds, depth: float, rng: np.random.Generator) -> Floats:
     """Return each recipe's share of what any of them finds, as `[recipe, draw]`."""
     # The leader's finds are nearly its matches, which are counted; the sample adds the others'.
     found = finds.duplicates
@@ -170,14 +170,14 @@ def _or_nothing(by_candidate: NDArray[Any]) -> NDArray[Any]:
     return np.pad(by_candidate, ((0, 1), (0, 0)))
 
 
-def _with_misses(recall: Rates, found: Rates, misses: NDArray[np.bool_]) -> Rates:
+def _with_misses(recall: Floats, found: Floats, misses: NDArray[np.bool_]) -> Floats:
     """Lower `recall[recipe, draw]` by the known duplicates in `misses[recipe, pair]`."""
     pooled = found / np.where(recall > 0, recall, 1)
     total = np.maximum(pooled + misses.all(axis=0).sum(), found + misses.sum(axis=1)[:, None])
     return np.asarray(found / np.maximum(total, 1))
 
 
-def _found(tally: Tally) -> Rates:
+def _found(tally: Tally) -> Floats:
     """Estimate each candidate's duplicates. A drawn pair with no answer counts as false."""
     drawn = np.maximum(tally.same + tally.false + tally.open, 1)
     return np.asarray(tally.pairs * tally.same / drawn)
@@ -185,23 +185,23 @@ def _found(tally: Tally) -> Rates:
 
 def _drawn(
     tally: Tally,
-    others: Rates,
+    others: Floats,
     *,
     matches: NDArray[np.bool_],
     same: NDArray[np.bool_],
     depth: float,
     rng: np.random.Generator,
-) -> Rates:
+) -> Floats:
     """Draw what `_found` estimates by a Bayesian bootstrap, as `[draw, candidate]`."""
     true, false = (side[:, None] for side in _unseen(depth, rng))
     true = true + others @ (matches & same).T
     false = false + others @ (matches & ~same).T + tally.open * (1 / depth - 1)
     rest = tally.pairs - tally.same - tally.false - tally.open
-    draws: Rates = tally.same + rest * true / np.maximum(true + false, 1)
+    draws: Floats = tally.same + rest * true / np.maximum(true + false, 1)
     return draws
 
 
-def _unseen(depth: float, rng: np.random.Generator) -> tuple[Rates, Rates]:
+def _unseen(depth: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Weigh one more answer, true or false at random, so that a unanimous sample leaves doubt."""
     weight = rng.geometric(depth, _DRAWS) - 1.0
     side = rng.integers(2, size=_DRAWS)
@@ -209,7 +209,7 @@ def _unseen(depth: float, rng: np.random.Generator) -> tuple[Rates, Rates]:
     return weight * side, weight * (1 - side)
 
 
-def _best(tally: Tally, found: Rates, precision: float) -> Numbers:
+def _best(tally: Tally, found: Floats, precision: float) -> Numbers:
     """Return the candidate that finds most and reaches the target, or -1 if there is none."""
     score = np.where(found >= precision * tally.pairs - 1e-9, found, 0)
     best: Numbers = np.concatenate([np.zeros((*score.shape[:-1], 1)), score], -1).argmax(-1) - 1
@@ -230,7 +230,7 @@ def _precision(tally: Tally) -> tuple[float, float, float]:
     return same / (same + false + unanswered), low / pairs, high / pairs
 
 
-def _estimate(draws: Rates, has_setting: NDArray[np.bool_], at_most: Rates) -> Estimate:
+def _estimate(draws: Floats, has_setting: NDArray[np.bool_], at_most: Floats) -> Estimate:
     """Turn `draws[recipe, draw]` into intervals, whose upper ends reach `at_most` or more."""
     low, high = np.quantile(draws, [0.025, 0.975], axis=1)
     value = draws[:, 0]

@@ -17,6 +17,7 @@ from calib.calibration.rates import caveat
 from calib.calibration.searched import Searched
 from calib.calibration.tuning import plots
 from calib.calibration.tuning.conclusion import Conclusion
+from calib.calibration.tuning.decision import Outcome
 from calib.calibration.tuning.false_matches import FalseMatches
 from calib.calibration.tuning.older_config import naming_older_config
 from calib.calibration.wording import notes, verdict
@@ -141,7 +142,7 @@ class Tuning:
         if self.hash_alone is None:
             return None
         decision, rates = self.hash_alone.conclusion.decision, self.hash_alone.rates
-        if (row := decision.closest if decision.setting is None else decision.setting) is None:
+        if (row := decision.best) is None:
             return None
         return PlainThreshold(
             th=rates.grid.settings[row].th,
@@ -352,9 +353,7 @@ class Tuning:
     def tables(self, *, grids: bool = True) -> list[Table]:
         """The sweep and what goes beside it. `grids` repeat the heat maps, for a terminal."""
         rates, chosen = self.rates, self.setting
-        if (
-            self.groups is None and not self.labelled
-        ):  # it is the hash alone, beside a verified rule
+        if self._is_hash_alone:
             return [hash_alone_table(rates, chosen, self.searched)]
         tables = []
         if grids:
@@ -483,6 +482,11 @@ class Tuning:
     @property
     def _chosen(self) -> Setting | None:
         return None if self.setting is None else self.rates.grid.settings[self.setting]
+
+    @property
+    def _is_hash_alone(self) -> bool:
+        """Whether it is the estimate of a plain `th` beside a verified rule."""
+        return self.conclusion.decision.outcome in (Outcome.BEST_PLAIN, Outcome.NO_PLAIN)
 
     def _rule(self, setting: Setting) -> Rule:
         return Rule(self.recipe, *setting, self.direction, weights=self.weights)

@@ -14,6 +14,11 @@ from calib.stats.pair_ranks import BOTTOM_K
 from calib.text.commands import FOLDER, NAME, audience, command, option
 from calib.text.wording import count_of, percent_range, printable
 
+_ONLY_PROPOSES = (
+    "This is a verified rule: its th only proposes pairs, and their pixels decide. That th is no "
+    "threshold for the hash alone."
+)
+
 
 def findings(conclusion: Conclusion) -> list[str]:
     """How much the recommended setting finds, and any far better one that was passed over."""
@@ -22,6 +27,8 @@ def findings(conclusion: Conclusion) -> list[str]:
     if conclusion.decision.outcome in (Outcome.CERTIFIED, Outcome.ESTIMATED):
         assert conclusion.decision.setting is not None
         sentences.append(finds(curve, conclusion.decision.setting))
+        if curve.grid.by_pixels:
+            sentences.append(_ONLY_PROPOSES)
     if costs.ruled_out:
         row, refutation = costs.ruled_out
         sentences.append(f"{curve.grid.settings[row]} is ruled out: {false_count(refutation)}.")

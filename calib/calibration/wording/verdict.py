@@ -133,7 +133,8 @@ def _plain_threshold(conclusion: Conclusion) -> str:
     if decision.setting is None:
         best = f"no plain threshold looks able to reach the target, and {curve.grid.settings[row]} "
         best += "comes closest"
-    precision = f"{lead}, {best}: its estimated precision is {rate_text(curve.precision, row)}"
+    figure = "precision" if curve.labels[row] == curve.pairs[row] else "estimated precision"
+    precision = f"{lead}, {best}: its {figure} is {rate_text(curve.precision, row)}"
     if not curve.recall.useful[row]:
         return f"{precision}, and there are too few labels to say what it would miss."
     missed = 1 - curve.recall.value[row]
