@@ -9,13 +9,12 @@ from typing import Any
 from calib.collection.unread import note_unread
 from calib.core.recipes.files import describe_file
 from calib.core.recipes.recipe import Recipe
+from calib.core.verifiers.pixels.comparison import comparisons_name
 from calib.errors import UnreadableFile
 from calib.execution.batch import Alive, Job
 from calib.execution.executor import Executor
 from calib.store.catalog import Catalog
 
-# Raised with any change to what a descriptor holds.
-_METHOD = 1
 # Fewer files than this are read sooner than a worker process starts.
 _FEW_FILES = 40
 
@@ -30,7 +29,7 @@ class Descriptors:
         self._catalog = catalog
         self._executor = executor
         self._job = Job(catalog.settings.root, [], partial(_describe, recipe=recipe))
-        made_by = f"{_METHOD} {recipe.name} {catalog.signatures.get(recipe.name)}"
+        made_by = comparisons_name(recipe.name, catalog.signatures.get(recipe.name) or None)
         self._prefix = hashlib.sha256(made_by.encode(errors="replace")).digest()[:8]
         self._cache = catalog.database.cache
         self.unread: dict[str, str] = {}

@@ -56,6 +56,9 @@ class Fits:
         pictures = len(self._catalog.items)
         if pictures > _OUTGROWN * fit.pictures:
             return False
+        # Weights that have seen only look-alikes are too strict for any copies that came since.
+        if fit.labels and not fit.duplicates and pictures > fit.pictures:
+            return False
         most = CROWDED * verified_allowance(self._scale, items=pictures)
         if self._proposals.hashes.count_matches(Setting(fit.radius)) > most:
             return False

@@ -5,6 +5,7 @@ that part of the library, so such a change ends it. docs/method.md has the argum
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from calib.errors import BadInput, warn
 from calib.labelling.stored_sample import StoredSample
 from calib.search.matches import pair_codes
 from calib.search.protocols import Pair
-from calib.stats.draws import Draws, FrameRecord, Ranks
+from calib.stats.draws import Draws, FrameRecord, Inventory, Ranks
 from calib.stats.pair_ranks import fresh_seed
 from calib.store.database import Database
 from calib.store.samples import read_sampling
@@ -83,14 +84,28 @@ class Samples:
         here, stored = self._collection.catalog.paths, self.stored
         return stored.seed is not None and all(a in here and b in here for a, b in stored.seen)
 
+    @cached_property
+    def _inventory(self) -> Inventory:
+        """The items, with another checksum for any whose pixels could not be compared.
+
+        Such a pair drops out of the sample as surely as if a scan had found its file gone.
+        """
+        collection = self._collection
+        if not collection.weights:
+            return collection.inventory
+        proposed = collection.proposals.within(collection.index.grid.radius)
+        checksums = collection.inventory.checksums.copy()
+        checksums[np.unique(proposed.pairs[np.isnan(proposed.features).any(axis=1)])] ^= 1
+        return Inventory(collection.inventory.keys, checksums)
+
     def _record_anew(self) -> FrameRecord:
-        return FrameRecord(self._collection.inventory, self._collection.frame.strata.pairs)
+        return FrameRecord(self._inventory, self._collection.frame.strata.pairs)
 
     def _record_now(self) -> FrameRecord | None:
         """The record of the sample's frame, brought up to date. None if the sample has ended."""
         if not self._keeps_seen():
             return None
-        inventory = self._collection.inventory
+        inventory = self._inventory
         record = self.stored.frames.get(self._name)
         # The ranks may have been seen in another sample, before this one began to count its losses.
         for other in self.stored.frames.values():

@@ -11,13 +11,14 @@ from calib.store.samples import touch_labels
 class Fit(NamedTuple):
     """Weights that were fitted to so many `labels`, among the pairs within `radius`.
 
-    The library then had so many `pictures`. The seed of the ranks of their sample is that of the
-    library's, with the bits of `rank_offset` flipped.
+    So many of those said that a pair were `duplicates`, and the library had so many `pictures`.
+    Their sample's ranks come from the library's seed, with the bits of `rank_offset` flipped.
     """
 
     weights: Weights
     radius: int
     labels: int
+    duplicates: int
     pictures: int
     rank_offset: int = 0
 
@@ -25,7 +26,7 @@ class Fit(NamedTuple):
 def read_fits(database: Database, recipe: str) -> dict[bool, Fit]:
     """The fits of that recipe, by whether similar shots counted as the same."""
     query = (
-        "SELECT similar_is_same, weights, radius, labels, pictures, rank_offset "
+        "SELECT similar_is_same, weights, radius, labels, duplicates, pictures, rank_offset "
         "FROM fits WHERE recipe = ?"
     )
     with database.reading() as connection:
@@ -40,10 +41,10 @@ def save_fit(
 ) -> None:
     """Stores a fit. Unless it is `replacing` one, it gives way to another session's."""
     weights = json.dumps(fit.weights._asdict())
-    row = recipe, similar_is_same, fit.radius, fit.labels, weights, fit.pictures, fit.rank_offset
+    row = (recipe, similar_is_same, weights, *fit[1:])
     conflict = "REPLACE" if replacing else "IGNORE"
     with database.writing() as connection:
-        connection.execute(f"INSERT OR {conflict} INTO fits VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        connection.execute(f"INSERT OR {conflict} INTO fits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         touch_labels(connection)
 
 

@@ -72,11 +72,21 @@ def keep_ranks_of_fits(connection: sqlite3.Connection) -> None:
         "SELECT recipe, similar_is_same, radius, labels, weights, seed "
         "FROM earlier_fits JOIN rank_seeds USING (kind) WHERE json_valid(weights)"
     )
-    for *fit, weights, seed in connection.execute(query).fetchall():
+    for recipe, similar, radius, labels, weights, seed in connection.execute(query).fetchall():
         digest = Weights(**json.loads(weights)).digest
         rank_offset = seed ^ fresh_seed(seed, replaced=None, library=digest)
-        row = (*fit, weights, _pictures(connection), rank_offset)
-        connection.execute("INSERT INTO fits VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        duplicates = labels  # it was not recorded, and only its being 0 would matter
+        row = (
+            recipe,
+            similar,
+            weights,
+            radius,
+            labels,
+            duplicates,
+            _pictures(connection),
+            rank_offset,
+        )
+        connection.execute("INSERT INTO fits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def move_comparisons(connection: sqlite3.Connection, cache: Cache) -> None:

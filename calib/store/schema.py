@@ -54,9 +54,10 @@ _SIGNATURES = """CREATE TABLE signatures (  -- how the decoders behaved that mad
 _FITS = """CREATE TABLE fits (         -- the frozen weights of a verified rule, as in store/fits.py
     recipe TEXT NOT NULL,
     similar_is_same INTEGER NOT NULL,
+    weights TEXT NOT NULL,             -- as JSON
     radius INTEGER NOT NULL,
     labels INTEGER NOT NULL,
-    weights TEXT NOT NULL,             -- as JSON
+    duplicates INTEGER NOT NULL,
     pictures INTEGER NOT NULL,
     rank_offset INTEGER NOT NULL,
     PRIMARY KEY (recipe, similar_is_same)

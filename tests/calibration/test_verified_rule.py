@@ -15,6 +15,7 @@ from PIL import Image
 import calib
 from calib.app.demo.look_alikes import burst, receipt
 from calib.calibration.tuning.decision import GapCause, Outcome
+from calib.collection.samples import Samples
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
 from calib.search.image import pixel_comparisons, proposals
 from calib.store.database import Database
@@ -420,3 +421,30 @@ def test_pictures_that_look_like_no_copies_get_few_questions_and_one_verdict(pho
     assert progress.settled and tuning.th is None
     assert tuning.conclusion.decision.outcome is Outcome.NO_PAIRS and tuning.best_plain is None
     assert progress.message.startswith(tuning.headline) and progress.asked <= 30
+
+
+def test_a_fit_that_saw_no_duplicate_is_made_again_when_copies_arrive(phone, work):
+    shutil.move(phone / "sent", work / "sent")
+    (before := calib.scan(phone)).label(oracle=same)
+    first = before.tune().weights
+    shutil.move(work / "sent", phone / "sent")
+    (lib := calib.scan(phone)).label(oracle=same)
+    assert lib.tune().weights != first and lib.tune().curve.pairs[lib.tune().setting] >= 28
+
+
+def test_a_file_that_can_no_longer_be_compared_ends_the_sample(labelled, phone):
+    def sample_has_ended():
+        plain = calib.open()._current.to_label("image")
+        return Samples(plain.under(weights)).open().renewed
+
+    weights = labelled.tune().weights
+    (phone / "0.jpg").unlink()
+    assert not sample_has_ended()
+    labelled.store.with_suffix(".cache").unlink()
+    with pytest.warns(calib.CalibWarning, match="0.jpg"):
+        assert sample_has_ended()
+
+
+def test_a_verified_rules_th_without_the_kind_is_warned_of(phone):
+    with pytest.warns(calib.CalibWarning, match="give `--kind image`"):
+        calib.scan(phone).pairs(th=18, cutoff=0.7)

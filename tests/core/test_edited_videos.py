@@ -67,12 +67,8 @@ def test_a_fingerprint_without_other_tempos_still_compares():
     metric, stored = recipe_named("dense").metric, calib.fingerprint(video("a.mp4", take(1))).hash
     at_speed, twice, *faster = metric.frames(stored)
     assert (len(at_speed), len(twice), *map(len, faster)) == (20, 10, 0, 0)
-    assert (
-        metric.scores(
-            [at_speed.tobytes(), stored], [0, 0], [0], calib.Rule("dense", 0, 1).direction
-        )[0]
-        == 1
-    ).all()
+    files = [calib.Fingerprint("dense", b"", value) for value in (at_speed.tobytes(), stored)]
+    assert (calib.Rule("dense", 0, 1).matcher.scores(files, [0]).by_side == 1).all()
 
 
 def subtitled(frames):

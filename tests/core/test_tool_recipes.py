@@ -96,10 +96,10 @@ def test_imagehash_on_a_real_library(shared, name):
 
 
 def test_imagededup(odd):
-    def own(file):
+    def calibs_hash(file):
         return [calib.fingerprint(file, recipe=f"imagededup:{m}hash").hex for m in "adp"]
 
-    assert {file.name: own(file) for file in odd.iterdir()} == IMAGEDEDUP
+    assert {file.name: calibs_hash(file) for file in odd.iterdir()} == IMAGEDEDUP
 
 
 def test_imagededup_skips_what_the_tool_cannot_read(odd):

@@ -200,7 +200,7 @@ def test_format_9_keeps_the_ranks_of_its_verified_sample_through_the_first_write
     curve = lib.tune().curve
     lib.export_labels("labels.csv")
     lib.import_labels("labels.csv")
-    [fit] = read_fits(Database(lib.store), "phash").values()
+    fit = read_fits(Database(lib.store), "phash")[False]
     with closing(sqlite3.connect(lib.store)) as connection:
         [(seed,)] = connection.execute("SELECT seed FROM rank_seeds")
     assert seed ^ fit.rank_offset == fresh_seed(seed, replaced=None, library=fit.weights.digest)
@@ -223,3 +223,12 @@ def test_format_11_opens_with_its_folders_its_limit_and_the_sample_between_them(
     assert lib.folders == [Path("/media/train"), Path("/media/test")]
     assert "leaves out *.gif" in lib.summary and len(lib.labels()) == 2
     assert lib.tune().exact and "pairs between train and test" in lib.tune().summary
+
+
+def test_format_12_opens_with_its_labels_and_its_weights_and_names_the_files_that_it_lacks():
+    lib = calib.open(restored(12))
+    assert lib.labels().label.tolist() == ["same"] * 3
+    assert read_fits(Database(lib.store), "phash")[False].radius == 24
+    assert lib.tune(hash_only=True).certified
+    with pytest.raises(calib.BadInput, match=r"cannot be read, such as /media/0\.png"):
+        lib.tune()

@@ -67,7 +67,13 @@ class FitTask:
     def fit(self) -> Fit:
         """The weights so far. They are rounded, so that a config can show them in full."""
         weights = Weights(*(self._belief.weights.round(2) + 0.0).tolist())
-        return Fit(weights, self._radius, labels=len(self._fitted), pictures=len(self._contents))
+        return Fit(
+            weights,
+            self._radius,
+            labels=len(self._fitted),
+            duplicates=sum(map(self._is_same, self._fitted)),
+            pictures=len(self._contents),
+        )
 
     def freeze(self) -> Fit:
         """Stores the finished fit, and gives the one that then holds.
@@ -110,11 +116,13 @@ class FitTask:
 
     def progress(self, asked: int) -> Progress:
         labels = len(self.answered())
-        left = max(len(self._fitted) + len(self._round), _USUAL_QUESTIONS) - labels
+        usual = min(_USUAL_QUESTIONS, len(self._pairs))
+        questions = max(len(self._fitted) + len(self._round), usual)
+        left = questions - labels
         return Progress(
             asked=asked,
             labels=labels,
-            remaining=left + _TO_CERTIFY,
+            remaining=left + min(_TO_CERTIFY, len(self._pairs) - questions),
             settled=False,
             can_continue=True,
             message=fitting_message(left),
