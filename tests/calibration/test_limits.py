@@ -86,9 +86,9 @@ def test_weights_for_a_cramped_search_are_not_kept_once_the_crowd_has_gone(album
     add_time_lapse(album / "lapse", frames=600, weather=6)
     lib = calib.scan(album)
     lib.label(oracle=same_photo, budget=1000)
-    assert lib._current.to_label("image").fits.current()[False].radius < 16
+    assert lib._current.to_label("image").fits.stored()[False].radius < 16
     calib.scan(album, exclude=["lapse"])
-    assert not lib._current.to_label("image").fits.current()
+    assert not lib._current.to_label("image").fits.current(similar_is_same=False)
 
 
 @pytest.mark.slow

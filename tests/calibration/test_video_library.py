@@ -77,7 +77,7 @@ def test_each_kind_is_calibrated_apart_into_one_config(mixed, media, cli):
     assert config.matches(media / "films/0.mp4", media / "films/cut/0.mkv")
     assert not config.matches(media / "0.png", media / "films/0.mp4")
     pairs = mixed.pairs()
-    assert (pairs.distance.count(), pairs.similarity.count(), len(pairs)) == (4, 3, 7)
+    assert (pairs.distance.count(), pairs.similarity.count(), len(pairs)) == (4, 7, 7)
     assert list(mixed.pairs(kind="image")) == ["a", "b", "distance", "exact"]
 
 

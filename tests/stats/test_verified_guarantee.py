@@ -106,7 +106,7 @@ def test_cutoffs_that_just_miss_are_seldom_certified():
         looks = simulate(known, 0.95, seed, budgets=[300]).looks
         return any(known.misses(look, 0.95) for look in looks)
 
-    assert holds(is_wrong, runs=20)
+    assert holds(is_wrong, runs=60)
     good = built(np.repeat([0.995, 0.85, 0.65], 300), np.arange(900) % 300 >= 2)
     assert all(simulate(good, 0.95, seed, budgets=[300]).looks for seed in range(2))
 
