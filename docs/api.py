@@ -1,4 +1,4 @@
-"""Has griffe2md write docs/api.md from the docstrings. Run it as `python -m docs.api`."""
+"""Has griffe2md write the API reference from the docstrings. Run it as `python -m docs.api`."""
 
 import warnings
 from functools import cache
@@ -10,20 +10,27 @@ import jinja2
 
 import calib
 
-PAGE = Path(__file__).with_suffix(".md")
+DOCS = Path(__file__).parent
 OPENING = """# API reference
 
-This page is made from the docstrings, which Jupyter also shows, as with `lib.tune?`. The
+These pages are made from the docstrings, which Jupyter also shows, as with `lib.tune?`. The
 [glossary](glossary.md) explains the terms. Every error is a `CalibError`.
 
 The examples run as tests, in a folder where `calib demo` has run. In them, `lib` is the demo's
 library, `same` is an oracle that knows its duplicates, and `config` is a `Config` with `th=10`.
+
+| Page | Has |
+|---|---|
 """
-# A public name goes in the section that lists the package which defines it.
-SECTIONS = {
-    "Getting a library": ("calib.entry", "calib.app.demo"),
-    "The library": ("calib.library",),
-    "Results": ("calib.calibration", "calib.labelling"),
+# A public name, or a method of `Library`, goes on the page that lists the longest start of its
+# module's name.
+PAGES = {
+    "The library": ("calib.entry", "calib.app.demo", "calib.library"),
+    "Labelling": ("calib.library.labelling", "calib.labelling"),
+    "Tuning": ("calib.library.tuning",),
+    "Matching and cleaning up": ("calib.library.matching", "calib.library.cleanup"),
+    "Comparing recipes": ("calib.library.comparing",),
+    "Results": ("calib.calibration",),
     "In notebooks": ("calib.app.lab", "calib.ui"),
     "Rules and recipes": ("calib.core", "calib.search", "calib.io"),
     "The regression matrix": ("calib.regression",),
@@ -73,7 +80,7 @@ _TABLE = """\
 _TEMPLATES = {
     "docstring/parameters.md.jinja": _TABLE,
     "docstring/attributes.md.jinja": _TABLE,
-    "attribute.md.jinja": "#### `{{ attribute.name }}`\n\n{{ attribute.docstring.value }}",
+    "attribute.md.jinja": "### `{{ attribute.name }}`\n\n{{ attribute.docstring.value }}",
 }
 _LOADER = jinja2.ChoiceLoader([jinja2.DictLoader(_TEMPLATES), jinja2.PackageLoader("griffe2md")])
 _ENVIRONMENT = griffe2md.prepare_env(jinja2.Environment(loader=_LOADER))
@@ -85,19 +92,32 @@ def public_names() -> list[str]:
     return sorted(names, key=lambda name: (name[0].isupper(), name))
 
 
-def render() -> str:
-    """The text of the page."""
-    parts = [OPENING]
-    for title, packages in SECTIONS.items():
-        parts.append(f"## {title}")
-        for name in public_names():
-            module = getattr(calib, name).__module__
-            if module.startswith(packages):
-                described = _inspected(module)[name]
-                parts.append(_markdown(described, level=3))
-                for member in MEMBERS.get(name, "").split():
-                    parts.append(_markdown(_defined(described[member]), level=4))
-    return "\n\n".join(part.strip() for part in parts) + "\n"
+def render() -> dict[Path, str]:
+    """The text of each page, and of the one that lists them."""
+    entries: dict[str, dict[str, str]] = {title: {} for title in PAGES}
+    for name in public_names():
+        module = getattr(calib, name).__module__
+        described = _inspected(module)[name]
+        parts = [_markdown(described, level=2)]
+        if name != "Library":
+            members = (_defined(described[member]) for member in MEMBERS.get(name, "").split())
+            parts += [_markdown(member, level=3) for member in members]
+        entries[_page_of(module)][name] = "\n\n".join(parts)
+    library = _inspected(calib.Library.__module__)["Library"]
+    for name in MEMBERS["Library"].split():
+        module = getattr(getattr(calib.Library, name), "__module__", calib.Library.__module__)
+        entries[_page_of(module)][f"lib.{name}"] = _markdown(_defined(library[name]), level=3)
+    pages, index = {}, OPENING
+    for title, described in entries.items():
+        path = f"reference/{title.lower().replace(' ', '-')}.md"
+        pages[DOCS / path] = "\n\n".join([f"# {title}", *described.values()]) + "\n"
+        index += f"| [{title}]({path}) | {', '.join(f'`{name}`' for name in described)} |\n"
+    return {DOCS / "api.md": index, **pages}
+
+
+def _page_of(module: str) -> str:
+    titles = {package: title for title, packages in PAGES.items() for package in packages}
+    return titles[max(filter(module.startswith, titles), key=len)]
 
 
 @cache
@@ -122,8 +142,11 @@ def _defined(member: griffe.Object | griffe.Alias) -> griffe.Object:
 
 def _markdown(described: griffe.Object, *, level: int) -> str:
     template = _ENVIRONMENT.get_template(f"{described.kind.value}.md.jinja")
-    return template.render(griffe2md.prepare_context(described, _STYLE | {"heading_level": level}))
+    context = griffe2md.prepare_context(described, _STYLE | {"heading_level": level})
+    return template.render(context).strip()
 
 
 if __name__ == "__main__":
-    PAGE.write_text(render(), "utf-8")
+    for path, text in render().items():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text, "utf-8")

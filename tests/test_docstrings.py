@@ -24,10 +24,11 @@ RESULTS = ["Histogram", "Progress", "Tuning", "Ranking", "Robustness", "Opinion"
 
 
 def test_the_reference_is_up_to_date_and_has_every_name():
-    page = api.PAGE.read_text("utf-8")
-    assert page == api.render(), "run `python -m docs.api`"
+    pages = {path: path.read_text("utf-8") for path in api.DOCS.glob("reference/*.md")}
+    index = api.DOCS / "api.md"
+    assert pages | {index: index.read_text("utf-8")} == api.render(), "run `python -m docs.api`"
     assert set(dir(calib)) - {"__all__"} <= set(PUBLIC)
-    headings = re.findall(r"(?m)^###+ `(\w+)`", page)
+    headings = re.findall(r"(?m)^##+ `(\w+)`", "\n".join(pages.values()))
     assert sorted(headings) == sorted(name.rpartition(".")[2] for name in PUBLIC)
 
 

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -77,7 +78,7 @@ def test_a_package_has_no_import_circle(package):
 
 def test_no_file_is_too_long_and_no_variable_is_called_own():
     for folder in ("calib", "tests", "benchmarks", "docs"):
-        for file in [*(ROOT / folder).rglob("*.py"), *(ROOT / folder).rglob("*.js")]:
+        for file in chain(*map((ROOT / folder).rglob, ("*.py", "*.js", "*.md"))):
             text = file.read_text()
             assert text.count("\n") <= MOST_LINES, file
             if file.suffix == ".py":

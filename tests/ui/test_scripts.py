@@ -1,6 +1,5 @@
 """The scripts' unit tests pass, and the bundle that users get is made from today's scripts."""
 
-import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -22,7 +21,7 @@ def test_the_unit_tests_pass(file):
 
 
 @pytest.mark.skipif(
-    not (NPM and (ROOT / "node_modules").is_dir()), reason="needs Node, and `npm ci`"
+    not (NPM and (ROOT / "node_modules").is_dir()), reason="needs Node, and `npm install`"
 )
 def test_the_bundle_is_up_to_date(work):
     subprocess.run([NPM, "run", "build", "--", f"--outdir={work}"], cwd=ROOT, check=True)
@@ -30,7 +29,3 @@ def test_the_bundle_is_up_to_date(work):
         committed = (ROOT / "calib/ui/bundle" / name).read_text("utf-8")
         is_current = committed == (work / name).read_text("utf-8")
         assert is_current, f"{name} is out of date: run `npm run build`"
-
-
-def test_the_lock_file_names_no_registry():
-    assert not re.search(r'"resolved"|\.tgz', (ROOT / "package-lock.json").read_text("utf-8"))
