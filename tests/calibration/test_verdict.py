@@ -65,14 +65,16 @@ def test_it_says_that_similar_shots_count(media):
     assert note in lib.tune(similar_is_same=True).summary
 
 
-def test_it_accounts_for_the_identical_copies_that_pairs_lists(media):
+@pytest.mark.parametrize("hash_only", [False, True])
+def test_it_accounts_for_the_identical_copies_that_pairs_lists(media, hash_only):
     for name in ("a.png", "b.png"):
         shutil.copy(media / "0.png", media / name)
     lib = calib.scan(media)
-    lib.label(oracle=lambda a, b: True)
+    lib.label(oracle=lambda a, b: True, hash_only=hash_only)
     tuning = lib.tune()
-    for row in tuning.curve.itertuples():
-        assert row.pairs_with_copies == len(lib.pairs(config=lib.export())) > row.pairs
-    listed = len(lib.pairs(th=tuning.th))
+    for row, setting in zip(tuning.curve.itertuples(), tuning.rates.grid.settings, strict=True):
+        config = calib.Config(tuning.rule_at(setting))
+        assert row.pairs_with_copies == len(lib.pairs(config=config)) > row.pairs
+    listed = len(lib.pairs(config=lib.export()))
     assert f"`calib pairs` lists {listed} pairs" in tuning.summary
-    assert str(listed) in lib.explore().state()["settings"][tuning.th]["pairs"]["note"].split()
+    assert str(listed) in lib.explore().state()["settings"][tuning.setting]["pairs"]["note"].split()

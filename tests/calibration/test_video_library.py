@@ -78,7 +78,7 @@ def test_each_kind_is_calibrated_apart_into_one_config(mixed, media, cli):
     assert not config.matches(media / "0.png", media / "films/0.mp4")
     pairs = mixed.pairs()
     assert (pairs.distance.count(), pairs.similarity.count(), len(pairs)) == (4, 7, 7)
-    assert list(mixed.pairs(kind="image")) == ["a", "b", "distance", "exact"]
+    assert list(mixed.pairs(kind="image")) == ["a", "b", "similarity", "distance", "exact"]
 
 
 def test_tables_do_not_cross_kinds(mixed, work, cli):

@@ -253,19 +253,18 @@ def adjust_rules(
     adjusted = []
     for rule, its_th in zip(rules, ths, strict=True):
         has_its_cutoff = cutoff is not None and kind_named(kind or "video") == rule.kind
+        if has_its_cutoff or not rule.weights:
+            new = rule.adjusted(its_th, cutoff, direction)
+        else:
+            new = (rule if th is None else rule.hash_alone()).adjusted(its_th, None, None)
+        adjusted.append(new)
         # A `th` this loose is a verified rule's, and would match far too much by itself.
-        is_for_pixels = rule.weights or (th or 0) > max(rule.metric.scale.customary_ths)
-        is_astray = cutoff is not None and not has_its_cutoff and len(rules) == 1
-        if is_astray and is_for_pixels:
+        is_for_pixels = rule.weights or new.th > max(rule.metric.scale.customary_ths)
+        if cutoff is not None and not has_its_cutoff and len(rules) == 1 and is_for_pixels:
             warn(
                 f"{option('cutoff')} is the videos'. For the pictures', give "
                 f"{option('kind', 'image')} too."
             )
-        if has_its_cutoff or not rule.weights:
-            adjusted.append(rule.adjusted(its_th, cutoff, direction))
-            continue
-        base = rule if th is None else rule.hash_alone()
-        adjusted.append(base.adjusted(its_th, None, None))
     return adjusted
 
 
