@@ -38,6 +38,7 @@ from calib.search.video.index import VideoIndex
 from calib.stats.draws import Inventory
 from calib.stats.sampling_frame import SamplingFrame
 from calib.store.catalog import Catalog
+from calib.store.fits import Fit
 from calib.store.label_store import StoredLabels
 from calib.store.samples import has_draws
 from calib.text.commands import option
@@ -169,6 +170,11 @@ class Collection:
     def fits(self) -> Fits:
         """The weights that were fitted for its pictures."""
         return Fits(self.catalog, self.recipe, self.proposals)
+
+    @property
+    def fit(self) -> Fit | None:
+        """The stored fit that gave its weights, if there is one."""
+        return self.fits.having(self.weights) if self.weights else None
 
     @cached_property
     def index(self) -> PairIndex:

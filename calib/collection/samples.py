@@ -143,6 +143,6 @@ class Samples:
 
     def _sample(self, ranks: Ranks, draws: Draws) -> StoredSample:
         collection, frame = self._collection, self._collection.frame
-        fit = collection.fits.having(collection.weights) if collection.weights else None
+        fit = collection.fit
         bottom_k, links = frame.ranked(ranks.seed ^ fit.rank_offset if fit else ranks.seed)
         return StoredSample(frame.contents, bottom_k, links, draws, ranks, matching=self.matching)

@@ -38,7 +38,7 @@ def conclude(
     costs = Costs()
     if decision.outcome not in (Outcome.NO_PAIRS, Outcome.NEEDS_LABELS):
         costs = Costs.of(curve, files, decision.setting, target)
-    fit = collection.fits.having(collection.weights) if collection.weights else None
+    fit = collection.fit
     conclusion = Conclusion(
         recipe=collection.recipe,
         target=target,

@@ -109,9 +109,12 @@ class Matcher:
     def _proposed(self, files: Sequence[Fingerprinted], pairs: Numbers, ths: Sequence[int]) -> Mask:
         """`[pair, th]`: whether any proposer names the pair."""
         hashes = hashes_of(files)
+        proposed = self.metric.proposes(hashes, pairs, ths)
+        if not self.metric.options.proposers:
+            return proposed
         by_others = np.zeros((len(files), len(files)), np.bool_)
         by_others[*proposed_by_others(self.metric.options, hashes, hashes).T] = True
-        return np.asarray(self.metric.proposes(hashes, pairs, ths) | by_others[*pairs.T, None])
+        return np.asarray(proposed | by_others[*pairs.T, None])
 
 
 def beyond_th(apart: str) -> str:
