@@ -99,9 +99,9 @@ def test_two_edited_copies_are_told_against_each_other():
         return relation_text(related(one, other, onto_other @ np.linalg.inv(onto_one)), ("A", "B"))
 
     screenshot = COPIES["B is A, inside a screenshot"]
-    caption = COPIES["B is A, framed or captioned"]
+    bars = framed((800, 400), (100, 0, 700, 400))
     assert words((CROP, ONTO_CROP), cropped((200, 100, 600, 400))) == "they overlap in part"
-    assert words(caption, screenshot) == (
+    assert words(bars, screenshot) == (
         "they show one picture, framed or captioned and inside a screenshot"
     )
 
