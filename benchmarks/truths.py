@@ -1,6 +1,7 @@
 """Scans libraries whose truth is known, and scores a recipe on them."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +19,38 @@ def read_groups(folder: Path) -> dict[str, str]:
     return {path.removeprefix("media/"): group for _, (path, group) in rows}
 
 
-def scanned(media: Path, store: Path, **recipes: str) -> calib.Library:
+def read_sources(folder: Path) -> dict[str, str]:
+    """Each file's `source` in `truth.csv`, such as the edit that made it. Empty if it has none."""
+    rows = read_rows(folder / "truth.csv", {"path": ()}, optional=["source"])
+    return {path.removeprefix("media/"): source for _, (path, source) in rows}
+
+
+def distinct_groups(folder: Path) -> dict[str, str]:
+    """As `read_groups`, with only one of any byte-identical files."""
+    by_digest = {}
+    for path, group in read_groups(folder).items():
+        digest = hashlib.sha256((folder / "media" / path).read_bytes()).digest()
+        by_digest[digest] = path, group
+    return dict(by_digest.values())
+
+
+def scanned(media: Path, store: Path, **recipes: str | None) -> calib.Library:
     """Scans a folder. A store that is there already keeps its hashes, so a second run is quick."""
     return calib.scan(media, store=store, progress=False, **recipes)
+
+
+def certified_pairs(
+    lib: calib.Library, same: Callable[[str, str], bool], *, budget: int, seed: int = 0
+) -> pd.DataFrame | None:
+    """Labels a library, and lists the pairs of its certified rule. None if it gets none."""
+    lib.label(oracle=same, budget=budget, seed=seed)
+    tuning = lib.tune()
+    return pairs_of(lib, tuning) if tuning.certified else None
+
+
+def pairs_of(lib: calib.Library, tuning: calib.Tuning) -> pd.DataFrame:
+    """The pairs of pictures that the recommended rule matches."""
+    return lib.pairs(config=calib.Config.of([tuning.rule()]), kind="image")
 
 
 def judged(pairs: pd.DataFrame, groups: Mapping[str, str]) -> pd.DataFrame:
