@@ -30,6 +30,7 @@ from calib.labelling.slips import Slip, find_slips
 from calib.search.cache import NO_CACHE, CacheEntry
 from calib.search.clustering import couples_and_rest, hash_leaders, leader_clustering
 from calib.search.image.index import ImageIndex
+from calib.search.image.patch_proposer import PatchProposer
 from calib.search.image.pixel_comparisons import PixelComparisons
 from calib.search.image.proposals import Proposals
 from calib.search.image.verified import VerifiedIndex
@@ -55,8 +56,9 @@ FEWEST_FRAMED = 20_000
 class Collection:
     """Whatever differs between the kinds and forms of rule lies behind `matcher` and `index`.
 
-    With `weights`, pictures are under a verified rule. `plain` is then the same files under the
-    hash alone, and holds all that does not depend on the weights.
+    With `weights`, pictures are under a verified rule, which `patches` may propose for. `plain`
+    is then the same files under the hash alone, and holds all that does not depend on the weights.
+    Its own `patches` say how the library was scanned.
     """
 
     def __init__(
@@ -68,6 +70,7 @@ class Collection:
         *,
         cached: bool = True,
         weights: Weights | None = None,
+        patches: bool | None = None,
         plain: "Collection | None" = None,
     ) -> None:
         self.kind = kind
@@ -82,30 +85,38 @@ class Collection:
         self.between = catalog.between
         self.recipe = catalog.recipes[kind]
         self.metric = self.recipe.metric
-        self.matcher = Matcher.of(self.metric, direction, weights)
+        is_scanned_so = catalog.settings.patches and self.takes_verifier
+        self.patches = is_scanned_so if patches is None else patches
+        self.matcher = Matcher.of(self.metric, direction, weights, patches=self.patches)
         self.customary = Rule.customary(self.recipe)
         self.signature = catalog.signatures.get(self.recipe.name) or None
         self._of_all_kinds = catalog
-        self._verified: dict[Weights, Collection] = {}
+        self._verified: dict[tuple[Weights, bool], Collection] = {}
+        self._proposals: dict[bool, Proposals] = {}
         cache_name = self.catalog.scoped(f"{_METHOD} {self.recipe.name}")
         self._cache = CacheEntry(catalog.database.cache, cache_name) if cached else NO_CACHE
 
-    def under(self, weights: Weights | None) -> "Collection":
-        """The same files under the verified rule with these weights, or under the hash alone."""
+    def under(self, weights: Weights | None, patches: bool | None = None) -> "Collection":
+        """The same files under the verified rule with these weights, or under the hash alone.
+
+        That rule has patches if the library was scanned with them, unless `patches` says otherwise.
+        """
         plain = self.plain
         if weights is None:
             return plain
-        if weights not in plain._verified:
-            plain._verified[weights] = Collection(
+        patches = plain.patches if patches is None else patches
+        if (weights, patches) not in plain._verified:
+            plain._verified[weights, patches] = Collection(
                 self._of_all_kinds,
                 self.kind,
                 self.direction,
                 self.executor,
                 cached=False,  # its pairs are few, and its comparisons are those of `plain`
                 weights=weights,
+                patches=patches,
                 plain=plain,
             )
-        return plain._verified[weights]
+        return plain._verified[weights, patches]
 
     @property
     def command_options(self) -> dict[str, Any]:
@@ -155,21 +166,24 @@ class Collection:
             return self.plain.descriptors
         return Descriptors(self.catalog, self.recipe, self.executor)
 
-    @cached_property
+    @property
     def proposals(self) -> Proposals:
-        """The pairs of pictures that its recipe proposes, with their compared pixels."""
-        if self.plain is not self:
-            return self.plain.proposals
-        # A pair's pixels compare alike whatever limit the library has, so the name has no scope.
-        cache = self._cache._replace(name=comparisons_name(self.recipe.name, self.signature))
-        contents, options = self.catalog.contents, self.metric.options
-        pixels = PixelComparisons(contents, self.descriptors, options, cache)
-        return Proposals(cast(ImageMetric, self.metric), self._fingerprints(), self.index, pixels)
+        """The pairs of pictures that its proposers name, with their compared pixels."""
+        plain = self.plain
+        if self.patches not in plain._proposals:
+            plain._proposals[self.patches] = Proposals(
+                cast(ImageMetric, self.metric),
+                self._fingerprints(),
+                hashes=cast(ImageIndex, plain.index),
+                patches=plain._patch_proposer() if self.patches else None,
+                pixels=plain._pixels,
+            )
+        return plain._proposals[self.patches]
 
     @property
     def fits(self) -> Fits:
         """The weights that were fitted for its pictures."""
-        return Fits(self.catalog, self.recipe, self.proposals)
+        return Fits(self.catalog, replace(self.recipe, patches=self.patches), self.proposals)
 
     @property
     def fit(self) -> Fit | None:
@@ -269,6 +283,17 @@ class Collection:
         match = partial(self.index.neighbours, at=at)
         identical = next(iter(self.matcher.measures.values()))
         return leader_clustering(ranked, component, match, identical=identical, apart=apart)
+
+    @cached_property
+    def _pixels(self) -> PixelComparisons:
+        # A pair's pixels compare alike whatever limit the library has, so the name has no scope.
+        cache = self._cache._replace(name=comparisons_name(self.recipe.name, self.signature))
+        contents, options = self.catalog.contents, self.metric.options
+        return PixelComparisons(contents, self.descriptors, options, cache, self.executor)
+
+    def _patch_proposer(self) -> PatchProposer:
+        cache = self._cache.part(f"patches {comparisons_name(self.recipe.name, self.signature)}")
+        return PatchProposer(self.catalog.contents, self.descriptors, cache, self.executor)
 
     def _links(self, at: Setting, component: NDArray[np.int32]) -> Numbers:
         """The (i, j) rows that tie a file to its representative, in groups built without labels."""

@@ -1,9 +1,8 @@
-"""The descriptors of a library's pictures. Each is read when first needed, and then cached."""
+"""The descriptors of a library's pictures. A scan makes them, or else their first use does."""
 
 import hashlib
 from collections.abc import Iterable
 from contextlib import closing
-from functools import partial
 from typing import Any
 
 from calib.collection.unread import note_unread
@@ -28,9 +27,8 @@ class Descriptors:
     def __init__(self, catalog: Catalog, recipe: Recipe, executor: Executor) -> None:
         self._catalog = catalog
         self._executor = executor
-        self._job = Job(catalog.settings.root, [], partial(_describe, recipe=recipe))
-        made_by = comparisons_name(recipe.name, catalog.signatures.get(recipe.name) or None)
-        self._prefix = hashlib.sha256(made_by.encode(errors="replace")).digest()[:8]
+        self._job = Job(catalog.settings.root, [], _describe)
+        self._prefix = key_prefix(recipe.name, catalog.signatures.get(recipe.name) or None)
         self._cache = catalog.database.cache
         self.unread: dict[str, str] = {}
 
@@ -38,7 +36,7 @@ class Descriptors:
         """Reads the descriptors that the cache lacks side by side, with a progress bar."""
         catalog = self._catalog
         self.unread = {}
-        paths = [catalog.name(content) for content in contents if self._cached(content) is None]
+        paths = [catalog.name(content) for content in contents if not self._is_cached(content)]
         if len(paths) > _FEW_FILES and not catalog.settings.imported:
             with closing(self._job.run(paths, self._executor, "Reading pictures")) as outcomes:
                 for path, outcome in outcomes:
@@ -53,6 +51,9 @@ class Descriptors:
         unread = self.unread
         self.unread = {}
         note_unread(unread, tried, self._catalog.settings.root, "comparison of pixels")
+
+    def _is_cached(self, content: bytes) -> bool:
+        return self._cache.has(self._prefix + content)
 
     def _cached(self, content: bytes) -> bytes | None:
         return self._cache.blob(self._prefix + content)
@@ -81,5 +82,11 @@ class Descriptors:
         return descriptor
 
 
-def _describe(job: Job[Any], path: str, alive: Alive, *, recipe: Recipe) -> tuple[bytes, bytes]:
-    return describe_file(job.root / path, recipe, alive)
+def key_prefix(recipe: str, signature: str | None) -> bytes:
+    """What comes before a content id, in the cache's key for its descriptor."""
+    made_by = comparisons_name(recipe, signature)
+    return hashlib.sha256(made_by.encode(errors="replace")).digest()[:8]
+
+
+def _describe(job: Job[Any], path: str, alive: Alive) -> tuple[bytes, bytes]:
+    return describe_file(job.root / path, alive)

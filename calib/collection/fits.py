@@ -1,6 +1,5 @@
 """The stored fits of a collection's verifier, as far as they still suit the library."""
 
-from calib.core.metrics.settings import Setting
 from calib.core.recipes.recipe import Recipe
 from calib.core.verifiers.pixels.similarity import Weights
 from calib.search.image.proposals import Proposals
@@ -17,7 +16,7 @@ class Fits:
 
     def __init__(self, catalog: Catalog, recipe: Recipe, proposals: Proposals) -> None:
         self._catalog = catalog
-        self._name = catalog.scoped(recipe.name)
+        self._name = catalog.scoped(recipe.full_name)
         self._scale = recipe.metric.scale
         self._proposals = proposals
 
@@ -46,7 +45,7 @@ class Fits:
         """The loosest `th` to try with those weights: the one that they were fitted at, if any."""
         if (fit := self.having(weights)) and self._suits(fit):
             return fit.radius
-        return self._proposals.affordable_radius or self._scale.ths(self._scale.customary)[0]
+        return self._proposals.affordable_radius
 
     def having(self, weights: Weights) -> Fit | None:
         """The stored fit with those weights, if any."""
@@ -60,8 +59,8 @@ class Fits:
         if fit.labels and not fit.duplicates and pictures > fit.pictures:
             return False
         most = CROWDED * verified_allowance(self._scale, items=pictures)
-        if self._proposals.hashes.count_matches(Setting(fit.radius)) > most:
+        if fit.radius and self._proposals.counts[: fit.radius + 1].sum() > most:
             return False
         # A crowd that kept the radius short may have gone since.
         cramped = self._scale.is_cramped(fit.radius)
-        return not (cramped and fit.radius < (self._proposals.affordable_radius or 0))
+        return not (cramped and fit.radius < self._proposals.affordable_radius)

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from calib.collection import drift
 from calib.collection.claimed_recipes import require_claimed_recipe
+from calib.collection.descriptors import key_prefix
 from calib.collection.folders import FolderRequest, Layout, lay_out
 from calib.collection.replacing import (
     require_drives,
@@ -21,7 +22,13 @@ from calib.collection.showable import Unshowable
 from calib.core.media import drives
 from calib.core.media.walk import Listing
 from calib.core.paths import PathLike, absolute, located
-from calib.core.recipes.registry import DEFAULT_RECIPES, RecipeLike, chosen_recipe, hashing_recipe
+from calib.core.recipes.registry import (
+    DEFAULT_FOR_PICTURES,
+    DEFAULT_RECIPES,
+    RecipeLike,
+    chosen_recipe,
+    hashing_recipe,
+)
 from calib.core.recipes.suggestions import note_video_options
 from calib.errors import BadInput, warn
 from calib.execution.batch import DEFAULT_TIMEOUT, Reading, Recognised, fingerprint_files
@@ -31,7 +38,7 @@ from calib.io.user_tables import UserTable
 from calib.store import updates
 from calib.store.database import Database, Settings
 from calib.store.imports import save_imported
-from calib.store.updates import batched
+from calib.store.updates import SignatureUpdate, batched
 from calib.store.workspace import Workspace, database_for, existing_folder
 from calib.text import progress as steps
 
@@ -80,7 +87,8 @@ def scan_folders(
     database = _scanned_library(folders, given, store)
     before = database.settings() if database.exists() else None
     current = before.recipes if before else DEFAULT_RECIPES
-    for_pictures = chosen_recipe(recipe, "image") if recipe else hashing_recipe(current["image"])
+    usual = before.full_recipe if before else DEFAULT_FOR_PICTURES
+    for_pictures = chosen_recipe(recipe, "image") if recipe else hashing_recipe(usual)
     for_videos = hashing_recipe(video_recipe or current["video"], "video", bucket_sec=bucket_sec)
     asked = FolderRequest(
         folders=given,
@@ -102,7 +110,7 @@ def scan_folders(
     if before and not replace:
         require_scan_keeps_most(database, layout, asked)
 
-    recipes = for_pictures, for_videos
+    recipes = for_pictures.for_any_rule() if for_pictures.patches else for_pictures, for_videos
     settings = Settings(
         origin=root,
         root=root,
@@ -111,6 +119,7 @@ def scan_folders(
         recipe=for_pictures.name,
         video_recipe=for_videos.name,
         selection=layout.selection,
+        patches=for_pictures.patches,
     )
     signatures = drift.signature_updates(database, recipes)
     rehashes = settings.recipes != current or any(update.outdated for update in signatures)
@@ -143,6 +152,7 @@ def scan_folders(
     )
     with closing(outcomes):
         by_file = ((readable[path], outcome) for path, outcome in outcomes)
+        by_file = _caching_descriptors(by_file, database, signatures[0])
         hashed, recognised = _save_outcomes(database, by_file, layout=layout, mounted=mounted)
     if plan.known:
         updates.end_scan(database)
@@ -235,6 +245,17 @@ def import_hashes(
     if 0 < unshowable.total < unshowable.files:  # hashes without any files are a use of their own
         warn(unshowable.summary)
     return database, unshowable
+
+
+def _caching_descriptors(
+    outcomes: Iterable[tuple[Listing, Reading]], database: Database, made_by: SignatureUpdate
+) -> Generator[tuple[Listing, Reading], None, None]:
+    """Pass the outcomes on, and keep any descriptors, so that no picture is decoded again."""
+    prefix = key_prefix(made_by.recipe, made_by.signature)
+    for file, outcome in outcomes:
+        if isinstance(outcome, list) and (descriptor := outcome[0].descriptor):
+            database.cache.put_blob(prefix + outcome[0].content, descriptor)
+        yield file, outcome
 
 
 def _save_outcomes(

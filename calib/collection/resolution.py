@@ -161,4 +161,5 @@ def with_verifier(collection: Collection, rule: Rule) -> Rule:
         )
     fits = collection.fits.stored()
     weights = fits[min(fits)].weights if fits else STARTING_WEIGHTS
-    return Rule(rule.recipe, collection.fits.radius_of(weights), EVEN_CUTOFF, weights=weights)
+    radius = collection.fits.radius_of(weights)
+    return Rule(rule.recipe, radius, EVEN_CUTOFF, weights=weights, patches=collection.patches)

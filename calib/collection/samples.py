@@ -86,16 +86,15 @@ class Samples:
 
     @cached_property
     def _inventory(self) -> Inventory:
-        """The items, with another checksum for any whose pixels could not be compared.
+        """The items, with another checksum for any that is crowded or cannot be read.
 
-        Such a pair drops out of the sample as surely as if a scan had found its file gone.
+        Its pairs drop out of the sample as surely as if a scan had found it gone.
         """
         collection = self._collection
         if not collection.weights:
             return collection.inventory
-        proposed = collection.proposals.within(collection.index.grid.radius)
         checksums = collection.inventory.checksums.copy()
-        checksums[np.unique(proposed.pairs[np.isnan(proposed.features).any(axis=1)])] ^= 1
+        checksums[collection.proposals.left_out(collection.index.grid.radius)] ^= 1
         return Inventory(collection.inventory.keys, checksums)
 
     def _record_anew(self) -> FrameRecord:
@@ -142,7 +141,6 @@ class Samples:
         )
 
     def _sample(self, ranks: Ranks, draws: Draws) -> StoredSample:
-        collection, frame = self._collection, self._collection.frame
-        fit = collection.fit
-        bottom_k, links = frame.ranked(ranks.seed ^ fit.rank_offset if fit else ranks.seed)
+        frame = self._collection.frame
+        bottom_k, links = frame.ranked(ranks.seed)
         return StoredSample(frame.contents, bottom_k, links, draws, ranks, matching=self.matching)

@@ -64,7 +64,7 @@ class Snapshot:
         """The collection that the rule applies to, under that rule's verifier."""
         collection = self.one(rule.kind, rule.direction)
         if collection.takes_verifier:
-            return collection.under(rule.weights)
+            return collection.under(rule.weights, rule.patches)
         if rule.weights and rule.recipe == collection.recipe.name:
             raise BadInput(
                 f"{rule} compares the files themselves, and this library is of imported hashes. "

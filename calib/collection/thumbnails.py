@@ -15,7 +15,7 @@ from calib.core.media.synthetic.movement import visible_movement
 from calib.core.metrics.settings import Setting
 from calib.core.recipes.files import Fingerprint
 from calib.core.verifiers.pixels.comparison import compare_facts, repeated_shots
-from calib.core.verifiers.pixels.descriptors import Heads, heads_of
+from calib.core.verifiers.pixels.descriptors import Described, Heads, heads_of
 from calib.core.verifiers.pixels.similarity import page_likeness
 from calib.labelling.sheets import Decoy
 from calib.search.protocols import Pair
@@ -29,6 +29,7 @@ _PAGE_LIKE = 0.25
 _NEIGHBOURS = 4
 # A decoy is made of the first photograph, among so many random pictures, that is not too plain.
 _DRAWS = 40
+_DECOY_SIDE = 96
 # Laid over each other, two pictures of one scene have a mismatch of grey levels below this.
 _ONE_SCENE = 0.15
 # Copies seldom exceed both of these: the mismatch of fine detail, and that of the worst part.
@@ -95,7 +96,8 @@ class PictureThumbnails:
                 continue
             if heads["size"].max() > _SMALL and not _are_photographs(heads):
                 continue
-            if movement := visible_movement(Image.fromarray(heads["grey"][0]), rng):
+            grey = Image.fromarray(Described.of(self._descriptor(content) or b"").grey)
+            if movement := visible_movement(grey.resize((_DECOY_SIDE, _DECOY_SIDE)), rng):
                 return Decoy(content, movement, moved_first=rng.random() < 0.5)
         return None
 
@@ -111,7 +113,7 @@ def _are_photographs(both: Heads) -> bool:
 
 def _holds_a_burst(heads: Heads) -> bool:
     pairs = _all_pairs(len(heads))
-    alike = _mean_differences(heads["grey"], pairs) < _PLAINLY_DIFFERENT
+    alike = _mean_differences(heads["thumbnail"][..., 0], pairs) < _PLAINLY_DIFFERENT
     return bool((repeated_shots(compare_facts(heads, pairs)) & alike).any())
 
 
@@ -121,6 +123,6 @@ def _all_pairs(count: int) -> Numbers:
 
 
 def _mean_differences(planes: NDArray[np.uint8], pairs: Numbers) -> Floats:
-    """The mean difference between each pair's small copies."""
+    """The mean difference between each pair's thumbnails."""
     differences = abs(np.diff(planes[pairs].astype(float), axis=1))
     return np.asarray(differences.reshape(len(pairs), -1).mean(axis=1))

@@ -84,7 +84,7 @@ class Library:
     @property
     def recipe(self) -> str:
         """The name of the pictures' recipe."""
-        return self._database.settings().recipe
+        return self._database.settings().full_recipe
 
     @property
     def video_recipe(self) -> str:

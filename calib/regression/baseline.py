@@ -15,7 +15,7 @@ from calib.core.arrays import Floats
 from calib.core.media.kinds import kind_by_name
 from calib.core.paths import PathLike, absolute, located, write_text
 from calib.core.rules.config import FORMAT, Config, parse_config
-from calib.core.rules.migration import scores_from_verify
+from calib.core.rules.migration import is_verify, scores_from_verify
 from calib.core.rules.toml_files import Document, is_named_json, number, read_toml
 from calib.errors import BadInput
 from calib.text.commands import command
@@ -101,7 +101,7 @@ def _parse(folder: Path, document: Document) -> Baseline:
     related[tuple(pairs.astype(int).T - 1)] = True
     files = [_file(name, folder) for name in names]
     config = parse_config(document)
-    if config.image and config.image.evidence.converted_from:
+    if config.image and is_verify(config.image.evidence.converted_from or ""):
         pictures = np.array([kind_by_name(file.name) == config.image.kind for file in files])
         pictures |= config.video is None
         scores = np.where(pictures, scores_from_verify(scores, config.image), scores)

@@ -133,6 +133,8 @@ def _changes(saved: Baseline, now: Matrix) -> Iterator[Change]:
     """Yield the cells that got worse: true pairs that fell, and unrelated ones that rose."""
     lines = {kind: rule.line for kind, rule in now.config.rules.items()}
     old_lines = lines | {kind: rule.line for kind, rule in saved.config.rules.items()}
+    # Another verifier gives other scores, so of a converted rule only the verdicts compare.
+    converted = [kind for kind, rule in saved.config.rules.items() if rule.evidence.converted_from]
     names = now.names
     for i, j in permutations(range(len(names)), 2):
         before, after = saved.scores[i, j], now.scores[i, j]
@@ -142,7 +144,7 @@ def _changes(saved: Baseline, now: Matrix) -> Iterator[Change]:
         worse_by = round(before - after if true_pair else after - before, DIGITS - 1)
         if matched != matches and matched == true_pair:
             reason = "fell below the cutoff" if true_pair else "reached the cutoff"
-        elif worse_by > saved.tolerance:
+        elif worse_by > saved.tolerance and now.kinds[i] not in converted:
             reason = f"{'fell' if true_pair else 'rose'} by more than {saved.tolerance:g}"
         elif math.isnan(after) and not math.isnan(before):
             reason = "can no longer be compared"

@@ -36,15 +36,15 @@ def verified_allowance(scale: Scale, *, items: int) -> int:
     return max((10 if scale.quantity else 4) * items, 5000)
 
 
-def verified_radius(counts: NDArray[Any], scale: Scale, *, items: int) -> int | None:
-    """How far out a verified rule compares pairs. None if even the closest are too many."""
+def verified_radius(counts: NDArray[Any], scale: Scale, *, items: int) -> int:
+    """How far out a verified rule compares pairs."""
     most = scale.radii[1]
     ths = np.array(scale.ths(most)[:: 1 if scale.quantity else scale.step])
     pairs = counts.cumsum()[ths]
     allowance = verified_allowance(scale, items=items)
     # Look-alikes crowd the customary threshold, and the copies among them are the point.
     affordable = pairs <= np.where(ths <= scale.customary, CROWDED * allowance, allowance)
-    return int(ths[affordable].max()) if affordable.any() else None
+    return int(ths[affordable].max(initial=ths[0]))
 
 
 def choose_radius(counts: NDArray[Any], scale: Scale, *, items: int) -> int:

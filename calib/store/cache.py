@@ -45,6 +45,13 @@ class Cache:
             self.put_blob(key, value)
         return json.loads(value)
 
+    def has(self, key: bytes) -> bool:
+        """Whether there is an entry. It may yet turn out to be damaged."""
+        with self._exclusive_use():
+            query = "SELECT 1 FROM blobs WHERE key = ?"
+            return self._connected().execute(query, [key]).fetchone() is not None
+        return False
+
     def blob(self, key: bytes) -> bytes | None:
         return self._read(key, sqlite3.Blob.read)
 

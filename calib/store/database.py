@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from calib.core.media.kinds import RECIPE_OPTIONS, Kind
+from calib.core.recipes.recipe import with_patches
 from calib.core.store_signature import APPLICATION_ID
 from calib.errors import StoreError, tell
 from calib.store import schema
@@ -39,6 +40,8 @@ class Settings:
         The folder that its paths are relative to.
     sample
         Whether it is calib's own sample library.
+    patches
+        Whether the pictures' recipe has +patches. `recipe` names its hash alone.
     seed
         The user's seed, which the first draw fixes, or a fit of the weights that was given one.
     revision
@@ -54,6 +57,11 @@ class Settings:
     seed: int | None = None
     revision: int = 0
     selection: Selection = field(default_factory=Selection)
+    patches: bool = False
+
+    @property
+    def full_recipe(self) -> str:
+        return with_patches(self.recipe, self.patches)
 
     @property
     def folders(self) -> list[Path]:
@@ -94,7 +102,7 @@ class Database:
             # An older store is upgraded only when written to, so that a read-only one opens.
             with closing(sqlite3.connect(":memory:")) as copy:
                 connection.backup(copy)
-                schema.upgrade(copy, found, self.cache)
+                schema.upgrade(copy, found)
                 yield copy
 
     @contextmanager
@@ -112,7 +120,7 @@ class Database:
                 schema.create(connection)
             found = self._checked_format(connection)
             check = self.integrity.read() if self.integrity.is_needed else IntegrityCheck.now()
-            schema.upgrade(connection, found, self.cache)
+            schema.upgrade(connection, found)
             yield connection
         if check:
             self.integrity.renew(check)
@@ -129,7 +137,7 @@ class Database:
             connection.execute(
                 "UPDATE library SET origin = :origin, root = :root, imported = :imported, "
                 "sample = :sample, recipe = :recipe, video_recipe = :video_recipe, "
-                "selection = :selection",
+                "selection = :selection, patches = :patches",
                 {
                     "origin": os.fsencode(settings.origin),
                     "root": os.fsencode(settings.root),
@@ -138,6 +146,7 @@ class Database:
                     "recipe": settings.recipe,
                     "video_recipe": settings.video_recipe,
                     "selection": settings.selection.to_json(),
+                    "patches": settings.patches,
                 },
             )
             if read_settings(connection) != before:
@@ -279,10 +288,10 @@ def _is_blank(connection: sqlite3.Connection) -> bool:
 
 def read_settings(connection: sqlite3.Connection) -> Settings:
     row = connection.execute(
-        "SELECT origin, root, imported, sample, recipe, video_recipe, seed, revision, selection "
-        "FROM library"
+        "SELECT origin, root, imported, sample, recipe, video_recipe, seed, revision, selection, "
+        "patches FROM library"
     ).fetchone()
-    origin, root, imported, sample, recipe, video_recipe, seed, revision, selection = row
+    origin, root, imported, sample, recipe, video_recipe, seed, revision, selection, patches = row
     return Settings(
         origin=Path(os.fsdecode(origin)),
         root=Path(os.fsdecode(root)),
@@ -293,6 +302,7 @@ def read_settings(connection: sqlite3.Connection) -> Settings:
         seed=seed,
         revision=revision,
         selection=Selection.from_json(selection),
+        patches=bool(patches),
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 from calib.core.media.kinds import KINDS, Kind
-from calib.core.recipes.recipe import without_folder
+from calib.core.recipes.recipe import with_patches, without_folder
 from calib.store.database import Database, Settings, read_settings
 from calib.store.file_table import STATUSES
 from calib.store.stored_files import read_files
@@ -30,7 +30,8 @@ class FileCounts:
     def summary(self) -> str:
         items = self.items
         is_shared = audience().shared
-        recipe = without_folder(self.settings.recipe) if is_shared else self.settings.recipe
+        name = without_folder(self.settings.recipe) if is_shared else self.settings.recipe
+        recipe = with_patches(name, self.settings.patches)
         parts = {
             f"to compare with {recipe}": items["image"],
             f"to compare as video with {self.settings.video_recipe}": items["video"],

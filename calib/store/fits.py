@@ -12,7 +12,6 @@ class Fit(NamedTuple):
     """Weights that were fitted to so many `labels`, among the pairs within `radius`.
 
     So many of those said that a pair were `duplicates`, and the library had so many `pictures`.
-    Their sample's ranks come from the library's seed, with the bits of `rank_offset` flipped.
     """
 
     weights: Weights
@@ -20,13 +19,12 @@ class Fit(NamedTuple):
     labels: int
     duplicates: int
     pictures: int
-    rank_offset: int = 0
 
 
 def read_fits(database: Database, recipe: str) -> dict[bool, Fit]:
     """The fits of that recipe, by whether similar shots counted as the same."""
     query = (
-        "SELECT similar_is_same, weights, radius, labels, duplicates, pictures, rank_offset "
+        "SELECT similar_is_same, weights, radius, labels, duplicates, pictures "
         "FROM fits WHERE recipe = ?"
     )
     with database.reading() as connection:
@@ -44,7 +42,7 @@ def save_fit(
     row = (recipe, similar_is_same, weights, *fit[1:])
     conflict = "REPLACE" if replacing else "IGNORE"
     with database.writing() as connection:
-        connection.execute(f"INSERT OR {conflict} INTO fits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        connection.execute(f"INSERT OR {conflict} INTO fits VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         touch_labels(connection)
 
 

@@ -5,15 +5,13 @@ from collections.abc import Callable, Sequence
 
 from calib.core.store_signature import APPLICATION_ID
 from calib.labelling.labels import Label, Source
-from calib.store.cache import Cache
 from calib.store.rule_migrations import (
+    convert_older_reviews,
     convert_verify_reviews,
     drop_verify,
-    keep_ranks_of_fits,
-    move_comparisons,
 )
 
-FORMAT = 12
+FORMAT = 13
 OF_ITS_RECIPE = "recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
 WITH_FINGERPRINTS = (
     f"files LEFT JOIN fingerprints ON fingerprints.content = files.content AND {OF_ITS_RECIPE}"
@@ -59,11 +57,11 @@ _FITS = """CREATE TABLE fits (         -- the frozen weights of a verified rule,
     labels INTEGER NOT NULL,
     duplicates INTEGER NOT NULL,
     pictures INTEGER NOT NULL,
-    rank_offset INTEGER NOT NULL,
     PRIMARY KEY (recipe, similar_is_same)
 ) WITHOUT ROWID"""
 # JSON, as in store/selection.py. A limited sample's `kind` and name end in its folders' key.
 _SELECTION = "ALTER TABLE library ADD COLUMN selection TEXT NOT NULL DEFAULT '{}'"
+_PATCHES = "ALTER TABLE library ADD COLUMN patches INTEGER NOT NULL DEFAULT 0"
 _SHEETS = """CREATE TABLE sheets (     -- each contact sheet that a person confirmed
     id INTEGER PRIMARY KEY,
     author TEXT NOT NULL,
@@ -165,6 +163,7 @@ _SCHEMA = (
     _FITS,
     _SHEETS,
     _SELECTION,
+    _PATCHES,
 )
 # What turns each format into the next.
 _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
@@ -229,12 +228,9 @@ _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
         "UPDATE library SET hash_only = coalesce(hash_only, 0)",
         "ALTER TABLE rank_seeds DROP COLUMN aimed",
         "DROP TABLE comparisons",
-        "ALTER TABLE fits RENAME TO earlier_fits",
-        _FITS,
-        keep_ranks_of_fits,
-        "DROP TABLE earlier_fits",
-        convert_verify_reviews,
     ),
+    # Earlier weights were for another verifier. Their labels stay, and serve the next fit.
+    12: (_PATCHES, "DROP TABLE fits", _FITS, convert_older_reviews, convert_verify_reviews),
 }
 
 
@@ -261,13 +257,13 @@ def create(connection: sqlite3.Connection) -> None:
         connection.execute(statement)
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {FORMAT}")
-    connection.execute("INSERT INTO library VALUES (x'', x'', 0, 0, '', NULL, 0, '', 0, 0, '{}')")
+    connection.execute(
+        "INSERT INTO library VALUES (x'', x'', 0, 0, '', NULL, 0, '', 0, 0, '{}', 0)"
+    )
 
 
-def upgrade(connection: sqlite3.Connection, found: int, cache: Cache) -> None:
+def upgrade(connection: sqlite3.Connection, found: int) -> None:
     """Turns a store of the format `found` into today's."""
-    if 9 <= found <= 11:
-        move_comparisons(connection, cache)
     for older in range(found, FORMAT):
         for step in (*_MIGRATIONS[older], f"PRAGMA user_version = {older + 1}"):
             if isinstance(step, str):

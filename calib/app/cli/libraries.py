@@ -151,7 +151,7 @@ def _contents(database: "Database") -> _Contents:
     counts = count_files(database)
     names = {
         "library": database.name,
-        "recipe": counts.settings.recipe,
+        "recipe": counts.settings.full_recipe,
         "video_recipe": counts.settings.video_recipe,
     }
     return _Contents(counts.hashed, f"{database.name}: {counts.summary}", names)

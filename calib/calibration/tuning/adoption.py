@@ -79,7 +79,7 @@ def _verified_forms(plain: Collection, answers: Answers) -> tuple[list[_Form], s
             target = Target(similar_is_same=similar_is_same)
             fit = plain.fits.current(similar_is_same=similar_is_same)
             radius = fit.radius if fit else plain.proposals.affordable_radius
-            if radius is None or (fit and fit.weights in forms):
+            if fit and fit.weights in forms:
                 continue
             fitting = FitTask(plain, radius, answers, target)
             fitting.advance(keep_going=False)

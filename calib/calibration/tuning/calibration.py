@@ -35,11 +35,10 @@ class Calibration:
         try:
             if fit := collection.fits.current(similar_is_same=self._target.similar_is_same):
                 return self._sampling(fit)
+            if self._seed:  # the first draw, which would store it, may come in a later session
+                keep_seed(collection.catalog.database, self._seed)
             radius = collection.proposals.affordable_radius
-            if radius is not None:
-                if self._seed:  # the first draw, which would store it, may come in a later session
-                    keep_seed(collection.catalog.database, self._seed)
-                return FitTask(collection, radius, answers, self._target)
+            return FitTask(collection, radius, answers, self._target)
         except BadInput as error:
             warn(f"The pixels cannot be compared, so this calibrates the hash alone. {error}")
         return self._sampling(fit=None)

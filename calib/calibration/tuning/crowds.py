@@ -55,17 +55,17 @@ def dominant_crowd(collection: Collection, setting: int) -> Crowd | None:
     by_chance = loose and pairs < _CHANCE * size**2 / 2
     if size < _FEWEST_ITEMS or pairs < _FEWEST_PAIRS_EACH * size or by_chance:
         return None
-    return _located(collection, group.members, group.share)
+    return located(collection, group.members, group.share)
 
 
 def largest_group(collection: Collection, setting: int) -> Crowd:
     """That setting's largest connected group, whatever holds it together."""
     frame = collection.frame
     groups = frame.components.groups[setting][frame.equal.of]
-    return _located(collection, groups == np.bincount(groups).argmax(), np.nan)
+    return located(collection, groups == np.bincount(groups).argmax())
 
 
-def _located(collection: Collection, members: NDArray[np.bool_], share: float) -> Crowd:
+def located(collection: Collection, members: NDArray[np.bool_], share: float = np.nan) -> Crowd:
     """Describes the crowd of those items, with where they lie."""
     catalog = collection.catalog
     settings = catalog.settings

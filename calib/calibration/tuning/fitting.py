@@ -8,7 +8,12 @@ import numpy as np
 from calib.calibration.wording.progress import fitting_message
 from calib.collection.collection import Collection
 from calib.core.rules.target import Target
-from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS, WEIGHT_SPREADS, Weights
+from calib.core.verifiers.pixels.similarity import (
+    STARTING_WEIGHTS,
+    WEIGHT_SPREADS,
+    Weights,
+    have_common_part,
+)
 from calib.labelling.labels import Answers, Label, pair_of, verdict_of
 from calib.labelling.session import Progress
 from calib.search.protocols import Pair
@@ -51,7 +56,7 @@ class FitTask:
         self._contents = collection.catalog.contents
         self.contents = set(self._contents)
         proposed = collection.proposals.within(radius)
-        compared = np.flatnonzero(np.isfinite(proposed.features).all(axis=1))
+        compared = np.flatnonzero(have_common_part(proposed.features))
         pool = compared[:: -(-compared.size // _POOL) or 1]
         self._pairs = proposed.pairs[pool]
         self._features = proposed.features[pool]

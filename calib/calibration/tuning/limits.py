@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from calib.calibration.tuning.crowds import Crowd, dominant_crowd, largest_group
+from calib.calibration.tuning.crowds import Crowd, dominant_crowd, largest_group, located
 from calib.calibration.tuning.decision import look_precise
 from calib.collection.collection import Collection
 from calib.core.rules.target import Target
@@ -22,7 +22,7 @@ _SLIM_MARGIN = 0.01
 
 class LimitCause(Enum):
     TOO_TANGLED = auto()  # the `setting` looks precise, but cannot be grouped
-    NONE_COMPARED = auto()  # even the closest pairs are too many to verify
+    CROWD_LEFT_OUT = auto()  # the sample has no pairs within the `crowd`
     FEW_COMPARED = auto()  # pixels were compared only within `radius`
     SHORT_RADIUS = auto()  # hashes were searched only within `radius`
     SWAMPED = auto()  # one group has nearly all the matches of the `setting`
@@ -51,11 +51,12 @@ def find_limits(
     # One crowd can run into several limits, and leaving it out lifts them all.
     of_size = (
         _too_tangled(collection, tangled)
-        or _few_compared(collection, target)
+        or _few_compared(collection)
         or _short_radius(collection, curve, setting)
         or _swamped(collection, curve, setting)
     )
-    return list(filter(None, [of_size, _small_sample(sample, curve, setting, target)]))
+    of_sample = _small_sample(sample, curve, setting, target)
+    return list(filter(None, [_crowd_left_out(collection), of_size, of_sample]))
 
 
 def given_up(sample: Sample, curve: Curve, certified: int | None, target: Target) -> Limit | None:
@@ -75,19 +76,20 @@ def _too_tangled(collection: Collection, tangled: list[int]) -> Limit | None:
     return Limit(LimitCause.TOO_TANGLED, largest_group(collection, loosest), setting=loosest)
 
 
-def _few_compared(collection: Collection, target: Target) -> Limit | None:
+def _crowd_left_out(collection: Collection) -> Limit | None:
+    if not (collection.weights and (crowded := collection.proposals.crowded).any()):
+        return None
+    return Limit(LimitCause.CROWD_LEFT_OUT, located(collection, crowded))
+
+
+def _few_compared(collection: Collection) -> Limit | None:
     """The cap on the pairs that a verified rule compares by their pixels."""
-    if not collection.takes_verifier:
+    if not collection.weights:
         return None
-    if collection.weights:
-        radius = collection.index.grid.radius
-        if not collection.metric.scale.is_cramped(radius):
-            return None
-        crowd = _crowd_beyond(collection.plain, radius)
-        return Limit(LimitCause.FEW_COMPARED, crowd, radius=radius)
-    if target.hash_only or collection.proposals.affordable_radius is not None:
+    radius = collection.index.grid.radius
+    if not collection.metric.scale.is_cramped(radius):
         return None
-    return Limit(LimitCause.NONE_COMPARED, _crowd_beyond(collection, 0))
+    return Limit(LimitCause.FEW_COMPARED, radius=radius)
 
 
 def _short_radius(collection: Collection, curve: Curve, setting: int | None) -> Limit | None:

@@ -47,8 +47,7 @@ def form_of_rule(collection: Collection, target: Target) -> tuple[Collection, Ta
         verified = plain.under(fit.weights)
         if verified.is_sampled or not plain.is_sampled:
             return verified, target
-    had_choice = plain.is_sampled and plain.proposals.affordable_radius is not None
-    return plain, replace(target, hash_only=had_choice)
+    return plain, replace(target, hash_only=plain.is_sampled)
 
 
 def target_for(collection: Collection, target: Target) -> Target:

@@ -489,7 +489,8 @@ class Tuning:
         return self.conclusion.decision.outcome in (Outcome.BEST_PLAIN, Outcome.NO_PLAIN)
 
     def _rule(self, setting: Setting) -> Rule:
-        return Rule(self.recipe, *setting, self.direction, weights=self.weights)
+        patches = self.catalog.settings.patches
+        return Rule(self.recipe, *setting, self.direction, weights=self.weights, patches=patches)
 
     def _caveat(self, setting: int) -> str | None:
         return caveat(self.rates, setting, counted=self.labelled)

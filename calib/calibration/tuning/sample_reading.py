@@ -32,7 +32,7 @@ def conclude(
     curve = estimate(sample, known=known)
     files = FilePrecision(sample)
     decision = decide(curve, files, target, renewed=renewed)
-    could_verify = _could_verify(collection)
+    could_verify = collection.takes_verifier and not collection.weights
     if could_verify and not target.hash_only and decision.outcome is not Outcome.NO_PAIRS:
         decision = Decision(Outcome.NEEDS_LABELS, gap=Gap(GapCause.UNFITTED))
     costs = Costs()
@@ -83,13 +83,6 @@ def conclude_hash_alone(
         searched=verified.searched,
         grounds=verified.grounds._replace(fitted=0),
     )
-
-
-def _could_verify(collection: Collection) -> bool:
-    """Whether its rule is plain, though a verified one could be had."""
-    if collection.weights or not collection.takes_verifier:
-        return False
-    return collection.proposals.affordable_radius is not None
 
 
 def _look_alike_share(plain: Collection, sample: Sample) -> float:

@@ -42,7 +42,7 @@ def limits(conclusion: Conclusion) -> list[str]:
     notes = []
     for limit in conclusion.limits:
         sentences = [f"A limit of calib's shaped this answer: {_effect(conclusion, limit)}"]
-        if limit.crowd:
+        if limit.crowd and limit.cause is not LimitCause.CROWD_LEFT_OUT:
             sentences += [f"The cause is {_crowd(limit.crowd)}.", _way_out(limit.crowd)]
         notes.append(" ".join(filter(None, [*sentences, _way_on(conclusion, limit)])))
     return notes
@@ -148,9 +148,12 @@ def _effect(conclusion: Conclusion, limit: Limit) -> str:
                 f"{name} looks precise enough, but it links too many {grid.noun} too loosely for "
                 "calib to sort them into groups, and a certificate covers the groups too."
             )
-        case LimitCause.NONE_COMPARED:
+        case LimitCause.CROWD_LEFT_OUT:
+            assert limit.crowd is not None
             return (
-                "even the closest pairs are too many to compare by their pixels, so it did not try."
+                f"it says nothing of the pairs within {_crowd(limit.crowd)}, which are too many to "
+                f"compare. The other {grid.noun} are not affected. {command('groups')} still "
+                "compares each of the crowd with its closest few."
             )
         case LimitCause.FEW_COMPARED:
             return f"so many pairs lie close that it compares pixels {only_within}."

@@ -16,11 +16,10 @@ from calib.core.media.kinds import NOUNS, Kind
 from calib.core.media.opening import as_video, reading, stored_picture
 from calib.core.media.pages import as_shown, later_pages
 from calib.core.media.walk import Stamp
+from calib.core.recipes.image.description import describe
 from calib.core.recipes.image.paged import combined
-from calib.core.recipes.image.transforms import inner_box
 from calib.core.recipes.recipe import Recipe, maker_of
 from calib.core.recipes.registry import recipe_named, remembered_recipe
-from calib.core.verifiers.pixels.descriptors import describe
 from calib.errors import RecipeMismatch, UnexpectedKind, UnreadableFile
 from calib.text.progress import progress
 
@@ -50,8 +49,8 @@ class Fingerprint:
     damage
         What is missing from a partial video, or None.
     descriptor
-        What a verified rule compares: small copies of a picture, and what its file says. It takes
-        about 10 kB. A `Config` whose rule is a hash alone leaves it None.
+        What a verified rule compares: small copies of a picture, its patch hashes, and what its
+        file says. It takes about 20 kB. A `Config` whose rule is a hash alone leaves it None.
     """
 
     recipe: str
@@ -141,7 +140,7 @@ def fingerprint_image(image: Image.Image, recipe: Recipe) -> Fingerprint:
     """Fingerprints a picture that is decoded already, and leaves it as it is."""
     size = images.upright_size(image)
     seen = image.copy() if recipe.as_stored else images.as_seen(image.copy())
-    descriptor = _descriptor(image, seen, size=size, recipe=recipe) if recipe.described else None
+    descriptor = describe(image, seen, size) if recipe.described else None
     shape = repr((seen.mode, seen.size, seen.getpalette())).encode()
     content = hashlib.sha256(shape + seen.tobytes()).digest()
     return Fingerprint(
@@ -157,15 +156,13 @@ def of_kind(recipes: Sequence[Recipe], kind: Kind, name: str) -> list[Recipe]:
     return fitting
 
 
-def describe_file(
-    path: Path, recipe: Recipe, alive: Callable[[], None] = lambda: None
-) -> tuple[bytes, bytes]:
+def describe_file(path: Path, alive: Callable[[], None] = lambda: None) -> tuple[bytes, bytes]:
     """A picture's content id and its descriptor, without the cost of its fingerprint."""
     with _unchanging(path) as (file, _):
         stored = images.as_stored(file)
         size = images.upright_size(stored)
         shown = as_shown(file, stored, images.as_seen(stored))
-        descriptor = _descriptor(stored, shown, size=size, recipe=recipe)
+        descriptor = describe(stored, shown, size)
         return content_of(file, alive), descriptor
 
 
@@ -185,7 +182,7 @@ def _of_picture(
             bits, shown = _of_pages(file, stored, image, recipe=recipe, alive=alive)
             descriptor = None
             if recipe.described:
-                descriptor = _descriptor(stored, shown, size=size, recipe=recipe)
+                descriptor = describe(stored, shown, size)
         except ValueError:
             if lenient:
                 continue
@@ -214,20 +211,6 @@ def _of_pages(
             yield _bits(page, recipe)
 
     return combined(hashes(), recipe), shown
-
-
-def _descriptor(
-    stored: Image.Image, seen: Image.Image, *, size: tuple[int, int], recipe: Recipe
-) -> bytes:
-    """Describes a picture for the verifier, as far as the recipe's options need."""
-    options = recipe.metric.options
-    inside = [0.0, 0.0, 1.0, 1.0]
-    if options.borders:
-        inside = [edge / side for edge, side in zip(inner_box(seen), 2 * seen.size, strict=True)]
-    views = 0
-    if recipe.embedder:  # keypoints follow a turn by themselves, but not a mirroring
-        views = 2 if options.mirror else 1
-    return describe(stored, seen, size, inside=inside, keypoint_views=views)
 
 
 def _of_video(video: "Video", recipe: Recipe) -> Fingerprint:

@@ -25,7 +25,8 @@ class Recipe:
 
     `compute` takes a picture or a video. Imported hashes have none, and can only be compared. A
     recipe that takes a picture `as_stored` gets it neither upright nor reduced. One that is
-    `described` also gives the descriptor that a verified rule needs.
+    `described` also gives the descriptor that a verified rule needs. With `patches`, a verified
+    rule has patch hashes as a second proposer. They change no hash, so `name` leaves them out.
     """
 
     name: str
@@ -35,6 +36,11 @@ class Recipe:
     embedder: Embedder | None = None
     kind: Kind = "image"
     described: bool = False
+    patches: bool = False
+
+    @property
+    def full_name(self) -> str:
+        return with_patches(self.name, self.patches)
 
     @property
     def takes_verifier(self) -> bool:
@@ -78,6 +84,11 @@ class Recipe:
     @cached_property
     def _mask(self) -> int:
         return sum(used << place for place, used in enumerate(reversed(self.used_bits)))
+
+
+def with_patches(name: str, patches: bool) -> str:
+    """A recipe's name, as a scan takes it."""
+    return f"{name}+patches" if patches else name
 
 
 def maker_of(name: str) -> str:

@@ -1,6 +1,7 @@
 """Finds the recipe that a name, or a user's argument, stands for."""
 
 import re
+from dataclasses import replace
 from functools import cache, lru_cache
 from importlib.util import find_spec
 
@@ -18,6 +19,9 @@ from calib.text.commands import option
 RecipeLike = str | custom.Function | Recipe
 
 DEFAULT_RECIPES: dict[Kind, str] = {"image": "phash", "video": "dense"}
+# What a new library's pictures are scanned with.
+DEFAULT_FOR_PICTURES = "phash+patches"
+_PATCHES = re.compile(r"(?i)\s*\+\s*patches(?=\s*(\+|$))")
 _CHOICES = {
     "image": f"{', '.join(RECIPES)}, embed; or imagehash:ahash, :dhash, :phash or :whash, with a "
     "size as in imagehash:phash-16",
@@ -26,12 +30,14 @@ _CHOICES = {
 # For each extra, the packages to install, by the modules that they bring.
 _EXTRAS = {
     "pdq": {"pdqhash": "pdqhash"},
-    "embed": {"torch": "torch", "transformers": "transformers", "cv2": "opencv-python-headless"},
+    "embed": {"torch": "torch", "transformers": "transformers"},
 }
 
 
 def recipe_named(name: str, kind: Kind | None = None, *, bucket_sec: float | None = None) -> Recipe:
     """The recipe of that name. It runs no file, so the name may come from a config or a store."""
+    if _PATCHES.search(name):
+        return _with_patches(recipe_named(_PATCHES.sub("", name), kind, bucket_sec=bucket_sec))
     base, options = split_options(name)
     if recipe := video_recipe(base, options, bucket_sec) or image_recipe(base, options):
         if kind and kind != recipe.kind:
@@ -43,13 +49,22 @@ def recipe_named(name: str, kind: Kind | None = None, *, bucket_sec: float | Non
             "Leave +verify out of the recipe."
         )
     if "+" in base:
-        known = ", +".join(SWITCHES)
+        known = ", +".join(["patches", *SWITCHES])
         raise BadInput(
             f"There is no option {'+' + base.rpartition('+')[2]!r}. Choose from +{known}."
         )
     role = RECIPE_OPTIONS[kind or "image"].replace("_", " ")
     choices = _CHOICES[kind] if kind else ". For videos, choose ".join(_CHOICES.values())
     raise BadInput(f"There is no {role} called {name!r}. Choose one of {choices}.")
+
+
+def _with_patches(recipe: Recipe) -> Recipe:
+    if not recipe.takes_verifier:
+        raise BadInput(
+            f"{recipe.name} takes no +patches. Add it to one of calib's own recipes for pictures, "
+            "such as phash."
+        )
+    return replace(recipe, patches=True)
 
 
 def remembered_recipe(name: str) -> Recipe:

@@ -15,7 +15,7 @@ from calib.core.recipes.recipe import Recipe
 from calib.core.recipes.registry import DEFAULT_RECIPES, recipe_named, remembered_recipe
 from calib.core.rules.evidence import Evidence
 from calib.core.rules.matcher import Matcher
-from calib.core.rules.migration import upgraded_evidence, upgraded_rule
+from calib.core.rules.migration import from_older_verifier, upgraded_evidence, upgraded_rule
 from calib.core.rules.rule import Rule
 from calib.core.rules.toml_files import (
     Document,
@@ -24,6 +24,7 @@ from calib.core.rules.toml_files import (
     number,
     read_toml,
     refuse_misspelt,
+    switch,
     typed,
     whole,
 )
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 
 # A config has the lowest format that can hold its rules.
 _PLAIN_FORMAT = 1
-FORMAT = 2
+FORMAT = 3
 # The two inner tables of a verified rule.
 _STEPS = ("propose", "confirm")
 
@@ -315,15 +316,17 @@ def parse_config(document: Document) -> Config:
     kinds = [kind for kind in KINDS if isinstance(document.get(kind), dict)]
     if not kinds:
         raise BadInput("It has no [image] or [video] table. Write it again with calib.")
-    return Config.of(_parse_rule(kind, lower_keys(document[kind])) for kind in kinds)
+    found = whole(document, "format")
+    return Config.of(_parse_rule(kind, lower_keys(document[kind]), found) for kind in kinds)
 
 
-def _parse_rule(kind: Kind, table: Document) -> Rule:
+def _parse_rule(kind: Kind, table: Document, found_format: int) -> Rule:
     refuse_misspelt(table, _RULE_KEYS)
     if not isinstance(table.get("recipe"), str):
         raise BadInput(
             f'Its [{kind}] table needs a line such as recipe = "{DEFAULT_RECIPES[kind]}".'
         )
+    is_of_older_verifier = found_format < FORMAT and "confirm" in table
     table = upgraded_rule(table)
     seconds = number(table, "bucket_sec") if "bucket_sec" in table else None
     recipe = recipe_named(table["recipe"], kind, bucket_sec=seconds)
@@ -331,7 +334,9 @@ def _parse_rule(kind: Kind, table: Document) -> Rule:
         parts = _verified_parts(table)
     else:
         parts = {key: _READERS[key](table, key) for key in Matcher.of(recipe.metric).parts}
-    rule = Rule(recipe.name, **parts)
+    rule = Rule(recipe.full_name, **parts)
+    if is_of_older_verifier:
+        return from_older_verifier(rule, table)
     rest = {key: table[key] for key in table if key not in _RULE_KEYS}
     evidence = Evidence.of(upgraded_evidence(rest, rule))
     # A certificate is about one rule, and does not follow an edit of it.
@@ -342,16 +347,18 @@ def _parse_rule(kind: Kind, table: Document) -> Rule:
 
 
 def _verified_parts(table: Document) -> dict[str, Any]:
-    """Reads the `th`, the cutoff and the weights of a verified rule."""
-    if misplaced := [key for key in ("th", "cutoff") if key in table]:
+    """Reads the proposers, the cutoff and the weights of a verified rule."""
+    if misplaced := [key for key in ("th", "cutoff", "patches") if key in table]:
         raise BadInput(
-            f"It has `{misplaced[0]}` beside a verified rule. Put `th` under [image.propose], and "
-            "`cutoff` under [image.confirm]."
+            f"It has `{misplaced[0]}` beside a verified rule. Put `th` and `patches` under "
+            "[image.propose], and `cutoff` under [image.confirm]."
         )
     propose, confirm = (_inner_table(table, f"image.{step}") for step in _STEPS)
+    refuse_misspelt(propose, ("th", "patches"))
     weights = _inner_table(confirm, "image.confirm.weights")
     return {
         "th": whole(propose, "th"),
+        "patches": switch(propose, "patches"),
         "cutoff": number(confirm, "cutoff"),
         "weights": {name: number(weights, name) for name in weights},
     }

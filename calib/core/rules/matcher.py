@@ -12,9 +12,11 @@ from calib.core.metrics.proposers import proposed_by_others
 from calib.core.metrics.protocol import Metric
 from calib.core.metrics.settings import Direction, Setting
 from calib.core.metrics.videos import VideoMetric
+from calib.core.patches.agreement import proposes
 from calib.core.verifiers.frames.verifier import FrameVerifier
+from calib.core.verifiers.pixels.descriptors import Described
 from calib.core.verifiers.pixels.similarity import Weights
-from calib.core.verifiers.pixels.verifier import PixelVerifier
+from calib.core.verifiers.pixels.verifier import PixelVerifier, descriptor_of
 from calib.core.verifiers.protocol import Fingerprinted, Scores, Verifier, hashes_of
 
 
@@ -22,23 +24,30 @@ from calib.core.verifiers.protocol import Fingerprinted, Scores, Verifier, hashe
 class Matcher:
     """A rule without its `th` and `cutoff`, which a `Setting` supplies.
 
-    The proposers are the recipe's `metric`, and any further ones that its options name. A pair that
-    none of them names has a similarity of 0. Without a `verifier`, `th` alone decides.
+    The proposers are the recipe's `metric`, the `patches` if it has them, and any further ones
+    that its options name. A pair that none of them names has a similarity of 0. Without a
+    `verifier`, `th` alone decides.
     """
 
     metric: Metric
     verifier: Verifier | None = None
+    patches: bool = False
 
     @classmethod
     def of(
-        cls, metric: Metric, direction: Direction = Direction.LARGER, weights: Weights | None = None
+        cls,
+        metric: Metric,
+        direction: Direction = Direction.LARGER,
+        weights: Weights | None = None,
+        *,
+        patches: bool = False,
     ) -> "Matcher":
         """Videos always have a verifier, and pictures have one if they have `weights`."""
         if isinstance(metric, VideoMetric):
             return cls(metric, FrameVerifier(metric, direction))
         if weights is None:
             return cls(metric)
-        return cls(metric, PixelVerifier(cast(ImageMetric, metric), weights))
+        return cls(metric, PixelVerifier(cast(ImageMetric, metric), weights, patches), patches)
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -88,7 +97,7 @@ class Matcher:
         if self.verifier and self._proposed([first, second], np.array([[0, 1]]), [at.th]).any():
             return self.verifier.explain(first, second, at.th)
         apart = self.metric.scale.apart(self.metric.distance(first.hash, second.hash) or 0)
-        return beyond_th(apart) if self.verifier else apart
+        return beyond_th(apart, patches=self.patches) if self.verifier else apart
 
     def scores(self, files: Sequence[Fingerprinted], ths: Sequence[int]) -> Scores:
         """The score of every pair i < j of files that are not flat, at each of the rising `ths`."""
@@ -110,6 +119,10 @@ class Matcher:
         """`[pair, th]`: whether any proposer names the pair."""
         hashes = hashes_of(files)
         proposed = self.metric.proposes(hashes, pairs, ths)
+        if self.patches:
+            patches = [Described.of(descriptor_of(file)).patches for file in files]
+            for row in np.flatnonzero(~proposed.all(axis=1)):
+                proposed[row] |= proposes(*(patches[item] for item in pairs[row]))
         if not self.metric.options.proposers:
             return proposed
         by_others = np.zeros((len(files), len(files)), np.bool_)
@@ -117,6 +130,7 @@ class Matcher:
         return np.asarray(proposed | by_others[*pairs.T, None])
 
 
-def beyond_th(apart: str) -> str:
+def beyond_th(apart: str, *, patches: bool) -> str:
     """The clause for a pair that nothing proposes, given its distance in words."""
-    return f"{apart}, which is beyond th"
+    clause = f"{apart}, which is beyond th"
+    return f"{clause}, and no parts of them match" if patches else clause

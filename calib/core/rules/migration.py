@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,15 @@ import numpy as np
 from calib.core.arrays import Floats
 from calib.core.metrics.settings import EVEN_CUTOFF
 from calib.core.recipes.registry import recipe_named
+from calib.core.rules.evidence import Evidence
 from calib.core.rules.rule import Rule
 from calib.core.rules.toml_files import Document, whole
-from calib.core.verifiers.pixels.similarity import PIXEL_NOISE, Weights
-from calib.errors import BadInput
+from calib.core.verifiers.pixels.similarity import PIXEL_NOISE, STARTING_WEIGHTS, Weights
+from calib.errors import BadInput, warn
+from calib.text.commands import command
 
+OLDER_VERIFIER = "a verified rule of format 2"
+_KEPT_EVIDENCE = ("similar_is_same", "decoders", "between")
 _VERIFY = re.compile(r"(?i)\s*\+\s*verify")
 _LOOSEST = 200
 # A gentle slope, so that a small change in a mismatch stays within a baseline's tolerance.
@@ -30,8 +35,23 @@ def upgraded_rule(table: Document) -> Document:
         return table
     th = whole(table, "th")
     rule = from_verify(name, th, pictures=whole(table, "pictures") if "pictures" in table else 0)
-    kept = {key: table[key] for key in ("similar_is_same", "decoders") if key in table}
+    kept = {key: table[key] for key in _KEPT_EVIDENCE if key in table}
     return rule.to_table() | kept | {"converted_from": f"{name} th={th}"}
+
+
+def from_older_verifier(rule: Rule, table: Document) -> Rule:
+    """A verified rule of format 2, whose weights were for other measures of the pixels.
+
+    It keeps its proposers and its cutoff, and loses its weights and its evidence.
+    """
+    warn(
+        f"The verified rule at {rule.setting} was written for an older comparison of pixels. It "
+        f"now has the starting weights, and no certificate. Run {command('label')} and "
+        f"{command('export')} to fit and certify it again; your labels are kept."
+    )
+    kept = {key: table[key] for key in _KEPT_EVIDENCE if key in table}
+    evidence = Evidence.of(kept | {"converted_from": OLDER_VERIFIER})
+    return replace(rule, weights=STARTING_WEIGHTS, evidence=evidence)
 
 
 def upgraded_evidence(evidence: Document, rule: Rule) -> Document:
@@ -77,5 +97,4 @@ def _as_printed(rule: Rule) -> str:
     words = f"{rule.recipe} th={rule.th}"
     if rule.cutoff is None:
         return words
-    last = f"weights={rule.weights.digest}" if rule.weights else f"direction={rule.direction}"
-    return f"{words}, cutoff={rule.cutoff:g}, {last}"
+    return f"{words}, cutoff={rule.cutoff:g}, direction={rule.direction}"

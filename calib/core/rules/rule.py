@@ -16,7 +16,7 @@ from calib.core.media.kinds import Kind, kind_named
 from calib.core.metrics.protocol import NO_HASH, Metric
 from calib.core.metrics.settings import Direction, Setting
 from calib.core.recipes.files import Fingerprint
-from calib.core.recipes.recipe import Recipe, shown_recipe
+from calib.core.recipes.recipe import Recipe, shown_recipe, with_patches
 from calib.core.recipes.registry import hashing_recipe, recipe_named, remembered_recipe
 from calib.core.recipes.signatures import differences, signature_in_use
 from calib.core.rules.evidence import Evidence
@@ -52,6 +52,9 @@ class Rule:
     weights
         For a verified rule, what each feature of a pair of pictures counts for in its similarity.
         Give a mapping by name. Any other rule has None.
+    patches
+        Whether a verified rule also compares the pairs that patch hashes propose, such as crops.
+        A `recipe` that ends in "+patches" says the same. A hash alone has no use for them.
 
     Examples
     --------
@@ -66,6 +69,7 @@ class Rule:
     certified: bool = False
     evidence: Evidence = field(default_factory=Evidence)
     weights: Weights | None = None
+    patches: bool = False
 
     def __post_init__(self) -> None:
         recipe = recipe_named(self.recipe)
@@ -78,6 +82,7 @@ class Rule:
             "cutoff": _checked_cutoff(self.cutoff, by_pixels=bool(weights)),
             "evidence": Evidence.of(self.evidence),
             "weights": weights,
+            "patches": bool(weights and (self.patches or recipe.patches)),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)  # it is frozen
@@ -107,7 +112,8 @@ class Rule:
     def __str__(self) -> str:
         shown = {"direction": self.direction, "weights": self.weights and self.weights.digest}
         rest = (f"{key}={shown[key]}" for key in self.matcher.parts if key in shown)
-        return ", ".join([f"{shown_recipe(self.recipe)} {self.setting}", *rest])
+        recipe = with_patches(shown_recipe(self.recipe), self.patches)
+        return ", ".join([f"{recipe} {self.setting}", *rest])
 
     def to_dict(self) -> dict[str, Any]:
         """Its arguments, less its evidence, as JSON can hold them."""
@@ -118,7 +124,8 @@ class Rule:
             "direction": str(self.direction),
             "weights": self.weights and self.weights._asdict(),
         }
-        return {key: arguments[key] for key in ("recipe", *self.matcher.parts)}
+        parts = {key: arguments[key] for key in ("recipe", *self.matcher.parts)}
+        return parts | {"patches": True} if self.patches else parts
 
     def to_table(self) -> dict[str, Any]:
         """The same, laid out as in a config.
@@ -128,7 +135,8 @@ class Rule:
         if not self.weights:
             return self.to_dict()
         confirm = {"cutoff": self.cutoff, "weights": self.weights._asdict()}
-        return {"recipe": self.recipe, "propose": {"th": self.th}, "confirm": confirm}
+        propose = {"th": self.th, "patches": self.patches}
+        return {"recipe": self.recipe, "propose": propose, "confirm": confirm}
 
     @property
     def digest(self) -> str:
@@ -147,7 +155,7 @@ class Rule:
     @property
     def matcher(self) -> Matcher:
         """Its proposers and its verifier."""
-        return Matcher.of(self.metric, self.direction, self.weights)
+        return Matcher.of(self.metric, self.direction, self.weights, patches=self.patches)
 
     @property
     def hashing_recipe(self) -> Recipe:

@@ -82,6 +82,14 @@ def typed(table: Document, key: str) -> str:
     return str(table.get(key, "")).strip()
 
 
+def switch(table: Document, key: str) -> bool:
+    """A key's value as on or off. It is off if the key is absent."""
+    text = typed(table, key)
+    if text.lower() not in ("", "true", "false"):
+        raise BadInput(f"It needs `{key}` as true or false, not {text}.")
+    return text.lower() == "true"
+
+
 def whole(table: Document, key: str) -> int:
     """A key's value as a whole number, however it was typed."""
     text = typed(table, key).removesuffix(".0")

@@ -4,10 +4,11 @@ from collections import abc
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
-from calib.core.arrays import Floats, Numbers, Rows, Words
+from calib.core.arrays import Floats, Mask, Numbers, Rows, Words
 from calib.core.metrics.pictures import ImageMetric
 from calib.core.metrics.protocol import NO_HASH
 from calib.core.metrics.settings import Setting
@@ -68,6 +69,16 @@ class ImageIndex:
             hashes = HammingIndex(words, bits=metric.bits, executor=self._executor)
             return CachedIndex(hashes, cache)
         return CachedIndex(BruteForceIndex(values, metric, self._executor), cache)
+
+    def without(self, left_out: Mask) -> "ImageIndex":
+        """The index of the other items."""
+        if not left_out.any():
+            return self
+        held = self._held
+        values = dict(compress(held.values.items(), ~left_out))
+        sides = None if held.sides is None else held.sides[~left_out]
+        others = Fingerprints(values, (), held.most_th, sides)
+        return ImageIndex(self._metric, others, self._cache.part("uncrowded"), self._executor)
 
     @property
     def plain_hashes(self) -> Words | None:

@@ -1,20 +1,23 @@
 """Compares the pixels of pairs of a library's pictures, each pair once."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from calib.core.arrays import Mask, Numbers
 from calib.core.metrics.transforms import Options
 from calib.core.verifiers.pixels.comparison import COMPARISON, Comparisons, compare
-from calib.execution.executor import LOCAL
+from calib.core.verifiers.pixels.descriptors import Heads, heads_of
+from calib.execution.executor import Executor
 from calib.search.cache import CacheEntry, PairCache, content_keys
 from calib.text.progress import progress
 
-_BLOCK = 500
+_BLOCK = 100
+# The descriptors of so many blocks are in memory at once.
+_BLOCKS_AT_ONCE = 64
 # An interrupted run loses at most this many seconds of work.
 _SECONDS_BETWEEN_SAVES = 30
 
@@ -32,6 +35,13 @@ class DescriptorSource(Protocol):
         """Warns of the files that could not be read, and raises if they were most of them."""
 
 
+class _Block(NamedTuple):
+    """A task: (i, j) rows about `descriptors`, of which those of unreadable files are None."""
+
+    descriptors: list[bytes | None]
+    pairs: Numbers
+
+
 class PixelComparisons:
     """Item i is `contents[i]`. A pair with a file that cannot be read has mismatches of NaN."""
 
@@ -41,11 +51,13 @@ class PixelComparisons:
         descriptors: DescriptorSource,
         options: Options,
         cache: CacheEntry,
+        executor: Executor,
     ) -> None:
         self._contents = contents
         self._descriptors = descriptors
         self._options = options
         self._cache = cache
+        self._executor = executor
 
     def of(self, pairs: Numbers, *, wanted: Mask) -> Comparisons:
         """The comparison of each (i, j) row. Those that are not `wanted` have NaN."""
@@ -60,16 +72,26 @@ class PixelComparisons:
         """The comparison of two items. It stores nothing, so any thread may ask."""
         pairs = np.array([[first, second]])
         is_known, known = self._known.look_up(pairs)
-        compared: np.void = (known if is_known.all() else self._compare(pairs))[0]
+        compared: np.void = (known if is_known.all() else self._compare_here(pairs))[0]
         return compared
 
     def with_new(self, descriptor: bytes, items: Numbers) -> Comparisons:
         """The comparison of a picture from outside with each of the items."""
         self._prepare(items)
         pairs = np.column_stack([np.full(items.size, -1), items])
-        compared = [self._compare(block, outside=descriptor) for block in _blocks(pairs)]
+        compared = list(self._compare(pairs, outside=descriptor))
         self.report_unread(tried=items.size)
         return np.concatenate([_not_compared(0), *compared])
+
+    def heads(self, items: Numbers) -> tuple[Numbers, Heads]:
+        """Those of the items that can be read, and the heads of their descriptors."""
+        self._prepare(items)
+        readable, heads = [], []
+        for item in items.tolist():
+            if descriptor := self._descriptors.of(self._contents[item]):
+                readable.append(item)
+                heads.append(heads_of([descriptor]))
+        return np.array(readable, np.int64), np.concatenate([heads_of([]), *heads])
 
     def report_unread(self, *, tried: int) -> None:
         self._descriptors.report_unread(tried=tried)
@@ -84,7 +106,7 @@ class PixelComparisons:
         done, saved_at = 0, time.monotonic()
         try:
             with progress("Comparing pixels", len(pairs)) as bar:
-                for compared in LOCAL.map(PixelComparisons._compare, self, _blocks(pairs)):
+                for compared in self._compare(pairs):
                     result[done : done + compared.size] = compared
                     done += compared.size
                     bar.update(compared.size)
@@ -100,27 +122,43 @@ class PixelComparisons:
         measured = ~np.isnan(compared["pixels"])
         self._known.add(pairs[measured], compared[measured])
 
-    def _compare(self, pairs: Numbers, outside: bytes | None = None) -> Comparisons:
-        """Compares one block. Item −1 has the descriptor from `outside`."""
+    def _compare_here(self, pairs: Numbers) -> Comparisons:
+        return _compare_block(self._options, self._block(pairs))
+
+    def _compare(self, pairs: Numbers, outside: bytes | None = None) -> Iterator[Comparisons]:
+        """Yields the comparisons block by block. Item −1 has the descriptor from `outside`."""
+        if len(pairs) <= _BLOCK:  # a cluster would take longer to hear of them
+            yield _compare_block(self._options, self._block(pairs, outside))
+            return
+        options = self._executor.share(self._options)
+        for batch in _split(pairs, _BLOCK * _BLOCKS_AT_ONCE):
+            blocks = [self._block(rows, outside) for rows in _split(batch, _BLOCK)]
+            yield from self._executor.map(_compare_block, options, blocks)
+
+    def _block(self, pairs: Numbers, outside: bytes | None = None) -> _Block:
         items, places = np.unique(pairs, return_inverse=True)
         descriptors = [
             outside if item < 0 else self._descriptors.of(self._contents[item])
             for item in items.tolist()
         ]
-        readable = np.array([descriptor is not None for descriptor in descriptors])
-        both_readable = readable[places].all(axis=1)
-        result = _not_compared(len(pairs))
-        if both_readable.any():
-            rows = (readable.cumsum() - 1)[places[both_readable]]
-            result[both_readable] = compare(list(filter(None, descriptors)), rows, self._options)
-        return result
+        return _Block(descriptors, places.reshape(-1, 2))
 
     def _prepare(self, items: Numbers) -> None:
         self._descriptors.prepare(self._contents[item] for item in items.tolist())
 
 
-def _blocks(pairs: Numbers) -> list[Numbers]:
-    return [pairs[start : start + _BLOCK] for start in range(0, len(pairs), _BLOCK)]
+def _compare_block(options: Options, block: _Block) -> Comparisons:
+    readable = np.array([descriptor is not None for descriptor in block.descriptors], np.bool_)
+    both_readable = readable[block.pairs].all(axis=1)
+    result = _not_compared(len(block.pairs))
+    if both_readable.any():
+        rows = (readable.cumsum() - 1)[block.pairs[both_readable]]
+        result[both_readable] = compare(list(filter(None, block.descriptors)), rows, options)
+    return result
+
+
+def _split(pairs: Numbers, size: int) -> list[Numbers]:
+    return [pairs[start : start + size] for start in range(0, len(pairs), size)]
 
 
 def _not_compared(pairs: int) -> Comparisons:

@@ -2,7 +2,7 @@
 
 from collections import abc
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +14,12 @@ from calib.core.rules.matcher import beyond_th
 from calib.core.verifiers.pixels.similarity import similarity_of
 from calib.core.verifiers.pixels.verifier import PixelVerifier, descriptor_of
 from calib.core.verifiers.protocol import Fingerprinted
+from calib.errors import warn
+from calib.search.clustering import connect
 from calib.search.distance_counts import DistanceCounts
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Entries, Grid
+from calib.search.image.crowding import CLOSEST
 from calib.search.image.proposals import Proposals, Proposed
 from calib.search.matches import Block, Neighbours
 from calib.search.protocols import Pair, PairIndex
@@ -33,6 +36,14 @@ class _Scored(NamedTuple):
     def reaching(self, at: Setting) -> Mask:
         return np.asarray((self.measures[:, 0] >= (at.cutoff or 0)) & (self.least_th <= at.th))
 
+    @classmethod
+    def joined(cls, parts: Iterable["_Scored"]) -> "_Scored":
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def of_item(self, item: int) -> "_Scored":
+        """The pairs that begin with that item. They are sorted by it."""
+        return self.take(slice(*self.pairs[:, 0].searchsorted([item, item + 1])))
+
     def take(self, rows: Numbers | Mask | slice) -> "_Scored":
         return _Scored._make(column[rows] for column in self)
 
@@ -43,6 +54,15 @@ class _Adjacency(NamedTuple):
     th: int
     scored: _Scored
     starts: Numbers
+
+    def of(self, item: int, others: Numbers) -> _Scored:
+        """The pairs of an item with any of the `others`, in their order."""
+        of_item = self.scored.take(slice(self.starts[item], self.starts[item + 1]))
+        near = of_item.pairs[:, 1]
+        if not near.size:
+            return of_item
+        rows = np.minimum(near.searchsorted(others), near.size - 1)
+        return of_item.take(rows[near[rows] == others])
 
 
 class VerifiedIndex:
@@ -66,7 +86,9 @@ class VerifiedIndex:
         self._radius = radius
         self._hashes: PairIndex = proposals.hashes
         self._items = {content: item for item, content in enumerate(contents)}
-        self._adjacency: _Adjacency | None = None
+        self._adjacencies: dict[Callable[[int], Proposed], _Adjacency] = {}
+        self._star = cache(self._find_star)
+        self._groups_in_crowds = cache(self._find_groups_in_crowds)
         self.equal = EqualHashes.none(len(contents))
 
     @cached_property
@@ -99,23 +121,32 @@ class VerifiedIndex:
         return strata, [np.column_stack([sampled.pairs, cell]).astype(np.int32)]
 
     def count_matches(self, at: Setting) -> int:
-        pairs, _ = next(self.matches(at))
-        return len(pairs)
+        return int(self._score(self._proposals.within(at.th)).reaching(at).sum())
 
     def matches(self, at: Setting) -> Iterator[Block]:
-        scored = self._score(self._proposals.within(at.th))
-        matched = scored.take(scored.reaching(at))
-        yield matched.pairs.astype(np.int32), matched.measures
+        proposals = self._proposals
+        proposed = [proposals.within(at.th)]
+        if crowded := int(proposals.crowded.sum()):
+            warn(
+                f"{crowded:,} pictures lie in a crowd of look-alikes or copies, so each was "
+                f"compared only with its {CLOSEST} closest there. No certificate covers the pairs "
+                "within a crowd."
+            )
+            proposed.append(proposals.in_crowds(at.th))
+        for scored in map(self._score, proposed):
+            matched = scored.take(scored.reaching(at))
+            yield matched.pairs.astype(np.int32), matched.measures
 
     def neighbours(self, item: int, others: Numbers, at: Setting) -> Neighbours:
-        _, scored, starts = self._adjacent_within(at.th)
-        of_item = scored.take(slice(starts[item], starts[item + 1]))
-        near = of_item.pairs[:, 1]
-        if not near.size:
-            return Neighbours(near, of_item.measures)
-        rows = np.minimum(near.searchsorted(others), near.size - 1)
-        rows = rows[(near[rows] == others) & of_item.reaching(at)[rows]]
-        return Neighbours(near[rows], of_item.measures[rows])
+        scored = self._adjacent(self._proposals.within, at.th).of(item, others)
+        if (crowded := self._proposals.crowded)[item] and crowded[others].any():
+            closest = self._adjacent(self._proposals.in_crowds, at.th).of(item, others)
+            # The first of `others` are the best files, which all saves of a picture should join.
+            best = np.setdiff1d(others[crowded[others]][:CLOSEST], closest.pairs[:, 1])
+            with_best = (self._star(leader, at).of_item(item) for leader in best.tolist())
+            scored = _Scored.joined([scored, closest, *with_best])
+        matched = scored.take(scored.reaching(at))
+        return Neighbours(matched.pairs[:, 1], matched.measures)
 
     def query(self, new: Fingerprinted, at: Setting) -> Neighbours:
         descriptor = descriptor_of(new)
@@ -137,7 +168,8 @@ class VerifiedIndex:
         for row, place in enumerate(np.flatnonzero(hashed).tolist()):
             distance = int(proposed.distances[row])
             if proposed.least_th[row] > th:
-                words[place] = beyond_th(self.grid.scale.apart(distance))
+                apart = self.grid.scale.apart(distance)
+                words[place] = beyond_th(apart, patches=self._verifier.patches)
             else:
                 words[place] = self._verifier.words(distance, proposed.features[row])
         return words
@@ -147,6 +179,8 @@ class VerifiedIndex:
         scored = self._score(proposed)
         similarity = np.zeros((len(pairs), len(self.grid.ths)))
         similarity[hashed] = scored.measures[:, :1] * (scored.least_th[:, None] <= self.grid.ths)
+        # A sample says nothing of the pairs within a crowd, nor they of it.
+        similarity[np.flatnonzero(hashed)[self._proposals.are_in_crowd(proposed.pairs)]] = 0
         similarity[[first == second for first, second in pairs]] = 1
         return self.grid.entries(similarity)
 
@@ -163,12 +197,23 @@ class VerifiedIndex:
         measures = np.column_stack([similarity, proposed.distances])
         return _Scored(proposed.pairs, proposed.least_th, measures)
 
-    def _adjacent_within(self, th: int) -> _Adjacency:
-        if self._adjacency is None or self._adjacency.th < th:
-            scored = self._score(self._proposals.within(th))
+    def _find_star(self, leader: int, at: Setting) -> _Scored:
+        """A crowded item's pairs with all that the closest pairs of its crowd join it to."""
+        groups = self._groups_in_crowds(at)
+        members = np.flatnonzero(groups == groups[leader])
+        return self._score(self._proposals.with_crowded(leader, members[members != leader], at.th))
+
+    def _find_groups_in_crowds(self, at: Setting) -> Rows:
+        closest = self._score(self._proposals.in_crowds(at.th))
+        return connect([closest.pairs[closest.reaching(at)].astype(np.int32)], self.equal)
+
+    def _adjacent(self, propose: Callable[[int], Proposed], th: int) -> _Adjacency:
+        known = self._adjacencies.get(propose)
+        if known is None or known.th < th:
+            scored = self._score(propose(th))
             both_ways = np.vstack([scored.pairs, scored.pairs[:, ::-1]])
             order = np.lexsort(both_ways.T[::-1])
             scored = scored.take(order % max(len(scored.pairs), 1))._replace(pairs=both_ways[order])
             starts = scored.pairs[:, 0].searchsorted(np.arange(len(self._items) + 1))
-            self._adjacency = _Adjacency(th, scored, starts)
-        return self._adjacency
+            known = self._adjacencies[propose] = _Adjacency(th, scored, starts)
+        return known

@@ -43,15 +43,11 @@ class Transformed:
 
 
 def _unframed(image: Image.Image) -> Image.Image:
-    box = inner_box(image)
-    return image if box == (0, 0, *image.size) else image.crop(box)
-
-
-def inner_box(image: Image.Image) -> tuple[int, int, int, int]:
     """What lies inside any border. It is the whole picture if that would be flat."""
     box = border_box(np.asarray(image.convert("L"))[None])
-    whole = 0, 0, *image.size
-    return whole if box == whole or images.is_flat(image.crop(box)) else box
+    if box == (0, 0, *image.size) or images.is_flat(inside := image.crop(box)):
+        return image
+    return inside
 
 
 def oriented(image: Image.Image, orientation: str | None) -> Image.Image:

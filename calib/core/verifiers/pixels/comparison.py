@@ -1,41 +1,52 @@
 """Compares pairs of pictures by their descriptors. The result depends on the two files alone."""
 
 from collections.abc import Sequence
-from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Floats, Numbers
 from calib.core.metrics.transforms import Options
-from calib.core.verifiers.pixels import keypoints
-from calib.core.verifiers.pixels.descriptors import Heads, heads_of, keypoints_of
+from calib.core.verifiers.pixels import starts
+from calib.core.verifiers.pixels.descriptors import Described, Heads, heads_of
+from calib.core.verifiers.pixels.mismatches import Mismatches, mismatches_of
+from calib.core.verifiers.pixels.overlay import Overlay, overlay_of, refined
 
 # Raise it with any change to a descriptor or to the comparison, so that cached ones go unused.
-_METHOD = 1
-# The cache holds comparisons in this layout. The first four are the kernel's mismatches.
+_METHOD = 2
+# With this many agreeing patches, no other start is tried.
+_CONVINCING = 8
+# Pictures that fit worse than this, at the start or at the end, have nothing in common.
+_HOPELESS_START = 0.15
+_HOPELESS_END = 0.3
+# Refining stops at this fit, or once a step gains less than this.
+_PERFECT = 0.99
+_LEAST_GAIN = 0.05
+
+
+class Placement(NamedTuple):
+    """How two pictures lie on each other. With no part in common, all of it is 0.
+
+    The common part is the share `overlap` of the picture that it fills most. `shift` is how far a
+    corner of one lies from that of the other, as a share of its sides. `fit` is the `Overlay`'s.
+    """
+
+    overlap: float = 0
+    shift: float = 0
+    reoriented: float = 0  # 1 if one is mirrored, or turned by over 45 degrees
+    fit: float = 0
+
+
+_MEASURED = (*Mismatches._fields, *Placement._fields)
+# The cache holds comparisons in this layout.
 COMPARISON = np.dtype(
     [
-        *((name, "<f4") for name in ("pixels", "detail", "worst_part", "colour", "entropy")),
-        *((name, "?") for name in ("times_differ", "same_size", "same_encoding")),
+        *((name, "<f4") for name in (*_MEASURED, "entropy")),
+        *((name, "?") for name in ("times_differ", "same_size", "same_encoding", "same_pixels")),
     ]
 )
 Comparisons = NDArray[np.void]
-
-# The linear part of each of Pillow's transposes.
-_ORIENTATIONS = {
-    None: (1, 0, 0, 1),
-    "ROTATE_90": (0, 1, -1, 0),
-    "ROTATE_180": (-1, 0, 0, -1),
-    "ROTATE_270": (0, -1, 1, 0),
-    "FLIP_LEFT_RIGHT": (-1, 0, 0, 1),
-    "FLIP_TOP_BOTTOM": (1, 0, 0, -1),
-    "TRANSPOSE": (0, 1, 1, 0),
-    "TRANSVERSE": (0, -1, -1, 0),
-}
-_CENTRING = np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]])
-# The part that two pictures have in common must fill this much of the outer one.
-_SMALLEST_PART = 0.1
 
 
 def comparisons_name(recipe: str, signature: str | None) -> str:
@@ -45,31 +56,31 @@ def comparisons_name(recipe: str, signature: str | None) -> str:
 
 def compare(descriptors: Sequence[bytes], pairs: Numbers, options: Options) -> Comparisons:
     """Compare each (i, j) row of `pairs`, under the transforms of the recipe's `options`."""
-    from calib.core.verifiers.pixels import kernels  # a plain rule needs no compiler
-
-    # The same way round, whichever is named first.
-    swapped = np.array([descriptors[i] > descriptors[j] for i, j in pairs.tolist()], np.bool_)
-    pairs = np.where(swapped[:, None], pairs[:, ::-1], pairs)
-    heads = heads_of(descriptors)
-    starts = [*_by_transforms(heads, pairs, options), *_by_keypoints(descriptors, pairs)]
-    warps = np.stack(starts, axis=1)
-    ends = np.repeat(pairs[:, None], len(starts), axis=1).astype(np.int64)
-    # The kernel maps the inner picture into the outer, so a warp that enlarges is turned round.
-    outward = abs(np.linalg.det(warps)) > 1 + 1e-9
-    warps[outward] = np.linalg.inv(warps[outward])
-    ends[outward] = ends[outward][:, ::-1]
-    mismatches = np.empty((len(pairs), 4))
-    kernels.compare(
-        grey=heads["grey"].copy(),
-        chroma=heads["chroma"].copy(),
-        ends=ends,
-        warps=warps[:, :, :2].reshape(len(pairs), -1, 6).copy(),
-        out=mismatches,
-    )
-    result = compare_facts(heads, pairs)
-    for name, column in zip(COMPARISON.names or (), mismatches.T, strict=False):
+    pictures = list(map(Described.of, descriptors))
+    measured = np.empty((len(pairs), len(_MEASURED)))
+    for row, pair in enumerate(pairs.tolist()):
+        # The same way round, whichever is named first.
+        first, second = (pictures[item] for item in sorted(pair, key=descriptors.__getitem__))
+        if overlay := _best_overlay(first, second, options):
+            measured[row] = *mismatches_of(overlay, first, second), *_placement(overlay)
+        else:
+            measured[row] = *Mismatches(), *Placement()
+    result = compare_facts(heads_of(descriptors), pairs)
+    for name, column in zip(_MEASURED, measured.T, strict=True):
         result[name] = column
     return result
+
+
+def alignment(first: bytes, second: bytes, options: Options) -> Floats | None:
+    """The warp from one picture to another, given their descriptors, as `compare` finds it.
+
+    It is None if they have no part in common.
+    """
+    lower, higher = map(Described.of, sorted([first, second]))
+    if (overlay := _best_overlay(lower, higher, options)) is None:
+        return None
+    warp = overlay.warp if first <= second else np.linalg.inv(overlay.warp)
+    return np.asarray(warp / (warp[2] @ [0.5, 0.5, 1]))
 
 
 def compare_facts(heads: Heads, pairs: Numbers) -> Comparisons:
@@ -81,52 +92,56 @@ def compare_facts(heads: Heads, pairs: Numbers) -> Comparisons:
     result["times_differ"] = second.all(axis=1) & unequal
     result["same_size"] = _equal(np.sort(heads["size"])[pairs]).all(axis=1)
     result["same_encoding"] = _equal(encoding)
+    result["same_pixels"] = _equal(heads["pixels"][pairs])
     result["entropy"] = heads["entropy"][pairs].min(axis=1)
     return result
 
 
 def repeated_shots(compared: Comparisons) -> NDArray[np.bool_]:
-    """Say which pairs are two exposures, going by their files.
+    """Say which pairs are two exposures, going by their files."""
+    return np.asarray(compared["times_differ"] | same_camera(compared))
 
-    A copy seldom keeps both the size and the encoding.
-    """
-    alike = compared["same_size"] & compared["same_encoding"]
-    return np.asarray(compared["times_differ"] | alike)
+
+def same_camera(compared: Comparisons) -> NDArray[np.bool_]:
+    """A copy seldom keeps both the size and the encoding, unless it keeps every pixel too."""
+    return np.asarray(compared["same_size"] & compared["same_encoding"] & ~compared["same_pixels"])
 
 
 def _equal(both: NDArray[np.uint32]) -> NDArray[np.bool_]:
     return np.asarray(both[:, 0] == both[:, 1])
 
 
-def _by_transforms(heads: Heads, pairs: Numbers, options: Options) -> list[Floats]:
-    """Give every pair's starting warp under each transform, as a 3 × 3 matrix."""
-    left, top, right, bottom = heads["inside"].T.astype(float)
-    whole = np.tile(np.eye(3), (len(heads), 1, 1))
-    inside = whole.copy()
-    inside[:, 0, 0], inside[:, 0, 2] = right - left, (left + right - 1) / 2
-    inside[:, 1, 1], inside[:, 1, 2] = bottom - top, (top + bottom - 1) / 2
-    crops = [whole, inside][: options.crops]
-    starts = []
-    for orientation, first, second in product(options.orientations, crops, crops):
-        turn = np.eye(3)
-        turn[:2, :2] = np.reshape(_ORIENTATIONS[orientation], (2, 2))
-        starts.append(second[pairs[:, 1]] @ turn @ np.linalg.inv(first)[pairs[:, 0]])
-    return starts
+def _best_overlay(first: Described, second: Described, options: Options) -> Overlay | None:
+    """Align the two from their patches or frame to frame, whichever fits better."""
+    warp, agreeing = starts.by_patches(first, second)
+    warps = [] if warp is None else [warp]
+    if agreeing < _CONVINCING:
+        warps += starts.by_frames(first, second, options)
+    overlays = filter(None, (overlay_of(first.grey, second.grey, warp) for warp in warps))
+    best = max(overlays, key=lambda overlay: overlay.fit, default=None)
+    if best is None or best.fit < _HOPELESS_START:
+        return None
+    for halvings in (1, 1, 0):
+        if best.fit >= _PERFECT or (warp := refined(best, halvings=halvings)) is None:
+            break
+        overlay = overlay_of(first.grey, second.grey, warp)
+        gain = overlay.fit - best.fit if overlay else 0
+        if overlay and gain > 0:
+            best = overlay
+        if gain < _LEAST_GAIN:
+            break
+    return best if best.fit >= _HOPELESS_END else None
 
 
-def _by_keypoints(descriptors: Sequence[bytes], pairs: Numbers) -> list[Floats]:
-    """Give every pair's starting warp for each view that has keypoints.
-
-    A pair that they do not align starts frame to frame.
-    """
-    views = list(map(keypoints_of, descriptors))
-    starts = []
-    for view in range(len(views[0])):
-        warps = np.tile(np.eye(3), (len(pairs), 1, 1))
-        mirror = np.diag([-1 if view else 1, 1, 1])  # the second view is the mirror image
-        for row, (i, j) in enumerate(pairs.tolist()):
-            onto = keypoints.alignment(views[i][0], views[j][view])
-            if onto is not None and _SMALLEST_PART < abs(np.linalg.det(onto)) < 1 / _SMALLEST_PART:
-                warps[row] = mirror @ _CENTRING @ onto @ np.linalg.inv(_CENTRING)
-        starts.append(warps)
-    return starts
+def _placement(overlay: Overlay) -> Placement:
+    corners = np.array([[0, 1, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1]])
+    x, y, depth = overlay.warp @ corners
+    moved = np.array([x / depth, y / depth])
+    across, down = moved[:, 1] - moved[:, 0], moved[:, 2] - moved[:, 0]
+    is_upright = across[0] > abs(across[1]) and down[1] > abs(down[0])
+    return Placement(
+        overlap=overlay.overlap,
+        shift=abs(moved - corners[:2]).max(),
+        reoriented=not is_upright,
+        fit=overlay.fit,
+    )

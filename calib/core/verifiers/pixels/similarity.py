@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from calib.core.arrays import Floats, Numbers
+from calib.core.arrays import Floats, Mask, Numbers
 from calib.core.metrics.scale import Scale
-from calib.core.verifiers.pixels.comparison import Comparisons
+from calib.core.verifiers.pixels.comparison import Comparisons, same_camera
 from calib.text.tables import Table, to_html
 
 # A photograph's grey levels have more entropy than the first, and a page's less than the second.
@@ -15,8 +15,14 @@ _PHOTOGRAPH = 6.5
 _PAGE = 4.5
 # Closer agreement than this tells nothing more, since compression alone costs as much.
 PIXEL_NOISE = 1e-4
-_DETAIL_NOISE = 1e-3
+_DETAIL_NOISE = 3e-3
 _TILE_NOISE = 1e-2
+# Pictures lie in place if no corner is further from the other's than this share of a side.
+_IN_PLACE = 0.1
+_STEADY = 0.02
+# A caption on a busy photo has up to the first rivalry, and another joke mostly over the second.
+_RIVALS = 0.15, 0.45
+_MOST_BLUR = 1.5
 
 # When each feature is high, in the order of `Weights`.
 _MEANINGS = (
@@ -30,6 +36,14 @@ _MEANINGS = (
     "they have the same dimensions",
     "they also have the same encoding, as two shots from one camera do",
     "one is a page, a screenshot or a drawing",
+    "they have the same encoding",
+    "the outlines agree everywhere",
+    "where they differ, one has something added, such as a caption",
+    "where they differ, each has something of its own",
+    "that is so and they lie frame on frame, as two jokes on one picture do",
+    "one is blurred",
+    "each shows much that the other lacks",
+    "one is mirrored or turned",
 )
 
 
@@ -49,6 +63,14 @@ class Weights(NamedTuple):
     same_size: float = 0
     same_size_and_encoding: float = 0
     page: float = 0
+    same_encoding: float = 0
+    outlines: float = 0
+    addition: float = 0
+    rivalry: float = 0
+    rivalry_in_place: float = 0
+    blur: float = 0
+    apart: float = 0
+    reoriented: float = 0
 
     @property
     def digest(self) -> str:
@@ -63,51 +85,64 @@ class Weights(NamedTuple):
 
 
 STARTING_WEIGHTS = Weights(
-    bias=-5,
-    distance=-1,
-    pixels=1.5,
-    detail=3,
-    worst_part=1.5,
-    colour=-1,
+    bias=-4.6,
+    distance=-0.3,
+    pixels=0.5,
+    detail=0.3,
+    worst_part=0.5,
+    colour=-0.3,
     times_differ=-4,
-    same_size=1,
-    same_size_and_encoding=-5,
-    page=-3.5,
+    same_size=0.3,
+    same_size_and_encoding=-3.8,
+    page=-1.8,
+    same_encoding=-1,
+    outlines=3.9,
+    addition=3.6,
+    rivalry=-0.5,
+    rivalry_in_place=-3.2,
+    blur=2,
+    apart=-2,
+    reoriented=-0.3,
 )
 # How far a library's labels may be expected to move each one: a standard deviation.
-WEIGHT_SPREADS = Weights(
-    bias=4,
-    distance=2,
-    pixels=2,
-    detail=2,
-    worst_part=2,
-    colour=2,
-    times_differ=2,
-    same_size=2,
-    same_size_and_encoding=3,
-    page=2,
-)
+WEIGHT_SPREADS = Weights._make([2.5] * len(Weights._fields))._replace(bias=4)
 
 
 def features_of(compared: Comparisons, distances: Numbers | Floats, scale: Scale) -> Floats:
     """Give `[pair, feature]`, in the order of `Weights`. A pair that was not compared has NaN."""
 
-    def digits(name: str, noise: float) -> Floats:
-        return np.asarray(-np.log10(compared[name].astype(float) + noise))
+    def digits(mismatch: Floats, noise: float) -> Floats:
+        return np.asarray(-np.log10(np.maximum(mismatch.astype(float), 0) + noise))
 
+    in_place = 1 - (compared["shift"] / _IN_PLACE).clip(0, 1)
+    # A print that was scanned twice has moved, and the shots of a fixed camera have not.
+    steady = 1 - (compared["shift"] / _STEADY).clip(0, 1)
     features = (
         np.ones(len(compared)),
-        distances / scale.radii[1],
-        digits("pixels", PIXEL_NOISE),
-        digits("detail", _DETAIL_NOISE),
-        digits("worst_part", _TILE_NOISE),
-        -digits("colour", 1),
+        np.minimum(distances / scale.radii[1], 1),
+        digits(compared["pixels"], PIXEL_NOISE),
+        digits(compared["detail"], _DETAIL_NOISE),
+        digits(compared["worst_part"], _TILE_NOISE),
+        -digits(compared["colour"], 1),
         compared["times_differ"],
         compared["same_size"],
-        compared["same_size"] & compared["same_encoding"],
+        same_camera(compared) * (1 + steady) / 2,
         page_likeness(compared),
+        compared["same_encoding"] & ~compared["same_pixels"],
+        digits(1 - compared["fit"], _TILE_NOISE),
+        compared["addition"],
+        compared["rivalry"],
+        np.interp(compared["rivalry"], _RIVALS, (0, 1)) * in_place,
+        np.minimum(compared["blur"], _MOST_BLUR),
+        1 - compared["overlap"],
+        compared["reoriented"],
     )
     return np.column_stack(features)
+
+
+def have_common_part(features: Floats) -> Mask:
+    """Which pairs could be aligned. The others are no copies, whatever the weights are."""
+    return np.asarray(features[:, Weights._fields.index("apart")] < 1)
 
 
 def page_likeness(compared: Comparisons) -> Floats:
@@ -117,7 +152,11 @@ def page_likeness(compared: Comparisons) -> Floats:
 
 
 def similarity_of(features: Floats, weights: Weights) -> Floats:
-    """Weigh each pair's features into a similarity from 0 to 1, or 0 if it was not compared."""
+    """Weigh each pair's features into a similarity from 0 to 1.
+
+    It is 0 for a pair that was not compared, or that has no part in common.
+    """
     # Column by column, so that a pair gets the same sum alone as among others.
     total = sum(weight * column for weight, column in zip(weights, features.T, strict=True))
-    return np.asarray(np.nan_to_num(0.5 + 0.5 * np.tanh(total / 2)).round(6))
+    similarity = np.nan_to_num(0.5 + 0.5 * np.tanh(total / 2)).round(6)
+    return np.where(have_common_part(features), similarity, 0)

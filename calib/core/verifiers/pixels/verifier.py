@@ -22,22 +22,25 @@ class PixelVerifier:
 
     metric: ImageMetric
     weights: Weights
+    patches: bool = False  # whether they propose its pairs too
 
     parts: ClassVar[tuple[str, ...]] = ("cutoff", "weights")
     measures: ClassVar[Mapping[str, float]] = {"similarity": 1, "distance": 0}
     customary_cutoff: ClassVar[float] = EVEN_CUTOFF
-    score_meaning: ClassVar[str] = "Pictures score their similarity, or 0 beyond th."
+    score_meaning: ClassVar[str] = "Pictures score their similarity, or 0 if they are not proposed."
 
     @property
     def definition(self) -> str:
         proposed = self.metric.condition
+        if self.patches:
+            proposed += " or two of their patches agree"
         if further := self.metric.options.proposers:
             proposed += f" or {' or '.join(further)} proposes them"
         return f"Pictures match when {proposed}, and their similarity is at least cutoff."
 
     @property
     def key(self) -> str:
-        return self.weights.digest
+        return f"{self.weights.digest} patches" if self.patches else self.weights.digest
 
     def scores(self, files: Sequence[Fingerprinted], pairs: Numbers, ths: Sequence[int]) -> Scores:
         similarity = similarity_of(self._features(files, pairs), self.weights)

@@ -1,0 +1,1 @@
+"""Patch hashes: small hashed parts of a picture, which survive crops, turns and frames."""
