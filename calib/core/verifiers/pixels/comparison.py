@@ -11,10 +11,11 @@ from calib.core.metrics.transforms import Options
 from calib.core.verifiers.pixels import starts
 from calib.core.verifiers.pixels.descriptors import Described, Heads, heads_of
 from calib.core.verifiers.pixels.mismatches import Mismatches, mismatches_of
-from calib.core.verifiers.pixels.overlay import Overlay, overlay_of, refined
+from calib.core.verifiers.pixels.overlay import Overlay, overlay_of
+from calib.core.verifiers.pixels.refinement import refined, unbent
 
 # Raise it with any change to a descriptor or to the comparison, so that cached ones go unused.
-_METHOD = 2
+_METHOD = 3
 # With this many agreeing patches, no other start is tried.
 _CONVINCING = 8
 # Pictures that fit worse than this, at the start or at the end, have nothing in common.
@@ -22,7 +23,10 @@ _HOPELESS_START = 0.15
 _HOPELESS_END = 0.3
 # Refining stops at this fit, or once a step gains less than this.
 _PERFECT = 0.99
-_LEAST_GAIN = 0.05
+_LEAST_GAIN = 0.1
+_MOST_STEPS = 3
+# From this fit on, a bend may be all that is left between two pictures.
+_PERHAPS_BENT = 0.8
 
 
 class Placement(NamedTuple):
@@ -121,8 +125,8 @@ def _best_overlay(first: Described, second: Described, options: Options) -> Over
     best = max(overlays, key=lambda overlay: overlay.fit, default=None)
     if best is None or best.fit < _HOPELESS_START:
         return None
-    for halvings in (1, 1, 0):
-        if best.fit >= _PERFECT or (warp := refined(best, halvings=halvings)) is None:
+    for _ in range(_MOST_STEPS):
+        if best.fit >= _PERFECT or (warp := refined(best)) is None:
             break
         overlay = overlay_of(first.grey, second.grey, warp)
         gain = overlay.fit - best.fit if overlay else 0
@@ -130,6 +134,8 @@ def _best_overlay(first: Described, second: Described, options: Options) -> Over
             best = overlay
         if gain < _LEAST_GAIN:
             break
+    if _PERHAPS_BENT <= best.fit < _PERFECT:
+        return unbent(best)
     return best if best.fit >= _HOPELESS_END else None
 
 

@@ -26,7 +26,8 @@ _MOST_BLUR = 2
 class Mismatches(NamedTuple):
     """`pixels` is the mismatch of the grey levels, and `detail` that of what a blur takes away.
 
-    `worst_part` is that of the tile which differs most. Where tiles differ, `rivalry` nears 1 if
+    `worst_part` is that of the tile which differs most, and `usual_part` that of a typical one.
+    Where tiles differ, `rivalry` nears 1 if
     both pictures have as much there, and `addition` nears 1 if one of them has it all. `blur` says
     how much sharper one is. `colour` is the root mean square difference in chroma, in levels.
     """
@@ -34,6 +35,7 @@ class Mismatches(NamedTuple):
     pixels: float = 1
     detail: float = 1
     worst_part: float = 1
+    usual_part: float = 1
     rivalry: float = 1
     addition: float = 0
     blur: float = 0
@@ -75,6 +77,13 @@ class _Tiles(NamedTuple):
     def correlations(self) -> Floats:
         return np.asarray(np.maximum(self.product, 0) / np.sqrt(self.first * self.second + 1e-6))
 
+    @property
+    def usual_mismatch(self) -> float:
+        """The median mismatch, among the half of the tiles that have most detail in both."""
+        by_detail = np.argsort(np.minimum(self.first, self.second))
+        mismatches = np.sort(1 - self.correlations[by_detail[by_detail.size // 2 :]])
+        return float(mismatches[mismatches.size // 2])
+
     def levelled(self) -> "_Tiles":
         """The same, in units of each picture's usual detail among the tiles that agree."""
         trust = self.correlations**8 + 1e-9
@@ -108,6 +117,7 @@ def mismatches_of(overlay: Overlay, first: Described, second: Described) -> Mism
         pixels=min(1 - correlation(bands[0].soft, bands[1].soft, overlay.common), 1),
         detail=min(detail, 1),
         worst_part=medium.levelled().differences.max(),
+        usual_part=medium.usual_mismatch,
         rivalry=rivalry,
         addition=addition,
         blur=abs(gap),

@@ -1,4 +1,4 @@
-"""Lays one small picture over another, and refines how they lie. `starts.py` defines a warp."""
+"""Lays one small picture over another. `starts.py` defines a warp."""
 
 import math
 from dataclasses import dataclass
@@ -20,16 +20,12 @@ _LEAST_OF_INNER = 0.25
 _LEAST_OF_OUTER = 0.03
 _FEWEST_PIXELS = 14
 # Edges are left out, since resampling and cropping treat them differently.
-_MARGIN = 2
+_MARGIN_KERNEL = np.ones((5, 5), np.uint8)
 # A line of a frame varies by at most so many grey levels, and this share of the lines lie within.
 _BLANK_LEVELS = 12
 _LEAST_FRAMED = 0.5
-# The alignment follows a grid of points, each by the pixels in a window around it.
-_POINTS = 6
-_GRID = (np.indices((_POINTS, _POINTS), np.float32).reshape(2, -1).T + 0.5) / _POINTS
+# Brightness and contrast are evened within a window of this side.
 _WINDOW = 13
-_STRAY_PIXELS = 0.8
-_LARGEST_CORRECTION = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,54 +72,74 @@ def overlay_of(first: Grey, second: Grey, warp: Floats) -> Overlay | None:
     cv2 = opencv()
     if (outline := _outline(warp)) is None:
         return None
-    zoom = math.sqrt(cv2.contourArea(outline) * second.size / first.size)
-    if not math.sqrt(_LEAST_OF_OUTER) / 2 < zoom < 2 / math.sqrt(_LEAST_OF_OUTER):
+    area_ratio = cv2.contourArea(outline) * second.size / first.size
+    if not _LEAST_OF_OUTER / 4 < area_ratio < 4 / _LEAST_OF_OUTER:
         return None
-    first_is_coarse = zoom >= 1
-    coarse, fine = (first, second) if first_is_coarse else (second, first)
-    onto_fine = warp if first_is_coarse else np.linalg.inv(warp)
+    if area_ratio >= 1:
+        return _laid_over(first, second, warp, area_ratio=area_ratio, first_is_coarse=True)
+    onto_first = np.linalg.inv(warp)
+    return _laid_over(second, first, onto_first, area_ratio=1 / area_ratio, first_is_coarse=False)
+
+
+def _laid_over(
+    coarse: Grey, fine: Grey, onto_fine: Floats, *, area_ratio: float, first_is_coarse: bool
+) -> Overlay | None:
+    """`fine` has `area_ratio` pixels for each one of `coarse`."""
+    cv2 = opencv()
     if (outline := _outline(np.linalg.inv(onto_fine))) is None:
         return None
-    size = np.array(coarse.shape[::-1])
-    left, top = (outline.min(axis=0).clip(0, 1) * size).round().astype(int).tolist()
-    right, bottom = (outline.max(axis=0).clip(0, 1) * size).round().astype(int).tolist()
-    shape = right - left, bottom - top
-    if min(shape) < _FEWEST_PIXELS:
+    corners = np.array([outline.min(axis=0), outline.max(axis=0)]).clip(0, 1) * coarse.shape[::-1]
+    left, top, right, bottom = corners.round().astype(int).ravel().tolist()
+    size = right - left, bottom - top
+    if min(size) < _FEWEST_PIXELS:
         return None
-    to_fine = onto_fine @ _from_pixels(coarse, left, top)
-    # The finer one is blurred until it has no more detail than the other.
-    ratio = max(zoom, 1 / zoom)
-    source = fine.astype(np.float32)
-    if ratio > 1.1:
-        source = cv2.GaussianBlur(source, (0, 0), 0.45 * math.sqrt(ratio**2 - 1))
-    to_pixels = np.linalg.inv(_from_pixels(fine)) @ to_fine
-    backwards = cv2.WARP_INVERSE_MAP
-    laid = cv2.warpPerspective(
-        source, to_pixels, shape, None, cv2.INTER_LINEAR | backwards, cv2.BORDER_REPLICATE
-    )
-    shown = cv2.warpPerspective(np.ones_like(fine), to_pixels, shape, None, backwards)
     part = coarse[top:bottom, left:right].astype(np.float32)
+    to_fine = onto_fine @ _from_pixels(coarse, left, top)
+    laid, shown = _warped(fine, to_fine, size, area_ratio=area_ratio)
     rows, columns = _within_frame(part, laid, axis=1), _within_frame(part, laid, axis=0)
-    shown = shown[rows, columns]
-    of_coarse = np.count_nonzero(shown) / coarse.size
-    of_fine = of_coarse * coarse.size * ratio**2 / fine.size
-    if max(of_coarse, of_fine) < _LEAST_OF_INNER or min(of_coarse, of_fine) < _LEAST_OF_OUTER:
-        return None
-    common = cv2.erode(
-        shown, None, iterations=_MARGIN, borderType=cv2.BORDER_CONSTANT, borderValue=0
-    )
-    if cv2.countNonZero(common) < _FEWEST_PIXELS**2 / 2:
+    part, laid, shown = (plane[rows, columns] for plane in (part, laid, shown))
+    pixels = np.count_nonzero(shown)
+    shares = pixels / coarse.size, pixels * area_ratio / fine.size
+    common = cv2.erode(shown, _MARGIN_KERNEL, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+    is_large = cv2.countNonZero(common) >= _FEWEST_PIXELS**2 / 2
+    if not (is_large and max(shares) >= _LEAST_OF_INNER and min(shares) >= _LEAST_OF_OUTER):
         return None
     to_coarse = _from_pixels(coarse, left + columns.start, top + rows.start)
     return Overlay(
-        coarse=part[rows, columns],
-        fine=laid[rows, columns],
+        coarse=part if pixels == shown.size else _without_surround(part, laid, common),
+        fine=laid,
         common=common,
         to_coarse=to_coarse,
         to_fine=onto_fine @ to_coarse,
         first_is_coarse=first_is_coarse,
-        overlap=min(max(of_coarse, of_fine), 1),
+        overlap=min(max(shares), 1),
     )
+
+
+def _warped(
+    fine: Grey, to_fine: Floats, size: tuple[int, int], *, area_ratio: float
+) -> tuple[Plane, Grey]:
+    """The finer picture on a grid of that size, and where on the grid it shows anything."""
+    cv2 = opencv()
+    source = fine.astype(np.float32)
+    if area_ratio > 1.2:  # it is blurred until it has no more detail than the other
+        source = cv2.GaussianBlur(source, (0, 0), 0.45 * math.sqrt(area_ratio - 1))
+    height, width = fine.shape
+    to_pixels = np.array([[width, 0, -0.5], [0, height, -0.5], [0, 0, 1]]) @ to_fine
+    backwards = cv2.WARP_INVERSE_MAP
+    laid = cv2.warpPerspective(
+        source, to_pixels, size, flags=cv2.INTER_LINEAR | backwards, borderMode=cv2.BORDER_REPLICATE
+    )
+    return laid, cv2.warpPerspective(np.ones_like(fine), to_pixels, size, flags=backwards)
+
+
+def _without_surround(part: Plane, laid: Plane, common: Grey) -> Plane:
+    """Fill what lies around a tilted picture from the other, so that no filter smears it in."""
+    cv2 = opencv()
+    mean, spread = (figure.item() for figure in cv2.meanStdDev(part, mask=common))
+    laid_mean, laid_spread = (figure.item() for figure in cv2.meanStdDev(laid, mask=common))
+    filling = (laid - laid_mean) * (spread / (laid_spread + 1)) + mean
+    return np.where(common, part, filling)
 
 
 def _within_frame(one: Plane, other: Plane, *, axis: int) -> slice:
@@ -140,40 +156,6 @@ def _within_frame(one: Plane, other: Plane, *, axis: int) -> slice:
     widest = np.diff(edges).argmax()
     start, stop = int(edges[widest] + 1), int(edges[widest + 1])
     return slice(start, stop) if stop - start >= _LEAST_FRAMED * lines else slice(0, lines)
-
-
-def refined(overlay: Overlay, *, halvings: int) -> Floats | None:
-    """A warp that fits better, if one is found. It may also squeeze, and change the perspective.
-
-    It goes by the points that agree, so a caption or a moved figure does not drag it. With more
-    `halvings` of the pictures, it reaches further.
-    """
-    cv2 = opencv()
-    height, width = overlay.coarse.shape
-    points = _GRID * np.array([width, height], np.float32)
-    x, y = points.T
-    points = points[overlay.common[y.astype(int), x.astype(int)] > 0]
-    if len(points) < _POINTS:
-        return None
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(
-        *overlay.evened,
-        points,
-        None,
-        winSize=(_WINDOW, _WINDOW),
-        maxLevel=halvings,
-        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02),
-    )
-    found = found.ravel() > 0
-    if found.sum() < _POINTS:
-        return None
-    correction, _ = cv2.findHomography(
-        points[found], moved[found], cv2.RANSAC, _STRAY_PIXELS, maxIters=30
-    )
-    if correction is None:
-        return None
-    corners = np.array([[[0, 0], [width, 0], [width, height], [0, height]]], float)
-    shifts = (cv2.perspectiveTransform(corners, correction) - corners) / [width, height]
-    return overlay.corrected(correction) if abs(shifts).max() <= _LARGEST_CORRECTION else None
 
 
 def correlation(one: NDArray[Any], other: NDArray[Any], common: Grey | None = None) -> float:

@@ -10,7 +10,14 @@ from calib.text.wording import share_text
 _TELLING = 0.5
 # A lightly edited copy of a photograph has these features. A pair is told by how it differs.
 _USUAL = Weights(
-    bias=1, distance=0.3, pixels=2, detail=1.2, worst_part=0.5, colour=0.5, outlines=1.2
+    bias=1,
+    distance=0.3,
+    pixels=2,
+    detail=1.2,
+    worst_part=0.5,
+    colour=0.5,
+    outlines=1.2,
+    usual_part=1.5,
 )
 # The words for a feature that is above its usual value, and for one that is below.
 _WORDS = {
@@ -25,6 +32,7 @@ _WORDS = {
     "page": ("they look like pages or drawings, which must agree more closely", ""),
     "same_encoding": ("they have the same encoding", ""),
     "outlines": ("their outlines agree closely", "their outlines differ"),
+    "usual_part": ("most parts agree closely", "most parts differ a little"),
     "addition": ("what differs was added to one, as a caption is", ""),
     "rivalry": ("each has something that the other lacks", ""),
     "blur": ("one is blurred", ""),

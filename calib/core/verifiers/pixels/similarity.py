@@ -44,6 +44,7 @@ _MEANINGS = (
     "one is blurred",
     "each shows much that the other lacks",
     "one is mirrored or turned",
+    "the typical part agrees",
 )
 
 
@@ -71,6 +72,7 @@ class Weights(NamedTuple):
     blur: float = 0
     apart: float = 0
     reoriented: float = 0
+    usual_part: float = 0
 
     @property
     def digest(self) -> str:
@@ -85,24 +87,25 @@ class Weights(NamedTuple):
 
 
 STARTING_WEIGHTS = Weights(
-    bias=-4.6,
+    bias=-5.3,
     distance=-0.3,
-    pixels=0.5,
+    pixels=0.3,
     detail=0.3,
-    worst_part=0.5,
+    worst_part=0.8,
     colour=-0.3,
     times_differ=-4,
     same_size=0.3,
     same_size_and_encoding=-3.8,
-    page=-1.8,
-    same_encoding=-1,
-    outlines=3.9,
-    addition=3.6,
-    rivalry=-0.5,
-    rivalry_in_place=-3.2,
+    page=-1.7,
+    same_encoding=-0.9,
+    outlines=3.1,
+    addition=3.2,
+    rivalry=-0.3,
+    rivalry_in_place=-3.6,
     blur=2,
     apart=-2,
     reoriented=-0.3,
+    usual_part=1,
 )
 # How far a library's labels may be expected to move each one: a standard deviation.
 WEIGHT_SPREADS = Weights._make([2.5] * len(Weights._fields))._replace(bias=4)
@@ -136,6 +139,7 @@ def features_of(compared: Comparisons, distances: Numbers | Floats, scale: Scale
         np.minimum(compared["blur"], _MOST_BLUR),
         1 - compared["overlap"],
         compared["reoriented"],
+        digits(compared["usual_part"], _DETAIL_NOISE),
     )
     return np.column_stack(features)
 
