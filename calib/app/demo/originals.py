@@ -12,17 +12,27 @@ from calib.core.media.synthetic.edits import EDITS
 WIDTH, HEIGHT = 320, 240
 RATE = 12
 
-# They ship inside scikit-image, whose documentation gives each as CC0 or public domain.
-_PHOTOGRAPHS = (
-    "astronaut",
-    "brick",
-    "camera",
-    "cat",
-    "coffee",
-    "gravel",
-    "hubble_deep_field",
-    "retina",
-    "rocket",
+# They ship inside scikit-image, whose documentation gives each as CC0, in the public domain, or
+# free of known copyright restrictions. Each is cut into so many columns and rows.
+_PHOTOGRAPHS = {
+    "astronaut": (3, 3),
+    "brick": (2, 2),
+    "camera": (2, 3),
+    "cat": (3, 2),
+    "coffee": (3, 3),
+    "coins": (2, 2),
+    "grass": (2, 2),
+    "gravel": (2, 2),
+    "hubble_deep_field": (3, 3),
+    "immunohistochemistry": (2, 3),
+    "retina": (2, 3),
+    "rocket": (2, 2),
+    "text": (2, 1),
+}
+# The films pan over the quarters of these.
+_FILMED = (
+    *("astronaut", "brick", "camera", "cat", "coffee"),
+    *("gravel", "hubble_deep_field", "retina", "rocket"),
 )
 _EDITS = ("trim", "reorder", "letterbox", "resize", "crop", "watermark", "brighten", "tilt")
 
@@ -30,15 +40,20 @@ Clip = list[Image.Image]
 
 
 def photographs() -> Iterator[tuple[str, Image.Image]]:
-    """Each photograph's four quarters, which share no pixels."""
+    """Parts of the photographs, of which no two share any pixels."""
+    for name, (columns, rows) in _PHOTOGRAPHS.items():
+        for number, part in enumerate(_parts(name, columns, rows), start=1):
+            yield f"{name}-{number}", part
+
+
+def _parts(name: str, columns: int, rows: int) -> Iterator[Image.Image]:
     from skimage import data
 
-    for name in _PHOTOGRAPHS:
-        whole = Image.fromarray(getattr(data, name)()).convert("RGB")
-        width, height = whole.width // 2, whole.height // 2
-        for part, (y, x) in enumerate(product((0, height), (0, width)), start=1):
-            quarter = whole.crop((x, y, x + width, y + height))
-            yield f"{name}-{part}", ImageOps.fit(quarter, (WIDTH, HEIGHT))
+    whole = Image.fromarray(getattr(data, name)()).convert("RGB")
+    width, height = whole.width // columns, whole.height // rows
+    for row, column in product(range(rows), range(columns)):
+        left, top = column * width, row * height
+        yield ImageOps.fit(whole.crop((left, top, left + width, top + height)), (WIDTH, HEIGHT))
 
 
 def landscape(rng: Random) -> Image.Image:
@@ -84,7 +99,7 @@ def _colour(rng: Random, low: int, high: int) -> tuple[int, int, int]:
 
 def clips(rng: Random) -> Iterator[tuple[str, str, Clip]]:
     """Each clip's name, its group and its frames."""
-    shuffled = [image for _, image in photographs()]
+    shuffled = [quarter for name in _FILMED for quarter in _parts(name, 2, 2)]
     rng.shuffle(shuffled)
 
     def shot(seconds: float) -> Clip:

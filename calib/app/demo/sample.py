@@ -1,8 +1,9 @@
 """Builds the sample library, whose duplicates are known by construction."""
 
+import csv
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, combinations
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from calib.app.demo import look_alikes, originals
 from calib.collection.ingest import SAMPLE_MARKER
 from calib.core.media.synthetic.edits import EDITS
 from calib.core.media.synthetic.encoding import write_video
+from calib.core.media.synthetic.reposts import REPOSTS
 from calib.core.paths import write_text
 from calib.io.csv_files import to_csv
 from calib.labelling.labels import Source
@@ -20,7 +22,7 @@ from calib.store.workspace import Workspace, output_folder
 
 NAME = "calib-demo"
 # Written last, and raised when the files change, so that a partial or older sample is built again.
-_EDITION = "3"
+_EDITION = "4"
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ def sample_library() -> Sample:
     marker = sample.folder / SAMPLE_MARKER
     if marker.exists() and marker.read_text() == _EDITION:
         return sample
+    _remove_older(sample)
     output_folder(sample.folder)
     rng = Random(0)
     groups = _write_pictures(sample, rng) | _write_videos(sample)
@@ -71,10 +74,24 @@ def sample_library() -> Sample:
     return sample
 
 
+def _remove_older(sample: Sample) -> None:
+    """Remove the files of an older sample, which the new truth would not cover.
+
+    Only those that its own truth lists are removed, since the user may have added others.
+    """
+    if not (sample.folder / SAMPLE_MARKER).exists() or not sample.truth.exists():
+        return
+    with sample.truth.open(newline="") as table:
+        listed = {row.get("path") for row in csv.DictReader(table)}
+    for file in list(sample.folder.glob("*/*")):
+        if file.relative_to(sample.folder).as_posix() in listed:
+            file.unlink()
+
+
 def _write_pictures(sample: Sample, rng: Random) -> dict[str, str]:
     """Write the pictures, and return the group of each by its path."""
     groups = {}
-    for file in chain(_originals_and_copies(rng), _bursts_and_pages(Random(1))):
+    for file in chain(_photographs(rng), _drawings(rng), _bursts_and_pages(Random(1))):
         (sample.folder / file.path).parent.mkdir(exist_ok=True)
         file.image.save(sample.folder / file.path, **file.options)
         groups[file.path] = file.group
@@ -95,9 +112,10 @@ def _write_videos(sample: Sample) -> dict[str, str]:
 def _labelled_pairs(groups: Mapping[str, str], rng: Random) -> list[tuple[str, str, str]]:
     """100 copies with their originals, and 100 pairs of different originals."""
     copies = [path for path in groups if path.startswith("copies/")][:100]
-    chosen = rng.sample([path for path in groups if path.startswith("originals/")], 200)
+    firsts = [path for path in groups if path.startswith("originals/")]
+    different = rng.sample(list(combinations(firsts, 2)), 100)
     same = [(f"originals/{groups[path]}.jpg", path, "same") for path in copies]
-    return same + [(a, b, "different") for a, b in zip(chosen[:100], chosen[100:], strict=True)]
+    return same + [(a, b, "different") for a, b in different]
 
 
 class _File(NamedTuple):
@@ -110,7 +128,7 @@ class _File(NamedTuple):
 def _bursts_and_pages(rng: Random) -> Iterator[_File]:
     """Bursts and receipts. One in five also has a copy as a chat application would send it."""
     files = []
-    for number in range(16):
+    for number in range(12):
         for shot, (image, exif) in enumerate(look_alikes.burst(rng, number), start=1):
             name = f"burst-{number:02}-{shot}"
             files.append(
@@ -126,15 +144,27 @@ def _bursts_and_pages(rng: Random) -> Iterator[_File]:
         yield _File(f"sent/{file.group}.jpg", file.group, smaller, options={"quality": 70})
 
 
-def _originals_and_copies(rng: Random) -> Iterator[_File]:
-    """Each original, with up to two edited copies. Some collages have a look-alike too."""
-    made = dict(originals.photographs())
-    made |= {f"landscape-{n:03}": originals.landscape(rng) for n in range(90)}
-    made |= {f"collage-{n:03}": originals.collage(rng) for n in range(150)}
+def _photographs(rng: Random) -> Iterator[_File]:
+    """Each photograph, with up to two slightly edited copies and up to two reposts."""
+    for name, image in originals.photographs():
+        yield _File(f"originals/{name}.jpg", name, image)
+        yield from _copies(name, image, rng)
+        for edit in rng.sample(sorted(REPOSTS), rng.choice((0, 1, 1, 2, 2))):
+            yield _File(f"reposts/{name}-{edit}.jpg", name, REPOSTS[edit](image, rng.random()))
+
+
+def _drawings(rng: Random) -> Iterator[_File]:
+    """Each drawing, with up to two slightly edited copies. Some collages have a look-alike too."""
+    made = {f"landscape-{n:03}": originals.landscape(rng) for n in range(10)}
+    made |= {f"collage-{n:03}": originals.collage(rng) for n in range(16)}
     for name, image in made.items():
         yield _File(f"originals/{name}.jpg", name, image)
-        for edit in rng.sample(sorted(EDITS), rng.choice((0, 0, 1, 2))):
-            yield _File(f"copies/{name}-{edit}.jpg", name, EDITS[edit](image, rng.random()))
-        if name.startswith("collage") and rng.random() < 0.25:
+        yield from _copies(name, image, rng)
+        if name.startswith("collage") and rng.random() < 0.5:
             other = f"{name}-look-alike"
             yield _File(f"look-alikes/{other}.jpg", other, originals.look_alike(image, rng))
+
+
+def _copies(name: str, image: Image.Image, rng: Random) -> Iterator[_File]:
+    for edit in rng.sample(sorted(EDITS), rng.choice((0, 1, 1, 2, 2))):
+        yield _File(f"copies/{name}-{edit}.jpg", name, EDITS[edit](image, rng.random()))
