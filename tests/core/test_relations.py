@@ -5,6 +5,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 from skimage import data
 
+import calib
+from calib.core.media.synthetic.reposts import REPOSTS
 from calib.core.verifiers.pixels.outlines import area, common_outline
 from calib.core.verifiers.pixels.phrases import relation_text
 from calib.core.verifiers.pixels.relations import CopyKind, relate
@@ -100,7 +102,9 @@ def test_two_edited_copies_are_told_against_each_other():
 
     screenshot = COPIES["B is A, inside a screenshot"]
     bars = framed((800, 400), (100, 0, 700, 400))
-    assert words((CROP, ONTO_CROP), cropped((200, 100, 600, 400))) == "they overlap in part"
+    assert words((CROP, ONTO_CROP), cropped((200, 100, 600, 400))) == (
+        "each is a crop of one larger picture"
+    )
     assert words(bars, screenshot) == (
         "they show one picture, framed or captioned and inside a screenshot"
     )
@@ -115,3 +119,19 @@ def test_perspective_and_the_sign_of_the_matrix_are_allowed_for():
 
 def test_pictures_that_do_not_overlap_have_no_relation():
     assert related(PHOTO, PHOTO, np.array([[1.0, 0, 2], [0, 1, 0], [0, 0, 1]])) is None
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        ("detail", "the second is a crop of the first"),
+        ("mirror", "the second is the first, mirrored"),
+        ("screenshot", "the second is the first, inside a screenshot"),
+    ],
+)
+def test_explain_says_how_a_match_lies_on_its_original(work, edit, words):
+    PHOTO.save("a.jpg")
+    REPOSTS[edit](PHOTO, 0.6).save("b.jpg")
+    lib = calib.scan(work)
+    explained = lib.explain("a.jpg", "b.jpg", kind="image", cutoff=0.5)
+    assert explained.startswith("They match") and f": {words}; " in explained

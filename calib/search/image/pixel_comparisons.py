@@ -11,6 +11,7 @@ from calib.core.arrays import Mask, Numbers
 from calib.core.metrics.transforms import Options
 from calib.core.verifiers.pixels.comparison import COMPARISON, Comparisons, compare
 from calib.core.verifiers.pixels.descriptors import Heads, heads_of
+from calib.core.verifiers.pixels.relations import Relation, relation_of
 from calib.execution.executor import Executor
 from calib.search.cache import CacheEntry, PairCache, content_keys
 from calib.text.progress import progress
@@ -74,6 +75,11 @@ class PixelComparisons:
         is_known, known = self._known.look_up(pairs)
         compared: np.void = (known if is_known.all() else self._compare_here(pairs))[0]
         return compared
+
+    def relation(self, first: int, second: int) -> Relation | None:
+        """How two items lie on each other. None if they do not, or if one cannot be read."""
+        one, other = (self._descriptors.of(self._contents[item]) for item in (first, second))
+        return relation_of(one, other, self._options) if one and other else None
 
     def with_new(self, descriptor: bytes, items: Numbers) -> Comparisons:
         """The comparison of a picture from outside with each of the items."""

@@ -171,7 +171,8 @@ class VerifiedIndex:
                 apart = self.grid.scale.apart(distance)
                 words[place] = beyond_th(apart, patches=self._verifier.patches)
             else:
-                words[place] = self._verifier.words(distance, proposed.features[row])
+                relation = self._proposals.pixels.relation(*proposed.pairs[row].tolist())
+                words[place] = self._verifier.words(distance, proposed.features[row], relation)
         return words
 
     def entries(self, pairs: abc.Collection[Pair]) -> Entries:

@@ -31,7 +31,7 @@ def _extent(relation: Relation, names: tuple[str, str]) -> str:
         return f"{names[outer]} is {shown}, {_FRAMES[around[outer]]}"
     if relation.part is not None:
         return f"{names[relation.part]} is a crop of {names[1 - relation.part]}"
-    return "they overlap in part" if Surroundings.SCENE in around else ""
+    return "each is a crop of one larger picture" if Surroundings.SCENE in around else ""
 
 
 def _poses(relation: Relation) -> list[str]:

@@ -4,10 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calib.core.arrays import Floats
+from calib.core.metrics.transforms import Options
+from calib.core.verifiers.pixels.comparison import alignment
+from calib.core.verifiers.pixels.descriptors import Described
 from calib.core.verifiers.pixels.outlines import area, common_outline, linear_part, mapped
 from calib.core.verifiers.pixels.surroundings import Surroundings, surroundings_of
 
@@ -88,17 +93,31 @@ class Relation:
         return tuple(kind for kind in found if found[kind])
 
 
-def relate(alignment: Floats, sizes: Sequence[Size], greys: Sequence[Floats]) -> Relation | None:
+def relation_of(first: bytes, second: bytes, options: Options) -> Relation | None:
+    """Align two pictures by their descriptors, as the verifier does under a recipe's `options`.
+
+    It is None if they have no part in common. Any two pictures may be aligned somehow, so only
+    their similarity says whether one is a copy of the other.
+    """
+    if (matrix := alignment(first, second, options)) is None:
+        return None
+    both = Described.of(first), Described.of(second)
+    sizes = [tuple(picture.head["size"].tolist()) for picture in both]
+    return relate(matrix, sizes, [picture.grey for picture in both])
+
+
+def relate(matrix: Floats, sizes: Sequence[Size], greys: Sequence[NDArray[Any]]) -> Relation | None:
     """Work out the relation of two aligned pictures, or None if they do not overlap.
 
-    `sizes` are their upright widths and heights. `greys` are small copies of them, of any shape.
+    `matrix` is their alignment, and `sizes` are their upright widths and heights. `greys` are small
+    copies of them, of any shape.
     """
-    in_first = common_outline(alignment)
+    in_first = common_outline(matrix)
     if area(in_first) < _LEAST_SHARE:
         return None
-    outlines = in_first, mapped(alignment, in_first).clip(0, 1)
+    outlines = in_first, mapped(matrix, in_first).clip(0, 1)
     first, second = map(surroundings_of, greys, sizes, outlines)
-    steps = linear_part(alignment, in_first.mean(axis=0))
+    steps = linear_part(matrix, in_first.mean(axis=0))
     in_pixels = np.diag(sizes[1]) @ steps / sizes[0]
     mirrored = bool(np.linalg.det(in_pixels) < 0)
     (a, b), (c, d) = in_pixels * [-1 if mirrored else 1, 1]
@@ -106,7 +125,7 @@ def relate(alignment: Floats, sizes: Sequence[Size], greys: Sequence[Floats]) ->
     quarter_turns = round(degrees / 90)
     most, least = np.linalg.svd(in_pixels, compute_uv=False)
     return Relation(
-        alignment=alignment,
+        alignment=matrix,
         outlines=outlines,
         surroundings=(first, second),
         mirrored=mirrored,

@@ -4,9 +4,12 @@ Geometry cannot tell a crop from a framed copy, since in both one file lies with
 larger file's pixels can: a scene runs on across the outline, and a frame begins at it.
 """
 
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calib.core.arrays import Floats
 from calib.core.verifiers.pixels.outlines import area
@@ -17,9 +20,13 @@ _ALL = 0.95
 _LEAST_MARGIN = 2
 # The levels are read this far to each side of the outline, which allows for a slight misalignment.
 _BESIDE = 1.25
+_SHORTEST_SIDE = 8
 _NOISE = 1.5
+_TEXTURED = 6
+_WHITE = 240
 # Where a frame begins, the step across the outline is so many times the roughness of the frame.
 _SEAM = 1.4
+_NO_SEAM = 0.6
 # Long sides over short sides: from 16:10 to the tallest phones.
 _SCREEN_SHAPES = (16 / 10, 16 / 9, 2, 18.5 / 9, 19 / 9, 19.5 / 9, 20 / 9, 21 / 9)
 _SHAPE_TOLERANCE = 0.012
@@ -43,26 +50,36 @@ class Surroundings(StrEnum):
     SCREEN = "screen"
 
 
-def surroundings_of(grey: Floats, size: tuple[int, int], outline: Floats) -> Surroundings:
+class _Side(NamedTuple):
+    """The grey levels just `inside` and just `outside` one side of an outline, all along it."""
+
+    inside: Floats
+    outside: Floats
+
+
+def surroundings_of(grey: NDArray[Any], size: tuple[int, int], outline: Floats) -> Surroundings:
     """Say what lies around `outline` in a picture, from a small `grey` copy and its full `size`."""
     if area(outline) >= _ALL:
         return Surroundings.NOTHING
     grey = np.asarray(grey, float)
     corners = outline * grey.shape[::-1]
-    if _seam_strength(grey, corners) < _SEAM:
+    sides = list(_sides_with_margins(grey, corners))
+    if not sides or any(map(_runs_on, sides)):
         return Surroundings.SCENE
-    is_screen = (
-        _has_screen_shape(size) and area(outline) <= _MOST_OF_SCREEN and _is_marked(grey, corners)
-    )
+    is_marked = _is_marked(grey, corners)
+    # A white sky makes no seam with the white of a caption.
+    is_captioned = is_marked and all(map(_is_blank, sides)) and not _is_page(grey, corners)
+    if _seam_strength(sides) < _SEAM and not is_captioned:
+        return Surroundings.SCENE
+    is_screen = is_marked and _has_screen_shape(size) and area(outline) <= _MOST_OF_SCREEN
     return Surroundings.SCREEN if is_screen else Surroundings.FRAME
 
 
-def _seam_strength(grey: Floats, corners: Floats) -> float:
-    """How sharply the picture ends at the outline, along the sides that have a margin."""
-    steps, roughness = [], []
+def _sides_with_margins(grey: Floats, corners: Floats) -> Iterator[_Side]:
+    """Yield each side of the outline beyond which the picture has more."""
     for start, end in zip(corners, np.roll(corners, -1, axis=0), strict=True):
         length = np.linalg.norm(end - start)
-        if length < 8:
+        if length < _SHORTEST_SIDE:
             continue
         along = (end - start) / length
         outward = np.array([along[1], -along[0]])
@@ -70,15 +87,36 @@ def _seam_strength(grey: Floats, corners: Floats) -> float:
         places = start + np.arange(2, length - 2)[:, None] * along
         beyond = places + _LEAST_MARGIN * outward
         places = places[((beyond >= 0) & (beyond <= grey.shape[::-1])).all(axis=1)]
-        if len(places) < 6:
-            continue
-        inside = _levels(grey, places - _BESIDE * outward)
-        outside = _levels(grey, places + _BESIDE * outward)
-        steps.append(abs(outside - inside))
-        roughness.append(abs(outside[4:] - outside[:-4]))
-    if not steps:
-        return 0
-    return float(np.median(np.concatenate(steps)) / (np.mean(np.concatenate(roughness)) + _NOISE))
+        if len(places) >= _SHORTEST_SIDE:
+            inside = _levels(grey, places - _BESIDE * outward)
+            yield _Side(inside, outside=_levels(grey, places + _BESIDE * outward))
+
+
+def _seam_strength(sides: Sequence[_Side]) -> float:
+    """The usual step across the sides, as a multiple of the roughness along their outside."""
+    steps = np.concatenate([abs(side.outside - side.inside) for side in sides])
+    roughness = np.concatenate([_roughness(side.outside) for side in sides])
+    return float(np.median(steps) / (roughness.mean() + _NOISE))
+
+
+def _runs_on(side: _Side) -> bool:
+    """Whether a texture crosses this side. If so, there is more scene, even within a border."""
+    return _roughness(side.outside).mean() > _TEXTURED and _seam_strength([side]) < _NO_SEAM
+
+
+def _roughness(levels: Floats) -> Floats:
+    return abs(levels[4:] - levels[:-4])
+
+
+def _is_blank(side: _Side) -> bool:
+    return bool(np.mean(side.outside >= _WHITE) > 0.9)
+
+
+def _is_page(grey: Floats, corners: Floats) -> bool:
+    """Whether the common part is mostly white itself, so that white around it is more of it."""
+    left, top = corners.min(axis=0).astype(int)
+    right, bottom = np.ceil(corners.max(axis=0)).astype(int)
+    return bool(np.mean(grey[top:bottom, left:right] >= _WHITE) > 0.5)
 
 
 def _levels(grey: Floats, places: Floats) -> Floats:

@@ -10,7 +10,9 @@ from calib.core.arrays import Floats, Numbers
 from calib.core.metrics.pictures import ImageMetric
 from calib.core.metrics.settings import EVEN_CUTOFF
 from calib.core.verifiers.pixels.comparison import compare
+from calib.core.verifiers.pixels.phrases import relation_text
 from calib.core.verifiers.pixels.reasons import similarity_text
+from calib.core.verifiers.pixels.relations import Relation, relation_of
 from calib.core.verifiers.pixels.similarity import Weights, features_of, similarity_of
 from calib.core.verifiers.protocol import Fingerprinted, Scores
 from calib.errors import RecipeMismatch
@@ -49,13 +51,17 @@ class PixelVerifier:
 
     def explain(self, first: Fingerprinted, second: Fingerprinted, th: int) -> str:
         [features] = self._features([first, second], np.array([[0, 1]]))
-        return self.words(self.metric.distance(first.hash, second.hash) or 0, features)
+        relation = relation_of(descriptor_of(first), descriptor_of(second), self.metric.options)
+        return self.words(self.metric.distance(first.hash, second.hash) or 0, features, relation)
 
-    def words(self, distance: int, features: Floats) -> str:
-        """What `explain` says of a pair with that distance and those features."""
+    def words(self, distance: int, features: Floats, relation: Relation | None) -> str:
+        """What `explain` says of a pair with that distance, those features and that relation."""
         [similarity] = similarity_of(features[None], self.weights)
         reasons = similarity_text(float(similarity), features, self.weights)
-        return f"{self.metric.scale.apart(distance)}; {reasons}"
+        layout = relation_text(relation) if relation else ""
+        if layout and similarity < EVEN_CUTOFF:  # two shots of one scene can be aligned too
+            layout = f"they line up as if {layout}"
+        return "; ".join(filter(None, [layout, self.metric.scale.apart(distance), reasons]))
 
     def _features(self, files: Sequence[Fingerprinted], pairs: Numbers) -> Floats:
         distances = [self.metric.distance(files[i].hash, files[j].hash) for i, j in pairs.tolist()]
