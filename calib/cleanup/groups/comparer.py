@@ -9,7 +9,7 @@ from calib.cleanup.groups.group import Member
 from calib.cleanup.versions.differences import Aspect, Difference, Relation
 from calib.cleanup.versions.pictures import compare_pictures
 from calib.cleanup.versions.recordings import read_recording
-from calib.cleanup.versions.stills import read_still
+from calib.cleanup.versions.stills import Still, read_still
 from calib.cleanup.versions.videos import compare_videos
 from calib.collection.snapshot import Snapshot
 from calib.errors import UnreadableFile
@@ -17,7 +17,7 @@ from calib.store.cache import Cache
 from calib.store.file_table import File
 
 # Raise it with any change to what `versions/` finds, so that the cached relations go unused.
-_METHOD = "relation 5"
+_METHOD = "relation 6"
 # The hashes line two videos up to within their samples' spacing.
 _LEAST_REACH = 1.0
 _MOST_REACH = 6.0
@@ -30,7 +30,7 @@ class Comparer:
         self._snapshot = snapshot
         self._cache = cache
         self._alive = alive
-        self._still = lru_cache(maxsize=3)(read_still)
+        self._still = lru_cache(maxsize=3)(self._read_still)
 
     def compare(self, first: Member, second: Member) -> Relation | UnreadableFile:
         """How the second file differs from the first, or why they cannot be compared."""
@@ -72,9 +72,8 @@ class Comparer:
 
     def _read(self, first: File, second: File) -> Relation:
         catalog = self._snapshot.catalog
-        paths = [catalog.settings.root / file.path for file in (first, second)]
         if "video" not in map(catalog.media_kind, (first, second)):
-            return compare_pictures(*map(self._still, paths))
+            return compare_pictures(*map(self._still, (first, second)))
         starts = [0.0, 0.0]
         reach = _MOST_REACH
         if first.kind == "video":
@@ -83,5 +82,13 @@ class Comparer:
                 return Relation.of([Difference(Aspect.SPEED)])
             starts = [track.start for track in tracks]
             reach = min(max(_LEAST_REACH, *(track.step for track in tracks)), _MOST_REACH)
+        paths = [catalog.settings.root / file.path for file in (first, second)]
         one, other = (read_recording(path, self._alive) for path in paths)
         return compare_videos(one, other, starts=starts, reach=reach, alive=self._alive)
+
+    def _read_still(self, file: File) -> Still:
+        """Reads a picture. The scan's descriptor saves making one, and aligns it as it matched."""
+        pictures = self._snapshot.whole.one("image")
+        is_described = pictures.patches and file.content in pictures.catalog.paths
+        scanned = pictures.descriptors.of(file.content or b"") if is_described else None
+        return read_still(self._snapshot.catalog.settings.root / file.path, scanned)

@@ -13,6 +13,8 @@ class Aspect(Enum):
     """
 
     ORIGINAL = "sensor data or layers", ""
+    SCREENSHOT = "no screenshot around it", "inside a screenshot"
+    FRAME = "no added frame or caption", "framed or captioned"
     COLOUR = "more colour", "less colour"
     DETAIL = "more detail", "less detail"
     CAMERA = "camera metadata that the other lacks", "less camera metadata"
@@ -20,7 +22,7 @@ class Aspect(Enum):
     ENLARGEMENT = "as much detail in fewer pixels", "an enlargement"
     SOURCE = "signs of being the source", ""
     RANGE = "more dynamic range", "less dynamic range"
-    FRAMING = "more at the edges", "cropped"
+    FRAMING = "more at the edges", "a crop of the first"
     PAGES = "further pages or frames", "no further pages"
     ANY_SOUND = "sound that the other lacks", "no sound"
     SOUND = "sound that the other lacks", "some sound missing"
@@ -43,7 +45,9 @@ class Aspect(Enum):
     UNLISTED = "a layout in which calib cannot account for every part", ""
     EXPOSURE = ("taken at another time",)
     OTHER = ("another shot, or heavily edited",)
-    TURN = ("turned or mirrored",)
+    REFRAMED = ("in another frame",)
+    MIRROR = ("mirrored",)
+    TURN = ("turned",)
     TILT = ("tilted",)
     STRETCH = ("stretched",)
     SPEED = ("played at another speed",)
@@ -56,7 +60,15 @@ class Aspect(Enum):
 
 
 # To be behind in one of these is to have been edited, which makes a version and not a copy.
-_EDITS = {Aspect.SOURCE, Aspect.COLOUR, Aspect.FRAMING, Aspect.CONTRAST}
+_EDITS = {
+    *(Aspect.SCREENSHOT, Aspect.FRAME, Aspect.SOURCE),
+    *(Aspect.COLOUR, Aspect.FRAMING, Aspect.CONTRAST),
+}
+# These say how one lies on the other, which is what a person sees first.
+_LAYOUT = {
+    *(Aspect.SCREENSHOT, Aspect.FRAME, Aspect.FRAMING, Aspect.REFRAMED),
+    *(Aspect.MIRROR, Aspect.TURN),
+}
 # With these, two files may as well be two shots.
 _UNRELATED = {Aspect.EXPOSURE, Aspect.OTHER, Aspect.PART}
 # An edit can as easily put a file ahead in these.
@@ -122,7 +134,10 @@ class Relation(NamedTuple):
 
     @property
     def words(self) -> str:
-        """Describes the second file in a few reasons: first whatever keeps it from being spare."""
+        """Describes the second file in a few reasons: first whatever keeps it from being spare.
+
+        Among those, how it lies on the first file leads.
+        """
         one_sided = [
             aspect
             for aspect, ahead in self.differences
@@ -135,6 +150,7 @@ class Relation(NamedTuple):
         if len(has) > 1 and Aspect.DOUBT.value[0] in has:
             has.remove(Aspect.DOUBT.value[0])
         reasons = list(dict.fromkeys(filter(None, has + edits + lacks)))
+        reasons.sort(key=lambda reason: not any(reason in aspect.value for aspect in _LAYOUT))
         return ", ".join(reasons[:MOST_REASONS]) or "the same content"
 
 

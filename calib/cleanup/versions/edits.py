@@ -1,50 +1,74 @@
 """Names the edits that lie between two pictures, from their thumbnails."""
 
+from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from PIL import ImageOps
 from scipy import ndimage
 
 from calib.cleanup.versions.differences import Aspect, Difference
+from calib.cleanup.versions.lineage import guess_finer
 from calib.cleanup.versions.quantisation import Mask, Plane
-from calib.cleanup.versions.registration import Warp, register, shrunk, warped
+from calib.cleanup.versions.registration import Warp, refine, register, shrunk, warped
+from calib.cleanup.versions.stills import Still
 from calib.cleanup.versions.tones import LUMA, compare_tones, matched
+from calib.core.metrics.transforms import Options
+from calib.core.verifiers.pixels.relations import CopyKind, Relation, relate, relation_of
+from calib.core.verifiers.pixels.surroundings import Surroundings
 
 # The correlation of fine structure, from which two thumbnails show one scene.
 _ALIKE = 0.7
 # The least share of a side that counts as a crop, and the least angle that counts as a tilt.
 _CROPPED = 0.007
-_TILTED = np.radians(0.25)
+_TILTED_DEGREES = 0.25
+_STRETCHED = 1.02
+# The correlation of broad shapes, from which two pictures are first tried frame to frame.
+_ROUGHLY_IN_PLACE = 0.8
+_FRAMES = {Surroundings.FRAME: Aspect.FRAME, Surroundings.SCREEN: Aspect.SCREENSHOT}
+_POSES = {
+    CopyKind.MIRRORED: Aspect.MIRROR,
+    CopyKind.TURNED: Aspect.TURN,
+    CopyKind.TILTED: Aspect.TILT,
+    CopyKind.SQUEEZED: Aspect.STRETCH,
+}
 
 
 class Edits(NamedTuple):
-    """The `differences` of two pictures, and the `warp` from the first to the second, if any."""
+    """The `differences` of two pictures.
+
+    If they lie roughly in place, `warp` is the affine map from the first to the second.
+    """
 
     differences: list[Difference]
     warp: Warp | None = None
 
 
-def find_edits(first: Plane, second: Plane, aspects: tuple[float, float]) -> Edits:
-    """Lays two square thumbnails over each other, and names what differs.
+def find_edits(first: Still, second: Still) -> Edits:
+    """Lays two pictures over each other, and names what differs."""
+    # Either way takes a while, so the likelier goes first.
+    ways = [_from_frames, _from_patches]
+    if _rough_correlation(first.thumbnail, second.thumbnail) < _ROUGHLY_IN_PLACE:
+        ways.reverse()
+    for way in ways:
+        if edits := way(first, second):
+            return edits
+    return Edits(_as_turned(_grey(first.thumbnail), _grey(second.thumbnail)))
 
-    Each is given as planes of RGB. `aspects` are their pictures' widths over their heights.
-    """
-    greys = [np.tensordot(LUMA, planes, 1) for planes in (first, second)]
+
+def _from_frames(first: Still, second: Still) -> Edits | None:
+    """The edits of two pictures that lie roughly in place, or None if these do not."""
+    greys = _grey(first.thumbnail), _grey(second.thumbnail)
     warp = register(*greys)
-    overlaid = np.array([warped(plane, warp, plane.shape) for plane in second])
-    if likeness(greys[0], np.tensordot(LUMA, overlaid, 1)) < _ALIKE:
-        poses = [np.rot90(plane, n) for plane in (greys[1], greys[1].T) for n in range(4)][1:]
-        turned = max(likeness(greys[0], pose) for pose in poses) >= _ALIKE
-        return Edits([Difference(Aspect.TURN if turned else Aspect.OTHER)])
-
-    inside = ndimage.binary_erosion(np.isfinite(overlaid[0]), iterations=2)
-    found = compare_tones(first[:, inside], overlaid[:, inside])
-    if all(_differ_in_places(a, b, inside) for a, b in ((first, overlaid), (overlaid, first))):
-        found.append(Difference(Aspect.PART))
-    linear = np.diag([aspects[1], 1]) @ warp[:2, :2] @ np.diag([1 / aspects[0], 1])
-    if abs(np.arctan2(linear[1, 0] - linear[0, 1], np.trace(linear))) > _TILTED:
-        return Edits([*found, Difference(Aspect.TILT)], warp)
-    if abs(linear[0, 0] / linear[1, 1] - 1) > 0.02:
+    if (found := _in_common_part(first.thumbnail, second.thumbnail, warp)) is None:
+        return None
+    relation = relate(np.asarray(warp, float), [first.image.size, second.image.size], greys)
+    if relation is None:
+        return None
+    if abs(relation.tilt) > _TILTED_DEGREES:
+        return Edits([*found, Difference(Aspect.TILT), *_frames(relation)], warp)
+    if relation.squeeze > _STRETCHED:
         found.append(Difference(Aspect.STRETCH))
     for side, (grey, to_other) in enumerate(zip(greys, (warp, np.linalg.inv(warp)), strict=True)):
         corners = (to_other @ [[0, 1], [0, 1], [1, 1]])[:2]
@@ -55,9 +79,85 @@ def find_edits(first: Plane, second: Plane, aspects: tuple[float, float]) -> Edi
             plain = corners.max(axis=1).min() > 1 and beyond.any() and grey[beyond].std() < 6
             if plain:
                 found.append(Difference(Aspect.BORDER, 1 - side))
+            elif relation.surroundings[side] in _FRAMES:
+                found += _frames(relation)
             else:
                 found.append(Difference(Aspect.FRAMING, side))
     return Edits(found, warp)
+
+
+def _from_patches(first: Still, second: Still) -> Edits | None:
+    """The edits of a crop, or of a turned or framed copy, as the verifier aligns it. Else None."""
+    relation = relation_of(first.descriptor, second.descriptor, Options())
+    if relation is None or not relation.kinds:
+        return None
+    # The common part may be small in one of them, so each gets a thumbnail of that part alone.
+    boxes = [(*outline.min(axis=0), *outline.max(axis=0)) for outline in relation.outlines]
+    parts = first.thumbnail_of(boxes[0]), second.thumbnail_of(boxes[1])
+    warp = np.linalg.inv(_onto_box(*boxes[1])) @ relation.alignment @ _onto_box(*boxes[0])
+    warp = refine(_grey(parts[0]), _grey(parts[1]), warp)
+    if (found := _in_common_part(*parts, warp)) is None:
+        return None
+    scenes = [side for side in range(2) if relation.surroundings[side] is Surroundings.SCENE]
+    if len(scenes) == 2 and Difference(Aspect.PART) in found:  # as when a camera pans in a burst
+        return Edits([Difference(Aspect.OTHER)])
+    found += [Difference(Aspect.FRAMING, side) for side in scenes]
+    found += [Difference(_POSES[kind]) for kind in relation.kinds if kind in _POSES]
+    if all(around is Surroundings.NOTHING for around in relation.surroundings):
+        found += _finer_when_turned(first, second, relation)
+    return Edits(found + _frames(relation))
+
+
+def _finer_when_turned(first: Still, second: Still, relation: Relation) -> list[Difference]:
+    """Which of two whole pictures looks finer, once they face the same way."""
+    image = ImageOps.mirror(first.image) if relation.mirrored else first.image
+    facing = replace(first, image=image.rotate(-90 * relation.quarter_turns, expand=True))
+    return guess_finer(facing, second)
+
+
+def _as_turned(first: Plane, second: Plane) -> list[Difference]:
+    """The differences of two grey thumbnails that nothing has aligned, such as very plain ones."""
+    for mirrored, quarter_turns in list(product((False, True), range(4)))[1:]:
+        pose = np.rot90(second[:, ::-1] if mirrored else second, quarter_turns)
+        if likeness(first, pose) >= _ALIKE:
+            return [Difference(Aspect.MIRROR if mirrored else Aspect.TURN)]
+    return [Difference(Aspect.OTHER)]
+
+
+def _frames(relation: Relation) -> list[Difference]:
+    """The frames that were put around either picture. The one without is ahead."""
+    first, second = map(_FRAMES.get, relation.surroundings)
+    if first and first is second:
+        return [Difference(Aspect.REFRAMED)]
+    return [Difference(aspect, 1 - side) for side, aspect in enumerate([first, second]) if aspect]
+
+
+def _in_common_part(first: Plane, second: Plane, warp: Warp) -> list[Difference] | None:
+    """What differs where two thumbnails overlap. None if they do not show one scene there."""
+    overlaid = np.array([warped(plane, warp, plane.shape) for plane in second])
+    if likeness(_grey(first), _grey(overlaid)) < _ALIKE:
+        return None
+    inside = ndimage.binary_erosion(np.isfinite(overlaid[0]), iterations=2)
+    found = compare_tones(first[:, inside], overlaid[:, inside])
+    if all(_differ_in_places(a, b, inside) for a, b in ((first, overlaid), (overlaid, first))):
+        found.append(Difference(Aspect.PART))
+    return found
+
+
+def _onto_box(left: float, top: float, right: float, bottom: float) -> Warp:
+    """The warp from the thumbnail of a part to its picture."""
+    return np.array([[right - left, 0, left], [0, bottom - top, top], [0, 0, 1]])
+
+
+def _rough_correlation(first: Plane, second: Plane) -> float:
+    """The correlation of two thumbnails' broad shapes, frame to frame."""
+    a, b = (shrunk(_grey(planes), 16).ravel() for planes in (first, second))
+    a, b = a - a.mean(), b - b.mean()
+    return float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-6))
+
+
+def _grey(planes: Plane) -> Plane:
+    return np.tensordot(LUMA, planes, 1)
 
 
 def likeness(first: Plane, second: Plane) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from calib.cleanup.versions.detail import Detail, spectrum
+from calib.cleanup.versions.differences import Difference, swapped
 from calib.cleanup.versions.quantisation import UNKNOWN_FIT, Fit, Plane, Steps, fit
 from calib.cleanup.versions.registration import Warp, refine
 from calib.cleanup.versions.stills import Still
@@ -96,6 +97,15 @@ def detail_of(large: Still, small: Still) -> Detail:
         small=spectrum(luma(small.image.crop(small_box))),
         scale=min(small.image.width / large.image.width, 1),
     )
+
+
+def guess_finer(first: Still, second: Still) -> list[Difference]:
+    """Which of two whole pictures looks finer. At one size, nothing is guessed."""
+    if first.image.size == second.image.size:
+        return []
+    if first.pixels >= second.pixels:
+        return detail_of(first, second).guess
+    return swapped(detail_of(second, first).guess)
 
 
 def luma(image: Image.Image) -> Plane:

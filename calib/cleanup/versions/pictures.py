@@ -146,8 +146,7 @@ def _at_two_sizes(large: Still, small: Still) -> list[Difference]:
 
 def _as_edits(first: Still, second: Still) -> list[Difference]:
     """The differences of two pictures that are not mere copies, and which is the source."""
-    shapes = first.image.width / first.image.height, second.image.width / second.image.height
-    found, warp = find_edits(first.thumbnail, second.thumbnail, shapes)
+    found, warp = find_edits(first, second)
     if warp is None:
         return found
     aspects = {aspect for aspect, _ in found}
@@ -160,9 +159,9 @@ def _as_edits(first: Still, second: Still) -> list[Difference]:
         found.append(Difference(Aspect.PART))
     if source is not None and Difference(Aspect.COLOUR, 1 - source) not in found:
         return [*found, Difference(Aspect.SOURCE, source)]
-    if moved or first.image.size == second.image.size:
+    if moved or aspects & {Aspect.FRAME, Aspect.SCREENSHOT}:
         return found
-    return found + _larger_first(first, second, lambda *two: lineage.detail_of(*two).guess)
+    return found + lineage.guess_finer(first, second)
 
 
 def _larger_first(

@@ -51,7 +51,8 @@ def refine(fixed: Plane, moving: Plane, warp: Warp) -> Warp:
 
 def warped(moving: Plane, warp: Warp, shape: tuple[int, ...]) -> Plane:
     """What `moving` shows at each pixel of the other picture. NaN where it shows nothing."""
-    x, y, _ = warp @ _points(shape)
+    x, y, depth = warp @ _points(shape)
+    x, y = x / depth, y / depth
     places = [y * moving.shape[0] - 0.5, x * moving.shape[1] - 0.5]
     seen = ndimage.map_coordinates(moving, places, order=1, mode="nearest")
     seen[(np.minimum(x, y) < 0) | (np.maximum(x, y) > 1)] = np.nan

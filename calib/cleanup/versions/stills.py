@@ -3,7 +3,7 @@
 import hashlib
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,6 +23,7 @@ from calib.core.media import images
 from calib.core.media.formats.tags import ORIGINAL
 from calib.core.media.opening import reading
 from calib.core.media.profiles import to_srgb
+from calib.core.recipes.image.description import describe
 
 # A larger picture is compared at a reduced size, which bounds the memory.
 MOST_PIXELS = 64_000_000
@@ -43,7 +44,7 @@ class Still:
 
     `deep` says that the file has over 8 bits a channel. `parts` are all else that the file has,
     such as its metadata. An `original` is a RAW file or a layered document, of which `image` is
-    only a rendering.
+    only a rendering. `scanned` is the descriptor that a scan made of the file, if there is one.
     """
 
     image: Image.Image
@@ -56,6 +57,7 @@ class Still:
     profile: bytes | None
     alpha: Image.Image | None
     parts: Parts
+    scanned: bytes | None = None
 
     @property
     def pixels(self) -> int:
@@ -69,8 +71,20 @@ class Still:
     @cached_property
     def thumbnail(self) -> NDArray[np.float32]:
         """The picture squeezed into a square, as planes of red, green and blue."""
-        small = self.image.resize((128, 128), Image.Resampling.BICUBIC, reducing_gap=4)
+        return self.thumbnail_of((0, 0, 1, 1))
+
+    def thumbnail_of(self, box: Sequence[float]) -> NDArray[np.float32]:
+        """The `thumbnail` of a part: its left, top, right and bottom, as shares of the sides."""
+        left, top, right, bottom = np.multiply(box, 2 * self.image.size).tolist()
+        small = self.image.resize(
+            (128, 128), Image.Resampling.BICUBIC, (left, top, right, bottom), reducing_gap=4
+        )
         return np.moveaxis(np.asarray(small.convert("RGB"), np.float32), 2, 0)
+
+    @cached_property
+    def descriptor(self) -> bytes:
+        """What the verifier aligns it by."""
+        return self.scanned or describe(self.image, self.image, self.image.size)
 
     @cached_property
     def sharpest(self) -> tuple[float, float]:
@@ -94,15 +108,16 @@ class Still:
             image.paste(image.crop((right - 1, 0, right, height)), (x, 0))
         for y in range(bottom, height):
             image.paste(image.crop((0, bottom - 1, width, bottom)), (0, y))
-        return replace(self, image=image)
+        return replace(self, image=image, scanned=None)
 
     def cropped(self, box: tuple[int, int, int, int]) -> "Still":
         alpha = self.alpha and self.alpha.crop(box)
         quantiser = self.quantiser.shifted(*box[:2])
-        return replace(self, image=self.image.crop(box), quantiser=quantiser, alpha=alpha)
+        image = self.image.crop(box)
+        return replace(self, image=image, quantiser=quantiser, alpha=alpha, scanned=None)
 
 
-def read_still(path: Path) -> Still:
+def read_still(path: Path, scanned: bytes | None = None) -> Still:
     """Decodes a picture, and lists the rest of its file. It may raise `UnreadableFile`."""
     with reading(path) as file:
         stored = images.as_stored(file)
@@ -129,6 +144,7 @@ def read_still(path: Path) -> Still:
             profile=stored.info.get("icc_profile"),
             alpha=alpha,
             parts=frozenset(parts),
+            scanned=scanned,
         )
 
 
