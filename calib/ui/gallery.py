@@ -13,6 +13,7 @@ from calib.collection.snapshot import Snapshot
 from calib.core.media.facts import Facts, read_facts, read_seconds
 from calib.core.media.previews import inline, preview, stills
 from calib.core.media.synthetic.movement import Movement
+from calib.core.verifiers.pixels.relations import Relation, relation_of
 from calib.errors import UnreadableFile
 from calib.labelling.sheets import Cell, Decoy
 from calib.search.video.alignment import Track, moments
@@ -20,6 +21,7 @@ from calib.store.catalog import Catalog
 from calib.store.file_table import File
 from calib.text.wording import clock, printable
 from calib.ui.frame_streamer import RATE, FrameStreamer, in_step
+from calib.ui.overlay import overlay_of
 
 Json = dict[str, Any]
 
@@ -131,7 +133,8 @@ class Gallery:
             sides = [
                 self._about(number) | self._picture(number, _PICTURE_SIDE) for number in (a, b)
             ]
-            return {"sides": sides, "side": _PICTURE_SIDE}
+            overlay = overlay_of(self._relation(a, b))
+            return {"sides": sides, "side": _PICTURE_SIDE, "overlay": overlay}
         tracks = self._tracks(a, b)
         both_playing = max(track.start for track in tracks)
         sides = [
@@ -159,6 +162,21 @@ class Gallery:
         path = self._path((a, b)[side])
         track = self._tracks(a, b)[side]
         return [inline(jpeg, "jpeg") for jpeg in self._streamer.second(path, track, second)]
+
+    def _relation(self, *numbers: int) -> Relation | None:
+        """How two pictures that have been shown lie on each other, as the verifier aligns them."""
+        collection = self.snapshot.whole.one("image")
+        contents = [self._files[number].content or b"" for number in numbers]
+        can_align = (
+            collection.takes_verifier
+            and all(map(self._was_shown, numbers))
+            and all(self._files[number].kind == "image" for number in numbers)
+            and all(content in collection.catalog.paths for content in contents)
+        )
+        if not can_align or contents[0] == contents[1]:  # as a decoy's are
+            return None
+        first, second = map(collection.descriptors.of, contents)
+        return relation_of(first, second, collection.metric.options) if first and second else None
 
     def _was_shown(self, number: int) -> bool:
         return number in self._problems and self._problems[number] is None

@@ -1,8 +1,9 @@
-// Two files side by side, with tools to zoom both, flick between them and see their difference.
+// Two files side by side, with tools to zoom both, lay one over the other and see their difference.
 import { cached } from "./cache.js";
 import { button, element, fileName, picture, relabel } from "./elements.js";
 import { listen } from "./keys.js";
 import { clamp } from "./numbers.js";
+import { commonPart, onBase, outline } from "./overlay.js";
 import { player } from "./player.js";
 
 // Zoom doubles up to this, and on for as long as a picture has pixels to show.
@@ -12,10 +13,13 @@ const SHARPEN_AFTER_MS = 300;
 const TOOL_NAMES = {
   e: "Zoom",
   f: "Flick",
+  v: "Overlay",
   x: "Difference",
   b: "Side by side",
   h: "Hash's matches",
 };
+// An aligned pair is shown a little smaller, so that the outer picture shows all round the inner.
+const INSET = 0.88;
 
 // Loads a pair and decodes its pictures, so that showing it takes no time. Videos have a `rate`.
 export async function loadPair(view, files) {
@@ -42,36 +46,70 @@ export function comparison(view) {
   );
   let pair = null;
   let playback = null;
-  let mode = "both"; // or "first", "second" or "difference"
+  let mode = "both"; // or "first", "second", "overlay" or "difference"
+  let aligning = true; // whether a pair that has an overlay is shown by it
   let zoomStep = 0;
   let centre = { x: 50, y: 50 }; // of the zoom, in percent
   let fetchedSide = 0; // the longer side of the largest pictures asked for, in pixels
   let sharpenTimer;
 
   const zoom = () => 2 ** zoomStep;
+  const shapeOf = (n) => pair?.pictures[n].style.getPropertyValue("--shape") || 1;
+  // Side by side, each file is shown as it is, until a zoom has to show the same place in both.
+  const isAligned = () => Boolean(pair?.overlay) && aligning && (mode !== "both" || zoomStep > 0);
 
   function update() {
     node.dataset.mode = mode;
     node.dataset.zoom = zoom();
+    node.classList.toggle("calib-aligned", isAligned());
+    node.classList.toggle("calib-outlined", aligning);
     applyZoom();
+    applyWarp();
+    drawOutlines();
     relabel(tools.e, zoomStep ? `Zoom ${zoom()}×` : "Zoom");
     tools.e.ariaPressed = zoomStep > 0;
     tools.f.ariaPressed = mode === "first" || mode === "second";
+    tools.v.ariaPressed = mode === "overlay";
     tools.x.ariaPressed = mode === "difference";
     tools.b.ariaPressed = mode === "both";
+    tools.h.ariaPressed = playback ? node.classList.contains("calib-marked") : aligning;
     clearTimeout(sharpenTimer);
     sharpenTimer = setTimeout(() => sharpen().catch(view.showProblem), SHARPEN_AFTER_MS);
   }
 
   function applyZoom() {
-    const shape = pair?.pictures[0].style.getPropertyValue("--shape") || 1;
-    stage.style.cssText = `--zoom: ${zoom()}; --x: ${centre.x}%; --y: ${centre.y}%; --common: ${shape}`;
+    const shape = shapeOf(isAligned() ? pair.overlay.base : 0);
+    const inset = isAligned() && pair.overlay.outlined.includes(true) ? INSET : 1;
+    stage.style.cssText = `--zoom: ${zoom()}; --x: ${centre.x}%; --y: ${centre.y}%; --common: ${shape}; --inset: ${inset}`;
+  }
+
+  // A warp is in pixels, so it is set again whenever the screens change size.
+  function applyWarp() {
+    for (const screen of screens) screen.style.removeProperty("--warp");
+    if (!isAligned()) return;
+    const moved = screens[1 - pair.overlay.base];
+    const { width, height } = getComputedStyle(moved.firstChild);
+    moved.style.setProperty("--warp", onBase(pair.overlay, parseFloat(width), parseFloat(height)));
+  }
+
+  // Draws each picture's outline, and notes its common part for the difference.
+  function drawOutlines() {
+    const overlay = pair?.overlay;
+    for (const [n, screen] of screens.entries()) {
+      screen.querySelector(".calib-outline")?.remove();
+      screen.style.setProperty("--part", overlay ? commonPart(overlay, n) : "none");
+      if (!overlay?.outlined.includes(true)) continue;
+      // Once they are aligned, the common part lies in both where it does in the base.
+      const side = isAligned() ? overlay.base : n;
+      if (isAligned() || overlay.outlined[n]) screen.append(outline(overlay, side, shapeOf(side)));
+    }
   }
 
   // A pair opens at a modest size, and is fetched larger once the screen or the zoom can use that.
   async function sharpen() {
     if (!pair || pair.rate) return;
-    const side = Math.ceil(shownSide() * devicePixelRatio * zoom());
+    const magnified = isAligned() ? pair.overlay.magnified : 1;
+    const side = Math.ceil(shownSide() * magnified * devicePixelRatio * zoom());
     if (side <= Math.max(fetchedSide, pair.side)) return;
     fetchedSide = side;
     const asked = pair;
@@ -79,7 +117,7 @@ export function comparison(view) {
       picture(await view.load("detail", file, side), asked.sides[n].name);
     const pictures = await Promise.all(asked.files.map(loadLarger));
     if (pair !== asked || fetchedSide !== side) return;
-    screens.forEach((screen, n) => screen.replaceChildren(pictures[n]));
+    screens.forEach((screen, n) => screen.firstChild.replaceWith(pictures[n]));
   }
 
   // The longest side of either picture on the screen, before any zoom.
@@ -116,7 +154,8 @@ export function comparison(view) {
   }
 
   function toggleMatches() {
-    tools.h.ariaPressed = node.classList.toggle("calib-marked");
+    if (playback) node.classList.toggle("calib-marked");
+    else aligning = !aligning;
     update();
   }
 
@@ -126,6 +165,7 @@ export function comparison(view) {
     playback?.stop();
     pair = next;
     mode = "both";
+    aligning = true;
     zoomStep = 0;
     centre = { x: 50, y: 50 };
     fetchedSide = 0;
@@ -142,7 +182,8 @@ export function comparison(view) {
       const sound = pair.sound ? element("div.sound", {}, `Soundtracks: ${pair.sound}.`) : "";
       videoControls.replaceChildren(sound, playback?.node ?? "");
       node.classList.toggle("calib-videos", Boolean(playback));
-      tools.h.hidden = !playback;
+      tools.h.hidden = !playback && !pair.overlay;
+      relabel(tools.h, playback ? TOOL_NAMES.h : "Aligned");
     }
     update();
   }
@@ -152,6 +193,7 @@ export function comparison(view) {
     "+": () => zoomTo(zoomStep + 1),
     "-": () => zoomTo(zoomStep - 1),
     f: () => setMode(mode === "first" ? "second" : "first"),
+    v: () => setMode(mode === "overlay" ? "both" : "overlay"),
     x: () => setMode(mode === "difference" ? "both" : "difference"),
     b: () => setMode("both"),
     h: toggleMatches,
@@ -183,7 +225,12 @@ export function comparison(view) {
 
   show(null);
   tools.h.hidden = true;
-  view.onClose(() => playback?.stop());
+  const resizing = new ResizeObserver(applyWarp);
+  resizing.observe(stage);
+  view.onClose(() => {
+    playback?.stop();
+    resizing.disconnect();
+  });
   return {
     node,
     show,

@@ -11,7 +11,7 @@ import { openView } from "./widget.js";
 
 const PAIRS_REMEMBERED = 12;
 const SHEET_HELP =
-  "Mark each pair that differs, even two shots of one scene. A resized, cropped or watermarked copy is the same. As a check, some pairs have one part moved: mark those too.";
+  "Mark each pair that differs, even two shots of one scene. A cropped, mirrored, turned or captioned copy is the same. As a check, some have one part moved: mark those too.";
 const BLOCKED_HELP =
   "A pair that cannot be shown takes no answer. Put the file back, or scan again if it is gone. Or leave out all such files: the result is then about the rest, and says so.";
 const SHEET_LEGEND = {
