@@ -148,7 +148,7 @@ def as_format_6(store):
             + "".join(
                 f"ALTER TABLE labels DROP {name};" for name in ("author", "confirmed", "sheet")
             )
-            + "ALTER TABLE library DROP selection;"
+            + "ALTER TABLE library DROP selection; ALTER TABLE library DROP patches;"
             + "ALTER TABLE library DROP hash_only; CREATE TABLE distances (recipe, a, b, distance);"
             + "ALTER TABLE library DROP label_revision; ALTER TABLE draws DROP kind;"
             "CREATE TABLE kept (grouping BLOB NOT NULL, path BLOB NOT NULL, "
@@ -194,3 +194,41 @@ def tune(seed, seconds=12):
 
 def named_pairs(frame):
     return set(zip(frame.a, frame.b, strict=True))
+
+
+def captioned(image, text):
+    """The picture with a joke across its top and its bottom."""
+    result = image.copy()
+    for y, anchor in ((4, "ma"), (image.height - 4, "md")):
+        ImageDraw.Draw(result).text(
+            (image.width / 2, y),
+            text.upper(),
+            "white",
+            anchor=anchor,
+            font_size=image.width // 14,
+            stroke_width=2,
+            stroke_fill="black",
+        )
+    return result
+
+
+def in_screenshot(image):
+    """The picture in a phone's feed."""
+    screen = Image.new("RGB", (360, 760), "white")
+    screen.paste(image, (20, 170))
+    draw = ImageDraw.Draw(screen)
+    draw.text((20, 40), "Your feed", "black", font_size=28)
+    for line, y in enumerate(range(450, 720, 30)):
+        draw.text((20, y), f"Comment number {line} about this post", "black", font_size=16)
+    return screen
+
+
+def add_time_lapse(folder, *, frames, weather, name="{:04}.jpg"):
+    """One view, under light that varies by so much `weather`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    view, rng = np.asarray(photo(1000, (160, 120)), float), np.random.default_rng(0)
+    for frame in range(frames):
+        patches = Image.fromarray(rng.normal(0, weather, (6, 8)).astype(np.float32))
+        light = np.asarray(patches.resize((160, 120), Image.Resampling.BICUBIC))[..., None]
+        pixels = view + light + rng.normal(0, 3, (120, 160, 1))
+        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / name.format(frame))

@@ -18,8 +18,7 @@ try:
     from numba.extending import intrinsic
 except ModuleNotFoundError as error:  # as in a service that was installed for a plain rule
     raise CalibError(
-        f"A verified rule, or a rule for videos, needs {error.name}, which is not installed. "
-        "Run `pip install numba`."
+        f"A rule for videos needs {error.name}, which is not installed. Run `pip install numba`."
     ) from error
 
 Function = TypeVar("Function", bound=Callable[..., Any])

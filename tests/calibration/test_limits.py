@@ -7,10 +7,9 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 
 import calib
-from tests.making import hash_rows, photo, same
+from tests.making import add_time_lapse, hash_rows, same
 
 LIMIT = "A limit of calib's shaped this answer"
 EQUAL = [(f"cat.{n}", "00ff" * 4) for n in range(150)]
@@ -30,17 +29,6 @@ def imported(rows):
     return calib.from_hashes(pd.DataFrame(rows, columns=["path", "hash"]), store="data/all.sqlite")
 
 
-def add_time_lapse(folder, *, frames, weather, name="{:04}.jpg"):
-    """One view, under light that varies by so much `weather`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    view, rng = np.asarray(photo(1000, (160, 120)), float), np.random.default_rng(0)
-    for frame in range(frames):
-        patches = Image.fromarray(rng.normal(0, weather, (6, 8)).astype(np.float32))
-        light = np.asarray(patches.resize((160, 120), Image.Resampling.BICUBIC))[..., None]
-        pixels = view + light + rng.normal(0, 3, (120, 160, 1))
-        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / name.format(frame))
-
-
 def same_photo(a, b):
     return same(a, b) and "lapse" not in a + b
 
@@ -51,42 +39,40 @@ def suggested_scan(text, folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("weather", [0, 6])
-def test_a_time_lapse_is_named_and_the_suggested_step_works(album, cli, weather):
-    add_time_lapse(album / "my garden/lapse", frames=600, weather=weather)
+def test_a_time_lapse_that_swamps_a_plain_sample_is_named_and_the_step_works(album, cli):
+    add_time_lapse(album / "my garden/lapse", frames=600, weather=0)
     (album / "drafts").mkdir()
     shutil.copy(album / "0.jpg", album / "drafts")
-    lib = calib.scan(album, exclude=["drafts"])
-    ending = lib.label(oracle=same_photo, budget=1000).message
+    lib = calib.scan(album, exclude=["drafts"], recipe="phash")
+    ending = lib.label(oracle=same_photo, budget=1000, hash_only=True).message
     assert "Labelling is done" not in ending
-    tuning = lib.tune()
-    places = [ending, tuning.summary, lib.status().summary, str(lib.explore().state())]
-    for text in (*places, str(lib.start().result("image")), " ".join(cli("tune").out.split())):
-        assert LIMIT in text and "crowd of 600 pictures in my garden/lapse" in text
-    assert "my garden/lapse" in lib.report().read_text()
-    shared = lib.report(share=True).read_text()
-    assert "crowd of 600 pictures" in shared and "garden" not in shared
+    assert LIMIT in ending and "crowd of 600 pictures in my garden/lapse" in ending
 
-    cli(*suggested_scan(tuning.summary, album))
+    cli(*suggested_scan(lib.tune().summary, album))
     assert len(lib.files()) == 220
-    assert lib.label(oracle=same_photo, budget=1000).message.endswith("Labelling is done.")
+    progress = lib.label(oracle=same_photo, budget=1000, hash_only=True)
+    assert progress.message.endswith("Labelling is done.")
     assert lib.tune().certified and LIMIT not in lib.tune().summary
 
 
 @pytest.mark.slow
 def test_a_crowd_among_other_files_is_excluded_by_its_names(album, cli):
     add_time_lapse(album, frames=600, weather=0, name="lapse_{:04}.jpg")
-    lib = calib.scan(album)
-    cli(*suggested_scan(lib.label(oracle=same_photo, budget=1000).message, album))
+    lib = calib.scan(album, recipe="phash")
+    cli(*suggested_scan(lib.label(oracle=same_photo, budget=1000, hash_only=True).message, album))
     assert len(lib.files()) == 220
 
 
 @pytest.mark.slow
-def test_weights_for_a_cramped_search_are_not_kept_once_the_crowd_has_gone(album):
-    add_time_lapse(album / "lapse", frames=600, weather=6)
-    lib = calib.scan(album)
-    lib.label(oracle=same_photo, budget=1000)
+def test_weights_for_a_cramped_search_are_not_kept_once_the_look_alikes_have_gone(
+    album, monkeypatch
+):
+    monkeypatch.setattr("calib.search.strata.verified_allowance", lambda scale, items: 200)
+    add_time_lapse(album / "lapse", frames=60, weather=6)
+    lib = calib.scan(album, recipe="phash")
+    lib.label(oracle=same_photo, budget=100)
     assert lib._current.to_label("image").fits.stored()[False].radius < 16
+    assert "compares pixels only within" in lib.tune().summary
     calib.scan(album, exclude=["lapse"])
     assert not lib._current.to_label("image").fits.current(similar_is_same=False)
 

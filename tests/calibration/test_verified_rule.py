@@ -117,8 +117,8 @@ def test_hash_only_certifies_that_threshold_with_the_same_answers(photos):
     assert document["image"]["certified"] and lib.status().passed
 
 
-def test_hash_only_reads_no_picture_again(media):
-    lib = calib.scan(media)
+def test_hash_only_without_patches_reads_no_picture_again(media):
+    lib = calib.scan(media, recipe="phash")
     lib.label(oracle=same, hash_only=True)
     assert lib.tune().cutoff is None and not lib.store.with_suffix(".cache").exists()
 
@@ -222,7 +222,7 @@ def test_pixels_are_compared_once_and_a_rescan_compares_only_what_is_new(
 
 def test_a_file_that_is_gone_or_changed_is_named_and_compared_when_it_returns(phone):
     lib, config = (
-        calib.scan(phone),
+        calib.scan(phone, recipe="phash"),
         calib.Config(calib.Rule("phash", 12, 0.5, weights={"pixels": 9, "bias": -15})),
     )
     original = (phone / "0.jpg").read_bytes()
@@ -235,6 +235,8 @@ def test_a_file_that_is_gone_or_changed_is_named_and_compared_when_it_returns(ph
 
 def test_without_its_files_labelling_stays_with_the_hash(phone):
     lib = calib.scan(phone)
+    lib.store.with_suffix(".cache").unlink()
+    lib = calib.open()
     shutil.rmtree(phone)
     with pytest.warns(calib.CalibWarning, match="calibrates the hash alone"):
         assert lib.label(oracle=same).settled
@@ -242,14 +244,14 @@ def test_without_its_files_labelling_stays_with_the_hash(phone):
 
 
 def test_cleaning_up_what_was_seen_ends_the_sample_and_keeps_the_weights(labelled, phone):
-    first, labels = read_fits(Database(labelled.store), "phash"), labelled.labels()
+    first, labels = read_fits(Database(labelled.store), "phash+patches"), labelled.labels()
     (phone / labels[labels.label == "same"].b.iloc[-1]).unlink()
     lib = calib.scan(phone)
     with closing(sqlite3.connect(lib.store)) as connection:
         seed = connection.execute("SELECT seed FROM rank_seeds").fetchone()
         lib.label(oracle=same)
         assert connection.execute("SELECT seed FROM rank_seeds").fetchone() != seed
-    assert read_fits(Database(lib.store), "phash") == first and lib.tune().certified
+    assert read_fits(Database(lib.store), "phash+patches") == first and lib.tune().certified
 
 
 def test_a_library_that_has_doubled_is_fitted_again(phone, work):
@@ -285,7 +287,7 @@ def test_th_means_the_hash_alone_and_cutoff_needs_the_kind(labelled):
     with pytest.warns(calib.CalibWarning, match="give `--kind image`"):
         assert len(labelled.pairs(cutoff=0.0001)) == by_labels(labelled)
     assert len(labelled.pairs(cutoff=0.0001, kind="image")) > by_labels(labelled)
-    assert labelled.pairs(th=2, cutoff=0.5, kind="image").distance.max() == 2
+    assert labelled.pairs(th=2, cutoff=0.5, kind="image").distance.max() > 2  # by patches
     assert calib.load_config(labelled.export(th=4)).image.to_dict() == {"recipe": "phash", "th": 4}
     given = calib.load_config(labelled.export(th=4, cutoff=0.5, kind="image")).image
     assert (given.th, given.cutoff, given.weights, given.certified) == (4, 0.5, rule.weights, False)
@@ -328,7 +330,7 @@ def test_a_baseline_guards_it(labelled, phone):
     matrix = calib.matrix(files, config=labelled.export())
     assert np.argwhere(np.triu(matrix.matches, 1)).tolist() == [[0, 1]]
     assert calib.matrix(files, config=labelled.config_path, th=10).matches[2, 3]
-    assert tomllib.loads(matrix.save("baseline.toml").read_text())["format"] == 2
+    assert tomllib.loads(matrix.save("baseline.toml").read_text())["format"] == 3
     assert calib.check("baseline.toml").passed
     Image.open(files[2]).reduce(2).save(files[3])
     assert {change.reason for change in calib.check("baseline.toml").changes} == {
@@ -340,7 +342,7 @@ def test_a_baseline_guards_it(labelled, phone):
 def test_the_config_hides_th_from_old_readers_and_an_edit_ends_its_certificate(labelled, name):
     path = labelled.tune().export(name)
     document = calib.load_config(path).to_dict()
-    assert document["format"] == 2 and not {"th", "cutoff"} & set(document["image"])
+    assert document["format"] == 3 and not {"th", "cutoff"} & set(document["image"])
     assert calib.load_config(path).certified
     path.write_text(path.read_text().replace(str(labelled.tune().weights.bias), "-1.234"))
     assert (
@@ -349,7 +351,7 @@ def test_the_config_hides_th_from_old_readers_and_an_edit_ends_its_certificate(l
     )
 
 
-BY_HAND = """format = 2
+BY_HAND = """format = 3
 [image]
 recipe = "phash"
 [image.propose]
@@ -369,6 +371,8 @@ pixels = 2
         ("-4", '"much"', "`bias` as a number"),
         ("-4", "nan", "must lie within"),
         ("0.5", "0", "above 0"),
+        ("th = 12", "th = 12\npatches = 64", "`patches` as true or false"),
+        ("th = 12", "th = 12\npatchs = true", "Write `patches`"),
         ("[image.propose]\n", "", "`th` beside a verified rule"),
         ("[image.confirm.weights]\n", "", r"needs an \[image.confirm.weights\]"),
         ('"phash"', '"imagehash:phash"', "takes no weights"),

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import venv
-from importlib.metadata import distribution
+from importlib.metadata import distribution, packages_distributions
 from pathlib import Path
 
 import pillow_heif
@@ -48,7 +48,8 @@ def environment(folder, *packages):
     (site / "calib").symlink_to(Path(calib.__file__).parent)
     for installed in map(distribution, packages):
         for top in {file.parts[0] for file in installed.files} - {"..", "__pycache__"}:
-            (site / top).symlink_to(installed.locate_file(top))
+            if not (site / top).exists():  # two builds of OpenCV share one folder
+                (site / top).symlink_to(installed.locate_file(top))
     return folder / "bin" / "python"
 
 
@@ -89,14 +90,17 @@ def test_a_plain_rule_needs_only_numpy_and_pillow(bare, media, files, recipe):
     assert parts == {"core", "errors", "text"} and "sqlite3" not in answers["modules"]
 
 
-def test_a_verified_rule_needs_numba_too(bare, tmp_path, media, files):
-    python = environment(tmp_path / "service", "numpy", "pillow", "numba", "llvmlite")
+def test_a_verified_rule_needs_opencv_too_and_no_compiler(bare, tmp_path, media, files):
+    opencv = packages_distributions()["cv2"]
+    python = environment(tmp_path / "service", "numpy", "pillow", *opencv)
     config = calib.scan(media).export(th=16, cutoff=0.5, kind="image")
     assert calib.load_config(config).image.weights
     answers = served(python, config, *files)
     assert answers["by_path"] == answered_here(config, *files)
     assert answers["by_path"][1][1] and not answers["by_path"][-1][1]
-    with pytest.raises(AssertionError, match=r"CalibError: .* `pip install numba`"):
+    with pytest.raises(
+        AssertionError, match=r"CalibError: .* `pip install opencv-python-headless`"
+    ):
         served(bare, config, *files)
 
 

@@ -67,7 +67,7 @@ def test_a_config_as_people_type_it(work, text):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("= 1\n", "= 3\n", "Upgrade calib"),
+        ("= 1\n", "= 4\n", "Upgrade calib"),
         ("10", "10.5", "whole number"),
         ("10", "true", "whole number"),
         ("10", "64", "out of range"),

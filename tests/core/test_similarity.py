@@ -6,31 +6,33 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageFilter, ImageOps
 from scipy.optimize import minimize
 
+import calib
 from calib.core.metrics.scale import Scale
+from calib.core.metrics.transforms import PLAIN
 from calib.core.recipes.files import describe_file
 from calib.core.recipes.registry import recipe_named
-from calib.core.verifiers.pixels.comparison import compare
+from calib.core.verifiers.pixels.comparison import alignment, compare
 from calib.core.verifiers.pixels.reasons import similarity_text
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS, features_of, similarity_of
 from calib.stats.fitting import Belief, fit_weights
-from tests.making import picture, scene
+from tests.making import captioned, in_screenshot, photo, picture, scene
 
 PAIR = np.array([[0, 1]])
 
 
-def descriptor(image, work, recipe="phash", kind="PNG", **options):
+def descriptor(image, work, kind="PNG", **options):
     image.save(encoded := io.BytesIO(), kind, **options)
     (path := work / "picture").write_bytes(encoded.getvalue())
-    return describe_file(path, recipe_named(recipe))[1]
+    return describe_file(path)[1]
 
 
 @pytest.fixture
 def compared(work):
     def run(a, b, recipe="phash"):
-        both = [descriptor(image, work, recipe) for image in (a, b)]
+        both = [descriptor(image, work) for image in (a, b)]
         one, other = (
             compare(both, p, recipe_named(recipe).metric.options) for p in (PAIR, 1 - PAIR)
         )
@@ -67,21 +69,59 @@ def test_a_small_change_shows_in_the_worst_part_and_a_new_colour_in_the_colour(c
 
 
 @pytest.mark.parametrize("turn", list(Image.Transpose))
-def test_a_recipes_transforms_apply_to_the_pixels_too(compared, turn):
-    copy = ImageOps.expand(scene(0).transpose(turn), 40, "white")
-    assert compared(scene(0), copy, "phash+mirror+turns+borders")["pixels"] < 0.01
-    assert compared(scene(0), copy)["pixels"] > 0.3
+def test_a_recipes_transforms_align_pictures_too_small_for_patches(compared, turn):
+    icon = scene(0).resize((32, 24), Image.LANCZOS)
+    copy = ImageOps.expand(icon.transpose(turn), 4, "white")
+    assert compared(icon, copy, "phash+mirror+turns+borders")["pixels"] < 0.05
+    assert compared(icon, copy)["pixels"] > 0.3
 
 
 @pytest.mark.parametrize("seed", [0, 2, 10])
-def test_for_embeddings_keypoints_align_heavy_crops_and_any_rotation(compared, seed):
-    pytest.importorskip("cv2")
+def test_patches_align_heavy_crops_mirrors_and_any_rotation(compared, seed):
     whole = scene(seed)
     crop, turned = whole.crop((100, 20, 292, 164)), whole.rotate(37, Image.BICUBIC, expand=True)
-    for copy in (crop, turned, ImageOps.expand(whole, 40, "white")):
-        assert compared(whole, copy, "embed")["pixels"] < 0.03
-    assert compared(whole, ImageOps.mirror(crop), "embed")["pixels"] > 0.3
-    assert compared(whole, ImageOps.mirror(crop), "embed+mirror")["pixels"] < 0.03
+    for copy in (crop, turned, ImageOps.mirror(crop), ImageOps.expand(crop, 40, "white")):
+        assert compared(whole, copy)["pixels"] < 0.03
+
+
+def test_the_alignment_takes_each_place_to_the_same_place_either_way_round(work):
+    whole = scene(0)
+    crop = ImageOps.mirror(whole.crop((80, 24, 288, 192)))
+    first, second = (descriptor(image, work) for image in (crop, whole))
+    x, y, depth = alignment(first, second, PLAIN) @ [[0, 1], [0, 1], [1, 1]]
+    assert [*(x / depth), *(y / depth)] == pytest.approx([0.9, 0.25, 0.1, 0.8], abs=0.01)
+    there_and_back = alignment(second, first, PLAIN) @ alignment(first, second, PLAIN)
+    assert there_and_back / there_and_back[2, 2] == pytest.approx(np.eye(3))
+    assert alignment(first, descriptor(scene(1), work), PLAIN) is None
+
+
+def saved(image, quality):
+    image.save(encoded := io.BytesIO(), "JPEG", quality=quality)
+    return encoded.getvalue()
+
+
+STARTING = calib.Config(calib.Rule("phash+patches", 16, 0.5, weights=STARTING_WEIGHTS))
+EDITS = {
+    "captioned": lambda image: captioned(image, "when the train is late"),
+    "in a screenshot": in_screenshot,
+    "cropped, in a screenshot": lambda image: in_screenshot(image.crop((30, 20, 290, 220))),
+    "squeezed": lambda image: image.resize((200, 240)),
+    "blurred": lambda image: image.filter(ImageFilter.GaussianBlur(2.5)),
+    "grey and cropped": lambda image: image.convert("L").crop((60, 0, 320, 200)),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_starting_weights_match_a_copy_and_not_another_photo_edited_alike(edit, seed):
+    copy, other = (saved(EDITS[edit](photo(n)), 70) for n in (seed, seed + 10))
+    assert STARTING.matches(saved(photo(seed), 90), copy) and not STARTING.matches(copy, other)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_starting_weights_tell_two_jokes_on_one_picture_apart(seed):
+    one, other = (captioned(photo(seed), text) for text in ("me on a monday", "why not both"))
+    assert not STARTING.matches(saved(one, 90), saved(other.resize((280, 210)), 70))
 
 
 @pytest.mark.parametrize("size", [(160, 120), (4, 4), (3000, 3), (2, 900)])

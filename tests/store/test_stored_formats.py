@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import calib
-from calib.stats.pair_ranks import fresh_seed
 from calib.store.database import Database
 from calib.store.fits import read_fits
 from calib.store.label_store import StoredLabels
@@ -170,10 +169,10 @@ def test_a_config_for_pictures_alone_keeps_its_certificate(work):
     assert config.evidence["pairs"] == 753
 
 
-def test_format_9_opens_with_its_weights_its_compared_pairs_and_both_samples():
-    tuning = calib.open(restored(9)).tune()
-    assert tuning.exact and tuning.curve.pairs[tuning.setting] == 2
-    assert tuning.weights and calib.open("old.sqlite").tune(hash_only=True).labels == 7
+def test_format_9_opens_with_its_plain_sample_and_without_the_weights_of_its_verifier():
+    lib = calib.open(restored(9))
+    assert lib.tune().weights is None and lib.tune().labels == 7
+    assert read_fits(Database(lib.store), "phash") == {}
 
 
 def test_format_9_takes_a_persons_second_answer_as_confirmed():
@@ -195,16 +194,13 @@ def test_format_10_opens_with_its_authors_its_sheets_and_its_second_looks():
     assert "changed 1 answer" in lib.tune().summary
 
 
-def test_format_9_keeps_the_ranks_of_its_verified_sample_through_the_first_write():
+def test_format_9_keeps_its_labels_and_its_sample_through_the_first_write():
     lib = calib.open(restored(9))
-    curve = lib.tune().curve
+    curve, labels = lib.tune().curve, lib.labels()
     lib.export_labels("labels.csv")
     lib.import_labels("labels.csv")
-    fit = read_fits(Database(lib.store), "phash")[False]
-    with closing(sqlite3.connect(lib.store)) as connection:
-        [(seed,)] = connection.execute("SELECT seed FROM rank_seeds")
-    assert seed ^ fit.rank_offset == fresh_seed(seed, replaced=None, library=fit.weights.digest)
     assert layout(lib.store)[0] == FORMAT and calib.open(lib.store).tune().curve.equals(curve)
+    assert calib.open(lib.store).labels().equals(labels)
 
 
 def test_a_store_that_was_labelled_for_the_hash_keeps_that_form_until_it_is_labelled(media):
@@ -225,10 +221,16 @@ def test_format_11_opens_with_its_folders_its_limit_and_the_sample_between_them(
     assert lib.tune().exact and "pairs between train and test" in lib.tune().summary
 
 
-def test_format_12_opens_with_its_labels_and_its_weights_and_names_the_files_that_it_lacks():
+def test_format_12_opens_with_its_labels_and_asks_for_a_new_fit():
     lib = calib.open(restored(12))
-    assert lib.labels().label.tolist() == ["same"] * 3
-    assert read_fits(Database(lib.store), "phash")[False].radius == 24
-    assert lib.tune(hash_only=True).certified
-    with pytest.raises(calib.BadInput, match=r"cannot be read, such as /media/0\.png"):
+    assert lib.recipe == "phash" and lib.labels().label.tolist() == ["same"] * 3
+    assert "reuses the labels that you have" in lib.tune().advice
+    assert lib.label(oracle=same, hash_only=True).asked == 0 and lib.tune().certified
+
+
+def test_format_13_opens_with_its_patches_its_labels_and_its_weights():
+    lib = calib.open(restored(13))
+    assert lib.recipe == "phash+patches" and lib.labels().label.tolist() == ["same"] * 3
+    assert read_fits(Database(lib.store), "phash+patches")[False].radius == 24
+    with pytest.raises(calib.BadInput, match=r"cannot be read, such as /media/0\.jpg"):
         lib.tune()

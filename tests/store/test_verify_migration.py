@@ -10,6 +10,7 @@ from PIL import Image
 import calib
 from calib.cleanup.groups.group import GroupRule
 from calib.core.metrics.transforms import joined
+from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
 from calib.store.choices import read_review_rules
 from calib.store.database import Database
 from tests import ROOT
@@ -109,3 +110,56 @@ def test_a_reviews_rule_is_converted_like_a_configs(work):
 def test_the_option_is_refused_with_the_step_to_take(scenes):
     with pytest.raises(calib.BadInput, match=r"Leave \+verify out of the recipe"):
         calib.scan(scenes, recipe="phash+verify")
+
+
+TWO_PART = """format = 2
+[image]
+recipe = "phash"
+certified = true
+measured = "phash th=18, cutoff=0.7, weights=1e6612f4"
+precision = 0.99
+[image.propose]
+th = 18
+[image.confirm]
+cutoff = 0.7
+[image.confirm.weights]
+bias = -5.0
+pixels = 1.5
+detail = 3.0
+"""
+
+
+def test_a_two_part_config_is_converted_with_a_note_and_loses_its_certificate(scenes):
+    lib = calib.scan(scenes)
+    lib.export(th=4).write_text(TWO_PART)
+    with pytest.warns(calib.CalibWarning, match="now has the starting weights"):
+        config = calib.load_config(lib.config_path)
+    assert (config.th, config.cutoff, config.certified) == (18, 0.7, False)
+    assert config.evidence.precision is None and not config.image.patches
+    assert config.matches(scenes / "0.png", scenes / "0.jpg")
+    assert not config.matches(scenes / "0.png", scenes / "other0.png")
+    assert calib.load_config(config.save(lib.config_path)) == config
+    with pytest.warns(calib.CalibWarning, match="converted from a verified rule of format 2"):
+        assert named_pairs(lib.pairs()) == {(f"{n}.jpg", f"{n}.png") for n in range(3)}
+
+
+@pytest.mark.filterwarnings("ignore:The verified rule")
+def test_a_two_part_baseline_is_judged_by_its_verdicts(scenes, work):
+    files = json.dumps([f"../scenes/{name}" for name in ("0.png", "0.jpg", "other0.png")])
+    head = f"tolerance = 0\nfiles = {files}\ntrue_pairs = [[1, 2]]\n"
+    head += "matrix = [[1, 1, 0], [1, 1, 0], [0, 0, 1]]\n"
+    (work / "baseline.toml").write_text(head + TWO_PART)
+    assert calib.check("baseline.toml").passed
+    scene(5).save(scenes / "0.jpg")
+    assert {change.reason for change in calib.check("baseline.toml").changes} == {
+        "fell below the cutoff"
+    }
+
+
+def test_a_reviews_two_part_rule_gets_the_starting_weights(work):
+    stored = {"recipe": "phash", "th": 18, "cutoff": 0.7, "weights": {"bias": -5}, "similar": False}
+    with closing(sqlite3.connect("old.sqlite")) as connection, connection:
+        connection.executescript((ROOT / "tests/stores/format-12.sql").read_text())
+        connection.execute("REPLACE INTO review_rules VALUES ('image', ?)", [json.dumps(stored)])
+    rule = GroupRule.from_json(read_review_rules(Database(work / "old.sqlite"))["image"]).rule
+    assert (rule.th, rule.cutoff, rule.weights) == (18, 0.7, STARTING_WEIGHTS)

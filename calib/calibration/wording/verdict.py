@@ -6,6 +6,7 @@ from typing import Any
 from calib.calibration.rates import rate_text
 from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.decision import GapCause, Hope, Outcome
+from calib.calibration.tuning.limits import LimitCause
 from calib.core.recipes.recipe import shown_recipe
 from calib.core.recipes.suggestions import BY_EYE, for_precision
 from calib.core.rules.evidence import Scope
@@ -59,6 +60,8 @@ def no_copies(conclusion: Conclusion) -> str:
     if misses := int(conclusion.curve.known_misses[conclusion.curve.loosest]):
         pairs = count_of(misses, "pair")
         return f"No two pictures look like copies by their pixels, not even {pairs} labelled same."
+    if any(limit.cause is LimitCause.CROWD_LEFT_OUT for limit in conclusion.limits):
+        return "No two pictures outside the crowd look like copies."
     return "No two pictures look like copies."
 
 

@@ -15,6 +15,7 @@ from calib.core.between import Between
 from calib.core.media.kinds import Kind, kind_named
 from calib.core.metrics.protocol import NO_HASH, Metric
 from calib.core.metrics.settings import Direction, Setting
+from calib.core.opencv import opencv
 from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.recipe import Recipe, shown_recipe, with_patches
 from calib.core.recipes.registry import hashing_recipe, recipe_named, remembered_recipe
@@ -161,7 +162,10 @@ class Rule:
     def hashing_recipe(self) -> Recipe:
         """The recipe, set to make all that this rule compares."""
         recipe = hashing_recipe(self.recipe)
-        return replace(recipe, described=True) if self.weights else recipe
+        if not self.weights:
+            return recipe
+        opencv()  # or its absence would be blamed on each file
+        return replace(recipe, described=True)
 
     @property
     def between(self) -> Between | None:
