@@ -55,7 +55,8 @@ def scan(
         an empty list.
     recipe
         The recipe for pictures: a name such as "dhash-16", a function as for `register_recipe`, or
-        "FILE.py:FUNCTION". The default is the library's last one, or "phash".
+        "FILE.py:FUNCTION". The default is the library's last one, or "phash+patches". Without
+        "+patches" a scan is quicker, but few cropped, mirrored or framed copies are found.
     video_recipe
         The recipe for videos. The default is the library's last one, or "dense".
     bucket_sec

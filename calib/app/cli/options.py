@@ -11,7 +11,7 @@ from calib.text.commands import option
 TOOLS = "imagehash, imagededup, perception, czkawka, stash, vpdq, immich, postgres"
 RECIPES = (
     "phash, dhash, dhash-12, dhash-16, ahash, plain:dhash, imagehash:phash, imagededup:phash, pdq, "
-    "embed and more; add +mirror, +turns or +borders; or FILE.py:FUNCTION"
+    "embed and more; add +patches, +mirror, +turns or +borders; or FILE.py:FUNCTION"
 )
 
 
@@ -46,7 +46,7 @@ Direction = Annotated[
     str | None,
     Option(help="Videos: whose share counts. larger (default), smaller, or newer (in older)."),
 ]
-Recipe = Annotated[str | None, Option(help=f"Pictures: {RECIPES}. Default: phash.")]
+Recipe = Annotated[str | None, Option(help=f"Pictures: {RECIPES}. Default: phash+patches.")]
 VideoRecipe = Annotated[
     str | None,
     Option(
