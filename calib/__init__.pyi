@@ -3,6 +3,7 @@ from .app.lab import lab_controls as lab_controls
 from .app.lab import lab_library as lab_library
 from .calibration.histogram import Histogram as Histogram
 from .calibration.histogram import VideoHistogram as VideoHistogram
+from .calibration.missed_kinds import MissedKinds as MissedKinds
 from .calibration.overlap import Overlap as Overlap
 from .calibration.ranking.result import Ranking as Ranking
 from .calibration.robustness.result import Robustness as Robustness

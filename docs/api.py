@@ -43,10 +43,11 @@ MEMBERS = {
     "VideoHistogram": "plot_frames plot_similarities",
     "Progress": "summary to_frame",
     "Tuning": "th cutoff certified exact labels radius headline summary advice best_plain "
-    "curve customary forecast false_matches to_frame export "
+    "curve customary forecast false_matches missed_kinds to_frame export "
     "plot plot_rates plot_tradeoff plot_precision plot_recall",
     "Proposer": "fingerprint pairs",
     "FalseMatches": "summary to_frame",
+    "MissedKinds": "summary to_frame",
     "Ranking": "best summary advice to_frame plot",
     "Robustness": "cutoff summary advice to_frame plot",
     "Opinion": "summary advice to_frame",

@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.arrays import Floats
 from calib.stats.estimates import Curve, Estimate
 from calib.text.wording import share_text
 
 TOO_FEW = "too few labels"
 UNMEASURED = "unmeasured"
 MATCHES_ALL = "matches every pair that was searched"
+# Shares are given only if the weighted labels are worth this many equal ones.
+_FEWEST_FOR_SHARES = 8
 
 
 class RateWords(NamedTuple):
@@ -74,6 +77,20 @@ def both_rates(rates: Curve, setting: int, *, counted: bool = False) -> tuple[Ra
     if not counted and rates.pairs[setting] and rates.by_definition[setting]:
         recall = RateWords(UNMEASURED)
     return precision, recall
+
+
+def supports_shares(weights: Floats) -> bool:
+    """Whether labels with these weights are enough to split up, by Kish's effective sample size."""
+    if not weights.size:
+        return False
+    return bool(weights.sum() ** 2 / (weights @ weights) + 1e-9 >= _FEWEST_FOR_SHARES)
+
+
+def in_ten(share: float) -> str:
+    """Word a rough share, as in "3 in 10"."""
+    if math.isnan(share):
+        return "?"
+    return f"{round(10 * share)} in 10" if share >= 0.05 else "under 1 in 10"
 
 
 def proportion(hits: NDArray[np.int64], trials: NDArray[np.int64]) -> Estimate:

@@ -7,16 +7,21 @@ from calib.core.metrics.transforms import Options
 from calib.core.recipes.recipe import Recipe
 from calib.search.grid import Grid
 
+_BEYOND_PATCHES = "Tiny parts, and crops that are also blurred or squeezed,"
+
 
 class Searched(NamedTuple):
     """The words for the `pairs` that were searched, and for the `copies` that lie beyond them.
 
-    `extent` is `pairs` in a few words.
+    `extent` is `pairs` in a few words. The search is `wide` if patches took part in it. If they
+    did not, a scan with the `wider_recipe` would add them.
     """
 
     pairs: str
     extent: str
     copies: str
+    wide: bool = False
+    wider_recipe: str | None = None
 
     @classmethod
     def by_sample(cls, recipe: Recipe, grid: Grid) -> "Searched":
@@ -24,9 +29,29 @@ class Searched(NamedTuple):
         options = recipe.metric.options
         by_frames = grid.cutoffs and not grid.by_pixels
         pairs, extent = _by_frames(grid, options) if by_frames else _by_distance(grid)
-        if transforms := _transforms_searched(options):
-            pairs += f", also when one is {' or '.join(transforms)}"
-        return cls(pairs, extent, _copies_beyond([options]))
+        return cls(pairs + _also_transformed(options), extent, _copies_beyond([options]))
+
+    @classmethod
+    def with_patches(cls, recipe: Recipe, grid: Grid) -> "Searched":
+        """Describes the sample of a verified rule whose pairs are also proposed by patches."""
+        near = _within(grid) + _also_transformed(recipe.metric.options, ending=",")
+        pairs = (
+            f"the pairs of {grid.noun} {near} or that have patches in common, and whose pixels "
+            "look somewhat alike"
+        )
+        extent = "somewhat alike pairs, by hash or by patches"
+        return cls(pairs, extent, _BEYOND_PATCHES, wide=True)
+
+    @classmethod
+    def with_far_pairs(cls, recipe: Recipe, grid: Grid) -> "Searched":
+        """Describes the sample of a plain `th`, together with that of its far pairs."""
+        near = _within(grid) + _also_transformed(recipe.metric.options)
+        pairs = (
+            f"the pairs of {grid.noun} {near}, and those further apart that have patches in common "
+            "and whose pixels look somewhat alike"
+        )
+        extent = f"pairs within {grid.scale.span(grid.radius)} or with patches in common"
+        return cls(pairs, extent, _BEYOND_PATCHES, wide=True)
 
     @classmethod
     def by_labels(cls) -> "Searched":
@@ -43,9 +68,10 @@ class Searched(NamedTuple):
     @property
     def text(self) -> str:
         """What the recall may leave out, in two sentences for a verdict."""
+        lower = "lower" if self.wide else "far lower"
         return (
             f"The search covered only {self.pairs}. {self.copies} may not be counted, so the share "
-            "of all duplicates that is found can be far lower than the recall."
+            f"of all duplicates that is found can be {lower} than the recall."
         )
 
     @property
@@ -62,14 +88,18 @@ class Searched(NamedTuple):
 def _by_distance(grid: Grid) -> tuple[str, str]:
     """Words the pairs of pictures that were searched, in full and in brief."""
     span = grid.scale.span(grid.radius)
-    within = "that lie within" if grid.scale.quantity else "whose hashes differ in at most"
-    pairs = f"the pairs of {grid.noun} {within} {span}"
+    pairs = f"the pairs of {grid.noun} {_within(grid)}"
     if grid.by_pixels:
         return (
             f"{pairs} and whose pixels look somewhat alike",
             f"somewhat alike pairs within {span}",
         )
     return pairs, f"the pairs within {span}"
+
+
+def _within(grid: Grid) -> str:
+    within = "that lie within" if grid.scale.quantity else "whose hashes differ in at most"
+    return f"{within} {grid.scale.span(grid.radius)}"
 
 
 def _by_frames(grid: Grid, options: Options) -> tuple[str, str]:
@@ -81,9 +111,11 @@ def _by_frames(grid: Grid, options: Options) -> tuple[str, str]:
     return pairs + heard, f"pairs with {share} of their frames within {span}"
 
 
-def _transforms_searched(options: Options) -> list[str]:
+def _also_transformed(options: Options, *, ending: str = "") -> str:
+    """A clause on the transforms that were searched, after a comma. Empty if there were none."""
     ways = {"mirrored": options.mirror, "turned": options.turns, "given a border": options.borders}
-    return [way for way, searched in ways.items() if searched]
+    transforms = [way for way, searched in ways.items() if searched]
+    return f", also when one is {' or '.join(transforms)}{ending}" if transforms else ""
 
 
 def _copies_beyond(searches: list[Options]) -> str:

@@ -9,29 +9,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from calib.calibration.missed_kinds import MissedKinds, find_missed_kinds
 from calib.calibration.rates import TOO_FEW
 from calib.calibration.tuning.task import SamplingTask
 from calib.collection.collection import Collection
-from calib.collection.samples import Samples, user_seed
+from calib.collection.far_pairs import FarPairs
+from calib.collection.samples import user_seed
 from calib.collection.trial_hashes import require_scanned, try_recipes
 from calib.core.arrays import Numbers, Rows
 from calib.core.metrics.scale import Scale
-from calib.core.recipes.registry import RecipeLike, chosen_recipe
+from calib.core.recipes.registry import DEFAULT_FOR_PICTURES, RecipeLike, chosen_recipe
 from calib.core.rules.target import Target
+from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
 from calib.errors import NotApplicable
 from calib.labelling.labels import Answer, Answers, describe_sources
 from calib.labelling.session import Session
-from calib.labelling.stored_sample import StoredSample
 from calib.search.distance_counts import DistanceCounts, DistanceIndex, NearPairs
 from calib.search.matches import pair_codes
 from calib.search.strata import FEW_PAIRS, Strata
 from calib.stats.estimates import estimate_duplicates
-from calib.stats.pair_ranks import item_keys
-from calib.stats.sampling import BottomK
-from calib.text.commands import command, option
+from calib.stats.far_sample import weighted_duplicates
+from calib.text.commands import FOLDER, command, option
 from calib.text.tables import to_html
 
-DEFAULT_SECOND = "embed"
 # The second signal's pairs are looked through until there are this many for each picture.
 _SEARCHED_EACH = 20
 _COLUMNS = (
@@ -47,8 +47,9 @@ class Opinion:
     Attributes
     ----------
     candidates
-        The pairs that lie beyond the `radius` of the library's `recipe`, yet within `second_radius`
-        by the `second`.
+        The pairs that lie beyond the `radius` of the library's `recipe`, and that the `second`
+        finds near. If that has patches, they are the pairs that it proposes and whose pixels look
+        somewhat alike. Otherwise they lie within its `second_radius`.
     missed
         About how many of them are duplicates. It is NaN with too few labels.
     missed_low
@@ -59,12 +60,14 @@ class Opinion:
         The number of labels that it rests on.
     settled
         Whether no further question is worth its cost.
+    missed_kinds
+        Which kinds of copy the missed duplicates are, such as crops or mirrored copies.
     """
 
     recipe: str
     radius: int
     second: str
-    second_radius: int
+    second_radius: int | None
     candidates: int
     labels: int
     missed: float
@@ -74,6 +77,8 @@ class Opinion:
     asked: int
 
     library: str
+    missed_kinds: MissedKinds = field(repr=False)
+    remedy: str | None = field(repr=False)  # the recipe to scan with, unless that is the library's
     scale: Scale = field(repr=False)
     second_scale: Scale = field(repr=False)
     target: Target = field(repr=False)
@@ -87,14 +92,18 @@ class Opinion:
     @property
     def scope(self) -> str:
         """Where the `candidates` lie, in words."""
-        return (
-            f"beyond {self.scale.span(self.radius)} by {self.recipe}, yet within "
-            f"{self.second_scale.span(self.second_radius)} by {self.second}"
-        )
+        far = f"beyond {self.scale.span(self.radius)} by {self.recipe}"
+        if self.second_radius is None:
+            return f"{far}, yet look somewhat alike by {self.second}"
+        return f"{far}, yet within {self.second_scale.span(self.second_radius)} by {self.second}"
 
     @property
     def summary(self) -> str:
         """The result, in words."""
+        return f"{self._count_text} {self.missed_kinds.summary}".strip()
+
+    @property
+    def _count_text(self) -> str:
         if not self.candidates:
             return f"No pairs lie {self.scope}, so this second opinion has none to add."
         among = f"{self.candidates:,} pairs lie {self.scope}."
@@ -121,8 +130,18 @@ class Opinion:
         limit = "Duplicates that both place far apart are still unmeasured."
         if not self.missed_low:
             return limit
+        if self.second_radius is None:
+            return f"{self._way_to_find_them} {limit}"
         ranking = command("recipes", recipe=[self.recipe, self.second])
         return f"{ranking} shows what another recipe would gain. {limit}"
+
+    @property
+    def _way_to_find_them(self) -> str:
+        label = command("label", **self.target.command_options)
+        if self.remedy is None:
+            return f"The verified rule, which {label} calibrates, looks for such copies."
+        scan = command("scan", FOLDER, recipe=self.remedy)
+        return f"For a rule that looks for such copies, run {scan} and then {label}."
 
     def to_frame(self) -> pd.DataFrame:
         """One row, with the two recipes, their radii and the counts."""
@@ -130,7 +149,8 @@ class Opinion:
 
     def _repr_html_(self) -> str:
         labels = f"Labels: {self.provenance or 'none'}."
-        return to_html(self.summary, self.advice, labels, library=self.library)
+        tables = self.missed_kinds.tables()
+        return to_html(self.summary, self.advice, labels, library=self.library, tables=tables)
 
 
 class MissedDuplicates:
@@ -154,38 +174,35 @@ class MissedDuplicates:
         self._current = current
         self._progress = progress
         self._target = Target("count", 0, similar_is_same=similar_is_same)
-        self._second = chosen_recipe(second or DEFAULT_SECOND, collection.kind)
+        self._second = chosen_recipe(second or DEFAULT_FOR_PICTURES, collection.kind)
         self._seed = user_seed(collection.catalog.database, seed)
         self._candidates = lru_cache(maxsize=1)(self._find_candidates)
 
     def result_command(self) -> str:
         """Word the command that shows the result."""
-        return command("second-opinion", **_command_options(self._second.name, self._target))
+        return command("second-opinion", **_command_options(self._second.full_name, self._target))
 
     def open_task(self, answers: Answers) -> SamplingTask:
         """Open the sample. The session adds its new answers to these."""
-        collection = self._current()
-        self._sampled = collection
+        self._sampled = self._candidates(self._current())
         self._answers = answers
-        contents, strata, rows = self._candidates(collection)
-        name = f"{collection.recipe.name} against {self._second.name}"
-        ranks, draws = Samples(collection, name, seed=self._seed).open_ranks()
-        lowest = BottomK.gather([rows], item_keys(contents, seed=ranks.seed), strata)
-        stored = StoredSample(contents, lowest, None, draws=draws, ranks=ranks)
-        return SamplingTask(stored, answers, self._target)
+        return SamplingTask(self._sampled.open_sample(seed=self._seed), answers, self._target)
 
     def result(self, session: Session[SamplingTask]) -> Opinion:
         """Estimate the missed duplicates from the session's answers so far."""
-        collection = self._sampled
+        collection = self._sampled.plain
         sample = session.task.sample
         progress = session.progress
         strata = sample.bottom_k.strata
         missed, low, high = estimate_duplicates(sample)
+        radius = collection.index.counts.near.radius
+        misses = weighted_duplicates(sample, strata.counts > 0)
+        has_second = collection.patches and collection.recipe.name == self._second.name
         return Opinion(
             recipe=collection.recipe.name,
-            radius=collection.index.counts.near.radius,
-            second=self._second.name,
-            second_radius=strata.grid.radius,
+            radius=radius,
+            second=self._second.full_name,
+            second_radius=None if self._second.patches else strata.grid.radius,
             candidates=int(strata.counts.sum()),
             labels=progress.labels,
             missed=float(np.round(missed)),
@@ -194,29 +211,36 @@ class MissedDuplicates:
             settled=progress.settled,
             asked=progress.asked,
             library=collection.library,
+            missed_kinds=find_missed_kinds(self._sampled.second, *misses, th=radius),
+            remedy=None if has_second else self._second.full_name,
             scale=collection.metric.scale,
             second_scale=strata.grid.scale,
             target=self._target,
             answers=tuple(self._answers[pair] for pair in session.task.answered()),
         )
 
-    def _find_candidates(self, first: Collection) -> tuple[list[bytes], Strata, Rows]:
-        """Return the pairs to sample from, with the contents that their rows number."""
-        if self._second.name == first.recipe.name:
+    def _find_candidates(self, first: Collection) -> FarPairs:
+        """Return the pairs to sample from."""
+        if self._second.name == first.recipe.name and not self._second.patches:
             raise NotApplicable(
                 f"{self._second.name} is the library's own recipe. Name another with "
                 f"{option('recipe')}."
             )
         numbers = {content: item for item, content in enumerate(first.catalog.contents)}
-        _, [second] = try_recipes(first, [self._second], progress=self._progress, among=numbers)
+        second = first
+        if self._second.name != first.recipe.name:
+            _, [second] = try_recipes(first, [self._second], progress=self._progress, among=numbers)
+        if self._second.patches:
+            proposing = second.under(STARTING_WEIGHTS, patches=True)
+            return FarPairs.proposed(first, proposing, first_step=len(first.frame.strata.grid.ths))
         items = np.array([numbers[content] for content in second.catalog.contents])
         strata, rows = beyond(first.index.counts, second.index.counts, items)
-        return second.catalog.contents, strata, rows
+        return FarPairs(first, second, self._second.name, strata=strata, rows=rows)
 
 
 def _command_options(second: str, target: Target) -> dict[str, Any]:
     """The options that ask for the opinion of the `second` recipe in a suggested command."""
-    return {"recipe": None if second == DEFAULT_SECOND else second, **target.command_options}
+    return {"recipe": None if second == DEFAULT_FOR_PICTURES else second, **target.command_options}
 
 
 def beyond(first: DistanceCounts, second: DistanceCounts, items: Numbers) -> tuple[Strata, Rows]:

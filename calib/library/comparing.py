@@ -148,8 +148,8 @@ def second_opinion(
 ) -> Opinion:
     """Count the duplicate pictures that the library's recipe misses and another one finds.
 
-    Those lie beyond the radius, where `tune` measures nothing. It uses the labels that there
-    are.
+    Those lie beyond the radius of its hash. The result says which kinds of copy they are. It uses
+    the labels that there are.
 
     Parameters
     ----------
@@ -157,7 +157,7 @@ def second_opinion(
 
     Examples
     --------
-    >>> lib.second_opinion("dhash", oracle=same, progress=False).settled
+    >>> lib.second_opinion(oracle=same, progress=False).settled
     True
     """
     missed = MissedDuplicates(

@@ -124,7 +124,7 @@ Rivals = Annotated[
 ]
 SecondRecipe = Annotated[
     RecipeLike | None,
-    'The second recipe, as for `scan`. The default is "embed", which needs that extra.',
+    'The second recipe, as for `scan`. The default is "phash+patches".',
 ]
 
 # Listing matches

@@ -185,6 +185,19 @@ def recall_by_edit(
     finish(ax, title, xlabel=f"Threshold th ({unit})", ylabel="Recall")
 
 
+def bars_by_edit(ax: Axes, edits: Sequence[str], rules: Mapping[str, Interval], title: str) -> None:
+    """Draw each edit's recall under each of two rules, as bars with their intervals."""
+    places = np.arange(len(edits))
+    for (name, recall), shift, colour in zip(rules.items(), (-0.2, 0.2), (GREY, BLUE), strict=True):
+        value, low, high = recall
+        ax.bar(places + shift, value, width=0.4, color=colour, label=name)
+        ax.vlines(places + shift, low, high, color=INK, linewidth=1)
+    ax.set_xticks(places, edits, rotation=30, ha="right", rotation_mode="anchor")
+    ax.set(ylim=(-0.03, 1.03))
+    ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.22), ncols=2, fontsize=8)
+    finish(ax, title, xlabel="", ylabel="Recall, with 95% interval", whole_x=False)
+
+
 def finish_rates(
     ax: Axes, mark: Mark | None, *, floor: float | None, title: str, xlabel: str
 ) -> None:

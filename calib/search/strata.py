@@ -29,6 +29,8 @@ CROWDED = 12
 # The allocation group of each of a verified rule's strata: its cutoffs from the highest down, and
 # then the three bands of the pairs that reach none.
 _VERIFIED_ALLOCATIONS = np.array([0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7])
+# The similarities that divide the far pairs into bands.
+_FAR_BANDS = (0.7,)
 
 
 def verified_allowance(scale: Scale, *, items: int) -> int:
@@ -158,6 +160,41 @@ class Strata:
         )
         plain = replace(strata, grid=plain_grid, entries=plain_step[None])
         return replace(strata, plain=plain), cell_of_pair.ravel()
+
+    @classmethod
+    def of_far_pictures(
+        cls, grid: Grid, similarity: Floats, *, steps: Numbers
+    ) -> tuple["Strata", Numbers]:
+        """The strata of pairs that look alike though their hashes differ, and the cell of each.
+
+        They are banded by their similarity, first those beyond the plain `grid` and then the rest.
+        """
+        band = (similarity[:, None] < _FAR_BANDS).sum(axis=1)
+        named = np.where(steps < len(grid.ths), band + len(_FAR_BANDS) + 1, band)
+        cells, cell_of_pair, counts = np.unique(
+            np.column_stack([named, steps]), axis=0, return_inverse=True, return_counts=True
+        )
+        name, step = cells.T
+        names, stratum = np.unique(name, return_inverse=True)
+        strata = cls(
+            grid=grid,
+            counts=counts,
+            entries=step[None],
+            stratum=stratum,
+            names=names,
+            allocation=np.arange(names.size),
+            tier=np.zeros(names.size, np.int64),
+        )
+        return strata, cell_of_pair.ravel()
+
+    @property
+    def first_far_step(self) -> int:
+        """The step of a plain grid from which a few labels would not meet the duplicates.
+
+        It is the first past the customary `th` that has many pairs, or else the one past the end.
+        """
+        is_past_customary = np.array(self.grid.ths) > self.grid.scale.customary
+        return int(np.append(is_past_customary & (self.counts > FEW_PAIRS), True).argmax())
 
     @cached_property
     def searched(self) -> Mask:

@@ -10,6 +10,7 @@ from scipy.special import gammaincinv
 from calib.core.arrays import Floats, Mask, Numbers
 from calib.search.grid import Grid
 from calib.search.strata import Strata
+from calib.stats.far_sample import FarSample
 from calib.stats.sampling import Sample
 from calib.stats.verdict import Verdict
 
@@ -80,7 +81,8 @@ class Curve:
     """The precision and the recall of each setting of a grid.
 
     `labels` counts the answers about the `pairs` that a setting matches, and `known_misses` the
-    pairs labelled same that it does not match.
+    pairs labelled same that it does not match. The recall also counts the duplicates among so many
+    `far_pairs` that no setting matches, of which `far_labels` are answered.
     """
 
     grid: Grid
@@ -89,6 +91,8 @@ class Curve:
     precision: Estimate
     recall: Estimate
     known_misses: Numbers
+    far_pairs: int = 0
+    far_labels: int = 0
 
     def columns(self) -> dict[str, Floats]:
         return self.precision.columns("precision") | self.recall.columns("recall")
@@ -106,7 +110,14 @@ class Curve:
     @property
     def by_definition(self) -> Mask:
         """The settings that could miss nothing, since they match every pair that was searched."""
-        return np.asarray((self.pairs == self.pairs[self.loosest]) & (self.known_misses == 0))
+        matches_all = (self.pairs == self.pairs[self.loosest]) & (self.far_pairs == 0)
+        return np.asarray(matches_all & (self.known_misses == 0))
+
+    @property
+    def all_labelled(self) -> bool:
+        """Whether every pair that any setting matches is answered, and every far pair."""
+        loosest = self.loosest
+        return bool(self.labels[loosest] + self.far_labels == self.pairs[loosest] + self.far_pairs)
 
     def reported(self) -> "Curve":
         """The curve as people see it: a recall that holds by definition is unknown."""
@@ -203,6 +214,68 @@ class _Cells(NamedTuple):
         return _Cells._make(column[kept] for column in self)
 
 
+class _Missable(NamedTuple):
+    """The `cells` whose duplicates a setting can miss, with `matches[setting, cell]`.
+
+    `known_groups` has the allocation group of each known duplicate, and `groups` that of each cell
+    for the same purpose.
+    """
+
+    cells: _Cells
+    matches: Mask
+    groups: Numbers
+    known_groups: Numbers
+
+    @classmethod
+    def of(
+        cls, strata: Strata, cells: _Cells, searched: Mask, known_groups: Numbers
+    ) -> "_Missable":
+        """The cells that were `searched`, and any band of the others that has had a duplicate."""
+        cells = cells.where(_counted(cells, searched))
+        # A known miss beyond the search does not tell its band, so the bands account for them
+        # together.
+        groups = np.where(searched[cells.numbers], cells.allocation, strata.tier.size)
+        return cls(cells, strata.matches[:, cells.numbers], groups, known_groups)
+
+    @classmethod
+    def with_far(
+        cls, plain: Sample, cells: _Cells, far: FarSample, known: LabelledSame, without: Mask | None
+    ) -> "_Missable":
+        """The `cells` of a plain sample, and the far pairs from where those take over."""
+        strata, far_strata = plain.bottom_k.strata, far.sample.bottom_k.strata
+        by_plain, by_far = far.counting(plain)
+        near_cells = cells.where(by_plain[cells.numbers])
+        counts = None if without is None else far.counts_without(without)
+        far_cells = _Cells.of(far.sample, counts, without)
+        far_cells = far_cells.where(by_far[far_cells.numbers])
+        first_group = strata.tier.size + 1  # the one before it has the known misses beyond all
+        far_cells = far_cells._replace(allocation=first_group + far_cells.allocation)
+        joined = _Cells._make(map(np.append, near_cells, far_cells))
+        matches = [strata.matches[:, near_cells.numbers], far_strata.matches[:, far_cells.numbers]]
+
+        known_groups = known.allocations(strata)
+        known_cells = far.cells_of(known.items)
+        is_far = np.append(by_far, False)[known_cells]
+        known_groups[is_far] = first_group + far_strata.stratum[known_cells[is_far]]
+        return cls(joined, np.hstack(matches), joined.allocation, known_groups)
+
+    def missed_by(self, setting: int, known_matched: Mask, rng: np.random.Generator) -> _Count:
+        """The duplicates that a setting misses. It matches the known ones that are marked."""
+        outside = ~self.matches[setting]
+        missed = _count(self.cells.where(outside), rng, with_unsure=True)
+        known_misses = self.known_groups[~known_matched]
+        if not known_misses.size:
+            return missed
+        grouped = self.cells._replace(allocation=self.groups)
+        return _with_known_misses(missed, grouped.where(outside), known_misses)
+
+
+def _counted(cells: _Cells, searched: Mask) -> Mask:
+    """Which of the cells were `searched`, or are in a band in which the sample met a duplicate."""
+    has_duplicate = np.isin(cells.allocation, cells.allocation[cells.same > 0])
+    return np.asarray(searched[cells.numbers] | has_duplicate)
+
+
 def estimate_duplicates(sample: Sample) -> tuple[float, float, float]:
     """How many of all the pairs are duplicates, with a 95% interval. "Unsure" counts as one."""
     cells = _Cells.of(sample)
@@ -238,10 +311,12 @@ def estimate(
     without: Mask | None = None,
     only: int | None = None,
     known: LabelledSame | None = None,
+    far: FarSample | None = None,
 ) -> Curve:
     """The rates at every setting, or at the one setting `only`.
 
-    The `known` duplicates that a setting misses count against its recall.
+    The `known` duplicates that a setting misses count against its recall, and so do the duplicates
+    among the `far` pairs of a plain `th`.
     To leave some items out, mark them in `without` and give the others' pairs by cell as `counts`.
     """
     strata = sample.bottom_k.strata
@@ -249,14 +324,18 @@ def estimate(
     if without is not None:
         known = known.without(without)
     cells = _Cells.of(sample, counts, without)
+    if far is None:
+        missable = _Missable.of(strata, cells, strata.searched, known.allocations(strata))
+    else:
+        missable = _Missable.with_far(sample, cells, far, known=known, without=without)
     curve = _curve(
-        strata,
-        cells,
-        searched=strata.searched,
-        known_matched=known.matched,
-        known_groups=known.allocations(strata),
-        only=only,
+        strata, cells, missable, searched=strata.searched, known_matched=known.matched, only=only
     )
+    if far is not None:
+        beyond = missable.cells.where(~missable.matches[curve.loosest])
+        curve = replace(
+            curve, far_pairs=int(beyond.counts.sum()), far_labels=int(beyond.answers.sum())
+        )
     if counts is not None:
         return curve
     # False labels outside the sample still bound the precision.
@@ -273,13 +352,8 @@ def estimate_hash_alone(sample: Sample, known: LabelledSame, matched: Mask) -> C
     strata = sample.bottom_k.strata
     assert strata.plain is not None, "this is not the sample of a verified rule"
     cells = _Cells.of(sample)
-    curve = _curve(
-        strata.plain,
-        cells,
-        searched=strata.searched,
-        known_matched=matched,
-        known_groups=known.allocations(strata),
-    )
+    missable = _Missable.of(strata.plain, cells, strata.searched, known.allocations(strata))
+    curve = _curve(strata.plain, cells, missable, searched=strata.searched, known_matched=matched)
     return replace(curve, precision=_with_rising_false_matches(curve.precision, curve.pairs))
 
 
@@ -297,22 +371,15 @@ def _with_rising_false_matches(precision: Estimate, pairs: Numbers) -> Estimate:
 def _curve(
     strata: Strata,
     cells: _Cells,
+    missable: _Missable,
     *,
     searched: Mask,
     known_matched: Mask,
-    known_groups: Numbers,
     only: int | None = None,
 ) -> Curve:
-    """The rates of those strata's settings.
-
-    Recall is among the cells that were `searched`, and any band of the others in which the sample
-    has met a duplicate.
-    """
+    """The rates of those strata's settings. Of the `cells`, a verifier rejects the unsearched."""
     matches = strata.matches[:, cells.numbers]
-    searched = searched[cells.numbers]
-    counted = searched | np.isin(cells.allocation, cells.allocation[cells.same > 0])
-    # A known miss beyond the search does not tell its band, so the bands account for them together.
-    pooled = cells._replace(allocation=np.where(searched, cells.allocation, strata.tier.size))
+    counted = _counted(cells, searched)
     rng = np.random.default_rng(0)  # the same labels always give the same figures
     pairs = matches @ cells.counts
     precision, recall = np.full((2, 3, pairs.size), np.nan)
@@ -326,11 +393,7 @@ def _curve(
             continue
         # "Unsure" always counts against: it is a false match inside, and a miss outside.
         found = _count(cells.where(inside & counted), rng)
-        outside = ~inside & counted
-        missed = _count(cells.where(outside), rng, with_unsure=True)
-        known_misses = known_groups[~known_matched[setting]]
-        if known_misses.size:
-            missed = _with_known_misses(missed, pooled.where(outside), known_misses)
+        missed = missable.missed_by(setting, known_matched[setting], rng)
         recall[:, setting] = _recall(found, missed)
         rejected = inside & ~counted
         if rejected.any():

@@ -6,6 +6,7 @@ import numpy as np
 
 from calib.core.arrays import Numbers
 from calib.stats.estimates import Curve, LabelledSame, estimate
+from calib.stats.far_sample import FarSample
 from calib.stats.sampling import Sample
 from calib.stats.sampling_frame import SamplingFrame
 
@@ -40,6 +41,7 @@ def group_statistics(
     *,
     flat_copies: list[int],
     known: LabelledSame | None = None,
+    far: FarSample | None = None,
 ) -> GroupStatistics:
     """Works out how each setting groups the files of a frame.
 
@@ -56,6 +58,7 @@ def group_statistics(
                 without=group.members,
                 only=setting,
                 known=known,
+                far=far,
             ).reported(),
         )
         for setting, group in components.dominant.items()

@@ -47,6 +47,7 @@ class Plan:
     optional: bool = False  # there is a certificate, and what is left gains little for its cost
     to_aim: int = 0  # the part of `remaining` that the aim takes
     first_look: bool = False  # `items` is part of that
+    pressing: bool = False  # a first look, a gap, a doubt or a cheap certificate is waiting
 
     @property
     def as_link(self) -> bool:
@@ -184,7 +185,27 @@ def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
         optional=pursuit.best is not None and not is_pressing,
         to_aim=int(to_aim),
         first_look=first_look,
+        pressing=bool(is_pressing),
     )
+
+
+def plan_rough_count(sample: Sample, *, labels: int) -> Plan:
+    """The next step of a count of the duplicates that ends at so many `labels`."""
+    if not sample.bottom_k.strata.sizes.size:
+        return Plan()
+    groups = _AllocationGroups(sample)
+    unanswered = sample.open()
+    unseen = (np.minimum(groups.sizes, _FIRST_LOOK) - groups.answers).clip(0).sum()
+    remaining = max(min(labels, groups.sizes.sum()) - groups.answers.sum(), unseen, unanswered.size)
+    if unanswered.size:
+        row = int(unanswered[np.argmin(sample.bottom_k.rank[unanswered])])
+    elif groups.unseen.any():
+        row = groups.least_asked(groups.next_rows, groups.unseen)
+    elif remaining:
+        row = groups.most_telling(counting=True)
+    else:
+        return Plan()
+    return Plan(items=sample.bottom_k.items(row), row=row, remaining=int(remaining))
 
 
 def settings_for(sample: Sample, target: Target) -> Numbers:

@@ -20,12 +20,12 @@ def recalls(result, th):
 
 
 def test_robustness_needs_no_labels_and_leaves_the_media_alone(media, cli):
-    lib, before = calib.scan(media), snapshot(media)
+    lib, before = calib.scan(media, recipe="phash"), snapshot(media)
     run = cli("robustness", "--json")
     at_ten = {row["edit"]: row["recall"] for row in run.json if row["th"] == 10}
     assert at_ten.keys() == EDITS and not any(row["certified"] for row in run.json)
     assert at_ten["recompress"] == at_ten["resize"] == 1 and at_ten["mirror"] == at_ten["turn"] == 0
-    assert "--recipe phash+mirror+turns" in run.err
+    assert "--recipe phash+patches" in run.err and "verified_recall" not in run.json[0]
     assert snapshot(media) == before and (lib.reports / "robustness.png").stat().st_size
     assert lib.labels().empty and cli("robustness", "--json").json == run.json
 
@@ -87,7 +87,7 @@ def mirrored(media):
     (media / "mirrored").mkdir()
     for n in (0, 4, 5):
         ImageOps.mirror(picture(n)).save(media / "mirrored" / f"{n}.png")
-    return calib.scan(media)
+    return calib.scan(media, recipe="phash")
 
 
 def test_a_second_opinion_counts_only_what_lies_beyond_the_radius(mirrored, cli):

@@ -48,7 +48,7 @@ def mirrored(media):
     """Four copies that a hash finds, and six mirrored ones."""
     for n in range(6):
         ImageOps.mirror(picture(n)).save(media / f"{n}.jpg")
-    return calib.scan(media)
+    return calib.scan(media, recipe="phash")
 
 
 def test_every_verdict_says_what_was_searched(lib, cli):

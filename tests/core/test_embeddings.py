@@ -50,7 +50,7 @@ def test_the_default_install_needs_no_heavy_package(media, monkeypatch):
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
     lib = calib.scan(media)
     monkeypatch.setattr(registry, "_has", lambda module: False)
-    for call in (lambda: calib.scan(media, recipe="embed"), lib.second_opinion):
+    for call in (lambda: calib.scan(media, recipe="embed"), lambda: lib.second_opinion("embed")):
         with pytest.raises(
             calib.BadInput, match=r"embed extra\. Run: pip install torch transformers"
         ):
@@ -119,7 +119,7 @@ def test_the_default_model_finds_crops_that_phash_cannot(tmp_path):
         part = whole.crop([side * share for share in (0.2, 0.85) for side in whole.size])
         part.save(folder / "part" / f"{name}.jpg")
     lib = calib.scan(folder)
-    opinion = lib.second_opinion(oracle=same)
+    opinion = lib.second_opinion("embed", oracle=same)
     within = sum(same(*pair) for pair in named_pairs(lib.pairs(th=opinion.radius)))
     assert opinion.second == "embed" and opinion.missed == 4 - within > 0
 

@@ -17,7 +17,7 @@ from calib.app.cli.option_groups import (
     WorkingLibrary,
     note_default_kind,
 )
-from calib.app.cli.output import note, records, titled, wrapped
+from calib.app.cli.output import missed_kinds_document, note, records, titled, wrapped
 from calib.text.commands import command, option
 
 if TYPE_CHECKING:
@@ -124,6 +124,7 @@ def _tuning_document(tuning: "Tuning") -> dict[str, Any]:
             "summary": false_matches.summary,
             "origins": records(false_matches.to_frame()),
         }
+    document["missed_kinds"] = missed_kinds_document(tuning.missed_kinds)
     return document
 
 
@@ -136,6 +137,7 @@ def _tuning_lines(tuning: "Tuning", *, verbose: bool) -> list[str]:
     lines.append("")
     if verbose:
         tables = tuning.tables() + (false_matches.tables() if false_matches else [])
+        tables += tuning.missed_kinds.tables() if tuning.missed_kinds else []
         ending = list(charts.rates(tuning))
         if tuning.hash_alone:
             ending += ["The hash alone, without the pixels", *charts.rates(tuning.hash_alone)]

@@ -17,6 +17,7 @@ from calib.text.wording import printable
 if TYPE_CHECKING:
     import pandas as pd
 
+    from calib.calibration.missed_kinds import MissedKinds
     from calib.calibration.ranking.result import Ranking
     from calib.calibration.robustness.result import Robustness
 
@@ -78,6 +79,18 @@ class Printer:
 def records(frame: "pd.DataFrame") -> list[dict[Any, Any]]:
     """The rows of a frame, with None for what is unknown."""
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def missed_kinds_document(missed: "MissedKinds | None") -> dict[str, Any] | None:
+    """The kinds of copy that a hash misses, for a JSON document."""
+    if missed is None:
+        return None
+    return {
+        "th": missed.th,
+        "labelled": missed.labelled,
+        "summary": missed.summary,
+        "kinds": records(missed.to_frame()),
+    }
 
 
 def titled(table: Table) -> list[str]:

@@ -15,7 +15,7 @@ from calib.app.cli.option_groups import (
     note_default_kind,
     oracle_of,
 )
-from calib.app.cli.output import note, records, wrapped
+from calib.app.cli.output import missed_kinds_document, note, records, wrapped
 
 
 def robustness(
@@ -70,12 +70,14 @@ def second_opinion(
     page: Served,
     lib: WorkingLibrary,
     out: Out,
-    recipe: Annotated[str | None, Option(help="The recipe to consult. Default: embed.")] = None,
+    recipe: Annotated[
+        str | None, Option(help="The recipe to consult. Default: phash+patches.")
+    ] = None,
     label: options.Label = False,
     truth: options.Truth = None,
     similar_is_same: options.SimilarIsSame = False,
 ) -> None:
-    """Count the duplicates that the hash misses. They lie beyond its radius, near by embedding."""
+    """Count the duplicates that the hash misses. They lie beyond its radius, as crops do."""
     options.require_one_labeller(label, truth, flag="label")
     opinion = lib.second_opinion(
         recipe, oracle=oracle_of(lib, truth), similar_is_same=similar_is_same, **asking
@@ -87,5 +89,6 @@ def second_opinion(
     [document] = records(opinion.to_frame())
     document |= {name: getattr(opinion, name) for name in ("asked", "settled", "summary", "advice")}
     document["label_sources"] = opinion.provenance
+    document["missed_kinds"] = missed_kinds_document(opinion.missed_kinds)
     texts = opinion.summary, f"Labels: {opinion.provenance or 'none'}.", opinion.advice
     out.result(document, *(line for text in texts for line in wrapped(text)))

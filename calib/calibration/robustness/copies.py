@@ -15,7 +15,7 @@ from calib.core.media.opening import reading, reading_video
 from calib.core.media.synthetic import edits
 from calib.core.media.synthetic.encoding import write_video
 from calib.core.media.videos import Movie
-from calib.core.recipes.files import fingerprint_file, picture_hash
+from calib.core.recipes.files import Fingerprint, fingerprint_file, fingerprint_open
 from calib.execution.batch import Alive, Job
 
 Edit = Callable[[Image.Image, float], Image.Image]
@@ -39,10 +39,10 @@ _RATE = 24
 EXCERPT_SECONDS = 12
 
 
-def picture_copies(job: Job[Any], path: str, alive: Alive, *, seed: int) -> list[bytes | None]:
+def picture_copies(job: Job[Any], path: str, alive: Alive, *, seed: int) -> list[Fingerprint]:
     """Return a picture's fingerprint, and then that of each edited copy."""
     [recipe] = job.recipes
-    found = [fingerprint_file(job.root / path, job.recipes)[0].hash]
+    found = fingerprint_file(job.root / path, job.recipes)
     with reading(job.root / path) as file:
         stored = images.as_stored(file)
         image = stored if recipe.as_stored else images.as_seen(stored, side=_PICTURE_SIDE)
@@ -52,11 +52,12 @@ def picture_copies(job: Job[Any], path: str, alive: Alive, *, seed: int) -> list
             alive()
             copy = _InMemory()
             edit(image, _strength(seed, path, name)).save(copy, "JPEG", quality=90)
-            found.append(picture_hash(images.as_stored(copy), recipe))
+            copy.seek(0)
+            found += fingerprint_open(copy, job.recipes)
     return found
 
 
-def video_copies(job: Job[Any], path: str, alive: Alive, *, seed: int) -> list[bytes | None]:
+def video_copies(job: Job[Any], path: str, alive: Alive, *, seed: int) -> list[Fingerprint]:
     """Return the fingerprint of a video's opening, and then that of each edited copy."""
     [recipe] = job.recipes
     found = []
@@ -67,7 +68,7 @@ def video_copies(job: Job[Any], path: str, alive: Alive, *, seed: int) -> list[b
         audio = _opening(video.sound()) if recipe.metric.options.audio else None
         for edit in ("unedited", *VIDEO_EDITS):
             copy = _edited_video(frames, audio, edit=edit, strength=_strength(seed, path, edit))
-            found.append(recipe.compute(Movie(copy, alive)))
+            found.append(Fingerprint(recipe.name, b"", recipe.compute(Movie(copy, alive))))
     return found
 
 
@@ -120,7 +121,7 @@ class Trial(NamedTuple):
     """How one kind of file is edited. `files` take a minute or less on two cores."""
 
     edits: Collection[str]
-    make_copies: Callable[..., list[bytes | None]]
+    make_copies: Callable[..., list[Fingerprint]]
     files: int
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property, partial
+from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,10 @@ from calib.calibration.histogram import Histogram, histogram_of
 from calib.calibration.rates import proportion, rate_text
 from calib.calibration.robustness.copies import TRIALS
 from calib.collection.collection import Collection
+from calib.collection.resolution import with_verifier
 from calib.collection.unread import note_unread
 from calib.core.media.kinds import NOUNS
+from calib.core.metrics.settings import Setting
 from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.recipe import Recipe, without_folder
 from calib.core.recipes.registry import hashing_recipe
@@ -25,8 +28,8 @@ from calib.core.recipes.suggestions import for_edits
 from calib.core.rules.rule import Rule
 from calib.errors import BadInput, UnreadableFile
 from calib.execution.batch import Job
-from calib.plots.charts import recall_by_edit
-from calib.plots.style import Axes, Panel, draw, png
+from calib.plots.charts import bars_by_edit, recall_by_edit
+from calib.plots.style import Axes, Inches, Panel, draw, png
 from calib.stats.estimates import Estimate
 from calib.stats.pair_ranks import item_keys
 from calib.store.workspace import output_folder
@@ -36,10 +39,22 @@ from calib.text.tables import Table, to_html
 # An edit counts as mostly missed below this recall.
 _MISSED = 0.5
 _INCHES = 11.2, 4.8
+_INCHES_WITH_VERIFIED = 11.2, 8.4
 _PLOT_NAMES = {"image": "robustness.png", "video": "robustness-video.png"}
 # A model is slow, so it gets fewer pictures, and fewer still if it embeds each in several ways.
 _EMBEDDED_PICTURES = 25
 _FEWEST_EMBEDDED = 4
+
+
+class VerifiedRecall(NamedTuple):
+    """The verified rule at that `setting` still matches `found[edit]` files with their copy.
+
+    Its weights were `fitted` to the library, or else they are the starting ones.
+    """
+
+    setting: Setting
+    fitted: bool
+    found: NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +68,11 @@ class Robustness:
     files
         The number of files that were edited.
     found
-        `found[edit, th]` of them still match their copy; for videos, at `cutoff`.
+        `found[edit, th]` of them still match their copy; for videos, at `cutoff`. For pictures,
+        that is by the hash alone.
+    verified
+        In a library that was scanned with patches, the `setting` of the verified rule, and the
+        copies that it has `found` for each edit. Otherwise it is None.
     """
 
     edits: Sequence[str]
@@ -62,6 +81,7 @@ class Robustness:
     recipe: Recipe
     histogram: Histogram
     collection_options: Mapping[str, Any]  # they name its files in a suggested command
+    verified: VerifiedRecall | None = None
 
     certified = False
 
@@ -74,19 +94,27 @@ class Robustness:
     def summary(self) -> str:
         """The result, in words."""
         share = self.found[:, self._customary_th].sum() / (self.files * len(self.edits))
-        return (
+        by_hash = (
             "Edits show what copies need, not which threshold is safe: only labels can show false "
             f"matches. At the customary {Rule.customary(self.recipe).setting}, which is not "
-            f"certified, {self.recipe.name} finds {share:.0%} of these edited copies."
+            f"certified, {self._hash_name} finds {share:.0%} of these edited copies."
+        )
+        if self.verified is None:
+            return by_hash
+        weights = "this library's" if self.verified.fitted else "the starting"
+        return (
+            f"{by_hash} The verified rule, with patches and {weights} weights, finds "
+            f"{self.verified.found.mean() / self.files:.0%} at {self.verified.setting}."
         )
 
     @property
     def advice(self) -> str:
         """The next step, in words."""
-        found = zip(self.edits, self.found[:, self._customary_th], strict=True)
-        missed = [edit for edit, count in found if count < _MISSED * self.files]
+        missed = self._mostly_missed(self.found[:, self._customary_th])
         labelling = command("label", **self.collection_options)
         text = f"To find a threshold that is safe, run {labelling}."
+        if self.verified:
+            return f"{self._misses_of_both(missed, self.verified)}{text}"
         if not missed:
             return text
         remedy = for_edits(self.recipe, missed)
@@ -101,10 +129,19 @@ class Robustness:
             for edit, recall in zip(self.edits, self._recalls, strict=True)
         ]
         columns = ["Edit", *(f"th={th}" for th in ths)]
-        return Table(self._title, columns, rows, note="Brackets hold 95% intervals.")
+        note = "Brackets hold 95% intervals."
+        if self.verified:
+            columns.append("Verified rule")
+            for edit, row in enumerate(rows):
+                row.append(rate_text(self._recall_of(self.verified.found), edit, counted=True))
+            note += f" Each th is the hash alone. The verified rule is at {self.verified.setting}."
+        return Table(self._title, columns, rows, note=note)
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each edit and `th`."""
+        """One row for each edit and `th`. Its `recall` is that of the hash alone.
+
+        With patches, `verified_recall` is that of the verified rule, whatever the row's `th` is.
+        """
         ths = np.arange(self.found.shape[1])
         settings = {"th": ths} | ({"cutoff": self.cutoff} if self.cutoff else {})
         rest = {"files": self.files, "certified": False}
@@ -112,14 +149,21 @@ class Robustness:
             pd.DataFrame({"edit": edit} | settings | recall.columns("recall") | rest)
             for edit, recall in zip(self.edits, self._recalls, strict=True)
         ]
-        return pd.concat(frames, ignore_index=True)
+        frame = pd.concat(frames, ignore_index=True)
+        if self.verified is None:
+            return frame
+        by_edit = self._recall_of(self.verified.found).columns("verified_recall")
+        return frame.join(pd.DataFrame(by_edit, index=list(self.edits)), on="edit")
 
     @property
     def panels(self) -> list[Panel]:
-        return [self._plot_recall, self.histogram.panels()[0]]
+        panels = [self._plot_recall, self.histogram.panels()[0]]
+        return [*panels, partial(self._plot_verified, self.verified)] if self.verified else panels
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw each edit's recall against `th`, and beside it the library's histogram.
+
+        With patches, a third panel sets the verified rule beside the hash alone.
 
         Parameters
         ----------
@@ -131,17 +175,41 @@ class Robustness:
         --------
         >>> ax = lib.robustness(sample=2, progress=False).plot()
         """
-        return draw(self.panels, ax, self.histogram.library, inches=_INCHES)
+        return draw(self.panels, ax, self.histogram.library, inches=self._inches)
 
     def write_plot(self, folder: Path) -> Path:
         path = output_folder(folder) / _PLOT_NAMES[self.recipe.kind]
-        path.write_bytes(png(self.panels, inches=_INCHES))
+        path.write_bytes(png(self.panels, inches=self._inches))
         return path
 
     def _plot_recall(self, ax: Axes) -> Axes:
         recalls = dict(zip(self.edits, self.found / self.files, strict=True))
         recall_by_edit(ax, recalls, title=self._title, unit=self.recipe.metric.scale.unit)
         return ax
+
+    def _plot_verified(self, verified: VerifiedRecall, ax: Axes) -> Axes:
+        found = {
+            f"Hash alone, th={self._customary_th}": self.found[:, self._customary_th],
+            f"Verified rule, {verified.setting}": verified.found,
+        }
+        recalls = {name: np.array(astuple(self._recall_of(each))) for name, each in found.items()}
+        bars_by_edit(ax, self.edits, recalls, title="The verified rule beside the hash alone")
+        return ax
+
+    def _mostly_missed(self, found: NDArray[np.int64]) -> list[str]:
+        return list(compress(self.edits, found < _MISSED * self.files))
+
+    def _misses_of_both(self, by_hash: Sequence[str], verified: VerifiedRecall) -> str:
+        """Sentences, each with a space after it, on the edits that either rule mostly misses."""
+        missed = {
+            "The hash alone": by_hash,
+            "The verified rule": self._mostly_missed(verified.found),
+        }
+        return "".join(
+            f"{rule} misses most copies after: {', '.join(edits)}. "
+            for rule, edits in missed.items()
+            if edits
+        )
 
     def _repr_html_(self) -> str:
         return to_html(
@@ -153,6 +221,14 @@ class Robustness:
         return self.recipe.metric.scale.customary
 
     @property
+    def _hash_name(self) -> str:
+        return f"{self.recipe.name} alone" if self.verified else self.recipe.name
+
+    @property
+    def _inches(self) -> Inches:
+        return _INCHES_WITH_VERIFIED if self.verified else _INCHES
+
+    @property
     def _title(self) -> str:
         noun = NOUNS[self.recipe.kind]
         at = f", cutoff={self.cutoff:g}" if self.cutoff else ""
@@ -161,7 +237,10 @@ class Robustness:
 
     @cached_property
     def _recalls(self) -> list[Estimate]:
-        return [proportion(found, np.full(found.size, self.files)) for found in self.found]
+        return list(map(self._recall_of, self.found))
+
+    def _recall_of(self, found: NDArray[np.int64]) -> Estimate:
+        return proportion(found, np.full(found.size, self.files))
 
 
 def try_edits(
@@ -178,13 +257,14 @@ def try_edits(
         files = max(_EMBEDDED_PICTURES // recipe.metric.options.transforms, _FEWEST_EMBEDDED)
     drawn = np.argsort(item_keys(catalog.contents, seed=seed))[: sample or files]
     paths = [catalog.name(catalog.contents[item]) for item in drawn.tolist()]
-    job = Job(catalog.settings.root, [recipe], partial(trial.make_copies, seed=seed))
+    described = recipe.for_any_rule() if collection.patches else recipe
+    job = Job(catalog.settings.root, [described], partial(trial.make_copies, seed=seed))
     unread = {}
     tried = []
     for path, outcome in job.run(paths, collection.executor, "Editing" if progress else ""):
         if isinstance(outcome, UnreadableFile):
             unread[path] = outcome.reason
-        elif isinstance(outcome, list) and outcome[0]:
+        elif isinstance(outcome, list) and outcome[0].hash:
             tried.append(outcome)
     note_unread(unread, tried=len(paths), root=job.root, what="sample")
     if not tried:
@@ -198,21 +278,35 @@ def try_edits(
         recipe=recipe,
         histogram=histogram_of(collection, {}),
         collection_options=collection.command_options,
+        verified=_try_verified(collection, tried) if collection.patches else None,
     )
 
 
-def _count_found(collection: Collection, tried: Sequence[list[bytes | None]]) -> NDArray[np.int64]:
+def _count_found(collection: Collection, tried: Sequence[list[Fingerprint]]) -> NDArray[np.int64]:
     """Count the copies that match, as `[edit, th]`. Each list has an original, then its copies."""
     matcher = collection.matcher
-    recipe = collection.recipe.name
     ths = range(collection.metric.scale.radii[1] + 1)
     lines = [matcher.line(matcher.customary._replace(th=th)) for th in ths]
     found = np.zeros((len(tried[0]) - 1, len(ths)), np.int64)
     for original, *copies in tried:
-        older = Fingerprint(recipe, b"", original, mtime_ns=0)
+        older = replace(original, mtime_ns=0)
         for edit, copy in enumerate(copies):
-            if copy:
-                newer = Fingerprint(recipe, b"", copy, mtime_ns=1)
+            if copy.hash:
+                newer = replace(copy, mtime_ns=1)
                 [scores] = matcher.scores([older, newer], ths).deciding
                 found[edit] += scores >= lines
     return found
+
+
+def _try_verified(collection: Collection, tried: Sequence[list[Fingerprint]]) -> VerifiedRecall:
+    """Count the copies that the verified rule matches, at the cutoff that needs no labels."""
+    rule = with_verifier(collection, collection.customary)
+    verified = collection.under(rule.weights)
+    matched = [
+        [
+            bool(copy.hash) and verified.matcher.matches(original, copy, rule.setting)
+            for copy in copies
+        ]
+        for original, *copies in tried
+    ]
+    return VerifiedRecall(rule.setting, fitted=bool(verified.fit), found=np.sum(matched, axis=0))

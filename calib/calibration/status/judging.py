@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from calib.calibration.tuning.labelled_same import labelled_same, same_pairs
+from calib.calibration.tuning.missed_count import far_sample_of
 from calib.calibration.tuning.sweep import sample_of
 from calib.calibration.wording.notes import false_count
 from calib.collection.collection import Collection
@@ -170,10 +171,10 @@ def _upper_bound(rule: Rule, collection: Collection, sample: Sample, target: Tar
         is_beyond = target.kind == "precision" and rule.th >= strata.grid.radius
         return _beyond_radius(rule, collection, sample) if is_beyond else _Bound()
     if target.kind == "recall":
-        same = same_pairs(collection, collection.answers(), target)
-        curve = estimate(
-            sample, only=setting, known=labelled_same(Samples(collection).open(), same)
-        )
+        answers = collection.answers()
+        known = labelled_same(Samples(collection).open(), same_pairs(collection, answers, target))
+        far = far_sample_of(collection, answers, target)
+        curve = estimate(sample, only=setting, known=known, far=far)
         return _Bound(_OF_DUPLICATES, curve.recall.high[setting])
     of_pairs = estimate(sample, only=setting).precision.high[setting]
     if of_pairs < target.value:  # which spares a large grouping

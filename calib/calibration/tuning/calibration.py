@@ -1,8 +1,13 @@
-"""Leads a library's labelling: a fit of the weights if the rule has any, and then one sample."""
+"""Leads a library's labelling: a fit of the weights if the rule has any, and then one sample.
 
+The sample of a plain `th` makes way once for a short count of what the hash misses.
+"""
+
+from collections import abc
 from collections.abc import Callable
 
 from calib.calibration.tuning.fitting import FitTask
+from calib.calibration.tuning.missed_count import MissedCount
 from calib.calibration.tuning.task import SamplingTask
 from calib.collection.collection import Collection
 from calib.collection.samples import Samples
@@ -10,6 +15,8 @@ from calib.core.rules.target import Target
 from calib.errors import BadInput, warn
 from calib.labelling.labels import Answers
 from calib.labelling.session import Task
+from calib.search.protocols import Pair
+from calib.stats.far_sample import FarSample
 from calib.store.fits import Fit, save_hash_only
 from calib.store.samples import keep_seed
 
@@ -30,6 +37,9 @@ class Calibration:
         collection = self._current()
         self._collection = collection
         self._answers = answers
+        self._count_is_due = collection.patches
+        self._count: MissedCount | None = None
+        self._counting: SamplingTask | None = None
         if self._target.hash_only or not collection.takes_verifier:
             return self._sampling(fit=None)
         try:
@@ -41,20 +51,39 @@ class Calibration:
             return FitTask(collection, radius, answers, self._target)
         except BadInput as error:
             warn(f"The pixels cannot be compared, so this calibrates the hash alone. {error}")
+        self._count_is_due = False
         return self._sampling(fit=None)
 
     def next_task(self, task: Task) -> Task | None:
-        """Once the fit has no more questions, freezes its weights and gives the sample."""
-        if not isinstance(task, FitTask) or task.question:
+        """The sample, once the fit or the count has no more questions; or the count, when due."""
+        if isinstance(task, FitTask):
+            return None if task.question else self._sampling(task.freeze())
+        if task is self._counting:
+            return None if task.question else self._sampling(None, earlier=task.answered())
+        assert isinstance(task, SamplingTask)
+        # The count waits for every certificate that is cheap to have, so it delays none of those.
+        if not self._count_is_due or task.standing.pressing or not task.answered():
             return None
-        return self._sampling(task.freeze())
+        self._count_is_due = False
+        self._count = MissedCount.of(self._collection, self._target)
+        if self._count:
+            earlier = task.answered()
+            self._counting = self._count.task(self._answers, seed=self._seed, earlier=earlier)
+        return self._counting
 
-    def _sampling(self, fit: Fit | None) -> SamplingTask:
+    def _sampling(self, fit: Fit | None, *, earlier: abc.Collection[Pair] = ()) -> SamplingTask:
         collection = self._collection.under(fit.weights if fit else None)
+        if fit:
+            self._count_is_due = False  # a verified rule's own sample has every proposer's pairs
+            earlier = collection.catalog.among(self._answers)
         return SamplingTask(
             Samples(collection, seed=self._seed).open(),
             self._answers,
             self._target,
-            earlier=collection.catalog.among(self._answers) if fit else (),
+            earlier=earlier,
             collection=collection,
+            far=self._far_sample,
         )
+
+    def _far_sample(self) -> FarSample | None:
+        return self._count.sample(self._answers) if self._count else None

@@ -16,8 +16,9 @@ from calib.core.rules.target import Target
 from calib.labelling.labels import Answer, Label, Source
 from calib.stats.certify import Refutation, refute_by_count
 from calib.stats.estimates import Curve
+from calib.stats.far_sample import FAR_LABELS, FarSample
 from calib.stats.file_precision import FilePrecision
-from calib.stats.planner import plan, settings_for
+from calib.stats.planner import plan, plan_rough_count, settings_for
 from calib.stats.sampling import Sample
 
 # A setting is much better if it finds this many times the duplicates, and at least two more.
@@ -29,7 +30,8 @@ _JUST_MISSES = 0.05
 class Grounds(NamedTuple):
     """How many `labels` the figures rest on, and what they take on trust or leave out.
 
-    `fitted` counts the labels of a fit, and `left_out` the files that could not be shown.
+    `fitted` counts the labels of a fit, and `left_out` the files that could not be shown. The
+    recall also rests on so many labels of `far` pairs, and lacks `far_lacking` more.
     """
 
     labels: int
@@ -38,9 +40,13 @@ class Grounds(NamedTuple):
     similar: int = 0
     left_out: int = 0
     fitted: int = 0
+    far: int = 0
+    far_lacking: int = 0
 
     @classmethod
-    def of(cls, used: Sequence[Answer], *, left_out: int, fitted: int = 0) -> "Grounds":
+    def of(
+        cls, used: Sequence[Answer], *, left_out: int, fitted: int = 0, far: FarSample | None = None
+    ) -> "Grounds":
         return cls(
             labels=len(used),
             imported=sum(answer.source is Source.IMPORT for answer in used),
@@ -48,6 +54,8 @@ class Grounds(NamedTuple):
             similar=sum(answer.label is Label.SIMILAR for answer in used),
             left_out=left_out,
             fitted=fitted,
+            far=far.sample.labels if far else 0,
+            far_lacking=plan_rough_count(far.sample, labels=FAR_LABELS).remaining if far else 0,
         )
 
 

@@ -205,7 +205,7 @@ def _why_uncertified(curve: Curve, files: FilePrecision, step: Plan, target: Tar
 def _estimated(curve: Curve, target: Target) -> Decision:
     best = best_setting(target, curve, barred=curve.at_radius if target.kind == "recall" else None)
     if best is not None:
-        exact = bool(curve.labels[curve.loosest] == curve.pairs[curve.loosest])
+        exact = curve.all_labelled
         unmeasured = target.kind == "recall" and curve.by_definition[best]
         return Decision(Outcome.ESTIMATED, best, certified=exact and not unmeasured, exact=exact)
     if target.kind == "cost" and np.nansum(curve.duplicates):

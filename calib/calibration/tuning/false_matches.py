@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from calib.calibration.rates import in_ten, supports_shares
 from calib.calibration.tuning.crowds import folders_of
 from calib.collection.collection import Collection
 from calib.core.arrays import Floats, Numbers
@@ -27,8 +28,6 @@ from calib.text.wording import printable
 PAGES = "pages, screenshots or drawings"
 SHOTS = "repeated shots"
 OTHERS = "other photos"
-# Shares are given only if the weighted labels are worth this many equal ones.
-_FEWEST = 8
 # No more pairs are opened, to see what they show.
 _MOST_OPENED = 40
 # A folder is named if its share of the false matches is this far above its share of the files.
@@ -82,7 +81,7 @@ class FalseMatches:
         sentences: list[str] = []
         for by, place in (("folder", "in"), ("content", "between")):
             main = [origin for origin in shown if origin.by == by and origin.share >= _STANDS_OUT]
-            parts = [f"{_in_ten(origin.share)} are {place} {origin.name}" for origin in main]
+            parts = [f"{in_ten(origin.share)} are {place} {origin.name}" for origin in main]
             if parts:
                 lead = "By content" if sentences else f"Of the false matches of th={self.th} alone"
                 sentences.append(f"{lead}, roughly {'; '.join(parts)}.")
@@ -103,7 +102,7 @@ class FalseMatches:
         rows = [
             [
                 printable(origin.name),
-                _in_ten(origin.share),
+                in_ten(origin.share),
                 f"{origin.labelled:,}",
                 printable(f"{origin.a} and {origin.b}"),
             ]
@@ -126,7 +125,7 @@ def find_false_matches(collection: Collection, sample: Sample, setting: int) -> 
     by_folder = _by_folder(collection, pairs, weights)
     by_content = _by_content(collection, pairs)
     opened = [number for members in by_content.values() for number in members]
-    has_enough = _effective_size(weights) >= _FEWEST
+    has_enough = supports_shares(weights)
     origins = []
     examples = []
     for by, groups, total_weight in (
@@ -153,15 +152,8 @@ def weighted_false_matches(sample: Sample, setting: int) -> tuple[int, Numbers, 
     weights = 1 + others[bottom_k.stratum[rows]]
     inside = strata.matches[:, bottom_k.pairs[rows, 2]]
     looser = range(setting, len(inside))
-    chosen = next(
-        (row for row in looser if _effective_size(weights[inside[row]]) >= _FEWEST), setting
-    )
+    chosen = next((row for row in looser if supports_shares(weights[inside[row]])), setting)
     return strata.grid.settings[chosen].th, rows[inside[chosen]], weights[inside[chosen]]
-
-
-def _effective_size(weights: Floats) -> float:
-    """Kish's effective sample size."""
-    return float(weights.sum() ** 2 / (weights @ weights)) + 1e-9 if weights.size else 0
 
 
 def _by_folder(
@@ -208,9 +200,3 @@ def _sort_of(first: bytes, second: bytes) -> str:
     if page_likeness(facts)[0] >= 0.5:
         return PAGES
     return SHOTS if repeated_shots(facts)[0] else OTHERS
-
-
-def _in_ten(share: float) -> str:
-    if np.isnan(share):
-        return "?"
-    return f"{round(10 * share)} in 10" if share >= 0.05 else "under 1 in 10"

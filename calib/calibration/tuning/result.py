@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from calib.calibration.missed_kinds import MissedKinds
 from calib.calibration.overlap import matched_text
 from calib.calibration.rates import caveat
 from calib.calibration.searched import Searched
@@ -92,6 +93,7 @@ class Tuning:
     groups: GroupStatistics | None = field(default=None, repr=False)
     hash_alone: Tuning | None = field(default=None, repr=False)
     false_matches_at: Callable[[int], FalseMatches] | None = field(default=None, repr=False)
+    missed_kinds_at: Callable[[int], MissedKinds] | None = field(default=None, repr=False)
 
     def __repr__(self) -> str:
         return f"<Tuning: {self.headline}>"
@@ -110,7 +112,9 @@ class Tuning:
     def notes(self) -> tuple[str, ...]:
         """What the recommendation finds, what shaped it, its grounds, and the best plain `th`."""
         conclusion, groups, row = self.conclusion, self.groups, self.setting
-        sentences = [*notes.findings(conclusion), self.recall_scope]
+        kinds = self.missed_kinds.summary if self.missed_kinds else ""
+        sentences = [*notes.findings(conclusion), "" if self.hash_alone else kinds]
+        sentences += notes.scope(conclusion)
         sentences += [*notes.limits(conclusion), *notes.grounds(conclusion)]
         if groups and row is not None:
             if groups.pairs_with_copies[row] != self.rates.pairs[row]:
@@ -118,8 +122,9 @@ class Tuning:
             if groups.files_matched is not None:
                 sentences.append(matched_text(self.catalog, int(groups.files_matched[row])))
         if self.hash_alone and self.labels:
-            sentences.append(f"{self.hash_alone.headline} {self.hash_alone.advice}".strip())
-        return tuple(sentences)
+            plain = self.hash_alone.headline, kinds, self.hash_alone.advice
+            sentences.append(" ".join(filter(None, plain)))
+        return tuple(filter(None, sentences))
 
     @property
     def certified(self) -> bool:
@@ -273,6 +278,17 @@ class Tuning:
         """Where the false matches of the hash come from. None for videos, or if `labelled`."""
         plain = self.hash_alone or self
         return plain.false_matches_at(plain.shown_setting) if plain.false_matches_at else None
+
+    @property
+    def missed_kinds(self) -> MissedKinds | None:
+        """The kinds of copy that the hash alone misses. None unless patches were searched too.
+
+        It is about the plain `th` that the verdict names, or else about the customary one.
+        """
+        plain = self.hash_alone or self
+        named = plain.conclusion.decision.best if plain._is_hash_alone else None
+        row = plain.shown_setting if named is None else named
+        return plain.missed_kinds_at(row) if plain.missed_kinds_at else None
 
     @property
     def forecast(self) -> pd.DataFrame:
@@ -475,6 +491,7 @@ class Tuning:
         origins, tables = self.false_matches, self.tables(grids=False)
         paragraphs = *self.notes, origins.summary if origins else "", self.advice, self.basis
         tables += origins.tables() if origins else []
+        tables += self.missed_kinds.tables() if self.missed_kinds else []
         return to_html(
             self.headline, *filter(None, paragraphs), library=self.library, tables=tables
         )

@@ -11,10 +11,13 @@ from calib.calibration.tuning.false_matches import find_false_matches
 from calib.calibration.tuning.limits import find_limits
 from calib.collection.collection import Collection
 from calib.collection.samples import Samples
+from calib.core.recipes.suggestions import nearest_with_patches
 from calib.core.rules.target import Target
 from calib.labelling.labels import Answer
+from calib.search.grid import Grid
 from calib.search.protocols import Pair
 from calib.stats.estimates import LabelledSame, estimate, estimate_hash_alone
+from calib.stats.far_sample import FarSample
 from calib.stats.file_precision import FilePrecision
 from calib.stats.sampling import Sample
 
@@ -25,11 +28,12 @@ def conclude(
     target: Target,
     *,
     known: LabelledSame | None,
+    far: FarSample | None,
     used: Sequence[Answer] = (),
     renewed: bool = False,
 ) -> Conclusion:
     """`known` has every pair that is labelled same, and `used` the answers in the sample."""
-    curve = estimate(sample, known=known)
+    curve = estimate(sample, known=known, far=far)
     files = FilePrecision(sample)
     decision = decide(curve, files, target, renewed=renewed)
     could_verify = collection.takes_verifier and not collection.weights
@@ -46,9 +50,9 @@ def conclude(
         options=collection.command_options,
         curve=curve,
         decision=decision,
-        searched=Searched.by_sample(collection.recipe, curve.grid),
+        searched=_searched(collection, curve.grid, far),
         grounds=Grounds.of(
-            used, left_out=len(collection.catalog.omitted), fitted=fit.labels if fit else 0
+            used, left_out=len(collection.catalog.omitted), fitted=fit.labels if fit else 0, far=far
         ),
         files=files,
         costs=costs,
@@ -83,6 +87,18 @@ def conclude_hash_alone(
         searched=verified.searched,
         grounds=verified.grounds._replace(fitted=0),
     )
+
+
+def _searched(collection: Collection, grid: Grid, far: FarSample | None) -> Searched:
+    recipe = collection.recipe
+    if far:
+        return Searched.with_far_pairs(recipe, grid)
+    if collection.weights and collection.patches:
+        return Searched.with_patches(recipe, grid)
+    is_scanned = not collection.catalog.settings.imported
+    lacks_patches = is_scanned and not collection.plain.patches
+    wider = nearest_with_patches(recipe) if lacks_patches else None
+    return Searched.by_sample(recipe, grid)._replace(wider_recipe=wider)
 
 
 def _look_alike_share(plain: Collection, sample: Sample) -> float:

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from calib.calibration.missed_kinds import MissedKinds, find_missed_kinds
 from calib.calibration.overlap import files_by_side
 from calib.calibration.rates import proportion
 from calib.calibration.searched import Searched
@@ -13,6 +14,7 @@ from calib.calibration.tuning.conclusion import Conclusion, Grounds
 from calib.calibration.tuning.decision import decide_labelled
 from calib.calibration.tuning.false_matches import find_false_matches
 from calib.calibration.tuning.labelled_same import labelled_same, same_pairs
+from calib.calibration.tuning.missed_count import far_sample_of
 from calib.calibration.tuning.result import Tuning
 from calib.calibration.tuning.sample_reading import conclude, conclude_hash_alone
 from calib.calibration.tuning.task import SamplingTask
@@ -25,6 +27,7 @@ from calib.labelling.labels import Answer, Answers, describe_sources, digest_of,
 from calib.labelling.stored_sample import StoredSample
 from calib.search.grid import Entries, Grid
 from calib.stats.estimates import Curve
+from calib.stats.far_sample import FarSample, weighted_misses
 from calib.stats.group_statistics import between_folders, group_statistics
 from calib.stats.sampling import Sample
 from calib.stats.verdict import Verdict
@@ -54,25 +57,37 @@ def sweep(collection: Collection, target: Target) -> Tuning:
     used = [answers[stored.pair(items)] for items in sample.answered_items()]
     same = same_pairs(collection, answers, target)
     known = labelled_same(stored, same)
+    # Without a label there is no recall, and so no reason to compare pixels.
+    far = far_sample_of(collection, answers, target) if used and target.hash_only else None
     conclusion = conclude(
-        collection, sample, target, known=known, used=used, renewed=stored.renewed
+        collection, sample, target, known=known, far=far, used=used, renewed=stored.renewed
     )
     catalog = collection.catalog
     groups = group_statistics(
-        sample, collection.frame, flat_copies=catalog.flat_copies, known=known
+        sample, collection.frame, flat_copies=catalog.flat_copies, known=known, far=far
     )
     if collection.between:
         groups = between_folders(groups, collection.frame, *files_by_side(catalog))
     scope = Scope.BETWEEN if collection.between else Scope.LIBRARY
     tuning = replace(_tuning(collection, conclusion, scope, answers, used), groups=groups)
     false_matches_at = cache(partial(find_false_matches, collection.plain, sample))
+    missed_kinds_at = None
+    if conclusion.searched.wide:
+        missed_kinds_at = cache(partial(_missed_kinds, collection, sample, far))
+    traced = partial(replace, false_matches_at=false_matches_at, missed_kinds_at=missed_kinds_at)
     if collection.weights:
         plain = conclude_hash_alone(conclusion, collection, same, known)
         hash_alone = _tuning(collection.plain, plain, scope, answers, used)
-        return replace(tuning, hash_alone=replace(hash_alone, false_matches_at=false_matches_at))
-    if collection.matcher.verifier:
-        return tuning
-    return replace(tuning, false_matches_at=false_matches_at)
+        return replace(tuning, hash_alone=traced(hash_alone))
+    return tuning if collection.matcher.verifier else traced(tuning)
+
+
+def _missed_kinds(
+    collection: Collection, sample: Sample, far: FarSample | None, setting: int
+) -> MissedKinds:
+    strata = sample.bottom_k.strata
+    th = (strata.plain or strata).grid.settings[setting].th
+    return find_missed_kinds(collection, *weighted_misses(sample, far, setting), th=th)
 
 
 def sweep_labelled(

@@ -1,7 +1,7 @@
 """The task that draws a sample as the planner chooses: to calibrate, or to count duplicates."""
 
 from collections import abc
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from calib.calibration.tuning.conclusion import Conclusion
@@ -12,6 +12,7 @@ from calib.calibration.tuning.sample_reading import conclude
 from calib.calibration.wording.progress import (
     asking_message,
     ending_message,
+    missed_count_message,
     no_pairs_message,
     pause_message,
 )
@@ -24,7 +25,8 @@ from calib.search.protocols import Pair
 from calib.stats.certify import valley
 from calib.stats.draws import Draws
 from calib.stats.estimates import estimate
-from calib.stats.planner import Plan, plan
+from calib.stats.far_sample import FarSample
+from calib.stats.planner import Plan, plan, plan_rough_count
 from calib.stats.sampling import Sample
 
 _SAME = Answer(Label.SAME, Source.TRUTH, confirmed=True)
@@ -39,7 +41,8 @@ class SamplingTask:
     """A `Task`. It goes on from the draws that are `stored`.
 
     `earlier` has the pairs that were asked before it, as for a fit. Its last message is as full as
-    a verdict if it has the `collection` that the sample is of.
+    a verdict if it has the `collection` that the sample is of, and `far` gives the sample of its
+    far pairs. With `most_labels`, it only counts duplicates, and stops at so many.
     """
 
     def __init__(
@@ -50,6 +53,8 @@ class SamplingTask:
         *,
         earlier: abc.Collection[Pair] = (),
         collection: Collection | None = None,
+        far: Callable[[], FarSample | None] = lambda: None,
+        most_labels: int | None = None,
     ) -> None:
         self.ranks = stored.ranks
         self.contents = set(stored.contents)
@@ -59,6 +64,8 @@ class SamplingTask:
         self._target = target
         self._earlier = earlier
         self._collection = collection
+        self._far = far
+        self._most_labels = most_labels
         self._false_links = set(stored.draws.false_links)
         self._plan = Plan()
         self._keep_going = False
@@ -160,14 +167,19 @@ class SamplingTask:
         """Draws into `sample`, from `step` on, until a pair has no answer. That plan comes last."""
         steps = []
         if step.items is None:
-            step = plan(sample, self._target, keep_going=self._keep_going)
+            step = self._next_step(sample)
         while step.items and (answer := self._answers.get(self._stored.pair(step.items))):
             if step.doubted and answer.may_be_doubted:
                 break
             self._enter(sample, step, answer)
             steps.append(step)
-            step = plan(sample, self._target, keep_going=self._keep_going)
+            step = self._next_step(sample)
         return [*steps, step]
+
+    def _next_step(self, sample: Sample) -> Plan:
+        if self._most_labels is not None:
+            return plan_rough_count(sample, labels=self._most_labels)
+        return plan(sample, self._target, keep_going=self._keep_going)
 
     def _enter(self, sample: Sample, step: Plan, answer: Answer) -> None:
         assert step.items is not None
@@ -183,6 +195,8 @@ class SamplingTask:
     def _message(self, *, optional: bool) -> str:
         step, sample, target = self._plan, self.sample, self._target
         grid = sample.bottom_k.strata.grid
+        if self._most_labels is not None:
+            return missed_count_message(step.remaining)
         if not sample.bottom_k.rank.size:
             return no_pairs_message(grid, target)
         if step.items is None:
@@ -205,7 +219,7 @@ class SamplingTask:
             return self._concluded[1]
         sample, target = self.sample, self._target
         known = labelled_same(self._stored, same_pairs(self._collection, self._answers, target))
-        conclusion = conclude(self._collection, sample, target, known=known)
+        conclusion = conclude(self._collection, sample, target, known=known, far=self._far())
         is_settled = self._plan.items is None
         if is_settled and (
             limit := given_up(sample, conclusion.curve, self._plan.certified, target)

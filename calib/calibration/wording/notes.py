@@ -8,6 +8,7 @@ from calib.calibration.tuning.crowds import Crowd
 from calib.calibration.tuning.decision import Outcome
 from calib.calibration.tuning.limits import Limit, LimitCause
 from calib.calibration.wording.verdict import suggested
+from calib.core.recipes.recipe import shown_recipe
 from calib.stats.certify import Refutation
 from calib.stats.estimates import Curve
 from calib.stats.pair_ranks import BOTTOM_K
@@ -29,12 +30,25 @@ def findings(conclusion: Conclusion) -> list[str]:
         sentences.append(finds(curve, conclusion.decision.setting))
         if curve.grid.by_pixels:
             sentences.append(_ONLY_PROPOSES)
+    elif conclusion.grounds.far and curve.recall.useful[usual := curve.grid.usual]:
+        sentences.append(
+            _share_found(curve, usual, subject=f"The hash at {curve.grid.settings[usual]}")
+        )
     if costs.ruled_out:
         row, refutation = costs.ruled_out
         sentences.append(f"{curve.grid.settings[row]} is ruled out: {false_count(refutation)}.")
     if costs.near_miss is not None:
         sentences.append(_passed_over(conclusion, costs.near_miss))
     return sentences
+
+
+def scope(conclusion: Conclusion) -> list[str]:
+    """Which pairs the recall is about, and how to widen that."""
+    searched = conclusion.searched
+    if searched.wider_recipe is None:
+        return [searched.text]
+    recipe = option("recipe", shown_recipe(searched.wider_recipe))
+    return [searched.text, f"After a scan with {recipe}, the recall counts crops and the like too."]
 
 
 def limits(conclusion: Conclusion) -> list[str]:
@@ -68,6 +82,16 @@ def grounds(conclusion: Conclusion) -> list[str]:
             f"This is only about files that can be shown: it leaves out {counts.left_out:,} that "
             "cannot, whose matches are unmeasured."
         )
+    if counts.far_lacking:
+        sentences.append(
+            f"The recall lacks about {count_of(counts.far_lacking, 'label')} of pairs that look "
+            f"alike though their hashes lie far apart: run {suggested(conclusion, 'label')}."
+        )
+    elif counts.far:
+        sentences.append(
+            f"The recall also rests on {count_of(counts.far, 'label')} of pairs that look alike "
+            "though their hashes lie far apart."
+        )
     if counts.fitted:
         fitted = count_of(counts.fitted, "earlier label")
         sentences.append(f"The similarity's weights were fitted to {fitted}.")
@@ -95,13 +119,14 @@ def finds(curve: Curve, setting: int) -> str:
         return f"It {MATCHES_ALL}, so its recall is {UNMEASURED}."
     if not (misses := int(curve.known_misses[setting])):
         return _share_found(curve, setting)
-    beyond = int(curve.known_misses[curve.loosest])
+    # With far pairs, the search goes further than the loosest setting.
+    beyond = 0 if curve.far_pairs else int(curve.known_misses[curve.loosest])
     where = f", {beyond:,} of them beyond the search" if beyond else ""
     known = f"It is known to miss {count_of(misses, 'pair')} labelled same{where}"
     return f"{_share_found(curve, setting)} {known}, and the recall counts that."
 
 
-def _share_found(curve: Curve, setting: int) -> str:
+def _share_found(curve: Curve, setting: int, *, subject: str = "It") -> str:
     recall, among = curve.recall, "that calib came across"
     value, low, high = recall.value[setting], recall.low[setting], recall.high[setting]
     if np.isnan(low):
@@ -109,13 +134,17 @@ def _share_found(curve: Curve, setting: int) -> str:
     if low == high and value > 0 and curve.labels[setting] == curve.pairs[setting]:
         found = curve.duplicates[setting]
         total = count_of(round(found / value), "duplicate pair")
-        return f"It finds {found:,.0f} of the {total} {among}, a recall of {_percent(value)}."
+        return (
+            f"{subject} finds {found:,.0f} of the {total} {among}, a recall of {_percent(value)}."
+        )
     span = percent_range(low, high)
     if not recall.useful[setting]:
-        return f"It finds {span} of the duplicate pairs {among}: {TOO_FEW} for a closer recall."
+        return (
+            f"{subject} finds {span} of the duplicate pairs {among}: {TOO_FEW} for a closer recall."
+        )
     return (
-        f"It finds about {_percent(value)} of the duplicate pairs {among} (95% interval for this "
-        f"recall: {span})."
+        f"{subject} finds about {_percent(value)} of the duplicate pairs {among} (95% interval "
+        f"for this recall: {span})."
     )
 
 

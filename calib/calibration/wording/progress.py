@@ -13,6 +13,10 @@ def fitting_message(left: int) -> str:
     return f"Learning what copies look like here: about {left:,} more."
 
 
+def missed_count_message(left: int) -> str:
+    return f"Counting the copies that the hash misses: about {left:,} more."
+
+
 def no_pairs_message(grid: Grid, target: Target) -> str:
     if target.kind == "count":
         return "The second opinion has no pairs to add: there is nothing to label."
@@ -68,7 +72,7 @@ def ending_message(
         verdict = "is certified for" if hopeful else "looks able to reach"
         return " ".join([f"No {part} {verdict} {target}.", *findings, *limits])
     if conclusion:
-        findings.append(conclusion.searched.text)
+        findings += notes.scope(conclusion)
     return " ".join(
         [_certified(step, grid, target), *findings, *(limits or ["Labelling is done."])]
     )

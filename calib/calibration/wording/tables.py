@@ -62,7 +62,7 @@ def library_tables(
         "File precision is the share of the files put under a representative that are copies of "
         f"it. Flagged files are those in any match. {searched.footnote}"
     )
-    if sweep:
+    if sweep and not searched.wide:
         limit += f" {command('second-opinion')} looks for some of them."
     reading = _BRACKETS if rates.grid.by_pixels else _READING
     beside = searched.footnote if sweep else f"{_BRACKETS} {limit}"

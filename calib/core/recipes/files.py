@@ -229,11 +229,6 @@ def _of_video(video: "Video", recipe: Recipe) -> Fingerprint:
     )
 
 
-def picture_hash(stored: Image.Image, recipe: Recipe) -> bytes | None:
-    """The hash of one picture that is in memory, or None if it is flat."""
-    return _bits(stored if recipe.as_stored else images.as_seen(stored), recipe)
-
-
 def content_of(file: BinaryIO, alive: Callable[[], None] = lambda: None) -> bytes:
     """The SHA-256 of a file's bytes, by which calib knows it."""
     file.seek(0)

@@ -1,11 +1,13 @@
 """Which recipe to try next, when one falls short."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from calib.core.media.kinds import RECIPE_OPTIONS
 from calib.core.metrics.transforms import PLAIN, split_options
 from calib.core.recipes.recipe import Recipe, maker_of
+from calib.core.recipes.registry import DEFAULT_FOR_PICTURES
 from calib.errors import warn
 from calib.text.commands import FOLDER, command, option
 
@@ -35,22 +37,30 @@ def for_precision(recipe: Recipe) -> str:
 
 
 def for_edits(recipe: Recipe, missed: Sequence[str]) -> str:
-    """A sentence, with a space after it, on the recipes that survive the `missed` edits.
+    """A sentence, with a space after it, on a recipe that survives the `missed` edits.
 
     It is empty if no other recipe does.
     """
+    name = nearest_with_patches(recipe) or _for_video_edits(recipe, missed)
+    if name == recipe.name:
+        return ""
+    return f"To find more, scan with {option(RECIPE_OPTIONS[recipe.kind], name)}. "
+
+
+def nearest_with_patches(recipe: Recipe) -> str | None:
+    """The name of the recipe nearest to this one that has patches. None for videos."""
+    if recipe.kind == "video":
+        return None
+    return (
+        replace(recipe, patches=True).full_name if recipe.takes_verifier else DEFAULT_FOR_PICTURES
+    )
+
+
+def _for_video_edits(recipe: Recipe, missed: Sequence[str]) -> str:
     base, options = split_options(recipe.name)
     switches: dict[str, Any] = {_OPTIONS[edit]: True for edit in missed if edit in _OPTIONS}
-    options = options._replace(**switches)
-    if recipe.kind == "video":
-        options = options._replace(audio=options.audio or "crop" in missed)
-        names = [f"{base if base.startswith('dense') else 'dense'}{options}"]
-    else:
-        names = [f"{'phash' if recipe.as_stored else base}{options}"]
-        if "crop" in missed or "tilt" in missed:
-            names.append("embed")
-    ways = [option(RECIPE_OPTIONS[recipe.kind], name) for name in names if name != recipe.name]
-    return f"To find more, scan with {' or '.join(ways)}. " if ways else ""
+    options = options._replace(**switches, audio=options.audio or "crop" in missed)
+    return f"{base if base.startswith('dense') else 'dense'}{options}"
 
 
 def note_video_options(for_pictures: Recipe, for_videos: Recipe) -> None:
