@@ -197,6 +197,13 @@ class Strata:
         return int(np.append(is_past_customary & (self.counts > FEW_PAIRS), True).argmax())
 
     @cached_property
+    def similarities(self) -> Floats:
+        """Under a verified rule, the middle of each cell's similarities. It is 0 below them all."""
+        edges = np.array([*self.grid.cutoffs, 1])
+        middles = np.append(0, (edges[:-1] + edges[1:]) / 2)
+        return np.asarray(middles[(self.entries < len(self.grid.ths)).sum(axis=0)])
+
+    @cached_property
     def searched(self) -> Mask:
         """The cells that some setting matches. A recall is about these."""
         return np.asarray(self.matches.any(axis=0))

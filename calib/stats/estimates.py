@@ -19,6 +19,8 @@ _MAX_UNKNOWN_SHARE = 0.1
 # People are told "too few labels" in place of a rate whose interval is wider than this.
 MAX_USEFUL_WIDTH = 0.5
 _DRAWS = 2000
+# In an estimate of the missed duplicates, a verifier's similarity counts as so many answers.
+_VERIFIER_ANSWERS = 8
 
 # A forecast is for libraries of these multiples of the size.
 GROWTHS = (10, 100)
@@ -218,13 +220,14 @@ class _Missable(NamedTuple):
     """The `cells` whose duplicates a setting can miss, with `matches[setting, cell]`.
 
     `known_groups` has the allocation group of each known duplicate, and `groups` that of each cell
-    for the same purpose.
+    for the same purpose. A verifier may give the `chances` that each cell's pairs are duplicates.
     """
 
     cells: _Cells
     matches: Mask
     groups: Numbers
     known_groups: Numbers
+    chances: Floats | None = None
 
     @classmethod
     def of(
@@ -235,7 +238,8 @@ class _Missable(NamedTuple):
         # A known miss beyond the search does not tell its band, so the bands account for them
         # together.
         groups = np.where(searched[cells.numbers], cells.allocation, strata.tier.size)
-        return cls(cells, strata.matches[:, cells.numbers], groups, known_groups)
+        chances = strata.similarities[cells.numbers] if strata.grid.by_pixels else None
+        return cls(cells, strata.matches[:, cells.numbers], groups, known_groups, chances)
 
     @classmethod
     def with_far(
@@ -263,11 +267,34 @@ class _Missable(NamedTuple):
         """The duplicates that a setting misses. It matches the known ones that are marked."""
         outside = ~self.matches[setting]
         missed = _count(self.cells.where(outside), rng, with_unsure=True)
+        if self.chances is not None:
+            missed = missed._replace(
+                value=_steadied(self.cells.where(outside), self.chances[outside])
+            )
         known_misses = self.known_groups[~known_matched]
         if not known_misses.size:
             return missed
         grouped = self.cells._replace(allocation=self.groups)
         return _with_known_misses(missed, grouped.where(outside), known_misses)
+
+
+def _steadied(cells: _Cells, chances: Floats) -> float:
+    """Estimates the duplicates in some cells, from their answers and a verifier's `chances`.
+
+    Below a cutoff there are few answers, so each alone would move the recall by several points.
+    """
+    duplicates = cells.same + cells.unsure
+    unseen = cells.counts - cells.answers - cells.unknown
+
+    def by_group(tally: Floats) -> Floats:
+        return np.bincount(cells.allocation, tally).astype(np.float64)
+
+    answers = by_group(cells.answers)
+    total_weight = by_group(cells.weight * cells.answers)
+    rate = by_group(cells.weight * duplicates) / np.where(total_weight > 0, total_weight, np.inf)
+    trust = answers / (answers + _VERIFIER_ANSWERS)
+    expected = trust * rate * by_group(unseen) + (1 - trust) * by_group(unseen * chances)
+    return float(duplicates.sum() + expected[answers > 0].sum())
 
 
 def _counted(cells: _Cells, searched: Mask) -> Mask:

@@ -115,6 +115,19 @@ def test_a_cluster_gives_what_one_machine_does(dask, media, clips, cli):
     assert counts(calib.scan(media, client=dask.address)) == (0, 18, 1, 0)
 
 
+def test_patches_are_searched_and_pixels_compared_on_the_workers(dask, album, monkeypatch):
+    sent, submit = set(), cluster.Cluster._results
+
+    def watched(executor, work, *arguments, **options):
+        sent.add(work.__name__)
+        return submit(executor, work, *arguments, **options)
+
+    monkeypatch.setattr(cluster.Cluster, "_results", watched)
+    spread = calib.scan(album, client=dask.client).pairs(kind="image", cutoff=0.5)
+    assert {"_search_span", "_compare_block"} <= sent and len(spread) == 110
+    assert spread.equals(calib.scan(album, store="local.sqlite").pairs(kind="image", cutoff=0.5))
+
+
 def test_a_worker_killed_during_a_scan_costs_nothing(doomed, media, monkeypatch):
     for n in range(10, 50):
         picture(n).save(media / f"{n}.jpg")
