@@ -67,7 +67,7 @@ def answer_on_sheets(widget):
         widget.act(state["turn"], "confirm", dict.fromkeys(map(str, differing), "different"))
 
 
-def test_the_fit_knows_nothing_of_the_ranks_or_of_other_answers(fresh):
+def test_the_fit_knows_nothing_of_the_ranks_or_of_other_answers(fresh, long_fit):
     one = fresh("one")
     asked = asked_until_fitted(one, seed=1)
     assert len(asked) == fit_of(one).labels > 8
@@ -100,7 +100,7 @@ def test_a_second_look_does_not_reach_the_weights(fresh):
     assert fits[0] is not None and fits[0] == fits[1]
 
 
-def test_short_sittings_ask_what_one_long_one_does_and_keep_the_first_seed(fresh):
+def test_short_sittings_ask_what_one_long_one_does_and_keep_the_first_seed(fresh, long_fit):
     long = fresh("long")
     long.label(oracle=same, budget=70, seed=7)
     short = fresh("short")
@@ -115,7 +115,7 @@ def test_short_sittings_ask_what_one_long_one_does_and_keep_the_first_seed(fresh
     assert fit_of(short) == fit_of(long) is not None
 
 
-def test_undo_across_a_round_takes_a_slip_out_of_the_fit(fresh):
+def test_undo_across_a_round_takes_a_slip_out_of_the_fit(fresh, long_fit):
     careful = fresh("careful")
     careful.label(oracle=same, budget=64)
     lib = fresh("slipping")
@@ -152,7 +152,7 @@ def test_two_tabs_share_one_fit_and_undo_does_not_thaw_it(fresh):
     assert fit_of(lib) == fit_of(alone)
 
 
-def test_a_rescan_in_the_middle_gives_the_fit_of_the_new_library(album, work):
+def test_a_rescan_in_the_middle_gives_the_fit_of_the_new_library(album, work, long_fit):
     lib = calib.scan(album)
     widget = lib.label(sheets=False)
     for _ in range(11):

@@ -26,8 +26,19 @@ def on_sheet(widget):
     return [tuple(map(widget.gallery.name, pair)) for pair in widget.state()["sheet"] or ()]
 
 
+def is_decoy(pair):
+    return not all(name.endswith(".jpg") for name in pair)
+
+
+def questions_on_sheet(widget):
+    return {pair for pair in on_sheet(widget) if not is_decoy(pair)}
+
+
 def confirm(widget, *, overlook=0, same=same):
-    differing = [str(n) for n, pair in enumerate(on_sheet(widget)) if not same(*pair)]
+    """Marks the pairs that differ, but for so many decoys that it overlooks."""
+    pairs = on_sheet(widget)
+    decoys_first = sorted(range(len(pairs)), key=lambda place: not is_decoy(pairs[place]))
+    differing = [str(place) for place in decoys_first if not same(*pairs[place])]
     marks = dict.fromkeys(differing[overlook:], "different")
     return widget.act(widget.state()["turn"], "confirm", marks)
 
@@ -46,11 +57,13 @@ def finish(widget):
 
 
 @pytest.mark.parametrize("hash_only", [False, True])
-def test_sheets_count_once_twelve_decoys_are_found_and_decoys_are_no_labels(album, hash_only):
+def test_sheets_count_once_twelve_decoys_are_found_and_decoys_are_no_labels(
+    album, hash_only, long_fit
+):
     lib = calib.scan(album)
     widget = lib.label(by="Kim", hash_only=hash_only)
     for number in (1, 2):
-        assert len(pairs := on_sheet(widget)) == 12 and sum(same(*pair) for pair in pairs) == 8
+        assert len(pairs := on_sheet(widget)) == 12 and sum(map(is_decoy, pairs)) == 4
         assert confirm(widget)["labels"] == 8 * number
     assert set(lib.labels().source) == {"on a sheet that does not count yet"}
     with pytest.raises(calib.NotEnoughLabels, match="16 answers on sheets will count"):
@@ -58,13 +71,10 @@ def test_sheets_count_once_twelve_decoys_are_found_and_decoys_are_no_labels(albu
     widget = calib.open().label(by="Kim", hash_only=hash_only)
     assert not set(pairs) & set(on_sheet(widget)) and confirm(widget)["labels"] == 24
     assert lib.tune().labels == (24 if hash_only else 0)  # those of a fit come on top
-    assert lib.labels()[["label", "source", "by"]].drop_duplicates().values.tolist() == [
-        ["same", "answered by hand", "Kim"]
-    ]
-    assert (
-        sum(same(*pair) for pair in on_sheet(calib.open().label(by="Sam", hash_only=hash_only)))
-        == 8
-    )
+    labels = lib.labels()
+    assert (labels.label == "same").tolist() == list(map(same, labels.a, labels.b))
+    assert set(zip(labels.source, labels.by, strict=True)) == {("answered by hand", "Kim")}
+    assert len(questions_on_sheet(calib.open().label(by="Sam", hash_only=hash_only))) == 8
     finish(widget)
     assert lib.tune().certified
 
@@ -72,13 +82,13 @@ def test_sheets_count_once_twelve_decoys_are_found_and_decoys_are_no_labels(albu
 def test_a_missed_decoy_brings_the_sheet_back_singly_and_a_second_ends_sheets(album):
     lib = calib.scan(album)
     widget = lib.label()
-    asked = {pair for pair in on_sheet(widget) if same(*pair)}
+    asked = questions_on_sheet(widget)
     assert "its pairs come singly" in confirm(widget, overlook=1)["warning"]
     assert not len(lib.labels())
     widget, again = calib.open().label(), set()
     while pair := shown(widget):
         again.add(tuple(pair))
-        press(widget, "same")
+        press(widget, "same" if same(*pair) else "different")
     assert again == asked
     assert "from now on" in confirm(widget, overlook=2)["warning"]
     assert not finish(calib.open().label())[0] and lib.tune().certified
@@ -88,7 +98,7 @@ def test_undo_withdraws_a_whole_sheet_and_sheets_can_be_turned_off(album):
     lib = calib.scan(album)
     widget = lib.label()
     for _ in range(4):
-        asked, before = {pair for pair in on_sheet(widget) if same(*pair)}, len(lib.labels())
+        asked, before = questions_on_sheet(widget), len(lib.labels())
         confirm(widget)
     assert f"sheet's {len(asked)} answers" in press(widget, "undo")["last"]
     assert len(lib.labels()) == before and asked & set(on_sheet(widget))
@@ -116,10 +126,10 @@ def test_a_budget_holds_on_sheets(album):
 
 
 @pytest.mark.parametrize("budget", [35, 70])
-def test_a_budget_holds_on_the_sheets_of_a_fit_and_after_it(album, budget):
+def test_a_budget_holds_on_the_sheets_of_a_fit_and_after_it(album, budget, long_fit):
     lib = calib.scan(album)
     together, singly = finish(lib.label(budget=budget))
-    asked = [pair for pair in [*together, *singly] if same(*pair)]
+    asked = [pair for pair in [*together, *singly] if not is_decoy(pair)]
     assert len(asked) == len(set(asked)) == len(lib.labels()) == budget
     assert len(singly) < 3
 
@@ -200,7 +210,7 @@ def test_a_decoy_is_one_picture_with_a_part_moved_and_no_file_changes(album):
     before = snapshot(album)
     widget = calib.scan(album).label()
     pairs = zip(widget.state()["sheet"], on_sheet(widget), strict=True)
-    decoy_files = [files for files, names in pairs if not same(*names)]
+    decoy_files = [files for files, names in pairs if is_decoy(names)]
     assert len(decoy_files) == 4
     for files in decoy_files:
         for shown_as in (map(widget.gallery.on_sheet, files), widget.gallery.pair(*files)["sides"]):
@@ -239,7 +249,7 @@ def test_photos_take_few_screens(shared, hash_only, most_screens):
     screens = 0
 
     def are_same(*names):
-        return all(name.endswith(".jpg") for name in names) and oracle(*names)
+        return not is_decoy(names) and oracle(*names)
 
     while on_sheet(widget) or shown(widget):
         screens += 1
