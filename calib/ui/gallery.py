@@ -133,7 +133,7 @@ class Gallery:
             sides = [
                 self._about(number) | self._picture(number, _PICTURE_SIDE) for number in (a, b)
             ]
-            overlay = overlay_of(self._relation(a, b))
+            overlay = overlay_of(self.relation(a, b))
             return {"sides": sides, "side": _PICTURE_SIDE, "overlay": overlay}
         tracks = self._tracks(a, b)
         both_playing = max(track.start for track in tracks)
@@ -146,6 +146,21 @@ class Gallery:
         ]
         contents = self._files[a].content or b"", self._files[b].content or b""
         return {"sides": sides, "rate": RATE, "sound": self.snapshot.videos.sound(contents)}
+
+    def relation(self, *numbers: int) -> Relation | None:
+        """How two pictures that have been shown lie on each other, as the verifier aligns them."""
+        collection = self.snapshot.whole.one("image")
+        contents = [self._files[number].content or b"" for number in numbers]
+        can_align = (
+            collection.takes_verifier
+            and all(map(self._was_shown, numbers))
+            and all(self._files[number].kind == "image" for number in numbers)
+            and all(content in collection.catalog.paths for content in contents)
+        )
+        if not can_align or contents[0] == contents[1]:  # as a decoy's are
+            return None
+        first, second = map(collection.descriptors.of, contents)
+        return relation_of(first, second, collection.metric.options) if first and second else None
 
     def detail(self, number: int, side: int) -> Json:
         """A larger picture for zooming, of up to `side` pixels."""
@@ -162,21 +177,6 @@ class Gallery:
         path = self._path((a, b)[side])
         track = self._tracks(a, b)[side]
         return [inline(jpeg, "jpeg") for jpeg in self._streamer.second(path, track, second)]
-
-    def _relation(self, *numbers: int) -> Relation | None:
-        """How two pictures that have been shown lie on each other, as the verifier aligns them."""
-        collection = self.snapshot.whole.one("image")
-        contents = [self._files[number].content or b"" for number in numbers]
-        can_align = (
-            collection.takes_verifier
-            and all(map(self._was_shown, numbers))
-            and all(self._files[number].kind == "image" for number in numbers)
-            and all(content in collection.catalog.paths for content in contents)
-        )
-        if not can_align or contents[0] == contents[1]:  # as a decoy's are
-            return None
-        first, second = map(collection.descriptors.of, contents)
-        return relation_of(first, second, collection.metric.options) if first and second else None
 
     def _was_shown(self, number: int) -> bool:
         return number in self._problems and self._problems[number] is None

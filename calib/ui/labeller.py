@@ -201,7 +201,12 @@ class Labeller(Widget):
             held = self._session.answer_to(question)
             what = f" “{held.label}”" if held else ""
             return f"That pair had just been answered{what} elsewhere. That answer stands."
-        return f"Last pair: {label} · {collection.index.describe([question])[0]}"
+        evidence = collection.index.describe([question])
+        # Without its edit, the distance of a crop or a mirror image would puzzle.
+        relation = label is Label.SAME and self.gallery.relation(*self.gallery.numbers(question))
+        if relation:
+            evidence += relation.kinds
+        return f"Last pair: {label} · {', '.join(evidence)}"
 
     def _confirm(self, screen: Screen, marks: Mapping[str, str]) -> str:
         """Store the answers of a sheet, and say what came of it."""

@@ -72,7 +72,9 @@ export function comparison(view) {
     tools.v.ariaPressed = mode === "overlay";
     tools.x.ariaPressed = mode === "difference";
     tools.b.ariaPressed = mode === "both";
-    tools.h.ariaPressed = playback ? node.classList.contains("calib-marked") : aligning;
+    tools.h.ariaPressed = playback
+      ? node.classList.contains("calib-marked")
+      : Boolean(pair?.overlay) && aligning;
     clearTimeout(sharpenTimer);
     sharpenTimer = setTimeout(() => sharpen().catch(view.showProblem), SHARPEN_AFTER_MS);
   }
@@ -182,7 +184,8 @@ export function comparison(view) {
       const sound = pair.sound ? element("div.sound", {}, `Soundtracks: ${pair.sound}.`) : "";
       videoControls.replaceChildren(sound, playback?.node ?? "");
       node.classList.toggle("calib-videos", Boolean(playback));
-      tools.h.hidden = !playback && !pair.overlay;
+      tools.h.hidden = false;
+      tools.h.disabled = !playback && !pair.overlay; // and not hidden, so that the buttons stay put
       relabel(tools.h, playback ? TOOL_NAMES.h : "Aligned");
     }
     update();
