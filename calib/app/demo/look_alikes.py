@@ -13,10 +13,16 @@ _GOODS = ("Bread", "Milk", "Apples", "Coffee", "Rice", "Soap", "Tea", "Eggs", "B
 _SHAKE_PIXELS = 20
 
 
-def burst(rng: Random, minute: int) -> Iterator[tuple[Image.Image, Image.Exif]]:
-    """Shots of one scene a second apart, in which a kite drifts and the hand shakes."""
-    haze = ImageOps.fit(footage.clouds(rng), (WIDTH, HEIGHT))
-    scene = ImageOps.autocontrast(Image.blend(landscape(rng), haze.convert("RGB"), 0.4))
+def burst(
+    rng: Random, minute: int, scene: Image.Image | None = None
+) -> Iterator[tuple[Image.Image, Image.Exif]]:
+    """Shots of one scene a second apart, in which a kite drifts and the hand shakes.
+
+    Without a `scene`, one is drawn.
+    """
+    if scene is None:
+        haze = ImageOps.fit(footage.clouds(rng), (WIDTH, HEIGHT))
+        scene = ImageOps.autocontrast(Image.blend(landscape(rng), haze.convert("RGB"), 0.4))
     colour = rng.choice(("red", "navy", "black", "white"))
     noise = np.random.default_rng(rng.getrandbits(32))
     x, y = rng.uniform(40, WIDTH - 140), rng.uniform(30, HEIGHT / 2)

@@ -1,7 +1,7 @@
 """Builds the sample library, whose duplicates are known by construction."""
 
 import csv
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, combinations
 from pathlib import Path
@@ -22,7 +22,12 @@ from calib.store.workspace import Workspace, output_folder
 
 NAME = "calib-demo"
 # Written last, and raised when the files change, so that a partial or older sample is built again.
-_EDITION = "4"
+_EDITION = "5"
+# These photographs are the scenes of bursts, and so are not among the originals.
+_BURST_SCENES = (
+    *("brick-1", "camera-1", "camera-2", "camera-4", "grass-1"),
+    *("gravel-1", "rocket-1", "rocket-2", "rocket-3", "rocket-4"),
+)
 
 
 @dataclass(frozen=True)
@@ -91,7 +96,12 @@ def _remove_older(sample: Sample) -> None:
 def _write_pictures(sample: Sample, rng: Random) -> dict[str, str]:
     """Write the pictures, and return the group of each by its path."""
     groups = {}
-    for file in chain(_photographs(rng), _drawings(rng), _bursts_and_pages(Random(1))):
+    photographs = dict(originals.photographs())
+    scenes = [photographs.pop(name) for name in _BURST_SCENES]
+    files = chain(
+        _photographs(photographs, rng), _drawings(rng), _bursts_and_pages(scenes, Random(1))
+    )
+    for file in files:
         (sample.folder / file.path).parent.mkdir(exist_ok=True)
         file.image.save(sample.folder / file.path, **file.options)
         groups[file.path] = file.group
@@ -111,7 +121,7 @@ def _write_videos(sample: Sample) -> dict[str, str]:
 
 def _labelled_pairs(groups: Mapping[str, str], rng: Random) -> list[tuple[str, str, str]]:
     """100 copies with their originals, and 100 pairs of different originals."""
-    copies = [path for path in groups if path.startswith("copies/")][:100]
+    copies = [path for path in groups if path.startswith(("copies/", "reposts/"))][:100]
     firsts = [path for path in groups if path.startswith("originals/")]
     different = rng.sample(list(combinations(firsts, 2)), 100)
     same = [(f"originals/{groups[path]}.jpg", path, "same") for path in copies]
@@ -125,11 +135,11 @@ class _File(NamedTuple):
     options: Mapping[str, Any] = {"quality": 88}
 
 
-def _bursts_and_pages(rng: Random) -> Iterator[_File]:
+def _bursts_and_pages(scenes: Sequence[Image.Image], rng: Random) -> Iterator[_File]:
     """Bursts and receipts. One in five also has a copy as a chat application would send it."""
     files = []
-    for number in range(12):
-        for shot, (image, exif) in enumerate(look_alikes.burst(rng, number), start=1):
+    for number, scene in enumerate(scenes):
+        for shot, (image, exif) in enumerate(look_alikes.burst(rng, number, scene), start=1):
             name = f"burst-{number:02}-{shot}"
             files.append(
                 _File(f"bursts/{name}.jpg", name, image, options={"quality": 95, "exif": exif})
@@ -144,9 +154,9 @@ def _bursts_and_pages(rng: Random) -> Iterator[_File]:
         yield _File(f"sent/{file.group}.jpg", file.group, smaller, options={"quality": 70})
 
 
-def _photographs(rng: Random) -> Iterator[_File]:
+def _photographs(photographs: Mapping[str, Image.Image], rng: Random) -> Iterator[_File]:
     """Each photograph, with up to two slightly edited copies and up to two reposts."""
-    for name, image in originals.photographs():
+    for name, image in photographs.items():
         yield _File(f"originals/{name}.jpg", name, image)
         yield from _copies(name, image, rng)
         for edit in rng.sample(sorted(REPOSTS), rng.choice((0, 1, 1, 2, 2))):
