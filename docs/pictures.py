@@ -1,0 +1,80 @@
+"""Makes the README's pictures and the example report again.
+
+python -m docs.pictures [sheet] [curves] [report]
+"""
+
+import io
+import os
+import shutil
+import sys
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from PIL import Image
+
+import calib
+from calib.app.demo import run_demo, scan_sample
+from tests.browsing import labeller, mark_screen, press, served
+
+DOCS = Path(__file__).resolve().parent
+PHOTOS = DOCS.parents[1] / "shared" / "data" / "photos"
+_SHEET_CELLS = 12
+
+
+def sheet() -> None:
+    """Labels the sample library in Chromium, as far as its first full contact sheet."""
+    same = scan_sample().truth(calib.sample_library().truth)
+
+    def is_same(a: str, b: str) -> bool:
+        is_decoy = a.startswith("A check") or b.startswith("A check")
+        return not is_decoy and same(a, b)
+
+    with served("start", width=1300, height=860) as page:
+        while True:
+            widget = labeller(page)
+            key = mark_screen(page, widget, is_same)
+            if page.locator(".calib-cell").count() == _SHEET_CELLS:
+                break
+            press(page, widget, key)
+        marked = page.locator('.calib-cell[data-mark="different"]').count()
+        _save(page.screenshot(), "labelling.webp")
+    print(f"The sheet has {marked} pairs marked as different.")
+
+
+def curves() -> None:
+    """Draws the histogram of some real photos beside the curves of their hash alone."""
+    library = calib.scan(PHOTOS, progress=False)
+    library.label(oracle=library.truth(PHOTOS / "truth.csv"), budget=300)
+    tuning = library.tune()
+    figure = Figure(figsize=(11.2, 3.9), dpi=140, layout="constrained")
+    left, right = figure.subplots(1, 2)
+    library.histogram().panels(tuning.histogram_th)[0](left)
+    tuning.hash_alone.plot_rates(right)
+    figure.savefig(png := io.BytesIO())
+    _save(png.getvalue(), "histogram-and-curves.webp")
+
+
+def report() -> None:
+    """Runs the demo, and keeps its config and the report that is fit to share."""
+    library = run_demo()
+    example = DOCS.parent / "reports" / "example"
+    shutil.copy(library.report(share=True), example / "report.html")
+    shutil.copy(library.reports / "config.toml", example / "config.toml")
+
+
+def _save(png: bytes, name: str) -> None:
+    Image.open(io.BytesIO(png)).convert("RGB").save(DOCS / name, quality=85, method=6)
+
+
+def main() -> None:
+    os.environ.pop("CALIB_HOME", None)
+    parts = {"sheet": sheet, "curves": curves, "report": report}
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+            parts[name]()
+
+
+if __name__ == "__main__":
+    main()
