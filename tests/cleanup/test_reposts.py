@@ -61,3 +61,12 @@ def test_the_plain_photo_represents_its_reposts(posts, name):
     assert list(groups.index[groups.suggested]) == ["photo.jpg"] and not groups.spare.any()
     for member in ("detail", "mirror", "turn", name):
         assert groups.reason[f"{member}.jpg"].startswith(WORDS[member])
+
+
+def test_a_mirror_image_does_not_represent_files_that_face_the_other_way(work):
+    photo = Image.fromarray(data.coffee())
+    for name in ("mirror", "caption", "detail"):
+        REPOSTS[name](photo, 0.6).save(f"{name}.jpg", quality=95)
+    photo.save("photo.jpg", quality=90)  # the newest, and not the largest
+    groups = calib.scan(work).groups(kind="image", cutoff=0.5)
+    assert len(groups) == 4 and list(groups.path[groups.suggested]) == ["photo.jpg"]

@@ -119,12 +119,13 @@ def _lead(best: Reasons, other: Reasons) -> str:
 class Record(NamedTuple):
     """How one content fares against all the others. The lower record is the better.
 
-    It counts those that are ahead of it, that it does not hold, that are not shown to be its
-    picture, that are ahead of it by a mere hint, and that it is not ahead of.
+    It counts those that are ahead of it, that it does not hold, that face another way, that are not
+    shown to be its picture, that are ahead of it by a mere hint, and that it is not ahead of.
     """
 
     losses: int
     unheld: int
+    reoriented: int
     unrelated: int
     losses_by_hint: int
     unbeaten: int
@@ -137,6 +138,7 @@ class Record(NamedTuple):
         return cls(
             losses=sum(aspect not in HINTS for aspect in lost),
             unheld=len(relations) - sum(relation.holds for relation in known),
+            reoriented=sum(relation.reoriented for relation in known),
             unrelated=len(relations) - sum(relation.related for relation in known),
             losses_by_hint=sum(aspect in HINTS for aspect in lost),
             unbeaten=len(relations) - sum(not ahead for _, ahead in deciding),

@@ -69,6 +69,7 @@ _LAYOUT = {
     *(Aspect.SCREENSHOT, Aspect.FRAME, Aspect.FRAMING, Aspect.REFRAMED),
     *(Aspect.MIRROR, Aspect.TURN),
 }
+_ORIENTATION = {Aspect.MIRROR, Aspect.TURN, Aspect.TILT}
 # With these, two files may as well be two shots.
 _UNRELATED = {Aspect.EXPOSURE, Aspect.OTHER, Aspect.PART}
 # An edit can as easily put a file ahead in these.
@@ -121,6 +122,11 @@ class Relation(NamedTuple):
         """Whether the two are shown to be one picture or one recording."""
         aspects = {aspect for aspect, _ in self.differences}
         return Aspect.SOURCE in aspects or not aspects & _UNRELATED
+
+    @property
+    def reoriented(self) -> bool:
+        """Whether one is mirrored, turned or tilted."""
+        return any(aspect in _ORIENTATION for aspect, _ in self.differences)
 
     @property
     def deciding(self) -> Difference | None:
