@@ -35,7 +35,7 @@ def test_another_recipe_keeps_labels_and_old_hashes(media):
     assert calib.scan(media).recipe == "dhash-12"
     assert len(calib.open().labels()) == labelled >= 4
     assert not calib.open().tune().certified
-    assert counts(calib.scan(media, recipe="phash"))[:2] == (0, 10)
+    assert counts(calib.scan(media, recipe="phash+patches"))[:2] == (0, 10)
     assert calib.open().tune().certified
 
 

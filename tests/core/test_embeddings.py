@@ -55,7 +55,7 @@ def test_the_default_install_needs_no_heavy_package(media, monkeypatch):
             calib.BadInput, match=r"embed extra\. Run: pip install torch transformers"
         ):
             call()
-    assert lib.recipe == "phash"
+    assert lib.recipe == "phash+patches"
 
 
 def test_a_models_name_keeps_its_case_and_a_folder_is_absolute(work):
@@ -103,7 +103,7 @@ def test_a_bad_model_is_refused_before_the_library_changes(media, work):
         calib.scan(media, recipe="embed:nowhere")
     with pytest.raises(calib.BadInput, match="cannot embed pictures"):
         calib.scan(media, recipe=saved("text", work / "text"))
-    assert lib.recipe == "phash"
+    assert lib.recipe == "phash+patches"
 
 
 @needs_extra
