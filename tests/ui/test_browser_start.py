@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,12 @@ pytestmark = [
 def at_step(page, step):
     expect(page.locator(".calib-guide")).to_have_attribute("data-step", step)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def count_different(pairs):
+    """The pairs of a sheet that differ, but for its decoys. The fit asks about a few."""
+    real = [pair for pair in pairs if not any(name.startswith("A check") for name in pair)]
+    return sum(not same(*pair) for pair in real)
 
 
 def test_from_a_folder_to_a_config_and_the_review_by_keyboard(album):
@@ -114,12 +121,15 @@ def test_a_sheet_by_mouse_is_confirmed_only_when_all_of_it_was_seen(album):
         expect(page.locator("dialog .calib-screen img")).to_have_count(2)
         page.keyboard.press("m")
         expect(chosen).to_contain_text("Similar shot")
-        widget.get_by_role("button", name="5 marked").click()
-        expect(widget).to_contain_text("7 of 8 same · 4 checks found")
+        different = count_different(pairs)
+        widget.get_by_role("button", name=f"{5 + different} marked").click()
+        expect(widget).to_contain_text(f"{7 - different} of 8 same · 4 checks found")
         press(page, labeller(page), "Enter")
         expect(widget).to_contain_text("the sheet does not count")
         expect(widget.locator(".calib-screen img")).to_have_count(2)
-    assert lib.labels().label.value_counts().to_dict() == {"same": 7, "similar": 1}
+    assert Counter(lib.labels().label) == Counter(
+        same=7 - different, different=different, similar=1
+    )
 
 
 def test_zoom_reaches_the_full_size_of_a_tall_capture(work):
@@ -142,13 +152,17 @@ def test_labelling_in_firefox(album):
             tab.wait_for(f"document.querySelector('[data-ready=\"{number}\"]')")
 
         tab.goto(address_of(*started))
+        different = 0
         for number in range(3):
             turn(number)
-            marks = (RIGHT if same(*pair) else f"d{RIGHT}" for pair in tab.evaluate(ON_SHEET))
+            pairs = tab.evaluate(ON_SHEET)
+            different += count_different(pairs)
+            marks = (RIGHT if same(*pair) else f"d{RIGHT}" for pair in pairs)
             tab.press("".join(marks) + ENTER)
         for number, key in enumerate("omsz", 3):
             turn(number)
             tab.press(key)
         turn(7)
-    assert lib.labels().label.value_counts().to_dict() == {"same": 24, "similar": 1}
+    expected = Counter(same=24 - different, different=different, similar=1)
+    assert Counter(lib.labels().label) == expected
     assert lib.label().state()["labels"] == 25
