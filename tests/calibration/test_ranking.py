@@ -24,7 +24,7 @@ def edited(tmp_path):
 def best_finds(folder, recipe):
     """By brute force: the true pairs at the best threshold within the radius."""
     library = calib.scan(folder, recipe=recipe, store=f"{recipe}.db", progress=False)
-    library.label(oracle=same)
+    library.label(oracle=same, hash_only=True)
     pairs = library.pairs(th=library.tune().radius)
     pairs["true"] = list(map(same, pairs.a, pairs.b))
     matches = (pairs[pairs.distance <= th] for th in pairs.distance.unique())
@@ -44,7 +44,7 @@ def test_a_small_library_is_ranked_exactly(edited):
     assert (table.recall_low == table.recall_high).all() and ranking.scores.exact
     assert ranking.best == table.index[0] and ranking.plot().get_yticklabels()
     assert library.recipes(names, oracle=same).asked == 0
-    assert library.recipe == "phash" and snapshot(edited) == before
+    assert library.recipe == "phash+patches" and snapshot(edited) == before
     assert counts(calib.scan(edited, recipe="dhash")) == (0, 48, 0, 0)
 
 
@@ -78,8 +78,9 @@ def test_a_library_with_no_near_pairs_has_nothing_to_rank(work):
 
 @pytest.mark.slow
 def test_a_budget_and_earlier_labels_both_save_questions(edited):
-    whole = calib.scan(edited, store="whole.db").recipes(oracle=same)
-    library = calib.scan(edited)
+    # With patches, labelling would meet further copies, which count against every recipe.
+    whole = calib.scan(edited, recipe="phash", store="whole.db").recipes(oracle=same)
+    library = calib.scan(edited, recipe="phash")
     part = library.recipes(oracle=same, budget=5)
     assert (part.asked, part.settled, part.best) == (5, False, None)
     assert (part.to_frame().recall_high == 1).all()

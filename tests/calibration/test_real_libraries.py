@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_photos_estimates_are_near_the_truth_and_the_config_gives_its_pairs(shared, work):
-    scanned = calib.scan(shared / "photos/media")
+    scanned = calib.scan(shared / "photos/media", recipe="phash")
     oracle, pairs = scanned.truth(shared / "photos/truth.csv"), scanned.pairs(th=14)
     pairs["true"] = list(map(oracle, pairs.a, pairs.b))
     truth = [pairs.true[pairs.distance <= th].mean() for th in (10, 12, 14)]
@@ -39,7 +39,7 @@ def test_photos_estimates_are_near_the_truth_and_the_config_gives_its_pairs(shar
 
 
 def test_receipts_get_no_plain_threshold_and_the_step_that_helps(shared, cli):
-    cli("scan", shared / "receipts/media")
+    cli("scan", shared / "receipts/media", "--recipe", "phash")
     cli("label", "--truth", shared / "receipts/truth.csv", "--hash-only")
     tuning = cli("tune", "--json").json
     assert tuning["th"] is None and "between pages" in tuning["false_matches"]["summary"]
