@@ -292,7 +292,9 @@ def _steadied(cells: _Cells, chances: Floats) -> float:
     answers = by_group(cells.answers)
     total_weight = by_group(cells.weight * cells.answers)
     rate = by_group(cells.weight * duplicates) / np.where(total_weight > 0, total_weight, np.inf)
-    trust = answers / (answers + _VERIFIER_ANSWERS)
+    # A band that the verifier rejects is counted only once an answer has shown it wrong there.
+    is_rejected = by_group(chances) == 0
+    trust = np.where(is_rejected, 1, answers / (answers + _VERIFIER_ANSWERS))
     expected = trust * rate * by_group(unseen) + (1 - trust) * by_group(unseen * chances)
     return float(duplicates.sum() + expected[answers > 0].sum())
 
