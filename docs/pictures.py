@@ -38,9 +38,7 @@ def sheet() -> None:
             if page.locator(".calib-cell").count() == _SHEET_CELLS:
                 break
             press(page, widget, key)
-        marked = page.locator('.calib-cell[data-mark="different"]').count()
         _save(page.screenshot(), "labelling.webp")
-    print(f"The sheet has {marked} pairs marked as different.")
 
 
 def curves() -> None:
