@@ -130,7 +130,8 @@ class _AllocationGroups:
         elif self._strata.grid.cutoffs and duplicates:
             # The recall map is blank while one answer stands for over a tenth of the duplicates.
             deeper = np.clip(np.ceil(10 * sizes / duplicates), floor, _DEEPEST_FLOOR)
-            floor = np.where(searched, deeper, floor).astype(np.int64)
+            is_counted = searched | (self.same > 0)  # a band that has had a duplicate counts too
+            floor = np.where(is_counted, deeper, floor).astype(np.int64)
         return np.asarray(np.minimum(floor, sizes))
 
 

@@ -27,6 +27,8 @@ _LEAST_GAIN = 0.1
 _MOST_STEPS = 3
 # From this fit on, a bend may be all that is left between two pictures.
 _PERHAPS_BENT = 0.8
+# One picture lies within another if it is above this share in common, and the other below it.
+_INSET = 0.6
 
 
 class Placement(NamedTuple):
@@ -61,15 +63,16 @@ def comparisons_name(recipe: str, signature: str | None) -> str:
 def compare(descriptors: Sequence[bytes], pairs: Numbers, options: Options) -> Comparisons:
     """Compare each (i, j) row of `pairs`, under the transforms of the recipe's `options`."""
     pictures = list(map(Described.of, descriptors))
+    result = compare_facts(heads_of(descriptors), pairs)
     measured = np.empty((len(pairs), len(_MEASURED)))
     for row, pair in enumerate(pairs.tolist()):
         # The same way round, whichever is named first.
         first, second = (pictures[item] for item in sorted(pair, key=descriptors.__getitem__))
         if overlay := _best_overlay(first, second, options):
             measured[row] = *mismatches_of(overlay, first, second), *_placement(overlay)
+            result["entropy"][row] = _entropy_in_common(overlay, first, second)
         else:
             measured[row] = *Mismatches(), *Placement()
-    result = compare_facts(heads_of(descriptors), pairs)
     for name, column in zip(_MEASURED, measured.T, strict=True):
         result[name] = column
     return result
@@ -139,6 +142,14 @@ def _best_overlay(first: Described, second: Described, options: Options) -> Over
     return best if best.fit >= _HOPELESS_END else None
 
 
+def _entropy_in_common(overlay: Overlay, first: Described, second: Described) -> float:
+    """The lower of the two entropies. That of a screen around a whole photo does not count."""
+    entropies = [float(picture.head["entropy"]) for picture in (first, second)]
+    if min(overlay.shares) < _INSET < max(overlay.shares):
+        return entropies[int(np.argmax(overlay.shares))]
+    return min(entropies)
+
+
 def _placement(overlay: Overlay) -> Placement:
     corners = np.array([[0, 1, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1]])
     x, y, depth = overlay.warp @ corners
@@ -146,7 +157,7 @@ def _placement(overlay: Overlay) -> Placement:
     across, down = moved[:, 1] - moved[:, 0], moved[:, 2] - moved[:, 0]
     is_upright = across[0] > abs(across[1]) and down[1] > abs(down[0])
     return Placement(
-        overlap=overlay.overlap,
+        overlap=min(max(overlay.shares), 1),
         shift=abs(moved - corners[:2]).max(),
         reoriented=not is_upright,
         fit=overlay.fit,

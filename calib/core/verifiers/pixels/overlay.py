@@ -33,8 +33,8 @@ class Overlay:
     """Two pictures on one grid of pixels, of which those in `common` show both.
 
     The grid is a part of the `coarse` picture, the one that has fewer pixels of that part.
-    `to_coarse` and `to_fine` take its pixels to each picture. The common part is the share
-    `overlap` of the picture that it fills most.
+    `to_coarse` and `to_fine` take its pixels to each picture. The common part has those
+    `shares` of the first picture and of the second.
     """
 
     coarse: Plane
@@ -43,7 +43,7 @@ class Overlay:
     to_coarse: Floats
     to_fine: Floats
     first_is_coarse: bool
-    overlap: float
+    shares: tuple[float, float]
 
     @cached_property
     def evened(self) -> tuple[Grey, Grey]:
@@ -112,7 +112,7 @@ def _laid_over(
         to_coarse=to_coarse,
         to_fine=onto_fine @ to_coarse,
         first_is_coarse=first_is_coarse,
-        overlap=min(max(shares), 1),
+        shares=shares if first_is_coarse else shares[::-1],
     )
 
 
