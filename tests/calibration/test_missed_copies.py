@@ -7,7 +7,7 @@ import pytest
 from PIL import ImageOps
 
 import calib
-from tests.making import photo, same
+from tests.making import photo, press, same, shown
 
 WHOLE, CROPS, MIRRORED = 30, 18, 12
 
@@ -81,6 +81,28 @@ def test_that_takes_twenty_more_labels_which_come_after_the_certificate(reposts)
     assert tuning.certified and math.isnan(tuning.curve.recall[tuning.setting])
     assert "The recall lacks about" in tuning.summary
     assert questions(early)[0] == further[0] and early.tune().curve.equals(patched.tune().curve)
+
+
+def test_a_person_can_undo_and_resume_among_those_questions(reposts):
+    lib = calib.scan(reposts)
+    widget = lib.label(hash_only=True, sheets=False)
+
+    def answer():
+        pair = shown(widget)
+        press(widget, "same" if same(*pair) else "different")
+        return pair
+
+    while "Counting the copies that the hash misses" not in widget.state()["message"]:
+        answer()
+    labels, first = widget.state()["labels"], answer()
+    assert widget.state()["labels"] == labels + 1
+    press(widget, "undo")
+    widget = calib.open().label(hash_only=True, sheets=False)
+    assert shown(widget) == first
+    while shown(widget):
+        answer()
+    assert "would fill in the curve" in widget.state()["message"]  # the pause comes only now
+    assert "also rests on 20 labels" in lib.tune().summary
 
 
 def test_a_target_recall_is_among_all_the_copies_too(reposts):
