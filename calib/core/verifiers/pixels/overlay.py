@@ -77,7 +77,7 @@ def overlay_of(first: Grey, second: Grey, warp: Floats) -> Overlay | None:
         return None
     if area_ratio >= 1:
         return _laid_over(first, second, warp, area_ratio=area_ratio, first_is_coarse=True)
-    onto_first = np.linalg.inv(warp)
+    onto_first = np.linalg.inv(warp).astype(float)
     return _laid_over(second, first, onto_first, area_ratio=1 / area_ratio, first_is_coarse=False)
 
 
@@ -86,7 +86,7 @@ def _laid_over(
 ) -> Overlay | None:
     """`fine` has `area_ratio` pixels for each one of `coarse`."""
     cv2 = opencv()
-    if (outline := _outline(np.linalg.inv(onto_fine))) is None:
+    if (outline := _outline(np.linalg.inv(onto_fine).astype(float))) is None:
         return None
     corners = np.array([outline.min(axis=0), outline.max(axis=0)]).clip(0, 1) * coarse.shape[::-1]
     left, top, right, bottom = corners.round().astype(int).ravel().tolist()
@@ -97,7 +97,7 @@ def _laid_over(
     to_fine = onto_fine @ _from_pixels(coarse, left, top)
     laid, shown = _warped(fine, to_fine, size, area_ratio=area_ratio)
     rows, columns = _within_frame(part, laid, axis=1), _within_frame(part, laid, axis=0)
-    part, laid, shown = (plane[rows, columns] for plane in (part, laid, shown))
+    part, laid, shown = part[rows, columns], laid[rows, columns], shown[rows, columns]
     pixels = np.count_nonzero(shown)
     shares = pixels / coarse.size, pixels * area_ratio / fine.size
     common = cv2.erode(shown, _MARGIN_KERNEL, borderType=cv2.BORDER_CONSTANT, borderValue=0)
