@@ -129,9 +129,10 @@ class _AllocationGroups:
             floor = np.where(searched, sizes, floor)
         elif self._strata.grid.cutoffs and duplicates:
             # The recall map is blank while one answer stands for over a tenth of the duplicates.
-            deeper = np.clip(np.ceil(10 * sizes / duplicates), floor, _DEEPEST_FLOOR)
-            is_counted = searched | (self.same > 0)  # a band that has had a duplicate counts too
-            floor = np.where(is_counted, deeper, floor).astype(np.int64)
+            # A rejected band that has had one is large, so there it should stand for far fewer.
+            parts = np.where(searched, 10, 50)
+            deeper = np.clip(np.ceil(parts * sizes / duplicates), floor, _DEEPEST_FLOOR)
+            floor = np.where(searched | (self.same > 0), deeper, floor).astype(np.int64)
         return np.asarray(np.minimum(floor, sizes))
 
 

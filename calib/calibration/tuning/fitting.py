@@ -24,12 +24,14 @@ from calib.store.fits import Fit
 
 # Questions come in rounds of this many, so that a round fits on a contact sheet.
 _ROUND = 8
-# It asks a question for each percent of the duplicates that is still unclear, up to this many.
+# It asks a question for each percent of the duplicates that is still unclear, within these
+# limits. Weights can be sure of themselves and wrong, until some more answers have tried them.
+_FEWEST_QUESTIONS = 32
 _MOST_QUESTIONS = 64
 # Questions are chosen among at most this many pairs.
 _POOL = 50_000
 # Guesses, for the progress bar: the questions of a fit, and the labels that certifying then takes.
-_USUAL_QUESTIONS = 24
+_USUAL_QUESTIONS = 32
 _TO_CERTIFY = 120
 # A contact sheet is filled from at most this many of the likeliest questions of a round.
 _SHEET_REACH = 64
@@ -141,7 +143,7 @@ class FitTask:
         """The rows to ask about next. There are none once the fit is good enough."""
         if self._fitted:
             percent_unclear = 100 * self._belief.unclear_share(self._features)
-            if len(self._fitted) >= min(percent_unclear, _MOST_QUESTIONS):
+            if len(self._fitted) >= np.clip(percent_unclear, _FEWEST_QUESTIONS, _MOST_QUESTIONS):
                 return []
         return list(islice(self._most_telling(), _ROUND))
 

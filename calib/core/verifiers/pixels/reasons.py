@@ -54,6 +54,7 @@ def similarity_text(similarity: float, features: Floats, weights: Weights) -> st
     effects = {name: above[name] * getattr(weights, name) for name in _WORDS}
     # Each of these is one reason, though it has several weights.
     effects["rivalry"] += above["rivalry_in_place"] * weights.rivalry_in_place
+    effects["addition"] += above["captioned"] * weights.captioned
     if above["same_size_and_encoding"]:
         effects["same_size_and_encoding"] += effects.pop("same_size") + effects.pop("same_encoding")
     # Features overlap, so a fit may turn one's sign to offset another. That makes no reason.

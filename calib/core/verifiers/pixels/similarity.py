@@ -22,6 +22,9 @@ _IN_PLACE = 0.1
 _STEADY = 0.02
 # A caption on a busy photo has up to the first rivalry, and another joke mostly over the second.
 _RIVALS = 0.15, 0.45
+# A caption is an addition of at least this, beside a usual part that agrees to so many digits.
+_CLEAR_ADDITION = 0.3
+_CLOSE_AGREEMENT = 1.5, 2.5
 _MOST_BLUR = 1.5
 
 # When each feature is high, in the order of `Weights`.
@@ -45,6 +48,7 @@ _MEANINGS = (
     "each shows much that the other lacks",
     "one is mirrored or turned",
     "the typical part agrees",
+    "one has another frame and something added, and the rest agrees closely",
 )
 
 
@@ -73,6 +77,7 @@ class Weights(NamedTuple):
     apart: float = 0
     reoriented: float = 0
     usual_part: float = 0
+    captioned: float = 0
 
     @property
     def digest(self) -> str:
@@ -106,9 +111,10 @@ STARTING_WEIGHTS = Weights(
     apart=-2,
     reoriented=-0.3,
     usual_part=1,
+    captioned=3,
 )
 # How far a library's labels may be expected to move each one: a standard deviation.
-WEIGHT_SPREADS = Weights._make([2.5] * len(Weights._fields))._replace(bias=4)
+WEIGHT_SPREADS = Weights._make([2] * len(Weights._fields))._replace(bias=4)
 
 
 def features_of(compared: Comparisons, distances: Numbers | Floats, scale: Scale) -> Floats:
@@ -120,6 +126,9 @@ def features_of(compared: Comparisons, distances: Numbers | Floats, scale: Scale
     in_place = 1 - (compared["shift"] / _IN_PLACE).clip(0, 1)
     # A print that was scanned twice has moved, and the shots of a fixed camera have not.
     steady = 1 - (compared["shift"] / _STEADY).clip(0, 1)
+    usual_part = digits(compared["usual_part"], _DETAIL_NOISE)
+    has_addition = np.interp(compared["addition"], (0, _CLEAR_ADDITION), (0, 1))
+    rest_agrees = np.interp(usual_part, _CLOSE_AGREEMENT, (0, 1))
     features = (
         np.ones(len(compared)),
         np.minimum(distances / scale.radii[1], 1),
@@ -139,7 +148,8 @@ def features_of(compared: Comparisons, distances: Numbers | Floats, scale: Scale
         np.minimum(compared["blur"], _MOST_BLUR),
         1 - compared["overlap"],
         compared["reoriented"],
-        digits(compared["usual_part"], _DETAIL_NOISE),
+        usual_part,
+        has_addition * rest_agrees * (1 - in_place),
     )
     return np.column_stack(features)
 
