@@ -66,6 +66,12 @@ def test_all_the_saves_of_one_picture_make_one_group_under_the_best(media, compa
     assert len(group.members) == CROWD + 1 and group.members[0].file.path == "meme/best.png"
     assert len(compared) < 5 * CROWD
 
+    (media / "test").mkdir()
+    for n in range(5):
+        meme.resize((100 + 4 * n, 75 + 3 * n)).save(media / f"test/{n}.png")
+    leaks = calib.scan(media).between("meme", "test").pairs(config=calib.Config(rule))
+    assert leaks.b.nunique() == 5
+
 
 def test_a_copy_within_a_crowd_is_still_listed(tmp_path):
     add_time_lapse(tmp_path / "lapse", frames=CROWD, weather=6)

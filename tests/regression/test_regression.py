@@ -170,7 +170,7 @@ def test_a_missing_or_broken_file_is_an_error(baseline, clips, cli):
         ("[[1, 2]]", "[[1, 9]]", "from 1 to 4"),
         ("true_pairs =", "pairs =", "`true_pairs`"),
         ("tolerance = 0.05", "tolerance = nan", "from 0 to 1"),
-        ("format = 1", "format = 3", "Upgrade"),
+        ("format = 1", "format = 4", "Upgrade"),
     ],
 )
 def test_a_bad_baseline_names_the_file_and_the_cause(baseline, cli, old, new, cause):

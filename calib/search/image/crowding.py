@@ -13,6 +13,7 @@ from calib.core.arrays import Mask, Numbers
 from calib.core.verifiers.pixels.comparison import compare_facts, repeated_shots
 from calib.core.verifiers.pixels.descriptors import Heads
 from calib.execution.executor import Executor
+from calib.search.between import cross
 from calib.search.equal_hashes import EqualHashes
 from calib.search.image.patch_search import PatchTable, pairs_among, pairs_between
 from calib.search.matches import Block
@@ -58,11 +59,12 @@ def crowded_by_patches(table: PatchTable, order: Numbers, known: Mask, executor:
     return crowded
 
 
-def closest_pairs(heads: Heads) -> Numbers:
+def closest_pairs(heads: Heads, sides: Numbers | None) -> Numbers:
     """Pairs each picture with the closest earlier ones by their thumbnails, as (i, j) rows.
 
     That joins all the saves of one picture. No label vouches for these pairs, so it leaves out
-    those whose files look like two shots from one camera.
+    those whose files look like two shots from one camera. With `sides`, only pairs between the two
+    folders count.
     """
     looks = heads["thumbnail"][..., 0].reshape(len(heads), -1).astype(np.float32)
     looks -= looks.mean(axis=1, keepdims=True)
@@ -73,10 +75,13 @@ def closest_pairs(heads: Heads) -> Numbers:
         later = np.arange(start, min(start + step, len(heads)))
         alike = looks[later] @ looks[: later[-1]].T
         alike[np.arange(later[-1]) >= later[:, None]] = -np.inf
+        if sides is not None:
+            alike[~cross(sides[later, None], sides[: later[-1]])] = -np.inf
         earlier = _highest(alike, min(_CANDIDATES, later[-1]))
         pairs = np.stack(np.broadcast_arrays(earlier, later[:, None]), axis=2)
         is_shot = repeated_shots(compare_facts(heads, pairs.reshape(-1, 2)))
-        allowed = (earlier < later[:, None]) & ~is_shot.reshape(earlier.shape)
+        allowed = np.isfinite(np.take_along_axis(alike, earlier, axis=1))
+        allowed &= ~is_shot.reshape(earlier.shape)
         found.append(pairs[allowed & (allowed.cumsum(axis=1) <= CLOSEST)])
     return np.concatenate(found)
 

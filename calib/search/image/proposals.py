@@ -177,7 +177,8 @@ class Proposals:
     @cached_property
     def _closest_in_crowds(self) -> Numbers:
         items, heads = self.pixels.heads(np.flatnonzero(self.crowded))
-        return self._between_sides(items[closest_pairs(heads)])
+        sides = None if self._held.sides is None else self._held.sides[items]
+        return items[closest_pairs(heads, sides)]
 
     @cached_property
     def _by_others(self) -> Numbers:
