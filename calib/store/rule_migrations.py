@@ -4,8 +4,7 @@ import json
 import sqlite3
 
 from calib.core.metrics.transforms import PLAIN, joined, parts_of, split_options
-from calib.core.rules.migration import from_verify, is_verify
-from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
+from calib.core.rules.migration import CONVERTED_WEIGHTS, from_verify, is_verify
 
 
 def drop_verify(connection: sqlite3.Connection) -> None:
@@ -55,11 +54,11 @@ def convert_verify_reviews(connection: sqlite3.Connection) -> None:
 
 
 def convert_older_reviews(connection: sqlite3.Connection) -> None:
-    """To format 13: a review's verified rule gets the starting weights, as a config's does."""
+    """To format 13: a review's verified rule gets new weights, as a config's does."""
     query = "SELECT kind, rule FROM review_rules WHERE json_valid(rule)"
     for kind, text in connection.execute(query).fetchall():
         if (stored := json.loads(text)).get("weights"):
-            converted = json.dumps(stored | {"weights": STARTING_WEIGHTS._asdict()})
+            converted = json.dumps(stored | {"weights": CONVERTED_WEIGHTS._asdict()})
             connection.execute("UPDATE review_rules SET rule = ? WHERE kind = ?", (converted, kind))
 
 

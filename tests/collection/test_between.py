@@ -1,5 +1,6 @@
 """A library that is limited to the pairs between two folders, and the gate against leaks."""
 
+import re
 import shutil
 from itertools import product
 
@@ -186,7 +187,8 @@ def test_a_shared_report_names_no_folder(dataset, work):
     (work / "set/Clara").mkdir()
     lib = calib.scan("set", between=["Anna's", "Boris"], exclude="Clara")
     for _ in range(2):
-        page = lib.report(share=True).read_text()
+        # Any short word turns up in a picture's base64 now and then.
+        page = re.sub(r"base64,[\w+/=]+", "", lib.report(share=True).read_text())
         assert not any(name in page for name in ("Anna", "Boris", "Clara"))
         lib.label(oracle=same)
     assert "Boris" in lib.report().read_text()

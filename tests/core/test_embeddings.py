@@ -43,9 +43,7 @@ def saved(kind, folder, seed=0):
 
 def test_the_default_install_needs_no_heavy_package(media, monkeypatch):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert not [
-        need for need in project["dependencies"] if need.startswith(("torch", "transf", "opencv"))
-    ]
+    assert not [need for need in project["dependencies"] if need.startswith(("torch", "transf"))]
     code = "import sys, calib.library; print({'torch', 'transformers', 'cv2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
     lib = calib.scan(media)

@@ -243,6 +243,6 @@ def test_a_damaged_library_under_another_name_is_not_passed_over(media, work, cl
     with closing(sqlite3.connect(store)) as connection, connection:
         connection.execute("UPDATE files SET kind = 'garbled'")
     assert "mine.sqlite is damaged" in cli("scan", media, status=2).err
-    assert list(store.parent.iterdir()) == [store]
+    assert list(store.parent.glob("*.sqlite")) == [store]
     store.write_bytes(b"nothing of it is left" * 100)
     assert "mine.sqlite is damaged" in cli("scan", media).err

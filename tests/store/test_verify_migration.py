@@ -162,4 +162,4 @@ def test_a_reviews_two_part_rule_gets_the_starting_weights(work):
         connection.executescript((ROOT / "tests/stores/format-12.sql").read_text())
         connection.execute("REPLACE INTO review_rules VALUES ('image', ?)", [json.dumps(stored)])
     rule = GroupRule.from_json(read_review_rules(Database(work / "old.sqlite"))["image"]).rule
-    assert (rule.th, rule.cutoff, rule.weights) == (18, 0.7, STARTING_WEIGHTS)
+    assert (rule.th, rule.cutoff, rule.weights) == (18, 0.7, STARTING_WEIGHTS._replace(captioned=0))

@@ -18,6 +18,8 @@ from calib.errors import BadInput, warn
 from calib.text.commands import command
 
 OLDER_VERIFIER = "a verified rule of format 2"
+# The older verifier held a caption against a pair, and a converted rule should not be looser.
+CONVERTED_WEIGHTS = STARTING_WEIGHTS._replace(captioned=0)
 _KEPT_EVIDENCE = ("similar_is_same", "decoders", "between")
 _VERIFY = re.compile(r"(?i)\s*\+\s*verify")
 _LOOSEST = 200
@@ -51,7 +53,7 @@ def from_older_verifier(rule: Rule, table: Document) -> Rule:
     )
     kept = {key: table[key] for key in _KEPT_EVIDENCE if key in table}
     evidence = Evidence.of(kept | {"converted_from": OLDER_VERIFIER})
-    return replace(rule, weights=STARTING_WEIGHTS, evidence=evidence)
+    return replace(rule, weights=CONVERTED_WEIGHTS, evidence=evidence)
 
 
 def upgraded_evidence(evidence: Document, rule: Rule) -> Document:
