@@ -73,7 +73,7 @@ class PixelComparisons:
         """The comparison of two items. It stores nothing, so any thread may ask."""
         pairs = np.array([[first, second]])
         is_known, known = self._known.look_up(pairs)
-        compared: np.void = (known if is_known.all() else self._compare_here(pairs))[0]
+        compared: np.void = (known if is_known.all() else next(self._compare(pairs)))[0]
         return compared
 
     def relation(self, first: int, second: int) -> Relation | None:
@@ -127,9 +127,6 @@ class PixelComparisons:
         """A pair that could not be compared is left out, so that it is tried again."""
         measured = ~np.isnan(compared["pixels"])
         self._known.add(pairs[measured], compared[measured])
-
-    def _compare_here(self, pairs: Numbers) -> Comparisons:
-        return _compare_block(self._options, self._block(pairs))
 
     def _compare(self, pairs: Numbers, outside: bytes | None = None) -> Iterator[Comparisons]:
         """Yields the comparisons block by block. Item −1 has the descriptor from `outside`."""
