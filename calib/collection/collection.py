@@ -161,7 +161,7 @@ class Collection:
 
     @cached_property
     def descriptors(self) -> Descriptors:
-        """What the verifier of pictures needs of each file."""
+        """What a verifier of pixels needs of each file."""
         if self.plain is not self:
             return self.plain.descriptors
         return Descriptors(self.catalog, self.recipe, self.executor)
@@ -199,7 +199,8 @@ class Collection:
             radius = partial(self.fits.radius_of, verifier.weights)
             return VerifiedIndex(verifier, self.catalog.contents, self.proposals, radius)
         if isinstance(verifier, FrameVerifier):
-            return VideoIndex(verifier, self._fingerprints(), self._cache, self.executor)
+            held = self._fingerprints()
+            return VideoIndex(verifier, held, self.descriptors, self._cache, self.executor)
         metric = cast(ImageMetric, self.metric)
         return ImageIndex(metric, self._fingerprints(), self._cache, self.executor)
 

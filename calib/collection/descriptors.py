@@ -1,25 +1,29 @@
-"""The descriptors of a library's pictures. A scan makes them, or else their first use does."""
+"""The descriptors of a library's files. A scan makes them, or else their first use does."""
 
 import hashlib
 from collections.abc import Iterable
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 from calib.collection.unread import note_unread
-from calib.core.recipes.files import describe_file
+from calib.core.media.kinds import NOUNS
+from calib.core.recipes.files import Fingerprint, describe_file
 from calib.core.recipes.recipe import Recipe
+from calib.core.recipes.registry import recipe_named
 from calib.core.verifiers.pixels.comparison import comparisons_name
 from calib.errors import UnreadableFile
 from calib.execution.batch import Alive, Job
 from calib.execution.executor import Executor
 from calib.store.catalog import Catalog
+from calib.store.database import Database
 
-# Fewer files than this are read sooner than a worker process starts.
-_FEW_FILES = 40
+# No more files than this are read sooner than a worker process starts.
+_FEW_FILES = {"image": 40, "video": 0}
 
 
 class Descriptors:
-    """Gives each picture's descriptor, from the cache or from its file. Any thread may ask.
+    """Gives each file's descriptor, from the cache or from its file. Any thread may ask.
 
     `unread` has the paths that gave none, with the reasons.
     """
@@ -27,8 +31,9 @@ class Descriptors:
     def __init__(self, catalog: Catalog, recipe: Recipe, executor: Executor) -> None:
         self._catalog = catalog
         self._executor = executor
-        self._job = Job(catalog.settings.root, [], _describe)
-        self._prefix = key_prefix(recipe.name, catalog.signatures.get(recipe.name) or None)
+        self._kind = recipe.kind
+        self._job = Job(catalog.settings.root, [], partial(_describe, recipe=recipe.name))
+        self._prefix = _key_prefix(recipe.name, catalog.signatures.get(recipe.name) or None)
         self._cache = catalog.database.cache
         self.unread: dict[str, str] = {}
 
@@ -37,8 +42,9 @@ class Descriptors:
         catalog = self._catalog
         self.unread = {}
         paths = [catalog.name(content) for content in contents if not self._is_cached(content)]
-        if len(paths) > _FEW_FILES and not catalog.settings.imported:
-            with closing(self._job.run(paths, self._executor, "Reading pictures")) as outcomes:
+        if len(paths) > _FEW_FILES[self._kind] and not catalog.settings.imported:
+            step = f"Reading {NOUNS[self._kind]}"
+            with closing(self._job.run(paths, self._executor, step)) as outcomes:
                 for path, outcome in outcomes:
                     self._accept(path, outcome)
 
@@ -82,11 +88,17 @@ class Descriptors:
         return descriptor
 
 
-def key_prefix(recipe: str, signature: str | None) -> bytes:
+def keep_descriptor(database: Database, made: Fingerprint, signature: str | None) -> None:
+    """Cache a fingerprint's descriptor, if it has one, so that its file is not decoded again."""
+    if made.descriptor:
+        database.cache.put_blob(_key_prefix(made.recipe, signature) + made.content, made.descriptor)
+
+
+def _key_prefix(recipe: str, signature: str | None) -> bytes:
     """What comes before a content id, in the cache's key for its descriptor."""
     made_by = comparisons_name(recipe, signature)
     return hashlib.sha256(made_by.encode(errors="replace")).digest()[:8]
 
 
-def _describe(job: Job[Any], path: str, alive: Alive) -> tuple[bytes, bytes]:
-    return describe_file(job.root / path, alive)
+def _describe(job: Job[Any], path: str, alive: Alive, *, recipe: str) -> tuple[bytes, bytes]:
+    return describe_file(job.root / path, alive, recipe=recipe_named(recipe))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from calib.collection import drift
 from calib.collection.claimed_recipes import require_claimed_recipe
-from calib.collection.descriptors import key_prefix
+from calib.collection.descriptors import keep_descriptor
 from calib.collection.folders import FolderRequest, Layout, lay_out
 from calib.collection.replacing import (
     require_drives,
@@ -152,7 +152,7 @@ def scan_folders(
     )
     with closing(outcomes):
         by_file = ((readable[path], outcome) for path, outcome in outcomes)
-        by_file = _caching_descriptors(by_file, database, signatures[0])
+        by_file = _caching_descriptors(by_file, database, signatures)
         hashed, recognised = _save_outcomes(database, by_file, layout=layout, mounted=mounted)
     if plan.known:
         updates.end_scan(database)
@@ -248,13 +248,15 @@ def import_hashes(
 
 
 def _caching_descriptors(
-    outcomes: Iterable[tuple[Listing, Reading]], database: Database, made_by: SignatureUpdate
+    outcomes: Iterable[tuple[Listing, Reading]],
+    database: Database,
+    made_by: Sequence[SignatureUpdate],
 ) -> Generator[tuple[Listing, Reading], None, None]:
-    """Pass the outcomes on, and keep any descriptors, so that no picture is decoded again."""
-    prefix = key_prefix(made_by.recipe, made_by.signature)
+    """Pass the outcomes on, and keep any descriptors."""
+    signatures = {update.recipe: update.signature for update in made_by}
     for file, outcome in outcomes:
-        if isinstance(outcome, list) and (descriptor := outcome[0].descriptor):
-            database.cache.put_blob(prefix + outcome[0].content, descriptor)
+        if isinstance(outcome, list):
+            keep_descriptor(database, outcome[0], signatures[outcome[0].recipe])
         yield file, outcome
 
 

@@ -11,10 +11,12 @@ from calib.collection.collection import Collection
 from calib.core.between import FIRST
 from calib.core.recipes.files import Fingerprint
 from calib.core.rules.rule import Rule
+from calib.core.verifiers.frames.placement import SharedStretch
 from calib.search.clustering import connect
 from calib.search.equal_hashes import EqualHashes
 from calib.search.matches import list_matches
 from calib.search.protocols import Pair
+from calib.search.video.index import VideoIndex
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
 
@@ -115,7 +117,14 @@ def matches(collection: Collection, rule: Rule) -> pd.DataFrame:
         measures[turned, 1:] = measures[turned, :0:-1]
     names = pd.DataFrame({"a": paths[a], "b": paths[b]}, dtype=object)
     values = dict(zip(collection.matcher.measures, measures.T, strict=True))
-    return _typed(names.assign(**values, exact=contents[a] == contents[b]))
+    table = _typed(names.assign(**values, exact=contents[a] == contents[b]))
+    if not isinstance(index := collection.index, VideoIndex):
+        return table
+    ids = list(numbers)
+    pairs = [(ids[i], ids[j]) for i, j in np.column_stack([contents[a], contents[b]]).tolist()]
+    seconds = {file.content: file.seconds for file in catalog.files if file.content}
+    stretches = index.stretches(pairs, seconds)
+    return table.assign(**dict(zip(SharedStretch._fields, stretches.T, strict=True)))
 
 
 def components(catalog: Catalog, rules: Mapping[Collection, Rule]) -> pd.DataFrame:

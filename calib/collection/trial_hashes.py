@@ -7,6 +7,7 @@ from typing import cast
 
 from calib.collection import drift
 from calib.collection.collection import Collection
+from calib.collection.descriptors import keep_descriptor
 from calib.collection.unread import note_unread
 from calib.core.recipes.recipe import Recipe
 from calib.errors import BadInput, NotApplicable, UnreadableFile
@@ -61,6 +62,7 @@ def _hash_missing(
     signatures = drift.signature_updates(database, recipes)
     if any(catalog.signatures.get(update.recipe) != update.signature for update in signatures):
         updates.save_fingerprints(database, [], signatures)
+    signed = {update.recipe: update.signature for update in signatures}
     held = {recipe: updates.read_fingerprinted(database, recipe.name) for recipe in recipes}
     # Files that lack the same recipes are read together, so that each is decoded once.
     paths_by_lacking = defaultdict(list)
@@ -84,6 +86,7 @@ def _hash_missing(
                     unread[path] = "it has changed since the scan"
                 else:
                     for new in outcome:
+                        keep_descriptor(database, new, signed[new.recipe])
                         save(new)
     return unread
 

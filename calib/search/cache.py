@@ -112,6 +112,11 @@ class PairCache:
         known[known] = held_keys[places[known]] == keys[known]
         return known, results[places[known]]
 
+    def is_turned(self, pairs: Numbers | Rows) -> Mask:
+        """Which rows have the item of the higher key first. Some results depend on the order."""
+        first, second = self._item_keys[pairs].T
+        return np.asarray(first > second)
+
     def add(self, pairs: Numbers, results: NDArray[Any]) -> None:
         if len(pairs):
             self._merge(self._keys_of(pairs), results)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from calib.core.arrays import Floats, Mask, Numbers
 from calib.core.metrics.scale import Scale
 from calib.core.metrics.settings import CUSTOMARY_CUTOFF, EVEN_CUTOFF, VIDEO_CUTOFFS, Setting
+from calib.core.metrics.videos import loosest_th
 
 # The similarity of pictures estimates the chance of a copy, so its top end matters most.
 PIXEL_CUTOFFS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
@@ -39,7 +40,7 @@ class Grid:
     def of_videos(cls, bits: int) -> "Grid":
         """The grid of videos, whose nine thresholds go out to about a quarter of the bits."""
         scale = Scale(bits)
-        ths = tuple(range(0, 9 * scale.step, scale.step))
+        ths = tuple(range(0, loosest_th(bits) + 1, scale.step))
         return cls(scale, ths, VIDEO_CUTOFFS, noun="videos")
 
     @classmethod

@@ -32,6 +32,19 @@ class Fingerprints(NamedTuple):
     sides: Numbers | None = None
 
 
+class DescriptorSource(Protocol):
+    """Gives the descriptors of a library's files, by content id."""
+
+    def prepare(self, contents: Iterable[bytes]) -> None:
+        """Reads those that it lacks side by side."""
+
+    def of(self, content: bytes) -> bytes | None:
+        """None if the file cannot be read."""
+
+    def report_unread(self, *, tried: int) -> None:
+        """Warns of the files that could not be read, and raises if they were most of them."""
+
+
 class PairIndex(Protocol):
     """The pairs among one library's items. The costly parts are worked out on first use."""
 

@@ -15,7 +15,12 @@ from calib.core.media.opening import reading, reading_video
 from calib.core.media.synthetic import edits
 from calib.core.media.synthetic.encoding import write_video
 from calib.core.media.videos import Movie
-from calib.core.recipes.files import Fingerprint, fingerprint_file, fingerprint_open
+from calib.core.recipes.files import (
+    Fingerprint,
+    fingerprint_file,
+    fingerprint_open,
+    fingerprint_video,
+)
 from calib.execution.batch import Alive, Job
 
 Edit = Callable[[Image.Image, float], Image.Image]
@@ -61,14 +66,13 @@ def video_copies(job: Job[Any], path: str, alive: Alive, *, seed: int) -> list[F
     """Return the fingerprint of a video's opening, and then that of each edited copy."""
     [recipe] = job.recipes
     found = []
-    assert recipe.compute is not None
     with reading_video(job.root / path) as video:
         shown = islice(every(1 / _RATE, video.frames()), EXCERPT_SECONDS * _RATE)
         frames = [frame.fitted(_VIDEO_SIDE) for frame in shown]
         audio = _opening(video.sound()) if recipe.metric.options.audio else None
         for edit in ("unedited", *VIDEO_EDITS):
             copy = _edited_video(frames, audio, edit=edit, strength=_strength(seed, path, edit))
-            found.append(Fingerprint(recipe.name, b"", recipe.compute(Movie(copy, alive))))
+            found.append(fingerprint_video(Movie(copy, alive), recipe))
     return found
 
 

@@ -68,8 +68,9 @@ class Display:
     turn: Image.Transpose | None = None
     pixel_aspect: float = 1
     crop: Crop | None = None
-    # A scaler is slow to change jobs, so the conversion before a crop has its own.
+    # A scaler is slow to change jobs, so the conversion before a crop has its own, as do patches.
     converter: VideoReformatter = field(default_factory=VideoReformatter)
+    second_scaler: VideoReformatter = field(default_factory=VideoReformatter)
 
     def crop_of(self, pixels: av.VideoFrame) -> Crop | None:
         """The crop for these pixels, if any.
@@ -106,6 +107,16 @@ class Frame:
         """The frame in grey, squeezed into a square."""
         return self._scaled("gray", (side, side), method)
 
+    def grey_in_shape(self, side: int, *, longest: float) -> Image.Image:
+        """The frame in grey and in its true shape, with the area of a square of that `side`.
+
+        One that is over `longest` times as long as it is wide is squeezed to that.
+        """
+        across, down = self.display.size_of(self.pixels)
+        aspect = min(max(across * self.display.pixel_aspect / down, 1 / longest), longest)
+        size = round(side * aspect**0.5), round(side / aspect**0.5)
+        return self._scaled("gray", size, "AREA", scaler=self.display.second_scaler)
+
     def fitted(self, side: int) -> Image.Image:
         """The frame in RGB and in its true shape, with even sides of at most `side` pixels."""
         across, down = self.display.size_of(self.pixels)
@@ -118,11 +129,13 @@ class Frame:
         """The frame in RGB, and of that size once it is upright."""
         return self._scaled("rgb24", images.turned(size, self.display.turn), "BICUBIC")
 
-    def _scaled(self, mode: str, size: tuple[int, int], method: str) -> Image.Image:
+    def _scaled(
+        self, mode: str, size: tuple[int, int], method: str, scaler: VideoReformatter | None = None
+    ) -> Image.Image:
         if self.pixels.colorspace not in _SCALED_MATRICES:
             self.pixels.colorspace = _BT2020
         width, height = size
-        scaled = self.display.scaler.reformat(
+        scaled = (scaler or self.display.scaler).reformat(
             self._cropped(mode), width, height, format=mode, interpolation=method, **_SCALING
         )
         image = Image.fromarray(scaled.to_ndarray())

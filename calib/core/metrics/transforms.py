@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 # The options that are either on or off.
-SWITCHES = ("mirror", "turns", "borders", "audio")
+SWITCHES = ("mirror", "turns", "borders", "audio", "patches")
 _LAST_OPTION = re.compile(rf"(?is)(.*?)\s*\+\s*({'|'.join(SWITCHES)}|own:\w+)")
 
 _TURNS = ("ROTATE_90", "ROTATE_180", "ROTATE_270")
@@ -18,12 +18,14 @@ class Options(NamedTuple):
 
     The upright ones come first. Two files are as close as an upright transform of one comes to any
     transform of the other. The fingerprints of any further `proposers` follow the transforms.
+    `audio` and `patches` are for videos. A picture's patches are no part of its fingerprint.
     """
 
     mirror: bool = False
     turns: bool = False
     borders: bool = False
     audio: bool = False
+    patches: bool = False
     proposers: tuple[str, ...] = ()
 
     def __str__(self) -> str:

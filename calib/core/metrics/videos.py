@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from calib.core.arrays import Mask, Numbers
 from calib.core.metrics.scale import Scale
 from calib.core.metrics.transforms import PLAIN, Options, parts_of, transforms_of
+from calib.core.patches.keys import KEY, Keys
 from calib.errors import RecipeMismatch
 
 FrameHashes = NDArray[Any]
@@ -21,8 +22,11 @@ Peaks = NDArray[Any]
 PEAK = np.dtype([("beat", "<u4"), ("pitch", "u1")])
 BEATS_A_SECOND = 62.5
 MOTION_BITS = 256
+# `dense` takes a sample so often.
+SAMPLE_SECONDS = 0.5
 # Activity is in twentieths of a grey level. Below this, a frame is still: codec noise stays under.
 STILL = 12
+_MOSTLY = 0.8
 THUMBNAIL_SIDE = 32
 # `dense` also samples a video as if it played so many times as fast.
 TEMPOS = (2, 4, 8)
@@ -60,6 +64,16 @@ def split_retimed(stored: FrameHashes) -> dict[int, FrameHashes]:
     """Split what `with_retimed` made, by tempo. The video as it is has the tempo 1."""
     as_filmed, *others = np.split(stored, np.flatnonzero(stored["time"] < 0))
     return {1: as_filmed} | {-int(other["time"][0]): other[1:] for other in others}
+
+
+def loosest_th(bits: int) -> int:
+    """The last `th` of a sweep. What holds for a pair at every `th` is decided there."""
+    return 8 * Scale(bits).step
+
+
+def stands_still(frames: FrameHashes) -> bool:
+    """Whether a video's picture stands still nearly all the time, as a cover or slides do."""
+    return bool((frames["activity"] < STILL).mean() >= _MOSTLY)
 
 
 def imported_frames(frames: Sequence[tuple[float, bytes]], *, bits: int) -> FrameHashes:
@@ -125,6 +139,10 @@ class VideoMetric:
         # Programs also disagree on whether a video's last moments get a frame.
         expected_of_more = max(len(fewer), len(more) - 1)
         return min(found_of_fewer / len(fewer), int(found_of_more.sum()) / expected_of_more)
+
+    def keys(self, stored: bytes) -> Keys:
+        """Read what `+patches` adds, by which a video is searched for."""
+        return np.frombuffer(parts_of(stored)[self.options.transforms], KEY)
 
     def sound(self, stored: bytes) -> Sound:
         *_, thumbnails, peaks = parts_of(stored)

@@ -28,8 +28,10 @@ def proposes(first: Patches, second: Patches) -> bool:
     return bool(with_agreement(np.zeros_like(i), first[i], second[j]).size)
 
 
-def with_agreement(pairs: Numbers, first: Patches, second: Patches) -> Numbers:
-    """The pairs of pictures that have two matches which agree.
+def with_agreement(
+    pairs: Numbers, first: Patches, second: Patches, *, least_span: float = 0
+) -> Numbers:
+    """The pairs of pictures that have two matches which agree, and are `least_span` apart in one.
 
     Match k is of `first[k]` with `second[k]`, and belongs to `pairs[k]`. The pairs are sorted.
     """
@@ -41,6 +43,9 @@ def with_agreement(pairs: Numbers, first: Patches, second: Patches) -> Numbers:
         rows = rows[pairs[rows] == pairs[rows + step]]
         later = rows + step
         agreeing = agree((first[rows], second[rows]), (first[later], second[later]))
+        if least_span:
+            spans = (abs(side["place"][rows] - side["place"][later]) for side in (first, second))
+            agreeing &= np.maximum(*spans) >= least_span
         found.append(np.unique(pairs[rows[agreeing]]))
         rows = rows[~np.isin(pairs[rows], found[-1])]
         step += 1

@@ -36,8 +36,8 @@ _OFFSETS = np.linspace(-1, 1, _SAMPLES, dtype=np.float32)
 _GRID = _OFFSETS + np.complex64(1j) * _OFFSETS[:, None]
 
 
-def _lowest_terms() -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-    """The 65 lowest terms of the DCT as `[sample, term]`, and which of them a mirror negates.
+def lowest_terms(side: int) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    """The 65 lowest terms of a square's DCT as `[sample, term]`, and which a mirror negates.
 
     The first tells which way round a patch is. The mean and the slopes are left out, since a
     keypoint's centring and turning fix them.
@@ -45,12 +45,12 @@ def _lowest_terms() -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     orders = [(down, along) for down in range(10) for along in range(10) if down + along > 1]
     orders.sort(key=lambda order: math.hypot(*order))
     orders = orders[:65]
-    waves = np.cos(np.pi / _SAMPLES * np.outer(np.arange(10), np.arange(_SAMPLES) + 0.5))
+    waves = np.cos(np.pi / side * np.outer(np.arange(10), np.arange(side) + 0.5))
     terms = [np.outer(waves[down], waves[along]).ravel() for down, along in orders]
     return np.array(terms, np.float32).T, np.array([down % 2 == 1 for down, _ in orders])
 
 
-_TERMS, _ODD = _lowest_terms()
+_TERMS, _ODD = lowest_terms(_SAMPLES)
 
 
 def patches_of(grey: NDArray[np.uint8]) -> Patches:

@@ -20,6 +20,7 @@ from calib.core.recipes.image.description import describe
 from calib.core.recipes.image.paged import combined
 from calib.core.recipes.recipe import Recipe, maker_of
 from calib.core.recipes.registry import recipe_named, remembered_recipe
+from calib.core.recipes.video.recipes import VideoHasher
 from calib.errors import RecipeMismatch, UnexpectedKind, UnreadableFile
 from calib.text.progress import progress
 
@@ -50,7 +51,8 @@ class Fingerprint:
         What is missing from a partial video, or None.
     descriptor
         What a verified rule compares: small copies of a picture, its patch hashes, and what its
-        file says. It takes about 20 kB. A `Config` whose rule is a hash alone leaves it None.
+        file says. It takes about 20 kB. For a video by `dense+patches`, it has small copies of the
+        sampled frames. A `Config` whose rule goes by hashes alone leaves it None.
     """
 
     recipe: str
@@ -130,7 +132,7 @@ def fingerprint_open(
         found = list(_of_picture(file, stored, fitting, alive=alive, lenient=lenient))
     else:
         video = as_video(file, stored, alive)
-        found = [_of_video(video, recipe) for recipe in fitting]
+        found = [fingerprint_video(video, recipe) for recipe in fitting]
     content = content_of(file, alive)
     by_recipe = {fingerprint.recipe: fingerprint for fingerprint in found}
     return [replace(made, content=content, mtime_ns=mtime_ns) for made in by_recipe.values()]
@@ -156,8 +158,13 @@ def of_kind(recipes: Sequence[Recipe], kind: Kind, name: str) -> list[Recipe]:
     return fitting
 
 
-def describe_file(path: Path, alive: Callable[[], None] = lambda: None) -> tuple[bytes, bytes]:
-    """A picture's content id and its descriptor, without the cost of its fingerprint."""
+def describe_file(
+    path: Path, alive: Callable[[], None] = lambda: None, *, recipe: Recipe | None = None
+) -> tuple[bytes, bytes]:
+    """A file's content id and its descriptor. A video needs its `recipe`, and a picture does not."""
+    if recipe and recipe.kind == "video":
+        [made] = fingerprint_file(path, [recipe], alive)
+        return made.content, made.descriptor or b""
     with _unchanging(path) as (file, _):
         stored = images.as_stored(file)
         size = images.upright_size(stored)
@@ -213,11 +220,11 @@ def _of_pages(
     return combined(hashes(), recipe), shown
 
 
-def _of_video(video: "Video", recipe: Recipe) -> Fingerprint:
+def fingerprint_video(video: "Video", recipe: Recipe) -> Fingerprint:
     """A video's fingerprint, as yet without the digest of its file."""
-    assert recipe.compute is not None
+    assert isinstance(recipe.compute, VideoHasher)
     with progress("Decoding", shown=False, measure=lambda: video.share):
-        frames = recipe.compute(video)
+        frames, descriptor = recipe.compute.described(video)
     return Fingerprint(
         recipe=recipe.name,
         content=b"",
@@ -226,6 +233,7 @@ def _of_video(video: "Video", recipe: Recipe) -> Fingerprint:
         seconds=video.seconds,
         damage=video.damage,
         dimensions=video.size,
+        descriptor=descriptor,
     )
 
 

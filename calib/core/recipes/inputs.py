@@ -39,7 +39,7 @@ def fingerprint(
     path: Input,
     *,
     recipe: RecipeLike | None = "phash",
-    video_recipe: RecipeLike | None = "dense",
+    video_recipe: RecipeLike | None = "dense+patches",
 ) -> Fingerprint:
     """Fingerprint one picture or video, exactly as a scan would.
 

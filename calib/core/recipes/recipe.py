@@ -25,8 +25,9 @@ class Recipe:
 
     `compute` takes a picture or a video. Imported hashes have none, and can only be compared. A
     recipe that takes a picture `as_stored` gets it neither upright nor reduced. One that is
-    `described` also gives the descriptor that a verified rule needs. With `patches`, a verified
-    rule has patch hashes as a second proposer. They change no hash, so `name` leaves them out.
+    `described` also gives the descriptor that a verifier needs. With `patches`, a verified rule
+    for pictures has patch hashes as a second proposer. They change no hash, so `name` leaves them
+    out. A video's patches are part of its fingerprint, and so an option of its `metric`.
     """
 
     name: str
@@ -66,7 +67,7 @@ class Recipe:
 
     def for_any_rule(self) -> "Recipe":
         """The same recipe, making a descriptor too if a verified rule could ask for one."""
-        return replace(self, described=self.takes_verifier)
+        return replace(self, described=self.described or self.takes_verifier)
 
     @property
     def used_bits(self) -> list[bool]:

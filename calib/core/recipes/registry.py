@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import cache, lru_cache
 from importlib.util import find_spec
+from typing import cast
 
 from calib.core.media.kinds import NOUNS, RECIPE_OPTIONS, Kind
 from calib.core.metrics.proposers import proposers_of
@@ -18,14 +19,15 @@ from calib.text.commands import option
 # A recipe's name, a function of the user's, or its place as `FILE.py:FUNCTION`.
 RecipeLike = str | custom.Function | Recipe
 
-DEFAULT_RECIPES: dict[Kind, str] = {"image": "phash", "video": "dense"}
+DEFAULT_RECIPES: dict[Kind, str] = {"image": "phash", "video": "dense+patches"}
 # What a new library's pictures are scanned with.
 DEFAULT_FOR_PICTURES = "phash+patches"
 _PATCHES = re.compile(r"(?i)\s*\+\s*patches(?=\s*(\+|$))")
 _CHOICES = {
     "image": f"{', '.join(RECIPES)}, embed; or imagehash:ahash, :dhash, :phash or :whash, with a "
     "size as in imagehash:phash-16",
-    "video": "dense, buckets or keyframes; add -12 or -16 for a longer hash, or :phash",
+    "video": "dense+patches, dense, buckets or keyframes; add -12 or -16 to the first word for a "
+    "longer hash, or :phash",
 }
 # For each extra, the packages to install, by the modules that they bring.
 _EXTRAS = {
@@ -49,7 +51,7 @@ def recipe_named(name: str, kind: Kind | None = None, *, bucket_sec: float | Non
             "Leave +verify out of the recipe."
         )
     if "+" in base:
-        known = ", +".join(["patches", *SWITCHES])
+        known = ", +".join(SWITCHES)
         raise BadInput(
             f"There is no option {'+' + base.rpartition('+')[2]!r}. Choose from +{known}."
         )
@@ -59,10 +61,13 @@ def recipe_named(name: str, kind: Kind | None = None, *, bucket_sec: float | Non
 
 
 def _with_patches(recipe: Recipe) -> Recipe:
+    if recipe.name.startswith("dense"):
+        base, options = split_options(recipe.name)
+        return cast(Recipe, video_recipe(base, options._replace(patches=True)))
     if not recipe.takes_verifier:
         raise BadInput(
-            f"{recipe.name} takes no +patches. Add it to one of calib's own recipes for pictures, "
-            "such as phash."
+            f"{recipe.name} takes no +patches. Add it to dense, or to one of calib's own recipes "
+            "for pictures, such as phash."
         )
     return replace(recipe, patches=True)
 

@@ -8,6 +8,7 @@ import hashlib
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -49,7 +50,8 @@ def signature_in_use(recipe: Recipe) -> str:
 @lru_cache(maxsize=64)
 def _signature(recipe: Recipe, *, heif: bool) -> str:
     if isinstance(recipe.compute, VideoHasher):
-        hasher = recipe.compute
+        # Patches are compared loosely, and their last bits depend on the processor.
+        hasher = replace(recipe.compute, options=recipe.metric.options._replace(patches=False))
         digests = {name: _digest(_video(hasher, path)) for name, path in probes.VIDEOS.items()}
         digests["hashing"] = _digest(_noise(RECIPES[maker_of(hasher.frame_hash.name)]))
         versions = {"av": _version("av")}

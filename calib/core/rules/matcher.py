@@ -16,8 +16,8 @@ from calib.core.patches.agreement import proposes
 from calib.core.verifiers.frames.verifier import FrameVerifier
 from calib.core.verifiers.pixels.descriptors import Described
 from calib.core.verifiers.pixels.similarity import Weights
-from calib.core.verifiers.pixels.verifier import PixelVerifier, descriptor_of
-from calib.core.verifiers.protocol import Fingerprinted, Scores, Verifier, hashes_of
+from calib.core.verifiers.pixels.verifier import PixelVerifier
+from calib.core.verifiers.protocol import Fingerprinted, Scores, Verifier, descriptor_of, hashes_of
 
 
 @dataclass(frozen=True)

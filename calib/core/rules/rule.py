@@ -162,7 +162,7 @@ class Rule:
     def hashing_recipe(self) -> Recipe:
         """The recipe, set to make all that this rule compares."""
         recipe = hashing_recipe(self.recipe)
-        if not self.weights:
+        if not (self.weights or recipe.described):
             return recipe
         opencv()  # or its absence would be blamed on each file
         return replace(recipe, described=True)

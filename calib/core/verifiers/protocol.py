@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple, Protocol
 
 from calib.core.arrays import Floats, Numbers
+from calib.errors import RecipeMismatch
 
 
 class Fingerprinted(Protocol):
@@ -15,6 +16,8 @@ class Fingerprinted(Protocol):
     def descriptor(self) -> bytes | None: ...
     @property
     def mtime_ns(self) -> int | None: ...
+    @property
+    def seconds(self) -> float | None: ...
 
 
 class Scores(NamedTuple):
@@ -56,3 +59,13 @@ class Verifier(Protocol):
 def hashes_of(files: Sequence[Fingerprinted]) -> list[bytes]:
     """The stored fingerprints of files that are not flat."""
     return [file.hash or b"" for file in files]
+
+
+def descriptor_of(file: Fingerprinted) -> bytes:
+    """Refuses a fingerprint that was made for a plain rule."""
+    if file.descriptor is None:
+        raise RecipeMismatch(
+            "This rule compares pixels too, and this fingerprint holds only a hash. Give the "
+            "file itself, or what this config's `fingerprint` makes of it."
+        )
+    return file.descriptor

@@ -14,8 +14,8 @@ from calib.execution.executor import Executor
 from calib.search.cache import CacheEntry, SearchCache, content_keys, renumbered
 from calib.search.image.crowding import MOST_PARTNERS, crowded_by_patches
 from calib.search.image.patch_search import PatchIndex, PatchTable, pairs_among, pairs_between
-from calib.search.image.pixel_comparisons import DescriptorSource
 from calib.search.matches import EXPECTED_LOOKUPS, pair_codes
+from calib.search.protocols import DescriptorSource
 
 _USUAL_PATCHES = 64
 

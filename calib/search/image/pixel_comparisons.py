@@ -1,9 +1,9 @@
 """Compares the pixels of pairs of a library's pictures, each pair once."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from calib.core.verifiers.pixels.descriptors import Heads, heads_of
 from calib.core.verifiers.pixels.relations import Relation, relation_of
 from calib.execution.executor import Executor
 from calib.search.cache import CacheEntry, PairCache, content_keys
+from calib.search.protocols import DescriptorSource
 from calib.text.progress import progress
 
 _BLOCK = 100
@@ -21,19 +22,6 @@ _BLOCK = 100
 _BLOCKS_AT_ONCE = 64
 # An interrupted run loses at most this many seconds of work.
 _SECONDS_BETWEEN_SAVES = 30
-
-
-class DescriptorSource(Protocol):
-    """Gives the descriptors of a library's pictures, by content id."""
-
-    def prepare(self, contents: Iterable[bytes]) -> None:
-        """Reads those that it lacks side by side."""
-
-    def of(self, content: bytes) -> bytes | None:
-        """None if the file cannot be read."""
-
-    def report_unread(self, *, tried: int) -> None:
-        """Warns of the files that could not be read, and raises if they were most of them."""
 
 
 class _Block(NamedTuple):

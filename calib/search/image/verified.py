@@ -12,8 +12,8 @@ from calib.core.metrics.protocol import NO_HASH
 from calib.core.metrics.settings import Setting
 from calib.core.rules.matcher import beyond_th
 from calib.core.verifiers.pixels.similarity import similarity_of
-from calib.core.verifiers.pixels.verifier import PixelVerifier, descriptor_of
-from calib.core.verifiers.protocol import Fingerprinted
+from calib.core.verifiers.pixels.verifier import PixelVerifier
+from calib.core.verifiers.protocol import Fingerprinted, descriptor_of
 from calib.errors import warn
 from calib.search.clustering import connect
 from calib.search.distance_counts import DistanceCounts

@@ -1,29 +1,15 @@
 """Lines two videos up in time, for a person to compare."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Floats
-from calib.core.metrics.videos import MOTION_BITS, FrameHashes
-from calib.core.verifiers.frames.similarity import VideoFrames
+from calib.core.verifiers.frames.placement import Placement
 
-_STEP_SECONDS = 0.5
-_PROBES = 200
 _CLEAR_FIT = 0.7
-# The first of equals wins, so the plainest come first.
-_FACTORS = (1, 3 / 4, 5 / 4, 3 / 2, 5 / 6, 7 / 8, 9 / 8, 11 / 8, 2 / 3)
-
-
-class Offset(NamedTuple):
-    """The `seconds` to add to a time in one video to reach the same moment in another."""
-
-    seconds: float
-    score: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,57 +55,21 @@ class Track:
         return np.asarray(self.start + spans.clip(0, self.seconds))
 
 
-def line_up(
-    held: VideoFrames, pair: Sequence[int], seconds: Sequence[float], *, th: int
-) -> list[Track]:
-    """Put two videos on one clock.
-
-    It goes by the transforms in which they are most alike, or by their sound if that finds as much.
-    """
-    transforms = held.best_transforms(*pair, th=th)
-    a, b = transforms
-    tempos, offset = _best_tempos(held, a, b)
-    found = [held.found(a, b, th=th), held.found(b, a, th=th)]
-    heard = held.by_sound(*pair) if held.sounds else []
-    for audio, distances in reversed(heard):  # so that the clearest wins a tie
-        found_by_sound = [apart <= th for apart in distances]
-        if sum(map(np.count_nonzero, found_by_sound)) >= sum(map(np.count_nonzero, found)):
-            transforms = list(pair)
-            tempos = 1, 1
-            offset = audio.offset
-            found = found_by_sound
-    leads = offset, -offset
+def line_up(placement: Placement, seconds: Sequence[float]) -> list[Track]:
+    """Put two videos of those lengths on one clock. The slower is sped up."""
+    offset, pace = placement.timing
+    tempos = max(1 / pace, 1), max(pace, 1)
+    leads = offset / tempos[1], -offset / tempos[1]
     return [
         Track(
             start=max(leads[side], 0),
             seconds=seconds[side] / tempos[side],
-            times=held.hashes[transforms[side]]["time"].astype(float) / tempos[side],
-            found=found[side],
+            times=placement.times[side] / tempos[side],
+            found=placement.found[side],
             tempo=tempos[side],
         )
         for side in range(2)
     ]
-
-
-def _best_tempos(held: VideoFrames, a: int, b: int) -> tuple[tuple[float, float], float]:
-    """Find how fast to play each video, and their offset then.
-
-    The true tempo may lie between two that are stored, so one above 1 is tried at several factors.
-    """
-    stored = held.tempo(a), held.tempo(b)
-    fits = {}
-    for factor in _FACTORS if max(stored) > 1 else [1]:
-        first, second = (max(tempo * factor, 1) if tempo > 1 else 1 for tempo in stored)
-        played = _sped_up(held.hashes[a], first), _sped_up(held.hashes[b], second)
-        fits[first, second] = best_offset(*played, bits=held.bits)
-    best = max(fits, key=lambda tempos: fits[tempos].score)
-    return best, fits[best].seconds
-
-
-def _sped_up(frames: FrameHashes, tempo: float) -> FrameHashes:
-    played = frames.copy()
-    played["time"] /= tempo
-    return played
 
 
 def delayed(tracks: Sequence[Track], seconds: float) -> list[Track]:
@@ -152,23 +102,3 @@ def moments(tracks: Sequence[Track], *, count: int) -> list[float]:
     on_samples = shorter.times[(places * samples).astype(int)]
     times = on_samples if samples >= count else places * shorter.seconds
     return list((shorter.start + times).tolist())
-
-
-def best_offset(first: FrameHashes, second: FrameHashes, *, bits: int) -> Offset:
-    """Find the offset that most pairs of like frames agree on."""
-    if len(first) > len(second):
-        back = best_offset(second, first, bits=bits)
-        return back._replace(seconds=-back.seconds)
-    offsets, votes = [], []
-    for frame in first[:: math.ceil(len(first) / _PROBES)]:
-        apart = np.bitwise_count(second["hash"] ^ frame["hash"]).sum(axis=1) / bits
-        if "motion" in (first.dtype.names or ()):
-            moving = np.bitwise_count(second["motion"] ^ frame["motion"][0]).sum(axis=2).min(axis=1)
-            apart += moving / MOTION_BITS
-        offsets.append(np.round((second["time"] - frame["time"]) / _STEP_SECONDS))
-        # Only the closest frames count for much: from a fixed camera, all are fairly close.
-        votes.append(np.exp(-16 * apart))
-    steps, index = np.unique(np.concatenate(offsets), return_inverse=True)
-    score = np.bincount(index, np.concatenate(votes))
-    best = steps[score >= 0.999 * score.max()]
-    return Offset(float(best[np.argmin(abs(best))]) * _STEP_SECONDS, float(score.max()))

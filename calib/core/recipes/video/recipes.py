@@ -39,13 +39,18 @@ class VideoHasher:
     options: Options
 
     def __call__(self, video: "Video") -> bytes | None:
+        return self.described(video)[0]
+
+    def described(self, video: "Video") -> tuple[bytes | None, bytes | None]:
+        """The fingerprint, and the descriptor that goes with it if the recipe has patches."""
         from calib.core.recipes.video import dense, sparse
 
+        by = self.frame_hash
         if self.method == "dense":
-            return dense.dense_fingerprint(video, by=self.frame_hash, options=self.options)
+            return dense.dense_fingerprint(video, by=by, options=self.options)
         if self.method == "buckets":
-            return sparse.bucket_fingerprint(video, by=self.frame_hash, seconds=self.bucket_sec)
-        return sparse.keyframe_fingerprint(video, by=self.frame_hash)
+            return sparse.bucket_fingerprint(video, by=by, seconds=self.bucket_sec), None
+        return sparse.keyframe_fingerprint(video, by=by), None
 
     def pixels(self, frame: "Frame") -> Image.Image:
         """The pixels that its method takes from a frame."""
@@ -81,6 +86,7 @@ def video_recipe(name: str, options: Options, bucket_sec: float | None = None) -
         metric=VideoMetric(frame_hash.metric.bits, method == "dense", options),
         compute=VideoHasher(method, frame_hash, bucket_sec=seconds, options=options),
         kind="video",
+        described=options.patches,
     )
 
 

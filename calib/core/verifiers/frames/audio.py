@@ -22,6 +22,11 @@ _SPREAD = 3
 # Music repeats, so more than the best offset is tried.
 _OFFSETS = 3
 _VIDEO_SHIFT = 32
+# Two soundtracks are one if this share of the shorter is clearly the same, or so many seconds. A
+# jingle is less.
+_SHARED_SHARE = 0.2
+_SHARED_SECONDS = 20
+_STEADY_PITCHES = 4
 
 
 class AudioMatch(NamedTuple):
@@ -34,14 +39,6 @@ class AudioMatch(NamedTuple):
     start: float
     end: float
     seconds: int
-
-    def reversed(self) -> "AudioMatch":
-        return AudioMatch(
-            offset=-self.offset,
-            start=self.start + self.offset,
-            end=self.end + self.offset,
-            seconds=self.seconds,
-        )
 
 
 class Landmarks(NamedTuple):
@@ -98,6 +95,21 @@ def same_sound(first: Landmarks, second: Landmarks) -> list[AudioMatch]:
             matches.append(match)
         votes[abs(offsets - offsets[best]) <= 4 * _SPREAD] = 0
     return [match for match in matches if 2 * match.seconds >= matches[0].seconds]
+
+
+def is_other_sound(first: Peaks, second: Peaks) -> bool:
+    """Whether two soundtracks clearly differ. It is False if either has too little to tell by."""
+    sounding = min(np.unique(peaks["beat"] // BEATS_A_SECOND).size for peaks in (first, second))
+    if sounding < 2 * _FEWEST_SECONDS:
+        return False
+    matches = same_sound(Landmarks.of(first), Landmarks.of(second))
+    shared = sum(match.seconds for match in matches)
+    if shared and shared >= min(_SHARED_SHARE * sounding, _SHARED_SECONDS):
+        return False
+    # The peaks of a hum or a held note fall at any time, so only their pitches tell.
+    pitches = [np.bincount(peaks["pitch"], minlength=256) / peaks.size for peaks in (first, second)]
+    is_steady = min(np.sort(shares)[-_STEADY_PITCHES:].sum() for shares in pitches) > 0.5
+    return not (is_steady and np.minimum(*pitches).sum() > 0.5)
 
 
 class SoundSearch:

@@ -11,14 +11,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.verifiers.frames.aligned import (
+    DHASH_SHAPE,
+    Aligned,
+    Pixels,
+    Timing,
+    blended,
+    counterparts,
+    dhash_shares,
+)
 from calib.core.verifiers.frames.audio import AudioMatch
 from calib.core.verifiers.frames.kernels import UNMATCHED
 
-Pixels = NDArray[np.float32]
 # Rows (start, length), as shares of one side.
 Spans = NDArray[np.float64]
 
-_SAMPLE_SECONDS = 0.5
 _FEWEST_FRAMES = 3
 _FITTED_FRAMES = 12
 # As shares of a side: the least that a crop keeps, and the steps between the crops first tried.
@@ -28,7 +35,6 @@ _ROUGH_STEP = 0.05
 _ROUGH_SIDE = 16
 _FIT_SIDE = 8
 _DETAIL_SIDE = 12
-_DHASH_SHAPE = 8, 9
 # Correlations.
 _HOPELESS = 0.85
 _LIKE_DETAIL = 0.8
@@ -62,24 +68,20 @@ class _Fit(NamedTuple):
         return _parts(outer, self.down, self.across, shape=shape)[0], _shrunk(inner, *shape)
 
 
-def nearest_by_audio(
+def aligned_by_sound(
     first: Thumbnails, second: Thumbnails, audio: AudioMatch, *, bits: int
-) -> tuple[NDArray[np.uint16], NDArray[np.uint16]]:
-    """Return the distance from each frame of each video to its counterpart in the other.
-
-    It is that of a dHash of the part that both show, scaled to so many `bits`. It is UNMATCHED for
-    a frame with no counterpart, and for every frame if no part fits.
-    """
+) -> Aligned:
+    """Compare two videos where they sound alike. Every frame is UNMATCHED if no part fits."""
     of_first = np.full(first.times.size, UNMATCHED, np.uint16)
     of_second = np.full(second.times.size, UNMATCHED, np.uint16)
     span = np.array([audio.start - 1, audio.end + 1])
     rows, a, b = _counterparts(first, second, offset=audio.offset, span=span)
     fit = _fit_in_detail(a, b) if rows.size >= _FEWEST_FRAMES else None
     if fit is not None:
-        of_first[rows] = _dhash_distances(*fit.common(a, b, _DHASH_SHAPE), bits=bits)
+        of_first[rows] = (bits * dhash_shares(*fit.common(a, b, DHASH_SHAPE))).round()
         rows, b, a = _counterparts(second, first, offset=-audio.offset, span=span + audio.offset)
-        of_second[rows] = _dhash_distances(*fit.common(a, b, _DHASH_SHAPE), bits=bits)
-    return of_first, of_second
+        of_second[rows] = (bits * dhash_shares(*fit.common(a, b, DHASH_SHAPE))).round()
+    return Aligned(Timing(audio.offset), (of_first, of_second))
 
 
 def _fit_in_detail(a: Pixels, b: Pixels) -> _Fit | None:
@@ -96,26 +98,17 @@ def _fit_in_detail(a: Pixels, b: Pixels) -> _Fit | None:
     return fit if _agree(*fit.common(a, b, shape), still=still) else None
 
 
-def _dhash_distances(first: Pixels, second: Pixels, *, bits: int) -> NDArray[np.float64]:
-    differ = (np.diff(first) > 0) != (np.diff(second) > 0)
-    return np.asarray((differ.mean(axis=(1, 2)) * bits).round())
-
-
 def _counterparts(
     video: Thumbnails, other: Thumbnails, *, offset: float, span: NDArray[np.float64]
 ) -> tuple[NDArray[np.int64], Pixels, Pixels]:
     """Find the frames within `span` that the other video has, `offset` seconds later.
 
-    Return their rows, those frames, and their counterparts, each blended from the nearest two.
+    Return their rows, those frames, and their counterparts.
     """
-    place = np.interp(video.times + offset, other.times, np.arange(other.times.size))
-    gap = abs(other.times[place.round().astype(int)] - video.times - offset)
-    inside = (span[0] <= video.times) & (video.times <= span[1])
-    rows = np.flatnonzero(inside & (gap <= 0.6 * _SAMPLE_SECONDS))
-    before, after = np.floor(place[rows]).astype(int), np.ceil(place[rows]).astype(int)
-    share = (place[rows] - before).astype(np.float32)[:, None, None]
-    between = (1 - share) * other.frames[before] + share * other.frames[after]
-    return rows, video.frames[rows].astype(np.float32), between
+    inside = np.flatnonzero((span[0] <= video.times) & (video.times <= span[1]))
+    rows, places = counterparts(video.times[inside] + offset, other.times)
+    rows = inside[rows]
+    return rows, video.frames[rows].astype(np.float32), blended(other.frames, places)
 
 
 def _rough_fit(outer: Pixels, inner: Pixels, *, swap: bool) -> _Fit:

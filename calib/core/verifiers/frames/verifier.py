@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
-
-import numpy as np
+from typing import TYPE_CHECKING, ClassVar
 
 from calib.core.arrays import Numbers
 from calib.core.metrics.settings import CUSTOMARY_CUTOFF, Direction
 from calib.core.metrics.videos import VideoMetric
-from calib.core.verifiers.protocol import Fingerprinted, Scores, hashes_of
+from calib.core.verifiers.protocol import Fingerprinted, Scores, descriptor_of, hashes_of
 from calib.errors import BadInput
 from calib.text.wording import share_text
+
+if TYPE_CHECKING:
+    from calib.core.verifiers.frames.similarity import VideoFrames
 
 
 @dataclass(frozen=True)
@@ -37,19 +38,26 @@ class FrameVerifier:
         return str(self.direction)
 
     def scores(self, files: Sequence[Fingerprinted], pairs: Numbers, ths: Sequence[int]) -> Scores:
-        from calib.core.verifiers.frames.similarity import VideoFrames  # it loads the compiler
-
-        videos = VideoFrames.of(self.metric, hashes_of(files), list(map(self.date_of, files)))
-        compared = videos.compare(pairs, ths, self.direction)
+        compared = self._frames_of(files).compare(pairs, ths, self.direction)
         return Scores(compared.shares, compared.similarity)
 
     def explain(self, first: Fingerprinted, second: Fingerprinted, th: int) -> str:
-        by_side, deciding = self.scores([first, second], np.array([[0, 1]]), [th])
+        videos = self._frames_of([first, second])
+        _, by_side, deciding = videos.compare([0, 1], [th], self.direction)
         of_first, of_second = map(share_text, by_side[0, :, 0])
-        return (
+        clause = (
             f"similarity {share_text(deciding[0, 0])}: {of_first} of the first is found in the "
             f"second, and {of_second} of the second in the first"
         )
+        stretch = by_side.any() and videos.placement(0, 1).stretch([first.seconds, second.seconds])
+        return f"{clause}; {stretch.words()}" if stretch else clause
+
+    def _frames_of(self, files: Sequence[Fingerprinted]) -> "VideoFrames":
+        from calib.core.verifiers.frames.similarity import VideoFrames  # it loads the compiler
+
+        descriptors = list(map(descriptor_of, files)) if self.metric.options.patches else []
+        dates = list(map(self.date_of, files))
+        return VideoFrames.of(self.metric, hashes_of(files), dates, descriptors)
 
     def date_of(self, file: Fingerprinted) -> int:
         """A video's modification time. The direction `newer` refuses one that has none."""

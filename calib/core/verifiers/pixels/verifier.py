@@ -14,8 +14,7 @@ from calib.core.verifiers.pixels.phrases import relation_text
 from calib.core.verifiers.pixels.reasons import similarity_text
 from calib.core.verifiers.pixels.relations import Relation, relation_of
 from calib.core.verifiers.pixels.similarity import Weights, features_of, similarity_of
-from calib.core.verifiers.protocol import Fingerprinted, Scores
-from calib.errors import RecipeMismatch
+from calib.core.verifiers.protocol import Fingerprinted, Scores, descriptor_of
 
 
 @dataclass(frozen=True)
@@ -67,13 +66,3 @@ class PixelVerifier:
         distances = [self.metric.distance(files[i].hash, files[j].hash) for i, j in pairs.tolist()]
         compared = compare(list(map(descriptor_of, files)), pairs, self.metric.options)
         return features_of(compared, np.array(distances), self.metric.scale)
-
-
-def descriptor_of(file: Fingerprinted) -> bytes:
-    """Refuses a fingerprint that was made for a plain rule."""
-    if file.descriptor is None:
-        raise RecipeMismatch(
-            "This rule compares pixels too, and this fingerprint holds only a hash. Give the "
-            "picture itself, or what this config's `fingerprint` makes of it."
-        )
-    return file.descriptor
