@@ -58,7 +58,7 @@ def scan(
         "FILE.py:FUNCTION". The default is the library's last one, or "phash+patches". Without
         "+patches" a scan is quicker, but few cropped, mirrored or framed copies are found.
     video_recipe
-        The recipe for videos. The default is the library's last one, or "dense".
+        The recipe for videos. The default is the library's last one, or "dense+patches".
     bucket_sec
         For the video recipe `buckets`, the seconds between two frames. The default is 5.
     timeout

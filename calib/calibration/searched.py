@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from calib.core.metrics.transforms import Options
 from calib.core.recipes.recipe import Recipe
+from calib.core.recipes.registry import DEFAULT_RECIPES
 from calib.search.grid import Grid
 
 _BEYOND_PATCHES = "Tiny parts, and crops that are also blurred or squeezed,"
+_BEYOND_VIDEO_PATCHES = "Small parts, and reframed copies of plain or much sped-up scenes,"
 
 
 class Searched(NamedTuple):
@@ -29,6 +31,8 @@ class Searched(NamedTuple):
         options = recipe.metric.options
         by_frames = grid.cutoffs and not grid.by_pixels
         pairs, extent = _by_frames(grid, options) if by_frames else _by_distance(grid)
+        if options.patches:
+            return cls(pairs, extent, _BEYOND_VIDEO_PATCHES, wide=True)
         return cls(pairs + _also_transformed(options), extent, _copies_beyond([options]))
 
     @classmethod
@@ -45,6 +49,10 @@ class Searched(NamedTuple):
     @classmethod
     def with_far_pairs(cls, recipe: Recipe, grid: Grid) -> "Searched":
         """Describes the sample of a plain `th`, together with that of its far pairs."""
+        if grid.cutoffs:
+            pairs, extent, *_ = cls.by_sample(recipe, grid)
+            also = f", and those that {DEFAULT_RECIPES[recipe.kind]} finds"
+            return cls(pairs + also, extent + also, _BEYOND_VIDEO_PATCHES, wide=True)
         near = _within(grid) + _also_transformed(recipe.metric.options)
         pairs = (
             f"the pairs of {grid.noun} {near}, and those further apart that have patches in common "
@@ -104,11 +112,13 @@ def _within(grid: Grid) -> str:
 
 def _by_frames(grid: Grid, options: Options) -> tuple[str, str]:
     """Words the pairs of videos that were searched, in full and in brief."""
-    heard = ", by the picture alone or where the sound lines them up" if options.audio else ""
+    how = ", by the picture alone or where the sound lines them up" if options.audio else ""
+    if options.patches:
+        how = ", whole or on a part that their patches have in common"
     share = f"{grid.cutoffs[0]:.0%}"
     span = grid.scale.span(grid.radius)
     pairs = f"the pairs of {grid.noun} that share at least {share} of their frames within {span}"
-    return pairs + heard, f"pairs with {share} of their frames within {span}"
+    return pairs + how, f"pairs with {share} of their frames within {span}"
 
 
 def _also_transformed(options: Options, *, ending: str = "") -> str:
@@ -120,6 +130,8 @@ def _also_transformed(options: Options, *, ending: str = "") -> str:
 
 def _copies_beyond(searches: list[Options]) -> str:
     """The copies that none of the searches looks for. `+turns` tries only quarter turns."""
+    if any(options.patches for options in searches):
+        return _BEYOND_VIDEO_PATCHES
     edits = ["cropped"] if any(options.mirror for options in searches) else ["cropped", "mirrored"]
     turned = "tilted" if any(options.turns for options in searches) else "turned"
     if any(options.audio for options in searches):

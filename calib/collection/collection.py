@@ -17,6 +17,7 @@ from calib.core.arrays import Numbers
 from calib.core.media.kinds import NOUNS, Kind
 from calib.core.metrics.pictures import ImageMetric
 from calib.core.metrics.settings import Direction, Setting
+from calib.core.recipes.registry import DEFAULT_RECIPES, recipe_named
 from calib.core.rules.matcher import Matcher
 from calib.core.rules.rule import Rule
 from calib.core.verifiers.frames.verifier import FrameVerifier
@@ -38,10 +39,11 @@ from calib.search.protocols import Fingerprints, Pair, PairIndex
 from calib.search.video.index import VideoIndex
 from calib.stats.draws import Inventory
 from calib.stats.sampling_frame import SamplingFrame
-from calib.store.catalog import Catalog
+from calib.store.catalog import Catalog, read_catalog
 from calib.store.fits import Fit
 from calib.store.label_store import StoredLabels
 from calib.store.samples import has_draws
+from calib.store.updates import read_fingerprinted
 from calib.text.commands import option
 from calib.text.progress import progress
 
@@ -51,6 +53,8 @@ _METHOD = "comparisons 2"
 _FIRST_TRY = 250
 # A smaller frame is worked out from its pairs sooner than it is looked up.
 FEWEST_FRAMED = 20_000
+# The default recipe widens a recall if it has this share of the videos. Later ones may lack it.
+_NEARLY_ALL = 0.9
 
 
 class Collection:
@@ -154,10 +158,29 @@ class Collection:
 
     @property
     def sample(self) -> str:
-        """What the store calls its sample. A verifier decides each pair's stratum."""
+        """What the store calls its sample."""
+        return self.catalog.scoped(self.unscoped_sample)
+
+    @property
+    def unscoped_sample(self) -> str:
+        """That name without any limit. A verifier decides each pair's stratum."""
         verifier = self.matcher.verifier
-        name = f"{self.recipe.name} {verifier.key}" if verifier else self.recipe.name
-        return self.catalog.scoped(name)
+        return f"{self.recipe.name} {verifier.key}" if verifier else self.recipe.name
+
+    @cached_property
+    def wider(self) -> "Collection | None":
+        """Its videos by the default recipe, if its own has no patches and that has been scanned."""
+        default = recipe_named(DEFAULT_RECIPES[self.kind])
+        if not default.metric.options.patches or self.metric.options.patches:
+            return None
+        contents = self.catalog.paths
+        scanned = read_fingerprinted(self.catalog.database, default.name).intersection(contents)
+        if not scanned or len(scanned) < _NEARLY_ALL * len(contents):
+            return None
+        catalog = read_catalog(self.catalog.database, default).only(scanned)
+        catalog = catalog.limited(self.between) if self.between else catalog
+        wider = Collection(catalog, self.kind, Direction.LARGER, self.executor)
+        return wider if len(wider.catalog.items) > 1 else None
 
     @cached_property
     def descriptors(self) -> Descriptors:

@@ -12,6 +12,7 @@ from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS, similarity_
 from calib.labelling.labels import pair_of
 from calib.labelling.stored_sample import StoredSample
 from calib.search.grid import PIXEL_CUTOFFS
+from calib.search.matches import pair_codes
 from calib.search.strata import Strata
 from calib.stats.pair_ranks import item_keys
 from calib.stats.sampling import BottomK
@@ -50,7 +51,7 @@ class FarPairs:
             distances = plain.index.measure(named)
         steps = grid.steps(distances)
         far = steps >= first_step
-        strata, cells = Strata.of_far_pictures(grid, similarity[alike][far], steps=steps[far])
+        strata, cells = Strata.of_far_pairs(grid, similarity[alike][far], steps=steps[far])
         return cls(
             plain=plain,
             second=proposing,
@@ -59,9 +60,24 @@ class FarPairs:
             rows=np.column_stack([pairs[far], cells]).astype(np.int32),
         )
 
+    @classmethod
+    def of_videos(cls, plain: Collection, wider: Collection) -> "FarPairs":
+        """The pairs that some setting of the `wider` recipe matches, and none of the `plain`."""
+        grid = plain.frame.strata.grid
+        numbers = {content: item for item, content in enumerate(plain.catalog.contents)}
+        items = np.array([numbers.get(content, -1) for content in wider.catalog.contents])
+        [(pairs, measures)] = wider.index.matches(wider.index.grid.loosest)
+        [(near, _)] = plain.index.matches(grid.loosest)
+        pairs = np.sort(items[pairs], axis=1)
+        far = (pairs[:, 0] >= 0) & ~np.isin(pair_codes(pairs), pair_codes(near))
+        steps = np.full(far.sum(), len(grid.ths))
+        strata, cells = Strata.of_far_pairs(grid, measures[far, 0], steps=steps)
+        rows = np.column_stack([pairs[far], cells]).astype(np.int32)
+        return cls(plain, plain, wider.recipe.name, strata=strata, rows=rows)
+
     def open_sample(self, *, seed: int = 0) -> StoredSample:
         """Their sample, as far as it was drawn. It gives estimates, and no certificate."""
-        name = f"{self.plain.recipe.name} against {self.second_name}"
+        name = f"{self.plain.unscoped_sample} against {self.second_name}"
         ranks, draws = Samples(self.plain, name, seed=seed).open_ranks()
         contents = self.second.catalog.contents
         lowest = BottomK.gather([self.rows], item_keys(contents, seed=ranks.seed), self.strata)

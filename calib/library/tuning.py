@@ -223,7 +223,7 @@ def config(self: "Library", *, kind: EitherKind = None) -> Config:
     Examples
     --------
     >>> lib.config(kind="video").recipe
-    'dense'
+    'dense+patches'
     """
     snapshot = self._current.finished()
     return config_in_force(snapshot, self._validator, path=self.config_path, kind=kind)

@@ -14,7 +14,7 @@ from PIL import Image
 
 from calib.core.media.frame_sampling import every
 from calib.core.media.opening import reading, reading_video
-from calib.core.media.synthetic import edits, footage
+from calib.core.media.synthetic import edits, footage, reposts
 from calib.core.media.synthetic.encoding import video_writer, write_video
 from calib.core.media.videos import Frame
 from calib.core.paths import PathLike, absolute
@@ -51,6 +51,7 @@ _COPIES = (
     _Copy("head-trimmed.mp4", trimmed=True),
     _Copy("half-size.mp4", lambda image: image.reduce(2)),
     _Copy("other-container.mkv"),
+    _Copy("reposted.mp4", reposts.on_blurred_fill),
 )
 
 
@@ -69,7 +70,7 @@ def family_matrix(
     workers: int | None = None,
     client: Client | None = None,
 ) -> Matrix:
-    """Make five copies of a video, and give their `matrix` beside some unrelated videos.
+    """Make six copies of a video, and give their `matrix` beside some unrelated videos.
 
     A baseline may rest on the files that it makes, so none is ever replaced. They are used again
     for the same video, and another video gets a folder of its own inside.
@@ -93,7 +94,7 @@ def family_matrix(
     recipe
         Without a config, the recipe for pictures. The default is "phash".
     video_recipe
-        Without a config, the recipe for videos. The default is "dense".
+        Without a config, the recipe for videos. The default is "dense+patches".
     bucket_sec
         For the video recipe `buckets`, the seconds between two frames. The default is 5.
     workers
@@ -105,7 +106,7 @@ def family_matrix(
     Examples
     --------
     >>> len(calib.family_matrix("clip.mp4").files)
-    8
+    9
     """
     original = absolute(video)
     rule = base_config(

@@ -206,7 +206,7 @@ def matrix(
     recipe
         Without a config, the recipe for pictures. The default is "phash".
     video_recipe
-        Without a config, the recipe for videos. The default is "dense".
+        Without a config, the recipe for videos. The default is "dense+patches".
     bucket_sec
         For the video recipe `buckets`, the seconds between two frames. The default is 5.
     kind

@@ -64,6 +64,10 @@ class Grid:
     def radius(self) -> int:
         return self.ths[-1]
 
+    @property
+    def loosest(self) -> Setting:
+        return self.settings[len(self.ths) - 1]
+
     @cached_property
     def settings(self) -> tuple[Setting, ...]:
         return tuple(Setting(th, cutoff) for cutoff in self.cutoffs or [None] for th in self.ths)

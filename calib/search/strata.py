@@ -162,7 +162,7 @@ class Strata:
         return replace(strata, plain=plain), cell_of_pair.ravel()
 
     @classmethod
-    def of_far_pictures(
+    def of_far_pairs(
         cls, grid: Grid, similarity: Floats, *, steps: Numbers
     ) -> tuple["Strata", Numbers]:
         """The strata of pairs that look alike though their hashes differ, and the cell of each.
@@ -179,7 +179,7 @@ class Strata:
         strata = cls(
             grid=grid,
             counts=counts,
-            entries=step[None],
+            entries=np.tile(step, (grid.shape[0], 1)),
             stratum=stratum,
             names=names,
             allocation=np.arange(names.size),
@@ -192,7 +192,10 @@ class Strata:
         """The step of a plain grid from which a few labels would not meet the duplicates.
 
         It is the first past the customary `th` that has many pairs, or else the one past the end.
+        A grid of videos has only the latter.
         """
+        if self.grid.cutoffs:
+            return len(self.grid.ths)
         is_past_customary = np.array(self.grid.ths) > self.grid.scale.customary
         return int(np.append(is_past_customary & (self.counts > FEW_PAIRS), True).argmax())
 

@@ -1,7 +1,8 @@
 """The sample of far pairs: those whose hashes lie far apart, though their pixels look alike.
 
 A plain `th` has its own sample, which ends at the radius and is thin where chance pairs are many.
-There the far pairs count the duplicates that it misses. They certify nothing.
+There the far pairs count the duplicates that it misses. They certify nothing. For a video recipe
+without patches, they are the pairs that only the default recipe finds.
 """
 
 from dataclasses import dataclass
@@ -44,12 +45,14 @@ class FarSample:
         A distance at which the plain sample has met a duplicate that is no far pair stays with that
         sample, since the pixels are no guide there.
         """
-        strata = plain.bottom_k.strata
+        strata, far_strata = plain.bottom_k.strata, self.sample.bottom_k.strata
+        if strata.grid.cutoffs:  # no setting matches a far pair of videos
+            return np.ones(strata.counts.size, np.bool_), np.ones(far_strata.counts.size, np.bool_)
         duplicates = plain.bottom_k.pairs[np.isin(plain.verdicts, [Verdict.SAME, Verdict.UNSURE])]
         unlike = duplicates[self.cells_of(duplicates) < 0]
         by_plain = np.arange(strata.counts.size) < self.first_step
         by_plain |= np.isin(strata.stratum, strata.stratum[unlike[:, 2]])
-        [steps] = self.sample.bottom_k.strata.entries
+        [steps] = far_strata.entries
         return by_plain, ~np.append(by_plain, False)[steps]
 
 

@@ -145,7 +145,9 @@ class Gallery:
             for number, track in zip((a, b), tracks, strict=True)
         ]
         contents = self._files[a].content or b"", self._files[b].content or b""
-        return {"sides": sides, "rate": RATE, "sound": self.snapshot.videos.sound(contents)}
+        videos = self.snapshot.videos
+        stretch = videos.stretch(contents, [self._seconds(a), self._seconds(b)])
+        return {"sides": sides, "rate": RATE, "sound": videos.sound(contents), "stretch": stretch}
 
     def relation(self, *numbers: int) -> Relation | None:
         """How two pictures that have been shown lie on each other, as the verifier aligns them."""

@@ -50,8 +50,8 @@ Recipe = Annotated[str | None, Option(help=f"Pictures: {RECIPES}. Default: phash
 VideoRecipe = Annotated[
     str | None,
     Option(
-        help="dense (default), buckets or keyframes; add -12 or -16 for size, or :phash. "
-        "dense takes +mirror, +turns, +borders and +audio."
+        help="dense, buckets or keyframes; add -12 or -16 for size, or :phash. "
+        "dense takes +patches, +mirror, +turns, +borders and +audio. Default: dense+patches."
     ),
 ]
 BucketSec = Annotated[float | None, Option(help="Seconds for each frame of buckets. Default: 5.")]

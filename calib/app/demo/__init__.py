@@ -17,7 +17,7 @@ def scan_sample(recipe: str | None = None, video_recipe: str | None = None) -> L
 
 def run_demo() -> Library:
     """Scan and label the sample library, and write its config, its report and a baseline."""
-    library = scan_sample(recipe="phash+patches", video_recipe="dense")
+    library = scan_sample(recipe="phash+patches", video_recipe="dense+patches")
     sample = sample_library()
     for kind in library.kinds:
         library.label(oracle=library.truth(sample.truth), budget=400, kind=kind)

@@ -117,7 +117,7 @@ class Robustness:
             return f"{self._misses_of_both(missed, self.verified)}{text}"
         if not missed:
             return text
-        remedy = for_edits(self.recipe, missed)
+        remedy = for_edits(self.recipe)
         return f"It misses most copies after: {', '.join(missed)}. {remedy}{text}"
 
     @property

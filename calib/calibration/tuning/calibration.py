@@ -37,7 +37,7 @@ class Calibration:
         collection = self._current()
         self._collection = collection
         self._answers = answers
-        self._count_is_due = collection.patches
+        self._count_is_due = collection.patches or collection.wider is not None
         self._count: MissedCount | None = None
         self._counting: SamplingTask | None = None
         if self._target.hash_only or not collection.takes_verifier:

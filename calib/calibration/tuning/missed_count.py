@@ -1,4 +1,4 @@
-"""Counts what a plain `th` misses among all that the library's proposers find."""
+"""Counts what a rule of hashes alone misses among all that the library's proposers find."""
 
 from collections import abc
 
@@ -17,13 +17,16 @@ class MissedCount:
 
     def __init__(self, plain: Collection, target: Target) -> None:
         self._first_step = plain.frame.strata.first_far_step
-        self._pairs = FarPairs.proposed(plain, plain, first_step=self._first_step)
+        if plain.wider:
+            self._pairs = FarPairs.of_videos(plain, plain.wider)
+        else:
+            self._pairs = FarPairs.proposed(plain, plain, first_step=self._first_step)
         self._target = Target("count", 0, similar_is_same=target.similar_is_same)
 
     @classmethod
     def of(cls, collection: Collection, target: Target) -> "MissedCount | None":
         """None unless the rule is plain, and the library has patches and can compare its pixels."""
-        if collection.weights or not collection.patches:
+        if collection.weights or not (collection.patches or collection.wider):
             return None
         try:
             return cls(collection, target)

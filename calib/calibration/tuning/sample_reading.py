@@ -96,7 +96,7 @@ def _searched(collection: Collection, grid: Grid, far: FarSample | None) -> Sear
     if collection.weights and collection.patches:
         return Searched.with_patches(recipe, grid)
     is_scanned = not collection.catalog.settings.imported
-    lacks_patches = is_scanned and not collection.plain.patches
+    lacks_patches = is_scanned and not (collection.plain.patches or recipe.metric.options.patches)
     wider = nearest_with_patches(recipe) if lacks_patches else None
     return Searched.by_sample(recipe, grid)._replace(wider_recipe=wider)
 

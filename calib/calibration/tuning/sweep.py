@@ -58,7 +58,8 @@ def sweep(collection: Collection, target: Target) -> Tuning:
     same = same_pairs(collection, answers, target)
     known = labelled_same(stored, same)
     # Without a label there is no recall, and so no reason to compare pixels.
-    far = far_sample_of(collection, answers, target) if used and target.hash_only else None
+    has_far_pairs = target.hash_only or collection.wider
+    far = far_sample_of(collection, answers, target) if used and has_far_pairs else None
     conclusion = conclude(
         collection, sample, target, known=known, far=far, used=used, renewed=stored.renewed
     )
@@ -72,7 +73,7 @@ def sweep(collection: Collection, target: Target) -> Tuning:
     tuning = replace(_tuning(collection, conclusion, scope, answers, used), groups=groups)
     false_matches_at = cache(partial(find_false_matches, collection.plain, sample))
     missed_kinds_at = None
-    if conclusion.searched.wide:
+    if conclusion.searched.wide and collection.takes_verifier:
         missed_kinds_at = cache(partial(_missed_kinds, collection, sample, far))
     traced = partial(replace, false_matches_at=false_matches_at, missed_kinds_at=missed_kinds_at)
     if collection.weights:

@@ -8,6 +8,7 @@ from calib.calibration.tuning.crowds import Crowd
 from calib.calibration.tuning.decision import Outcome
 from calib.calibration.tuning.limits import Limit, LimitCause
 from calib.calibration.wording.verdict import suggested
+from calib.core.media.kinds import RECIPE_OPTIONS
 from calib.core.recipes.recipe import shown_recipe
 from calib.stats.certify import Refutation
 from calib.stats.estimates import Curve
@@ -31,9 +32,8 @@ def findings(conclusion: Conclusion) -> list[str]:
         if curve.grid.by_pixels:
             sentences.append(_ONLY_PROPOSES)
     elif conclusion.grounds.far and curve.recall.useful[usual := curve.grid.usual]:
-        sentences.append(
-            _share_found(curve, usual, subject=f"The hash at {curve.grid.settings[usual]}")
-        )
+        subject = f"The {'rule' if curve.grid.cutoffs else 'hash'} at {curve.grid.settings[usual]}"
+        sentences.append(_share_found(curve, usual, subject=subject))
     if costs.ruled_out:
         row, refutation = costs.ruled_out
         sentences.append(f"{curve.grid.settings[row]} is ruled out: {false_count(refutation)}.")
@@ -47,7 +47,7 @@ def scope(conclusion: Conclusion) -> list[str]:
     searched = conclusion.searched
     if searched.wider_recipe is None:
         return [searched.text]
-    recipe = option("recipe", shown_recipe(searched.wider_recipe))
+    recipe = option(RECIPE_OPTIONS[conclusion.recipe.kind], shown_recipe(searched.wider_recipe))
     return [searched.text, f"After a scan with {recipe}, the recall counts crops and the like too."]
 
 

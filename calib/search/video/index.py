@@ -1,8 +1,8 @@
 """The pairs among a library's videos."""
 
 from collections import abc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache, partial
 from operator import add
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from calib.core.arrays import Floats, Mask, Numbers, Rows, Words
 from calib.core.metrics.protocol import NO_HASH
 from calib.core.metrics.settings import Setting
+from calib.core.verifiers.frames.placement import Placement, SharedStretch
 from calib.core.verifiers.frames.similarity import Compared, VideoFrames
 from calib.core.verifiers.frames.verifier import FrameVerifier
 from calib.core.verifiers.protocol import Fingerprinted, descriptor_of
@@ -157,7 +158,13 @@ class VideoIndex:
         """The two videos on one clock, as well as their hashes can line them up."""
         if not all(content in self._items for content in pair):  # a flat video has no samples
             return list(map(Track.unmarked, seconds))
-        return line_up(self._frames_of(pair).placement(0, 1), seconds)
+        return line_up(self._placement(pair), seconds)
+
+    def stretch(self, pair: Pair, seconds: Sequence[float]) -> SharedStretch | None:
+        """The longest stretch that two videos of those lengths share, if any."""
+        if not all(content in self._items for content in pair):
+            return None
+        return self._placement(pair).stretch(seconds)
 
     def stretches(self, pairs: Sequence[Pair], seconds: Mapping[bytes, float | None]) -> Floats:
         """The `SharedStretch` of each pair, as a row. It is NaN where none is known.
@@ -224,6 +231,11 @@ class VideoIndex:
         every = count_by_distance(CachedIndex(hashes, self._cache.part(name)), thorough=True)
         within = [count_distances(frames.words(video), bits=bits) for video in range(len(frames))]
         return every._replace(counts=(every.counts - np.sum(within, axis=0)).clip(0))
+
+    @cached_property
+    def _placement(self) -> Callable[[Pair], Placement]:
+        """Lines two videos up. It keeps a few, since a view asks for each more than once."""
+        return lru_cache(maxsize=16)(lambda pair: self._frames_of(pair).placement(0, 1))
 
     def _frames_of(self, pair: Pair) -> VideoFrames:
         """The two videos, numbered 0 and 1."""

@@ -2,7 +2,7 @@
 import { cached } from "./cache.js";
 import { button, element, fileName, picture, relabel } from "./elements.js";
 import { listen } from "./keys.js";
-import { clamp } from "./numbers.js";
+import { clamp, clock } from "./numbers.js";
 import { commonPart, onBase, outline } from "./overlay.js";
 import { player } from "./player.js";
 
@@ -18,6 +18,17 @@ const TOOL_NAMES = {
   b: "Side by side",
   h: "Hash's matches",
 };
+
+// The line that says what two videos have in common: a stretch of time, and perhaps their sound.
+function inCommon({ stretch, sound }) {
+  const sentences = [];
+  if (stretch) {
+    const [aStart, aEnd, bStart, bEnd] = stretch.map(clock);
+    sentences.push(`${aStart}–${aEnd} of the first lines up with ${bStart}–${bEnd} of the second.`);
+  }
+  if (sound) sentences.push(`Soundtracks: ${sound}.`);
+  return sentences.length ? element("div.in-common", {}, sentences.join(" ")) : "";
+}
 // An aligned pair is shown a little smaller, so that the outer picture shows all round the inner.
 const INSET = 0.88;
 
@@ -181,8 +192,7 @@ export function comparison(view) {
     }
     playback = pair?.rate ? player(view, pair, screens) : null;
     if (pair) {
-      const sound = pair.sound ? element("div.sound", {}, `Soundtracks: ${pair.sound}.`) : "";
-      videoControls.replaceChildren(sound, playback?.node ?? "");
+      videoControls.replaceChildren(inCommon(pair), playback?.node ?? "");
       node.classList.toggle("calib-videos", Boolean(playback));
       tools.h.hidden = false;
       tools.h.disabled = !playback && !pair.overlay; // and not hidden, so that the buttons stay put

@@ -10,6 +10,7 @@ from calib.core.media.synthetic.edits import mirror, turn
 _WORDS = ("look", "what", "we", "found", "on", "the", "way", "home", "last", "week", "at", "dawn")
 # A phone's screen is so many times as tall as it is wide.
 _SCREEN_SHAPE = 19.5 / 9
+_UPRIGHT_WIDTH = 540
 
 
 def detail(image: Image.Image, strength: float) -> Image.Image:
@@ -48,6 +49,18 @@ def screenshot(image: Image.Image, strength: float) -> Image.Image:
     for y in range(top + shown.height + line, height - 3 * line, 2 * line):
         draw.text((line, y), _sentence(rng, rng.randint(3, 7)), "#444", font_size=0.7 * line)
     return screen
+
+
+def on_blurred_fill(frame: Image.Image) -> Image.Image:
+    """Shows a video's frame upright, on a blurred enlargement of itself and under a caption."""
+    width = min(2 * (max(frame.size) // 2), _UPRIGHT_WIDTH)
+    size = width, 2 * round(width * 8 / 9)
+    upright = ImageOps.fit(frame, (9, 16), Image.Resampling.BOX).resize(size)
+    shown = ImageOps.contain(frame, (width, size[1] * 3 // 4))
+    upright.paste(shown, ((width - shown.width) // 2, (size[1] - shown.height) // 2))
+    line = max(width // 12, 1)
+    ImageDraw.Draw(upright).text((line, line), "wait for the end", "yellow", font_size=line)
+    return upright
 
 
 def _sentence(rng: Random, length: int) -> str:
