@@ -1,4 +1,4 @@
-"""Measures `dense` on copies at other speeds and inside bars. It needs `ffmpeg` on the path.
+"""Measures the recipes on copies at other speeds and inside bars. It needs `ffmpeg` on the path.
 
 python -m benchmarks.edited_videos DATA
 """
@@ -8,11 +8,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from loky import get_reusable_executor
 
-import calib
 from benchmarks.guarantee import show
-from benchmarks.video_accuracy import length
+from benchmarks.video_accuracy import length, matching
 
 _LINE = "drawtext=text='{}':fontcolor=white:fontsize=w/24:x=(w-tw)/2:y=h*{}:enable='{}'"
 EDITS = {
@@ -26,7 +26,7 @@ EDITS = {
     + ","
     + _LINE.format("but nobody told me about the bridge.", 0.93, 1),
 }
-CONFIG = calib.Config(video=calib.Rule("dense", 10, 0.6))
+RECIPES = ("dense+patches", "dense")
 
 
 def main() -> None:
@@ -36,21 +36,23 @@ def main() -> None:
     pool = get_reusable_executor()
     lengths = pool.map(length, clips)
     long = [clip for clip, seconds in zip(clips, lengths, strict=True) if seconds > 9]
-    by_edit = zip(EDITS, zip(*pool.map(matches, long), strict=True), strict=True)
-    rows = [[name, f"{sum(matched)} of {len(matched)}"] for name, matched in by_edit]
-    show("Copies that match their source", "Copy|Matches", rows)
+    counts = np.sum(list(pool.map(matches, long)), axis=0).T
+    rows = [
+        [name, *(f"{count} of {len(long)}" for count in by_recipe)]
+        for name, by_recipe in zip(EDITS, counts, strict=True)
+    ]
+    show("Copies that match their source", "|".join(["Copy", *RECIPES]), rows)
 
 
-def matches(clip: Path) -> list[bool]:
-    """For each of the edits, whether that copy of the clip matches it."""
+def matches(clip: Path) -> list[list[bool]]:
+    """Marks `[recipe, edit]` if that copy of the clip matches it at th=10, cutoff=0.6."""
     with tempfile.TemporaryDirectory() as scratch:
         copies = [Path(scratch, f"{number}.mp4") for number in range(len(EDITS))]
         command: list[str | Path] = ["ffmpeg", "-v", "error", "-i", clip]
         for copy, edit in zip(copies, EDITS.values(), strict=True):
             command += ["-an", "-vf", f"scale='min(400,iw)':-2,{edit}", "-preset", "veryfast", copy]
         subprocess.run(command, check=True)
-        source = CONFIG.fingerprint(clip)
-        return [CONFIG.matches(source, copy) for copy in copies]
+        return [matching(clip, copies, recipe) for recipe in RECIPES]
 
 
 if __name__ == "__main__":

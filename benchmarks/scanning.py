@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from collections import deque
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -15,13 +16,17 @@ from PIL import Image
 
 import calib
 from benchmarks.timing import cpu_clock, on, race, show
+from calib.core.media.opening import reading_video
 from calib.core.media.synthetic import footage
+from calib.core.media.videos import sampled
 from calib.core.recipes.image.hashes import dhash
+from calib.core.recipes.video.ticks import TICK_SECONDS
 
 PHOTOS = 200
 SMALL_FILES = 100_000
 # Grain decides a JPEG's size, and most of the time that decoding it takes.
 GRAINS = (4, 7)
+VIDEO_RECIPES = ("dense+patches", "dense", "buckets")
 CLIPS = 3
 CLIP_SECONDS = 60
 CLIP_RATE = 30
@@ -95,11 +100,18 @@ def videos(folder: Path) -> None:
                 for frame in Path(frames).iterdir():
                     dhash(Image.open(frame), size=8)
 
-    scans = {name: partial(scan, folder, video_recipe=name) for name in ("buckets", "dense")}
-    took = race(scans | {"ffmpeg": ffmpeg}, clock=cpu_clock)
+    def floor() -> None:
+        for file in files:
+            with reading_video(file) as video:
+                sampled(video, TICK_SECONDS, lambda frames: deque(frames, maxlen=0))
+
+    scans = {name: partial(scan, folder, video_recipe=name) for name in VIDEO_RECIPES}
+    took = race(scans | {"ffmpeg": ffmpeg, "floor": floor}, clock=cpu_clock)
     for name in scans:
         work = f"Scan {len(files)} videos, `{name}`, CPU time"
         show(work, took[name], "`ffmpeg -vf fps=1/5` and a dHash", took["ffmpeg"])
+    default = took[VIDEO_RECIPES[0]]
+    show("The default scan", default, "Decoding the frames that it samples", took["floor"])
 
 
 def rescan(folder: Path) -> None:

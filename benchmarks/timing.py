@@ -17,6 +17,14 @@ def cpu_clock() -> float:
 
 
 @contextmanager
+def cpu_seconds() -> Iterator[Callable[[], float]]:
+    """Gives a function that tells, after the block, how many CPU seconds the block took."""
+    start = cpu_clock()
+    yield lambda: stop - start
+    stop = cpu_clock()
+
+
+@contextmanager
 def cores(count: int) -> Iterator[None]:
     """Allows so many cores to this thread, and to the threads and processes that it starts."""
     allowed = os.sched_getaffinity(0)

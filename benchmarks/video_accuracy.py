@@ -19,8 +19,9 @@ from calib.core.media.frame_sampling import every
 from calib.core.media.opening import reading_video
 from calib.core.media.synthetic.encoding import write_video
 
-RECIPES = ("dense", "buckets", "keyframes")
+RECIPES = ("dense+patches", "dense", "buckets", "keyframes")
 TRIMS = (0.7, 1.3, 2.4, 3.1, 3.8)
+FAMILY = 7  # a clip and its copies
 RATE = 30
 SIDE = 480
 
@@ -94,12 +95,14 @@ def edited_copies(clip: Path) -> NDArray[np.bool_]:
         paths = [Path(scratch, f"{number}.mp4") for number in range(len(copies))]
         for path, copy in zip(paths, copies, strict=True):
             write_video(path, copy, rate=RATE)
-        matched = []
-        for recipe in RECIPES:
-            config = calib.Config(video=calib.Rule(recipe, 10, 0.6))
-            source = config.fingerprint(clip)
-            matched.append([config.matches(source, path) for path in paths])
-    return np.array(matched)
+        return np.array([matching(clip, paths, recipe) for recipe in RECIPES])
+
+
+def matching(clip: Path, copies: list[Path], recipe: str) -> list[bool]:
+    """Whether each of the copies matches the clip at th=10, cutoff=0.6."""
+    config = calib.Config(video=calib.Rule(recipe, 10, 0.6))
+    source = config.fingerprint(clip)
+    return [config.matches(source, copy) for copy in copies]
 
 
 def family(clip: Path, clips: list[Path]) -> list[str]:
@@ -107,8 +110,9 @@ def family(clip: Path, clips: list[Path]) -> list[str]:
     controls = [other for other in clips[::10] if other.name[:3] != clip.name[:3]]
     with tempfile.TemporaryDirectory() as scratch:
         scores = calib.family_matrix(clip, folder=scratch, controls=controls).scores
+    ours = slice(FAMILY)
     pairs = np.maximum(scores, scores.T)
-    figures = pairs[:6, :6].min(), scores[:6, :6].min(), pairs[:6, 6:].max()
+    figures = pairs[ours, ours].min(), scores[ours, ours].min(), pairs[ours, FAMILY:].max()
     return [clip.name, *(f"{figure:.2f}" for figure in figures)]
 
 

@@ -1,96 +1,165 @@
-"""Times the comparison of 5,000 one-minute videos from stored fingerprints.
+"""Times a library of made-up one-minute videos, from the end of its scan. Linux only.
 
-python -m benchmarks.video_pairs [uniform|skewed|takes...]
+python -m benchmarks.video_pairs [VIDEOS...] [--real FOLDER]
+
+With `--real`, it first sets the likeness of the made-up fingerprints beside that of real videos.
+FOLDER holds `media/` and `truth.csv`. 50,000 videos take about 15 GB of disk.
 """
 
-import sys
+import argparse
+import resource
 import tempfile
 import time
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from itertools import combinations, islice
+from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
+from loky import get_reusable_executor
 
 import calib
+from benchmarks.made_up_videos import COPY_EVERY, MadeUp, library
+from benchmarks.truths import read_groups, row
+from calib.collection.descriptors import keep_descriptor
 from calib.core.media.walk import Listing
-from calib.core.metrics.videos import TEMPOS, FrameHashes, frame_layout, with_retimed
+from calib.core.patches.keys import is_outline
 from calib.core.recipes.files import Fingerprint
+from calib.core.recipes.registry import recipe_named
 from calib.store import updates
 from calib.store.database import Database, Settings
 
-VIDEOS = 5000
-FRAMES = 120
-COPIES = 500
-# A scene's bits follow this many hidden traits. With few, frames are as alike as real ones.
-TRAITS = {"uniform": 4000, "skewed": 6}
-# So many clips from one fixed camera, all of whose frames look alike.
-TAKES = 500
+RECIPE = "dense+patches"
+LOOKUPS = 20
+# The bits within which two hashes of each sort are counted as alike.
+NEAR = {"frames": (10, 16), "patches": (5, 10), "outlines": (10, 16)}
+_SAVED_AT_ONCE = 500
 
 
-def made_up_videos(kind: str) -> list[FrameHashes]:
-    """Makes up videos with a cut about every five seconds, and trimmed copies of some.
+class Timed(NamedTuple):
+    """Seconds, the `peak` memory in bytes, and the numbers of true and false pairs."""
 
-    About three bits change from each sample to the next.
-    """
-    rng = np.random.default_rng(0)
-    videos = []
-    mixing = rng.normal(size=(TRAITS[kind], 64))
-    for _ in range(VIDEOS - COPIES):
-        scene = (rng.random(FRAMES) < 0.1).cumsum()
-        drift = np.logical_xor.accumulate(rng.random((FRAMES, 64)) < 3 / 64)
-        drift ^= drift[np.searchsorted(scene, scene)]
-        frames = np.zeros(FRAMES, frame_layout(64, motion=True))
-        openings = rng.normal(size=(scene[-1] + 1, len(mixing))) @ mixing > 0
-        frames["hash"] = np.packbits(openings[scene] ^ drift, axis=1)
-        frames["motion"] = rng.integers(0, 256, frames["motion"].shape)
-        frames["activity"] = 100
-        videos.append(frames)
-    return videos + [frames[rng.integers(1, 20) :] for frames in videos[:COPIES]]
+    label: float
+    peak: int
+    true: int
+    false: int
+    first_lookup: float
+    new_lookup: float
+    copy_lookup: float
 
 
-def takes() -> list[FrameHashes]:
-    rng = np.random.default_rng(0)
-    videos = made_up_videos("uniform")[:TAKES]
-    for frames in videos:
-        frames["hash"] = np.packbits(rng.random((FRAMES, 64)) < 3 / 64, axis=1)
-    return videos
+def as_fingerprint(video: MadeUp, number: int) -> Fingerprint:
+    return Fingerprint(
+        RECIPE,
+        number.to_bytes(32),
+        video.fingerprint,
+        kind="video",
+        seconds=60,
+        descriptor=video.descriptor,
+    )
 
 
-def with_tempos(frames: FrameHashes) -> FrameHashes:
-    return with_retimed(frames, {tempo: frames[::tempo] for tempo in TEMPOS})
-
-
-def stored(videos: list[FrameHashes], folder: Path) -> Path:
+def stored(size: int, folder: Path) -> Path:
+    """A store as a scan leaves it. The names of a video and its copy are alike up to the dot."""
     database = Database(folder / "x.sqlite")
-    files = []
-    for n, frames in enumerate(videos):
-        fingerprint = Fingerprint(
-            "dense", n.to_bytes(32), with_tempos(frames).tobytes(), kind="video", seconds=60
-        )
-        files.append((Listing(f"{n}.mp4", "video"), [fingerprint]))
-    settings = Settings(origin=folder, root=folder, imported=False, sample=False, recipe="phash")
-    updates.begin_scan(database, settings, [file for file, _ in files], drives=[])
-    updates.save_outcomes(database, files)
+    groups = (number - (number % COPY_EVERY == 1) for number in range(size))
+    files = [Listing(f"{group}.{number}.mp4", "video") for number, group in enumerate(groups)]
+    settings = Settings(folder, folder, False, False, recipe="phash", video_recipe=RECIPE)
+    updates.begin_scan(database, settings, files, drives=[])
+    videos = zip(files, map(as_fingerprint, library(size), range(size)), strict=True)
+    while some := list(islice(videos, _SAVED_AT_ONCE)):
+        updates.save_outcomes(database, [(file, [made]) for file, made in some])
+        for _, made in some:
+            keep_descriptor(database, made, None)
     return database.path
 
 
-def alike(counts: np.ndarray) -> str:
-    return f"{counts[:17].sum() / counts.sum():.3%} of the pairs of frames lie within 16 bits"
+def is_same(a: str, b: str) -> bool:
+    return Path(a).name.partition(".")[0] == Path(b).name.partition(".")[0]
+
+
+def timed(store: Path) -> Timed:
+    """Labels the library, and then looks up new videos, and copies of some that it has."""
+    start = time.perf_counter()
+    lib = calib.open(store)
+    lib.label(oracle=is_same)
+    label = time.perf_counter() - start
+    rule = {"th": 10, "cutoff": 0.6}
+    pairs = lib.pairs(**rule)
+    true = sum(map(is_same, pairs.a, pairs.b))
+
+    def lookup(video: MadeUp, *, matches: int) -> float:
+        start = time.perf_counter()
+        found = lib.lookup(as_fingerprint(video, 2**64), **rule)
+        assert len(found) == matches
+        return time.perf_counter() - start
+
+    new = [lookup(video, matches=0) for video in library(LOOKUPS + 1, seed=1)]
+    sources = islice(library(LOOKUPS * COPY_EVERY), 0, None, COPY_EVERY)
+    copies = [lookup(video, matches=2) for video in sources]
+    peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return Timed(label, peak, true, len(pairs) - true, new[0], median(new[1:]), median(copies))
+
+
+def likeness(fingerprints: Sequence[bytes], sources: Sequence[object]) -> list[str]:
+    """How many in a million pairs of hashes are alike, among videos from different `sources`."""
+    metric = recipe_named(RECIPE).metric
+    frames = [metric.frames(value)[0]["hash"].copy().view("<u8").ravel() for value in fingerprints]
+    keys = list(map(metric.keys, fingerprints))
+    hashes = {
+        "frames": frames,
+        "patches": [each["hash"][~is_outline(each)] for each in keys],
+        "outlines": [each["hash"][is_outline(each)] for each in keys],
+    }
+    unrelated = [(a, b) for a, b in combinations(range(len(keys)), 2) if sources[a] != sources[b]]
+    cells = []
+    for sort, radii in NEAR.items():
+        counts = np.zeros(65)
+        for a, b in unrelated:
+            apart = np.bitwise_count(hashes[sort][a][:, None] ^ hashes[sort][b])
+            counts += np.bincount(apart.ravel(), minlength=65)
+        cells += [f"{1e6 * counts[: radius + 1].sum() / counts.sum():,.2f}" for radius in radii]
+    return cells
+
+
+def show_likeness(folder: Path) -> None:
+    """Real videos whose names begin alike are not paired, since they may be from one camera."""
+    paths = [folder / "media" / path for path in read_groups(folder)]
+    real = [made.hash for made in get_reusable_executor().map(calib.fingerprint, paths)]
+    groups, made_up, _ = zip(*library(100), strict=True)
+    columns = [f"{sort} within {radius}" for sort, radii in NEAR.items() for radius in radii]
+    row("Videos", *columns)
+    row(f"{len(real)} real", *likeness(real, [path.name[:3] for path in paths]))
+    row("Made up", *likeness(made_up, groups))
 
 
 def main() -> None:
-    for kind in sys.argv[1:] or (*TRAITS, "takes"):
-        with tempfile.TemporaryDirectory() as scratch:
-            store = stored(takes() if kind == "takes" else made_up_videos(kind), Path(scratch))
-            steps = {
-                "pairs": lambda lib: f"{len(lib.pairs(th=10))} pairs",
-                "label": lambda lib: lib.label(oracle=lambda a, b: True).message,
-                "tune": lambda lib: f"th={lib.tune().th}",
-                "histogram": lambda lib: alike(lib.histogram().counts),
-            }
-            for name, step in steps.items():
-                start = time.perf_counter()
-                result = step(calib.open(store))
-                print(f"{kind}, {name}: {time.perf_counter() - start:.1f} s ({result})", flush=True)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("videos", nargs="*", type=int, default=[5000, 50_000])
+    parser.add_argument("--real", type=Path)
+    options = parser.parse_args()
+    if options.real:
+        show_likeness(options.real)
+    row("Videos", "`label`", "Peak", "Copies found", "False", "First lookup", "New", "A copy")
+    for size in options.videos:
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            ProcessPoolExecutor(1, get_context("spawn")) as fresh_process,
+        ):
+            took = fresh_process.submit(timed, stored(size, Path(scratch))).result()
+        row(
+            f"{size:,}",
+            f"{took.label:.1f} s",
+            f"{took.peak / 1e6:,.0f} MB",
+            f"{took.true:,} of {size // COPY_EVERY:,}",
+            took.false,
+            f"{took.first_lookup:.1f} s",
+            f"{1000 * took.new_lookup:.0f} ms",
+            f"{1000 * took.copy_lookup:.0f} ms",
+        )
 
 
 if __name__ == "__main__":

@@ -232,3 +232,26 @@ def add_time_lapse(folder, *, frames, weather, name="{:04}.jpg"):
         light = np.asarray(patches.resize((160, 120), Image.Resampling.BICUBIC))[..., None]
         pixels = view + light + rng.normal(0, 3, (120, 160, 1))
         Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / name.format(frame))
+
+
+def outing(seed):
+    """Eight seconds, in two scenes that have corners and edges."""
+    frames = []
+    for shot_number in range(2):
+        view = scene(1000 + 2 * seed + shot_number, (480, 360))
+        panned = footage.pan(view, Random(f"{seed}-{shot_number}"), seconds=4, rate=RATE)
+        frames += [frame.resize((256, 144), Image.Resampling.BICUBIC) for frame in panned]
+    return frames
+
+
+def slide(seed):
+    """A title and four lines of text, on one template."""
+    rng, image = Random(seed), Image.new("RGB", (960, 540), "white")
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((0, 0, 960, 110), "navy")
+    draw.rectangle((0, 500, 960, 540), "gray")
+    draw.ellipse((850, 15, 930, 95), "orange")
+    for line, y in enumerate((30, 160, 240, 320, 400)):
+        words = ("".join(rng.choices("abcdeghilmnoprstuw", k=rng.randint(3, 9))) for _ in range(4))
+        draw.text((60, y), " ".join(words), "black" if line else "white", font_size=40)
+    return image

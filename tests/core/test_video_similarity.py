@@ -12,8 +12,8 @@ from calib.core.media.synthetic import footage
 from calib.core.metrics.settings import Direction
 from calib.core.metrics.videos import STILL, frame_layout
 from calib.core.recipes.registry import recipe_named
+from calib.core.verifiers.frames.placement import best_offset
 from calib.core.verifiers.frames.similarity import VideoFrames
-from calib.search.video.alignment import best_offset
 from calib.search.video.frame_search import shortlist
 from calib.search.video.matching import frame_search, matching
 from tests.making import RATE, film, picture, shot, video

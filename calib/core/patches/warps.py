@@ -4,6 +4,7 @@ A warp is a 3 × 3 matrix that takes a place in the first picture to the same pl
 Each picture runs from 0 to 1 both ways.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -32,13 +33,21 @@ class ByPatches(NamedTuple):
 
 
 def agreed_warp(first: Patches, second: Patches, *, aspects: tuple[float, float]) -> ByPatches:
-    """Each match gives a whole shift, turn and zoom. The one with most support is refined.
+    """The first of `agreed_warps`, or none."""
+    return next(agreed_warps(first, second, aspects=aspects), ByPatches())
 
-    `aspects` are the two pictures' widths over their heights.
+
+def agreed_warps(
+    first: Patches, second: Patches, *, aspects: tuple[float, float]
+) -> Iterator[ByPatches]:
+    """Each match gives a whole shift, turn and zoom. The one with most support is refined first.
+
+    Each further warp comes from the matches that are left. `aspects` are the two pictures' widths
+    over their heights.
     """
     i, j = near_patches(first, second, _RADIUS)
     if i.size < 2:
-        return ByPatches()
+        return
     if i.size > _MOST_MATCHES:
         apart = np.bitwise_count(first["hash"][i] ^ second["hash"][j])
         nearest = np.argsort(apart, kind="stable")[:_MOST_MATCHES]
@@ -53,17 +62,20 @@ def agreed_warp(first: Patches, second: Patches, *, aspects: tuple[float, float]
     supports = errors <= _SLACK + _SLACK_BY_DISTANCE * abs(expected)
     supports &= abs(zooms / zooms[:, None] - 1) <= 2 * _SLACK_BY_DISTANCE
     supports &= is_mirrored == is_mirrored[:, None]
-    best = supports.sum(axis=1).argmax()
-    kept = supports[best]
-    agreeing = len(set(targets[kept].tolist()))
-    if agreeing < 2:
-        return ByPatches()
-    warp = _fitted(sources[kept], targets[kept], zooms[kept], may_squeeze=agreeing >= _FOR_SQUEEZE)
-    if is_mirrored[best]:
-        warp[:, 1] *= -1
     to_patches = np.diag([*_sides(aspects[0]), 1])
     from_patches = np.diag([*1 / _sides(aspects[1]), 1])
-    return ByPatches(from_patches @ warp @ to_patches, agreeing)
+    while True:
+        best = supports.sum(axis=1).argmax()
+        kept = supports[best].copy()
+        agreeing = len(set(targets[kept].tolist()))
+        if agreeing < 2:
+            return
+        may_squeeze = agreeing >= _FOR_SQUEEZE
+        warp = _fitted(sources[kept], targets[kept], zooms[kept], may_squeeze=may_squeeze)
+        if is_mirrored[best]:
+            warp[:, 1] *= -1
+        yield ByPatches(from_patches @ warp @ to_patches, agreeing)
+        supports[kept] = supports[:, kept] = False
 
 
 def _fitted(sources: Floats, targets: Floats, zooms: Floats, *, may_squeeze: bool) -> Floats:

@@ -161,7 +161,7 @@ def of_kind(recipes: Sequence[Recipe], kind: Kind, name: str) -> list[Recipe]:
 def describe_file(
     path: Path, alive: Callable[[], None] = lambda: None, *, recipe: Recipe | None = None
 ) -> tuple[bytes, bytes]:
-    """A file's content id and its descriptor. A video needs its `recipe`, and a picture does not."""
+    """A file's content id and its descriptor. Only a video needs its `recipe`."""
     if recipe and recipe.kind == "video":
         [made] = fingerprint_file(path, [recipe], alive)
         return made.content, made.descriptor or b""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from calib.core.arrays import Floats, Mask, Numbers
 from calib.core.metrics.videos import STILL, FrameHashes
 from calib.core.patches.keys import Keys, as_patches, is_outline
-from calib.core.patches.warps import agreed_warp
+from calib.core.patches.warps import agreed_warps
 from calib.core.verifiers.frames import agreement
 from calib.core.verifiers.frames.aligned import (
     DHASH_SHAPE,
@@ -24,6 +25,10 @@ from calib.core.verifiers.frames.common_part import CommonPart
 from calib.core.verifiers.frames.footage import Footage
 from calib.core.verifiers.frames.timings import likely_timings
 
+# When the camera pans, patches of other moments agree on a wrong shift. So up to so many warps are
+# tried, until this share of the picture agrees.
+_MOST_WARPS = 3
+_LIES_RIGHT = 0.75
 # The sides in pixels to which the common part is cut.
 _TIMING_SIDE = 16
 _MOTION_SIDE = 40
@@ -100,13 +105,24 @@ class Overlay:
     def by_patches(cls, first: Clip, second: Clip) -> "Overlay | None":
         """None if their patches agree on no warp, or on one that leaves them little in common."""
         patches = (as_patches(clip.keys[~is_outline(clip.keys)]) for clip in (first, second))
-        warp, _ = agreed_warp(*patches, aspects=(first.footage.aspect, second.footage.aspect))
-        part = None if warp is None else CommonPart.of(warp)
-        return cls(first, second, part.squared())._refined() if part else None
+        warps = agreed_warps(*patches, aspects=(first.footage.aspect, second.footage.aspect))
+        overlays = []
+        for warp, _ in islice(warps, _MOST_WARPS):
+            if warp is not None and (part := CommonPart.of(warp)):
+                overlays.append(cls(first, second, part.squared())._refined())
+                if overlays[-1]._looks >= _LIES_RIGHT:
+                    break
+        return max(overlays, key=lambda overlay: overlay._looks, default=None)
 
     @classmethod
     def frame_to_frame(cls, first: Clip, second: Clip) -> "Overlay":
         return cls(first, second, CommonPart(np.eye(3), np.eye(3)))
+
+    @property
+    def _looks(self) -> float:
+        """The mean share of the picture that agrees, while both play."""
+        looks = self.stretches[0].likenesses[0].looks
+        return float(np.nansum(looks) / max(np.isfinite(looks).sum(), 1))
 
     @cached_property
     def _timings(self) -> list[Timing]:
