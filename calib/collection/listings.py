@@ -15,8 +15,7 @@ from calib.core.verifiers.frames.placement import SharedStretch
 from calib.search.clustering import connect
 from calib.search.equal_hashes import EqualHashes
 from calib.search.matches import list_matches
-from calib.search.protocols import Pair
-from calib.search.video.index import VideoIndex
+from calib.search.protocols import Pair, Timed
 from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
 
@@ -118,7 +117,7 @@ def matches(collection: Collection, rule: Rule) -> pd.DataFrame:
     names = pd.DataFrame({"a": paths[a], "b": paths[b]}, dtype=object)
     values = dict(zip(collection.matcher.measures, measures.T, strict=True))
     table = _typed(names.assign(**values, exact=contents[a] == contents[b]))
-    if not isinstance(index := collection.index, VideoIndex):
+    if not isinstance(index := collection.index, Timed):
         return table
     ids = list(numbers)
     pairs = [(ids[i], ids[j]) for i, j in np.column_stack([contents[a], contents[b]]).tolist()]

@@ -1,8 +1,8 @@
 """The interface behind which the rest of calib sees the pairs of a library, of either kind."""
 
 from collections import abc
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from calib.core.arrays import Floats, Numbers, Rows, Words
 from calib.core.metrics.settings import Setting
@@ -43,6 +43,14 @@ class DescriptorSource(Protocol):
 
     def report_unread(self, *, tried: int) -> None:
         """Warns of the files that could not be read, and raises if they were most of them."""
+
+
+@runtime_checkable
+class Timed(Protocol):
+    """An index whose items last a while, so that two may share a stretch of time."""
+
+    def stretches(self, pairs: Sequence[Pair], seconds: Mapping[bytes, float | None]) -> Floats:
+        """The `SharedStretch` of each pair, as a row, given the items' lengths."""
 
 
 class PairIndex(Protocol):

@@ -76,7 +76,8 @@ def test_videos_are_trimmed_and_retimed_too(tmp_path):
     (folder := tmp_path / "clips").mkdir()
     for n in range(2):
         video(folder / f"{n}.mp4", shot(n), sound=tune(n, 4))
-    plain = recalls(calib.scan(folder).robustness(), 10)
+    assert recalls(calib.scan(folder).robustness(), 10)["mirror"] == 1
+    plain = recalls(calib.scan(folder, video_recipe="dense").robustness(), 10)
     assert set(plain.index) == EDITS | {"trim", "frame rate"}
     assert plain["trim"] == plain["frame rate"] == 1 and plain["mirror"] == 0
     assert recalls(calib.scan(folder, video_recipe="dense+audio").robustness(), 10)["mirror"] == 1

@@ -72,14 +72,11 @@ def test_videos_are_certified_and_the_config_gives_their_pairs(shared, cli):
     truth = shared / "videos/truth.csv"
     cli("scan", shared / "videos/media")
     cli("label", "--truth", truth)
-    strict = cli("tune", "--json").json
-    assert "9 of the 35 duplicate pairs" in strict["summary"] and "0.946" in strict["summary"]
-    assert "`calib tune --precision 0.85`" in strict["advice"]
-    assert cli("tune", "--precision", 0.85, "--json").json["certified"]
-    cli("export", "--precision", 0.85)
+    assert cli("tune", "--json").json["certified"]
+    cli("export")
     oracle = calib.open().truth(truth)
     true = [oracle(pair["a"], pair["b"]) for pair in cli("pairs", "--json").json]
-    assert true.count(True) >= 31 and true.count(False) <= 2
+    assert true.count(True) >= 33 and true.count(False) <= 1
 
 
 def test_no_reported_original_is_spare(shared, work):

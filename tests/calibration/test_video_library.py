@@ -23,7 +23,7 @@ def mixed(media, clips):
 def test_the_whole_job_from_the_shell(clips, work, cli):
     rows = [f"{path},{path.stem}\n" for path in clips.rglob("*.m*")]
     (work / "truth.csv").write_text("path,group\n" + "".join(rows))
-    assert cli("scan", clips, "--json").json["hashed"] == 8
+    assert cli("scan", clips, "--video-recipe", "dense", "--json").json["hashed"] == 8
     assert cli("label", "--truth", "truth.csv", "--json").json["asked"] == 4
     tuning = cli("tune", "--json").json
     chosen = [
@@ -95,9 +95,9 @@ def test_another_video_recipe_keeps_the_labels_the_old_hashes_and_the_pictures(m
     mixed.label(oracle=same, kind="video")
     mixed.export(th=10, kind="video")
     assert calib.scan(media, video_recipe="buckets", bucket_sec=2).last_scan.hashed == 8
-    assert calib.scan(media).video_recipe == "buckets@2s" and len(mixed.labels()) == 4
+    assert calib.scan(media).video_recipe == "buckets@2s" and len(mixed.labels()) == 3
     assert "export a new config" in cli("pairs", "--kind", "video", status=2).err
-    assert calib.scan(media, video_recipe="dense").last_scan.hashed == 0
+    assert calib.scan(media, video_recipe="dense+patches").last_scan.hashed == 0
     assert mixed.tune(kind="video").exact
 
 
@@ -128,7 +128,7 @@ def test_the_direction_changes_the_matches_and_is_recorded(clips):
 
 
 def test_new_matches_withdraw_the_certificate_and_cost_only_their_own_labels(clips):
-    lib = calib.scan(clips)
+    lib = calib.scan(clips, video_recipe="dense")
     lib.label(oracle=same)
     video(clips / "new.mp4", film(0)[:60] + film(7)[:20])
     certified, tuning = lib.tune().setting, calib.scan(clips).tune()
@@ -159,7 +159,7 @@ def test_the_labelled_sweep_equals_scikit_learn(clips, cli):
 
 
 def test_the_heat_maps_show_the_figures_and_mark_the_choice(clips):
-    lib = calib.scan(clips)
+    lib = calib.scan(clips, video_recipe="dense")
     lib.label(oracle=same)
     tuning = lib.tune()
     precision, recall, curves = tuning.plot().figure.axes

@@ -172,7 +172,7 @@ def test_a_verified_rule_keeps_to_the_limit(album):
 
 
 def test_videos_keep_to_the_limit(clips):
-    lib, rule = calib.scan(clips), {"th": 10, "cutoff": 0.2}
+    lib, rule = calib.scan(clips, video_recipe="dense"), {"th": 10, "cutoff": 0.2}
     limited = lib.between("cut", ".")
     assert len(lib.pairs(**rule)) > len(pairs := limited.pairs(**rule)) == 3
     assert crossing(pairs) == crossing(lib.pairs(**rule)) and (pairs.a_in_b > pairs.b_in_a).all()

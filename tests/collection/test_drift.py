@@ -103,10 +103,9 @@ def test_a_new_version_renews_the_store_but_leaves_a_config_alone(media, recwarn
 
 def test_videos_are_hashed_again_alone(clips, media):
     shutil.copy(media / "0.png", clips)
-    sql(
-        calib.scan(clips).store, "UPDATE signatures SET signature = 'h264:0' WHERE recipe = 'dense'"
-    )
-    with pytest.warns(calib.CalibWarning, match="dense may no longer"):
+    store = calib.scan(clips).store
+    sql(store, "UPDATE signatures SET signature = 'h264:0' WHERE recipe = 'dense+patches'")
+    with pytest.warns(calib.CalibWarning, match=r"dense\+patches may no longer"):
         assert counts(calib.scan(clips)) == (8, 1, 0, 0)
 
 

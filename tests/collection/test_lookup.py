@@ -9,7 +9,7 @@ from tests.making import picture
 
 def through_pairs(lib, name, **rule):
     """What `pairs` says of one file, with that file first."""
-    pairs = lib.pairs(**rule)
+    pairs = lib.pairs(**rule).loc[:, :"exact"]
     turned = pairs.rename(columns={"a": "b", "b": "a", "a_in_b": "b_in_a", "b_in_a": "a_in_b"})
     return {
         row.pop("b"): row

@@ -46,7 +46,7 @@ def made(name, source):
 
 def matches(a, b):
     prints = [calib.fingerprint(path) for path in (a, b)]
-    return calib.Rule("dense", 10, 0.6, "smaller").matches(*prints)
+    return calib.Rule("dense+patches", 10, 0.6, "smaller").matches(*prints)
 
 
 @pytest.mark.parametrize("name", CONTAINERS)

@@ -64,7 +64,8 @@ def test_other_speeds_match_and_other_takes_do_not(tmp_path):
 
 
 def test_a_fingerprint_without_other_tempos_still_compares():
-    metric, stored = recipe_named("dense").metric, calib.fingerprint(video("a.mp4", take(1))).hash
+    metric = recipe_named("dense").metric
+    stored = calib.fingerprint(video("a.mp4", take(1)), video_recipe="dense").hash
     at_speed, twice, *faster = metric.frames(stored)
     assert (len(at_speed), len(twice), *map(len, faster)) == (20, 10, 0, 0)
     files = [calib.Fingerprint("dense", b"", value) for value in (at_speed.tobytes(), stored)]

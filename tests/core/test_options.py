@@ -88,6 +88,8 @@ def test_a_wrong_option_is_refused_by_name(media, options, message):
 
 def test_an_option_for_pictures_points_to_its_twin_for_videos(media, cli):
     video(media / "a.mp4", shot(0))
+    assert "--video-recipe" not in cli("scan", media, "--recipe", "phash+mirror").err
+    cli("scan", media, "--video-recipe", "dense")
     assert "--video-recipe dense+mirror" in cli("scan", media, "--recipe", "phash+mirror").err
     assert "Write a distance of 0.05 as 50" in cli("pairs", "--th", 0.05, status=2).err
 

@@ -119,7 +119,8 @@ def test_the_display_matrix_is_applied(degrees, mirrored):
         "turned.mp4",
         prepare=lambda s: s.set_display_rotation(degrees, hflip=mirrored),
     )
-    scores = calib.matrix([video("upright.mp4", shot(0)), turned, "stored.mp4"]).scores
+    files = [video("upright.mp4", shot(0)), turned, "stored.mp4"]
+    scores = calib.matrix(files, video_recipe="dense").scores  # patches find either
     assert (scores[0, 1], scores[0, 2]) == (1, 0)
 
 

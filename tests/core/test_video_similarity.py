@@ -122,7 +122,9 @@ def test_the_sweep_the_pairs_the_matrix_and_the_config_agree_with_brute_force(cl
 def test_hopeless_pairs_are_skipped():
     recipe = recipe_named("dense")
     reels = [
-        recipe.metric.frames(calib.fingerprint(video("a.mp4", film(n))).hash)[0]
+        recipe.metric.frames(calib.fingerprint(video("a.mp4", film(n)), video_recipe="dense").hash)[
+            0
+        ]
         for n in (0, 1, 2, 3, 0)
     ]
     held = VideoFrames(reels, [0] * 5, bits=64)
@@ -142,7 +144,7 @@ def test_trims_and_reordered_scenes_match_and_line_up():
     reordered = whole[96:] + whole[:48] + whole[48:96]
     found = scores(whole, *(whole[cut:] for cut in cuts), reordered, film(1))[:, 0]
     assert found[:-1].min() >= 0.85 and found[-1] == 0
-    recipe = recipe_named("dense")
+    recipe = recipe_named("dense+patches")
     original, trimmed = (
         recipe.metric.frames(calib.fingerprint(f"{n}.mp4").hash)[0] for n in (0, 4)
     )

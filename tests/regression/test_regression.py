@@ -11,10 +11,10 @@ from matplotlib import font_manager
 from PIL import Image
 
 import calib
-from calib.core.recipes.video import dense
+from calib.core.recipes.video import ticks
 from calib.execution import executor
 from tests import ROOT
-from tests.making import film, picture, snapshot, video
+from tests.making import film, outing, picture, snapshot, video
 
 GATE = ROOT / "tests" / "gate" / "baseline.toml"
 
@@ -60,16 +60,17 @@ def test_the_heat_map_shows_every_cell_and_names_stay_text(media):
 
 @pytest.mark.slow
 def test_one_video_gets_a_family_and_controls(clips, work, cli):
+    video(clips / "0.mp4", outing(0) + outing(1))  # a repost is found by corners and edges
     before = set(clips.rglob("*"))
     scores = np.array(
         cli("matrix", clips / "0.mp4", "--save", "gate.toml", "--json").json["matrix"]
     )
-    assert scores.shape == (8, 8) and set(clips.rglob("*")) == before
-    assert np.maximum(scores, scores.T)[:6, :6].min() >= 0.89
-    assert max(scores[:6, 6:].max(), scores[6:, :6].max()) <= 0.07
+    assert scores.shape == (9, 9) and set(clips.rglob("*")) == before
+    assert np.maximum(scores, scores.T)[:7, :7].min() >= 0.89
+    assert max(scores[:7, 7:].max(), scores[7:, :7].max()) <= 0.07
     cli("check", "gate.toml")
     compared = cli("matrix", clips / "0.mp4", "--control", clips / "1.mp4", "--json").json["files"]
-    assert compared[6:] == [str(clips / "1.mp4")]
+    assert compared[7:] == [str(clips / "1.mp4")]
     picture(0).save(work / "own.png")
     assert calib.scan(work).files().path.tolist() == ["own.png"]
 
@@ -91,7 +92,7 @@ def test_a_second_family_leaves_the_files_of_a_baseline_alone(clips, work, folde
     first = calib.family_matrix(clips / "0.mp4", folder=folder)
     saved, before = first.save("baseline.toml"), snapshot(work)
     second = calib.family_matrix(namesake, folder=folder, controls=[clips / "2.mp4"])
-    assert second.matches[:6, :6].all() and not {*first.files} & {*second.files}
+    assert second.matches[:7, :7].all() and not {*first.files} & {*second.files}
     assert calib.family_matrix(clips / "0.mp4", folder=folder).files == first.files
     assert all(snapshot(work)[file] == before[file] for file in first.files[1:])
     assert calib.check(saved).passed
@@ -115,7 +116,7 @@ def test_the_projects_own_gate_fails_when_the_fingerprint_is_made_worse(cli, mon
 
     monkeypatch.setattr(executor, "run_isolated", in_this_process)
     assert cli("check", GATE, "--json").json["passed"]
-    monkeypatch.setattr(dense, "_SAMPLE_TICKS", 40)  # a sample every five seconds
+    monkeypatch.setattr(ticks, "SAMPLE_TICKS", 40)  # a sample every five seconds
     result = cli("check", GATE, "--json", status=1)
     assert not result.json["passed"]
     assert cells(result)["head-trimmed.mp4", "original.mp4"] == "fell below the cutoff"

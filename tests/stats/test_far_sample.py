@@ -67,7 +67,7 @@ class Library:
 
         steps = strata.grid.steps(self.distance)
         is_far = (steps >= strata.first_far_step) & (self.similarity >= 0.1)
-        far_strata, cells = Strata.of_far_pictures(
+        far_strata, cells = Strata.of_far_pairs(
             strata.grid, self.similarity[is_far], steps=steps[is_far]
         )
         rows = self.rows(is_far, cells)

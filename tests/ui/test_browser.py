@@ -288,7 +288,7 @@ def test_the_explorer_exports_a_verified_rule_whole(media):
 
 
 def test_the_explorer_has_a_cutoff_for_videos(clips):
-    lib = calib.scan(clips)
+    lib = calib.scan(clips, video_recipe="dense")  # it matches the episode, by its intro
     lib.label(oracle=same)
     with served("explore") as page:
         page.get_by_role("slider", name="th").fill("5")

@@ -1,7 +1,7 @@
 """Finds exactly the pairs of videos that their keys propose, without meeting the others."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -40,9 +40,10 @@ class _Table(NamedTuple):
         keys = np.frombuffer(b"".join(part.data for part in parts), KEY)
         return cls(videos, keys, np.cumsum([0, *map(len, parts)]))
 
-    @property
-    def words(self) -> Words:
-        return self.keys["hash"][None].copy()
+    def of_sort(self, *, outlines: bool) -> tuple[Rows, Words]:
+        """The rows and the hashes of its outlines, or else of its patches."""
+        rows = np.flatnonzero(is_outline(self.keys) == outlines).astype(np.int32)
+        return rows, self.keys["hash"][rows][None]
 
     def owners(self) -> Rows:
         """The video that each key belongs to."""
@@ -108,17 +109,28 @@ def _joined(
 
 def _matches(first: _Table, second: _Table, executor: Executor, *, limited: bool) -> Rows | None:
     """The rows of every two keys that match. None if they are `limited`, and too many."""
-    if first is second:
-        near = all_pairs(first.words, RADIUS, executor)
-    else:
-        near = cross_pairs(first.words, second.words, radius=RADIUS, executor=executor)
     blocks, total = [_NO_ROWS], 0
-    for rows in near:
-        blocks.append(np.sort(rows[:, :2], axis=1) if first is second else rows[:, :2].copy())
+    # An outline never counts with a patch, so each sort is searched apart.
+    sorts = (_near(first, second, executor, outlines=outlines) for outlines in (False, True))
+    for rows in chain.from_iterable(sorts):
+        blocks.append(rows)
         total += len(rows)
         if limited and total > _MOST_MATCHES:
             return None
     return np.concatenate(blocks)
+
+
+def _near(first: _Table, second: _Table, executor: Executor, *, outlines: bool) -> Iterator[Rows]:
+    """Blocks of the rows of the outlines that match, or else of the patches."""
+    ours, our_words = first.of_sort(outlines=outlines)
+    if first is second:
+        for rows in all_pairs(our_words, RADIUS, executor) if ours.size else ():
+            yield np.sort(ours[rows[:, :2]], axis=1)
+        return
+    theirs, their_words = second.of_sort(outlines=outlines)
+    if ours.size and theirs.size:
+        for rows in cross_pairs(our_words, their_words, radius=RADIUS, executor=executor):
+            yield np.column_stack([ours[rows[:, 0]], theirs[rows[:, 1]]])
 
 
 def _proposed_by(matches: Rows, first: _Table, second: _Table) -> Iterator[Proposed]:

@@ -162,9 +162,10 @@ def _most_matched(collection: Collection, setting: Setting) -> int:
 
 def _fingerprint(collection: Collection, rule: Rule, content: bytes) -> Fingerprint:
     catalog = collection.catalog
-    descriptor = collection.descriptors.of(content) if rule.weights else None
+    needs_pixels = rule.weights or collection.metric.options.patches
+    descriptor = collection.descriptors.of(content) if needs_pixels else None
     # One that can no longer be read is shown as having no score.
-    value = None if rule.weights and not descriptor else catalog.items[content]
+    value = None if needs_pixels and not descriptor else catalog.items[content]
     return Fingerprint(
         rule.recipe,
         content,

@@ -20,6 +20,11 @@ def sample_times(samples: int) -> Floats:
     return (np.arange(samples) + 5 / 8) * SAMPLE_SECONDS
 
 
+def aspect_of(descriptor: bytes) -> float:
+    """A video's true width over its height. It unpacks no thumbnail."""
+    return float(_ASPECT.unpack(parts_of(descriptor)[1])[0])
+
+
 class Footage(NamedTuple):
     """A grey thumbnail of each sample, bars and all, squeezed into a square.
 
@@ -33,10 +38,10 @@ class Footage(NamedTuple):
 
     @classmethod
     def of(cls, descriptor: bytes) -> "Footage":
-        packed, aspect, peaks = parts_of(descriptor)
+        packed, _, peaks = parts_of(descriptor)
         changes = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(-1, SIDE, SIDE)
         thumbnails = changes.cumsum(axis=0, dtype=np.uint8)
-        return cls(thumbnails, _ASPECT.unpack(aspect)[0], np.frombuffer(peaks, PEAK))
+        return cls(thumbnails, aspect_of(descriptor), np.frombuffer(peaks, PEAK))
 
     def to_bytes(self) -> bytes:
         # The change from each thumbnail to the next packs far smaller than they do.

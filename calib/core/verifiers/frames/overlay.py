@@ -22,7 +22,7 @@ from calib.core.verifiers.frames.aligned import (
     dhash_shares,
 )
 from calib.core.verifiers.frames.common_part import CommonPart
-from calib.core.verifiers.frames.footage import Footage
+from calib.core.verifiers.frames.footage import Footage, aspect_of
 from calib.core.verifiers.frames.timings import likely_timings
 
 # When the camera pans, patches of other moments agree on a wrong shift. So up to so many warps are
@@ -50,9 +50,11 @@ class Clip:
 
     @cached_property
     def footage(self) -> Footage:
-        if not self.descriptor:
-            raise NoFootage
-        return Footage.of(self.descriptor)
+        return Footage.of(self._descriptor())
+
+    @property
+    def aspect(self) -> float:
+        return aspect_of(self._descriptor())
 
     @property
     def rows(self) -> Numbers:
@@ -62,6 +64,11 @@ class Clip:
     @property
     def is_still(self) -> Mask:
         return np.asarray(self.frames["activity"] < STILL)
+
+    def _descriptor(self) -> bytes:
+        if not self.descriptor:
+            raise NoFootage
+        return self.descriptor
 
 
 class NoFootage(Exception):
@@ -105,7 +112,7 @@ class Overlay:
     def by_patches(cls, first: Clip, second: Clip) -> "Overlay | None":
         """None if their patches agree on no warp, or on one that leaves them little in common."""
         patches = (as_patches(clip.keys[~is_outline(clip.keys)]) for clip in (first, second))
-        warps = agreed_warps(*patches, aspects=(first.footage.aspect, second.footage.aspect))
+        warps = agreed_warps(*patches, aspects=(first.aspect, second.aspect))
         overlays = []
         for warp, _ in islice(warps, _MOST_WARPS):
             if warp is not None and (part := CommonPart.of(warp)):
