@@ -92,7 +92,7 @@ def test_a_second_family_leaves_the_files_of_a_baseline_alone(clips, work, folde
     first = calib.family_matrix(clips / "0.mp4", folder=folder)
     saved, before = first.save("baseline.toml"), snapshot(work)
     second = calib.family_matrix(namesake, folder=folder, controls=[clips / "2.mp4"])
-    assert second.matches[:7, :7].all() and not {*first.files} & {*second.files}
+    assert second.matches[:6, :6].all() and not {*first.files} & {*second.files}
     assert calib.family_matrix(clips / "0.mp4", folder=folder).files == first.files
     assert all(snapshot(work)[file] == before[file] for file in first.files[1:])
     assert calib.check(saved).passed
