@@ -228,8 +228,15 @@ class Run:
 
 
 def simulate(
-    known: Known, target: float, seed: int, *, budgets: Sequence[int], keep_going: bool = False
+    known: Known,
+    target: float,
+    seed: int,
+    *,
+    budgets: Sequence[int],
+    keep_going: bool = False,
+    only_looks: bool = False,
 ) -> Run:
+    """Labels up to the last budget. With `only_looks`, it estimates nothing at the budgets."""
     session = known.start(target, seed, keep_going=keep_going)
     sample = session.task.sample
     wanted = Target.of(precision=target)
@@ -241,7 +248,7 @@ def simulate(
         known.answer(session, 10)
         if (best := certify(sample, precision=target).best) is not None:
             looks.append(int(known.strata.candidates[best]))
-        if spent in budgets:
+        if spent in budgets and not only_looks:
             curves[spent] = estimate(sample)
             by_file = FilePrecision(sample)
             chosen[spent] = decide(curves[spent], by_file, wanted).setting

@@ -40,10 +40,11 @@ _SAVED_AT_ONCE = 500
 
 
 class Timed(NamedTuple):
-    """Seconds, the `peak` memory in bytes, and the numbers of true and false pairs."""
+    """Seconds, the `peak` bytes up to the end of `label`, and the true and false pairs."""
 
     label: float
     peak: int
+    pairs: float
     true: int
     false: int
     first_lookup: float
@@ -87,8 +88,11 @@ def timed(store: Path) -> Timed:
     lib = calib.open(store)
     lib.label(oracle=is_same)
     label = time.perf_counter() - start
+    peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     rule = {"th": 10, "cutoff": 0.6}
+    start = time.perf_counter()
     pairs = lib.pairs(**rule)
+    listing = time.perf_counter() - start
     true = sum(map(is_same, pairs.a, pairs.b))
 
     def lookup(video: MadeUp, *, matches: int) -> float:
@@ -100,8 +104,8 @@ def timed(store: Path) -> Timed:
     new = [lookup(video, matches=0) for video in library(LOOKUPS + 1, seed=1)]
     sources = islice(library(LOOKUPS * COPY_EVERY), 0, None, COPY_EVERY)
     copies = [lookup(video, matches=2) for video in sources]
-    peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Timed(label, peak, true, len(pairs) - true, new[0], median(new[1:]), median(copies))
+    lookups = new[0], median(new[1:]), median(copies)
+    return Timed(label, peak, listing, true, len(pairs) - true, *lookups)
 
 
 def likeness(fingerprints: Sequence[bytes], sources: Sequence[object]) -> list[str]:
@@ -143,7 +147,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.real:
         show_likeness(options.real)
-    row("Videos", "`label`", "Peak", "Copies found", "False", "First lookup", "New", "A copy")
+    row("Videos", "`label`", "Peak", "`pairs`", "Found", "False", "First lookup", "New", "A copy")
     for size in options.videos:
         with (
             tempfile.TemporaryDirectory() as scratch,
@@ -154,6 +158,7 @@ def main() -> None:
             f"{size:,}",
             f"{took.label:.1f} s",
             f"{took.peak / 1e6:,.0f} MB",
+            f"{took.pairs:.1f} s",
             f"{took.true:,} of {size // COPY_EVERY:,}",
             took.false,
             f"{took.first_lookup:.1f} s",

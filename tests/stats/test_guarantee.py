@@ -140,7 +140,7 @@ def test_a_simulation_catches_15_percent_of_wrong_certificates_four_times_in_fiv
 
 def holds_when_looking(known, *, budget):
     def is_wrong(seed):
-        run = simulate(known, 0.95, seed, budgets=[budget], keep_going=True)
+        run = simulate(known, 0.95, seed, budgets=[budget], keep_going=True, only_looks=True)
         return any(known.misses(setting, 0.95) for setting in run.looks)
 
     return holds(is_wrong, runs=60)

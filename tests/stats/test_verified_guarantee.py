@@ -103,7 +103,7 @@ def test_cutoffs_that_just_miss_are_seldom_certified():
     known = built(np.repeat([0.995, 0.85, 0.65], 300), np.arange(900) % 300 >= 16)
 
     def is_wrong(seed):
-        looks = simulate(known, 0.95, seed, budgets=[300]).looks
+        looks = simulate(known, 0.95, seed, budgets=[300], only_looks=True).looks
         return any(known.misses(look, 0.95) for look in looks)
 
     assert holds(is_wrong, runs=60)

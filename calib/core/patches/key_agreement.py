@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from calib.core.arrays import Floats, Numbers
 from calib.core.patches.agreement import near_patches, with_agreement
-from calib.core.patches.keys import ANYWHERE, RADIUS, UNIT, Keys, as_patches, is_outline
+from calib.core.patches.keys import ANYWHERE, RADIUS, UNIT, Keys, as_patches, is_outline, shelf_of
 
 # Two patches that match lie in one place if they are this close, as a share of the picture.
 _SAME_PLACE = 0.015
@@ -50,8 +50,9 @@ def proposed(pairs: Numbers, first: Keys, second: Keys) -> Proposed:
     Match k is of `first[k]` with `second[k]`, and belongs to `pairs[k]`. The pairs are sorted.
     It takes one outline, or else two patches that lie far apart and agree.
     """
-    outlines = is_outline(first) & is_outline(second)
-    patches = ~(is_outline(first) | is_outline(second))
+    on_one_shelf = shelf_of(first) == shelf_of(second)
+    outlines = on_one_shelf & is_outline(first)
+    patches = on_one_shelf & ~is_outline(first)
     shifts = first["place"].astype(np.int32) - second["place"]
     stays = (abs(shifts) <= _SAME_PLACE * UNIT).all(axis=1) & (
         first["flipped"] == second["flipped"]

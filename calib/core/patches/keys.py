@@ -22,8 +22,12 @@ Keys = NDArray[Any]
 UNIT = 8192
 # A key's `part` says whether it is seen only as the video opens, or only as it closes.
 ANYWHERE, OPENING, CLOSING = range(3)
-# Two keys match if their hashes differ in at most this many bits.
+# Two keys match if they are on one shelf, and their hashes differ in at most this many bits.
 RADIUS = 5
+# Outlines have the last shelf. A patch's is given by these bits of its hash, which copies seldom
+# change. Eight small searches take far less time and memory than one large one.
+_SHELF_BITS = 6, 7, 12
+SHELVES = 2 ** len(_SHELF_BITS) + 1
 
 # Each of those two parts is a third of the video, and no longer than this.
 _PART_SECONDS = 10
@@ -63,6 +67,12 @@ def choose_keys(
 
 def is_outline(keys: Keys) -> Mask:
     return np.asarray((keys["axis"][:, 0] | keys["axis"][:, 1]) == 0)
+
+
+def shelf_of(keys: Keys) -> NDArray[np.uint8]:
+    low_bits = keys["hash"].astype(np.uint16)
+    of_patch = sum((low_bits >> bit & 1) << place for place, bit in enumerate(_SHELF_BITS))
+    return np.where(is_outline(keys), SHELVES - 1, of_patch).astype(np.uint8)
 
 
 def as_patches(keys: Keys) -> Patches:

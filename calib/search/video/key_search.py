@@ -1,22 +1,25 @@
 """Finds exactly the pairs of videos that their keys propose, without meeting the others."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calib.core.arrays import Numbers, Rows, Words
 from calib.core.patches.key_agreement import Proposed, Ways, proposed
-from calib.core.patches.keys import KEY, RADIUS, Keys, is_outline
+from calib.core.patches.keys import KEY, RADIUS, SHELVES, Keys, is_outline, shelf_of
 from calib.execution.executor import Executor
 from calib.search.hamming.multi_index import MultiIndex, all_pairs, cross_pairs
 from calib.search.matches import EXPECTED_LOOKUPS
 
 # A join of more keys than this, or with more matches, is split, which bounds the memory.
-_MOST_KEYS = 12_000_000
-_MOST_MATCHES = 30_000_000
+_MOST_KEYS = 40_000_000
+_MOST_MATCHES = 100_000_000
 _MATCHES_AT_ONCE = 1_000_000
+_VIDEOS_AT_ONCE = 1000
 _NO_ROWS = np.empty((0, 2), np.int32)
 
 
@@ -27,27 +30,38 @@ class Candidates(NamedTuple):
     ways: Ways
 
 
-class _Table(NamedTuple):
-    """The `keys` of some `videos`, end to end. Those of the k-th begin at `starts[k]`."""
+class _Table:
+    """The keys of some `videos`, end to end, so that each has a row."""
 
-    videos: Numbers
-    keys: Keys
-    starts: Numbers
+    def __init__(self, library: Sequence[Keys], videos: Numbers) -> None:
+        self._videos = videos.astype(np.int32)
+        self._parts = [library[video] for video in videos.tolist()]
+        self.starts = np.cumsum([0, *map(len, self._parts)])
 
-    @classmethod
-    def of(cls, library: Sequence[Keys], videos: Numbers) -> "_Table":
-        parts = [library[video] for video in videos.tolist()]
-        keys = np.frombuffer(b"".join(part.data for part in parts), KEY)
-        return cls(videos, keys, np.cumsum([0, *map(len, parts)]))
+    def shelves(self) -> Iterator[tuple[Rows, Words]]:
+        """The rows and the hashes of the keys on each shelf."""
+        hashes = np.empty(self.starts[-1], np.uint64)
+        shelves = np.empty(hashes.size, np.uint8)
+        for first in range(0, len(self._parts), _VIDEOS_AT_ONCE):
+            keys = _end_to_end(self._parts[first : first + _VIDEOS_AT_ONCE])
+            span = slice(self.starts[first], self.starts[first] + keys.size)
+            hashes[span], shelves[span] = keys["hash"], shelf_of(keys)
+        for shelf in reversed(range(SHELVES)):  # the largest first, while few matches are held
+            rows = np.flatnonzero(shelves == shelf).astype(np.int32)
+            yield rows, hashes[rows][None]
 
-    def of_sort(self, *, outlines: bool) -> tuple[Rows, Words]:
-        """The rows and the hashes of its outlines, or else of its patches."""
-        rows = np.flatnonzero(is_outline(self.keys) == outlines).astype(np.int32)
-        return rows, self.keys["hash"][rows][None]
+    @cached_property
+    def keys(self) -> Keys:
+        return _end_to_end(self._parts)
 
-    def owners(self) -> Rows:
+    @cached_property
+    def owners(self) -> NDArray[np.int32]:
         """The video that each key belongs to."""
-        return np.repeat(self.videos.astype(np.int32), np.diff(self.starts))
+        return np.repeat(self._videos, np.diff(self.starts))
+
+
+def _end_to_end(parts: Sequence[Keys]) -> Keys:
+    return np.frombuffer(b"".join(part.data for part in parts), KEY)
 
 
 def candidates(library: Sequence[Keys], executor: Executor, new: Numbers | None) -> Candidates:
@@ -93,8 +107,8 @@ def _joined(
     can_split = max(many.size, others.size) > 1
     keys = max(sum(library[video].size for video in side.tolist()) for side in (many, others))
     if keys <= _MOST_KEYS or not can_split:
-        first = _Table.of(library, many)
-        second = first if few is None else _Table.of(library, few)
+        first = _Table(library, many)
+        second = first if few is None else _Table(library, few)
         matches = _matches(first, second, executor, limited=can_split)
         if matches is not None:
             yield from _proposed_by(matches, first, second)
@@ -107,50 +121,63 @@ def _joined(
         yield from _joined(library, one, other, executor)
 
 
-def _matches(first: _Table, second: _Table, executor: Executor, *, limited: bool) -> Rows | None:
-    """The rows of every two keys that match. None if they are `limited`, and too many."""
-    blocks, total = [_NO_ROWS], 0
-    # An outline never counts with a patch, so each sort is searched apart.
-    sorts = (_near(first, second, executor, outlines=outlines) for outlines in (False, True))
-    for rows in chain.from_iterable(sorts):
-        blocks.append(rows)
-        total += len(rows)
+def _matches(
+    first: _Table, second: _Table, executor: Executor, *, limited: bool
+) -> list[Numbers] | None:
+    """Sorted blocks of every two keys that match. None if they are `limited`, and too many.
+
+    A match has a row of each table in the two halves of its number.
+    """
+    blocks, total = [], 0
+    for ours, theirs in _near(first, second, executor):
+        blocks.append(np.sort(ours.astype(np.int64) << 32 | theirs))
+        total += ours.size
         if limited and total > _MOST_MATCHES:
             return None
-    return np.concatenate(blocks)
+    return blocks
 
 
-def _near(first: _Table, second: _Table, executor: Executor, *, outlines: bool) -> Iterator[Rows]:
-    """Blocks of the rows of the outlines that match, or else of the patches."""
-    ours, our_words = first.of_sort(outlines=outlines)
+def _near(first: _Table, second: _Table, executor: Executor) -> Iterator[Sequence[Rows]]:
+    """Blocks of matching keys, as their rows in each table. Within one, the lower comes first."""
     if first is second:
-        for rows in all_pairs(our_words, RADIUS, executor) if ours.size else ():
-            yield np.sort(ours[rows[:, :2]], axis=1)
+        for rows, words in first.shelves():
+            for near in all_pairs(words, RADIUS, executor) if rows.size else ():
+                one, other = rows[near[:, 0]], rows[near[:, 1]]
+                yield np.minimum(one, other), np.maximum(one, other)
         return
-    theirs, their_words = second.of_sort(outlines=outlines)
-    if ours.size and theirs.size:
-        for rows in cross_pairs(our_words, their_words, radius=RADIUS, executor=executor):
-            yield np.column_stack([ours[rows[:, 0]], theirs[rows[:, 1]]])
+    for (ours, many), (theirs, few) in zip(first.shelves(), second.shelves(), strict=True):
+        if ours.size and theirs.size:
+            for near in cross_pairs(many, few, radius=RADIUS, executor=executor):
+                yield ours[near[:, 0]], theirs[near[:, 1]]
 
 
-def _proposed_by(matches: Rows, first: _Table, second: _Table) -> Iterator[Proposed]:
-    """What the matches propose. A pair's number has a video of each table in its two halves."""
-    ours, theirs = first.owners()[matches[:, 0]], second.owners()[matches[:, 1]]
-    codes = ours.astype(np.int64) << 32 | theirs
+def _proposed_by(blocks: Sequence[Numbers], first: _Table, second: _Table) -> Iterator[Proposed]:
+    """What the matches propose, for a few of the first table's videos at a time."""
+    if not (total := sum(map(len, blocks))):
+        return
+    step = max(first.starts.size * _MATCHES_AT_ONCE // total, 1)
+    edges = np.append(first.starts[:-1:step], first.starts[-1]) << 32
+    cuts = np.array([block.searchsorted(edges) for block in blocks])
+    for starts, stops in pairwise(cuts.T):
+        parts = zip(blocks, starts, stops, strict=True)
+        matches = np.concatenate([block[start:stop] for block, start, stop in parts])
+        yield _proposed_among(np.sort(matches), first, second)
+
+
+def _proposed_among(matches: Numbers, first: _Table, second: _Table) -> Proposed:
+    """A pair's number has a video of each table in its two halves."""
+    i, j = matches >> 32, matches & 0xFFFFFFFF
+    ours, theirs = first.owners[i], second.owners[j]
+    pairs = ours.astype(np.int64) << 32 | theirs
     order = np.flatnonzero(ours != theirs)
-    del ours, theirs
-    order = order[np.argsort(codes[order])]
-    codes = codes[order]
+    order = order[np.argsort(pairs[order])]
     # Most matches are the only one of their pair, and one patch proposes nothing.
-    same_as_next = codes[1:] == codes[:-1]
-    kept = is_outline(first.keys)[matches[order, 0]]
+    same_as_next = np.diff(pairs[order]) == 0
+    kept = is_outline(first.keys[i])[order]
     kept[1:] |= same_as_next
     kept[:-1] |= same_as_next
-    codes, matches = codes[kept], matches[order[kept]]
-    edges = np.unique([*codes.searchsorted(codes[::_MATCHES_AT_ONCE]), codes.size])
-    for start, stop in pairwise(edges.tolist()):
-        i, j = matches[start:stop].T
-        yield proposed(codes[start:stop], first.keys[i], second.keys[j])
+    order = order[kept]
+    return proposed(pairs[order], first.keys[i[order]], second.keys[j[order]])
 
 
 def _together(blocks: Sequence[Proposed]) -> Proposed:
