@@ -114,7 +114,7 @@ def _by_frames(grid: Grid, options: Options) -> tuple[str, str]:
     """Words the pairs of videos that were searched, in full and in brief."""
     how = ", by the picture alone or where the sound lines them up" if options.audio else ""
     if options.patches:
-        how = ", whole or on a part that their patches have in common"
+        how = ", and have patches or a nearly identical frame in common"
     share = f"{grid.cutoffs[0]:.0%}"
     span = grid.scale.span(grid.radius)
     pairs = f"the pairs of {grid.noun} that share at least {share} of their frames within {span}"

@@ -121,6 +121,11 @@ def test_takes_from_one_camera_do_not_match_though_a_repost_of_one_does():
     assert not LOOSEST.matches(repost, second)
 
 
+def test_the_samples_reordered_take_is_not_another_take(made_sample):
+    names = "take-3.mp4", "take-3-reorder.mp4"
+    assert CUSTOMARY.matches(*(made_sample / "videos" / name for name in names))
+
+
 def lecture(seeds, size=(480, 270)):
     slides = [slide(seed).resize(size, Image.Resampling.LANCZOS) for seed in seeds]
     return encoded([each for each in slides for _ in range(8)], rate=2)

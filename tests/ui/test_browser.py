@@ -359,3 +359,4 @@ def test_labelling_videos_tells_what_their_sound_has_in_common(work):
     calib.scan(work / "clips", video_recipe="dense+audio")
     with served("label") as page:
         expect(labeller(page)).to_contain_text("Soundtracks: the same for 5 seconds.")
+        expect(labeller(page)).to_contain_text("0:05.0 of the first lines up with 0:00.0–0:05.0 of")

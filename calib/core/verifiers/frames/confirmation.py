@@ -33,6 +33,8 @@ _FIXED_CAMERA = 0.7
 _LIVELY = 3 * STILL
 _MOVES_THE_SAME = 0.7
 _FEWEST_PASSING = 5
+# If this much of the motion agrees, a misfit only shows that crisp things moved between samples.
+_SAME_ACTION = 0.95
 # It takes so many frames that move alike to trust a timing, unless the videos share fewer.
 _FEWEST_MOVING = 3
 _LONGEST_CARD_SECONDS = 10
@@ -113,6 +115,8 @@ class Confirmation:
         moves = stretch.likenesses[0].moves[first.rows[first.frames["activity"] >= _LIVELY]]
         # In a moment or two, most of the motion is at an end, which a trim has cut elsewhere.
         can_tell = _count(~np.isnan(moves)) > _FEWEST_MOVING
+        if can_tell and np.nanmedian(moves) >= _SAME_ACTION:
+            return False
         return _mostly_fails(stretch.fits) or (can_tell and _mostly_fails(moves - _MOVES_THE_SAME))
 
     def _has_stills(self, found: Sequence[Mask]) -> bool:
