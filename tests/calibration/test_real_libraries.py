@@ -13,7 +13,9 @@ from benchmarks.mixed import Trial
 from benchmarks.reported import wrongly_spare
 from benchmarks.spare import originals_and_copies, with_representatives
 from benchmarks.truths import read_groups
-from tests.making import snapshot
+from calib.core.media.frame_sampling import every
+from calib.core.media.opening import reading_video
+from tests.making import snapshot, video
 
 pytestmark = pytest.mark.slow
 
@@ -77,6 +79,15 @@ def test_videos_are_certified_and_the_config_gives_their_pairs(shared, cli):
     oracle = calib.open().truth(truth)
     true = [oracle(pair["a"], pair["b"]) for pair in cli("pairs", "--json").json]
     assert true.count(True) >= 33 and true.count(False) <= 1
+
+
+def test_a_take_that_was_cut_into_another_order_matches(shared):
+    clip = shared / "videos/media/lp_d13.mp4"
+    with reading_video(clip) as source:
+        frames = [frame.fitted(256) for frame in every(1 / 30, source.frames())]
+    third = len(frames) // 3
+    copy = video("copy.mp4", frames[2 * third :] + frames[third : 2 * third] + frames[:third], 30)
+    assert calib.Config(video=calib.Rule("dense+patches", 10, 0.9)).matches(clip, copy)
 
 
 def test_no_reported_original_is_spare(shared, work):

@@ -75,7 +75,10 @@ class Confirmation:
         """Whether the first video's frames that were `found` at its own speed only move alike."""
         if not (self._motion_is_doubtful(found) and self._can_overlay(is_upright)):
             return False
-        return self._shows_other_take(max(self._stretches, key=lambda stretch: stretch.backdrop))
+        overlay = max(self._overlays, key=lambda overlay: overlay.stretches[0].backdrop)
+        best, *further = overlay.stretches
+        # A copy that was cut into another order fits each of several timings only in part.
+        return self._shows_other_take(best) and not any(map(self._shows_same_take, further))
 
     def aligned(self) -> Aligned | None:
         """Compare the frames on the part that patches find in common, if any."""
@@ -118,6 +121,9 @@ class Confirmation:
         if can_tell and np.nanmedian(moves) >= _SAME_ACTION:
             return False
         return _mostly_fails(stretch.fits) or (can_tell and _mostly_fails(moves - _MOVES_THE_SAME))
+
+    def _shows_same_take(self, stretch: Stretch) -> bool:
+        return _count(stretch.fits >= 0) > _FEWEST_PASSING and not self._shows_other_take(stretch)
 
     def _has_stills(self, found: Sequence[Mask]) -> bool:
         sides = zip(self._clips, found, strict=True)
