@@ -13,7 +13,7 @@ from calib.core.patches.key_agreement import Proposed, Ways, proposed
 from calib.core.patches.keys import KEY, RADIUS, SHELVES, Keys, is_outline, shelf_of
 from calib.execution.executor import Executor
 from calib.search.hamming.multi_index import MultiIndex, all_pairs, cross_pairs
-from calib.search.matches import EXPECTED_LOOKUPS
+from calib.search.matches import EXPECTED_LOOKUPS, pair_codes
 
 # A join of more keys than this, or with more matches, is split, which bounds the memory.
 _MOST_KEYS = 40_000_000
@@ -129,26 +129,25 @@ def _matches(
     A match has a row of each table in the two halves of its number.
     """
     blocks, total = [], 0
-    for ours, theirs in _near(first, second, executor):
-        blocks.append(np.sort(ours.astype(np.int64) << 32 | theirs))
-        total += ours.size
+    for matches in _near(first, second, executor):
+        blocks.append(np.sort(matches))
+        total += matches.size
         if limited and total > _MOST_MATCHES:
             return None
     return blocks
 
 
-def _near(first: _Table, second: _Table, executor: Executor) -> Iterator[Sequence[Rows]]:
-    """Blocks of matching keys, as their rows in each table. Within one, the lower comes first."""
+def _near(first: _Table, second: _Table, executor: Executor) -> Iterator[Numbers]:
+    """Blocks of matches, in no order. Within one table, the lower row comes first."""
     if first is second:
         for rows, words in first.shelves():
             for near in all_pairs(words, RADIUS, executor) if rows.size else ():
-                one, other = rows[near[:, 0]], rows[near[:, 1]]
-                yield np.minimum(one, other), np.maximum(one, other)
+                yield pair_codes(rows[near[:, :2]])
         return
     for (ours, many), (theirs, few) in zip(first.shelves(), second.shelves(), strict=True):
         if ours.size and theirs.size:
             for near in cross_pairs(many, few, radius=RADIUS, executor=executor):
-                yield ours[near[:, 0]], theirs[near[:, 1]]
+                yield ours[near[:, 0]].astype(np.int64) << 32 | theirs[near[:, 1]]
 
 
 def _proposed_by(blocks: Sequence[Numbers], first: _Table, second: _Table) -> Iterator[Proposed]:
