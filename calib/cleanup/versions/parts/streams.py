@@ -119,10 +119,10 @@ def read_tracks(
         if not packet.size:
             continue
         spans.append((packet.pos or 0, (packet.pos or 0) + packet.size))
-        if packet.stream.index in compared:
-            compared[packet.stream.index].add(packet)
-        elif packet.stream.index in others:
-            others[packet.stream.index].update(_timing(packet) + bytes(packet))
+        if packet.stream_index in compared:
+            compared[packet.stream_index].add(packet)
+        elif packet.stream_index in others:
+            others[packet.stream_index].update(_timing(packet) + bytes(packet))
     parts = [
         Part(Aspect.CHAPTERS if index in titles else Aspect.TRACK, "track", digest.digest())
         for index, digest in others.items()
