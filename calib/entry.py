@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from calib.collection import ingest
+from calib.collection import importing, ingest
 from calib.core.paths import PathLike, located
 from calib.core.recipes.registry import RecipeLike
 from calib.execution.batch import DEFAULT_TIMEOUT
@@ -157,7 +157,7 @@ def from_hashes(
     """
     executor = executor_for(client, workers)
     given = UserTable.of(table, path=path, hash=hash, embedding=hash, date=date)
-    database, _ = ingest.import_hashes(
+    database, _ = importing.import_hashes(
         given,
         store,
         executor,

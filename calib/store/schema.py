@@ -11,7 +11,7 @@ from calib.store.rule_migrations import (
     drop_verify,
 )
 
-FORMAT = 13
+FORMAT = 14
 OF_ITS_RECIPE = "recipe = CASE kind WHEN 'image' THEN ? ELSE ? END"
 WITH_FINGERPRINTS = (
     f"files LEFT JOIN fingerprints ON fingerprints.content = files.content AND {OF_ITS_RECIPE}"
@@ -231,6 +231,7 @@ _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
     ),
     # Earlier weights were for another verifier. Their labels stay, and serve the next fit.
     12: (_PATCHES, "DROP TABLE fits", _FITS, convert_older_reviews, convert_verify_reviews),
+    13: (),
 }
 
 

@@ -108,7 +108,7 @@ def import_(
     replace: options.Replace = False,
 ) -> None:
     """Make a library from existing hashes or embeddings."""
-    from calib.collection.ingest import import_hashes
+    from calib.collection.importing import import_hashes
     from calib.execution.cluster import executor_for
     from calib.io.user_tables import UserTable
 
