@@ -20,16 +20,9 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-# These simulate a labeller, from the first question to a certificate.
-WHOLE_SESSIONS = {
-    *("test_crowds", "test_fit", "test_missed_copies", "test_second_proposer"),
-    *("test_sheets", "test_slips", "test_verified_guarantee", "test_verified_rule"),
-}
-
-
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"shared", "made_clips"} & set(item.fixturenames) or item.path.stem in WHOLE_SESSIONS:
+        if {"shared", "made_clips"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 

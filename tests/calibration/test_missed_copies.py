@@ -9,6 +9,8 @@ from PIL import ImageOps
 import calib
 from tests.making import photo, press, same, shown
 
+pytestmark = pytest.mark.slow
+
 WHOLE, CROPS, MIRRORED = 30, 18, 12
 
 

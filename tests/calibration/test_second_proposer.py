@@ -10,6 +10,8 @@ import calib
 from calib.core.metrics import proposers
 from tests.making import named_pairs, same, scene
 
+pytestmark = pytest.mark.slow
+
 
 class SameColours:
     """Proposes the pictures with nearly the same share of each colour, wherever those lie."""

@@ -22,6 +22,8 @@ from calib.store.database import Database
 from calib.store.fits import read_fits
 from tests.making import choose, hash_table, named_pairs, picture, same, scene, snapshot
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):

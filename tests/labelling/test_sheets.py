@@ -21,6 +21,8 @@ from calib.stats.decoys import Attention, Check
 from tests.guarantee import holds
 from tests.making import photo, press, same, shown, snapshot
 
+pytestmark = pytest.mark.slow
+
 
 def on_sheet(widget):
     return [tuple(map(widget.gallery.name, pair)) for pair in widget.state()["sheet"] or ()]
@@ -168,7 +170,6 @@ def test_someone_who_overlooks_30_percent_seldom_passes():
     assert sum(passes(0.02) for _ in range(200)) >= 195
 
 
-@pytest.mark.slow
 def test_overlooking_on_sheets_keeps_the_guarantee_only_because_of_the_decoys(monkeypatch):
     library = KnownThumbnails(Known.built({0: (75, 5)}))
 
@@ -190,7 +191,6 @@ def look_alikes(tmp_path_factory):
     return KnownThumbnails.measured(library_of(copies, shots, tmp_path_factory.mktemp("shots")))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("share", [0.3, 0.5])
 def test_overlooking_only_look_alikes_on_the_real_sheets_keeps_the_guarantee(look_alikes, share):
     assert look_alikes.known.precision[0] == 0.93
@@ -199,7 +199,6 @@ def test_overlooking_only_look_alikes_on_the_real_sheets_keeps_the_guarantee(loo
     assert np.mean(wrong) <= 0.05
 
 
-@pytest.mark.slow
 def test_that_simulation_catches_sheets_with_easy_decoys_and_every_pair(look_alikes):
     easy = replace(look_alikes, singly=frozenset())
     who = Labeller(sheets=True, overlooks=0.5, finds_decoys=True)
@@ -239,7 +238,6 @@ def test_two_shots_that_only_their_pixels_give_away_come_singly(album):
     assert sum(same(*pair) for pair in together) > 100 > 20 * sum(same(*pair) for pair in singly)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("hash_only", "most_screens"), [(True, 25), (False, 40)])
 def test_photos_take_few_screens(shared, hash_only, most_screens):
     """The verified rule asks about more pairs that thumbnails would not settle."""

@@ -15,6 +15,8 @@ from calib.stats.sampling import Sample
 from tests.guarantee import holds
 from tests.making import hash_rows, hash_table, press, same, shown, with_files
 
+pytestmark = pytest.mark.slow
+
 VALLEY = {0: (140, 0), 2: (60, 0), 4: (50, 0), 6: (60, 0), 8: (30, 1), 14: (5, 60), 16: (5, 200)}
 
 
@@ -129,7 +131,6 @@ def test_it_says_when_checking_every_match_is_less_work(work):
     assert lib.tune().conclusion.decision.hope.checks_all == 40
 
 
-@pytest.mark.slow
 def test_slips_cost_little_and_blame_no_hash():
     library = KnownThumbnails(known := Known.built(VALLEY))
     runs = [sit(library, LABELLERS["Oracle, 5% slips"], seed, [400]) for seed in range(10)]
@@ -137,7 +138,6 @@ def test_slips_cost_little_and_blame_no_hash():
     assert not any(run.blamed for run in runs)
 
 
-@pytest.mark.slow
 def test_slips_keep_the_guarantee_only_with_room_left_for_them(monkeypatch):
     known = Known.built({0: (75, 5)})
     library = KnownThumbnails(

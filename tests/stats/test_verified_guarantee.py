@@ -15,6 +15,8 @@ from calib.stats.estimates import LabelledSame, estimate, estimate_hash_alone
 from tests.guarantee import holds
 from tests.making import BANDS
 
+pytestmark = pytest.mark.slow
+
 GRID = Grid.of_verified_pictures(16, Scale(63))
 PLAIN = Grid.of_pictures(16, Scale(63))
 
@@ -97,7 +99,6 @@ def test_the_plain_hash_is_estimated_from_the_same_labels_even_where_the_verifie
         assert (np.diff(false) >= -1).all()
 
 
-@pytest.mark.slow
 def test_cutoffs_that_just_miss_are_seldom_certified():
     # 16 in 300 are false in each of three bands, whatever their similarity says.
     known = built(np.repeat([0.995, 0.85, 0.65], 300), np.arange(900) % 300 >= 16)
