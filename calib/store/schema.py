@@ -69,6 +69,13 @@ _SHEETS = """CREATE TABLE sheets (     -- each contact sheet that a person confi
     missed INTEGER NOT NULL,
     counted INTEGER NOT NULL           -- its labels hold only once this is set
 )"""
+_MEDIA = """CREATE TABLE media (       -- the file behind an imported hash, as calib last read it
+    content BLOB PRIMARY KEY,
+    digest BLOB NOT NULL,              -- SHA-256 of its bytes
+    size INTEGER NOT NULL,
+    mtime_ns INTEGER NOT NULL,
+    ctime_ns INTEGER NOT NULL
+) WITHOUT ROWID"""
 _SAMPLES = (
     """CREATE TABLE rank_seeds (       -- what each kind's pairs are ranked by, since its first draw
         kind TEXT PRIMARY KEY,
@@ -161,6 +168,7 @@ _SCHEMA = (
     _SIGNATURES,
     *_SAMPLES,
     _FITS,
+    _MEDIA,
     _SHEETS,
     _SELECTION,
     _PATCHES,
@@ -231,7 +239,7 @@ _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
     ),
     # Earlier weights were for another verifier. Their labels stay, and serve the next fit.
     12: (_PATCHES, "DROP TABLE fits", _FITS, convert_older_reviews, convert_verify_reviews),
-    13: (),
+    13: (_MEDIA,),
 }
 
 
