@@ -22,6 +22,7 @@ from calib.core.recipes.registry import (
     DEFAULT_FOR_PICTURES,
     DEFAULT_RECIPES,
     RecipeLike,
+    chosen_name,
     chosen_recipe,
     hashing_recipe,
 )
@@ -59,7 +60,7 @@ def scan_folders(
     executor: Executor,
     *,
     recipe: RecipeLike | None = None,
-    video_recipe: str | None = None,
+    video_recipe: RecipeLike | None = None,
     bucket_sec: float | None = None,
     exclude: Sequence[str] | None = None,
     drop: Sequence[PathLike] = (),
@@ -82,7 +83,8 @@ def scan_folders(
     current = before.recipes if before else DEFAULT_RECIPES
     usual = before.full_recipe if before else DEFAULT_FOR_PICTURES
     for_pictures = chosen_recipe(recipe, "image") if recipe else hashing_recipe(usual)
-    for_videos = hashing_recipe(video_recipe or current["video"], "video", bucket_sec=bucket_sec)
+    video_name = chosen_name(video_recipe, "video") if video_recipe else current["video"]
+    for_videos = hashing_recipe(video_name, "video", bucket_sec=bucket_sec)
     asked = FolderRequest(
         folders=given,
         exclude=exclude,

@@ -51,7 +51,8 @@ VideoRecipe = Annotated[
     str | None,
     Option(
         help="dense, buckets or keyframes; add -12 or -16 for size, or :phash. "
-        "dense takes +patches, +mirror, +turns, +borders and +audio. Default: dense+patches."
+        "dense takes +patches, +mirror, +turns, +borders and +audio. Or FILE.py:FUNCTION. "
+        "Default: dense+patches."
     ),
 ]
 BucketSec = Annotated[float | None, Option(help="Seconds for each frame of buckets. Default: 5.")]

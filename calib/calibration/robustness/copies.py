@@ -72,7 +72,7 @@ def video_copies(job: Job[Any], path: str, alive: Alive, *, seed: int) -> list[F
         audio = _opening(video.sound()) if recipe.metric.options.audio else None
         for edit in ("unedited", *VIDEO_EDITS):
             copy = _edited_video(frames, audio, edit=edit, strength=_strength(seed, path, edit))
-            found.append(fingerprint_video(Movie(copy, alive), recipe))
+            found.append(fingerprint_video(copy, Movie(copy, alive), recipe))
     return found
 
 

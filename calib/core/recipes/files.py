@@ -20,6 +20,7 @@ from calib.core.recipes.image.description import describe
 from calib.core.recipes.image.paged import combined
 from calib.core.recipes.recipe import Recipe, maker_of
 from calib.core.recipes.registry import recipe_named, remembered_recipe
+from calib.core.recipes.video.frame_function import FrameFunction
 from calib.core.recipes.video.recipes import VideoHasher
 from calib.errors import RecipeMismatch, UnexpectedKind, UnreadableFile
 from calib.text.progress import progress
@@ -131,8 +132,7 @@ def fingerprint_open(
     if stored is not None and is_still:
         found = list(_of_picture(file, stored, fitting, alive=alive, lenient=lenient))
     else:
-        video = as_video(file, stored, alive)
-        found = [fingerprint_video(video, recipe) for recipe in fitting]
+        found = list(_of_video(file, as_video(file, stored, alive), fitting, lenient=lenient))
     content = content_of(file, alive)
     by_recipe = {fingerprint.recipe: fingerprint for fingerprint in found}
     return [replace(made, content=content, mtime_ns=mtime_ns) for made in by_recipe.values()]
@@ -220,11 +220,27 @@ def _of_pages(
     return combined(hashes(), recipe), shown
 
 
-def fingerprint_video(video: "Video", recipe: Recipe) -> Fingerprint:
-    """A video's fingerprint, as yet without the digest of its file."""
-    assert isinstance(recipe.compute, VideoHasher)
-    with progress("Decoding", shown=False, measure=lambda: video.share):
-        frames, descriptor = recipe.compute.described(video)
+def _of_video(
+    file: BinaryIO, video: "Video", recipes: Sequence[Recipe], *, lenient: bool
+) -> Iterator[Fingerprint]:
+    """Yields a video's fingerprints. Only a user's function can refuse one that calib reads."""
+    for recipe in recipes:
+        try:
+            yield fingerprint_video(file, video, recipe)
+        except ValueError:
+            if not (lenient and isinstance(recipe.compute, FrameFunction)):
+                raise
+
+
+def fingerprint_video(file: BinaryIO, video: "Video", recipe: Recipe) -> Fingerprint:
+    """The fingerprint of a file's video, as yet without the digest of that file."""
+    descriptor = None
+    if isinstance(recipe.compute, FrameFunction):
+        frames = recipe.compute.of_open(file, video)
+    else:
+        assert isinstance(recipe.compute, VideoHasher)
+        with progress("Decoding", shown=False, measure=lambda: video.share):
+            frames, descriptor = recipe.compute.described(video)
     return Fingerprint(
         recipe=recipe.name,
         content=b"",

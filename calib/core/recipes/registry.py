@@ -27,7 +27,7 @@ _CHOICES = {
     "image": f"{', '.join(RECIPES)}, embed; or imagehash:ahash, :dhash, :phash or :whash, with a "
     "size as in imagehash:phash-16",
     "video": "dense+patches, dense, buckets or keyframes; add -12 or -16 to the first word for a "
-    "longer hash, or :phash",
+    "longer hash, or :phash; or FILE.py:FUNCTION",
 }
 # For each extra, the packages to install, by the modules that they bring.
 _EXTRAS = {
@@ -44,6 +44,8 @@ def recipe_named(name: str, kind: Kind | None = None, *, bucket_sec: float | Non
     if recipe := video_recipe(base, options, bucket_sec) or image_recipe(base, options):
         if kind and kind != recipe.kind:
             raise BadInput(f"{name} is a recipe for {NOUNS[recipe.kind]}, not for {NOUNS[kind]}.")
+        if bucket_sec is not None and maker_of(recipe.name) == "own":
+            raise BadInput(f"{name} chooses its own frames. Leave {option('bucket_sec')} out.")
         return recipe
     if re.search(r"(?i)\+\s*verify", base):
         raise BadInput(
@@ -107,15 +109,22 @@ def hashing_recipe(
     return recipe
 
 
+def chosen_name(given: RecipeLike, kind: Kind) -> str:
+    """The name of the recipe that a user gave as an argument. A function is registered first."""
+    if isinstance(given, Recipe):
+        return given.full_name
+    if callable(given):
+        return custom.register_recipe(given, kind=kind)
+    if re.fullmatch(r".+\.py:\w+", given.strip()):
+        return custom.register_file(given, kind)
+    return given
+
+
 def chosen_recipe(given: RecipeLike, kind: Kind) -> Recipe:
     """The recipe that a user gave as an argument."""
     if isinstance(given, Recipe):
         return given
-    if callable(given):
-        given = custom.register_recipe(given)
-    elif re.fullmatch(r".+\.py:\w+", given.strip()):
-        given = custom.register_file(given)
-    recipe = hashing_recipe(given, kind)
+    recipe = hashing_recipe(chosen_name(given, kind), kind)
     if recipe.embedder:  # so that a bad model is refused before anything is changed
         recipe.embedder.load()
     return recipe

@@ -23,6 +23,7 @@ from calib.core.recipes import probes
 from calib.core.recipes.image.recipes import RECIPES
 from calib.core.recipes.recipe import Recipe, maker_of
 from calib.core.recipes.registry import recipe_named
+from calib.core.recipes.video.frame_function import FrameFunction
 from calib.core.recipes.video.recipes import VideoHasher
 
 # Pillow orders the two passes of a resize by the picture's shape.
@@ -55,6 +56,10 @@ def _signature(recipe: Recipe, *, heif: bool) -> str:
         digests = {name: _digest(_video(hasher, path)) for name, path in probes.VIDEOS.items()}
         digests["hashing"] = _digest(_noise(RECIPES[maker_of(hasher.frame_hash.name)]))
         versions = {"av": _version("av")}
+    elif isinstance(recipe.compute, FrameFunction):
+        videos = probes.VIDEOS | {"long": probes.LONG_VIDEO}
+        digests = {name: _digest(_frames(recipe.compute, path)) for name, path in videos.items()}
+        versions = {}
     else:
         exact = _without_model(recipe)
         digests = {
@@ -131,6 +136,10 @@ def _noise(recipe: Recipe) -> Iterator[bytes]:
         noise = hashlib.shake_128(b"calib %d" % number).digest(3 * width * height)
         image = Image.frombytes("RGB", (width, height), noise)
         yield recipe.compute(image.point(lambda level: 120 + level // 16)) or b""
+
+
+def _frames(function: FrameFunction, path: Path) -> Iterator[bytes]:
+    yield function(path) or b""
 
 
 def _video(hasher: VideoHasher, path: Path) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""Recipes that users write: a hash function, or a vector with a distance of its own."""
+"""Recipes that users write: for pictures a hash or a vector, and for videos frame hashes."""
 
 import hashlib
 import io
@@ -6,7 +6,7 @@ import os
 import re
 import runpy
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -16,24 +16,34 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
+from calib.core.media.kinds import NOUNS, RECIPE_OPTIONS, Kind, kind_named
 from calib.core.metrics.distances import Apart, Points
 from calib.core.metrics.pictures import ImageMetric
 from calib.core.metrics.scale import Scale
+from calib.core.metrics.videos import VideoMetric
 from calib.core.recipes import probes
-from calib.core.recipes.image.tool_hashes import pack
+from calib.core.recipes.hash_values import INTEGER_BITS, read_hash
 from calib.core.recipes.recipe import MAX_BITS, Recipe
+from calib.core.recipes.video.frame_function import FrameFunction
 from calib.errors import BadInput, RecipeMismatch
 from calib.text.commands import Placeholder, audience, option
 
-Function = Callable[[Image.Image], Any]
+# It takes a picture, or the path of a video.
+Function = Callable[[Any], Any]
 DistanceLike = Callable[[Any, Any], float] | str
 
-# Names a `FILE.py:FUNCTION` for the commands that take no --recipe.
+# Names a `FILE.py:FUNCTION` for the commands that take no recipe, or several with commas.
 OWN_VARIABLE = "CALIB_OWN_RECIPE"
-_INTEGER_BITS = 64
 _TAG_BYTES = 8
 # Its function's name, and then its bits or the name of its distance.
-_NAME = re.compile(r"own:\w+-([1-9][0-9]{0,3}|[^\W0-9]\w*)")
+_NAME = re.compile(r"own:\w+-(?:(?P<frames>frames-)?(?P<bits>[1-9][0-9]{0,3})|[^\W0-9]\w*)")
+_PLACES = re.compile(r"(.+?:(\w+))\s*(?:,|$)")
+_DEMANDS: dict[Kind, str] = {
+    "image": "It must take a Pillow image, and return booleans, an ImageHash, bytes, hex or an "
+    "integer; or numbers, with a `distance`.",
+    "video": "It must take the path of any video, and return a list with a hash for each frame: "
+    "booleans, an ImageHash, bytes, hex or an integer.",
+}
 
 _registered: dict[str, Recipe] = {}
 
@@ -42,18 +52,22 @@ def register_recipe(
     function: Function,
     *,
     name: str | None = None,
+    kind: str | None = None,
     bits: int | None = None,
     distance: DistanceLike | None = None,
 ) -> str:
-    """Make a function of your own a recipe for pictures, in this process, and return its name.
+    """Make a function of your own a recipe, in this process, and return the recipe's name.
 
     Parameters
     ----------
     function
-        It takes a picture as `PIL.Image.open` gives it. It returns a hash, as booleans, an
-        ImageHash, bytes, hex or an integer; or, with `distance`, a vector of numbers.
+        For pictures, it takes one as `PIL.Image.open` gives it. It returns a hash, as booleans, an
+        ImageHash, bytes, hex or an integer; or, with `distance`, a vector of numbers. For videos,
+        it takes a file's path, and returns or yields such a hash for each frame that it samples.
     name
         The word to put in the recipe's name. The default is the function's own name.
+    kind
+        "image" or "video". By default the function is tried on a picture, and then on a video.
     bits
         The length of the hash. It is needed only for an integer that does not have 64 bits.
     distance
@@ -70,26 +84,23 @@ def register_recipe(
     word = _word(name or function)
     bits = bits or getattr(function, "bits", None)
     distance = distance or getattr(function, "distance", None)
-    try:
-        if distance:
-            recipe = _with_distance(word, function, distance)
-        else:
-            bits = _number(function(next(_probes())), bits)[1]
-            compute = partial(_hash, function=function, bits=bits)
-            recipe = Recipe(f"own:{word}-{bits}", ImageMetric.of(bits), compute, as_stored=True)
-    except Exception as error:
+    makers: dict[Kind, Callable[[], Recipe]] = {
+        "image": partial(_for_pictures, word, function, bits=bits, distance=distance),
+        "video": partial(_for_videos, word, function, bits=bits, distance=distance),
+    }
+    if kind or distance:
+        only = kind_named(kind or "image")
+        makers = {only: makers[only]}
+    recipe = _first_made(word, makers)
+    if recipe.metric.bits > MAX_BITS:
         raise BadInput(
-            f"{word} cannot be a recipe: {error}. It must take a Pillow image, and return "
-            "booleans, an ImageHash, bytes, hex or an integer; or numbers, with a `distance`. "
-            f"Give `bits` for an integer that does not have {_INTEGER_BITS}."
-        ) from error
-    if not (distance or 0 < (bits or 0) <= MAX_BITS):
-        raise BadInput(f"{word} gives {bits:,} bits, and calib takes 1 to {MAX_BITS:,}.")
+            f"{word} gives {recipe.metric.bits:,} bits, and calib takes 1 to {MAX_BITS:,}."
+        )
     _registered[recipe.name] = recipe
     return recipe.name
 
 
-def register_file(spelling: str) -> str:
+def register_file(spelling: str, kind: Kind) -> str:
     """Runs the file of `FILE.py:NAME`, and registers that function."""
     file, _, name = spelling.strip().rpartition(":")
     path = Path(file).expanduser().absolute()
@@ -101,7 +112,7 @@ def register_file(spelling: str) -> str:
         raise BadInput(f"{path} cannot be run: {error!r}. Check the path and the code.") from error
     if not callable(function):
         raise BadInput(f"{path} has no function {name!r}. Write the recipe as FILE.py:FUNCTION.")
-    return register_recipe(function, name=name)
+    return register_recipe(function, name=name, kind=kind)
 
 
 def registered(name: str) -> Recipe | None:
@@ -111,28 +122,79 @@ def registered(name: str) -> Recipe | None:
     """
     if name in _registered or not (parts := _NAME.fullmatch(name)):
         return _registered.get(name)
-    if parts[1].isdecimal():
-        return Recipe(name, ImageMetric.of(int(parts[1])))
+    if parts["frames"]:
+        return Recipe(name, VideoMetric(int(parts["bits"])), kind="video")
+    if parts["bits"]:
+        return Recipe(name, ImageMetric.of(int(parts["bits"])))
     return Recipe(name, ImageMetric(_CustomDistance(name)))
 
 
 def require_registered(name: str) -> Recipe:
     """The user's recipe with its functions, which $CALIB_OWN_RECIPE may have to supply."""
-    if name not in _registered and (place := os.environ.get(OWN_VARIABLE)):
-        register_file(place)
     if name in _registered:
         return _registered[name]
+    kind = cast(Recipe, registered(name)).kind
+    found = [
+        register_file(place, kind)
+        for place, function in _PLACES.findall(os.environ.get(OWN_VARIABLE, ""))
+        if name.startswith(f"own:{_word(function)}-")
+    ]
+    if name in found:
+        return _registered[name]
+    if found:
+        raise RecipeMismatch(
+            f"The function in {OWN_VARIABLE} now makes {found[0]}, and this needs {name}. A "
+            "threshold holds only for hashes of its own recipe."
+        )
     if audience().python:
         remedy = "Call `calib.register_recipe(function)` first"
     else:
         remedy = (
-            f"Give {option('recipe', Placeholder('FILE.py:FUNCTION'))}, or call "
+            f"Give {option(RECIPE_OPTIONS[kind], Placeholder('FILE.py:FUNCTION'))}, or call "
             "`calib.register_recipe(function)` in your program"
         )
     raise RecipeMismatch(
         f"{name} is a function of your own, which calib runs only when you name it. {remedy}, "
         f"or set {OWN_VARIABLE} to FILE.py:FUNCTION."
     )
+
+
+def _first_made(word: str, makers: Mapping[Kind, Callable[[], Recipe]]) -> Recipe:
+    """The recipe of the first kind for which the function passes its trial."""
+    errors: dict[Kind, Exception] = {}
+    for kind, make in makers.items():
+        try:
+            return make()
+        except Exception as error:  # whatever the user's code raises
+            errors[kind] = error
+    refusals = [
+        f"{word} cannot be a recipe for {NOUNS[kind]}: {error}. {_DEMANDS[kind]}"
+        for kind, error in errors.items()
+    ]
+    advice = f"Give `bits` for an integer that does not have {INTEGER_BITS}."
+    raise BadInput(" ".join([*refusals, advice])) from next(iter(errors.values()))
+
+
+def _for_pictures(
+    word: str, function: Function, *, bits: int | None, distance: DistanceLike | None
+) -> Recipe:
+    if distance:
+        return _with_distance(word, function, distance)
+    bits = read_hash(function(next(_probes())), bits)[1]
+    if not bits:
+        raise ValueError("its result is empty")
+    compute = partial(_hash, function=function, bits=bits)
+    return Recipe(f"own:{word}-{bits}", ImageMetric.of(bits), compute, as_stored=True)
+
+
+def _for_videos(
+    word: str, function: Function, *, bits: int | None, distance: DistanceLike | None
+) -> Recipe:
+    if distance:
+        raise ValueError("frames are compared by their bits, so it takes no `distance`")
+    compute = FrameFunction.tried(word, function, bits)
+    name = f"own:{word}-frames-{compute.bits}"
+    return Recipe(name, VideoMetric(compute.bits), compute, kind="video")
 
 
 @dataclass(frozen=True)
@@ -204,30 +266,5 @@ def _vector(image: Image.Image, *, function: Function, size: int, tag: bytes) ->
 
 
 def _hash(image: Image.Image, *, function: Function, bits: int) -> bytes:
-    number, _ = _number(function(image), bits)
+    number, _ = read_hash(function(image), bits)
     return number.to_bytes(-(-bits // 8))
-
-
-def _number(value: Any, bits: int | None) -> tuple[int, int]:
-    """A hash as an unsigned number, and its bits."""
-    value = getattr(value, "hash", value)
-    if isinstance(value, bytes | bytearray):
-        number = int.from_bytes(value)
-        length = 8 * len(value)
-    elif isinstance(value, str):
-        number = int(value, 16)
-        length = 4 * len(value.removeprefix("0x"))
-        if value.startswith("0x"):  # `hex` drops leading zeros
-            length = bits or _INTEGER_BITS
-    elif isinstance(value, int | np.integer):
-        number = int(value)
-        length = bits or _INTEGER_BITS
-    elif (array := np.asarray(value)).ndim and np.isin(array, (0, 1)).all():
-        number = int.from_bytes(pack(array.astype(bool)))
-        length = array.size
-    else:
-        raise ValueError(f"its result is no hash, but {type(value).__name__} {value!s:.40}")
-    bits = bits or length
-    if not (0 <= length - bits < 8 and -(1 << bits) <= 2 * number < 2 << bits):
-        raise ValueError(f"its result is not a hash of {bits} bits")
-    return number % (1 << bits), bits

@@ -53,9 +53,9 @@ def image_recipe(name: str, options: Options) -> Recipe | None:
     recipe = _without_options(name)
     if recipe is None or options == PLAIN:
         return recipe
-    if options.audio:
+    if options.audio and recipe.kind == "image":
         raise BadInput("+audio is an option for videos. Give dense+audio as the video recipe.")
-    if recipe.as_stored or recipe.compute is None:
+    if not (recipe.takes_verifier and recipe.compute):
         raise BadInput(
             f"{recipe.name} stands for another program's bits, so it takes no options. Add "
             f"{options} to phash, dhash, ahash or embed."

@@ -10,3 +10,5 @@ _HERE = Path(__file__).parent
 
 PICTURES = {name: _HERE / f"probe.{name}" for name in ("jpeg", "png", "webp", "avif", "heic")}
 VIDEOS = {"h264": _HERE / "probe.mp4", "hevc": _HERE / "probe.mov", "mpeg4": _HERE / "probe.avi"}
+# A minute in four scenes, for users' functions, which may take a frame only every few seconds.
+LONG_VIDEO = _HERE / "long.mp4"
