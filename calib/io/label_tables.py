@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import count, repeat
 from pathlib import Path
@@ -54,6 +54,24 @@ class LabelTable(NamedTuple):
 
     answers: dict[Pair, Answer]
     seed: int | None
+
+
+class TruthRows(NamedTuple):
+    """The rows of a `path,group` table, by column: their `numbers`, and their cells."""
+
+    numbers: list[int]
+    paths: list[str]
+    groups: list[str]
+
+    @classmethod
+    def read(cls, given: UserTable) -> "TruthRows":
+        rows = cls([], [], [])
+        columns = {"path": PATH_COLUMNS, "group": ("groupid", "cluster")}
+        for number, (path, group) in given.rows(columns):
+            rows.numbers.append(number)
+            rows.paths.append(path)
+            rows.groups.append(group)
+        return rows
 
 
 class _LabelRow(NamedTuple):
@@ -225,31 +243,22 @@ def read_truth(given: UserTable, catalog: Catalog) -> Callable[[str, str], bool]
     return same
 
 
-def _read_groups(given: UserTable, catalog: Catalog) -> tuple[dict[bytes | None, str], list[Kind]]:
-    """Return the group of each content that has one, and the kinds of file that the table lists."""
-    table = given.file
-    rows, cells, texts = [], [], []
-    for row, (cell, text) in given.rows({"path": PATH_COLUMNS, "group": ("groupid", "cluster")}):
-        rows.append(row)
-        cells.append(cell)
-        texts.append(text)
-    places = _catalog_rows(cells, table, catalog)
-    unknown = [_unknown_path(rows[n], cells[n]) for n in np.flatnonzero(places < 0).tolist()]
-    # An unknown path has the place -1, and so gets the None.
-    contents = np.append(catalog.files.contents, None)[places].tolist()  # type: ignore[call-overload]
-
+def groups_by_content(
+    table: Path, rows: TruthRows, contents: Sequence[bytes | None]
+) -> dict[bytes | None, str]:
+    """Return the group of each content that has one. `contents` has that of each row, if known."""
     groups: dict[bytes | None, str] = {}
     problems = []
     clashes = []
-    for row, place, content, text in zip(rows, places.tolist(), contents, texts, strict=True):
+    for row, content, text in zip(rows.numbers, contents, rows.groups, strict=True):
         group = _normalised(text)
-        if place >= 0 and not group.isalnum() and _SPOILED.fullmatch(group):
+        if content and not group.isalnum() and _SPOILED.fullmatch(group):
             problems.append(f"row {row}: a spreadsheet has turned the group into {text}")
         elif content and group not in _NO_GROUP and groups.setdefault(content, group) != group:
             clashes.append((content, row))
     if clashes:
-        first_rows: dict[bytes, int] = {}
-        for content, row, text in zip(contents, rows, texts, strict=True):
+        first_rows: dict[bytes | None, int] = {}
+        for content, row, text in zip(contents, rows.numbers, rows.groups, strict=True):
             if groups.get(content) == _normalised(text):
                 first_rows.setdefault(content, row)
         problems += [
@@ -258,7 +267,21 @@ def _read_groups(given: UserTable, catalog: Catalog) -> tuple[dict[bytes | None,
         ]
     remedy = "Give each file, and its byte-identical copies, one group, as text."
     refuse_if_any(table, problems, remedy)
-    if not any(texts) and not unknown:
+    return groups
+
+
+def _read_groups(given: UserTable, catalog: Catalog) -> tuple[dict[bytes | None, str], list[Kind]]:
+    """Return the group of each content that has one, and the kinds of file that the table lists."""
+    table = given.file
+    rows = TruthRows.read(given)
+    places = _catalog_rows(rows.paths, table, catalog)
+    unknown = [
+        _unknown_path(rows.numbers[n], rows.paths[n]) for n in np.flatnonzero(places < 0).tolist()
+    ]
+    # An unknown path has the place -1, and so gets the None.
+    contents = np.append(catalog.files.contents, None)[places].tolist()  # type: ignore[call-overload]
+    groups = groups_by_content(table, rows, contents)
+    if not any(rows.groups) and not unknown:
         raise BadInput(f"{table} holds no groups. Add a `path,group` row for each file.")
 
     covered, unlisted = _coverage(catalog.files, places[places >= 0])

@@ -26,11 +26,14 @@ DIGITS = 6
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
+    """A saved matrix. Its `related` pairs are `from_truth`, or else taken on trust."""
+
     files: Sequence[Path]
     config: Config
     scores: Floats
     related: NDArray[np.bool_]
     tolerance: float
+    from_truth: bool = False
 
     def __post_init__(self) -> None:
         if not 0 <= self.tolerance <= 1:
@@ -52,6 +55,7 @@ class Baseline:
             "tolerance": self.tolerance,
             "files": names,
             "true_pairs": (np.argwhere(np.triu(self.related, 1)) + 1).tolist(),
+            **({"from_truth": True} if self.from_truth else {}),
             "matrix": self.scores.round(DIGITS).tolist(),
         }
         for kind, rule in self.config.rules.items():
@@ -105,7 +109,14 @@ def _parse(folder: Path, document: Document) -> Baseline:
         pictures = np.array([kind_by_name(file.name) == config.image.kind for file in files])
         pictures |= config.video is None
         scores = np.where(pictures, scores_from_verify(scores, config.image), scores)
-    return Baseline(files, config, scores, related | related.T, number(document, "tolerance"))
+    return Baseline(
+        files,
+        config,
+        scores=scores,
+        related=related | related.T,
+        tolerance=number(document, "tolerance"),
+        from_truth=document.get("from_truth") is True,
+    )
 
 
 def _saving() -> str:

@@ -65,7 +65,7 @@ def family_matrix(
     cutoff: float | None = None,
     direction: str | None = None,
     recipe: RecipeLike | None = None,
-    video_recipe: str | None = None,
+    video_recipe: RecipeLike | None = None,
     bucket_sec: float | None = None,
     workers: int | None = None,
     client: Client | None = None,
@@ -94,7 +94,8 @@ def family_matrix(
     recipe
         Without a config, the recipe for pictures. The default is "phash".
     video_recipe
-        Without a config, the recipe for videos. The default is "dense+patches".
+        Without a config, the recipe for videos: a name, a function as for `register_recipe`, or
+        "FILE.py:FUNCTION". The default is "dense+patches".
     bucket_sec
         For the video recipe `buckets`, the seconds between two frames. The default is 5.
     workers

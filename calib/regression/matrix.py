@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -18,21 +18,29 @@ from calib.core.media.kinds import Kind
 from calib.core.paths import PathLike, absolute, located
 from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.recipe import without_folder
-from calib.core.recipes.registry import DEFAULT_RECIPES, RecipeLike, chosen_recipe, recipe_named
+from calib.core.recipes.registry import (
+    DEFAULT_RECIPES,
+    RecipeLike,
+    chosen_name,
+    chosen_recipe,
+    recipe_named,
+)
 from calib.core.rules.config import Config, as_config
 from calib.core.rules.rule import Rule, adjust_rules
 from calib.errors import BadInput, NotApplicable, UnreadableFile, warn
 from calib.execution.batch import fingerprint_files
 from calib.execution.cluster import Client, executor_for
 from calib.execution.executor import Executor
+from calib.io.user_tables import TableLike
 from calib.plots.charts import similarity_matrix
 from calib.plots.fonts import font_families
 from calib.plots.style import Axes, new_axes, png
 from calib.regression.baseline import DEFAULT_TOLERANCE, Baseline
+from calib.regression.truth import Truth
 from calib.store.workspace import Workspace, output_folder
 from calib.text.notebook import show_note
 from calib.text.tables import Table, to_html
-from calib.text.wording import printable
+from calib.text.wording import count_of, printable
 
 MAX_FILES = 300
 _LONGEST_NAME = 36
@@ -53,7 +61,9 @@ class Matrix:
     matches
         Whether each pair matches by the rule of `config`.
     related
-        The true pairs: those that match, unless they are known by construction.
+        The true pairs: those that match, unless they are known from a truth or by construction.
+    from_truth
+        Whether a table of truth gave them.
     """
 
     files: Sequence[Path]
@@ -62,6 +72,7 @@ class Matrix:
     matches: NDArray[np.bool_]
     related: NDArray[np.bool_]
     kinds: Sequence[Kind]
+    from_truth: bool = False
 
     @classmethod
     def of(cls, files: Sequence[Path], prints: Sequence[Fingerprint], config: Config) -> Matrix:
@@ -88,6 +99,33 @@ class Matrix:
     def summary(self) -> str:
         """The rule, in words."""
         return "; ".join(map(str, self.config.rules.values()))
+
+    @property
+    def missed(self) -> list[tuple[str, str]]:
+        """The names of the true pairs that do not match."""
+        return self._named(self.related & ~self.matches)
+
+    @property
+    def false_matches(self) -> list[tuple[str, str]]:
+        """The names of the pairs that match, and are not true pairs."""
+        return self._named(self.matches & ~self.related)
+
+    @property
+    def verdict(self) -> str:
+        """How the matches compare with the true pairs, in words."""
+        true_pairs = len(self._named(self.related))
+        found = true_pairs - len(self.missed)
+        sentences = [f"The rule finds {found:,} of the {count_of(true_pairs, 'true pair')}."]
+        mistakes = {"It misses": self.missed, "It wrongly matches": self.false_matches}
+        for opening, pairs in mistakes.items():
+            if pairs:
+                example = printable(" and ".join(pairs[0]))
+                sentences.append(f"{opening} {count_of(len(pairs), 'pair')}, such as {example}.")
+        return " ".join(sentences)
+
+    def _named(self, pairs: NDArray[np.bool_]) -> list[tuple[str, str]]:
+        names = self.names
+        return [(names[i], names[j]) for i, j in np.argwhere(np.triu(pairs, 1)).tolist()]
 
     def to_frame(self) -> pd.DataFrame:
         """The `scores`, with the files' names on both axes."""
@@ -118,7 +156,12 @@ class Matrix:
         tolerance = DEFAULT_TOLERANCE if tolerance is None else tolerance
         replaced = " It replaced the file that was there." if located(path).exists() else ""
         baseline = Baseline(
-            self.files, self.config, scores=self.scores, related=self.related, tolerance=tolerance
+            self.files,
+            self.config,
+            scores=self.scores,
+            related=self.related,
+            tolerance=tolerance,
+            from_truth=self.from_truth,
         )
         saved = baseline.save(path)
         show_note(f"Wrote the baseline of {len(self.files):,} files to {saved}.{replaced}")
@@ -167,7 +210,8 @@ class Matrix:
             for number, name, row in zip(numbers, self.names, marked, strict=True)
         ]
         table = Table("", ["", "File", *numbers], rows, note="* marks a match.", words=True)
-        return to_html(self.summary, f"The first file is {self.files[0]}.", tables=[table])
+        texts = [self.verdict] if self.from_truth else []
+        return to_html(self.summary, *texts, f"The first file is {self.files[0]}.", tables=[table])
 
     def _inches(self, names: Sequence[str]) -> tuple[float, float]:
         cells = min(max(len(self.files), 7), 30)
@@ -183,9 +227,10 @@ def matrix(
     cutoff: float | None = None,
     direction: str | None = None,
     recipe: RecipeLike | None = None,
-    video_recipe: str | None = None,
+    video_recipe: RecipeLike | None = None,
     bucket_sec: float | None = None,
     kind: str | None = None,
+    truth: TableLike | None = None,
     workers: int | None = None,
     client: Client | None = None,
 ) -> Matrix:
@@ -206,11 +251,15 @@ def matrix(
     recipe
         Without a config, the recipe for pictures. The default is "phash".
     video_recipe
-        Without a config, the recipe for videos. The default is "dense+patches".
+        Without a config, the recipe for videos: a name, a function as for `register_recipe`, or
+        "FILE.py:FUNCTION". The default is "dense+patches".
     bucket_sec
         For the video recipe `buckets`, the seconds between two frames. The default is 5.
     kind
         With "image", `cutoff` is that of the config's verified rule.
+    truth
+        A `path,group` table, as a path or a DataFrame, in which copies share a group. A baseline
+        then has those as its true pairs, and not the pairs that match.
     workers
         How many files to read at once, each in a process of its own. The default is one for each
         core, up to 8.
@@ -228,13 +277,15 @@ def matrix(
     if isinstance(files, str | os.PathLike) or not 1 <= len(files) <= MAX_FILES:
         raise BadInput(f"A matrix takes a list of 1 to {MAX_FILES} files. For more, scan a folder.")
     paths = [absolute(file) for file in files]
+    known = None if truth is None else Truth(truth, paths)
     prints = _fingerprints(paths, base, executor_for(client, workers))
     kinds = {fingerprint.kind for fingerprint in prints}
     rules = [rule for rule in base.rules.values() if rule.kind in kinds]
     for rule in rules:
         rule.check_decoders()
     adjusted = adjust_rules(rules, th=th, cutoff=cutoff, direction=direction, kind=kind)
-    return Matrix.of(paths, prints, Config.of(adjusted))
+    result = Matrix.of(paths, prints, Config.of(adjusted))
+    return replace(result, related=known.related(prints), from_truth=True) if known else result
 
 
 def _fingerprints(paths: Sequence[Path], config: Config, executor: Executor) -> list[Fingerprint]:
@@ -273,14 +324,13 @@ def base_config(
     config: Config | PathLike | None,
     *,
     recipe: RecipeLike | None,
-    video_recipe: str | None,
+    video_recipe: RecipeLike | None,
     bucket_sec: float | None,
 ) -> Config:
     """The rules of `config`, or else the customary ones of the recipes."""
     if config is None:
-        video = recipe_named(
-            video_recipe or DEFAULT_RECIPES["video"], "video", bucket_sec=bucket_sec
-        )
+        video_name = chosen_name(video_recipe or DEFAULT_RECIPES["video"], "video")
+        video = recipe_named(video_name, "video", bucket_sec=bucket_sec)
         image = chosen_recipe(recipe or DEFAULT_RECIPES["image"], "image")
         config = Config.of([Rule.customary(image), Rule.customary(video)])
     elif recipe or video_recipe or bucket_sec is not None:

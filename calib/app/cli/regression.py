@@ -15,11 +15,16 @@ from calib.app.cli.option_groups import (
     Out,
     TableOut,
 )
-from calib.app.cli.output import aligned, note
+from calib.app.cli.output import aligned, note, wrapped
+from calib.text.commands import command, option
 
 Tolerance = Annotated[
     float | None,
     Option(help="How much worse a score may get. Default: 0.05, or the baseline's."),
+]
+Truth = Annotated[Path | None, Option(help="A path,group table that says which files are copies.")]
+TriedRecipe = Annotated[
+    str | None, Option(help="Your FILE.py:FUNCTION, or a recipe to try. Default: the baseline's.")
 ]
 
 
@@ -33,8 +38,9 @@ def matrix(
     direction: options.Direction = None,
     kind: Annotated[str | None, Option(help="image: --cutoff is the pictures'.")] = None,
     recipe: options.Recipe = None,
-    video_recipe: options.Recipe = None,
+    video_recipe: options.VideoRecipe = None,
     bucket_sec: options.BucketSec = None,
+    truth: Truth = None,
     control: Annotated[
         list[Path] | None,
         Option(help="An unrelated video to set beside the family; repeatable."),
@@ -56,7 +62,12 @@ def matrix(
         **workers,
     }
     if len(files) > 1:
-        result = calib.matrix([*files, *(control or [])], kind=kind, **keywords)
+        result = calib.matrix([*files, *(control or [])], kind=kind, truth=truth, **keywords)
+    elif truth:
+        raise calib.BadInput(
+            "One video alone gets a family, whose copies are known. Give all the files that "
+            f"{truth} is about, or leave {option('truth')} out."
+        )
     else:
         folder = save.with_name(f"{save.stem}-files") if save else None
         result = calib.family_matrix(files[0], folder=folder, controls=control or [], **keywords)
@@ -64,6 +75,13 @@ def matrix(
     baseline = result.save(save, tolerance=tolerance) if save else None
     plot = result.write_plot()
     note(f"Wrote {plot}" + (f" and {baseline}." if baseline else "."))
+    functions = {
+        name: given
+        for name, given in (("recipe", recipe), ("video_recipe", video_recipe))
+        if given and ".py:" in given
+    }
+    if save and functions:
+        note(f"A baseline runs no code, so name yours: {command('check', save, **functions)}.")
     if out.as_csv:
         numbered = result.to_frame().set_axis(range(1, len(result.files) + 1), axis="columns")
         return out.table(numbered.reset_index(names="path"))
@@ -75,6 +93,9 @@ def matrix(
             for row in result.scores.tolist()
         ],
         "matches": result.matches.tolist(),
+        "related": result.related.tolist(),
+        "missed": result.missed,
+        "false_matches": result.false_matches,
         "rule": result.summary,
         "plot": plot,
         "baseline": baseline,
@@ -87,12 +108,25 @@ def check(
     workers: OnWorkers,
     out: Out,
     config: Annotated[Path | None, Option(help="Try this rule. Default: the baseline's.")] = None,
+    recipe: TriedRecipe = None,
+    video_recipe: TriedRecipe = None,
+    truth: Truth = None,
     tolerance: Tolerance = None,
 ) -> None:
     """Recompute a saved matrix, and exit 1 if it got worse."""
-    result = calib.check(baseline, config=config, tolerance=tolerance, **workers)
+    result = calib.check(
+        baseline,
+        config=config,
+        recipe=recipe,
+        video_recipe=video_recipe,
+        truth=truth,
+        tolerance=tolerance,
+        **workers,
+    )
     document = {"passed": result.passed, "changes": list(map(asdict, result.changes))}
-    out.result(document, *map(str, result.changes), result.summary)
+    if result.matrix.from_truth or result.improvements:
+        document["improvements"] = list(map(asdict, result.improvements))
+    out.result(document, *map(str, [*result.improvements, *result.changes]), result.summary)
     if not result.passed:
         raise CheckFailed
 
@@ -110,7 +144,8 @@ def _matrix_lines(result: "calib.Matrix") -> list[str]:
         for line, name in zip(table, ["", *result.names], strict=True)
     ]
     key = [rule.matcher.score_meaning for rule in result.config.rules.values()]
-    return [*lines, "", *key, f"* matches by {result.summary}."]
+    verdict = wrapped(result.verdict) if result.from_truth else []
+    return [*lines, "", *key, f"* matches by {result.summary}.", *verdict]
 
 
 def _cell(result: "calib.Matrix", row: int, column: int) -> str:
