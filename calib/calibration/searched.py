@@ -1,6 +1,6 @@
 """Says which pairs a recall is about, and which copies it may leave out."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from calib.core.metrics.transforms import Options
@@ -68,9 +68,11 @@ class Searched(NamedTuple):
         return cls(pairs, pairs, _copies_beyond([Options()]))
 
     @classmethod
-    def by_recipes(cls, recipes: Iterable[Recipe]) -> "Searched":
+    def by_recipes(cls, recipes: Sequence[Recipe]) -> "Searched":
         """Describes a comparison of recipes."""
         pairs = "the pairs that these recipes match"
+        if any(recipe.patches for recipe in recipes):
+            return cls(pairs, pairs, _BEYOND_PATCHES, wide=True)
         return cls(pairs, pairs, _copies_beyond([recipe.metric.options for recipe in recipes]))
 
     @property

@@ -15,10 +15,11 @@ from calib.calibration.tuning.task import SamplingTask
 from calib.collection.collection import Collection
 from calib.collection.far_pairs import FarPairs
 from calib.collection.samples import user_seed
-from calib.collection.trial_hashes import require_scanned, try_recipes
+from calib.collection.trial_hashes import require_media, try_recipes
 from calib.core.arrays import Numbers, Rows
 from calib.core.metrics.scale import Scale
 from calib.core.recipes.registry import DEFAULT_FOR_PICTURES, RecipeLike, chosen_recipe
+from calib.core.recipes.suggestions import leaving_imported
 from calib.core.rules.target import Target
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
 from calib.errors import NotApplicable
@@ -79,6 +80,7 @@ class Opinion:
     library: str
     missed_kinds: MissedKinds = field(repr=False)
     remedy: str | None = field(repr=False)  # the recipe to scan with, unless that is the library's
+    imported: bool = field(repr=False)
     scale: Scale = field(repr=False)
     second_scale: Scale = field(repr=False)
     target: Target = field(repr=False)
@@ -140,6 +142,9 @@ class Opinion:
         label = command("label", **self.target.command_options)
         if self.remedy is None:
             return f"The verified rule, which {label} calibrates, looks for such copies."
+        if self.imported:
+            steps = leaving_imported(self.remedy, "image")
+            return f"For a rule that looks for such copies, {steps}."
         scan = command("scan", FOLDER, recipe=self.remedy)
         return f"For a rule that looks for such copies, run {scan} and then {label}."
 
@@ -170,7 +175,7 @@ class MissedDuplicates:
         progress: bool,
     ) -> None:
         collection = current()
-        require_scanned(collection, "A second opinion")
+        require_media(collection, "A second opinion")
         self._current = current
         self._progress = progress
         self._target = Target("count", 0, similar_is_same=similar_is_same)
@@ -213,6 +218,7 @@ class MissedDuplicates:
             library=collection.library,
             missed_kinds=find_missed_kinds(self._sampled.second, *misses, th=radius),
             remedy=None if has_second else self._second.full_name,
+            imported=collection.catalog.settings.imported,
             scale=collection.metric.scale,
             second_scale=strata.grid.scale,
             target=self._target,
@@ -228,7 +234,7 @@ class MissedDuplicates:
             )
         numbers = {content: item for item, content in enumerate(first.catalog.contents)}
         second = first
-        if self._second.name != first.recipe.name:
+        if self._second.name != first.recipe.name or first.catalog.settings.imported:
             _, [second] = try_recipes(first, [self._second], progress=self._progress, among=numbers)
         if self._second.patches:
             proposing = second.under(STARTING_WEIGHTS, patches=True)

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from calib.collection.descriptors import Descriptors
 from calib.collection.fits import Fits
+from calib.collection.imported_media import unchanged_media
 from calib.collection.keep_priority import KeepOrder
 from calib.core.arrays import Numbers
 from calib.core.media.kinds import NOUNS, Kind
 from calib.core.metrics.pictures import ImageMetric
 from calib.core.metrics.settings import Direction, Setting
-from calib.core.recipes.registry import DEFAULT_RECIPES, recipe_named
+from calib.core.recipes.registry import DEFAULTS_FOR_SCANS, recipe_named
 from calib.core.rules.matcher import Matcher
 from calib.core.rules.rule import Rule
 from calib.core.verifiers.frames.verifier import FrameVerifier
@@ -54,7 +55,9 @@ _FIRST_TRY = 250
 # A smaller frame is worked out from its pairs sooner than it is looked up.
 FEWEST_FRAMED = 20_000
 # The default recipe widens a recall if it has this share of the videos. Later ones may lack it.
-_NEARLY_ALL = 0.9
+NEARLY_ALL = 0.9
+# No scan completes an imported library whose files are partly gone, so there this share will do.
+_MOST = 0.5
 
 
 class Collection:
@@ -169,17 +172,26 @@ class Collection:
 
     @cached_property
     def wider(self) -> "Collection | None":
-        """Its videos by the default recipe, if its own has no patches and that has been scanned."""
-        default = recipe_named(DEFAULT_RECIPES[self.kind])
-        if not default.metric.options.patches or self.metric.options.patches:
+        """Its files by the default recipe, if they have been scanned with that beside their own.
+
+        That is for videos without patches and for imported pictures. Scanned ones take `patches`.
+        """
+        default = recipe_named(DEFAULTS_FOR_SCANS[self.kind])
+        imported = self.catalog.settings.imported
+        if self.metric.options.patches or (default.patches and not imported):
             return None
         contents = self.catalog.paths
-        scanned = read_fingerprinted(self.catalog.database, default.name).intersection(contents)
-        if not scanned or len(scanned) < _NEARLY_ALL * len(contents):
+        known = unchanged_media(self.catalog) if imported else contents
+        if not known:
+            return None
+        scanned = read_fingerprinted(self.catalog.database, default.name).intersection(known)
+        if not scanned or len(scanned) < (_MOST if imported else NEARLY_ALL) * len(contents):
             return None
         catalog = read_catalog(self.catalog.database, default).only(scanned)
         catalog = catalog.limited(self.between) if self.between else catalog
-        wider = Collection(catalog, self.kind, Direction.LARGER, self.executor)
+        wider = Collection(
+            catalog, self.kind, Direction.LARGER, self.executor, patches=default.patches
+        )
         return wider if len(wider.catalog.items) > 1 else None
 
     @cached_property

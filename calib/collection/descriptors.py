@@ -1,11 +1,12 @@
 """The descriptors of a library's files. A scan makes them, or else their first use does."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
+from calib.collection.imported_media import unchanged_media
 from calib.collection.unread import note_unread
 from calib.core.media.kinds import NOUNS
 from calib.core.recipes.files import Fingerprint, describe_file
@@ -17,6 +18,7 @@ from calib.execution.batch import Alive, Job
 from calib.execution.executor import Executor
 from calib.store.catalog import Catalog
 from calib.store.database import Database
+from calib.store.media import Medium
 
 # No more files than this are read sooner than a worker process starts.
 _FEW_FILES = {"image": 40, "video": 0}
@@ -37,12 +39,18 @@ class Descriptors:
         self._cache = catalog.database.cache
         self.unread: dict[str, str] = {}
 
+    def versions(self, contents: Sequence[bytes]) -> Sequence[bytes]:
+        """For each content, an id that changes with the bytes of its file."""
+        if not self._catalog.settings.imported:
+            return contents
+        return [hashlib.sha256(each + (self._digest(each) or b"")).digest() for each in contents]
+
     def prepare(self, contents: Iterable[bytes]) -> None:
         """Reads the descriptors that the cache lacks side by side, with a progress bar."""
         catalog = self._catalog
         self.unread = {}
-        paths = [catalog.name(content) for content in contents if not self._is_cached(content)]
-        if len(paths) > _FEW_FILES[self._kind] and not catalog.settings.imported:
+        paths = [catalog.name(content) for content in contents if self._is_lacking(content)]
+        if len(paths) > _FEW_FILES[self._kind]:
             step = f"Reading {NOUNS[self._kind]}"
             with closing(self._job.run(paths, self._executor, step)) as outcomes:
                 for path, outcome in outcomes:
@@ -58,11 +66,27 @@ class Descriptors:
         self.unread = {}
         note_unread(unread, tried, self._catalog.settings.root, "comparison of pixels")
 
-    def _is_cached(self, content: bytes) -> bool:
-        return self._cache.has(self._prefix + content)
+    def _digest(self, content: bytes) -> bytes | None:
+        """The SHA-256 that a content's descriptor is cached under.
+
+        An imported file has none until it is scanned, since its id does not follow its bytes.
+        """
+        if not self._catalog.settings.imported:
+            return content
+        return self._media[content].digest if content in self._media else None
+
+    @cached_property
+    def _media(self) -> dict[bytes, Medium]:
+        return unchanged_media(self._catalog)
+
+    def _is_lacking(self, content: bytes) -> bool:
+        """Whether the cache could hold its descriptor, and does not."""
+        digest = self._digest(content)
+        return digest is not None and not self._cache.has(self._prefix + digest)
 
     def _cached(self, content: bytes) -> bytes | None:
-        return self._cache.blob(self._prefix + content)
+        digest = self._digest(content)
+        return digest and self._cache.blob(self._prefix + digest)
 
     def _read(self, content: bytes) -> bytes | None:
         """Reads the first of its identical files that gives a descriptor."""
@@ -79,9 +103,10 @@ class Descriptors:
             self.unread[path] = outcome.reason
             return None
         content, descriptor = outcome
-        if self._catalog.settings.imported:  # its id does not follow the file, so no cache
+        expected = self._digest(self._catalog.file_at(path).content or b"")
+        if expected is None:
             return descriptor
-        if content != self._catalog.file_at(path).content:
+        if content != expected:
             self.unread[path] = "it has changed since the scan"
             return None
         self._cache.put_blob(self._prefix + content, descriptor)

@@ -1,12 +1,12 @@
 """Finds a library's far pairs: those that look alike, though their hashes lie far apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from calib.collection.collection import Collection
 from calib.collection.samples import Samples
-from calib.core.arrays import Rows
+from calib.core.arrays import Numbers, Rows
 from calib.core.recipes.recipe import with_patches
 from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS, similarity_of
 from calib.labelling.labels import pair_of
@@ -61,14 +61,21 @@ class FarPairs:
         )
 
     @classmethod
-    def of_videos(cls, plain: Collection, wider: Collection) -> "FarPairs":
+    def by_wider(cls, plain: Collection, wider: Collection, *, first_step: int) -> "FarPairs":
+        """Those that the `wider` recipe finds, about the items of the `plain` collection."""
+        if wider.matcher.verifier:
+            return cls._of_videos(plain, wider)
+        far = cls.proposed(plain, wider, first_step=first_step)
+        rows = np.column_stack([_renumbered(far.rows[:, :2], wider, plain), far.rows[:, 2]])
+        return replace(far, second=plain, rows=rows.astype(np.int32))
+
+    @classmethod
+    def _of_videos(cls, plain: Collection, wider: Collection) -> "FarPairs":
         """The pairs that some setting of the `wider` recipe matches, and none of the `plain`."""
         grid = plain.frame.strata.grid
-        numbers = {content: item for item, content in enumerate(plain.catalog.contents)}
-        items = np.array([numbers.get(content, -1) for content in wider.catalog.contents])
-        [(pairs, measures)] = wider.index.matches(wider.index.grid.loosest)
+        [(matched, measures)] = wider.index.matches(wider.index.grid.loosest)
         [(near, _)] = plain.index.matches(grid.loosest)
-        pairs = np.sort(items[pairs], axis=1)
+        pairs = _renumbered(matched, wider, plain)
         far = (pairs[:, 0] >= 0) & ~np.isin(pair_codes(pairs), pair_codes(near))
         steps = np.full(far.sum(), len(grid.ths))
         strata, cells = Strata.of_far_pairs(grid, measures[far, 0], steps=steps)
@@ -82,3 +89,10 @@ class FarPairs:
         contents = self.second.catalog.contents
         lowest = BottomK.gather([self.rows], item_keys(contents, seed=ranks.seed), self.strata)
         return StoredSample(contents, lowest, None, draws=draws, ranks=ranks)
+
+
+def _renumbered(pairs: Numbers | Rows, source: Collection, target: Collection) -> Numbers:
+    """Some (i, j) rows of the `source` in the items of the `target`, or −1 where it lacks one."""
+    numbers = {content: item for item, content in enumerate(target.catalog.contents)}
+    items = np.array([numbers.get(content, -1) for content in source.catalog.contents])
+    return np.sort(items[pairs], axis=1)

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from calib.collection import drift
+from calib.collection.beside_imported import note_imported_of, scan_imported
 from calib.collection.descriptors import keep_descriptor
 from calib.collection.folders import FolderRequest, Layout, lay_out
 from calib.collection.replacing import (
@@ -35,6 +36,7 @@ from calib.store.database import Database, Settings
 from calib.store.updates import SignatureUpdate, batched
 from calib.store.workspace import Workspace, database_for, existing_folder
 from calib.text import progress as steps
+from calib.text.commands import option
 
 # The folder of calib's own sample library holds this file.
 SAMPLE_MARKER = ".calib-sample"
@@ -80,11 +82,25 @@ def scan_folders(
     given = [absolute(folder).resolve() for folder in folders]
     database = _scanned_library(folders, given, store)
     before = database.settings() if database.exists() else None
-    current = before.recipes if before else DEFAULT_RECIPES
-    usual = before.full_recipe if before else DEFAULT_FOR_PICTURES
+    scanned = None if before is None or before.imported else before
+    current = scanned.recipes if scanned else DEFAULT_RECIPES
+    usual = scanned.full_recipe if scanned else DEFAULT_FOR_PICTURES
     for_pictures = chosen_recipe(recipe, "image") if recipe else hashing_recipe(usual)
     video_name = chosen_name(video_recipe, "video") if video_recipe else current["video"]
     for_videos = hashing_recipe(video_name, "video", bucket_sec=bucket_sec)
+    if before and before.imported:
+        if exclude or drop or between:
+            raise BadInput(
+                f"The files of {database.name} are those of its imported table, so its scan takes "
+                f"no {option('exclude')}, {option('drop')} or {option('between')}."
+            )
+        by_kind = {for_pictures.kind: for_pictures, for_videos.kind: for_videos}
+        counts = scan_imported(
+            database, given, by_kind, executor, timeout=timeout, progress=progress
+        )
+        return database, ScanSummary(*counts, removed=0)
+    if before is None and store is None:
+        note_imported_of(given)
     asked = FolderRequest(
         folders=given,
         exclude=exclude,
@@ -167,8 +183,7 @@ def _scanned_library(
     """Find the store that a scan is for. `places` are the `folders`, resolved."""
     if not folders:
         database = Database(Workspace.current().only_store() if store is None else located(store))
-        if database.settings().imported:
-            raise BadInput(f"{database.name} is of imported hashes. Give a folder to scan.")
+        database.settings()  # refuses a store that is missing
         return database
     if not any(map(os.path.isdir, places)):
         existing_folder(folders[0])  # says what is wrong with it

@@ -1,21 +1,17 @@
-"""Adds the hashes of recipes that a library is trying, beside those of its own."""
+"""Gives a library's files as the recipes that it is trying would have them."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import partial
-from typing import cast
 
-from calib.collection import drift
 from calib.collection.collection import Collection
-from calib.collection.descriptors import keep_descriptor
+from calib.collection.further_hashes import hash_missing
+from calib.collection.imported_media import has_media
 from calib.collection.unread import note_unread
 from calib.core.recipes.recipe import Recipe
-from calib.errors import BadInput, NotApplicable, UnreadableFile
-from calib.execution.batch import fingerprint_files
-from calib.store import updates
+from calib.core.recipes.suggestions import scan_beside
+from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
+from calib.errors import BadInput, NotApplicable
 from calib.store.catalog import read_catalog
-from calib.store.updates import batched
-from calib.text.commands import FILE, FOLDER, command
+from calib.store.media import read_media
 
 
 def try_recipes(
@@ -28,11 +24,13 @@ def try_recipes(
     """Hash a collection's files by other recipes, and make a collection for each recipe.
 
     Those hold the same contents, which are returned too: all that could be read, or only those
-    `among` the given ones.
+    `among` the given ones. A recipe for pictures that has patches gets its verified rule, with the
+    starting weights.
     """
     catalog = collection.catalog
-    others = [recipe for recipe in recipes if recipe.name != collection.recipe.name]
-    unread = _hash_missing(collection, others, progress=progress)
+    unread = hash_missing(
+        catalog, recipes, collection.executor, progress=progress, lenient=True
+    ).unread
     note_unread(unread, tried=len(catalog.paths), root=catalog.settings.root, what="comparison")
     contents = dict.fromkeys(
         content for content in among or catalog.paths if catalog.name(content) not in unread
@@ -49,53 +47,16 @@ def try_recipes(
             raise BadInput(
                 f"{other.recipe.name} hashes fewer than two of the {collection.noun}. Leave it out."
             )
-        tried.append(other)
+        tried.append(other.under(STARTING_WEIGHTS, patches=True) if recipe.patches else other)
     return list(contents), tried
 
 
-def _hash_missing(
-    collection: Collection, recipes: Sequence[Recipe], *, progress: bool
-) -> dict[str, str]:
-    """Store the hashes that these recipes lack. Return the reason for each file that failed."""
+def require_media(collection: Collection, doing: str) -> None:
+    """Refuse an imported library without its files, for something named by `doing`."""
     catalog = collection.catalog
-    database = catalog.database
-    signatures = drift.signature_updates(database, recipes)
-    if any(catalog.signatures.get(update.recipe) != update.signature for update in signatures):
-        updates.save_fingerprints(database, [], signatures)
-    signed = {update.recipe: update.signature for update in signatures}
-    held = {recipe: updates.read_fingerprinted(database, recipe.name) for recipe in recipes}
-    # Files that lack the same recipes are read together, so that each is decoded once.
-    paths_by_lacking = defaultdict(list)
-    for content, paths in catalog.paths.items():
-        if lacking := tuple(recipe for recipe in recipes if content not in held[recipe]):
-            paths_by_lacking[lacking].append(paths[0])
-    read = partial(
-        fingerprint_files,
-        catalog.settings.root,
-        executor=collection.executor,
-        progress=progress,
-        lenient=True,
-    )
-    unread = {}
-    with batched(partial(updates.save_fingerprints, database)) as save:
-        for lacking, paths in paths_by_lacking.items():
-            for path, outcome in read(paths, lacking):
-                if not isinstance(outcome, list):
-                    unread[path] = cast(UnreadableFile, outcome).reason
-                elif any(new.content != catalog.file_at(path).content for new in outcome):
-                    unread[path] = "it has changed since the scan"
-                else:
-                    for new in outcome:
-                        keep_descriptor(database, new, signed[new.recipe])
-                        save(new)
-    return unread
-
-
-def require_scanned(collection: Collection, doing: str) -> None:
-    """Refuse an imported library for something that needs the files, named by `doing`."""
-    if collection.catalog.settings.imported:
+    if catalog.settings.imported and not (has_media(catalog) or read_media(catalog.database)):
         raise NotApplicable(
-            f"{doing} hashes the files themselves, and this library is of imported hashes. Run "
-            f"{command('scan', FOLDER)} first. {command('labels export', FILE)} and "
-            f"{command('labels import', FILE)} carry its labels over."
+            f"{doing} hashes the files themselves, and most of this library's imported hashes are "
+            f"not of {collection.noun} in {catalog.settings.root}. To say where they are, run "
+            f"{scan_beside(collection.library)}, which keeps the hashes and the labels."
         )

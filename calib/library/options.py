@@ -119,8 +119,9 @@ Labelled = Annotated[
 # Comparing recipes
 Rivals = Annotated[
     Sequence[RecipeLike] | None,
-    "The recipes to rank, each as for `scan`. One alone is set beside the library's own. The "
-    "default is the usual ones.",
+    "The recipes to rank, each as for `scan`. One alone is set beside the library's own, and "
+    'imported hashes are always ranked. For pictures, one with "+patches" stands for its verified '
+    "rule. The default is the usual ones.",
 ]
 SecondRecipe = Annotated[
     RecipeLike | None,

@@ -35,6 +35,9 @@ class Fingerprints(NamedTuple):
 class DescriptorSource(Protocol):
     """Gives the descriptors of a library's files, by content id."""
 
+    def versions(self, contents: Sequence[bytes]) -> Sequence[bytes]:
+        """For each content, an id that changes with the bytes of its file."""
+
     def prepare(self, contents: Iterable[bytes]) -> None:
         """Reads those that it lacks side by side."""
 

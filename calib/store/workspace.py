@@ -96,10 +96,10 @@ def database_for(
     another = option("library", Placeholder("OTHER"))
     if store is not None:
         database = Database(located(store))
-        if database.exists() and database.settings().imported != imported:
+        if imported and database.exists() and not database.settings().imported:
             raise BadInput(
                 f"The library {database.name} cannot mix scanned files with imported hashes. "
-                f"Make a new one with {another}."
+                f"Import into a new one with {another}, which can then be scanned too."
             )
         return database
     workspace = Workspace.current()
@@ -128,10 +128,14 @@ def database_for(
     if origins_held:
         return min(origins_held, key=misfit)
     if default.exists():
+        its_origins, its_imported = default.source()
+        purpose = "to say that it has moved there"
+        if its_imported and not imported:
+            purpose = "to scan its files beside their imported hashes"
         raise BadInput(
             f"There is already a library called {name}, made from "
-            f"{', '.join(map(str, default.source()[0]))}. Give {another} to make a new one from "
-            f"{origins[0]}, or {option('library', name)} to say that it has moved there."
+            f"{', '.join(map(str, its_origins))}. Give {another} to make a new one from "
+            f"{origins[0]}, or {option('library', name)} {purpose}."
         )
     for doubt in doubts:
         warn(doubt)

@@ -83,7 +83,7 @@ def test_the_file_list_imports_as_the_same_library(media, work, cli):
     imported = calib.open("data/list.sqlite")
     assert imported.pairs(th=30).equals(scanned.pairs(th=30))
     assert all("src" in side for side in sides(imported.label()))
-    assert "cannot mix" in cli("scan", media, "--library", "list", status=2).err
+    assert "cannot mix" in cli("import", "list.csv", "--library", "media", status=2).err
 
 
 def test_paths_are_absolute_or_relative_to_the_table_or_the_folder(media):

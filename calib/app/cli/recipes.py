@@ -41,7 +41,7 @@ def recipes(
     lib: WorkingLibrary,
     out: TableOut,
     recipe: Annotated[
-        list[str] | None, Option(help=f"Repeatable: {options.RECIPES}. Default: the first five.")
+        list[str] | None, Option(help=f"Repeatable: {options.RECIPES}. Default: the usual ones.")
     ] = None,
     label: options.Label = False,
     truth: options.Truth = None,

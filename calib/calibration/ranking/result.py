@@ -15,6 +15,8 @@ from calib.calibration.rates import TOO_FEW, UNMEASURED, rate_text
 from calib.calibration.searched import Searched
 from calib.core.media.kinds import RECIPE_OPTIONS
 from calib.core.recipes.recipe import Recipe, without_folder
+from calib.core.recipes.registry import DEFAULT_FOR_PICTURES
+from calib.core.recipes.suggestions import leaving_imported
 from calib.core.rules.target import Target
 from calib.labelling.labels import Answer, describe_sources
 from calib.plots.charts import ranked_rates
@@ -46,6 +48,7 @@ class Ranking:
     scores: Scores = field(repr=False)
     recipes_were_named: bool = field(repr=False)
     collection_options: Mapping[str, Any] = field(repr=False)
+    imported: str | None = field(default=None, repr=False)  # the recipe of any imported hashes
 
     @property
     def provenance(self) -> str:
@@ -54,7 +57,7 @@ class Ranking:
 
     @property
     def names(self) -> list[str]:
-        return [recipe.name for recipe in self.recipes]
+        return [recipe.full_name for recipe in self.recipes]
 
     @property
     def best(self) -> str | None:
@@ -101,7 +104,11 @@ class Ranking:
             return f"{command('pairs', th=0)} lists the exact copies."
         verifiable = [recipe.name for recipe in self.recipes if recipe.takes_verifier]
         misses_most = scores.missed > scores.duplicates.value[scores.order[0]]
-        if verifiable and (self.best is None or misses_most):
+        has_verified = any(recipe.patches for recipe in self.recipes)
+        if verifiable and not has_verified and (self.best is None or misses_most):
+            if self.imported:
+                ranking = command("recipes", recipe=[DEFAULT_FOR_PICTURES], **options)
+                return f"No hash will do alone here. {ranking} tries a verified rule."
             return (
                 f"No hash will do alone here. With {verifiable[0]} as the library's recipe, "
                 f"{command('label', **self.target.command_options)} calibrates a verified rule, "
@@ -110,8 +117,12 @@ class Ranking:
         if self.best is None:
             return "Accept a lower target, and review the matches by eye."
         best = self.recipes[scores.order[0]]
-        scan = command("scan", FOLDER, **{RECIPE_OPTIONS[best.kind]: best.name})
-        options["hash_only"] = best.takes_verifier  # the ranking is of the hashes alone
+        if self.best == self.imported:
+            return f"{command('label', **options)} certifies a threshold, and reuses these labels."
+        if self.imported:
+            return f"To certify a rule for it, {leaving_imported(best.full_name, best.kind)}."
+        scan = command("scan", FOLDER, **{RECIPE_OPTIONS[best.kind]: best.full_name})
+        options["hash_only"] = best.takes_verifier and not best.patches
         return (
             f"To certify a threshold for it, run {scan} and {command('label', **options)}; they "
             "reuse these hashes and labels."
@@ -122,6 +133,8 @@ class Ranking:
         rows = [self._table_row(recipe) for recipe in self.scores.order]
         columns = ["Recipe", "Bits", "Setting", "Pairs", "Precision", "Recall"]
         note = f"Recall is among {self._recall_base} that any of these finds or that are labelled. "
+        if verified := [recipe.full_name for recipe in self.recipes if recipe.patches]:
+            note += f"{', '.join(verified)} compares pixels too, with weights that are not fitted. "
         note += f"{self._searched.footnote} Labels: {self.provenance or 'none'}."
         return Table(f"Recipes for {self.target}", columns, rows, chosen=self.best, note=note)
 

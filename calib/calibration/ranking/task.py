@@ -12,9 +12,9 @@ from calib.calibration.tuning.labelled_same import same_pairs
 from calib.collection import drift
 from calib.collection.collection import Collection
 from calib.collection.samples import Samples, user_seed
-from calib.collection.trial_hashes import require_scanned, try_recipes
+from calib.collection.trial_hashes import require_media, try_recipes
 from calib.core.recipes.recipe import Recipe, maker_of
-from calib.core.recipes.registry import RecipeLike, chosen_recipe
+from calib.core.recipes.registry import DEFAULTS_FOR_SCANS, RecipeLike, chosen_recipe, recipe_named
 from calib.core.recipes.suggestions import USUAL_RECIPES
 from calib.core.rules.target import Target
 from calib.errors import BadInput
@@ -23,6 +23,7 @@ from calib.labelling.session import Progress, Session
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws, Ranks
 from calib.stats.verdict import Verdict
+from calib.store import updates
 from calib.text.commands import command
 
 # A stage can settle the ranking once it has enough duplicates for the target to allow this many
@@ -173,7 +174,7 @@ class RecipeComparison:
 
     def result_command(self) -> str:
         """Word the command that shows the ranking."""
-        named = [recipe.name for recipe in self._recipes] if self._recipes_were_named else None
+        named = [recipe.full_name for recipe in self._recipes] if self._recipes_were_named else None
         options = {**self._collection_options, **self._target.command_options}
         return command("recipes", recipe=named, **options)
 
@@ -200,6 +201,7 @@ class RecipeComparison:
             scores=score_recipes(stage, self._known_matches(collection)),
             recipes_were_named=self._recipes_were_named,
             collection_options=collection.command_options,
+            imported=collection.recipe.name if collection.catalog.settings.imported else None,
         )
 
     def _known_matches(self, collection: Collection) -> list[NDArray[np.bool_]] | None:
@@ -226,12 +228,15 @@ class RecipeComparison:
 
 def _recipes_to_compare(collection: Collection, given: Sequence[RecipeLike] | None) -> list[Recipe]:
     """Return the given recipes, or else the usual ones. One alone is set beside the library's."""
-    require_scanned(collection, "Comparing recipes")
+    require_media(collection, "Comparing recipes")
     current = collection.recipe
     listed = [given] if isinstance(given, str) or callable(given) else given
-    usual: list[RecipeLike] = [*USUAL_RECIPES[collection.kind], current]
-    recipes = [chosen_recipe(recipe, collection.kind) for recipe in listed or usual]
-    distinct = {recipe.name: recipe for recipe in recipes}
+    # Imported hashes go by a name that no file can be hashed with.
+    recipes = [
+        current if recipe == current.name else chosen_recipe(recipe, collection.kind)
+        for recipe in listed or _usual_recipes(collection)
+    ]
+    distinct = {recipe.full_name: recipe for recipe in recipes}
     if given and current.name in distinct:  # a function may have been edited
         drift.require_current(collection.catalog, current.name)
     for recipe in recipes:
@@ -239,8 +244,18 @@ def _recipes_to_compare(collection: Collection, given: Sequence[RecipeLike] | No
             raise BadInput(
                 f"Two functions are called {recipe.name}. Name each with register_recipe."
             )
-    if len(distinct) == 1:
+    if len(distinct) == 1 or collection.catalog.settings.imported:
         distinct.setdefault(current.name, current)
     if len(distinct) == 1:
         raise BadInput(f"{current.name} is the library's own recipe. Name another beside it.")
     return list(distinct.values())
+
+
+def _usual_recipes(collection: Collection) -> list[str]:
+    """The usual recipes and the library's. Imported hashes also meet all that were scanned."""
+    names = [*USUAL_RECIPES[collection.kind], collection.recipe.name]
+    if not collection.catalog.settings.imported:
+        return names
+    scanned = map(recipe_named, updates.read_signed(collection.catalog.database))
+    usable = [each.name for each in scanned if each.kind == collection.kind and each.compute]
+    return [DEFAULTS_FOR_SCANS[collection.kind], *names, *usable]

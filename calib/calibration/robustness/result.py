@@ -82,6 +82,7 @@ class Robustness:
     histogram: Histogram
     collection_options: Mapping[str, Any]  # they name its files in a suggested command
     verified: VerifiedRecall | None = None
+    imported: bool = False
 
     certified = False
 
@@ -117,7 +118,7 @@ class Robustness:
             return f"{self._misses_of_both(missed, self.verified)}{text}"
         if not missed:
             return text
-        remedy = for_edits(self.recipe)
+        remedy = for_edits(self.recipe, imported=self.imported)
         return f"It misses most copies after: {', '.join(missed)}. {remedy}{text}"
 
     @property
@@ -279,6 +280,7 @@ def try_edits(
         histogram=histogram_of(collection, {}),
         collection_options=collection.command_options,
         verified=_try_verified(collection, tried) if collection.patches else None,
+        imported=catalog.settings.imported,
     )
 
 

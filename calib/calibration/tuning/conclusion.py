@@ -107,6 +107,7 @@ class Conclusion:
     costs: Costs = field(default_factory=Costs)
     limits: Sequence[Limit] = ()
     could_verify: bool = False
+    imported_library: str | None = None  # the library's name, if it is of imported hashes
     look_alike_share: Callable[[], float] = lambda: math.nan
 
 

@@ -3,8 +3,9 @@
 from collections import abc
 
 from calib.calibration.tuning.task import SamplingTask
-from calib.collection.collection import Collection
+from calib.collection.collection import NEARLY_ALL, Collection
 from calib.collection.far_pairs import FarPairs
+from calib.core.recipes.suggestions import scan_beside
 from calib.core.rules.target import Target
 from calib.errors import BadInput, warn
 from calib.labelling.labels import Answers
@@ -18,7 +19,8 @@ class MissedCount:
     def __init__(self, plain: Collection, target: Target) -> None:
         self._first_step = plain.frame.strata.first_far_step
         if plain.wider:
-            self._pairs = FarPairs.of_videos(plain, plain.wider)
+            self._pairs = FarPairs.by_wider(plain, plain.wider, first_step=self._first_step)
+            _note_unscanned(plain, plain.wider)
         else:
             self._pairs = FarPairs.proposed(plain, plain, first_step=self._first_step)
         self._target = Target("count", 0, similar_is_same=target.similar_is_same)
@@ -46,6 +48,15 @@ class MissedCount:
         task = self.task(answers)
         task.advance(keep_going=False)
         return FarSample(task.sample, self._pairs.rows, self._first_step)
+
+
+def _note_unscanned(plain: Collection, wider: Collection) -> None:
+    scanned, files = len(wider.catalog.paths), len(plain.catalog.items)
+    if scanned < NEARLY_ALL * files:
+        warn(
+            f"The recall counts crops and the like only among the {scanned:,} of the {files:,} "
+            f"{plain.noun} that were scanned. {scan_beside(plain.library)} tries the others."
+        )
 
 
 def far_sample_of(collection: Collection, answers: Answers, target: Target) -> FarSample | None:

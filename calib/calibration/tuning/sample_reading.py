@@ -10,6 +10,7 @@ from calib.calibration.tuning.decision import Decision, Gap, GapCause, Outcome, 
 from calib.calibration.tuning.false_matches import find_false_matches
 from calib.calibration.tuning.limits import find_limits
 from calib.collection.collection import Collection
+from calib.collection.imported_media import has_media
 from calib.collection.samples import Samples
 from calib.core.recipes.suggestions import nearest_with_patches
 from calib.core.rules.target import Target
@@ -58,6 +59,7 @@ def conclude(
         costs=costs,
         limits=find_limits(collection, sample, curve, decision.setting, target),
         could_verify=could_verify,
+        imported_library=collection.library if collection.catalog.settings.imported else None,
     )
     if collection.matcher.verifier:
         return conclusion
@@ -95,8 +97,9 @@ def _searched(collection: Collection, grid: Grid, far: FarSample | None) -> Sear
         return Searched.with_far_pairs(recipe, grid)
     if collection.weights and collection.patches:
         return Searched.with_patches(recipe, grid)
-    is_scanned = not collection.catalog.settings.imported
-    lacks_patches = is_scanned and not (collection.plain.patches or recipe.metric.options.patches)
+    lacks_patches = not (collection.plain.patches or recipe.metric.options.patches)
+    if collection.catalog.settings.imported:
+        lacks_patches = lacks_patches and not collection.wider and has_media(collection.catalog)
     wider = nearest_with_patches(recipe) if lacks_patches else None
     return Searched.by_sample(recipe, grid)._replace(wider_recipe=wider)
 

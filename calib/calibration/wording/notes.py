@@ -10,6 +10,7 @@ from calib.calibration.tuning.limits import Limit, LimitCause
 from calib.calibration.wording.verdict import suggested
 from calib.core.media.kinds import RECIPE_OPTIONS
 from calib.core.recipes.recipe import shown_recipe
+from calib.core.recipes.suggestions import scan_beside
 from calib.stats.certify import Refutation
 from calib.stats.estimates import Curve
 from calib.stats.pair_ranks import BOTTOM_K
@@ -47,6 +48,9 @@ def scope(conclusion: Conclusion) -> list[str]:
     searched = conclusion.searched
     if searched.wider_recipe is None:
         return [searched.text]
+    if conclusion.imported_library:
+        scan = scan_beside(conclusion.imported_library)
+        return [searched.text, f"After {scan}, the recall counts crops and the like too."]
     recipe = option(RECIPE_OPTIONS[conclusion.recipe.kind], shown_recipe(searched.wider_recipe))
     return [searched.text, f"After a scan with {recipe}, the recall counts crops and the like too."]
 

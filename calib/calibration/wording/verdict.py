@@ -8,6 +8,7 @@ from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.decision import GapCause, Hope, Outcome
 from calib.calibration.tuning.limits import LimitCause
 from calib.core.recipes.recipe import shown_recipe
+from calib.core.recipes.registry import DEFAULT_FOR_PICTURES
 from calib.core.recipes.suggestions import BY_EYE, for_precision
 from calib.core.rules.evidence import Scope
 from calib.stats.certify import CONFIDENCE
@@ -308,12 +309,16 @@ def _remedy(conclusion: Conclusion) -> str:
         )
     if conclusion.curve.grid.by_pixels:
         return BY_EYE
+    imported = conclusion.imported_library is not None
     if conclusion.look_alike_share() >= 0.5:
+        steps = f"{command('scan', FOLDER, recipe='phash')} and {command('label')} find"
+        if imported:
+            steps = f"{command('recipes', recipe=[DEFAULT_FOR_PICTURES])} sets these hashes beside"
         return (
             "Most are pages or repeated shots, which a longer hash does not tell apart either. "
-            f"{command('scan', FOLDER, recipe='phash')} and {command('label')} find {_VERIFIED}."
+            f"{steps} {_VERIFIED}."
         )
-    return for_precision(conclusion.recipe)
+    return for_precision(conclusion.recipe, imported=imported)
 
 
 def _recall_out_of_reach(conclusion: Conclusion) -> str:

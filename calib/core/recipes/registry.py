@@ -22,6 +22,7 @@ RecipeLike = str | custom.Function | Recipe
 DEFAULT_RECIPES: dict[Kind, str] = {"image": "phash", "video": "dense+patches"}
 # What a new library's pictures are scanned with.
 DEFAULT_FOR_PICTURES = "phash+patches"
+DEFAULTS_FOR_SCANS: dict[Kind, str] = DEFAULT_RECIPES | {"image": DEFAULT_FOR_PICTURES}
 _PATCHES = re.compile(r"(?i)\s*\+\s*patches(?=\s*(\+|$))")
 _CHOICES = {
     "image": f"{', '.join(RECIPES)}, embed; or imagehash:ahash, :dhash, :phash or :whash, with a "

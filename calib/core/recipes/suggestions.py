@@ -1,13 +1,23 @@
 """Which recipe to try next, when one falls short."""
 
 from dataclasses import replace
+from typing import Any
 
-from calib.core.media.kinds import RECIPE_OPTIONS
+from calib.core.media.kinds import RECIPE_OPTIONS, Kind
 from calib.core.metrics.transforms import PLAIN
-from calib.core.recipes.recipe import Recipe, maker_of
+from calib.core.recipes.recipe import Recipe
 from calib.core.recipes.registry import DEFAULT_FOR_PICTURES, DEFAULT_RECIPES
 from calib.errors import warn
-from calib.text.commands import FOLDER, command, option
+from calib.text.commands import (
+    FILE,
+    FOLDER,
+    NAME,
+    Placeholder,
+    addressing,
+    audience,
+    command,
+    option,
+)
 
 # Those for pictures all take the same reduced picture.
 USUAL_RECIPES = {
@@ -17,11 +27,31 @@ USUAL_RECIPES = {
 BY_EYE = "Accept a lower target and review the matches by eye."
 
 
-def for_precision(recipe: Recipe) -> str:
+def scan_beside(library: str) -> str:
+    """The command that scans the files of an imported library, and keeps its hashes and labels."""
+    return command("scan", FOLDER, library=NAME if audience().shared else library)
+
+
+def leaving_imported(recipe: str, kind: Kind) -> str:
+    """The commands that carry an imported library's labels to a scanned one with that recipe."""
+    other = Placeholder("OTHER")
+    options: dict[str, Any] = {"library": other, RECIPE_OPTIONS[kind]: recipe}
+    with addressing(replace(audience(), library=other)):
+        importing = command("labels import", FILE)
+    return (
+        f"make a scanned library with these labels: run {command('labels export', FILE)}, "
+        f"{command('scan', FOLDER, **options)} and {importing}"
+    )
+
+
+def for_precision(recipe: Recipe, *, imported: bool) -> str:
     """A sentence on what to try when no threshold of this recipe is precise enough."""
     name = recipe.name
-    if recipe.compute is None and maker_of(name) != "own":
-        return "Try a longer hash or another model, or accept a lower target."
+    if imported:
+        return (
+            "Try a longer hash or another model, or accept a lower target. If the files are at "
+            f"hand, {command('recipes')} ranks calib's recipes beside these hashes."
+        )
     if name.startswith("dhash-16") or (name.startswith("dense-16") and "+patches" in name):
         return BY_EYE
     if recipe.metric.options.patches:
@@ -33,7 +63,7 @@ def for_precision(recipe: Recipe) -> str:
     return f"Try a longer hash ({command('recipes')} compares them), or a lower target."
 
 
-def for_edits(recipe: Recipe) -> str:
+def for_edits(recipe: Recipe, *, imported: bool) -> str:
     """A sentence, with a space after it, on a recipe that survives more edits.
 
     It is empty if no other recipe does.
@@ -41,6 +71,8 @@ def for_edits(recipe: Recipe) -> str:
     name = nearest_with_patches(recipe)
     if name == recipe.name:
         return ""
+    if imported:
+        return f"{command('recipes', recipe=[name])} shows how much more that recipe finds. "
     return f"To find more, scan with {option(RECIPE_OPTIONS[recipe.kind], name)}. "
 
 

@@ -34,7 +34,7 @@ class PatchProposer:
         self._descriptors = descriptors
         self._cache = cache
         self._executor = executor
-        self._keys = content_keys(contents)
+        self._keys = content_keys(descriptors.versions(contents))
         self.unread = np.zeros(len(contents), np.bool_)
 
     def crowded(self, by_hash: Mask) -> Mask:

@@ -92,7 +92,8 @@ class PixelComparisons:
 
     @cached_property
     def _known(self) -> PairCache:
-        return PairCache(self._cache, content_keys(self._contents), COMPARISON)
+        keys = content_keys(self._descriptors.versions(self._contents))
+        return PairCache(self._cache, keys, COMPARISON)
 
     def _compare_and_save(self, pairs: Numbers) -> Comparisons:
         self._prepare(np.unique(pairs))
