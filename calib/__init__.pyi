@@ -1,6 +1,7 @@
 from .app.demo.sample import sample_library as sample_library
 from .app.lab import lab_controls as lab_controls
 from .app.lab import lab_library as lab_library
+from .calibration.certificates.history import CertificateHistory as CertificateHistory
 from .calibration.histogram import Histogram as Histogram
 from .calibration.histogram import VideoHistogram as VideoHistogram
 from .calibration.missed_kinds import MissedKinds as MissedKinds
@@ -8,6 +9,7 @@ from .calibration.overlap import Overlap as Overlap
 from .calibration.ranking.result import Ranking as Ranking
 from .calibration.robustness.result import Robustness as Robustness
 from .calibration.second_opinion import Opinion as Opinion
+from .calibration.spot_check.result import SpotCheck as SpotCheck
 from .calibration.status.result import Status as Status
 from .calibration.tuning.false_matches import FalseMatches as FalseMatches
 from .calibration.tuning.result import PlainThreshold as PlainThreshold
@@ -36,6 +38,7 @@ from .errors import UnreadableFile as UnreadableFile
 from .io.tools.terms import ToolSettings as ToolSettings
 from .labelling.session import Progress as Progress
 from .library import Library as Library
+from .library.overview import status_all as status_all
 from .regression.family import family_matrix as family_matrix
 from .regression.gate import Check as Check
 from .regression.gate import check as check

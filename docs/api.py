@@ -27,7 +27,7 @@ library, `same` is an oracle that knows its duplicates, and `config` is a `Confi
 PAGES = {
     "The library": ("calib.entry", "calib.app.demo", "calib.library"),
     "Labelling": ("calib.library.labelling", "calib.labelling"),
-    "Tuning": ("calib.library.tuning",),
+    "Tuning": ("calib.library.tuning", "calib.library.standing", "calib.library.overview"),
     "Matching and cleaning up": ("calib.library.matching", "calib.library.cleanup"),
     "Comparing recipes": ("calib.library.comparing",),
     "Results": ("calib.calibration",),
@@ -52,6 +52,8 @@ MEMBERS = {
     "Robustness": "cutoff summary advice to_frame plot",
     "Opinion": "summary advice to_frame",
     "Status": "summary to_frame",
+    "CertificateHistory": "summary to_frame plot",
+    "SpotCheck": "passed summary advice to_frame",
     "Overlap": "summary to_frame",
     "Controls": "kind target precision",
     "Picker": "files",

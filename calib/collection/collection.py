@@ -246,7 +246,7 @@ class Collection:
         cache = self._cache if len(catalog.items) >= FEWEST_FRAMED else NO_CACHE
         with progress("Comparing"):
             return SamplingFrame(
-                catalog.contents, catalog.item_files, self.index, self._links, cache=cache
+                catalog.contents, catalog.item_files, self.index, self.links, cache=cache
             )
 
     @cached_property
@@ -320,18 +320,7 @@ class Collection:
         identical = next(iter(self.matcher.measures.values()))
         return leader_clustering(ranked, component, match, identical=identical, apart=apart)
 
-    @cached_property
-    def _pixels(self) -> PixelComparisons:
-        # A pair's pixels compare alike whatever limit the library has, so the name has no scope.
-        cache = self._cache._replace(name=comparisons_name(self.recipe.name, self.signature))
-        contents, options = self.catalog.contents, self.metric.options
-        return PixelComparisons(contents, self.descriptors, options, cache, self.executor)
-
-    def _patch_proposer(self) -> PatchProposer:
-        cache = self._cache.part(f"patches {comparisons_name(self.recipe.name, self.signature)}")
-        return PatchProposer(self.catalog.contents, self.descriptors, cache, self.executor)
-
-    def _links(self, at: Setting, component: NDArray[np.int32]) -> Numbers:
+    def links(self, at: Setting, component: NDArray[np.int32]) -> Numbers:
         """The (i, j) rows that tie a file to its representative, in groups built without labels."""
         # Two files that match only each other are linked, whichever of them leads.
         couples, items = couples_and_rest(component)
@@ -345,6 +334,17 @@ class Collection:
             rows = [(item, leader) for item, (leader, _) in ties.items()]
             others = np.array(rows, np.int64).reshape(-1, 2)
         return np.sort(np.vstack([couples, others]), axis=1)
+
+    @cached_property
+    def _pixels(self) -> PixelComparisons:
+        # A pair's pixels compare alike whatever limit the library has, so the name has no scope.
+        cache = self._cache._replace(name=comparisons_name(self.recipe.name, self.signature))
+        contents, options = self.catalog.contents, self.metric.options
+        return PixelComparisons(contents, self.descriptors, options, cache, self.executor)
+
+    def _patch_proposer(self) -> PatchProposer:
+        cache = self._cache.part(f"patches {comparisons_name(self.recipe.name, self.signature)}")
+        return PatchProposer(self.catalog.contents, self.descriptors, cache, self.executor)
 
     def _fingerprints(self) -> Fingerprints:
         return Fingerprints(self.catalog.items, self._dates(), self.recipe.most_th, self._sides)

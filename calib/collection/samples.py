@@ -85,7 +85,7 @@ class Samples:
         return stored.seed is not None and all(a in here and b in here for a, b in stored.seen)
 
     @cached_property
-    def _inventory(self) -> Inventory:
+    def inventory(self) -> Inventory:
         """The items, with another checksum for any that is crowded or cannot be read.
 
         Its pairs drop out of the sample as surely as if a scan had found it gone.
@@ -98,13 +98,13 @@ class Samples:
         return Inventory(collection.inventory.keys, checksums)
 
     def _record_anew(self) -> FrameRecord:
-        return FrameRecord(self._inventory, self._collection.frame.strata.pairs)
+        return FrameRecord(self.inventory, self._collection.frame.strata.pairs)
 
     def _record_now(self) -> FrameRecord | None:
         """The record of the sample's frame, brought up to date. None if the sample has ended."""
         if not self._keeps_seen():
             return None
-        inventory = self._inventory
+        inventory = self.inventory
         record = self.stored.frames.get(self._name)
         # The ranks may have been seen in another sample, before this one began to count its losses.
         for other in self.stored.frames.values():

@@ -19,7 +19,7 @@ from calib.core.between import Between
 from calib.core.media.kinds import Kind
 from calib.core.paths import PathLike
 from calib.execution.executor import Executor
-from calib.library import cleanup, comparing, labelling, matching, tuning
+from calib.library import cleanup, comparing, labelling, matching, standing, tuning
 from calib.store.database import Database
 from calib.store.file_counts import count_files
 from calib.store.workspace import Workspace
@@ -197,6 +197,10 @@ class Library:
     config = tuning.config
     report = tuning.report
     status = tuning.status
+
+    certificates = standing.certificates
+    spot_check = standing.spot_check
+    label_spot_check = standing.label_spot_check
 
     recipes = comparing.recipes
     label_recipes = comparing.label_recipes

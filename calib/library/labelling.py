@@ -14,6 +14,7 @@ from calib.collection.samples import user_seed
 from calib.collection.showable import take_back_changed
 from calib.collection.thumbnails import SHEET_KINDS
 from calib.core.paths import PathLike
+from calib.core.rules.margin import DEFAULT_MARGIN, checked_margin
 from calib.core.rules.target import Target
 from calib.io import label_tables
 from calib.io.user_tables import TableLike, UserTable
@@ -24,6 +25,7 @@ from calib.library.options import (
     By,
     Direction,
     KeepGoing,
+    Margin,
     OneKind,
     Oracle,
     Seed,
@@ -51,6 +53,7 @@ def label(
     loader: Loader | None = ...,
     seed: int | None = ...,
     keep_going: bool = ...,
+    margin: float = ...,
     sheets: bool = ...,
     by: str | None = ...,
     kind: str | None = ...,
@@ -66,6 +69,7 @@ def label(
     loader: Loader | None = ...,
     seed: int | None = ...,
     keep_going: bool = ...,
+    margin: float = ...,
     sheets: bool = ...,
     by: str | None = ...,
     kind: str | None = ...,
@@ -81,6 +85,7 @@ def label(
     loader: Loader | None = None,
     seed: Seed = None,
     keep_going: KeepGoing = False,
+    margin: Margin = DEFAULT_MARGIN,
     sheets: Sheets = True,
     by: By = None,
     kind: OneKind = None,
@@ -94,6 +99,10 @@ def label(
 
     Scanned pictures get the verified rule: `th` proposes pairs, and a similarity `cutoff` confirms
     them.
+
+    If a rule was exported with a certificate and the library has changed since, it tops that
+    certificate up: it asks about some of the new matches, or about nothing while those are few.
+    With `keep_going` it calibrates the library anew instead.
 
     Parameters
     ----------
@@ -121,7 +130,12 @@ def label(
     take_back_changed(self._current.finished().catalog)
     collection = self._current.to_label(kind, direction)
     library_seed = user_seed(self._database, seed)
-    calibration = Calibration(following(self, collection.kind, direction), target, library_seed)
+    calibration = Calibration(
+        following(self, collection.kind, direction),
+        target,
+        library_seed,
+        margin=checked_margin(margin),
+    )
     if oracle is not None and budget is None:
         budget = DEFAULT_BUDGET
     session = open_session(

@@ -103,6 +103,11 @@ Seed = Annotated[
     int | None,
     "Decides which pairs are drawn. The first seed that a library is labelled with stays its seed.",
 ]
+Margin = Annotated[
+    float,
+    "How far new matches may take a certificate's bound under its target, before it is outdated "
+    "and needs a top-up. The default is 0.02, which is two points.",
+]
 KeepGoing = Annotated[bool, "Whether to ask on after the answer is settled."]
 Sheets = Annotated[
     bool, "Whether to show photographs about twelve pairs to a screen. If not, each comes singly."

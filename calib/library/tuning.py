@@ -14,12 +14,14 @@ from calib.calibration.tuning.recommendation import kind_for
 from calib.calibration.tuning.result import Tuning
 from calib.core.paths import write_text
 from calib.core.rules.config import Config
+from calib.core.rules.margin import DEFAULT_MARGIN, checked_margin
 from calib.core.rules.target import Target
 from calib.library.options import (
     By,
     Direction,
     EitherKind,
     Labelled,
+    Margin,
     OneKind,
     Sheets,
     TargetOptions,
@@ -257,6 +259,7 @@ def report(
     page = render_report(
         self._current,
         Target.of(**target_options),
+        history=self.certificates(),
         labelled=labelled,
         kind=kind,
         direction=direction,
@@ -269,7 +272,9 @@ def report(
 
 
 @spelled_out
-def status(self: "Library", **target_options: Unpack[TargetOptions]) -> Status:
+def status(
+    self: "Library", *, margin: Margin = DEFAULT_MARGIN, **target_options: Unpack[TargetOptions]
+) -> Status:
     """Say where the library stands, whether its config still holds, and what to do next.
 
     Parameters
@@ -287,4 +292,5 @@ def status(self: "Library", **target_options: Unpack[TargetOptions]) -> Status:
         Target.of(**target_options),
         config=self.config_path,
         report=self.report_path,
+        margin=checked_margin(margin),
     )

@@ -67,7 +67,7 @@ class Certificates:
     best: int | None  # the certified candidate to recommend
 
 
-def allowed_false(pairs: Numbers, precision: float) -> Numbers:
+def allowed_false(pairs: Numbers, precision: float | Floats) -> Numbers:
     """The false matches that the target permits among so many."""
     return np.floor((1 - precision) * pairs + 1e-9).astype(np.int64)
 
@@ -173,11 +173,7 @@ def _tests(
     sample: Sample,
 ) -> Tests:
     """Tests some sets of pairs. `in_run[set, answer]` picks each one's answers, in rank order."""
-    allowed = allowed_false(pairs, precision)
-    # Whoever slips to "different" also slips to "same", at the first look or at the second. So
-    # some of the false pairs that would break the target pass for true.
-    hidden = 2 * sample.slip_rate * (allowed + 1)
-    allowed = (allowed - (hidden + 1.5 * np.sqrt(hidden) + 0.5).astype(np.int64)).clip(0)
+    allowed = _less_room_for_slips(allowed_false(pairs, precision), sample.slip_rate)
     proven = same >= pairs - allowed
     evidence = np.where(proven, np.inf, 0)
     unsettled = ~proven & (false <= allowed)
@@ -199,6 +195,30 @@ def _tests(
         evidence=evidence,
         alternatives=alternatives,
     )
+
+
+def passes_with(
+    allowed: Numbers, is_false: Mask, *, pairs: int, by_pixels: bool, slip_rate: float
+) -> Mask:
+    """Tests one set of so many `pairs`, at the full ALPHA, for each number of `allowed` false ones.
+
+    `is_false` has the answers in rank order. `by_pixels` says that they are a verified rule's.
+    """
+    evidence = _peak_evidence(
+        np.ones((allowed.size, is_false.size), np.bool_),
+        is_false,
+        np.full(allowed.size, pairs),
+        allowed=_less_room_for_slips(allowed, slip_rate),
+        alternatives=_CLEAN_ALTERNATIVES if by_pixels else _ALTERNATIVES,
+    )
+    return np.asarray((evidence * ALPHA >= 1) & (is_false.sum() <= allowed))
+
+
+def _less_room_for_slips(allowed: Numbers, slip_rate: float) -> Numbers:
+    # Whoever slips to "different" also slips to "same", at the first look or at the second. So
+    # some of the false pairs that would break the target pass for true.
+    hidden = 2 * slip_rate * (allowed + 1)
+    return np.asarray((allowed - (hidden + 1.5 * np.sqrt(hidden) + 0.5).astype(np.int64)).clip(0))
 
 
 def valley(strata: Strata) -> int | None:

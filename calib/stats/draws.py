@@ -14,7 +14,7 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.core.arrays import Numbers
+from calib.core.arrays import Mask, Numbers
 from calib.search.cache import content_keys, renumbered
 from calib.search.protocols import Pair
 from calib.stats.sampling_frame import SamplingFrame
@@ -67,6 +67,11 @@ class Inventory:
         return Inventory(
             np.append(self.keys, other.keys[new]), np.append(self.checksums, other.checksums[new])
         )
+
+    def unchanged_since(self, earlier: "Inventory") -> Mask:
+        """For each item, whether `earlier` has it too, with the same checksum."""
+        places = renumbered(self.keys[None], earlier.keys[None])[0]
+        return np.asarray((places >= 0) & (earlier.checksums[places] == self.checksums))
 
     def missing_from(self, other: "Inventory") -> NDArray[np.uint64]:
         """The keys of the items that `other` lacks."""

@@ -145,6 +145,21 @@ class BottomK:
         return inside
 
 
+def lowest_ranked(
+    rows: Rows, keys: NDArray[np.uint64], equal: EqualHashes, *, count: int
+) -> NDArray[np.int32]:
+    """The lowest-ranked (i, j) pairs, of those that the (s, t) rows of sets stand for."""
+    in_one_cell = np.column_stack([rows, np.zeros(len(rows))]).astype(np.int32)
+    rank_limit = np.array([max(BOTTOM_K, 2 * count) / equal.weights(in_one_cell).sum()])
+    low = _ranked_below(rank_limit, in_one_cell, equal=equal, keys=keys[equal.members])[:, :2]
+    return np.asarray(low[np.argsort(ranks(keys[low[:, 0]], keys[low[:, 1]]))[:count]])
+
+
+def slip_rate(overturned: int, *, labels: int) -> float:
+    """The share of so many `labels` that a second look has `overturned`."""
+    return overturned / max(labels, _FEWEST_FOR_A_RATE)
+
+
 class LinkAnswers(NamedTuple):
     """The answers about the lowest-ranked `pairs` of a setting's `size` links.
 
@@ -247,7 +262,7 @@ class Sample:
     @property
     def slip_rate(self) -> float:
         """The share of its answers that are known to have slipped."""
-        return len(self.overturned) / max(self.labels, _FEWEST_FOR_A_RATE) if self.overturned else 0
+        return slip_rate(len(self.overturned), labels=self.labels) if self.overturned else 0
 
     def answered_items(self) -> list[Items]:
         return list(dict.fromkeys((i, j) for i, j in self._every_answer()[0].tolist()))

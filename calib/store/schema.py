@@ -76,6 +76,33 @@ _MEDIA = """CREATE TABLE media (       -- the file behind an imported hash, as c
     mtime_ns INTEGER NOT NULL,
     ctime_ns INTEGER NOT NULL
 ) WITHOUT ROWID"""
+_CERTIFICATES = (
+    """CREATE TABLE certificates (     -- and their top-ups, as in store/certificates.py
+        id INTEGER PRIMARY KEY,
+        time TEXT NOT NULL,
+        scope TEXT NOT NULL,           -- as `kind` in draws
+        config TEXT NOT NULL,          -- the rule and its evidence, as JSON
+        library TEXT NOT NULL,         -- the digest of its files
+        matches TEXT NOT NULL,         -- their number and the lowest-ranked, as JSON
+        links TEXT NOT NULL,
+        parent INTEGER,                -- the one that it tops up
+        false_answers INTEGER NOT NULL
+    )""",
+    """CREATE TABLE covered (          -- what the latest certificates are about
+        certificate INTEGER PRIMARY KEY,
+        keys BLOB NOT NULL,            -- as in frames
+        checksums BLOB NOT NULL,
+        links BLOB NOT NULL            -- 8 bytes for each
+    )""",
+    """CREATE TABLE spot_checks (      -- each finished trial of another library's rule
+        id INTEGER PRIMARY KEY,
+        time TEXT NOT NULL,
+        scope TEXT NOT NULL,
+        config TEXT NOT NULL,
+        pairs INTEGER NOT NULL,        -- the matches that it tried
+        false_answers INTEGER NOT NULL
+    )""",
+)
 _SAMPLES = (
     """CREATE TABLE rank_seeds (       -- what each kind's pairs are ranked by, since its first draw
         kind TEXT PRIMARY KEY,
@@ -167,6 +194,7 @@ _SCHEMA = (
     _DRIVES,
     _SIGNATURES,
     *_SAMPLES,
+    *_CERTIFICATES,
     _FITS,
     _MEDIA,
     _SHEETS,
@@ -239,7 +267,10 @@ _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
     ),
     # Earlier weights were for another verifier. Their labels stay, and serve the next fit.
     12: (_PATCHES, "DROP TABLE fits", _FITS, convert_older_reviews, convert_verify_reviews),
-    13: (_MEDIA,),
+    13: (
+        *_CERTIFICATES,
+        _MEDIA,
+    ),
 }
 
 
@@ -255,6 +286,9 @@ _UNSOUND = {
     "choices": "choice NOT IN ('keep', 'remove') OR typeof(path) != 'blob'",
     "review_rules": "NOT json_valid(rule)",
     "fits": "NOT json_valid(weights)",
+    "certificates": "NOT (json_valid(config) AND json_valid(matches) AND json_valid(links))",
+    "covered": "length(keys) != 2 * length(checksums) OR length(keys) % 8 OR length(links) % 8",
+    "spot_checks": "NOT json_valid(config)",
     "draws": "typeof(band) != 'integer' OR typeof(rank) != 'integer'",
     "rank_seeds": "typeof(seed) != 'integer'",
     "frames": "length(keys) != 2 * length(checksums) OR length(keys) % 8 OR length(pairs) % 8",

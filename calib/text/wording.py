@@ -20,6 +20,11 @@ def percent_up(share: float) -> str:
     return f"{math.ceil(100 * share - 1e-9)}%"
 
 
+def percent_down(share: float) -> str:
+    """A lower bound as "93.8%" or "95%". It is rounded down."""
+    return f"{math.floor(1000 * share + 1e-6) / 10:g}%"
+
+
 def percent_range(low: float, high: float) -> str:
     """An interval as "90% to 97%", rounded outward."""
     return f"{math.floor(100 * low + 1e-9)}% to {percent_up(high)}"

@@ -170,12 +170,12 @@ class Guide(Widget):
         rule = exported_rules(self._config).get(kind_named(kind))
         if rule is None:
             return None, None
-        state, reason = self._validator.of(rule)
-        return (rule.standing if state == "current" else f"{rule}, {state}"), reason
+        validity = self._validator.of(rule)
+        return (rule.standing if validity.stands else f"{rule}, {validity.state}"), validity.reason
 
     def _is_exported(self, kind: str) -> bool:
         rule = exported_rules(self._config).get(kind_named(kind))
-        return rule is not None and self._validator.of(rule).state == "current"
+        return rule is not None and self._validator.of(rule).stands
 
 
 def _charts(histogram: Histogram, tuning: Tuning | None) -> Json:

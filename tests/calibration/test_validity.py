@@ -38,7 +38,7 @@ def test_a_current_config_is_applied_in_silence(lib, cli):
 def test_new_files_outdate_it_and_their_labels_refute_it(lib, cli):
     imported(GOOD + RECEIPTS)
     for command in ("groups", "pairs"):
-        assert "is outdated. It was measured on 1,200 pictures" in cli(command).err
+        assert "is outdated. 700 matches have come since" in cli(command).err
     assert "outdated" in lib.review().start()["notices"][0]
     assert re.search("Config +outdated", cli("status", "--check", status=1).out)
 
@@ -74,9 +74,9 @@ def test_lookup_follows_suit(media, cli):
     assert cli("lookup", media / "0.png", "--th", 2, "--json").json
 
 
-def test_swapping_a_file_outdates_it_but_moving_one_does_not(media):
+def test_swapping_a_file_outdates_a_rule_without_a_certificate_but_moving_one_does_not(media):
     calib.scan(media).label(oracle=same)
-    calib.open().export()
+    calib.open().export(th=4)
     (media / "small").rename(media / "moved")
     assert state(calib.scan(media)) == "current"
     picture(77).save(media / "5.png")

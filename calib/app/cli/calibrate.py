@@ -18,6 +18,7 @@ from calib.app.cli.option_groups import (
     note_default_kind,
 )
 from calib.app.cli.output import missed_kinds_document, note, records, titled, wrapped
+from calib.core.rules.margin import DEFAULT_MARGIN
 from calib.text.commands import command, option
 
 if TYPE_CHECKING:
@@ -66,8 +67,9 @@ def label(
     recheck: Annotated[bool, Option("--recheck", help="Ask again about likely slips.")] = False,
     sheets: options.Sheets = True,
     by: options.By = None,
+    margin: options.Margin = DEFAULT_MARGIN,
 ) -> None:
-    """Label pairs in the browser, or from known truth."""
+    """Label pairs in the browser, or from known truth. In a changed library, top up."""
     options.require_one_labeller(recheck, truth, flag="recheck")
     if recheck:
         lib.slips()  # whatever is wrong shows here, before a browser opens
@@ -75,8 +77,10 @@ def label(
     note_default_kind(lib, kind, target["cutoff"])
     if truth is None:
         lib.check_label(seed=asking["seed"], **kind, **target)
-        return page.serve(lib.label, sheets=sheets, by=by, **asking, **kind, **target)
-    done = lib.label(oracle=lib.truth(truth), by=by, **asking, **kind, **target)
+        return page.serve(
+            lib.label, sheets=sheets, by=by, margin=margin, **asking, **kind, **target
+        )
+    done = lib.label(oracle=lib.truth(truth), by=by, margin=margin, **asking, **kind, **target)
     origin = "known by construction" if lib.is_sample else "from known truth"
     text = f"Took {done.asked:,} answers {origin}; the sample has {done.labels:,}."
     out.result(asdict(done), text, done.message)

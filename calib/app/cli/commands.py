@@ -12,7 +12,16 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from calib.app.cli import calibrate, labels, libraries, matching, recipes, regression, start
+from calib.app.cli import (
+    calibrate,
+    labels,
+    libraries,
+    matching,
+    recipes,
+    regression,
+    standing,
+    start,
+)
 from calib.app.cli.exit_status import CANNOT_BE_DONE
 from calib.app.cli.option_groups import expanded
 from calib.app.cli.output import note, say
@@ -22,9 +31,15 @@ from calib.text.commands import Audience, addressing
 # The help lists the commands under these steps.
 _FINDING = "2. Find the threshold"
 _STEPS: dict[str, list[Callable[..., Any]]] = {
-    "Start here": [start.start, start.demo, start.lab, start.status],
+    "Start here": [start.start, start.demo, start.lab, standing.status],
     "1. Make a library": [libraries.scan, libraries.import_, libraries.files],
-    _FINDING: [calibrate.histogram, calibrate.label, calibrate.tune, calibrate.explore],
+    _FINDING: [
+        calibrate.histogram,
+        calibrate.label,
+        calibrate.tune,
+        calibrate.explore,
+        standing.spot_check,
+    ],
     "3. Write it down": [calibrate.export, calibrate.report],
     "4. Use it": [
         matching.pairs,
@@ -36,7 +51,7 @@ _STEPS: dict[str, list[Callable[..., Any]]] = {
         matching.review,
         matching.choices,
     ],
-    "5. Guard it": [regression.matrix, regression.check],
+    "5. Guard it": [regression.matrix, regression.check, standing.certificates],
     "Compare recipes": [recipes.robustness, recipes.recipes, recipes.second_opinion],
 }
 

@@ -65,6 +65,9 @@ Truth = Annotated[Path | None, Option(help="Answer from this path,group table.")
 Label = Annotated[bool, Option("--label", help="Answer its questions in the browser.")]
 Budget = Annotated[int | None, Option(min=0, help="New questions at most. For label --truth: 200.")]
 Seed = Annotated[int | None, Option(help="Fixed by the first labels. Default: 0.")]
+Margin = Annotated[
+    float, Option(help="How far new matches may take a certificate under its target.")
+]
 KeepGoing = Annotated[bool, Option("--keep-going", help="Ask on after the answer is settled.")]
 By = Annotated[str | None, Option(metavar="NAME", help="Who gives the labels.")]
 Sheets = Annotated[bool, Option(help="Show photographs twelve pairs to a screen.")]

@@ -1,15 +1,13 @@
-"""Commands for a first look, and for where a library stands."""
+"""Commands for a first look."""
 
 import os
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import calib
 from calib.app.cli import options
-from calib.app.cli.exit_status import CheckFailed
 from calib.app.cli.libraries import scan
 from calib.app.cli.option_groups import (
     ForTarget,
@@ -17,7 +15,6 @@ from calib.app.cli.option_groups import (
     OnWorkers,
     Out,
     Served,
-    WorkingLibrary,
     open_library,
     store_of,
 )
@@ -123,17 +120,3 @@ def lab(
     if workers["client"]:
         os.environ["CALIB_SCHEDULER"] = workers["client"]
     launch(lib, lib.folders[0] if folders else None, port=page.port, browser=page.browser)
-
-
-def status(
-    target: ForTarget,
-    lib: WorkingLibrary,
-    out: Out,
-    check: Annotated[bool, Option("--check", help="Exit 1 unless the config is current.")] = False,
-) -> None:
-    """Say where the library stands, and what to do next."""
-    result = lib.status(**target)
-    lines = (line for name, text in result.rows for line in wrapped(text, lead=f"{name:10}"))
-    out.result(asdict(result), *lines)
-    if check and not result.passed:
-        raise CheckFailed

@@ -1,17 +1,22 @@
 """Judges whether a config's rule still has the evidence that it was exported with."""
 
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from calib.calibration.certificates.coverage import Coverage, coverage_of
+from calib.calibration.spot_check.result import flagging
 from calib.calibration.tuning.labelled_same import labelled_same, same_pairs
 from calib.calibration.tuning.missed_count import far_sample_of
 from calib.calibration.tuning.sweep import sample_of
+from calib.calibration.wording.certificates import since_then
 from calib.calibration.wording.notes import false_count
 from calib.collection.collection import Collection
 from calib.collection.samples import Samples
 from calib.core.recipes.signatures import differences
 from calib.core.rules.evidence import Evidence, Scope
+from calib.core.rules.margin import DEFAULT_MARGIN
 from calib.core.rules.rule import Rule
 from calib.core.rules.target import Target
 from calib.labelling.labels import Answers, digest_of, pairs_judged, verdict_of
@@ -21,19 +26,34 @@ from calib.stats.file_precision import FilePrecision
 from calib.stats.sampling import Sample
 from calib.stats.verdict import Verdict
 from calib.store.label_store import StoredLabels
+from calib.store.spot_checks import last_spot_check
 from calib.text.wording import percent_up
 
+# A spot check speaks for a library until that has grown this many times.
+_OUTGROWN = 2
 _NEW_LABELS = "The labels have changed since it was exported."
 _OF_PAIRS = "at most {} of its matched pairs are duplicates"
 _OF_FILES = "at most {} of the files that it puts under a representative are duplicates"
 _OF_DUPLICATES = "it finds at most {} of the duplicates that calib came across"
 
 
-class Validity(NamedTuple):
-    """`reason` is a sentence. A current rule has none."""
+State = Literal["current", "used", "outdated", "refuted"]
 
-    state: Literal["current", "outdated", "refuted"]
+
+class Validity(NamedTuple):
+    """`reason` says in sentences why a rule is outdated or refuted.
+
+    A certified rule has a `coverage` once the library has changed. It is "used" after a clean-up.
+    """
+
+    state: State
     reason: str = ""
+    coverage: Coverage | None = None
+
+    @property
+    def stands(self) -> bool:
+        """Whether the rule can be applied as it is."""
+        return self.state in ("current", "used")
 
 
 class _Bound(NamedTuple):
@@ -43,13 +63,22 @@ class _Bound(NamedTuple):
     high: float = 1
 
 
-def judge(rule: Rule, collection: Collection) -> Validity:
-    """The rule's validity for the collection as it is now."""
+def judge(rule: Rule, collection: Collection, *, margin: float = DEFAULT_MARGIN) -> Validity:
+    """The rule's validity for the collection as it is now.
+
+    New matches may take a certificate's bound under its target by the `margin`.
+    """
     if mismatch := _mismatch(rule, collection):
         return Validity("outdated", mismatch)
     evidence = rule.evidence
     answers = collection.answers()
-    change = _change_of_files(rule, collection)
+    change = _change_of_decoders(rule, collection)
+    has_changed = evidence.library not in (None, collection.inventory.digest)
+    if rule.certified and has_changed and not change:
+        coverage = coverage_of(rule, collection, margin=margin)
+        if coverage:
+            return _judge_over_time(rule, coverage, answers)
+    change = change or _change_of_files(rule, collection)
     # An export from the labelled pairs alone was never set beside the library's sample.
     unchecked = evidence.scope is Scope.LABELLED and collection.has_any_sample
     if evidence.answers == digest_of(answers) and not unchecked:
@@ -60,13 +89,31 @@ def judge(rule: Rule, collection: Collection) -> Validity:
     floor = evidence.aim if evidence.aim and evidence.aim.is_floor else None
     if collection.catalog.kinds and (floor or is_sampled):
         counting = floor or Target(similar_is_same=bool(evidence.similar_is_same))
-        stored, sample = sample_of(collection, answers, counting)
-        samples = [sample, *_still_telling(collection, counting)] if stored.renewed else [sample]
+        samples = _samples(collection, answers, counting)
         if floor and (reason := _refutation(rule, collection, samples, floor)):
             return Validity("refuted", reason)
         if is_sampled:
-            change = change or _change_of_figures(rule, collection, sample)
+            change = change or _change_of_figures(rule, collection, samples[0])
     return Validity("outdated" if change else "current", change)
+
+
+def _judge_over_time(rule: Rule, coverage: Coverage, answers: Answers) -> Validity:
+    """Judges a certified rule in a library that has changed."""
+    collection, aim = coverage.pairs.collection, rule.evidence.aim
+    assert aim is not None
+    if coverage.refuting_precision and rule.evidence.answers != digest_of(answers):
+        floor = replace(aim, value=coverage.refuting_precision)
+        if reason := _refutation(rule, collection, _samples(collection, answers, aim), floor):
+            return Validity("refuted", reason, coverage)
+    if not coverage.holds:
+        return Validity("outdated", since_then(coverage), coverage)
+    return Validity("used" if coverage.is_used else "current", coverage=coverage)
+
+
+def _samples(collection: Collection, answers: Answers, target: Target) -> list[Sample]:
+    """The collection's sample, and after it any ended one that can still refute a rule."""
+    stored, sample = sample_of(collection, answers, target)
+    return [sample, *_still_telling(collection, target)] if stored.renewed else [sample]
 
 
 def _mismatch(rule: Rule, collection: Collection) -> str:
@@ -85,17 +132,35 @@ def _mismatch(rule: Rule, collection: Collection) -> str:
     return ""
 
 
+def _change_of_decoders(rule: Rule, collection: Collection) -> str:
+    then, signature = rule.evidence.decoders, collection.signature
+    if signature and then is not None and differences(then, signature):
+        return "It was measured when the decoders gave other bits."
+    return ""
+
+
 def _change_of_files(rule: Rule, collection: Collection) -> str:
     evidence, noun, items = rule.evidence, collection.noun, len(collection.catalog.items)
-    signature = collection.signature
-    if signature and evidence.decoders is not None and differences(evidence.decoders, signature):
-        return "It was measured when the decoders gave other bits."
+    if rule.is_spot_checked:
+        return _change_since_spot_check(rule, collection)
     if (before := evidence.get(noun)) not in (None, items):
         return f"It was measured on {before:,} {noun}, and the library has {items:,}."
     if evidence.library is not None and evidence.library != collection.inventory.digest:
         return f"It was measured on other {noun} than the library has now."
     if rule.certified and evidence.file_precision_low is None:
         return "It was certified for pairs, but not for files against their representatives."
+    return ""
+
+
+def _change_since_spot_check(rule: Rule, collection: Collection) -> str:
+    """A spot check bounds nothing, so only a later one or a far larger library outdates it."""
+    catalog, noun = collection.catalog, collection.noun
+    last = last_spot_check(catalog.database, catalog.scoped(collection.kind))
+    if last and last.false_answers and last.rule.digest == rule.digest:
+        return f"A later spot check flagged it: {flagging(last.false_answers, last.pairs)}."
+    before, items = rule.evidence.get(noun) or 0, len(catalog.items)
+    if items > _OUTGROWN * before:
+        return f"It was spot-checked on {before:,} {noun}, and the library has {items:,}."
     return ""
 
 
@@ -137,13 +202,14 @@ def _still_telling(collection: Collection, target: Target) -> list[Sample]:
 
 
 def _refutation(rule: Rule, collection: Collection, samples: list[Sample], target: Target) -> str:
-    """The sentence for labels that put the rule under its target; empty if they do not."""
+    """The sentence for labels that put the rule under that `target`; empty if they do not."""
+    aim = rule.evidence.aim
     if target.kind == "precision" and (counted := _count(rule, collection, samples[0], target)):
-        return f"Its target was {target}, but {false_count(counted)}."
+        return f"Its target was {aim}, but {false_count(counted)}."
     for sample in samples:
         clause, high = _upper_bound(rule, collection, sample, target)
         if high < target.value - 1e-9:
-            return f"By the labels, {clause.format(percent_up(high))}, and its target was {target}."
+            return f"By the labels, {clause.format(percent_up(high))}, and its target was {aim}."
     return ""
 
 

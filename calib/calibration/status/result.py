@@ -8,34 +8,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from calib.calibration.status.retelling import recommends, retell
+from calib.calibration.status.kinds import KindStatus, kind_status
 from calib.calibration.status.validator import Validator
-from calib.calibration.tuning.recommendation import tune
 from calib.collection.snapshot import Snapshots
 from calib.core.media.kinds import KINDS, NOUNS, Kind
 from calib.core.rules.config import load_config
 from calib.core.rules.rule import Rule
 from calib.core.rules.target import Target
-from calib.errors import BadInput, NotEnoughLabels, warn
+from calib.errors import BadInput, warn
 from calib.text.commands import command
 from calib.text.tables import Table, to_html
 from calib.text.wording import printable
-
-
-@dataclass(frozen=True)
-class KindStatus:
-    """One kind of file. `next` is None when done.
-
-    `config` is "none" or "current"; or else "outdated" or "refuted", for a `reason`.
-    """
-
-    kind: Kind
-    labels: int
-    result: str
-    config: str
-    rule: str | None
-    reason: str | None
-    next: str | None
 
 
 @dataclass(frozen=True)
@@ -48,13 +31,19 @@ class Status:
         How many files of each sort it has, in words.
     kinds
         For each kind: its number of `labels`, its `result`, and whether its `config` is "none",
-        "current", "outdated" or "refuted", with the `reason`.
+        "current", "used" by a clean-up, "outdated" or "refuted", with the `reason`. A certified
+        rule has the day that it was `certified_on`, and its `new_matches` and `gone_matches` since
+        that day or its last top-up. `precision` and `file_precision` are the least that today's
+        matches can have. `overall_precision`, which the margin applies to, also counts the matches
+        that are gone, and is the lower of that for pairs and that for files. `standing` sums it up,
+        from best to worst: "certified", "used", "spot-checked", "not certified", "not calibrated",
+        "flagged", "outdated" or "refuted". `needs` is the next step in short, or None.
     report
         The day on which the report was last written, or None.
     next
         The steps to take, in order.
     passed
-        False if there is a config, and it is not known to be current.
+        False if there is a config, and it is outdated, refuted or unreadable.
     """
 
     library: str
@@ -95,7 +84,13 @@ class Status:
 
 
 def assess(
-    current: Snapshots, validator: Validator, target: Target, config: Path, report: Path
+    current: Snapshots,
+    validator: Validator,
+    target: Target,
+    *,
+    config: Path,
+    report: Path,
+    margin: float,
 ) -> Status:
     """Finds where the library stands. `config` and `report` are where those would be written."""
     rules = exported_rules(config)
@@ -119,41 +114,18 @@ def assess(
             kinds=[], next=[f"{lack}: run {command('scan')}."], passed=not config.exists()
         )
     kinds = [
-        _of_kind(current, validator, target, kind=kind, rule=rules.get(kind))
+        kind_status(current, validator, target, kind=kind, rule=rules.get(kind), margin=margin)
         for kind in KINDS
         if kind in catalog.kinds or kind in rules
     ]
     steps = [kind.next for kind in kinds if kind.next]
-    if any(kind.config == "current" for kind in kinds):
+    if any(kind.rule and kind.passed for kind in kinds):
         if not written:
             steps.append(f"{command('report')} writes a page to show others.")
         steps.append(f"{command('review')} goes through the suspected duplicates.")
     readable = bool(rules) or not config.exists()
-    passed = readable and all(kind.config in ("none", "current") for kind in kinds)
+    passed = readable and all(kind.passed for kind in kinds)
     return status(kinds=kinds, next=steps, passed=passed)
-
-
-def _of_kind(
-    current: Snapshots, validator: Validator, target: Target, *, kind: Kind, rule: Rule | None
-) -> KindStatus:
-    status = partial(KindStatus, kind, labels=len(current.now().one(kind).answers()))
-    direction = rule.direction if rule else None
-    tuning = None
-    step: str | None
-    try:
-        tuning = tune(current, target, labelled=False, kind=kind, direction=direction)
-        result, step = tuning.summary, tuning.advice
-    except (NotEnoughLabels, BadInput) as error:
-        result, step = "Not calibrated yet.", str(error)
-    if rule is None:
-        return status(result=result, config="none", rule=None, reason=None, next=step)
-    state, reason = validator.of(rule)
-    if state != "current":
-        return status(result=result, config=state, rule=str(rule), reason=reason, next=step)
-    # A certificate stands for the target that it was exported with, whichever is asked about now.
-    if rule.certified or (tuning and recommends(tuning, rule)):
-        result, step = retell(current, rule, tuning)
-    return status(result=result, config=state, rule=rule.standing, reason=None, next=step)
 
 
 def exported_rules(config: Path) -> dict[Kind, Rule]:

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from calib.calibration.status.judging import Validity, judge
+from calib.calibration.wording.certificates import next_step, since_then
 from calib.collection.collection import Collection
 from calib.collection.resolution import Resolved
 from calib.collection.snapshot import Snapshots
+from calib.core.rules.margin import DEFAULT_MARGIN
 from calib.core.rules.rule import Rule
 from calib.errors import RefutedRule, warn
 from calib.text.commands import command, option
 
 
 class Standing(NamedTuple):
-    """`certified` has the kinds whose rule is certified and current. `summary` says so in words."""
+    """`certified` has the kinds whose certificate stands. `summary` says so in words."""
 
     certified: Sequence[str] = ()
     summary: str = ""
@@ -27,11 +29,11 @@ class Validator:
         self._current = current
         self._last: dict[str, tuple[object, Validity]] = {}
 
-    def of(self, rule: Rule) -> Validity:
-        key = rule, self._current.labels.version()
+    def of(self, rule: Rule, *, margin: float = DEFAULT_MARGIN) -> Validity:
+        key = rule, margin, self._current.labels.version()
         if rule.kind not in self._last or self._last[rule.kind][0] != key:
             collection = self._current.finished().limited(rule.between).to_label.under(rule)
-            self._last[rule.kind] = key, judge(rule, collection)
+            self._last[rule.kind] = key, judge(rule, collection, margin=margin)
         return self._last[rule.kind][1]
 
     def notices(self, resolved: Resolved) -> list[str]:
@@ -59,11 +61,17 @@ class Validator:
         for collection, listed in resolved.rules.items():
             rule = resolved.config_rule(listed)
             is_measured = rule and rule.certified and _is_about(rule, collection)
-            if rule and is_measured and self.of(rule).state == "current":
+            if rule and is_measured and (validity := self.of(rule)).stands:
                 certified.append(collection.kind)
                 where = f" {rule.between}" if rule.between else ""
                 aim = rule.evidence.aim or rule.evidence.target
-                sentences.append(f"The rule {listed} is certified and current, for {aim}{where}.")
+                if validity.coverage:
+                    sentences.append(f"The rule {listed} is certified, for {aim}{where}.")
+                    sentences.append(since_then(validity.coverage))
+                else:
+                    sentences.append(
+                        f"The rule {listed} is certified and current, for {aim}{where}."
+                    )
             else:
                 sentences.append(
                     f"The rule {listed} has no current certificate, so a group's {collection.noun} "
@@ -72,13 +80,15 @@ class Validator:
         return Standing(certified, " ".join(sentences), notices)
 
     def _notice(self, rule: Rule, collection: Collection, *, named: bool) -> str:
-        state, reason = self.of(rule)
-        if state != "current":
+        validity = self.of(rule)
+        state, reason, coverage = validity
+        if not validity.stands:
             hash_only = collection.takes_verifier and not rule.weights and rule.certified
-            notice = (
-                f"The config's rule, {rule}, is {state}. {reason} Run "
-                f"{_calibrating(collection, hash_only=hash_only)} for one that fits the library."
-            )
+            calibrating = _calibrating(collection, hash_only=hash_only)
+            step = f"Run {calibrating} for one that fits the library."
+            if coverage and state == "outdated":
+                step = next_step(coverage)
+            notice = f"The config's rule, {rule}, is {state}. {reason} {step}"
             if state == "refuted" and not named:
                 naming = f"{option('th')} or {option('config')}"
                 raise RefutedRule(f"{notice} To use it all the same, name it with {naming}.")

@@ -1,16 +1,20 @@
 """Leads a library's labelling: a fit of the weights if the rule has any, and then one sample.
 
-The sample of a plain `th` makes way once for a short count of what the hash misses.
+The sample of a plain `th` makes way once for a short count of what the hash misses. A rule that
+was certified before the library changed is topped up instead, for as long as that works.
 """
 
 from collections import abc
 from collections.abc import Callable
 
+from calib.calibration.certificates.top_up import TopUpTask
+from calib.calibration.status.earlier_certificate import earlier_certificate
 from calib.calibration.tuning.fitting import FitTask
 from calib.calibration.tuning.missed_count import MissedCount
 from calib.calibration.tuning.task import SamplingTask
 from calib.collection.collection import Collection
 from calib.collection.samples import Samples
+from calib.core.rules.margin import DEFAULT_MARGIN
 from calib.core.rules.target import Target
 from calib.errors import BadInput, warn
 from calib.labelling.labels import Answers
@@ -22,9 +26,20 @@ from calib.store.samples import keep_seed
 
 
 class Calibration:
-    """Gives a session its tasks. `current` gives the collection as it is at each call."""
+    """Gives a session its tasks. `current` gives the collection as it is at each call.
 
-    def __init__(self, current: Callable[[], Collection], target: Target, seed: int) -> None:
+    An earlier certificate needs no label while its bound lies within the `margin` of the target.
+    """
+
+    def __init__(
+        self,
+        current: Callable[[], Collection],
+        target: Target,
+        seed: int,
+        *,
+        margin: float = DEFAULT_MARGIN,
+    ) -> None:
+        self._margin = margin
         self._current = current
         self._target = target
         self._seed = seed
@@ -33,10 +48,17 @@ class Calibration:
             save_hash_only(collection.catalog.database, target.hash_only)
 
     def open_task(self, answers: Answers) -> Task:
-        """The fit, unless the rule is plain or its weights are frozen. Then it is the sample."""
-        collection = self._current()
-        self._collection = collection
+        """The top-up of an earlier certificate, if there is one, and else a full calibration."""
+        self._collection = self._current()
         self._answers = answers
+        earlier = earlier_certificate(self._collection, self._target, margin=self._margin)
+        if earlier and earlier.coverage:
+            return TopUpTask(earlier.coverage, answers, seed=self._seed)
+        return self._first_task()
+
+    def _first_task(self) -> Task:
+        """The fit, unless the rule is plain or its weights are frozen. Then it is the sample."""
+        collection, answers = self._collection, self._answers
         self._count_is_due = collection.patches or collection.wider is not None
         self._count: MissedCount | None = None
         self._counting: SamplingTask | None = None
@@ -56,6 +78,8 @@ class Calibration:
 
     def next_task(self, task: Task) -> Task | None:
         """The sample, once the fit or the count has no more questions; or the count, when due."""
+        if isinstance(task, TopUpTask):
+            return self._first_task() if task.gives_way else None
         if isinstance(task, FitTask):
             return None if task.question else self._sampling(task.freeze())
         if task is self._counting:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from calib.calibration.certificates.coverage import Coverage
 from calib.calibration.searched import Searched
 from calib.calibration.tuning.decision import Decision
 from calib.calibration.tuning.limits import Limit
@@ -92,7 +93,8 @@ class Conclusion:
     `options` name the collection in a suggested command. `could_verify` says that the rule is
     plain, though a verified one could be had. `files` is None unless there is a sample with links.
     `look_alike_share` gives the share of false matches that are pages or repeated shots. It opens
-    files, so it is asked only when the advice depends on it.
+    files, so it is asked only when the advice depends on it. `coverage` is that of a certificate
+    from before the library changed, if the verdict goes by one.
     """
 
     recipe: Recipe
@@ -109,6 +111,7 @@ class Conclusion:
     could_verify: bool = False
     imported_library: str | None = None  # the library's name, if it is of imported hashes
     look_alike_share: Callable[[], float] = lambda: math.nan
+    coverage: Coverage | None = None
 
 
 def _ruled_out(sample: Sample, target: Target) -> tuple[int, Refutation] | None:

@@ -24,9 +24,10 @@ _NEARLY_ALL = 0.8
 
 
 class Outcome(Enum):
-    """What the labels show. The first four come with a recommended setting."""
+    """What the labels show. The first five come with a recommended setting."""
 
     CERTIFIED = auto()
+    CERTIFIED_EARLIER = auto()  # before the library changed, and that certificate stands
     ESTIMATED = auto()  # for a target that is read off the curve
     BEST_OF_LABELLED = auto()  # of the labelled pairs alone
     BEST_PLAIN = auto()  # of the hash alone, by the sample of a verified rule

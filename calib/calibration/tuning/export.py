@@ -41,7 +41,7 @@ def config_to_export(
 
     def rule_for(collection: Collection) -> Rule:
         if th is None:
-            return tune(collection.kind).rule()
+            return tune(collection.kind).issued_rule()
         base = collection.customary
         if kind and cutoff is not None:
             base = with_verifier(collection, base)

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+from calib.calibration.status.earlier_certificate import earlier_certificate
+from calib.calibration.tuning.conclusion import Costs
+from calib.calibration.tuning.decision import Decision, Outcome
 from calib.calibration.tuning.result import Tuning
 from calib.calibration.tuning.sweep import sweep, tune_labelled
 from calib.calibration.wording.verdict import lacking_labels
@@ -21,7 +24,14 @@ def tune(
     target = target_for(current.now().one(kind), target)
     if labelled:
         return tune_labelled(current.finished().to_label.one(kind, direction), target)
-    collection, target = form_of_rule(current.to_label(kind, direction), target)
+    collection = current.to_label(kind, direction)
+    return _under_earlier_certificate(collection, target) or _tune_sampled(
+        current, collection, target
+    )
+
+
+def _tune_sampled(current: Snapshots, collection: Collection, target: Target) -> Tuning:
+    collection, target = form_of_rule(collection, target)
     if not collection.is_sampled and collection.has_candidates:
         _require_asked(collection, waiting=len(collection.catalog.among(current.labels.waiting())))
     return sweep(collection, target)
@@ -29,7 +39,37 @@ def tune(
 
 def tune_library(collection: Collection, target: Target) -> Tuning:
     """Sweeps the sample of the library's form of rule, even if it has no label yet."""
-    return sweep(*form_of_rule(collection, target))
+    earlier = _under_earlier_certificate(collection, target)
+    return earlier or sweep(*form_of_rule(collection, target))
+
+
+def _under_earlier_certificate(collection: Collection, target: Target) -> Tuning | None:
+    """The verdict by a certificate from before the library changed. None if there is none.
+
+    Today's sample decides instead if it certifies a rule that finds as much, or if a top-up has
+    fallen short.
+    """
+    formed, formed_target = form_of_rule(collection, target)
+    earlier = earlier_certificate(collection.plain, formed_target)
+    coverage = earlier.coverage if earlier else None
+    if coverage is None or coverage.fell_short:
+        return None
+    certified_under = coverage.pairs.collection
+    tuning = sweep(formed, formed_target)
+    if tuning.certified and tuning.setting is not None:
+        matches = tuning.rates.pairs[tuning.setting]
+        if matches >= coverage.matches.now and not (coverage.holds and coverage.matches.gone):
+            return tuning
+    if formed is not certified_under:  # the library has outgrown the weights, or has new ones
+        tuning = sweep(certified_under, formed_target)
+    decision = Decision(Outcome.NEEDS_LABELS)
+    if coverage.holds:
+        row = tuning.rates.grid.row_of(coverage.rule.setting)
+        decision = Decision(Outcome.CERTIFIED_EARLIER, row, certified=coverage.shows_target)
+    conclusion = replace(
+        tuning.conclusion, decision=decision, coverage=coverage, costs=Costs(), limits=()
+    )
+    return replace(tuning, conclusion=conclusion)
 
 
 def form_of_rule(collection: Collection, target: Target) -> tuple[Collection, Target]:

@@ -94,6 +94,7 @@ class Tuning:
     hash_alone: Tuning | None = field(default=None, repr=False)
     false_matches_at: Callable[[int], FalseMatches] | None = field(default=None, repr=False)
     missed_kinds_at: Callable[[int], MissedKinds] | None = field(default=None, repr=False)
+    keep_certificate: Callable[[Rule], None] | None = field(default=None, repr=False)
 
     def __repr__(self) -> str:
         return f"<Tuning: {self.headline}>"
@@ -128,7 +129,7 @@ class Tuning:
 
     @property
     def certified(self) -> bool:
-        """Whether the target is shown to hold for the whole library, with 95% confidence."""
+        """Whether the target is shown to hold for the library as it is, with 95% confidence."""
         return self.conclusion.decision.certified
 
     @property
@@ -307,6 +308,8 @@ class Tuning:
         """The recommended rule, with its evidence."""
         if self._chosen is None:
             raise NoThreshold(f"{self.summary} {self.advice}")
+        if self.conclusion.coverage:
+            return self.conclusion.coverage.rule
         rule = self.with_evidence(self._rule(self._chosen))
         with addressing(Audience()):  # a config reads the same wherever it was written
             summary = self.summary
@@ -322,9 +325,21 @@ class Tuning:
         )
         return replace(rule, certified=self.certified, evidence=evidence)
 
+    def issued_rule(self) -> Rule:
+        """The recommended rule, for an export. The store keeps any new certificate of it."""
+        rule = self.rule()
+        is_new = self.conclusion.decision.outcome is Outcome.CERTIFIED
+        if is_new and self.keep_certificate:
+            self.keep_certificate(rule)
+        return rule
+
     def rule_at(self, setting: Setting) -> Rule:
-        """The rule with that setting. Only the recommended one carries a certificate."""
-        return self.rule() if setting == self._chosen else self.with_evidence(self._rule(setting))
+        """The rule to export for that setting. Only the recommended one carries a certificate."""
+        return (
+            self.issued_rule()
+            if setting == self._chosen
+            else self.with_evidence(self._rule(setting))
+        )
 
     def with_evidence(self, rule: Rule) -> Rule:
         """Any rule of this recipe and direction, with what the sweep knows of it."""
@@ -363,7 +378,7 @@ class Tuning:
         'mine.toml'
         """
         with naming_older_config(located(path)):
-            rule = self.rule()
+            rule = self.issued_rule()
         return Config.of([rule]).save(path)
 
     def tables(self, *, grids: bool = True) -> list[Table]:

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from calib.calibration.certificates.issuing import issue
 from calib.calibration.missed_kinds import MissedKinds, find_missed_kinds
 from calib.calibration.overlap import files_by_side
 from calib.calibration.rates import proportion
@@ -70,7 +71,12 @@ def sweep(collection: Collection, target: Target) -> Tuning:
     if collection.between:
         groups = between_folders(groups, collection.frame, *files_by_side(catalog))
     scope = Scope.BETWEEN if collection.between else Scope.LIBRARY
-    tuning = replace(_tuning(collection, conclusion, scope, answers, used), groups=groups)
+    assert stored.ranks is not None
+    tuning = replace(
+        _tuning(collection, conclusion, scope, answers, used),
+        groups=groups,
+        keep_certificate=partial(issue, collection, seed=stored.ranks.seed),
+    )
     false_matches_at = cache(partial(find_false_matches, collection.plain, sample))
     missed_kinds_at = None
     if conclusion.searched.wide and collection.takes_verifier:

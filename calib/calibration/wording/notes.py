@@ -7,6 +7,7 @@ from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.crowds import Crowd
 from calib.calibration.tuning.decision import Outcome
 from calib.calibration.tuning.limits import Limit, LimitCause
+from calib.calibration.wording import certificates
 from calib.calibration.wording.verdict import suggested
 from calib.core.media.kinds import RECIPE_OPTIONS
 from calib.core.recipes.recipe import shown_recipe
@@ -27,7 +28,10 @@ def findings(conclusion: Conclusion) -> list[str]:
     """How much the recommended setting finds, and any far better one that was passed over."""
     curve, costs = conclusion.curve, conclusion.costs
     sentences = []
-    if conclusion.decision.outcome in (Outcome.CERTIFIED, Outcome.ESTIMATED):
+    if coverage := conclusion.coverage:
+        sentences += [] if coverage.holds else [certificates.statement(coverage)]
+        sentences += [certificates.since_then(coverage), certificates.recall_then(coverage)]
+    elif conclusion.decision.outcome in (Outcome.CERTIFIED, Outcome.ESTIMATED):
         assert conclusion.decision.setting is not None
         sentences.append(finds(curve, conclusion.decision.setting))
         if curve.grid.by_pixels:

@@ -7,6 +7,7 @@ from calib.calibration.rates import rate_text
 from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.decision import GapCause, Hope, Outcome
 from calib.calibration.tuning.limits import LimitCause
+from calib.calibration.wording import certificates
 from calib.core.recipes.recipe import shown_recipe
 from calib.core.recipes.registry import DEFAULT_FOR_PICTURES
 from calib.core.recipes.suggestions import BY_EYE, for_precision
@@ -27,6 +28,8 @@ def headline(conclusion: Conclusion) -> str:
     match conclusion.decision.outcome:
         case Outcome.CERTIFIED:
             return _certificate(conclusion)
+        case Outcome.CERTIFIED_EARLIER if conclusion.coverage:
+            return certificates.statement(conclusion.coverage)
         case Outcome.ESTIMATED:
             return _estimate(conclusion)
         case Outcome.BEST_OF_LABELLED:
@@ -151,6 +154,8 @@ def _next_step(conclusion: Conclusion) -> str:
     export = f"{suggested(conclusion, 'export')} writes the config."
     keep_going = suggested(conclusion, "label", keep_going=True)
     match decision.outcome:
+        case _ if coverage := conclusion.coverage:
+            return certificates.next_step(coverage) or certificates.nothing_to_do(coverage)
         case Outcome.CERTIFIED:
             return _sentences(export, _better_certificate(conclusion), _gap(conclusion))
         case Outcome.ESTIMATED if (curve.precision.useful & curve.recall.useful)[decision.setting]:

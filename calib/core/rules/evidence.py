@@ -62,6 +62,7 @@ class Evidence(Mapping[str, Any]):
     file_precision: float | None = None
     file_precision_low: float | None = None
     file_precision_high: float | None = None
+    spot_checked: int | None = None  # the matches that were tried, of another library's rule
     converted_from: str | None = None
     others: Mapping[str, Any] = field(default_factory=dict)  # keys that a user added
 

@@ -108,7 +108,14 @@ class Rule:
     @property
     def standing(self) -> str:
         """The rule in words, and whether it is certified."""
+        if self.is_spot_checked:
+            return f"{self}, spot-checked but not certified"
         return f"{self}, {'' if self.certified else 'not '}certified"
+
+    @property
+    def is_spot_checked(self) -> bool:
+        """Whether it is another library's rule that passed a spot check."""
+        return self.as_measured and self.evidence.spot_checked is not None
 
     def __str__(self) -> str:
         shown = {"direction": self.direction, "weights": self.weights and self.weights.digest}

@@ -10,6 +10,7 @@ from importlib.metadata import version
 import jinja2
 from PIL import Image
 
+from calib.calibration.certificates.history import CertificateHistory
 from calib.calibration.rates import both_rates, rate_words
 from calib.calibration.tuning.examples import Example
 from calib.collection.snapshot import Snapshots
@@ -30,6 +31,7 @@ def render_report(
     current: Snapshots,
     target: Target,
     *,
+    history: CertificateHistory,
     labelled: bool,
     kind: str | None,
     direction: str | None,
@@ -53,6 +55,7 @@ def render_report(
             files=catalog.summary,
             sample=catalog.settings.sample,
             kinds=findings,
+            history=history,
             flaws=Counter(file.status for file in flawed),
             flawed=[] if share else flawed[:_FILES_LISTED],
             save_matrix=command("matrix", Placeholder("FILE..."), save=baseline),

@@ -1,0 +1,1 @@
+"""Certificates over time: issuing one, what it says of a changed library, and topping it up."""
