@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import RLock
 
 from calib.core.media.kinds import RECIPE_OPTIONS, Kind
 from calib.core.recipes.recipe import with_patches
@@ -83,6 +84,7 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._checked = False
+        self._writers = RLock()  # threads queue here, since SQLite would have them sleep and retry
         self.cache = Cache(path)
         self.integrity = IntegrityStamp(path, self.cache)
 
@@ -115,15 +117,18 @@ class Database:
     @contextmanager
     def writing(self, *, creating: bool = False) -> Iterator[sqlite3.Connection]:
         """Begin a write, after any upgrade. With `creating`, a blank file gets its tables."""
-        with self._transaction("BEGIN IMMEDIATE") as connection:
+        with self._writers, self._transaction("BEGIN IMMEDIATE") as connection:
             if creating and _is_blank(connection):
                 schema.create(connection)
             found = self._checked_format(connection)
             check = self.integrity.read() if self.integrity.is_needed else IntegrityCheck.now()
             schema.upgrade(connection, found)
             yield connection
-        if check:
-            self.integrity.renew(check)
+            # The lock must outlast the commit, or the next writer would find the stamp out of date.
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+            connection.commit()
+            if check:
+                self.integrity.renew(check)
 
     @contextmanager
     def configuring(self, settings: Settings) -> Iterator[sqlite3.Connection]:

@@ -119,6 +119,28 @@ class FileTable(Sequence[File]):
             reasons=self.reasons,
         )
 
+    def updated(self, changed: Sequence[str], now: "FileTable") -> "FileTable":
+        """Put the files of `now` in place of any that it has at the `changed` paths.
+
+        Every path of `now` must be among those.
+        """
+        wanted = _objects(changed)
+        rows = self.paths.searchsorted(wanted)
+        is_inside = rows < len(self)
+        rows = rows[is_inside]
+        kept = np.delete(np.arange(len(self)), rows[self.paths[rows] == wanted[is_inside]])
+        places = kept.searchsorted(self.paths.searchsorted(now.paths))
+        reasons = list(dict.fromkeys([*self.reasons, *now.reasons]))
+        numbers = now.numbers.copy()
+        numbers["reason"] = np.array(list(map(reasons.index, now.reasons)))[numbers["reason"]]
+        return FileTable(
+            paths=np.insert(self.paths[kept], places, now.paths),
+            contents=np.insert(self.contents[kept], places, now.contents),
+            hashes=np.insert(self.hashes[kept], places, now.hashes),
+            numbers=np.insert(self.numbers[kept], places, numbers),
+            reasons=reasons,
+        )
+
     def of_kind(self, kind: Kind) -> Flags:
         return np.asarray(self.numbers["kind"] == KINDS.index(kind))
 

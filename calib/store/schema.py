@@ -137,6 +137,18 @@ _SAMPLES = (
         condition TEXT NOT NULL        -- its file's size and times; empty if it would not open
     ) WITHOUT ROWID""",
 )
+_LIVE = (
+    """CREATE TABLE changes (          -- the paths that were added or removed one by one
+        revision INTEGER PRIMARY KEY,  -- the library's, after that change
+        path BLOB NOT NULL,
+        latest_ns INTEGER NOT NULL     -- no file had a later date then
+    )""",
+    """CREATE TABLE added (            -- the files that were added, until a scan finds them
+        path BLOB PRIMARY KEY,
+        descriptor_key BLOB,
+        descriptor BLOB                -- not cached, as there may be no file to make it from again
+    )""",
+)
 # Paths are blobs because file names need not be UTF-8; hashes, because integers are signed.
 _SCHEMA = (
     """CREATE TABLE library (
@@ -200,6 +212,7 @@ _SCHEMA = (
     _SHEETS,
     _SELECTION,
     _PATCHES,
+    *_LIVE,
 )
 # What turns each format into the next.
 _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
@@ -267,10 +280,7 @@ _MIGRATIONS: dict[int, Sequence[str | Callable[[sqlite3.Connection], None]]] = {
     ),
     # Earlier weights were for another verifier. Their labels stay, and serve the next fit.
     12: (_PATCHES, "DROP TABLE fits", _FITS, convert_older_reviews, convert_verify_reviews),
-    13: (
-        *_CERTIFICATES,
-        _MEDIA,
-    ),
+    13: (*_CERTIFICATES, _MEDIA, *_LIVE),
 }
 
 
@@ -279,6 +289,8 @@ _NOT_CONTENT = "typeof({0}) != 'blob' OR length({0}) != 32".format
 _UNSOUND = {
     "library": "typeof(origin) != 'blob' OR typeof(root) != 'blob' OR typeof(recipe) != 'text'",
     "files": "kind NOT IN ('image', 'video') OR typeof(path) != 'blob'",
+    "changes": "typeof(path) != 'blob' OR typeof(latest_ns) != 'integer'",
+    "added": "typeof(path) != 'blob'",
     "fingerprints": _NOT_CONTENT("content"),
     "labels": f"label NOT IN {tuple(map(str, Label))} OR source NOT IN {tuple(map(str, Source))} "
     f"OR {_NOT_CONTENT('a')} OR {_NOT_CONTENT('b')}",

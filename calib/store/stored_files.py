@@ -1,13 +1,14 @@
-"""Reads the store's files, from the cache if that has them as they are now."""
+"""Reads the store's files, from the cache as far as that has them as they are now."""
 
 import os
 import sqlite3
 import sys
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from calib.store.changes import changed_paths, is_logged_since
 from calib.store.database import Database, Settings, read_settings
 from calib.store.file_table import File, FileTable
 from calib.store.schema import WITH_FINGERPRINTS
@@ -18,6 +19,8 @@ LONGEST_CACHED = 128
 
 _CACHE_NAME = "files"
 _BLOCK = 20_000
+# The cached files are written again once so many have changed.
+_MOST_CHANGES = 10_000
 # The SQL for each field of a `File` that is not simply a column.
 _EXPRESSIONS = {
     "status": """CASE WHEN reason NOT NULL THEN 'skipped'
@@ -32,6 +35,25 @@ _EXPRESSIONS = {
     "hash": "CASE WHEN reason NOT NULL THEN NULL "
     f"WHEN length(hash) > {LONGEST_CACHED} THEN x'' ELSE hash END",
 }
+_WHOLE_HASH = "CASE WHEN reason IS NULL THEN hash END"
+
+
+class Changes(NamedTuple):
+    """The `paths` that were added or removed since some revision, and their `files` now."""
+
+    settings: Settings
+    paths: list[str]
+    files: FileTable
+
+
+def read_changes(database: Database, since: int) -> Changes | None:
+    """Read what has changed since a revision. It is None if the log cannot tell."""
+    with database.reading() as connection:
+        if not is_logged_since(connection, since):
+            return None
+        settings = read_settings(connection)
+        files = _query_files(connection, settings, since=since, whole_hashes=True)
+        return Changes(settings, changed_paths(connection, since), files)
 
 
 def read_files(
@@ -42,13 +64,18 @@ def read_files(
     Give `cached=False` if the settings name other recipes than the store's current ones.
     """
     with progress("Reading the library"):
-        state = _state_key(database, settings) if cached else None
+        state = _state_key(database) if cached else None
         arrays = database.cache.arrays(_CACHE_NAME) if state else None
-        if arrays and arrays[0] == state:
-            return FileTable.from_arrays(arrays[1:])
-        files = _query_files(connection, settings)
+        if arrays and arrays[0] == state and is_logged_since(connection, then := int(arrays[1])):
+            files = FileTable.from_arrays(arrays[2:])
+            if paths := changed_paths(connection, then):
+                files = files.updated(paths, _query_files(connection, settings, since=then))
+            if len(paths) < _MOST_CHANGES:
+                return files
+        else:
+            files = _query_files(connection, settings)
         if state:
-            database.cache.put_arrays(_CACHE_NAME, [np.array(state), *files.to_arrays()])
+            _put_files(database, state, settings.revision, files)
         return files
 
 
@@ -56,8 +83,8 @@ def cache_files(database: Database, revision: int, files: FileTable) -> None:
     """Cache the files for a writer that has what `read_files` would give at that `revision`."""
     with database.reading() as connection:
         settings = read_settings(connection)
-        if settings.revision == revision and (state := _state_key(database, settings)):
-            database.cache.put_arrays(_CACHE_NAME, [np.array(state), *files.to_arrays()])
+        if settings.revision == revision and (state := _state_key(database)):
+            _put_files(database, state, revision, files)
 
 
 def with_long_fingerprints(
@@ -79,18 +106,33 @@ def with_long_fingerprints(
     return replace(files, hashes=hashes)
 
 
-def _state_key(database: Database, settings: Settings) -> str | None:
-    """Return a key for the store's files as they are now, if it has a valid integrity stamp."""
+def _put_files(database: Database, state: str, revision: int, files: FileTable) -> None:
+    arrays = [np.array(state), np.array(revision), *files.to_arrays()]
+    database.cache.put_arrays(_CACHE_NAME, arrays)
+
+
+def _state_key(database: Database) -> str | None:
+    """Return a key that, with a revision, identifies the files. It takes an integrity stamp."""
     check = database.integrity.read()
     if check is None:
         return None
-    return f"{check.token} {settings.revision} {sys.getfilesystemencoding()}"
+    return f"{check.token} {sys.getfilesystemencoding()}"
 
 
-def _query_files(connection: sqlite3.Connection, settings: Settings) -> FileTable:
-    selected = ", ".join(_EXPRESSIONS.get(name, name) for name in File._fields)
-    recipes = settings.recipe, settings.video_recipe
-    rows = connection.execute(f"SELECT {selected} FROM {WITH_FINGERPRINTS}", recipes)
+def _query_files(
+    connection: sqlite3.Connection,
+    settings: Settings,
+    *,
+    since: int | None = None,
+    whole_hashes: bool = False,
+) -> FileTable:
+    """Read all the files, or those that were added `since` a revision."""
+    expressions = _EXPRESSIONS | {"hash": _WHOLE_HASH} if whole_hashes else _EXPRESSIONS
+    selected = ", ".join(expressions.get(name, name) for name in File._fields)
+    query = f"SELECT {selected} FROM {WITH_FINGERPRINTS}"
+    if since is not None:
+        query += f" WHERE path IN (SELECT path FROM changes WHERE revision > {since:d})"
+    rows = connection.execute(query, (settings.recipe, settings.video_recipe))
     columns: dict[str, list[Any]] = {name: [] for name in File._fields}
     while block := rows.fetchmany(_BLOCK):
         fields: dict[str, Any] = dict(zip(File._fields, zip(*block, strict=True), strict=True))
