@@ -24,7 +24,7 @@ def scan(
     drop: PathLike | Sequence[PathLike] = (),
     between: Sequence[PathLike] | None = None,
     recipe: RecipeLike | None = None,
-    video_recipe: str | None = None,
+    video_recipe: RecipeLike | None = None,
     bucket_sec: float | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     forget_missing: bool = False,
@@ -38,7 +38,8 @@ def scan(
     """Fingerprint what is new or changed under some folders, and return their library.
 
     A file that cannot be read is skipped, and `Library.files` says why. An interrupted scan goes on
-    where it stopped.
+    where it stopped. If `store` is a library of imported hashes, that keeps its files, its recipes
+    and its labels, and gets the scanned recipes beside its own.
 
     Parameters
     ----------
@@ -58,7 +59,8 @@ def scan(
         "FILE.py:FUNCTION". The default is the library's last one, or "phash+patches". Without
         "+patches" a scan is quicker, but few cropped, mirrored or framed copies are found.
     video_recipe
-        The recipe for videos. The default is the library's last one, or "dense+patches".
+        The recipe for videos: a name, or your own function from a video's path to the hashes of its
+        frames. The default is the library's last one, or "dense+patches".
     bucket_sec
         For the video recipe `buckets`, the seconds between two frames. The default is 5.
     timeout

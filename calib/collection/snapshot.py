@@ -9,6 +9,8 @@ from calib.collection.loading import Fetched, Loader
 from calib.core.between import Between
 from calib.core.media.kinds import KINDS, Kind, kind_named
 from calib.core.metrics.settings import Direction
+from calib.core.recipes.recipe import with_patches
+from calib.core.recipes.suggestions import leaving_imported
 from calib.core.rules.rule import Rule
 from calib.errors import BadInput, NotApplicable, StoreError
 from calib.execution.executor import LOCAL, Executor
@@ -18,7 +20,7 @@ from calib.search.video.index import VideoIndex
 from calib.store.catalog import Catalog, read_catalog
 from calib.store.database import Database
 from calib.store.label_store import StoredLabels
-from calib.text.commands import FOLDER, NUMBER, command, option
+from calib.text.commands import NUMBER, command, option
 
 
 class Snapshot:
@@ -68,7 +70,8 @@ class Snapshot:
         if rule.weights and rule.recipe == collection.recipe.name:
             raise BadInput(
                 f"{rule} compares the files themselves, and this library is of imported hashes. "
-                f"Give {option('th', NUMBER)} for the hash alone, or run {command('scan', FOLDER)}."
+                f"Give {option('th', NUMBER)} for the hash alone, or "
+                f"{leaving_imported(with_patches(rule.recipe, rule.patches), rule.kind)}."
             )
         return collection
 

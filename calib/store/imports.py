@@ -83,6 +83,9 @@ def save_imported(database: Database, settings: Settings, imported: Imported) ->
     with database.configuring(settings) as connection:
         raise_revision(connection)
         connection.execute("DELETE FROM files")
+        # An earlier scan may have made hashes of these recipes, but not those that come now.
+        recipes = [settings.recipes[kind] for kind in set(columns["kind"])]
+        connection.executemany("DELETE FROM signatures WHERE recipe = ?", zip(recipes))
         _insert_files(connection, columns)
         _insert_fingerprints(connection, columns, settings)
         revision = read_settings(connection).revision
