@@ -43,6 +43,9 @@ def recipes(
     recipe: Annotated[
         list[str] | None, Option(help=f"Repeatable: {options.RECIPES}. Default: the usual ones.")
     ] = None,
+    video_recipe: Annotated[
+        list[str] | None, Option(help="Repeatable: as --recipe with --kind video.")
+    ] = None,
     label: options.Label = False,
     truth: options.Truth = None,
     precision: options.Precision = None,
@@ -51,6 +54,9 @@ def recipes(
 ) -> None:
     """Rank recipes on this library. The best finds the most at the target precision."""
     options.require_one_labeller(label, truth, flag="label")
+    if video_recipe:
+        recipe = [*(recipe or []), *video_recipe]
+        kind["kind"] = kind["kind"] or "video"
     note_default_kind(lib, kind)
     target: dict[str, Any] = {
         "precision": precision,

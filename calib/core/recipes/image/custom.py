@@ -149,8 +149,9 @@ def require_registered(name: str) -> Recipe:
     if audience().python:
         remedy = "Call `calib.register_recipe(function)` first"
     else:
+        naming = option(RECIPE_OPTIONS[kind], Placeholder("FILE.py:FUNCTION"))
         remedy = (
-            f"Give {option(RECIPE_OPTIONS[kind], Placeholder('FILE.py:FUNCTION'))}, or call "
+            f"Give {naming} to a command that takes it, call "
             "`calib.register_recipe(function)` in your program"
         )
     raise RecipeMismatch(
