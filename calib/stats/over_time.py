@@ -2,10 +2,10 @@
 
 A certificate bounds the number of false pairs among those of one date. No removal can raise that
 number, so only the pairs that came since can break it. A top-up samples those to the same depth,
-and tests the old and the new pairs as one set.
+and tests the old and the new pairs as one set. If that falls short, it bounds the new ones alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -15,29 +15,27 @@ from calib.core.arrays import Mask
 from calib.search.protocols import Pair
 from calib.stats.certify import allowed_false, passes_with
 
-# A top-up tries the bounds that lie this far under the target.
-_SHORTFALLS = np.linspace(0, 0.1, 101)
+# The bounds that are tried lie this far under the target.
+_SHORTFALLS = np.append(np.linspace(0, 0.04, 40, endpoint=False), np.linspace(0.04, 1, 97))
+# A top-up is content with a bound this far under the target, which leaves half the usual margin.
+_TOLERANCE = 0.01
 # A top-up keeps the sample as long as it was, up to this length, even if fewer answers would pass.
 # One false answer would otherwise sink the next top-up.
-_KEPT_LENGTH = 150
+_KEPT_LENGTH = 100
 # It goes on at most this far past twice that length.
 _FURTHER = 200
 # It gives up at twice the share of false answers that the target allows, and this many more.
-_HOPELESS = 3
+_HOPELESS = 8
 
 
 @dataclass(frozen=True)
 class RankedPairs:
-    """Of a set of `size` pairs, all those that rank below `depth`, in the order of their `ranks`.
-
-    A top-up asks about the first `fewest` of them, whatever the answers are.
-    """
+    """Of a set of `size` pairs, those that rank below `depth`, in the order of their `ranks`."""
 
     size: int
     pairs: Sequence[Pair]
     ranks: Sequence[float]
     depth: float
-    fewest: int = 0
 
     def first(self, count: int) -> "RankedPairs":
         """The same set, as far as its first so many pairs."""
@@ -46,21 +44,31 @@ class RankedPairs:
         depth = self.ranks[count]
         return replace(self, pairs=self.pairs[:count], ranks=self.ranks[:count], depth=depth)
 
-    def pooled(self, new: "RankedPairs") -> "RankedPairs":
-        """This set and a `new` one as one set, as deep as both are known."""
-        depth = min(self.depth, new.depth)
-        # A file that left and came back brings pairs that must not count as evidence twice.
-        ranks = dict(zip(new.pairs, new.ranks, strict=True))
-        ranks |= zip(self.pairs, self.ranks, strict=True)
-        pairs = sorted((pair for pair in ranks if ranks[pair] < depth), key=ranks.__getitem__)
-        pooled = RankedPairs(
-            size=self.size + new.size,
-            pairs=pairs,
-            ranks=[ranks[pair] for pair in pairs],
-            depth=depth,
-            fewest=min(len(self.pairs), _KEPT_LENGTH),
-        )
-        return pooled.first(2 * len(self.pairs) + _FURTHER)
+
+class Addition(NamedTuple):
+    """What a top-up adds to a set that had at most `false_before` false pairs.
+
+    It asks about the `fewest` lowest-ranked of the whole set, whatever the answers are.
+    """
+
+    new: RankedPairs
+    false_before: int
+    fewest: int
+
+
+def pooled(
+    old: RankedPairs, new: RankedPairs, *, false_before: int
+) -> tuple[RankedPairs, Addition]:
+    """Two sets as one, as deep as both are known, and what the `new` one adds."""
+    depth = min(old.depth, new.depth)
+    # A file that left and came back brings pairs that must not count as evidence twice.
+    ranks = dict(zip(new.pairs, new.ranks, strict=True))
+    ranks |= zip(old.pairs, old.ranks, strict=True)
+    pairs = sorted((pair for pair in ranks if ranks[pair] < depth), key=ranks.__getitem__)
+    whole = RankedPairs(old.size + new.size, pairs, [ranks[pair] for pair in pairs], depth)
+    longest = 2 * len(old.pairs) + _FURTHER
+    fewest = min(len(old.pairs), _KEPT_LENGTH)
+    return whole.first(longest), Addition(new.first(longest), false_before, fewest)
 
 
 class Run(NamedTuple):
@@ -100,15 +108,54 @@ class Run(NamedTuple):
         shown = allowed[np.logical_and.accumulate(passed)]
         return int(min(shown.min(initial=size), self.not_same))
 
-    def needs_more(self, precision: float) -> bool:
-        """Whether a top-up should ask about the next of the ranked pairs."""
-        answered, ranked = self.is_false.size, self.ranked
-        expected_false = (1 - precision) * max(answered, ranked.fewest)
-        if answered == len(ranked.pairs) or self.false >= 2 * expected_false + _HOPELESS:
-            return False
-        if answered < ranked.fewest:
-            return True
-        return bool(self.most_false(precision) > allowed_false(np.array(ranked.size), precision))
+    def is_worth_extending(self, precision: float) -> bool:
+        """Whether a pair is left to ask about, and the answers so far leave any hope."""
+        answered = self.is_false.size
+        expected_false = (1 - precision) * answered
+        return answered < len(self.ranked.pairs) and self.false < 2 * expected_false + _HOPELESS
+
+    @property
+    def next_pair(self) -> Pair:
+        return self.ranked.pairs[self.is_false.size]
+
+
+class TopUpTest(NamedTuple):
+    """The answers about the `whole` of a topped-up set, and about its `new` pairs alone."""
+
+    whole: Run
+    new: Run
+    addition: Addition
+    precision: float
+
+    @property
+    def most_false(self) -> int:
+        """The most false pairs in the whole set, with 95% confidence."""
+        as_one_set = self.whole.most_false(self.precision)
+        if as_one_set <= self._tolerated:
+            return as_one_set
+        return min(as_one_set, self.addition.false_before + self.new.most_false(self.precision))
+
+    def next_pairs(self) -> Iterator[Pair]:
+        """The pair that would best serve it next, and then another in case that one is gone."""
+        whole, precision = self.whole, self.precision
+        if whole.is_worth_extending(precision):
+            is_short = whole.is_false.size < self.addition.fewest
+            if is_short or whole.most_false(precision) > _allowed(whole.ranked.size, precision):
+                yield whole.next_pair
+        if self.new.is_worth_extending(precision) and self.most_false > self._tolerated:
+            yield self.new.next_pair
+
+    @property
+    def _tolerated(self) -> int:
+        """The false pairs that a top-up is content with. The new ones need not beat the target."""
+        in_all = _allowed(self.whole.ranked.size, self.precision - _TOLERANCE)
+        return max(
+            in_all, self.addition.false_before + _allowed(self.new.ranked.size, self.precision)
+        )
+
+
+def _allowed(pairs: int, precision: float) -> int:
+    return int(allowed_false(np.array(pairs), precision))
 
 
 class Count(NamedTuple):

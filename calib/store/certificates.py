@@ -1,10 +1,12 @@
 """The store's certificates and their top-ups. None is ever deleted."""
 
 import json
-from dataclasses import asdict, dataclass
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 from calib.core.rules.config import Config, parse_config
 from calib.core.rules.rule import Rule
 from calib.stats.draws import Inventory
-from calib.stats.over_time import RankedPairs
+from calib.stats.over_time import Addition, RankedPairs
 from calib.store.database import Database
 from calib.store.samples import touch_labels
 
@@ -22,8 +24,9 @@ class Certificate:
     """A dated statement on a rule's `matches` and `links`. `config` has that rule, as JSON.
 
     It is about the pairs of the kind and limit that `scope` names, among the files whose digest is
-    `library`. A top-up has the `parent` that it adds to. Any other was issued with so many
-    `false_answers` among its ranked pairs. `number` is 0 until it is stored.
+    `library`. A top-up has a `parent`, and its `additions` to that one's matches and links. Any
+    other was issued with so many `false_answers` among its ranked pairs. `number` is 0 until it is
+    stored.
     """
 
     scope: str
@@ -33,6 +36,7 @@ class Certificate:
     links: RankedPairs
     time: datetime
     parent: int | None = None
+    additions: Sequence[Addition] = ()
     false_answers: int = 0
     number: int = 0
 
@@ -75,25 +79,26 @@ def now() -> datetime:
 
 def read_certificates(database: Database) -> list[Certificate]:
     """All of them, the oldest first."""
-    query = (
-        "SELECT id, scope, config, library, matches, links, time, parent, false_answers "
-        "FROM certificates ORDER BY id"
-    )
     with database.reading() as connection:
-        rows = connection.execute(query).fetchall()
+        connection.row_factory = sqlite3.Row
+        rows = connection.execute("SELECT * FROM certificates ORDER BY id").fetchall()
     return [
         Certificate(
-            scope=scope,
-            config=config,
-            library=library,
-            matches=_ranked_from(matches),
-            links=_ranked_from(links),
-            time=datetime.fromisoformat(time),
-            parent=parent,
-            false_answers=false_answers,
-            number=number,
+            scope=row["scope"],
+            config=row["config"],
+            library=row["library"],
+            matches=_ranked_from(json.loads(row["matches"])),
+            links=_ranked_from(json.loads(row["links"])),
+            time=datetime.fromisoformat(row["time"]),
+            parent=row["parent"],
+            additions=[
+                Addition(**fields | {"new": _ranked_from(fields["new"])})
+                for fields in json.loads(row["additions"])
+            ],
+            false_answers=row["false_answers"],
+            number=row["id"],
         )
-        for number, scope, config, library, matches, links, time, parent, false_answers in rows
+        for row in rows
     ]
 
 
@@ -113,14 +118,16 @@ def save_certificate(
     database: Database, certificate: Certificate, covered: Covered, *, superseded: list[int]
 ) -> None:
     """Stores a certificate. Those that it has `superseded` lose their long lists of files."""
+    additions = [each._asdict() | {"new": _fields_of(each.new)} for each in certificate.additions]
     row = {
         "scope": certificate.scope,
         "config": certificate.config,
         "library": certificate.library,
-        "matches": _ranked_text(certificate.matches),
-        "links": _ranked_text(certificate.links),
+        "matches": json.dumps(_fields_of(certificate.matches)),
+        "links": json.dumps(_fields_of(certificate.links)),
         "time": certificate.time.isoformat(),
         "parent": certificate.parent,
+        "additions": json.dumps(additions),
         "false_answers": certificate.false_answers,
     }
     arrays = covered.items.keys.astype("<u8"), covered.items.checksums.astype("<u4")
@@ -133,12 +140,11 @@ def save_certificate(
         touch_labels(connection)
 
 
-def _ranked_text(ranked: RankedPairs) -> str:
+def _fields_of(ranked: RankedPairs) -> dict[str, Any]:
     pairs = [[first.hex(), second.hex()] for first, second in ranked.pairs]
-    return json.dumps(asdict(ranked) | {"pairs": pairs})
+    return vars(ranked) | {"pairs": pairs}
 
 
-def _ranked_from(text: str) -> RankedPairs:
-    fields = json.loads(text)
+def _ranked_from(fields: dict[str, Any]) -> RankedPairs:
     pairs = [(bytes.fromhex(first), bytes.fromhex(second)) for first, second in fields["pairs"]]
-    return RankedPairs(**fields | {"pairs": pairs})
+    return RankedPairs(fields["size"], pairs, ranks=fields["ranks"], depth=fields["depth"])

@@ -86,6 +86,7 @@ _CERTIFICATES = (
         matches TEXT NOT NULL,         -- their number and the lowest-ranked, as JSON
         links TEXT NOT NULL,
         parent INTEGER,                -- the one that it tops up
+        additions TEXT NOT NULL,       -- what it adds to that one, as JSON
         false_answers INTEGER NOT NULL
     )""",
     """CREATE TABLE covered (          -- what the latest certificates are about
@@ -298,7 +299,8 @@ _UNSOUND = {
     "choices": "choice NOT IN ('keep', 'remove') OR typeof(path) != 'blob'",
     "review_rules": "NOT json_valid(rule)",
     "fits": "NOT json_valid(weights)",
-    "certificates": "NOT (json_valid(config) AND json_valid(matches) AND json_valid(links))",
+    "certificates": "NOT (json_valid(config) AND json_valid(matches) AND json_valid(links) "
+    "AND json_valid(additions))",
     "covered": "length(keys) != 2 * length(checksums) OR length(keys) % 8 OR length(links) % 8",
     "spot_checks": "NOT json_valid(config)",
     "draws": "typeof(band) != 'integer' OR typeof(rank) != 'integer'",

@@ -10,6 +10,7 @@ from calib.calibration.certificates.statement import Statement
 from calib.collection.collection import Collection
 from calib.core.rules.rule import Rule
 from calib.errors import StoreError, warn
+from calib.stats.over_time import pooled
 from calib.store.certificates import Certificate, Covered, config_text, now, save_certificate
 from calib.store.label_store import StoredLabels
 
@@ -53,17 +54,20 @@ def issue(collection: Collection, rule: Rule, *, seed: int) -> None:
 def begin_top_up(coverage: Coverage, *, seed: int) -> None:
     """Stores a top-up for what is new. Its pairs are then fixed, whatever the library does next."""
     pairs, parent = coverage.pairs, coverage.statement.certificate
-    matches, links = coverage.statement.runs
+    old_matches, old_links = (run.answered for run in coverage.statement.runs)
     new_matches = pairs.ranked_matches(seed, with_one_of=coverage.is_new)
     new_links = pairs.ranked_links(seed, with_one_of=coverage.is_new)
+    matches, to_matches = pooled(old_matches, new_matches, false_before=coverage.matches.most_false)
+    links, to_links = pooled(old_links, new_links, false_before=coverage.links.most_false)
     top_up = Certificate(
         scope=parent.scope,
         config=parent.config,
         library=pairs.collection.inventory.digest,
-        matches=matches.answered.pooled(new_matches),
-        links=links.answered.pooled(new_links),
+        matches=matches,
+        links=links,
         time=now(),
         parent=parent.number,
+        additions=[to_matches, to_links],
     )
     save_certificate(
         pairs.collection.catalog.database,

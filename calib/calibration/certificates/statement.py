@@ -3,14 +3,14 @@
 from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain, takewhile
 
 import numpy as np
 
 from calib.labelling.labels import Answers, verdict_of
 from calib.search.protocols import Pair
 from calib.stats.certify import allowed_false
-from calib.stats.over_time import RankedPairs, Run
+from calib.stats.over_time import RankedPairs, Run, TopUpTest
 from calib.stats.sampling import slip_rate
 from calib.stats.verdict import Verdict
 from calib.store.certificates import Certificate
@@ -35,29 +35,29 @@ class Statement:
     @cached_property
     def question(self) -> Pair | None:
         """The pair that an unfinished top-up asks about next."""
-        if self.certificate.parent is None:
-            return None
-        unfinished = (run for run in self.runs if run.needs_more(self.certificate.precision))
-        following = (run.ranked.pairs[run.is_false.size] for run in unfinished)
-        return next(filter(self._can_be_asked, following), None)
+        wanted = (pair for test in self._top_up_tests for pair in test.next_pairs())
+        return next(filter(self._can_be_asked, wanted), None)
 
     @property
     def unanswered(self) -> list[Pair]:
         """The questions that a top-up has left if its answers go well, in their order."""
-        due = (pair for run in self.runs for pair in run.ranked.pairs[: run.ranked.fewest])
-        first = [self.question] if self.question else []
-        return list(dict.fromkeys([*first, *filter(self._can_be_asked, due)]))
+        if self.question is None:
+            return []
+        due = (test.whole.ranked.pairs[: test.addition.fewest] for test in self._top_up_tests)
+        return list(dict.fromkeys([self.question, *filter(self._can_be_asked, chain(*due))]))
 
     @property
     def answered(self) -> list[Pair]:
         """The pairs whose answers it rests on."""
-        return list(dict.fromkeys(pair for run in self.runs for pair in run.answered.pairs))
+        runs = *self.runs, *(test.new for test in self._top_up_tests)
+        return list(dict.fromkeys(pair for run in runs for pair in run.answered.pairs))
 
     @cached_property
-    def most_false(self) -> tuple[int, int]:
-        """The most false matches and the most false links, with 95% confidence."""
-        of_matches, of_links = map(self._most_false, self.runs)
-        return of_matches, of_links
+    def most_false(self) -> list[int]:
+        """The most false matches, and then the most false links, with 95% confidence."""
+        if self._top_up_tests:
+            return [test.most_false for test in self._top_up_tests]
+        return list(map(self._most_false_as_issued, self.runs))
 
     @property
     def precisions(self) -> tuple[float, float]:
@@ -73,9 +73,18 @@ class Statement:
         floor = self.certificate.precision - margin
         return self.question is None and min(self.precisions) >= floor - 1e-9
 
-    def _most_false(self, run: Run) -> int:
+    @cached_property
+    def _top_up_tests(self) -> list[TopUpTest]:
+        """That of its matches and that of its links. A first certificate has none."""
         certificate = self.certificate
-        if certificate.parent is not None or self._was_corrected:
+        return [
+            TopUpTest(whole, self._run(addition.new), addition, precision=certificate.precision)
+            for whole, addition in zip(self.runs, certificate.additions, strict=False)
+        ]
+
+    def _most_false_as_issued(self, run: Run) -> int:
+        certificate = self.certificate
+        if self._was_corrected:
             return run.most_false(certificate.precision)
         allowed = allowed_false(np.array(run.ranked.size), certificate.precision)
         return min(int(allowed), run.not_same)

@@ -64,7 +64,7 @@ class TopUpTask:
 
     @property
     def _unanswered(self) -> list[Pair]:
-        return self._statement.unanswered if self._statement and self.question else []
+        return self._statement.unanswered if self._statement and not self.gives_way else []
 
     def _catch_up(self) -> bool:
         """Reads the rule's certificates again. It gives False if a new top-up is due."""
@@ -76,5 +76,6 @@ class TopUpTask:
             self.gives_way = True
             return True
         self._coverage = coverage
-        self._statement = None if coverage.holds else coverage.later_top_up
-        return coverage.holds or self.question is not None
+        later = coverage.later_top_up
+        self._statement = later if later and later.question else None
+        return coverage.holds or self._statement is not None

@@ -177,7 +177,9 @@ class Tuning:
 
     @property
     def provenance(self) -> str:
-        return self.measured_on.label_sources or ""
+        coverage = self.conclusion.coverage
+        evidence = coverage.rule.evidence if coverage and coverage.holds else self.measured_on
+        return evidence.label_sources or ""
 
     @property
     def setting(self) -> int | None:
