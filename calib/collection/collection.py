@@ -41,6 +41,7 @@ from calib.search.video.index import VideoIndex
 from calib.stats.draws import Inventory
 from calib.stats.sampling_frame import SamplingFrame
 from calib.store.catalog import Catalog, read_catalog
+from calib.store.changes import is_live
 from calib.store.fits import Fit
 from calib.store.label_store import StoredLabels
 from calib.store.samples import has_draws
@@ -354,7 +355,8 @@ class Collection:
         if self.direction is not Direction.NEWER:
             return ""
         dates = list(self._dates())
-        if self.catalog.settings.imported and 0 in dates:
+        # Where files are added, those that were imported without a date count as the oldest.
+        if self.catalog.settings.imported and 0 in dates and not is_live(self.catalog.database):
             return f"{self.catalog.name(self.catalog.contents[dates.index(0)])} has no date"
         if len(dates) > 1 and len(set(dates)) == 1:
             return f"all the {self.noun} have the same date"

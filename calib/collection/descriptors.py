@@ -13,19 +13,21 @@ from calib.core.recipes.files import Fingerprint, describe_file
 from calib.core.recipes.recipe import Recipe
 from calib.core.recipes.registry import recipe_named
 from calib.core.verifiers.pixels.comparison import comparisons_name
-from calib.errors import UnreadableFile
+from calib.errors import UnreadableFile, warn
 from calib.execution.batch import Alive, Job
 from calib.execution.executor import Executor
+from calib.store.additions import read_added_descriptor, read_origins
 from calib.store.catalog import Catalog
 from calib.store.database import Database
 from calib.store.media import Medium
+from calib.text.wording import count_of
 
 # No more files than this are read sooner than a worker process starts.
 _FEW_FILES = {"image": 40, "video": 0}
 
 
 class Descriptors:
-    """Gives each file's descriptor, from the cache or from its file. Any thread may ask.
+    """Gives each file's descriptor, from the cache, the store or its file. Any thread may ask.
 
     `unread` has the paths that gave none, with the reasons.
     """
@@ -36,6 +38,7 @@ class Descriptors:
         self._kind = recipe.kind
         self._job = Job(catalog.settings.root, [], partial(_describe, recipe=recipe.name))
         self._prefix = _key_prefix(recipe.name, catalog.signatures.get(recipe.name) or None)
+        self._added_prefix = added_prefix(recipe.name)
         self._cache = catalog.database.cache
         self.unread: dict[str, str] = {}
 
@@ -50,6 +53,9 @@ class Descriptors:
         catalog = self._catalog
         self.unread = {}
         paths = [catalog.name(content) for content in contents if self._is_lacking(content)]
+        if paths:  # the store has those of added files
+            origins = read_origins(catalog.database, paths)
+            paths = [path for path, is_added in origins.items() if not is_added]
         if len(paths) > _FEW_FILES[self._kind]:
             step = f"Reading {NOUNS[self._kind]}"
             with closing(self._job.run(paths, self._executor, step)) as outcomes:
@@ -58,13 +64,23 @@ class Descriptors:
 
     def of(self, content: bytes) -> bytes | None:
         """The descriptor of that content. None if none of its files can be read."""
-        return self._cached(content) or self._read(content)
+        return self._cached(content) or self._as_added(content) or self._read(content)
 
     def report_unread(self, *, tried: int) -> None:
-        """Warns of the files that could not be read, and raises if they were most of them."""
-        unread = self.unread
+        """Warns of the files that could not be read, and raises if they were most of them.
+
+        One that has been removed meanwhile is no trouble, and one that was added needs no file.
+        """
+        reasons = self.unread
         self.unread = {}
+        origins = read_origins(self._catalog.database, list(reasons)) if reasons else {}
+        unread = {path: reasons[path] for path, is_added in origins.items() if not is_added}
         note_unread(unread, tried, self._catalog.settings.root, "comparison of pixels")
+        if added := origins.keys() - unread.keys():
+            warn(
+                f"The comparison of pixels leaves out {count_of(len(added), 'added file')}, such "
+                f"as {min(added)}, whose pixels the library lacks. Add the file itself."
+            )
 
     def _digest(self, content: bytes) -> bytes | None:
         """The SHA-256 that a content's descriptor is cached under.
@@ -87,6 +103,11 @@ class Descriptors:
     def _cached(self, content: bytes) -> bytes | None:
         digest = self._digest(content)
         return digest and self._cache.blob(self._prefix + digest)
+
+    def _as_added(self, content: bytes) -> bytes | None:
+        catalog = self._catalog
+        key = self._added_prefix + content
+        return read_added_descriptor(catalog.database, catalog.paths[content], key)
 
     def _read(self, content: bytes) -> bytes | None:
         """Reads the first of its identical files that gives a descriptor."""
@@ -117,6 +138,11 @@ def keep_descriptor(database: Database, made: Fingerprint, signature: str | None
     """Cache a fingerprint's descriptor, if it has one, so that its file is not decoded again."""
     if made.descriptor:
         database.cache.put_blob(_key_prefix(made.recipe, signature) + made.content, made.descriptor)
+
+
+def added_prefix(recipe: str) -> bytes:
+    """What comes before a content id, in the store's key for an added file's descriptor."""
+    return _key_prefix(recipe, None)
 
 
 def _key_prefix(recipe: str, signature: str | None) -> bytes:

@@ -28,7 +28,7 @@ from calib.core.recipes.registry import (
     hashing_recipe,
 )
 from calib.core.recipes.suggestions import note_video_options
-from calib.errors import BadInput
+from calib.errors import BadInput, warn
 from calib.execution.batch import DEFAULT_TIMEOUT, Reading, Recognised, fingerprint_files
 from calib.execution.executor import Executor
 from calib.store import updates
@@ -36,7 +36,8 @@ from calib.store.database import Database, Settings
 from calib.store.updates import SignatureUpdate, batched
 from calib.store.workspace import Workspace, database_for, existing_folder
 from calib.text import progress as steps
-from calib.text.commands import option
+from calib.text.commands import command, option
+from calib.text.wording import count_of
 
 # The folder of calib's own sample library holds this file.
 SAMPLE_MARKER = ".calib-sample"
@@ -149,6 +150,11 @@ def scan_folders(
             drives=mounted,
             signatures=signatures,
             renamed=layout.renamed if has_new_paths else None,
+        )
+    if plan.unhashed:
+        warn(
+            f"{count_of(plan.unhashed, 'added file')} cannot be hashed again, not being in the "
+            f"folder. Until they are added again, {command('files')} lists them as skipped."
         )
 
     pending = [path for path in plan.pending if not path.startswith(layout.absent)]

@@ -13,23 +13,27 @@ from calib.core.media.walk import Listing, Stamp
 from calib.core.recipes.files import Fingerprint
 from calib.errors import UnreadableFile
 from calib.execution.batch import Known, Reading, Recognised
+from calib.store.additions import read_added, skip_unhashed
 from calib.store.choices import rename_choices
 from calib.store.database import Database, Settings, raise_revision, read_signatures
 from calib.store.schema import OF_ITS_RECIPE, WITH_FINGERPRINTS
 
 # Another scan may have found the file changed since this one listed it.
 _AS_LISTED = "path = ? AND size = ? AND mtime_ns = ? AND ctime_ns = ?"
+_NOT_ADDED = "path NOT IN (SELECT path FROM added)"
 
 
 class ScanPlan(NamedTuple):
     """The paths to read, and the fingerprinted contents that they may turn out to have.
 
     `gone` counts the contents of the paths that are no longer there; None if never read.
+    `unhashed` counts the added files that are not in the folder, and lack a fingerprint.
     """
 
     pending: list[str]
     known: Known
     gone: Counter[bytes | None]
+    unhashed: int = 0
 
 
 class SignatureUpdate(NamedTuple):
@@ -56,7 +60,7 @@ def read_listings(database: Database, prefix: str) -> list[Listing]:
     with database.reading() as connection:
         rows = connection.execute(
             "SELECT substr(path, length(?1) + 1), kind, size, mtime_ns, ctime_ns, reason FROM "
-            "files WHERE substr(path, 1, length(?1)) = ?1",
+            f"files WHERE substr(path, 1, length(?1)) = ?1 AND {_NOT_ADDED}",
             (os.fsencode(prefix),),
         )
         return [
@@ -67,7 +71,8 @@ def read_listings(database: Database, prefix: str) -> list[Listing]:
 
 def count_listed(database: Database) -> int:
     with database.reading() as connection:
-        return int(connection.execute("SELECT count(*) FROM files").fetchone()[0])
+        query = f"SELECT count(*) FROM files WHERE {_NOT_ADDED}"
+        return int(connection.execute(query).fetchone()[0])
 
 
 def read_signed(database: Database) -> dict[str, str]:
@@ -100,15 +105,17 @@ def begin_scan(
     """Makes the file list match `found`. If the root has changed, the paths are `renamed` first.
 
     Skipped files are tried again, since their cause can be put right without touching them.
+    A file that was added stays, unless one is found at its path and takes its place.
     """
     recipes = settings.recipe, settings.video_recipe
     with database.configuring(settings) as connection:
         _update_signatures(connection, signatures)
         if renamed:
-            _rename_files(connection, renamed)
+            _rename_files(connection, renamed, found)
         connection.execute("DELETE FROM drives")
         connection.executemany("INSERT INTO drives VALUES (?)", zip(map(os.fsencode, drives)))
         gone = _replace_listing(connection, found)
+        unhashed = skip_unhashed(connection, settings)
         pending = connection.execute(
             f"SELECT path FROM {WITH_FINGERPRINTS} "
             "WHERE reason IS NULL AND fingerprints.content IS NULL",
@@ -121,14 +128,23 @@ def begin_scan(
             recipes,
         ):
             known.setdefault(size, {})[content] = kind
-        return ScanPlan([os.fsdecode(path) for (path,) in pending], known, gone)
+        return ScanPlan([os.fsdecode(path) for (path,) in pending], known, gone, unhashed)
 
 
-def _rename_files(connection: sqlite3.Connection, renamed: Callable[[str], str | None]) -> None:
-    """Give the files their new paths, so that none is read again and no choice lapses."""
+def _rename_files(
+    connection: sqlite3.Connection, renamed: Callable[[str], str | None], found: Sequence[Listing]
+) -> None:
+    """Give the files their new paths, so that none is read again and no choice lapses.
+
+    An added file that is not in the folder keeps the path that its service knows it by.
+    """
+    in_folder = {file.path for file in found}
+    added = read_added(connection)
+    staying = {path for path in added if renamed(os.fsdecode(path)) not in in_folder}
+    connection.executemany("DELETE FROM added WHERE path = ?", zip(added - staying))
 
     def new(path: bytes) -> bytes:
-        return os.fsencode(renamed(os.fsdecode(path)) or path)
+        return path if path in staying else os.fsencode(renamed(os.fsdecode(path)) or path)
 
     rows = connection.execute("SELECT * FROM files").fetchall()
     rename_choices(connection, new)
@@ -152,6 +168,10 @@ def _replace_listing(
         stored = before.pop(path, None)
         if stored != (path, size, mtime_ns, ctime_ns, reason):
             changed.append((path, kind, size, mtime_ns, ctime_ns, reason))
+    added = read_added(connection)
+    connection.executemany("DELETE FROM added WHERE path = ?", zip(added - before.keys()))
+    for path in added:
+        before.pop(path, None)
     query = "SELECT content FROM files WHERE path = ?"
     gone = Counter(connection.execute(query, (path,)).fetchone()[0] for path in before)
     leaving = [(path,) for path in (*before, *(row[0] for row in changed))]
