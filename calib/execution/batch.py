@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple
 from calib.core.media.kinds import Kind
 from calib.core.media.opening import reading
 from calib.core.recipes.files import Fingerprint, content_of, fingerprint_file
-from calib.core.recipes.recipe import Recipe
+from calib.core.recipes.recipe import Recipe, maker_of
 from calib.core.recipes.signatures import signature
 from calib.errors import UnreadableFile
 from calib.execution.executor import Executor
@@ -42,6 +42,13 @@ class Job(Generic[Result]):
     root: Path
     recipes: Sequence[Recipe]
     read: Callable[["Job[Any]", str, Alive], Result]
+
+    @property
+    def is_built_in(self) -> bool:
+        return not any(
+            recipe.embedder or recipe.metric.options.proposers or maker_of(recipe.name) == "own"
+            for recipe in self.recipes
+        )
 
     def __call__(self, path: str, alive: Alive) -> Result | UnreadableFile:
         try:

@@ -22,6 +22,10 @@ class FileJob(Protocol):
     @property
     def root(self) -> Path: ...
 
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it loads no model and none of the user's code, which may change between jobs."""
+
     def __call__(self, path: str, alive: Callable[[], None]) -> object: ...
 
     def signatures(self) -> list[str]:
@@ -59,7 +63,9 @@ class Local:
         return in_threads(partial(work, shared), tasks)
 
     def read(self, job: FileJob, paths: Sequence[str], *, timeout: float) -> Outcomes:
-        return run_isolated(job, paths, workers=self.workers, timeout=timeout)
+        return run_isolated(
+            job, paths, workers=self.workers, timeout=timeout, reuse=job.is_built_in
+        )
 
 
 def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:

@@ -2,10 +2,14 @@
 
 The standard executors cannot kill a single task. loky starts the processes, because its workers
 never import the user's script, so that the script needs no `__main__` guard.
+
+Starting a worker takes as long as reading dozens of pictures. So one that has run only calib's own
+code waits a few seconds for another job before it exits.
 """
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -13,10 +17,12 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from typing import Any, TypeVar
 
 import loky
-from loky.backend import get_context
+from loky.backend.context import LokyContext
+from loky.backend.reduction import dumps
 
 from calib.errors import CalibError
 from calib.text.commands import option
@@ -29,6 +35,10 @@ Result = TypeVar("Result")
 MAX_DEFAULT_WORKERS = 8
 _START_SECONDS = 120
 _ALIVE_SECONDS = 0.2
+_IDLE_SECONDS = 10
+
+# The workers that wait for another job, with the latest last. Some may have exited since.
+_idle: list["_Worker"] = []
 
 
 @dataclass(frozen=True)
@@ -45,16 +55,23 @@ class _Alive:
     share: float | None
 
 
+@dataclass(frozen=True)
+class _JobDone:
+    """Tells a worker that its job has no more tasks."""
+
+
 def run_isolated(
     function: Callable[[Task, Callable[[], None]], Result],
     tasks: Sequence[Task],
     *,
     workers: int | None,
     timeout: float,
+    reuse: bool = False,
 ) -> Generator[tuple[Task, Result | Lost], None, None]:
     """Yields each task with its result, as they finish.
 
     A task is lost after `timeout` seconds, counted from when it last called its second argument.
+    With `reuse`, the workers may come from an earlier job, and may go on to a later one.
     """
     size = min(workers or MAX_DEFAULT_WORKERS, loky.cpu_count())
     waiting = deque(tasks)
@@ -63,7 +80,8 @@ def run_isolated(
     try:
         while waiting or pool:
             while len(pool) < min(size, len(waiting)):
-                pool.append(_Worker(function))
+                reused = _idle_worker_for(function) if reuse else None
+                pool.append(reused or _Worker(function))
             patience = min(worker.deadline for worker in pool) - time.monotonic()
             wait([worker.pipe for worker in pool], max(patience, 0))
             for worker in [worker for worker in pool if worker.needs_attention()]:
@@ -75,14 +93,18 @@ def run_isolated(
                         under_way[str(finished)] = result.share
                     continue
                 under_way.pop(str(finished), None)
-                if waiting and not isinstance(result, Lost):
+                is_lost = isinstance(result, Lost)
+                if waiting and not is_lost:
                     worker.send(waiting.popleft(), timeout)
+                elif reuse and not is_lost:
+                    pool.remove(worker)
+                    worker.rest()
                 else:
                     worker.kill()
                     pool.remove(worker)
                 if finished is not None:
                     yield finished, result
-                elif isinstance(result, Lost):
+                elif is_lost and not worker.has_rested:  # else it has only stopped waiting
                     raise CalibError(
                         "A worker process did not start. Check that the machine has free memory, "
                         f"and scan again with {option('workers', 1)}; finished files are kept."
@@ -92,11 +114,29 @@ def run_isolated(
             worker.kill()
 
 
+def _idle_worker_for(function: Callable[..., Any]) -> "_Worker | None":
+    """Gives the job to a worker that waits for one, if there is any."""
+    # Another thread may take the last one, and the working folder may have been deleted.
+    with suppress(IndexError, FileNotFoundError):
+        folder = Path.cwd()
+        while (worker := _idle.pop()).origin != _origin():
+            worker.pipe.close()  # which ends it
+        worker.resume(function, folder)
+        return worker
+    return None
+
+
+def _origin() -> tuple[int, list[str]]:
+    """The process that a new worker would belong to, and the places that it would import from."""
+    return os.getpid(), sys.path.copy()
+
+
 class _Worker:
     """A process, the `pipe` to it, and the `task` that it must answer by its `deadline`."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        context = get_context("loky")
+        # Once scikit-learn is loaded, `get_context` gives joblib's copy, which starts more slowly.
+        context = LokyContext()
         self.pipe, far_end = context.Pipe()
         self._process = context.Process(
             target=_serve, args=(function, far_end, os.getpid()), daemon=True
@@ -105,6 +145,21 @@ class _Worker:
         far_end.close()
         self.task: Any = None
         self.deadline = time.monotonic() + _START_SECONDS
+        self.origin = _origin()
+        self.has_rested = False
+
+    def rest(self) -> None:
+        """Ends its job, and leaves it waiting for another."""
+        self.send(_JobDone(), _IDLE_SECONDS)
+        self.has_rested = True
+        _idle.append(self)
+
+    def resume(self, function: Callable[..., Any], folder: Path) -> None:
+        """Gives it another job. It says when it is ready, as a new worker does."""
+        self.task = None
+        self.deadline = time.monotonic() + _START_SECONDS
+        with suppress(OSError):  # a dead worker shows at the next receive
+            self.pipe.send_bytes(dumps((function, folder)))
 
     def needs_attention(self) -> bool:
         return self._has_news() or time.monotonic() >= self.deadline
@@ -137,7 +192,23 @@ class _Worker:
 
 
 def _serve(function: Callable[..., Any], pipe: Connection, parent: int) -> None:
-    """Runs in the worker: answers each task from the pipe, until the parent goes."""
+    """Runs in the worker: does one job after another, until none comes or the parent goes."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    # C decoders print complaints that name no file; each file's reason is reported instead.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    with suppress(EOFError, ConnectionError):  # the parent has gone
+        while True:
+            _answer_tasks(function, pipe)
+            os.chdir(sys.prefix)  # on Windows, nobody can move a folder that a process works in
+            if not pipe.poll(_IDLE_SECONDS):
+                return
+            function, folder = pipe.recv()
+            os.chdir(folder)
+
+
+def _answer_tasks(function: Callable[..., Any], pipe: Connection) -> None:
+    """Answers each task from the pipe, until the job is done."""
     last_sent = 0.0
 
     def alive() -> None:
@@ -146,16 +217,10 @@ def _serve(function: Callable[..., Any], pipe: Connection, parent: int) -> None:
             last_sent = time.monotonic()
             pipe.send(_Alive(current_step().share))
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
-    # C decoders print complaints that name no file; each file's reason is reported instead.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    with suppress(EOFError, ConnectionError):  # the parent has gone
-        pipe.send(None)  # ready: start-up does not count toward a task's time
-        while True:
-            task = pipe.recv()
-            last_sent = time.monotonic()
-            pipe.send(function(task, alive))
+    pipe.send(None)  # ready: start-up does not count toward a task's time
+    while not isinstance(task := pipe.recv(), _JobDone):
+        last_sent = time.monotonic()
+        pipe.send(function(task, alive))
 
 
 def _exit_with(parent: int) -> None:

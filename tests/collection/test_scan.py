@@ -84,10 +84,11 @@ def misbehave(task, alive):
 @pytest.mark.slow
 def test_a_hang_or_a_crash_costs_one_task_and_slow_progress_none():
     tasks = ["slow", "a", "hang", "b", "crash", "freeze", "c", "d"]
+    earlier = set(multiprocessing.active_children())
     results = dict(run_isolated(misbehave, tasks, workers=2, timeout=3))
     assert results.pop("hang") == results.pop("freeze") == Lost("not decoded within 3 seconds")
     assert results.pop("crash") == Lost("the decoder crashed, or ran out of memory")
-    assert not multiprocessing.active_children()
+    assert set(multiprocessing.active_children()) <= earlier
     assert results == {"slow": "SLOW", "a": "A", "b": "B", "c": "C", "d": "D"}
 
 
