@@ -145,7 +145,9 @@ def choose_aim(
         hopeful = eligible & (hoped_false <= matches.allowed)
         if not hopeful.any():
             continue
-        pair_costs = _labels_for_pairs(sample, certificates, prospects, hoped_false=hoped_false)
+        pair_costs = _labels_for_pairs(
+            sample, certificates, prospects, hoped_false=hoped_false, among=hopeful
+        )
         hopeful &= np.isfinite(pair_costs) & (pair_costs <= worth.patience)
         scores_by_pairs = np.where(hopeful, worth.value / (pair_costs + worth.charge), 0)
         aim = None
@@ -189,18 +191,31 @@ def _trend(strata: Strata, asked: Numbers, same: Numbers) -> Floats:
 
 
 def _labels_for_pairs(
-    sample: Sample, certificates: Certificates, prospects: _Prospects, *, hoped_false: Floats
+    sample: Sample,
+    certificates: Certificates,
+    prospects: _Prospects,
+    *,
+    hoped_false: Floats,
+    among: Mask,
 ) -> Floats:
-    """The new answers that each candidate's test of its matches takes, if the hope holds."""
+    """The new answers that each candidate's test of its matches takes, if the hope holds.
+
+    It is worked out only `among` some candidates.
+    """
     bottom_k = sample.bottom_k
     matches = certificates.matches
-    share = _share_to_pass(matches, hoped_false, certificates.level)
+    passed = matches.passed(certificates.level)
+    share = np.full(passed.size, np.inf)
+    if (pending := among & ~passed).any():
+        share[pending] = _share_to_pass(
+            matches.only(pending), hoped_false[pending], certificates.level[pending]
+        )
     drawable = share <= np.where(bottom_k.strata.covers, bottom_k.rank_limits, np.inf).min(axis=1)
     needed = np.where(drawable, share, 0)[:, None] * prospects.sizes
     # Groups that were already drawn deeper than that have nothing to add.
     lacking = np.maximum(needed - prospects.answers, 0).sum(axis=1)
     cost = np.where(drawable, np.maximum(np.ceil(lacking), 1), np.inf)
-    return np.where(matches.passed(certificates.level), 0, cost)
+    return np.where(passed, 0, cost)
 
 
 def _labels_for_links(links: Tests, *, pair_rate: float, optimism: float, level: float) -> float:

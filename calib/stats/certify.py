@@ -5,6 +5,7 @@ for and however often the result is read. docs/method.md has the argument.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,8 @@ _VALLEY_CUTOFF = 0.7
 # fails, the stricter ones share this much, and every looser one has enough to pass by counting.
 _FALLBACK_SHARE = 0.1
 _COUNTING_SHARE = 1e-6
+# Every step of a labelling asks for what no label affects, so that is kept for so many strata.
+_RECENT_STRATA = 4
 
 
 class Tests(NamedTuple):
@@ -51,6 +54,11 @@ class Tests(NamedTuple):
     def passed(self, level: float | Floats) -> Mask:
         """Whether each test has passed, if it may be wrong with the chance `level`."""
         return self.evidence * level >= 1
+
+    def only(self, kept: Mask) -> "Tests":
+        """The tests that are marked."""
+        *by_test, alternatives = self
+        return Tests._make([*(column[kept] for column in by_test), alternatives])
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,6 +229,7 @@ def _less_room_for_slips(allowed: Numbers, slip_rate: float) -> Numbers:
     return np.asarray((allowed - (hidden + 1.5 * np.sqrt(hidden) + 0.5).astype(np.int64)).clip(0))
 
 
+@lru_cache(_RECENT_STRATA)
 def valley(strata: Strata) -> int | None:
     """The last candidate before false matches are expected to set in. No label affects it.
 
@@ -236,6 +245,7 @@ def valley(strata: Strata) -> int | None:
     return int(flatness.argmax()) if flatness.max(initial=0) > 1 else None
 
 
+@lru_cache(_RECENT_STRATA)
 def first_aim(strata: Strata) -> int | None:
     """The candidate that is most promising before any label. Only nested settings have one."""
     last_clean = valley(strata)
@@ -245,6 +255,7 @@ def first_aim(strata: Strata) -> int | None:
     return int(pairs.searchsorted(_FIRST_AIM_MATCHES * pairs[last_clean]))
 
 
+@lru_cache(_RECENT_STRATA)
 def shares_of_alpha(strata: Strata) -> Floats:
     """How ALPHA is divided among the candidates before any label. The shares sum to 1."""
     first = first_aim(strata)
@@ -282,6 +293,8 @@ def _peak_evidence(
     alternatives: Floats,
 ) -> Floats:
     """The highest likelihood ratio along each run, against one false match too many."""
+    if not in_run.size:
+        return np.ones(len(in_run))
     false = in_run & is_false
     true = in_run & ~is_false
     false_before = false.cumsum(axis=1) - false
@@ -291,9 +304,13 @@ def _peak_evidence(
     guess = np.floor(alternatives[:, None, None] * allowed[:, None])
     # Drawn without replacement, an answer's chance is in proportion to how many like it are left.
     left_if_null = np.where(is_false, null - false_before, pairs[:, None] - null - true_before)
-    surplus = np.where(is_false, guess - null, null - guess)
-    ratio = np.where(in_run, np.maximum(1 + surplus / np.maximum(left_if_null, 1), 0), 1)
+    # An alternative leaves `null - guess` more true pairs, and as many fewer false ones.
+    direction = np.where(is_false, -1.0, 1.0)
+    divisor = np.where(in_run, direction * np.maximum(left_if_null, 1), np.inf)
+    ratio = np.maximum(1 + (null - guess) / divisor, 0)
     with np.errstate(divide="ignore"):
         log_ratio = np.log(ratio).cumsum(axis=2)
-    peak: Floats = np.exp(np.minimum(log_ratio, 50)).mean(axis=0).max(axis=1, initial=1)
+    # Every true answer raises the ratio, so it peaks before a false one or at the end.
+    at_peaks = log_ratio[..., np.append(is_false[1:], True)]
+    peak: Floats = np.exp(np.minimum(at_peaks, 50)).mean(axis=0).max(axis=1, initial=1)
     return peak

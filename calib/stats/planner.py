@@ -27,6 +27,9 @@ _DEEPEST_FLOOR = 30
 _CURVE_LABELS = 200
 # Doubted answers wait until they decide a certificate, or until an aim has this many against it.
 _MOST_DOUBTED = 3
+# A contact sheet looks dozens of steps ahead, and most answers are the ones that it expected. So
+# up to this many plans are kept, and are not worked out again.
+_KEPT_PLANS = 500
 
 
 @dataclass(frozen=True)
@@ -138,6 +141,17 @@ class _AllocationGroups:
 
 def plan(sample: Sample, target: Target, *, keep_going: bool = False) -> Plan:
     """The next step. With `keep_going`, there is one for as long as any pair is unanswered."""
+    kept = sample.bottom_k.plans
+    key = sample.state_key, target, keep_going
+    step: Plan | None = kept.get(key)
+    if step is None:
+        if len(kept) >= _KEPT_PLANS:
+            kept.clear()
+        step = kept[key] = _plan_afresh(sample, target, keep_going=keep_going)
+    return step
+
+
+def _plan_afresh(sample: Sample, target: Target, *, keep_going: bool) -> Plan:
     strata = sample.bottom_k.strata
     if not strata.sizes.size:
         return Plan()

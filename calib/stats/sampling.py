@@ -4,9 +4,9 @@ Each stratum is drawn in rank order. So the pairs drawn from it are a uniform sa
 lowest-ranked matches of any setting are a uniform sample of those matches.
 """
 
-from collections.abc import Iterable, Set
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Set
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,6 +70,7 @@ class BottomK:
     """The lowest-ranked pairs of each stratum, as (i, j, cell) rows.
 
     Stratum s has rows `starts[s]:starts[s + 1]`: all its pairs ranked below `rank_limits[s]`.
+    The planner keeps its recent `plans` here, where they outlast one session's task.
     """
 
     strata: Strata
@@ -78,6 +79,7 @@ class BottomK:
     pairs: NDArray[np.int32]
     rank: Floats
     stratum: Numbers
+    plans: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def gather(
@@ -236,6 +238,19 @@ class Sample:
         other.unconfirmed = set(self.unconfirmed)
         other.overturned = set(self.overturned)
         return other
+
+    @property
+    def state_key(self) -> Hashable:
+        """A value that is equal for two samples of one `bottom_k` only if they know the same."""
+        rows = self.drawn()
+        arrays = rows, self.verdicts[rows], self.lost, *self.false_labels
+        return (
+            *(array.tobytes() for array in arrays),
+            self._links,
+            tuple(self.link_verdicts.items()),
+            frozenset(self.unconfirmed),
+            frozenset(self.overturned),
+        )
 
     def drawn_only(self) -> "Sample":
         """A copy that knows of no label outside the sample."""
