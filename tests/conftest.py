@@ -12,6 +12,7 @@ from hypothesis import settings
 import calib
 from calib.app.cli import main
 from tests.making import film, hash_rows, hash_table, picture, scene, video, with_files
+from tests.reusing import library_of_copy, made_once, scanned_once
 
 # The tests run side by side already, and idle BLAS threads would spin on their cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -59,12 +60,13 @@ def media(tmp_path):
 
 @pytest.fixture(scope="session")
 def made_album(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("made") / "album"
-    (folder / "sent").mkdir(parents=True)
-    for n in range(110):
-        (image := scene(n)).save(folder / f"{n}.jpg", quality=90)
-        image.reduce(2).save(folder / f"sent/{n}.jpg", quality=70)
-    return folder
+    def make(folder):
+        (folder / "sent").mkdir()
+        for n in range(110):
+            (image := scene(n)).save(folder / f"{n}.jpg", quality=90)
+            image.reduce(2).save(folder / f"sent/{n}.jpg", quality=70)
+
+    return made_once(tmp_path_factory, "album", make)
 
 
 @pytest.fixture
@@ -73,16 +75,28 @@ def album(made_album, tmp_path):
     return shutil.copytree(made_album, tmp_path / "album")
 
 
+@pytest.fixture
+def album_store(made_album, tmp_path_factory):
+    return scanned_once(tmp_path_factory, "album", made_album)
+
+
+@pytest.fixture
+def album_lib(album_store, album):
+    """The album, scanned."""
+    return library_of_copy(album_store, album)
+
+
 @pytest.fixture(scope="session")
 def made_clips(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("clips")
-    (folder / "cut").mkdir()
-    for n in range(4):
-        video(folder / f"{n}.mp4", film(n))
-    for n in range(3):
-        video(folder / "cut" / f"{n}.mkv", film(n)[15 + 30 * n :])
-    video(folder / "episode.mp4", film(3)[:44] + film(9)[:80])
-    return folder
+    def make(folder):
+        (folder / "cut").mkdir()
+        for n in range(4):
+            video(folder / f"{n}.mp4", film(n))
+        for n in range(3):
+            video(folder / "cut" / f"{n}.mkv", film(n)[15 + 30 * n :])
+        video(folder / "episode.mp4", film(3)[:44] + film(9)[:80])
+
+    return made_once(tmp_path_factory, "clips", make)
 
 
 @pytest.fixture
@@ -93,9 +107,12 @@ def clips(made_clips, tmp_path):
 
 @pytest.fixture(scope="session")
 def made_sample(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CALIB_HOME", str(tmp_path_factory.mktemp("sample")))
-        return calib.sample_library().folder
+    def make(home):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("CALIB_HOME", str(home))
+            calib.sample_library()
+
+    return made_once(tmp_path_factory, "sample", make) / "data" / "calib-demo"
 
 
 @pytest.fixture
@@ -137,6 +154,18 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the real libraries in ../shared/data are not here")
     return folder
+
+
+@pytest.fixture
+def photos_store(shared, tmp_path_factory):
+    """A store of the real photos, for a test to copy."""
+    return scanned_once(tmp_path_factory, "photos", shared / "photos/media")
+
+
+@pytest.fixture
+def photos_lib(photos_store, shared):
+    """The real photos, scanned."""
+    return library_of_copy(photos_store, shared / "photos/media")
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from PIL import ImageOps
 
 import calib
 from tests.making import photo, press, same, shown
+from tests.reusing import library_of_copy, made_once, scanned_once
 
 pytestmark = pytest.mark.slow
 
@@ -17,21 +18,28 @@ WHOLE, CROPS, MIRRORED = 30, 18, 12
 @pytest.fixture(scope="module")
 def made_reposts(tmp_path_factory):
     """Sixty photos with one copy each. Half the copies are cropped or mirrored."""
-    folder = tmp_path_factory.mktemp("made") / "reposts"
-    (folder / "sent").mkdir(parents=True)
-    for n in range(WHOLE + CROPS + MIRRORED):
-        (image := photo(n)).save(folder / f"{n}.png")
-        if n >= WHOLE + CROPS:
-            image = ImageOps.mirror(image)
-        elif n >= WHOLE:
-            image = ImageOps.crop(image, (70, 50, 10, 5))
-        image.save(folder / f"sent/{n}.jpg", quality=85)
-    return folder
+
+    def make(folder):
+        (folder / "sent").mkdir()
+        for n in range(WHOLE + CROPS + MIRRORED):
+            (image := photo(n)).save(folder / f"{n}.png")
+            if n >= WHOLE + CROPS:
+                image = ImageOps.mirror(image)
+            elif n >= WHOLE:
+                image = ImageOps.crop(image, (70, 50, 10, 5))
+            image.save(folder / f"sent/{n}.jpg", quality=85)
+
+    return made_once(tmp_path_factory, "reposts", make)
 
 
 @pytest.fixture
 def reposts(made_reposts, tmp_path):
     return shutil.copytree(made_reposts, tmp_path / "reposts")
+
+
+@pytest.fixture
+def lib(made_reposts, reposts, tmp_path_factory):
+    return library_of_copy(scanned_once(tmp_path_factory, "reposts", made_reposts), reposts)
 
 
 def questions(lib, **options):
@@ -85,8 +93,7 @@ def test_that_takes_twenty_more_labels_which_come_after_the_certificate(reposts)
     assert questions(early)[0] == further[0] and early.tune().curve.equals(patched.tune().curve)
 
 
-def test_a_person_can_undo_and_resume_among_those_questions(reposts):
-    lib = calib.scan(reposts)
+def test_a_person_can_undo_and_resume_among_those_questions(lib):
     widget = lib.label(hash_only=True, sheets=False)
 
     def answer():
@@ -107,14 +114,12 @@ def test_a_person_can_undo_and_resume_among_those_questions(reposts):
     assert "also rests on 20 labels" in lib.tune().summary
 
 
-def test_a_target_recall_is_among_all_the_copies_too(reposts):
-    lib = calib.scan(reposts)
+def test_a_target_recall_is_among_all_the_copies_too(lib):
     lib.label(oracle=same, hash_only=True, recall=0.9)
     assert lib.tune(recall=0.9).th is None and lib.tune(recall=0.4).th is not None
 
 
-def test_beside_a_verified_rule_the_best_plain_threshold_names_what_it_misses(reposts):
-    lib = calib.scan(reposts)
+def test_beside_a_verified_rule_the_best_plain_threshold_names_what_it_misses(lib):
     lib.label(oracle=same, budget=400)
     tuning = lib.tune()
     missed = tuning.missed_kinds
@@ -156,8 +161,7 @@ def test_a_second_opinion_needs_no_extra_and_names_the_kinds(reposts, cli, recip
     assert cli("second-opinion", "--json").json["missed_kinds"]["labelled"] == opinion.missed
 
 
-def test_a_second_opinion_makes_the_recall_exact(reposts):
-    lib = calib.scan(reposts)
+def test_a_second_opinion_makes_the_recall_exact(lib):
     lib.label(oracle=same, hash_only=True, budget=400)
     before = lib.tune().curve.loc[lib.tune().setting]
     lib.second_opinion(oracle=same)
@@ -166,8 +170,8 @@ def test_a_second_opinion_makes_the_recall_exact(reposts):
     assert after.recall == pytest.approx(0.5, abs=0.03)
 
 
-def test_robustness_sets_the_verified_rule_beside_the_hash(reposts):
-    result = calib.scan(reposts).robustness(sample=6)
+def test_robustness_sets_the_verified_rule_beside_the_hash(lib):
+    result = lib.robustness(sample=6)
     frame = result.to_frame()
     at_ten = frame[frame.th == 10].set_index("edit").loc[["mirror", "turn"]]
     assert (at_ten.recall == 0).all() and (at_ten.verified_recall > 0.8).all()

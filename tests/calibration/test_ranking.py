@@ -126,8 +126,8 @@ def test_imported_hashes_cannot_be_compared(lib):
         lib.recipes()
 
 
+@pytest.mark.usefixtures("photos_lib")
 def test_on_photos_phash_ranks_above_ahash(shared, cli):
-    cli("scan", shared / "photos/media")
     rows = cli("recipes", "--truth", shared / "photos/truth.csv", "--json").json
     rows = {row["recipe"]: row for row in rows}
     assert list(rows).index("phash") < list(rows).index("ahash")

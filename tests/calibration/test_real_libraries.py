@@ -16,6 +16,7 @@ from benchmarks.truths import read_groups
 from calib.core.media.frame_sampling import every
 from calib.core.media.opening import reading_video
 from tests.making import snapshot, video
+from tests.reusing import copy_store
 
 pytestmark = pytest.mark.slow
 
@@ -55,13 +56,15 @@ def test_icons_get_a_verified_rule_that_holds(shared, work):
     assert not (outcome.wrong_for_pairs or outcome.wrong_for_files)
 
 
-def test_photos_get_a_verified_rule_in_few_labels_and_a_plain_threshold_in_few_more(shared, work):
+def test_photos_get_a_verified_rule_in_few_labels_and_a_plain_threshold_in_few_more(
+    shared, photos_store, work
+):
+    copy_store(photos_store, work / "photos.sqlite")
     trial = Trial(shared / "photos", work)
     [early, late], _ = trial.run(0, [120, 360])
     assert early.verified and early.found >= 780 and late.found >= 850
     assert late.plain_held >= 0.9 and late.plain_error <= 0.05
-    lib, fresh = (calib.open(shutil.copy(trial.store, work / f"{n}.sqlite")) for n in "ab")
-    shutil.copy(trial.store.with_suffix(".cache"), work / "a.cache")
+    lib, fresh = (calib.open(copy_store(trial.store, work / f"{n}.sqlite")) for n in "ab")
     lib.label(oracle=trial.same, budget=360)
     more, afresh = (
         each.label(oracle=trial.same, hash_only=True, budget=400) for each in (lib, fresh)
@@ -133,9 +136,8 @@ def test_a_bar_on_one_side_is_called_a_border_and_nothing_else(shared):
     assert table.reason[1].startswith("not shown to be a lesser copy, an added border;")
 
 
-def test_the_originals_in_photos_stay_and_their_plain_copies_are_spare(shared):
-    lib = calib.scan(shared / "photos/media")
-    figures = originals_and_copies(lib, lib.groups(th=10)).values()
+def test_the_originals_in_photos_stay_and_their_plain_copies_are_spare(photos_lib):
+    figures = originals_and_copies(photos_lib, photos_lib.groups(th=10)).values()
     lost, suggested, spare = (count / total for count, total in figures)
     assert lost <= 0.01 and suggested >= 0.9 and spare >= 145 / 151
 

@@ -21,6 +21,7 @@ from calib.search.image import pixel_comparisons, proposals
 from calib.store.database import Database
 from calib.store.fits import read_fits
 from tests.making import choose, hash_table, named_pairs, picture, same, scene, snapshot
+from tests.reusing import library_of_copy, made_once, scanned_once
 
 pytestmark = pytest.mark.slow
 
@@ -28,18 +29,22 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     """Thirty photos with a copy each, six bursts, and eighteen receipts from two shops."""
-    folder, rng = tmp_path_factory.mktemp("made") / "phone", Random(0)
-    for name in ("sent", "Camera", "Scans"):
-        (folder / name).mkdir(parents=True)
-    for n in range(30):
-        scene(n).save(folder / f"{n}.jpg", quality=90)
-        scene(n).crop((n % 5 * 3, 0, 320, 240)).reduce(2).save(folder / f"sent/{n}.jpg", quality=70)
-    for n in range(6):
-        for k, (shot, exif) in enumerate(burst(rng, n)):
-            shot.save(folder / f"Camera/burst{n}x{k}.jpg", exif=exif)
-    for n in range(18):
-        receipt(rng, n % 2).save(folder / f"Scans/page{n}.png")
-    return folder
+
+    def make(folder):
+        rng = Random(0)
+        for name in ("sent", "Camera", "Scans"):
+            (folder / name).mkdir()
+        for n in range(30):
+            scene(n).save(folder / f"{n}.jpg", quality=90)
+            cropped = scene(n).crop((n % 5 * 3, 0, 320, 240))
+            cropped.reduce(2).save(folder / f"sent/{n}.jpg", quality=70)
+        for n in range(6):
+            for k, (shot, exif) in enumerate(burst(rng, n)):
+                shot.save(folder / f"Camera/burst{n}x{k}.jpg", exif=exif)
+        for n in range(18):
+            receipt(rng, n % 2).save(folder / f"Scans/page{n}.png")
+
+    return made_once(tmp_path_factory, "phone", make)
 
 
 @pytest.fixture
@@ -48,10 +53,17 @@ def phone(made, tmp_path):
 
 
 @pytest.fixture
-def labelled(phone):
-    lib = calib.scan(phone)
-    lib.label(oracle=same)
-    return lib
+def lib(made, phone, tmp_path_factory):
+    return library_of_copy(scanned_once(tmp_path_factory, "phone", made), phone)
+
+
+@pytest.fixture
+def labelled(made, phone, tmp_path_factory):
+    def label(folder):
+        calib.scan(made, store=folder / "phone.sqlite").label(oracle=same)
+
+    folder = made_once(tmp_path_factory, "labelled-phone", label)
+    return library_of_copy(folder / "phone.sqlite", phone)
 
 
 def by_labels(lib):
@@ -125,8 +137,7 @@ def test_hash_only_without_patches_reads_no_picture_again(media):
     assert lib.tune().cutoff is None and not lib.store.with_suffix(".cache").exists()
 
 
-def test_results_follow_the_form_that_was_last_labelled(phone, cli):
-    lib = calib.scan(phone)
+def test_results_follow_the_form_that_was_last_labelled(lib, cli):
     lib.label(oracle=same, hash_only=True)
     tuning = cli("tune", "--json").json
     assert (tuning["th"], tuning["weights"], tuning["hash_alone"]) == (None, None, None)
@@ -171,8 +182,7 @@ def test_other_tools_hashes_stay_plain_and_the_advice_fits_the_library(phone, wo
         lib.pairs(th=6, cutoff=0.5, kind="image")
 
 
-def test_false_matches_are_traced_to_their_folder_and_content(phone):
-    lib = calib.scan(phone)
+def test_false_matches_are_traced_to_their_folder_and_content(lib):
     lib.label(oracle=same, hash_only=True)
     found = lib.tune().false_matches
     origins = found.to_frame().set_index("name")
@@ -269,8 +279,7 @@ def test_a_library_that_has_doubled_is_fitted_again(phone, work):
     assert grown.tune().weights != before and grown.tune().certified
 
 
-def test_two_tabs_share_one_fit_and_undo_crosses_the_stages(phone):
-    lib = calib.scan(phone)
+def test_two_tabs_share_one_fit_and_undo_crosses_the_stages(lib):
     tabs, messages = [lib.label(sheets=False), calib.open().label(sheets=False)], []
     while (state := (tab := tabs[len(messages) // 7 % 2]).state())["pair"]:
         names = tab.gallery.snapshot.catalog.names(tab._session.question)
@@ -406,8 +415,8 @@ def test_another_target_keeps_the_form_and_the_weights(labelled):
     assert labelled.label(oracle=same).asked == 0 and labelled.tune().cutoff
 
 
-def test_a_ranking_in_which_no_hash_will_do_points_to_it(phone):
-    ranking = calib.scan(phone).recipes(["phash", "ahash"], oracle=same)
+def test_a_ranking_in_which_no_hash_will_do_points_to_it(lib):
+    ranking = lib.recipes(["phash", "ahash"], oracle=same)
     assert "With phash as the library's recipe, `calib label` calibrates" in ranking.advice
 
 
@@ -451,6 +460,6 @@ def test_a_file_that_can_no_longer_be_compared_ends_the_sample(labelled, phone):
         assert sample_has_ended()
 
 
-def test_a_verified_rules_th_without_the_kind_is_warned_of(phone):
+def test_a_verified_rules_th_without_the_kind_is_warned_of(lib):
     with pytest.warns(calib.CalibWarning, match="give `--kind image`"):
-        calib.scan(phone).pairs(th=18, cutoff=0.7)
+        lib.pairs(th=18, cutoff=0.7)

@@ -1,6 +1,5 @@
 """The fit of the weights in a session, and in a colleague's copy of the library."""
 
-import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ from calib.calibration.tuning.decision import GapCause
 from calib.labelling.labels import Answer, Label, Source
 from calib.store.label_store import StoredLabels
 from tests.making import press, same, scene, shown
+from tests.reusing import copy_store, scanned_once
 
 pytestmark = pytest.mark.slow
 
@@ -17,8 +17,9 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def compared_store(made_album, tmp_path_factory):
     """A store of the album without labels, whose cache has the compared pixels."""
-    store = tmp_path_factory.mktemp("compared") / "album.sqlite"
-    calib.scan(made_album, store=store, workers=1).label(oracle=same, budget=0)
+    scanned = scanned_once(tmp_path_factory, "album", made_album)
+    store = copy_store(scanned, tmp_path_factory.mktemp("compared") / "album.sqlite")
+    calib.open(store, workers=1).label(oracle=same, budget=0)
     return store
 
 
@@ -27,9 +28,7 @@ def fresh(compared_store, work):
     """Opens another unlabelled store of the album at each call."""
 
     def open_copy(name):
-        for suffix in (".cache", ".sqlite"):
-            copy = shutil.copy(compared_store.with_suffix(suffix), work / f"{name}{suffix}")
-        return calib.open(copy, workers=1)
+        return calib.open(copy_store(compared_store, work / f"{name}.sqlite"), workers=1)
 
     return open_copy
 

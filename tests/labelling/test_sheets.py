@@ -24,6 +24,11 @@ from tests.making import photo, press, same, shown, snapshot
 pytestmark = pytest.mark.slow
 
 
+@pytest.fixture
+def lib(album_lib):
+    return album_lib
+
+
 def on_sheet(widget):
     return [tuple(map(widget.gallery.name, pair)) for pair in widget.state()["sheet"] or ()]
 
@@ -60,9 +65,8 @@ def finish(widget):
 
 @pytest.mark.parametrize("hash_only", [False, True])
 def test_sheets_count_once_twelve_decoys_are_found_and_decoys_are_no_labels(
-    album, hash_only, long_fit
+    lib, hash_only, long_fit
 ):
-    lib = calib.scan(album)
     widget = lib.label(by="Kim", hash_only=hash_only)
     for number in (1, 2):
         assert len(pairs := on_sheet(widget)) == 12 and sum(map(is_decoy, pairs)) == 4
@@ -81,8 +85,7 @@ def test_sheets_count_once_twelve_decoys_are_found_and_decoys_are_no_labels(
     assert lib.tune().certified
 
 
-def test_a_missed_decoy_brings_the_sheet_back_singly_and_a_second_ends_sheets(album):
-    lib = calib.scan(album)
+def test_a_missed_decoy_brings_the_sheet_back_singly_and_a_second_ends_sheets(lib):
     widget = lib.label()
     asked = questions_on_sheet(widget)
     assert "its pairs come singly" in confirm(widget, overlook=1)["warning"]
@@ -96,8 +99,7 @@ def test_a_missed_decoy_brings_the_sheet_back_singly_and_a_second_ends_sheets(al
     assert not finish(calib.open().label())[0] and lib.tune().certified
 
 
-def test_undo_withdraws_a_whole_sheet_and_sheets_can_be_turned_off(album):
-    lib = calib.scan(album)
+def test_undo_withdraws_a_whole_sheet_and_sheets_can_be_turned_off(lib):
     widget = lib.label()
     for _ in range(4):
         asked, before = questions_on_sheet(widget), len(lib.labels())
@@ -108,8 +110,7 @@ def test_undo_withdraws_a_whole_sheet_and_sheets_can_be_turned_off(album):
     assert lib.label(sheets=False).state()["pair"]
 
 
-def test_of_two_tabs_one_sheet_stands_and_a_missing_file_blocks_it(album, work):
-    lib = calib.scan(album)
+def test_of_two_tabs_one_sheet_stands_and_a_missing_file_blocks_it(lib, album, work):
     one, other = lib.label(), calib.open().label()
     turn, name = other.state()["turn"], on_sheet(one)[0][0]
     (album / name).rename(work / "away")
@@ -121,21 +122,20 @@ def test_of_two_tabs_one_sheet_stands_and_a_missing_file_blocks_it(album, work):
     assert len(lib.labels()) == 8 and on_sheet(other) == on_sheet(one)
 
 
-def test_a_budget_holds_on_sheets(album):
-    lib = calib.scan(album)
+def test_a_budget_holds_on_sheets(lib):
     finish(lib.label(budget=45, hash_only=True))
     assert len(lib.labels()) == lib.tune().labels == 45
 
 
 @pytest.mark.parametrize("budget", [35, 70])
-def test_a_budget_holds_on_the_sheets_of_a_fit_and_after_it(album, budget, long_fit):
-    lib = calib.scan(album)
+def test_a_budget_holds_on_the_sheets_of_a_fit_and_after_it(lib, budget, long_fit):
     together, singly = finish(lib.label(budget=budget))
     asked = [pair for pair in [*together, *singly] if not is_decoy(pair)]
     assert len(asked) == len(set(asked)) == len(lib.labels()) == budget
     assert len(singly) < 3
 
 
+@pytest.mark.usefixtures("album_lib")
 def test_pages_bursts_and_their_copies_come_singly(album):
     rng = Random(0)
     for n in range(4):
@@ -223,6 +223,7 @@ def as_small_grey(address):
         return np.asarray(Image.open(jpeg).convert("L").resize((24, 24)), float)
 
 
+@pytest.mark.usefixtures("album_lib")
 def test_two_shots_that_only_their_pixels_give_away_come_singly(album):
     for n in range(8):
         shot = Image.open(album / f"{n}.jpg")
@@ -239,11 +240,10 @@ def test_two_shots_that_only_their_pixels_give_away_come_singly(album):
 
 
 @pytest.mark.parametrize(("hash_only", "most_screens"), [(True, 25), (False, 40)])
-def test_photos_take_few_screens(shared, hash_only, most_screens):
+def test_photos_take_few_screens(photos_lib, shared, hash_only, most_screens):
     """The verified rule asks about more pairs that thumbnails would not settle."""
-    lib = calib.scan(shared / "photos/media")
-    oracle = lib.truth(shared / "photos/truth.csv")
-    widget = lib.label(hash_only=hash_only)
+    oracle = photos_lib.truth(shared / "photos/truth.csv")
+    widget = photos_lib.label(hash_only=hash_only)
     screens = 0
 
     def are_same(*names):
@@ -255,11 +255,10 @@ def test_photos_take_few_screens(shared, hash_only, most_screens):
             confirm(widget, same=are_same)
         else:
             press(widget, "same" if oracle(*shown(widget)) else "different")
-    assert screens <= most_screens and lib.tune().certified
+    assert screens <= most_screens and photos_lib.tune().certified
 
 
-def test_undo_stops_at_a_sheet_on_which_a_decoy_was_missed(album):
-    lib = calib.scan(album)
+def test_undo_stops_at_a_sheet_on_which_a_decoy_was_missed(lib):
     widget = lib.label()
     for _ in range(3):
         confirm(widget)
