@@ -261,3 +261,18 @@ def test_the_forecast_grows_false_pairs_faster_and_doubts_a_clean_count():
     grown = forecast(estimate(sample_of({0: (50, 0), 2: (40, 10)}, counted)), growth=10)
     assert grown.value[2] == pytest.approx(90 * 10 / (90 * 10 + 10 * 100))
     assert grown.value[0] == 1 and grown.low[0] < 0.6
+
+
+def test_a_kept_plan_is_the_one_that_would_be_worked_out_afresh():
+    known = Known.built(SLOPE)
+    session = known.start(0.95, 0)
+    sample = session.task.sample
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        session.upcoming()  # it plans for either answer, as if that were beyond doubt
+        is_same = known.same(session.question) != (rng.random() < 0.1)
+        session.answer(Label.SAME if is_same else Label.DIFFERENT)
+        kept = plan(sample, Target())
+        sample.bottom_k.plans.clear()
+        assert kept == plan(sample, Target())
+    assert sample.overturned
