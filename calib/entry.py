@@ -1,7 +1,8 @@
 """The three ways to a Library: scan a folder, import hashes, or open a store."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from calib.collection import importing, ingest
 from calib.core.paths import PathLike, located
@@ -103,7 +104,7 @@ def scan(
 
 @spelled_out
 def from_hashes(
-    table: TableLike,
+    table: TableLike | Mapping[Any, Any],
     *,
     path: str | None = None,
     hash: str | None = None,
@@ -113,6 +114,7 @@ def from_hashes(
     root: PathLike | None = None,
     encoding: str | None = None,
     kind: str | None = None,
+    add: bool = False,
     replace: bool = False,
     store: Store = None,
     workers: Workers = None,
@@ -124,7 +126,9 @@ def from_hashes(
     ----------
     table
         A `path,hash` table, as a text file, a Parquet file or a DataFrame; or the file of the tool
-        that `source` names. A DataFrame's library is called DataFrame.
+        that `source` names. It may also be a mapping, or a JSON file, from each path to a picture's
+        hash or to the list of a video's frame hashes. An empty mapping starts an empty library. A
+        DataFrame's library is called DataFrame, and a mapping's is called mapping.
     path
         The name of its column of paths or ids, if that is unusual.
     hash
@@ -147,9 +151,13 @@ def from_hashes(
     kind
         "video" says that a table's rows are frames of videos. "image" picks the pictures of a Stash
         database.
+    add
+        Whether to keep the files that the library has, and add the table's in their order, as
+        `Library.add` does. Without `store`, that is the library of this table or else the only one.
+        It is made if it is not there.
     replace
-        Whether a library that is there may lose over half its files. The table's files always take
-        the place of those that it has.
+        Whether a library that is there may lose over half its files. Without `add`, the table's
+        files always take the place of those that it has.
     {options}
 
     Examples
@@ -158,7 +166,10 @@ def from_hashes(
     'imported-64'
     """
     executor = executor_for(client, workers)
-    given = UserTable.of(table, path=path, hash=hash, embedding=hash, date=date)
+    if isinstance(table, Mapping):
+        given = UserTable.of_mapping(table)
+    else:
+        given = UserTable.of(table, path=path, hash=hash, embedding=hash, date=date)
     database, _ = importing.import_hashes(
         given,
         store,
@@ -168,6 +179,7 @@ def from_hashes(
         root=root,
         encoding=encoding,
         kind=kind,
+        add=add,
         replace=replace,
     )
     return Library(database, executor)

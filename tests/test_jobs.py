@@ -68,3 +68,28 @@ def test_a_service():
     exec(applying, names)
     assert names["config"].certified and names["is_copy"]
     assert set(names["similar"].path) == {"anna/0", "boris/0"}
+
+
+def test_an_upload_service():
+    bucket = {}
+    for key, shrink in (("anna/0", 1), ("anna/1", 1), ("boris/0", 2), ("carla/0", 3)):
+        picture(int(key[-1])).reduce(shrink).save(file := io.BytesIO(), "JPEG")
+        bucket[key] = file.getvalue()
+    serving, labelling = (code for _, code in blocks("jobs/uploads.md", "python"))
+    exec(serving, service := {})
+
+    def upload(key):
+        return service["on_upload"](key, bucket[key])
+
+    assert list(map(upload, ["anna/0", "anna/1", "boris/0"])) == [[], [], ["anna/0"]]
+
+    *opening, last = labelling.splitlines()
+    exec("\n".join(opening), names := {"fetch": bucket.get})
+    assert "anna/0,boris/0,same" in list(answer_truly(eval(last, names)))
+    assert calib.load_config(names["lib"].export()).certified
+
+    service["on_delete"]("anna/0")
+    exec(serving, service := {})  # a restart
+    service["on_delete"]("anna/0")
+    bucket["carla/0"] = bucket["boris/0"]
+    assert upload("carla/0") == upload("carla/0") == ["boris/0"]

@@ -1,15 +1,12 @@
 """The tables that list a library's files, labels and matching pairs."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from calib.collection import drift
 from calib.collection.collection import Collection
 from calib.core.between import FIRST
-from calib.core.recipes.files import Fingerprint
 from calib.core.rules.rule import Rule
 from calib.core.verifiers.frames.placement import SharedStretch
 from calib.search.clustering import connect
@@ -62,34 +59,6 @@ def slips(collection: Collection) -> pd.DataFrame:
     """List the answers that may be slips, with the reason for each."""
     found = {slip.pair: (slip.label, slip.reason) for slip in collection.slips()}
     return _about_pairs(collection, found, "reason")
-
-
-def lookup(collection: Collection, rule: Rule, new: Fingerprint) -> pd.DataFrame:
-    """List the files that match a new one, the closest first."""
-    rule.require_recipe(new.recipe)
-    if new.content:  # calib has hashed it
-        drift.require_current(collection.catalog, new.recipe)
-    catalog = collection.catalog
-    identical = list(collection.matcher.measures.values())  # what a file measures against itself
-    found = {}
-    if new.hash and catalog.items:
-        items, measures = collection.index.query(new, rule.setting)
-        contents = (catalog.contents[item] for item in items.tolist())
-        found = dict(zip(contents, measures.tolist(), strict=True))
-    if new.content in catalog.paths:
-        found[new.content] = identical
-    rows: list[tuple[Any, ...]] = [
-        (path, *values, content == new.content)
-        for content, values in found.items()
-        for path in catalog.paths[content]
-    ]
-
-    def closest_first(row: tuple[Any, ...]) -> tuple[float, bool, str]:
-        path, measure, *_, exact = row
-        return abs(measure - identical[0]), not exact, path
-
-    rows.sort(key=closest_first)
-    return table_of(rows, "path", *collection.matcher.measures, "exact")
 
 
 def matches(collection: Collection, rule: Rule) -> pd.DataFrame:

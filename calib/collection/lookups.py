@@ -1,99 +1,121 @@
 """Looks files from outside up in a library."""
 
-import os
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache
+from typing import Any
 
 import pandas as pd
 
 from calib.collection import listings
-from calib.collection.resolution import Resolved
-from calib.core.media.kinds import KINDS, NOUNS, Kind
+from calib.collection.live_search import LiveSearch, View
+from calib.collection.uploads import Uploads, name_of
+from calib.core.media.kinds import NOUNS, Kind
+from calib.core.metrics.settings import Direction
 from calib.core.paths import absolute
 from calib.core.recipes.files import Fingerprint
-from calib.core.recipes.inputs import Input, fingerprint_of, is_bare_hash
-from calib.core.recipes.recipe import Recipe
-from calib.core.recipes.registry import hashing_recipe
-from calib.errors import NotApplicable, UnexpectedKind
+from calib.core.recipes.inputs import Input, is_bare_hash, is_frame_list, is_list_of_hashes
+from calib.core.rules.rule import Rule
+from calib.errors import NotApplicable
 from calib.io.label_tables import read_accepted
 from calib.io.user_tables import UserTable
 from calib.store.catalog import Catalog
+from calib.store.changes import is_live
 from calib.store.selection import prefix_of
-from calib.text.commands import command
+
+
+def is_many(given: object, view: View, kind: Kind | None) -> bool:
+    """Whether it is a list of queries.
+
+    A list of hashes is one video's frames if that `kind` was named, or the library has no pictures.
+    """
+    if not isinstance(given, list | tuple):
+        return False
+    for_pictures, for_videos = view.latest.recipes.values()
+    if kind == for_pictures.kind or not is_list_of_hashes(given, for_videos.metric.bits):
+        return True
+    return kind is None and view.holds(for_pictures.kind)
 
 
 def look_up(
-    catalog: Catalog,
-    given: Sequence[Input],
-    rule_for: Callable[[Kind], Resolved],
-    accept: UserTable | None,
+    search: LiveSearch, view: View, given: Sequence[Input], rule_for: Callable[[Kind], Rule]
 ) -> pd.DataFrame:
-    """List the library's matches of each file or hash, less any pairs to `accept`.
+    """List the library's matches of each file or hash.
 
     The `query` of a row is the path or string that was given, or else its place among them.
     """
-    resolved = cache(rule_for)
+    rule_of = cache(rule_for)
+    uploads = Uploads(view.latest, view.holds)
     tables = []
-    hashing = cache(partial(_hashing_recipes, catalog))
-    kinds = [kind for kind in KINDS if catalog.has_kind(kind)]
     for place, query in enumerate(given):
-        name = os.fspath(query) if isinstance(query, str | os.PathLike) else place
-        new = _fingerprint(catalog, query, kinds=kinds, hashing=hashing)
-        [(collection, rule)] = resolved(new.kind).rules.items()
-        table = listings.lookup(collection, rule, new)
+        _require_pictures_for_hash(view, query)
+        new = uploads.fingerprint(query)
+        if view.holds(new.kind):
+            table = _matches(search, view, rule_of(new.kind), new)
+        elif _takes_any_kind(view):
+            table = _table_of([], Rule.customary(view.latest.recipes[new.kind]))
+        else:
+            raise _kind_is_lacking(view.latest, query, new.kind)
+        name = name_of(query) or place
         table.insert(0, "query", pd.Series([name] * len(table), dtype=object))
         tables.append(table)
-    found = listings.joined_tables(tables or [listings.table_of([], "query", "path", "exact")])
-    if accept is None:
-        return found
+    return listings.joined_tables(tables or [listings.table_of([], "query", "path", "exact")])
+
+
+def without_accepted(
+    found: pd.DataFrame, catalog: Catalog, given: Sequence[Input], accept: UserTable
+) -> pd.DataFrame:
+    """Drop the pairs to `accept` from what `look_up` found. The catalog has all the files."""
     root = catalog.settings.root
-    queries = [os.fspath(query) for query in given if isinstance(query, str | os.PathLike)]
+    queries = filter(None, map(name_of, given))
     # A query is named as the library would name it, so that any spelling of its path is accepted.
     as_stored = {query: prefix_of(absolute(query), root).rstrip("/") for query in queries}
-    paths = [*(file.path for file in catalog.files), *as_stored.values()]
-    accepted = read_accepted(accept, root, paths)
+    accepted = read_accepted(accept, root, [*catalog.files.paths, *as_stored.values()])
     found["as_stored"] = [as_stored.get(query, "") for query in found["query"]]
     return listings.without_pairs(found, accepted, "as_stored", "path").drop(columns="as_stored")
 
 
-def _fingerprint(
-    catalog: Catalog, query: Input, *, kinds: Sequence[Kind], hashing: Callable[[], list[Recipe]]
-) -> Fingerprint:
-    """Fingerprint a query. Refuse one that is not of the library's `kinds`."""
-    for_pictures = catalog.recipes["image"]
-    if for_pictures.kind not in kinds and is_bare_hash(query, catalog.recipes["video"].metric.bits):
+def _matches(search: LiveSearch, view: View, rule: Rule, new: Fingerprint) -> pd.DataFrame:
+    """List the files that match a new one, the closest first."""
+    rule.require_recipe(new.recipe)
+    is_by_date = rule.direction is Direction.NEWER and new.mtime_ns is not None
+    if is_by_date and not is_live(view.latest.database):
+        view.parts[0].snapshot.under(rule).require_order()
+    identical = next(iter(rule.matcher.measures.values()))  # what a file measures against itself
+    rows: list[tuple[Any, ...]] = [
+        (file.path, *measures, file.content == new.content)
+        for file, measures in search.matches(view, rule, new)
+    ]
+
+    def closest_first(row: tuple[Any, ...]) -> tuple[float, bool, str]:
+        path, measure, *_, exact = row
+        return abs(measure - identical), not exact, path
+
+    return _table_of(sorted(rows, key=closest_first), rule)
+
+
+def _table_of(rows: Sequence[tuple[Any, ...]], rule: Rule) -> pd.DataFrame:
+    return listings.table_of(rows, "path", *rule.matcher.measures, "exact")
+
+
+def _takes_any_kind(view: View) -> bool:
+    """Whether the library is one that files are added to, where each kind has a first."""
+    return not view.size or is_live(view.latest.database)
+
+
+def _require_pictures_for_hash(view: View, query: Input) -> None:
+    """Refuse a single hash in a library of videos, as it may be meant for one of those."""
+    for_pictures, for_videos = view.latest.recipes.values()
+    if is_frame_list(query) or not is_bare_hash(query, for_videos.metric.bits):
+        return
+    if not (view.holds(for_pictures.kind) or _takes_any_kind(view)):
         raise NotApplicable(
-            f"A hash is looked up as a picture's, and the library {catalog.database.name} has no "
-            "pictures. To look a video up, give its file. To compare its frames' hashes, import "
-            f"them with the others, and run {command('pairs')}."
+            f"A hash is looked up as a picture's, and the library {view.latest.database.name} has "
+            "no pictures. To look a video up, give its file, or a list of its frames' hashes."
         )
-    try:
-        new = fingerprint_of(query, for_pictures, hashing)
-    except UnexpectedKind as error:
-        hashed = {recipe.kind for recipe in hashing()}
-        [kind] = (kind for kind in KINDS if kind not in hashed)
-        if kind in kinds:
-            hashing_recipe(catalog.recipes[kind].name)  # raises, and says why it cannot hash
-        raise _kind_is_lacking(catalog, query, kind) from error
-    if new.kind not in kinds:
-        raise _kind_is_lacking(catalog, query, new.kind)
-    return new
-
-
-def _hashing_recipes(catalog: Catalog) -> list[Recipe]:
-    """Return the recipes to hash a query with.
-
-    An imported library has a true recipe only for the kinds that it holds.
-    """
-    recipes = list(catalog.recipes.values())
-    if catalog.settings.imported:
-        held = [recipe for recipe in recipes if catalog.has_kind(recipe.kind)]
-        recipes = [recipe for recipe in held if recipe.compute] or held or recipes
-    return [hashing_recipe(recipe.name).for_any_rule() for recipe in recipes]
 
 
 def _kind_is_lacking(catalog: Catalog, query: Input, kind: Kind) -> NotApplicable:
-    name = os.fspath(query) if isinstance(query, str | os.PathLike) else "The file that was given"
+    name = name_of(query) or "The file that was given"
     return NotApplicable(
         f"{name} is a {NOUNS[kind][:-1]}, and the library {catalog.database.name} has no "
         f"{NOUNS[kind]} to compare it with. Leave it out, or give a library that has some."

@@ -55,7 +55,9 @@ def path_to_show(catalog: Catalog, file: File) -> Path:
     An answer is stored for the scanned content, so no other may be shown in its place.
     """
     if catalog.fetch:
-        return catalog.fetch(file.path, None if catalog.settings.imported else file.content)
+        # A file that was added as pixels or as a hash has no size.
+        has_known_bytes = file.size and not catalog.settings.imported
+        return catalog.fetch(file.path, file.content if has_known_bytes else None)
     path = catalog.settings.root / file.path
     if not catalog.settings.imported:
         with reading(path):

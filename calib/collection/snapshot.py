@@ -18,17 +18,28 @@ from calib.search.protocols import Pair
 from calib.search.video.alignment import Track
 from calib.search.video.index import VideoIndex
 from calib.store.catalog import Catalog, read_catalog
+from calib.store.changes import has_any_changed, only_logged_since
 from calib.store.database import Database
 from calib.store.label_store import StoredLabels
+from calib.store.stored_files import read_changes
 from calib.text.commands import NUMBER, command, option
 
 
 class Snapshot:
-    """Hands out a catalog's collections, by the `kind` and `direction` that a user gave."""
+    """Hands out a catalog's collections, by the `kind` and `direction` that a user gave.
+
+    Unless it is `cached`, their searches are neither kept nor looked up.
+    """
 
     def __init__(
-        self, catalog: Catalog, executor: Executor = LOCAL, whole: "Snapshot | None" = None
+        self,
+        catalog: Catalog,
+        executor: Executor = LOCAL,
+        whole: "Snapshot | None" = None,
+        *,
+        cached: bool = True,
     ) -> None:
+        self._cached = cached
         self.catalog, self._executor, self._whole = catalog, executor, whole
         self._limited: dict[Between, Snapshot] = {}
         self._collections: dict[tuple[Kind, Direction], Collection] = {}
@@ -59,7 +70,8 @@ class Snapshot:
         rule = Rule.customary(self.catalog.recipes[named]).adjusted(None, None, direction)
         key = named, rule.direction
         if key not in self._collections:
-            self._collections[key] = Collection(self.catalog, *key, self._executor)
+            collection = Collection(self.catalog, *key, self._executor, cached=self._cached)
+            self._collections[key] = collection
         return self._collections[key]
 
     def under(self, rule: Rule) -> Collection:
@@ -121,16 +133,32 @@ class Snapshot:
 class Snapshots:
     """Keeps a snapshot, with its comparisons, until the store's files or recipes change.
 
-    It is limited by `between`, or else as the library was scanned.
+    It is limited by `between`, or else as the library was scanned. With a `source`, it is that
+    one's `steady` counterpart.
     """
 
     def __init__(
-        self, database: Database, executor: Executor, between: Between | None = None
+        self,
+        database: Database,
+        executor: Executor,
+        between: Between | None = None,
+        *,
+        source: "Snapshots | None" = None,
     ) -> None:
         self.between = between
+        self._source = source
         self._fetched: Fetched | None = None
-        self.database, self.executor, self.labels = database, executor, StoredLabels(database)
+        self.database, self.executor = database, executor
+        self.labels = StoredLabels(database, self._steady_revision)
         self._held: Snapshot | None = None
+
+    @cached_property
+    def steady(self) -> "Snapshots":
+        """The snapshots for labelling, which would never get on if each upload began it afresh.
+
+        They pass over the files that are added or removed one by one, until told to `catch_up`.
+        """
+        return Snapshots(self.database, self.executor, self.between, source=self)
 
     @property
     def last(self) -> Snapshot:
@@ -138,11 +166,32 @@ class Snapshots:
         return self._held or self.now()
 
     def now(self) -> Snapshot:
-        if self._held is None or self._held.catalog.settings.revision != self.database.revision():
-            fetch = self._fetched.path if self._fetched else None
-            whole = Snapshot(replace(read_catalog(self.database), fetch=fetch), self.executor)
-            self._held = whole.limited(self.between or whole.catalog.settings.selection.between)
-        return self._held
+        held = self._held
+        if held and self._source and only_logged_since(self.database, _revision_of(held)):
+            return held
+        return self.catch_up()
+
+    def catch_up(self) -> Snapshot:
+        """The snapshot with every change that the store has."""
+        held = self._held
+        if self._source:
+            held = self._source.now()
+        elif held is None or _revision_of(held) != self.database.revision():
+            whole = Snapshot(self._read_since(held), self.executor)
+            held = whole.limited(self.between or whole.catalog.settings.selection.between)
+        self._held = held
+        return held
+
+    def has_changed(self, pair: Pair) -> bool:
+        """Whether a file of that pair has been removed or replaced since the `last` snapshot."""
+        held = self.last
+        paths = [path for content in pair for path in held.catalog.paths.get(content, ())]
+        return has_any_changed(self.database, paths, since=_revision_of(held))
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the store's files have changed since the `last` snapshot."""
+        return _revision_of(self.last) != self.database.revision()
 
     def load_with(self, loader: Loader) -> None:
         """From now on the views get the files from `loader`."""
@@ -162,3 +211,19 @@ class Snapshots:
     def to_label(self, kind: str | None, direction: str | None = None) -> Collection:
         """The collection to sample from. It refuses one that cannot be calibrated."""
         return self.finished().to_label.comparable(kind, direction)
+
+    def _read_since(self, held: Snapshot | None) -> Catalog:
+        """Read the catalog. If the store's log tells what `held` lacks, only that is read."""
+        if held and (changes := read_changes(self.database, _revision_of(held))):
+            before = held.whole.catalog
+            files = before.files.updated(changes.paths, changes.files)
+            return replace(before, settings=changes.settings, files=files)
+        fetch = self._fetched.path if self._fetched else None
+        return replace(read_catalog(self.database), fetch=fetch)
+
+    def _steady_revision(self) -> int | None:
+        return _revision_of(self._held) if self._source and self._held else None
+
+
+def _revision_of(snapshot: Snapshot) -> int:
+    return snapshot.catalog.settings.revision

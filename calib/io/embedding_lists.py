@@ -51,7 +51,8 @@ def import_embeddings(maker: str, table: UserTable, root: Path) -> Imported:
 def read_embeddings(table: UserTable, root: Path) -> dict[str, bytes | None]:
     """Return each path's packed embedding, or None if its cell is empty. All have one length."""
     file = table.file
-    read = {".json": _from_json, ".npz": _from_npz}.get(file.suffix.lower(), _from_rows)
+    suffix = ".json" if table.is_json else file.suffix.lower()
+    read = {".json": _from_json, ".npz": _from_npz}.get(suffix, _from_rows)
     embeddings: dict[str, bytes | None] = {}
     first_of_length: dict[int, str] = {}
     problems = []
@@ -108,7 +109,7 @@ def _columns(table: UserTable) -> list[tuple[str, ...]]:
 
 
 def _from_json(table: UserTable) -> Iterator[_Entry]:
-    entries = read_entries(table.file, _columns(table), noun="embeddings", remedy=_SHAPES)
+    entries = read_entries(table, _columns(table), noun="embeddings", remedy=_SHAPES)
     return (_Entry(f"entry {number}", path, numbers) for number, (path, numbers) in entries)
 
 

@@ -1,26 +1,27 @@
 """Reads a JSON file that lists paths with their hashes or embeddings."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from calib.core.text_files import read_json
 from calib.errors import BadInput
 from calib.io.csv_files import column_key
+from calib.io.user_tables import UserTable
 
 # For each column, the names that it may have, the preferred one first.
 Spellings = Sequence[Sequence[str]]
 
 
 def read_entries(
-    file: Path, columns: Spellings, *, noun: str, remedy: str
+    table: UserTable, columns: Spellings, *, noun: str, remedy: str
 ) -> Iterator[tuple[int, list[Any]]]:
     """Yield each entry's number and its value in each column. The first column is the path.
 
     The file holds a list of objects, a list of pairs, or one object with paths as its keys. `noun`
     is what an error calls the values.
     """
-    document = read_json(file, remedy)
+    file = table.file
+    document = read_json(file, remedy) if table.document is None else table.document
     if not isinstance(document, dict | list):
         raise BadInput(f"{file} holds no {noun}. {remedy}")
     entries = document.items() if isinstance(document, dict) else document

@@ -1,4 +1,4 @@
-"""A table that a user brings: a text file, a Parquet file or a DataFrame."""
+"""A table that a user brings: a text file, a Parquet file, a DataFrame or a mapping."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,11 +16,12 @@ if TYPE_CHECKING:
 TableLike = Union[PathLike, "pd.DataFrame"]
 
 _IN_MEMORY = "DataFrame"
+_MAPPING = "mapping"
 
 
 @dataclass(frozen=True, eq=False)
 class UserTable:
-    """A user's table, in a file or already in a `frame`.
+    """A user's table, in a file, in a `frame`, or in a mapping that is read as a JSON `document`.
 
     `file` is what messages call it, and has the folder that its paths may be relative to. `names`
     maps the usual name of a column to the one that the user gave for it.
@@ -29,6 +30,12 @@ class UserTable:
     file: Path
     frame: "pd.DataFrame | None" = None
     names: Mapping[str, str] = field(default_factory=dict)
+    document: Mapping[str, Any] | None = None
+
+    @classmethod
+    def of_mapping(cls, given: Mapping[Any, Any]) -> "UserTable":
+        """Take a mapping whose keys are paths or ids."""
+        return cls(Path(_MAPPING), document={str(key): value for key, value in given.items()})
 
     @classmethod
     def of(cls, given: TableLike, **names: str | None) -> "UserTable":
@@ -51,7 +58,7 @@ class UserTable:
 
     @property
     def is_json(self) -> bool:
-        return self.file.suffix.lower() == ".json"
+        return self.document is not None or self.file.suffix.lower() == ".json"
 
     def spellings(self, columns: Columns) -> Columns:
         """Put the user's name for a column in place of its usual ones."""
@@ -83,7 +90,7 @@ class UserTable:
                 self.file, spellings, optional=optional, last_resort=last_resort, limit=limit
             )
         cells = self.values(columns, optional=optional, last_resort=last_resort)
-        return ((number, list(map(_text, row))) for number, row in cells)
+        return ((number, list(map(cell_text, row))) for number, row in cells)
 
     def values(
         self, columns: Columns, *, optional: Sequence[str] = (), last_resort: Columns = NO_COLUMNS
@@ -138,7 +145,8 @@ def _cells(column: "pd.Series[Any]") -> list[Any]:
     return [None if missing else cell for cell, missing in cells]
 
 
-def _text(cell: object) -> str:
+def cell_text(cell: object) -> str:
+    """Write a value in memory as a table's file would have it."""
     if isinstance(cell, bytes):
         return f"\\x{cell.hex()}"
     return "" if cell is None else str(cell).strip()

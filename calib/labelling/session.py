@@ -1,6 +1,7 @@
 """Runs a session of questions, for any task. The widget and an oracle drive it alike.
 
 A session follows the store: a rescan, or an answer in another tab, starts its task afresh.
+Files that are added meanwhile do not, until the session chooses to take them in.
 """
 
 import sys
@@ -148,7 +149,8 @@ NextTask = Callable[[AnyTask], AnyTask | None]
 class Session(Generic[AnyTask]):
     """Asks up to `budget` new questions, which `by` answers. Stored answers are free.
 
-    `next_task` may put another task in the place of one that has just advanced.
+    `next_task` may put another task in the place of one that has just advanced. `catch_up` is given
+    the task's question, or None at its end, and says whether it has taken in newer files.
     """
 
     _task: AnyTask
@@ -166,8 +168,10 @@ class Session(Generic[AnyTask]):
         budget: int | None = None,
         keep_going: bool = False,
         next_task: NextTask[AnyTask] | None = None,
+        catch_up: Callable[[Pair | None], bool] = lambda question: False,
     ) -> None:
         require_budget(budget)
+        self._catch_up = catch_up
         self._next_task = next_task
         self._store = store
         self._open_task = open_task
@@ -237,6 +241,7 @@ class Session(Generic[AnyTask]):
         """Catches up with the store."""
         if not self._in_step or self._store.version() != self._version:
             self._open()
+        self._follow_files()
 
     def show(self, pairs: Sequence[Pair]) -> None:
         """Records that the pairs were seen, which matters even if they are never answered."""
@@ -270,6 +275,7 @@ class Session(Generic[AnyTask]):
             self._in_step = True
         else:
             self._open()
+        self._follow_files()
         return saved is not None
 
     def answer_sheet(self, labels: Mapping[Pair, Label], check: Check) -> bool:
@@ -330,6 +336,10 @@ class Session(Generic[AnyTask]):
             self._undone = None
         self._history = self._entries_to_undo() if self._source is Source.PERSON else []
         self._in_step = True
+
+    def _follow_files(self) -> None:
+        if self.allowance and self._catch_up(self._task.question):
+            self._open()
 
     def _entries_to_undo(self) -> list[Entry]:
         """This session's answers, and the first looks that were given before it began."""

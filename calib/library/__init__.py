@@ -10,16 +10,18 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from calib.calibration.status.serving import ServedRules
 from calib.calibration.status.validator import Validator
 from calib.collection import listings
 from calib.collection.folders import between_of
 from calib.collection.ingest import ScanSummary
+from calib.collection.live_search import LiveSearch
 from calib.collection.snapshot import Snapshots
 from calib.core.between import Between
 from calib.core.media.kinds import Kind
 from calib.core.paths import PathLike
 from calib.execution.executor import Executor
-from calib.library import cleanup, comparing, labelling, matching, standing, tuning
+from calib.library import changing, cleanup, comparing, labelling, matching, standing, tuning
 from calib.store.database import Database
 from calib.store.file_counts import count_files
 from calib.store.workspace import Workspace
@@ -70,6 +72,8 @@ class Library:
         self.reports = Workspace.current().reports(self.name)
         self.config_path = Workspace.current().config(self.name)
         self.report_path = self.reports / "report.html"
+        self._search = LiveSearch(self._current)
+        self._served = ServedRules(self._current, self._validator, self.config_path)
 
     @property
     def root(self) -> Path:
@@ -178,6 +182,9 @@ class Library:
         from calib.ui.picker import Picker
 
         return Picker(self._current, self._current.to_label(kind), single=single)
+
+    add = changing.add
+    remove = changing.remove
 
     label = labelling.label
     check_label = labelling.check_label

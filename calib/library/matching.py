@@ -7,9 +7,9 @@ import pandas as pd
 
 from calib.calibration.overlap import Overlap, list_pairs, overlap_of
 from calib.collection import listings
-from calib.collection.lookups import look_up
+from calib.collection.lookups import is_many, look_up, without_accepted
 from calib.collection.resolution import Resolved, RuleChoice
-from calib.core.media.kinds import Kind
+from calib.core.media.kinds import Kind, kind_named
 from calib.core.paths import PathLike, absolute
 from calib.core.recipes.inputs import Input
 from calib.core.rules.config import Config
@@ -94,9 +94,14 @@ def lookup(
 ) -> pd.DataFrame:
     """List the library's files that match one more file, closest first. It is not added.
 
-    It searches the whole library, whatever `between` says. It raises `NotApplicable` for a file
-    of a kind that the library lacks. A bare hash is a picture's. The file's own kind decides what
-    is searched, so `kind` only says whose `cutoff` is meant.
+    It searches the whole library, whatever `between` says, with all that any process has added.
+    Any thread may call it. The file's own kind decides what is searched, so `kind` only says whose
+    `cutoff` or hashes are meant. For a kind that the library lacks it raises `NotApplicable`,
+    unless the library is empty or files are being added to it.
+
+    A bare hash is a picture's. A list of hashes is one video's frames if the library has no
+    pictures or `kind` is "video", and else so many pictures. Under the direction "newer", whatever
+    is not a file on disk counts as the newest.
 
     Parameters
     ----------
@@ -110,14 +115,16 @@ def lookup(
     >>> lib.lookup("cat.jpg", th=6).path[0]
     'originals/cat-1.jpg'
     """
-    is_list = isinstance(file, list | tuple)
+    version = self._current.labels.version()
+    view = self._search.view(version.revision)
+    choice = rule_choice(rule)
+    is_list = is_many(file, view, kind_named(choice.kind) if choice.kind else None)
     queries: Any = file if is_list else [file]
-    found = look_up(
-        self._current.finished().whole.catalog,
-        queries,
-        partial(checked_rules, self, rule, whole=True),
-        accept=None if accept is None else UserTable.of(accept),
-    )
+    rule_for = partial(self._served.rule, choice, view=view, version=version)
+    found = look_up(self._search, view, queries, rule_for)
+    if accept is not None:
+        catalog = self._current.finished().whole.catalog
+        found = without_accepted(found, catalog, queries, UserTable.of(accept))
     return found if is_list else found.drop(columns="query")
 
 

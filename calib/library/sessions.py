@@ -5,11 +5,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from calib.collection.collection import Collection
+from calib.collection.snapshot import Snapshots
 from calib.labelling.labels import Source, author, plain_name
 from calib.labelling.session import AnyTask, NextTask, OpenTask, Session, Task, ask
 from calib.library.options import (
     Oracle,
 )
+from calib.search.protocols import Pair
 
 if TYPE_CHECKING:  # the widgets are slow to load, and most commands need none
     from calib.library import Library
@@ -19,9 +21,11 @@ if TYPE_CHECKING:  # the widgets are slow to load, and most commands need none
 def following(
     library: "Library", kind: str | None, direction: str | None = None
 ) -> Callable[[], Collection]:
-    """A function that gives one of the library's collections, as it is at each call."""
-    kind = library._current.to_label(kind, direction).kind
-    return partial(library._current.to_label, kind, direction)
+    """A function that gives one of the library's collections, as a session is to see it."""
+    steady = library._current.steady
+    steady.catch_up()
+    kind = steady.to_label(kind, direction).kind
+    return partial(steady.to_label, kind, direction)
 
 
 def open_session(
@@ -41,18 +45,43 @@ def open_session(
     else:
         source = Source.CONSTRUCTION if library.is_sample else Source.TRUTH
         name = plain_name(by or "")
+    steady = library._current.steady
+    steady.catch_up()
     session = Session(
-        library._current.labels,
+        steady.labels,
         open_task,
         source=source,
         by=name,
         budget=budget,
         keep_going=keep_going,
         next_task=next_task,
+        catch_up=_catching_up(steady),
     )
     if oracle is not None:
-        ask(session, lambda pair: oracle(*map(library._current.last.catalog.name, pair)))
+        ask(session, lambda pair: oracle(*map(steady.last.catalog.name, pair)))
     return session
+
+
+def _catching_up(steady: Snapshots) -> Callable[[Pair | None], bool]:
+    """A function that takes in what has been added and removed, when a session needs that.
+
+    It does when the question is about a file that has gone, and once when the questions run out.
+    More often would keep a session from ending for as long as uploads come.
+    """
+    has_ended = False
+
+    def catch_up(question: Pair | None) -> bool:
+        nonlocal has_ended
+        if question:
+            is_due = steady.has_changed(question)
+        else:
+            is_due = not has_ended and steady.is_behind
+            has_ended |= is_due
+        if is_due:
+            steady.catch_up()
+        return is_due
+
+    return catch_up
 
 
 def labeller(
@@ -69,7 +98,7 @@ def labeller(
 
     return Labeller(
         session,
-        library._current,
+        library._current.steady,
         direction=direction,
         next_step=next_step,
         sheets=sheets,

@@ -111,8 +111,10 @@ def _checking(
     library: "Library", config: Config | PathLike, *, kind: str | None, seed: int | None
 ) -> SpotChecking:
     take_back_changed(library._current.finished().catalog)
+    steady = library._current.steady
+    steady.catch_up()
     return SpotChecking(
-        library._current,
+        steady,
         library._validator,
         rules_to_try(library._current, as_config(config), kind),
         path=library.config_path,

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from calib.core.media.kinds import NOUNS, RECIPE_OPTIONS, Kind
 from calib.core.recipes.files import Fingerprint
+from calib.core.recipes.recipe import Recipe
 from calib.errors import BadInput, RecipeMismatch
 from calib.store.changes import log_changes, next_date
 from calib.store.database import Database, Settings, raise_revision, read_settings
+from calib.store.schema import WITH_FINGERPRINTS
 
 # Why a scan skips an added file that it would have to hash again.
 NOT_IN_FOLDER = "it was added and is not in the folder, so it must be added again for this recipe"
@@ -45,17 +47,23 @@ class Addition(NamedTuple):
     descriptor_prefix: bytes | None = None
 
 
-def save_additions(database: Database, additions: Sequence[Addition]) -> None:
+def save_additions(
+    database: Database, additions: Sequence[Addition], *, claimed: Recipe | None = None
+) -> None:
     """Store all the files or none, each dated after every file before it.
 
-    A path that has this very file already stays as it is, so an upload can be tried again.
+    A path that has this very file already stays as it is, so an upload can be tried again. The
+    library must agree with a `claimed` recipe too, though no file may have it.
     """
     with database.writing() as connection:
         date = next_date(connection)
-        settings = _adopt_recipes(connection, additions)
+        recipes = {(new.made.kind, new.made.recipe) for new in additions if not new.skip_reason}
+        if claimed:
+            recipes.add((claimed.kind, claimed.name))
+        settings = _adopt_recipes(connection, recipes)
         changed = []
         for new in additions:
-            if _save(connection, new._replace(date=new.date or date), settings):
+            if _save(connection, new, settings, now=date):
                 changed.append(new.path)
                 date = max(date, new.date or 0) + 1
         log_changes(connection, changed, latest_ns=date)
@@ -89,6 +97,20 @@ def holds_kind(database: Database, kind: Kind) -> bool:
 def read_added(connection: sqlite3.Connection) -> set[bytes]:
     """Return the paths of the files that were added, and that no scan has found since."""
     return {path for (path,) in connection.execute("SELECT path FROM added")}
+
+
+def forget_added(connection: sqlite3.Connection) -> dict[str, tuple[bytes, bytes | None]]:
+    """Empty the log and the list of added files. Return the content and hash that each had."""
+    settings = read_settings(connection)
+    rows = connection.execute(
+        f"SELECT path, files.content, hash FROM {WITH_FINGERPRINTS} "
+        "WHERE path IN (SELECT path FROM added)",
+        (settings.recipe, settings.video_recipe),
+    )
+    added = {os.fsdecode(path): (content, value) for path, content, value in rows}
+    connection.execute("DELETE FROM added")
+    connection.execute("DELETE FROM changes")
+    return added
 
 
 def read_added_descriptor(database: Database, paths: Iterable[str], key: bytes) -> bytes | None:
@@ -131,13 +153,16 @@ def path_content(path: str) -> bytes:
     return hashlib.sha256(b"path:" + os.fsencode(path)).digest()
 
 
-def _adopt_recipes(connection: sqlite3.Connection, additions: Sequence[Addition]) -> Settings:
+def _adopt_recipes(
+    connection: sqlite3.Connection, recipes: Collection[tuple[Kind, str]]
+) -> Settings:
     """Let an imported library take the recipe of its first file of a kind. Refuse any other."""
     settings = read_settings(connection)
-    for kind, recipe in {(new.made.kind, new.made.recipe) for new in additions}:
+    kinds = [kind for kind, _ in recipes]
+    for kind, recipe in recipes:
         if recipe == settings.recipes[kind]:
             continue
-        if not settings.imported or _holds_kind(connection, kind):
+        if not settings.imported or kinds.count(kind) > 1 or _holds_kind(connection, kind):
             raise RecipeMismatch(
                 f"The library's {NOUNS[kind]} have {settings.recipes[kind]} hashes, which cannot "
                 f"be compared with {recipe} hashes, so nothing was added."
@@ -153,10 +178,10 @@ def _holds_kind(connection: sqlite3.Connection, kind: Kind) -> bool:
     return connection.execute(query, (kind,)).fetchone() is not None
 
 
-def _save(connection: sqlite3.Connection, new: Addition, settings: Settings) -> bool:
-    """Store one file, and say whether that changed the library."""
+def _save(connection: sqlite3.Connection, new: Addition, settings: Settings, *, now: int) -> bool:
+    """Store one file, dated `now` unless it has a date. Say whether the library changed."""
     path = os.fsencode(new.path)
-    made = new.made
+    made = replace(new.made, recipe=settings.recipes[new.made.kind])
     held = connection.execute(
         "SELECT files.content, hash, mtime_ns FROM files CROSS JOIN fingerprints "
         "ON fingerprints.content = files.content AND recipe = ? WHERE path = ?",
@@ -166,13 +191,19 @@ def _save(connection: sqlite3.Connection, new: Addition, settings: Settings) -> 
         return False
     if settings.imported or not made.content:
         is_same = held and held[1] == made.hash
-        made = replace(made, content=held[0] if is_same else _content_by_path(connection, new))
-    if held and held[:2] == (made.content, made.hash) and held[2]:
+        made = replace(
+            made,
+            content=held[0]
+            if is_same
+            else _content_by_path(connection, new.written or new.path, made),
+        )
+    gains_date = held and new.date and not held[2]
+    if held and held[:2] == (made.content, made.hash) and not gains_date:
         return False
     connection.execute(
         "REPLACE INTO files (path, kind, size, mtime_ns, ctime_ns, content, reason) "
         "VALUES (?, ?, ?, ?, 0, ?, ?)",
-        (path, made.kind, new.size, new.date, made.content, new.skip_reason),
+        (path, made.kind, new.size, new.date or now, made.content, new.skip_reason),
     )
     width, height = made.dimensions if any(made.dimensions) else (None, None)
     # A content that is there keeps its fingerprint, since its other files have not changed.
@@ -187,14 +218,14 @@ def _save(connection: sqlite3.Connection, new: Addition, settings: Settings) -> 
     return True
 
 
-def _content_by_path(connection: sqlite3.Connection, new: Addition) -> bytes:
+def _content_by_path(connection: sqlite3.Connection, path: str, made: Fingerprint) -> bytes:
     """Return the id of the path, unless that has stood for another hash.
 
     Labels go by this id, and those of the path's earlier file say nothing of this one.
     """
-    content = path_content(new.written or new.path)
+    content = path_content(path)
     query = "SELECT hash FROM fingerprints WHERE recipe = ? AND content = ?"
-    earlier = connection.execute(query, (new.made.recipe, content)).fetchone()
-    if earlier is None or earlier[0] == new.made.hash:
+    earlier = connection.execute(query, (made.recipe, content)).fetchone()
+    if earlier is None or earlier[0] == made.hash:
         return content
-    return hashlib.sha256(content + (new.made.hash or b"")).digest()
+    return hashlib.sha256(content + (made.hash or b"")).digest()

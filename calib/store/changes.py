@@ -53,6 +53,20 @@ def changed_paths(connection: sqlite3.Connection, since: int) -> list[str]:
     return [os.fsdecode(path) for (path,) in rows]
 
 
+def only_logged_since(database: Database, revision: int) -> bool:
+    """Whether nothing has happened to the files since that revision but what the log has."""
+    with database.read_without_upgrade() as connection:
+        return is_logged_since(connection, revision)
+
+
+def has_any_changed(database: Database, paths: Iterable[str], *, since: int) -> bool:
+    """Whether the log has any of these paths after that revision."""
+    query = "SELECT 1 FROM changes WHERE revision > ? AND path = ?"
+    with database.read_without_upgrade() as connection:
+        rows = (connection.execute(query, (since, os.fsencode(path))).fetchone() for path in paths)
+        return _has_log(connection) and any(rows)
+
+
 def is_live(database: Database) -> bool:
     """Whether files were ever added to the library or removed from it one by one."""
     with database.read_without_upgrade() as connection:

@@ -131,10 +131,12 @@ class Database:
                 self.integrity.renew(check)
 
     @contextmanager
-    def configuring(self, settings: Settings) -> Iterator[sqlite3.Connection]:
+    def configuring(
+        self, settings: Settings, *, only_if_new: bool = False
+    ) -> Iterator[sqlite3.Connection]:
         """Begin a write that stores the settings, but for the seed and the revision.
 
-        It creates the store if there is none.
+        It creates the store if there is none. With `only_if_new`, one that is there keeps its own.
         """
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._creating(), self.writing(creating=True) as connection:
@@ -142,8 +144,9 @@ class Database:
             connection.execute(
                 "UPDATE library SET origin = :origin, root = :root, imported = :imported, "
                 "sample = :sample, recipe = :recipe, video_recipe = :video_recipe, "
-                "selection = :selection, patches = :patches",
+                "selection = :selection, patches = :patches WHERE recipe = '' OR NOT :only_if_new",
                 {
+                    "only_if_new": only_if_new,
                     "origin": os.fsencode(settings.origin),
                     "root": os.fsencode(settings.root),
                     "imported": settings.imported,

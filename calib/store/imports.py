@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from calib.core.media.kinds import Kind
+from calib.store.additions import forget_added
 from calib.store.database import Database, Settings, raise_revision, read_settings
 from calib.store.file_table import FileTable
 from calib.store.stored_files import LONGEST_CACHED, cache_files
@@ -67,21 +68,30 @@ def read_hashed_contents(database: Database) -> set[bytes]:
         return {content for (content,) in rows}
 
 
-def save_imported(database: Database, settings: Settings, imported: Imported) -> None:
-    """Replace the library's files. A file and its labels go by the path that its tool wrote."""
+def save_imported(database: Database, settings: Settings, imported: Imported) -> list[str]:
+    """Replace the library's files, and list the added ones that this drops.
+
+    A file and its labels go by the path that its tool wrote. One that was added keeps its id for
+    as long as it keeps its hash.
+    """
     written = list(imported.hashes)
     hashes = list(imported.hashes.values())
     columns: dict[str, Any] = {
         "path": list(map(imported.library_paths.get, written, written)),
         "kind": list(map(imported.kinds.get, written, repeat("image"))),
         "reason": [None if value else imported.skip_reason for value in hashes],
-        "content": imported.contents,
+        "content": list(imported.contents),
         "hash": hashes,
         "mtime_ns": list(map(imported.dates.get, written, repeat(0))),
         "seconds": list(map(imported.seconds.get, written)),
     }
     with database.configuring(settings) as connection:
         raise_revision(connection)
+        added = forget_added(connection)
+        for row, path in enumerate(columns["path"] if added else ()):
+            content, value = added.pop(path, (None, b""))
+            if value == hashes[row]:
+                columns["content"][row] = content
         connection.execute("DELETE FROM files")
         # An earlier scan may have made hashes of these recipes, but not those that come now.
         recipes = [settings.recipes[kind] for kind in set(columns["kind"])]
@@ -96,6 +106,7 @@ def save_imported(database: Database, settings: Settings, imported: Imported) ->
         ]
         columns |= {"size": 0, "width": None, "height": None, "ctime_ns": 0}
         cache_files(database, revision, FileTable.of(columns))
+    return sorted(added)
 
 
 # SQLite adds rows far faster in the order of their keys, and Python hands it neither bytes nor None

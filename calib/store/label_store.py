@@ -1,6 +1,7 @@
 """The store's labels. They cannot be recomputed, so none is ever deleted."""
 
 import sqlite3
+from collections.abc import Callable
 from typing import NamedTuple
 
 from calib.labelling.labels import Answer, Answers, Label, Source
@@ -10,6 +11,7 @@ from calib.search.protocols import Pair
 from calib.stats.decoys import Attention, Check
 from calib.stats.draws import Draws, FrameRecord, Ranks
 from calib.store import samples
+from calib.store.changes import is_logged_since
 from calib.store.database import Database
 
 _LATER_ANSWER = "SELECT 1 FROM labels WHERE id > ? AND a = ? AND b = ? AND NOT retracted"
@@ -30,17 +32,21 @@ class _Row(NamedTuple):
 class StoredLabels:
     """Reads and writes a store's labels, which all recipes share.
 
-    An answer and the draws that it leads to are one write.
+    An answer and the draws that it leads to are one write. If `held_revision` gives a revision,
+    the files that were added or removed one by one since then do not change the `version`.
     """
 
-    def __init__(self, database: Database) -> None:
+    def __init__(
+        self, database: Database, held_revision: Callable[[], int | None] = lambda: None
+    ) -> None:
+        self._held_revision = held_revision
         self._database = database
         self._saved_frame: FrameRecord | None = None
 
     def version(self) -> Version:
         """Return a value that changes with the library's files, labels and draws."""
         with self._database.read_without_upgrade() as connection:
-            return _version(connection)
+            return _version(connection, self._held_revision())
 
     def answers(self) -> dict[Pair, Answer]:
         """Return the answer that counts for each labelled pair."""
@@ -112,7 +118,7 @@ class StoredLabels:
         If one of the pairs has been answered `since`, nothing is saved and the result is None.
         """
         with self._database.writing() as connection:
-            found = _version(connection)
+            found = _version(connection, self._held_revision())
             for pair in answers:
                 if connection.execute(_LATER_ANSWER, (since.last_label, *pair)).fetchone():
                     return None
@@ -123,7 +129,7 @@ class StoredLabels:
                 samples.add_draws(connection, ranks, draws)
                 if ranks.frame is not self._saved_frame:  # it can take megabytes
                     samples.save_frame(connection, ranks, newest=found.revision == since.revision)
-            saved = Saved(_version(connection), alone=found == since)
+            saved = Saved(_version(connection, self._held_revision()), alone=found == since)
         if ranks and drawn:
             self._saved_frame = ranks.frame
         return saved
@@ -203,7 +209,13 @@ def _add_sheet(connection: sqlite3.Connection, by: str, check: Check) -> int | N
     return number
 
 
-def _version(connection: sqlite3.Connection) -> Version:
-    query = "SELECT revision, (SELECT coalesce(max(id), 0) FROM labels), * FROM library"
-    revision, last_label, *settings = connection.execute(query).fetchone()
-    return Version(revision, last_label, tuple(settings))
+def _version(connection: sqlite3.Connection, held_revision: int | None) -> Version:
+    # Which columns the table has depends on the store's format.
+    cursor = connection.execute("SELECT * FROM library")
+    names = [column[0] for column in cursor.description]
+    settings = dict(zip(names, cursor.fetchone(), strict=True))
+    revision = settings.pop("revision")
+    if held_revision is not None and is_logged_since(connection, held_revision):
+        revision = held_revision
+    [last_label] = connection.execute("SELECT coalesce(max(id), 0) FROM labels").fetchone()
+    return Version(revision, last_label, tuple(settings.values()))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from calib.store.changes import changed_paths, is_logged_since
-from calib.store.database import Database, Settings, read_settings
+from calib.store.database import Database, Settings, read_settings, read_signatures
 from calib.store.file_table import File, FileTable
 from calib.store.schema import WITH_FINGERPRINTS
 from calib.text.progress import progress
@@ -54,6 +54,13 @@ def read_changes(database: Database, since: int) -> Changes | None:
         settings = read_settings(connection)
         files = _query_files(connection, settings, since=since, whole_hashes=True)
         return Changes(settings, changed_paths(connection, since), files)
+
+
+def read_outline(database: Database) -> tuple[Settings, dict[str, str], FileTable]:
+    """Read the settings and the signatures, with an empty table in place of the files."""
+    with database.reading() as connection:
+        no_files = FileTable.of({name: [] for name in File._fields})
+        return read_settings(connection), read_signatures(connection), no_files
 
 
 def read_files(

@@ -25,9 +25,9 @@ def clip(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "given", [FRAMES[:4], FRAMES[0], FRAMES[0] * 4, int(FRAMES[0], 16), bytes.fromhex(FRAMES[0])]
+    "given", [FRAMES[0], FRAMES[0] * 4, int(FRAMES[0], 16), bytes.fromhex(FRAMES[0])]
 )
-def test_frame_hashes_are_not_looked_up_as_pictures(frames, given):
+def test_one_hash_is_not_looked_up_among_videos(frames, given):
     with pytest.raises(calib.NotApplicable, match=r"hash.*has no pictures"):
         frames.lookup(given, **RULE)
 

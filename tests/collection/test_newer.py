@@ -128,8 +128,9 @@ def test_a_video_in_memory_is_not_taken_for_the_oldest(film_and_clip):
     assert "film.mp4" in set(lib.lookup(clip, **RULE).path)
     with pytest.raises(calib.BadInput, match="no date"):
         config.matches(whole, clip.read_bytes())
-    with pytest.raises(calib.BadInput, match="no date"):
-        lib.lookup(clip.read_bytes(), **RULE)
+    # For a library, a video in memory is an upload, and so the newest.
+    assert "film.mp4" in set(lib.lookup(clip.read_bytes(), **RULE).path)
+    assert list(lib.lookup(whole.read_bytes(), **RULE).path) == ["film.mp4"]
 
 
 def test_scanned_videos_of_one_date_have_no_order(film_and_clip):

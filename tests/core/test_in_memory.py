@@ -68,7 +68,7 @@ def test_a_frame_of_embeddings_with_its_ids_as_the_index():
     [
         (uploads(), "no column `path`. Its columns are Upload ID, bits"),
         (pd.DataFrame({"path": ["a", "b"], "hash": [2**60 + 1, None]}), "lost their last bits"),
-        ({"a": "ff"}, "a path or a DataFrame, not a dict"),
+        (["ff"], "a path or a DataFrame, not a list"),
     ],
 )
 def test_a_frame_that_cannot_be_used_says_why(table, message):

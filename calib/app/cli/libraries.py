@@ -104,6 +104,9 @@ def import_(
     kind: Annotated[
         str | None, Option(help="video: a table's rows are frames. image: Stash's images.")
     ] = None,
+    add: Annotated[
+        bool, Option("--add", help="Keep the library's files, and add these in their order.")
+    ] = False,
     library: options.LibraryName = None,
     replace: options.Replace = False,
 ) -> None:
@@ -121,15 +124,20 @@ def import_(
         root=root,
         encoding=encoding,
         kind=kind,
+        add=add,
         replace=replace,
     )
     suggest_commands_for(database.path)
-    if unshowable.total == unshowable.files:
+    if unshowable.total == unshowable.files > 0:
         note(f"Note: {unshowable.summary}")
     _note_older_config(database)
     contents = _contents(database)
-    document = {"imported": contents.hashed, "unshowable": unshowable.total, **contents.names}
-    out.result(document, contents.summary)
+    counts = {
+        "imported": unshowable.files,
+        "files": contents.hashed,
+        "unshowable": unshowable.total,
+    }
+    out.result(counts | contents.names, contents.summary)
 
 
 def files(lib: NamedLibrary, out: TableOut) -> None:

@@ -1,4 +1,4 @@
-"""Fingerprints whatever a program has in hand: a path, bytes, an open file, pixels or a hash."""
+"""Fingerprints whatever a program has in hand: a path, bytes, an open file, pixels or hashes."""
 
 import io
 import os
@@ -25,12 +25,24 @@ from calib.core.recipes.files import (
     fingerprint_open,
     of_kind,
 )
+from calib.core.recipes.hash_values import read_frames
 from calib.core.recipes.recipe import Recipe, maker_of
 from calib.core.recipes.registry import RecipeLike, chosen_recipe
 from calib.errors import BadInput, RecipeMismatch
 
-# A hash is a hex string, a whole number, its bytes, or imagehash's own object.
-Input = str | os.PathLike[str] | bytes | BinaryIO | Image.Image | NDArray[Any] | int | Fingerprint
+# A hash is a hex string, a whole number, its bytes, or imagehash's own object. A list of them is
+# the frames of a video.
+Input = (
+    str
+    | os.PathLike[str]
+    | bytes
+    | BinaryIO
+    | Image.Image
+    | NDArray[Any]
+    | int
+    | list[Any]
+    | Fingerprint
+)
 
 _HEX = re.compile(r"(?:0x|\\x)?([0-9a-f]{4,})", re.IGNORECASE)
 
@@ -62,21 +74,30 @@ def fingerprint(
     recipes = [
         chosen_recipe(choice, kind).for_any_rule() for kind, choice in given if choice is not None
     ]
-    return fingerprint_of(path, recipes[0] if recipes else None, lambda: recipes)
+    by_kind = {recipe.kind: recipe for recipe in recipes}
+    return fingerprint_of(
+        path, by_kind.get("image"), lambda: recipes, of_frames=by_kind.get("video")
+    )
 
 
 def fingerprint_of(
-    given: Input, of_hashes: Recipe | None, hashing: Callable[[], Sequence[Recipe]]
+    given: Input,
+    of_hashes: Recipe | None,
+    hashing: Callable[[], Sequence[Recipe]],
+    *,
+    of_frames: Recipe | None = None,
 ) -> Fingerprint:
     """Fingerprints any `Input`.
 
-    A bare hash is taken to be of the recipe `of_hashes`. Only media need the `hashing` recipes, so
-    those are not asked for otherwise.
+    A bare hash is taken to be of the recipe `of_hashes`, and a list of them to be `of_frames`.
+    Only media need the `hashing` recipes, so those are not asked for otherwise.
     """
     if isinstance(given, Fingerprint):
         return given
     if of_hashes and of_hashes.kind == "image" and (value := _hash_in(given, of_hashes)):
         return Fingerprint(of_hashes.name, b"", value)
+    if is_frame_list(given):
+        return _of_frames(given, of_frames)
     if isinstance(given, str | os.PathLike):
         return fingerprint_file(Path(given).expanduser(), hashing())[0]
     recipes = hashing()
@@ -126,7 +147,7 @@ def _decoded(given: object) -> Image.Image:
     if not hasattr(given, "__array__"):
         raise BadInput(
             f"calib cannot hash a {type(given).__name__}. Give a path, a file's bytes, an open "
-            "file, a Pillow image, an array or a hash."
+            "file, a Pillow image, an array, a hash or a list of a video's frame hashes."
         )
     pixels = np.asarray(given)
     pixels = pixels[:, :, 0] if pixels.shape[2:] == (1,) else pixels
@@ -150,6 +171,50 @@ def is_bare_hash(given: object, bits: int) -> bool:
         return 0 < len(given) == -(-bits // 8) and not formats_of(io.BytesIO(given))
     is_number = isinstance(given, Integral) and not isinstance(given, bool)
     return is_number or type(given).__name__ == "ImageHash"
+
+
+def is_frame_list(given: object) -> bool:
+    """Whether, as one file, it can only be a video's frame hashes."""
+    if isinstance(given, np.ndarray):
+        return given.ndim == 1 and given.dtype in (np.int64, np.uint64)
+    return isinstance(given, list | tuple)
+
+
+def is_list_of_hashes(given: Sequence[object], bits: int = 64) -> bool:
+    """Whether a list has only hashes, perhaps each after its time. `is_bare_hash` has `bits`."""
+
+    def is_frame(value: object) -> bool:
+        if isinstance(value, tuple | list) and len(value) == 2 and isinstance(value[0], float):
+            value = value[1]
+        return is_bare_hash(value, bits)
+
+    return bool(given) and all(map(is_frame, given))
+
+
+def _of_frames(given: Any, recipe: Recipe | None) -> Fingerprint:
+    """The fingerprint of a video whose frames have these hashes, in order."""
+    if recipe is None:
+        raise BadInput(
+            "A list of hashes stands for the frames of a video, and there is no rule or recipe for "
+            "videos here. Give a picture's hash by itself."
+        )
+    if getattr(recipe.metric, "motion", False) or recipe.metric.options != PLAIN:
+        raise RecipeMismatch(
+            f"{recipe.name} compares more than the hashes of frames. Give the video itself."
+        )
+    used_bits = recipe.used_bits
+    try:
+        frames = read_frames(list(given), bits=len(used_bits) - used_bits.index(True))
+    except ValueError as error:
+        raise RecipeMismatch(
+            f"That list is not of {recipe.name} hashes: {error}. A threshold holds only for "
+            "hashes of its own recipe."
+        ) from error
+    if not recipe.could_make(np.bitwise_or.reduce(frames["hash"]).tobytes()):
+        raise RecipeMismatch(
+            f"That list has hashes that {recipe.name} never gives, so another program made them."
+        )
+    return Fingerprint(recipe.name, b"", frames.tobytes() or None, kind=recipe.kind)
 
 
 def _hash_in(given: Any, recipe: Recipe) -> bytes | None:

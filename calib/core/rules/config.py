@@ -125,8 +125,9 @@ class Config:
         >>> config.matches(cat, "cat-copy.jpg")
         True
         """
-        recipe_of_hashes = remembered_recipe(self.image.recipe) if self.image else None
-        result = fingerprint_of(path, recipe_of_hashes, lambda: self.hashing_recipes)
+        of_hashes = remembered_recipe(self.image.recipe) if self.image else None
+        of_frames = remembered_recipe(self.video.recipe) if self.video else None
+        result = fingerprint_of(path, of_hashes, lambda: self.hashing_recipes, of_frames=of_frames)
         if result is not path and result.content:
             self.rules[result.kind].check_decoders()
         return result
@@ -142,6 +143,7 @@ class Config:
         a
             A path, a file's bytes, an open file, a Pillow image, an RGB array, or what
             `fingerprint` gave. For a plain `th`, also a hash of this recipe, as hex or a number.
+            For a video, also a list of its frames' hashes, if the recipe has nothing more.
         b
             The other file, likewise.
 

@@ -49,7 +49,8 @@ def read_hashes(source: str | None, request: Request) -> Imported:
     tool = _GENERIC_SOURCES.get(name) or tool_named(name, "table", "embeddings")
     if tool.self_describing and (request.recipe or request.encoding):
         raise BadInput(f"{name}'s files say how they were hashed. Give no recipe and no encoding.")
-    if tool.has_file_format and (request.table.frame is not None or request.table.names):
+    is_users_own = request.table.frame is not None or request.table.in_memory
+    if tool.has_file_format and (is_users_own or request.table.names):
         raise BadInput(f"{name}'s hashes come from its own file, not from a table. Give that file.")
     if kind not in (None, *tool.kinds):
         raise BadInput(

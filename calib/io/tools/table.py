@@ -21,6 +21,8 @@ from calib.store.imports import Imported
 from calib.text.commands import option
 
 _FEWEST_BITS = 16
+_USUAL_BITS = 64
+_NO_HASH = "the table gives no hash"
 _STILL_SUFFIXES = PICTURE_SUFFIXES - {".gif", ".apng"}
 
 # Takes off a tool's padding, and so finds the true number of bits.
@@ -37,6 +39,8 @@ def read(request: Request, maker: str = "imported", unpad: Unpad | None = None) 
     file = request.file
     named = _claimed_recipe(request.recipe, maker) if request.recipe else None
     listed = read_hash_list(request.table, request.root)
+    if not listed.rows and (request.adding or request.table.in_memory):
+        return _no_files(named or recipe_named(f"{maker}-{_USUAL_BITS}"))
     decoded = decode_hashes(
         file,
         [row.hash for row in listed.rows],
@@ -54,7 +58,9 @@ def read(request: Request, maker: str = "imported", unpad: Unpad | None = None) 
 
     is_for_frames = recipe.kind == "video"
     kind = request.kind or (recipe.kind if is_for_frames else None)
-    videos = _rows_of_videos(listed, values, kind) if maker == "imported" else {}
+    videos = _rows_of_lists(listed)
+    if not videos and maker == "imported":
+        videos = _rows_of_videos(listed, values, kind)
     if named:
         _note_unused(file, named, videos=len(videos), paths=len({row.path for row in listed.rows}))
     hashes = _picture_hashes(file, listed, values, videos=videos)
@@ -70,13 +76,19 @@ def read(request: Request, maker: str = "imported", unpad: Unpad | None = None) 
     video_recipe = f"frames-{bits}" if videos else None
     return Imported(
         hashes,
-        skip_reason="the table gives no hash",
+        skip_reason=_NO_HASH,
         recipe=f"imported-{bits}" if is_for_frames else recipe.name,
         video_recipe=recipe.name if is_for_frames else video_recipe,
         kinds=dict.fromkeys(videos, "video"),
         seconds=seconds,
         dates=read_dates(file, listed, videos) if videos else {},
     )
+
+
+def _no_files(recipe: Recipe) -> Imported:
+    """Return an import of nothing, for a library that starts empty."""
+    names = {"image": f"imported-{_USUAL_BITS}", recipe.kind: recipe.name}
+    return Imported({}, _NO_HASH, recipe=names["image"], video_recipe=names.get("video"))
 
 
 def _claimed_recipe(name: str, maker: str) -> Recipe:
@@ -162,6 +174,15 @@ def _recipe_of_width(file: Path, width: int, *, maker: str, named: Recipe | None
             f"{named.name} hashes. Import the table without {option('recipe')}."
         )
     return named
+
+
+def _rows_of_lists(listed: HashList) -> Mapping[str, list[int]]:
+    """Return the places of the rows of each path that was given with a list of hashes."""
+    rows = defaultdict(list)
+    for place, row in enumerate(listed.rows):
+        if row.in_list:
+            rows[row.path].append(place)
+    return rows
 
 
 def _rows_of_videos(listed: HashList, values: Hashes, kind: str | None) -> Mapping[str, list[int]]:

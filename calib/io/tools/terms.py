@@ -22,7 +22,8 @@ Value = int | float | str
 class Request:
     """What the user asked to import.
 
-    The media lie under `root`. `root_given` is False if that is only the default.
+    The media lie under `root`. `root_given` is False if that is only the default. If it is
+    `adding` to a library, a table may be empty.
     """
 
     table: UserTable
@@ -31,6 +32,7 @@ class Request:
     recipe: str | None
     encoding: str | None
     kind: str | None
+    adding: bool = False
 
     @property
     def file(self) -> Path:
