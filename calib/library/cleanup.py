@@ -96,7 +96,7 @@ def choices(
     accept
         "spare" first marks every spare file that is still undecided, and "identical" only the
         byte-identical ones. The groups are then the exported config's, if there is one and you
-        name no rule. Unless the rule is certified and current, "spare" too marks only
+        name no rule. In a group that no certificate covers, "spare" too marks only
         byte-identical files.
     prefer
         A reference folder, or a list of them. `accept` marks none of its files.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from calib.core.arrays import Mask
+from calib.core.arrays import Mask, Numbers
 from calib.search.protocols import Pair
 from calib.stats.certify import allowed_false, passes_with
 
@@ -102,11 +102,13 @@ class Run(NamedTuple):
         """
         size = self.ranked.size
         allowed = np.unique(allowed_false(np.array(size), (precision - _SHORTFALLS).clip(0)))[::-1]
-        passed = passes_with(
-            allowed, self.is_false, pairs=size, by_pixels=self.by_pixels, slip_rate=self.slip_rate
-        )
-        shown = allowed[np.logical_and.accumulate(passed)]
+        shown = allowed[np.logical_and.accumulate(self._passes(allowed))]
         return int(min(shown.min(initial=size), self.not_same))
+
+    def shows(self, most_false: int, precision: float) -> bool:
+        """Whether its bound is as low as that. One test rules most out, and is quicker."""
+        is_hopeful = self.not_same <= most_false or self._passes(np.array([most_false]))[0]
+        return bool(is_hopeful) and self.most_false(precision) <= most_false
 
     def is_worth_extending(self, precision: float) -> bool:
         """Whether a pair is left to ask about, and the answers so far leave any hope."""
@@ -117,6 +119,15 @@ class Run(NamedTuple):
     @property
     def next_pair(self) -> Pair:
         return self.ranked.pairs[self.is_false.size]
+
+    def _passes(self, allowed: Numbers) -> Mask:
+        return passes_with(
+            allowed,
+            self.is_false,
+            pairs=self.ranked.size,
+            by_pixels=self.by_pixels,
+            slip_rate=self.slip_rate,
+        )
 
 
 class TopUpTest(NamedTuple):
@@ -140,10 +151,16 @@ class TopUpTest(NamedTuple):
         whole, precision = self.whole, self.precision
         if whole.is_worth_extending(precision):
             is_short = whole.is_false.size < self.addition.fewest
-            if is_short or whole.most_false(precision) > _allowed(whole.ranked.size, precision):
+            if is_short or not whole.shows(_allowed(whole.ranked.size, precision), precision):
                 yield whole.next_pair
-        if self.new.is_worth_extending(precision) and self.most_false > self._tolerated:
+        if self.new.is_worth_extending(precision) and not self._is_content:
             yield self.new.next_pair
+
+    @property
+    def _is_content(self) -> bool:
+        among_new = self._tolerated - self.addition.false_before
+        as_one_set = self.whole.shows(self._tolerated, self.precision)
+        return as_one_set or self.new.shows(among_new, self.precision)
 
     @property
     def _tolerated(self) -> int:

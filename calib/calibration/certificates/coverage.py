@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,10 @@ class Coverage:
     def is_new(self) -> Mask:
         """For each item, whether it has come since, or has another fingerprint now."""
         return ~self.pairs.items.unchanged_since(self.covered.items)
+
+    @property
+    def new_contents(self) -> set[bytes]:
+        return set(compress(self.pairs.collection.catalog.contents, self.is_new.tolist()))
 
     @cached_property
     def matches(self) -> Turnover:

@@ -55,6 +55,11 @@ class Validity(NamedTuple):
         """Whether the rule can be applied as it is."""
         return self.state in ("current", "used")
 
+    @property
+    def covers_its_groups(self) -> bool:
+        """Whether nothing but new matches speaks against the rule."""
+        return self.stands or (self.state == "outdated" and self.coverage is not None)
+
 
 class _Bound(NamedTuple):
     """The most that a rate can be, and the `clause` that says so, with a place for it."""

@@ -1,6 +1,6 @@
 """Tells whoever applies a config how far its rules can still be trusted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 from calib.calibration.status.judging import Validity, judge
@@ -15,11 +15,19 @@ from calib.text.commands import command, option
 
 
 class Standing(NamedTuple):
-    """`certified` has the kinds whose certificate stands. `summary` says so in words."""
+    """`certified` has the kinds whose certificate covers a clean-up. `summary` says so in words.
+
+    An outdated certificate still covers the groups that have none of the `uncovered` contents.
+    """
 
     certified: Sequence[str] = ()
     summary: str = ""
     notices: Sequence[str] = ()
+    uncovered: Set[bytes] = frozenset()
+
+    def covers(self, kind: str, contents: Iterable[bytes]) -> bool:
+        """Whether a certificate covers the group of these contents."""
+        return kind in self.certified and self.uncovered.isdisjoint(contents)
 
 
 class Validator:
@@ -58,26 +66,22 @@ class Validator:
         """How far matches by the rules can be trusted. It raises as `notices` does."""
         notices = self.notices(resolved)
         certified, sentences = [], []
+        uncovered: set[bytes] = set()
         for collection, listed in resolved.rules.items():
             rule = resolved.config_rule(listed)
             is_measured = rule and rule.certified and _is_about(rule, collection)
-            if rule and is_measured and (validity := self.of(rule)).stands:
+            validity = self.of(rule) if rule and is_measured else None
+            if rule and validity and validity.covers_its_groups:
                 certified.append(collection.kind)
-                where = f" {rule.between}" if rule.between else ""
-                aim = rule.evidence.aim or rule.evidence.target
-                if validity.coverage:
-                    sentences.append(f"The rule {listed} is certified, for {aim}{where}.")
-                    sentences.append(since_then(validity.coverage))
-                else:
-                    sentences.append(
-                        f"The rule {listed} is certified and current, for {aim}{where}."
-                    )
+                sentences.append(_certified(rule, validity))
+                if validity.coverage and not validity.stands:
+                    uncovered |= validity.coverage.new_contents
             else:
                 sentences.append(
                     f"The rule {listed} has no current certificate, so a group's {collection.noun} "
                     "may be unrelated. Accepting in bulk marks only byte-identical ones."
                 )
-        return Standing(certified, " ".join(sentences), notices)
+        return Standing(certified, " ".join(sentences), notices=notices, uncovered=uncovered)
 
     def _notice(self, rule: Rule, collection: Collection, *, named: bool) -> str:
         validity = self.of(rule)
@@ -105,6 +109,20 @@ class Validator:
                 "their matches are unmeasured."
             )
         return ""
+
+
+def _certified(rule: Rule, validity: Validity) -> str:
+    """Says what a rule's certificate covers."""
+    where = f" {rule.between}" if rule.between else ""
+    aim = f"{rule.evidence.aim or rule.evidence.target}{where}"
+    if validity.coverage is None:
+        return f"The rule {rule} is certified and current, for {aim}."
+    if validity.stands:
+        return f"The rule {rule} is certified, for {aim}. {since_then(validity.coverage)}"
+    return (
+        f"The rule {rule} is certified, for {aim}, but only for the groups that it was issued for. "
+        "In a group with a newer file, accepting in bulk marks only byte-identical ones."
+    )
 
 
 def _calibrating(collection: Collection, *, hash_only: bool = False) -> str:

@@ -56,10 +56,8 @@ def _under_earlier_certificate(collection: Collection, target: Target) -> Tuning
         return None
     certified_under = coverage.pairs.collection
     tuning = sweep(formed, formed_target)
-    if tuning.certified and tuning.setting is not None:
-        matches = tuning.rates.pairs[tuning.setting]
-        if matches >= coverage.matches.now and not (coverage.holds and coverage.matches.gone):
-            return tuning
+    if tuning.certified and tuning.rates.pairs[tuning.shown_setting] >= coverage.matches.now:
+        return tuning
     if formed is not certified_under:  # the library has outgrown the weights, or has new ones
         tuning = sweep(certified_under, formed_target)
     decision = Decision(Outcome.NEEDS_LABELS)

@@ -132,7 +132,7 @@ class Reviewer:
     def accept_shown(self, page: Sequence[Seen]) -> int:
         """Marks the spare files that were in sight, and gives their number.
 
-        Unless their rule is certified, and the groups are up to date, only the byte-identical ones.
+        Unless their group is up to date and has a certificate, only the byte-identical ones.
         """
         stored = read_choices(self._database)
         choices = in_force(self.grouping.groups, stored)
@@ -141,7 +141,7 @@ class Reviewer:
         for seen in page:
             group = self._as_seen(seen)
             if group and marking.chosen_in(group, choices.get(seen.key)) == seen.chosen:
-                trusted = current and group.collection.kind in self.standing.certified
+                trusted = current and _is_covered(group, self.standing)
                 changes[group] = marking.with_spare_removed(
                     group, seen.chosen, seen.shown, identical_only=not trusted
                 )
@@ -158,32 +158,34 @@ class Reviewer:
     def accept_identical(self) -> int:
         """Marks the spare files of every untouched group that is all byte-identical."""
         groups = self.examination.wait(self.untouched_identical(read_choices(self._database)))
-        return self._accept_in("Accept byte-identical groups", groups, trusted=())
+        return self._accept_in("Accept byte-identical groups", groups, standing=Standing())
 
     def accept_all(self, sort: str, *, progress: bool) -> int:
         """Marks every undecided file that is "spare", or spare and "identical".
 
-        As on a page, a rule that is not certified and current allows only the identical ones.
+        As on a page, a group that no certificate covers allows only the identical ones.
         """
         if sort not in ACCEPTABLE:
             raise BadInput(f'{option("accept")} takes "identical" or "spare", and not "{sort}".')
-        trusted = self.standing.certified if sort == "spare" else ()
+        standing = self.standing if sort == "spare" else Standing()
         for notice in self.standing.notices:
             warn(notice)
         for collection, given in self.grouping.rules.items():
-            if sort == "spare" and given.rule and collection.kind not in trusted:
+            if sort == "spare" and given.rule and collection.kind not in standing.certified:
                 warn(
                     f"Of the {collection.noun}, only byte-identical ones were marked, since the "
                     f"rule {given.rule} has no current certificate."
                 )
+        if standing.uncovered:
+            warn(standing.summary)
         groups = [
             group
             for group in self.grouping.groups
-            if group.collection.kind in trusted
+            if _is_covered(group, standing)
             or len({member.content for member in group.members}) < len(group.members)
         ]
         examined = self.grouping.examination(groups).finish(progress=progress)
-        return self._accept_in(f"Accept all {sort} files", examined, trusted=trusted)
+        return self._accept_in(f"Accept all {sort} files", examined, standing=standing)
 
     def set_apart(self, seen: Seen, path: str, other: str | None = None) -> None:
         """Labels a file as different from the group's picture, or from just one `other` file."""
@@ -263,14 +265,14 @@ class Reviewer:
             raise BadInput(_ELSEWHERE)
         return stored, marks
 
-    def _accept_in(self, text: str, groups: Sequence[Group], *, trusted: Container[str]) -> int:
-        """Marks the groups' spare files; unless their kind is `trusted`, only identical ones."""
+    def _accept_in(self, text: str, groups: Sequence[Group], *, standing: Standing) -> int:
+        """Marks the groups' spare files; where no certificate covers them, only identical ones."""
         stored = read_choices(self._database)
         choices = in_force(groups, stored)
         changes = {}
         for group in groups:
             now = marking.chosen_in(group, choices.get(group.key))
-            identical_only = group.collection.kind not in trusted
+            identical_only = not _is_covered(group, standing)
             changes[group] = marking.with_spare_removed(
                 group, now, shown=now.keys(), identical_only=identical_only
             )
@@ -319,6 +321,11 @@ class Reviewer:
             str(collection.kind): rule.to_json() for collection, rule in self.grouping.rules.items()
         }
         save_review_rules(self._database, rules)
+
+
+def _is_covered(group: Group, standing: Standing) -> bool:
+    contents = (member.content for member in group.members)
+    return standing.covers(group.collection.kind, contents)
 
 
 def _disks(group: Group) -> dict[str, OnDisk]:
