@@ -4,6 +4,7 @@ The chance of ever certifying one that misses it is at most ALPHA, whichever pai
 for and however often the result is read. docs/method.md has the argument.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -75,7 +76,7 @@ class Certificates:
     best: int | None  # the certified candidate to recommend
 
 
-def allowed_false(pairs: Numbers, precision: float | Floats) -> Numbers:
+def allowed_false(pairs: Numbers, precision: float) -> Numbers:
     """The false matches that the target permits among so many."""
     return np.floor((1 - precision) * pairs + 1e-9).astype(np.int64)
 
@@ -205,21 +206,30 @@ def _tests(
     )
 
 
-def passes_with(
-    allowed: Numbers, is_false: Mask, *, pairs: int, by_pixels: bool, slip_rate: float
-) -> Mask:
-    """Tests one set of so many `pairs`, at the full ALPHA, for each number of `allowed` false ones.
+def false_pairs_bound(
+    is_false: Mask, *, pairs: int, precision: float, by_pixels: bool, slip_rate: float
+) -> int:
+    """The fewest false ones among so many `pairs` that pass a test at the full ALPHA.
 
-    `is_false` has the answers in rank order. `by_pixels` says that they are a verified rule's.
+    It is no fewer than the `precision` allows. `is_false` has the answers in rank order, and
+    `by_pixels` says that they are a verified rule's.
     """
-    evidence = _peak_evidence(
-        np.ones((allowed.size, is_false.size), np.bool_),
-        is_false,
-        np.full(allowed.size, pairs),
-        allowed=_less_room_for_slips(allowed, slip_rate),
-        alternatives=_CLEAN_ALTERNATIVES if by_pixels else _ALTERNATIVES,
-    )
-    return np.asarray((evidence * ALPHA >= 1) & (is_false.sum() <= allowed))
+    fewest = allowed_false(np.array([pairs]), precision)
+    # Every test has the same guesses, so one that passes does so with more false pairs allowed too.
+    shares = _CLEAN_ALTERNATIVES if by_pixels else _ALTERNATIVES
+    guesses = np.floor(shares * _less_room_for_slips(fewest, slip_rate))
+    whole_run = np.ones((1, is_false.size), np.bool_)
+
+    def passes(false: int) -> bool:
+        allowed = _less_room_for_slips(np.array([false]), slip_rate)
+        alternatives = (guesses + 0.5) / max(allowed[0], 1)
+        [evidence] = _peak_evidence(
+            whole_run, is_false, np.array([pairs]), allowed=allowed, alternatives=alternatives
+        )
+        return bool(evidence * ALPHA >= 1 and is_false.sum() <= false)
+
+    least = int(fewest[0])
+    return least if passes(least) else bisect_left(range(pairs), True, lo=least, key=passes)
 
 
 def _less_room_for_slips(allowed: Numbers, slip_rate: float) -> Numbers:

@@ -11,12 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from calib.core.arrays import Mask, Numbers
+from calib.core.arrays import Mask
 from calib.search.protocols import Pair
-from calib.stats.certify import allowed_false, passes_with
+from calib.stats.certify import allowed_false, false_pairs_bound
 
-# The bounds that are tried lie this far under the target.
-_SHORTFALLS = np.append(np.linspace(0, 0.04, 40, endpoint=False), np.linspace(0.04, 1, 97))
 # A top-up is content with a bound this far under the target, which leaves half the usual margin.
 _TOLERANCE = 0.01
 # A top-up keeps the sample as long as it was, up to this length, even if fewer answers would pass.
@@ -74,7 +72,7 @@ def pooled(
 class Run(NamedTuple):
     """The answers about the first of some `ranked` pairs, up to the first that lacks one.
 
-    `is_false` marks those that are not "same". The rest is as for `passes_with`.
+    `is_false` marks those that are not "same". The rest is as for `false_pairs_bound`.
     """
 
     ranked: RankedPairs
@@ -96,19 +94,15 @@ class Run(NamedTuple):
         return self.ranked.size - (self.is_false.size - self.false)
 
     def most_false(self, precision: float) -> int:
-        """The most false pairs in the set, with 95% confidence. It claims no more than `precision`.
-
-        The bounds are tested in a fixed sequence, the loosest first.
-        """
-        size = self.ranked.size
-        allowed = np.unique(allowed_false(np.array(size), (precision - _SHORTFALLS).clip(0)))[::-1]
-        shown = allowed[np.logical_and.accumulate(self._passes(allowed))]
-        return int(min(shown.min(initial=size), self.not_same))
-
-    def shows(self, most_false: int, precision: float) -> bool:
-        """Whether its bound is as low as that. One test rules most out, and is quicker."""
-        is_hopeful = self.not_same <= most_false or self._passes(np.array([most_false]))[0]
-        return bool(is_hopeful) and self.most_false(precision) <= most_false
+        """The most false pairs in the set, with 95% confidence. It claims `precision` at most."""
+        bound = false_pairs_bound(
+            self.is_false,
+            pairs=self.ranked.size,
+            precision=precision,
+            by_pixels=self.by_pixels,
+            slip_rate=self.slip_rate,
+        )
+        return min(bound, self.not_same)
 
     def is_worth_extending(self, precision: float) -> bool:
         """Whether a pair is left to ask about, and the answers so far leave any hope."""
@@ -119,15 +113,6 @@ class Run(NamedTuple):
     @property
     def next_pair(self) -> Pair:
         return self.ranked.pairs[self.is_false.size]
-
-    def _passes(self, allowed: Numbers) -> Mask:
-        return passes_with(
-            allowed,
-            self.is_false,
-            pairs=self.ranked.size,
-            by_pixels=self.by_pixels,
-            slip_rate=self.slip_rate,
-        )
 
 
 class TopUpTest(NamedTuple):
@@ -151,16 +136,10 @@ class TopUpTest(NamedTuple):
         whole, precision = self.whole, self.precision
         if whole.is_worth_extending(precision):
             is_short = whole.is_false.size < self.addition.fewest
-            if is_short or not whole.shows(_allowed(whole.ranked.size, precision), precision):
+            if is_short or whole.most_false(precision) > _allowed(whole.ranked.size, precision):
                 yield whole.next_pair
-        if self.new.is_worth_extending(precision) and not self._is_content:
+        if self.new.is_worth_extending(precision) and self.most_false > self._tolerated:
             yield self.new.next_pair
-
-    @property
-    def _is_content(self) -> bool:
-        among_new = self._tolerated - self.addition.false_before
-        as_one_set = self.whole.shows(self._tolerated, self.precision)
-        return as_one_set or self.new.shows(among_new, self.precision)
 
     @property
     def _tolerated(self) -> int:
