@@ -145,7 +145,8 @@ def as_format_6(store):
     with closing(sqlite3.connect(store)) as connection:
         connection.executescript(
             "".join(f"DROP TABLE {table};" for table in (*tables, "fits", "sheets"))
-            + "DROP TABLE changes; DROP TABLE added;"
+            + "DROP TABLE changes; DROP TABLE added; DROP TABLE media;"
+            + "DROP TABLE certificates; DROP TABLE covered; DROP TABLE spot_checks;"
             + "".join(
                 f"ALTER TABLE labels DROP {name};" for name in ("author", "confirmed", "sheet")
             )

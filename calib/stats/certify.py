@@ -36,6 +36,8 @@ _VALLEY_CUTOFF = 0.7
 # fails, the stricter ones share this much, and every looser one has enough to pass by counting.
 _FALLBACK_SHARE = 0.1
 _COUNTING_SHARE = 1e-6
+# A top-up that misses its target has two ways to a lower bound, which share ALPHA.
+_SHORT_OF_TARGET_LEVEL = ALPHA / 2
 # Every step of a labelling asks for what no label affects, so that is kept for so many strata.
 _RECENT_STRATA = 4
 
@@ -209,7 +211,7 @@ def _tests(
 def false_pairs_bound(
     is_false: Mask, *, pairs: int, precision: float, by_pixels: bool, slip_rate: float
 ) -> int:
-    """The fewest false ones among so many `pairs` that pass a test at the full ALPHA.
+    """An upper bound on the false ones among so many `pairs`.
 
     It is no fewer than the `precision` allows. `is_false` has the answers in rank order, and
     `by_pixels` says that they are a verified rule's.
@@ -220,16 +222,18 @@ def false_pairs_bound(
     guesses = np.floor(shares * _less_room_for_slips(fewest, slip_rate))
     whole_run = np.ones((1, is_false.size), np.bool_)
 
-    def passes(false: int) -> bool:
+    def passes(false: int, level: float = _SHORT_OF_TARGET_LEVEL) -> bool:
         allowed = _less_room_for_slips(np.array([false]), slip_rate)
         alternatives = (guesses + 0.5) / max(allowed[0], 1)
         [evidence] = _peak_evidence(
             whole_run, is_false, np.array([pairs]), allowed=allowed, alternatives=alternatives
         )
-        return bool(evidence * ALPHA >= 1 and is_false.sum() <= false)
+        return bool(evidence * level >= 1 and is_false.sum() <= false)
 
     least = int(fewest[0])
-    return least if passes(least) else bisect_left(range(pairs), True, lo=least, key=passes)
+    if passes(least, ALPHA):
+        return least
+    return bisect_left(range(pairs), True, lo=least, key=passes)
 
 
 def _less_room_for_slips(allowed: Numbers, slip_rate: float) -> Numbers:

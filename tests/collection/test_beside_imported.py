@@ -77,6 +77,17 @@ def test_a_new_import_has_its_new_and_changed_files_read_again(photos):
     assert lib.recipes(["phash+patches"], oracle=same).to_frame().pairs.tolist() == [11, 7]
 
 
+def test_the_recall_follows_files_that_are_added_and_removed(photos):
+    lib = calib.from_hashes(write_table(photos), root=photos)
+    calib.scan(photos, store=lib.store)
+    lib.remove("sent/0.jpg")
+    ImageOps.mirror(scene(0)).save(photos / "sent/0.png")
+    lib.add(str(imagehash.phash(Image.open(photos / "sent/0.png"))), path="sent/0.png")
+    assert counts(calib.scan(photos, store=lib.store)) == (1, 23, 0, 0)
+    lib.label(oracle=same)
+    assert recall_at(lib, 10) == pytest.approx(7 / 12)
+
+
 def test_hashes_that_claim_calibs_recipe_are_never_replaced(photos, work):
     table = calib.scan(photos, recipe="phash").files()[["path", "hash"]]
     lib = calib.from_hashes(table, recipe="phash", root=photos)
