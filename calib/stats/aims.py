@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import isotonic_regression
 from scipy.special import gammaln
 
 from calib.core.arrays import Floats, Mask, Numbers
@@ -182,6 +181,8 @@ def choose_aim(
 
 def _trend(strata: Strata, asked: Numbers, same: Numbers) -> Floats:
     """Each allocation group's rate of false matches, smoothed as if it rose with distance."""
+    from scipy.optimize import isotonic_regression  # it would slow the start of every command
+
     answers = strata.allocations @ asked
     false = strata.allocations @ (asked - same)
     trend: Floats = false / np.maximum(answers, 1)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 from scipy.special import gammaincinv
 
 from calib.core.arrays import Floats, Mask, Numbers
@@ -388,6 +387,8 @@ def estimate_hash_alone(sample: Sample, known: LabelledSame, matched: Mask) -> C
 
 def _with_rising_false_matches(precision: Estimate, pairs: Numbers) -> Estimate:
     """Smooths the estimates of nested settings, so that a looser one has as many false pairs."""
+    from scipy.optimize import isotonic_regression  # it would slow the start of every command
+
     known = np.isfinite(precision.value)
     width = (precision.high - precision.low)[known] * pairs[known]
     false = (1 - precision.value[known]) * pairs[known]
