@@ -7,11 +7,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from statistics import median
 
+from calib.execution.processes import end_idle_workers
+
 Work = Callable[[], object]
 
 
 def cpu_clock() -> float:
     """The CPU seconds of this process, and of its children that have ended."""
+    end_idle_workers()
     whose = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
     return sum(sum(resource.getrusage(who)[:2]) for who in whose)
 
@@ -27,6 +30,7 @@ def cpu_seconds() -> Iterator[Callable[[], float]]:
 @contextmanager
 def cores(count: int) -> Iterator[None]:
     """Allows so many cores to this thread, and to the threads and processes that it starts."""
+    end_idle_workers()  # they would keep the cores that they started with
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(allowed)[:count])
     try:
@@ -52,6 +56,7 @@ def race(
     seconds: dict[str, list[float]] = {name: [] for name in works}
     for _ in range(laps):
         for name, work in works.items():
+            end_idle_workers()  # every lap pays for starting its own
             start = clock()
             work()
             seconds[name].append(clock() - start)

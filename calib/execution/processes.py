@@ -114,6 +114,13 @@ def run_isolated(
             worker.kill()
 
 
+def end_idle_workers() -> None:
+    """Ends the workers that wait for a job, so that the next job starts its own."""
+    with suppress(IndexError):
+        while True:
+            _idle.pop().kill()
+
+
 def _idle_worker_for(function: Callable[..., Any]) -> "_Worker | None":
     """Gives the job to a worker that waits for one, if there is any."""
     # Another thread may take the last one, and the working folder may have been deleted.

@@ -9,7 +9,7 @@ import pytest
 
 import calib
 from calib.execution import processes
-from calib.execution.processes import run_isolated
+from calib.execution.processes import end_idle_workers, run_isolated
 from tests.making import counts, picture
 
 
@@ -51,6 +51,12 @@ def test_a_new_place_to_import_from_gets_a_new_worker(tmp_path, monkeypatch):
     assert worker_id() != first.pid
     first.join(60)
     assert first.exitcode == 0
+
+
+def test_the_waiting_workers_can_be_ended():
+    process = process_with(worker_id())
+    end_idle_workers()
+    assert not process.is_alive()
 
 
 @pytest.mark.slow
