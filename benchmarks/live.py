@@ -8,6 +8,7 @@ for the next run. No time is counted for decoding an upload.
 """
 
 import argparse
+import os
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -53,16 +54,21 @@ def videos(seed: int) -> Iterator[calib.Fingerprint]:
 
 
 class Case(NamedTuple):
-    """A library's `size`, and what makes its files. Of `uploads`, so many are timed."""
+    """A library's `size`, and what makes its files. Of `uploads`, so many are timed.
+
+    Unless it `is_labelled`, its config has the customary rule.
+    """
 
     size: int
     make: Callable[[int], Iterator[Any]]
     uploads: int
+    is_labelled: bool = True
 
 
 CASES = {
     "pictures": Case(1_000_000, pictures, uploads=3000),
-    "frames": Case(50_000, frames, uploads=500),
+    # Without keys, the search before the first question grows with the square, and takes hours.
+    "frames": Case(50_000, frames, uploads=500, is_labelled=False),
     "videos": Case(50_000, videos, uploads=500),
 }
 
@@ -72,8 +78,8 @@ def name_of(number: int, seed: int = 0) -> str:
     return f"{seed}-{number - (number % COPY_EVERY == 1)}.{number}"
 
 
-def prepared(case: str, size: int, folder: Path) -> None:
-    """Makes the library and its config, unless they are there."""
+def prepared(case: str, size: int, folder: Path) -> str:
+    """Makes the library and its config, unless they are there. Gives the config's rule."""
     store = folder / "x.sqlite"
     folder.mkdir(parents=True, exist_ok=True)
     if not store.exists() and case == "videos":
@@ -81,10 +87,13 @@ def prepared(case: str, size: int, folder: Path) -> None:
     elif not store.exists():
         hashes = dict(zip(map(name_of, range(size)), CASES[case].make(0), strict=False))
         calib.from_hashes(hashes, store=store)
-    if not (folder / "config.toml").exists():
-        lib = calib.open(store)
+    lib = calib.open(store)
+    if not lib.config_path.exists() and CASES[case].is_labelled:
         lib.label(oracle=is_same, budget=400)
-        lib.tune().export(folder / "config.toml")
+        lib.export()
+    elif not lib.config_path.exists():
+        lib.export(th=10, cutoff=0.6)
+    return str(calib.load_config(lib.config_path).rules.popitem()[1].setting)
 
 
 def label_slowly(store: Path, begun: Event, stop: Event) -> None:
@@ -105,7 +114,7 @@ def label_slowly(store: Path, begun: Event, stop: Event) -> None:
 def timed(case: str, folder: Path, *, labelling: bool) -> list[str]:
     """Looks each upload up and adds it. It takes them out again at the end."""
     warnings.simplefilter("ignore", calib.CalibWarning)  # new labels outdate the config
-    store, config = folder / "x.sqlite", folder / "config.toml"
+    store = folder / "x.sqlite"
     uploads = list(islice(CASES[case].make(1), CASES[case].uploads + 1))
     keys = [name_of(number, seed=1) for number in range(len(uploads))]
     context = get_context("spawn")
@@ -119,7 +128,7 @@ def timed(case: str, folder: Path, *, labelling: bool) -> list[str]:
     wall, cpu, found = [], [], 0
     for key, upload in zip(keys, uploads, strict=True):
         start, cpu_start = time.perf_counter(), time.thread_time()
-        matches = lib.lookup(upload, config=config)
+        matches = lib.lookup(upload)
         lib.add(upload, path=key)
         wall.append(time.perf_counter() - start)
         cpu.append(time.thread_time() - cpu_start)
@@ -149,11 +158,11 @@ def main() -> None:
     for case in options.cases:
         size = round(CASES[case].size * options.scale)
         folder = options.work.resolve() / f"{case}-{size}"
-        in_fresh_process(prepared, case, size, folder)
-        [rule] = calib.load_config(folder / "config.toml").rules.values()
-        for labelling in (False, True):
+        os.environ["CALIB_HOME"] = str(folder)
+        rule = in_fresh_process(prepared, case, size, folder)
+        for labelling in (False, True) if CASES[case].is_labelled else (False,):
             cells = in_fresh_process(timed, case, folder, labelling=labelling)
-            row(f"{size:,} {case}", rule.setting, "yes" if labelling else "no", *cells)
+            row(f"{size:,} {case}", rule, "yes" if labelling else "no", *cells)
 
 
 if __name__ == "__main__":
