@@ -15,7 +15,7 @@ from calib.core.paths import absolute
 from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.inputs import Input, is_bare_hash, is_frame_list, is_list_of_hashes
 from calib.core.rules.rule import Rule
-from calib.errors import NotApplicable
+from calib.errors import NotApplicable, RecipeMismatch
 from calib.io.label_tables import read_accepted
 from calib.io.user_tables import UserTable
 from calib.store.catalog import Catalog
@@ -26,14 +26,23 @@ from calib.store.selection import prefix_of
 def is_many(given: object, view: View, kind: Kind | None) -> bool:
     """Whether it is a list of queries.
 
-    A list of hashes is one video's frames if that `kind` was named, or the library has no pictures.
+    A list of hashes is one video's frames if that `kind` was named, or if the library has no
+    pictures with such hashes.
     """
     if not isinstance(given, list | tuple):
         return False
     for_pictures, for_videos = view.latest.recipes.values()
     if kind == for_pictures.kind or not is_list_of_hashes(given, for_videos.metric.bits):
         return True
-    return kind is None and view.holds(for_pictures.kind)
+    if kind or not view.holds(for_pictures.kind):
+        return False
+    if is_frame_list(given[0]):  # a frame's time and its hash
+        return False
+    try:
+        Uploads(view.latest, view.holds).fingerprint(given[0])
+    except RecipeMismatch:
+        return not view.holds(for_videos.kind)
+    return True
 
 
 def look_up(

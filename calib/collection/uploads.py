@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from calib.collection import drift
 from calib.core.media.kinds import KINDS, Kind
 from calib.core.recipes.files import Fingerprint
@@ -56,6 +58,8 @@ class Uploads:
             for_videos = recipe_named(f"frames-{_bits_of(given, for_videos)}")
         elif is_bare_hash(given, _USUAL_BITS) and self._is_undecided(for_pictures.kind):
             for_pictures = recipe_named(f"imported-{_bits_of([given], for_pictures)}")
+        elif _is_embedding(given) and self._is_undecided(for_pictures.kind):
+            for_pictures = recipe_named(f"embeddings-{given.size}")
         return for_pictures, for_videos
 
     def _first_choice(self) -> list[Recipe]:
@@ -86,6 +90,10 @@ class Uploads:
 def name_of(given: Input) -> str | None:
     """The path or string that an upload was given as, if any."""
     return os.fspath(given) if isinstance(given, str | os.PathLike) else None
+
+
+def _is_embedding(given: object) -> bool:
+    return isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype.kind == "f"
 
 
 def _bits_of(hashes: Any, stand_in: Recipe) -> int:

@@ -99,9 +99,9 @@ def lookup(
     `cutoff` or hashes are meant. For a kind that the library lacks it raises `NotApplicable`,
     unless the library is empty or files are being added to it.
 
-    A bare hash is a picture's. A list of hashes is one video's frames if the library has no
-    pictures or `kind` is "video", and else so many pictures. Under the direction "newer", whatever
-    is not a file on disk counts as the newest.
+    A bare hash is a picture's. A list of hashes is one video's frames if `kind` is "video" or
+    the library has no pictures with such hashes, and else so many pictures. Under the direction
+    "newer", whatever is not a file on disk counts as the newest.
 
     Parameters
     ----------

@@ -79,11 +79,16 @@ def test_an_empty_library_takes_the_recipes_of_its_first_uploads(empty):
     empty.add(frames, path="b")
     assert (empty.recipe, empty.video_recipe) == ("imported-64", "frames-128")
     assert paths(empty.lookup(near(value, 3), th=4)) == ["a"]
-    assert paths(empty.lookup(frames, th=4, kind="video")) == ["b"]
+    assert paths(empty.lookup(frames, th=4)) == ["b"]
     for other in (jpeg(picture(0)), value * 2, hashes(3, 5)):
         with pytest.raises(calib.RecipeMismatch):
             empty.add(other, path="c")
     assert paths(calib.from_hashes({}, add=True).files()) == ["a", "b"]
+
+
+def test_an_empty_library_takes_embeddings(empty):
+    empty.add([np.array([1.0, 0, 0]), np.array([0, 1.0, 0])], path=["a", "b"])
+    assert paths(empty.lookup(np.array([1, 0.01, 0]), th=10)) == ["a"]
 
 
 def test_every_form_of_a_picture_is_added(empty):
