@@ -239,6 +239,17 @@ def test_labelling_goes_on_among_uploads(lib, monkeypatch):
     assert any(a.startswith("new") for a, _ in asked) and lib.tune().certified
 
 
+def test_a_rule_is_exported_though_uploads_came_after_its_labelling(lib):
+    lib.label(oracle=same)
+    before = lib.tune()
+    lib.add(hashes(0, 40) * 2, path=[f"new{n}.{side}" for side in "ab" for n in range(40)])
+    with pytest.warns(calib.CalibWarning, match="leaves out 80 files"):
+        config = calib.load_config(calib.open(lib.store).export())
+    assert config.certified and config.th == before.th
+    assert "40 matches have come since" in lib.status().summary
+    assert lib.label(oracle=same).asked and lib.tune().certified
+
+
 def test_a_page_keeps_its_question_until_a_file_of_it_goes(shown_lib):
     widget, service = shown_lib.label(), calib.open(shown_lib.store)
     state = widget.state()

@@ -4,17 +4,19 @@ from dataclasses import replace
 
 from calib.calibration.status.earlier_certificate import earlier_certificate
 from calib.calibration.tuning.conclusion import Costs
-from calib.calibration.tuning.decision import Decision, Outcome
+from calib.calibration.tuning.decision import Decision, GapCause, Outcome
 from calib.calibration.tuning.result import Tuning
 from calib.calibration.tuning.sweep import sweep, tune_labelled
 from calib.calibration.wording.verdict import lacking_labels
+from calib.collection.as_sampled import without_latecomers
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
 from calib.core.rules.target import Target
-from calib.errors import BadInput, NotEnoughLabels
+from calib.errors import BadInput, NotEnoughLabels, warn
 from calib.labelling.labels import Source
 from calib.store.fits import read_hash_only
-from calib.text.commands import NUMBER, option
+from calib.text.commands import NUMBER, command, option
+from calib.text.wording import count_of
 
 
 def tune(
@@ -34,7 +36,30 @@ def _tune_sampled(current: Snapshots, collection: Collection, target: Target) ->
     collection, target = form_of_rule(collection, target)
     if not collection.is_sampled and collection.has_candidates:
         _require_asked(collection, waiting=len(collection.catalog.among(current.labels.waiting())))
-    return sweep(collection, target)
+    tuning = sweep(collection, target)
+    gap = tuning.conclusion.decision.gap
+    if gap and gap.cause is GapCause.UNANSWERED:
+        return _before_uploads(current, collection, target) or tuning
+    return tuning
+
+
+def _before_uploads(current: Snapshots, collection: Collection, target: Target) -> Tuning | None:
+    """The certificate of the files that were there when labelling ended, if they have one.
+
+    Where uploads keep coming, no sample stays complete for long enough to export its rule.
+    """
+    earlier = without_latecomers(current.last.to_label, collection)
+    if earlier is None:
+        return None
+    tuning = sweep(earlier.under(collection.weights, collection.patches), target)
+    if not tuning.certified:
+        return None
+    late = len(collection.catalog.items) - len(earlier.catalog.items)
+    warn(
+        f"This leaves out {count_of(late, 'file')} that came after the labelling. Once the rule is "
+        f"exported, {command('status')} says what holds with them."
+    )
+    return tuning
 
 
 def tune_library(collection: Collection, target: Target) -> Tuning:
