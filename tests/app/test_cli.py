@@ -134,7 +134,8 @@ def test_status_names_the_next_step_at_every_stage(media, cli):
     assert re.search(r"Config +current: phash.*, certified", cli("status").out)
     picture(5).reduce(2).save(media / "small/5.jpg")
     calib.scan(media)
-    assert "`calib label`" in next_step() and lib.status().kinds[0].config == "outdated"
+    assert "`calib label --precision 0.9` tops" in next_step()
+    assert lib.status().kinds[0].config == "outdated"
     lib.config_path.write_text("not a config")
     assert "config.toml" in cli("status").err
 
