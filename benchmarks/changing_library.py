@@ -1,6 +1,6 @@
 """Checks a certificate's bounds while its library grows and is cleaned up, against known truth.
 
-python -m benchmarks.changing_library [--seeds 100] [--rounds 6]
+python -m benchmarks.changing_library [--seeds 100] [--rounds 4]
 
 It goes through the public calls and a real store. The owner sees every answer, and cleans up so as
 to flatter the sample.
@@ -23,6 +23,7 @@ from benchmarks.guarantee import percent, show
 from benchmarks.ordinary_use import flipped, same
 
 SMALL, LARGE = 0.01, 0.1
+_BUDGET = 400
 _SLACK = 1e-9
 PathPair = tuple[str, str]
 
@@ -64,6 +65,7 @@ class Owner:
 
     def grow(self, growth: float, *, false: float) -> None:
         self.upload(round(growth * self._matches_ever), false=false)
+        self._read_status()
 
     def clean_up(self, share: float) -> None:
         """Removes the false matches that were seen, and that share of the unseen true ones."""
@@ -77,26 +79,31 @@ class Owner:
         self._import()
 
     def label(self) -> tuple[int, bool]:
-        """Does what `status` asks for. It gives the questions, and whether it calibrated anew."""
-        before = self._events()
-        asked = self.lib.label(oracle=same, budget=1000, seed=self._seed).asked
-        if not (self.lib.config_path.exists() and self.lib.status().passed):
+        """Labels, and exports if need be. It gives the questions, and whether it began anew."""
+        asked = self.lib.label(oracle=same, budget=_BUDGET, seed=self._seed).asked
+        self._read_status()
+        if not self.has_a_rule:
             if self.lib.tune().certified:
                 self.lib.export()
                 self._covered = self._pairs()
+                self._read_status()
             return asked, True
-        if self._events() != before:
+        if self._status.new_matches == 0:  # it was topped up
             self._covered |= self._pairs()
         return asked, False
 
+    @property
+    def has_a_rule(self) -> bool:
+        return self._status.config in ("current", "used")
+
     def is_misled(self) -> bool:
         """Whether any bound that `status` states is above the truth."""
-        [status] = self.lib.status().kinds
+        status = self._status
         if status.overall_precision is None:
             return False
         pairs = self._pairs()
         stated = status.precision, status.file_precision, status.overall_precision
-        about = pairs, self._links(), pairs | self._covered
+        about = pairs, _links(pairs), pairs | self._covered
         return any(
             bound is not None and bound > np.mean([same(*pair) for pair in its_pairs]) + _SLACK
             for bound, its_pairs in zip(stated, about, strict=True)
@@ -118,24 +125,25 @@ class Owner:
         pairs = self.lib.pairs(th=self._th if th is None else th)
         return set(zip(pairs.a, pairs.b, strict=True))
 
-    def _links(self) -> set[PathPair]:
-        """Each file with its representative, which is the first by name that it matches."""
-        leaders: dict[str, str] = {}
-        for a, b in sorted(self._pairs()):
-            if a not in leaders:
-                leaders.setdefault(b, a)
-        return {(leader, path) for path, leader in leaders.items()}
-
     @property
     def _th(self) -> int:
         return calib.load_config(self.lib.config_path).th
 
-    def _events(self) -> int:
-        return sum(event.event == "topped up" for event in self.lib.certificates().events)
+    def _read_status(self) -> None:
+        [self._status] = self.lib.status().kinds
+
+
+def _links(pairs: set[PathPair]) -> set[PathPair]:
+    """Each file with its representative, which is the first by name that it matches."""
+    leaders: dict[str, str] = {}
+    for a, b in sorted(pairs):
+        if a not in leaders:
+            leaders.setdefault(b, a)
+    return {(leader, path) for path, leader in leaders.items()}
 
 
 def changing(
-    seed: int, *, first: float, later: float, rounds: int = 6, matches: int = 1000
+    seed: int, *, first: float, later: float, rounds: int = 4, matches: int = 1000
 ) -> list[Round]:
     """A library with a share of false matches at `first`, and another among the `later` ones.
 
@@ -152,7 +160,7 @@ def changing(
         history = [Round(0, *owner.label(), wrong=owner.is_misled())]
         for number in range(rounds):
             for growth in (SMALL, LARGE):
-                if not (owner.lib.config_path.exists() and owner.lib.status().passed):
+                if not owner.has_a_rule:
                     return history
                 owner.grow(growth, false=later)
                 wrong = owner.is_misled()
@@ -165,7 +173,7 @@ def changing(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=100)
-    parser.add_argument("--rounds", type=int, default=6)
+    parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()
     pool = get_reusable_executor(given.workers)

@@ -61,7 +61,7 @@ MEMBERS = {
     "save",
     "ToolSettings": "summary to_frame",
     "Fingerprint": "hex distance",
-    "Matrix": "summary to_frame save plot",
+    "Matrix": "summary missed false_matches to_frame save plot",
     "Check": "passed summary to_frame plot",
 }
 _STYLE: griffe2md.ConfigDict = {

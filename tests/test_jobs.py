@@ -93,3 +93,21 @@ def test_an_upload_service():
     service["on_delete"]("anna/0")
     bucket["carla/0"] = bucket["boris/0"]
     assert upload("carla/0") == upload("carla/0") == ["boris/0"]
+
+
+def test_many_libraries(cli):
+    for customer in ("anna", "boris", "clara"):
+        save(*(f"{customer}/{name}" for name in ("0.jpg", "0.png", "1.jpg", "1.png", "2.jpg")))
+    [(_, code)] = blocks("jobs/many-libraries.md", "sh")
+    for _, name, *arguments in filter(None, map(shlex.split, code.splitlines())):
+        is_flagged = name == "spot-check" and "clara" in arguments
+        if name in ("label", "spot-check"):  # the truth answers in a person's place
+            groups = ["0.jpg,0", "0.png,0", "1.jpg,1", "2.jpg,2"] + [
+                f"1.png,{3 if is_flagged else 1}"
+            ]
+            Path("truth.csv").write_text("\n".join(["path,group", *groups]))
+            arguments += ["--truth", "truth.csv"]
+        said = cli(name, *arguments, status=int(is_flagged))
+    _header, anna, boris, clara = said.out.splitlines()
+    assert " certified " in anna and "spot-checked" in boris
+    assert "flagged" in clara and "`calib label --library clara`" in clara

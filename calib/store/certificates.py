@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ class Certificate:
     false_answers: int = 0
     number: int = 0
 
-    @cached_property
+    @property
     def rule(self) -> Rule:
         """The rule, with the evidence that it was first certified with."""
         return rule_from(self.config)
@@ -68,6 +68,7 @@ def config_text(rule: Rule) -> str:
     return Config.of([rule]).to_json()
 
 
+@lru_cache
 def rule_from(text: str) -> Rule:
     [rule] = parse_config(json.loads(text)).rules.values()
     return rule
@@ -77,11 +78,15 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def read_certificates(database: Database) -> list[Certificate]:
-    """All of them, the oldest first."""
+def read_certificates(database: Database, *, superseded: bool = True) -> list[Certificate]:
+    """All of them, the oldest first. The top-ups that are `superseded` can be left out."""
+    query = (
+        "SELECT * FROM certificates "
+        "WHERE ? OR parent IS NULL OR id IN (SELECT certificate FROM covered) ORDER BY id"
+    )
     with database.reading() as connection:
         connection.row_factory = sqlite3.Row
-        rows = connection.execute("SELECT * FROM certificates ORDER BY id").fetchall()
+        rows = connection.execute(query, (superseded,)).fetchall()
     return [
         Certificate(
             scope=row["scope"],

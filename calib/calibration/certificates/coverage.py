@@ -28,7 +28,7 @@ from calib.store.label_store import StoredLabels
 class Coverage:
     """How far a certificate's `statement` covers the rule's `pairs` of today.
 
-    `series` has the rule's last full certificate, and then each top-up that was begun since. The
+    `series` has the rule's last full certificate, and then the latest top-ups of that. The
     rule is trusted while its bound lies within the `margin` of its target.
     """
 
@@ -179,13 +179,13 @@ def label_options(rule: Rule, collection: Collection) -> dict[str, Any]:
 def certificates_of(collection: Collection) -> list[Certificate]:
     """The stored certificates about the collection's kind, limit and recipe, the oldest first."""
     scope = collection.catalog.scoped(collection.kind)
-    stored = read_certificates(collection.catalog.database)
+    stored = read_certificates(collection.catalog.database, superseded=False)
     in_scope = (certificate for certificate in stored if certificate.scope == scope)
     return [each for each in in_scope if each.rule.recipe == collection.recipe.name]
 
 
 def series_of(rule: Rule, collection: Collection) -> list[Certificate]:
-    """The rule's last full certificate for its target, and the top-ups of that. It may be empty."""
+    """The rule's last full certificate for its target, and its latest top-ups. It may be empty."""
     series: list[Certificate] = []
     for certificate in certificates_of(collection):
         if (certificate.rule.digest, certificate.rule.evidence.aim) != (
@@ -193,10 +193,7 @@ def series_of(rule: Rule, collection: Collection) -> list[Certificate]:
             rule.evidence.aim,
         ):
             continue
-        if certificate.parent is None:
-            series = [certificate]
-        elif certificate.parent in (earlier.number for earlier in series):
-            series.append(certificate)
+        series = [certificate] if certificate.parent is None else [*series, certificate]
     return series
 
 
