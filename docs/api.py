@@ -27,10 +27,14 @@ library, `same` is an oracle that knows its duplicates, and `config` is a `Confi
 PAGES = {
     "The library": ("calib.entry", "calib.app.demo", "calib.library"),
     "Labelling": ("calib.library.labelling", "calib.labelling"),
-    "Tuning": ("calib.library.tuning", "calib.library.standing", "calib.library.overview"),
+    "Tuning": ("calib.library.tuning",),
     "Matching and cleaning up": ("calib.library.matching", "calib.library.cleanup"),
     "Comparing recipes": ("calib.library.comparing",),
     "Results": ("calib.calibration",),
+    "Standing over time": (
+        *("calib.library.standing", "calib.library.overview", "calib.calibration.status"),
+        *("calib.calibration.certificates", "calib.calibration.spot_check"),
+    ),
     "In notebooks": ("calib.app.lab", "calib.ui"),
     "Rules and recipes": ("calib.core", "calib.search", "calib.io"),
     "The regression matrix": ("calib.regression",),

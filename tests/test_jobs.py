@@ -102,9 +102,7 @@ def test_many_libraries(cli):
     for _, name, *arguments in filter(None, map(shlex.split, code.splitlines())):
         is_flagged = name == "spot-check" and "clara" in arguments
         if name in ("label", "spot-check"):  # the truth answers in a person's place
-            groups = ["0.jpg,0", "0.png,0", "1.jpg,1", "2.jpg,2"] + [
-                f"1.png,{3 if is_flagged else 1}"
-            ]
+            groups = ["0.jpg,0", "0.png,0", "1.jpg,1", "2.jpg,2", f"1.png,{3 if is_flagged else 1}"]
             Path("truth.csv").write_text("\n".join(["path,group", *groups]))
             arguments += ["--truth", "truth.csv"]
         said = cli(name, *arguments, status=int(is_flagged))

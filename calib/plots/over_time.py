@@ -43,10 +43,11 @@ def bounds_over_time(ax: Axes, *, bounds: Sequence[Bound], margin: float, noun: 
         shown = [place for place, bound in enumerate(bounds) if bound.event == event]
         if shown:
             ax.scatter(times[shown], [precisions[place] for place in shown], zorder=3, **style)
-    ends = {0: "left", len(bounds) - 1: "right"}
-    for place, side in ends.items():
+    # The last bound is usually the lowest, so the line leaves room under it.
+    ends = {0: ("left", 8), len(bounds) - 1: ("right", -16)}
+    for place, (side, rise) in ends.items():
         text, point = f"{bounds[place].matches:,} matches", (times[place], precisions[place])
-        ax.annotate(text, point, (0, 8), textcoords="offset points", ha=side, fontsize=8.5)
+        ax.annotate(text, point, (0, rise), textcoords="offset points", ha=side, fontsize=8.5)
     locator = dates.AutoDateLocator(maxticks=7)
     ax.xaxis.set_major_locator(locator)
     ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))

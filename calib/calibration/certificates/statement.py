@@ -1,13 +1,13 @@
 """What a stored certificate states, by the answers that it rests on as they are now."""
 
-from collections.abc import Container
-from dataclasses import dataclass
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, takewhile
+from itertools import takewhile
 
 import numpy as np
 
-from calib.labelling.labels import Answers, verdict_of
+from calib.labelling.labels import Answer, Answers, Label, Source, verdict_of
 from calib.search.protocols import Pair
 from calib.stats.certify import allowed_false
 from calib.stats.over_time import RankedPairs, Run, TopUpTest
@@ -38,19 +38,24 @@ class Statement:
         wanted = (pair for test in self._top_up_tests for pair in test.next_pairs())
         return next(filter(self._can_be_asked, wanted), None)
 
+    def questions_ahead(self, supposed: Answers) -> Iterator[Pair]:
+        """The questions that would follow the `supposed` answers, if each were answered same."""
+        answers = {**self.answers, **supposed}
+        while question := replace(self, answers=answers).question:
+            yield question
+            answers[question] = Answer(Label.SAME, Source.TRUTH)
+
     @property
-    def unanswered(self) -> list[Pair]:
-        """The questions that a top-up has left if its answers go well, in their order."""
-        if self.question is None:
-            return []
-        due = (test.whole.ranked.pairs[: test.addition.fewest] for test in self._top_up_tests)
-        return list(dict.fromkeys([self.question, *filter(self._can_be_asked, chain(*due))]))
+    def answered_new(self) -> list[Pair]:
+        """The new pairs that a top-up has its answers about."""
+        runs = (test.new for test in self._top_up_tests)
+        return list(dict.fromkeys(pair for run in runs for pair in run.answered.pairs))
 
     @property
     def answered(self) -> list[Pair]:
         """The pairs whose answers it rests on."""
-        runs = *self.runs, *(test.new for test in self._top_up_tests)
-        return list(dict.fromkeys(pair for run in runs for pair in run.answered.pairs))
+        in_runs = (pair for run in self.runs for pair in run.answered.pairs)
+        return list(dict.fromkeys([*in_runs, *self.answered_new]))
 
     @cached_property
     def most_false(self) -> list[int]:

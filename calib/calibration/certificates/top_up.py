@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 
 from calib.calibration.certificates.coverage import Coverage, coverage_of
 from calib.calibration.certificates.issuing import begin_top_up
 from calib.calibration.certificates.statement import Statement
 from calib.calibration.wording import certificates as wording
 from calib.collection.samples import Samples
-from calib.labelling.labels import Answers, Label
+from calib.labelling.labels import Answer, Answers, Label, Source
 from calib.labelling.session import Progress
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws
@@ -25,6 +26,7 @@ class TopUpTask:
         self._answers = answers
         self._collection = coverage.pairs.collection
         self._statement: Statement | None = None
+        self._remaining: int | None = None  # an open view asks for it often
         self.contents = self._collection.catalog.items
         self.ranks = Samples(self._collection, seed=seed).open().ranks
         self.gives_way = False
@@ -35,6 +37,7 @@ class TopUpTask:
 
     def advance(self, *, keep_going: bool) -> Draws:
         self.gives_way = keep_going
+        self._remaining = None
         if self._statement:
             self._statement = replace(self._statement)  # which reads the answers again
         while not (self.gives_way or self.question or self._catch_up()):
@@ -43,16 +46,23 @@ class TopUpTask:
         return Draws()
 
     def upcoming(self) -> list[Pair]:
-        return self._unanswered[1:2]
+        return list(islice(self.ahead({}), 1, 2))
 
     def ahead(self, supposed: Mapping[Pair, Label]) -> Iterator[Pair]:
-        return (pair for pair in self._unanswered if pair not in supposed)
+        if self._statement and not self.gives_way:
+            answers = {pair: Answer(label, Source.PERSON) for pair, label in supposed.items()}
+            yield from self._statement.questions_ahead(answers)
 
     def answered(self) -> list[Pair]:
-        return (self._statement or self._coverage.statement).answered
+        if self._statement:
+            return self._statement.answered_new
+        in_force = self._coverage.statement
+        return in_force.answered_new or in_force.answered
 
     def progress(self, asked: int) -> Progress:
-        remaining = len(self._unanswered)
+        if self._remaining is None:
+            self._remaining = sum(1 for _ in self.ahead({}))
+        remaining = self._remaining
         return Progress(
             asked=asked,
             labels=len(self.answered()),
@@ -61,10 +71,6 @@ class TopUpTask:
             can_continue=True,
             message=wording.top_up_message(self._coverage, remaining=remaining),
         )
-
-    @property
-    def _unanswered(self) -> list[Pair]:
-        return self._statement.unanswered if self._statement and not self.gives_way else []
 
     def _catch_up(self) -> bool:
         """Reads the rule's certificates again. It gives False if a new top-up is due."""

@@ -30,6 +30,8 @@ def headline(conclusion: Conclusion) -> str:
             return _certificate(conclusion)
         case Outcome.CERTIFIED_EARLIER if conclusion.coverage:
             return certificates.statement(conclusion.coverage)
+        case _ if conclusion.coverage:
+            return f"The certificate of {conclusion.coverage.rule.setting} needs a top-up."
         case Outcome.ESTIMATED:
             return _estimate(conclusion)
         case Outcome.BEST_OF_LABELLED:
