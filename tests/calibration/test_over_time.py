@@ -215,3 +215,37 @@ def test_a_clean_up_goes_on_in_the_groups_that_the_certificate_was_issued_for(me
         assert spare and marked() == spare
     assert [sorted(pair) for pair in questions(lib)] == [["4.png", "small/4.jpg"]]
     assert marked() == {*spare, "small/4.jpg"}
+
+
+def test_what_a_clean_up_leaves_does_not_make_the_rule_stricter(work):
+    rows = hash_rows({0: (3, 0), 8: (3, 0)})
+    lib = imported(rows)
+    lib.label(oracle=same)
+    assert calib.load_config(lib.export()).th == 8
+    imported(rows[:6])
+    assert status(lib).next is None and calib.load_config(lib.export()).th == 8
+    assert "all of the 6 pairs" in status(lib).result
+
+
+def test_a_certificate_between_two_folders_counts_only_the_new_matches_between_them(work):
+    def split(rows):
+        return [
+            (f"{'train' if path.endswith('a') else 'test'}/{path}", bits) for path, bits in rows
+        ]
+
+    rows = split(hash_rows({2: (5, 0)}))
+    limited = imported(rows).between("train", "test")
+    limited.label(oracle=same)
+    limited.export()
+    within = [(f"train/{path}", bits) for path, bits in new(4, seed=2)]
+    lib = imported(rows + within + split(hash_rows({2: (1, 0)}, seed=1)))
+    assert status(lib).new_matches == 1 and "--between train test` tops" in status(lib).next
+    assert len(questions(limited)) == 1 and lib.status().passed
+
+
+def test_uploads_are_topped_up_as_scanned_files_are(lib):
+    paths, hashes = zip(*new(20), strict=True)
+    lib.add(list(hashes), path=list(paths))
+    lib.remove([path for path, _ in GOOD[:40]])
+    assert (status(lib).new_matches, status(lib).gone_matches) == (20, 20)
+    assert not lib.status().passed and questions(lib) and lib.status().passed

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from calib.calibration.certificates.coverage import Coverage
 from calib.calibration.status.earlier_certificate import earlier_certificate
 from calib.calibration.tuning.conclusion import Costs
 from calib.calibration.tuning.decision import Decision, GapCause, Outcome
@@ -81,7 +82,7 @@ def _under_earlier_certificate(collection: Collection, target: Target) -> Tuning
         return None
     certified_under = coverage.pairs.collection
     tuning = sweep(formed, formed_target)
-    if tuning.certified and tuning.rates.pairs[tuning.shown_setting] >= coverage.matches.now:
+    if _is_as_good(tuning, coverage):
         return tuning
     if formed is not certified_under:  # the library has outgrown the weights, or has new ones
         tuning = sweep(certified_under, formed_target)
@@ -93,6 +94,16 @@ def _under_earlier_certificate(collection: Collection, target: Target) -> Tuning
         tuning.conclusion, decision=decision, coverage=coverage, costs=Costs(), limits=()
     )
     return replace(tuning, conclusion=conclusion)
+
+
+def _is_as_good(tuning: Tuning, coverage: Coverage) -> bool:
+    """Whether today's sample certifies a rule that should take the earlier one's place."""
+    if not tuning.certified:
+        return False
+    gain = int(tuning.rates.pairs[tuning.shown_setting]) - coverage.matches.now
+    # The few matches that a clean-up leaves suit a stricter rule too, which later copies may not.
+    is_another = (tuning.th, tuning.cutoff) != coverage.rule.setting
+    return gain > 0 if is_another and coverage.holds else gain >= 0
 
 
 def form_of_rule(collection: Collection, target: Target) -> tuple[Collection, Target]:

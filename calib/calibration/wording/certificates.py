@@ -12,9 +12,9 @@ def statement(coverage: Coverage) -> str:
     dated = f"{rule.setting} was certified on {coverage.certified_at:%Y-%m-%d}"
     if topped_up_at := coverage.topped_up_at:
         dated += f", and topped up on {topped_up_at:%Y-%m-%d}"
-    of_matches, of_links = map(percent_down, coverage.statement.precisions)
+    of_matches, of_links = map(_at_least, coverage.statement.precisions)
     return (
-        f"{dated}: at least {of_matches} of the {count_of(coverage.matches.issued, 'pair')} that "
+        f"{dated}: {of_matches} of the {count_of(coverage.matches.issued, 'pair')} that "
         f"it had matched by then {rule.between or 'in this library'}, and {of_links} of the "
         f"{count_of(coverage.links.issued, 'file')} that it had put under a representative, are "
         f"true duplicates, with {CONFIDENCE:.0%} confidence."
@@ -105,10 +105,14 @@ def _used(coverage: Coverage) -> str:
     )
     if matches.today is None:
         return f"{used} No match is left."
-    left = f"Of the {_matches(matches.now)} here now, at least {percent_down(matches.today)}"
+    left = f"Of the {_matches(matches.now)} here now, {_at_least(matches.today)}"
     if coverage.is_used:
         return f"{used} {left} are true, since a clean-up takes true ones and leaves false ones."
     return f"{used} {left} are true."
+
+
+def _at_least(share: float) -> str:
+    return "all" if share == 1 else f"at least {percent_down(share)}"
 
 
 def _matches(count: int) -> str:
