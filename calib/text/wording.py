@@ -26,8 +26,9 @@ def percent_down(share: float) -> str:
 
 
 def percent_range(low: float, high: float) -> str:
-    """An interval as "90% to 97%", rounded outward."""
-    return f"{math.floor(100 * low + 1e-9)}% to {percent_up(high)}"
+    """An interval as "90% to 97%", rounded outward. It is one figure if the two are alike."""
+    ends = f"{math.floor(100 * low + 1e-9)}%", percent_up(high)
+    return " to ".join(dict.fromkeys(ends))
 
 
 def printable(text: str) -> str:
