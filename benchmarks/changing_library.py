@@ -178,7 +178,7 @@ def main() -> None:
     given = parser.parse_args()
     pool = get_reusable_executor(given.workers)
     rows = []
-    for first, later in [(0.01, 0.01), (0.025, 0.025), (0.045, 0.07), (0.01, 0.15)]:
+    for first, later in [(0.01, 0.01), (0.025, 0.025), (0.02, 0.08), (0.01, 0.15)]:
         options = {"first": first, "later": later, "rounds": given.rounds}
         jobs = [pool.submit(changing, seed, **options) for seed in range(given.seeds)]
         runs = [job.result() for job in jobs]

@@ -234,3 +234,12 @@ def test_format_13_opens_with_its_patches_its_labels_and_its_weights():
     assert read_fits(Database(lib.store), "phash+patches")[False].radius == 24
     with pytest.raises(calib.BadInput, match=r"cannot be read, such as /media/0\.jpg"):
         lib.tune()
+
+
+def test_format_14_opens_with_its_added_files_its_spot_check_and_its_certificates():
+    lib = calib.open(restored(14))
+    assert (len(lib.files()), len(lib.labels())) == (46, 36)
+    history = lib.certificates().to_frame()
+    assert history.event.tolist()[:3] == ["spot-checked", "certified", "topped up"]
+    assert history.matches.tolist()[1:3] == [20, 23]
+    assert history.precision.tolist()[1:3] == pytest.approx([1, 22 / 23])
