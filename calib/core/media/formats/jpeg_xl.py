@@ -30,13 +30,13 @@ def accepts(start: bytes) -> bool:
 
 
 def read(file: BinaryIO) -> Image.Image:
-    from pillow_jxl.JpegXLImagePlugin import JXLImageFile
+    from calib.core.media.formats.jxl_plugin import JpegXlFile
 
     codestream = read_codestream(file)
     header = read_header(codestream)
     check_size(file, *header.size)  # opening it decodes it
     file.seek(0)
-    image: Image.Image = JXLImageFile(file, "")
+    image: Image.Image = JpegXlFile(file, "")
     if getattr(image, "jpeg", False):  # the JPEG that was packed into it, which is not upright yet
         return image
     if needs_correction(header):
