@@ -1,5 +1,6 @@
 """The number of pairs at each distance, and the valley between duplicates and the rest."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import betainc
 
 from calib.collection.collection import Collection
 from calib.core.arrays import Floats, Numbers
@@ -15,7 +17,7 @@ from calib.core.metrics.scale import Scale
 from calib.core.recipes.recipe import without_folder
 from calib.labelling.labels import Answer, Answers, describe_sources, verdict_of
 from calib.plots.charts import labelled_counts, pair_counts, similarity_axis, similarity_counts
-from calib.plots.style import Axes, Panel, draw, new_axes
+from calib.plots.style import Axes, Panel, caption, draw, new_axes
 from calib.search.video.index import VideoIndex
 from calib.stats.verdict import Verdict
 from calib.text.commands import audience
@@ -23,13 +25,15 @@ from calib.text.tables import to_html
 
 # A bin of similarities runs from its edge up to the next. The last holds exactly 1.
 _EDGES = np.arange(11) / 10
+# Counting noise makes a valley in at most this share of the histograms that have none.
+_FALSE_VALLEYS = 0.05
 
 
 def find_valley(counts: Numbers, *, exact_within: int, width: int | None = None) -> int | None:
     """The lowest point between the duplicates' hump and the bulk of unrelated pairs, if clear.
 
-    Clear means at most half as high as the hump, by more than three standard deviations of
-    counting noise. Sampled counts are too noisy to hold one.
+    Clear means under half as high as the hump, by more than counting noise can explain. Sampled
+    counts are too noisy to hold one.
     """
     # Bins of an even width hide the empty odd distances of median hashes.
     width = width or Scale(counts.size - 1).step
@@ -42,7 +46,10 @@ def find_valley(counts: Numbers, *, exact_within: int, width: int | None = None)
         return None
     hump = np.maximum.accumulate(near)
     rim = np.minimum(hump, bins[bulk])
-    clear = (2 * near <= rim) & (rim - near > 3 * np.sqrt(rim + near))
+    # If a bin's true height is half the rim's, each pair of the two falls into it one time in three.
+    # This is the binomial chance that so few do. Any bin could have been the rim of any later one.
+    chance = betainc(np.maximum(rim, 1), near + 1, 2 / 3)
+    clear = chance * max(math.comb(near.size, 2), 1) < _FALSE_VALLEYS
     if not clear.any():
         return None
     floor = np.flatnonzero(clear & (near == near[clear].min()))
@@ -147,10 +154,11 @@ class Histogram:
         >>> ax = lib.histogram().plot_labelled()
         """
         ax = ax or new_axes()[0]
-        title = f"Labelled pairs, not the library\n{self.provenance}"
+        title = "The labelled pairs, not the library"
         labelled_counts(
             ax, self.same, self.different, title=title, unit=self.scale.unit, bar=self.bar
         )
+        caption(ax, f"Labels: {self.provenance}.")
         return ax
 
     def panels(self, th: int | None = None) -> list[Panel]:
@@ -195,16 +203,14 @@ class Histogram:
         return {"unit": self.scale.unit}
 
     def _plot_counts(self, ax: Axes, *, th: int | None, title: str = "") -> Axes:
-        title = (
-            title or f"{self._title_start} {self.files:,} pictures ({without_folder(self.recipe)})"
-        )
         pair_counts(
             ax,
             self.counts,
             exact_within=self.exact_within,
             valley=self.valley,
             th=th,
-            title=title,
+            title=title or f"{self._title_start} {self.files:,} pictures",
+            note=f"Hashed with {without_folder(self.recipe)}.",
             unit=self.scale.unit,
             bar=self.bar,
         )
@@ -244,7 +250,7 @@ class VideoHistogram(Histogram):
         --------
         >>> ax = lib.histogram(kind="video").plot_frames(th=10)
         """
-        title = f"Pairs of frames from different videos ({self.recipe})"
+        title = "Pairs of frames from different videos"
         return self._plot_counts(ax or new_axes()[0], th=th, title=title)
 
     def plot_similarities(self, ax: Axes | None = None) -> Axes:
@@ -266,9 +272,10 @@ class VideoHistogram(Histogram):
 
     def plot_labelled(self, ax: Axes | None = None) -> Axes:
         ax = ax or new_axes()[0]
-        title = f"Labelled pairs at th={self.th}, not the library\n{self.provenance}"
+        title = f"The labelled pairs at th={self.th}, not the library"
         labelled_counts(ax, self.same, self.different, title=title)
         similarity_axis(ax)
+        caption(ax, f"Labels: {self.provenance}.")
         return ax
 
     def panels(self, th: int | None = None) -> list[Panel]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.core.arrays import Floats
+from calib.core.arrays import Floats, Mask
 from calib.stats.estimates import Curve, Estimate
 from calib.text.wording import share_text
 
@@ -42,9 +42,18 @@ def rate_words(
     if low == high and not math.isnan(value):
         return RateWords(f"{value:.3f}", "exact")
     bounds = f"{share_text(low)}–{math.ceil(100 * high - 1e-9) / 100:.2f}"
-    # A third digit keeps "nearly all" from reading as "all".
+    return RateWords(rounded(value) if counted or rate.useful[setting] else vague, bounds)
+
+
+def rounded(value: float) -> str:
+    """Word a rate, as in "0.94". A third digit keeps "nearly all" from reading as "all"."""
     digits = 3 if 0 < min(value, 1 - value) < 0.005 else 2
-    return RateWords(f"{value:.{digits}f}" if counted or rate.useful[setting] else vague, bounds)
+    return f"{value:.{digits}f}"
+
+
+def reaches(rates: Floats, floor: float) -> Mask:
+    """Which rates are at least `floor`, but for the error of their arithmetic."""
+    return rates >= floor - 1e-9
 
 
 def rate_text(rate: Estimate, setting: int, *, counted: bool = False, vague: str = TOO_FEW) -> str:

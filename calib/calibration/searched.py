@@ -86,13 +86,13 @@ class Searched(NamedTuple):
 
     @property
     def caption(self) -> str:
-        """The same in two short lines, for a plot."""
-        return f"The search covered only {self.extent}.\n{self.copies} may not be counted."
+        """What the recall may leave out, in one short sentence for a plot."""
+        return f"{self.copies} may not be counted."
 
     @property
     def footnote(self) -> str:
-        """The `caption` on one line, for a table."""
-        return " ".join(self.caption.splitlines())
+        """The `caption` with the pairs that were searched, for a table."""
+        return f"The search covered only {self.extent}. {self.caption}"
 
 
 def _by_distance(grid: Grid) -> tuple[str, str]:

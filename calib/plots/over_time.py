@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from calib.plots.style import BLUE, GREY, INK, ORANGE, Axes, finish
+from calib.plots.style import BLUE, GREY, INK, ORANGE, Axes, finish, legend_below
 
 _MARKERS: dict[str, dict[str, Any]] = {
     "certified": {"marker": "o", "color": BLUE, "s": 60, "label": "Certified"},
@@ -28,7 +28,7 @@ def bounds_over_time(ax: Axes, *, bounds: Sequence[Bound], margin: float, noun: 
     from matplotlib import dates, ticker
 
     title = f"How precise the rule for {noun} is known to be"
-    finish(ax, title, xlabel="", ylabel="Least precision", whole_x=False)
+    finish(ax, title, xlabel="", ylabel="Matches that are right, at least", whole_x=False)
     if not bounds:
         ax.text(0.5, 0.5, "No certificate yet", ha="center", transform=ax.transAxes)
         ax.set(xticks=[], yticks=[])
@@ -48,10 +48,10 @@ def bounds_over_time(ax: Axes, *, bounds: Sequence[Bound], margin: float, noun: 
     for place, (side, rise) in ends.items():
         text, point = f"{bounds[place].matches:,} matches", (times[place], precisions[place])
         ax.annotate(text, point, (0, rise), textcoords="offset points", ha=side, fontsize=8.5)
-    locator = dates.AutoDateLocator(maxticks=7)
+    locator = dates.AutoDateLocator(maxticks=5)
     ax.xaxis.set_major_locator(locator)
     ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     ax.yaxis.set_major_formatter(ticker.PercentFormatter(1))
     ax.set_ylim(min(*precisions, target - margin) - 0.015, max(*precisions, target) + 0.015)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=3, frameon=False, fontsize=9)
+    legend_below(ax)
     return ax

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import io
+import math
+import textwrap
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from calib.plots.fonts import font_families
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes as Axes
     from matplotlib.figure import Figure
 else:
@@ -19,8 +22,14 @@ ORANGE = "#D55E00"
 GREY = "#8C9BAB"
 INK = "#222222"
 AMBER = "#E69F00"  # stands out from dark blue by lightness too
-SERIES = (BLUE, ORANGE, "#009E73", "#CC79A7", AMBER, "#56B4E9")
-PANEL_INCHES = (5.6, 3.9)
+QUIET = "#5A6470"
+# On a phone, a panel this narrow still shows its smallest print at about ten pixels.
+PANEL_INCHES = (4.6, 4.2)
+_DPI = 150
+# The mean width of a letter, as a share of its font's size.
+_LETTER_WIDTH = 0.52
+# So many letters fit a panel's width in a legend of two columns.
+_LEGEND_LETTERS = 47
 
 Panel = Callable[[Axes], Axes]
 Inches = tuple[float, float]
@@ -51,7 +60,7 @@ def draw(
     axes = [ax] if ax else new_axes(len(panels), inches=inches)
     if not ax and (families := font_families(library)):
         font: dict[str, Any] = {"family": families, "size": 9, "parse_math": False}
-        axes[0].figure.suptitle(f"Library: {library}", x=0.005, ha="left", color="#5A6470", **font)
+        axes[0].figure.suptitle(f"Library: {library}", x=0.005, ha="left", color=QUIET, **font)
     for panel, place in zip(panels, axes, strict=False):
         panel(place)
     return axes[0]
@@ -81,7 +90,7 @@ def finish(ax: Axes, title: str, *, xlabel: str, ylabel: str, whole_x: bool = Tr
     """Give a plot its title, labels and grid. With `whole_x`, its ticks are whole numbers."""
     from matplotlib.ticker import MaxNLocator
 
-    ax.set_title(title, loc="left", fontsize=10.5)
+    set_title(ax, title)
     ax.set(xlabel=xlabel, ylabel=ylabel, axisbelow=True)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", color="#E6E6E6")
@@ -89,11 +98,56 @@ def finish(ax: Axes, title: str, *, xlabel: str, ylabel: str, whole_x: bool = Tr
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
 
 
-def caption(ax: Axes, text: str) -> None:
-    """Puts small print under the plot: below its legend if that hangs there, or else its label."""
+def set_title(ax: Axes, title: str) -> None:
+    """Give a plot its title, in lines that stay clear of the next panel's."""
+    ax.set_title(_wrapped(title, ax, size=11), loc="left", fontsize=11)
+
+
+def legend_below(ax: Axes, handles: Sequence[Artist] | None = None) -> None:
+    """Hang the legend under the label of the x axis. The default has all that is labelled."""
+    from matplotlib.transforms import offset_copy
+
+    handles = handles or ax.get_legend_handles_labels()[0]
+    letters = [len(str(handle.get_label())) for handle in handles]
+    half = math.ceil(len(letters) / 2)
+    side_by_side = max(letters[:half]) + max(letters[half:], default=0)
+    under_label = offset_copy(ax.transAxes, ax.figure, y=-32, units="points")  # type: ignore[arg-type]
+    ax.legend(
+        handles=handles,
+        frameon=False,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=under_label,
+        ncols=2 if side_by_side <= _LEGEND_LETTERS else 1,
+        fontsize=9,
+        columnspacing=1.2,
+        handlelength=1.6,
+        handletextpad=0.6,
+    )
+
+
+def caption(ax: Axes, *sentences: str) -> None:
+    """Put small print under the plot: below its legend if it has one, or else below its label."""
     below = ax.get_legend() or ax.xaxis.label
+    text = _wrapped(" ".join(filter(None, sentences)), ax, size=8.5)
     place: dict[str, Any] = {"xycoords": below, "textcoords": "offset points", "va": "top"}
-    ax.annotate(text, (0.5, 0), (0, -4), ha="center", color="#5A6470", fontsize=8.5, **place)
+    font: dict[str, Any] = {"color": QUIET, "fontsize": 8.5, "parse_math": False}
+    ax.annotate(text, (0.5, 0), (0, -4), ha="center", **place, **font)
+
+
+def percent_axis(axis: Any) -> None:
+    """Write the shares along an axis as whole percentages."""
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+    axis.set_major_locator(MaxNLocator(nbins=6, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def _wrapped(text: str, ax: Axes, *, size: float) -> str:
+    """Break each line of a text in a font of that `size`, so that it is no wider than the axes."""
+    points = 72 * ax.bbox.width / ax.figure.dpi
+    letters = max(int(points / (size * _LETTER_WIDTH)), 20)
+    return "\n".join(textwrap.fill(line, letters) for line in text.splitlines())
 
 
 def _rendered(
@@ -110,7 +164,7 @@ def _rendered(
         for panel, ax in zip(panels, axes, strict=True):
             panel(ax)
         figure.savefig(
-            encoded, format="png", dpi=140, transparent=transparent, metadata={"Software": None}
+            encoded, format="png", dpi=_DPI, transparent=transparent, metadata={"Software": None}
         )
     return encoded.getvalue(), axes
 
@@ -119,6 +173,6 @@ def _laid_out(figure: Figure, panels: int, inches: Inches | None) -> list[Axes]:
     """Add the axes, two to a row. An odd one out gets the last row to itself."""
     width, height = PANEL_INCHES
     rows = [[left, min(left + 1, panels - 1)] for left in range(0, panels, 2)]
-    figure.set_size_inches(inches or (2 * width if panels > 1 else 7, len(rows) * height))
+    figure.set_size_inches(inches or (2 * width if panels > 1 else 6, len(rows) * height))
     figure.set_layout_engine("constrained", hspace=0.08, wspace=0.04)
     return list(figure.subplot_mosaic(rows).values())  # type: ignore[arg-type]

@@ -32,9 +32,9 @@ from calib.execution.batch import fingerprint_files
 from calib.execution.cluster import Client, executor_for
 from calib.execution.executor import Executor
 from calib.io.user_tables import TableLike
-from calib.plots.charts import similarity_matrix
 from calib.plots.fonts import font_families
-from calib.plots.style import Axes, new_axes, png
+from calib.plots.heat_maps import similarity_matrix
+from calib.plots.style import Axes, Panel, new_axes, png
 from calib.regression.baseline import DEFAULT_TOLERANCE, Baseline
 from calib.regression.truth import Truth
 from calib.store.workspace import Workspace, output_folder
@@ -189,10 +189,14 @@ class Matrix:
         similarity_matrix(ax, self.scores, self.matches, names=names, title="\n".join(lines))
         return ax
 
-    def png(self, *, named: bool = True) -> bytes:
-        """Return the heat map as a PNG. Unless it is `named`, it shows only the files' numbers."""
-        names = self.names if named else [""] * len(self.files)
-        return png([partial(self._plot, names)], inches=self._inches(names))
+    def png(self) -> bytes:
+        """Return the heat map as a PNG."""
+        return png([partial(self._plot, self.names)], inches=self._inches(self.names))
+
+    @property
+    def numbered_panel(self) -> Panel:
+        """The heat map with only the files' numbers."""
+        return partial(self._plot, [""] * len(self.files))
 
     def write_plot(self) -> Path:
         """Writes the heat map to `reports/matrix/matrix.png`."""
@@ -216,7 +220,7 @@ class Matrix:
     def _inches(self, names: Sequence[str]) -> tuple[float, float]:
         cells = min(max(len(self.files), 7), 30)
         name = min(max(4, *map(len, names)), _LONGEST_NAME)
-        return 0.55 * cells + 0.08 * name + 1.5, 0.4 * cells + 0.05 * name + 1.3
+        return 0.45 * cells + 0.08 * name + 0.7, 0.4 * cells + 0.05 * name + 1.3
 
 
 def matrix(

@@ -148,5 +148,7 @@ def test_plots_show_the_figures(lib):
     assert histogram.same.sum() + histogram.different.sum() == tuning.labels
     given_axes = plt.subplots()[1]
     assert tuning.plot(ax=given_axes) is given_axes
-    assert given_axes.lines[0].get_ydata()[tuning.th] == tuning.curve.precision[tuning.th]
+    row = tuning.curve.loc[tuning.setting]
+    assert [row.recall, row.precision] in given_axes.lines[0].get_xydata().tolist()
+    assert tuning.plot_rates().lines[0].get_ydata()[tuning.th] == tuning.curve.precision[tuning.th]
     plt.close("all")

@@ -330,7 +330,7 @@ def test_the_explorer_and_the_report_show_it(labelled):
     assert calib.load_config(labelled.config_path).image.weights == labelled.tune().weights
     page = labelled.report().read_text()
     assert "The similarity's weights are" in page and "The hash alone, without the pixels" in page
-    assert labelled.tune().plot_precision().get_ylabel() == "Cutoff (similarity)"
+    assert labelled.tune().plot_precision().get_ylabel() == "Cutoff: how alike the pixels are"
 
 
 def test_a_baseline_guards_it(labelled, phone):

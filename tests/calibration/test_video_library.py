@@ -162,13 +162,17 @@ def test_the_heat_maps_show_the_figures_and_mark_the_choice(clips):
     lib = calib.scan(clips, video_recipe="dense")
     lib.label(oracle=same)
     tuning = lib.tune()
-    precision, recall, curves = tuning.plot().figure.axes
+    tradeoff, _, precision, recall = tuning.plot().figure.axes
     for ax, rate in ((precision, tuning.curve.precision), (recall, tuning.curve.recall)):
         assert np.allclose(ax.images[0].get_array().filled(np.nan).ravel(), rate, equal_nan=True)
         x, y = map(round, ax.patches[0].get_center())
         ticks = ax.get_xticklabels()[x].get_text(), ax.get_yticklabels()[y].get_text()
         assert tuple(map(float, ticks)) == (tuning.th, tuning.cutoff)
-    assert len(curves.lines) == 9 + 1
+        is_blue = ~np.ma.getmaskarray(ax.images[1].get_array()).ravel()
+        assert (is_blue == ((tuning.curve.precision >= 0.95) & rate.notna())).all()
+    line, target, recommended = (line.get_label() for line in tradeoff.lines)
+    assert (line, target) == ("the best settings", "target: 95% right")
+    assert recommended.startswith(f"recommended th={tuning.th}, cutoff={tuning.cutoff}")
     plt.close("all")
 
 

@@ -105,6 +105,26 @@ def test_a_dip_within_the_noise_is_no_valley():
     assert find_valley(np.zeros(65, int), exact_within=64) is None
 
 
+@pytest.mark.parametrize(
+    ("heights", "least", "most"),
+    [
+        ([10] * 9, 0, 0.01),  # level
+        ([8] + [0] * 8, 0, 0.01),  # a few copies
+        ([20, 20, 20, 12, 20, 20, 20, 20, 40], 0, 0.01),  # a dip of eight pairs
+        ([60] * 4 + [30] * 5, 0, 0.05),  # on the very line
+        ([600] * 4 + [300] * 5, 0, 0.05),
+        ([70, 110, 100, 45, 20, 20, 15, 40, 60], 0.99, 1),
+    ],
+)
+def test_counting_noise_seldom_makes_a_valley_or_hides_a_deep_one(heights, least, most):
+    means = np.zeros(65)
+    means[::2] = 10**7 * binom.pmf(np.arange(0, 65, 2), 64, 0.5)
+    means[:18:2] = heights
+    histograms = np.random.default_rng(0).poisson(means, (2000, 65))
+    found = [find_valley(counts, exact_within=24) is not None for counts in histograms]
+    assert least <= np.mean(found) <= most
+
+
 def test_too_many_matches_are_refused_before_they_are_listed():
     with pytest.raises(BadInput, match="too many to list"):
         list_matches([], EqualHashes.numbered(np.zeros(50_000, int)), identical=[0])

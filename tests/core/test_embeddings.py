@@ -83,9 +83,9 @@ def test_a_shared_report_does_not_name_the_models_folder(media, work):
     lib.label(oracle=lambda a, b: False)
     page = lib.report(share=True).read_text()
     assert "secret" not in page and "embed:FOLDER+mirror" in page
-    assert "secret" not in lib.histogram().plot().get_title("left") + lib.tune().plot().get_title(
-        "left"
-    )
+    axes = [*lib.histogram().plot().figure.axes, *lib.tune().plot().figure.axes]
+    words = [text.get_text() for ax in axes for text in ax.texts]
+    assert "secret" not in str(words + [ax.get_title("left") for ax in axes])
 
 
 @needs_extra

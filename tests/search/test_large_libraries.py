@@ -21,13 +21,17 @@ from tests.making import hash_rows, hash_table, same
 pytestmark = pytest.mark.slow
 
 
+def small_print(ax):
+    return " ".join(word for text in ax.texts for word in text.get_text().split())
+
+
 def test_beyond_the_exact_size_far_pairs_are_sampled_and_all_say_so(work, cli, monkeypatch):
     hashes, truth = write_tables(work, 6000, "clustered")
     lib = calib.from_hashes(hashes)
     lib.label(oracle=lib.truth(truth))
     exact, tuning = lib.histogram(), lib.tune()
     assert exact.exact_within == 64
-    assert "sampled" not in exact.summary + exact.plot().get_title("left")
+    assert "sampled" not in exact.summary + small_print(exact.plot())
 
     monkeypatch.setattr(hamming_index, "EXACT_UP_TO", 5999)
     large = calib.open()
@@ -37,7 +41,7 @@ def test_beyond_the_exact_size_far_pairs_are_sampled_and_all_say_so(work, cli, m
     assert sampled.counts.sum() == exact.counts.sum()
     assert sampled.counts[24:41] == pytest.approx(exact.counts[24:41], rel=0.1)
     assert large.tune().curve.equals(tuning.curve)
-    assert "paler bars are sampled" in sampled.plot().get_title("left")
+    assert "paler bars are sampled" in small_print(sampled.plot())
     assert sampled.to_frame().sampled.tolist() == [False] * 17 + [True] * 48
     text = cli("histogram").out
     assert "exact up to 16 bits, and sampled beyond" in text and f"~{sampled.counts[17]:,}" in text

@@ -13,8 +13,9 @@ def test_it_stands_alone_and_reads_top_down(media, work):
     assert "no labels yet" in lib.report().read_text()
     lib.label(oracle=same)
     page = lib.report().read_text()
-    assert "&lt;b&gt;</h1>" in page and page.index(lib.tune().notes[0]) < page.index("<h2>")
+    assert "&lt;b&gt;</h1>" in page and page.index(lib.tune().notes[0]) < page.index("<h2>How")
     assert re.findall("<h2>(.*)</h2>", page) == [
+        "The words in this report",
         *("How sure it is", "The hash alone", "The verified rule", "Examples at the line"),
         *("Similarity matrix", "Skipped files", "Recipe"),
     ]
@@ -25,7 +26,7 @@ def test_it_stands_alone_and_reads_top_down(media, work):
 
     lib.label(oracle=same, hash_only=True)
     headings = re.findall("<h2>(.*)</h2>", lib.report().read_text())
-    assert headings[1:3] == ["Histogram", "Precision and recall"]
+    assert headings[2:4] == ["Histogram", "Precision and recall"]
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

@@ -205,10 +205,10 @@ class Ranking:
             for recipe in order
         ]
         rates = np.array([shown, recall.low, recall.high])[:, order]
-        title = f"Recipes for {self.target}\nlabels: {self.provenance or 'none'}"
+        title = f"What each recipe finds, for {self.target}"
         xlabel = f"Recall, among {self._recall_base} that calib came across"
         ranked_rates(ax, names, rates, notes=notes, title=title, xlabel=xlabel)
-        caption(ax, self._searched.caption)
+        caption(ax, f"Labels: {self.provenance or 'none'}.", self._searched.caption)
         return ax
 
     def _repr_html_(self) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property, partial
@@ -28,8 +29,9 @@ from calib.core.recipes.suggestions import for_edits
 from calib.core.rules.rule import Rule
 from calib.errors import BadInput, UnreadableFile
 from calib.execution.batch import Job
-from calib.plots.charts import bars_by_edit, recall_by_edit
-from calib.plots.style import Axes, Inches, Panel, draw, png
+from calib.plots.charts import bars_by_edit
+from calib.plots.heat_maps import recall_by_edit
+from calib.plots.style import Axes, Inches, Panel, caption, draw, png, set_title
 from calib.stats.estimates import Estimate
 from calib.stats.pair_ranks import item_keys
 from calib.store.workspace import output_folder
@@ -38,8 +40,9 @@ from calib.text.tables import Table, to_html
 
 # An edit counts as mostly missed below this recall.
 _MISSED = 0.5
-_INCHES = 11.2, 4.8
-_INCHES_WITH_VERIFIED = 11.2, 8.4
+_INCHES = 9.6, 4.4
+_INCHES_WITH_VERIFIED = 9.6, 7.6
+_MOST_COLUMNS = 8
 _PLOT_NAMES = {"image": "robustness.png", "video": "robustness-video.png"}
 # A model is slow, so it gets fewer pictures, and fewer still if it embeds each in several ways.
 _EMBEDDED_PICTURES = 25
@@ -162,7 +165,7 @@ class Robustness:
         return [*panels, partial(self._plot_verified, self.verified)] if self.verified else panels
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw each edit's recall against `th`, and beside it the library's histogram.
+        """Draw a heat map of each edit's recall over `th`, and beside it the library's histogram.
 
         With patches, a third panel sets the verified rule beside the hash alone.
 
@@ -184,8 +187,15 @@ class Robustness:
         return path
 
     def _plot_recall(self, ax: Axes) -> Axes:
-        recalls = dict(zip(self.edits, self.found / self.files, strict=True))
-        recall_by_edit(ax, recalls, title=self._title, unit=self.recipe.metric.scale.unit)
+        scale = self.recipe.metric.scale
+        loosest = self.found.shape[1] - 1
+        stride = scale.step * math.ceil((loosest // scale.step + 1) / _MOST_COLUMNS)
+        ths = list(range(self._customary_th % stride, loosest + 1, stride))
+        recall_by_edit(ax, self.found[:, ths] / self.files, edits=self.edits, ths=ths)
+        set_title(ax, "The share of edited copies found")
+        ax.set_xlabel(f"Threshold th ({scale.unit}): higher is looser")
+        alone = "By the hash alone." if self.verified else ""
+        caption(ax, f"{self._title}.", alone)
         return ax
 
     def _plot_verified(self, verified: VerifiedRecall, ax: Axes) -> Axes:
@@ -194,7 +204,7 @@ class Robustness:
             f"Verified rule, {verified.setting}": verified.found,
         }
         recalls = {name: np.array(astuple(self._recall_of(each))) for name, each in found.items()}
-        bars_by_edit(ax, self.edits, recalls, title="The verified rule beside the hash alone")
+        bars_by_edit(ax, self.edits, recalls, title="What checking the pixels adds to the hash")
         return ax
 
     def _mostly_missed(self, found: NDArray[np.int64]) -> list[str]:

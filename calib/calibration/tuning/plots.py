@@ -10,23 +10,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calib.calibration.rates import TOO_FEW
+from calib.calibration.rates import MATCHES_ALL, TOO_FEW, reaches
 from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.decision import Outcome
 from calib.calibration.wording.tables import grid_cells
 from calib.core.arrays import Floats
 from calib.core.recipes.recipe import without_folder
 from calib.errors import BadInput
-from calib.plots.charts import (
+from calib.plots.curves import (
+    PRECISION,
+    RECALL,
+    Floor,
     Mark,
     Point,
     finish_rates,
     precision_against_recall,
     rate_by_threshold,
-    rate_grid,
-    verified_against_plain,
 )
-from calib.plots.style import BLUE, ORANGE, Axes, caption, new_axes
+from calib.plots.heat_maps import Meeting, rate_grid
+from calib.plots.style import BLUE, ORANGE, Axes, caption, new_axes, set_title
 from calib.search.grid import Grid
 from calib.stats.estimates import Curve, Estimate
 
@@ -58,85 +60,61 @@ def draw_rates(sweep: Sweep, ax: Axes | None, *, cutoff: float | None) -> Axes:
         raise BadInput(f"The sweep has no cutoff {cutoff}. `curve` lists its settings.")
     ax = ax or new_axes()[0]
     for rate, colour, marker, label in (
-        (sweep.rates.precision, BLUE, "o", "Precision"),
-        (sweep.rates.recall, ORANGE, "s", "Recall"),
+        (sweep.rates.precision, BLUE, "o", "right (precision)"),
+        (sweep.rates.recall, ORANGE, "s", "found (recall)"),
     ):
-        lines = np.array([_shown(sweep, rate), rate.low, rate.high])[:, rows]
+        lines = _with_interval(sweep, rate)[:, rows]
         rate_by_threshold(ax, grid.ths, lines, colour=colour, marker=marker, label=label)
-    subject = "The verified rule" if grid.by_pixels else _subject(sweep)
-    if cutoff:
-        subject += f" at cutoff={cutoff:g}"
-    scope = "estimated, not certified" if _is_hash_alone(sweep) else sweep.scope
+    if _is_hash_alone(sweep):
+        title = "The hash alone, at each threshold: estimated, not certified"
+    else:
+        title = _title(
+            sweep, f"Each threshold, at cutoff={cutoff:g}" if cutoff else "Each threshold"
+        )
     row = _marked_row(sweep)
-    target = sweep.conclusion.target
-    finish_rates(
-        ax,
-        Mark(grid.settings[row].th, _mark_label(sweep, row)) if row in rows else None,
-        floor=target.value if target.is_floor else None,
-        title=f"{subject}: {scope}\n{_labels(sweep)}",
-        xlabel=_th_label(grid),
-    )
-    caption(ax, sweep.conclusion.searched.caption)
+    mark = Mark(grid.settings[row].th, _mark_label(sweep, row)) if row in rows else None
+    finish_rates(ax, mark, floor=_floor(sweep), title=title, xlabel=_th_label(grid))
+    caption(ax, _basis(sweep), sweep.conclusion.searched.caption)
     return ax
 
 
 def draw_precision(sweep: Sweep, ax: Axes | None) -> Axes:
     """Draw the heat map of precision."""
-    name = f"Precision of {_subject(sweep)}: {sweep.scope}"
-    return _draw_grid(sweep, ax, rate=sweep.rates.precision, name=name)
+    return _draw_grid(sweep, ax, rate=sweep.rates.precision, name=PRECISION, note=_basis(sweep))
 
 
 def draw_recall(sweep: Sweep, ax: Axes | None) -> Axes:
     """Draw the heat map of recall."""
-    ax = _draw_grid(sweep, ax, rate=sweep.rates.recall, name=f"Recall of {_subject(sweep)}")
-    caption(ax, sweep.conclusion.searched.caption)
-    return ax
+    uncounted = sweep.conclusion.searched.caption
+    return _draw_grid(sweep, ax, rate=sweep.rates.recall, name=RECALL, note=uncounted)
 
 
 def draw_tradeoff(sweep: Sweep, ax: Axes | None) -> Axes:
-    """Draw precision against recall. A verified rule is drawn beside its hash alone."""
+    """Draw precision against recall. Beside a verified rule, it marks the best plain `th` too."""
     ax = ax or new_axes()[0]
-    if sweep.hash_alone:
-        _draw_both_forms(sweep, sweep.hash_alone, ax)
-    else:
-        precision_against_recall(
-            ax,
-            _shown(sweep, sweep.rates.precision),
-            _shown(sweep, sweep.rates.recall),
-            ths=sweep.rates.grid.ths,
-            cutoffs=sweep.rates.grid.cutoffs,
-            chosen=_chosen_point(sweep),
-        )
-    caption(ax, sweep.conclusion.searched.caption)
+    grid = sweep.rates.grid
+    precision_against_recall(
+        ax,
+        _with_interval(sweep, sweep.rates.precision),
+        _shown(sweep, sweep.rates.recall),
+        names=[] if grid.cutoffs else list(map(str, grid.settings)),
+        floor=_floor(sweep),
+        chosen=_marked_point(sweep),
+        rival=_marked_point(sweep.hash_alone, prefix="hash alone: ") if sweep.hash_alone else None,
+        title=_title(sweep, "What it costs to find more"),
+    )
+    precision = sweep.rates.precision
+    band = "The band is a 95% interval." if (precision.low < precision.high).any() else ""
+    caption(ax, band, _labels(sweep), sweep.conclusion.searched.caption)
     return ax
 
 
-def _draw_both_forms(verified: Sweep, plain: Sweep, ax: Axes) -> None:
-    """Each form's recall is a share of the pairs in its own reach, so this draws counts."""
-    settings = verified.rates.grid.settings
-    th = settings[verified.shown_setting].th
-    rows = [row for row, setting in enumerate(settings) if setting.th == th]
-    figures = _found_and_precision(verified)
-    verified_against_plain(
-        ax,
-        verified=figures[:, rows],
-        plain=_found_and_precision(plain),
-        chosen=None if verified.setting is None else rows.index(verified.setting),
-        label=_mark_label(verified, verified.shown_setting),
-    )
-
-
-def _draw_grid(sweep: Sweep, ax: Axes | None, *, rate: Estimate, name: str) -> Axes:
+def _draw_grid(sweep: Sweep, ax: Axes | None, *, rate: Estimate, name: str, note: str) -> Axes:
     grid = sweep.rates.grid
     if not grid.cutoffs:
         raise BadInput("A hash alone has no cutoff, and so no heat map. Use plot().")
     ax = ax or new_axes()[0]
-    cells = grid_cells(rate, counted=sweep.labelled)
-    keys = [_labels(sweep)]
-    if "?" in cells:
-        keys.append(f"?: {TOO_FEW}")
-    if "–" in cells:
-        keys.append("–: nothing to measure")
+    cells = grid_cells(rate, counted=sweep.labelled, target=sweep.conclusion.target)
     rate_grid(
         ax,
         _shown(sweep, rate),
@@ -144,11 +122,30 @@ def _draw_grid(sweep: Sweep, ax: Axes | None, *, rate: Estimate, name: str) -> A
         ths=grid.ths,
         cutoffs=grid.cutoffs,
         chosen=sweep.setting,
-        title=f"{name}\n{'; '.join(keys)}",
+        meeting=_meeting(sweep),
     )
-    if grid.by_pixels:
-        ax.set(xlabel=_th_label(grid), ylabel="Cutoff (similarity)")
+    set_title(ax, _title(sweep, name))
+    judged = "how alike the pixels are" if grid.by_pixels else "share of frames that match"
+    ax.set(xlabel=_th_label(grid), ylabel=f"Cutoff: {judged}")
+    keys = {"?": f"? is {TOO_FEW}.", "–": "– is nothing to measure."}
+    if rate is sweep.rates.recall and np.isfinite(rate.value).any():
+        keys["–"] = f"– {MATCHES_ALL}, so has no recall."
+    caption(ax, *(meaning for sign, meaning in keys.items() if sign in cells), note)
     return ax
+
+
+def _floor(sweep: Sweep) -> Floor | None:
+    target = sweep.conclusion.target
+    return Floor(target.value, of_precision=target.kind == "precision") if target.is_floor else None
+
+
+def _meeting(sweep: Sweep) -> Meeting | None:
+    """The settings whose estimate meets the target. That alone certifies none of them."""
+    if (floor := _floor(sweep)) is None:
+        return None
+    rate = sweep.rates.precision if floor.of_precision else sweep.rates.recall
+    meets = "meets" if sweep.labelled else "seems to meet"
+    return Meeting(reaches(_shown(sweep, rate), floor.value), f"{meets} the target")
 
 
 def _is_hash_alone(sweep: Sweep) -> bool:
@@ -156,21 +153,24 @@ def _is_hash_alone(sweep: Sweep) -> bool:
     return sweep.conclusion.decision.outcome in (Outcome.BEST_PLAIN, Outcome.NO_PLAIN)
 
 
-def _subject(sweep: Sweep) -> str:
-    if sweep.rates.grid.by_pixels:
-        return "the verified rule"
-    recipe = without_folder(sweep.conclusion.recipe.name)
-    return f"{recipe} alone" if _is_hash_alone(sweep) else recipe
+def _title(sweep: Sweep, subject: str) -> str:
+    """A sweep of the labelled pairs says so at the top, lest it be taken for the library's."""
+    return f"{subject}: {sweep.scope}" if sweep.labelled else subject
+
+
+def _basis(sweep: Sweep) -> str:
+    """The recipe and the labels that a chart rests on."""
+    return f"Hashed with {without_folder(sweep.conclusion.recipe.name)}. {_labels(sweep)}"
 
 
 def _labels(sweep: Sweep) -> str:
-    return f"labels: {sweep.provenance or 'none'}"
+    return f"Labels: {sweep.provenance or 'none'}."
 
 
 def _th_label(grid: Grid) -> str:
     if grid.by_pixels:
-        return f"Pairs are proposed within th ({grid.scale.unit})"
-    return f"Threshold th ({grid.scale.unit})"
+        return f"Pixels are checked within th ({grid.scale.unit})"
+    return f"Threshold th ({grid.scale.unit}): higher is looser"
 
 
 def _marked_row(sweep: Sweep) -> int | None:
@@ -190,21 +190,20 @@ def _mark_label(sweep: Sweep, row: int) -> str:
             return f"recommended {setting}"
 
 
-def _chosen_point(sweep: Sweep) -> Point | None:
-    row = sweep.setting
-    if row is None or not np.isfinite(sweep.rates.recall.high[row]):
+def _marked_point(sweep: Sweep, *, prefix: str = "") -> Point | None:
+    row = _marked_row(sweep)
+    if row is None or not sweep.rates.pairs[row]:
         return None
+    has_recall = np.isfinite(sweep.rates.recall.high[row])
     return Point(
-        row=row,
-        label=_mark_label(sweep, row),
-        recall=_span(sweep, sweep.rates.recall, row),
+        label=prefix + _mark_label(sweep, row),
+        recall=_span(sweep, sweep.rates.recall, row) if has_recall else None,
         precision=_span(sweep, sweep.rates.precision, row),
     )
 
 
-def _found_and_precision(sweep: Sweep) -> Floats:
-    precision = _shown(sweep, sweep.rates.precision)
-    return np.array([precision * sweep.rates.pairs, precision])
+def _with_interval(sweep: Sweep, rate: Estimate) -> Floats:
+    return np.array([_shown(sweep, rate), rate.low, rate.high])
 
 
 def _span(sweep: Sweep, rate: Estimate, row: int) -> tuple[float, float]:

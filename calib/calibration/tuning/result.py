@@ -390,7 +390,9 @@ class Tuning:
             return [hash_alone_table(rates, chosen, self.searched)]
         tables = []
         if grids:
-            tables += grid_tables(rates, chosen, self.scope, self.searched, counted=self.labelled)
+            tables += grid_tables(
+                rates, chosen, self.scope, self.searched, counted=self.labelled, target=self.target
+            )
         if self.groups is None or self.by_file is None:
             return tables + labelled_tables(rates, chosen, self.searched)
         return tables + library_tables(
@@ -405,12 +407,9 @@ class Tuning:
 
     @property
     def panels(self) -> list[Panel]:
+        curves: list[Panel] = [self.plot_tradeoff, (self.hash_alone or self).plot_rates]
         heat_maps: list[Panel] = [self.plot_precision, self.plot_recall]
-        if self.hash_alone:
-            return [self.hash_alone.plot_rates, self.plot_tradeoff, *heat_maps]
-        if self.rates.grid.cutoffs:
-            return [*heat_maps, self.plot_tradeoff]
-        return [self.plot_rates, self.plot_tradeoff]
+        return curves + heat_maps if self.rates.grid.cutoffs else curves
 
     @property
     def histogram_th(self) -> int | None:
@@ -418,7 +417,7 @@ class Tuning:
         return (self.hash_alone or self).th
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw precision and recall against a plain `th`, and as heat maps over any cutoff.
+        """Draw precision against recall, both against `th`, and heat maps over any cutoff.
 
         Parameters
         ----------
@@ -449,7 +448,7 @@ class Tuning:
         return plots.draw_rates(self._plotted, ax, cutoff=cutoff)
 
     def plot_precision(self, ax: Axes | None = None) -> Axes:
-        """Draw a heat map of precision over `th` and `cutoff`.
+        """Draw a heat map of precision over `th` and `cutoff`. Blue cells meet the target.
 
         Parameters
         ----------
@@ -463,7 +462,7 @@ class Tuning:
         return plots.draw_precision(self._plotted, ax)
 
     def plot_recall(self, ax: Axes | None = None) -> Axes:
-        """Draw a heat map of recall over `th` and `cutoff`.
+        """Draw a heat map of recall over `th` and `cutoff`. Blue cells meet the target.
 
         Parameters
         ----------
@@ -477,9 +476,9 @@ class Tuning:
         return plots.draw_recall(self._plotted, ax)
 
     def plot_tradeoff(self, ax: Axes | None = None) -> Axes:
-        """Draw precision against recall.
+        """Draw precision against recall, as one line through the best settings.
 
-        A verified rule is drawn beside the hash alone, against the duplicate pairs that each finds.
+        It marks the target and the recommendation, and beside a verified rule the best plain `th`.
 
         Parameters
         ----------

@@ -4,17 +4,18 @@ import math
 
 import numpy as np
 
-from calib.calibration.rates import TOO_FEW, both_rates, rate_text
+from calib.calibration.rates import TOO_FEW, both_rates, rate_text, reaches, rounded
 from calib.calibration.searched import Searched
 from calib.core.rules.evidence import Scope
+from calib.core.rules.target import Target
 from calib.stats.estimates import GROWTHS, Curve, Estimate, forecast
 from calib.stats.file_precision import FileRates
 from calib.stats.group_statistics import GroupStatistics
 from calib.text.commands import command
 from calib.text.tables import Table
-from calib.text.wording import share_text
 
 _RATES = ["Pairs", "Precision", "Recall"]
+_CELL_WIDTH = 4
 _SEARCHED = "the pairs that were searched"
 _BRACKETS = "Brackets hold 95% intervals."
 _READING = f"{_BRACKETS} A th that is left out matches the same pairs as the last."
@@ -83,7 +84,13 @@ def hash_alone_table(rates: Curve, chosen: int | None, searched: Searched) -> Ta
 
 
 def grid_tables(
-    rates: Curve, chosen: int | None, scope: str, searched: Searched, *, counted: bool
+    rates: Curve,
+    chosen: int | None,
+    scope: str,
+    searched: Searched,
+    *,
+    counted: bool,
+    target: Target,
 ) -> list[Table]:
     """Each rate over `th` and `cutoff`. `counted` rates are about the labelled pairs."""
     grid = rates.grid
@@ -94,12 +101,12 @@ def grid_tables(
     def rows(rate: Estimate) -> list[list[str]]:
         cells = [
             f"* {cell}" if setting == chosen else cell
-            for setting, cell in enumerate(grid_cells(rate, counted=counted))
+            for setting, cell in enumerate(grid_cells(rate, counted=counted, target=target))
         ]
         lines = np.reshape(cells, grid.shape).tolist()
         return [[f"{c:g}", *line] for c, line in zip(grid.cutoffs, lines, strict=True)][::-1]
 
-    key = f"Rounded down. * is the chosen setting, ? is {TOO_FEW}, and – is nothing to measure."
+    key = f"* is the chosen setting, ? is {TOO_FEW}, and – is nothing to measure."
     return [
         Table(f"Precision: {scope}", columns, rows(rates.precision), None),
         Table(
@@ -112,12 +119,22 @@ def grid_tables(
     ]
 
 
-def grid_cells(rate: Estimate, *, counted: bool) -> list[str]:
-    """Each setting's rate, rounded down so that a near miss never reads as the target."""
-    return [
-        "–" if math.isnan(low) else share_text(value) if shown and value >= 0 else "?"
-        for value, low, shown in zip(rate.value, rate.low, rate.useful | counted, strict=True)
-    ]
+def grid_cells(rate: Estimate, *, counted: bool, target: Target) -> list[str]:
+    """Each setting's rate, rounded as in the text. A near miss of the target gets a third digit."""
+    floor = target.value if target.is_floor else 0
+    falls_short = ~reaches(rate.value, floor)
+    cells = []
+    for row, value in enumerate(rate.value):
+        if math.isnan(rate.low[row]):
+            cells.append("–")
+        elif math.isnan(value) or not (counted or rate.useful[row]):
+            cells.append("?")
+        else:
+            text = rounded(value)
+            if falls_short[row] and float(text) >= floor:
+                text = f"{math.floor(1000 * value) / 1000:.3f}"
+            cells.append(text if len(text) <= _CELL_WIDTH else text.removeprefix("0"))
+    return cells
 
 
 def steps(rates: Curve, line: int = 0) -> list[int]:

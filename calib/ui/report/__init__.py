@@ -18,7 +18,7 @@ from calib.core.media.kinds import NOUNS
 from calib.core.media.previews import inline
 from calib.core.recipes.recipe import without_folder
 from calib.core.rules.target import Target
-from calib.plots.style import png
+from calib.plots.style import Panel, framed
 from calib.text.commands import Placeholder, addressing, audience, command
 from calib.text.tables import templates
 from calib.ui.gallery import Gallery, Json
@@ -67,8 +67,7 @@ def render_report(
 def _template(gallery: Gallery) -> jinja2.Template:
     environment = templates().overlay()
     environment.filters = environment.filters | {
-        "png": png,
-        "inline": _inline_plot,
+        "chart": _chart,
         "card": partial(_card, gallery),
         "number": "{:,}".format,
         "without_folder": without_folder,
@@ -83,8 +82,9 @@ def _card(gallery: Gallery, example: Example) -> Json:
     return card | {"sides": zip(card["names"], gallery.thumbnails(*card["files"]), strict=True)}
 
 
-def _inline_plot(png: bytes) -> str:
-    """A plot as a data address. WebP makes it smaller, without loss."""
+def _chart(panel: Panel) -> str:
+    """A panel as a data address of its own, so that a narrow page can stack the panels."""
+    png, _ = framed(panel)
     smaller = io.BytesIO()
     Image.open(io.BytesIO(png)).save(smaller, "WEBP", lossless=True)
     return inline(smaller.getvalue(), "webp")

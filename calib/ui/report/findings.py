@@ -64,11 +64,11 @@ class Findings:
 
     @property
     def rule_panels(self) -> list[Panel]:
-        """The charts of the rule itself."""
+        """The charts of the rule itself, which follow that of precision against recall."""
         tuning = self.tuning
         if tuning and self.hash_alone:
-            return [tuning.plot_precision, tuning.plot_recall, tuning.plot_tradeoff]
-        return tuning.panels if tuning else []
+            return [tuning.plot_precision, tuning.plot_recall]
+        return tuning.panels[1:] if tuning else []
 
 
 def findings_of(
