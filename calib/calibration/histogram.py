@@ -46,7 +46,7 @@ def find_valley(counts: Numbers, *, exact_within: int, width: int | None = None)
         return None
     hump = np.maximum.accumulate(near)
     rim = np.minimum(hump, bins[bulk])
-    # If a bin's true height is half the rim's, each pair of the two falls into it one time in three.
+    # If a bin is truly half as high as the rim, a pair of the two falls into it one time in three.
     # This is the binomial chance that so few do. Any bin could have been the rim of any later one.
     chance = betainc(np.maximum(rim, 1), near + 1, 2 / 3)
     clear = chance * max(math.comb(near.size, 2), 1) < _FALSE_VALLEYS

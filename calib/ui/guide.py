@@ -179,16 +179,23 @@ class Guide(Widget):
 
 
 def _charts(histogram: Histogram, tuning: Tuning | None) -> Json:
-    """The result's "charts". A verified rule's heat maps stand apart from those of its hash."""
+    """The result's charts. The "tradeoff" of precision against recall comes first, if there is one.
+
+    The "charts" follow it. A verified rule's heat maps stand apart from those of its hash.
+    """
     panels = histogram.panels(tuning.histogram_th if tuning else None)[:1]
     heat_maps: list[Panel] = []
+    tradeoff = None
     if tuning and tuning.rates.precision.useful.any():
+        tradeoff = _image(tuning.plot_tradeoff)
+        panels += tuning.panels[1:]
         if tuning.hash_alone:
-            panels.append(tuning.hash_alone.plot_rates)
-            heat_maps = [tuning.plot_precision, tuning.plot_recall]
-        else:
-            panels += tuning.panels[:-1]
-    return {"charts": list(map(_image, panels)), "verifiedCharts": list(map(_image, heat_maps))}
+            panels, heat_maps = panels[:2], panels[2:]
+    return {
+        "tradeoff": tradeoff,
+        "charts": list(map(_image, panels)),
+        "verifiedCharts": list(map(_image, heat_maps)),
+    }
 
 
 def _image(panel: Panel) -> str:

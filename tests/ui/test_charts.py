@@ -49,7 +49,7 @@ def test_beside_a_verified_rule_the_plain_threshold_is_marked_as_an_estimate(med
     figure.draw_without_rendering()
     boxes = [ax.get_tightbbox() for ax in figure.axes]
     assert all(box.count_overlaps(boxes) == 1 for box in boxes), "no panel's words reach another"
-    assert all(0 <= box.x0 and box.x1 <= figure.bbox.width for box in boxes)
+    assert all(box.x0 >= 0 and box.x1 <= figure.bbox.width for box in boxes)
 
 
 def test_a_plain_threshold_that_misses_the_target_is_not_called_the_best(media):

@@ -73,6 +73,7 @@ export function resultStep(result, goTo) {
     ...(result.notes ?? []).map((note) => element("p", {}, ...prose(note))),
     result.advice && adviceLine(result),
     offerRow(main, other),
+    result.tradeoff && chartRow([result.tradeoff], "Precision against recall"),
     ...chartParts(result),
     glossary(
       "th",
