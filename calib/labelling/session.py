@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
 
 from calib.errors import BadInput
 from calib.labelling.labels import Answer, Answers, Label, Source, describe_sources
+from calib.labelling.screen_estimate import Answered
 from calib.search.protocols import Pair
 from calib.stats.decoys import Check
 from calib.stats.draws import Draws, Ranks
@@ -35,6 +36,12 @@ class Progress:
         Whether no further question is worth its cost.
     optional
         Whether there is a certificate, and the questions that are left gain little for their cost.
+    before_pause
+        A guess at the questions until the rest is optional. None if all of them are needed.
+    steps, step
+        The names of the job's steps, and of the present one. A job of one step has none.
+    purpose
+        What the next questions are for, in plain words and without a count.
     """
 
     asked: int
@@ -44,6 +51,10 @@ class Progress:
     can_continue: bool
     message: str
     optional: bool = False
+    before_pause: int | None = None
+    steps: tuple[str, ...] = ()
+    step: str = ""
+    purpose: str = ""
 
     @property
     def summary(self) -> str:
@@ -223,6 +234,12 @@ class Session(Generic[AnyTask]):
     def given(self) -> set[Pair]:
         """The pairs that its person has answered, in the sample or ahead of it."""
         return {entry.pair for entry in self._history if not entry.void}
+
+    @property
+    def screens_answered(self) -> Answered:
+        """The sheets and the single pairs that were answered in this session, and not undone."""
+        sheets = [entry.sheet for entry in self._history if self.gave(entry)]
+        return Answered(sheets=len(set(sheets) - {None}), singles=sheets.count(None))
 
     def gave(self, entry: Entry) -> bool:
         """Whether that answer was given in this session."""

@@ -131,4 +131,5 @@ class RecheckTask:
             settled=not left,
             can_continue=False,
             message=f"{SECOND_LOOK} {left:,} to go." if left else "No answers left to check.",
+            purpose=SECOND_LOOK,
         )

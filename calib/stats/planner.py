@@ -27,6 +27,10 @@ _DEEPEST_FLOOR = 30
 _CURVE_LABELS = 200
 # Doubted answers wait until they decide a certificate, or until an aim has this many against it.
 _MOST_DOUBTED = 3
+# A first certificate is costed with optimism, and takes about this many times its cost...
+_SETBACKS = 1.3
+# ...while a better one is mostly won, or given up, after this share of its cost.
+_SOON_DECIDED = 0.3
 # A contact sheet looks dozens of steps ahead, and most answers are the ones that it expected. So
 # up to this many plans are kept, and are not worked out again.
 _KEPT_PLANS = 500
@@ -49,6 +53,8 @@ class Plan:
     doubted: int = 0  # answers to ask about again; if there are any, `items` is the first
     optional: bool = False  # there is a certificate, and what is left gains little for its cost
     to_aim: int = 0  # the part of `remaining` that the aim takes
+    for_curve: int = 0  # the labels that the curve needs, whatever becomes of the aim
+    urgent: int = 0  # a guess at the labels until nothing is `pressing`
     first_look: bool = False  # `items` is part of that
     pressing: bool = False  # a first look, a gap, a doubt or a cheap certificate is waiting
 
@@ -88,6 +94,11 @@ class _AllocationGroups:
         self.same = strata.allocations @ same_by_stratum
         self.next_rows = self.first_in(strata.allocations)
         self.unseen = (self.next_rows >= 0) & (self.answers < _FIRST_LOOK)
+
+    @property
+    def first_looks_owed(self) -> Numbers:
+        """The labels that each group still needs for its first look."""
+        return np.asarray((np.minimum(self.sizes, _FIRST_LOOK) - self.answers).clip(0))
 
     def first_in(self, strata: Mask) -> Any:
         """The lowest-ranked unanswered row of a set of strata, or of each of several sets."""
@@ -186,8 +197,13 @@ def _plan_afresh(sample: Sample, target: Target, *, keep_going: bool) -> Plan:
         question = _Question(row=groups.most_telling(counting=target.kind == "count"))
 
     remaining = max(to_aim, owed.sum())
+    first_looks = groups.first_looks_owed
     if aim:
-        remaining = to_aim + owed[~(strata.allocations @ strata.covers[aim.candidate])].sum()
+        beyond_aim = ~(strata.allocations @ strata.covers[aim.candidate])
+        remaining = to_aim + owed[beyond_aim].sum()
+        first_looks = first_looks[beyond_aim]
+    likely_cost = to_aim * (_SETBACKS if pursuit.best is None else _SOON_DECIDED)
+    for_cheap_aim = round(likely_cost) if is_cheap else len(pursuit.doubted)
     is_pressing = unanswered.size or pursuit.doubted or exploring or is_cheap
     return Plan(
         items=question.items if question.row is None else sample.bottom_k.items(question.row),
@@ -200,6 +216,8 @@ def _plan_afresh(sample: Sample, target: Target, *, keep_going: bool) -> Plan:
         doubted=0 if unanswered.size else len(pursuit.doubted),
         optional=pursuit.best is not None and not is_pressing,
         to_aim=int(to_aim),
+        for_curve=int(owed.sum()),
+        urgent=int(for_cheap_aim + first_looks.sum() + unanswered.size),
         first_look=first_look,
         pressing=bool(is_pressing),
     )
@@ -211,7 +229,7 @@ def plan_rough_count(sample: Sample, *, labels: int) -> Plan:
         return Plan()
     groups = _AllocationGroups(sample)
     unanswered = sample.open()
-    unseen = (np.minimum(groups.sizes, _FIRST_LOOK) - groups.answers).clip(0).sum()
+    unseen = groups.first_looks_owed.sum()
     remaining = max(min(labels, groups.sizes.sum()) - groups.answers.sum(), unseen, unanswered.size)
     if unanswered.size:
         row = int(unanswered[np.argmin(sample.bottom_k.rank[unanswered])])

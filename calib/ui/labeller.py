@@ -13,6 +13,7 @@ from calib.labelling.sheets import Cell, Screen, Screens
 from calib.search.protocols import Pair
 from calib.text.wording import count_of, printable
 from calib.ui.gallery import Json
+from calib.ui.progress_bar import ProgressBar
 from calib.ui.widget import Widget
 
 _PAIRS_PRELOADED = 2
@@ -54,6 +55,7 @@ class Labeller(Widget):
             None if sheets is None else thumbnails,
             wanted=bool(sheets),
         )
+        self._bar = ProgressBar(session, self._screens)
         self._screen = Screen()
         self._turn = 0
         self._turn_key: object = None  # what must stay the same for the turn to last
@@ -150,7 +152,9 @@ class Labeller(Widget):
             "earlier": self._earlier_answer(screen.questions[0]) if is_single else None,
             "upcoming": list(map(self.gallery.numbers, upcoming)),
             "labels": labels,
-            "done": labels / max(progress.labels + progress.remaining, labels, 1),
+            "progress": self._bar.state(
+                progress, is_asking=bool(screen.pairs), pauses=self._pauses
+            ),
             "settled": progress.settled or paused,
             "message": self._message(progress),
             "canContinue": progress.can_continue,
@@ -267,4 +271,4 @@ class Labeller(Widget):
 def _paused_state(reason: str) -> Json:
     """What the browser shows while the library cannot be labelled."""
     names = "pair", "sheet", "sheets", "earlier", "undo", "labels", "settled", "canContinue"
-    return dict.fromkeys(names) | {"paused": True, "upcoming": [], "done": 0, "message": reason}
+    return dict.fromkeys(names) | {"paused": True, "upcoming": [], "message": reason}

@@ -8,6 +8,7 @@ from calib.calibration.certificates.coverage import Coverage, coverage_of
 from calib.calibration.certificates.issuing import begin_top_up
 from calib.calibration.certificates.statement import Statement
 from calib.calibration.wording import certificates as wording
+from calib.calibration.wording.progress import TOPPING_UP
 from calib.collection.samples import Samples
 from calib.labelling.labels import Answer, Answers, Label, Source
 from calib.labelling.session import Progress
@@ -70,6 +71,7 @@ class TopUpTask:
             settled=not remaining,
             can_continue=True,
             message=wording.top_up_message(self._coverage, remaining=remaining),
+            purpose=TOPPING_UP,
         )
 
     def _catch_up(self) -> bool:

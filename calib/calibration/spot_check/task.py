@@ -96,6 +96,7 @@ class SpotCheckTask:
             settled=not remaining,
             can_continue=False,
             message=message,
+            purpose="Trying another library's rule.",
         )
 
     @property

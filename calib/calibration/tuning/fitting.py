@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from calib.calibration.wording.progress import fitting_message
+from calib.calibration.wording.progress import LEARNING, PURPOSES, STEPS, fitting_message
 from calib.collection.collection import Collection
 from calib.core.rules.target import Target
 from calib.core.verifiers.pixels.similarity import (
@@ -32,7 +32,7 @@ _MOST_QUESTIONS = 64
 _POOL = 50_000
 # Guesses, for the progress bar: the questions of a fit, and the labels that certifying then takes.
 _USUAL_QUESTIONS = 32
-_TO_CERTIFY = 120
+_TO_CERTIFY = 110
 # A contact sheet is filled from at most this many of the likeliest questions of a round.
 _SHEET_REACH = 64
 _PRIOR = Belief.prior(np.array(STARTING_WEIGHTS, float), np.array(WEIGHT_SPREADS, float))
@@ -133,6 +133,9 @@ class FitTask:
             settled=False,
             can_continue=True,
             message=fitting_message(left),
+            steps=STEPS,
+            step=LEARNING,
+            purpose=PURPOSES[LEARNING],
         )
 
     @property

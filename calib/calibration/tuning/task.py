@@ -10,6 +10,11 @@ from calib.calibration.tuning.labelled_same import labelled_same, same_pairs
 from calib.calibration.tuning.limits import given_up
 from calib.calibration.tuning.sample_reading import conclude
 from calib.calibration.wording.progress import (
+    CHECKING,
+    COUNTING_MISSES,
+    PURPOSES,
+    STEPS,
+    WIDENING,
     asking_message,
     ending_message,
     missed_count_message,
@@ -144,15 +149,35 @@ class SamplingTask:
     def progress(self, asked: int) -> Progress:
         settled = self._plan.items is None
         optional = self._is_optional()
+        counts_misses = self._most_labels is not None
+        step = WIDENING if counts_misses or self._plan.certified is not None else CHECKING
         return Progress(
             asked=asked,
             labels=len(self.answered()) if self._earlier else self.sample.labels,
-            remaining=0 if settled else max(self._plan.remaining, 1),
+            remaining=0 if settled else max(self._plan.remaining, self._plan.for_curve, 1),
             settled=settled,
             can_continue=bool((self.sample.frontier()[0] >= 0).any()),
             message=self._message(optional=optional),
             optional=optional,
+            before_pause=self._before_pause(),
+            steps=self._steps(),
+            step=step,
+            purpose=COUNTING_MISSES if counts_misses else PURPOSES[step],
         )
+
+    def _steps(self) -> tuple[str, ...]:
+        if self._target.kind != "precision" and self._most_labels is None:
+            return ()
+        was_fitted = self._collection is not None and self._collection.weights is not None
+        return STEPS if was_fitted else STEPS[1:]
+
+    def _before_pause(self) -> int | None:
+        """The questions until a pause is likely to be offered. None if there will be none."""
+        step = self._plan
+        has_hope = step.certified is not None or step.aim is not None
+        if has_hope and step.pressing and step.remaining - step.to_aim > _ALL_BUT_DONE:
+            return max(step.urgent, 1)
+        return None
 
     def _is_optional(self) -> bool:
         """Whether there is a certificate that a person may well be content with."""

@@ -8,6 +8,16 @@ from calib.labelling.slips import SECOND_LOOK
 from calib.search.grid import Grid
 from calib.stats.planner import Plan
 
+# The steps of a calibration. Only a rule that compares the pixels of pictures has the first.
+LEARNING, CHECKING, WIDENING = STEPS = ("Learn", "Check", "Look further")
+PURPOSES = {
+    LEARNING: "Learning what copies look like here.",
+    CHECKING: "Checking how often calib's matches are right.",
+    WIDENING: "The matches have passed. Looking for copies that they leave out.",
+}
+COUNTING_MISSES = "Counting the copies that the hash misses."
+TOPPING_UP = "Checking some of the matches that are new since last time."
+
 
 def fitting_message(left: int) -> str:
     return f"Learning what copies look like here: about {left:,} more."

@@ -6,6 +6,7 @@ import { button, element, keyLegend, onSingleClick, prose, relabel } from "./ele
 import { glossary } from "./glossary.js";
 import { keysHint, listen } from "./keys.js";
 import { withCommas } from "./numbers.js";
+import { progressBar } from "./progress.js";
 import { contactSheet, sheetLoader } from "./sheet.js";
 import { openView } from "./widget.js";
 
@@ -135,12 +136,10 @@ export function labellerView(model, parent, goOnward) {
   function describe() {
     const { state, isAsking } = answering;
     root.classList.toggle("calib-ended", !isAsking);
-    bar.value = state.done;
+    progress.show(state.progress, { withPurpose: !state.earlier });
     library.textContent = state.library;
     const noun = state.labels === 1 ? "label" : "labels";
     count.textContent = state.paused ? "" : `${withCommas(state.labels)} ${noun}`;
-    const messageIsElsewhere = state.earlier || (!isAsking && (state.settled || state.paused));
-    message.replaceChildren(...prose(messageIsElsewhere ? "" : state.message));
     lastAnswer.textContent = state.last;
     lastAnswer.title = state.last;
     notice.textContent = noticeText(state);
@@ -170,14 +169,13 @@ export function labellerView(model, parent, goOnward) {
     leave,
   );
   const library = element("span.quiet.library");
-  const bar = element("progress", { value: 0, ariaLabel: "Progress" });
-  const count = element("strong");
-  const message = element("span.wide.quiet");
+  const progress = progressBar();
+  const count = element("span.quiet");
   const lastAnswer = element("span.last", { role: "status" });
   const notice = element("div.notice.again", { role: "status" });
   const ending = element("div.ending");
   root.append(
-    element("div.row", {}, library, bar, count, message, keysHint(), lastAnswer),
+    element("div.row", {}, library, ...progress.nodes, count, keysHint(), lastAnswer),
     blocked,
     notice,
     element("p.on-sheet", {}, SHEET_HELP),
