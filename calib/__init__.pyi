@@ -14,6 +14,7 @@ from .calibration.status.result import Status as Status
 from .calibration.tuning.false_matches import FalseMatches as FalseMatches
 from .calibration.tuning.result import PlainThreshold as PlainThreshold
 from .calibration.tuning.result import Tuning as Tuning
+from .calibration.wording.lead import Lead as Lead
 from .core.metrics.proposers import Proposer as Proposer
 from .core.metrics.proposers import register_proposer as register_proposer
 from .core.recipes.files import Fingerprint as Fingerprint

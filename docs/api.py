@@ -46,7 +46,8 @@ MEMBERS = {
     "Histogram": "valley summary to_frame plot plot_labelled",
     "VideoHistogram": "plot_frames plot_similarities",
     "Progress": "summary to_frame",
-    "Tuning": "th cutoff certified exact labels radius headline summary advice best_plain "
+    "Tuning": "th cutoff certified exact labels radius lead next_step headline summary advice "
+    "best_plain "
     "curve customary forecast false_matches missed_kinds to_frame export "
     "plot plot_rates plot_tradeoff plot_precision plot_recall",
     "Proposer": "fingerprint pairs",

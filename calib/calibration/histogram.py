@@ -176,12 +176,26 @@ class Histogram:
         return bool(self.same.any() or self.different.any())
 
     def _describe(self) -> str:
-        hint = "There is no clear valley, so only labels can show where duplicates end."
+        hint = (
+            "The counts have no clear valley, or dip, so only labels can show where duplicates end."
+        )
         if self.valley is not None:
-            place = self.scale.span(self.valley)
-            hint = f"There is a valley at {place}: a hint, for labels to confirm."
+            hint = (
+                f"The counts dip at {self.scale.span(self.valley)}. Such a valley hints at where "
+                "duplicates end, for labels to confirm."
+            )
         pairs = self._pairs_text(self.counts)
-        return f"{self.files:,} pictures make {pairs} ({self._recipe_text}). {hint}"
+        return f"{self.files:,} pictures make {pairs}. {self._distance_text('picture')} {hint}"
+
+    def _distance_text(self, noun: str) -> str:
+        """Says what the distance of a pair is, and which recipe it goes by."""
+        if self.scale.quantity:
+            measure = f"the {self.scale.quantity} of its two fingerprints ({self._recipe_text})"
+            return f"The distance of a pair is {measure}."
+        return (
+            f"Each {noun} has a fingerprint of bits, or 0s and 1s ({self._recipe_text}), and the "
+            "distance of a pair is the number of bits that differ."
+        )
 
     def _pairs_text(self, counts: Numbers) -> str:
         pairs = f"{counts.sum():,} pairs"
@@ -283,12 +297,15 @@ class VideoHistogram(Histogram):
         return [*panels, self.plot_labelled] if self._has_labels else panels
 
     def _describe(self) -> str:
-        hint = "no clear valley" if self.valley is None else f"a valley at {self.valley} bits"
+        hint = "no clear valley, or dip"
+        if self.valley is not None:
+            hint = f"a valley, or dip, at {self.valley} bits"
         pairs = self._pairs_text(self.similarities)
         return (
-            f"{self.files:,} videos make {pairs} ({self.recipe}); at "
-            f"th={self.th}, {self.similarities[1:].sum():,} have a similarity of 0.1 or more. The "
-            f"frame distances have {hint}. Only labels can show where duplicates end."
+            f"{self.files:,} videos make {pairs}. {self._distance_text('frame')} In "
+            f"{self.similarities[1:].sum():,} pairs of videos, a tenth or more of the frames lie "
+            f"within {self.th} bits of the other's (th={self.th}). That share is their similarity. "
+            f"The frame distances have {hint}. Only labels can show where duplicates end."
         )
 
     def _with_further_columns(self, frame: pd.DataFrame) -> pd.DataFrame:

@@ -104,7 +104,7 @@ class Grid:
         """Says which pairs the loosest setting matches, after the word "within"."""
         if not self.cutoffs:
             return self.scale.span(self.radius)
-        return f"reach of {Setting(self.radius, self.cutoffs[0])}"
+        return f"the loosest setting ({Setting(self.radius, self.cutoffs[0])})"
 
     def steps(self, distances: ArrayLike) -> Numbers:
         """For pairs of pictures, the first step at which each matches."""

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
 
-from calib.core.media.kinds import KINDS, Kind
+from calib.core.media.kinds import KINDS, NOUNS, Kind
 from calib.core.recipes.recipe import with_patches, without_folder
 from calib.store.database import Database, Settings, read_settings
 from calib.store.file_table import STATUSES
@@ -29,8 +29,7 @@ class FileCounts:
     @property
     def summary(self) -> str:
         items = self.items
-        is_shared = audience().shared
-        name = without_folder(self.settings.recipe) if is_shared else self.settings.recipe
+        name = without_folder(self.settings.recipe) if audience().shared else self.settings.recipe
         recipe = with_patches(name, self.settings.patches)
         parts = {
             f"to compare with {recipe}": items["image"],
@@ -39,12 +38,34 @@ class FileCounts:
             **{status: self.files[status] for status in ("flat", "skipped", "pending")},
         }
         listed = ", ".join(f"{count:,} {part}" for part, count in parts.items() if count)
-        text = f"{count_of(self.files.total(), 'file')} ({listed})."
+        return f"{count_of(self.files.total(), 'file')} ({listed}).{self._remarks}"
+
+    @property
+    def brief(self) -> str:
+        """The `summary` in plain words, without the recipes."""
+        nouns = {kind: NOUNS[kind].removesuffix("s") for kind in KINDS if self.files[kind]}
+        text = " and ".join(count_of(self.files[kind], noun) for kind, noun in nouns.items())
+        if identical := self.hashed - sum(self.items.values()):
+            copies = "is an exact copy" if identical == 1 else "are exact copies"
+            text += f", of which {identical:,} {copies}"
+        others = {"flat": "too plain to compare", "skipped": "skipped", "pending": "still to read"}
+        parts = [text] + [
+            f"{count_of(self.files[status], 'file')} {words}"
+            for status, words in others.items()
+            if self.files[status]
+        ]
+        return f"{'; '.join(filter(None, parts)) or 'No files'}.{self._remarks}"
+
+    @property
+    def _remarks(self) -> str:
+        """The sentences on what it leaves out or lacks, each after a space."""
+        is_shared = audience().shared
+        text = ""
         if excluded := self.settings.selection.excluded:
             text += f" It leaves out {'some files' if is_shared else ', '.join(excluded)}."
         if between := self.settings.selection.between:
             text += f" It is limited to the pairs {between}."
-        if max(items.values()) < 2 and not self.files["pending"]:
+        if max(self.items.values()) < 2 and not self.files["pending"]:
             text += " Calibrating takes two different pictures or videos: add more, and rescan."
         return text
 

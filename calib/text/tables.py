@@ -1,9 +1,9 @@
 """Tables of figures, and the HTML that notebooks and the report show them in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from calib.text.notebook import NO_MATH
 from calib.text.wording import printable
@@ -27,13 +27,30 @@ class Table:
     words: bool = False
 
 
+class Details(NamedTuple):
+    """What a result shows after a click: what its `terms` mean, and then all that uses them."""
+
+    terms: Mapping[str, str]
+    paragraphs: Sequence[str] = ()
+    tables: Sequence[Table] = ()
+
+
 def to_html(
-    summary: str = "", *paragraphs: str, library: str = "", tables: Iterable[Table] = ()
+    summary: str = "",
+    *paragraphs: str,
+    library: str = "",
+    tables: Iterable[Table] = (),
+    details: Details | None = None,
 ) -> str:
     """The HTML of a result of that `library`. Words between backticks are set as code."""
     template = templates().get_template("text/result.html.j2")
     return template.render(
-        summary=summary, paragraphs=paragraphs, tables=tables, library=library, no_math=NO_MATH
+        summary=summary,
+        paragraphs=paragraphs,
+        tables=tables,
+        details=details,
+        library=library,
+        no_math=NO_MATH,
     )
 
 

@@ -15,6 +15,19 @@ def count_of(count: int, noun: str) -> str:
     return f"{count:,} {noun}{ending}"
 
 
+def odds_down(share: float) -> str:
+    """A share as "19 in 20", in the smallest round numbers that hold it. It is rounded down."""
+    exact = (total for total in (10, 20, 100) if abs(share * total - round(share * total)) < 1e-9)
+    total = next(exact, 1000 if share > 0.99 else 100)
+    return f"{math.floor(share * total + 1e-9):,} in {total:,}"
+
+
+def rough_count(estimate: float) -> int:
+    """An estimated count, to the two digits that it can carry."""
+    whole = round(estimate)
+    return round(whole, min(2 - len(str(whole)), 0))
+
+
 def percent_up(share: float) -> str:
     """A share as a whole percentage, rounded up."""
     return f"{math.ceil(100 * share - 1e-9)}%"

@@ -127,6 +127,6 @@ def test_the_controls_and_the_picker_and_then_another_folder_of_the_same_name(
         assert "Passed: none" not in Path("notebooks/5-matrix.ipynb").read_text()
         await_kernel(page, "0-start.ipynb")
         run_all(page, "1-scan.ipynb")
-        page.get_by_text("4 pictures make 6 pairs (phash)").wait_for()
+        page.get_by_text("4 pictures make 6 pairs.").wait_for()
         expect(page.locator(".calib-controls:visible")).to_contain_text(f"other · {second}")
         expect(page.get_by_text("Library: other").first).to_be_visible()

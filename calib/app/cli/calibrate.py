@@ -17,9 +17,18 @@ from calib.app.cli.option_groups import (
     WorkingLibrary,
     note_default_kind,
 )
-from calib.app.cli.output import missed_kinds_document, note, records, titled, wrapped
+from calib.app.cli.output import (
+    explained,
+    missed_kinds_document,
+    note,
+    paragraphs,
+    records,
+    titled,
+    wrapped,
+)
 from calib.core.rules.margin import DEFAULT_MARGIN
 from calib.text.commands import command, option
+from calib.text.wording import count_of
 
 if TYPE_CHECKING:
     from calib.calibration.tuning.result import Tuning
@@ -68,6 +77,7 @@ def label(
     sheets: options.Sheets = True,
     by: options.By = None,
     margin: options.Margin = DEFAULT_MARGIN,
+    verbose: options.Verbose = False,
 ) -> None:
     """Label pairs in the browser, or from known truth. In a changed library, top up."""
     options.require_one_labeller(recheck, truth, flag="recheck")
@@ -82,8 +92,27 @@ def label(
         )
     done = lib.label(oracle=lib.truth(truth), by=by, margin=margin, **asking, **kind, **target)
     origin = "known by construction" if lib.is_sample else "from known truth"
-    text = f"Took {done.asked:,} answers {origin}; the sample has {done.labels:,}."
-    out.result(asdict(done), text, done.message)
+    lines = paragraphs(f"Took {count_of(done.asked, 'answer')} {origin}.")
+    if not out.as_json:
+        lines += _after_labelling(lib, done, verbose=verbose, **kind, **target)
+    out.result(asdict(done), *lines)
+
+
+def _after_labelling(
+    lib: "calib.Library", done: "calib.Progress", *, verbose: bool, **options: Any
+) -> list[str]:
+    """The result so far, or else where the labelling stands."""
+    try:
+        tuning = lib.tune(**options)
+    except calib.NotEnoughLabels:
+        return wrapped(done.message)
+    lines = paragraphs(str(tuning.lead))
+    if verbose:
+        sample = f"The sample has {count_of(done.labels, 'label')}."
+        lines += [*explained(tuning.terms), *paragraphs(f"{sample} {done.message}")]
+    elif not done.settled and tuning.certified:
+        lines += paragraphs("The budget ran out. More answers may give a rule that finds more.")
+    return lines + wrapped(f"Next: {tuning.next_step}")
 
 
 def tune(
@@ -92,9 +121,9 @@ def tune(
     lib: WorkingLibrary,
     out: TableOut,
     labelled: options.Labelled = False,
-    verbose: Annotated[bool, Option("--verbose", "-v", help="Add every table and chart.")] = False,
+    verbose: options.Verbose = False,
 ) -> None:
-    """Recommend a threshold. It shows precision and recall at each."""
+    """Recommend a threshold, and say what it finds."""
     note_default_kind(lib, kind, target["cutoff"])
     tuning = lib.tune(labelled=labelled, **kind, **target)
     if out.as_csv:
@@ -107,6 +136,7 @@ def _tuning_document(tuning: "Tuning") -> dict[str, Any]:
     import pandas as pd  # the command starts without it
 
     document = {name: getattr(tuning, name) for name in _TUNING_FIELDS}
+    document |= {"lead": str(tuning.lead), "next_step": tuning.next_step}
     document["target"] = str(tuning.target)
     document["label_sources"] = tuning.provenance
     document |= {name: records(getattr(tuning, name)) for name in _TUNING_TABLES}
@@ -133,25 +163,22 @@ def _tuning_document(tuning: "Tuning") -> dict[str, Any]:
 
 
 def _tuning_lines(tuning: "Tuning", *, verbose: bool) -> list[str]:
-    false_matches = tuning.false_matches
-    origins = false_matches.summary if false_matches else ""
-    lines = []
-    for paragraph in (tuning.headline, *tuning.notes, origins, tuning.advice, tuning.basis):
-        lines += wrapped(paragraph)
-    lines.append("")
-    if verbose:
-        tables = tuning.tables() + (false_matches.tables() if false_matches else [])
-        tables += tuning.missed_kinds.tables() if tuning.missed_kinds else []
-        ending = list(charts.rates(tuning))
-        if tuning.hash_alone:
-            ending += ["The hash alone, without the pixels", *charts.rates(tuning.hash_alone)]
-    else:
-        # A verified rule's second table is that of the hash alone.
-        tables = tuning.tables(grids=False)[: 2 if tuning.hash_alone else 1]
-        ending = [f"{option('verbose')} shows the rest."]
+    from calib.calibration.wording.offers import offer_paragraphs
+
+    lines = paragraphs(str(tuning.lead), *offer_paragraphs(tuning.offers))
+    lines += wrapped(f"Next: {tuning.next_step}")
+    if not verbose:
+        return [*lines, f"{option('verbose')} adds the exact claim, its caveats and the tables."]
+    lines += ["", "Terms", *explained(tuning.terms), *paragraphs(*tuning.details())]
+    tables = tuning.tables()
+    for beside in filter(None, (tuning.false_matches, tuning.missed_kinds)):
+        tables += beside.tables()
     for table in tables:
         lines += titled(table)
-    return lines + ending
+    lines += charts.rates(tuning)
+    if tuning.hash_alone:
+        lines += ["The hash alone, without the pixels", *charts.rates(tuning.hash_alone)]
+    return lines
 
 
 def explore(target: ForTarget, kind: OfKind, page: Served, lib: WorkingLibrary) -> None:
@@ -171,9 +198,10 @@ def export(
         str | None, Option("--for", metavar="TOOL", help=f"Also for json, {options.TOOLS}.")
     ] = None,
     labelled: options.Labelled = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """Write the threshold and its evidence. They go to reports/NAME/config.toml."""
-    from calib.calibration.status.result import exported_rules
+    from calib.calibration.status.result import STATUS_TERMS, exported_rules
 
     before = exported_rules(lib.config_path)
     path = lib.export(th=th, tool=tool, labelled=labelled, **kind, **target)
@@ -182,19 +210,31 @@ def export(
     shown = getattr(config, named_kind, None) or config
     document = {name: getattr(shown, name) for name in ("recipe", "th", "cutoff", "certified")}
     lines = [f"Wrote {path}"]
+    if verbose:
+        lines += ["", *explained(STATUS_TERMS)]
     for rule in config.rules.values():
-        lines.append(f"  {rule}: {'' if rule.certified else 'not '}certified.")
-        summary = str(rule.evidence.get("summary", ""))
-        if rule == before.get(rule.kind):  # its summary lacks the misses that were labelled since
-            summary = f"It is unchanged. {command('status')} gives today's verdict on it."
-        lines += wrapped(summary, lead="    ")
+        lines += _rule_lines(rule, is_unchanged=rule == before.get(rule.kind), verbose=verbose)
     if path.suffix == ".json":
         document["settings"] = config.to_dict()
     elif tool:
         worded = config.for_tool(tool)
         document |= {"settings": worded.settings, "usage": worded.usage}
         lines += worded.summary.splitlines()
+    else:
+        lines += ["", f"Next: {command('review')} goes through the copies."]
     out.result({"config": path} | document, *lines)
+
+
+def _rule_lines(rule: "calib.Rule", *, is_unchanged: bool, verbose: bool) -> list[str]:
+    from calib.calibration.wording.offers import rule_text
+
+    unchanged = f"It is unchanged. {command('status')} gives today's verdict on it."
+    if not verbose:
+        return wrapped(f"{rule_text(rule)} {unchanged if is_unchanged else ''}", lead="  ")
+    # An older rule's summary lacks the misses that were labelled since.
+    summary = unchanged if is_unchanged else rule.evidence.summary or ""
+    standing = "certified" if rule.certified else "not certified"
+    return [f"  {rule}: {standing}.", *wrapped(summary, lead="    ")]
 
 
 def report(

@@ -49,6 +49,7 @@ def scan(
     all_pairs: Annotated[bool, Option("--all-pairs", help="Take --between back.")] = False,
     library: options.LibraryName = None,
     replace: options.Replace = False,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Name the recipes too.")] = False,
 ) -> str:
     """Fingerprint what is new or changed. A library remembers its folders and these options."""
     # As `calib.scan`, less the Library, which takes longer to load than a rescan takes to run.
@@ -85,8 +86,13 @@ def scan(
     counts = ", ".join(f"{count:,} {name}" for name, count in asdict(scanned).items())
     out.result(
         asdict(scanned) | contents.names | {"summary": contents.summary},
+        contents.summary if verbose else contents.brief,
         f"{counts}.",
-        contents.summary,
+        *(
+            [f"Next: {command('start')} leads you to the copies."]
+            if out.suggests and contents.hashed > 1
+            else []
+        ),
     )
     return database.name
 
@@ -150,6 +156,7 @@ class _Contents(NamedTuple):
 
     hashed: int
     summary: str
+    brief: str
     names: dict[str, str]
 
 
@@ -162,7 +169,12 @@ def _contents(database: "Database") -> _Contents:
         "recipe": counts.settings.full_recipe,
         "video_recipe": counts.settings.video_recipe,
     }
-    return _Contents(counts.hashed, f"{database.name}: {counts.summary}", names)
+    return _Contents(
+        counts.hashed,
+        summary=f"{database.name}: {counts.summary}",
+        brief=f"{database.name}: {counts.brief}",
+        names=names,
+    )
 
 
 def _note_older_config(database: "Database") -> None:

@@ -34,6 +34,9 @@ Scheduler = Annotated[
     str | None,
     Option(metavar="ADDRESS", envvar="CALIB_SCHEDULER", help="A Dask scheduler to work on."),
 ]
+Verbose = Annotated[
+    bool, Option("--verbose", "-v", help="Add the exact claim, its terms and its caveats.")
+]
 Labelled = Annotated[bool, Option("--labelled", help="Sweep just the labelled pairs.")]
 Th = Annotated[
     int | None, Option(parser=_whole_th, metavar="N", help="Match within N bits, or thousandths.")

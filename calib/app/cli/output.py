@@ -40,10 +40,14 @@ def say(*lines: str) -> None:
 
 @dataclass(frozen=True)
 class Printer:
-    """Prints a command's result in the form that was asked for. The default is for a person."""
+    """Prints a command's result in the form that was asked for. The default is for a person.
+
+    It `suggests` no next step where the command goes on by itself.
+    """
 
     as_json: bool = False
     as_csv: bool = False
+    suggests: bool = True
 
     @property
     def for_program(self) -> bool:
@@ -99,6 +103,17 @@ def titled(table: Table) -> list[str]:
         [f"* {first}" if first == table.chosen else first, *rest] for first, *rest in table.rows
     ]
     return [table.title, *aligned([table.columns, *rows]), *wrapped(table.note), ""]
+
+
+def paragraphs(*texts: str) -> list[str]:
+    """The lines of some paragraphs, each with an empty line after it. Empty texts are left out."""
+    return [line for text in texts if text for line in (*wrapped(text), "")]
+
+
+def explained(terms: Mapping[str, str]) -> list[str]:
+    """The lines that say what some terms mean, and an empty one."""
+    entries = (f"{term}: {meaning}" for term, meaning in terms.items())
+    return [*(line for entry in entries for line in wrapped(entry, lead="  ")), ""]
 
 
 def aligned(rows: Sequence[Sequence[str]], side: Literal["left", "right"] = "right") -> list[str]:

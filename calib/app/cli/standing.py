@@ -18,7 +18,7 @@ from calib.app.cli.option_groups import (
     open_library,
     oracle_of,
 )
-from calib.app.cli.output import Printer, records, say, titled, wrapped
+from calib.app.cli.output import Printer, explained, records, say, titled, wrapped
 from calib.core.rules.margin import DEFAULT_MARGIN
 from calib.text.commands import command, option
 
@@ -31,6 +31,7 @@ def status(
     ] = False,
     margin: options.Margin = DEFAULT_MARGIN,
     every: Annotated[bool, Option("--all", help="Give a row for every library.")] = False,
+    verbose: options.Verbose = False,
     library: options.LibraryName = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -46,17 +47,20 @@ def status(
         passed = _status_of_all(out, margin)
     else:
         lib = open_library(library, workers=workers, scheduler=scheduler, between=between)
-        passed = _status_of_one(lib.status(margin=margin, **target), out)
+        passed = _status_of_one(lib.status(margin=margin, **target), out, verbose=verbose)
     if check and not passed:
         raise CheckFailed
 
 
-def _status_of_one(result: "calib.Status", out: Printer) -> bool:
+def _status_of_one(result: "calib.Status", out: Printer, *, verbose: bool) -> bool:
+    from calib.calibration.status.result import STATUS_TERMS
+
     if out.as_csv:
         out.table(result.to_frame())
     else:
-        lines = (line for name, text in result.rows for line in wrapped(text, lead=f"{name:10}"))
-        out.result(asdict(result), *lines)
+        rows = result.rows if verbose else result.brief_rows
+        lines = (line for name, text in rows for line in wrapped(text, lead=f"{name:10}"))
+        out.result(asdict(result), *(explained(STATUS_TERMS) if verbose else []), *lines)
     return result.passed
 
 

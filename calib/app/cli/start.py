@@ -45,7 +45,7 @@ def start(
     if folders:
         library = scan(
             workers={"workers": workers, "client": scheduler},
-            out=Printer(),
+            out=Printer(suggests=False),
             folders=folders,
             exclude=exclude,
             recipe=recipe,
@@ -63,6 +63,7 @@ def start(
 def demo(out: Out) -> None:
     """Do the whole job on a sample library, offline."""
     from calib.app.demo import baseline_of, run_demo
+    from calib.calibration.wording.offers import offer_paragraphs
 
     note("Calibrating a sample library. Its answers are known by construction.")
     lib = run_demo()
@@ -81,12 +82,11 @@ def demo(out: Out) -> None:
     verdicts = []
     for name, tuning in (("Pictures", pictures), ("Videos", videos)):
         verdicts += ["", name]
-        for paragraph in (tuning.headline, *tuning.notes, tuning.basis):
+        for paragraph in (str(tuning.lead), *offer_paragraphs(tuning.offers)):
             verdicts += wrapped(paragraph, lead="  ")
     out.result(
         document,
-        lib.summary,
-        *verdicts,
+        *verdicts[1:],
         "",
         f"Report: {lib.report_path}",
         f"Config: {lib.config_path}",
@@ -110,7 +110,7 @@ def lab(
     if folders:  # whatever is wrong shows here, and not in every notebook
         library = scan(
             workers=workers,
-            out=Printer(),
+            out=Printer(suggests=False),
             folders=folders,
             exclude=exclude,
             library=library,

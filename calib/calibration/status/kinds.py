@@ -10,6 +10,7 @@ from calib.calibration.tuning.decision import Outcome
 from calib.calibration.tuning.recommendation import tune
 from calib.calibration.tuning.result import Tuning
 from calib.calibration.wording import certificates
+from calib.calibration.wording.lead import lead_over_time
 from calib.calibration.wording.verdict import suggested
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
@@ -47,6 +48,8 @@ class KindStatus:
     overall_precision: float | None = None
     new_matches: int | None = None
     gone_matches: int | None = None
+    lead: str | None = None
+    next_step: str | None = None
 
     @property
     def passed(self) -> bool:
@@ -97,9 +100,10 @@ def _by_labels(
         needs = f"{command('label', **collection.command_options)}, or {_spot_checking()}"
         return replace(status, next=str(error), needs=needs), None
     step: str | None = suggested(tuning.conclusion, "label" if tuning.setting is None else "export")
-    if tuning.conclusion.decision.outcome is Outcome.NO_PAIRS:
+    if tuning.conclusion.decision.outcome is Outcome.NO_PAIRS or tuning.conclusion.found_none:
         step = None
-    return replace(status, result=tuning.summary, next=tuning.advice, needs=step), tuning
+    status = replace(status, result=tuning.summary, next=tuning.advice, needs=step)
+    return replace(status, lead=str(tuning.lead), next_step=tuning.next_step), tuning
 
 
 def _current(
@@ -111,8 +115,8 @@ def _current(
     status = replace(status, standing="certified" if rule.certified else uncertified)
     # A certificate stands for the target that it was exported with, whichever is asked about now.
     if rule.certified or (tuning and recommends(tuning, rule)):
-        result, step = retell(current, rule, tuning)
-        status = replace(status, result=result, next=step, needs=None)
+        result, lead, step = retell(current, rule, tuning)
+        status = replace(status, result=result, lead=lead, next=step, next_step=None, needs=None)
     if not (rule.certified and evidence.target_kind == "precision"):
         return status
     return replace(
@@ -142,14 +146,17 @@ def _over_time(status: KindStatus, coverage: Coverage, tuning: Tuning | None) ->
     if coverage.holds:
         parts = certificates.statement, certificates.since_then, certificates.recall_then
         status = replace(status, result=" ".join(filter(None, (part(coverage) for part in parts))))
+        status = replace(status, lead=str(lead_over_time(coverage)))
         is_another_rule = tuning and has_new_certificate and not recommends(tuning, coverage.rule)
-        return status if is_another_rule else replace(status, next=None, needs=None)
+        return status if is_another_rule else replace(status, next=None, next_step=None, needs=None)
     if has_new_certificate or coverage.fell_short:
         return status
     return replace(
         status,
         result=certificates.statement(coverage),
+        lead=str(lead_over_time(coverage)),
         next=certificates.next_step(coverage),
+        next_step=None,
         needs=f"a top-up: {command('label', **coverage.label_options)}",
     )
 
@@ -175,7 +182,9 @@ def _with_any_flag(status: KindStatus, collection: Collection) -> KindStatus:
         status,
         result=f"A spot check flagged {last.rule.setting}: "
         f"{flagging(last.false_answers, last.pairs)}.",
+        lead=None,
         standing="flagged",
+        next_step=None,
         next=f"Run {label} to find a rule for this library. It reuses those answers.",
         needs=label,
     )

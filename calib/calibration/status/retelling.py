@@ -8,6 +8,7 @@ from dataclasses import replace
 from calib.calibration.tuning.result import Tuning
 from calib.calibration.tuning.sweep import sweep
 from calib.calibration.wording import notes
+from calib.calibration.wording.lead import rule_sureness
 from calib.calibration.wording.verdict import suggested
 from calib.collection.snapshot import Snapshots
 from calib.core.rules.rule import Rule
@@ -23,22 +24,22 @@ def recommends(tuning: Tuning, rule: Rule) -> bool:
     return same_aim and recommended.between == rule.between and recommended.digest == rule.digest
 
 
-def retell(current: Snapshots, rule: Rule, asked: Tuning | None) -> tuple[str, str | None]:
-    """The verdict, and a step if the config's recall is out of date.
+def retell(current: Snapshots, rule: Rule, asked: Tuning | None) -> tuple[str, str, str | None]:
+    """The verdict, the same in plain words, and a step if the config's recall is out of date.
 
     `asked` is the tuning for the target that is asked about now, which may not be the rule's.
     """
     tuning = asked if asked and recommends(asked, rule) else _for_its_target(current, rule)
     if recommends(tuning, rule):
-        verdict = tuning.summary
+        verdict, lead = tuning.summary, str(tuning.lead)
         step = f"{suggested(tuning.conclusion, 'export')} brings the config's recall up to date."
     else:
-        verdict = _of_any_rule(tuning, rule)
+        verdict, lead = _of_any_rule(tuning, rule), rule_sureness(rule)
         step = "Export again to bring its recall up to date."
     row = tuning.rates.grid.row_of(rule.setting)
     exported_misses = rule.evidence.known_misses or 0
     is_stale = row is not None and exported_misses != tuning.rates.known_misses[row]
-    return verdict, step if is_stale else None
+    return verdict, lead, step if is_stale else None
 
 
 def _for_its_target(current: Snapshots, rule: Rule) -> Tuning:

@@ -3,15 +3,18 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from calib.calibration.certificates.coverage import Coverage
 from calib.calibration.searched import Searched
-from calib.calibration.tuning.decision import Decision
-from calib.calibration.tuning.limits import Limit
-from calib.core.between import Between
+from calib.calibration.tuning.decision import Decision, Outcome
+from calib.calibration.tuning.limits import Limit, LimitCause
+from calib.collection.collection import Collection
+from calib.core.between import BOTH, Between
 from calib.core.recipes.recipe import Recipe
 from calib.core.rules.target import Target
 from calib.labelling.labels import Answer, Label, Source
@@ -60,6 +63,26 @@ class Grounds(NamedTuple):
         )
 
 
+class Holdings(NamedTuple):
+    """The number of `files` that were read, and of those that repeat another byte for byte."""
+
+    noun: str
+    files: int
+    identical: int
+
+    @classmethod
+    def of(cls, collection: Collection) -> "Holdings":
+        catalog = collection.catalog
+        sets = catalog.copies
+        if between := catalog.between:  # copies under one folder are no match
+            sets = [paths for paths in sets if reduce(or_, map(between.side, paths)) == BOTH]
+        return cls(
+            noun=collection.noun,
+            files=int(catalog.files.numbers["read"].sum()),
+            identical=sum(len(paths) - 1 for paths in sets),
+        )
+
+
 class Costs(NamedTuple):
     """The better settings that a decision passes over.
 
@@ -94,7 +117,8 @@ class Conclusion:
     plain, though a verified one could be had. `files` is None unless there is a sample with links.
     `look_alike_share` gives the share of false matches that are pages or repeated shots. It opens
     files, so it is asked only when the advice depends on it. `coverage` is that of a certificate
-    from before the library changed, if the verdict goes by one.
+    from before the library changed, if the verdict goes by one. `knows_copies` says that some pair
+    is labelled same.
     """
 
     recipe: Recipe
@@ -105,6 +129,7 @@ class Conclusion:
     decision: Decision
     searched: Searched
     grounds: Grounds
+    holdings: Holdings
     files: FilePrecision | None = None
     costs: Costs = field(default_factory=Costs)
     limits: Sequence[Limit] = ()
@@ -112,6 +137,17 @@ class Conclusion:
     imported_library: str | None = None  # the library's name, if it is of imported hashes
     look_alike_share: Callable[[], float] = lambda: math.nan
     coverage: Coverage | None = None
+    knows_copies: bool = True
+
+    @property
+    def found_none(self) -> bool:
+        """Whether the search and the labels are done, and met no copy but byte-identical ones."""
+        decision = self.decision
+        if self.knows_copies or self.coverage or decision.setting is not None:
+            return False
+        if any(limit.cause is LimitCause.CROWD_LEFT_OUT for limit in self.limits):
+            return False
+        return decision.outcome not in (Outcome.NEEDS_LABELS, Outcome.PROMISING)
 
 
 def _ruled_out(sample: Sample, target: Target) -> tuple[int, Refutation] | None:

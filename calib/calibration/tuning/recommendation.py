@@ -13,11 +13,15 @@ from calib.collection.as_sampled import without_latecomers
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
 from calib.core.rules.target import Target
+from calib.core.verifiers.pixels.similarity import STARTING_WEIGHTS
 from calib.errors import BadInput, NotEnoughLabels, warn
 from calib.labelling.labels import Source
 from calib.store.fits import read_hash_only
 from calib.text.commands import NUMBER, command, option
 from calib.text.wording import count_of
+
+# The pixels of so few pictures are compared in seconds, which may spare the user all labelling.
+_QUICK_TO_COMPARE = 100
 
 
 def tune(
@@ -35,6 +39,8 @@ def tune(
 
 def _tune_sampled(current: Snapshots, collection: Collection, target: Target) -> Tuning:
     collection, target = form_of_rule(collection, target)
+    if len(collection.catalog.items) <= _QUICK_TO_COMPARE and none_look_alike(collection, target):
+        return sweep(collection.under(STARTING_WEIGHTS), target)
     if not collection.is_sampled and collection.has_candidates:
         _require_asked(collection, waiting=len(collection.catalog.among(current.labels.waiting())))
     tuning = sweep(collection, target)
@@ -42,6 +48,22 @@ def _tune_sampled(current: Snapshots, collection: Collection, target: Target) ->
     if gap and gap.cause is GapCause.UNANSWERED:
         return _before_uploads(current, collection, target) or tuning
     return tuning
+
+
+def none_look_alike(collection: Collection, target: Target) -> bool:
+    """Whether unlabelled pictures lie so far apart, by hash and by pixels, that none needs a label.
+
+    It compares the pixels only if the hashes leave the question open.
+    """
+    if target.hash_only or not collection.takes_verifier or collection.answers():
+        return False
+    plain = collection.plain
+    if plain.index.histogram.counts[: plain.customary.th + 1].any():
+        return False
+    try:
+        return not plain.under(STARTING_WEIGHTS).frame.strata.pairs.any()
+    except BadInput:  # the pixels cannot be compared
+        return False
 
 
 def _before_uploads(current: Snapshots, collection: Collection, target: Target) -> Tuning | None:

@@ -20,14 +20,18 @@ from calib.calibration.tuning import plots
 from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.decision import Outcome
 from calib.calibration.tuning.false_matches import FalseMatches
+from calib.calibration.tuning.offers import Offer, offers_of
 from calib.calibration.tuning.older_config import naming_older_config
 from calib.calibration.wording import notes, verdict
+from calib.calibration.wording.lead import Lead, lead_of, next_step_text
+from calib.calibration.wording.offers import offer_paragraphs
 from calib.calibration.wording.tables import (
     grid_tables,
     hash_alone_table,
     labelled_tables,
     library_tables,
 )
+from calib.calibration.wording.terms import terms_of
 from calib.core.between import Between
 from calib.core.metrics.settings import Direction, Setting
 from calib.core.paths import PathLike, located
@@ -45,7 +49,7 @@ from calib.stats.file_precision import FileRates
 from calib.stats.group_statistics import GroupStatistics
 from calib.store.catalog import Catalog
 from calib.text.commands import Audience, addressing
-from calib.text.tables import Table, to_html
+from calib.text.tables import Details, Table, to_html
 
 
 class PlainThreshold(NamedTuple):
@@ -100,8 +104,45 @@ class Tuning:
         return f"<Tuning: {self.headline}>"
 
     @property
+    def lead(self) -> Lead:
+        """The result in plain words: how many copies there are, how sure that is, what is left out.
+
+        Examples
+        --------
+        >>> "look like copies" in lib.tune(precision=0.9).lead.found
+        True
+        """
+        lead = lead_of(self.conclusion)
+        return lead._replace(found=f"{lead.found} {self._matched_between}".strip())
+
+    @property
+    def next_step(self) -> str:
+        """The one thing to do next, in plain words. `advice` has the reasons and the other ways."""
+        return next_step_text(self.conclusion)
+
+    @property
+    def offers(self) -> list[Offer]:
+        """The recommended rule, a plain `th` beside a verified one, and any far looser rule."""
+        return offers_of(self.conclusion, self.hash_alone.conclusion if self.hash_alone else None)
+
+    @property
+    def terms(self) -> dict[str, str]:
+        """What the terms in the `details` mean."""
+        return terms_of(self.conclusion)
+
+    def details(self, *, advice: bool = True) -> list[str]:
+        """The exact claim with its caveats and weights, and perhaps the `advice`, as paragraphs."""
+        paragraphs = [self.headline, *self._notes(advice=advice)]
+        if origins := self.false_matches:
+            paragraphs.append(origins.summary)
+        if advice:
+            paragraphs.append(self.advice)
+        paragraphs += [self.basis, notes.weights(self.weights)]
+        return list(filter(None, paragraphs))
+
+    @property
     def headline(self) -> str:
-        """The result, in one sentence."""
+        """The exact claim, in one sentence."""
         return verdict.headline(self.conclusion)
 
     @property
@@ -112,20 +153,7 @@ class Tuning:
     @property
     def notes(self) -> tuple[str, ...]:
         """What the recommendation finds, what shaped it, its grounds, and the best plain `th`."""
-        conclusion, groups, row = self.conclusion, self.groups, self.setting
-        kinds = self.missed_kinds.summary if self.missed_kinds else ""
-        sentences = [*notes.findings(conclusion), "" if self.hash_alone else kinds]
-        sentences += notes.scope(conclusion)
-        sentences += [*notes.limits(conclusion), *notes.grounds(conclusion)]
-        if groups and row is not None:
-            if groups.pairs_with_copies[row] != self.rates.pairs[row]:
-                sentences.append(notes.with_copies(int(groups.pairs_with_copies[row])))
-            if groups.files_matched is not None:
-                sentences.append(matched_text(self.catalog, int(groups.files_matched[row])))
-        if self.hash_alone and self.labels:
-            plain = self.hash_alone.headline, kinds, self.hash_alone.advice
-            sentences.append(" ".join(filter(None, plain)))
-        return tuple(filter(None, sentences))
+        return self._notes(advice=True)
 
     @property
     def certified(self) -> bool:
@@ -309,7 +337,8 @@ class Tuning:
     def rule(self) -> Rule:
         """The recommended rule, with its evidence."""
         if self._chosen is None:
-            raise NoThreshold(f"{self.summary} {self.advice}")
+            why = self.lead if self.conclusion.found_none else self.summary
+            raise NoThreshold(f"{why} {self.advice}")
         if self.conclusion.coverage:
             return self.conclusion.coverage.rule
         rule = self.with_evidence(self._rule(self._chosen))
@@ -505,12 +534,35 @@ class Tuning:
 
     def _repr_html_(self) -> str:
         origins, tables = self.false_matches, self.tables(grids=False)
-        paragraphs = *self.notes, origins.summary if origins else "", self.advice, self.basis
         tables += origins.tables() if origins else []
         tables += self.missed_kinds.tables() if self.missed_kinds else []
         return to_html(
-            self.headline, *filter(None, paragraphs), library=self.library, tables=tables
+            *filter(None, [*self.lead, *offer_paragraphs(self.offers)]),
+            f"Next: {self.next_step}",
+            library=self.library,
+            details=Details(self.terms, self.details(), tables),
         )
+
+    def _notes(self, *, advice: bool) -> tuple[str, ...]:
+        conclusion, groups, row = self.conclusion, self.groups, self.setting
+        kinds = self.missed_kinds.summary if self.missed_kinds else ""
+        sentences = [*notes.findings(conclusion), "" if self.hash_alone else kinds]
+        sentences += notes.scope(conclusion)
+        sentences += [*notes.limits(conclusion), *notes.grounds(conclusion)]
+        if groups and row is not None and groups.pairs_with_copies[row] != self.rates.pairs[row]:
+            sentences.append(notes.with_copies(int(groups.pairs_with_copies[row])))
+        sentences.append(self._matched_between)
+        if self.hash_alone and self.labels:
+            plain = self.hash_alone.headline, kinds, self.hash_alone.advice if advice else ""
+            sentences.append(" ".join(filter(None, plain)))
+        return tuple(filter(None, sentences))
+
+    @property
+    def _matched_between(self) -> str:
+        """Between two folders, how many files of the second have a match. Otherwise empty."""
+        if self.groups is None or self.groups.files_matched is None or self.setting is None:
+            return ""
+        return matched_text(self.catalog, int(self.groups.files_matched[self.setting]))
 
     @property
     def _chosen(self) -> Setting | None:

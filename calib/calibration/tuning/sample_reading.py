@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from calib.calibration.searched import Searched
-from calib.calibration.tuning.conclusion import Conclusion, Costs, Grounds
+from calib.calibration.tuning.conclusion import Conclusion, Costs, Grounds, Holdings
 from calib.calibration.tuning.decision import Decision, Gap, GapCause, Outcome, decide, decide_plain
 from calib.calibration.tuning.false_matches import find_false_matches
 from calib.calibration.tuning.limits import find_limits
@@ -55,6 +55,8 @@ def conclude(
         grounds=Grounds.of(
             used, left_out=len(collection.catalog.omitted), fitted=fit.labels if fit else 0, far=far
         ),
+        holdings=Holdings.of(collection),
+        knows_copies=known is not None,
         files=files,
         costs=costs,
         limits=find_limits(collection, sample, curve, decision.setting, target),
@@ -88,6 +90,7 @@ def conclude_hash_alone(
         decision=decide_plain(curve, verified.target),
         searched=verified.searched,
         grounds=verified.grounds._replace(fitted=0),
+        holdings=verified.holdings,
     )
 
 

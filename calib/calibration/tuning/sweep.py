@@ -11,7 +11,7 @@ from calib.calibration.missed_kinds import MissedKinds, find_missed_kinds
 from calib.calibration.overlap import files_by_side
 from calib.calibration.rates import proportion
 from calib.calibration.searched import Searched
-from calib.calibration.tuning.conclusion import Conclusion, Grounds
+from calib.calibration.tuning.conclusion import Conclusion, Grounds, Holdings
 from calib.calibration.tuning.decision import decide_labelled
 from calib.calibration.tuning.false_matches import find_false_matches
 from calib.calibration.tuning.labelled_same import labelled_same, same_pairs
@@ -136,6 +136,7 @@ def tune_labelled(collection: Collection, target: Target) -> Tuning:
         decision=decide_labelled(curve, target),
         searched=Searched.by_labels(),
         grounds=Grounds.of(used, left_out=len(collection.catalog.omitted)),
+        holdings=Holdings.of(collection),
     )
     return _tuning(collection, conclusion, Scope.LABELLED, answers, used)
 

@@ -12,6 +12,7 @@ from calib.calibration.wording.verdict import suggested
 from calib.core.media.kinds import RECIPE_OPTIONS
 from calib.core.recipes.recipe import shown_recipe
 from calib.core.recipes.suggestions import scan_beside
+from calib.core.verifiers.pixels.similarity import Weights
 from calib.stats.certify import Refutation
 from calib.stats.estimates import Curve
 from calib.stats.pair_ranks import BOTTOM_K
@@ -65,7 +66,7 @@ def limits(conclusion: Conclusion) -> list[str]:
     for limit in conclusion.limits:
         sentences = [f"A limit of calib's shaped this answer: {_effect(conclusion, limit)}"]
         if limit.crowd and limit.cause is not LimitCause.CROWD_LEFT_OUT:
-            sentences += [f"The cause is {_crowd(limit.crowd)}.", _way_out(limit.crowd)]
+            sentences += [f"The cause is {crowd_text(limit.crowd)}.", _way_out(limit.crowd)]
         notes.append(" ".join(filter(None, [*sentences, _way_on(conclusion, limit)])))
     return notes
 
@@ -104,6 +105,14 @@ def grounds(conclusion: Conclusion) -> list[str]:
         fitted = count_of(counts.fitted, "earlier label")
         sentences.append(f"The similarity's weights were fitted to {fitted}.")
     return sentences
+
+
+def weights(fitted: Weights | None) -> str:
+    """Lists a verified rule's weights. Empty for any other rule."""
+    if fitted is None:
+        return ""
+    listed = (f"{name.replace('_', ' ')} {value:g}" for name, value in fitted._asdict().items())
+    return f"Weights: {', '.join(listed)}."
 
 
 def with_copies(pairs: int) -> str:
@@ -188,9 +197,9 @@ def _effect(conclusion: Conclusion, limit: Limit) -> str:
         case LimitCause.CROWD_LEFT_OUT:
             assert limit.crowd is not None
             return (
-                f"it says nothing of the pairs within {_crowd(limit.crowd)}, which are too many to "
-                f"compare. The other {grid.noun} are not affected. {command('groups')} still "
-                "compares each of the crowd with its closest few."
+                f"it says nothing of the pairs within {crowd_text(limit.crowd)}, which are too "
+                f"many to compare. The other {grid.noun} are not affected. {command('groups')} "
+                "still compares each of the crowd with its closest few."
             )
         case LimitCause.FEW_COMPARED:
             return f"so many pairs lie close that it compares pixels {only_within}."
@@ -232,7 +241,7 @@ def _way_on(conclusion: Conclusion, limit: Limit) -> str:
             return ""
 
 
-def _crowd(crowd: Crowd) -> str:
+def crowd_text(crowd: Crowd) -> str:
     """Such as "a crowd of 3,000 pictures in garden/timelapse"."""
     folder = printable(crowd.folder) or "the library's top folder"
     place = "" if audience().shared else f" in {folder}"

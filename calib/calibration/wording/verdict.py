@@ -1,12 +1,12 @@
 """The headline of a verdict, and its advice."""
 
-from dataclasses import replace
 from typing import Any
 
 from calib.calibration.rates import rate_text
 from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.decision import GapCause, Hope, Outcome
 from calib.calibration.tuning.limits import LimitCause
+from calib.calibration.tuning.offers import looser_offer
 from calib.calibration.wording import certificates
 from calib.core.recipes.recipe import shown_recipe
 from calib.core.recipes.registry import DEFAULT_FOR_PICTURES
@@ -204,7 +204,7 @@ def _no_pairs(conclusion: Conclusion) -> str:
             f"The hash alone may do better: run {suggested(conclusion, 'label', hash_only=True)}."
         )
     if grid.by_pixels:
-        return f"No pair is within {grid.extent}, so only exact copies match."
+        return "There is no threshold to choose, since only exact copies match."
     return (
         f"No two {grid.noun} lie within {grid.extent}, so no threshold up to that matches anything "
         f"but exact copies. {command('pairs', **conclusion.options, th=0)} lists those."
@@ -345,13 +345,11 @@ def _recall_out_of_reach(conclusion: Conclusion) -> str:
 
 
 def _lower_target(conclusion: Conclusion) -> str:
-    curve, (_, row, precision) = conclusion.curve, conclusion.costs
-    if row is None or precision is None:
+    if (offer := looser_offer(conclusion)) is None:
         return ""
-    lower = replace(conclusion.target, value=precision)
-    name = "tune" if curve.labels[row] == curve.pairs[row] else "label"
-    step = command(name, **conclusion.options, **lower.command_options)
-    return f"If {lower} will do, {step} may certify {curve.grid.settings[row]}."
+    name = "tune" if offer.is_counted else "label"
+    step = command(name, **conclusion.options, **offer.target.command_options)
+    return f"If {offer.target} will do, {step} may certify {offer.setting}."
 
 
 def _sentences(*parts: str) -> str:
