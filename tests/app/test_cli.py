@@ -131,7 +131,7 @@ def test_status_names_the_next_step_at_every_stage(media, cli):
     assert "`calib review`" in next_step()
     assert lib.status().kinds[0].config == "current"
     assert calib.load_config(lib.config_path).certified
-    assert re.search(r"Config +current: phash.*, certified", cli("status").out)
+    assert re.search(r"Config +current: phash.*, certified", cli("status", "-v").out)
     picture(5).reduce(2).save(media / "small/5.jpg")
     calib.scan(media)
     assert "`calib label --precision 0.9` tops" in next_step()
@@ -234,7 +234,8 @@ def test_tune_leads_with_the_answer_and_keeps_the_rest_for_verbose(clips, cli):
     lib = calib.scan(clips)
     lib.label(oracle=same)
     short, long = (cli("tune", *more).out.splitlines() for more in ([], ["--verbose"]))
-    assert short[0] == long[0] == lib.tune().headline and len(short) <= 20 < 50 < len(long)
+    assert short[0] == long[0] == str(lib.tune().lead) and len(short) <= 10 < 50 < len(long)
+    assert (short.count(lib.tune().headline), long.count(lib.tune().headline)) == (0, 1)
 
 
 def test_suggested_commands_name_the_library_where_there_are_several(lib, media, cli):

@@ -44,7 +44,7 @@ def test_a_time_lapse_is_named_and_leaves_the_rest_as_it_was(album, cli, compare
     with pytest.warns(calib.CalibWarning, match=f"{CROWD} pictures lie in a crowd"):
         assert named_pairs(lib.pairs(config=config)) == pairs
     assert len(compared) < 20 * CROWD  # of the 44,850 pairs within it
-    places = [ending, tuning.summary, lib.status().summary, " ".join(cli("tune").out.split())]
+    places = [ending, tuning.summary, lib.status().summary, " ".join(cli("tune", "-v").out.split())]
     for text in places:
         assert f"nothing of the pairs within a crowd of {CROWD} pictures in my garden/lapse" in text
     shared = lib.report(share=True).read_text()

@@ -32,7 +32,7 @@ def chosen_row(tuning):
 
 def every_place(lib, cli):
     """The text of each place that gives a verdict."""
-    places = {name: cli(name).out for name in ("tune", "export", "status")}
+    places = {name: cli(name, "--verbose").out for name in ("tune", "export", "status")}
     places |= {f"{name} --json": cli(name, "--json").out for name in ("tune", "status")}
     places["config"] = lib.config_path.read_text()
     places["labelling"] = lib.label(oracle=same).message
@@ -175,6 +175,6 @@ def test_an_export_does_not_repeat_the_old_recall_of_the_other_kind(media, clips
     shutil.copytree(clips, media / "clips")
     lib = calib.scan(media)
     lib.label(oracle=same, kind="image")
-    assert "recall" in cli("export", "--kind", "image").out
-    said = cli("export", "--kind", "video", "--th", 4).out
+    assert "recall" in cli("export", "--kind", "image", "-v").out
+    said = cli("export", "--kind", "video", "--th", 4, "-v").out
     assert "recall" not in said and "`calib status`" in said

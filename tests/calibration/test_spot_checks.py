@@ -32,7 +32,7 @@ def test_a_rule_that_passes_is_spot_checked_and_never_certified(cli):
     written = calib.load_config(boris.config_path)
     assert (written.th, written.certified, written.evidence.spot_checked) == (4, False, 20)
     assert written.evidence.precision is None and not boris.tune().certified
-    assert "spot-checked but not certified" in cli("status", "--check", "--library", "boris").out
+    assert "current, spot-checked" in cli("status", "--check", "--library", "boris").out
     assert list(boris.certificates().to_frame().event) == ["spot-checked"]
 
     assert "keeps its own rule" in anna.spot_check(boris.config_path, oracle=same).summary

@@ -20,7 +20,7 @@ def test_the_cheapest_threshold_is_that_of_the_true_counts(lib, cost):
 
 def test_a_cost_can_make_every_match_too_dear(lib, cli):
     lib.label(oracle=lambda a, b: same(a, b) and a[-3] in "02468", budget=2000, keep_going=True)
-    assert "cost more than missing all" in cli("tune", "--cost", 5).out
+    assert "cost more than missing all" in cli("tune", "--cost", 5, "-v").out
     assert "above 0" in cli("tune", "--cost", 0, status=2).err
     assert "one target only" in cli("tune", "--cost", 1, "--knee", status=2).err
 

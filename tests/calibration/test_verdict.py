@@ -17,7 +17,7 @@ def labelled(work, bands, **target):
 def test_it_tells_what_it_finds_and_names_a_far_better_near_miss(work, cli):
     lib = labelled(work, {0: (10, 0), 8: (25, 2)})
     told = "10 of the 35 duplicate pairs", "th=8 finds 35 duplicate pairs", "0.946"
-    places = [cli(command).out for command in ("tune", "export", "status")]
+    places = [cli(command, "--verbose").out for command in ("tune", "export", "status")]
     places += [lib.report().read_text(), lib.tune()._repr_html_(), str(lib.explore().state())]
     for place in (*places, lib.label(oracle=same).message, lib.config_path.read_text()):
         assert all(part in place for part in told)

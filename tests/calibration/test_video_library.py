@@ -35,7 +35,7 @@ def test_the_whole_job_from_the_shell(clips, work, cli):
     assert [same(pair["a"], pair["b"]) for pair in cli("pairs", "--json").json] == [True] * 3
     assert len(cli("pairs", "--cutoff", 0.2, "--json").json) == 4
     assert "Similarity matrix" in Path(cli("report", "--json").json["report"]).read_text()
-    assert "within 16 bits" in cli("tune").out and "Pairs of videos" in cli("histogram").out
+    assert "within 16 bits" in cli("tune", "-v").out and "Pairs of videos" in cli("histogram").out
     assert cli("histogram", "--csv").out.startswith("distance,similarity,pairs")
 
 
@@ -234,7 +234,7 @@ def test_videos_with_no_near_pairs_need_no_labels(work, cli, target):
     for n in range(2):
         video(f"{n}.mp4", shot(n))
     assert calib.scan(work).label(oracle=same).asked == 0
-    assert "nothing to calibrate" in cli("tune", *target).out
+    assert "No duplicates were found" in cli("tune", *target).out
     assert "nothing to calibrate" in Path(cli("report", "--json").json["report"]).read_text()
     assert cli("pairs", "--th", 10, "--json").json == []
 

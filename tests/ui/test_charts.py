@@ -87,4 +87,4 @@ def test_tune_prints_the_sweep_of_the_hash_alone_too(media, cli):
     lib = calib.scan(media)
     lib.label(oracle=same)
     [table] = lib.tune().hash_alone.tables()
-    assert table.title in cli("tune").out
+    assert table.title in cli("tune", "-v").out
