@@ -141,7 +141,7 @@ def open_cells(page, *sources: str) -> None:
     cells = list(map(nbformat.v4.new_code_cell, sources))
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), "notebooks/timed.ipynb")
-    await_kernel(page, "0-start.ipynb")
+    await_kernel(page, "1-scan.ipynb")
     run_all(page, "timed.ipynb")
 
 

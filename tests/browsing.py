@@ -120,7 +120,7 @@ def await_kernel(page, notebook):
 
 def run_all(page, notebook):
     lab_command(page, "docmanager:open", {"path": f"notebooks/{notebook}"})
-    await_kernel(page, notebook)
+    await_kernel(page, Path(notebook).name)
     lab_command(page, "notebook:run-all-cells")
 
 

@@ -165,7 +165,7 @@ class Library:
     def pick(self, *, kind: str | None = None, single: bool = False) -> Picker:
         """Return the widget for choosing files by eye, as for `matrix`. Its `files` are the choice.
 
-        It starts with a few likely copies, and two other files.
+        It starts with your last choice, or else with a few likely copies and two other files.
 
         Parameters
         ----------
@@ -181,7 +181,7 @@ class Library:
         """
         from calib.ui.picker import Picker
 
-        return Picker(self._current, self._current.to_label(kind), single=single)
+        return Picker(self._current, self._current.to_label(kind), self.reports, single=single)
 
     add = changing.add
     remove = changing.remove

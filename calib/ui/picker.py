@@ -1,13 +1,17 @@
 """The widget for choosing some of a library's files by eye."""
 
+import json
 import math
+from contextlib import suppress
 from pathlib import Path
 
 from calib.calibration.tuning.examples import Examples
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
+from calib.core.paths import write_text
 from calib.errors import BadInput
 from calib.regression.matrix import MAX_FILES
+from calib.store.workspace import mark_as_output
 from calib.text.wording import count_of, printable
 from calib.ui.gallery import Json
 from calib.ui.widget import Widget
@@ -20,15 +24,23 @@ _HANDY_SECONDS = 15
 
 
 class Picker(Widget):
-    """Some of a library's files, chosen by eye. `Library.pick` gives it."""
+    """Some of a library's files, chosen by eye. `Library.pick` gives it.
 
-    def __init__(self, current: Snapshots, collection: Collection, *, single: bool) -> None:
+    The library's next picker of the same sort starts from this one's choice.
+    """
+
+    def __init__(
+        self, current: Snapshots, collection: Collection, reports: Path, *, single: bool
+    ) -> None:
         super().__init__("picker", [self.state, self.toggle, self.clear], current)
         catalog = collection.catalog
         self._single = single
         self._root = catalog.settings.root
         self._paths = [file.path for file in catalog.files if file.hash]
-        self._chosen = [catalog.name(content) for content in _suggested(collection, single=single)]
+        self._file = reports / f".picked-{collection.kind}{'' if single else 's'}.json"
+        self._chosen = self._stored() or list(
+            map(catalog.name, _suggested(collection, single=single))
+        )
 
     @property
     def files(self) -> list[Path]:
@@ -61,14 +73,27 @@ class Picker(Widget):
             self._chosen.append(path)
         else:
             raise BadInput(f"A matrix takes at most {MAX_FILES} files.")
+        self._store()
         return self.state(words, page)
 
     def clear(self, words: str, page: int) -> Json:
         self._chosen = []
+        self._store()
         return self.state(words, page)
 
     def __repr__(self) -> str:
         return f"<Picker of {self.library}: {printable(', '.join(self._chosen))}>"
+
+    def _stored(self) -> list[str]:
+        """The files of the last choice that the library still has. A spoilt file gives none."""
+        with suppress(OSError, ValueError, TypeError):
+            held = set(self._paths)
+            return [path for path in json.loads(self._file.read_bytes()) if path in held]
+        return []
+
+    def _store(self) -> None:
+        mark_as_output(self._file.parent)
+        write_text(self._file, json.dumps(self._chosen))
 
     def _card(self, path: str) -> Json:
         chosen = path in self._chosen

@@ -25,17 +25,29 @@ STYLE = (_BUNDLE / "views.css").read_text("utf-8")
 # Enough that a slow file being preloaded does not hold up the one on screen.
 _LOADERS = ThreadPoolExecutor(4, thread_name_prefix="calib-loader")
 
+# A browser that is too slow this often in a row will not get better.
+_MOST_REPLACEMENTS = 5
+
 Call = Callable[..., object]
 Send = Callable[[dict[str, Any]], None]
 
 
-class Widget(anywidget.AnyWidget):
+class _Model(anywidget.AnyWidget):
+    """A line between a notebook and the view in `browser/VIEW_NAME.js`."""
+
+    view_name = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self, view_name: str) -> None:
+        self._esm = SCRIPT
+        self._css = STYLE
+        super().__init__(view_name=view_name)
+
+
+class Widget(_Model):
     """The Python side of the view in `browser/VIEW_NAME.js`, which calls its methods by name.
 
     Its `commands` run in order. Its `loads`, and those of its gallery, run in the background.
     """
-
-    view_name = traitlets.Unicode().tag(sync=True)
 
     def __init__(
         self,
@@ -45,9 +57,9 @@ class Widget(anywidget.AnyWidget):
         *,
         loads: Sequence[Call] = (),
     ) -> None:
-        self._esm = SCRIPT
-        self._css = STYLE
-        super().__init__(view_name=view_name)
+        self._replacements: list[_Model] = []
+        self._outputs: list[Any] = []  # the handles of the cells' outputs that show it
+        super().__init__(view_name)
         self.current = current
         self.gallery = Gallery(current.now())
         self.library = printable(current.database.name)
@@ -56,7 +68,7 @@ class Widget(anywidget.AnyWidget):
         # Kept for the replies, since a loader's thread would not know who reads them.
         name = library_to_name(current.database.path, Workspace.current().stores())
         self._reader = replace(audience(), library=name)
-        self.on_msg(lambda _widget, request, _buffers: self.receive(request, self.send))
+        self.on_msg(self._on_message)
 
     def receive(self, request: Mapping[str, Any], send: Send) -> None:
         """Run the browser's request, and reply through `send`, which any thread may call."""
@@ -64,6 +76,40 @@ class Widget(anywidget.AnyWidget):
             _LOADERS.submit(self._reply, self._loads, request, send)
         else:
             self._reply(self._commands, request, send)
+
+    def close(self) -> None:
+        for model in self._replacements:
+            model.close()
+        super().close()
+
+    def _ipython_display_(self) -> None:
+        """Show the widget in an output that `_replace_model` can rewrite."""
+        from IPython.display import display
+
+        self._outputs.append(display(self._output(), raw=True, display_id=True))
+
+    def _output(self) -> dict[str, Any]:
+        model = self._replacements[-1] if self._replacements else self
+        view = {"version_major": 2, "version_minor": 1, "model_id": model.model_id}
+        return {"text/plain": repr(self), "application/vnd.jupyter.widget-view+json": view}
+
+    def _on_message(self, model: _Model, request: Mapping[str, Any], _buffers: object) -> None:
+        """Take a notebook's message. browser/revival.js explains the two that are no requests."""
+        if request == {"ping": True}:
+            model.send({"pong": True})
+        elif request == {"deaf": True}:
+            self._replace_model()
+        else:
+            self.receive(request, model.send)
+
+    def _replace_model(self) -> None:
+        if not self._outputs or len(self._replacements) == _MOST_REPLACEMENTS:
+            return
+        model = _Model(self.view_name)
+        model.on_msg(self._on_message)
+        self._replacements.append(model)
+        for output in self._outputs:
+            output.update(self._output(), raw=True)
 
     def _reply(self, calls: Mapping[str, Call], request: Mapping[str, Any], send: Send) -> None:
         with addressing(self._reader):

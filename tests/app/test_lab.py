@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 import calib
 from calib.app.lab.notebooks import digest_of, install_notebooks
 from calib.store.workspace import Workspace
+from tests import ROOT
 from tests.making import same
 
 RESULT = {"output_type": "stream", "name": "stdout", "text": "a result"}
@@ -40,7 +42,7 @@ def test_copies_follow_an_upgrade_keep_edits_and_lose_another_librarys_results(m
     scanned = calib.scan(media)
     workspace = Workspace(work)
     folder = install_notebooks(workspace, scanned)
-    ran, edited, older, both, broken, *_ = sorted(folder.iterdir())
+    ran, edited, older, both, broken, *_ = sorted(folder.glob("*.ipynb"))
     for path, changes in {
         ran: [run],
         edited: [run, edit],
@@ -53,7 +55,7 @@ def test_copies_follow_an_upgrade_keep_edits_and_lose_another_librarys_results(m
     mine = Path(shutil.copy(ran, folder / "mine.ipynb"))
 
     def having(words):
-        return {path for path in folder.iterdir() if words in path.read_text()}
+        return {path for path in folder.glob("*.ipynb") if words in path.read_text()}
 
     for _ in range(2):
         install_notebooks(workspace, scanned)
@@ -74,6 +76,29 @@ def test_a_copy_from_before_the_stamp_is_known_by_its_digest(lib, work, monkeypa
         path.write_text(json.dumps(old))
         install_notebooks(Workspace(work), lib)
         assert (path.read_text() == new) == replaced
+
+
+def test_a_retired_notebook_goes_unless_it_was_edited(lib, work):
+    folder = install_notebooks(Workspace(work), lib)
+    names = "0-start", "6-review", "9-mixed", "mine"
+    ran, edited, broken, mine = (folder / f"{name}.ipynb" for name in names)
+    for path in (ran, edited, mine):
+        shutil.copy(folder / "more" / "review.ipynb", path)
+        rewrite(path, run)
+    rewrite(edited, edit)
+    broken.write_text("no notebook")
+    kept = {path: path.read_bytes() for path in (edited, broken, mine)}
+    install_notebooks(Workspace(work), lib)
+    assert not ran.exists() and {path: path.read_bytes() for path in kept} == kept
+
+
+def test_the_wheel_has_every_notebook_and_their_links_lead_somewhere():
+    paths = list((ROOT / "notebooks").rglob("*.ipynb"))
+    build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
+    assert {ROOT / name for name in build["targets"]["wheel"]["force-include"]} == set(paths)
+    for path in paths:
+        links = re.findall(r"\]\((.+?\.ipynb)\)", path.read_text())
+        assert all((path.parent / link).is_file() for link in links), path
 
 
 def test_a_subfolder_finds_the_workspace(media, work, cli, monkeypatch):
@@ -139,6 +164,20 @@ def test_the_picker_suggests_copies_that_were_not_labelled_different(media):
     lib.label(oracle=lambda a, b: a == "3.png" or b == "3.png")
     assert [file.stem for file in lib.pick().files[:2]] == ["3", "3"]
     assert len(lib.pick().files) == 4 and len(lib.pick(single=True).files) == 1
+
+
+def test_the_picker_keeps_its_choice_while_the_files_are_there(media):
+    lib = calib.scan(media)
+    picker = lib.pick()
+    suggested = picker.files
+    picker.clear("", 0)
+    assert lib.pick().files == suggested
+    for card in picker.state("small")["offered"][:2]:
+        picker.toggle("", 0, card["file"])
+    gone, kept = picker.files
+    assert calib.open().pick().files == [gone, kept] and len(lib.pick(single=True).files) == 1
+    gone.unlink()
+    assert calib.scan(media).pick().files == [kept]
 
 
 def test_the_controls_of_one_library_agree_and_outlast_a_spoilt_file(media):

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
@@ -14,25 +15,32 @@ from tests.making import film, same, video
 
 pytestmark = pytest.mark.slow
 
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+NOTEBOOKS = sorted((ROOT / "notebooks").rglob("*.ipynb"))
 WIDGET = "jupyter.widget-view"
 PLOT = "image/png"
 THUMBNAIL = "data:image/jpeg"
 PLACEHOLDERS = r"\bNone\b|NA(>|&gt;)|\bnan\b"
 COMMANDS = r"(<code>|`)calib |[ >`]--[a-z]"
 ON_THE_SAMPLE = {
-    "0-start": ["lib.label()", "lib.label(kind=&#34;video&#34;)"],
-    "1-scan": [PLOT, "pictures make"],
+    "1-scan": [PLOT, "pictures make", "lib.label()", "lib.label(kind=&#34;video&#34;)"],
     "2-label": ["<Labeller"],
-    "3-tune": [PLOT, "certified, to", "<Explorer", THUMBNAIL, "these pairs, not the library"],
+    "3-tune": [PLOT, "certified, to", "<Explorer", THUMBNAIL],
     "4-video": [PLOT, "so this is exact", "a_in_b", "keeps its rule for pictures", THUMBNAIL],
     "5-matrix": ["<Picker", PLOT, "Passed: none", "Failed: ", "head-trimmed.mp4"],
-    "6-review": ["<Review"],
-    "7-recipes": ["<Labeller", PLOT, "finds the most"],
-    "8-robustness": [PLOT, "not certified", "misses outright"],
-    "9-mixed": [PLOT, "repeated shots", "times_differ", "Against a copy", THUMBNAIL],
-    "10-leakage": [PLOT, "files of copies have a match in originals", THUMBNAIL, "leakage.toml"],
+    "review": ["<Review"],
+    "mistakes": [PLOT, "repeated shots", "times_differ", "Against a copy", "misses outright"],
+    "recipes": ["<Labeller", PLOT, "finds the most", "not certified"],
+    "leakage": [PLOT, "files of copies have a match in originals", THUMBNAIL, "leakage.toml"],
 }
+OF_LABELLED_PAIRS = "these pairs, not the library"
+# It follows each notebook's own cells.
+VIEWS_ARE_CURRENT = """
+import gc
+from calib.ui.widget import Widget
+for view in [view for view in gc.get_objects() if issubclass(type(view), Widget) and view.comm]:
+    assert not (hasattr(view, "is_stale") and view.is_stale()), view
+    view.close()
+"""
 
 
 def run_cells(cells):
@@ -61,7 +69,8 @@ def run_notebooks(paths=NOTEBOOKS):
     for path in paths:
         code = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
         assert not any(cell.outputs for cell in code), "commit it without outputs"
-        cells += [(path.stem, source) for source in ("%reset -f", *(cell.source for cell in code))]
+        sources = "%reset -f", *(cell.source for cell in code), VIEWS_ARE_CURRENT
+        cells += [(path.stem, source) for source in sources]
     texts = dict.fromkeys((path.stem for path in paths), "")
     for (name, _), outputs in zip(cells, run_cells(source for _, source in cells), strict=True):
         texts[name] += shown(outputs)
@@ -80,12 +89,23 @@ def lab_on(work, monkeypatch):
 
 
 @pytest.mark.usefixtures("sample", "lab_on")
-@pytest.mark.parametrize("numbers", ["0 1 2 3 4 5 6 9", "7 8 10"])
-def test_on_the_sample(numbers):
-    chosen = [path for path in NOTEBOOKS if path.name.partition("-")[0] in numbers.split()]
+@pytest.mark.parametrize(
+    "names", ["1-scan 2-label 3-tune 4-video 5-matrix review mistakes", "recipes leakage"]
+)
+def test_on_the_sample(names):
+    chosen = [path for name in names.split() for path in NOTEBOOKS if path.stem == name]
     for name, text in run_notebooks(chosen).items():
         assert [part for part in ON_THE_SAMPLE[name] if part not in text] == [], name
         assert "Skipped" not in text and "calib-demo" in text, name
+        assert OF_LABELLED_PAIRS not in text and text.count("<Labeller") <= 1, name
+
+
+def test_the_labelled_pairs_are_swept_once_a_table_is_imported(media, lab_on):
+    lab_on(media)
+    table = pd.DataFrame({"a": ["0.png", "0.png"], "b": ["small/0.jpg", "1.png"]})
+    calib.scan(media).import_labels(table.assign(label=["same", "different"]))
+    [text] = run_notebooks([ROOT / "notebooks" / "3-tune.ipynb"]).values()
+    assert OF_LABELLED_PAIRS in text
 
 
 def test_on_photos_without_labels(media, lab_on):
@@ -93,8 +113,9 @@ def test_on_photos_without_labels(media, lab_on):
     (media / "broken.jpg").write_text("not a picture")
     texts = run_notebooks()
     assert "broken.jpg" in texts["1-scan"] and "has no videos" in texts["4-video"]
-    assert all("Skipped. There are no labels yet" in texts[name] for name in ("3-tune", "9-mixed"))
-    assert "no files under train. Its folders include small" in texts["10-leakage"]
+    assert all("Skipped. There are no labels yet" in texts[name] for name in ("3-tune", "mistakes"))
+    assert "no files under train. Its folders include small" in texts["leakage"]
+    assert texts["2-label"].count("<Labeller") == 1, "there is nothing to look at again"
     assert "<Explorer" in texts["3-tune"] and "Passed: none" in texts["5-matrix"]
     assert "small/0.jpg" in Path("reports/media/trial-baseline.toml").read_text()
     assert calib.open().labels().empty and not Path("data/calib-demo").exists()
@@ -113,8 +134,8 @@ def test_on_videos_without_labels(tmp_path, lab_on):
     texts = run_notebooks()
     assert all("There are no labels yet" in texts[name] for name in ("3-tune", "4-video"))
     assert "家族旅行.mp4" in texts["5-matrix"] and "Skipped" not in texts["5-matrix"]
-    assert "dense-16" in texts["7-recipes"] and "of 3 videos" in texts["8-robustness"]
-    assert "has no pictures" in texts["9-mixed"] and calib.open().labels().empty
+    assert "dense-16" in texts["recipes"] and "of 3 videos" in texts["recipes"]
+    assert "has no pictures" in texts["mistakes"] and calib.open().labels().empty
 
 
 def test_any_notebook_gets_plain_notes_calls_a_bar_and_the_workspace(media):

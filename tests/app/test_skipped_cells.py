@@ -22,7 +22,7 @@ def test_the_leakage_notebook_exports_no_rule_for_folders_that_are_no_longer_cho
     calib.scan(media).between("train", "test").label(oracle=same)
     monkeypatch.setenv("CALIB_HOME", str(work))
     monkeypatch.setenv("CALIB_FOLDER", str(media))
-    [path] = [path for path in NOTEBOOKS if path.stem == "10-leakage"]
+    [path] = [path for path in NOTEBOOKS if path.stem == "leakage"]
     first = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     second = [source.replace('"test"', '"validation"') for source in first]
     texts = list(map(shown, run_cells([*first, *second])))

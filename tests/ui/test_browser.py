@@ -79,7 +79,7 @@ def test_in_lab_labelling_survives_a_kernel_restart_and_the_other_views_work(med
     cells = "jupyterapp.shell.currentWidget.model.toJSON().cells.map(c => [c.cell_type, c.source])"
 
     with jupyter(media, height=1500) as page:
-        await_kernel(page, "0-start.ipynb")
+        await_kernel(page, "1-scan.ipynb")
         run_all(page, "1-scan.ipynb")
         page.get_by_text("14 pictures make 91 pairs").wait_for()
         run_all(page, "2-label.ipynb")
@@ -123,7 +123,7 @@ def test_in_lab_labelling_survives_a_kernel_restart_and_the_other_views_work(med
         press(page, widget, "s")
         assert calib.open().tune(kind="video").exact
 
-        run_all(page, "6-review.ipynb")
+        run_all(page, "more/review.ipynb")
         click(page.locator(".calib-review"), "Keep all")
         expect(page.locator(".calib-tally")).to_contain_text("1 of 4 reviewed")
         cells = page.locator(".jp-Cell:visible").count()

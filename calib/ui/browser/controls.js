@@ -29,6 +29,7 @@ export function controlsView(model, parent) {
     if (state && (state.keywords !== next.keywords || state.recipe !== next.recipe)) {
       changed.hidden = false;
     }
+    if (!state) waiting.replaceWith(about, fields, usage, changed);
     state = next;
     about.replaceChildren(
       element("strong", {}, state.library),
@@ -72,18 +73,17 @@ export function controlsView(model, parent) {
     { role: "status", hidden: true },
     "Any results below are for the earlier choice. To bring them up to date, choose Run All Cells from the Run menu.",
   );
-  view.root.append(
-    about,
-    element(
-      "div.row.fields",
-      {},
-      field("Kind", kind),
-      field("Target", target, value),
-      element("div.row", {}, field("Recipe", recipe), rehash),
-    ),
-    element("div.quiet", {}, "In your own code, that is ", keywords, "."),
-    changed,
+  const fields = element(
+    "div.row.fields",
+    {},
+    field("Kind", kind),
+    field("Target", target, value),
+    element("div.row", {}, field("Recipe", recipe), rehash),
   );
+  const usage = element("div.quiet", {}, "In your own code, that is ", keywords, ".");
+  // Until Python has answered, there is nothing to choose from.
+  const waiting = element("div.quiet", {}, "Loading the controls…");
+  view.root.append(waiting);
   view.command("state").then(draw);
   view.poll(followStore);
   return view.close;

@@ -72,7 +72,7 @@ export function pickerView(model, parent) {
   const changed = element(
     "div.notice",
     { role: "status", hidden: true },
-    "Run the cells below again to use this choice. Running this cell again starts the choice afresh.",
+    "Your choice is saved. To use it, run the cells again.",
   );
   view.root.append(
     element("div.row", {}, summary, clear),

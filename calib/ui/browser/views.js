@@ -6,6 +6,7 @@ import { labellerView } from "./labeller.js";
 import { connectPage } from "./page.js";
 import { pickerView } from "./picker.js";
 import { reviewView } from "./review.js";
+import { reviveIfDeaf } from "./revival.js";
 
 // Each takes the widget's model and the element to draw in, and gives a function that closes it.
 const VIEWS = {
@@ -24,5 +25,6 @@ export function openPage() {
 
 // For anywidget, in a notebook.
 export default {
+  initialize: ({ model }) => reviveIfDeaf(model),
   render: ({ model, el }) => VIEWS[model.get("view_name")](model, el),
 };

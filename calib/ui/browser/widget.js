@@ -11,6 +11,9 @@ const THUMBNAILS_REMEMBERED = 400;
 const SLOW_TEXT = STANDALONE
   ? "Still working…"
   : "Python is not answering, so your last step is not saved. If it was stopped or restarted, run the cell again. What was saved is safe.";
+const STARTING_TEXT = STANDALONE
+  ? SLOW_TEXT
+  : "Waiting for Python, which may be busy with other cells. If it was stopped or restarted, run this cell again.";
 
 // Adds an empty view to `parent`, and connects it to the widget's `model`.
 export function openView(model, parent, name) {
@@ -19,6 +22,7 @@ export function openView(model, parent, name) {
   const root = element(`div.view.${name}`, { tabIndex: 0 }, problem, working);
   const unanswered = new Map();
   const closing = new AbortController();
+  let hasStarted = false;
 
   function showProblem(error) {
     problem.replaceChildren(...prose(error.message));
@@ -29,7 +33,7 @@ export function openView(model, parent, name) {
   }
 
   function clearSlowText() {
-    if (problem.textContent === SLOW_TEXT) clearProblem();
+    if ([SLOW_TEXT, STARTING_TEXT].includes(problem.textContent)) clearProblem();
   }
 
   function receive({ id, result, error, progress }) {
@@ -39,8 +43,9 @@ export function openView(model, parent, name) {
       clearSlowText();
       return;
     }
-    working.hidden = true;
     const request = unanswered.get(id);
+    working.hidden = true;
+    hasStarted ||= Boolean(request);
     unanswered.delete(id);
     if (error === undefined) request?.resolve(result);
     else request?.reject(new Error(error));
@@ -62,7 +67,7 @@ export function openView(model, parent, name) {
   // As `load`, for what the user asked for. If it fails, it shows why and gives undefined.
   async function command(method, ...args) {
     const slowTimer = setTimeout(() => {
-      if (working.hidden) showProblem({ message: SLOW_TEXT });
+      if (working.hidden) showProblem({ message: hasStarted ? SLOW_TEXT : STARTING_TEXT });
     }, SLOW_MS);
     try {
       const result = await load(method, ...args);
