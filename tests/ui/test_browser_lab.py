@@ -145,7 +145,7 @@ def test_the_controls_and_the_picker_and_then_another_folder_of_the_same_name(
 
         run_all(page, "5-matrix.ipynb")
         expect(controls).to_contain_text("precision=0.8")
-        page.get_by_text("Failed: ").wait_for()
+        page.get_by_text("got worse (ahash th=2)").wait_for()
         picker = page.locator(".calib-picker").first
         picker.get_by_role("button", name="Clear").click()
         for words, count in (("small 2", 1), ("2.PNG", 2)):
