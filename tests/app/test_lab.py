@@ -12,6 +12,7 @@ import pytest
 import calib
 from calib.app.lab.notebooks import digest_of, install_notebooks
 from calib.store.workspace import Workspace
+from calib.text.commands import Audience, addressing
 from tests import ROOT
 from tests.making import same
 
@@ -204,6 +205,23 @@ def test_the_tradeoff_plot_has_the_recommended_point_even_without_a_recall(lib):
     assert row.recall_low < recall < row.recall_high and np.isfinite(precision)
     assert "somewhere on the bar" in ring.get_label()
     assert ax.get_ylim()[0] < precision < ax.get_ylim()[1]
+
+
+def test_a_tuning_explains_each_column_of_its_curve(media):
+    lib = calib.scan(media)
+    lib.label(oracle=same)
+    for column in lib.tune().curve:
+        name = re.sub(r"_(low|high)$", "", column.removesuffix("_without_group"))
+        assert f"`{name}`" in calib.Tuning.__doc__
+
+
+def test_in_a_notebook_only_the_labelling_view_estimates_the_work(lib):
+    lib.label(oracle=same, budget=20)
+    estimate = r"\d more (label|answer)"
+    assert re.search(estimate, lib.tune().advice)
+    with addressing(Audience(python=True)):
+        page = lib.tune()._repr_html_()
+    assert "more labels" in page.lower() and not re.search(estimate, page)
 
 
 def test_an_export_says_what_it_replaced(lib, cli):

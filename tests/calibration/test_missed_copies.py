@@ -89,7 +89,7 @@ def test_that_takes_twenty_more_labels_which_come_after_the_certificate(reposts)
     early.label(oracle=same, hash_only=True, budget=with_patches.index(further[0]))
     tuning = early.tune()
     assert tuning.certified and math.isnan(tuning.curve.recall[tuning.setting])
-    assert "The recall lacks about" in tuning.summary
+    assert "The recall needs about" in tuning.summary
     assert questions(early)[0] == further[0] and early.tune().curve.equals(patched.tune().curve)
 
 

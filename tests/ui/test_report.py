@@ -1,10 +1,13 @@
+import io
 import re
 import shutil
 from pathlib import Path
 
 import pytest
+from PIL import Image, ImageStat
 
 import calib
+from tests.browsing import CHROMIUM, browser_page
 from tests.making import picture, same
 
 
@@ -14,6 +17,8 @@ def test_it_stands_alone_and_reads_top_down(media, work):
     lib.label(oracle=same)
     page = lib.report().read_text()
     assert "&lt;b&gt;</h1>" in page and page.index(lib.tune().notes[0]) < page.index("<h2>How")
+    order = lib.tune().lead.found, "<dt>th</dt>", '<details class="claim">', lib.tune().headline
+    assert list(map(page.index, order)) == sorted(map(page.index, order))
     assert re.findall("<h2>(.*)</h2>", page) == [
         "The words in this report",
         *("How sure it is", "The hash alone", "The verified rule", "Examples at the line"),
@@ -27,6 +32,21 @@ def test_it_stands_alone_and_reads_top_down(media, work):
     lib.label(oracle=same, hash_only=True)
     headings = re.findall("<h2>(.*)</h2>", lib.report().read_text())
     assert headings[2:4] == ["Histogram", "Precision and recall"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or CHROMIUM set")
+def test_on_a_dark_phone_it_is_dark_and_each_chart_has_the_whole_width(media):
+    lib = calib.scan(media)
+    lib.label(oracle=same)
+    with browser_page(width=400, height=800, color_scheme="dark") as page:
+        page.goto(lib.report().as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 400
+        widths = page.locator(".plot").evaluate_all("plots => plots.map((plot) => plot.width)")
+        assert len(widths) == 7 and min(widths) >= 360
+        for part in (page, page.locator(".plot").first):
+            shades = ImageStat.Stat(Image.open(io.BytesIO(part.screenshot())).convert("L"))
+            assert shades.median[0] < 50 and shades.extrema[0][1] > 180
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

@@ -18,6 +18,7 @@ from calib.calibration.rates import caveat
 from calib.calibration.searched import Searched
 from calib.calibration.tuning import plots
 from calib.calibration.tuning.conclusion import Conclusion
+from calib.calibration.tuning.curve_table import curve_table
 from calib.calibration.tuning.decision import Outcome
 from calib.calibration.tuning.false_matches import FalseMatches
 from calib.calibration.tuning.offers import Offer, offers_of
@@ -78,6 +79,24 @@ class PlainThreshold(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Tuning:
     """The recommended threshold, with the evidence for it. `Library.tune` gives it.
+
+    Its `curve` is a table with a row for each setting, and these columns. A rate lies from 0 to 1,
+    or is NaN if unknown. The columns that end in `_low` and `_high` hold its 95% interval.
+
+    - `th`, `cutoff`: the setting. A hash alone has no cutoff.
+    - `pairs`, `labels`: the pairs that it matches, and how many of those are labelled.
+    - `precision`: the share of those pairs that are duplicates.
+    - `recall`: the share that it matches of the duplicate pairs that calib came across.
+    - `known_misses`: the pairs labelled same that it does not match.
+    - `caveat`: why a rate is unknown or vague. A setting that matches every pair that was searched,
+      and has no known miss, has no recall.
+    - `pairs_with_copies`: the `pairs`, if byte-identical files count apart.
+    - `files_grouped`, `file_precision`: the files put under the suggested file of a group, and the
+      share of them that are copies of it.
+    - `files_flagged`, `largest_group`: the files in any match, and the most that matches connect.
+    - `files_matched`: between two folders, the files of the second that have a match.
+    - `group_share`, and those that end in `_without_group`: where one group holds many of the
+      matches, its share of them, and the rates without it.
 
     Attributes
     ----------
@@ -273,30 +292,9 @@ class Tuning:
     def curve(self) -> pd.DataFrame:
         """One row for each setting, with its precision and recall and their 95% intervals.
 
-        `known_misses` counts the pairs labelled same that it does not match. A setting that matches
-        every pair that was searched, and has no known miss, has no recall. `caveat` says so.
+        The description of `Tuning` explains the columns.
         """
-        rates, groups = self.rates, self.groups
-        counts = self.rates.grid.columns | {"pairs": rates.pairs, "labels": rates.labels}
-        frame = pd.DataFrame({**counts, **rates.columns()})
-        frame["known_misses"] = rates.known_misses
-        frame["caveat"] = list(map(self._caveat, frame.index))
-        if groups is None or (by_file := self.by_file) is None:
-            return frame
-        frame = frame.assign(
-            pairs_with_copies=groups.pairs_with_copies,
-            files_grouped=pd.Series(by_file.files).astype("Int64"),
-            **by_file.precision.columns("file_precision"),
-        )
-        frame["files_flagged"], frame["largest_group"] = groups.files_flagged, groups.largest_group
-        if groups.files_matched is not None:
-            frame["files_matched"] = groups.files_matched
-        columns = ["group_share", *(f"{name}_without_group" for name in rates.at(0))]
-        rest = {
-            setting: [group.share, *group.rates.at(setting).values()]
-            for setting, group in groups.without_group.items()
-        }
-        return frame.join(pd.DataFrame(list(rest.values()), list(rest), columns, dtype=float))
+        return curve_table(self.rates, self.groups, self.by_file, counted=self.labelled)
 
     @property
     def customary(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from calib.calibration.tuning.limits import LimitCause
 from calib.calibration.tuning.offers import Step, step_after
 from calib.calibration.wording.notes import crowd_text
 from calib.calibration.wording.verdict import no_copies, suggested
+from calib.calibration.wording.work_left import about_more
 from calib.core.between import Between
 from calib.core.media.kinds import NOUNS
 from calib.core.rules.rule import Rule
@@ -242,7 +243,7 @@ def _without_rule(conclusion: Conclusion) -> Lead:
         case Outcome.PROMISING if hope:
             return Lead(
                 "No rule has been shown to be reliable yet.",
-                f"One looks promising, and about {count_of(hope.labels, 'more answer')} would show "
+                f"One looks promising, and {about_more(hope.labels, 'answer')} would show "
                 "it if they go well.",
             )
         case Outcome.NO_PAIRS if conclusion.curve.grid.by_pixels:

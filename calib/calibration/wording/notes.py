@@ -9,6 +9,7 @@ from calib.calibration.tuning.decision import Outcome
 from calib.calibration.tuning.limits import Limit, LimitCause
 from calib.calibration.wording import certificates
 from calib.calibration.wording.verdict import suggested
+from calib.calibration.wording.work_left import about_more
 from calib.core.media.kinds import RECIPE_OPTIONS
 from calib.core.recipes.recipe import shown_recipe
 from calib.core.recipes.suggestions import scan_beside
@@ -93,7 +94,7 @@ def grounds(conclusion: Conclusion) -> list[str]:
         )
     if counts.far_lacking:
         sentences.append(
-            f"The recall lacks about {count_of(counts.far_lacking, 'label')} of pairs that look "
+            f"The recall needs {about_more(counts.far_lacking, 'label')} of pairs that look "
             f"alike though their hashes lie far apart: run {suggested(conclusion, 'label')}."
         )
     elif counts.far:

@@ -8,6 +8,7 @@ from calib.calibration.tuning.decision import GapCause, Hope, Outcome
 from calib.calibration.tuning.limits import LimitCause
 from calib.calibration.tuning.offers import looser_offer
 from calib.calibration.wording import certificates
+from calib.calibration.wording.work_left import about_more
 from calib.core.recipes.recipe import shown_recipe
 from calib.core.recipes.registry import DEFAULT_FOR_PICTURES
 from calib.core.recipes.suggestions import BY_EYE, for_precision
@@ -240,8 +241,8 @@ def _gap(conclusion: Conclusion) -> str:
         case GapCause.UNEXPLORED:
             places = "cutoffs" if conclusion.curve.grid.by_pixels else "distances"
             return (
-                f"There are too few labels at some {places}. Run {label}: it takes {gap.labels:,} "
-                "more if all goes well, and reuses any that you have."
+                f"There are too few labels at some {places}. Run {label}: it takes "
+                f"{about_more(gap.labels, 'label')}, and reuses any that you have."
             )
 
 
@@ -253,7 +254,7 @@ def _better_certificate(conclusion: Conclusion) -> str:
     if (hope := conclusion.decision.hope) is None:
         return ""
     return (
-        f"About {hope.labels:,} more labels may certify "
+        f"{about_more(hope.labels, 'label').capitalize()} may certify "
         f"{conclusion.curve.grid.settings[hope.setting]}, which finds more: "
         f"{_pursuing(conclusion, hope)}."
     )
@@ -264,8 +265,8 @@ def _promise(conclusion: Conclusion) -> str:
     assert hope is not None
     return _sentences(
         f"The most promising threshold is {conclusion.curve.grid.settings[hope.setting]}.",
-        f"About {hope.labels:,} more labels would certify it if its answers go well: run "
-        f"{_pursuing(conclusion, hope)}.",
+        f"{about_more(hope.labels, 'label').capitalize()} would certify it if its answers go well: "
+        f"run {_pursuing(conclusion, hope)}.",
         checking_all(hope.checks_all),
     )
 

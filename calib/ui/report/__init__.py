@@ -22,7 +22,7 @@ from calib.plots.style import Panel, framed
 from calib.text.commands import Placeholder, addressing, audience, command
 from calib.text.tables import templates
 from calib.ui.gallery import Gallery, Json
-from calib.ui.report.findings import findings_of
+from calib.ui.report.findings import findings_of, terms_for
 
 _FILES_LISTED = 200
 
@@ -55,6 +55,7 @@ def render_report(
             files=catalog.summary,
             sample=catalog.settings.sample,
             kinds=findings,
+            terms=terms_for(list(findings.values())),
             history=history,
             flaws=Counter(file.status for file in flawed),
             flawed=[] if share else flawed[:_FILES_LISTED],

@@ -1,6 +1,7 @@
 """Gathers what the report says about one kind of file."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from calib.calibration.tuning.examples import Example, Examples
 from calib.calibration.tuning.false_matches import FalseMatches
 from calib.calibration.tuning.recommendation import tune
 from calib.calibration.tuning.result import Tuning
+from calib.calibration.wording.offers import offer_paragraphs
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
 from calib.core.metrics.settings import Setting
@@ -20,6 +22,7 @@ from calib.core.rules.target import Target
 from calib.errors import NotEnoughLabels
 from calib.plots.style import Panel
 from calib.regression.matrix import Matrix
+from calib.text.terms import meanings
 
 _EXAMPLES_AT_LINE = 4
 # The matrix has one file, with up to so many that it matches and so many that it does not.
@@ -48,6 +51,14 @@ class Findings:
     def recommended(self) -> bool:
         """Whether `rule` is a recommended one."""
         return self.tuning is not None and self.tuning.setting is not None
+
+    @property
+    def plain_paragraphs(self) -> list[str]:
+        """What follows the first sentence of the result: how sure it is, and what to do."""
+        assert self.tuning is not None
+        lead = self.tuning.lead
+        paragraphs = [lead.sureness, lead.left_out, *offer_paragraphs(self.tuning.offers)]
+        return [*filter(None, paragraphs), f"Next: {self.tuning.next_step}"]
 
     @property
     def hash_alone(self) -> Tuning | None:
@@ -98,6 +109,26 @@ def findings_of(
             collection.plain, tuning.false_matches if tuning else None
         ),
         matrix=_matrix(collection, rule),
+    )
+
+
+def terms_for(findings: Sequence[Findings]) -> dict[str, str]:
+    """The terms that a report of these findings uses, with their meanings."""
+    rules = [found.rule for found in findings]
+    return meanings(
+        "Hash",
+        "Recipe",
+        "Patches",
+        "th",
+        "cutoff" if any(rule.cutoff for rule in rules) else "",
+        "Verified rule" if any(rule.weights for rule in rules) else "",
+        "Label",
+        "Precision",
+        "Representative",
+        "File precision",
+        "Recall",
+        "Certified",
+        "Valley",
     )
 
 
