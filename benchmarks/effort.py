@@ -6,8 +6,9 @@ DATA holds `photos` and `cifair10`, each with `media/` and `truth.csv`. The hash
 """
 
 import argparse
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -21,9 +22,10 @@ from calib.collection.snapshot import Snapshot
 from calib.collection.thumbnails import PictureThumbnails
 from calib.core.media.synthetic.movement import Movement
 from calib.core.rules.target import Target
+from calib.labelling.cells import Cell, Decoy, Form
 from calib.labelling.labels import Label, pair_of
 from calib.labelling.session import Session, ask
-from calib.labelling.sheets import Cell, Decoy, Screens
+from calib.labelling.sheets import Screens
 from calib.search.protocols import Pair
 from calib.stats.estimates import estimate
 from calib.stats.file_precision import FilePrecision
@@ -61,14 +63,15 @@ LABELLERS = {
 class KnownThumbnails:
     """Stands in for the thumbnails of a library whose truth is known.
 
-    Every pair may go on a sheet, unless it is among those to show `singly`. Every false pair is a
-    look-alike, unless it is among the `unrelated`.
+    Thumbnails do for every pair that has no other among the `forms`. The `suspects` come singly if
+    they are left unmarked. Every false pair is a look-alike, unless it is among the `unrelated`.
     """
 
     known: Known
-    singly: Set[Pair] = frozenset()
+    forms: Mapping[Pair, Form | None] = field(default_factory=dict)
+    suspects: Set[Pair] = frozenset()
     unrelated: Set[Pair] = frozenset()
-    decoys: Sequence[Decoy | None] = ()  # without them, stand-ins serve
+    decoys: Mapping[Form, Sequence[Decoy | None]] | None = None  # without them, stand-ins serve
 
     @classmethod
     def measured(cls, known: Known) -> "KnownThumbnails":
@@ -78,30 +81,38 @@ class KnownThumbnails:
             pair_of(known.contents[i], known.contents[j]): distance
             for i, j, distance in known.near.tolist()
         }
+        models = list(islice(cycle(distances), _DECOYS))
         return cls(
             known,
-            singly={pair for pair in distances if not real.suffice(pair)},
+            forms={pair: real.form(pair) for pair in distances},
+            suspects=set(filter(real.is_suspect, distances)),
             unrelated={pair for pair, distance in distances.items() if distance > _LOOK_ALIKE_BITS},
-            decoys=list(map(real.decoy, range(_DECOYS))),
+            decoys={
+                form: [real.decoy(number, form, like) for number, like in enumerate(models)]
+                for form in (Form.THUMBNAILS, Form.CLOSE_UPS)
+            },
         )
 
-    def suffice(self, pair: Pair) -> bool:
-        return pair not in self.singly
+    def form(self, pair: Pair) -> Form | None:
+        return self.forms.get(pair, Form.THUMBNAILS)
 
-    def decoy(self, number: int) -> Decoy | None:
+    def is_suspect(self, pair: Pair) -> bool:
+        return pair in self.suspects
+
+    def decoy(self, number: int, form: Form, like: Pair) -> Decoy | None:
         if self.decoys:
-            return self.decoys[number % len(self.decoys)]
+            return self.decoys[form][number % _DECOYS]
         return Decoy(b"%d" % number, Movement(0, 0, 0, 0), moved_first=False)
 
-    def describe_singles(self) -> str:
-        """How many of the close pairs are kept off sheets."""
+    def describe_suspects(self) -> str:
+        """How many of the close pairs come singly if they are left unmarked."""
         contents = self.known.contents
         near = self.known.near.tolist()
         close = {pair_of(contents[i], contents[j]) for i, j, _ in near} - self.unrelated
         copies = set(filter(self.known.same, close))
         return (
-            f"{len(copies & self.singly)} of {len(copies)} copies come singly, and "
-            f"{len((close - copies) & self.singly)} of {len(close - copies)} look-alikes"
+            f"{len(copies & self.suspects)} of {len(copies)} copies are suspects, and "
+            f"{len((close - copies) & self.suspects)} of {len(close - copies)} look-alikes"
         )
 
 

@@ -121,7 +121,7 @@ def main() -> None:
         for label, who in LABELLERS.items()
     }
     for name, library in libraries.items():
-        print(f"{name}: {library.describe_singles()}")
+        print(f"{name}: {library.describe_suspects()}")
     rows = ([label, *(job.result() for job in row)] for label, row in jobs.items())
     show("Wrong certificates", "|".join(["Labeller", *libraries]), rows)
 

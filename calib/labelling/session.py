@@ -245,6 +245,9 @@ class Session(Generic[AnyTask]):
         """Whether that answer was given in this session."""
         return entry.id in self._questions_by_label
 
+    def has_files(self, pair: Pair) -> bool:
+        return all(content in self._task.contents for content in pair)
+
     def answer_to(self, pair: Pair) -> Answer | None:
         return self._answers.get(pair)
 
@@ -349,7 +352,7 @@ class Session(Generic[AnyTask]):
         self._task = self._open_task(self._answers)
         self._begin()
         self._hand_over()
-        if self._undone and (self._undone in self._answers or not self._has_files(self._undone)):
+        if self._undone and (self._undone in self._answers or not self.has_files(self._undone)):
             self._undone = None
         self._history = self._entries_to_undo() if self._source is Source.PERSON else []
         self._in_step = True
@@ -370,11 +373,8 @@ class Session(Generic[AnyTask]):
         return [
             entry
             for entry in self._store.entries()
-            if self._has_files(entry.pair) and (self.gave(entry) or is_earlier_first_look(entry))
+            if self.has_files(entry.pair) and (self.gave(entry) or is_earlier_first_look(entry))
         ]
-
-    def _has_files(self, pair: Pair) -> bool:
-        return all(content in self._task.contents for content in pair)
 
     def _begin(self) -> None:
         """Lets a new task take in the stored answers, and saves what it draws on the way."""

@@ -12,7 +12,10 @@ from calib.search.protocols import Pair
 from calib.stats.draws import Draws
 
 # It must not hint at an answer, or at what hangs on one: a led "same" would void a certificate.
-SECOND_LOOK = "Some pairs are asked twice. That does not mean that the answer was wrong."
+SECOND_LOOK = (
+    "Some pairs are asked twice, since one slip of the finger can change the result. "
+    "That does not mean that the answer was wrong."
+)
 
 # An answer contradicts its distance when the fitted curve gives it less than this chance.
 _SURPRISING = 0.1

@@ -5,6 +5,7 @@ Its calls are written in the modules of this package, one for each job.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ from calib.core.between import Between
 from calib.core.media.kinds import Kind
 from calib.core.paths import PathLike
 from calib.execution.executor import Executor
+from calib.labelling.sheets import SheetNotes
 from calib.library import changing, cleanup, comparing, labelling, matching, standing, tuning
 from calib.store.database import Database
 from calib.store.file_counts import count_files
@@ -74,6 +76,7 @@ class Library:
         self.report_path = self.reports / "report.html"
         self._search = LiveSearch(self._current)
         self._served = ServedRules(self._current, self._validator, self.config_path)
+        self._sheet_notes = defaultdict[tuple[str, str | None], SheetNotes](SheetNotes)
 
     @property
     def root(self) -> Path:

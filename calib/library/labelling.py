@@ -12,7 +12,6 @@ from calib.collection import listings
 from calib.collection.loading import Loader
 from calib.collection.samples import user_seed
 from calib.collection.showable import take_back_changed
-from calib.collection.thumbnails import SHEET_KINDS
 from calib.core.paths import PathLike
 from calib.core.rules.margin import DEFAULT_MARGIN, checked_margin
 from calib.core.rules.target import Target
@@ -154,7 +153,8 @@ def label(
         session,
         next_step=partial(command, "tune", **collection.command_options, **target.command_options),
         direction=direction,
-        sheets=sheets if collection.kind in SHEET_KINDS else None,
+        sheets=sheets,
+        kind=collection.kind,
         pauses=not keep_going and budget is None,
     )
 

@@ -109,9 +109,7 @@ Margin = Annotated[
     "and needs a top-up. The default is 0.02, which is two points.",
 ]
 KeepGoing = Annotated[bool, "Whether to ask on after the answer is settled."]
-Sheets = Annotated[
-    bool, "Whether to show photographs about twelve pairs to a screen. If not, each comes singly."
-]
+Sheets = Annotated[bool, "Whether to show many pairs to a screen. If not, each comes singly."]
 By = Annotated[
     str | None, "The name to store with the answers. A person's default is their login name."
 ]

@@ -91,6 +91,7 @@ def labeller(
     next_step: Callable[[], str],
     direction: str | None = None,
     sheets: bool | None = None,
+    kind: str | None = None,
     pauses: bool = False,
 ) -> "Labeller":
     """The widget that asks a session's questions. `Labeller` explains the options."""
@@ -102,5 +103,7 @@ def labeller(
         direction=direction,
         next_step=next_step,
         sheets=sheets,
+        kind=kind,
+        notes=library._sheet_notes[session.by, kind],
         pauses=pauses,
     )

@@ -5,7 +5,7 @@ with a chance of at most 2%.
 """
 
 from collections.abc import Iterable
-from math import log
+from math import ceil, log
 from typing import NamedTuple
 
 # The shares of the decoys that two sorts of person overlook.
@@ -42,6 +42,11 @@ class Attention(NamedTuple):
     @property
     def passed(self) -> bool:
         return self.evidence >= _PASS
+
+    @property
+    def decoys_to_pass(self) -> int:
+        """How many more must be found in a row."""
+        return ceil((_PASS - self.evidence) / _FOUND)
 
     @property
     def failed(self) -> bool:

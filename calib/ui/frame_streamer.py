@@ -1,6 +1,6 @@
 """Plays videos as runs of JPEGs, which need no codec in the browser and cannot drift apart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import count, islice
 from pathlib import Path
 from threading import Lock
@@ -8,6 +8,7 @@ from threading import Lock
 import numpy as np
 
 from calib.core.media.previews import stills, thumbnails
+from calib.core.media.synthetic.movement import Movement
 from calib.search.video.alignment import Track, best_lag, delayed
 
 RATE = 15
@@ -24,18 +25,21 @@ class FrameStreamer:
     """Keeps the latest videos open where they stopped, since seeking costs many frames."""
 
     def __init__(self) -> None:
-        self._paused: dict[tuple[Path, float, float, int], Iterator[bytes]] = {}
+        self._paused: dict[tuple[Hashable, int], Iterator[bytes]] = {}
         self._lock = Lock()
 
-    def second(self, path: Path, track: Track, second: int) -> list[bytes]:
+    def second(
+        self, path: Path, track: Track, second: int, *, movement: Movement | None = None
+    ) -> list[bytes]:
         """The JPEGs of one video for one second of the common clock."""
+        video = path, movement, track.start, track.tempo
         with self._lock:
-            decoder = self._paused.pop((path, track.start, track.tempo, second), None)
+            decoder = self._paused.pop((video, second), None)
         times = (track.own_time(tick / RATE) for tick in count(second * RATE))
-        decoder = decoder or stills(path, times, side=_SIDE)
+        decoder = decoder or stills(path, times, side=_SIDE, movement=movement)
         frames = list(islice(decoder, RATE))
         with self._lock:
-            self._paused[path, track.start, track.tempo, second + 1] = decoder
+            self._paused[video, second + 1] = decoder
             self._paused = dict(list(self._paused.items())[-_OPEN_VIDEOS:])
         return frames
 

@@ -7,15 +7,17 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from PIL import Image
+
 from calib.calibration.tuning.examples import Example
 from calib.collection.showable import path_to_show
 from calib.collection.snapshot import Snapshot
 from calib.core.media.facts import Facts, read_facts, read_seconds
-from calib.core.media.previews import inline, preview, stills
+from calib.core.media.previews import inline, jpeg_of, shown_frames, shown_picture, stills
 from calib.core.media.synthetic.movement import Movement
 from calib.core.verifiers.pixels.relations import Relation, relation_of
 from calib.errors import UnreadableFile
-from calib.labelling.sheets import Cell, Decoy
+from calib.labelling.cells import Cell, Decoy
 from calib.search.video.alignment import Track, moments
 from calib.store.catalog import Catalog
 from calib.store.file_table import File
@@ -27,7 +29,6 @@ Json = dict[str, Any]
 
 # A 12-megapixel JPEG decodes to 1,000 pixels at a quarter of its size, which is twice as quick.
 _PICTURE_SIDE = 1000
-_SHEET_SIDE = 500
 _THUMBNAIL_SIDE = 320
 # Zooming fetches up to this many pixels, and no side longer than a JPEG can have.
 _MOST_PIXELS = 64_000_000
@@ -48,7 +49,7 @@ class Gallery:
         self._numbers: dict[tuple[Path, File, Movement | None], int] = {}
         self._movements: dict[int, Movement] = {}  # for the made-up sides of decoys
         self._problems: dict[int, str | None] = {}  # how each file's last load went
-        self._tracks = lru_cache(maxsize=32)(self._fine_tracks)
+        self.tracks = lru_cache(maxsize=32)(self._fine_tracks)
         self._streamer = FrameStreamer()
         self._numbering = Lock()
 
@@ -58,7 +59,7 @@ class Gallery:
 
     @property
     def loads(self) -> list[Callable[..., object]]:
-        return [self.thumbnails, self.on_sheet, self.pair, self.detail, self.strips, self.second]
+        return [self.thumbnails, self.pair, self.detail, self.strips, self.second]
 
     def number(self, path: str, movement: Movement | None = None) -> int:
         """The number of a file, or with a `movement`, of the picture as it looks after that."""
@@ -113,8 +114,27 @@ class Gallery:
     def thumbnail(self, number: int) -> Json:
         return self._picture(number, _THUMBNAIL_SIDE)
 
-    def on_sheet(self, number: int) -> Json:
-        return {"name": self.name(number)} | self._picture(number, _SHEET_SIDE)
+    def images(
+        self, number: int, *, side: int, times: Sequence[float] | None = None
+    ) -> list[Image.Image]:
+        """A picture, or a video at the rising `times`. There are none if it has a `problem`."""
+        movement = self._movements.get(number)
+        try:
+            path = self._path(number)
+            if times is None:
+                images = [shown_picture(path, side=side, movement=movement)]
+            else:
+                images = list(shown_frames(path, times, side=side, movement=movement))
+        except UnreadableFile as error:
+            problem = f"{self.path(number)} cannot be shown: {error.reason}."
+            self._problems[number] = printable(problem)
+            return []
+        self._problems[number] = None
+        return images
+
+    def problem(self, number: int) -> str | None:
+        """Why a file could not be shown when it was last tried."""
+        return self._problems.get(number)
 
     def thumbnails(self, first: int, *others: int) -> list[Json]:
         """The thumbnails of files that are shown together. Videos show a moment that they share."""
@@ -135,7 +155,7 @@ class Gallery:
             ]
             overlay = overlay_of(self.relation(a, b))
             return {"sides": sides, "side": _PICTURE_SIDE, "overlay": overlay}
-        tracks = self._tracks(a, b)
+        tracks = self.tracks(a, b)
         both_playing = max(track.start for track in tracks)
         sides = [
             self._about(number)
@@ -170,15 +190,17 @@ class Gallery:
 
     def strips(self, a: int, b: int) -> list[list[Json | None]]:
         """Two filmstrips of the same moments. None is where a video is not playing."""
-        tracks = self._tracks(a, b)
+        tracks = self.tracks(a, b)
         columns = moments(tracks, count=_STRIP_LENGTH)
         return [self._strip(n, track, columns) for n, track in zip((a, b), tracks, strict=True)]
 
     def second(self, a: int, b: int, side: int, second: int) -> list[str]:
         """One side's frames for one second of the common clock."""
-        path = self._path((a, b)[side])
-        track = self._tracks(a, b)[side]
-        return [inline(jpeg, "jpeg") for jpeg in self._streamer.second(path, track, second)]
+        number = (a, b)[side]
+        track = self.tracks(a, b)[side]
+        movement = self._movements.get(number)
+        jpegs = self._streamer.second(self._path(number), track, second, movement=movement)
+        return [inline(jpeg, "jpeg") for jpeg in jpegs]
 
     def _was_shown(self, number: int) -> bool:
         return number in self._problems and self._problems[number] is None
@@ -198,21 +220,14 @@ class Gallery:
         """A file's picture as "src", or else a "problem". Without a time, a video's middle."""
         if time is None and self._is_video(number):
             time = self._seconds(number) / 2
-        try:
-            path = self._path(number)
-            if time is None:
-                jpeg = preview(path, side=side, movement=self._movements.get(number))
-            else:
-                [jpeg] = stills(path, [time], side=side)
-        except UnreadableFile as error:
-            self._problems[number] = printable(f"This file cannot be shown: {error.reason}.")
-            return {"problem": self._problems[number]}
-        self._problems[number] = None
-        return {"src": inline(jpeg, "jpeg")}
+        images = self.images(number, side=side, times=None if time is None else [time])
+        return {"src": source_of(images[0])} if images else {"problem": self.problem(number)}
 
     def _strip(self, number: int, track: Track, columns: Sequence[float]) -> list[Json | None]:
         playing = [at for at in columns if track.start <= at <= track.end]
-        jpegs = stills(self._path(number), map(track.own_time, playing), side=_THUMBNAIL_SIDE)
+        times = map(track.own_time, playing)
+        movement = self._movements.get(number)
+        jpegs = stills(self._path(number), times, side=_THUMBNAIL_SIDE, movement=movement)
         frames = {
             at: {"src": inline(jpeg, "jpeg"), "at": at, "found": track.found_at(at)}
             | {"time": clock(track.own_time(at))}
@@ -223,10 +238,12 @@ class Gallery:
     def _tracks_for_thumbnails(self, a: int, b: int) -> list[Track]:
         first, second = self._rough_tracks(a, b)
         # Hashes place a trim only to the nearest sample.
-        return [first, second] if first.start == second.start else self._tracks(a, b)
+        return [first, second] if first.start == second.start else self.tracks(a, b)
 
     def _fine_tracks(self, a: int, b: int) -> list[Track]:
         """Two videos on a common clock, lined up to the frame by their pixels."""
+        if a in self._movements or b in self._movements:
+            return 2 * [Track.unmarked(self._seconds(a))]
         tracks = self._rough_tracks(a, b)
         try:
             return in_step([self._path(a), self._path(b)], tracks)
@@ -264,6 +281,11 @@ class Gallery:
     @property
     def _catalog(self) -> Catalog:
         return self.snapshot.catalog
+
+
+def source_of(image: Image.Image) -> str:
+    """An address that holds the image, for a page to show."""
+    return inline(jpeg_of(image), "jpeg")
 
 
 def _shared_times(pairs: Sequence[Sequence[Track]]) -> list[float]:

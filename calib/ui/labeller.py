@@ -5,25 +5,37 @@ from functools import lru_cache
 
 from calib.collection.showable import leave_out_unshowable
 from calib.collection.snapshot import Snapshots
-from calib.collection.thumbnails import PictureThumbnails
+from calib.collection.thumbnails import thumbnails_of
 from calib.errors import BadInput, CalibError
+from calib.labelling.cells import Cell, Decoy, Form, Thumbnails
 from calib.labelling.labels import Label
 from calib.labelling.session import Entry, Progress, Session, Task
-from calib.labelling.sheets import Cell, Screen, Screens
+from calib.labelling.sheets import Again, Marks, Screen, Screens, SheetNotes
 from calib.search.protocols import Pair
 from calib.text.wording import count_of, printable
 from calib.ui.gallery import Json
 from calib.ui.progress_bar import ProgressBar
+from calib.ui.sheet_cells import sheet_cell
 from calib.ui.widget import Widget
 
 _PAIRS_PRELOADED = 2
+_WHY_AGAIN = {
+    Again.DECOY_MISSED: "This pair was on a sheet that did not count, since an altered pair on it "
+    "was left unmarked. So it comes again by itself.",
+    Again.SHEET_WAITS: "You answered this pair on a sheet, but sheets count only once you have "
+    "found enough altered pairs on them. So it comes again by itself.",
+    Again.SUSPECT: "You left this pair unmarked on a sheet, but it may be two shots of one scene. "
+    "So here it is at full size. A copy with added text or a logo is still the same.",
+}
+_NEW_DECOYS = "Your marks are back, but this sheet has new altered pairs. Look at every pair again."
 
 
 class Labeller(Widget):
     """Shows a session's questions. A pair's distance reaches the browser only once it is answered.
 
     `next_step` words what to run for the result. `sheets` says whether contact sheets are wanted,
-    and is None where there are none. If it `pauses`, it stops once the rest is optional.
+    and is None where there are none. They are of that `kind`, and go on from any earlier page's
+    `notes`. If it `pauses`, it stops once the rest is optional.
 
     A turn lasts while the screen, and the answer that Undo would withdraw, stay the same.
     """
@@ -36,31 +48,36 @@ class Labeller(Widget):
         direction: str | None,
         next_step: Callable[[], str],
         sheets: bool | None = None,
+        kind: str | None = None,
+        notes: SheetNotes | None = None,
         pauses: bool = False,
     ) -> None:
-        commands = self.state, self.seen, self.act
-        super().__init__("labeller", commands, current, loads=[self.ahead])
+        commands = self.state, self.seen, self.mark, self.act
+        super().__init__("labeller", commands, current, loads=[self.cell, self.ahead])
         self._session = session
         self._direction = direction
         self._next_step = next_step
         self._pauses = pauses
-        thumbnails_of = lru_cache(maxsize=1)(PictureThumbnails)
+        kept_thumbnails = lru_cache(maxsize=1)(thumbnails_of)
 
-        def thumbnails() -> PictureThumbnails:
-            return thumbnails_of(current.last.to_label.one("image"))
+        def thumbnails() -> Thumbnails:
+            return kept_thumbnails(current.last.to_label.one(kind))
 
         self._screens = Screens(
             session,
             current.labels.sheets,
             None if sheets is None else thumbnails,
             wanted=bool(sheets),
+            notes=notes,
         )
         self._bar = ProgressBar(session, self._screens)
         self._screen = Screen()
         self._turn = 0
         self._turn_key: object = None  # what must stay the same for the turn to last
         self._last_action = ""
-        self._warning = ""
+        self._measured = ""  # how far apart the last pair was
+        self._missed: list[Decoy] = []  # on the last sheet
+        self._undid_sheet = False
 
     @property
     def is_done(self) -> bool:
@@ -82,11 +99,11 @@ class Labeller(Widget):
         if self._turn_key not in (None, turn_key):
             self._turn += 1
             self._last_action = "The library or its labels were changed elsewhere."
-            self._warning = ""
+            self._measured = ""
         self._turn_key = turn_key
         return state | {
             "last": self._last_action,
-            "warning": self._warning,
+            "measured": self._measured,
             "command": self._next_step(),
             "turn": self._turn,
             "library": self.library,
@@ -97,9 +114,19 @@ class Labeller(Widget):
         if turn == self._turn:
             self._session.show(self._screen.questions)
 
-    def ahead(self) -> list[list[int]]:
-        """The pairs that the next sheet is likely to have, in no telling order."""
-        return sorted(map(self.gallery.numbers, self._screens.prepare(self._screen)))
+    def mark(self, turn: int, marks: Mapping[str, str]) -> None:
+        """Keep the marks on that turn's sheet, by their places, for when it is shown again."""
+        if turn == self._turn and self._screen.sheet:
+            self._screens.mark(self._screen, _by_cell(self._screen, marks))
+
+    def cell(self, form: str, *files: int) -> list[Json]:
+        """What a sheet of that form shows of two files."""
+        return sheet_cell(self.gallery, Form(form), files)
+
+    def ahead(self) -> Json:
+        """The "form" that the next sheet is likely to have, and its "pairs" in no telling order."""
+        likely = self._screens.prepare(self._screen)
+        return {"form": likely.form, "pairs": sorted(map(self.gallery.numbers, likely.pairs))}
 
     def act(self, turn: int, action: str, marks: Mapping[str, str] | None = None) -> Json:
         """Act on a key press, unless it was meant for an earlier turn.
@@ -112,7 +139,9 @@ class Labeller(Widget):
             self.state()
         screen = self._screen
         self._last_action = ""
-        self._warning = ""
+        self._measured = ""
+        self._missed = []
+        self._undid_sheet = False
         try:
             if action == "undo":
                 self._last_action = self._undo()
@@ -129,7 +158,7 @@ class Labeller(Widget):
         finally:  # even a failure may have moved the question on
             self._turn += 1
             self._turn_key = None
-        return self.state()
+        return self.state() | {"missed": self._describe_missed(screen)}
 
     def __repr__(self) -> str:
         return f"<Labeller: {self._session.progress.message}>"
@@ -142,12 +171,16 @@ class Labeller(Widget):
         self._screen = Screen() if paused else self._screens.current
         screen = self._screen
         pairs = list(map(self.gallery.numbers, screen.pairs))
-        is_single = len(pairs) == 1
+        is_single = bool(pairs) and not screen.sheet
+        marks = self._screens.marks_on(screen) if screen.sheet else {}
         upcoming = screen.following[:_PAIRS_PRELOADED] if is_single else []
         labels = self._labels_given(progress)
         return {
             "pair": pairs[0] if is_single else None,
             "sheet": pairs if screen.sheet else None,
+            "form": screen.form,
+            "marks": {screen.pairs.index(cell): label for cell, label in marks.items()},
+            "again": self._why_again(screen),
             "sheets": self._screens.wanted if self._screens.offered else None,
             "earlier": self._earlier_answer(screen.questions[0]) if is_single else None,
             "upcoming": list(map(self.gallery.numbers, upcoming)),
@@ -167,13 +200,19 @@ class Labeller(Widget):
         return progress.labels
 
     def _message(self, progress: Progress) -> str:
-        if self._screens.record.waiting and self._screen.sheet:
-            return "Your first sheets count once you have found the pairs mixed in to differ."
         omitted = 0 if self._screen.pairs else len(self.gallery.snapshot.to_label.catalog.omitted)
         if omitted:
             files = count_of(omitted, "file")
             return f"{progress.message} This leaves out {files} that cannot be shown."
         return progress.message
+
+    def _why_again(self, screen: Screen) -> str:
+        """Why the screen has pairs that were answered on a sheet before, if it has."""
+        if screen.sheet:
+            has_new_decoys = self._undid_sheet and screen.decoys and not screen.undone
+            return _NEW_DECOYS if has_new_decoys else ""
+        reasons = filter(None, map(self._screens.why_again, screen.questions))
+        return "".join(_WHY_AGAIN[reason] for reason in reasons)
 
     def _earlier_answer(self, question: Pair) -> Json | None:
         """The answer that a second look is about."""
@@ -205,31 +244,39 @@ class Labeller(Widget):
             held = self._session.answer_to(question)
             what = f" “{held.label}”" if held else ""
             return f"That pair had just been answered{what} elsewhere. That answer stands."
-        evidence = collection.index.describe([question])
-        # Without its edit, the distance of a crop or a mirror image would puzzle.
+        [self._measured] = collection.index.describe([question])
         relation = label is Label.SAME and self.gallery.relation(*self.gallery.numbers(question))
-        if relation:
-            evidence += relation.kinds
-        return f"Last pair: {label} · {', '.join(evidence)}"
+        edits = f" · {', '.join(relation.kinds)}" if relation and relation.kinds else ""
+        return f"Last pair: {label}{edits}"
 
     def _confirm(self, screen: Screen, marks: Mapping[str, str]) -> str:
         """Store the answers of a sheet, and say what came of it."""
         for pair in screen.pairs:
             self._require_shown(pair)
-        labels = {screen.pairs[int(place)]: Label(label) for place, label in marks.items()}
+        labels = _by_cell(screen, marks)
         check = self._screens.confirm(screen, labels)
         if check is None:
             return "That sheet had just been answered elsewhere. Those answers stand."
-        if check.missed:
-            rest = "its pairs come" if self._screens.wanted else "from now on all pairs come"
-            self._warning = (
-                f"That sheet had {count_of(check.missed, 'unmarked pair')} with one part moved, "
-                f"mixed in as a check. So the sheet does not count, and {rest} singly."
-            )
-            return ""
-        same = sum(labels.get(pair, Label.SAME) is Label.SAME for pair in screen.questions)
-        checks = f" · {count_of(check.decoys, 'check')} found" if check.decoys else ""
-        return f"Last sheet: {same} of {len(screen.questions)} same{checks}"
+        unmarked = [cell for cell in screen.pairs if labels.get(cell, Label.SAME) is Label.SAME]
+        self._missed = [decoy for decoy in screen.decoys if decoy in unmarked]
+        if self._missed:
+            return "Last sheet: it does not count"
+        found = f" · {count_of(check.decoys, 'altered pair')} found" if check.decoys else ""
+        return f"Last sheet: {len(unmarked)} of {len(screen.questions)} same{found}"
+
+    def _describe_missed(self, screen: Screen) -> Json | None:
+        """The decoys that were just missed on that sheet, in a form that points at their change."""
+        if not self._missed:
+            return None
+        rest = "its pairs come again" if self._screens.wanted else "from now on all pairs come"
+        return {
+            "pairs": list(map(self.gallery.numbers, self._missed)),
+            "form": Form.CLOSE_UPS if screen.form is Form.THUMBNAILS else screen.form,
+            "title": f"You left {count_of(len(self._missed), 'altered pair')} unmarked",
+            "text": "To check that small differences are noticed, calib shows a few of your files "
+            "beside a copy in which it has moved one part. Your files are not changed. "
+            f"That sheet does not count, and {rest} one at a time.",
+        }
 
     def _require_shown(self, pair: Cell) -> None:
         if problems := self.gallery.problems(pair):
@@ -240,8 +287,9 @@ class Labeller(Widget):
         if entry is None:
             return "Nothing to undo."
         description = self._describe(entry)
-        if self._session.undo() is None:
+        if self._screens.undo() is None:
             return "That answer had already been changed elsewhere, so nothing was undone."
+        self._undid_sheet = bool(entry.sheet)
         return f"Withdrew {description}."
 
     def _leave_out(self, screen: Screen) -> str:
@@ -266,6 +314,10 @@ class Labeller(Widget):
         if by == self._session.by:
             return "Your"
         return f"{by}'s" if by else "The"
+
+
+def _by_cell(screen: Screen, marks: Mapping[str, str]) -> Marks:
+    return {screen.pairs[int(place)]: Label(label) for place, label in marks.items()}
 
 
 def _paused_state(reason: str) -> Json:

@@ -22,8 +22,7 @@ def overlay_of(relation: Relation | None) -> dict[str, Any] | None:
     if relation is None or _lies_in_place(relation):
         return None
     outlined = [around is not Surroundings.NOTHING for around in relation.surroundings]
-    # The inner one is the base, so that a photo is shown large and straight, whatever is around it.
-    base = int(any(outlined) and relation.shares[1] > relation.shares[0])
+    base = base_of(relation)
     warp = relation.alignment if base else np.linalg.inv(relation.alignment)
     # A browser hides what has a negative last coordinate.
     middle = relation.outlines[1 - base].mean(axis=0)
@@ -35,6 +34,15 @@ def overlay_of(relation: Relation | None) -> dict[str, Any] | None:
         "outlines": [outline.round(4).tolist() for outline in relation.outlines],
         "outlined": outlined,
     }
+
+
+def base_of(relation: Relation) -> int:
+    """The picture that stays as it is, 0 or 1.
+
+    It is the inner one, so that a photo is shown large and straight, whatever is around it.
+    """
+    one_has_more = any(around is not Surroundings.NOTHING for around in relation.surroundings)
+    return int(one_has_more and relation.shares[1] > relation.shares[0])
 
 
 def _lies_in_place(relation: Relation) -> bool:

@@ -76,9 +76,10 @@ def test_a_distance_is_told_only_after_the_answer_and_does_not_foretell_the_next
     widget, distances = lib.label(), []
     assert "bits" not in str([widget.state(), sides(widget)])
     for _ in range(14):
-        last = press(widget, "same")["last"]
+        state = press(widget, "same")
         distances.append(lib.labels().distance.iloc[-1])
-        assert last == f"Last pair: same · {distances[-1]} bits apart"
+        assert state["last"] == "Last pair: same"
+        assert state["measured"] == f"{distances[-1]} bits apart"
     assert sorted(distances[:7]) != distances[:7] != distances[7:]
     assert "bits" not in str(press(widget, "undo"))
 

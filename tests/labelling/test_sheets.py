@@ -1,6 +1,6 @@
 """Contact sheets: what goes on one, and when its answers count."""
 
-import shutil
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -14,12 +14,16 @@ from scipy.stats import binom
 import calib
 from benchmarks.effort import KnownThumbnails, Labeller, sit
 from benchmarks.overlooking import edited_copies, library_of
+from benchmarks.screen_counts import answer_screens
 from benchmarks.simulation import Known
+from benchmarks.truths import read_groups
 from calib.app.demo.look_alikes import burst, receipt
+from calib.collection.thumbnails import thumbnails_of
+from calib.labelling.labels import pair_of
 from calib.stats import decoys
 from calib.stats.decoys import Attention, Check
 from tests.guarantee import holds
-from tests.making import photo, press, same, shown, snapshot
+from tests.making import film, photo, press, same, shown, snapshot, video
 
 pytestmark = pytest.mark.slow
 
@@ -34,7 +38,7 @@ def on_sheet(widget):
 
 
 def is_decoy(pair):
-    return not all(name.endswith(".jpg") for name in pair)
+    return any(name.startswith("A check") for name in pair)
 
 
 def questions_on_sheet(widget):
@@ -68,19 +72,20 @@ def test_sheets_count_once_twelve_decoys_are_found_and_decoys_are_no_labels(
     lib, hash_only, long_fit
 ):
     widget = lib.label(by="Kim", hash_only=hash_only)
+    each = 12 if hash_only else 8  # the fit's pairs get close-ups, which take more room
     for number in (1, 2):
-        assert len(pairs := on_sheet(widget)) == 12 and sum(map(is_decoy, pairs)) == 4
-        assert confirm(widget)["labels"] == 8 * number
+        assert len(pairs := on_sheet(widget)) == each + 4 and sum(map(is_decoy, pairs)) == 4
+        assert confirm(widget)["labels"] == each * number
     assert set(lib.labels().source) == {"on a sheet that does not count yet"}
-    with pytest.raises(calib.NotEnoughLabels, match="16 answers on sheets will count"):
+    with pytest.raises(calib.NotEnoughLabels, match=f"{2 * each} answers on sheets will count"):
         lib.tune()
     widget = calib.open().label(by="Kim", hash_only=hash_only)
-    assert not set(pairs) & set(on_sheet(widget)) and confirm(widget)["labels"] == 24
-    assert lib.tune().labels == (24 if hash_only else 0)  # those of a fit come on top
+    assert not set(pairs) & set(on_sheet(widget)) and confirm(widget)["labels"] == 3 * each
+    assert lib.tune().labels == (3 * each if hash_only else 0)  # those of a fit come on top
     labels = lib.labels()
     assert (labels.label == "same").tolist() == list(map(same, labels.a, labels.b))
     assert set(zip(labels.source, labels.by, strict=True)) == {("answered by hand", "Kim")}
-    assert len(questions_on_sheet(calib.open().label(by="Sam", hash_only=hash_only))) == 8
+    assert len(questions_on_sheet(calib.open().label(by="Sam", hash_only=hash_only))) == each
     finish(widget)
     assert lib.tune().certified
 
@@ -88,24 +93,27 @@ def test_sheets_count_once_twelve_decoys_are_found_and_decoys_are_no_labels(
 def test_a_missed_decoy_brings_the_sheet_back_singly_and_a_second_ends_sheets(lib):
     widget = lib.label()
     asked = questions_on_sheet(widget)
-    assert "its pairs come singly" in confirm(widget, overlook=1)["warning"]
+    decoy_files = widget.state()["sheet"][list(map(is_decoy, on_sheet(widget))).index(True)]
+    missed = confirm(widget, overlook=1)["missed"]
+    assert missed["pairs"] == [decoy_files] and "its pairs come again" in missed["text"]
     assert not len(lib.labels())
     widget, again = calib.open().label(), set()
     while pair := shown(widget):
+        assert "a sheet that did not count" in widget.state()["again"]
         again.add(tuple(pair))
         press(widget, "same" if same(*pair) else "different")
     assert again == asked
-    assert "from now on" in confirm(widget, overlook=2)["warning"]
+    assert "from now on" in confirm(widget, overlook=2)["missed"]["text"]
     assert not finish(calib.open().label())[0] and lib.tune().certified
 
 
 def test_undo_withdraws_a_whole_sheet_and_sheets_can_be_turned_off(lib):
     widget = lib.label()
     for _ in range(4):
-        asked, before = questions_on_sheet(widget), len(lib.labels())
+        pairs, asked, before = on_sheet(widget), questions_on_sheet(widget), len(lib.labels())
         confirm(widget)
     assert f"sheet's {len(asked)} answers" in press(widget, "undo")["last"]
-    assert len(lib.labels()) == before and asked & set(on_sheet(widget))
+    assert len(lib.labels()) == before and on_sheet(widget) == pairs
     assert press(widget, "switch")["pair"] and press(widget, "switch")["sheet"]
     assert lib.label(sheets=False).state()["pair"]
 
@@ -114,7 +122,7 @@ def test_of_two_tabs_one_sheet_stands_and_a_missing_file_blocks_it(lib, album, w
     one, other = lib.label(), calib.open().label()
     turn, name = other.state()["turn"], on_sheet(one)[0][0]
     (album / name).rename(work / "away")
-    with pytest.raises(calib.BadInput, match="cannot be shown"):
+    with pytest.raises(calib.BadInput, match=f"{name} cannot be shown"):
         confirm(one)
     (work / "away").rename(album / name)
     confirm(one)
@@ -135,28 +143,101 @@ def test_a_budget_holds_on_the_sheets_of_a_fit_and_after_it(lib, budget, long_fi
     assert len(singly) < 3
 
 
+def test_marks_outlast_an_undo_and_decoys_that_come_again_count_once(lib):
+    widget = lib.label()
+    first = on_sheet(widget)
+    confirm(widget)
+    second, turn = on_sheet(widget), widget.state()["turn"]
+    widget.mark(turn, {"3": "unsure"})
+    widget.mark(turn - 1, {"4": "unsure"})  # it was meant for the sheet before
+    for _ in range(3):
+        state = press(widget, "undo")
+        assert on_sheet(widget) == first
+        assert state["marks"] == {n: "different" for n, pair in enumerate(first) if not same(*pair)}
+        assert confirm(widget)["marks"] == {3: "unsure"} and on_sheet(widget) == second
+    assert set(lib.labels().source) == {"on a sheet that does not count yet"}
+
+    doubted = min(questions_on_sheet(widget))
+    marks = {str(n): "unsure" for n, pair in enumerate(second) if is_decoy(pair) or pair == doubted}
+    widget.act(widget.state()["turn"], "confirm", marks)
+    later = calib.open().label()  # it has only the store to go by
+    state = press(later, "undo")
+    assert state["marks"][on_sheet(later).index(doubted)] == "unsure"
+    assert "new altered pairs" in state["again"]
+
+
+def test_a_short_job_spreads_its_pairs_over_the_sheets_that_it_takes_to_pass(lib, media):
+    together, singly = finish(lib.label(budget=18, hash_only=True))
+    assert not singly and len(together) == 18 + 12 and lib.tune().labels == 18
+    assert calib.scan(media).label().state()["pair"]
+
+
+def test_a_pair_whose_sheet_never_counted_says_why_it_comes_again(lib):
+    widget = lib.label()
+    asked = questions_on_sheet(widget)
+    confirm(widget)
+    assert "sheets count only once" in press(widget, "switch")["again"]
+    assert tuple(shown(widget)) in asked
+
+
 @pytest.mark.usefixtures("album_lib")
-def test_pages_bursts_and_their_copies_come_singly(album):
+def test_pages_bursts_and_their_copies_get_close_ups_among_decoys_of_their_sort(album):
     rng = Random(0)
     for n in range(4):
         for k, (shot, exif) in enumerate(burst(rng, n)):
             shot.save(album / f"burst{n}x{k}.jpg", exif=exif)
         shot.resize((200 + n, 150)).save(album / f"sent/burst{n}x{k}.jpg", quality=60)
-    for n in range(4):
-        receipt(rng, 0).save(album / f"page{n}.png")
-    together, singly = finish(calib.scan(album).label(hash_only=True, keep_going=True, budget=170))
+    for n in range(8):
+        receipt(rng, 0).save(album / f"page{n}.jpg")
+    widget = calib.scan(album).label(hash_only=True, keep_going=True, budget=170)
+    forms = defaultdict(list)
+    while (state := widget.state())["sheet"] or state["pair"]:
+        forms[state["form"]] += on_sheet(widget) or [shown(widget)]
+        if state["sheet"]:
+            confirm(widget)
+        else:
+            press(widget, "same" if same(*shown(widget)) else "different")
 
-    def both(word, pairs):
-        return [pair for pair in pairs if all(word in name for name in pair)]
+    def both(word, form):
+        return [pair for pair in forms[form] if all(word in name for name in pair)]
 
-    assert len(together) > 60 and both("burst", singly) and both("page", singly)
-    assert not both("page", together)
-    assert all(a[-7] != b[-7] for a, b in both("burst", together))  # of two bursts
+    assert len(forms["thumbnails"]) > 60 and len(forms[None]) < 10  # those are second looks
+    assert both("burst", "close-ups") and both("page", "close-ups")
+    assert not both("page", "thumbnails")
+    assert all(a[-7] != b[-7] for a, b in both("burst", "thumbnails"))  # of two bursts
+    assert any("page" in "".join(pair) for pair in filter(is_decoy, forms["close-ups"]))
 
 
-def test_videos_and_short_jobs_come_singly(media, clips):
-    assert calib.scan(media).label().state()["pair"]
-    assert calib.scan(shutil.copytree(clips, media / "clips")).label().state()["sheets"] is None
+def test_short_videos_come_as_filmstrips_of_the_same_moments(work):
+    for n in range(2):
+        for cut in range(5):
+            video(work / f"{n}.{cut}.mp4", film(n)[6 * cut : 60])
+    widget = calib.scan(work).label()
+    state = widget.state()
+    assert state["form"] == "filmstrips" and sum(map(is_decoy, on_sheet(widget))) == 3
+    for files, names in zip(state["sheet"], on_sheet(widget), strict=True):
+        strips = [side["wholes"] for side in widget.cell("filmstrips", *files)]
+        first, second = (np.array(list(map(as_small_grey, strip))) for strip in strips)
+        is_copy = not is_decoy(names) and names[0][0] == names[1][0]
+        assert len(first) == 4 and (np.mean(abs(first - second) > 35) < 0.01) == is_copy
+
+
+def test_videos_come_singly_if_they_are_long_or_may_differ_only_in_sound(clips, monkeypatch):
+    for name in ("cover.mp4", "cover again.mp4"):
+        video(clips / name, film(5)[:1] * (60 + len(name)))
+
+    def form_of(lib, *names):
+        collection = lib._current.now().one("video")
+        contents = (collection.catalog.file_at(name).content for name in names)
+        return thumbnails_of(collection).form(pair_of(*contents))
+
+    lib = calib.scan(clips)
+    assert form_of(lib, "0.mp4", "cut/0.mkv") == "filmstrips"
+    assert form_of(lib, "cover.mp4", "cover again.mp4") is None
+    with monkeypatch.context() as patch:
+        patch.setattr("calib.collection.thumbnails._LONGEST_CLIP", 2)
+        assert form_of(lib, "0.mp4", "cut/0.mkv") is None
+    assert form_of(calib.scan(clips, video_recipe="dense+audio"), "0.mp4", "cut/0.mkv") is None
 
 
 def test_someone_who_overlooks_30_percent_seldom_passes():
@@ -200,20 +281,22 @@ def test_overlooking_only_look_alikes_on_the_real_sheets_keeps_the_guarantee(loo
 
 
 def test_that_simulation_catches_sheets_with_easy_decoys_and_every_pair(look_alikes):
-    easy = replace(look_alikes, singly=frozenset())
+    easy = replace(look_alikes, suspects=frozenset())
     who = Labeller(sheets=True, overlooks=0.5, finds_decoys=True)
     assert not holds(lambda seed: sit(easy, who, seed, [300]).wrong, runs=60)
 
 
 def test_a_decoy_is_one_picture_with_a_part_moved_and_no_file_changes(album):
     before = snapshot(album)
-    widget = calib.scan(album).label()
+    widget = calib.scan(album).label(hash_only=True)
     pairs = zip(widget.state()["sheet"], on_sheet(widget), strict=True)
     decoy_files = [files for files, names in pairs if is_decoy(names)]
     assert len(decoy_files) == 4
     for files in decoy_files:
-        for shown_as in (map(widget.gallery.on_sheet, files), widget.gallery.pair(*files)["sides"]):
-            first, second = (as_small_grey(side["src"]) for side in shown_as)
+        in_cell = [side["wholes"][0] for side in widget.cell("thumbnails", *files)]
+        in_full = [side["src"] for side in widget.gallery.pair(*files)["sides"]]
+        for shown_as in (in_cell, in_full):
+            first, second = map(as_small_grey, shown_as)
             assert 0.03 < np.mean(abs(first - second) > 35) < 0.25
     assert snapshot(album) == before
 
@@ -224,45 +307,43 @@ def as_small_grey(address):
 
 
 @pytest.mark.usefixtures("album_lib")
-def test_two_shots_that_only_their_pixels_give_away_come_singly(album):
+def test_two_shots_that_only_their_pixels_give_away_come_singly_if_left_unmarked(album):
     for n in range(8):
         shot = Image.open(album / f"{n}.jpg")
         shot.paste(shot.crop((70, 55, 230, 175)), (80, 60))  # the middle has moved a little
         shot.resize((288, 216)).save(album / f"again{n}.jpg", quality=60)
-    together, singly = finish(calib.scan(album).label(hash_only=True, keep_going=True, budget=150))
+    lib = calib.scan(album)
+    widget = lib.label(hash_only=True, keep_going=True, budget=150)
 
-    def second_shots(pairs):
-        stems = ({Path(name).stem for name in pair} for pair in pairs)
-        return [pair for pair in stems if any(pair == {f"{n}", f"again{n}"} for n in range(8))]
+    def is_second_shot(*names):
+        return len({Path(name).stem.removeprefix("again") for name in names}) == 1
 
-    assert len(second_shots(singly)) > len(second_shots(together))
-    assert sum(same(*pair) for pair in together) > 100 > 20 * sum(same(*pair) for pair in singly)
+    warned = []
+    while (state := widget.state())["sheet"] or state["pair"]:
+        if state["sheet"]:
+            confirm(widget, same=is_second_shot)  # it overlooks every one
+            continue
+        if "two shots of one scene" in state["again"]:
+            warned.append(shown(widget))
+        press(widget, "same" if same(*shown(widget)) else "different")
+    called_same = lib.labels().query("label == 'same'")
+    overlooked = sum(not same(a, b) for a, b in zip(called_same.a, called_same.b, strict=True))
+    assert sum(not same(*pair) for pair in warned) > overlooked
+    assert len(called_same) > 100 > 20 * sum(same(*pair) for pair in warned)
 
 
-@pytest.mark.parametrize(("hash_only", "most_screens"), [(True, 25), (False, 40)])
+@pytest.mark.parametrize(("hash_only", "most_screens"), [(True, 20), (False, 16)])
 def test_photos_take_few_screens(photos_lib, shared, hash_only, most_screens):
-    """The verified rule asks about more pairs that thumbnails would not settle."""
-    oracle = photos_lib.truth(shared / "photos/truth.csv")
     widget = photos_lib.label(hash_only=hash_only)
-    screens = 0
-
-    def are_same(*names):
-        return not is_decoy(names) and oracle(*names)
-
-    while on_sheet(widget) or shown(widget):
-        screens += 1
-        if on_sheet(widget):
-            confirm(widget, same=are_same)
-        else:
-            press(widget, "same" if oracle(*shown(widget)) else "different")
-    assert screens <= most_screens and photos_lib.tune().certified
+    *screens, _ = answer_screens(widget, read_groups(shared / "photos"))
+    assert len(screens) <= most_screens and photos_lib.tune().certified
 
 
 def test_undo_stops_at_a_sheet_on_which_a_decoy_was_missed(lib):
     widget = lib.label()
     for _ in range(3):
         confirm(widget)
-    assert confirm(widget, overlook=2)["warning"] and len(lib.labels()) == 24
+    assert confirm(widget, overlook=2)["missed"] and len(lib.labels()) == 24
     assert press(widget, "undo")["last"] == "Nothing to undo." and len(lib.labels()) == 24
     press(widget, "same")
     widget = calib.open().label()

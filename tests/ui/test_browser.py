@@ -165,7 +165,8 @@ def test_labelling_pictures_on_its_own_page(hostile):
 
         first = on_screen(widget)
         second = press(page, widget, "s")
-        expect(widget).to_contain_text(re.compile(r"Last pair: same · \d+ bits apart"))
+        last = widget.get_by_text("Last pair: same")
+        expect(last).to_have_attribute("title", re.compile(r"\d+ bits apart"))
         expect(widget.locator(".calib-comparison")).to_have_attribute("data-mode", "both")
 
         with closing(sqlite3.connect(lib.store, isolation_level=None)) as store:
@@ -185,7 +186,7 @@ def test_labelling_pictures_on_its_own_page(hostile):
         assert [press(page, widget, "z") for _ in range(2)] == [second, first]
         for _ in range(3):
             press(page, widget, "s")
-        expect(widget).to_contain_text("this sitting's budget")
+        expect(widget).to_contain_text("as many questions as you asked for")
         assert press(page, widget, "k")
         assert lib.labels().label.tolist() == ["same"] * 3
 

@@ -90,7 +90,9 @@ def test_a_missing_file_takes_no_answer_until_it_is_back_or_left_out(media, work
             (media / name).rename(work / "away")
             page.reload()
             widget = labeller(page)
-            expect(widget).to_contain_text("This file cannot be shown")
+            expect(widget.locator(".calib-row.calib-notice")).to_contain_text(
+                f"{name} cannot be shown: "
+            )
             expect(
                 widget.locator(".calib-answers button:enabled:not([data-action=switch])")
             ).to_have_count(0)

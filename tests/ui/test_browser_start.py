@@ -16,6 +16,7 @@ from tests.browsing import (
     answer_screen,
     browser_page,
     labeller,
+    mark_screen,
     press,
     running,
     served,
@@ -123,13 +124,45 @@ def test_a_sheet_by_mouse_is_confirmed_only_when_all_of_it_was_seen(album):
         expect(chosen).to_contain_text("Similar shot")
         different = count_different(pairs)
         widget.get_by_role("button", name=f"{5 + different} marked").click()
-        expect(widget).to_contain_text(f"{7 - different} of 8 same · 4 checks found")
-        press(page, labeller(page), "Enter")
-        expect(widget).to_contain_text("the sheet does not count")
+        expect(widget).to_contain_text(f"{7 - different} of 8 same · 4 altered pairs found")
+        labeller(page)
+        page.keyboard.press("Enter")
+        missed = page.locator("dialog")
+        expect(missed).to_contain_text("You left 4 altered pairs unmarked")
+        expect(missed.locator(".calib-part img")).to_have_count(8)
+        press(page, widget, "Enter")
+        expect(widget).to_contain_text("So it comes again by itself")
         expect(widget.locator(".calib-screen img")).to_have_count(2)
     assert Counter(lib.labels().label) == Counter(
         same=7 - different, different=different, similar=1
     )
+
+
+def test_a_sheet_fits_a_laptop_and_its_marks_outlast_a_reload_a_change_of_step_and_undo(album_lib):
+    def marks():
+        labeller(page)
+        return page.locator(".calib-cell").evaluate_all("all => all.map(c => c.dataset.mark)")
+
+    def fits():
+        return page.evaluate("document.documentElement.scrollHeight <= innerHeight")
+
+    with served("start", width=1366, height=657) as page:
+        mark_screen(page, labeller(page), same)
+        page.keyboard.press("u")
+        pairs, given = page.evaluate(ON_SHEET), marks()
+        assert {"", "different", "unsure"} == set(given) and fits()
+        page.keyboard.press("]")
+        at_step(page, "result")
+        page.keyboard.press("[")
+        assert marks() == given
+        page.reload()
+        assert marks() == given
+        press(page, labeller(page), "Enter")
+        assert not any(marks()) and fits()
+        press(page, labeller(page), "z")
+        assert (page.evaluate(ON_SHEET), marks()) == (pairs, given)
+    with served("label", "--hash-only", width=1366, height=657) as page:
+        assert len(marks()) == 16 and fits()
 
 
 def test_zoom_reaches_the_full_size_of_a_tall_capture(work):

@@ -73,7 +73,7 @@ Margin = Annotated[
 ]
 KeepGoing = Annotated[bool, Option("--keep-going", help="Ask on after the answer is settled.")]
 By = Annotated[str | None, Option(metavar="NAME", help="Who gives the labels.")]
-Sheets = Annotated[bool, Option(help="Show photographs twelve pairs to a screen.")]
+Sheets = Annotated[bool, Option(help="Show many pairs to a screen.")]
 Port = Annotated[int | None, Option(min=0, max=65535, help="The port to listen on.")]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.")]
 Workers = Annotated[int | None, Option(help="Files to read at once. Default: up to 8.")]

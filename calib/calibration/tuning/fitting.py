@@ -1,6 +1,7 @@
 """The task that fits a verifier's weights: it asks about the pairs that they know least."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from itertools import islice
 
 import numpy as np
@@ -14,7 +15,7 @@ from calib.core.verifiers.pixels.similarity import (
     Weights,
     have_common_part,
 )
-from calib.labelling.labels import Answers, Label, pair_of, verdict_of
+from calib.labelling.labels import Answer, Answers, Label, Source, pair_of, verdict_of
 from calib.labelling.session import Progress
 from calib.search.protocols import Pair
 from calib.stats.draws import Draws
@@ -104,9 +105,15 @@ class FitTask:
         return list(islice(self._unanswered(), 1, 2))
 
     def ahead(self, supposed: Mapping[Pair, Label]) -> Iterator[Pair]:
-        """The rest of this round, and then the likeliest questions of the next ones."""
-        pairs = map(self._pair, self._most_telling())
-        return (pair for pair in pairs if pair not in supposed and pair not in self._answers)
+        """The rest of the round that those labels lead to, and then the likeliest after it."""
+        later = copy(self)
+        waiting = {pair: Answer(label, Source.PERSON) for pair, label in supposed.items()}
+        later._answers = {**waiting, **self._answers}
+        later._beliefs = list(self._beliefs)
+        later._fitted = list(self._fitted)
+        later.advance(keep_going=False)
+        pairs = map(self._pair, later._most_telling())
+        return (pair for pair in pairs if pair not in later._answers)
 
     def answered(self) -> list[Pair]:
         pairs = map(self._pair, [*self._fitted, *self._round])

@@ -16,7 +16,7 @@ from calib.core.media.synthetic.movement import Movement
 from calib.core.media.videos import frames_at
 
 
-def preview(path: Path, *, side: int, movement: Movement | None = None) -> bytes:
+def shown_picture(path: Path, *, side: int, movement: Movement | None = None) -> Image.Image:
     """The picture as a person sees it, at most `side` pixels each way.
 
     With a `movement`, it is the made-up second shot of a decoy.
@@ -26,13 +26,30 @@ def preview(path: Path, *, side: int, movement: Movement | None = None) -> bytes
         shorter = max(side * min(stored.size) // max(stored.size), 1)
         image = as_shown(file, stored, images.as_seen(stored, side=shorter))
         image.thumbnail((side, side))
-        return _jpeg(movement.applied_to(image) if movement else image)
+        image.load()  # while its file is open
+        return movement.applied_to(image) if movement else image
 
 
-def stills(path: Path, times: Iterable[float], *, side: int) -> Iterator[bytes]:
+def shown_frames(
+    path: Path, times: Iterable[float], *, side: int, movement: Movement | None = None
+) -> Iterator[Image.Image]:
     """What the video shows at each of the rising `times`. It stays open until the last."""
     with reading_video(path) as video:
-        yield from (_jpeg(frame.fitted(side)) for frame in frames_at(video, times))
+        for frame in frames_at(video, times):
+            image = frame.fitted(side)
+            yield movement.applied_to(image) if movement else image
+
+
+def preview(path: Path, *, side: int, movement: Movement | None = None) -> bytes:
+    """The `shown_picture`, as a JPEG."""
+    return jpeg_of(shown_picture(path, side=side, movement=movement))
+
+
+def stills(
+    path: Path, times: Iterable[float], *, side: int, movement: Movement | None = None
+) -> Iterator[bytes]:
+    """The `shown_frames`, as JPEGs."""
+    yield from map(jpeg_of, shown_frames(path, times, side=side, movement=movement))
 
 
 def thumbnails(path: Path, times: Iterable[float]) -> NDArray[np.uint8]:
@@ -46,7 +63,7 @@ def inline(encoded: bytes, subtype: str) -> str:
     return f"data:image/{subtype};base64,{base64.b64encode(encoded).decode()}"
 
 
-def _jpeg(image: Image.Image) -> bytes:
+def jpeg_of(image: Image.Image) -> bytes:
     encoded = io.BytesIO()
     image.save(encoded, "JPEG", quality=85, comment=b"")  # a comment may name its file
     return encoded.getvalue()

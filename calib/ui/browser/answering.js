@@ -12,7 +12,7 @@ export const ANSWERS = [
 // Nobody judges a pair in less, so a key that comes sooner was meant for the one before.
 export const DWELL_MS = 300;
 export const DWELL_AFTER_SURPRISE_MS = 1000;
-// A question that takes this long to load gives way to a note, and later to the offer to leave it.
+// A question that takes this long to load gives way to a note, and later to a word of what to do.
 export const PATIENCE_MS = 200;
 export const STALLED_MS = 5000;
 
@@ -33,15 +33,16 @@ export const KEYS = [...Object.keys(ACTIONS_BY_KEY), "enter"];
 //   loadQuestion(state)   Gives the pair or the sheet, which says whether it is `showable`.
 //   draw(question, note)  Puts a question on the screen, or without one, the note.
 //   describe()            Brings the texts and the buttons up to date.
-//   markReady(turn)       Says that keys now count for that turn, or with null, that they do not.
+//   markReady(turn)       Says that the turn has loaded and its keys count, or with null, not.
 //   onDrawn(state)        Says that the state's question has loaded, or has failed to.
 //   sheetWasSeen()        Says whether every pair of the sheet has been on the screen.
+//   showMissed(missed)    Shows the decoys that were just missed. Fulfils once they are dismissed.
 //   goOnward()            Optional. What the end of labelling offers to do.
 export class Answering {
   // What `Labeller.state` in labeller.py last gave.
   state = null;
   #host;
-  #screen = "loading"; // or "shown", or "blocked" if the question cannot be shown
+  #screen = "loading"; // or "slow", "shown", or "blocked" if the question cannot be shown
   #ready = false;
   #sending = false;
   #drawnTurn = null;
@@ -53,6 +54,14 @@ export class Answering {
 
   get isAsking() {
     return Boolean(this.state.pair || this.state.sheet);
+  }
+
+  get isSlow() {
+    return this.isAsking && this.#screen === "slow";
+  }
+
+  get isBlocked() {
+    return this.isAsking && this.#screen === "blocked";
   }
 
   // Whether the action makes sense for what is on the screen. A label is an action too.
@@ -68,8 +77,8 @@ export class Answering {
         return Boolean(this.#host.goOnward) && !this.isAsking && !state.paused;
       case "switch":
         return this.isAsking && state.sheets !== null;
-      case "leave":
-        return this.isAsking && this.#screen === "blocked";
+      case "leave": // a slow sheet does not say which of its files holds it up
+        return this.isBlocked || (this.isSlow && !state.sheet);
       case "confirm":
         return Boolean(state.sheet) && this.#screen === "shown";
       default:
@@ -89,8 +98,9 @@ export class Answering {
     if (action === "confirm" && !this.#host.sheetWasSeen()) return;
     this.#sending = true;
     const next = await this.#host.send(this.state.turn, action);
+    if (next?.missed) await this.#host.showMissed(next.missed);
     this.#sending = false;
-    const isSurprise = next?.sheet || this.state.sheet || next?.earlier;
+    const isSurprise = next?.sheet || this.state.sheet || next?.earlier || next?.again;
     this.receive(next, isSurprise ? DWELL_AFTER_SURPRISE_MS : DWELL_MS);
   }
 
@@ -109,7 +119,7 @@ export class Answering {
     const next = await this.#host.fetchState();
     if (this.#sending) return;
     this.receive(next, DWELL_AFTER_SURPRISE_MS);
-    if (!this.offers("leave") || this.#drawnTurn !== next.turn) return;
+    if (!this.isBlocked || this.#drawnTurn !== next.turn) return;
     const question = await this.#host.loadQuestion(next);
     if (question.showable && this.state.turn === next.turn) this.#show(DWELL_AFTER_SURPRISE_MS);
   }
@@ -132,14 +142,14 @@ export class Answering {
       clearTimeout(dwellTimer);
       dwellTimer = after(dwellMs, () => {
         this.#ready = true;
-        if (screen !== "loading") this.#host.markReady(state.turn);
+        if (screen === "shown" || screen === "blocked") this.#host.markReady(state.turn);
       });
     };
 
     this.#ignoreKeys();
     const waits = [
       after(PATIENCE_MS, () => put("loading", null, "Loading…")),
-      after(STALLED_MS, () => put("blocked", null, "Still loading…")),
+      after(STALLED_MS, () => put("slow", null, "Still loading…")),
     ];
     const { question, problem } = await this.#tryLoading(state);
     waits.forEach((timer) => clearTimeout(timer));

@@ -16,7 +16,7 @@ const TOOL_NAMES = {
   v: "Overlay",
   x: "Difference",
   b: "Side by side",
-  h: "Hash's matches",
+  h: "Matching frames",
 };
 
 // The line that says what two videos have in common: a stretch of time, and perhaps their sound.

@@ -7,14 +7,24 @@ import { glossary } from "./glossary.js";
 import { keysHint, listen } from "./keys.js";
 import { withCommas } from "./numbers.js";
 import { progressBar } from "./progress.js";
-import { contactSheet, sheetLoader } from "./sheet.js";
+import { contactSheet, sheetLoader, showMissed } from "./sheet.js";
 import { openView } from "./widget.js";
 
 const PAIRS_REMEMBERED = 12;
+const PROBLEMS_NAMED = 3;
 const SHEET_HELP =
-  "Mark each pair that differs, even two shots of one scene. A cropped, mirrored, turned or captioned copy is the same. As a check, some have one part moved: mark those too.";
+  "Mark each pair that is not a copy, even two shots of one scene. It is still a copy if it was cropped, mirrored, recoloured or given a caption or logo. To check your attention, calib has altered a few pairs by moving one part: mark those too.";
+const FORM_HELP = {
+  thumbnails: "",
+  "close-ups": "The two squares magnify the part where a pair differs most.",
+  filmstrips:
+    "Each row is one video, at the same four moments. The two squares magnify the part where they differ most.",
+};
 const BLOCKED_HELP =
   "A pair that cannot be shown takes no answer. Put the file back, or scan again if it is gone. Or leave out all such files: the result is then about the rest, and says so.";
+const SLOW_HELP = "This is slow to load, as a long video or a distant drive can be.";
+const SLOW_PAIR_HELP = `${SLOW_HELP} You can wait, or leave out the files that have not loaded.`;
+const SLOW_SHEET_HELP = `${SLOW_HELP} You can wait, or take the pairs one at a time.`;
 const SHEET_LEGEND = {
   "←→↑↓": "Move",
   d: "Different",
@@ -31,12 +41,14 @@ const BUTTONS = [
   { action: "more", key: "k", text: "Keep going", occasional: true },
   { action: "undo", key: "z", text: "Undo" },
   { action: "switch", key: "o", text: "One at a time", occasional: true },
-  { action: "leave", key: "l", text: "Leave them out" },
+  { action: "leave", key: "l", text: "Leave them out", occasional: true },
 ];
 
 function endingTitle(state) {
   if (state.paused) return "Labelling is paused, and will go on by itself.";
-  return state.settled ? "That is all for now." : "That is this sitting's budget.";
+  return state.settled
+    ? "That is all for now."
+    : "You have answered as many questions as you asked for.";
 }
 
 // What stands in place of a question once there is none.
@@ -53,11 +65,22 @@ function endingParts(state, { suggestsCommand }) {
   ];
 }
 
-function noticeText({ warning, earlier, message }) {
-  if (warning) return warning;
+// Why a pair is asked a second time.
+function noticeText({ again, earlier, message }) {
   return earlier
     ? `Have a second look. ${earlier.by} answer was “${earlier.label}”. ${message}`
-    : "";
+    : again;
+}
+
+// Why the question takes no answer. `problems` name the files that cannot be shown.
+function hindranceText({ isSlow, isBlocked, state }, problems) {
+  if (isSlow) return state.sheet ? SLOW_SHEET_HELP : SLOW_PAIR_HELP;
+  return isBlocked ? [...problems, BLOCKED_HELP].join(" ") : "";
+}
+
+function problemsOf(question) {
+  const problems = question?.sides.flat().map((side) => side.problem) ?? [];
+  return [...new Set(problems.filter(Boolean))].slice(0, PROBLEMS_NAMED);
 }
 
 function switchText(state) {
@@ -70,22 +93,31 @@ export function labellerView(model, parent, goOnward) {
   const view = openView(model, parent, "labeller");
   const { root } = view;
   const compared = comparison(view);
-  const sheet = contactSheet(view, (marked) =>
-    relabel(controls.confirm, marked ? `${marked} marked, the rest are the same` : ALL_SAME),
-  );
+  const sheet = contactSheet(view, keepMarks);
+  let problems = [];
   const loadSheet = sheetLoader(view);
   const loadSingle = cached(PAIRS_REMEMBERED, (a, b) => loadPair(view, [a, b]));
   const answering = new Answering({
     send,
     fetchState: () => view.load("state"),
-    loadQuestion: (state) => (state.sheet ? loadSheet(state.sheet) : loadSingle(...state.pair)),
+    loadQuestion: (state) =>
+      state.sheet ? loadSheet(state.form, state.sheet) : loadSingle(...state.pair),
     draw,
     describe,
     markReady,
     onDrawn,
     sheetWasSeen: sheet.wasSeen,
+    showMissed: (missed) => showMissed(view, loadSheet, missed),
     goOnward,
   });
+
+  // Python keeps them, so that they outlast a reload or a change of step.
+  function keepMarks(marked) {
+    const count = Object.keys(marked).length;
+    relabel(controls.confirm, count ? `${count} marked, the rest are the same` : ALL_SAME);
+    if (String(sheet.marks.pairs) !== String(answering.state.sheet)) return; // its turn is over
+    view.load("mark", answering.state.turn, marked).catch(() => {});
+  }
 
   // If Python refuses, the state is fetched again, since that may have moved on.
   async function send(turn, action) {
@@ -97,7 +129,9 @@ export function labellerView(model, parent, goOnward) {
     const isSheet = Boolean(question?.pairs);
     root.classList.toggle("calib-sheeted", isSheet);
     compared.show(isSheet ? null : question, note);
-    sheet.show(isSheet ? question : null);
+    if (isSheet) sheetHelp.textContent = `${SHEET_HELP} ${FORM_HELP[question.form]}`;
+    sheet.show(isSheet ? question : null, answering.state.marks);
+    problems = problemsOf(question);
     if (question && !isSheet) relabel(controls.same, question.rate ? "Same video" : "Same picture");
   }
 
@@ -128,8 +162,8 @@ export function labellerView(model, parent, goOnward) {
       await loadEach([state.pair, ...state.upcoming], loadStrips);
     }
     if (state.sheets && isCurrent()) {
-      const nextSheet = await view.load("ahead").catch(() => []);
-      await loadEach(nextSheet, (files) => loadSheet([files]));
+      const { form, pairs } = await view.load("ahead").catch(() => ({ pairs: [] }));
+      await loadEach(pairs, (files) => loadSheet(form, [files]));
     }
   }
 
@@ -141,14 +175,15 @@ export function labellerView(model, parent, goOnward) {
     const noun = state.labels === 1 ? "label" : "labels";
     count.textContent = state.paused ? "" : `${withCommas(state.labels)} ${noun}`;
     lastAnswer.textContent = state.last;
-    lastAnswer.title = state.last;
+    lastAnswer.title = state.measured ? `${state.last} (${state.measured})` : state.last;
     notice.textContent = noticeText(state);
     ending.replaceChildren(...(isAsking ? [] : endingParts(state, { suggestsCommand: !goOnward })));
     for (const { action, occasional } of BUTTONS) {
       controls[action].disabled = !answering.offers(action);
       if (occasional) controls[action].hidden = !answering.offers(action);
     }
-    blocked.hidden = !answering.offers("leave");
+    hindrance.textContent = hindranceText(answering, problems);
+    blocked.hidden = !hindrance.textContent;
     relabel(controls.switch, switchText(state));
     relabel(controls.undo, state.undo ? `Undo ${state.undo.label}` : "Undo");
     controls.undo.title = state.undo ? `Withdraws ${state.undo.text}` : "Nothing to undo";
@@ -162,12 +197,9 @@ export function labellerView(model, parent, goOnward) {
     if (primary) controls[action].className = "calib-primary";
   }
   const { leave, ...footButtons } = controls;
-  const blocked = element(
-    "div.row.notice",
-    { hidden: true },
-    element("span.wide", {}, BLOCKED_HELP),
-    leave,
-  );
+  const hindrance = element("span.wide");
+  const blocked = element("div.row.notice", { hidden: true }, hindrance, leave);
+  const sheetHelp = element("p.on-sheet");
   const library = element("span.quiet.library");
   const progress = progressBar();
   const count = element("span.quiet");
@@ -178,7 +210,7 @@ export function labellerView(model, parent, goOnward) {
     element("div.row", {}, library, ...progress.nodes, count, keysHint(), lastAnswer),
     blocked,
     notice,
-    element("p.on-sheet", {}, SHEET_HELP),
+    sheetHelp,
     sheet.node,
     compared.node,
     ending,

@@ -5,10 +5,15 @@ export class Marks {
   #pairs = [];
   #labels = {};
 
-  // Marks outlast a second showing of the same sheet, as after a failed save.
-  turnTo(pairs) {
-    if (String(pairs) !== String(this.#pairs)) this.#labels = {};
+  // `kept` has the marks that Python holds for that sheet. Those given here may be newer, so they
+  // outlast a second showing of the same sheet, as after a failed save.
+  turnTo(pairs, kept = {}) {
+    if (String(pairs) !== String(this.#pairs)) this.#labels = { ...kept };
     this.#pairs = pairs;
+  }
+
+  get pairs() {
+    return this.#pairs;
   }
 
   labelAt(place) {

@@ -2,28 +2,82 @@
 import { ANSWERS } from "./answering.js";
 import { cached } from "./cache.js";
 import { compareInDialog } from "./comparison.js";
-import { element, onSingleClick, picture } from "./elements.js";
+import { element, onSingleClick, picture, primaryButton } from "./elements.js";
+import { STANDALONE } from "./host.js";
+import { listen } from "./keys.js";
 import { Marks } from "./marks.js";
 
-const PICTURES_REMEMBERED = 120;
+const CELLS_REMEMBERED = 80;
 // A pair counts as seen once this share of it has been on the screen.
 const SEEN_SHARE = 0.7;
 
 // Gives a function that loads and decodes a sheet's pictures, so that showing it takes no time.
+// sheet_cells.py says what each form has.
 export function sheetLoader(view) {
-  const loadSide = cached(PICTURES_REMEMBERED, async (file) => {
-    const side = await view.load("on_sheet", file);
-    return { ...side, decoded: await picture(side), showable: Boolean(side.src) };
+  async function decoded({ name, problem, wholes, part }) {
+    const decode = (src) => (src ? picture({ src }) : element("div.absent", {}, "not playing"));
+    const frames = problem ? [picture({ problem })] : wholes.map(decode);
+    return { name, problem, wholes: await Promise.all(frames), part: part && (await decode(part)) };
+  }
+  const loadCell = cached(CELLS_REMEMBERED, async (form, a, b) => {
+    const sides = await Promise.all((await view.load("cell", form, a, b)).map(decoded));
+    return { sides, showable: !sides.some((side) => side.problem) };
   });
-  const loadSides = (files) => Promise.all(files.map((file) => loadSide(file)));
-  return async (pairs) => {
-    const sides = await Promise.all(pairs.map(loadSides));
-    return { pairs, sides, showable: sides.flat().every((side) => side.showable) };
+  return async (form, pairs) => {
+    const cells = await Promise.all(pairs.map((files) => loadCell(form, ...files)));
+    const sides = cells.map((cell) => cell.sides);
+    return { form, pairs, sides, showable: cells.every((cell) => cell.showable) };
   };
 }
 
-// An empty sheet. Its `show` takes what `sheetLoader` loads. `onChange` is told how many pairs
-// are marked.
+// The pictures of one pair: each file's own, and then the magnified part of each.
+function picturesOf(sides) {
+  const copy = (node) => node.cloneNode(true);
+  const halves = sides.map(({ name, wholes }) => {
+    const half = element("div.half", {}, ...wholes.map(copy));
+    half.dataset.name = name; // as a tooltip, the name would give the decoys away
+    return half;
+  });
+  const parts = sides.map(({ part }) => part && element("div.part", {}, copy(part)));
+  return [...halves, ...parts];
+}
+
+// Shows the decoys that were `missed` over the view, and fulfils once the person has closed that.
+export function showMissed(view, loadSheet, { title, text, form, pairs }) {
+  const close = () => dialog.close();
+  const shown = element("div.missed-pairs");
+  shown.dataset.form = form;
+  const dialog = element(
+    "dialog.missed",
+    { tabIndex: 0 },
+    element(
+      "div.row",
+      {},
+      element("h3.wide", {}, title),
+      primaryButton("Go on", close, { key: "enter" }),
+    ),
+    element("p", {}, text),
+    shown,
+  );
+  listen(dialog, () => ({ enter: close }));
+  dialog.addEventListener("keydown", (event) => event.stopPropagation());
+  view.root.append(dialog);
+  dialog.showModal();
+  dialog.focus();
+  loadSheet(form, pairs).then(({ sides }) => {
+    shown.append(...sides.map((both) => element("div.halves", {}, ...picturesOf(both))));
+  }, view.showProblem);
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      view.focus();
+      resolve();
+    });
+  });
+}
+
+// An empty sheet. Its `show` takes what `sheetLoader` loads, and the marks that Python has kept.
+// `onChange` is given the marks whenever they are drawn.
 export function contactSheet(view, onChange) {
   const node = element("div.sheet", { role: "group", ariaLabel: "Pairs to check" });
   const marks = new Marks();
@@ -38,6 +92,20 @@ export function contactSheet(view, onChange) {
   }
   const visibility = new IntersectionObserver(noteSeen, { threshold: SEEN_SHARE });
   view.onClose(() => visibility.disconnect());
+
+  // On a page of its own, the sheet takes the height that all else leaves of the window.
+  function fitWindow() {
+    if (!STANDALONE || !cells.length) return;
+    const rest = document.body.offsetHeight - node.offsetHeight;
+    node.style.setProperty("--sheet-height", `${innerHeight - rest - 1}px`);
+  }
+  const resizing = new ResizeObserver(() => requestAnimationFrame(fitWindow));
+  resizing.observe(view.root);
+  window.addEventListener("resize", fitWindow);
+  view.onClose(() => {
+    resizing.disconnect();
+    window.removeEventListener("resize", fitWindow);
+  });
 
   function moveTo(place) {
     if (!cells[place]) return;
@@ -55,7 +123,7 @@ export function contactSheet(view, onChange) {
       cell.firstChild.setAttribute("aria-pressed", Boolean(answer));
       cell.querySelector(".calib-stamp").textContent = answer?.text ?? "";
     }
-    onChange(Object.keys(marked).length);
+    onChange(marked);
   }
 
   function toggle(label) {
@@ -81,11 +149,6 @@ export function contactSheet(view, onChange) {
   }
 
   function makeCell(sides, place) {
-    const halves = sides.map((side) => {
-      const half = element("div.half", {}, side.decoded.cloneNode(true));
-      half.dataset.name = side.name; // as a tooltip, the name would give the decoys away
-      return half;
-    });
     function flip() {
       moveTo(place);
       marks.flip(place);
@@ -99,20 +162,22 @@ export function contactSheet(view, onChange) {
     const body = element(
       "button.halves",
       { ...mouseOnly, onclick: onSingleClick(flip), ariaLabel: `Pair ${place + 1} differs` },
-      ...halves,
+      ...picturesOf(sides),
     );
     const opener = element("button.open", { ...mouseOnly, onclick: open }, "Compare");
     return element("div.cell", {}, body, element("span.stamp"), opener);
   }
 
-  function show(sheet) {
+  function show(sheet, kept) {
     visibility.disconnect();
     pairs = sheet?.pairs ?? [];
     cells = sheet?.sides.map(makeCell) ?? [];
     cursor = 0;
-    marks.turnTo(pairs);
+    marks.turnTo(pairs, kept);
     node.replaceChildren(...cells);
     if (!cells.length) return;
+    node.dataset.form = sheet.form;
+    fitWindow();
     for (const cell of cells) visibility.observe(cell);
     drawMarks();
     cells[0].setAttribute("aria-current", "true");

@@ -156,6 +156,32 @@ for (const [how, loadQuestion] of Object.entries(UNSHOWN)) {
   });
 }
 
+test("a slow sheet is not taken for one with a missing file", async (t) => {
+  const loadQuestion = () => pending().promise;
+  const { machine, sent, wait, press } = await started(t, sheet(0), { loadQuestion });
+  await wait(STALLED_MS);
+  await wait(DWELL_MS);
+  assert.deepEqual([machine.isSlow, machine.isBlocked], [true, false]);
+  for (const key of ["enter", "l", "o"]) await press(key);
+  assert.deepEqual(sent, [[0, "switch"]]);
+});
+
+test("the next question waits until the missed decoys are dismissed", async (t) => {
+  const dismissal = pending();
+  const { machine, sent, wait, press } = await started(t, sheet(0), {
+    reply: () => ({ ...sheet(1), missed: {} }),
+    showMissed: () => dismissal.promise,
+  });
+  await wait(DWELL_MS);
+  await press("enter");
+  await wait(STALLED_MS);
+  assert.equal(machine.state.turn, 0);
+  dismissal.resolve();
+  await settled();
+  await press("enter");
+  assert.deepEqual([machine.state.turn, sent], [1, [[0, "confirm"]]]);
+});
+
 test("a pair whose file has come back takes a label again", async (t) => {
   const loadQuestion = async () => ({ showable: false });
   const { machine, host, sent, wait, press } = await started(t, single(0), { loadQuestion });

@@ -37,6 +37,14 @@ test("a place that has no pair takes no mark", () => {
   assert.deepEqual(marks.marked, {});
 });
 
+test("a sheet opens with the marks that Python kept, unless it is on the screen already", () => {
+  const marks = new Marks();
+  marks.turnTo(sheetOf(0, 2), { 1: "unsure" });
+  marks.flip(0);
+  marks.turnTo(sheetOf(0, 2), {});
+  assert.deepEqual(marks.marked, { 0: "different", 1: "unsure" });
+});
+
 test("marks outlast a second showing of their sheet, and never reach another", () => {
   const marks = freshMarks();
   marks.flip(1);
