@@ -90,9 +90,8 @@ def test_a_missing_file_takes_no_answer_until_it_is_back_or_left_out(media, work
             (media / name).rename(work / "away")
             page.reload()
             widget = labeller(page)
-            expect(widget.locator(".calib-row.calib-notice")).to_contain_text(
-                f"{name} cannot be shown: "
-            )
+            notice = widget.locator(".calib-row.calib-notice")
+            expect(notice).to_contain_text(f"{name} cannot be shown: ")
             expect(
                 widget.locator(".calib-answers button:enabled:not([data-action=switch])")
             ).to_have_count(0)
