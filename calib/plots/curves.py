@@ -32,7 +32,7 @@ class Mark(NamedTuple):
 class Point(NamedTuple):
     """A setting's label in a legend, and the least and the most that each of its rates can be.
 
-    A recall that cannot be measured is None.
+    A recall that cannot be measured is None. Its mark then stands off the end of that axis.
     """
 
     label: str
@@ -61,6 +61,8 @@ def rate_by_threshold(
         label += ": too few labels"
     ax.fill_between(th, low, high, telling.tolist(), color=colour, alpha=0.15, linewidth=0)
     ax.plot(th, value, color=colour, marker=marker, markersize=3.5, label=label)
+    ax.update_datalim([(th[0], 0), (th[-1], 1)])  # also where the rate is unknown
+    ax.autoscale_view()
 
 
 def finish_rates(
@@ -166,7 +168,10 @@ def _mark_point(ax: Axes, point: Point, style: dict[str, Any]) -> None:
     """Mark a setting. A rate with too few labels is drawn as its interval, around the mark."""
     if point.recall is None:
         label = f"{point.label}; recall unmeasured"
-        ax.axhline(sum(point.precision) / 2, color=style["color"], lw=5, alpha=0.4, label=label)
+        off_the_scale = {"transform": ax.get_yaxis_transform(), "clip_on": False}
+        ax.plot(
+            1, sum(point.precision) / 2, linestyle="none", label=label, **off_the_scale, **style
+        )
         return
     spans = np.array([point.recall, point.precision])
     middle = spans.mean(axis=1)

@@ -13,6 +13,9 @@ from calib.plots.style import AMBER, INK, Axes, legend_below, set_title
 
 # A larger matrix has no room for a number in each cell.
 _MOST_ANNOTATED = 30
+_CELL_FONT = 8.5
+# A panel has room for so many numbers of that size, side by side.
+_ROOMY_COLUMNS = 10
 # The shade changes at each of these rates. Most lie near 1, where the choice is made.
 _STEPS = 0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98
 _BLUES = "#F0F6FC", "#DEEBF7", "#C6DBEF", "#A9CFE8", "#84BBDF", "#5BA3D4", "#2171B5", "#083D7F"
@@ -88,7 +91,7 @@ def similarity_matrix(
     image = ax.imshow(scores, cmap=colours, vmin=0, vmax=1.15, aspect="auto")
     if len(names) <= _MOST_ANNOTATED:
         cells = np.where(np.isnan(scores), "–", np.char.mod("%.2f", scores))
-        _write_cells(ax, cells, dark=scores > 0.65)
+        _write_cells(ax, cells, dark=scores > 0.65, size=_CELL_FONT)
         for row, column in np.argwhere(matches & ~np.eye(len(names), dtype=bool)):
             _outline_cell(ax, row, column, width=1.6)
     else:
@@ -116,17 +119,23 @@ def _rate_map(
     steps = BoundaryNorm([0, *(step - _ROUNDING for step in _STEPS), 1], len(_BLUES))
     for shades, values in ((_GREYS, rates), (_BLUES, np.where(blue, rates, np.nan))):
         ax.imshow(values, cmap=ListedColormap(shades), norm=steps, aspect="auto")
-    _write_cells(ax, cells, dark=blue & (rates >= _DARK - _ROUNDING), bold=meets)
+    size = _CELL_FONT * min(_ROOMY_COLUMNS / rates.shape[1], 1)
+    _write_cells(ax, cells, dark=blue & (rates >= _DARK - _ROUNDING), size=size, bold=meets)
     _drop_frame(ax)
 
 
 def _write_cells(
-    ax: Axes, cells: NDArray[Any], *, dark: NDArray[np.bool_], bold: NDArray[np.bool_] | None = None
+    ax: Axes,
+    cells: NDArray[Any],
+    *,
+    dark: NDArray[np.bool_],
+    size: float,
+    bold: NDArray[np.bool_] | None = None,
 ) -> None:
     for (row, column), text in np.ndenumerate(cells):
         colour = "white" if dark[row, column] else INK
         weight = "bold" if bold is not None and bold[row, column] else "normal"
-        font: dict[str, Any] = {"color": colour, "weight": weight, "fontsize": 8.5}
+        font: dict[str, Any] = {"color": colour, "weight": weight, "fontsize": size}
         ax.text(column, row, text, ha="center", va="center", in_layout=False, **font)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from calib.plots.style import BLUE, GREY, INK, ORANGE, Axes, finish, legend_below
+from calib.plots.style import BLUE, GREY, INK, ORANGE, Axes, finish, legend_below, say_instead
 
 _MARKERS: dict[str, dict[str, Any]] = {
     "certified": {"marker": "o", "color": BLUE, "s": 60, "label": "Certified"},
@@ -30,8 +30,7 @@ def bounds_over_time(ax: Axes, *, bounds: Sequence[Bound], margin: float, noun: 
     title = f"How precise the rule for {noun} is known to be"
     finish(ax, title, xlabel="", ylabel="Matches that are right, at least", whole_x=False)
     if not bounds:
-        ax.text(0.5, 0.5, "No certificate yet", ha="center", transform=ax.transAxes)
-        ax.set(xticks=[], yticks=[])
+        say_instead(ax, "No certificate yet")
         return ax
     target = bounds[-1].target
     ax.axhspan(target - margin, target, color=GREY, alpha=0.2, lw=0, label="Margin")

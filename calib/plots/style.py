@@ -135,6 +135,12 @@ def caption(ax: Axes, *sentences: str) -> None:
     ax.annotate(text, (0.5, 0), (0, -4), ha="center", **place, **font)
 
 
+def say_instead(ax: Axes, text: str) -> None:
+    """Write a text in place of a plot that has nothing to show."""
+    ax.text(0.5, 0.5, text, ha="center", va="center", transform=ax.transAxes)
+    ax.set_axis_off()
+
+
 def percent_axis(axis: Any) -> None:
     """Write the shares along an axis as whole percentages."""
     from matplotlib.ticker import MaxNLocator, PercentFormatter

@@ -1,5 +1,7 @@
 """No chart lets a verified rule's `th`, or an estimated plain one, pass for a recommendation."""
 
+import shutil
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -67,6 +69,12 @@ def test_a_certified_plain_threshold_is_recommended(media):
     tuning = lib.tune()
     assert tuning.certified and tuning.histogram_th == tuning.th
     assert line_at(tuning.plot_rates(), f"recommended th={tuning.th}") == tuning.th
+
+
+def test_a_folder_without_copies_gets_a_sentence_and_no_empty_charts(media):
+    shutil.rmtree(media / "small")
+    [ax] = calib.scan(media).tune().plot().figure.axes
+    assert "No two files match" in ax.texts[0].get_text()
 
 
 def test_the_line_goes_through_the_settings_that_no_other_beats():

@@ -194,8 +194,7 @@ class Robustness:
         recall_by_edit(ax, self.found[:, ths] / self.files, edits=self.edits, ths=ths)
         set_title(ax, "The share of edited copies found")
         ax.set_xlabel(f"Threshold th ({scale.unit}): higher is looser")
-        alone = "By the hash alone." if self.verified else ""
-        caption(ax, f"{self._title}.", alone)
+        caption(ax, f"{self._title}{', by the hash alone' if self.verified else ''}.")
         return ax
 
     def _plot_verified(self, verified: VerifiedRecall, ax: Axes) -> Axes:

@@ -28,7 +28,7 @@ from calib.plots.curves import (
     rate_by_threshold,
 )
 from calib.plots.heat_maps import Meeting, rate_grid
-from calib.plots.style import BLUE, ORANGE, Axes, caption, new_axes, set_title
+from calib.plots.style import BLUE, ORANGE, Axes, caption, new_axes, say_instead, set_title
 from calib.search.grid import Grid
 from calib.stats.estimates import Curve, Estimate
 
@@ -92,6 +92,9 @@ def draw_recall(sweep: Sweep, ax: Axes | None) -> Axes:
 def draw_tradeoff(sweep: Sweep, ax: Axes | None) -> Axes:
     """Draw precision against recall. Beside a verified rule, it marks the best plain `th` too."""
     ax = ax or new_axes()[0]
+    if not sweep.rates.pairs.any():
+        say_instead(ax, "No two files match at any setting,\nso there is no curve to draw.")
+        return ax
     grid = sweep.rates.grid
     precision_against_recall(
         ax,
@@ -129,7 +132,7 @@ def _draw_grid(sweep: Sweep, ax: Axes | None, *, rate: Estimate, name: str, note
     ax.set(xlabel=_th_label(grid), ylabel=f"Cutoff: {judged}")
     keys = {"?": f"? is {TOO_FEW}.", "–": "– is nothing to measure."}
     if rate is sweep.rates.recall and np.isfinite(rate.value).any():
-        keys["–"] = f"– {MATCHES_ALL}, so has no recall."
+        keys["–"] = f"– {MATCHES_ALL}, so its recall is unmeasured."
     caption(ax, *(meaning for sign, meaning in keys.items() if sign in cells), note)
     return ax
 
@@ -144,8 +147,9 @@ def _meeting(sweep: Sweep) -> Meeting | None:
     if (floor := _floor(sweep)) is None:
         return None
     rate = sweep.rates.precision if floor.of_precision else sweep.rates.recall
-    meets = "meets" if sweep.labelled else "seems to meet"
-    return Meeting(reaches(_shown(sweep, rate), floor.value), f"{meets} the target")
+    cells = reaches(_shown(sweep, rate), floor.value)
+    is_counted = sweep.labelled or (rate.low == rate.high)[cells].all()
+    return Meeting(cells, "meets the target" if is_counted else "seems to meet the target")
 
 
 def _is_hash_alone(sweep: Sweep) -> bool:

@@ -434,6 +434,8 @@ class Tuning:
 
     @property
     def panels(self) -> list[Panel]:
+        if not (self.rates.pairs.any() or (self.hash_alone and self.labels)):
+            return [self.plot_tradeoff]  # it says that there is nothing to draw
         curves: list[Panel] = [self.plot_tradeoff, (self.hash_alone or self).plot_rates]
         heat_maps: list[Panel] = [self.plot_precision, self.plot_recall]
         return curves + heat_maps if self.rates.grid.cutoffs else curves
