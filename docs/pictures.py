@@ -11,11 +11,11 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
-from matplotlib.figure import Figure
 from PIL import Image
 
 import calib
 from calib.app.demo import run_demo, scan_sample
+from calib.plots.style import png
 from tests.browsing import labeller, mark_screen, press, served
 
 DOCS = Path(__file__).resolve().parent
@@ -46,12 +46,8 @@ def curves() -> None:
     library = calib.scan(PHOTOS, progress=False)
     library.label(oracle=library.truth(PHOTOS / "truth.csv"), budget=300)
     tuning = library.tune()
-    figure = Figure(figsize=(11.2, 3.9), dpi=140, layout="constrained")
-    left, right = figure.subplots(1, 2)
-    library.histogram().panels(tuning.histogram_th)[0](left)
-    tuning.hash_alone.plot_rates(right)
-    figure.savefig(png := io.BytesIO())
-    _save(png.getvalue(), "histogram-and-curves.webp")
+    counts, *_ = library.histogram().panels(tuning.histogram_th)
+    _save(png([counts, tuning.hash_alone.plot_rates]), "histogram-and-curves.webp")
 
 
 def report() -> None:
@@ -62,8 +58,8 @@ def report() -> None:
     shutil.copy(library.reports / "config.toml", example / "config.toml")
 
 
-def _save(png: bytes, name: str) -> None:
-    Image.open(io.BytesIO(png)).convert("RGB").save(DOCS / name, quality=85, method=6)
+def _save(picture: bytes, name: str) -> None:
+    Image.open(io.BytesIO(picture)).convert("RGB").save(DOCS / name, quality=85, method=6)
 
 
 def main() -> None:

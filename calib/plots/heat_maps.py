@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.plots.fonts import font_families
-from calib.plots.style import AMBER, INK, Axes, legend_below, set_title
+from calib.plots.style import AMBER, Axes, legend_below, set_title
 
 # A larger matrix has no room for a number in each cell.
 _MOST_ANNOTATED = 30
@@ -18,7 +18,7 @@ _CELL_FONT = 8.5
 _ROOMY_COLUMNS = 10
 # The shade changes at each of these rates. Most lie near 1, where the choice is made.
 _STEPS = 0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98
-_BLUES = "#F0F6FC", "#DEEBF7", "#C6DBEF", "#A9CFE8", "#84BBDF", "#5BA3D4", "#2171B5", "#083D7F"
+_BLUES = "#F0F6FC", "#DEEBF7", "#C6DBEF", "#A9CFE8", "#8FC1E2", "#6BAED6", "#2171B5", "#083D7F"
 _GREYS = "#FAFAFA", "#F5F5F5", "#EFEFEF", "#E8E8E8", "#E0E0E0", "#D4D4D4", "#C6C6C6", "#B8B8B8"
 # From this rate on, a blue cell is dark enough for white print.
 _DARK = 0.95
@@ -133,7 +133,7 @@ def _write_cells(
     bold: NDArray[np.bool_] | None = None,
 ) -> None:
     for (row, column), text in np.ndenumerate(cells):
-        colour = "white" if dark[row, column] else INK
+        colour = "white" if dark[row, column] else "black"
         weight = "bold" if bold is not None and bold[row, column] else "normal"
         font: dict[str, Any] = {"color": colour, "weight": weight, "fontsize": size}
         ax.text(column, row, text, ha="center", va="center", in_layout=False, **font)
