@@ -19,6 +19,7 @@ import numpy as np
 
 import calib
 from benchmarks.truths import read_groups, row, scanned
+from calib.calibration.wording.progress import WIDENING
 from calib.ui.gallery import Json
 from calib.ui.labeller import Labeller
 
@@ -29,6 +30,12 @@ class Run(NamedTuple):
     states: Sequence[Json]
     ended: Json
     certified: bool
+
+    @property
+    def to_certificate(self) -> int:
+        """The screens until the first certificate. The rest look for a better one."""
+        steps = [state["progress"]["step"] for state in self.states]
+        return steps.index(WIDENING) if WIDENING in steps else len(steps)
 
     @property
     def singles(self) -> int:
@@ -78,7 +85,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=15)
     parser.add_argument("--hash-only", action="store_true")
     given = parser.parse_args()
-    row("Set", "Screens", "Fewest to most", "Single pairs", "Labels", "Certified")
+    row("Set", "First certificate", "In all", "Fewest to most", "Singles", "Labels", "Certified")
     for folder in given.libraries:
         store = scanned(folder / "media", given.work / f"{folder.name}.sqlite").store
         groups = read_groups(folder)
@@ -88,6 +95,7 @@ def main() -> None:
         screens = [len(each.states) for each in runs]
         row(
             folder.name,
+            f"{np.median([each.to_certificate for each in runs]):g}",
             f"{np.median(screens):g}",
             f"{min(screens)} to {max(screens)}",
             f"{np.median([each.singles for each in runs]):g}",

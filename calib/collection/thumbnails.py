@@ -79,12 +79,18 @@ class PictureThumbnails:
         return Form.THUMBNAILS if is_plain else Form.CLOSE_UPS
 
     def is_suspect(self, pair: Pair) -> bool:
-        """Whether their pixels or their capture times suggest two shots."""
+        """Whether their capture times suggest two shots, or their pixels do.
+
+        Where one has much that the other lacks, and not the other way round, it is a caption.
+        """
         heads = self._heads(pair)
         if heads is None:
             return False
-        times_differ = compare_facts(heads, _all_pairs(2))["times_differ"][0]
-        return bool(times_differ) or self._looks_like_two_shots(pair)
+        if compare_facts(heads, _all_pairs(2))["times_differ"][0]:
+            return True
+        mismatch = self._mismatch(pair)
+        is_captioned = mismatch["addition"] > mismatch["rivalry"]
+        return self._looks_like_two_shots(pair) and not is_captioned
 
     def decoy(self, number: int, form: Form, like: Pair) -> Decoy | None:
         """Among close-ups it is a page if that pair has one, as far as the library has pages."""
@@ -95,10 +101,13 @@ class PictureThumbnails:
             return self._decoy(number, form, not of_page)
         return decoy
 
+    def _mismatch(self, pair: Pair) -> np.void:
+        return self._collection.proposals.pixels.of_one(*map(self._item.__getitem__, pair))
+
     def _find_two_shots(self, pair: Pair) -> bool:
         """Whether the two look alike, by their grey levels or their hashes, but differ in part."""
         metric = self._collection.metric
-        mismatch = self._collection.proposals.pixels.of_one(*map(self._item.__getitem__, pair))
+        mismatch = self._mismatch(pair)
         [distance] = self._collection.index.measure([pair])
         alike = mismatch["pixels"] < _ONE_SCENE or distance <= metric.scale.customary
         differ = mismatch["detail"] > _OTHER_DETAIL and mismatch["worst_part"] > _OTHER_PART
