@@ -1,5 +1,6 @@
 """Small pictures, videos and hash tables whose truth is known."""
 
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -17,6 +18,9 @@ RATE = 12
 
 # Distance: (true pairs, false pairs).
 BANDS = {0: (60, 0), 2: (60, 0), 4: (60, 0), 6: (60, 0), 8: (50, 3), 10: (10, 50), 12: (0, 80)}
+
+# What no screen may say before it has explained it.
+JARGON = re.compile(r"\b(phash|dense|bits|recipe|valley|within reach|representative|th=|cutoff)")
 
 
 def picture(seed):

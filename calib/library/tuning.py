@@ -62,8 +62,11 @@ def start(
     """
     from calib.ui.guide import Guide, Steps
 
-    kind = kind_for(self._current, kind, Target.of(**target_options))
-    self.check_label(kind=kind, direction=direction, **target_options)
+    target = Target.of(**target_options)
+    kind = kind_for(self._current, kind, target)
+    catalog = self._current.finished().catalog
+    if catalog.kinds or not catalog.copies:  # exact copies alone need only the review
+        self.check_label(kind=kind, direction=direction, **target_options)
     steps = Steps(
         label=partial(self.label, sheets=sheets, by=by, direction=direction, **target_options),
         tune=partial(self.tune, direction=direction, **target_options),
@@ -72,7 +75,14 @@ def start(
         export=partial(self.export, direction=direction, **target_options),
         review=self.review,
     )
-    return Guide(self._current, self._validator, steps=steps, config=self.config_path, kind=kind)
+    return Guide(
+        self._current,
+        self._validator,
+        steps=steps,
+        config=self.config_path,
+        kind=kind,
+        target=target,
+    )
 
 
 @spelled_out

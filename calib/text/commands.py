@@ -22,11 +22,13 @@ class Audience:
 
     A reader of `python` is given calls in place of commands. Commands name the `library`, if there
     is one to name. A `shared` text leaves the user's machine, and so names no folder or file.
+    A `guided` reader is on the page of `calib start`, and is sent to its steps where they will do.
     """
 
     python: bool = False
     library: str | None = None
     shared: bool = False
+    guided: bool = False
 
 
 class Placeholder(str):
@@ -52,6 +54,9 @@ _CALLS = {
     "labels import": "lib.import_labels({})",
     "labels disagreements": "lib.disagreements({})",
 }
+# The tabs of the guided page that do a command's work, and the options that the page has already.
+_TABS = {"label": "1 Label", "explore": "3 Explore", "export": "4 Export", "review": "5 Review"}
+_OPTIONS_OF_PAGE = {"kind", "direction", "between"}
 # A call gives its result as data, so it has no counterpart of these.
 _OUTPUT_FORMATS = ("json", "csv", "print0", "verbose")
 _KEYWORDS = {"from_": "source", "for_": "tool", "library": "store"}
@@ -90,6 +95,8 @@ def command(name: str, /, *arguments: object, **options: Any) -> str:
     """
     reader = audience()
     given = _given(options)
+    if reader.guided and name in _TABS and given.keys() <= _OPTIONS_OF_PAGE:
+        return f"“{_TABS[name]}”"
     if reader.shared and "between" in given:
         given["between"] = _TWO_FOLDERS
     if reader.python:

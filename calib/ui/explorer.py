@@ -9,7 +9,6 @@ from calib.calibration.histogram import histogram_of
 from calib.calibration.rates import both_rates, rate_words
 from calib.calibration.tuning.examples import Examples
 from calib.calibration.tuning.recommendation import tune_library
-from calib.calibration.tuning.result import Tuning
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshots
 from calib.core.media.previews import inline
@@ -58,10 +57,11 @@ class Explorer(Widget):
         tuning = self._tuning
         grid = self._grid
         return {
-            "summary": tuning.headline,
+            "lead": tuning.lead,
             "library": self.library,
-            "notes": notes_of(tuning),
-            "advice": "" if tuning.certified else tuning.advice,
+            "terms": tuning.terms,
+            "details": tuning.details(advice=False),
+            "advice": "" if tuning.certified or tuning.conclusion.found_none else tuning.advice,
             "ths": grid.ths,
             "cutoffs": grid.cutoffs,
             "bars": self._first_bars(),
@@ -153,12 +153,6 @@ class Explorer(Widget):
         else:
             similarity_tail(ax, counts, most=most, title=title)
         return ax
-
-
-def notes_of(tuning: Tuning) -> list[str]:
-    """The sentences that a view shows below the headline."""
-    origins = tuning.false_matches.summary if tuning.false_matches else ""
-    return [*tuning.notes, origins] if origins else list(tuning.notes)
 
 
 def _chart(panel: Panel) -> Json:

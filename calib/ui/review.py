@@ -96,6 +96,7 @@ class Review(Widget):
             "summary": _summary(groups),
             "library": self.library,
             "about": _about(),
+            "listing": _listing(),
             "comparing": sum(not group.examined for group in groups),
             "identical": len(reviewer.untouched_identical(stored)),
             "standing": reviewer.standing.summary,
@@ -252,9 +253,12 @@ def _role(member: Member) -> str:
 def _about() -> str:
     return (
         "A spare file has nothing that the suggested copy lacks. Accept marks the spare files for "
-        f"removal, and keeps the rest. calib only records your choices: {command('choices')} lists "
-        "the marked files."
+        "removal, and keeps the rest. calib only records your choices, and never removes a file."
     )
+
+
+def _listing() -> str:
+    return f"Once you are done, {command('choices')} checks the marked files again and lists them."
 
 
 def _summary(groups: Sequence[Group]) -> str:

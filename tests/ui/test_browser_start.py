@@ -1,6 +1,7 @@
 """`calib start` and its contact sheets, in real browsers."""
 
 import re
+import shutil
 import sys
 from collections import Counter
 from pathlib import Path
@@ -22,7 +23,7 @@ from tests.browsing import (
     served,
 )
 from tests.firefox import ENTER, FIREFOX, RIGHT, firefox_tab
-from tests.making import same, scene
+from tests.making import JARGON, same, scene
 
 pytestmark = [
     pytest.mark.slow,
@@ -54,13 +55,19 @@ def test_from_a_folder_to_a_config_and_the_review_by_keyboard(album):
         page.set_viewport_size({"width": 400, "height": 800})
         page.keyboard.press("Enter")
         at_step(page, "result")
-        expect(page.locator(".calib-step")).to_contain_text("share of the matching pairs")
+        step = page.locator(".calib-step")
+        expect(step.locator("h3")).to_have_text(
+            "110 of the 220 pictures look like copies of others."
+        )
+        assert not JARGON.search(step.inner_text())
+        page.get_by_text("The exact claim").click()
+        assert step.inner_text().count(calib.open().tune().headline) == 1
         for title in ("The hash alone", "The verified rule"):
             section = page.locator("section", has=page.get_by_role("heading", name=title))
             expect(section.locator(".calib-chart img")).to_have_count(2)
         page.goto(address.replace("/?", "/?again&"))  # a new visit begins where the work stands
         at_step(page, "result")
-        page.keyboard.press("Enter")
+        page.keyboard.press("]")
         page.wait_for_selector(".calib-card img")
         at_step(page, "explore")
         page.keyboard.press("Enter")
@@ -69,7 +76,8 @@ def test_from_a_folder_to_a_config_and_the_review_by_keyboard(album):
         at_step(page, "export")
         page.keyboard.press("Enter")
         page.get_by_text("The config is written").wait_for()
-        expect(page.locator(".calib-step")).to_contain_text(calib.open().tune().hash_alone.headline)
+        plain_th = calib.open().tune().best_plain.th
+        expect(step.locator("[data-role=plain]")).to_contain_text(f"With th={plain_th}, two match")
         page.keyboard.press("Enter")
         page.wait_for_selector(".calib-member img")
         at_step(page, "review")
@@ -81,6 +89,51 @@ def test_from_a_folder_to_a_config_and_the_review_by_keyboard(album):
         ), said
     config = calib.load_config("reports/album/config.toml")
     assert config.certified and calib.open().start().state()["step"] == "review"
+
+
+def test_unrelated_photos_end_at_once_and_exact_copies_go_straight_to_the_review(tmp_path):
+    (folder := tmp_path / "ten").mkdir()
+    for n in range(10):
+        scene(n).save(folder / f"{n}.jpg")
+    with served("start", folder) as page:
+        at_step(page, "result")
+        stage = page.locator(".calib-stage")
+        expect(stage).to_contain_text("No duplicates were found among the 10 pictures.")
+        expect(stage).to_contain_text("That is all.")
+        expect(stage.get_by_role("button")).to_have_count(0)
+        expect(page.locator(".calib-steps button:enabled")).to_have_text(["2 Result"])
+
+        for n in range(4):
+            shutil.copy(folder / f"{n}.jpg", folder / f"{n} copy.jpg")
+        lib = calib.scan(folder)
+        page.goto(page.address.replace("/?", "/?again&"))
+        at_step(page, "review")
+        expect(stage.locator(".calib-group")).to_have_count(4)
+        assert "threshold" not in stage.inner_text()
+        stage.get_by_role("button", name="Accept all byte-identical groups").click()
+        expect(stage).to_contain_text("4 marked to remove")
+    assert len(lib.choices()) == 4 and lib.labels().empty
+
+
+def test_one_button_leads_through_the_answers_for_a_plain_threshold_and_exports_it(album_lib):
+    album_lib.label(oracle=same)
+    with served("start") as page:
+        at_step(page, "result")
+        page.keyboard.press("Enter")
+        page.locator("[data-role=plain] button").click()
+        at_step(page, "label")
+        page.reload()
+        expect(page.locator(".calib-about")).to_contain_text("Checking the plain threshold")
+        widget = labeller(page)
+        while "calib-ended" not in widget.get_attribute("class"):
+            answer_screen(page, widget, same)
+        page.keyboard.press("Enter")
+        expect(page.locator("[data-role=plain]")).to_contain_text("the rule in the config")
+        rule = calib.load_config(album_lib.config_path).image
+        assert rule.certified and rule.cutoff is None
+        page.locator("[data-role=recommended] button").click()
+        expect(page.locator("[data-role=recommended]")).to_contain_text("the rule in the config")
+    assert calib.load_config(album_lib.config_path).image.weights
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the list of processes in /proc")

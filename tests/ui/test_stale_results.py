@@ -18,10 +18,11 @@ def test_the_guide_does_not_call_an_outdated_rule_certified(media):
     lib = calib.scan(media)
     lib.label(oracle=same)
     guide = lib.start()
-    assert guide.export("image")["held"].endswith(", certified")
+    assert guide.take("image", "recommended")["held"]["exact"].endswith(", certified.")
     end_the_certificate(media)
-    config = guide.config("image")
-    assert config["held"].endswith(", outdated") and "the library has 11" in config["reason"]
+    held = guide.config("image")["held"]
+    assert held["exact"].endswith(", outdated.") and "1 match has come since" in held["reason"]
+    assert "certified" not in held["text"]
 
 
 @pytest.mark.slow
@@ -29,8 +30,8 @@ def test_the_guide_does_not_call_an_outdated_rule_certified(media):
 @pytest.mark.parametrize(
     ("step", "before", "after"),
     [
-        ("2 Result", "so this is exact", "No threshold is certified yet"),
-        ("4 Export", ", certified", ", outdated"),
+        ("2 Result", "Every match was checked", "need some answers too"),
+        ("4 Export", "the rule in the config", "is outdated"),
     ],
 )
 def test_an_open_step_of_the_guide_follows_a_rescan(media, step, before, after):
@@ -44,7 +45,7 @@ def test_an_open_step_of_the_guide_follows_a_rescan(media, step, before, after):
         end_the_certificate(media)
         expect(stage).to_contain_text(after, timeout=30_000)
         expect(stage).not_to_contain_text(before)
-        expect(stage.locator(".calib-badge")).to_have_count(0)
+        expect(stage).not_to_contain_text("very likely")
 
 
 def test_an_export_that_writes_nothing_says_that_the_older_config_stays(lib, cli):

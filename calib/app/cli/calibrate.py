@@ -171,8 +171,8 @@ def _tuning_lines(tuning: "Tuning", *, verbose: bool) -> list[str]:
         return [*lines, f"{option('verbose')} adds the exact claim, its caveats and the tables."]
     lines += ["", "Terms", *explained(tuning.terms), *paragraphs(*tuning.details())]
     tables = tuning.tables()
-    for beside in filter(None, (tuning.false_matches, tuning.missed_kinds)):
-        tables += beside.tables()
+    tables += tuning.false_matches.tables() if tuning.false_matches else []
+    tables += tuning.missed_kinds.tables() if tuning.missed_kinds else []
     for table in tables:
         lines += titled(table)
     lines += charts.rates(tuning)

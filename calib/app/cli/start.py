@@ -56,7 +56,7 @@ def start(
     elif recipe or video_recipe or exclude or replace:
         raise calib.BadInput(f"That takes a scan. Give the folder too: {command('start', FOLDER)}.")
     lib = open_library(library, workers=workers, scheduler=scheduler, between=between)
-    lib.check_label(**kind, **target)
+    lib.start(**kind, **target).close()  # whatever is wrong shows here, before a browser opens
     page.serve(lib.start, sheets=sheets, by=by, **kind, **target)
 
 

@@ -4,10 +4,13 @@ from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 from calib.calibration.status.judging import Validity, judge
-from calib.calibration.wording.certificates import next_step, since_then
+from calib.calibration.tuning.recommendation import none_look_alike
+from calib.calibration.wording.certificates import next_step
+from calib.calibration.wording.lead import lead_over_time, rule_promise
 from calib.collection.collection import Collection
 from calib.collection.resolution import Resolved
 from calib.collection.snapshot import Snapshots
+from calib.core.media.kinds import NOUNS
 from calib.core.rules.margin import DEFAULT_MARGIN
 from calib.core.rules.rule import Rule
 from calib.errors import RefutedRule, warn
@@ -50,6 +53,7 @@ class Validator:
             f"There is no threshold for the {collection.noun} yet, so only byte-identical ones are "
             f"grouped. {_calibrating(collection)} find one for the other copies."
             for collection in resolved.without_rule
+            if collection.catalog.pairs and not none_look_alike(collection)
         ]
         for collection, listed in resolved.rules.items():
             if rule := resolved.config_rule(listed):
@@ -78,8 +82,8 @@ class Validator:
                     uncovered |= validity.coverage.new_contents
             else:
                 sentences.append(
-                    f"The rule {listed} has no current certificate, so a group's {collection.noun} "
-                    "may be unrelated. Accepting in bulk marks only byte-identical ones."
+                    f"The rule for the {collection.noun} has no current certificate, so those in "
+                    "a group may be unrelated. Accepting in bulk marks only byte-identical ones."
                 )
         return Standing(certified, " ".join(sentences), notices=notices, uncovered=uncovered)
 
@@ -113,15 +117,16 @@ class Validator:
 
 def _certified(rule: Rule, validity: Validity) -> str:
     """Says what a rule's certificate covers."""
-    where = f" {rule.between}" if rule.between else ""
-    aim = f"{rule.evidence.aim or rule.evidence.target}{where}"
+    subject = f"The rule for the {NOUNS[rule.kind]}"
+    if rule.between:
+        subject += f" {rule.between}"
     if validity.coverage is None:
-        return f"The rule {rule} is certified and current, for {aim}."
+        return f"{subject} is certified and current. {rule_promise(rule)}"
     if validity.stands:
-        return f"The rule {rule} is certified, for {aim}. {since_then(validity.coverage)}"
+        return f"{subject} is certified. {lead_over_time(validity.coverage).sureness}"
     return (
-        f"The rule {rule} is certified, for {aim}, but only for the groups that it was issued for. "
-        "In a group with a newer file, accepting in bulk marks only byte-identical ones."
+        f"{subject} is certified, but only for the groups that it was issued for. In a group with "
+        "a newer file, accepting in bulk marks only byte-identical ones."
     )
 
 

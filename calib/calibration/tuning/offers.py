@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.decision import Outcome
@@ -58,6 +59,14 @@ class Offer:
         """Whether it is the one that its own sample recommends."""
         decision = self.conclusion.decision
         return decision.setting == self.row and decision.outcome is not Outcome.BEST_PLAIN
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that turn the target of a call into this one."""
+        options: dict[str, Any] = {"hash_only": self.target.hash_only}
+        if self.target.kind == "precision":
+            options |= {"precision": self.target.value, "preset": None}
+        return options
 
     @property
     def falls_short(self) -> bool:

@@ -21,7 +21,7 @@ from calib.text.commands import NUMBER, command, option
 from calib.text.wording import count_of
 
 # The pixels of so few pictures are compared in seconds, which may spare the user all labelling.
-_QUICK_TO_COMPARE = 100
+_QUICK_TO_COMPARE = 500
 
 
 def tune(
@@ -39,7 +39,7 @@ def tune(
 
 def _tune_sampled(current: Snapshots, collection: Collection, target: Target) -> Tuning:
     collection, target = form_of_rule(collection, target)
-    if len(collection.catalog.items) <= _QUICK_TO_COMPARE and none_look_alike(collection, target):
+    if needs_no_labels(collection, target):
         return sweep(collection.under(STARTING_WEIGHTS), target)
     if not collection.is_sampled and collection.has_candidates:
         _require_asked(collection, waiting=len(collection.catalog.among(current.labels.waiting())))
@@ -50,12 +50,14 @@ def _tune_sampled(current: Snapshots, collection: Collection, target: Target) ->
     return tuning
 
 
-def none_look_alike(collection: Collection, target: Target) -> bool:
-    """Whether unlabelled pictures lie so far apart, by hash and by pixels, that none needs a label.
+def needs_no_labels(collection: Collection, target: Target) -> bool:
+    """Whether it has no label yet, and no pair that would be worth one."""
+    return not (target.hash_only or collection.answers()) and none_look_alike(collection)
 
-    It compares the pixels only if the hashes leave the question open.
-    """
-    if target.hash_only or not collection.takes_verifier or collection.answers():
+
+def none_look_alike(collection: Collection) -> bool:
+    """Whether its pictures are seen at little cost to lie far apart, by hash and by pixels."""
+    if not collection.takes_verifier or len(collection.catalog.items) > _QUICK_TO_COMPARE:
         return False
     plain = collection.plain
     if plain.index.histogram.counts[: plain.customary.th + 1].any():

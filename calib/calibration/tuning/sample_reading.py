@@ -38,7 +38,9 @@ def conclude(
     files = FilePrecision(sample)
     decision = decide(curve, files, target, renewed=renewed)
     could_verify = collection.takes_verifier and not collection.weights
-    if could_verify and not target.hash_only and decision.outcome is not Outcome.NO_PAIRS:
+    # Patches may propose pairs where the hash has none.
+    has_pairs = decision.outcome is not Outcome.NO_PAIRS or collection.patches
+    if could_verify and not target.hash_only and has_pairs:
         decision = Decision(Outcome.NEEDS_LABELS, gap=Gap(GapCause.UNFITTED))
     costs = Costs()
     if decision.outcome not in (Outcome.NO_PAIRS, Outcome.NEEDS_LABELS):

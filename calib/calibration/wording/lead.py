@@ -116,12 +116,20 @@ def next_step_text(conclusion: Conclusion) -> str:
 
 def rule_sureness(rule: Rule) -> str:
     """How far an exported rule can be trusted, by its own evidence."""
-    subject, aim = f"The rule for the {NOUNS[rule.kind]}", rule.evidence.aim
+    subject = f"The rule for the {NOUNS[rule.kind]}"
     if not rule.certified:
         return f"{subject} is not certified: nothing guarantees that its matches are right."
-    if aim is None or aim.kind != "precision":
-        return f"{subject} is certified: each of its matches was checked."
-    return f"{subject} is certified. {_very_likely(aim.value, 'its matches are right')}"
+    return f"{subject} is certified. {rule_promise(rule)}"
+
+
+def rule_promise(rule: Rule) -> str:
+    """What a rule's certificate says."""
+    aim = rule.evidence.aim
+    if aim is None:
+        return ""
+    if aim.kind != "precision":
+        return "Each of its matches was checked."
+    return _very_likely(aim.value, "its matches are right")
 
 
 def at_least(share: float) -> str:

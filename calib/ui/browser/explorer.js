@@ -1,7 +1,7 @@
 // Moves the markers and figures with the sliders, and asks explorer.py for example pairs.
 import { compareInDialog } from "./comparison.js";
-import { button, element, fileName, prose } from "./elements.js";
-import { glossary } from "./glossary.js";
+import { button, element, fileName } from "./elements.js";
+import { details, glossary } from "./glossary.js";
 import { STANDALONE } from "./host.js";
 import { keysHint, listen } from "./keys.js";
 import { clamp } from "./numbers.js";
@@ -182,7 +182,8 @@ function explorerParts(view, state) {
   const tiles = element("div.tiles");
   const lists = element("div.lists");
   const standing = element("span.badge.verdict");
-  const notes = state.notes.map((note) => element("div", {}, ...prose(note)));
+  const [found, sureness] = state.lead;
+  const exact = { terms: state.terms, paragraphs: [...state.details, state.advice] };
   const sliders = element(
     "div.row",
     {},
@@ -195,12 +196,18 @@ function explorerParts(view, state) {
   update();
   return [
     element("div.row", {}, element("span.wide.quiet.library", {}, state.library), keysHint()),
-    element("div.verdict", {}, element("h3", {}, state.summary), ...notes),
-    element("div.quiet.verdict", {}, ...prose(state.advice)),
+    element(
+      "div.verdict",
+      {},
+      element("h3", {}, found),
+      element("p", {}, sureness, " Move the sliders to see what another rule would match."),
+      details("The exact claim, and its caveats", exact),
+    ),
+    glossary("Hash", "th", hasCutoffs && "cutoff", "Certified"),
     element("div.bar", {}, sliders, written),
     tiles,
+    glossary("Precision", "File precision", "Recall"),
     element("div.charts", {}, histogram.node, state.curves.length ? curves.node : noCurves),
-    glossary("th", hasCutoffs && "cutoff", "Precision", "File precision", "Recall"),
     element(
       "div.quiet",
       {},

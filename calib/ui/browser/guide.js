@@ -17,6 +17,8 @@ const STEPS = {
   review: { title: "Review", render: reviewView },
 };
 const STEP_NAMES = Object.keys(STEPS);
+const TRIALS = { plain: "Checking the plain threshold.", looser: "Checking the looser rule." };
+const EXPORTED_AFTER = "If it passes, it is exported.";
 
 function tab(text, onclick, isCurrent) {
   const node = button(text, onclick);
@@ -34,6 +36,7 @@ export function guideView(model, parent) {
   let library; // what `Guide.state` in guide.py gave
   let step;
   let kind;
+  let role = null; // of the offer that the labelling is for, if it is for one
   let onEnter = null;
   let closeInnerView = null;
   let drawnVersion = null; // of the library and its labels, for a step that is drawn here
@@ -43,14 +46,14 @@ export function guideView(model, parent) {
     stage.replaceChildren(element("p.missing", {}, text));
   }
 
-  // `name` tells guide.py which of its views a request is for.
-  function mountInnerView(name) {
+  // `name` tells guide.py which of its views a request is for. `onward` follows its labelling.
+  function mountInnerView(name, onward) {
     const innerModel = {
       send: (request) => model.send({ ...request, view: name }),
       on: model.on.bind(model),
       off: model.off.bind(model),
     };
-    closeInnerView = STEPS[step].render(innerModel, stage, () => goTo("result"));
+    closeInnerView = STEPS[step].render(innerModel, stage, onward);
     stage.firstChild.focus({ preventScroll: true });
   }
 
@@ -61,24 +64,20 @@ export function guideView(model, parent) {
     if (STANDALONE || root.contains(focused) || focused === document.body) view.focus();
   }
 
-  function showExport(config) {
-    const visit = visits;
-    async function write() {
-      onEnter = null;
-      const written = await view.command("export", kind);
-      if (visit === visits) showExport(written ?? config);
-    }
-    const otherKind = config.rest.find((name) => name !== kind);
-    const following = otherKind
-      ? { text: `Go on to the ${library.kinds[otherKind]}`, action: () => goTo("label", otherKind) }
-      : { text: "Review the duplicates", action: () => goTo("review") };
-    showStep(exportStep(config, { write, following, goTo }));
+  // What the buttons of a step can do. Of the other kinds, the `rest` are still to do.
+  function actionsFor({ rest: [toDo], exported: [toReview] }) {
+    const to = (text, nextStep, nextKind) => ({ text, action: () => goTo(nextStep, nextKind) });
+    const onward = toDo && to(`Go on to the ${library.kinds[toDo]}`, "label", toDo);
+    const back = toReview && to(`Review the ${library.kinds[toReview]}`, "review", toReview);
+    const following = onward || to("Review the copies", "review");
+    return { goTo, take, keepGoing, following, otherKind: onward || back };
   }
 
   function draw(found) {
     drawnVersion = found.version;
-    if (step === "result") showStep(resultStep(found, goTo));
-    else showExport(found);
+    library.open[kind] = found.open;
+    drawHeader();
+    showStep((step === "result" ? resultStep : exportStep)(found, actionsFor(found)));
   }
 
   // Draws the step again once the store has changed. An inner view sees to that by itself.
@@ -95,63 +94,102 @@ export function guideView(model, parent) {
     if (found && visit === visits) draw(found);
   }
 
-  async function goTo(nextStep, nextKind = kind) {
-    const visit = ++visits;
+  // Leaves the present step for that one, and gives the number of the visit.
+  function enter(nextStep, nextRole = null) {
     closeInnerView?.();
     closeInnerView = null;
     onEnter = null;
     drawnVersion = null;
     step = nextStep;
-    kind = nextKind;
-    if (STANDALONE) history.replaceState(null, "", `#${kind}-${step}`);
+    role = nextRole;
+    if (STANDALONE)
+      history.replaceState(null, "", `#${[kind, step, role].filter(Boolean).join("-")}`);
     view.clearProblem();
     delete root.dataset.step;
-    if (visit > 1 || STANDALONE) view.focus();
+    if (visits > 0 || STANDALONE) view.focus();
     showNote("Loading…");
     drawHeader();
+    return ++visits;
+  }
 
-    const { method } = STEPS[step];
+  // `method` may stand in for the step's own, to do something first.
+  async function goTo(nextStep, nextKind = kind, method = STEPS[nextStep].method) {
+    kind = nextKind;
+    const visit = enter(nextStep);
     const found = await (method
       ? view.command(method, kind)
       : view.command("open_view", step, kind));
     if (visit !== visits) return;
     stage.replaceChildren();
     if (found && method) draw(found);
-    else if (found) mountInnerView(found);
+    else if (found) mountInnerView(found, () => goTo("result"));
     if (step === "explore") onEnter = () => goTo("export");
     root.dataset.step = step;
   }
 
-  function moveBy(steps) {
-    const nextStep = STEP_NAMES[STEP_NAMES.indexOf(step) + steps];
-    if (library && nextStep) goTo(nextStep);
+  // Exports the offer with that role, after any answers that it still needs.
+  async function take(offerRole) {
+    const visit = enter("export");
+    const found = await view.command("take", kind, offerRole);
+    if (visit !== visits) return;
+    if (found?.view) enter("label", offerRole);
+    stage.replaceChildren();
+    if (found?.view) mountInnerView(found.view, () => goTo("export", kind, "finish"));
+    else if (found) draw(found);
+    root.dataset.step = step;
+  }
+
+  async function keepGoing() {
+    onEnter = null;
+    if (await view.command("keep_going", kind)) goTo("label");
+  }
+
+  function openSteps(ofKind = kind) {
+    return library.open[ofKind] ?? STEP_NAMES;
+  }
+
+  // The nearest step in that direction that is of any use.
+  function neighbour(direction) {
+    const names = STEP_NAMES.filter((name) => name === step || openSteps().includes(name));
+    return names[names.indexOf(step) + direction];
+  }
+
+  function moveBy(direction) {
+    if (library && neighbour(direction)) goTo(neighbour(direction));
   }
 
   function drawHeader() {
-    const back = button("Back", () => moveBy(-1), { key: "[", disabled: step === "label" });
+    const back = button("Back", () => moveBy(-1), { key: "[", disabled: !neighbour(-1) });
     const next =
       step === "explore"
         ? primaryButton("Next", () => moveBy(1), { key: "enter" })
-        : button("Next", () => moveBy(1), { key: "]", disabled: step === "review" });
-    const stepTab = (name, n) =>
-      tab(`${n + 1} ${STEPS[name].title}`, () => goTo(name), name === step);
+        : button("Next", () => moveBy(1), { key: "]", disabled: !neighbour(1) });
+    function stepTab(name, n) {
+      const node = tab(`${n + 1} ${STEPS[name].title}`, () => goTo(name), name === step);
+      node.disabled = name !== step && !openSteps().includes(name);
+      return node;
+    }
     tabs.replaceChildren(...STEP_NAMES.map(stepTab), element("span.turn", {}, back, next));
 
     const kinds = Object.keys(library.kinds);
-    const kindTab = (name) => tab(library.kinds[name], () => goTo(step, name), name === kind);
+    const stepFor = (name) => (openSteps(name).includes(step) ? step : openSteps(name).at(-1));
+    const kindTab = (name) =>
+      tab(library.kinds[name], () => goTo(stepFor(name), name), name === kind);
     kindTabs.replaceChildren(...(kinds.length > 1 ? kinds.map(kindTab) : []));
-    about.replaceChildren(element("strong", {}, library.name), ` ${library.holds}`);
-    about.title = library.holds;
+    const [subject, text] = role ? [TRIALS[role], EXPORTED_AFTER] : [library.name, library.holds];
+    about.replaceChildren(element("strong", {}, subject), ` ${text}`);
+    about.title = text;
   }
 
   // A page that is reloaded opens at the step that its address names.
   function start(state) {
     if (!state) return stage.replaceChildren();
     library = state;
-    const [namedKind, namedStep] = STANDALONE ? location.hash.slice(1).split("-") : [];
+    const [namedKind, namedStep, namedRole] = STANDALONE ? location.hash.slice(1).split("-") : [];
     const isNamed = Object.hasOwn(STEPS, namedStep) && Object.hasOwn(state.kinds, namedKind);
-    if (isNamed) goTo(namedStep, namedKind);
-    else goTo(state.step, state.kind);
+    if (!isNamed || !openSteps(namedKind).includes(namedStep)) return goTo(state.step, state.kind);
+    kind = namedKind;
+    return Object.hasOwn(TRIALS, namedRole) ? take(namedRole) : goTo(namedStep);
   }
 
   root.append(element("div.row.head", {}, tabs, about, kindTabs), stage);

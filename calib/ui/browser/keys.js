@@ -23,7 +23,7 @@ export function listen(root, getBindings) {
 function controlUses(control, key) {
   if (control.matches(TEXT_FIELDS)) return true;
   if (control.matches("input")) return key.startsWith("arrow");
-  return control.matches("button") && (key === " " || key === "enter");
+  return control.matches("button, summary") && (key === " " || key === "enter");
 }
 
 // Whether it is one such as Ctrl+S, or Shift+Enter to run a cell. No view has a use for those.

@@ -23,6 +23,8 @@ const LEGEND = {
   c: "Compare",
   n: "Next unreviewed",
 };
+const FIGURES =
+  "Each file has a fingerprint of bits, or 0s and 1s. The fewer bits apart two files are, and the nearer their similarity is to 1, the more alike they look.";
 // A key that has waited this long behind another is dropped: the page may have changed since.
 const QUEUED_MS = 2000;
 // While Python still compares a page's files, the page is fetched this often.
@@ -126,6 +128,8 @@ export function reviewView(model, parent) {
   function describe() {
     summary.textContent = page.summary;
     about.replaceChildren(element("strong", {}, page.library), " · ", ...prose(page.about));
+    figures.hidden = page.groups.every(({ members }) => members.slice(1).every((m) => m.exact));
+    listing.replaceChildren(...prose(page.listing));
     comparing.textContent = page.comparing
       ? `Still comparing the files of ${withCommas(page.comparing)} groups. You can start.`
       : "";
@@ -287,6 +291,8 @@ export function reviewView(model, parent) {
   const pageCount = element("span");
   const summary = element("h3");
   const about = element("div.quiet");
+  const figures = element("div.quiet", {}, FIGURES);
+  const listing = element("span.wide.quiet");
   const standing = element("div");
   const notices = element("div.notice");
   const comparing = element("div.quiet");
@@ -314,6 +320,7 @@ export function reviewView(model, parent) {
     staleNotice(view, () => send("start", page?.filter ?? "all")),
     summary,
     about,
+    figures,
     standing,
     notices,
     comparing,
@@ -321,7 +328,7 @@ export function reviewView(model, parent) {
     bar,
     groupList,
     empty,
-    element("div.row", {}, acceptPage),
+    element("div.row", {}, acceptPage, listing),
   );
 
   // A clicked button may go away, or be disabled, and would take the keys with it.

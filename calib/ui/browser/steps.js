@@ -1,49 +1,43 @@
 // The guide's own two steps: the result, and the export. Each gives its `parts`, and what `enter` does.
 // An offer is the `text` and the `action` of a button.
-import { button, element, primaryButton, prose } from "./elements.js";
-import { glossary } from "./glossary.js";
-import { STANDALONE } from "./host.js";
+import { button, element, primaryButton } from "./elements.js";
+import { details } from "./glossary.js";
 
 const HASH_ALONE = "These estimates are for code that compares only hashes, without the pixels.";
 const VERIFIED =
   "Here th only proposes pairs, and the cutoff on their pixels' similarity decides. So this th is no threshold for the hash alone.";
-const WHOLE_RULE =
-  "A verified rule compares the pixels too. Apply it whole, and do not copy its th into code that compares only hashes.";
+const TRADEOFF =
+  "A looser rule finds more of the copies (recall), but fewer of its matches are right (precision).";
+const CONFIG =
+  "Exporting saves a rule in a small text file, the config. The review goes by it, and so can your own code.";
 
-// A row with the offer that Enter takes, and perhaps another.
-function offerRow(main, other) {
+// A row with the button that Enter presses, and perhaps others.
+function actionRow(main, ...others) {
   return element(
     "div.row",
     {},
-    primaryButton(main.text, main.action, { key: "enter" }),
-    other && button(other.text, other.action),
+    main && primaryButton(main.text, main.action, { key: "enter" }),
+    ...others.map((other) => other && button(other.text, other.action)),
   );
 }
 
-function resultOffers(result, goTo) {
-  const offer = (text, step) => ({ text, action: () => goTo(step) });
-  if (result.chosen) {
-    return {
-      main: offer("Try other thresholds", "explore"),
-      other: offer("Go straight to the export", "export"),
-    };
+// The button for the step that Python names as the `next` one. There is none at the end.
+function nextAction({ next, held }, guide) {
+  const to = (text, step) => ({ text, action: () => guide.goTo(step) });
+  switch (next) {
+    case "label":
+      return to("Answer some more pairs", "label");
+    case "keep going":
+      return { text: "Answer some more pairs", action: guide.keepGoing };
+    case "explore":
+      return held?.stands ? guide.following : to("See what each rule would match", "explore");
+    case "export":
+      return held?.stands ? guide.following : to("Go on to export the rule", "export");
+    case "review":
+      return guide.following;
+    default:
+      return guide.otherKind;
   }
-  const explore = offer("Try thresholds of your own", "explore");
-  return result.labelled
-    ? { main: explore }
-    : { main: offer("Go to labelling", "label"), other: explore };
-}
-
-function badge({ certified }) {
-  return certified
-    ? element("span.badge.same", {}, "certified")
-    : element("span.badge", {}, "not certified");
-}
-
-// The advice on a certified rule is only a command, which the page's buttons make needless.
-function adviceLine({ advice, certified }) {
-  if (!certified) return element("p", {}, ...prose(advice));
-  return element("p.quiet", {}, STANDALONE && "In the terminal: ", ...prose(advice));
 }
 
 // Charts side by side. `alts` describes the first ones.
@@ -66,72 +60,100 @@ function chartParts({ charts, verifiedCharts }) {
   ];
 }
 
-export function resultStep(result, goTo) {
-  const { main, other } = resultOffers(result, goTo);
-  const parts = [
-    element("h3", {}, result.headline, " ", result.chosen && badge(result)),
-    ...(result.notes ?? []).map((note) => element("p", {}, ...prose(note))),
-    result.advice && adviceLine(result),
-    offerRow(main, other),
-    result.tradeoff && chartRow([result.tradeoff], "Precision against recall"),
-    ...chartParts(result),
-    glossary(
-      "th",
-      result.cutoffs && "cutoff",
-      "Precision",
-      "File precision",
-      "Recall",
-      "Certified",
-    ),
+// `guide` has the actions of guide.js that a step's buttons take.
+export function resultStep(result, guide) {
+  const [found, ...rest] = result.lead;
+  const { held, looser, tradeoff } = result;
+  const main = nextAction(result, guide);
+  const holdsAnother = held?.stands && !held.isRecommended && result.next === "export";
+  const lead = element(
+    "div.lead",
+    {},
+    element("h3", {}, found),
+    ...rest.map((text) => text && element("p", {}, text)),
+    holdsAnother &&
+      element("p", {}, "You have exported another rule, and the review goes by that."),
+    main ? actionRow(main) : element("p.end", {}, "That is all. You can close this page."),
+    looser &&
+      !holdsAnother &&
+      element(
+        "div.offer",
+        {},
+        element("p", {}, looser),
+        button("Check the looser rule, and export it", () => guide.take("looser")),
+      ),
+  );
+  const chart =
+    tradeoff &&
     element(
-      "p.quiet",
+      "div",
       {},
-      `The histogram counts the pairs at each distance. Copies lie on the left, and unrelated files on the right. ${result.histogram}`,
-    ),
-    element("p.quiet", {}, result.basis),
+      element("p.quiet", {}, TRADEOFF),
+      chartRow([tradeoff], "Precision against recall"),
+    );
+  const exact = { terms: result.terms, paragraphs: [...result.details, result.histogram] };
+  const parts = [
+    element("div.answer", {}, lead, chart),
+    details("The exact claim, its caveats and more charts", exact, ...chartParts(result)),
   ];
-  return { parts, enter: main.action };
+  return { parts, enter: main?.action };
 }
 
-function fact(name, value) {
-  return value && element("p", {}, element("strong", {}, `${name}: `), value);
+function offerCard({ role, title, finds, sureness, how, action, isHeld }, { take, isMain }) {
+  const onclick = () => take(role);
+  const control = isMain
+    ? primaryButton(action, onclick, { key: "enter" })
+    : button(action, onclick);
+  const card = element(
+    "section.offer",
+    {},
+    element("h4", {}, title, " ", role === "recommended" && element("span.badge", {}, role)),
+    element("p.finds", {}, finds),
+    element("p", {}, sureness),
+    element("p.quiet", {}, how),
+    isHeld ? element("p.held-now", {}, "✓ This is the rule in the config.") : control,
+  );
+  card.dataset.role = role;
+  return card;
 }
 
-// `write` exports, and `following` is the offer that comes after that.
-export function exportStep(config, { write, following, goTo }) {
-  const { path, held, reason, recommended, hashAlone } = config;
-  const isWritten = held && !reason && (held === recommended || !recommended);
-  let title;
-  let main;
-  if (isWritten) {
-    title = "The config is written.";
-    main = following;
-  } else if (recommended) {
-    title = "Write the threshold down.";
-    main = {
-      text: held ? "Replace it with the recommended rule" : "Write the config",
-      action: write,
-    };
-  } else {
-    title = "There is no recommended threshold to export yet.";
-    main = { text: "Choose a threshold of your own", action: () => goTo("explore") };
-  }
-  const keep = held && !isWritten && { text: "Keep it, and go on", action: following.action };
+function exportTitle({ held, offers }) {
+  if (held?.stands) return "The config is written.";
+  return offers.length ? "Export a rule." : "There is no rule to export.";
+}
+
+// Without a rule on offer, the way on is never back to the explorer, which leads here.
+function exportAction(config, guide) {
+  if (config.held?.stands) return guide.following;
+  if (config.offers.some(({ role }) => role === "recommended")) return null;
+  return ["label", "keep going"].includes(config.next)
+    ? nextAction(config, guide)
+    : guide.otherKind;
+}
+
+export function exportStep(config, guide) {
+  const { path, held, offers, notice } = config;
+  const main = exportAction(config, guide);
+  const first = !main && offers.find(({ role }) => role === "recommended");
+  const cards = offers.map((offer) =>
+    offerCard(offer, { take: guide.take, isMain: offer === first }),
+  );
   const usage = `import calib\n\nrule = calib.load_config(${JSON.stringify(path)})\nrule.matches("a.jpg", "b.jpg")`;
+  const isEnd = !main && !offers.length;
   const parts = [
-    element("h3", {}, title),
-    element(
-      "p.quiet",
-      {},
-      "A config is a small text file that holds the rule and the evidence for it. The review uses it, and so can your own code.",
-    ),
-    fact("File", element("code", {}, path)),
-    fact("It holds", held && `${held}. ${reason ?? ""}`),
-    fact("Recommended", !isWritten && recommended),
-    offerRow(main, keep),
-    isWritten && element("pre.usage", {}, usage),
-    hashAlone && element("p", {}, WHOLE_RULE),
-    hashAlone && element("p", {}, ...prose(hashAlone)),
+    element("h3", {}, exportTitle(config)),
+    notice && element("p.notice", { role: "status" }, notice),
+    element("p.quiet", {}, CONFIG),
+    held && !offers.some(({ isHeld }) => isHeld) && element("p", {}, held.text),
+    isEnd && element("p.end", {}, "calib cannot recommend one here, so that is all."),
+    main && actionRow(main),
+    cards.length > 0 && element("div.offers", {}, ...cards),
+    held &&
+      details(
+        "What the config holds, and how your code can use it",
+        { terms: held.terms, paragraphs: [held.exact, held.reason] },
+        element("pre.usage", {}, usage),
+      ),
   ];
-  return { parts, enter: main.action };
+  return { parts, enter: first ? () => guide.take(first.role) : main?.action };
 }
