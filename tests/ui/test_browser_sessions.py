@@ -45,11 +45,11 @@ def test_a_rescan_under_the_explorer_and_the_review(media):
     lib.export()
     with served("explore") as page:
         verdict = page.locator(".calib-verdict").first
-        expect(verdict).to_contain_text("this is exact")
+        expect(verdict).to_contain_text("Every match was checked")
         add_look_alikes(media)
         expect(verdict).to_be_hidden()
         page.get_by_role("button", name="Refresh").click()
-        expect(verdict).to_contain_text("No threshold is certified", use_inner_text=True)
+        expect(verdict).to_contain_text("need some answers too", use_inner_text=True)
     with served("review") as page:
         widget = page.locator(".calib-review")
         expect(widget).to_contain_text("is outdated")

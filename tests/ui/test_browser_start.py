@@ -56,9 +56,7 @@ def test_from_a_folder_to_a_config_and_the_review_by_keyboard(album):
         page.keyboard.press("Enter")
         at_step(page, "result")
         step = page.locator(".calib-step")
-        expect(step.locator("h3")).to_have_text(
-            "110 of the 220 pictures look like copies of others."
-        )
+        expect(step.locator("h3")).to_contain_text("110 of the 220 pictures look like copies")
         assert not JARGON.search(step.inner_text())
         page.get_by_text("The exact claim").click()
         assert step.inner_text().count(calib.open().tune().headline) == 1

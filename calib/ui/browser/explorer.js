@@ -203,10 +203,10 @@ function explorerParts(view, state) {
       element("p", {}, sureness, " Move the sliders to see what another rule would match."),
       details("The exact claim, and its caveats", exact),
     ),
-    glossary("Hash", "th", hasCutoffs && "cutoff", "Certified"),
+    glossary("Hash", "Recipe", "Patches" in state.terms && "Patches", "th", hasCutoffs && "cutoff"),
     element("div.bar", {}, sliders, written),
     tiles,
-    glossary("Precision", "File precision", "Recall"),
+    glossary("Precision", "File precision", "Recall", "Certified"),
     element("div.charts", {}, histogram.node, state.curves.length ? curves.node : noCurves),
     element(
       "div.quiet",
