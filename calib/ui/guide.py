@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -376,7 +377,7 @@ def _charts(histogram: Histogram, tuning: Tuning | None) -> Json:
     heat_maps: list[Panel] = []
     tradeoff = None
     if tuning and tuning.rates.precision.useful.any():
-        tradeoff = _image(tuning.plot_tradeoff)
+        tradeoff = _image(partial(tuning.plot_tradeoff, brief=True))
         panels += tuning.panels[1:]
         if tuning.hash_alone:
             panels, heat_maps = panels[:2], panels[2:]

@@ -278,7 +278,9 @@ def test_the_explorer_exports_a_verified_rule_whole(media):
     with served("explore") as page:
         widget = page.locator(".calib-explorer")
         expect(widget).to_have_attribute("data-setting", f"th={tuning.th}, cutoff={tuning.cutoff}")
-        expect(widget.locator(".calib-terms:visible").first).to_contain_text("no threshold by itself")
+        expect(widget.locator(".calib-terms:visible").first).to_contain_text(
+            "no threshold by itself"
+        )
         page.get_by_role("slider", name="cutoff").fill("0")
         expect(widget).to_have_attribute("data-setting", f"th={tuning.th}, cutoff=0.1")
         click(widget, "Export config")

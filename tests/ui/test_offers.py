@@ -83,7 +83,7 @@ def test_a_lower_target_is_offered_with_both_counts_and_exported_as_what_it_is(w
 
 
 def test_a_looser_rule_that_fails_its_own_check_is_not_exported(work):
-    lib = labelled(work, {0: (70, 0), 8: (330, 30)}, budget=130)
+    lib = labelled(work, {0: (70, 0), 8: (230, 20)}, seed=1)
     guide = lib.start()
     labeller = guide._views[guide.take("image", "looser")["view"]]
     while shown(labeller):

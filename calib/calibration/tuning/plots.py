@@ -89,26 +89,35 @@ def draw_recall(sweep: Sweep, ax: Axes | None) -> Axes:
     return _draw_grid(sweep, ax, rate=sweep.rates.recall, name=RECALL, note=uncounted)
 
 
-def draw_tradeoff(sweep: Sweep, ax: Axes | None) -> Axes:
+def draw_tradeoff(sweep: Sweep, ax: Axes | None, *, brief: bool) -> Axes:
     """Draw precision against recall. Beside a verified rule, it marks the best plain `th` too."""
     ax = ax or new_axes()[0]
     if not sweep.rates.pairs.any():
         say_instead(ax, "No two files match at any setting,\nso there is no curve to draw.")
         return ax
     grid = sweep.rates.grid
+    chosen = _marked_point(sweep)
+    rival = _marked_point(sweep.hash_alone, prefix="hash alone: ") if sweep.hash_alone else None
+    if brief:
+        chosen = chosen and chosen._replace(label="recommended rule")
+        rival = rival and rival._replace(label="a plain threshold")
     precision_against_recall(
         ax,
         _with_interval(sweep, sweep.rates.precision),
         _shown(sweep, sweep.rates.recall),
-        names=[] if grid.cutoffs else list(map(str, grid.settings)),
+        names=[] if grid.cutoffs or brief else list(map(str, grid.settings)),
         floor=_floor(sweep),
-        chosen=_marked_point(sweep),
-        rival=_marked_point(sweep.hash_alone, prefix="hash alone: ") if sweep.hash_alone else None,
+        chosen=chosen,
+        rival=rival,
         title=_title(sweep, "What it costs to find more"),
     )
     precision = sweep.rates.precision
-    band = "The band is a 95% interval." if (precision.low < precision.high).any() else ""
-    caption(ax, band, _labels(sweep), sweep.conclusion.searched.caption)
+    has_band = (precision.low < precision.high).any()
+    if brief:
+        caption(ax, "The true share very likely lies in the band." if has_band else "")
+    else:
+        band = "The band is a 95% interval." if has_band else ""
+        caption(ax, band, _labels(sweep), sweep.conclusion.searched.caption)
     return ax
 
 

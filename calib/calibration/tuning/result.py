@@ -504,7 +504,7 @@ class Tuning:
         """
         return plots.draw_recall(self._plotted, ax)
 
-    def plot_tradeoff(self, ax: Axes | None = None) -> Axes:
+    def plot_tradeoff(self, ax: Axes | None = None, *, brief: bool = False) -> Axes:
         """Draw precision against recall, as one line through the best settings.
 
         It marks the target and the recommendation, and beside a verified rule the best plain `th`.
@@ -513,12 +513,14 @@ class Tuning:
         ----------
         ax
             The matplotlib Axes to draw on. The default is a new figure.
+        brief
+            Whether to leave out the settings' numbers and the caveats, to go beside the `lead`.
 
         Examples
         --------
         >>> ax = lib.tune().plot_tradeoff()
         """
-        return plots.draw_tradeoff(self._plotted, ax)
+        return plots.draw_tradeoff(self._plotted, ax, brief=brief)
 
     @property
     def _plotted(self) -> plots.Sweep:
