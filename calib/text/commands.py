@@ -43,6 +43,7 @@ _AUDIENCE: ContextVar[Audience | None] = ContextVar("audience", default=None)
 _WITHOUT_LIBRARY = ("demo", "matrix", "check", "scan")
 # The calls that are not a library's method of the command's name. `{}` stands for the arguments.
 _CALLS = {
+    "spot-check": "lib.label_spot_check({})",
     "scan": "calib.scan({})",
     "start": "calib.scan({}).start()",
     "demo": "calib.lab_library({})",

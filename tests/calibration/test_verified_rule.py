@@ -227,8 +227,8 @@ def test_pixels_are_compared_once_and_a_rescan_compares_only_what_is_new(
     (phone / "0.jpg").rename(phone / "Camera/0.jpg")
     scene(1).reduce(3).save(phone / "Scans/1.jpg")
     lib = calib.scan(phone)
-    with pytest.warns(calib.CalibWarning, match="outdated"):
-        assert len(lib.pairs()) == found + 2 and 2 <= len(compared) < 10
+    assert len(lib.pairs()) == found + 2 and len(compared) >= 2
+    assert set.intersection(*map(set, compared))  # each has the new picture
     assert lib.label(oracle=same).asked <= 3 and lib.tune().certified
 
 

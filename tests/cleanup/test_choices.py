@@ -102,11 +102,14 @@ def test_bulk_acceptance_needs_sight_and_a_current_certificate(media):
     assert "is certified and current" in review.accept_page(AT, groups)["standing"]
     assert listed(lib) == ["5 copy.png", "small/1.jpg", "small/2.jpg", "small/3.jpg"]
 
-    picture(9).save(media / "new.png")
+    picture(0).save(media / "new.jpg", quality=30)  # no certificate covers its group
     calib.scan(media)
-    for page in (review, lib.review()):  # one out of date, and one whose rule is outdated
-        page.accept_page(AT, in_sight(page))
-        assert "small/0.jpg" not in listed(lib)
+    later = lib.review()
+    later.accept_page(AT, in_sight(later))
+    assert not {"small/0.jpg", "new.jpg"} & set(listed(lib))
+
+    review.accept_page(AT, in_sight(review))  # it still shows the group that was certified
+    assert "small/0.jpg" in listed(lib) and "new.jpg" not in listed(lib)
 
 
 def test_all_identical_groups_are_one_step_and_one_undo(media):

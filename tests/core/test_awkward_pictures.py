@@ -131,6 +131,16 @@ def test_200_megapixels_are_read_and_pillows_own_limit_is_left_alone(name, mode)
     assert limit == Image.MAX_IMAGE_PIXELS
 
 
+def test_a_jpeg_past_the_limit_is_refused_and_pillows_own_limit_is_put_back():
+    limit = Image.MAX_IMAGE_PIXELS
+    Image.new("L", (77, 55)).save("huge.jpg")
+    sizes = struct.pack(">2H", 55, 77), struct.pack(">2H", 20000, 20000)
+    Path("huge.jpg").write_bytes(Path("huge.jpg").read_bytes().replace(*sizes))
+    with pytest.raises(calib.UnreadableFile, match="over the limit of 300,000,000 pixels"):
+        calib.fingerprint("huge.jpg")
+    assert limit == Image.MAX_IMAGE_PIXELS
+
+
 def test_too_many_pixels_are_refused_from_the_header():
     with Path("huge.png").open("wb") as file:
         file.write(b"\x89PNG\r\n\x1a\n")

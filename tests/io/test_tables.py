@@ -119,6 +119,7 @@ def test_a_failed_import_changes_nothing(media, work, row, cause):
     assert lib.labels().empty
 
 
+@pytest.mark.filterwarnings("ignore:.*changed 1 of the labels")
 def test_odd_names_survive_export_and_never_run_as_formulas(media, work):
     names = [
         "=1+1.png",
@@ -133,7 +134,8 @@ def test_odd_names_survive_export_and_never_run_as_formulas(media, work):
     for n, name in enumerate([*names, os.fsdecode(b"caf\xe9.png")]):
         picture(0).resize((100 + n, 90)).save(media / name)
     lib = calib.scan(media)
-    lib.label(oracle=lambda a, b: len(a) % 2 == 0, hash_only=True)  # this sample has second looks
+    lib.label(oracle=lambda a, b: len(a) % 2 == 0, hash_only=True)
+    lib.import_labels(lib.labels()[["a", "b"]].head(1).assign(label="unsure", second_look="yes"))
     assert lib.export_labels("labels.csv") == len(lib.labels()) > 50
     with (work / "labels.csv").open(errors="surrogateescape", newline="") as file:
         rows = list(csv.reader(file))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from calib.core.media.kinds import NOUNS, Kind
 from calib.core.rules.rule import Rule
-from calib.text.commands import FILE, audience, command
+from calib.text.commands import FILE, command
 from calib.text.tables import to_html
 from calib.text.wording import count_of
 
@@ -49,7 +49,7 @@ class Trial:
     @property
     def advice(self) -> str:
         if self.passed is None:
-            return f"{command('spot-check', FILE, label=audience().python)} asks for the rest."
+            return f"{command('spot-check', FILE)} asks for the rest."
         label = command("label", **self.label_options)
         if self.passed:
             return f"If you need a certificate, as for a clean-up in bulk, run {label}."

@@ -56,7 +56,7 @@ def find_limits(
         or _swamped(collection, curve, setting)
     )
     of_sample = _small_sample(sample, curve, setting, target)
-    return list(filter(None, [_crowd_left_out(collection), of_size, of_sample]))
+    return list(filter(None, [crowd_left_out(collection), of_size, of_sample]))
 
 
 def given_up(sample: Sample, curve: Curve, certified: int | None, target: Target) -> Limit | None:
@@ -76,7 +76,7 @@ def _too_tangled(collection: Collection, tangled: list[int]) -> Limit | None:
     return Limit(LimitCause.TOO_TANGLED, largest_group(collection, loosest), setting=loosest)
 
 
-def _crowd_left_out(collection: Collection) -> Limit | None:
+def crowd_left_out(collection: Collection) -> Limit | None:
     if not (collection.weights and (crowded := collection.proposals.crowded).any()):
         return None
     return Limit(LimitCause.CROWD_LEFT_OUT, located(collection, crowded))

@@ -1,6 +1,8 @@
 """The sentences on a certificate that is older than the library."""
 
 from calib.calibration.certificates.coverage import Coverage
+from calib.calibration.tuning.limits import crowd_left_out
+from calib.calibration.wording.crowds import crowd_text
 from calib.stats.certify import CONFIDENCE
 from calib.text.commands import command
 from calib.text.wording import count_of, percent_down, percent_range
@@ -13,12 +15,16 @@ def statement(coverage: Coverage) -> str:
     if topped_up_at := coverage.topped_up_at:
         dated += f", and topped up on {topped_up_at:%Y-%m-%d}"
     of_matches, of_links = map(_at_least, coverage.statement.precisions)
-    return (
+    claim = (
         f"{dated}: {of_matches} of the {count_of(coverage.matches.issued, 'pair')} that "
         f"it had matched by then {rule.between or 'in this library'}, and {of_links} of the "
         f"{count_of(coverage.links.issued, 'file')} that it had put under a representative, are "
         f"true duplicates, with {CONFIDENCE:.0%} confidence."
     )
+    limit = crowd_left_out(coverage.pairs.collection)
+    if limit and limit.crowd:
+        return f"{claim} It says nothing of the pairs within {crowd_text(limit.crowd)}."
+    return claim
 
 
 def since_then(coverage: Coverage) -> str:

@@ -9,7 +9,7 @@ from calib.calibration.tuning.conclusion import Conclusion, Holdings
 from calib.calibration.tuning.decision import Outcome
 from calib.calibration.tuning.limits import LimitCause
 from calib.calibration.tuning.offers import Step, step_after
-from calib.calibration.wording.notes import crowd_text
+from calib.calibration.wording.crowds import crowd_text
 from calib.calibration.wording.verdict import no_copies, suggested
 from calib.calibration.wording.work_left import about_more
 from calib.core.between import Between

@@ -8,6 +8,7 @@ from calib.calibration.tuning.crowds import Crowd
 from calib.calibration.tuning.decision import Outcome
 from calib.calibration.tuning.limits import Limit, LimitCause
 from calib.calibration.wording import certificates
+from calib.calibration.wording.crowds import crowd_text
 from calib.calibration.wording.verdict import suggested
 from calib.calibration.wording.work_left import about_more
 from calib.core.media.kinds import RECIPE_OPTIONS
@@ -240,13 +241,6 @@ def _way_on(conclusion: Conclusion, limit: Limit) -> str:
             return f"To search further, calibrate a smaller folder by itself: {scan}."
         case _:
             return ""
-
-
-def crowd_text(crowd: Crowd) -> str:
-    """Such as "a crowd of 3,000 pictures in garden/timelapse"."""
-    folder = printable(crowd.folder) or "the library's top folder"
-    place = "" if audience().shared else f" in {folder}"
-    return f"a crowd of {crowd.size:,} {crowd.noun}{place}"
 
 
 def _way_out(crowd: Crowd) -> str:

@@ -10,7 +10,7 @@ from PIL.TiffImagePlugin import IMAGELENGTH, IMAGEWIDTH, TiffImageFile
 
 from calib.core.media.containers import is_cut_off, picture_tail
 from calib.core.media.formats import avif, deep, heif, jpeg_xl, psd, raw
-from calib.core.media.formats.limits import check_size
+from calib.core.media.formats.limits import check_size, past_pillows_limit
 from calib.core.media.formats.tags import CROP, ORIGINAL
 from calib.core.media.levels import stretched
 from calib.core.media.profiles import changes_colours, to_srgb
@@ -55,7 +55,7 @@ def as_stored(file: BinaryIO) -> Image.Image:
         return preview
     if formats and is_cut_off(file):  # a HEIC's thumbnail would still decode
         raise UnreadableFile(file.name, "the file is cut off")
-    image = _opened(file, formats)
+    image = past_pillows_limit(file, lambda: _opened(file, formats))
     check_size(file, *image.size)
     if image.format in ("WEBP", "HEIF", "AVIF") and _ends_in_zeros(file, image):
         raise UnreadableFile(file.name, "the end of the file was never written")
@@ -64,7 +64,7 @@ def as_stored(file: BinaryIO) -> Image.Image:
 
 def turned_to(image: Image.Image, file: BinaryIO, page: int) -> Image.Image:
     """Moves a stored picture to another of its pages."""
-    image.seek(page)
+    past_pillows_limit(file, lambda: image.seek(page))
     check_size(file, *image.size)
     return _with_room(image)
 
