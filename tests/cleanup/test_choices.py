@@ -102,14 +102,11 @@ def test_bulk_acceptance_needs_sight_and_a_current_certificate(media):
     assert "is certified and current" in review.accept_page(AT, groups)["standing"]
     assert listed(lib) == ["5 copy.png", "small/1.jpg", "small/2.jpg", "small/3.jpg"]
 
-    picture(0).save(media / "new.jpg", quality=30)  # no certificate covers its group
+    picture(0).resize((140, 105)).save(media / "new.png")  # no certificate covers its group
     calib.scan(media)
-    later = lib.review()
-    later.accept_page(AT, in_sight(later))
-    assert not {"small/0.jpg", "new.jpg"} & set(listed(lib))
-
-    review.accept_page(AT, in_sight(review))  # it still shows the group that was certified
-    assert "small/0.jpg" in listed(lib) and "new.jpg" not in listed(lib)
+    for page in (review, lib.review()):  # one out of date, and one whose rule is outdated
+        page.accept_page(AT, in_sight(page))
+        assert not {"small/0.jpg", "new.png"} & set(listed(lib))
 
 
 def test_all_identical_groups_are_one_step_and_one_undo(media):
