@@ -38,6 +38,13 @@ class Run(NamedTuple):
         return steps.index(WIDENING) if WIDENING in steps else len(steps)
 
     @property
+    def was_foreseen(self) -> bool:
+        """Whether each estimate of the whole, from the fifth screen on, was within a third."""
+        screens = len(self.states)
+        totals = (state["progress"]["total"] for state in self.states[4:])
+        return all(abs(total - screens) <= screens / 3 for total in totals)
+
+    @property
     def singles(self) -> int:
         return sum(bool(state["pair"]) for state in self.states)
 
@@ -85,7 +92,8 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=15)
     parser.add_argument("--hash-only", action="store_true")
     given = parser.parse_args()
-    row("Set", "First certificate", "In all", "Fewest to most", "Singles", "Labels", "Certified")
+    screen_columns = "First certificate", "In all", "Fewest to most", "Singles"
+    row("Set", *screen_columns, "Labels", "Certified", "Estimate within a third")
     for folder in given.libraries:
         store = scanned(folder / "media", given.work / f"{folder.name}.sqlite").store
         groups = read_groups(folder)
@@ -101,6 +109,7 @@ def main() -> None:
             f"{np.median([each.singles for each in runs]):g}",
             f"{np.median([each.ended['labels'] for each in runs]):g}",
             f"{sum(each.certified for each in runs)} of {len(runs)}",
+            f"{sum(each.was_foreseen for each in runs)} of {len(runs)}",
         )
 
 
