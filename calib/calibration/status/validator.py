@@ -6,11 +6,10 @@ from typing import NamedTuple
 from calib.calibration.status.judging import Validity, judge
 from calib.calibration.tuning.recommendation import none_look_alike
 from calib.calibration.wording.certificates import next_step
-from calib.calibration.wording.lead import lead_over_time, rule_promise
+from calib.calibration.wording.lead import lead_over_time, rule_promise, rule_subject
 from calib.collection.collection import Collection
 from calib.collection.resolution import Resolved
 from calib.collection.snapshot import Snapshots
-from calib.core.media.kinds import NOUNS
 from calib.core.rules.margin import DEFAULT_MARGIN
 from calib.core.rules.rule import Rule
 from calib.errors import RefutedRule, warn
@@ -117,9 +116,7 @@ class Validator:
 
 def _certified(rule: Rule, validity: Validity) -> str:
     """Says what a rule's certificate covers."""
-    subject = f"The rule for the {NOUNS[rule.kind]}"
-    if rule.between:
-        subject += f" {rule.between}"
+    subject = rule_subject(rule)
     if validity.coverage is None:
         return f"{subject} is certified and current. {rule_promise(rule)}"
     if validity.stands:

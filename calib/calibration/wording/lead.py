@@ -116,10 +116,16 @@ def next_step_text(conclusion: Conclusion) -> str:
 
 def rule_sureness(rule: Rule) -> str:
     """How far an exported rule can be trusted, by its own evidence."""
-    subject = f"The rule for the {NOUNS[rule.kind]}"
+    subject = rule_subject(rule)
     if not rule.certified:
         return f"{subject} is not certified: nothing guarantees that its matches are right."
     return f"{subject} is certified. {rule_promise(rule)}"
+
+
+def rule_subject(rule: Rule) -> str:
+    """Names a rule by what it is about, and not by its numbers."""
+    subject = f"The rule for the {NOUNS[rule.kind]}"
+    return f"{subject}, in pairs {rule.between}," if rule.between else subject
 
 
 def rule_promise(rule: Rule) -> str:

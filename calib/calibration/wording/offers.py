@@ -123,7 +123,8 @@ def _how(setting: Setting, recipe: Recipe, *, by_pixels: bool) -> str:
             f"Each picture has a fingerprint, called {name}. With th={setting.th}, two match when "
             f"theirs lie within {scale.span(setting.th)}."
         )
+    close = f"differ in at most {count_of(setting.th, 'place')}" if setting.th else "are equal"
     return (
         f"Each picture has a fingerprint of 0s and 1s, called {name}. With th={setting.th}, two "
-        f"match when theirs differ in at most {count_of(setting.th, 'place')}."
+        f"match when theirs {close}."
     )

@@ -176,7 +176,9 @@ export function guideView(model, parent) {
     const kindTab = (name) =>
       tab(library.kinds[name], () => goTo(stepFor(name), name), name === kind);
     kindTabs.replaceChildren(...(kinds.length > 1 ? kinds.map(kindTab) : []));
-    const [subject, text] = role ? [TRIALS[role], EXPORTED_AFTER] : [library.name, library.holds];
+    const [subject, text] = role
+      ? [TRIALS[role], EXPORTED_AFTER]
+      : [`${library.name}:`, library.holds];
     about.replaceChildren(element("strong", {}, subject), ` ${text}`);
     about.title = text;
   }
