@@ -6,6 +6,7 @@ DATA holds `photos` and `cifair10`, each with `media/` and `truth.csv`. The hash
 """
 
 import argparse
+import tempfile
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import cycle, islice
@@ -72,6 +73,12 @@ class KnownThumbnails:
     suspects: Set[Pair] = frozenset()
     unrelated: Set[Pair] = frozenset()
     decoys: Mapping[Form, Sequence[Decoy | None]] | None = None  # without them, stand-ins serve
+
+    @classmethod
+    def scan(cls, folder: Path) -> "KnownThumbnails":
+        """Scans a library for `phash` alone, and measures it while its store is there."""
+        with tempfile.TemporaryDirectory() as work:
+            return cls.measured(Known.scan(folder, "phash", work=Path(work)))
 
     @classmethod
     def measured(cls, known: Known) -> "KnownThumbnails":
@@ -205,7 +212,7 @@ def main() -> None:
     given = parser.parse_args()
     pool = get_reusable_executor()
     real = {
-        name: KnownThumbnails.measured(Known.scan(given.data / name, "phash"))
+        name: KnownThumbnails.scan(given.data / name)
         for name in ("photos", "cifair10")
     }
     built = {"Knife edge": KnownThumbnails(Known.built(KNIFE_EDGES["one distance"]))}

@@ -111,7 +111,7 @@ def main() -> None:
     pool = get_reusable_executor()
     with tempfile.TemporaryDirectory() as scratch:
         bursts = KnownThumbnails.measured(_photos_with_bursts(given.data, Path(scratch)))
-    cifair = KnownThumbnails.measured(Known.scan(given.data / "cifair10", "phash"))
+    cifair = KnownThumbnails.scan(given.data / "cifair10")
     libraries = {"Photos and bursts": bursts, "cifair10": cifair}
     jobs = {
         label: [

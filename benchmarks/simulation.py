@@ -58,12 +58,15 @@ class Known:
         return vars(self) | {"catalog": None}
 
     @classmethod
-    def scan(cls, folder: Path, recipe: str) -> "Known":
-        """Scans `folder/media` for the hash alone. The paths in `truth.csv` start with media/."""
+    def scan(cls, folder: Path, recipe: str, *, work: Path | None = None) -> "Known":
+        """Scans `folder/media` for the hash alone. The paths in `truth.csv` start with media/.
+
+        Its store is gone afterwards, unless there is a `work` folder to keep it in.
+        """
         kind = recipe_named(recipe).kind
         option = RECIPE_OPTIONS[kind]
         with tempfile.TemporaryDirectory() as scratch:
-            store = Path(scratch, "store.sqlite")
+            store = Path(work or scratch, "store.sqlite")
             calib.scan(folder / "media", store=store, progress=False, **{option: recipe})
             collection = Snapshot(read_catalog(Database(store))).one(kind)
         truth = read_groups(folder)

@@ -20,22 +20,21 @@ from tests.browsing import labeller, mark_screen, press, served
 
 DOCS = Path(__file__).resolve().parent
 PHOTOS = DOCS.parents[1] / "shared" / "data" / "photos"
-_SHEET_CELLS = 12
 
 
 def sheet() -> None:
-    """Labels the sample library in Chromium, as far as its first full contact sheet."""
+    """Labels the sample library in Chromium, as far as its first sheet of close-ups."""
     same = scan_sample().truth(calib.sample_library().truth)
 
     def is_same(a: str, b: str) -> bool:
         is_decoy = a.startswith("A check") or b.startswith("A check")
         return not is_decoy and same(a, b)
 
-    with served("start", width=1300, height=860) as page:
+    with served("start", width=1366, height=760) as page:
         while True:
             widget = labeller(page)
             key = mark_screen(page, widget, is_same)
-            if page.locator(".calib-cell").count() == _SHEET_CELLS:
+            if page.locator(".calib-part").count():
                 break
             press(page, widget, key)
         _save(page.screenshot(), "labelling.webp")
