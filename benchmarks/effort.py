@@ -211,10 +211,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=200)
     given = parser.parse_args()
     pool = get_reusable_executor()
-    real = {
-        name: KnownThumbnails.scan(given.data / name)
-        for name in ("photos", "cifair10")
-    }
+    real = {name: KnownThumbnails.scan(given.data / name) for name in ("photos", "cifair10")}
     built = {"Knife edge": KnownThumbnails(Known.built(KNIFE_EDGES["one distance"]))}
     jobs = {
         (name, label): pool.submit(sit_all, library, who, range(given.seeds))

@@ -141,7 +141,7 @@ def test_slips_cost_little_and_blame_no_hash():
 def test_slips_keep_the_guarantee_only_with_room_left_for_them(monkeypatch):
     known = Known.built({0: (75, 5)})
     library = KnownThumbnails(
-        known, set(zip(known.contents[::2], known.contents[1::2], strict=True))
+        known, dict.fromkeys(zip(known.contents[::2], known.contents[1::2], strict=True))
     )
 
     def is_wrong(seed):

@@ -10,7 +10,7 @@ function position({ answered, total }) {
 
 export function progressBar() {
   const bar = element("progress", { value: 0, ariaLabel: "Progress" });
-  const screens = element("strong.screens");
+  const screens = element("strong");
   const stages = element("ol.stages", { ariaLabel: "Steps of the labelling" });
   const purpose = element("span.wide.quiet.purpose");
 
