@@ -17,8 +17,8 @@ from calib.stats.file_precision import FilePrecision
 
 TARGET = 0.95
 BUDGET = 300
-# Each maps a distance to its true and its false pairs. Every threshold after the first finds far
-# more, and misses one of the targets that can be offered by a single pair.
+# Each maps a distance to its true and its false pairs. Each threshold finds far more than the last,
+# and each that has false pairs misses a target by a single one.
 LIBRARIES = {
     "Just under 0.90": {0: (100, 0), 4: (349, 51)},
     "Just under 0.95, 0.90 and 0.85": {0: (189, 11), 4: (350, 50), 8: (310, 90)},

@@ -34,7 +34,7 @@ def test_several_disks(cli):
     save("photos/0.jpg", "photos/1.jpg", "photos/1.png", "backup/2019/0.jpg")
     save("backup/2019/exports/0.jpg", "usb/1.jpg", "usb/2.jpg")
     said = run_commands("several-disks", cli)
-    assert "5 hashed" in said["scan"].out and "is certified." in said["export"].out
+    assert "5 hashed" in said["scan"].out and "was certified on" in said["export"].out
     assert "Matching pairs: 2." in said["pairs"].err
     assert "1 of the 2 files of usb has a match in photos" in said["overlap"].err
 

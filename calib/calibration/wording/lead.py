@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from calib.calibration.certificates.coverage import Coverage
+from calib.calibration.rates import in_ten
 from calib.calibration.tuning.conclusion import Conclusion, Holdings
 from calib.calibration.tuning.decision import Outcome
 from calib.calibration.tuning.limits import LimitCause
@@ -18,6 +19,9 @@ from calib.core.rules.rule import Rule
 from calib.stats.estimates import Estimate
 from calib.text.commands import command
 from calib.text.wording import count_of, odds_down, rough_count
+
+# An estimate whose interval is wider than this is given in tenths.
+_VAGUE = 0.2
 
 
 class Lead(NamedTuple):
@@ -119,7 +123,9 @@ def rule_sureness(rule: Rule) -> str:
     subject = rule_subject(rule)
     if not rule.certified:
         return f"{subject} is not certified: nothing guarantees that its matches are right."
-    return f"{subject} is certified. {rule_promise(rule)}"
+    # The library may have changed since, and the rule alone cannot tell.
+    when = f" on {rule.evidence.date}" if rule.evidence.date else ""
+    return f"{subject} was certified{when}. {rule_promise(rule, 'the matches that it had then')}"
 
 
 def rule_subject(rule: Rule) -> str:
@@ -128,14 +134,14 @@ def rule_subject(rule: Rule) -> str:
     return f"{subject}, in pairs {rule.between}," if rule.between else subject
 
 
-def rule_promise(rule: Rule) -> str:
-    """What a rule's certificate says."""
+def rule_promise(rule: Rule, matches: str = "its matches") -> str:
+    """What a rule's certificate says of its `matches`."""
     aim = rule.evidence.aim
     if aim is None:
         return ""
     if aim.kind != "precision":
-        return "Each of its matches was checked."
-    return _very_likely(aim.value, "its matches are right")
+        return f"Each of {matches} was checked."
+    return _very_likely(aim.value, f"{matches} are right")
 
 
 def at_least(share: float) -> str:
@@ -150,9 +156,11 @@ def estimated_share(precision: Estimate, row: int) -> str:
         value = precision.value[row]
         share = "all" if value == 1 else odds_down(value)
         return f"Every match was checked, and {share} are right."
-    share = (
-        "Nearly all" if precision.value[row] > 0.99 else f"About {odds_down(precision.value[row])}"
-    )
+    value = precision.value[row]
+    if precision.high[row] - precision.low[row] > _VAGUE:
+        share = "Hardly any" if value < 0.05 else f"Roughly {in_ten(min(value, 0.9))}"
+    else:
+        share = "Nearly all" if value > 0.99 else f"About {odds_down(value)}"
     return f"{share} of its matches seem right, but that is only an estimate."
 
 

@@ -100,7 +100,7 @@ def _sureness(offer: Offer) -> str:
         return f"It is very likely that {at_least(offer.target.value)} of its matches are right."
     estimate = estimated_share(precision, offer.row)
     if offer.falls_short:
-        return f"{estimate} That is too few, and no other plain threshold looks better."
+        return f"{estimate} That falls short, and no other plain threshold looks better."
     return (
         f"{estimate} {_SECOND_TRY}"
         if offer.role is Role.LOOSER and not offer.is_chosen
