@@ -7,9 +7,9 @@ from typing import NamedTuple
 _TOLERANCE = 0.12
 # A contact sheet moves the job on by about so many questions. Its other places hold decoys, and
 # pairs that turn out not to be needed.
-_QUESTIONS_A_SHEET = 10
+_QUESTIONS_A_SHEET = 12
 # Single pairs are expected at the rate so far, after this many questions that were all on sheets.
-_TRUST_IN_SHEETS = 30
+_TRUST_IN_SHEETS = 80
 
 
 class Answered(NamedTuple):
