@@ -168,7 +168,9 @@ def _tuning_lines(tuning: "Tuning", *, verbose: bool) -> list[str]:
     lines = paragraphs(str(tuning.lead), *offer_paragraphs(tuning.offers))
     lines += wrapped(f"Next: {tuning.next_step}")
     if not verbose:
-        return [*lines, f"{option('verbose')} adds the exact claim, its caveats and the tables."]
+        answers = f"Answers: {tuning.provenance or 'none'}."
+        more = f"{option('verbose')} adds the exact claim, its caveats and the tables."
+        return [*lines, "", *wrapped(f"{answers} {more}")]
     lines += ["", "Terms", *explained(tuning.terms), *paragraphs(*tuning.details())]
     tables = tuning.tables()
     tables += tuning.false_matches.tables() if tuning.false_matches else []

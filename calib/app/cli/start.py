@@ -88,6 +88,7 @@ def demo(out: Out) -> None:
         document,
         *verdicts[1:],
         "",
+        "This is a sample library, whose answers are known by construction.",
         f"Report: {lib.report_path}",
         f"Config: {lib.config_path}",
         f"Baseline for {command('check')}: {baseline}",
