@@ -168,7 +168,7 @@ def _mark_point(ax: Axes, point: Point, style: dict[str, Any]) -> None:
     """Mark a setting. A rate with too few labels is drawn as its interval, around the mark."""
     if point.recall is None:
         label = f"{point.label}; recall unmeasured"
-        off_the_scale = {"transform": ax.get_yaxis_transform(), "clip_on": False}
+        off_the_scale: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "clip_on": False}
         ax.plot(
             1, sum(point.precision) / 2, linestyle="none", label=label, **off_the_scale, **style
         )
