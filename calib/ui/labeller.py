@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
+from calib.calibration.wording.progress import WIDENING
 from calib.collection.showable import leave_out_unshowable
 from calib.collection.snapshot import Snapshots
 from calib.collection.thumbnails import thumbnails_of
@@ -190,6 +191,7 @@ class Labeller(Widget):
             ),
             "settled": progress.settled or paused,
             "message": self._message(progress),
+            "outcome": _plain_outcome(progress, paused=paused),
             "canContinue": progress.can_continue,
             "undo": self._undo_offer(),
         }
@@ -268,14 +270,16 @@ class Labeller(Widget):
         """The decoys that were just missed on that sheet, in a form that points at their change."""
         if not self._missed:
             return None
-        rest = "its pairs come again" if self._screens.wanted else "from now on all pairs come"
+        rest = "its pairs come again one at a time."
+        if not self._screens.wanted:
+            rest = "from now on all pairs come one at a time, unless you choose “Use sheets”."
         return {
             "pairs": list(map(self.gallery.numbers, self._missed)),
             "form": Form.CLOSE_UPS if screen.form is Form.THUMBNAILS else screen.form,
             "title": f"You left {count_of(len(self._missed), 'altered pair')} unmarked",
             "text": "To check that small differences are noticed, calib shows a few of your files "
             "beside a copy in which it has moved one part. Your files are not changed. "
-            f"That sheet does not count, and {rest} one at a time.",
+            f"That sheet does not count, and {rest}",
         }
 
     def _require_shown(self, pair: Cell) -> None:
@@ -314,6 +318,16 @@ class Labeller(Widget):
         if by == self._session.by:
             return "Your"
         return f"{by}'s" if by else "The"
+
+
+def _plain_outcome(progress: Progress, *, paused: bool) -> str:
+    """What a calibration has come to, without its terms. Other tasks have only their message."""
+    if not (progress.step and (progress.settled or paused)):
+        return ""
+    if progress.step != WIDENING:
+        return "calib has no more questions that are worth your time."
+    passed = "Your answers show that calib's matches are right often enough."
+    return f"{passed} You can stop here, or keep going for a fuller result." if paused else passed
 
 
 def _by_cell(screen: Screen, marks: Mapping[str, str]) -> Marks:

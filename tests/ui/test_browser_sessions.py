@@ -29,7 +29,10 @@ def test_a_rescan_under_the_labelling_page_takes_its_certificate_away(media):
     calib.scan(media)
     with served("label") as page:
         widget = label_to_the_end(page)
-        expect(widget).to_contain_text("is certified")
+        expect(widget.get_by_text("right often enough")).to_be_visible()
+        expect(widget.get_by_text("is certified")).to_be_hidden()
+        widget.get_by_text("What exactly the answers show").click()
+        expect(widget.get_by_text("is certified")).to_be_visible()
         (media / "small").rename(media / "moved")
         lib = add_look_alikes(media)
         expect(widget).to_contain_text("changed elsewhere")

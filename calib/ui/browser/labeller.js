@@ -13,7 +13,7 @@ import { openView } from "./widget.js";
 const PAIRS_REMEMBERED = 12;
 const PROBLEMS_NAMED = 3;
 const SHEET_HELP =
-  "Mark each pair that is not a copy, even two shots of one scene. It is still a copy if it was cropped, mirrored, recoloured or given a caption or logo. To check your attention, calib has altered a few pairs by moving one part: mark those too.";
+  "On this sheet, mark each pair that is not a copy, even two shots of one scene. It is still a copy if it was cropped, mirrored, recoloured or given a caption or logo. To check your attention, calib has altered a few pairs by moving one part: mark those too.";
 const FORM_HELP = {
   thumbnails: "",
   "close-ups": "The two squares magnify the part where a pair differs most.",
@@ -32,6 +32,7 @@ const SHEET_LEGEND = {
   u: "Unsure",
   c: "Compare",
 };
+const TERMS_OF_AN_ENDING = ["th", "cutoff", "Precision", "Recall", "Certified"];
 const ALL_SAME = "All are the same";
 // An `occasional` button is hidden, and not just disabled, while its action is not offered.
 const BUTTONS = [
@@ -51,17 +52,22 @@ function endingTitle(state) {
     : "You have answered as many questions as you asked for.";
 }
 
-// What stands in place of a question once there is none.
+// What stands in place of a question once there is none. Beside a plain `outcome`, the exact
+// message is one click away.
 function endingParts(state, { suggestsCommand }) {
-  const outcome = state.settled || state.paused ? state.message : "";
+  const message = state.settled || state.paused ? state.message : "";
   const nextStep = suggestsCommand ? ` For the result, run ${state.command}.` : "";
   const saved = state.paused ? "" : `Your answers are saved.${nextStep}`;
-  const isMentioned = (term) => new RegExp(`\\b${term}\\b`, "i").test(state.message);
+  const isMentioned = (term) => new RegExp(`\\b${term}\\b`, "i").test(message);
+  const usesHash = isMentioned("hash") || isMentioned("th");
+  const terms = glossary(usesHash && "Hash", ...TERMS_OF_AN_ENDING.filter(isMentioned));
+  const exact = [terms, element("p", {}, ...prose(message))];
+  const summary = element("summary", {}, "What exactly the answers show");
   return [
     element("h3", {}, endingTitle(state)),
-    element("p", {}, ...prose(outcome)),
+    ...(state.outcome ? [element("p", {}, state.outcome)] : exact),
     element("p.quiet", {}, ...prose(saved)),
-    glossary(...["th", "cutoff", "Precision", "Recall", "Certified"].filter(isMentioned)),
+    ...(state.outcome ? [element("details.details", {}, summary, ...exact)] : []),
   ];
 }
 
@@ -167,6 +173,12 @@ export function labellerView(model, parent, goOnward) {
     }
   }
 
+  // The state comes again every few seconds, which must not close the details.
+  function drawEnding(parts) {
+    const text = parts.map((part) => part.textContent).join("");
+    if (text !== ending.textContent) ending.replaceChildren(...parts);
+  }
+
   function describe() {
     const { state, isAsking } = answering;
     root.classList.toggle("calib-ended", !isAsking);
@@ -177,7 +189,7 @@ export function labellerView(model, parent, goOnward) {
     lastAnswer.textContent = state.last;
     lastAnswer.title = state.measured ? `${state.last} (${state.measured})` : state.last;
     notice.textContent = noticeText(state);
-    ending.replaceChildren(...(isAsking ? [] : endingParts(state, { suggestsCommand: !goOnward })));
+    drawEnding(isAsking ? [] : endingParts(state, { suggestsCommand: !goOnward }));
     for (const { action, occasional } of BUTTONS) {
       controls[action].disabled = !answering.offers(action);
       if (occasional) controls[action].hidden = !answering.offers(action);
