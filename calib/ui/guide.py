@@ -14,7 +14,7 @@ from calib.calibration.tuning.offers import Offer, Role, Step, step_after
 from calib.calibration.tuning.recommendation import needs_no_labels
 from calib.calibration.tuning.result import Tuning
 from calib.calibration.wording.lead import Lead
-from calib.calibration.wording.offers import looser_text, offer_words, rule_text
+from calib.calibration.wording.offers import looser_text, offer_words, rule_text, why_not_taken
 from calib.collection.snapshot import Snapshots
 from calib.core.media.kinds import KINDS, NOUNS, kind_named
 from calib.core.media.previews import inline
@@ -183,7 +183,7 @@ class Guide(Widget):
         rule = self._exported(kind)
         cards = [
             offer_words(offer)._asdict()
-            | {"role": role, "action": _action(offer), "isHeld": _is_offer(rule, offer)}
+            | {"role": role, "isHeld": bool(rule and offer.is_exported_as(rule))}
             for role, offer in self._offers(kind, tuning).items()
         ]
         return self._standing(kind, tuning) | {
@@ -216,7 +216,7 @@ class Guide(Widget):
         notice = ""
         if trial := self._trial:
             tuning = self._steps.tune(kind=trial.kind, **trial.offer.options)
-            notice = _why_not_exported(trial, tuning)
+            notice = why_not_taken(trial.offer, tuning.conclusion, to_beat=trial.to_beat)
             if not notice:
                 self._steps.export(kind=trial.kind, **trial.offer.options)
         return self.config(kind) | {"notice": notice}
@@ -307,7 +307,7 @@ class Guide(Widget):
         offers = {offer.role: offer for offer in tuning.offers} if tuning else {}
         rule = self._exported(kind)
         for role, offer in offers.items():
-            if rule and rule.certified and not offer.is_chosen and _has_target_of(rule, offer):
+            if rule and rule.certified and not offer.is_chosen and offer.has_target_of(rule):
                 earned = self._steps.tune(kind=kind, **offer.options)
                 if earned.setting is not None:
                     offers[role] = replace(earned.offers[0], role=role)
@@ -338,34 +338,6 @@ def _open_steps(tuning: Tuning | None) -> list[str]:
         return _ALL_STEPS
     steps = ["label", "result"] if tuning.labels else ["result"]
     return [*steps, "review"] if tuning.conclusion.holdings.identical else steps
-
-
-def _has_target_of(rule: Rule, offer: Offer) -> bool:
-    """Whether a rule was recommended for the offer's target, and in its form."""
-    same_form = bool(rule.weights) == offer.conclusion.curve.grid.by_pixels
-    return same_form and rule.evidence.aim == replace(offer.target, hash_only=False)
-
-
-def _is_offer(rule: Rule | None, offer: Offer) -> bool:
-    if rule is None or rule.setting != offer.setting:
-        return False
-    return offer.falls_short or _has_target_of(rule, offer)
-
-
-def _action(offer: Offer) -> str:
-    if offer.falls_short:
-        return "Export it all the same"
-    return "Export this rule" if offer.is_chosen else "Check it, and export it"
-
-
-def _why_not_exported(trial: _Trial, tuning: Tuning) -> str:
-    """Empty if the tuning has a rule that is worth the offer's target."""
-    if tuning.setting is None:
-        return "That rule did not pass its check, so nothing was exported."
-    matched = tuning.rates.duplicates[tuning.setting]
-    if trial.offer.role is Role.LOOSER and not matched > trial.to_beat:
-        return "No rule that finds more passed the check, so nothing was exported."
-    return ""
 
 
 def _charts(histogram: Histogram, tuning: Tuning | None) -> Json:

@@ -7,6 +7,7 @@ from typing import Any
 from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.decision import Outcome
 from calib.core.metrics.settings import Setting
+from calib.core.rules.rule import Rule
 from calib.core.rules.target import Target
 
 
@@ -72,6 +73,15 @@ class Offer:
     def falls_short(self) -> bool:
         """Whether its estimates miss its target, so that labelling for it is no use."""
         return self.conclusion.decision.outcome is Outcome.NO_PLAIN
+
+    def has_target_of(self, rule: Rule) -> bool:
+        """Whether a rule was recommended for this target, and in this form."""
+        same_form = bool(rule.weights) == self.conclusion.curve.grid.by_pixels
+        return same_form and rule.evidence.aim == replace(self.target, hash_only=False)
+
+    def is_exported_as(self, rule: Rule) -> bool:
+        """Whether taking it would write that rule."""
+        return rule.setting == self.setting and (self.falls_short or self.has_target_of(rule))
 
 
 def offers_of(conclusion: Conclusion, hash_alone: Conclusion | None) -> list[Offer]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.offers import Offer, Role
 from calib.calibration.wording.lead import at_least, estimated_share, rule_sureness
 from calib.core.metrics.settings import Setting
@@ -19,12 +20,16 @@ _SECOND_TRY = "It needs a check of its own, and each further check is one more t
 
 
 class OfferWords(NamedTuple):
-    """An offer's `title`, how much it `finds`, how far it can be trusted, and `how` it decides."""
+    """An offer's `title`, how much it `finds`, how far it can be trusted, and `how` it decides.
+
+    `action` is the text of the button that takes it.
+    """
 
     title: str
     finds: str
     sureness: str
     how: str
+    action: str
 
 
 def offer_words(offer: Offer) -> OfferWords:
@@ -33,7 +38,13 @@ def offer_words(offer: Offer) -> OfferWords:
     title = "calib's own rule" if grid.cutoffs else "A plain threshold, for your own code"
     if offer.role is Role.LOOSER:
         title = "A looser rule"
-    return OfferWords(title, f"It finds {_pairs_found(offer)}.", _sureness(offer), how)
+    return OfferWords(
+        title=title,
+        finds=f"It finds {_pairs_found(offer)}.",
+        sureness=_sureness(offer),
+        how=how,
+        action=_action(offer),
+    )
 
 
 def offer_paragraphs(offers: Sequence[Offer]) -> list[str]:
@@ -65,10 +76,28 @@ def looser_text(offers: Sequence[Offer]) -> str:
     )
 
 
+def why_not_taken(offer: Offer, checked: Conclusion, *, to_beat: float) -> str:
+    """Why the check of an offer gave no rule to export. Empty if it gave one.
+
+    A lower target is worth it only for more than the `to_beat` pairs of copies.
+    """
+    if (row := checked.decision.setting) is None:
+        return "That rule did not pass its check, so nothing was exported."
+    if offer.role is Role.LOOSER and not checked.curve.duplicates[row] > to_beat:
+        return "No rule that finds more passed the check, so nothing was exported."
+    return ""
+
+
 def rule_text(rule: Rule) -> str:
     """How far an exported rule can be trusted, and how it decides."""
     how = _how(rule.setting, recipe_named(rule.recipe), by_pixels=bool(rule.weights))
     return f"{rule_sureness(rule)} {how}"
+
+
+def _action(offer: Offer) -> str:
+    if offer.falls_short:
+        return "Export it all the same"
+    return "Export this rule" if offer.is_chosen else "Check it, and export it"
 
 
 def _lower_first(title: str) -> str:
@@ -101,11 +130,10 @@ def _sureness(offer: Offer) -> str:
     estimate = estimated_share(precision, offer.row)
     if offer.falls_short:
         return f"{estimate} That falls short, and no other plain threshold looks better."
-    return (
-        f"{estimate} {_SECOND_TRY}"
-        if offer.role is Role.LOOSER and not offer.is_chosen
-        else estimate
-    )
+    if offer.role is Role.LOOSER and not offer.is_chosen:
+        aim = f"It aims only for {at_least(offer.target.value)} right matches."
+        return f"{aim} {_SECOND_TRY}"
+    return estimate
 
 
 def _how(setting: Setting, recipe: Recipe, *, by_pixels: bool) -> str:

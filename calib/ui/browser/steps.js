@@ -8,6 +8,8 @@ const VERIFIED =
   "Here th only proposes pairs, and the cutoff on their pixels' similarity decides. So this th is no threshold for the hash alone.";
 const TRADEOFF =
   "A looser rule finds more of the copies (recall), but fewer of its matches are right (precision).";
+const WITHOUT_RULE =
+  "The step Explore can export a rule of your own, with no guarantee. The step Review shows any exact copies without one.";
 const CONFIG =
   "Exporting saves a rule in a small text file, the config. The review goes by it, and so can your own code.";
 
@@ -146,6 +148,7 @@ export function exportStep(config, guide) {
     element("p.quiet", {}, CONFIG),
     held && !offers.some(({ isHeld }) => isHeld) && element("p", {}, held.text),
     isEnd && element("p.end", {}, "calib cannot recommend one here, so that is all."),
+    isEnd && element("p", {}, WITHOUT_RULE),
     main && actionRow(main),
     cards.length > 0 && element("div.offers", {}, ...cards),
     held &&
