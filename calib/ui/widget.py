@@ -78,7 +78,7 @@ class Widget(_Model):
             self._reply(self._commands, request, send)
 
     def close(self) -> None:
-        for model in self._replacements:
+        for model in getattr(self, "_replacements", ()):  # a view may fail before it has any
             model.close()
         super().close()
 
