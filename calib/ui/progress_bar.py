@@ -1,6 +1,7 @@
 """What the labelling page says of how far it has come: the step, and one estimate in screens."""
 
-from calib.labelling.screen_estimate import Estimate
+from calib.labelling.cells import Form
+from calib.labelling.screen_estimate import PICTURES_A_SHEET, VIDEOS_A_SHEET, Estimate
 from calib.labelling.session import Progress, Session, Task
 from calib.labelling.sheets import Screens
 from calib.ui.gallery import Json
@@ -19,16 +20,19 @@ class ProgressBar:
         self._screens = screens
         self._estimate = Estimate()
         self._on_sheets = screens.wanted
+        self._per_sheet = PICTURES_A_SHEET
         self._reason = ""
 
     def state(self, progress: Progress, *, is_asking: bool, pauses: bool) -> Json:
         """What the browser shows. If it `pauses`, the job ends where the rest is optional."""
         before = self._estimate
         on_sheets = self._screens.wanted
+        if is_asking and self._screens.current.form is Form.FILMSTRIPS:
+            self._per_sheet = VIDEOS_A_SHEET
         self._estimate = estimate = before.revised(
             self._session.screens_answered,
             questions=self._questions_left(progress, pauses=pauses) if is_asking else 0,
-            on_sheets=on_sheets,
+            per_sheet=self._per_sheet if on_sheets else 1,
         )
         if estimate != before:
             sheets_ended = self._on_sheets and not on_sheets

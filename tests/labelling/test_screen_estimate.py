@@ -21,16 +21,16 @@ def library():
     return calib.from_hashes(hash_table(Path("hashes.csv"), with_files(Path(), rows)))
 
 
-@given(st.lists(st.tuples(st.booleans(), st.integers(1, 500)), max_size=40), st.booleans())
-def test_the_bar_is_never_full_while_a_question_is_left(screens, on_sheets):
+@given(st.lists(st.tuples(st.booleans(), st.integers(1, 500)), max_size=40), st.integers(1, 12))
+def test_the_bar_is_never_full_while_a_question_is_left(screens, per_sheet):
     estimate, sheets = Estimate(), 0
     for done, (is_sheet, questions) in enumerate(screens, start=1):
         sheets += is_sheet
         answered = Answered(sheets, done - sheets)
-        estimate = estimate.revised(answered, questions=questions, on_sheets=on_sheets)
+        estimate = estimate.revised(answered, questions=questions, per_sheet=per_sheet)
         assert estimate.share < 1
-        assert estimate.revised(answered, questions=questions, on_sheets=on_sheets) == estimate
-        assert estimate.revised(answered, questions=0, on_sheets=on_sheets).share == 1
+        assert estimate.revised(answered, questions=questions, per_sheet=per_sheet) == estimate
+        assert estimate.revised(answered, questions=0, per_sheet=per_sheet).share == 1
 
 
 def test_the_estimate_is_for_the_job_up_to_its_pause():
