@@ -14,7 +14,7 @@ _TRUST_IN_SHEETS = 80
 
 
 class Answered(NamedTuple):
-    """The screens that a person has answered in this sitting."""
+    """The screens that a person has answered."""
 
     sheets: int = 0
     singles: int = 0

@@ -235,10 +235,9 @@ class Session(Generic[AnyTask]):
         """The pairs that its person has answered, in the sample or ahead of it."""
         return {entry.pair for entry in self._history if not entry.void}
 
-    @property
-    def screens_answered(self) -> Answered:
-        """The sheets and the single pairs that were answered in this session, and not undone."""
-        sheets = [entry.sheet for entry in self._history if self.gave(entry)]
+    def screens_answered(self, *, earlier_too: bool) -> Answered:
+        """The sheets and single pairs of this session; with `earlier_too`, all that Undo knows."""
+        sheets = [entry.sheet for entry in self._history if earlier_too or self.gave(entry)]
         return Answered(sheets=len(set(sheets) - {None}), singles=sheets.count(None))
 
     def gave(self, entry: Entry) -> bool:

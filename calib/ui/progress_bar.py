@@ -29,8 +29,10 @@ class ProgressBar:
         on_sheets = self._screens.wanted
         if is_asking and self._screens.current.form is Form.FILMSTRIPS:
             self._per_sheet = VIDEOS_A_SHEET
+        # A calibration goes on through a reload. A job of one step starts after older answers.
+        answered = self._session.screens_answered(earlier_too=bool(progress.steps))
         self._estimate = estimate = before.revised(
-            self._session.screens_answered,
+            answered,
             questions=self._questions_left(progress, pauses=pauses) if is_asking else 0,
             per_sheet=self._per_sheet if on_sheets else 1,
         )

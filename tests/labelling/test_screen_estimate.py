@@ -57,3 +57,11 @@ def test_a_budget_is_the_whole_job_and_undo_says_why_the_bar_went_back():
     bar = widget.state()["progress"]
     assert bar["share"] == 1 / 5 and "withdrawn" in bar["reason"]
     assert not answer(widget)["reason"]
+
+
+def test_the_count_goes_on_after_a_reload():
+    lib = library()
+    widget = lib.label(sheets=False)
+    for _ in range(3):
+        answer(widget)
+    assert lib.label(sheets=False).state()["progress"]["answered"] == 3

@@ -13,7 +13,7 @@ LEARNING, CHECKING, WIDENING = STEPS = ("Learn", "Check", "Look further")
 PURPOSES = {
     LEARNING: "Learning what copies look like here.",
     CHECKING: "Checking how often calib's matches are right.",
-    WIDENING: "The matches have passed. Looking for copies that they leave out.",
+    WIDENING: "A first rule has passed. Looking for copies that it leaves out.",
 }
 COUNTING_MISSES = "Counting the copies that the hash misses."
 TOPPING_UP = "Checking some of the matches that are new since last time."
