@@ -229,7 +229,7 @@ def test_pixels_are_compared_once_and_a_rescan_compares_only_what_is_new(
     lib = calib.scan(phone)
     assert len(lib.pairs()) == found + 2 and len(compared) >= 2
     assert set.intersection(*map(set, compared))  # each has the new picture
-    assert lib.label(oracle=same).asked <= 3 and lib.tune().certified
+    assert lib.label(oracle=same, margin=0).asked <= 3 and lib.tune().certified
 
 
 def test_a_file_that_is_gone_or_changed_is_named_and_compared_when_it_returns(phone):
