@@ -160,6 +160,11 @@ class Snapshots:
         """
         return Snapshots(self.database, self.executor, self.between, source=self)
 
+    def steady_from_now(self) -> "Snapshots":
+        """The `steady` snapshots, caught up with the store, for a labelling that begins."""
+        self.steady.catch_up()
+        return self.steady
+
     @property
     def last(self) -> Snapshot:
         """The snapshot as it was last read, which is what a session's question comes from."""

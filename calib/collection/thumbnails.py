@@ -88,9 +88,11 @@ class PictureThumbnails:
             return False
         if compare_facts(heads, _all_pairs(2))["times_differ"][0]:
             return True
+        if not self._looks_like_two_shots(pair):
+            return False
         mismatch = self._mismatch(pair)
         is_captioned = mismatch["addition"] > mismatch["rivalry"]
-        return self._looks_like_two_shots(pair) and not is_captioned
+        return not is_captioned
 
     def decoy(self, number: int, form: Form, like: Pair) -> Decoy | None:
         """Among close-ups it is a page if that pair has one, as far as the library has pages."""

@@ -22,8 +22,7 @@ def following(
     library: "Library", kind: str | None, direction: str | None = None
 ) -> Callable[[], Collection]:
     """A function that gives one of the library's collections, as a session is to see it."""
-    steady = library._current.steady
-    steady.catch_up()
+    steady = library._current.steady_from_now()
     kind = steady.to_label(kind, direction).kind
     return partial(steady.to_label, kind, direction)
 
@@ -45,8 +44,7 @@ def open_session(
     else:
         source = Source.CONSTRUCTION if library.is_sample else Source.TRUTH
         name = plain_name(by or "")
-    steady = library._current.steady
-    steady.catch_up()
+    steady = library._current.steady_from_now()
     session = Session(
         steady.labels,
         open_task,

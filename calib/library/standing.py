@@ -111,8 +111,7 @@ def _checking(
     library: "Library", config: Config | PathLike, *, kind: str | None, seed: int | None
 ) -> SpotChecking:
     take_back_changed(library._current.finished().catalog)
-    steady = library._current.steady
-    steady.catch_up()
+    steady = library._current.steady_from_now()
     return SpotChecking(
         steady,
         library._validator,

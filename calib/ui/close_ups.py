@@ -11,7 +11,7 @@ from calib.core.arrays import Floats
 from calib.core.metrics.transforms import Options
 from calib.core.opencv import opencv
 from calib.core.recipes.image.description import describe
-from calib.core.verifiers.pixels.descriptors import Grey
+from calib.core.verifiers.pixels.descriptors import Grey, to_pixels
 from calib.core.verifiers.pixels.overlay import Plane
 from calib.core.verifiers.pixels.relations import Relation, relation_of
 from calib.ui.overlay import base_of
@@ -132,7 +132,7 @@ def _warped(
 ) -> tuple[Image.Image, Grey]:
     """What a picture shows in a frame of that size, and where in the frame it shows anything."""
     cv2 = opencv()
-    matrix = _to_pixels(picture.size) @ onto_picture @ np.linalg.inv(_to_pixels(size))
+    matrix = to_pixels(*picture.size) @ onto_picture @ np.linalg.inv(to_pixels(*size))
     backwards = cv2.WARP_INVERSE_MAP
     laid = cv2.warpPerspective(
         np.asarray(picture.convert("RGB")),
@@ -145,12 +145,6 @@ def _warped(
     common = cv2.warpPerspective(everywhere, matrix, size, flags=backwards)
     laid[common == 0] = _NOTHING
     return Image.fromarray(laid), common
-
-
-def _to_pixels(size: tuple[int, int]) -> Floats:
-    """The matrix that takes a place, from 0 to 1 both ways, to its pixel."""
-    width, height = size
-    return np.array([[width, 0, -0.5], [0, height, -0.5], [0, 0, 1]], float)
 
 
 def _toned_like(model: Plane, plane: Plane, common: Grey) -> Plane:

@@ -91,7 +91,7 @@ def lead_over_time(coverage: Coverage) -> Lead:
     share = 1 if links.today is None else links.today
     if share < 0.01:
         return Lead(found, f"{checked}, and that check says little of these.")
-    return Lead(found, f"{checked}. {_very_likely(share, 'them really are copies')}")
+    return Lead(found, f"{checked}. {very_likely(share, 'them really are copies')}")
 
 
 def next_step_text(conclusion: Conclusion) -> str:
@@ -141,7 +141,7 @@ def rule_promise(rule: Rule, matches: str = "its matches") -> str:
         return ""
     if aim.kind != "precision":
         return f"Each of {matches} was checked."
-    return _very_likely(aim.value, f"{matches} are right")
+    return very_likely(aim.value, f"{matches} are right")
 
 
 def at_least(share: float) -> str:
@@ -164,7 +164,7 @@ def estimated_share(precision: Estimate, row: int) -> str:
     return f"{share} of its matches seem right, but that is only an estimate."
 
 
-def _very_likely(share: float, claim: str) -> str:
+def very_likely(share: float, claim: str) -> str:
     return f"It is very likely that {at_least(share)} of {claim}."
 
 
@@ -186,7 +186,7 @@ def _sureness(conclusion: Conclusion, row: int) -> str:
         return f"Every match was checked, and all but {wrong:,} really are copies."
     if decision.outcome is Outcome.CERTIFIED:
         # Exact copies are right for certain, so counting them in can only raise the share.
-        return _very_likely(conclusion.target.value, "them really are copies")
+        return very_likely(conclusion.target.value, "them really are copies")
     return estimated_share(conclusion.curve.precision, row)
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.offers import Offer, Role
-from calib.calibration.wording.lead import at_least, estimated_share, rule_sureness
+from calib.calibration.wording.lead import at_least, estimated_share, rule_sureness, very_likely
+from calib.calibration.wording.verdict import taking
 from calib.core.metrics.settings import Setting
 from calib.core.recipes.recipe import Recipe, shown_recipe
 from calib.core.recipes.registry import recipe_named
 from calib.core.rules.rule import Rule
-from calib.text.commands import command
 from calib.text.wording import count_of, rough_count
 
 # The guarantee holds for each target by itself, so the chances of a wrong certificate add up.
@@ -55,10 +55,10 @@ def offer_paragraphs(offers: Sequence[Offer]) -> list[str]:
         if offer.role is Role.RECOMMENDED:  # the lead says how sure it is
             parts = [f"Recommended: {_lower_first(words.title)}.", words.how, words.finds]
         elif offer.role is Role.LOOSER:
-            parts = [looser_text(offers), f"For that, run {_taking(offer)}."]
+            parts = [looser_text(offers), f"For that, run {taking(offer)}."]
         else:
             parts = [f"Or {_lower_first(words.title)}.", words.how, words.finds, words.sureness]
-            parts.append("" if offer.falls_short else f"{_taking(offer)} checks it.")
+            parts.append("" if offer.falls_short else f"{taking(offer)} checks it.")
         paragraphs.append(" ".join(filter(None, parts)))
     return paragraphs
 
@@ -104,12 +104,6 @@ def _lower_first(title: str) -> str:
     return title[0].lower() + title[1:]
 
 
-def _taking(offer: Offer) -> str:
-    is_settled = offer.is_counted and offer.role is Role.LOOSER
-    options = {**offer.conclusion.options, **offer.target.command_options}
-    return command("tune" if is_settled else "label", **options)
-
-
 def _count_found(offer: Offer) -> str:
     if offer.is_counted:
         return f"{round(offer.found):,}"
@@ -126,7 +120,7 @@ def _sureness(offer: Offer) -> str:
     precision = offer.conclusion.curve.precision
     is_certified = offer.is_chosen and offer.conclusion.decision.certified
     if is_certified and not offer.is_counted:
-        return f"It is very likely that {at_least(offer.target.value)} of its matches are right."
+        return very_likely(offer.target.value, "its matches are right")
     estimate = estimated_share(precision, offer.row)
     if offer.falls_short:
         return f"{estimate} That falls short, and no other plain threshold looks better."

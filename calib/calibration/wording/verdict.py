@@ -6,7 +6,7 @@ from calib.calibration.rates import rate_text
 from calib.calibration.tuning.conclusion import Conclusion
 from calib.calibration.tuning.decision import GapCause, Hope, Outcome
 from calib.calibration.tuning.limits import LimitCause
-from calib.calibration.tuning.offers import looser_offer
+from calib.calibration.tuning.offers import Offer, Role, looser_offer
 from calib.calibration.wording import certificates
 from calib.calibration.wording.work_left import about_more
 from calib.core.recipes.recipe import shown_recipe
@@ -85,6 +85,13 @@ def checking_all(pairs: int | None) -> str:
 def suggested(conclusion: Conclusion, name: str, **options: Any) -> str:
     """A command about the conclusion's collection and target."""
     return command(name, **{**conclusion.options, **conclusion.target.command_options, **options})
+
+
+def taking(offer: Offer) -> str:
+    """The command that checks an offer against its own target."""
+    is_settled = offer.is_counted and offer.role is Role.LOOSER
+    options = {**offer.conclusion.options, **offer.target.command_options}
+    return command("tune" if is_settled else "label", **options)
 
 
 def _certificate(conclusion: Conclusion) -> str:
@@ -348,9 +355,7 @@ def _recall_out_of_reach(conclusion: Conclusion) -> str:
 def _lower_target(conclusion: Conclusion) -> str:
     if (offer := looser_offer(conclusion)) is None:
         return ""
-    name = "tune" if offer.is_counted else "label"
-    step = command(name, **conclusion.options, **offer.target.command_options)
-    return f"If {offer.target} will do, {step} may certify {offer.setting}."
+    return f"If {offer.target} will do, {taking(offer)} may certify {offer.setting}."
 
 
 def _sentences(*parts: str) -> str:

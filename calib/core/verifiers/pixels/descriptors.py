@@ -11,8 +11,14 @@ from calib.core.metrics.transforms import joined, parts_of
 from calib.core.opencv import opencv
 from calib.core.patches.hashing import PATCH, Patches
 
+
+def to_pixels(width: int, height: int) -> Floats:
+    """The matrix that takes a place, from 0 to 1 both ways, to its pixel."""
+    return np.array([[width, 0, -0.5], [0, height, -0.5], [0, 0, 1]])
+
+
 THUMBNAIL_SIDE = 24
-_TO_THUMBNAIL = np.array([[THUMBNAIL_SIDE, 0, -0.5], [0, THUMBNAIL_SIDE, -0.5], [0, 0, 1]])
+_TO_THUMBNAIL = to_pixels(THUMBNAIL_SIDE, THUMBNAIL_SIDE)
 _VIEW_SIDE = 16
 _FROM_VIEW = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, _VIEW_SIDE]]) / _VIEW_SIDE
 # A descriptor is this record, its head; then the small grey copy; and then the patches.

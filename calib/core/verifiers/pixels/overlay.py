@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from calib.core.arrays import Floats
 from calib.core.opencv import opencv
-from calib.core.verifiers.pixels.descriptors import Grey
+from calib.core.verifiers.pixels.descriptors import Grey, to_pixels
 
 Plane = NDArray[np.float32]
 
@@ -125,12 +125,12 @@ def _warped(
     if area_ratio > 1.2:  # it is blurred until it has no more detail than the other
         source = cv2.GaussianBlur(source, (0, 0), 0.45 * math.sqrt(area_ratio - 1))
     height, width = fine.shape
-    to_pixels = np.array([[width, 0, -0.5], [0, height, -0.5], [0, 0, 1]]) @ to_fine
+    matrix = to_pixels(width, height) @ to_fine
     backwards = cv2.WARP_INVERSE_MAP
     laid = cv2.warpPerspective(
-        source, to_pixels, size, flags=cv2.INTER_LINEAR | backwards, borderMode=cv2.BORDER_REPLICATE
+        source, matrix, size, flags=cv2.INTER_LINEAR | backwards, borderMode=cv2.BORDER_REPLICATE
     )
-    return laid, cv2.warpPerspective(np.ones_like(fine), to_pixels, size, flags=backwards)
+    return laid, cv2.warpPerspective(np.ones_like(fine), matrix, size, flags=backwards)
 
 
 def _without_surround(part: Plane, laid: Plane, common: Grey) -> Plane:
