@@ -78,7 +78,7 @@ def hevc(folder: Path) -> None:
         clips.mkdir()
         parameters = f"log-level=none:keyint={CLIP_RATE}:bframes={count}:b-adapt=0:bitrate=8000"
         options = {"preset": "superfast", "x265-params": parameters}
-        scene = (image.resize((1920, 1080)) for image in islice(_scenes(Random(0)), 10 * CLIP_RATE))
+        scene = (image.resize((1920, 1080)) for image in islice(scenes(Random(0)), 10 * CLIP_RATE))
         _encode(clips / "0.mov", scene, codec="libx265", options=options)
         for name in range(1, 6):
             (clips / f"{name}.mov").hardlink_to(clips / "0.mov")
@@ -168,7 +168,7 @@ def write_clips(folder: Path) -> None:
 
 def _write_clip(path: Path, rng: Random) -> None:
     """Encodes with x264's defaults: B-frames, and a keyframe at each cut or every 250 frames."""
-    _encode(path, _scenes(rng), codec="libx264", options={})
+    _encode(path, islice(scenes(rng), CLIP_SECONDS * CLIP_RATE), codec="libx264", options={})
 
 
 def _encode(
@@ -183,10 +183,10 @@ def _encode(
         container.mux(stream.encode())
 
 
-def _scenes(rng: Random) -> Iterator[Image.Image]:
+def scenes(rng: Random, size: tuple[int, int] = CLIP_SIZE) -> Iterator[Image.Image]:
     """A camera that pans and zooms over a textured picture, and cuts every twelve seconds."""
     frames = 12 * CLIP_RATE
-    for _ in range(CLIP_SECONDS // 12):
+    while True:
         texture = Image.frombytes("L", (480, 270), rng.randbytes(480 * 270)).convert("RGB")
         layers = (layer.resize((1920, 1080)) for layer in (footage.clouds(rng), texture))
         scene = Image.blend(*layers, 0.15)
@@ -194,4 +194,4 @@ def _scenes(rng: Random) -> Iterator[Image.Image]:
             x, y = 400 * share, 200 * share
             zoom = 1 + 0.15 * share
             box = x, y, x + CLIP_SIZE[0] * zoom, y + CLIP_SIZE[1] * zoom
-            yield scene.resize(CLIP_SIZE, Image.Resampling.BILINEAR, box)
+            yield scene.resize(size, Image.Resampling.BILINEAR, box)
