@@ -11,12 +11,15 @@ from hypothesis import settings
 
 import calib
 from calib.app.cli import main
+from calib.core.kernels import Kernel
 from tests.making import film, hash_rows, hash_table, picture, scene, video, with_files
 from tests.reusing import library_of_copy, made_once, scanned_once
 
 # The tests run side by side already, and idle BLAS threads would spin on their cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 matplotlib.use("Agg")
+# So that no test depends on those before it. Child processes and test_kernels.py run them in Python.
+Kernel.seconds_left = 0
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -1,27 +1,18 @@
-"""Compiles loops with numba, and holds the two shared ones that count differing bits."""
+"""Compiles kernels with numba, and keeps the results on disk."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from functools import cache
+from types import FunctionType
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.event import Listener, register
+from numba.extending import intrinsic
 
-from calib.core.arrays import Words
-from calib.errors import CalibError
+from calib.core.kernels import Kernel, popcount
 from calib.text.progress import holdups
-
-try:
-    import numba
-    from numba.core.caching import FunctionCache
-    from numba.core.event import Listener, register
-    from numba.extending import intrinsic
-except ModuleNotFoundError as error:  # as in a service that was installed for a plain rule
-    raise CalibError(
-        f"A rule for videos needs {error.name}, which is not installed. Run `pip install numba`."
-    ) from error
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _Compiling(Listener):  # type: ignore[misc]
@@ -56,35 +47,28 @@ class _HealingCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, kernel)
 
 
-def compiled(function: Function) -> Function:
-    """Compile the function at its first call, and keep the result on disk where that can be."""
-    kernel = numba.njit(nogil=True)(function)
-    with suppress(RuntimeError):  # neither the install nor the home folder is writable
-        kernel._cache = _HealingCache(function)  # `cache=True` takes no class
-    return cast(Function, kernel)
-
-
 def _define_popcount(_typing_context: Any, word: Any) -> Any:
     return word(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])
 
 
-popcount = intrinsic(_define_popcount)
+_POPCOUNT = intrinsic(_define_popcount)
 
 
-@compiled
-def ones(word: np.uint64) -> int:
-    """Counts the bits that are set.
-
-    The count is signed, since numba adds signed and unsigned numbers as floats.
-    """
-    return int(np.int64(popcount(word)))
-
-
-@compiled
-def measure(one: Words, words: Words, first: int, tile: NDArray[np.uint16]) -> None:
-    """Fills `tile` with the distances from the hash `one` to the items from `first` on."""
-    tile[:] = 0
-    for w in range(words.shape[0]):
-        word, others = one[w], words[w, first : first + tile.size]
-        for j in range(tile.size):
-            tile[j] += np.uint16(popcount(word ^ others[j]))
+@cache
+def machine_code(function: Callable[..., Any]) -> Any:
+    """The function as numba compiles it at its first call, with the functions that it calls."""
+    function = getattr(function, "loops", function)
+    names = dict(function.__globals__)
+    for name in function.__code__.co_names:
+        callee = names.get(name)
+        if callee is popcount:
+            names[name] = _POPCOUNT
+        elif isinstance(callee, Kernel):
+            names[name] = callee.machine_code
+        elif isinstance(callee, FunctionType):
+            names[name] = machine_code(callee)
+    linked = FunctionType(function.__code__, names)
+    dispatcher = numba.njit(nogil=True)(linked)
+    with suppress(RuntimeError):  # neither the install nor the home folder is writable
+        dispatcher._cache = _HealingCache(linked)  # `cache=True` takes no class
+    return dispatcher

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Mask, Numbers, Rows, Words
-from calib.core.compiling import compiled
+from calib.core.kernels import kernel
 from calib.search.equal_hashes import first_alike
 
 # With a larger share of new items, searching all of them is as quick.
@@ -157,7 +157,7 @@ def renumbered(earlier: Words, keys: Words) -> tuple[Numbers, Numbers]:
     return places, np.flatnonzero(is_new)
 
 
-@compiled
+@kernel(lambda rows, **_: 2 * len(rows))
 def _renumber(rows: Rows, places: Rows) -> Mask:
     """Gives each row's two items their new numbers, and says whether both are still there."""
     kept = np.empty(len(rows), np.bool_)

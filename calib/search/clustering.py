@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Numbers, Rows, Words
-from calib.core.compiling import compiled, ones
+from calib.core.kernels import kernel, ones
 from calib.execution.executor import in_threads
 from calib.search.equal_hashes import EqualHashes
 from calib.search.grid import Entries, Grid
@@ -136,7 +136,6 @@ def _dominant_groups(
     ]
 
 
-@compiled
 def _summary(
     group: NDArray[np.int32], files: Numbers, matches: Numbers, added: Numbers
 ) -> tuple[int, int, int, float]:
@@ -144,23 +143,15 @@ def _summary(
 
     Set s has `files[s]` files. Its `added[s]` matches are first added to `matches[s]`, in place.
     """
-    totals = np.zeros((group.size, 2), np.int64)  # each group's files, and its matches
-    for s in range(group.size):
-        matches[s] += added[s]
-        totals[group[s], 0] += files[s]
-        totals[group[s], 1] += matches[s]
-    flagged = largest = top = all_matches = 0
-    for number in range(group.size):
-        size = totals[number, 0] if totals[number, 0] > 1 else 0
-        flagged += size
-        largest = max(largest, size)
-        all_matches += totals[number, 1]
-        if totals[number, 1] > totals[top, 1]:
-            top = number
-    return flagged, largest, top, totals[top, 1] / all_matches if all_matches else 0.0
+    matches += added
+    sizes = np.bincount(group, files)
+    sizes = sizes[sizes > 1]
+    totals = np.bincount(group, matches, minlength=1)
+    top = int(totals.argmax())
+    return int(sizes.sum()), int(sizes.max(initial=0)), top, totals[top] / max(totals.sum(), 1)
 
 
-@compiled
+@kernel(lambda inside, rows, **_: len(rows) * inside.shape[1])
 def _count_outside(inside: NDArray[np.bool_], rows: Rows, weights: Numbers, cells: int) -> Numbers:
     """Count as `[cell, group]` the pairs with neither end `inside[set, group]`."""
     counts = np.zeros((cells, inside.shape[1]), np.int64)
@@ -171,7 +162,6 @@ def _count_outside(inside: NDArray[np.bool_], rows: Rows, weights: Numbers, cell
     return counts
 
 
-@compiled
 def _unite(parent: NDArray[np.int32], a: int, b: int) -> None:
     """Join the groups of two items, by Rem's union-find. No item's parent comes after it."""
     while parent[a] != parent[b]:
@@ -182,7 +172,7 @@ def _unite(parent: NDArray[np.int32], a: int, b: int) -> None:
         a = above
 
 
-@compiled
+@kernel(lambda rows, **_: 3 * len(rows))
 def _link(
     parents: NDArray[np.int32], rows: Rows, steps: Numbers, added: Numbers, weights: Numbers
 ) -> None:
@@ -193,42 +183,32 @@ def _link(
         added[step, rows[k, 0]] += weights[k]
 
 
-@compiled
+@kernel(lambda pairs, **_: 2 * len(pairs))
 def _link_all(parent: NDArray[np.int32], pairs: NDArray[np.int32]) -> None:
     for k in range(len(pairs)):
         _unite(parent, pairs[k, 0], pairs[k, 1])
 
 
-@compiled
 def _accumulate_links(parents: NDArray[np.int32]) -> None:
     """Turns those union-finds into groups: `parents[th, i]` becomes i's group at `th`."""
-    for th in range(parents.shape[0]):
-        if th:
-            for item in range(parents.shape[1]):
-                _unite(parents[th], item, parents[th - 1, item])
-        for item in range(parents.shape[1]):
-            parents[th, item] = parents[th, parents[th, item]]
+    items = np.arange(parents.shape[1], dtype=np.int32)
+    groups = items.copy()
+    for parent in parents:
+        linked = items[parent != items]
+        _link_all(groups, np.column_stack([linked, parent[linked]]))
+        while not np.array_equal(above := groups[groups], groups):
+            groups = above
+        parent[:] = groups
 
 
-@compiled
 def couples_and_rest(component: NDArray[np.int32]) -> tuple[Numbers, Numbers]:
     """Return the (i, j) rows of the connected groups of two, and the items of larger ones."""
-    tally = np.zeros((component.size, 2), np.int32)  # each group's size, and its last item
-    for item in range(component.size):
-        tally[component[item], 0] += 1
-        tally[component[item], 1] = item
-    couples = np.empty((component.size // 2, 2), np.int64)
-    rest = np.empty(component.size, np.int64)
-    coupled = others = 0
-    for item in range(component.size):
-        size, last = tally[component[item], 0], tally[component[item], 1]
-        if size == 2 and item != last:
-            couples[coupled, 0], couples[coupled, 1] = item, last
-            coupled += 1
-        elif size > 2:
-            rest[others] = item
-            others += 1
-    return couples[:coupled], rest[:others]
+    sizes = np.bincount(component)[component]
+    coupled = np.flatnonzero(sizes == 2)
+    last = np.zeros(component.size, np.int64)
+    np.maximum.at(last, component[coupled], coupled)
+    couples = np.column_stack([coupled, last[component[coupled]]])
+    return couples[couples[:, 0] < couples[:, 1]], np.flatnonzero(sizes > 2)
 
 
 def leader_clustering(
@@ -269,7 +249,11 @@ def leader_clustering(
     return ties
 
 
-@compiled
+def _pairs_within(component: NDArray[np.int32]) -> int:
+    return int(np.square(np.bincount(component)).sum()) // 2
+
+
+@kernel(lambda words, ranked, component, **_: len(words) * _pairs_within(component[ranked]))
 def hash_leaders(words: Words, ranked: Numbers, component: NDArray[np.int32], th: int) -> Numbers:
     """Do `leader_clustering` far faster for plain hashes, and give (follower, leader) rows.
 

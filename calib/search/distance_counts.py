@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from calib.core.arrays import Floats, Numbers, Rows
-from calib.core.compiling import compiled
+from calib.core.kernels import kernel
 from calib.core.metrics.scale import Scale
 from calib.search.equal_hashes import EqualHashes
 from calib.search.matches import Neighbours
@@ -114,7 +114,7 @@ def count_by_distance(
     return DistanceCounts(_count_near(near), radius, near)
 
 
-@compiled
+@kernel(lambda rows, **_: len(rows))
 def _tally(counts: Numbers, rows: Rows, weights: Numbers) -> None:
     for k in range(len(rows)):
         counts[rows[k, 2]] += weights[k]

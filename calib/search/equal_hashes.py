@@ -3,30 +3,32 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calib.core.arrays import Numbers, Rows, Words
-from calib.core.compiling import compiled
+from calib.core.kernels import kernel
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
-@compiled
 def first_alike(words: Words) -> Numbers:
     """Find for each item the first one with its hash. A hash table is far faster than sorting."""
     size = words.shape[1]
-    shift = 62
-    while 1 << (64 - shift) < 2 * size:
-        shift -= 1
-    table = np.full(1 << (64 - shift), -1, np.int32)
-    first = np.zeros(size, np.int64)  # it first holds each item's place in the table
-    for item in range(size):  # apart from the probing, so that its reads overlap
-        mixed = np.uint64(0)
-        for w in range(len(words)):
-            for _ in range(2):
-                mixed = (mixed ^ (mixed >> np.uint64(32)) ^ words[w, item]) * _GOLDEN_RATIO
-        first[item] = mixed >> np.uint64(shift)
-    for item in range(size):
-        place = first[item]
+    table_bits = max((2 * size - 1).bit_length(), 2)
+    mixed = np.zeros(size, np.uint64)
+    for word in words:
+        for _ in range(2):
+            mixed = (mixed ^ (mixed >> 32) ^ word) * _GOLDEN_RATIO
+    places = (mixed >> (64 - table_bits)).view(np.int64)
+    return _probe(words, places, np.full(1 << table_bits, -1, np.int32))
+
+
+@kernel(lambda words, **_: 2 * words.size)
+def _probe(words: Words, places: Numbers, table: NDArray[np.int32]) -> Numbers:
+    """Put each new hash's item in the `table`, at its place or the next free one."""
+    first = np.empty(places.size, np.int64)
+    for item in range(places.size):
+        place = places[item]
         w = 0  # the words that agree so far
         while table[place] >= 0 and w < len(words):
             if words[w, table[place]] == words[w, item]:
@@ -104,7 +106,7 @@ class EqualHashes(NamedTuple):
         return self.members[ends[:, 0] + i], self.members[ends[:, 1] + j], row
 
 
-@compiled
+@kernel(lambda rows, **_: 2 * len(rows))
 def _weights(starts: Numbers, rows: Rows) -> Numbers:
     weights = np.empty(len(rows), np.int64)
     for k in range(len(rows)):

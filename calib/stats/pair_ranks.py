@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.core.compiling import compiled
-
 # About this many of the lowest-ranked pairs of a stratum are kept: far more than anyone labels.
 BOTTOM_K = 5000
 # A rank is a whole number of steps over this, so a store can hold it as an integer.
@@ -27,7 +25,6 @@ def item_keys(contents: Sequence[bytes], *, seed: int) -> NDArray[np.uint64]:
     return np.fromiter(map(key, contents), "S8", len(contents)).view("<u8")
 
 
-@compiled
 def ranks(first: Any, second: Any) -> Any:
     """Ranks in [0, 1) for a pair of item keys, or for arrays of them; the same either way round.
 

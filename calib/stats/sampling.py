@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Floats, Mask, Numbers, Rows
-from calib.core.compiling import compiled
+from calib.core.kernels import kernel
 from calib.execution.executor import in_threads
 from calib.search.equal_hashes import EqualHashes
 from calib.search.matches import pair_codes
@@ -28,7 +28,7 @@ Items = tuple[int, int]
 _FEWEST_FOR_A_RATE = 50
 
 
-@compiled
+@kernel(lambda rows, **_: 8 * len(rows))
 def _may_rank_below(
     rank_limits: Floats, rows: Rows, several: Mask, keys: NDArray[np.uint64]
 ) -> Rows:
@@ -43,7 +43,7 @@ def _may_rank_below(
     return rows[kept]
 
 
-@compiled
+@kernel(lambda rows, equal, **_: 8 * equal.weights(rows).sum())
 def _ranked_below(
     rank_limits: Floats, rows: Rows, equal: EqualHashes, keys: NDArray[np.uint64]
 ) -> Rows:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from calib.core.arrays import Numbers, Rows
-from calib.core.compiling import compiled
+from calib.core.kernels import kernel
 from calib.core.metrics.settings import Setting
 from calib.search.cache import NO_CACHE, CacheEntry
 from calib.search.clustering import Components, find_components
@@ -176,7 +176,7 @@ class SamplingFrame:
         return np.asarray(self.strata.matches @ counts.astype(np.int64), np.int64)
 
 
-@compiled
+@kernel(lambda rows, **_: 2 * len(rows))
 def _count_neighbours(added: NDArray[np.int32], rows: Rows, steps: Numbers) -> None:
     """Counts in `added[step, set]` the other sets that it first matches at that step."""
     for k in range(len(rows)):
@@ -185,7 +185,7 @@ def _count_neighbours(added: NDArray[np.int32], rows: Rows, steps: Numbers) -> N
             added[steps[rows[k, 2]], rows[k, 1]] += 1
 
 
-@compiled
+@kernel(lambda rows, **_: 15 * len(rows))
 def _checksum(rows: Rows) -> np.uint64:
     """The sum of a 53-bit hash of each row."""
     total = np.uint64(0)

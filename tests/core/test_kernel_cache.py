@@ -5,9 +5,9 @@ import importlib.util
 import pytest
 
 KERNEL = """
-from calib.core.compiling import compiled
+from calib.core.kernels import kernel
 
-@compiled
+@kernel(lambda number: 1)
 def double(number):
     return 2 * number
 """
@@ -18,7 +18,7 @@ def fresh_kernel(source):
     spec = importlib.util.spec_from_file_location(__name__, source)
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    return module.double
+    return module.double.machine_code
 
 
 @pytest.mark.parametrize("ending", ["nbi", "nbc"])

@@ -1,4 +1,4 @@
-"""The compiled search of one band of the index."""
+"""The search of one band of the index: on whole arrays, and in loops for the compiler."""
 
 from typing import NamedTuple
 
@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Rows, Words
-from calib.core.compiling import compiled, ones, popcount
+from calib.core.kernels import compiled_as, kernel, ones, popcount
 
 # So many queries with one key share the work of gathering their candidates.
 GROUP = 128
 _TILE = 1024
+# On whole arrays, a call looks at about so many keys and candidates.
+_AT_ONCE = 1 << 18
 
 
 class Keyed(NamedTuple):
@@ -36,26 +38,18 @@ class Band(NamedTuple):
     radius: int
 
 
-@compiled
+@kernel(lambda words, bits: bits.size * (5 + words.shape[1] / 200))
 def keys_of(words: Words, bits: NDArray[np.int64]) -> NDArray[np.int32]:
     """Read each hash's key: the number that these of its bits make."""
-    keys = np.zeros(words.shape[1], np.int32)
+    keys = np.zeros(words.shape[1], np.uint64)
     for bit in bits:
-        word, shift = words[bit // 64], np.uint64(bit % 64)
-        for i in range(keys.size):
-            keys[i] = 2 * keys[i] + np.int32((word[i] >> shift) & np.uint64(1))
-    return keys
+        keys = keys << np.uint64(1) | words[bit // 64] >> np.uint64(bit % 64) & np.uint64(1)
+    return keys.astype(np.int32)
 
 
-@compiled
-def search(
+def _search_in_loops(
     band: Band, queries: Keyed, start: int, stop: int, first: int, self_join: bool, most: int
 ) -> tuple[Rows, int]:
-    """Find the rows (query, item, distance) of the queries `start:stop` and items from `first` on.
-
-    In a `self_join` the queries are the band's hashes, whose pairs are wanted once each. It stops
-    early once it has `most` rows, and also returns the query to go on from.
-    """
     words = band.held.words
     items = band.held.items
     starts = band.starts
@@ -115,7 +109,6 @@ def search(
     return found[:used].copy(), start
 
 
-@compiled
 def _lay_out(
     words: Words, places: NDArray[np.int32], tile: Words, planes: NDArray[np.uint8]
 ) -> None:
@@ -133,7 +126,6 @@ def _lay_out(
                 cut[j] = gathered[j] >> shift
 
 
-@compiled
 def _sift(
     band: Band,
     queries: Keyed,
@@ -209,3 +201,41 @@ def _sift(
                     found[used, 2] = distance
                     used += new
     return used
+
+
+def _microseconds(band: Band, start: int, stop: int, **_: object) -> float:
+    probes = (stop - start) * band.flips.size
+    candidates = probes * band.held.words.size / (band.starts.size - 1)
+    return (probes + candidates) / 60
+
+
+@kernel(_microseconds)
+@compiled_as(_search_in_loops)
+def search(
+    band: Band, queries: Keyed, start: int, stop: int, first: int, self_join: bool, most: int
+) -> tuple[Rows, int]:
+    """Find the rows (query, item, distance) of the queries `start:stop` and items from `first` on.
+
+    In a `self_join` the queries are the band's hashes, whose pairs are wanted once each. It may
+    stop early, and does once it has `most` rows. So it also returns the query to go on from.
+    """
+    stop = min(stop, start + max(_AT_ONCE // band.flips.size, 1))
+    neighbours = queries.keys[start:stop, None] ^ band.flips
+    low, high = band.starts[neighbours], band.starts[neighbours + 1]
+    if self_join:
+        low = np.maximum(low, np.arange(start + 1, stop + 1)[:, None])
+    counts = np.maximum(high - low, 0)
+    for_query = counts.sum(axis=1)
+    taken = max(int(for_query.cumsum().searchsorted(min(most, _AT_ONCE))), 1)
+    low, counts = low[:taken].ravel(), counts[:taken].ravel()
+    rows = np.repeat(np.arange(start, start + taken), for_query[:taken])
+    places = np.repeat(low - counts.cumsum() + counts, counts) + np.arange(rows.size)
+    differing = queries.words.take(rows, axis=1) ^ band.held.words.take(places, axis=1)
+    distances = popcount(differing).sum(axis=0, dtype=np.int32)
+    near = np.flatnonzero(distances <= band.radius)
+    found = np.column_stack(
+        [queries.items[rows[near]], band.held.items[places[near]], distances[near]]
+    )
+    in_earlier = popcount(band.earlier_masks[:, :, None] & differing[:, near]).sum(axis=1)
+    is_new = (in_earlier > band.earlier_limits[:, None]).all(axis=0)
+    return found[is_new & (found[:, 1] >= first)], start + taken

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Numbers, Rows, Words
-from calib.core.compiling import compiled
+from calib.core.kernels import kernel
 from calib.core.verifiers.frames.kernels import FrameArrays, reaches_cutoff
 from calib.search.equal_hashes import EqualHashes
 from calib.search.hamming.multi_index import MultiIndex
@@ -77,7 +77,7 @@ class FrameSearch:
         )
 
 
-@compiled
+@kernel(lambda frames, **_: len(frames.hashes))
 def shortlist(
     frames: FrameArrays, a: int, hits: FrameHits, cutoff: float, first: int
 ) -> NDArray[np.int32]:
@@ -98,7 +98,7 @@ def shortlist(
     return pairs
 
 
-@compiled
+@kernel(lambda rows, **_: 3 * len(rows))
 def _tally(
     rows: Rows,
     video: NDArray[np.int32],

@@ -1,13 +1,11 @@
 """Cuts the part that two videos both show out of their thumbnails, given the warp between them."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Floats
-from calib.core.compiling import compiled
 from calib.core.verifiers.frames.aligned import Pixels
 from calib.core.verifiers.frames.footage import SIDE
 
@@ -15,6 +13,7 @@ from calib.core.verifiers.frames.footage import SIDE
 _LEAST_SHARES = 0.1, 0.3
 # Each pixel of a part is a Gaussian average with so many pixels' width, or thumbnail pixels'.
 _BLUR = 0.55
+_REACH = 2.2  # in widths of that Gaussian
 _CORNERS = np.array([[0, 1, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1]])
 _SLIGHT_SLANT = 0.03
 _REFINING_SIDE = 32
@@ -102,34 +101,27 @@ def _correction(first: Pixels, second: Pixels) -> Floats:
 
 def _cut(thumbnails: NDArray[np.uint8], onto: Floats, blur: Floats, side: int) -> Pixels:
     """`blur` is across and down the part, in shares of its sides."""
-    widths = SIDE * np.linalg.norm(onto[:2, :2] * blur, axis=1)
-    by_pixel = thumbnails.transpose(1, 2, 0).copy()
-    part = _sampled(by_pixel, SIDE * onto, np.maximum(widths, 0.4), side)
-    return np.ascontiguousarray(part.transpose(2, 0, 1))
+    from scipy.sparse import csr_array
+
+    widths = np.maximum(SIDE * np.linalg.norm(onto[:2, :2] * blur, axis=1), 0.4)
+    down, across = (np.indices((side, side)).reshape(2, -1) + 0.5) / side
+    x, y = (SIDE * onto[:2] @ [across, down, np.ones_like(across)] - 0.5).clip(0, SIDE - 1)
+    columns, column_weights = _gaussian_taps(x, widths[0])
+    rows, row_weights = _gaussian_taps(y, widths[1])
+    sources = SIDE * rows[:, :, None] + columns[:, None, :]
+    weights = row_weights[:, :, None] * column_weights[:, None, :]
+    starts = np.arange(side * side + 1, dtype=np.int32) * sources[0].size
+    averaging = csr_array((weights.ravel(), sources.ravel(), starts), (side * side, SIDE * SIDE))
+    by_pixel = thumbnails.reshape(-1, SIDE * SIDE).T.astype(np.float32, order="C")
+    return np.ascontiguousarray((averaging @ by_pixel).T).reshape(-1, side, side)
 
 
-@compiled
-def _sampled(pixels: NDArray[np.uint8], onto: Floats, widths: Floats, side: int) -> Pixels:
-    """Gaussian averages of `pixels[y, x, t]`, around the places that `onto` takes a grid to."""
-    part = np.zeros((side, side, pixels.shape[2]), np.float32)
-    reach_x, reach_y = 2.2 * widths[0], 2.2 * widths[1]
-    along = np.empty(SIDE)
-    for row in range(side):
-        for column in range(side):
-            u, v = (column + 0.5) / side, (row + 0.5) / side
-            x = min(max(onto[0, 0] * u + onto[0, 1] * v + onto[0, 2] - 0.5, 0), SIDE - 1)
-            y = min(max(onto[1, 0] * u + onto[1, 1] * v + onto[1, 2] - 0.5, 0), SIDE - 1)
-            left, right = max(math.ceil(x - reach_x), 0), min(int(x + reach_x) + 1, SIDE)
-            for i in range(left, right):
-                along[i] = math.exp(-0.5 * ((i - x) / widths[0]) ** 2)
-            sums, total = part[row, column], 0.0
-            for j in range(max(math.ceil(y - reach_y), 0), min(int(y + reach_y) + 1, SIDE)):
-                down = math.exp(-0.5 * ((j - y) / widths[1]) ** 2)
-                for i in range(left, right):
-                    weight = np.float32(down * along[i])
-                    total += down * along[i]
-                    for t in range(sums.size):
-                        sums[t] += weight * np.float32(pixels[j, i, t])
-            for t in range(sums.size):
-                sums[t] *= np.float32(1 / total)
-    return part
+def _gaussian_taps(centres: Floats, width: float) -> tuple[NDArray[np.int32], Pixels]:
+    """For each centre on one axis, the pixels around it and their weights, which add up to 1."""
+    reach = _REACH * width
+    first = np.maximum(np.ceil(centres - reach), 0).astype(np.int32)
+    taps = first[:, None] + np.arange(min(int(2 * reach) + 1, SIDE), dtype=np.int32)
+    offsets = taps - centres[:, None]
+    weights = np.exp(-0.5 * np.square(offsets / width)) * ((offsets <= reach) & (taps < SIDE))
+    weights /= weights.sum(axis=1, keepdims=True)
+    return np.minimum(taps, SIDE - 1), weights.astype(np.float32)

@@ -1,4 +1,4 @@
-"""Compiled loops over the frames of pairs of videos."""
+"""Kernels that loop over the frames of pairs of videos."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Floats, Numbers, Words
-from calib.core.compiling import compiled, measure, ones
+from calib.core.kernels import compiled_as, kernel, measure, ones
 from calib.core.metrics.videos import MOTION_BITS, STILL
 
 # Two frames move alike within this many of the motion hash's 256 bits: a correlation of 0.8.
@@ -34,7 +34,6 @@ class FrameArrays(NamedTuple):
     first_retimed: int
 
 
-@compiled
 def _apart(hashes: Words, i: int, j: int) -> int:
     distance = 0
     for w in range(hashes.shape[1]):
@@ -42,7 +41,6 @@ def _apart(hashes: Words, i: int, j: int) -> int:
     return distance
 
 
-@compiled
 def motion_apart(motion: Words, i: int, j: int) -> int:
     """Count the bits in which the motion of two frames differs, in the closer phase of frame j.
 
@@ -55,13 +53,23 @@ def motion_apart(motion: Words, i: int, j: int) -> int:
     return min(on_time, later)
 
 
-@compiled
-def _least(values: NDArray[Any]) -> Any:
-    """Return the lowest value. Unlike numba's own `min`, this vectorises."""
+def _microseconds(frames: FrameArrays, pairs: NDArray[Any]) -> float:
+    """About how long Python takes to look up the frames of one video of each pair in the other."""
+    first, second = (frames.starts[pairs + 1] - frames.starts[pairs]).T
+    return float(np.sum(first * (20 + second / 4)))
+
+
+def _least_in_a_loop(values: NDArray[Any]) -> Any:
+    """Unlike numba's own `min`, this vectorises."""
     least = values[0]
     for k in range(values.size):
         least = min(least, values[k])
     return least
+
+
+@compiled_as(_least_in_a_loop)
+def _least(values: NDArray[Any]) -> Any:
+    return values.min()
 
 
 class _Poll(NamedTuple):
@@ -74,7 +82,6 @@ class _Poll(NamedTuple):
     apart: NDArray[np.uint16]  # room for the distances to `theirs`
 
 
-@compiled
 def _poll(frames: FrameArrays, a: int, b: int) -> _Poll:
     starts = frames.starts
     votes = np.zeros(starts[a + 1] - starts[a], np.uint8)
@@ -82,7 +89,7 @@ def _poll(frames: FrameArrays, a: int, b: int) -> _Poll:
     return _Poll(a, b, votes=votes, theirs=theirs, apart=np.empty(theirs.shape[1], np.uint16))
 
 
-@compiled
+@kernel(lambda frames, a, b, **_: _microseconds(frames, np.array([[a, b]])))
 def nearest(frames: FrameArrays, a: int, b: int, th: int) -> NDArray[np.uint16]:
     """Return the distance from each frame of video a to the closest of b, or UNMATCHED."""
     poll = _poll(frames, a, b)
@@ -97,7 +104,6 @@ def nearest(frames: FrameArrays, a: int, b: int, th: int) -> NDArray[np.uint16]:
     return distances
 
 
-@compiled
 def reaches_cutoff(
     frames: FrameArrays, a: int, b: int, near: NDArray[np.bool_], cutoff: float
 ) -> bool:
@@ -115,7 +121,6 @@ def reaches_cutoff(
     return bool(found / near.size >= cutoff)
 
 
-@compiled
 def _outvoted(frames: FrameArrays, poll: _Poll, frame: int) -> bool:
     """Whether most of the voters nearest in time disagree, among those that show the same scene.
 
@@ -144,7 +149,6 @@ def _outvoted(frames: FrameArrays, poll: _Poll, frame: int) -> bool:
     return noes > ayes
 
 
-@compiled
 def _vote(frames: FrameArrays, i: int, b: int, apart: NDArray[np.uint16], like: int) -> int:
     """Whether frame i moves like a frame of video b that resembles it, given how far `apart`."""
     bits, starts, _, motion, activity, _ = frames
@@ -163,7 +167,7 @@ def _vote(frames: FrameArrays, i: int, b: int, apart: NDArray[np.uint16], like: 
     return vote
 
 
-@compiled
+@kernel(lambda frames, pairs, **_: 2 * _microseconds(frames, pairs))
 def shares(frames: FrameArrays, pairs: NDArray[np.int32], ths: Numbers) -> Floats:
     """Give the share of each video that is found in the other, as `[pair, side, t]` at `ths[t]`."""
     found = np.zeros((pairs.shape[0], 2, ths.size))
