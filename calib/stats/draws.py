@@ -14,7 +14,7 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.core.arrays import Mask, Numbers
+from calib.core.arrays import Mask, Numbers, stable_order
 from calib.search.cache import content_keys, renumbered
 from calib.search.protocols import Pair
 from calib.stats.sampling_frame import SamplingFrame
@@ -24,13 +24,6 @@ _LOSS_ALLOWED = 5
 _SHARE_ALLOWED = 0.05
 # How far each stratum has been drawn: its name, to the rank of its last drawn pair.
 DrawnTo = Mapping[int, float]
-
-
-def stable_order(keys: NDArray[np.uint64]) -> Numbers:
-    """A stable `argsort`. numpy sorts values far faster, so a key's low bits carry its place."""
-    low = np.uint64(2 ** keys.size.bit_length() - 1)
-    order = (np.sort(keys & ~low | np.arange(keys.size, dtype=np.uint64)) & low).astype(np.int64)
-    return np.asarray(order[np.argsort(keys[order], kind="stable")])
 
 
 @dataclass(frozen=True, eq=False)

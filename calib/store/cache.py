@@ -56,9 +56,17 @@ class Cache:
         return self._read(key, sqlite3.Blob.read)
 
     def put_blob(self, key: bytes, value: bytes | memoryview) -> None:
-        row = key, _checksum(key, [value]), value
-        with self._exclusive_use():
-            self._connected().execute("REPLACE INTO blobs VALUES (?, ?, ?)", row)
+        checksum = _checksum(key, [value])
+        with self._exclusive_use(), self._connected() as connection:
+            if len(value) < _LARGE_BLOB:
+                connection.execute("REPLACE INTO blobs VALUES (?, ?, ?)", (key, checksum, value))
+                return
+            # SQLite would make two whole copies of a value that is given with the statement.
+            connection.execute("BEGIN")
+            statement = "REPLACE INTO blobs VALUES (?, ?, zeroblob(?))"
+            row = connection.execute(statement, (key, checksum, len(value))).lastrowid
+            with connection.blobopen("blobs", "value", row or 0) as blob:
+                blob.write(value)
 
     def arrays(self, name: str) -> list[NDArray[Any]] | None:
         """Return all the arrays that this version of calib put under `name`, or None."""

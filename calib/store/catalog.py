@@ -34,16 +34,19 @@ class _ByContent(Mapping[bytes, Value]):
         self._files, self._value = files, value
 
     def __getitem__(self, content: bytes) -> Value:
-        return self._value(self._files.rows_of(content))
+        if content and (rows := self._files.rows_of(content)):
+            return self._value(rows)
+        raise KeyError(content)
 
     def __contains__(self, content: object) -> bool:
-        return content in self._files.last_rows
+        return isinstance(content, bytes) and bool(self._files.rows_of(content))
 
     def __iter__(self) -> Iterator[bytes]:
-        return iter(self._files.last_rows)
+        contents: list[bytes] = self._files.contents[self._files.content_rows].tolist()
+        return iter(contents)
 
     def __len__(self) -> int:
-        return len(self._files.last_rows)
+        return self._files.content_rows.size
 
 
 class _Items(_ByContent[bytes]):
@@ -70,6 +73,9 @@ class _Items(_ByContent[bytes]):
 
     def values(self) -> Any:
         return self._files.hashes[self._files.item_rows].tolist()
+
+    def items(self) -> Any:
+        return list(zip(self, self.values(), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -220,7 +226,10 @@ class Catalog:
         return self.paths[content][0]
 
     def files_of(self, content: bytes) -> list[File]:
-        return [self.files[row] for row in self.files.rows_of(content)]
+        """Return the files of a content that it has."""
+        if rows := self.files.rows_of(content):
+            return [self.files[row] for row in rows]
+        raise KeyError(content)
 
     def file_at(self, path: str) -> File:
         """Return the file at a path. For an unknown path it is a neighbour in their order."""

@@ -78,7 +78,7 @@ def count_files(database: Database) -> FileCounts:
     sorts = {status: table.with_status(status) & ~hashed for status in STATUSES}
     sorts |= {kind: table.of_kind(kind) & hashed for kind in KINDS}
     files = Counter({sort: int(flags.sum()) for sort, flags in sorts.items()})
-    items = {kind: len(set(table.contents[sorts[kind]].tolist())) for kind in KINDS}
+    items = {kind: int(sorts[kind][table.item_rows].sum()) for kind in KINDS}
     return FileCounts(settings, files, items)
 
 

@@ -1,6 +1,7 @@
 """A library's files, held by column, since a million objects take seconds to make."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.arrays import stable_order
 from calib.core.media.kinds import KINDS, Kind
 
 Objects = NDArray[np.object_]
@@ -31,6 +33,7 @@ _NUMBERS = np.dtype(
     ]
 )
 _BLOCK = 10_000
+_KEY_BYTES = 8
 
 
 class File(NamedTuple):
@@ -52,6 +55,16 @@ class File(NamedTuple):
     width: int | None
     height: int | None
     ctime_ns: int | None
+
+
+class _ContentIndex(NamedTuple):
+    """The start of each file's content as a number, in rising order, and the row of that file.
+
+    It takes a fifth of a dictionary's time to build, and of its memory.
+    """
+
+    keys: memoryview
+    rows: memoryview
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,10 +106,10 @@ class FileTable(Sequence[File]):
     @overload
     def __getitem__(self, row: int) -> File: ...
     @overload
-    def __getitem__(self, row: slice) -> list[File]: ...
-    def __getitem__(self, row: int | slice) -> File | list[File]:
+    def __getitem__(self, row: slice | NDArray[np.intp]) -> list[File]: ...
+    def __getitem__(self, row: int | slice | NDArray[np.intp]) -> File | list[File]:
         columns: list[Any] = [self.paths, self.contents, self.hashes, self.numbers]
-        if isinstance(row, slice):
+        if isinstance(row, slice | np.ndarray):
             return list(map(self._file, *(column[row].tolist() for column in columns)))
         return self._file(*(column.item(row) for column in columns))
 
@@ -148,34 +161,51 @@ class FileTable(Sequence[File]):
         return np.asarray(self.numbers["status"][rows] == STATUSES.index(status))
 
     @cached_property
-    def last_rows(self) -> dict[bytes, int]:
-        """The row of each content's last file, in the order of their first files."""
+    def _content_index(self) -> _ContentIndex:
         rows = np.flatnonzero(self.numbers["read"])
-        return dict(zip(self.contents[rows].tolist(), rows.tolist(), strict=True))
+        keys = np.fromiter(self.contents[rows], f"S{_KEY_BYTES}", rows.size).view("<u8")
+        order = stable_order(keys)
+        return _ContentIndex(keys[order].astype(np.uint64).data, rows[order].data)
 
     @cached_property
     def identical(self) -> dict[int, list[int]]:
         """The rows of each content that has several files, by the last of them."""
-        earlier = self.numbers["read"].copy()
-        if earlier.sum() == len(self.last_rows):
-            return {}
-        earlier[np.fromiter(self.last_rows.values(), np.intp)] = False
-        rows: dict[int, list[int]] = {}
-        for row in np.flatnonzero(earlier).tolist():
-            rows.setdefault(self.last_rows[self.contents[row]], []).append(row)
-        return {last: [*others, last] for last, others in rows.items()}
+        keys, rows = map(np.asarray, self._content_index)
+        repeats = np.flatnonzero(keys[1:] == keys[:-1])
+        by_content: dict[bytes, list[int]] = {}
+        for row in np.union1d(rows[repeats], rows[repeats + 1]).tolist():
+            by_content.setdefault(self.contents[row], []).append(row)
+        return {same[-1]: same for same in by_content.values() if len(same) > 1}
 
     def rows_of(self, content: bytes) -> list[int]:
-        """Return the rows of a content's files."""
-        last = self.last_rows[content]
-        return self.identical.get(last) or [last]
+        """Return the rows of a content's files. There are none for an unknown content."""
+        keys, rows = self._content_index
+        key = int.from_bytes(content[:_KEY_BYTES], "little")
+        place = bisect_right(keys, key) - 1
+        while place >= 0 and keys[place] == key:
+            last = rows[place]
+            if self.contents[last] == content:
+                return self.identical.get(last) or [last]
+            place -= 1
+        return []
+
+    @cached_property
+    def content_rows(self) -> NDArray[np.intp]:
+        """The first row of each content."""
+        return np.flatnonzero(self.first_rows == np.arange(len(self)))
 
     @cached_property
     def item_rows(self) -> NDArray[np.intp]:
         """The first row of each content that has a hash."""
-        first = self.numbers["hashed"] & self.numbers["read"]
-        first[[row for rows in self.identical.values() for row in rows[1:]]] = False
-        return np.flatnonzero(first)
+        return self.content_rows[self.numbers["hashed"][self.content_rows]]
+
+    @cached_property
+    def first_rows(self) -> NDArray[np.intp]:
+        """For each file, the first row that has its content. It is -1 if it has none."""
+        first = np.where(self.numbers["read"], np.arange(len(self)), -1)
+        for rows in self.identical.values():
+            first[rows] = rows[0]
+        return first
 
     def to_arrays(self) -> list[NDArray[Any]]:
         """Pack the table into plain arrays for the cache: the numbers, and two for each column."""
@@ -228,7 +258,7 @@ def _pack_texts(texts: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.int
 
 
 def _unpack_texts(encoded: NDArray[np.uint8], lengths: NDArray[np.int32]) -> list[str]:
-    whole = encoded.tobytes().decode(errors="surrogatepass")
+    whole = str(encoded.data, errors="surrogatepass")
     texts = whole.split("\0")
     if len(texts) == lengths.size:
         return texts

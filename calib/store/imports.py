@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice, repeat
@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from calib.core.arrays import Numbers, stable_order
 from calib.core.media.kinds import Kind
 from calib.store.additions import forget_added
 from calib.store.database import Database, Settings, raise_revision, read_settings
@@ -109,48 +110,59 @@ def save_imported(database: Database, settings: Settings, imported: Imported) ->
     return sorted(added)
 
 
-# SQLite adds rows far faster in the order of their keys, and Python hands it neither bytes nor None
-# quickly. So these two sort their rows, and pass bytearrays and empty values.
-
-
 def _insert_files(connection: sqlite3.Connection, columns: Mapping[str, Any]) -> None:
-    files = zip(
-        _encoded(columns["path"]),
-        columns["kind"],
-        columns["mtime_ns"],
-        columns["content"],
-        (reason or "" for reason in columns["reason"]),
-        strict=True,
-    )
-    rows = (
-        (bytearray(path), kind, date, bytearray(content), reason)
-        for path, kind, date, content, reason in sorted(files)
-    )
-    _insert(connection, rows, into="INSERT INTO files", row="(?, ?, 0, ?, ?, nullif(?, ''), 0)")
+    paths = list(_encoded(columns["path"]))
+    order = np.array(sorted(range(len(paths)), key=paths.__getitem__), np.int64)
+    given = {name: columns[name] for name in ("kind", "mtime_ns", "content", "reason")}
+    zeros = [0] * len(paths)
+    given |= {"path": paths, "size": zeros, "ctime_ns": zeros}
+    _insert(connection, "INSERT INTO files", given, order=order)
 
 
 def _insert_fingerprints(
     connection: sqlite3.Connection, columns: Mapping[str, Any], settings: Settings
 ) -> None:
-    first_words = np.frombuffer(b"".join(columns["content"]), ">u8")[::4]
-    order = np.argsort(first_words)
-    recipes = map(settings.recipes.get, columns["kind"])
-    unordered = recipes, columns["content"], columns["hash"], columns["seconds"]
-    ordered = (np.fromiter(column, object, order.size)[order] for column in unordered)
-    rows = (
-        (recipe, bytearray(content), bytearray(value or b""), "" if seconds is None else seconds)
-        for recipe, content, value, seconds in zip(*ordered, strict=True)
-    )
-    into = "REPLACE INTO fingerprints (recipe, content, hash, seconds)"
-    _insert(connection, rows, into=into, row="(?, ?, nullif(?, x''), nullif(?, ''))")
+    contents = columns["content"]
+    first_words = np.fromiter(contents, "S8", len(contents)).view(">u8")
+    given = {
+        "recipe": list(map(settings.recipes.get, columns["kind"])),
+        "content": contents,
+        "hash": [value or None for value in columns["hash"]],
+        "seconds": columns["seconds"],
+    }
+    order = stable_order(first_words.astype(np.uint64))
+    _insert(connection, "REPLACE INTO fingerprints", given, order=order)
 
 
 def _insert(
-    connection: sqlite3.Connection, rows: Iterator[Sequence[object]], *, into: str, row: str
+    connection: sqlite3.Connection, into: str, columns: Mapping[str, list[Any]], *, order: Numbers
 ) -> None:
-    """Insert many rows with each statement, which is quicker than `executemany`."""
-    while some := list(islice(rows, _ROWS_AT_ONCE)):
-        connection.execute(f"{into} VALUES {','.join([row] * len(some))}", [*chain(*some)])
+    """Insert the rows in that `order`. SQLite adds them far faster in the order of their keys.
+
+    Most of the time goes on handing values over. So each statement has many rows, and a column
+    that is the same in all rows is given once.
+    """
+    if not order.size:
+        return
+    constant = {
+        name: cells[0]
+        for name, cells in columns.items()
+        if name != "content" and cells[0] == cells[-1] and cells.count(cells[0]) == len(cells)
+    }
+    varying = [name for name in columns if name not in constant]
+    ordered = (_to_bind(columns[name], order) for name in varying)
+    cells = chain.from_iterable(zip(*ordered, strict=True))
+    head = f"{into} ({', '.join([*constant, *varying])}) SELECT {'?, ' * len(constant)} * FROM"
+    row = f"({', '.join('?' * len(varying))})"
+    while some := list(islice(cells, _ROWS_AT_ONCE * len(varying))):
+        rows = ", ".join([row] * (len(some) // len(varying)))
+        connection.execute(f"{head} (VALUES {rows})", [*constant.values(), *some])
+
+
+def _to_bind(column: list[Any], order: Numbers) -> Iterable[Any]:
+    """Put a column in order. Python hands SQLite a bytearray far faster than it does bytes."""
+    cells = np.fromiter(column, object, len(column))[order]
+    return map(bytearray, cells) if set(map(type, column)) == {bytes} else cells
 
 
 def _encoded(paths: Iterable[str]) -> Iterator[bytes]:

@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 import calib
 from calib.collection import ingest
 from calib.collection.keep_priority import Level
+from calib.core.arrays import stable_order
 from calib.core.metrics.distances import packed
 from calib.core.metrics.pictures import ImageMetric
 from calib.execution.executor import Local
@@ -28,7 +29,6 @@ from calib.search.equal_hashes import first_alike
 from calib.search.hamming.index import HammingIndex
 from calib.search.image.brute_force import BruteForceIndex
 from calib.search.video import matching
-from calib.stats.draws import stable_order
 from calib.store import schema, stored_files
 from calib.store.cache import Cache
 from calib.store.catalog import read_catalog
