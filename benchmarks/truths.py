@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 
 import calib
-from calib.io.csv_files import read_rows
+from calib.io.user_tables import UserTable
 
 PRECISION = 0.95
 
 
 def read_groups(folder: Path) -> dict[str, str]:
     """Each file's group, from a `truth.csv` whose paths start with `media/`."""
-    rows = read_rows(folder / "truth.csv", {"path": (), "group": ()})
+    rows = UserTable.of(folder / "truth.csv").rows({"path": (), "group": ()})
     return {path.removeprefix("media/"): group for _, (path, group) in rows}
 
 
 def read_sources(folder: Path) -> dict[str, str]:
     """Each file's `source` in `truth.csv`, such as the edit that made it. Empty if it has none."""
-    rows = read_rows(folder / "truth.csv", {"path": ()}, optional=["source"])
+    rows = UserTable.of(folder / "truth.csv").rows({"path": ()}, optional=["source"])
     return {path.removeprefix("media/"): source for _, (path, source) in rows}
 
 

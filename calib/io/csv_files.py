@@ -4,8 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress, islice, tee
-from operator import itemgetter
+from itertools import compress, islice, repeat, tee
+from operator import attrgetter, itemgetter
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,12 +18,15 @@ if TYPE_CHECKING:
 
 # Maps each column's usual name to its other spellings.
 Columns = Mapping[str, Sequence[str]]
+_NumberedRows = tuple[Sequence[int], Sequence[list[str]]]
 
 NO_COLUMNS: Columns = {}
 PATH_COLUMNS = ("file", "filename", "filepath", "image", "imagepath", "fullpath")
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 50
 _LONGEST_HEADER = 100_000
+# Rows are read in blocks of about this many characters, so that long rows need little memory.
+_BLOCK_CHARACTERS = 25_000
 # The columns of calib's tables that hold a path.
 _HOLDING_PATHS = ("path", "a", "b", "match", "query")
 # What psql prints under the header, and under the last row.
@@ -38,15 +41,26 @@ class _Header(NamedTuple):
     keys: list[str]
 
 
-def read_rows(
+class Block(NamedTuple):
+    """Some rows of a table: their `numbers`, and their cells by column."""
+
+    numbers: Sequence[int]
+    columns: Sequence[Sequence[str]]
+
+    def rows(self) -> Iterator[tuple[int, tuple[str, ...]]]:
+        """Yield each row's number and its cells."""
+        return zip(self.numbers, zip(*self.columns, strict=True), strict=True)
+
+
+def read_blocks(
     table: Path,
     columns: Columns,
     *,
     optional: Sequence[str] = (),
     last_resort: Columns = NO_COLUMNS,
     limit: int = MAX_TABLE_BYTES,
-) -> Iterator[tuple[int, list[str]]]:
-    """Yields each row's line number and its cells in `columns`, then in `optional`.
+) -> Iterator[Block]:
+    """Yields the rows in blocks, with their line numbers and the `columns`, then the `optional`.
 
     `columns` maps each name to its other spellings, and `last_resort` to those that serve where
     none of these is there. Bytes that are not UTF-8 pass through as they do in file names.
@@ -54,46 +68,88 @@ def read_rows(
     remedy = 'Check the path; from a spreadsheet, save the table as "CSV UTF-8".'
     top_lines, lines = tee(export_lines(table, remedy, limit=limit))
     widest = {name: [*others, *last_resort.get(name, ())] for name, others in columns.items()}
-    delimiter, header_lines, header = _find_header(table, top_lines, widest)
+    header = _find_header(table, top_lines, widest)
     del top_lines  # or it would hold on to every line
-    places = [
-        column_place(table, header, [[name], columns[name], widest[name]]) for name in columns
-    ]
-    # Each row gains an empty last cell, which stands for the optional columns that are absent.
-    places += [header.index(name) if name in header else len(header) for name in optional]
-    cells_of = itemgetter(*places)
-    first = places[0]
-    # Nearly every row has a cell for each column, and begins like neither a comment nor the header.
-    is_unusual = re.compile(rf"\s*$|#|[\W_]*{'[^a-z0-9]*'.join(header[first][:3])}", re.I).match
-    reader = csv.reader(
-        islice(lines, header_lines, None), delimiter=delimiter, skipinitialspace=True
-    )
-    next_number = header_lines + 1
-    try:
-        for row in reader:
-            number = next_number
-            next_number = header_lines + reader.line_num + 1  # a quoted cell may span lines
-            if len(row) == len(header) and not is_unusual(row[first]) and row[0][:1] != "#":
-                row.append("")
-                yield number, [*map(str.strip, cells_of(row))]
-                continue
-            if not "".join(row).strip() or _is_comment(row):
-                continue
-            if len(row) < len(header) and re.search("[\r\n]", row[-1]):
-                raise BadInput(f"{table}, row {number}: a quote is never closed. Close it.")
-            if "".join(row[len(header) :]).strip():
-                raise BadInput(
-                    f"{table}, row {number}: there are more cells than the header has. "
-                    f"Put a name that contains {delimiter!r} in double quotes."
-                )
-            row += [""] * (len(header) + 1 - len(row))
-            repeats_header = column_key(row[first]) == header[first] and all(
-                column_key(cell) == name for cell, name in zip(row, header, strict=False)
+    keys = header.keys
+    places = [column_place(table, keys, [[name], columns[name], widest[name]]) for name in columns]
+    # An empty last column stands for the optional ones that are absent.
+    places += [keys.index(name) if name in keys else len(keys) for name in optional]
+    for numbers, rows in _split_lines(table, lines, header):
+        if not _are_all_data(rows, header, first=places[0]):
+            numbers, rows = _data_among(table, numbers, rows, header=header, first=places[0])
+        if rows:
+            cells = [*zip(*rows, strict=True), ()]
+            stripped = {place: list(map(str.strip, cells[place])) for place in {*places}}
+            stripped[len(keys)] = [""] * len(rows)
+            yield Block(numbers, [stripped[place] for place in places])
+
+
+def _split_lines(table: Path, lines: Iterator[str], header: _Header) -> Iterator[_NumberedRows]:
+    """Yield the rows under the header in blocks. The rows before a fault come before its error."""
+    below = islice(lines, header.lines, None)
+    reader = csv.reader(below, delimiter=header.delimiter, skipinitialspace=True)
+    # A quoted cell may span lines, so each row comes with the count of lines up to its end.
+    counted = zip(reader, map(attrgetter("line_num"), repeat(reader)), strict=False)
+    first_number = next_number = header.lines + 1
+    rows_at_once = 1
+    while True:
+        block: list[tuple[list[str], int]] = []
+        fault = None
+        try:
+            block.extend(islice(counted, rows_at_once))
+        except (csv.Error, BadInput) as error:
+            fault = error
+        if block:
+            rows, ends = zip(*block, strict=True)
+            *numbers, next_number = next_number, *map(first_number.__add__, ends)
+            yield numbers, rows
+            row_length = len(",".join(rows[-1])) + 1
+            rows_at_once = min(2 * rows_at_once, _BLOCK_CHARACTERS // row_length + 1)
+        if isinstance(fault, csv.Error):
+            raise BadInput(f"{table}, row {next_number}: {fault}. Check its quotes.") from fault
+        if fault:
+            raise fault
+        if not block:
+            return
+
+
+def _are_all_data(rows: Sequence[list[str]], header: _Header, *, first: int) -> bool:
+    """Whether every row has a cell for each column, and begins like neither comment nor header.
+
+    Nearly all rows do. `first` is the place of a column that no row of data leaves empty.
+    """
+    if set(map(len, rows)) != {len(header.keys)}:
+        return False
+    like_header = "[^a-z0-9]*".join(header.keys[first][:3])
+    # No cell holds a zero byte, so one search serves for all of them.
+    unusual = re.compile(rf"\0(?:\s*\0|#|(?:[^\w\0]|_)*{like_header})", re.IGNORECASE)
+    firsts = "\0".join(["", *map(itemgetter(first), rows), ""])
+    leftmost = "\0".join(["", *map(itemgetter(0), rows)])
+    return not unusual.search(firsts) and "\0#" not in leftmost
+
+
+def _data_among(
+    table: Path, numbers: Sequence[int], rows: Sequence[list[str]], *, header: _Header, first: int
+) -> _NumberedRows:
+    """Drop the blank rows, the comments and any repeated header. Give the rest the full width."""
+    keys = header.keys
+    data_numbers = []
+    data = []
+    for number, row in zip(numbers, rows, strict=True):
+        if not "".join(row).strip() or _is_comment(row):
+            continue
+        if len(row) < len(keys) and re.search("[\r\n]", row[-1]):
+            raise BadInput(f"{table}, row {number}: a quote is never closed. Close it.")
+        if "".join(row[len(keys) :]).strip():
+            raise BadInput(
+                f"{table}, row {number}: there are more cells than the header has. "
+                f"Put a name that contains {header.delimiter!r} in double quotes."
             )
-            if not repeats_header:
-                yield number, [row[place].strip() for place in places]
-    except csv.Error as error:
-        raise BadInput(f"{table}, row {next_number}: {error}. Check its quotes.") from error
+        cells = row[: len(keys)] + [""] * (len(keys) - len(row))
+        if column_key(cells[first]) != keys[first] or list(map(column_key, cells)) != keys:
+            data_numbers.append(number)
+            data.append(cells)
+    return data_numbers, data
 
 
 def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -25,9 +25,9 @@ def read_dates(file: Path, listed: HashList, videos: Container[str]) -> dict[str
     """
     # For each video, the place of the first row that has each text.
     texts = defaultdict[str, dict[str, int]](dict)
-    for place, row in enumerate(listed.rows):
-        if row.date and row.path in videos:
-            texts[row.path].setdefault(row.date, place)
+    for place, (path, date) in enumerate(zip(listed.paths, listed.dates, strict=True)):
+        if date and path in videos:
+            texts[path].setdefault(date, place)
     known = _nanoseconds({text for places in texts.values() for text in places})
     dates = {}
     problems = []

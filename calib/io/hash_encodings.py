@@ -4,6 +4,7 @@ import base64
 import math
 import re
 import statistics
+import string
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -23,6 +24,7 @@ _FORMS = {
     "base64": re.compile(r"((?:[\w+/-]{4})*(?:[\w+/-]{2}(?:==)?|[\w+/-]{3}=?)?)", re.ASCII),
     "integer": re.compile(r"\+?(-?[0-9]{1,1300})"),
 }
+_DIGITS = {"hex": string.hexdigits.encode(), "binary": b"01"}
 _FORMATTED_NUMBER = re.compile(r"[-−(]?[0-9][0-9.,\s]*[-)]?")
 _NAMES = {
     "hex": "hexadecimal",
@@ -70,7 +72,7 @@ def decode_hashes(
     """
     # 'text and ="text" are how people stop a spreadsheet from making numbers of them.
     texts = [cell.removeprefix("=").strip("'\"") for cell in cells]
-    filled = [text for text in texts if text]
+    filled = list(filter(None, texts))
     if not filled:
         raise BadInput(f"{file} holds no hashes. Add a path and a hash for each picture.")
     sample = filled[:: math.ceil(len(filled) / _SAMPLED)]
@@ -95,9 +97,11 @@ def round_up(number: int, multiple: int) -> int:
     return math.ceil(number / multiple) * multiple
 
 
-def _without_prefixes(column: _Column, encoding: str) -> list[str]:
+def _without_prefixes(column: _Column, encoding: str) -> Sequence[str]:
     """Take the digits out of each cell, and refuse the cells that are not in this encoding."""
     form = _FORMS[encoding]
+    if encoding in _DIGITS and _has_only(column.texts, _DIGITS[encoding]):
+        return column.texts
     digits = []
     problems = []
     for place, text in enumerate(column.texts):
@@ -113,6 +117,10 @@ def _without_prefixes(column: _Column, encoding: str) -> list[str]:
             digits.append("")
     refuse_if_any(column.file, problems, _AS_TEXT)
     return digits
+
+
+def _has_only(texts: Sequence[str], characters: bytes) -> bool:
+    return not "".join(texts).encode("ascii", "replace").translate(None, characters)
 
 
 def _padded(digits: Sequence[str], length: int) -> list[str]:
@@ -170,7 +178,7 @@ def _is_binary(sample: Sequence[str]) -> bool:
 
 def _decode_digits(column: _Column, encoding: str) -> Decoded:
     """Read hex or binary digits. Every hash must have as many of them."""
-    lengths = Counter(len(text) for text in column.texts if text)
+    lengths = Counter(map(len, filter(None, column.texts)))
     length = lengths.most_common(1)[0][0]
     if len(lengths) > 1:
         odd = [

@@ -1,10 +1,12 @@
 """Reads paths and hashes from a table, or from JSON."""
 
 import math
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from calib.core.recipes.inputs import is_frame_list
 from calib.errors import BadInput
 from calib.io.csv_files import PATH_COLUMNS, column_key
 from calib.io.json_entries import read_entries
-from calib.io.paths import is_tidy, listed_path
+from calib.io.paths import are_tidy, listed_path
 from calib.io.problems import NOTHING_IMPORTED, refuse_if_any
 from calib.io.user_tables import UserTable, cell_text
 from calib.text.commands import option
@@ -28,56 +30,56 @@ _SHAPES = (
 # A list of numbers no larger than this is one hash's bits or bytes, or an embedding.
 _LARGEST_BYTE = 255
 
-
-class HashRow(NamedTuple):
-    """One row of a table, or entry of JSON. `time`, `frame` and `date` are empty if not given.
-
-    An entry with a list of hashes has a row for each, which is `in_list`.
-    """
-
-    number: int
-    path: str
-    hash: str
-    time: str
-    frame: str
-    date: str
-    in_list: bool
-
-
+# One row of a table, or entry of JSON, with a value for each column of a `HashList`.
 _Fields = tuple[int, str, str, str, str, str, bool]
 
 
-class HashList(NamedTuple):
-    """The rows of a list of hashes. `unit` is what a message calls one: "row" or "entry"."""
+@dataclass(frozen=True)
+class HashList:
+    """The rows of a list of hashes, by column. `unit` is what a message calls one: row or entry.
 
-    rows: list[HashRow]
+    A row's time, frame and date are empty if not given. An entry with a list of hashes has a row
+    for each, which is `in_list`.
+    """
+
     unit: str
+    numbers: "array[int]" = field(default_factory=lambda: array("q"))
+    paths: list[str] = field(default_factory=list)
+    hashes: list[str] = field(default_factory=list)
+    times: list[str] = field(default_factory=list)
+    frames: list[str] = field(default_factory=list)
+    dates: list[str] = field(default_factory=list)
+    in_list: bytearray = field(default_factory=bytearray)
+
+    def extend(self, columns: Iterable[Iterable[Any]]) -> None:
+        """Add some rows, which are given by column."""
+        _unit, *held = vars(self).values()
+        for column, cells in zip(held, columns, strict=True):
+            column.extend(cells)
 
     def where(self, place: int) -> str:
         """Name the row at that place in the list, as its file numbers it."""
-        return f"{self.unit} {self.rows[place].number}"
+        return f"{self.unit} {self.numbers[place]}"
 
 
 def read_hash_list(table: UserTable, root: Path) -> HashList:
     """Read the rows and tidy their paths. The hashes stay text."""
     file = table.file
-    unit = "entry" if table.is_json else "row"
-    read = _from_json if table.is_json else _from_rows
-    rows = []
+    listed = _from_json(table) if table.is_json else _from_rows(table)
+    paths = listed.paths
     problems = []
-    for row in map(HashRow._make, read(table)):
-        try:
-            if not is_tidy(row.path):
-                row = row._replace(path=listed_path(row.path, root))
-            rows.append(row)
-        except ValueError as error:
-            problems.append(f"{unit} {row.number}: {error}")
+    if not are_tidy(paths):
+        for place, written in enumerate(paths):
+            try:
+                paths[place] = listed_path(written, root)
+            except ValueError as error:
+                problems.append(f"{listed.where(place)}: {error}")
     refuse_if_any(file, problems, NOTHING_IMPORTED)
-    if "date" in table.names and not any(row.date for row in rows):
+    if "date" in table.names and not any(listed.dates):
         raise BadInput(
             f"{file} has no column `{table.names['date']}` with dates in it. Check its name."
         )
-    return HashList(rows, unit)
+    return listed
 
 
 def encoding_of(table: UserTable) -> str | None:
@@ -115,26 +117,36 @@ def _date_columns(table: UserTable) -> tuple[str, ...]:
     return (column_key(table.names["date"]),) if "date" in table.names else _DATE_COLUMNS
 
 
-def _from_rows(table: UserTable) -> Iterator[_Fields]:
-    """Yield the fields of each `HashRow` of a table."""
-    first_frame = len(_COLUMNS) + len(_TIME_COLUMNS)
-    first_date = first_frame + len(_FRAME_COLUMNS)
+def _from_rows(table: UserTable) -> HashList:
+    """Read the rows of a table as they are written."""
+    first_date = len(_TIME_COLUMNS) + len(_FRAME_COLUMNS)
     optional = _TIME_COLUMNS + _FRAME_COLUMNS + _date_columns(table)
-    for number, cells in table.rows(_COLUMNS, optional=optional):
-        time = frame = date = ""
-        if any(cells[2:]):
-            time = _first_filled(cells[2:first_frame])
-            frame = _first_filled(cells[first_frame:first_date])
-            date = _first_filled(cells[first_date:])
-        yield number, cells[0], cells[1], time, frame, date, False
+    listed = HashList("row")
+    for numbers, (paths, hashes, *others) in table.blocks(_COLUMNS, optional=optional):
+        times = _first_filled(others[: len(_TIME_COLUMNS)])
+        frames = _first_filled(others[len(_TIME_COLUMNS) : first_date])
+        dates = _first_filled(others[first_date:])
+        listed.extend([numbers, paths, hashes, times, frames, dates, bytes(len(paths))])
+    return listed
 
 
-def _first_filled(cells: Sequence[str]) -> str:
-    return next(filter(None, cells), "")
+def _first_filled(columns: Sequence[Sequence[str]]) -> Sequence[str]:
+    """Return for each row its first cell that is not empty, if it has one."""
+    filled = [column for column in columns if column.count("") < len(column)]
+    if len(filled) < 2:
+        return filled[0] if filled else columns[0]
+    return [next(filter(None, cells), "") for cells in zip(*filled, strict=True)]
 
 
-def _from_json(table: UserTable) -> Iterator[_Fields]:
-    """Yield the fields of each `HashRow` of a JSON file."""
+def _from_json(table: UserTable) -> HashList:
+    """Read the entries of a JSON file as they are written."""
+    listed = HashList("entry")
+    if rows := list(_json_rows(table)):
+        listed.extend(zip(*rows, strict=True))
+    return listed
+
+
+def _json_rows(table: UserTable) -> Iterator[_Fields]:
     file = table.file
     columns = [(name, *others) for name, others in table.spellings(_COLUMNS).items()]
     columns += [_TIME_COLUMNS, _FRAME_COLUMNS, _date_columns(table)]

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
+from array import array
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
-from itertools import count, repeat
+from itertools import compress, count, repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calib.core.arrays import Numbers
 from calib.core.media.kinds import KINDS, Kind
@@ -59,19 +61,43 @@ class LabelTable(NamedTuple):
 class TruthRows(NamedTuple):
     """The rows of a `path,group` table, by column: their `numbers`, and their cells."""
 
-    numbers: list[int]
+    numbers: Sequence[int]
     paths: list[str]
     groups: list[str]
 
     @classmethod
     def read(cls, given: UserTable) -> "TruthRows":
-        rows = cls([], [], [])
-        columns = {"path": PATH_COLUMNS, "group": ("groupid", "cluster")}
-        for number, (path, group) in given.rows(columns):
-            rows.numbers.append(number)
-            rows.paths.append(path)
-            rows.groups.append(group)
-        return rows
+        numbers = array("q")
+        paths: list[str] = []
+        groups: list[str] = []
+        for block in given.blocks({"path": PATH_COLUMNS, "group": ("groupid", "cluster")}):
+            numbers.extend(block.numbers)
+            paths += block.columns[0]
+            groups += block.columns[1]
+        return cls(numbers, paths, groups)
+
+    def take(self, places: Sequence[int]) -> "TruthRows":
+        """Keep the rows at these places."""
+        return TruthRows(*([column[place] for place in places] for column in self))
+
+
+class _Groups(NamedTuple):
+    """The groups that a table gives a library's files.
+
+    Most rows need no check, and their text lies in `plain`, at the file's first row in the catalog.
+    The rest are `checked`, by content.
+    """
+
+    files: FileTable
+    plain: NDArray[Any]
+    checked: dict[bytes | None, str]
+
+    def of(self, content: bytes | None) -> str | None:
+        """Return a content's group, if it has one."""
+        if content is None or content in self.checked:
+            return self.checked.get(content)
+        group = _normalised(self.plain[self.files.rows_of(content)[0]])
+        return None if group in _NO_GROUP else group
 
 
 class _LabelRow(NamedTuple):
@@ -237,7 +263,7 @@ def read_truth(given: UserTable, catalog: Catalog) -> Callable[[str, str], bool]
                 f"{given.file} lists no {files[0].kind} files, so it cannot answer for {a}. Add "
                 "them."
             )
-        first, second = (groups.get(file.content) for file in files)
+        first, second = (groups.of(file.content) for file in files)
         return first is not None and first == second
 
     return same
@@ -270,17 +296,15 @@ def groups_by_content(
     return groups
 
 
-def _read_groups(given: UserTable, catalog: Catalog) -> tuple[dict[bytes | None, str], list[Kind]]:
-    """Return the group of each content that has one, and the kinds of file that the table lists."""
+def _read_groups(given: UserTable, catalog: Catalog) -> tuple[_Groups, list[Kind]]:
+    """Return the groups of the library's files, and the kinds of file that the table lists."""
     table = given.file
     rows = TruthRows.read(given)
     places = _catalog_rows(rows.paths, table, catalog)
     unknown = [
         _unknown_path(rows.numbers[n], rows.paths[n]) for n in np.flatnonzero(places < 0).tolist()
     ]
-    # An unknown path has the place -1, and so gets the None.
-    contents = np.append(catalog.files.contents, None)[places].tolist()  # type: ignore[call-overload]
-    groups = groups_by_content(table, rows, contents)
+    groups = _groups_of_files(table, rows, places=places, files=catalog.files)
     if not any(rows.groups) and not unknown:
         raise BadInput(f"{table} holds no groups. Add a `path,group` row for each file.")
 
@@ -293,6 +317,21 @@ def _read_groups(given: UserTable, catalog: Catalog) -> tuple[dict[bytes | None,
     elif unknown:
         warn(f"{table} covers the library and more: {summarise(unknown)}.")
     return groups, covered
+
+
+def _groups_of_files(table: Path, rows: TruthRows, *, places: Numbers, files: FileTable) -> _Groups:
+    """Check the rows' groups. `places` has the place of each row's file in `files`, or -1."""
+    first_rows = np.append(files.first_rows, -1)[places]
+    is_known = first_rows >= 0
+    is_only_row = np.bincount(first_rows + 1)[first_rows + 1] == 1
+    is_plain = is_known & is_only_row
+    for test in (str.isascii, str.isalnum):
+        is_plain &= np.fromiter(map(test, rows.groups), np.bool_, places.size)
+    plain = np.zeros(len(files), np.dtypes.StringDType())
+    plain[first_rows[is_plain]] = list(compress(rows.groups, is_plain.tolist()))
+    to_check = np.flatnonzero(is_known & ~is_plain)
+    contents = files.contents[first_rows[to_check]].tolist()
+    return _Groups(files, plain, groups_by_content(table, rows.take(to_check.tolist()), contents))
 
 
 def _coverage(files: FileTable, listed_rows: Numbers) -> tuple[list[Kind], int]:
@@ -308,8 +347,14 @@ def _coverage(files: FileTable, listed_rows: Numbers) -> tuple[list[Kind], int]:
 def _catalog_rows(cells: list[str], table: Path, catalog: Catalog) -> Numbers:
     """Return the row of each cell's file in the catalog, or -1."""
     rows = dict(zip(catalog.files.paths.tolist(), count(), strict=False))
-    paths = resolve(cells, table=table, root=catalog.settings.root, paths=rows)
-    return np.fromiter(map(rows.get, map(paths.get, cells), repeat(-1)), np.int64, len(cells))
+    root = catalog.settings.root
+    places = np.full(len(cells), -1)
+    if table.parent.resolve() == root:  # a cell that is a path of the library has no other reading
+        places = np.fromiter(map(rows.get, cells, repeat(-1)), np.int64, len(cells))
+    others = list(compress(cells, (places < 0).tolist()))
+    paths = resolve(others, table=table, root=root, paths=rows)
+    places[places < 0] = list(map(rows.get, map(paths.get, others), repeat(-1)))
+    return places
 
 
 def read_accepted(given: UserTable, root: Path, paths: Collection[str]) -> set[frozenset[str]]:

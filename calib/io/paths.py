@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from calib.errors import BadInput
 from calib.io.problems import NOT_UTF8
 
 _SAMPLE_SIZE = 200
-_TIDY = re.compile(r"/?(?:[^./\\\0][^/\\\0]*+/)*+[^./\\\0][^/\\\0]*+").fullmatch
+# Among paths that each stand between two zero bytes, these mark one that may need tidying.
+_UNTIDY = ("\\", "//", "/.", "/\0", "\0.", "\0\0")
 
 
 def has_stray_bytes(cell: str) -> bool:
@@ -102,9 +103,12 @@ def _folded(location: str) -> str:
     return unicodedata.normalize("NFKC", location).casefold()
 
 
-def is_tidy(written: str) -> bool:
-    """Say whether a path plainly needs neither tidying nor a check of its bytes."""
-    return written.isascii() and _TIDY(written) is not None
+def are_tidy(written: Sequence[str]) -> bool:
+    """Say whether all the paths plainly need neither tidying nor a check of their bytes."""
+    joined = "\0".join(["", *written, ""])
+    if joined.count("\0") != len(written) + 1 or has_stray_bytes(joined):
+        return False
+    return not any(mark in joined for mark in _UNTIDY)
 
 
 def tidy_path(written: str) -> str:

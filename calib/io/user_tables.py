@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
 from calib.core.paths import PathLike, absolute
 from calib.core.text_files import MAX_TABLE_BYTES
 from calib.errors import BadInput
-from calib.io.csv_files import NO_COLUMNS, Columns, column_key, column_place, read_rows
+from calib.io.csv_files import NO_COLUMNS, Block, Columns, column_key, column_place, read_blocks
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,32 +71,45 @@ class UserTable:
                 spellings[usual] = others
         return spellings
 
-    def rows(
+    def blocks(
         self,
         columns: Columns,
         *,
         optional: Sequence[str] = (),
         last_resort: Columns = NO_COLUMNS,
         limit: int = MAX_TABLE_BYTES,
-    ) -> Iterator[tuple[int, list[str]]]:
-        """Yield each row's number and its cells as text, as `read_rows` does.
-
-        A frame's rows count from 1.
-        """
+    ) -> Iterator[Block]:
+        """Yield the rows in blocks of text, as `read_blocks` does. A frame's rows count from 1."""
         if self.frame is None:
             if self.names.keys() & last_resort.keys():
                 last_resort = NO_COLUMNS
             spellings = self.spellings(columns)
-            return read_rows(
+            return read_blocks(
                 self.file, spellings, optional=optional, last_resort=last_resort, limit=limit
             )
-        cells = self.values(columns, optional=optional, last_resort=last_resort)
-        return ((number, list(map(cell_text, row))) for number, row in cells)
+        empty = [""] * len(self.frame)
+        texts = [
+            empty if cells is None else list(map(cell_text, cells))
+            for cells in self._frame_columns(columns, optional, last_resort)
+        ]
+        return iter([Block(range(1, len(self.frame) + 1), texts)])
+
+    def rows(self, columns: Columns, **options: Any) -> Iterator[tuple[int, tuple[str, ...]]]:
+        """Yield each row's number and its cells as text. The options are those of `blocks`."""
+        return chain.from_iterable(map(Block.rows, self.blocks(columns, **options)))
 
     def values(
         self, columns: Columns, *, optional: Sequence[str] = (), last_resort: Columns = NO_COLUMNS
     ) -> Iterator[tuple[int, tuple[Any, ...]]]:
         """Yield the number of each row of a frame and its cells as they are, or None if missing."""
+        found = self._frame_columns(columns, optional, last_resort)
+        filled = (repeat(None) if cells is None else cells for cells in found)
+        return enumerate(zip(*filled, strict=False), start=1)
+
+    def _frame_columns(
+        self, columns: Columns, optional: Sequence[str], last_resort: Columns
+    ) -> list[list[Any] | None]:
+        """Return the cells of each of those columns of the frame, or None if it has no such one."""
         assert self.frame is not None
         frame = self.frame
         header = [column_key(str(name)) for name in frame.columns]
@@ -109,11 +123,7 @@ class UserTable:
                 )
             places.append(column_place(self.file, header, [[name], others, widest]))
         places += [header.index(name) if name in header else None for name in optional]
-        cells = [
-            [None] * len(frame) if place is None else _cells(frame.iloc[:, place])
-            for place in places
-        ]
-        return enumerate(zip(*cells, strict=True), start=1)
+        return [None if place is None else _cells(frame.iloc[:, place]) for place in places]
 
 
 def _with_index_columns(frame: Any) -> "pd.DataFrame":

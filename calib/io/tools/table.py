@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence
+from itertools import compress, count
 from pathlib import Path, PurePosixPath
 
 from calib.core.media.kinds import KINDS, NOUNS, kind_by_name
@@ -39,11 +40,11 @@ def read(request: Request, maker: str = "imported", unpad: Unpad | None = None) 
     file = request.file
     named = _claimed_recipe(request.recipe, maker) if request.recipe else None
     listed = read_hash_list(request.table, request.root)
-    if not listed.rows and (request.adding or request.table.in_memory):
+    if not listed.paths and (request.adding or request.table.in_memory):
         return _no_files(named or recipe_named(f"{maker}-{_USUAL_BITS}"))
     decoded = decode_hashes(
         file,
-        [row.hash for row in listed.rows],
+        listed.hashes,
         listed.where,
         encoding=request.encoding or encoding_of(request.table),
         bits=named.metric.bits if named else None,
@@ -59,16 +60,20 @@ def read(request: Request, maker: str = "imported", unpad: Unpad | None = None) 
     is_for_frames = recipe.kind == "video"
     kind = request.kind or (recipe.kind if is_for_frames else None)
     videos = _rows_of_lists(listed)
-    if not videos and maker == "imported":
+    hashes = dict(zip(listed.paths, values, strict=True))
+    repeats_paths = len(hashes) < len(values)
+    if not videos and maker == "imported" and kind != "image" and (kind or repeats_paths):
         videos = _rows_of_videos(listed, values, kind)
     if named:
-        _note_unused(file, named, videos=len(videos), paths=len({row.path for row in listed.rows}))
-    hashes = _picture_hashes(file, listed, values, videos=videos)
+        _note_unused(file, named, videos=len(videos), paths=len(hashes))
+    if repeats_paths:
+        _require_one_hash_each(file, listed, values, videos=videos)
     seconds = {}
     for path, places in videos.items():
         frames = {place: value for place in places if (value := values[place])}
         times, are_seconds = _frame_times(file, listed, list(frames))
         fingerprint = imported_frames(list(zip(times, frames.values(), strict=True)), bits=bits)
+        del hashes[path]  # the videos come after the pictures
         hashes[path] = fingerprint.tobytes() or None
         if are_seconds and (length := seconds_of(fingerprint)):
             seconds[path] = length
@@ -119,26 +124,22 @@ def _require_possible(file: Path, listed: HashList, values: Hashes, *, recipe: R
             )
 
 
-def _picture_hashes(
+def _require_one_hash_each(
     file: Path, listed: HashList, values: Hashes, *, videos: Container[str]
-) -> dict[str, bytes | None]:
-    """Return the one hash of each path that is not among the `videos`."""
-    hashes: dict[str, bytes | None] = {}
-    clashing = [
-        row
-        for row, value in zip(listed.rows, values, strict=True)
-        if row.path not in videos and hashes.setdefault(row.path, value) != value
-    ]
-    if clashing:
-        first = {row.path: row.number for row in reversed(listed.rows)}
-        units = "rows" if listed.unit == "row" else "entries"
-        problems = [
-            f"{units} {first[row.path]} and {row.number} give {row.path!r} different hashes"
-            for row in clashing
-        ]
-        remedy = f"For the frames of videos, add {option('kind', 'video')}. {NOTHING_IMPORTED}"
-        refuse_if_any(file, problems, remedy)
-    return hashes
+) -> None:
+    """Refuse a path with different hashes, unless it is among the `videos`."""
+    units = "rows" if listed.unit == "row" else "entries"
+    numbers = listed.numbers
+    first_places: dict[str, int] = {}
+    problems = []
+    for place, path in enumerate(listed.paths):
+        first = first_places.setdefault(path, place)
+        if values[first] != values[place] and path not in videos:
+            problems.append(
+                f"{units} {numbers[first]} and {numbers[place]} give {path!r} different hashes"
+            )
+    remedy = f"For the frames of videos, add {option('kind', 'video')}. {NOTHING_IMPORTED}"
+    refuse_if_any(file, problems, remedy)
 
 
 def _note_unused(file: Path, named: Recipe, *, videos: int, paths: int) -> None:
@@ -179,9 +180,8 @@ def _recipe_of_width(file: Path, width: int, *, maker: str, named: Recipe | None
 def _rows_of_lists(listed: HashList) -> Mapping[str, list[int]]:
     """Return the places of the rows of each path that was given with a list of hashes."""
     rows = defaultdict(list)
-    for place, row in enumerate(listed.rows):
-        if row.in_list:
-            rows[row.path].append(place)
+    for place in compress(count(), listed.in_list):
+        rows[listed.paths[place]].append(place)
     return rows
 
 
@@ -190,17 +190,13 @@ def _rows_of_videos(listed: HashList, values: Hashes, kind: str | None) -> Mappi
 
     One hash for a whole video has a distance, as a picture's does, and is kept as one.
     """
-    if kind == "image" or (not kind and len({row.path for row in listed.rows}) == len(values)):
-        return {}
     rows = defaultdict(list)
-    for place, row in enumerate(listed.rows):
-        if PurePosixPath(row.path).suffix.lower() not in _STILL_SUFFIXES:
-            rows[row.path].append(place)
+    for place, path in enumerate(listed.paths):
+        if PurePosixPath(path).suffix.lower() not in _STILL_SUFFIXES:
+            rows[path].append(place)
 
     def has_frames(path: str) -> bool:
-        timed = (
-            len({(listed.rows[place].time, listed.rows[place].frame) for place in rows[path]}) > 1
-        )
+        timed = len({(listed.times[place], listed.frames[place]) for place in rows[path]}) > 1
         differ = len({values[place] for place in rows[path]}) > 1
         return differ and (timed or kind_by_name(path) == "video")
 
@@ -209,11 +205,10 @@ def _rows_of_videos(listed: HashList, values: Hashes, kind: str | None) -> Mappi
 
 def _frame_times(file: Path, listed: HashList, places: Sequence[int]) -> tuple[list[float], bool]:
     """Return each frame's time, and whether those are seconds or give only the order."""
-    rows = [listed.rows[place] for place in places]
-    timed = any(row.time for row in rows)
-    if not (timed or any(row.frame for row in rows)):
-        return list(range(len(rows))), False
-    texts = [row.time if timed else row.frame for row in rows]
+    timed = any(listed.times[place] for place in places)
+    texts = [(listed.times if timed else listed.frames)[place] for place in places]
+    if not any(texts):
+        return list(range(len(places))), False
     times = list(map(seconds_in, texts))
     problems = [
         f"{listed.where(place)}: {text!r} is not a {'time' if timed else 'frame number'}"
