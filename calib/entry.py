@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from calib.collection import importing, ingest
 from calib.core.paths import PathLike, located
 from calib.core.recipes.registry import RecipeLike
 from calib.execution.batch import DEFAULT_TIMEOUT
@@ -82,6 +81,8 @@ def scan(
     >>> calib.scan("photos", recipe="dhash", progress=False)
     <Library photos: 3 files (3 to compare with dhash).>
     """
+    from calib.collection import ingest  # opening a library needs neither this nor `importing`
+
     executor = executor_for(client, workers)
     database, summary = ingest.scan_folders(
         _listed(folder),
@@ -165,6 +166,8 @@ def from_hashes(
     >>> calib.from_hashes("hashes.csv").recipe
     'imported-64'
     """
+    from calib.collection import importing
+
     executor = executor_for(client, workers)
     if isinstance(table, Mapping):
         given = UserTable.of_mapping(table)

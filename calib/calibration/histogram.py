@@ -1,18 +1,19 @@
 """The number of pairs at each distance, and the valley between duplicates and the rest."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import betainc
 
 from calib.collection.collection import Collection
 from calib.core.arrays import Floats, Numbers
 from calib.core.between import Between
+from calib.core.deferred import pd, special
 from calib.core.metrics.scale import Scale
 from calib.core.recipes.recipe import without_folder
 from calib.labelling.labels import Answer, Answers, describe_sources, verdict_of
@@ -48,7 +49,7 @@ def find_valley(counts: Numbers, *, exact_within: int, width: int | None = None)
     rim = np.minimum(hump, bins[bulk])
     # If a bin is truly half as high as the rim, a pair of the two falls into it one time in three.
     # This is the binomial chance that so few do. Any bin could have been the rim of any later one.
-    chance = betainc(np.maximum(rim, 1), near + 1, 2 / 3)
+    chance = special.betainc(np.maximum(rim, 1), near + 1, 2 / 3)
     clear = chance * max(math.comb(near.size, 2), 1) < _FALSE_VALLEYS
     if not clear.any():
         return None

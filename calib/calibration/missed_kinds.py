@@ -1,16 +1,20 @@
 """Which kinds of copy a hash misses: crops, mirrored copies and so on."""
 
+from __future__ import annotations
+
+import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from calib.calibration.rates import TOO_FEW, in_ten, supports_shares
 from calib.collection.collection import Collection
 from calib.core.arrays import Floats, Numbers
+from calib.core.deferred import pd
+from calib.core.verifiers.pixels.comparison import comparisons_name
 from calib.core.verifiers.pixels.relations import CopyKind, relation_of
 from calib.labelling.labels import pair_of
 from calib.search.protocols import Pair
@@ -137,7 +141,12 @@ def _kinds_of(collection: Collection, pair: Pair) -> tuple[str, ...]:
     first, second = map(collection.descriptors.of, pair)
     if not (first and second):
         return ()
-    relation = relation_of(first, second, collection.metric.options)
-    if relation is None:
-        return ()
-    return relation.kinds or (WHOLE,)
+    options = collection.metric.options
+
+    def aligned() -> tuple[str, ...]:
+        relation = relation_of(first, second, options)
+        return () if relation is None else relation.kinds or (WHOLE,)
+
+    method = comparisons_name(f"kinds of copy {options}", None)
+    key = hashlib.sha256(method.encode() + first + second).digest()
+    return tuple(collection.catalog.database.cache.get(key, aligned))

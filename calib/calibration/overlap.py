@@ -1,15 +1,18 @@
 """How many files of one folder have a match in another."""
 
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
 from itertools import starmap
 
 import numpy as np
-import pandas as pd
 
 from calib.collection import listings
 from calib.collection.resolution import Resolved
 from calib.core.arrays import Numbers
 from calib.core.between import SECOND, Between
+from calib.core.deferred import pd
+from calib.core.listing import Listing
 from calib.core.rules.rule import Rule
 from calib.errors import BadInput
 from calib.io.label_tables import read_accepted
@@ -66,21 +69,19 @@ class Overlap:
         return to_html(self.summary, caution, library=self.library)
 
 
-def list_pairs(
-    catalog: Catalog, resolved: Resolved, accept: TableLike | None = None
-) -> pd.DataFrame:
+def list_pairs(catalog: Catalog, resolved: Resolved, accept: TableLike | None = None) -> Listing:
     """List the matching pairs, less any to `accept`. `catalog` is of the whole library."""
     every = pairs = _matches(resolved)
     if accept is not None:
         paths = [file.path for file in catalog.files]
         accepted = read_accepted(UserTable.of(accept), catalog.settings.root, paths)
-        pairs = listings.without_pairs(every, accepted, "a", "b")
+        pairs = every.where(listings.not_among(accepted, every["a"], every["b"]))
     if resolved.between:
-        pairs.attrs["overlap"] = overlap_of(catalog, resolved, every).summary
+        return replace(pairs, attrs={"overlap": overlap_of(catalog, resolved, every).summary})
     return pairs
 
 
-def overlap_of(catalog: Catalog, resolved: Resolved, pairs: pd.DataFrame | None = None) -> Overlap:
+def overlap_of(catalog: Catalog, resolved: Resolved, pairs: Listing | None = None) -> Overlap:
     """Find the files of the second folder that have a match in the first.
 
     `catalog` is of the whole library. `pairs` are the matches, if they have been listed already.
@@ -89,11 +90,11 @@ def overlap_of(catalog: Catalog, resolved: Resolved, pairs: pd.DataFrame | None 
     if between is None:
         folders = option("between", [Placeholder("A"), Placeholder("B")])
         raise BadInput(f"This is about two folders. Name them with {folders}.")
-    pairs = _matches(resolved) if pairs is None else pairs
+    matches = (_matches(resolved) if pairs is None else pairs).to_frame()
     kinds = {collection.kind for collection in resolved.rules}
     files = [file for file in catalog.files if between.side(file.path) == SECOND]
     rows = [(file.path, bool(file.content) and file.kind in kinds) for file in files]
-    closest = pairs.sort_values("exact", ascending=False, kind="stable").drop_duplicates("b")
+    closest = matches.sort_values("exact", ascending=False, kind="stable").drop_duplicates("b")
     table = listings.table_of(rows, "path", "compared").merge(
         closest.rename(columns={"a": "match", "b": "path"}), how="left", on="path"
     )
@@ -138,8 +139,8 @@ def side_phrases(between: Between) -> tuple[str, str]:
     return f" of {second} ", f" in {first}."
 
 
-def _matches(resolved: Resolved) -> pd.DataFrame:
-    return listings.joined_tables(starmap(listings.matches, resolved.rules.items()))
+def _matches(resolved: Resolved) -> Listing:
+    return Listing.joined(starmap(listings.matches, resolved.rules.items()))
 
 
 def _matched_sentence(between: Between, matched: int, files: int) -> str:

@@ -1,5 +1,7 @@
 """Counts the duplicates that a recipe misses outright, among the pairs that another finds near."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,7 +9,6 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from calib.calibration.missed_kinds import MissedKinds, find_missed_kinds
 from calib.calibration.rates import TOO_FEW
@@ -17,6 +18,7 @@ from calib.collection.far_pairs import FarPairs
 from calib.collection.samples import user_seed
 from calib.collection.trial_hashes import require_media, try_recipes
 from calib.core.arrays import Numbers, Rows
+from calib.core.deferred import pd
 from calib.core.metrics.scale import Scale
 from calib.core.recipes.registry import DEFAULT_FOR_PICTURES, RecipeLike, chosen_recipe
 from calib.core.recipes.suggestions import leaving_imported

@@ -1,12 +1,16 @@
 """The tables that list a library's files, labels and matching pairs."""
 
+from __future__ import annotations
+
 from collections.abc import Container, Iterable, Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 
 from calib.collection.collection import Collection
+from calib.core.arrays import Mask
 from calib.core.between import FIRST
+from calib.core.deferred import pd
+from calib.core.listing import Listing
 from calib.core.rules.rule import Rule
 from calib.core.verifiers.frames.placement import SharedStretch
 from calib.search.clustering import connect
@@ -17,12 +21,6 @@ from calib.store.catalog import Catalog
 from calib.store.label_store import StoredLabels
 
 _WAITING = "on a sheet that does not count yet"
-
-_TYPES = (
-    dict.fromkeys(("distance", "bytes", "width", "height"), "Int64")
-    | dict.fromkeys(("similarity", "a_in_b", "b_in_a", "share", "seconds"), "float")
-    | {"exact": "bool", "suggested": "bool", "spare": "bool", "group": "int64"}
-)
 
 
 def files(catalog: Catalog) -> pd.DataFrame:
@@ -61,7 +59,7 @@ def slips(collection: Collection) -> pd.DataFrame:
     return _about_pairs(collection, found, "reason")
 
 
-def matches(collection: Collection, rule: Rule) -> pd.DataFrame:
+def matches(collection: Collection, rule: Rule) -> Listing:
     """List every pair of files that the rule matches, exact copies too."""
     catalog = collection.catalog
     equal = collection.index.equal
@@ -83,16 +81,16 @@ def matches(collection: Collection, rule: Rule) -> pd.DataFrame:
         turned = sides[a] != FIRST
         a, b = np.where(turned, b, a), np.where(turned, a, b)
         measures[turned, 1:] = measures[turned, :0:-1]
-    names = pd.DataFrame({"a": paths[a], "b": paths[b]}, dtype=object)
-    values = dict(zip(collection.matcher.measures, measures.T, strict=True))
-    table = _typed(names.assign(**values, exact=contents[a] == contents[b]))
+    columns = {"a": paths[a], "b": paths[b]}
+    columns |= zip(collection.matcher.measures, measures.T, strict=True)
+    columns["exact"] = contents[a] == contents[b]
     if not isinstance(index := collection.index, Timed):
-        return table
+        return Listing(columns)
     ids = list(numbers)
     pairs = [(ids[i], ids[j]) for i, j in np.column_stack([contents[a], contents[b]]).tolist()]
     seconds = {file.content: file.seconds for file in catalog.files if file.content}
     stretches = index.stretches(pairs, seconds)
-    return table.assign(**dict(zip(SharedStretch._fields, stretches.T, strict=True)))
+    return Listing(columns | dict(zip(SharedStretch._fields, stretches.T, strict=True)))
 
 
 def components(catalog: Catalog, rules: Mapping[Collection, Rule]) -> pd.DataFrame:
@@ -112,13 +110,9 @@ def components(catalog: Catalog, rules: Mapping[Collection, Rule]) -> pd.DataFra
     return table_of(rows, "path", "group")
 
 
-def without_pairs(
-    table: pd.DataFrame, pairs: Container[frozenset[str]], *ends: str
-) -> pd.DataFrame:
-    """Drop the rows whose paths, in the two columns `ends`, are one of the `pairs`."""
-    listed = zip(*(table[column] for column in ends), strict=True)
-    kept = [frozenset(pair) not in pairs for pair in listed]
-    return table[np.array(kept, bool)].reset_index(drop=True)
+def not_among(pairs: Container[frozenset[str]], a: Iterable[str], b: Iterable[str]) -> Mask:
+    """Whether each path of `a`, with the path beside it in `b`, is none of the `pairs`."""
+    return np.array([frozenset(pair) not in pairs for pair in zip(a, b, strict=True)], bool)
 
 
 def joined_tables(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
@@ -128,8 +122,7 @@ def joined_tables(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 def table_of(rows: Sequence[tuple[object, ...]], *columns: str) -> pd.DataFrame:
     """Make a DataFrame of the rows, with the usual type for each known column."""
-    # Arrow-backed strings cannot hold file names that are not UTF-8.
-    return _typed(pd.DataFrame(rows, columns=list(columns), dtype=object))
+    return Listing.of_rows(rows, *columns).to_frame()
 
 
 def _about_pairs(
@@ -143,7 +136,3 @@ def _about_pairs(
     ]
     measure_name = next(iter(collection.matcher.measures))
     return table_of(rows, "a", "b", "label", measure_name, *last)
-
-
-def _typed(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.astype({name: kind for name, kind in _TYPES.items() if name in frame})

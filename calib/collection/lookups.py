@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from calib.collection import listings
 from calib.collection.live_search import LiveSearch, View
 from calib.collection.uploads import Uploads, name_of
+from calib.core.listing import Listing
 from calib.core.media.kinds import NOUNS, Kind
 from calib.core.metrics.settings import Direction
 from calib.core.paths import absolute
@@ -47,7 +48,7 @@ def is_many(given: object, view: View, kind: Kind | None) -> bool:
 
 def look_up(
     search: LiveSearch, view: View, given: Sequence[Input], rule_for: Callable[[Kind], Rule]
-) -> pd.DataFrame:
+) -> Listing:
     """List the library's matches of each file or hash.
 
     The `query` of a row is the path or string that was given, or else its place among them.
@@ -64,26 +65,25 @@ def look_up(
             table = _table_of([], Rule.customary(view.latest.recipes[new.kind]))
         else:
             raise _kind_is_lacking(view.latest, query, new.kind)
-        name = name_of(query) or place
-        table.insert(0, "query", pd.Series([name] * len(table), dtype=object))
-        tables.append(table)
-    return listings.joined_tables(tables or [listings.table_of([], "query", "path", "exact")])
+        names = np.full(len(table), name_of(query) or place, object)
+        tables.append(Listing({"query": names, **table.columns}))
+    return Listing.joined(tables or [Listing.of_rows([], "query", "path", "exact")])
 
 
 def without_accepted(
-    found: pd.DataFrame, catalog: Catalog, given: Sequence[Input], accept: UserTable
-) -> pd.DataFrame:
+    found: Listing, catalog: Catalog, given: Sequence[Input], accept: UserTable
+) -> Listing:
     """Drop the pairs to `accept` from what `look_up` found. The catalog has all the files."""
     root = catalog.settings.root
     queries = filter(None, map(name_of, given))
     # A query is named as the library would name it, so that any spelling of its path is accepted.
     as_stored = {query: prefix_of(absolute(query), root).rstrip("/") for query in queries}
     accepted = read_accepted(accept, root, [*catalog.files.paths, *as_stored.values()])
-    found["as_stored"] = [as_stored.get(query, "") for query in found["query"]]
-    return listings.without_pairs(found, accepted, "as_stored", "path").drop(columns="as_stored")
+    looked_up = [as_stored.get(query, "") for query in found["query"]]
+    return found.where(listings.not_among(accepted, looked_up, found["path"]))
 
 
-def _matches(search: LiveSearch, view: View, rule: Rule, new: Fingerprint) -> pd.DataFrame:
+def _matches(search: LiveSearch, view: View, rule: Rule, new: Fingerprint) -> Listing:
     """List the files that match a new one, the closest first."""
     rule.require_recipe(new.recipe)
     is_by_date = rule.direction is Direction.NEWER and new.mtime_ns is not None
@@ -102,8 +102,8 @@ def _matches(search: LiveSearch, view: View, rule: Rule, new: Fingerprint) -> pd
     return _table_of(sorted(rows, key=closest_first), rule)
 
 
-def _table_of(rows: Sequence[tuple[Any, ...]], rule: Rule) -> pd.DataFrame:
-    return listings.table_of(rows, "path", *rule.matcher.measures, "exact")
+def _table_of(rows: Sequence[tuple[Any, ...]], rule: Rule) -> Listing:
+    return Listing.of_rows(rows, "path", *rule.matcher.measures, "exact")
 
 
 def _takes_any_kind(view: View) -> bool:

@@ -9,8 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Protocol
 
-import loky
-
+from calib.core.deferred import loky
 from calib.execution.processes import Result, Task, run_isolated
 
 Outcomes = Generator[tuple[str, Any], None, None]

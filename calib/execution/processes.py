@@ -20,10 +20,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, TypeVar
 
-import loky
-from loky.backend.context import LokyContext
-from loky.backend.reduction import dumps
-
+from calib.core.deferred import loky
 from calib.errors import CalibError
 from calib.text.commands import option
 from calib.text.progress import current_step
@@ -143,7 +140,7 @@ class _Worker:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         # Once scikit-learn is loaded, `get_context` gives joblib's copy, which starts more slowly.
-        context = LokyContext()
+        context = loky.backend.context.LokyContext()
         self.pipe, far_end = context.Pipe()
         self._process = context.Process(
             target=_serve, args=(function, far_end, os.getpid()), daemon=True
@@ -166,7 +163,7 @@ class _Worker:
         self.task = None
         self.deadline = time.monotonic() + _START_SECONDS
         with suppress(OSError):  # a dead worker shows at the next receive
-            self.pipe.send_bytes(dumps((function, folder)))
+            self.pipe.send_bytes(loky.backend.reduction.dumps((function, folder)))
 
     def needs_attention(self) -> bool:
         return self._has_news() or time.monotonic() >= self.deadline

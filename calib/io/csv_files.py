@@ -9,6 +9,7 @@ from operator import attrgetter, itemgetter
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
+from calib.core.listing import rows_of_frame
 from calib.core.media.names import MEDIA_SUFFIXES
 from calib.core.text_files import MAX_TABLE_BYTES, export_lines
 from calib.errors import BadInput
@@ -176,8 +177,7 @@ def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def frame_csv(frame: "pd.DataFrame") -> str:
     """Return a DataFrame as `to_csv` writes it, with missing values left empty."""
-    rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
-    return to_csv(list(map(str, frame.columns)), rows)
+    return to_csv(list(map(str, frame.columns)), rows_of_frame(frame))
 
 
 def _find_header(table: Path, lines: Iterator[str], columns: Columns) -> _Header:

@@ -9,16 +9,14 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from calib.calibration.status.serving import ServedRules
 from calib.calibration.status.validator import Validator
 from calib.collection import listings
 from calib.collection.folders import between_of
-from calib.collection.ingest import ScanSummary
 from calib.collection.live_search import LiveSearch
 from calib.collection.snapshot import Snapshots
 from calib.core.between import Between
+from calib.core.deferred import pd
 from calib.core.media.kinds import Kind
 from calib.core.paths import PathLike
 from calib.execution.executor import Executor
@@ -30,6 +28,7 @@ from calib.store.workspace import Workspace
 from calib.text.tables import to_html
 
 if TYPE_CHECKING:  # the widgets are slow to load, and most commands need none
+    from calib.collection.ingest import ScanSummary
     from calib.ui.file_table import FileTable
     from calib.ui.picker import Picker
 

@@ -3,25 +3,19 @@
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
-import pandas as pd
-
 from calib.calibration.status.validator import Standing
-from calib.cleanup.choices.carrying import in_force
-from calib.cleanup.choices.lapses import lapsed
-from calib.cleanup.choices.listing import Row, groups_table, last_rules, list_removals
-from calib.cleanup.choices.reviewing import Reviewer
-from calib.cleanup.grouping import Grouping
-from calib.cleanup.groups.building import group_rules
 from calib.cleanup.groups.reference import Folders
 from calib.collection import listings
 from calib.collection.resolution import RuleChoice
+from calib.core.deferred import pd
 from calib.errors import warn
 from calib.library.matching import checked_rules, rule_choice
 from calib.library.options import Prefer, RuleOptions, ShowProgress
 from calib.library.signatures import spelled_out
 from calib.store.choices import read_choices
 
-if TYPE_CHECKING:  # the widgets are slow to load, and most commands need none
+if TYPE_CHECKING:  # a call loads what only it needs, so that commands start sooner
+    from calib.cleanup.grouping import Grouping
     from calib.library import Library
     from calib.ui.review import Review
 
@@ -33,7 +27,7 @@ def groups(
     prefer: Prefer = None,
     progress: ShowProgress = True,
     **rule: Unpack[RuleOptions],
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """List the groups of suspected duplicates, with a row for each file.
 
     A group's first file is its representative, and is `suggested`. Another is `spare` only if
@@ -50,6 +44,12 @@ def groups(
     >>> groups[groups.suggested].group.is_unique
     True
     """
+    from calib.cleanup.choices.carrying import in_force
+    from calib.cleanup.choices.lapses import lapsed
+    from calib.cleanup.choices.listing import groups_table
+    from calib.cleanup.grouping import Grouping
+    from calib.cleanup.groups.building import group_rules
+
     resolved = checked_rules(self, rule, or_identical=True)
     grouping = Grouping.of(self._current, group_rules(resolved), prefer)
     stored = read_choices(self._database)
@@ -84,7 +84,7 @@ def choices(
     prefer: Folders = None,
     progress: ShowProgress = True,
     **rule: Unpack[RuleOptions],
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """List the files that a person marked for removal in `review`, with absolute paths.
 
     A file is held back, with a warning, unless it and its kept copies are there with their
@@ -107,6 +107,9 @@ def choices(
     >>> list(lib.choices().columns)
     ['path', 'kept', 'bytes', 'reason', 'spare']
     """
+    from calib.cleanup.choices.listing import Row, list_removals
+    from calib.cleanup.choices.reviewing import Reviewer
+
     accepting = accept is not None
     if not accepting and not read_choices(self._database):
         return listings.table_of([], *Row._fields)
@@ -120,8 +123,12 @@ def choices(
 
 def _chosen_grouping(
     library: "Library", choice: RuleChoice, prefer: Folders, *, accepting: bool
-) -> tuple[Grouping, Standing]:
+) -> "tuple[Grouping, Standing]":
     """The groups that `choices` is about. Only for `accepting` is their rule's standing checked."""
+    from calib.cleanup.choices.listing import last_rules
+    from calib.cleanup.grouping import Grouping
+    from calib.cleanup.groups.building import group_rules
+
     snapshot = library._current.finished()
     by_config = choice.is_given or (accepting and library.config_path.exists())
     rules = None if by_config else last_rules(snapshot, choice.kind)
@@ -134,8 +141,11 @@ def _chosen_grouping(
 
 def _regroup(
     library: "Library", choice: RuleChoice, prefer: Folders, strict: bool
-) -> tuple[Grouping, Standing]:
+) -> "tuple[Grouping, Standing]":
     """Group the library as it is now. If `strict`, a refuted rule raises unless it was named."""
+    from calib.cleanup.grouping import Grouping
+    from calib.cleanup.groups.building import group_rules
+
     resolved = choice.resolve(library._current.finished(), library.config_path, or_identical=True)
     standing = library._validator.standing(resolved if strict else resolved._replace(named=True))
     return Grouping.of(library._current, group_rules(resolved), prefer), standing

@@ -2,10 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from calib.calibration.ranking.result import Ranking
-from calib.calibration.ranking.task import RecipeComparison
-from calib.calibration.robustness.result import Robustness, try_edits
-from calib.calibration.second_opinion import MissedDuplicates, Opinion
 from calib.core.rules.target import Target
 from calib.library.options import (
     AnswersFrom,
@@ -24,7 +20,10 @@ from calib.library.options import (
 from calib.library.sessions import following, labeller, open_session
 from calib.library.signatures import spelled_out
 
-if TYPE_CHECKING:  # the widgets are slow to load, and most commands need none
+if TYPE_CHECKING:  # a call loads what only it needs, so that commands start sooner
+    from calib.calibration.ranking.result import Ranking
+    from calib.calibration.robustness.result import Robustness
+    from calib.calibration.second_opinion import Opinion
     from calib.library import Library
     from calib.ui.labeller import Labeller
 
@@ -44,7 +43,7 @@ def recipes(
     kind: OneKind = None,
     direction: Direction = None,
     progress: ShowProgress = True,
-) -> Ranking:
+) -> "Ranking":
     """Rank recipes by the duplicates that each finds while it meets the target.
 
     It hashes what they lack, and uses the labels that there are. The library keeps its own
@@ -60,6 +59,8 @@ def recipes(
     >>> ranking.best in ("phash", "dhash-12")
     True
     """
+    from calib.calibration.ranking.task import RecipeComparison
+
     target = Target.of(precision=precision, preset=preset, similar_is_same=similar_is_same)
     comparison = RecipeComparison(
         following(self, kind, direction), recipes, target=target, seed=seed, progress=progress
@@ -95,6 +96,8 @@ def label_recipes(
     --------
     >>> widget = lib.label_recipes(["phash", "dhash"], progress=False)
     """
+    from calib.calibration.ranking.task import RecipeComparison
+
     target = Target.of(precision=precision, preset=preset, similar_is_same=similar_is_same)
     comparison = RecipeComparison(
         following(self, kind, direction), recipes, target=target, seed=seed, progress=progress
@@ -112,7 +115,7 @@ def robustness(
     kind: OneKind = None,
     direction: Direction = None,
     progress: ShowProgress = True,
-) -> Robustness:
+) -> "Robustness":
     """Edit some of the files in memory, to see which edits each threshold survives.
 
     It needs no labels, and so it cannot say which threshold is safe.
@@ -130,6 +133,8 @@ def robustness(
     >>> lib.robustness(sample=5, progress=False).files
     5
     """
+    from calib.calibration.robustness.result import try_edits
+
     collection = self._current.finished().comparable(kind, direction)
     return try_edits(collection, sample=sample, seed=seed, progress=progress)
 
@@ -145,7 +150,7 @@ def second_opinion(
     seed: Seed = None,
     keep_going: KeepGoing = False,
     progress: ShowProgress = True,
-) -> Opinion:
+) -> "Opinion":
     """Count the duplicate pictures that the library's recipe misses and another one finds.
 
     Those lie beyond the radius of its hash. The result says which kinds of copy they are. It uses
@@ -160,6 +165,8 @@ def second_opinion(
     >>> lib.second_opinion(oracle=same, progress=False).settled
     True
     """
+    from calib.calibration.second_opinion import MissedDuplicates
+
     missed = MissedDuplicates(
         following(self, "image"),
         recipe,
@@ -194,6 +201,8 @@ def label_second_opinion(
     --------
     >>> widget = lib.label_second_opinion("dhash", progress=False)
     """
+    from calib.calibration.second_opinion import MissedDuplicates
+
     missed = MissedDuplicates(
         following(self, "image"),
         recipe,

@@ -3,8 +3,6 @@
 from functools import partial
 from typing import TYPE_CHECKING, Unpack, overload
 
-import pandas as pd
-
 from calib.calibration.tuning.adoption import adopt_labels
 from calib.calibration.tuning.calibration import Calibration
 from calib.calibration.tuning.recommendation import kind_for
@@ -12,6 +10,7 @@ from calib.collection import listings
 from calib.collection.loading import Loader
 from calib.collection.samples import user_seed
 from calib.collection.showable import take_back_changed
+from calib.core.deferred import pd
 from calib.core.paths import PathLike
 from calib.core.rules.margin import DEFAULT_MARGIN, checked_margin
 from calib.core.rules.target import Target
@@ -207,7 +206,7 @@ def truth(
     return label_tables.read_truth(given, self._current.finished().whole.catalog)
 
 
-def labels(self: "Library") -> pd.DataFrame:
+def labels(self: "Library") -> "pd.DataFrame":
     """List the labels of the pairs whose files are in the library, and who gave each.
 
     `second_look` is "yes" for a label from a second look, and "overturned" if that look changed
@@ -277,7 +276,7 @@ def import_labels(
     return len(answers)
 
 
-def disagreements(self: "Library") -> pd.DataFrame:
+def disagreements(self: "Library") -> "pd.DataFrame":
     """List the imported labels that replaced another answer. `recheck` asks about them again.
 
     Examples
@@ -288,7 +287,7 @@ def disagreements(self: "Library") -> pd.DataFrame:
     return listings.joined_tables(map(listings.disagreements, self._current.now().held()))
 
 
-def slips(self: "Library") -> pd.DataFrame:
+def slips(self: "Library") -> "pd.DataFrame":
     """List the answers that contradict each other or their distance, likeliest slip first.
 
     The `disagreements` come before them. An answer that a recheck has confirmed is left out.

@@ -3,12 +3,12 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
-import pandas as pd
-
 from calib.calibration.overlap import Overlap, list_pairs, overlap_of
 from calib.collection import listings
 from calib.collection.lookups import is_many, look_up, without_accepted
 from calib.collection.resolution import Resolved, RuleChoice
+from calib.core.deferred import pd
+from calib.core.listing import Listing
 from calib.core.media.kinds import Kind, kind_named
 from calib.core.paths import PathLike, absolute
 from calib.core.recipes.inputs import Input
@@ -24,7 +24,7 @@ if TYPE_CHECKING:  # the widgets are slow to load, and most commands need none
 @spelled_out
 def pairs(
     self: "Library", *, accept: AcceptedPairs = None, **rule: Unpack[RuleOptions]
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """List every matching pair of files, the most alike first.
 
     A config that was measured between two folders lists the pairs between them. The table's
@@ -42,8 +42,13 @@ def pairs(
     >>> list(lib.pairs(th=6, kind="image").columns)
     ['a', 'b', 'distance', 'exact']
     """
-    resolved = checked_rules(self, rule)
-    return list_pairs(self._current.last.whole.catalog, resolved, accept)
+    return pairs_listing(self, accept, rule).to_frame()
+
+
+def pairs_listing(library: "Library", accept: AcceptedPairs, rule: RuleOptions) -> Listing:
+    """The rows of `pairs`."""
+    resolved = checked_rules(library, rule)
+    return list_pairs(library._current.last.whole.catalog, resolved, accept)
 
 
 @spelled_out
@@ -65,7 +70,7 @@ def overlap(self: "Library", **rule: Unpack[RuleOptions]) -> Overlap:
 
 
 @spelled_out
-def components(self: "Library", **rule: Unpack[RuleOptions]) -> pd.DataFrame:
+def components(self: "Library", **rule: Unpack[RuleOptions]) -> "pd.DataFrame":
     """List every file with the number of its connected `group`, as for `GroupKFold`.
 
     Files share a number if a chain of matches leads from one to the other. It goes by all the
@@ -91,7 +96,7 @@ def lookup(
     *,
     accept: AcceptedPairs = None,
     **rule: Unpack[RuleOptions],
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """List the library's files that match one more file, closest first. It is not added.
 
     It searches the whole library, whatever `between` says, with all that any process has added.
@@ -115,17 +120,24 @@ def lookup(
     >>> lib.lookup("cat.jpg", th=6).path[0]
     'originals/cat-1.jpg'
     """
-    version = self._current.labels.version()
-    view = self._search.view(version.revision)
+    return lookup_listing(self, file, accept, rule).to_frame()
+
+
+def lookup_listing(
+    library: "Library", file: Input | list[Input], accept: AcceptedPairs, rule: RuleOptions
+) -> Listing:
+    """The rows of `lookup`."""
+    version = library._current.labels.version()
+    view = library._search.view(version.revision)
     choice = rule_choice(rule)
     is_list = is_many(file, view, kind_named(choice.kind) if choice.kind else None)
     queries: Any = file if is_list else [file]
-    rule_for = partial(self._served.rule, choice, view=view, version=version)
-    found = look_up(self._search, view, queries, rule_for)
+    rule_for = partial(library._served.rule, choice, view=view, version=version)
+    found = look_up(library._search, view, queries, rule_for)
     if accept is not None:
-        catalog = self._current.finished().whole.catalog
+        catalog = library._current.finished().whole.catalog
         found = without_accepted(found, catalog, queries, UserTable.of(accept))
-    return found if is_list else found.drop(columns="query")
+    return found if is_list else found.without("query")
 
 
 @spelled_out

@@ -4,10 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
 from calib.calibration.status.kinds import STANDINGS
 from calib.calibration.status.result import Status
+from calib.core.deferred import pd
 from calib.core.rules.margin import DEFAULT_MARGIN, checked_margin
 from calib.errors import CalibError
 from calib.execution.executor import LOCAL
@@ -30,7 +29,7 @@ class _Row(NamedTuple):
 
 
 @spelled_out
-def status_all(*, margin: Margin = DEFAULT_MARGIN, progress: ShowProgress = True) -> pd.DataFrame:
+def status_all(*, margin: Margin = DEFAULT_MARGIN, progress: ShowProgress = True) -> "pd.DataFrame":
     """List every library in `data/`, with its `rule`, its `standing` and the step that it `needs`.
 
     The standings are those of `Status.kinds`, and a library with two kinds has the worse one. A

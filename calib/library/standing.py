@@ -3,8 +3,6 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from calib.calibration.certificates.history import CertificateHistory, history_of
-from calib.calibration.spot_check.checking import SpotChecking, rules_to_try
 from calib.calibration.spot_check.result import SpotCheck
 from calib.collection.loading import Loader
 from calib.collection.samples import user_seed
@@ -17,13 +15,15 @@ from calib.library.sessions import labeller, open_session
 from calib.library.signatures import spelled_out
 from calib.text.commands import command
 
-if TYPE_CHECKING:  # the widgets are slow to load, and most commands need none
+if TYPE_CHECKING:  # a call loads what only it needs, so that commands start sooner
+    from calib.calibration.certificates.history import CertificateHistory
+    from calib.calibration.spot_check.checking import SpotChecking
     from calib.library import Library
     from calib.ui.labeller import Labeller
 
 
 @spelled_out
-def certificates(self: "Library", *, margin: Margin = DEFAULT_MARGIN) -> CertificateHistory:
+def certificates(self: "Library", *, margin: Margin = DEFAULT_MARGIN) -> "CertificateHistory":
     """List every certificate that was exported, with its top-ups, and every spot check.
 
     Parameters
@@ -35,6 +35,8 @@ def certificates(self: "Library", *, margin: Margin = DEFAULT_MARGIN) -> Certifi
     >>> list(lib.certificates().to_frame().columns[:4])
     ['time', 'kind', 'rule', 'event']
     """
+    from calib.calibration.certificates.history import history_of
+
     return history_of(self._current, self._validator, margin=checked_margin(margin))
 
 
@@ -109,7 +111,9 @@ def label_spot_check(
 
 def _checking(
     library: "Library", config: Config | PathLike, *, kind: str | None, seed: int | None
-) -> SpotChecking:
+) -> "SpotChecking":
+    from calib.calibration.spot_check.checking import SpotChecking, rules_to_try
+
     take_back_changed(library._current.finished().catalog)
     steady = library._current.steady_from_now()
     return SpotChecking(

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln
 
 from calib.core.arrays import Floats, Mask, Numbers
 from calib.search.strata import FEW_PAIRS, Strata
 from calib.stats.certify import Certificates, Tests, link_test
+from calib.stats.functions import isotonic_fit, log_gamma
 from calib.stats.pair_ranks import BOTTOM_K
 from calib.stats.sampling import Sample
 
@@ -181,13 +181,11 @@ def choose_aim(
 
 def _trend(strata: Strata, asked: Numbers, same: Numbers) -> Floats:
     """Each allocation group's rate of false matches, smoothed as if it rose with distance."""
-    from scipy.optimize import isotonic_regression  # it would slow the start of every command
-
     answers = strata.allocations @ asked
     false = strata.allocations @ (asked - same)
     trend: Floats = false / np.maximum(answers, 1)
     for tier in np.equal.outer(np.unique(strata.tier), strata.tier):
-        trend[tier] = isotonic_regression(trend[tier], weights=answers[tier] + 1e-9).x
+        trend[tier] = isotonic_fit(trend[tier], answers[tier] + 1e-9)
     return trend
 
 
@@ -251,8 +249,8 @@ def _share_to_pass(tests: Tests, false_pairs: Floats, level: Floats) -> Floats:
         total_true = pairs + tests.lost[:, None] - total_false
         false_left = total_false - false
         true_left = total_true - (length - false)
-        ways = gammaln(total_false + 1) + gammaln(total_true + 1)
-        ways = ways - gammaln(np.maximum(false_left + 1, 0)) - gammaln(np.maximum(true_left + 1, 0))
+        ways = log_gamma(total_false + 1) + log_gamma(total_true + 1)
+        ways = ways - log_gamma(false_left + 1) - log_gamma(true_left + 1)
         return np.asarray(np.maximum(ways, -1e12))
 
     guesses = np.floor(tests.alternatives[:, None, None] * allowed)

@@ -1,15 +1,18 @@
 """Precision and recall for the whole library at each setting, with 95% intervals."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaincinv
 
 from calib.core.arrays import Floats, Mask, Numbers
+from calib.core.deferred import special
 from calib.search.grid import Grid
 from calib.search.strata import Strata
 from calib.stats.far_sample import FarSample
+from calib.stats.functions import isotonic_fit
 from calib.stats.sampling import Sample
 from calib.stats.verdict import Verdict
 
@@ -38,10 +41,10 @@ class Estimate:
         """The settings whose rate is known closely enough to show."""
         return np.isfinite(self.value) & (self.high - self.low <= MAX_USEFUL_WIDTH)
 
-    def unknown_at(self, settings: Mask) -> "Estimate":
+    def unknown_at(self, settings: Mask) -> Estimate:
         return Estimate(*np.where(settings, np.nan, [self.value, self.low, self.high]))
 
-    def capped(self, at_most: Floats) -> "Estimate":
+    def capped(self, at_most: Floats) -> Estimate:
         return Estimate(*np.minimum([self.value, self.low, self.high], at_most))
 
     def columns(self, name: str) -> dict[str, Floats]:
@@ -58,10 +61,10 @@ class LabelledSame(NamedTuple):
     matched: Mask
 
     @classmethod
-    def none(cls, strata: Strata) -> "LabelledSame":
+    def none(cls, strata: Strata) -> LabelledSame:
         return cls(np.empty((0, 2), np.int64), np.empty((strata.pairs.size, 0), np.bool_))
 
-    def without(self, left_out: Mask) -> "LabelledSame":
+    def without(self, left_out: Mask) -> LabelledSame:
         """Drops the pairs that have an item which is `left_out`."""
         kept = ~np.append(left_out, False)[self.items].any(axis=1)
         return LabelledSame(self.items[kept], self.matched[:, kept])
@@ -120,7 +123,7 @@ class Curve:
         loosest = self.loosest
         return bool(self.labels[loosest] + self.far_labels == self.pairs[loosest] + self.far_pairs)
 
-    def reported(self) -> "Curve":
+    def reported(self) -> Curve:
         """The curve as people see it: a recall that holds by definition is unknown."""
         return replace(self, recall=self.recall.unknown_at(self.by_definition))
 
@@ -154,7 +157,7 @@ class _Count(NamedTuple):
     low: Floats
     high: Floats
 
-    def with_unlikely(self, other: "_Count") -> "_Count":
+    def with_unlikely(self, other: _Count) -> _Count:
         """Adds pairs that a verifier rejects. Those that no answer speaks for count as false.
 
         The upper bound still allows them all to be duplicates.
@@ -182,7 +185,7 @@ class _Cells(NamedTuple):
     @classmethod
     def of(
         cls, sample: Sample, counts: Numbers | None = None, without: Mask | None = None
-    ) -> "_Cells":
+    ) -> _Cells:
         bottom_k = sample.bottom_k
         strata = bottom_k.strata
         counts = strata.counts if counts is None else counts
@@ -211,7 +214,7 @@ class _Cells(NamedTuple):
             allocation=strata.allocation[stratum],
         )
 
-    def where(self, kept: Mask) -> "_Cells":
+    def where(self, kept: Mask) -> _Cells:
         return _Cells._make(column[kept] for column in self)
 
 
@@ -229,9 +232,7 @@ class _Missable(NamedTuple):
     chances: Floats | None = None
 
     @classmethod
-    def of(
-        cls, strata: Strata, cells: _Cells, searched: Mask, known_groups: Numbers
-    ) -> "_Missable":
+    def of(cls, strata: Strata, cells: _Cells, searched: Mask, known_groups: Numbers) -> _Missable:
         """The cells that were `searched`, and any band of the others that has had a duplicate."""
         cells = cells.where(_counted(cells, searched))
         # A known miss beyond the search does not tell its band, so the bands account for them
@@ -243,7 +244,7 @@ class _Missable(NamedTuple):
     @classmethod
     def with_far(
         cls, plain: Sample, cells: _Cells, far: FarSample, known: LabelledSame, without: Mask | None
-    ) -> "_Missable":
+    ) -> _Missable:
         """The `cells` of a plain sample, and the far pairs from where those take over."""
         strata, far_strata = plain.bottom_k.strata, far.sample.bottom_k.strata
         by_plain, by_far = far.counting(plain)
@@ -387,14 +388,12 @@ def estimate_hash_alone(sample: Sample, known: LabelledSame, matched: Mask) -> C
 
 def _with_rising_false_matches(precision: Estimate, pairs: Numbers) -> Estimate:
     """Smooths the estimates of nested settings, so that a looser one has as many false pairs."""
-    from scipy.optimize import isotonic_regression  # it would slow the start of every command
-
     known = np.isfinite(precision.value)
     width = (precision.high - precision.low)[known] * pairs[known]
     false = (1 - precision.value[known]) * pairs[known]
     value = precision.value.copy()
     if known.any():
-        value[known] = 1 - isotonic_regression(false, weights=1 / (1 + width) ** 2).x / pairs[known]
+        value[known] = 1 - isotonic_fit(false, 1 / (1 + width) ** 2) / pairs[known]
     return replace(precision, value=value.clip(precision.low, precision.high))
 
 
@@ -540,9 +539,9 @@ def forecast(rates: Curve, *, growth: float) -> Estimate:
     # Even an exact count of today's false pairs is one Poisson draw: none so far is not none ever.
     fewest = (1 - precision.high) * pairs
     most = (1 - precision.low) * pairs
-    fewest = np.where(fewest > 1e-9, gammaincinv(np.maximum(fewest, 1e-9), 0.025), 0)
+    fewest = np.where(fewest > 1e-9, special.gammaincinv(np.maximum(fewest, 1e-9), 0.025), 0)
     return Estimate(
         grown(precision.value, (1 - precision.value) * pairs),
-        grown(precision.low, gammaincinv(most + 1, 0.975)),
+        grown(precision.low, special.gammaincinv(most + 1, 0.975)),
         np.where(precision.high == 0, 0, grown(precision.high, fewest)),
     )

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from calib.core.arrays import Floats, Mask
+from calib.stats.functions import logistic
 
 # The made-up answers that hold each weight near its start lie this far along its feature.
 _NUDGE = 0.02
@@ -52,14 +52,14 @@ class Belief(NamedTuple):
 
     def unclear_share(self, features: Floats) -> float:
         """The share of the expected duplicates that the weights do not yet pick out clearly."""
-        likeliest = expit(self._sums(features))
+        likeliest = logistic(self._sums(features))
         expected = self._predicted(features)[0].sum()
         return float(1 - likeliest[likeliest >= _CLEAR].sum() / max(expected, 1e-9))
 
     def _predicted(self, features: Floats) -> tuple[Floats, Floats]:
         """Each pair's chance of being a duplicate, and the variance of its weighted sum."""
         variance = (np.einsum("pf,fg->pg", features, self.covariance) * features).sum(axis=1)
-        return expit(self._sums(features) / np.sqrt(1 + np.pi / 8 * variance)), variance
+        return logistic(self._sums(features) / np.sqrt(1 + np.pi / 8 * variance)), variance
 
     def _sums(self, features: Floats) -> Floats:
         """Each pair's weighted sum. BLAS would start threads, which stall on a busy machine."""
@@ -67,7 +67,7 @@ class Belief(NamedTuple):
 
     def _having_seen(self, features: Floats) -> "Belief":
         """This belief, as sure as answers about those pairs would make it, whatever they say."""
-        chance = expit(features @ self.weights)
+        chance = logistic(features @ self.weights)
         gained = features.T * (chance * (1 - chance)) @ features
         return self._replace(covariance=np.linalg.inv(np.linalg.inv(self.covariance) + gained))
 
@@ -80,7 +80,7 @@ def fit_weights(features: Floats, same: Mask, start: Floats, spread: Floats) -> 
     from sklearn.linear_model import LogisticRegression  # it would slow the start of every command
 
     axes = _NUDGE * np.eye(start.size)
-    chance = expit(_NUDGE * start)
+    chance = logistic(_NUDGE * start)
     strength = 1 / (chance * (1 - chance) * (_NUDGE * spread) ** 2)
     model = LogisticRegression(fit_intercept=False, solver="newton-cholesky", tol=1e-10)
     counts = np.concatenate([np.ones(same.size), strength * chance, strength * (1 - chance)])

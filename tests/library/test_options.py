@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from calib.app.cli.commands import app
+from calib.app.cli.commands import program
 from calib.collection.resolution import RuleChoice
 from calib.core.rules.target import Target
 from calib.library.options import RuleOptions, TargetOptions
@@ -72,7 +72,7 @@ def test_mypy_checks_a_callers_keywords(work):
     ("names", "group"), [(WITH_TARGET, TargetOptions), (WITH_RULE, RuleOptions)]
 )
 def test_the_command_has_the_same_options(names, group):
-    commands = typer.main.get_command(app).commands
+    commands = typer.main.get_command(program()).commands
     for name in set(names) - {"check_label"}:
         taken = {parameter.name for parameter in commands[name].params}
         assert set(group.__annotations__) <= taken, name

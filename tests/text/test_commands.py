@@ -11,7 +11,7 @@ import pytest
 import typer
 
 import calib
-from calib.app.cli.commands import app
+from calib.app.cli.commands import program
 from calib.text.commands import (
     FILE,
     FOLDER,
@@ -193,7 +193,7 @@ def test_every_suggested_command_exists_in_the_shell_and_in_python():
         parts = name, *(FILE for _ in arguments)
         options = sample_options(keywords)
 
-        cli_command = typer.main.get_command(app)
+        cli_command = typer.main.get_command(program())
         for word in name.split():
             cli_command = cli_command.commands[word]
         flags = re.findall(r"--[\w-]+", command(*parts, **options))
@@ -209,7 +209,7 @@ def test_every_suggested_command_exists_in_the_shell_and_in_python():
 
 
 def test_every_suggested_option_exists_in_the_shell_and_in_python():
-    flags = set().union(*map(flags_of, typer.main.get_command(app).commands.values()))
+    flags = set().union(*map(flags_of, typer.main.get_command(program()).commands.values()))
     calls = [getattr(calib, name) for name in dir(calib)]
     calls += [method for _, method in inspect.getmembers(calib.Library)]
     keywords = {"between"}.union(

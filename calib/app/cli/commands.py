@@ -78,18 +78,27 @@ def _name_of(function: Callable[..., Any]) -> str:
     return function.__name__.removesuffix("_").replace("_", "-")
 
 
-app = typer.Typer(cls=_Group, no_args_is_help=True, pretty_exceptions_enable=False)
-for step, functions in _STEPS.items():
-    for function in functions:
-        app.command(_name_of(function), cls=_Command, rich_help_panel=step)(expanded(function))
+def program(first_argument: str | None = None) -> typer.Typer:
+    """The program. If its first argument names a command, the others are not set up."""
+    commands = {_name_of(each): (each, step) for step in _STEPS for each in _STEPS[step]}
+    app = typer.Typer(cls=_Group, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback(invoke_without_command=True)(_calib)
+    is_named = first_argument in commands
+    for name, (function, step) in commands.items():
+        if name == first_argument or not is_named:
+            app.command(name, cls=_Command, rich_help_panel=step)(expanded(function))
+    if not is_named:
+        app.add_typer(_labels(), name="labels", rich_help_panel=_FINDING)
+    return app
 
-_labels = typer.Typer(cls=_Group, help="Export, import and check labels.", no_args_is_help=True)
-for function in (labels.export, labels.import_, labels.slips, labels.disagreements):
-    _labels.command(_name_of(function), cls=_Command)(expanded(function))
-app.add_typer(_labels, name="labels", rich_help_panel=_FINDING)
+
+def _labels() -> typer.Typer:
+    group = typer.Typer(cls=_Group, help="Export, import and check labels.", no_args_is_help=True)
+    for function in (labels.export, labels.import_, labels.slips, labels.disagreements):
+        group.command(_name_of(function), cls=_Command)(expanded(function))
+    return group
 
 
-@app.callback(invoke_without_command=True)
 def _calib(
     show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
@@ -110,7 +119,7 @@ def run() -> None:
         warnings.showwarning = lambda message, *_details, **_more: note(f"Note: {message}")
         try:
             with addressing(Audience()):
-                app(prog_name="calib")
+                program(*sys.argv[1:2])(prog_name="calib")
         except CalibError as error:
             note(str(error))
             sys.exit(CANNOT_BE_DONE)

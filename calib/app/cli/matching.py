@@ -51,7 +51,9 @@ def pairs(
     fail_if_any: FailIfAny = False,
 ) -> None:
     """List every matching pair, exact copies too."""
-    matches = lib.pairs(accept=accept, **rule)
+    from calib.library.matching import pairs_listing
+
+    matches = pairs_listing(lib, accept, rule)
     out.table(matches)
     note(f"Matching pairs: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
     if summary := matches.attrs.get("overlap"):
@@ -69,8 +71,10 @@ def lookup(
     fail_if_any: FailIfAny = False,
 ) -> None:
     """List the files that match some more files. Those are not added."""
+    from calib.library.matching import lookup_listing
+
     # For one file, the table needs no column that says which was looked up.
-    matches = lib.lookup([*files] if len(files) > 1 else files[0], accept=accept, **rule)
+    matches = lookup_listing(lib, [*files] if len(files) > 1 else files[0], accept, rule)
     out.table(matches)
     note(f"Matching files: {len(matches):,}. Exact copies: {matches['exact'].sum():,}.")
     if fail_if_any and len(matches):

@@ -6,6 +6,7 @@ import sys
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, Literal
 
 from calib.errors import BadInput
@@ -20,10 +21,13 @@ if TYPE_CHECKING:
     from calib.calibration.missed_kinds import MissedKinds
     from calib.calibration.ranking.result import Ranking
     from calib.calibration.robustness.result import Robustness
+    from calib.core.listing import Listing
+
+Rows = list[tuple[Any, ...]]
 
 # As text, a row takes many times the memory that it does in a frame.
 _ROWS_AT_A_TIME = 20_000
-# A longer listing is read by a program, and aligning it would take minutes. It gets tabs.
+# A longer listing is read by a program, so it gets tabs.
 _MOST_ALIGNED = 2000
 
 
@@ -60,16 +64,17 @@ class Printer:
         else:
             say(*lines)
 
-    def table(self, frame: "pd.DataFrame") -> None:
+    def table(self, table: "pd.DataFrame | Listing") -> None:
         """Print a table as JSON, as CSV or in columns."""
         if self.as_json and self.as_csv:
             raise BadInput(f"Give {option('json')} or {option('csv')}, not both.")
+        columns = list(map(str, table.columns))
         if self.as_json:
-            _print_json(frame)
+            _print_json(columns, _parts(table))
         elif self.as_csv:
-            _print_csv(frame)
+            _print_csv(columns, _parts(table))
         else:
-            _print_columns(frame)
+            _print_columns(columns, _parts(table), tabs=len(table) > _MOST_ALIGNED)
 
     def verdict(self, found: "Ranking | Robustness") -> None:
         """Print a result's table, and what it means."""
@@ -82,7 +87,9 @@ class Printer:
 
 def records(frame: "pd.DataFrame") -> list[dict[Any, Any]]:
     """The rows of a frame, with None for what is unknown."""
-    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+    from calib.core.listing import rows_of_frame
+
+    return [dict(zip(frame.columns, row, strict=True)) for row in rows_of_frame(frame)]
 
 
 def missed_kinds_document(missed: "MissedKinds | None") -> dict[str, Any] | None:
@@ -118,13 +125,19 @@ def explained(terms: Mapping[str, str]) -> list[str]:
 
 def aligned(rows: Sequence[Sequence[str]], side: Literal["left", "right"] = "right") -> list[str]:
     """The lines that set these cells in columns."""
-    from rich import console, table, text
+    from rich.cells import cell_len
 
-    grid = table.Table.grid(*(table.Column(justify=side) for _ in rows[0]), padding=(0, 2))
+    widths = [max(map(cell_len, column)) for column in zip_longest(*rows, fillvalue="")]
+    pad = str.ljust if side == "left" else str.rjust
+    lines = []
     for row in rows:
-        grid.add_row(*map(text.Text, row))  # as Text, a name is never read as markup
-    lines = console.Console(width=1_000_000).render_lines(grid, pad=False)
-    return ["".join(part.text for part in line).rstrip() for line in lines]
+        # A character may take two places on the screen, or none.
+        cells = (
+            pad(cell, width + len(cell) - cell_len(cell))
+            for cell, width in zip(row, widths, strict=False)
+        )
+        lines.append("  ".join(cells).rstrip())
+    return lines
 
 
 def wrapped(text: str, *, lead: str = "") -> list[str]:
@@ -140,36 +153,39 @@ def wrapped(text: str, *, lead: str = "") -> list[str]:
     )
 
 
-def _parts(frame: "pd.DataFrame") -> Iterator["pd.DataFrame"]:
-    """The frame, some rows at a time. An empty frame has one part, for its header."""
-    for start in range(0, len(frame) or 1, _ROWS_AT_A_TIME):
-        yield frame.iloc[start : start + _ROWS_AT_A_TIME]
+def _parts(table: "pd.DataFrame | Listing") -> Iterator[Rows]:
+    """The table's rows, some at a time. An empty table has one part, for its header."""
+    from calib.core.listing import Listing, rows_of_frame
+
+    for start in range(0, len(table) or 1, _ROWS_AT_A_TIME):
+        part = slice(start, start + _ROWS_AT_A_TIME)
+        yield table.where(part).rows() if isinstance(table, Listing) else rows_of_frame(table[part])
 
 
-def _print_json(frame: "pd.DataFrame") -> None:
-    for number, part in enumerate(_parts(frame)):
-        without_brackets = json.dumps(records(part), allow_nan=False)[1:-1]
+def _print_json(columns: list[str], parts: Iterator[Rows]) -> None:
+    for number, rows in enumerate(parts):
+        documents = [dict(zip(columns, row, strict=True)) for row in rows]
+        without_brackets = json.dumps(documents, allow_nan=False)[1:-1]
         sys.stdout.write((", " if number else "[") + without_brackets)
     sys.stdout.write("]\n")
 
 
-def _print_csv(frame: "pd.DataFrame") -> None:
-    from calib.io.csv_files import frame_csv
+def _print_csv(columns: list[str], parts: Iterator[Rows]) -> None:
+    from calib.io.csv_files import to_csv
 
-    for number, part in enumerate(_parts(frame)):
-        text = frame_csv(part)
+    for number, rows in enumerate(parts):
+        text = to_csv(columns, rows)
         if number:
             _header, _, text = text.partition("\n")
         sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
 
 
-def _print_columns(frame: "pd.DataFrame") -> None:
-    for number, part in enumerate(_parts(frame)):
-        rows = [list(map(_cell, record.values())) for record in records(part)]
+def _print_columns(columns: list[str], parts: Iterator[Rows], *, tabs: bool) -> None:
+    for number, rows in enumerate(parts):
+        cells = [list(map(_cell, row)) for row in rows]
         if not number:
-            rows.insert(0, list(frame.columns))
-        lines = map("\t".join, rows) if len(frame) > _MOST_ALIGNED else aligned(rows, "left")
-        print(*lines, sep="\n")
+            cells.insert(0, columns)
+        print(*(map("\t".join, cells) if tabs else aligned(cells, "left")), sep="\n")
 
 
 def _cell(value: object) -> str:

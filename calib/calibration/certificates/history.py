@@ -1,16 +1,17 @@
 """A library's certificates, top-ups and spot checks over time, as a table and a plot."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-import pandas as pd
-
 from calib.calibration.certificates.statement import Statement
 from calib.calibration.status.validator import Validator
 from calib.collection.snapshot import Snapshots
+from calib.core.deferred import pd
 from calib.core.media.kinds import KINDS, NOUNS, Kind
 from calib.core.rules.rule import Rule
 from calib.plots.over_time import Bound, bounds_over_time

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from calib.calibration.ranking.scores import Scores
 from calib.calibration.rates import TOO_FEW, UNMEASURED, rate_text
 from calib.calibration.searched import Searched
+from calib.core.deferred import pd
 from calib.core.media.kinds import RECIPE_OPTIONS
 from calib.core.recipes.recipe import Recipe, without_folder
 from calib.core.recipes.registry import DEFAULT_FOR_PICTURES

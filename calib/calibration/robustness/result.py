@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from calib.calibration.histogram import Histogram, histogram_of
@@ -20,6 +19,7 @@ from calib.calibration.robustness.copies import TRIALS
 from calib.collection.collection import Collection
 from calib.collection.resolution import with_verifier
 from calib.collection.unread import note_unread
+from calib.core.deferred import pd
 from calib.core.media.kinds import NOUNS
 from calib.core.metrics.settings import Setting
 from calib.core.recipes.files import Fingerprint

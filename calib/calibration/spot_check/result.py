@@ -1,11 +1,12 @@
 """What a spot check has shown."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import pandas as pd
-
+from calib.core.deferred import pd
 from calib.core.media.kinds import NOUNS, Kind
 from calib.core.rules.rule import Rule
 from calib.text.commands import FILE, command

@@ -1,16 +1,17 @@
 """Where a library stands, and what to do next."""
 
+from __future__ import annotations
+
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
 from calib.calibration.status.kinds import KindStatus, kind_status
 from calib.calibration.status.validator import Validator
 from calib.collection.snapshot import Snapshots
+from calib.core.deferred import pd
 from calib.core.media.kinds import KINDS, NOUNS, Kind
 from calib.core.rules.config import load_config
 from calib.core.rules.rule import Rule

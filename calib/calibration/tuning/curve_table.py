@@ -1,8 +1,9 @@
 """A sweep as a table. The docstring of `Tuning` explains its columns."""
 
-import pandas as pd
+from __future__ import annotations
 
 from calib.calibration.rates import caveat
+from calib.core.deferred import pd
 from calib.stats.estimates import Curve
 from calib.stats.file_precision import FileRates
 from calib.stats.group_statistics import GroupStatistics

@@ -1,5 +1,7 @@
 """Where a hash's false matches come from: which folders, and what sort of picture."""
 
+from __future__ import annotations
+
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -7,12 +9,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from calib.calibration.rates import in_ten, supports_shares
 from calib.calibration.tuning.crowds import folders_of
 from calib.collection.collection import Collection
 from calib.core.arrays import Floats, Numbers
+from calib.core.deferred import pd
 from calib.core.verifiers.pixels.comparison import compare_facts, repeated_shots
 from calib.core.verifiers.pixels.descriptors import heads_of
 from calib.core.verifiers.pixels.similarity import page_likeness

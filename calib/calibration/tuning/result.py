@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from calib.calibration.missed_kinds import MissedKinds
 from calib.calibration.overlap import matched_text
@@ -34,6 +33,7 @@ from calib.calibration.wording.tables import (
 )
 from calib.calibration.wording.terms import terms_of
 from calib.core.between import Between
+from calib.core.deferred import pd
 from calib.core.metrics.settings import Direction, Setting
 from calib.core.paths import PathLike, located
 from calib.core.recipes.recipe import shown_recipe

@@ -1,10 +1,10 @@
 """Lists the groups with a person's choices, and the marked files that may go."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import pandas as pd
 
 from calib.cleanup.choices.carrying import in_force
 from calib.cleanup.choices.lapses import lapsed
@@ -16,6 +16,7 @@ from calib.cleanup.groups.group import Group, GroupRule, Member
 from calib.collection.collection import Collection
 from calib.collection.listings import table_of
 from calib.collection.snapshot import Snapshot
+from calib.core.deferred import pd
 from calib.errors import warn
 from calib.store.choices import Choices, read_review_rules
 from calib.text import progress as steps

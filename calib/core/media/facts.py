@@ -9,7 +9,6 @@ from PIL import Image
 
 from calib.core.media import images
 from calib.core.media.opening import identify, reading, reading_video
-from calib.core.media.videos import Movie
 from calib.errors import UnreadableFile
 from calib.text.wording import bytes_text, clock
 
@@ -47,6 +46,8 @@ def read_facts(path: Path) -> Facts:
 
 def read_seconds(path: Path) -> float:
     """A video's length, from its header if that tells. 0 if it cannot be read."""
+    from calib.core.media.videos import Movie  # a library of pictures needs no video decoder
+
     with suppress(UnreadableFile), reading_video(path) as video:
         if isinstance(video, Movie) and (seconds := video.stated_seconds()):
             return seconds

@@ -5,12 +5,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from calib.core.media import images
-from calib.core.media.crops import read_crop
 from calib.core.media.formats import avif, deep, jpeg_xl
 from calib.core.media.formats.jpeg_xl_header import read_header
 from calib.core.media.names import RAW_SUFFIXES, VIDEO_SUFFIXES
 from calib.core.media.opening import reading
-from calib.core.media.videos import Movie
 from calib.core.media.walk import is_online_only
 from calib.errors import UnreadableFile
 
@@ -41,6 +39,9 @@ def was_misread(path: Path, *, size: int, mtime_ns: int) -> bool:
 
 
 def _has_a_rare_form(file: BinaryIO) -> bool:
+    from calib.core.media.crops import read_crop
+    from calib.core.media.videos import Movie
+
     if Path(file.name).suffix.lower() in RAW_SUFFIXES:
         return False
     if not (formats := images.formats_of(file)):
