@@ -233,8 +233,10 @@ def leader_clustering(
     leaders = np.empty(len(ranked), np.int64)  # the first `count` are this component's
     count = 0
     for item in sorted(ranked, key=component.__getitem__):
-        if count and component[leaders[0]] != component[item]:
-            count = 0
+        if not count or component[leaders[0]] != component[item]:
+            leaders[0] = item
+            count = 1
+            continue
         options, measures = match(item, leaders[:count])
         if item in kept_apart:
             closed = [ties[other][0] if other in ties else other for other in kept_apart[item]]
