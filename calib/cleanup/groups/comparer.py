@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import lru_cache
 
 from calib.cleanup.files.disk import content_now, look_at
 from calib.cleanup.groups.group import Member
@@ -17,10 +16,12 @@ from calib.store.cache import Cache
 from calib.store.file_table import File
 
 # Raise it with any change to what `versions/` finds, so that the cached relations go unused.
-_METHOD = "relation 6"
+_METHOD = "relation 7"
 # The hashes line two videos up to within their samples' spacing.
 _LEAST_REACH = 1.0
 _MOST_REACH = 6.0
+# In bytes, for each group. Six pictures of 12 megapixels fit.
+_MOST_HELD = 300_000_000
 
 
 class Comparer:
@@ -30,7 +31,8 @@ class Comparer:
         self._snapshot = snapshot
         self._cache = cache
         self._alive = alive
-        self._still = lru_cache(maxsize=3)(self._read_still)
+        self._stills: dict[File, Still] = {}  # the one that was used last comes last
+        self._held = 0
 
     def compare(self, first: Member, second: Member) -> Relation | UnreadableFile:
         """How the second file differs from the first, or why they cannot be compared."""
@@ -73,7 +75,7 @@ class Comparer:
     def _read(self, first: File, second: File) -> Relation:
         catalog = self._snapshot.catalog
         if "video" not in map(catalog.media_kind, (first, second)):
-            return compare_pictures(*map(self._still, (first, second)))
+            return compare_pictures(*self._both_stills(first, second))
         starts = [0.0, 0.0]
         reach = _MOST_REACH
         if first.kind == "video":
@@ -85,6 +87,18 @@ class Comparer:
         paths = [catalog.settings.root / file.path for file in (first, second)]
         one, other = (read_recording(path, self._alive) for path in paths)
         return compare_videos(one, other, starts=starts, reach=reach, alive=self._alive)
+
+    def _both_stills(self, *files: File) -> list[Still]:
+        """The two pictures. Those used last stay decoded, as far as `_MOST_HELD` allows."""
+        for file in files:
+            if file in self._stills:
+                self._stills[file] = self._stills.pop(file)
+            else:
+                self._stills[file] = self._read_still(file)
+                self._held += self._stills[file].memory
+        while self._held > _MOST_HELD and len(self._stills) > len(files):
+            self._held -= self._stills.pop(next(iter(self._stills))).memory
+        return [self._stills[file] for file in files]
 
     def _read_still(self, file: File) -> Still:
         """Reads a picture. The scan's descriptor saves making one, and aligns it as it matched."""

@@ -9,7 +9,7 @@ import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from threading import Condition, Thread, current_thread
 from typing import ClassVar
 from weakref import WeakSet
@@ -44,8 +44,17 @@ class Examiner:
     reference: Reference
     cache: Cache
 
-    def __call__(self, group: Group, alive: Callable[[], None] = lambda: None) -> Group:
-        """Gives the group as examined. It calls `alive` as it compares, which may raise."""
+    def __call__(
+        self,
+        group: Group,
+        alive: Callable[[], None] = lambda: None,
+        report: Callable[[float], None] = lambda _share: None,
+    ) -> Group:
+        """Gives the group as examined. It calls `alive` as it compares, which may raise.
+
+        It gives `report` the share of the comparisons that is done. That falls back when a
+        further file has to be compared with all the others.
+        """
         members = self._as_on_disk(group)
         if all(member.on_disk.problem for member in members):  # as with imported hashes alone
             return replace(group, members=_not_compared(members))
@@ -57,9 +66,14 @@ class Examiner:
         heads = [copies[0] for copies in contents]
         comparer = Comparer(self.snapshot, self.cache, alive)
 
-        @cache
+        compared: dict[tuple[int, int], Comparison] = {}
+
         def compare(first: int, second: int) -> Comparison:
-            return comparer.compare(heads[first], heads[second])
+            if (first, second) not in compared:
+                rounds = len(compared) // (len(heads) - 1) + 1
+                report(len(compared) / (rounds * (len(heads) - 1)))
+                compared[first, second] = comparer.compare(heads[first], heads[second])
+            return compared[first, second]
 
         @cache
         def ties_to(place: int) -> dict[int, Tie]:
@@ -165,6 +179,7 @@ class Examination:
         self._examiner = examiner
         self._done = {group.key: group for group in done if group.key in self._groups}
         self._taken = set(self._done)
+        self._under_way: dict[bytes, float] = {}
         self._changed = Condition()
         self._stopped = False
         self._failure: Exception | None = None
@@ -209,6 +224,10 @@ class Examination:
             with bar as step, threadpool_limits(1):  # its own threads take all the cores
                 while not self._run_until(lambda: len(self._done) == total, 0.2):
                     step.done = len(self._done)
+                    step.under_way = {
+                        self._groups[key].members[0].file.path: share
+                        for key, share in self._under_way.copy().items()
+                    }
         finally:
             self.stop()
         return self.groups
@@ -238,13 +257,16 @@ class Examination:
 
     def _work(self, queue: _Queue) -> None:
         while key := self._take(queue):
+            report = partial(self._under_way.__setitem__, key)
             try:
-                self._done[key] = self._examiner(self._groups[key], self._alive)
+                self._done[key] = self._examiner(self._groups[key], self._alive, report)
             except _Stopped:
                 continue
             except Exception as error:
                 self._failure = error
                 self._stopped = True
+            finally:
+                self._under_way.pop(key, None)
 
     def _take(self, queue: _Queue) -> bytes | None:
         """The key of the next group to examine, or None if this thread is to end."""

@@ -1,6 +1,6 @@
 """Chooses the file that represents a group, and says why."""
 
-from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -151,16 +151,48 @@ def rank_contents(count: int, compare: Compare, *, preferred: Collection[int]) -
     A certificate is about links to the leader. So another content takes its place only if it is
     the leader's picture, or is shown to be the picture of at least as many members.
     """
+    rank = _rank_all if count <= _ALL_PAIRS else _rank_rivals
+    records = rank(count, compare, preferred)
+
+    def may_stand(place: int) -> bool:
+        if records[place].unrelated <= records[0].unrelated:
+            return True
+        relation = compare(0, place)
+        return relation is not None and relation.related
+
+    return {place: found for place, found in records.items() if may_stand(place)}
+
+
+def _rank_all(count: int, compare: Compare, preferred: Collection[int]) -> dict[int, Record]:
+    """The record of each content of a small group. That of one behind the leader is unfinished."""
+    with_leader = list(_relations(0, count, compare))
+    records = {0: Record.of(with_leader)}
+    leader_is_readable = any(relation is not None for relation in with_leader)
+    for place in range(1, count):
+        needs_to_lead = leader_is_readable and place not in preferred
+        relations = []
+        for relation in _relations(place, count, compare):
+            relations.append(relation)
+            records[place] = Record.of(relations)
+            if needs_to_lead and records[place] > records[0]:
+                break  # no further relation can improve a record
+    return records
+
+
+def _rank_rivals(count: int, compare: Compare, preferred: Collection[int]) -> dict[int, Record]:
+    """The records of a large group's leader, of its preferred contents, and of a few rivals."""
 
     def record(place: int) -> Record:
-        return Record.of([compare(place, other) for other in range(count) if other != place])
+        return Record.of(list(_relations(place, count, compare)))
 
     def beats(rival: int, known: int) -> bool:
         relation = compare(known, rival)
         return bool(relation and relation.deciding and relation.deciding.ahead)
 
-    first = range(count) if count <= _ALL_PAIRS else [0, *sorted(preferred)[:_ALL_PAIRS]]
-    records = {place: record(place) for place in first}
+    records = {place: record(place) for place in [0, *sorted(preferred)[:_ALL_PAIRS]]}
+    # Among the shots of a series, a mere hint is no reason to compare them all again.
+    if records[0].unrelated == count - 1 and not records[0].losses:
+        return records
     for _ in range(_ALL_PAIRS):
         rivals = (
             rival
@@ -171,11 +203,9 @@ def rank_contents(count: int, compare: Compare, *, preferred: Collection[int]) -
         if (rival := next(rivals, None)) is None:
             break
         records[rival] = record(rival)
+    return records
 
-    def may_stand(place: int) -> bool:
-        if records[place].unrelated <= records[0].unrelated:
-            return True
-        relation = compare(0, place)
-        return relation is not None and relation.related
 
-    return {place: found for place, found in records.items() if may_stand(place)}
+def _relations(place: int, count: int, compare: Compare) -> Iterator[Relation | None]:
+    """Compares one content with each of the others in turn."""
+    return (compare(place, other) for other in range(count) if other != place)

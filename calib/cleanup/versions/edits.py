@@ -6,15 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import ImageOps
-from scipy import ndimage
 
 from calib.cleanup.versions.differences import Aspect, Difference
 from calib.cleanup.versions.lineage import guess_finer
 from calib.cleanup.versions.quantisation import Mask, Plane
-from calib.cleanup.versions.registration import Warp, refine, register, shrunk, warped
+from calib.cleanup.versions.registration import (
+    Warp,
+    covered,
+    refine,
+    register,
+    resampled,
+    shrunk,
+    slopes_of,
+)
 from calib.cleanup.versions.stills import Still
 from calib.cleanup.versions.tones import LUMA, compare_tones, matched
 from calib.core.metrics.transforms import Options
+from calib.core.opencv import opencv
 from calib.core.verifiers.pixels.relations import CopyKind, Relation, relate, relation_of
 from calib.core.verifiers.pixels.surroundings import Surroundings
 
@@ -26,6 +34,9 @@ _TILTED_DEGREES = 0.25
 _STRETCHED = 1.02
 # The correlation of broad shapes, from which two pictures are first tried frame to frame.
 _ROUGHLY_IN_PLACE = 0.8
+# The tones of two thumbnails are compared on every so many pixels.
+_TONE_SPACING = 5
+_CROSS = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], np.uint8)
 _FRAMES = {Surroundings.FRAME: Aspect.FRAME, Surroundings.SCREEN: Aspect.SCREENSHOT}
 _POSES = {
     CopyKind.MIRRORED: Aspect.MIRROR,
@@ -73,9 +84,7 @@ def _from_frames(first: Still, second: Still) -> Edits | None:
     for side, (grey, to_other) in enumerate(zip(greys, (warp, np.linalg.inv(warp)), strict=True)):
         corners = (to_other @ [[0, 1], [0, 1], [1, 1]])[:2]
         if max(-corners.min(), corners.max() - 1) > _CROPPED:
-            beyond = ndimage.binary_erosion(
-                np.isnan(warped(grey, to_other, grey.shape)), border_value=1
-            )
+            beyond = _eroded(~covered(to_other, grey.shape), beyond_edges=True)
             plain = corners.max(axis=1).min() > 1 and beyond.any() and grey[beyond].std() < 6
             if plain:
                 found.append(Difference(Aspect.BORDER, 1 - side))
@@ -134,14 +143,24 @@ def _frames(relation: Relation) -> list[Difference]:
 
 def _in_common_part(first: Plane, second: Plane, warp: Warp) -> list[Difference] | None:
     """What differs where two thumbnails overlap. None if they do not show one scene there."""
-    overlaid = np.array([warped(plane, warp, plane.shape) for plane in second])
-    if likeness(_grey(first), _grey(overlaid)) < _ALIKE:
+    overlaid = np.array([resampled(plane, warp, plane.shape) for plane in second])
+    common = covered(warp, first.shape[1:])
+    if likeness(_grey(first), _grey(overlaid), common) < _ALIKE:
         return None
-    inside = ndimage.binary_erosion(np.isfinite(overlaid[0]), iterations=2)
-    found = compare_tones(first[:, inside], overlaid[:, inside])
+    inside = _eroded(common, times=2)
+    some = np.flatnonzero(inside)[::_TONE_SPACING]
+    found = compare_tones(*(planes.reshape(3, -1).take(some, 1) for planes in (first, overlaid)))
     if all(_differ_in_places(a, b, inside) for a, b in ((first, overlaid), (overlaid, first))):
         found.append(Difference(Aspect.PART))
     return found
+
+
+def _eroded(mask: Mask, *, times: int = 1, beyond_edges: bool = False) -> Mask:
+    """The mask less its outermost pixels. `beyond_edges` is what it counts as outside its array."""
+    kept = opencv().erode(
+        mask.view(np.uint8), _CROSS, iterations=times, borderValue=int(beyond_edges)
+    )
+    return np.asarray(kept).view(np.bool_)
 
 
 def _onto_box(left: float, top: float, right: float, bottom: float) -> Warp:
@@ -157,24 +176,25 @@ def _rough_correlation(first: Plane, second: Plane) -> float:
 
 
 def _grey(planes: Plane) -> Plane:
-    return np.tensordot(LUMA, planes, 1)
+    return (LUMA @ planes.reshape(3, -1)).reshape(planes.shape[1:])
 
 
-def likeness(first: Plane, second: Plane) -> float:
-    """The correlation of their edges, where both have pixels. Strong edges count no more."""
-    a, b = (np.tanh(np.ravel(np.gradient(shrunk(plane, 2))) / 4) for plane in (first, second))
-    known = np.isfinite(b)
-    if known.mean() < 0.3:
-        return 0
-    return float(a[known] @ b[known] / (np.linalg.norm(a[known]) * np.linalg.norm(b[known]) + 1e-6))
+def likeness(first: Plane, second: Plane, common: Mask | None = None) -> float:
+    """The correlation of their edges, in their `common` part. Strong edges count no more."""
+    a, b = (np.tanh(np.array(slopes_of(shrunk(plane, 2))) / 4) for plane in (first, second))
+    if common is not None:
+        known = _eroded(shrunk(common.astype(np.float32), 2) == 1, beyond_edges=True)
+        if known.mean() < 0.3:
+            return 0
+        a, b = a * known, b * known
+    return float(np.vdot(a, b) / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-6))
 
 
 def _differ_in_places(picture: Plane, other: Plane, inside: Mask) -> bool:
     """Whether some place differs by more than tone, resampling and compression account for."""
-    planes = np.zeros((2, *inside.shape), np.float32)
-    predicted = list(map(matched, other[:, inside], picture[:, inside]))
-    planes[:, inside] = LUMA @ picture[:, inside], LUMA @ predicted
-    return differs_locally(planes[0], planes[0] - planes[1], stray=12, at_edges=0.4)
+    actual = _grey(picture) * inside
+    residual = actual - _grey(matched(other, picture, inside)) * inside
+    return differs_locally(actual, residual, stray=12, at_edges=0.4)
 
 
 def differs_locally(picture: Plane, residual: Plane, *, stray: float, at_edges: float) -> bool:

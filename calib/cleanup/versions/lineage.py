@@ -7,14 +7,15 @@ from PIL import Image
 
 from calib.cleanup.versions.detail import Detail, spectrum
 from calib.cleanup.versions.differences import Difference, swapped
-from calib.cleanup.versions.quantisation import UNKNOWN_FIT, Fit, Plane, Steps, fit
-from calib.cleanup.versions.registration import Warp, refine
-from calib.cleanup.versions.stills import Still
+from calib.cleanup.versions.quantisation import UNKNOWN_FIT, Fit, Plane, Steps, blocks_of, fits
+from calib.cleanup.versions.registration import Warp, refine, resampled, shrunk
+from calib.cleanup.versions.stills import Still, bands_of
 from calib.cleanup.versions.tones import LUMA, matched
 
 Box = tuple[float, float, float, float]
 
 _PATCH = 384
+_SMALL_SIDE = 512
 FILTERS = [
     Image.Resampling[name]
     for name in ("LANCZOS", "BICUBIC", "BILINEAR", "BOX", "NEAREST", "MKS2013")
@@ -118,17 +119,19 @@ def _fit_of_copy(still: Still, other: Still) -> Fit:
         return UNKNOWN_FIT
     box = _patch(still)
     steps = still.quantiser.luma
-    actual = luma(still.image.crop(box))
+    patch = still.image.crop(box)
+    actual = blocks_of(luma(patch))
     if still.image.size == other.image.size:
         other_steps = _aligned_steps(still, other, shift=(0, 0))
-        return fit(actual, luma(other.image.crop(box)), steps, other_steps=other_steps)
-    fits = []
+        predicted = blocks_of(luma(other.image.crop(box)))
+        return fits(actual, predicted, steps, other_steps=other_steps)[0]
+    tried = []
     for method in FILTERS:
-        predicted = other.image.resize(actual.shape[::-1], method, _scaled(box, still, other))
-        fits += [fit(actual, luma(predicted), steps, resampled=soft) for soft in (False, True)]
-        if max(fits).within > 0.995:
+        scaled = other.image.resize(patch.size, method, _scaled(box, still, other))
+        tried += fits(actual, blocks_of(luma(scaled)), steps, resampled=(False, True))
+        if max(tried).within > 0.995:
             break
-    return Fit(max(fits).within, np.fmax.reduce([fitted.inherited for fitted in fits]))
+    return Fit(max(tried).within, np.fmax.reduce([fitted.inherited for fitted in tried]))
 
 
 def _fit_of_edit(still: Still, other: Still, warp: Warp, *, toned: bool) -> Fit:
@@ -137,42 +140,67 @@ def _fit_of_edit(still: Still, other: Still, warp: Warp, *, toned: bool) -> Fit:
         return UNKNOWN_FIT
     box = _patch(still, margin=0.12)
     left, top, _, _ = box
-    actual = still.image.crop(box).convert("RGB")
-    size = actual.size
+    patch = still.image.crop(box)
+    actual = luma(patch)
+    size = patch.size
     # From the patch's pixels to the other picture's.
     to_shares = np.diag([1 / side for side in (*still.image.size, 1)])
     to_other = np.diag([*other.image.size, 1]) @ warp @ to_shares
-    to_other = to_other @ np.array([[1, 0, left], [0, 1, top], [0, 0, 1]])
+    to_other = to_other @ _shifting(left, top)
+    source, corner = _around(other.image, to_other, size)
+    to_source = np.linalg.inv(_shifting(*corner)) @ to_other
+    grey = luma(source)
+    scale = np.diag([*size, 1])
 
-    def predict() -> Image.Image:
-        terms = to_other[:2].ravel().tolist()
-        return other.image.transform(
-            size, Image.Transform.AFFINE, terms, resample=Image.Resampling.BICUBIC
-        )
+    def predict(plane: Plane, *, cubic: bool) -> Plane:
+        in_shares = np.diag([1 / source.width, 1 / source.height, 1]) @ to_source @ scale
+        return resampled(plane, in_shares, actual.shape, cubic=cubic)
 
-    for shrink in (4, 2):
-        fixed, moving = (luma(patch.reduce(shrink)) for patch in (actual, predict()))
-        scale = np.diag([*size, 1])
-        to_other = to_other @ scale @ refine(fixed, moving, np.eye(3)) @ np.linalg.inv(scale)
+    # The thumbnails have laid a small picture in place more finely than a quarter of its size.
+    for shrink in (4, 2) if max(still.image.size) > _SMALL_SIDE else (2,):
+        fixed, moving = (shrunk(plane, shrink) for plane in (actual, predict(grey, cubic=False)))
+        if min(fixed.shape):
+            to_source = to_source @ scale @ refine(fixed, moving, np.eye(3)) @ np.linalg.inv(scale)
     other_steps = None
-    only_shifted = abs(to_other[:2, :2] - np.eye(2)).max() * max(size) < 1
+    only_shifted = abs(to_source[:2, :2] - np.eye(2)).max() * max(size) < 1
     if only_shifted:
         centre = np.array(size) / 2
-        x, y = np.round(to_other[:2] @ [*centre, 1] - centre).astype(int)
-        to_other = np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
-        other_steps = _aligned_steps(still, other, shift=(x - left, y - top))
-    predicted = predict().convert("RGB")
-    expected = luma(predicted)
-    if toned:
-        wanted, given = (
-            np.moveaxis(np.asarray(patch, np.float32), 2, 0) for patch in (actual, predicted)
+        x, y = np.round(to_source[:2] @ [*centre, 1] - centre).astype(int)
+        to_source = _shifting(x, y)
+        other_steps = _aligned_steps(
+            still, other, shift=(corner[0] + x - left, corner[1] + y - top)
         )
+    expected = predict(grey, cubic=not only_shifted).clip(0, 255)
+    if toned:
+        given = np.array([predict(band, cubic=not only_shifted) for band in bands_of(source)])
         untoned = expected
-        expected = np.tensordot(LUMA, list(map(matched, given, wanted)), 1)
+        expected = np.tensordot(LUMA, matched(given.clip(0, 255), bands_of(patch)), 1)
         if other_steps is not None:
             other_steps = other_steps * _gain(untoned, expected)
-    steps = still.quantiser.luma
-    return fit(luma(actual), expected, steps, other_steps=other_steps, resampled=not only_shifted)
+    [found] = fits(
+        blocks_of(actual),
+        blocks_of(expected),
+        still.quantiser.luma,
+        other_steps=other_steps,
+        resampled=[not only_shifted],
+    )
+    return found
+
+
+def _around(
+    image: Image.Image, to_image: Warp, size: tuple[int, int]
+) -> tuple[Image.Image, tuple[int, int]]:
+    """The part of a picture in which a patch of that size lands, and where that part begins."""
+    corners = (to_image @ np.diag([*size, 1]) @ [[0, 1, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1]])[:2]
+    slack = 0.1 * np.ptp(corners, axis=1) + 4  # refining moves it a little
+    start = (corners.min(axis=1) - slack).clip(0, np.subtract(image.size, 1)).astype(int)
+    end = (corners.max(axis=1) + slack).clip(start + 1, image.size).astype(int)
+    left, top, right, bottom = *start.tolist(), *end.tolist()
+    return image.crop((left, top, right, bottom)), (left, top)
+
+
+def _shifting(x: float, y: float) -> Warp:
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], float)
 
 
 def _gain(before: Plane, after: Plane) -> float:

@@ -29,15 +29,14 @@ def compare_pictures(first: Still, second: Still) -> Relation:
     for side, still in enumerate((first, second)):
         found += _beyond_comparison(still, side)
     in_pixels = _as_copies(first, second)
-    if in_pixels is None:
-        if first.profile == second.profile:
-            in_pixels = _as_edits(first, second)
-        else:
-            in_pixels = _as_edits(first.in_srgb(), second.in_srgb())
-    is_copy = any(aspect in (Aspect.RESAVE, Aspect.DETAIL) for aspect, _ in in_pixels)
+    is_copy = any(aspect in (Aspect.RESAVE, Aspect.DETAIL) for aspect, _ in in_pixels or [])
     if len(first.taken | second.taken) > 1 and not is_copy:
         return Relation.of([Difference(Aspect.EXPOSURE)])
-    return Relation.of(found + in_pixels)
+    if in_pixels is not None:
+        return Relation.of(found + in_pixels)
+    if first.profile != second.profile:
+        first, second = first.in_srgb(), second.in_srgb()
+    return Relation.of(found + _as_edits(first, second))
 
 
 def _beyond_comparison(still: Still, side: int) -> Iterator[Difference]:

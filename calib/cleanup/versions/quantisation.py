@@ -5,6 +5,7 @@ that was saved from some pixels lies within half a step of them. And pixels that
 a file lie on its multiples, which later edits blur but seldom erase.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
@@ -21,6 +22,9 @@ Mask = NDArray[np.bool_]
 _N = np.arange(8)
 _BASIS = (np.cos(np.pi / 16 * np.outer(_N, 2 * _N + 1)) / 2).astype(np.float32)
 _BASIS[0] /= np.sqrt(2)
+_BLOCK_BASIS = np.kron(_BASIS, _BASIS)
+# Unequal blocks all but never have one sum under these.
+_BLOCK_WEIGHTS = np.sqrt(np.arange(2, 66))
 _Turn = Image.Transpose
 _FROM_RIGHT = {_Turn.FLIP_LEFT_RIGHT, _Turn.ROTATE_180, _Turn.ROTATE_270, _Turn.TRANSVERSE}
 _FROM_BELOW = {_Turn.FLIP_TOP_BOTTOM, _Turn.ROTATE_180, _Turn.ROTATE_90, _Turn.TRANSVERSE}
@@ -92,60 +96,89 @@ def coefficients(plane: Plane, *, lowest: int = 8) -> Plane:
     return np.asarray(across.reshape(rows, lowest, columns, lowest).swapaxes(1, 2))
 
 
-def fit(
-    decoded: Plane,
+def blocks_of(plane: Plane) -> Plane:
+    """The 64 coefficients of each whole block, a block to a row, as JPEG works them out."""
+    return coefficients(plane - 128).reshape(-1, 64)
+
+
+def fits(
+    actual: Plane,
     predicted: Plane,
     steps: Steps,
     *,
     other_steps: Steps | None = None,
-    resampled: bool = False,
-) -> Fit:
-    """Measures how a prediction lies among the `steps` of the file that was `decoded`.
+    resampled: Iterable[bool] = (False,),
+) -> list[Fit]:
+    """Measures how a prediction lies among the `steps` of a file. Both are `blocks_of` a plane.
 
-    Both planes start at a block. `other_steps` are the other file's, if its blocks coincide. If the
-    prediction was `resampled`, the filter's softness is measured and allowed for.
+    `other_steps` are the other file's, if its blocks coincide. There is one fit for each flag in
+    `resampled`. If that is set, a filter's softness is measured and allowed for.
     """
-    actual, expected = (
-        coefficients(plane - 128).reshape(-1, 8, 8) for plane in (decoded, predicted)
-    )
-    if not actual.size:
-        return UNKNOWN_FIT
     # A blank or a line that repeats would count as many coincidences.
-    distinct = np.unique(expected.reshape(-1, 64) @ np.sqrt(np.arange(2, 66)), return_index=True)[1]
-    actual, expected = actual[distinct], expected[distinct]
-    if resampled:
-        expected *= _gains(actual, expected, steps)
+    distinct = np.unique(predicted @ _BLOCK_WEIGHTS, return_index=True)[1]
+    if len(distinct) < len(predicted):
+        actual, predicted = actual[distinct], predicted[distinct]
+    steps = steps.ravel().astype(np.float32)
+    found = []
+    for is_soft in resampled:
+        expected = predicted * _gains(actual, predicted, steps) if is_soft else predicted
+        within = _share_within(actual, expected, steps, reach=0.55 if is_soft else 0.5)
+        if within is None:
+            found.append(UNKNOWN_FIT)
+        else:
+            found.append(Fit(within, _inherited(expected, steps, other_steps)))
+    return found
+
+
+def _share_within(actual: Plane, expected: Plane, steps: Steps, *, reach: float) -> float | None:
+    """The share of telling coefficients within `reach` steps, or None if too few tell."""
     cell = np.maximum(steps, 2)
     telling = np.maximum(abs(actual), abs(expected)) > cell / 2 + _ROUNDING
-    if np.count_nonzero(telling) < _FEWEST_COEFFICIENTS:
-        return UNKNOWN_FIT
-    within = abs(actual - expected) <= (0.55 if resampled else 0.5) * cell + _ROUNDING
-    within |= abs(actual - _saved(expected, steps)) <= 1.5 * _ROUNDING
+    count = np.count_nonzero(telling)
+    if count < _FEWEST_COEFFICIENTS:
+        return None
+    missed = telling & (abs(actual - expected) > reach * cell + _ROUNDING)
+    blocks = np.flatnonzero(missed.any(axis=1))
+    still_off = abs(actual[blocks] - _saved(expected[blocks], steps)) > 1.5 * _ROUNDING
+    return float(count - np.count_nonzero(missed[blocks] & still_off)) / int(count)
+
+
+def _inherited(expected: Plane, steps: Steps, other_steps: Steps | None) -> float:
+    """How closely the prediction lies on the multiples of the steps. See `Fit`."""
     # Near zero, coefficients crowd whatever their past.
-    usable = (abs(expected) > cell / 2) & (steps >= 3)
-    usable[:, 0, 0] = False  # and a backdrop's level may lie on a multiple by chance
+    least = np.where(steps >= 3, steps / 2, np.inf)
+    least[0] = np.inf  # and a backdrop's level may lie on a multiple by chance
+    places = np.flatnonzero(abs(expected) > least)
+    frequencies = places & 63
+    values, steps = expected.take(places), steps.take(frequencies)
     scores = []
     if other_steps is not None:
-        stepped = usable & (other_steps >= 3) & (abs(expected) < 12 * other_steps)
-        scores.append(_on_nearest_step(expected, cell, other_steps, usable=stepped))
-        usable &= steps >= 4 * other_steps  # two like tables share multiples by chance
-    phases = np.cos(2 * np.pi * expected / cell)
-    scores += [_clear_mean(phases[usable & (steps >= least)]) for least in (3, 8)]
-    return Fit(float(within[telling].mean()), float(np.fmax.reduce(scores)))
+        theirs = other_steps.take(frequencies)
+        stepped = (theirs >= 3) & (abs(values) < 12 * theirs)
+        scores.append(_on_nearest_step(values, steps, theirs, usable=stepped))
+        unlike = steps >= 4 * theirs  # two like tables share multiples by chance
+        values, steps = values[unlike], steps[unlike]
+    phases = np.cos(2 * np.pi * values / steps)
+    scores += [_clear_mean(phases), _clear_mean(phases[steps >= 8])]
+    return float(np.fmax.reduce(scores))
 
 
 def _saved(blocks: Plane, steps: Steps) -> Plane:
     """The blocks as they would come back from a file, whose decoder clips at black and white."""
     steps = np.maximum(steps, 1)
-    pixels = _BASIS.T @ (np.round(blocks / steps) * steps) @ _BASIS
-    return np.asarray(_BASIS @ pixels.clip(-128, 127) @ _BASIS.T)
+    rounded: Plane = np.rint(blocks / steps) * steps
+    pixels = rounded @ _BLOCK_BASIS
+    clipped = np.flatnonzero((abs(pixels + 0.5) > 127.5).any(axis=1))
+    rounded[clipped] = pixels[clipped].clip(-128, 127) @ _BLOCK_BASIS.T
+    return rounded
 
 
 def _clear_mean(values: Plane) -> float:
     """The mean of the values if it is well above what chance gives, and else 0."""
     if values.size < _FEWEST_COEFFICIENTS:
         return np.nan
-    return float(values.mean()) if values.mean() > 3 / np.sqrt(values.size) else 0.0
+    mean = float(values.mean())
+    return mean if mean > 3 / np.sqrt(values.size) else 0.0
 
 
 def _on_nearest_step(expected: Plane, steps: Steps, other_steps: Steps, usable: Mask) -> float:
@@ -172,6 +205,7 @@ def _gains(actual: Plane, expected: Plane, steps: Steps) -> Plane:
     """How much each frequency was scaled. Small coefficients are mostly rounding, and left out."""
     large = expected * (abs(expected) > steps)
     prior = 20 * np.maximum(steps, 2) ** 2
-    gains = ((large * actual).sum(axis=0) + prior) / ((large * large).sum(axis=0) + prior)
-    gains[0, 0] = 1
+    shared, alone = (np.einsum("bf,bf->f", large, blocks) for blocks in (actual, large))
+    gains = (shared + prior) / (alone + prior)
+    gains[0] = 1
     return np.asarray(gains.clip(0.3, 1.3), np.float32)

@@ -33,6 +33,7 @@ _PARTLY_READ = ("JXL", None)
 # In dots per inch. Programs write these when nobody has chosen a size to print at.
 _DEFAULT_RESOLUTIONS = {0, 1, 72, 96}
 _MOST_FILL_COLOURS = 64
+_THUMBNAIL_BYTES = 300_000
 _THUMBNAIL_SIDE = 16
 _SAME_THUMBNAIL = 16  # in levels of 255
 _MOST_THUMBNAIL_PIXELS = 512 * 512
@@ -64,6 +65,11 @@ class Still:
         return self.image.width * self.image.height
 
     @property
+    def memory(self) -> int:
+        """About how many bytes it takes. Pillow keeps four for a pixel in colour."""
+        return (5 if self.alpha else 4) * self.pixels + _THUMBNAIL_BYTES
+
+    @property
     def taken(self) -> set[str | bytes]:
         """What stands for the time of its exposure, if it has one."""
         return {part.value for part in self.parts if part.name == "DateTimeOriginal"}
@@ -79,7 +85,7 @@ class Still:
         small = self.image.resize(
             (128, 128), Image.Resampling.BICUBIC, (left, top, right, bottom), reducing_gap=4
         )
-        return np.moveaxis(np.asarray(small.convert("RGB"), np.float32), 2, 0)
+        return bands_of(small)
 
     @cached_property
     def descriptor(self) -> bytes:
@@ -115,6 +121,11 @@ class Still:
         quantiser = self.quantiser.shifted(*box[:2])
         image = self.image.crop(box)
         return replace(self, image=image, quantiser=quantiser, alpha=alpha, scanned=None)
+
+
+def bands_of(image: Image.Image) -> NDArray[np.float32]:
+    """A picture's planes of red, green and blue."""
+    return np.array([np.asarray(band) for band in image.convert("RGB").split()], np.float32)
 
 
 def read_still(path: Path, scanned: bytes | None = None) -> Still:

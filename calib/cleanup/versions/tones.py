@@ -3,7 +3,8 @@
 import numpy as np
 
 from calib.cleanup.versions.differences import Aspect, Difference, ahead_in
-from calib.cleanup.versions.quantisation import Plane
+from calib.cleanup.versions.quantisation import Mask, Plane
+from calib.core.opencv import opencv
 
 # In levels of 255. Compression alone stays below these.
 _TONE_SHIFT = 2.5
@@ -12,6 +13,7 @@ _SOME_COLOUR = 1.0
 # A tone curve has so many points, and is measured on about so many pixels.
 _BINS = 32
 _SAMPLED = 20_000
+_FEW_SAMPLED = 3_000
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -22,7 +24,7 @@ def compare_tones(first: Plane, second: Plane) -> list[Difference]:
     """
     found = []
     lumas = [LUMA @ planes for planes in (first, second)]
-    if _shift(*lumas) > _TONE_SHIFT:
+    if _is_shifted(*lumas, by=_TONE_SHIFT):
         clipped = [_clipped(planes) + 0.02 for planes in (first, second)]
         found += ahead_in(Aspect.RANGE, *clipped[::-1], by=1.5)
         gentler = ahead_in(Aspect.CONTRAST, lumas[1].std(), lumas[0].std(), by=1.04)
@@ -33,28 +35,51 @@ def compare_tones(first: Plane, second: Plane) -> list[Difference]:
     colours = list(map(_colourfulness, lumas, chromas))
     if max(colours) > _SOME_COLOUR and (richer := ahead_in(Aspect.COLOUR, *colours, by=2.5)):
         return found + richer
-    if max(map(_shift, *chromas)) > _TINT_SHIFT:
+    if any(_is_shifted(*both, by=_TINT_SHIFT) for both in zip(*chromas, strict=True)):
         found.append(Difference(Aspect.TINT))
     return found
 
 
-def matched(values: Plane, like: Plane) -> Plane:
-    """Puts `values` through the curve that brings most of them to `like`, whatever a stamp does."""
+def matched(planes: Plane, like: Plane, inside: Mask | None = None) -> Plane:
+    """Puts each plane of levels through the curve that brings most of it to its match in `like`.
+
+    The curves are measured on the pixels that are `inside`, or else all over.
+    """
+    pixels = np.arange(planes[0].size) if inside is None else np.flatnonzero(inside)
+    some = pixels[:: len(pixels) // _FEW_SAMPLED | 1]
+    cv2 = opencv()
+    result = []
+    for plane, wanted in zip(planes, like, strict=True):
+        shifts = np.interp(np.arange(256), *_curve(plane.take(some), wanted.take(some)))
+        result.append(plane + cv2.LUT(cv2.convertScaleAbs(plane), shifts.astype(np.float32)))
+    return np.array(result)
+
+
+def _curve(values: Plane, like: Plane) -> tuple[Plane, Plane]:
+    """Some levels of `values`, and how far most pixels of each lie from `like`.
+
+    Medians see to it that a stamp does not bend the curve.
+    """
     every = max(values.size // _SAMPLED, 1) | 1
     given, wanted = values.ravel()[::every], like.ravel()[::every]
     count = min(_BINS, given.size)
-    bins = np.argsort(given)[
-        np.linspace(0, given.size - 1, given.size // count * count).astype(int)
-    ]
-    given, wanted = given[bins].reshape(count, -1), wanted[bins].reshape(count, -1)
-    levels = np.median(given, axis=1)
-    shifts = np.median(wanted - given, axis=1)
-    return np.asarray(values + np.interp(values, levels, shifts), np.float32)
+    evenly = np.linspace(0, given.size - 1, given.size // count * count).astype(int)
+    bins = np.argsort(given).take(evenly).reshape(count, -1)
+    return _middles(given.take(bins)), _middles(np.sort((wanted - given).take(bins)))
 
 
-def _shift(first: Plane, second: Plane) -> float:
-    """How far the levels have moved. A stamp may take over some levels, but only one way round."""
-    return min(_rms(matched(a, b) - a) for a, b in ((first, second), (second, first)))
+def _middles(rows: Plane) -> Plane:
+    """The median of each sorted row."""
+    length = rows.shape[1]
+    return (rows[:, length // 2] + rows[:, (length - 1) // 2]) / 2
+
+
+def _is_shifted(first: Plane, second: Plane, *, by: float) -> bool:
+    """Whether the levels have moved so far. A stamp may take some over, but only one way round."""
+    return all(
+        _rms(np.interp(values, *_curve(values, like))) > by
+        for values, like in ((first, second), (second, first))
+    )
 
 
 def _clipped(planes: Plane) -> float:
