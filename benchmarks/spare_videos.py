@@ -16,7 +16,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from threadpoolctl import threadpool_limits
 
 from benchmarks.truths import row
-from calib.cleanup.versions.recordings import read_recording
+from calib.cleanup.versions.reels import Reel
 from calib.cleanup.versions.videos import compare_videos
 
 ENCODER = ["-c:v", "libx264", "-threads", "1", "-preset", "veryfast"]
@@ -42,8 +42,7 @@ def ffmpeg(*arguments: object) -> None:
 
 
 def is_spare(copy: Path, kept: Path) -> bool:
-    recordings = read_recording(kept), read_recording(copy)
-    return compare_videos(*recordings, starts=(0, 0), reach=1).holds
+    return compare_videos(Reel(kept), Reel(copy), starts=(0, 0), reach=1).holds
 
 
 def busiest_patch(source: Path, scratch: Path) -> dict[str, int]:

@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps,
 
 from calib.cleanup.versions.differences import Aspect, Difference
 from calib.cleanup.versions.pictures import compare_pictures
-from calib.cleanup.versions.recordings import read_recording
+from calib.cleanup.versions.reels import Reel
 from calib.cleanup.versions.stills import read_still
 from calib.cleanup.versions.videos import compare_videos
 from calib.core.media.synthetic import edits
@@ -245,8 +245,8 @@ def pan(seed, seconds=4):
 
 
 def compared(first, second, starts=(0, 0)):
-    recordings = map(read_recording, map(Path, (first, second)))
-    return compare_videos(*recordings, starts=starts, reach=1)
+    reels = map(Reel, map(Path, (first, second)))
+    return compare_videos(*reels, starts=starts, reach=1)
 
 
 def quarter(frames):

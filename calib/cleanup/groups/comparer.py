@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import lru_cache, partial
 
 from calib.cleanup.files.disk import content_now, look_at
 from calib.cleanup.groups.group import Member
 from calib.cleanup.versions.differences import Aspect, Difference, Relation
 from calib.cleanup.versions.pictures import compare_pictures
-from calib.cleanup.versions.recordings import read_recording
+from calib.cleanup.versions.reels import Reel
 from calib.cleanup.versions.stills import Still, read_still
 from calib.cleanup.versions.videos import compare_videos
 from calib.collection.snapshot import Snapshot
@@ -20,19 +21,31 @@ _METHOD = "relation 7"
 # The hashes line two videos up to within their samples' spacing.
 _LEAST_REACH = 1.0
 _MOST_REACH = 6.0
+_MOST_REELS = 24  # each holds a temporary file open
 # In bytes, for each group. Six pictures of 12 megapixels fit.
 _MOST_HELD = 300_000_000
 
 
 class Comparer:
-    """Compares the files of one group, in one thread. It calls `alive` as it works."""
+    """Compares the files of one group, in one thread. It calls `alive` as it works.
 
-    def __init__(self, snapshot: Snapshot, cache: Cache, alive: Callable[[], None]) -> None:
+    While it compares two videos, it gives `report` the share of that which is done.
+    """
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        cache: Cache,
+        alive: Callable[[], None],
+        report: Callable[[float], None] = lambda _share: None,
+    ) -> None:
         self._snapshot = snapshot
         self._cache = cache
         self._alive = alive
         self._stills: dict[File, Still] = {}  # the one that was used last comes last
         self._held = 0
+        self._reel = lru_cache(maxsize=_MOST_REELS)(partial(Reel, alive=alive))
+        self._report = report
 
     def compare(self, first: Member, second: Member) -> Relation | UnreadableFile:
         """How the second file differs from the first, or why they cannot be compared."""
@@ -84,9 +97,8 @@ class Comparer:
                 return Relation.of([Difference(Aspect.SPEED)])
             starts = [track.start for track in tracks]
             reach = min(max(_LEAST_REACH, *(track.step for track in tracks)), _MOST_REACH)
-        paths = [catalog.settings.root / file.path for file in (first, second)]
-        one, other = (read_recording(path, self._alive) for path in paths)
-        return compare_videos(one, other, starts=starts, reach=reach, alive=self._alive)
+        one, other = (self._reel(catalog.settings.root / file.path) for file in (first, second))
+        return compare_videos(one, other, starts=starts, reach=reach, report=self._report)
 
     def _both_stills(self, *files: File) -> list[Still]:
         """The two pictures. Those used last stay decoded, as far as `_MOST_HELD` allows."""

@@ -64,14 +64,17 @@ class Examiner:
         paths = {member.on_disk.path for member in members}
         contents = [best_copy_first(same, self.reference, paths) for same in by_content.values()]
         heads = [copies[0] for copies in contents]
-        comparer = Comparer(self.snapshot, self.cache, alive)
-
         compared: dict[tuple[int, int], Comparison] = {}
+
+        def report_within_pair(share: float) -> None:
+            rounds = len(compared) // (len(heads) - 1) + 1
+            report((len(compared) + share) / (rounds * (len(heads) - 1)))
+
+        comparer = Comparer(self.snapshot, self.cache, alive, report_within_pair)
 
         def compare(first: int, second: int) -> Comparison:
             if (first, second) not in compared:
-                rounds = len(compared) // (len(heads) - 1) + 1
-                report(len(compared) / (rounds * (len(heads) - 1)))
+                report_within_pair(0)
                 compared[first, second] = comparer.compare(heads[first], heads[second])
             return compared[first, second]
 

@@ -1,10 +1,10 @@
 """Finds the window of a video in which it shows another that has a different shape."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 
-from calib.cleanup.versions.recordings import Recording
 from calib.core.media.opening import reading_video
 from calib.core.media.videos import frames_at
 
@@ -17,15 +17,18 @@ _SIDE = 128
 _PLACES = 0.5, 0, 1
 
 
-def windows_of(both: Sequence[Recording]) -> list[Window]:
-    """The window of each video. At most one has bars, and the other's window is the whole."""
-    if abs(np.log(both[0].shape / both[1].shape)) < 0.02:
+def windows_of(shapes: Sequence[float], first_frames: Callable[[int], np.ndarray]) -> list[Window]:
+    """The window of each video. At most one has bars, and the other's window is the whole.
+
+    `first_frames` gives what `read_first_frames` does, for the video on one side.
+    """
+    if abs(np.log(shapes[0] / shapes[1])) < 0.02:
         return [WHOLE, WHOLE]
     candidates = []
-    for side, recording in enumerate(both):
-        frames = _first_frames(recording)
+    for side, shape in enumerate(shapes):
+        frames = first_frames(side)
         for place in _PLACES:
-            window = _fitted(recording.shape, both[1 - side].shape, place)
+            window = _fitted(shape, shapes[1 - side], place)
             candidates.append((_unevenness(frames, window), side, window))
     _, barred, window = min(candidates, key=lambda candidate: candidate[0])
     return [window if side == barred else WHOLE for side in range(2)]
@@ -41,8 +44,9 @@ def bars_of(frames: np.ndarray, window: Window, *, margin: int) -> np.ndarray:
     return frames[..., outside]
 
 
-def _first_frames(recording: Recording) -> np.ndarray:
-    with reading_video(recording.path) as video:
+def read_first_frames(path: Path) -> np.ndarray:
+    """A small grey square for each of a video's first seconds."""
+    with reading_video(path) as video:
         return np.array([np.asarray(frame.grey(_SIDE)) for frame in frames_at(video, range(4))])
 
 

@@ -5,9 +5,8 @@ pixelated face leaves one that stays in its place, and stands out from the other
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from operator import attrgetter
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from scipy import ndimage
 from calib.cleanup.versions.framing import Window
 from calib.cleanup.versions.quantisation import Plane
 from calib.cleanup.versions.registration import shrunk
+from calib.cleanup.versions.tapes import Tape
 from calib.core.media.opening import reading_video
 from calib.core.media.videos import Frame, frames_at
 
@@ -64,10 +64,16 @@ _CHECKS = (
 
 
 class View(NamedTuple):
-    """A video, and the window of its frames that is compared."""
+    """The tape of a video, and the times of the frames that it is to be `shown` on the way."""
 
-    path: Path
-    window: Window
+    tape: Tape
+    shown: Container[float]
+
+    def passing(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        for frame in frames:
+            if frame.time in self.shown:
+                self.tape.look_at(frame, frame.time)
+            yield frame
 
 
 def shows_more(
@@ -78,16 +84,19 @@ def shows_more(
     times: Sequence[float],
     lag: float,
     alive: Callable[[], None],
+    report: Callable[[float], None],
 ) -> bool:
     """Whether `copy` has such a place at those `times`, which are `lag` later in `better`.
 
-    Their windows are compared at `size`, or smaller if that is large.
+    Their windows are compared at `size`, or smaller if that is large. It gives `report` the share
+    that is done.
     """
     scale = min(np.sqrt(_MOST_PIXELS / np.prod(size)), 1)
     width, height = (max(round(side * scale), 2 * _TINT_BLOCK) for side in size)
     recent = deque[_Errors](maxlen=max(check.samples for check in _CHECKS))
     pairs = _paired_frames(copy, better, size=(width, height), times=times, lag=lag, alive=alive)
     for count, (of_copy, of_better) in enumerate(pairs, start=1):
+        report(count / len(times))
         recent.append(_errors(of_copy, of_better))
         for check in _CHECKS:
             is_due = count >= check.samples and count % (check.samples // 5) == 0
@@ -159,13 +168,15 @@ def _paired_frames(
     A change of frame rate moves a frame a little, so its neighbours are tried too.
     """
     with (
-        reading_video(copy.path, alive=alive) as video,
-        reading_video(better.path, alive=alive) as other_video,
+        reading_video(copy.tape.path, alive=alive) as video,
+        reading_video(better.tape.path, alive=alive) as other_video,
     ):
-        others = _around(other_video.frames(start=times[0] + lag), (time + lag for time in times))
-        for frame, candidates in zip(frames_at(video, times), others, strict=True):
-            of_copy = _planes(frame, copy.window, size)
-            scaled = (_planes(candidate, better.window, size) for candidate in candidates)
+        frames = copy.passing(frames_at(video, times))
+        other_frames = better.passing(other_video.frames(start=times[0] + lag))
+        others = _around(other_frames, (time + lag for time in times))
+        for frame, candidates in zip(frames, others, strict=True):
+            of_copy = _planes(frame, copy.tape.window, size)
+            scaled = (_planes(candidate, better.tape.window, size) for candidate in candidates)
             yield of_copy, min(scaled, key=lambda planes: abs(planes[0] - of_copy[0]).mean())
 
 

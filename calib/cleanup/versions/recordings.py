@@ -1,6 +1,7 @@
 """Reads all that a video's file holds, short of decoding it."""
 
 import hashlib
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -44,7 +45,8 @@ class Recording:
     """All that a video's file holds. `size` is upright, and `shape` is its shown width over height.
 
     `parts` are all that the file has beside its picture and its main `sound`, such as tags and
-    subtitles. An animation has no `packets`.
+    subtitles. `seconds` is its length, as far as that is known without decoding. An animation has
+    no `packets`, and 0 for its `seconds`.
     """
 
     path: Path
@@ -52,6 +54,7 @@ class Recording:
     shape: float
     rate: float
     parts: Parts
+    seconds: float = 0
     bits: int = 8
     hdr: bool = False
     transparent: bool = False
@@ -79,6 +82,7 @@ def read_recording(path: Path, alive: Callable[[], None] = lambda: None) -> Reco
             tags = [*tag_parts(container), *setting_parts(container, stream)]
             titles = title_tracks(container)
             reported = reported_texts(container)
+        stated_seconds = video.stated_seconds() or math.inf
         with video.opened(uncut=True) as (container, stream):
             sound = main_soundtrack(container)
             tracks = read_tracks(container, picture=stream, sound=sound, titles=titles, alive=alive)
@@ -91,6 +95,7 @@ def read_recording(path: Path, alive: Callable[[], None] = lambda: None) -> Reco
                 shape=shape,
                 rate=float(stream.average_rate or 1 / first.length),
                 parts=frozenset([*tags, *tracks.others, *listed]),
+                seconds=min(tracks.picture.seconds, stated_seconds),
                 bits=max(8, *(component.bits for component in components)),
                 hdr=stream.codec_context.color_trc in _HDR_CURVES,
                 transparent=any(component.is_alpha for component in components),

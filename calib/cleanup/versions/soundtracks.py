@@ -42,7 +42,7 @@ _FAINTEST = np.array([[1e-6], [1e-3]])
 _SAME_BIT_RATE = 1.5
 
 
-class _Heard(NamedTuple):
+class Heard(NamedTuple):
     """A decoded soundtrack. `levels[step, middle or side, band]` are amplitudes, 50 a second.
 
     The middle is what the left and the right have in common, and the side is how they differ.
@@ -54,7 +54,7 @@ class _Heard(NamedTuple):
 
 
 def compare_sound(
-    both: Sequence[Recording], *, lead: float, seconds: Sequence[float], alive: Callable[[], None]
+    both: Sequence[Recording], heard: Sequence[Heard], *, lead: float, seconds: Sequence[float]
 ) -> list[Difference]:
     """The differences in sound. Time t of the first video is t + `lead` of the second.
 
@@ -62,7 +62,6 @@ def compare_sound(
     that footage, and is not counted here. Doubt says that the two were coded apart, and that
     nothing here shows which came first.
     """
-    heard = [_listen(recording, alive) for recording in both]
     first, second = (recording.sound for recording in both)
     has_sound = [_may_be_heard(first, heard[0].levels), _may_be_heard(second, heard[1].levels)]
     if not (first and second and all(has_sound)):
@@ -110,7 +109,7 @@ def _may_hold_more(track: Soundtrack, other: Soundtrack) -> bool:
     return not other.lossless and track.bit_rate > _SAME_BIT_RATE * other.bit_rate
 
 
-def _listen(recording: Recording, alive: Callable[[], None]) -> _Heard:
+def listen(recording: Recording, alive: Callable[[], None]) -> Heard:
     """Decodes a video's sound, and measures its bands."""
     levels = [np.zeros((0, 2, len(_BANDS)), np.float32)]
     waiting = np.zeros((2, 0), np.float32)
@@ -127,7 +126,7 @@ def _listen(recording: Recording, alive: Callable[[], None]) -> _Heard:
                 in_bands = np.add.reduceat(power, _BANDS * _WINDOW // _RATE, axis=2)
                 levels.append(np.sqrt(in_bands).swapaxes(0, 1))
                 waiting = waiting[:, windows.shape[1] * _HOP :]
-    return _Heard(np.vstack(levels), digest.digest())
+    return Heard(np.vstack(levels), digest.digest())
 
 
 def _in_seconds(pieces: Iterable[Samples]) -> Iterator[Samples]:

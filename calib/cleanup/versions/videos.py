@@ -1,25 +1,24 @@
 """Says how two videos differ."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
-from calib.cleanup.versions.detail import Detail, spectrum
+from calib.cleanup.versions.detail import Detail
 from calib.cleanup.versions.differences import Aspect, Difference, Relation, ahead_in, swapped
 from calib.cleanup.versions.footage import FOUND, Sample, Search, search
 from calib.cleanup.versions.framing import WHOLE, Window, windows_of
-from calib.cleanup.versions.lineage import luma
 from calib.cleanup.versions.local_changes import View, shows_more
+from calib.cleanup.versions.moments import MOMENTS
 from calib.cleanup.versions.parts.part import lost_its_camera, unshared
-from calib.cleanup.versions.quantisation import Plane
 from calib.cleanup.versions.recordings import Recording
+from calib.cleanup.versions.reels import Reel
+from calib.cleanup.versions.remuxes import plays_the_same_picture, plays_the_same_sound
 from calib.cleanup.versions.soundtracks import compare_sound
+from calib.cleanup.versions.tapes import Tape
+from calib.cleanup.versions.timing import Timing
 from calib.cleanup.versions.tones import compare_tones
-from calib.core.media.opening import reading_video
-from calib.core.media.videos import frames_at
 
 # The correlation from which two frames lie over each other, so that their tones can be compared.
 _ALIGNED = 0.9
@@ -28,19 +27,19 @@ _SAME_SECONDS = 0.13
 # Where little moves, it is less sure when one video begins in the other.
 _SAME_START = 0.3
 _SAME_RATE = 1.1
-_FULL_SIZE_FRAMES = 5
+_FEWEST_MOMENTS = 3
 # These show which of two videos was made from the other.
 _LINEAGE = {Aspect.DETAIL, Aspect.RESAVE, Aspect.ENLARGEMENT}
 
 
 class _Overlay(NamedTuple):
-    """Two videos laid over each other: their `windows`, and what the search in those has `seen`.
+    """Two videos laid over each other: the `tapes` of their windows, and what was `seen` there.
 
     `lag` is what to add to a time of the first to get the second's.
     """
 
     both: Sequence[Recording]
-    windows: Sequence[Window]
+    tapes: Sequence[Tape]
     seen: Search
     lag: float
 
@@ -57,63 +56,111 @@ class _Overlay(NamedTuple):
 
 
 def compare_videos(
-    first: Recording,
-    second: Recording,
+    first: Reel,
+    second: Reel,
     *,
     starts: Sequence[float],
     reach: float,
-    alive: Callable[[], None] = lambda: None,
+    report: Callable[[float], None] = lambda share: None,
 ) -> Relation:
     """How the second video differs from the first, in footage, sound and the rest of its file.
 
-    They begin at `starts` on a common clock, give or take `reach` seconds. `alive` is called again
-    and again while they are decoded.
+    They begin at `starts` on a common clock, give or take `reach` seconds. `report` is given the
+    share that is done of each pass through them.
     """
-    both = first, second
+    reels = first, second
+    both = one, other = first.recording, second.recording
     found = [
-        *ahead_in(Aspect.RANGE, first.hdr, second.hdr),
-        *ahead_in(Aspect.RANGE, first.bits, second.bits),
-        *ahead_in(Aspect.RATE, first.rate, second.rate, by=_SAME_RATE),
-        *ahead_in(Aspect.TRANSPARENCY, first.transparent, second.transparent),
+        *ahead_in(Aspect.RANGE, one.hdr, other.hdr),
+        *ahead_in(Aspect.RANGE, one.bits, other.bits),
+        *ahead_in(Aspect.RATE, one.rate, other.rate, by=_SAME_RATE),
+        *ahead_in(Aspect.TRANSPARENCY, one.transparent, other.transparent),
     ]
-    # The smaller a video, the less of its noise a thumbnail averages away.
-    stray = 3 + 500 / min(*first.size, *second.size)
-    look = partial(
-        search, [first.path, second.path], starts=starts, reach=reach, stray=stray, alive=alive
-    )
-    windows = windows_of(both)
-    seen = look(windows)
-    lag = _lag(seen)
-    if not _is_aligned(seen, lag) and windows != [WHOLE, WHOLE]:  # one may be stretched instead
-        seen_whole = look([WHOLE, WHOLE])
-        if lag is None or _is_aligned(seen_whole, _lag(seen_whole)):
-            windows = [WHOLE, WHOLE]
-            seen = seen_whole
-            lag = _lag(seen)
-            found.append(Difference(Aspect.STRETCH))
-    if lag is None:
+    timing = Timing(starts, seconds=[one.seconds, other.seconds], reach=reach)
+    if plays_the_same_picture(both, first.alive):
+        found += unshared(one.parts, other.parts)
+        return Relation.of(found + _in_sound(reels, lag=0, seconds=[one.seconds] * 2))
+    tapes, seen, is_stretched = _searched(reels, timing, report)
+    if (lag := _lag(seen)) is None:
         return Relation.of([Difference(Aspect.OTHER)])
     if _is_retimed(both, seen):
         return Relation.of([Difference(Aspect.SPEED)])
-    found += unshared(first.parts | seen.parts[0], second.parts | seen.parts[1])
-    overlay = _Overlay(both, windows, seen=seen, lag=lag)
+    if is_stretched:
+        found.append(Difference(Aspect.STRETCH))
+    found += unshared(one.parts | seen.parts[0], other.parts | seen.parts[1])
+    overlay = _Overlay(both, tapes, seen=seen, lag=lag)
     for side in range(2):
         if _has_extra_footage(overlay, side):
             found.append(Difference(Aspect.FOOTAGE, side))
-    if _is_aligned(seen, lag):
-        found += _in_shared_footage(overlay)
-    else:
-        found.append(Difference(Aspect.OTHER))
-    sound = compare_sound(both, lead=lag, seconds=seen.seconds, alive=alive)
-    if _LINEAGE.intersection(aspect for aspect, _ in found):  # the sound was copied along
-        sound = [difference for difference in sound if difference.aspect is not Aspect.DOUBT]
-    return _looked_at_closely(Relation.of(found + sound), overlay, alive)
+    sound = _in_sound(reels, lag=lag, seconds=seen.seconds)
+    if not _is_aligned(seen, lag):
+        return Relation.of([*found, Difference(Aspect.OTHER), *sound])
+
+    def judged_by(samples: Sequence[Sample]) -> Relation:
+        picture = found + _in_shared_footage(overlay, samples)
+        if _LINEAGE.intersection(aspect for aspect, _ in picture):  # the sound was copied along
+            return Relation.of(
+                picture + [each for each in sound if each.aspect is not Aspect.DOUBT]
+            )
+        return Relation.of(picture + sound)
+
+    relation = judged_by(_telling_moments(seen) or _spread_samples(seen))
+    if not (relation.holds or relation.reversed().holds):
+        return relation
+    # A file that would be spare gets a second pass, which is too slow for all.
+    copy = int(relation.holds)
+    if both[1 - copy].packets.holds(both[copy].packets):
+        return relation
+    if _copy_shows_more(overlay, copy, alive=first.alive, report=report):
+        return Relation.of([*relation.differences, Difference(Aspect.PART)])
+    confirmed = judged_by(_spread_samples(seen))
+    if confirmed != relation:
+        return Relation.of(
+            [*relation.differences, *confirmed.differences, Difference(Aspect.DOUBT)]
+        )
+    return relation
+
+
+def _searched(
+    reels: Sequence[Reel], timing: Timing, report: Callable[[float], None]
+) -> tuple[list[Tape], Search, bool]:
+    """The tapes that fit best, what the search saw in them, and whether one video is stretched."""
+    both = [reel.recording for reel in reels]
+    # The smaller a video, the less of its noise a thumbnail averages away.
+    stray = 3 + 500 / min(*both[0].size, *both[1].size)
+    strict = [not _is_smoother(both, side) for side in range(2)]
+
+    def look(windows: Sequence[Window]) -> tuple[list[Tape], Search]:
+        tapes = [reel.tape(window) for reel, window in zip(reels, windows, strict=True)]
+        return tapes, search(tapes, timing, stray=stray, strict=strict, report=report)
+
+    shapes = [recording.shape for recording in both]
+    windows = windows_of(shapes, lambda side: reels[side].first_frames)
+    tapes, seen = look(windows)
+    lag = _lag(seen)
+    if not _is_aligned(seen, lag) and windows != [WHOLE, WHOLE]:
+        whole_tapes, seen_whole = look([WHOLE, WHOLE])
+        if lag is None or _is_aligned(seen_whole, _lag(seen_whole)):
+            return whole_tapes, seen_whole, True
+    return tapes, seen, False
+
+
+def _in_sound(reels: Sequence[Reel], *, lag: float, seconds: Sequence[float]) -> list[Difference]:
+    both = [reel.recording for reel in reels]
+    if not lag and plays_the_same_sound(both, reels[0].alive):
+        return []
+    return compare_sound(both, [reel.heard for reel in reels], lead=lag, seconds=seconds)
+
+
+def _is_smoother(both: Sequence[Recording], side: int) -> bool:
+    """Whether one video has frames in between the other's."""
+    return both[side].rate > _SAME_RATE * both[1 - side].rate
 
 
 def _is_retimed(both: Sequence[Recording], seen: Search) -> bool:
     """Whether the very same frames take another time to play."""
     first, second = (recording.packets for recording in both)
-    is_same = first.holds(second) and second.holds(first)
+    is_same = first.equals(second)
     # A trim that only hides some packets changes the second of these alone.
     gaps = first.seconds - second.seconds, seen.seconds[0] - seen.seconds[1]
     return is_same and min(map(abs, gaps)) > _same_length(both)
@@ -160,78 +207,94 @@ def _same_length(both: Sequence[Recording]) -> float:
     return max(_SAME_SECONDS, 2.5 / min(recording.rate for recording in both))
 
 
-def _in_shared_footage(overlay: _Overlay) -> list[Difference]:
-    """The differences within the time that both videos have."""
-    both, windows, seen, _ = overlay
-    found = []
+def _in_shared_footage(overlay: _Overlay, chosen: Sequence[Sample]) -> list[Difference]:
+    """The differences within the time that both videos have. The `chosen` are seen at full size."""
+    both, tapes, seen, _ = overlay
+    found = [Difference(Aspect.PART)] if seen.stopped else []
     for side in range(2):
         shared = overlay.shared_samples(side)
-        # The smoother of the two has frames in between, and has been told so already.
-        if both[side].rate <= _SAME_RATE * both[1 - side].rate:
+        if not _is_smoother(both, side):  # which has been told so already
             if seen.unmatched[side] or any(sample.likeness < FOUND for sample in shared):
                 found.append(Difference(Aspect.FOOTAGE, side))
             if any(sample.changed and sample.likeness >= FOUND for sample in shared):
                 found.append(Difference(Aspect.PART))
         if any(sample.lit for sample in seen.samples[side]):
             found.append(Difference(Aspect.FRAMING, side))
-        elif windows[side] != WHOLE:
+        elif tapes[side].window != WHOLE:
             found.append(Difference(Aspect.BORDER, 1 - side))
-    found += _in_tone_and_detail(overlay, edited=not Relation.of(found).related)
+    found += _in_tone_and_detail(overlay, chosen, edited=not Relation.of(found).related)
     if any(aspect is Aspect.COLOUR for aspect, _ in found):  # which moves the greys too
         return [difference for difference in found if difference.aspect is not Aspect.PART]
     return found
 
 
-def _looked_at_closely(
-    relation: Relation, overlay: _Overlay, alive: Callable[[], None]
-) -> Relation:
-    """Adds any small change that a file shows which would otherwise be spare.
-
-    That takes a second pass through both videos, so no other file gets it.
-    """
-    if not (relation.holds or relation.reversed().holds):
-        return relation
-    both, windows, _, lag = overlay
-    side = int(relation.holds)  # of the copy
-    if both[1 - side].packets.holds(both[side].packets):
-        return relation
-    sizes = [
-        (round(recording.size[0] * (right - left)), round(recording.size[1] * (bottom - top)))
-        for recording, (left, top, right, bottom) in zip(both, windows, strict=True)
-    ]
-    copy = View(both[side].path, windows[side])
-    better = View(both[1 - side].path, windows[1 - side])
-    times = [sample.time for sample in overlay.shared_samples(side)] or [0]
-    if shows_more(
-        copy, better, size=min(sizes), times=times, lag=-lag if side else lag, alive=alive
-    ):
-        return Relation.of([*relation.differences, Difference(Aspect.PART)])
-    return relation
+def _copy_shows_more(
+    overlay: _Overlay, side: int, *, alive: Callable[[], None], report: Callable[[float], None]
+) -> bool:
+    """Whether the video on that side has a small change. Both are decoded again for that."""
+    both, tapes, seen, lag = overlay
+    sizes = []
+    for recording, tape in zip(both, tapes, strict=True):
+        width, height = recording.size
+        left, top, right, bottom = tape.window
+        sizes.append((round(width * (right - left)), round(height * (bottom - top))))
+    views = list(map(View, tapes, _times_of(_spread_samples(seen))))
+    return shows_more(
+        views[side],
+        views[1 - side],
+        size=min(sizes),
+        times=[sample.time for sample in overlay.shared_samples(side)] or [0],
+        lag=-lag if side else lag,
+        alive=alive,
+        report=report,
+    )
 
 
-def _in_tone_and_detail(overlay: _Overlay, *, edited: bool) -> list[Difference]:
-    """The differences that a few frames show at full size."""
-    both, windows, seen, _ = overlay
-    matched = [sample for sample in seen.samples[0] if sample.likeness >= FOUND]
-    matched = [sample for sample in matched if not sample.changed] or matched
-    if not matched:
+def _matched(samples: Sequence[Sample]) -> list[Sample]:
+    """The samples that were found in the other video. They are unchanged, unless none is."""
+    matched = [sample for sample in samples if sample.likeness >= FOUND]
+    return [sample for sample in matched if not sample.changed] or matched
+
+
+def _telling_moments(seen: Search) -> list[Sample]:
+    """The moments of the search, unless too few of them can stand for the whole."""
+    moments = _matched(seen.moments)
+    if seen.stopped:
+        return moments
+    is_changed = [all(s.changed for s in _matched(some)) for some in (moments, seen.samples[0])]
+    return moments if len(moments) >= _FEWEST_MOMENTS and is_changed[0] == is_changed[1] else []
+
+
+def _spread_samples(seen: Search) -> list[Sample]:
+    """A few of the first video's matched samples, evenly spread over them all."""
+    matched = _matched(seen.samples[0])
+    step = max(-(-len(matched) // MOMENTS), 1)
+    return matched[len(matched) // (2 * MOMENTS) :: step]
+
+
+def _times_of(samples: Sequence[Sample]) -> list[list[float]]:
+    """The times of some of the first video's samples, on each video's clock."""
+    return [[sample.time for sample in samples], [sample.other_time for sample in samples]]
+
+
+def _in_tone_and_detail(
+    overlay: _Overlay, chosen: Sequence[Sample], *, edited: bool
+) -> list[Difference]:
+    """The differences that the frames of a few samples show at full size."""
+    both, tapes, seen, _ = overlay
+    if not chosen:
         return [Difference(Aspect.DOUBT)]
-    step = -(-len(matched) // _FULL_SIZE_FRAMES)
-    chosen = matched[len(matched) // (2 * _FULL_SIZE_FRAMES) :: step]
-    frames = [
-        _frames(both[0], windows[0], [sample.time for sample in chosen]),
-        _frames(both[1], windows[1], [sample.other_time for sample in chosen]),
-    ]
-    tones = compare_tones(_colour_planes(frames[0]), _colour_planes(frames[1]))
-    large = int(frames[1][0].width > frames[0][0].width)
+    looks = list(map(Tape.looks_at, tapes, _times_of(chosen)))
+    tones = compare_tones(*(np.vstack([look.colours for look in some]).T for some in looks))
+    large = int(looks[1][0].width > looks[0][0].width)
     small = 1 - large
     of_large, of_small = (
-        np.mean([spectrum(luma(frame)) for frame in frames[side]], axis=0)
-        for side in (large, small)
+        np.mean([look.spectrum for look in looks[side]], axis=0) for side in (large, small)
     )
-    detail = Detail.of(of_large, of_small, frames[small][0].width / frames[large][0].width)
+    detail = Detail.of(of_large, of_small, looks[small][0].width / looks[large][0].width)
     is_cut = both[0].packets.shares_encoding(both[1].packets)
-    is_equal = detail.scale == detail.sharpness == 1 and all(sample.equal for sample in matched)
+    has_equal_samples = all(sample.equal for sample in _matched(seen.samples[0]))
+    is_equal = detail.scale == detail.sharpness == 1 and has_equal_samples
     if tones or edited:
         found = detail.guess if detail.scale < 0.9 else []
     elif is_cut or is_equal:
@@ -239,12 +302,6 @@ def _in_tone_and_detail(overlay: _Overlay, *, edited: bool) -> list[Difference]:
     else:
         found = _detail(both[large], both[small], detail)
     return tones + (swapped(found) if large else found)
-
-
-def _colour_planes(frames: Sequence[Image.Image]) -> Plane:
-    """Small copies of the frames, as `[red, green or blue, pixel]`."""
-    pixels = np.array([np.asarray(frame.resize((48, 48)), np.float32) for frame in frames])
-    return pixels.reshape(-1, 3).T
 
 
 def _detail(large: Recording, small: Recording, detail: Detail) -> list[Difference]:
@@ -260,13 +317,3 @@ def _detail(large: Recording, small: Recording, detail: Detail) -> list[Differen
     if lost_its_camera(large.parts, small.parts) and as_sharp:
         return [Difference(Aspect.ENLARGEMENT if detail.scale < 1 else Aspect.RESAVE, 1)]
     return [*detail.guess, Difference(Aspect.DOUBT)]
-
-
-def _frames(recording: Recording, window: Window, times: Sequence[float]) -> list[Image.Image]:
-    """The window of the frame at each of the times, at full size."""
-    with reading_video(recording.path) as video:
-        frames = [frame.whole() for frame in frames_at(video, sorted(times))]
-    left, top, right, bottom = (
-        np.round(np.multiply(window, 2 * frames[0].size)).astype(int).tolist()
-    )
-    return [frame.crop((left, top, right, bottom)) for frame in frames]

@@ -81,6 +81,10 @@ class Packets:
         """Whether the other was copied from this without being coded again, whole or in part."""
         return bool(other.digests) and other.digests <= self.digests
 
+    def equals(self, other: "Packets") -> bool:
+        """Whether each of the two holds the other."""
+        return self.holds(other) and other.holds(self)
+
     def shares_encoding(self, other: "Packets") -> bool:
         """Whether either of the two holds the other."""
         return self.holds(other) or other.holds(self)
