@@ -18,8 +18,8 @@ from tests.reusing import library_of_copy, made_once, scanned_once
 # The tests run side by side already, and idle BLAS threads would spin on their cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 matplotlib.use("Agg")
-# So that no test depends on those before it. Child processes and test_kernels.py run them in Python.
-Kernel.seconds_left = 0
+# Kernels are compiled, so that no test depends on those before it. See also test_kernels.py.
+Kernel.seconds_spent = float("inf")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import calib
+from calib.app.demo import scan_sample
 from tests import ROOT
 
 PACKAGE = Path(calib.__file__).parent
@@ -20,6 +21,7 @@ ORDER = [
     *("io", "collection", "calibration", "cleanup", "regression", "ui", "library", "entry", "app"),
 ]
 DECODERS, SQL, PLOTTING = {"PIL", "av", "pillow_heif", "cv2"}, {"sqlite3"}, {"matplotlib"}
+SLOW_TO_LOAD = {"av", "matplotlib", "numba", "pandas", "scipy", "sklearn"}
 
 
 # `Config.for_tool` and a path under data/ load these when they are used, and nothing else does.
@@ -111,8 +113,22 @@ def test_a_rescan_and_production_code_need_no_compiler():
     assert not {"numba", "pandas"} & loaded_by("calib.collection.ingest", "calib.core.rules.config")
 
 
-def test_a_library_opens_without_scipys_distributions():
-    assert "scipy.stats" not in loaded_by("calib.library")
+def test_a_library_opens_without_the_libraries_that_are_slow_to_load():
+    assert not {*SLOW_TO_LOAD, "cv2", "loky"} & loaded_by("calib.entry")
+
+
+@pytest.mark.slow
+def test_everyday_commands_on_a_small_library_load_none_of_those_either(work):
+    library = scan_sample()
+    library.label(oracle=library.truth(calib.sample_library().truth), budget=150, kind="image")
+    library.export(kind="image")
+    picture = next(library.root.glob("originals/*.jpg"))
+    for command in (["status"], ["pairs", "--kind", "image"], ["lookup", picture]):
+        arguments = [sys.executable, "-X", "importtime", "-m", "calib", *command]
+        subprocess.run(arguments, check=True, capture_output=True)  # it fills the cache
+        log = subprocess.run(arguments, check=True, capture_output=True, text=True).stderr
+        loaded = {name.partition(".")[0] for name in re.findall(r"\| +(\S+)$", log, re.M)}
+        assert "numpy" in loaded and not SLOW_TO_LOAD & loaded, command
 
 
 def test_few_lines_ask_whether_a_file_is_a_picture_or_a_video():

@@ -54,7 +54,7 @@ _METHOD = "comparisons 2"
 # The search for any candidate at all begins among so many files.
 _FIRST_TRY = 250
 # A smaller frame is worked out from its pairs sooner than it is looked up.
-FEWEST_FRAMED = 20_000
+FEWEST_FRAMED = 500
 # The default recipe widens a recall if it has this share of the videos. Later ones may lack it.
 NEARLY_ALL = 0.9
 # No scan completes an imported library whose files are partly gone, so there this share will do.

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from calib.collection import drift
 from calib.collection.beside_imported import note_imported_of, scan_imported
+from calib.collection.compiling_ahead import compiling_meanwhile
 from calib.collection.descriptors import keep_descriptor
 from calib.collection.folders import FolderRequest, Layout, lay_out
 from calib.collection.replacing import (
@@ -167,7 +168,7 @@ def scan_folders(
         progress=progress,
         timeout=timeout,
     )
-    with closing(outcomes):
+    with closing(outcomes), compiling_meanwhile([readable[path].kind for path in pending]):
         by_file = ((readable[path], outcome) for path, outcome in outcomes)
         by_file = _caching_descriptors(by_file, database, signatures)
         hashed, recognised = _save_outcomes(database, by_file, layout=layout, mounted=mounted)

@@ -1,31 +1,50 @@
 """Compiles kernels with numba, and keeps the results on disk."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from types import FunctionType
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.event import Listener, register
 from numba.extending import intrinsic
 
-from calib.core.kernels import Kernel, popcount
 from calib.text.progress import holdups
+
+_may_compile = ContextVar("may_compile", default=True)
+
+
+class NotCompiled(Exception):
+    """No machine code is on disk for a call, and the call is not worth compiling for."""
 
 
 class _Compiling(Listener):  # type: ignore[misc]
-    """Tells the progress display that the compiler holds the work up."""
+    """Tells the progress display that the compiler holds the work up, or else stops it."""
 
     def on_start(self, _event: object) -> None:
-        holdups.append("compiling (only the first time)")
+        holdups.append("compiling (only the first time)")  # `on_end` follows even an error
+        if not _may_compile.get():
+            raise NotCompiled
 
     def on_end(self, _event: object) -> None:
         holdups.pop()
 
 
 register("numba:compile", _Compiling())
+
+
+@contextmanager
+def without_compiling() -> Iterator[None]:
+    """Within it, a call whose machine code is not on disk raises `NotCompiled`."""
+    token = _may_compile.set(False)
+    try:
+        yield
+    finally:
+        _may_compile.reset(token)
 
 
 class _HealingCache(FunctionCache):  # type: ignore[misc]
@@ -61,9 +80,9 @@ def machine_code(function: Callable[..., Any]) -> Any:
     names = dict(function.__globals__)
     for name in function.__code__.co_names:
         callee = names.get(name)
-        if callee is popcount:
+        if callee is np.bitwise_count:
             names[name] = _POPCOUNT
-        elif isinstance(callee, Kernel):
+        elif hasattr(type(callee), "machine_code"):  # another kernel
             names[name] = callee.machine_code
         elif isinstance(callee, FunctionType):
             names[name] = machine_code(callee)

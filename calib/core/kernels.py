@@ -5,9 +5,12 @@ longer than all the loops of a small library take in Python.
 """
 
 import inspect
+import math
 import time
 from collections.abc import Callable
-from functools import cached_property, update_wrapper
+from contextlib import suppress
+from functools import cache, cached_property, update_wrapper
+from importlib.util import find_spec
 from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
@@ -21,31 +24,54 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 popcount = np.bitwise_count
 
 
-class Kernel:
-    """A function that runs in Python until the process has used up its `seconds_left` for that."""
+# Loading machine code that is on disk takes about this long, and compiling it about that long.
+_SECONDS_TO_LOAD = 0.5
+_SECONDS_TO_COMPILE = 6.0
 
-    seconds_left: ClassVar[float] = 1.5
+
+class Kernel:
+    """A function that runs in Python until that has cost the process as much as the compiler would.
+
+    `seconds_spent` is what all kernels have taken in Python. If it is infinite, all are compiled.
+    """
+
+    seconds_spent: ClassVar[float] = 0
 
     def __init__(self, function: Callable[..., Any], microseconds: Callable[..., float]) -> None:
         self.function = function
         self._microseconds = microseconds
         self._parameters = list(inspect.signature(function).parameters)
         self._name = function.__name__
+        self._may_be_on_disk = True
+        self._is_loaded = False
         update_wrapper(self, function)
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        if Kernel.seconds_left > 0:
-            by_name = dict(zip(self._parameters, arguments, strict=False), **options)
-            if self._microseconds(**by_name) / 1e6 < Kernel.seconds_left:
-                return self._in_python(by_name)
-            Kernel.seconds_left = 0
-        return self.machine_code(*arguments, **options)
+        if self._is_loaded or Kernel.seconds_spent == math.inf:
+            return self.machine_code(*arguments, **options)
+        by_name = dict(zip(self._parameters, arguments, strict=False), **options)
+        seconds = Kernel.seconds_spent + self._microseconds(**by_name) / 1e6
+        if seconds < _SECONDS_TO_LOAD or not _has_compiler():
+            return self._in_python(by_name)
+        if seconds > _SECONDS_TO_COMPILE:
+            Kernel.seconds_spent = math.inf
+            return self.machine_code(*arguments, **options)
+        if self._may_be_on_disk:
+            from calib.core.compiling import NotCompiled, without_compiling
+
+            with suppress(NotCompiled), without_compiling():
+                result = self.machine_code(*arguments, **options)
+                self._is_loaded = True
+                return result
+            self._may_be_on_disk = False
+        return self._in_python(by_name)
 
     def _in_python(self, arguments: dict[str, Any]) -> Any:
         start = time.thread_time()
         with np.errstate(over="ignore"):  # hashing wraps around on purpose
             result = self.function(**arguments)
-        Kernel.seconds_left -= time.thread_time() - start
+        seconds = time.thread_time() - start
+        Kernel.seconds_spent += seconds
         return result
 
     @cached_property
@@ -58,12 +84,22 @@ class Kernel:
         return self._name  # a cluster's workers import it, like any function
 
 
+@cache
+def _has_compiler() -> bool:
+    """A service may be installed without it, and its kernels then stay in Python."""
+    return find_spec("numba") is not None
+
+
 def kernel(microseconds: Callable[..., float]) -> Callable[[Function], Function]:
     """Make a function a `Kernel`. The functions that it calls are compiled with it.
 
     `microseconds` takes a call's arguments by name, and says roughly how long Python would need.
     """
-    return lambda function: cast(Function, Kernel(function, microseconds))
+
+    def make(function: Function) -> Function:
+        return cast(Function, Kernel(function, microseconds))
+
+    return make
 
 
 def compiled_as(loops: Callable[..., Any]) -> Callable[[Function], Function]:

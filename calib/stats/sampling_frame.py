@@ -185,12 +185,11 @@ def _count_neighbours(added: NDArray[np.int32], rows: Rows, steps: Numbers) -> N
             added[steps[rows[k, 2]], rows[k, 1]] += 1
 
 
-@kernel(lambda rows, **_: 15 * len(rows))
+@kernel(lambda rows, **_: len(rows) / 20)
 def _checksum(rows: Rows) -> np.uint64:
     """The sum of a 53-bit hash of each row."""
-    total = np.uint64(0)
-    for k in range(len(rows)):
-        s, t = np.uint64(min(rows[k, 0], rows[k, 1])), np.uint64(max(rows[k, 0], rows[k, 1]))
-        pair = np.uint64(ranks(s << np.uint64(32), t) * RANK_STEPS)
-        total += np.uint64(ranks(pair, np.uint64(rows[k, 2])) * RANK_STEPS)
-    return total
+    s = rows[:, 0].astype(np.uint64)
+    t = rows[:, 1].astype(np.uint64)
+    cell = rows[:, 2].astype(np.uint64)
+    pairs = ranks(np.minimum(s, t) << np.uint64(32), np.maximum(s, t)) * RANK_STEPS
+    return np.uint64((ranks(pairs.astype(np.uint64), cell) * RANK_STEPS).astype(np.uint64).sum())

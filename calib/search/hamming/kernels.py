@@ -11,6 +11,7 @@ from calib.core.kernels import compiled_as, kernel, ones, popcount
 # So many queries with one key share the work of gathering their candidates.
 GROUP = 128
 _TILE = 1024
+_KEYS_AT_ONCE = 8192
 # On whole arrays, a call looks at about so many keys and candidates.
 _AT_ONCE = 1 << 18
 
@@ -42,8 +43,13 @@ class Band(NamedTuple):
 def keys_of(words: Words, bits: NDArray[np.int64]) -> NDArray[np.int32]:
     """Read each hash's key: the number that these of its bits make."""
     keys = np.zeros(words.shape[1], np.uint64)
-    for bit in bits:
-        keys = keys << np.uint64(1) | words[bit // 64] >> np.uint64(bit % 64) & np.uint64(1)
+    # In place, and in pieces that stay in the processor's cache.
+    for first in range(0, keys.size, _KEYS_AT_ONCE):
+        piece = keys[first : first + _KEYS_AT_ONCE]
+        for bit in bits:
+            word = words[bit // 64, first : first + _KEYS_AT_ONCE]
+            piece <<= np.uint64(1)
+            piece |= word >> np.uint64(bit % 64) & np.uint64(1)
     return keys.astype(np.int32)
 
 

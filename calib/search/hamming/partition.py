@@ -59,7 +59,8 @@ def choose_partition(words: Words, radius: int, *, batch: float, batches: float)
     for width in _WIDTHS:
         for count in {telling.size // width, math.ceil(telling.size / width)} - {0}:
             parts = partition(telling, radius, count=count, width=width)
-            crowding = (np.mean(differ[part.bits].sum(0) <= part.limit) for part in parts)
+            candidates = (differ[part.bits].sum(0, np.uint8) <= part.limit for part in parts)
+            crowding = (np.count_nonzero(is_near) / _SAMPLED_PAIRS for is_near in candidates)
             options.append(list(map(priced, parts, crowding)))
     return min(options, key=lambda substrings: sum(substring.cost for substring in substrings))
 
