@@ -48,4 +48,7 @@ class Grouping(NamedTuple):
 
     def examined(self, *, progress: bool) -> list[Group]:
         """Examines all its groups, and waits for that."""
-        return self.examination(self.groups).finish(progress=progress)
+        without_files = self.examiner.without_files(self.groups)
+        others = [group for group in self.groups if group not in without_files]
+        examined = iter(self.examination(others).finish(progress=progress))
+        return [without_files.get(group) or next(examined) for group in self.groups]

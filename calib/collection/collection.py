@@ -30,7 +30,7 @@ from calib.execution.executor import LOCAL, Executor
 from calib.labelling.labels import Answer
 from calib.labelling.slips import Slip, find_slips
 from calib.search.cache import NO_CACHE, CacheEntry
-from calib.search.clustering import couples_and_rest, hash_leaders, leader_clustering
+from calib.search.clustering import Followers, couples_and_rest, hash_followers, leader_clustering
 from calib.search.image.index import ImageIndex
 from calib.search.image.patch_proposer import PatchProposer
 from calib.search.image.pixel_comparisons import PixelComparisons
@@ -312,28 +312,37 @@ class Collection:
     def follow_leaders(
         self,
         at: Setting,
-        ranked: Sequence[int],
-        component: Sequence[int],
+        ranked: Numbers,
+        component: NDArray[np.int32],
         apart: Sequence[tuple[int, int]] = (),
-    ) -> dict[int, tuple[int, list[float]]]:
-        """For each of the `ranked` items that is put under another: that one, and the measures."""
+    ) -> Followers:
+        """Put the `ranked` items under leaders. No pair that is `apart` shares one."""
+        quick = Followers(np.empty((0, 2), np.int64), [])
+        if (words := self.index.plain_hashes) is not None:
+            divided = [component[a] for a, b in apart if component[a] == component[b]]
+            is_divided = np.isin(component[ranked], divided)
+            quick = hash_followers(words, ranked[~is_divided], component, at.th)
+            ranked = ranked[is_divided]
+        if not ranked.size:
+            return quick
         match = partial(self.index.neighbours, at=at)
         identical = next(iter(self.matcher.measures.values()))
-        return leader_clustering(ranked, component, match, identical=identical, apart=apart)
+        with progress("Grouping"):
+            ties = leader_clustering(
+                ranked.tolist(), component.tolist(), match, identical=identical, apart=apart
+            )
+        pairs = np.array([(item, leader) for item, (leader, _) in ties.items()], np.int64)
+        return Followers(
+            pairs=np.vstack([quick.pairs, pairs.reshape(-1, 2)]),
+            measures=quick.measures + [measures for _, measures in ties.values()],
+        )
 
     def links(self, at: Setting, component: NDArray[np.int32]) -> Numbers:
         """The (i, j) rows that tie a file to its representative, in groups built without labels."""
         # Two files that match only each other are linked, whichever of them leads.
         couples, items = couples_and_rest(component)
         ranked = self.keep_order.ranked(items, component[items])[0]
-        if (words := self.index.plain_hashes) is not None:
-            ranked = ranked[np.argsort(component[ranked], kind="stable")]
-            others = hash_leaders(words, ranked, component, at.th)
-        else:
-            with progress("Grouping"):
-                ties = self.follow_leaders(at, ranked.tolist(), component.tolist())
-            rows = [(item, leader) for item, (leader, _) in ties.items()]
-            others = np.array(rows, np.int64).reshape(-1, 2)
+        others = self.follow_leaders(at, ranked, component).pairs
         return np.sort(np.vstack([couples, others]), axis=1)
 
     @cached_property

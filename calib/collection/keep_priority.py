@@ -2,14 +2,16 @@
 
 import os
 from bisect import bisect_left
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+from itertools import compress
+from operator import ne
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.core.arrays import Floats, Numbers
+from calib.core.arrays import Floats, Mask, Numbers
 from calib.core.media.drives import readable
 from calib.core.media.facts import Facts
 from calib.store.catalog import Catalog
@@ -30,6 +32,9 @@ class Level(NamedTuple):
     pixels: float
 
 
+NO_LEVEL = Level(0, 0)
+
+
 class KeepPriority(NamedTuple):
     """The sort key of a copy. The lowest is the best to keep."""
 
@@ -43,27 +48,23 @@ class KeepPriority(NamedTuple):
     path: str
 
     @classmethod
-    def of(cls, file: File, facts: Facts, *, link: bool) -> "KeepPriority":
-        """Make a file's priority, as yet without its length and pixels. `at` adds those."""
+    def of(cls, file: File, facts: Facts, link: bool, level: Level = NO_LEVEL) -> "KeepPriority":
+        """Make a file's priority, with the length and pixels of its `level`."""
+        # Keywords would slow the ranking of a million files, so these follow the fields' order.
         return cls(
-            minus_seconds=0,
-            partial=file.status == "partial",
-            minus_pixels=0,
-            minus_size=-(facts.size or 0),
-            link=link,
-            mtime_ns=file.mtime_ns,
-            path_length=len(file.path),
-            path=file.path,
+            -level.seconds,
+            file.status == "partial",
+            -level.pixels,
+            -(facts.size or 0),
+            link,
+            file.mtime_ns,
+            len(file.path),
+            file.path,
         )
-
-    def at(self, level: Level) -> "KeepPriority":
-        """Return the priority with the length and pixels of a level."""
-        return self._replace(minus_seconds=-level.seconds, minus_pixels=-level.pixels)
 
     def reason_over(self, other: "KeepPriority") -> str:
         """Name the first field in which this file differs from a worse one."""
-        fields = zip(self._fields, self, other, strict=True)
-        return next(_REASONS[name] for name, better, worse in fields if better != worse)
+        return _REASONS[next(compress(self._fields, map(ne, self, other)))]
 
 
 _REASONS = {
@@ -105,11 +106,11 @@ def _about_as_fine(pixels: Floats, top: Floats) -> NDArray[np.bool_]:
 
 
 class Copy(NamedTuple):
-    """One of the byte-identical files of a content."""
+    """One of the byte-identical files of a content. `link` says that it is a symbolic link."""
 
-    priority: KeepPriority
     file: File
     facts: Facts
+    link: bool
 
 
 class KeepOrder:
@@ -120,19 +121,31 @@ class KeepOrder:
         self._copies: dict[bytes, list[Copy]] = {}
 
     def copies(self, content: bytes) -> list[Copy]:
-        """List the files of one content, best first. Their priorities have no level."""
+        """List the files of one content, best first."""
         if content not in self._copies:
             catalog = self._catalog
             files = catalog.files_of(content)
             facts = catalog.facts(files[0])
 
-            def priority(file: File) -> KeepPriority:
+            def is_link(file: File) -> bool:
                 # Keeping a link in place of its target would keep nothing.
-                link = len(files) > 1 and os.path.islink(catalog.settings.root / file.path)  # noqa: PTH114
-                return KeepPriority.of(file, facts, link=link)
+                return len(files) > 1 and os.path.islink(catalog.settings.root / file.path)  # noqa: PTH114
 
-            self._copies[content] = sorted(Copy(priority(file), file, facts) for file in files)
+            copies = (Copy(file, facts, is_link(file)) for file in files)
+            self._copies[content] = sorted(copies, key=lambda copy: KeepPriority.of(*copy))
         return self._copies[content]
+
+    def copies_of(self, items: Numbers) -> Iterator[list[Copy]]:
+        """Yield the `copies` of each item. That is far quicker for those that need no disk."""
+        files = self._catalog.files
+        needs_disk = self._needs_disk(items).tolist()
+        facts = cache(Facts)  # most imported files have none, and can share that
+        for file, on_disk in zip(files[files.item_rows[items]], needs_disk, strict=True):
+            if on_disk:
+                yield self.copies(file.content or b"")
+            else:
+                size = None if file.width is None else file.size
+                yield [Copy(file, facts(size, file.width, file.height, file.seconds), False)]
 
     def ranked(self, items: Numbers, component: NDArray[Any]) -> tuple[Numbers, Floats]:
         """Sort the `items` as their `KeepPriority` does, and give each one's `Level`.
@@ -172,22 +185,31 @@ class KeepOrder:
         self._facts["pixels"][items] = np.where(has_facts, numbers["width"] * numbers["height"], 0)
         self._facts["size"][items] = np.where(has_facts, numbers["size"], 0)
         self._facts["path_length"][items] = np.fromiter(map(len, paths), float, rows.size)
-        # The store has all there is to know of a file without copies, unless it was imported.
-        on_disk = catalog.item_files[items] > 1
-        on_disk[~has_facts] |= np.fromiter(readable(catalog.settings.root, paths[~has_facts]), bool)
+        on_disk = self._needs_disk(items)
         for item in tracked(
             items[on_disk].tolist(), "Reading the files' sizes", int(on_disk.sum())
         ):
             content = files.contents[files.item_rows[item]]
-            priority, file, facts = self.copies(content)[0]
+            file, facts, link = self.copies(content)[0]
             self._best_rows[item] = bisect_left(files.paths, file.path)
             self._facts[item] = (
                 facts.seconds or 0,
                 facts.pixels,
                 facts.size or 0,
-                priority.link,
-                priority.path_length,
+                link,
+                len(file.path),
             )
+
+    def _needs_disk(self, items: Numbers) -> Mask:
+        """Which items have more to them than the store knows: copies, or an imported file."""
+        catalog = self._catalog
+        files = catalog.files
+        rows = files.item_rows[items]
+        lacks_facts = files.numbers["width"][rows] < 0
+        on_disk: Mask = catalog.item_files[items] > 1
+        paths = files.paths[rows[lacks_facts]]
+        on_disk[lacks_facts] |= np.fromiter(readable(catalog.settings.root, paths), bool)
+        return on_disk
 
     @cached_property
     def _best_rows(self) -> Numbers:

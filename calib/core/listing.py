@@ -88,5 +88,11 @@ class Listing:
 
 def rows_of_frame(frame: pd.DataFrame) -> list[tuple[Any, ...]]:
     """The rows of a DataFrame, as `Listing.rows` gives them."""
-    known = frame.astype(object).where(frame.notna(), None)
-    return list(map(tuple, known.to_dict("split")["data"]))
+    return list(zip(*(_python_cells(column) for _, column in frame.items()), strict=True))
+
+
+def _python_cells(column: pd.Series[Any]) -> list[Any]:
+    cells: list[Any] = column.to_numpy(object, na_value=None).tolist()
+    if column.dtype != object:
+        return cells
+    return [cell.item() if isinstance(cell, np.generic) else cell for cell in cells]

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress, islice, repeat, tee
+from itertools import islice, repeat, tee
 from operator import attrgetter, itemgetter
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, NamedTuple
@@ -30,6 +30,9 @@ _LONGEST_HEADER = 100_000
 _BLOCK_CHARACTERS = 25_000
 # The columns of calib's tables that hold a path.
 _HOLDING_PATHS = ("path", "a", "b", "match", "query")
+_STARTS_FORMULA = r"[=+\-@\s]"
+# A spreadsheet that also splits at these would find a formula in the middle of a name.
+_SPLITS_CELL = "[;\t]"
 # What psql prints under the header, and under the last row.
 _PSQL_FRAME = re.compile(r"-+(\+-+)+|\([0-9]+ rows?\)")
 
@@ -158,18 +161,23 @@ def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
     A path that a spreadsheet would run as a formula gains `./`, which names the same file.
     """
-    guarded = [column in (*_HOLDING_PATHS, "by") for column in columns]
+    guarded = [place for place, name in enumerate(columns) if name in (*_HOLDING_PATHS, "by")]
     text = io.StringIO()
     plain = csv.writer(text)
     quoted = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     plain.writerow(columns)
+    rows = list(rows)
+    # Nearly all tables have no such name, which one search shows.
+    names = "\0".join(["", *(str(row[place]) for place in guarded for row in rows)])
+    if not (re.search(f"\0{_STARTS_FORMULA}", names) or re.search(_SPLITS_CELL, names)):
+        plain.writerows(rows)
+        return text.getvalue()
     for row in rows:
-        cells = [
-            f"./{cell}" if is_path and re.match(r"[=+\-@\s]", str(cell)) else cell
-            for cell, is_path in zip(row, guarded, strict=True)
-        ]
-        # A spreadsheet that also splits at these would find a formula in the middle of a name.
-        splits = any(re.search("[;\t]", str(cell)) for cell in compress(cells, guarded))
+        cells = list(row)
+        for place in guarded:
+            if re.match(_STARTS_FORMULA, str(cells[place])):
+                cells[place] = f"./{cells[place]}"
+        splits = any(re.search(_SPLITS_CELL, str(cells[place])) for place in guarded)
         writer = quoted if splits else plain
         writer.writerow(cells)
     return text.getvalue()

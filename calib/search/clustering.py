@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,6 +59,13 @@ class Components:
         found = map(Dominant, rest[::3], map(float, rest[1::3]), rest[2::3])
         dominant = dict(zip(settings.tolist(), found, strict=True))
         return cls(list(groups), flagged=flagged, largest=largest, dominant=dominant)
+
+
+class Followers(NamedTuple):
+    """The (follower, leader) rows of the items that are put under another, and their measures."""
+
+    pairs: Numbers
+    measures: list[list[float]]
 
 
 def connect(near: Iterable[Rows], equal: EqualHashes) -> NDArray[np.int32]:
@@ -251,16 +258,23 @@ def leader_clustering(
     return ties
 
 
+def hash_followers(
+    words: Words, ranked: Numbers, component: NDArray[np.int32], th: int
+) -> Followers:
+    """Do `leader_clustering` far faster, for plain hashes of which none must stay apart."""
+    by_component = ranked[np.argsort(component[ranked], kind="stable")]
+    pairs = _hash_leaders(words, by_component, component, th)
+    distances = np.bitwise_count(words[:, pairs[:, 0]] ^ words[:, pairs[:, 1]]).sum(axis=0)
+    return Followers(pairs, distances[:, None].tolist())
+
+
 def _pairs_within(component: NDArray[np.int32]) -> int:
     return int(np.square(np.bincount(component)).sum()) // 2
 
 
 @kernel(lambda words, ranked, component, **_: len(words) * _pairs_within(component[ranked]))
-def hash_leaders(words: Words, ranked: Numbers, component: NDArray[np.int32], th: int) -> Numbers:
-    """Do `leader_clustering` far faster for plain hashes, and give (follower, leader) rows.
-
-    `ranked` has one component after another.
-    """
+def _hash_leaders(words: Words, ranked: Numbers, component: NDArray[np.int32], th: int) -> Numbers:
+    """Give the (follower, leader) rows. `ranked` has one component after another."""
     ties = np.empty((ranked.size, 2), np.int64)
     leaders = np.empty(ranked.size, np.int64)
     tied = count = 0

@@ -231,6 +231,10 @@ class Catalog:
             return [self.files[row] for row in rows]
         raise KeyError(content)
 
+    def item_of(self, content: bytes) -> int:
+        """Return the number of one of its items."""
+        return int(self.files.item_rows.searchsorted(self.files.rows_of(content)[0]))
+
     def file_at(self, path: str) -> File:
         """Return the file at a path. For an unknown path it is a neighbour in their order."""
         return self.files[min(bisect_left(self.files.paths, path), len(self.files) - 1)]

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageEnhance
 
 import calib
+from calib.cleanup.files.disk import look_at
 from calib.collection.keep_priority import levelled
 from tests.making import film, hash_table, picture, scene, video
 
@@ -168,6 +169,26 @@ def test_imported_files_are_compared_as_they_are_now(media):
     assert list(lib.groups(th=0).spare) == [False, True]
     picture(1).reduce(2).save(media / "small/0.jpg")
     assert not lib.groups(th=0).spare.any()
+
+
+def test_only_groups_with_a_file_on_disk_are_examined_one_by_one(media, monkeypatch):
+    looked_at = []
+
+    def noting(catalog, file):
+        looked_at.append(file.path)
+        return look_at(catalog, file)
+
+    monkeypatch.setattr("calib.cleanup.groups.examination.look_at", noting)
+    rows = [("0.png", "00ff"), ("gone/0.png", "00ff"), ("gone/a.png", "ff00"), ("no.png", "ff01")]
+    with pytest.warns(calib.CalibWarning, match="3 of the 4 files cannot be shown"):
+        lib = calib.from_hashes(hash_table(media / "hashes.csv", rows))
+    table = lib.groups(th=1)
+    assert members(table) == [["0.png", "gone/0.png"], ["no.png", "gone/a.png"]]
+    assert looked_at == ["0.png", "gone/0.png"] and not table.spare.any()
+    assert list(table.reason[2:]) == [
+        "shortest path",
+        "not compared, since it cannot be read; 1 bit apart",
+    ]
 
 
 def test_a_reference_folder_leads_and_is_never_spare(media, cli):

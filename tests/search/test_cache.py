@@ -18,13 +18,13 @@ from hypothesis import strategies as st
 
 import calib
 from calib.collection import ingest
-from calib.collection.keep_priority import Level
+from calib.collection.keep_priority import KeepPriority, Level
 from calib.core.arrays import stable_order
 from calib.core.metrics.distances import packed
 from calib.core.metrics.pictures import ImageMetric
 from calib.execution.executor import Local
 from calib.search import distance_counts
-from calib.search.clustering import couples_and_rest, hash_leaders, leader_clustering
+from calib.search.clustering import couples_and_rest, hash_followers, leader_clustering
 from calib.search.equal_hashes import first_alike
 from calib.search.hamming.index import HammingIndex
 from calib.search.image.brute_force import BruteForceIndex
@@ -350,9 +350,9 @@ def test_the_compiled_leaders_are_the_general_ones(values, th):
     ties = leader_clustering(
         ranked.tolist(), component, lambda i, o: index.near_item(i, o, th), identical=0, apart=()
     )
-    assert dict(hash_leaders(words, ranked, component, th).tolist()) == {
-        item: leader for item, (leader, _) in ties.items()
-    }
+    pairs, measures = hash_followers(words, ranked, component, th)
+    assert pairs.tolist() == [[item, leader] for item, (leader, _) in ties.items()]
+    assert measures == [distance for _, distance in ties.values()]
 
 
 def test_files_are_ranked_as_their_priorities_sort(tmp_path):
@@ -364,9 +364,10 @@ def test_files_are_ranked_as_their_priorities_sort(tmp_path):
     collection = calib.scan(tmp_path / "own")._current.now().one("image")
     contents, order = collection.catalog.contents, collection.keep_order
     items, levels = order.ranked(np.arange(len(contents)), np.arange(len(contents)) % 3)
-    best = (order.copies(contents[item])[0].priority for item in items)
+    best = (order.copies(contents[item])[0] for item in items)
     priorities = [
-        priority.at(Level(*level)) for priority, level in zip(best, levels.tolist(), strict=True)
+        KeepPriority.of(*copy, Level(*level))
+        for copy, level in zip(best, levels.tolist(), strict=True)
     ]
     assert priorities == sorted(priorities) and collection.catalog.copies
 

@@ -17,7 +17,7 @@ from calib.app.cli.option_groups import (
     TableOut,
     WorkingLibrary,
 )
-from calib.app.cli.output import note, records, say, wrapped
+from calib.app.cli.output import note, say, wrapped
 from calib.errors import BadInput
 from calib.text.commands import command, option
 from calib.text.wording import bytes_text
@@ -149,13 +149,15 @@ def choices(
 
 
 def _group_lines(table: "pd.DataFrame") -> Iterator[str]:
-    for file in records(table):
-        if file["suggested"]:
-            if file["group"] > 1:
+    names = ("group", "path", "choice", "suggested", "spare", "reason")
+    columns = (table[name].tolist() for name in names)
+    for group, path, choice, suggested, spare, reason in zip(*columns, strict=True):
+        if suggested:
+            if group > 1:
                 yield ""
-            yield f"Group {file['group']}"
+            yield f"Group {group}"
             role = "suggested"
         else:
-            role = "spare" if file["spare"] else "not spare"
-        choice = f"[{file['choice']}] " if file["choice"] else ""
-        yield f"  {role:9}  {choice}{file['path']}  ({file['reason']})"
+            role = "spare" if spare else "not spare"
+        chosen = f"[{choice}] " if choice else ""
+        yield f"  {role:9}  {chosen}{path}  ({reason})"

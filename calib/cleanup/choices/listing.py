@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from calib.cleanup.choices.carrying import in_force
 from calib.cleanup.choices.lapses import lapsed
@@ -120,38 +120,40 @@ def groups_table(grouping: Grouping, found: Sequence[Group], stored: Choices) ->
     """A row for each file of the groups that were `found`, with the choice that holds for it."""
     examiner = grouping.examiner
     choices = in_force(found, stored)
-    removals = Removals(examiner.snapshot.catalog, found, choices, digests=examiner.cache)
-    rows = []
-    for number, group in enumerate(found, start=1):
-        chosen = chosen_in(group, choices.get(group.key))
-        for member in group.members:
-            path = member.file.path
-            choice: str | None = chosen[path]
-            if choice == "remove":
-                removal = removals.check(path)
-                if removal.held and not removal.gone:
-                    choice = "held back"
-            cells = {"group": number, "path": path, "choice": choice} | _cells(group, member)
-            rows.append(tuple(cells[column] for column in _GROUP_COLUMNS))
+    touched = [group for group in found if group.key in choices] if choices else []
+    removals = Removals(examiner.snapshot.catalog, touched, choices, digests=examiner.cache)
+    chosen: dict[str, str | None] = {}
+    for group in touched:
+        chosen |= chosen_in(group, choices[group.key])
+    for path in removals.marked:
+        removal = removals.check(path)
+        if removal.held and not removal.gone:
+            chosen[path] = "held back"
+    rows = [
+        (number, member.file.path, chosen.get(member.file.path), *_cells(group, member))
+        for number, group in enumerate(found, start=1)
+        for member in group.members
+    ]
     return table_of(rows, *_GROUP_COLUMNS)
 
 
-def _cells(group: Group, member: Member) -> dict[str, Any]:
-    """What the table of groups says of a member, whatever was chosen."""
+def _cells(group: Group, member: Member) -> tuple[object, ...]:
+    """What the table of groups says of a member, in its columns from `suggested` on."""
     tie = member.tie
+    facts = member.facts
     measures = tie.measures if tie else {}
-    return {
-        "suggested": tie is None,
-        "spare": member.spare,
-        "reason": "; ".join(filter(None, [member.reason, group.evidence(member)])),
-        "kind": member.file.kind,
-        "distance": measures.get("distance"),
-        "similarity": measures.get("similarity"),
-        "share": measures.get("a_in_b"),
-        "exact": member.exact,
-        "label": tie.label.value if tie and tie.label else None,
-        "bytes": member.facts.size if member.size is None else member.size,
-        "width": member.facts.width,
-        "height": member.facts.height,
-        "seconds": member.facts.seconds,
-    }
+    return (
+        tie is None,
+        member.spare,
+        "; ".join(filter(None, [member.reason, group.evidence(member)])),
+        member.file.kind,
+        measures.get("distance"),
+        measures.get("similarity"),
+        measures.get("a_in_b"),
+        member.exact,
+        tie.label.value if tie and tie.label else None,
+        facts.size if member.size is None else member.size,
+        facts.width,
+        facts.height,
+        facts.seconds,
+    )

@@ -6,8 +6,9 @@ import re
 import stat
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ from calib.store.file_table import File
 Entry = tuple[int, int, int, str]
 # What a file system keeps with a file, such as a file manager's tags and stars: names and values.
 Attributes = frozenset[tuple[str, bytes]]
+
+NOT_THERE = "it is not there"
 
 # Permissions, and what the system or a syncing program notes for itself.
 _BOILERPLATE = re.compile(
@@ -91,11 +94,29 @@ def look_at(catalog: Catalog, file: File) -> OnDisk:
             attributes=attributes_of(path),
         )
     except (FileNotFoundError, ValueError):  # an imported path may hold anything
-        return OnDisk(*place, "it is not there")
+        return OnDisk(*place, NOT_THERE)
     except OSError as error:
         return OnDisk(*place, error.strerror or "it cannot be opened")
     except UnreadableFile as error:
         return OnDisk(*place, error.reason)
+
+
+def absence_test(root: Path) -> Callable[[str], bool]:
+    """Makes a test of whether `look_at` would find a path `NOT_THERE`.
+
+    There may be millions, so it does without pathlib and asks only once about a missing folder.
+    """
+    base = os.fspath(root)
+
+    def is_missing(path: str) -> bool:
+        try:
+            os.stat(os.path.join(base, path))  # noqa: PTH116, PTH118
+        except (OSError, ValueError) as error:
+            return isinstance(error, FileNotFoundError | ValueError)
+        return False
+
+    lacks_folder = cache(is_missing)
+    return lambda path: lacks_folder(path[: path.rfind("/") + 1]) or is_missing(path)
 
 
 def attributes_of(path: Path) -> Attributes:

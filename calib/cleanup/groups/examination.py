@@ -10,6 +10,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import chain, repeat
 from threading import Condition, Thread, current_thread
 from typing import ClassVar
 from weakref import WeakSet
@@ -17,7 +18,7 @@ from weakref import WeakSet
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from calib.cleanup.files.disk import look_at
+from calib.cleanup.files.disk import NOT_THERE, OnDisk, absence_test, look_at
 from calib.cleanup.groups.comparer import Comparer
 from calib.cleanup.groups.group import Group, Member, Tie
 from calib.cleanup.groups.reference import Reference
@@ -33,6 +34,7 @@ from calib.text import progress as steps
 # For each queue. A thread may hold a few large pictures.
 _THREADS = min(os.cpu_count() or 1, 4)
 _STARTED: WeakSet[Thread] = WeakSet()
+_UNREADABLE = "not compared, since it cannot be read"
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Examiner:
         """
         members = self._as_on_disk(group)
         if all(member.on_disk.problem for member in members):  # as with imported hashes alone
-            return replace(group, members=_not_compared(members))
+            return _not_compared(group, [member.on_disk for member in members])
         by_content: dict[bytes, list[Member]] = {}
         for member in members:
             by_content.setdefault(member.content, []).append(member)
@@ -100,6 +102,21 @@ class Examiner:
             others += [(copy._replace(tie=tie), compare(best, place)) for copy in contents[place]]
         check = SpareCheck(paths, self.reference, self.cache)
         return replace(group, members=check.members(head, others))
+
+    def without_files(self, groups: Iterable[Group]) -> dict[Group, Group]:
+        """Examines the groups of imported hashes whose files are not there. It needs no threads."""
+        settings = self.snapshot.catalog.settings
+        if not settings.imported:
+            return {}
+        root = settings.root
+        is_absent = absence_test(root)
+        examined = {}
+        for group in groups:
+            paths = [member.file.path for member in group.members]
+            if all(map(is_absent, paths)):
+                disks = [OnDisk(root, path, NOT_THERE) for path in paths]
+                examined[group] = _not_compared(group, disks)
+        return examined
 
     def spare_among(self, group: Group, going: Container[str]) -> set[str]:
         """Those of the files that are `going` of which one that stays holds everything."""
@@ -146,13 +163,12 @@ class Examiner:
         return ties
 
 
-def _not_compared(members: Sequence[Member]) -> list[Member]:
-    """The members of a group in which no file can be read, so that its leader represents it."""
-    leader, *others = members
-    return [
-        leader._replace(reason=leader.priority.reason_over(others[0].priority)),
-        *(member._replace(reason="not compared, since it cannot be read") for member in others),
-    ]
+def _not_compared(group: Group, disks: Sequence[OnDisk]) -> Group:
+    """A group in which no file can be read, as examined. Its leader represents it."""
+    leader, runner_up, *_ = group.members
+    reasons = chain([leader.priority.reason_over(runner_up.priority)], repeat(_UNREADABLE))
+    members = list(map(Member.not_compared, group.members, disks, reasons))
+    return Group(members, group.collection, group.rule)
 
 
 class _Stopped(BaseException):

@@ -99,6 +99,11 @@ class Member(NamedTuple):
     def exact(self) -> bool:
         return bool(self.tie and self.tie.exact)
 
+    def not_compared(self, disk: OnDisk, reason: str) -> "Member":
+        """The member as examined, where its file cannot be read. `_replace` would be slower."""
+        file, facts, priority, item, tie, *_ = self
+        return Member(file, facts, priority, item, tie, disk, reason=reason)
+
 
 @dataclass(frozen=True, eq=False)
 class Group:
