@@ -33,6 +33,7 @@ def libraries(draw):
     cuts = partition(
         telling, radius, count=draw(st.integers(1, 12)), width=draw(st.integers(0, 10))
     )
+    cuts = [cut._replace(sieve=draw(st.sampled_from([cut.sieve, None]))) for cut in cuts]
     return words, radius, [cut._replace(cost=draw(st.floats(0, 5e8))) for cut in cuts]
 
 

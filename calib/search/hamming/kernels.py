@@ -10,32 +10,44 @@ from calib.core.kernels import compiled_as, kernel, ones, popcount
 
 # So many queries with one key share the work of gathering their candidates.
 GROUP = 128
+# Candidates are sifted by so many bits at a time.
+SIEVE_BITS = 32
+# So many rows are copied at once, however few are wanted, since a fixed number takes no branches.
+RUN = 24
 _TILE = 1024
+_LOW_BITS = np.uint64(0x0101010101010101)
 _KEYS_AT_ONCE = 8192
 # On whole arrays, a call looks at about so many keys and candidates.
 _AT_ONCE = 1 << 18
 
 
 class Keyed(NamedTuple):
-    """Hashes in the order of their keys, which are their bits in one band."""
+    """Hashes in the order of their keys, which are their bits in one band.
+
+    `sieves[:, row]` has the bits that sift a hash. It has a `RUN` of spare rows at its end.
+    """
 
     words: Words
     keys: NDArray[np.int32]
     items: NDArray[np.int32]
+    sieves: NDArray[np.int32]
 
 
 class Band(NamedTuple):
     """One band of the index, laid out for searching.
 
-    Key k has the rows `starts[k]:starts[k + 1]` of `held`, and its neighbours are `k ^ flips`. An
-    earlier band has found the pairs that differ in at most its limit of the bits in its mask.
+    Key k has the rows `starts[k]:starts[k + 1]` of `held`, and its neighbours are `k ^ flips`. For
+    each flip, so many bits of the sieves are `allowed` to differ. A band finds the pairs that keep
+    within both its `limits`, each on the bits of a mask. The last of those are this band's, and it
+    leaves out what the earlier ones have found.
     """
 
     held: Keyed
     starts: NDArray[np.int32]
     flips: NDArray[np.int32]
-    earlier_masks: Words  # [band, word]
-    earlier_limits: NDArray[np.int64]
+    allowed: NDArray[np.uint8]
+    masks: Words  # [band, limit, word]
+    limits: NDArray[np.int64]  # [band, limit]
     radius: int
 
 
@@ -56,15 +68,18 @@ def keys_of(words: Words, bits: NDArray[np.int64]) -> NDArray[np.int32]:
 def _search_in_loops(
     band: Band, queries: Keyed, start: int, stop: int, first: int, self_join: bool, most: int
 ) -> tuple[Rows, int]:
-    words = band.held.words
+    sieves = band.held.sieves
     items = band.held.items
     starts = band.starts
     flips = band.flips
-    # Room for one tile of candidates: their rows in the band, their words, and those by byte.
+    # Room for one tile of candidates: their rows, allowances and sieves, and those by byte.
     places = np.empty(_TILE, np.int32)
-    tile = np.zeros((len(words), _TILE), np.uint64)
-    planes = np.empty((len(words), 8, _TILE), np.uint8)
-    sums = np.empty(_TILE, np.uint8)
+    allowed = np.zeros(_TILE, np.uint8)
+    tile = np.zeros((len(sieves), _TILE), np.int32)
+    planes = np.empty((len(sieves), 4, _TILE), np.uint8)
+    sums = np.zeros(_TILE, np.uint8)
+    flags = np.empty(_TILE, np.uint8)
+    flagged = np.empty(_TILE, np.uint32)
     found = np.empty((2 * GROUP * _TILE, 3), np.int32)
     used = 0
     while start < stop and used < most:
@@ -74,12 +89,13 @@ def _search_in_loops(
         while end < min(stop, start + GROUP) and queries.keys[end] == key:
             end += 1
         # The rows `low:high` are what is left of the neighbouring key that is being gathered.
-        flip = low = high = 0
+        flip = low = high = allowance = 0
         while low < high or flip < flips.size:
             filled = 0
-            while filled < _TILE and (low < high or flip < flips.size):
-                if low == high:
+            while filled <= _TILE - RUN and (low < high or flip < flips.size):
+                if low >= high:
                     other = key ^ flips[flip]
+                    allowance = band.allowed[flip]
                     flip += 1
                     if self_join and other < key:
                         continue
@@ -91,23 +107,36 @@ def _search_in_loops(
                         low = high
                         while low > floor and items[low - 1] >= first:
                             low -= 1
-                for _ in range(min(high - low, _TILE - filled)):
-                    places[filled] = low
-                    filled += 1
-                    low += 1
+                    if low >= high:
+                        continue
+                # Unsigned places spare the test for one that counts from the end.
+                source, target = np.uint64(low), np.uint64(filled)
+                for part in range(len(sieves)):
+                    for k in range(RUN):
+                        tile[part, target + np.uint64(k)] = sieves[part, source + np.uint64(k)]
+                for k in range(RUN):
+                    places[target + np.uint64(k)] = low + k
+                for k in range(RUN):
+                    allowed[target + np.uint64(k)] = allowance
+                taken = min(high - low, RUN)
+                filled += taken
+                low += taken
             if used + GROUP * _TILE > len(found):
                 found = np.concatenate((found, np.empty_like(found)))
-            _lay_out(words, places[:filled], tile=tile, planes=planes)
+            size = (filled + 63) // 64 * 64  # whole vectors
+            _split_bytes(tile, planes, size)
             used = _sift(
                 band,
                 queries,
                 start=start,
                 end=end,
                 self_join=self_join,
-                tile=tile,
-                planes=planes,
                 places=places[:filled],
+                allowed=allowed[:size],
+                planes=planes,
                 sums=sums,
+                flags=flags,
+                flagged=flagged,
                 found=found,
                 used=used,
             )
@@ -115,21 +144,25 @@ def _search_in_loops(
     return found[:used].copy(), start
 
 
-def _lay_out(
-    words: Words, places: NDArray[np.int32], tile: Words, planes: NDArray[np.uint8]
-) -> None:
-    """Gather the hashes at `places` into `tile`, and split their bytes into `planes`.
+def _split_bytes(tile: NDArray[np.int32], planes: NDArray[np.uint8], size: int) -> None:
+    """Give each byte of the sieves a plane, so that one instruction works on 16 hashes or more."""
+    for part in range(len(tile)):
+        for j in range(size):
+            sieve = tile[part, j]
+            planes[part, 0, j] = sieve
+            planes[part, 1, j] = sieve >> 8
+            planes[part, 2, j] = sieve >> 16
+            planes[part, 3, j] = sieve >> 24
 
-    With each byte in a plane of its own, one instruction works on 16 hashes or more.
-    """
-    for w in range(len(words)):
-        source, gathered, plane = words[w], tile[w], planes[w]
-        for j in range(places.size):
-            gathered[j] = source[np.uint32(places[j])]
-        for byte in range(8):
-            cut, shift = plane[byte], np.uint64(8 * byte)
-            for j in range(places.size):
-                cut[j] = gathered[j] >> shift
+
+def _differing(planes: NDArray[np.uint8], part: int, j: int, sieve: np.int32) -> np.uint8:
+    """Count the bits in which one part of a query's sieve differs from that of candidate j."""
+    return np.uint8(
+        popcount(np.uint8(np.uint8(sieve) ^ planes[part, 0, j]))
+        + popcount(np.uint8(np.uint8(sieve >> 8) ^ planes[part, 1, j]))
+        + popcount(np.uint8(np.uint8(sieve >> 16) ^ planes[part, 2, j]))
+        + popcount(np.uint8(np.uint8(sieve >> 24) ^ planes[part, 3, j]))
+    )
 
 
 def _sift(
@@ -138,74 +171,73 @@ def _sift(
     start: int,
     end: int,
     self_join: bool,
-    tile: Words,
-    planes: NDArray[np.uint8],
     places: NDArray[np.int32],
+    allowed: NDArray[np.uint8],
+    planes: NDArray[np.uint8],
     sums: NDArray[np.uint8],
+    flags: NDArray[np.uint8],
+    flagged: NDArray[np.uint32],
     found: Rows,
     used: int,
 ) -> int:
     """Add the near pairs of some queries and a tile of candidates to `found[:used]`.
 
-    It returns the new `used`.
+    It returns the new `used`. `sums`, `flags` and `flagged` are room to work in.
     """
+    held = band.held.words
     items = band.held.items
-    masks = band.earlier_masks
-    limits = band.earlier_limits
+    masks = band.masks
+    limits = band.limits
     radius = band.radius
     words = queries.words
+    sieves = queries.sieves
     asking = queries.items
-    u8 = np.uint8
-    size = (places.size + 63) // 64 * 64  # whole vectors
-    eights = sums.view(np.uint64)
+    size = allowed.size
+    eights = flags.view(np.uint64)
     for row in range(start, end):
-        sums[:size] = 0
-        for w in range(len(words)):
-            word = words[w, row]
-            p = planes[w]
-            q0, q1, q2, q3 = u8(word), u8(word >> 8), u8(word >> 16), u8(word >> 24)
-            q4, q5, q6, q7 = u8(word >> 32), u8(word >> 40), u8(word >> 48), u8(word >> 56)
-            for j in range(size):
-                sums[j] += u8(
-                    popcount(u8(q0 ^ p[0, j]))
-                    + popcount(u8(q1 ^ p[1, j]))
-                    + popcount(u8(q2 ^ p[2, j]))
-                    + popcount(u8(q3 ^ p[3, j]))
-                    + popcount(u8(q4 ^ p[4, j]))
-                    + popcount(u8(q5 ^ p[5, j]))
-                    + popcount(u8(q6 ^ p[6, j]))
-                    + popcount(u8(q7 ^ p[7, j]))
-                )
         # A sum that overflows only lets through a pair that the full distance then rejects.
-        reach = u8(min(radius, 255))
+        if len(planes) > 1:
+            sums[:size] = 0
+        for part in range(1, len(planes)):
+            sieve = sieves[part, row]
+            for j in range(size):
+                sums[j] += _differing(planes, part, j, sieve)
+        sieve = sieves[0, row]
         for j in range(size):
-            sums[j] = sums[j] <= reach
-        # Few flags are set, so they are read 32 at a time, and then from the lowest bit up.
-        for k in range(0, size // 8, 4):
-            if not (eights[k] | eights[k + 1] | eights[k + 2] | eights[k + 3]):
-                continue
-            for e in range(k, k + 4):
-                flags = eights[e]
-                while flags:
-                    below = flags - np.uint64(1)
-                    j = 8 * e + ones(below & ~flags) // 8
-                    flags &= below
-                    if j >= places.size or (self_join and places[j] <= row):
-                        continue
-                    distance = 0
+            passes = np.uint8(sums[j] + _differing(planes, 0, j, sieve)) <= allowed[j]
+            flags[j] = 255 if passes else 0
+        # Few flags are set, so the eights that have any are listed first, which takes no branch.
+        count = np.uint64(0)
+        for eight in range(size // 8):
+            flagged[count] = eight
+            count += np.uint64(eights[eight] != 0)
+        for entry in range(count):
+            left = eights[flagged[entry]] & _LOW_BITS
+            while left:
+                below = left - np.uint64(1)
+                j = 8 * flagged[entry] + (ones(below & ~left) >> 3)
+                left &= below
+                if j >= places.size:
+                    break
+                place = np.uint32(places[np.uint32(j)])
+                distance = 0
+                for w in range(len(words)):
+                    distance += ones(words[w, row] ^ held[w, place])
+                if distance > radius or (self_join and place <= row):
+                    continue
+                new = True
+                for earlier in range(len(limits) - 1):
+                    in_band = with_sieve = 0
                     for w in range(len(words)):
-                        distance += ones(words[w, row] ^ tile[w, j])
-                    new = distance <= radius
-                    for b in range(limits.size):
-                        apart = 0
-                        for w in range(len(words)):
-                            apart += ones((words[w, row] ^ tile[w, j]) & masks[b, w])
-                        new &= apart > limits[b]
-                    # The row is always written, and kept only if it is new, which spares a branch.
-                    found[used, 0] = asking[row]
-                    found[used, 1] = items[places[j]]
-                    found[used, 2] = distance
-                    used += new
+                        differing = words[w, row] ^ held[w, place]
+                        in_band += ones(differing & masks[earlier, 0, w])
+                        with_sieve += ones(differing & masks[earlier, 1, w])
+                    new &= (in_band > limits[earlier, 0]) | (with_sieve > limits[earlier, 1])
+                # The row is always written, and kept only if it is new, which spares a branch.
+                found[used, 0] = asking[row]
+                found[used, 1] = items[place]
+                found[used, 2] = distance
+                used += new
     return used
 
 
@@ -242,6 +274,7 @@ def search(
     found = np.column_stack(
         [queries.items[rows[near]], band.held.items[places[near]], distances[near]]
     )
-    in_earlier = popcount(band.earlier_masks[:, :, None] & differing[:, near]).sum(axis=1)
-    is_new = (in_earlier > band.earlier_limits[:, None]).all(axis=0)
+    apart = popcount(band.masks[..., None] & differing[:, near]).sum(axis=2)
+    is_found = (apart <= band.limits[..., None]).all(axis=1)
+    is_new = is_found[-1] & ~is_found[:-1].any(axis=0)
     return found[is_new & (found[:, 1] >= first)], start + taken

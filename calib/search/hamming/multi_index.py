@@ -6,10 +6,11 @@ from functools import cached_property, partial
 from itertools import pairwise, repeat
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calib.core.arrays import Rows, Words
 from calib.execution.executor import Executor, in_threads
-from calib.search.hamming.kernels import Band, Keyed, keys_of, search
+from calib.search.hamming.kernels import RUN, Band, Keyed, keys_of, search
 from calib.search.hamming.partition import Substring, choose_partition
 from calib.text.progress import progress
 
@@ -106,28 +107,53 @@ def _search_span(job: tuple[Band, Keyed | None], span: Span) -> tuple[Rows, Span
 
 def _band(words: Words, substrings: Sequence[Substring], radius: int) -> Band:
     """Lay out the band of the last of `substrings`."""
-    *earlier, substring = substrings
+    substring = substrings[-1]
     held = _keyed(words, substring)
     keys = np.arange(2**substring.bits.size + 1, dtype=np.int32)
-    masks = np.zeros((len(earlier), len(words)), np.uint64)
-    for mask, other in zip(masks, earlier, strict=True):
-        word, place = np.divmod(other.bits, 64)
-        np.bitwise_or.at(mask, word, np.uint64(1) << place.astype(np.uint64))
+    flips = keys[:-1][np.bitwise_count(keys[:-1]) <= substring.limit]
+    allowed = np.full(flips.size, radius)
+    if substring.sieve:
+        allowed = substring.sieve.limit - np.bitwise_count(flips).astype(np.int64)
+    masks = np.zeros((len(substrings), 2, len(words)), np.uint64)
+    limits = np.zeros((len(substrings), 2), np.int64)
+    for number, part in enumerate(substrings):
+        masks[number] = _mask(part.bits, len(words))
+        limits[number] = part.limit
+        if part.sieve:
+            masks[number, 1] |= _mask(part.sieve.bits, len(words))
+            limits[number, 1] = part.sieve.limit
     return Band(
         held=held,
-        starts=np.searchsorted(held.keys, keys).astype(np.int32),
-        flips=keys[:-1][np.bitwise_count(keys[:-1]) <= substring.limit],
-        earlier_masks=masks,
-        earlier_limits=np.array([other.limit for other in earlier], np.int64),
+        starts=np.append(0, np.bincount(held.keys, minlength=keys.size - 1).cumsum()).astype("i4"),
+        flips=flips,
+        allowed=allowed.clip(max=255).astype(np.uint8),
+        masks=masks,
+        limits=limits,
         radius=radius,
     )
+
+
+def _mask(bits: NDArray[np.int64], length: int) -> Words:
+    """The words of a hash of that `length` in which just these bits are set."""
+    mask = np.zeros(length, np.uint64)
+    word, place = np.divmod(bits, 64)
+    np.bitwise_or.at(mask, word, np.uint64(1) << place.astype(np.uint64))
+    return mask
 
 
 def _keyed(words: Words, substring: Substring) -> Keyed:
     keys = keys_of(words, substring.bits.copy())
     # Sorting the keys together with their places is far quicker than a stable `argsort`.
     order = np.sort(keys.astype(np.int64) << 32 | np.arange(keys.size)).astype(np.int32)
-    return Keyed(words.take(order, axis=1), keys[order], order)
+    ordered = words.take(order, axis=1)
+    if substring.sieve:
+        parts = [keys_of(ordered, substring.sieve.bits)]
+    else:
+        parts = [half for word in ordered for half in word.view(np.int32).reshape(-1, 2).T]
+    sieves = np.zeros((len(parts), keys.size + RUN), np.int32)
+    for row, part in zip(sieves, parts, strict=True):
+        row[: keys.size] = part
+    return Keyed(ordered, keys[order], order, sieves)
 
 
 def _split(span: Span, parts: int) -> list[Span]:
