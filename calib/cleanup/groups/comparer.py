@@ -116,5 +116,5 @@ class Comparer:
         """Reads a picture. The scan's descriptor saves making one, and aligns it as it matched."""
         pictures = self._snapshot.whole.one("image")
         is_described = pictures.patches and file.content in pictures.catalog.paths
-        scanned = pictures.descriptors.of(file.content or b"") if is_described else None
+        scanned = partial(pictures.descriptors.of, file.content or b"") if is_described else None
         return read_still(self._snapshot.catalog.settings.root / file.path, scanned)

@@ -35,7 +35,7 @@ _STRETCHED = 1.02
 # The correlation of broad shapes, from which two pictures are first tried frame to frame.
 _ROUGHLY_IN_PLACE = 0.8
 # The tones of two thumbnails are compared on every so many pixels.
-_TONE_SPACING = 5
+_TONE_SPACING = 7
 _CROSS = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], np.uint8)
 _FRAMES = {Surroundings.FRAME: Aspect.FRAME, Surroundings.SCREEN: Aspect.SCREENSHOT}
 _POSES = {

@@ -9,19 +9,22 @@ from calib.cleanup.versions.detail import Detail, spectrum
 from calib.cleanup.versions.differences import Difference, swapped
 from calib.cleanup.versions.quantisation import UNKNOWN_FIT, Fit, Plane, Steps, blocks_of, fits
 from calib.cleanup.versions.registration import Warp, refine, resampled, shrunk
-from calib.cleanup.versions.stills import Still, bands_of
+from calib.cleanup.versions.stills import THUMBNAIL_SIDE, Still, bands_of
 from calib.cleanup.versions.tones import LUMA, matched
 
 Box = tuple[float, float, float, float]
+Pixels = tuple[int, int, int, int]
 
 _PATCH = 384
-_SMALL_SIDE = 512
+_SMALL_PATCH = 96
 FILTERS = [
     Image.Resampling[name]
     for name in ("LANCZOS", "BICUBIC", "BILINEAR", "BOX", "NEAREST", "MKS2013")
 ]
 # A file saved from the prediction has all but a few of its coefficients within their steps.
 _REPRODUCED = 0.975
+# A filter that gets fewer coefficients than this right is far from the one that was used.
+_HOPELESS = 0.5
 # From this `Fit.inherited` on, a file's rounding shows in the other.
 _INHERITED = 0.06
 
@@ -70,9 +73,13 @@ class Lineage(NamedTuple):
         return source if clear and self.fits[1 - source].within >= least else None
 
 
-def of_copies(first: Still, second: Still) -> Lineage:
+def of_copies(large: Still, small: Still) -> Lineage:
     """The lineage of two pictures that show the same, perhaps at two sizes."""
-    return Lineage([_fit_of_copy(first, second), _fit_of_copy(second, first)])
+    of_small = _fit_of_copy(small, large, thorough=True)
+    # If the smaller one's rounding shows, every sign that speaks for the larger must be heard.
+    return Lineage(
+        [_fit_of_copy(large, small, thorough=of_small.inherited >= _INHERITED), of_small]
+    )
 
 
 def of_edits(first: Still, second: Still, warp: Warp, *, toned: bool) -> Lineage:
@@ -113,25 +120,46 @@ def luma(image: Image.Image) -> Plane:
     return np.asarray(image.convert("L"), np.float32)
 
 
-def _fit_of_copy(still: Still, other: Still) -> Fit:
-    """How well `other` predicts `still`, through the best of the filters if it must be scaled."""
+def _fit_of_copy(still: Still, other: Still, *, thorough: bool) -> Fit:
+    """How well `other` predicts `still`, through the best of the filters if it must be scaled.
+
+    Unless it is `thorough`, once the first filter has failed, the others must first do better on
+    a small patch.
+    """
     if not (still.quantiser.known or still.quantiser.lossless):
         return UNKNOWN_FIT
     box = _patch(still)
     steps = still.quantiser.luma
-    patch = still.image.crop(box)
-    actual = blocks_of(luma(patch))
+    actual = blocks_of(luma(still.image.crop(box)))
     if still.image.size == other.image.size:
         other_steps = _aligned_steps(still, other, shift=(0, 0))
         predicted = blocks_of(luma(other.image.crop(box)))
         return fits(actual, predicted, steps, other_steps=other_steps)[0]
-    tried = []
+    tried: list[Fit] = []
     for method in FILTERS:
-        scaled = other.image.resize(patch.size, method, _scaled(box, still, other))
-        tried += fits(actual, blocks_of(luma(scaled)), steps, resampled=(False, True))
+        is_hopeless = bool(tried) and 0 < max(tried).within < _HOPELESS
+        if is_hopeless and not thorough and _fails_on_small_patch(still, other, method):
+            continue
+        predicted = _blocks_through(method, box, still, other)
+        tried += fits(actual, predicted, steps, resampled=(False, True))
         if max(tried).within > 0.995:
             break
     return Fit(max(tried).within, np.fmax.reduce([fitted.inherited for fitted in tried]))
+
+
+def _fails_on_small_patch(still: Still, other: Still, method: Image.Resampling) -> bool:
+    box = _patch(still, side=_SMALL_PATCH)
+    actual = blocks_of(luma(still.image.crop(box)))
+    predicted = _blocks_through(method, box, still, other)
+    [found] = fits(actual, predicted, still.quantiser.luma, resampled=[True])
+    return 0 < found.within < _HOPELESS
+
+
+def _blocks_through(method: Image.Resampling, box: Pixels, still: Still, other: Still) -> Plane:
+    """The blocks in a box of `still`, as `other` predicts them through a filter."""
+    left, top, right, bottom = box
+    size = right - left, bottom - top
+    return blocks_of(luma(other.image.resize(size, method, _scaled(box, still, other))))
 
 
 def _fit_of_edit(still: Still, other: Still, warp: Warp, *, toned: bool) -> Fit:
@@ -156,8 +184,8 @@ def _fit_of_edit(still: Still, other: Still, warp: Warp, *, toned: bool) -> Fit:
         in_shares = np.diag([1 / source.width, 1 / source.height, 1]) @ to_source @ scale
         return resampled(plane, in_shares, actual.shape, cubic=cubic)
 
-    # The thumbnails have laid a small picture in place more finely than a quarter of its size.
-    for shrink in (4, 2) if max(still.image.size) > _SMALL_SIDE else (2,):
+    # The warp is from the thumbnails, which only a finer copy can improve on.
+    for shrink in (by for by in (4, 2) if max(still.image.size) > by * THUMBNAIL_SIDE):
         fixed, moving = (shrunk(plane, shrink) for plane in (actual, predict(grey, cubic=False)))
         if min(fixed.shape):
             to_source = to_source @ scale @ refine(fixed, moving, np.eye(3)) @ np.linalg.inv(scale)
@@ -216,19 +244,20 @@ def _aligned_steps(still: Still, other: Still, *, shift: tuple[int, int]) -> Ste
     return theirs.luma if theirs.known and theirs.origin == still.quantiser.origin else None
 
 
-def _patch(still: Still, *, margin: float = 0) -> tuple[int, int, int, int]:
+def _patch(still: Still, *, margin: float = 0, side: int = _PATCH) -> Pixels:
     """A box of whole blocks, around the sharpest part of the picture."""
     edges = []
-    for side, origin, middle in zip(
-        still.image.size, still.quantiser.origin, still.sharpest, strict=True
-    ):
-        origin += int(margin * side) // 8 * 8
-        blocks = (side - int(margin * side) - origin) // 8
+    for axis, length in enumerate(still.image.size):
+        origin = still.quantiser.origin[axis] + int(margin * length) // 8 * 8
+        blocks = (length - int(margin * length) - origin) // 8
         if blocks < 1:
-            edges.append((0, side))
+            edges.append((0, length))
             continue
-        taken = min(blocks, _PATCH // 8)
-        first = min(max(round((middle * side - origin) / 8 - taken / 2), 0), blocks - taken)
+        taken = min(blocks, side // 8)
+        first = 0
+        if taken < blocks:
+            middle = (still.sharpest[axis] * length - origin) / 8
+            first = min(max(round(middle - taken / 2), 0), blocks - taken)
         edges.append((origin + 8 * first, origin + 8 * (first + taken)))
     (left, right), (top, bottom) = edges
     return left, top, right, bottom

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
-from PIL import Image, ImageStat
+from PIL import Image
 
 from calib.cleanup.versions import lineage
 from calib.cleanup.versions.differences import Aspect, Difference, Relation, ahead_in, swapped
@@ -12,8 +13,10 @@ from calib.cleanup.versions.edits import find_edits
 from calib.cleanup.versions.parts.part import lost_its_camera, unshared
 from calib.cleanup.versions.quantisation import Plane, Steps, coefficients
 from calib.cleanup.versions.stills import Still
+from calib.core.opencv import opencv
 
 _STRIP = 512
+_THIN_STRIP = 24
 # In levels of 255: how far a block may stray beyond what the two files' steps allow.
 _STRAY = 2.0
 # And in proportion to the block's own contrast, since filters and clipping act on edges.
@@ -85,7 +88,10 @@ def _same_frames(first: Still, second: Still) -> Iterator[tuple[Still, Still]]:
         pairs.append((evened, small) if large is first else (small, evened))
     filters = lineage.FILTERS[:1] if small.image.size == large.image.size else lineage.FILTERS
     for pair in pairs:
-        if any(_show_the_same(*pair, method=method) for method in filters):
+        likely = (
+            method for method in filters if _show_the_same(*pair, method=method, in_middle=True)
+        )
+        if any(_show_the_same(*pair, method=method) for method in likely):
             yield pair
 
 
@@ -121,10 +127,10 @@ def _at_one_size(first: Still, second: Still) -> list[Difference]:
 def _at_two_sizes(large: Still, small: Still) -> list[Difference]:
     """Tells a reduction from an enlargement, if anything shows which it is."""
     descent = lineage.of_copies(large, small)
-    detail = lineage.detail_of(large, small)
     enlarged, shrunk = descent.reproduced
-    if descent.ancestor == 0:
+    if descent.ancestor == 0 or (descent.made(1) and not enlarged):
         return [Difference(Aspect.DETAIL, 0)]
+    detail = lineage.detail_of(large, small)
     # Each of two exports of one soft picture is reproduced from the other.
     if descent.ancestor == 1 or (
         enlarged and (not shrunk or lost_its_camera(large.parts, small.parts))
@@ -135,10 +141,9 @@ def _at_two_sizes(large: Still, small: Still) -> list[Difference]:
     stripped = lost_its_camera(small.parts, large.parts) and detail.copy_adds_nothing
     # A lossless file has no steps to leave a trace, so the larger must be far from reproduced.
     exact = small.quantiser.lossless and detail.sharpness < 1 and descent.fits[0].within < 0.8
-    made_from_large = descent.made(1) or (shrunk and exact)
     # The steps of a blocky enlargement pass for detail, but are nearly reproduced too.
     finer = detail.large_has_more and descent.fits[0].within < 0.9
-    if not enlarged and (made_from_large or finer or stripped):
+    if not enlarged and ((shrunk and exact) or finer or stripped):
         return [Difference(Aspect.DETAIL, 0)]
     return [*detail.guess, Difference(Aspect.DOUBT)]
 
@@ -202,13 +207,17 @@ def _inside_border(framed: Still, bare: Still) -> Iterator[Still]:
                 edge = (0, 0, 1, height) if x else (width - 1, 0, width, height)
             else:
                 edge = (0, 0, width, 1) if y else (0, height - 1, width, height)
-            colour = ImageStat.Stat(framed.image.crop(edge).convert("RGB"))
-            if max(colour.stddev) > _UNEVEN_BORDER:
+            colours = np.asarray(framed.image.crop(edge).convert("RGB")).reshape(-1, 3)
+            if colours.std(axis=0).max() > _UNEVEN_BORDER:
                 continue
-            canvas = Image.new("RGB", (width, height), tuple(colour.median))
+            inside = framed.cropped((x, y, x + inner[0], y + inner[1]))
+            if not _show_the_same(inside, bare, resampled=True, in_middle=True):
+                continue
+            median = np.sort(colours, axis=0)[len(colours) // 2]
+            canvas = Image.new("RGB", (width, height), tuple(median.tolist()))
             canvas.paste(bare.image.resize(inner, Image.Resampling.LANCZOS), (x, y))
             if _show_the_same(framed, replace(bare, image=canvas), resampled=inner != bare_size):
-                yield framed.cropped((x, y, x + inner[0], y + inner[1]))
+                yield inside
 
 
 def _show_the_same(
@@ -217,10 +226,12 @@ def _show_the_same(
     *,
     resampled: bool = False,
     method: Image.Resampling = Image.Resampling.LANCZOS,
+    in_middle: bool = False,
 ) -> bool:
     """Whether no block of the smaller one differs by more than compression accounts for.
 
     The larger is shrunk by `method`. `resampled` says that one of them has been scaled already.
+    With `in_middle`, only the brightness of one thin strip counts, which rules most edits out.
     """
     small, large = sorted(
         (first, second), key=lambda still: (still.pixels, -still.quantiser.luma.sum())
@@ -235,13 +246,18 @@ def _show_the_same(
     chroma_steps = 1.5 * (small.quantiser.chroma + share * large.quantiser.chroma)
     to_large = large.image.height / height
     x, y = (start - 8 if start else 0 for start in small.quantiser.origin)
-    for top in range(y, height, _STRIP):
-        upper, lower = max(top, 0), min(top + _STRIP, height)
+    if in_middle:
+        middle = y + height // 16 * 8
+        strips = [(middle, middle + _THIN_STRIP)]
+    else:
+        strips = [(top, top + _STRIP) for top in range(y, height, _STRIP)]
+    for top, bottom in strips:
+        upper, lower = max(top, 0), min(bottom, height)
         strip = small.image.crop((0, upper, width, lower))
         region = 0, upper * to_large, large.image.width, min(lower * to_large, large.image.height)
         predicted = large.image.resize(strip.size, method, region)
         planes = [picture.convert("RGB").convert("YCbCr").split() for picture in (strip, predicted)]
-        for number, both in enumerate(zip(*planes, strict=True)):
+        for number, both in enumerate(islice(zip(*planes, strict=True), 1 if in_middle else 3)):
             steps = chroma_steps if number else luma_steps
             shrink = 2 if number and steps.any() else 1
             actual, expected = (np.asarray(plane.reduce(shrink), np.float32) for plane in both)
@@ -258,16 +274,28 @@ def _strays(
 
     The planes begin at `start` in their first block.
     """
-    padding = [(at, -(side + at) % 8) for at, side in zip(start[::-1], actual.shape, strict=True)]
-    errors = coefficients(np.pad(actual - predicted, padding), lowest=4)
-    allowed = np.full(errors.shape[:2], 0.5)
+    errors = _low_coefficients(actual - predicted, start, opencv().BORDER_CONSTANT)
+    allowed = np.full(errors.shape[:2], 0.5, np.float32)
     allowed[[0, -1]] = allowed[:, [0, -1]] = 1  # part of an outer block's noise may be cut off
-    excess = (abs(errors) - allowed[..., None, None] * steps[:4, :4]).clip(0)
-    structure = coefficients(np.pad(actual, padding, "edge"), lowest=4)
-    structure[..., 0, 0] = 0
-    return bool((_level(excess) > _STRAY + at_edges * _level(structure)).any())
+    excess = _level(
+        np.maximum(abs(errors) - allowed[..., None] * np.float32(steps[:4, :4].ravel()), 0)
+    )
+    if excess.max() <= _STRAY:
+        return False
+    structure = _low_coefficients(actual, start, opencv().BORDER_REPLICATE)
+    return bool((excess > _STRAY + at_edges * _level(structure[..., 1:])).any())
+
+
+def _low_coefficients(plane: Plane, start: tuple[int, int], border: int) -> Plane:
+    """The 16 lowest coefficients of each block, once a `border` has filled the outer ones up."""
+    left, top = start
+    bottom, right = -(plane.shape[0] + top) % 8, -(plane.shape[1] + left) % 8
+    blocks = coefficients(
+        opencv().copyMakeBorder(plane, top, bottom, left, right, border), lowest=4
+    )
+    return blocks.reshape(*blocks.shape[:2], 16)
 
 
 def _level(blocks: Plane) -> Plane:
     """The root mean square of each block's pixels."""
-    return np.asarray(np.sqrt(np.square(blocks).sum(axis=(2, 3))) / 8)
+    return np.asarray(np.sqrt(np.einsum("yxf,yxf->yx", blocks, blocks)) / 8)

@@ -16,6 +16,9 @@ Warp = NDArray[np.floating]
 
 _STEPS = 12
 _LEAST_OVERLAP = 0.3
+# In pixels: a step this small is the last. A finer level will go on from a coarse one.
+_SETTLED = 0.02
+_ROUGHLY_SETTLED = 0.1
 # A warp has six numbers, which about so many pixels settle as well as all of them.
 _FITTED_PIXELS = 4096
 
@@ -24,12 +27,14 @@ def register(fixed: Plane, moving: Plane) -> Warp:
     """The warp from `fixed` to `moving`: squares of one size, which lie roughly in place."""
     warp: Warp = np.eye(3)
     for shrink in (8, 4, 2, 1):
-        warp = refine(shrunk(fixed, shrink), shrunk(moving, shrink), warp)
+        settled = _SETTLED if shrink == 1 else _ROUGHLY_SETTLED
+        warp = refine(shrunk(fixed, shrink), shrunk(moving, shrink), warp, settled=settled)
     return warp
 
 
-def refine(fixed: Plane, moving: Plane, warp: Warp) -> Warp:
+def refine(fixed: Plane, moving: Plane, warp: Warp, *, settled: float = _SETTLED) -> Warp:
     """Improves a warp. It ignores brightness and contrast, and discounts places that differ."""
+    cv2 = opencv()
     every = max(round(np.sqrt(fixed.size / _FITTED_PIXELS)), 1)
     terms = _terms(fixed, every)
     weights: Plane = np.ones(terms.shape[1], np.float32)
@@ -40,14 +45,15 @@ def refine(fixed: Plane, moving: Plane, warp: Warp) -> Warp:
             break
         seen = resampled(moving, warp, fixed.shape, every=every).ravel()
         weighted = terms * (weights * inside)
-        solved = np.linalg.lstsq((weighted @ terms.T).astype(float), weighted @ seen)[0]
+        sums = (weighted @ terms.T).astype(float), (weighted @ seen).astype(float)
+        solved = cv2.solve(*sums, flags=cv2.DECOMP_EIG)[1].ravel()
         if solved[6] < 0.05:
             break
         step = (solved[:6].reshape(2, 3) / solved[6]).clip(-0.1, 0.1)
         moved = np.eye(3)
         moved[:2] += step
-        warp = warp @ np.linalg.inv(moved)
-        if abs(step).max() * max(fixed.shape) < 0.02:
+        warp = warp @ cv2.invert(moved)[1]
+        if abs(step).max() * max(fixed.shape) < settled:
             break
         errors = abs(seen * inside - solved.astype(np.float32) @ terms)
         usual = np.partition(errors[inside], count // 2)[count // 2]

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,14 +27,16 @@ from calib.core.recipes.image.description import describe
 
 # A larger picture is compared at a reduced size, which bounds the memory.
 MOST_PIXELS = 64_000_000
+THUMBNAIL_SIDE = 128
 
 # Their depth or frames go unseen. None is what Pillow could not open.
 _PARTLY_READ = ("JXL", None)
 # In dots per inch. Programs write these when nobody has chosen a size to print at.
 _DEFAULT_RESOLUTIONS = {0, 1, 72, 96}
 _MOST_FILL_COLOURS = 64
+_SQUARES = [min(level**2, 255) for level in range(256)]
 _THUMBNAIL_BYTES = 300_000
-_THUMBNAIL_SIDE = 16
+_EXIF_THUMBNAIL_SIDE = 16
 _SAME_THUMBNAIL = 16  # in levels of 255
 _MOST_THUMBNAIL_PIXELS = 512 * 512
 
@@ -45,7 +47,7 @@ class Still:
 
     `deep` says that the file has over 8 bits a channel. `parts` are all else that the file has,
     such as its metadata. An `original` is a RAW file or a layered document, of which `image` is
-    only a rendering. `scanned` is the descriptor that a scan made of the file, if there is one.
+    only a rendering. `scanned` gives the descriptor that a scan made of the file, if there is one.
     """
 
     image: Image.Image
@@ -58,7 +60,7 @@ class Still:
     profile: bytes | None
     alpha: Image.Image | None
     parts: Parts
-    scanned: bytes | None = None
+    scanned: Callable[[], bytes | None] | None = None
 
     @property
     def pixels(self) -> int:
@@ -83,21 +85,25 @@ class Still:
         """The `thumbnail` of a part: its left, top, right and bottom, as shares of the sides."""
         left, top, right, bottom = np.multiply(box, 2 * self.image.size).tolist()
         small = self.image.resize(
-            (128, 128), Image.Resampling.BICUBIC, (left, top, right, bottom), reducing_gap=4
+            (THUMBNAIL_SIDE, THUMBNAIL_SIDE),
+            Image.Resampling.BICUBIC,
+            (left, top, right, bottom),
+            reducing_gap=4,
         )
         return bands_of(small)
 
     @cached_property
     def descriptor(self) -> bytes:
         """What the verifier aligns it by."""
-        return self.scanned or describe(self.image, self.image, self.image.size)
+        scanned = self.scanned() if self.scanned else None
+        return scanned or describe(self.image, self.image, self.image.size)
 
     @cached_property
     def sharpest(self) -> tuple[float, float]:
         """The point with the most fine detail around it, as shares of the width and the height."""
         grey = self.image.convert("L")
         blurred = grey.reduce(2).resize(grey.size, Image.Resampling.BILINEAR)
-        fine = ImageChops.difference(grey, blurred).point(lambda level: min(level**2, 255))
+        fine = ImageChops.difference(grey, blurred).point(_SQUARES)
         cells = np.asarray(fine.resize((16, 16), Image.Resampling.BOX))
         row, column = divmod(int(cells.argmax()), 16)
         return (column + 0.5) / 16, (row + 0.5) / 16
@@ -128,7 +134,7 @@ def bands_of(image: Image.Image) -> NDArray[np.float32]:
     return np.array([np.asarray(band) for band in image.convert("RGB").split()], np.float32)
 
 
-def read_still(path: Path, scanned: bytes | None = None) -> Still:
+def read_still(path: Path, scanned: Callable[[], bytes | None] | None = None) -> Still:
     """Decodes a picture, and lists the rest of its file. It may raise `UnreadableFile`."""
     with reading(path) as file:
         stored = images.as_stored(file)
@@ -223,7 +229,7 @@ def _is_thumbnail_of(
         thumbnail: Image.Image = Image.open(io.BytesIO(encoded), formats=["JPEG"])
         if thumbnail.width * thumbnail.height <= _MOST_THUMBNAIL_PIXELS:
             thumbnail = thumbnail if turn is None else thumbnail.transpose(turn)
-            size = _THUMBNAIL_SIDE, _THUMBNAIL_SIDE
+            size = _EXIF_THUMBNAIL_SIDE, _EXIF_THUMBNAIL_SIDE
             small, expected = (
                 np.asarray(image.resize(size, Image.Resampling.BOX).convert("L"), np.int16)
                 for image in (thumbnail, picture)

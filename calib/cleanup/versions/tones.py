@@ -1,6 +1,9 @@
 """Compares the brightness and colour of two pictures that lie over each other."""
 
+from functools import lru_cache
+
 import numpy as np
+from numpy.typing import NDArray
 
 from calib.cleanup.versions.differences import Aspect, Difference, ahead_in
 from calib.cleanup.versions.quantisation import Mask, Plane
@@ -13,7 +16,7 @@ _SOME_COLOUR = 1.0
 # A tone curve has so many points, and is measured on about so many pixels.
 _BINS = 32
 _SAMPLED = 20_000
-_FEW_SAMPLED = 3_000
+_FEW_SAMPLED = 2_000
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -62,10 +65,15 @@ def _curve(values: Plane, like: Plane) -> tuple[Plane, Plane]:
     """
     every = max(values.size // _SAMPLED, 1) | 1
     given, wanted = values.ravel()[::every], like.ravel()[::every]
-    count = min(_BINS, given.size)
-    evenly = np.linspace(0, given.size - 1, given.size // count * count).astype(int)
-    bins = np.argsort(given).take(evenly).reshape(count, -1)
+    bins = np.argsort(given).take(_ranks_in_bins(given.size))
     return _middles(given.take(bins)), _middles(np.sort((wanted - given).take(bins)))
+
+
+@lru_cache(maxsize=8)
+def _ranks_in_bins(size: int) -> NDArray[np.intp]:
+    """Splits so many ranks into rows of one length, and leaves the odd ones out evenly."""
+    count = min(_BINS, size)
+    return np.linspace(0, size - 1, size // count * count).astype(np.intp).reshape(count, -1)
 
 
 def _middles(rows: Plane) -> Plane:
