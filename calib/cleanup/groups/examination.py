@@ -33,6 +33,8 @@ from calib.text import progress as steps
 
 # For each queue. A thread may hold a few large pictures.
 _THREADS = min(os.cpu_count() or 1, 4)
+# Of the groups that are waited for, one with more files than this must not hold up the others.
+_CROWDED = 12
 _STARTED: WeakSet[Thread] = WeakSet()
 _UNREADABLE = "not compared, since it cannot be read"
 
@@ -224,6 +226,7 @@ class Examination:
                 del self._done[key]
                 self._taken.discard(key)
             missing = [key for key in keys if key not in self._done]
+            missing.sort(key=lambda key: len(self._groups[key].members) > _CROWDED)
             for key in reversed(missing):
                 self._queue_of(self._groups[key]).keys.appendleft(key)
 
