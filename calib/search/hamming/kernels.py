@@ -14,8 +14,11 @@ GROUP = 128
 SIEVE_BITS = 32
 # So many rows are copied at once, however few are wanted, since a fixed number takes no branches.
 RUN = 24
-_TILE = 1024
-_LOW_BITS = np.uint64(0x0101010101010101)
+# The most that a byte holds. As a number of `allowed` bits, it stands for any number.
+ANY_NUMBER = 255
+_TILE = 2048
+# So many queries are sifted together, each with one bit in a candidate's byte of flags.
+_FLAG_BITS = 8
 _KEYS_AT_ONCE = 8192
 # On whole arrays, a call looks at about so many keys and candidates.
 _AT_ONCE = 1 << 18
@@ -77,9 +80,10 @@ def _search_in_loops(
     allowed = np.zeros(_TILE, np.uint8)
     tile = np.zeros((len(sieves), _TILE), np.int32)
     planes = np.empty((len(sieves), 4, _TILE), np.uint8)
-    sums = np.zeros(_TILE, np.uint8)
+    left = np.empty(_TILE, np.uint8)
     flags = np.empty(_TILE, np.uint8)
     flagged = np.empty(_TILE, np.uint32)
+    suspects = np.empty(_FLAG_BITS * _TILE, np.uint32)
     found = np.empty((2 * GROUP * _TILE, 3), np.int32)
     used = 0
     while start < stop and used < most:
@@ -121,25 +125,19 @@ def _search_in_loops(
                 taken = min(high - low, RUN)
                 filled += taken
                 low += taken
+            if not filled:
+                break
             if used + GROUP * _TILE > len(found):
                 found = np.concatenate((found, np.empty_like(found)))
             size = (filled + 63) // 64 * 64  # whole vectors
             _split_bytes(tile, planes, size)
-            used = _sift(
-                band,
-                queries,
-                start=start,
-                end=end,
-                self_join=self_join,
-                places=places[:filled],
-                allowed=allowed[:size],
-                planes=planes,
-                sums=sums,
-                flags=flags,
-                flagged=flagged,
-                found=found,
-                used=used,
-            )
+            for row in range(start, end, _FLAG_BITS):
+                last = min(row + _FLAG_BITS, end)
+                _sift(queries.sieves, row, last, planes, allowed[:size], left, flags)
+                count = _list_flags(flags, filled, flagged, suspects)
+                used = _confirm(
+                    band, queries, row, self_join, places, suspects[:count], found, used
+                )
         start = end
     return found[:used].copy(), start
 
@@ -166,78 +164,101 @@ def _differing(planes: NDArray[np.uint8], part: int, j: int, sieve: np.int32) ->
 
 
 def _sift(
+    sieves: NDArray[np.int32],
+    start: int,
+    stop: int,
+    planes: NDArray[np.uint8],
+    allowed: NDArray[np.uint8],
+    left: NDArray[np.uint8],
+    flags: NDArray[np.uint8],
+) -> None:
+    """Set bit b of `flags[j]` if candidate j passes the sieve of query `start + b`.
+
+    `left` is room to work in.
+    """
+    size = allowed.size
+    flags[:size] = 0
+    for row in range(start, stop):
+        limits = allowed
+        if len(planes) > 1 and allowed[0] < ANY_NUMBER:
+            limits = left
+            for j in range(size):
+                left[j] = allowed[j]
+            for part in range(1, len(planes)):
+                sieve = sieves[part, row]
+                for j in range(size):
+                    differing = _differing(planes, part, j, sieve)
+                    left[j] = np.uint8(left[j] - differing) if left[j] > differing else np.uint8(0)
+        sieve = sieves[0, row]
+        flag = np.uint8(1 << (row - start))
+        for j in range(size):
+            flags[j] |= flag if _differing(planes, 0, j, sieve) <= limits[j] else np.uint8(0)
+
+
+def _list_flags(
+    flags: NDArray[np.uint8], size: int, flagged: NDArray[np.uint32], places: NDArray[np.uint32]
+) -> int:
+    """Fill `places` with those of the set bits of `flags[:size]`, and count them.
+
+    Few are set, so the words that have any are first listed in `flagged`, which takes no branch.
+    """
+    flags[size : (size + 7) // 8 * 8] = 0
+    words = flags.view(np.uint64)
+    listed = count = np.uint64(0)
+    for word in range((size + 7) // 8):
+        flagged[listed] = word
+        listed += np.uint64(words[word] != 0)
+    for entry in range(listed):
+        rest = words[flagged[entry]]
+        while rest:
+            below = rest - np.uint64(1)
+            places[count] = 64 * flagged[entry] + ones(below & ~rest)
+            count += np.uint64(1)
+            rest &= below
+    return int(np.int64(count))
+
+
+def _confirm(
     band: Band,
     queries: Keyed,
     start: int,
-    end: int,
     self_join: bool,
     places: NDArray[np.int32],
-    allowed: NDArray[np.uint8],
-    planes: NDArray[np.uint8],
-    sums: NDArray[np.uint8],
-    flags: NDArray[np.uint8],
-    flagged: NDArray[np.uint32],
+    suspects: NDArray[np.uint32],
     found: Rows,
     used: int,
 ) -> int:
-    """Add the near pairs of some queries and a tile of candidates to `found[:used]`.
+    """Add the new near pairs among some `suspects` to `found[:used]`, and return the new `used`.
 
-    It returns the new `used`. `sums`, `flags` and `flagged` are room to work in.
+    A suspect is the place of a bit that `_sift` has set.
     """
     held = band.held.words
     items = band.held.items
     masks = band.masks
     limits = band.limits
-    radius = band.radius
     words = queries.words
-    sieves = queries.sieves
     asking = queries.items
-    size = allowed.size
-    eights = flags.view(np.uint64)
-    for row in range(start, end):
-        # A sum that overflows only lets through a pair that the full distance then rejects.
-        if len(planes) > 1:
-            sums[:size] = 0
-        for part in range(1, len(planes)):
-            sieve = sieves[part, row]
-            for j in range(size):
-                sums[j] += _differing(planes, part, j, sieve)
-        sieve = sieves[0, row]
-        for j in range(size):
-            passes = np.uint8(sums[j] + _differing(planes, 0, j, sieve)) <= allowed[j]
-            flags[j] = 255 if passes else 0
-        # Few flags are set, so the eights that have any are listed first, which takes no branch.
-        count = np.uint64(0)
-        for eight in range(size // 8):
-            flagged[count] = eight
-            count += np.uint64(eights[eight] != 0)
-        for entry in range(count):
-            left = eights[flagged[entry]] & _LOW_BITS
-            while left:
-                below = left - np.uint64(1)
-                j = 8 * flagged[entry] + (ones(below & ~left) >> 3)
-                left &= below
-                if j >= places.size:
-                    break
-                place = np.uint32(places[np.uint32(j)])
-                distance = 0
-                for w in range(len(words)):
-                    distance += ones(words[w, row] ^ held[w, place])
-                if distance > radius or (self_join and place <= row):
-                    continue
-                new = True
-                for earlier in range(len(limits) - 1):
-                    in_band = with_sieve = 0
-                    for w in range(len(words)):
-                        differing = words[w, row] ^ held[w, place]
-                        in_band += ones(differing & masks[earlier, 0, w])
-                        with_sieve += ones(differing & masks[earlier, 1, w])
-                    new &= (in_band > limits[earlier, 0]) | (with_sieve > limits[earlier, 1])
-                # The row is always written, and kept only if it is new, which spares a branch.
-                found[used, 0] = asking[row]
-                found[used, 1] = items[place]
-                found[used, 2] = distance
-                used += new
+    for suspect in suspects:
+        row = np.uint32(start + suspect % _FLAG_BITS)
+        place = np.uint32(places[np.uint32(suspect // _FLAG_BITS)])
+        distance = 0
+        for w in range(len(words)):
+            distance += ones(words[w, row] ^ held[w, place])
+        if distance > band.radius or (self_join and place <= row):
+            continue
+        new = True
+        for earlier in range(len(limits) - 1):
+            in_band = with_sieve = 0
+            for w in range(len(words)):
+                differing = words[w, row] ^ held[w, place]
+                in_band += ones(differing & masks[earlier, 0, w])
+                with_sieve += ones(differing & masks[earlier, 1, w])
+            new &= (in_band > limits[earlier, 0]) | (with_sieve > limits[earlier, 1])
+        # The row is always written, and kept only if it is new, which spares a branch.
+        found[used, 0] = asking[row]
+        found[used, 1] = items[place]
+        found[used, 2] = distance
+        used += new
     return used
 
 

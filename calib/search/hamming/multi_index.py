@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from calib.core.arrays import Rows, Words
 from calib.execution.executor import Executor, in_threads
-from calib.search.hamming.kernels import RUN, Band, Keyed, keys_of, search
+from calib.search.hamming.kernels import ANY_NUMBER, RUN, Band, Keyed, keys_of, search
 from calib.search.hamming.partition import Substring, choose_partition
 from calib.text.progress import progress
 
@@ -126,7 +126,7 @@ def _band(words: Words, substrings: Sequence[Substring], radius: int) -> Band:
         held=held,
         starts=np.append(0, np.bincount(held.keys, minlength=keys.size - 1).cumsum()).astype("i4"),
         flips=flips,
-        allowed=allowed.clip(max=255).astype(np.uint8),
+        allowed=allowed.clip(max=ANY_NUMBER).astype(np.uint8),
         masks=masks,
         limits=limits,
         radius=radius,
