@@ -81,11 +81,11 @@ def write_library(media: Path, count: int) -> list[Path]:
         name = f"{number - 1:07}-copy.jpg" if is_copy else f"{number:07}.jpg"
         file = folders[number // FOLDER_SIZE] / name
         if not file.exists():
-            _save(_copy(number - 1) if is_copy else picture(number), file)
+            _save(copy_of(number - 1) if is_copy else picture(number), file)
     return folders
 
 
-def _copy(number: int) -> Image.Image:
+def copy_of(number: int) -> Image.Image:
     rng = Random(number)
     return rng.choice(COPY_EDITS)(picture(number), rng.random())
 

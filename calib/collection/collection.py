@@ -119,7 +119,7 @@ class Collection:
                 self.kind,
                 self.direction,
                 self.executor,
-                cached=False,  # its pairs are few, and its comparisons are those of `plain`
+                cached=False,  # it uses the cache of `plain`
                 weights=weights,
                 patches=patches,
                 plain=plain,
@@ -244,7 +244,9 @@ class Collection:
     def frame(self) -> SamplingFrame:
         """The pairs that its sample is drawn from."""
         catalog = self.catalog
-        cache = self._cache if len(catalog.items) >= FEWEST_FRAMED else NO_CACHE
+        cache = self.plain._cache if len(catalog.items) >= FEWEST_FRAMED else NO_CACHE
+        if self.weights:
+            cache = cache.part("verified")
         with progress("Comparing"):
             return SamplingFrame(
                 catalog.contents, catalog.item_files, self.index, self.links, cache=cache

@@ -63,7 +63,11 @@ def _without_meaning(parameter: Parameter) -> Parameter:
 def _entry(parameter: Parameter) -> str:
     """The option's lines under "Parameters"."""
     _bare_type, meaning = get_args(parameter.annotation)
-    lines = textwrap.fill(
+    return f"{parameter.name}\n{_wrapped(meaning)}"
+
+
+@functools.cache  # most options are shared, and every command waits for this
+def _wrapped(meaning: str) -> str:
+    return textwrap.fill(
         meaning, _WIDTH, initial_indent=_INDENT, subsequent_indent=_INDENT, break_on_hyphens=False
     )
-    return f"{parameter.name}\n{lines}"

@@ -1,0 +1,195 @@
+"""Times every command, call and page, on a library and on one ten times as large. Linux only.
+
+python -m benchmarks.steps [pictures] [videos] [--seed 0] [--rows N]
+
+A first run is the step's first in that library, and as after an install: no kernel is compiled but
+those that the steps before it have left. The step is then run again. The rows are in the order of
+the seconds that the first run in the larger library takes beyond its floor.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import av
+from PIL import Image
+
+import calib
+from benchmarks import commands, dead_leaves
+from benchmarks.every_step import ALL, COPIES, FEW, NOTHING, START, STEPS, Files, Step
+from calib.core.media.synthetic import footage
+from calib.core.media.synthetic.encoding import write_video
+from tests.browsing import address_of, browser_page, running
+
+SMALL = {"pictures": 400, "videos": 20}
+GROWTH = 10
+COPY_EVERY = 4
+CLIP_SECONDS = 6
+CLIP_RATE = 12
+
+
+class Times(NamedTuple):
+    """The seconds of a step's first run, of its second, and of its floor."""
+
+    first: float
+    again: float
+    floor: float
+
+
+def write_library(folder: Path, kind: str, *, size: int, seed: int) -> Files:
+    """Makes up so many files, of which every fourth is a copy of another."""
+    media = folder / "media"
+    for part in ("originals", "copies"):
+        (media / part).mkdir(parents=True)
+    write = {"pictures": _write_picture, "videos": _write_clip}[kind]
+    files = []
+    for place in range(size):
+        is_copy = place % COPY_EVERY == 1
+        number = seed * 10**6 + place - is_copy
+        name = f"copies/{number}-copy" if is_copy else f"originals/{number}"
+        files.append(write(media / name, number, is_copy=is_copy))
+    names = [file.relative_to(media) for file in files]
+    truth = folder / "truth.csv"
+    truth.write_text("path,group\n" + "".join(f"{n},{dead_leaves.group_of(n)}\n" for n in names))
+    hashes = folder / "hashes.csv"
+    rng = Random(seed)
+    hashes.write_text("path,hash\n" + "".join(f"{n},{rng.randbytes(8).hex()}\n" for n in names))
+    return Files(media, truth, hashes, original=files[0], copy=files[1])
+
+
+def _write_picture(stem: Path, number: int, *, is_copy: bool) -> Path:
+    image = dead_leaves.copy_of(number) if is_copy else dead_leaves.picture(number)
+    image.save(stem.with_suffix(".jpg"), quality=80 if is_copy else 92)
+    return stem.with_suffix(".jpg")
+
+
+def _write_clip(stem: Path, number: int, *, is_copy: bool) -> Path:
+    """A copy has a lower quality, and every other one lacks its first second."""
+    scene = dead_leaves.picture(number)
+    frames = list(footage.pan(scene, Random(number), seconds=CLIP_SECONDS, rate=CLIP_RATE))
+    cut = CLIP_RATE if is_copy and number // COPY_EVERY % 2 else 0
+    write_video(stem.with_suffix(".mp4"), frames[cut:], rate=CLIP_RATE, crf=30 if is_copy else 20)
+    return stem.with_suffix(".mp4")
+
+
+def floors(files: Files) -> dict[str, float]:
+    """The seconds of each floor on one core. Those that decode do not count the start."""
+    every = sorted(files.media.glob("*/*"))
+    copied = {dead_leaves.group_of(file) for file in every if file.parent.name == "copies"}
+    with_copies = [file for file in every if dead_leaves.group_of(file) in copied]
+    return {
+        START: _seconds(partial(subprocess.run, [sys.executable, "-c", "import numpy"])),
+        NOTHING: 0,
+        ALL: _seconds(partial(_decode, every)),
+        COPIES: _seconds(partial(_decode, with_copies)),
+        FEW: _seconds(partial(_decode, [files.original, files.copy])),
+    }
+
+
+def _decode(files: Iterable[Path]) -> None:
+    for file in files:
+        if file.suffix == ".jpg":
+            with Image.open(file) as image:
+                image.load()
+        else:
+            with av.open(str(file)) as container:
+                container.streams.video[0].codec_context.thread_count = 1
+                deque(container.decode(video=0), maxlen=0)
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def _command_seconds(step: Step, files: Files) -> float:
+    command = step.command.format(**files._asdict())
+    if not step.shows:
+        return commands.run(command, Path.cwd()).seconds
+    with browser_page() as page:
+        start = time.perf_counter()
+        with running([*command.split(), "--no-browser"]) as started:
+            page.goto(address_of(*started))
+            page.wait_for_selector(step.shows)
+            return time.perf_counter() - start
+
+
+def _time_commands(steps: list[Step], files: Files) -> list[tuple[float, float]]:
+    return [(_command_seconds(step, files), _command_seconds(step, files)) for step in steps]
+
+
+def _time_calls(steps: list[Step], files: Files) -> list[tuple[float, float]]:
+    """It runs in one new process, as a notebook does."""
+    warnings.simplefilter("ignore", calib.CalibWarning)
+    lib = None
+    times = []
+    for step in steps:
+        call = partial(step.call, lib, files)
+        times.append((_seconds(call), _seconds(call)))
+        lib = lib or calib.open()
+    return times
+
+
+def measure(kind: str, *, size: int, seed: int) -> dict[tuple[str, str], Times]:
+    """The times of each step, by its title and by how it is taken."""
+    steps = [step for step in STEPS if kind == "pictures" or not step.pictures_only]
+    measured = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        files = write_library(Path(scratch), kind, size=size, seed=seed)
+        floor = floors(files)
+        for way, taken, time_all in (
+            ("Command", [step for step in steps if step.command], _time_commands),
+            ("Python", [step for step in steps if step.call], _time_calls),
+        ):
+            work = Path(scratch, way)
+            work.mkdir()
+            os.environ["NUMBA_CACHE_DIR"] = str(work / "compiled")
+            with chdir(work), ProcessPoolExecutor(1, get_context("spawn")) as process:
+                times = process.submit(time_all, taken, files).result()
+            for step, (first, again) in zip(taken, times, strict=True):
+                least = floor[step.floor] + (floor[START] if way == "Command" else 0)
+                is_page = step.shows and way == "Command"
+                measured[step.title, "Page" if is_page else way] = Times(first, again, least)
+    return measured
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kinds", nargs="*", metavar="|".join(SMALL), default=list(SMALL))
+    parser.add_argument("--seed", type=int, default=0, help="Another seed gives other files.")
+    parser.add_argument("--rows", type=int, help="Print only so many of the worst rows.")
+    options = parser.parse_args()
+    os.environ.pop("CALIB_HOME", None)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPATH"] = str(commands.CHECKOUT)
+    for kind in options.kinds:
+        sizes = SMALL[kind], SMALL[kind] * GROWTH
+        small, large = (measure(kind, size=size, seed=options.seed) for size in sizes)
+        print(
+            f"\n| Step | As | {sizes[0]:,} {kind} | Again | {sizes[1]:,} | Again | Floor | Growth |"
+        )
+        print("|---" * 8 + "|")
+        worst_first = sorted(large, key=lambda key: large[key].floor - large[key].first)
+        for key in worst_first[: options.rows]:
+            seconds = *small[key][:2], *large[key]
+            growth = max(large[key].first / small[key].first, large[key].again / small[key].again)
+            cells = *key, *(f"{each:.2f} s" for each in seconds), f"{growth:.1f}×"
+            print("|", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
