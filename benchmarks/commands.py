@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -24,9 +25,11 @@ def run(command: str, folder: Path) -> Cost:
     arguments = [sys.executable, "-m", "calib", *command.split()]
     variables = os.environ | {"PYTHONPATH": str(CHECKOUT)}
     variables.pop("PYTHONDONTWRITEBYTECODE", None)  # an install has its bytecode
-    child = subprocess.Popen(arguments, cwd=folder, env=variables, stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0, command
+    with tempfile.TemporaryFile("w+") as notes:
+        child = subprocess.Popen(arguments, cwd=folder, env=variables, stdout=quiet, stderr=notes)
+        _, status, usage = os.wait4(child.pid, 0)
+        notes.seek(0)
+        assert status == 0, f"{command}: {notes.read()}"
     return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
 
 

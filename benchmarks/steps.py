@@ -49,6 +49,11 @@ class Times(NamedTuple):
     floor: float
 
 
+Floors = dict[str, float]
+# By the title of a step, and the way in which it is taken.
+Measured = dict[tuple[str, str], Times]
+
+
 def write_library(folder: Path, kind: str, *, size: int, seed: int) -> Files:
     """Makes up so many files, of which every fourth is a copy of another."""
     media = folder / "media"
@@ -85,7 +90,7 @@ def _write_clip(stem: Path, number: int, *, is_copy: bool) -> Path:
     return stem.with_suffix(".mp4")
 
 
-def floors(files: Files) -> dict[str, float]:
+def floors(files: Files) -> Floors:
     """The seconds of each floor on one core. Those that decode do not count the start."""
     every = sorted(files.media.glob("*/*"))
     copied = {dead_leaves.group_of(file) for file in every if file.parent.name == "copies"}
@@ -128,42 +133,51 @@ def _command_seconds(step: Step, files: Files) -> float:
             return time.perf_counter() - start
 
 
-def _time_commands(steps: list[Step], files: Files) -> list[tuple[float, float]]:
-    return [(_command_seconds(step, files), _command_seconds(step, files)) for step in steps]
+def _steps_of(kind: str) -> list[Step]:
+    return [step for step in STEPS if kind == "pictures" or not step.pictures_only]
 
 
-def _time_calls(steps: list[Step], files: Files) -> list[tuple[float, float]]:
-    """It runs in one new process, as a notebook does."""
+def _time_commands(kind: str, files: Files, floor: Floors) -> Measured:
+    measured = {}
+    for step in _steps_of(kind):
+        if step.command:
+            first, again = (_command_seconds(step, files) for _ in range(2))
+            way = "Page" if step.shows else "Command"
+            measured[step.title, way] = Times(first, again, floor[step.floor] + floor[START])
+    return measured
+
+
+def _time_calls(kind: str, files: Files, floor: Floors) -> Measured:
+    """They share one process, as in a notebook."""
     warnings.simplefilter("ignore", calib.CalibWarning)
+    measured = {}
     lib = None
-    times = []
-    for step in steps:
-        call = partial(step.call, lib, files)
-        times.append((_seconds(call), _seconds(call)))
-        lib = lib or calib.open()
-    return times
+    for step in _steps_of(kind):
+        if step.call:
+            first, again = (_seconds(partial(_call, step, lib, files)) for _ in range(2))
+            measured[step.title, "Python"] = Times(first, again, floor[step.floor])
+            lib = lib or calib.open()
+    return measured
 
 
-def measure(kind: str, *, size: int, seed: int) -> dict[tuple[str, str], Times]:
-    """The times of each step, by its title and by how it is taken."""
-    steps = [step for step in STEPS if kind == "pictures" or not step.pictures_only]
+def _call(step: Step, lib: calib.Library | None, files: Files) -> None:
+    result = step.call(lib, files)
+    if hasattr(result, "model_id"):  # a widget would go on working beside the later steps
+        result.close()
+
+
+def measure(kind: str, *, size: int, seed: int) -> Measured:
+    """Times all the steps in a new library, and then in another as Python calls."""
     measured = {}
     with tempfile.TemporaryDirectory() as scratch:
         files = write_library(Path(scratch), kind, size=size, seed=seed)
         floor = floors(files)
-        for way, taken, time_all in (
-            ("Command", [step for step in steps if step.command], _time_commands),
-            ("Python", [step for step in steps if step.call], _time_calls),
-        ):
-            work = Path(scratch, way)
+        for time_all in (_time_commands, _time_calls):
+            work = Path(scratch, time_all.__name__)
             work.mkdir()
             os.environ["NUMBA_CACHE_DIR"] = str(work / "compiled")
             with chdir(work), ProcessPoolExecutor(1, get_context("spawn")) as process:
-                times = process.submit(time_all, taken, files).result()
-            for step, (first, again) in zip(taken, times, strict=True):
-                least = floor[step.floor] + (floor[START] if way == "Command" else 0)
-                is_page = step.shows and way == "Command"
-                measured[step.title, "Page" if is_page else way] = Times(first, again, least)
+                measured |= process.submit(time_all, kind, files, floor).result()
     return measured
 
 
