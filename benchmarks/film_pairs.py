@@ -15,7 +15,7 @@ from benchmarks.scanning import CLIP_RATE, scenes
 KINDS = "re-encoded", "sent on", "remuxed", "differs early"
 
 _FULL_HD = 1920, 1080
-_HD = 1280, 720
+_HALF_HD = 960, 540
 _SOUND_RATE = 48_000
 
 
@@ -23,7 +23,8 @@ def pair(folder: Path, seconds: float, kind: str) -> list[Path]:
     """Writes an original and a copy of one of the `KINDS` into the folder, and gives their paths.
 
     "re-encoded" has the original's size and half its bit rate, and "differs early" has a logo as
-    well. "sent on" is a 720p copy of an original that names its camera, which makes it spare.
+    well. "sent on" is a 540p copy of an original that names its camera. It is spare, so both
+    are read to the end and then looked at closely.
     "remuxed" has the original's packets in Matroska.
     """
     if kind not in KINDS:
@@ -41,7 +42,8 @@ def pair(folder: Path, seconds: float, kind: str) -> list[Path]:
     with av.open(str(original)) as container:
         decoded = container.decode(video=0)
         frames = _with_logo(decoded) if kind == "differs early" else decoded
-        _write(copy, frames, size=_HD if kind == "sent on" else _FULL_HD, megabits=4, tags={})
+        size, megabits = (_HALF_HD, 2) if kind == "sent on" else (_FULL_HD, 4)
+        _write(copy, frames, size=size, megabits=megabits, tags={})
     return [original, copy]
 
 

@@ -16,10 +16,15 @@ _BINS = 64
 
 def spectrum(plane: Plane) -> Spectrum:
     """The variance that each band of frequencies adds, from the coarsest to the pixel's own."""
-    energy = fft.dctn(plane - plane.mean(), norm="ortho") ** 2 / plane.size
+    energy = fft.dctn(plane - plane.mean(), norm="ortho", overwrite_x=True)
+    np.square(energy, out=energy)
     rows, columns = (np.arange(side) * _BINS // side for side in plane.shape)
-    bands = np.maximum.outer(rows, columns).ravel()
-    return np.asarray(np.bincount(bands, energy.ravel(), _BINS), np.float64)
+    row_bands, column_bands = (np.unique(bands, return_index=True) for bands in (rows, columns))
+    # Summing the blocks that lie in one band each way is quicker than counting each pixel.
+    blocks = np.add.reduceat(energy, column_bands[1], axis=1).astype(float)
+    blocks = np.add.reduceat(blocks, row_bands[1], axis=0)
+    bands = np.maximum.outer(row_bands[0], column_bands[0]).ravel()
+    return np.asarray(np.bincount(bands, blocks.ravel(), _BINS) / plane.size, np.float64)
 
 
 class Detail(NamedTuple):

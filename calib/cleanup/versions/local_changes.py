@@ -6,12 +6,13 @@ pixelated face leaves one that stays in its place, and stands out from the other
 
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
-from scipy import ndimage
 
 from calib.cleanup.versions.framing import Window
 from calib.cleanup.versions.quantisation import Plane
@@ -19,6 +20,7 @@ from calib.cleanup.versions.registration import shrunk
 from calib.cleanup.versions.tapes import Tape
 from calib.core.media.opening import reading_video
 from calib.core.media.videos import Frame, frames_at
+from calib.core.opencv import opencv
 
 _MOST_PIXELS = 1280 * 720
 # The sides, in pixels, of a place and of the filter that stands for the copy's scaling.
@@ -28,6 +30,9 @@ _FITTED_PIXELS = 6000
 _FILTER_STIFFNESS = 0.05
 _TINT_BLOCK = 8
 _SMOOTH = 0.8  # the most detail that a smooth place has, in levels of 255
+
+# A frame's brightness, blueness and redness.
+_Bands = list[NDArray[np.uint8]]
 
 
 class _Errors(NamedTuple):
@@ -106,23 +111,35 @@ def shows_more(
 
 
 def _stands_out(recent: Sequence[_Errors], check: _Check) -> bool:
-    lasting = np.mean(list(map(check.errors, recent[-check.samples :])), axis=0)
-    lasting = lasting[np.isfinite(lasting)]
-    telling = lasting[lasting > check.least]
-    if not telling.size:
+    each = list(map(check.errors, recent[-check.samples :]))
+    lasting = np.zeros_like(each[0])
+    for errors in each:
+        lasting += errors
+    lasting /= len(each)
+    # NaN fails every comparison, so those places count nowhere.
+    places = np.count_nonzero(lasting >= 0)
+    blanks = np.count_nonzero(lasting <= check.least)
+    if places == blanks:
         return False
-    of_all, of_telling = (np.quantile(errors, check.share) for errors in (lasting, telling))
-    usual = min(of_telling, of_all + check.for_blanks) + check.least
-    return bool(telling.max() > check.factor * usual)
+    # The worst place stands out if the usual error is under this. Counting is quicker than sorting.
+    limit = np.nanmax(lasting) / check.factor - check.least
+    telling_under = np.count_nonzero(lasting < limit) - blanks
+    all_under = np.count_nonzero(lasting < limit - check.for_blanks)
+    return bool(
+        telling_under > int(check.share * (places - blanks - 1))
+        or all_under > int(check.share * (places - 1))
+    )
 
 
 def _errors(copy: Plane, better: Plane) -> _Errors:
+    cv2 = opencv()
     inner = (slice(_FILTER // 2, -(_FILTER // 2)),) * 2
     actual = copy[0][inner]
     predicted = _filtered_like(better[0], copy[0])[inner].clip(0, 255)
     # Beside a hard edge the filter can do harm, so there the plain frame counts.
-    errors = np.minimum(*(_of_places(abs(actual - p)) for p in (predicted, better[0][inner])))
-    is_smooth = ndimage.maximum_filter(_detail(actual), 3) < _SMOOTH
+    gaps = (cv2.absdiff(actual, guess) for guess in (predicted, better[0][inner]))
+    errors = np.minimum(*map(_of_places, gaps))
+    is_smooth = cv2.dilate(_detail(actual), np.ones((3, 3), np.uint8)) < _SMOOTH
     return _Errors(
         # Compression makes larger errors in fine detail.
         brightness=errors / (1 + np.sqrt(0.75 * _detail(predicted))),
@@ -132,15 +149,24 @@ def _errors(copy: Plane, better: Plane) -> _Errors:
 
 
 def _detail(plane: Plane) -> Plane:
-    return np.asarray(np.sqrt(_of_places(np.square(plane - ndimage.gaussian_filter(plane, 1)))))
+    cv2 = opencv()
+    fine = cv2.GaussianBlur(plane, (9, 9), 1, borderType=cv2.BORDER_REFLECT)
+    fine -= plane
+    return np.asarray(np.sqrt(_of_places(np.square(fine, out=fine))))
 
 
 def _of_places(values: Plane) -> Plane:
-    return np.asarray(ndimage.uniform_filter(values, _PLACE)[::2, ::2].clip(0))
+    cv2 = opencv()
+    taps = np.full(_PLACE, 1 / _PLACE, np.float32)
+    means = cv2.sepFilter2D(values, -1, taps, taps, borderType=cv2.BORDER_REFLECT)
+    return np.ascontiguousarray(means[::2, ::2])
 
 
 def _filtered_like(plane: Plane, wanted: Plane) -> Plane:
-    """Applies the filter that brings `plane` closest, to undo a scaler's blur and shift."""
+    """Applies the filter that brings `plane` closest, to undo a scaler's blur and shift.
+
+    What it gives at the rim is of no use.
+    """
     rim = _FILTER // 2
     every = int(np.sqrt(plane.size / _FITTED_PIXELS)) | 1
     centred = plane - 128
@@ -150,8 +176,10 @@ def _filtered_like(plane: Plane, wanted: Plane) -> Plane:
     gaps = (wanted - plane)[rim:-rim:every, rim:-rim:every].ravel()
     stiffness = _FILTER_STIFFNESS * len(terms) * np.eye(terms.shape[1])
     *taps, offset = np.linalg.solve(terms.T @ terms + stiffness, terms.T @ gaps)
-    change = ndimage.correlate(centred, np.reshape(taps, (_FILTER, _FILTER)))
-    return np.asarray(plane + change + offset, np.float32)
+    kernel = np.reshape(taps, (_FILTER, _FILTER)).astype(np.float32)
+    filtered: Plane = opencv().filter2D(centred, -1, kernel, delta=offset)
+    filtered += plane
+    return filtered
 
 
 def _paired_frames(
@@ -175,9 +203,16 @@ def _paired_frames(
         other_frames = better.passing(other_video.frames(start=times[0] + lag))
         others = _around(other_frames, (time + lag for time in times))
         for frame, candidates in zip(frames, others, strict=True):
-            of_copy = _planes(frame, copy.tape.window, size)
-            scaled = (_planes(candidate, better.tape.window, size) for candidate in candidates)
-            yield of_copy, min(scaled, key=lambda planes: abs(planes[0] - of_copy[0]).mean())
+            of_copy = _bands(frame, copy.tape.window, size)
+            scaled = (_bands(candidate, better.tape.window, size) for candidate in candidates)
+            of_better = min(scaled, key=partial(_distance, of_copy))
+            yield np.array(of_copy, np.float32), np.array(of_better, np.float32)
+
+
+def _distance(first: _Bands, second: _Bands) -> float:
+    """The sum of their differences in brightness."""
+    cv2 = opencv()
+    return float(cv2.norm(first[0], second[0], cv2.NORM_L1))
 
 
 def _around(frames: Iterator[Frame], times: Iterable[float]) -> Iterator[list[Frame]]:
@@ -189,10 +224,10 @@ def _around(frames: Iterator[Frame], times: Iterable[float]) -> Iterator[list[Fr
         yield list(nearby)
 
 
-def _planes(frame: Frame, window: Window, size: tuple[int, int]) -> Plane:
-    """The frame's window at that size, as planes of brightness, blueness and redness."""
+def _bands(frame: Frame, window: Window, size: tuple[int, int]) -> _Bands:
+    """The frame's window at that size."""
     left, top, right, bottom = window
     image = frame.resized((round(size[0] / (right - left)), round(size[1] / (bottom - top))))
     box = left * image.width, top * image.height, right * image.width, bottom * image.height
     inside = image.resize(size, Image.Resampling.BICUBIC, box).convert("YCbCr")
-    return np.array([np.asarray(band) for band in inside.split()], np.float32)
+    return [np.asarray(band) for band in inside.split()]
