@@ -119,7 +119,7 @@ def _unreported(listed: Parts, tags: list[Part], texts: set[str]) -> list[Part]:
 
 def _hidden_margin(picture: Packets) -> Part:
     """A part for what a crop hides, which only the very same packets are known to hold."""
-    digest = hashlib.sha256(b"".join(sorted(picture.digests))).digest()
+    digest = hashlib.sha256(picture.distinct.tobytes()).digest()
     return Part(Aspect.ATTACHMENT, "cropped margin", digest)
 
 

@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
+from weakref import finalize
 
 import numpy as np
 from scipy import fft, ndimage
@@ -40,17 +42,59 @@ _BAND_SECONDS = 2
 # As shares of the whole power. Coding leaves a little between two channels that were the same.
 _FAINTEST = np.array([[1e-6], [1e-3]])
 _SAME_BIT_RATE = 1.5
+# Sound is compared so many steps at a time, so that a film takes no more memory than a clip.
+_BLOCK = 60 * _BAND_SECONDS * _PER_SECOND
+_STEP_BYTES = 2 * len(_BANDS) * 4
+_BYTES_IN_MEMORY = 4 << 20
 
 
-class Heard(NamedTuple):
-    """A decoded soundtrack. `levels[step, middle or side, band]` are amplitudes, 50 a second.
+class Heard:
+    """A decoded soundtrack, as so many `steps` of levels. `digest` is of the samples.
 
-    The middle is what the left and the right have in common, and the side is how they differ.
-    `digest` is of the samples.
+    The levels of a long one lie in a temporary file.
     """
 
-    levels: Plane
-    digest: bytes
+    def __init__(self) -> None:
+        self.steps = 0
+        self.digest = b""
+        self._file = SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
+        finalize(self, self._file.close)
+
+    def add(self, levels: Plane) -> None:
+        self._file.seek(self.steps * _STEP_BYTES)
+        self._file.write(levels.astype(np.float32).tobytes())
+        self.steps += len(levels)
+
+    def levels(self, steps: range, shift: int = 0) -> Plane:
+        """The amplitudes `[step, middle or side, band]`, `shift` steps after those steps.
+
+        The middle is what the left and the right have in common, and the side is how they differ.
+        There is silence before and after the track.
+        """
+        levels = np.zeros((len(steps), 2, len(_BANDS)), np.float32)
+        first = steps.start + shift
+        inside = levels[max(-first, 0) : max(self.steps - first, 0)]
+        self._file.seek(max(first, 0) * _STEP_BYTES)
+        inside[:] = np.frombuffer(self._file.read(inside.nbytes), np.float32).reshape(inside.shape)
+        return levels
+
+    def is_audible(self, steps: range | None = None) -> bool:
+        """Whether there is any sound in those steps, or at all."""
+        blocks = _blocks(range(self.steps) if steps is None else steps)
+        return any(
+            (np.square(self.levels(block)).sum(axis=(1, 2)) > _SILENCE).any() for block in blocks
+        )
+
+
+class _Fit(NamedTuple):
+    """How another soundtrack fits one: `shift` steps later, and made `gain` times as loud.
+
+    `lag` is how many steps that is from where the pictures put it.
+    """
+
+    shift: int
+    gain: float
+    lag: int
 
 
 def compare_sound(
@@ -63,7 +107,7 @@ def compare_sound(
     nothing here shows which came first.
     """
     first, second = (recording.sound for recording in both)
-    has_sound = [_may_be_heard(first, heard[0].levels), _may_be_heard(second, heard[1].levels)]
+    has_sound = [_may_be_heard(first, heard[0]), _may_be_heard(second, heard[1])]
     if not (first and second and all(has_sound)):
         return [Difference(Aspect.ANY_SOUND, side) for side in range(2) if has_sound[side]]
     found = []
@@ -71,22 +115,23 @@ def compare_sound(
         start = max(-shift, 0)
         stop = int(seconds[1 - side] * _PER_SECOND) - shift
         outlasts = stop < seconds[side] * _PER_SECOND - _LONGEST_LAG
-        shared = heard[side].levels[start : max(stop, 0) if outlasts else None]
-        if not _is_audible(shared):
+        ours, theirs = heard[side], heard[1 - side]
+        shared = range(ours.steps)[start : max(stop, 0) if outlasts else None]
+        if not ours.is_audible(shared):
             continue
-        theirs, lag = _lined_up(shared, heard[1 - side].levels, start + shift)
-        if aspect := _lost(shared, theirs):
+        fit = _lined_up(ours, theirs, shared, shift)
+        if aspect := _lost(ours, theirs, shared, fit):
             found.append(Difference(aspect, side))
-        elif abs(lag) > _SAME_MOMENT:  # someone may have brought it back in step with the picture
+        elif abs(fit.lag) > _SAME_MOMENT:  # someone may have put it back in step with the picture
             found.append(Difference(Aspect.SYNC))
     if [aspect for aspect, _ in found].count(Aspect.SOUND) == 1:
         # What the one has more may drown the other's sound out, and not hold it.
         return [*found, Difference(Aspect.MIX)]
     is_stereo = max(first.channels, second.channels) <= 2
     is_cut = first.packets.shares_encoding(second.packets)
-    if is_cut or (is_stereo and len(heard[0].levels) and heard[0].digest == heard[1].digest):
+    if is_cut or (is_stereo and heard[0].steps and heard[0].digest == heard[1].digest):
         return found
-    if not all(_is_audible(sound.levels) for sound in heard):
+    if not all(sound.is_audible() for sound in heard):
         return [*found, Difference(Aspect.MIX)]
     for side, (track, other) in enumerate([(first, second), (second, first)]):
         if Difference(Aspect.FIDELITY, side) not in found and _may_hold_more(track, other):
@@ -95,11 +140,11 @@ def compare_sound(
     return found if measured else [*found, Difference(Aspect.DOUBT)]
 
 
-def _may_be_heard(sound: Soundtrack | None, levels: Plane) -> bool:
+def _may_be_heard(sound: Soundtrack | None, heard: Heard) -> bool:
     """Whether a track may have sound. Only one that was decoded in full is known to be silent."""
     if sound is None or not sound.packets.size:
         return False
-    return _is_audible(levels) or not len(levels) or sound.channels > 2
+    return heard.is_audible() or not heard.steps or sound.channels > 2
 
 
 def _may_hold_more(track: Soundtrack, other: Soundtrack) -> bool:
@@ -111,7 +156,7 @@ def _may_hold_more(track: Soundtrack, other: Soundtrack) -> bool:
 
 def listen(recording: Recording, alive: Callable[[], None]) -> Heard:
     """Decodes a video's sound, and measures its bands."""
-    levels = [np.zeros((0, 2, len(_BANDS)), np.float32)]
+    heard = Heard()
     waiting = np.zeros((2, 0), np.float32)
     digest = hashlib.sha256()
     taper = np.hanning(_WINDOW).astype(np.float32)
@@ -124,9 +169,10 @@ def listen(recording: Recording, alive: Callable[[], None]) -> Heard:
                 windows = np.lib.stride_tricks.sliding_window_view(waiting, _WINDOW, 1)[:, ::_HOP]
                 power = abs(fft.rfft(windows * taper)[..., 1:] / _WINDOW) ** 2
                 in_bands = np.add.reduceat(power, _BANDS * _WINDOW // _RATE, axis=2)
-                levels.append(np.sqrt(in_bands).swapaxes(0, 1))
+                heard.add(np.sqrt(in_bands).swapaxes(0, 1))
                 waiting = waiting[:, windows.shape[1] * _HOP :]
-    return Heard(np.vstack(levels), digest.digest())
+    heard.digest = digest.digest()
+    return heard
 
 
 def _in_seconds(pieces: Iterable[Samples]) -> Iterator[Samples]:
@@ -144,43 +190,57 @@ def _in_seconds(pieces: Iterable[Samples]) -> Iterator[Samples]:
         yield np.vstack(waiting)
 
 
-def _is_audible(levels: Plane) -> bool:
-    return bool((np.square(levels).sum(axis=(1, 2)) > _SILENCE).any())
+def _blocks(steps: range, overlap: int = 0) -> list[range]:
+    return [steps[start : start + _BLOCK + overlap] for start in range(0, len(steps), _BLOCK)]
 
 
-def _lost(ours: Plane, theirs: Plane) -> Aspect | None:
-    """What `theirs`, which were lined up with the levels `ours`, lack of them, if anything."""
+def _lined_up(ours: Heard, theirs: Heard, shared: range, shift: int) -> _Fit:
+    """How `theirs` best fits the `shared` steps of `ours`, about `shift` steps later."""
+    lags = range(-_LONGEST_LAG, _LONGEST_LAG + 1)
+    misfits = dict.fromkeys(lags, 0.0)
+    their_sums = dict.fromkeys(lags, 0.0)
+    our_sum = 0.0
+    for block in _blocks(shared):
+        middle = ours.levels(block)[:, _MIDDLE, :_NARROW_BANDS]
+        around = range(block.start - _LONGEST_LAG, block.stop + _LONGEST_LAG)
+        their_middle = theirs.levels(around, shift)[:, _MIDDLE, :_NARROW_BANDS]
+        our_sum += float(middle.sum())
+        for start, lag in enumerate(lags):
+            moved = their_middle[start : start + len(block)]
+            misfits[lag] += float(np.square(middle - moved).sum())
+            their_sums[lag] += float(moved.sum())
+    best = min(lags, key=misfits.__getitem__)
+    # Mono is spread over two channels at 0.7 of its amplitude, and mixed from them in many ways.
+    gain = min(max(our_sum / (their_sums[best] + _SILENCE), 1), 1.5)
+    # A steady hum fits about as well anywhere.
+    return _Fit(shift + best, gain, lag=best if misfits[0] > 2 * misfits[best] else 0)
+
+
+def _lost(ours: Heard, theirs: Heard, shared: range, fit: _Fit) -> Aspect | None:
+    """What `theirs` lacks of the `shared` steps of `ours`, if anything."""
     edge = _PER_SECOND // 5  # encoders pad and fade a soundtrack's ends
-    ours = ours.copy()
-    ours[:edge] = ours[-edge:] = 0
-    if not _is_covered(ours[:, _MIDDLE, :_NARROW_BANDS], theirs[:, _MIDDLE, :_NARROW_BANDS]):
-        return Aspect.SOUND
+    lost = None
+    for block in _blocks(shared, overlap=_BAND_SECONDS * _PER_SECOND):
+        levels = ours.levels(block)
+        steps = np.array(block)
+        levels[(steps < shared.start + edge) | (steps >= shared.stop - edge)] = 0
+        # The steps of the two need not coincide, so each may borrow from its neighbours.
+        nearby = [theirs.levels(block, fit.shift + step) for step in (-1, 0, 1)]
+        their_levels = fit.gain * np.max(nearby, axis=0)
+        if not _is_covered(*(each[:, _MIDDLE, :_NARROW_BANDS] for each in (levels, their_levels))):
+            return Aspect.SOUND
+        if _lacks_a_band(levels, their_levels):
+            lost = Aspect.FIDELITY
+    return lost
+
+
+def _lacks_a_band(ours: Plane, theirs: Plane) -> bool:
+    """Whether the other is much fainter at some pitch, for a while."""
     steps = _BAND_SECONDS * _PER_SECOND
     starts = np.arange(0, len(ours), steps)
     power, their_power = (np.add.reduceat(np.square(levels), starts) for levels in (ours, theirs))
     floor = _FAINTEST * power.sum(axis=(1, 2), keepdims=True) + steps * _SILENCE
-    return Aspect.FIDELITY if (their_power < _LOST_BAND * (power - floor)).any() else None
-
-
-def _lined_up(ours: Plane, other: Plane, at: int) -> tuple[Plane, int]:
-    """The levels of `other` at each step of `ours`, and how many steps from `at` they begin.
-
-    They are made as loud as `ours` if they are just a little quieter.
-    """
-    margins = _LONGEST_LAG + 1, max(len(ours) + at - len(other), 0) + _LONGEST_LAG + 1
-    padded = np.pad(other, [margins, (0, 0), (0, 0)])
-    lags = range(at + 1, at + 2 * _LONGEST_LAG + 2)
-    middle, their_middle = (levels[:, _MIDDLE, :_NARROW_BANDS] for levels in (ours, padded))
-    misfits = {lag: np.square(middle - their_middle[lag : lag + len(ours)]).sum() for lag in lags}
-    expected = at + margins[0]
-    best = min(lags, key=misfits.__getitem__)
-    # A steady hum fits about as well anywhere.
-    lag = best - expected if misfits[expected] > 2 * misfits[best] else 0
-    # Mono is spread over two channels at 0.7 of its amplitude, and mixed from them in many ways.
-    gain = np.clip(middle.sum() / (their_middle[best : best + len(ours)].sum() + _SILENCE), 1, 1.5)
-    # The steps of the two need not coincide, so each may borrow from its neighbours.
-    nearby = [padded[best + step : best + step + len(ours)] for step in (-1, 0, 1)]
-    return np.asarray(gain * np.max(nearby, axis=0), np.float32), lag
+    return bool((their_power < _LOST_BAND * (power - floor)).any())
 
 
 def _is_covered(ours: Plane, theirs: Plane) -> bool:

@@ -28,7 +28,7 @@ _SIDE = 64
 _COLOUR_SIDE = 48
 # A thumbnail's time, its end, whether its bars are lit, and its pixels.
 _RECORD = struct.Struct(f"dd?{_SIDE * _SIDE}s")
-# About 80 minutes at 50 frames a second, or 170 at 25. What follows is decoded each time.
+# Over two hours at 30 frames a second. What follows is decoded each time.
 _MOST_BYTES = 1 << 30
 
 

@@ -10,9 +10,11 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.sidedata.sidedata import SideDataContainer
 from av.stream import Disposition, Stream
+from numpy.typing import NDArray
 
 from calib.cleanup.versions.differences import Aspect
 from calib.cleanup.versions.parts.part import Part, Span
@@ -60,7 +62,7 @@ _ENCODER_UUIDS = tuple(
 class Packets:
     """One track as it is coded: a digest of each packet, their bytes, and the time they span."""
 
-    digests: set[bytes] = field(default_factory=set)
+    digests: bytearray = field(default_factory=bytearray)  # of 8 bytes each, for a film has many
     size: int = 0
     start: float = math.inf
     end: float = -math.inf
@@ -69,8 +71,13 @@ class Packets:
     def seconds(self) -> float:
         return max(self.end - self.start, 0)
 
+    @property
+    def distinct(self) -> NDArray[np.uint64]:
+        """The digests in order, each once."""
+        return np.unique(np.frombuffer(self.digests, np.uint64))
+
     def add(self, packet: Any) -> None:
-        self.digests.add(hashlib.blake2b(packet, digest_size=8).digest())
+        self.digests += hashlib.blake2b(packet, digest_size=8).digest()
         self.size += packet.size
         if packet.pts is not None:
             tick = float(packet.time_base)
@@ -79,7 +86,7 @@ class Packets:
 
     def holds(self, other: "Packets") -> bool:
         """Whether the other was copied from this without being coded again, whole or in part."""
-        return bool(other.digests) and other.digests <= self.digests
+        return bool(other.digests) and bool(np.isin(other.distinct, self.distinct).all())
 
     def equals(self, other: "Packets") -> bool:
         """Whether each of the two holds the other."""
@@ -117,12 +124,16 @@ def read_tracks(
         for stream in container.streams
         if stream.index not in compared and stream.type != "attachment"
     }
-    spans = []
+    spans: list[Span] = []
     for packet in container.demux():
         alive()
         if not packet.size:
             continue
-        spans.append((packet.pos or 0, (packet.pos or 0) + packet.size))
+        start = packet.pos or 0
+        end = start + packet.size
+        if spans and spans[-1][1] == start:  # joined, they take less memory
+            start, _ = spans.pop()
+        spans.append((start, end))
         if packet.stream_index in compared:
             compared[packet.stream_index].add(packet)
         elif packet.stream_index in others:
