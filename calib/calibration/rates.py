@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Floats, Mask
+from calib.core.deferred import special
 from calib.stats.estimates import Curve, Estimate
 from calib.text.wording import share_text
 
@@ -109,8 +110,9 @@ def proportion(hits: NDArray[np.int64], trials: NDArray[np.int64]) -> Estimate:
 
 @cache
 def _proportion(hits: int, trials: int) -> tuple[float, ...]:
-    from scipy.stats import binomtest  # it would slow the start of every command
-
     if not trials:
         return math.nan, math.nan, math.nan
-    return hits / trials, *binomtest(hits, trials).proportion_ci()
+    misses = trials - hits
+    low = special.betaincinv(hits, misses + 1, 0.025) if hits else 0.0
+    high = special.betaincinv(hits + 1, misses, 0.975) if misses else 1.0
+    return hits / trials, float(low), float(high)

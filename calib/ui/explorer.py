@@ -1,5 +1,6 @@
 """The widget with sliders for `th` and `cutoff`."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -29,7 +30,8 @@ _AT_LINE = 12
 class Explorer(Widget):
     """Shows the figures, the charts and some example pairs at each setting.
 
-    Every figure and chart is sent at the start, so a slider never waits for Python.
+    Every figure is sent at the start, so a slider never waits for Python. The charts are slow to
+    draw, so the view opens with two, and fetches the others while the user reads.
     """
 
     def __init__(
@@ -38,7 +40,7 @@ class Explorer(Widget):
         self._collection_now = partial(current.to_label, collection.kind, collection.direction)
         self._target = target
         self._config = config
-        commands = self.state, self.examples, self.export, self.is_stale, self.refresh
+        commands = self.state, self.chart, self.examples, self.export, self.is_stale, self.refresh
         super().__init__("explorer", commands, current)
         self.refresh()
 
@@ -56,6 +58,7 @@ class Explorer(Widget):
         """All that the sliders move between. A setting is known by its place in "settings"."""
         tuning = self._tuning
         grid = self._grid
+        line, step = divmod(tuning.shown_setting, len(grid.ths))
         return {
             "lead": tuning.lead,
             "library": self.library,
@@ -70,9 +73,17 @@ class Explorer(Widget):
             "certified": tuning.certified,
             "searched": tuning.searched.footnote,
             "settings": [self._figures(setting) for setting in range(len(grid.settings))],
-            "histograms": self._histograms,
-            "curves": self._curves,
+            "histograms": self._charts_for_start("histograms", step if grid.cutoffs else 0),
+            "curves": self._charts_for_start("curves", line),
         }
+
+    def chart(self, family: str, place: int) -> Json | None:
+        """One of the "histograms" or "curves" of `state`. None if a refresh has taken it away."""
+        panels = self._panels[family]
+        if place < len(panels) and (family, place) not in self._drawn:
+            png, frame = framed(panels[place])
+            self._drawn[family, place] = {"src": inline(png, "png"), **frame._asdict()}
+        return self._drawn.get((family, place))
 
     def examples(self, setting: int) -> Json:
         """The pairs on either side of a setting's line, and those that it gets wrong."""
@@ -110,9 +121,17 @@ class Explorer(Widget):
         rates = [partial(tuning.plot_rates, cutoff=cutoff) for cutoff in grid.cutoffs or [None]]
         # With a cutoff, the histogram is of similarities, which change with th.
         panels = counts if grid.cutoffs else [histogram_of(collection, {}).plot]
-        self._histograms = list(map(_chart, panels))
         has_rates = tuning.rates.precision.useful.any() or tuning.rates.recall.useful.any()
-        self._curves = list(map(_chart, rates)) if has_rates else []
+        self._panels: dict[str, Sequence[Panel]] = {
+            "histograms": panels,
+            "curves": rates if has_rates else [],
+        }
+        self._drawn: dict[tuple[str, int], Json] = {}
+
+    def _charts_for_start(self, family: str, shown: int) -> list[Json | None]:
+        """A family's charts, with None for those that are neither `shown` nor drawn already."""
+        self.chart(family, shown)
+        return [self._drawn.get((family, place)) for place in range(len(self._panels[family]))]
 
     def _first_bars(self) -> list[float]:
         """The bar of the histogram that each cutoff begins at. Videos have one for each tenth."""
@@ -153,9 +172,3 @@ class Explorer(Widget):
         else:
             similarity_tail(ax, counts, most=most, title=title)
         return ax
-
-
-def _chart(panel: Panel) -> Json:
-    """A chart's image, and where its axes lie in that."""
-    png, frame = framed(panel)
-    return {"src": inline(png, "png"), **frame._asdict()}

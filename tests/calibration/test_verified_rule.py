@@ -325,6 +325,9 @@ def test_the_explorer_and_the_report_show_it(labelled):
     explorer = labelled.explore()
     state = explorer.state()
     assert len(state["cutoffs"]) == len(state["bars"]) == len(state["curves"]) == 9
+    assert [sum(map(bool, state[family])) for family in ("histograms", "curves")] == [1, 1]
+    assert len({explorer.chart("curves", line)["src"] for line in range(9)}) == 9
+    assert all(explorer.state()["curves"]) and explorer.chart("curves", 9) is None
     assert "similarity" in explorer.examples(state["recommended"])["inside"][0]["evidence"]
     assert ", certified" in explorer.export(state["recommended"])
     assert calib.load_config(labelled.config_path).image.weights == labelled.tune().weights

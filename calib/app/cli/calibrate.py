@@ -129,7 +129,8 @@ def tune(
     if out.as_csv:
         out.table(tuning.curve)
         return note(f"{tuning.summary} {tuning.basis}")
-    out.result(_tuning_document(tuning), *_tuning_lines(tuning, verbose=verbose))
+    document = _tuning_document(tuning) if out.as_json else {}  # its whole curve is slow to make
+    out.result(document, *_tuning_lines(tuning, verbose=verbose))
 
 
 def _tuning_document(tuning: "Tuning") -> dict[str, Any]:

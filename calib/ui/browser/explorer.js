@@ -20,8 +20,12 @@ const LISTS = {
 function chart(side, alt) {
   const image = element("img", { alt });
   const marker = element(`div.marker.${side}`);
+  const node = element("div.chart", {}, image, marker);
   // The four edges of the axes are shares of the image. The x axis runs from `low` to `high`.
-  function show({ src, left, right, top, bottom, low, high }, value) {
+  function show(drawn, value) {
+    node.ariaBusy = !drawn;
+    if (!drawn) return;
+    const { src, left, right, top, bottom, low, high } = drawn;
     const along = (clamp(value, low, high) - low) / (high - low);
     const line = left + (right - left) * along;
     const from = side === "left" ? left : line;
@@ -29,7 +33,7 @@ function chart(side, alt) {
     marker.style.inset = [top, 1 - to, 1 - bottom, from].map((edge) => `${100 * edge}%`).join(" ");
     if (image.src !== src) image.src = src;
   }
-  return { show, node: element("div.chart", {}, image, marker) };
+  return { show, node };
 }
 
 // A slider over `values`. Its input holds the place among them, which is `start` at first.
@@ -130,6 +134,25 @@ function explorerParts(view, state) {
     if (state.curves.length) curves.show(state.curves[line], ths[step]);
   }
 
+  // The chart that is not here yet, and is nearest to the sliders.
+  function nextChart() {
+    const chosen = { histograms: thPlace(chosenSetting()), curves: cutoffPlace(chosenSetting()) };
+    const lacking = Object.keys(chosen).flatMap((family) =>
+      state[family].flatMap((drawn, place) => (drawn ? [] : [{ family, place }])),
+    );
+    const distance = ({ family, place }) => Math.abs(place - chosen[family]);
+    return lacking.sort((a, b) => distance(a) - distance(b))[0];
+  }
+
+  async function fetchCharts() {
+    for (let next = nextChart(); next; next = nextChart()) {
+      const drawn = await view.command("chart", next.family, next.place);
+      if (!drawn || !view.root.contains(histogram.node)) return;
+      state[next.family][next.place] = drawn;
+      moveMarkers(chosenSetting());
+    }
+  }
+
   function update() {
     const setting = chosenSetting();
     const figures = state.settings[setting];
@@ -194,6 +217,7 @@ function explorerParts(view, state) {
     exportButton,
   );
   update();
+  fetchCharts();
   return [
     element("div.row", {}, element("span.wide.quiet.library", {}, state.library), keysHint()),
     element(
