@@ -65,7 +65,7 @@ def test_a_picture_is_decoded_once_when_its_leader_loses(work, monkeypatch):
     assert list(Counter(decoded).values()) == [1] * 9 and len(compared) > 8
 
 
-def test_the_frames_of_a_time_lapse_meet_only_their_leader(work, monkeypatch):
+def test_the_frames_of_a_time_lapse_meet_their_leader_and_few_others(work, monkeypatch):
     for number in range(20):
         frame = ImageEnhance.Contrast(photo(0, SIZE)).enhance(0.8 + number / 50)
         ImageDraw.Draw(frame).rectangle((7 * number, 100, 7 * number + 6, 106), "magenta")
@@ -74,7 +74,7 @@ def test_the_frames_of_a_time_lapse_meet_only_their_leader(work, monkeypatch):
     compared = recorded(monkeypatch, comparer, "compare_pictures")
     table = lib.groups(th=16)
     assert len(table) == 20 and not table.spare.any()
-    assert len(compared) == 19
+    assert len(compared) == 19 + 5
 
 
 def test_a_group_of_large_pictures_keeps_only_a_few_decoded(work, monkeypatch):
@@ -136,6 +136,16 @@ def test_the_comparisons_that_a_small_group_skips_do_not_change_its_ranking(rela
     records = rank_contents(5, lambda *pair: known[pair], preferred=())
     for place in range(5):
         assert records[place] == whole[place] or whole[0] < records[place] <= whole[place]
+
+
+def test_a_leader_that_is_the_odd_one_out_among_many_copies_has_rivals():
+    def compare(first, second):
+        if first and second:
+            return Relation.of([Difference(Aspect.RESAVE, int(second < first))])
+        return Relation.of([Difference(Aspect.OTHER), Difference(Aspect.DATE, int(not first))])
+
+    records = rank_contents(20, compare, preferred=())
+    assert min(records, key=records.get) == 1
 
 
 def test_progress_is_shown_inside_a_group(work, monkeypatch):

@@ -191,7 +191,7 @@ def _rank_rivals(count: int, compare: Compare, preferred: Collection[int]) -> di
 
     records = {place: record(place) for place in [0, *sorted(preferred)[:_ALL_PAIRS]]}
     # Among the shots of a series, a mere hint is no reason to compare them all again.
-    if records[0].unrelated == count - 1 and not records[0].losses:
+    if not preferred and _is_series(records[0], count, compare):
         return records
     for _ in range(_ALL_PAIRS):
         rivals = (
@@ -204,6 +204,17 @@ def _rank_rivals(count: int, compare: Compare, preferred: Collection[int]) -> di
             break
         records[rival] = record(rival)
     return records
+
+
+def _is_series(leader: Record, count: int, compare: Compare) -> bool:
+    """Whether a large group is of separate shots, of which none is clearly ahead of the leader.
+
+    A few of the others meet too, since the leader may be the odd one out among copies.
+    """
+    if leader.losses or leader.unrelated < count - 1:
+        return False
+    relations = (compare(place, place + 1) for place in range(1, _ALL_PAIRS))
+    return not any(relation is not None and relation.related for relation in relations)
 
 
 def _relations(place: int, count: int, compare: Compare) -> Iterator[Relation | None]:

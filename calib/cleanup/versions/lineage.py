@@ -76,10 +76,9 @@ class Lineage(NamedTuple):
 def of_copies(large: Still, small: Still) -> Lineage:
     """The lineage of two pictures that show the same, perhaps at two sizes."""
     of_small = _fit_of_copy(small, large, thorough=True)
-    # If the smaller one's rounding shows, every sign that speaks for the larger must be heard.
-    return Lineage(
-        [_fit_of_copy(large, small, thorough=of_small.inherited >= _INHERITED), of_small]
-    )
+    # If the smaller one's rounding shows, no sign that speaks for the larger may be missed.
+    of_large = _fit_of_copy(large, small, thorough=of_small.inherited >= _INHERITED)
+    return Lineage([of_large, of_small])
 
 
 def of_edits(first: Still, second: Still, warp: Warp, *, toned: bool) -> Lineage:
@@ -184,20 +183,20 @@ def _fit_of_edit(still: Still, other: Still, warp: Warp, *, toned: bool) -> Fit:
         in_shares = np.diag([1 / source.width, 1 / source.height, 1]) @ to_source @ scale
         return resampled(plane, in_shares, actual.shape, cubic=cubic)
 
-    # The warp is from the thumbnails, which only a finer copy can improve on.
-    for shrink in (by for by in (4, 2) if max(still.image.size) > by * THUMBNAIL_SIDE):
-        fixed, moving = (shrunk(plane, shrink) for plane in (actual, predict(grey, cubic=False)))
-        if min(fixed.shape):
-            to_source = to_source @ scale @ refine(fixed, moving, np.eye(3)) @ np.linalg.inv(scale)
+    for shrink in (4, 2):
+        # The warp is from the thumbnails, which only a finer copy can improve on.
+        if max(still.image.size) > shrink * THUMBNAIL_SIDE and min(size) >= shrink:
+            predicted = predict(grey, cubic=False)
+            step = refine(shrunk(actual, shrink), shrunk(predicted, shrink), np.eye(3))
+            to_source = to_source @ scale @ step @ np.linalg.inv(scale)
     other_steps = None
     only_shifted = abs(to_source[:2, :2] - np.eye(2)).max() * max(size) < 1
     if only_shifted:
         centre = np.array(size) / 2
         x, y = np.round(to_source[:2] @ [*centre, 1] - centre).astype(int)
         to_source = _shifting(x, y)
-        other_steps = _aligned_steps(
-            still, other, shift=(corner[0] + x - left, corner[1] + y - top)
-        )
+        shift = corner[0] + x - left, corner[1] + y - top
+        other_steps = _aligned_steps(still, other, shift=shift)
     expected = predict(grey, cubic=not only_shifted).clip(0, 255)
     if toned:
         given = np.array([predict(band, cubic=not only_shifted) for band in bands_of(source)])
@@ -223,7 +222,8 @@ def _around(
     slack = 0.1 * np.ptp(corners, axis=1) + 4  # refining moves it a little
     start = (corners.min(axis=1) - slack).clip(0, np.subtract(image.size, 1)).astype(int)
     end = (corners.max(axis=1) + slack).clip(start + 1, image.size).astype(int)
-    left, top, right, bottom = *start.tolist(), *end.tolist()
+    left, top = start.tolist()
+    right, bottom = end.tolist()
     return image.crop((left, top, right, bottom)), (left, top)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -88,11 +89,11 @@ def _same_frames(first: Still, second: Still) -> Iterator[tuple[Still, Still]]:
         pairs.append((evened, small) if large is first else (small, evened))
     filters = lineage.FILTERS[:1] if small.image.size == large.image.size else lineage.FILTERS
     for pair in pairs:
-        likely = (
-            method for method in filters if _show_the_same(*pair, method=method, in_middle=True)
-        )
-        if any(_show_the_same(*pair, method=method) for method in likely):
-            yield pair
+        for method in filters:
+            same = partial(_show_the_same, *pair, method=method)
+            if same(in_middle=True) and same():
+                yield pair
+                break
 
 
 def _as_same_frame(first: Still, second: Still) -> list[Difference]:
@@ -277,9 +278,8 @@ def _strays(
     errors = _low_coefficients(actual - predicted, start, opencv().BORDER_CONSTANT)
     allowed = np.full(errors.shape[:2], 0.5, np.float32)
     allowed[[0, -1]] = allowed[:, [0, -1]] = 1  # part of an outer block's noise may be cut off
-    excess = _level(
-        np.maximum(abs(errors) - allowed[..., None] * np.float32(steps[:4, :4].ravel()), 0)
-    )
+    allowance = allowed[..., None] * steps[:4, :4].astype(np.float32).ravel()
+    excess = _level(np.maximum(abs(errors) - allowance, 0))
     if excess.max() <= _STRAY:
         return False
     structure = _low_coefficients(actual, start, opencv().BORDER_REPLICATE)
@@ -290,9 +290,8 @@ def _low_coefficients(plane: Plane, start: tuple[int, int], border: int) -> Plan
     """The 16 lowest coefficients of each block, once a `border` has filled the outer ones up."""
     left, top = start
     bottom, right = -(plane.shape[0] + top) % 8, -(plane.shape[1] + left) % 8
-    blocks = coefficients(
-        opencv().copyMakeBorder(plane, top, bottom, left, right, border), lowest=4
-    )
+    filled = opencv().copyMakeBorder(plane, top, bottom, left, right, border)
+    blocks = coefficients(filled, lowest=4)
     return blocks.reshape(*blocks.shape[:2], 16)
 
 
