@@ -225,7 +225,7 @@ class Gallery:
 
     def _strip(self, number: int, track: Track, columns: Sequence[float]) -> list[Json | None]:
         playing = [at for at in columns if track.start <= at <= track.end]
-        times = map(track.own_time, playing)
+        times = list(map(track.own_time, playing))
         movement = self._movements.get(number)
         jpegs = stills(self._path(number), times, side=_THUMBNAIL_SIDE, movement=movement)
         frames = {

@@ -91,6 +91,21 @@ def test_frames_that_no_sample_needs_are_not_decoded(monkeypatch, recipe, most):
     assert 0 < len(decoded) < most * 480
 
 
+@pytest.mark.parametrize("parameters", ENCODINGS)
+def test_a_few_frames_equal_those_of_a_full_decode(parameters):
+    path = encode("a.mp4", parameters, 100)
+    for times in ([], [-1, 0, 0.01], [0.5, 0.5, 0.52, 0.56, 2.7], [1, 4.1, 9]):
+        with reading_video(path) as movie:
+            expected = described(videos.frames_at(movie, times))
+            assert described(videos.few_frames_at(movie, times)) == expected
+
+
+def test_a_few_frames_need_no_full_decode(monkeypatch):
+    monkeypatch.setattr(videos.Movie, "frames", None)
+    with reading_video(encode("a.mp4", "keyint=24", 100)) as movie:
+        assert len(list(videos.few_frames_at(movie, [0.5, 0.5, 0.54, 3, 9]))) == 5
+
+
 def hevc(name, parameters):
     options = {"x265-params": f"log-level=none:pools=1:{parameters}", "preset": "ultrafast"}
     with av.open(name, "w") as container:

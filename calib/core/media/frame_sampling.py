@@ -1,4 +1,4 @@
-"""Picks one frame for each period of time."""
+"""Picks one frame for each period of time, or for each of some moments."""
 
 from collections.abc import Iterable, Iterator
 from typing import Protocol, TypeVar
@@ -31,3 +31,15 @@ def every(seconds: float, frames: Iterable[Shown]) -> Iterator[Shown]:
     if shown is not None:
         periods = int((shown.time + shown.length + 1e-6) / seconds + 0.5)
         yield from [shown] * (max(periods, 1) - taken)
+
+
+def on_screen(times: Iterable[float], frames: Iterable[Shown]) -> Iterator[Shown]:
+    """The frame on screen at each of the rising `times`. The first and the last stand in beyond."""
+    frames = iter(frames)
+    shown, coming = next(frames, None), next(frames, None)
+    if shown is None:
+        return
+    for time in times:
+        while coming is not None and coming.time <= time + 1e-3:
+            shown, coming = coming, next(frames, None)
+        yield shown

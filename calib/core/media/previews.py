@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from calib.core.media import images
 from calib.core.media.opening import reading, reading_video
 from calib.core.media.pages import as_shown
 from calib.core.media.synthetic.movement import Movement
-from calib.core.media.videos import frames_at
+from calib.core.media.videos import few_frames_at, frames_at
 
 
 def shown_picture(path: Path, *, side: int, movement: Movement | None = None) -> Image.Image:
@@ -35,7 +35,11 @@ def shown_frames(
 ) -> Iterator[Image.Image]:
     """What the video shows at each of the rising `times`. It stays open until the last."""
     with reading_video(path) as video:
-        for frame in frames_at(video, times):
+        if isinstance(times, Sequence):
+            frames = few_frames_at(video, times)
+        else:  # a player's times have no end
+            frames = frames_at(video, times)
+        for frame in frames:
             image = frame.fitted(side)
             yield movement.applied_to(image) if movement else image
 

@@ -6,13 +6,11 @@ picture.
 
 import heapq
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import av
-
-from calib.core.media.frame_sampling import every
 
 # No frame is stored further than this from its place in time.
 _REORDERING = 32
@@ -33,6 +31,10 @@ class Slot(NamedTuple):
     length: float
     pts: int
     number: int
+
+
+# Picks some of a stream's slots, in their order.
+Pick = Callable[[Iterator[Slot]], Iterable[Slot]]
 
 
 def can_select(stream: av.VideoStream) -> bool:
@@ -64,12 +66,10 @@ class SelectiveDecoder:
         self._latest: int | None = None
         self.first: av.VideoFrame | None = None
 
-    def sample(
-        self, packets: Iterable[Any], seconds: float
-    ) -> Iterator[tuple[Slot, av.VideoFrame]]:
-        """The frames that `every` would pick."""
+    def sample(self, packets: Iterable[Any], pick: Pick) -> Iterator[tuple[Slot, av.VideoFrame]]:
+        """The frames of the slots that `pick` picks."""
         try:
-            for slot in every(seconds, self._slots(packets)):
+            for slot in pick(self._slots(packets)):
                 self._wanted.append(slot)
                 self._feed(slot.number, wanted=True)
                 while self._ready:

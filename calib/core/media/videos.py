@@ -1,10 +1,11 @@
 """Decodes videos and animations in memory, into upright frames on a clock that starts at zero."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import chain
+from functools import partial
+from itertools import chain, groupby
 from typing import Any, BinaryIO, TypeVar
 
 import av
@@ -18,9 +19,9 @@ from calib.core.media import images
 from calib.core.media.containers import is_cut_off
 from calib.core.media.crops import Crop, read_crop
 from calib.core.media.formats.tags import CROP
-from calib.core.media.frame_sampling import every
+from calib.core.media.frame_sampling import every, on_screen
 from calib.core.media.profiles import to_srgb
-from calib.core.media.selective_decoding import Irregular, SelectiveDecoder, can_select
+from calib.core.media.selective_decoding import Irregular, Pick, SelectiveDecoder, Slot, can_select
 from calib.core.media.sound import RATE as SOUND_RATE
 from calib.core.media.sound import Samples, read_sound
 from calib.errors import UnreadableFile
@@ -52,6 +53,8 @@ _UPRIGHT = {
 # A broadcast stream's clock is taken to have jumped after a gap this long, as ffmpeg does.
 _JUMP_SECONDS = 10
 _SEEK_SECONDS = 10
+# Up to here, skipping through a video's packets is quicker than seeking and decoding from there.
+_SKIPPING_SECONDS = 120
 _POSTER_SECONDS = 0.25
 # FFmpeg's scaler refuses YCgCo, ICtCp and constant luminance. As BT.2020, they keep their greys.
 _SCALED_MATRICES = (0, 1, 2, 4, 5, 6, 7, 9)
@@ -231,14 +234,14 @@ class Movie:
                 self.alive()
                 yield samples
 
-    def selected(self, seconds: float) -> Iterator[Frame]:
-        """Yields what `every` picks from `frames`, at less cost; or else raises `Irregular`."""
+    def selected(self, pick: Pick) -> Iterator[Frame]:
+        """Yields what `pick` picks from `frames`, at less cost; or else raises `Irregular`."""
         with self.opened() as (container, stream):
             if not can_select(stream):
                 raise Irregular
             decoder = SelectiveDecoder(stream, step=_step(stream))
             display = frame = None
-            for slot, pixels in decoder.sample(self._demuxed(container, stream), seconds):
+            for slot, pixels in decoder.sample(self._demuxed(container, stream), pick):
                 display = display or self._display(stream, decoder.first or pixels)
                 if frame is None or frame.pixels is not pixels:  # a held frame is hashed once
                     frame = Frame(slot.time, slot.length, pixels=pixels, display=display)
@@ -358,7 +361,7 @@ def sampled(video: Video, seconds: float, use: Callable[[Iterator[Frame]], Resul
     """Gives `use` one frame for each period of `seconds`. It may be called again, afresh."""
     if isinstance(video, Movie):
         with suppress(Irregular):
-            return use(video.selected(seconds))
+            return use(video.selected(partial(every, seconds)))
     return use(every(seconds, video.frames()))
 
 
@@ -372,6 +375,21 @@ def frames_at(video: Video, times: Iterable[float]) -> Iterator[Frame]:
         while coming is not None and coming.time <= time + 1e-3:
             shown, coming = coming, next(frames, None)
         yield shown
+
+
+def few_frames_at(video: Video, times: Sequence[float]) -> Iterator[Frame]:
+    """Yields what `frames_at` does. Where it can, it skips the frames that those do not need."""
+
+    def pick(slots: Iterator[Slot]) -> Iterator[Slot]:
+        return (slot for slot, _ in groupby(on_screen(times, slots)))
+
+    done = 0
+    if isinstance(video, Movie) and times and times[-1] <= _SKIPPING_SECONDS:
+        with suppress(Irregular):
+            for frame in on_screen(times, video.selected(pick)):
+                yield frame
+                done += 1
+    yield from frames_at(video, times[done:])
 
 
 def start_seconds(stream: Stream) -> float:
