@@ -123,7 +123,8 @@ class Samples:
             if not frame.most_links[setting]:
                 return False
             before = [items.get(pair, (0, 0)) for at, pair in false_links if at == setting]
-            if not np.isin(pair_codes(np.array(before)), pair_codes(frame.links(setting))).all():
+            codes = np.unique(pair_codes(np.array(before)))
+            if not np.isin(codes, pair_codes(frame.links(setting)), assume_unique=True).all():
                 return False
         return True
 

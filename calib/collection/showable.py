@@ -1,5 +1,6 @@
 """Which files a person can be shown. The others can be left out of labelling, all at once."""
 
+import re
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +18,8 @@ from calib.store.updates import leave_out, take_back
 from calib.text.commands import FOLDER, option
 from calib.text.progress import progress
 
+_ENDS_UNSUPPORTED = re.compile(f"(?:{'|'.join(map(re.escape, UNSUPPORTED))})\0")
+
 
 class Unshowable(NamedTuple):
     """How many of the `files` under `root` are `missing`, or of an `unsupported` format."""
@@ -30,7 +33,11 @@ class Unshowable(NamedTuple):
     def among(cls, root: Path, paths: Iterable[str]) -> "Unshowable":
         """Count them by their names alone, since an import can hold millions."""
         every = list(paths)
-        supported = [path for path in every if path[path.rfind(".") :].lower() not in UNSUPPORTED]
+        supported = every
+        if _ENDS_UNSUPPORTED.search("\0".join([*every, ""]).lower()):  # which is rare
+            supported = [
+                path for path in every if path[path.rfind(".") :].lower() not in UNSUPPORTED
+            ]
         with progress("Looking for the files"):
             missing = len(supported) - sum(readable(root, supported))
         return cls(root, files=len(every), missing=missing, unsupported=len(every) - len(supported))

@@ -90,6 +90,12 @@ def _has_compiler() -> bool:
     return find_spec("numba") is not None
 
 
+def always_compile() -> None:
+    """Compile every kernel from now on. On a large library, Python would be slow at every run."""
+    if _has_compiler():
+        Kernel.seconds_spent = math.inf
+
+
 def kernel(microseconds: Callable[..., float]) -> Callable[[Function], Function]:
     """Make a function a `Kernel`. The functions that it calls are compiled with it.
 

@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 from collections.abc import Iterator
+from itertools import chain
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -21,11 +22,11 @@ def read_text(file: Path, *, limit: int, errors: str) -> str:
 
     A `BadInput` gives the cause alone, as a clause for the caller's sentence.
     """
-    return "".join(_lines(file, limit, errors))
+    return "".join(chain.from_iterable(_line_blocks(file, limit, errors)))
 
 
-def _lines(file: Path, limit: int, errors: str) -> Iterator[str]:
-    """Yields the file's lines with their endings, which a quoted name may hold."""
+def _line_blocks(file: Path, limit: int, errors: str) -> Iterator[list[str]]:
+    """Yields the file's lines in blocks, with their endings, which a quoted name may hold."""
     too_long = BadInput(f"it is over the limit of {limit:,} bytes")
     try:
         with file.open("rb") as stream:
@@ -47,7 +48,7 @@ def _lines(file: Path, limit: int, errors: str) -> Iterator[str]:
                     read += len(block)
                     if read > limit:  # a pipe gives no size
                         raise too_long
-                    yield from lines
+                    yield lines
                     lines = text.readlines(_BLOCK_CHARACTERS)
     except OSError as error:
         raise BadInput(str(error.strerror)) from error
@@ -60,10 +61,14 @@ def export_lines(file: Path, remedy: str, *, limit: int = MAX_TABLE_BYTES) -> It
 
     It holds only a few at a time. The `remedy` ends the message of any error.
     """
-    try:
-        yield from _lines(file, limit, "surrogateescape")
-    except BadInput as error:
-        raise BadInput(f"{file} cannot be read: {error}. {remedy}") from error
+
+    def blocks() -> Iterator[list[str]]:
+        try:
+            yield from _line_blocks(file, limit, "surrogateescape")
+        except BadInput as error:
+            raise BadInput(f"{file} cannot be read: {error}. {remedy}") from error
+
+    return chain.from_iterable(blocks())
 
 
 def read_export(file: Path, remedy: str) -> str:

@@ -4,8 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice, repeat, tee
-from operator import attrgetter, itemgetter
+from itertools import accumulate, islice, tee
+from operator import itemgetter
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -82,9 +82,9 @@ def read_blocks(
         if not _are_all_data(rows, header, first=places[0]):
             numbers, rows = _data_among(table, numbers, rows, header=header, first=places[0])
         if rows:
-            cells = [*zip(*rows, strict=True), ()]
-            stripped = {place: list(map(str.strip, cells[place])) for place in {*places}}
-            stripped[len(keys)] = [""] * len(rows)
+            stripped = {len(keys): [""] * len(rows)}
+            for place in {*places} - {len(keys)}:
+                stripped[place] = list(map(str.strip, map(itemgetter(place), rows)))
             yield Block(numbers, [stripped[place] for place in places])
 
 
@@ -92,29 +92,34 @@ def _split_lines(table: Path, lines: Iterator[str], header: _Header) -> Iterator
     """Yield the rows under the header in blocks. The rows before a fault come before its error."""
     below = islice(lines, header.lines, None)
     reader = csv.reader(below, delimiter=header.delimiter, skipinitialspace=True)
-    # A quoted cell may span lines, so each row comes with the count of lines up to its end.
-    counted = zip(reader, map(attrgetter("line_num"), repeat(reader)), strict=False)
     first_number = next_number = header.lines + 1
     rows_at_once = 1
     while True:
-        block: list[tuple[list[str], int]] = []
+        rows: list[list[str]] = []
         fault = None
         try:
-            block.extend(islice(counted, rows_at_once))
+            rows.extend(islice(reader, rows_at_once))
         except (csv.Error, BadInput) as error:
             fault = error
-        if block:
-            rows, ends = zip(*block, strict=True)
-            *numbers, next_number = next_number, *map(first_number.__add__, ends)
-            yield numbers, rows
+        if rows:
+            starts: Sequence[int] = range(next_number, next_number + len(rows) + 1)
+            if fault or starts[-1] != first_number + reader.line_num:
+                starts = list(accumulate(map(_count_lines, rows), initial=next_number))
+            next_number = starts[-1]
+            yield starts[:-1], rows
             row_length = len(",".join(rows[-1])) + 1
             rows_at_once = min(2 * rows_at_once, _BLOCK_CHARACTERS // row_length + 1)
         if isinstance(fault, csv.Error):
             raise BadInput(f"{table}, row {next_number}: {fault}. Check its quotes.") from fault
         if fault:
             raise fault
-        if not block:
+        if not rows:
             return
+
+
+def _count_lines(row: list[str]) -> int:
+    """Count the lines that a row took, since a quoted cell may span several."""
+    return 1 + len(re.findall("\r\n?|\n", ",".join(row)))
 
 
 def _are_all_data(rows: Sequence[list[str]], header: _Header, *, first: int) -> bool:

@@ -346,10 +346,15 @@ def _coverage(files: FileTable, listed_rows: Numbers) -> tuple[list[Kind], int]:
 
 def _catalog_rows(cells: list[str], table: Path, catalog: Catalog) -> Numbers:
     """Return the row of each cell's file in the catalog, or -1."""
-    rows = dict(zip(catalog.files.paths.tolist(), count(), strict=False))
+    known = catalog.files.paths
     root = catalog.settings.root
+    # In the library's folder, a cell that is one of its paths has no other reading.
+    is_beside = table.parent.resolve() == root
+    if is_beside and cells == known.tolist():  # as where the table was made from `files`
+        return np.arange(len(cells))
+    rows = dict(zip(known.tolist(), count(), strict=False))
     places = np.full(len(cells), -1)
-    if table.parent.resolve() == root:  # a cell that is a path of the library has no other reading
+    if is_beside:
         places = np.fromiter(map(rows.get, cells, repeat(-1)), np.int64, len(cells))
     others = list(compress(cells, (places < 0).tolist()))
     paths = resolve(others, table=table, root=root, paths=rows)

@@ -109,16 +109,19 @@ class CachedIndex:
         self, cache: SearchCache, found: Iterable[Rows], radius: int, *, wanted: int
     ) -> Iterator[Rows]:
         """Saves the rows `found` within `radius`, if they fit, and gives those within `wanted`."""
-        held, found = [], iter(found)
+        found = iter(found)
+        held = bytearray()  # it grows in place, so that no row is in memory twice
         room = room_for(len(self))
         for block in found:
-            held.append(block)
+            held += np.asarray(block, np.int32).tobytes()
             room -= len(block)
             if room < 0:
-                yield from (rows[rows[:, 2] <= wanted] for rows in chain(held, found))
-                return
-        all_rows = np.concatenate([np.empty((0, 3), np.int32), *held])
-        del held
+                break
+        all_rows = np.frombuffer(held, np.int32).reshape(-1, 3)
+        if room < 0:
+            yield from _blocks(all_rows, wanted)
+            yield from (rows[rows[:, 2] <= wanted] for rows in found)
+            return
         cache.save(all_rows, radius=radius)
         yield from _blocks(all_rows, wanted)
 

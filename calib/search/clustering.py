@@ -1,5 +1,6 @@
 """Groups of matching items: connected components, and clusters around leaders."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -78,11 +79,18 @@ def connect(near: Iterable[Rows], equal: EqualHashes) -> NDArray[np.int32]:
 
 
 def find_components(
-    near: Iterable[Rows], equal: EqualHashes, files: Numbers, grid: Grid, entries: Entries
+    near: Iterable[Rows],
+    equal: EqualHashes,
+    files: Numbers,
+    grid: Grid,
+    entries: Entries,
+    *,
+    pairs: float = math.inf,
 ) -> Components:
     """Find the connected groups at every setting of the grid.
 
-    `near` yields (s, t, cell) rows, `entries` is by cell, and item i has `files[i]` files.
+    `near` yields (s, t, cell) rows, `entries` is by cell, and item i has `files[i]` files. To
+    know the number of `pairs` that the rows stand for saves memory.
     """
     files_in_set = np.bincount(equal.of, files).astype(np.int64)
     sets = files_in_set.size
@@ -90,7 +98,7 @@ def find_components(
     # The extra step takes the pairs that a cutoff never matches.
     groups = np.tile(np.arange(sets, dtype=np.int32), (lines, steps + 1, 1))
     # [line, step, set]: the pairs that begin to match there, counted at their first set.
-    added = np.zeros(groups.shape, np.int64)
+    added = np.zeros(groups.shape, np.uint32 if pairs < 2**32 else np.int64)
     for block, weights in in_threads(lambda rows: (rows, equal.weights(rows)), near):
         for line in range(lines):
             _link(groups[line], block, steps=entries[line], added=added[line], weights=weights)
@@ -112,6 +120,7 @@ def find_components(
                 if added[line, step].any():
                     distinct.append((group == top, share))
                 dominated[setting] = len(distinct) - 1
+    del added
     found = _dominant_groups(distinct, near, equal, cells=entries.shape[1])
     return Components(
         groups=[groups[line, step] for line in range(lines) for step in range(steps)],

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.core.arrays import Numbers, Rows, Words
+from calib.core.arrays import Mask, Numbers, Rows, Words
 from calib.core.kernels import kernel
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
@@ -89,7 +89,7 @@ class EqualHashes(NamedTuple):
 
     def weights(self, rows: Rows) -> Numbers:
         """How many pairs of items each row stands for."""
-        return _weights(self.starts, rows)
+        return _weights(self.starts, self.sizes > 1, rows)
 
     def expand(self, rows: Rows) -> tuple[Numbers, Numbers, Numbers]:
         """List the pairs of items that the rows stand for.
@@ -107,10 +107,14 @@ class EqualHashes(NamedTuple):
 
 
 @kernel(lambda rows, **_: 2 * len(rows))
-def _weights(starts: Numbers, rows: Rows) -> Numbers:
+def _weights(starts: Numbers, several: Mask, rows: Rows) -> Numbers:
+    """Nearly all sets have one item, which `several` tells from far less memory than `starts`."""
     weights = np.empty(len(rows), np.int64)
     for k in range(len(rows)):
         s, t = rows[k, 0], rows[k, 1]
+        if not (several[s] or several[t]):
+            weights[k] = s != t
+            continue
         first, second = starts[s + 1] - starts[s], starts[t + 1] - starts[t]
         weights[k] = first * (first - 1) // 2 if s == t else first * second
     return weights

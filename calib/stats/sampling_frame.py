@@ -62,7 +62,12 @@ class SamplingFrame:
         def find() -> list[NDArray[Any]]:
             strata = self.strata
             found = find_components(
-                self.near, self.equal, self.files, grid=strata.grid, entries=strata.entries
+                self.near,
+                self.equal,
+                self.files,
+                grid=strata.grid,
+                entries=strata.entries,
+                pairs=strata.counts.sum(),
             )
             return found.to_arrays()
 

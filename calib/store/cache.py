@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from threading import Event, RLock, Thread
+from threading import RLock
 from typing import Any, TypeVar
 from weakref import finalize
 
@@ -21,7 +21,8 @@ Value = TypeVar("Value")
 
 DAMAGE_CODES = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PIECE_BYTES = 1 << 16
-_LARGE_BLOB = 20_000_000  # writing it takes long enough to do other work meanwhile
+# A larger value is written in pieces, since SQLite would make two whole copies of it.
+_LARGE_BLOB = 20_000_000
 _LARGEST_BLOB = 900_000_000  # SQLite's limit is a little higher
 
 
@@ -55,18 +56,23 @@ class Cache:
     def blob(self, key: bytes) -> bytes | None:
         return self._read(key, sqlite3.Blob.read)
 
-    def put_blob(self, key: bytes, value: bytes | memoryview) -> None:
-        checksum = _checksum(key, [value])
+    def put_blob(self, key: bytes, *pieces: bytes | memoryview) -> None:
+        """Keep the pieces as one value, unless that is too large for SQLite."""
+        size = sum(map(len, pieces))
+        if size > _LARGEST_BLOB:
+            return
+        checksum = _checksum(key, pieces)
         with self._exclusive_use(), self._connected() as connection:
-            if len(value) < _LARGE_BLOB:
-                connection.execute("REPLACE INTO blobs VALUES (?, ?, ?)", (key, checksum, value))
+            if size < _LARGE_BLOB:
+                row = key, checksum, b"".join(pieces)
+                connection.execute("REPLACE INTO blobs VALUES (?, ?, ?)", row)
                 return
-            # SQLite would make two whole copies of a value that is given with the statement.
             connection.execute("BEGIN")
             statement = "REPLACE INTO blobs VALUES (?, ?, zeroblob(?))"
-            row = connection.execute(statement, (key, checksum, len(value))).lastrowid
-            with connection.blobopen("blobs", "value", row or 0) as blob:
-                blob.write(value)
+            number = connection.execute(statement, (key, checksum, size)).lastrowid
+            with connection.blobopen("blobs", "value", number or 0) as blob:
+                for piece in pieces:
+                    blob.write(piece)
 
     def arrays(self, name: str) -> list[NDArray[Any]] | None:
         """Return all the arrays that this version of calib put under `name`, or None."""
@@ -76,11 +82,7 @@ class Cache:
     def put_arrays(self, name: str, arrays: Sequence[NDArray[Any]]) -> None:
         """Keep the arrays under `name`, unless they are too large for SQLite."""
         versioned = [np.array(_version()), *arrays]
-        value = np.concatenate([part for array in versioned for part in _npy_parts(array)])
-        if value.size < _LARGE_BLOB:
-            self.put_blob(_key(name), value.data)
-        elif value.size <= _LARGEST_BLOB:
-            self._put_in_background(_key(name), value.data)
+        self.put_blob(_key(name), *(part for array in versioned for part in _npy_parts(array)))
 
     def _read(self, key: bytes, parse: Callable[[sqlite3.Blob], Value]) -> Value | None:
         """Parse the blob under `key`. Return None if it is missing or fails its checksum."""
@@ -94,18 +96,6 @@ class Cache:
                         blob.seek(0)
                         return parse(blob)
         return None
-
-    def _put_in_background(self, key: bytes, value: memoryview) -> None:
-        """Write in a thread. Any later use of the cache waits for it, as does Python's exit."""
-        begun = Event()
-
-        def put() -> None:
-            with self._lock:
-                begun.set()
-                self.put_blob(key, value)
-
-        Thread(target=put, daemon=False).start()
-        begun.wait()
 
     @contextmanager
     def _exclusive_use(self) -> Iterator[None]:
@@ -139,12 +129,12 @@ def primary_code(error: Exception) -> int:
     return code & 0xFF
 
 
-def _npy_parts(array: NDArray[Any]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+def _npy_parts(array: NDArray[Any]) -> tuple[bytes, memoryview]:
     """Return the header and the data that `np.save` writes, without its copies."""
     array = np.asarray(array, order="C")
     header = io.BytesIO()
     write_array_header_1_0(header, header_data_from_array_1_0(array))
-    return np.frombuffer(header.getvalue(), np.uint8), array.reshape(-1).view(np.uint8)
+    return header.getvalue(), array.reshape(-1).view(np.uint8).data
 
 
 def _arrays_in(blob: sqlite3.Blob) -> list[NDArray[Any]]:

@@ -5,11 +5,12 @@ import sqlite3
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import chain, islice, repeat
+from functools import cache, cached_property
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calib.core.arrays import Numbers, stable_order
 from calib.core.media.kinds import Kind
@@ -77,14 +78,19 @@ def save_imported(database: Database, settings: Settings, imported: Imported) ->
     """
     written = list(imported.hashes)
     hashes = list(imported.hashes.values())
+    library_paths = imported.library_paths
+
+    def column(given: Mapping[str, object], default: object) -> list[Any]:
+        return list(map(given.get, written, repeat(default))) if given else [default] * len(written)
+
     columns: dict[str, Any] = {
-        "path": list(map(imported.library_paths.get, written, written)),
-        "kind": list(map(imported.kinds.get, written, repeat("image"))),
+        "path": list(map(library_paths.get, written, written)) if library_paths else written,
+        "kind": column(imported.kinds, "image"),
         "reason": [None if value else imported.skip_reason for value in hashes],
         "content": list(imported.contents),
         "hash": hashes,
-        "mtime_ns": list(map(imported.dates.get, written, repeat(0))),
-        "seconds": list(map(imported.seconds.get, written)),
+        "mtime_ns": column(imported.dates, 0),
+        "seconds": column(imported.seconds, None),
     }
     with database.configuring(settings) as connection:
         raise_revision(connection)
@@ -106,6 +112,8 @@ def save_imported(database: Database, settings: Settings, imported: Imported) ->
             (value if len(value) <= LONGEST_CACHED else b"") if value else None for value in hashes
         ]
         columns |= {"size": 0, "width": None, "height": None, "ctime_ns": 0}
+        if not (imported.dates or imported.seconds):
+            columns |= {"mtime_ns": 0, "seconds": None}
         cache_files(database, revision, FileTable.of(columns))
     return sorted(added)
 
@@ -139,30 +147,51 @@ def _insert(
 ) -> None:
     """Insert the rows in that `order`. SQLite adds them far faster in the order of their keys.
 
-    Most of the time goes on handing values over. So each statement has many rows, and a column
-    that is the same in all rows is given once.
+    Most of the time goes on handing values over. So each statement has many rows. A column that is
+    the same in all rows is given once, and one of equally long bytes as a blob that SQLite cuts up.
     """
     if not order.size:
         return
-    constant = {
-        name: cells[0]
-        for name, cells in columns.items()
-        if name != "content" and cells[0] == cells[-1] and cells.count(cells[0]) == len(cells)
-    }
-    varying = [name for name in columns if name not in constant]
-    ordered = (_to_bind(columns[name], order) for name in varying)
-    cells = chain.from_iterable(zip(*ordered, strict=True))
-    head = f"{into} ({', '.join([*constant, *varying])}) SELECT {'?, ' * len(constant)} * FROM"
-    row = f"({', '.join('?' * len(varying))})"
-    while some := list(islice(cells, _ROWS_AT_ONCE * len(varying))):
-        rows = ", ".join([row] * (len(some) // len(varying)))
-        connection.execute(f"{head} (VALUES {rows})", [*constant.values(), *some])
+    constant: dict[str, Any] = {}
+    joined: dict[str, NDArray[np.void]] = {}
+    single: dict[str, NDArray[np.object_]] = {}
+    for name, cells in columns.items():
+        if cells[0] == cells[-1] and cells.count(cells[0]) == len(cells):
+            constant[name] = cells[0]
+        elif width := _common_width(cells):
+            joined[name] = np.fromiter(cells, f"S{width}", len(cells)).view(f"V{width}")[order]
+        else:
+            single[name] = np.fromiter(cells, object, len(cells))[order]
+
+    @cache
+    def statement(size: int) -> str:
+        # The first column of VALUES numbers its rows.
+        selected = ["?"] * len(constant)
+        for width in (cells.itemsize for cells in joined.values()):
+            selected.append(f"substr(?, column1 * {width} + 1, {width})")
+        selected += [f"column{place + 2}" for place in range(len(single))]
+        names = ", ".join([*constant, *joined, *single])
+        rows = ", ".join(f"({number}{', ?' * len(single)})" for number in range(size))
+        return f"{into} ({names}) SELECT {', '.join(selected)} FROM (VALUES {rows})"
+
+    for start in range(0, order.size, _ROWS_AT_ONCE):
+        some = slice(start, start + _ROWS_AT_ONCE)
+        blobs = [cells[some].tobytes() for cells in joined.values()]
+        rows = zip(*(_to_bind(cells[some].tolist()) for cells in single.values()), strict=True)
+        values = [*constant.values(), *blobs, *chain.from_iterable(rows)]
+        connection.execute(statement(order[some].size), values)
 
 
-def _to_bind(column: list[Any], order: Numbers) -> Iterable[Any]:
-    """Put a column in order. Python hands SQLite a bytearray far faster than it does bytes."""
-    cells = np.fromiter(column, object, len(column))[order]
-    return map(bytearray, cells) if set(map(type, column)) == {bytes} else cells
+def _common_width(cells: list[Any]) -> int:
+    """The length of the cells if they are all bytes of one length, and else 0."""
+    if set(map(type, cells)) == {bytes} and len(lengths := set(map(len, cells))) == 1:
+        return lengths.pop()
+    return 0
+
+
+def _to_bind(cells: list[Any]) -> Iterable[Any]:
+    """Python hands SQLite a bytearray far faster than it does bytes."""
+    return map(bytearray, cells) if set(map(type, cells)) == {bytes} else cells
 
 
 def _encoded(paths: Iterable[str]) -> Iterator[bytes]:

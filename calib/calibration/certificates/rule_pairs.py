@@ -44,7 +44,7 @@ class RulePairs:
 
     def matches_among(self, items: Mask) -> int:
         """The number of matches that have both their items among these."""
-        return int(self._frame.weighted_pairs(items)[self._row])
+        return int(self._frame.weighted_pairs(items)[self._row]) if items.any() else 0
 
     def matching(self, pairs: Sequence[Pair]) -> list[Pair]:
         """Those of the library's `pairs` that the rule matches."""

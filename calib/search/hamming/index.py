@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from calib.core.arrays import Floats, Numbers, Rows, Words
+from calib.core.kernels import always_compile
 from calib.core.metrics.scale import Scale
 from calib.execution.executor import LOCAL, Executor, in_threads
 from calib.search.equal_hashes import EqualHashes
@@ -18,6 +19,7 @@ from calib.text.progress import tracked
 # Up to this many hashes, every pair is counted.
 EXACT_UP_TO = 200_000
 
+_MOST_UNCOMPILED = 200_000
 _TASK_PAIRS = 100_000_000
 _SAMPLED_PARTNERS = 64
 
@@ -37,6 +39,8 @@ class HammingIndex:
         self.scale = Scale(bits)
         self._executor = executor
         self._indexes: dict[int, MultiIndex] = {}
+        if len(self) > _MOST_UNCOMPILED:
+            always_compile()
 
     def __len__(self) -> int:
         return int(self.words.shape[1])
