@@ -46,7 +46,9 @@ class Step(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self.name or (self.command or "").partition(" --")[0].partition(" {")[0]
+        return self.name or (self.command or "").partition(" --")[0].partition(" {")[
+            0
+        ].removesuffix(" labels.csv")
 
 
 def are_copies(a: str, b: str) -> bool:

@@ -281,8 +281,12 @@ def test_the_explorer_exports_a_verified_rule_whole(media):
         expect(widget.locator(".calib-terms:visible").first).to_contain_text(
             "no threshold by itself"
         )
+        curves = widget.locator(".calib-chart").last
+        at_first = curves.locator("img").get_attribute("src")
         page.get_by_role("slider", name="cutoff").fill("0")
         expect(widget).to_have_attribute("data-setting", f"th={tuning.th}, cutoff=0.1")
+        expect(curves).to_have_attribute("aria-busy", "false")
+        assert curves.locator("img").get_attribute("src") != at_first or tuning.cutoff == 0.1
         click(widget, "Export config")
         expect(widget).to_contain_text("Wrote")
     rule = calib.load_config(lib.config_path).image
