@@ -69,6 +69,7 @@ def _write(
         picture = container.add_stream("libx264", CLIP_RATE, options)
         picture.width, picture.height = size
         sound = container.add_stream("aac", _SOUND_RATE, layout="stereo")
+        sound.bit_rate = 96_000 + 8_000 * megabits  # so that a copy's sound is coded again too
         notes = _notes()
         for number, frame in enumerate(frames):
             if number % CLIP_RATE == 0:
