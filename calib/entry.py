@@ -173,7 +173,7 @@ def from_hashes(
         given = UserTable.of_mapping(table)
     else:
         given = UserTable.of(table, path=path, hash=hash, embedding=hash, date=date)
-    database, _ = importing.import_hashes(
+    database, *_ = importing.import_hashes(
         given,
         store,
         executor,

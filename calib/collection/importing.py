@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import compress
 from pathlib import Path
 
 from calib.collection.claimed_recipes import require_claimed_recipe
@@ -19,7 +20,8 @@ from calib.io.tools.terms import Request
 from calib.io.user_tables import UserTable
 from calib.store.additions import Addition, save_additions
 from calib.store.database import Database, Settings
-from calib.store.imports import Imported, save_imported
+from calib.store.file_table import FileTable
+from calib.store.imports import Imported, Saved, save_imported
 from calib.store.workspace import Workspace, database_for, existing_folder
 from calib.text import progress as steps
 from calib.text.commands import option
@@ -38,8 +40,11 @@ def import_hashes(
     kind: str | None,
     replace: bool,
     add: bool = False,
-) -> tuple[Database, Unshowable]:
-    """Make a library's files those of a table, or `add` them. `calib.from_hashes` explains more."""
+) -> tuple[Database, Unshowable, FileTable | None]:
+    """Make a library's files those of a table, or `add` them. `calib.from_hashes` explains more.
+
+    It gives the library's files too, if it has them at hand.
+    """
     from calib.io import tools  # a rescan has no use for them
 
     if add and replace:
@@ -84,26 +89,29 @@ def import_hashes(
             require_claimed_recipe(
                 recipe, imported, table=table.file, root=media, executor=executor
             )
+        saved = Saved([], None)
         with steps.progress("Storing the library"):
             if add:
                 _add(database, settings, imported, claimed=recipe)
-            elif dropped := save_imported(database, settings, imported):
-                warn(
-                    f"{table.file} lacks {count_of(len(dropped), 'file')} that had been added, "
-                    f"such as {dropped[0]}, so the library no longer has them. To keep its files, "
-                    f"import with {option('add', True)}."
-                )
+            else:
+                saved = save_imported(database, settings, imported)
     except UnicodeEncodeError as error:
         raise BadInput(
             f"{file} has the path {error.object!a}, which cannot name a file here. Correct it, or "
             "use a UTF-8 locale."
         ) from error
+    if dropped := saved.dropped:
+        warn(
+            f"{table.file} lacks {count_of(len(dropped), 'file')} that had been added, such as "
+            f"{dropped[0]}, so the library no longer has them. To keep its files, import with "
+            f"{option('add', True)}."
+        )
     paths = imported.library_paths
-    hashed = (paths.get(path, path) for path, value in imported.hashes.items() if value)
-    unshowable = Unshowable.among(settings.root, hashed)
+    hashed = list(compress(imported.hashes, imported.hashes.values()))
+    unshowable = Unshowable.among(settings.root, map(paths.get, hashed, hashed))
     if 0 < unshowable.total < unshowable.files:  # hashes without any files are a use of their own
         warn(unshowable.summary)
-    return database, unshowable
+    return database, unshowable, saved.files
 
 
 def _store_to_add_to(origin: Path) -> Path | None:

@@ -87,6 +87,8 @@ def levelled(
     Within a component, a higher level then always means truly more.
     """
     levels = values.copy()
+    if (values == values[:1]).all():
+        return levels
     remaining = np.lexsort((-values, component))
     while remaining.size:
         is_top = np.diff(component[remaining], prepend=-1) != 0
@@ -158,7 +160,7 @@ class KeepOrder:
         facts = self._facts[items]
         seconds = levelled(facts["seconds"], component, _about_as_long)
         pixels = levelled(facts["pixels"], component, _about_as_fine)
-        # These are the fields of KeepPriority. Rows are in the order of their paths.
+        # These are the fields of KeepPriority, but for the path. Rows are in the order of that.
         keys = [
             -seconds,
             files.with_status("partial", rows),
@@ -167,9 +169,10 @@ class KeepOrder:
             facts["link"],
             files.numbers["mtime_ns"][rows],
             facts["path_length"],
-            rows,
         ]
-        order = np.lexsort(keys[::-1])
+        # Most are the same for all imported files, and each would cost a sort.
+        telling = [key for key in keys if (key != key[:1]).any()]
+        order = np.lexsort([rows, *telling[::-1]])
         return items[order], np.column_stack([seconds, pixels])[order]
 
     def _note_best_files(self, items: Numbers) -> None:

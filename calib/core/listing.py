@@ -92,7 +92,7 @@ def rows_of_frame(frame: pd.DataFrame) -> list[tuple[Any, ...]]:
 
 
 def _python_cells(column: pd.Series[Any]) -> list[Any]:
-    cells: list[Any] = column.to_numpy(object, na_value=None).tolist()
+    cells: list[Any] = column.to_numpy(object, na_value=None).tolist()  # type: ignore[call-overload]
     if column.dtype != object:
         return cells
     return [cell.item() if isinstance(cell, np.generic) else cell for cell in cells]

@@ -78,7 +78,11 @@ class TruthRows(NamedTuple):
 
     def take(self, places: Sequence[int]) -> "TruthRows":
         """Keep the rows at these places."""
-        return TruthRows(*([column[place] for place in places] for column in self))
+        return TruthRows(
+            numbers=[self.numbers[place] for place in places],
+            paths=[self.paths[place] for place in places],
+            groups=[self.groups[place] for place in places],
+        )
 
 
 class _Groups(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,7 +79,8 @@ class StoredSample:
         wanted = {content for pair in pairs for content in pair}
         if not wanted:
             return {}
-        item = {content: n for n, content in enumerate(self.contents) if content in wanted}
+        items = compress(count(), map(wanted.__contains__, self.contents))
+        item = {self.contents[n]: n for n in items}
         here = (pair for pair in pairs if pair[0] in item and pair[1] in item)
         return {(a, b): (min(item[a], item[b]), max(item[a], item[b])) for a, b in here}
 

@@ -1,12 +1,13 @@
 """Puts the cache in front of an index of distances."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calib.core.arrays import Floats, Numbers, Rows, Words
 from calib.search.cache import CacheEntry, SearchCache, renumbered
@@ -37,7 +38,7 @@ class CachedIndex:
     def __init__(self, index: Extensible, cache: CacheEntry) -> None:
         self._index = index
         self._cache = cache
-        self._samples: dict[bool, Floats] = {}
+        self._remembered: dict[str, NDArray[Any]] = {}
         self.scale = index.scale
 
     def __len__(self) -> int:
@@ -68,14 +69,19 @@ class CachedIndex:
 
     def sample(self, *, distinct: bool) -> Floats:
         distinct &= self.equal.sizes.size < len(self)
-        if distinct not in self._samples:
-            entry = self._cache.part(f"sample {distinct}")
+        return self.remembered(f"sample {distinct}", lambda: self._index.sample(distinct=distinct))
+
+    def remembered(self, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        """Keep an array that follows from the fingerprints alone, until any of those changes."""
+        if name not in self._remembered:
+            entry = self._cache.part(name)
             if (stored := entry.get()) and stored[0] == self._digest:
-                return stored[1]
-            self._samples[distinct] = self._index.sample(distinct=distinct)
-            if entry.store:
-                entry.put(np.array(self._digest), self._samples[distinct])
-        return self._samples[distinct]
+                self._remembered[name] = stored[1]
+            else:
+                self._remembered[name] = compute()
+                if entry.store:
+                    entry.put(np.array(self._digest), self._remembered[name])
+        return self._remembered[name]
 
     def between_sets(self, radius: int) -> Iterator[Rows]:
         cache = SearchCache(self._cache.part("pairs"), self._index.keys)

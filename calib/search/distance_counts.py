@@ -1,9 +1,10 @@
 """How many pairs of pictures lie at each distance, and how far out they are sampled."""
 
-from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calib.core.arrays import Floats, Numbers, Rows
 from calib.core.kernels import kernel
@@ -55,6 +56,18 @@ class DistanceIndex(Protocol):
         """Find the items that lie within `th` of a fingerprint from outside."""
 
 
+@runtime_checkable
+class Remembering(Protocol):
+    """Keeps what follows from its fingerprints alone, for as long as those stay the same."""
+
+    def remembered(self, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]: ...
+
+
+def remembered_by(source: object, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+    """Return what an index or its pairs remember under `name`, if they can. Else compute it."""
+    return source.remembered(name, compute) if isinstance(source, Remembering) else compute()
+
+
 class NearPairs:
     """All pairs within `radius`, as blocks of (s, t, distance) rows about sets of equal hashes.
 
@@ -81,6 +94,10 @@ class NearPairs:
             yield block
         if room >= 0:
             self._remembered = blocks
+
+    def remembered(self, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        """Keep what follows from these pairs, so that a later command need not read them."""
+        return remembered_by(self.index, f"{name} within {self.radius}", compute)
 
 
 class DistanceCounts(NamedTuple):
@@ -111,7 +128,7 @@ def count_by_distance(
     limit = min(max(int(affordable), scale.customary), most)
     radius = scale.ths(min(choose_radius(expected, scale, items=items), limit))[-1]
     near = NearPairs(index, radius=radius)
-    return DistanceCounts(_count_near(near), radius, near)
+    return DistanceCounts(near.remembered("counts", lambda: _count_near(near)), radius, near)
 
 
 @kernel(lambda rows, **_: len(rows))

@@ -55,13 +55,13 @@ class Links:
     ) -> None:
         self.most = most
         self._find = find
-        self._keys = keys
+        self.keys = keys
         self._lowest: dict[int, LowestLinks] = {}
         self._sorted_codes: dict[int, Numbers] = {}
 
     def at(self, setting: int) -> LowestLinks:
         if setting not in self._lowest:
-            self._lowest[setting] = LowestLinks.gather(self._find(setting), self._keys)
+            self._lowest[setting] = LowestLinks.gather(self._find(setting), self.keys)
         return self._lowest[setting]
 
     def count_among(self, setting: int, codes: Numbers) -> int:

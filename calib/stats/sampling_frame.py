@@ -15,6 +15,7 @@ from calib.core.kernels import kernel
 from calib.core.metrics.settings import Setting
 from calib.search.cache import NO_CACHE, CacheEntry
 from calib.search.clustering import Components, find_components
+from calib.search.distance_counts import remembered_by
 from calib.search.protocols import PairIndex
 from calib.stats.links import Links
 from calib.stats.pair_ranks import RANK_STEPS, item_keys, ranks
@@ -79,8 +80,7 @@ class SamplingFrame:
 
         It is 0 for a setting that is too slow to group.
         """
-        sizes = map(np.bincount, self.components.groups)
-        groups, largest = np.transpose([(np.count_nonzero(each), each.max()) for each in sizes])
+        groups, largest = self._cached("sizes", None, self._count_groups)
         quick = largest <= LARGEST_COMPONENT
         most_comparisons = LARGEST_COMPONENT**2 / 4
         # At best, all of a setting's pairs lie evenly in its largest group.
@@ -90,6 +90,11 @@ class SamplingFrame:
             [comparisons] = self._cached("comparisons", None, self._comparisons)
             quick |= hopeful & (comparisons <= most_comparisons)
         return np.where(quick, len(self.contents) - groups, 0)
+
+    def _count_groups(self) -> list[NDArray[Any]]:
+        """By setting, the number of connected groups, and the sets in the largest."""
+        sizes = map(np.bincount, self.components.groups)
+        return list(np.transpose([(np.count_nonzero(each), each.max()) for each in sizes]))
 
     def _comparisons(self) -> list[NDArray[Any]]:
         """By setting, about how many comparisons it takes to find every set's representative.
@@ -150,10 +155,13 @@ class SamplingFrame:
         """A name for the items and the pairs themselves, in whatever order those come."""
         strata = self.strata
         digest = hashlib.sha256(np.fromiter(self.contents, "S32").data)
-        pairs = sum(int(_checksum(block)) for block in self.near) % 2**64
+        pairs = remembered_by(self.near, "checksum", self._sum_of_pairs)
         for part in (self.files, self.equal.of, strata.counts, strata.entries, strata.stratum):
             digest.update(part.tobytes())
         return f"{digest.hexdigest()} {pairs} {strata.grid.shape}"
+
+    def _sum_of_pairs(self) -> NDArray[np.uint64]:
+        return np.array(sum(int(_checksum(block)) for block in self.near) % 2**64, np.uint64)
 
     def links(self, setting: int) -> Numbers:
         """The (i, j) rows that tie a file to its group's representative."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from calib.core.media.kinds import KINDS, NOUNS, Kind
 from calib.core.recipes.recipe import with_patches, without_folder
 from calib.store.database import Database, Settings, read_settings
-from calib.store.file_table import STATUSES
+from calib.store.file_table import STATUSES, FileTable
 from calib.store.stored_files import read_files
 from calib.text.commands import audience
 from calib.text.wording import count_of
@@ -70,10 +70,11 @@ class FileCounts:
         return text
 
 
-def count_files(database: Database) -> FileCounts:
+def count_files(database: Database, table: FileTable | None = None) -> FileCounts:
+    """Count the library's files. Give their `table` if it is at hand, to spare reading it."""
     with database.reading() as connection:
         settings = read_settings(connection)
-        table = read_files(database, connection, settings)
+        table = table or read_files(database, connection, settings)
     hashed = table.numbers["hashed"]
     sorts = {status: table.with_status(status) & ~hashed for status in STATUSES}
     sorts |= {kind: table.of_kind(kind) & hashed for kind in KINDS}

@@ -197,7 +197,7 @@ class FileTable(Sequence[File]):
     @cached_property
     def item_rows(self) -> NDArray[np.intp]:
         """The first row of each content that has a hash."""
-        return self.content_rows[self.numbers["hashed"][self.content_rows]]
+        return np.compress(self.numbers["hashed"][self.content_rows], self.content_rows)
 
     @cached_property
     def first_rows(self) -> NDArray[np.intp]:
@@ -273,6 +273,9 @@ def _pack_bytes(values: Objects) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
     strings = values[given].tolist()
     lengths = np.full(values.size, -1, np.int32)
     lengths[given] = np.fromiter(map(len, strings), np.int32, len(strings))
+    sizes = lengths[given]
+    if sizes.size and 0 < sizes.min() == sizes.max():  # `join` takes 80 bytes more for each
+        return np.fromiter(strings, f"S{sizes[0]}", sizes.size).view(np.uint8), lengths
     return np.frombuffer(b"".join(strings), np.uint8), lengths
 
 

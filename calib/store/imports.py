@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import chain, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +63,13 @@ class Imported:
         return {self.library_paths.get(path, path): value for path, value in self.hashes.items()}
 
 
+class Saved(NamedTuple):
+    """The added files that an import has `dropped`. A large library's `files` come with them."""
+
+    dropped: list[str]
+    files: FileTable | None
+
+
 def read_hashed_contents(database: Database) -> set[bytes]:
     """Return the contents of the files that were not skipped."""
     with database.reading() as connection:
@@ -70,8 +77,8 @@ def read_hashed_contents(database: Database) -> set[bytes]:
         return {content for (content,) in rows}
 
 
-def save_imported(database: Database, settings: Settings, imported: Imported) -> list[str]:
-    """Replace the library's files, and list the added ones that this drops.
+def save_imported(database: Database, settings: Settings, imported: Imported) -> Saved:
+    """Replace the library's files.
 
     A file and its labels go by the path that its tool wrote. One that was added keeps its id for
     as long as it keeps its hash.
@@ -106,6 +113,7 @@ def save_imported(database: Database, settings: Settings, imported: Imported) ->
         _insert_files(connection, columns)
         _insert_fingerprints(connection, columns, settings)
         revision = read_settings(connection).revision
+    files = None
     if database.integrity.is_needed:
         columns["status"] = ["ok" if value else "skipped" for value in hashes]
         columns["hash"] = [
@@ -114,8 +122,9 @@ def save_imported(database: Database, settings: Settings, imported: Imported) ->
         columns |= {"size": 0, "width": None, "height": None, "ctime_ns": 0}
         if not (imported.dates or imported.seconds):
             columns |= {"mtime_ns": 0, "seconds": None}
-        cache_files(database, revision, FileTable.of(columns))
-    return sorted(added)
+        files = FileTable.of(columns)
+        cache_files(database, revision, files)
+    return Saved(sorted(added), files)
 
 
 def _insert_files(connection: sqlite3.Connection, columns: Mapping[str, Any]) -> None:

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from random import Random
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -24,7 +25,10 @@ from calib.core.metrics.distances import packed
 from calib.core.metrics.pictures import ImageMetric
 from calib.execution.executor import Local
 from calib.search import distance_counts
+from calib.search.cache import NO_CACHE, CacheEntry
+from calib.search.cached_index import CachedIndex
 from calib.search.clustering import couples_and_rest, hash_followers, leader_clustering
+from calib.search.distance_counts import count_by_distance
 from calib.search.equal_hashes import first_alike
 from calib.search.hamming.index import HammingIndex
 from calib.search.image.brute_force import BruteForceIndex
@@ -290,6 +294,22 @@ def test_a_change_that_calib_did_not_make_is_noticed_and_so_is_damage(work, call
             connection.execute("UPDATE files SET kind = 'other'")
         with pytest.raises(calib.StoreError, match="garbled"):
             calib.open(store)
+
+
+def test_the_counts_of_near_pairs_are_remembered_until_a_hash_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr("calib.search.distance_counts.QUICKLY_COUNTED", 0)
+    entry = CacheEntry(Cache(tmp_path / "x.sqlite"), "hashes")
+    words = np.random.default_rng(0).integers(2**16, size=(1, 300), dtype=np.uint64)
+
+    def counted(cache):
+        index = CachedIndex(HammingIndex(words, bits=16), cache)
+        with patch.object(index, "between_sets", wraps=index.between_sets) as reads:
+            return count_by_distance(index).counts.tolist(), reads.call_count
+
+    before, _ = counted(NO_CACHE)
+    assert [counted(entry), counted(entry)] == [(before, 1), (before, 0)]
+    words[0, 0] = words[0, 1]
+    assert counted(entry) == counted(NO_CACHE) != (before, 1)
 
 
 def test_arrays_of_any_layout_come_back(tmp_path):

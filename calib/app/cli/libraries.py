@@ -20,6 +20,7 @@ from calib.text.commands import command
 
 if TYPE_CHECKING:
     from calib.store.database import Database
+    from calib.store.file_table import FileTable
 
 _SKIPPED_SHOWN = 10
 
@@ -121,7 +122,7 @@ def import_(
     from calib.execution.cluster import executor_for
     from calib.io.user_tables import UserTable
 
-    database, unshowable = import_hashes(
+    database, unshowable, stored_files = import_hashes(
         UserTable.of(file),
         store_of(library),
         executor_for(**workers),
@@ -137,7 +138,7 @@ def import_(
     if unshowable.total == unshowable.files > 0:
         note(f"Note: {unshowable.summary}")
     _note_older_config(database)
-    contents = _contents(database)
+    contents = _contents(database, stored_files)
     counts = {
         "imported": unshowable.files,
         "files": contents.hashed,
@@ -160,10 +161,10 @@ class _Contents(NamedTuple):
     names: dict[str, str]
 
 
-def _contents(database: "Database") -> _Contents:
+def _contents(database: "Database", table: "FileTable | None" = None) -> _Contents:
     from calib.store.file_counts import count_files
 
-    counts = count_files(database)
+    counts = count_files(database, table)
     names = {
         "library": database.name,
         "recipe": counts.settings.full_recipe,

@@ -14,7 +14,7 @@ from calib.labelling.labels import pair_of
 from calib.search.cache import content_keys
 from calib.search.protocols import Pair
 from calib.stats.over_time import RankedPairs
-from calib.stats.pair_ranks import BOTTOM_K, item_keys, ranks
+from calib.stats.pair_ranks import BOTTOM_K, ranks
 
 Codes = NDArray[np.uint64]
 
@@ -77,11 +77,8 @@ class RulePairs:
     def ranked_links(self, seed: int, *, with_one_of: Mask) -> RankedPairs:
         """The lowest-ranked of the links that have one of these items."""
         links = self.links[with_one_of[self.links].any(axis=1)]
-        linked, places = np.unique(links, return_inverse=True)
-        contents = self._frame.contents
-        keys = item_keys([contents[item] for item in linked.tolist()], seed=seed)
-        first, second = places.reshape(-1, 2).T
-        return self._ranked(links, ranks(keys[first], keys[second]), size=len(links), depth=1)
+        first, second = self._frame.ranked(seed)[1].keys[links].T
+        return self._ranked(links, ranks(first, second), size=len(links), depth=1)
 
     def _ranked(self, items: Numbers, rank: Floats, *, size: int, depth: float) -> RankedPairs:
         order = np.argsort(rank)[: BOTTOM_K + 1]

@@ -43,6 +43,12 @@ def readable(root: Path, paths: Iterable[str]) -> Iterator[bool]:
     """
     base = os.path.join(root, "")  # noqa: PTH118
     has_folder = cache(lambda folder: os.path.isdir(os.path.join(base, folder)))  # noqa: PTH112, PTH118
+    missing = ""  # the folder of the last path, if that is not there
     for path in paths:
-        there = has_folder(path[: path.rfind("/") + 1]) and "\0" not in path
-        yield there and os.access(os.path.join(base, path), os.R_OK)  # noqa: PTH118
+        if missing and path.startswith(missing):
+            yield False
+            continue
+        folder = path[: path.rfind("/") + 1]
+        there = has_folder(folder)
+        missing = "" if there else folder
+        yield there and "\0" not in path and os.access(os.path.join(base, path), os.R_OK)  # noqa: PTH118

@@ -27,7 +27,7 @@ _SAMPLED_PARTNERS = 64
 def to_words(hashes: Sequence[bytes]) -> Words:
     """Lay out hashes of one length as the kernels read them: `[word, item]`."""
     length = len(hashes[0]) if hashes else 8
-    stored = np.frombuffer(b"".join(hashes), np.uint8).reshape(-1, length)
+    stored = np.fromiter(hashes, f"S{length}", len(hashes)).view(np.uint8).reshape(-1, length)
     return np.pad(stored, ((0, 0), (0, -length % 8))).view(np.uint64).T.copy()
 
 
