@@ -18,6 +18,8 @@ from calib.core.opencv import opencv
 
 _STRIP = 512
 _THIN_STRIP = 24
+# Which rows these filters take can depend on where a strip begins.
+_BLOCKY = Image.Resampling.NEAREST, Image.Resampling.BOX
 # In levels of 255: how far a block may stray beyond what the two files' steps allow.
 _STRAY = 2.0
 # And in proportion to the block's own contrast, since filters and clipping act on edges.
@@ -91,7 +93,7 @@ def _same_frames(first: Still, second: Still) -> Iterator[tuple[Still, Still]]:
     for pair in pairs:
         for method in filters:
             same = partial(_show_the_same, *pair, method=method)
-            if same(in_middle=True) and same():
+            if (method in _BLOCKY or same(in_middle=True)) and same():
                 yield pair
                 break
 
