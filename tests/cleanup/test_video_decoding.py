@@ -14,6 +14,7 @@ from calib.cleanup.versions import soundtracks, tapes
 from calib.cleanup.versions.differences import Aspect, Difference
 from calib.cleanup.versions.reels import Reel
 from calib.cleanup.versions.videos import compare_videos
+from calib.core.media.selective_decoding import SelectiveDecoder
 from calib.core.media.videos import Movie
 from tests.making import RATE, photo, remux, tune, video
 
@@ -27,9 +28,12 @@ OPENING = 2
 
 @pytest.fixture
 def decoded(monkeypatch):
-    """The number of frames that have been decoded of each file, and of times that it was heard."""
+    """The number of frames that have been decoded of each file.
+
+    Those that were "selected" from either are counted apart, as is each decoding of "sound".
+    """
     counts = Counter()
-    frames, sound = Movie._decoded, Movie.sound
+    frames, sound, take = Movie._decoded, Movie.sound, SelectiveDecoder._take
 
     def counted_frames(movie, *arguments):
         for frame in frames(movie, *arguments):
@@ -40,6 +44,11 @@ def decoded(monkeypatch):
         counts["sound"] += 1
         return sound(movie, **options)
 
+    def counted_take(decoder, taken):
+        counts["selected"] += len(taken)
+        take(decoder, taken)
+
+    monkeypatch.setattr(SelectiveDecoder, "_take", counted_take)
     monkeypatch.setattr(Movie, "_decoded", counted_frames)
     monkeypatch.setattr(Movie, "sound", counted_sound)
     return counts
@@ -93,11 +102,12 @@ def test_a_comparison_that_stops_early_still_tells_length_and_sound():
     assert {Difference(Aspect.FOOTAGE, 0), Difference(Aspect.ANY_SOUND, 0)} < set(found.differences)
 
 
-def test_a_spare_copy_takes_one_more_pass(decoded):
+def test_a_spare_copy_takes_less_than_one_more_pass(decoded):
     video("a.mp4", pan())
     remux("a.mp4", "a.mov", prepare=lambda stream: stream.container.metadata.update(model="Test"))
     assert compared("a.mov", video("b.mp4", pan(), crf=18)).holds
-    assert max(decoded.values()) <= 2 * FRAMES + OPENING
+    assert max(decoded["a.mov"], decoded["b.mp4"]) <= FRAMES + OPENING
+    assert 0 < decoded["selected"] < 2 * FRAMES
 
 
 def test_a_remux_is_not_decoded(decoded):

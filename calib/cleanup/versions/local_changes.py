@@ -5,8 +5,9 @@ pixelated face leaves one that stays in its place, and stands out from the other
 """
 
 from collections import deque
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -18,8 +19,9 @@ from calib.cleanup.versions.framing import Window
 from calib.cleanup.versions.quantisation import Plane
 from calib.cleanup.versions.registration import shrunk
 from calib.cleanup.versions.tapes import Tape
+from calib.core.media.frame_sampling import around, each_once, on_screen
 from calib.core.media.opening import reading_video
-from calib.core.media.videos import Frame, frames_at
+from calib.core.media.videos import Frame, Video, picked
 from calib.core.opencv import opencv
 
 _MOST_PIXELS = 1280 * 720
@@ -72,10 +74,18 @@ class View(NamedTuple):
     """The tape of a video, and the times of the frames that it is to be `shown` on the way."""
 
     tape: Tape
-    shown: Container[float]
+    shown: Sequence[float]
 
-    def passing(self, frames: Iterable[Frame]) -> Iterator[Frame]:
-        for frame in frames:
+    def frames(self, video: Video, times: Sequence[float], *, neighbours: bool) -> Iterator[Frame]:
+        """Yields at least the frames at those times, and if asked, their `neighbours`."""
+        wanted = sorted([*times, *self.shown])
+
+        def pick(frames: Iterable[Frame]) -> Iterator[Frame]:
+            if neighbours:
+                return each_once(chain.from_iterable(around(wanted, frames)))
+            return each_once(on_screen(wanted, frames))
+
+        for frame in picked(video, pick, start=wanted[0]):
             if frame.time in self.shown:
                 self.tape.look_at(frame, frame.time)
             yield frame
@@ -170,8 +180,8 @@ def _filtered_like(plane: Plane, wanted: Plane) -> Plane:
     rim = _FILTER // 2
     every = int(np.sqrt(plane.size / _FITTED_PIXELS)) | 1
     centred = plane - 128
-    around = np.lib.stride_tricks.sliding_window_view(centred, (_FILTER, _FILTER))
-    terms = around[::every, ::every].reshape(-1, _FILTER**2).astype(float)
+    patches = np.lib.stride_tricks.sliding_window_view(centred, (_FILTER, _FILTER))
+    terms = patches[::every, ::every].reshape(-1, _FILTER**2).astype(float)
     terms = np.column_stack([terms, np.ones(len(terms))])
     gaps = (wanted - plane)[rim:-rim:every, rim:-rim:every].ravel()
     stiffness = _FILTER_STIFFNESS * len(terms) * np.eye(terms.shape[1])
@@ -199,9 +209,9 @@ def _paired_frames(
         reading_video(copy.tape.path, alive=alive) as video,
         reading_video(better.tape.path, alive=alive) as other_video,
     ):
-        frames = copy.passing(frames_at(video, times))
-        other_frames = better.passing(other_video.frames(start=times[0] + lag))
-        others = _around(other_frames, (time + lag for time in times))
+        other_times = [time + lag for time in times]
+        frames = on_screen(times, copy.frames(video, times, neighbours=False))
+        others = around(other_times, better.frames(other_video, other_times, neighbours=True))
         for frame, candidates in zip(frames, others, strict=True):
             of_copy = _bands(frame, copy.tape.window, size)
             scaled = (_bands(candidate, better.tape.window, size) for candidate in candidates)
@@ -213,15 +223,6 @@ def _distance(first: _Bands, second: _Bands) -> float:
     """The sum of their differences in brightness."""
     cv2 = opencv()
     return float(cv2.norm(first[0], second[0], cv2.NORM_L1))
-
-
-def _around(frames: Iterator[Frame], times: Iterable[float]) -> Iterator[list[Frame]]:
-    """For each of the rising `times`, the frame on screen with the one before and the one after."""
-    nearby = deque([next(frames)], maxlen=3)
-    for time in times:
-        while nearby[-1].time <= time + 1e-3 and (frame := next(frames, None)):
-            nearby.append(frame)
-        yield list(nearby)
 
 
 def _bands(frame: Frame, window: Window, size: tuple[int, int]) -> _Bands:

@@ -1,6 +1,8 @@
 """Picks one frame for each period of time, or for each of some moments."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Protocol, TypeVar
 
 
@@ -43,3 +45,22 @@ def on_screen(times: Iterable[float], frames: Iterable[Shown]) -> Iterator[Shown
         while coming is not None and coming.time <= time + 1e-3:
             shown, coming = coming, next(frames, None)
         yield shown
+
+
+def around(times: Iterable[float], frames: Iterable[Shown]) -> Iterator[list[Shown]]:
+    """For each of the rising `times`, the frame on screen with the one before and the one after."""
+    frames = iter(frames)
+    nearby = deque(islice(frames, 1), maxlen=3)
+    for time in times if nearby else ():
+        while nearby[-1].time <= time + 1e-3 and (frame := next(frames, None)):
+            nearby.append(frame)
+        yield list(nearby)
+
+
+def each_once(frames: Iterable[Shown]) -> Iterator[Shown]:
+    """Leaves out the repeats among what `on_screen` or `around` has picked."""
+    recent = deque[Shown](maxlen=3)
+    for frame in frames:
+        if frame not in recent:
+            recent.append(frame)
+            yield frame

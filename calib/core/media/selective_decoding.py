@@ -33,8 +33,8 @@ class Slot(NamedTuple):
     number: int
 
 
-# Picks some of a stream's slots, in their order.
-Pick = Callable[[Iterator[Slot]], Iterable[Slot]]
+# Picks some of a stream's slots or frames, in their order and by their times alone.
+Pick = Callable[[Iterator[Any]], Iterable[Any]]
 
 
 def can_select(stream: av.VideoStream) -> bool:

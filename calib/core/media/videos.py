@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any, BinaryIO, TypeVar
 
 import av
@@ -19,9 +19,9 @@ from calib.core.media import images
 from calib.core.media.containers import is_cut_off
 from calib.core.media.crops import Crop, read_crop
 from calib.core.media.formats.tags import CROP
-from calib.core.media.frame_sampling import every, on_screen
+from calib.core.media.frame_sampling import each_once, every, on_screen
 from calib.core.media.profiles import to_srgb
-from calib.core.media.selective_decoding import Irregular, Pick, SelectiveDecoder, Slot, can_select
+from calib.core.media.selective_decoding import Irregular, Pick, SelectiveDecoder, can_select
 from calib.core.media.sound import RATE as SOUND_RATE
 from calib.core.media.sound import Samples, read_sound
 from calib.errors import UnreadableFile
@@ -379,17 +379,25 @@ def frames_at(video: Video, times: Iterable[float]) -> Iterator[Frame]:
 
 def few_frames_at(video: Video, times: Sequence[float]) -> Iterator[Frame]:
     """Yields what `frames_at` does. Where it can, it skips the frames that those do not need."""
+    if not times or times[-1] > _SKIPPING_SECONDS:
+        return frames_at(video, times)
+    frames = picked(video, lambda frames: each_once(on_screen(times, frames)), start=times[0])
+    return on_screen(times, frames)
 
-    def pick(slots: Iterator[Slot]) -> Iterator[Slot]:
-        return (slot for slot, _ in groupby(on_screen(times, slots)))
 
-    done = 0
-    if isinstance(video, Movie) and times and times[-1] <= _SKIPPING_SECONDS:
+def picked(video: Video, pick: Pick, *, start: float) -> Iterator[Frame]:
+    """Yields what `pick` picks from the frames, of which it needs none before `start` seconds.
+
+    Where it can, it decodes only what those need.
+    """
+    last = None
+    if isinstance(video, Movie) and start <= _SKIPPING_SECONDS:
         with suppress(Irregular):
-            for frame in on_screen(times, video.selected(pick)):
-                yield frame
-                done += 1
-    yield from frames_at(video, times[done:])
+            for last in video.selected(pick):
+                yield last
+            return
+    frames = pick(video.frames(start=start))
+    yield from (frame for frame in frames if last is None or frame.time > last.time)
 
 
 def start_seconds(stream: Stream) -> float:
