@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePosixPath
 from string import digits
 
@@ -89,9 +90,14 @@ def _folder(paths: Sequence[str]) -> str:
     return max(holding, key=len, default="").rstrip("/")
 
 
-def folders_of(path: str) -> list[str]:
+def folders_of(path: str) -> Sequence[str]:
     """The folders that a path lies under, from the outermost in, each ending in a slash."""
-    return [path[: end + 1] for end, character in enumerate(path) if character == "/"]
+    return _folders_down_to(path[: path.rfind("/") + 1])
+
+
+@lru_cache(maxsize=1)  # a crowd's paths come in order, many to a folder
+def _folders_down_to(folder: str) -> tuple[str, ...]:
+    return tuple(folder[: end + 1] for end, character in enumerate(folder) if character == "/")
 
 
 def _patterns(catalog: Catalog, paths: Sequence[str]) -> list[str]:
