@@ -16,21 +16,23 @@ CHECKOUT = Path(__file__).parents[1]
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
-def run(command: str, folder: Path) -> Cost:
+def run(command: str, folder: Path, checkout: Path = CHECKOUT) -> Cost:
     """Runs a command in that folder, and gives its time and its peak memory."""
     start = time.perf_counter()
     quiet = subprocess.DEVNULL
     arguments = [sys.executable, "-m", "calib", *command.split()]
-    variables = os.environ | {"PYTHONPATH": str(CHECKOUT)}
+    variables = os.environ | {"PYTHONPATH": str(checkout)}
     variables.pop("PYTHONDONTWRITEBYTECODE", None)  # an install has its bytecode
     with tempfile.TemporaryFile("w+") as notes:
         child = subprocess.Popen(arguments, cwd=folder, env=variables, stdout=quiet, stderr=notes)
         _, status, usage = os.wait4(child.pid, 0)
         notes.seek(0)
         assert status == 0, f"{command}: {notes.read()}"
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+    seconds = time.perf_counter() - start
+    return Cost(seconds, usage.ru_maxrss * 1024 / 1e6, usage.ru_utime + usage.ru_stime)
 
 
 def apart(work: Callable[..., object], *arguments: object) -> None:

@@ -60,7 +60,7 @@ def job(size: int) -> None:
             "label --truth truth.csv",
             "tune",
         ):
-            seconds, megabytes = run(command, Path(folder))
+            seconds, megabytes, _ = run(command, Path(folder))
             print(f"| `{command.split()[0]}` | {seconds:.0f} s | {megabytes:,.0f} MB |", flush=True)
 
 

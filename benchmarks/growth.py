@@ -19,7 +19,8 @@ def measure(size: int, kind: str) -> list[str]:
     """The cells of one library's row."""
     with tempfile.TemporaryDirectory() as folder:
         apart(write_tables, Path(folder), size, kind)
-        seconds, peaks = zip(*(run(command, Path(folder)) for command in JOB + AFTER), strict=True)
+        costs = [run(command, Path(folder)) for command in JOB + AFTER]
+    seconds, peaks, _ = zip(*costs, strict=True)
     job = len(JOB)
     times = [f"{part:.1f} s" for part in (*seconds[:job], sum(seconds[:job]))]
     later = [f"{s:.1f} s, {mb:,.0f} MB" for s, mb in zip(seconds[job:], peaks[job:], strict=True)]

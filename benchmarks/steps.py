@@ -14,8 +14,7 @@ import sys
 import tempfile
 import time
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
 from functools import partial
@@ -24,12 +23,10 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-import av
-from PIL import Image
-
 import calib
 from benchmarks import commands, dead_leaves
 from benchmarks.every_step import ALL, COPIES, FEW, NOTHING, START, STEPS, Files, Step
+from benchmarks.groups import decode
 from calib.core.media.synthetic import footage
 from calib.core.media.synthetic.encoding import write_video
 from tests.browsing import address_of, browser_page, running
@@ -98,21 +95,10 @@ def floors(files: Files) -> Floors:
     return {
         START: _seconds(partial(subprocess.run, [sys.executable, "-c", "import numpy"])),
         NOTHING: 0,
-        ALL: _seconds(partial(_decode, every)),
-        COPIES: _seconds(partial(_decode, with_copies)),
-        FEW: _seconds(partial(_decode, [files.original, files.copy])),
+        ALL: _seconds(partial(decode, every)),
+        COPIES: _seconds(partial(decode, with_copies)),
+        FEW: _seconds(partial(decode, [files.original, files.copy])),
     }
-
-
-def _decode(files: Iterable[Path]) -> None:
-    for file in files:
-        if file.suffix == ".jpg":
-            with Image.open(file) as image:
-                image.load()
-        else:
-            with av.open(str(file)) as container:
-                container.streams.video[0].codec_context.thread_count = 1
-                deque(container.decode(video=0), maxlen=0)
 
 
 def _seconds(work: Callable[[], object]) -> float:

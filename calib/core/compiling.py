@@ -79,7 +79,7 @@ def machine_code(function: Callable[..., Any]) -> Any:
     function = getattr(function, "loops", function)
     names = dict(function.__globals__)
     for name in function.__code__.co_names:
-        callee = names.get(name)
+        callee: Any = names.get(name)
         if callee is np.bitwise_count:
             names[name] = _POPCOUNT
         elif hasattr(type(callee), "machine_code"):  # another kernel
