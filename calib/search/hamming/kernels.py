@@ -16,7 +16,7 @@ SIEVE_BITS = 32
 RUN = 24
 # The most that a byte holds. As a number of `allowed` bits, it stands for any number.
 ANY_NUMBER = 255
-_TILE = 2048
+_TILE = 4096
 # So many queries are sifted together, each with one bit in a candidate's byte of flags.
 _FLAG_BITS = 8
 _KEYS_AT_ONCE = 8192
@@ -129,7 +129,7 @@ def _search_in_loops(
                 break
             if used + GROUP * _TILE > len(found):
                 found = np.concatenate((found, np.empty_like(found)))
-            size = (filled + 63) // 64 * 64  # whole vectors
+            size = (filled + 31) // 32 * 32  # whole vectors
             _split_bytes(tile, planes, size)
             for row in range(start, end, _FLAG_BITS):
                 last = min(row + _FLAG_BITS, end)
