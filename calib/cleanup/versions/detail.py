@@ -11,6 +11,9 @@ from calib.cleanup.versions.quantisation import Plane
 
 Spectrum = NDArray[np.float64]
 
+# The scale under which a copy's lack of detail can show.
+MUCH_SMALLER = 0.75
+
 _BINS = 64
 
 
@@ -53,7 +56,7 @@ class Detail(NamedTuple):
     @property
     def large_has_more(self) -> bool:
         """Whether the larger has more detail than the noise of an enlargement could pass for."""
-        return self.finer > 0.25 and self.scale < 0.75 and self.sharpness < 1.1
+        return self.finer > 0.25 and self.scale < MUCH_SMALLER and self.sharpness < 1.1
 
     @property
     def guess(self) -> list[Difference]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from calib.cleanup.versions.moments import Moments
 from calib.cleanup.versions.parts.part import Part
 from calib.cleanup.versions.tapes import LIT, Tape, Thumbnail
 from calib.cleanup.versions.timing import Timing
+from calib.core.media.videos import Frame
 
 # The correlation from which two frames show one moment, perhaps edited.
 FOUND = 0.6
+SAMPLE_SECONDS = 0.25
 
-_SAMPLE_SECONDS = 0.25
 _CHUNK_SECONDS = 1
 _SAME_LEVEL = 6  # of 255
 _STRAY_AT_EDGES = 0.3
@@ -54,6 +55,33 @@ class Search(NamedTuple):
     moments: list[Sample]
     stopped: bool = False
 
+    @property
+    def lag(self) -> float | None:
+        """What to add to a time of the first to get the second's. None if they share too little."""
+        lags = [
+            (sample.other_time - sample.time) * (1 - 2 * side)
+            for side, samples in enumerate(self.samples)
+            for sample in samples
+            if sample.likeness >= FOUND
+        ]
+        return float(np.median(lags)) if len(lags) >= 0.3 * min(map(len, self.samples)) else None
+
+
+class Follower(Protocol):
+    """Makes further use of the frames that a search decodes."""
+
+    def keep(self, side: int, frame: Frame | None) -> None:
+        """Is given each frame of the video on that side, or None for one that was on tape."""
+
+    def follow(self, found: Search, until: float) -> None:
+        """Is given what has been `found` so far, up to that time on the common clock."""
+
+
+def in_span(samples: Sequence[Sample], span: tuple[float, float]) -> list[Sample]:
+    """The samples that lie in the span of the other video, short of its very end."""
+    begin, end = span
+    return [sample for sample in samples if begin - 0.02 <= sample.time <= end - 0.1]
+
 
 def search(
     tapes: Sequence[Tape],
@@ -61,6 +89,7 @@ def search(
     *,
     stray: float,
     strict: Sequence[bool],
+    follower: Follower,
     report: Callable[[float], None],
 ) -> Search:
     """Finds the closest frame of the other video for each frame of both, a chunk at a time.
@@ -73,7 +102,9 @@ def search(
     found = Search([[], []], seconds=[0, 0], unmatched=[False, False], parts=parts, moments=[])
     moments = Moments(tapes, timing)
     with ExitStack() as stack:
-        streams = [stack.enter_context(closing(moments.watch(side))) for side in range(2)]
+        streams = [
+            stack.enter_context(closing(moments.watch(side, follower.keep))) for side in range(2)
+        ]
         for chunk, held in _chunks(streams, timing, guide=moments.guide):
             report(timing.share_at(chunk))
             found.seconds[:] = [frames[-1].end for frames in held]
@@ -88,6 +119,7 @@ def search(
             if is_changed:
                 found = _stopped(found, timing)
                 break
+            follower.follow(found, chunk + _CHUNK_SECONDS)
     for frame, other, likeness in moments.looked_at():
         found.moments.append(_sample(frame, other, likeness=likeness, stray=stray))
     return found
@@ -132,7 +164,7 @@ def _search_chunk(
     for frame, other, likeness in pairs:
         if likeness < FOUND and frame.pixels.std() >= _SAME_LEVEL:
             found.unmatched[side] = True
-        is_due = not samples or samples[-1].time + _SAMPLE_SECONDS <= frame.time + 1e-3
+        is_due = not samples or samples[-1].time + SAMPLE_SECONDS <= frame.time + 1e-3
         # A caption that only flashes up lies between two samples.
         if is_due or 1 - likeness > _SUDDEN * (1 - samples[-1].likeness) + _LEAST_DROP:
             samples.append(_sample(frame, other, likeness=likeness, stray=stray))

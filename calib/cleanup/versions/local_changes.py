@@ -91,6 +91,40 @@ class View(NamedTuple):
             yield frame
 
 
+class CloseLook:
+    """Looks for such a place in pairs of frames, whose `windows` are the copy's and the other's.
+
+    Those are compared at `size`, or smaller if that is large.
+    """
+
+    def __init__(self, windows: Sequence[Window], size: tuple[int, int]) -> None:
+        self.has_found = False
+        self._windows = windows
+        scale = min(np.sqrt(_MOST_PIXELS / np.prod(size)), 1)
+        width, height = (max(round(side * scale), 2 * _TINT_BLOCK) for side in size)
+        self._size = width, height
+        self._recent = deque[_Errors](maxlen=max(check.samples for check in _CHECKS))
+        self._count = 0
+
+    def add(self, frame: Frame, candidates: Sequence[Frame]) -> None:
+        """Takes the copy's next frame, with the better video's frames around that time.
+
+        A change of frame rate moves a frame a little, so the closest of them counts.
+        """
+        of_copy = _bands(frame, self._windows[0], self._size)
+        scaled = (_bands(candidate, self._windows[1], self._size) for candidate in candidates)
+        of_better = min(scaled, key=partial(_distance, of_copy))
+        self._recent.append(_errors(np.array(of_copy, np.float32), np.array(of_better, np.float32)))
+        self._count += 1
+        for check in _CHECKS:
+            if self._count >= check.samples and self._count % (check.samples // 5) == 0:
+                self.has_found |= _stands_out(list(self._recent), check)
+
+    def verdict(self) -> bool:
+        """Whether there is such a place, once the last frames have been added."""
+        return self.has_found or any(_stands_out(list(self._recent), check) for check in _CHECKS)
+
+
 def shows_more(
     copy: View,
     better: View,
@@ -101,23 +135,24 @@ def shows_more(
     alive: Callable[[], None],
     report: Callable[[float], None],
 ) -> bool:
-    """Whether `copy` has such a place at those `times`, which are `lag` later in `better`.
+    """Decodes both for a close look at those `times` of `copy`, which are `lag` later in `better`.
 
-    Their windows are compared at `size`, or smaller if that is large. It gives `report` the share
-    that is done.
+    It gives `report` the share that is done.
     """
-    scale = min(np.sqrt(_MOST_PIXELS / np.prod(size)), 1)
-    width, height = (max(round(side * scale), 2 * _TINT_BLOCK) for side in size)
-    recent = deque[_Errors](maxlen=max(check.samples for check in _CHECKS))
-    pairs = _paired_frames(copy, better, size=(width, height), times=times, lag=lag, alive=alive)
-    for count, (of_copy, of_better) in enumerate(pairs, start=1):
-        report(count / len(times))
-        recent.append(_errors(of_copy, of_better))
-        for check in _CHECKS:
-            is_due = count >= check.samples and count % (check.samples // 5) == 0
-            if (is_due or count == len(times)) and _stands_out(list(recent), check):
-                return True
-    return False
+    look = CloseLook([copy.tape.window, better.tape.window], size)
+    with (
+        reading_video(copy.tape.path, alive=alive) as video,
+        reading_video(better.tape.path, alive=alive) as other_video,
+    ):
+        other_times = [time + lag for time in times]
+        frames = on_screen(times, copy.frames(video, times, neighbours=False))
+        others = around(other_times, better.frames(other_video, other_times, neighbours=True))
+        for count, (frame, candidates) in enumerate(zip(frames, others, strict=True), start=1):
+            report(count / len(times))
+            look.add(frame, candidates)
+            if look.has_found:
+                break
+    return look.verdict()
 
 
 def _stands_out(recent: Sequence[_Errors], check: _Check) -> bool:
@@ -190,33 +225,6 @@ def _filtered_like(plane: Plane, wanted: Plane) -> Plane:
     filtered: Plane = opencv().filter2D(centred, -1, kernel, delta=offset)
     filtered += plane
     return filtered
-
-
-def _paired_frames(
-    copy: View,
-    better: View,
-    *,
-    size: tuple[int, int],
-    times: Sequence[float],
-    lag: float,
-    alive: Callable[[], None],
-) -> Iterator[tuple[Plane, Plane]]:
-    """Yields the planes of the copy at each of the `times`, with those of the better video.
-
-    A change of frame rate moves a frame a little, so its neighbours are tried too.
-    """
-    with (
-        reading_video(copy.tape.path, alive=alive) as video,
-        reading_video(better.tape.path, alive=alive) as other_video,
-    ):
-        other_times = [time + lag for time in times]
-        frames = on_screen(times, copy.frames(video, times, neighbours=False))
-        others = around(other_times, better.frames(other_video, other_times, neighbours=True))
-        for frame, candidates in zip(frames, others, strict=True):
-            of_copy = _bands(frame, copy.tape.window, size)
-            scaled = (_bands(candidate, better.tape.window, size) for candidate in candidates)
-            of_better = min(scaled, key=partial(_distance, of_copy))
-            yield np.array(of_copy, np.float32), np.array(of_better, np.float32)
 
 
 def _distance(first: _Bands, second: _Bands) -> float:

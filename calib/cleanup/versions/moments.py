@@ -1,6 +1,6 @@
 """Catches a few moments of two videos at full size while they play, to save decoding them again."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -48,10 +48,16 @@ class Moments:
         times = _planned(timing.shared_span(self.guide), known=list(tapes[self.guide].looks))
         self._moments = list(map(_Moment, times))
 
-    def watch(self, side: int) -> Generator[Thumbnail, None, None]:
-        """Plays one tape. The guide must stay ahead of the other by the timing's reach."""
+    def watch(
+        self, side: int, show: Callable[[int, Frame | None], None]
+    ) -> Generator[Thumbnail, None, None]:
+        """Plays one tape, and gives `show` the side and each frame, or None if it was on tape.
+
+        The guide must stay ahead of the other by the timing's reach.
+        """
         with closing(self._tapes[side].play()) as played:
             for caught in map(_Caught._make, played):
+                show(side, caught.frame)
                 for moment in self._moments:
                     if side != self.guide:
                         self._offer(moment, caught)
@@ -95,6 +101,11 @@ class Moments:
         if gap < moment.gap:
             moment.of_other = caught
             moment.gap = gap
+
+
+def spread(count: int) -> range:
+    """The numbers of a few out of so many samples, evenly spread over them all."""
+    return range(count // (2 * MOMENTS), count, max(-(-count // MOMENTS), 1))
 
 
 def _planned(span: tuple[float, float], *, known: Sequence[float]) -> list[float]:

@@ -20,7 +20,7 @@ from calib.cleanup.versions.parts.part import Part
 from calib.cleanup.versions.parts.streams import side_data_parts
 from calib.cleanup.versions.quantisation import Plane
 from calib.core.media.opening import reading_video
-from calib.core.media.videos import Frame, frames_at
+from calib.core.media.videos import Frame, few_frames_at
 
 LIT = 32  # in levels of 255
 
@@ -102,7 +102,7 @@ class Tape:
         """The looks of the frames at those times. It decodes any that it was not shown."""
         if missing := sorted(set(times).difference(self.looks)):
             with reading_video(self.path, alive=self._alive) as video:
-                for time, frame in zip(missing, frames_at(video, missing), strict=True):
+                for time, frame in zip(missing, few_frames_at(video, missing), strict=True):
                     self.look_at(frame, time)
         return [self.looks[time] for time in sorted(times)]
 

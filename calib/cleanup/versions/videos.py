@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from calib.cleanup.versions.detail import Detail
+from calib.cleanup.versions.detail import MUCH_SMALLER, Detail
 from calib.cleanup.versions.differences import Aspect, Difference, Relation, ahead_in, swapped
-from calib.cleanup.versions.footage import FOUND, Sample, Search, search
+from calib.cleanup.versions.first_pass import FirstPass
+from calib.cleanup.versions.footage import FOUND, Sample, Search, in_span, search
 from calib.cleanup.versions.framing import WHOLE, Window, windows_of
 from calib.cleanup.versions.local_changes import View, shows_more
-from calib.cleanup.versions.moments import MOMENTS
+from calib.cleanup.versions.moments import spread
 from calib.cleanup.versions.parts.part import lost_its_camera, unshared
 from calib.cleanup.versions.recordings import Recording
 from calib.cleanup.versions.reels import Reel
@@ -32,6 +33,14 @@ _FEWEST_MOMENTS = 3
 _LINEAGE = {Aspect.DETAIL, Aspect.RESAVE, Aspect.ENLARGEMENT}
 
 
+class _Pass(NamedTuple):
+    """The `tapes` of two windows, what a search has `seen` there, and its `follower`."""
+
+    tapes: Sequence[Tape]
+    seen: Search
+    follower: FirstPass
+
+
 class _Overlay(NamedTuple):
     """Two videos laid over each other: the `tapes` of their windows, and what was `seen` there.
 
@@ -50,9 +59,7 @@ class _Overlay(NamedTuple):
 
     def shared_samples(self, side: int) -> list[Sample]:
         """The samples of one video that lie in the time that both have."""
-        begin, end = self.other_span(side)
-        samples = self.seen.samples[side]
-        return [sample for sample in samples if begin - 0.02 <= sample.time <= end - 0.1]
+        return in_span(self.seen.samples[side], self.other_span(side))
 
 
 def compare_videos(
@@ -80,8 +87,8 @@ def compare_videos(
     if plays_the_same_picture(both, first.alive):
         found += unshared(one.parts, other.parts)
         return Relation.of(found + _in_sound(reels, lag=0, seconds=[one.seconds] * 2))
-    tapes, seen, is_stretched = _searched(reels, timing, report)
-    if (lag := _lag(seen)) is None:
+    (tapes, seen, first_pass), is_stretched = _searched(reels, timing, report)
+    if (lag := seen.lag) is None:
         return Relation.of([Difference(Aspect.OTHER)])
     if _is_retimed(both, seen):
         return Relation.of([Difference(Aspect.SPEED)])
@@ -107,11 +114,11 @@ def compare_videos(
     relation = judged_by(_telling_moments(seen) or _spread_samples(seen))
     if not (relation.holds or relation.reversed().holds):
         return relation
-    # A file that would be spare gets a second pass, which is too slow for all.
+    # A file that would be spare gets a close look, which is too slow for all.
     copy = int(relation.holds)
     if both[1 - copy].packets.holds(both[copy].packets):
         return relation
-    if _copy_shows_more(overlay, copy, alive=first.alive, report=report):
+    if _copy_shows_more(overlay, copy, first_pass, alive=first.alive, report=report):
         return Relation.of([*relation.differences, Difference(Aspect.PART)])
     confirmed = judged_by(_spread_samples(seen))
     if confirmed != relation:
@@ -123,26 +130,53 @@ def compare_videos(
 
 def _searched(
     reels: Sequence[Reel], timing: Timing, report: Callable[[float], None]
-) -> tuple[list[Tape], Search, bool]:
-    """The tapes that fit best, what the search saw in them, and whether one video is stretched."""
+) -> tuple[_Pass, bool]:
+    """The search through the windows that fit best, and whether one video is stretched."""
     both = [reel.recording for reel in reels]
     # The smaller a video, the less of its noise a thumbnail averages away.
     stray = 3 + 500 / min(*both[0].size, *both[1].size)
     strict = [not _is_smoother(both, side) for side in range(2)]
 
-    def look(windows: Sequence[Window]) -> tuple[list[Tape], Search]:
+    def look(windows: Sequence[Window]) -> _Pass:
         tapes = [reel.tape(window) for reel, window in zip(reels, windows, strict=True)]
-        return tapes, search(tapes, timing, stray=stray, strict=strict, report=report)
+        sizes = _window_sizes(both, tapes)
+        copy = _likely_copy(both, sizes)
+        follower = FirstPass(tapes, timing, copy=copy, size=min(sizes), rate=both[0].rate)
+        seen = search(tapes, timing, stray=stray, strict=strict, follower=follower, report=report)
+        follower.stop()
+        return _Pass(tapes, seen, follower)
 
     shapes = [recording.shape for recording in both]
     windows = windows_of(shapes, lambda side: reels[side].first_frames)
-    tapes, seen = look(windows)
-    lag = _lag(seen)
-    if not _is_aligned(seen, lag) and windows != [WHOLE, WHOLE]:
-        whole_tapes, seen_whole = look([WHOLE, WHOLE])
-        if lag is None or _is_aligned(seen_whole, _lag(seen_whole)):
-            return whole_tapes, seen_whole, True
-    return tapes, seen, False
+    fitted = look(windows)
+    lag = fitted.seen.lag
+    if not _is_aligned(fitted.seen, lag) and windows != [WHOLE, WHOLE]:
+        whole = look([WHOLE, WHOLE])
+        if lag is None or _is_aligned(whole.seen, whole.seen.lag):
+            return whole, True
+    return fitted, False
+
+
+def _window_sizes(both: Sequence[Recording], tapes: Sequence[Tape]) -> list[tuple[int, int]]:
+    sizes = []
+    for recording, tape in zip(both, tapes, strict=True):
+        width, height = recording.size
+        left, top, right, bottom = tape.window
+        sizes.append((round(width * (right - left)), round(height * (bottom - top))))
+    return sizes
+
+
+def _likely_copy(both: Sequence[Recording], sizes: Sequence[tuple[int, int]]) -> int | None:
+    """The side of a video whose headers say that it may well turn out spare, if there is one."""
+    if both[0].packets.shares_encoding(both[1].packets):
+        return None
+    for side in range(2):
+        if lost_its_camera(both[side].parts, both[1 - side].parts):
+            return side
+    for side in range(2):
+        if sizes[side][0] < MUCH_SMALLER * sizes[1 - side][0]:
+            return side
+    return None
 
 
 def _in_sound(reels: Sequence[Reel], *, lag: float, seconds: Sequence[float]) -> list[Difference]:
@@ -164,17 +198,6 @@ def _is_retimed(both: Sequence[Recording], seen: Search) -> bool:
     # A trim that only hides some packets changes the second of these alone.
     gaps = first.seconds - second.seconds, seen.seconds[0] - seen.seconds[1]
     return is_same and min(map(abs, gaps)) > _same_length(both)
-
-
-def _lag(seen: Search) -> float | None:
-    """What to add to a time of the first to get the second's. None if they share too little."""
-    lags = [
-        (sample.other_time - sample.time) * (1 - 2 * side)
-        for side, samples in enumerate(seen.samples)
-        for sample in samples
-        if sample.likeness >= FOUND
-    ]
-    return float(np.median(lags)) if len(lags) >= 0.3 * min(map(len, seen.samples)) else None
 
 
 def _is_aligned(seen: Search, lag: float | None) -> bool:
@@ -229,24 +252,23 @@ def _in_shared_footage(overlay: _Overlay, chosen: Sequence[Sample]) -> list[Diff
 
 
 def _copy_shows_more(
-    overlay: _Overlay, side: int, *, alive: Callable[[], None], report: Callable[[float], None]
+    overlay: _Overlay,
+    side: int,
+    first_pass: FirstPass,
+    *,
+    alive: Callable[[], None],
+    report: Callable[[float], None],
 ) -> bool:
-    """Whether the video on that side has a small change. Both are decoded again for that."""
+    """Whether the video on that side has a small change. Both may be decoded again for that."""
     both, tapes, seen, lag = overlay
-    sizes = []
-    for recording, tape in zip(both, tapes, strict=True):
-        width, height = recording.size
-        left, top, right, bottom = tape.window
-        sizes.append((round(width * (right - left)), round(height * (bottom - top))))
+    times = [sample.time for sample in overlay.shared_samples(side)] or [0]
+    lag = -lag if side else lag
+    if (verdict := first_pass.shows_more(side, times, lag)) is not None:
+        return verdict
     views = list(map(View, tapes, _times_of(_spread_samples(seen))))
+    size = min(_window_sizes(both, tapes))
     return shows_more(
-        views[side],
-        views[1 - side],
-        size=min(sizes),
-        times=[sample.time for sample in overlay.shared_samples(side)] or [0],
-        lag=-lag if side else lag,
-        alive=alive,
-        report=report,
+        views[side], views[1 - side], size=size, times=times, lag=lag, alive=alive, report=report
     )
 
 
@@ -268,8 +290,7 @@ def _telling_moments(seen: Search) -> list[Sample]:
 def _spread_samples(seen: Search) -> list[Sample]:
     """A few of the first video's matched samples, evenly spread over them all."""
     matched = _matched(seen.samples[0])
-    step = max(-(-len(matched) // MOMENTS), 1)
-    return matched[len(matched) // (2 * MOMENTS) :: step]
+    return [matched[number] for number in spread(len(matched))]
 
 
 def _times_of(samples: Sequence[Sample]) -> list[list[float]]:
