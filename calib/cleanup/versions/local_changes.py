@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from calib.cleanup.versions.framing import Window
+from calib.cleanup.versions.miniatures import grey_square, miniature
 from calib.cleanup.versions.quantisation import Plane
 from calib.cleanup.versions.registration import shrunk
 from calib.cleanup.versions.tapes import Tape
@@ -32,6 +33,8 @@ _FITTED_PIXELS = 6000
 _FILTER_STIFFNESS = 0.05
 _TINT_BLOCK = 8
 _SMOOTH = 0.8  # the most detail that a smooth place has, in levels of 255
+# A frame whose miniature is this many times as far off as another's is not tried at full size.
+_FAR_OFF = 2
 
 # A frame's brightness, blueness and redness.
 _Bands = list[NDArray[np.uint8]]
@@ -112,7 +115,8 @@ class CloseLook:
         A change of frame rate moves a frame a little, so the closest of them counts.
         """
         of_copy = _bands(frame, self._windows[0], self._size)
-        scaled = (_bands(candidate, self._windows[1], self._size) for candidate in candidates)
+        likely = self._likely(frame, candidates)
+        scaled = (_bands(candidate, self._windows[1], self._size) for candidate in likely)
         of_better = min(scaled, key=partial(_distance, of_copy))
         self._recent.append(_errors(np.array(of_copy, np.float32), np.array(of_better, np.float32)))
         self._count += 1
@@ -123,6 +127,13 @@ class CloseLook:
     def verdict(self) -> bool:
         """Whether there is such a place, once the last frames have been added."""
         return self.has_found or any(_stands_out(list(self._recent), check) for check in _CHECKS)
+
+    def _likely(self, frame: Frame, candidates: Sequence[Frame]) -> list[Frame]:
+        """Those of the candidates that may be the closest to the copy's frame."""
+        wanted = _grey_miniature(frame, self._windows[0])
+        gaps = [_distance(wanted, _grey_miniature(each, self._windows[1])) for each in candidates]
+        limit = _FAR_OFF * min(gaps)
+        return [each for each, gap in zip(candidates, gaps, strict=True) if gap <= limit]
 
 
 def shows_more(
@@ -231,6 +242,10 @@ def _distance(first: _Bands, second: _Bands) -> float:
     """The sum of their differences in brightness."""
     cv2 = opencv()
     return float(cv2.norm(first[0], second[0], cv2.NORM_L1))
+
+
+def _grey_miniature(frame: Frame, window: Window) -> _Bands:
+    return [np.asarray(miniature(grey_square(frame), window))]
 
 
 def _bands(frame: Frame, window: Window, size: tuple[int, int]) -> _Bands:

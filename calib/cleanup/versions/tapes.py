@@ -16,6 +16,7 @@ from PIL import Image
 from calib.cleanup.versions.detail import Spectrum, spectrum
 from calib.cleanup.versions.framing import WHOLE, Window, bars_of
 from calib.cleanup.versions.lineage import luma
+from calib.cleanup.versions.miniatures import SIDE, grey_square, miniature
 from calib.cleanup.versions.parts.part import Part
 from calib.cleanup.versions.parts.streams import side_data_parts
 from calib.cleanup.versions.quantisation import Plane
@@ -24,10 +25,9 @@ from calib.core.media.videos import Frame, few_frames_at
 
 LIT = 32  # in levels of 255
 
-_SIDE = 64
 _COLOUR_SIDE = 48
 # A thumbnail's time, its end, whether its bars are lit, and its pixels.
-_RECORD = struct.Struct(f"dd?{_SIDE * _SIDE}s")
+_RECORD = struct.Struct(f"dd?{SIDE * SIDE}s")
 # Over two hours at 30 frames a second. What follows is decoded each time.
 _MOST_BYTES = 1 << 30
 
@@ -48,7 +48,7 @@ class Thumbnail(NamedTuple):
     @classmethod
     def unpacked(cls, record: bytes) -> "Thumbnail":
         time, end, lit, levels = _RECORD.unpack(record)
-        pixels = np.frombuffer(levels, np.uint8).reshape(_SIDE, _SIDE).astype(np.float32)
+        pixels = np.frombuffer(levels, np.uint8).reshape(SIDE, SIDE).astype(np.float32)
         centred = pixels.ravel() - pixels.mean()
         normalised = np.asarray(centred / (np.linalg.norm(centred) + 1e-3), np.float32)
         return cls(time, end, pixels=pixels, normalised=normalised, lit=lit)
@@ -125,11 +125,9 @@ class Tape:
         return file
 
     def _record(self, frame: Frame, end: float) -> bytes:
-        grey = frame.grey(2 * _SIDE, "BICUBIC")
-        left, top, right, bottom = (edge * grey.width for edge in self.window)
-        inner = grey.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, (left, top, right, bottom))
+        grey = grey_square(frame)
         lit = self.window != WHOLE and _is_lit(grey, self.window)
-        return _RECORD.pack(frame.time, end, lit, inner.tobytes())
+        return _RECORD.pack(frame.time, end, lit, miniature(grey, self.window).tobytes())
 
     def _append(self, record: bytes) -> None:
         """Adds a record if there is room. A full disk only costs another decoding."""

@@ -71,7 +71,8 @@ class Display:
     turn: Image.Transpose | None = None
     pixel_aspect: float = 1
     crop: Crop | None = None
-    # A scaler is slow to change jobs, so the conversion before a crop has its own, as do patches.
+    # A scaler is slow to change jobs, so the conversion before a crop has its own.
+    # So has what is made beside the grey squares: patches, or a close look.
     converter: VideoReformatter = field(default_factory=VideoReformatter)
     second_scaler: VideoReformatter = field(default_factory=VideoReformatter)
 
@@ -130,7 +131,8 @@ class Frame:
 
     def resized(self, size: tuple[int, int]) -> Image.Image:
         """The frame in RGB, and of that size once it is upright."""
-        return self._scaled("rgb24", images.turned(size, self.display.turn), "BICUBIC")
+        stored = images.turned(size, self.display.turn)
+        return self._scaled("rgb24", stored, "BICUBIC", scaler=self.display.second_scaler)
 
     def _scaled(
         self, mode: str, size: tuple[int, int], method: str, scaler: VideoReformatter | None = None

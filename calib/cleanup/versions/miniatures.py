@@ -1,0 +1,61 @@
+"""Shrinks a video's frame to a few grey pixels, at a small part of the cost of decoding it."""
+
+from dataclasses import replace
+
+import av
+import numpy as np
+from PIL import Image
+
+from calib.cleanup.versions.framing import Window
+from calib.core.media.videos import Frame
+from calib.core.opencv import opencv
+
+SIDE = 64
+
+_SQUARE_SIDE = 2 * SIDE
+# Halving a frame with a shorter side than this saves no time.
+_LARGE_SIDE = 1000
+# Halving stops here, so that it blurs nothing that the square could show.
+_LEAST_HALVED = 2 * _SQUARE_SIDE
+# These begin with a plane of brightness, at a byte a pixel.
+_PLAIN_FORMATS = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12"}
+_NO_TINT = 128
+
+
+def grey_square(frame: Frame) -> Image.Image:
+    """The whole frame in grey, at twice the `SIDE`."""
+    return _halved(frame).grey(_SQUARE_SIDE, "BICUBIC")
+
+
+def miniature(square: Image.Image, window: Window) -> Image.Image:
+    """The window of a `grey_square`, at the `SIDE`."""
+    left, top, right, bottom = (edge * square.width for edge in window)
+    return square.resize((SIDE, SIDE), Image.Resampling.BILINEAR, (left, top, right, bottom))
+
+
+def _halved(frame: Frame) -> Frame:
+    """A large frame's brightness, halved as often as it can be. Any other frame stays as it is.
+
+    OpenCV halves a plane several times as fast as FFmpeg's scaler reads it.
+    """
+    pixels = frame.pixels
+    is_plain = pixels.format.name in _PLAIN_FORMATS and not frame.display.crop
+    plane = pixels.planes[0]
+    is_large = min(pixels.width, pixels.height) >= _LARGE_SIDE
+    if not (is_plain and is_large and plane.line_size > 0):
+        return frame
+    cv2 = opencv()
+    levels = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : pixels.width]
+    while _can_halve(levels.shape):
+        levels = cv2.resize(levels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    # The scaler takes a grey frame to have the full range of levels, so this one has three planes.
+    planes = np.full((3, *levels.shape), _NO_TINT, np.uint8)
+    planes[0] = levels
+    small = av.VideoFrame.from_ndarray(planes, "yuv444p")
+    small.color_range = pixels.color_range
+    small.colorspace = pixels.colorspace
+    return replace(frame, pixels=small)
+
+
+def _can_halve(shape: tuple[int, ...]) -> bool:
+    return all(side % 2 == 0 and side >= 2 * _LEAST_HALVED for side in shape)
