@@ -24,7 +24,7 @@ def pair(folder: Path, seconds: float, kind: str) -> list[Path]:
 
     "re-encoded" has the original's size and half its bit rate, and "differs early" has a logo as
     well. "sent on" is a 540p copy of an original that names its camera. It is spare, so both
-    are read to the end and then looked at closely.
+    are read to the end and looked at closely.
     "remuxed" has the original's packets in Matroska.
     """
     if kind not in KINDS:

@@ -7,15 +7,18 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from PIL import ImageDraw
+from av.video.reformatter import VideoReformatter
+from PIL import Image, ImageDraw
 
 import calib
-from calib.cleanup.versions import soundtracks, tapes
+from calib.cleanup.versions import first_pass, local_changes, soundtracks, tapes
 from calib.cleanup.versions.differences import Aspect, Difference
+from calib.cleanup.versions.framing import WHOLE
+from calib.cleanup.versions.miniatures import SIDE, grey_square, miniature
 from calib.cleanup.versions.reels import Reel
 from calib.cleanup.versions.videos import compare_videos
 from calib.core.media.selective_decoding import SelectiveDecoder
-from calib.core.media.videos import Movie
+from calib.core.media.videos import Display, Frame, Movie
 from tests.making import RATE, photo, remux, tune, video
 
 pytestmark = pytest.mark.slow
@@ -70,6 +73,13 @@ def compared(first, second, **options):
     return compare_videos(*reels, starts=(0, 0), reach=1, **options)
 
 
+def from_camera(frames):
+    video("a.mp4", frames)
+    return remux(
+        "a.mp4", "a.mov", prepare=lambda stream: stream.container.metadata.update(model="Test")
+    )
+
+
 def remux_with_sound(source, target, *, delay=0):
     with av.open(source) as old, av.open(target, "w") as new:
         streams = [new.add_stream_from_template(stream) for stream in old.streams]
@@ -102,12 +112,58 @@ def test_a_comparison_that_stops_early_still_tells_length_and_sound():
     assert {Difference(Aspect.FOOTAGE, 0), Difference(Aspect.ANY_SOUND, 0)} < set(found.differences)
 
 
-def test_a_spare_copy_takes_less_than_one_more_pass(decoded):
-    video("a.mp4", pan())
-    remux("a.mp4", "a.mov", prepare=lambda stream: stream.container.metadata.update(model="Test"))
-    assert compared("a.mov", video("b.mp4", pan(), crf=18)).holds
+def test_a_likely_copy_is_found_spare_in_one_pass(decoded):
+    assert compared(from_camera(pan()), video("b.mp4", pan(), crf=18)).holds
+    assert max(decoded["a.mov"], decoded["b.mp4"]) <= FRAMES + OPENING
+    assert decoded["selected"] == 0
+
+
+def test_a_spare_copy_too_large_to_hold_takes_less_than_one_more_pass(decoded, monkeypatch):
+    monkeypatch.setattr(first_pass, "_MOST_BYTES", 100_000)
+    assert compared(from_camera(pan()), video("b.mp4", pan(), crf=18)).holds
     assert max(decoded["a.mov"], decoded["b.mp4"]) <= FRAMES + OPENING
     assert 0 < decoded["selected"] < 2 * FRAMES
+
+
+@pytest.mark.parametrize(("copy_side", "skipped"), [(1, 0), (0, 0), (1, 2), (0, 2)])
+def test_the_first_pass_looks_at_the_frames_that_a_second_would(monkeypatch, copy_side, skipped):
+    paths = [from_camera(pan(6))]
+    paths.insert(copy_side, video("b.mp4", pan(6)[skipped * RATE :], crf=18))
+    starts = [skipped if side == copy_side else 0 for side in range(2)]
+    add = local_changes.CloseLook.add
+    added = []
+
+    def noted_add(look, frame, candidates):
+        added[-1].append([each.time for each in (frame, *candidates)])
+        add(look, frame, candidates)
+
+    monkeypatch.setattr(local_changes.CloseLook, "add", noted_add)
+    for room in (first_pass._MOST_BYTES, 0):
+        monkeypatch.setattr(first_pass, "_MOST_BYTES", room)
+        added.append([])
+        compare_videos(*(Reel(Path(path)) for path in paths), starts=starts, reach=1)
+    assert added[0] == added[1] and len(added[0]) > 10
+
+
+def test_a_faint_mark_is_seen_in_the_first_pass(decoded):
+    marked = pan()
+    for frame in marked[8 * RATE :]:
+        frame.paste(frame.crop((70, 50, 75, 55)).point(lambda level: level - 18), (70, 50))
+    found = compared(from_camera(pan()), video("b.mp4", marked, crf=18))
+    assert Difference(Aspect.PART) in found.differences
+    assert FRAMES <= decoded["b.mp4"] <= FRAMES + OPENING  # the search itself did not stop at it
+    assert decoded["selected"] == 0
+
+
+@pytest.mark.parametrize("size", [(1920, 1080), (1082, 1446), (1001, 1001)])
+@pytest.mark.parametrize("layout", ["yuv420p", "yuvj420p", "yuv444p", "nv12", "yuv420p10le"])
+def test_halving_a_large_frame_hardly_changes_its_miniature(size, layout):
+    pixels = av.VideoFrame.from_image(photo(0, (320, 240)).resize(size)).reformat(format=layout)
+    display = Display(VideoReformatter(), Image.Transpose.ROTATE_90)
+    frame = Frame(0, 1, pixels=pixels, display=display)
+    squares = grey_square(frame), frame.grey(2 * SIDE, "BICUBIC")
+    halved, plain = (np.asarray(miniature(square, WHOLE), int) for square in squares)
+    assert abs(halved - plain).max() <= 2
 
 
 def test_a_remux_is_not_decoded(decoded):

@@ -41,8 +41,8 @@ def _halved(frame: Frame) -> Frame:
     pixels = frame.pixels
     is_plain = pixels.format.name in _PLAIN_FORMATS and not frame.display.crop
     plane = pixels.planes[0]
-    is_large = min(pixels.width, pixels.height) >= _LARGE_SIDE
-    if not (is_plain and is_large and plane.line_size > 0):
+    shape = pixels.height, pixels.width
+    if not (is_plain and plane.line_size > 0 and min(shape) >= _LARGE_SIDE and _can_halve(shape)):
         return frame
     cv2 = opencv()
     levels = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : pixels.width]
@@ -51,7 +51,8 @@ def _halved(frame: Frame) -> Frame:
     # The scaler takes a grey frame to have the full range of levels, so this one has three planes.
     planes = np.full((3, *levels.shape), _NO_TINT, np.uint8)
     planes[0] = levels
-    small = av.VideoFrame.from_ndarray(planes, "yuv444p")
+    is_full_range = pixels.format.name.startswith("yuvj")
+    small = av.VideoFrame.from_ndarray(planes, "yuvj444p" if is_full_range else "yuv444p")
     small.color_range = pixels.color_range
     small.colorspace = pixels.colorspace
     return replace(frame, pixels=small)
