@@ -170,6 +170,8 @@ def _likely_copy(both: Sequence[Recording], sizes: Sequence[tuple[int, int]]) ->
     """The side of a video whose headers say that it may well turn out spare, if there is one."""
     if both[0].packets.shares_encoding(both[1].packets):
         return None
+    if any(_is_smoother(both, side) for side in range(2)):  # the first frames do not tell the lag
+        return None
     for side in range(2):
         if lost_its_camera(both[side].parts, both[1 - side].parts):
             return side
