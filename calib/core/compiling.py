@@ -11,6 +11,7 @@ import numba
 import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.event import Listener, register
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 from calib.text.progress import holdups
@@ -55,7 +56,9 @@ class _HealingCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: object, context: object) -> object:
         try:
-            return super().load_overload(signature, context)
+            # numba's own method first loads all that it would need to compile, for 0.2 seconds.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling raises almost anything
             with suppress(OSError):
                 self.flush()
