@@ -7,15 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, islice, tee
 from operator import itemgetter
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from calib.core.listing import rows_of_frame
 from calib.core.media.names import MEDIA_SUFFIXES
 from calib.core.text_files import MAX_TABLE_BYTES, export_lines
 from calib.errors import BadInput
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Maps each column's usual name to its other spellings.
 Columns = Mapping[str, Sequence[str]]
@@ -186,11 +182,6 @@ def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
         writer = quoted if splits else plain
         writer.writerow(cells)
     return text.getvalue()
-
-
-def frame_csv(frame: "pd.DataFrame") -> str:
-    """Return a DataFrame as `to_csv` writes it, with missing values left empty."""
-    return to_csv(list(map(str, frame.columns)), rows_of_frame(frame))
 
 
 def _find_header(table: Path, lines: Iterator[str], columns: Columns) -> _Header:

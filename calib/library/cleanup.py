@@ -8,6 +8,7 @@ from calib.cleanup.groups.reference import Folders
 from calib.collection import listings
 from calib.collection.resolution import RuleChoice
 from calib.core.deferred import pd
+from calib.core.listing import Listing
 from calib.errors import warn
 from calib.library.matching import checked_rules, rule_choice
 from calib.library.options import Prefer, RuleOptions, ShowProgress
@@ -44,15 +45,22 @@ def groups(
     >>> groups[groups.suggested].group.is_unique
     True
     """
+    return groups_listing(self, prefer, rule, progress=progress).to_frame()
+
+
+def groups_listing(
+    library: "Library", prefer: Prefer, rule: RuleOptions, *, progress: bool = True
+) -> Listing:
+    """The rows of `groups`."""
     from calib.cleanup.choices.carrying import in_force
     from calib.cleanup.choices.lapses import lapsed
     from calib.cleanup.choices.listing import groups_table
     from calib.cleanup.grouping import Grouping
     from calib.cleanup.groups.building import group_rules
 
-    resolved = checked_rules(self, rule, or_identical=True)
-    grouping = Grouping.of(self._current, group_rules(resolved), prefer)
-    stored = read_choices(self._database)
+    resolved = checked_rules(library, rule, or_identical=True)
+    grouping = Grouping.of(library._current, group_rules(resolved), prefer)
+    stored = read_choices(library._database)
     for notice in lapsed(grouping, stored, in_force(grouping.groups, stored)):
         warn(notice)
     return groups_table(grouping, grouping.examined(progress=progress), stored)

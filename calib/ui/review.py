@@ -16,7 +16,7 @@ from calib.cleanup.grouping import Grouping
 from calib.cleanup.groups.group import Group, Member
 from calib.collection.snapshot import Snapshots
 from calib.core.paths import write_text
-from calib.io.csv_files import frame_csv
+from calib.io.csv_files import to_csv
 from calib.store.choices import Choice, Choices, read_choices
 from calib.store.workspace import mark_as_output
 from calib.text.commands import command
@@ -176,7 +176,8 @@ class Review(Widget):
         grouping = reviewer.current_grouping() if self.is_stale() else reviewer.grouping
         groups = [reviewer.examination.get(group.key) or group for group in grouping.groups]
         mark_as_output(self._table.parent)
-        text = frame_csv(groups_table(grouping, groups, read_choices(self._database)))
+        table = groups_table(grouping, groups, read_choices(self._database))
+        text = to_csv(list(table.columns), table.rows())
         return printable(f"Wrote {write_text(self._table, text)}")
 
     def __repr__(self) -> str:

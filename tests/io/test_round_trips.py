@@ -13,11 +13,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import calib
+from calib.core.listing import rows_of_frame
 from calib.core.metrics.distances import hamming
 from calib.core.paths import write_text
 from calib.core.recipes.image import hashes
 from calib.io import label_tables as tables
-from calib.io.csv_files import frame_csv, to_csv
+from calib.io.csv_files import to_csv
 from calib.io.user_tables import UserTable
 from calib.labelling.labels import Answer, Label, Source, pair_of, plain_name
 from calib.search.hamming.index import count_distances, to_words
@@ -78,7 +79,7 @@ def test_hashes_come_back_from_the_store_and_from_the_file_list(data, digits):
             table = write_text(f"{folder}/t.csv", text)
             files = calib.from_hashes(table, store=f"{folder}/t.sqlite").files()
         assert files[["path", "hash"]].values.tolist() == rows
-        text = frame_csv(files)
+        text = to_csv(list(files.columns), rows_of_frame(files))
 
 
 @given(st.lists(SCANNED, min_size=2, max_size=6, unique=True), st.randoms())

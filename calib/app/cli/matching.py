@@ -23,7 +23,7 @@ from calib.text.commands import command, option
 from calib.text.wording import bytes_text
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from calib.core.listing import Listing
 
 Prefer = Annotated[
     list[Path] | None,
@@ -103,14 +103,16 @@ def explain(a: Path, b: Path, rule: ByRule, lib: NamedLibrary, out: Out) -> None
 
 def groups(rule: ByRule, lib: WorkingLibrary, out: TableOut, prefer: Prefer = None) -> None:
     """List groups of suspected duplicates, and say which files are spare."""
-    table = lib.groups(prefer=prefer, **rule)
+    from calib.library.cleanup import groups_listing
+
+    table = groups_listing(lib, prefer, rule)
     if out.for_program:
         out.table(table)
     else:
         say(*_group_lines(table))
-    spare = table.loc[table["spare"], "bytes"]
-    size = f", which take {bytes_text(int(spare.sum()))}" if len(spare) else ""
-    counts = f"Groups: {table['group'].nunique():,}. Files: {len(table):,}. Spare: {len(spare):,}"
+    spare = table["bytes"][table["spare"].astype(bool)]
+    size = f", which take {bytes_text(sum(filter(None, spare)))}" if len(spare) else ""
+    counts = f"Groups: {len(set(table['group'])):,}. Files: {len(table):,}. Spare: {len(spare):,}"
     note(f"{counts}{size}." + (f" {command('review')} shows them." if len(table) else ""))
 
 
@@ -148,7 +150,7 @@ def choices(
         )
 
 
-def _group_lines(table: "pd.DataFrame") -> Iterator[str]:
+def _group_lines(table: "Listing") -> Iterator[str]:
     names = ("group", "path", "choice", "suggested", "spare", "reason")
     columns = (table[name].tolist() for name in names)
     for group, path, choice, suggested, spare, reason in zip(*columns, strict=True):

@@ -14,9 +14,8 @@ from calib.cleanup.files.disk import freed
 from calib.cleanup.grouping import Grouping
 from calib.cleanup.groups.group import Group, GroupRule, Member
 from calib.collection.collection import Collection
-from calib.collection.listings import table_of
 from calib.collection.snapshot import Snapshot
-from calib.core.deferred import pd
+from calib.core.listing import Listing
 from calib.errors import warn
 from calib.store.choices import Choices, read_review_rules
 from calib.text import progress as steps
@@ -116,7 +115,7 @@ def _warn_of_those_left_out(checked: Sequence[Removal]) -> None:
         warn(f"{len(held) - _MOST_NOTES:,} more are held back. {command('review')} shows why.")
 
 
-def groups_table(grouping: Grouping, found: Sequence[Group], stored: Choices) -> pd.DataFrame:
+def groups_table(grouping: Grouping, found: Sequence[Group], stored: Choices) -> Listing:
     """A row for each file of the groups that were `found`, with the choice that holds for it."""
     examiner = grouping.examiner
     choices = in_force(found, stored)
@@ -134,7 +133,7 @@ def groups_table(grouping: Grouping, found: Sequence[Group], stored: Choices) ->
         for number, group in enumerate(found, start=1)
         for member in group.members
     ]
-    return table_of(rows, *_GROUP_COLUMNS)
+    return Listing.of_rows(rows, *_GROUP_COLUMNS)
 
 
 def _cells(group: Group, member: Member) -> tuple[object, ...]:
