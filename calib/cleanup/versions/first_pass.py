@@ -8,9 +8,10 @@ import math
 from collections import deque
 from collections.abc import Sequence
 
-from calib.cleanup.versions.footage import SAMPLE_SECONDS, Sample, Search, in_span
+from calib.cleanup.versions.footage import CHUNK_SECONDS, SAMPLE_SECONDS, Sample, Search, in_span
 from calib.cleanup.versions.local_changes import CloseLook
 from calib.cleanup.versions.moments import spread
+from calib.cleanup.versions.recordings import Recording
 from calib.cleanup.versions.tapes import Tape
 from calib.cleanup.versions.timing import Timing
 from calib.core.media.frame_sampling import around, on_screen
@@ -18,6 +19,7 @@ from calib.core.media.videos import Frame
 
 # The search reads a few seconds ahead. Those of a 1080p video and a smaller copy fit in this.
 _MOST_BYTES = 400_000_000
+_USUAL_BYTES_A_PIXEL = 1.5
 _NEIGHBOURS = 3
 _SAME_LAG = 1e-6
 
@@ -128,6 +130,13 @@ class FirstPass:
             frames = self._frames[side]
             while len(frames) > _NEIGHBOURS and frames[_NEIGHBOURS].time < begin:
                 self._bytes -= _bytes_of(frames.popleft())
+
+
+def may_fit(both: Sequence[Recording], reach: float) -> bool:
+    """Whether there may be room for the frames of a chunk, and those that are read beyond it."""
+    seconds = CHUNK_SECONDS + 1.5 * reach  # one is read a reach ahead, and the other twice as far
+    pixels = sum(math.prod(recording.size) * recording.rate * seconds for recording in both)
+    return _USUAL_BYTES_A_PIXEL * pixels <= _MOST_BYTES
 
 
 def _bytes_of(frame: Frame) -> int:

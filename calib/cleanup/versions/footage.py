@@ -16,8 +16,8 @@ from calib.core.media.videos import Frame
 # The correlation from which two frames show one moment, perhaps edited.
 FOUND = 0.6
 SAMPLE_SECONDS = 0.25
+CHUNK_SECONDS = 1
 
-_CHUNK_SECONDS = 1
 _SAME_LEVEL = 6  # of 255
 _STRAY_AT_EDGES = 0.3
 # A frame that is this many times less alike than the last sample, and a little more, is one too.
@@ -119,7 +119,7 @@ def search(
             if is_changed:
                 found = _stopped(found, timing)
                 break
-            follower.follow(found, chunk + _CHUNK_SECONDS)
+            follower.follow(found, chunk + CHUNK_SECONDS)
     for frame, other, likeness in moments.looked_at():
         found.moments.append(_sample(frame, other, likeness=likeness, stray=stray))
     return found
@@ -136,11 +136,11 @@ def _chunks(
         # The guide stays ahead, so that its moments are known when the other video gets there.
         for side, ahead in ((guide, 2 * reach), (1 - guide, reach)):
             now = chunk - starts[side]
-            _advance(held[side], streams[side], span=(now - reach, now + _CHUNK_SECONDS + ahead))
+            _advance(held[side], streams[side], span=(now - reach, now + CHUNK_SECONDS + ahead))
         yield chunk, held
         if chunk >= max(start + frames[-1].end for start, frames in zip(starts, held, strict=True)):
             return
-        chunk += _CHUNK_SECONDS
+        chunk += CHUNK_SECONDS
 
 
 def _search_chunk(
@@ -158,7 +158,7 @@ def _search_chunk(
     in_chunk = [
         frame
         for frame in held[side]
-        if chunk <= max(frame.time + timing.starts[side], 0) < chunk + _CHUNK_SECONDS
+        if chunk <= max(frame.time + timing.starts[side], 0) < chunk + CHUNK_SECONDS
     ]
     pairs = _closest(in_chunk, held[1 - side], lead=timing.lead(side), reach=timing.reach)
     for frame, other, likeness in pairs:

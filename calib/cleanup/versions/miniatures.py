@@ -45,7 +45,8 @@ def _halved(frame: Frame) -> Frame:
     if not (is_plain and plane.line_size > 0 and min(shape) >= _LARGE_SIDE and _can_halve(shape)):
         return frame
     cv2 = opencv()
-    levels = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : pixels.width]
+    stored = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
+    levels = stored.reshape(-1, plane.line_size)[:, : pixels.width]
     while _can_halve(levels.shape):
         levels = cv2.resize(levels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     # The scaler takes a grey frame to have the full range of levels, so this one has three planes.

@@ -7,7 +7,7 @@ import numpy as np
 
 from calib.cleanup.versions.detail import MUCH_SMALLER, Detail
 from calib.cleanup.versions.differences import Aspect, Difference, Relation, ahead_in, swapped
-from calib.cleanup.versions.first_pass import FirstPass
+from calib.cleanup.versions.first_pass import FirstPass, may_fit
 from calib.cleanup.versions.footage import FOUND, Sample, Search, in_span, search
 from calib.cleanup.versions.framing import WHOLE, Window, windows_of
 from calib.cleanup.versions.local_changes import View, shows_more
@@ -140,7 +140,7 @@ def _searched(
     def look(windows: Sequence[Window]) -> _Pass:
         tapes = [reel.tape(window) for reel, window in zip(reels, windows, strict=True)]
         sizes = _window_sizes(both, tapes)
-        copy = _likely_copy(both, sizes)
+        copy = _likely_copy(both, sizes) if may_fit(both, timing.reach) else None
         follower = FirstPass(tapes, timing, copy=copy, size=min(sizes), rate=both[0].rate)
         seen = search(tapes, timing, stray=stray, strict=strict, follower=follower, report=report)
         follower.stop()
