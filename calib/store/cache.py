@@ -103,6 +103,8 @@ class Cache:
         with self._lock:
             try:
                 yield
+            except sqlite3.ProgrammingError:  # Python is ending, and has closed the connection
+                self._connection = None
             except (sqlite3.Error, UnicodeDecodeError) as error:  # its message may quote the damage
                 self._connection = None
                 if primary_code(error) in DAMAGE_CODES:
@@ -112,7 +114,7 @@ class Cache:
     def _connected(self) -> sqlite3.Connection:
         if self._connection is None:
             connection = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
-            finalize(self, connection.close)
+            finalize(self, _close, connection, self._lock)
             for setting in ("synchronous = OFF", "secure_delete = OFF", "page_size = 16384"):
                 connection.execute(f"PRAGMA {setting}")
             connection.execute(
@@ -121,6 +123,11 @@ class Cache:
             )
             self._connection = connection
         return self._connection
+
+
+def _close(connection: sqlite3.Connection, lock: RLock) -> None:
+    with lock:  # as Python ends, another thread may still be using it
+        connection.close()
 
 
 def primary_code(error: Exception) -> int:

@@ -416,3 +416,16 @@ def test_an_entry_that_another_command_replaces_meanwhile_costs_no_other(work):
             reader.arrays("busy")
         writing.result()
     assert Cache(work / "x.sqlite").arrays("slow to work out")[0].tolist() == [0, 1, 2]
+
+
+def test_a_thread_that_outlasts_the_program_costs_the_cache_nothing(tmp_path):
+    store = tmp_path / "photos.sqlite"
+    program = f"""
+import atexit, pathlib
+atexit.register(lambda: cache.blob(b"key"))  # it runs after the connection is closed
+from calib.store.cache import Cache
+cache = Cache(pathlib.Path({str(store)!r}))
+cache.put_blob(b"key", b"slow to work out")
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+    assert Cache(store).blob(b"key") == b"slow to work out"
