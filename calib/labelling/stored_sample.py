@@ -23,6 +23,7 @@ class StoredSample:
     """A sample as far as it was drawn, without its answers. Item i is `contents[i]`.
 
     `matching` gives `[setting, pair]` for any pairs of the items: whether the setting matches it.
+    `items_among` numbers some contents, where that is quicker than going through all `contents`.
     """
 
     contents: Sequence[bytes]
@@ -31,6 +32,7 @@ class StoredSample:
     draws: Draws = field(default_factory=Draws)
     ranks: Ranks | None = None
     matching: Callable[[Sequence[Pair], Sequence[Setting]], NDArray[np.bool_]] | None = None
+    items_among: Callable[[set[bytes]], dict[bytes, int]] | None = None
 
     @property
     def renewed(self) -> bool:
@@ -79,8 +81,11 @@ class StoredSample:
         wanted = {content for pair in pairs for content in pair}
         if not wanted:
             return {}
-        items = compress(count(), map(wanted.__contains__, self.contents))
-        item = {self.contents[n]: n for n in items}
+        if self.items_among:
+            item = self.items_among(wanted)
+        else:
+            items = compress(count(), map(wanted.__contains__, self.contents))
+            item = {self.contents[n]: n for n in items}
         here = (pair for pair in pairs if pair[0] in item and pair[1] in item)
         return {(a, b): (min(item[a], item[b]), max(item[a], item[b])) for a, b in here}
 

@@ -235,6 +235,15 @@ class Catalog:
         """Return the number of one of its items."""
         return int(self.files.item_rows.searchsorted(self.files.rows_of(content)[0]))
 
+    def items_among(self, contents: Iterable[bytes]) -> dict[bytes, int]:
+        """The number of each of these contents that is an item."""
+        files = self.files
+        rows = np.array([same[0] for same in map(files.rows_of, contents) if same], np.intp)
+        rows = rows[files.numbers["hashed"][rows]]
+        return dict(
+            zip(files.contents[rows], files.item_rows.searchsorted(rows).tolist(), strict=True)
+        )
+
     def file_at(self, path: str) -> File:
         """Return the file at a path. For an unknown path it is a neighbour in their order."""
         return self.files[min(bisect_left(self.files.paths, path), len(self.files) - 1)]

@@ -68,6 +68,13 @@ class OnDisk(NamedTuple):
         """The device and inode of the bytes that it takes up. A symbolic link has None."""
         return (self.entries[0][0], self.entries[0][2]) if len(self.entries) == 1 else None
 
+    def has_changed(self) -> bool:
+        """Whether the file itself has been written to, replaced or taken away since."""
+        try:
+            return Stamp.of(self.path.stat()) != self.stamp
+        except OSError:
+            return True
+
     def needs(self, other: "OnDisk") -> bool:
         """Whether it would be lost with `other`."""
         return bool(other.entries) and other.entries[0] in self.entries

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from functools import lru_cache, partial
 
-from calib.cleanup.files.disk import content_now, look_at
+from calib.cleanup.files.disk import content_now
 from calib.cleanup.groups.group import Member
 from calib.cleanup.versions.differences import Aspect, Difference, Relation
 from calib.cleanup.versions.pictures import compare_pictures
@@ -81,7 +81,7 @@ class Comparer:
         except Exception as error:  # one odd pair must not stop the others
             raise UnreadableFile(second.file.path, f"comparing it failed ({error!r})") from error
         for member in (first, second):
-            if look_at(self._snapshot.catalog, member.file).stamp != member.on_disk.stamp:
+            if member.on_disk.has_changed():
                 raise UnreadableFile(member.file.path, "it changed while it was being read")
         return relation
 

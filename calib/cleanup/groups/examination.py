@@ -240,6 +240,8 @@ class Examination:
 
     def finish(self, *, progress: bool) -> list[Group]:
         """Waits for all the groups, and gives them."""
+        # Once glibc has freed so large a block, it reuses smaller ones and asks the system less.
+        np.empty(30_000_000, np.uint8)
         total = len(self._groups)
         bar = steps.progress("Comparing groups", total, shown=progress)
         try:

@@ -115,8 +115,9 @@ def fits(
     `resampled`. If that is set, a filter's softness is measured and allowed for.
     """
     # A blank or a line that repeats would count as many coincidences.
-    distinct = np.unique(predicted @ _BLOCK_WEIGHTS, return_index=True)[1]
-    if len(distinct) < len(predicted):
+    checksums = predicted @ _BLOCK_WEIGHTS
+    if not np.diff(np.sort(checksums)).all():
+        distinct = np.unique(checksums, return_index=True)[1]
         actual, predicted = actual[distinct], predicted[distinct]
     steps = steps.ravel().astype(np.float32)
     found = []
