@@ -8,9 +8,11 @@ WORK keeps the made-up files for a second run. With `--checkout`, that copy of c
 import argparse
 import tempfile
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import av
 from PIL import Image
 
 from benchmarks import commands, crowded_folders, film_pairs
@@ -32,11 +34,12 @@ MADE_UP: dict[str, Callable[[Path], object]] = {
 def decode(files: Iterable[Path]) -> None:
     """Decodes each picture or video once, in one thread."""
     for file in files:
-        if file.suffix in VIDEO_SUFFIXES:
-            film_pairs.decode([file])
-        else:
-            with Image.open(file) as image:
-                image.load()
+        with suppress(av.FFmpegError, OSError):  # a real folder may hold a damaged file
+            if file.suffix in VIDEO_SUFFIXES:
+                film_pairs.decode([file])
+            else:
+                with Image.open(file) as image:
+                    image.load()
 
 
 def measure(media: Path, checkout: Path) -> list[str]:
