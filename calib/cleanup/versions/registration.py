@@ -45,7 +45,7 @@ def refine(fixed: Plane, moving: Plane, warp: Warp, *, settled: float = _SETTLED
             break
         seen = resampled(moving, warp, fixed.shape, every=every).ravel()
         weighted = terms * (weights * inside)
-        sums = (weighted @ terms.T).astype(float), (weighted @ seen).astype(float)
+        sums = (weighted @ terms.T).astype(float), (weighted @ seen[:, None]).astype(float)
         solved = cv2.solve(*sums, flags=cv2.DECOMP_EIG)[1].ravel()
         if solved[6] < 0.05:
             break
