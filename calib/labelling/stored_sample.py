@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,8 +83,7 @@ class StoredSample:
         if self.items_among:
             item = self.items_among(wanted)
         else:
-            items = compress(count(), map(wanted.__contains__, self.contents))
-            item = {self.contents[n]: n for n in items}
+            item = {content: n for n, content in enumerate(self.contents) if content in wanted}
         here = (pair for pair in pairs if pair[0] in item and pair[1] in item)
         return {(a, b): (min(item[a], item[b]), max(item[a], item[b])) for a, b in here}
 

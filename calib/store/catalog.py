@@ -231,10 +231,6 @@ class Catalog:
             return [self.files[row] for row in rows]
         raise KeyError(content)
 
-    def item_of(self, content: bytes) -> int:
-        """Return the number of one of its items."""
-        return int(self.files.item_rows.searchsorted(self.files.rows_of(content)[0]))
-
     def items_among(self, contents: Iterable[bytes]) -> dict[bytes, int]:
         """The number of each of these contents that is an item."""
         files = self.files

@@ -94,8 +94,7 @@ def _matches(
     components = connect((pairs for pairs, _ in index.matches(rule.setting)), index.equal)
     linked = np.flatnonzero(np.bincount(components)[components] > 1)
     ranked, levels = collection.keep_order.ranked(linked, components[linked])
-    labelled = {content for pair in answers for content in pair if content in catalog.items}
-    items = {content: catalog.item_of(content) for content in labelled}
+    items = catalog.items_among({content for pair in answers for content in pair})
     followers = collection.follow_leaders(
         rule.setting,
         ranked=ranked,
