@@ -32,7 +32,7 @@ def files(catalog: Catalog) -> pd.DataFrame:
     return table_of(rows, "path", "kind", "status", "reason", "hash")
 
 
-def labels(collection: Collection) -> pd.DataFrame:
+def labels(collection: Collection) -> Listing:
     """List the labelled pairs, with those on sheets that do not count yet."""
     waiting = collection.catalog.among(StoredLabels(collection.catalog.database).waiting())
     notes: dict[Pair, Sequence[str]] = {
@@ -43,7 +43,7 @@ def labels(collection: Collection) -> pd.DataFrame:
     return _about_pairs(collection, notes, "source", "by", "second_look")
 
 
-def disagreements(collection: Collection) -> pd.DataFrame:
+def disagreements(collection: Collection) -> Listing:
     """List the pairs whose label an import has changed."""
     now = collection.answers()
     notes = {
@@ -53,7 +53,7 @@ def disagreements(collection: Collection) -> pd.DataFrame:
     return _about_pairs(collection, notes, "by", "earlier", "earlier_by")
 
 
-def slips(collection: Collection) -> pd.DataFrame:
+def slips(collection: Collection) -> Listing:
     """List the answers that may be slips, with the reason for each."""
     found = {slip.pair: (slip.label, slip.reason) for slip in collection.slips()}
     return _about_pairs(collection, found, "reason")
@@ -115,11 +115,6 @@ def not_among(pairs: Container[frozenset[str]], a: Iterable[str], b: Iterable[st
     return np.array([frozenset(pair) not in pairs for pair in zip(a, b, strict=True)], bool)
 
 
-def joined_tables(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """Put the tables of pictures and of videos together. The videos' columns come last."""
-    return pd.concat(frames, ignore_index=True)
-
-
 def table_of(rows: Sequence[tuple[object, ...]], *columns: str) -> pd.DataFrame:
     """Make a DataFrame of the rows, with the usual type for each known column."""
     return Listing.of_rows(rows, *columns).to_frame()
@@ -127,7 +122,7 @@ def table_of(rows: Sequence[tuple[object, ...]], *columns: str) -> pd.DataFrame:
 
 def _about_pairs(
     collection: Collection, notes: Mapping[Pair, Sequence[str]], *last: str
-) -> pd.DataFrame:
+) -> Listing:
     """List some pairs. `notes` holds each one's label, and its values in the `last` columns."""
     measured = zip(notes.items(), collection.index.measure(notes), strict=True)
     rows = [
@@ -135,4 +130,4 @@ def _about_pairs(
         for (pair, (label, *others)), measure in measured
     ]
     measure_name = next(iter(collection.matcher.measures))
-    return table_of(rows, "a", "b", "label", measure_name, *last)
+    return Listing.of_rows(rows, "a", "b", "label", measure_name, *last)

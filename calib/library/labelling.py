@@ -11,6 +11,7 @@ from calib.collection.loading import Loader
 from calib.collection.samples import user_seed
 from calib.collection.showable import take_back_changed
 from calib.core.deferred import pd
+from calib.core.listing import Listing
 from calib.core.paths import PathLike
 from calib.core.rules.margin import DEFAULT_MARGIN, checked_margin
 from calib.core.rules.target import Target
@@ -217,7 +218,7 @@ def labels(self: "Library") -> "pd.DataFrame":
     >>> sorted(set(lib.labels().label))
     ['different', 'same']
     """
-    return listings.joined_tables(map(listings.labels, self._current.now().held()))
+    return Listing.joined(map(listings.labels, self._current.now().held())).to_frame()
 
 
 def export_labels(self: "Library", table: PathLike) -> int:
@@ -284,7 +285,7 @@ def disagreements(self: "Library") -> "pd.DataFrame":
     >>> list(lib.disagreements().columns[4:7])
     ['by', 'earlier', 'earlier_by']
     """
-    return listings.joined_tables(map(listings.disagreements, self._current.now().held()))
+    return Listing.joined(map(listings.disagreements, self._current.now().held())).to_frame()
 
 
 def slips(self: "Library") -> "pd.DataFrame":
@@ -297,7 +298,7 @@ def slips(self: "Library") -> "pd.DataFrame":
     >>> list(lib.slips().columns[:3])
     ['a', 'b', 'label']
     """
-    return listings.joined_tables(map(listings.slips, self._current.finished().held()))
+    return Listing.joined(map(listings.slips, self._current.finished().held())).to_frame()
 
 
 @spelled_out

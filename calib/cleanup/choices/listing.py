@@ -1,7 +1,5 @@
 """Lists the groups with a person's choices, and the marked files that may go."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
