@@ -3,7 +3,6 @@
 A long scan runs it in a process of its own: `python -m calib.app.rehearsal image video`.
 """
 
-import math
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +12,7 @@ import numpy as np
 
 import calib
 from calib.core.compiling import NotCompiled, without_compiling
-from calib.core.kernels import Kernel, kernel
+from calib.core.kernels import always_compile, kernel
 
 _BITS_CHANGED = {"original": 0, "same": 0, "near": 0b101, "further": 0b1110000}
 
@@ -69,6 +68,6 @@ _REHEARSALS: dict[str, tuple[Callable[[], dict[str, Any]], float | None, Callabl
 }
 
 if __name__ == "__main__":
-    Kernel.seconds_spent = math.inf
+    always_compile()
     for named in sys.argv[1:]:
         rehearse(named)
