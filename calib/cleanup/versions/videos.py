@@ -100,7 +100,7 @@ def compare_videos(
         if _has_extra_footage(overlay, side):
             found.append(Difference(Aspect.FOOTAGE, side))
     sound = _in_sound(reels, lag=lag, seconds=seen.seconds)
-    if not _is_aligned(seen, lag):
+    if not _is_aligned(seen):
         return Relation.of([*found, Difference(Aspect.OTHER), *sound])
 
     def judged_by(samples: Sequence[Sample]) -> Relation:
@@ -149,10 +149,9 @@ def _searched(
     shapes = [recording.shape for recording in both]
     windows = windows_of(shapes, lambda side: reels[side].first_frames)
     fitted = look(windows)
-    lag = fitted.seen.lag
-    if not _is_aligned(fitted.seen, lag) and windows != [WHOLE, WHOLE]:
+    if not _is_aligned(fitted.seen) and windows != [WHOLE, WHOLE]:
         whole = look([WHOLE, WHOLE])
-        if lag is None or _is_aligned(whole.seen, whole.seen.lag):
+        if fitted.seen.lag is None or _is_aligned(whole.seen):
             return whole, True
     return fitted, False
 
@@ -202,10 +201,10 @@ def _is_retimed(both: Sequence[Recording], seen: Search) -> bool:
     return is_same and min(map(abs, gaps)) > _same_length(both)
 
 
-def _is_aligned(seen: Search, lag: float | None) -> bool:
+def _is_aligned(seen: Search) -> bool:
     """Whether the frames that were found lie exactly over each other, as a rule."""
     found = [s.likeness for samples in seen.samples for s in samples if s.likeness >= FOUND]
-    return lag is not None and bool(np.median(found) >= _ALIGNED)
+    return seen.lag is not None and bool(np.median(found) >= _ALIGNED)
 
 
 def _has_extra_footage(overlay: _Overlay, side: int) -> bool:
