@@ -1,6 +1,8 @@
 """Every command, Python call and page, in an order in which a user could take them."""
 
+import re
 from collections.abc import Callable
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,9 +48,9 @@ class Step(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self.name or (self.command or "").partition(" --")[0].partition(" {")[
-            0
-        ].removesuffix(" labels.csv")
+        """Its `name`, or else the words of its command up to the first option or file."""
+        words = (self.command or "").split()
+        return self.name or " ".join(takewhile(re.compile("[a-z][a-z-]*").fullmatch, words))
 
 
 def are_copies(a: str, b: str) -> bool:
@@ -104,14 +106,13 @@ STEPS = (
     Step(
         "spot-check reports/media/config.toml --truth {truth}",
         lambda lib, _: lib.spot_check(lib.config_path, oracle=are_copies),
-        name="spot-check",
     ),
     Step(
         "matrix {original} {copy} --config reports/media/config.toml --save baseline.toml",
         _matrix,
         FEW,
     ),
-    Step("check baseline.toml", lambda *_: calib.check("baseline.toml"), FEW, name="check"),
+    Step("check baseline.toml", lambda *_: calib.check("baseline.toml"), FEW),
     Step(
         f"robustness --sample {SAMPLE}",
         lambda lib, _: lib.robustness(sample=SAMPLE, progress=False),
