@@ -1,5 +1,6 @@
 """Made-up libraries of 64-bit hashes, with their truth."""
 
+import random
 from pathlib import Path
 
 import numpy as np
@@ -38,12 +39,15 @@ def made_up(size: int, kind: str) -> tuple[NDArray[np.uint64], NDArray[np.int64]
 
 
 def write_tables(folder: Path, size: int, kind: str) -> tuple[Path, Path]:
-    """Writes a `path,hash` table and a `path,group` table."""
+    """Writes a `path,hash` table, and a `path,group` table whose rows are in another order."""
     hashes, groups = made_up(size, kind)
     paths = [f"album-{n // 1000:04}/IMG_{n:07}.jpg" for n in range(size)]
-    tables = folder / "hashes.csv", folder / "truth.csv"
-    columns = {"hash": (f"{value:016x}" for value in hashes.tolist()), "group": groups.tolist()}
-    for table, (name, cells) in zip(tables, columns.items(), strict=True):
-        rows = (f"{path},{cell}\n" for path, cell in zip(paths, cells, strict=True))
-        table.write_text(f"path,{name}\n" + "".join(rows))
-    return tables
+    hash_rows = [
+        f"{path},{value:016x}\n" for path, value in zip(paths, hashes.tolist(), strict=True)
+    ]
+    truth_rows = [f"{path},{group}\n" for path, group in zip(paths, groups.tolist(), strict=True)]
+    random.Random(0).shuffle(truth_rows)
+    hash_table, truth_table = folder / "hashes.csv", folder / "truth.csv"
+    hash_table.write_text("path,hash\n" + "".join(hash_rows))
+    truth_table.write_text("path,group\n" + "".join(truth_rows))
+    return hash_table, truth_table
