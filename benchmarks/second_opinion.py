@@ -31,7 +31,7 @@ def candidates(folder: Path, store: Path) -> Known:
 
     contents = second.catalog.contents
     truth = read_groups(folder)
-    assert contents == first.catalog.contents
+    assert list(contents) == list(first.catalog.contents)
     groups = np.unique([truth[second.catalog.name(c)] for c in contents], return_inverse=True)[1]
     strata, near = beyond(first.index.counts, second.index.counts, np.arange(len(contents)))
     return Known(contents, groups, strata=strata, near=near)

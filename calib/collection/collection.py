@@ -261,7 +261,7 @@ class Collection:
             # A file that changes sides has other pairs. Which folder comes first changes nothing.
             sides = self._sides if self.between.first < self.between.second else -self._sides % 3
             marks = map(add, (sides % 3).tolist(), marks or repeat(0))
-        return Inventory.of(self.catalog.items, marks)
+        return Inventory.of(self.catalog.contents, self.catalog.items.values(), marks)
 
     @cached_property
     def has_candidates(self) -> bool:

@@ -144,12 +144,4 @@ class Samples:
     def _sample(self, ranks: Ranks, draws: Draws) -> StoredSample:
         frame = self._collection.frame
         bottom_k, links = frame.ranked(ranks.seed)
-        return StoredSample(
-            frame.contents,
-            bottom_k,
-            links,
-            draws,
-            ranks,
-            matching=self.matching,
-            items_among=self._collection.catalog.items_among,
-        )
+        return StoredSample(frame.contents, bottom_k, links, draws, ranks, matching=self.matching)

@@ -1,8 +1,9 @@
 """Which files a person can be shown. The others can be left out of labelling, all at once."""
 
-import re
 from collections.abc import Collection, Iterable
 from functools import lru_cache
+from itertools import filterfalse
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from calib.store.updates import leave_out, take_back
 from calib.text.commands import FOLDER, option
 from calib.text.progress import progress
 
-_ENDS_UNSUPPORTED = re.compile(f"(?:{'|'.join(map(re.escape, UNSUPPORTED))})\0")
+_ENDING = itemgetter(slice(-max(map(len, UNSUPPORTED)), None))
 
 
 class Unshowable(NamedTuple):
@@ -34,10 +35,9 @@ class Unshowable(NamedTuple):
         """Count them by their names alone, since an import can hold millions."""
         every = list(paths)
         supported = every
-        if _ENDS_UNSUPPORTED.search("\0".join([*every, ""]).lower()):  # which is rare
-            supported = [
-                path for path in every if path[path.rfind(".") :].lower() not in UNSUPPORTED
-            ]
+        endings = set(map(_ENDING, every))
+        if any(map(_is_unsupported, endings)):  # which is rare
+            supported = list(filterfalse(_is_unsupported, every))
         with progress("Looking for the files"):
             missing = len(supported) - sum(readable(root, supported))
         return cls(root, files=len(every), missing=missing, unsupported=len(every) - len(supported))
@@ -54,6 +54,10 @@ class Unshowable(NamedTuple):
             remedy = f"To label by eye, import again with {option('root', FOLDER)}."
         listed = ", ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
         return f"{self.total:,} of the {self.files:,} files cannot be shown: {listed}. {remedy}"
+
+
+def _is_unsupported(path: str) -> bool:
+    return path[path.rfind(".") :].lower() in UNSUPPORTED
 
 
 def path_to_show(catalog: Catalog, file: File) -> Path:

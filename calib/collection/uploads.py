@@ -12,14 +12,13 @@ from calib.core.media.kinds import KINDS, Kind
 from calib.core.recipes.files import Fingerprint
 from calib.core.recipes.hash_values import bits_of_frames
 from calib.core.recipes.inputs import Input, fingerprint_of, is_bare_hash, is_frame_list
-from calib.core.recipes.recipe import Recipe, maker_of
+from calib.core.recipes.recipe import USUAL_BITS, Recipe, maker_of
 from calib.core.recipes.registry import DEFAULT_RECIPES, hashing_recipe, recipe_named
 from calib.errors import BadInput, UnexpectedKind
 from calib.store.catalog import Catalog
 
 # The recipes that an import gives a kind of which it has no files.
 _STAND_INS = {"imported", "frames", "dense"}
-_USUAL_BITS = 64
 
 
 class Uploads:
@@ -56,7 +55,7 @@ class Uploads:
         for_pictures, for_videos = (self._catalog.recipes[kind] for kind in KINDS)
         if is_frame_list(given) and len(given) and self._is_undecided(for_videos.kind):
             for_videos = recipe_named(f"frames-{_bits_of(given, for_videos)}")
-        elif is_bare_hash(given, _USUAL_BITS) and self._is_undecided(for_pictures.kind):
+        elif is_bare_hash(given, USUAL_BITS) and self._is_undecided(for_pictures.kind):
             for_pictures = recipe_named(f"imported-{_bits_of([given], for_pictures)}")
         elif _is_embedding(given) and self._is_undecided(for_pictures.kind):
             for_pictures = recipe_named(f"embeddings-{given.size}")

@@ -5,7 +5,6 @@ import math
 import re
 import statistics
 import string
-from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -178,9 +177,9 @@ def _is_binary(sample: Sequence[str]) -> bool:
 
 def _decode_digits(column: _Column, encoding: str) -> Decoded:
     """Read hex or binary digits. Every hash must have as many of them."""
-    lengths = Counter(map(len, filter(None, column.texts)))
-    length = lengths.most_common(1)[0][0]
-    if len(lengths) > 1:
+    length, *others = set(map(len, column.texts)) - {0}
+    if others:
+        length = statistics.mode(map(len, filter(None, column.texts)))
         odd = [
             f"{column.where(place)} has {len(text)}"
             for place, text in enumerate(column.texts)

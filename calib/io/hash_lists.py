@@ -29,6 +29,7 @@ _SHAPES = (
 )
 # A list of numbers no larger than this is one hash's bits or bytes, or an embedding.
 _LARGEST_BYTE = 255
+_PATHS_AT_ONCE = 1000
 
 # One row of a table, or entry of JSON, with a value for each column of a `HashList`.
 _Fields = tuple[int, str, str, str, str, str, bool]
@@ -68,8 +69,11 @@ def read_hash_list(table: UserTable, root: Path) -> HashList:
     listed = _from_json(table) if table.is_json else _from_rows(table)
     paths = listed.paths
     problems = []
-    if not are_tidy(paths):
-        for place, written in enumerate(paths):
+    for start in range(0, len(paths), _PATHS_AT_ONCE):
+        some = paths[start : start + _PATHS_AT_ONCE]
+        if are_tidy(some):
+            continue
+        for place, written in enumerate(some, start):
             try:
                 paths[place] = listed_path(written, root)
             except ValueError as error:
@@ -132,7 +136,7 @@ def _from_rows(table: UserTable) -> HashList:
 
 def _first_filled(columns: Sequence[Sequence[str]]) -> Sequence[str]:
     """Return for each row its first cell that is not empty, if it has one."""
-    filled = [column for column in columns if column.count("") < len(column)]
+    filled = [column for column in columns if any(column)]
     if len(filled) < 2:
         return filled[0] if filled else columns[0]
     return [next(filter(None, cells), "") for cells in zip(*filled, strict=True)]

@@ -7,10 +7,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import compress, count, repeat
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from calib.core.arrays import Numbers
 from calib.core.media.kinds import KINDS, Kind
@@ -49,6 +48,8 @@ _LOOKED_ONCE = {"", "no", "n", "0", *_FALSE}
 # Taken as names, these would make one group of all the files that have none.
 _NO_GROUP = {"", "-", "–", "—", "?", "-1", "na", "n/a", "#n/a", "nan", "none", "null"}
 _SPOILED = re.compile(rf"{SCIENTIFIC.pattern}|#(ref!|value!|name\?|num!|div/0!)")
+# Each of those has one of these two signs, or a character that could be normalised to one.
+_MAY_BE_SPOILED = re.compile(r"[+#\x80-\U0010ffff]")
 
 
 class LabelTable(NamedTuple):
@@ -88,19 +89,21 @@ class TruthRows(NamedTuple):
 class _Groups(NamedTuple):
     """The groups that a table gives a library's files.
 
-    Most rows need no check, and their text lies in `plain`, at the file's first row in the catalog.
-    The rest are `checked`, by content.
+    Most rows need no check. Such a group is `text[start:end]`, with the `spans` at the file's first
+    row in the catalog. The rest are `checked`, by content.
     """
 
     files: FileTable
-    plain: NDArray[Any]
+    text: str
+    spans: Numbers
     checked: dict[bytes | None, str]
 
     def of(self, content: bytes | None) -> str | None:
         """Return a content's group, if it has one."""
         if content is None or content in self.checked:
             return self.checked.get(content)
-        group = _normalised(self.plain[self.files.rows_of(content)[0]])
+        start, end = self.spans[self.files.rows_of(content)[0]]
+        group = _normalised(self.text[start:end])
         return None if group in _NO_GROUP else group
 
 
@@ -329,13 +332,17 @@ def _groups_of_files(table: Path, rows: TruthRows, *, places: Numbers, files: Fi
     is_known = first_rows >= 0
     is_only_row = np.bincount(first_rows + 1)[first_rows + 1] == 1
     is_plain = is_known & is_only_row
-    for test in (str.isascii, str.isalnum):
-        is_plain &= np.fromiter(map(test, rows.groups), np.bool_, places.size)
-    plain = np.zeros(len(files), np.dtypes.StringDType())
-    plain[first_rows[is_plain]] = list(compress(rows.groups, is_plain.tolist()))
+    text = "".join(rows.groups)
+    lengths = np.fromiter(map(len, rows.groups), np.int64, places.size)
+    ends = lengths.cumsum()
+    marks = np.fromiter((mark.start() for mark in _MAY_BE_SPOILED.finditer(text)), np.int64)
+    is_plain[ends.searchsorted(marks, side="right")] = False
+    spans = np.zeros((len(files), 2), np.int64)
+    spans[first_rows[is_plain]] = np.column_stack([ends - lengths, ends])[is_plain]
     to_check = np.flatnonzero(is_known & ~is_plain)
     contents = files.contents[first_rows[to_check]].tolist()
-    return _Groups(files, plain, groups_by_content(table, rows.take(to_check.tolist()), contents))
+    checked = groups_by_content(table, rows.take(to_check.tolist()), contents)
+    return _Groups(files, text, spans, checked)
 
 
 def _coverage(files: FileTable, listed_rows: Numbers) -> tuple[list[Kind], int]:
@@ -350,16 +357,13 @@ def _coverage(files: FileTable, listed_rows: Numbers) -> tuple[list[Kind], int]:
 
 def _catalog_rows(cells: list[str], table: Path, catalog: Catalog) -> Numbers:
     """Return the row of each cell's file in the catalog, or -1."""
-    known = catalog.files.paths
     root = catalog.settings.root
     # In the library's folder, a cell that is one of its paths has no other reading.
     is_beside = table.parent.resolve() == root
-    if is_beside and cells == known.tolist():  # as where the table was made from `files`
-        return np.arange(len(cells))
-    rows = dict(zip(known.tolist(), count(), strict=False))
-    places = np.full(len(cells), -1)
-    if is_beside:
-        places = np.fromiter(map(rows.get, cells, repeat(-1)), np.int64, len(cells))
+    places = catalog.files.rows_at(cells) if is_beside else np.full(len(cells), -1)
+    if (places >= 0).all():
+        return places
+    rows = dict(zip(catalog.files.paths.tolist(), count(), strict=False))
     others = list(compress(cells, (places < 0).tolist()))
     paths = resolve(others, table=table, root=root, paths=rows)
     places[places < 0] = list(map(rows.get, map(paths.get, others), repeat(-1)))

@@ -9,12 +9,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from calib.errors import BadInput
 from calib.io.problems import NOT_UTF8
 
 _SAMPLE_SIZE = 200
-# Among paths that each stand between two zero bytes, these mark one that may need tidying.
-_UNTIDY = ("\\", "//", "/.", "/\0", "\0.", "\0\0")
+_SLASH, _DOT = b"/."
 
 
 def has_stray_bytes(cell: str) -> bool:
@@ -106,9 +107,17 @@ def _folded(location: str) -> str:
 def are_tidy(written: Sequence[str]) -> bool:
     """Say whether all the paths plainly need neither tidying nor a check of their bytes."""
     joined = "\0".join(["", *written, ""])
-    if joined.count("\0") != len(written) + 1 or has_stray_bytes(joined):
+    try:
+        codes = np.frombuffer(joined.encode(), np.uint8)
+    except UnicodeEncodeError:
         return False
-    return not any(mark in joined for mark in _UNTIDY)
+    is_end = codes == 0
+    if "\\" in joined or np.count_nonzero(is_end) != len(written) + 1:
+        return False
+    is_slash = codes == _SLASH
+    # A name begins after either of those. It may need tidying if it is empty or begins with a dot.
+    odd_names = (is_end | is_slash)[:-1] & (is_end | (codes == _DOT))[1:]
+    return not (odd_names.any() or (is_slash[:-1] & is_slash[1:]).any())
 
 
 def tidy_path(written: str) -> str:

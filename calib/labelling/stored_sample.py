@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.core.byte_strings import ByteStrings
 from calib.core.metrics.settings import Setting
 from calib.core.rules.target import Target
 from calib.labelling.labels import Answer, Answers, pair_of, pairs_judged, verdict_of
@@ -22,16 +23,14 @@ class StoredSample:
     """A sample as far as it was drawn, without its answers. Item i is `contents[i]`.
 
     `matching` gives `[setting, pair]` for any pairs of the items: whether the setting matches it.
-    `items_among` numbers some contents, where that is quicker than going through all `contents`.
     """
 
-    contents: Sequence[bytes]
+    contents: ByteStrings[bytes]
     bottom_k: BottomK
     links: Links | None = None
     draws: Draws = field(default_factory=Draws)
     ranks: Ranks | None = None
     matching: Callable[[Sequence[Pair], Sequence[Setting]], NDArray[np.bool_]] | None = None
-    items_among: Callable[[set[bytes]], dict[bytes, int]] | None = None
 
     @property
     def renewed(self) -> bool:
@@ -77,13 +76,7 @@ class StoredSample:
 
     def items_of(self, pairs: Sequence[Pair]) -> dict[Pair, Items]:
         """The item numbers of each of the `pairs` whose files are both here."""
-        wanted = {content for pair in pairs for content in pair}
-        if not wanted:
-            return {}
-        if self.items_among:
-            item = self.items_among(wanted)
-        else:
-            item = {content: n for n, content in enumerate(self.contents) if content in wanted}
+        item = self.contents.places_of({content for pair in pairs for content in pair})
         here = (pair for pair in pairs if pair[0] in item and pair[1] in item)
         return {(a, b): (min(item[a], item[b]), max(item[a], item[b])) for a, b in here}
 

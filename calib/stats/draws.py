@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.arrays import Mask, Numbers, stable_order
-from calib.search.cache import content_keys, renumbered
+from calib.core.byte_strings import ByteStrings
+from calib.search.cache import renumbered
 from calib.search.protocols import Pair
 from calib.stats.sampling_frame import SamplingFrame
 
@@ -34,14 +35,16 @@ class Inventory:
     checksums: NDArray[np.uint32]
 
     @classmethod
-    def of(cls, items: Mapping[bytes, bytes], marks: Iterable[int] | None = None) -> "Inventory":
+    def of(
+        cls, contents: ByteStrings[bytes], values: Iterable[bytes], marks: Iterable[int] | None
+    ) -> "Inventory":
         """Takes stock of each content's fingerprint, and of its mark.
 
         A mark is all else that the item's pairs depend on, such as its date.
         """
         starts = repeat(0) if marks is None else (zlib.crc32(b"%d" % mark) for mark in marks)
-        checksums = np.fromiter(map(zlib.crc32, items.values(), starts), np.uint32, len(items))
-        return cls(content_keys(items), checksums)
+        checksums = np.fromiter(map(zlib.crc32, values, starts), np.uint32, len(contents))
+        return cls(contents.keys, checksums)
 
     @cached_property
     def digest(self) -> str:

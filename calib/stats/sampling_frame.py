@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from calib.core.arrays import Numbers, Rows
+from calib.core.byte_strings import ByteStrings
 from calib.core.kernels import kernel
 from calib.core.metrics.settings import Setting
 from calib.search.cache import NO_CACHE, CacheEntry
@@ -47,7 +48,7 @@ class SamplingFrame:
         find_links: FindLinks,
         cache: CacheEntry = NO_CACHE,
     ) -> None:
-        self.contents = contents
+        self.contents = ByteStrings.of(contents)
         self.equal = index.equal
         self.strata, self.near = index.candidates
         self.files = np.array(files, np.int64)
@@ -154,7 +155,7 @@ class SamplingFrame:
     def _digest(self) -> str:
         """A name for the items and the pairs themselves, in whatever order those come."""
         strata = self.strata
-        digest = hashlib.sha256(np.fromiter(self.contents, "S32").data)
+        digest = hashlib.sha256(self.contents.starts(32).data)
         pairs = remembered_by(self.near, "checksum", self._sum_of_pairs)
         for part in (self.files, self.equal.of, strata.counts, strata.entries, strata.stratum):
             digest.update(part.tobytes())

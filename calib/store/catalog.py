@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.core.between import BOTH, FIRST, SECOND, Between
+from calib.core.byte_strings import ByteStrings
 from calib.core.media.facts import Facts, read_facts
 from calib.core.media.kinds import KINDS, RECIPE_OPTIONS, Kind, kind_by_name
 from calib.core.recipes.recipe import Recipe
@@ -42,8 +43,7 @@ class _ByContent(Mapping[bytes, Value]):
         return isinstance(content, bytes) and bool(self._files.rows_of(content))
 
     def __iter__(self) -> Iterator[bytes]:
-        contents: list[bytes] = self._files.contents[self._files.content_rows].tolist()
-        return iter(contents)
+        return iter(self._files.contents[self._files.content_rows])
 
     def __len__(self) -> int:
         return self._files.content_rows.size
@@ -65,14 +65,13 @@ class _Items(_ByContent[bytes]):
         return self.get(content) is not None
 
     def __iter__(self) -> Iterator[bytes]:
-        contents: list[bytes] = self._files.contents[self._files.item_rows].tolist()
-        return iter(contents)
+        return iter(self._files.of_items(self._files.contents))
 
     def __len__(self) -> int:
         return self._files.item_rows.size
 
     def values(self) -> Any:
-        return self._files.hashes[self._files.item_rows].tolist()
+        return self._files.of_items(self._files.hashes)
 
     def items(self) -> Any:
         return list(zip(self, self.values(), strict=True))
@@ -181,9 +180,9 @@ class Catalog:
         return _Items(self.files)
 
     @cached_property
-    def contents(self) -> list[bytes]:
+    def contents(self) -> ByteStrings[bytes]:
         """The content of each item, in the order in which items are numbered."""
-        return list(self.items)
+        return self.files.of_items(self.files.contents)
 
     @cached_property
     def item_files(self) -> NDArray[np.int64]:
@@ -230,15 +229,6 @@ class Catalog:
         if rows := self.files.rows_of(content):
             return [self.files[row] for row in rows]
         raise KeyError(content)
-
-    def items_among(self, contents: Iterable[bytes]) -> dict[bytes, int]:
-        """The number of each of these contents that is an item."""
-        files = self.files
-        rows = np.array([same[0] for same in map(files.rows_of, contents) if same], np.intp)
-        rows = rows[files.numbers["hashed"][rows]]
-        return dict(
-            zip(files.contents[rows], files.item_rows.searchsorted(rows).tolist(), strict=True)
-        )
 
     def file_at(self, path: str) -> File:
         """Return the file at a path. For an unknown path it is a neighbour in their order."""

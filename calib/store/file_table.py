@@ -1,7 +1,7 @@
 """A library's files, held by column, since a million objects take seconds to make."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.core.arrays import stable_order
+from calib.core.arrays import Numbers, stable_order
+from calib.core.byte_strings import ByteStrings
 from calib.core.media.kinds import KINDS, Kind
 
 Objects = NDArray[np.object_]
@@ -32,8 +33,7 @@ _NUMBERS = np.dtype(
         ("seconds", "<f8"),
     ]
 )
-_BLOCK = 10_000
-_KEY_BYTES = 8
+_BLOCK = 2000
 
 
 class File(NamedTuple):
@@ -57,23 +57,13 @@ class File(NamedTuple):
     ctime_ns: int | None
 
 
-class _ContentIndex(NamedTuple):
-    """The start of each file's content as a number, in rising order, and the row of that file.
-
-    It takes a fifth of a dictionary's time to build, and of its memory.
-    """
-
-    keys: memoryview
-    rows: memoryview
-
-
 @dataclass(frozen=True, eq=False)
 class FileTable(Sequence[File]):
     """A library's files in the order of their paths. `numbers` has each one's other fields."""
 
     paths: Objects
-    contents: Objects
-    hashes: Objects
+    contents: ByteStrings[Any]
+    hashes: ByteStrings[Any]
     numbers: NDArray[np.void]
     reasons: Sequence[str | None]
 
@@ -81,20 +71,23 @@ class FileTable(Sequence[File]):
     def of(cls, columns: Mapping[str, Any]) -> "FileTable":
         """Build a table from a column for each field of `File`.
 
-        One value may stand for a whole column of numbers.
+        One value may stand for a whole column, but for the paths, contents and hashes.
         """
-        paths, contents, hashes = (_objects(columns[name]) for name in ("path", "content", "hash"))
+        paths = _objects(columns["path"])
+        contents = ByteStrings.of(columns["content"])
+        hashes = ByteStrings.of(columns["hash"])
         numbers = np.zeros(paths.size, _NUMBERS)
-        reasons = [*{None, *columns["reason"]}]
+        named = {name: _as_list(columns[name]) for name in ("kind", "status", "reason")}
+        reasons = [*{None, *named["reason"]}]
         for name, values in (("kind", KINDS), ("status", STATUSES), ("reason", reasons)):
             codes = {value: code for code, value in enumerate(values)}
-            numbers[name] = np.fromiter(map(codes.get, columns[name]), np.uint32, paths.size)
+            numbers[name] = np.fromiter(map(codes.get, named[name]), np.uint32)
         for name in _INTEGER_FIELDS:
             whole = np.array(columns[name], object)
             numbers[name] = np.where(np.equal(whole, None), _UNKNOWN, whole)  # type: ignore[call-overload]
         numbers["seconds"] = np.array(columns["seconds"], float)
-        numbers["read"] = contents.astype(bool)
-        numbers["hashed"] = np.not_equal(hashes, None)  # type: ignore[call-overload]
+        numbers["read"] = contents.lengths > 0
+        numbers["hashed"] = hashes.given
         table = cls(paths=paths, contents=contents, hashes=hashes, numbers=numbers, reasons=reasons)
         if (paths[1:] < paths[:-1]).any():
             return table.take(np.array(sorted(range(paths.size), key=paths.tolist().__getitem__)))
@@ -108,10 +101,12 @@ class FileTable(Sequence[File]):
     @overload
     def __getitem__(self, row: slice | NDArray[np.intp]) -> list[File]: ...
     def __getitem__(self, row: int | slice | NDArray[np.intp]) -> File | list[File]:
-        columns: list[Any] = [self.paths, self.contents, self.hashes, self.numbers]
         if isinstance(row, slice | np.ndarray):
+            columns: list[Any] = [self.paths, self.contents, self.hashes, self.numbers]
             return list(map(self._file, *(column[row].tolist() for column in columns)))
-        return self._file(*(column.item(row) for column in columns))
+        return self._file(
+            self.paths[row], self.contents[row], self.hashes[row], self.numbers.item(row)
+        )
 
     def __iter__(self) -> Iterator[File]:
         for start in range(0, len(self), _BLOCK):
@@ -148,8 +143,8 @@ class FileTable(Sequence[File]):
         numbers["reason"] = np.array(list(map(reasons.index, now.reasons)))[numbers["reason"]]
         return FileTable(
             paths=np.insert(self.paths[kept], places, now.paths),
-            contents=np.insert(self.contents[kept], places, now.contents),
-            hashes=np.insert(self.hashes[kept], places, now.hashes),
+            contents=self.contents[kept].inserted(places, now.contents),
+            hashes=self.hashes[kept].inserted(places, now.hashes),
             numbers=np.insert(self.numbers[kept], places, numbers),
             reasons=reasons,
         )
@@ -161,33 +156,36 @@ class FileTable(Sequence[File]):
         return np.asarray(self.numbers["status"][rows] == STATUSES.index(status))
 
     @cached_property
-    def _content_index(self) -> _ContentIndex:
-        rows = np.flatnonzero(self.numbers["read"])
-        keys = np.fromiter(self.contents[rows], f"S{_KEY_BYTES}", rows.size).view("<u8")
-        order = stable_order(keys)
-        return _ContentIndex(keys[order].astype(np.uint64).data, rows[order].data)
-
-    @cached_property
     def identical(self) -> dict[int, list[int]]:
         """The rows of each content that has several files, by the last of them."""
-        keys, rows = map(np.asarray, self._content_index)
-        repeats = np.flatnonzero(keys[1:] == keys[:-1])
-        by_content: dict[bytes, list[int]] = {}
-        for row in np.union1d(rows[repeats], rows[repeats + 1]).tolist():
-            by_content.setdefault(self.contents[row], []).append(row)
-        return {same[-1]: same for same in by_content.values() if len(same) > 1}
+        return {same[-1]: same for same in self.contents.repeated() if self.contents[same[0]]}
 
     def rows_of(self, content: bytes) -> list[int]:
         """Return the rows of a content's files. There are none for an unknown content."""
-        keys, rows = self._content_index
-        key = int.from_bytes(content[:_KEY_BYTES], "little")
-        place = bisect_right(keys, key) - 1
-        while place >= 0 and keys[place] == key:
-            last = rows[place]
-            if self.contents[last] == content:
-                return self.identical.get(last) or [last]
-            place -= 1
-        return []
+        last = self.contents.find(content) if content else None
+        return [] if last is None else self.identical.get(last) or [last]
+
+    def rows_at(self, paths: Sequence[str]) -> Numbers:
+        """Return the row of each path, or -1. Matching sorted hashes is far quicker than a dict."""
+        if not len(self):
+            return np.full(len(paths), -1)
+        held_keys, held_rows = _sorted_hashes(self.paths)
+        keys, places = _sorted_hashes(paths)
+        firsts = held_keys.searchsorted(keys).clip(max=len(self) - 1)
+        rows = np.empty(len(paths), np.int64)
+        rows[places] = np.where(held_keys[firsts] == keys, held_rows[firsts], -1)
+        # Two paths may share a hash. In blocks, they are compared while in the processor's cache.
+        for start in range(0, rows.size, _BLOCK):
+            some = rows[start : start + _BLOCK]
+            wanted = _objects(paths[start : start + _BLOCK])
+            for place in np.flatnonzero((some >= 0) & (self.paths[some] != wanted)).tolist():
+                row = min(bisect_left(self.paths, wanted[place]), len(self) - 1)
+                some[place] = row if self.paths[row] == wanted[place] else -1
+        return rows
+
+    def of_items(self, column: ByteStrings[Any]) -> ByteStrings[bytes]:
+        """Keep the cells of one of its columns that are in the `item_rows`."""
+        return column if self.item_rows.size == len(self) else column[self.item_rows]
 
     @cached_property
     def content_rows(self) -> NDArray[np.intp]:
@@ -213,8 +211,8 @@ class FileTable(Sequence[File]):
             self.numbers,
             *_pack_texts(self.paths.tolist()),
             *_pack_texts([reason or "" for reason in self.reasons]),
-            *_pack_bytes(self.contents),
-            *_pack_bytes(self.hashes),
+            *self.contents.to_arrays(),
+            *self.hashes.to_arrays(),
         ]
 
     @classmethod
@@ -223,8 +221,8 @@ class FileTable(Sequence[File]):
         paths, reasons, contents, hashes = zip(arrays[1::2], arrays[2::2], strict=True)
         return cls(
             paths=_objects(_unpack_texts(*paths)),
-            contents=_unpack_bytes(*contents),
-            hashes=_unpack_bytes(*hashes),
+            contents=ByteStrings.from_arrays(*contents),
+            hashes=ByteStrings.from_arrays(*hashes),
             numbers=arrays[0],
             reasons=[reason or None for reason in _unpack_texts(*reasons)],
         )
@@ -248,6 +246,17 @@ class FileTable(Sequence[File]):
         )
 
 
+def _sorted_hashes(texts: Iterable[str]) -> tuple[NDArray[np.uint64], Numbers]:
+    """Return Python's hashes of the texts in rising order, and the place of each one's text."""
+    keys = np.fromiter(map(hash, texts), np.int64).view(np.uint64)
+    order = stable_order(keys)
+    return keys[order], order
+
+
+def _as_list(column: Any) -> list[Any]:
+    return column if isinstance(column, list) else [column]
+
+
 def _objects(values: Sequence[Any]) -> Objects:
     return np.fromiter(values, object, len(values))
 
@@ -265,27 +274,3 @@ def _unpack_texts(encoded: NDArray[np.uint8], lengths: NDArray[np.int32]) -> lis
     # Another tool's paths may hold anything.
     starts = [0, *(lengths + 1).cumsum().tolist()]
     return [whole[start : next_start - 1] for start, next_start in pairwise(starts)]
-
-
-def _pack_bytes(values: Objects) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
-    """Join the values end to end, and give their lengths. That of None is -1."""
-    given = np.not_equal(values, None)  # type: ignore[call-overload]
-    strings = values[given].tolist()
-    lengths = np.full(values.size, -1, np.int32)
-    lengths[given] = np.fromiter(map(len, strings), np.int32, len(strings))
-    sizes = lengths[given]
-    if sizes.size and 0 < sizes.min() == sizes.max():  # `join` takes 80 bytes more for each
-        return np.fromiter(strings, f"S{sizes[0]}", sizes.size).view(np.uint8), lengths
-    return np.frombuffer(b"".join(strings), np.uint8), lengths
-
-
-def _unpack_bytes(joined: NDArray[np.uint8], lengths: NDArray[np.int32]) -> Objects:
-    values = np.where(lengths == 0, _objects([b""]), None)  # type: ignore[call-overload]
-    filled = lengths > 0
-    sizes = lengths[filled]
-    if sizes.size and (sizes == sizes[0]).all():
-        values[filled] = joined.view(f"V{sizes[0]}").astype(object)
-    else:
-        whole = joined.tobytes()
-        values[filled] = _objects([whole[a:b] for a, b in pairwise([0, *sizes.cumsum().tolist()])])
-    return np.asarray(values)

@@ -3,21 +3,23 @@
 import hashlib
 import sqlite3
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cache, cached_property
-from itertools import chain, repeat
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
+from itertools import chain, compress, repeat
+from operator import not_
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.core.arrays import Numbers, stable_order
-from calib.core.media.kinds import Kind
+from calib.core.arrays import stable_order
+from calib.core.byte_strings import ByteStrings
+from calib.core.media.kinds import KINDS, Kind
 from calib.store.additions import forget_added
 from calib.store.database import Database, Settings, raise_revision, read_settings
 from calib.store.file_table import FileTable
-from calib.store.stored_files import LONGEST_CACHED, cache_files
+from calib.store.stored_files import cache_files, without_long_fingerprints
 
 _ROWS_AT_ONCE = 200
 
@@ -54,9 +56,10 @@ class Imported:
     dates: Mapping[str, int] = field(default_factory=dict)
 
     @cached_property
-    def contents(self) -> list[bytes]:
+    def contents(self) -> ByteStrings[bytes]:
         """The ids of the files, which their labels go by, in the order of `hashes`."""
-        return [hashlib.sha256(b"path:" + name).digest() for name in _encoded(self.hashes)]
+        digests = (hashlib.sha256(b"path:" + name).digest() for name in _encoded(self.hashes))
+        return ByteStrings.packed(digests, width=32)
 
     def by_library_path(self) -> dict[str, bytes | None]:
         """Return the hashes under the paths that the library gives their files."""
@@ -68,6 +71,23 @@ class Saved(NamedTuple):
 
     dropped: list[str]
     files: FileTable | None
+
+
+class _Cells(NamedTuple):
+    """A column to insert. `convert` turns some cells of the `array` into the values to store."""
+
+    array: NDArray[Any]
+    convert: Callable[[list[Any]], Iterable[Any]] = iter
+
+    @property
+    def are_one_number(self) -> bool:
+        array = self.array
+        if not np.issubdtype(array.dtype, np.number):
+            return False
+        return bool((array == array[0]).all() or np.isnan(array).all())
+
+    def to_bind(self, rows: slice) -> Iterable[Any]:
+        return self.convert(self.array[rows].tolist())
 
 
 def read_hashed_contents(database: Database) -> set[bytes]:
@@ -83,94 +103,123 @@ def save_imported(database: Database, settings: Settings, imported: Imported) ->
     A file and its labels go by the path that its tool wrote. One that was added keeps its id for
     as long as it keeps its hash.
     """
-    written = list(imported.hashes)
-    hashes = list(imported.hashes.values())
-    library_paths = imported.library_paths
-
-    def column(given: Mapping[str, object], default: object) -> list[Any]:
-        return list(map(given.get, written, repeat(default))) if given else [default] * len(written)
-
-    columns: dict[str, Any] = {
-        "path": list(map(library_paths.get, written, written)) if library_paths else written,
-        "kind": column(imported.kinds, "image"),
-        "reason": [None if value else imported.skip_reason for value in hashes],
-        "content": list(imported.contents),
-        "hash": hashes,
-        "mtime_ns": column(imported.dates, 0),
-        "seconds": column(imported.seconds, None),
-    }
+    files = _files_of(imported)
     with database.configuring(settings) as connection:
         raise_revision(connection)
-        added = forget_added(connection)
-        for row, path in enumerate(columns["path"] if added else ()):
-            content, value = added.pop(path, (None, b""))
-            if value == hashes[row]:
-                columns["content"][row] = content
+        if added := forget_added(connection):
+            files = _with_earlier_ids(files, added)
         connection.execute("DELETE FROM files")
         # An earlier scan may have made hashes of these recipes, but not those that come now.
-        recipes = [settings.recipes[kind] for kind in set(columns["kind"])]
+        recipes = [settings.recipes[kind] for kind in KINDS if files.of_kind(kind).any()]
         connection.executemany("DELETE FROM signatures WHERE recipe = ?", zip(recipes))
-        _insert_files(connection, columns)
-        _insert_fingerprints(connection, columns, settings)
+        _insert_files(connection, files)
+        _insert_fingerprints(connection, files, settings)
         revision = read_settings(connection).revision
-    files = None
-    if database.integrity.is_needed:
-        columns["status"] = ["ok" if value else "skipped" for value in hashes]
-        columns["hash"] = [
-            (value if len(value) <= LONGEST_CACHED else b"") if value else None for value in hashes
-        ]
-        columns |= {"size": 0, "width": None, "height": None, "ctime_ns": 0}
-        if not (imported.dates or imported.seconds):
-            columns |= {"mtime_ns": 0, "seconds": None}
-        files = FileTable.of(columns)
-        cache_files(database, revision, files)
+    if not database.integrity.is_needed:
+        return Saved(sorted(added), None)
+    files = without_long_fingerprints(files)
+    cache_files(database, revision, files)
     return Saved(sorted(added), files)
 
 
-def _insert_files(connection: sqlite3.Connection, columns: Mapping[str, Any]) -> None:
-    paths = list(_encoded(columns["path"]))
-    order = np.array(sorted(range(len(paths)), key=paths.__getitem__), np.int64)
-    given = {name: columns[name] for name in ("kind", "mtime_ns", "content", "reason")}
-    zeros = [0] * len(paths)
-    given |= {"path": paths, "size": zeros, "ctime_ns": zeros}
-    _insert(connection, "INSERT INTO files", given, order=order)
+def _with_earlier_ids(files: FileTable, added: dict[str, tuple[bytes, bytes | None]]) -> FileTable:
+    """Give the `added` files that keep their hashes their ids. Those it lacks stay in `added`."""
+    contents = files.contents.tolist()
+    paths = list(added)
+    for path, row in zip(paths, files.rows_at(paths).tolist(), strict=True):
+        if row >= 0:
+            content, value = added.pop(path)
+            if value == files.hashes[row]:
+                contents[row] = content
+    return replace(files, contents=ByteStrings.of(contents))
+
+
+def _files_of(imported: Imported) -> FileTable:
+    written = list(imported.hashes)
+    library_paths = imported.library_paths
+    hashes = [value or None for value in imported.hashes.values()]
+
+    def column(given: Mapping[str, object], default: object) -> object:
+        return list(map(given.get, written, repeat(default))) if given else default
+
+    skipped = list(compress(written, map(not_, hashes)))
+    return FileTable.of(
+        {
+            "path": list(map(library_paths.get, written, written)) if library_paths else written,
+            "kind": column(imported.kinds, "image"),
+            "status": column(dict.fromkeys(skipped, "skipped"), "ok"),
+            "reason": column(dict.fromkeys(skipped, imported.skip_reason), None),
+            "content": imported.contents,
+            "hash": hashes,
+            "mtime_ns": column(imported.dates, 0),
+            "seconds": column(imported.seconds, None),
+            "size": 0,
+            "width": None,
+            "height": None,
+            "ctime_ns": 0,
+        }
+    )
+
+
+def _insert_files(connection: sqlite3.Connection, files: FileTable) -> None:
+    numbers = files.numbers
+    columns = {
+        "path": _Cells(files.paths, _as_blobs),
+        "kind": _named(numbers["kind"], KINDS),
+        "content": _bytes(files.contents),
+        "reason": _named(numbers["reason"], files.reasons),
+        **{name: _Cells(numbers[name]) for name in ("size", "mtime_ns", "ctime_ns")},
+    }
+    _insert(connection, "INSERT INTO files", columns, rows=len(files))
 
 
 def _insert_fingerprints(
-    connection: sqlite3.Connection, columns: Mapping[str, Any], settings: Settings
+    connection: sqlite3.Connection, files: FileTable, settings: Settings
 ) -> None:
-    contents = columns["content"]
-    first_words = np.fromiter(contents, "S8", len(contents)).view(">u8")
-    given = {
-        "recipe": list(map(settings.recipes.get, columns["kind"])),
-        "content": contents,
-        "hash": [value or None for value in columns["hash"]],
-        "seconds": columns["seconds"],
+    order = stable_order(files.contents.keys.byteswap())
+    columns = {
+        "recipe": _named(files.numbers["kind"][order], [settings.recipes[kind] for kind in KINDS]),
+        "content": _bytes(files.contents[order]),
+        "hash": _bytes(files.hashes[order]),
+        "seconds": _Cells(files.numbers["seconds"][order]),  # SQLite stores NaN as NULL
     }
-    order = stable_order(first_words.astype(np.uint64))
-    _insert(connection, "REPLACE INTO fingerprints", given, order=order)
+    _insert(connection, "REPLACE INTO fingerprints", columns, rows=len(files))
+
+
+def _named(codes: NDArray[Any], names: Sequence[object]) -> _Cells:
+    """The column that has the name of each code."""
+    return _Cells(codes, partial(map, names.__getitem__))
+
+
+def _bytes(strings: ByteStrings[Any]) -> _Cells:
+    return _Cells(strings.cells if strings.given.all() else np.fromiter(strings, object))
+
+
+def _as_blobs(paths: Iterable[str]) -> Iterator[bytearray]:
+    """Python hands SQLite a bytearray far faster than it does bytes."""
+    return map(bytearray, _encoded(paths))
 
 
 def _insert(
-    connection: sqlite3.Connection, into: str, columns: Mapping[str, list[Any]], *, order: Numbers
+    connection: sqlite3.Connection, into: str, columns: Mapping[str, _Cells], *, rows: int
 ) -> None:
-    """Insert the rows in that `order`. SQLite adds them far faster in the order of their keys.
+    """Insert so many rows. SQLite adds them far faster if they are in the order of their keys.
 
     Most of the time goes on handing values over. So each statement has many rows. A column that is
     the same in all rows is given once, and one of equally long bytes as a blob that SQLite cuts up.
     """
-    if not order.size:
+    if not rows:
         return
     constant: dict[str, Any] = {}
     joined: dict[str, NDArray[np.void]] = {}
-    single: dict[str, NDArray[np.object_]] = {}
+    single: dict[str, _Cells] = {}
     for name, cells in columns.items():
-        if cells[0] == cells[-1] and cells.count(cells[0]) == len(cells):
-            constant[name] = cells[0]
-        elif width := _common_width(cells):
-            joined[name] = np.fromiter(cells, f"S{width}", len(cells)).view(f"V{width}")[order]
+        if cells.are_one_number:
+            [constant[name]] = cells.to_bind(slice(1))
+        elif cells.array.dtype.kind == "V":
+            joined[name] = cells.array
         else:
-            single[name] = np.fromiter(cells, object, len(cells))[order]
+            single[name] = cells
 
     @cache
     def statement(size: int) -> str:
@@ -180,27 +229,15 @@ def _insert(
             selected.append(f"substr(?, column1 * {width} + 1, {width})")
         selected += [f"column{place + 2}" for place in range(len(single))]
         names = ", ".join([*constant, *joined, *single])
-        rows = ", ".join(f"({number}{', ?' * len(single)})" for number in range(size))
-        return f"{into} ({names}) SELECT {', '.join(selected)} FROM (VALUES {rows})"
+        values = ", ".join(f"({number}{', ?' * len(single)})" for number in range(size))
+        return f"{into} ({names}) SELECT {', '.join(selected)} FROM (VALUES {values})"
 
-    for start in range(0, order.size, _ROWS_AT_ONCE):
-        some = slice(start, start + _ROWS_AT_ONCE)
+    for start in range(0, rows, _ROWS_AT_ONCE):
+        some = slice(start, min(start + _ROWS_AT_ONCE, rows))
         blobs = [cells[some].tobytes() for cells in joined.values()]
-        rows = zip(*(_to_bind(cells[some].tolist()) for cells in single.values()), strict=True)
-        values = [*constant.values(), *blobs, *chain.from_iterable(rows)]
-        connection.execute(statement(order[some].size), values)
-
-
-def _common_width(cells: list[Any]) -> int:
-    """The length of the cells if they are all bytes of one length, and else 0."""
-    if set(map(type, cells)) == {bytes} and len(lengths := set(map(len, cells))) == 1:
-        return lengths.pop()
-    return 0
-
-
-def _to_bind(cells: list[Any]) -> Iterable[Any]:
-    """Python hands SQLite a bytearray far faster than it does bytes."""
-    return map(bytearray, cells) if set(map(type, cells)) == {bytes} else cells
+        by_row = zip(*(cells.to_bind(some) for cells in single.values()), strict=True)
+        values = [*constant.values(), *blobs, *chain.from_iterable(by_row)]
+        connection.execute(statement(some.stop - start), values)
 
 
 def _encoded(paths: Iterable[str]) -> Iterator[bytes]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from calib.core.byte_strings import ByteStrings
 from calib.store.changes import changed_paths, is_logged_since
 from calib.store.database import Database, Settings, read_settings, read_signatures
 from calib.store.file_table import File, FileTable
@@ -94,12 +95,24 @@ def cache_files(database: Database, revision: int, files: FileTable) -> None:
             _put_files(database, state, revision, files)
 
 
+def without_long_fingerprints(files: FileTable) -> FileTable:
+    """Empty the fingerprints that are too long for the cache."""
+    is_long = files.hashes.lengths > LONGEST_CACHED
+    if not is_long.any():
+        return files
+    hashes = np.fromiter(files.hashes, object, len(files))
+    hashes[is_long] = b""
+    return replace(files, hashes=ByteStrings.of(hashes))
+
+
 def with_long_fingerprints(
     files: FileTable, connection: sqlite3.Connection, settings: Settings
 ) -> FileTable:
     """Fill in the fingerprints that `read_files` left empty."""
-    hashes = files.hashes.copy()
-    lacking = files.numbers["hashed"] & ~files.hashes.astype(bool)
+    lacking = files.hashes.lengths == 0
+    if not lacking.any():
+        return files
+    hashes = np.fromiter(files.hashes, object, len(files))
     query = "SELECT content, hash FROM fingerprints WHERE recipe = ? AND length(hash) > ?"
     for kind, recipe in settings.recipes.items():
         rows = np.flatnonzero(lacking & files.of_kind(kind))
@@ -110,7 +123,7 @@ def with_long_fingerprints(
                 stored = connection.execute(query, (recipe, LONGEST_CACHED))
                 found.update(row for row in stored if row[0] in found)
             hashes[rows] = np.fromiter(map(found.get, contents), object, rows.size)
-    return replace(files, hashes=hashes)
+    return replace(files, hashes=ByteStrings.of(hashes))
 
 
 def _put_files(database: Database, state: str, revision: int, files: FileTable) -> None:

@@ -62,7 +62,7 @@ class SamplingTask:
         most_labels: int | None = None,
     ) -> None:
         self.ranks = stored.ranks
-        self.contents = set(stored.contents)
+        self.contents = stored.contents
         self.sample = stored.restore(answers, target)
         self._stored = stored
         self._answers = answers

@@ -73,7 +73,7 @@ def _with_unmatched_copies(
 ) -> Iterator[_Content]:
     """Yields the `matched` contents, and then the others that have several files."""
     catalog = collection.catalog
-    unmatched = dict.fromkeys(catalog.files.contents[list(catalog.files.identical)])
+    unmatched = dict.fromkeys(catalog.files.contents[row] for row in catalog.files.identical)
     for found in matched:
         unmatched.pop(found.copies[0].file.content, None)
         yield found
@@ -94,7 +94,7 @@ def _matches(
     components = connect((pairs for pairs, _ in index.matches(rule.setting)), index.equal)
     linked = np.flatnonzero(np.bincount(components)[components] > 1)
     ranked, levels = collection.keep_order.ranked(linked, components[linked])
-    items = catalog.items_among({content for pair in answers for content in pair})
+    items = catalog.contents.places_of({content for pair in answers for content in pair})
     followers = collection.follow_leaders(
         rule.setting,
         ranked=ranked,

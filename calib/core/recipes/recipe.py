@@ -15,6 +15,8 @@ from calib.core.recipes.image.embeddings import Embedder
 from calib.text.commands import audience
 
 MAX_BITS = 4096
+# A hash is taken to have so many where nothing tells its length.
+USUAL_BITS = 64
 # These tools accept no higher threshold.
 _MOST_TH = {"czkawka": 40, "immich": 100}
 

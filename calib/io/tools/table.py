@@ -10,7 +10,7 @@ from calib.core.media.kinds import KINDS, NOUNS, kind_by_name
 from calib.core.media.names import PICTURE_SUFFIXES
 from calib.core.metrics.transforms import PLAIN
 from calib.core.metrics.videos import imported_frames, seconds_of
-from calib.core.recipes.recipe import MAX_BITS, Recipe, maker_of
+from calib.core.recipes.recipe import MAX_BITS, USUAL_BITS, Recipe, maker_of
 from calib.core.recipes.registry import recipe_named
 from calib.errors import BadInput, RecipeMismatch, warn
 from calib.io.dates import read_dates
@@ -22,7 +22,6 @@ from calib.store.imports import Imported
 from calib.text.commands import option
 
 _FEWEST_BITS = 16
-_USUAL_BITS = 64
 _NO_HASH = "the table gives no hash"
 _STILL_SUFFIXES = PICTURE_SUFFIXES - {".gif", ".apng"}
 
@@ -41,7 +40,7 @@ def read(request: Request, maker: str = "imported", unpad: Unpad | None = None) 
     named = _claimed_recipe(request.recipe, maker) if request.recipe else None
     listed = read_hash_list(request.table, request.root)
     if not listed.paths and (request.adding or request.table.in_memory):
-        return _no_files(named or recipe_named(f"{maker}-{_USUAL_BITS}"))
+        return _no_files(named or recipe_named(f"{maker}-{USUAL_BITS}"))
     decoded = decode_hashes(
         file,
         listed.hashes,
@@ -92,7 +91,7 @@ def read(request: Request, maker: str = "imported", unpad: Unpad | None = None) 
 
 def _no_files(recipe: Recipe) -> Imported:
     """Return an import of nothing, for a library that starts empty."""
-    names = {"image": f"imported-{_USUAL_BITS}", recipe.kind: recipe.name}
+    names = {"image": f"imported-{USUAL_BITS}", recipe.kind: recipe.name}
     return Imported({}, _NO_HASH, recipe=names["image"], video_recipe=names.get("video"))
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from calib.core.arrays import Floats, Numbers, Rows, Words
+from calib.core.byte_strings import ByteStrings
 from calib.core.kernels import always_compile
 from calib.core.metrics.scale import Scale
 from calib.execution.executor import LOCAL, Executor, in_threads
@@ -27,7 +28,7 @@ _SAMPLED_PARTNERS = 64
 def to_words(hashes: Sequence[bytes]) -> Words:
     """Lay out hashes of one length as the kernels read them: `[word, item]`."""
     length = len(hashes[0]) if hashes else 8
-    stored = np.fromiter(hashes, f"S{length}", len(hashes)).view(np.uint8).reshape(-1, length)
+    stored = ByteStrings.of(hashes).starts(length).view(np.uint8).reshape(-1, length)
     return np.pad(stored, ((0, 0), (0, -length % 8))).view(np.uint64).T.copy()
 
 

@@ -1,7 +1,7 @@
 """The pairs among a library's pictures."""
 
 from collections import abc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -9,6 +9,7 @@ from itertools import compress
 import numpy as np
 
 from calib.core.arrays import Floats, Mask, Numbers, Rows, Words
+from calib.core.byte_strings import ByteStrings
 from calib.core.metrics.pictures import ImageMetric
 from calib.core.metrics.protocol import NO_HASH
 from calib.core.metrics.settings import Setting
@@ -60,7 +61,7 @@ class ImageIndex:
 
         return BetweenIndex(index_of_some, sides)
 
-    def _index_of(self, values: list[bytes], name: str) -> DistanceIndex:
+    def _index_of(self, values: Sequence[bytes], name: str) -> DistanceIndex:
         metric = self._metric
         is_kept = len(values) >= FEWEST_KEPT and not metric.is_users_code
         cache = self._cache.part(name) if is_kept else NO_CACHE
@@ -68,7 +69,7 @@ class ImageIndex:
             words = self._words if name == "all" else to_words(values)
             hashes = HammingIndex(words, bits=metric.bits, executor=self._executor)
             return CachedIndex(hashes, cache)
-        return CachedIndex(BruteForceIndex(values, metric, self._executor), cache)
+        return CachedIndex(BruteForceIndex(list(values), metric, self._executor), cache)
 
     def without(self, left_out: Mask) -> "ImageIndex":
         """The index of the other items."""
@@ -89,9 +90,10 @@ class ImageIndex:
         return to_words(self._values)
 
     @cached_property
-    def _values(self) -> list[bytes]:
+    def _values(self) -> Sequence[bytes]:
         values = self._held.values.values()
-        return list(map(self._searched, values) if self._metric.options.proposers else values)
+        has_proposers = self._metric.options.proposers
+        return ByteStrings.of(map(self._searched, values) if has_proposers else values)
 
     def _searched(self, stored: bytes) -> bytes:
         """The part of a fingerprint that its index of distances takes."""
