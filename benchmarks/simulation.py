@@ -16,6 +16,7 @@ from calib.calibration.tuning.decision import decide
 from calib.calibration.tuning.task import SamplingTask
 from calib.collection.collection import Collection
 from calib.collection.snapshot import Snapshot
+from calib.core.byte_strings import ByteStrings
 from calib.core.media.kinds import RECIPE_OPTIONS
 from calib.core.recipes.registry import recipe_named
 from calib.core.rules.target import Target
@@ -128,6 +129,10 @@ class Known:
         return Known.of(Snapshot(catalog).one("image"), self.groups[kept])
 
     @cached_property
+    def content_column(self) -> ByteStrings[bytes]:
+        return ByteStrings.of(self.contents)
+
+    @cached_property
     def most_links(self) -> NDArray[np.int64]:
         return self.pairs if self.link_limits is None else self.link_limits
 
@@ -197,7 +202,7 @@ class Known:
         wanted = target if isinstance(target, Target) else Target.of(precision=target)
 
         def open_task(answers: Mapping[Pair, Answer]) -> SamplingTask:
-            stored = StoredSample(self.contents, bottom_k, links, draws=held.draws)
+            stored = StoredSample(self.content_column, bottom_k, links, draws=held.draws)
             return SamplingTask(stored, answers, wanted)
 
         return Session(held, open_task, source=Source.TRUTH, keep_going=keep_going)

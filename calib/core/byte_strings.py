@@ -55,6 +55,9 @@ class ByteStrings(Sequence[Value]):
         cells = np.fromiter(values, f"S{width}").view(f"V{width}")
         return cls(cells, np.ones(cells.size, np.bool_))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ByteStrings, (self.cells, self.given)  # the index cannot be pickled
+
     def __len__(self) -> int:
         return self.cells.size
 

@@ -1,5 +1,7 @@
 """A column of byte strings behaves as the list of them does."""
 
+import pickle
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -34,6 +36,7 @@ def test_it_finds_its_strings(values, other):
     present = [value for value in values if value is not None]
     last_places = {value: place for place, value in enumerate(values) if value is not None}
     assert column.places_of([*present, other]) == last_places
+    assert list(pickle.loads(pickle.dumps(column))) == values
     assert (other in column, None in column) == (other in values, None in values)
     places = [[n for n, held in enumerate(values) if held == value] for value in set(present)]
     assert sorted(column.repeated()) == sorted(same for same in places if len(same) > 1)
