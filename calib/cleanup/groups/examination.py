@@ -27,6 +27,7 @@ from calib.cleanup.groups.spare import Comparison, SpareCheck
 from calib.cleanup.versions.differences import Relation
 from calib.collection.snapshot import Snapshot
 from calib.core.media.kinds import Kind
+from calib.core.opencv import opencv_in_one_thread
 from calib.labelling.labels import Answers, pair_of
 from calib.store.cache import Cache
 from calib.text import progress as steps
@@ -245,7 +246,8 @@ class Examination:
         total = len(self._groups)
         bar = steps.progress("Comparing groups", total, shown=progress)
         try:
-            with bar as step, threadpool_limits(1):  # its own threads take all the cores
+            # Its own threads take all the cores.
+            with bar as step, threadpool_limits(1), opencv_in_one_thread():
                 while not self._run_until(lambda: len(self._done) == total, 0.2):
                     step.done = len(self._done)
                     step.under_way = {

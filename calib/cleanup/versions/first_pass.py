@@ -17,8 +17,8 @@ from calib.cleanup.versions.timing import Timing
 from calib.core.media.frame_sampling import around, on_screen
 from calib.core.media.videos import Frame
 
-# The search reads a few seconds ahead. Those of a 1080p video and a smaller copy fit in this.
-_MOST_BYTES = 400_000_000
+# The search reads a few seconds ahead. Those of two 1080p videos fit in this.
+_MOST_BYTES = 550_000_000
 _USUAL_BYTES_A_PIXEL = 1.5
 _NEIGHBOURS = 3
 _SAME_LAG = 1e-6

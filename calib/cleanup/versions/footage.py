@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from calib.cleanup.versions.edits import differs_locally
-from calib.cleanup.versions.moments import Moments
+from calib.cleanup.versions.moments import Moments, spread
 from calib.cleanup.versions.parts.part import Part
 from calib.cleanup.versions.tapes import LIT, Tape, Thumbnail
 from calib.cleanup.versions.timing import Timing
@@ -45,7 +45,8 @@ class Search(NamedTuple):
 
     The next two are of every frame that was read: whether one is `unmatched` by any of the other
     video's, and the `parts` that come along with them. `moments` are a few samples of the first
-    video whose frames were at hand at full size. It has `stopped` if a change ended it early.
+    video whose frames were at hand at full size, unless those of the `spread_samples` were. It has
+    `stopped` if a change ended it early.
     """
 
     samples: list[list[Sample]]
@@ -66,6 +67,12 @@ class Search(NamedTuple):
         ]
         return float(np.median(lags)) if len(lags) >= 0.3 * min(map(len, self.samples)) else None
 
+    @property
+    def spread_samples(self) -> list[Sample]:
+        """A few of the first video's matched samples, evenly spread over them all."""
+        samples = matched(self.samples[0])
+        return [samples[number] for number in spread(len(samples))]
+
 
 class Follower(Protocol):
     """Makes further use of the frames that a search decodes."""
@@ -81,6 +88,12 @@ def in_span(samples: Sequence[Sample], span: tuple[float, float]) -> list[Sample
     """The samples that lie in the span of the other video, short of its very end."""
     begin, end = span
     return [sample for sample in samples if begin - 0.02 <= sample.time <= end - 0.1]
+
+
+def matched(samples: Sequence[Sample]) -> list[Sample]:
+    """The samples that were found in the other video. They are unchanged, unless none is."""
+    found = [sample for sample in samples if sample.likeness >= FOUND]
+    return [sample for sample in found if not sample.changed] or found
 
 
 def search(
@@ -120,9 +133,16 @@ def search(
                 found = _stopped(found, timing)
                 break
             follower.follow(found, chunk + CHUNK_SECONDS)
-    for frame, other, likeness in moments.looked_at():
-        found.moments.append(_sample(frame, other, likeness=likeness, stray=stray))
+    if not _have_looks(tapes, found.spread_samples):
+        for frame, other, likeness in moments.looked_at():
+            found.moments.append(_sample(frame, other, likeness=likeness, stray=stray))
     return found
+
+
+def _have_looks(tapes: Sequence[Tape], samples: Sequence[Sample]) -> bool:
+    """Whether there are samples, and both tapes have seen the frames of them all at full size."""
+    first, second = (tape.looks for tape in tapes)
+    return bool(samples) and all(s.time in first and s.other_time in second for s in samples)
 
 
 def _chunks(

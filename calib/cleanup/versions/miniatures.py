@@ -13,10 +13,6 @@ from calib.core.opencv import opencv
 SIDE = 64
 
 _SQUARE_SIDE = 2 * SIDE
-# Halving a frame with a shorter side than this saves no time.
-_LARGE_SIDE = 1000
-# Halving stops here, so that it blurs nothing that the square could show.
-_LEAST_HALVED = 2 * _SQUARE_SIDE
 # These begin with a plane of brightness, at a byte a pixel.
 _PLAIN_FORMATS = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12"}
 _NO_TINT = 128
@@ -34,15 +30,16 @@ def miniature(square: Image.Image, window: Window) -> Image.Image:
 
 
 def _halved(frame: Frame) -> Frame:
-    """A large frame's brightness, halved as often as it can be. Any other frame stays as it is.
+    """The frame's brightness, halved for as long as it still covers the square.
 
-    OpenCV halves a plane several times as fast as FFmpeg's scaler reads it.
+    OpenCV halves a plane several times as fast as FFmpeg's scaler reads it. A frame that is small,
+    cropped or in an unusual format stays as it is.
     """
     pixels = frame.pixels
     is_plain = pixels.format.name in _PLAIN_FORMATS and not frame.display.crop
     plane = pixels.planes[0]
     shape = pixels.height, pixels.width
-    if not (is_plain and plane.line_size > 0 and min(shape) >= _LARGE_SIDE and _can_halve(shape)):
+    if not (is_plain and plane.line_size > 0 and _can_halve(shape)):
         return frame
     cv2 = opencv()
     stored = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
@@ -60,4 +57,4 @@ def _halved(frame: Frame) -> Frame:
 
 
 def _can_halve(shape: tuple[int, ...]) -> bool:
-    return all(side % 2 == 0 and side >= 2 * _LEAST_HALVED for side in shape)
+    return all(side % 2 == 0 and side >= 2 * _SQUARE_SIDE for side in shape)

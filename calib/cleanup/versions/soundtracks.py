@@ -7,7 +7,7 @@ from typing import NamedTuple
 from weakref import finalize
 
 import numpy as np
-from scipy import fft, ndimage
+from scipy import fft
 
 from calib.cleanup.versions.differences import Aspect, Difference
 from calib.cleanup.versions.quantisation import Plane
@@ -247,7 +247,10 @@ def _is_covered(ours: Plane, theirs: Plane) -> bool:
     """Whether the other is as loud at every pitch and moment."""
     floor = _FAINT_BAND * ours.max(axis=1, keepdims=True) + np.sqrt(_QUIET)
     is_missing = ours > _MISSING * theirs + floor
-    if ndimage.binary_erosion(is_missing, np.ones((_MISSING_STEPS, 1))).any():
+    stays_missing = is_missing
+    for _ in range(_MISSING_STEPS - 1):
+        stays_missing = stays_missing[:-1] & stays_missing[1:]
+    if stays_missing.any():
         return False
     lacking = (ours - 1.3 * theirs).clip(0).sum(axis=1)
     starts = np.arange(0, len(ours), _PER_SECOND)

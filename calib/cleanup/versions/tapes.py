@@ -1,5 +1,6 @@
 """Keeps small copies of a video's frames, so that further comparisons need not decode it."""
 
+import os
 import struct
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -26,10 +27,14 @@ from calib.core.media.videos import Frame, few_frames_at
 LIT = 32  # in levels of 255
 
 _COLOUR_SIDE = 48
+# From this gap on, Pillow's quick shrinking cannot be told from its exact one.
+_REDUCING_GAP = 3
 # A thumbnail's time, its end, whether its bars are lit, and its pixels.
 _RECORD = struct.Struct(f"dd?{SIDE * SIDE}s")
 # Over two hours at 30 frames a second. What follows is decoded each time.
 _MOST_BYTES = 1 << 30
+# For each decoder. Every further thread holds frames of its own.
+_THREADS = min(os.cpu_count() or 1, 4)
 
 
 class Thumbnail(NamedTuple):
@@ -89,7 +94,7 @@ class Tape:
             return
         number = taped
         with reading_video(self.path, alive=self._alive) as video:
-            for frame, end in _with_ends(islice(video.frames(), taped, None)):
+            for frame, end in _with_ends(islice(video.frames(threads=_THREADS), taped, None)):
                 self.parts.update(side_data_parts(frame.pixels))
                 record = self._record(frame, end)
                 if number == self._count:
@@ -114,7 +119,8 @@ class Tape:
         if self.window != WHOLE:
             box = np.round(np.multiply(self.window, 2 * image.size)).astype(int)
             image = image.crop(tuple(box.tolist()))
-        colours = np.asarray(image.resize((_COLOUR_SIDE, _COLOUR_SIDE)), np.float32)
+        small = image.resize((_COLOUR_SIDE, _COLOUR_SIDE), reducing_gap=_REDUCING_GAP)
+        colours = np.asarray(small, np.float32)
         self.looks[time] = Look(image.width, colours.reshape(-1, 3), spectrum(luma(image)))
 
     @cached_property

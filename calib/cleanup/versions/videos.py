@@ -8,10 +8,9 @@ import numpy as np
 from calib.cleanup.versions.detail import MUCH_SMALLER, Detail
 from calib.cleanup.versions.differences import Aspect, Difference, Relation, ahead_in, swapped
 from calib.cleanup.versions.first_pass import FirstPass, may_fit
-from calib.cleanup.versions.footage import FOUND, Sample, Search, in_span, search
+from calib.cleanup.versions.footage import FOUND, Sample, Search, in_span, matched, search
 from calib.cleanup.versions.framing import WHOLE, Window, windows_of
 from calib.cleanup.versions.local_changes import View, shows_more
-from calib.cleanup.versions.moments import spread
 from calib.cleanup.versions.parts.part import lost_its_camera, unshared
 from calib.cleanup.versions.recordings import Recording
 from calib.cleanup.versions.reels import Reel
@@ -111,7 +110,7 @@ def compare_videos(
             )
         return Relation.of(picture + sound)
 
-    relation = judged_by(_telling_moments(seen) or _spread_samples(seen))
+    relation = judged_by(_telling_moments(seen) or seen.spread_samples)
     if not (relation.holds or relation.reversed().holds):
         return relation
     # A file that would be spare gets a close look, which is too slow for all.
@@ -120,7 +119,7 @@ def compare_videos(
         return relation
     if _copy_shows_more(overlay, copy, first_pass, alive=first.alive, report=report):
         return Relation.of([*relation.differences, Difference(Aspect.PART)])
-    confirmed = judged_by(_spread_samples(seen))
+    confirmed = judged_by(seen.spread_samples)
     if confirmed != relation:
         return Relation.of(
             [*relation.differences, *confirmed.differences, Difference(Aspect.DOUBT)]
@@ -266,32 +265,20 @@ def _copy_shows_more(
     lag = -lag if side else lag
     if (verdict := first_pass.shows_more(side, times, lag)) is not None:
         return verdict
-    views = list(map(View, tapes, _times_of(_spread_samples(seen))))
+    views = list(map(View, tapes, _times_of(seen.spread_samples)))
     size = min(_window_sizes(both, tapes))
     return shows_more(
         views[side], views[1 - side], size=size, times=times, lag=lag, alive=alive, report=report
     )
 
 
-def _matched(samples: Sequence[Sample]) -> list[Sample]:
-    """The samples that were found in the other video. They are unchanged, unless none is."""
-    matched = [sample for sample in samples if sample.likeness >= FOUND]
-    return [sample for sample in matched if not sample.changed] or matched
-
-
 def _telling_moments(seen: Search) -> list[Sample]:
     """The moments of the search, unless too few of them can stand for the whole."""
-    moments = _matched(seen.moments)
+    moments = matched(seen.moments)
     if seen.stopped:
         return moments
-    is_changed = [all(s.changed for s in _matched(some)) for some in (moments, seen.samples[0])]
+    is_changed = [all(s.changed for s in matched(some)) for some in (moments, seen.samples[0])]
     return moments if len(moments) >= _FEWEST_MOMENTS and is_changed[0] == is_changed[1] else []
-
-
-def _spread_samples(seen: Search) -> list[Sample]:
-    """A few of the first video's matched samples, evenly spread over them all."""
-    matched = _matched(seen.samples[0])
-    return [matched[number] for number in spread(len(matched))]
 
 
 def _times_of(samples: Sequence[Sample]) -> list[list[float]]:
@@ -315,7 +302,7 @@ def _in_tone_and_detail(
     )
     detail = Detail.of(of_large, of_small, looks[small][0].width / looks[large][0].width)
     is_cut = both[0].packets.shares_encoding(both[1].packets)
-    has_equal_samples = all(sample.equal for sample in _matched(seen.samples[0]))
+    has_equal_samples = all(sample.equal for sample in matched(seen.samples[0]))
     is_equal = detail.scale == detail.sharpness == 1 and has_equal_samples
     if tones or edited:
         found = detail.guess if detail.scale < 0.9 else []

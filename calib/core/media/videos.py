@@ -168,7 +168,9 @@ class Animation:
         self.size = image.size
         self.transparent = image.has_transparency_data
 
-    def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
+    def frames(
+        self, *, start: float = 0, keys_only: bool = False, threads: int = 1
+    ) -> Iterator[Frame]:
         """All its frames. It takes the options of `Movie.frames`, and has no use for them."""
         display = Display(VideoReformatter())
         crop = self._image.info.get(CROP)
@@ -212,16 +214,21 @@ class Movie:
         """How far through the file its frames have been read."""
         return self._position / max(self._bytes, 1)
 
-    def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
-        """All frames, or at least those on screen from `start` seconds on."""
+    def frames(
+        self, *, start: float = 0, keys_only: bool = False, threads: int = 1
+    ) -> Iterator[Frame]:
+        """All frames, or at least those on screen from `start` seconds on.
+
+        Several `threads` give the same frames, except around a damaged packet.
+        """
         if start > _SEEK_SECONDS:
             with suppress(av.FFmpegError, StopIteration):
-                later = self._frames(start - _SEEK_SECONDS / 2, keys_only)
+                later = self._frames(start - _SEEK_SECONDS / 2, keys_only, threads)
                 # Streams without an index land late, or nowhere.
                 if (first := next(later)).time <= start:
                     yield from chain([first], later)
                     return
-        yield from self._frames(0, keys_only)
+        yield from self._frames(0, keys_only, threads)
 
     def stated_seconds(self) -> float:
         """The length that the header gives. 0 if it gives none."""
@@ -251,9 +258,12 @@ class Movie:
             self.seconds = decoder.seconds
         self.damage = self._damage()
 
-    def _frames(self, seek: float, keys_only: bool) -> Iterator[Frame]:
+    def _frames(self, seek: float, keys_only: bool, threads: int = 1) -> Iterator[Frame]:
         """Yields the frames from the keyframe before `seek` seconds, on a clock without jumps."""
         with self.opened() as (container, stream):
+            if threads > 1:
+                stream.codec_context.thread_type = "AUTO"
+                stream.codec_context.thread_count = threads
             if keys_only:
                 stream.codec_context.skip_frame = "NONKEY"
             decoded = self._decoded(container, stream)
