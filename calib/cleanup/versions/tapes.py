@@ -5,7 +5,7 @@ import struct
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
@@ -33,6 +33,8 @@ _REDUCING_GAP = 3
 _RECORD = struct.Struct(f"dd?{SIDE * SIDE}s")
 # Over two hours at 30 frames a second. What follows is decoded each time.
 _MOST_BYTES = 1 << 30
+# A decoder fills the processor's caches, so the work on its frames is quicker a few at a time.
+_BATCH = 8
 # For each decoder. Every further thread holds frames of its own.
 _THREADS = min(os.cpu_count() or 1, 4)
 
@@ -94,13 +96,17 @@ class Tape:
             return
         number = taped
         with reading_video(self.path, alive=self._alive) as video:
-            for frame, end in _with_ends(islice(video.frames(threads=_THREADS), taped, None)):
-                self.parts.update(side_data_parts(frame.pixels))
-                record = self._record(frame, end)
+            decoded = _with_ends(islice(video.frames(threads=_THREADS), taped, None))
+            while batch := list(islice(decoded, _BATCH)):
+                frames = [frame for frame, _ in batch]
+                for frame in frames:
+                    self.parts.update(side_data_parts(frame.pixels))
+                records = list(starmap(self._record, batch))
                 if number == self._count:
-                    self._append(record)
-                number += 1
-                yield Thumbnail.unpacked(record), frame
+                    self._append(records)
+                number += len(records)
+                thumbnails = list(map(Thumbnail.unpacked, records))
+                yield from zip(thumbnails, frames, strict=True)
         self._is_whole = number == self._count
 
     def looks_at(self, times: Sequence[float]) -> list[Look]:
@@ -135,13 +141,12 @@ class Tape:
         lit = self.window != WHOLE and _is_lit(grey, self.window)
         return _RECORD.pack(frame.time, end, lit, miniature(grey, self.window).tobytes())
 
-    def _append(self, record: bytes) -> None:
-        """Adds a record if there is room. A full disk only costs another decoding."""
+    def _append(self, records: Sequence[bytes]) -> None:
+        """Adds the records if there is room. A full disk only costs another decoding."""
         if self._count * _RECORD.size < _MOST_BYTES:
             with suppress(OSError):
                 self._file.seek(self._count * _RECORD.size)
-                if self._file.write(record) == len(record):
-                    self._count += 1
+                self._count += self._file.write(b"".join(records)) // _RECORD.size
 
 
 def _with_ends(frames: Iterable[Frame]) -> Iterator[tuple[Frame, float]]:
