@@ -7,7 +7,7 @@ annotation needs `from __future__ import annotations`, or else the annotation lo
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["loky", "pd", "special"]
+__all__ = ["fft", "loky", "pd", "special"]
 
 
 class _Deferred:
@@ -25,8 +25,9 @@ class _Deferred:
 if TYPE_CHECKING:
     import loky
     import pandas as pd
-    from scipy import special
+    from scipy import fft, special
 else:
+    fft = _Deferred("scipy.fft")
     loky = _Deferred("loky")
     pd = _Deferred("pandas")
     special = _Deferred("scipy.special")

@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 from PIL import Image, ImageDraw
 
 import calib
@@ -155,10 +155,12 @@ def test_a_faint_mark_is_seen_in_the_first_pass(decoded):
     assert decoded["selected"] == 0
 
 
-@pytest.mark.parametrize("size", [(1920, 1080), (1082, 1446), (1001, 1001)])
+@pytest.mark.parametrize("size", [(1920, 1080), (960, 540), (1082, 1446), (1001, 1001)])
+@pytest.mark.parametrize("levels", [ColorRange.UNSPECIFIED, ColorRange.MPEG, ColorRange.JPEG])
 @pytest.mark.parametrize("layout", ["yuv420p", "yuvj420p", "yuv444p", "nv12", "yuv420p10le"])
-def test_halving_a_large_frame_hardly_changes_its_miniature(size, layout):
+def test_halving_a_large_frame_hardly_changes_its_miniature(size, layout, levels):
     pixels = av.VideoFrame.from_image(photo(0, (320, 240)).resize(size)).reformat(format=layout)
+    pixels.color_range = levels
     display = Display(VideoReformatter(), Image.Transpose.ROTATE_90)
     frame = Frame(0, 1, pixels=pixels, display=display)
     squares = grey_square(frame), frame.grey(2 * SIDE, "BICUBIC")

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
 
 from calib.cleanup.versions.differences import Aspect, Difference, ahead_in
 from calib.cleanup.versions.quantisation import Plane
+from calib.core.deferred import fft
 
 Spectrum = NDArray[np.float64]
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import av
 import numpy as np
+from av.video.reformatter import ColorRange
 from PIL import Image
 
 from calib.cleanup.versions.framing import Window
@@ -13,9 +14,12 @@ from calib.core.opencv import opencv
 SIDE = 64
 
 _SQUARE_SIDE = 2 * SIDE
+# Halving stops here, so that it blurs nothing that the square could show.
+_LEAST_HALVED = 2 * _SQUARE_SIDE
 # These begin with a plane of brightness, at a byte a pixel.
 _PLAIN_FORMATS = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12"}
-_NO_TINT = 128
+# Most videos have black at 16 and white at 235.
+_TO_FULL_RANGE = np.interp(np.arange(256), [16, 235], [0, 255]).round().astype(np.uint8)
 
 
 def grey_square(frame: Frame) -> Image.Image:
@@ -30,7 +34,7 @@ def miniature(square: Image.Image, window: Window) -> Image.Image:
 
 
 def _halved(frame: Frame) -> Frame:
-    """The frame's brightness, halved for as long as it still covers the square.
+    """The frame's brightness, halved as often as it can be.
 
     OpenCV halves a plane several times as fast as FFmpeg's scaler reads it. A frame that is small,
     cropped or in an unusual format stays as it is.
@@ -46,15 +50,11 @@ def _halved(frame: Frame) -> Frame:
     levels = stored.reshape(-1, plane.line_size)[:, : pixels.width]
     while _can_halve(levels.shape):
         levels = cv2.resize(levels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    # The scaler takes a grey frame to have the full range of levels, so this one has three planes.
-    planes = np.full((3, *levels.shape), _NO_TINT, np.uint8)
-    planes[0] = levels
-    is_full_range = pixels.format.name.startswith("yuvj")
-    small = av.VideoFrame.from_ndarray(planes, "yuvj444p" if is_full_range else "yuv444p")
-    small.color_range = pixels.color_range
-    small.colorspace = pixels.colorspace
-    return replace(frame, pixels=small)
+    # The scaler takes a grey frame to have the full range of levels.
+    if not pixels.format.name.startswith("yuvj") and pixels.color_range != ColorRange.JPEG:
+        levels = cv2.LUT(levels, _TO_FULL_RANGE)
+    return replace(frame, pixels=av.VideoFrame.from_numpy_buffer(levels, "gray"))
 
 
 def _can_halve(shape: tuple[int, ...]) -> bool:
-    return all(side % 2 == 0 and side >= 2 * _SQUARE_SIDE for side in shape)
+    return all(side % 2 == 0 and side >= 2 * _LEAST_HALVED for side in shape)

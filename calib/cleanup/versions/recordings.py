@@ -21,7 +21,7 @@ from calib.cleanup.versions.parts.streams import (
 )
 from calib.core.media.opening import reading, reading_video
 from calib.core.media.sound import main_soundtrack
-from calib.core.media.videos import Movie
+from calib.core.media.videos import Movie, stated_seconds
 
 # The transfer curves of high dynamic range: PQ and HLG.
 _HDR_CURVES = (16, 18)
@@ -82,7 +82,7 @@ def read_recording(path: Path, alive: Callable[[], None] = lambda: None) -> Reco
             tags = [*tag_parts(container), *setting_parts(container, stream)]
             titles = title_tracks(container)
             reported = reported_texts(container)
-        stated_seconds = video.stated_seconds() or math.inf
+            stated = stated_seconds(container, stream) or math.inf
         with video.opened(uncut=True) as (container, stream):
             sound = main_soundtrack(container)
             tracks = read_tracks(container, picture=stream, sound=sound, titles=titles, alive=alive)
@@ -95,7 +95,7 @@ def read_recording(path: Path, alive: Callable[[], None] = lambda: None) -> Reco
                 shape=shape,
                 rate=float(stream.average_rate or 1 / first.length),
                 parts=frozenset([*tags, *tracks.others, *listed]),
-                seconds=min(tracks.picture.seconds, stated_seconds),
+                seconds=min(tracks.picture.seconds, stated),
                 bits=max(8, *(component.bits for component in components)),
                 hdr=stream.codec_context.color_trc in _HDR_CURVES,
                 transparent=any(component.is_alpha for component in components),

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from weakref import finalize
 
 import numpy as np
-from scipy import fft
 
 from calib.cleanup.versions.differences import Aspect, Difference
 from calib.cleanup.versions.quantisation import Plane
 from calib.cleanup.versions.recordings import Recording, Soundtrack
+from calib.core.deferred import fft
 from calib.core.media.opening import reading_video
 from calib.core.media.sound import Samples
 

@@ -44,8 +44,9 @@ def read_sound(
                         to_skip = round(rate * lead) if abs(lead) < _LATEST_START else 0
                         yield np.zeros((max(-to_skip, 0), *channels), np.float32)
                     for part in resampler.resample(frame):
-                        samples = np.nan_to_num(part.to_ndarray()[0].astype(np.float32))
-                        samples = samples.reshape(-1, *channels)
+                        samples = part.to_ndarray()[0].astype(np.float32).reshape(-1, *channels)
+                        if not np.isfinite(samples).all():  # asking is far quicker than mending
+                            samples = np.nan_to_num(samples)
                         yield samples[max(to_skip, 0) :]
                         to_skip -= len(samples)
 

@@ -232,8 +232,8 @@ class Movie:
 
     def stated_seconds(self) -> float:
         """The length that the header gives. 0 if it gives none."""
-        with self.opened() as (container, _):
-            return self._promised or (container.duration or 0) / av.time_base
+        with self.opened() as (container, stream):
+            return stated_seconds(container, stream)
 
     def sound(self, *, rate: int = SOUND_RATE, stereo: bool = False) -> Iterator[Samples]:
         """Yields its sound on the picture's clock, as `read_sound` does. There may be none."""
@@ -410,6 +410,11 @@ def picked(video: Video, pick: Pick, *, start: float) -> Iterator[Frame]:
             return
     frames = pick(video.frames(start=start))
     yield from (frame for frame in frames if last is None or frame.time > last.time)
+
+
+def stated_seconds(container: InputContainer, stream: av.VideoStream) -> float:
+    """The length that the header gives the picture, or else the whole file. 0 if it gives none."""
+    return _promised_seconds(container, stream) or (container.duration or 0) / av.time_base
 
 
 def start_seconds(stream: Stream) -> float:
