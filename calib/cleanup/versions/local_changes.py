@@ -6,6 +6,7 @@ pixelated face leaves one that stays in its place, and stands out from the other
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
@@ -14,9 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from calib.cleanup.versions.framing import WHOLE, Window
+from calib.cleanup.versions.framing import Window
 from calib.cleanup.versions.miniatures import grey_square, miniature
 from calib.cleanup.versions.quantisation import Plane
+from calib.cleanup.versions.registration import shrunk
 from calib.cleanup.versions.tapes import Tape
 from calib.core.media.frame_sampling import around, each_once, on_screen
 from calib.core.media.opening import reading_video
@@ -34,17 +36,8 @@ _SMOOTH = 0.8  # the most detail that a smooth place has, in levels of 255
 # A frame whose miniature is this many times as far off as another's is not tried at full size.
 _FAR_OFF = 2
 
-# From red, green and blue to blueness and redness, as in JPEG.
-_TO_TINTS = np.array([[-0.1687, 0.5], [-0.3313, -0.4187], [0.5, -0.0813]], np.float32)
-
-_Levels = NDArray[np.uint8]
-
-
-class _Bands(NamedTuple):
-    """A frame's `brightness` at each pixel, and its `[y, x, blueness or redness]` in each block."""
-
-    brightness: _Levels
-    tints: Plane
+# A frame's brightness, blueness and redness.
+_Bands = list[NDArray[np.uint8]]
 
 
 class _Errors(NamedTuple):
@@ -124,8 +117,8 @@ class CloseLook:
         of_copy = _bands(frame, self._windows[0], self._size)
         likely = self._likely(frame, candidates)
         scaled = (_bands(candidate, self._windows[1], self._size) for candidate in likely)
-        of_better = min(scaled, key=lambda bands: _distance(of_copy.brightness, bands.brightness))
-        self._recent.append(_errors(of_copy, of_better))
+        of_better = min(scaled, key=partial(_distance, of_copy))
+        self._recent.append(_errors(np.array(of_copy, np.float32), np.array(of_better, np.float32)))
         self._count += 1
         for check in _CHECKS:
             if self._count >= check.samples and self._count % (check.samples // 5) == 0:
@@ -175,8 +168,8 @@ def shows_more(
 
 def _stands_out(recent: Sequence[_Errors], check: _Check) -> bool:
     each = list(map(check.errors, recent[-check.samples :]))
-    lasting = each[0].copy()
-    for errors in each[1:]:
+    lasting = np.zeros_like(each[0])
+    for errors in each:
         lasting += errors
     lasting /= len(each)
     # NaN fails every comparison, so those places count nowhere.
@@ -194,23 +187,20 @@ def _stands_out(recent: Sequence[_Errors], check: _Check) -> bool:
     )
 
 
-def _errors(of_copy: _Bands, of_better: _Bands) -> _Errors:
+def _errors(copy: Plane, better: Plane) -> _Errors:
     cv2 = opencv()
-    copy = of_copy.brightness.astype(np.float32)
-    better = of_better.brightness.astype(np.float32)
-    tint_gaps = of_copy.tints - of_better.tints
     inner = (slice(_FILTER // 2, -(_FILTER // 2)),) * 2
-    actual = copy[inner]
-    predicted = _filtered_like(better, copy)[inner].clip(0, 255)
+    actual = copy[0][inner]
+    predicted = _filtered_like(better[0], copy[0])[inner].clip(0, 255)
     # Beside a hard edge the filter can do harm, so there the plain frame counts.
-    gaps = (cv2.absdiff(actual, guess) for guess in (predicted, better[inner]))
+    gaps = (cv2.absdiff(actual, guess) for guess in (predicted, better[0][inner]))
     errors = np.minimum(*map(_of_places, gaps))
     is_smooth = cv2.dilate(_detail(actual), np.ones((3, 3), np.uint8)) < _SMOOTH
     return _Errors(
         # Compression makes larger errors in fine detail.
         brightness=errors / (1 + np.sqrt(0.75 * _detail(predicted))),
         smooth=np.where(is_smooth, errors, np.nan),
-        tint=np.hypot(tint_gaps[..., 0], tint_gaps[..., 1]),
+        tint=np.hypot(*(shrunk(copy[band] - better[band], _TINT_BLOCK) for band in (1, 2))),
     )
 
 
@@ -248,23 +238,20 @@ def _filtered_like(plane: Plane, wanted: Plane) -> Plane:
     return filtered
 
 
-def _distance(first: _Levels, second: _Levels) -> float:
+def _distance(first: _Bands, second: _Bands) -> float:
     """The sum of their differences in brightness."""
     cv2 = opencv()
-    return float(cv2.norm(first, second, cv2.NORM_L1))
+    return float(cv2.norm(first[0], second[0], cv2.NORM_L1))
 
 
-def _grey_miniature(frame: Frame, window: Window) -> _Levels:
-    return np.asarray(miniature(grey_square(frame), window))
+def _grey_miniature(frame: Frame, window: Window) -> _Bands:
+    return [np.asarray(miniature(grey_square(frame), window))]
 
 
 def _bands(frame: Frame, window: Window, size: tuple[int, int]) -> _Bands:
     """The frame's window at that size."""
     left, top, right, bottom = window
     image = frame.resized((round(size[0] / (right - left)), round(size[1] / (bottom - top))))
-    if window != WHOLE:
-        box = left * image.width, top * image.height, right * image.width, bottom * image.height
-        image = image.resize(size, Image.Resampling.BICUBIC, box)
-    width, height = (side - side % _TINT_BLOCK for side in size)
-    blocks = np.asarray(image.reduce(_TINT_BLOCK, (0, 0, width, height)), np.float32)
-    return _Bands(np.asarray(image.convert("L")), tints=blocks @ _TO_TINTS)
+    box = left * image.width, top * image.height, right * image.width, bottom * image.height
+    inside = image.resize(size, Image.Resampling.BICUBIC, box).convert("YCbCr")
+    return [np.asarray(band) for band in inside.split()]
