@@ -121,12 +121,15 @@ def compiled_as(loops: Callable[..., Any]) -> Callable[[Function], Function]:
     return mark
 
 
-def ones(word: np.uint64) -> int:
-    """Counts the bits that are set.
-
-    The count is signed, since numba adds signed and unsigned numbers as floats.
-    """
+def _ones_signed(word: np.uint64) -> int:
+    """The count is signed, since numba adds signed and unsigned numbers as floats."""
     return int(np.int64(popcount(word)))
+
+
+@compiled_as(_ones_signed)
+def ones(word: np.uint64) -> int:
+    """Counts the bits that are set."""
+    return int(word).bit_count()
 
 
 def _measure_in_loops(one: Words, words: Words, first: int, tile: NDArray[np.uint16]) -> None:

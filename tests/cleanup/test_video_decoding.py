@@ -17,8 +17,9 @@ from calib.cleanup.versions.framing import WHOLE
 from calib.cleanup.versions.miniatures import SIDE, grey_square, miniature
 from calib.cleanup.versions.reels import Reel
 from calib.cleanup.versions.videos import compare_videos
+from calib.core.media.opening import reading_video
 from calib.core.media.selective_decoding import SelectiveDecoder
-from calib.core.media.videos import Display, Frame, Movie
+from calib.core.media.videos import Display, Frame, Movie, all_frames
 from tests.making import RATE, photo, remux, tune, video
 
 pytestmark = pytest.mark.slow
@@ -118,6 +119,12 @@ def test_a_likely_copy_is_found_spare_in_one_pass(decoded):
     assert decoded["selected"] == 0
 
 
+def test_a_likely_copy_is_measured_at_full_size_at_five_moments_only():
+    reels = [Reel(Path(path)) for path in (from_camera(pan()), video("b.mp4", pan(), crf=18))]
+    assert compare_videos(*reels, starts=(0, 0), reach=1).holds
+    assert [len(reel.tape(WHOLE).looks) for reel in reels] == [5, 5]
+
+
 def test_a_spare_copy_too_large_to_hold_takes_less_than_one_more_pass(decoded, monkeypatch):
     monkeypatch.setattr(first_pass, "_MOST_BYTES", 100_000)
     assert compared(from_camera(pan()), video("b.mp4", pan(), crf=18)).holds
@@ -166,6 +173,23 @@ def test_halving_a_large_frame_hardly_changes_its_miniature(size, layout, levels
     squares = grey_square(frame), frame.grey(2 * SIDE, "BICUBIC")
     halved, plain = (np.asarray(miniature(square, WHOLE), int) for square in squares)
     assert abs(halved - plain).max() <= 2
+
+
+@pytest.mark.parametrize("garbled", [[], [5], [30], [-3], [-2], [-1], [20, -1]])
+def test_several_threads_decode_the_frames_that_one_does(garbled):
+    path = Path(video("a.mp4", pan(4)))
+    with av.open(path) as container:
+        positions = [packet.pos for packet in container.demux() if packet.size]
+    with path.open("r+b") as file:
+        for number in garbled:
+            file.seek(positions[number])
+            file.write(b"\xff" * 8)
+    with reading_video(path) as movie:
+        alone, together = (
+            [(frame.time, frame.whole().tobytes()) for frame in all_frames(movie, threads=threads)]
+            for threads in (1, 4)
+        )
+    assert alone == together and len(alone) == 4 * RATE - len(garbled)
 
 
 def test_a_remux_is_not_decoded(decoded):

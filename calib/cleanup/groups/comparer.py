@@ -17,7 +17,7 @@ from calib.store.cache import Cache
 from calib.store.file_table import File
 
 # Raise it with any change to what `versions/` finds, so that the cached relations go unused.
-_METHOD = "relation 7"
+_METHOD = "relation 8"
 # The hashes line two videos up to within their samples' spacing.
 _LEAST_REACH = 1.0
 _MOST_REACH = 6.0

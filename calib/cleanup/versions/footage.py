@@ -221,12 +221,14 @@ def _closest(
 
     The clock of the others is ahead by `lead` seconds.
     """
-    normalised = np.array([other.normalised for other in others])
+    if not frames:
+        return
+    ours, theirs = (np.array([each.normalised for each in some]) for some in (frames, others))
     begins, ends = np.array([(other.time, other.end) for other in others]).T - lead
-    for frame in frames:
+    for frame, correlations in zip(frames, ours @ theirs.T, strict=True):
         near = (begins <= frame.time + reach) & (ends >= frame.time - reach)
         # Of frames that are as alike, the one at the expected time wins.
-        scores = normalised @ frame.normalised - 1e-5 * abs(begins - frame.time)
+        scores = correlations - 1e-5 * abs(begins - frame.time)
         best = int(np.where(near, scores, -2).argmax())
         yield frame, others[best], float(scores[best]) if near[best] else 0.0
 

@@ -167,12 +167,18 @@ def listen(recording: Recording, alive: Callable[[], None]) -> Heard:
             waiting = np.hstack([waiting, [(left + right) / 2, (left - right) / 2]])
             if waiting.shape[1] >= _WINDOW:
                 windows = np.lib.stride_tricks.sliding_window_view(waiting, _WINDOW, 1)[:, ::_HOP]
-                power = abs(fft.rfft(windows * taper)[..., 1:] / _WINDOW) ** 2
-                in_bands = np.add.reduceat(power, _BANDS * _WINDOW // _RATE, axis=2)
-                heard.add(np.sqrt(in_bands).swapaxes(0, 1))
+                heard.add(_levels(windows * taper).swapaxes(0, 1))
                 waiting = waiting[:, windows.shape[1] * _HOP :]
     heard.digest = digest.digest()
     return heard
+
+
+def _levels(windows: Samples) -> Plane:
+    """The amplitude in each band, for each of the `[middle or side, step, sample]` windows."""
+    # As plain numbers, each frequency's real and imaginary part lie side by side.
+    parts = fft.rfft(windows).view(np.float32)[..., 2:]
+    power = np.add.reduceat(np.square(parts, out=parts), 2 * (_BANDS * _WINDOW // _RATE), axis=2)
+    return np.asarray(np.sqrt(power) / _WINDOW)
 
 
 def _in_seconds(pieces: Iterable[Samples]) -> Iterator[Samples]:

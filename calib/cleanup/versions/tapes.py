@@ -22,7 +22,7 @@ from calib.cleanup.versions.parts.part import Part
 from calib.cleanup.versions.parts.streams import side_data_parts
 from calib.cleanup.versions.quantisation import Plane
 from calib.core.media.opening import reading_video
-from calib.core.media.videos import Frame, few_frames_at
+from calib.core.media.videos import Frame, all_frames, few_frames_at
 
 LIT = 32  # in levels of 255
 
@@ -96,7 +96,7 @@ class Tape:
             return
         number = taped
         with reading_video(self.path, alive=self._alive) as video:
-            decoded = _with_ends(islice(video.frames(threads=_THREADS), taped, None))
+            decoded = _with_ends(islice(all_frames(video, threads=_THREADS), taped, None))
             while batch := list(islice(decoded, _BATCH)):
                 frames = [frame for frame, _ in batch]
                 for frame in frames:

@@ -1,5 +1,6 @@
 """Decodes videos and animations in memory, into upright frames on a clock that starts at zero."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -168,9 +169,7 @@ class Animation:
         self.size = image.size
         self.transparent = image.has_transparency_data
 
-    def frames(
-        self, *, start: float = 0, keys_only: bool = False, threads: int = 1
-    ) -> Iterator[Frame]:
+    def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
         """All its frames. It takes the options of `Movie.frames`, and has no use for them."""
         display = Display(VideoReformatter())
         crop = self._image.info.get(CROP)
@@ -214,21 +213,26 @@ class Movie:
         """How far through the file its frames have been read."""
         return self._position / max(self._bytes, 1)
 
-    def frames(
-        self, *, start: float = 0, keys_only: bool = False, threads: int = 1
-    ) -> Iterator[Frame]:
-        """All frames, or at least those on screen from `start` seconds on.
-
-        Several `threads` give the same frames, except around a damaged packet.
-        """
+    def frames(self, *, start: float = 0, keys_only: bool = False) -> Iterator[Frame]:
+        """All frames, or at least those on screen from `start` seconds on."""
         if start > _SEEK_SECONDS:
             with suppress(av.FFmpegError, StopIteration):
-                later = self._frames(start - _SEEK_SECONDS / 2, keys_only, threads)
+                later = self._frames(start - _SEEK_SECONDS / 2, keys_only)
                 # Streams without an index land late, or nowhere.
                 if (first := next(later)).time <= start:
                     yield from chain([first], later)
                     return
-        yield from self._frames(0, keys_only, threads)
+        yield from self._frames(0, keys_only)
+
+    def frames_in_threads(self, threads: int) -> Iterator[Frame]:
+        """All frames, decoded in so many threads."""
+        reached = -math.inf
+        for frame in self._frames(0, keys_only=False, threads=threads):
+            reached = frame.time
+            yield frame
+        # Threads report a damaged packet late, and at the end that costs the frames they hold.
+        if threads > 1 and self._failed:
+            yield from (frame for frame in self.frames(start=reached) if frame.time > reached)
 
     def stated_seconds(self) -> float:
         """The length that the header gives. 0 if it gives none."""
@@ -375,6 +379,11 @@ def sampled(video: Video, seconds: float, use: Callable[[Iterator[Frame]], Resul
         with suppress(Irregular):
             return use(video.selected(partial(every, seconds)))
     return use(every(seconds, video.frames()))
+
+
+def all_frames(video: Video, *, threads: int) -> Iterator[Frame]:
+    """Yields every frame. A movie's decoder takes so many `threads`."""
+    return video.frames_in_threads(threads) if isinstance(video, Movie) else video.frames()
 
 
 def frames_at(video: Video, times: Iterable[float]) -> Iterator[Frame]:

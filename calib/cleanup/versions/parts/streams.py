@@ -77,7 +77,7 @@ class Packets:
         return np.unique(np.frombuffer(self.digests, np.uint64))
 
     def add(self, packet: Any) -> None:
-        self.digests += hashlib.blake2b(packet, digest_size=8).digest()
+        self.digests += hashlib.sha256(packet).digest()[:8]
         self.size += packet.size
         if packet.pts is not None:
             tick = float(packet.time_base)
