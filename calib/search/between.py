@@ -79,8 +79,7 @@ class BetweenIndex:
         equal = self._all.equal
         # Set s falls into the parts 3s, 3s + 1 and 3s + 2, one for each of the sides.
         part = 3 * equal.of + self._sides - 1
-        starts = np.append(0, np.bincount(part, minlength=3 * equal.sizes.size).cumsum())
-        parts = EqualHashes(part, starts, np.argsort(part, kind="stable"))
+        parts = EqualHashes.numbered(part, sets=3 * equal.sizes.size)
         for block in chain([equal.within], self._all.between_sets(radius)):
             for a, b in product(_SIDES, repeat=2):
                 if a | b != BOTH:

@@ -15,7 +15,7 @@ from calib.search.distance_counts import DistanceIndex, room_for
 from calib.search.equal_hashes import EqualHashes
 from calib.search.matches import Neighbours
 
-_BLOCK_ROWS = 1_000_000
+_BLOCK_ROWS = 250_000
 
 
 class Extensible(DistanceIndex, Protocol):

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -99,9 +100,11 @@ def find_components(
     groups = np.tile(np.arange(sets, dtype=np.int32), (lines, steps + 1, 1))
     # [line, step, set]: the pairs that begin to match there, counted at their first set.
     added = np.zeros(groups.shape, np.uint32 if pairs < 2**32 else np.int64)
-    for block, weights in in_threads(lambda rows: (rows, equal.weights(rows)), near):
-        for line in range(lines):
-            _link(groups[line], block, steps=entries[line], added=added[line], weights=weights)
+    with ThreadPoolExecutor(1) as beside:
+        for block in near:
+            adding = beside.submit(_add_matches, added, block, entries, equal.weights(block))
+            _link(groups, block, entries)
+            adding.result()
 
     flagged, largest = np.zeros((2, lines * steps), np.int64)
     # Settings that match alike share a dominant group, and `dominated` has its place in this list.
@@ -178,31 +181,41 @@ def _count_outside(inside: NDArray[np.bool_], rows: Rows, weights: Numbers, cell
     return counts
 
 
-def _unite(parent: NDArray[np.int32], a: int, b: int) -> None:
-    """Join the groups of two items, by Rem's union-find. No item's parent comes after it."""
-    while parent[a] != parent[b]:
-        if parent[a] < parent[b]:
+def _unite(parents: NDArray[np.int32], forest: int, a: int, b: int) -> None:
+    """Join two items' groups in `parents[forest]`, by Rem's union-find.
+
+    No item's parent comes after it.
+    """
+    while parents[forest, a] != parents[forest, b]:
+        if parents[forest, a] < parents[forest, b]:
             a, b = b, a
-        above = parent[a]
-        parent[a] = parent[b]
+        above = parents[forest, a]
+        parents[forest, a] = parents[forest, b]
         a = above
 
 
-@kernel(lambda rows, **_: 3 * len(rows))
-def _link(
-    parents: NDArray[np.int32], rows: Rows, steps: Numbers, added: Numbers, weights: Numbers
-) -> None:
-    """Adds each pair to `parents`, one union-find for each step of th, at the step of its cell."""
-    for k in range(len(rows)):
-        step = steps[rows[k, 2]]
-        _unite(parents[step], rows[k, 0], rows[k, 1])
-        added[step, rows[k, 0]] += weights[k]
+@kernel(lambda rows, entries, **_: 2 * len(rows) * len(entries))
+def _link(parents: NDArray[np.int32], rows: Rows, entries: Entries) -> None:
+    """Adds each pair to `parents[line, step]`, a union-find, at the step of its cell."""
+    for line in range(len(entries)):
+        forests = parents[line]
+        for k in range(len(rows)):
+            _unite(forests, entries[line, rows[k, 2]], rows[k, 0], rows[k, 1])
+
+
+@kernel(lambda rows, entries, **_: len(rows) * len(entries))
+def _add_matches(added: Numbers, rows: Rows, entries: Entries, weights: Numbers) -> None:
+    """Counts each row's pairs in `added[line, step, set]`, by its cell and its first set."""
+    for line in range(len(entries)):
+        for k in range(len(rows)):
+            added[line, entries[line, rows[k, 2]], rows[k, 0]] += weights[k]
 
 
 @kernel(lambda pairs, **_: 2 * len(pairs))
 def _link_all(parent: NDArray[np.int32], pairs: NDArray[np.int32]) -> None:
+    parents = parent[None]
     for k in range(len(pairs)):
-        _unite(parent, pairs[k, 0], pairs[k, 1])
+        _unite(parents, 0, pairs[k, 0], pairs[k, 1])
 
 
 def _accumulate_links(parents: NDArray[np.int32]) -> None:

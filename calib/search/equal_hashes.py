@@ -47,16 +47,20 @@ class EqualHashes(NamedTuple):
 
     Item i is in set `of[i]`, and set s has the items `members[starts[s]:starts[s + 1]]`. A row (s,
     t, …) stands for every pair of items from the two sets, or within the one.
+    `several[s]` says whether the set has more than one item.
     """
 
     of: Numbers
     starts: Numbers
     members: Numbers
+    several: Mask
 
     @classmethod
-    def numbered(cls, of: Numbers) -> "EqualHashes":
-        """Make the sets from the number of each item's set."""
-        return cls(of, np.append(0, np.bincount(of).cumsum()), np.argsort(of, kind="stable"))
+    def numbered(cls, of: Numbers, *, sets: int = 0) -> "EqualHashes":
+        """Make at least so many `sets`, from the number of each item's set."""
+        sizes = np.bincount(of, minlength=sets)
+        members = np.argsort(of, kind="stable")
+        return cls(of, starts=np.append(0, sizes.cumsum()), members=members, several=sizes > 1)
 
     @classmethod
     def none(cls, items: int) -> "EqualHashes":
@@ -81,7 +85,7 @@ class EqualHashes(NamedTuple):
     @property
     def within(self) -> Rows:
         """A row (s, s, 0) for each set that holds a pair."""
-        return np.outer(np.flatnonzero(self.sizes > 1), [1, 1, 0]).astype(np.int32)
+        return np.outer(np.flatnonzero(self.several), [1, 1, 0]).astype(np.int32)
 
     def distinct(self, words: Words) -> Words:
         """The hash of each set, given those of the items."""
@@ -89,7 +93,7 @@ class EqualHashes(NamedTuple):
 
     def weights(self, rows: Rows) -> Numbers:
         """How many pairs of items each row stands for."""
-        return _weights(self.starts, self.sizes > 1, rows)
+        return _weights(self.starts, self.several, rows)
 
     def expand(self, rows: Rows) -> tuple[Numbers, Numbers, Numbers]:
         """List the pairs of items that the rows stand for.

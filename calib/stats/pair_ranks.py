@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 BOTTOM_K = 5000
 # A rank is a whole number of steps over this, so a store can hold it as an integer.
 RANK_STEPS = 2**53
+COARSE_STEPS = 2**31
 
 
 def item_keys(contents: Sequence[bytes], *, seed: int) -> NDArray[np.uint64]:
@@ -30,11 +31,21 @@ def ranks(first: Any, second: Any) -> Any:
 
     Stores remember how far each stratum was drawn as a rank, so this function must never change.
     """
-    mixed = first + second  # then the SplitMix64 finaliser
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    mixed = _mixed(first, second)
     mixed = (mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11)
     return mixed / np.float64(RANK_STEPS)
+
+
+def coarse_ranks(first: Any, second: Any) -> Any:
+    """The same ranks as whole `COARSE_STEPS`, rounded down. They take half the time."""
+    return _mixed(first, second) >> np.uint64(33)  # the last step of a rank leaves these bits alone
+
+
+def _mixed(first: Any, second: Any) -> Any:
+    """The SplitMix64 finaliser of the two keys' sum, but for its last step."""
+    mixed = first + second
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    return (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
 
 
 def fresh_seed(seed: int, *, replaced: int | None, library: str) -> int:

@@ -18,7 +18,7 @@ from calib.search.equal_hashes import EqualHashes
 from calib.search.matches import pair_codes
 from calib.search.strata import Strata
 from calib.stats.links import Links
-from calib.stats.pair_ranks import BOTTOM_K, ranks
+from calib.stats.pair_ranks import BOTTOM_K, COARSE_STEPS, coarse_ranks, ranks
 from calib.stats.verdict import Verdict
 
 # A pair, as the numbers of its two items: the lower first.
@@ -51,14 +51,20 @@ def _ranked_below(
 
     `keys` are in the order of the equal hashes' members.
     """
-    _, starts, members = equal
+    starts = equal.starts
+    members = equal.members
     kept = []
     for k in range(len(rows)):
         s, t, cell = rows[k, 0], rows[k, 1], np.int64(rows[k, 2])
+        rank_limit = rank_limits[cell]
+        coarse_limit = np.uint64(min(rank_limit, 1.0) * COARSE_STEPS)
         for first in range(starts[s], starts[s + 1]):
             key = keys[first]
-            rank_limit = rank_limits[cell]
-            for second in range(first + 1 if s == t else starts[t], starts[t + 1]):
+            # Unsigned places spare the test for one that counts from the end.
+            start = np.uint64(first + 1 if s == t else starts[t])
+            for second in range(start, np.uint64(starts[t + 1])):
+                if coarse_ranks(key, keys[second]) > coarse_limit:
+                    continue
                 if ranks(key, keys[second]) < rank_limit:
                     i, j = members[first], members[second]
                     kept.extend([min(i, j), max(i, j), cell])
@@ -100,10 +106,9 @@ class BottomK:
         by_cell = np.append(rank_limits, 0)[strata.stratum]  # with no pairs, there is no stratum
         member_keys = keys[sets.members]
         first_keys = keys[sets.firsts]
-        several = sets.sizes > 1
 
         def lowest(block: Rows) -> Rows:
-            rows = _may_rank_below(by_cell, block, several=several, keys=first_keys)
+            rows = _may_rank_below(by_cell, block, several=sets.several, keys=first_keys)
             return _ranked_below(by_cell, rows, equal=sets, keys=member_keys)
 
         kept = in_threads(lowest, near)

@@ -13,27 +13,33 @@ GROUP = 128
 # Candidates are sifted by so many bits at a time.
 SIEVE_BITS = 32
 # So many rows are copied at once, however few are wanted, since a fixed number takes no branches.
-RUN = 24
+RUN = 32
 # The most that a byte holds. As a number of `allowed` bits, it stands for any number.
 ANY_NUMBER = 255
 _TILE = 4096
+# A byte numbers the runs of a tile.
+_MOST_RUNS = 256
+_RUN_OF_BYTES = np.dtype([("bytes", np.uint8, RUN)])
 # So many queries are sifted together, each with one bit in a candidate's byte of flags.
 _FLAG_BITS = 8
 _KEYS_AT_ONCE = 8192
 # On whole arrays, a call looks at about so many keys and candidates.
 _AT_ONCE = 1 << 18
 
+_Sieve = tuple[np.uint8, np.uint8, np.uint8, np.uint8]
+
 
 class Keyed(NamedTuple):
     """Hashes in the order of their keys, which are their bits in one band.
 
-    `sieves[:, row]` has the bits that sift a hash. It has a `RUN` of spare rows at its end.
+    `sieves[part, byte, row]` has the bits that sift a hash. Each byte has a plane, so that one
+    instruction works on 16 hashes or more. A plane ends in at least a `RUN` of spare rows.
     """
 
     words: Words
     keys: NDArray[np.int32]
     items: NDArray[np.int32]
-    sieves: NDArray[np.int32]
+    sieves: NDArray[np.uint8]
 
 
 class Band(NamedTuple):
@@ -71,35 +77,41 @@ def keys_of(words: Words, bits: NDArray[np.int64]) -> NDArray[np.int32]:
 def _search_in_loops(
     band: Band, queries: Keyed, start: int, stop: int, first: int, self_join: bool, most: int
 ) -> tuple[Rows, int]:
-    sieves = band.held.sieves
-    items = band.held.items
-    starts = band.starts
-    flips = band.flips
-    # Room for one tile of candidates: their rows, allowances and sieves, and those by byte.
-    places = np.empty(_TILE, np.int32)
+    # These are unpacked once, since the compiler counts references to all of a tuple's arrays.
+    words, _, items, sieves = band.held
+    query_words, query_keys, _, query_sieves = queries
+    _, starts, flips, allowances, _, _, radius = band
+    # Room for one tile of candidates: their sieves and allowances, and the run that each came in.
+    planes = np.zeros((len(sieves), 4, _TILE), np.uint8)
     allowed = np.zeros(_TILE, np.uint8)
-    tile = np.zeros((len(sieves), _TILE), np.int32)
-    planes = np.empty((len(sieves), 4, _TILE), np.uint8)
+    runs = np.zeros(_TILE, np.uint8)
+    shifts = np.zeros(_MOST_RUNS, np.int32)  # candidate j has the row `j + shifts[runs[j]]`
+    from_sieves = _as_runs(sieves)
+    to_planes = _as_runs(planes)
+    to_allowed = _as_runs(allowed)
+    to_runs = _as_runs(runs)
+    run_of_byte = np.repeat(np.arange(256).astype(np.uint8), RUN).view(_RUN_OF_BYTES)
     left = np.empty(_TILE, np.uint8)
     flags = np.empty(_TILE, np.uint8)
     flagged = np.empty(_TILE, np.uint32)
     suspects = np.empty(_FLAG_BITS * _TILE, np.uint32)
+    near = np.empty((_FLAG_BITS * _TILE, 3), np.uint32)
     found = np.empty((2 * GROUP * _TILE, 3), np.int32)
     used = 0
     while start < stop and used < most:
         # The queries `start:end` share a key, and so have the same candidates.
-        key = queries.keys[start]
+        key = query_keys[start]
         end = start + 1
-        while end < min(stop, start + GROUP) and queries.keys[end] == key:
+        while end < min(stop, start + GROUP) and query_keys[end] == key:
             end += 1
         # The rows `low:high` are what is left of the neighbouring key that is being gathered.
         flip = low = high = allowance = 0
         while low < high or flip < flips.size:
-            filled = 0
-            while filled <= _TILE - RUN and (low < high or flip < flips.size):
+            filled = run = 0
+            while filled <= _TILE - RUN and run < _MOST_RUNS and (low < high or flip < flips.size):
                 if low >= high:
                     other = key ^ flips[flip]
-                    allowance = band.allowed[flip]
+                    allowance = allowances[flip]
                     flip += 1
                     if self_join and other < key:
                         continue
@@ -115,13 +127,14 @@ def _search_in_loops(
                         continue
                 # Unsigned places spare the test for one that counts from the end.
                 source, target = np.uint64(low), np.uint64(filled)
-                for part in range(len(sieves)):
-                    for k in range(RUN):
-                        tile[part, target + np.uint64(k)] = sieves[part, source + np.uint64(k)]
-                for k in range(RUN):
-                    places[target + np.uint64(k)] = low + k
-                for k in range(RUN):
-                    allowed[target + np.uint64(k)] = allowance
+                to_allowed[target] = run_of_byte[np.uint8(allowance)]
+                to_runs[target] = run_of_byte[np.uint8(run)]
+                for _ in range(4 * len(sieves)):
+                    to_planes[target] = from_sieves[source]
+                    source += np.uint64(sieves.shape[2])
+                    target += np.uint64(_TILE)
+                shifts[run] = low - filled
+                run += 1
                 taken = min(high - low, RUN)
                 filled += taken
                 low += taken
@@ -130,69 +143,70 @@ def _search_in_loops(
             if used + GROUP * _TILE > len(found):
                 found = np.concatenate((found, np.empty_like(found)))
             size = (filled + 31) // 32 * 32  # whole vectors
-            _split_bytes(tile, planes, size)
             for row in range(start, end, _FLAG_BITS):
                 last = min(row + _FLAG_BITS, end)
-                _sift(queries.sieves, row, last, planes, allowed[:size], left, flags)
+                _sift(query_sieves, row, last, planes, size, allowed, left, flags)
                 count = _list_flags(flags, filled, flagged, suspects)
-                used = _confirm(
-                    band, queries, row, self_join, places, suspects[:count], found, used
+                count = _keep_near(
+                    words, query_words, radius, last, runs, shifts, suspects[:count], near
                 )
+                used = _confirm(band, queries, self_join, near[:count], found, used)
         start = end
     return found[:used].copy(), start
 
 
-def _split_bytes(tile: NDArray[np.int32], planes: NDArray[np.uint8], size: int) -> None:
-    """Give each byte of the sieves a plane, so that one instruction works on 16 hashes or more."""
-    for part in range(len(tile)):
-        for j in range(size):
-            sieve = tile[part, j]
-            planes[part, 0, j] = sieve
-            planes[part, 1, j] = sieve >> 8
-            planes[part, 2, j] = sieve >> 16
-            planes[part, 3, j] = sieve >> 24
+def _as_runs(array: NDArray[np.uint8]) -> NDArray[np.void]:
+    """View some bytes so that entry i is the `RUN` from byte i on, which is then copied at once."""
+    runs = array.reshape(-1).view(_RUN_OF_BYTES)
+    return np.lib.stride_tricks.as_strided(runs, shape=(array.size - RUN + 1,), strides=(1,))
 
 
-def _differing(planes: NDArray[np.uint8], part: int, j: int, sieve: np.int32) -> np.uint8:
+def _sieve_of(sieves: NDArray[np.uint8], part: int, row: int) -> _Sieve:
+    return sieves[part, 0, row], sieves[part, 1, row], sieves[part, 2, row], sieves[part, 3, row]
+
+
+def _differing(planes: NDArray[np.uint8], part: int, j: int, sieve: _Sieve) -> np.uint8:
     """Count the bits in which one part of a query's sieve differs from that of candidate j."""
     return np.uint8(
-        popcount(np.uint8(np.uint8(sieve) ^ planes[part, 0, j]))
-        + popcount(np.uint8(np.uint8(sieve >> 8) ^ planes[part, 1, j]))
-        + popcount(np.uint8(np.uint8(sieve >> 16) ^ planes[part, 2, j]))
-        + popcount(np.uint8(np.uint8(sieve >> 24) ^ planes[part, 3, j]))
+        popcount(np.uint8(sieve[0] ^ planes[part, 0, j]))
+        + popcount(np.uint8(sieve[1] ^ planes[part, 1, j]))
+        + popcount(np.uint8(sieve[2] ^ planes[part, 2, j]))
+        + popcount(np.uint8(sieve[3] ^ planes[part, 3, j]))
     )
 
 
 def _sift(
-    sieves: NDArray[np.int32],
+    sieves: NDArray[np.uint8],
     start: int,
     stop: int,
     planes: NDArray[np.uint8],
+    size: int,
     allowed: NDArray[np.uint8],
     left: NDArray[np.uint8],
     flags: NDArray[np.uint8],
 ) -> None:
-    """Set bit b of `flags[j]` if candidate j passes the sieve of query `start + b`.
+    """Set bit b of `flags[j]` if candidate j passes the sieve of query `stop - 8 + b`.
 
-    `left` is room to work in.
+    The tile has `size` candidates, and `left` is room to work in.
     """
-    size = allowed.size
-    flags[:size] = 0
+    for j in range(size):
+        flags[j] = 0
+    has_parts = len(planes) > 1 and allowed[0] < ANY_NUMBER
+    limits = left if has_parts else allowed
     for row in range(start, stop):
-        limits = allowed
-        if len(planes) > 1 and allowed[0] < ANY_NUMBER:
-            limits = left
+        if has_parts:
             for j in range(size):
                 left[j] = allowed[j]
             for part in range(1, len(planes)):
-                sieve = sieves[part, row]
+                sieve = _sieve_of(sieves, part, row)
                 for j in range(size):
                     differing = _differing(planes, part, j, sieve)
                     left[j] = np.uint8(left[j] - differing) if left[j] > differing else np.uint8(0)
-        sieve = sieves[0, row]
-        flag = np.uint8(1 << (row - start))
+        sieve = _sieve_of(sieves, 0, row)
         for j in range(size):
-            flags[j] |= flag if _differing(planes, 0, j, sieve) <= limits[j] else np.uint8(0)
+            passes = _differing(planes, 0, j, sieve) <= limits[j]
+            # Shifting the flag in takes one instruction, and setting it would take two.
+            flags[j] = flags[j] >> 1 | (128 if passes else 0)
 
 
 def _list_flags(
@@ -200,7 +214,8 @@ def _list_flags(
 ) -> int:
     """Fill `places` with those of the set bits of `flags[:size]`, and count them.
 
-    Few are set, so the words that have any are first listed in `flagged`, which takes no branch.
+    Few are set, so the words that have any are listed in `flagged`, which takes no branch. It
+    clears the flags.
     """
     flags[size : (size + 7) // 8 * 8] = 0
     words = flags.view(np.uint64)
@@ -208,45 +223,65 @@ def _list_flags(
     for word in range((size + 7) // 8):
         flagged[listed] = word
         listed += np.uint64(words[word] != 0)
-    for entry in range(listed):
-        rest = words[flagged[entry]]
-        while rest:
-            below = rest - np.uint64(1)
-            places[count] = 64 * flagged[entry] + ones(below & ~rest)
+    while listed:
+        # Each round takes the lowest bit of every word, and lists the words that have more.
+        entries = listed
+        listed = np.uint64(0)
+        for entry in range(entries):
+            place = flagged[entry]
+            bits = words[place]
+            below = bits - np.uint64(1)
+            places[count] = 64 * place + ones(below & ~bits)
             count += np.uint64(1)
-            rest &= below
+            words[place] = bits & below
+            flagged[listed] = place
+            listed += np.uint64(bits & below != 0)
+    return int(np.int64(count))
+
+
+def _keep_near(
+    held: Words,
+    words: Words,
+    radius: int,
+    stop: int,
+    runs: NDArray[np.uint8],
+    shifts: NDArray[np.int32],
+    suspects: NDArray[np.uint32],
+    near: NDArray[np.uint32],
+) -> int:
+    """Fill `near` with the (query's row, held row, distance) of the near suspects, and count them.
+
+    A suspect is the place of a bit that `_sift` has set for the queries before `stop`. Since no
+    branch depends on its hash, the processor fetches many hashes at once.
+    """
+    count = np.uint64(0)
+    for suspect in suspects:
+        row = np.uint32(stop - _FLAG_BITS + suspect % _FLAG_BITS)
+        j = np.uint32(suspect // _FLAG_BITS)
+        place = np.uint32(j + shifts[runs[j]])
+        distance = ones(words[0, row] ^ held[0, place])
+        for w in range(1, len(words)):
+            distance += ones(words[w, row] ^ held[w, place])
+        near[count, 0] = row
+        near[count, 1] = place
+        near[count, 2] = distance
+        count += np.uint64(distance <= radius)
     return int(np.int64(count))
 
 
 def _confirm(
-    band: Band,
-    queries: Keyed,
-    start: int,
-    self_join: bool,
-    places: NDArray[np.int32],
-    suspects: NDArray[np.uint32],
-    found: Rows,
-    used: int,
+    band: Band, queries: Keyed, self_join: bool, near: NDArray[np.uint32], found: Rows, used: int
 ) -> int:
-    """Add the new near pairs among some `suspects` to `found[:used]`, and return the new `used`.
-
-    A suspect is the place of a bit that `_sift` has set.
-    """
+    """Add the new ones of the `near` pairs to `found[:used]`, and return the new `used`."""
     held = band.held.words
     items = band.held.items
     masks = band.masks
     limits = band.limits
     words = queries.words
     asking = queries.items
-    for suspect in suspects:
-        row = np.uint32(start + suspect % _FLAG_BITS)
-        place = np.uint32(places[np.uint32(suspect // _FLAG_BITS)])
-        distance = 0
-        for w in range(len(words)):
-            distance += ones(words[w, row] ^ held[w, place])
-        if distance > band.radius or (self_join and place <= row):
-            continue
-        new = True
+    for k in range(len(near)):
+        row, place, distance = near[k, 0], near[k, 1], near[k, 2]
+        new = not (self_join and place <= row)
         for earlier in range(len(limits) - 1):
             in_band = with_sieve = 0
             for w in range(len(words)):

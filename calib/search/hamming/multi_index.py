@@ -43,10 +43,12 @@ def _join(
     """Find the near pairs of `queries` and `words`, or without queries, those among the words."""
     size = (words if queries is None else queries).shape[1]
     keyed = repeat(None) if queries is None else in_threads(partial(_keyed, queries), substrings)
+    so_far = (substrings[: number + 1] for number in range(len(substrings)))
+    bands = in_threads(partial(_band, words, radius=radius), so_far)
     with progress("Comparing hashes") as step:
         step.measure = lambda: step.done / max(size * len(substrings), 1)
-        for number, substring in enumerate(substrings):
-            job = executor.share((_band(words, substrings[: number + 1], radius), next(keyed)))
+        for substring in substrings:
+            job = executor.share((next(bands), next(keyed)))
             spans = _split((0, size), math.ceil(substring.cost / _TASK_NANOSECONDS))
             while spans:
                 unfinished = []
@@ -150,9 +152,10 @@ def _keyed(words: Words, substring: Substring) -> Keyed:
         parts = [keys_of(ordered, substring.sieve.bits)]
     else:
         parts = [half for word in ordered for half in word.view(np.int32).reshape(-1, 2).T]
-    sieves = np.zeros((len(parts), keys.size + RUN), np.int32)
-    for row, part in zip(sieves, parts, strict=True):
-        row[: keys.size] = part
+    rows = (keys.size // RUN + 2) * RUN  # whole runs, of which the last is spare
+    sieves = np.zeros((len(parts), 4, rows), np.uint8)
+    for planes, part in zip(sieves, parts, strict=True):
+        planes[:, : keys.size] = part[:, None].view(np.uint8).T
     return Keyed(ordered, keys[order], order, sieves)
 
 
