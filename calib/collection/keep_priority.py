@@ -3,7 +3,7 @@
 import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import compress
 from operator import ne
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from calib.core.arrays import Floats, Mask, Numbers
 from calib.core.media.drives import readable
 from calib.core.media.facts import Facts
-from calib.store.catalog import Catalog
+from calib.store.catalog import Catalog, stored_facts
 from calib.store.file_table import File
 from calib.text.progress import tracked
 
@@ -141,13 +141,11 @@ class KeepOrder:
         """Yield the `copies` of each item. That is far quicker for those that need no disk."""
         files = self._catalog.files
         needs_disk = self._needs_disk(items).tolist()
-        facts = cache(Facts)  # most imported files have none, and can share that
         for file, on_disk in zip(files[files.item_rows[items]], needs_disk, strict=True):
             if on_disk:
                 yield self.copies(file.content or b"")
             else:
-                size = None if file.width is None else file.size
-                yield [Copy(file, facts(size, file.width, file.height, file.seconds), False)]
+                yield [Copy(file, stored_facts(file), link=False)]
 
     def ranked(self, items: Numbers, component: NDArray[Any]) -> tuple[Numbers, Floats]:
         """Sort the `items` as their `KeepPriority` does, and give each one's `Level`.
@@ -157,7 +155,7 @@ class KeepOrder:
         self._note_best_files(items[self._best_rows[items] < 0])
         files = self._catalog.files
         rows = self._best_rows[items]
-        facts = self._facts[items]
+        facts = self._facts.take(items)
         seconds = levelled(facts["seconds"], component, _about_as_long)
         pixels = levelled(facts["pixels"], component, _about_as_fine)
         # These are the fields of KeepPriority, but for the path. Rows are in the order of that.
@@ -180,7 +178,7 @@ class KeepOrder:
         catalog = self._catalog
         files = catalog.files
         rows = files.item_rows[items]
-        numbers = files.numbers[rows]
+        numbers = files.numbers.take(rows)
         paths = files.paths[rows]
         has_facts = numbers["width"] >= 0
         self._best_rows[items] = rows

@@ -64,9 +64,11 @@ class ByteStrings(Sequence[Value]):
     @overload
     def __getitem__(self, place: int) -> Value: ...
     @overload
-    def __getitem__(self, place: slice | NDArray[Any]) -> "ByteStrings[Value]": ...
+    def __getitem__(self, place: slice | Numbers) -> "ByteStrings[Value]": ...
     def __getitem__(self, place: Any) -> Any:
-        if isinstance(place, slice | np.ndarray):
+        if isinstance(place, np.ndarray):  # `take` copies packed cells far faster than indexing
+            return ByteStrings(self.cells.take(place), self.given[place])
+        if isinstance(place, slice):
             return ByteStrings(self.cells[place], self.given[place])
         return self.cells.item(place) if self.given.item(place) else None
 
@@ -80,9 +82,9 @@ class ByteStrings(Sequence[Value]):
         return value is None and not self.given.all()
 
     def tolist(self) -> list[Value]:
-        objects = self.cells.astype(object)
-        objects[~self.given] = None
-        values: list[Value] = objects.tolist()
+        values: list[Any] = self.cells.tolist()
+        for place in np.flatnonzero(~self.given).tolist():
+            values[place] = None
         return values
 
     @property

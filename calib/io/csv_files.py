@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, islice, tee
-from operator import itemgetter
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -75,13 +74,23 @@ def read_blocks(
     # An empty last column stands for the optional ones that are absent.
     places += [keys.index(name) if name in keys else len(keys) for name in optional]
     for numbers, rows in _split_lines(table, lines, header):
-        if not _are_all_data(rows, header, first=places[0]):
+        cells = _by_column(rows)
+        if not _are_all_data(cells, header, first=places[0]):
             numbers, rows = _data_among(table, numbers, rows, header=header, first=places[0])
+            cells = _by_column(rows)
         if rows:
             stripped = {len(keys): [""] * len(rows)}
             for place in {*places} - {len(keys)}:
-                stripped[place] = list(map(str.strip, map(itemgetter(place), rows)))
+                stripped[place] = list(map(str.strip, cells[place]))
             yield Block(numbers, [stripped[place] for place in places])
+
+
+def _by_column(rows: Sequence[list[str]]) -> list[tuple[str, ...]]:
+    """Turn rows into columns. There are none if the rows differ in length."""
+    try:
+        return list(zip(*rows, strict=True))
+    except ValueError:
+        return []
 
 
 def _split_lines(table: Path, lines: Iterator[str], header: _Header) -> Iterator[_NumberedRows]:
@@ -118,18 +127,18 @@ def _count_lines(row: list[str]) -> int:
     return 1 + len(re.findall("\r\n?|\n", ",".join(row)))
 
 
-def _are_all_data(rows: Sequence[list[str]], header: _Header, *, first: int) -> bool:
+def _are_all_data(columns: Sequence[Sequence[str]], header: _Header, *, first: int) -> bool:
     """Whether every row has a cell for each column, and begins like neither comment nor header.
 
     Nearly all rows do. `first` is the place of a column that no row of data leaves empty.
     """
-    if set(map(len, rows)) != {len(header.keys)}:
+    if len(columns) != len(header.keys):
         return False
     like_header = "[^a-z0-9]*".join(header.keys[first][:3])
     # No cell holds a zero byte, so one search serves for all of them.
     unusual = re.compile(rf"\0(?:\s*\0|#|(?:[^\w\0]|_)*{like_header})", re.IGNORECASE)
-    firsts = "\0".join(["", *map(itemgetter(first), rows), ""])
-    leftmost = "\0".join(["", *map(itemgetter(0), rows)])
+    firsts = "\0".join(["", *columns[first], ""])
+    leftmost = "\0".join(["", *columns[0]])
     return not unusual.search(firsts) and "\0#" not in leftmost
 
 

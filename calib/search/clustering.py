@@ -225,8 +225,11 @@ def _accumulate_links(parents: NDArray[np.int32]) -> None:
     for parent in parents:
         linked = items[parent != items]
         _link_all(groups, np.column_stack([linked, parent[linked]]))
-        while not np.array_equal(above := groups[groups], groups):
-            groups = above
+        below = np.flatnonzero(groups != items)
+        while below.size:  # each round halves the way from an item to the first of its group
+            above = groups[below]
+            groups[below] = further = groups[above]
+            below = below[further != above]
         parent[:] = groups
 
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import comb
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,6 +26,9 @@ from calib.store.file_table import File, FileTable
 from calib.store.stored_files import read_files, with_long_fingerprints
 
 Value = TypeVar("Value")
+
+# Most imported files have no facts, and a million of them can share that.
+_shared_facts = lru_cache(Facts)
 
 
 class _ByContent(Mapping[bytes, Value]):
@@ -230,6 +233,14 @@ class Catalog:
             return [self.files[row] for row in rows]
         raise KeyError(content)
 
+    def paths_of_items(self, chosen: NDArray[np.bool_]) -> list[str]:
+        """List the paths of the chosen items' files, one item after another."""
+        files = self.files
+        rows = np.flatnonzero(np.isin(files.first_rows, files.item_rows[chosen]))
+        by_item = rows[files.first_rows[rows].argsort(kind="stable")]
+        paths: list[str] = files.paths[by_item].tolist()
+        return paths
+
     def file_at(self, path: str) -> File:
         """Return the file at a path. For an unknown path it is a neighbour in their order."""
         return self.files[min(bisect_left(self.files.paths, path), len(self.files) - 1)]
@@ -255,7 +266,7 @@ class Catalog:
         """
         if file.width is None:
             return read_facts(self.settings.root / file.path)._replace(seconds=file.seconds)
-        return Facts(size=file.size, width=file.width, height=file.height, seconds=file.seconds)
+        return stored_facts(file)
 
     def media_kind(self, file: File) -> Kind:
         """Return what a file is on disk.
@@ -281,6 +292,12 @@ class Catalog:
             return replace(self, files=self.files.where(self.files.of_kind(kind)), omitted=omitted)
 
         return {kind: narrowed(kind) for kind in KINDS}
+
+
+def stored_facts(file: File) -> Facts:
+    """Return what the store knows of a file. Without dimensions, its size is unknown too."""
+    size = None if file.width is None else file.size
+    return _shared_facts(size, file.width, file.height, file.seconds)
 
 
 def read_catalog(database: Database, trying: Recipe | None = None) -> Catalog:

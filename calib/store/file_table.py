@@ -123,7 +123,7 @@ class FileTable(Sequence[File]):
             paths=self.paths[rows],
             contents=self.contents[rows],
             hashes=self.hashes[rows],
-            numbers=self.numbers[rows],
+            numbers=self.numbers.take(rows),
             reasons=self.reasons,
         )
 

@@ -197,7 +197,7 @@ def _bytes(strings: ByteStrings[Any]) -> _Cells:
 
 def _as_blobs(paths: Iterable[str]) -> Iterator[bytearray]:
     """Python hands SQLite a bytearray far faster than it does bytes."""
-    return map(bytearray, _encoded(paths))
+    return map(bytearray, paths, *_file_system_codec())
 
 
 def _insert(
@@ -242,5 +242,9 @@ def _insert(
 
 def _encoded(paths: Iterable[str]) -> Iterator[bytes]:
     """Encode the paths as `os.fsencode` does, in a third of the time."""
-    encoding, errors = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
-    return map(str.encode, paths, repeat(encoding), repeat(errors))
+    return map(str.encode, paths, *_file_system_codec())
+
+
+def _file_system_codec() -> tuple[Iterator[str], Iterator[str]]:
+    """Repeat the encoding of file names, and its handler of errors, as arguments for `map`."""
+    return repeat(sys.getfilesystemencoding()), repeat(sys.getfilesystemencodeerrors())

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import PurePosixPath
+from posixpath import splitext
 from string import digits
 
 import numpy as np
@@ -70,11 +70,10 @@ def located(collection: Collection, members: NDArray[np.bool_], share: float = n
     """Describes the crowd of those items, with where they lie."""
     catalog = collection.catalog
     settings = catalog.settings
-    contents = [catalog.contents[item] for item in np.flatnonzero(members).tolist()]
-    paths = [path for content in contents for path in catalog.paths[content]]
+    paths = catalog.paths_of_items(members)
     patterns = _patterns(catalog, paths)
     return Crowd(
-        size=len(contents),
+        size=int(members.sum()),
         noun=collection.noun,
         share=share,
         folder=_folder(paths),
@@ -123,7 +122,7 @@ def _patterns(catalog: Catalog, paths: Sequence[str]) -> list[str]:
 
 def _series(path: str) -> str:
     """The path up to the number that counts the frames: "day/G001.jpg" gives "day/G"."""
-    return path.removesuffix(PurePosixPath(path).suffix).rstrip(digits)
+    return splitext(path)[0].rstrip(digits)
 
 
 def _count_starting(catalog: Catalog, start: str) -> int:
