@@ -12,7 +12,7 @@ from PIL import ImageDraw
 
 from benchmarks.scanning import CLIP_RATE, scenes
 
-KINDS = "re-encoded", "sent on", "remuxed", "differs early"
+KINDS = "re-encoded", "sent on", "stripped", "remuxed", "differs early"
 
 _FULL_HD = 1920, 1080
 _HALF_HD = 960, 540
@@ -23,8 +23,8 @@ def pair(folder: Path, seconds: float, kind: str) -> list[Path]:
     """Writes an original and a copy of one of the `KINDS` into the folder, and gives their paths.
 
     "re-encoded" has the original's size and half its bit rate, and "differs early" has a logo as
-    well. "sent on" is a 540p copy of an original that names its camera. It is spare, so both
-    are read to the end and looked at closely.
+    well. "sent on" is a 540p copy of an original that names its camera, and "stripped" is one of
+    full size. These two are spare, so they are read to the end and looked at closely.
     "remuxed" has the original's packets in Matroska.
     """
     if kind not in KINDS:
@@ -33,7 +33,7 @@ def pair(folder: Path, seconds: float, kind: str) -> list[Path]:
     original = folder / "original.mov"
     copy = folder / ("copy.mkv" if kind == "remuxed" else "copy.mp4")
     images = islice(scenes(Random(0), _FULL_HD), round(seconds * CLIP_RATE))
-    tags = {"model": "Test camera"} if kind == "sent on" else {}
+    tags = {"model": "Test camera"} if kind in ("sent on", "stripped") else {}
     frames = map(av.VideoFrame.from_image, images)
     _write(original, frames, size=_FULL_HD, megabits=8, tags=tags)
     if kind == "remuxed":

@@ -1,6 +1,5 @@
 """Decodes videos and animations in memory, into upright frames on a clock that starts at zero."""
 
-import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -225,14 +224,13 @@ class Movie:
         yield from self._frames(0, keys_only)
 
     def frames_in_threads(self, threads: int) -> Iterator[Frame]:
-        """All frames, decoded in so many threads."""
-        reached = -math.inf
-        for frame in self._frames(0, keys_only=False, threads=threads):
-            reached = frame.time
-            yield frame
-        # Threads report a damaged packet late, and at the end that costs the frames they hold.
-        if threads > 1 and self._failed:
-            yield from (frame for frame in self.frames(start=reached) if frame.time > reached)
+        """All frames, decoded in so many threads. Those may patch up damage in another way."""
+        for last in self._frames(0, keys_only=False, threads=threads):
+            yield last
+        # A damaged packet near the end costs the frames that the threads still hold.
+        ends_early = (last.pixels.time or 0) + 1.5 * last.length < self._reached
+        if threads > 1 and (self._failed or ends_early):
+            yield from (frame for frame in self.frames(start=last.time) if frame.time > last.time)
 
     def stated_seconds(self) -> float:
         """The length that the header gives. 0 if it gives none."""
