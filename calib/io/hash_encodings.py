@@ -69,8 +69,7 @@ def decode_hashes(
     The whole column decides its encoding, unless that is given. `bits` is the length of the hashes,
     if their recipe is known.
     """
-    # 'text and ="text" are how people stop a spreadsheet from making numbers of them.
-    texts = [cell.removeprefix("=").strip("'\"") for cell in cells]
+    texts = _unquoted(cells)
     filled = list(filter(None, texts))
     if not filled:
         raise BadInput(f"{file} holds no hashes. Add a path and a hash for each picture.")
@@ -94,6 +93,14 @@ def decode_hashes(
 def round_up(number: int, multiple: int) -> int:
     """Return the lowest multiple that is no less than the number."""
     return math.ceil(number / multiple) * multiple
+
+
+def _unquoted(cells: Sequence[str]) -> Sequence[str]:
+    """Undo 'text and ="text", by which people stop a spreadsheet from making numbers of hashes."""
+    joined = "".join(cells)
+    if not any(mark in joined for mark in "='\""):
+        return cells
+    return [cell.removeprefix("=").strip("'\"") for cell in cells]
 
 
 def _without_prefixes(column: _Column, encoding: str) -> Sequence[str]:

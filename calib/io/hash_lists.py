@@ -136,7 +136,7 @@ def _from_rows(table: UserTable) -> HashList:
 
 def _first_filled(columns: Sequence[Sequence[str]]) -> Sequence[str]:
     """Return for each row its first cell that is not empty, if it has one."""
-    filled = [column for column in columns if any(column)]
+    filled = [column for column in columns if column.count("") < len(column)]
     if len(filled) < 2:
         return filled[0] if filled else columns[0]
     return [next(filter(None, cells), "") for cells in zip(*filled, strict=True)]

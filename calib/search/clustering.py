@@ -143,12 +143,17 @@ def _dominant_groups(
     """Count the pairs outside each group, which is given by a mask of its sets and its share."""
     if not groups:
         return []
-    inside = np.column_stack([members for members, _ in groups])
+    # The groups are counted four at a time. Bit b of `inside[set, n]` is for group 4n + b.
+    inside = np.zeros((equal.several.size, math.ceil(len(groups) / 4)), np.uint8)
+    for number, (members, _) in enumerate(groups):
+        inside[:, number // 4] |= members.view(np.uint8) << number % 4
 
     def count(rows: Rows) -> Numbers:
-        return _count_outside(inside, rows, weights=equal.weights(rows), cells=cells)
+        return _count_by_groups(inside, rows, weights=equal.weights(rows), cells=cells)
 
-    without = sum(in_threads(count, near), np.zeros((cells, len(groups)), np.int64))
+    by_bits = sum(in_threads(count, near), np.zeros((cells, inside.shape[1], 16), np.int64))
+    is_outside = np.arange(16)[:, None] >> np.arange(4) & 1 == 0
+    without = (by_bits @ is_outside).reshape(cells, -1)[:, : len(groups)]
     return [
         Dominant(members[equal.of], share, counts)
         for (members, share), counts in zip(groups, without.T, strict=True)
@@ -171,13 +176,15 @@ def _summary(
 
 
 @kernel(lambda inside, rows, **_: len(rows) * inside.shape[1])
-def _count_outside(inside: NDArray[np.bool_], rows: Rows, weights: Numbers, cells: int) -> Numbers:
-    """Count as `[cell, group]` the pairs with neither end `inside[set, group]`."""
-    counts = np.zeros((cells, inside.shape[1]), np.int64)
+def _count_by_groups(
+    inside: NDArray[np.uint8], rows: Rows, weights: Numbers, cells: int
+) -> Numbers:
+    """Count the pairs as `[cell, n, bits]`, by the bits of `inside[set, n]` that either end has."""
+    counts = np.zeros((cells, inside.shape[1], 16), np.int64)
     for k in range(len(rows)):
         s, t, cell = rows[k, 0], rows[k, 1], rows[k, 2]
-        for group in range(inside.shape[1]):
-            counts[cell, group] += weights[k] * (not (inside[s, group] | inside[t, group]))
+        for n in range(inside.shape[1]):
+            counts[cell, n, inside[s, n] | inside[t, n]] += weights[k]
     return counts
 
 
@@ -235,12 +242,14 @@ def _accumulate_links(parents: NDArray[np.int32]) -> None:
 
 def couples_and_rest(component: NDArray[np.int32]) -> tuple[Numbers, Numbers]:
     """Return the (i, j) rows of the connected groups of two, and the items of larger ones."""
-    sizes = np.bincount(component)[component]
+    sizes = np.bincount(component).clip(max=3).astype(np.uint8).take(component)
     coupled = np.flatnonzero(sizes == 2)
-    last = np.zeros(component.size, np.int64)
-    np.maximum.at(last, component[coupled], coupled)
-    couples = np.column_stack([coupled, last[component[coupled]]])
-    return couples[couples[:, 0] < couples[:, 1]], np.flatnonzero(sizes > 2)
+    groups = component[coupled]
+    last = np.zeros(component.size, np.int32)
+    np.maximum.at(last, groups, coupled.astype(np.int32))
+    partners = last[groups]
+    is_first = coupled < partners
+    return np.column_stack([coupled[is_first], partners[is_first]]), np.flatnonzero(sizes > 2)
 
 
 def leader_clustering(
@@ -302,15 +311,21 @@ def _hash_leaders(words: Words, ranked: Numbers, component: NDArray[np.int32], t
     """Give the (follower, leader) rows. `ranked` has one component after another."""
     ties = np.empty((ranked.size, 2), np.int64)
     leaders = np.empty(ranked.size, np.int64)
+    leader_words = np.empty(
+        (len(words), ranked.size), np.uint64
+    )  # side by side, to be read quickly
     tied = count = 0
     for item in ranked:
         if count and component[leaders[0]] != component[item]:
             count = 0
         least = th + 1
+        first_word = words[0, item]
         for k in range(count):
-            apart = 0
-            for w in range(len(words)):
-                apart += ones(words[w, item] ^ words[w, leaders[k]])
+            apart = ones(first_word ^ leader_words[0, k])
+            if apart >= least:
+                continue
+            for w in range(1, len(words)):
+                apart += ones(words[w, item] ^ leader_words[w, k])
             if apart < least:
                 least = apart
                 ties[tied, 0] = item
@@ -319,5 +334,7 @@ def _hash_leaders(words: Words, ranked: Numbers, component: NDArray[np.int32], t
             tied += 1
         else:
             leaders[count] = item
+            for w in range(len(words)):
+                leader_words[w, count] = words[w, item]
             count += 1
     return ties[:tied]

@@ -6,6 +6,7 @@ lowest-ranked matches of any setting are a uniform sample of those matches.
 
 from collections.abc import Hashable, Iterable, Set
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ Items = tuple[int, int]
 
 # The rate of slips is counted out of at least this many answers.
 _FEWEST_FOR_A_RATE = 50
+_TASK_PAIRS = 100_000_000
 
 
 @kernel(lambda rows, **_: 8 * len(rows))
@@ -43,14 +45,29 @@ def _may_rank_below(
     return rows[kept]
 
 
-@kernel(lambda rows, equal, **_: 8 * equal.weights(rows).sum())
 def _ranked_below(
     rank_limits: Floats, rows: Rows, equal: EqualHashes, keys: NDArray[np.uint64]
 ) -> Rows:
     """Expands `rows` into the (i, j, cell) pairs that rank below their cell's limit.
 
-    `keys` are in the order of the equal hashes' members.
+    `keys` are in the order of the equal hashes' members. One row can stand for billions of pairs,
+    which threads then share.
     """
+    parts = int(equal.weights(rows).sum()) // _TASK_PAIRS + 1
+    expand = partial(_part_ranked_below, rank_limits, rows, equal, keys, parts)
+    return np.concatenate(list(in_threads(expand, range(parts))))
+
+
+@kernel(lambda rows, equal, parts, **_: 8 * equal.weights(rows).sum() / parts)
+def _part_ranked_below(
+    rank_limits: Floats,
+    rows: Rows,
+    equal: EqualHashes,
+    keys: NDArray[np.uint64],
+    parts: int,
+    part: int,
+) -> Rows:
+    """Does one of so many parts of that work. They take a set's members in turn."""
     starts = equal.starts
     members = equal.members
     kept = []
@@ -58,7 +75,7 @@ def _ranked_below(
         s, t, cell = rows[k, 0], rows[k, 1], np.int64(rows[k, 2])
         rank_limit = rank_limits[cell]
         coarse_limit = np.uint64(min(rank_limit, 1.0) * COARSE_STEPS)
-        for first in range(starts[s], starts[s + 1]):
+        for first in range(starts[s] + part, starts[s + 1], parts):
             key = keys[first]
             # Unsigned places spare the test for one that counts from the end.
             start = np.uint64(first + 1 if s == t else starts[t])

@@ -2,11 +2,15 @@ import csv
 import os
 import shutil
 from itertools import combinations
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import calib
 from calib.core.text_files import MAX_TABLE_BYTES
+from calib.io.paths import are_tidy, listed_path
 from tests.making import hash_table, picture, sides
 
 HASHES = "path,hash\nx/a.jpg,00ff00ff00ff00ff\nb.jpg,ffff00ff00ff00ff\n"
@@ -195,3 +199,21 @@ def test_a_table_past_the_limit_is_refused_unread(work):
         file.truncate(MAX_TABLE_BYTES + 1)
     with pytest.raises(calib.BadInput, match=r"t\.csv.*over the limit"):
         calib.from_hashes("t.csv")
+
+
+@pytest.mark.parametrize("spoiled", ["#REF!", "1.23457E+17", "\N{FULLWIDTH NUMBER SIGN}REF!"])
+def test_one_spoiled_group_is_found_among_groups_of_any_spelling(work, spoiled):
+    lib = calib.from_hashes({f"{n}.jpg": f"{n:016x}" for n in range(5)}, encoding="hex")
+    rows = "path,group\n4.jpg,Trip-1\n2.jpg,\n0.jpg,trip-1\n3.jpg,{}\n1.jpg,c++\n"
+    oracle = lib.truth(write(work / "t.csv", rows.format("C++")))
+    copies = [pair for pair in combinations(lib.files().path, 2) if oracle(*pair)]
+    assert copies == [("0.jpg", "4.jpg"), ("1.jpg", "3.jpg")]
+    with pytest.raises(calib.BadInput, match="row 5: a spreadsheet"):
+        lib.truth(write(work / "t.csv", rows.format(spoiled)))
+
+
+@given(st.lists(st.text("a./\\\0é\udce9", max_size=5), min_size=1, max_size=3))
+def test_paths_that_pass_as_tidy_need_no_tidying(paths):
+    assert are_tidy(["a/b.jpg", "/é/c.d/e.jpg"])
+    if are_tidy(paths):
+        assert [listed_path(path, Path()) for path in paths] == paths

@@ -6,14 +6,19 @@ import pytest
 import calib
 from benchmarks.hashes import made_up, write_tables
 from calib.core.metrics.pictures import ImageMetric
+from calib.core.metrics.scale import Scale
 from calib.execution.executor import LOCAL
 from calib.search import distance_counts
 from calib.search.cache import NO_CACHE
+from calib.search.clustering import find_components
+from calib.search.equal_hashes import EqualHashes
+from calib.search.grid import Grid
 from calib.search.hamming import index as hamming_index
 from calib.search.hamming.index import HammingIndex
 from calib.search.image.index import ImageIndex
 from calib.search.protocols import Fingerprints
-from calib.stats.pair_ranks import item_keys
+from calib.stats import sampling
+from calib.stats.pair_ranks import COARSE_STEPS, coarse_ranks, item_keys, ranks
 from calib.stats.sampling import BottomK
 from calib.stats.sampling_frame import SamplingFrame
 from tests.making import hash_rows, hash_table, same
@@ -78,6 +83,30 @@ def test_a_large_library_draws_its_radius_in_where_pairs_abound(monkeypatch, aff
     monkeypatch.setattr(distance_counts, "_MOST_EACH", 0)
     taken = distance_counts.count_by_distance(hashes)
     assert taken.near.radius == taken.exact_within == radius
+
+
+@pytest.mark.parametrize("task_pairs", [1000, 10**8])
+def test_the_lowest_pairs_of_equal_hashes_are_those_of_their_ranks(monkeypatch, task_pairs):
+    monkeypatch.setattr(sampling, "_TASK_PAIRS", task_pairs)
+    keys = np.random.default_rng(0).integers(2**64, size=300, dtype=np.uint64)
+    equal = EqualHashes.numbered(np.arange(keys.size) % 2)
+    pairs = np.column_stack(np.triu_indices(keys.size, 1))
+    rank = ranks(*keys[pairs.T])
+    assert (coarse_ranks(*keys[pairs.T]) == np.floor(rank * COARSE_STEPS)).all()
+    rows = np.array([[0, 0], [0, 1], [1, 1]], np.int32)
+    lowest = sampling.lowest_ranked(rows, keys, equal, count=2000)
+    assert lowest.tolist() == pairs[rank.argsort()[:2000]].tolist()
+
+
+def test_the_pairs_outside_each_dominant_group_are_counted():
+    # A chain that grows by one item at each distance, and a couple beside it.
+    rows = np.array([[step, step + 1, step] for step in range(7)] + [[8, 9, 0]], np.int32)
+    grid = Grid.of_pictures(6, Scale(64))
+    found = find_components([rows], EqualHashes.none(10), np.ones(10), grid, np.arange(7)[None])
+    assert len(found.dominant) == 7
+    for group in found.dominant.values():
+        is_outside = ~group.members[rows[:, :2]].any(axis=1)
+        assert (group.counts_without == np.bincount(rows[is_outside, 2], minlength=7)).all()
 
 
 def test_equal_hashes_are_sampled_as_if_they_were_listed_pair_by_pair():
