@@ -125,7 +125,8 @@ def certify(sample: Sample, *, precision: float, among: Mask | bool = True) -> C
         in_run=bottom_k.runs(covers, rows, sample.frontier().ranks),
         is_false=sample.verdicts[rows] != Verdict.SAME.value,
         precision=precision,
-        sample=sample,
+        slip_rate=sample.slip_rate,
+        by_pixels=strata.grid.by_pixels,
     )
 
     # The fallback procedure: a setting that passes hands its part of ALPHA to the next one up.
@@ -158,17 +159,44 @@ def _best(certified: Numbers, matches: Tests, covers: Mask, *, same: Numbers) ->
 
 def link_test(sample: Sample, candidate: int, *, precision: float) -> Tests:
     """Tests the links of one candidate."""
-    setting = sample.bottom_k.strata.candidates[[candidate]]
-    links = sample.along_links(int(setting[0]))
-    return _tests(
-        np.array([links.size]),
-        lost=sample.lost[setting],
-        same=np.array([np.count_nonzero(links.verdicts == Verdict.SAME.value)]),
-        false=np.array([sample.count_false_links(int(setting[0]))]),
-        in_run=np.ones((1, links.run), np.bool_),
-        is_false=links.verdicts[: links.run] != Verdict.SAME.value,
+    strata = sample.bottom_k.strata
+    setting = int(strata.candidates[candidate])
+    links = sample.along_links(setting)
+    return _test_of_run(
+        links.verdicts[: links.run].tobytes(),
+        pairs=links.size,
+        lost=int(sample.lost[setting]),
+        same=int(np.count_nonzero(links.verdicts == Verdict.SAME.value)),
+        false=sample.count_false_links(setting),
         precision=precision,
-        sample=sample,
+        slip_rate=sample.slip_rate,
+        by_pixels=strata.grid.by_pixels,
+    )
+
+
+@lru_cache(maxsize=256)  # an answer leaves the links of most candidates as they were
+def _test_of_run(
+    verdicts: bytes,
+    *,
+    pairs: int,
+    lost: int,
+    same: int,
+    false: int,
+    precision: float,
+    slip_rate: float,
+    by_pixels: bool,
+) -> Tests:
+    """Tests one set of pairs, whose lowest-ranked ones have these `verdicts`, one to a byte."""
+    return _tests(
+        np.array([pairs]),
+        lost=np.array([lost]),
+        same=np.array([same]),
+        false=np.array([false]),
+        in_run=np.ones((1, len(verdicts)), np.bool_),
+        is_false=np.frombuffer(verdicts, np.int8) != Verdict.SAME.value,
+        precision=precision,
+        slip_rate=slip_rate,
+        by_pixels=by_pixels,
     )
 
 
@@ -181,14 +209,15 @@ def _tests(
     in_run: Mask,
     is_false: Mask,
     precision: float,
-    sample: Sample,
+    slip_rate: float,
+    by_pixels: bool,
 ) -> Tests:
     """Tests some sets of pairs. `in_run[set, answer]` picks each one's answers, in rank order."""
-    allowed = _less_room_for_slips(allowed_false(pairs, precision), sample.slip_rate)
+    allowed = _less_room_for_slips(allowed_false(pairs, precision), slip_rate)
     proven = same >= pairs - allowed
     evidence = np.where(proven, np.inf, 0)
     unsettled = ~proven & (false <= allowed)
-    alternatives = _CLEAN_ALTERNATIVES if sample.bottom_k.strata.grid.by_pixels else _ALTERNATIVES
+    alternatives = _CLEAN_ALTERNATIVES if by_pixels else _ALTERNATIVES
     evidence[unsettled] = _peak_evidence(
         in_run[unsettled],
         is_false,

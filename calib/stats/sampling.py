@@ -232,6 +232,19 @@ class FalseLabels(NamedTuple):
         return FalseLabels(self.codes[kept], self.matches[:, kept])
 
 
+class _Answered(NamedTuple):
+    """A sample's answered (i, j) `pairs`, their `codes` and `verdicts`, and what follows from them.
+
+    They hold for as long as the sample's verdicts are those in its `state`.
+    """
+
+    state: tuple[bytes, dict[Items, Verdict]]
+    pairs: Numbers
+    codes: Numbers
+    verdicts: NDArray[np.int8]
+    along_links: dict[int, LinkAnswers]
+
+
 class Sample:
     """The drawn rows of a bottom-k sample, the pairs drawn as links, and the verdict on each.
 
@@ -251,6 +264,7 @@ class Sample:
         self.unconfirmed: set[Items] = set()
         self.overturned: set[Items] = set()
         self.false_labels = FalseLabels.none(bottom_k.strata)
+        self._answered: _Answered | None = None
 
     def copy(self) -> "Sample":
         other = Sample(self.bottom_k, self._links, self.lost)
@@ -294,7 +308,7 @@ class Sample:
     @property
     def labels(self) -> int:
         """The number of pairs that are answered."""
-        return np.unique(pair_codes(self._every_answer()[0])).size
+        return np.unique(self._every_answer().codes).size
 
     @property
     def slip_rate(self) -> float:
@@ -302,7 +316,7 @@ class Sample:
         return slip_rate(len(self.overturned), labels=self.labels) if self.overturned else 0
 
     def answered_items(self) -> list[Items]:
-        return list(dict.fromkeys((i, j) for i, j in self._every_answer()[0].tolist()))
+        return list(dict.fromkeys((i, j) for i, j in self._every_answer().pairs.tolist()))
 
     @property
     def most_links(self) -> Numbers:
@@ -312,11 +326,15 @@ class Sample:
     def along_links(self, setting: int) -> LinkAnswers:
         """The answers about a setting's links, in rank order."""
         assert self._links is not None, "this sample is not about groups"
-        links = self._links.at(setting)
-        pairs, verdicts = self._every_answer()
-        by_row = links.verdicts_by_row(pair_codes(pairs), verdicts)
-        first_unanswered = int(np.append(by_row, 0).argmin())
-        return LinkAnswers(links.size, links.pairs, verdicts=by_row, run=first_unanswered)
+        answered = self._every_answer()
+        if setting not in answered.along_links:
+            links = self._links.at(setting)
+            by_row = links.verdicts_by_row(answered.codes, answered.verdicts)
+            first_unanswered = int(np.append(by_row, 0).argmin())
+            answered.along_links[setting] = LinkAnswers(
+                links.size, links.pairs, verdicts=by_row, run=first_unanswered
+            )
+        return answered.along_links[setting]
 
     def links_agree(self, first: int, second: int) -> bool:
         """Whether two settings have the same links. For videos, equal matches do not ensure it."""
@@ -340,18 +358,31 @@ class Sample:
     def count_false_links(self, setting: int) -> int:
         """How many of a setting's links are labelled false, drawn or not."""
         assert self._links is not None, "this sample is not about groups"
-        pairs, verdicts = self._every_answer()
-        drawn = pair_codes(pairs[verdicts > Verdict.SAME.value])
+        answered = self._every_answer()
+        drawn = answered.codes[answered.verdicts > Verdict.SAME.value]
         return self._links.count_among(setting, np.union1d(drawn, self.false_labels.codes))
 
-    def _every_answer(self) -> tuple[Numbers, NDArray[np.int8]]:
-        """The answered (i, j) rows and their verdicts. A pair drawn both ways comes twice."""
+    def _every_answer(self) -> _Answered:
+        """The answered pairs. One that was drawn both ways comes twice.
+
+        A plan asks for them dozens of times, so they are kept until a verdict changes.
+        """
+        state = self.verdicts.tobytes(), self.link_verdicts.copy()
+        if self._answered is not None and self._answered.state == state:
+            return self._answered
         rows = self.answered()
         linked = np.array(list(self.link_verdicts), np.int64).reshape(-1, 2)
         verdicts = np.fromiter(self.link_verdicts.values(), np.int8)
         given = verdicts >= Verdict.SAME
         pairs = np.vstack([np.sort(self.bottom_k.pairs[rows, :2], axis=1), linked[given]])
-        return pairs, np.append(self.verdicts[rows], verdicts[given])
+        self._answered = _Answered(
+            state=state,
+            pairs=pairs,
+            codes=pair_codes(pairs),
+            verdicts=np.append(self.verdicts[rows], verdicts[given]),
+            along_links={},
+        )
+        return self._answered
 
     def drawn(self) -> Numbers:
         return np.flatnonzero(self.verdicts != Verdict.NOT_DRAWN.value)

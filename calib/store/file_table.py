@@ -209,8 +209,8 @@ class FileTable(Sequence[File]):
         """Pack the table into plain arrays for the cache: the numbers, and two for each column."""
         return [
             self.numbers,
-            *_pack_texts(self.paths.tolist()),
-            *_pack_texts([reason or "" for reason in self.reasons]),
+            *_pack_texts(self.paths),
+            *_pack_texts(_objects([reason or "" for reason in self.reasons])),
             *self.contents.to_arrays(),
             *self.hashes.to_arrays(),
         ]
@@ -261,9 +261,16 @@ def _objects(values: Sequence[Any]) -> Objects:
     return np.fromiter(values, object, len(values))
 
 
-def _pack_texts(texts: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
-    encoded = "\0".join(texts).encode(errors="surrogatepass")
-    return np.frombuffer(encoded, np.uint8), np.fromiter(map(len, texts), np.int32, len(texts))
+def _pack_texts(texts: Objects) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    """Join the texts with zeros between them, and give their lengths."""
+    pieces = []
+    lengths = np.empty(len(texts), np.int32)
+    # Sorted paths can lie all over the memory, so each block is fetched from there only once.
+    for start in range(0, len(texts), _BLOCK):
+        some = texts[start : start + _BLOCK].tolist()
+        pieces.append("\0".join(some).encode(errors="surrogatepass"))
+        lengths[start : start + _BLOCK] = np.fromiter(map(len, some), np.int32, len(some))
+    return np.frombuffer(b"\0".join(pieces), np.uint8), lengths
 
 
 def _unpack_texts(encoded: NDArray[np.uint8], lengths: NDArray[np.int32]) -> list[str]:

@@ -3,10 +3,9 @@
 import glob
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from posixpath import splitext
 from string import digits
 
 import numpy as np
@@ -71,21 +70,30 @@ def located(collection: Collection, members: NDArray[np.bool_], share: float = n
     catalog = collection.catalog
     settings = catalog.settings
     paths = catalog.paths_of_items(members)
-    patterns = _patterns(catalog, paths)
+    folders = _count_folders(paths)
+    patterns = _patterns(catalog, paths, folders)
     return Crowd(
         size=int(members.sum()),
         noun=collection.noun,
         share=share,
-        folder=_folder(paths),
+        folder=_folder(folders, len(paths)),
         patterns=(*settings.selection.excluded, *patterns) if patterns else (),
         imported=settings.imported,
     )
 
 
-def _folder(paths: Sequence[str]) -> str:
-    """The deepest folder that holds nearly all the paths. It is empty for the root."""
-    counts = Counter(folder for path in paths for folder in folders_of(path))
-    holding = (folder for folder, count in counts.items() if count >= _COVERED * len(paths))
+def _count_folders(paths: Sequence[str]) -> Counter[str]:
+    """Count the paths under each folder, at any depth. A folder's name ends in a slash."""
+    counts = Counter[str]()
+    for nearest, count in Counter(path[: path.rfind("/") + 1] for path in paths).items():
+        for folder in folders_of(nearest):
+            counts[folder] += count
+    return counts
+
+
+def _folder(folders: Counter[str], files: int) -> str:
+    """The deepest of the `folders` that holds nearly all the files. It is empty for the root."""
+    holding = (folder for folder, count in folders.items() if count >= _COVERED * files)
     return max(holding, key=len, default="").rstrip("/")
 
 
@@ -99,21 +107,33 @@ def _folders_down_to(folder: str) -> tuple[str, ...]:
     return tuple(folder[: end + 1] for end, character in enumerate(folder) if character == "/")
 
 
-def _patterns(catalog: Catalog, paths: Sequence[str]) -> list[str]:
-    """A few folders or beginnings of names that have most of `paths`, and few other files."""
-    counts = Counter(start for path in paths for start in {*folders_of(path), _series(path)})
+def _patterns(catalog: Catalog, paths: Sequence[str], folders: Counter[str]) -> list[str]:
+    """A few `folders` or beginnings of names that have most of `paths`, and few other files."""
+    # A name of digits alone has its folder as its series.
+    counts = {**Counter(map(_series, paths)), **folders}
     other_files = len(catalog.files) - len(paths)
-    gains = {}
-    for start, members in counts.items():
-        others = _count_starting(catalog, start) - members
-        if start and others * _MEMBERS_PER_OTHER <= members and 2 * others < other_files:
-            gains[start] = members - others
+
+    def gains_of(starts: Iterable[str]) -> dict[str, int]:
+        """Keep the starts that take few other files, each with its members less those."""
+        gains = {}
+        for start in starts:
+            members = counts[start]
+            others = _count_starting(catalog, start) - members
+            if start and others * _MEMBERS_PER_OTHER <= members and 2 * others < other_files:
+                gains[start] = members - others
+        return gains
+
+    # So few patterns cover enough only if one of them is large, and looking at those is quick.
+    enough = _COVERED * len(paths)
+    if not gains_of(start for start in counts if counts[start] * _MOST_PATTERNS >= enough):
+        return []
+    gains = gains_of(counts)
     chosen: list[str] = []
     # Of equals, a folder is plainer than a name, and a deeper folder leaves less to chance.
     for start in sorted(gains, key=lambda start: (-gains[start], start[-1] != "/", -len(start))):
         if not any(start.startswith(other) or other.startswith(start) for other in chosen):
             chosen.append(start)
-        if sum(counts[other] for other in chosen) >= _COVERED * len(paths):
+        if sum(counts[other] for other in chosen) >= enough:
             return [_pattern(catalog, other) for other in chosen]
         if len(chosen) == _MOST_PATTERNS:
             break
@@ -122,7 +142,9 @@ def _patterns(catalog: Catalog, paths: Sequence[str]) -> list[str]:
 
 def _series(path: str) -> str:
     """The path up to the number that counts the frames: "day/G001.jpg" gives "day/G"."""
-    return splitext(path)[0].rstrip(digits)
+    stem, _, suffix = path.rpartition(".")
+    has_suffix = stem and suffix and stem[-1] != "/" and "/" not in suffix
+    return (stem if has_suffix else path).rstrip(digits)
 
 
 def _count_starting(catalog: Catalog, start: str) -> int:
