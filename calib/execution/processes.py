@@ -7,6 +7,7 @@ Starting a worker takes as long as reading dozens of pictures. So one that has r
 code waits a few seconds for another job before it exits.
 """
 
+import math
 import os
 import signal
 import sys
@@ -16,6 +17,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, TypeVar
@@ -111,6 +113,54 @@ def run_isolated(
             worker.kill()
 
 
+class DedicatedWorker:
+    """A process that answers one thread's tasks with `function`, one at a time.
+
+    It is for work that the thread could do itself, so it is never waited for as it starts, and is
+    not replaced if it is lost.
+    """
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._function = partial(_without_alive, function)
+        self._worker: _Worker | None = None
+        self._has_started = False
+        self._is_ready = False
+
+    def start(self) -> None:
+        """Starts the process, unless that has been tried."""
+        if not self._has_started:
+            self._has_started = True
+            with suppress(OSError, AssertionError):  # a daemon process may have no children
+                self._worker = _Worker(self._function)
+
+    def is_ready(self) -> bool:
+        if self._worker and not self._is_ready and self._worker.needs_attention():
+            self._is_ready = True
+            self._receive(self._worker)
+        return self._is_ready
+
+    def answer(self, task: object, alive: Callable[[], None]) -> Any:
+        """The task's result, or `Lost`. It calls `alive` as it waits, which may raise."""
+        if not (self._worker and self._is_ready):
+            return Lost("its worker is not running")
+        self._worker.send(task, math.inf)
+        while not wait([self._worker.pipe], _ALIVE_SECONDS):
+            alive()
+        return self._receive(self._worker)
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.kill()
+        self._worker = None
+        self._is_ready = False
+
+    def _receive(self, worker: "_Worker") -> Any:
+        result = worker.receive(_START_SECONDS)
+        if isinstance(result, Lost):
+            self.close()
+        return result
+
+
 def end_idle_workers() -> None:
     """Ends the workers that wait for a job, so that the next job starts its own."""
     with suppress(IndexError):
@@ -128,6 +178,12 @@ def _idle_worker_for(function: Callable[..., Any]) -> "_Worker | None":
         worker.resume(function, folder)
         return worker
     return None
+
+
+def _without_alive(
+    function: Callable[[Task], Result], task: Task, _alive: Callable[[], None]
+) -> Result:
+    return function(task)
 
 
 def _origin() -> tuple[int, list[str]]:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageDraw, ImageEnhance
 
 import calib
-from calib.cleanup.groups import comparer, examination
+from calib.cleanup.groups import examination, picture_comparer
 from calib.cleanup.groups.representative import Record, rank_contents
 from calib.cleanup.versions import lineage, pictures
 from calib.cleanup.versions.differences import Aspect, Difference, Relation
@@ -46,8 +46,8 @@ def save_copies(count):
 def test_each_copy_is_decoded_once_and_compared_only_with_its_original(work, monkeypatch, count):
     save_copies(count)
     lib = calib.scan(work)
-    decoded = recorded(monkeypatch, comparer, "read_still")
-    compared = recorded(monkeypatch, comparer, "compare_pictures")
+    decoded = recorded(monkeypatch, picture_comparer, "read_still")
+    compared = recorded(monkeypatch, picture_comparer, "compare_pictures")
     table = lib.groups(th=10)
     assert table.spare.sum() == count - 1
     assert len(decoded) == count and len(compared) == count - 1
@@ -59,8 +59,8 @@ def test_a_picture_is_decoded_once_when_its_leader_loses(work, monkeypatch):
         edit = ImageEnhance.Contrast(Image.open("original.jpg")).enhance(1.1 + number / 30)
         edit.save(f"edit{number}.jpg", quality=98)
     lib = calib.scan(work)
-    decoded = recorded(monkeypatch, comparer, "read_still")
-    compared = recorded(monkeypatch, comparer, "compare_pictures")
+    decoded = recorded(monkeypatch, picture_comparer, "read_still")
+    compared = recorded(monkeypatch, picture_comparer, "compare_pictures")
     assert lib.groups(th=10).path[0] == "original.jpg"
     assert list(Counter(decoded).values()) == [1] * 9 and len(compared) > 8
 
@@ -71,7 +71,7 @@ def test_the_frames_of_a_time_lapse_meet_their_leader_and_few_others(work, monke
         ImageDraw.Draw(frame).rectangle((7 * number, 100, 7 * number + 6, 106), "magenta")
         frame.save(f"frame{number}.png")
     lib = calib.scan(work)
-    compared = recorded(monkeypatch, comparer, "compare_pictures")
+    compared = recorded(monkeypatch, picture_comparer, "compare_pictures")
     table = lib.groups(th=16)
     assert len(table) == 20 and not table.spare.any()
     assert len(compared) == 19 + 5
@@ -80,7 +80,7 @@ def test_the_frames_of_a_time_lapse_meet_their_leader_and_few_others(work, monke
 def test_a_group_of_large_pictures_keeps_only_a_few_decoded(work, monkeypatch):
     save_copies(12)
     lib = calib.scan(work)
-    monkeypatch.setattr(comparer, "_MOST_HELD", 3 * read_still(Path("original.jpg")).memory)
+    monkeypatch.setattr(picture_comparer, "_MOST_HELD", 3 * read_still(Path("original.jpg")).memory)
     held = WeakSet()
     counts = []
 
@@ -90,7 +90,7 @@ def test_a_group_of_large_pictures_keeps_only_a_few_decoded(work, monkeypatch):
         counts.append(len(held))
         return still
 
-    monkeypatch.setattr(comparer, "read_still", read)
+    monkeypatch.setattr(picture_comparer, "read_still", read)
     assert lib.groups(th=10).spare.sum() == 11
     assert len(counts) == 12 and max(counts) == 4
 
@@ -165,7 +165,7 @@ def test_progress_is_shown_inside_a_group(work, monkeypatch):
         compared.append(pictures.compare_pictures(*stills))
         return compared[-1]
 
-    monkeypatch.setattr(comparer, "compare_pictures", compare)
+    monkeypatch.setattr(picture_comparer, "compare_pictures", compare)
     with progress.progress_to(lines.append):
         lib.groups(th=10)
     assert is_halfway_shown()
@@ -177,7 +177,7 @@ def test_a_crowded_group_does_not_hold_up_the_first_page_of_a_review(work, monke
         photo(1, SIZE).save(f"pair{quality}.jpg", quality=quality)
     lib = calib.scan(work)
     monkeypatch.setattr(examination, "_THREADS", 1)
-    decoded = recorded(monkeypatch, comparer, "read_still")
+    decoded = recorded(monkeypatch, picture_comparer, "read_still")
     page = lib.review(th=10).page({"filter": "all", "page": 1, "wait": 60})
     assert [len(group["members"]) for group in page["groups"]] == [15, 2]
     assert {path.name for path in decoded[:2]} == {"pair90.jpg", "pair50.jpg"}

@@ -6,10 +6,9 @@ from functools import lru_cache, partial
 
 from calib.cleanup.files.disk import content_now
 from calib.cleanup.groups.group import Member
+from calib.cleanup.groups.picture_comparer import ComparePictures, PictureComparer, PictureFile
 from calib.cleanup.versions.differences import Aspect, Difference, Relation
-from calib.cleanup.versions.pictures import compare_pictures
 from calib.cleanup.versions.reels import Reel
-from calib.cleanup.versions.stills import Still, read_still
 from calib.cleanup.versions.videos import compare_videos
 from calib.collection.snapshot import Snapshot
 from calib.errors import UnreadableFile
@@ -22,14 +21,13 @@ _METHOD = "relation 8"
 _LEAST_REACH = 1.0
 _MOST_REACH = 6.0
 _MOST_REELS = 24  # each holds a temporary file open
-# In bytes, for each group. Six pictures of 12 megapixels fit.
-_MOST_HELD = 300_000_000
 
 
 class Comparer:
     """Compares the files of one group, in one thread. It calls `alive` as it works.
 
-    While it compares two videos, it gives `report` the share of that which is done.
+    While it compares two videos, it gives `report` the share of that which is done. It compares
+    pictures in this process, unless it is given another way to `compare_pictures`.
     """
 
     def __init__(
@@ -38,12 +36,12 @@ class Comparer:
         cache: Cache,
         alive: Callable[[], None],
         report: Callable[[float], None] = lambda _share: None,
+        compare_pictures: ComparePictures | None = None,
     ) -> None:
         self._snapshot = snapshot
         self._cache = cache
         self._alive = alive
-        self._stills: dict[File, Still] = {}  # the one that was used last comes last
-        self._held = 0
+        self._compare_pictures = compare_pictures or PictureComparer()
         self._reel = lru_cache(maxsize=_MOST_REELS)(partial(Reel, alive=alive))
         self._report = report
 
@@ -88,7 +86,7 @@ class Comparer:
     def _read(self, first: File, second: File) -> Relation:
         catalog = self._snapshot.catalog
         if "video" not in map(catalog.media_kind, (first, second)):
-            return compare_pictures(*self._both_stills(first, second))
+            return self._compare_pictures(self._picture_file(first), self._picture_file(second))
         starts = [0.0, 0.0]
         reach = _MOST_REACH
         if first.kind == "video":
@@ -100,21 +98,9 @@ class Comparer:
         one, other = (self._reel(catalog.settings.root / file.path) for file in (first, second))
         return compare_videos(one, other, starts=starts, reach=reach, report=self._report)
 
-    def _both_stills(self, *files: File) -> list[Still]:
-        """The two pictures. Those used last stay decoded, as far as `_MOST_HELD` allows."""
-        for file in files:
-            if file in self._stills:
-                self._stills[file] = self._stills.pop(file)
-            else:
-                self._stills[file] = self._read_still(file)
-                self._held += self._stills[file].memory
-        while self._held > _MOST_HELD and len(self._stills) > len(files):
-            self._held -= self._stills.pop(next(iter(self._stills))).memory
-        return [self._stills[file] for file in files]
-
-    def _read_still(self, file: File) -> Still:
-        """Reads a picture. The scan's descriptor saves making one, and aligns it as it matched."""
+    def _picture_file(self, file: File) -> PictureFile:
+        """The scan's descriptor saves making one, and aligns a picture as it matched."""
         pictures = self._snapshot.whole.one("image")
         is_described = pictures.patches and file.content in pictures.catalog.paths
         scanned = partial(pictures.descriptors.of, file.content or b"") if is_described else None
-        return read_still(self._snapshot.catalog.settings.root / file.path, scanned)
+        return PictureFile(self._snapshot.catalog.settings.root / file.path, scanned)

@@ -8,6 +8,7 @@ import atexit
 import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import chain, repeat
@@ -21,6 +22,7 @@ from threadpoolctl import threadpool_limits
 from calib.cleanup.files.disk import NOT_THERE, OnDisk, absence_test, look_at
 from calib.cleanup.groups.comparer import Comparer
 from calib.cleanup.groups.group import Group, Member, Tie
+from calib.cleanup.groups.picture_comparer import ComparePictures, PictureWorker, reuse_freed_memory
 from calib.cleanup.groups.reference import Reference
 from calib.cleanup.groups.representative import best_copy_first, choose_representative
 from calib.cleanup.groups.spare import Comparison, SpareCheck
@@ -54,11 +56,12 @@ class Examiner:
         group: Group,
         alive: Callable[[], None] = lambda: None,
         report: Callable[[float], None] = lambda _share: None,
+        compare_pictures: ComparePictures | None = None,
     ) -> Group:
         """Gives the group as examined. It calls `alive` as it compares, which may raise.
 
         It gives `report` the share of the comparisons that is done. That falls back when a
-        further file has to be compared with all the others.
+        further file has to be compared with all the others. `compare_pictures` is as in `Comparer`.
         """
         members = self._as_on_disk(group)
         if all(member.on_disk.problem for member in members):  # as with imported hashes alone
@@ -75,7 +78,13 @@ class Examiner:
             rounds = len(compared) // (len(heads) - 1) + 1
             report((len(compared) + share) / (rounds * (len(heads) - 1)))
 
-        comparer = Comparer(self.snapshot, self.cache, alive, report_within_pair)
+        comparer = Comparer(
+            self.snapshot,
+            self.cache,
+            alive,
+            report=report_within_pair,
+            compare_pictures=compare_pictures,
+        )
 
         def compare(first: int, second: int) -> Comparison:
             if (first, second) not in compared:
@@ -241,8 +250,7 @@ class Examination:
 
     def finish(self, *, progress: bool) -> list[Group]:
         """Waits for all the groups, and gives them."""
-        # Once glibc has freed so large a block, it reuses smaller ones and asks the system less.
-        np.empty(30_000_000, np.uint8)
+        reuse_freed_memory()
         total = len(self._groups)
         bar = steps.progress("Comparing groups", total, shown=progress)
         try:
@@ -282,17 +290,25 @@ class Examination:
             return ready()
 
     def _work(self, queue: _Queue) -> None:
-        while key := self._take(queue):
-            report = partial(self._under_way.__setitem__, key)
-            try:
-                self._done[key] = self._examiner(self._groups[key], self._alive, report)
-            except _Stopped:
-                continue
-            except Exception as error:
-                self._failure = error
-                self._stopped = True
-            finally:
-                self._under_way.pop(key, None)
+        with closing(PictureWorker(self._alive)) as worker:
+            while key := self._take(queue):
+                self._examine(key, worker, groups_left=len(queue.keys))
+
+    def _examine(self, key: bytes, worker: PictureWorker, *, groups_left: int) -> None:
+        try:
+            self._done[key] = self._examiner(
+                self._groups[key],
+                alive=self._alive,
+                report=partial(self._under_way.__setitem__, key),
+                compare_pictures=worker.for_next_group(groups_left=groups_left),
+            )
+        except _Stopped:
+            return
+        except Exception as error:
+            self._failure = error
+            self._stopped = True
+        finally:
+            self._under_way.pop(key, None)
 
     def _take(self, queue: _Queue) -> bytes | None:
         """The key of the next group to examine, or None if this thread is to end."""
