@@ -1,5 +1,7 @@
 """Holds what has been read of a video, for all the comparisons in its group."""
 
+import math
+import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +12,11 @@ from calib.cleanup.versions.framing import Window, read_first_frames
 from calib.cleanup.versions.recordings import read_recording
 from calib.cleanup.versions.soundtracks import Heard, listen
 from calib.cleanup.versions.tapes import Tape
+
+# For each decoder. Every further thread holds frames of its own.
+_THREADS = min(os.cpu_count() or 1, 4)
+# Smaller frames are decoded too quickly for threads to help.
+_MANY_PIXELS = 400_000
 
 
 class Reel:
@@ -25,7 +32,8 @@ class Reel:
 
     def tape(self, window: Window) -> Tape:
         if window not in self._tapes:
-            self._tapes[window] = Tape(self.recording.path, window, self.alive)
+            threads = _THREADS if math.prod(self.recording.size) >= _MANY_PIXELS else 1
+            self._tapes[window] = Tape(self.recording.path, window, self.alive, threads=threads)
         return self._tapes[window]
 
     @cached_property

@@ -1,6 +1,5 @@
 """Keeps small copies of a video's frames, so that further comparisons need not decode it."""
 
-import os
 import struct
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -35,8 +34,6 @@ _RECORD = struct.Struct(f"dd?{SIDE * SIDE}s")
 _MOST_BYTES = 1 << 30
 # A decoder fills the processor's caches, so the work on its frames is quicker a few at a time.
 _BATCH = 8
-# For each decoder. Every further thread holds frames of its own.
-_THREADS = min(os.cpu_count() or 1, 4)
 
 
 class Thumbnail(NamedTuple):
@@ -74,14 +71,18 @@ class Tape:
 
     The thumbnails of its frames lie in a temporary file, so a film takes no more memory than a
     clip. `parts` came along with those frames. `looks` are of a few frames, by their times.
+    Its decoder takes so many `threads`.
     """
 
-    def __init__(self, path: Path, window: Window, alive: Callable[[], None]) -> None:
+    def __init__(
+        self, path: Path, window: Window, alive: Callable[[], None], *, threads: int
+    ) -> None:
         self.path = path
         self.window = window
         self.parts: set[Part] = set()
         self.looks: dict[float, Look] = {}
         self._alive = alive
+        self._threads = threads
         self._count = 0
         self._is_whole = False
 
@@ -96,7 +97,7 @@ class Tape:
             return
         number = taped
         with reading_video(self.path, alive=self._alive) as video:
-            decoded = _with_ends(islice(all_frames(video, threads=_THREADS), taped, None))
+            decoded = _with_ends(islice(all_frames(video, threads=self._threads), taped, None))
             while batch := list(islice(decoded, _BATCH)):
                 frames = [frame for frame, _ in batch]
                 for frame in frames:
