@@ -29,6 +29,8 @@ const FIGURES =
 const QUEUED_MS = 2000;
 // While Python still compares a page's files, the page is fetched this often.
 const REFETCH_MS = 400;
+// The first groups are seldom far off, so the first few fetches come sooner.
+const FIRST_REFETCHES_MS = [100, 100, 200];
 // "Not a duplicate" moves the cursor to another file, and nobody can have judged that one so soon.
 const UNSEEN_MS = 600;
 const PRESSED_TWICE =
@@ -54,6 +56,7 @@ export function reviewView(model, parent) {
   let panels = new Map(); // by the key of their group
   const cursor = { row: 0, place: 0 }; // the group and the file that the keys act on
   let queue = Promise.resolve();
+  let refetches = 0;
   let refetchTimer;
   let askedAt = 0; // when the action that is running was asked for
   let setApartAt = -Infinity; // when the last file was set apart
@@ -104,7 +107,8 @@ export function reviewView(model, parent) {
     describe();
     clearTimeout(refetchTimer);
     if (page.groups.some((group) => group.members[0].role === "comparing") && !view.isClosed()) {
-      refetchTimer = setTimeout(() => catchUp().catch(() => {}), REFETCH_MS);
+      const delay = FIRST_REFETCHES_MS[refetches++] ?? REFETCH_MS;
+      refetchTimer = setTimeout(() => catchUp().catch(() => {}), delay);
     }
     let row = page.groups.findIndex((group) => group.key === (page.group ?? groupBefore));
     if (row < 0) row = isOtherPage ? 0 : cursor.row;
