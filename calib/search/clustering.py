@@ -311,9 +311,8 @@ def _hash_leaders(words: Words, ranked: Numbers, component: NDArray[np.int32], t
     """Give the (follower, leader) rows. `ranked` has one component after another."""
     ties = np.empty((ranked.size, 2), np.int64)
     leaders = np.empty(ranked.size, np.int64)
-    leader_words = np.empty(
-        (len(words), ranked.size), np.uint64
-    )  # side by side, to be read quickly
+    # The leaders' hashes lie side by side, to be read quickly.
+    leader_words = np.empty((len(words), ranked.size), np.uint64)
     tied = count = 0
     for item in ranked:
         if count and component[leaders[0]] != component[item]:
