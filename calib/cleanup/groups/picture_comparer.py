@@ -21,9 +21,9 @@ from calib.execution.processes import DedicatedWorker
 
 # In bytes, for each group. Six pictures of 12 megapixels fit.
 _MOST_HELD = 300_000_000
-# A worker's start pays for itself over so many groups, unless their relations are in the cache.
-# That they are not shows once a thread has had to compare a few pairs.
+# A worker's start pays for itself over so many groups.
 _MANY_GROUPS = 100
+# A thread first compares so many pairs itself, since all the rest may be in the cache.
 _FEW_PAIRS = 10
 
 
