@@ -135,7 +135,8 @@ def test_the_second_run_opens_no_picture_and_a_damaged_cache_does_no_harm(media,
     first = lib.groups(th=6)
     with monkeypatch.context() as patched:
         patched.setattr(
-            "calib.cleanup.groups.comparer.read_still", lambda path: pytest.fail(str(path))
+            "calib.cleanup.groups.picture_comparer.read_still",
+            lambda path, _: pytest.fail(str(path)),
         )
         assert calib.open().groups(th=6).equals(first) and first.spare.sum() == 4
     lib.store.with_suffix(".cache").write_bytes(b"damaged" * 1000)
