@@ -132,11 +132,6 @@ class PairCache:
         return np.asarray(lower * np.uint64(0x9E3779B97F4A7C15) + higher)
 
 
-def content_keys(contents: Iterable[bytes]) -> NDArray[np.uint64]:
-    """The start of each content id."""
-    return np.fromiter(contents, "S8").view("<u8")
-
-
 def digests(values: Iterable[bytes]) -> Words:
     """Keys for fingerprints that are too long to be their own."""
     joined = b"".join(hashlib.sha256(value).digest()[:16] for value in values)

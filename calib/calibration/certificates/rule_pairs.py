@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from calib.collection.collection import Collection
 from calib.collection.samples import Samples
 from calib.core.arrays import Floats, Mask, Numbers
+from calib.core.byte_strings import ByteStrings
 from calib.core.rules.rule import Rule
 from calib.labelling.labels import pair_of
-from calib.search.cache import content_keys
 from calib.search.protocols import Pair
 from calib.stats.over_time import RankedPairs
 from calib.stats.pair_ranks import BOTTOM_K, ranks
@@ -89,7 +89,7 @@ class RulePairs:
 
 def keys_of(pairs: Sequence[Pair]) -> Codes:
     """A row for each pair, with the keys that its two items have in an inventory."""
-    return content_keys(content for pair in pairs for content in pair).reshape(-1, 2)
+    return ByteStrings.of(content for pair in pairs for content in pair).keys.reshape(-1, 2)
 
 
 def codes_of(pairs: Sequence[Pair]) -> Codes:

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from calib.core.arrays import Mask, Numbers
+from calib.core.byte_strings import ByteStrings
 from calib.core.patches.agreement import proposes
 from calib.core.patches.hashing import PATCH, Patches
 from calib.core.verifiers.pixels.descriptors import Described
 from calib.execution.executor import Executor
-from calib.search.cache import CacheEntry, SearchCache, content_keys, renumbered
+from calib.search.cache import CacheEntry, SearchCache, renumbered
 from calib.search.image.crowding import MOST_PARTNERS, crowded_by_patches
 from calib.search.image.patch_search import PatchIndex, PatchTable, pairs_among, pairs_between
 from calib.search.matches import EXPECTED_LOOKUPS, pair_codes
@@ -34,7 +35,7 @@ class PatchProposer:
         self._descriptors = descriptors
         self._cache = cache
         self._executor = executor
-        self._keys = content_keys(descriptors.versions(contents))
+        self._keys = ByteStrings.of(descriptors.versions(contents)).keys
         self.unread = np.zeros(len(contents), np.bool_)
 
     def crowded(self, by_hash: Mask) -> Mask:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from calib.core.arrays import Mask, Numbers
+from calib.core.byte_strings import ByteStrings
 from calib.core.metrics.transforms import Options
 from calib.core.verifiers.pixels.comparison import COMPARISON, Comparisons, compare
 from calib.core.verifiers.pixels.descriptors import Heads, heads_of
 from calib.core.verifiers.pixels.relations import Relation, relation_of
 from calib.execution.executor import Executor
-from calib.search.cache import CacheEntry, PairCache, content_keys
+from calib.search.cache import CacheEntry, PairCache
 from calib.search.protocols import DescriptorSource
 from calib.text.progress import progress
 
@@ -92,7 +93,7 @@ class PixelComparisons:
 
     @cached_property
     def _known(self) -> PairCache:
-        keys = content_keys(self._descriptors.versions(self._contents))
+        keys = ByteStrings.of(self._descriptors.versions(self._contents)).keys
         return PairCache(self._cache, keys, COMPARISON)
 
     def _compare_and_save(self, pairs: Numbers) -> Comparisons:
