@@ -95,6 +95,12 @@ def test_a_group_of_large_pictures_keeps_only_a_few_decoded(work, monkeypatch):
     assert len(counts) == 12 and max(counts) == 4
 
 
+def test_groups_of_hashes_without_files_do_not_load_opencv(work, monkeypatch):
+    monkeypatch.setattr("calib.core.opencv.opencv", lambda: pytest.fail("OpenCV was loaded"))
+    Path("hashes.csv").write_text("path,hash\na.jpg,a30febcfd9c2825f\nb.jpg,a30febcfd9c2825e\n")
+    assert sorted(calib.from_hashes("hashes.csv").groups(th=4).path) == ["a.jpg", "b.jpg"]
+
+
 def test_two_exposures_are_not_searched_for_edits(work, monkeypatch):
     for number in range(2):
         exif = Image.Exif()

@@ -250,8 +250,10 @@ class Examination:
 
     def finish(self, *, progress: bool) -> list[Group]:
         """Waits for all the groups, and gives them."""
-        reuse_freed_memory()
         total = len(self._groups)
+        if not total:  # as with hashes alone, which need no OpenCV
+            return []
+        reuse_freed_memory()
         bar = steps.progress("Comparing groups", total, shown=progress)
         try:
             # Its own threads take all the cores.
